@@ -1,0 +1,61 @@
+// Package tool is the contract between the loop and anything that a model can call.
+package tool
+
+import (
+	"context"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+)
+
+// Effect says what a tool does to the world, which decides how the calls of one turn are ordered.
+type Effect int
+
+const (
+	// Mutates may change files, so it runs alone, in call order.
+	Mutates Effect = iota
+	// Reads changes nothing, and runs beside its neighbours.
+	Reads
+	// Delegates hands work to other agents, and runs beside its neighbours.
+	Delegates
+)
+
+// Tool is something that a model can call.
+type Tool struct {
+	llm.Tool
+	Effect Effect
+	// Guidance is a sentence or two for the system prompt while the tool is active. It may be empty.
+	Guidance string
+	// Prepare repairs and checks a call's arguments. Guards and Run see only what it returns. It may be nil.
+	Prepare func(args jsonx.Value) (jsonx.Value, error)
+	// Run does the work, and returns soon after ctx ends. An error becomes a failed result holding its text.
+	Run func(ctx context.Context, call Call) (Result, error)
+}
+
+// Call is one use of a tool.
+type Call struct {
+	ID   string
+	Name string
+	Args jsonx.Value
+	// Progress shows a partial result in place of the last one. It may be called from any goroutine.
+	Progress func(Result)
+}
+
+// Result is what a tool has to say.
+type Result struct {
+	// Content goes to the model.
+	Content llm.Content `json:"content"`
+	// Details are for display only.
+	Details jsonx.Value `json:"details,omitzero"`
+	// Usage is what the tool spent on models of its own.
+	Usage   *llm.Usage `json:"usage,omitzero"`
+	IsError bool       `json:"-"`
+}
+
+// Text returns a result that is only text.
+func Text(text string) Result { return Result{Content: llm.Content{llm.Text(text)}} }
+
+// Failure returns a failed result that holds the error's text.
+func Failure(err error) Result {
+	return Result{Content: llm.Content{llm.Text(err.Error())}, Details: jsonx.Value("{}"), IsError: true}
+}
