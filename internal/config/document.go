@@ -1,0 +1,203 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tailscale/hujson"
+
+	"archimedes/internal/jsonx"
+)
+
+// maxContainers bounds the objects and lists in a file, and so the depth of the parser's recursion.
+const maxContainers = 100_000
+
+// Document is a JSON object that remembers its comments and layout.
+type Document struct {
+	path    string
+	root    hujson.Value
+	newline string
+	indent  string
+}
+
+func parseDocument(path string, text []byte) (*Document, error) {
+	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) > maxContainers {
+		return nil, fmt.Errorf("%s holds more than the limit of %d objects and lists", path, maxContainers)
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		text = []byte("{}")
+	}
+	doc := &Document{path: path, newline: "\n", indent: "  "}
+	if bytes.Contains(text, []byte("\r\n")) {
+		doc.newline = "\r\n"
+	}
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		text = append(text, doc.newline...) // a closing // comment needs it
+	}
+	var err error
+	if doc.root, err = hujson.Parse(text); err != nil {
+		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	object, ok := doc.root.Value.(*hujson.Object)
+	if !ok {
+		return nil, fmt.Errorf("%s: %s: expected an object", path, position(text, doc.root.StartOffset))
+	}
+	doc.indent = cmp.Or(memberIndent(object), doc.indent)
+	return doc, nil
+}
+
+// Decode stores the document in v. A value of the wrong type is reported with its place and key.
+func (d *Document) Decode(v any) error {
+	plain := d.root.Clone()
+	plain.Standardize() // keeps every offset
+	text := plain.Pack()
+	err := jsonx.Unmarshal(text, v)
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		key := strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
+		return fmt.Errorf("%s: %s: %s %s", d.path, position(text, int(wrong.ByteOffset)), key, complaint(wrong))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", d.path, err)
+	}
+	return nil
+}
+
+// Set stores a value under a path of keys, creating the objects on the way.
+func (d *Document) Set(value any, keys ...string) error {
+	object, depth := d.deepestObject(keys)
+	for _, key := range slices.Backward(keys[depth+1:]) {
+		value = map[string]any{key: value}
+	}
+	indent := cmp.Or(memberIndent(object), strings.Repeat(d.indent, depth+1))
+	text, err := json.Marshal(value, jsonx.Options, jsontext.WithIndent(d.indent), jsontext.WithIndentPrefix(indent))
+	if err != nil {
+		return err
+	}
+	parsed, err := hujson.Parse(bytes.ReplaceAll(text, []byte("\n"), []byte(d.newline)))
+	if err != nil {
+		return err
+	}
+	if member := findMember(object, keys[depth]); member != nil {
+		if depth == len(keys)-1 || member.Value.Value.Kind() == 'n' {
+			member.Value.Value = parsed.Value
+			return nil
+		}
+		return fmt.Errorf("%s: %s is not an object", d.path, strings.Join(keys[:depth+1], "."))
+	}
+	d.appendMember(object, keys[depth], parsed.Value, indent)
+	return nil
+}
+
+// Delete removes the value under a path of keys, if there is one. Comments around it stay.
+func (d *Document) Delete(keys ...string) {
+	object, depth := d.deepestObject(keys)
+	if depth < len(keys)-1 {
+		return
+	}
+	for i, member := range slices.Backward(object.Members) {
+		if nameOf(member) != keys[depth] {
+			continue
+		}
+		following := &object.AfterExtra
+		if i+1 < len(object.Members) {
+			following = &object.Members[i+1].Name.BeforeExtra
+		}
+		if comments := bytes.TrimRight(member.Name.BeforeExtra, " \t\r\n"); len(comments) > 0 {
+			if !bytes.Contains(*following, []byte("\n")) {
+				comments = slices.Concat(comments, []byte(d.newline))
+			}
+			*following = slices.Concat(comments, *following)
+		}
+		object.Members = slices.Delete(object.Members, i, i+1)
+	}
+}
+
+// deepestObject follows all keys but the last for as long as they name objects, and says how many it followed.
+func (d *Document) deepestObject(keys []string) (*hujson.Object, int) {
+	object := d.root.Value.(*hujson.Object)
+	for depth, key := range keys[:len(keys)-1] {
+		member := findMember(object, key)
+		if member == nil || member.Value.Value.Kind() != '{' {
+			return object, depth
+		}
+		object = member.Value.Value.(*hujson.Object)
+	}
+	return object, len(keys) - 1
+}
+
+// appendMember adds a member on a line of its own, after any comment that ends the object.
+func (d *Document) appendMember(object *hujson.Object, key string, value hujson.ValueTrimmed, indent string) {
+	comments := bytes.TrimRight(object.AfterExtra, " \t\r\n")
+	object.Members = append(object.Members, hujson.ObjectMember{
+		Name:  hujson.Value{BeforeExtra: slices.Concat(comments, []byte(d.newline+indent)), Value: hujson.String(key)},
+		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
+	})
+	object.AfterExtra = hujson.Extra(d.newline + strings.TrimSuffix(indent, d.indent))
+}
+
+// findMember returns the last member of that name, which is the one that counts.
+func findMember(object *hujson.Object, key string) *hujson.ObjectMember {
+	for i, member := range slices.Backward(object.Members) {
+		if nameOf(member) == key {
+			return &object.Members[i]
+		}
+	}
+	return nil
+}
+
+func nameOf(member hujson.ObjectMember) string { return member.Name.Value.(hujson.Literal).String() }
+
+// memberIndent returns the indentation of an object's first member, or "" if that does not start a line.
+func memberIndent(object *hujson.Object) string {
+	if len(object.Members) == 0 {
+		return ""
+	}
+	before := string(object.Members[0].Name.BeforeExtra)
+	at := strings.LastIndexByte(before, '\n')
+	if at < 0 || strings.Trim(before[at+1:], " \t") != "" {
+		return ""
+	}
+	return before[at+1:]
+}
+
+func position(text []byte, offset int) string {
+	before := text[:min(offset, len(text))]
+	line := bytes.Count(before, []byte("\n")) + 1
+	return fmt.Sprintf("line %d, column %d", line, len(before)-bytes.LastIndexByte(before, '\n'))
+}
+
+// complaint says what a value should have been. It never quotes the value, which may be a secret.
+func complaint(wrong *json.SemanticError) string {
+	if reason, ok := errors.AsType[invalid](wrong.Err); ok {
+		return string(reason)
+	}
+	if wrong.GoType == nil {
+		return "is not valid"
+	}
+	switch wrong.GoType.Kind() {
+	case reflect.Bool:
+		return "must be true or false"
+	case reflect.String:
+		return "must be a string"
+	case reflect.Slice:
+		return "must be a list"
+	case reflect.Struct, reflect.Map:
+		return "must be an object"
+	case reflect.Float64:
+		return "must be a number"
+	default:
+		return "must be a whole number"
+	}
+}
+
+// invalid is what a setting's own type says of a value, such as "must not be negative".
+type invalid string
+
+func (reason invalid) Error() string { return string(reason) }

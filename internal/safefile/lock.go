@@ -1,0 +1,81 @@
+package safefile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"time"
+)
+
+const (
+	lockHeartbeat = 2 * time.Second
+	lockPatience  = 45 * time.Second
+)
+
+// Lock takes Pi's lock on a file: the directory FILE.lock, whose holder keeps its modification time fresh.
+// A lock untouched for staleAfter belongs to a dead process and is taken over.
+func Lock(ctx context.Context, path string, staleAfter time.Duration) (unlock func(), err error) {
+	dir := path + ".lock"
+	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, errors.New("another process holds it"))
+	defer cancel()
+	for {
+		err := os.Mkdir(dir, 0o777)
+		if err == nil {
+			return hold(dir), nil
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+		breakIfStale(dir, staleAfter)
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("wait for %s: %w", dir, context.Cause(ctx))
+		case <-time.After(2*time.Millisecond + rand.N(15*time.Millisecond)):
+		}
+	}
+}
+
+func hold(dir string) (unlock func()) {
+	stop, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for {
+			select {
+			case now := <-time.After(lockHeartbeat):
+				_ = os.Chtimes(dir, now, now)
+			case <-stop:
+				return
+			}
+		}
+	}()
+	return func() {
+		close(stop)
+		<-stopped
+		_ = os.Remove(dir)
+	}
+}
+
+// breakIfStale removes a dead lock. Breakers take turns, or a slow one would remove its rival's new lock.
+func breakIfStale(dir string, staleAfter time.Duration) {
+	stale := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && time.Since(info.ModTime()) > staleAfter
+	}
+	if !stale(dir) {
+		return
+	}
+	turn := dir + ".break"
+	if os.Mkdir(turn, 0o777) != nil {
+		if stale(turn) {
+			_ = os.Remove(turn)
+		}
+		return
+	}
+	defer os.Remove(turn)
+	if stale(dir) {
+		_ = os.Remove(dir)
+	}
+}
