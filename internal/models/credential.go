@@ -1,0 +1,170 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"archimedes/internal/environ"
+	"archimedes/internal/llm"
+	"archimedes/internal/models/auth"
+	"archimedes/internal/models/expand"
+)
+
+// Sources of a credential, beside the name of a variable.
+const (
+	fromFlag   = "--api-key"
+	fromStore  = "auth.json"
+	fromModels = "models.json"
+)
+
+// credential is where a provider's key is to be had. At most one of key, command and signIn is set.
+type credential struct {
+	source       string
+	key, command string
+	signIn       *auth.Entry
+	// env is the environment under the overrides in the provider's entry in auth.json.
+	env environ.Env
+}
+
+// locate picks the credential that outranks the others, without running anything. Its error says how to get one.
+func (r *Registry) locate(p *provider, stored auth.Contents) (credential, error) {
+	env, entry := r.opts.Env, stored.Entries[p.ID]
+	if entry != nil {
+		for name, value := range entry.Env {
+			if value != "" {
+				env = env.With(name, value)
+			}
+		}
+	}
+	for _, name := range placeholders(cmp.Or(p.entry.BaseURL, p.BaseURL)) {
+		if env.Get(name) == "" {
+			return credential{}, fmt.Errorf("%s needs %s: set it, or run %s", p.ID, name, p.loginCommand())
+		}
+	}
+	if key, ok := r.runKeys.Load(p.ID); ok {
+		return credential{source: fromFlag, key: key.(string), env: env}, nil
+	}
+	var unresolved error
+	switch {
+	case entry != nil && entry.Type == auth.OAuth && p.accepts(entry):
+		return credential{source: fromStore, signIn: entry, env: env}, nil
+	case entry != nil && entry.Key != "":
+		found, err := p.configured(fromStore, entry.Key, env)
+		if unresolved = err; err == nil {
+			return found, nil
+		}
+	case p.entry.APIKey != "":
+		return p.configured(fromModels, p.entry.APIKey, env)
+	}
+	for _, name := range p.KeyVariables {
+		if key := strings.TrimSpace(env.Get(name)); key != "" {
+			return credential{source: name, key: key, env: env}, nil
+		}
+	}
+	if p.keyIsOptional() && (entry != nil || env.Get("LLAMA_BASE_URL") != "") {
+		return credential{source: "LLAMA_BASE_URL", env: env}, nil
+	}
+	return credential{}, cmp.Or(unresolved, p.noCredentials())
+}
+
+func (p *provider) configured(source, text string, env environ.Env) (credential, error) {
+	if expand.IsCommand(text) {
+		return credential{source: source, command: text, env: env}, nil
+	}
+	key, err := expand.Variables(env, text)
+	if err != nil {
+		return credential{}, p.badKey(source, err)
+	}
+	return credential{source: source, key: strings.TrimSpace(key), env: env}, nil
+}
+
+func (p *provider) badKey(source string, err error) error {
+	return fmt.Errorf("the key for %s in %s is not usable: %w", p.ID, source, err)
+}
+
+func (p *provider) noCredentials() error {
+	advice := "run " + p.loginCommand()
+	switch {
+	case !p.builtIn:
+		advice += `, or give it an "apiKey" in models.json (any text, for a server that needs none)`
+	case p.ID == "anthropic":
+		advice += ", or set ANTHROPIC_API_KEY"
+	case len(p.KeyVariables) > 0:
+		advice += ", or set " + p.KeyVariables[0]
+	case p.entry.SignIn == nil:
+		advice = "sign in with " + p.piLoginCommand()
+	}
+	return fmt.Errorf("%s has no credentials: %s", p.ID, advice)
+}
+
+func (p *provider) loginCommand() string   { return `"archimedes auth login ` + p.ID + `"` }
+func (p *provider) piLoginCommand() string { return `"pi auth login ` + p.ID + `"` }
+
+func (p *provider) keyIsOptional() bool { return p.ID == "llama.cpp" }
+
+// secret turns a credential into the key itself. A token is renewed unless it is valid for the span.
+func (r *Registry) secret(ctx context.Context, p *provider, found credential, span time.Duration) (string, error) {
+	if found.signIn != nil {
+		return r.token(ctx, p, found.signIn, span)
+	}
+	key, err := found.key, error(nil)
+	switch {
+	case found.command != "" && found.source == fromStore:
+		key, err = r.runOnce(ctx, p, found)
+	case found.command != "":
+		key, err = expand.Value(ctx, found.env, r.opts.WorkDir, found.command)
+	}
+	if err = cmp.Or(err, oneLine(key)); err != nil {
+		return "", unauthorized(p.badKey(found.source, err))
+	}
+	return key, nil
+}
+
+// runOnce keeps a command's output for the life of the process, because a secret manager may ask for a fingerprint.
+// A failure is not kept, so unlocking the manager is enough to recover.
+func (r *Registry) runOnce(ctx context.Context, p *provider, found credential) (string, error) {
+	name := p.ID + " " + found.command
+	return r.share(ctx, name, func(ctx context.Context) (string, error) {
+		if key, ok := r.commandKeys.Load(name); ok {
+			return key.(string), nil
+		}
+		key, err := expand.Value(ctx, found.env, r.opts.WorkDir, found.command)
+		if err == nil {
+			r.commandKeys.Store(name, key)
+		}
+		return key, err
+	})
+}
+
+// share does a job once for all who want it at the same time. A caller may leave, but the job runs to its end.
+func (r *Registry) share(ctx context.Context, name string, job func(context.Context) (string, error)) (string, error) {
+	var result any
+	var err error
+	done := make(chan struct{})
+	r.inFlight.Go(func() {
+		defer close(done)
+		result, err, _ = r.flights.Do(name, func() (any, error) { return job(context.WithoutCancel(ctx)) })
+	})
+	select {
+	case <-done:
+		return result.(string), err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+func oneLine(value string) error {
+	if strings.ContainsFunc(value, func(c rune) bool { return c != '\t' && unicode.IsControl(c) }) {
+		return errors.New("it holds a line break or another control character")
+	}
+	return nil
+}
+
+func unauthorized(err error) *llm.Error {
+	return &llm.Error{Fault: llm.Unauthorized, Message: err.Error(), Cause: err}
+}

@@ -1,0 +1,201 @@
+package models
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/models/auth"
+	"archimedes/internal/models/catalog"
+)
+
+// provider is a built-in provider, an entry of models.json, or one laid over the other.
+type provider struct {
+	catalog.Provider
+	builtIn     bool
+	entry       providerEntry
+	definitions []modelEntry
+	overrides   map[string]modelEntry
+
+	// models builds the list on first use.
+	models  func() []*llm.Model
+	guesses sync.Map // id → *llm.Model
+}
+
+// compose lays the sources over each other, from the catalogue up to modelOverrides.
+func (p *provider) compose(cache func() piCache, store *auth.Store) []*llm.Model {
+	var models []*llm.Model
+	if p.builtIn {
+		models = p.Models()
+		for _, model := range cache().models(p.ID) {
+			models = upsert(models, model)
+		}
+		if p.Default != "" && indexOf(models, p.Default) < 0 {
+			models = append(models, p.Blank(p.Default))
+		}
+	}
+	for _, model := range models {
+		p.adapt(model)
+	}
+	for _, definition := range p.definitions {
+		models = upsert(models, p.build(definition, models))
+	}
+	entry := store.Read().Entries[p.ID]
+	for _, model := range models {
+		if p.ID == "openai" && entry != nil && entry.Type == auth.OAuth {
+			// A ChatGPT sign-in is refused the request fields behind these.
+			no := jsonx.Value("false")
+			model.Compat = mergeCompat(model.Compat, object{
+				"supportsMaxOutputTokens": no, "supportsLongCacheRetention": no, "supportsExplicitPromptCacheMode": no,
+			})
+		}
+		p.overrides[model.ID].applyTo(model)
+	}
+	return models
+}
+
+// adapt applies what models.json says of all the provider's models.
+func (p *provider) adapt(model *llm.Model) {
+	model.BaseURL = cmp.Or(p.entry.BaseURL, model.BaseURL)
+	model.Compat = mergeCompat(model.Compat, p.entry.Compat)
+}
+
+// build makes a model that models.json defines. Of a built-in one it inherits only the way there.
+func (p *provider) build(definition modelEntry, others []*llm.Model) *llm.Model {
+	model := p.Blank(definition.ID)
+	api := cmp.Or(definition.API, p.entry.API)
+	i := indexOf(others, definition.ID)
+	if i < 0 {
+		i = slices.IndexFunc(others, func(other *llm.Model) bool { return other.API == api })
+	}
+	if p.builtIn && i >= 0 {
+		model.API, model.BaseURL = others[i].API, others[i].BaseURL
+	}
+	model.API, model.Compat = cmp.Or(api, model.API), nil
+	p.adapt(model)
+	model.BaseURL = cmp.Or(definition.BaseURL, model.BaseURL)
+	definition.applyTo(model)
+	return model
+}
+
+// applyTo merges objects member by member and replaces everything else, which is how JSON decodes into a value.
+func (e modelEntry) applyTo(model *llm.Model) {
+	if len(e.Fields) > 0 {
+		provider := model.Provider
+		_ = jsonx.Unmarshal(e.Fields, model) // parseModelEntry has tried it
+		model.Provider = provider
+	}
+	model.Compat = mergeCompat(model.Compat, e.Compat)
+}
+
+func (p *provider) listed(id string) *llm.Model {
+	if i := indexOf(p.models(), id); i >= 0 {
+		return p.models()[i]
+	}
+	return nil
+}
+
+// guess describes an unlisted model after the listed one whose id is most alike, which is usually its predecessor.
+func (p *provider) guess(id string) *llm.Model {
+	known, ok := p.guesses.Load(id)
+	if ok {
+		return known.(*llm.Model)
+	}
+	model := new(llm.Model)
+	if sibling := p.sibling(id); sibling != nil {
+		_ = jsonx.Unmarshal(jsonx.MustMarshal(sibling), model) // a deep copy
+		model.ID, model.Name = id, id
+	} else {
+		model = p.Blank(id)
+		model.API = cmp.Or(p.entry.API, model.API)
+		p.adapt(model)
+	}
+	p.overrides[id].applyTo(model)
+	known, _ = p.guesses.LoadOrStore(id, model)
+	return known.(*llm.Model)
+}
+
+// sibling prefers the longest shared start of the id, then the latest generation, then the fewest other words.
+func (p *provider) sibling(id string) *llm.Model {
+	models := p.models()
+	if len(models) == 0 {
+		return nil
+	}
+	words := strings.Split(id, "-")
+	strangeWords := func(model *llm.Model) int {
+		return len(slices.DeleteFunc(strings.Split(model.ID, "-"), func(word string) bool { return slices.Contains(words, word) }))
+	}
+	best := slices.MaxFunc(models, func(a, b *llm.Model) int {
+		return cmp.Or(
+			cmp.Compare(sharedStart(a.ID, id), sharedStart(b.ID, id)),
+			cmp.Compare(generation(a.ID), generation(b.ID)),
+			cmp.Compare(strangeWords(b), strangeWords(a)),
+			cmp.Compare(a.ID, b.ID),
+		)
+	})
+	const family = len("gpt")
+	if sharedStart(best.ID, id) < family {
+		return models[max(0, indexOf(models, p.Default))]
+	}
+	return best
+}
+
+func sharedStart(a, b string) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// generation returns the first number of an id as text, such as "5.6" for gpt-5.6-sol.
+func generation(id string) string {
+	start := strings.IndexAny(id, "0123456789")
+	if start < 0 {
+		return ""
+	}
+	return strings.TrimSuffix(id[start:], strings.TrimLeft(id[start:], "0123456789."))
+}
+
+func indexOf(models []*llm.Model, id string) int {
+	return slices.IndexFunc(models, func(model *llm.Model) bool { return model.ID == id })
+}
+
+func upsert(models []*llm.Model, model *llm.Model) []*llm.Model {
+	if i := indexOf(models, model.ID); i >= 0 {
+		models[i] = model
+		return models
+	}
+	return append(models, model)
+}
+
+// mergeCompat sets the fields of over in base. The few fields that hold options of their own merge one level deeper.
+func mergeCompat(base jsonx.Value, over object) jsonx.Value {
+	if len(over) == 0 {
+		return base
+	}
+	merged := members(base)
+	for name, value := range over {
+		switch name {
+		case "openRouterRouting", "vercelGatewayRouting", "chatTemplateKwargs", "chatTemplateArgs":
+			options := members(merged[name])
+			maps.Copy(options, members(value))
+			value = jsonx.MustMarshal(options)
+		}
+		merged[name] = value
+	}
+	return jsonx.MustMarshal(merged)
+}
+
+// members returns an object's members, and none for any other value.
+func members(value jsonx.Value) object {
+	result := object{}
+	if value.Kind() == '{' {
+		_ = jsonx.Unmarshal(value, &result)
+	}
+	return result
+}
