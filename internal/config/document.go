@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -60,8 +59,7 @@ func (d *Document) Decode(v any) error {
 	text := plain.Pack()
 	err := jsonx.Unmarshal(text, v)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		key := strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
-		return fmt.Errorf("%s: %s: %s %s", d.path, position(text, int(wrong.ByteOffset)), key, complaint(wrong))
+		return fmt.Errorf("%s: %s: %s %s", d.path, position(text, int(wrong.ByteOffset)), keyOf(wrong), complaint(wrong))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", d.path, err)
@@ -72,9 +70,7 @@ func (d *Document) Decode(v any) error {
 // Set stores a value under a path of keys, creating the objects on the way.
 func (d *Document) Set(value any, keys ...string) error {
 	object, depth := d.deepestObject(keys)
-	for _, key := range slices.Backward(keys[depth+1:]) {
-		value = map[string]any{key: value}
-	}
+	value = nest(value, keys[depth+1:])
 	indent := cmp.Or(memberIndent(object), strings.Repeat(d.indent, depth+1))
 	text, err := json.Marshal(value, jsonx.Options, jsontext.WithIndent(d.indent), jsontext.WithIndentPrefix(indent))
 	if err != nil {
@@ -167,37 +163,10 @@ func memberIndent(object *hujson.Object) string {
 	return before[at+1:]
 }
 
-func position(text []byte, offset int) string {
-	before := text[:min(offset, len(text))]
-	line := bytes.Count(before, []byte("\n")) + 1
-	return fmt.Sprintf("line %d, column %d", line, len(before)-bytes.LastIndexByte(before, '\n'))
+// nest wraps a value in one object for each key.
+func nest(value any, keys []string) any {
+	for _, key := range slices.Backward(keys) {
+		value = map[string]any{key: value}
+	}
+	return value
 }
-
-// complaint says what a value should have been. It never quotes the value, which may be a secret.
-func complaint(wrong *json.SemanticError) string {
-	if reason, ok := errors.AsType[invalid](wrong.Err); ok {
-		return string(reason)
-	}
-	if wrong.GoType == nil {
-		return "is not valid"
-	}
-	switch wrong.GoType.Kind() {
-	case reflect.Bool:
-		return "must be true or false"
-	case reflect.String:
-		return "must be a string"
-	case reflect.Slice:
-		return "must be a list"
-	case reflect.Struct, reflect.Map:
-		return "must be an object"
-	case reflect.Float64:
-		return "must be a number"
-	default:
-		return "must be a whole number"
-	}
-}
-
-// invalid is what a setting's own type says of a value, such as "must not be negative".
-type invalid string
-
-func (reason invalid) Error() string { return string(reason) }

@@ -1,0 +1,51 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+func keyOf(wrong *json.SemanticError) string {
+	return strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
+}
+
+func position(text []byte, offset int) string {
+	before := text[:min(offset, len(text))]
+	line := bytes.Count(before, []byte("\n")) + 1
+	return fmt.Sprintf("line %d, column %d", line, len(before)-bytes.LastIndexByte(before, '\n'))
+}
+
+// complaint says what a value should have been. It never quotes the value, which may be a secret.
+func complaint(wrong *json.SemanticError) string {
+	if reason, ok := errors.AsType[invalid](wrong.Err); ok {
+		return string(reason)
+	}
+	if wrong.GoType == nil {
+		return "is not valid"
+	}
+	switch wrong.GoType.Kind() {
+	case reflect.Bool:
+		return "must be true or false"
+	case reflect.String:
+		return "must be a string"
+	case reflect.Slice:
+		return "must be a list"
+	case reflect.Struct, reflect.Map:
+		return "must be an object"
+	case reflect.Float64:
+		return "must be a number"
+	default:
+		return "must be a whole number"
+	}
+}
+
+// invalid is what a setting's own type says of a value, such as "must not be negative".
+type invalid string
+
+func (reason invalid) Error() string { return string(reason) }

@@ -1,0 +1,115 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"archimedes/internal/environ"
+	"archimedes/internal/jsonx"
+)
+
+// PluginPrefix starts the key of each plugin's settings.
+const PluginPrefix = "archimedes."
+
+// settingsDepth is the nesting of the deepest setting, compaction.modelOverrides.MODEL.reserveTokens.
+const settingsDepth = 4
+
+// AgentDir returns the directory that holds the user's settings, credentials and sessions.
+func AgentDir(env environ.Env, workDir string) string {
+	if dir := env.Get("PI_CODING_AGENT_DIR"); dir != "" {
+		return env.Abs(workDir, dir)
+	}
+	return filepath.Join(env.Home(), ".pi", "agent")
+}
+
+// ProjectDir returns the directory that holds a project's settings and resources.
+func ProjectDir(workDir string) string { return filepath.Join(workDir, ".pi") }
+
+// Load reads the user's settings and, unless projectDir is "", a project's. A bad value is reported by its key and
+// ignored, and so is a file that does not parse.
+func Load(agentDir, projectDir string) (*Settings, []error) {
+	s := defaults()
+	problems := s.overlay(Layer{Dir: agentDir})
+	if projectDir != "" {
+		problems = append(problems, s.overlay(Layer{Dir: projectDir, Project: true})...)
+	}
+	return s, problems
+}
+
+// Save stores one of the user's settings.
+func Save(ctx context.Context, agentDir string, value any, keys ...string) error {
+	return EditJSON(ctx, filepath.Join(agentDir, "settings.json"), 0o666, func(doc *Document) error {
+		return doc.Set(value, keys...)
+	})
+}
+
+func (s *Settings) overlay(layer Layer) (problems []error) {
+	defer func() { s.Layers = append(s.Layers, layer) }()
+	path := filepath.Join(layer.Dir, "settings.json")
+	var members map[string]jsonx.Value
+	if err := ReadJSON(path, &members); err != nil {
+		return []error{fmt.Errorf("%w; the file is ignored", err)}
+	}
+	if layer.Project {
+		delete(members, "httpProxy")
+		delete(members, "defaultProjectTrust")
+	}
+	for key, value := range members {
+		if strings.HasPrefix(key, PluginPrefix) {
+			if delete(members, key); !layer.Project {
+				s.Plugins[key] = value
+			}
+		}
+	}
+	renameLegacyKeys(members)
+
+	type file struct {
+		*Settings
+		*Layer
+	}
+	eachLeaf(members, nil, func(keys []string, alone jsonx.Value) {
+		// A failed decode may leave half a value behind, so try it on a spare first.
+		err := jsonx.Unmarshal(alone, &file{})
+		if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+			problems = append(problems, fmt.Errorf("%s: %s %s; it is ignored", path, keyOf(wrong), complaint(wrong)))
+		} else if err := jsonx.Unmarshal(alone, &file{s, &layer}); err != nil {
+			problems = append(problems, fmt.Errorf("%s: %s: %w", path, strings.Join(keys, "."), err))
+		}
+	})
+	return problems
+}
+
+// eachLeaf visits each value that is not null as a document of its own, such as {"retry":{"enabled":false}}.
+func eachLeaf(members map[string]jsonx.Value, parents []string, visit func(keys []string, alone jsonx.Value)) {
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		keys, value := append(slices.Clip(parents), key), members[key]
+		var children map[string]jsonx.Value
+		switch {
+		case value.Kind() == 'n':
+		case value.Kind() == '{' && len(keys) < settingsDepth && jsonx.Unmarshal(value, &children) == nil:
+			eachLeaf(children, keys, visit)
+		default:
+			visit(keys, jsonx.MustMarshal(nest(value, keys)))
+		}
+	}
+}
+
+// renameLegacyKeys reads the spellings of earlier versions of Pi.
+func renameLegacyKeys(members map[string]jsonx.Value) {
+	if mode, ok := members["queueMode"]; ok && members["steeringMode"] == nil {
+		members["steeringMode"] = mode
+	}
+	var skills map[string]jsonx.Value
+	if jsonx.Unmarshal(members["skills"], &skills) == nil {
+		if members["skills"] = skills["customDirectories"]; members["skills"] == nil {
+			delete(members, "skills")
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"archimedes/internal/safefile"
+)
+
+// Trust is a decision about a project's own settings and resources.
+type Trust int
+
+// Undecided is treated as Distrusted where nobody can be asked.
+const (
+	Undecided Trust = iota
+	Trusted
+	Distrusted
+)
+
+// ProjectTrust returns the decision saved for a directory or its nearest parent, or else the default.
+// A trust file that cannot be read trusts nothing.
+func ProjectTrust(agentDir, workDir string, fallback TrustDefault) (Trust, error) {
+	var saved map[string]*bool
+	if err := ReadJSON(filepath.Join(agentDir, "trust.json"), &saved); err != nil {
+		return Distrusted, fmt.Errorf("%w; no project is trusted", err)
+	}
+	decisions := map[string]Trust{}
+	for dir, trusted := range saved {
+		if trusted != nil && *trusted {
+			decisions[pathKey(dir)] = Trusted
+		} else if trusted != nil {
+			decisions[pathKey(dir)] = Distrusted
+		}
+	}
+	for _, dir := range Ancestors(safefile.RealPath(workDir)) {
+		if decision, ok := decisions[pathKey(dir)]; ok {
+			return decision, nil
+		}
+	}
+	switch fallback {
+	case "always":
+		return Trusted, nil
+	case "never":
+		return Distrusted, nil
+	}
+	return Undecided, nil
+}
+
+// Ancestors returns a directory and its parents, nearest first.
+func Ancestors(dir string) []string {
+	dirs := []string{dir}
+	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
+		dirs = append(dirs, parent)
+	}
+	return dirs
+}
+
+func pathKey(path string) string {
+	if runtime.GOOS == "windows" {
+		path = strings.ToLower(path)
+	}
+	return filepath.Clean(path)
+}

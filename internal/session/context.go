@@ -1,0 +1,87 @@
+package session
+
+import (
+	"slices"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+)
+
+// Item is a message of the context, with the entry that it came from.
+type Item struct {
+	Entry   *Entry
+	Message *llm.Message
+}
+
+// Context returns the conversation as a model should know it: the active branch, with the latest summary in place
+// of what it covers and with context edits applied. The caller must not change the slice.
+func (s *Session) Context() []Item {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.context == nil {
+		s.context = project(Branch(s.leaf))
+	}
+	return slices.Clip(s.context)
+}
+
+// Messages returns the messages of some items.
+func Messages(items []Item) []*llm.Message {
+	messages := make([]*llm.Message, len(items))
+	for i, item := range items {
+		messages[i] = item.Message
+	}
+	return messages
+}
+
+func project(branch []*Entry) []Item {
+	items := make([]Item, 0, len(branch))
+	for at, entry := range slices.Backward(branch) {
+		if entry.Kind != KindCompaction {
+			continue
+		}
+		items = append(items, Item{entry, entry.AsMessage()})
+		firstKept := slices.IndexFunc(branch[:at], func(e *Entry) bool { return e.ID == entry.FirstKeptEntryID })
+		if firstKept < 0 {
+			firstKept = at
+		}
+		branch = branch[firstKept:]
+		break
+	}
+
+	edits := map[string]*Entry{}
+	for _, entry := range branch {
+		if entry.Kind == KindContextEdit {
+			edits[entry.TargetID] = entry
+		}
+	}
+	for _, entry := range branch {
+		message := entry.AsMessage()
+		if edit := edits[entry.ID]; edit != nil && message != nil {
+			message = edited(message, edit)
+		}
+		if message != nil && entry.Kind != KindCompaction {
+			items = append(items, Item{entry, message})
+		}
+	}
+	return items
+}
+
+func edited(message *llm.Message, edit *Entry) *llm.Message {
+	var replacement *struct {
+		Content llm.Content `json:"content"`
+	}
+	if jsonx.Unmarshal(edit.Replacement, &replacement) != nil {
+		return message
+	}
+	if replacement == nil {
+		return nil
+	}
+	changed := *message
+	changed.Content = replacement.Content
+	return &changed
+}
+
+// Omission returns an entry that takes another out of the context, though not out of the record.
+func Omission(target *Entry) *Entry {
+	return &Entry{Link: Link{Kind: KindContextEdit}, TargetID: target.ID, Replacement: jsonx.Value("null")}
+}

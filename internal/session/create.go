@@ -1,0 +1,76 @@
+package session
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+// Spec describes a new session.
+type Spec struct {
+	// Dir is where the file goes; "" keeps the session in memory.
+	Dir     string
+	WorkDir string
+	// ID defaults to a UUID. One from a user must pass CheckID.
+	ID string
+	// Parent is the file of the session that this one comes from, if any.
+	Parent string
+}
+
+// CheckID says whether an id is fit to be part of a file name.
+func CheckID(id string) error {
+	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	if id == "" || len(id) > 200 || strings.Trim(id, alphanumeric+"._-") != "" || strings.Trim(id, "._-") != id {
+		return fmt.Errorf("session id %q: use up to 200 letters and digits, with '.', '_' or '-' between them", id)
+	}
+	return nil
+}
+
+// New returns an empty session. Its file appears with its first message.
+func New(spec Spec) *Session {
+	if spec.ID == "" {
+		spec.ID = uuid.Must(uuid.NewV7()).String()
+	}
+	s := newSession(Header{
+		Type: "session", Version: Version, ID: spec.ID, Timestamp: now(), WorkDir: spec.WorkDir, ParentSession: spec.Parent,
+	})
+	if spec.Dir != "" {
+		stamp := strings.NewReplacer(":", "-", ".", "-").Replace(s.header.Timestamp)
+		s.journal = &journal{path: filepath.Join(spec.Dir, stamp+"_"+spec.ID+".jsonl")}
+	}
+	return s
+}
+
+// Copy returns a new session with all of this one's branches.
+func (s *Session) Copy(spec Spec) (*Session, error) {
+	return s.derive(spec, s.Entries())
+}
+
+// Fork returns a new session with only the branch that ends at leaf, and the labels on it.
+func (s *Session) Fork(spec Spec, leaf *Entry) (*Session, error) {
+	return s.derive(spec, Branch(leaf))
+}
+
+func (s *Session) derive(spec Spec, entries []*Entry) (*Session, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	child := New(spec)
+	for _, entry := range entries {
+		child.index(entry)
+	}
+	// A label is an entry too, and may lie on another branch than its target.
+	for _, target := range slices.Sorted(maps.Keys(s.labels)) {
+		if label := s.labels[target]; child.byID[target] != nil && child.labels[target] != label {
+			child.link(&Entry{Link: Link{Kind: KindLabel}, TargetID: target, Label: label.Label})
+		}
+	}
+	if err := child.save(); err != nil {
+		child.journal.close()
+		return nil, err
+	}
+	return child, nil
+}

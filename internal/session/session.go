@@ -1,0 +1,178 @@
+package session
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+
+	"archimedes/internal/llm"
+)
+
+// Session is a tree of entries with a leaf, after which the next entry goes. It is safe for concurrent use.
+type Session struct {
+	header Header
+
+	mu      sync.Mutex
+	entries []*Entry
+	byID    map[string]*Entry
+	labels  map[string]*Entry
+	name    string
+	leaf    *Entry
+	// context is what Context returns, or nil when that must be worked out again.
+	context []Item
+	// spoken is set by the first message. Until then there is no file, so an unused session leaves nothing behind.
+	spoken  bool
+	journal *journal
+	damaged int
+}
+
+func newSession(header Header) *Session {
+	return &Session{header: header, byID: map[string]*Entry{}, labels: map[string]*Entry{}}
+}
+
+// Header returns the session's identity.
+func (s *Session) Header() Header { return s.header }
+
+// Path returns the session's file, which may not exist yet, or "" if it is kept only in memory.
+func (s *Session) Path() string {
+	if s.journal == nil {
+		return ""
+	}
+	return s.journal.path
+}
+
+// Damaged returns how many lines of the file could not be read.
+func (s *Session) Damaged() int { return s.damaged }
+
+// Append links an entry after the leaf and saves it. If saving fails the entry is still in the session, and the
+// next Append or Close tries again.
+func (s *Session) Append(entry *Entry) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.link(entry)
+	return s.save()
+}
+
+// link completes a new entry and makes it the leaf.
+func (s *Session) link(entry *Entry) {
+	entry.ID, entry.Timestamp = s.freshID(), now()
+	if s.leaf != nil {
+		entry.ParentID = &s.leaf.ID
+	}
+	if entry.Kind == KindCompaction && entry.FirstKeptEntryID == "" {
+		entry.FirstKeptEntryID = entry.ID // Pi's way to say that nothing is kept
+	}
+	entry.parent = s.leaf
+	s.index(entry)
+	if entry.Kind == KindCompaction || entry.Kind == KindContextEdit {
+		s.context = nil
+	} else if message := entry.AsMessage(); message != nil && s.context != nil {
+		s.context = append(s.context, Item{entry, message})
+	}
+}
+
+func (s *Session) index(entry *Entry) {
+	s.entries = append(s.entries, entry)
+	s.byID[entry.ID], s.leaf = entry, entry
+	switch entry.Kind {
+	case KindLabel:
+		s.labels[entry.TargetID] = entry
+	case KindInfo:
+		s.name = strings.TrimSpace(entry.Name)
+	case KindMessage, KindCustomMessage:
+		s.spoken = true
+	}
+}
+
+func (s *Session) freshID() string {
+	for {
+		if id := fmt.Sprintf("%08x", rand.Uint32()); s.byID[id] == nil {
+			return id
+		}
+	}
+}
+
+func (s *Session) save() error {
+	if s.journal == nil || !s.spoken {
+		return nil
+	}
+	if err := s.journal.catchUp(&s.header, s.entries); err != nil {
+		return fmt.Errorf("save the session: %w", err)
+	}
+	return nil
+}
+
+// Close saves what is unsaved and lets other processes open the file.
+func (s *Session) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.journal == nil {
+		return nil
+	}
+	defer s.journal.close()
+	if s.journal.saved == len(s.entries) {
+		return nil
+	}
+	return s.save()
+}
+
+// Entries returns all entries in the order in which they were appended. The caller must not change the slice.
+func (s *Session) Entries() []*Entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clip(s.entries)
+}
+
+// Entry finds an entry by its id.
+func (s *Session) Entry(id string) (*Entry, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if entry := s.byID[id]; entry != nil {
+		return entry, nil
+	}
+	return nil, fmt.Errorf("the session has no entry %q", id)
+}
+
+// Leaf returns the entry that the next one will follow, or nil.
+func (s *Session) Leaf() *Entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.leaf
+}
+
+// MoveTo makes an entry the leaf; nil starts a new root. The file learns of it with the next entry.
+func (s *Session) MoveTo(leaf *Entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.leaf, s.context = leaf, nil
+}
+
+// Name returns the session's latest name, or "".
+func (s *Session) Name() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.name
+}
+
+// Choice is the model and thinking level that a branch last used. Either may be missing.
+type Choice struct {
+	Provider, ModelID string
+	Thinking          llm.Level
+}
+
+// Choice returns what the active branch last used.
+func (s *Session) Choice() (choice Choice) {
+	for entry := s.Leaf(); entry != nil && (choice.ModelID == "" || choice.Thinking == ""); entry = entry.parent {
+		switch {
+		case entry.Kind == KindThinkingLevel && choice.Thinking == "":
+			choice.Thinking = entry.ThinkingLevel
+		case entry.Kind == KindModelChange && choice.ModelID == "":
+			choice.Provider, choice.ModelID = entry.Provider, entry.ModelID
+		case entry.Is(llm.RoleAssistant) && choice.ModelID == "":
+			choice.Provider, choice.ModelID = entry.Message.Provider, entry.Message.Model
+		}
+	}
+	return choice
+}

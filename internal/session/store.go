@@ -1,0 +1,139 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"archimedes/internal/llm"
+)
+
+// Store knows where sessions lie.
+type Store struct {
+	AgentDir string
+	// Dir, if set, holds the sessions of all projects together.
+	Dir string
+}
+
+// DirFor returns the directory for a project's sessions.
+func (st Store) DirFor(workDir string) string {
+	if st.Dir != "" {
+		return st.Dir
+	}
+	flat := strings.NewReplacer("/", "-", `\`, "-", ":", "-").Replace(workDir)
+	if workDir != "" && os.IsPathSeparator(workDir[0]) {
+		flat = flat[1:]
+	}
+	return filepath.Join(st.AgentDir, "sessions", "--"+flat+"--")
+}
+
+// File is a stored session.
+type File struct {
+	Path     string
+	Header   Header
+	Modified time.Time
+}
+
+// Recent yields the sessions of a project, or of all projects if workDir is "", the last written first.
+func (st Store) Recent(workDir string) iter.Seq[File] {
+	return func(yield func(File) bool) {
+		for _, file := range st.list(workDir) {
+			var err error
+			if file.Header, err = ReadHeader(file.Path); err != nil {
+				continue
+			}
+			if (workDir == "" || st.belongs(file.Header, workDir)) && !yield(file) {
+				return
+			}
+		}
+	}
+}
+
+// belongs tells apart the projects that share a directory, as /a/b and /a-b do.
+func (st Store) belongs(header Header, workDir string) bool {
+	theirs, err := os.Stat(header.WorkDir)
+	if err != nil {
+		return st.Dir == "" // moved here by hand, after its project was
+	}
+	ours, err := os.Stat(workDir)
+	return err == nil && os.SameFile(theirs, ours)
+}
+
+func (st Store) list(workDir string) []File {
+	dirs := []string{st.DirFor(workDir)}
+	if workDir == "" && st.Dir == "" {
+		root := filepath.Dir(dirs[0])
+		projects, _ := os.ReadDir(root)
+		dirs = dirs[:0]
+		for _, project := range projects {
+			dirs = append(dirs, filepath.Join(root, project.Name()))
+		}
+	}
+	var files []File
+	for _, dir := range dirs {
+		children, _ := os.ReadDir(dir)
+		for _, child := range children {
+			path := filepath.Join(dir, child.Name())
+			if info, err := os.Stat(path); err == nil && filepath.Ext(path) == ".jsonl" {
+				files = append(files, File{Path: path, Modified: info.ModTime()})
+			}
+		}
+	}
+	slices.SortFunc(files, func(a, b File) int { return cmp.Or(b.Modified.Compare(a.Modified), cmp.Compare(b.Path, a.Path)) })
+	return files
+}
+
+// ErrNotFound means that no stored session has the id.
+var ErrNotFound = errors.New("no such session")
+
+// Find returns the session whose id is, or else begins with, id. It looks in one project, or in all if workDir is "".
+func (st Store) Find(workDir, id string) (File, error) {
+	var near []File
+	for file := range st.Recent(workDir) {
+		if file.Header.ID == id {
+			return file, nil
+		}
+		if strings.HasPrefix(file.Header.ID, id) {
+			near = append(near, file)
+		}
+	}
+	switch len(near) {
+	case 0:
+		return File{}, fmt.Errorf("%w: %s", ErrNotFound, id)
+	case 1:
+		return near[0], nil
+	}
+	return File{}, fmt.Errorf("%d sessions begin with %q, such as %s and %s: give more of the id",
+		len(near), id, near[0].Header.ID, near[1].Header.ID)
+}
+
+// Title returns a session's name, or else its first prompt. It decodes only the lines that may hold either.
+func (f File) Title() string {
+	lines, err := openLines(f.Path)
+	if err != nil {
+		return ""
+	}
+	defer lines.file.Close()
+	lines.Buffer(nil, maxLineSize)
+	var name, prompt string
+	for line := lines.next(); line != nil; line = lines.next() {
+		if prompt != "" && !bytes.Contains(line, []byte(`"`+KindInfo+`"`)) {
+			continue
+		}
+		switch entry := parseEntry(line); {
+		case entry == nil:
+		case entry.Kind == KindInfo:
+			name = strings.TrimSpace(entry.Name)
+		case entry.Is(llm.RoleUser) && prompt == "":
+			prompt = entry.Message.Content.Text()
+		}
+	}
+	return cmp.Or(name, prompt)
+}
