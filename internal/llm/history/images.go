@@ -1,0 +1,86 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"archimedes/internal/images"
+	"archimedes/internal/llm"
+)
+
+// Where a model states no limit, that of the strictest large provider applies.
+const (
+	maxImages       = 100
+	maxRequestBytes = 20 << 20
+	// A request with up to manyImages may have them as large as largeImageSide.
+	manyImages     = 20
+	largeImageSide = 8000
+)
+
+// image returns the blocks that stand for the nth image of a message.
+func (b *Builder) image(block llm.Block, nth int) []llm.Block {
+	limits := b.model.InputLimits.Images
+	switch {
+	case b.options.BlockImages:
+		return []llm.Block{leftOut("the user's settings block images")}
+	case !b.model.SeesImages():
+		return []llm.Block{leftOut("this model takes only text")}
+	case nth > cmp.Or(limits.MaxPerMessage, maxImages):
+		return []llm.Block{leftOut("the message has too many")}
+	}
+	if b.options.KeepImageSize {
+		limits.Resize.MaxWidth, limits.Resize.MaxHeight = largeImageSide, largeImageSide
+	}
+	fitted, note, err := images.Fit(block, limits.Resize)
+	if err != nil {
+		return []llm.Block{leftOut(err.Error())}
+	}
+	if note != "" {
+		return []llm.Block{fitted, llm.Text(note)}
+	}
+	return []llm.Block{fitted}
+}
+
+func leftOut(reason string) llm.Block { return llm.Text("(An image is left out: " + reason + ".)") }
+
+// dropOldImages makes room, oldest first, when there are more images than a request may carry.
+func (b *Builder) dropOldImages() {
+	limits := b.model.InputLimits
+	most := cmp.Or(limits.Images.MaxPerRequest, maxImages)
+	room := cmp.Or(limits.MaxRequestBytes, maxRequestBytes) / 4 * 3
+	tooMuch := func() bool { return b.images.number > most || b.images.bytes > room }
+	for i := 0; i < len(b.out) && tooMuch(); i++ {
+		if countImages(b.out[i]) == 0 {
+			continue
+		}
+		changed := *b.out[i]
+		changed.Content = slices.Clone(changed.Content)
+		for j, block := range changed.Content {
+			if block.Type == llm.BlockImage && tooMuch() {
+				b.images.number--
+				b.images.bytes -= len(block.Data)
+				changed.Content[j] = leftOut("newer ones took its place")
+			}
+		}
+		b.out[i] = &changed
+	}
+}
+
+type imageTally struct{ number, bytes int }
+
+func (t *imageTally) add(message *llm.Message) {
+	for i := range message.Content {
+		if block := &message.Content[i]; block.Type == llm.BlockImage {
+			t.number++
+			t.bytes += len(block.Data)
+		}
+	}
+}
+
+func countImages(messages ...*llm.Message) int {
+	var tally imageTally
+	for _, message := range messages {
+		tally.add(message)
+	}
+	return tally.number
+}

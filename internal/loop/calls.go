@@ -1,0 +1,128 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"archimedes/internal/llm"
+	"archimedes/internal/protocol"
+	"archimedes/internal/tool"
+)
+
+var (
+	errCutOff    = errors.New("not run: the reply reached the output limit, so the arguments may be incomplete; call again with less at a time")
+	errMalformed = errors.New("not run: the arguments are not a complete JSON object")
+	errAborted   = errors.New("not run: the user stopped the turn")
+)
+
+// runCalls gives each call of a reply exactly one result, in call order. Calls are vetted in that order too.
+// One that may change files runs alone; the others run beside their neighbours.
+func (l *loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm.Message) {
+	var running []<-chan *llm.Message
+	collect := func() {
+		for _, done := range running {
+			result := <-done
+			l.announce(result)
+			results = append(results, result)
+		}
+		running = nil
+	}
+	for _, block := range reply.Content.Of(llm.BlockToolCall) {
+		found, err := l.Tool(block.Name)
+		if found.Effect == tool.Mutates {
+			collect()
+		}
+		switch {
+		case reply.StopReason == llm.StopLength:
+			err = errCutOff
+		case block.Malformed:
+			err = errMalformed
+		}
+		running = append(running, l.start(ctx, found, block, err))
+		if found.Effect == tool.Mutates {
+			collect()
+		}
+	}
+	collect()
+	return results
+}
+
+// start vets a call, unless it is refused already, and sets it running.
+func (l *loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal error) <-chan *llm.Message {
+	l.Emit(&protocol.ToolStart{ToolCallID: block.ID, ToolName: block.Name, Args: block.Arguments})
+	call := tool.Call{ID: block.ID, Name: block.Name, Args: block.Arguments}
+	if refusal == nil {
+		refusal = guarded(func() error { return l.admit(ctx, t, &call) })
+	}
+	done := make(chan *llm.Message, 1)
+	if refusal != nil {
+		done <- l.end(call, tool.Failure(refusal), nil)
+		return done
+	}
+	go func() {
+		began := time.Now()
+		result := l.run(ctx, t, call)
+		took := time.Since(began).Milliseconds()
+		done <- l.end(call, l.Amend(ctx, call, result), &took)
+	}()
+	return done
+}
+
+func (l *loop) admit(ctx context.Context, t tool.Tool, call *tool.Call) (err error) {
+	if t.Prepare != nil {
+		if call.Args, err = t.Prepare(call.Args); err != nil {
+			return err
+		}
+	}
+	if ctx.Err() == nil {
+		err = l.Vet(ctx, *call)
+	}
+	if ctx.Err() != nil {
+		return errAborted
+	}
+	return err
+}
+
+func (l *loop) run(ctx context.Context, t tool.Tool, call tool.Call) (result tool.Result) {
+	var mu sync.Mutex
+	finished := false
+	call.Progress = func(partial tool.Result) {
+		mu.Lock()
+		defer mu.Unlock()
+		if !finished {
+			l.Emit(&protocol.ToolUpdate{ToolCallID: call.ID, ToolName: call.Name, Args: call.Args, PartialResult: partial})
+		}
+	}
+	err := guarded(func() (err error) {
+		result, err = t.Run(ctx, call)
+		return err
+	})
+	mu.Lock()
+	defer mu.Unlock()
+	finished = true
+	if err != nil {
+		return tool.Failure(err)
+	}
+	return result
+}
+
+func (l *loop) end(call tool.Call, result tool.Result, tookMs *int64) *llm.Message {
+	l.Emit(&protocol.ToolEnd{ToolCallID: call.ID, ToolName: call.Name, Result: result, IsError: result.IsError, DurationMs: tookMs})
+	return &llm.Message{
+		Role: llm.RoleToolResult, ToolCallID: call.ID, ToolName: call.Name, Timestamp: llm.Now(),
+		Content: result.Content, Details: result.Details, Usage: result.Usage, IsError: result.IsError,
+	}
+}
+
+// guarded turns a panic into the failure of one call.
+func guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,79 @@
+package protocol
+
+import "archimedes/internal/jsonx"
+
+// The records in this file are ours, not Pi's.
+
+// Hello turns on the events in this file, and whole forms in place of UIRequest dialogs. It yields Welcome.
+type Hello struct {
+	// Masks promises that the client hides a secret as it is typed, and keeps no copy.
+	Masks bool `json:"masks,omitzero"`
+}
+
+// NavigateTree continues from another entry, or from just before it if it is the user's. It yields Switched.
+type NavigateTree struct {
+	EntryID string `json:"entryId"`
+	// Summarize carries notes on the branch that is left into the one that is entered.
+	Summarize          bool   `json:"summarize,omitzero"`
+	CustomInstructions string `json:"customInstructions,omitzero"`
+}
+
+// SetLabel bookmarks an entry; an empty label removes the bookmark.
+type SetLabel struct {
+	EntryID string `json:"entryId"`
+	Label   string `json:"label"`
+}
+
+// Reload reads settings, models and resources again, and restarts the plugins.
+type Reload struct{}
+
+// PluginAction asks something of a plugin, and yields what that returns.
+type PluginAction struct {
+	Plugin string      `json:"plugin"`
+	Action string      `json:"action"`
+	Data   jsonx.Value `json:"data,omitzero"`
+}
+
+// FormResponse answers the FormOpened whose id it is sent with.
+type FormResponse struct {
+	Answers
+}
+
+// FormOpened puts a form to the person.
+type FormOpened struct {
+	ID string `json:"id"`
+	Form
+}
+
+// FormClosed says that a form was answered, here or elsewhere, or withdrawn.
+type FormClosed struct {
+	ID string `json:"id"`
+}
+
+// PluginState replaces what a plugin last published.
+type PluginState struct {
+	Plugin string      `json:"plugin"`
+	State  jsonx.Value `json:"state"`
+}
+
+// Warning is something that the person should know, such as a bad setting.
+type Warning struct {
+	Message string `json:"message"`
+}
+
+// Welcome is the answer to Hello.
+type Welcome struct {
+	// Version counts changes to the additions that an older client would notice.
+	Version int `json:"version"`
+}
+
+func (*Hello) Type() string        { return "hello" }
+func (*NavigateTree) Type() string { return "navigate_tree" }
+func (*SetLabel) Type() string     { return "set_label" }
+func (*Reload) Type() string       { return "reload" }
+func (*PluginAction) Type() string { return "plugin_action" }
+func (*FormResponse) Type() string { return "form_response" }
+func (*FormOpened) Type() string   { return "form_opened" }
+func (*FormClosed) Type() string   { return "form_closed" }
+func (*PluginState) Type() string  { return "plugin_state" }
+func (*Warning) Type() string      { return "warning" }
