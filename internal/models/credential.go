@@ -141,14 +141,14 @@ func (r *Registry) runOnce(ctx context.Context, p *provider, found credential) (
 	})
 }
 
-// share does a job once for all who want it at the same time. A caller may leave, but the job runs to its end.
+// share does a job once for all who want it at the same time. A caller may leave, but the job goes on.
 func (r *Registry) share(ctx context.Context, name string, job func(context.Context) (string, error)) (string, error) {
 	var result any
 	var err error
 	done := make(chan struct{})
 	r.inFlight.Go(func() {
 		defer close(done)
-		result, err, _ = r.flights.Do(name, func() (any, error) { return job(context.WithoutCancel(ctx)) })
+		result, err, _ = r.flights.Do(name, func() (any, error) { return job(r.life) })
 	})
 	select {
 	case <-done:

@@ -3,9 +3,12 @@ package models
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
@@ -99,7 +102,7 @@ func (p *provider) listed(id string) *llm.Model {
 	return nil
 }
 
-// guess describes an unlisted model after the listed one whose id is most alike, which is usually its predecessor.
+// guess describes an unlisted model after a listed one, which is usually its predecessor.
 func (p *provider) guess(id string) *llm.Model {
 	known, ok := p.guesses.Load(id)
 	if ok {
@@ -119,46 +122,37 @@ func (p *provider) guess(id string) *llm.Model {
 	return known.(*llm.Model)
 }
 
-// sibling prefers the longest shared start of the id, then the latest generation, then the fewest other words.
+// sibling returns the model of id's family and nearest generation that is named most like it, or else the default.
 func (p *provider) sibling(id string) *llm.Model {
-	models := p.models()
-	if len(models) == 0 {
-		return nil
-	}
+	family, generation := lineage(id)
 	words := strings.Split(id, "-")
-	strangeWords := func(model *llm.Model) int {
-		return len(slices.DeleteFunc(strings.Split(model.ID, "-"), func(word string) bool { return slices.Contains(words, word) }))
+	distance := func(model *llm.Model) []float64 {
+		_, its := lineage(model.ID)
+		otherWords := slices.DeleteFunc(strings.Split(model.ID, "-"), func(word string) bool { return slices.Contains(words, word) })
+		return []float64{math.Abs(generation - its), float64(len(otherWords))}
 	}
-	best := slices.MaxFunc(models, func(a, b *llm.Model) int {
-		return cmp.Or(
-			cmp.Compare(sharedStart(a.ID, id), sharedStart(b.ID, id)),
-			cmp.Compare(generation(a.ID), generation(b.ID)),
-			cmp.Compare(strangeWords(b), strangeWords(a)),
-			cmp.Compare(a.ID, b.ID),
-		)
+	kin := slices.DeleteFunc(slices.Clone(p.models()), func(model *llm.Model) bool {
+		its, _ := lineage(model.ID)
+		return its != family
 	})
-	const family = len("gpt")
-	if sharedStart(best.ID, id) < family {
+	if len(kin) > 0 {
+		return slices.MinFunc(kin, func(a, b *llm.Model) int {
+			return cmp.Or(slices.Compare(distance(a), distance(b)), cmp.Compare(b.ID, a.ID))
+		})
+	}
+	if models := p.models(); len(models) > 0 {
 		return models[max(0, indexOf(models, p.Default))]
 	}
-	return best
+	return nil
 }
 
-func sharedStart(a, b string) int {
-	n := 0
-	for n < min(len(a), len(b)) && a[n] == b[n] {
-		n++
-	}
-	return n
-}
-
-// generation returns the first number of an id as text, such as "5.6" for gpt-5.6-sol.
-func generation(id string) string {
-	start := strings.IndexAny(id, "0123456789")
-	if start < 0 {
-		return ""
-	}
-	return strings.TrimSuffix(id[start:], strings.TrimLeft(id[start:], "0123456789."))
+// lineage returns the first word and the first number of an id, as gpt and 5.6 for openai/gpt-5.6-sol.
+func lineage(id string) (family string, generation float64) {
+	name := strings.ToLower(id[strings.LastIndexByte(id, '/')+1:])
+	family = strings.TrimSuffix(name, strings.TrimLeftFunc(name, unicode.IsLetter))
+	number := strings.TrimLeftFunc(name, func(c rune) bool { return !unicode.IsDigit(c) })
+	generation, _ = strconv.ParseFloat(strings.TrimSuffix(number, strings.TrimLeft(number, "0123456789.")), 64)
+	return family, generation
 }
 
 func indexOf(models []*llm.Model, id string) int {

@@ -4,6 +4,7 @@ package models
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -48,18 +49,26 @@ type Registry struct {
 
 	flights  singleflight.Group
 	inFlight sync.WaitGroup
+	// life is the context of the jobs that outlast their callers.
+	life context.Context
+	end  context.CancelFunc
 }
 
 // Open reads models.json and nothing else: the rest is read when it is first needed.
 func Open(opts Options) *Registry {
 	opts.HTTP = cmp.Or(opts.HTTP, http.DefaultClient)
 	r := &Registry{opts: opts, store: auth.NewStore(filepath.Join(opts.AgentDir, "auth.json"))}
+	r.life, r.end = context.WithCancel(context.Background())
 	r.Reload()
 	return r
 }
 
-// Close waits for renewals whose callers have left. A process that exits without it may lose a single-use token.
-func (r *Registry) Close() { r.inFlight.Wait() }
+// Close stops the key commands, and waits for the renewals, whose callers have left. A process that exits without
+// it may lose a single-use token.
+func (r *Registry) Close() {
+	r.end()
+	r.inFlight.Wait()
+}
 
 // Reload reads the files again. Models handed out earlier stay usable. A change to auth.json needs no Reload.
 func (r *Registry) Reload() {

@@ -21,8 +21,6 @@ const (
 	renewalMargin = time.Minute
 	// refreshTimeout keeps the lock for well under the 30 s that Pi waits for it.
 	refreshTimeout = 15 * time.Second
-	// piTimeout is above Pi's own limits, because killing it in mid-refresh could lose the token.
-	piTimeout = time.Minute
 	// renewingVariable stops an endless chain where "pi" is another name for this program.
 	renewingVariable = "ARCHIMEDES_RENEWING"
 )
@@ -74,7 +72,8 @@ func (r *Registry) refresh(ctx context.Context, p *provider, stale *auth.Entry) 
 		case entry.Refresh == nil || *entry.Refresh == "":
 			return nil, p.expired(errors.New("it came without a refresh token"))
 		}
-		ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
+		// Once it is sent, the old token may be spent, so the answer must be awaited.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), refreshTimeout)
 		defer cancel()
 		token, err := p.entry.SignIn.Refresh(ctx, r.opts.HTTP, *entry.Refresh)
 		if refusal, ok := errors.AsType[*oauth.Refusal](err); ok && !passing(refusal.Status) {
@@ -109,8 +108,7 @@ func (r *Registry) renewThroughPi(ctx context.Context, p *provider, margin time.
 	if entry := r.store.Read().Entries[p.ID]; entry != nil && entry.ValidFor(margin) {
 		return entry.Access, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, piTimeout)
-	defer cancel()
+	ctx = context.WithoutCancel(ctx) // killing Pi in mid-refresh could lose the token
 	env := r.opts.Env.With("PI_CODING_AGENT_DIR", r.opts.AgentDir).With(renewingVariable, "1")
 	if _, err := shell.Output(ctx, env, r.opts.AgentDir, "command -v pi"); err != nil || r.opts.Env.Get(renewingVariable) != "" {
 		return "", unauthorized(fmt.Errorf("the sign-in to %s has expired, and only Pi can renew it: "+

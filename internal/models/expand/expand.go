@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"archimedes/internal/environ"
 	"archimedes/internal/shell"
 )
-
-const commandTimeout = 10 * time.Second
 
 // IsCommand reports whether Value would run text.
 func IsCommand(text string) bool { return strings.HasPrefix(text, "!") }
@@ -23,18 +20,11 @@ func Value(ctx context.Context, env environ.Env, dir, text string) (string, erro
 	if !IsCommand(text) {
 		return Variables(env, text)
 	}
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
-	defer cancel()
 	output, err := shell.Output(ctx, env, dir, text[1:])
-	switch {
-	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return "", fmt.Errorf("its command did not finish within %v", commandTimeout)
-	case err != nil:
-		return "", fmt.Errorf("its command failed: %w", err)
-	case output == "":
-		return "", errors.New("its command printed nothing")
+	if err == nil && output == "" {
+		return "", errors.New("the command printed nothing")
 	}
-	return output, nil
+	return output, err
 }
 
 // Variables replaces $NAME and ${NAME}, and reads $$ as $ and $! as !. Any other $ stands for itself.

@@ -1,0 +1,238 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/environ"
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+)
+
+// files are the contents of an agent directory, by name.
+type files map[string]string
+
+func open(t testing.TB, contents files, env ...string) *Registry {
+	dir := t.TempDir()
+	for name, text := range contents {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	base := environ.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
+	r := Open(Options{AgentDir: dir, WorkDir: dir, Env: append(base, env...)})
+	t.Cleanup(r.Close)
+	return r
+}
+
+func providers(members string) files { return files{"models.json": `{"providers": {` + members + `}}`} }
+
+// local is a provider's members, but for its models.
+const local = `"baseUrl": "http://localhost:1/v1", "api": "openai-completions", "apiKey": "none"`
+
+func find(t testing.TB, r *Registry, provider, id string) *llm.Model {
+	model, ok := r.Find(provider, id)
+	require.True(t, ok, "%s/%s", provider, id)
+	return model
+}
+
+func write(t *testing.T, r *Registry, name, text string) {
+	require.NoError(t, os.WriteFile(filepath.Join(r.opts.AgentDir, name), []byte(text), 0o600))
+}
+
+func TestWithoutCredentialsThereIsNoModel(t *testing.T) {
+	r := open(t, nil)
+	_, ok := r.Default()
+	assert.False(t, ok)
+	assert.Empty(t, r.Available())
+	assert.Empty(t, r.Problems())
+}
+
+func TestTheDefaultComesFromTheFirstProviderWithCredentials(t *testing.T) {
+	custom := providers(`"z": {` + local + `, "models": [{"id": "one"}, {"id": "two"}]}, "a": {` + local + `, "models": [{"id": "x"}]}`)
+	for want, r := range map[string]*Registry{
+		"z/one":                       open(t, custom),
+		"openai/gpt-5.6-sol":          open(t, custom, "HF_TOKEN=k", "OPENAI_API_KEY=k"),
+		"together/moonshotai/Kimi-K3": open(t, nil, "TOGETHER_API_KEY=k"),
+	} {
+		model, ok := r.Default()
+		require.True(t, ok)
+		assert.Equal(t, want, model.String())
+	}
+}
+
+func TestFindKeepsItsPointersUntilReload(t *testing.T) {
+	r := open(t, nil)
+	listed, guessed := find(t, r, "openai", "gpt-5.5"), find(t, r, "openai", "gpt-9")
+	assert.Same(t, listed, find(t, r, "openai", "gpt-5.5"))
+	assert.Same(t, guessed, find(t, r, "openai", "gpt-9"))
+	write(t, r, "models.json", `{"providers": {"openai": {"baseUrl": "http://localhost:1"}}}`)
+	r.Reload()
+	assert.Equal(t, "http://localhost:1", find(t, r, "openai", "gpt-9").BaseURL)
+	assert.Equal(t, "https://api.openai.com/v1", listed.BaseURL)
+}
+
+func TestAnUnlistedModelTakesAfterItsPredecessor(t *testing.T) {
+	r := open(t, providers(`"own": {`+local+`, "models": [{"id": "m"}]}, "anthropic": {"modelOverrides": {"claude-opus-5-5": {"maxTokens": 7}}}`))
+	opus := find(t, r, "anthropic", "claude-opus-5-5")
+	assert.Contains(t, string(opus.Compat), `"forceAdaptiveThinking":true`)
+	assert.Equal(t, 7, opus.MaxTokens)
+	assert.NotEqual(t, 7, find(t, r, "anthropic", "claude-opus-5").MaxTokens)
+	assert.Contains(t, string(find(t, r, "anthropic", "claude-haiku-5-5").Compat), `"forceAdaptiveThinking":true`)
+	assert.Equal(t, llm.OpenAIResponses, find(t, r, "github-copilot", "gpt-6.1-sol").API)
+	assert.Equal(t, llm.AnthropicMessages, find(t, r, "github-copilot", "claude-opus-6").API)
+	assert.Equal(t, find(t, r, "openai", "gpt-5.6-luna").Cost, find(t, r, "openai", "gpt-6-luna").Cost)
+	_, ok := r.Find("own", "other")
+	assert.False(t, ok, "the list in models.json is complete")
+}
+
+func TestPisCacheAddsModelsWhenItIsNewer(t *testing.T) {
+	cache := func(checked time.Time) files {
+		const rest = `"provider": "xai", "api": "openai-responses", "baseUrl": "https://api.x.ai/v1", "contextWindow": 9, "maxTokens": 3`
+		return files{"models-store.json": fmt.Sprintf(`{"xai": {"checkedAt": %d, "models": [
+			{"id": "grok-9", %[2]s}, {"id": "grok-4.5", "type": "chat", %[2]s}, {"id": "painter", "type": "image", %[2]s}, 7]}}`, checked.UnixMilli(), rest)}
+	}
+	r := open(t, cache(time.Now()), "XAI_API_KEY=k")
+	assert.Contains(t, names(r.Available()), "xai/grok-9")
+	assert.NotContains(t, names(r.Available()), "xai/painter")
+	assert.Equal(t, 9, find(t, r, "xai", "grok-4.5").ContextWindow)
+	assert.NotContains(t, names(open(t, cache(time.Unix(1e9, 0)), "XAI_API_KEY=k").Available()), "xai/grok-9")
+	assert.NotEmpty(t, open(t, files{"models-store.json": `{"xai": {"mod`}, "XAI_API_KEY=k").Available())
+}
+
+func TestModelsJSONDefinesAModel(t *testing.T) {
+	r := open(t, files{"models.json": "\ufeff// mine\r\n" + `{"providers": {"own": {` + local + `,
+		"compat": {"supportsStore": false, "maxTokensField": "max_tokens", "chatTemplateKwargs": {"a": 1, "b": 1}},
+		"models": [{"id": "bare"}, {
+			"id": "full", "name": "Full", "api": "anthropic-messages", "baseUrl": "http://localhost:2", "provider": "ignored",
+			"reasoning": true, "thinkingLevelMap": {"off": null, "max": "most"}, "input": ["text", "image"], "contextWindow": 9,
+			"cost": {"input": 1, "output": 2, "cacheRead": 0, "cacheWrite": 0, "tiers": [{"inputTokensAbove": 5, "input": 3}]},
+			"inputLimits": {"images": {"maxPerRequest": 4, "resize": {"maxWidth": 10, "maxHeight": 10}}},
+			"samplingParams": {"top_p": 0.9, "top_k": 1}, "samplingParamsByThinkingLevel": {"high": {"top_p": 0.5, "top_k": 2}},
+			"compat": {"supportsStore": true, "chatTemplateKwargs": {"b": 2}}, "headers": {"X-Secret": "hush"},
+		}],
+		"modelOverrides": {"full": {
+			"id": "ignored", "baseUrl": "http://localhost:3", "cost": {"output": 8}, "thinkingLevelMap": {"low": null},
+			"inputLimits": {"images": {"resize": {"maxWidth": 20}}}, "compat": {"chatTemplateKwargs": {"c": 3}},
+			"samplingParams": {"top_k": 5}, "samplingParamsByThinkingLevel": {"high": {"top_k": 6}},
+		}},
+	}}}`})
+	require.Empty(t, r.Problems())
+	assertJSON(t, `{"id": "bare", "name": "bare", "api": "openai-completions", "provider": "own", "baseUrl": "http://localhost:1/v1",
+		"reasoning": false, "input": ["text"], "cost": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
+		"contextWindow": 128000, "maxTokens": 16384,
+		"compat": {"supportsStore": false, "maxTokensField": "max_tokens", "chatTemplateKwargs": {"a": 1, "b": 1}}}`, find(t, r, "own", "bare"))
+	assertJSON(t, `{"id": "full", "name": "Full", "api": "anthropic-messages", "provider": "own", "baseUrl": "http://localhost:2",
+		"reasoning": true, "thinkingLevelMap": {"off": null, "low": null, "max": "most"}, "input": ["text", "image"],
+		"cost": {"input": 1, "output": 8, "cacheRead": 0, "cacheWrite": 0,
+			"tiers": [{"inputTokensAbove": 5, "input": 3, "output": 0, "cacheRead": 0, "cacheWrite": 0}]},
+		"inputLimits": {"images": {"maxPerRequest": 4, "resize": {"maxWidth": 20, "maxHeight": 10}}}, "contextWindow": 9, "maxTokens": 16384,
+		"samplingParams": {"top_p": 0.9, "top_k": 5}, "samplingParamsByThinkingLevel": {"high": {"top_p": 0.5, "top_k": 6}},
+		"compat": {"supportsStore": true, "maxTokensField": "max_tokens", "chatTemplateKwargs": {"a": 1, "b": 2, "c": 3}}}`, find(t, r, "own", "full"))
+}
+
+func assertJSON(t *testing.T, want string, got any) {
+	t.Helper()
+	assert.JSONEq(t, want, string(jsonx.MustMarshal(got)))
+}
+
+func TestModelsJSONChangesABuiltInProvider(t *testing.T) {
+	r := open(t, providers(`"openrouter": {"compat": {"x": 1}, "models": [
+		{"id": "anthropic/claude-opus-5"}, {"id": "new"}, {"id": "newer", "api": "anthropic-messages"}]}`))
+	replaced := find(t, r, "openrouter", "anthropic/claude-opus-5")
+	assert.Equal(t, llm.AnthropicMessages, replaced.API)
+	assert.Zero(t, replaced.Cost)
+	assert.Equal(t, "https://openrouter.ai/api/v1", find(t, r, "openrouter", "new").BaseURL)
+	assert.Equal(t, "https://openrouter.ai/api", find(t, r, "openrouter", "newer").BaseURL)
+	assert.JSONEq(t, `{"x": 1, "forceAdaptiveThinking": true}`, string(find(t, r, "openrouter", "anthropic/claude-opus-4.6").Compat))
+}
+
+func TestABadEntryIsNamedAndTheOthersLoad(t *testing.T) {
+	model := func(entry string) string { return `"p": {` + local + `, "models": [{"id": "ok"}, ` + entry + `]}` }
+	for entry, want := range map[string]string{
+		model(`{"id": "m", "contextWindow": "big"}`):      "providers.p.models[1].contextWindow must be a whole number",
+		model(`{"id": "m", "maxTokens": 0}`):              "providers.p.models[1].maxTokens must be above 0",
+		model(`{"id": "m", "cost": {"input": "1"}}`):      "providers.p.models[1].cost.input must be a number",
+		model(`{"id": "m", "input": ["audio"]}`):          "providers.p.models[1].input may hold only",
+		model(`{"id": "m", "api": "openai"}`):             `providers.p.models[1] has the api "openai"`,
+		model(`{"name": "m"}`):                            "providers.p.models[1] needs an id",
+		model(`"m"`):                                      "providers.p.models[1] must be an object",
+		`"p": {"apiKey": 123456}`:                         "providers.p.apiKey must be a string",
+		`"p": {"baseUrl": "localhost:11434"}`:             "providers.p.baseUrl must be an address that starts with http",
+		`"p": {"signIn": {"clientId": "c"}}`:              "providers.p.signIn needs clientId, tokenUrl",
+		`"antropic": {"baseUrl": "http://localhost:1"}`:   "providers.antropic is not built in",
+		`"xai": {"modelOverrides": {"m": {"compat": 1}}}`: "providers.xai.modelOverrides.m.compat must be an object",
+
+		`"p": {"api": "openai-completions", "models": [{"id": "m"}]}`: "providers.p.models[0] needs a baseUrl",
+	} {
+		r := open(t, providers(entry+`, "good": {`+local+`, "models": [{"id": "m"}]}`))
+		require.Len(t, r.Problems(), 1, entry)
+		assert.ErrorContains(t, r.Problems()[0], "models.json: "+want)
+		assert.NotContains(t, r.Problems()[0].Error(), "123456")
+		assert.Contains(t, names(r.Available()), "good/m")
+		assert.NotContains(t, names(r.Available()), "p/m")
+	}
+}
+
+func TestABadEntryDoesNotSendRequestsPastItsProxy(t *testing.T) {
+	r := open(t, providers(`"openai": {"baseUrl": "http://localhost:1", "headers": ["oops"]}`), "OPENAI_API_KEY=k")
+	assert.Empty(t, r.Available())
+	_, err := r.Resolve("", "openai/gpt-9")
+	assert.ErrorContains(t, err, "providers.openai.headers must be an object")
+}
+
+func TestBrokenFilesAreReportedWithTheirPlace(t *testing.T) {
+	r := open(t, files{"models.json": "{\n  \"providers\": oops}", "auth.json": "{\n\n  nope"}, "XAI_API_KEY=k")
+	require.Len(t, r.Problems(), 2)
+	assert.Regexp(t, `models\.json\D+2\D+16`, r.Problems()[0])
+	assert.Regexp(t, `auth\.json\D+3\D+\d`, r.Problems()[1])
+	assert.True(t, r.HasCredentials("xai"))
+}
+
+func TestWhatWorksOnlyInPiIsSaidOnce(t *testing.T) {
+	contents := providers(`"azure": {"baseUrl": "https://a.invalid", "models": [{"id": "a"}]},
+		"mixed": {` + local + `, "models": [{"id": "ok"}, {"id": "b", "api": "bedrock-converse-stream"}]},
+		"mistral": {` + local + `, "models": [{"id": "via-completions"}]}`)
+	contents["auth.json"] = `{"azure": {"type": "api_key", "key": "k"}, "google-vertex": {"type": "api_key", "key": "k"},
+		"anthropic": {"type": "oauth", "access": "a", "refresh": "r", "expires": 9e15}}`
+	r := open(t, contents)
+	assert.Equal(t, []error{OnlyInPiError{"azure", "mixed/b", "the anthropic sign-in", "google-vertex"}}, r.Problems())
+	assert.Equal(t, []string{"mixed/ok", "mistral/via-completions"}, names(r.Available()))
+	_, err := r.Resolve("amazon-bedrock", "any")
+	assert.ErrorContains(t, err, "works inside Pi")
+	assert.False(t, errors.Is(err, ErrUnknownProvider))
+}
+
+func FuzzAnyModelsJSONLoadsOrIsReported(f *testing.F) {
+	f.Add(`"p": {` + local + `, "models": [{"id": "m", "compat": {"openRouterRouting": 1}}], "modelOverrides": {"m": {"cost": null}}}`)
+	f.Add(`"xai": {"models": [{"id": "m", "thinkingLevelMap": {"off": null}}]}, "xai": null`)
+	f.Fuzz(func(t *testing.T, members string) {
+		r := open(t, providers(members), "XAI_API_KEY=k")
+		for _, model := range r.Available() {
+			require.True(t, speaks(model.API) && model.BaseURL != "" && model.MaxTokens > 0, "%+v", model)
+			require.Same(t, model, find(t, r, model.Provider, model.ID))
+		}
+		_, _ = r.Resolve("", members)
+	})
+}
+
+func BenchmarkStart(b *testing.B) {
+	opts := open(b, providers(`"own": {`+local+`, "models": [{"id": "m"}]}`), "ANTHROPIC_API_KEY=k").opts
+	for name, step := range map[string]func(*Registry){
+		"open":     func(*Registry) {},
+		"custom":   func(r *Registry) { r.Find("own", "m") },
+		"built-in": func(r *Registry) { r.Default() },
+		"fuzzy":    func(r *Registry) { _, _ = r.Resolve("", "sonnet") },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				step(Open(opts))
+			}
+		})
+	}
+}

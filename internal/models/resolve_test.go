@@ -1,0 +1,119 @@
+package models
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/llm"
+)
+
+// openShelves has two providers with credentials, and one without.
+func openShelves(t *testing.T, env ...string) *Registry {
+	return open(t, providers(`
+		"one": {`+local+`, "models": [{"id": "zeta-1"}, {"id": "zeta-2"}, {"id": "zeta-3-20260101"}, {"id": "twin"}, {"id": "tag:7b"},
+			{"id": "odd:high"}, {"id": "n", "name": "Pretty Name"}, {"id": "wide[1m]"}, {"id": "locked/deep"}, {"id": "shared"}]},
+		"a/b": {`+local+`, "models": [{"id": "twin"}, {"id": "one/zeta-1"}]},
+		"locked": {"baseUrl": "http://localhost:1", "api": "openai-completions", "models": [{"id": "deep"}, {"id": "shared"}, {"id": "alone"}]}`), env...)
+}
+
+func spell(choice Choice) string {
+	if choice.Thinking == "" {
+		return choice.Model.String()
+	}
+	return choice.Model.String() + " " + string(choice.Thinking)
+}
+
+func TestResolve(t *testing.T) {
+	r := openShelves(t, "ANTHROPIC_API_KEY=k")
+	for _, test := range []struct{ provider, pattern, want string }{
+		{"", "zeta-1", "one/zeta-1"},
+		{"", " ONE/Zeta-1 ", "one/zeta-1"},
+		{"", "zeta", "one/zeta-2"},
+		{"", "zeta:low", "one/zeta-2 low"},
+		{"", "pretty", "one/n"},
+		{"", "tag:7b", "one/tag:7b"},
+		{"", "tag:7b:max", "one/tag:7b max"},
+		{"", "odd:high", "one/odd:high"},
+		{"", "a/b/twin", "a/b/twin"},
+		{"", "shared", "one/shared"},
+		{"", "alone", "locked/alone"},
+		{"", "locked/deep", "one/locked/deep"},
+		{"", "sonnet:high", "anthropic/claude-sonnet-5 high"},
+		{"a/b", "one/zeta-1", "a/b/one/zeta-1"},
+		{"LOCKED", "locked/shared", "locked/shared"},
+	} {
+		choice, err := r.Resolve(test.provider, test.pattern)
+		require.NoError(t, err, test.pattern)
+		assert.Equal(t, test.want, spell(choice), test.pattern)
+		assert.Empty(t, choice.Warning, test.pattern)
+	}
+}
+
+func TestResolveTakesAnUnlistedIDOnAKnownProvider(t *testing.T) {
+	r := openShelves(t)
+	choice, err := r.Resolve("", "one/org/next:q4:high")
+	require.NoError(t, err)
+	assert.Equal(t, "one/org/next:q4 high", spell(choice))
+	assert.Equal(t, llm.LevelHigh, choice.Model.Clamp(llm.LevelHigh))
+	assert.Equal(t, "http://localhost:1/v1", choice.Model.BaseURL)
+
+	choice, err = r.Resolve("one", "zeta-l")
+	require.NoError(t, err)
+	assert.Contains(t, choice.Warning, "did you mean one/zeta-1")
+}
+
+func TestResolveErrorsSayWhatToType(t *testing.T) {
+	r := openShelves(t)
+	for _, test := range []struct{ provider, pattern, want string }{
+		{"", "twin", "name one of one/twin, a/b/twin"},
+		{"", "zeat-2", "did you mean one/zeta-2"},
+		{"", "zeta-1:hihg", "no model matches"},
+		{"", "no such thing", "--list-models"},
+		{"antropic", "x", "did you mean anthropic?"},
+		{"one", " ", "--model"},
+	} {
+		_, err := r.Resolve(test.provider, test.pattern)
+		assert.ErrorContains(t, err, test.want)
+	}
+}
+
+func TestAKeyOnTheCommandLineNeverGoesToAGuessedProvider(t *testing.T) {
+	r := openShelves(t)
+	_, err := r.ResolveWithKey("", "shared", "k")
+	require.ErrorContains(t, err, "several providers")
+	choice, err := r.ResolveWithKey("", "locked/deep", "k")
+	require.NoError(t, err)
+	assert.Equal(t, "k", access(t, r, choice.Model).Key)
+	assert.Equal(t, "locked", choice.Model.Provider)
+}
+
+func TestScope(t *testing.T) {
+	r := openShelves(t, "XAI_API_KEY=k")
+	for _, test := range []struct {
+		patterns, want []string
+		warning        string
+	}{
+		{[]string{"zeta-2:low", "ZETA-?:high", ""}, []string{"one/zeta-2 low", "one/zeta-1 high"}, ""},
+		{[]string{"a/b/*"}, []string{"a/b/twin"}, ""},
+		{[]string{"wide[1m]:max"}, []string{"one/wide[1m] max"}, ""},
+		{[]string{"xai/grok-9:low"}, []string{"xai/grok-9 low"}, ""},
+		{[]string{"twin"}, []string{"one/twin", "a/b/twin"}, "write provider/id"},
+		{[]string{"zeta-1:hihg"}, []string{"one/zeta-1"}, "no thinking level"},
+		{[]string{"alone", "zeta-1"}, []string{"one/zeta-1"}, `matches "alone"`},
+		{[]string{"q[", "zeta-1"}, []string{"one/zeta-1"}, `matches "q["`},
+	} {
+		choices, warnings := r.Scope(test.patterns)
+		var got []string
+		for _, choice := range choices {
+			got = append(got, spell(choice))
+		}
+		assert.Equal(t, test.want, got)
+		if test.warning == "" {
+			assert.Empty(t, warnings)
+		} else if assert.Len(t, warnings, 1) {
+			assert.Contains(t, warnings[0], test.warning)
+		}
+	}
+}
