@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -146,10 +147,10 @@ func (p *provider) sibling(id string) *llm.Model {
 	return nil
 }
 
-// lineage returns the first word and the first number of an id, as gpt and 5.6 for openai/gpt-5.6-sol.
+// lineage returns an id up to the end of its first word, and its first number: openai/gpt and 5.6 for openai/gpt-5.6-sol.
 func lineage(id string) (family string, generation float64) {
-	name := strings.ToLower(id[strings.LastIndexByte(id, '/')+1:])
-	family = strings.TrimSuffix(name, strings.TrimLeftFunc(name, unicode.IsLetter))
+	maker, name := path.Split(strings.ToLower(id))
+	family = maker + strings.TrimSuffix(name, strings.TrimLeftFunc(name, unicode.IsLetter))
 	number := strings.TrimLeftFunc(name, func(c rune) bool { return !unicode.IsDigit(c) })
 	generation, _ = strconv.ParseFloat(strings.TrimSuffix(number, strings.TrimLeft(number, "0123456789.")), 64)
 	return family, generation

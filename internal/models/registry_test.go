@@ -83,6 +83,7 @@ func TestAnUnlistedModelTakesAfterItsPredecessor(t *testing.T) {
 	assert.Contains(t, string(opus.Compat), `"forceAdaptiveThinking":true`)
 	assert.Equal(t, 7, opus.MaxTokens)
 	assert.NotEqual(t, 7, find(t, r, "anthropic", "claude-opus-5").MaxTokens)
+	assert.Equal(t, llm.OpenAICompletions, find(t, r, "cloudflare-ai-gateway", "workers-ai/@cf/openai/gpt-oss-20b").API)
 	assert.Contains(t, string(find(t, r, "anthropic", "claude-haiku-5-5").Compat), `"forceAdaptiveThinking":true`)
 	assert.Equal(t, llm.OpenAIResponses, find(t, r, "github-copilot", "gpt-6.1-sol").API)
 	assert.Equal(t, llm.AnthropicMessages, find(t, r, "github-copilot", "claude-opus-6").API)

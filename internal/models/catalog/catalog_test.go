@@ -25,8 +25,8 @@ func TestEveryTableBelongsToAProviderAndHoldsUsableModels(t *testing.T) {
 		}
 		if len(seen) > 0 {
 			tables++
-			// Groq has withdrawn the models that catwalk lists for it.
-			assert.True(t, seen[provider.Default] || provider.ID == "groq", "the default of %s is not listed", provider.ID)
+			// catwalk lags behind Groq, and lacks the models that Cloudflare serves itself.
+			assert.True(t, seen[provider.Default] || provider.ID == "groq" || provider.ID == "cloudflare-ai-gateway", "the default of %s is not listed", provider.ID)
 		}
 	}
 	files, err := data.ReadDir("data")

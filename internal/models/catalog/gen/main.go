@@ -34,11 +34,11 @@ type entry struct {
 	Images    bool        `json:"supports_attachments"`
 }
 
-// catwalkFiles names the file for each provider whose id is not the name.
+// catwalkFiles names the files for each provider whose id is not the name of its one file.
 var catwalkFiles = map[string]string{
 	"openai-codex": "openai", "google": "gemini", "github-copilot": "copilot", "vercel-ai-gateway": "vercel",
 	"zai-coding-cn": "zhipu-coding", "minimax-cn": "minimax-china", "moonshotai": "moonshot", "moonshotai-cn": "moonshot",
-	"kimi-coding": "kimi", "opencode": "opencode-zen",
+	"kimi-coding": "kimi", "opencode": "opencode-zen", "cloudflare-ai-gateway": "anthropic openai",
 }
 
 func main() {
@@ -76,20 +76,30 @@ func generate(release string) (map[string][]byte, error) {
 		return nil, err
 	}
 	for _, provider := range catalog.Providers() {
-		var source struct {
-			Models []entry `json:"models"`
-		}
-		renamed := catwalkFiles[provider.ID]
-		err := readJSON(filepath.Join(module.Dir, "internal/providers/configs", cmp.Or(renamed, provider.ID)+".json"), &source)
-		if os.IsNotExist(err) && renamed == "" {
-			continue
-		}
+		entries, err := readEntries(filepath.Join(module.Dir, "internal/providers/configs"), provider.ID)
 		if err != nil {
 			return nil, err
 		}
-		files[provider.ID+".json"] = table(&provider, source.Models)
+		if len(entries) > 0 {
+			files[provider.ID+".json"] = table(&provider, entries)
+		}
 	}
 	return files, nil
+}
+
+// readEntries returns none for a provider that catwalk lacks.
+func readEntries(dir, provider string) ([]entry, error) {
+	var entries []entry
+	for name := range strings.FieldsSeq(cmp.Or(catwalkFiles[provider], provider)) {
+		var source struct {
+			Models []entry `json:"models"`
+		}
+		if err := readJSON(filepath.Join(dir, name+".json"), &source); err != nil && (name != provider || !os.IsNotExist(err)) {
+			return nil, err
+		}
+		entries = append(entries, source.Models...)
+	}
+	return entries, nil
 }
 
 func readJSON(path string, v any) error {

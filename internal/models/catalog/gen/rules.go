@@ -25,7 +25,7 @@ const none llm.Level = "none"
 func ids(provider, id string) []string {
 	dated := regexp.MustCompile(`^(claude-\w+-\d-\d)-\d{8}$`).FindStringSubmatch(id)
 	switch {
-	case provider == "anthropic" && dated != nil:
+	case (provider == "anthropic" || provider == "cloudflare-ai-gateway") && dated != nil:
 		return []string{dated[1], id}
 	case provider == "openai-codex" && version(id, "gpt-") < 5.6:
 		return nil
@@ -91,6 +91,12 @@ func (d *draft) route() {
 		case responses:
 			d.serve(llm.OpenAIResponses, d.BaseURL)
 			d.compat["sessionAffinityFormat"] = "openai-nosession"
+		}
+	case "cloudflare-ai-gateway":
+		if root := strings.TrimSuffix(d.BaseURL, "/compat"); d.is(`^claude-`) {
+			d.serve(llm.AnthropicMessages, root+"/anthropic")
+		} else {
+			d.serve(llm.OpenAIResponses, root+"/openai")
 		}
 	case "openrouter":
 		if d.is(`^claude-[^:]*$`) {
