@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
@@ -108,11 +109,15 @@ func (r *Request) hasBearer() bool {
 	return ok && token != ""
 }
 
-// decode is as strict as a provider: a lone surrogate or a repeated name is an error, and so is a top-level field
-// that the space-separated list lacks.
+// unmarshal is as strict as a provider: a name may repeat, but a lone surrogate is an error.
+func unmarshal(data []byte, v any) error {
+	return json.Unmarshal(data, v, jsontext.AllowDuplicateNames(true))
+}
+
+// decode refuses a top-level field that the space-separated list lacks.
 func (r *Request) decode(body any, known string) error {
 	var fields map[string]jsonx.Value
-	if err := json.Unmarshal(r.Body, &fields); err != nil {
+	if err := unmarshal(r.Body, &fields); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
@@ -120,14 +125,14 @@ func (r *Request) decode(body any, known string) error {
 			return fmt.Errorf("unknown field %q", name)
 		}
 	}
-	return json.Unmarshal(r.Body, body)
+	return unmarshal(r.Body, body)
 }
 
 func (r *Request) declare(name string, schema jsonx.Value) error {
 	var root struct {
 		Type string `json:"type"`
 	}
-	if json.Unmarshal(schema, &root) != nil || root.Type != "object" {
+	if unmarshal(schema, &root) != nil || root.Type != "object" {
 		return fmt.Errorf("the schema of tool %q is not of type object", name)
 	}
 	r.Tools = append(r.Tools, name)
@@ -141,7 +146,7 @@ func (m *Message) addCall(id string, maxID int, name string, arguments []byte) e
 		return fmt.Errorf("call id %q is not 1 to %d characters long", id, maxID)
 	case name == "":
 		return fmt.Errorf("call %q has no name", id)
-	case json.Unmarshal(arguments, &args) != nil || args == nil:
+	case unmarshal(arguments, &args) != nil || args == nil:
 		return fmt.Errorf("the arguments of call %q are no JSON object", id)
 	}
 	m.Calls = append(m.Calls, Call{ID: id, Name: name, Args: args})
@@ -166,5 +171,5 @@ func (p *parts[T]) UnmarshalJSON(data []byte) error {
 	if jsonx.Value(data).Kind() == '"' {
 		data = fmt.Appendf(nil, `[{"type":"text","text":%s}]`, data)
 	}
-	return json.Unmarshal(data, (*[]T)(p))
+	return unmarshal(data, (*[]T)(p))
 }

@@ -1,0 +1,113 @@
+package gemini
+
+import (
+	"cmp"
+
+	"archimedes/internal/llm"
+	"archimedes/internal/llm/wire"
+)
+
+type chunk struct {
+	ID         string `json:"responseId"`
+	Error      any    `json:"error"`
+	Candidates []struct {
+		Content struct {
+			Parts []part `json:"parts"`
+		} `json:"content"`
+		FinishReason  string `json:"finishReason"`
+		FinishMessage string `json:"finishMessage"`
+	} `json:"candidates"`
+	Feedback struct {
+		BlockReason  string `json:"blockReason"`
+		BlockMessage string `json:"blockReasonMessage"`
+	} `json:"promptFeedback"`
+	Usage *struct {
+		Prompt     int `json:"promptTokenCount"`
+		Cached     int `json:"cachedContentTokenCount"`
+		Candidates int `json:"candidatesTokenCount"`
+		Thoughts   int `json:"thoughtsTokenCount"`
+	} `json:"usageMetadata"`
+}
+
+type decoder struct {
+	reply *wire.Reply
+	// prose is the text or thinking that is still growing, or nil.
+	prose *wire.Part
+}
+
+func (d *decoder) Event(data []byte) error {
+	var c chunk
+	if err := wire.Parse(data, &c); err != nil {
+		return err
+	}
+	d.reply.Identify(c.ID, "")
+	if u := c.Usage; u != nil {
+		*d.reply.Usage = llm.Usage{
+			Input: max(u.Prompt-u.Cached, 0), Output: u.Candidates + u.Thoughts, CacheRead: u.Cached, Reasoning: u.Thoughts,
+		}
+	}
+	switch {
+	case c.Error != nil:
+		return wire.StreamFailure(data)
+	case c.Feedback.BlockReason != "":
+		return wire.Stopped(llm.Rejected, c.Feedback.BlockReason, cmp.Or(c.Feedback.BlockMessage, "the prompt was blocked"))
+	case len(c.Candidates) == 0:
+		return nil
+	}
+	candidate := &c.Candidates[0]
+	for _, p := range candidate.Content.Parts {
+		if p.Call != nil {
+			d.call(p)
+		} else if p.Text != nil {
+			d.say(p)
+		}
+	}
+	return d.stop(candidate.FinishReason, candidate.FinishMessage)
+}
+
+func (*decoder) End() {}
+
+func (d *decoder) say(p part) {
+	kind := llm.BlockText
+	if p.Thought {
+		kind = llm.BlockThinking
+	}
+	if *p.Text == "" && p.Signature == "" {
+		return
+	}
+	if d.prose == nil || d.prose.Type != kind {
+		d.prose.End()
+		d.prose = d.reply.Open(llm.Block{Type: kind})
+	}
+	d.prose.Add(*p.Text)
+	d.reply.Count(p.Signature)
+	if p.Thought {
+		d.prose.ThinkingSignature = cmp.Or(p.Signature, d.prose.ThinkingSignature)
+	} else {
+		d.prose.TextSignature = cmp.Or(p.Signature, d.prose.TextSignature)
+	}
+}
+
+func (d *decoder) call(p part) {
+	d.prose.End()
+	d.prose = nil
+	call := d.reply.Open(llm.Block{Type: llm.BlockToolCall, ID: p.Call.ID, Name: p.Call.Name, ThoughtSignature: p.Signature})
+	call.Add(string(p.Call.Args))
+	call.End()
+}
+
+func (d *decoder) stop(reason, explanation string) error {
+	d.reply.RawStopReason = cmp.Or(reason, d.reply.RawStopReason)
+	switch reason {
+	case "":
+	case "STOP":
+		d.reply.StopReason = llm.StopDone
+	case "MAX_TOKENS", "CONTINUATION":
+		d.reply.StopReason = llm.StopLength
+	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE":
+		return wire.Stopped(llm.Transient, reason, explanation)
+	default:
+		return wire.Stopped(llm.Rejected, reason, explanation)
+	}
+	return nil
+}

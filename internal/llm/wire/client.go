@@ -1,0 +1,187 @@
+// Package wire is what the codecs of all wire APIs share: the HTTP exchange, the framing of events, the assembly of
+// a reply, and the meaning of errors.
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"archimedes/internal/llm"
+)
+
+// drainGrace is how long a finished reply's body may take to end before its connection is given up.
+const drainGrace = 100 * time.Millisecond
+
+// Codec turns a request into an exchange whose decoder fills in the reply.
+type Codec func(*llm.Request, *Reply) (*Exchange, error)
+
+// Exchange is one request in an API's own form.
+type Exchange struct {
+	// Path follows the base URL, and Query joins the base URL's own.
+	Path, Query string
+	// KeyHeader carries the key. When it is "", the key is a bearer token.
+	KeyHeader string
+	Header    http.Header
+	Body      *Body
+	Decoder   Decoder
+}
+
+// Decoder reads the events of one reply.
+type Decoder interface {
+	// Event takes the data of an event, which is valid only during the call. It returns io.EOF for the last one.
+	Event(data []byte) error
+	// End is called when the stream has ended without an error.
+	End()
+}
+
+// Client implements llm.Client for a codec.
+type Client struct {
+	http      http.Client
+	userAgent string
+	codec     Codec
+}
+
+// NewClient shares the connections of client, but never follows a redirect to another host.
+func NewClient(client *http.Client, userAgent string, codec Codec) *Client {
+	c := &Client{http: *client, userAgent: userAgent, codec: codec}
+	c.http.CheckRedirect = stayOnHost
+	return c
+}
+
+// Stream implements llm.Client.
+func (c *Client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
+	watched, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	idle := newWatchdog(req.IdleTimeout, cancel)
+	defer idle.pause()
+	// Only content counts as progress, and the time that its receiver takes is not the server's.
+	reply := newReply(req, func(delta llm.Delta) {
+		idle.pause()
+		emit(delta)
+		idle.restart()
+	})
+	err := c.exchange(watched, req, reply, idle)
+	switch {
+	case err == nil:
+		return reply.complete(), nil
+	case ctx.Err() != nil:
+		return reply.abandon(llm.StopAborted, "The request was aborted."), ctx.Err()
+	case watched.Err() != nil:
+		err = context.Cause(watched)
+	}
+	failure := present(err, req)
+	return reply.abandon(llm.StopError, failure.Message), failure
+}
+
+func (c *Client) exchange(ctx context.Context, req *llm.Request, reply *Reply, idle *watchdog) error {
+	exchange, err := c.codec(req, reply)
+	if err != nil {
+		return err
+	}
+	post, err := c.newPost(ctx, req, exchange)
+	if err != nil {
+		return err
+	}
+	idle.restart()
+	response, err := c.http.Do(post)
+	if err != nil {
+		return networkFailure("cannot reach "+post.URL.Host, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return responseFailure(response)
+	}
+	if err := decode(response.Body, exchange.Decoder, reply); err != nil {
+		return err
+	}
+	if response.ProtoMajor == 1 {
+		// The connection serves the next turn only if this body is read to its end.
+		impatience := time.AfterFunc(drainGrace, func() { idle.cancel(nil) })
+		_, _ = io.Copy(io.Discard, response.Body)
+		impatience.Stop()
+	}
+	return nil
+}
+
+func (c *Client) newPost(ctx context.Context, req *llm.Request, exchange *Exchange) (*http.Request, error) {
+	target, err := url.Parse(BaseURL(req))
+	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
+		return nil, fmt.Errorf("the baseUrl of %s is no http or https address: correct it in models.json", req.Model)
+	}
+	target = target.JoinPath(exchange.Path)
+	target.RawQuery = strings.Trim(target.RawQuery+"&"+exchange.Query, "&")
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), exchange.Body.open())
+	if err != nil {
+		return nil, err
+	}
+	post.ContentLength = exchange.Body.size()
+	post.GetBody = func() (io.ReadCloser, error) { return exchange.Body.open(), nil }
+	post.Header, err = headers(req, exchange, c.userAgent)
+	return post, err
+}
+
+// decode feeds a stream to a decoder, and returns nil if the reply came to its finish.
+func decode(stream io.Reader, decoder Decoder, reply *Reply) error {
+	events := newEventReader(stream)
+	var err error
+	for err == nil {
+		var name, data []byte
+		if name, data, err = events.next(); err != nil {
+			if reply.StopReason != llm.StopPending && !errors.Is(err, errEventTooLarge) {
+				err = io.EOF // At worst the usage is lost.
+			}
+			break
+		}
+		switch {
+		case string(name) == "error":
+			err = StreamFailure(data)
+		case string(data) == "[DONE]":
+			err = io.EOF
+		case string(name) != "ping" && len(data) > 0:
+			err = decoder.Event(data)
+			err = cmp.Or(reply.checkSize(), err)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	if stray := bytes.TrimSpace(events.stray); len(stray) > 0 && reply.StopReason == llm.StopPending {
+		return strayFailure(stray, events.count)
+	}
+	if decoder.End(); reply.StopReason == llm.StopPending {
+		return Failure(llm.Transient, "the reply ended without a finish reason")
+	}
+	return nil
+}
+
+// watchdog cancels an exchange that makes no progress.
+type watchdog struct {
+	limit  time.Duration
+	cancel context.CancelCauseFunc
+	timer  *time.Timer
+}
+
+func newWatchdog(limit time.Duration, cancel context.CancelCauseFunc) *watchdog {
+	w := &watchdog{limit: limit, cancel: cancel}
+	w.timer = time.AfterFunc(time.Hour, func() {
+		cancel(Failure(llm.Transient, "timed out: the model sent nothing for %v", limit))
+	})
+	w.pause()
+	return w
+}
+
+func (w *watchdog) pause() { w.timer.Stop() }
+
+func (w *watchdog) restart() {
+	if w.limit > 0 {
+		w.timer.Reset(w.limit)
+	}
+}
