@@ -1,0 +1,76 @@
+package shell
+
+import (
+	"sync"
+	"time"
+)
+
+const (
+	// hangUpGrace is how long leftovers have to let go of the output pipe once they are told to end.
+	hangUpGrace = 300 * time.Millisecond
+	// watchPeriod is far shorter than the system takes to hand a dead tree's id to another process.
+	watchPeriod = 2 * time.Second
+)
+
+// Leftovers are the processes that outlive their commands, as in `server &`. They keep running for later commands
+// to use until Reap. The zero value is ready, and safe for concurrent use.
+type Leftovers struct {
+	mu      sync.Mutex
+	reaping chan struct{}
+	watched *sync.WaitGroup
+}
+
+// Reap hangs up on the leftovers, as closing a terminal would, and kills those that still hold a command's output
+// pipe. On Unix, `nohup server >log 2>&1 &` therefore lives on. Call it once the commands have returned.
+func (l *Leftovers) Reap() {
+	l.mu.Lock()
+	reaping, watched := l.reaping, l.watched
+	l.reaping, l.watched = nil, nil
+	l.mu.Unlock()
+	if reaping != nil {
+		close(reaping)
+		watched.Wait()
+	}
+}
+
+// adopt takes over a tree whose shell has exited. l may be nil.
+func (l *Leftovers) adopt(t tree, output <-chan string) {
+	// Closing the pipe instead would kill a server at its next log line.
+	pipeFree := make(chan struct{})
+	go func() {
+		defer close(pipeFree)
+		for range output { //nolint:revive // discarding is the point
+		}
+	}()
+	switch {
+	case !t.alive():
+		t.release()
+	case l == nil:
+		go watch(t, pipeFree, nil)
+	default:
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.reaping == nil {
+			l.reaping, l.watched = make(chan struct{}), new(sync.WaitGroup)
+		}
+		reaping := l.reaping
+		l.watched.Go(func() { watch(t, pipeFree, reaping) })
+	}
+}
+
+func watch(t tree, pipeFree, reaping <-chan struct{}) {
+	defer t.release()
+	for t.alive() {
+		select {
+		case <-time.After(watchPeriod):
+		case <-reaping:
+			t.hangUp()
+			select {
+			case <-pipeFree:
+			case <-time.After(hangUpGrace):
+				t.kill()
+			}
+			return
+		}
+	}
+}

@@ -1,0 +1,27 @@
+package shell
+
+import "golang.org/x/sys/unix"
+
+// zombie is SZOMB of sys/proc.h.
+const zombie = 5
+
+func processIDs() []int {
+	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	pids := make([]int, 0, len(processes))
+	for i := range processes {
+		// To kill(2) and getsid(2), the kernel's id of 0 means the caller.
+		if pid := int(processes[i].Proc.P_pid); pid > 0 {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// parentOf reports a zombie as not running.
+func parentOf(pid int) (parent int, running bool) {
+	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0, false
+	}
+	return int(process.Eproc.Ppid), process.Proc.P_stat != zombie
+}

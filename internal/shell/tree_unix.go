@@ -1,0 +1,70 @@
+//go:build unix
+
+package shell
+
+import (
+	"os/exec"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// tree is the session that a shell leads, and the descendants of its members. The shell's process group would not
+// do: timeout(1) and `set -m` make groups of their own.
+type tree struct{ session int }
+
+func startTree(cmd *exec.Cmd) (tree, error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return tree{}, err
+	}
+	return tree{cmd.Process.Pid}, nil
+}
+
+// kill freezes every process before it kills any, so that none can answer a child's death by starting the next step.
+func (t tree) kill() {
+	_ = unix.Kill(-t.session, unix.SIGSTOP)
+	frozen := map[int]bool{}
+	// Those that belong to another user cannot be frozen, and might fork for ever.
+	for grew, rounds := true, 0; grew && rounds < 32; rounds++ {
+		grew = false
+		for _, pid := range processIDs() {
+			if parent, running := parentOf(pid); running && !frozen[pid] && (frozen[parent] || t.inSession(pid)) {
+				_ = unix.Kill(pid, unix.SIGSTOP)
+				frozen[pid], grew = true, true
+			}
+		}
+	}
+	_ = unix.Kill(-t.session, unix.SIGKILL)
+	for pid := range frozen {
+		_ = unix.Kill(pid, unix.SIGKILL)
+	}
+}
+
+// hangUp does to the session what closing a terminal would.
+func (t tree) hangUp() {
+	for _, pid := range t.members() {
+		_ = unix.Kill(pid, unix.SIGHUP)
+		_ = unix.Kill(pid, unix.SIGCONT)
+	}
+}
+
+func (t tree) alive() bool { return len(t.members()) > 0 }
+
+func (tree) release() {}
+
+func (t tree) members() []int {
+	return slices.DeleteFunc(processIDs(), func(pid int) bool {
+		if !t.inSession(pid) {
+			return true
+		}
+		_, running := parentOf(pid)
+		return !running
+	})
+}
+
+func (t tree) inSession(pid int) bool {
+	session, err := unix.Getsid(pid)
+	return err == nil && session == t.session
+}
