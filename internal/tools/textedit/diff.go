@@ -1,0 +1,89 @@
+package textedit
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+const contextLines = 4
+
+// Diff describes a change.
+type Diff struct {
+	// Display has a sign, a line number and a space before each line, and "..." for those left out, as in Pi.
+	Display string
+	// Patch is a unified diff that keeps the file's line endings, so that it applies.
+	Patch string
+	// FirstChangedLine counts from 1.
+	FirstChangedLine int
+}
+
+// Diff describes the change to the file of that name.
+func (c Change) Diff(name string) Diff {
+	hunks := c.hunks()
+	w := diffWriter{oldLines: linesOf(c.Before), newLines: linesOf(c.After)}
+	w.numberWidth = len(strconv.Itoa(max(len(w.oldLines), len(w.newLines))))
+	fmt.Fprintf(&w.patch, "--- %s\n+++ %s\n", name, name)
+	for rest := hunks; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].oldStart-rest[n-1].oldEnd() <= 2*contextLines {
+			n++
+		}
+		w.writeGroup(rest[:n])
+		rest = rest[n:]
+	}
+	w.skipTo(len(w.oldLines))
+	return Diff{strings.TrimSuffix(w.display.String(), "\n"), w.patch.String(), hunks[0].newStart + 1}
+}
+
+func (h hunk) oldEnd() int { return h.oldStart + h.removed }
+func (h hunk) newEnd() int { return h.newStart + h.added }
+
+type diffWriter struct {
+	oldLines, newLines []string
+	numberWidth        int
+	display, patch     strings.Builder
+	// done is how many of the old lines are written or skipped.
+	done int
+}
+
+// writeGroup writes hunks that lie so close that they share their context.
+func (w *diffWriter) writeGroup(hunks []hunk) {
+	first, last := hunks[0], hunks[len(hunks)-1]
+	before, after := min(contextLines, first.oldStart), min(contextLines, len(w.oldLines)-last.oldEnd())
+	w.skipTo(first.oldStart - before)
+	fmt.Fprintf(&w.patch, "@@ -%s +%s @@\n",
+		lineRange(first.oldStart-before, last.oldEnd()+after), lineRange(first.newStart-before, last.newEnd()+after))
+	for _, h := range hunks {
+		w.write(' ', w.oldLines, w.done, h.oldStart)
+		w.write('-', w.oldLines, h.oldStart, h.oldEnd())
+		w.write('+', w.newLines, h.newStart, h.newEnd())
+		w.done = h.oldEnd()
+	}
+	w.write(' ', w.oldLines, w.done, w.done+after)
+	w.done += after
+}
+
+func (w *diffWriter) skipTo(line int) {
+	if line > w.done {
+		fmt.Fprintf(&w.display, " %*s ...\n", w.numberWidth, "")
+	}
+	w.done = line
+}
+
+func (w *diffWriter) write(sign byte, lines []string, start, end int) {
+	for i := start; i < end; i++ {
+		text, ending := cutEnding(lines[i])
+		fmt.Fprintf(&w.display, "%c%*d %s\n", sign, w.numberWidth, i+1, strings.TrimPrefix(text, byteOrderMark))
+		w.patch.WriteByte(sign)
+		w.patch.WriteString(lines[i])
+		if ending == "" {
+			w.patch.WriteString("\n\\ No newline at end of file\n")
+		}
+	}
+}
+
+// lineRange names an empty range by the line before it.
+func lineRange(start, end int) string {
+	return fmt.Sprintf("%d,%d", min(start+1, end), end-start)
+}
