@@ -11,6 +11,8 @@ import (
 type Item struct {
 	Entry   *Entry
 	Message *llm.Message
+	// Kept marks a message from before the latest compaction. Its usage counts messages that are gone.
+	Kept bool
 }
 
 // Context returns the conversation as a model should know it: the active branch, with the latest summary in place
@@ -35,16 +37,17 @@ func Messages(items []Item) []*llm.Message {
 
 func project(branch []*Entry) []Item {
 	items := make([]Item, 0, len(branch))
+	kept := 0
 	for at, entry := range slices.Backward(branch) {
 		if entry.Kind != KindCompaction {
 			continue
 		}
-		items = append(items, Item{entry, entry.AsMessage()})
+		items = append(items, Item{Entry: entry, Message: entry.AsMessage()})
 		firstKept := slices.IndexFunc(branch[:at], func(e *Entry) bool { return e.ID == entry.FirstKeptEntryID })
 		if firstKept < 0 {
 			firstKept = at
 		}
-		branch = branch[firstKept:]
+		branch, kept = branch[firstKept:], at-firstKept
 		break
 	}
 
@@ -54,13 +57,13 @@ func project(branch []*Entry) []Item {
 			edits[entry.TargetID] = entry
 		}
 	}
-	for _, entry := range branch {
+	for at, entry := range branch {
 		message := entry.AsMessage()
 		if edit := edits[entry.ID]; edit != nil && message != nil {
 			message = edited(message, edit)
 		}
 		if message != nil && entry.Kind != KindCompaction {
-			items = append(items, Item{entry, message})
+			items = append(items, Item{Entry: entry, Message: message, Kept: at < kept})
 		}
 	}
 	return items

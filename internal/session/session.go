@@ -69,7 +69,7 @@ func (s *Session) link(entry *Entry) {
 	if entry.Kind == KindCompaction || entry.Kind == KindContextEdit {
 		s.context = nil
 	} else if message := entry.AsMessage(); message != nil && s.context != nil {
-		s.context = append(s.context, Item{entry, message})
+		s.context = append(s.context, Item{Entry: entry, Message: message})
 	}
 }
 

@@ -1,0 +1,154 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/protocol"
+	"archimedes/internal/session"
+	"archimedes/internal/tool"
+)
+
+// Host is one plugin's view of one agent in one session. Any goroutine may call it. Once the agent has left the
+// session, calls do nothing or return ErrGone. A panic in anything that a plugin hands over fails that use alone.
+type Host interface {
+	Registry
+	Hooks
+	Conversation
+	Models
+	Person
+	Display
+
+	// Settings returns the plugin's own settings; see Setting.
+	Settings() Values
+	// Bus is shared by the root agent and all its descendants.
+	Bus() *Bus
+	// Go runs work in the background. The agent ends its context, and waits for it, when it leaves the session.
+	Go(work func(ctx context.Context))
+}
+
+// ErrGone means that the agent has left the session that the Host was made for.
+var ErrGone = errors.New("the session has been closed")
+
+// Registry offers things to the model and to clients.
+type Registry interface {
+	// AddTool replaces any tool of the same name, from the next request on.
+	AddTool(t tool.Tool)
+	RemoveTool(name string)
+	AddCommand(command Command)
+	// AddAction serves protocol.PluginAction.
+	AddAction(name string, act func(ctx context.Context, data jsonx.Value) (any, error))
+	// SetInstructions is the plugin's section of the system prompt. Each change empties the provider's cache.
+	SetInstructions(text string)
+}
+
+// Command is a slash command. It runs at once, even while the agent works.
+type Command struct {
+	Name, Description string
+	Run               func(ctx context.Context, arguments string) error
+}
+
+// Hooks watch and restrain the agent.
+type Hooks interface {
+	// BeforeCall sees each call with its repaired arguments. An error or a panic refuses it, and the model is told.
+	BeforeCall(vet func(ctx context.Context, call tool.Call) error)
+	// AfterCall may change the result of a call that ran. Several may be in progress at once.
+	AfterCall(amend func(ctx context.Context, call tool.Call, result tool.Result) tool.Result)
+	// BeforeRun sees the message that starts a run, before the model does. It may return messages to follow it.
+	BeforeRun(prepare func(ctx context.Context, prompt *llm.Message) []*llm.Message)
+	// BeforeNavigate sees a move in the tree to a new leaf, which is "" for the start. An error cancels the move.
+	BeforeNavigate(vet func(ctx context.Context, leafID string) error)
+	// OnEvent gets the agent's events from now on, in order, on a goroutine of its own. The agent does not wait.
+	OnEvent(observe func(event protocol.Record))
+}
+
+// Conversation is the session.
+type Conversation interface {
+	Info() Info
+	// Branch returns the active branch, from its root.
+	Branch() []*session.Entry
+	// Store saves data on the active branch, where the model does not see it.
+	Store(customType string, data jsonx.Value) error
+	// SuggestName names the session, unless it has a name.
+	SuggestName(name string) error
+	// Send gives the model a user or custom message. During a run it is queued; otherwise it starts one.
+	Send(message *llm.Message, delivery protocol.Delivery) error
+}
+
+// Info describes an agent at this moment.
+type Info struct {
+	// Agent is the name of a child agent, and "" at the root, whose Depth is 0.
+	Agent string
+	Depth int
+
+	WorkDir, AgentDir string
+	// Trusted says that the project's own configuration may be loaded.
+	Trusted bool
+	// Attended says that a person can be asked.
+	Attended bool
+
+	SessionID, SessionName string
+	// SessionFile is "" if the session is not saved.
+	SessionFile string
+	// Model is nil until one is set up.
+	Model    *llm.Model
+	Thinking llm.Level
+}
+
+// Models does work beside the conversation.
+type Models interface {
+	// Complete makes one request without tools. Its cost is added to the session's.
+	Complete(ctx context.Context, request Completion) (*llm.Message, error)
+	// Spawn starts a child agent and connects to it. It has the same plugins, and asks the same person.
+	// It ends when the connection is closed, or when its parent leaves the session.
+	Spawn(child Child) (protocol.Conn, error)
+}
+
+// Completion is a side request.
+type Completion struct {
+	// Model is a pattern, as for --model. It defaults to the agent's model, thinking as little as it can.
+	Model     string
+	System    string
+	Messages  []*llm.Message
+	MaxTokens int
+}
+
+// Child describes a child agent. What is left empty is as for its parent.
+type Child struct {
+	Name    string
+	WorkDir string
+	// Model is a pattern, as for --model.
+	Model string
+	// Tools narrows the parent's choice of tools.
+	Tools []string
+	// Instructions follow the system prompt.
+	Instructions string
+}
+
+// Person is whoever sits at the root agent.
+type Person interface {
+	// Ask puts a form, after any that wait, and returns an answer to each question. Ending ctx withdraws it.
+	// The errors are ErrNobody, ErrDismissed, ErrTimedOut and that of ctx.
+	Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer, error)
+}
+
+// The ways in which a form goes unanswered.
+var (
+	ErrNobody    = errors.New("nobody is there to answer")
+	ErrDismissed = errors.New("the question was dismissed")
+	ErrTimedOut  = errors.New("the question was not answered in time")
+)
+
+// Display shows things. It never waits, and with no client it does nothing.
+type Display interface {
+	// Publish replaces the plugin's state, which views draw. A client that comes later gets the latest.
+	Publish(state jsonx.Value)
+	Notify(severity protocol.Severity, message string)
+	// SetStatus and SetWidget remove what they showed when given nothing.
+	SetStatus(text string)
+	SetWidget(place protocol.Place, lines []string)
+	SetTitle(title string)
+	SetEditorText(text string)
+}

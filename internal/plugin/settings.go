@@ -1,0 +1,65 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"archimedes/internal/jsonx"
+)
+
+// Field declares a setting once, for validation, settings screens and the docs.
+type Field struct {
+	Key  string `json:"key"`
+	Help string `json:"help"`
+	// Default is a bool, an int, a string or a []string, and gives the setting its type.
+	Default any `json:"default"`
+	// Min and Max bound an int. A Max of 0 is no bound.
+	Min int `json:"min,omitzero"`
+	Max int `json:"max,omitzero"`
+	// Choices, if any, are the strings allowed.
+	Choices []string `json:"choices,omitzero"`
+}
+
+// Values holds a valid value for each field, by its key.
+type Values map[string]any
+
+// Setting returns the value of a field that the plugin declared with a default of type T.
+func Setting[T bool | int | string | []string](host Host, key string) T {
+	return host.Settings()[key].(T)
+}
+
+// read returns the stored value, or the default and what is wrong.
+func (f Field) read(stored jsonx.Value) (any, error) {
+	if stored == nil || stored.Kind() == 'n' {
+		return f.Default, nil
+	}
+	switch fallback := f.Default.(type) {
+	case bool:
+		return decode(stored, fallback, "true or false", nil)
+	case int:
+		want := fmt.Sprintf("a whole number from %d to %d", f.Min, f.Max)
+		if f.Max == 0 {
+			want = fmt.Sprintf("a whole number, %d or more", f.Min)
+		}
+		return decode(stored, fallback, want, func(n int) bool { return n >= f.Min && (n <= f.Max || f.Max == 0) })
+	case string:
+		if len(f.Choices) == 0 {
+			return decode(stored, fallback, "a string", nil)
+		}
+		return decode(stored, fallback, "one of "+strings.Join(f.Choices, ", "), func(s string) bool {
+			return slices.Contains(f.Choices, s)
+		})
+	default:
+		return decode(stored, fallback.([]string), "a list of strings", nil)
+	}
+}
+
+func decode[T any](stored jsonx.Value, fallback T, want string, valid func(T) bool) (any, error) {
+	var value T
+	if jsonx.Unmarshal(stored, &value) != nil || valid != nil && !valid(value) {
+		return fallback, errors.New("must be " + want)
+	}
+	return value, nil
+}

@@ -1,0 +1,89 @@
+// Package resources finds what users and projects add to a conversation: instruction files, skills and prompt
+// templates. It also writes the system prompt that presents them.
+package resources
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"archimedes/internal/config"
+	"archimedes/internal/environ"
+)
+
+// Options are the command line's say in what is loaded. Their paths are absolute.
+type Options struct {
+	Skills, Templates                     []string
+	NoSkills, NoTemplates, NoInstructions bool
+	// System replaces the built-in prompt and Append follows it, each in place of its file.
+	System string
+	Append []string
+}
+
+// Set is everything that was found. It never changes.
+type Set struct {
+	Skills    []Skill
+	Templates []Template
+	// Extensions names the TypeScript extensions that Pi would load here.
+	Extensions []string
+
+	workDir      string
+	system       string
+	appended     []string
+	instructions []instructionFile
+}
+
+type loader struct {
+	env      environ.Env
+	workDir  string
+	layers   []config.Layer
+	packages []installedPackage
+	problems []error
+}
+
+// Load reads the resources of the layers, the user's first and then a trusted project's. One that cannot be read is
+// reported and left out.
+func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) (*Set, []error) {
+	l := &loader{env: env, workDir: workDir, layers: slices.Clone(layers)}
+	slices.Reverse(l.layers) // the first to claim a name keeps it
+	l.findPackages()
+
+	set := &Set{workDir: workDir, system: opts.System, appended: opts.Append}
+	if set.system == "" {
+		set.system = l.nearestText("SYSTEM.md")
+	}
+	if len(set.appended) == 0 {
+		set.appended = []string{l.nearestText("APPEND_SYSTEM.md")}
+	}
+	if !opts.NoInstructions {
+		set.instructions = l.instructions(layers[0].Dir)
+	}
+	set.Skills = loadNamed(l, l.discover(skills, opts.Skills, opts.NoSkills), readSkill)
+	set.Templates = loadNamed(l, l.discover(templates, opts.Templates, opts.NoTemplates), readTemplate)
+	for _, extension := range l.discover(extensions, nil, false) {
+		name := extension.Source
+		if extension.Origin != "package" {
+			name = filepath.Base(extension.Path)
+		}
+		if !slices.Contains(set.Extensions, name) {
+			set.Extensions = append(set.Extensions, name)
+		}
+	}
+	return set, l.problems
+}
+
+// NeedsTrust reports whether a project has anything that only a trusted project may load.
+func NeedsTrust(env environ.Env, workDir string) bool {
+	candidates := sharedSkillDirs(env, workDir)
+	for _, name := range []string{"settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"} {
+		candidates = append(candidates, filepath.Join(config.ProjectDir(workDir), name))
+	}
+	return slices.ContainsFunc(candidates, exists)
+}
+
+func (l *loader) report(err error) { l.problems = append(l.problems, err) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

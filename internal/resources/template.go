@@ -1,0 +1,120 @@
+package resources
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"archimedes/internal/protocol"
+)
+
+// Template is a prompt that a slash command stands for.
+type Template struct {
+	Name, Description string
+	Source            protocol.SourceInfo
+	body              string
+}
+
+func readTemplate(source protocol.SourceInfo) (Template, string, error) {
+	file, err := readMarkdown(source.Path)
+	firstLine, _, _ := strings.Cut(file.body, "\n")
+	template := Template{
+		Name: stem(source.Path), Description: cmp.Or(file.fields["description"], firstLine), Source: source, body: file.body,
+	}
+	return template, template.Name, err
+}
+
+// SplitCommand parts "/name arguments". The name is "" if the text is no slash command.
+func SplitCommand(text string) (name, arguments string) {
+	name, ok := strings.CutPrefix(text, "/")
+	if !ok {
+		return "", ""
+	}
+	if at := strings.IndexFunc(name, unicode.IsSpace); at >= 0 {
+		return name[:at], strings.TrimSpace(name[at:])
+	}
+	return name, ""
+}
+
+// Expand replaces the command of a skill or template by its text. Any other text comes back as it is.
+func (s *Set) Expand(text string) (string, error) {
+	name, arguments := SplitCommand(text)
+	for _, skill := range s.Skills {
+		if name == SkillPrefix+skill.Name {
+			return skill.invoke(arguments)
+		}
+	}
+	for _, template := range s.Templates {
+		if name == template.Name {
+			return substitute(template.body, splitArguments(arguments)), nil
+		}
+	}
+	return text, nil
+}
+
+// splitArguments splits at white space. A quote groups only if it opens an argument and is closed, so the
+// apostrophe in "doesn't" is text.
+func splitArguments(text string) (arguments []string) {
+	unclosed := map[byte]bool{} // spares a search to the end for each stray quote
+	for {
+		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
+			return arguments
+		}
+		quoted := ""
+		if quote := text[0]; (quote == '"' || quote == '\'') && !unclosed[quote] {
+			end := closingQuote(text)
+			if unclosed[quote] = end < 0; end > 0 {
+				quoted, text = strings.ReplaceAll(text[1:end], `\`+text[:1], text[:1]), text[end+1:]
+			}
+		}
+		end := strings.IndexFunc(text, unicode.IsSpace)
+		if end < 0 {
+			end = len(text)
+		}
+		arguments, text = append(arguments, quoted+text[:end]), text[end:]
+	}
+}
+
+func closingQuote(text string) int {
+	for at := 1; at < len(text); at++ {
+		if text[at] == text[0] && text[at-1] != '\\' {
+			return at
+		}
+	}
+	return -1
+}
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	const which = `(\d+|@|ARGUMENTS)`
+	return regexp.MustCompile(`\$(?:` + which + `|\{` + which + `:-([^}]*)\}|\{@:(\d+)(?::(\d+))?\})`)
+})
+
+// substitute fills in $1, $@, $ARGUMENTS, ${1:-default} and ${@:FROM:COUNT}. What it puts in is not read again.
+func substitute(body string, arguments []string) string {
+	span := func(from, count int) string {
+		from = min(max(from, 1)-1, len(arguments))
+		return strings.Join(arguments[from:from+min(count, len(arguments)-from)], " ")
+	}
+	number := func(digits string) int {
+		n, _ := strconv.Atoi(digits) // too large reads as the largest
+		return n
+	}
+	return placeholder().ReplaceAllStringFunc(body, func(match string) string {
+		groups := placeholder().FindStringSubmatch(match)
+		which, fallback, from, count := groups[1]+groups[2], groups[3], groups[4], groups[5]
+		switch {
+		case count != "":
+			return span(number(from), number(count))
+		case from != "":
+			return span(number(from), len(arguments))
+		case which == "@" || which == "ARGUMENTS":
+			return cmp.Or(span(1, len(arguments)), fallback)
+		case number(which) == 0:
+			return fallback
+		}
+		return cmp.Or(span(number(which), 1), fallback)
+	})
+}
