@@ -34,14 +34,7 @@ func (l *Leftovers) Reap() {
 }
 
 // adopt takes over a tree whose shell has exited. l may be nil.
-func (l *Leftovers) adopt(t tree, output <-chan string) {
-	// Closing the pipe instead would kill a server at its next log line.
-	pipeFree := make(chan struct{})
-	go func() {
-		defer close(pipeFree)
-		for range output { //nolint:revive // discarding is the point
-		}
-	}()
+func (l *Leftovers) adopt(t tree, pipeFree <-chan struct{}) {
 	switch {
 	case !t.alive():
 		t.release()

@@ -63,7 +63,7 @@ type Result struct {
 // started. An error means that the command could not start.
 func Run(ctx context.Context, command Command) (Result, error) {
 	if ctx.Err() != nil {
-		return Result{Cancelled: true, ExitCode: killedCode}, nil
+		return Result{Cancelled: true, ExitCode: killedCode}, nil //nolint:nilerr // an abort is a result
 	}
 	job, err := start(command)
 	if err != nil {
@@ -126,7 +126,11 @@ func (j *job) wait(ctx context.Context) Result {
 	go func() { exited <- j.process.wait(ctx) }()
 	exit := j.follow(exited)
 	j.linger()
-	j.command.Leftovers.adopt(j.process.tree, j.chunks)
+	if pipeFree := discard(j.chunks); exit.killedFor == nil {
+		j.command.Leftovers.adopt(j.process.tree, pipeFree)
+	} else {
+		j.process.tree.release()
+	}
 
 	j.tail.close()
 	result := j.tail.result()
@@ -182,4 +186,16 @@ func (j *job) take(chunk string) {
 	if j.command.OnOutput != nil {
 		j.command.OnOutput(chunk)
 	}
+}
+
+// discard drains later output, since closing the pipe would kill a background server at its next log line. The
+// channel that it returns is closed when no process holds the pipe any more.
+func discard(chunks <-chan string) <-chan struct{} {
+	pipeFree := make(chan struct{})
+	go func() {
+		defer close(pipeFree)
+		for range chunks { //nolint:revive // discarding is the point
+		}
+	}()
+	return pipeFree
 }

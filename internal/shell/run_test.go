@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -141,6 +142,9 @@ func TestBackgroundServerOutlivesItsCommandUntilReaped(t *testing.T) {
 }
 
 func TestReapSparesWhatWasDetachedOnPurpose(t *testing.T) {
+	// With a handler here, children do not inherit an ignored SIGHUP from whatever runs the tests.
+	_, stop := signal.NotifyContext(t.Context(), syscall.SIGHUP)
+	defer stop()
 	c := command(t, `sleep 100 >log 2>&1 & echo $!
 		nohup sh -c 'touch up; exec sleep 100' >log 2>&1 & echo $!
 		until [ -e up ]; do sleep .01; done`)
@@ -177,7 +181,8 @@ func TestLongOutputKeepsItsEndAndSavesTheWhole(t *testing.T) {
 		fmt.Fprintln(&all, i+1)
 	}
 	assert.True(t, result.Truncated)
-	assert.Equal(t, all.String()[strings.Index(all.String(), "98001\n"):], result.Output)
+	_, lastLines, _ := strings.Cut(all.String(), "\n98000\n")
+	assert.Equal(t, lastLines, result.Output)
 	saved, err := os.ReadFile(result.FullOutputPath)
 	require.NoError(t, err)
 	assert.True(t, all.String() == string(saved))

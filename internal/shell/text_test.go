@@ -51,13 +51,14 @@ func TestTailIsABoundedEndOfWhatIsSaved(t *testing.T) {
 	dir := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		kept := tail{dir: dir}
-		all := ""
+		var written strings.Builder
 		for range rapid.IntRange(0, 5).Draw(t, "chunks") {
 			piece := rapid.SampledFrom([]string{"\n", "é", "x", "a line of some length, to fill bytes first\n"}).Draw(t, "piece")
 			chunk := strings.Repeat(piece, rapid.SampledFrom([]int{1, MaxLines, MaxBytes / 2, MaxBytes}).Draw(t, "times"))
 			kept.write(chunk)
-			all += chunk
+			written.WriteString(chunk)
 		}
+		all := written.String()
 		kept.close()
 		result := kept.result()
 		require.True(t, strings.HasSuffix(all, result.Output) && utf8.ValidString(result.Output))

@@ -60,11 +60,11 @@ func TestReadSaysWhatItLeavesOut(t *testing.T) {
 func TestPagesAddUpToTheFile(t *testing.T) {
 	d := newDesk(t, nil)
 	rapid.Check(t, func(rt *rapid.T) {
-		content := ""
+		var lines strings.Builder
 		for _, length := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 4000, maxBytes / 2, maxBytes - 1}), 1, 8).Draw(rt, "lengths") {
-			content += strings.Repeat("x", length) + "\n"
+			lines.WriteString(strings.Repeat("x", length) + "\n")
 		}
-		content += rapid.SampledFrom([]string{"", "open"}).Draw(rt, "end")
+		content := lines.String() + rapid.SampledFrom([]string{"", "open"}).Draw(rt, "end")
 		limit, got := rapid.IntRange(1, 5).Draw(rt, "limit"), ""
 		for first, more := 1, true; more; {
 			part, err := excerptOf(&openFile{head: []byte(content)}, first, limit)
