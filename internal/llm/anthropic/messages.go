@@ -8,8 +8,9 @@ import (
 func (e *encoder) body() *wire.Body {
 	body := wire.NewBody(e.fields, "messages")
 	var role string
+	var blocks, images []wire.Items
 	for turn := range wire.Turns(e.req.Messages) {
-		var blocks, images []wire.Items
+		blocks, images = blocks[:0], images[:0]
 		for _, m := range turn {
 			own, apart := wire.Cached(e.req, m, e.message)
 			blocks, images = append(blocks, own), append(images, apart)
@@ -17,7 +18,8 @@ func (e *encoder) body() *wire.Body {
 		if role = "user"; turn[0].Role == llm.RoleAssistant {
 			role = "assistant"
 		}
-		body.AddTurn(role, "content", append(blocks, images...)...)
+		blocks = append(blocks, images...)
+		body.AddTurn(role, "content", blocks...)
 	}
 	if e.mark != nil && role == "user" {
 		body.AmendTurn("cache_control", e.mark)

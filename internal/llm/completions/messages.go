@@ -14,10 +14,7 @@ const bridge = `,{"role":"assistant","content":"I have read the results."}`
 func (e *encoder) body() *wire.Body {
 	body := wire.NewBody(e.fields, "messages")
 	if e.req.System != "" {
-		role := "system"
-		if e.DeveloperRole && e.req.Model.Reasoning {
-			role = "developer"
-		}
+		role := wire.SystemRole(e.req.Model, e.DeveloperRole)
 		body.Add(wire.Encode(e.marked(wire.Object{"role": role, "content": e.req.System})))
 	}
 	afterResults := false

@@ -37,8 +37,9 @@ type function struct {
 
 func (e *encoder) body(fields wire.Object) *wire.Body {
 	body := wire.NewBody(fields, "contents")
+	var parts, images []wire.Items
 	for turn := range wire.Turns(e.req.Messages) {
-		var parts, images []wire.Items
+		parts, images = parts[:0], nil
 		for _, m := range turn {
 			own, apart := wire.Cached(e.req, m, e.message)
 			if parts = append(parts, own); len(apart) > 0 {

@@ -27,10 +27,7 @@ type textSignature struct {
 func (e *encoder) body() *wire.Body {
 	body := wire.NewBody(e.fields, "input")
 	if e.req.System != "" {
-		role := "system"
-		if e.DeveloperRole && e.req.Model.Reasoning {
-			role = "developer"
-		}
+		role := wire.SystemRole(e.req.Model, e.DeveloperRole)
 		body.Add(wire.Encode(wire.Object{"role": role, "content": e.req.System}))
 	}
 	for _, m := range e.req.Messages {

@@ -63,6 +63,8 @@ func Turns(messages []*llm.Message) iter.Seq[[]*llm.Message] {
 // Body is a JSON object as a sequence of slices, so that history is sent from its cache with no copy and no check.
 type Body struct {
 	pieces [][]byte
+	// glue backs the small pieces between messages, which would otherwise cost an allocation each.
+	glue []byte
 	// fresh is set while the innermost open list is empty.
 	fresh bool
 }
@@ -93,7 +95,7 @@ func (b *Body) AddTurn(role, list string, batches ...Items) {
 	if !slices.ContainsFunc(batches, func(items Items) bool { return len(items) > 0 }) {
 		return
 	}
-	b.Add(Items(`,{"role":"` + role + `","` + list + `":[`))
+	b.Add(b.join(`,{"role":"`, role, `","`, list, `":[`))
 	b.fresh = true
 	b.Add(batches...)
 	b.Close()
@@ -106,12 +108,20 @@ func (b *Body) AmendTurn(name string, value any) {
 		return
 	}
 	item := b.pieces[last]
-	member := []byte(`,"` + name + `":` + string(jsonx.MustMarshal(value)) + "}")
+	member := b.join(`,"`, name, `":`, string(jsonx.MustMarshal(value)), "}")
 	b.pieces = slices.Replace(b.pieces, last, last+1, item[:len(item)-1], member)
 }
 
 // Close ends the open list, and the object round it.
-func (b *Body) Close() { b.pieces = append(b.pieces, []byte("]}")) }
+func (b *Body) Close() { b.pieces = append(b.pieces, b.join("]}")) }
+
+func (b *Body) join(texts ...string) []byte {
+	start := len(b.glue)
+	for _, text := range texts {
+		b.glue = append(b.glue, text...)
+	}
+	return b.glue[start:]
+}
 
 func (b *Body) size() (n int64) {
 	for _, piece := range b.pieces {

@@ -44,12 +44,14 @@ func (r *eventReader) splitLine(data []byte, atEOF bool) (advance int, line []by
 		r.scanned, r.afterCR = 0, data[end] == '\r'
 		return end + 1, data[start:end], nil
 	}
-	if atEOF && len(data) > start {
-		r.scanned = 0
-		return len(data), data[start:], nil
+	if !atEOF {
+		r.scanned = len(data)
+		return 0, nil, nil
 	}
-	r.scanned = len(data)
-	return 0, nil, nil
+	if r.scanned = 0; len(data) > start {
+		line = data[start:]
+	}
+	return len(data), line, nil
 }
 
 // next returns an event, which is valid until the next call, or io.EOF.

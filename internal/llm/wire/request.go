@@ -71,6 +71,14 @@ func CacheMark(req *llm.Request, offersLong bool) Object {
 
 func level(req *llm.Request) llm.Level { return cmp.Or(req.Thinking, llm.LevelOff) }
 
+// SystemRole returns the role of the system prompt on OpenAI's APIs, where only reasoning models know developers.
+func SystemRole(model *llm.Model, offersDeveloper bool) string {
+	if offersDeveloper && model.Reasoning {
+		return "developer"
+	}
+	return "system"
+}
+
 // Thinks reports whether the model is asked to think.
 func Thinks(req *llm.Request) bool { return req.Model.Reasoning && level(req) != llm.LevelOff }
 
