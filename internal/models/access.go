@@ -81,7 +81,6 @@ func (p *provider) headers(id string) []map[string]string {
 func (p *provider) addCustoms(access *llm.Access, signIn *auth.Entry) {
 	switch p.ID {
 	case "github-copilot":
-		access.Bearer = true
 		access.Headers.Set("Editor-Version", "archimedes/1.0.0") // a request without one is refused
 		if signIn != nil && p.entry.BaseURL == "" {
 			access.BaseURL = copilotURL(signIn.EnterpriseURL, access.Key)

@@ -100,7 +100,6 @@ func TestAMissingCredentialSaysWhatToDoAndShowsNoSecret(t *testing.T) {
 func TestProvidersWithCustomsOfTheirOwn(t *testing.T) {
 	r := open(t, files{"auth.json": `{
 		"cloudflare-ai-gateway": {"type": "api_key", "key": "cf", "env": {"CLOUDFLARE_ACCOUNT_ID": "acc"}},
-		"openai": {"type": "oauth", "access": "plan", "refresh": "r", "expires": 9e15},
 		"github-copilot": {"type": "oauth", "access": "tid=1;proxy-ep=proxy.business.invalid;x", "refresh": "r", "expires": 9e15,
 			"availableModelIds": ["claude-sonnet-5", "gpt-7"]}}`},
 		"CLOUDFLARE_GATEWAY_ID=gate", "LLAMA_BASE_URL=http://localhost:9/v1/", "ANTHROPIC_AUTH_TOKEN=t", "ANTHROPIC_API_KEY=k")
@@ -110,7 +109,6 @@ func TestProvidersWithCustomsOfTheirOwn(t *testing.T) {
 	}, to("cloudflare-ai-gateway"))
 	assert.Equal(t, llm.Access{Headers: http.Header{}, BaseURL: "http://localhost:9/v1"}, to("llama.cpp"))
 	assert.Equal(t, llm.Access{Key: "t", Bearer: true, Headers: http.Header{}}, to("anthropic"))
-	assert.Contains(t, string(find(t, r, "openai", "gpt-5.5").Compat), `"supportsMaxOutputTokens":false`)
 	assert.Equal(t, "https://api.business.invalid", to("github-copilot").BaseURL)
 	assert.Equal(t, "https://copilot-api.corp.invalid", copilotURL("https://corp.invalid/", "token"))
 	plan, _ := r.Scope([]string{"github-copilot/*"})

@@ -56,14 +56,12 @@ func (r *Registry) Login(ctx context.Context, provider string, method Method, pe
 	if err != nil {
 		return fmt.Errorf("could not sign in to %s: %w", p.Name, err)
 	}
-	defer r.Reload()
 	r.commandKeys.Delete(p.ID + " " + entry.Key)
 	return r.store.Update(context.WithoutCancel(ctx), p.ID, func(*auth.Entry) (*auth.Entry, error) { return entry, nil })
 }
 
 // Logout removes a provider's entry from auth.json, and reports whether it had one. It revokes nothing.
 func (r *Registry) Logout(ctx context.Context, provider string) (bool, error) {
-	defer r.Reload()
 	return r.store.Delete(ctx, provider)
 }
 

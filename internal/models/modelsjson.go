@@ -18,7 +18,6 @@ import (
 	"archimedes/internal/config"
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
-	"archimedes/internal/models/auth"
 	"archimedes/internal/models/catalog"
 	"archimedes/internal/models/oauth"
 )
@@ -58,7 +57,7 @@ type loader struct {
 	path string
 }
 
-func loadRoster(agentDir string, store *auth.Store) *roster {
+func loadRoster(agentDir string) *roster {
 	l := &loader{path: filepath.Join(agentDir, "models.json"), roster: roster{leftOut: map[string]error{}}}
 	for _, builtIn := range catalog.Providers() {
 		l.providers = append(l.providers, &provider{Provider: builtIn, builtIn: true})
@@ -78,7 +77,7 @@ func loadRoster(agentDir string, store *auth.Store) *roster {
 	}
 	cache := sync.OnceValue(func() piCache { return readPiCache(agentDir) })
 	for _, p := range l.providers {
-		p.models = sync.OnceValue(func() []*llm.Model { return p.compose(cache, store) })
+		p.models = sync.OnceValue(func() []*llm.Model { return p.compose(cache) })
 	}
 	return &l.roster
 }

@@ -13,7 +13,6 @@ import (
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
-	"archimedes/internal/models/auth"
 	"archimedes/internal/models/catalog"
 )
 
@@ -31,7 +30,7 @@ type provider struct {
 }
 
 // compose lays the sources over each other, from the catalogue up to modelOverrides.
-func (p *provider) compose(cache func() piCache, store *auth.Store) []*llm.Model {
+func (p *provider) compose(cache func() piCache) []*llm.Model {
 	var models []*llm.Model
 	if p.builtIn {
 		models = p.Models()
@@ -48,23 +47,20 @@ func (p *provider) compose(cache func() piCache, store *auth.Store) []*llm.Model
 	for _, definition := range p.definitions {
 		models = upsert(models, p.build(definition, models))
 	}
-	entry := store.Read().Entries[p.ID]
 	for _, model := range models {
-		if p.ID == "openai" && entry != nil && entry.Type == auth.OAuth {
-			// A ChatGPT sign-in is refused the request fields behind these.
-			no := jsonx.Value("false")
-			model.Compat = mergeCompat(model.Compat, object{
-				"supportsMaxOutputTokens": no, "supportsLongCacheRetention": no, "supportsExplicitPromptCacheMode": no,
-			})
-		}
 		p.overrides[model.ID].applyTo(model)
 	}
 	return models
 }
 
-// adapt applies what models.json says of all the provider's models.
+// adapt applies what models.json says of the provider to a model that it does not define.
 func (p *provider) adapt(model *llm.Model) {
-	model.BaseURL = cmp.Or(p.entry.BaseURL, model.BaseURL)
+	address := p.entry.BaseURL
+	if model.API == llm.AnthropicMessages && model.BaseURL+"/v1" == p.BaseURL {
+		// A gateway serves this API beside its usual one, and so does its regional twin.
+		address = strings.TrimSuffix(strings.TrimRight(address, "/"), "/v1")
+	}
+	model.BaseURL = cmp.Or(address, model.BaseURL)
 	model.Compat = mergeCompat(model.Compat, p.entry.Compat)
 }
 
@@ -79,9 +75,8 @@ func (p *provider) build(definition modelEntry, others []*llm.Model) *llm.Model 
 	if p.builtIn && i >= 0 {
 		model.API, model.BaseURL = others[i].API, others[i].BaseURL
 	}
-	model.API, model.Compat = cmp.Or(api, model.API), nil
-	p.adapt(model)
-	model.BaseURL = cmp.Or(definition.BaseURL, model.BaseURL)
+	model.API, model.Compat = cmp.Or(api, model.API), mergeCompat(nil, p.entry.Compat)
+	model.BaseURL = cmp.Or(definition.BaseURL, p.entry.BaseURL, model.BaseURL)
 	definition.applyTo(model)
 	return model
 }

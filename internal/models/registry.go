@@ -73,7 +73,7 @@ func (r *Registry) Close() {
 // Reload reads the files again. Models handed out earlier stay usable. A change to auth.json needs no Reload.
 func (r *Registry) Reload() {
 	r.store.Forget()
-	r.roster.Store(loadRoster(r.opts.AgentDir, r.store))
+	r.roster.Store(loadRoster(r.opts.AgentDir))
 }
 
 // Problems returns what is wrong with the files, and what in them works only inside Pi.

@@ -153,6 +153,12 @@ func TestModelsJSONChangesABuiltInProvider(t *testing.T) {
 	assert.JSONEq(t, `{"x": 1, "forceAdaptiveThinking": true}`, string(find(t, r, "openrouter", "anthropic/claude-opus-4.6").Compat))
 }
 
+func TestARegionalAddressServesBothOfAGatewaysAPIs(t *testing.T) {
+	r := open(t, providers(`"openrouter": {"baseUrl": "https://eu.invalid/api/v1"}`))
+	assert.Equal(t, "https://eu.invalid/api/v1", find(t, r, "openrouter", "openai/gpt-5.5").BaseURL)
+	assert.Equal(t, "https://eu.invalid/api", find(t, r, "openrouter", "anthropic/claude-opus-5").BaseURL)
+}
+
 func TestABadEntryIsNamedAndTheOthersLoad(t *testing.T) {
 	model := func(entry string) string { return `"p": {` + local + `, "models": [{"id": "ok"}, ` + entry + `]}` }
 	for entry, want := range map[string]string{
