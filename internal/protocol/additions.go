@@ -56,6 +56,11 @@ type PluginState struct {
 	State  jsonx.Value `json:"state"`
 }
 
+// Navigated says that the active branch is another one now.
+type Navigated struct {
+	LeafID *string `json:"leafId"`
+}
+
 // Warning is something that the person should know, such as a bad setting.
 type Warning struct {
 	Message string `json:"message"`
@@ -77,3 +82,4 @@ func (*FormOpened) Type() string   { return "form_opened" }
 func (*FormClosed) Type() string   { return "form_closed" }
 func (*PluginState) Type() string  { return "plugin_state" }
 func (*Warning) Type() string      { return "warning" }
+func (*Navigated) Type() string { return "navigated" }

@@ -36,35 +36,43 @@ func marshal(record Record) ([]byte, error) {
 	return jsonx.Marshal(record)
 }
 
-// ParseCommand reads a line of JSON. For a bad line it returns the response that says why.
-func ParseCommand(line []byte) (id string, command Record, refusal *Response) {
+// Unreadable stands for a line that is no command. It is sent like one, so that its refusal comes in turn.
+type Unreadable struct {
+	Name   string
+	Reason error
+}
+
+func (u *Unreadable) Type() string { return u.Name }
+
+// ParseCommand reads a line of JSON.
+func ParseCommand(line []byte) (id string, command Record) {
 	var head struct {
 		ID   string `json:"id"`
 		Type string `json:"type"`
 	}
 	if err := jsonx.Unmarshal(line, &head); err != nil {
-		return "", nil, &Response{Command: "parse", Error: "cannot read the command: " + describe(err)}
+		return "", &Unreadable{"parse", fmt.Errorf("cannot read the command: %w", describe(err))}
 	}
 	for _, command := range Commands() {
 		if command.Type() != head.Type {
 			continue
 		}
 		if err := jsonx.Unmarshal(line, command); err != nil {
-			return "", nil, &Response{ID: head.ID, Command: head.Type, Error: describe(err)}
+			return head.ID, &Unreadable{head.Type, describe(err)}
 		}
-		return head.ID, command, nil
+		return head.ID, command
 	}
-	return "", nil, &Response{ID: head.ID, Command: head.Type, Error: fmt.Sprintf("unknown command %q", head.Type)}
+	return head.ID, &Unreadable{head.Type, fmt.Errorf("unknown command %q", head.Type)}
 }
 
 // describe leaves out Go's types, and the value, which may be a secret.
-func describe(err error) string {
+func describe(err error) error {
 	wrong, ok := errors.AsType[*json.SemanticError](err)
 	switch {
 	case !ok:
-		return err.Error()
+		return err
 	case wrong.JSONPointer == "":
-		return "it is not an object"
+		return errors.New("it is not an object")
 	}
-	return fmt.Sprintf("%q has the wrong type", wrong.JSONPointer[1:])
+	return fmt.Errorf("%q has the wrong type", wrong.JSONPointer[1:])
 }

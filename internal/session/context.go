@@ -35,6 +35,16 @@ func Messages(items []Item) []*llm.Message {
 	return messages
 }
 
+// Items returns the messages that some entries hold, as they were stored.
+func Items(entries []*Entry) (items []Item) {
+	for _, entry := range entries {
+		if message := entry.AsMessage(); message != nil && message.Role != llm.RoleSystem {
+			items = append(items, Item{Entry: entry, Message: message})
+		}
+	}
+	return items
+}
+
 func project(branch []*Entry) []Item {
 	items := make([]Item, 0, len(branch))
 	kept := 0

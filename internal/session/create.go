@@ -1,8 +1,11 @@
 package session
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,4 +76,26 @@ func (s *Session) derive(spec Spec, entries []*Entry) (*Session, error) {
 		return nil, err
 	}
 	return child, nil
+}
+
+// ErrNoWorkDir means that the directory in which a session ran is gone.
+var ErrNoWorkDir = errors.New("the session's working directory no longer exists")
+
+// Resume opens a stored session to run in its own directory, which for a new file is workDir.
+// Unless save is set, the file is left as it is.
+func Resume(path, workDir string, save bool) (s *Session, err error) {
+	if save {
+		s, err = Open(path, workDir)
+	} else {
+		s, err = Read(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.header.WorkDir = cmp.Or(s.header.WorkDir, workDir)
+	if info, err := os.Stat(s.header.WorkDir); err != nil || !info.IsDir() {
+		_ = s.Close()
+		return nil, fmt.Errorf("%w: %s; continue in another with --fork %s", ErrNoWorkDir, s.header.WorkDir, path)
+	}
+	return s, nil
 }

@@ -1,11 +1,13 @@
 package session
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"archimedes/internal/llm"
 )
@@ -154,6 +156,15 @@ func (s *Session) Name() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.name
+}
+
+// NameEntry returns the entry that names a session, with the name on one line.
+func NameEntry(name string) (*Entry, error) {
+	words := strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	if len(words) == 0 {
+		return nil, errors.New("the name is empty")
+	}
+	return &Entry{Link: Link{Kind: KindInfo}, Name: strings.Join(words, " ")}, nil
 }
 
 // Choice is the model and thinking level that a branch last used. Either may be missing.

@@ -17,6 +17,15 @@ const (
 	largeImageSide = 8000
 )
 
+// ImageLimit returns the size to which a model's images are shrunk.
+func ImageLimit(model *llm.Model, options Options) llm.ImageSize {
+	limit := model.InputLimits.Images.Resize
+	if options.KeepImageSize {
+		limit.MaxWidth, limit.MaxHeight = largeImageSide, largeImageSide
+	}
+	return limit
+}
+
 // image returns the blocks that stand for the nth image of a message.
 func (b *Builder) image(block llm.Block, nth int) []llm.Block {
 	limits := b.model.InputLimits.Images
@@ -28,10 +37,7 @@ func (b *Builder) image(block llm.Block, nth int) []llm.Block {
 	case nth > cmp.Or(limits.MaxPerMessage, maxImages):
 		return []llm.Block{leftOut("the message has too many")}
 	}
-	if b.options.KeepImageSize {
-		limits.Resize.MaxWidth, limits.Resize.MaxHeight = largeImageSide, largeImageSide
-	}
-	fitted, note, err := images.Fit(block, limits.Resize)
+	fitted, note, err := images.Fit(block, ImageLimit(b.model, b.options))
 	if err != nil {
 		return []llm.Block{leftOut(err.Error())}
 	}

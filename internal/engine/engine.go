@@ -1,0 +1,151 @@
+// Package engine is one live conversation: the loop, its session, queues, retries and compaction, and the plugins
+// that it hosts. Front ends reach it only through a protocol.Conn.
+package engine
+
+import (
+	"sync"
+
+	"archimedes/internal/broker"
+	"archimedes/internal/config"
+	"archimedes/internal/environ"
+	"archimedes/internal/llm"
+	"archimedes/internal/models"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/resources"
+	"archimedes/internal/session"
+	"archimedes/internal/shell"
+	"archimedes/internal/tools"
+)
+
+// Services are shared by all the engines of a process.
+type Services struct {
+	Env      environ.Env
+	AgentDir string
+	Models   *models.Registry
+	Client   llm.Client
+	Files    *tools.Files
+	Plugins  plugin.Manifest
+}
+
+// Options outrank settings, in every session that the engine opens.
+type Options struct {
+	Model    *llm.Model
+	Thinking llm.Level
+	// Scope holds the patterns of the models to start with and to cycle through.
+	Scope     []string
+	Tools     ToolChoice
+	Resources resources.Options
+	Trust     config.Trust
+	// Store is where new sessions go; nil keeps them in memory.
+	Store *session.Store
+}
+
+// Engine is safe for concurrent use.
+type Engine struct {
+	services Services
+	opts     Options
+	lineage  lineage
+
+	hub       hub
+	leftovers shell.Leftovers
+	// commands lets one command at a time begin, whichever client sent it. It is taken before mu.
+	commands sync.Mutex
+
+	// mu guards what follows, and the registrations of the plugins. Nothing waits while holding it.
+	mu       sync.Mutex
+	stay     *stay
+	settings *config.Settings
+	choice   choice
+	queues   queues
+	busy     *activity
+	// held are the user's shell commands that ended during an activity, and wait for a gap between its messages.
+	held    []*llm.Message
+	unsaved bool
+	closed  bool
+}
+
+// lineage is an engine's place in a tree of agents.
+type lineage struct {
+	bus    *plugin.Bus
+	broker *broker.Broker
+	name   string
+	depth  int
+	// instructions and toolLimits are what its ancestors laid down.
+	instructions string
+	toolLimits   [][]string
+}
+
+// New returns an engine that owns the session. Connect its first client and then call Start, so that the client
+// misses nothing.
+func New(services Services, opts Options, s *session.Session) *Engine {
+	bus := new(plugin.Bus)
+	return newEngine(services, opts, lineage{bus: bus, broker: broker.New(bus)}, s)
+}
+
+func newEngine(services Services, opts Options, from lineage, s *session.Session) *Engine {
+	e := &Engine{services: services, opts: opts, lineage: from}
+	e.stay = newStay(s, tools.NewSeen())
+	return e
+}
+
+// Start loads the project, chooses a model and sets up the plugins.
+func (e *Engine) Start() {
+	e.commands.Lock()
+	defer e.commands.Unlock()
+	if e.lineage.depth == 0 {
+		e.report(e.services.Models.Problems())
+	}
+	e.enter(e.stay, false)
+}
+
+// Close stops all work, saves what is unsaved, ends what the tools left running, and closes every connection.
+func (e *Engine) Close() error {
+	e.commands.Lock()
+	defer e.commands.Unlock()
+	e.mu.Lock()
+	again := e.closed
+	e.closed = true
+	e.mu.Unlock()
+	if again {
+		return nil
+	}
+	defer e.hub.close()
+	defer e.leftovers.Reap()
+	e.claim()
+	defer e.release()
+	return e.leave().Close()
+}
+
+// snapshot is what an engine is working with at one moment.
+type snapshot struct {
+	*stay
+	choice
+	settings *config.Settings
+}
+
+func (e *Engine) now() snapshot {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return snapshot{e.stay, e.choice, e.settings}
+}
+
+func (e *Engine) emit(event protocol.Record) { e.hub.broadcast(event) }
+
+func (e *Engine) warn(message string) { e.emit(&protocol.Warning{Message: message}) }
+
+// append adds an entry to the session. Work goes on if the disk refuses it, since the session tries again.
+// The caller holds mu.
+func (e *Engine) append(entry *session.Entry) {
+	err := e.stay.session.Append(entry)
+	if err != nil && !e.unsaved {
+		e.warn(err.Error() + "; the conversation goes on, and is saved as soon as that is possible")
+	}
+	e.unsaved = err != nil
+}
+
+func (e *Engine) lockAndAppend(entry *session.Entry) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.append(entry)
+}

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"archimedes/internal/compaction"
+	"archimedes/internal/llm"
+	"archimedes/internal/llm/history"
+	"archimedes/internal/plugin"
+	"archimedes/internal/tool"
+)
+
+// request returns a request with what the settings say, and no content yet.
+func (e *Engine) request(now snapshot, model *llm.Model, thinking llm.Level) *llm.Request {
+	req := &llm.Request{
+		Model: model, Thinking: model.Clamp(thinking), ThinkingBudgets: map[llm.Level]int{},
+		SessionID: now.session.Header().ID, IdleTimeout: now.settings.IdleTimeout(),
+	}
+	for level, tokens := range now.settings.ThinkingBudgets {
+		req.ThinkingBudgets[level] = int(tokens)
+	}
+	if e.services.Env.Get("PI_CACHE_RETENTION") == "long" {
+		req.Cache = llm.CacheLong
+	}
+	return req
+}
+
+// sideRequest returns a one-off request without tools.
+func (e *Engine) sideRequest(now snapshot, model *llm.Model, thinking llm.Level, c plugin.Completion) *llm.Request {
+	req := e.request(now, model, thinking)
+	req.System, req.MaxTokens, req.Cache = c.System, min(c.MaxTokens, model.MaxTokens), llm.CacheNone
+	new(history.Builder).Fill(req, c.Messages, imageOptions(now.settings))
+	return req
+}
+
+// stream adds the credentials to a request, sends it and announces its cost. It always returns a message.
+func (e *Engine) stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (reply *llm.Message, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+		if reply == nil {
+			reply = emptyReply(req, llm.StopError)
+			if reply.ErrorMessage = err.Error(); ctx.Err() != nil {
+				reply.StopReason, reply.ErrorMessage, err = llm.StopAborted, "aborted", ctx.Err()
+			}
+		}
+	}()
+	if err = ctx.Err(); err != nil {
+		return nil, err
+	}
+	if req.Access, err = e.services.Models.Access(ctx, req.Model); err != nil {
+		return nil, err
+	}
+	reply, err = e.services.Client.Stream(ctx, req, emit)
+	reply.ThinkingLevel = req.Thinking
+	if reply.Usage.Tokens() > 0 {
+		plugin.Costs.Publish(e.lineage.bus, plugin.Cost{
+			Agent: e.lineage.name, Provider: reply.Provider, Model: reply.Model, Usage: *reply.Usage,
+		})
+	}
+	return reply, err
+}
+
+func emptyReply(req *llm.Request, reason llm.StopReason) *llm.Message {
+	return &llm.Message{
+		Role: llm.RoleAssistant, API: req.Model.API, Provider: req.Model.Provider, Model: req.Model.ID,
+		Usage: new(llm.Usage), StopReason: reason, Timestamp: llm.Now(),
+	}
+}
+
+func (e *Engine) systemPrompt(now snapshot, tools []tool.Tool) string {
+	sections := []string{e.lineage.instructions}
+	for _, h := range now.hosts {
+		sections = append(sections, h.registered().instructions)
+	}
+	return now.resources.SystemPrompt(tools, sections)
+}
+
+// overhead estimates the tokens of a request's system prompt and tools.
+func overhead(req *llm.Request) int {
+	bytes := len(req.System)
+	for _, t := range req.Tools {
+		bytes += len(t.Name) + len(t.Description) + len(t.Parameters)
+	}
+	return compaction.TextTokens(bytes)
+}
+
+// roomForReply lowers the output limit as the window fills, since some servers refuse a request whose input and
+// limit exceed it together. It returns 0 while the model's own limit fits.
+func roomForReply(model *llm.Model, contextTokens int) int {
+	const margin, least = 512, 1024
+	room := max(model.ContextWindow-contextTokens-contextTokens/20-margin, least)
+	if room >= model.MaxTokens {
+		return 0
+	}
+	return room
+}
+
+// filledWindow reports whether a reply was cut short by the end of the window, not by the model's output limit.
+func filledWindow(model *llm.Model, reply *llm.Message) bool {
+	return reply.StopReason == llm.StopLength && len(reply.Content.Of(llm.BlockToolCall)) == 0 &&
+		reply.Usage.Output < model.MaxTokens && reply.Usage.Tokens() >= model.ContextWindow/10*9
+}

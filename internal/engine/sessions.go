@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"archimedes/internal/export"
+	"archimedes/internal/llm"
+	"archimedes/internal/protocol"
+	"archimedes/internal/safefile"
+	"archimedes/internal/session"
+	"archimedes/internal/tools"
+)
+
+// switchSession stops all work and moves to the session that open returns. If open fails, the engine stays.
+func (e *Engine) switchSession(open func(now snapshot) (*session.Session, error)) (protocol.Switched, error) {
+	e.claim()
+	defer e.release()
+	next, err := open(e.now())
+	if err != nil {
+		return protocol.Switched{}, err
+	}
+	if err := e.leave().Close(); err != nil {
+		e.warn(err.Error())
+	}
+	e.enter(newStay(next, tools.NewSeen()), false)
+	return protocol.Switched{}, nil
+}
+
+func (e *Engine) specFor(now snapshot, parent string) session.Spec {
+	spec := session.Spec{WorkDir: now.workDir, Parent: parent}
+	if e.opts.Store != nil {
+		spec.Dir = e.opts.Store.DirFor(now.workDir)
+	}
+	return spec
+}
+
+func (e *Engine) newSession(parent string) (protocol.Switched, error) {
+	return e.switchSession(func(now snapshot) (*session.Session, error) { return session.New(e.specFor(now, parent)), nil })
+}
+
+func (e *Engine) resume(path string) (protocol.Switched, error) {
+	now := e.now()
+	if path == "" {
+		return protocol.Switched{}, errors.New("sessionPath is required")
+	}
+	path = e.services.Env.Abs(now.workDir, path)
+	if current := now.session.Path(); current != "" && safefile.RealPath(path) == safefile.RealPath(current) {
+		return protocol.Switched{}, nil
+	}
+	if _, err := os.Stat(path); err != nil {
+		return protocol.Switched{}, err
+	}
+	return e.switchSession(func(snapshot) (*session.Session, error) {
+		return session.Resume(path, now.workDir, e.opts.Store != nil)
+	})
+}
+
+func (e *Engine) fork(entryID string) (protocol.Switched, error) {
+	entry, err := e.now().session.Entry(entryID)
+	if err != nil {
+		return protocol.Switched{}, err
+	}
+	if !entry.Is(llm.RoleUser) {
+		return protocol.Switched{}, fmt.Errorf("entry %q is not a user message", entryID)
+	}
+	switched, err := e.switchSession(func(now snapshot) (*session.Session, error) {
+		return now.session.Fork(e.specFor(now, now.session.Path()), entry.Parent())
+	})
+	switched.Text = new(entry.Message.Content.Text())
+	return switched, err
+}
+
+func (e *Engine) clone() (protocol.Switched, error) {
+	if len(e.now().session.Context()) == 0 {
+		return protocol.Switched{}, errors.New("there is nothing to clone: the session has no message yet")
+	}
+	return e.switchSession(func(now snapshot) (*session.Session, error) {
+		return now.session.Fork(e.specFor(now, now.session.Path()), now.session.Leaf())
+	})
+}
+
+func (e *Engine) reload() error {
+	if e.claimIdle() == nil {
+		return errors.New("the agent is working: reload when it has settled")
+	}
+	defer e.release()
+	old := e.endStay()
+	e.services.Models.Reload()
+	e.report(e.services.Models.Problems())
+	e.enter(newStay(old.session, old.seen), true)
+	return nil
+}
+
+// rename needs mu.
+func (e *Engine) rename(name string) error {
+	entry, err := session.NameEntry(name)
+	if err == nil {
+		e.append(entry)
+		e.emit(&protocol.SessionInfoChanged{Name: entry.Name})
+	}
+	return err
+}
+
+func (e *Engine) setLabel(entryID, label string) error {
+	_, err := e.now().session.Entry(entryID)
+	if err == nil {
+		e.lockAndAppend(&session.Entry{Link: session.Link{Kind: session.KindLabel}, TargetID: entryID, Label: strings.TrimSpace(label)})
+	}
+	return err
+}
+
+func (e *Engine) exportHTML(path string) (protocol.Exported, error) {
+	now := e.now()
+	path = e.services.Env.Abs(now.workDir, cmp.Or(path, export.DefaultName(now.session)))
+	return protocol.Exported{Path: path}, export.HTML(now.session, path)
+}

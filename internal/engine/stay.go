@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"archimedes/internal/config"
+	"archimedes/internal/environ"
+	"archimedes/internal/llm"
+	"archimedes/internal/llm/history"
+	"archimedes/internal/resources"
+	"archimedes/internal/session"
+	"archimedes/internal/tool"
+	"archimedes/internal/tools"
+)
+
+// stay is an engine's time in one session with one load of settings, resources and plugins.
+type stay struct {
+	session *session.Session
+	workDir string
+	seen    *tools.Seen
+
+	// These are set by enter.
+	trusted   bool
+	resources *resources.Set
+	builtin   []tool.Tool
+	hosts     []*host
+
+	// history belongs to the activity in progress.
+	history history.Builder
+
+	ctx   context.Context
+	end   context.CancelFunc
+	tasks sync.WaitGroup
+	// shells ends the user's shell commands. The engine's commands lock guards it.
+	shells    context.Context
+	endShells context.CancelFunc
+}
+
+func newStay(s *session.Session, seen *tools.Seen) *stay {
+	st := &stay{session: s, workDir: s.Header().WorkDir, seen: seen}
+	st.ctx, st.end = context.WithCancel(context.Background())
+	st.shells, st.endShells = context.WithCancel(st.ctx)
+	return st
+}
+
+// spawn runs work in the background until the stay ends, or reports false if it has.
+func (e *Engine) spawn(st *stay, work func()) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if st.ctx.Err() != nil {
+		return false
+	}
+	st.tasks.Go(work)
+	return true
+}
+
+// enter makes a stay the engine's. A reload keeps the model.
+func (e *Engine) enter(st *stay, reloading bool) {
+	settings, problems := e.load(st)
+	enabled, bad := e.services.Plugins.Enabled(settings)
+	for _, configured := range enabled {
+		st.hosts = append(st.hosts, newHost(e, st, configured))
+	}
+	chosen, warnings := e.choose(settings, st.session, reloading)
+
+	e.mu.Lock()
+	e.stay, e.settings, e.choice, e.unsaved = st, settings, chosen, false
+	if len(st.session.Context()) == 0 {
+		e.recordChoice()
+	}
+	e.mu.Unlock()
+
+	for _, h := range st.hosts {
+		h.attempt("setup", func() error { return h.plugin.Setup(st.ctx, h) })
+	}
+	if e.lineage.depth == 0 {
+		e.report(append(append(append(problems, bad...), warnings...), e.unknownTools()...))
+	}
+}
+
+// load reads the project's settings and resources, and builds its tools.
+func (e *Engine) load(st *stay) (*config.Settings, []error) {
+	env, agentDir := e.services.Env, e.services.AgentDir
+	settings, problems := config.Load(agentDir, "")
+	trust := e.opts.Trust
+	if trust == config.Undecided {
+		var err error
+		if trust, err = config.ProjectTrust(agentDir, st.workDir, settings.DefaultProjectTrust); err != nil {
+			problems = append(problems, err)
+		}
+	}
+	if st.trusted = trust == config.Trusted; st.trusted {
+		settings, problems = config.Load(agentDir, config.ProjectDir(st.workDir))
+	} else if trust == config.Undecided && resources.NeedsTrust(env, st.workDir) {
+		problems = append(problems, fmt.Errorf(
+			"the settings, skills and prompts of %s are not loaded: pass --approve if you trust the project", st.workDir))
+	}
+	if damaged := st.session.Damaged(); damaged > 0 {
+		problems = append(problems, fmt.Errorf("%s: %d unreadable line(s) skipped", st.session.Path(), damaged))
+	}
+
+	var unreadable []error
+	st.resources, unreadable = resources.Load(env, st.workDir, settings.Layers, e.opts.Resources)
+	st.builtin = tools.Builtin(tools.Workspace{
+		Dir: st.workDir, Files: e.services.Files, Seen: st.seen, Leftovers: &e.leftovers,
+		BackupDir: filepath.Join(agentDir, "archimedes", "backups"),
+		ShellPath: settings.ShellPath, CommandPrefix: settings.ShellCommandPrefix,
+		Env: e.toolEnv, ImageLimit: e.imageLimit,
+	})
+	return settings, append(append(problems, unreadable...), needsPi(settings, st.resources)...)
+}
+
+// leave ends the stay and returns its session. The caller has claimed the engine.
+// What the user queued is kept as messages without a reply, since nothing else holds that text.
+func (e *Engine) leave() *session.Session {
+	st := e.endStay()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, message := range e.takeAll() {
+		e.append(session.MessageEntry(message))
+	}
+	e.flushHeld()
+	return st.session
+}
+
+func (e *Engine) endStay() *stay {
+	e.mu.Lock()
+	st := e.stay
+	st.end()
+	e.mu.Unlock()
+	st.tasks.Wait()
+	for _, h := range st.hosts {
+		h.clearDisplay()
+	}
+	return st
+}
+
+// shellEnv marks commands as an agent's, with the variables that scripts written for Pi look for.
+func (e *Engine) shellEnv() environ.Env {
+	return e.services.Env.With("AI_AGENT", "archimedes").With("PI_CODING_AGENT", "true")
+}
+
+func (e *Engine) toolEnv() environ.Env {
+	now := e.now()
+	env := e.shellEnv().Without("PI_SESSION_FILE").
+		With("PI_SESSION_ID", now.session.Header().ID).With("PI_REASONING_LEVEL", string(now.thinking)).
+		With("PI_PROVIDER", now.model.Provider).With("PI_MODEL", now.model.ID)
+	if path := now.session.Path(); path != "" {
+		env = env.With("PI_SESSION_FILE", path)
+	}
+	return env
+}
+
+func (e *Engine) imageLimit() llm.ImageSize {
+	now := e.now()
+	return history.ImageLimit(now.model, imageOptions(now.settings))
+}
+
+func imageOptions(settings *config.Settings) history.Options {
+	return history.Options{BlockImages: settings.Images.BlockImages, KeepImageSize: !settings.Images.AutoResize}
+}

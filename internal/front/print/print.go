@@ -1,0 +1,126 @@
+// Package print runs prompts to their end, and writes either the last answer or every event.
+package print
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"archimedes/internal/llm"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+)
+
+// Runner is a client with nobody at it.
+type Runner struct {
+	Conn   protocol.Conn
+	Out    io.Writer
+	Errors io.Writer
+	// Events writes each event as a line of JSON, in place of the answer.
+	Events bool
+	// Terminal says that Out would obey escape sequences.
+	Terminal bool
+
+	reply *llm.Message
+	// finished is set when the prompt in hand has settled, or needed no run.
+	finished bool
+	err      error
+}
+
+// Run sends the prompts one after another, and stops at the first that fails.
+func (r *Runner) Run(prompts []*protocol.Prompt) error {
+	defer r.Conn.Close()
+	for _, prompt := range prompts {
+		r.finished, r.reply = false, nil
+		r.Conn.Send("prompt", prompt)
+		for !r.finished && r.err == nil {
+			records := r.Conn.Receive()
+			if records == nil {
+				return errors.New("stopped")
+			}
+			r.take(records)
+		}
+		if r.err != nil {
+			return r.err
+		}
+		if r.reply != nil && r.reply.Failed() {
+			return errors.New(cmp.Or(r.reply.ErrorMessage, string(r.reply.StopReason)))
+		}
+	}
+	return r.answer()
+}
+
+func (r *Runner) take(records []protocol.Record) {
+	var lines []byte
+	for _, record := range records {
+		if r.note(record) && r.Events && r.err == nil {
+			lines, r.err = protocol.AppendLine(lines, record)
+		}
+	}
+	if len(lines) > 0 {
+		_, err := r.Out.Write(lines)
+		r.err = cmp.Or(r.err, err)
+	}
+}
+
+// note follows the run, and reports whether the record belongs in the stream of events.
+func (r *Runner) note(record protocol.Record) bool {
+	switch record := record.(type) {
+	case *protocol.Response:
+		if !record.Success {
+			r.err = errors.New(record.Error)
+		}
+		r.finished = r.finished || record.Data == protocol.Accepted{Disposition: protocol.Handled}
+		return false
+	case *protocol.Warning:
+		term.Complain(r.Errors, record.Message)
+		return false
+	case *protocol.PluginError:
+		term.Complain(r.Errors, record.Path+": "+record.Error)
+		return false
+	case *protocol.UIRequest:
+		if record.Method == "notify" {
+			term.Complain(r.Errors, *record.Message)
+		}
+		return false
+	case *protocol.MessageEnd:
+		if record.Message.Role == llm.RoleAssistant {
+			r.reply = record.Message
+		}
+	case *protocol.AgentSettled:
+		r.finished = true
+	case *protocol.RetryStart:
+		r.explain(fmt.Sprintf("%s; retry %d of %d in %s", record.ErrorMessage, record.Attempt, record.MaxAttempts,
+			time.Duration(record.DelayMs)*time.Millisecond))
+	case *protocol.CompactionEnd:
+		r.explain(record.ErrorMessage)
+	}
+	return true
+}
+
+// explain tells what a reader of the events would see for themselves.
+func (r *Runner) explain(message string) {
+	if !r.Events && message != "" {
+		term.Complain(r.Errors, message)
+	}
+}
+
+func (r *Runner) answer() error {
+	if r.reply == nil {
+		return nil
+	}
+	if text := r.reply.Content.Text(); !r.Events && text != "" {
+		if r.Terminal {
+			text = term.Plain(text)
+		}
+		if _, err := fmt.Fprintln(r.Out, text); err != nil {
+			return err
+		}
+	}
+	if r.reply.StopReason == llm.StopLength {
+		return errors.New("the answer was cut off at the model's output limit")
+	}
+	return nil
+}
