@@ -1,0 +1,31 @@
+export CGO_ENABLED := 0
+TOOLS := $(CURDIR)/.tools
+
+.PHONY: build run test race lint e2e generate
+
+build:
+	go build -trimpath -ldflags '-s -w' -o bin/archimedes ./cmd/archimedes
+
+# make run ARGS='-p "Explain this project"'
+run: build
+	@bin/archimedes $(ARGS)
+
+test:
+	go test ./...
+
+# The race detector needs a C compiler.
+race:
+	CGO_ENABLED=1 go test -race ./...
+
+lint:
+	scripts/install.sh lint
+	$(TOOLS)/lint/bin/golangci-lint run --build-tags e2e ./...
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
+
+e2e: build
+	scripts/install.sh pi llama
+	go test -tags e2e -count=1 -timeout 20m ./e2e/...
+
+generate:
+	go generate ./...

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"archimedes/internal/config"
+	"archimedes/internal/engine"
+	"archimedes/internal/front/print"
+	"archimedes/internal/front/rpc"
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/llm/apis"
+	"archimedes/internal/models"
+	"archimedes/internal/resources"
+	"archimedes/internal/session"
+	"archimedes/internal/tools"
+)
+
+// runAgent starts an engine and serves it to the front end that the flags ask for.
+func (p *process) runAgent(ctx context.Context, f *flags, args []string) error {
+	opts, err := p.engineOptions(f)
+	if err != nil {
+		return err
+	}
+	prompts, err := p.prompts(ctx, f, args)
+	if err != nil {
+		return err
+	}
+	store := p.store(f)
+	if !f.noSession {
+		opts.Store = &store
+	}
+	s, err := p.openSession(ctx, f, store)
+	if err != nil {
+		return err
+	}
+	if entry, err := session.NameEntry(f.name); err == nil {
+		_ = s.Append(entry) // the engine saves it with its next entry, or says why not
+	}
+
+	agent := engine.New(engine.Services{
+		Env: p.env, AgentDir: p.agentDir(), Models: p.openModels(), Files: tools.NewFiles(),
+		Client: apis.New(p.http, "archimedes/"+version), Plugins: p.plugins(f),
+	}, opts, s)
+	conn := agent.Connect(f.mode == "rpc")
+	agent.Start()
+	ctx, quit := context.WithCancel(ctx)
+	defer quit()
+	closeAgent := sync.OnceValue(agent.Close)
+	context.AfterFunc(ctx, func() { _ = closeAgent() })
+
+	switch f.mode {
+	case "rpc":
+		err = (&rpc.Server{Conn: conn, In: p.stdin, Out: p.stdout, Errors: p.stderr, Quit: quit}).Serve()
+	case "json":
+		_, err = fmt.Fprintf(p.stdout, "%s\n", jsonx.MustMarshal(s.Header()))
+		err = cmp.Or(err, (&print.Runner{Conn: conn, Out: p.stdout, Errors: p.stderr, Events: true}).Run(prompts))
+	default:
+		err = (&print.Runner{Conn: conn, Out: p.stdout, Errors: p.stderr, Terminal: isTerminal(p.stdout)}).Run(prompts)
+	}
+	return errors.Join(err, closeAgent())
+}
+
+func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
+	picked, err := p.pickModel(f)
+	if err != nil {
+		// The cause may be a models.json that did not load.
+		return opts, errors.Join(append([]error{err}, p.openModels().Problems()...)...)
+	}
+	if picked.Warning != "" {
+		p.warn(picked.Warning)
+	}
+	opts = engine.Options{
+		Model: picked.Model, Thinking: cmp.Or(llm.Level(f.thinking), picked.Thinking), Scope: f.scope, Tools: f.tools,
+		Resources: resources.Options{NoSkills: f.noSkills, NoTemplates: f.noTemplates, NoInstructions: f.noContextFiles},
+	}
+	if f.approve {
+		opts.Trust = config.Trusted
+	} else if f.noApprove {
+		opts.Trust = config.Distrusted
+	}
+	for _, path := range f.skills {
+		opts.Resources.Skills = append(opts.Resources.Skills, p.abs(path))
+	}
+	for _, path := range f.templates {
+		opts.Resources.Templates = append(opts.Resources.Templates, p.abs(path))
+	}
+	for _, value := range f.appendSystemPrompt {
+		text, err := p.textOrFile(value)
+		if err != nil {
+			return opts, err
+		}
+		opts.Resources.Append = append(opts.Resources.Append, text)
+	}
+	opts.Resources.System, err = p.textOrFile(f.systemPrompt)
+	return opts, err
+}
+
+func (p *process) pickModel(f *flags) (models.Choice, error) {
+	switch {
+	case f.apiKey != "" && f.model == "":
+		return p.openModels().ResolveWithKey("", f.scope[0], f.apiKey)
+	case f.apiKey != "":
+		return p.openModels().ResolveWithKey(f.provider, f.model, f.apiKey)
+	case f.model != "":
+		return p.openModels().Resolve(f.provider, f.model)
+	}
+	return models.Choice{}, nil
+}
+
+func (p *process) textOrFile(value string) (string, error) {
+	if info, err := os.Stat(p.abs(value)); value != "" && err == nil && !info.IsDir() {
+		return resources.ReadText(p.abs(value))
+	}
+	return value, nil
+}

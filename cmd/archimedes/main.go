@@ -1,0 +1,69 @@
+// Command archimedes is a coding agent that shares its files and protocols with Pi.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"archimedes/internal/term"
+)
+
+// version is set by release builds.
+var version = "0.1.0"
+
+// exitCode ends the program with that status, and nothing more is said.
+type exitCode int
+
+func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(code)) }
+
+func main() {
+	ctx := untilSignal()
+	err := run(ctx)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		term.Complain(os.Stderr, err.Error())
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	workDir, err := os.Getwd()
+	if err != nil {
+		return fmt.Errorf("find the working directory: %w", err)
+	}
+	p := &process{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Environ(), workDir: workDir}
+	defer p.close()
+	root := newRootCommand(p)
+	root.SetArgs(normalizeArgs(root, os.Args[1:]))
+	return root.ExecuteContext(ctx)
+}
+
+// untilSignal returns a context that the first signal ends, with the shell's code for it. A second exits at once.
+func untilSignal() context.Context {
+	// A closed stdout must be an error to clean up after, not a death that leaves commands running.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	signals := make(chan os.Signal, 2)
+	for _, stop := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(stop) { // as under nohup
+			signal.Notify(signals, stop)
+		}
+	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	go func() {
+		code := 128 + int((<-signals).(syscall.Signal))
+		cancel(exitCode(code))
+		<-signals
+		os.Exit(code)
+	}()
+	return ctx
+}

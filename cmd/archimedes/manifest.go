@@ -1,0 +1,30 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/sessionname"
+)
+
+// manifest is every plugin, in the order in which they are set up and asked.
+func manifest() plugin.Manifest {
+	return plugin.Manifest{
+		sessionname.New(),
+	}
+}
+
+// plugins applies --no-extensions and --extension, which are to our plugins what they are to Pi's built-in ones.
+func (p *process) plugins(f *flags) plugin.Manifest {
+	all := manifest()
+	for _, extension := range f.extensions {
+		id, builtin := strings.CutPrefix(extension, "builtin:")
+		if !builtin || !slices.ContainsFunc(all, func(known plugin.Plugin) bool { return known.ID == id }) {
+			p.warn("the extension " + extension + " is not loaded; it works inside Pi")
+		}
+	}
+	return slices.DeleteFunc(all, func(known plugin.Plugin) bool {
+		return f.noExtensions && !known.Required && !slices.Contains(f.extensions, "builtin:"+known.ID)
+	})
+}

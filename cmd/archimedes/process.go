@@ -1,0 +1,48 @@
+package main
+
+import (
+	"net/http"
+	"os"
+
+	xterm "golang.org/x/term"
+
+	"archimedes/internal/config"
+	"archimedes/internal/environ"
+	"archimedes/internal/llm/wire"
+	"archimedes/internal/models"
+	"archimedes/internal/term"
+)
+
+// process is what the operating system gave the program, and what all its commands share.
+type process struct {
+	stdin, stdout, stderr *os.File
+	env                   environ.Env
+	workDir               string
+
+	http   *http.Client
+	models *models.Registry
+}
+
+func (p *process) agentDir() string { return config.AgentDir(p.env, p.workDir) }
+
+func (p *process) abs(path string) string { return p.env.Abs(p.workDir, path) }
+
+func (p *process) warn(message string) { term.Complain(p.stderr, message) }
+
+// openModels returns the process's one registry.
+func (p *process) openModels() *models.Registry {
+	if p.models == nil {
+		settings, _ := config.Load(p.agentDir(), "") // an engine reports its problems
+		p.http = wire.NewHTTPClient(p.env, settings.HTTPProxy)
+		p.models = models.Open(models.Options{AgentDir: p.agentDir(), WorkDir: p.workDir, Env: p.env, HTTP: p.http})
+	}
+	return p.models
+}
+
+func (p *process) close() {
+	if p.models != nil {
+		p.models.Close()
+	}
+}
+
+func isTerminal(file *os.File) bool { return xterm.IsTerminal(int(file.Fd())) }

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+const examples = `  archimedes -p "Fix the failing test"
+  git diff | archimedes -p "Review this change"
+  archimedes -p @screenshot.png "Why does the layout break?"
+  archimedes -c -p "Now add a test for it"
+  archimedes --model sonnet:high --tools read,grep,find,ls -p "Explain the parser"`
+
+func newRootCommand(p *process) *cobra.Command {
+	f := new(flags)
+	root := &cobra.Command{
+		Use:           "archimedes [flags] [@file...] [message...]",
+		Short:         "Archimedes is a coding agent. It shares its settings, sessions and protocols with Pi.",
+		Example:       examples,
+		Args:          cobra.ArbitraryArgs,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(*cobra.Command, []string) {
+			// Through the environment, these reach the programs that we start too.
+			if f.agentDir != "" {
+				p.env = p.env.With("PI_CODING_AGENT_DIR", p.abs(f.agentDir))
+			}
+			if f.offline {
+				p.env = p.env.With("PI_OFFLINE", "1")
+			}
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.check(cmd); err != nil {
+				return err
+			}
+			switch {
+			case f.version:
+				_, err := fmt.Fprintln(p.stdout, version)
+				return err
+			case f.listModels:
+				return p.listModels(args)
+			case f.export != "":
+				return p.export(f.export, args)
+			}
+			return p.runAgent(cmd.Context(), f, args)
+		},
+	}
+	root.SetIn(p.stdin)
+	root.SetOut(p.stdout)
+	root.SetErr(p.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	f.declare(root)
+	offerCompletions(root, p)
+	groupHelp(root)
+	root.AddCommand(newAuthCommand(p), newPackageCommand())
+	return root
+}
+
+// newPackageCommand keeps a habit from Pi from being sent to a model as a prompt.
+func newPackageCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                "install",
+		Aliases:            []string{"remove", "uninstall", "update", "list", "config"},
+		Hidden:             true,
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return fmt.Errorf(`packages are managed by Pi: run "pi %s", or pass -p to send this as a prompt`, cmd.CalledAs())
+		},
+	}
+}

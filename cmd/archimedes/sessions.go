@@ -1,0 +1,99 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"archimedes/internal/config"
+	"archimedes/internal/session"
+)
+
+// store finds the session directory. Like Pi, it takes a project's word for that before the project is trusted.
+func (p *process) store(f *flags) session.Store {
+	store := session.Store{AgentDir: p.agentDir(), Dir: cmp.Or(f.sessionDir, p.env.Get("PI_CODING_AGENT_SESSION_DIR"))}
+	if store.Dir == "" {
+		settings, _ := config.Load(store.AgentDir, config.ProjectDir(p.workDir))
+		store.Dir = settings.SessionDir
+	}
+	if store.Dir != "" {
+		store.Dir = p.abs(store.Dir)
+	}
+	return store
+}
+
+func (p *process) openSession(ctx context.Context, f *flags, store session.Store) (*session.Session, error) {
+	spec := session.Spec{WorkDir: p.workDir, ID: f.sessionID}
+	if !f.noSession {
+		spec.Dir = store.DirFor(p.workDir)
+	}
+	path, err := p.sessionToContinue(ctx, f, store)
+	switch {
+	case err != nil:
+		return nil, err
+	case f.fork != "" && path != "":
+		return nil, fmt.Errorf("a session with the id %s exists already", f.sessionID)
+	case f.fork != "":
+		if path, _, err = p.findSession(store, f.fork); err != nil {
+			return nil, err
+		}
+		return forkSession(path, spec)
+	case path == "":
+		return session.New(spec), nil
+	}
+
+	s, err := session.Resume(path, p.workDir, !f.noSession)
+	if errors.Is(err, session.ErrInUse) && f.sessionID == "" {
+		header, _ := session.ReadHeader(path)
+		spec.WorkDir = cmp.Or(header.WorkDir, p.workDir)
+		spec.Dir = store.DirFor(spec.WorkDir)
+		p.warn("the session is open in another process, so this one continues a copy of it")
+		return forkSession(path, spec)
+	}
+	return s, err
+}
+
+// sessionToContinue returns "" if the flags name no stored session.
+func (p *process) sessionToContinue(ctx context.Context, f *flags, store session.Store) (string, error) {
+	switch {
+	case f.session != "":
+		path, elsewhere, err := p.findSession(store, f.session)
+		if elsewhere != "" {
+			err = fmt.Errorf("that session belongs to %s: run it there, or copy it here with --fork %s", elsewhere, f.session)
+		}
+		return path, err
+	case f.resume:
+		return interruptibly(ctx, func() (string, error) { return p.pickSession(store) })
+	case f.continues || f.sessionID != "":
+		for file := range store.Recent(p.workDir) {
+			if f.continues || file.Header.ID == f.sessionID {
+				return file.Path, nil
+			}
+		}
+	}
+	return "", nil
+}
+
+// findSession takes a path or the start of an id. If the id is another project's, it names that project too.
+func (p *process) findSession(store session.Store, reference string) (path, elsewhere string, err error) {
+	if strings.ContainsAny(reference, `/\`) || strings.HasSuffix(reference, ".jsonl") {
+		return p.abs(reference), "", nil
+	}
+	file, err := store.Find(p.workDir, reference)
+	if !errors.Is(err, session.ErrNotFound) {
+		return file.Path, "", err
+	}
+	file, err = store.Find("", reference)
+	return file.Path, file.Header.WorkDir, err
+}
+
+func forkSession(path string, spec session.Spec) (*session.Session, error) {
+	source, err := session.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	spec.Parent = path
+	return source.Copy(spec)
+}
