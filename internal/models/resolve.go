@@ -237,7 +237,7 @@ func names(models []*llm.Model) []string {
 	return result
 }
 
-// suggest words a question about up to three names that are, whole or after their last slash, near what was typed.
+// suggest words a question about up to three names that are, whole or in part, near what was typed.
 func suggest(typed string, candidates []string) string {
 	typed = strings.ToLower(typed)
 	distances := map[string]int{}
@@ -248,7 +248,10 @@ func suggest(typed string, candidates []string) string {
 			continue
 		}
 		last := lower[strings.LastIndexByte(lower, '/')+1:]
-		distances[name] = min(levenshtein.ComputeDistance(typed, lower), levenshtein.ComputeDistance(typed, last))
+		distances[name] = levenshtein.ComputeDistance(typed, lower)
+		for _, part := range append(strings.Split(last, "-"), last) {
+			distances[name] = min(distances[name], levenshtein.ComputeDistance(typed, part))
+		}
 		if distances[name] <= min(len(typed)/3, 3) {
 			near = append(near, name)
 		}

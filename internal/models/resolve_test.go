@@ -69,6 +69,7 @@ func TestResolveErrorsSayWhatToType(t *testing.T) {
 	for _, test := range []struct{ provider, pattern, want string }{
 		{"", "twin", "name one of one/twin, a/b/twin"},
 		{"", "zeat-2", "did you mean one/zeta-2"},
+		{"", "sonet", "did you mean anthropic/claude-sonnet"},
 		{"", "zeta-1:hihg", "no model matches"},
 		{"", "no such thing", "--list-models"},
 		{"antropic", "x", "did you mean anthropic?"},
