@@ -23,6 +23,7 @@ type chunk struct {
 	} `json:"promptFeedback"`
 	Usage *struct {
 		Prompt     int `json:"promptTokenCount"`
+		ToolPrompt int `json:"toolUsePromptTokenCount"`
 		Cached     int `json:"cachedContentTokenCount"`
 		Candidates int `json:"candidatesTokenCount"`
 		Thoughts   int `json:"thoughtsTokenCount"`
@@ -43,13 +44,14 @@ func (d *decoder) Event(data []byte) error {
 	d.reply.Identify(c.ID, "")
 	if u := c.Usage; u != nil {
 		*d.reply.Usage = llm.Usage{
-			Input: max(u.Prompt-u.Cached, 0), Output: u.Candidates + u.Thoughts, CacheRead: u.Cached, Reasoning: u.Thoughts,
+			Input: max(u.Prompt-u.Cached, 0) + u.ToolPrompt, CacheRead: u.Cached,
+			Output: u.Candidates + u.Thoughts, Reasoning: u.Thoughts,
 		}
 	}
 	switch {
 	case c.Error != nil:
 		return wire.StreamFailure(data)
-	case c.Feedback.BlockReason != "":
+	case c.Feedback.BlockReason != "" && c.Feedback.BlockReason != "BLOCKED_REASON_UNSPECIFIED":
 		return wire.Stopped(llm.Rejected, c.Feedback.BlockReason, cmp.Or(c.Feedback.BlockMessage, "the prompt was blocked"))
 	case len(c.Candidates) == 0:
 		return nil
@@ -58,7 +60,9 @@ func (d *decoder) Event(data []byte) error {
 	for _, p := range candidate.Content.Parts {
 		if p.Call != nil {
 			d.call(p)
-		} else if p.Text != nil {
+		} else if p.Image == nil {
+			// A part may hold a signature alone.
+			p.Text = cmp.Or(p.Text, new(""))
 			d.say(p)
 		}
 	}
@@ -99,12 +103,12 @@ func (d *decoder) call(p part) {
 func (d *decoder) stop(reason, explanation string) error {
 	d.reply.RawStopReason = cmp.Or(reason, d.reply.RawStopReason)
 	switch reason {
-	case "":
+	case "", "FINISH_REASON_UNSPECIFIED":
 	case "STOP":
 		d.reply.StopReason = llm.StopDone
 	case "MAX_TOKENS", "CONTINUATION":
 		d.reply.StopReason = llm.StopLength
-	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE":
+	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL":
 		return wire.Stopped(llm.Transient, reason, explanation)
 	default:
 		return wire.Stopped(llm.Rejected, reason, explanation)

@@ -29,9 +29,11 @@ var (
 		`input token count.*exceeds`, `token count of \d+ exceeds`, `reduce the length of the messages`,
 		`configured context size`, `range of input length`, `too many tokens`, `token limit exceeded`,
 		`exceeded model token limit`)
-	saysUnauthorized = anyOf(`authentication_error`, `invalid_api_key`, `api_key_invalid`, `token_expired`)
-	saysInvalid      = anyOf(`invalid_(request|prompt|argument)`, `(not_found|permission)_error`, `content_(filter|policy)`)
-	retryDelay       = anyOf(`"retrydelay": ?"([\d.]+)s"`)
+	saysUnauthorized = anyOf(`(authentication|permission)_error`, `invalid_api_key`, `api_key_invalid`, `token_expired`)
+	saysInvalid      = anyOf(
+		`invalid_(request|prompt|argument|image|base64)`, `not_found_error`, `content_filter`, `(content|bio|misalignment)_policy`,
+		`data_residency_mismatch`, `image_(too_|parse_error|file|media_type)`, `failed_to_download_image`)
+	retryDelay = anyOf(`"retrydelay": ?"([\d.]+)s"`)
 )
 
 func anyOf(patterns ...string) func() *regexp.Regexp {
@@ -58,6 +60,18 @@ func classify(status int, body []byte) llm.Fault {
 		return llm.Rejected
 	default:
 		return llm.Transient
+	}
+}
+
+// heedRetryAdvice lets a server overrule what its status implies, as the SDKs of Anthropic and OpenAI do.
+func heedRetryAdvice(fault llm.Fault, header http.Header) llm.Fault {
+	switch advice := header.Get("X-Should-Retry"); {
+	case advice == "true" && fault == llm.Rejected:
+		return llm.Transient
+	case advice == "false" && (fault == llm.Transient || fault == llm.RateLimited):
+		return llm.Rejected
+	default:
+		return fault
 	}
 }
 

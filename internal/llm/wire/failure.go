@@ -66,8 +66,8 @@ func responseFailure(response *http.Response) error {
 		message = "keys do not follow a redirect to " + to.Host + ". If you trust it, make it the baseUrl in models.json"
 	}
 	return &llm.Error{
-		Fault: classify(status, body), Status: status, RetryAfter: retryAfter(response.Header, body),
-		Message: strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))) + ": " + message,
+		Fault: heedRetryAdvice(classify(status, body), response.Header), RetryAfter: retryAfter(response.Header, body),
+		Status: status, Message: strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))) + ": " + message,
 	}
 }
 
