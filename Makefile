@@ -1,7 +1,7 @@
 export CGO_ENABLED := 0
 TOOLS := $(CURDIR)/.tools
 
-.PHONY: build run test race lint e2e generate
+.PHONY: build run test race lint e2e bench generate
 
 build:
 	go build -trimpath -ldflags '-s -w' -o bin/archimedes ./cmd/archimedes
@@ -26,6 +26,10 @@ lint:
 e2e: build
 	scripts/install.sh pi llama
 	go test -tags e2e -count=1 -timeout 20m ./e2e/...
+
+bench: build
+	scripts/install.sh pi
+	go test -tags e2e -run '^$$' -bench . -benchtime 5x ./e2e
 
 generate:
 	go generate ./...

@@ -94,10 +94,10 @@ func (c *client) refusal(kind string, members ...any) string {
 }
 
 // prompt returns the records of a run, up to its settling.
-func (c *client) prompt(message string, members ...any) []object {
+func (c *client) prompt(message string) []object {
 	c.t.Helper()
 	start := len(c.seen)
-	c.do("prompt", append([]any{"message", message}, members...)...)
+	c.do("prompt", "message", message)
 	c.until("agent_settled")
 	return c.seen[start:]
 }

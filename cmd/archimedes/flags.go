@@ -106,8 +106,14 @@ func (f *flags) check(cmd *cobra.Command) error {
 	f.tools.None = f.tools.None || given("tools") && len(f.tools.Names) == 0
 
 	for _, pair := range [][2]string{
-		{"fork", "session"}, {"fork", "continue"}, {"fork", "resume"}, {"fork", "no-session"},
-		{"session-id", "session"}, {"session-id", "continue"}, {"session-id", "resume"}, {"approve", "no-approve"},
+		{"fork", "session"},
+		{"fork", "continue"},
+		{"fork", "resume"},
+		{"fork", "no-session"},
+		{"session-id", "session"},
+		{"session-id", "continue"},
+		{"session-id", "resume"},
+		{"approve", "no-approve"},
 	} {
 		if given(pair[0]) && given(pair[1]) {
 			return fmt.Errorf("--%s and --%s cannot be used together", pair[0], pair[1])

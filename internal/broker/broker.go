@@ -38,7 +38,9 @@ func (b *Broker) Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer
 	case b.turn <- struct{}{}:
 		defer func() { <-b.turn }()
 	case <-ctx.Done():
-		return nil, ctx.Err()
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	plugin.Forms.Publish(b.bus, plugin.FormNews{Asker: form.Asker, Open: true})
 	defer plugin.Forms.Publish(b.bus, plugin.FormNews{Asker: form.Asker})

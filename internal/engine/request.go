@@ -87,17 +87,6 @@ func overhead(req *llm.Request) int {
 	return compaction.TextTokens(bytes)
 }
 
-// roomForReply lowers the output limit as the window fills, since some servers refuse a request whose input and
-// limit exceed it together. It returns 0 while the model's own limit fits.
-func roomForReply(model *llm.Model, contextTokens int) int {
-	const margin, least = 512, 1024
-	room := max(model.ContextWindow-contextTokens-contextTokens/20-margin, least)
-	if room >= model.MaxTokens {
-		return 0
-	}
-	return room
-}
-
 // filledWindow reports whether a reply was cut short by the end of the window, not by the model's output limit.
 func filledWindow(model *llm.Model, reply *llm.Message) bool {
 	return reply.StopReason == llm.StopLength && len(reply.Content.Of(llm.BlockToolCall)) == 0 &&

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"archimedes/internal/compaction"
 	"archimedes/internal/llm"
 	"archimedes/internal/loop"
 	"archimedes/internal/protocol"
@@ -103,10 +102,7 @@ func (r *run) Ask(ctx context.Context) (*llm.Message, error) {
 	now := e.now()
 	req := r.draft(now)
 	r.compactIfFull(ctx, req)
-	items := r.stay.session.Context()
-	r.stay.history.Fill(req, session.Messages(items), imageOptions(now.settings))
-	size, _ := compaction.Size(items, overhead(req))
-	req.MaxTokens = roomForReply(req.Model, size)
+	r.stay.history.Fill(req, session.Messages(r.stay.session.Context()), imageOptions(now.settings))
 
 	r.Emit(&protocol.MessageStart{Message: emptyReply(req, llm.StopPending)})
 	reply, err := e.stream(ctx, req, func(delta llm.Delta) {

@@ -2,6 +2,8 @@
 package jsonx
 
 import (
+	"bytes"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -20,6 +22,15 @@ var Options = json.JoinOptions(
 // Marshal encodes v on one line.
 func Marshal(v any) (Value, error) {
 	return json.Marshal(v, Options)
+}
+
+// Append is Marshal into a buffer that the caller reuses. After an error the buffer is as it was.
+func Append(out []byte, v any) ([]byte, error) {
+	buffer := bytes.NewBuffer(out)
+	if err := json.MarshalWrite(buffer, v, Options); err != nil {
+		return out, err
+	}
+	return buffer.Bytes(), nil
 }
 
 // MustMarshal encodes a value whose type cannot fail to encode.

@@ -3,6 +3,7 @@ package loop
 
 import (
 	"context"
+	"slices"
 
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
@@ -33,7 +34,7 @@ type Conversation interface {
 // waits, or a request fails. It returns the messages that it added, and the failure.
 func Run(ctx context.Context, c Conversation, opening []*llm.Message) ([]*llm.Message, error) {
 	l := loop{Conversation: c}
-	inputs := append(opening, c.Steering()...)
+	inputs := slices.Concat(opening, c.Steering())
 	for {
 		c.Emit(&protocol.TurnStart{})
 		for _, input := range inputs {

@@ -82,4 +82,4 @@ func (*FormOpened) Type() string   { return "form_opened" }
 func (*FormClosed) Type() string   { return "form_closed" }
 func (*PluginState) Type() string  { return "plugin_state" }
 func (*Warning) Type() string      { return "warning" }
-func (*Navigated) Type() string { return "navigated" }
+func (*Navigated) Type() string    { return "navigated" }

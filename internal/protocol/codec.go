@@ -11,29 +11,30 @@ import (
 
 // AppendLine adds a record to out, as a line of JSON.
 func AppendLine(out []byte, record Record) ([]byte, error) {
-	members, err := marshal(record)
+	head := append(append(append(out, `{"type":"`...), record.Type()...), '"')
+	line, err := appendMembers(head, record)
 	if err != nil {
 		return out, fmt.Errorf("encode %s: %w", record.Type(), err)
 	}
-	out = append(append(append(out, `{"type":"`...), record.Type()...), '"')
-	if len(members) > len("{}") {
-		out = append(out, ',')
+	// The members came as an object of their own, whose opening brace now joins them to the type.
+	if line[len(head)] = ','; len(line) == len(head)+len("{}") {
+		line = append(line[:len(head)], '}')
 	}
-	return append(append(out, members[1:]...), '\n'), nil
+	return append(line, '\n'), nil
 }
 
-func marshal(record Record) ([]byte, error) {
+func appendMembers(out []byte, record Record) ([]byte, error) {
 	if response, ok := record.(*Response); ok {
 		if tree, ok := response.Data.(Tree); ok {
 			// The tree nests too deeply for the encoder, and so must go round it.
 			bare := *response
 			bare.Data = nil
-			out := jsonx.MustMarshal(&bare)
-			out = fmt.Appendf(out[:len(out)-1], `,"data":{"leafId":%s,"tree":`, jsonx.MustMarshal(tree.LeafID))
+			members := jsonx.MustMarshal(&bare)
+			out = fmt.Appendf(out, `%s,"data":{"leafId":%s,"tree":`, members[:len(members)-1], jsonx.MustMarshal(tree.LeafID))
 			return append(tree.Tree.AppendJSON(out), "}}"...), nil
 		}
 	}
-	return jsonx.Marshal(record)
+	return jsonx.Append(out, record)
 }
 
 // Unreadable stands for a line that is no command. It is sent like one, so that its refusal comes in turn.
