@@ -50,7 +50,8 @@ func TestAgainstLlamaServer(t *testing.T) {
 					"models": []object{{"id": "m", "reasoning": true, "contextWindow": 128_000}},
 				}}})
 				w.settings(object{
-					"defaultProvider": "llama", "defaultTools": []string{"read"}, "compaction": object{"keepRecentTokens": 100},
+					"defaultProvider": "llama", "defaultTools": []string{"read"},
+					"retry": object{"enabled": false}, "compaction": object{"keepRecentTokens": 100},
 				})
 				test(t, w)
 			})
@@ -102,7 +103,7 @@ func llamaOverflowsAndCompacts(t *testing.T, w *world) {
 	half := strings.Repeat("word ", llamaWindow/2/len("word "))
 	require.Empty(t, ofType(c.prompt(half), "compaction_end"))
 	compactions := ofType(c.prompt(half), "compaction_end")
-	require.Equal(t, []string{"overflow"}, each(compactions, "reason"))
+	require.Equal(t, []string{"overflow"}, each(compactions, "reason"), at(c.do("get_messages"), "messages.-1"))
 	assert.Contains(t, at(compactions, "0.result.summary"), greeting, compactions)
 	assert.Equal(t, greeting, at(c.do("get_last_assistant_text"), "text"))
 	assert.Equal(t, "stop", at(c.do("get_messages"), "messages.-1.stopReason"))

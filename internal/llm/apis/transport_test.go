@@ -7,6 +7,8 @@ import (
 	"net/http/httptest"
 	"net/http/httptrace"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -141,4 +143,25 @@ func TestADroppedConnectionIsTransient(t *testing.T) {
 	req := newRequest(completions, server.URL+"?key=in-the-query")
 	_, err := apis.New(server.Client(), "").Stream(t.Context(), req, ignore)
 	assert.NotContains(t, requireFault(t, llm.Transient, err).Message, "in-the-query")
+}
+
+// llama-server promises to keep a connection, and closes it after a stream.
+func TestAKeptConnectionThatTheServerClosesIsReplacedAtOnce(t *testing.T) {
+	var used sync.Map
+	var hangUps atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, again := used.LoadOrStore(r.RemoteAddr, true); again {
+			hangUps.Add(1)
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = io.WriteString(w, sse(saysHi, finishes))
+	}))
+	defer server.Close()
+	client := apis.New(wire.NewHTTPClient(nil, ""), "archimedes/test")
+	for range 3 {
+		reply, err := client.Stream(t.Context(), newRequest(completions, server.URL), ignore)
+		require.NoError(t, err)
+		assert.Equal(t, "hi", reply.Content.Text())
+	}
+	assert.Positive(t, hangUps.Load())
 }

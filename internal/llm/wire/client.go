@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"time"
@@ -17,8 +18,11 @@ import (
 	"archimedes/internal/llm"
 )
 
-// drainGrace is how long a finished reply's body may take to end before its connection is given up.
-const drainGrace = 100 * time.Millisecond
+const (
+	// drainGrace is how long a finished reply's body may take to end before its connection is given up.
+	drainGrace = 100 * time.Millisecond
+	maxResends = 2
+)
 
 // Codec turns a request into an exchange whose decoder fills in the reply.
 type Codec func(*llm.Request, *Reply) (*Exchange, error)
@@ -91,7 +95,7 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, reply *Reply, i
 		return err
 	}
 	idle.restart()
-	response, err := c.http.Do(post)
+	response, err := c.send(post, exchange.Body)
 	if err != nil {
 		return networkFailure("cannot reach "+post.URL.Host, err)
 	}
@@ -111,6 +115,21 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, reply *Reply, i
 	return nil
 }
 
+// send posts again when a kept connection fails before any response, which package http does not do for a POST.
+// llama-server closes one after every stream, just as a quick tool's result is on its way.
+func (c *Client) send(post *http.Request, body *Body) (*http.Response, error) {
+	for resends := 0; ; resends++ {
+		var kept bool
+		trace := &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { kept = conn.Reused }}
+		attempt := post.WithContext(httptrace.WithClientTrace(post.Context(), trace))
+		attempt.Body = body.open()
+		response, err := c.http.Do(attempt)
+		if err == nil || !kept || resends == maxResends || post.Context().Err() != nil {
+			return response, err
+		}
+	}
+}
+
 func (c *Client) newPost(ctx context.Context, req *llm.Request, exchange *Exchange) (*http.Request, error) {
 	target, err := url.Parse(BaseURL(req))
 	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
@@ -118,7 +137,7 @@ func (c *Client) newPost(ctx context.Context, req *llm.Request, exchange *Exchan
 	}
 	target = target.JoinPath(exchange.Path)
 	target.RawQuery = strings.Trim(target.RawQuery+"&"+exchange.Query, "&")
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), exchange.Body.open())
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), nil)
 	if err != nil {
 		return nil, err
 	}
