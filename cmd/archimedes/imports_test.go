@@ -20,14 +20,15 @@ var layers = [][]string{
 	{"llm", "shell"},
 	{"tool", "session", "config", "images", "scripted"},
 	{"llm/history", "models", "tools", "protocol"},
-	{"loop", "compaction", "resources", "plugin", "export", "term"},
-	{"broker", "plugins"},
+	{"term"},
+	{"loop", "compaction", "resources", "plugin", "export"},
+	{"broker", "plugins", "tour"},
 	{"engine", "front"},
 }
 
 // barred lists what a directory must not import although it lies lower.
 var barred = map[string][]string{
-	"loop":    {"session", "config", "safefile", "tools", "models"},
+	"loop":    {"term", "session", "config", "safefile", "tools", "models"},
 	"engine":  {"term", "plugins"},
 	"plugins": {"loop", "models", "compaction", "tools"},
 	"front":   {"loop", "tools", "compaction", "broker", "plugins"},

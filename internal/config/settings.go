@@ -12,6 +12,8 @@ import (
 
 // Settings are the user's settings.json with a trusted project's on top. They never change once loaded.
 type Settings struct {
+	UI
+
 	DefaultProvider      string              `json:"defaultProvider"`
 	DefaultModel         string              `json:"defaultModel"`
 	DefaultThinkingLevel Level               `json:"defaultThinkingLevel"`
@@ -108,6 +110,7 @@ func (s *Settings) IdleTimeout() time.Duration {
 
 func defaults() *Settings {
 	s := &Settings{
+		UI:                  defaultUI(),
 		SteeringMode:        OneAtATime,
 		FollowUpMode:        OneAtATime,
 		Compaction:          Compaction{Enabled: true, ReserveTokens: 16384, KeepRecentTokens: 20000},

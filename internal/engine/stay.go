@@ -62,7 +62,9 @@ func (e *Engine) enter(st *stay, reloading bool) {
 	settings, problems := e.load(st)
 	enabled, bad := e.services.Plugins.Enabled(settings)
 	for _, configured := range enabled {
-		st.hosts = append(st.hosts, newHost(e, st, configured))
+		if configured.Setup != nil {
+			st.hosts = append(st.hosts, newHost(e, st, configured))
+		}
 	}
 	chosen, warnings := e.choose(settings, st.session, reloading)
 

@@ -15,7 +15,9 @@ type Plugin struct {
 	// ID names it to people and in the protocol, as in "session-name".
 	ID string
 	// Key ends the name of its settings object, as "sessionName" does "archimedes.sessionName".
-	Key         string
+	Key string
+	// OtherKey, if set, names an object whose members count where the plugin's own has none.
+	OtherKey    string
 	Description string
 	// Required plugins cannot be switched off.
 	Required bool
@@ -24,44 +26,55 @@ type Plugin struct {
 	// session, ctx ends and all that Setup registered is dropped. State that must outlive that belongs to the
 	// function that builds the Plugin.
 	Setup func(ctx context.Context, host Host) error
+	// View runs on the plugin's goroutine in a terminal, at its start and after a reload, and must not wait.
+	// Either it or Setup may be nil.
+	View func(terminal Terminal)
 }
 
 // Manifest is every plugin of a program, in the order in which they are set up and asked.
 type Manifest []Plugin
 
-// Configured is a plugin with its checked settings.
+// Configured is a plugin with its switch and its checked settings.
 type Configured struct {
 	Plugin
+	On     bool
 	Values Values
 }
 
 // Enabled returns the plugins that the user's settings leave on. A bad setting is reported and takes its default.
 func (m Manifest) Enabled(settings *config.Settings) (enabled []Configured, problems []error) {
-	// Older versions of the suite kept all switches in one object, by id.
-	var legacy map[string]jsonx.Value
-	_ = jsonx.Unmarshal(settings.Plugins[config.PluginPrefix+"plugins"], &legacy)
-
 	for _, p := range m {
-		key := config.PluginPrefix + p.Key
-		var stored map[string]jsonx.Value
-		if object := settings.Plugins[key]; object != nil && jsonx.Unmarshal(object, &stored) != nil {
-			problems = append(problems, fmt.Errorf("settings.json: %s must be an object; it is ignored", key))
+		if configured, bad := p.Configure(settings); configured.On {
+			enabled, problems = append(enabled, configured), append(problems, bad...)
 		}
-		on := stored["enabled"]
-		if on == nil {
-			on = legacy[p.ID]
-		}
-		if string(on) == "false" && !p.Required {
-			continue
-		}
-		values := Values{}
-		for _, field := range p.Settings {
-			var err error
-			if values[field.Key], err = field.read(stored[field.Key]); err != nil {
-				problems = append(problems, fmt.Errorf("settings.json: %s.%s %w; it is ignored", key, field.Key, err))
-			}
-		}
-		enabled = append(enabled, Configured{p, values})
 	}
 	return enabled, problems
+}
+
+// Configure reads the plugin's switch and settings.
+func (p Plugin) Configure(settings *config.Settings) (configured Configured, problems []error) {
+	object := func(key string) (members map[string]jsonx.Value) {
+		key = config.PluginPrefix + key
+		if stored := settings.Plugins[key]; stored != nil && jsonx.Unmarshal(stored, &members) != nil {
+			problems = append(problems, fmt.Errorf("settings.json: %s must be an object; it is ignored", key))
+		}
+		return members
+	}
+	own, other := object(p.Key), object(p.OtherKey)
+	on := own["enabled"]
+	if on == nil {
+		on = object("plugins")[p.ID] // where older versions of the suite kept all switches
+	}
+	configured = Configured{Plugin: p, On: string(on) != "false" || p.Required, Values: Values{}}
+	for _, field := range p.Settings {
+		key, stored := p.Key, own[field.Key]
+		if stored == nil {
+			key, stored = p.OtherKey, other[field.Key]
+		}
+		var err error
+		if configured.Values[field.Key], err = field.Read(stored); err != nil {
+			problems = append(problems, fmt.Errorf("settings.json: %s%s.%s %w; it is ignored", config.PluginPrefix, key, field.Key, err))
+		}
+	}
+	return configured, problems
 }

@@ -3,6 +3,7 @@ package plugin
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,18 +21,21 @@ type Field struct {
 	Max int `json:"max,omitzero"`
 	// Choices, if any, are the strings allowed.
 	Choices []string `json:"choices,omitzero"`
+	// Pattern, if set, is a regular expression that a string must match, and Shape says so in words.
+	Pattern string `json:"pattern,omitzero"`
+	Shape   string `json:"shape,omitzero"`
 }
 
 // Values holds a valid value for each field, by its key.
 type Values map[string]any
 
 // Setting returns the value of a field that the plugin declared with a default of type T.
-func Setting[T bool | int | string | []string](host Host, key string) T {
+func Setting[T bool | int | string | []string](host interface{ Settings() Values }, key string) T {
 	return host.Settings()[key].(T)
 }
 
-// read returns the stored value, or the default and what is wrong.
-func (f Field) read(stored jsonx.Value) (any, error) {
+// Read returns the stored value, or the default and what is wrong.
+func (f Field) Read(stored jsonx.Value) (any, error) {
 	if stored == nil || stored.Kind() == 'n' {
 		return f.Default, nil
 	}
@@ -45,6 +49,9 @@ func (f Field) read(stored jsonx.Value) (any, error) {
 		}
 		return decode(stored, fallback, want, func(n int) bool { return n >= f.Min && (n <= f.Max || f.Max == 0) })
 	case string:
+		if f.Pattern != "" {
+			return decode(stored, fallback, f.Shape, regexp.MustCompile(f.Pattern).MatchString)
+		}
 		if len(f.Choices) == 0 {
 			return decode(stored, fallback, "a string", nil)
 		}

@@ -27,6 +27,25 @@ type SetLabel struct {
 // Reload reads settings, models and resources again, and restarts the plugins.
 type Reload struct{}
 
+// GetWorkspace yields Workspace.
+type GetWorkspace struct{}
+
+// GetBranch yields the Entries of the active branch, from its root.
+type GetBranch struct{}
+
+// GetContext yields ContextParts.
+type GetContext struct{}
+
+// SetScope replaces the models that CycleModel goes through, until the engine ends. None means all.
+type SetScope struct {
+	Patterns []string `json:"patterns"`
+}
+
+// SetTrust decides about the project until the engine ends, and reloads. It saves nothing.
+type SetTrust struct {
+	Trusted bool `json:"trusted"`
+}
+
 // PluginAction asks something of a plugin, and yields what that returns.
 type PluginAction struct {
 	Plugin string      `json:"plugin"`
@@ -83,3 +102,8 @@ func (*FormClosed) Type() string   { return "form_closed" }
 func (*PluginState) Type() string  { return "plugin_state" }
 func (*Warning) Type() string      { return "warning" }
 func (*Navigated) Type() string    { return "navigated" }
+func (*GetWorkspace) Type() string { return "get_workspace" }
+func (*GetBranch) Type() string    { return "get_branch" }
+func (*GetContext) Type() string   { return "get_context" }
+func (*SetScope) Type() string     { return "set_scope" }
+func (*SetTrust) Type() string     { return "set_trust" }

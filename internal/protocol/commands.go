@@ -51,7 +51,10 @@ type SetModel struct {
 }
 
 // CycleModel moves to the next model in scope. It yields CycledModel, or null if there is no other.
-type CycleModel struct{}
+type CycleModel struct {
+	// Backward is ours.
+	Backward bool `json:"backward,omitzero"`
+}
 
 // GetAvailableModels yields Models.
 type GetAvailableModels struct{}

@@ -1,4 +1,7 @@
-// Package term is for writing to terminals.
+// Package term is the kit for drawing in a terminal. A view turns its state and a Screen into lines: strings with
+// colours and links in them, each no wider than asked, and each ending the styles that it starts.
+//
+// Text from a model, a tool, a file or a server goes through Plain, Clean or OneLine before it becomes part of a line.
 package term
 
 import (
@@ -6,17 +9,39 @@ import (
 	"io"
 	"strings"
 	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // Plain removes the characters that a terminal would obey instead of show, but for line breaks and tabs.
 func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
 			return -1
 		}
 		return r
 	}, text)
 }
+
+// Clean makes text fit to be measured and drawn: colour codes go whole, other controls go, and a tab is four spaces.
+func Clean(text string) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "\x1b[")
+		if out.WriteString(before); !found {
+			return strings.ReplaceAll(Plain(out.String()), "\t", "    ")
+		}
+		if text = strings.TrimLeft(after, "0123456789;:?"); text != "" && text[0] >= '@' && text[0] <= '~' {
+			text = text[1:]
+		}
+	}
+}
+
+// OneLine is Clean with each run of white space as one space.
+func OneLine(text string) string { return strings.Join(strings.Fields(Clean(text)), " ") }
+
+// Unstyled returns the text of a line.
+func Unstyled(line string) string { return ansi.Strip(line) }
 
 // Complain writes a diagnostic, which may quote a server or a file.
 func Complain(stderr io.Writer, message string) {

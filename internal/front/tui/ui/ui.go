@@ -1,0 +1,86 @@
+// Package ui is the contract between the terminal application and the commands and dialogs that it runs.
+// All of it belongs to the UI's goroutine, on which nothing may wait: slow work goes through Call or Go.
+package ui
+
+import (
+	"context"
+	"net/http"
+
+	"archimedes/internal/config"
+	"archimedes/internal/environ"
+	"archimedes/internal/models"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/session"
+	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
+)
+
+// Home is what lies beside the engine: the user's files and credentials.
+type Home struct {
+	Env      environ.Env
+	AgentDir string
+	Models   *models.Registry
+	HTTP     *http.Client
+	Sessions session.Store
+	Plugins  plugin.Manifest
+}
+
+// App is the terminal application, as a command or dialog sees it.
+type App interface {
+	Home() Home
+	// Settings, State and Workspace are the latest known.
+	Settings() *config.Settings
+	State() protocol.State
+	Workspace() protocol.Workspace
+	Keys() *keys.Map
+	// Themes returns the names that the theme setting may have.
+	Themes() []string
+
+	// Call sends a command to the engine. If it succeeds, then, which may be nil, gets its data; if it fails, the
+	// error is shown. Either way the App catches up by itself with a new model, session, branch or reload.
+	Call(command protocol.Record, then func(data any))
+	// Go runs work on another goroutine, and then what it returns, unless that is nil, on the UI's.
+	// Its ctx ends when the App does.
+	Go(work func(ctx context.Context) (then func()))
+	// Post runs do on the UI's goroutine. It alone may be called from any goroutine.
+	Post(do func())
+
+	// Open shows a dialog in place of the editor, over any that is open. Close removes it, wherever it lies.
+	Open(dialog Dialog)
+	Close(dialog Dialog)
+	// Tell and Fail add a line to the transcript. Show adds lines that are drawn anew for each screen.
+	Tell(message string)
+	Fail(err error)
+	Show(draw func(term.Screen) []string)
+	// SetDraft puts text in the editor, ahead of anything that is typed there.
+	SetDraft(text string)
+	Copy(text string)
+
+	// Reload reads settings, keys and themes again and restarts the plugins' views. The engine reloads too, as soon
+	// as it is idle.
+	Reload()
+	// PreviewTheme draws with another theme until the next Reload; "" goes back to the setting's.
+	PreviewTheme(name string)
+	// Quit ends the application. Tour does too, and has the tour run before it starts again.
+	Quit()
+	Tour()
+}
+
+// Dialog has the keyboard while it is on top.
+type Dialog interface {
+	Key(key keys.Key)
+	Paste(text string)
+	// View fits the screen, whose Height is the most that the dialog may take.
+	View(screen term.Screen) term.Frame
+}
+
+// Command is a slash command of the application's own.
+type Command struct {
+	Name, Description string
+	// Arguments is a hint, such as "[name]".
+	Arguments string
+	// Action, if set, is the key that runs it without arguments.
+	Action keys.Action
+	Run    func(app App, arguments string)
+}

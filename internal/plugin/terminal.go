@@ -1,0 +1,126 @@
+package plugin
+
+import (
+	"context"
+	"time"
+
+	"archimedes/internal/environ"
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
+	"archimedes/internal/term/theme"
+	"archimedes/internal/tool"
+)
+
+// Terminal is the half of the host that draws. A view pushes lines and the terminal keeps them, so no terminal waits
+// for a plugin. All of one plugin's callbacks run in order, on one goroutine of its own, so a view needs no lock.
+// The methods may be called from any goroutine, and never wait.
+type Terminal interface {
+	Notices
+	Slots
+	Input
+
+	// Settings returns the plugin's own settings. After a change the view is set up anew.
+	Settings() Values
+	Env() environ.Env
+	// Go runs slow work off the plugin's goroutine, and then what it returns, unless that is nil, on it.
+	Go(work func(ctx context.Context) (then func()))
+	// After calls do once the time has passed, unless cancel, called on the plugin's goroutine, comes first.
+	After(delay time.Duration, do func()) (cancel func())
+	// Act sends a protocol.PluginAction to the plugin's other half.
+	Act(action string, data jsonx.Value)
+}
+
+// Notices tell a view what goes on. OnScreen and OnStatus are called at once, and then on each change.
+type Notices interface {
+	OnScreen(func(term.Screen))
+	OnStatus(func(Status))
+	// OnEvent gets the agent's events but for the pieces of replies and of output. They include PluginState,
+	// FormOpened and FormClosed.
+	OnEvent(func(protocol.Record))
+	// OnKey says that the person pressed a key or pasted, but not what: it may be part of a password.
+	OnKey(func())
+	// OnPaste gets text that was pasted or dropped into the editor, once it is there.
+	OnPaste(func(text string))
+}
+
+// Status is the agent at a glance.
+type Status struct {
+	Version, WorkDir, SessionName string
+	// Model is nil until one is set up.
+	Model    *llm.Model
+	Thinking llm.Level
+	Running  bool
+	// Fresh says that the transcript has no message yet.
+	Fresh bool
+	// Tokens and Cost are the session's, its children's included. Context may be nil.
+	Tokens  protocol.Tokens
+	Cost    float64
+	Context *protocol.ContextUsage
+	// Texts are the plugins' status texts, clean and in a stable order.
+	Texts []string
+	// Loaded names the instruction files, skills and templates.
+	Loaded protocol.Loaded
+	// Quiet is the quietStartup setting: "", "header" (no list of what is loaded) or "true" (no header).
+	Quiet string
+	// Keys gives the label of each of Pi's actions that has a key.
+	Keys map[keys.Action]string
+}
+
+// Slots are the places that a view fills. Lines wider than the screen are cut; nil empties a slot.
+type Slots interface {
+	// SetHeader fills the start of the transcript.
+	SetHeader(lines []string)
+	SetFooter(lines []string)
+	SetWidget(place protocol.Place, lines []string)
+	// OpenOverlay puts a frame in place of the editor, and gives it the keys until it is closed.
+	OpenOverlay(onKey func(keys.Key)) Overlay
+	// RenderTool draws the body of a tool's finished calls, below the line that names the call. It is asked only for
+	// calls that are on screen. Returning nil leaves the call to the terminal.
+	RenderTool(name string, render func(ToolView, term.Screen) []string)
+	SetEditorBorder(border term.Border)
+	SetThinkingStyle(style ThinkingStyle)
+	// Notify adds a line to the transcript.
+	Notify(severity protocol.Severity, message string)
+	// Signal writes a control sequence that draws nothing, such as a desktop notification.
+	Signal(sequence string)
+}
+
+// Overlay is an open dialog of a plugin's.
+type Overlay interface {
+	Draw(frame term.Frame)
+	Close()
+}
+
+// ToolView is a finished call.
+type ToolView struct {
+	Name     string
+	Args     jsonx.Value
+	Result   tool.Result
+	Expanded bool
+}
+
+// ThinkingStyle is how thinking blocks are drawn.
+type ThinkingStyle struct {
+	Label      string
+	LabelColor theme.RGB
+	// Muted draws all of a block, code included, in subdued colours.
+	Muted bool
+	// Unindent removes the indentation that all lines of a code block share.
+	Unindent bool
+}
+
+// Input reaches the keyboard and the editor.
+type Input interface {
+	// AddShortcut binds keys, which keybindings.json can change, while the editor has the keyboard.
+	AddShortcut(binding keys.Binding, do func())
+	// AddCommand adds a slash command that only a terminal has.
+	AddCommand(name, description string, run func(arguments string))
+	// Insert pastes text at the caret.
+	Insert(text string)
+	// Attach puts a marker, [Image #N], in the draft: in place of the text replacing if the draft has it, and else at
+	// the caret. While the marker stays, the image is previewed and goes with the prompt.
+	Attach(image llm.Block, replacing string)
+}

@@ -1,0 +1,39 @@
+package protocol
+
+// Workspace is where an engine works, and what it has loaded there.
+type Workspace struct {
+	WorkDir string `json:"cwd"`
+	Trusted bool   `json:"trusted"`
+	// NeedsTrust says that the project has resources of its own, and that nobody has decided about them.
+	NeedsTrust bool   `json:"needsTrust"`
+	Loaded     Loaded `json:"loaded"`
+	// Themes are the paths of theme files, the first of a name outranking the others.
+	Themes []string `json:"themes"`
+	// Scope has provider/id, and :level if one is set, for each model that CycleModel goes through; none means all.
+	Scope []string `json:"scope"`
+}
+
+// Loaded has the paths of the instruction files, and the names of the skills and templates.
+type Loaded struct {
+	Instructions []string `json:"instructions"`
+	Skills       []string `json:"skills"`
+	Templates    []string `json:"templates"`
+}
+
+// ContextParts divides the next request. The parts are estimates, scaled to the provider's count if Counted is set.
+type ContextParts struct {
+	Window int `json:"contextWindow"`
+	// CompactAbove is 0 if automatic compaction is off.
+	CompactAbove int           `json:"compactAbove"`
+	Counted      bool          `json:"counted"`
+	Parts        []ContextPart `json:"parts"`
+}
+
+// ContextPart is one thing in the context.
+type ContextPart struct {
+	// Group is "prompt", "tools", "files" or "messages".
+	Group string `json:"group"`
+	// Name is a part of the prompt, a tool, the path of a file that was read or gives instructions, or a kind of message.
+	Name   string `json:"name"`
+	Tokens int    `json:"tokens"`
+}
