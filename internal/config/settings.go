@@ -62,6 +62,7 @@ type Layer struct {
 	Extensions   []string      `json:"extensions"`
 	Skills       []string      `json:"skills"`
 	Prompts      []string      `json:"prompts"`
+	Themes       []string      `json:"themes"`
 }
 
 // Compaction says when old messages give way to a summary.

@@ -65,7 +65,9 @@ func (e *Engine) control(command protocol.Record) (data any, err error) {
 	case *protocol.ExportHTML:
 		return e.exportHTML(c.OutputPath)
 	case *protocol.Reload:
-		return nil, e.reload()
+		return nil, e.reload(config.Undecided)
+	case *protocol.SetTrust:
+		return nil, e.reload(trustOf(c.Trusted))
 	default:
 		return e.configure(command)
 	}
@@ -78,7 +80,10 @@ func (e *Engine) configure(command protocol.Record) (any, error) {
 	case *protocol.SetModel:
 		return e.setModel(c.Provider, c.ModelID)
 	case *protocol.CycleModel:
-		return e.cycleModel(), nil
+		return e.cycleModel(c.Backward), nil
+	case *protocol.SetScope:
+		e.setScope(c.Patterns)
+		return nil, nil
 	case *protocol.SetThinkingLevel:
 		return nil, e.setThinking(c.Level)
 	case *protocol.CycleThinkingLevel:
@@ -117,6 +122,13 @@ func (e *Engine) inspect(command protocol.Record) (any, error) {
 		return e.tree(), nil
 	case *protocol.GetLastAssistantText:
 		return lastText(now.session), nil
+	case *protocol.GetBranch:
+		leaf := now.session.Leaf()
+		return protocol.Entries{Entries: session.Branch(leaf), LeafID: idOf(leaf)}, nil
+	case *protocol.GetWorkspace:
+		return now.workspace(), nil
+	case *protocol.GetContext:
+		return e.contextParts(now)
 	case *protocol.GetCommands:
 		return e.slashCommands(), nil
 	}

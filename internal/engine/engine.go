@@ -37,6 +37,8 @@ type Options struct {
 	Tools     ToolChoice
 	Resources resources.Options
 	Trust     config.Trust
+	// AsksTrust says that the client puts the question of trust itself, and needs no warning about it.
+	AsksTrust bool
 	// Store is where new sessions go; nil keeps them in memory.
 	Store *session.Store
 }
@@ -44,16 +46,18 @@ type Options struct {
 // Engine is safe for concurrent use.
 type Engine struct {
 	services Services
-	opts     Options
 	lineage  lineage
 
 	hub       hub
 	leftovers shell.Leftovers
 	// commands lets one command at a time begin, whichever client sent it. It is taken before mu.
 	commands sync.Mutex
+	// decided has the directories about whose trust a client has decided. commands guards it.
+	decided map[string]config.Trust
 
 	// mu guards what follows, and the registrations of the plugins. Nothing waits while holding it.
 	mu       sync.Mutex
+	opts     Options
 	stay     *stay
 	settings *config.Settings
 	choice   choice
@@ -84,7 +88,7 @@ func New(services Services, opts Options, s *session.Session) *Engine {
 }
 
 func newEngine(services Services, opts Options, from lineage, s *session.Session) *Engine {
-	e := &Engine{services: services, opts: opts, lineage: from}
+	e := &Engine{services: services, opts: opts, lineage: from, decided: map[string]config.Trust{}}
 	e.stay = newStay(s, tools.NewSeen())
 	return e
 }
@@ -122,12 +126,13 @@ type snapshot struct {
 	*stay
 	choice
 	settings *config.Settings
+	opts     Options
 }
 
 func (e *Engine) now() snapshot {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return snapshot{e.stay, e.choice, e.settings}
+	return snapshot{e.stay, e.choice, e.settings, e.opts}
 }
 
 func (e *Engine) emit(event protocol.Record) { e.hub.broadcast(event) }

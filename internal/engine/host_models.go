@@ -55,9 +55,11 @@ func (h *host) Spawn(spec plugin.Child) (protocol.Conn, error) {
 		return nil, err
 	}
 	e, workDir := h.engine, h.engine.services.Env.Abs(h.stay.workDir, spec.WorkDir)
-	opts := e.opts
+	opts := e.now().opts
 	opts.Model, opts.Thinking, opts.Store = picked.Model, cmp.Or(picked.Thinking, e.now().wanted), nil
-	if workDir != h.stay.workDir && opts.Trust == config.Trusted {
+	if workDir == h.stay.workDir {
+		opts.Trust = trustOf(h.stay.trusted)
+	} else if opts.Trust == config.Trusted {
 		opts.Trust = config.Undecided // the user vouched for their project, not for one that a model names
 	}
 	from := e.lineage

@@ -34,9 +34,9 @@ func (c choice) with(model *llm.Model, wanted llm.Level) choice {
 // choose picks the model for a session: the first usable one of the command line's, the session's own, the scope's,
 // the settings' and any.
 func (e *Engine) choose(settings *config.Settings, s *session.Session, reloading bool) (c choice, problems []error) {
-	registry := e.services.Models
-	patterns := e.opts.Scope
-	if len(patterns) == 0 {
+	registry, opts := e.services.Models, e.now().opts
+	patterns := opts.Scope
+	if patterns == nil {
 		patterns = settings.EnabledModels
 	}
 	var warnings []string
@@ -49,7 +49,7 @@ func (e *Engine) choose(settings *config.Settings, s *session.Session, reloading
 		return c.with(cmp.Or(fresh, old.model), old.wanted), problems
 	}
 
-	picked, last := models.Choice{Model: e.opts.Model}, s.Choice()
+	picked, last := models.Choice{Model: opts.Model}, s.Choice()
 	if len(s.Context()) == 0 {
 		last = session.Choice{}
 	}
@@ -72,7 +72,7 @@ func (e *Engine) choose(settings *config.Settings, s *session.Session, reloading
 	if picked.Model == nil {
 		picked.Model, _ = registry.Default()
 	}
-	wanted := cmp.Or(e.opts.Thinking, last.Thinking, picked.Thinking, presetLevel(settings, picked.Model), llm.LevelMedium)
+	wanted := cmp.Or(opts.Thinking, last.Thinking, picked.Thinking, presetLevel(settings, picked.Model), llm.LevelMedium)
 	return c.with(picked.Model, wanted), problems
 }
 
@@ -165,7 +165,7 @@ func (e *Engine) setModel(provider, id string) (any, error) {
 	return e.useModel(models.Choice{Model: model}).model, nil
 }
 
-func (e *Engine) cycleModel() any {
+func (e *Engine) cycleModel(backward bool) any {
 	now := e.now()
 	ring := now.scope
 	if len(ring) == 0 {
@@ -177,8 +177,21 @@ func (e *Engine) cycleModel() any {
 		return protocol.Null()
 	}
 	at := slices.IndexFunc(ring, func(in models.Choice) bool { return now.model != nil && in.Model.String() == now.model.String() })
+	if backward {
+		at = max(at, 0) + len(ring) - 2
+	}
 	next := e.useModel(ring[(at+1)%len(ring)])
 	return protocol.CycledModel{Model: next.model, ThinkingLevel: next.thinking, IsScoped: len(now.scope) > 0}
+}
+
+func (e *Engine) setScope(patterns []string) {
+	scope, warnings := e.services.Models.Scope(patterns)
+	for _, warning := range warnings {
+		e.warn(warning)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.opts.Scope, e.choice.scope = append([]string{}, patterns...), scope
 }
 
 func (e *Engine) setThinking(level llm.Level) error {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"archimedes/internal/config"
 	"archimedes/internal/export"
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
@@ -30,16 +31,16 @@ func (e *Engine) switchSession(open func(now snapshot) (*session.Session, error)
 	return protocol.Switched{}, nil
 }
 
-func (e *Engine) specFor(now snapshot, parent string) session.Spec {
+func (now snapshot) spec(parent string) session.Spec {
 	spec := session.Spec{WorkDir: now.workDir, Parent: parent}
-	if e.opts.Store != nil {
-		spec.Dir = e.opts.Store.DirFor(now.workDir)
+	if now.opts.Store != nil {
+		spec.Dir = now.opts.Store.DirFor(now.workDir)
 	}
 	return spec
 }
 
 func (e *Engine) newSession(parent string) (protocol.Switched, error) {
-	return e.switchSession(func(now snapshot) (*session.Session, error) { return session.New(e.specFor(now, parent)), nil })
+	return e.switchSession(func(now snapshot) (*session.Session, error) { return session.New(now.spec(parent)), nil })
 }
 
 func (e *Engine) resume(path string) (protocol.Switched, error) {
@@ -55,7 +56,7 @@ func (e *Engine) resume(path string) (protocol.Switched, error) {
 		return protocol.Switched{}, err
 	}
 	return e.switchSession(func(snapshot) (*session.Session, error) {
-		return session.Resume(path, now.workDir, e.opts.Store != nil)
+		return session.Resume(path, now.workDir, now.opts.Store != nil)
 	})
 }
 
@@ -68,7 +69,7 @@ func (e *Engine) fork(entryID string) (protocol.Switched, error) {
 		return protocol.Switched{}, fmt.Errorf("entry %q is not a user message", entryID)
 	}
 	switched, err := e.switchSession(func(now snapshot) (*session.Session, error) {
-		return now.session.Fork(e.specFor(now, now.session.Path()), entry.Parent())
+		return now.session.Fork(now.spec(now.session.Path()), entry.Parent())
 	})
 	switched.Text = new(entry.Message.Content.Text())
 	return switched, err
@@ -79,19 +80,24 @@ func (e *Engine) clone() (protocol.Switched, error) {
 		return protocol.Switched{}, errors.New("there is nothing to clone: the session has no message yet")
 	}
 	return e.switchSession(func(now snapshot) (*session.Session, error) {
-		return now.session.Fork(e.specFor(now, now.session.Path()), now.session.Leaf())
+		return now.session.Fork(now.spec(now.session.Path()), now.session.Leaf())
 	})
 }
 
-func (e *Engine) reload() error {
+// reload starts a new stay in the same session. A decision about trust, if given, holds for this directory.
+func (e *Engine) reload(trust config.Trust) error {
 	if e.claimIdle() == nil {
 		return errors.New("the agent is working: reload when it has settled")
 	}
 	defer e.release()
 	old := e.endStay()
+	if trust != config.Undecided {
+		e.decided[old.workDir] = trust
+	}
 	e.services.Models.Reload()
 	e.report(e.services.Models.Problems())
-	e.enter(newStay(old.session, old.seen), true)
+	// A project that is trusted before the first message has its say in the model.
+	e.enter(newStay(old.session, old.seen), trust == config.Undecided || len(old.session.Context()) > 0)
 	return nil
 }
 

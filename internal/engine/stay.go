@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -23,10 +24,10 @@ type stay struct {
 	seen    *tools.Seen
 
 	// These are set by enter.
-	trusted   bool
-	resources *resources.Set
-	builtin   []tool.Tool
-	hosts     []*host
+	trusted, needsTrust bool
+	resources           *resources.Set
+	builtin             []tool.Tool
+	hosts               []*host
 
 	// history belongs to the activity in progress.
 	history history.Builder
@@ -87,7 +88,8 @@ func (e *Engine) enter(st *stay, reloading bool) {
 func (e *Engine) load(st *stay) (*config.Settings, []error) {
 	env, agentDir := e.services.Env, e.services.AgentDir
 	settings, problems := config.Load(agentDir, "")
-	trust := e.opts.Trust
+	opts := e.now().opts
+	trust := cmp.Or(e.decided[st.workDir], opts.Trust)
 	if trust == config.Undecided {
 		var err error
 		if trust, err = config.ProjectTrust(agentDir, st.workDir, settings.DefaultProjectTrust); err != nil {
@@ -96,7 +98,8 @@ func (e *Engine) load(st *stay) (*config.Settings, []error) {
 	}
 	if st.trusted = trust == config.Trusted; st.trusted {
 		settings, problems = config.Load(agentDir, config.ProjectDir(st.workDir))
-	} else if trust == config.Undecided && resources.NeedsTrust(env, st.workDir) {
+	}
+	if st.needsTrust = trust == config.Undecided && resources.NeedsTrust(env, st.workDir); st.needsTrust && !opts.AsksTrust {
 		problems = append(problems, fmt.Errorf(
 			"the settings, skills and prompts of %s are not loaded: pass --approve if you trust the project", st.workDir))
 	}
@@ -105,7 +108,7 @@ func (e *Engine) load(st *stay) (*config.Settings, []error) {
 	}
 
 	var unreadable []error
-	st.resources, unreadable = resources.Load(env, st.workDir, settings.Layers, e.opts.Resources)
+	st.resources, unreadable = resources.Load(env, st.workDir, settings.Layers, opts.Resources)
 	st.builtin = tools.Builtin(tools.Workspace{
 		Dir: st.workDir, Files: e.services.Files, Seen: st.seen, Leftovers: &e.leftovers,
 		BackupDir: filepath.Join(agentDir, "archimedes", "backups"),

@@ -81,7 +81,7 @@ func (now snapshot) knownTools() []tool.Tool {
 func (e *Engine) activeTools(now snapshot) (active []tool.Tool) {
 	for at, t := range now.knownTools() {
 		barred := slices.ContainsFunc(e.lineage.toolLimits, func(limit []string) bool { return !matchesAny(limit, t.Name) })
-		if !barred && e.opts.Tools.allows(t.Name, at < len(now.builtin), now.settings.Layers) {
+		if !barred && now.opts.Tools.allows(t.Name, at < len(now.builtin), now.settings.Layers) {
 			active = append(active, t)
 		}
 	}
@@ -91,8 +91,9 @@ func (e *Engine) activeTools(now snapshot) (active []tool.Tool) {
 func piOnlyTools() []string { return []string{"powershell", "codemode", "tool_search"} }
 
 func (e *Engine) unknownTools() (problems []error) {
-	known := e.now().knownTools()
-	for _, entry := range e.opts.Tools.Names {
+	now := e.now()
+	known := now.knownTools()
+	for _, entry := range now.opts.Tools.Names {
 		name := strings.TrimPrefix(entry, "+")
 		switch {
 		case !isPlain(name) || strings.Contains(name, "*"):

@@ -20,6 +20,7 @@ const (
 	skills     kind = "skills"
 	templates  kind = "prompts"
 	extensions kind = "extensions"
+	themes     kind = "themes"
 )
 
 func (k kind) listedIn(layer config.Layer) []string {
@@ -28,6 +29,8 @@ func (k kind) listedIn(layer config.Layer) []string {
 		return layer.Skills
 	case templates:
 		return layer.Prompts
+	case themes:
+		return layer.Themes
 	}
 	return layer.Extensions
 }
@@ -139,6 +142,9 @@ func collect(k kind, root string, deep bool) (files []string) {
 // takes reports whether a directory's child is a resource by itself.
 func (k kind) takes(path string, isDir, atTop bool) bool {
 	extension := strings.ToLower(filepath.Ext(path))
+	if k == themes {
+		return !isDir && extension == ".json"
+	}
 	if k == extensions {
 		return isDir || extension == ".ts" || extension == ".js"
 	}

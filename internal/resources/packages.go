@@ -15,10 +15,11 @@ type lists struct {
 	Skills     []string `json:"skills"`
 	Templates  []string `json:"prompts"`
 	Extensions []string `json:"extensions"`
+	Themes     []string `json:"themes"`
 }
 
 func (ls lists) of(k kind) []string {
-	return k.listedIn(config.Layer{Skills: ls.Skills, Prompts: ls.Templates, Extensions: ls.Extensions})
+	return k.listedIn(config.Layer{Skills: ls.Skills, Prompts: ls.Templates, Extensions: ls.Extensions, Themes: ls.Themes})
 }
 
 // installedPackage is an entry of the "packages" setting that Pi has installed. We install nothing.

@@ -13,8 +13,8 @@ import (
 
 // Options are the command line's say in what is loaded. Their paths are absolute.
 type Options struct {
-	Skills, Templates                     []string
-	NoSkills, NoTemplates, NoInstructions bool
+	Skills, Templates, Themes                       []string
+	NoSkills, NoTemplates, NoThemes, NoInstructions bool
 	// System replaces the built-in prompt and Append follows it, each in place of its file.
 	System string
 	Append []string
@@ -24,6 +24,8 @@ type Options struct {
 type Set struct {
 	Skills    []Skill
 	Templates []Template
+	// Themes are the paths of theme files.
+	Themes []string
 	// Extensions names the TypeScript extensions that Pi would load here.
 	Extensions []string
 
@@ -60,6 +62,9 @@ func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) 
 	}
 	set.Skills = loadNamed(l, l.discover(skills, opts.Skills, opts.NoSkills), readSkill)
 	set.Templates = loadNamed(l, l.discover(templates, opts.Templates, opts.NoTemplates), readTemplate)
+	for _, file := range l.discover(themes, opts.Themes, opts.NoThemes) {
+		set.Themes = append(set.Themes, file.Path)
+	}
 	for _, extension := range l.discover(extensions, nil, false) {
 		name := extension.Source
 		if extension.Origin != "package" {
@@ -70,6 +75,15 @@ func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) 
 		}
 	}
 	return set, l.problems
+}
+
+// Instructions yields the path and text of each instruction file.
+func (s *Set) Instructions(yield func(path, text string) bool) {
+	for _, file := range s.instructions {
+		if !yield(file.path, file.text) {
+			return
+		}
+	}
 }
 
 // NeedsTrust reports whether a project has anything that only a trusted project may load.
