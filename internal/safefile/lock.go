@@ -38,14 +38,19 @@ func Lock(ctx context.Context, path string, staleAfter time.Duration) (unlock fu
 	}
 }
 
+// hold keeps a lock fresh. After a long suspension the lock may be a rival's, as a time that we did not set shows.
 func hold(dir string) (unlock func()) {
+	ours := modified(dir)
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
 		for {
 			select {
 			case now := <-time.After(lockHeartbeat):
-				_ = os.Chtimes(dir, now, now)
+				if modified(dir).Equal(ours) {
+					_ = os.Chtimes(dir, now, now)
+					ours = modified(dir)
+				}
 			case <-stop:
 				return
 			}
@@ -54,15 +59,26 @@ func hold(dir string) (unlock func()) {
 	return func() {
 		close(stop)
 		<-stopped
-		_ = os.Remove(dir)
+		if modified(dir).Equal(ours) {
+			_ = os.Remove(dir)
+		}
 	}
+}
+
+// modified returns the zero time for a path that does not exist.
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 // breakIfStale removes a dead lock. Breakers take turns, or a slow one would remove its rival's new lock.
 func breakIfStale(dir string, staleAfter time.Duration) {
 	stale := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && time.Since(info.ModTime()) > staleAfter
+		touched := modified(path)
+		return !touched.IsZero() && time.Since(touched) > staleAfter
 	}
 	if !stale(dir) {
 		return

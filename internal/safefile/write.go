@@ -83,7 +83,8 @@ func overwrite(path string, data []byte, backupDir string) error {
 	if err != nil {
 		return err
 	}
-	backup := filepath.Join(backupDir, rand.Text()[:8]+"-"+filepath.Base(path)+".bak")
+	// Sixty characters of four bytes still make a legal name.
+	backup := filepath.Join(backupDir, fmt.Sprintf("%.8s-%.60s.bak", rand.Text(), filepath.Base(path)))
 	if err = os.MkdirAll(backupDir, 0o700); err == nil {
 		err = fill(backup, os.O_CREATE|os.O_EXCL, 0o600, old)
 	}
