@@ -19,9 +19,12 @@ type Limits struct {
 	KeepRecent int
 }
 
+// smallWindow is twice the default reserve. In a larger window, a reserve of more than half is the user's choice.
+const smallWindow = 32768
+
 // LimitsFor scales the settings down where a model's window is too small for them.
 func LimitsFor(window, reserve, keepRecent int) Limits {
-	if reserve >= window {
+	if reserve >= window || window < smallWindow && reserve > window/2 {
 		reserve = window / 4
 	}
 	return Limits{Threshold: window - reserve, KeepRecent: min(keepRecent, (window-reserve)/2)}
@@ -40,16 +43,18 @@ type Plan struct {
 // Divide keeps about keepRecent tokens. A call stays with its results, and the last message, or the last call with
 // its results, is always kept.
 func Divide(items []session.Item, keepRecent int) (Plan, error) {
-	cut, tokens := -1, 0
+	cut, kept, tokens, inBatch := 0, 0, 0, false
 	for at, item := range slices.Backward(items) {
-		if tokens += messageTokens(item.Message); tokens > keepRecent && cut >= 0 {
+		if tokens += messageTokens(item.Message); tokens > keepRecent && kept > 0 {
 			break
 		}
-		if item.Message.Role != llm.RoleToolResult {
-			cut = at
+		// A batch runs from a reply to its last result, and other messages may have landed inside it.
+		role := item.Message.Role
+		if inBatch = role == llm.RoleToolResult || inBatch && role != llm.RoleAssistant; !inBatch {
+			cut, kept = at, tokens
 		}
 	}
-	return divideAt(items, max(cut, 0))
+	return divideAt(items, cut)
 }
 
 // DivideAll keeps only the user's messages that have no reply yet. It is for results too large to send at all.

@@ -1,6 +1,7 @@
 package compaction
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,14 +50,20 @@ type Summarizer struct {
 func (s Summarizer) Summarize(ctx context.Context, plan Plan) (string, *llm.Usage, error) {
 	usage := new(llm.Usage)
 	maxTokens := min(s.MaxTokens, s.Window/4)
-	notes, unread := withoutFileLists(plan.Earlier), transcript(plan.Old)
-	room, shrinks := (s.Window-maxTokens)*cautiousBytesPerToken-len(system)-len(task)-len(s.Focus), 0
-	for first := true; first || unread != ""; first = false {
-		part := leading(unread, max(room-len(notes), minPart))
+	notes, unread := withoutFileLists(plan.Earlier), cmp.Or(transcript(plan.Old), "(Nothing was said.)\n")
+	room := (s.Window-maxTokens)*cautiousBytesPerToken - len(system) - len(task) - len(s.Focus)
+	for shrinks, begun := 0, false; unread != ""; {
+		if !begun && notes != "" && len(notes) > room/2 {
+			// A model with a larger window wrote these, so they too are read in parts.
+			notes, unread = "", notes+"\n\n"+unread
+		}
+		part := leading(unread, max(room-len(notes), room/4, minPart))
 		reply, err := s.Ask(ctx, system, s.prompt(notes, part), maxTokens)
-		usage.Add(reply.Usage)
+		if reply != nil {
+			usage.Add(reply.Usage)
+		}
 		switch {
-		case llm.FaultOf(err) == llm.Overflow && shrinks < maxShrinks && part != "":
+		case llm.FaultOf(err) == llm.Overflow && shrinks < maxShrinks:
 			// The real window is smaller than the declared one.
 			room, maxTokens, shrinks = (len(notes)+len(part))/2, max(maxTokens/2, min(maxTokens, 1024)), shrinks+1
 			continue
@@ -65,7 +72,7 @@ func (s Summarizer) Summarize(ctx context.Context, plan Plan) (string, *llm.Usag
 		case reply.StopReason == llm.StopLength:
 			return "", usage, errors.New("the summary was cut off at the model's output limit")
 		}
-		if notes, unread = strings.TrimSpace(reply.Content.Text()), unread[len(part):]; notes == "" {
+		if notes, unread, begun = strings.TrimSpace(reply.Content.Text()), unread[len(part):], true; notes == "" {
 			return "", usage, errors.New("the model returned an empty summary")
 		}
 	}

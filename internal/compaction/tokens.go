@@ -24,8 +24,13 @@ func Estimate(items []session.Item) (tokens int) {
 	return tokens
 }
 
+// isSent reports whether a message reaches the model at all.
+func isSent(m *llm.Message) bool {
+	return !m.ExcludeFromContext && m.StopReason != llm.StopError && m.Role != llm.RoleSystem
+}
+
 func messageTokens(message *llm.Message) int {
-	if message.ExcludeFromContext || message.StopReason == llm.StopError {
+	if !isSent(message) {
 		return 0
 	}
 	bytes, images := len(message.Summary)+len(message.Command)+len(message.Output), 0
@@ -39,20 +44,20 @@ func messageTokens(message *llm.Message) int {
 }
 
 // Size returns the tokens of the next request: the provider's last count, and an estimate for what came after.
-// Where there is no count since the last compaction it estimates everything, with overhead for the system prompt
+// Where there is no count that still holds it estimates everything, with overhead for the system prompt
 // and tools, and reports false.
 func Size(items []session.Item, overhead int) (tokens int, counted bool) {
 	for _, item := range slices.Backward(items) {
-		if item.Kept {
-			break
+		if !item.Stale && countsInput(item.Message) {
+			return tokens + item.Message.Usage.Tokens(), true
 		}
-		message := item.Message
-		if message.Role == llm.RoleAssistant && !message.Failed() && message.Usage != nil && message.Usage.Tokens() > message.Usage.Output {
-			return tokens + message.Usage.Tokens(), true
-		}
-		tokens += messageTokens(message)
+		tokens += messageTokens(item.Message)
 	}
-	return overhead + Estimate(items), false
+	return overhead + tokens, false
+}
+
+func countsInput(m *llm.Message) bool {
+	return m.Role == llm.RoleAssistant && !m.Failed() && m.Usage != nil && m.Usage.Tokens() > m.Usage.Output
 }
 
 // Compacted reports whether a context starts with a summary.

@@ -21,9 +21,9 @@ func transcript(items []session.Item) string {
 	}
 	for _, item := range items {
 		switch m := item.Message; {
-		case m.ExcludeFromContext || m.StopReason == llm.StopError:
+		case !isSent(m):
 		case m.Role == llm.RoleUser || m.Role == llm.RoleCustom:
-			say("user", m.Content.Text())
+			say("user", m.Content.Text()+strings.Repeat(" (an image)", len(m.Content.Of(llm.BlockImage))))
 		case m.Role == llm.RoleAssistant:
 			say("agent", m.Content.Text())
 			for _, call := range m.Content.Of(llm.BlockToolCall) {

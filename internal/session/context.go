@@ -11,8 +11,8 @@ import (
 type Item struct {
 	Entry   *Entry
 	Message *llm.Message
-	// Kept marks a message from before the latest compaction. Its usage counts messages that are gone.
-	Kept bool
+	// Stale marks a message whose usage counts others that were since compacted or edited.
+	Stale bool
 }
 
 // Context returns the conversation as a model should know it: the active branch, with the latest summary in place
@@ -67,13 +67,15 @@ func project(branch []*Entry) []Item {
 			edits[entry.TargetID] = entry
 		}
 	}
+	ahead := map[*Entry]bool{} // the edits whose targets are behind us
 	for at, entry := range branch {
+		delete(ahead, entry)
 		message := entry.AsMessage()
 		if edit := edits[entry.ID]; edit != nil && message != nil {
-			message = edited(message, edit)
+			message, ahead[edit] = edited(message, edit), true
 		}
 		if message != nil && entry.Kind != KindCompaction {
-			items = append(items, Item{Entry: entry, Message: message, Kept: at < kept})
+			items = append(items, Item{Entry: entry, Message: message, Stale: at < kept || len(ahead) > 0})
 		}
 	}
 	return items

@@ -39,7 +39,7 @@ func New(spec Spec) *Session {
 		spec.ID = uuid.Must(uuid.NewV7()).String()
 	}
 	s := newSession(Header{
-		Type: "session", Version: Version, ID: spec.ID, Timestamp: now(), WorkDir: spec.WorkDir, ParentSession: spec.Parent,
+		Type: headerType, Version: Version, ID: spec.ID, Timestamp: now(), WorkDir: spec.WorkDir, ParentSession: spec.Parent,
 	})
 	if spec.Dir != "" {
 		stamp := strings.NewReplacer(":", "-", ".", "-").Replace(s.header.Timestamp)
@@ -68,11 +68,16 @@ func (s *Session) derive(spec Spec, entries []*Entry) (*Session, error) {
 	// A label is an entry too, and may lie on another branch than its target.
 	for _, target := range slices.Sorted(maps.Keys(s.labels)) {
 		if label := s.labels[target]; child.byID[target] != nil && child.labels[target] != label {
-			child.link(&Entry{Link: Link{Kind: KindLabel}, TargetID: target, Label: label.Label})
+			entry := &Entry{Link: Link{Kind: KindLabel}, TargetID: target, Label: label.Label}
+			child.place(entry)
+			child.index(entry)
 		}
 	}
 	if err := child.save(); err != nil {
-		child.journal.close()
+		if child.journal.file != nil {
+			child.journal.close()
+			_ = os.Remove(child.Path())
+		}
 		return nil, err
 	}
 	return child, nil

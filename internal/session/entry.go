@@ -4,16 +4,14 @@ package session
 import (
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
-
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
 )
 
 // Version is the format that is written. Versions 1 and 2 are migrated when opened.
 const Version = 3
+
+const headerType = "session"
 
 // Header is the first line of a session.
 type Header struct {
@@ -89,40 +87,9 @@ type Entry struct {
 	Unknown jsonx.Value `json:",embed"`
 
 	parent *Entry
-	// verbatim is set where a member had an unexpected type, and is written in place of the fields above.
+	// verbatim is set where the kind is unknown or a member has an unexpected type. It is written in place of all
+	// members but type, id and parentId.
 	verbatim jsonx.Value
-}
-
-// linkAndRest is an entry with only its place understood.
-type linkAndRest struct {
-	Link
-	Rest jsonx.Value `json:",embed"`
-}
-
-// MarshalJSONTo writes the entry as it was read.
-func (e *Entry) MarshalJSONTo(enc *jsontext.Encoder) error {
-	if e.verbatim != nil {
-		return json.MarshalEncode(enc, &linkAndRest{e.Link, e.verbatim})
-	}
-	type members Entry
-	return json.MarshalEncode(enc, (*members)(e))
-}
-
-// parseEntry returns nil for a line that is no entry. Of one with a misfit member it reads the other members.
-func parseEntry(line []byte) *Entry {
-	entry := new(Entry)
-	if jsonx.Unmarshal(line, entry) != nil {
-		var whole linkAndRest
-		if jsonx.Unmarshal(line, &whole) != nil {
-			return nil
-		}
-		entry = &Entry{verbatim: whole.Rest}
-		_ = json.Unmarshal(line, entry, jsonx.Options, jsonv1.ReportErrorsWithLegacySemantics(true))
-	}
-	if entry.Kind == "" {
-		return nil
-	}
-	return entry
 }
 
 // MessageEntry wraps a message in the kind of entry that Pi keeps for its role.
@@ -143,6 +110,12 @@ func (e *Entry) Is(role llm.Role) bool {
 
 // Parent returns the entry that this one follows, or nil for a root.
 func (e *Entry) Parent() *Entry { return e.parent }
+
+func (e *Entry) follow(parent *Entry) {
+	if e.parent, e.ParentID = parent, nil; parent != nil {
+		e.ParentID = &parent.ID
+	}
+}
 
 // AsMessage returns what the entry adds to a conversation, or nil.
 func (e *Entry) AsMessage() *llm.Message {

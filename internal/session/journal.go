@@ -1,10 +1,14 @@
 package session
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json"
 
 	"archimedes/internal/jsonx"
 )
@@ -12,16 +16,15 @@ import (
 // ErrInUse means that another process, or another conversation of this one, has the session open.
 var ErrInUse = errors.New("the session is open in another process")
 
-// journal appends a session's entries to its file, one write for each, so a kill tears at most the last line.
+// journal appends a session's entries to its file. Each save is one write, so a kill tears at most the last line.
 type journal struct {
 	path string
 	file *os.File
 	// identity tells whether path still names the open file.
 	identity os.FileInfo
-	// saved counts the entries that are in the file.
+	// saved counts the entries that are in the file for as long as it has that size. A size of 0 is not known.
 	saved int
-	// size is where our last whole line ended. Any other size means a torn line or another writer.
-	size int64
+	size  int64
 }
 
 func (j *journal) open() error {
@@ -32,14 +35,16 @@ func (j *journal) open() error {
 	if err != nil {
 		return err
 	}
-	if j.identity, err = file.Stat(); err == nil && !tryLock(file) {
+	if !tryLock(file) {
 		err = fmt.Errorf("%s: %w", j.path, ErrInUse)
+	} else {
+		j.identity, err = file.Stat()
 	}
 	if err != nil {
 		_ = file.Close()
 		return err
 	}
-	j.file, j.size = file, -1
+	j.file, j.size = file, 0
 	return nil
 }
 
@@ -50,7 +55,8 @@ func (j *journal) close() {
 	}
 }
 
-// catchUp writes the entries that the file lacks. If the file was deleted meanwhile, that is all of them.
+// catchUp writes the entries that the file lacks, also if it was deleted, replaced or cut short meanwhile, or
+// added to by Pi, which takes no lock.
 func (j *journal) catchUp(header *Header, entries []*Entry) error {
 	info, err := os.Stat(j.path)
 	if j.file == nil || err != nil || !os.SameFile(info, j.identity) {
@@ -60,53 +66,61 @@ func (j *journal) catchUp(header *Header, entries []*Entry) error {
 		}
 		info = j.identity
 	}
-	if err := j.startLine(header, info.Size()); err != nil {
-		return err
-	}
-	for _, entry := range entries[j.saved:] {
-		if err := j.writeLine(entry); err != nil {
+	size, missing := info.Size(), entries[j.saved:]
+	var text []byte
+	switch {
+	case size > 0 && size == j.size:
+	case isUnborn(j.path):
+		if err := os.Truncate(j.path, 0); err != nil {
 			return err
 		}
-		j.saved++
+		size, missing, text = 0, entries, append(jsonx.MustMarshal(header), '\n')
+	default:
+		if missing, err = j.lacking(header, entries); err != nil {
+			j.close()
+			return err
+		}
 	}
+	if size > 0 && !j.endsLine(size) {
+		text = append(text, '\n')
+	}
+	if text, err = appendEntries(text, missing); err != nil {
+		return err
+	}
+	if _, err := j.file.Write(text); err != nil {
+		j.size = 0
+		_ = os.Truncate(j.path, size) // leave no torn line behind
+		return err
+	}
+	j.saved, j.size = len(entries), size+int64(len(text))
 	return nil
 }
 
-// startLine makes sure that the file has its header and that the next write begins a line.
-func (j *journal) startLine(header *Header, size int64) error {
-	if size == 0 {
-		j.saved, j.size = 0, 0
-		err := j.writeLine(header)
-		if err != nil {
-			_ = os.Truncate(j.path, 0) // half a header would make it no session
-		}
-		return err
-	}
-	if size == j.size {
-		return nil
-	}
-	j.size = size
-	last := make([]byte, 1)
-	if _, err := j.file.ReadAt(last, size-1); err != nil || last[0] == '\n' {
-		return err
-	}
-	return j.write([]byte("\n"))
-}
-
-func (j *journal) writeLine(v any) error {
-	line, err := jsonx.Marshal(v)
+// lacking compares the entries with a file that is not as we left it.
+func (j *journal) lacking(header *Header, entries []*Entry) ([]*Entry, error) {
+	stored, outdated, err := read(j.path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return j.write(append(line, '\n'))
+	if stored.header.ID != header.ID || outdated {
+		return nil, fmt.Errorf("%s was replaced by another session or format: move it away", j.path)
+	}
+	return slices.DeleteFunc(slices.Clone(entries), func(entry *Entry) bool { return stored.byID[entry.ID] != nil }), nil
 }
 
-func (j *journal) write(data []byte) error {
-	_, err := j.file.Write(data)
-	if err == nil {
-		j.size += int64(len(data))
-	} else {
-		j.size = -1
+func (j *journal) endsLine(size int64) bool {
+	var last [1]byte
+	_, _ = j.file.ReadAt(last[:], size-1) // a needless line break does no harm
+	return last[0] == '\n'
+}
+
+func appendEntries(text []byte, entries []*Entry) ([]byte, error) {
+	out := bytes.NewBuffer(text)
+	for _, entry := range entries {
+		if err := json.MarshalWrite(out, entry, jsonx.Options); err != nil {
+			return nil, err
+		}
+		out.WriteByte('\n')
 	}
-	return err
+	return out.Bytes(), nil
 }

@@ -3,12 +3,16 @@ package session
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
 
+	"github.com/go-json-experiment/json"
+
+	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
 )
 
@@ -27,7 +31,9 @@ type Session struct {
 	// spoken is set by the first message. Until then there is no file, so an unused session leaves nothing behind.
 	spoken  bool
 	journal *journal
-	damaged int
+	closed  bool
+	// damaged are the lines of the file that are no entries.
+	damaged [][]byte
 }
 
 func newSession(header Header) *Session {
@@ -46,32 +52,32 @@ func (s *Session) Path() string {
 }
 
 // Damaged returns how many lines of the file could not be read.
-func (s *Session) Damaged() int { return s.damaged }
+func (s *Session) Damaged() int { return len(s.damaged) }
 
 // Append links an entry after the leaf and saves it. If saving fails the entry is still in the session, and the
-// next Append or Close tries again.
+// next Append or Close tries again. Only an entry that has no JSON form is refused, as it could never be saved.
 func (s *Session) Append(entry *Entry) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.link(entry)
-	return s.save()
-}
-
-// link completes a new entry and makes it the leaf.
-func (s *Session) link(entry *Entry) {
-	entry.ID, entry.Timestamp = s.freshID(), now()
-	if s.leaf != nil {
-		entry.ParentID = &s.leaf.ID
+	s.place(entry)
+	if err := json.MarshalWrite(io.Discard, entry, jsonx.Options); err != nil {
+		return fmt.Errorf("a %s entry is left out of the session: %w", entry.Kind, err)
 	}
-	if entry.Kind == KindCompaction && entry.FirstKeptEntryID == "" {
-		entry.FirstKeptEntryID = entry.ID // Pi's way to say that nothing is kept
-	}
-	entry.parent = s.leaf
 	s.index(entry)
 	if entry.Kind == KindCompaction || entry.Kind == KindContextEdit {
 		s.context = nil
 	} else if message := entry.AsMessage(); message != nil && s.context != nil {
 		s.context = append(s.context, Item{Entry: entry, Message: message})
+	}
+	return s.save()
+}
+
+// place completes a new entry as the leaf's child.
+func (s *Session) place(entry *Entry) {
+	entry.ID, entry.Timestamp = s.freshID(), now()
+	entry.follow(s.leaf)
+	if entry.Kind == KindCompaction && entry.FirstKeptEntryID == "" {
+		entry.FirstKeptEntryID = entry.ID // Pi's way to say that nothing is kept
 	}
 }
 
@@ -100,6 +106,9 @@ func (s *Session) save() error {
 	if s.journal == nil || !s.spoken {
 		return nil
 	}
+	if s.closed {
+		defer s.journal.close() // a latecomer is saved, but must not hold the file for good
+	}
 	if err := s.journal.catchUp(&s.header, s.entries); err != nil {
 		return fmt.Errorf("save the session: %w", err)
 	}
@@ -113,6 +122,7 @@ func (s *Session) Close() error {
 	if s.journal == nil {
 		return nil
 	}
+	s.closed = true
 	defer s.journal.close()
 	if s.journal.saved == len(s.entries) {
 		return nil

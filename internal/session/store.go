@@ -120,10 +120,10 @@ func (f File) Title() string {
 	if err != nil {
 		return ""
 	}
-	defer lines.file.Close()
-	lines.Buffer(nil, maxLineSize)
+	defer lines.close()
 	var name, prompt string
-	for line := lines.next(); line != nil; line = lines.next() {
+	for line := []byte(nil); err == nil; {
+		line, err = lines.appendLine(line[:0], maxLineSize)
 		if prompt != "" && !bytes.Contains(line, []byte(`"`+KindInfo+`"`)) {
 			continue
 		}

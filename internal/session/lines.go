@@ -1,0 +1,133 @@
+package session
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"archimedes/internal/jsonx"
+)
+
+const (
+	maxLineSize   = 256 << 20
+	maxHeaderSize = 1 << 20
+	// batchSize is how much text one goroutine decodes at a time.
+	batchSize = 128 << 10
+)
+
+var (
+	errNotSession = errors.New("not a session file")
+	errLongLine   = errors.New("a line is longer than the limit")
+)
+
+// lineReader reads a session file whose header it has checked.
+type lineReader struct {
+	header Header
+	file   *os.File
+	text   *bufio.Reader
+}
+
+func openLines(path string) (*lineReader, error) {
+	// Opening a named pipe would wait for a writer.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is %w", path, errNotSession)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	text := transform.NewReader(bufio.NewReaderSize(file, 32<<10), unicode.BOMOverride(transform.Nop))
+	r := &lineReader{file: file, text: bufio.NewReader(text)}
+	var line []byte
+	for err == nil && len(bytes.TrimSpace(line)) == 0 {
+		line, err = r.appendLine(line[:0], maxHeaderSize)
+	}
+	if jsonx.Unmarshal(line, &r.header) == nil && r.header.Type == headerType && r.header.ID != "" {
+		return r, nil
+	}
+	r.close()
+	if err == nil || err == io.EOF || errors.Is(err, errLongLine) {
+		err = fmt.Errorf("%s is %w: its first line is no session header", path, errNotSession)
+	}
+	return nil, err
+}
+
+func (r *lineReader) close() { _ = r.file.Close() }
+
+// hasByteOrderMark is told by the first byte, since a header starts with ASCII.
+func (r *lineReader) hasByteOrderMark() bool {
+	var first [1]byte
+	_, _ = r.file.ReadAt(first[:], 0)
+	return first[0] >= 0xEF
+}
+
+// appendLine returns io.EOF together with the last line.
+func (r *lineReader) appendLine(text []byte, limit int) ([]byte, error) {
+	for start := len(text); ; {
+		part, err := r.text.ReadSlice('\n')
+		if text = append(text, part...); len(text)-start > limit {
+			return nil, fmt.Errorf("%s: %w of %d MB", r.file.Name(), errLongLine, limit>>20)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return text, err
+		}
+	}
+}
+
+// batch is what some lines in a row hold.
+type batch []decodedLine
+
+// decodedLine has an entry, or else the text that is none.
+type decodedLine struct {
+	entry   *Entry
+	damaged []byte
+}
+
+// decode reads the rest of the file on all cores.
+func (r *lineReader) decode() (batches []*batch, err error) {
+	// Waiting for a buffer is what bounds the goroutines, and the text in memory.
+	buffers := make(chan []byte, runtime.GOMAXPROCS(0)+1)
+	for range cap(buffers) {
+		buffers <- nil
+	}
+	var decoders sync.WaitGroup
+	defer decoders.Wait()
+	for err == nil {
+		text := (<-buffers)[:0]
+		for err == nil && len(text) < batchSize {
+			text, err = r.appendLine(text, maxLineSize)
+		}
+		decoded := new(batch)
+		batches = append(batches, decoded)
+		decoders.Go(func() {
+			*decoded = decodeLines(text, r.header.Version >= 2)
+			buffers <- text
+		})
+	}
+	if err != io.EOF {
+		return nil, err
+	}
+	return batches, nil
+}
+
+func decodeLines(text []byte, haveIDs bool) (decoded batch) {
+	for line := range bytes.Lines(text) {
+		if line = bytes.TrimSpace(line); len(line) == 0 {
+			continue
+		}
+		if entry := parseEntry(line); entry != nil && (entry.ID != "" || !haveIDs) {
+			decoded = append(decoded, decodedLine{entry: entry})
+		} else {
+			decoded = append(decoded, decodedLine{damaged: bytes.Clone(line)})
+		}
+	}
+	return decoded
+}
