@@ -21,6 +21,15 @@ func position(text []byte, offset int) string {
 	return fmt.Sprintf("line %d, column %d", line, len(before)-bytes.LastIndexByte(before, '\n'))
 }
 
+// syntaxComplaint leaves out the text that the parser quotes, which may be a secret.
+func syntaxComplaint(err error) string {
+	message := strings.TrimPrefix(err.Error(), "hujson: ")
+	if place, _, quotes := strings.Cut(message, "invalid literal"); quotes {
+		return place + "not valid JSON: put text in double quotes, on one line, and write each backslash twice"
+	}
+	return message
+}
+
 // complaint says what a value should have been. It never quotes the value, which may be a secret.
 func complaint(wrong *json.SemanticError) string {
 	if reason, ok := errors.AsType[invalid](wrong.Err); ok {

@@ -18,6 +18,8 @@ import (
 // maxContainers bounds the objects and lists in a file, and so the depth of the parser's recursion.
 const maxContainers = 100_000
 
+const whiteSpace = " \t\r\n"
+
 // Document is a JSON object that remembers its comments and layout.
 type Document struct {
 	path    string
@@ -42,7 +44,12 @@ func parseDocument(path string, text []byte) (*Document, error) {
 	}
 	var err error
 	if doc.root, err = hujson.Parse(text); err != nil {
-		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "hujson: "))
+		// The text may be nothing but blank lines and comments.
+		var stillWrong error
+		if doc.root, stillWrong = hujson.Parse(slices.Concat(text, []byte("{}"+doc.newline))); stillWrong != nil ||
+			doc.root.StartOffset != len(text) {
+			return nil, fmt.Errorf("%s: %s", path, syntaxComplaint(err))
+		}
 	}
 	object, ok := doc.root.Value.(*hujson.Object)
 	if !ok {
@@ -98,21 +105,39 @@ func (d *Document) Delete(keys ...string) {
 		return
 	}
 	for i, member := range slices.Backward(object.Members) {
-		if nameOf(member) != keys[depth] {
-			continue
+		if nameOf(member) == keys[depth] {
+			d.removeMember(object, i)
 		}
-		following := &object.AfterExtra
-		if i+1 < len(object.Members) {
-			following = &object.Members[i+1].Name.BeforeExtra
-		}
-		if comments := bytes.TrimRight(member.Name.BeforeExtra, " \t\r\n"); len(comments) > 0 {
-			if !bytes.Contains(*following, []byte("\n")) {
-				comments = slices.Concat(comments, []byte(d.newline))
-			}
-			*following = slices.Concat(comments, *following)
-		}
-		object.Members = slices.Delete(object.Members, i, i+1)
 	}
+}
+
+func (d *Document) removeMember(object *hujson.Object, at int) {
+	gone := object.Members[at]
+	object.Members = slices.Delete(object.Members, at, at+1)
+	if at < len(object.Members) {
+		next := &object.Members[at].Name
+		next.BeforeExtra = d.keepComments(gone.Name.BeforeExtra, d.keepComments(gone.Value.AfterExtra, next.BeforeExtra))
+		return
+	}
+	object.AfterExtra = d.keepComments(gone.Name.BeforeExtra, d.keepComments(gone.Value.AfterExtra, object.AfterExtra))
+	if at > 0 {
+		// Anything after the last value makes the library write a trailing comma, which Pi's parser refuses.
+		last := &object.Members[at-1].Value
+		object.AfterExtra, last.AfterExtra = d.keepComments(last.AfterExtra, object.AfterExtra), nil
+	}
+}
+
+// keepComments puts the comments of a gap that is going away in front of the gap that follows.
+func (d *Document) keepComments(going, following hujson.Extra) hujson.Extra {
+	comments := bytes.TrimRight(going, whiteSpace)
+	if len(comments) == 0 {
+		return following
+	}
+	endsLine := bytes.Contains(going[len(comments):], []byte("\n"))
+	if endsLine && !bytes.HasPrefix(bytes.TrimLeft(following, " \t\r"), []byte("\n")) {
+		return slices.Concat(comments, []byte(d.newline), following)
+	}
+	return slices.Concat(comments, following)
 }
 
 // deepestObject follows all keys but the last for as long as they name objects, and says how many it followed.
@@ -130,9 +155,8 @@ func (d *Document) deepestObject(keys []string) (*hujson.Object, int) {
 
 // appendMember adds a member on a line of its own, after any comment that ends the object.
 func (d *Document) appendMember(object *hujson.Object, key string, value hujson.ValueTrimmed, indent string) {
-	comments := bytes.TrimRight(object.AfterExtra, " \t\r\n")
 	object.Members = append(object.Members, hujson.ObjectMember{
-		Name:  hujson.Value{BeforeExtra: slices.Concat(comments, []byte(d.newline+indent)), Value: hujson.String(key)},
+		Name:  hujson.Value{BeforeExtra: d.keepComments(object.AfterExtra, hujson.Extra(d.newline+indent)), Value: hujson.String(key)},
 		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
 	})
 	object.AfterExtra = hujson.Extra(d.newline + strings.TrimSuffix(indent, d.indent))

@@ -58,6 +58,7 @@ func (s *Settings) overlay(layer Layer) (problems []error) {
 		return []error{fmt.Errorf("%w; the file is ignored", err)}
 	}
 	if layer.Project {
+		delete(members, "cacheWarming")
 		delete(members, "httpProxy")
 		delete(members, "defaultProjectTrust")
 	}
@@ -70,20 +71,37 @@ func (s *Settings) overlay(layer Layer) (problems []error) {
 	}
 	renameLegacyKeys(members)
 
-	type file struct {
-		*Settings
-		*Layer
-	}
 	eachLeaf(members, nil, func(keys []string, alone jsonx.Value) {
-		// A failed decode may leave half a value behind, so try it on a spare first.
-		err := jsonx.Unmarshal(alone, &file{})
-		if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-			problems = append(problems, fmt.Errorf("%s: %s %s; it is ignored", path, keyOf(wrong), complaint(wrong)))
-		} else if err := jsonx.Unmarshal(alone, &file{s, &layer}); err != nil {
-			problems = append(problems, fmt.Errorf("%s: %s: %w", path, strings.Join(keys, "."), err))
+		if err := (&settingsFile{s, &layer}).set(keys, alone); err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w; it is ignored", path, err))
 		}
 	})
 	return problems
+}
+
+// settingsFile has the keys of settings.json.
+type settingsFile struct {
+	*Settings
+	*Layer
+}
+
+// set stores a document with one value, or else changes nothing. Keys that only Pi knows are no fault.
+func (f *settingsFile) set(keys []string, alone jsonx.Value) error {
+	// A failed decode may leave half a value behind, so try it on a spare first.
+	try := func(loosely bool) error {
+		return json.Unmarshal(alone, new(settingsFile), jsonx.Options, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(loosely))
+	}
+	err := try(false)
+	wrong, isWrong := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !isWrong:
+		return jsonx.Unmarshal(alone, f)
+	case !errors.Is(err, json.ErrUnknownName):
+		return fmt.Errorf("%s %s", keyOf(wrong), complaint(wrong))
+	case try(true) == nil:
+		return fmt.Errorf("%s is not written in camelCase, as in defaultModel", strings.Join(keys, "."))
+	}
+	return nil
 }
 
 // eachLeaf visits each value that is not null as a document of its own, such as {"retry":{"enabled":false}}.
@@ -93,7 +111,7 @@ func eachLeaf(members map[string]jsonx.Value, parents []string, visit func(keys 
 		var children map[string]jsonx.Value
 		switch {
 		case value.Kind() == 'n':
-		case value.Kind() == '{' && len(keys) < settingsDepth && jsonx.Unmarshal(value, &children) == nil:
+		case value.Kind() == '{' && len(keys) < settingsDepth && jsonx.Unmarshal(value, &children) == nil && len(children) > 0:
 			eachLeaf(children, keys, visit)
 		default:
 			visit(keys, jsonx.MustMarshal(nest(value, keys)))
@@ -105,6 +123,17 @@ func eachLeaf(members map[string]jsonx.Value, parents []string, visit func(keys 
 func renameLegacyKeys(members map[string]jsonx.Value) {
 	if mode, ok := members["queueMode"]; ok && members["steeringMode"] == nil {
 		members["steeringMode"] = mode
+	}
+	var retry, provider map[string]jsonx.Value
+	if jsonx.Unmarshal(members["retry"], &retry) == nil && retry["maxDelayMs"] != nil {
+		if jsonx.Unmarshal(retry["provider"], &provider) != nil || provider == nil {
+			provider = map[string]jsonx.Value{}
+		}
+		if provider["maxRetryDelayMs"] == nil {
+			provider["maxRetryDelayMs"] = retry["maxDelayMs"]
+		}
+		retry["provider"] = jsonx.MustMarshal(provider)
+		members["retry"] = jsonx.MustMarshal(retry)
 	}
 	var skills map[string]jsonx.Value
 	if jsonx.Unmarshal(members["skills"], &skills) == nil {

@@ -28,10 +28,11 @@ func ProjectTrust(agentDir, workDir string, fallback TrustDefault) (Trust, error
 	}
 	decisions := map[string]Trust{}
 	for dir, trusted := range saved {
-		if trusted != nil && *trusted {
-			decisions[pathKey(dir)] = Trusted
+		// Where two spellings of a path disagree, distrust wins.
+		if key := pathKey(dir); trusted != nil && *trusted && decisions[key] != Distrusted {
+			decisions[key] = Trusted
 		} else if trusted != nil {
-			decisions[pathKey(dir)] = Distrusted
+			decisions[key] = Distrusted
 		}
 	}
 	for _, dir := range Ancestors(safefile.RealPath(workDir)) {
