@@ -1,8 +1,8 @@
 // Package history turns whatever a session holds into messages that a provider accepts.
 //
-// A session may have been cut short by a crash, written by another model or edited by hand. What comes out starts
-// with the user, has no empty turn, follows each call with exactly one result, and carries only signatures and
-// images that the model can read.
+// A session may have been cut short by a crash, written by another model or edited by hand. What comes out neither
+// starts nor ends with the model, has no empty turn, follows each call with exactly one result, and carries only
+// signatures and images that the model can read.
 package history
 
 import (
@@ -25,18 +25,21 @@ type Builder struct {
 	options Options
 	source  []*llm.Message
 
-	out       []*llm.Message
-	callIDs   map[string]bool
-	images    imageTally
-	encodings *llm.Encodings
+	out []*llm.Message
+	// callIDs and signatures are those in out, where none may come twice.
+	callIDs, signatures map[string]bool
+	images              imageTally
+	encodings           *llm.Encodings
 }
 
 // Fill sets the messages of a request whose model is chosen.
 func (b *Builder) Fill(req *llm.Request, messages []*llm.Message, options Options) {
-	options.KeepImageSize = options.KeepImageSize && countImages(messages...) <= manyImages
-	grown := len(messages) >= len(b.source) && slices.Equal(messages[:len(b.source)], b.source)
-	if !grown || req.Model != b.model || options != b.options {
-		*b = Builder{model: req.Model, options: options, callIDs: map[string]bool{}, encodings: new(llm.Encodings)}
+	options.KeepImageSize = options.KeepImageSize && tallyImages(messages...).number <= manyImages
+	if req.Model != b.model || options != b.options || !b.continuedBy(messages) {
+		*b = Builder{
+			model: req.Model, options: options,
+			callIDs: map[string]bool{}, signatures: map[string]bool{}, encodings: new(llm.Encodings),
+		}
 	}
 	fresh := messages[len(b.source):]
 	b.source = append(b.source, fresh...)
@@ -46,13 +49,21 @@ func (b *Builder) Fill(req *llm.Request, messages []*llm.Message, options Option
 			b.addTurn(message, fresh[i+1:])
 		case llm.RoleToolResult: // taken with its call, if it has one
 		default:
-			if user := asUser(message); user != nil {
-				b.add(b.input(user))
+			if content := b.input(userContent(message)); content != nil {
+				b.add(&llm.Message{Role: llm.RoleUser, Content: content})
 			}
 		}
 	}
-	b.dropOldImages()
-	req.Messages, req.Encodings = b.out, b.encodings
+	req.Messages, req.Encodings = slices.Clip(b.out), b.encodings
+	if len(b.out) == 0 || b.out[len(b.out)-1].Role == llm.RoleAssistant {
+		req.Messages = append(req.Messages, userSays("(Continue.)"))
+	}
+}
+
+// continuedBy reports whether messages only add to what is converted. A late result changes the turn before it.
+func (b *Builder) continuedBy(messages []*llm.Message) bool {
+	known := len(b.source)
+	return len(messages) >= known && slices.Equal(messages[:known], b.source) && len(leadingResults(messages[known:])) == 0
 }
 
 // addTurn adds a reply and then a result for each of its calls, ahead of anything that was stored between them.
@@ -62,12 +73,30 @@ func (b *Builder) addTurn(stored *llm.Message, following []*llm.Message) {
 		return
 	}
 	if len(b.out) == 0 {
-		b.add(&llm.Message{Role: llm.RoleUser, Content: llm.Content{llm.Text("(The start of this conversation is not shown.)")}})
+		b.add(userSays("(The start of this conversation is not shown.)"))
 	}
 	b.add(reply)
 
+	results := leadingResults(following)
+	for i, call := range reply.Content.Of(llm.BlockToolCall) {
+		result := &llm.Message{
+			Role: llm.RoleToolResult, ToolCallID: call.ID, ToolName: call.Name, IsError: true,
+			Content: llm.Content{llm.Text("This call was interrupted. It may have run in part, or not at all.")},
+		}
+		if found := results[storedIDs[i]]; len(found) > 0 {
+			results[storedIDs[i]], result.IsError = found[1:], found[0].IsError
+			if result.Content = b.input(found[0].Content); result.Content == nil {
+				result.Content = llm.Content{llm.Text("(empty)")}
+			}
+		}
+		b.add(result)
+	}
+}
+
+// leadingResults returns the results that come before the next reply, by the id of their call.
+func leadingResults(messages []*llm.Message) map[string][]*llm.Message {
 	results := map[string][]*llm.Message{}
-	for _, message := range following {
+	for _, message := range messages {
 		if message.Role == llm.RoleAssistant {
 			break
 		}
@@ -75,20 +104,15 @@ func (b *Builder) addTurn(stored *llm.Message, following []*llm.Message) {
 			results[message.ToolCallID] = append(results[message.ToolCallID], message)
 		}
 	}
-	for i, call := range reply.Content.Of(llm.BlockToolCall) {
-		result := llm.Message{
-			Role: llm.RoleToolResult, IsError: true,
-			Content: llm.Content{llm.Text("This call was interrupted. It may have run in part, or not at all.")},
-		}
-		if found := results[storedIDs[i]]; len(found) > 0 {
-			result, results[storedIDs[i]] = *found[0], found[1:]
-		}
-		result.ToolCallID, result.ToolName = call.ID, call.Name
-		b.add(b.input(&result))
-	}
+	return results
 }
 
 func (b *Builder) add(message *llm.Message) {
 	b.out = append(b.out, message)
 	b.images.add(message)
+	b.dropOldImages()
+}
+
+func userSays(text string) *llm.Message {
+	return &llm.Message{Role: llm.RoleUser, Content: llm.Content{llm.Text(text)}}
 }

@@ -49,20 +49,29 @@ func (b *Builder) image(block llm.Block, nth int) []llm.Block {
 
 func leftOut(reason string) llm.Block { return llm.Text("(An image is left out: " + reason + ".)") }
 
-// dropOldImages makes room, oldest first, when there are more images than a request may carry.
+// dropOldImages makes room, oldest first, when there are more images than a request may carry. That costs the
+// provider's cache, so it frees a quarter of the room and not just enough for one more.
 func (b *Builder) dropOldImages() {
 	limits := b.model.InputLimits
-	most := cmp.Or(limits.Images.MaxPerRequest, maxImages)
-	room := cmp.Or(limits.MaxRequestBytes, maxRequestBytes) / 4 * 3
-	tooMuch := func() bool { return b.images.number > most || b.images.bytes > room }
-	for i := 0; i < len(b.out) && tooMuch(); i++ {
-		if countImages(b.out[i]) == 0 {
+	most := imageTally{cmp.Or(limits.Images.MaxPerRequest, maxImages), cmp.Or(limits.MaxRequestBytes, maxRequestBytes) / 4 * 3}
+	if !b.images.exceeds(most) {
+		return
+	}
+	roomy := imageTally{most.number - most.number/4, most.bytes - most.bytes/4}
+	// Earlier requests share the slice, and the encodings hold the images that go.
+	b.out, b.encodings = slices.Clone(b.out), new(llm.Encodings)
+	for i, message := range b.out {
+		goal := roomy
+		if i == len(b.out)-1 {
+			goal = most // the model has not seen these yet
+		}
+		if !b.images.exceeds(goal) || tallyImages(message).number == 0 {
 			continue
 		}
-		changed := *b.out[i]
+		changed := *message
 		changed.Content = slices.Clone(changed.Content)
 		for j, block := range changed.Content {
-			if block.Type == llm.BlockImage && tooMuch() {
+			if block.Type == llm.BlockImage && b.images.exceeds(goal) {
 				b.images.number--
 				b.images.bytes -= len(block.Data)
 				changed.Content[j] = leftOut("newer ones took its place")
@@ -83,10 +92,13 @@ func (t *imageTally) add(message *llm.Message) {
 	}
 }
 
-func countImages(messages ...*llm.Message) int {
-	var tally imageTally
+func (t *imageTally) exceeds(limit imageTally) bool {
+	return t.number > limit.number || t.bytes > limit.bytes
+}
+
+func tallyImages(messages ...*llm.Message) (tally imageTally) {
 	for _, message := range messages {
 		tally.add(message)
 	}
-	return tally.number
+	return tally
 }

@@ -7,13 +7,13 @@ import (
 	"archimedes/internal/llm"
 )
 
-// asUser returns a message of any role but assistant and tool result in the user's voice, or nil if it is not
+// userContent returns a message of any role but assistant and tool result in the user's voice, or nil if it is not
 // for the model. System messages record Pi's own prompt, for which ours stands.
-func asUser(message *llm.Message) *llm.Message {
+func userContent(message *llm.Message) llm.Content {
 	var text string
 	switch message.Role {
 	case llm.RoleUser, llm.RoleCustom:
-		return &llm.Message{Role: llm.RoleUser, Content: message.Content}
+		return message.Content
 	case llm.RoleBashExecution:
 		if message.ExcludeFromContext {
 			return nil
@@ -27,7 +27,7 @@ func asUser(message *llm.Message) *llm.Message {
 	default:
 		return nil
 	}
-	return &llm.Message{Role: llm.RoleUser, Content: llm.Content{llm.Text(text)}}
+	return llm.Content{llm.Text(text)}
 }
 
 // describeCommand keeps the layout that Pi's RPC documents.
@@ -44,11 +44,10 @@ func describeCommand(m *llm.Message) string {
 	return text
 }
 
-// input cleans the content of a user message or tool result, which the builder has copied.
-func (b *Builder) input(message *llm.Message) *llm.Message {
-	var content llm.Content
+// input cleans the content of a user message or tool result. It returns nil if nothing is left.
+func (b *Builder) input(stored llm.Content) (content llm.Content) {
 	images := 0
-	for _, block := range message.Content {
+	for _, block := range stored {
 		switch {
 		case block.Type == llm.BlockText && !blank(block.Text):
 			content = append(content, llm.Text(validText(block.Text)))
@@ -57,9 +56,5 @@ func (b *Builder) input(message *llm.Message) *llm.Message {
 			content = append(content, b.image(block, images)...)
 		}
 	}
-	if len(content) == 0 {
-		content = llm.Content{llm.Text("(empty)")}
-	}
-	message.Content = content
-	return message
+	return content
 }

@@ -1,18 +1,23 @@
 package history
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
 )
 
-// The strictest provider's limits.
+// The limits of the strictest provider, and of the Responses API.
 const (
-	maxCallID   = 40
-	maxToolName = 64
+	maxCallID          = 40
+	maxToolName        = 64
+	maxResponsesCallID = 64
 )
 
 // reply returns an assistant message as the model may see it, and the ids that its calls had in the session.
@@ -22,10 +27,11 @@ func (b *Builder) reply(stored *llm.Message) (reply *llm.Message, storedIDs []st
 		return nil, nil
 	}
 	own, aborted := stored.From(b.model), stored.StopReason == llm.StopAborted
+	own = own && !aborted && b.claimSignatures(stored)
 	var content llm.Content
 	speaks := false
 	for _, block := range stored.Content {
-		if !own || aborted {
+		if !own {
 			block.TextSignature, block.ThoughtSignature = "", ""
 		}
 		switch {
@@ -37,11 +43,13 @@ func (b *Builder) reply(stored *llm.Message) (reply *llm.Message, storedIDs []st
 		case block.Type == llm.BlockToolCall:
 			speaks, storedIDs = true, append(storedIDs, block.ID)
 			b.mendCall(&block, own)
-		case block.Type == llm.BlockThinking && own && (!blank(block.Thinking) || block.ThinkingSignature != ""):
-		case block.Type == llm.BlockThinking && !blank(block.Thinking) && !block.Redacted:
-			block = llm.Text(validText(block.Thinking))
-		default:
+		case block.Type != llm.BlockThinking:
 			continue
+		case own && block.ThinkingSignature != "":
+		case block.Redacted || blank(block.Thinking):
+			continue
+		case !own:
+			block = llm.Text(validText(block.Thinking))
 		}
 		content = append(content, block)
 	}
@@ -53,17 +61,44 @@ func (b *Builder) reply(stored *llm.Message) (reply *llm.Message, storedIDs []st
 	return &changed, storedIDs
 }
 
+// claimSignatures reports false for a turn that repeats an earlier one's reasoning. On the Responses API a
+// signature holds an id, which a request may use once.
+func (b *Builder) claimSignatures(stored *llm.Message) bool {
+	if !b.speaksResponses() {
+		return true
+	}
+	for _, block := range stored.Content {
+		if signature := cmp.Or(block.ThinkingSignature, block.TextSignature); signature != "" {
+			if b.signatures[signature] {
+				return false
+			}
+			b.signatures[signature] = true
+		}
+	}
+	return true
+}
+
+func (b *Builder) speaksResponses() bool {
+	return b.model.API == llm.OpenAIResponses || b.model.API == llm.OpenAICodexResponses
+}
+
 // mendCall gives a call a usable name, an object for arguments, and an id that no other call has.
 func (b *Builder) mendCall(call *llm.Block, own bool) {
 	if !isPlainName(call.Name, maxToolName) {
 		call.Name = "unknown_tool"
 	}
-	if call.Arguments.Kind() != '{' {
-		call.Arguments = jsonx.Value("{}")
+	call.Arguments = mendArguments(call.Arguments)
+	pairing, usable := call.ID, isPlainName(call.ID, maxCallID)
+	switch {
+	case own && b.speaksResponses():
+		// It joins two ids with a bar; it is the first that pairs a call with its result.
+		pairing, _, _ = strings.Cut(call.ID, "|")
+		usable = isPlainName(pairing, maxResponsesCallID)
+	case own && b.model.API == llm.OpenAICompletions:
+		// Some models need their own style back, such as "functions.read:0".
+		usable = call.ID != "" && len(call.ID) <= maxCallID &&
+			!strings.ContainsFunc(call.ID, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII })
 	}
-	// The Responses API joins two ids with a bar; it is the first that pairs a call with its result.
-	pairing, _, _ := strings.Cut(call.ID, "|")
-	usable := isPlainName(call.ID, maxCallID) || own && pairing != ""
 	if !usable || b.callIDs[pairing] {
 		// Hashing keeps the new id the same from one request, and one process, to the next.
 		sum := sha256.Sum256(jsonx.MustMarshal([]any{call.ID, len(b.callIDs)}))
@@ -71,6 +106,19 @@ func (b *Builder) mendCall(call *llm.Block, own bool) {
 		pairing = call.ID
 	}
 	b.callIDs[pairing] = true
+}
+
+// mendArguments keeps sound arguments byte for byte. JavaScript stores half a surrogate pair, which providers refuse.
+func mendArguments(arguments jsonx.Value) jsonx.Value {
+	if arguments.Kind() == '{' {
+		if arguments.IsValid(jsontext.AllowDuplicateNames(true)) {
+			return arguments
+		}
+		if mended, err := jsontext.AppendFormat(nil, arguments, jsonx.Options); err == nil {
+			return mended
+		}
+	}
+	return jsonx.Value("{}")
 }
 
 func isPlainName(name string, maxLength int) bool {
