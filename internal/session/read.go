@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
@@ -80,8 +83,11 @@ func isUnborn(path string) bool {
 	}
 	text, err := os.ReadFile(path)
 	opening := []byte(`{"type":"` + headerType + `","version":`)
-	return err == nil && bytes.HasPrefix(text, opening[:min(len(text), len(opening))]) &&
-		!bytes.Contains(text, []byte("\n")) && !jsonx.Value(text).IsValid(jsonx.Options)
+	if err != nil || !bytes.HasPrefix(text, opening[:min(len(text), len(opening))]) || bytes.ContainsAny(text, "\r\n") {
+		return false
+	}
+	_, err = jsontext.NewDecoder(bytes.NewReader(text), jsonx.Options).ReadValue()
+	return len(text) == 0 || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // read also reports whether the file must be rewritten before it can take our lines.

@@ -124,6 +124,8 @@ func TestADamagedLineDoesNotCutOffWhatCameBefore(t *testing.T) {
 func TestAFileThatIsNoSessionIsNeverWritten(t *testing.T) {
 	for text, complaint := range map[string]string{
 		"# Notes\n":                              "not a session file",
+		header + "\r" + line("a", ""):            "not a session file",
+		header + line("a", "")[:30]:              "not a session file",
 		"x":                                      "not a session file",
 		`{"name":"pack`:                          "not a session file",
 		"{\n  \"type\": \"session\"\n}\n":        "not a session file",
