@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"archimedes/internal/config"
 	"archimedes/internal/environ"
@@ -35,60 +34,101 @@ func (k kind) listedIn(layer config.Layer) []string {
 	return layer.Extensions
 }
 
-// discover returns the files of one kind, in the order in which they may claim a name.
-func (l *loader) discover(k kind, explicit []string, onlyExplicit bool) (found []protocol.SourceInfo) {
-	add := func(paths []string, from protocol.SourceInfo) {
-		for _, from.Path = range paths {
-			found = append(found, from)
-		}
-	}
-	add(l.listed(k, l.workDir, explicit), protocol.SourceInfo{Source: "cli", Scope: "temporary", Origin: "top-level"})
-	if onlyExplicit {
-		return found
-	}
-	for _, layer := range l.layers {
-		from := protocol.SourceInfo{Source: "local", Scope: scopeOf(layer), Origin: "top-level"}
-		paths, rules := splitRules(k.listedIn(layer))
-		add(rules.apply(l.listed(k, layer.Dir, paths), layer.Dir), from)
-
-		from.Source, from.BaseDir = "auto", layer.Dir
-		for _, dir := range l.conventionalDirs(k, layer) {
-			add(rules.apply(collect(k, dir, k == skills), filepath.Dir(dir)), from)
-		}
-	}
-	for _, pkg := range l.packages {
-		add(pkg.files(k), protocol.SourceInfo{Source: pkg.Source, Scope: pkg.scope, Origin: "package", BaseDir: pkg.dir})
-	}
-	return found
+// candidate is a file that was found, and whether the rules of its list let it load.
+type candidate struct {
+	protocol.SourceInfo
+	enabled bool
 }
 
-// listed collects from paths that someone named, and so should hear about if they are missing.
-func (l *loader) listed(k kind, base string, paths []string) (files []string) {
-	for _, path := range paths {
-		if path = l.env.Abs(base, path); !exists(path) && k != extensions && !isGlob(path) {
-			l.report(fmt.Errorf("%s: %s does not exist", k, path))
+// discover returns the files of one kind, in the order in which they may claim a name. The first list to have a file
+// decides about it, so a project can switch one of the user's off.
+func (l *loader) discover(k kind, explicit []string, onlyExplicit bool) (files []protocol.SourceInfo) {
+	cli := protocol.SourceInfo{Source: "cli", Scope: "temporary", Origin: "top-level"}
+	found := judge(l.listed(k, l.workDir, explicit), cli, nil, "")
+	if !onlyExplicit {
+		for _, layer := range l.layers {
+			found = append(found, l.inLayer(k, layer)...)
 		}
-		files = append(files, collectAll(k, path)...)
+		for _, pkg := range l.packages {
+			found = append(found, pkg.candidates(l.env, k)...)
+		}
+	}
+	seen := map[string]bool{}
+	for _, file := range found {
+		identity := safefile.RealPath(file.Path)
+		if file.enabled && !seen[identity] {
+			files = append(files, file.SourceInfo)
+		}
+		seen[identity] = true
 	}
 	return files
 }
 
-func (l *loader) conventionalDirs(k kind, layer config.Layer) []string {
-	dirs := []string{filepath.Join(layer.Dir, string(k))}
-	switch {
-	case k != skills:
-		return dirs
-	case layer.Project:
-		return append(dirs, sharedSkillDirs(l.env, l.workDir)...)
+func judge(paths []string, from protocol.SourceInfo, filter rules, base string) (found []candidate) {
+	for _, from.Path = range paths {
+		found = append(found, candidate{from, filter.allow(from.Path, base)})
 	}
-	return append(dirs, filepath.Join(l.env.Home(), ".agents", "skills"))
+	return found
 }
 
-// sharedSkillDirs returns a project's .agents/skills directories, up to the root of its repository.
-func sharedSkillDirs(env environ.Env, workDir string) (dirs []string) {
+// inLayer returns what a layer's settings list, and then what lies in its usual directories.
+func (l *loader) inLayer(k kind, layer config.Layer) []candidate {
+	unsigned, signed := splitRules(l.env, k.listedIn(layer))
+	var paths []string
+	narrowing := slices.Clone(signed)
+	for _, entry := range unsigned {
+		if isGlob(entry) {
+			narrowing = append(narrowing, parseRule(l.env, entry))
+		} else {
+			paths = append(paths, entry)
+		}
+	}
+	if len(paths) == 0 && len(unsigned) > 0 {
+		l.report(fmt.Errorf("%s: %s only narrows the paths beside it, and there are none: list a directory", k, unsigned[0]))
+	}
+	from := protocol.SourceInfo{Source: "local", Scope: scopeOf(layer), Origin: "top-level"}
+	found := judge(l.listed(k, layer.Dir, paths), from, narrowing, layer.Dir)
+
+	addDir := func(base string, where layout) {
+		from.Source, from.BaseDir = "auto", base
+		found = append(found, judge(collect(k, filepath.Join(base, string(k)), where), from, signed, base)...)
+	}
+	addDir(layer.Dir, layout{flat: k != skills})
+	switch {
+	case k != skills:
+	case layer.Project:
+		for _, dir := range sharedDirs(l.env, l.workDir) {
+			addDir(dir, layout{shared: true})
+		}
+	case l.env.Home() != "":
+		addDir(filepath.Join(l.env.Home(), ".agents"), layout{shared: true})
+	}
+	return found
+}
+
+// listed collects from paths that someone named, and so should hear about if they are of no use.
+func (l *loader) listed(k kind, base string, paths []string) (files []string) {
+	for _, path := range paths {
+		path = l.env.Abs(base, path)
+		switch info, err := os.Stat(path); {
+		case k == extensions: // Pi's to judge
+		case err != nil:
+			l.report(fmt.Errorf("%s: %s does not exist", k, path))
+		case !info.IsDir() && !k.takes(path, false):
+			l.report(fmt.Errorf("%s: %s is not loaded: its name does not end in %s", k, path, k.suffix()))
+		case !info.IsDir():
+			l.named[path] = true
+		}
+		files = append(files, collect(k, path, layout{})...)
+	}
+	return files
+}
+
+// sharedDirs returns a project's .agents directories that have skills, up to the root of its repository.
+func sharedDirs(env environ.Env, workDir string) (dirs []string) {
 	for _, dir := range config.Ancestors(workDir) {
-		if dir != filepath.Clean(env.Home()) {
-			dirs = append(dirs, filepath.Join(dir, ".agents", "skills"))
+		if exists(filepath.Join(dir, ".agents", "skills")) && !sameFile(dir, env.Home()) {
+			dirs = append(dirs, filepath.Join(dir, ".agents"))
 		}
 		if exists(filepath.Join(dir, ".git")) {
 			break
@@ -104,64 +144,10 @@ func scopeOf(layer config.Layer) string {
 	return "user"
 }
 
-// collect returns the resources at a path: the file itself, or those in the directory and, if deep, below it.
-func collect(k kind, root string, deep bool) (files []string) {
-	if info, err := os.Stat(root); err != nil {
-		return nil
-	} else if !info.IsDir() {
-		return []string{root}
-	}
-	visited := map[string]bool{} // symlinks may form a loop
-	var walk func(dir string)
-	walk = func(dir string) {
-		if visited[safefile.RealPath(dir)] {
-			return
-		}
-		visited[safefile.RealPath(dir)] = true
-		children, _ := os.ReadDir(dir)
-		if at := slices.IndexFunc(children, func(c os.DirEntry) bool { return isSkillFile(c.Name()) }); k == skills && at >= 0 {
-			files = append(files, filepath.Join(dir, children[at].Name()))
-			return
-		}
-		for _, child := range children {
-			path := filepath.Join(dir, child.Name())
-			info, err := os.Stat(path)
-			switch {
-			case err != nil || strings.HasPrefix(child.Name(), ".") || child.Name() == "node_modules":
-			case k.takes(path, info.IsDir(), dir == root):
-				files = append(files, path)
-			case info.IsDir() && deep:
-				walk(path)
-			}
-		}
-	}
-	walk(root)
-	return files
-}
-
-// takes reports whether a directory's child is a resource by itself.
-func (k kind) takes(path string, isDir, atTop bool) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	if k == themes {
-		return !isDir && extension == ".json"
-	}
-	if k == extensions {
-		return isDir || extension == ".ts" || extension == ".js"
-	}
-	return !isDir && extension == ".md" && (k == templates || atTop)
-}
-
-func isSkillFile(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") }
-
 // loadNamed reads files, of which read may decline some with a nameless result. The first keeps a shared name.
 func loadNamed[T any](l *loader, files []protocol.SourceInfo, read func(protocol.SourceInfo) (T, string, error)) (loaded []T) {
-	owners, seen := map[string]string{}, map[string]bool{}
+	owners := map[string]string{}
 	for _, file := range files {
-		path := safefile.RealPath(file.Path)
-		if seen[path] {
-			continue
-		}
-		seen[path] = true
 		resource, name, err := read(file)
 		switch {
 		case err != nil:

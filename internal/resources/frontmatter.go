@@ -2,7 +2,8 @@ package resources
 
 import (
 	"fmt"
-	"strconv"
+	"maps"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -33,17 +34,35 @@ func parseMarkdown(text string) (markdown, error) {
 	if len(head) > maxFrontMatter {
 		return markdown{}, fmt.Errorf("longer than the limit of %d KB", maxFrontMatter>>10)
 	}
-	var nodes map[string]yaml.Node
-	if err := yaml.Unmarshal([]byte(head), &nodes); err != nil && yaml.Unmarshal([]byte(quoteValues(head)), &nodes) != nil {
-		return markdown{}, err
-	}
 	parsed := markdown{fields: map[string]string{}, body: strings.TrimSpace(body)}
-	for key, node := range nodes {
-		if node.Kind == yaml.ScalarNode && node.Tag != "!!null" {
-			parsed.fields[strings.ToLower(key)] = strings.TrimSpace(node.Value)
+	// People type front matter as if it were not YAML, as in "description: Use when: x" or "argument-hint: [file]".
+	// Such a value is taken as it stands.
+	wholeErr := parsed.addScalars(head)
+	for _, field := range splitFields(head) {
+		key, value, found := strings.Cut(field, ":")
+		key = strings.ToLower(strings.TrimSpace(key))
+		if wholeErr != nil && (!found || strings.ContainsAny(key, " \t\n")) {
+			return markdown{}, wholeErr
+		}
+		misread := wholeErr != nil && parsed.addScalars(field) != nil
+		if value = strings.Join(strings.Fields(value), " "); misread || strings.IndexAny(value, "[{") == 0 {
+			parsed.fields[key] = value
 		}
 	}
 	return parsed, nil
+}
+
+func (m markdown) addScalars(text string) error {
+	var nodes map[string]yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &nodes); err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(nodes)) {
+		if node := nodes[key]; node.Kind == yaml.ScalarNode && node.Tag != "!!null" {
+			m.fields[strings.ToLower(key)] = strings.TrimSpace(node.Value)
+		}
+	}
+	return nil
 }
 
 // splitFrontMatter leaves the opening --- in head, so that YAML's line numbers are the file's.
@@ -62,16 +81,20 @@ func splitFrontMatter(text string) (head, body string) {
 	return "", text
 }
 
-// quoteValues rescues what people type as if it were not YAML, such as "description: Use when: x".
-func quoteValues(head string) string {
-	var out strings.Builder
+// splitFields returns each top-level key with the lines that continue it.
+func splitFields(head string) (fields []string) {
+	start, end := -1, 0
 	for line := range strings.Lines(head) {
-		key, value, found := strings.Cut(line, ": ")
-		var probe map[string]yaml.Node
-		if found && !strings.ContainsAny(key, " \t#") && yaml.Unmarshal([]byte(line), &probe) != nil {
-			line = key + ": " + strconv.Quote(strings.TrimSpace(value)) + "\n"
+		switch {
+		case strings.IndexAny(line, " \t\n-") == 0: // as the opening --- does, this starts no field
+		case line[0] == '#':
+			start = -1
+		default:
+			start, fields = end, append(fields, "")
 		}
-		out.WriteString(line)
+		if end += len(line); start >= 0 {
+			fields[len(fields)-1] = head[start:end]
+		}
 	}
-	return out.String()
+	return fields
 }

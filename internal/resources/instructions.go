@@ -15,10 +15,8 @@ type instructionFile struct{ path, text string }
 // instructions returns the user's file and then each directory's, from the root down to the working directory.
 // They need no trust.
 func (l *loader) instructions(agentDir string) (files []instructionFile) {
-	dirs := config.Ancestors(l.workDir)
-	dirs = append(withoutMainCheckout(dirs), agentDir)
-	seen := map[string]bool{}
-	for _, dir := range slices.Backward(dirs) {
+	seen := map[string]bool{mainCheckoutsCopy(l.workDir): true}
+	for _, dir := range slices.Backward(append(config.Ancestors(l.workDir), agentDir)) {
 		path := instructionPath(dir)
 		if path == "" || seen[safefile.RealPath(path)] {
 			continue
@@ -42,20 +40,27 @@ func instructionPath(dir string) string {
 	return ""
 }
 
-// withoutMainCheckout drops the repository that a linked worktree lies inside, when the worktree has its own copy
-// of the instructions.
-func withoutMainCheckout(dirs []string) []string {
-	for _, dir := range dirs {
-		link, err := config.ReadText(filepath.Join(dir, ".git"))
-		if err != nil || instructionPath(dir) == "" {
-			continue
-		}
-		gitDir := filepath.ToSlash(strings.TrimPrefix(string(link), "gitdir: "))
-		if main, _, linked := strings.Cut(gitDir, "/.git/worktrees/"); linked {
-			return slices.DeleteFunc(dirs, func(other string) bool { return filepath.ToSlash(other) == main })
-		}
+// mainCheckoutsCopy is for a linked worktree that lies inside its repository, where the same instructions would be
+// found twice. It returns the real path of the repository's copy, or "".
+func mainCheckoutsCopy(workDir string) string {
+	dirs := config.Ancestors(workDir)
+	at := slices.IndexFunc(dirs, func(dir string) bool { return exists(filepath.Join(dir, ".git")) })
+	if at < 0 {
+		return ""
 	}
-	return dirs
+	link, _ := ReadText(filepath.Join(dirs[at], ".git"))
+	main, _, linked := strings.Cut(strings.TrimPrefix(filepath.ToSlash(link), "gitdir: "), "/.git/worktrees/")
+	if !linked {
+		return ""
+	}
+	if !filepath.IsAbs(main) {
+		main = filepath.Join(dirs[at], main)
+	}
+	own := instructionPath(dirs[at])
+	if twin := filepath.Join(main, filepath.Base(own)); own != "" && !sameFile(own, twin) {
+		return safefile.RealPath(twin)
+	}
+	return ""
 }
 
 // nearestText returns the project's file of that name, or else the user's.
@@ -79,5 +84,5 @@ func (l *loader) text(path string) string {
 // ReadText reads prose for a model: its line ends are \n, and it has no blank lines around it.
 func ReadText(path string) (string, error) {
 	text, err := config.ReadText(path)
-	return strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), err
+	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), err
 }

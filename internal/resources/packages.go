@@ -2,12 +2,18 @@ package resources
 
 import (
 	"fmt"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"archimedes/internal/config"
+	"archimedes/internal/environ"
 	"archimedes/internal/jsonx"
+	"archimedes/internal/protocol"
 )
 
 // lists holds a list for each kind. A nil list is absent, which is not the same as empty.
@@ -22,51 +28,72 @@ func (ls lists) of(k kind) []string {
 	return k.listedIn(config.Layer{Skills: ls.Skills, Prompts: ls.Templates, Extensions: ls.Extensions, Themes: ls.Themes})
 }
 
+func (ls lists) absent() bool {
+	return ls.Skills == nil && ls.Templates == nil && ls.Extensions == nil && ls.Themes == nil
+}
+
 // installedPackage is an entry of the "packages" setting that Pi has installed. We install nothing.
 type installedPackage struct {
 	Source   string `json:"source"`
 	Autoload *bool  `json:"autoload"`
 	lists
 
-	dir, scope string
-	manifest   *lists
-	// adjustments come from a project's entry that only changes what the user's loads.
-	adjustments lists
+	// identity is the same for all spellings and versions of a source.
+	identity, dir, scope string
+	manifest             lists
 }
 
+// onlyAdjusts reports whether the entry decides just about the files that it names.
+func (p *installedPackage) onlyAdjusts() bool { return p.Autoload != nil && !*p.Autoload }
+
 func (l *loader) findPackages() {
-	claimed, adjustments := map[string]bool{}, map[string]lists{}
-	for _, layer := range l.layers {
-		for _, entry := range layer.Packages {
-			pkg := installedPackage{scope: scopeOf(layer)}
-			if jsonx.Unmarshal(entry, &pkg.Source) != nil && jsonx.Unmarshal(entry, &pkg) != nil || pkg.Source == "" {
-				l.report(fmt.Errorf("%s: each of packages must be a source, or an object with one",
-					filepath.Join(layer.Dir, "settings.json")))
-				continue
-			}
-			identity := installPath(pkg.Source)
-			if pkg.dir = filepath.Join(layer.Dir, identity); identity == "" {
-				pkg.dir = l.env.Abs(layer.Dir, pkg.Source)
-				identity = pkg.dir
-			}
-			switch {
-			case claimed[identity]:
-			case pkg.Autoload != nil && !*pkg.Autoload:
-				adjustments[identity] = pkg.lists
-			case !exists(pkg.dir):
-				l.report(fmt.Errorf("the package at %s is not installed; Pi installs it when it starts", pkg.dir))
-			default:
-				claimed[identity], pkg.adjustments = true, adjustments[identity]
-				pkg.manifest = l.manifest(pkg.dir)
-				l.packages = append(l.packages, pkg)
-			}
+	declared := l.declaredPackages()
+	claimed := map[string]bool{}
+	for i, pkg := range declared {
+		if claimed[pkg.identity] {
+			continue
+		}
+		claimed[pkg.identity] = !pkg.onlyAdjusts()
+		// A project adjusts the user's copy.
+		if at := slices.IndexFunc(declared[i+1:], func(p installedPackage) bool { return p.identity == pkg.identity }); at >= 0 && pkg.onlyAdjusts() {
+			pkg.dir = declared[i+1+at].dir
+		}
+		switch {
+		case exists(pkg.dir):
+			pkg.manifest = l.manifest(pkg.dir)
+			l.packages = append(l.packages, pkg)
+		case pkg.identity == pkg.dir:
+			l.report(fmt.Errorf("packages: %s does not exist", pkg.dir))
+		default:
+			l.report(fmt.Errorf("the package at %s is not installed; Pi installs it when it starts", pkg.dir))
 		}
 	}
 }
 
-func (l *loader) manifest(dir string) *lists {
+func (l *loader) declaredPackages() (declared []installedPackage) {
+	for _, layer := range l.layers {
+		for _, entry := range layer.Packages {
+			pkg := installedPackage{scope: scopeOf(layer)}
+			if jsonx.Unmarshal(entry, &pkg.Source) != nil && jsonx.Unmarshal(entry, &pkg) != nil || pkg.Source == "" {
+				l.report(fmt.Errorf("%s: each of packages must be a source, or an object with a source and lists",
+					filepath.Join(layer.Dir, "settings.json")))
+				continue
+			}
+			if pkg.identity = installPath(pkg.Source); pkg.identity != "" {
+				pkg.dir = filepath.Join(layer.Dir, pkg.identity)
+			} else {
+				pkg.dir = l.env.Abs(layer.Dir, pkg.Source)
+				pkg.identity = pkg.dir
+			}
+			declared = append(declared, pkg)
+		}
+	}
+	return declared
+}
+
+func (l *loader) manifest(dir string) lists {
 	var file struct {
-		Pi *lists `json:"pi"`
+		Pi lists `json:"pi"`
 	}
 	if path := filepath.Join(dir, "package.json"); exists(path) {
 		if err := config.ReadJSON(path, &file); err != nil {
@@ -76,47 +103,52 @@ func (l *loader) manifest(dir string) *lists {
 	return file.Pi
 }
 
-// installPath returns where Pi keeps an npm or git package, below a settings directory, or "" for a local one.
-func installPath(source string) string {
-	withoutVersion := func(name string) string {
-		if at := strings.LastIndexAny(name, "@#"); at > 0 {
-			return name[:at]
+// candidates returns what the package offers of one kind, with the settings' verdict on each.
+func (p *installedPackage) candidates(env environ.Env, k kind) (found []candidate) {
+	filter := parseRules(env, p.of(k))
+	none := p.of(k) != nil && len(filter) == 0
+	for _, file := range p.offers(env, k) {
+		enabled, decided := !none && filter.allow(file, p.dir), true
+		if p.onlyAdjusts() {
+			enabled, decided = filter.lastWord(file, p.dir)
 		}
-		return name
+		if decided {
+			found = append(found, candidate{
+				protocol.SourceInfo{Path: file, Source: p.Source, Scope: p.scope, Origin: "package", BaseDir: p.dir}, enabled,
+			})
+		}
 	}
-	if name, ok := strings.CutPrefix(source, "npm:"); ok {
-		return filepath.Join("npm", "node_modules", withoutVersion(name))
-	}
-	address, isGit := strings.CutPrefix(source, "git:")
-	if _, rest, isURL := strings.Cut(source, "://"); isURL {
-		address = rest
-	} else if !isGit {
-		return ""
-	}
-	if at := strings.IndexAny(address, "@/"); at >= 0 && address[at] == '@' {
-		address = address[at+1:] // a user name
-	}
-	address = strings.TrimSuffix(withoutVersion(address), ".git")
-	return filepath.Join("git", strings.Replace(address, ":", "/", 1))
+	return found
 }
 
-// files returns what the package offers of one kind, narrowed by the settings.
-func (p installedPackage) files(k kind) (files []string) {
-	switch {
-	case p.manifest != nil:
-		paths, narrowing := splitRules(p.manifest.of(k))
-		for _, path := range paths {
-			files = append(files, narrowing.apply(collectAll(k, filepath.Join(p.dir, path)), p.dir)...)
+func (p *installedPackage) offers(env environ.Env, k kind) (files []string) {
+	if p.manifest.absent() {
+		if k == extensions && (k.takes(p.dir, false) || isExtensionDir(p.dir)) {
+			return collect(k, p.dir, layout{})
 		}
-	case k == extensions && k.takes(p.dir, false, true):
-		return []string{p.dir}
-	default:
-		files = collect(k, filepath.Join(p.dir, string(k)), true)
+		return collect(k, filepath.Join(p.dir, string(k)), layout{})
 	}
+	entries, narrowing := splitRules(env, p.manifest.of(k))
+	for _, entry := range entries {
+		for _, match := range glob(p.dir, entry) {
+			files = append(files, collect(k, match, layout{})...)
+		}
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return !narrowing.allow(file, p.dir) })
+}
 
-	only, filter := splitRules(slices.Concat(p.of(k), p.adjustments.of(k)))
-	if filter.only = only; p.of(k) != nil && len(p.of(k)) == 0 {
-		filter.exclude = []string{"**"}
+// glob expands a manifest's entry. Its wildcards find nothing that is hidden, and dir is no part of the pattern.
+func glob(dir, entry string) (paths []string) {
+	if !isGlob(entry) {
+		return []string{filepath.Join(dir, entry)}
 	}
-	return filter.apply(files, p.dir)
+	base, pattern := doublestar.SplitPattern(path.Clean(entry))
+	matches, _ := doublestar.Glob(os.DirFS(filepath.Join(dir, base)), pattern, doublestar.WithNoFollow())
+	slices.Sort(matches)
+	for _, match := range matches {
+		if !strings.Contains("/"+match, "/.") {
+			paths = append(paths, filepath.Join(dir, base, match))
+		}
+	}
+	return paths
 }

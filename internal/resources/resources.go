@@ -40,13 +40,15 @@ type loader struct {
 	workDir  string
 	layers   []config.Layer
 	packages []installedPackage
+	// named holds the files that a list or flag names one by one.
+	named    map[string]bool
 	problems []error
 }
 
 // Load reads the resources of the layers, the user's first and then a trusted project's. One that cannot be read is
 // reported and left out.
 func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) (*Set, []error) {
-	l := &loader{env: env, workDir: workDir, layers: slices.Clone(layers)}
+	l := &loader{env: env, workDir: workDir, layers: slices.Clone(layers), named: map[string]bool{}}
 	slices.Reverse(l.layers) // the first to claim a name keeps it
 	l.findPackages()
 
@@ -60,7 +62,7 @@ func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) 
 	if !opts.NoInstructions {
 		set.instructions = l.instructions(layers[0].Dir)
 	}
-	set.Skills = loadNamed(l, l.discover(skills, opts.Skills, opts.NoSkills), readSkill)
+	set.Skills = loadNamed(l, l.discover(skills, opts.Skills, opts.NoSkills), l.readSkill)
 	set.Templates = loadNamed(l, l.discover(templates, opts.Templates, opts.NoTemplates), readTemplate)
 	for _, file := range l.discover(themes, opts.Themes, opts.NoThemes) {
 		set.Themes = append(set.Themes, file.Path)
@@ -88,7 +90,7 @@ func (s *Set) Instructions(yield func(path, text string) bool) {
 
 // NeedsTrust reports whether a project has anything that only a trusted project may load.
 func NeedsTrust(env environ.Env, workDir string) bool {
-	candidates := sharedSkillDirs(env, workDir)
+	candidates := sharedDirs(env, workDir)
 	for _, name := range []string{"settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"} {
 		candidates = append(candidates, filepath.Join(config.ProjectDir(workDir), name))
 	}
@@ -96,6 +98,12 @@ func NeedsTrust(env environ.Env, workDir string) bool {
 }
 
 func (l *loader) report(err error) { l.problems = append(l.problems, err) }
+
+func sameFile(path, other string) bool {
+	a, _ := os.Stat(path)
+	b, _ := os.Stat(other)
+	return os.SameFile(a, b)
+}
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

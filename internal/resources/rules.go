@@ -6,66 +6,93 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"archimedes/internal/environ"
 )
 
-// rules narrow a list of files.
-type rules struct {
-	// only, unless it is empty, must match.
-	only []string
-	// These are written "!glob", "+path" and "-path". Each outranks those before it.
-	exclude, keep, drop []string
+// rule is an entry of a list that selects files instead of naming them.
+type rule struct {
+	sign    sign
+	pattern string
 }
 
-// splitRules separates the rules of a list from its paths and globs.
-func splitRules(entries []string) (paths []string, r rules) {
-	for _, entry := range entries {
-		switch {
-		case entry == "":
-		case entry[0] == '!':
-			r.exclude = append(r.exclude, entry[1:])
-		case entry[0] == '+':
-			r.keep = append(r.keep, entry[1:])
-		case entry[0] == '-':
-			r.drop = append(r.drop, entry[1:])
-		default:
-			paths = append(paths, entry)
+// sign starts a rule. Where several rules match a file, the sign that comes later here wins.
+type sign int
+
+const (
+	only    sign = iota // glob
+	exclude             // !glob
+	keep                // +path
+	drop                // -path
+)
+
+// parseRule takes an entry without a sign for a glob.
+func parseRule(env environ.Env, entry string) rule {
+	r := rule{pattern: entry}
+	if entry != "" {
+		if at := strings.IndexByte("!+-", entry[0]); at >= 0 {
+			r = rule{exclude + sign(at), entry[1:]}
 		}
 	}
-	return paths, r
+	r.pattern = filepath.ToSlash(env.Abs("", r.pattern))
+	return r
 }
 
-func (r rules) apply(files []string, base string) []string {
-	return slices.DeleteFunc(files, func(file string) bool {
-		in := func(patterns []string) bool {
-			return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, file, base) })
-		}
-		unwanted := len(r.only) > 0 && !in(r.only) || in(r.exclude)
-		return in(r.drop) || unwanted && !in(r.keep)
-	})
-}
+func isGlob(entry string) bool { return strings.ContainsAny(entry, "*?") }
 
-// matches tries a pattern on a file's name and paths, and on those of its directory if it is a skill's.
-func matches(pattern, file, base string) bool {
-	pattern = filepath.ToSlash(filepath.Clean(pattern))
+func (r rule) enables() bool { return r.sign == only || r.sign == keep }
+
+// matches tries a file's path, whole and from base, and a glob also its name. A skill answers to its directory's too.
+func (r rule) matches(file, base string) bool {
 	relative, _ := filepath.Rel(base, file)
-	for _, name := range []string{relative, filepath.Base(file), file} {
-		if ok, _ := doublestar.Match(pattern, filepath.ToSlash(name)); ok {
-			return true
-		}
+	names := []string{filepath.ToSlash(file), filepath.ToSlash(relative)}
+	found := slices.Contains(names, r.pattern)
+	if r.sign == only || r.sign == exclude {
+		found = slices.ContainsFunc(append(names, filepath.Base(file)), func(name string) bool {
+			return doublestar.MatchUnvalidated(r.pattern, name)
+		})
 	}
-	return isSkillFile(file) && matches(pattern, filepath.Dir(file), base)
+	return found || isSkillFile(file) && r.matches(filepath.Dir(file), base)
 }
 
-func isGlob(path string) bool { return strings.ContainsAny(path, "*?") }
+type rules []rule
 
-// collectAll returns the resources at or below a path, which may be a glob.
-func collectAll(k kind, path string) (files []string) {
-	if !isGlob(path) {
-		return collect(k, path, true)
+func parseRules(env environ.Env, entries []string) (parsed rules) {
+	for _, entry := range entries {
+		parsed = append(parsed, parseRule(env, entry))
 	}
-	paths, _ := doublestar.FilepathGlob(path, doublestar.WithNoFollow())
-	for _, path := range paths {
-		files = append(files, collect(k, path, true)...)
+	return parsed
+}
+
+// splitRules separates the rules that have a sign from the other entries.
+func splitRules(env environ.Env, entries []string) (unsigned []string, signed rules) {
+	for _, entry := range entries {
+		if r := parseRule(env, entry); r.sign != only {
+			signed = append(signed, r)
+		} else if entry != "" {
+			unsigned = append(unsigned, entry)
+		}
 	}
-	return files
+	return unsigned, signed
+}
+
+// allow lets the strongest matching rule decide. A file that matches none is allowed unless there are plain globs.
+func (rs rules) allow(file, base string) bool {
+	allowed, strongest := !slices.ContainsFunc(rs, func(r rule) bool { return r.sign == only }), only
+	for _, r := range rs {
+		if r.sign >= strongest && r.matches(file, base) {
+			allowed, strongest = r.enables(), r.sign
+		}
+	}
+	return allowed
+}
+
+// lastWord lets the last matching rule decide, if there is one.
+func (rs rules) lastWord(file, base string) (allowed, decided bool) {
+	for _, r := range slices.Backward(rs) {
+		if r.matches(file, base) {
+			return r.enables(), true
+		}
+	}
+	return false, false
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"archimedes/internal/protocol"
 )
@@ -20,11 +21,11 @@ type Skill struct {
 	Manual bool
 }
 
-func readSkill(source protocol.SourceInfo) (Skill, string, error) {
+func (l *loader) readSkill(source protocol.SourceInfo) (Skill, string, error) {
 	file, err := readMarkdown(source.Path)
 	fallback := filepath.Base(filepath.Dir(source.Path))
 	if !isSkillFile(source.Path) {
-		if fallback = stem(source.Path); file.fields["description"] == "" && source.Source != "cli" {
+		if fallback = stem(source.Path); file.fields["description"] == "" && !l.named[source.Path] {
 			return Skill{}, "", nil // a README, or the like
 		}
 	}
@@ -33,7 +34,7 @@ func readSkill(source protocol.SourceInfo) (Skill, string, error) {
 	}
 	manual := strings.ToLower(file.fields["disable-model-invocation"])
 	skill := Skill{
-		Name: cmp.Or(file.fields["name"], fallback), Description: file.fields["description"],
+		Name: commandName(cmp.Or(file.fields["name"], fallback)), Description: file.fields["description"],
 		Source: source, Manual: manual == "true" || manual == "yes",
 	}
 	if skill.Description == "" {
@@ -51,6 +52,11 @@ func (s Skill) invoke(request string) (string, error) {
 	text := fmt.Sprintf("<skill name=\"%s\" location=\"%s\">\nIts relative paths start at %s.\n\n%s\n</skill>\n\n%s",
 		s.Name, s.Source.Path, filepath.Dir(s.Source.Path), file.body, request)
 	return strings.TrimSpace(text), nil
+}
+
+// commandName makes a name one word, or it could not be typed as a command.
+func commandName(name string) string {
+	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || r == '"' }), "-")
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,15 +15,21 @@ import (
 // Template is a prompt that a slash command stands for.
 type Template struct {
 	Name, Description string
-	Source            protocol.SourceInfo
-	body              string
+	// ArgumentHint is for completion to show, such as "<file> [focus]".
+	ArgumentHint string
+	Source       protocol.SourceInfo
+	body         string
 }
 
 func readTemplate(source protocol.SourceInfo) (Template, string, error) {
 	file, err := readMarkdown(source.Path)
 	firstLine, _, _ := strings.Cut(file.body, "\n")
+	if short := fmt.Sprintf("%.60s", firstLine); short != firstLine {
+		firstLine = short + "..."
+	}
 	template := Template{
-		Name: stem(source.Path), Description: cmp.Or(file.fields["description"], firstLine), Source: source, body: file.body,
+		Name: commandName(stem(source.Path)), Description: cmp.Or(file.fields["description"], firstLine),
+		ArgumentHint: file.fields["argument-hint"], Source: source, body: file.body,
 	}
 	return template, template.Name, err
 }
