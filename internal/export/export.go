@@ -15,6 +15,7 @@ import (
 	"archimedes/internal/llm"
 	"archimedes/internal/safefile"
 	"archimedes/internal/session"
+	"archimedes/internal/term"
 )
 
 //go:embed page.css
@@ -30,15 +31,21 @@ func DefaultName(s *session.Session) string {
 
 // HTML writes the active branch to path, with the other branches folded away where they part from it.
 func HTML(s *session.Session, path string) error {
-	if len(session.Items(s.Entries())) == 0 {
+	items := session.Items(s.Entries())
+	if len(items) == 0 {
 		return errors.New("there is nothing to export: the session has no message yet")
 	}
 	if _, err := session.ReadHeader(path); err == nil {
 		return fmt.Errorf("%s is a session, and is not overwritten", path)
 	}
-	p := &page{markdown: newMarkdown(), active: map[*session.Entry]bool{}, calls: map[string]llm.Block{}}
+	p := &page{markdown: newMarkdown(), active: map[*session.Entry]bool{}, eventful: map[*session.Entry]bool{}}
 	for _, entry := range session.Branch(s.Leaf()) {
 		p.active[entry] = true
+	}
+	for _, item := range items {
+		for entry := item.Entry; entry != nil && !p.eventful[entry]; entry = entry.Parent() {
+			p.eventful[entry] = true
+		}
 	}
 	p.head(s)
 	p.branches(s.Tree())
@@ -49,16 +56,17 @@ func HTML(s *session.Session, path string) error {
 type page struct {
 	bytes.Buffer
 	markdown markdown
-	active   map[*session.Entry]bool
-	// calls are the latest with each id, for their results to name.
-	calls map[string]llm.Block
+	// active entries lead to the leaf, and eventful ones to a message.
+	active, eventful map[*session.Entry]bool
+	// waiting are the calls of the last reply that are not shown yet. A call is shown with its result.
+	waiting llm.Content
 }
 
 // printf escapes every argument, so nothing from a session can become markup.
 func (p *page) printf(format string, texts ...string) {
 	escaped := make([]any, len(texts))
 	for i, text := range texts {
-		escaped[i] = html.EscapeString(text)
+		escaped[i] = html.EscapeString(term.Plain(text))
 	}
 	fmt.Fprintf(p, format, escaped...)
 }
@@ -78,14 +86,32 @@ func (p *page) head(s *session.Session) {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<meta http-equiv="X-DNS-Prefetch-Control" content="off">
+<meta name="referrer" content="no-referrer">
 <title>%s</title>
 <style>`, title)
 	p.WriteString(styles)
 	p.printf("</style>\n</head>\n<body>\n<header><h1>%s</h1><p>", title)
-	for _, fact := range []string{day, header.WorkDir, s.Choice().ModelID, fmt.Sprintf("%d tokens", usage.Tokens()), fmt.Sprintf("$%.2f", usage.Cost.Total)} {
-		p.printf("<span>%s</span> ", fact)
+	facts := []string{day, header.WorkDir, s.Choice().ModelID}
+	if usage.Tokens() > 0 {
+		facts = append(facts, thousands(usage.Tokens())+" tokens")
+	}
+	if usage.Cost.Total > 0 {
+		facts = append(facts, fmt.Sprintf("$%.2f", max(usage.Cost.Total, 0.01)))
+	}
+	for _, fact := range facts {
+		if fact != "" {
+			p.printf("<span>%s</span> ", fact)
+		}
 	}
 	p.printf("</p></header>\n<main>\n")
+}
+
+func thousands(n int) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
 }
 
 // branches follows the active child, or else the newest, and folds its siblings away.
@@ -96,10 +122,13 @@ func (p *page) branches(nodes []*session.Node) {
 			main = nodes[at]
 		}
 		for _, node := range nodes {
-			if node != main {
+			if node != main && p.eventful[node.Entry] {
+				waiting := p.waiting // the branch may have results of its own for them
+				p.waiting = slices.Clone(waiting)
 				p.printf(`<details class="branch"><summary>Another branch</summary>` + "\n")
 				p.branches([]*session.Node{node})
 				p.printf("</details>\n")
+				p.waiting = waiting
 			}
 		}
 		if main.Label != "" {
@@ -110,4 +139,5 @@ func (p *page) branches(nodes []*session.Node) {
 		}
 		nodes = main.Children
 	}
+	p.unanswered()
 }

@@ -15,21 +15,31 @@ type markdown struct {
 	renderer html.Renderer
 }
 
-// newMarkdown shows HTML in a model's text as text, where the library would leave it out.
+// newMarkdown shows HTML in a model's text as text, where the library would leave it out. An image would load from
+// elsewhere, so it becomes its caption and address.
 func newMarkdown() markdown {
 	asText := html.NodeRendererFunc(func(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (ast.WalkStatus, error) {
 		var out page
-		if block, ok := node.(*ast.HTMLBlock); ok && entering {
-			out.printf("<pre>%s</pre>", string(block.Value.Bytes(source)))
-		} else if inline, ok := node.(*ast.RawHTML); ok && entering {
-			out.printf("%s", string(inline.Value.Bytes(source)))
+		switch node := node.(type) {
+		case *ast.HTMLBlock:
+			if entering {
+				out.printf("<pre>%s</pre>", string(node.Value.Bytes(source)))
+			}
+		case *ast.RawHTML:
+			if entering {
+				out.printf("%s", string(node.Value.Bytes(source)))
+			}
+		case *ast.Image:
+			if !entering {
+				out.printf(" (image: %s)", node.Destination.Value(source))
+			}
 		}
 		_, err := out.WriteTo(w)
-		return ast.WalkSkipChildren, err
+		return ast.WalkContinue, err
 	})
 	return markdown{
 		parser: parser.New(parser.WithExtensions(extension.NewGFMParser())),
-		renderer: html.New(html.WithExtensions(extension.NewGFMHTMLRenderer()),
+		renderer: html.New(html.WithExtensions(extension.NewGFMHTMLRenderer()), html.WithNodeRenderer(ast.KindImage, asText),
 			html.WithNodeRenderer(ast.KindHTMLBlock, asText), html.WithNodeRenderer(ast.KindRawHTML, asText)),
 	}
 }
