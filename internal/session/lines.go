@@ -54,7 +54,7 @@ func openLines(path string) (*lineReader, error) {
 		return r, nil
 	}
 	r.close()
-	if err == nil || err == io.EOF || errors.Is(err, errLongLine) {
+	if err == nil || errors.Is(err, io.EOF) || errors.Is(err, errLongLine) {
 		err = fmt.Errorf("%s is %w: its first line is no session header", path, errNotSession)
 	}
 	return nil, err
@@ -112,7 +112,7 @@ func (r *lineReader) decode() (batches []*batch, err error) {
 			buffers <- text
 		})
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	return batches, nil
