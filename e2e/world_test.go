@@ -148,10 +148,13 @@ func (w *world) lastRequest() (last scripted.Request) {
 	return last
 }
 
-// command returns an agent that is killed when the test ends, or when patience does.
+// command returns an agent that is killed when the test ends, or when patience does. $ARCHIMEDES names another build.
 func (w *world) command(agent program, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
 	w.t.Cleanup(cancel)
+	if other := os.Getenv("ARCHIMEDES"); other != "" && agent == archimedes {
+		agent = program(other)
+	}
 	cmd := exec.CommandContext(ctx, installed(w.t, string(agent)), args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = w.project, w.env, time.Second
 	return cmd

@@ -94,6 +94,10 @@ func (r *reply) pieces(text string) iter.Seq[string] {
 			if !yield(string(piece)) {
 				return
 			}
+			if r.Pace > 0 {
+				r.flush()
+				time.Sleep(r.Pace)
+			}
 		}
 	}
 }

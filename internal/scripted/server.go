@@ -4,6 +4,7 @@ package scripted
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,7 @@ type Server struct {
 	mu         sync.Mutex
 	main, side []Step
 	respond    func(Request) Step
+	usage      *Usage
 	requests   []Request
 	rejections []string
 	serial     int
@@ -99,6 +101,13 @@ func (s *Server) Respond(respond func(Request) Step) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.respond = respond
+}
+
+// Charge sets the usage of every reply whose step has none, so that totals do not follow the size of the requests.
+func (s *Server) Charge(usage Usage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.usage = &usage
 }
 
 // Requests returns the valid requests so far, in order of arrival.
@@ -226,8 +235,11 @@ func (s *Server) accept(req Request) (Step, string) {
 		*queue = (*queue)[1:]
 		respond = func(Request) Step { return step }
 	}
+	usage := s.usage
 	s.mu.Unlock()
-	return respond(req), serial
+	step := respond(req)
+	step.Usage = cmp.Or(step.Usage, usage)
+	return step, serial
 }
 
 func fail(w http.ResponseWriter, status int, body string) {

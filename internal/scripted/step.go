@@ -1,6 +1,9 @@
 package scripted
 
-import "net/http"
+import (
+	"net/http"
+	"time"
+)
 
 // Step is one reply. Its content comes in the order thinking, text, calls.
 type Step struct {
@@ -11,6 +14,8 @@ type Step struct {
 	Usage *Usage
 	// Chunk is the number of characters in a delta; 0 means 32.
 	Chunk int
+	// Pace is the pause after each delta, for a reply that someone watches.
+	Pace time.Duration
 	// Length finishes at the output limit.
 	Length bool
 
