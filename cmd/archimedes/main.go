@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"archimedes/internal/environ"
 	"archimedes/internal/term"
 )
 
@@ -40,7 +41,11 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("find the working directory: %w", err)
 	}
-	p := &process{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Environ(), workDir: workDir}
+	env, err := environ.Env(os.Environ()).WithHome()
+	if err != nil {
+		return err
+	}
+	p := &process{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: env, workDir: workDir}
 	defer p.close()
 	root := newRootCommand(p)
 	root.SetArgs(normalizeArgs(root, os.Args[1:]))

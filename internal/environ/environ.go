@@ -2,6 +2,8 @@
 package environ
 
 import (
+	"errors"
+	"os/user"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -41,11 +43,26 @@ func (e Env) Without(name string) Env {
 }
 
 // Home returns the user's home directory, or "".
-func (e Env) Home() string {
-	if runtime.GOOS == "windows" {
-		return e.Get("USERPROFILE")
+func (e Env) Home() string { return e.Get(homeVariable()) }
+
+// WithHome returns an environment whose Home is absolute: the account's, if it was not. Otherwise a project's .pi
+// would pass for the user's, and be trusted.
+func (e Env) WithHome() (Env, error) {
+	if filepath.IsAbs(e.Home()) {
+		return e, nil
 	}
-	return e.Get("HOME")
+	account, err := user.Current()
+	if err != nil || !filepath.IsAbs(account.HomeDir) {
+		return nil, errors.New("there is no home directory: set " + homeVariable())
+	}
+	return e.With(homeVariable(), account.HomeDir), nil
+}
+
+func homeVariable() string {
+	if runtime.GOOS == "windows" {
+		return "USERPROFILE"
+	}
+	return "HOME"
 }
 
 // Abs resolves a path as a user typed it: a leading ~ is the home directory, and a relative path starts at base.

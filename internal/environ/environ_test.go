@@ -1,10 +1,13 @@
 package environ_test
 
 import (
+	"os"
+	"os/user"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/environ"
 )
@@ -38,5 +41,15 @@ func TestAbsResolvesPathsAsTyped(t *testing.T) {
 		home + "/a/.././": home,
 	} {
 		assert.Equal(t, want, env.Abs(base, typed), typed)
+	}
+}
+
+func TestAHomeIsNeverRelative(t *testing.T) {
+	account, err := user.Current()
+	require.NoError(t, err)
+	for given, want := range map[string]string{"": account.HomeDir, ".": account.HomeDir, os.TempDir(): os.TempDir()} {
+		env, err := environ.Env{"HOME=" + given, "USERPROFILE=" + given}.WithHome()
+		require.NoError(t, err)
+		assert.Equal(t, want, env.Home())
 	}
 }
