@@ -17,6 +17,8 @@ const (
 	byteOrderMark = "\ufeff"
 	// maxPlacesNamed bounds the search for a passage that occurs all over.
 	maxPlacesNamed = 10
+	// minTellingText is the length of a text that is unlikely to be in a file by chance.
+	minTellingText = 8
 )
 
 // Edit replaces the one occurrence of Old.
@@ -112,7 +114,7 @@ func (d *document) splice(edit Edit) (splice, error) {
 		places = d.loose().find(looseView(edit.Old).text, maxPlacesNamed+1)
 	}
 	if len(places) == 0 {
-		return splice{}, errors.New("oldText is not in the file" + nearestHint(d.exact.text, edit.Old))
+		return splice{}, errors.New("oldText is not in the file" + d.missingHint(edit))
 	}
 	if len(places) > 1 {
 		return splice{}, fmt.Errorf("oldText occurs more than once, at lines %s; add neighbouring text until it is unique", d.lineList(places))
@@ -125,6 +127,18 @@ func (d *document) splice(edit Edit) (splice, error) {
 	var err error
 	s.text, err = d.rewrite(s, edit)
 	return s, err
+}
+
+// missingHint also tells a model that repeats an edit that it has made it, or it would go on trying.
+func (d *document) missingHint(edit Edit) string {
+	hint := nearestHint(d.exact.text, edit.Old)
+	if len(strings.TrimSpace(edit.New)) < minTellingText || strings.Contains(edit.Old, edit.New) {
+		return hint
+	}
+	if places := d.exact.find(edit.New, 2); len(places) == 1 {
+		return " (newText is, at line " + d.lineList(places) + ", so this edit may have been made already)" + hint
+	}
+	return hint
 }
 
 // rewrite returns the edit's new text. The lines that the edit only quotes keep the file's bytes for them, and new

@@ -61,6 +61,7 @@ func TestApplyRefuses(t *testing.T) {
 		{strings.Repeat("x\n", 50), []Edit{{"x", "z"}}, "10, and more;"},
 		{"abc", []Edit{{"bc", "x"}, {"ab", "y"}}, "edits[1] and edits[0] overlap"},
 		{"abc", []Edit{{"", "x"}}, "oldText is empty"},
+		{"{\n\treturn a + b\n}", []Edit{{"return a - b", "return a + b"}}, "(newText is, at line 2, so this edit may have been made already)"},
 		{"a\r\nb", []Edit{{"a\r\nb", "a\nb"}}, "nothing would change"},
 		{"abc", []Edit{{"q", "x"}, {"a", "x"}, {"r", "x"}}, "edits[2]: oldText is not in the file, nor is anything like it; read the file again\nnone of"},
 		{"caf\xe9 = 1", []Edit{{"caf\ufffd = 1", "caf\ufffd = 2"}}, "must be ASCII"},
