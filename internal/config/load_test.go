@@ -56,6 +56,8 @@ func TestABadValueIsNamedAndSpoilsNoOther(t *testing.T) {
 		`"retry": {"provider": {"timeoutMs": ""}}`: "retry.provider.timeoutMs must be a number of milliseconds",
 		`"steeringMode": "some"`:                   "steeringMode must be one of one-at-a-time, all",
 		`"modelThinkingLevels": {"p/m": "hard"}`:   "modelThinkingLevels.p/m must be one of off,",
+		`"tuiMode": "inline"`:                      "tuiMode must be one of fullscreen, regular",
+		`"terminal": {"hyperlinks": "yes"}`:        "terminal.hyperlinks must be one of true, false",
 		`"DefaultModel": "m"`:                      "DefaultModel is not written in camelCase",
 		`"retry": {"max_retries": 1}`:              "retry.max_retries is not written in camelCase",
 	} {

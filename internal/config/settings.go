@@ -26,7 +26,8 @@ type Settings struct {
 
 	Compaction    Compaction `json:"compaction"`
 	BranchSummary struct {
-		ReserveTokens Count `json:"reserveTokens"`
+		// SkipPrompt leaves a branch without asking whether to summarise it.
+		SkipPrompt bool `json:"skipPrompt"`
 	} `json:"branchSummary"`
 	Retry           Retry  `json:"retry"`
 	HTTPIdleTimeout Millis `json:"httpIdleTimeoutMs"`
@@ -120,7 +121,6 @@ func defaults() *Settings {
 		DefaultProjectTrust: "ask",
 		Plugins:             map[string]jsonx.Value{},
 	}
-	s.BranchSummary.ReserveTokens = 16384
 	s.Retry.Provider.MaxDelay = Millis(time.Minute)
 	s.Images.AutoResize = true
 	return s

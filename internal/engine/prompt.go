@@ -14,7 +14,7 @@ var errBusy = errors.New(`the agent is working: set streamingBehavior to "steer"
 
 // prompt runs a plugin's command, or gives the text to the model now or when it can take it.
 func (e *Engine) prompt(command *protocol.Prompt, respond responder) {
-	name, arguments := resources.SplitCommand(command.Message)
+	name, arguments := protocol.SplitCommand(command.Message)
 	if h, run := e.findCommand(name); h != nil {
 		e.spawn(h.stay, func() {
 			h.attempt("command", func() error { return run(h.stay.ctx, arguments) })
@@ -62,7 +62,7 @@ func (e *Engine) deliver(message *llm.Message, delivery protocol.Delivery) {
 
 // queue adds to a queue and starts nothing.
 func (e *Engine) queue(text string, images llm.Content, delivery protocol.Delivery) (any, error) {
-	name, _ := resources.SplitCommand(text)
+	name, _ := protocol.SplitCommand(text)
 	if h, _ := e.findCommand(name); h != nil {
 		return nil, fmt.Errorf("/%s cannot be queued: send it as a prompt", name)
 	}

@@ -104,7 +104,7 @@ func (e *Engine) load(st *stay) (*config.Settings, []error) {
 			"the settings, skills and prompts of %s are not loaded: pass --approve if you trust the project", st.workDir))
 	}
 	if damaged := st.session.Damaged(); damaged > 0 {
-		problems = append(problems, fmt.Errorf("%s: %d unreadable line(s) skipped", st.session.Path(), damaged))
+		problems = append(problems, fmt.Errorf("%s: %d unreadable line(s) skipped", cmp.Or(st.session.Path(), "the session"), damaged))
 	}
 
 	var unreadable []error

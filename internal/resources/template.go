@@ -34,21 +34,9 @@ func readTemplate(source protocol.SourceInfo) (Template, string, error) {
 	return template, template.Name, err
 }
 
-// SplitCommand parts "/name arguments". The name is "" if the text is no slash command.
-func SplitCommand(text string) (name, arguments string) {
-	name, ok := strings.CutPrefix(text, "/")
-	if !ok {
-		return "", ""
-	}
-	if at := strings.IndexFunc(name, unicode.IsSpace); at >= 0 {
-		return name[:at], strings.TrimSpace(name[at:])
-	}
-	return name, ""
-}
-
 // Expand replaces the command of a skill or template by its text. Any other text comes back as it is.
 func (s *Set) Expand(text string) (string, error) {
-	name, arguments := SplitCommand(text)
+	name, arguments := protocol.SplitCommand(text)
 	for _, skill := range s.Skills {
 		if name == SkillPrefix+skill.Name {
 			return skill.invoke(arguments)
