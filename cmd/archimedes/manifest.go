@@ -5,12 +5,16 @@ import (
 	"strings"
 
 	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/imagepaste"
+	"archimedes/internal/plugins/notify"
 	"archimedes/internal/plugins/sessionname"
 )
 
 // manifest is every plugin, in the order in which they are set up and asked.
 func manifest() plugin.Manifest {
 	return plugin.Manifest{
+		imagepaste.New(),
+		notify.New(),
 		sessionname.New(),
 	}
 }
