@@ -1,0 +1,73 @@
+package markdown
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
+)
+
+// maxDepth bounds the nesting of lists and quotes, a list counting twice. Deeper markers are text.
+const maxDepth = 24
+
+// blockParser leaves the text of paragraphs and cells for inlineParser, which is given a long one in stretches.
+// HTML blocks and link definitions are ordinary text: a definition would change lines that are long drawn.
+var blockParser = sync.OnceValue(func() parser.Parser {
+	return parser.New(parser.WithDefaultParsers(false), parser.WithExtensions(extension.NewTableParser()), parser.WithBlockParsers(
+		util.Prioritized[parser.BlockParser](guarded{parser.NewSetextHeadingParser(), underlinesTitle}, 100),
+		util.Prioritized(parser.NewThematicBreakParser(), 200),
+		util.Prioritized[parser.BlockParser](guarded{parser.NewListParser(), isShallow}, 300),
+		util.Prioritized(parser.NewListItemParser(), 400),
+		util.Prioritized(parser.NewCodeBlockParser(), 500),
+		util.Prioritized(parser.NewATXHeadingParser(), 600),
+		util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+		util.Prioritized[parser.BlockParser](guarded{parser.NewBlockquoteParser(), isShallow}, 800),
+		util.Prioritized(parser.NewParagraphParser(), 1000),
+	))
+})
+
+var inlineParser = sync.OnceValue(func() parser.Parser {
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithExtensions(extension.NewLinkifyParser(), extension.NewStrikethroughParser()),
+		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1000)),
+		parser.WithInlineParsers(
+			util.Prioritized(parser.NewCodeSpanParser(), 100),
+			util.Prioritized(parser.NewLinkParser(), 200),
+			util.Prioritized(parser.NewAutoLinkParser(), 300),
+			util.Prioritized(parser.NewRawHTMLParser(), 400),
+			util.Prioritized(parser.NewEmphasisParser(), 500),
+		))
+})
+
+// guarded opens its kind of block only where allowed.
+type guarded struct {
+	parser.BlockParser
+	allowed func(parent ast.Node, reader text.Reader) bool
+}
+
+func (g guarded) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	if !g.allowed(parent, reader) {
+		return nil, parser.NoChildren
+	}
+	return g.BlockParser.Open(parent, reader, pc)
+}
+
+func isShallow(parent ast.Node, _ text.Reader) bool {
+	depth := 0
+	for ; parent != nil; parent = parent.Parent() {
+		depth++
+	}
+	return depth <= maxDepth
+}
+
+// underlinesTitle refuses a lone dash, which in a stream is a list about to start, and a paragraph too long for a title.
+func underlinesTitle(parent ast.Node, reader text.Reader) bool {
+	line, at := reader.PeekLine()
+	above, ok := parent.LastChild().(*ast.Paragraph)
+	return ok && len(bytes.TrimSpace(line)) > 1 && at.Start-above.Pos() < stretch
+}
