@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/core"
+	"archimedes/internal/plugins/footer"
 	"archimedes/internal/plugins/imagepaste"
 	"archimedes/internal/plugins/notify"
 	"archimedes/internal/plugins/sessionname"
@@ -13,6 +15,8 @@ import (
 // manifest is every plugin, in the order in which they are set up and asked.
 func manifest() plugin.Manifest {
 	return plugin.Manifest{
+		core.New(),
+		footer.New(),
 		imagepaste.New(),
 		notify.New(),
 		sessionname.New(),

@@ -1,0 +1,103 @@
+// Package footer draws the status bar: where the agent works, with which model, and what it has used.
+package footer
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+)
+
+// freshFor is how long git's answer is trusted while the person types. They may have been in another window.
+const freshFor = 5 * time.Second
+
+// New returns the plugin.
+func New() plugin.Plugin {
+	return plugin.Plugin{
+		ID:          "footer",
+		Key:         "footer",
+		Description: "Shows the directory, git, the model, usage and context",
+		Settings: []plugin.Field{
+			{Key: "splitThreshold", Default: 150, Help: "Below this many columns, usage takes a line of its own"},
+			{Key: "icons", Default: false, Help: "Show icons, which need a Nerd Font"},
+		},
+		View: view,
+	}
+}
+
+type footer struct {
+	terminal plugin.Terminal
+	bar
+	// reading is set while git runs, and stale if there has been a reason since to run it again.
+	reading, stale bool
+	readAt         time.Time
+}
+
+func view(terminal plugin.Terminal) {
+	f := &footer{terminal: terminal, bar: bar{
+		splitBelow: plugin.Setting[int](terminal, "splitThreshold"), icons: plugin.Setting[bool](terminal, "icons"),
+	}}
+	terminal.OnStatus(func(status plugin.Status) {
+		moved := status.WorkDir != f.status.WorkDir
+		if f.status = status; moved {
+			f.repo = repo{}
+		}
+		if f.draw(); moved {
+			f.readGit()
+		}
+	})
+	terminal.OnScreen(func(screen term.Screen) {
+		f.screen = screen
+		f.draw()
+	})
+	terminal.OnEvent(func(event protocol.Record) {
+		if mayChangeFiles(event) {
+			f.readGit()
+		}
+	})
+	terminal.OnKey(func() {
+		if !f.reading && time.Since(f.readAt) > freshFor {
+			f.readGit()
+		}
+	})
+}
+
+func mayChangeFiles(event protocol.Record) bool {
+	switch event := event.(type) {
+	case *protocol.ToolEnd:
+		return !slices.Contains([]string{"read", "grep", "find", "ls"}, event.ToolName)
+	case *protocol.Response, *protocol.AgentSettled:
+		return true
+	}
+	return false
+}
+
+func (f *footer) draw() {
+	if f.screen.Theme != nil {
+		f.terminal.SetFooter(f.lines())
+	}
+}
+
+func (f *footer) readGit() {
+	if f.stale = f.reading; f.reading {
+		return
+	}
+	f.reading = true
+	g := git{dir: f.status.WorkDir, env: f.terminal.Env()}
+	f.terminal.Go(func(ctx context.Context) func() {
+		found := g.read(ctx)
+		return func() {
+			f.reading, f.readAt = false, time.Now()
+			if g.dir == f.status.WorkDir && found != f.repo {
+				f.repo = found
+				f.draw()
+			}
+			if f.stale {
+				f.readGit()
+			}
+		}
+	})
+}

@@ -1,0 +1,112 @@
+package footer
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"archimedes/internal/environ"
+)
+
+const gitPatience = 10 * time.Second
+
+// repo is the state of a repository. Outside one it is zero.
+type repo struct {
+	// branch is the start of a commit's id if HEAD is detached.
+	branch string
+	// worktree is the directory name of a linked worktree.
+	worktree string
+	// counted is unset if git could name the branch but not look at the files.
+	counted                                    bool
+	staged, unstaged, untracked, ahead, behind int
+}
+
+// git only looks. It runs in projects that nobody has trusted, so it starts no program that their configuration names,
+// and beside the person's own commands, so it takes no lock.
+type git struct {
+	dir string
+	env environ.Env
+}
+
+func (g git) run(ctx context.Context, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-optional-locks", "-c", "core.fsmonitor="}, args)...)
+	// A partial clone would fetch what it lacks, by a transport of its own choice.
+	cmd.Dir, cmd.Env, cmd.WaitDelay = g.dir, g.env.Without("GIT_CONFIG").With("GIT_ALLOW_PROTOCOL", "none"), time.Second
+	out, err := cmd.Output()
+	return string(out), err
+}
+
+func (g git) read(ctx context.Context) (r repo) {
+	limited, cancel := context.WithTimeout(ctx, gitPatience)
+	defer cancel()
+	out, err := g.run(limited, "rev-parse", "--git-dir", "--show-toplevel")
+	gitDir, top, _ := strings.Cut(strings.TrimSpace(out), "\n")
+	if err != nil {
+		return repo{}
+	}
+	if filepath.Base(filepath.Dir(gitDir)) == "worktrees" && filepath.Base(gitDir) != ".git" {
+		r.worktree = filepath.Base(top)
+	}
+	if options, ok := g.withoutFilters(limited); ok {
+		// A submodule has a configuration of its own, so its files are not looked at.
+		out, err := g.run(limited, append(options, "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--ignore-submodules=dirty")...)
+		if err == nil {
+			return r.withStatus(out)
+		}
+	}
+	limited, cancel = context.WithTimeout(ctx, gitPatience)
+	defer cancel()
+	out, _ = g.run(limited, "symbolic-ref", "--short", "HEAD")
+	r.branch = strings.TrimSpace(out)
+	return r
+}
+
+// withoutFilters returns the options that switch off the filters through which status would pass a touched file.
+func (g git) withoutFilters(ctx context.Context) (options []string, ok bool) {
+	names, err := g.run(ctx, "config", "--list", "--name-only", "-z")
+	for name := range strings.SplitSeq(names, "\x00") {
+		if !strings.HasPrefix(name, "filter.") {
+			continue
+		}
+		if strings.Contains(name, "=") {
+			return nil, false // -c cannot spell it
+		}
+		options = append(options, "-c", name+"=")
+	}
+	return options, err == nil
+}
+
+func (r repo) withStatus(porcelain string) repo {
+	var commit string
+	for record := range strings.SplitSeq(porcelain, "\x00") {
+		kind, rest, _ := strings.Cut(record, " ")
+		field, value, _ := strings.Cut(rest, " ")
+		switch {
+		case kind == "?":
+			r.untracked++
+		case kind == "u":
+			r.unstaged++
+		case kind == "1" && len(field) == 2:
+			if field[0] != '.' {
+				r.staged++
+			}
+			if field[1] != '.' {
+				r.unstaged++
+			}
+		case field == "branch.oid":
+			commit = value
+		case field == "branch.head":
+			r.branch = value
+		case field == "branch.ab":
+			_, _ = fmt.Sscanf(value, "+%d -%d", &r.ahead, &r.behind)
+		}
+	}
+	if r.counted = true; r.branch == "(detached)" {
+		r.branch = "@" + commit[:min(len(commit), 7)]
+	}
+	return r
+}
