@@ -6,6 +6,7 @@ import (
 
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/core"
+	"archimedes/internal/plugins/diff"
 	"archimedes/internal/plugins/footer"
 	"archimedes/internal/plugins/imagepaste"
 	"archimedes/internal/plugins/notify"
@@ -17,6 +18,7 @@ func manifest() plugin.Manifest {
 	return plugin.Manifest{
 		core.New(),
 		footer.New(),
+		diff.New(),
 		imagepaste.New(),
 		notify.New(),
 		sessionname.New(),

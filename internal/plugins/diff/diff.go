@@ -1,0 +1,106 @@
+// Package diff draws what the edit and write tools did to a file.
+package diff
+
+import (
+	"cmp"
+	"fmt"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+	"archimedes/internal/term/highlight"
+	"archimedes/internal/term/keys"
+)
+
+const (
+	defaultStyle = "github-dark"
+	// ownStyle is the value of diffTheme for the syntax colours of the terminal's theme.
+	ownStyle = "theme"
+)
+
+// New returns the plugin.
+func New() plugin.Plugin {
+	return plugin.Plugin{
+		ID:          "diff",
+		Key:         "diff",
+		Description: "Draws edits as highlighted diffs, side by side where there is room",
+		Settings: []plugin.Field{
+			{Key: "diffTheme", Default: defaultStyle, Help: `The colours of code: a Shiki or Chroma style, or "theme" for the theme's own`},
+			{Key: "diffSplitMinWidth", Default: 150, Min: 100, Help: "The fewest columns of a terminal that shows diffs side by side"},
+			{Key: "diffSplitMinCodeWidth", Default: 60, Min: 30, Help: "The fewest columns of code on each side"},
+		},
+		View: view,
+	}
+}
+
+// renderer holds the settings, and what it needs to know of the terminal.
+type renderer struct {
+	style                 string
+	splitWidth, splitCode int
+	terminalWidth         int
+	expandKey             string
+}
+
+func view(terminal plugin.Terminal) {
+	r := &renderer{
+		style:      plugin.Setting[string](terminal, "diffTheme"),
+		splitWidth: plugin.Setting[int](terminal, "diffSplitMinWidth"),
+		splitCode:  plugin.Setting[int](terminal, "diffSplitMinCodeWidth"),
+	}
+	if r.style != defaultStyle && r.style != ownStyle && !highlight.HasStyle(r.style) {
+		terminal.Notify(protocol.SeverityWarning,
+			fmt.Sprintf("settings.json: archimedes.diff.diffTheme: there is no style named %q; %s is used", r.style, defaultStyle))
+		r.style = defaultStyle
+	}
+	terminal.OnScreen(func(screen term.Screen) { r.terminalWidth = screen.Width })
+	terminal.OnStatus(func(status plugin.Status) { r.expandKey = status.Keys[keys.ToolsExpand] })
+	terminal.RenderTool("edit", r.edit)
+	terminal.RenderTool("write", r.write)
+}
+
+// argument returns the first of some names that a call has a string for. Models misname arguments, and tools forgive it.
+func argument(args map[string]any, names ...string) (value string) {
+	for _, name := range names {
+		text, _ := args[name].(string)
+		value = cmp.Or(value, text)
+	}
+	return value
+}
+
+func arguments(call plugin.ToolView) (args map[string]any, language highlight.Language) {
+	_ = jsonx.Unmarshal(call.Args, &args) // without them there is no colour, or nothing to draw
+	return args, highlight.OfFile(argument(args, "path", "file_path", "file", "filename"))
+}
+
+func (r *renderer) edit(call plugin.ToolView, screen term.Screen) []string {
+	var details struct {
+		Diff string `json:"diff"`
+	}
+	if jsonx.Unmarshal(call.Result.Details, &details) != nil {
+		return nil
+	}
+	limits := limitsFor(call.Expanded, collapsedEdit)
+	c, ok := parseDiff(details.Diff, limits)
+	if !ok || screen.Width < minWidth {
+		return nil
+	}
+	_, language := arguments(call)
+	p := r.newPage(screen, limits, c, language)
+	if c.added > 0 && c.removed > 0 && r.terminalWidth >= r.splitWidth && p.codeWidth(p.sideWidth()) >= r.splitCode {
+		return p.withSummary(p.split(), p.counts())
+	}
+	return p.withSummary(p.unified(), p.counts())
+}
+
+// write lists the new content. What the file held before is not on record.
+func (r *renderer) write(call plugin.ToolView, screen term.Screen) []string {
+	args, language := arguments(call)
+	content := argument(args, "content", "contents", "text", "file_text")
+	if content == "" || screen.Width < minWidth {
+		return nil
+	}
+	limits := limitsFor(call.Expanded, collapsedWrite)
+	p := r.newPage(screen, limits, parseContent(content, limits), language)
+	return p.withSummary(p.unified(), p.length())
+}
