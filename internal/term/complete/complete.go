@@ -26,7 +26,7 @@ type Offer struct {
 // Commands offers the items, labelled "/name", that match a draft which is so far only the start of a command.
 // Those that start with what was typed come first, in their given order.
 func Commands(before string, items []Item) Offer {
-	query, isCommand := strings.CutPrefix(before, "/")
+	query, isCommand := strings.CutPrefix(strings.ToLower(before), "/")
 	if !isCommand || strings.ContainsFunc(query, unicode.IsSpace) {
 		return Offer{}
 	}
@@ -35,7 +35,7 @@ func Commands(before string, items []Item) Offer {
 	}
 	names := make([]string, len(items))
 	for i, item := range items {
-		names[i] = strings.TrimPrefix(item.Label, "/")
+		names[i] = strings.TrimPrefix(strings.ToLower(item.Label), "/")
 	}
 	matches := fuzzy.FindNoSort(query, names)
 	slices.SortStableFunc(matches, func(a, b fuzzy.Match) int {
@@ -62,8 +62,8 @@ const (
 	scattered
 )
 
+// fitOf takes both in lower case.
 func fitOf(name, query string) fit {
-	name, query = strings.ToLower(name), strings.ToLower(query)
 	switch at := strings.Index(name, query); {
 	case name == query:
 		return exact

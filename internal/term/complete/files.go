@@ -61,12 +61,12 @@ func (f *Files) list(typed string) []string {
 		return []string{typed + "/"}
 	}
 	typedDir, start := path.Split(typed)
-	dir := f.env.Abs(f.dir, typedDir)
+	dir, start := f.env.Abs(f.dir, typedDir), strings.ToLower(start)
 	entries, _ := os.ReadDir(dir) // what cannot be read offers nothing
 	var dirs, files []string
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case fitOf(name, start) > prefix || start == "" && name[0] == '.':
+		case !strings.HasPrefix(strings.ToLower(name), start) || start == "" && name[0] == '.':
 		case isDir(dir, entry):
 			dirs = append(dirs, typedDir+name+"/")
 		default:

@@ -26,17 +26,16 @@ func search(ctx context.Context, paths []string, query string) []string {
 			return found
 		}
 	}
+	query = strings.ToLower(query)
 	var best []candidate
-	for batch := range slices.Chunk(paths, searchBatch) {
-		if ctx.Err() != nil {
+	for i, path := range paths {
+		if i%searchBatch == 0 && ctx.Err() != nil {
 			return nil
 		}
-		for _, match := range fuzzy.FindNoSort(query, batch) {
-			_, name := split(match.Str)
-			c := candidate{match.Str, fitOf(strings.TrimSuffix(name, "/"), query), fitOf(match.Str, query), match.Score}
-			if at, _ := slices.BinarySearchFunc(best, c, compareCandidates); at < maxItems {
-				best = slices.Insert(best[:min(len(best), maxItems-1)], at, c)
-			}
+		c, matches := match(path, query)
+		if matches && (len(best) < maxItems || compareCandidates(c, best[maxItems-1]) < 0) {
+			at, _ := slices.BinarySearchFunc(best, c, compareCandidates)
+			best = slices.Insert(best[:min(len(best), maxItems-1)], at, c)
 		}
 	}
 	found := make([]string, len(best))
@@ -46,15 +45,31 @@ func search(ctx context.Context, paths []string, query string) []string {
 	return found
 }
 
+// match takes a query in lower case. Scoring is slow, so it is kept for paths that are known to match, and to need it.
+func match(path, query string) (c candidate, matches bool) {
+	lower := strings.ToLower(path)
+	rest := lower
+	for _, r := range query {
+		at := strings.IndexRune(rest, r)
+		if at < 0 {
+			return c, false
+		}
+		rest = rest[at+1:]
+	}
+	_, name := split(lower)
+	c = candidate{path: path, name: fitOf(strings.TrimSuffix(name, "/"), query), whole: fitOf(lower, query)}
+	if c.whole == scattered {
+		for _, scored := range fuzzy.FindNoSort(query, []string{path}) {
+			c.score = scored.Score
+		}
+	}
+	return c, true
+}
+
 // compareCandidates prefers, among plain matches, the shorter path, and among scattered ones the higher score.
 func compareCandidates(a, b candidate) int {
-	if order := cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.whole, b.whole)); order != 0 {
-		return order
-	}
-	if a.whole == scattered && a.score != b.score {
-		return cmp.Compare(b.score, a.score)
-	}
-	return cmp.Or(cmp.Compare(len(a.path), len(b.path)), cmp.Compare(a.path, b.path))
+	return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.whole, b.whole), cmp.Compare(b.score, a.score),
+		cmp.Compare(len(a.path), len(b.path)), cmp.Compare(a.path, b.path))
 }
 
 // children lists directories first, and hidden names last.
