@@ -87,10 +87,8 @@ func (w *world) emulate(cmd *exec.Cmd, columns, rows int) *screen {
 	go func() { _, _ = io.Copy(s, s.pty) }()
 	go func() { _, _ = io.Copy(s.pty, s.emulator) }() // its answers to the program's queries
 	w.t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		<-s.exited
-		s.tty.Close()
-		s.pty.Close()
+		s.kill()
+		s.hangUp()
 		s.emulator.InputPipe().(io.Closer).Close()
 	})
 	return s
@@ -231,6 +229,17 @@ func (s *screen) paint(dark bool) {
 func (s *screen) setDark(dark bool) {
 	s.paint(dark)
 	s.send(ansi.LightDarkReport(dark))
+}
+
+func (s *screen) kill() {
+	_ = s.cmd.Process.Kill()
+	<-s.exited
+}
+
+// hangUp closes the line, as closing a window does.
+func (s *screen) hangUp() {
+	s.tty.Close()
+	s.pty.Close()
 }
 
 // quit leaves by Ctrl+C twice.

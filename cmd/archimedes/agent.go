@@ -16,6 +16,8 @@ import (
 	"archimedes/internal/llm"
 	"archimedes/internal/llm/apis"
 	"archimedes/internal/models"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
 	"archimedes/internal/resources"
 	"archimedes/internal/session"
 	"archimedes/internal/tools"
@@ -23,13 +25,49 @@ import (
 
 // runAgent starts an engine and serves it to the front end that the flags ask for.
 func (p *process) runAgent(ctx context.Context, f *flags, args []string) error {
-	opts, err := p.engineOptions(f)
-	if err != nil {
-		return err
+	if p.interactive(f) {
+		return p.runTerminal(ctx, f, args)
 	}
 	prompts, err := p.prompts(ctx, f, args)
 	if err != nil {
 		return err
+	}
+	if len(prompts) == 0 && f.mode != "rpc" {
+		return errors.New(`there is no prompt: try archimedes -p "Explain this project", or see archimedes --help`)
+	}
+	agent, err := p.startAgent(ctx, f, p.plugins(f))
+	if err != nil {
+		return err
+	}
+	ctx, quit := context.WithCancel(ctx)
+	defer quit()
+	context.AfterFunc(ctx, func() { _ = agent.close() })
+
+	switch f.mode {
+	case "rpc":
+		err = (&rpc.Server{Conn: agent.conn, In: p.stdin, Out: p.stdout, Errors: p.stderr, Quit: quit}).Serve()
+	case "json":
+		_, err = fmt.Fprintf(p.stdout, "%s\n", jsonx.MustMarshal(agent.header))
+		err = cmp.Or(err, (&print.Runner{Conn: agent.conn, Out: p.stdout, Errors: p.stderr, Events: true}).Run(prompts))
+	default:
+		err = (&print.Runner{Conn: agent.conn, Out: p.stdout, Errors: p.stderr, Terminal: isTerminal(p.stdout)}).Run(prompts)
+	}
+	return errors.Join(err, agent.close())
+}
+
+// agent is a running engine, as the command line holds it.
+type agent struct {
+	conn   protocol.Conn
+	header session.Header
+	store  session.Store
+	// close may be called more than once.
+	close func() error
+}
+
+func (p *process) startAgent(ctx context.Context, f *flags, plugins plugin.Manifest) (*agent, error) {
+	opts, err := p.engineOptions(f)
+	if err != nil {
+		return nil, err
 	}
 	store := p.store(f)
 	if !f.noSession {
@@ -37,33 +75,20 @@ func (p *process) runAgent(ctx context.Context, f *flags, args []string) error {
 	}
 	s, err := p.openSession(ctx, f, store)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if entry, err := session.NameEntry(f.name); err == nil {
 		_ = s.Append(entry) // the engine saves it with its next entry, or says why not
 	}
 
-	agent := engine.New(engine.Services{
-		Env: p.env, AgentDir: p.agentDir(), Models: p.openModels(), Files: tools.NewFiles(),
-		Client: apis.New(p.http, "archimedes/"+version), Plugins: p.plugins(f),
+	registry := p.openModels()
+	e := engine.New(engine.Services{
+		Env: p.env, AgentDir: p.agentDir(), Models: registry, Files: tools.NewFiles(),
+		Client: apis.New(p.http, "archimedes/"+version), Plugins: plugins,
 	}, opts, s)
-	conn := agent.Connect(f.mode == "rpc")
-	agent.Start()
-	ctx, quit := context.WithCancel(ctx)
-	defer quit()
-	closeAgent := sync.OnceValue(agent.Close)
-	context.AfterFunc(ctx, func() { _ = closeAgent() })
-
-	switch f.mode {
-	case "rpc":
-		err = (&rpc.Server{Conn: conn, In: p.stdin, Out: p.stdout, Errors: p.stderr, Quit: quit}).Serve()
-	case "json":
-		_, err = fmt.Fprintf(p.stdout, "%s\n", jsonx.MustMarshal(s.Header()))
-		err = cmp.Or(err, (&print.Runner{Conn: conn, Out: p.stdout, Errors: p.stderr, Events: true}).Run(prompts))
-	default:
-		err = (&print.Runner{Conn: conn, Out: p.stdout, Errors: p.stderr, Terminal: isTerminal(p.stdout)}).Run(prompts)
-	}
-	return errors.Join(err, closeAgent())
+	conn := e.Connect(f.mode == "rpc" || p.interactive(f))
+	e.Start()
+	return &agent{conn: conn, header: s.Header(), store: store, close: sync.OnceValue(e.Close)}, nil
 }
 
 func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
@@ -77,19 +102,15 @@ func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
 	}
 	opts = engine.Options{
 		Model: picked.Model, Thinking: cmp.Or(llm.Level(f.thinking), picked.Thinking), Scope: f.scope, Tools: f.tools,
-		Resources: resources.Options{NoSkills: f.noSkills, NoTemplates: f.noTemplates, NoInstructions: f.noContextFiles},
+		Resources: resources.Options{NoSkills: f.noSkills, NoTemplates: f.noTemplates, NoInstructions: f.noContextFiles, NoThemes: f.noThemes},
+		AsksTrust: p.interactive(f),
 	}
 	if f.approve {
 		opts.Trust = config.Trusted
 	} else if f.noApprove {
 		opts.Trust = config.Distrusted
 	}
-	for _, path := range f.skills {
-		opts.Resources.Skills = append(opts.Resources.Skills, p.abs(path))
-	}
-	for _, path := range f.templates {
-		opts.Resources.Templates = append(opts.Resources.Templates, p.abs(path))
-	}
+	opts.Resources.Skills, opts.Resources.Templates, opts.Resources.Themes = p.absAll(f.skills), p.absAll(f.templates), p.absAll(f.themes)
 	for _, value := range f.appendSystemPrompt {
 		text, err := p.textOrFile(value)
 		if err != nil {

@@ -35,6 +35,10 @@ type flags struct {
 	approve, noApprove bool
 	agentDir           string
 	offline            bool
+
+	themes            []string
+	noThemes, verbose bool
+	useTheme, tuiMode string
 }
 
 func (f *flags) declare(root *cobra.Command) {
@@ -81,16 +85,18 @@ func (f *flags) declare(root *cobra.Command) {
 		s.BoolVarP(&f.approve, "approve", "a", false, "trust this project's settings and resources, this once")
 		s.BoolVar(&f.noApprove, "no-approve", false, "ignore this project's settings and resources, this once")
 	})
+	group(root, "Terminal", func(s *pflag.FlagSet) {
+		s.StringVar(&f.tuiMode, "tui-mode", "", "take the whole screen or use the scrollback: `mode` is fullscreen or regular")
+		s.StringVar(&f.useTheme, "use-theme", "", "draw with the theme of this `name`, or a light/dark pair")
+		s.StringArrayVar(&f.themes, "theme", nil, "load the themes at `path`")
+		s.BoolVar(&f.noThemes, "no-themes", false, "look for no theme files")
+		s.BoolVar(&f.verbose, "verbose", false, "show the splash and what is loaded, despite quietStartup")
+	})
 	root.Flags().BoolVarP(&f.version, "version", "v", false, "show the version")
 	// A script written for Pi may pass these, which change nothing here.
 	group(root, "", func(s *pflag.FlagSet) {
 		s.BoolVar(&f.offline, "offline", false, "")
-		for _, name := range []string{"no-mcp", "no-themes", "verbose"} {
-			s.Bool(name, false, "")
-		}
-		for _, name := range []string{"theme", "use-theme", "tui-mode"} {
-			s.String(name, "", "")
-		}
+		s.Bool("no-mcp", false, "")
 	})
 }
 
@@ -122,6 +128,8 @@ func (f *flags) check(cmd *cobra.Command) error {
 	switch {
 	case f.mode != "text" && f.mode != "json" && f.mode != "rpc":
 		return fmt.Errorf("--mode must be text, json or rpc, not %q", f.mode)
+	case given("tui-mode") && f.tuiMode != "fullscreen" && f.tuiMode != "regular":
+		return fmt.Errorf("--tui-mode must be fullscreen or regular, not %q", f.tuiMode)
 	case f.provider != "" && f.model == "":
 		return errors.New("--provider needs --model")
 	case f.apiKey != "" && f.model == "" && len(f.scope) == 0:

@@ -21,13 +21,25 @@ type process struct {
 
 	http   *http.Client
 	models *models.Registry
+	// warnings are repeated by a full-screen UI, which hides stderr.
+	warnings []string
 }
 
 func (p *process) agentDir() string { return config.AgentDir(p.env, p.workDir) }
 
 func (p *process) abs(path string) string { return p.env.Abs(p.workDir, path) }
 
-func (p *process) warn(message string) { term.Complain(p.stderr, message) }
+func (p *process) absAll(paths []string) (all []string) {
+	for _, path := range paths {
+		all = append(all, p.abs(path))
+	}
+	return all
+}
+
+func (p *process) warn(message string) {
+	term.Complain(p.stderr, message)
+	p.warnings = append(p.warnings, message)
+}
 
 // openModels returns the process's one registry.
 func (p *process) openModels() *models.Registry {

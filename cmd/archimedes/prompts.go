@@ -50,7 +50,7 @@ func (p *process) prompts(ctx context.Context, f *flags, args []string) ([]*prot
 		parts, messages = append(parts, messages[0]), messages[1:]
 	}
 	if first.Message = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"); first.Message == "" {
-		return nil, errors.New(`there is no prompt: try archimedes -p "Explain this project", or see archimedes --help`)
+		return nil, nil
 	}
 	prompts := []*protocol.Prompt{first}
 	for _, message := range messages {

@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const examples = `  archimedes -p "Fix the failing test"
+const examples = `  archimedes
+  archimedes -p "Fix the failing test"
   git diff | archimedes -p "Review this change"
   archimedes -p @screenshot.png "Why does the layout break?"
   archimedes -c -p "Now add a test for it"
@@ -55,7 +56,7 @@ func newRootCommand(p *process) *cobra.Command {
 	f.declare(root)
 	offerCompletions(root, p)
 	groupHelp(root)
-	root.AddCommand(newAuthCommand(p), newPackageCommand())
+	root.AddCommand(newAuthCommand(p), newDemoCommand(p), newPackageCommand())
 	return root
 }
 

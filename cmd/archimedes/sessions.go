@@ -64,7 +64,7 @@ func (p *process) sessionToContinue(ctx context.Context, f *flags, store session
 			err = fmt.Errorf("that session belongs to %s: run it there, or copy it here with --fork %s", elsewhere, f.session)
 		}
 		return path, err
-	case f.resume:
+	case f.resume && !p.interactive(f):
 		return interruptibly(ctx, func() (string, error) { return p.pickSession(store) })
 	case f.continues || f.sessionID != "":
 		for file := range store.Recent(p.workDir) {

@@ -16,7 +16,7 @@ import (
 
 // Terminal is the half of the host that draws. A view pushes lines and the terminal keeps them, so no terminal waits
 // for a plugin. All of one plugin's callbacks run in order, on one goroutine of its own, so a view needs no lock.
-// The methods may be called from any goroutine, and never wait.
+// The methods never wait. Those of Notices are for that goroutine; any may call the others.
 type Terminal interface {
 	Notices
 	Slots
@@ -38,7 +38,7 @@ type Notices interface {
 	OnScreen(func(term.Screen))
 	OnStatus(func(Status))
 	// OnEvent gets the agent's events but for the pieces of replies and of output. They include PluginState,
-	// FormOpened and FormClosed.
+	// FormOpened and FormClosed, and the Response to each shell command of the user's.
 	OnEvent(func(protocol.Record))
 	// OnKey says that the person pressed a key or pasted, but not what: it may be part of a password.
 	OnKey(func())

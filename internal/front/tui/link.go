@@ -1,0 +1,93 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"archimedes/internal/protocol"
+)
+
+const (
+	// streamInterval is the least time between two drawings of a growing reply. Each costs a whole frame.
+	streamInterval = 45 * time.Millisecond
+	// floodSize is a batch so large that a pause after it would hold the engine up.
+	floodSize = 200
+)
+
+// link is the UI's line to the engine. Its calls and callbacks belong to the UI's goroutine.
+type link struct {
+	conn    protocol.Conn
+	outbox  *queue
+	onEvent func(protocol.Record)
+	waiting map[string]func(data any, err error)
+	sent    int
+}
+
+// call sends a command, and returns its id. The UI does not wait, though the engine may make an abort do so.
+func (l *link) call(command protocol.Record, then func(data any, err error)) string {
+	l.sent++
+	id := strconv.Itoa(l.sent)
+	l.waiting[id] = then
+	l.outbox.add(func() { l.conn.Send(id, command) })
+	return id
+}
+
+func (l *link) deliver(records []protocol.Record) {
+	for _, record := range records {
+		response, ok := record.(*protocol.Response)
+		if !ok {
+			l.onEvent(record)
+			continue
+		}
+		then := l.waiting[response.ID]
+		delete(l.waiting, response.ID)
+		if response.Success {
+			then(response.Data, nil)
+		} else {
+			then(nil, errors.New(response.Error))
+		}
+	}
+}
+
+// settle serves the calls made so far on this goroutine, so that the first frame shows their answers.
+func (l *link) settle() {
+	for len(l.waiting) > 0 {
+		l.outbox.take().run()
+		records := l.conn.Receive()
+		if records == nil {
+			return
+		}
+		l.deliver(records)
+	}
+}
+
+// listen posts each batch of records to the UI, and takes no more until that one is drawn.
+func (l *link) listen(ctx context.Context, post func(func())) {
+	delivered := make(chan struct{}, 1)
+	for records := l.conn.Receive(); records != nil; records = l.conn.Receive() {
+		post(func() {
+			l.deliver(records)
+			delivered <- struct{}{}
+		})
+		select {
+		case <-delivered:
+		case <-ctx.Done():
+			return
+		}
+		if len(records) < floodSize && !slices.ContainsFunc(records, func(r protocol.Record) bool { return !isPiece(r) }) {
+			time.Sleep(streamInterval)
+		}
+	}
+}
+
+// isPiece reports whether an event is one of a stream of small additions.
+func isPiece(event protocol.Record) bool {
+	switch event.(type) {
+	case *protocol.MessageUpdate, *protocol.ToolUpdate, *protocol.BashUpdate:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,135 @@
+package transcript
+
+import (
+	"slices"
+	"strings"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/term"
+	"archimedes/internal/term/theme"
+	"archimedes/internal/tool"
+)
+
+// outputRows is how much of a result shows until it is expanded.
+const outputRows = 5
+
+type callState int
+
+const (
+	pending callState = iota
+	succeeded
+	failed
+)
+
+// call is a use of a tool, or a shell command of the user's, whose name is "!" or "!!".
+type call struct {
+	name string
+	args jsonx.Value
+	// received counts the bytes of arguments that are still arriving.
+	received int
+	state    callState
+	result   tool.Result
+
+	// body is what a plugin drew, or is drawing, for bodyFor.
+	body    []string
+	bodyFor Look
+}
+
+func (c *call) draw(it *item, look Look) []string {
+	look.Expanded = look.Expanded != it.toggled
+	inner := look.Screen.Narrower(2)
+	if c.state == succeeded && c.bodyFor != look {
+		c.askPlugin(it, look, inner)
+	}
+	body := c.body
+	if body == nil || c.bodyFor != look {
+		body = c.output(look, inner)
+	}
+	return slices.Concat(c.heading(look), term.Indent("  ", body))
+}
+
+func (c *call) askPlugin(it *item, look Look, inner term.Screen) {
+	if c.bodyFor.Screen.Width > look.Screen.Width {
+		c.body = nil // otherwise the old lines stay until the new ones come
+	}
+	c.bodyFor = look
+	view := plugin.ToolView{Name: c.name, Args: c.args, Result: c.result, Expanded: look.Expanded}
+	it.live = it.owner.helpers.RenderTool(view, inner, func(lines []string) {
+		if c.bodyFor == look {
+			c.body, it.live = lines, false
+			it.changed()
+		}
+	})
+	if !it.live {
+		c.body = nil
+	}
+}
+
+// heading is grey while the call runs, and then green or red. Its sign says the same without colour.
+func (c *call) heading(look Look) []string {
+	t := look.Screen.Theme
+	role, sign := theme.Dim, "○"
+	switch c.state {
+	case succeeded:
+		role, sign = theme.Success, "●"
+	case failed:
+		role, sign = theme.Error, "✗"
+	}
+	name := term.OneLine(c.name)
+	head := t.Fg(role, sign) + " " + theme.Bold(t.Fg(role, name)) + " "
+	subject, detail := describe(c.name, c.args)
+	switch {
+	case c.args == nil && c.received > 0:
+		detail = term.Count(c.received) + " bytes…"
+	case c.state == succeeded && c.isQuiet():
+		detail = strings.TrimSpace(detail + "  " + plural(countLines(c.result.Content.Text()), "line"))
+	}
+
+	room, rows := look.Screen.Narrower(term.Width(head)), 2
+	if look.Expanded {
+		rows = 1000
+	}
+	lines, hidden := headLines(subject, room, theme.ToolTitle, rows)
+	if len(lines) == 0 {
+		lines = []string{""}
+	}
+	last := &lines[len(lines)-1]
+	if hidden > 0 {
+		*last += " …"
+	} else if detail != "" {
+		*last = strings.TrimLeft(*last+"  ", " ") + t.Fg(theme.Dim, term.OneLine(detail))
+	}
+	for i, line := range lines {
+		lines[i] = term.Truncate(head+line, look.Screen.Width)
+		head = term.Spaces(term.Width(head))
+	}
+	return lines
+}
+
+// isQuiet reports whether a tool only looks at things, so that what it saw is of little interest.
+func (c *call) isQuiet() bool { return slices.Contains([]string{"read", "grep", "find", "ls"}, c.name) }
+
+func (c *call) output(look Look, inner term.Screen) []string {
+	rows, text := outputRows, c.result.Content.Text()
+	switch {
+	case look.Expanded:
+		rows = len(text)
+	case c.state != failed && c.isQuiet():
+		return nil
+	case strings.HasPrefix(c.name, "!"):
+		rows *= 4 // the user asked to see it
+	}
+	if c.name != "bash" && !strings.HasPrefix(c.name, "!") {
+		lines, hidden := headLines(text, inner, theme.ToolOutput, rows)
+		if hidden > 0 {
+			lines = append(lines, term.Truncate(more(look, hidden, "more"), inner.Width))
+		}
+		return lines
+	}
+	lines, hidden := tailLines(text, inner, theme.ToolOutput, rows)
+	if hidden > 0 {
+		lines = slices.Insert(lines, 0, term.Truncate(more(look, hidden, "earlier"), inner.Width))
+	}
+	return lines
+}

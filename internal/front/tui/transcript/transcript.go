@@ -1,0 +1,195 @@
+// Package transcript keeps a conversation as it is shown: a list of items, each drawn only when it is on screen and
+// only again when it, or the way of drawing, has changed.
+package transcript
+
+import (
+	"slices"
+
+	"archimedes/internal/llm"
+	"archimedes/internal/plugin"
+	"archimedes/internal/term"
+	"archimedes/internal/term/picture"
+)
+
+// Look is everything but an item's own state that its lines depend on.
+type Look struct {
+	// Screen has no Height, so that a change of height redraws nothing.
+	Screen term.Screen
+	// Pad is the blank columns at each side.
+	Pad          int
+	Expanded     bool
+	HideThinking bool
+	Thinking     plugin.ThinkingStyle
+	// ImageColumns is 0 if images are not shown.
+	ImageColumns int
+	// ExpandKey is the label of the key that expands.
+	ExpandKey string
+	// Edition changes when the plugins' renderers do.
+	Edition int
+}
+
+// Helpers do the slow part of drawing elsewhere, and call done later on the UI's goroutine.
+type Helpers struct {
+	// RenderTool reports false, and never calls done, if no plugin draws the tool.
+	RenderTool  func(view plugin.ToolView, screen term.Screen, done func(lines []string)) bool
+	DecodeImage func(image llm.Block, columns int, done func(*picture.Picture))
+}
+
+// block is the content of an item. It draws itself for a look whose screen is already less the padding.
+type block interface {
+	draw(it *item, look Look) []string
+}
+
+type item struct {
+	owner *Transcript
+	block block
+	// live is set while the item may still change.
+	live bool
+	// tight leaves out the blank line above.
+	tight bool
+	// toggled inverts Look.Expanded, or HideThinking, for this item.
+	toggled bool
+
+	lines []string
+	// drawnFor is the look that lines are for. Every change of the item clears it.
+	drawnFor *Look
+}
+
+func (it *item) changed() { it.drawnFor = nil }
+
+// Transcript belongs to the UI's goroutine. Its first item is the header.
+type Transcript struct {
+	helpers Helpers
+	look    *Look
+	items   []*item
+	reply   map[int]*item
+	calls   map[string]*item
+	shells  map[string]*item
+	// newest is the last stored message when the branch was loaded, whose event may still be on its way.
+	newest   *llm.Message
+	messages int
+	// Printed counts the items that have gone to the terminal's scrollback.
+	Printed int
+}
+
+// New returns an empty transcript.
+func New(helpers Helpers) *Transcript {
+	t := &Transcript{helpers: helpers, look: new(Look), reply: map[int]*item{}, calls: map[string]*item{}, shells: map[string]*item{}}
+	t.add(header(nil)).tight = true
+	return t
+}
+
+// SetLook costs nothing until lines are asked for.
+func (t *Transcript) SetLook(look Look) {
+	if look.Screen.Height = 0; look == *t.look {
+		return
+	}
+	if look.Expanded != t.look.Expanded || look.HideThinking != t.look.HideThinking {
+		for _, it := range t.items {
+			it.toggled = false
+		}
+	}
+	t.look = &look
+}
+
+// SetHeader replaces the lines at the top.
+func (t *Transcript) SetHeader(lines []string) {
+	t.items[0].block = header(lines)
+	t.items[0].changed()
+}
+
+// Len returns the number of items.
+func (t *Transcript) Len() int { return len(t.items) }
+
+// Fresh reports whether there is no message yet.
+func (t *Transcript) Fresh() bool { return t.messages == 0 }
+
+// Rows returns how many lines an item takes.
+func (t *Transcript) Rows(index int) int {
+	it := t.items[index]
+	if it.drawnFor != t.look {
+		look := *t.look
+		look.Screen = look.Screen.Narrower(2 * look.Pad)
+		it.drawnFor = t.look
+		it.lines = it.block.draw(it, look)
+	}
+	if it.tight || len(it.lines) == 0 {
+		return len(it.lines)
+	}
+	return len(it.lines) + 1
+}
+
+// Line returns one of an item's Rows. Padding is added here, so a long item's lines are never copied.
+func (t *Transcript) Line(index, row int) string {
+	it := t.items[index]
+	if row -= t.Rows(index) - len(it.lines); row < 0 || row >= len(it.lines) || it.lines[row] == "" {
+		return ""
+	}
+	if index == 0 {
+		return it.lines[row]
+	}
+	return term.Spaces(t.look.Pad) + it.lines[row]
+}
+
+// Lines returns all the lines of a range of items.
+func (t *Transcript) Lines(from, to int) (lines []string) {
+	for index := from; index < to; index++ {
+		for row := range t.Rows(index) {
+			lines = append(lines, t.Line(index, row))
+		}
+	}
+	return lines
+}
+
+// Settled returns the end of the run of items, from Printed on, that will not change again.
+func (t *Transcript) Settled() int {
+	end := t.Printed
+	for end < len(t.items) {
+		if t.Rows(end); t.items[end].live {
+			break
+		}
+		end++
+	}
+	return end
+}
+
+// Toggle expands or collapses one item.
+func (t *Transcript) Toggle(index int) {
+	t.items[index].toggled = !t.items[index].toggled
+	t.items[index].changed()
+}
+
+// RepeatLastCall adds the latest printed call again, since what is in the scrollback cannot be expanded.
+func (t *Transcript) RepeatLastCall() {
+	for _, it := range slices.Backward(t.items[:t.Printed]) {
+		if c, ok := it.block.(*call); ok {
+			t.add(&call{name: c.name, args: c.args, state: c.state, result: c.result})
+			return
+		}
+	}
+}
+
+// Picture returns the image that an item is, or nil.
+func (t *Transcript) Picture(index int) *picture.Picture {
+	if shown, ok := t.items[index].block.(*image); ok {
+		return shown.picture
+	}
+	return nil
+}
+
+func (t *Transcript) add(b block) *item {
+	it := &item{owner: t, block: b}
+	t.items = append(t.items, it)
+	return it
+}
+
+// Tail returns the last lines, at most so many, of the items from one on.
+func (t *Transcript) Tail(from, most int) (lines []string) {
+	for index := len(t.items) - 1; index >= from; index-- {
+		for row := t.Rows(index) - 1; row >= 0 && len(lines) < most; row-- {
+			lines = append(lines, t.Line(index, row))
+		}
+	}
+	slices.Reverse(lines)
+	return lines
+}

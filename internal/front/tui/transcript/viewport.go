@@ -1,0 +1,145 @@
+package transcript
+
+import (
+	"cmp"
+	"slices"
+
+	"archimedes/internal/term"
+	"archimedes/internal/term/picture"
+	"archimedes/internal/term/theme"
+)
+
+// place is a line of the transcript. Holding an item and not a line number keeps the view still when the items
+// above it change, and spares them from being drawn.
+type place struct{ item, row int }
+
+func (p place) compare(other place) int { return cmp.Or(p.item-other.item, p.row-other.row) }
+
+// Viewport is the part of a transcript that is on screen. It follows the end until it is scrolled away.
+type Viewport struct {
+	t        *Transcript
+	top      place
+	scrolled bool
+	height   int
+	// rows are the lines that were last drawn.
+	rows      []place
+	selection selection
+	search    search
+}
+
+// NewViewport starts at the end.
+func NewViewport(t *Transcript) *Viewport { return &Viewport{t: t} }
+
+// Scrolled reports whether the end is out of sight.
+func (v *Viewport) Scrolled() bool { return v.scrolled }
+
+// Height returns the number of lines that were last asked for.
+func (v *Viewport) Height() int { return v.height }
+
+// View returns at most height lines.
+func (v *Viewport) View(height int) []string {
+	v.height = height
+	v.settle()
+	v.rows = v.rows[:0]
+	lines := make([]string, 0, height)
+	for at := v.top; len(lines) < height && at.item < v.t.Len(); at = (place{at.item + 1, 0}) {
+		for ; len(lines) < height && at.row < v.t.Rows(at.item); at.row++ {
+			lines = append(lines, v.selection.mark(at, v.search.mark(v.t.look.Screen.Theme, at, v.t.Line(at.item, at.row))))
+			v.rows = append(v.rows, at)
+		}
+	}
+	return lines
+}
+
+// settle keeps the top from lying past the last full screen.
+func (v *Viewport) settle() {
+	end := v.move(place{v.t.Len(), 0}, -v.height)
+	if v.scrolled = v.scrolled && v.top.compare(end) < 0; !v.scrolled {
+		v.top = end
+	}
+	v.top.row = min(v.top.row, max(v.t.Rows(min(v.top.item, v.t.Len()-1))-1, 0))
+}
+
+// move goes so many lines down, or up, as far as there are any.
+func (v *Viewport) move(from place, lines int) place {
+	from.row += lines
+	for from.row < 0 && from.item > 0 {
+		from.item--
+		from.row += v.t.Rows(from.item)
+	}
+	for from.item < v.t.Len()-1 && from.row >= v.t.Rows(from.item) {
+		from.row -= v.t.Rows(from.item)
+		from.item++
+	}
+	from.row = max(from.row, 0)
+	return from
+}
+
+func (v *Viewport) show(top place) {
+	v.top, v.scrolled = top, true
+	v.settle()
+}
+
+// Scroll goes so many lines down, or up.
+func (v *Viewport) Scroll(lines int) { v.show(v.move(v.top, lines)) }
+
+// ToStart goes to the top.
+func (v *Viewport) ToStart() { v.show(place{}) }
+
+// ToEnd follows the end again.
+func (v *Viewport) ToEnd() { v.scrolled = false }
+
+// Reset forgets all places, for a transcript that was loaded anew.
+func (v *Viewport) Reset() { *v = Viewport{t: v.t, height: v.height} }
+
+// ToPrompt goes to the next prompt, or with a step of -1 to the one before.
+func (v *Viewport) ToPrompt(step int) {
+	index := v.top.item + step
+	if step < 0 && v.top.row > 0 {
+		index++
+	}
+	for ; index > 0 && index < v.t.Len(); index += step {
+		if p, ok := v.t.items[index].block.(prompt); ok && !p.fromPlugin {
+			break
+		}
+	}
+	v.show(place{max(index, 0), 0})
+}
+
+// WithScrollbar puts a bar in the last column. It goes by items, since most have not been measured.
+func (v *Viewport) WithScrollbar(lines []string) []string {
+	if len(v.rows) < v.height || v.height < 2 {
+		return lines
+	}
+	share := func(at place) float64 {
+		return (float64(at.item) + float64(at.row)/float64(max(v.t.Rows(at.item), 1))) / float64(v.t.Len())
+	}
+	last := v.rows[len(v.rows)-1]
+	from := min(int(share(v.top)*float64(v.height)), v.height-1)
+	to := max(int(share(place{last.item, last.row + 1})*float64(v.height)+0.5), from+1)
+	screen := v.t.look.Screen
+	for y, line := range lines {
+		bar := screen.Theme.Fg(theme.ScrollbarTrack, "│")
+		if from <= y && y < to {
+			bar = screen.Theme.Fg(theme.ScrollbarThumb, "┃")
+		}
+		lines[y] = term.Fit(line, screen.Width-1) + bar
+	}
+	return lines
+}
+
+// Placed is an image with the cell of its top left corner.
+type Placed struct {
+	Picture *picture.Picture
+	At      term.Point
+}
+
+// Pictures returns the images that were last drawn whole.
+func (v *Viewport) Pictures() (placed []Placed) {
+	for y, at := range v.rows {
+		if p := v.t.Picture(at.item); p != nil && at.row == 1 && slices.Contains(v.rows, place{at.item, p.Rows}) {
+			placed = append(placed, Placed{p, term.Point{X: v.t.look.Pad + imageIndent, Y: y}})
+		}
+	}
+	return placed
+}
