@@ -24,7 +24,7 @@ lint:
 	GOOS=windows go vet ./...
 
 e2e: build
-	scripts/install.sh pi llama
+	scripts/install.sh system pi llama
 	go test -tags e2e -count=1 -timeout 20m ./e2e/...
 
 bench: build

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the linter and the end-to-end tests' counterparts into .tools. What is there already is left alone.
+# Installs the linter and the end-to-end tests' counterparts into .tools, and those that belong to the system with
+# apt-get. What is there already is left alone.
 set -euo pipefail
 tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
 
@@ -17,10 +18,31 @@ conda() {
   echo "$spec" >"$dir/.spec"
 }
 
+# Each argument is a Debian package and a program or file of it, as PACKAGE:PROOF.
+debian() {
+  local missing=() need proof
+  for need in "$@"; do
+    proof="${need#*:}"
+    [[ "$proof" == /* && -e "$proof" ]] || command -v "$proof" >/dev/null || missing+=("${need%%:*}")
+  done
+  [ "${#missing[@]}" = 0 ] && return
+  if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
+    echo "the end-to-end tests run on Linux, and need these packages (Debian's names): ${missing[*]}" >&2
+    echo "on Debian or Ubuntu: sudo apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
+
 for name in "$@"; do
   case "$name" in
   lint) conda lint 'golangci-lint=2.12' ;;
   llama) conda llama 'llama.cpp=*=cpu*' ;;
+  system)
+    debian xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash \
+      fonts-dejavu:/usr/share/fonts/truetype/dejavu/DejaVuSansMono-Oblique.ttf
+    ;;
   pi)
     conda node 'nodejs=22'
     [ "$(cat "$tools/pi/.spec" 2>/dev/null)" = "$pi_version" ] && continue
@@ -28,6 +50,6 @@ for name in "$@"; do
       "@earendil-works/pi-coding-agent@$pi_version"
     echo "$pi_version" >"$tools/pi/.spec"
     ;;
-  *) echo "usage: $0 [lint] [pi] [llama]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [lint] [pi] [llama] [system]" >&2 && exit 2 ;;
   esac
 done
