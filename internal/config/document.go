@@ -79,11 +79,7 @@ func (d *Document) Set(value any, keys ...string) error {
 	object, depth := d.deepestObject(keys)
 	value = nest(value, keys[depth+1:])
 	indent := cmp.Or(memberIndent(object), strings.Repeat(d.indent, depth+1))
-	text, err := json.Marshal(value, jsonx.Options, jsontext.WithIndent(d.indent), jsontext.WithIndentPrefix(indent))
-	if err != nil {
-		return err
-	}
-	parsed, err := hujson.Parse(bytes.ReplaceAll(text, []byte("\n"), []byte(d.newline)))
+	parsed, err := d.encode(value, indent)
 	if err != nil {
 		return err
 	}
@@ -96,6 +92,33 @@ func (d *Document) Set(value any, keys ...string) error {
 	}
 	d.appendMember(object, keys[depth], parsed.Value, indent)
 	return nil
+}
+
+// Append adds a value to the list under a path of keys, whose other elements stay as they were typed.
+func (d *Document) Append(value any, keys ...string) error {
+	object, depth := d.deepestObject(keys)
+	member := findMember(object, keys[depth])
+	if depth < len(keys)-1 || member == nil || member.Value.Value.Kind() != '[' {
+		return d.Set([]any{value}, keys...)
+	}
+	outer := cmp.Or(memberIndent(object), strings.Repeat(d.indent, depth+1))
+	element, err := d.encode(value, outer+d.indent)
+	if err != nil {
+		return err
+	}
+	list := member.Value.Value.(*hujson.Array)
+	element.BeforeExtra = d.keepComments(list.AfterExtra, hujson.Extra(d.newline+outer+d.indent))
+	list.Elements, list.AfterExtra = append(list.Elements, element), hujson.Extra(d.newline+outer)
+	return nil
+}
+
+// encode lays a value out for a line that has the indent.
+func (d *Document) encode(value any, indent string) (hujson.Value, error) {
+	text, err := json.Marshal(value, jsonx.Options, jsontext.WithIndent(d.indent), jsontext.WithIndentPrefix(indent))
+	if err != nil {
+		return hujson.Value{}, err
+	}
+	return hujson.Parse(bytes.ReplaceAll(text, []byte("\n"), []byte(d.newline)))
 }
 
 // Delete removes the value under a path of keys, if there is one. Comments around it stay.

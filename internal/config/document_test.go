@@ -26,6 +26,7 @@ func TestEditsKeepTheLayout(t *testing.T) {
 		return func(d *Document) { require.NoError(t, d.Set(value, keys...)) }
 	}
 	remove := func(keys ...string) func(*Document) { return func(d *Document) { d.Delete(keys...) } }
+	add := func(d *Document) { require.NoError(t, d.Append(2, "a")) }
 	for _, c := range []struct {
 		before, after string
 		edit          func(*Document)
@@ -37,6 +38,9 @@ func TestEditsKeepTheLayout(t *testing.T) {
 		{"{\n  \"a\": 1, // why\n  \"b\": 2\n}\n", "{\n  \"a\": 1 // why\n}\n", remove("b")},
 		{"{ \"a\": 1\n, \"b\": 2\n}\n", "{ \"a\": 1\n}\n", remove("b")},
 		{"{\"a\": 1, \"b\": 2, \"a\": 3}\n", "{ \"b\": 2}\n", remove("a")},
+		{"{\n  \"a\": [\n    1 // why\n  ]\n}\n", "{\n  \"a\": [\n    1, // why\n    2\n  ]\n}\n", add},
+		{"{\r\n\t\"a\": [1,]\r\n}\r\n", "{\r\n\t\"a\": [1,\r\n\t\t2\r\n\t]\r\n}\r\n", add},
+		{"", "{\n  \"a\": [\n    2\n  ]\n}\n", add},
 	} {
 		doc, err := parseDocument("f", []byte(c.before))
 		require.NoError(t, err)
