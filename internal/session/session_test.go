@@ -122,3 +122,9 @@ func TestTitleIsTheLatestNameOrElseTheFirstPrompt(t *testing.T) {
 	text += `{"type":"session_info","id":"x","name":"old"}` + "\n" + `{"type":"session_info","id":"y","name":"new"}`
 	assert.Equal(t, "new", session.File{Path: fileWith(t, text)}.Title())
 }
+
+func TestAnOutlineHoldsOnlyTheStartOfLongPrompts(t *testing.T) {
+	long := strings.Repeat("x", 20<<10)
+	outline := session.File{Path: fileWith(t, lines(header, line("first", ""), line(long, "first"), line("third", long)))}.Outline()
+	assert.Equal(t, session.Outline{Prompts: []string{"first", long[:8<<10-len("first")]}}, outline)
+}

@@ -114,26 +114,44 @@ func (st Store) Find(workDir, id string) (File, error) {
 		len(near), id, near[0].Header.ID, near[1].Header.ID)
 }
 
-// Title returns a session's name, or else its first prompt. It decodes only the lines that may hold either.
-func (f File) Title() string {
+// Outline is what a list of sessions shows and searches.
+type Outline struct {
+	Name string
+	// Prompts are the user's first, up to outlineSize bytes in all.
+	Prompts []string
+}
+
+const outlineSize = 8 << 10
+
+// Outline decodes only the lines that may hold a name or a prompt.
+func (f File) Outline() (outline Outline) {
 	lines, err := openLines(f.Path)
 	if err != nil {
-		return ""
+		return outline
 	}
 	defer lines.close()
-	var name, prompt string
+	room := outlineSize
 	for line := []byte(nil); err == nil; {
 		line, err = lines.appendLine(line[:0], maxLineSize)
-		if prompt != "" && !bytes.Contains(line, []byte(`"`+KindInfo+`"`)) {
+		if !bytes.Contains(line, []byte(KindInfo+`"`)) && (room == 0 || !bytes.Contains(line, []byte(llm.RoleUser+`"`))) {
 			continue
 		}
 		switch entry := parseEntry(line); {
 		case entry == nil:
 		case entry.Kind == KindInfo:
-			name = strings.TrimSpace(entry.Name)
-		case entry.Is(llm.RoleUser) && prompt == "":
-			prompt = entry.Message.Content.Text()
+			outline.Name = strings.TrimSpace(entry.Name)
+		case entry.Is(llm.RoleUser) && room > 0:
+			if prompt := entry.Message.Content.Text(); prompt != "" {
+				prompt = strings.Clone(prompt[:min(len(prompt), room)])
+				outline.Prompts, room = append(outline.Prompts, prompt), room-len(prompt)
+			}
 		}
 	}
-	return cmp.Or(name, prompt)
+	return outline
+}
+
+// Title returns a session's name, or else its first prompt.
+func (f File) Title() string {
+	outline := f.Outline()
+	return cmp.Or(append([]string{outline.Name}, outline.Prompts...)...)
 }
