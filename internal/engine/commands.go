@@ -64,6 +64,8 @@ func (e *Engine) control(command protocol.Record) (data any, err error) {
 		return nil, e.setLabel(c.EntryID, c.Label)
 	case *protocol.ExportHTML:
 		return e.exportHTML(c.OutputPath)
+	case *protocol.ExportJSONL:
+		return e.exportJSONL(c.OutputPath)
 	case *protocol.Reload:
 		return nil, e.reload(config.Undecided)
 	case *protocol.SetTrust:

@@ -9,6 +9,7 @@ import (
 
 	"archimedes/internal/config"
 	"archimedes/internal/export"
+	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
 	"archimedes/internal/safefile"
@@ -123,4 +124,29 @@ func (e *Engine) exportHTML(path string) (protocol.Exported, error) {
 	now := e.now()
 	path = e.services.Env.Abs(now.workDir, cmp.Or(path, export.DefaultName(now.session)))
 	return protocol.Exported{Path: path}, export.HTML(now.session, path)
+}
+
+func (e *Engine) exportJSONL(path string) (exported protocol.Exported, err error) {
+	now := e.now()
+	exported.Path = e.services.Env.Abs(now.workDir, path)
+	switch _, notSession := session.ReadHeader(exported.Path); {
+	case path == "":
+		return exported, errors.New("outputPath is required")
+	case len(now.session.Context()) == 0:
+		return exported, errors.New("there is nothing to export: the session has no message yet")
+	case notSession == nil:
+		return exported, fmt.Errorf("%s is a session, and is not overwritten", exported.Path)
+	}
+	branch, err := now.session.Fork(session.Spec{}, now.session.Leaf())
+	if err != nil {
+		return exported, err
+	}
+	text := append(jsonx.MustMarshal(new(now.session.Header())), '\n')
+	for _, entry := range branch.Entries() {
+		if text, err = jsonx.Append(text, entry); err != nil {
+			return exported, err
+		}
+		text = append(text, '\n')
+	}
+	return exported, safefile.Write(exported.Path, text, safefile.Options{Mode: 0o600})
 }

@@ -46,6 +46,11 @@ type SetTrust struct {
 	Trusted bool `json:"trusted"`
 }
 
+// ExportJSONL writes the active branch as a session file with the session's id. It yields Exported.
+type ExportJSONL struct {
+	OutputPath string `json:"outputPath"`
+}
+
 // PluginAction asks something of a plugin, and yields what that returns.
 type PluginAction struct {
 	Plugin string      `json:"plugin"`
@@ -107,3 +112,4 @@ func (*GetBranch) Type() string    { return "get_branch" }
 func (*GetContext) Type() string   { return "get_context" }
 func (*SetScope) Type() string     { return "set_scope" }
 func (*SetTrust) Type() string     { return "set_trust" }
+func (*ExportJSONL) Type() string  { return "export_jsonl" }

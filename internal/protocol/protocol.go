@@ -48,6 +48,6 @@ func Commands() []Record {
 		new(GetEntries), new(GetTree), new(GetLastAssistantText), new(SetSessionName), new(GetCommands),
 		new(UIResponse), new(Hello), new(NavigateTree), new(SetLabel), new(Reload), new(PluginAction),
 		new(FormResponse),
-		new(GetWorkspace), new(GetBranch), new(GetContext), new(SetScope), new(SetTrust),
+		new(GetWorkspace), new(GetBranch), new(GetContext), new(SetScope), new(SetTrust), new(ExportJSONL),
 	}
 }
