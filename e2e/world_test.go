@@ -8,6 +8,8 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,6 +65,10 @@ func bareWorld(t testing.TB) *world {
 		"HOME=" + home, "TMPDIR=" + t.TempDir(), "PI_OFFLINE=1", "LANG=C.UTF-8",
 		"PATH=" + installed(t, "../.tools/node/bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}
+	// The first screen looks for local model servers, and must not find this machine's.
+	nothing := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(nothing.Close)
+	w.env = append(w.env, "OLLAMA_HOST="+nothing.URL, "LLAMA_BASE_URL="+nothing.URL, "LMSTUDIO_BASE_URL="+nothing.URL)
 	w.model = scripted.Start()
 	t.Cleanup(func() {
 		w.model.Close()

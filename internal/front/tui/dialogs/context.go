@@ -1,0 +1,127 @@
+package dialogs
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archimedes/internal/front/tui/dialogs/panel"
+	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+	"archimedes/internal/term/theme"
+)
+
+const (
+	// The window is drawn as a grid whose rows are as wide as the table below it.
+	gridRows, maxChartWidth = 4, 72
+	maxFiles                = 8
+)
+
+// share is one kind of thing in the window. Each has a sign of its own, which tells them apart without colour.
+type share struct {
+	name, sign string
+	color      theme.Role
+	tokens     int
+	parts      []protocol.ContextPart
+}
+
+// chart is a picture of the context window.
+type chart struct {
+	window, used int
+	counted      bool
+	shares       []share
+}
+
+func showContext(app ui.App) {
+	app.Call(&protocol.GetContext{}, func(data any) {
+		whole := data.(protocol.ContextParts)
+		for i, part := range whole.Parts {
+			if part.Group == "files" {
+				whole.Parts[i].Name = panel.Tilde(app, strings.TrimPrefix(part.Name, app.Workspace().WorkDir+string(filepath.Separator)))
+			}
+		}
+		panel.Show(app, newChart(whole).draw)
+	})
+}
+
+func newChart(whole protocol.ContextParts) chart {
+	c := chart{window: whole.Window, counted: whole.Counted, shares: []share{
+		{name: "prompt", sign: "◆", color: theme.SyntaxKeyword},
+		{name: "tools", sign: "▲", color: theme.SyntaxFunction},
+		{name: "files", sign: "■", color: theme.Success},
+		{name: "messages", sign: "●", color: theme.Accent},
+	}}
+	for i := range c.shares {
+		s := &c.shares[i]
+		for _, part := range whole.Parts {
+			if part.Group == s.name {
+				s.parts, s.tokens = append(s.parts, part), s.tokens+part.Tokens
+			}
+		}
+		slices.SortStableFunc(s.parts, func(a, b protocol.ContextPart) int { return b.Tokens - a.Tokens })
+		switch c.used += s.tokens; {
+		case s.name == "prompt" && len(s.parts) == 1:
+			s.parts = nil
+		case s.name == "files" && len(s.parts) > maxFiles:
+			rest := protocol.ContextPart{Name: fmt.Sprintf("and %d more", len(s.parts)-maxFiles+1)}
+			for _, part := range s.parts[maxFiles-1:] {
+				rest.Tokens += part.Tokens
+			}
+			s.parts = append(s.parts[:maxFiles-1], rest)
+		}
+	}
+	left, reserved := max(c.window-c.used, 0), 0
+	if whole.CompactAbove > 0 {
+		reserved = min(c.window-whole.CompactAbove, left)
+	}
+	c.shares = append(c.shares, share{name: "free", sign: "·", color: theme.Dim, tokens: left - reserved})
+	if reserved > 0 {
+		c.shares = append(c.shares, share{name: "reserved: compaction starts here", sign: "×", color: theme.Dim, tokens: reserved})
+	}
+	return c
+}
+
+func (c chart) draw(s term.Screen) []string {
+	t, width := s.Theme, min(s.Width, maxChartWidth)
+	method := map[bool]string{true: "counted", false: "estimated"}[c.counted]
+	lines := []string{theme.Bold(t.Fg(theme.Accent, "Context")) + "  " + term.Count(c.used) + " of " + term.Count(c.window) + " tokens" +
+		t.Fg(theme.Dim, " · "+c.percent(c.used)+" · "+method), ""}
+	lines = append(append(lines, c.grid(t, (width+1)/2)...), "")
+
+	const figures = 14
+	row := func(name string, color theme.Role, tokens int, percent string) string {
+		return term.Fit(name, max(width-1-figures, 4)) + t.Fg(color, fmt.Sprintf("%7s", term.Count(tokens))) + t.Fg(theme.Dim, fmt.Sprintf("%7s", percent))
+	}
+	for _, share := range c.shares {
+		lines = append(lines, row(t.Fg(share.color, share.sign)+" "+share.name, theme.Text, share.tokens, c.percent(share.tokens)))
+		for _, part := range share.parts {
+			lines = append(lines, row("    "+t.Fg(theme.Muted, term.OneLine(part.Name)), theme.Muted, part.Tokens, ""))
+		}
+	}
+	for i, line := range lines {
+		lines[i] = term.Truncate(line, s.Width)
+	}
+	return lines
+}
+
+func (c chart) percent(tokens int) string {
+	return fmt.Sprintf("%.1f%%", 100*float64(tokens)/float64(max(c.window, 1)))
+}
+
+// grid gives each share its cells, and at least one to any that is not empty.
+func (c chart) grid(t *theme.Theme, columns int) (lines []string) {
+	var cells []string
+	size, sum := gridRows*columns, 0
+	for _, share := range c.shares {
+		sum += share.tokens
+		for due := max(sum*size/max(c.window, c.used, 1), len(cells)+min(share.tokens, 1)); len(cells) < min(due, size); {
+			cells = append(cells, t.Fg(share.color, share.sign))
+		}
+	}
+	for row := range slices.Chunk(cells, columns) {
+		lines = append(lines, strings.Join(row, " "))
+	}
+	return lines
+}

@@ -1,0 +1,140 @@
+package prefs
+
+import (
+	"errors"
+	"reflect"
+
+	"archimedes/internal/config"
+	"archimedes/internal/front/tui/dialogs/panel"
+	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/plugin"
+	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
+	"archimedes/internal/term/list"
+	"archimedes/internal/term/theme"
+)
+
+// Plugins opens the switches. Each is saved, and takes effect, as it is flipped.
+func Plugins(app ui.App) {
+	manifest := app.Home().Plugins
+	p := &panel.Picker[*plugin.Configured]{App: app, Title: "Plugins", Verb: "switch", Rows: 16, AboutLines: 2}
+	p.List.Aligned, p.List.Empty, p.List.Describe = true, "No plugin is loaded.", describePlugin
+	p.About = func(c *plugin.Configured, s term.Screen) []string {
+		return term.Paragraph(s, theme.Muted, c.Description)
+	}
+	read := func() {
+		var all []*plugin.Configured
+		for _, one := range manifest {
+			configured, _ := one.Configure(app.Settings()) // the engine reports its problems
+			all = append(all, &configured)
+		}
+		p.List.SetItems(all)
+	}
+	var saver panel.Saver
+	p.Choose = func(c *plugin.Configured) {
+		if c.Required {
+			p.Fail(errors.New(c.ID + " cannot be switched off"))
+			return
+		}
+		c.On = !c.On
+		saver.Save(app, switching(manifest, c.Plugin, c.On), func(err error, latest bool) {
+			if err != nil {
+				p.Fail(err)
+			}
+			if latest {
+				app.Reload()
+				read()
+			}
+		})
+	}
+	for _, key := range []string{"left", "right", "space"} {
+		p.Shortcuts = append(p.Shortcuts, panel.Shortcut{Key: key, Do: p.OnSelected(p.Choose)})
+	}
+	read()
+	p.Open()
+}
+
+func describePlugin(c *plugin.Configured, t *theme.Theme) list.Row {
+	row := list.Row{Lead: panel.Tick(t, c.On), Label: c.ID, Tail: t.Fg(theme.Text, "on")}
+	if c.Required {
+		row.Tail = t.Fg(theme.Dim, "always")
+	} else if !c.On {
+		row.Color, row.Tail = theme.Muted, t.Fg(theme.Dim, "off")
+	}
+	return row
+}
+
+// pluginScreen keeps changes until they are saved.
+type pluginScreen struct {
+	*panel.Picker[*setting]
+	owners map[*setting]plugin.Configured
+}
+
+// PluginSettings opens the declared settings of the plugins that are on.
+func PluginSettings(app ui.App) {
+	screen := &pluginScreen{owners: map[*setting]plugin.Configured{}}
+	screen.Picker = newPicker(app, "Plugin settings", screen.set)
+	var rows []*setting
+	enabled, _ := app.Home().Plugins.Enabled(app.Settings())
+	for _, owner := range enabled {
+		for _, field := range owner.Settings {
+			row := &setting{Field: field, label: field.Key, group: owner.ID, value: owner.Values[field.Key]}
+			rows, screen.owners[row] = append(rows, row), owner
+		}
+	}
+	if screen.List.Empty = "No plugin that is on has settings."; len(rows) > 0 {
+		rows = append(rows, &setting{label: "Save", value: "", Field: plugin.Field{Help: "Write the changes, and restart the plugins."}})
+	}
+	change := screen.Choose
+	screen.Choose = func(s *setting) {
+		if _, owned := screen.owners[s]; owned {
+			change(s)
+		} else {
+			screen.save()
+		}
+	}
+	screen.List.Describe = func(s *setting, t *theme.Theme) list.Row {
+		if _, owned := screen.owners[s]; !owned {
+			return list.Row{Label: s.label, Color: theme.Accent}
+		}
+		return s.describe(t)
+	}
+	screen.Leaving = "cancel"
+	screen.Shortcuts = append(screen.Shortcuts, panel.Shortcut{Action: keys.ModelsSave, Hint: "save", Do: screen.save})
+	screen.List.SetItems(rows)
+	screen.Open()
+}
+
+func (screen *pluginScreen) set(s *setting, value any) {
+	s.value, s.unsaved = value, !reflect.DeepEqual(value, screen.owners[s].Values[s.Key])
+	if screen.Note = ""; len(screen.changes()) > 0 {
+		screen.Note = panel.Plural(len(screen.changes()), "unsaved change")
+	}
+}
+
+func (screen *pluginScreen) changes() (changes []change) {
+	for _, s := range screen.List.Items() {
+		if s.unsaved {
+			changes = append(changes, change{screen.owners[s].Plugin, s.Key, s.value})
+		}
+	}
+	return changes
+}
+
+// save leaves the screen open if it fails, so that the changes are not lost.
+func (screen *pluginScreen) save() {
+	changes := screen.changes()
+	if len(changes) == 0 {
+		screen.Close()
+		return
+	}
+	new(panel.Saver).Save(screen.App, func(doc *config.Document) error { return store(doc, changes) }, func(err error, _ bool) {
+		if err != nil {
+			screen.Fail(err)
+			return
+		}
+		screen.Close()
+		screen.App.Reload()
+		screen.App.Tell("Saved " + panel.Plural(len(changes), "setting") + ".")
+	})
+}

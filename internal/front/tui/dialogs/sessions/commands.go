@@ -1,0 +1,89 @@
+// Package sessions has the commands that start, find, branch, describe and move sessions.
+package sessions
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"archimedes/internal/front/tui/dialogs/panel"
+	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+	"archimedes/internal/term/list"
+	"archimedes/internal/term/theme"
+)
+
+// New starts a session.
+func New(app ui.App) { app.Call(&protocol.NewSession{}, nil) }
+
+// Clone continues in a copy of the active branch.
+func Clone(app ui.App) {
+	app.Call(&protocol.Clone{}, func(any) { app.Tell("This is a copy. The original is in /resume.") })
+}
+
+// Name names the session, or tells its name.
+func Name(app ui.App, name string) {
+	tell := func(any) { app.Tell("This session is named " + app.State().SessionName) }
+	switch {
+	case name != "":
+		app.Call(&protocol.SetSessionName{Name: name}, tell)
+	case app.State().SessionName != "":
+		tell(nil)
+	default:
+		app.Tell("This session has no name. /name TEXT gives it one.")
+	}
+}
+
+// Fork starts a session from just before one of the user's prompts, and puts that in the editor.
+func Fork(app ui.App) {
+	p := &panel.Picker[protocol.ForkPoint]{App: app, Title: "Fork from before a prompt", Verb: "fork"}
+	p.List.Literal, p.List.Text = true, func(point protocol.ForkPoint) string { return point.Text }
+	p.List.Describe = func(point protocol.ForkPoint, _ *theme.Theme) list.Row { return list.Row{Label: point.Text} }
+	p.Choose = func(point protocol.ForkPoint) {
+		p.Close()
+		app.Call(&protocol.Fork{EntryID: point.EntryID}, func(any) {
+			app.Tell("This is a fork. The original is in /resume.")
+			app.SetDraft(point.Text)
+		})
+	}
+	p.Open()
+	app.Call(&protocol.GetForkMessages{}, func(data any) {
+		p.List.Empty = "There is no prompt to fork from yet."
+		p.List.SetItems(data.(protocol.ForkPoints).Messages)
+		p.List.MoveTo(p.List.Len())
+	})
+}
+
+// Info shows the session's identity and totals.
+func Info(app ui.App) {
+	app.Call(&protocol.GetSessionStats{}, func(data any) {
+		stats := data.(protocol.Stats)
+		tokens := stats.Tokens
+		facts := [][2]string{
+			{"Name", app.State().SessionName},
+			{"File", cmp.Or(panel.Tilde(app, stats.SessionFile), "none: this session is not saved")},
+			{"ID", stats.SessionID},
+			{"Project", panel.Tilde(app, app.Workspace().WorkDir)},
+			{"Messages", panel.Join(
+				panel.Plural(stats.UserMessages, "prompt"), panel.Plural(stats.AssistantMessages, "answer"), panel.Plural(stats.ToolCalls, "tool call"))},
+			{"Tokens", fmt.Sprintf("%s in · %s out · %s cache read · %s cache write",
+				term.Count(tokens.Input), term.Count(tokens.Output), term.Count(tokens.CacheRead), term.Count(tokens.CacheWrite))},
+			{"Cost", fmt.Sprintf("$%.4f", stats.Cost)},
+		}
+		facts = slices.DeleteFunc(facts, func(fact [2]string) bool { return fact[1] == "" })
+		panel.Show(app, func(s term.Screen) []string { return table(s, "Session", facts) })
+	})
+}
+
+func table(s term.Screen, title string, facts [][2]string) []string {
+	column := min(10, s.Width/3)
+	lines := []string{term.Truncate(theme.Bold(s.Theme.Fg(theme.Accent, title)), s.Width)}
+	for _, fact := range facts {
+		name := fact[0]
+		for _, line := range term.Paragraph(s.Narrower(column), theme.Text, fact[1]) {
+			lines, name = append(lines, term.Truncate(s.Theme.Fg(theme.Muted, term.Fit(name, column))+line, s.Width)), ""
+		}
+	}
+	return lines
+}
