@@ -16,8 +16,6 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/klauspost/compress/zstd"
-
 	"archimedes/internal/llm"
 )
 
@@ -138,7 +136,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var err error
-	if req.Body, err = readBody(r); err != nil {
+	if req.Body, err = io.ReadAll(r.Body); err != nil {
 		return // The client left.
 	}
 	if err := validate(speech, &req); err != nil {
@@ -185,19 +183,6 @@ func route(r *http.Request, req *Request) dialect {
 	}
 	req.API, req.Model = llm.GoogleGenerativeAI, model
 	return gemini{}
-}
-
-func readBody(r *http.Request) ([]byte, error) {
-	if r.Header.Get("Content-Encoding") != "zstd" {
-		return io.ReadAll(r.Body)
-	}
-	// Pi compresses what it sends to the Codex API.
-	plain, err := zstd.NewReader(r.Body)
-	if err != nil {
-		return nil, err
-	}
-	defer plain.Close()
-	return io.ReadAll(plain)
 }
 
 func validate(speech dialect, req *Request) error {
