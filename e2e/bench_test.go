@@ -3,13 +3,18 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/scripted"
 )
 
 // sideBySide runs a benchmark for Pi and then for us, each after a start that fills its caches.
@@ -79,6 +84,109 @@ func BenchmarkTwoHundredTurns(b *testing.B) {
 		}
 		b.ReportMetric(0, "ns/op") // mostly the scripted server's
 		b.ReportMetric(cpu/float64(b.N), "CPU-ms")
+		b.ReportMetric(memory, "MB")
+	})
+}
+
+// lastWord is drawn nowhere else, so even a renderer that sends only changed cells sends it whole.
+const lastWord = "ЖЩЮ"
+
+const prose = "### A step\n\nThe **cache** is keyed by `path`, so a rename is a miss.\n\n1. Stat it\n2. Read it\n\n" +
+	"```go\nif info, err := os.Stat(path); err == nil {\n\treturn info.Size()\n}\n```\n\n"
+
+// onScreen starts an agent in a terminal, and waits for the footer to name the model.
+func onScreen(w *world, agent program, args ...string) *screen {
+	s := w.emulate(w.command(agent, append(args, "--model", "completions/other")...), 160, 50)
+	s.await("other")
+	return s
+}
+
+func BenchmarkFirstScreen(b *testing.B) {
+	sideBySide(b, func(b *testing.B, w *world, agent program) {
+		var idle, memory float64
+		for b.Loop() {
+			s := onScreen(w, agent)
+			b.StopTimer()
+			s.awaitStill(3 * time.Second)
+			before, _ := spent(b, s.cmd.Process.Pid)
+			s.awaitStill(2 * time.Second)
+			after, resident := spent(b, s.cmd.Process.Pid)
+			idle, memory = idle+after-before, resident
+			s.kill()
+			b.StartTimer()
+		}
+		b.ReportMetric(idle/float64(b.N), "idle-CPU-ms")
+		b.ReportMetric(memory, "MB")
+	})
+}
+
+// BenchmarkStream draws replies that arrive in 32 characters every 4 ms.
+func BenchmarkStream(b *testing.B) {
+	fence := func(lines int) string { return "```go\n" + numbered("total += weigh(items, \"kind\") // step", lines, "\n") }
+	for _, reply := range [][2]string{{"prose", strings.Repeat(prose, 240)}, {"fence-1x", fence(450)}, {"fence-4x", fence(1800)}} {
+		b.Run(reply[0], func(b *testing.B) {
+			sideBySide(b, func(b *testing.B, w *world, agent program) {
+				var cpu float64
+				for b.Loop() {
+					w.model.Play(scripted.Step{Text: reply[1] + lastWord, Pace: 4 * time.Millisecond})
+					s := onScreen(w, agent, "--no-session")
+					s.awaitStill(2 * time.Second)
+					before, _ := spent(b, s.cmd.Process.Pid)
+					s.submit("Explain")
+					require.True(b, s.eventually(patience, func() bool { return strings.Contains(s.text(), lastWord) }))
+					after, _ := spent(b, s.cmd.Process.Pid)
+					cpu += after - before
+					s.kill()
+				}
+				b.ReportMetric(0, "ns/op") // the pace's
+				b.ReportMetric(cpu/float64(b.N), "CPU-ms")
+			})
+		})
+	}
+}
+
+// longSession has 20,000 messages: a short one that we wrote, over and over.
+func longSession(w *world) string {
+	w.write("main.go", strings.Repeat("func step(x int) int { return x*7 + len(\"étape\") }\n", 150))
+	w.model.Play(call("read", object{"path": "main.go"}), say(prose))
+	w.succeed("--session", w.path("short.jsonl"), "-p", "Explain main.go")
+	lines := strings.Split(strings.TrimSpace(w.read("short.jsonl")), "\n")
+	long, parent := []string{lines[0]}, any(nil)
+	for n := range 20_000 {
+		var entry object
+		require.NoError(w.t, json.Unmarshal([]byte(lines[len(lines)-4+n%4]), &entry))
+		entry["id"], entry["parentId"], parent = fmt.Sprintf("%08x", n), parent, fmt.Sprintf("%08x", n)
+		line, err := json.Marshal(entry)
+		require.NoError(w.t, err)
+		long = append(long, string(line))
+	}
+	long[20_000] = strings.Replace(long[20_000], "A step", lastWord, 1)
+	return w.write("long.jsonl", strings.Join(long, "\n")+"\n")
+}
+
+func BenchmarkResume(b *testing.B) {
+	sideBySide(b, func(b *testing.B, w *world, agent program) {
+		path := longSession(w)
+		var echoes []float64
+		var memory float64
+		for b.Loop() {
+			s := onScreen(w, agent, "--session", path)
+			s.await(lastWord)
+			b.StopTimer()
+			s.awaitStill(3 * time.Second)
+			for _, key := range "αβγδεζηθ" {
+				start := time.Now()
+				s.send(string(key))
+				s.await(string(key))
+				echoes = append(echoes, time.Since(start).Seconds()*1000)
+				s.awaitStill(100 * time.Millisecond)
+			}
+			_, memory = spent(b, s.cmd.Process.Pid)
+			s.kill()
+			b.StartTimer()
+		}
+		slices.Sort(echoes)
+		b.ReportMetric(echoes[len(echoes)/2], "echo-ms")
 		b.ReportMetric(memory, "MB")
 	})
 }

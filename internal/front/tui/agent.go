@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -10,6 +11,9 @@ import (
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
 )
+
+// tidyDelay outlasts the splash and the first drawing of a transcript.
+const tidyDelay = 2 * time.Second
 
 // agent is what the UI knows of the engine.
 type agent struct {
@@ -141,6 +145,8 @@ func (a *App) loadBranch(branch []*session.Entry, notesFrom int) {
 	const remembered = 100
 	a.transcript.Load(branch, notesFrom)
 	a.viewport.Reset()
+	// Loading leaves garbage behind, which an idle program would hold for minutes.
+	time.AfterFunc(tidyDelay, debug.FreeOSMemory)
 	var prompts []string
 	for _, entry := range slices.Backward(branch) {
 		if entry.Is(llm.RoleUser) && len(prompts) < remembered && !a.composer.hasHistory {

@@ -10,9 +10,11 @@ import (
 	"archimedes/internal/protocol"
 )
 
+// Each drawing of a growing reply costs a whole frame. The pause between two is short while text comes at a pace that
+// can be read, and grows with each byte where it rushes past.
 const (
-	// streamInterval is the least time between two drawings of a growing reply. Each costs a whole frame.
-	streamInterval = 45 * time.Millisecond
+	minPause, maxPause = 35 * time.Millisecond, 100 * time.Millisecond
+	pausePerByte       = 120 * time.Microsecond
 	// floodSize is a batch so large that a pause after it would hold the engine up.
 	floodSize = 200
 )
@@ -77,10 +79,21 @@ func (l *link) listen(ctx context.Context, post func(func())) {
 		case <-ctx.Done():
 			return
 		}
-		if len(records) < floodSize && !slices.ContainsFunc(records, func(r protocol.Record) bool { return !isPiece(r) }) {
-			time.Sleep(streamInterval)
+		time.Sleep(pauseAfter(records))
+	}
+}
+
+func pauseAfter(records []protocol.Record) time.Duration {
+	if len(records) >= floodSize || slices.ContainsFunc(records, func(r protocol.Record) bool { return !isPiece(r) }) {
+		return 0
+	}
+	pause := minPause
+	for _, record := range records {
+		if update, ok := record.(*protocol.MessageUpdate); ok {
+			pause += time.Duration(len(update.Delta.Text)) * pausePerByte
 		}
 	}
+	return min(pause, maxPause)
 }
 
 // isPiece reports whether an event is one of a stream of small additions.

@@ -73,6 +73,10 @@ func (t *Transcript) Apply(event protocol.Record) {
 		t.retrying(e.Backoff)
 	case *protocol.SummaryRetryScheduled:
 		t.retrying(e.Backoff)
+	case *protocol.CompactionStart:
+		if e.Reason == protocol.CompactOverflow {
+			t.excuseOverflow()
+		}
 	case *protocol.CompactionEnd:
 		if e.Result != nil {
 			t.message(&llm.Message{Role: llm.RoleCompactionSummary, Summary: e.Result.Summary, TokensBefore: e.Result.TokensBefore})
@@ -89,6 +93,15 @@ func (t *Transcript) Apply(event protocol.Record) {
 func (t *Transcript) retrying(wait protocol.Backoff) {
 	t.add(note{theme.Warning, "↻", fmt.Sprintf("%s · retry %d of %d in %s",
 		wait.ErrorMessage, wait.Attempt, wait.MaxAttempts, time.Duration(wait.DelayMs)*time.Millisecond)})
+}
+
+// excuseOverflow tones down the provider's error, since it is being dealt with.
+func (t *Transcript) excuseOverflow() {
+	last := t.items[len(t.items)-1]
+	if failure, ok := last.block.(note); ok && failure.role == theme.Error {
+		last.block = note{theme.Warning, "↻", "The context is full · trying again with a summary"}
+		last.changed()
+	}
 }
 
 func (t *Transcript) failure(reply *llm.Message) {

@@ -67,11 +67,11 @@ func (v *Viewport) move(from place, lines int) place {
 		from.item--
 		from.row += v.t.Rows(from.item)
 	}
+	from.row = max(from.row, 0)
 	for from.item < v.t.Len()-1 && from.row >= v.t.Rows(from.item) {
 		from.row -= v.t.Rows(from.item)
 		from.item++
 	}
-	from.row = max(from.row, 0)
 	return from
 }
 
@@ -106,17 +106,29 @@ func (v *Viewport) ToPrompt(step int) {
 	v.show(place{max(index, 0), 0})
 }
 
-// WithScrollbar puts a bar in the last column. It goes by items, since most have not been measured.
+// share returns how far down the transcript a place lies. In a long one it goes by items, which need no measuring.
+func (v *Viewport) share(at place) float64 {
+	const mostMeasured = 100
+	if v.t.Len() > mostMeasured {
+		return (float64(at.item) + float64(at.row)/float64(max(v.t.Rows(at.item), 1))) / float64(v.t.Len())
+	}
+	above, total := at.row, 0
+	for index := range v.t.Len() {
+		if total += v.t.Rows(index); index < at.item {
+			above += v.t.Rows(index)
+		}
+	}
+	return float64(above) / float64(total)
+}
+
+// WithScrollbar puts a bar in the last column.
 func (v *Viewport) WithScrollbar(lines []string) []string {
 	if len(v.rows) < v.height || v.height < 2 {
 		return lines
 	}
-	share := func(at place) float64 {
-		return (float64(at.item) + float64(at.row)/float64(max(v.t.Rows(at.item), 1))) / float64(v.t.Len())
-	}
 	last := v.rows[len(v.rows)-1]
-	from := min(int(share(v.top)*float64(v.height)), v.height-1)
-	to := max(int(share(place{last.item, last.row + 1})*float64(v.height)+0.5), from+1)
+	from := min(int(v.share(v.top)*float64(v.height)), v.height-1)
+	to := max(int(v.share(place{last.item, last.row + 1})*float64(v.height)+0.5), from+1)
 	screen := v.t.look.Screen
 	for y, line := range lines {
 		bar := screen.Theme.Fg(theme.ScrollbarTrack, "│")
