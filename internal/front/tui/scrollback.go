@@ -73,7 +73,7 @@ func (a *App) forTerminal(lines []string) string {
 func (a *App) printFarewell(exit Exit) {
 	t, screen := a.transcript, a.looks.screen
 	lines := a.scrollback.due
-	if !t.Fresh() && (!a.fullscreen() || a.settings.FullscreenExitOutput == "transcript") {
+	if !t.Fresh() && (!a.fullscreen() || a.settings.FullscreenExitOutput == "transcript" && !exit.Tour) {
 		t.Printed = max(t.Printed, 1)
 		lines = append(append(lines, a.skipOldItems()...), t.Lines(t.Printed, t.Len())...)
 	}
