@@ -31,7 +31,9 @@ func shape(value any, path string, into map[string]string) {
 			shape(value[len(value)-1], path+"[]", into)
 		}
 	}
-	into[path] = fmt.Sprintf("%T", value)
+	if _, known := into[path]; !known || value != nil { // members come in no order, and null says least
+		into[path] = fmt.Sprintf("%T", value)
+	}
 }
 
 // TestEveryCommandAnswersInPisShape sends both agents every documented command, and finds in our records each member

@@ -63,7 +63,11 @@ func (c *composer) putBack(text string) {
 	}
 }
 
-// holdsCommand reports whether the draft is being completed as a slash command, and so is no paste.
+// awaits reports whether the list of completions expects a key, which is then no part of a paste.
+func (c *composer) awaits(key keys.Key) bool {
+	return c.holdsCommand() || key.Name == "tab" && len(c.offer.Items) > 0
+}
+
 func (c *composer) holdsCommand() bool { return len(c.offer.Items) > 0 && c.offersCommands }
 
 func (c *composer) attach(image llm.Block, replacing string) *attachment {
@@ -75,18 +79,11 @@ func (c *composer) attach(image llm.Block, replacing string) *attachment {
 	return added
 }
 
-func (c *composer) attachedTo(text string) (attached []*attachment) {
-	for _, candidate := range c.attachments {
-		if strings.Contains(text, candidate.marker) {
-			attached = append(attached, candidate)
-		}
-	}
-	return attached
-}
-
 func (c *composer) imagesIn(text string) (images llm.Content) {
-	for _, attached := range c.attachedTo(text) {
-		images = append(images, attached.image)
+	for _, attached := range c.attachments {
+		if strings.Contains(text, attached.marker) {
+			images = append(images, attached.image)
+		}
 	}
 	return images
 }
@@ -114,7 +111,10 @@ func (c *composer) accept() bool {
 func (a *App) complete(asked bool) {
 	c := &a.composer
 	before, files := c.editor.BeforeCaret(), c.files
-	c.cancel()
+	if c.cancel(); !asked && !c.editor.Composing() {
+		c.closeOffer() // a list would take the keys that are moving through the draft or the history
+		return
+	}
 	if strings.HasPrefix(before, "/") {
 		if c.show(complete.Commands(before, a.slashItems()), before); len(c.offer.Items) > 0 {
 			c.offersCommands = true

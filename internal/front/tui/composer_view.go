@@ -33,9 +33,9 @@ func (a *App) editorView(screen term.Screen) term.Frame {
 	}
 
 	box := term.Box{Border: a.plugins.border, Color: thinkingColor(a.agent.state.ThinkingLevel), Title: a.activity(t)}
-	if draft := editor.Shown(); strings.HasPrefix(draft, "!") {
+	if editor.StartsWith("!") {
 		label := "shell"
-		if strings.HasPrefix(draft, "!!") {
+		if editor.StartsWith("!!") {
 			label = "shell, not for the model"
 		}
 		box.Color, box.Title = theme.BashMode, cmp.Or(box.Title, t.Fg(theme.BashMode, label))

@@ -27,7 +27,7 @@ func (a *App) editOutside() {
 		return
 	}
 	editor := exec.Command(command[0], append(command[1:], path)...)
-	editor.Dir, editor.Env = a.agent.workspace.WorkDir, a.opts.Home.Env
+	editor.Dir, editor.Env, editor.Stdin = a.agent.workspace.WorkDir, a.opts.Home.Env, a.opts.In
 	a.release()
 	a.effect(tea.ExecProcess(editor, func(failure error) tea.Msg {
 		return jobs{func() {

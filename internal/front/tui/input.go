@@ -16,9 +16,9 @@ import (
 const (
 	// burstGap is the most time between two keys that were sent together.
 	burstGap = 10 * time.Millisecond
-	// enterWait is how long an Enter at the end of such keys waits for more of them.
-	enterWait = 40 * time.Millisecond
-	// pasteGap is the longest pause within such a paste, once it has had a line break.
+	// burstWait is how long an Enter or a Tab at the end of such keys waits for more of them.
+	burstWait = 40 * time.Millisecond
+	// pasteGap is the longest pause within such a paste, once it has had a line break or a tab.
 	pasteGap = 250 * time.Millisecond
 )
 
@@ -26,8 +26,9 @@ const (
 type input struct {
 	lastText time.Time
 	pasting  bool
-	// dropEnter is set while an Enter waits, and cancels the wait.
-	dropEnter func()
+	previous keys.Key
+	// endWait is set while the previous key waits.
+	endWait func()
 
 	// armed is the action whose key was the last pressed, at armedAt.
 	armed   keys.Action
@@ -50,34 +51,48 @@ func keyOf(press tea.KeyPressMsg) keys.Key {
 func (a *App) onKey(key keys.Key) {
 	a.plugins.tellKey()
 	in, gap := &a.input, time.Since(a.input.lastText)
-	pasted := key.Text + map[string]string{"enter": "\n", "ctrl+j": "\n", "tab": "\t"}[key.Name]
-	waiting := in.dropEnter != nil
-	if waiting {
-		in.dropEnter()
-		in.dropEnter = nil
+	previous, waiting := in.previous, in.endWait != nil
+	if in.previous = key; waiting {
+		in.endWait()
+		in.endWait = nil
 	}
-	in.pasting = pasted != "" && (waiting || in.pasting && gap < pasteGap)
+	pasted := pastedAs(key)
+	in.pasting = pasted != "" && a.editing() && (waiting || in.pasting && gap < pasteGap)
 	if key.Text != "" || in.pasting {
 		in.lastText = time.Now()
 	}
 
-	enter := keys.Key{Name: "enter"}
 	switch {
-	case in.pasting && waiting:
-		a.composer.insert("\n" + pasted)
 	case in.pasting:
+		if previous.Name == "enter" && key.Name == "ctrl+j" {
+			pasted = "" // the second half of CRLF
+		}
+		if waiting {
+			pasted = pastedAs(previous) + pasted
+		}
 		a.composer.insert(pasted)
 	case waiting:
-		a.route(enter)
+		a.route(previous)
 		a.route(key)
-	case key == enter && gap < burstGap && a.editing() && !a.composer.holdsCommand():
-		in.dropEnter = a.after(enterWait, func() {
-			in.dropEnter = nil
-			a.route(enter)
+	case (key.Name == "enter" || key.Name == "tab") && gap < burstGap && a.editing() && !a.composer.awaits(key):
+		in.endWait = a.after(burstWait, func() {
+			in.endWait = nil
+			a.route(key)
 		})
 	default:
 		a.route(key)
 	}
+}
+
+// pastedAs returns the character that a key stands for if it is part of a paste.
+func pastedAs(key keys.Key) string {
+	switch key.Name {
+	case "enter", "ctrl+j":
+		return "\n"
+	case "tab":
+		return "\t"
+	}
+	return key.Text
 }
 
 // editing reports whether the editor has the keyboard.
@@ -97,7 +112,7 @@ func (a *App) route(key keys.Key) {
 
 func (a *App) onPaste(text string) {
 	a.plugins.tellKey()
-	if a.input.dropEnter != nil {
+	if a.input.endWait != nil {
 		a.onKey(keys.Key{})
 	}
 	switch {

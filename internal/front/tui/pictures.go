@@ -26,6 +26,8 @@ const (
 // The renderer knows only cells, so they come off whenever their cells move.
 type pictures struct {
 	wanted []transcript.Placed
+	// screen is what they were wanted on. A new one is repainted, which wipes them.
+	screen term.Screen
 	laid   bool
 	cancel func()
 }
@@ -36,14 +38,16 @@ func (a *App) imageProtocol() picture.Protocol {
 
 func (a *App) placePictures(wanted []transcript.Placed) {
 	p := &a.pictures
-	if slices.Equal(wanted, p.wanted) || a.imageProtocol() == picture.None {
+	if slices.Equal(wanted, p.wanted) && (len(wanted) == 0 || p.screen == a.looks.screen) || a.imageProtocol() == picture.None {
 		return
 	}
 	if p.laid && a.imageProtocol() == picture.ITerm2 {
 		a.effect(tea.ClearScreen) // its images are cells, which only a repaint replaces
 	}
 	a.hidePictures()
-	p.wanted, p.cancel = wanted, a.after(stillTime, a.layPictures)
+	if p.wanted, p.screen = wanted, a.looks.screen; len(wanted) > 0 {
+		p.cancel = a.after(stillTime, a.layPictures)
+	}
 }
 
 // layPictures moves from the caret, whose place is known in both modes.
@@ -91,6 +95,9 @@ func (a *App) decode(image llm.Block, columns, rows int, done func(*picture.Pict
 }
 
 func (a *App) attach(image llm.Block, replacing string) {
+	if replacing != "" && a.composer.editor.StartsWith("!") {
+		return // a shell command needs the path
+	}
 	added := a.composer.attach(image, replacing)
 	a.decode(image, previewColumns, previewRows, func(decoded *picture.Picture) { added.preview = decoded })
 }
@@ -101,9 +108,9 @@ func (a *App) previewStrip(width int) (lines []string, placed []transcript.Place
 		return nil, nil
 	}
 	x := 2
-	for _, attached := range a.composer.attachedTo(a.composer.editor.Shown()) {
+	for _, attached := range a.composer.attachments {
 		preview := attached.preview
-		if preview == nil || x+preview.Columns > width {
+		if preview == nil || x+preview.Columns > width || !a.composer.editor.Shows(attached.marker) {
 			continue
 		}
 		lines = append(lines, make([]string, max(preview.Rows-len(lines), 0))...)

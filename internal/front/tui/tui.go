@@ -58,7 +58,7 @@ func Run(ctx context.Context, opts Options) (Exit, error) {
 
 	a := newApp(work, opts)
 	a.start()
-	program := tea.NewProgram(a, tea.WithInput(opts.In), tea.WithOutput(opts.Out), tea.WithEnvironment(opts.Home.Env),
+	program := tea.NewProgram(a, tea.WithInput(&keyboard{File: opts.In}), tea.WithOutput(opts.Out), tea.WithEnvironment(opts.Home.Env),
 		tea.WithColorProfile(a.looks.profile), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	go a.inbox.serve(work, func(batch jobs) { program.Send(batch) })
 	go a.link.outbox.serve(work, jobs.run)

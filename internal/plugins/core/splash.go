@@ -66,7 +66,9 @@ func (s *splash) draw() {
 	}
 }
 
-func (s *splash) hasRoom() bool { return s.screen.Width >= markWidth+2 && s.screen.Height >= roomyHeight }
+func (s *splash) hasRoom() bool {
+	return s.screen.Width >= markWidth+2 && s.screen.Height >= roomyHeight
+}
 
 func (s *splash) lines() []string {
 	if s.status.Quiet == "true" {

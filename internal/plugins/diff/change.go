@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -77,8 +78,11 @@ func parseDiff(diff string, limits limits) (c change, ok bool) {
 	// unchanged is those since the last change. Which of them are context is known at the next one.
 	var unchanged []line
 	flush := func(head, tail int) {
+		// A mark for one hidden line would take as much room as the line.
+		whole := head > 0 && tail > 0 && len(unchanged) == head+tail+1 &&
+			!slices.ContainsFunc(unchanged, func(l line) bool { return l.kind == gap })
 		for i, l := range unchanged {
-			isContext := i < head || i >= len(unchanged)-tail || head > 0 && tail > 0 && len(unchanged) == head+tail+1
+			isContext := whole || i < head || i >= len(unchanged)-tail
 			if !isContext || l.kind == gap {
 				l = line{kind: gap}
 			}

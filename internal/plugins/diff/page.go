@@ -16,7 +16,10 @@ import (
 // minWidth is the columns below which the terminal's own text does better.
 const minWidth = 12
 
-// tint is the colours of one kind of line. Those behind it are the theme's sign colour, thinned with its background.
+// The colours behind a changed line and word lie so far from the background towards that of its sign.
+const lineTint, wordTint = 0.13, 0.3
+
+// tint is the colours of one kind of line.
 type tint struct{ sign, line, word string }
 
 // page is a change that is ready to be laid out.
@@ -41,7 +44,7 @@ func (r *renderer) newPage(screen term.Screen, limits limits, c change, language
 	} else {
 		for k, role := range map[kind]theme.Role{added: theme.ToolDiffAdded, removed: theme.ToolDiffRemoved} {
 			color := t.Colors[role]
-			p.tints[k] = tint{color.Fg, t.Background.Mix(color.RGB, 0.13).Color().Bg, t.Background.Mix(color.RGB, 0.3).Color().Bg}
+			p.tints[k] = tint{color.Fg, t.Background.Mix(color.RGB, lineTint).Color().Bg, t.Background.Mix(color.RGB, wordTint).Color().Bg}
 		}
 		if named := highlight.Style(r.style, t.Dark); named != nil {
 			code.Palette = named

@@ -60,10 +60,11 @@ func (b bar) lines() []string {
 	} else {
 		add(usage...)
 	}
-	if room -= term.Width(dot); room < minGauge {
-		room = width
+	if left := room - term.Width(dot); left >= minGauge {
+		add(b.gauge(left))
+	} else {
+		add(b.gauge(width))
 	}
-	add(b.gauge(room))
 	return term.Indent(term.Spaces(min(b.screen.Width-width, 1)), lines)
 }
 

@@ -43,6 +43,7 @@ const (
 	typing
 	inserting
 	deleting
+	completing
 	cutting
 	yanking
 	recalling
@@ -87,6 +88,11 @@ func (e *Editor) BeforeCaret() string {
 	return labelled(e.text.slice(start, e.caret))
 }
 
+// Composing reports whether the last change or move wrote or erased at the caret, key by key or by a completion.
+func (e *Editor) Composing() bool {
+	return e.last == typing || e.last == deleting || e.last == completing || e.last == cutting
+}
+
 // Insert types text at the caret. A run of inserts is undone as one.
 func (e *Editor) Insert(text string) { e.edit(inserting, e.caret, e.caret, e.admit(text)) }
 
@@ -115,7 +121,7 @@ func (e *Editor) ReplaceBeforeCaret(bytes int, text string) {
 	if u := e.text.unitAt(start); u.kind == pasted && u.start < start {
 		start = u.end
 	}
-	e.edit(other, start, e.caret, e.admit(text))
+	e.edit(completing, start, e.caret, e.admit(text))
 }
 
 // Replace replaces the last occurrence of old before the caret, or else the last of all, and reports whether there

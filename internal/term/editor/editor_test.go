@@ -179,9 +179,18 @@ func TestHistoryKeepsTheDraftAndChanges(t *testing.T) {
 		d.Remember(text)
 	}
 	for _, step := range [][2]string{
-		{"up", "last|"}, {"!", "last!|"}, {"up", "|two\nlines"}, {"up", "first|"}, {"up", "|first"},
-		{"down", "two\nlines|"}, {"up", "two|\nlines"}, {"ctrl+n", "last!|"}, {"down", "draft|"}, {"down", "draft|"},
-		{"ctrl+p ctrl+p", "|two\nlines"}, {"ctrl+-", "draft|"},
+		{"up", "last|"},
+		{"!", "last!|"},
+		{"up", "|two\nlines"},
+		{"up", "first|"},
+		{"up", "|first"},
+		{"down", "two\nlines|"},
+		{"up", "two|\nlines"},
+		{"ctrl+n", "last!|"},
+		{"down", "draft|"},
+		{"down", "draft|"},
+		{"ctrl+p ctrl+p", "|two\nlines"},
+		{"ctrl+-", "draft|"},
 	} {
 		d.press(step[0])
 		assert.Equal(t, step[1], d.state(), step[0])

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/alecthomas/chroma/v3"
@@ -26,12 +27,37 @@ const (
 // Language is a kind of code. The zero value is plain text.
 type Language struct{ lexer chroma.Lexer }
 
+func languageOf(lexer chroma.Lexer) Language {
+	switch lexer.Config().Name {
+	case "JSON":
+		return Language{jsonLexer()}
+	case "Plan 9 rc": // its scanner has no time limit, and never ends on some text
+		return Language{}
+	default:
+		return Language{lexer}
+	}
+}
+
+// jsonLexer has no states. Chroma's knows a key only if it has seen the object open, which a piece often has not.
+var jsonLexer = sync.OnceValue(func() chroma.Lexer {
+	return chroma.MustNewLexer(&chroma.Config{}, func() chroma.Rules {
+		return chroma.Rules{"root": {
+			{Pattern: `[\s{}\[\],:]+`, Type: chroma.Punctuation},
+			{Pattern: `"(?:\\.|[^"\\\n])*"(?= *:)`, Type: chroma.NameTag},
+			{Pattern: `"(?:\\.|[^"\\\n])*"?`, Type: chroma.LiteralString},
+			{Pattern: `-?\d[\d.eE+-]*|true\b|false\b|null\b`, Type: chroma.LiteralNumber},
+			{Pattern: `//.*`, Type: chroma.Comment},
+			{Pattern: `\w+|.`, Type: chroma.Text},
+		}}
+	})
+})
+
 // Named finds a language by the name or extension that a code fence gives.
 func Named(name string) Language {
 	is := func(other string) bool { return strings.EqualFold(name, other) }
 	for _, lexer := range lexers.GlobalLexerRegistry.Lexers {
 		if config := lexer.Config(); is(config.Name) || slices.ContainsFunc(config.Aliases, is) {
-			return Language{lexer}
+			return languageOf(lexer)
 		}
 	}
 	if byName := OfFile(name); byName.lexer != nil {
@@ -50,7 +76,7 @@ func OfFile(path string) (found Language) {
 	for _, lexer := range lexers.GlobalLexerRegistry.Lexers {
 		config := lexer.Config()
 		if priority := cmp.Or(config.Priority, 1); priority > best && slices.ContainsFunc(config.Filenames, matches) {
-			found.lexer, best = lexer, priority
+			found, best = languageOf(lexer), priority
 		}
 	}
 	return found

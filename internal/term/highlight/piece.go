@@ -8,8 +8,8 @@ import (
 // A piece ends, the longer it gets, at the start of a declaration, after any blank line, or anywhere.
 const (
 	shortPiece  = 4
-	longPiece   = 32
-	maxPiece    = 96
+	longPiece   = 16
+	maxPiece    = 48
 	maxEnclosed = 256
 )
 
@@ -18,7 +18,7 @@ const (
 func PieceLength(lines []string) int {
 	closer := ""
 	for i, line := range lines {
-		declares := line != "" && (unicode.IsLetter(rune(line[0])) || strings.ContainsRune("#/$", rune(line[0])))
+		declares := line != "" && (unicode.IsLetter(rune(line[0])) || strings.ContainsRune("#/$.@", rune(line[0])))
 		if closer == "" && (i >= shortPiece && declares || i >= longPiece && lines[i-1] == "" || i >= maxPiece) || i >= maxEnclosed {
 			return i
 		}

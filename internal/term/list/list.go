@@ -18,7 +18,7 @@ type List[T any] struct {
 	// Literal makes the search keep, in their order, the items that hold each typed word. It suits prose, in which a
 	// fuzzy search would find anything.
 	Literal bool
-	// Aligned starts all notes in one column.
+	// Aligned starts what follows the labels in one column.
 	Aligned bool
 	// Empty is shown while there are no items.
 	Empty string

@@ -11,11 +11,13 @@ import (
 // Describer says what is drawn for an item.
 type Describer[T any] func(item T, t *theme.Theme) Row
 
-// Row is one line. Label and Note are plain text, which may be foreign; Lead and Tail are styled.
+// Row is one line. Label and Note are plain text, which may be foreign; the rest is styled.
 type Row struct {
 	// Lead stands before the label, and Tail at the right edge, if it takes no more than half of the line.
 	Lead, Tail  string
 	Label, Note string
+	// Value stands between the label and the note. Where room is short, the label gives way to it.
+	Value string
 	// Color is the label's, unless it is "".
 	Color theme.Role
 }
@@ -88,6 +90,13 @@ func draw(row Row, s term.Screen, column int, selected bool) string {
 		tail, room = term.Spaces(gap)+row.Tail, room-gap-width
 	}
 	line := row.Lead + label
+	if row.Value != "" {
+		value := strings.TrimRight(row.Value, " ")
+		line = term.Fit(line, min(max(term.Width(line), column), room-gap-min(term.Width(value), room/2))) + term.Spaces(gap) + row.Value
+		if term.Width(line) > room {
+			line = strings.TrimRight(line, " ")
+		}
+	}
 	// A note that would be cut to a few letters says nothing.
 	if start := max(term.Width(line), column) + gap; row.Note != "" && room-start >= min(term.Width(plain(row.Note)), 8) {
 		line = term.Fit(line, start) + t.Fg(noteColor, plain(row.Note))

@@ -45,7 +45,7 @@ func (d *document) nested(parent ast.Node, in area, first, rest string) {
 	}
 	in.width -= indent
 	for block := range parent.Children() {
-		if block != parent.FirstChild() && d.followsBlank(d.lineStart(block.Pos())) {
+		if block != parent.FirstChild() && d.followsBlank(d.startOf(block)) {
 			d.out = append(d.out, "")
 		}
 		d.block(block, in)
@@ -70,7 +70,7 @@ func (d *document) list(list *ast.List, in area) {
 	in.lists++
 	for item := range list.Children() {
 		if item != list.FirstChild() {
-			start := d.lineStart(item.Pos())
+			start := d.startOf(item)
 			if d.followsBlank(start) {
 				d.out = append(d.out, "")
 			}
@@ -124,8 +124,11 @@ func (d *document) heading(heading *ast.Heading, in area) {
 // textOf returns a block's lines without the marks of the blocks around it.
 func (d *document) textOf(block ast.BlockNode) string {
 	var text strings.Builder
-	for _, line := range block.Source() {
-		text.Write(line.Bytes(d.source))
+	for i, line := range block.Source() {
+		if i > 0 {
+			text.WriteByte('\n')
+		}
+		text.Write(bytes.TrimRight(line.Bytes(d.source), "\r\n"))
 	}
 	return text.String()
 }

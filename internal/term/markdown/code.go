@@ -39,7 +39,7 @@ func (d *document) codeBlock(block *ast.CodeBlock, in area) {
 
 	for done := 0; done < len(lines); {
 		if settles && done > 0 && done < finished {
-			fence, _, _ := strings.Cut(string(d.source[d.lineStart(block.Pos()):d.lineStart(segments[0].Start)]), "\n")
+			fence, _, _ := strings.Cut(string(d.source[d.startOf(block):d.lineStart(segments[0].Start)]), "\n")
 			d.settle(d.lineStart(segments[done].Start), checkpoint{inside: true, opener: fence + "\n", count: drawn + done})
 		}
 		if drawn+done >= highlight.MaxLines {

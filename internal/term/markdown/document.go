@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/yuin/goldmark/v2/ast"
+	east "github.com/yuin/goldmark/v2/extension/ast"
 
 	"archimedes/internal/term"
 	"archimedes/internal/term/rich"
@@ -54,9 +55,12 @@ func (p *pen) draw(lines []string, text string, from checkpoint) ([]string, chec
 	if from.inside {
 		d.first = root.FirstChild()
 	}
+	if from.opener == paragraphOpener && holdsTable(d.first) {
+		return p.draw(lines[:0], text, checkpoint{}) // the table's head may have been drawn as text
+	}
 	for block := range root.Children() {
 		if block != d.first {
-			if start := d.lineStart(block.Pos()); d.startsForGood(block, start) {
+			if start := d.startOf(block); d.startsForGood(block, start) {
 				d.settle(start, checkpoint{})
 			}
 			if len(d.out) > 0 {
@@ -88,6 +92,14 @@ func (d *document) startsForGood(block ast.Node, start int) bool {
 	return start < d.finished && d.followsBlank(start)
 }
 
+// startOf returns where a block's first line starts.
+func (d *document) startOf(block ast.Node) int {
+	if table, ok := block.(*east.Table); ok {
+		block = table.FirstChild() // its own position is that of the paragraph that it came from
+	}
+	return d.lineStart(block.Pos())
+}
+
 func (d *document) lineStart(offset int) int {
 	return bytes.LastIndexByte(d.source[:min(max(offset, 0), len(d.source))], '\n') + 1
 }
@@ -95,6 +107,12 @@ func (d *document) lineStart(offset int) int {
 // followsBlank reports whether the line above one is empty, but for the marks of quotes.
 func (d *document) followsBlank(start int) bool {
 	return start > 0 && len(bytes.Trim(d.source[d.lineStart(start-1):start], " \t\r\n>")) == 0
+}
+
+// holdsTable reports whether what began as a paragraph is, or ends in, a table.
+func holdsTable(first ast.Node) bool {
+	_, isTable := first.(*east.Table)
+	return isTable || first.NextSibling() != nil && first.NextSibling().Pos() == first.Pos()
 }
 
 func isOutermost(block ast.Node) bool { return block.Parent().Parent() == nil }

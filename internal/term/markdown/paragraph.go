@@ -14,6 +14,9 @@ import (
 // from one stretch into the next, which bounds both what a stream redraws and what hostile text costs.
 const stretch = 1024
 
+// paragraphOpener stands for the part of a paragraph that is drawn.
+const paragraphOpener = "x"
+
 func (d *document) paragraph(paragraph *ast.Paragraph, in area) {
 	lines := paragraph.Source()
 	if len(lines) == 0 {
@@ -38,7 +41,7 @@ func (d *document) paragraph(paragraph *ast.Paragraph, in area) {
 		d.out, row = append(d.out, d.lines(rows[:len(rows)-1])...), rows[len(rows)-1]
 		// The margin is for the last lines, which may yet turn out to start another block.
 		if len(text) > 2*stretch {
-			d.settle(end-len(text), checkpoint{inside: true, opener: "x", row: slices.Clone(row)})
+			d.settle(end-len(text), checkpoint{inside: true, opener: paragraphOpener, row: slices.Clone(row)})
 		}
 	}
 }

@@ -11,13 +11,19 @@ import (
 	"github.com/yuin/goldmark/v2/util"
 )
 
-// maxDepth bounds the nesting of lists and quotes, a list counting twice. Deeper markers are text.
-const maxDepth = 24
+const (
+	// maxDepth bounds the nesting of lists and quotes, a list counting twice. Deeper markers are text.
+	maxDepth = 24
+	// maxColumns bounds a table, whose short rows the parser fills up with cells.
+	maxColumns = 100
+)
 
 // blockParser leaves the text of paragraphs and cells for inlineParser, which is given a long one in stretches.
 // HTML blocks and link definitions are ordinary text: a definition would change lines that are long drawn.
 var blockParser = sync.OnceValue(func() parser.Parser {
-	return parser.New(parser.WithDefaultParsers(false), parser.WithExtensions(extension.NewTableParser()), parser.WithBlockParsers(
+	return parser.New(parser.WithDefaultParsers(false), parser.WithExtensions(extension.NewTableParser()), parser.WithParagraphTransformers(
+		util.Prioritized[parser.ParagraphTransformer](tableGuard{}, 100),
+	), parser.WithBlockParsers(
 		util.Prioritized[parser.BlockParser](guarded{parser.NewSetextHeadingParser(), underlinesTitle}, 100),
 		util.Prioritized(parser.NewThematicBreakParser(), 200),
 		util.Prioritized[parser.BlockParser](guarded{parser.NewListParser(), isShallow}, 300),
@@ -70,4 +76,28 @@ func underlinesTitle(parent ast.Node, reader text.Reader) bool {
 	line, at := reader.PeekLine()
 	above, ok := parent.LastChild().(*ast.Paragraph)
 	return ok && len(bytes.TrimSpace(line)) > 1 && at.Start-above.Pos() < stretch
+}
+
+// tableGuard sees each paragraph before it is searched for a table.
+type tableGuard struct{}
+
+func (tableGuard) Transform(paragraph *ast.Paragraph, reader text.Reader, _ parser.Context) {
+	source, lines := reader.Source(), paragraph.Source()
+	for i, segment := range lines {
+		line := segment.Bytes(source)
+		if len(bytes.Trim(line, "-|: \t\r\n")) > 0 {
+			continue
+		}
+		switch pipes := bytes.Count(line, []byte("|")); {
+		case pipes == 0:
+			// A dash passes for the second line of a table only while it has white space beside it.
+			lines[i] = segment.TrimLeftSpace(source).TrimRightSpace(source)
+		case pipes > maxColumns+1:
+			// The search ends when a paragraph is replaced.
+			same := ast.NewParagraph()
+			same.SetSource(lines)
+			paragraph.Parent().ReplaceChild(paragraph, same)
+			return
+		}
+	}
 }

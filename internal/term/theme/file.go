@@ -141,7 +141,9 @@ func parseColor(text string) (RGB, bool) {
 		return n
 	}
 	share := func(field string) float64 { return number(field, "%", 0, 1) }
-	angle := func(field string) float64 { return math.Mod(number(field, "deg", -math.MaxFloat64, math.MaxFloat64), 360) }
+	angle := func(field string) float64 {
+		return math.Mod(number(field, "deg", -math.MaxFloat64, math.MaxFloat64), 360)
+	}
 	switch space {
 	case "oklch":
 		return lch{share(fields[0]), number(fields[1], "", 0, math.MaxFloat64), angle(fields[2])}.rgb(), valid

@@ -42,7 +42,7 @@ func showContext(app ui.App) {
 				whole.Parts[i].Name = panel.Tilde(app, strings.TrimPrefix(part.Name, app.Workspace().WorkDir+string(filepath.Separator)))
 			}
 		}
-		panel.Show(app, newChart(whole).draw)
+		app.Show(newChart(whole).draw)
 	})
 }
 
@@ -78,7 +78,7 @@ func newChart(whole protocol.ContextParts) chart {
 	}
 	c.shares = append(c.shares, share{name: "free", sign: "·", color: theme.Dim, tokens: left - reserved})
 	if reserved > 0 {
-		c.shares = append(c.shares, share{name: "reserved: compaction starts here", sign: "×", color: theme.Dim, tokens: reserved})
+		c.shares = append(c.shares, share{name: "reserved for compaction", sign: "×", color: theme.Dim, tokens: reserved})
 	}
 	return c
 }
@@ -91,13 +91,16 @@ func (c chart) draw(s term.Screen) []string {
 	lines = append(append(lines, c.grid(t, (width+1)/2)...), "")
 
 	const figures = 14
-	row := func(name string, color theme.Role, tokens int, percent string) string {
-		return term.Fit(name, max(width-1-figures, 4)) + t.Fg(color, fmt.Sprintf("%7s", term.Count(tokens))) + t.Fg(theme.Dim, fmt.Sprintf("%7s", percent))
+	bars := max(width-40, 0) / 2
+	row := func(name, bar string, color theme.Role, tokens int, percent string) string {
+		return term.Fit(name, max(width-1-figures-bars, 4)) + term.Spaces(bars-term.Width(bar)) + bar +
+			t.Fg(color, fmt.Sprintf("%7s", term.Count(tokens))) + t.Fg(theme.Dim, fmt.Sprintf("%7s", percent))
 	}
 	for _, share := range c.shares {
-		lines = append(lines, row(t.Fg(share.color, share.sign)+" "+share.name, theme.Text, share.tokens, c.percent(share.tokens)))
+		lines = append(lines, row(t.Fg(share.color, share.sign)+" "+share.name, "", theme.Text, share.tokens, c.percent(share.tokens)))
 		for _, part := range share.parts {
-			lines = append(lines, row("    "+t.Fg(theme.Muted, term.OneLine(part.Name)), theme.Muted, part.Tokens, ""))
+			bar := t.Fg(share.color, strings.Repeat("━", part.Tokens*max(bars-1, 0)/max(c.used, 1)))
+			lines = append(lines, row("    "+t.Fg(theme.Muted, term.OneLine(part.Name)), bar, theme.Muted, part.Tokens, ""))
 		}
 	}
 	for i, line := range lines {
@@ -107,7 +110,11 @@ func (c chart) draw(s term.Screen) []string {
 }
 
 func (c chart) percent(tokens int) string {
-	return fmt.Sprintf("%.1f%%", 100*float64(tokens)/float64(max(c.window, 1)))
+	percent := 100 * float64(tokens) / float64(max(c.window, 1))
+	if 0 < percent && percent < 0.1 {
+		return "<0.1%"
+	}
+	return fmt.Sprintf("%.1f%%", percent)
 }
 
 // grid gives each share its cells, and at least one to any that is not empty.

@@ -2,6 +2,7 @@ package dialogs
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"archimedes/internal/front/tui/dialogs/panel"
@@ -38,13 +39,14 @@ func Form(app ui.App, asked protocol.Form, done func(protocol.Answers)) ui.Dialo
 	f := &form{app: app, Form: asked, done: done, guard: panel.NewGuard(app)}
 	for _, question := range asked.Questions {
 		f.fields = append(f.fields, newField(question))
+		f.guard.Discard = f.guard.Discard || question.Kind == protocol.Secret
 	}
 	return f
 }
 
 func (f *form) Key(key keys.Key) {
 	switch bindings := f.app.Keys(); {
-	case f.guard.Drops():
+	case f.guard.Takes(key.Text):
 	case bindings.Is(key, keys.SelectCancel):
 		f.done(protocol.Answers{Cancelled: true})
 	case bindings.Is(key, keys.SelectConfirm):
@@ -61,7 +63,7 @@ func (f *form) Key(key keys.Key) {
 }
 
 func (f *form) Paste(text string) {
-	if !f.guard.Drops() {
+	if !f.guard.Takes(text) {
 		f.fields[f.at].Paste(text)
 	}
 }
@@ -116,7 +118,7 @@ func (f *form) chrome() panel.Chrome {
 		step = fmt.Sprintf("%d of %d", f.at+1, len(f.fields))
 	}
 	if f.TimeoutMs > 0 {
-		limit = "open for " + (time.Duration(f.TimeoutMs) * time.Millisecond).Round(time.Second).String()
+		limit = "open for " + strings.Replace((time.Duration(f.TimeoutMs)*time.Millisecond).Round(time.Second).String(), "m0s", "m", 1)
 	}
 	chrome := panel.Chrome{
 		Title: f.Asker.Plugin + " asks", Note: panel.Join(step, limit), Guard: f.guard,

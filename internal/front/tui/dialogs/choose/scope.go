@@ -133,14 +133,24 @@ func (p *scopePicker) patterns() (patterns []string) {
 	return patterns
 }
 
+// save keeps the patterns that the list could not show, such as those for a key that only another shell has.
 func (p *scopePicker) save() {
-	patterns := p.patterns()
+	patterns, registry := p.patterns(), p.App.Home().Models
 	p.saver.Save(p.App, func(doc *config.Document) error {
-		if len(patterns) > 0 {
-			return doc.Set(patterns, "enabledModels")
+		if len(patterns) == 0 {
+			doc.Delete("enabledModels")
+			return nil
 		}
-		doc.Delete("enabledModels")
-		return nil
+		var saved struct {
+			Patterns []string `json:"enabledModels"`
+		}
+		_ = doc.Decode(&saved) // what is no list is replaced
+		for _, pattern := range saved.Patterns {
+			if matches, _ := registry.Scope([]string{pattern}); len(matches) == 0 && pattern != "" {
+				patterns = append(patterns, pattern)
+			}
+		}
+		return doc.Set(patterns, "enabledModels")
 	}, func(err error, _ bool) {
 		if err != nil {
 			p.Fail(err)

@@ -2,6 +2,7 @@ package panel
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"archimedes/internal/front/tui/ui"
@@ -16,6 +17,9 @@ type Guard struct {
 	app     ui.App
 	lastKey time.Time
 	lifted  bool
+	typed   strings.Builder
+	// Discard drops what was typed, where it may be the start of a secret. Otherwise it goes to the editor.
+	Discard bool
 }
 
 // NewGuard holds keys back until none has come for a moment.
@@ -28,6 +32,9 @@ func NewGuard(app ui.App) *Guard {
 func (g *Guard) watch() {
 	left := pause - time.Since(g.lastKey)
 	if g.lifted = left <= 0; g.lifted {
+		if !g.Discard {
+			g.app.SetDraft(strings.TrimSpace(g.typed.String()))
+		}
 		return
 	}
 	g.app.Go(func(context.Context) func() {
@@ -39,9 +46,10 @@ func (g *Guard) watch() {
 // Holding reports whether keys are still held back.
 func (g *Guard) Holding() bool { return g != nil && !g.lifted }
 
-// Drops notes a key or a paste, and reports whether it must be ignored.
-func (g *Guard) Drops() bool {
+// Takes reports whether the guard keeps a key or a paste, which has that text, from the dialog.
+func (g *Guard) Takes(text string) bool {
 	if g.Holding() {
+		g.typed.WriteString(text)
 		g.lastKey = time.Now()
 	}
 	return g.Holding()

@@ -84,14 +84,6 @@ func Hints(app ui.App, confirm, cancel string) []string {
 	return []string{app.Keys().Label(keys.SelectConfirm), confirm, app.Keys().Label(keys.SelectCancel), cancel}
 }
 
-// Show adds lines to the transcript, within its margin.
-func Show(app ui.App, draw func(term.Screen) []string) {
-	app.Show(func(s term.Screen) []string {
-		margin := min(int(app.Settings().OutputPad), 1)
-		return term.Indent(term.Spaces(margin), draw(s.Narrower(2*margin)))
-	})
-}
-
 // Tilde shortens a path in the home directory.
 func Tilde(app ui.App, path string) string {
 	home := app.Home().Env.Home()

@@ -38,6 +38,7 @@ type Picker[T any] struct {
 	// notice takes the place of About until the next key.
 	notice      string
 	noticeColor theme.Role
+	closed      bool
 }
 
 // Shortcut is a key of one picker: that of an action, or else a fixed one.
@@ -55,13 +56,20 @@ type Shortcut struct {
 func (p *Picker[T]) Open() { p.App.Open(p) }
 
 // Close removes the picker.
-func (p *Picker[T]) Close() { p.App.Close(p) }
+func (p *Picker[T]) Close() {
+	p.closed = true
+	p.App.Close(p)
+}
 
-// Tell and Fail put a word below the list until the next key.
+// Tell puts a word below the list until the next key.
 func (p *Picker[T]) Tell(message string) { p.notice, p.noticeColor = "✓ "+message, theme.Success }
 
-// Fail is Tell for an error.
-func (p *Picker[T]) Fail(err error) { p.notice, p.noticeColor = "✗ "+err.Error(), theme.Error }
+// Fail is Tell for an error. One that comes after the picker has closed goes to the transcript.
+func (p *Picker[T]) Fail(err error) {
+	if p.notice, p.noticeColor = "✗ "+err.Error(), theme.Error; p.closed {
+		p.App.Fail(err)
+	}
+}
 
 // OnSelected makes a shortcut's Do from something that needs an item.
 func (p *Picker[T]) OnSelected(do func(T)) func() {
@@ -77,9 +85,6 @@ func (p *Picker[T]) Unsearched() bool { return p.List.Query() == "" }
 
 // Key implements ui.Dialog.
 func (p *Picker[T]) Key(key keys.Key) {
-	if p.Guard.Drops() {
-		return
-	}
 	p.notice = ""
 	bindings := p.App.Keys()
 	at := slices.IndexFunc(p.Shortcuts, func(s Shortcut) bool {
@@ -90,6 +95,7 @@ func (p *Picker[T]) Key(key keys.Key) {
 		if p.Close(); p.Left != nil {
 			p.Left()
 		}
+	case p.Guard.Takes(key.Text):
 	case bindings.Is(key, keys.SelectConfirm):
 		p.OnSelected(p.Choose)()
 	case at >= 0:
@@ -101,7 +107,7 @@ func (p *Picker[T]) Key(key keys.Key) {
 
 // Paste implements ui.Dialog.
 func (p *Picker[T]) Paste(text string) {
-	if p.Guard.Drops() {
+	if p.Guard.Takes(text) {
 		return
 	}
 	if p.List.Paste(text); p.Moved != nil {

@@ -55,11 +55,11 @@ func Plugins(app ui.App) {
 }
 
 func describePlugin(c *plugin.Configured, t *theme.Theme) list.Row {
-	row := list.Row{Lead: panel.Tick(t, c.On), Label: c.ID, Tail: t.Fg(theme.Text, "on")}
+	row := list.Row{Lead: panel.Tick(t, c.On), Label: c.ID, Value: t.Fg(theme.Text, "on") + "    ", Note: c.Description}
 	if c.Required {
-		row.Tail = t.Fg(theme.Dim, "always")
+		row.Value = t.Fg(theme.Dim, "always")
 	} else if !c.On {
-		row.Color, row.Tail = theme.Muted, t.Fg(theme.Dim, "off")
+		row.Color, row.Value = theme.Muted, t.Fg(theme.Dim, "off")+"   "
 	}
 	return row
 }

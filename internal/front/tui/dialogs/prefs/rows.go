@@ -54,14 +54,15 @@ func newPicker(app ui.App, title string, set func(*setting, any)) *panel.Picker[
 }
 
 func (s *setting) describe(t *theme.Theme) list.Row {
-	color, text := theme.Text, cmp.Or(term.Truncate(term.OneLine(s.text()), 24), "–")
+	const valueWidth = 16
+	color, text := theme.Text, cmp.Or(term.Truncate(term.OneLine(s.text()), 3*valueWidth), "–")
 	switch {
 	case s.unsaved:
 		color, text = theme.Accent, "* "+text
 	case s.value == false || s.text() == "":
 		color = theme.Dim
 	}
-	return list.Row{Label: s.label, Note: s.group, Tail: t.Fg(color, text)}
+	return list.Row{Label: s.label, Value: t.Fg(color, text) + term.Spaces(valueWidth-term.Width(text)), Note: s.group}
 }
 
 // choices returns the values to step through, or nil for a setting that is typed.

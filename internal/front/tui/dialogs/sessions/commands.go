@@ -67,12 +67,12 @@ func Info(app ui.App) {
 			{"Project", panel.Tilde(app, app.Workspace().WorkDir)},
 			{"Messages", panel.Join(
 				panel.Plural(stats.UserMessages, "prompt"), panel.Plural(stats.AssistantMessages, "answer"), panel.Plural(stats.ToolCalls, "tool call"))},
-			{"Tokens", fmt.Sprintf("%s in · %s out · %s cache read · %s cache write",
-				term.Count(tokens.Input), term.Count(tokens.Output), term.Count(tokens.CacheRead), term.Count(tokens.CacheWrite))},
+			{"Tokens", term.Count(tokens.Input) + " in · " + term.Count(tokens.Output) + " out"},
+			{"Cache", term.Count(tokens.CacheRead) + " read · " + term.Count(tokens.CacheWrite) + " written"},
 			{"Cost", fmt.Sprintf("$%.4f", stats.Cost)},
 		}
 		facts = slices.DeleteFunc(facts, func(fact [2]string) bool { return fact[1] == "" })
-		panel.Show(app, func(s term.Screen) []string { return table(s, "Session", facts) })
+		app.Show(func(s term.Screen) []string { return table(s, "Session", facts) })
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"archimedes/internal/front/tui/dialogs/panel"
@@ -104,6 +103,9 @@ func (p *resumePicker) arrange() {
 		p.List.Select(func(s *stored) bool { return s == selected })
 	}
 
+	if p.AboutLines = 1; p.paths {
+		p.AboutLines = 3
+	}
 	where, kind := "this project", "sessions"
 	if p.everywhere {
 		where = "all projects"
@@ -134,8 +136,8 @@ func (p *resumePicker) describe(s *stored, t *theme.Theme) list.Row {
 
 func (p *resumePicker) about(s *stored, screen term.Screen) []string {
 	text := panel.Tilde(p.App, s.Header.WorkDir)
-	if p.AboutLines = 1; p.paths {
-		text, p.AboutLines = panel.Tilde(p.App, s.Path), 3
+	if p.paths {
+		text = panel.Tilde(p.App, s.Path)
 	} else if s.Name != "" && len(s.Prompts) > 0 {
 		text = panel.Join(text, fmt.Sprintf("%.300s", s.Prompts[0]))
 	}
@@ -179,7 +181,7 @@ func (p *resumePicker) confirmDelete(s *stored) {
 			p.Tell("Deleted.")
 		})
 	}
-	panel.Menu(p.App, "Delete this session?", strings.TrimSpace(fmt.Sprintf("%.200s", term.OneLine(s.title()))),
+	panel.Menu(p.App, "Delete this session?", fmt.Sprintf("%.200s", term.OneLine(s.title())),
 		panel.Option{Label: "Keep it"}, panel.Option{Label: "Delete it", Note: "this cannot be undone", Do: remove})
 }
 

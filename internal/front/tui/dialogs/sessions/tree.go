@@ -101,15 +101,15 @@ func (p *treePicker) describe(n *node, t *theme.Theme) list.Row {
 	case toolResult, bookkeeping:
 		who, text = theme.Dim, theme.Dim
 	}
-	lead := t.Fg(theme.Dim, guides) + t.Fg(theme.Accent, mark)
+	name := term.OneLine(n.who)
+	lead := t.Fg(theme.Accent, mark) + t.Fg(theme.Dim, guides) + t.Fg(who, name) + term.Spaces(max(7-term.Width(name), 2))
 	if label := term.OneLine(n.Label); label != "" {
 		if at, err := time.Parse(time.RFC3339, n.LabelTimestamp); err == nil && p.times {
 			label += at.Local().Format(", Jan 2 15:04")
 		}
 		lead += t.Fg(theme.Warning, "["+label+"] ")
 	}
-	name := term.OneLine(n.who)
-	return list.Row{Lead: lead + t.Fg(who, name) + term.Spaces(max(6-term.Width(name), 1)), Label: n.text, Color: text}
+	return list.Row{Lead: lead, Label: n.text, Color: text}
 }
 
 func (p *treePicker) cycleFilter(by int) {
@@ -207,9 +207,9 @@ func (p *treePicker) choose(n *node) {
 	case left == 0:
 		move(false, "")
 	default:
-		panel.Menu(p.App, "Take a summary along?", "You leave "+panel.Plural(left, "message")+" behind, to be found again in the tree.",
+		panel.Menu(p.App, "Take a summary along?", "You leave "+panel.Plural(left, "message")+" behind in the tree.",
 			panel.Option{Label: "No summary", Do: func() { move(false, "") }},
-			panel.Option{Label: "Summarise", Note: "the model notes what was learnt", Do: func() { move(true, "") }},
+			panel.Option{Label: "Summarise", Do: func() { move(true, "") }},
 			panel.Option{Label: "Summarise with a focus…", Do: func() {
 				panel.Ask(p.App, "Summary", "What should the summary keep?", "", func(focus string) error {
 					move(true, focus)

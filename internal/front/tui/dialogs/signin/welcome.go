@@ -3,9 +3,11 @@ package signin
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"archimedes/internal/config"
 	"archimedes/internal/front/tui/dialogs/choose"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
@@ -52,7 +54,7 @@ func newWays(app ui.App, title string) *ways {
 		return way{list.Row{Label: label, Note: examples(providersWith(app, methods))}, about, func() { pickProvider(app, label, methods, w.Close) }}
 	}
 	w.fixed = []way{
-		through("Sign in with an account", "In your browser. Most sign-ins that Pi has stored work here too.", models.ByBrowser, models.ByDeviceCode),
+		through("Sign in with an account", "In your browser, with no key to copy.", models.ByBrowser, models.ByDeviceCode),
 		through("Paste an API key", "It is hidden as you type, and saved in "+panel.Tilde(app, app.Home().Models.CredentialsPath())+".", models.ByAPIKey),
 	}
 	return w
@@ -129,11 +131,15 @@ func (w *ways) useLocal(server local.Server, model local.Model) {
 			return func() { w.Fail(err) }
 		}
 		home.Models.Reload()
+		unsaved := config.EditJSON(ctx, filepath.Join(home.AgentDir, "settings.json"), 0o666, choose.AsDefault(provider, model.ID))
 		return func() {
 			w.Close()
+			app.Reload()
 			app.Call(&protocol.SetModel{Provider: provider, ModelID: model.ID}, func(any) {
-				message := "Model: " + provider + "/" + model.ID + ". " + server.Advice(model)
-				panel.Save(app, choose.AsDefault(provider, model.ID), strings.TrimSpace(message))
+				app.Tell(strings.TrimSpace("Model: " + provider + "/" + model.ID + ". " + server.Advice(model)))
+				if unsaved != nil {
+					app.Fail(fmt.Errorf("it is not saved as the default: %w", unsaved))
+				}
 			})
 		}
 	})
