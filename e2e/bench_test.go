@@ -122,7 +122,9 @@ func BenchmarkFirstScreen(b *testing.B) {
 
 // BenchmarkStream draws replies that arrive in 32 characters every 4 ms.
 func BenchmarkStream(b *testing.B) {
-	fence := func(lines int) string { return "```go\n" + numbered("total += weigh(items, \"kind\") // step", lines, "\n") }
+	fence := func(lines int) string {
+		return "```go\n" + numbered("total += weigh(items, \"kind\") // step", lines, "\n")
+	}
 	for _, reply := range [][2]string{{"prose", strings.Repeat(prose, 240)}, {"fence-1x", fence(450)}, {"fence-4x", fence(1800)}} {
 		b.Run(reply[0], func(b *testing.B) {
 			sideBySide(b, func(b *testing.B, w *world, agent program) {

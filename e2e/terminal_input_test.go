@@ -102,7 +102,9 @@ func encodeKey(key string) string {
 }
 
 // mouse reports a button event at a cell. Button 0 is the left one, 32 a drag with it, 64 and 65 the wheel.
-func (s *screen) mouse(button byte, x, y int, release bool) { s.send(ansi.MouseSgr(button, x, y, release)) }
+func (s *screen) mouse(button byte, x, y int, release bool) {
+	s.send(ansi.MouseSgr(button, x, y, release))
+}
 
 func (s *screen) click(text string) {
 	x, y := s.find(text)

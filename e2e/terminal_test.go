@@ -155,7 +155,9 @@ func (s *screen) colors(text string) (foreground, background string) {
 		return fmt.Sprintf("#%02x%02x%02x", r>>8, g>>8, b>>8)
 	}
 	x, y := s.find(text)
-	s.look(func(e *vt.Emulator) { foreground, background = hex(e.CellAt(x, y).Style.Fg), hex(e.CellAt(x, y).Style.Bg) })
+	s.look(func(e *vt.Emulator) {
+		foreground, background = hex(e.CellAt(x, y).Style.Fg), hex(e.CellAt(x, y).Style.Bg)
+	})
 	return foreground, background
 }
 

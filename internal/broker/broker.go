@@ -29,6 +29,11 @@ func New(bus *plugin.Bus) *Broker { return &Broker{bus: bus, turn: make(chan str
 // Attended reports whether anyone can be asked.
 func (b *Broker) Attended() bool { return len(b.desksFor(protocol.Form{})) > 0 }
 
+// Masks reports whether anyone can be asked for a secret.
+func (b *Broker) Masks() bool {
+	return len(b.desksFor(protocol.Form{Questions: []protocol.Question{{Kind: protocol.Secret}}})) > 0
+}
+
 // Ask shows a form at every desk that can take it, and returns the first outcome. See plugin.Person.
 func (b *Broker) Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer, error) {
 	if len(b.desksFor(form)) == 0 {

@@ -35,7 +35,7 @@ func seat(b *broker.Broker) (*broker.Desk, <-chan protocol.Record) {
 }
 
 func question(kind protocol.QuestionKind, title string, options ...string) protocol.Form {
-	return protocol.Form{Questions: []protocol.Question{{Kind: kind, Title: title, Options: options}}}
+	return protocol.Form{Questions: []protocol.Question{{Kind: kind, Title: title, Options: protocol.Options(options...)}}}
 }
 
 func TestAPlainClientGetsAFormAsPisDialogs(t *testing.T) {
@@ -43,11 +43,14 @@ func TestAPlainClientGetsAFormAsPisDialogs(t *testing.T) {
 		b := broker.New(new(plugin.Bus))
 		desk, records := seat(b)
 		done := ask(t.Context(), b, protocol.Form{TimeoutMs: 5000, Questions: []protocol.Question{
-			{Kind: protocol.Select, Title: "One", Detail: "why", Options: []string{"a", "b"}},
+			{Kind: protocol.Select, Title: "One", Detail: "why", Options: protocol.Options("a", "b")},
 			{Kind: protocol.Confirm, Title: "Sure?"},
 			{Kind: protocol.Input, Title: "Name", Initial: "hint"},
 			{Kind: protocol.Editor, Title: "Text", Initial: "draft"},
-			{Kind: protocol.MultiSelect, Title: "Some", Options: []string{"x", "Done"}},
+			{Kind: protocol.MultiSelect, Title: "Some", Options: protocol.Options("x", "Done")},
+			{Kind: protocol.Select, Title: "Run", Code: []protocol.Span{{Text: "ls; "}, {Text: "rm -r a", Marked: true}}, Options: []protocol.Option{
+				{Label: "Once", Description: "and ask again", Recommended: true}, {Label: "Always", Blank: &protocol.Blank{Text: "rm *"}},
+			}},
 		}})
 		for _, step := range []struct {
 			request  string
@@ -59,6 +62,8 @@ func TestAPlainClientGetsAFormAsPisDialogs(t *testing.T) {
 			{`"method":"editor","title":"Text","prefill":"draft"`, protocol.UIResponse{Value: new("final")}},
 			{`"method":"select","title":"Some","options":["[ ] x","[ ] Done","Done"]`, protocol.UIResponse{Value: new("[ ] Done")}},
 			{`"method":"select","title":"Some","options":["[ ] x","[x] Done","Done"]`, protocol.UIResponse{Value: new("Done")}},
+			{`"method":"select","title":"Run\n\nls; rm -r a","options":["Once (recommended): and ask again","Always"]`, protocol.UIResponse{Value: new("Always")}},
+			{`"method":"editor","title":"Always","prefill":"rm *"`, protocol.UIResponse{Value: new("rm -r *")}},
 		} {
 			request := (<-records).(*protocol.UIRequest)
 			line, err := protocol.AppendLine(nil, request)
@@ -67,7 +72,12 @@ func TestAPlainClientGetsAFormAsPisDialogs(t *testing.T) {
 			desk.Answer(request.ID, &step.response)
 		}
 		assert.Equal(t, outcome{answers: []protocol.Answer{
-			{Chosen: []string{"b"}}, {Confirmed: true}, {}, {Text: "final"}, {Chosen: []string{"Done"}},
+			{Chosen: []string{"b"}},
+			{Confirmed: true},
+			{},
+			{Text: "final"},
+			{Chosen: []string{"Done"}},
+			{Chosen: []string{"Always"}, Written: map[string]string{"Always": "rm -r *"}},
 		}}, <-done)
 	})
 }

@@ -89,5 +89,11 @@ func fits(question protocol.Question, answer protocol.Answer) bool {
 	if question.Kind == protocol.Select && len(answer.Chosen) != 1 {
 		return false
 	}
-	return !slices.ContainsFunc(answer.Chosen, func(chosen string) bool { return !slices.Contains(question.Options, chosen) })
+	for _, label := range answer.Chosen {
+		at := slices.IndexFunc(question.Options, func(option protocol.Option) bool { return option.Label == label })
+		if at < 0 || !question.Options[at].Takes(answer.Written[label]) {
+			return false
+		}
+	}
+	return true
 }

@@ -22,7 +22,8 @@ func TestWhatWasReadCountsUnderItsFile(t *testing.T) {
 		{Message: sized(llm.RoleUser, "look", 10)}, {Message: read}, {Message: result}, {Message: output}, {Message: sized(llm.RoleUser, "more", 30)},
 	})
 	assert.Subset(t, parts.List, []protocol.ContextPart{
-		{Group: "messages", Name: "yours", Tokens: 40}, {Group: "files", Name: "a.go", Tokens: 300},
+		{Group: "messages", Name: "yours", Tokens: 40},
+		{Group: "files", Name: "a.go", Tokens: 300},
 		{Group: "messages", Name: "bash results", Tokens: 50},
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
+	"archimedes/internal/shell"
 )
 
 // host is the engine as one plugin sees it during one stay. The engine's mu guards registry and shown.
@@ -62,6 +63,14 @@ func (h *host) attempt(occasion string, code func() error) {
 
 func (h *host) Settings() plugin.Values { return h.plugin.Values }
 
+func (h *host) Shell(script string) shell.Command {
+	settings := h.engine.now().settings
+	return shell.Command{
+		Script: script, Dir: h.stay.workDir, Env: h.engine.toolEnv(),
+		ShellPath: settings.ShellPath, Prefix: settings.ShellCommandPrefix, Leftovers: &h.engine.leftovers,
+	}
+}
+
 func (h *host) Bus() *plugin.Bus { return h.engine.lineage.bus }
 
 func (h *host) Go(work func(context.Context)) {
@@ -73,7 +82,8 @@ func (h *host) Go(work func(context.Context)) {
 func (h *host) Info() plugin.Info {
 	e, s, now := h.engine, h.stay.session, h.engine.now()
 	return plugin.Info{
-		Agent: e.lineage.name, Depth: e.lineage.depth, Attended: e.lineage.broker.Attended(),
+		Agent: e.lineage.name, Depth: e.lineage.depth,
+		Attended: e.lineage.broker.Attended(), Masks: e.lineage.broker.Masks(),
 		WorkDir: h.stay.workDir, AgentDir: e.services.AgentDir, Trusted: h.stay.trusted,
 		SessionID: s.Header().ID, SessionName: s.Name(), SessionFile: s.Path(),
 		Model: now.model, Thinking: now.thinking,
@@ -81,6 +91,11 @@ func (h *host) Info() plugin.Info {
 }
 
 func (h *host) Branch() []*session.Entry { return session.Branch(h.stay.session.Leaf()) }
+
+func (h *host) BranchTo(entryID string) []*session.Entry {
+	leaf, _ := h.stay.session.Entry(entryID) // an unknown entry has no branch
+	return session.Branch(leaf)
+}
 
 func (h *host) Store(customType string, data jsonx.Value) error {
 	if data != nil && !data.IsValid(jsonx.Options) {

@@ -15,6 +15,7 @@ import (
 // registry is what a plugin has handed over. Its slices only grow or are replaced, so a copy is safe to read.
 type registry struct {
 	tools        []tool.Tool
+	variants     []tool.Variant
 	commands     []plugin.Command
 	actions      []action
 	instructions string
@@ -50,6 +51,10 @@ func (h *host) RemoveTool(name string) {
 	h.register(func(r *registry) {
 		r.tools = slices.DeleteFunc(slices.Clone(r.tools), func(t tool.Tool) bool { return t.Name == name })
 	})
+}
+
+func (h *host) AddVariant(variant tool.Variant) {
+	h.register(func(r *registry) { r.variants = append(r.variants, variant) })
 }
 
 func (h *host) AddCommand(command plugin.Command) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"archimedes/internal/llm"
@@ -142,7 +143,7 @@ func (r *run) FollowUps() []*llm.Message {
 func (r *run) Tool(name string) (tool.Tool, error) {
 	names := make([]string, len(r.tools))
 	for i, t := range r.tools {
-		if names[i] = t.Name; t.Name == name {
+		if names[i] = t.Name; t.Name == name || slices.Contains(t.Aliases, name) {
 			return t, nil
 		}
 	}

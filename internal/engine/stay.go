@@ -151,8 +151,10 @@ func (e *Engine) shellEnv() environ.Env {
 func (e *Engine) toolEnv() environ.Env {
 	now := e.now()
 	env := e.shellEnv().Without("PI_SESSION_FILE").
-		With("PI_SESSION_ID", now.session.Header().ID).With("PI_REASONING_LEVEL", string(now.thinking)).
-		With("PI_PROVIDER", now.model.Provider).With("PI_MODEL", now.model.ID)
+		With("PI_SESSION_ID", now.session.Header().ID).With("PI_REASONING_LEVEL", string(now.thinking))
+	if now.model != nil {
+		env = env.With("PI_PROVIDER", now.model.Provider).With("PI_MODEL", now.model.ID)
+	}
 	if path := now.session.Path(); path != "" {
 		env = env.With("PI_SESSION_FILE", path)
 	}

@@ -32,38 +32,42 @@ func (c ToolChoice) Check() error {
 	return nil
 }
 
-func (c ToolChoice) allows(name string, builtin bool, layers []config.Layer) bool {
-	on := !builtin || slices.Contains([]string{"read", "bash", "edit", "write"}, name)
+func (c ToolChoice) allows(t tool.Tool, builtin bool, layers []config.Layer) bool {
+	on := !builtin || slices.Contains([]string{"read", "bash", "edit", "write"}, t.Name)
 	for _, layer := range layers {
 		list := layer.DefaultTools
 		if builtin && list != nil && (len(list) == 0 || slices.ContainsFunc(list, isPlain)) {
-			on = slices.Contains(list, name)
+			on = slices.Contains(list, t.Name)
 		}
-		on = changed(on, name, list)
+		on = changed(on, t, list)
 	}
-	on = changed(on && !c.None && (!builtin || !c.NoBuiltin), name, c.Names)
+	on = changed(on && !c.None && (!builtin || !c.NoBuiltin), t, c.Names)
 	if slices.ContainsFunc(c.Names, isPlain) {
-		on = matchesAny(c.Names, name)
+		on = matchesAny(c.Names, t)
 	}
-	return on && !matchesAny(c.Exclude, name)
+	return on && !matchesAny(c.Exclude, t)
 }
 
 func isPlain(entry string) bool { return strings.IndexAny(entry, "+-") != 0 }
 
-func changed(on bool, name string, list []string) bool {
+func changed(on bool, t tool.Tool, list []string) bool {
 	for _, entry := range list {
-		if !isPlain(entry) && entry[1:] == name {
+		if !isPlain(entry) && slices.Contains(t.Names(), entry[1:]) {
 			on = entry[0] == '+'
 		}
 	}
 	return on
 }
 
-func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		ok, _ := path.Match(pattern, name)
-		return ok
-	})
+func matchesAny(patterns []string, t tool.Tool) bool {
+	for _, name := range t.Names() {
+		for _, pattern := range patterns {
+			if ok, _ := path.Match(pattern, name); ok {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // knownTools returns the built-in tools and then the plugins', in an order that is the same for every request.
@@ -74,14 +78,19 @@ func (now snapshot) knownTools() []tool.Tool {
 		for _, t := range h.registered().tools {
 			known = replaceOrAppend(known, t, toolName)
 		}
+		for _, variant := range h.registered().variants {
+			if at := slices.IndexFunc(known, func(t tool.Tool) bool { return t.Name == variant.Tool }); at >= 0 {
+				known[at] = variant.Extend(known[at])
+			}
+		}
 	}
 	return known
 }
 
 func (e *Engine) activeTools(now snapshot) (active []tool.Tool) {
 	for at, t := range now.knownTools() {
-		barred := slices.ContainsFunc(e.lineage.toolLimits, func(limit []string) bool { return !matchesAny(limit, t.Name) })
-		if !barred && now.opts.Tools.allows(t.Name, at < len(now.builtin), now.settings.Layers) {
+		barred := slices.ContainsFunc(e.lineage.toolLimits, func(limit []string) bool { return !matchesAny(limit, t) })
+		if !barred && now.opts.Tools.allows(t, at < len(now.builtin), now.settings.Layers) && (t.Usable == nil || t.Usable()) {
 			active = append(active, t)
 		}
 	}
@@ -99,7 +108,7 @@ func (e *Engine) unknownTools() (problems []error) {
 		case !isPlain(name) || strings.Contains(name, "*"):
 		case slices.Contains(piOnlyTools(), name):
 			problems = append(problems, fmt.Errorf("--tools: %s works only inside Pi", name))
-		case !slices.ContainsFunc(known, func(t tool.Tool) bool { return t.Name == name }):
+		case !slices.ContainsFunc(known, func(t tool.Tool) bool { return slices.Contains(t.Names(), name) }):
 			problems = append(problems, fmt.Errorf("--tools: there is no tool %q", name))
 		}
 	}

@@ -53,7 +53,7 @@ func (l *loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm
 // start vets a call, unless it is refused already, and sets it running.
 func (l *loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal error) <-chan *llm.Message {
 	l.Emit(&protocol.ToolStart{ToolCallID: block.ID, ToolName: block.Name, Args: block.Arguments})
-	call := tool.Call{ID: block.ID, Name: block.Name, Args: block.Arguments}
+	call := tool.Call{ID: block.ID, Name: block.Name, Args: block.Arguments, Effect: t.Effect}
 	if refusal == nil {
 		refusal = guarded(func() error { return l.admit(ctx, t, &call) })
 	}
@@ -76,6 +76,9 @@ func (l *loop) admit(ctx context.Context, t tool.Tool, call *tool.Call) (err err
 		if call.Args, err = t.Prepare(call.Args); err != nil {
 			return err
 		}
+	}
+	if t.Writes != nil {
+		call.Writes = t.Writes(call.Args)
 	}
 	if ctx.Err() == nil {
 		err = l.Vet(ctx, *call)

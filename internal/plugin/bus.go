@@ -14,6 +14,14 @@ type Bus struct {
 	mu sync.Mutex
 	// listeners are replaced, never changed, so a publisher can use them unlocked.
 	listeners map[string][]*listener
+	shared    sync.Map // a nil *T → the *T
+}
+
+// Shared returns the one T of a tree of agents, which starts as the zero value and outlives reloads and changes of
+// session. A plugin keeps it to itself by not exporting T.
+func Shared[T any](bus *Bus) *T {
+	value, _ := bus.shared.LoadOrStore((*T)(nil), new(T))
+	return value.(*T)
 }
 
 type listener struct{ hear func(any) }

@@ -8,6 +8,7 @@ import (
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
+	"archimedes/internal/shell"
 	"archimedes/internal/tool"
 )
 
@@ -23,6 +24,8 @@ type Host interface {
 
 	// Settings returns the plugin's own settings; see Setting.
 	Settings() Values
+	// Shell returns a command as the bash tool would run it: with its directory, environment and shell.
+	Shell(script string) shell.Command
 	// Bus is shared by the root agent and all its descendants.
 	Bus() *Bus
 	// Go runs work in the background. The agent ends its context, and waits for it, when it leaves the session.
@@ -37,6 +40,8 @@ type Registry interface {
 	// AddTool replaces any tool of the same name, from the next request on.
 	AddTool(t tool.Tool)
 	RemoveTool(name string)
+	// AddVariant gives a tool of the agent's a second way to run.
+	AddVariant(variant tool.Variant)
 	AddCommand(command Command)
 	// AddAction serves protocol.PluginAction.
 	AddAction(name string, act func(ctx context.Context, data jsonx.Value) (any, error))
@@ -69,6 +74,8 @@ type Conversation interface {
 	Info() Info
 	// Branch returns the active branch, from its root.
 	Branch() []*session.Entry
+	// BranchTo returns the branch that ends at an entry, or nil if there is no such entry.
+	BranchTo(entryID string) []*session.Entry
 	// Store saves data on the active branch, where the model does not see it.
 	Store(customType string, data jsonx.Value) error
 	// SuggestName names the session, unless it has a name.
@@ -86,8 +93,8 @@ type Info struct {
 	WorkDir, AgentDir string
 	// Trusted says that the project's own configuration may be loaded.
 	Trusted bool
-	// Attended says that a person can be asked.
-	Attended bool
+	// Attended says that a person can be asked, and Masks that they can be asked for a secret.
+	Attended, Masks bool
 
 	SessionID, SessionName string
 	// SessionFile is "" if the session is not saved.

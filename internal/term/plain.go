@@ -7,6 +7,7 @@ package term
 import (
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -35,6 +36,20 @@ func Clean(text string) string {
 			text = text[1:]
 		}
 	}
+}
+
+// Spelled is for text that must be seen as it is: what Clean would drop, or a terminal would not show, is written as
+// an escape. Line breaks stay, and a tab is four spaces.
+func Spelled(text string) string {
+	var out strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\t", "    ") {
+		if r == '\n' || unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
 }
 
 // OneLine is Clean with each run of white space as one space.

@@ -24,6 +24,12 @@ const (
 type Tool struct {
 	llm.Tool
 	Effect Effect
+	// Aliases are other names that reach the tool, and that choices of tools know it by. They are not declared.
+	Aliases []string
+	// Usable, if set, is asked before each request. A tool that cannot be used is not declared.
+	Usable func() bool
+	// Writes, if set, returns the absolute paths of all files that a call with these prepared arguments would change.
+	Writes func(args jsonx.Value) []string
 	// Guidance is a sentence or two for the system prompt while the tool is active. It may be empty.
 	Guidance string
 	// Prepare repairs and checks a call's arguments. Guards and Run see only what it returns. It may be nil.
@@ -32,11 +38,17 @@ type Tool struct {
 	Run func(ctx context.Context, call Call) (Result, error)
 }
 
+// Names returns the tool's name, and then its aliases.
+func (t Tool) Names() []string { return append([]string{t.Name}, t.Aliases...) }
+
 // Call is one use of a tool.
 type Call struct {
 	ID   string
 	Name string
 	Args jsonx.Value
+	// Effect and Writes are what the tool says of this call. Writes is nil where the tool cannot tell.
+	Effect Effect
+	Writes []string
 	// Progress shows a partial result in place of the last one. It may be called from any goroutine.
 	Progress func(Result)
 }

@@ -43,6 +43,7 @@ func (ws *Workspace) editTool() tool.Tool {
 			Description: "Replace text in a file. Each oldText must occur exactly once in the file as it was before the call, " +
 				"and they must not overlap. All edits apply, or none.",
 		},
+		Writes:   ws.namedFile,
 		Guidance: "Change existing files with edit: one call for each file, and no more oldText than it takes to be unique.",
 	}, func(ctx context.Context, _ tool.Call, args editArgs) (tool.Result, error) {
 		result, err := ws.edit(ctx, args)

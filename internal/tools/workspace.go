@@ -52,6 +52,15 @@ func Builtin(ws Workspace) []tool.Tool {
 
 func (ws *Workspace) resolve(path string) string { return ResolvePath(ws.Env(), ws.Dir, path) }
 
+// namedFile is the Writes of a tool that changes the file in its path argument.
+func (ws *Workspace) namedFile(args jsonx.Value) []string {
+	var named struct {
+		Path string `json:"path"`
+	}
+	_ = jsonx.Unmarshal(args, &named) // Prepare has checked them.
+	return []string{ws.resolve(named.Path)}
+}
+
 // refusing returns a Prepare for parameters that other agents' tools have. Dropping one as a harmless extra key
 // would do something that the model did not ask for.
 func refusing(advice string, keys ...string) func(jsonx.Value) (jsonx.Value, error) {

@@ -30,6 +30,7 @@ func (a writeArgs) Validate() error {
 func (ws *Workspace) writeTool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool:    llm.Tool{Name: "write", Description: "Create a file and its directories, or replace all of its content."},
+		Writes:  ws.namedFile,
 		Prepare: refusing("write replaces the whole file, so add to it with edit or with >> in bash", "append"),
 	}, func(ctx context.Context, _ tool.Call, args writeArgs) (tool.Result, error) {
 		if err := ws.write(ctx, args); err != nil {

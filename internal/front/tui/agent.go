@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"archimedes/internal/front/tui/dialogs"
+	"archimedes/internal/front/tui/dialogs/form"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
@@ -225,7 +226,7 @@ func (g *agent) follow(event protocol.Record) (changed bool) {
 }
 
 func (a *App) openForm(opened *protocol.FormOpened) {
-	dialog := dialogs.Form(a, opened.Form, func(answers protocol.Answers) {
+	dialog := form.New(a, opened.Form, func(answers protocol.Answers) {
 		a.Close(a.agent.forms[opened.ID])
 		a.link.conn.Send(opened.ID, &protocol.FormResponse{Answers: answers}) // this never waits
 	})

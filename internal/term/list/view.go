@@ -54,6 +54,14 @@ func (l *List[T]) View(s term.Screen) (frame term.Frame) {
 	return frame
 }
 
+// CursorLine returns the line of the last View that has the selected row.
+func (l *List[T]) CursorLine() int {
+	if l.Text != nil {
+		return l.at - l.top + 1
+	}
+	return l.at - l.top
+}
+
 // Position says where the cursor is, such as "3/120", or is "" if the last View showed every row.
 func (l *List[T]) Position() string {
 	if len(l.shown) <= l.page {

@@ -1,4 +1,4 @@
-package dialogs
+package form
 
 import (
 	"context"
@@ -29,7 +29,7 @@ type desk struct {
 func openForm(questions ...protocol.Question) *desk {
 	d := &desk{jobs: make(chan func(), 1)}
 	asked := protocol.Form{Asker: protocol.Asker{Plugin: "sudo", Agent: "scout"}, Questions: questions}
-	d.Dialog = Form(d, asked, func(answers protocol.Answers) { d.answers = &answers })
+	d.Dialog = New(d, asked, func(answers protocol.Answers) { d.answers = &answers })
 	return d
 }
 
@@ -69,9 +69,9 @@ func (d *desk) text(width, height int) string {
 
 func everyKind() []protocol.Question {
 	return []protocol.Question{
-		{Kind: protocol.Select, Title: "Which?", Options: []string{"lever", "pulley\x1b]0;x\a", strings.Repeat("screw 漢", 30)}},
-		{Kind: protocol.MultiSelect, Title: "Which ones?", Options: strings.Fields("a b c d e f g h i j k l")},
-		{Kind: protocol.Confirm, Title: "Sure?\x1b]0;x\a", Detail: "It **moves** the\n\n- earth\n- moon"},
+		{Kind: protocol.Select, Title: "Which?", Options: protocol.Options("lever", "pulley\x1b]0;x\a", strings.Repeat("screw 漢", 30))},
+		{Kind: protocol.MultiSelect, Title: "Which ones?", Options: protocol.Options(strings.Fields("a b c d e f g h i j k l")...)},
+		{Kind: protocol.Confirm, Title: "Sure?\x1b]0;x\a", Code: []protocol.Span{{Text: "a\x1b]0;x\a\n漢", Marked: true}}, Detail: "It **moves** the\n\n- earth\n- moon"},
 		{Kind: protocol.Input, Title: "Where?", Initial: "a place to stand"},
 		{Kind: protocol.Editor, Title: "Why?", Initial: "Because"},
 		{Kind: protocol.Secret, Title: "Password"},
@@ -150,5 +150,47 @@ func TestAFormFitsAnyScreen(t *testing.T) {
 			d.press("enter")
 		}
 		assert.NotNil(t, d.answers)
+	})
+}
+
+func TestOptionsTakeNotesAndBlanks(t *testing.T) {
+	options := []protocol.Option{{Label: "a"}, {Label: "b", Recommended: true}, {Label: "Other", Blank: &protocol.Blank{Required: true}}}
+	for typed, want := range map[string]protocol.Answer{
+		"enter":                    {Chosen: []string{"b"}},
+		"tab o k enter":            {Chosen: []string{"b"}, Written: map[string]string{"b": "ok"}},
+		"tab o escape up enter":    {Chosen: []string{"a"}},
+		"down enter x space enter": {Chosen: []string{"Other"}, Written: map[string]string{"Other": "x"}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			d := openForm(protocol.Question{Kind: protocol.Select, Options: options, Notes: true}).wait(time.Second)
+			d.press(typed)
+			assert.Equal(t, &protocol.Answers{Answers: []protocol.Answer{want}}, d.answers, typed)
+		})
+	}
+	synctest.Test(t, func(t *testing.T) {
+		d := openForm(protocol.Question{Kind: protocol.MultiSelect, Options: options, Notes: true}).wait(time.Second)
+		d.press("tab n enter down x enter")
+		assert.Equal(t, []protocol.Answer{{Chosen: []string{"b", "Other"}, Written: map[string]string{"b": "n", "Other": "x"}}}, d.answers.Answers)
+	})
+}
+
+func TestASkippedQuestionIsNeverAnsweredForThePerson(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		question := protocol.Question{Kind: protocol.Select, Options: protocol.Options("a", "b")}
+		d := openForm(question, question).wait(time.Second)
+		d.press("right down enter")
+		require.Nil(t, d.answers)
+		assert.Contains(t, d.text(80, 20), "1 of 2")
+		d.press("enter enter")
+		assert.Equal(t, []protocol.Answer{{Chosen: []string{"a"}}, {Chosen: []string{"b"}}}, d.answers.Answers)
+	})
+}
+
+func TestCodeIsShownWholeAndOpensAtItsMark(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		code := []protocol.Span{{Text: strings.Repeat("true\n", 40) + "echo \u202e\r; "}, {Text: "rm -rf    /some/where", Marked: true}}
+		d := openForm(protocol.Question{Kind: protocol.Confirm, Title: "Run?", Code: code}).wait(time.Second)
+		assert.Contains(t, d.text(32, 14), `│ echo \u202e\r; rm -rf    /`)
+		assert.Contains(t, d.text(32, 14), `│ some/where`)
 	})
 }
