@@ -1,7 +1,7 @@
 export CGO_ENABLED := 0
 TOOLS := $(CURDIR)/.tools
 
-.PHONY: build run test race lint e2e bench generate
+.PHONY: build run test race lint e2e bench picture generate
 
 build:
 	go build -trimpath -ldflags '-s -w' -o bin/archimedes ./cmd/archimedes
@@ -29,7 +29,11 @@ e2e: build
 
 bench: build
 	scripts/install.sh pi
-	go test -tags e2e -run '^$$' -bench . -benchtime 5x ./e2e
+	go test -tags e2e -run '^$$' -bench . -benchtime 5x -timeout 40m ./e2e
+
+picture: build
+	scripts/install.sh system
+	README_PICTURE=$(CURDIR)/docs/terminal.png go test -tags e2e -count=1 -run TestPictureOfTheTour ./e2e
 
 generate:
 	go generate ./...

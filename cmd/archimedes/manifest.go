@@ -5,12 +5,15 @@ import (
 	"strings"
 
 	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/ask"
+	"archimedes/internal/plugins/btw"
 	"archimedes/internal/plugins/core"
 	"archimedes/internal/plugins/diff"
 	"archimedes/internal/plugins/footer"
 	"archimedes/internal/plugins/imagepaste"
 	"archimedes/internal/plugins/notify"
 	"archimedes/internal/plugins/sessionname"
+	"archimedes/internal/plugins/todo"
 )
 
 // manifest is every plugin, in the order in which they are set up and asked.
@@ -22,6 +25,9 @@ func manifest() plugin.Manifest {
 		imagepaste.New(),
 		notify.New(),
 		sessionname.New(),
+		todo.New(),
+		ask.New(),
+		btw.New(),
 	}
 }
 

@@ -53,6 +53,10 @@ func (h *host) RemoveTool(name string) {
 	})
 }
 
+func (h *host) Offers(name string) bool {
+	return slices.ContainsFunc(h.engine.activeTools(h.engine.now()), func(t tool.Tool) bool { return t.Name == name })
+}
+
 func (h *host) AddVariant(variant tool.Variant) {
 	h.register(func(r *registry) { r.variants = append(r.variants, variant) })
 }

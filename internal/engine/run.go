@@ -147,6 +147,11 @@ func (r *run) Tool(name string) (tool.Tool, error) {
 			return t, nil
 		}
 	}
+	for _, t := range r.engine.now().knownTools() {
+		if t.Unusable != "" && slices.Contains(t.Names(), name) && !t.Usable() {
+			return tool.Tool{}, fmt.Errorf("%s cannot be used: %s", name, t.Unusable)
+		}
+	}
 	return tool.Tool{}, fmt.Errorf("there is no tool %q; the tools are: %s", name, strings.Join(names, ", "))
 }
 

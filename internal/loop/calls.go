@@ -62,12 +62,17 @@ func (l *loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal 
 		done <- l.end(call, tool.Failure(refusal), nil)
 		return done
 	}
-	go func() {
+	finish := func() {
 		began := time.Now()
 		result := l.run(ctx, t, call)
 		took := time.Since(began).Milliseconds()
 		done <- l.end(call, l.Amend(ctx, call, result), &took)
-	}()
+	}
+	if t.Instant {
+		finish()
+	} else {
+		go finish()
+	}
 	return done
 }
 

@@ -40,6 +40,8 @@ type Registry interface {
 	// AddTool replaces any tool of the same name, from the next request on.
 	AddTool(t tool.Tool)
 	RemoveTool(name string)
+	// Offers reports whether the model would be offered a tool now.
+	Offers(toolName string) bool
 	// AddVariant gives a tool of the agent's a second way to run.
 	AddVariant(variant tool.Variant)
 	AddCommand(command Command)
@@ -153,7 +155,8 @@ type Display interface {
 	// Publish replaces the plugin's state, which views draw. A client that comes later gets the latest.
 	Publish(state jsonx.Value)
 	Notify(severity protocol.Severity, message string)
-	// SetStatus and SetWidget remove what they showed when given nothing.
+	// SetStatus and SetWidget remove what they showed when given nothing. A terminal that runs the plugin's view
+	// leaves the widget to that.
 	SetStatus(text string)
 	SetWidget(place protocol.Place, lines []string)
 	SetTitle(title string)

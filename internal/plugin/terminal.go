@@ -46,6 +46,17 @@ type Notices interface {
 	OnPaste(func(text string))
 }
 
+// OnState calls see with each state that the plugin of that id publishes, and with the zero value once it has none.
+func OnState[T any](notices Notices, id string, see func(T)) {
+	notices.OnEvent(func(event protocol.Record) {
+		if published, ok := event.(*protocol.PluginState); ok && published.Plugin == id {
+			var state T
+			_ = jsonx.Unmarshal(published.State, &state) // the plugin's other half wrote it
+			see(state)
+		}
+	})
+}
+
 // Status is the agent at a glance.
 type Status struct {
 	Version, WorkDir, SessionName string
@@ -80,6 +91,8 @@ type Slots interface {
 	// RenderTool draws the body of a tool's finished calls, below the line that names the call. It is asked only for
 	// calls that are on screen. Returning nil leaves the call to the terminal.
 	RenderTool(name string, render func(ToolView, term.Screen) []string)
+	// SetToolTitle heads a tool's calls with a title, in place of its name and arguments.
+	SetToolTitle(name, title string)
 	SetEditorBorder(border term.Border)
 	SetThinkingStyle(style ThinkingStyle)
 	// Notify adds a line to the transcript.
@@ -116,7 +129,7 @@ type ThinkingStyle struct {
 type Input interface {
 	// AddShortcut binds keys, which keybindings.json can change, while the editor has the keyboard.
 	AddShortcut(binding keys.Binding, do func())
-	// AddCommand adds a slash command that only a terminal has.
+	// AddCommand adds a slash command that only a terminal has. There it replaces the plugin's own of that name.
 	AddCommand(name, description string, run func(arguments string))
 	// Insert pastes text at the caret.
 	Insert(text string)

@@ -16,11 +16,12 @@ import (
 //	jsonschema:"…"        its description
 //	enum:"a,b"            the strings that it may hold
 //	alias:"x,y"           other names for it, which are accepted but not declared
+//	declared:"false"      it is accepted, but the model is not told of it
 //
 // If Args has a method Validate() error, a call must pass that too. A Prepare that base already has sees the
 // arguments first. Define panics if Args is recursive or has a field with no JSON form.
 //
-// Prepare repairs arguments whose meaning is plain and returns one canonical form: the declared members alone, once
+// Prepare repairs arguments whose meaning is plain and returns one canonical form: the struct's members alone, once
 // each, in order and of their declared types. Run repairs nothing, so it acts on just what a guard has seen.
 func Define[Args any](base Tool, run func(ctx context.Context, call Call, args Args) (Result, error)) Tool {
 	shape := schemaOf(reflect.TypeFor[Args](), nil)

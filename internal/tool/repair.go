@@ -46,6 +46,9 @@ func (s *schema) repair(out []byte, value jsonx.Value, where string) ([]byte, er
 		if object := unwrap(value); object.Kind() == jsontext.KindBeginObject && jsonx.Unmarshal(object, &given) == nil {
 			return s.repairObject(out, given, where)
 		}
+		if name := s.essence(); name != "" && where != "" && value.Kind() == jsontext.KindString {
+			return s.repairObject(out, members{name: value}, where)
+		}
 	default:
 		out, ok = s.repairScalar(out, value)
 	}
@@ -53,6 +56,15 @@ func (s *schema) repair(out []byte, value jsonx.Value, where string) ([]byte, er
 		return nil, fmt.Errorf("%s must be %s, not %.60s", cmp.Or(where, "the arguments"), s.expected(), string(value))
 	}
 	return out, nil
+}
+
+// essence names the string that an object can be written as, which is its only required property, or returns "".
+func (s *schema) essence() string {
+	required := slices.DeleteFunc(slices.Clone(s.properties), func(p property) bool { return p.optional })
+	if len(required) != 1 || required[0].kind != stringKind {
+		return ""
+	}
+	return required[0].name
 }
 
 func (s *schema) expected() string {

@@ -40,6 +40,8 @@ type property struct {
 	name     string
 	aliases  []string
 	optional bool
+	// hidden is accepted, but not declared.
+	hidden bool
 }
 
 func schemaOf(t reflect.Type, enclosing []reflect.Type) *schema {
@@ -89,9 +91,14 @@ func propertiesOf(t reflect.Type, enclosing []reflect.Type) []property {
 			name:     cmp.Or(name, field.Name),
 			aliases:  tagList(field, "alias"),
 			optional: strings.Contains(options, "omit") || field.Type.Kind() == reflect.Pointer,
+			hidden:   field.Tag.Get("declared") == "false",
 		})
 	}
 	return properties
+}
+
+func (s *schema) declared() []property {
+	return slices.DeleteFunc(slices.Clone(s.properties), func(p property) bool { return p.hidden })
 }
 
 func tagList(field reflect.StructField, tag string) []string {
@@ -114,7 +121,7 @@ func (s *schema) appendJSON(out []byte) []byte {
 	if s.kind == objectKind && s.element == nil {
 		var required []string
 		out = append(appendKey(out, "properties"), '{')
-		for _, p := range s.properties {
+		for _, p := range s.declared() {
 			out = p.appendJSON(appendKey(out, p.name))
 			if !p.optional {
 				required = append(required, p.name)
@@ -133,8 +140,8 @@ func (s *schema) outline() string {
 	case s.kind == arrayKind:
 		return "[" + s.element.outline() + "]"
 	case s.kind == objectKind && s.element == nil:
-		members := make([]string, len(s.properties))
-		for i, p := range s.properties {
+		members := make([]string, len(s.declared()))
+		for i, p := range s.declared() {
 			mark := ""
 			if p.optional {
 				mark = "?"

@@ -24,10 +24,14 @@ const (
 type Tool struct {
 	llm.Tool
 	Effect Effect
+	// Instant says that Run waits for nothing. It ends before the next call starts, so such calls act in order.
+	Instant bool
 	// Aliases are other names that reach the tool, and that choices of tools know it by. They are not declared.
 	Aliases []string
-	// Usable, if set, is asked before each request. A tool that cannot be used is not declared.
-	Usable func() bool
+	// Usable, if set, is asked before each request. A tool that cannot be used is not declared, and a model that
+	// calls it all the same is told Unusable.
+	Usable   func() bool
+	Unusable string
 	// Writes, if set, returns the absolute paths of all files that a call with these prepared arguments would change.
 	Writes func(args jsonx.Value) []string
 	// Guidance is a sentence or two for the system prompt while the tool is active. It may be empty.

@@ -50,7 +50,8 @@ type App struct {
 	stopSpinner func()
 	frame       term.Frame
 	effects     []tea.Cmd
-	quitting    bool
+	// While quitting or suspended, the frame is taken off the screen.
+	quitting, suspended bool
 
 	wantsTour bool
 }
@@ -60,7 +61,7 @@ var _ ui.App = (*App)(nil)
 func newApp(ctx context.Context, opts Options) *App {
 	a := &App{ctx: ctx, opts: opts, inbox: newQueue(), commands: dialogs.Commands(), reported: map[string]bool{}, unflash: func() {}}
 	a.link = &link{conn: opts.Conn, outbox: newQueue(), onEvent: a.onEvent, waiting: map[string]func(any, error){}}
-	a.transcript = transcript.New(transcript.Helpers{RenderTool: a.renderTool, DecodeImage: a.decodeImage})
+	a.transcript = transcript.New(transcript.Helpers{RenderTool: a.renderTool, ToolTitle: a.plugins.toolTitle, DecodeImage: a.decodeImage})
 	a.viewport = transcript.NewViewport(a.transcript)
 	a.composer, a.agent, a.looks, a.plugins = newComposer(), newAgent(), newLooks(opts), newPlugins()
 	return a
@@ -99,6 +100,7 @@ func (a *App) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.MouseMsg:
 		a.onMouse(message)
 	case tea.ResumeMsg:
+		a.suspended = false
 		a.effect(a.acquire())
 	default:
 		a.onTerminalReport(message)

@@ -3,9 +3,11 @@ package tui
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"archimedes/internal/environ"
+	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
 	"archimedes/internal/term/complete"
@@ -20,6 +22,8 @@ type composer struct {
 	hasHistory bool
 	// attachments stay for good, since a queued or recalled prompt may bring its marker back.
 	attachments []*attachment
+	// draftFile is the external editor's, for as long as it may hold work that has not come back.
+	draftFile string
 
 	files          *complete.Files
 	offer          complete.Offer
@@ -148,7 +152,8 @@ func (a *App) slashItems() (items []complete.Item) {
 		add(command.Name, strings.TrimPrefix(command.Arguments+" · "+command.Description, " · "))
 	}
 	for _, command := range a.agent.commands {
-		if command.Source != "skill" || a.settings.EnableSkillCommands {
+		replaced := slices.ContainsFunc(a.plugins.commands(), func(own ui.Command) bool { return own.Name == command.Name })
+		if !replaced && (command.Source != "skill" || a.settings.EnableSkillCommands) {
 			add(command.Name, command.Description)
 		}
 	}

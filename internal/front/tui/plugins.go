@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -127,7 +128,8 @@ func (p *plugins) widgets(place protocol.Place) (lines []string) {
 		lines = append(lines, v.widgets[place]...)
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.widgetTexts)) {
-		if widget := p.widgetTexts[key]; (widget.WidgetPlacement == protocol.BelowEditor) == (place == protocol.BelowEditor) {
+		drawn := slices.ContainsFunc(p.views, func(v *view) bool { return v.plugin.ID == key })
+		if widget := p.widgetTexts[key]; !drawn && (widget.WidgetPlacement == protocol.BelowEditor) == (place == protocol.BelowEditor) {
 			for _, line := range widget.WidgetLines {
 				lines = append(lines, " "+strings.ReplaceAll(term.Clean(line), "\n", " "))
 			}
@@ -154,6 +156,13 @@ func (p *plugins) shortcut(is func(keys.Action) bool) bool {
 		}
 	}
 	return false
+}
+
+func (p *plugins) toolTitle(name string) (title string) {
+	for _, v := range p.views {
+		title = cmp.Or(title, v.titles[name])
+	}
+	return title
 }
 
 func (a *App) renderTool(call plugin.ToolView, screen term.Screen, done func([]string)) bool {

@@ -40,6 +40,7 @@ type view struct {
 	footer    []string
 	widgets   map[protocol.Place][]string
 	renderers map[string]func(plugin.ToolView, term.Screen) []string
+	titles    map[string]string
 	shortcuts map[keys.Action]func()
 	commands  []ui.Command
 	overlay   *overlay
@@ -49,7 +50,7 @@ var _ plugin.Terminal = (*view)(nil)
 
 func startView(ctx context.Context, a *App, configured plugin.Configured) *view {
 	v := &view{
-		app: a, ctx: ctx, plugin: configured, queue: newQueue(), widgets: map[protocol.Place][]string{},
+		app: a, ctx: ctx, plugin: configured, queue: newQueue(), widgets: map[protocol.Place][]string{}, titles: map[string]string{},
 		renderers: map[string]func(plugin.ToolView, term.Screen) []string{}, shortcuts: map[keys.Action]func(){},
 	}
 	v.notices.screen, v.notices.status = a.plugins.screen, a.plugins.status
@@ -154,6 +155,13 @@ func (v *view) SetWidget(place protocol.Place, lines []string) {
 func (v *view) RenderTool(name string, render func(plugin.ToolView, term.Screen) []string) {
 	v.onUI(func(a *App) {
 		v.renderers[name] = render
+		a.plugins.edition++
+	})
+}
+
+func (v *view) SetToolTitle(name, title string) {
+	v.onUI(func(a *App) {
+		v.titles[name] = title
 		a.plugins.edition++
 	})
 }

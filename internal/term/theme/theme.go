@@ -64,6 +64,9 @@ func Italic(text string) string { return wrap("\x1b[3m", text, "\x1b[23m") }
 // Underline underlines text.
 func Underline(text string) string { return wrap("\x1b[4m", text, "\x1b[24m") }
 
+// Strike crosses text out.
+func Strike(text string) string { return wrap("\x1b[9m", text, "\x1b[29m") }
+
 // Reverse swaps the colours of text.
 func Reverse(text string) string { return wrap("\x1b[7m", text, "\x1b[27m") }
 

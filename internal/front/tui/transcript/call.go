@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func (c *call) draw(it *item, look Look) []string {
 	if body == nil || c.bodyFor != look {
 		body = c.output(look, inner)
 	}
-	return slices.Concat(c.heading(look), term.Indent("  ", body))
+	return slices.Concat(c.heading(look, it.owner.helpers.ToolTitle(c.name)), term.Indent("  ", body))
 }
 
 func (c *call) askPlugin(it *item, look Look, inner term.Screen) {
@@ -67,7 +68,7 @@ func (c *call) askPlugin(it *item, look Look, inner term.Screen) {
 }
 
 // heading is grey while the call runs, and then green or red. Its sign says the same without colour.
-func (c *call) heading(look Look) []string {
+func (c *call) heading(look Look, title string) []string {
 	t := look.Screen.Theme
 	role, sign := theme.Dim, "○"
 	switch c.state {
@@ -76,10 +77,12 @@ func (c *call) heading(look Look) []string {
 	case failed:
 		role, sign = theme.Error, "✗"
 	}
-	name := term.OneLine(c.name)
+	name := term.OneLine(cmp.Or(title, c.name))
 	head := t.Fg(role, sign) + " " + theme.Bold(t.Fg(role, name)) + " "
 	subject, detail := describe(c.name, c.args)
 	switch {
+	case title != "":
+		subject, detail = "", ""
 	case c.args == nil && c.received > 0:
 		detail = term.Count(c.received) + " bytes…"
 	case c.state == succeeded && c.isQuiet():

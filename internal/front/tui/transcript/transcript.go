@@ -8,6 +8,7 @@ import (
 	"archimedes/internal/llm"
 	"archimedes/internal/plugin"
 	"archimedes/internal/term"
+	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/picture"
 )
 
@@ -33,6 +34,8 @@ type Helpers struct {
 	// RenderTool reports false, and never calls done, if no plugin draws the tool.
 	RenderTool  func(view plugin.ToolView, screen term.Screen, done func(lines []string)) bool
 	DecodeImage func(image llm.Block, columns int, done func(*picture.Picture))
+	// ToolTitle, which is quick, returns "" unless a plugin has given the tool a title.
+	ToolTitle func(name string) string
 }
 
 // block is the content of an item. It draws itself for a look whose screen is already less the padding.
@@ -56,6 +59,14 @@ type item struct {
 }
 
 func (it *item) changed() { it.drawnFor = nil }
+
+// stream returns nil unless the item is prose that was streamed.
+func (it *item) stream() *markdown.Stream {
+	if p, ok := it.block.(*prose); ok {
+		return p.stream
+	}
+	return nil
+}
 
 // Transcript belongs to the UI's goroutine. Its first item is the header.
 type Transcript struct {
@@ -131,10 +142,10 @@ func (t *Transcript) Line(index, row int) string {
 	return term.Spaces(t.look.Pad) + it.lines[row]
 }
 
-// Lines returns all the lines of a range of items.
+// Lines returns the lines of a range of items, but for those that PrintStart has returned.
 func (t *Transcript) Lines(from, to int) (lines []string) {
 	for index := from; index < to; index++ {
-		for row := range t.Rows(index) {
+		for row := t.printedRows(index); row < t.Rows(index); row++ {
 			lines = append(lines, t.Line(index, row))
 		}
 	}
@@ -151,6 +162,31 @@ func (t *Transcript) Settled() int {
 		end++
 	}
 	return end
+}
+
+// PrintStart returns the lines that will not change again of a reply that is next to be printed, if it has outgrown
+// its room. Each is returned once.
+func (t *Transcript) PrintStart(room int) (lines []string) {
+	index := t.Printed
+	if index == len(t.items) || t.items[index].stream() == nil {
+		return nil
+	}
+	from := t.printedRows(index)
+	if t.Rows(index)-from > room {
+		t.items[index].stream().Seal()
+	}
+	for row := from; row < t.printedRows(index); row++ {
+		lines = append(lines, t.Line(index, row))
+	}
+	return lines
+}
+
+func (t *Transcript) printedRows(index int) int {
+	it, rows := t.items[index], t.Rows(index)
+	if it.stream() == nil || it.stream().Sealed() == 0 {
+		return 0
+	}
+	return min(rows-len(it.lines)+it.stream().Sealed(), rows)
 }
 
 // Toggle expands or collapses one item.
@@ -186,7 +222,7 @@ func (t *Transcript) add(b block) *item {
 // Tail returns the last lines, at most so many, of the items from one on.
 func (t *Transcript) Tail(from, most int) (lines []string) {
 	for index := len(t.items) - 1; index >= from; index-- {
-		for row := t.Rows(index) - 1; row >= 0 && len(lines) < most; row-- {
+		for row := t.Rows(index) - 1; row >= t.printedRows(index) && len(lines) < most; row-- {
 			lines = append(lines, t.Line(index, row))
 		}
 	}

@@ -33,11 +33,13 @@ type optionField struct {
 	kind protocol.QuestionKind
 	// notes says that options take notes, and noting that the selected one's is being written.
 	notes, noting bool
+	// widest is the columns of the longest label, after which descriptions start.
+	widest int
 }
 
 func newOptionField(question protocol.Question) *optionField {
 	f := &optionField{kind: question.Kind, notes: question.Notes}
-	f.Empty, f.Describe = "There is nothing to choose.", f.describe
+	f.Empty, f.Describe, f.Aligned = "There is nothing to choose.", f.describe, true
 	options := make([]*option, len(question.Options))
 	for i, offered := range question.Options {
 		o := &option{Option: offered, line: editor.New()}
@@ -45,7 +47,7 @@ func newOptionField(question protocol.Question) *optionField {
 			o.line.Placeholder = term.OneLine(o.Blank.Placeholder)
 			o.line.SetText(o.Blank.Text)
 		}
-		options[i] = o
+		options[i], f.widest = o, max(f.widest, term.Width(term.OneLine(o.Label)))
 	}
 	if len(options) >= searchableOptions && !slices.ContainsFunc(options, func(o *option) bool { return o.Blank != nil }) {
 		f.Text = func(o *option) string { return o.Label }
@@ -140,13 +142,17 @@ func (f *optionField) view(s term.Screen) term.Frame {
 
 // drawWhole repeats the selected option if its row cuts it short: nobody should choose what they cannot read.
 func (f *optionField) drawWhole(s term.Screen) []string {
-	const margin = 6
+	const margin = 8
 	o, ok := f.Selected()
 	if !ok {
 		return nil
 	}
 	text := strings.TrimSuffix(o.Label+": "+o.Description, ": ")
-	if term.Width(term.OneLine(text)+f.describe(o, s.Theme).Tail) <= s.Width-margin {
+	width := term.Width(term.OneLine(o.Label))
+	if o.Description != "" {
+		width = f.widest + term.Width(term.OneLine(o.Description))
+	}
+	if width+term.Width(f.describe(o, s.Theme).Tail) <= s.Width-margin {
 		return nil
 	}
 	whole := slices.Insert(term.Paragraph(s, theme.Muted, text), 0, "")

@@ -1,0 +1,106 @@
+// Package ask lets the model put questions with options to the person.
+package ask
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/tool"
+)
+
+const (
+	toolName   = "ask"
+	studioName = "questionnaire"
+)
+
+// New returns the plugin.
+func New() plugin.Plugin {
+	return plugin.Plugin{
+		ID:          "ask",
+		Key:         "ask",
+		Description: "Lets the agent ask you to choose",
+		Setup: func(_ context.Context, host plugin.Host) error {
+			host.AddTool(askTool(host))
+			return nil
+		},
+		View: view,
+	}
+}
+
+// details are what the session keeps of a call.
+type details struct {
+	Results []result `json:"results"`
+	// Unanswered says why no question has an answer.
+	Unanswered string `json:"unanswered,omitzero"`
+}
+
+type result struct {
+	ID          string   `json:"id"`
+	Question    string   `json:"question"`
+	Description string   `json:"description,omitzero"`
+	Options     []string `json:"options"`
+	Multi       bool     `json:"multi"`
+	// Selected has labels, each with its note if there is one, as "LABEL - NOTE".
+	Selected []string `json:"selectedOptions"`
+	Custom   string   `json:"customInput,omitzero"`
+}
+
+func askTool(host plugin.Host) tool.Tool {
+	return tool.Define(tool.Tool{
+		Tool: llm.Tool{
+			Name: toolName,
+			Description: "Ask the user to decide what you cannot settle from the project. Put related questions in one call. " +
+				"They can always write their own answer, so offer no Other.",
+		},
+		Aliases: []string{studioName}, Effect: tool.Reads,
+		Usable: func() bool { return host.Info().Attended }, Unusable: "nobody is there to answer",
+	}, func(ctx context.Context, _ tool.Call, args arguments) (tool.Result, error) {
+		form := protocol.Form{Title: "Question", Review: len(args.Questions) > 1}
+		if form.Review {
+			form.Title = "Questions"
+		}
+		for _, q := range args.Questions {
+			form.Questions = append(form.Questions, q.field())
+		}
+		answers, err := host.Ask(ctx, form)
+		if err != nil && !errors.Is(err, plugin.ErrDismissed) {
+			return tool.Result{}, fmt.Errorf("there is no answer: %w", err)
+		}
+		return report(args.Questions, answers), nil
+	})
+}
+
+// report takes nil answers for a dismissal.
+func report(questions []question, answers []protocol.Answer) tool.Result {
+	var kept details
+	var lines []string
+	for i, q := range questions {
+		var answer protocol.Answer
+		if answers != nil {
+			answer = answers[i]
+		}
+		r := q.result(i, answer)
+		kept.Results = append(kept.Results, r)
+		told := r.Selected
+		if r.Custom != "" {
+			told = append(told[:len(told):len(told)], "in their own words: "+r.Custom)
+		}
+		if len(told) == 0 {
+			told = []string{"none of the options"}
+		}
+		lines = append(lines, r.ID+": "+strings.Join(told, "; "))
+	}
+	if answers == nil {
+		kept.Unanswered = "dismissed"
+		lines = []string{"The user dismissed this without answering. Do not take any option as chosen."}
+	}
+	reported := tool.Text(strings.Join(lines, "\n"))
+	reported.Details = jsonx.MustMarshal(kept)
+	return reported
+}

@@ -1,0 +1,95 @@
+package todo
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+)
+
+// state is what the root agent publishes.
+type state struct {
+	// Columns has each list that is not empty, the root's first.
+	Columns []column `json:"columns"`
+	Hidden  bool     `json:"hidden,omitzero"`
+}
+
+type column struct {
+	// Agent is "" for the root.
+	Agent string `json:"agent,omitzero"`
+	Todos []item `json:"todos"`
+	owner *list
+}
+
+// board gathers the lists of a tree of agents.
+type board struct {
+	mu   sync.Mutex
+	root plugin.Host
+	// columns has one for each agent, empty or not.
+	columns []column
+	hidden  bool
+}
+
+// join gives a list a column until ctx ends.
+func (b *board) join(ctx context.Context, l *list) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if l.agent == "" {
+		b.root, b.columns = l.host, []column{{owner: l}} // a root's children have left before it
+		return
+	}
+	b.columns = append(b.columns, column{Agent: l.agent, owner: l})
+	context.AfterFunc(ctx, func() {
+		b.show(l, nil)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.columns = slices.DeleteFunc(b.columns, func(c column) bool { return c.owner == l })
+	})
+}
+
+func (b *board) show(l *list, items []item) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	at := slices.IndexFunc(b.columns, func(c column) bool { return c.owner == l })
+	if at >= 0 && !slices.Equal(b.columns[at].Todos, items) {
+		b.columns[at].Todos = items
+		b.publish()
+	}
+}
+
+// toggle reports false, and does nothing, if there is nothing to show or hide.
+func (b *board) toggle() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.filled()) == 0 {
+		return false
+	}
+	b.hidden = !b.hidden
+	b.publish()
+	return true
+}
+
+func (b *board) filled() []column {
+	return slices.DeleteFunc(slices.Clone(b.columns), func(c column) bool { return len(c.Todos) == 0 })
+}
+
+func (b *board) publish() {
+	columns := b.filled()
+	b.hidden = b.hidden && len(columns) > 0 // the next list is news
+	b.root.Publish(jsonx.MustMarshal(state{columns, b.hidden}))
+
+	var lines []string
+	for _, c := range columns {
+		lines = append(lines, c.title()+" "+c.progress())
+		for _, it := range c.Todos {
+			lines = append(lines, it.Status.sign()+" "+it.Content)
+		}
+	}
+	if b.hidden {
+		lines = nil
+	}
+	b.root.SetWidget(protocol.AboveEditor, lines)
+}

@@ -1,0 +1,145 @@
+// Package todo lets each agent keep a list of its steps, and shows the lists to the person.
+package todo
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/session"
+)
+
+const (
+	id = "todo"
+	// clearEntry marks the place on a branch at which the person cleared the list.
+	clearEntry = "todo-clear"
+)
+
+// New returns the plugin.
+func New() plugin.Plugin {
+	return plugin.Plugin{
+		ID:          id,
+		Key:         "todo",
+		Description: "Shows the agent's list of steps",
+		Settings: []plugin.Field{
+			{Key: "autoClearDelaySeconds", Default: 10, Max: 3600, Help: "Seconds for which a finished list stays"},
+		},
+		Setup: setup,
+		View:  view,
+	}
+}
+
+func setup(ctx context.Context, host plugin.Host) error {
+	l := &list{host: host, board: plugin.Shared[board](host.Bus()), agent: host.Info().Agent}
+	l.board.join(ctx, l)
+	l.restore()
+	host.AddTool(l.tool())
+	host.OnEvent(func(event protocol.Record) {
+		if _, moved := event.(*protocol.Navigated); moved {
+			l.restore()
+		}
+	})
+	host.AddCommand(plugin.Command{Name: "todos", Description: "[clear] · Show, hide or clear the todo list", Run: l.command})
+	host.AddCommand(plugin.Command{Name: "todo-clear", Description: "Clear the todo list", Run: func(context.Context, string) error {
+		return l.clear()
+	}})
+	return nil
+}
+
+// list is one agent's todos.
+type list struct {
+	host  plugin.Host
+	board *board
+	agent string
+
+	mu    sync.Mutex
+	items []item
+	// edition counts the changes, so that a timer clears only the list that it was set for.
+	edition int
+}
+
+// change applies an edit, and returns the new list.
+func (l *list) change(edit func([]item) ([]item, error)) ([]item, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	items, err := edit(l.items)
+	if err != nil || slices.Equal(items, l.items) {
+		return items, err
+	}
+	if l.set(items); allDone(items) {
+		edition := l.edition
+		l.host.Go(func(ctx context.Context) { l.clearLater(ctx, edition) })
+	}
+	return items, nil
+}
+
+func (l *list) set(items []item) {
+	l.items = items
+	l.edition++
+	l.board.show(l, items)
+}
+
+func (l *list) clearLater(ctx context.Context, edition int) {
+	select {
+	case <-ctx.Done():
+		return
+	case <-time.After(time.Duration(plugin.Setting[int](l.host, "autoClearDelaySeconds")) * time.Second):
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.edition == edition {
+		l.set(nil)
+	}
+}
+
+func (l *list) restore() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.set(listOf(l.host.Branch()))
+}
+
+// listOf returns the list as a branch leaves it. A finished one has had its time on screen.
+func listOf(branch []*session.Entry) []item {
+	for _, entry := range slices.Backward(branch) {
+		if entry.Kind == session.KindCustom && entry.CustomType == clearEntry {
+			return nil
+		}
+		if !entry.Is(llm.RoleToolResult) || entry.Message.ToolName != toolName && entry.Message.ToolName != studioName {
+			continue
+		}
+		if items, ok := readDetails(entry.Message.Details); ok && allDone(items) {
+			return nil
+		} else if ok {
+			return items
+		}
+	}
+	return nil
+}
+
+func (l *list) command(_ context.Context, arguments string) error {
+	switch strings.ToLower(arguments) {
+	case "clear":
+		return l.clear()
+	case "":
+		if !l.board.toggle() {
+			l.host.Notify(protocol.SeverityInfo, "There are no todos.")
+		}
+		return nil
+	}
+	return errors.New("/todos shows or hides the list, and /todos clear empties it")
+}
+
+func (l *list) clear() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	cleared := len(l.items)
+	l.set(nil)
+	return l.host.Store(clearEntry, jsonx.MustMarshal(map[string]int{"cleared": cleared}))
+}
