@@ -12,8 +12,11 @@ import (
 	"archimedes/internal/plugins/footer"
 	"archimedes/internal/plugins/imagepaste"
 	"archimedes/internal/plugins/notify"
+	"archimedes/internal/plugins/rewind"
 	"archimedes/internal/plugins/sessionname"
+	"archimedes/internal/plugins/sudo"
 	"archimedes/internal/plugins/todo"
+	"archimedes/internal/plugins/wait"
 )
 
 // manifest is every plugin, in the order in which they are set up and asked.
@@ -25,9 +28,12 @@ func manifest() plugin.Manifest {
 		imagepaste.New(),
 		notify.New(),
 		sessionname.New(),
+		sudo.New(), // it and wait refuse before the gate asks
+		wait.New(),
 		todo.New(),
 		ask.New(),
 		btw.New(),
+		rewind.New(), // last, so that it looks at the files after every guard has let a call through
 	}
 }
 

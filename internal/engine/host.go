@@ -81,8 +81,11 @@ func (h *host) Go(work func(context.Context)) {
 
 func (h *host) Info() plugin.Info {
 	e, s, now := h.engine, h.stay.session, h.engine.now()
+	e.mu.Lock()
+	running := e.busy != nil && e.busy.running
+	e.mu.Unlock()
 	return plugin.Info{
-		Agent: e.lineage.name, Depth: e.lineage.depth,
+		Agent: e.lineage.name, Depth: e.lineage.depth, Running: running,
 		Attended: e.lineage.broker.Attended(), Masks: e.lineage.broker.Masks(),
 		WorkDir: h.stay.workDir, AgentDir: e.services.AgentDir, Trusted: h.stay.trusted,
 		SessionID: s.Header().ID, SessionName: s.Name(), SessionFile: s.Path(),

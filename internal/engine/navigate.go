@@ -6,6 +6,7 @@ import (
 
 	"archimedes/internal/compaction"
 	"archimedes/internal/llm"
+	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
 )
@@ -28,7 +29,7 @@ func (e *Engine) navigate(command *protocol.NavigateTree, respond responder) {
 	}
 	go func() {
 		switched, err := e.moveTo(a, target, command)
-		if err != nil && a.ctx.Err() != nil {
+		if err != nil && a.ctx.Err() != nil || errors.Is(err, plugin.ErrDismissed) {
 			switched, err = protocol.Switched{Cancelled: true}, nil
 		}
 		e.releaseAndRespond(respond, switched, err)

@@ -97,6 +97,8 @@ type Info struct {
 	Trusted bool
 	// Attended says that a person can be asked, and Masks that they can be asked for a secret.
 	Attended, Masks bool
+	// Running says that a run is under way.
+	Running bool
 
 	SessionID, SessionName string
 	// SessionFile is "" if the session is not saved.

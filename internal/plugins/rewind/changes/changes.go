@@ -1,0 +1,102 @@
+// Package changes is the changed files as data: what the plugin publishes, and its views draw.
+package changes
+
+import (
+	"fmt"
+	"strings"
+)
+
+// The plugin's actions. Each takes a Choice.
+const (
+	// List yields the State as it is on disk now, and Diff the Preview of a file. Both also publish what they find.
+	List   = "list"
+	Diff   = "diff"
+	Accept = "accept"
+	Revert = "revert"
+	Undo   = "undo"
+)
+
+// Choice names a file by its id or path. Where that makes sense, none means all.
+type Choice struct {
+	File string `json:"file,omitzero"`
+}
+
+// State is what awaits review.
+type State struct {
+	Files []File `json:"files"`
+	// Preview is the one that was last asked for.
+	Preview *Preview `json:"preview,omitzero"`
+}
+
+// File is how a file differs from what it was before the agent changed it.
+type File struct {
+	ID   int    `json:"id"`
+	Path string `json:"path"`
+	Difference
+	// Conflict says that someone else has changed it too.
+	Conflict bool `json:"conflict,omitzero"`
+}
+
+// Status says what happened to a file.
+type Status string
+
+// The statuses.
+const (
+	Created  Status = "created"
+	Modified Status = "modified"
+	Deleted  Status = "deleted"
+)
+
+// Difference sums up two versions of a file.
+type Difference struct {
+	Status  Status `json:"status"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+	// Note says what the lines do not, such as "binary" or "mode 644 → 755".
+	Note string `json:"note,omitzero"`
+}
+
+// Preview is the start of a file's diff.
+type Preview struct {
+	ID    int    `json:"id"`
+	Lines []Line `json:"lines"`
+	// More counts the lines that are left out at the end.
+	More int `json:"more,omitzero"`
+}
+
+// Line is a line of a diff.
+type Line struct {
+	// Sign is "+", "-" or " ". A line without one stands for unchanged lines that are left out.
+	Sign string `json:"sign,omitzero"`
+	// Number is that in the old file for a removed line, and otherwise that in the new one.
+	Number int    `json:"number,omitzero"`
+	Text   string `json:"text,omitzero"`
+}
+
+// Total adds up the files' lines.
+func (s State) Total() (total Difference) {
+	for _, file := range s.Files {
+		total.Added, total.Removed = total.Added+file.Added, total.Removed+file.Removed
+	}
+	return total
+}
+
+// Counts returns "+12 -4", without a part that is 0.
+func (d Difference) Counts() string {
+	var counts []string
+	if d.Added > 0 {
+		counts = append(counts, fmt.Sprint("+", d.Added))
+	}
+	if d.Removed > 0 {
+		counts = append(counts, fmt.Sprint("-", d.Removed))
+	}
+	return strings.Join(counts, " ")
+}
+
+// Files returns "1 file" or "3 files".
+func Files(n int) string {
+	if n == 1 {
+		return "1 file"
+	}
+	return fmt.Sprint(n, " files")
+}

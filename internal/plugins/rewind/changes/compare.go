@@ -1,0 +1,102 @@
+package changes
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sergi/go-diff/diffmatchpatch"
+
+	"archimedes/internal/plugins/rewind/snapshot"
+)
+
+const (
+	// maxComparedBytes also keeps the distinct lines of two versions fewer than there are runes.
+	maxComparedBytes = 1 << 20
+	contextLines     = 3
+	maxPreviewLines  = 2000
+	maxLineBytes     = 1000
+)
+
+// Side is one of two versions. Its content is a link's target, and Missing says why it is not at hand.
+type Side struct {
+	snapshot.State
+	Content []byte
+	Missing error
+}
+
+// Compare returns how a file changed, in sum and line by line.
+func Compare(before, after Side) (difference Difference, preview Preview) {
+	difference.Status = Modified
+	switch {
+	case before.Kind == snapshot.Absent:
+		difference.Status = Created
+	case after.Kind == snapshot.Absent:
+		difference.Status = Deleted
+	}
+	switch {
+	case before.Missing != nil || after.Missing != nil:
+		difference.Note = "no copy"
+		return difference, preview
+	case bytes.IndexByte(before.Content, 0) >= 0 || bytes.IndexByte(after.Content, 0) >= 0:
+		difference.Note = "binary"
+		return difference, preview
+	case max(len(before.Content), len(after.Content)) > maxComparedBytes:
+		difference.Note = "too large to compare"
+		return difference, preview
+	case before.Kind == snapshot.Link || after.Kind == snapshot.Link:
+		difference.Note = "link"
+	case difference.Status == Modified && before.Mode != after.Mode:
+		difference.Note = fmt.Sprintf("mode %o → %o", before.Mode, after.Mode)
+	}
+	lines := compareLines(string(before.Content), string(after.Content))
+	for i, line := range lines {
+		switch line.Sign {
+		case "+":
+			difference.Added++
+		case "-":
+			difference.Removed++
+		}
+		near := lines[max(i-contextLines, 0):min(i+contextLines+1, len(lines))]
+		preview.add(line, slices.ContainsFunc(near, func(l Line) bool { return l.Sign != " " }))
+	}
+	if last := len(preview.Lines) - 1; last >= 0 && preview.Lines[last].Sign == "" {
+		preview.Lines = preview.Lines[:last]
+	}
+	return difference, preview
+}
+
+func (p *Preview) add(line Line, shown bool) {
+	switch n := len(p.Lines); {
+	case shown && n == maxPreviewLines:
+		p.More++
+	case shown:
+		line.Text = strings.ToValidUTF8(strings.TrimRight(line.Text[:min(len(line.Text), maxLineBytes)], "\r\n"), "\ufffd")
+		p.Lines = append(p.Lines, line)
+	case 0 < n && n < maxPreviewLines && p.Lines[n-1].Sign != "":
+		p.Lines = append(p.Lines, Line{})
+	}
+}
+
+// compareLines returns every line of both texts.
+func compareLines(before, after string) (lines []Line) {
+	differ := diffmatchpatch.New()
+	oldRunes, newRunes, _ := differ.DiffLinesToRunes(before, after)
+	olds, news := strings.SplitAfter(before, "\n"), strings.SplitAfter(after, "\n")
+	var oldAt, newAt int
+	for _, piece := range differ.DiffMainRunes(oldRunes, newRunes, false) {
+		for range utf8.RuneCountInString(piece.Text) {
+			switch piece.Type {
+			case diffmatchpatch.DiffDelete:
+				lines, oldAt = append(lines, Line{"-", oldAt + 1, olds[oldAt]}), oldAt+1
+			case diffmatchpatch.DiffInsert:
+				lines, newAt = append(lines, Line{"+", newAt + 1, news[newAt]}), newAt+1
+			case diffmatchpatch.DiffEqual:
+				lines, oldAt, newAt = append(lines, Line{" ", newAt + 1, news[newAt]}), oldAt+1, newAt+1
+			}
+		}
+	}
+	return lines
+}

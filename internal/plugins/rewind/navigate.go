@@ -1,0 +1,108 @@
+package rewind
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"archimedes/internal/llm"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/rewind/history"
+	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/protocol"
+	"archimedes/internal/session"
+)
+
+const (
+	messageOnly    = "Message only"
+	withCode       = "Message and code"
+	withAllTheCode = "Message and code, overwriting"
+)
+
+// beforeNavigate offers to take the files along. A move without them changes nothing here: see catchUp.
+func (k *keeper) beforeNavigate(ctx context.Context, leafID string) error {
+	if !k.host.Info().Attended {
+		return nil
+	}
+	k.mu.Lock()
+	route := k.routeTo(leafID)
+	plan := k.ledger().Plan(route)
+	k.mu.Unlock()
+	move := history.Between(k.host.Branch(), k.host.BranchTo(leafID))
+	steps, uncovered := k.survey(plan), k.uncovered(slices.Concat(route.Back, route.Forward, move.Back, move.Forward))
+	if len(steps) == 0 {
+		if len(uncovered) > 0 {
+			k.host.Notify(protocol.SeverityInfo, "The files stay as they are. "+strings.Join(uncovered, " "))
+		}
+		return nil
+	}
+	chosen, err := k.ask(ctx, "Rewind", moveQuestion(steps, uncovered))
+	if errors.Is(err, plugin.ErrNobody) || chosen == messageOnly {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	ledger := k.ledger()
+	ledger.Follow(k.routeTo(leafID))
+	result, err := k.restore(steps, chosen == withAllTheCode, false)
+	if err != nil {
+		return err
+	}
+	// These files are now as the conversation has them.
+	ledger.Untold = slices.DeleteFunc(ledger.Untold, func(name string) bool { return ledger.Files[name].Strayed == nil })
+	k.rewound = true
+	k.warn(k.save())
+	k.report("Rewound", result)
+	return nil
+}
+
+// uncovered says, in sentences, which changes among some entries are not on record.
+func (k *keeper) uncovered(crossed []*session.Entry) (sentences []string) {
+	for _, gap := range history.Gaps(crossed) {
+		sentences = append(sentences, "Some changes are not covered: "+gap+".")
+	}
+	if snapshot.Top(k.workDir) == "" && slices.ContainsFunc(crossed, ranCommand) {
+		sentences = append(sentences, "What shell commands changed is not covered outside a git project.")
+	}
+	return sentences
+}
+
+func ranCommand(entry *session.Entry) bool {
+	return entry.Is(llm.RoleToolResult) && (entry.Message.ToolName == "bash" || entry.Message.ToolName == "sudo_exec")
+}
+
+// observe marks the place that a rewind led to. A session reopens at its last entry, which must go with its files.
+func (k *keeper) observe(event protocol.Record) {
+	if _, moved := event.(*protocol.Navigated); !moved {
+		return
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.rewound && (k.catchUp() || k.append(nil, "")) {
+		k.warn(k.save())
+	}
+	k.rewound = false
+}
+
+// beforeRun tells the model, once, of the files that went back.
+func (k *keeper) beforeRun(context.Context, *llm.Message) []*llm.Message {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	ledger := k.ledger()
+	untold := ledger.Untold
+	ledger.Untold, k.gap = nil, ""
+	if len(ledger.Files) > 0 && k.catchUp() || len(untold) > 0 {
+		k.warn(k.save())
+	}
+	if len(untold) == 0 {
+		return nil
+	}
+	text := "The user has put these files back to other versions, which may mean removed. Read them before relying on them:\n" +
+		strings.Join(firstOf(untold, maxTold), "\n")
+	return []*llm.Message{{Role: llm.RoleCustom, CustomType: "rewind", Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now()}}
+}

@@ -1,0 +1,223 @@
+//go:build unix
+
+package rewind_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/rewind/history"
+	"archimedes/internal/protocol"
+	"archimedes/internal/scripted"
+	"archimedes/internal/session"
+)
+
+const twoFiles = "git init -q; echo a >a; echo b >b; git add .; git commit -qm start"
+
+func TestReadingStoresNothing(t *testing.T) {
+	r := newRig(t, twoFiles)
+	r.turn(scripted.Call{Name: "read", Args: map[string]any{"path": "a"}})
+	assert.NoDirExists(t, filepath.Join(r.agentDir, "archimedes", "rewind"))
+	ids := r.turn(bash("cat a"), edit("a", "not there", "x"))
+	assert.Empty(t, history.Records(r.host.Branch()))
+	r.move(ids.prompt)
+	assert.Empty(t, r.asked)
+}
+
+func TestOutsideGitEditsAreCoveredAndCommandsAreSaidNotToBe(t *testing.T) {
+	r := newRig(t, "echo one >../outside; ln -s ../outside link")
+	first := r.turn(edit("link", "one", "two"), write("new/dir/file", "x\n"))
+	second := r.turn(bash("echo made >made"))
+	r.move(second.prompt)
+	assert.Equal(t, "The files stay as they are. What shell commands changed is not covered outside a git project.\n", r.told)
+	r.move(second.reply)
+
+	assert.True(t, r.move(first.prompt).Cancelled)
+	assert.Equal(t, "two\n", r.read("link"))
+	r.move(first.prompt, withCode)
+	assert.Regexp(t, `^change  /.*/outside +\+1 -1\ndelete  new/dir/file +-1\nWhat shell commands changed is not covered`, r.shown())
+	assert.Equal(t, files{"link": "→ ../outside", "made": "644 made\n"}, r.disk())
+	assert.Equal(t, "one\n", r.read("link"))
+	assert.NoDirExists(t, filepath.Join(r.project, "new"))
+}
+
+func TestThePersonsEditsAreNotTakenWithoutAsking(t *testing.T) {
+	r := newRig(t, twoFiles)
+	first := r.turn(bash("echo agent >>a; echo agent >>b; echo agent >c"))
+	r.sh("echo mine >>a; echo mine >>b; echo mine >notes")
+	r.turn(bash("echo agent >>a"))
+	assert.Equal(t, "3 files changed +6\n  1  modified  a  +3  edited since\n  2  modified  b  +2  edited since\n  3  created   c  +1\n", r.command("/rewind-list"))
+
+	before := r.disk()
+	assert.Empty(t, r.command("/rewind-revert"), "dismissed")
+	assert.Equal(t, before, r.disk())
+	r.move(first.prompt, withCode)
+	assert.Equal(t, "change  a  -3  edited since\nchange  b  -2  edited since\ndelete  c  -1", r.shown())
+	assert.Contains(t, r.told, "Left a alone: it has changes that are not the agent's.")
+	assert.Equal(t, []string{"c"}, differing(before, r.disk()))
+
+	r.command("/rewind-revert-file ./b", overwrite)
+	assert.Equal(t, "b\n", r.read("b"))
+	r.restart()
+	r.command("/rewind-undo")
+	assert.Equal(t, "b\nagent\nmine\n", r.read("b"))
+}
+
+func TestAFileThatChangesWhileTheFormIsOpenIsLeft(t *testing.T) {
+	r := newRig(t, twoFiles)
+	ids := r.turn(bash("echo agent >>a; echo agent >>b"))
+	r.answer = func(protocol.Question) string {
+		r.write("a", "mine\n")
+		return withCode
+	}
+	r.conn.Send("", &protocol.NavigateTree{EntryID: ids.prompt})
+	next[*protocol.Response](r)
+	assert.Equal(t, files{"a": "644 mine\n", "b": "644 b\n"}, r.disk())
+	assert.Contains(t, r.told, "Left a alone: it changed just now.")
+}
+
+func TestAFileWithoutACopyIsRefused(t *testing.T) {
+	r := newRig(t, twoFiles+"; head -c 17000000 /dev/zero >big; cp big idle")
+	ids := r.turn(bash("echo small >big; echo agent >a; echo agent >b"))
+	copyOfA := history.Records(r.host.Branch())[0].Changes[0].Before.Hash
+	require.NoError(t, os.WriteFile(filepath.Join(r.store(), copyOfA), []byte("x\n"), 0o600))
+	r.move(ids.prompt, withCode)
+	assert.Equal(t, "leave   a    its copy is missing or damaged\nleave   big  no copy was made: it is larger than 16 MiB\nchange  b    +1 -1", r.shown())
+	assert.Equal(t, "agent\nsmall\nb\n", r.read("a")+r.read("big")+r.read("b"))
+}
+
+func TestAFailedSnapshotBlocksNoCommandAndIsNamed(t *testing.T) {
+	r := newRig(t, twoFiles+"; echo broken >.git/index")
+	ids := r.turn(bash("echo agent >a"), bash("true"), write("c", "c"))
+	assert.Len(t, history.Records(r.host.Branch()), 2)
+	r.move(ids.prompt, withCode)
+	assert.Contains(t, r.shown(), "Some changes are not covered: git ls-files: ")
+	assert.Equal(t, files{"a": "644 agent\n", "b": "644 b\n"}, r.disk())
+}
+
+func TestNothingIsTouchedUnlessItCanBeUndone(t *testing.T) {
+	r := newRig(t, twoFiles)
+	ids := r.turn(bash("echo agent >a"))
+	r.sh("cd " + r.store() + "; rm ledger.json; mkdir ledger.json")
+	assert.Contains(t, r.try(&protocol.NavigateTree{EntryID: ids.prompt}, withCode).Error, "no file was touched")
+	assert.Equal(t, "agent\n", r.read("a"))
+}
+
+func TestARevertThatWasCutShortCanBeUndone(t *testing.T) {
+	r := newRig(t, twoFiles)
+	r.turn(bash("echo agent >a; echo agent >b"))
+	before := r.disk()
+	var unreverted map[string]jsonx.Value
+	r.editLedger(func(ledger map[string]jsonx.Value) { unreverted = ledger })
+	r.command("/rewind-revert")
+	r.restart(func() {
+		r.write("b", "agent\n")
+		r.editLedger(func(ledger map[string]jsonx.Value) {
+			ledger["files"], ledger["restoring"] = unreverted["files"], ledger["restored"]
+			delete(ledger, "restored")
+		})
+	})
+	assert.Equal(t, []string{"b"}, r.changed())
+	r.command("/rewind-undo")
+	assert.Equal(t, before, r.disk())
+}
+
+func TestASessionReopensWhereARewindLeftIt(t *testing.T) {
+	r := newRig(t, twoFiles)
+	first, second := r.turn(bash("echo 1 >a")), r.turn(bash("echo 2 >a"))
+	r.move(second.prompt, withCode)
+	next[*protocol.EntryAppended](r)
+	r.restart()
+	assert.Equal(t, first.reply, r.host.Branch()[len(r.host.Branch())-2].ID)
+}
+
+func TestRecordsSurviveCompactionAndFollowAFork(t *testing.T) {
+	r := newRig(t, twoFiles)
+	first := r.turn(bash("echo 1 >a"))
+	r.turn(bash("echo 2 >a"))
+	r.do(&protocol.Compact{})
+	third := r.turn(bash("echo 3 >b"))
+	original := r.store()
+	r.do(&protocol.Fork{EntryID: third.prompt})
+	assert.Empty(t, r.asked)
+	assert.Empty(t, r.changed())
+	require.NoError(t, os.RemoveAll(original))
+	r.move(first.prompt, withCode)
+	assert.Equal(t, files{"a": "644 a\n", "b": "644 3\n"}, r.disk())
+}
+
+func TestAChildsChangesAreRecordedOnceForTheRoot(t *testing.T) {
+	r := newRig(t, twoFiles)
+	r.model.Play(scripted.Step{Calls: []scripted.Call{bash("echo up; until [ -e ../go ]; do sleep .01; done; echo root >b")}})
+	r.do(&protocol.Prompt{Message: "Work"})
+	next[*protocol.ToolUpdate](r)
+	conn, err := r.host.Spawn(plugin.Child{Name: "helper"})
+	require.NoError(t, err)
+	child := &rig{t: t, conn: conn, model: r.model, host: r.host}
+	ids := child.turn(bash("echo child >a"))
+
+	assert.Equal(t, "The agent is working: put files back when it has settled.\n", r.command("/rewind-revert"))
+	r.write("../go", "")
+	next[*protocol.AgentSettled](r)
+	r.move(ids.prompt, withCode)
+	assert.Equal(t, "change  a  +1 -1\nchange  b  +1 -1", r.shown())
+	assert.Equal(t, files{"a": "644 a\n", "b": "644 b\n"}, r.disk())
+}
+
+func TestAnInterruptedCommandIsRecorded(t *testing.T) {
+	r := newRig(t, twoFiles)
+	r.model.Play(scripted.Step{Calls: []scripted.Call{bash("rm a; echo gone; tail -f /dev/null")}})
+	r.do(&protocol.Prompt{Message: "Work"})
+	next[*protocol.ToolUpdate](r)
+	r.do(&protocol.Abort{})
+	assert.Equal(t, []string{"a"}, r.changed())
+}
+
+func TestAFileAndADirectoryTradePlaces(t *testing.T) {
+	r := newRig(t, twoFiles+"; mkdir d e ../elsewhere; echo f >d/f; echo f >e/f; echo theirs >../elsewhere/f")
+	before := r.disk()
+	r.turn(bash("rm -r a d e; mkdir a; echo in >a/in; echo d >d; ln -s ../elsewhere e"))
+	after := r.disk()
+	r.command("/rewind-revert")
+	assert.Equal(t, before, r.disk())
+	r.command("/rewind-undo")
+	assert.Equal(t, after, r.disk())
+	assert.Equal(t, "theirs\n", r.read("../elsewhere/f"))
+}
+
+func TestCommandsSayWhatIsWrong(t *testing.T) {
+	r := newRig(t, twoFiles)
+	assert.Equal(t, "There are no changed files.\n", r.command("/rewind-revert"))
+	assert.Equal(t, "There is no rewind or revert to undo.\n", r.command("/rewind-undo"))
+	r.turn(bash("echo agent >a; echo agent >b"))
+	assert.Contains(t, r.command("/rewind-revert a"), "takes no argument")
+	assert.Contains(t, r.command("/rewind-revert-file"), "needs an id or a path")
+	assert.Contains(t, r.command("/rewind-accept-file 3"), `No changed file has the id or path "3"`)
+	assert.Equal(t, "Accepted a.\n", r.command("/rewind-accept-file 1"))
+	assert.Equal(t, []string{"b"}, r.changed())
+}
+
+// testdata/v1 must load for good. Its session turned a.txt from "one" into "two", and made b.txt.
+func TestTheStoredFormatLoads(t *testing.T) {
+	r := newRig(t, "echo two >a.txt; echo new >b.txt")
+	require.NoError(t, os.CopyFS(filepath.Join(r.agentDir, "archimedes", "rewind", "v1"), os.DirFS("testdata/v1")))
+	text, err := os.ReadFile("testdata/session.jsonl")
+	require.NoError(t, err)
+	r.write("../session.jsonl", strings.Replace(string(text), "/project", r.project, 1))
+	s, err := session.Resume(filepath.Join(r.project, "../session.jsonl"), r.project, true)
+	require.NoError(t, err)
+	require.NoError(t, r.engine.Close())
+	r.start(s)
+
+	assert.Equal(t, []string{"a.txt", "b.txt"}, r.changed())
+	r.move("prompt", withCode)
+	assert.Equal(t, "change  a.txt  +1 -1\ndelete  b.txt  -1\nSome changes are not covered: a record is damaged, or from a newer version.", r.shown())
+	assert.Equal(t, files{"a.txt": "644 one\n"}, r.disk())
+}

@@ -1,0 +1,288 @@
+//go:build unix
+
+package rewind_test
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/engine"
+	"archimedes/internal/environ"
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/llm/apis"
+	"archimedes/internal/models"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/rewind"
+	"archimedes/internal/plugins/rewind/changes"
+	"archimedes/internal/protocol"
+	"archimedes/internal/scripted"
+	"archimedes/internal/session"
+	"archimedes/internal/tools"
+)
+
+const (
+	messageOnly = "Message only"
+	withCode    = "Message and code"
+	overwriting = "Message and code, overwriting"
+	leave       = "Leave them alone"
+	overwrite   = "Overwrite them"
+)
+
+// tester is a test, or one check of a property.
+type tester interface {
+	require.TestingT
+	Cleanup(func())
+}
+
+// rig is a real engine with the plugin, a project and a scripted model.
+type rig struct {
+	t                 tester
+	project, agentDir string
+	model             *scripted.Server
+	services          engine.Services
+	engine            *engine.Engine
+	conn              protocol.Conn
+	// host is that of another plugin of the root agent's.
+	host plugin.Host
+
+	unread []protocol.Record
+	// answer picks an option, or "" to dismiss the form.
+	answer func(protocol.Question) string
+	// asked and told are the questions and notifications since the last command began.
+	asked []protocol.Question
+	told  string
+}
+
+// newRig runs a script in an empty project, and starts a session there.
+func newRig(t tester, script string) *rig {
+	home, err := os.MkdirTemp("", "rewind")
+	require.NoError(t, err)
+	home, err = filepath.EvalSymlinks(home)
+	require.NoError(t, err)
+	r := &rig{t: t, project: filepath.Join(home, "project"), agentDir: filepath.Join(home, "agent"), model: scripted.Start()}
+	require.NoError(t, os.Mkdir(r.project, 0o755))
+	r.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n")
+	r.write("../agent/settings.json", `{"compaction":{"keepRecentTokens":1}}`)
+	r.write("../agent/models.json", fmt.Sprintf(
+		`{"providers":{"p":{"api":"anthropic-messages","baseUrl":%q,"apiKey":"k","models":[{"id":"m"}]}}}`, r.model.BaseURL(llm.AnthropicMessages)))
+	env, transport := environ.Env{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}, new(http.Transport)
+	probe := plugin.Plugin{ID: "probe", Key: "probe", Setup: func(_ context.Context, host plugin.Host) error {
+		if host.Info().Depth == 0 {
+			r.host = host
+		}
+		return nil
+	}}
+	r.services = engine.Services{
+		Env: env, AgentDir: r.agentDir, Files: tools.NewFiles(), Client: apis.New(&http.Client{Transport: transport}, "test"),
+		Models: models.Open(models.Options{AgentDir: r.agentDir, WorkDir: r.project, Env: env}), Plugins: plugin.Manifest{probe, rewind.New()},
+	}
+	r.sh(script)
+	r.start(session.New(session.Spec{Dir: filepath.Join(home, "sessions"), WorkDir: r.project}))
+	t.Cleanup(func() {
+		require.NoError(t, r.engine.Close())
+		transport.CloseIdleConnections()
+		r.model.Close()
+		require.NoError(t, os.RemoveAll(home))
+		require.Empty(t, r.model.Rejections())
+	})
+	return r
+}
+
+func (r *rig) start(s *session.Session) {
+	r.engine = engine.New(r.services, engine.Options{Store: &session.Store{AgentDir: r.agentDir}}, s)
+	r.conn, r.unread = r.engine.Connect(true), nil
+	r.engine.Start()
+	r.conn.Send("", &protocol.Hello{})
+	next[*protocol.Response](r)
+}
+
+// restart does something while no engine runs.
+func (r *rig) restart(meanwhile ...func()) {
+	path := r.host.Info().SessionFile
+	require.NoError(r.t, r.engine.Close())
+	for _, do := range meanwhile {
+		do()
+	}
+	s, err := session.Resume(path, r.project, true)
+	require.NoError(r.t, err)
+	r.start(s)
+}
+
+// next reads on to the next record of a type, and answers the forms on the way.
+func next[T protocol.Record](r *rig) T {
+	for {
+		if len(r.unread) == 0 {
+			r.unread = r.conn.Receive()
+			require.NotNil(r.t, r.unread)
+		}
+		record := r.unread[0]
+		r.unread = r.unread[1:]
+		switch record := record.(type) {
+		case T:
+			return record
+		case *protocol.PluginError:
+			require.Fail(r.t, record.Error)
+		case *protocol.UIRequest:
+			r.told += *record.Message + "\n"
+		case *protocol.FormOpened:
+			r.asked = append(r.asked, record.Questions[0])
+			answers := protocol.Answers{Cancelled: true}
+			if label := r.answer(record.Questions[0]); label != "" {
+				answers = protocol.Answers{Answers: []protocol.Answer{{Chosen: []string{label}}}}
+			}
+			r.conn.Send(record.ID, &protocol.FormResponse{Answers: answers})
+		}
+	}
+}
+
+// try sends a command, and answers a form with the first of some labels that it offers.
+func (r *rig) try(command protocol.Record, labels ...string) *protocol.Response {
+	r.asked, r.told = nil, ""
+	r.answer = func(question protocol.Question) string {
+		for _, label := range labels {
+			if slices.ContainsFunc(question.Options, func(option protocol.Option) bool { return option.Label == label }) {
+				return label
+			}
+		}
+		return ""
+	}
+	r.conn.Send("", command)
+	return next[*protocol.Response](r)
+}
+
+func (r *rig) do(command protocol.Record, labels ...string) any {
+	response := r.try(command, labels...)
+	require.True(r.t, response.Success, response.Error)
+	return response.Data
+}
+
+func (r *rig) command(text string, labels ...string) string {
+	r.do(&protocol.Prompt{Message: text}, labels...)
+	return r.told
+}
+
+func (r *rig) move(entryID string, labels ...string) protocol.Switched {
+	return r.do(&protocol.NavigateTree{EntryID: entryID}, labels...).(protocol.Switched)
+}
+
+// turn has the ids of a prompt and of the last reply to it.
+type turn struct{ prompt, reply string }
+
+func (r *rig) turn(calls ...scripted.Call) (ids turn) {
+	if len(calls) > 0 {
+		r.model.Play(scripted.Step{Calls: calls})
+	}
+	r.do(&protocol.Prompt{Message: "Work"})
+	next[*protocol.AgentSettled](r)
+	for _, entry := range r.host.Branch() {
+		if entry.Is(llm.RoleUser) {
+			ids.prompt = entry.ID
+		} else if entry.Is(llm.RoleAssistant) {
+			ids.reply = entry.ID
+		}
+	}
+	return ids
+}
+
+func bash(script string) scripted.Call {
+	return scripted.Call{Name: "bash", Args: map[string]any{"command": script}}
+}
+
+func write(path, content string) scripted.Call {
+	return scripted.Call{Name: "write", Args: map[string]any{"path": path, "content": content}}
+}
+
+func edit(path, from, to string) scripted.Call {
+	return scripted.Call{Name: "edit", Args: map[string]any{"path": path, "edits": []any{map[string]any{"oldText": from, "newText": to}}}}
+}
+
+func (r *rig) changed() (paths []string) {
+	for _, file := range r.do(&protocol.PluginAction{Plugin: "rewind", Action: changes.List}).(changes.State).Files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+// shown is the text of the only question that the last command asked.
+func (r *rig) shown() (text string) {
+	require.Len(r.t, r.asked, 1)
+	for _, span := range r.asked[0].Code {
+		text += span.Text
+	}
+	return strings.TrimSpace(text + "\n" + r.asked[0].Detail)
+}
+
+func (r *rig) sh(script string) {
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Env = r.project, r.services.Env
+	out, err := cmd.CombinedOutput()
+	require.NoError(r.t, err, string(out))
+}
+
+func (r *rig) write(path, content string) {
+	path = filepath.Join(r.project, path)
+	require.NoError(r.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(r.t, os.WriteFile(path, []byte(content), 0o644))
+}
+
+func (r *rig) read(path string) string {
+	content, err := os.ReadFile(filepath.Join(r.project, path))
+	require.NoError(r.t, err)
+	return string(content)
+}
+
+// files has each file's mode and content, or target.
+type files map[string]string
+
+func (r *rig) disk() files { return r.filesIn(r.project) }
+
+func (r *rig) gitDir() files { return r.filesIn(filepath.Join(r.project, ".git")) }
+
+func (r *rig) filesIn(top string) files {
+	found := files{}
+	require.NoError(r.t, filepath.Walk(top, func(path string, info fs.FileInfo, err error) error {
+		name := strings.TrimPrefix(path, top+"/")
+		switch {
+		case err != nil:
+		case name == ".git":
+			return fs.SkipDir
+		case info.Mode().IsRegular():
+			var content []byte
+			content, err = os.ReadFile(path)
+			found[name] = fmt.Sprintf("%o %s", info.Mode(), content)
+		case !info.IsDir():
+			var target string
+			target, err = os.Readlink(path)
+			found[name] = "→ " + target
+		}
+		return err
+	}))
+	return found
+}
+
+// store is the directory of the only session that has one.
+func (r *rig) store() string {
+	ledgers, _ := filepath.Glob(filepath.Join(r.agentDir, "archimedes", "rewind", "v1", "*", "ledger.json"))
+	require.Len(r.t, ledgers, 1)
+	return filepath.Dir(ledgers[0])
+}
+
+func (r *rig) editLedger(change func(ledger map[string]jsonx.Value)) {
+	path := filepath.Join(r.store(), "ledger.json")
+	text, err := os.ReadFile(path)
+	require.NoError(r.t, err)
+	var ledger map[string]jsonx.Value
+	require.NoError(r.t, jsonx.Unmarshal(text, &ledger))
+	change(ledger)
+	require.NoError(r.t, os.WriteFile(path, jsonx.MustMarshal(ledger), 0o600))
+}

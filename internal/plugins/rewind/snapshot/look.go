@@ -1,0 +1,107 @@
+package snapshot
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"archimedes/internal/safefile"
+)
+
+var (
+	errTooLarge  = errors.New("it is larger than 16 MiB")
+	errIrregular = errors.New("it is not a regular file")
+)
+
+// Read returns the state and content of an absolute path, and keeps no copy. It follows no link, not even above
+// the file: what lies behind one is another file.
+func Read(path string) (State, []byte) {
+	if behindLink(path) {
+		return State{Kind: Absent}, nil
+	}
+	found, err := stampOf(path)
+	switch {
+	case isMissing(err):
+		return absent(path, func(dir string) bool {
+			above, err := stampOf(dir)
+			return err == nil && above.mode.IsDir()
+		}), nil
+	case err != nil:
+		return unknown(err), nil
+	}
+	return read(path, found)
+}
+
+// Keep returns the state of a path, and keeps a copy.
+func (s *Store) Keep(path string) State {
+	state, content := Read(path)
+	return kept(state, content, s.put)
+}
+
+// Watch keeps a copy of a file, and returns a function that tells whether it has changed since, and how.
+func (s *Store) Watch(path string) func() (change Change, changed bool) {
+	was, _ := stampOf(path) // where it fails, the state says so
+	before := s.Keep(path)
+	return func() (Change, bool) {
+		is, _ := stampOf(path)
+		after := s.Keep(path)
+		return Change{path, before, after}, !before.Same(after) && (before.Known() && after.Known() || was != is)
+	}
+}
+
+// KeepDurably is Keep with a copy that outlives a power cut.
+func (s *Store) KeepDurably(path string) State {
+	state, content := Read(path)
+	return kept(state, content, s.putDurably)
+}
+
+func kept(state State, content []byte, put func(hash string, content []byte) error) State {
+	if state.Hash == "" {
+		return state
+	}
+	if err := put(state.Hash, content); err != nil {
+		return unknown(err)
+	}
+	return state
+}
+
+func read(path string, found stamp) (State, []byte) {
+	var content []byte
+	var err error
+	switch {
+	case found.mode.IsDir():
+		return State{Kind: Absent}, nil
+	case found.mode&fs.ModeSymlink != 0:
+		target, err := os.Readlink(path)
+		if err != nil {
+			return unknown(err), nil
+		}
+		return State{Kind: Link, Hash: hashOf([]byte(target))}, []byte(target)
+	case !found.mode.IsRegular():
+		err = errIrregular
+	case found.size > maxFileBytes:
+		err = errTooLarge
+	default:
+		content, err = os.ReadFile(path)
+	}
+	if err != nil {
+		return unknown(err), nil
+	}
+	return State{Kind: File, Hash: hashOf(content), Mode: found.mode.Perm()}, content
+}
+
+func absent(path string, isDir func(string) bool) State {
+	state := State{Kind: Absent}
+	for dir := filepath.Dir(path); !isRoot(dir) && !isDir(dir); dir = filepath.Dir(dir) {
+		state.NewDirs++
+	}
+	return state
+}
+
+func behindLink(path string) bool {
+	dir := filepath.Dir(path)
+	return safefile.RealPath(dir) != dir
+}
+
+func isRoot(dir string) bool { return dir == filepath.Dir(dir) }

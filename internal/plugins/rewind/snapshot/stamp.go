@@ -1,0 +1,25 @@
+package snapshot
+
+import (
+	"io/fs"
+	"time"
+)
+
+// stamp changes whenever its file does, once it has settled.
+type stamp struct {
+	// mode has the permissions, and ModeDir, ModeSymlink or ModeIrregular.
+	mode  fs.FileMode
+	size  int64
+	inode uint64
+	// changed is in nanoseconds.
+	changed int64
+}
+
+// settled reports whether the file system's clock has moved on, so that another write would get another stamp.
+func (s stamp) settled(now time.Time) bool {
+	tick := 20 * time.Millisecond
+	if s.changed%int64(time.Second) == 0 {
+		tick = 2 * time.Second
+	}
+	return now.Sub(time.Unix(0, s.changed)) > tick
+}

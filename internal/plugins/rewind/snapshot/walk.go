@@ -1,0 +1,129 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
+)
+
+var errHugeTree = errors.New("the project has more than 200,000 files")
+
+// Tree is a work tree at one moment. Its paths are absolute, and it does not change once it is handed out.
+type Tree struct {
+	files map[string]*sighting
+	dirs  map[string]bool
+	// unseen has what was not looked at or into. Nothing is known of it, least of all that it is absent.
+	unseen map[string]bool
+}
+
+// sighting is a file in a tree. Trees share it for as long as the file stays the same.
+type sighting struct {
+	stamp   stamp
+	settled bool
+	// Either git has the content as blob, or state says what was kept.
+	blob  string
+	state State
+}
+
+func (t *Tree) hides(path string) bool {
+	for ; !isRoot(path); path = filepath.Dir(path) {
+		if t.unseen[path] {
+			return true
+		}
+	}
+	return false
+}
+
+// walker stamps every file of a tree, on several goroutines.
+type walker struct {
+	top     string
+	skipped map[string]bool
+	last    *Tree
+	began   time.Time
+	group   *errgroup.Group
+
+	mu   sync.Mutex
+	tree *Tree
+	// fresh has the files that last does not vouch for. Their content is yet to be kept.
+	fresh []string
+}
+
+func walk(ctx context.Context, top string, skipped map[string]bool, last *Tree) (tree *Tree, fresh []string, err error) {
+	w := &walker{top: top, skipped: skipped, last: last, began: time.Now(), tree: &Tree{
+		files: make(map[string]*sighting, len(last.files)), dirs: map[string]bool{}, unseen: map[string]bool{},
+	}}
+	w.group, ctx = errgroup.WithContext(ctx)
+	w.group.SetLimit(runtime.GOMAXPROCS(0) + 1)
+	w.group.Go(func() error { return w.visit(ctx, top) })
+	err = w.group.Wait()
+	for path := range skipped {
+		w.tree.unseen[path] = true
+	}
+	return w.tree, w.fresh, err
+}
+
+func (w *walker) visit(ctx context.Context, dir string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	names, err := readNames(dir)
+	if err != nil || dir != w.top && slices.Contains(names, ".git") {
+		return w.note(dir, stamp{}, false)
+	}
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		// A record could not spell a name that is not UTF-8.
+		if name == ".git" || w.skipped[path] || !utf8.ValidString(name) {
+			continue
+		}
+		found, failure := stampOf(path)
+		if isMissing(failure) {
+			continue
+		}
+		if err := w.note(path, found, failure == nil && found.mode&os.ModeIrregular == 0); err != nil {
+			return err
+		}
+		if found.mode.IsDir() && !w.group.TryGo(func() error { return w.visit(ctx, path) }) {
+			if err := w.visit(ctx, path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *walker) note(path string, found stamp, seen bool) error {
+	known := w.last.files[path]
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case !seen:
+		w.tree.unseen[path] = true
+	case found.mode.IsDir():
+		w.tree.dirs[path] = true
+	case len(w.tree.files) == maxTreeFiles:
+		return errHugeTree
+	case known != nil && known.settled && known.stamp == found:
+		w.tree.files[path] = known
+	default:
+		w.tree.files[path], w.fresh = &sighting{stamp: found, settled: found.settled(w.began)}, append(w.fresh, path)
+	}
+	return nil
+}
+
+func readNames(dir string) ([]string, error) {
+	file, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Readdirnames(0)
+}

@@ -1,0 +1,150 @@
+// Package view draws the changed files in a terminal: a line above the editor, and a dialog to review them in.
+package view
+
+import (
+	"strconv"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/rewind/changes"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
+	"archimedes/internal/term/list"
+)
+
+type view struct {
+	terminal plugin.Terminal
+	screen   term.Screen
+	state    changes.State
+	running  bool
+
+	// overlay is nil while the dialog is closed.
+	overlay plugin.Overlay
+	files   list.List[changes.File]
+	// preview may be that of another file, until the selected one's arrives. The dialog shows page lines from top.
+	preview   changes.Preview
+	top, page int
+}
+
+// Show is the plugin's View.
+func Show(terminal plugin.Terminal) {
+	v := &view{terminal: terminal}
+	v.files.Describe = describe
+	terminal.OnScreen(func(screen term.Screen) {
+		v.screen = screen
+		v.draw()
+	})
+	terminal.OnStatus(func(status plugin.Status) {
+		if v.running != status.Running {
+			v.running = status.Running
+			v.draw()
+		}
+	})
+	terminal.OnEvent(func(event protocol.Record) {
+		switch event := event.(type) {
+		case *protocol.PluginState:
+			if event.Plugin == "rewind" {
+				var state changes.State
+				_ = jsonx.Unmarshal(event.State, &state) // what cannot be read is not drawn
+				v.take(state)
+			}
+		case *protocol.Response:
+			if len(v.state.Files) > 0 {
+				terminal.Act(changes.List, nil) // the person's shell command may have changed them
+			}
+		}
+	})
+	terminal.AddCommand("changes", "Review the files that the agent changed", v.open)
+}
+
+func (v *view) take(state changes.State) {
+	selected, _ := v.files.Selected()
+	v.state = state
+	v.files.SetItems(state.Files)
+	v.files.Select(func(file changes.File) bool { return file.ID == selected.ID })
+	switch {
+	case len(state.Files) == 0:
+		v.close()
+	case state.Preview != nil:
+		if state.Preview.ID != v.preview.ID {
+			v.top = 0
+		}
+		v.preview = *state.Preview
+	case v.overlay != nil:
+		v.actOnSelected(changes.Diff)
+	}
+	v.draw()
+}
+
+func (v *view) open(string) {
+	// The files may have been edited since they were listed. The new list brings a preview after it.
+	v.terminal.Act(changes.List, nil)
+	if len(v.state.Files) == 0 {
+		v.terminal.Notify(protocol.SeverityInfo, "There are no changed files.")
+		return
+	}
+	v.files.MoveTo(0)
+	v.overlay, v.preview = v.terminal.OpenOverlay(v.key), changes.Preview{}
+	v.draw()
+}
+
+func (v *view) close() {
+	if v.overlay != nil {
+		v.overlay.Close()
+		v.overlay = nil
+	}
+}
+
+func (v *view) key(key keys.Key) {
+	if v.overlay == nil {
+		return
+	}
+	switch key.Name {
+	case "escape", "ctrl+c", "q":
+		v.close()
+	case "up", "k":
+		v.move(v.files.Len() - 1)
+	case "down", "j":
+		v.move(1)
+	case "pageup":
+		v.top -= v.page
+	case "pagedown", "space":
+		v.top += v.page
+	case "a":
+		v.actOnSelected(changes.Accept)
+	case "r":
+		v.actOnSelected(changes.Revert)
+	case "shift+a":
+		v.terminal.Act(changes.Accept, nil)
+	case "shift+r":
+		v.terminal.Act(changes.Revert, nil)
+	case "u":
+		v.terminal.Act(changes.Undo, nil)
+	}
+	v.draw()
+}
+
+func (v *view) move(rows int) {
+	v.files.MoveTo((v.files.Cursor() + rows) % v.files.Len())
+	v.actOnSelected(changes.Diff)
+}
+
+func (v *view) actOnSelected(action string) {
+	if file, ok := v.files.Selected(); ok {
+		v.terminal.Act(action, jsonx.MustMarshal(changes.Choice{File: strconv.Itoa(file.ID)}))
+	}
+}
+
+func (v *view) draw() {
+	switch {
+	case v.screen.Theme == nil:
+	case v.overlay != nil:
+		v.terminal.SetWidget(protocol.AboveEditor, nil)
+		v.overlay.Draw(v.dialog())
+	case len(v.state.Files) > 0:
+		v.terminal.SetWidget(protocol.AboveEditor, []string{widget(v.state, v.screen)})
+	default:
+		v.terminal.SetWidget(protocol.AboveEditor, nil)
+	}
+}

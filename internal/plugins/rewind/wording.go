@@ -1,0 +1,161 @@
+package rewind
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"archimedes/internal/plugins/rewind/changes"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+)
+
+const (
+	// How many files are named to the model, and in a report.
+	maxTold, maxReported = 50, 10
+	// maxNameColumn keeps one long path from pushing every row's counts off a narrow screen.
+	maxNameColumn = 32
+)
+
+// outcome is what came of putting files back.
+type outcome struct {
+	Restored  []string   `json:"restored"`
+	Left      []leftFile `json:"left"`
+	Cancelled bool       `json:"cancelled,omitzero"`
+}
+
+type leftFile struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+func (o *outcome) leave(name string, reason error) {
+	o.Left = append(o.Left, leftFile{name, reason.Error()})
+}
+
+func (k *keeper) report(verb string, result outcome) {
+	if len(result.Restored) > 0 {
+		k.host.Notify(protocol.SeverityInfo, verb+" "+nameOrCount(result.Restored)+". /rewind-undo takes that back.")
+	} else if len(result.Left) == 0 {
+		k.host.Notify(protocol.SeverityInfo, "The files are like that already.")
+	}
+	var lines []string
+	for _, file := range result.Left {
+		lines = append(lines, "Left "+spell(file.Path)+" alone: "+file.Reason+".")
+	}
+	if len(lines) > 0 {
+		k.host.Notify(protocol.SeverityWarning, strings.Join(firstOf(lines, maxReported), "\n"))
+	}
+}
+
+// ask returns the label of the option that was chosen.
+func (k *keeper) ask(ctx context.Context, title string, question protocol.Question) (string, error) {
+	answers, err := k.host.Ask(ctx, protocol.Form{Title: title, Questions: []protocol.Question{question}})
+	if err != nil {
+		return "", err
+	}
+	return answers[0].Chosen[0], nil
+}
+
+func moveQuestion(steps []step, uncovered []string) protocol.Question {
+	var plain, conflicting int
+	for _, s := range steps {
+		if s.conflict {
+			conflicting++
+		} else if s.refusal == nil {
+			plain++
+		}
+	}
+	options := []protocol.Option{{Label: messageOnly, Description: "The files stay as they are"}}
+	if plain > 0 {
+		options = append(options, protocol.Option{Label: withCode, Description: "Restores " + changes.Files(plain)})
+	}
+	if conflicting > 0 {
+		options = append(options, protocol.Option{Label: withAllTheCode, Description: "Restores " + changes.Files(plain+conflicting) + ", over edits that are not the agent's"})
+	}
+	return protocol.Question{
+		Kind: protocol.Select, Title: "Take the files to that point too?",
+		Code: describeSteps(steps), Detail: strings.Join(uncovered, " "), Options: options,
+	}
+}
+
+func conflictQuestion(conflicting []step, all int) protocol.Question {
+	leave := protocol.Option{Label: "Leave them alone"}
+	if others := all - len(conflicting); others > 0 {
+		leave.Description = "Puts back only the other " + strings.TrimPrefix(changes.Files(others), "1 ")
+	}
+	return protocol.Question{
+		Kind: protocol.Select, Title: "These files have changed in other ways too.", Code: describeSteps(conflicting),
+		Options: []protocol.Option{leave, {Label: overwriteThem, Description: "/rewind-undo can bring them back"}},
+	}
+}
+
+// describeSteps has a line for each step, with those that need attention first.
+func describeSteps(steps []step) (spans []protocol.Span) {
+	var troubled, plain []protocol.Span
+	column := nameColumn(steps, func(s step) string { return s.Path })
+	for _, s := range steps {
+		verb := map[changes.Status]string{changes.Created: "create", changes.Modified: "change", changes.Deleted: "delete"}[s.difference.Status]
+		switch row := "\n" + verb + "  " + describeFile(s.Path, column, s.difference); {
+		case s.refusal != nil:
+			troubled = append(troubled, protocol.Span{Text: "\nleave   " + nameCell(s.Path, column)}, protocol.Span{Text: s.refusal.Error(), Marked: true})
+		case s.conflict:
+			troubled = append(troubled, protocol.Span{Text: row + "  "}, protocol.Span{Text: "edited since", Marked: true})
+		default:
+			plain = append(plain, protocol.Span{Text: row})
+		}
+	}
+	spans = slices.Concat(troubled, plain)
+	spans[0].Text = spans[0].Text[1:]
+	return spans
+}
+
+func describeList(state changes.State) string {
+	if len(state.Files) == 0 {
+		return "There are no changed files."
+	}
+	lines := []string{strings.TrimSpace(changes.Files(len(state.Files)) + " changed " + state.Total().Counts())}
+	column := nameColumn(state.Files, func(file changes.File) string { return file.Path })
+	for _, file := range state.Files {
+		line := fmt.Sprintf("%3d  %-8s  %s", file.ID, file.Status, describeFile(file.Path, column, file.Difference))
+		if file.Conflict {
+			line += "  edited since"
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func describeFile(name string, column int, difference changes.Difference) string {
+	return strings.TrimRight(nameCell(name, column)+strings.TrimSpace(difference.Counts()+" "+difference.Note), " ")
+}
+
+func nameCell(name string, column int) string {
+	name = spell(name)
+	return name + term.Spaces(column-term.Width(name)) + "  "
+}
+
+func nameColumn[T any](rows []T, name func(T) string) (column int) {
+	for _, row := range rows {
+		column = max(column, term.Width(spell(name(row))))
+	}
+	return min(column, maxNameColumn)
+}
+
+// spell keeps a name on its line.
+func spell(name string) string { return strings.ReplaceAll(term.Spelled(name), "\n", `\n`) }
+
+func nameOrCount(names []string) string {
+	if len(names) == 1 {
+		return spell(names[0])
+	}
+	return changes.Files(len(names))
+}
+
+func firstOf(lines []string, most int) []string {
+	if len(lines) <= most {
+		return lines
+	}
+	return append(lines[:most:most], fmt.Sprintf("And %d more.", len(lines)-most))
+}
