@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"runtime"
@@ -72,10 +73,9 @@ func (r *reader) code(text string, at place, span Span) {
 	var statements []*syntax.Stmt
 	var failure error
 	for statement, err := range syntax.NewParser().StmtsSeq(shallow{strings.NewReader(text)}) {
-		if failure = err; err != nil {
-			break
+		if failure = cmp.Or(failure, err); failure == nil { // no break: the parser yields after an error even so
+			statements = append(statements, statement)
 		}
-		statements = append(statements, statement)
 	}
 	r.statements(statements, at) // only now, since a heredoc's body is parsed after its statement
 	if errors.Is(failure, errDeep) {
@@ -272,5 +272,5 @@ func (r *reader) add(command *Command, at place) {
 		return
 	}
 	command.Under, command.Piped, command.Step, command.Function, command.Dir = at.under, at.piped, at.step, at.function, *at.dir
-	r.Commands = append(r.Commands, command)
+	command.Input, r.Commands = at.input, append(r.Commands, command)
 }

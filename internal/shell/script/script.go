@@ -43,6 +43,8 @@ type Command struct {
 	Under []string
 	// Piped are the commands of all earlier stages of its pipeline.
 	Piped []*Command
+	// Input is what a heredoc, a here-string or a pipe puts on its stdin, or nil.
+	Input *Word
 	// Step says that it is a top-level step of the line: in no loop, function, if, case, substitution, code for
 	// another shell or background job. Lists, pipes, groups and wrappers that run it once keep it a step.
 	Step bool

@@ -167,6 +167,7 @@ func FuzzRead(f *testing.F) {
 	for line := range readable() {
 		f.Add(line)
 	}
+	f.Add("a&b\xe8")
 	f.Fuzz(func(t *testing.T, line string) {
 		inLine := func(span Span) {
 			require.True(t, 0 <= span.Start && span.Start <= span.End && span.End <= len(line), "%v", span)
