@@ -28,7 +28,12 @@ type client struct {
 }
 
 func (w *world) rpc(agent program, args ...string) *client {
-	c := &client{world: w, cmd: w.command(agent, append([]string{"--mode", "rpc"}, args...)...)}
+	return w.serve(w.command(agent, append([]string{"--mode", "rpc"}, args...)...))
+}
+
+// serve starts a command that speaks RPC.
+func (w *world) serve(cmd *exec.Cmd) *client {
+	c := &client{world: w, cmd: cmd}
 	c.cmd.Stderr = &c.stderr
 	stdout, err := c.cmd.StdoutPipe()
 	require.NoError(w.t, err)

@@ -159,8 +159,8 @@ func (w *world) thinkAndRead(agent program, provider string) {
 		scripted.Step{Thinking: "One is a picture.", Text: "It is a square."},
 		scripted.Step{Thinking: "They want brevity.", Text: "A square."},
 	)
-	// A session with a name needs no request for a title.
-	answer := w.answerOf(agent, "--model", provider+"/m", "--thinking", "medium", "--session-id", "shapes",
+	// Without the plugins, both agents have the same tools.
+	answer := w.answerOf(agent, "--no-extensions", "--model", provider+"/m", "--thinking", "medium", "--session-id", "shapes",
 		"--name", "Shapes", "@square.png", "What is this?", "Shorter, please.")
 	require.Equal(w.t, "A square.\n", answer)
 }

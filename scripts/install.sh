@@ -40,7 +40,7 @@ for name in "$@"; do
   lint) conda lint 'golangci-lint=2.12' ;;
   llama) conda llama 'llama.cpp=*=cpu*' ;;
   system)
-    debian xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash \
+    debian xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo \
       fonts-dejavu:/usr/share/fonts/truetype/dejavu/DejaVuSansMono-Oblique.ttf
     ;;
   pi)

@@ -1,0 +1,142 @@
+package wait
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+)
+
+type kind string
+
+const (
+	kindWait kind = "wait"
+	kindJob  kind = "job"
+
+	description = "List the waits and background jobs, and end one"
+	nothing     = "Nothing is waiting, and no job is running."
+)
+
+// state is what the root agent publishes.
+type state struct {
+	Entries []entry `json:"entries"`
+}
+
+// entry is a live wait or a running job. Times are in Unix milliseconds.
+type entry struct {
+	Kind kind `json:"kind"`
+	ID   int  `json:"id"`
+	// Agent is "" for the root.
+	Agent string `json:"agent,omitzero"`
+	Text  string `json:"text,omitzero"`
+	Since int64  `json:"since,omitzero"`
+	Until int64  `json:"until,omitzero"`
+
+	end func()
+}
+
+func (e entry) is(other entry) bool { return e.Kind == other.Kind && e.ID == other.ID }
+
+// board lists the waits and jobs of a tree of agents for the person.
+type board struct {
+	mu      sync.Mutex
+	root    plugin.Host
+	entries []entry
+	last    map[kind]int
+}
+
+func (b *board) serve(root plugin.Host) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.root = root; b.last == nil {
+		b.last = map[kind]int{}
+	}
+	root.AddCommand(plugin.Command{Name: "waits", Description: description, Run: func(ctx context.Context, _ string) error { return b.choose(ctx, root) }})
+	root.AddAction("end", func(_ context.Context, data jsonx.Value) (any, error) {
+		var wanted entry
+		if err := jsonx.Unmarshal(data, &wanted); err != nil {
+			return nil, err
+		}
+		return nil, b.end(wanted)
+	})
+}
+
+func (b *board) next(k kind) int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.last[k]++
+	return b.last[k]
+}
+
+// add lists an entry, which the person ends with end, until remove is called.
+func (b *board) add(e entry, end func()) (remove func()) {
+	e.end = end
+	b.change(func() { b.entries = append(b.entries, e) })
+	return func() { b.change(func() { b.entries = slices.DeleteFunc(b.entries, e.is) }) }
+}
+
+func (b *board) change(edit func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	before := b.status()
+	edit()
+	if b.root.Publish(jsonx.MustMarshal(state{b.entries})); b.status() != before {
+		b.root.SetStatus(b.status())
+	}
+}
+
+func (b *board) status() string {
+	switch jobs := len(slices.DeleteFunc(slices.Clone(b.entries), func(e entry) bool { return e.Kind != kindJob })); jobs {
+	case 0:
+		return ""
+	case 1:
+		return "1 job"
+	default:
+		return fmt.Sprintf("%d jobs", jobs)
+	}
+}
+
+func (b *board) listed() []entry {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.entries)
+}
+
+func (b *board) end(wanted entry) error {
+	entries := b.listed()
+	at := slices.IndexFunc(entries, wanted.is)
+	if at < 0 {
+		return fmt.Errorf("%s %d is over already", wanted.Kind, wanted.ID)
+	}
+	entries[at].end()
+	return nil
+}
+
+// choose is /waits for a client that does not draw the list.
+func (b *board) choose(ctx context.Context, root plugin.Host) error {
+	entries := b.listed()
+	if len(entries) == 0 {
+		root.Notify(protocol.SeverityInfo, nothing)
+		return nil
+	}
+	labels := make([]string, len(entries))
+	for i, e := range entries {
+		if labels[i] = fmt.Sprintf("%s %d: %s", e.Kind, e.ID, e.Text); e.Agent != "" {
+			labels[i] += " (" + e.Agent + ")"
+		}
+	}
+	answers, err := root.Ask(ctx, protocol.Form{Questions: []protocol.Question{
+		{Kind: protocol.Select, Title: "Interrupt a wait, or stop a job", Options: protocol.Options(labels...)},
+	}})
+	if errors.Is(err, plugin.ErrDismissed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return b.end(entries[slices.Index(labels, answers[0].Chosen[0])])
+}

@@ -1,0 +1,99 @@
+package wait
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
+	"archimedes/internal/term/list"
+	"archimedes/internal/term/theme"
+)
+
+// panel is the list of waits and jobs.
+type panel struct {
+	terminal plugin.Terminal
+	screen   term.Screen
+	list     list.List[entry]
+	// overlay is nil while the panel is closed.
+	overlay plugin.Overlay
+	untick  func()
+}
+
+func view(terminal plugin.Terminal) {
+	p := &panel{terminal: terminal, untick: func() {}}
+	p.list.Describe, p.list.Empty = describe, nothing
+	terminal.OnScreen(func(screen term.Screen) { p.screen = screen; p.draw() })
+	plugin.OnState(terminal, id, func(s state) {
+		selected, _ := p.list.Selected()
+		p.list.SetItems(s.Entries)
+		p.list.Select(selected.is)
+		p.draw()
+	})
+	terminal.AddCommand("waits", description, func(string) { p.open() })
+	terminal.AddShortcut(keys.Binding{Action: "archimedes.wait.list", Keys: []string{"ctrl+alt+w"}, Help: description}, p.open)
+}
+
+func describe(e entry, t *theme.Theme) list.Row {
+	row := list.Row{Lead: t.Fg(theme.Accent, "wait   "), Label: e.Text, Note: e.Agent}
+	row.Tail = t.Fg(theme.Dim, max(time.Until(time.UnixMilli(e.Until)), 0).Round(time.Second).String()+" left")
+	if e.Kind == kindJob {
+		row.Lead = t.Fg(theme.Muted, fmt.Sprintf("job %-2d ", e.ID))
+		row.Tail = t.Fg(theme.Dim, "for "+time.Since(time.UnixMilli(e.Since)).Round(time.Second).String())
+	}
+	return row
+}
+
+func (p *panel) open() {
+	p.overlay = p.terminal.OpenOverlay(p.key)
+	p.list.Select(func(e entry) bool { return e.Kind == kindWait })
+	p.draw()
+}
+
+func (p *panel) close() {
+	p.untick()
+	p.overlay.Close()
+	p.overlay = nil
+}
+
+func (p *panel) draw() {
+	if p.untick(); p.overlay == nil {
+		return
+	}
+	hints := []string{"esc", "close"}
+	if selected, ok := p.list.Selected(); ok {
+		p.untick = p.terminal.After(time.Second, p.draw)
+		hints = slices.Concat(map[kind][]string{kindWait: {"enter", "interrupt"}, kindJob: {"x", "stop"}}[selected.Kind], hints)
+	}
+	t, inner := p.screen.Theme, p.screen.Narrower(term.BoxMargin)
+	inner.Height = max(inner.Height/2-2, 1)
+	rows := p.list.View(inner)
+	p.overlay.Draw(term.Box{
+		Border: term.Rounded(), Color: theme.Border,
+		Title: theme.Bold(t.Fg(theme.Accent, "Waits and jobs")), Note: t.Fg(theme.Dim, p.list.Position()), Foot: term.Hints(inner, hints...),
+	}.Around(p.screen, rows))
+}
+
+// key gives jobs a key of their own: a wait may end, and a job take its row, just before Enter.
+func (p *panel) key(key keys.Key) {
+	if p.overlay == nil {
+		return
+	}
+	selected, _ := p.list.Selected()
+	end := func() { p.terminal.Act("end", jsonx.MustMarshal(entry{Kind: selected.Kind, ID: selected.ID})) }
+	switch name := key.Name; {
+	case name == "escape" || name == "q" || name == "ctrl+c":
+		p.close()
+	case selected.Kind == kindWait && (name == "enter" || name == "i"):
+		end()
+		p.close()
+	case selected.Kind == kindJob && name == "x":
+		end()
+	default:
+		p.list.MoveTo(p.list.Cursor() + map[string]int{"up": -1, "k": -1, "down": 1, "j": 1}[name])
+		p.draw()
+	}
+}

@@ -1,0 +1,169 @@
+// Package wait lets an agent wait in a way that the person can interrupt, and run commands in the background.
+package wait
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"archimedes/internal/llm"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/tool"
+)
+
+const (
+	id         = "wait"
+	waitTool   = "wait"
+	maxSeconds = 600
+)
+
+// New returns the plugin.
+func New() plugin.Plugin {
+	return plugin.Plugin{ID: id, Key: "wait", Description: "Waits that you can interrupt, and background jobs", Setup: setup, View: view}
+}
+
+// agent holds one agent's waits and jobs.
+type agent struct {
+	host  plugin.Host
+	name  string
+	board *board
+
+	mu    sync.Mutex
+	waits map[*waiting]bool
+	jobs  []*job
+	// steered says that a message of the person's is queued behind the calls in progress.
+	steered bool
+}
+
+// waiting is a call of the wait tool. The agent's mu guards it.
+type waiting struct {
+	// job is nil if the end of any job ends the wait.
+	job *job
+	// news is what has ended it early, in words for the model. over is closed with the first.
+	news []string
+	over chan struct{}
+}
+
+func (w *waiting) end(why string) {
+	if len(w.news) == 0 {
+		close(w.over)
+	}
+	if !slices.Contains(w.news, why) {
+		w.news = append(w.news, why)
+	}
+}
+
+func setup(_ context.Context, host plugin.Host) error {
+	a := &agent{host: host, name: host.Info().Agent, board: plugin.Shared[board](host.Bus()), waits: map[*waiting]bool{}}
+	if a.name == "" {
+		a.board.serve(host)
+	}
+	host.AddTool(tool.Define(tool.Tool{Effect: tool.Reads, Tool: llm.Tool{
+		Name: waitTool, Description: "Pause for up to 600 seconds, in place of sleep. It ends early when a background job does.",
+	}}, a.wait))
+	host.AddTool(a.jobTool())
+	host.AddVariant(a.backgroundVariant())
+	host.BeforeCall(a.guard)
+	host.OnEvent(func(event protocol.Record) {
+		if queues, ok := event.(*protocol.QueueUpdate); ok {
+			a.steer(len(queues.Steering) > 0)
+		}
+	})
+	return nil
+}
+
+type waitArguments struct {
+	Seconds     float64 `json:"seconds" alias:"duration,timeout"`
+	Description string  `json:"description,omitzero" alias:"reason" jsonschema:"What you are waiting for"`
+	Job         int     `json:"job,omitzero" alias:"id,job_id" jsonschema:"Wait for this job alone"`
+}
+
+func (w waitArguments) Validate() error {
+	if w.Seconds < 0 || w.Seconds > maxSeconds {
+		return fmt.Errorf("seconds must be from 0 to %d, not %g", maxSeconds, w.Seconds)
+	}
+	return nil
+}
+
+const (
+	steeredNote     = "The wait ended early, because the user has sent a message."
+	interruptedNote = "The user interrupted the wait. Check now on what you were waiting for and go on, or say why you must wait again."
+)
+
+func (a *agent) wait(ctx context.Context, call tool.Call, args waitArguments) (tool.Result, error) {
+	w, err := a.begin(args.Job)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	span, subject := time.Duration(args.Seconds*float64(time.Second)), args.Description
+	if subject == "" && w.job != nil {
+		subject = fmt.Sprintf("job %d", w.job.id)
+	} else if subject == "" {
+		subject = span.String()
+	}
+	shown := entry{Kind: kindWait, ID: a.board.next(kindWait), Agent: a.name, Text: subject, Until: time.Now().Add(span).UnixMilli()}
+	defer a.board.add(shown, func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		w.end(interruptedNote)
+	})()
+	call.Progress(tool.Text(`Waiting for "` + subject + `"`))
+
+	select {
+	case <-w.over:
+	case <-time.After(span):
+	case <-ctx.Done():
+	}
+	if why := a.finish(w); why != "" {
+		return tool.Text(why), nil
+	}
+	if ctx.Err() != nil {
+		return tool.Result{}, errors.New("the wait was aborted")
+	}
+	if w.job != nil {
+		return tool.Text(fmt.Sprintf("Waited %s. %s", span, w.job.report())), nil
+	}
+	return tool.Text(fmt.Sprintf("Waited %s.", span)), nil
+}
+
+func (a *agent) begin(jobID int) (w *waiting, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	w = &waiting{over: make(chan struct{})}
+	if jobID != 0 {
+		if w.job, err = a.find(jobID); err != nil {
+			return nil, err
+		}
+	}
+	if w.job != nil && !w.job.running() {
+		w.end(w.job.report())
+	} else if a.steered {
+		w.end(steeredNote)
+	}
+	a.waits[w] = true
+	return w, nil
+}
+
+// finish returns why the wait ended early, if it did. A job that ends after this is announced by a message.
+func (a *agent) finish(w *waiting) string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.waits, w)
+	return strings.Join(w.news, "\n\n")
+}
+
+func (a *agent) steer(queued bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.steered = queued
+	for w := range a.waits {
+		if queued {
+			w.end(steeredNote)
+		}
+	}
+}
