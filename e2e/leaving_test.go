@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/scripted"
 )
 
 const sigterm = syscall.SIGTERM
@@ -79,6 +81,30 @@ func TestClosingTheTerminalEndsTheProgramAndItsCommands(t *testing.T) {
 	require.NoError(t, err)
 	requireGone(t, pid)
 	requireGone(t, s.cmd.Process.Pid)
+}
+
+func TestAnInterruptInTheExternalEditorEndsOnlyThat(t *testing.T) {
+	s := quietWorld(t, object{"externalEditor": `sh -c 'echo more >> "$0"; echo editing; exec sleep 600'`}).terminal(160, 20)
+	s.typeText("my draft")
+	s.press("ctrl+g")
+	s.await("editing")
+	require.NoError(t, syscall.Kill(-s.cmd.Process.Pid, syscall.SIGINT))
+	s.await("what it saved is in", "│ my draft")
+	s.quit()
+	s.await("What your editor saved: ")
+}
+
+func TestTheAgentWorksOnBehindTheExternalEditor(t *testing.T) {
+	w := quietWorld(t, object{"externalEditor": `sh -c 'touch editing; until [ -e worked ]; do sleep 0.01; done; echo back > "$0"'`})
+	w.model.Play(
+		call("bash", object{"command": "until [ -e editing ]; do sleep 0.01; done"}),
+		scripted.Step{Text: strings.Repeat("word ", 200), Chunk: 1, Calls: []scripted.Call{{Name: "bash", Args: object{"command": "touch worked"}}}},
+		say("All done."),
+	)
+	s := w.terminal(100, 20, "Start")
+	s.await("until [ -e editing ]")
+	s.press("ctrl+g")
+	s.await("│ back", "All done.")
 }
 
 func TestSuspendingGivesTheShellItsTerminalBack(t *testing.T) {

@@ -4,8 +4,10 @@ package e2e
 
 import (
 	"encoding/base64"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -106,6 +108,53 @@ func TestRegularModeWritesEachLineToTheScrollbackOnce(t *testing.T) {
 	for _, sequence := range []string{"\x1b[?1049h", "\x1b[3J", "\x1b[2J", "\x1b[?1002h"} {
 		assert.NotContains(t, s.written(), sequence)
 	}
+}
+
+func TestRegularModePrintsALongReplyWhileItStreams(t *testing.T) {
+	w := quietWorld(t, object{"tuiMode": "regular"})
+	reply, release := held(scripted.Step{
+		Thinking: "At length, then.", Text: numbered("Paragraph", 40, "\n\n") + "```go\n" + numbered("Code", 60, "\n"), Pace: time.Millisecond,
+	})
+	w.model.Play(reply)
+	s := w.terminal(100, 20, "Write")
+	s.await("Code 060", "esc stops")
+	s.until("the start of the reply", func() bool { return strings.Contains(s.scrollback(), "Code 001") })
+	release()
+	s.awaitReply("Code 060")
+	s.quit()
+
+	all := s.scrollback() + s.text()
+	want := strings.Split(numbered("Paragraph", 40, "\n")+numbered("Code", 60, "\n")+"Continue with", "\n")
+	assert.Equal(t, want, regexp.MustCompile(`Paragraph \d+|Code \d+|Continue with|esc stops`).FindAllString(all, -1))
+}
+
+func TestRegularModePrintsNothingThroughADialogThatFillsTheScreen(t *testing.T) {
+	w := quietWorld(t, object{"tuiMode": "regular", "terminal": object{"showTerminalProgress": true}})
+	reply, release := held(say("One.\n\nTwo."))
+	w.model.Play(reply)
+	s := w.terminal(70, 14, "Count")
+	s.await("Two.")
+	s.submit("/settings")
+	s.await("Type to search")
+	before := len(s.written())
+	release()
+	s.until("the end of the run", func() bool { return strings.Contains(s.written()[before:], "\x1b]9;4;0") })
+	s.press("escape")
+	s.await("Ask for anything", "Two.")
+	assert.NotRegexp(t, "Settings|Type to search", s.scrollback()+s.text())
+}
+
+func TestRegularModeMarksWhereANewSessionStarts(t *testing.T) {
+	w := quietWorld(t, object{"tuiMode": "regular"})
+	reply, _ := held(say("Working on it."))
+	w.model.Play(reply, say("Afresh."))
+	s := w.terminal(100, 30, "Start")
+	s.await("Working on it.")
+	s.submit("/new")
+	s.await("A new session")
+	s.submit("Again")
+	s.awaitReply("Afresh.")
+	assert.Regexp(t, `A new session ──\s+▎ Again`, s.text())
 }
 
 func TestRegularModeLooksLikeTheFullScreen(t *testing.T) {

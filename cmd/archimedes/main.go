@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 
 	"archimedes/internal/environ"
@@ -22,8 +23,9 @@ type exitCode int
 func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(code)) }
 
 func main() {
-	ctx := untilSignal()
-	err := run(ctx)
+	lent := new(atomic.Bool)
+	ctx := untilSignal(lent)
+	err := run(ctx, lent)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -36,7 +38,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context) error {
+func run(ctx context.Context, lent *atomic.Bool) error {
 	workDir, err := os.Getwd()
 	if err != nil {
 		return fmt.Errorf("find the working directory: %w", err)
@@ -45,7 +47,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p := &process{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: env, workDir: workDir}
+	p := &process{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: env, workDir: workDir, lent: lent}
 	defer p.close()
 	root := newRootCommand(p)
 	root.SetArgs(normalizeArgs(root, os.Args[1:]))
@@ -53,7 +55,8 @@ func run(ctx context.Context) error {
 }
 
 // untilSignal returns a context that the first signal ends, with the shell's code for it. A second exits at once.
-func untilSignal() context.Context {
+// An interrupt does not count while the terminal is lent to another program.
+func untilSignal(lent *atomic.Bool) context.Context {
 	// A closed stdout must be an error to clean up after, not a death that leaves commands running.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
@@ -65,7 +68,11 @@ func untilSignal() context.Context {
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	go func() {
-		code := 128 + int((<-signals).(syscall.Signal))
+		first := <-signals
+		for first == os.Interrupt && lent.Load() {
+			first = <-signals
+		}
+		code := 128 + int(first.(syscall.Signal))
 		cancel(exitCode(code))
 		<-signals
 		os.Exit(code)

@@ -3,6 +3,7 @@ package main
 import (
 	"net/http"
 	"os"
+	"sync/atomic"
 
 	xterm "golang.org/x/term"
 
@@ -18,6 +19,8 @@ type process struct {
 	stdin, stdout, stderr *os.File
 	env                   environ.Env
 	workDir               string
+	// lent is set while another program has the terminal.
+	lent *atomic.Bool
 
 	http   *http.Client
 	models *models.Registry

@@ -41,7 +41,7 @@ func (p *process) showAgent(ctx context.Context, f *flags, plugins plugin.Manife
 		return tui.Exit{}, err
 	}
 	opts.Conn, opts.In, opts.Out, opts.Version, opts.Warnings = agent.conn, p.stdin, p.stdout, version, p.warnings
-	opts.Theme, opts.Mode, opts.Verbose = f.useTheme, f.tuiMode, f.verbose
+	opts.Theme, opts.Mode, opts.Verbose, opts.Lent = f.useTheme, f.tuiMode, f.verbose, p.lent
 	opts.Home = ui.Home{Env: p.env, AgentDir: p.agentDir(), Models: p.models, HTTP: p.http, Sessions: agent.store, Plugins: plugins}
 	exit, err := tui.Run(ctx, opts)
 	return exit, errors.Join(err, agent.close())
@@ -64,7 +64,7 @@ func (p *process) runTour(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, stage.Close()) }()
 	guest := &process{
-		stdin: p.stdin, stdout: p.stdout, stderr: p.stderr, workDir: stage.WorkDir,
+		stdin: p.stdin, stdout: p.stdout, stderr: p.stderr, workDir: stage.WorkDir, lent: p.lent,
 		env: p.env.With("PI_CODING_AGENT_DIR", stage.AgentDir).Without("PI_CODING_AGENT_SESSION_DIR"),
 	}
 	defer guest.close()

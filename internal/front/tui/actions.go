@@ -79,6 +79,7 @@ func (a *App) act(is func(keys.Action) bool) bool {
 		a.editOutside()
 	case is(keys.Suspend) && runtime.GOOS != "windows":
 		a.release()
+		a.suspended = true
 		a.effect(tea.Suspend)
 	default:
 		for _, command := range a.commands {

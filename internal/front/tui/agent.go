@@ -116,7 +116,10 @@ func (a *App) catchUp(changed change, notesFrom int, then func()) {
 		fetch(a, &protocol.GetWorkspace{}, a.enterWorkspace)
 	}
 	if changed == newBranch || changed == newSession {
-		fetch(a, &protocol.GetBranch{}, func(branch protocol.Entries) { a.loadBranch(branch.Entries, notesFrom) })
+		fetch(a, &protocol.GetBranch{}, func(branch protocol.Entries) {
+			a.loadBranch(branch.Entries, notesFrom)
+			a.divide(changed)
+		})
 	}
 	fetch(a, &protocol.GetSessionStats{}, func(stats protocol.Stats) { a.agent.stats = stats })
 	fetch(a, &protocol.GetState{}, func(state protocol.State) {

@@ -115,9 +115,12 @@ func (a *App) offerView(screen term.Screen, room int) (lines []string) {
 	}
 	for i, item := range visible {
 		label, detail := term.Fit(term.OneLine(item.Label), min(max(column, 14), screen.Width-2)), term.OneLine(item.Detail)
-		line := term.Truncate("  "+label+"  "+t.Fg(theme.Dim, detail), screen.Width)
+		if detail != "" {
+			detail = "  " + detail
+		}
+		line := term.Truncate("  "+label+t.Fg(theme.Dim, detail), screen.Width)
 		if first+i == c.selected {
-			line = t.Bg(theme.SelectedBg, term.Fit(t.Fg(theme.Accent, "› ")+theme.Bold(label)+"  "+t.Fg(theme.Muted, detail), screen.Width))
+			line = t.Bg(theme.SelectedBg, term.Fit(t.Fg(theme.Accent, "› ")+theme.Bold(label)+t.Fg(theme.Muted, detail), screen.Width))
 		}
 		lines = append(lines, line)
 	}

@@ -28,9 +28,12 @@ func (a *App) editOutside() {
 	}
 	editor := exec.Command(command[0], append(command[1:], path)...)
 	editor.Dir, editor.Env, editor.Stdin = a.agent.workspace.WorkDir, a.opts.Home.Env, a.opts.In
+	a.composer.draftFile = path
+	a.opts.Lent.Store(true)
 	a.release()
 	a.effect(tea.ExecProcess(editor, func(failure error) tea.Msg {
 		return jobs{func() {
+			a.opts.Lent.Store(false)
 			a.effect(a.acquire())
 			a.takeDraft(path, command[0], failure)
 		}}
@@ -76,5 +79,6 @@ func (a *App) takeDraft(path, editor string, failure error) {
 	case changed:
 		a.composer.editor.SetText(text)
 	}
+	a.composer.draftFile = ""
 	_ = os.Remove(path)
 }

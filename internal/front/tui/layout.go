@@ -105,7 +105,7 @@ func (a *App) focusView(screen term.Screen) term.Frame {
 // View implements tea.Model.
 func (a *App) View() tea.View {
 	view := tea.View{AltScreen: a.fullscreen(), KeyboardEnhancements: tea.KeyboardEnhancements{ReportAlternateKeys: true}}
-	if a.quitting {
+	if a.quitting || a.suspended {
 		return view
 	}
 	view.Content = strings.Join(a.frame.Lines, "\n")

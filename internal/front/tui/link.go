@@ -17,6 +17,8 @@ const (
 	pausePerByte       = 120 * time.Microsecond
 	// floodSize is a batch so large that a pause after it would hold the engine up.
 	floodSize = 200
+	// maxDrawWait lets the agent work on while the UI draws nothing, as when an external editor has the terminal.
+	maxDrawWait = 250 * time.Millisecond
 )
 
 // link is the UI's line to the engine. Its calls and callbacks belong to the UI's goroutine.
@@ -66,16 +68,17 @@ func (l *link) settle() {
 	}
 }
 
-// listen posts each batch of records to the UI, and takes no more until that one is drawn.
+// listen posts each batch of records to the UI, and waits a while for that one to be drawn before it takes more.
 func (l *link) listen(ctx context.Context, post func(func())) {
-	delivered := make(chan struct{}, 1)
 	for records := l.conn.Receive(); records != nil; records = l.conn.Receive() {
+		delivered := make(chan struct{})
 		post(func() {
 			l.deliver(records)
-			delivered <- struct{}{}
+			close(delivered)
 		})
 		select {
 		case <-delivered:
+		case <-time.After(maxDrawWait):
 		case <-ctx.Done():
 			return
 		}

@@ -29,25 +29,45 @@ func (a *App) unprinted(room int) []string {
 		s.due = append(s.due, a.skipOldItems()...)
 		settled := t.Settled()
 		s.due, t.Printed = append(s.due, t.Lines(t.Printed, settled)...), settled
+		s.due = append(s.due, t.PrintStart(room)...)
 	}
-	if len(s.due) > 0 || s.printing {
-		a.printSome(room)
+	if a.printSome(room); len(s.due) > 0 {
 		return nil
+	}
+	if s.printing {
+		room -= printRoom(room)
 	}
 	return t.Tail(t.Printed, room)
 }
 
-// printSome prints as much as fits above the frame: Bubble Tea makes room by scrolling, and more would not come back.
+// printRoom is how much of the room above the dock a print may take. Bubble Tea makes room for it by scrolling, and any
+// part of the frame that left the screen would not come back.
+func printRoom(room int) int { return (room + 1) / 2 }
+
 func (a *App) printSome(room int) {
 	s := &a.scrollback
-	if s.printing || a.quitting {
+	count := min(len(s.due), printRoom(room))
+	if count == 0 || s.printing || a.quitting {
 		return
 	}
-	count := min(len(s.due), max(room/2, 1))
 	lines := s.due[:count]
 	s.due, s.printing = s.due[count:], true
 	a.effect(tea.Println(cmp.Or(a.forTerminal(lines), " ")))
 	a.effect(func() tea.Msg { return jobs{func() { s.printing = false }} })
+}
+
+// divide sets a conversation that was just loaded apart from the one that stays in the scrollback above it.
+func (a *App) divide(changed change) {
+	if a.fullscreen() || a.transcript.Printed == 0 {
+		return
+	}
+	title := "Another session"
+	if changed == newBranch {
+		title = "Another branch"
+	} else if a.transcript.Fresh() {
+		title = "A new session"
+	}
+	a.scrollback.due = append(a.scrollback.due, "", a.looks.screen.Theme.Fg(theme.Dim, " ── "+title+" ──"))
 }
 
 func (a *App) skipOldItems() []string {
@@ -69,10 +89,9 @@ func (a *App) forTerminal(lines []string) string {
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-// printFarewell leaves behind the transcript, an unsent draft, and the way back.
-func (a *App) printFarewell(exit Exit) {
-	t, screen := a.transcript, a.looks.screen
-	lines := a.scrollback.due
+// printTranscript leaves behind what is not in the scrollback yet.
+func (a *App) printTranscript(exit Exit) {
+	t, lines := a.transcript, a.scrollback.due
 	if !t.Fresh() && (!a.fullscreen() || a.settings.FullscreenExitOutput == "transcript" && !exit.Tour) {
 		t.Printed = max(t.Printed, 1)
 		lines = append(append(lines, a.skipOldItems()...), t.Lines(t.Printed, t.Len())...)
@@ -80,11 +99,18 @@ func (a *App) printFarewell(exit Exit) {
 	if len(lines) > 0 {
 		fmt.Fprintln(a.opts.Out, a.forTerminal(lines))
 	}
+}
+
+// printFarewell leaves behind an unsent draft, and the way back.
+func (a *App) printFarewell(exit Exit) {
 	say := func(label, text string) {
-		fmt.Fprintf(a.opts.Out, "\n%s%s\n", a.forTerminal([]string{screen.Theme.Fg(theme.Dim, label)}), term.Plain(text))
+		fmt.Fprintf(a.opts.Out, "\n%s%s\n", a.forTerminal([]string{a.looks.screen.Theme.Fg(theme.Dim, label)}), term.Plain(text))
 	}
 	if draft := a.composer.editor.Text(); strings.TrimSpace(draft) != "" && !a.opts.Transient {
 		say("Your unsent draft:", "\n"+draft)
+	}
+	if a.composer.draftFile != "" {
+		say("What your editor saved: ", a.composer.draftFile)
 	}
 	if exit.SessionFile != "" && !exit.Tour && !a.opts.Transient {
 		say("Continue with: ", "archimedes --session "+a.agent.state.SessionID)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"sync/atomic"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -23,6 +24,8 @@ type Options struct {
 	Home    ui.Home
 	In, Out *os.File
 	Version string
+	// Lent is set while another program has the terminal, and so any Ctrl+C is meant for that.
+	Lent *atomic.Bool
 
 	// Prompts are sent as soon as no dialog is open.
 	Prompts []*protocol.Prompt
@@ -70,15 +73,15 @@ func Run(ctx context.Context, opts Options) (Exit, error) {
 
 	_, err := program.Run()
 	a.release()
-	if err != nil {
-		return Exit{}, err
-	}
 	exit := Exit{Tour: a.wantsTour}
 	if _, err := os.Stat(a.agent.state.SessionFile); err == nil {
 		exit.SessionFile = a.agent.state.SessionFile
 	}
+	if err == nil { // drawing it may be what failed
+		a.printTranscript(exit)
+	}
 	a.printFarewell(exit)
-	return exit, nil
+	return exit, err
 }
 
 // write sends the terminal a sequence that draws nothing, and so need not wait for a frame.

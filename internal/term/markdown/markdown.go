@@ -38,6 +38,8 @@ type Stream struct {
 	// drawn is how much of the text the lines show.
 	drawn   int
 	settled checkpoint
+	// sealedAt is how much of the text was drawn when so many lines were sealed.
+	sealedAt, sealed int
 }
 
 // Append adds to the text.
@@ -49,7 +51,9 @@ func (s *Stream) Text() string { return s.text.String() }
 // Lines returns what Render would. The next call reuses the slice.
 func (s *Stream) Lines(screen term.Screen, style Style) []string {
 	if s.pen == nil || s.pen.width != screen.Width || s.pen.theme != screen.Theme || s.pen.style != style {
-		s.pen, s.lines, s.drawn, s.settled = newPen(screen, style), nil, 0, checkpoint{}
+		s.pen = newPen(screen, style)
+		s.lines, s.settled = s.pen.draw(nil, s.Text()[:s.sealedAt], checkpoint{})
+		s.drawn, s.sealed = s.sealedAt, s.settled.rows
 	}
 	if s.drawn < s.text.Len() {
 		s.lines, s.settled = s.pen.draw(s.lines[:s.settled.rows], s.Text(), s.settled)
@@ -58,6 +62,17 @@ func (s *Stream) Lines(screen term.Screen, style Style) []string {
 	}
 	return s.lines
 }
+
+// Seal marks the lines that nothing to come can change, as last drawn. It waits for the end of a long paragraph, whose
+// rows would hold other words on another screen.
+func (s *Stream) Seal() {
+	if s.settled.opener != paragraphOpener {
+		s.sealedAt, s.sealed = s.drawn, s.settled.rows
+	}
+}
+
+// Sealed returns how many of the lines last drawn show the sealed text, whatever screen it was sealed on.
+func (s *Stream) Sealed() int { return s.sealed }
 
 // pen is a style on a screen.
 type pen struct {

@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -42,6 +43,39 @@ func TestAStreamFollowsTheScreenAndTheStyle(t *testing.T) {
 	screen.Width = 9
 	assert.Equal(t, Render(stream.Text(), screen, Style{}), stream.Lines(screen, Style{}))
 	assert.Equal(t, Render(stream.Text(), screen, Style{Italic: true}), stream.Lines(screen, Style{Italic: true}))
+}
+
+func TestSealedLinesAndTheRestShowEachWordOnceOnAnyScreens(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var source strings.Builder
+		words := 0
+		for range rapid.IntRange(1, 8).Draw(t, "blocks") {
+			form := rapid.SampledFrom([][3]string{
+				{"", "w%d ", "\n\n"}, {"", "- w%d and more\n", "\n"}, {"```go\n", "w%d := 1\n", "```\n\n"}, {"|a|b|\n|-|-|\n", "|w%d|x|\n", "\n"},
+			}).Draw(t, "form")
+			source.WriteString(form[0])
+			for range rapid.SampledFrom([]int{1, 20, 900}).Draw(t, "words") {
+				words++
+				fmt.Fprintf(&source, form[1], words)
+			}
+			source.WriteString(form[2])
+		}
+		var stream Stream
+		var printed, lines []string
+		for rest := source.String(); rest != ""; {
+			n := min(rapid.IntRange(200, 4000).Draw(t, "piece"), len(rest))
+			stream.Append(rest[:n])
+			rest, lines = rest[n:], stream.Lines(screenOf(rapid.SampledFrom([]int{20, 70}).Draw(t, "width")), Style{})
+			from := stream.Sealed()
+			stream.Seal()
+			printed = append(printed, lines[from:stream.Sealed()]...)
+		}
+		found := regexp.MustCompile(`w\d+`).FindAllString(strings.Join(append(printed, lines[stream.Sealed():]...), "\n"), -1)
+		require.Len(t, found, words)
+		for i, word := range found {
+			require.Equal(t, fmt.Sprint("w", i+1), word)
+		}
+	})
 }
 
 // longReplies are made of a head, and a part that is repeated with its number.

@@ -15,11 +15,14 @@ import (
 	"archimedes/internal/tool"
 )
 
-// Load replaces the items by a branch's. Notes from the item keepFrom on stay, at the end.
+const stopSign = "■"
+
+// Load replaces the items by a branch's. Notes from the item keepFrom on stay, at the end, but for that of a reply which
+// the move stopped.
 func (t *Transcript) Load(branch []*session.Entry, keepFrom int) {
 	notes := slices.DeleteFunc(slices.Clone(t.items[min(max(keepFrom, t.Printed, 1), len(t.items)):]), func(it *item) bool {
-		_, isNote := it.block.(note)
-		return !isNote
+		n, isNote := it.block.(note)
+		return !isNote || n.sign == stopSign
 	})
 	t.items, t.Printed, t.messages = []*item{t.items[0]}, min(t.Printed, 1), 0
 	clear(t.reply)
@@ -107,7 +110,7 @@ func (t *Transcript) excuseOverflow() {
 func (t *Transcript) failure(reply *llm.Message) {
 	switch reply.StopReason {
 	case llm.StopAborted:
-		t.add(note{theme.Muted, "■", "Stopped"})
+		t.add(note{theme.Muted, stopSign, "Stopped"})
 	case llm.StopError:
 		t.Note(protocol.SeverityError, cmp.Or(reply.ErrorMessage, "The request failed"))
 	case llm.StopLength:
@@ -162,9 +165,16 @@ func (t *Transcript) grow(delta llm.Delta) {
 		return
 	}
 	t.reply[delta.Index], it.live = it, true
+	// Some APIs end thinking only with the whole reply, which would keep all that follows it from the scrollback.
+	if before := t.reply[delta.Index-1]; before != nil {
+		if p, ok := before.block.(*prose); ok && p.thinking {
+			before.live = false
+		}
+	}
 	switch b := it.block.(type) {
 	case *prose:
 		b.stream.Append(delta.Text)
+		it.live = delta.Content == nil || *delta.Content != b.source()
 	case *call:
 		if b.received += len(delta.Text); delta.ToolCall != nil {
 			b.args = delta.ToolCall.Arguments

@@ -118,6 +118,15 @@ func TestAWatchedConversationEndsUpAsAStoredOneIsDrawn(t *testing.T) {
 	})
 }
 
+func TestLoadingKeepsWarningsButNotTheEndOfTheReplyThatItStopped(t *testing.T) {
+	transcript := newTranscript(lookOf(40))
+	transcript.Apply(&protocol.AgentEnd{Messages: []*llm.Message{{Role: llm.RoleAssistant, StopReason: llm.StopAborted}}})
+	transcript.Note(protocol.SeverityWarning, "Mind this")
+	require.Contains(t, strings.Join(transcript.all(), ""), "Stopped")
+	transcript.Load(nil, 0)
+	assert.Equal(t, " ! Mind this", term.Unstyled(strings.Join(transcript.all(), "")))
+}
+
 func TestAViewportScrollsAsOneOverAFlatListWould(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		transcript, height := newTranscript(lookOf(40)), rapid.IntRange(1, 12).Draw(t, "height")

@@ -1,0 +1,59 @@
+package tui
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/llm"
+	"archimedes/internal/protocol"
+)
+
+// brokenEngine answers the questions of the start. Given a prompt, it fills the editor and then makes the UI panic.
+type brokenEngine struct {
+	dir     string
+	records chan []protocol.Record
+}
+
+func (e brokenEngine) Send(id string, command protocol.Record) {
+	response := &protocol.Response{ID: id, Success: true}
+	records := []protocol.Record{response}
+	switch command.(type) {
+	case *protocol.GetWorkspace:
+		response.Data = protocol.Workspace{WorkDir: e.dir}
+	case *protocol.GetState:
+		response.Data = protocol.State{Model: &llm.Model{}}
+	case *protocol.Prompt:
+		records = append(records, &protocol.UIRequest{Method: "set_editor_text", Text: new("half a thought")}, (*protocol.Warning)(nil))
+	}
+	e.records <- records
+}
+
+func (e brokenEngine) Receive() []protocol.Record { return <-e.records }
+
+func (e brokenEngine) Close() { close(e.records) }
+
+func TestAPanicLeavesTheDraftBehind(t *testing.T) {
+	dir := t.TempDir()
+	in, keyboard, err := os.Pipe()
+	require.NoError(t, err)
+	defer in.Close()
+	defer keyboard.Close()
+	out, err := os.Create(filepath.Join(dir, "screen"))
+	require.NoError(t, err)
+	defer out.Close()
+
+	_, err = Run(t.Context(), Options{
+		Conn: brokenEngine{dir, make(chan []protocol.Record, 100)}, Home: ui.Home{AgentDir: dir}, In: in, Out: out,
+		Prompts: []*protocol.Prompt{{Message: "Start"}},
+	})
+	require.ErrorIs(t, err, tea.ErrProgramPanic)
+	written, err := os.ReadFile(out.Name())
+	require.NoError(t, err)
+	assert.Regexp(t, `\nhalf a thought\n$`, string(written))
+}
