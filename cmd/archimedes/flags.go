@@ -11,10 +11,11 @@ import (
 
 	"archimedes/internal/engine"
 	"archimedes/internal/llm"
+	"archimedes/internal/plugins/permission"
 	"archimedes/internal/session"
 )
 
-// flags are Pi's, by name and meaning.
+// flags are Pi's, by name and meaning, and a few of our own.
 type flags struct {
 	print, listModels, version bool
 	mode, export               string
@@ -25,7 +26,8 @@ type flags struct {
 	continues, resume, noSession               bool
 	session, sessionID, fork, sessionDir, name string
 
-	tools engine.ToolChoice
+	tools      engine.ToolChoice
+	permission permission.Mode
 
 	extensions, skills, templates                       []string
 	noExtensions, noSkills, noTemplates, noContextFiles bool
@@ -71,6 +73,10 @@ func (f *flags) declare(root *cobra.Command) {
 		s.StringSliceVar(&f.tools.Exclude, "exclude-tools", nil, "withhold the tools that match these `patterns`")
 		s.BoolVar(&f.tools.NoBuiltin, "no-builtin-tools", false, "offer only the tools of plugins")
 		s.BoolVar(&f.tools.None, "no-tools", false, "offer no tools")
+		s.Func("permission", "ask before what is dangerous, allow it, or only read: `mode` is ask, full or plan", func(word string) (err error) {
+			f.permission, err = permission.ParseMode(word)
+			return err
+		})
 	})
 	group(root, "Context", func(s *pflag.FlagSet) {
 		s.StringVar(&f.systemPrompt, "system-prompt", "", "replace the system prompt by this `text` or file")

@@ -12,6 +12,7 @@ import (
 	"archimedes/internal/plugins/footer"
 	"archimedes/internal/plugins/imagepaste"
 	"archimedes/internal/plugins/notify"
+	"archimedes/internal/plugins/permission"
 	"archimedes/internal/plugins/rewind"
 	"archimedes/internal/plugins/sessionname"
 	"archimedes/internal/plugins/sudo"
@@ -20,7 +21,7 @@ import (
 )
 
 // manifest is every plugin, in the order in which they are set up and asked.
-func manifest() plugin.Manifest {
+func manifest(f *flags) plugin.Manifest {
 	return plugin.Manifest{
 		core.New(),
 		footer.New(),
@@ -30,6 +31,7 @@ func manifest() plugin.Manifest {
 		sessionname.New(),
 		sudo.New(), // it and wait refuse before the gate asks
 		wait.New(),
+		permission.New(f.permission),
 		todo.New(),
 		ask.New(),
 		btw.New(),
@@ -39,7 +41,7 @@ func manifest() plugin.Manifest {
 
 // plugins applies --no-extensions and --extension, which are to our plugins what they are to Pi's built-in ones.
 func (p *process) plugins(f *flags) plugin.Manifest {
-	all := manifest()
+	all := manifest(f)
 	for _, extension := range f.extensions {
 		id, builtin := strings.CutPrefix(extension, "builtin:")
 		if !builtin || !slices.ContainsFunc(all, func(known plugin.Plugin) bool { return known.ID == id }) {

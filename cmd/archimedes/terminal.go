@@ -72,6 +72,6 @@ func (p *process) runTour(ctx context.Context) (err error) {
 	if !guest.interactive(f) {
 		return errors.New("the tour needs a terminal")
 	}
-	_, err = guest.showAgent(ctx, f, append(manifest(), tour.Guide()), tui.Options{Transient: true})
+	_, err = guest.showAgent(ctx, f, append(manifest(f), tour.Guide()), tui.Options{Transient: true})
 	return err
 }

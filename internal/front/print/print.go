@@ -24,18 +24,19 @@ type Runner struct {
 	Terminal bool
 
 	reply *llm.Message
-	// finished is set when the prompt in hand has settled, or needed no run.
-	finished bool
-	err      error
+	// finished is set when the prompt in hand has settled, or needed no run. A command that starts a run may be
+	// answered only after that.
+	finished, answered bool
+	err                error
 }
 
 // Run sends the prompts one after another, and stops at the first that fails.
 func (r *Runner) Run(prompts []*protocol.Prompt) error {
 	defer r.Conn.Close()
 	for _, prompt := range prompts {
-		r.finished, r.reply = false, nil
+		r.finished, r.answered, r.reply = false, false, nil
 		r.Conn.Send("prompt", prompt)
-		for !r.finished && r.err == nil {
+		for (!r.finished || !r.answered) && r.err == nil {
 			records := r.Conn.Receive()
 			if records == nil {
 				return errors.New("stopped")
@@ -69,7 +70,7 @@ func (r *Runner) take(records []protocol.Record) {
 func (r *Runner) note(record protocol.Record) bool {
 	switch record := record.(type) {
 	case *protocol.Response:
-		if !record.Success {
+		if r.answered = true; !record.Success {
 			r.err = errors.New(record.Error)
 		}
 		r.finished = r.finished || record.Data == protocol.Accepted{Disposition: protocol.Handled}

@@ -1,0 +1,123 @@
+package permission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/shell/script"
+	"archimedes/internal/tool"
+)
+
+const (
+	allowOnce    = "Allow once"
+	allowSession = "Allow for this session"
+	refuse       = "Refuse"
+
+	noDetour = " Do not try another way to the same end."
+)
+
+var errPlanning = errors.New("not run: plan mode is on, so no file may change. Put the change in your plan")
+
+// request is a call as the person is shown it, with the reasons to ask.
+type request struct {
+	// subject names what text is, as in "This command".
+	subject, text string
+	concerns      []concern
+}
+
+func (g *gate) vet(ctx context.Context, call tool.Call) error {
+	if r, err := g.judge(g.policy.now(), call); err != nil || len(r.concerns) == 0 {
+		return err
+	}
+	select {
+	case g.policy.turn <- struct{}{}:
+		defer func() { <-g.policy.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for {
+		now := g.policy.now()
+		r, err := g.judge(now, call)
+		if err != nil || len(r.concerns) == 0 {
+			return err
+		}
+		// A change of mode withdraws the question, which may no longer be the right one.
+		asking, withdraw := context.WithCancel(ctx)
+		stop := context.AfterFunc(now.holds, withdraw)
+		answers, err := g.host.Ask(asking, r.form(now.planning))
+		stop()
+		withdraw()
+		switch {
+		case errors.Is(err, context.Canceled) && now.holds.Err() != nil && ctx.Err() == nil:
+		case err != nil:
+			return r.unanswered(now, err)
+		default:
+			return g.obey(now, answers[0])
+		}
+	}
+}
+
+// judge returns what is to be asked about a call, or refuses it outright.
+func (g *gate) judge(now stance, call tool.Call) (r request, err error) {
+	if call.Effect != tool.Mutates || call.Name == planTool || now.mode() == Full && !now.planning {
+		return r, nil
+	}
+	where := newPlaces(g.host.Shell("").Env, now.root.Info().WorkDir, g.host.Info().WorkDir)
+	switch {
+	case call.Name == "bash":
+		var args struct {
+			Command string `json:"command"`
+		}
+		if err := jsonx.Unmarshal(call.Args, &args); err != nil {
+			return r, err
+		}
+		r = request{"This command", args.Command, now.judgeLine(args.Command, where)}
+	case now.planning && call.Writes != nil:
+		return r, errPlanning
+	case now.planning:
+		args := call.Args.Clone()
+		_ = args.Indent() // Prepare has checked them.
+		r = request{"This tool", call.Name + " " + string(args), []concern{{reason: mayChange, span: script.Span{End: len(call.Name)}}}}
+	default:
+		r = judgeFiles(call, where)
+	}
+	if !now.planning {
+		r.concerns = now.ungranted(r.concerns, where)
+	}
+	return r, nil
+}
+
+func (g *gate) obey(asked stance, answer protocol.Answer) error {
+	switch choice := answer.Chosen[0]; choice {
+	case refuse:
+		if reason := strings.TrimSpace(answer.Written[refuse]); reason != "" {
+			return errors.New("not run: the user refused it, and says: " + reason)
+		}
+		return errors.New("not run: the user refused it." + noDetour)
+	case allowSession:
+		if scopes, err := parseScopes(answer.Written[choice]); err != nil {
+			asked.root.Notify(protocol.SeverityWarning, "Allowed only this once: "+err.Error())
+		} else {
+			g.policy.change(func(s *stance) { s.grants = append(s.grants, scopes...) })
+		}
+	}
+	return nil
+}
+
+func (r request) unanswered(now stance, cause error) error {
+	if !errors.Is(cause, plugin.ErrNobody) {
+		return fmt.Errorf("not run: it needs the user's approval, and %w.%s Ask them how to go on", cause, noDetour)
+	}
+	remedy := "--permission full allows it"
+	if now.planning {
+		remedy = "--permission ask leaves plan mode"
+	}
+	why := strings.ToLower(r.subject) + " " + r.reasons() + ", and nobody is there to approve it"
+	now.root.Notify(protocol.SeverityWarning, fmt.Sprintf("refused %.80q: %s; %s", r.text, why, remedy))
+	return fmt.Errorf("not run: %s.%s Go on without it, or tell the user that %s", why, noDetour, remedy)
+}

@@ -1,0 +1,126 @@
+package permission
+
+import (
+	"slices"
+	"strings"
+
+	"archimedes/internal/shell/script"
+	"archimedes/internal/tool"
+)
+
+const mayChange = "is not known to only read"
+
+// concern is one reason to ask.
+type concern struct {
+	// reason follows "This command".
+	reason string
+	span   script.Span
+	// A grant can cover a concern that has a command or a file. scope is the one that is proposed.
+	command *script.Command
+	file    string
+	scope   string
+}
+
+func (s stance) judgeLine(line string, where *places) (concerns []concern) {
+	read := script.Read(line)
+	where.learn(read)
+	if own := s.patterns(); len(own) == 0 {
+		concerns = dangers(read, where)
+	} else if s.mode() != Full {
+		concerns = own.concerns(line, read, where)
+	}
+	if s.planning {
+		concerns = append(concerns, changes(read, concerns)...)
+	}
+	return concerns
+}
+
+// dangers applies the built-in rules.
+func dangers(read script.Script, where *places) (concerns []concern) {
+	for _, gap := range read.Gaps {
+		concerns = append(concerns, gapConcern(gap))
+	}
+	for _, c := range read.Commands {
+		reason, files := danger(c), written(c)
+		if reason == "" && isRemover(c.Program) && slices.ContainsFunc(files, func(file script.Word) bool { return where.of(c.Dir, file) == nil }) {
+			reason = "deletes files that are not known until it runs"
+		}
+		if reason != "" {
+			concerns, files = append(concerns, concern{reason: reason, span: c.Span, command: c, scope: propose(c, where)}), nil
+		}
+		for _, file := range files {
+			concerns = append(concerns, where.outside(where.of(c.Dir, file), c.Span)...)
+		}
+		for _, redirect := range c.Redirects {
+			if !redirect.Writes {
+				continue
+			}
+			targets := where.of(c.Dir, redirect.Target)
+			if concerns = append(concerns, where.outside(targets, redirect.Span)...); targets == nil {
+				concerns = append(concerns, concern{reason: "writes to a file that is not known until it runs", span: redirect.Span})
+			}
+		}
+	}
+	return concerns
+}
+
+func gapConcern(gap script.Gap) concern {
+	c := concern{reason: "cannot be checked, since " + gap.Reason, span: gap.Span}
+	switch gap.Kind {
+	case script.UnknownProgram:
+		c.reason = "runs a program that is not known beforehand"
+	case script.UnknownCode:
+		c.reason = "runs code that is not known beforehand"
+		if fetches(gap.Command.Piped) || slices.ContainsFunc(gap.Command.Args, func(arg script.Word) bool { return fetches(arg.From) }) {
+			c.reason = runsDownload
+		}
+	case script.BadSyntax, script.PastLimit:
+		c.span = script.Span{}
+	}
+	return c
+}
+
+// changes returns what plan mode asks about, beyond the concerns that there are already.
+func changes(read script.Script, known []concern) (concerns []concern) {
+	marked := map[script.Span]bool{}
+	for _, c := range known {
+		marked[c.span] = true
+	}
+	add := func(c concern) {
+		if !marked[c.span] {
+			concerns = append(concerns, c)
+		}
+	}
+	for _, gap := range read.Gaps {
+		add(gapConcern(gap))
+	}
+	for _, c := range read.Commands {
+		if !onlyReads(c) {
+			add(concern{reason: mayChange, span: c.Span})
+		}
+		for _, redirect := range c.Redirects {
+			if redirect.Writes && !isStream(redirect.Target.Text) {
+				add(concern{reason: "writes to a file", span: redirect.Span})
+			}
+		}
+	}
+	return concerns
+}
+
+// judgeFiles is for a tool that says which files it changes.
+func judgeFiles(call tool.Call, where *places) request {
+	r := request{subject: "This " + call.Name}
+	for _, file := range call.Writes {
+		target, start := resolve(where.workDir, file), len(r.text)
+		if r.text += where.short(file); target != file {
+			r.text += " → " + where.short(target)
+		}
+		for _, c := range where.outside([]string{target}, script.Span{Start: start, End: len(r.text)}) {
+			c.reason = "changes a file outside the project"
+			r.concerns = append(r.concerns, c)
+		}
+		r.text += "\n"
+	}
+	r.text = strings.TrimSuffix(r.text, "\n")
+	return r
+}

@@ -1,0 +1,72 @@
+package permission
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+
+	"archimedes/internal/shell/script"
+)
+
+const (
+	matchTimeout = 250 * time.Millisecond
+	// maxMatches bounds those of one pattern in one line. With more, the whole line is in question.
+	maxMatches = 100
+)
+
+// patterns are the user's own rules.
+type patterns []pattern
+
+type pattern struct {
+	source string
+	regexp *regexp2.Regexp
+	err    error
+}
+
+func compile(sources []string) patterns {
+	all := make(patterns, len(sources))
+	for i, source := range sources {
+		p := &all[i]
+		p.source = source
+		if p.regexp, p.err = regexp2.Compile(source, regexp2.ECMAScript|regexp2.IgnoreCase); p.err == nil {
+			p.regexp.MatchTimeout = matchTimeout
+		}
+	}
+	return all
+}
+
+// concerns has one for each pattern that is broken or too slow, whatever the line.
+func (all patterns) concerns(line string, read script.Script, where *places) (concerns []concern) {
+	for _, p := range all {
+		if p.err != nil {
+			concerns = append(concerns, concern{reason: fmt.Sprintf("cannot be checked until /%s/ in dangerousPatterns is mended (%v)", p.source, p.err)})
+			continue
+		}
+		matches, err := p.regexp.FindAllStringIndex(line, maxMatches)
+		if err != nil {
+			concerns = append(concerns, concern{reason: fmt.Sprintf("cannot be checked, since /%s/ in dangerousPatterns takes too long", p.source)})
+		}
+		reason := fmt.Sprintf("matches your pattern /%s/", p.source)
+		if len(matches) == maxMatches {
+			matches = [][]int{{0, len(line)}}
+		}
+		for _, match := range matches {
+			concerns = append(concerns, matched(reason, script.Span{Start: match[0], End: match[1]}, read, where)...)
+		}
+	}
+	return concerns
+}
+
+// matched has a concern for each command that holds the match, so that a grant must cover them all.
+func matched(reason string, span script.Span, read script.Script, where *places) (concerns []concern) {
+	for _, c := range read.Commands {
+		if c.Program != "" && c.Span.Start <= span.Start && span.End <= c.Span.End {
+			concerns = append(concerns, concern{reason: reason, span: span, command: c, scope: propose(c, where)})
+		}
+	}
+	if concerns == nil {
+		return []concern{{reason: reason, span: span}}
+	}
+	return concerns
+}

@@ -1,0 +1,162 @@
+package permission
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archimedes/internal/environ"
+	"archimedes/internal/safefile"
+	"archimedes/internal/shell/script"
+)
+
+// places tells where the paths of one call lead.
+type places struct {
+	env environ.Env
+	// project is the root agent's directory, whichever one a child was given to work in.
+	project, workDir, home string
+	temps                  []string
+	// values has all that the line assigns to each variable.
+	values map[string][]script.Word
+	// budget is the look-ups that are left. Past it, paths count as unknown.
+	budget int
+}
+
+func newPlaces(env environ.Env, project, workDir string) *places {
+	const lookUps = 20_000
+	p := &places{
+		env: env, project: safefile.RealPath(project), workDir: workDir, home: safefile.RealPath(env.Home()),
+		values: map[string][]script.Word{}, budget: lookUps,
+	}
+	for _, dir := range []string{"/tmp", env.Get("TMPDIR"), env.Get("TEMP")} {
+		if dir != "" {
+			p.temps = append(p.temps, resolve(workDir, dir))
+		}
+	}
+	return p
+}
+
+func (p *places) learn(read script.Script) {
+	for _, command := range read.Commands {
+		for _, assign := range command.Assigns {
+			p.values[assign.Name] = append(p.values[assign.Name], assign.Value)
+		}
+	}
+}
+
+// of returns the real paths that a word may stand for in a directory, or nil if they are not known.
+// An expansion after the start of a path is taken for a plain name.
+func (p *places) of(dir, name script.Word) (paths []string) {
+	for _, text := range p.expand(name, 0) {
+		dirs := []string{"."}
+		if !isRooted(text) {
+			dirs = p.expand(dir, 0)
+		}
+		if p.budget -= len(dirs); dirs == nil || p.budget < 0 {
+			return nil
+		}
+		for _, dir := range dirs {
+			paths = append(paths, resolve(resolve(p.workDir, dir), text))
+		}
+	}
+	return paths
+}
+
+// expand replaces the tilde, variable or substitution with which a word starts. It returns nil if it cannot.
+func (p *places) expand(word script.Word, depth int) (texts []string) {
+	const maxDepth, longestPath = 8, 4096
+	if p.budget--; p.budget < 0 || depth > maxDepth || len(word.Text) > longestPath {
+		return nil
+	}
+	if word.Text == "~" || strings.HasPrefix(word.Text, "~/") {
+		return []string{p.home + word.Text[1:]}
+	}
+	if word.Known || word.Prefix != "" {
+		if strings.HasPrefix(word.Text, "~") { // someone else's home
+			return nil
+		}
+		return []string{word.Text}
+	}
+	name, rest, _ := strings.Cut(strings.TrimPrefix(word.Text, "${"), "}")
+	source := ""
+	if len(word.From) == 1 && strings.HasPrefix(word.Text, script.Hole) {
+		source = word.From[0].Program
+	}
+	switch {
+	case source == "mktemp":
+		return []string{p.temps[0] + "/new" + rest}
+	case source == "pwd", name == "PWD":
+		return []string{"." + rest}
+	case p.values[name] == nil && name != "_" && p.env.Get(name) != "":
+		return []string{p.env.Get(name) + rest}
+	}
+	for _, value := range p.values[name] {
+		starts := p.expand(value, depth+1)
+		if starts == nil {
+			return nil
+		}
+		for _, start := range starts {
+			texts = append(texts, start+rest)
+		}
+	}
+	return texts
+}
+
+// resolve follows links as the system does: each one before the ".." that comes after it.
+func resolve(dir, name string) string {
+	if isStream(name) {
+		return name
+	}
+	if isRooted(name) {
+		volume := filepath.VolumeName(name)
+		dir, name = cmp.Or(volume, filepath.VolumeName(dir))+string(filepath.Separator), name[len(volume):]
+	}
+	for element := range strings.SplitSeq(filepath.ToSlash(name), "/") {
+		if element == ".." {
+			dir = safefile.RealPath(dir)
+		}
+		dir = filepath.Join(dir, element)
+	}
+	return safefile.RealPath(dir)
+}
+
+func isRooted(name string) bool { return filepath.IsAbs(name) || strings.HasPrefix(name, "/") }
+
+// isStream reports whether writing to a name changes no file.
+func isStream(name string) bool {
+	number, numbered := strings.CutPrefix(name, "/dev/fd/")
+	return oneOf(name, "/dev/null /dev/stdout /dev/stderr /dev/tty") || numbered && strings.Trim(number, "0123456789") == ""
+}
+
+func within(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func (p *places) outside(paths []string, span script.Span) (concerns []concern) {
+	for _, path := range paths {
+		// A home that lies in a temporary directory is still a home.
+		inTemp := func(temp string) bool { return within(temp, path) && (within(p.home, temp) || !within(p.home, path)) }
+		if isStream(path) || within(p.project, path) || slices.ContainsFunc(p.temps, inTemp) {
+			continue
+		}
+		scope := quote(p.short(path))
+		if dir := filepath.Dir(path); !within(dir, p.home) && !within(dir, p.project) && dir != "/dev" {
+			scope = quote(p.short(dir)) + "/*"
+		}
+		reason := "changes " + p.short(path) + " outside the project"
+		concerns = append(concerns, concern{reason: reason, span: span, file: path, scope: "> " + scope})
+	}
+	return concerns
+}
+
+// short returns a path as a person would type it in the project.
+func (p *places) short(path string) string {
+	if relative, _ := filepath.Rel(p.project, path); within(p.project, path) {
+		path = relative
+	} else if relative, _ := filepath.Rel(p.home, path); within(p.home, path) {
+		path = filepath.Join("~", relative)
+	}
+	return filepath.ToSlash(path)
+}

@@ -1,0 +1,187 @@
+package permission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/session"
+	"archimedes/internal/tool"
+)
+
+const (
+	planTool   = "offer_plan"
+	planAction = "plan"
+	// planEntry is the type of the entries that store the mode, and of the messages that tell the model of it.
+	planEntry = "plan-mode"
+
+	approve      = "Approve"
+	keepPlanning = "Keep planning"
+
+	planBegun = "Plan mode is on. Read and search, but change nothing: edits are refused, and so may be any command that " +
+		"is not plainly read-only. "
+	planEnded = "Plan mode is over. You may change files again."
+)
+
+type storedPlan struct {
+	Version int  `json:"version"`
+	On      bool `json:"on"`
+}
+
+type planArgs struct {
+	Plan string `json:"plan" jsonschema:"The whole plan, in Markdown"`
+}
+
+func (a planArgs) Validate() error {
+	if strings.TrimSpace(a.Plan) == "" {
+		return errors.New("plan is empty")
+	}
+	return nil
+}
+
+// planDetails is what a finished offer shows.
+type planDetails struct {
+	Approved bool   `json:"approved"`
+	Feedback string `json:"feedback,omitzero"`
+}
+
+func (g *gate) addPlanMode() {
+	g.host.AddCommand(plugin.Command{Name: "plan", Description: "[task] · Have the agent plan before it changes anything", Run: g.planCommand})
+	g.host.AddAction(planAction, func(context.Context, jsonx.Value) (any, error) {
+		return nil, g.switchPlanning(!g.policy.now().planning)
+	})
+	// It counts as a change, so that the calls after it wait for the person's answer.
+	g.host.AddTool(tool.Define(tool.Tool{
+		Tool:   llm.Tool{Name: planTool, Description: "Offer your finished plan to the user. Their approval ends plan mode."},
+		Usable: func() bool { return g.policy.now().planning && g.host.Info().Attended },
+	}, g.offerPlan))
+}
+
+func (g *gate) planCommand(ctx context.Context, task string) error {
+	if strings.TrimSpace(task) == "" {
+		return g.switchPlanning(!g.policy.now().planning)
+	}
+	if err := g.setPlanning(true); err != nil {
+		return err
+	}
+	message := llm.UserMessage(llm.Text(task))
+	if g.host.Info().Attended {
+		return g.host.Send(message, protocol.AsFollowUp)
+	}
+	// A script ends when its command does, and would miss the plan.
+	running, settle := context.WithCancel(ctx)
+	defer settle()
+	g.host.OnEvent(func(event protocol.Record) {
+		if _, settled := event.(*protocol.AgentSettled); settled {
+			settle()
+		}
+	})
+	err := g.host.Send(message, protocol.AsFollowUp)
+	if err == nil {
+		<-running.Done()
+	}
+	return err
+}
+
+func (g *gate) switchPlanning(on bool) error {
+	news := "Plan mode is off."
+	if on {
+		news = "Plan mode is on: the agent only reads, until you approve its plan."
+	}
+	err := g.setPlanning(on)
+	g.host.Notify(protocol.SeverityInfo, news)
+	return err
+}
+
+func (g *gate) setPlanning(on bool) error {
+	g.policy.change(func(s *stance) { s.planning = on })
+	return g.storePlanning(g.host.Branch(), on)
+}
+
+func (g *gate) storePlanning(branch []*session.Entry, on bool) error {
+	if was, _ := storedPlanning(branch); was == on {
+		return nil
+	}
+	return g.host.Store(planEntry, jsonx.MustMarshal(storedPlan{Version: 1, On: on}))
+}
+
+func storedPlanning(branch []*session.Entry) (on, found bool) {
+	for _, entry := range slices.Backward(branch) {
+		var stored storedPlan
+		if entry.Kind == session.KindCustom && entry.CustomType == planEntry && jsonx.Unmarshal(entry.Data, &stored) == nil {
+			return stored.On, true
+		}
+	}
+	return false, false
+}
+
+// brief follows each prompt in plan mode with a reminder, which no compaction can then lose, and the first one after
+// it with word of its end. The system prompt stays as it is, and cached.
+func (g *gate) brief(context.Context, *llm.Message) []*llm.Message {
+	planning, info, branch := g.policy.now().planning, g.host.Info(), g.host.Branch()
+	_ = g.storePlanning(branch, planning) // the flag, or a move in the tree, may have left the branch without it
+	var text string
+	switch {
+	case !planning && !wasBriefed(branch):
+		return nil
+	case !planning:
+		text = planEnded
+	case info.Depth > 0:
+		text = planBegun + "Report what you find."
+	case info.Attended:
+		text = planBegun + "Work out a concrete plan, then call " + planTool + " with it, or give it as your answer if you lack that tool."
+	default:
+		text = planBegun + "Work out a concrete plan, and give it as your answer."
+	}
+	return []*llm.Message{{Role: llm.RoleCustom, CustomType: planEntry, Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now()}}
+}
+
+// wasBriefed reports whether the last that the model heard is that plan mode is on.
+func wasBriefed(branch []*session.Entry) bool {
+	for _, entry := range slices.Backward(branch) {
+		if entry.Kind == session.KindCustomMessage && entry.CustomType == planEntry {
+			return entry.Content.Text() != planEnded
+		}
+		var offer planDetails
+		if entry.Is(llm.RoleToolResult) && entry.Message.ToolName == planTool && jsonx.Unmarshal(entry.Message.Details, &offer) == nil && offer.Approved {
+			return false
+		}
+	}
+	return false
+}
+
+func (g *gate) offerPlan(ctx context.Context, _ tool.Call, args planArgs) (tool.Result, error) {
+	answers, err := g.host.Ask(ctx, protocol.Form{Title: "Plan mode", Questions: []protocol.Question{{
+		Kind: protocol.Select, Title: "Go ahead with this plan?", Detail: args.Plan,
+		Options: []protocol.Option{
+			{Label: approve, Description: "Leave plan mode and do it"},
+			{Label: keepPlanning, Description: "Say what should change", Blank: &protocol.Blank{Placeholder: "Your feedback"}},
+		},
+	}}})
+	var details planDetails
+	text := "The plan is not approved, and plan mode stays on. Stop, and wait for the user."
+	switch {
+	case errors.Is(err, plugin.ErrNobody):
+		text = "Nobody is there to approve the plan. Give it as your answer."
+	case errors.Is(err, plugin.ErrDismissed):
+	case err != nil:
+		return tool.Result{}, err
+	case answers[0].Chosen[0] == approve:
+		if err := g.setPlanning(false); err != nil {
+			return tool.Result{}, err
+		}
+		details.Approved, text = true, "The user approved the plan, and plan mode is over. Carry it out now."
+	case strings.TrimSpace(answers[0].Written[keepPlanning]) != "":
+		details.Feedback = answers[0].Written[keepPlanning]
+		text = fmt.Sprintf("Plan mode stays on. Revise the plan and offer it again. The user says: %s", details.Feedback)
+	}
+	result := tool.Text(text)
+	result.Details = jsonx.MustMarshal(details)
+	return result, nil
+}

@@ -1,0 +1,119 @@
+package permission
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+)
+
+// policy is what binds a root agent and all its descendants.
+type policy struct {
+	// turn is held by the agent that asks. The others judge their calls again when it is theirs, so a grant that
+	// covers them spares the person the question.
+	turn chan struct{}
+
+	mu      sync.Mutex
+	stance  stance
+	session string
+	outdate context.CancelFunc
+}
+
+// stance is the policy at one moment.
+type stance struct {
+	root plugin.Host
+	// chosen, from the flag or /permission, outranks configured.
+	chosen, configured Mode
+	planning           bool
+	grants             []scope
+	patterns           func() patterns
+	// holds ends with the next change.
+	holds context.Context
+}
+
+// state is what clients are told.
+type state struct {
+	Mode   Mode     `json:"mode"`
+	Plan   bool     `json:"plan"`
+	Grants []string `json:"grants"`
+}
+
+// enter is for the root agent, as it opens a session or reloads.
+func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
+	session := root.Info().SessionID
+	planning, stored := storedPlanning(root.Branch())
+	p.change(func(s *stance) {
+		first := s.root == nil
+		if first {
+			p.turn = make(chan struct{}, 1)
+		}
+		if first && start != Plan {
+			s.chosen = start
+		}
+		if !stored || first && start != "" {
+			planning = start == Plan
+		}
+		if session != p.session {
+			p.session, s.planning, s.grants = session, planning, nil
+		}
+		s.root, s.patterns, s.configured = root, patterns, Mode(plugin.Setting[string](root, "mode"))
+	})
+}
+
+func (p *policy) now() stance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.stance
+}
+
+// change shows the result under the lock, so that clients end up with the latest.
+func (p *policy) change(edit func(*stance)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := &p.stance
+	before := s.status()
+	s.grants = slices.Clip(s.grants)
+	edit(s)
+	if p.outdate != nil {
+		p.outdate()
+	}
+	s.holds, p.outdate = context.WithCancel(context.Background())
+	s.root.Publish(jsonx.MustMarshal(state{Mode: s.mode(), Plan: s.planning, Grants: s.scopes()}))
+	if status := s.status(); status != "" || before != "" {
+		s.root.SetStatus(status)
+	}
+}
+
+func (s stance) mode() Mode { return cmp.Or(s.chosen, s.configured) }
+
+func (s stance) scopes() []string {
+	texts := make([]string, len(s.grants))
+	for i, grant := range s.grants {
+		texts[i] = grant.text
+	}
+	return texts
+}
+
+func (s stance) status() string {
+	switch {
+	case s.planning:
+		return "plan mode"
+	case s.mode() == Full:
+		return "full access"
+	}
+	return ""
+}
+
+func (s stance) describe() string {
+	usual := "asks before what is dangerous."
+	if s.mode() == Full {
+		usual = "has full access, and does not ask."
+	}
+	if s.planning {
+		return "Plan mode is on. Once /plan ends it, the agent " + usual
+	}
+	return "The agent " + usual
+}

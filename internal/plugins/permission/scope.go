@@ -1,0 +1,154 @@
+package permission
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"archimedes/internal/shell/script"
+)
+
+// scope is what a grant covers: simple commands, as in `git push --force *`, or files, as in `> ~/notes/*`.
+type scope struct {
+	text    string
+	command *script.Command
+	files   script.Word
+}
+
+// parseScopes reads scopes as a shell would, so quotes and semicolons mean what a person expects.
+func parseScopes(text string) (scopes []scope, err error) {
+	read := script.Read(text)
+	for _, c := range read.Commands {
+		if c.Program != "" && len(c.Under) == 0 {
+			scopes = append(scopes, scope{text: text[c.Span.Start:c.Span.End], command: c})
+		}
+		for _, redirect := range c.Redirects {
+			scopes = append(scopes, scope{text: text[redirect.Span.Start:redirect.Span.End], files: redirect.Target})
+		}
+	}
+	if len(scopes) == 0 || slices.ContainsFunc(read.Gaps, func(gap script.Gap) bool { return gap.Kind == script.BadSyntax }) {
+		return nil, fmt.Errorf("%q is no scope. One starts with a program, as in git push *, or is like > ~/notes/*", text)
+	}
+	return scopes, nil
+}
+
+func (s stance) ungranted(concerns []concern, where *places) []concern {
+	return slices.DeleteFunc(concerns, func(c concern) bool {
+		return slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.covers(c, where) })
+	})
+}
+
+func (s scope) covers(c concern, where *places) bool {
+	if s.command == nil {
+		return c.file != "" && where.matches(s.files.Text, c.file)
+	}
+	if c.command == nil || c.command.Program != s.command.Program {
+		return false
+	}
+	want, given := script.ReadFlags(s.command.Args, ""), script.ReadFlags(c.command.Args, "")
+	fixed := slices.IndexFunc(want.Operands, func(word script.Word) bool { return strings.Contains(word.Text, "*") })
+	if fixed < 0 {
+		fixed = len(want.Operands)
+	}
+	open := slices.ContainsFunc(want.Operands, func(word script.Word) bool { return word.Text == "*" })
+	if len(given.Operands) < fixed || !hasAll(given, want) || !open && !hasAll(want, given) {
+		return false
+	}
+	for i, operand := range given.Operands {
+		fits := func(pattern script.Word) bool { return where.fits(pattern.Text, c.command, operand) }
+		if i < fixed && !fits(want.Operands[i]) || i >= fixed && !slices.ContainsFunc(want.Operands[fixed:], fits) {
+			return false
+		}
+	}
+	return true
+}
+
+func hasAll(flags, of script.Flags) bool {
+	return !slices.ContainsFunc(of.Given, func(want script.Flag) bool {
+		return !slices.ContainsFunc(flags.Given, func(flag script.Flag) bool {
+			return flag.Name == want.Name && flag.Value.Text == want.Value.Text
+		})
+	})
+}
+
+// fits compares the operands of a command that deletes, and any with a pattern like "build/*", as paths.
+func (p *places) fits(pattern string, c *script.Command, operand script.Word) bool {
+	if pattern == "*" {
+		return true
+	}
+	if !isRemover(c.Program) && !strings.HasSuffix(pattern, "/*") {
+		matched, _ := path.Match(pattern, operand.Text)
+		return operand.Known && (matched || pattern == operand.Text)
+	}
+	paths := p.of(c.Dir, operand)
+	return operand.Known && paths != nil && !slices.ContainsFunc(paths, func(file string) bool { return !p.matches(pattern, file) })
+}
+
+// matches takes "dir/*" for the directory and all below it. A relative pattern starts at the project.
+func (p *places) matches(pattern, file string) bool {
+	if dir, below := strings.CutSuffix(pattern, "/*"); below {
+		return within(resolve(p.project, p.env.Abs(p.project, dir+"/")), file)
+	}
+	pattern = resolve(p.project, p.env.Abs(p.project, pattern))
+	matched, _ := path.Match(pattern, file)
+	return matched || pattern == file
+}
+
+// propose returns a scope for a command and its like: the same subcommand and flags, and for one that deletes, the
+// same directories. It is "" where that would be a grant of anything.
+func propose(c *script.Command, where *places) string {
+	named := 0
+	switch operands := subcommand(c); {
+	case isInterpreter(c.Program) || script.IsShell(c.Program) || oneOf(c.Program, "eval su cmd powershell pwsh"):
+		return ""
+	case len(operands) > 0:
+		named = len(c.Args) - len(operands) + 1
+	case isElevator(c.Program):
+		return ""
+	}
+	words := []string{quote(c.Program)}
+	for i, arg := range c.Args {
+		if i < named && !arg.Known {
+			return ""
+		}
+		if i < named || arg.Known && strings.HasPrefix(arg.Text, "-") && strings.Trim(arg.Text, "-") != "" {
+			words = append(words, quote(arg.Text))
+		}
+	}
+	if !isRemover(c.Program) {
+		return strings.Join(append(words, "*"), " ")
+	}
+	for _, operand := range script.ReadFlags(c.Args, "").Operands {
+		paths := where.of(c.Dir, operand)
+		if !operand.Known || len(paths) != 1 || within(paths[0], where.project) || within(paths[0], where.home) {
+			return ""
+		}
+		word := quote(where.short(paths[0]))
+		if !operand.Pattern {
+			word += "/*"
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
+}
+
+// subcommand returns the arguments from the one that says what a program such as git or sudo is to do.
+func subcommand(c *script.Command) []script.Word {
+	switch {
+	case c.Program == "git":
+		return script.LeadingFlags(c.Args, gitValued).Operands
+	case isElevator(c.Program):
+		return script.LeadingFlags(c.Args, script.SudoValued).Operands
+	case oneOf(c.Program, "reg sc vssadmin diskutil systemctl"):
+		return script.LeadingFlags(c.Args, "").Operands
+	}
+	return nil
+}
+
+func quote(text string) string {
+	if text != "" && !strings.ContainsAny(text, " \t\r\n'\"\\$`;&|<>(){}#") {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,36 @@
+package permission
+
+import (
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
+	"archimedes/internal/term/markdown"
+	"archimedes/internal/term/theme"
+)
+
+func view(terminal plugin.Terminal) {
+	binding := keys.Binding{Action: "archimedes.plan.toggle", Keys: []string{"ctrl+alt+p"}, Help: "Enter or leave plan mode"}
+	terminal.AddShortcut(binding, func() { terminal.Act(planAction, nil) })
+	terminal.SetToolTitle(planTool, "Plan")
+	terminal.RenderTool(planTool, drawOffer)
+}
+
+// drawOffer folds a plan that was not approved, since another will follow.
+func drawOffer(call plugin.ToolView, s term.Screen) (lines []string) {
+	var args planArgs
+	var details planDetails
+	if call.Result.IsError || jsonx.Unmarshal(call.Args, &args) != nil || jsonx.Unmarshal(call.Result.Details, &details) != nil {
+		return nil
+	}
+	if details.Approved || call.Expanded || details.Feedback == "" {
+		lines = append(markdown.Render(args.Plan, s, markdown.Style{}), "")
+	}
+	switch {
+	case details.Approved:
+		return append(lines, s.Theme.Fg(theme.Success, "Approved"))
+	case details.Feedback != "":
+		return append(lines, term.Paragraph(s, theme.Muted, "Sent back: "+details.Feedback)...)
+	}
+	return append(lines, s.Theme.Fg(theme.Muted, "Not approved"))
+}
