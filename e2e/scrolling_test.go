@@ -90,6 +90,7 @@ func TestRegularModeWritesEachLineToTheScrollbackOnce(t *testing.T) {
 	s := w.terminal(100, 20, "--tui-mode", "regular")
 	s.submit("Write at length")
 	s.await("Paragraph 070", "esc stops")
+	s.until("the start of the reply", func() bool { return strings.Contains(s.scrollback(), "Paragraph 001") })
 	release()
 	s.awaitReply("The end.")
 	all := func() string { return s.scrollback() + s.text() }
@@ -118,6 +119,7 @@ func TestRegularModePrintsALongReplyWhileItStreams(t *testing.T) {
 	w.model.Play(reply)
 	s := w.terminal(100, 20, "Write")
 	s.await("Code 060", "esc stops")
+	s.until("a printed line in the top row, which the frame must keep off", func() bool { return strings.HasPrefix(s.text(), " Code") })
 	s.until("the start of the reply", func() bool { return strings.Contains(s.scrollback(), "Code 001") })
 	release()
 	s.awaitReply("Code 060")

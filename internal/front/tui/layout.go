@@ -23,6 +23,10 @@ func (a *App) layout() {
 	a.plugins.tellScreen(screen)
 	a.transcript.SetLook(a.look())
 	a.animate()
+	if !a.fullscreen() {
+		// The frame keeps off the top row: when it is erased from there, tmux saves a copy in the scrollback.
+		screen.Height = max(screen.Height-1, 1)
+	}
 
 	dock, placed := a.dock(screen)
 	room := screen.Height - len(dock.Lines)

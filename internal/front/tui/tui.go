@@ -60,7 +60,9 @@ func Run(ctx context.Context, opts Options) (Exit, error) {
 	defer stop()
 
 	a := newApp(work, opts)
-	a.start()
+	if a.start(); !a.fullscreen() {
+		a.write("\n") // off the top row, for the reason that layout gives
+	}
 	program := tea.NewProgram(a, tea.WithInput(&keyboard{File: opts.In}), tea.WithOutput(opts.Out), tea.WithEnvironment(opts.Home.Env),
 		tea.WithColorProfile(a.looks.profile), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	go a.inbox.serve(work, func(batch jobs) { program.Send(batch) })

@@ -97,7 +97,15 @@ func (d *document) startOf(block ast.Node) int {
 	if table, ok := block.(*east.Table); ok {
 		block = table.FirstChild() // its own position is that of the paragraph that it came from
 	}
-	return d.lineStart(block.Pos())
+	return d.lineStart(position(block))
+}
+
+// position is Pos, which goldmark gives as -1 for a paragraph of one line.
+func position(block ast.Node) int {
+	if paragraph, ok := block.(*ast.Paragraph); ok && len(paragraph.Source()) > 0 {
+		return paragraph.Source()[0].Start
+	}
+	return block.Pos()
 }
 
 func (d *document) lineStart(offset int) int {
@@ -112,7 +120,7 @@ func (d *document) followsBlank(start int) bool {
 // holdsTable reports whether what began as a paragraph is, or ends in, a table.
 func holdsTable(first ast.Node) bool {
 	_, isTable := first.(*east.Table)
-	return isTable || first.NextSibling() != nil && first.NextSibling().Pos() == first.Pos()
+	return isTable || first.NextSibling() != nil && position(first.NextSibling()) == position(first)
 }
 
 func isOutermost(block ast.Node) bool { return block.Parent().Parent() == nil }

@@ -64,6 +64,11 @@ func TestBlocksAreLaidOut(t *testing.T) {
 	}
 }
 
+func TestAParagraphOfOneLineIsPlacedAsAnyOther(t *testing.T) {
+	assert.Equal(t, "│ a\n│\n│ b\n\n• c\n\n  d", shown("> a\n>\n> b\n\n- c\n\n  d\n", 30))
+	assert.NotContains(t, shown(strings.Repeat("text\n\n", 300)+"Title\n=====\n", 30), "=")
+}
+
 func TestEmphasisIsEndedOnEveryRow(t *testing.T) {
 	assert.Equal(t,
 		[]string{"\x1b[1maa\x1b[22m", "\x1b[1m\x1b[3mbb\x1b[22m\x1b[23m", "\x1b[9mcc\x1b[29m"},

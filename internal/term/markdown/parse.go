@@ -75,7 +75,7 @@ func isShallow(parent ast.Node, _ text.Reader) bool {
 func underlinesTitle(parent ast.Node, reader text.Reader) bool {
 	line, at := reader.PeekLine()
 	above, ok := parent.LastChild().(*ast.Paragraph)
-	return ok && len(bytes.TrimSpace(line)) > 1 && at.Start-above.Pos() < stretch
+	return ok && len(bytes.TrimSpace(line)) > 1 && at.Start-position(above) < stretch
 }
 
 // tableGuard sees each paragraph before it is searched for a table.

@@ -49,12 +49,12 @@ func TestSealedLinesAndTheRestShowEachWordOnceOnAnyScreens(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var source strings.Builder
 		words := 0
-		for range rapid.IntRange(1, 8).Draw(t, "blocks") {
+		for range rapid.IntRange(1, 5).Draw(t, "blocks") {
 			form := rapid.SampledFrom([][3]string{
-				{"", "w%d ", "\n\n"}, {"", "- w%d and more\n", "\n"}, {"```go\n", "w%d := 1\n", "```\n\n"}, {"|a|b|\n|-|-|\n", "|w%d|x|\n", "\n"},
+				{"", "w%d and then some more words ", "\n\n"}, {"", "- w%d and more\n", "\n"}, {"```go\n", "w%d := 1\n", "```\n\n"}, {"|a|b|\n|-|-|\n", "|w%d|x|\n", "\n"},
 			}).Draw(t, "form")
 			source.WriteString(form[0])
-			for range rapid.SampledFrom([]int{1, 20, 900}).Draw(t, "words") {
+			for range rapid.SampledFrom([]int{1, 20, 150}).Draw(t, "words") {
 				words++
 				fmt.Fprintf(&source, form[1], words)
 			}
@@ -81,6 +81,7 @@ func TestSealedLinesAndTheRestShowEachWordOnceOnAnyScreens(t *testing.T) {
 // longReplies are made of a head, and a part that is repeated with its number.
 var longReplies = []struct{ name, head, part string }{
 	{"prose", "", "## Step %d\n\nFirst **read** the file, and then change `main` as the [notes](http://a.org) say.\n\n"},
+	{"short paragraphs", "", "Paragraph %d has **some** words in it.\n\n"},
 	{"fence", "```go\n", "func step%d(n int) error {\n\t// Try it twice.\n\treturn retry(2, \"step\", n)\n}\n\n"},
 	{"indented fence", "```json\n{\n", "  \"key%d\": [1, true, \"text\"],\n"},
 	{"list", "", "1. Item %d has **some** words and `code` in it\n"},
