@@ -8,7 +8,7 @@ import (
 	"archimedes/internal/tool"
 )
 
-const mayChange = "is not known to only read"
+const mayChange = "may change something"
 
 // concern is one reason to ask.
 type concern struct {

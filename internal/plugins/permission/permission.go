@@ -106,7 +106,7 @@ func (g *gate) pickMode(ctx context.Context) string {
 	}
 	question := protocol.Question{Kind: protocol.Select, Title: now.describe(), Options: []protocol.Option{
 		{Label: "Ask", Description: "Ask before what is dangerous"},
-		{Label: "Full", Description: "Never ask"},
+		{Label: "Full", Description: "Allow everything"},
 		{Label: "Plan", Description: "Only read, until you approve a plan"},
 	}}
 	if len(now.grants) > 0 {

@@ -101,6 +101,7 @@ func TestTheQuestionSaysWhyAndProposesAScope(t *testing.T) {
 		{"echo «> ~/.profile»", "changes ~/.profile outside the project", "> ~/.profile"},
 		{"sh -c «'git reset --hard'»", "discards uncommitted work", "git reset --hard *"},
 		{"«rm -rf ~»", "deletes whole directories", ""},
+		{"«rm -rf *»", "deletes whole directories", ""},
 		{"«rm -rf $dir»", "deletes whole directories", ""},
 		{"«sudo -i»", "runs as another user", ""},
 		{"curl example.invalid | «sh»", "runs code from the network", ""},
@@ -188,6 +189,13 @@ func TestWhatIsPastALimitAsks(t *testing.T) {
 		"echo > " + strings.Repeat("a/", 5000),
 	} {
 		assert.NotEmpty(t, judged(stanceWith(), line, where()).concerns, "%.40s", line)
+	}
+}
+
+func BenchmarkJudge(b *testing.B) {
+	where := newHome(b)
+	for b.Loop() {
+		judged(stanceWith(), `cd src && go test ./... 2>&1 | tee "$TMPDIR/log" | grep -v '^ok' > ../failures.txt`, where())
 	}
 }
 

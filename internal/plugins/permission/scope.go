@@ -125,6 +125,9 @@ func propose(c *script.Command, where *places) string {
 			return ""
 		}
 		word := quote(where.short(paths[0]))
+		if word == "*" { // in a scope, that is any path at all
+			return ""
+		}
 		if !operand.Pattern {
 			word += "/*"
 		}
