@@ -16,7 +16,7 @@ import (
 	"archimedes/internal/safefile"
 )
 
-const overwriteThem = "Overwrite them"
+const withOverwrite = "Overwrite"
 
 var (
 	errWorking   = errors.New("the agent is working: put files back when it has settled")
@@ -148,7 +148,7 @@ func (k *keeper) putBack(ctx context.Context, plan []history.Change, undoing boo
 	if k.host.Info().Running {
 		return nil, errWorking
 	}
-	result, err := k.restore(steps, chosen == overwriteThem, undoing)
+	result, err := k.restore(steps, chosen == withOverwrite, undoing)
 	if err != nil {
 		return nil, err
 	}

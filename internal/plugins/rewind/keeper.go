@@ -134,9 +134,8 @@ func (k *keeper) catchUp() bool {
 
 // append puts a record on the active branch, which must account for the files from then on. It needs mu.
 func (k *keeper) append(changes []history.Change, gap string) bool {
-	// Where the session has been left, the changes stay strayed, and are caught up with when it is resumed.
 	if k.host.Store(history.EntryType, history.Encode(k.sessionID, changes, gap)) != nil {
-		return false
+		return false // the session has been left
 	}
 	k.ledger().Recorded(k.leafID())
 	return true

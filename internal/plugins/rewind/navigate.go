@@ -30,7 +30,9 @@ func (k *keeper) beforeNavigate(ctx context.Context, leafID string) error {
 	plan := k.ledger().Plan(route)
 	k.mu.Unlock()
 	move := history.Between(k.host.Branch(), k.host.BranchTo(leafID))
-	steps, uncovered := k.survey(plan), k.uncovered(slices.Concat(route.Back, route.Forward, move.Back, move.Forward))
+	crossed := slices.Concat(route.Back, route.Forward, move.Back, move.Forward)
+	steps := k.survey(plan)
+	uncovered := k.uncovered(crossed, len(steps) > 0)
 	if len(steps) == 0 {
 		if len(uncovered) > 0 {
 			k.host.Notify(protocol.SeverityInfo, "The files stay as they are. "+strings.Join(uncovered, " "))
@@ -61,13 +63,18 @@ func (k *keeper) beforeNavigate(ctx context.Context, leafID string) error {
 	return nil
 }
 
-// uncovered says, in sentences, which changes among some entries are not on record.
-func (k *keeper) uncovered(crossed []*session.Entry) (sentences []string) {
+// uncovered says, in sentences, which changes among some entries are not on record. The usual limits are worth
+// saying only in a preview.
+func (k *keeper) uncovered(crossed []*session.Entry, previewing bool) (sentences []string) {
 	for _, gap := range history.Gaps(crossed) {
 		sentences = append(sentences, "Some changes are not covered: "+gap+".")
 	}
-	if snapshot.Top(k.workDir) == "" && slices.ContainsFunc(crossed, ranCommand) {
+	switch {
+	case !slices.ContainsFunc(crossed, ranCommand):
+	case snapshot.Top(k.workDir) == "":
 		sentences = append(sentences, "What shell commands changed is not covered outside a git project.")
+	case previewing:
+		sentences = append(sentences, "Not covered: what commands did to ignored files, in submodules or outside the project.")
 	}
 	return sentences
 }

@@ -33,7 +33,7 @@ type player struct {
 }
 
 func TestRandomWorkIsPutBackToTheByte(t *testing.T) {
-	// Each step starts processes, so the default would take a minute.
+	// Each step starts processes, so the default would take 20 s.
 	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
 		require.NoError(t, checks.Value.Set("12"))
 	}

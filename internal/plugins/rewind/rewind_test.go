@@ -192,6 +192,23 @@ func TestAFileAndADirectoryTradePlaces(t *testing.T) {
 	assert.Equal(t, "theirs\n", r.read("../elsewhere/f"))
 }
 
+func TestTheWholeRepositoryIsCoveredFromBelowItsRoot(t *testing.T) {
+	r := newRig(t, "cd ..; echo up >up; git init -q; git add up")
+	r.turn(bash("echo agent >../up; echo agent >here"))
+	assert.Equal(t, []string{filepath.Join(r.project, "../up"), "here"}, r.changed(), "the agent's own files lie in it too")
+	r.command("/rewind-revert")
+	assert.Equal(t, "up\n", r.read("../up"))
+}
+
+// Hard links stand in for a file system that ignores case.
+func TestAFileIsNotRemovedUnderItsOtherSpelling(t *testing.T) {
+	r := newRig(t, twoFiles)
+	r.turn(bash("mv a A"))
+	r.sh("test -e a || ln A a")
+	assert.Contains(t, r.command("/rewind-revert", overwrite), "Left A alone: only the case of its name has changed.")
+	assert.Equal(t, "a\n", r.read("A"))
+}
+
 func TestCommandsSayWhatIsWrong(t *testing.T) {
 	r := newRig(t, twoFiles)
 	assert.Equal(t, "There are no changed files.\n", r.command("/rewind-revert"))

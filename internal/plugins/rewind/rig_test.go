@@ -34,8 +34,8 @@ const (
 	messageOnly = "Message only"
 	withCode    = "Message and code"
 	overwriting = "Message and code, overwriting"
-	leave       = "Leave them alone"
-	overwrite   = "Overwrite them"
+	leave       = "Leave alone"
+	overwrite   = "Overwrite"
 )
 
 // tester is a test, or one check of a property.
@@ -127,9 +127,10 @@ func next[T protocol.Record](r *rig) T {
 		}
 		record := r.unread[0]
 		r.unread = r.unread[1:]
+		if wanted, ok := record.(T); ok {
+			return wanted
+		}
 		switch record := record.(type) {
-		case T:
-			return record
 		case *protocol.PluginError:
 			require.Fail(r.t, record.Error)
 		case *protocol.UIRequest:
@@ -213,13 +214,14 @@ func (r *rig) changed() (paths []string) {
 	return paths
 }
 
-// shown is the text of the only question that the last command asked.
+// shown is the text of the only question that the last command asked, less the usual caveat.
 func (r *rig) shown() (text string) {
 	require.Len(r.t, r.asked, 1)
 	for _, span := range r.asked[0].Code {
 		text += span.Text
 	}
-	return strings.TrimSpace(text + "\n" + r.asked[0].Detail)
+	detail, _, _ := strings.Cut(r.asked[0].Detail, "Not covered: what commands did to ignored files")
+	return strings.TrimSpace(text + "\n" + detail)
 }
 
 func (r *rig) sh(script string) {

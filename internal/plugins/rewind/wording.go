@@ -67,12 +67,12 @@ func moveQuestion(steps []step, uncovered []string) protocol.Question {
 			plain++
 		}
 	}
-	options := []protocol.Option{{Label: messageOnly, Description: "The files stay as they are"}}
+	options := []protocol.Option{{Label: messageOnly, Description: "Leaves the files"}}
 	if plain > 0 {
 		options = append(options, protocol.Option{Label: withCode, Description: "Restores " + changes.Files(plain)})
 	}
 	if conflicting > 0 {
-		options = append(options, protocol.Option{Label: withAllTheCode, Description: "Restores " + changes.Files(plain+conflicting) + ", over edits that are not the agent's"})
+		options = append(options, protocol.Option{Label: withAllTheCode, Description: "Restores " + changes.Files(plain+conflicting)})
 	}
 	return protocol.Question{
 		Kind: protocol.Select, Title: "Take the files to that point too?",
@@ -81,13 +81,13 @@ func moveQuestion(steps []step, uncovered []string) protocol.Question {
 }
 
 func conflictQuestion(conflicting []step, all int) protocol.Question {
-	leave := protocol.Option{Label: "Leave them alone"}
+	leave := protocol.Option{Label: "Leave alone"}
 	if others := all - len(conflicting); others > 0 {
 		leave.Description = "Puts back only the other " + strings.TrimPrefix(changes.Files(others), "1 ")
 	}
 	return protocol.Question{
-		Kind: protocol.Select, Title: "These files have changed in other ways too.", Code: describeSteps(conflicting),
-		Options: []protocol.Option{leave, {Label: overwriteThem, Description: "/rewind-undo can bring them back"}},
+		Kind: protocol.Select, Title: "Overwrite changes that were made since?", Code: describeSteps(conflicting),
+		Options: []protocol.Option{leave, {Label: withOverwrite, Description: "/rewind-undo takes that back"}},
 	}
 }
 

@@ -68,9 +68,10 @@ func (v *view) dialog() term.Frame {
 		hints, lesser = hints[:2], lesser[:2]
 	}
 	var below []string
-	all := slices.Concat(hints, lesser, []string{"esc", "close"})
+	leave := []string{"esc", "close"}
+	all := slices.Concat(hints, lesser, leave)
 	if term.Width(term.Hints(term.Screen{Width: 1 << 10, Theme: t}, all...)) > edge.Width {
-		all, below, room = append(hints, "esc", "close"), []string{term.Hints(inner, lesser...)}, room-1
+		all, below, room = slices.Concat(hints, leave), []string{term.Hints(inner, lesser...)}, room-1
 	}
 
 	inner.Height = max(room/3, 1)
