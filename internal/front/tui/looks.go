@@ -133,11 +133,11 @@ func (a *App) askColors() tea.Cmd {
 	if a.looks.profile <= colorprofile.ASCII {
 		return nil
 	}
-	palette := ""
+	var palette strings.Builder
 	for index := 1; index <= 6; index++ {
-		palette += fmt.Sprintf("\x1b]4;%d;?\a", index)
+		fmt.Fprintf(&palette, "\x1b]4;%d;?\a", index)
 	}
-	return tea.Batch(tea.RequestBackgroundColor, tea.RequestForegroundColor, tea.Raw(palette))
+	return tea.Batch(tea.RequestBackgroundColor, tea.RequestForegroundColor, tea.Raw(palette.String()))
 }
 
 func (a *App) onTerminalReport(report tea.Msg) {
