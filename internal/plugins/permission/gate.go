@@ -18,7 +18,7 @@ const (
 	allowSession = "Allow for this session"
 	refuse       = "Refuse"
 
-	noDetour = " Do not try another way to the same end."
+	noDetour = " Do not try another way to the same end"
 )
 
 var errPlanning = errors.New("not run: plan mode is on, so no file may change. Put the change in your plan")
@@ -111,7 +111,7 @@ func (g *gate) obey(asked stance, answer protocol.Answer) error {
 
 func (r request) unanswered(now stance, cause error) error {
 	if !errors.Is(cause, plugin.ErrNobody) {
-		return fmt.Errorf("not run: it needs the user's approval, and %w.%s Ask them how to go on", cause, noDetour)
+		return fmt.Errorf("not run: it needs the user's approval, and %w.%s. Ask them how to go on", cause, noDetour)
 	}
 	remedy := "--permission full allows it"
 	if now.planning {
@@ -119,5 +119,5 @@ func (r request) unanswered(now stance, cause error) error {
 	}
 	why := strings.ToLower(r.subject) + " " + r.reasons() + ", and nobody is there to approve it"
 	now.root.Notify(protocol.SeverityWarning, fmt.Sprintf("refused %.80q: %s; %s", r.text, why, remedy))
-	return fmt.Errorf("not run: %s.%s Go on without it, or tell the user that %s", why, noDetour, remedy)
+	return fmt.Errorf("not run: %s.%s. Go on without it, or tell the user that %s", why, noDetour, remedy)
 }

@@ -89,7 +89,7 @@ func (f *family) child(workDir, prompt string) *line {
 }
 
 func (f *family) answer(form *protocol.FormOpened, option int) {
-	chosen := form.Form.Questions[0].Options[option]
+	chosen := form.Questions[0].Options[option]
 	answer := protocol.Answer{Chosen: []string{chosen.Label}}
 	if chosen.Blank != nil {
 		answer.Written = map[string]string{chosen.Label: chosen.Blank.Text}
@@ -123,7 +123,7 @@ func TestOneGrantAnswersAllTheChildrenThatWait(t *testing.T) {
 	plugin.Forms.Listen(t.Context(), f.root.Bus(), func(news plugin.FormNews) { forms <- news })
 	children := []*line{f.child("", "clean"), f.child("", "clean"), f.child("", "clean")}
 	form := next[*protocol.FormOpened](f.line)
-	assert.Equal(t, "clean", form.Form.Asker.Agent)
+	assert.Equal(t, "clean", form.Asker.Agent)
 	f.answer(form, 1)
 	for _, child := range children {
 		assert.Contains(t, child.result(), "ran")

@@ -209,11 +209,11 @@ func FuzzJudge(f *testing.F) {
 		s.planning = planning
 		_, _ = parseScopes(line)
 		if r := judged(s, line, where()); len(r.concerns) > 0 {
-			whole := ""
+			var whole strings.Builder
 			for _, span := range r.form(planning).Questions[0].Code {
-				whole += span.Text
+				whole.WriteString(span.Text)
 			}
-			require.Equal(t, line, whole, "the person sees all of it")
+			require.Equal(t, line, whole.String(), "the person sees all of it")
 		}
 	})
 }
