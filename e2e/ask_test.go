@@ -23,7 +23,7 @@ func asking(questions ...object) scripted.Step { return call("ask", object{"ques
 // awaitQuestion waits until a form takes keys.
 func (s *screen) awaitQuestion(text string) {
 	s.t.Helper()
-	s.await(text, "dismiss")
+	s.await(text, "esc dismiss")
 }
 
 func TestOneQuestionIsAnsweredWithANote(t *testing.T) {

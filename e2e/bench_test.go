@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -166,29 +167,35 @@ func longSession(w *world) string {
 	return w.write("long.jsonl", strings.Join(long, "\n")+"\n")
 }
 
+// medianEcho types keys that are not on screen, out of step with the frames, and returns milliseconds.
+func (s *screen) medianEcho(keys string) float64 {
+	var echoes []float64
+	for _, key := range keys {
+		time.Sleep(200*time.Millisecond + rand.N(50*time.Millisecond))
+		start := time.Now()
+		s.send(string(key))
+		s.await(string(key))
+		echoes = append(echoes, time.Since(start).Seconds()*1000)
+	}
+	slices.Sort(echoes)
+	return echoes[len(echoes)/2]
+}
+
 func BenchmarkResume(b *testing.B) {
 	sideBySide(b, func(b *testing.B, w *world, agent program) {
 		path := longSession(w)
-		var echoes []float64
-		var memory float64
+		var echo, memory float64
 		for b.Loop() {
 			s := onScreen(w, agent, "--session", path)
 			s.await(lastWord)
 			b.StopTimer()
 			s.awaitStill(3 * time.Second)
-			for _, key := range "αβγδεζηθ" {
-				start := time.Now()
-				s.send(string(key))
-				s.await(string(key))
-				echoes = append(echoes, time.Since(start).Seconds()*1000)
-				s.awaitStill(100 * time.Millisecond)
-			}
+			echo += s.medianEcho("αβγδεζηθι")
 			_, memory = spent(b, s.cmd.Process.Pid)
 			s.kill()
 			b.StartTimer()
 		}
-		slices.Sort(echoes)
-		b.ReportMetric(echoes[len(echoes)/2], "echo-ms")
+		b.ReportMetric(echo/float64(b.N), "echo-ms")
 		b.ReportMetric(memory, "MB")
 	})
 }

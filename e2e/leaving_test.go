@@ -52,7 +52,7 @@ func TestASignalRestoresTheTerminalAndLosesNothing(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT} {
 		t.Run(signal.String(), func(t *testing.T) {
 			w := quietWorld(t, nil)
-			w.model.Play(call("bash", object{"command": "echo $$ > pid; echo started; exec sleep 600"}))
+			w.model.Play(call("bash", object{"command": "echo $$ > pid; echo started; exec tail -f /dev/null"}))
 			s := w.terminal(100, 24, "Start")
 			s.await("\n   started")
 			s.submit("a queued message")
@@ -73,7 +73,7 @@ func TestASignalRestoresTheTerminalAndLosesNothing(t *testing.T) {
 
 func TestClosingTheTerminalEndsTheProgramAndItsCommands(t *testing.T) {
 	w := quietWorld(t, nil)
-	w.model.Play(call("bash", object{"command": "echo $$ > pid; echo started; exec sleep 600"}))
+	w.model.Play(call("bash", object{"command": "echo $$ > pid; echo started; exec tail -f /dev/null"}))
 	s := w.terminal(100, 24, "Start")
 	s.await("\n   started")
 	s.hangUp()

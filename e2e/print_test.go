@@ -94,7 +94,7 @@ func TestFailuresExitNonZero(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.model.Play(test.step)
-			got := w.run(append(test.args, "-p", "hi")...)
+			got := w.run(append(test.args, "--no-extensions", "-p", "hi")...)
 			assert.Equal(t, 1, got.code)
 			assert.Equal(t, test.stdout, got.stdout)
 			assert.Contains(t, got.stderr, test.stderr)

@@ -159,7 +159,7 @@ func TestQueuedMessagesShowAndCanBeTakenBack(t *testing.T) {
 
 func TestEscapeStopsTheRunAndReturnsWhatWasQueued(t *testing.T) {
 	w := quietWorld(t, nil)
-	w.model.Play(call("bash", object{"command": "echo started; sleep 600"}))
+	w.model.Play(call("bash", object{"command": "echo started; tail -f /dev/null"}))
 	s := w.terminal(100, 22, "Start")
 	s.await("\n   started")
 	s.submit("never sent")

@@ -101,7 +101,7 @@ func TestAPlainClientEndsAWaitByChoiceOrBySteering(t *testing.T) {
 	assert.Contains(t, at(c.until("tool_execution_end"), "result.content.0.text"), "interrupted")
 	c.until("tool_execution_update")
 	c.send("steer", "message", "Never mind")
-	assert.Contains(t, at(c.until("tool_execution_end"), "result.content.0.text"), "the user has sent a message")
+	assert.Contains(t, at(c.until("tool_execution_end"), "result.content.0.text"), "a message has come")
 }
 
 func TestALongSleepIsRefusedOnlyWhereWaitIsOnOffer(t *testing.T) {

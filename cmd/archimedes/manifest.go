@@ -15,6 +15,7 @@ import (
 	"archimedes/internal/plugins/permission"
 	"archimedes/internal/plugins/rewind"
 	"archimedes/internal/plugins/sessionname"
+	"archimedes/internal/plugins/subagent"
 	"archimedes/internal/plugins/sudo"
 	"archimedes/internal/plugins/todo"
 	"archimedes/internal/plugins/wait"
@@ -35,6 +36,7 @@ func manifest(f *flags) plugin.Manifest {
 		todo.New(),
 		ask.New(),
 		btw.New(),
+		subagent.New(),
 		rewind.New(), // last, so that it looks at the files after every guard has let a call through
 	}
 }

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"archimedes/internal/broker"
 	"archimedes/internal/config"
@@ -50,6 +51,8 @@ type Engine struct {
 
 	hub       hub
 	leftovers shell.Leftovers
+	// children counts its child agents.
+	children atomic.Int32
 	// commands lets one command at a time begin, whichever client sent it. It is taken before mu.
 	commands sync.Mutex
 	// decided has the directories about whose trust a client has decided. commands guards it.
@@ -73,18 +76,23 @@ type Engine struct {
 type lineage struct {
 	bus    *plugin.Bus
 	broker *broker.Broker
+	brakes *brakes
+	root   *Engine
 	name   string
 	depth  int
-	// instructions and toolLimits are what its ancestors laid down.
-	instructions string
-	toolLimits   [][]string
+	// spec is what its parent laid down, and copy and toolLimits what all its ancestors did.
+	spec       plugin.Child
+	copy       string
+	toolLimits [][]string
 }
 
 // New returns an engine that owns the session. Connect its first client and then call Start, so that the client
 // misses nothing.
 func New(services Services, opts Options, s *session.Session) *Engine {
 	bus := new(plugin.Bus)
-	return newEngine(services, opts, lineage{bus: bus, broker: broker.New(bus)}, s)
+	e := newEngine(services, opts, lineage{bus: bus, broker: broker.New(bus), brakes: new(brakes)}, s)
+	e.lineage.root = e
+	return e
 }
 
 func newEngine(services Services, opts Options, from lineage, s *session.Session) *Engine {

@@ -73,8 +73,8 @@ func (h *host) Shell(script string) shell.Command {
 
 func (h *host) Bus() *plugin.Bus { return h.engine.lineage.bus }
 
-func (h *host) Go(work func(context.Context)) {
-	h.engine.spawn(h.stay, func() {
+func (h *host) Go(work func(context.Context)) bool {
+	return h.engine.spawn(h.stay, func() {
 		h.attempt("background", func() error { work(h.stay.ctx); return nil })
 	})
 }
@@ -82,12 +82,12 @@ func (h *host) Go(work func(context.Context)) {
 func (h *host) Info() plugin.Info {
 	e, s, now := h.engine, h.stay.session, h.engine.now()
 	e.mu.Lock()
-	running := e.busy != nil && e.busy.running
+	running := e.busy != nil && e.busy.running || e.children.Load() > 0
 	e.mu.Unlock()
 	return plugin.Info{
 		Agent: e.lineage.name, Depth: e.lineage.depth, Running: running,
 		Attended: e.lineage.broker.Attended(), Masks: e.lineage.broker.Masks(),
-		WorkDir: h.stay.workDir, AgentDir: e.services.AgentDir, Trusted: h.stay.trusted,
+		WorkDir: h.stay.workDir, Copy: e.lineage.copy, AgentDir: e.services.AgentDir, Trusted: h.stay.trusted,
 		SessionID: s.Header().ID, SessionName: s.Name(), SessionFile: s.Path(),
 		Model: now.model, Thinking: now.thinking,
 	}

@@ -30,6 +30,13 @@ func (h *host) Publish(state jsonx.Value) {
 	})
 }
 
+func (h *host) Emit(news jsonx.Value) {
+	_ = h.during(func() error {
+		h.engine.emit(&protocol.PluginNews{Plugin: h.plugin.ID, News: news})
+		return nil
+	})
+}
+
 func (h *host) Notify(severity protocol.Severity, message string) {
 	h.show(protocol.UIRequest{Method: "notify", NotifyType: severity, Message: &message}, func() {})
 }

@@ -3,14 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
-	"archimedes/internal/config"
 	"archimedes/internal/llm"
 	"archimedes/internal/models"
 	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
 )
 
 // pick resolves a plugin's pattern; "" is the agent's own model.
@@ -37,63 +35,32 @@ func (h *host) Complete(ctx context.Context, completion plugin.Completion) (*llm
 	e := h.engine
 	req := e.sideRequest(e.now(), picked.Model, cmp.Or(picked.Thinking, llm.LevelOff), completion)
 	reply, err := e.stream(ctx, req, func(llm.Delta) {})
-	if reply.Usage.Tokens() > 0 {
-		_ = h.during(func() error {
-			e.append(&session.Entry{
-				Link: session.Link{Kind: session.KindUsage}, Purpose: h.plugin.ID,
-				Provider: reply.Provider, Model: reply.Model, Usage: reply.Usage,
-			})
-			return nil
-		})
+	if reply.Usage.Tokens() > 0 && h.stay.ctx.Err() == nil {
+		e.charge(h.plugin.ID, reply)
 	}
 	return reply, err
 }
 
-func (h *host) Spawn(spec plugin.Child) (protocol.Conn, error) {
-	picked, err := h.pick(spec.Model)
-	if err != nil {
-		return nil, err
+func (h *host) ModelNames() (names []string) {
+	for _, model := range h.engine.services.Models.Available() {
+		names = append(names, model.String())
 	}
-	e, workDir := h.engine, h.engine.services.Env.Abs(h.stay.workDir, spec.WorkDir)
-	opts := e.now().opts
-	opts.Model, opts.Thinking, opts.Store = picked.Model, cmp.Or(picked.Thinking, e.now().wanted), nil
-	if workDir == h.stay.workDir {
-		opts.Trust = trustOf(h.stay.trusted)
-	} else if opts.Trust == config.Trusted {
-		opts.Trust = config.Undecided // the user vouched for their project, not for one that a model names
-	}
-	from := e.lineage
-	from.name, from.depth = strings.TrimPrefix(from.name+"/"+spec.Name, "/"), from.depth+1
-	from.instructions = spec.Instructions
-	if spec.Tools != nil {
-		from.toolLimits = append([][]string{spec.Tools}, from.toolLimits...)
-	}
-
-	child := newEngine(e.services, opts, from, session.New(session.Spec{WorkDir: workDir}))
-	c := &childConn{Conn: child.Connect(false), ended: make(chan struct{})}
-	child.Start()
-	var ctx context.Context
-	ctx, c.end = context.WithCancel(h.stay.ctx)
-	shutDown := func() {
-		<-ctx.Done()
-		_ = child.Close() // its session is in memory, so nothing can fail
-		close(c.ended)
-	}
-	if !e.spawn(h.stay, shutDown) {
-		shutDown()
-		return nil, plugin.ErrGone
-	}
-	return c, nil
+	return names
 }
 
-// childConn ends its engine when it is closed.
-type childConn struct {
-	protocol.Conn
-	end   context.CancelFunc
-	ended chan struct{}
-}
-
-func (c *childConn) Close() {
-	c.end()
-	<-c.ended
+// FindModel takes no model that is not listed, unless the agent itself has it.
+func (h *host) FindModel(pattern string) (string, error) {
+	const listed = 40
+	picked, err := h.pick(pattern)
+	if own := h.engine.now().model; err == nil && (picked.Warning == "" || own != nil && own.String() == picked.Model.String()) {
+		return picked.Model.String(), nil
+	}
+	names := h.ModelNames()
+	if len(names) > listed {
+		names = append(names[:listed], fmt.Sprintf("and %d more", len(names)-listed))
+	}
+	if err == nil {
+		err = fmt.Errorf("there is no model %q", pattern)
+	}
+	return "", fmt.Errorf("%w. The models are: %s", err, strings.Join(names, ", "))
 }

@@ -57,6 +57,13 @@ func (h *host) Offers(name string) bool {
 	return slices.ContainsFunc(h.engine.activeTools(h.engine.now()), func(t tool.Tool) bool { return t.Name == name })
 }
 
+func (h *host) ToolNames() (names []string) {
+	for _, t := range h.engine.now().knownTools() {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
 func (h *host) AddVariant(variant tool.Variant) {
 	h.register(func(r *registry) { r.variants = append(r.variants, variant) })
 }
@@ -106,6 +113,9 @@ func (h *host) OnEvent(observe func(protocol.Record)) {
 }
 
 func (e *Engine) findCommand(name string) (*host, func(context.Context, string) error) {
+	if e.lineage.depth > 0 {
+		return nil, nil // a model writes a child's prompts, and commands are the person's
+	}
 	for _, h := range e.now().hosts {
 		for _, command := range h.registered().commands {
 			if command.Name == name {

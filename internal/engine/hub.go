@@ -52,7 +52,7 @@ func (h *hub) broadcast(event protocol.Record) {
 // isAddition passes warnings, for which a front end has other places than the protocol.
 func isAddition(event protocol.Record) bool {
 	switch event.(type) {
-	case *protocol.PluginState, *protocol.Navigated:
+	case *protocol.PluginState, *protocol.PluginNews, *protocol.Navigated, *protocol.Charged:
 		return true
 	}
 	return false

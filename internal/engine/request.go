@@ -8,6 +8,8 @@ import (
 	"archimedes/internal/llm"
 	"archimedes/internal/llm/history"
 	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/session"
 	"archimedes/internal/tool"
 )
 
@@ -47,6 +49,9 @@ func (e *Engine) stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 			}
 		}
 	}()
+	if e.lineage.depth > 0 {
+		e.lineage.brakes.await(ctx, req.Model.Provider)
+	}
 	if err = ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -55,12 +60,24 @@ func (e *Engine) stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 	}
 	reply, err = e.services.Client.Stream(ctx, req, emit)
 	reply.ThinkingLevel = req.Thinking
+	e.lineage.brakes.apply(req.Model.Provider, e.now().settings.Retry, err)
 	if reply.Usage.Tokens() > 0 {
+		if e.lineage.depth > 0 {
+			e.lineage.root.charge("subagent", reply)
+		}
 		plugin.Costs.Publish(e.lineage.bus, plugin.Cost{
 			Agent: e.lineage.name, Provider: reply.Provider, Model: reply.Model, Usage: *reply.Usage,
 		})
 	}
 	return reply, err
+}
+
+// charge adds the cost of a reply that is no part of the conversation to the session's.
+func (e *Engine) charge(purpose string, reply *llm.Message) {
+	e.lockAndAppend(&session.Entry{
+		Link: session.Link{Kind: session.KindUsage}, Purpose: purpose, Provider: reply.Provider, Model: reply.Model, Usage: reply.Usage,
+	})
+	e.emit(&protocol.Charged{Usage: *reply.Usage})
 }
 
 func emptyReply(req *llm.Request, reason llm.StopReason) *llm.Message {
@@ -71,7 +88,7 @@ func emptyReply(req *llm.Request, reason llm.StopReason) *llm.Message {
 }
 
 func (e *Engine) systemPrompt(now snapshot, tools []tool.Tool) string {
-	sections := []string{e.lineage.instructions}
+	sections := []string{e.lineage.spec.Instructions}
 	for _, h := range now.hosts {
 		sections = append(sections, h.registered().instructions)
 	}

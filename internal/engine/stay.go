@@ -108,6 +108,7 @@ func (e *Engine) load(st *stay) (*config.Settings, []error) {
 	}
 
 	var unreadable []error
+	opts.Resources.System = cmp.Or(e.lineage.spec.System, opts.Resources.System)
 	st.resources, unreadable = resources.Load(env, st.workDir, settings.Layers, opts.Resources)
 	st.builtin = tools.Builtin(tools.Workspace{
 		Dir: st.workDir, Files: e.services.Files, Seen: st.seen, Leftovers: &e.leftovers,
@@ -154,6 +155,9 @@ func (e *Engine) toolEnv() environ.Env {
 		With("PI_SESSION_ID", now.session.Header().ID).With("PI_REASONING_LEVEL", string(now.thinking))
 	if now.model != nil {
 		env = env.With("PI_PROVIDER", now.model.Provider).With("PI_MODEL", now.model.ID)
+	}
+	if dir := e.lineage.spec.TempDir; dir != "" {
+		env = env.With("TMPDIR", dir)
 	}
 	if path := now.session.Path(); path != "" {
 		env = env.With("PI_SESSION_FILE", path)

@@ -48,6 +48,19 @@ func (c ToolChoice) allows(t tool.Tool, builtin bool, layers []config.Layer) boo
 	return on && !matchesAny(c.Exclude, t)
 }
 
+// withLookups switches on those of grep, find and ls that a child's list names, unless the user has ruled on them.
+func (c ToolChoice) withLookups(listed []string) ToolChoice {
+	if c.None || c.NoBuiltin || slices.ContainsFunc(c.Names, isPlain) {
+		return c
+	}
+	for _, name := range []string{"grep", "find", "ls"} {
+		if slices.Contains(listed, name) {
+			c.Names = append([]string{"+" + name}, c.Names...) // a later "-" outranks it
+		}
+	}
+	return c
+}
+
 func isPlain(entry string) bool { return strings.IndexAny(entry, "+-") != 0 }
 
 func changed(on bool, t tool.Tool, list []string) bool {

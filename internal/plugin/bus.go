@@ -35,6 +35,8 @@ const (
 	Costs Topic[Cost] = "costs"
 	// Forms has each form as it is shown, and again as it closes.
 	Forms Topic[FormNews] = "forms"
+	// Mail has the name of each agent that a plugin has sent something that it may be waiting for.
+	Mail Topic[string] = "mail"
 )
 
 // Cost is one billed request.

@@ -29,7 +29,8 @@ type Host interface {
 	// Bus is shared by the root agent and all its descendants.
 	Bus() *Bus
 	// Go runs work in the background. The agent ends its context, and waits for it, when it leaves the session.
-	Go(work func(ctx context.Context))
+	// After that it runs nothing, and reports false.
+	Go(work func(ctx context.Context)) bool
 }
 
 // ErrGone means that the agent has left the session that the Host was made for.
@@ -42,6 +43,8 @@ type Registry interface {
 	RemoveTool(name string)
 	// Offers reports whether the model would be offered a tool now.
 	Offers(toolName string) bool
+	// ToolNames lists all the tools that there are.
+	ToolNames() []string
 	// AddVariant gives a tool of the agent's a second way to run.
 	AddVariant(variant tool.Variant)
 	AddCommand(command Command)
@@ -93,11 +96,13 @@ type Info struct {
 	Depth int
 
 	WorkDir, AgentDir string
+	// Copy is that of the nearest Child with one, or "".
+	Copy string
 	// Trusted says that the project's own configuration may be loaded.
 	Trusted bool
 	// Attended says that a person can be asked, and Masks that they can be asked for a secret.
 	Attended, Masks bool
-	// Running says that a run is under way.
+	// Running says that a run of the agent's is under way, or that it has a child.
 	Running bool
 
 	SessionID, SessionName string
@@ -112,7 +117,12 @@ type Info struct {
 type Models interface {
 	// Complete makes one request without tools. Its cost is added to the session's.
 	Complete(ctx context.Context, request Completion) (*llm.Message, error)
-	// Spawn starts a child agent and connects to it. It has the same plugins, and asks the same person.
+	// FindModel returns the "provider/id" that a pattern names. Its error lists the models that can be used.
+	FindModel(pattern string) (string, error)
+	// ModelNames lists those as "provider/id".
+	ModelNames() []string
+	// Spawn starts a child agent and connects to it. It has the same plugins, without their slash commands, and asks
+	// the same person. Its costs are added to the root's session.
 	// It ends when the connection is closed, or when its parent leaves the session.
 	Spawn(child Child) (protocol.Conn, error)
 }
@@ -130,12 +140,20 @@ type Completion struct {
 type Child struct {
 	Name    string
 	WorkDir string
-	// Model is a pattern, as for --model.
-	Model string
-	// Tools narrows the parent's choice of tools.
+	// Copy, if set, is a directory with a copy of the project, in which the child and its descendants work.
+	Copy string
+	// TempDir is the child's own directory for temporary files.
+	TempDir string
+	// Model is a pattern, as for --model. A level in it outranks Thinking.
+	Model    string
+	Thinking llm.Level
+	// Tools narrows the parent's choice of tools. It may also switch on grep, find and ls.
 	Tools []string
-	// Instructions follow the system prompt.
-	Instructions string
+	// System replaces the built-in system prompt, and Instructions follow it.
+	System, Instructions string
+	// SessionFile is where its conversation is saved, and goes on from. Without one it is in memory, after History.
+	SessionFile string
+	History     []*llm.Message
 }
 
 // Person is whoever sits at the root agent.
@@ -156,6 +174,8 @@ var (
 type Display interface {
 	// Publish replaces the plugin's state, which views draw. A client that comes later gets the latest.
 	Publish(state jsonx.Value)
+	// Emit sends the plugin's views news that is not kept.
+	Emit(news jsonx.Value)
 	Notify(severity protocol.Severity, message string)
 	// SetStatus and SetWidget remove what they showed when given nothing. A terminal that runs the plugin's view
 	// leaves the widget to that.

@@ -19,6 +19,8 @@ type Field struct {
 	// Min and Max bound an int. A Max of 0 is no bound.
 	Min int `json:"min,omitzero"`
 	Max int `json:"max,omitzero"`
+	// Clamps takes an int beyond a bound for that bound.
+	Clamps bool `json:"clamps,omitzero"`
 	// Choices, if any, are the strings allowed.
 	Choices []string `json:"choices,omitzero"`
 	// Pattern, if set, is a regular expression that a string must match, and Shape says so in words.
@@ -46,6 +48,9 @@ func (f Field) Read(stored jsonx.Value) (any, error) {
 		want := fmt.Sprintf("a whole number from %d to %d", f.Min, f.Max)
 		if f.Max == 0 {
 			want = fmt.Sprintf("a whole number, %d or more", f.Min)
+		}
+		if n, err := decode(stored, fallback, want, nil); err == nil && f.Clamps {
+			return min(max(n.(int), f.Min), f.Max), nil
 		}
 		return decode(stored, fallback, want, func(n int) bool { return n >= f.Min && (n <= f.Max || f.Max == 0) })
 	case string:

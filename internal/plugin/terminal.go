@@ -88,8 +88,11 @@ type Slots interface {
 	SetWidget(place protocol.Place, lines []string)
 	// OpenOverlay puts a frame in place of the editor, and gives it the keys until it is closed.
 	OpenOverlay(onKey func(keys.Key)) Overlay
-	// RenderTool draws the body of a tool's finished calls, below the line that names the call. It is asked only for
-	// calls that are on screen. Returning nil leaves the call to the terminal.
+	// OpenReplay is OpenOverlay with another conversation in place of the transcript. It keeps the keys that scroll
+	// and expand.
+	OpenReplay(onKey func(keys.Key)) Replay
+	// RenderTool draws the body of a tool's calls, below the line that names the call: those that succeeded, and any
+	// whose result has details. It is asked only for calls that are on screen. Returning nil leaves the call to the terminal.
 	RenderTool(name string, render func(ToolView, term.Screen) []string)
 	// SetToolTitle heads a tool's calls with a title, in place of its name and arguments.
 	SetToolTitle(name, title string)
@@ -107,7 +110,15 @@ type Overlay interface {
 	Close()
 }
 
-// ToolView is a finished call.
+// Replay is an overlay below a conversation, which is drawn as the terminal's own is.
+type Replay interface {
+	Overlay
+	// Show adds an agent's events to the conversation, and Clear empties it.
+	Show(events []protocol.Record)
+	Clear()
+}
+
+// ToolView is a call, with its result so far.
 type ToolView struct {
 	Name     string
 	Args     jsonx.Value

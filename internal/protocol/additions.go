@@ -1,6 +1,9 @@
 package protocol
 
-import "archimedes/internal/jsonx"
+import (
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+)
 
 // The records in this file are ours, not Pi's.
 
@@ -80,6 +83,17 @@ type PluginState struct {
 	State  jsonx.Value `json:"state"`
 }
 
+// PluginNews is something that a plugin tells its views once.
+type PluginNews struct {
+	Plugin string      `json:"plugin"`
+	News   jsonx.Value `json:"news"`
+}
+
+// Charged says that a side request or a child agent has added to the session's totals.
+type Charged struct {
+	Usage llm.Usage `json:"usage"`
+}
+
 // Navigated says that the active branch is another one now.
 type Navigated struct {
 	LeafID *string `json:"leafId"`
@@ -107,6 +121,8 @@ func (*FormClosed) Type() string   { return "form_closed" }
 func (*PluginState) Type() string  { return "plugin_state" }
 func (*Warning) Type() string      { return "warning" }
 func (*Navigated) Type() string    { return "navigated" }
+func (*PluginNews) Type() string   { return "plugin_news" }
+func (*Charged) Type() string      { return "charged" }
 func (*GetWorkspace) Type() string { return "get_workspace" }
 func (*GetBranch) Type() string    { return "get_branch" }
 func (*GetContext) Type() string   { return "get_context" }

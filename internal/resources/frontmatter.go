@@ -11,7 +11,7 @@ import (
 
 const maxFrontMatter = 64 << 10
 
-// markdown is a file with optional front matter, of which only the scalars are kept, under lower-case keys.
+// markdown is a file with optional front matter, of which scalars and lists are kept as text, under lower-case keys.
 type markdown struct {
 	fields map[string]string
 	body   string
@@ -60,6 +60,12 @@ func (m markdown) addScalars(text string) error {
 	for _, key := range slices.Sorted(maps.Keys(nodes)) {
 		if node := nodes[key]; node.Kind == yaml.ScalarNode && node.Tag != "!!null" {
 			m.fields[strings.ToLower(key)] = strings.TrimSpace(node.Value)
+		} else if node.Kind == yaml.SequenceNode {
+			var items []string
+			for _, item := range node.Content {
+				items = append(items, item.Value)
+			}
+			m.fields[strings.ToLower(key)] = strings.Join(items, ", ")
 		}
 	}
 	return nil

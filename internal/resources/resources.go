@@ -94,6 +94,11 @@ func NeedsTrust(env environ.Env, workDir string) bool {
 	for _, name := range []string{"settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"} {
 		candidates = append(candidates, filepath.Join(config.ProjectDir(workDir), name))
 	}
+	for _, place := range AgentPlaces(env, "", workDir) {
+		if place.NeedsTrust {
+			candidates = append(candidates, place.Dir)
+		}
+	}
 	return slices.ContainsFunc(candidates, exists)
 }
 

@@ -33,10 +33,11 @@ func Open() (*Stage, error) {
 	model := object{"id": "scripted", "reasoning": true, "input": []string{"text", "image"}}
 	provider := object{"api": llm.OpenAICompletions, "baseUrl": s.server.BaseURL(llm.OpenAICompletions), "apiKey": "none", "models": []any{model}}
 	for path, content := range map[string][]byte{
-		filepath.Join(s.AgentDir, "models.json"):   jsonx.MustMarshal(object{"providers": object{"tour": provider}}),
-		filepath.Join(s.AgentDir, "settings.json"): []byte(`{"defaultProvider": "tour", "defaultModel": "scripted", "fullscreenExitOutput": "resume-hint"}`),
-		filepath.Join(s.WorkDir, "circle.sh"):      []byte(circle),
-		filepath.Join(s.WorkDir, "test.sh"):        []byte(tests),
+		filepath.Join(s.AgentDir, "models.json"):     jsonx.MustMarshal(object{"providers": object{"tour": provider}}),
+		filepath.Join(s.AgentDir, "settings.json"):   []byte(`{"defaultProvider": "tour", "defaultModel": "scripted", "fullscreenExitOutput": "resume-hint"}`),
+		filepath.Join(s.WorkDir, "circle.sh"):        []byte(circle),
+		filepath.Join(s.WorkDir, "drafts", "pi.txt"): []byte("3, or a little more\n"),
+		filepath.Join(s.WorkDir, "test.sh"):          []byte(tests),
 	} {
 		if err := safefile.Write(path, content, safefile.Options{}); err != nil {
 			return nil, errors.Join(err, s.Close())

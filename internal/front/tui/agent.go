@@ -33,6 +33,10 @@ type agent struct {
 	retryAt time.Time
 	// stale is set while an engine that was busy has yet to reload.
 	stale bool
+	// refreshing is set while state and stats are being read, and outdated if they have changed again since.
+	refreshing, outdated bool
+	// answeredAt is when the person last answered a form.
+	answeredAt time.Time
 }
 
 func newAgent() agent { return agent{forms: map[string]ui.Dialog{}} }
@@ -183,7 +187,7 @@ func (a *App) onEvent(event protocol.Record) {
 	}
 	a.plugins.tell(event)
 	if a.agent.follow(event) {
-		a.catchUp(newState, 0, nil)
+		a.refresh()
 	}
 	switch event := event.(type) {
 	case *protocol.UIRequest:
@@ -198,6 +202,19 @@ func (a *App) onEvent(event protocol.Record) {
 			a.Reload()
 		}
 	}
+}
+
+// refresh reads the state again, once for any number of changes that come while it does.
+func (a *App) refresh() {
+	if a.agent.outdated = a.agent.refreshing; a.agent.refreshing {
+		return
+	}
+	a.agent.refreshing = true
+	a.catchUp(newState, 0, func() {
+		if a.agent.refreshing = false; a.agent.outdated {
+			a.refresh()
+		}
+	})
 }
 
 // follow keeps track of what the agent is doing, and reports whether its state or its totals have changed.
@@ -221,7 +238,7 @@ func (g *agent) follow(event protocol.Record) (changed bool) {
 		return false
 	case *protocol.MessageEnd:
 		return event.Message.Role != llm.RoleToolResult || event.Message.Usage != nil
-	case *protocol.SessionInfoChanged, *protocol.ThinkingLevelChanged:
+	case *protocol.SessionInfoChanged, *protocol.ThinkingLevelChanged, *protocol.Charged:
 	default:
 		return false
 	}
@@ -229,7 +246,8 @@ func (g *agent) follow(event protocol.Record) (changed bool) {
 }
 
 func (a *App) openForm(opened *protocol.FormOpened) {
-	dialog := form.New(a, opened.Form, func(answers protocol.Answers) {
+	dialog := form.New(a, opened.Form, time.Since(a.agent.answeredAt), func(answers protocol.Answers) {
+		a.agent.answeredAt = time.Now()
 		a.Close(a.agent.forms[opened.ID])
 		a.link.conn.Send(opened.ID, &protocol.FormResponse{Answers: answers}) // this never waits
 	})

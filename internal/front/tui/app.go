@@ -61,10 +61,14 @@ var _ ui.App = (*App)(nil)
 func newApp(ctx context.Context, opts Options) *App {
 	a := &App{ctx: ctx, opts: opts, inbox: newQueue(), commands: dialogs.Commands(), reported: map[string]bool{}, unflash: func() {}}
 	a.link = &link{conn: opts.Conn, outbox: newQueue(), onEvent: a.onEvent, waiting: map[string]func(any, error){}}
-	a.transcript = transcript.New(transcript.Helpers{RenderTool: a.renderTool, ToolTitle: a.plugins.toolTitle, DecodeImage: a.decodeImage})
+	a.transcript = a.newTranscript()
 	a.viewport = transcript.NewViewport(a.transcript)
 	a.composer, a.agent, a.looks, a.plugins = newComposer(), newAgent(), newLooks(opts), newPlugins()
 	return a
+}
+
+func (a *App) newTranscript() *transcript.Transcript {
+	return transcript.New(transcript.Helpers{RenderTool: a.renderTool, ToolTitle: a.plugins.toolTitle, DecodeImage: a.decodeImage})
 }
 
 // start gathers what the first frame shows, and opens the dialog that must come first.

@@ -129,7 +129,8 @@ func (a *App) onPaste(text string) {
 }
 
 func (a *App) scrollKey(key keys.Key) bool {
-	is, v := func(action keys.Action) bool { return a.keys.Is(key, action) }, a.viewport
+	_, v := a.stage()
+	is := func(action keys.Action) bool { return a.keys.Is(key, action) }
 	page := max(v.Height()-2, 1)
 	for action, lines := range map[keys.Action]int{
 		keys.ScrollPageUp: -page, keys.ScrollPageDown: page, keys.ScrollHalfPageUp: -page / 2, keys.ScrollHalfPageDown: page / 2,
@@ -159,19 +160,20 @@ func (a *App) scrollKey(key keys.Key) bool {
 
 func (a *App) onMouse(message tea.MouseMsg) {
 	mouse := message.Mouse()
+	_, viewport := a.stage()
 	at := term.Point{X: mouse.X, Y: mouse.Y}
 	switch message.(type) {
 	case tea.MouseWheelMsg:
-		a.viewport.Scroll(a.wheelLines(mouse) * map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[mouse.Button])
+		viewport.Scroll(a.wheelLines(mouse) * map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[mouse.Button])
 	case tea.MouseClickMsg:
 		if mouse.Button == tea.MouseLeft {
-			a.viewport.Press(at)
+			viewport.Press(at)
 		}
 	case tea.MouseMotionMsg:
-		a.viewport.Drag(at)
+		viewport.Drag(at)
 	case tea.MouseReleaseMsg:
-		a.viewport.Release()
-		if selected := a.viewport.Selected(); a.settings.FullscreenCopyOnSelect && strings.TrimSpace(selected) != "" {
+		viewport.Release()
+		if selected := viewport.Selected(); a.settings.FullscreenCopyOnSelect && strings.TrimSpace(selected) != "" {
 			a.Copy(selected)
 		}
 	}

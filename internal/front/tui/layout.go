@@ -21,7 +21,9 @@ const minTranscript = 3
 func (a *App) layout() {
 	screen := a.looks.screen
 	a.plugins.tellScreen(screen)
+	staged, viewport := a.stage()
 	a.transcript.SetLook(a.look())
+	staged.SetLook(a.look())
 	a.animate()
 	if !a.fullscreen() {
 		// The frame keeps off the top row: when it is erased from there, tmux saves a copy in the scrollback.
@@ -32,13 +34,13 @@ func (a *App) layout() {
 	room := screen.Height - len(dock.Lines)
 	a.frame = term.Frame{}
 	var shown []transcript.Placed
-	if a.fullscreen() {
-		a.frame.Lines = a.viewport.View(room)
-		if bar := a.settings.FullscreenScrollbar; bar == "always" || bar == "auto" && a.viewport.Scrolled() {
-			a.frame.Lines = a.viewport.WithScrollbar(a.frame.Lines)
+	if a.fullscreen() || staged != a.transcript {
+		a.frame.Lines = viewport.View(room)
+		if bar := a.settings.FullscreenScrollbar; bar == "always" || bar == "auto" && viewport.Scrolled() {
+			a.frame.Lines = viewport.WithScrollbar(a.frame.Lines)
 		}
 		a.frame.Lines = append(a.frame.Lines, make([]string, room-len(a.frame.Lines))...)
-		shown = a.viewport.Pictures()
+		shown = viewport.Pictures()
 	} else {
 		a.frame.Lines = a.unprinted(room)
 	}

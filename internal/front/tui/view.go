@@ -199,31 +199,3 @@ func (v *view) Insert(text string) { v.onUI(func(a *App) { a.composer.editor.Pas
 func (v *view) Attach(image llm.Block, replacing string) {
 	v.onUI(func(a *App) { a.attach(image, replacing) })
 }
-
-// OpenOverlay replaces the view's earlier overlay, if that is still open.
-func (v *view) OpenOverlay(onKey func(keys.Key)) plugin.Overlay {
-	opened := &overlay{view: v, onKey: onKey}
-	v.onUI(func(a *App) {
-		a.Close(v.overlay)
-		v.overlay = opened
-		a.Open(opened)
-	})
-	return opened
-}
-
-// overlay is a plugin's dialog: its keys go to the plugin, and its frame is whatever the plugin last drew.
-type overlay struct {
-	view  *view
-	onKey func(keys.Key)
-	frame term.Frame
-}
-
-func (o *overlay) Draw(frame term.Frame) { o.view.onUI(func(*App) { o.frame = frame }) }
-
-func (o *overlay) Close() { o.view.onUI(func(a *App) { a.Close(o) }) }
-
-func (o *overlay) Key(key keys.Key) { o.view.post(func() { o.onKey(key) }) }
-
-func (o *overlay) Paste(text string) { o.Key(keys.Key{Text: term.OneLine(text)}) }
-
-func (o *overlay) View(term.Screen) term.Frame { return o.frame }

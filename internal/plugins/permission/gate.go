@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,8 @@ func (g *gate) judge(now stance, call tool.Call) (r request, err error) {
 	if call.Effect != tool.Mutates || call.Name == planTool || now.mode() == Full && !now.planning {
 		return r, nil
 	}
-	where := newPlaces(g.host.Shell("").Env, now.root.Info().WorkDir, g.host.Info().WorkDir)
+	info := g.host.Info()
+	where := newPlaces(g.host.Shell("").Env, cmp.Or(info.Copy, now.root.Info().WorkDir), info.WorkDir)
 	switch {
 	case call.Name == "bash":
 		var args struct {

@@ -14,7 +14,7 @@ import (
 // places tells where the paths of one call lead.
 type places struct {
 	env environ.Env
-	// project is the root agent's directory, whichever one a child was given to work in.
+	// project is the root agent's directory or a child's copy of it, whichever one the child was given to work in.
 	project, workDir, home string
 	temps                  []string
 	// values has all that the line assigns to each variable.

@@ -31,8 +31,8 @@ func setup(_ context.Context, host plugin.Host) error {
 		host.OnEvent(k.observe)
 		k.offerCommands()
 	}
-	// A child's session is in memory, so its changes go on the root's branch.
-	if k := root.Load(); k != nil {
+	// A child's changes go on the root's branch, unless it makes them in a copy of the project.
+	if k := root.Load(); k != nil && host.Info().Copy == "" {
 		r := &recorder{keeper: k, agent: host}
 		host.BeforeCall(r.beforeCall)
 		host.AfterCall(r.afterCall)

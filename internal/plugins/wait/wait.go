@@ -58,7 +58,7 @@ func (w *waiting) end(why string) {
 	}
 }
 
-func setup(_ context.Context, host plugin.Host) error {
+func setup(ctx context.Context, host plugin.Host) error {
 	a := &agent{host: host, name: host.Info().Agent, board: plugin.Shared[board](host.Bus()), waits: map[*waiting]bool{}}
 	if a.name == "" {
 		a.board.serve(host)
@@ -69,6 +69,11 @@ func setup(_ context.Context, host plugin.Host) error {
 	host.AddTool(a.jobTool())
 	host.AddVariant(a.backgroundVariant())
 	host.BeforeCall(a.guard)
+	plugin.Mail.Listen(ctx, host.Bus(), func(name string) {
+		if name == a.name {
+			a.endWaits()
+		}
+	})
 	host.OnEvent(func(event protocol.Record) {
 		if queues, ok := event.(*protocol.QueueUpdate); ok {
 			a.steer(len(queues.Steering) > 0)
@@ -91,7 +96,7 @@ func (w waitArguments) Validate() error {
 }
 
 const (
-	steeredNote     = "The wait ended early, because the user has sent a message."
+	steeredNote     = "The wait ended early, because a message has come."
 	interruptedNote = "The user interrupted the wait. Check now on what you were waiting for and go on, or say why you must wait again."
 )
 
@@ -159,11 +164,17 @@ func (a *agent) finish(w *waiting) string {
 
 func (a *agent) steer(queued bool) {
 	a.mu.Lock()
-	defer a.mu.Unlock()
 	a.steered = queued
+	a.mu.Unlock()
+	if queued {
+		a.endWaits()
+	}
+}
+
+func (a *agent) endWaits() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	for w := range a.waits {
-		if queued {
-			w.end(steeredNote)
-		}
+		w.end(steeredNote)
 	}
 }

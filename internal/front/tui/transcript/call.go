@@ -35,16 +35,18 @@ type call struct {
 	// body is what a plugin drew, or is drawing, for bodyFor.
 	body    []string
 	bodyFor Look
+	// bodyStale says that the result has changed since.
+	bodyStale bool
 }
 
 func (c *call) draw(it *item, look Look) []string {
 	look.Expanded = look.Expanded != it.toggled
 	inner := look.Screen.Narrower(2)
-	if c.state == succeeded && c.bodyFor != look {
+	if hasDetails := len(c.result.Details) > len("{}"); (c.state == succeeded || hasDetails) && (c.bodyFor != look || c.bodyStale) {
 		c.askPlugin(it, look, inner)
 	}
 	body := c.body
-	if body == nil || c.bodyFor != look {
+	if body == nil || c.bodyFor != look || c.bodyStale {
 		body = c.output(look, inner)
 	}
 	return slices.Concat(c.heading(look, it.owner.helpers.ToolTitle(c.name)), term.Indent("  ", body))
@@ -54,15 +56,15 @@ func (c *call) askPlugin(it *item, look Look, inner term.Screen) {
 	if c.bodyFor.Screen.Width > look.Screen.Width {
 		c.body = nil // otherwise the old lines stay until the new ones come
 	}
-	c.bodyFor = look
-	view := plugin.ToolView{Name: c.name, Args: c.args, Result: c.result, Expanded: look.Expanded}
-	it.live = it.owner.helpers.RenderTool(view, inner, func(lines []string) {
-		if c.bodyFor == look {
-			c.body, it.live = lines, false
+	c.bodyFor, c.bodyStale = look, false
+	view, state := plugin.ToolView{Name: c.name, Args: c.args, Result: c.result, Expanded: look.Expanded}, c.state
+	asked := it.owner.helpers.RenderTool(view, inner, func(lines []string) {
+		if c.bodyFor == look && c.state == state {
+			c.body, it.live = lines, state == pending
 			it.changed()
 		}
 	})
-	if !it.live {
+	if it.live = asked || state == pending; !asked {
 		c.body = nil
 	}
 }
@@ -79,7 +81,7 @@ func (c *call) heading(look Look, title string) []string {
 	}
 	name := term.OneLine(cmp.Or(title, c.name))
 	head := t.Fg(role, sign) + " " + theme.Bold(t.Fg(role, name)) + " "
-	subject, detail := describe(c.name, c.args)
+	subject, detail := tool.Describe(c.name, c.args)
 	switch {
 	case title != "":
 		subject, detail = "", ""

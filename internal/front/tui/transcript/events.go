@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"archimedes/internal/llm"
@@ -89,7 +90,7 @@ func (t *Transcript) Apply(event protocol.Record) {
 	case *protocol.Warning:
 		t.Note(protocol.SeverityWarning, e.Message)
 	case *protocol.PluginError:
-		t.Note(protocol.SeverityError, e.Path+": "+e.Error)
+		t.Note(protocol.SeverityError, strings.TrimPrefix(e.Path, "builtin:")+": "+e.Error)
 	}
 }
 
@@ -238,7 +239,7 @@ func (t *Transcript) update(it *item, state callState, result tool.Result) {
 		return
 	}
 	if c := it.block.(*call); c.state == pending {
-		c.state, c.result, it.live = state, result, state == pending
+		c.state, c.result, c.bodyStale, it.live = state, result, true, state == pending
 		it.changed()
 	}
 }

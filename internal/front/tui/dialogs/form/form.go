@@ -28,8 +28,9 @@ type form struct {
 	text  passage
 }
 
-// New returns the dialog. The caller opens it, and closes it when done is called.
-func New(app ui.App, asked protocol.Form, done func(protocol.Answers)) ui.Dialog {
+// New returns the dialog. The caller opens it, and closes it when done is called. sinceAnswer is the time since
+// the person answered the form before.
+func New(app ui.App, asked protocol.Form, sinceAnswer time.Duration, done func(protocol.Answers)) ui.Dialog {
 	if len(asked.Questions) == 0 {
 		asked.Questions = []protocol.Question{{Kind: protocol.Select, Title: "This form has no question."}}
 	}
@@ -37,6 +38,10 @@ func New(app ui.App, asked protocol.Form, done func(protocol.Answers)) ui.Dialog
 	for _, question := range asked.Questions {
 		f.fields = append(f.fields, newField(question))
 		f.guard.Discard = f.guard.Discard || question.Kind == protocol.Secret
+	}
+	// Someone who has just agreed expects the prompt for a password, and would lose its first letters to the guard.
+	if asked.Questions[0].Kind == protocol.Secret && sinceAnswer < 2*time.Second {
+		f.guard = nil
 	}
 	return f
 }
@@ -52,7 +57,7 @@ func (f *form) tabs() int {
 
 func (f *form) Key(key keys.Key) {
 	switch bindings := f.app.Keys(); {
-	case f.guard.Takes(key.Text):
+	case f.guard.Takes(key):
 	case f.text.scrolls() && bindings.Is(key, keys.SelectPageUp):
 		f.text.top -= f.text.page
 	case f.text.scrolls() && bindings.Is(key, keys.SelectPageDown):
@@ -70,7 +75,7 @@ func (f *form) Key(key keys.Key) {
 }
 
 func (f *form) Paste(text string) {
-	if !f.guard.Takes(text) && !f.reviewing() {
+	if !f.guard.Takes(keys.Key{Text: text}) && !f.reviewing() {
 		f.fields[f.at].Paste(text)
 	}
 }

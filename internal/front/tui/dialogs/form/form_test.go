@@ -29,7 +29,7 @@ type desk struct {
 func openForm(questions ...protocol.Question) *desk {
 	d := &desk{jobs: make(chan func(), 1)}
 	asked := protocol.Form{Asker: protocol.Asker{Plugin: "sudo", Agent: "scout"}, Questions: questions}
-	d.Dialog = New(d, asked, func(answers protocol.Answers) { d.answers = &answers })
+	d.Dialog = New(d, asked, time.Hour, func(answers protocol.Answers) { d.answers = &answers })
 	return d
 }
 
@@ -103,7 +103,11 @@ func TestTypingThatGoesOnDoesNotAnswerAFormAndIsNotLost(t *testing.T) {
 			}
 			assert.Nil(t, d.answers)
 			assert.Contains(t, d.text(80, 20), "keys count after a pause")
-			d.wait(time.Second).press("enter")
+			if d.wait(time.Second); kept != "" {
+				d.press("m o r e enter")
+				assert.Nil(t, d.answers, "they only paused")
+			}
+			d.press("enter")
 			assert.Equal(t, &protocol.Answers{Answers: []protocol.Answer{{}}}, d.answers, "no consent and no text")
 			assert.Equal(t, kept, d.draft)
 		})

@@ -52,14 +52,15 @@ func drawQuestion(question protocol.Question, s term.Screen) (lines []string, fo
 		code, marked := drawCode(question.Code, s.Narrower(2))
 		focus = len(lines) + 1 + marked
 		lines = append(append(lines, ""), term.Indent(s.Theme.Fg(theme.BorderMuted, "│ "), code)...)
-		if question.Detail != "" {
-			lines = append(lines, "")
-		}
 	}
-	if question.Detail != "" {
-		lines = append(lines, markdown.Render(question.Detail, s, markdown.Style{})...)
+	if question.Detail == "" {
+		return lines, focus
 	}
-	return lines, focus
+	detail := markdown.Render(question.Detail, s, markdown.Style{})
+	if len(question.Code) > 0 || strings.Contains(question.Detail, "\n") {
+		lines = append(lines, "")
+	}
+	return append(lines, detail...), focus
 }
 
 // drawCode breaks lines at the edge, not between words, so that no character goes unseen.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/term/keys"
 )
 
 // pause is longer than the gaps within typing, and shorter than reading a question takes.
@@ -18,6 +19,8 @@ type Guard struct {
 	lastKey time.Time
 	lifted  bool
 	typed   strings.Builder
+	// wary is set while the last keys were text, since someone who only paused may end it with Enter.
+	wary bool
 	// Discard drops what was typed, where it may be the start of a secret. Otherwise it goes to the editor.
 	Discard bool
 }
@@ -46,11 +49,19 @@ func (g *Guard) watch() {
 // Holding reports whether keys are still held back.
 func (g *Guard) Holding() bool { return g != nil && !g.lifted }
 
-// Takes reports whether the guard keeps a key or a paste, which has that text, from the dialog.
-func (g *Guard) Takes(text string) bool {
-	if g.Holding() {
-		g.typed.WriteString(text)
-		g.lastKey = time.Now()
+// Wary reports whether the next Enter is held back too.
+func (g *Guard) Wary() bool { return g != nil && g.wary }
+
+// Takes reports whether the guard keeps a key, or a paste given as one, from the dialog.
+func (g *Guard) Takes(key keys.Key) bool {
+	switch {
+	case g.Holding():
+		g.typed.WriteString(key.Text)
+		g.lastKey, g.wary = time.Now(), g.wary || key.Text != "" && !g.Discard
+		return true
+	case !g.Wary():
+		return false
 	}
-	return g.Holding()
+	g.wary = key.Text != ""
+	return key.Name == "enter"
 }

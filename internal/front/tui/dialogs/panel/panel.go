@@ -46,6 +46,8 @@ func (c Chrome) Around(s term.Screen, content term.Frame) term.Frame {
 	}
 	if c.Guard.Holding() {
 		box.Foot = t.Fg(theme.Dim, "keys count after a pause")
+	} else if c.Guard.Wary() {
+		box.Foot = t.Fg(theme.Warning, "you were typing: enter counts the second time")
 	}
 	content.Add(term.Frame{Lines: overflow})
 	frame := box.Around(s, content)

@@ -95,7 +95,7 @@ func (p *Picker[T]) Key(key keys.Key) {
 		if p.Close(); p.Left != nil {
 			p.Left()
 		}
-	case p.Guard.Takes(key.Text):
+	case p.Guard.Takes(key):
 	case bindings.Is(key, keys.SelectConfirm):
 		p.OnSelected(p.Choose)()
 	case at >= 0:
@@ -107,7 +107,7 @@ func (p *Picker[T]) Key(key keys.Key) {
 
 // Paste implements ui.Dialog.
 func (p *Picker[T]) Paste(text string) {
-	if p.Guard.Takes(text) {
+	if p.Guard.Takes(keys.Key{Text: text}) {
 		return
 	}
 	if p.List.Paste(text); p.Moved != nil {

@@ -1,4 +1,4 @@
-package transcript
+package tool
 
 import (
 	"cmp"
@@ -10,8 +10,8 @@ import (
 	"archimedes/internal/jsonx"
 )
 
-// describe puts a call's arguments into words: what it acts on, and the lesser details.
-func describe(name string, raw jsonx.Value) (subject, detail string) {
+// Describe puts a call's arguments into words: what it acts on, and the lesser details.
+func Describe(name string, raw jsonx.Value) (subject, detail string) {
 	var args map[string]any
 	if jsonx.Unmarshal(raw, &args) != nil {
 		return "", ""
@@ -35,6 +35,11 @@ func describe(name string, raw jsonx.Value) (subject, detail string) {
 			subject = take(key)
 		}
 	}
+	for _, key := range slices.Sorted(maps.Keys(args)) {
+		if subject == "" {
+			subject = headline(args[key])
+		}
+	}
 	var details []string
 	for _, key := range slices.Sorted(maps.Keys(args)) {
 		if value := inWords(args[key]); value != "" {
@@ -44,6 +49,20 @@ func describe(name string, raw jsonx.Value) (subject, detail string) {
 	return subject, strings.Join(details, ", ")
 }
 
+// headline returns what the first of a list of tasks, questions or the like is about, or "".
+func headline(value any) string {
+	items, _ := value.([]any)
+	if len(items) == 0 {
+		return ""
+	}
+	first, _ := items[0].(map[string]any)
+	text := cmp.Or(inWords(first["task"]), inWords(first["question"]), inWords(first["content"]))
+	if text != "" && len(items) > 1 {
+		text += fmt.Sprintf(", and %d more", len(items)-1)
+	}
+	return text
+}
+
 func inWords(value any) string {
 	switch value := value.(type) {
 	case nil:
@@ -51,9 +70,16 @@ func inWords(value any) string {
 	case string:
 		return value
 	case []any:
-		return plural(len(value), "item")
+		return counted(len(value), "item")
 	case map[string]any:
-		return plural(len(value), "field")
+		return counted(len(value), "field")
 	}
 	return string(jsonx.MustMarshal(value))
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"archimedes/internal/config"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/session"
+)
+
+func (h *host) Spawn(spec plugin.Child) (protocol.Conn, error) {
+	e := h.engine
+	spec.WorkDir = e.services.Env.Abs(h.stay.workDir, spec.WorkDir)
+	opts, err := h.childOptions(spec)
+	if err != nil {
+		return nil, err
+	}
+	s, err := childSession(spec)
+	if err != nil {
+		return nil, err
+	}
+	child := newEngine(e.services, opts, e.lineage.descend(spec), s)
+	c := &childConn{Conn: child.Connect(false), ended: make(chan struct{})}
+	child.Start()
+	e.children.Add(1)
+	var ctx context.Context
+	ctx, c.end = context.WithCancel(h.stay.ctx)
+	shutDown := func() {
+		<-ctx.Done()
+		if err := child.Close(); err != nil {
+			e.lineage.root.warn(err.Error())
+		}
+		e.children.Add(-1)
+		close(c.ended)
+	}
+	if !e.spawn(h.stay, shutDown) {
+		shutDown()
+		return nil, plugin.ErrGone
+	}
+	return c, nil
+}
+
+func (h *host) childOptions(spec plugin.Child) (Options, error) {
+	picked, err := h.pick(spec.Model)
+	now := h.engine.now()
+	opts := now.opts
+	opts.Model, opts.Thinking, opts.Store = picked.Model, cmp.Or(picked.Thinking, spec.Thinking, now.wanted), nil
+	if h.Offers("read") {
+		opts.Tools = opts.Tools.withLookups(spec.Tools)
+	}
+	if spec.WorkDir == h.stay.workDir || spec.Copy != "" {
+		opts.Trust = trustOf(h.stay.trusted)
+	} else if opts.Trust == config.Trusted {
+		opts.Trust = config.Undecided // the user vouched for their project, not for one that a model names
+	}
+	return opts, err
+}
+
+func childSession(spec plugin.Child) (*session.Session, error) {
+	if spec.SessionFile != "" {
+		return session.Resume(spec.SessionFile, spec.WorkDir, true)
+	}
+	s := session.New(session.Spec{WorkDir: spec.WorkDir})
+	for _, message := range spec.History {
+		_ = s.Append(session.MessageEntry(message)) // in memory, nothing can fail
+	}
+	return s, nil
+}
+
+func (l lineage) descend(spec plugin.Child) lineage {
+	l.name, l.depth = strings.TrimPrefix(l.name+"/"+spec.Name, "/"), l.depth+1
+	l.spec, l.copy = spec, cmp.Or(spec.Copy, l.copy)
+	if spec.Tools != nil {
+		l.toolLimits = append([][]string{spec.Tools}, l.toolLimits...)
+	}
+	return l
+}
+
+// childConn ends its engine when it is closed.
+type childConn struct {
+	protocol.Conn
+	end   context.CancelFunc
+	ended chan struct{}
+}
+
+func (c *childConn) Close() {
+	c.end()
+	<-c.ended
+}

@@ -1,0 +1,168 @@
+package subagent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/subagent/status"
+	"archimedes/internal/protocol"
+	"archimedes/internal/tool"
+)
+
+const controlName = "subagent_fleet"
+
+type control struct {
+	Action  string `json:"action" enum:"list,steer,follow_up,stop,result"`
+	Target  string `json:"target,omitzero" alias:"id,runId,number" jsonschema:"A number or a run id"`
+	Message string `json:"message,omitzero"`
+	Wait    bool   `json:"wait,omitzero" jsonschema:"With result: until it has ended"`
+}
+
+func (m *member) controlTool() tool.Tool {
+	return tool.Define(tool.Tool{
+		Tool: llm.Tool{
+			Name:        controlName,
+			Description: "Manage your subagents. steer reaches one at its next step, follow_up when it is done; either restarts one that has ended.",
+		},
+		Effect: tool.Delegates, Usable: m.hasFleet,
+	}, func(ctx context.Context, _ tool.Call, args control) (tool.Result, error) {
+		text, err := m.obey(ctx, args, false)
+		return tool.Text(text), err
+	})
+}
+
+func (m *member) hasFleet() bool {
+	if m.mayDelegate() {
+		return true
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.visible()) > 0
+}
+
+// obey carries out an order of the agent's, or of the person's, and says what came of it.
+func (m *member) obey(ctx context.Context, order control, fromPerson bool) (string, error) {
+	m.mu.Lock()
+	all := listing(m.visible())
+	r, err := m.find(order.Target)
+	m.mu.Unlock()
+	switch {
+	case order.Action == "list":
+		return all, nil
+	case err != nil:
+		return "", err
+	case order.Action == "steer":
+		return m.message(ctx, r, order.Message, protocol.AsSteer, fromPerson)
+	case order.Action == "follow_up":
+		return m.message(ctx, r, order.Message, protocol.AsFollowUp, fromPerson)
+	}
+
+	m.mu.Lock()
+	s := r.stint
+	m.mu.Unlock()
+	if s != nil && (order.Action == "stop" || order.Wait) {
+		if order.Action == "stop" {
+			s.stop(map[bool]error{true: errByPerson, false: errByAgent}[fromPerson])
+		}
+		select {
+		case <-s.ended:
+		case <-ctx.Done():
+			return "", errors.New("the wait was aborted")
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// Its owner is still owed the news if someone else has read it.
+	if reported := r.reported; fromPerson || r.parent != m.self {
+		defer func() { r.reported = reported }()
+	}
+	return outcomes([]*run{r}), nil
+}
+
+func (m *member) message(ctx context.Context, r *run, text string, delivery protocol.Delivery, fromPerson bool) (string, error) {
+	var notice *batch
+	if !fromPerson {
+		notice = &batch{owner: m}
+	}
+	for {
+		m.mu.Lock()
+		restarts := r.stint == nil
+		send, err := m.tell(r, text, delivery, notice)
+		m.mu.Unlock()
+		if closing, ok := errors.AsType[errClosing](err); ok {
+			select {
+			case <-closing.ended:
+				continue
+			case <-ctx.Done():
+			}
+		}
+		if err != nil {
+			return "", err
+		}
+		if send(); restarts && !fromPerson {
+			return r.Name() + " is started again. You will be sent its result.", nil
+		}
+		return "Sent to " + r.Name() + ".", nil
+	}
+}
+
+// serveClients gives the person the fleet: by actions for a client that draws it, and by a command for any.
+func (m *member) serveClients() {
+	for _, action := range []string{"steer", "follow_up", "stop", "result", "watch", "unwatch"} {
+		m.host.AddAction(action, func(ctx context.Context, data jsonx.Value) (any, error) {
+			var order status.Order
+			if err := jsonx.Unmarshal(data, &order); err != nil {
+				return nil, err
+			}
+			if strings.HasSuffix(action, "watch") {
+				return nil, m.watch(order.Target, action == "watch")
+			}
+			return m.obey(ctx, control{Action: action, Target: order.Target, Message: order.Message}, true)
+		})
+	}
+	m.host.AddCommand(plugin.Command{Name: "fleet", Description: "[steer|follow_up|stop|result NUMBER [message]] · List or direct the subagents", Run: m.command})
+}
+
+func (m *member) command(ctx context.Context, arguments string) error {
+	action, rest, _ := strings.Cut(arguments, " ")
+	target, message, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	switch action = strings.ToLower(action); action {
+	case "":
+		action = "list"
+	case "list", "steer", "follow_up", "stop", "result":
+	default:
+		return fmt.Errorf("/fleet knows list, steer, follow_up, stop and result, not %q", action)
+	}
+	text, err := m.obey(ctx, control{Action: action, Target: target, Message: message}, true)
+	if err == nil {
+		m.host.Notify(protocol.SeverityInfo, text)
+	}
+	return err
+}
+
+func (m *member) watch(target string, on bool) error {
+	m.mu.Lock()
+	r, err := m.find(target)
+	m.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	var stored []*llm.Message
+	if on {
+		stored = m.history(r)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r.transcript.feed = nil; on && !r.Kept {
+		return fmt.Errorf("%s was started with fleetInspector off, so it has no transcript", r.Name())
+	} else if on {
+		r.transcript.watch(r.Number, stored)
+		m.wake()
+	}
+	return nil
+}

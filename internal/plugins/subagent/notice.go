@@ -1,0 +1,87 @@
+package subagent
+
+import (
+	"slices"
+	"time"
+
+	"archimedes/internal/llm"
+	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+)
+
+// gatherTime is how long the news of one batch waits for that of others, so that the model is woken once for them.
+const gatherTime = 200 * time.Millisecond
+
+// batch is the runs of one call, of whose ends their owner is told together. A nil batch tells nobody.
+// The fleet's mu guards it.
+type batch struct {
+	owner *member
+	runs  []*run
+	live  int
+	// silent says that they were stopped with their owner, which has no wish to be woken by that.
+	silent bool
+}
+
+func (b *batch) add(r *run) {
+	if b == nil {
+		return
+	}
+	if s := b.owner.stint; s != nil && b.runs == nil {
+		s.awaited++
+	}
+	b.runs = append(b.runs, r)
+	b.live++
+}
+
+func (b *batch) cancel() {
+	if b != nil {
+		b.silent = true
+	}
+}
+
+func (b *batch) ended() {
+	if b == nil {
+		return
+	}
+	if b.live--; b.live > 0 || b.silent {
+		return
+	}
+	b.owner.due = append(b.owner.due, b.runs...)
+	time.AfterFunc(gatherTime, b.owner.deliver)
+}
+
+// deliver runs once for each batch, and tells of all runs that are due and that the agent has not asked after.
+func (m *member) deliver() {
+	m.mu.Lock()
+	due := slices.DeleteFunc(m.due, func(r *run) bool { return r.reported || r.stint != nil })
+	m.due = nil
+	send := func() {}
+	if text := outcomes(due); m.self != nil {
+		send = m.deliverToChild(text)
+	} else if text != "" {
+		send = func() {
+			message := &llm.Message{Role: llm.RoleCustom, CustomType: "subagent-result", Display: true, Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now()}
+			if m.host.Send(message, protocol.AsSteer) == nil {
+				plugin.Mail.Publish(m.host.Bus(), "")
+			}
+		}
+	}
+	m.mu.Unlock()
+	send()
+}
+
+// deliverToChild needs mu.
+func (m *member) deliverToChild(text string) (send func()) {
+	s := m.stint
+	if s.closing {
+		return func() {}
+	}
+	if s.awaited--; text != "" {
+		send, _ = m.tell(m.self, text, protocol.AsSteer, nil) // it is live and open
+		return send
+	}
+	if conn := s.conn; conn != nil {
+		return func() { conn.Send("", &protocol.GetState{}) } // any response has its driver look again at whether it is done
+	}
+	return func() {}
+}

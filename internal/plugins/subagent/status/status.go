@@ -1,0 +1,144 @@
+// Package status is what the fleet tells its views, and what sessions keep of it.
+package status
+
+import (
+	"fmt"
+
+	"archimedes/internal/llm"
+	"archimedes/internal/protocol"
+)
+
+// ID is the plugin's.
+const ID = "subagent"
+
+// Phase is where a run stands.
+type Phase string
+
+// A run is live in the first two. From any other, a follow-up queues it again.
+const (
+	Queued    Phase = "queued"
+	Running   Phase = "running"
+	Completed Phase = "completed"
+	Failed    Phase = "failed"
+	Stopped   Phase = "stopped"
+	// Interrupted is a run whose session was left, or whose program died.
+	Interrupted Phase = "interrupted"
+)
+
+// Live reports whether the run has yet to end.
+func (p Phase) Live() bool { return p == Queued || p == Running }
+
+// Fleet is the published state.
+type Fleet struct {
+	// Runs has each run after its parent, and its texts cut short.
+	Runs []Run `json:"runs"`
+}
+
+// Run is one subagent. Its members' names are those that sessions of the suite have always had.
+type Run struct {
+	Number int    `json:"number"`
+	ID     string `json:"runId"`
+	// Parent is a number, and 0 for the root agent, whose children have the Depth 1.
+	Parent int    `json:"parent,omitzero"`
+	Depth  int    `json:"depth"`
+	Agent  string `json:"agent"`
+	Task   string `json:"task"`
+	Model  string `json:"model,omitzero"`
+
+	Phase Phase `json:"status"`
+	// ExitCode is 0 once it has completed, 1 if it ended otherwise, and -1 while it is live.
+	ExitCode int `json:"exitCode"`
+	// Since is when it last started to run, in Unix milliseconds.
+	Since   int64   `json:"since,omitzero"`
+	Usage   Usage   `json:"usage"`
+	Summary Summary `json:"progressSummary"`
+	// Calls are the last few.
+	Calls  []Call `json:"toolCalls,omitzero"`
+	Output string `json:"finalOutput,omitzero"`
+	Error  string `json:"error,omitzero"`
+	// Branch and Changes are the outcome of work in a worktree.
+	Branch  string `json:"branch,omitzero"`
+	Changes string `json:"changes,omitzero"`
+}
+
+// Name is how people and models know a run.
+func (r Run) Name() string { return fmt.Sprintf("%s #%d", r.Agent, r.Number) }
+
+// Usage covers a run and all its descendants, but for Turns.
+type Usage struct {
+	Input      int     `json:"input"`
+	Output     int     `json:"output"`
+	CacheRead  int     `json:"cacheRead"`
+	CacheWrite int     `json:"cacheWrite"`
+	Cost       float64 `json:"cost"`
+	Turns      int     `json:"turns"`
+}
+
+// Add counts a request in.
+func (u *Usage) Add(spent llm.Usage) {
+	u.Input, u.Output, u.Cost = u.Input+spent.Input, u.Output+spent.Output, u.Cost+spent.Cost.Total
+	u.CacheRead, u.CacheWrite = u.CacheRead+spent.CacheRead, u.CacheWrite+spent.CacheWrite
+}
+
+// Tokens is everything read and written.
+func (u Usage) Tokens() int { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
+
+// Summary counts a run's own work. DurationMs leaves out the time from Since while it runs.
+type Summary struct {
+	ToolCount  int   `json:"toolCount"`
+	DurationMs int64 `json:"durationMs"`
+}
+
+// Call is a use of a tool by a run.
+type Call struct {
+	ID      string `json:"-"`
+	Name    string `json:"name"`
+	Preview string `json:"argsPreview"`
+	Running bool   `json:"running,omitzero"`
+	Failed  bool   `json:"error,omitzero"`
+}
+
+// Details are those of a call of the subagent tool.
+type Details struct {
+	// Mode is "single" or "parallel".
+	Mode    string `json:"mode"`
+	Async   bool   `json:"async,omitzero"`
+	Results []Run  `json:"results"`
+}
+
+// Order is the data of the actions steer, follow_up, stop, watch and unwatch.
+type Order struct {
+	// Target is a number or a run's id.
+	Target  string `json:"target"`
+	Message string `json:"message,omitzero"`
+}
+
+// Feed is news of a watched run. One that starts Anew holds its whole transcript so far.
+type Feed struct {
+	Number int     `json:"number"`
+	Anew   bool    `json:"anew,omitzero"`
+	Pieces []Piece `json:"pieces"`
+}
+
+// Piece is one step of a transcript. One member is set.
+type Piece struct {
+	Message  *llm.Message         `json:"message,omitzero"`
+	Delta    *llm.Delta           `json:"delta,omitzero"`
+	Progress *protocol.ToolUpdate `json:"progress,omitzero"`
+	Result   *protocol.ToolEnd    `json:"result,omitzero"`
+}
+
+// Events returns the piece as the agent's own clients would have had it.
+func (p Piece) Events() []protocol.Record {
+	switch {
+	case p.Delta != nil:
+		return []protocol.Record{&protocol.MessageUpdate{Delta: *p.Delta}}
+	case p.Progress != nil:
+		return []protocol.Record{p.Progress}
+	case p.Result != nil:
+		return []protocol.Record{p.Result}
+	case p.Message.Failed():
+		return []protocol.Record{&protocol.MessageEnd{Message: p.Message}, &protocol.AgentEnd{Messages: []*llm.Message{p.Message}}}
+	}
+	return []protocol.Record{&protocol.MessageEnd{Message: p.Message}}
+}

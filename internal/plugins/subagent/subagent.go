@@ -1,0 +1,82 @@
+// Package subagent lets an agent delegate to others, and the person watch, steer and stop them.
+package subagent
+
+import (
+	"context"
+	"sync/atomic"
+
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/subagent/status"
+	"archimedes/internal/plugins/subagent/view"
+	"archimedes/internal/protocol"
+)
+
+// New returns the plugin.
+func New() plugin.Plugin {
+	return plugin.Plugin{
+		ID:          status.ID,
+		Key:         "subagent",
+		Description: "Delegates work to a fleet of other agents",
+		Settings: []plugin.Field{
+			{Key: "fleetInspector", Default: true, Help: "Keep subagents' transcripts, for /fleet-inspect and for follow-ups"},
+			{Key: "fleetWidget", Default: true, Help: "Show the subagents that are at work below the editor"},
+			{Key: "fleetWidgetMaxRows", Default: 6, Min: 1, Max: 20, Clamps: true, Help: "The most rows of that widget"},
+			{Key: "maxDelegationDepth", Default: 5, Max: 100, Help: "The deepest subagent that may delegate; 0 leaves it to the root"},
+			{Key: "depthGrantCeiling", Default: 10, Max: 100, Help: "The highest such cap that you can be asked to grant"},
+			{Key: "maxRunning", Default: 8, Min: 1, Max: 10_000, Help: "Subagents that work at once; the rest queue"},
+			{Key: "maxSubagents", Default: 100, Min: 1, Help: "Subagents that may start before you are asked"},
+			{Key: "maxDollars", Default: 20, Help: "Dollars that subagents may spend before you are asked; 0 is no cap"},
+		},
+		Setup: setup,
+		View:  view.Start,
+	}
+}
+
+// current holds the fleet of the session that the root agent is in.
+type current struct{ atomic.Pointer[fleet] }
+
+// member is the plugin in one agent of a fleet.
+type member struct {
+	*fleet
+	host plugin.Host
+	// self and its stint are nil at the root.
+	self  *run
+	stint *stint
+	// due holds the ended runs of which the agent is about to be told. The fleet's mu guards it.
+	due []*run
+}
+
+func setup(ctx context.Context, host plugin.Host) error {
+	shared, info := plugin.Shared[current](host.Bus()), host.Info()
+	m := &member{host: host}
+	if info.Depth == 0 {
+		m.fleet = openFleet(ctx, m)
+		shared.Store(m.fleet)
+		m.serveClients()
+		host.OnEvent(func(event protocol.Record) {
+			if settled, ok := event.(*protocol.AgentSettled); ok && settled.Aborted {
+				m.stopAll(errAborted)
+			}
+		})
+	} else if m.fleet = shared.Load(); m.fleet == nil || !m.join(info.Agent) {
+		return nil // another plugin's child
+	}
+	host.AddTool(m.delegateTool())
+	host.AddTool(m.controlTool())
+	if m.self != nil {
+		host.AddTool(m.grantTool())
+		host.AddTool(m.exceptionTool())
+		host.BeforeCall(m.guardBudget)
+	}
+	return nil
+}
+
+// join ties a child's plugin to the run that started it.
+func (m *member) join(path string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.self = m.byPath[path]; m.self != nil {
+		m.stint = m.self.stint
+	}
+	return m.self != nil
+}

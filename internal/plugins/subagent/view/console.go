@@ -1,0 +1,187 @@
+package view
+
+import (
+	"slices"
+	"strconv"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/subagent/status"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+	"archimedes/internal/term/editor"
+	"archimedes/internal/term/keys"
+	"archimedes/internal/term/list"
+	"archimedes/internal/term/theme"
+)
+
+// console is the panel that lists the runs, or the inspector of one. Both have the keys that direct a run.
+type console struct {
+	*display
+	overlay plugin.Overlay
+	keys    *keys.Map
+	list    list.List[row]
+	// replay is the overlay while the run with the number watched is inspected. fromPanel says where Esc leads then.
+	replay    plugin.Replay
+	watched   int
+	fromPanel bool
+	// message is nil unless the person is writing one, to be sent to a run by an action.
+	message *editor.Editor
+	action  string
+	to      row
+}
+
+// open shows the inspector of a run, or for 0 the panel.
+func (d *display) open(number int) {
+	d.console = &console{display: d, keys: keys.Default(false)}
+	c := d.console
+	c.list.Empty = "No subagent has been started."
+	c.list.Describe = func(r row, t *theme.Theme) list.Row {
+		return list.Row{Lead: r.lead(t) + "  ", Label: r.Task, Color: theme.Muted, Tail: t.Fg(theme.Dim, r.figures(c.screen.Width))}
+	}
+	c.list.SetItems(d.rows)
+	c.list.MoveTo(len(d.rows))
+	c.list.Select(func(r row) bool { return r.Number == number || number == 0 && r.Phase.Live() })
+	c.watch(number)
+	d.draw()
+}
+
+func (c *console) act(action string, number int, message string) {
+	c.terminal.Act(action, jsonx.MustMarshal(status.Order{Target: strconv.Itoa(number), Message: message}))
+}
+
+func (c *console) watch(number int) {
+	if c.watched != 0 {
+		c.act("unwatch", c.watched, "")
+	}
+	if c.watched, c.replay = number, nil; number == 0 {
+		c.overlay = c.terminal.OpenOverlay(c.key)
+		return
+	}
+	c.replay = c.terminal.OpenReplay(c.key)
+	c.overlay = c.replay
+	c.act("watch", number, "")
+}
+
+func (c *console) feed(feed status.Feed) {
+	if feed.Number != c.watched {
+		return
+	}
+	if feed.Anew {
+		c.replay.Clear()
+	}
+	var events []protocol.Record
+	for _, piece := range feed.Pieces {
+		events = append(events, piece.Events()...)
+	}
+	c.replay.Show(events)
+}
+
+func (c *console) key(key keys.Key) {
+	if c.console != c {
+		return
+	}
+	selected, chosen := c.list.Selected()
+	switch name := key.Name; {
+	case c.message != nil:
+		c.write(key)
+	case (name == "escape" || name == "q" || name == "ctrl+c") && c.replay != nil && c.fromPanel:
+		c.watch(0)
+	case name == "escape" || name == "q" || name == "ctrl+c":
+		if c.overlay.Close(); c.watched != 0 {
+			c.act("unwatch", c.watched, "")
+		}
+		c.display.console = nil
+	case !chosen:
+	case name == "s" || name == "f":
+		c.message, c.action, c.to = editor.New(), map[string]string{"s": "steer", "f": "follow_up"}[name], selected
+		c.message.SingleLine = true
+	case name == "x":
+		c.act("stop", selected.Number, "")
+	case c.replay != nil:
+	case (name == "enter" || name == "i") && c.inspects():
+		c.fromPanel = true
+		c.watch(selected.Number)
+	default:
+		c.list.Key(c.keys, key)
+	}
+	c.display.draw()
+}
+
+func (c *console) write(key keys.Key) {
+	switch key.Name {
+	case "enter":
+		if c.message.Empty() {
+			return
+		}
+		c.act(c.action, c.to.Number, c.message.Text())
+		c.message = nil
+	case "escape", "ctrl+c":
+		c.message = nil
+	default:
+		c.message.Key(c.keys, key)
+	}
+}
+
+func (c *console) draw() {
+	before, _ := c.list.Selected()
+	c.list.SetItems(c.rows)
+	c.list.Select(func(r row) bool { return r.Number == before.Number })
+	selected, chosen := c.list.Selected()
+
+	t, inner := c.screen.Theme, c.screen.Narrower(term.BoxMargin)
+	box := term.Box{Border: term.Rounded(), Color: theme.Border, Title: theme.Bold(t.Fg(theme.Accent, "Fleet"))}
+	var content term.Frame
+	if c.replay != nil {
+		box.Note = t.Fg(theme.Dim, term.OneLine(selected.Model+" · run "+selected.ID))
+		content.Lines = []string{row{Run: selected.Run}.line(t.Fg(theme.Muted, term.OneLine(selected.Task)), inner)}
+	} else {
+		inner.Height = max(inner.Height/2-6, 1)
+		if content = c.list.View(inner); chosen {
+			box.Note = t.Fg(theme.Dim, totals(c.rows))
+			content.Lines = slices.Concat(content.Lines, []string{""}, lately(selected.Run, inner))
+		}
+	}
+	if c.message != nil {
+		content.Add(c.drawMessage(inner))
+	}
+	box.Foot = term.Hints(inner.Narrower(2), c.hints(selected, chosen)...)
+	c.overlay.Draw(box.Around(c.screen, content))
+}
+
+// lately is always three lines, so that the panel keeps its height.
+func lately(r status.Run, s term.Screen) []string {
+	lines := []string{s.Theme.Fg(theme.Dim, term.OneLine(r.Model+" · run "+r.ID))}
+	for _, call := range r.Calls {
+		lines = append(lines, callLine(call, s.Theme))
+	}
+	if _, role := look(r.Phase); r.Error != "" {
+		lines = append(lines, s.Theme.Fg(role, term.OneLine(r.Error)))
+	}
+	lines = slices.Delete(lines, 1, max(len(lines)-2, 1))
+	return append(lines, make([]string, 3-len(lines))...)
+}
+
+func (c *console) drawMessage(s term.Screen) term.Frame {
+	label := map[string]string{"steer": "Steer #", "follow_up": "Follow up #"}[c.action] + strconv.Itoa(c.to.Number) + " › "
+	field := c.message.View(term.Screen{Width: max(s.Width-term.Width(label), 1), Height: 1, Theme: s.Theme})
+	if field.Lines[0] = s.Theme.Fg(theme.Accent, label) + field.Lines[0]; field.Caret != nil {
+		field.Caret.X += term.Width(label)
+	}
+	return field
+}
+
+func (c *console) hints(selected row, chosen bool) (hints []string) {
+	if c.message != nil {
+		return []string{"enter", "send", "esc", "cancel"}
+	}
+	if chosen && selected.Phase.Live() {
+		hints = []string{"s", "steer", "f", "follow up", "x", "stop"}
+	} else if chosen {
+		hints = []string{"f", "follow up"}
+	}
+	if chosen && c.replay == nil && c.inspects() {
+		hints = append(hints, "i", "inspect")
+	}
+	return append(hints, "esc", "close")
+}

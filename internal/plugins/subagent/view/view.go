@@ -1,0 +1,79 @@
+// Package view draws the fleet in a terminal: a widget, a panel, an inspector, and the calls of the subagent tool.
+package view
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/subagent/status"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
+)
+
+// display is the plugin in one terminal.
+type display struct {
+	terminal plugin.Terminal
+	screen   term.Screen
+	// rows are the runs in the order of the tree.
+	rows []row
+	// console is nil while neither the panel nor the inspector is open.
+	console *console
+	untick  func()
+}
+
+// Start sets the views up.
+func Start(terminal plugin.Terminal) {
+	d := &display{terminal: terminal, untick: func() {}}
+	terminal.OnScreen(func(screen term.Screen) { d.screen = screen; d.draw() })
+	plugin.OnState(terminal, status.ID, func(state status.Fleet) { d.rows = treeOf(state.Runs); d.draw() })
+	terminal.OnEvent(func(event protocol.Record) {
+		var feed status.Feed
+		if news, ok := event.(*protocol.PluginNews); ok && news.Plugin == status.ID && d.console != nil && jsonx.Unmarshal(news.News, &feed) == nil {
+			d.console.feed(feed)
+		}
+	})
+	terminal.SetToolTitle("subagent", "subagent")
+	terminal.RenderTool("subagent", drawCall)
+
+	const help = "Watch, steer and stop the subagents"
+	terminal.AddCommand("fleet", help, func(string) { d.open(0) })
+	terminal.AddShortcut(keys.Binding{Action: "archimedes.subagent.fleet", Keys: []string{"ctrl+alt+f"}, Help: help}, func() { d.open(0) })
+	if d.inspects() {
+		terminal.AddCommand("fleet-inspect", "[number or run id] · Follow a subagent's transcript", d.inspect)
+	}
+}
+
+func (d *display) inspects() bool { return plugin.Setting[bool](d.terminal, "fleetInspector") }
+
+// inspect opens the named run, or else the newest that is live, or else the newest.
+func (d *display) inspect(target string) {
+	target = strings.ToLower(strings.TrimPrefix(target, "#"))
+	named := slices.DeleteFunc(slices.Clone(d.rows), func(r row) bool { return target != "" && r.ID != target && strconv.Itoa(r.Number) != target })
+	if live := slices.DeleteFunc(slices.Clone(named), func(r row) bool { return !r.Phase.Live() }); len(live) > 0 {
+		named = live
+	}
+	if len(named) == 0 {
+		d.terminal.Notify(protocol.SeverityInfo, strings.TrimSpace("There is no subagent "+target)+". /fleet lists them.")
+		return
+	}
+	d.open(slices.MaxFunc(named, func(a, b row) int { return a.Number - b.Number }).Number)
+}
+
+// draw comes again each second while there is a clock on screen.
+func (d *display) draw() {
+	if d.untick(); slices.ContainsFunc(d.rows, func(r row) bool { return r.Phase == status.Running }) {
+		d.untick = d.terminal.After(time.Second, d.draw)
+	}
+	var lines []string
+	if d.console != nil {
+		d.console.draw()
+	} else if plugin.Setting[bool](d.terminal, "fleetWidget") {
+		lines = widget(d.rows, plugin.Setting[int](d.terminal, "fleetWidgetMaxRows"), d.screen)
+	}
+	d.terminal.SetWidget(protocol.BelowEditor, lines)
+}

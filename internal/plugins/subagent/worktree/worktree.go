@@ -1,0 +1,196 @@
+// Package worktree gives an agent a copy of a git project, and turns what it did there into a branch.
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"archimedes/internal/environ"
+	"archimedes/internal/safefile"
+)
+
+const maxStatLines = "40"
+
+// Tree is a linked worktree on a branch of its own.
+type Tree struct {
+	Dir    string `json:"dir,omitzero"`
+	Branch string `json:"branch,omitzero"`
+	// The rest is set by the first Open. Repo is the top of the project, and Prefix leads from there to where the
+	// agent works. Base is a commit of the project as it was, with what was not committed.
+	Repo   string `json:"repo,omitzero"`
+	Prefix string `json:"prefix,omitzero"`
+	Base   string `json:"base,omitzero"`
+}
+
+// WorkDir is the copy of the directory that Open was given.
+func (t *Tree) WorkDir() string { return filepath.Join(t.Dir, t.Prefix) }
+
+// git runs no hook: these commits are ours, and must not fail for a rule or a missing identity or key.
+type git struct {
+	ctx context.Context
+	env environ.Env
+	dir string
+}
+
+func (g git) run(args ...string) (string, error) {
+	cmd := exec.CommandContext(g.ctx, "git", slices.Concat([]string{
+		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=", "-c", "commit.gpgSign=false", "-c", "gc.auto=0",
+		"-c", "maintenance.auto=false", "-c", "user.name=Archimedes", "-c", "user.email=archimedes@localhost",
+	}, args)...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = g.dir, g.env.With("GIT_OPTIONAL_LOCKS", "0"), time.Second
+	out, err := cmd.Output()
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		err = fmt.Errorf("git %s: %s", args[0], strings.TrimSpace(string(exit.Stderr)))
+	}
+	return strings.TrimRight(string(out), "\n"), err
+}
+
+// Check says why a directory can have no worktree.
+func Check(ctx context.Context, env environ.Env, dir string) error {
+	_, err := git{ctx, env, dir}.run("rev-parse", "--show-toplevel")
+	return err
+}
+
+// lock keeps two from changing the list of worktrees at once, which git does not guard.
+func (t *Tree) lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(t.Dir), 0o700); err != nil {
+		return nil, err
+	}
+	return safefile.Lock(ctx, filepath.Join(filepath.Dir(t.Dir), "list"), time.Minute)
+}
+
+// Open makes the worktree from the project round dir, or brings it back as Close left it.
+func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error) {
+	if _, err := os.Stat(t.Dir); err == nil && t.Base != "" {
+		return nil
+	}
+	if t.Base == "" {
+		if err := t.findBase(git{ctx, env, dir}); err != nil {
+			return err
+		}
+	}
+	unlock, err := t.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// Half a worktree would look like one from which the agent had deleted files.
+	g := git{context.WithoutCancel(ctx), env, t.Repo}
+	add := []string{"worktree", "add", "--force", t.Dir, t.Branch}
+	if _, err := g.run("show-ref", "--verify", "refs/heads/"+t.Branch); err != nil {
+		add = []string{"worktree", "add", "-b", t.Branch, "--", t.Dir, t.Base}
+	}
+	if _, err = g.run(add...); err != nil {
+		return err
+	}
+	return os.MkdirAll(t.WorkDir(), 0o755)
+}
+
+// findBase commits the files as they are through a copy of the index, so the person's own index and HEAD stay put.
+func (t *Tree) findBase(g git) error {
+	out, err := g.run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "index", "--show-prefix")
+	if err != nil {
+		return err
+	}
+	lines := append(strings.Split(out, "\n"), "")
+	t.Repo, t.Prefix, g.dir = lines[0], lines[2], lines[0]
+	scratch, err := os.MkdirTemp(g.env.Get("TMPDIR"), "archimedes-index-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	own := filepath.Join(scratch, "index")
+	if err := copyIndex(lines[1], own); err != nil {
+		return err
+	}
+	g.env = g.env.With("GIT_INDEX_FILE", own)
+	if _, err := g.run("add", "--all"); err != nil {
+		return err
+	}
+	files, err := g.run("write-tree")
+	if err != nil {
+		return err
+	}
+	commit := []string{"commit-tree", files, "-m", "Uncommitted work"}
+	if head, err := g.run("show", "--no-patch", "--no-show-signature", "--format=%H %T", "HEAD"); err == nil {
+		id, committed, _ := strings.Cut(head, " ")
+		if commit = append(commit, "-p", id); committed == files {
+			t.Base = id
+			return nil
+		}
+	}
+	t.Base, err = g.run(commit...)
+	return err
+}
+
+// copyIndex keeps the time, by which git knows which entries are too young to be trusted.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	index, err := os.ReadFile(from)
+	if err == nil {
+		err = os.WriteFile(to, index, 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+// Handed is what came of the work.
+type Handed struct {
+	// Stat sums up the difference from Base. If there is none it is "", and the branch has gone with the worktree.
+	Stat string
+	// Kept says that the worktree stays, since it holds what no commit does.
+	Kept bool
+}
+
+// Close commits what is left to the branch, and removes the worktree if that loses nothing.
+// After an error, nothing has been removed.
+func (t *Tree) Close(ctx context.Context, env environ.Env, message string) (handed Handed, err error) {
+	if _, err := os.Stat(filepath.Join(t.Dir, ".git")); err != nil {
+		return handed, err // git would find a repository further up
+	}
+	g := git{ctx, env, t.Dir}
+	if on, _ := g.run("symbolic-ref", "--short", "HEAD"); on != t.Branch {
+		return handed, errors.New("it has left its branch")
+	}
+	if _, err := g.run("add", "--all"); err != nil {
+		return handed, err
+	}
+	if _, err := g.run("diff", "--cached", "--quiet"); err != nil {
+		if _, err := g.run("commit", "--quiet", "--message", message); err != nil {
+			return handed, err
+		}
+	}
+	if handed.Stat, err = g.run("diff", "--no-color", "--stat=100", "--stat-count="+maxStatLines, "--end-of-options", t.Base, "HEAD"); err != nil {
+		return handed, err
+	}
+	left, err := g.run("status", "--porcelain", "--ignored", "--untracked-files=normal")
+	if handed.Kept = left != "" || err != nil || !t.remove(ctx, env); handed.Kept || handed.Stat != "" {
+		return handed, nil
+	}
+	// This fails, as it should, if the branch has commits that undo each other.
+	_, _ = git{ctx, env, t.Repo}.run("update-ref", "-d", "refs/heads/"+t.Branch, t.Base)
+	return handed, nil
+}
+
+// remove leaves it to git to refuse a worktree with a repository inside.
+func (t *Tree) remove(ctx context.Context, env environ.Env) bool {
+	unlock, err := t.lock(ctx)
+	if err != nil {
+		return false
+	}
+	defer unlock()
+	_, err = git{ctx, env, t.Repo}.run("worktree", "remove", t.Dir)
+	return err == nil
+}
