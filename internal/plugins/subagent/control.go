@@ -69,6 +69,7 @@ func (m *member) obey(ctx context.Context, order control, fromPerson bool) (stri
 		if order.Action == "stop" {
 			s.stop(map[bool]error{true: errByPerson, false: errByAgent}[fromPerson])
 		}
+		defer m.lendSlot()()
 		select {
 		case <-s.ended:
 		case <-ctx.Done():
@@ -82,6 +83,21 @@ func (m *member) obey(ctx context.Context, order control, fromPerson bool) (stri
 		defer func() { r.reported = reported }()
 	}
 	return outcomes([]*run{r}), nil
+}
+
+// lendSlot is for an agent that waits for a run which someone else has started again, and which may be queued.
+func (m *member) lendSlot() (takeBack func()) {
+	lend := func(by int) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.self != nil {
+			m.stint.children += by
+			m.recount(m.self)
+			m.admit()
+		}
+	}
+	lend(1)
+	return func() { lend(-1) }
 }
 
 func (m *member) message(ctx context.Context, r *run, text string, delivery protocol.Delivery, fromPerson bool) (string, error) {

@@ -73,7 +73,7 @@ type stint struct {
 	// unanswered counts the messages that the child has yet to accept, and busy says that it works on one.
 	unanswered int
 	busy       bool
-	// children counts the live stints that it owns, and awaited the batches of which it is yet to be told.
+	// children counts the live stints that it owns or waits for, and awaited the batches of which it is yet to be told.
 	children, awaited int
 	// slotted says that it is counted as working.
 	slotted bool

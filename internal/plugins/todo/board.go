@@ -1,6 +1,7 @@
 package todo
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -42,6 +43,8 @@ func (b *board) join(ctx context.Context, l *list) {
 		return
 	}
 	b.columns = append(b.columns, column{Agent: l.agent, owner: l})
+	// Shorter first puts parents before their children, and #2 before #10.
+	slices.SortStableFunc(b.columns, func(x, y column) int { return cmp.Or(len(x.Agent)-len(y.Agent), cmp.Compare(x.Agent, y.Agent)) })
 	context.AfterFunc(ctx, func() {
 		b.show(l, nil)
 		b.mu.Lock()
