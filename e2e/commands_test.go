@@ -210,6 +210,8 @@ func TestTrustIsAskedFirstAndKeepsWhatWasTypedAhead(t *testing.T) {
 	w.write(".pi/APPEND_SYSTEM.md", "Speak Greek.")
 	s := w.emulate(w.command(archimedes, "Hello"), 100, 24)
 	s.send("typed ahead")
+	s.await("Trust this project?", "enter counts the second time")
+	s.press("enter")
 	s.await("Trust this project?", "enter choose")
 	s.snapshot("trust")
 	s.press("enter")

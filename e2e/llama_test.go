@@ -99,7 +99,7 @@ func llamaCallsATool(t *testing.T, w *world) {
 }
 
 func llamaOverflowsAndCompacts(t *testing.T, w *world) {
-	c := w.rpc(archimedes, "--no-session")
+	c := w.rpc(archimedes, "--no-session", "--no-extensions") // their tools would not leave room for half
 	half := strings.Repeat("word ", llamaWindow/2/len("word "))
 	require.Empty(t, ofType(c.prompt(half), "compaction_end"))
 	compactions := ofType(c.prompt(half), "compaction_end")

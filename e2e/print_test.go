@@ -94,7 +94,7 @@ func TestFailuresExitNonZero(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.model.Play(test.step)
-			got := w.run(append(test.args, "--no-extensions", "-p", "hi")...)
+			got := w.run(append(test.args, "-p", "hi")...)
 			assert.Equal(t, 1, got.code)
 			assert.Equal(t, test.stdout, got.stdout)
 			assert.Contains(t, got.stderr, test.stderr)
@@ -140,7 +140,7 @@ func TestToolFlagsAndSettings(t *testing.T) {
 		t.Run(strings.Join(append(test.setting, test.args...), " "), func(t *testing.T) {
 			w := newWorld(t)
 			w.settings(object{"defaultTools": test.setting})
-			w.succeed(append(test.args, "-p", "hi")...)
+			w.succeed(append(test.args, "--no-extensions", "-p", "hi")...)
 			assert.Equal(t, test.want, w.model.Requests()[0].Tools)
 		})
 	}

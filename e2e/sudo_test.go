@@ -87,6 +87,7 @@ func (s sudoer) run(step scripted.Step, passwords ...string) (result any) {
 func TestSudoIsConfirmedAndItsPasswordMasked(t *testing.T) {
 	w := quietWorld(t, nil)
 	w.model.Play(asRoot("id -un"), say("Ran."), asRoot("touch refused"))
+	w.model.Charge(scripted.Usage{Input: 1200, Output: 16})
 	s := w.emulate(w.asTester(withPassword, "Who is root?"), 100, 20)
 	s.awaitQuestion("Run this as root?")
 	s.snapshot("sudo-confirm")
