@@ -2,27 +2,18 @@ package engine_test
 
 import (
 	"context"
-	"fmt"
-	"net/http"
-	"os"
-	"path/filepath"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
 	"archimedes/internal/engine"
-	"archimedes/internal/environ"
+	"archimedes/internal/engine/enginetest"
 	"archimedes/internal/llm"
-	"archimedes/internal/llm/apis"
-	"archimedes/internal/models"
 	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
 	"archimedes/internal/scripted"
-	"archimedes/internal/session"
 	"archimedes/internal/tool"
-	"archimedes/internal/tools"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -39,34 +30,17 @@ type rig struct {
 
 // newRig connects an attended client. The probe runs setup, which may be nil.
 func newRig(t *testing.T, setup func(plugin.Host)) *rig {
-	home := t.TempDir()
-	r := &rig{model: scripted.Start(), agentDir: filepath.Join(home, "agent"), hosts: make(chan plugin.Host, 1000)}
-	require.NoError(t, os.Mkdir(r.agentDir, 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(r.agentDir, "models.json"), fmt.Appendf(nil,
-		`{"providers":{"p":{"api":"anthropic-messages","baseUrl":%q,"apiKey":"k","models":[{"id":"m"},{"id":"other"}]}}}`,
-		r.model.BaseURL(llm.AnthropicMessages)), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(r.agentDir, "settings.json"),
-		[]byte(`{"retry":{"baseDelayMs":1},"compaction":{"keepRecentTokens":1}}`), 0o600))
-
-	env, transport := environ.Env{"HOME=" + home, "PATH=" + os.Getenv("PATH")}, new(http.Transport)
-	r.engine = engine.New(engine.Services{
-		Env: env, AgentDir: r.agentDir, Files: tools.NewFiles(), Client: apis.New(&http.Client{Transport: transport}, "test"),
-		Models: models.Open(models.Options{AgentDir: r.agentDir, WorkDir: home, Env: env}),
-		Plugins: plugin.Manifest{{ID: "probe", Key: "probe", Setup: func(_ context.Context, host plugin.Host) error {
-			if r.hosts <- host; setup != nil {
-				setup(host)
-			}
-			return nil
-		}}},
-	}, engine.Options{Store: &session.Store{AgentDir: r.agentDir}}, session.New(session.Spec{Dir: filepath.Join(home, "s"), WorkDir: home}))
+	r := &rig{hosts: make(chan plugin.Host, 1000)}
+	probe := plugin.Plugin{ID: "probe", Key: "probe", Setup: func(_ context.Context, host plugin.Host) error {
+		if r.hosts <- host; setup != nil {
+			setup(host)
+		}
+		return nil
+	}}
+	w := enginetest.New(t, `{"retry":{"baseDelayMs":1},"compaction":{"keepRecentTokens":1}}`, probe)
+	r.model, r.agentDir, r.engine = w.Model, w.AgentDir, w.Engine(w.Session())
 	r.client = client{t: t, Conn: r.engine.Connect(true)}
 	r.engine.Start()
-	t.Cleanup(func() {
-		assert.NoError(t, r.engine.Close())
-		transport.CloseIdleConnections()
-		r.model.Close()
-		assert.Empty(t, r.model.Rejections())
-	})
 	return r
 }
 

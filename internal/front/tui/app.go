@@ -150,19 +150,25 @@ func (a *App) report(problems ...error) {
 	}
 }
 
-// Home implements ui.App, as do the methods below.
+// Home implements ui.App.
 func (a *App) Home() ui.Home { return a.opts.Home }
 
+// Settings implements ui.App.
 func (a *App) Settings() *config.Settings { return a.settings }
 
+// State implements ui.App.
 func (a *App) State() protocol.State { return a.agent.state }
 
+// Workspace implements ui.App.
 func (a *App) Workspace() protocol.Workspace { return a.agent.workspace }
 
+// Keys implements ui.App.
 func (a *App) Keys() *keys.Map { return a.keys }
 
+// Post implements ui.App.
 func (a *App) Post(do func()) { a.inbox.add(do) }
 
+// Go implements ui.App.
 func (a *App) Go(work func(context.Context) func()) {
 	go func() {
 		// A panic here would end the program without restoring the terminal.
@@ -177,27 +183,33 @@ func (a *App) Go(work func(context.Context) func()) {
 	}()
 }
 
+// Open implements ui.App.
 func (a *App) Open(dialog ui.Dialog) { a.dialogs = append(a.dialogs, dialog) }
 
+// Close implements ui.App.
 func (a *App) Close(dialog ui.Dialog) {
 	a.dialogs = slices.DeleteFunc(a.dialogs, func(open ui.Dialog) bool { return open == dialog })
 }
 
+// Tell implements ui.App.
 func (a *App) Tell(message string) {
 	a.transcript.Note(protocol.SeverityInfo, message)
 	a.viewport.ToEnd()
 }
 
+// Fail implements ui.App.
 func (a *App) Fail(err error) {
 	a.transcript.Note(protocol.SeverityError, err.Error())
 	a.viewport.ToEnd()
 }
 
+// Show implements ui.App.
 func (a *App) Show(draw func(term.Screen) []string) {
 	a.transcript.Show(draw)
 	a.viewport.ToEnd()
 }
 
+// SetDraft implements ui.App.
 func (a *App) SetDraft(text string) { a.composer.putBack(text) }
 
 // Copy also asks the terminal to copy, where that is the only clipboard within reach.
@@ -215,11 +227,13 @@ func (a *App) Copy(text string) {
 	})
 }
 
+// Quit implements ui.App.
 func (a *App) Quit() {
 	a.quitting = true
 	a.effect(tea.Quit)
 }
 
+// Tour implements ui.App.
 func (a *App) Tour() {
 	a.wantsTour = true
 	a.Quit()

@@ -2,27 +2,19 @@ package permission_test
 
 import (
 	"context"
-	"fmt"
-	"net/http"
-	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/engine"
-	"archimedes/internal/environ"
+	"archimedes/internal/engine/enginetest"
 	"archimedes/internal/llm"
-	"archimedes/internal/llm/apis"
-	"archimedes/internal/models"
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/permission"
 	"archimedes/internal/protocol"
 	"archimedes/internal/scripted"
-	"archimedes/internal/session"
 	"archimedes/internal/tool"
-	"archimedes/internal/tools"
 )
 
 // family is a root agent whose model, like its children's, calls the tool that a prompt names.
@@ -39,18 +31,7 @@ type line struct {
 }
 
 func newFamily(t *testing.T, start permission.Mode, calls map[string]scripted.Call) *family {
-	f, model := &family{home: t.TempDir()}, scripted.Start()
-	f.project = filepath.Join(f.home, "project")
-	require.NoError(t, os.Mkdir(f.project, 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(f.home, "models.json"), fmt.Appendf(nil,
-		`{"providers":{"p":{"api":"openai-completions","baseUrl":%q,"apiKey":"k","models":[{"id":"m"}]}}}`,
-		model.BaseURL(llm.OpenAICompletions)), 0o600))
-	model.Respond(func(request scripted.Request) scripted.Step {
-		if request.Messages[len(request.Messages)-1].Role == "tool" {
-			return scripted.Step{Text: "done"}
-		}
-		return scripted.Step{Calls: []scripted.Call{calls[request.Messages[0].Text]}}
-	})
+	f := new(family)
 	probe := plugin.Plugin{ID: "probe", Setup: func(_ context.Context, host plugin.Host) error {
 		if f.root == nil {
 			f.root = host
@@ -61,20 +42,19 @@ func newFamily(t *testing.T, start permission.Mode, calls map[string]scripted.Ca
 		}
 		return nil
 	}}
-	env := environ.Env{"HOME=" + f.home, "PATH=" + os.Getenv("PATH")}
-	e := engine.New(engine.Services{
-		Env: env, AgentDir: f.home, Files: tools.NewFiles(), Client: apis.New(new(http.Client), "test"),
-		Models:  models.Open(models.Options{AgentDir: f.home, WorkDir: f.project, Env: env}),
-		Plugins: plugin.Manifest{permission.New(start), probe},
-	}, engine.Options{}, session.New(session.Spec{WorkDir: f.project}))
+	w := enginetest.New(t, "{}", permission.New(start), probe)
+	f.home, f.project = w.Home, w.Project
+	w.Model.Respond(func(request scripted.Request) scripted.Step {
+		if request.Messages[len(request.Messages)-1].Role == "tool" {
+			return scripted.Step{Text: "done"}
+		}
+		return scripted.Step{Calls: []scripted.Call{calls[request.Messages[0].Text]}}
+	})
+	e := w.Engine(w.Session())
 	f.line = &line{Conn: e.Connect(true), t: t}
 	e.Start()
 	f.Send("", &protocol.Hello{})
 	next[*protocol.Response](f.line)
-	t.Cleanup(func() {
-		assert.NoError(t, e.Close())
-		model.Close()
-	})
 	return f
 }
 
