@@ -3,11 +3,14 @@
 package e2e
 
 import (
+	"os"
 	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/scripted"
 )
 
 const (
@@ -15,13 +18,17 @@ const (
 	leverTask  = "Lengthen the lever"
 )
 
+func commitAll(w *world) {
+	git := exec.Command("sh", "-ec", "git init -qb main; git add .; git -c user.name=Test -c user.email=test@example.com commit -qm start")
+	git.Dir, git.Env = w.project, w.env
+	require.NoError(w.t, git.Run())
+}
+
 // scriptLeverWork commits a project, which the model will change with each of the tools that can.
 func scriptLeverWork(w *world) {
 	w.write("lever.go", shortLever)
 	w.write("notes.txt", "too short\n")
-	git := exec.Command("sh", "-ec", "git init -qb main; git add .; git -c user.name=Test -c user.email=test@example.com commit -qm start")
-	git.Dir, git.Env = w.project, w.env
-	require.NoError(w.t, git.Run())
+	commitAll(w)
 	w.model.Play(
 		call("edit", object{"path": "lever.go", "edits": []object{{"oldText": "\treturn force * 2", "newText": "\tconst arm = 40\n\treturn force * arm"}}}),
 		call("write", object{"path": "docs/lever.md", "content": "# Lever\n\nIt moves the world.\n"}),
@@ -97,6 +104,48 @@ func TestTheTreeOffersToTakeTheFilesAlong(t *testing.T) {
 	s.submit("/rewind-undo")
 	s.await("Brought back 3 files.", "3 files changed")
 	assert.Equal(t, "mine\n", s.read("lever.go"))
+}
+
+func TestWhatSubagentsChangeAtOnceIsRevertedWithoutConflict(t *testing.T) {
+	w := newWorld(t)
+	w.write("log", "start\n")
+	w.write(".gitignore", "out\n")
+	commitAll(w)
+	tasks := []string{"a", "b", "c", "d", "e", "f"}
+	parts := cast{"Share the work": {delegating(tasks...)}}
+	for _, task := range tasks {
+		busy := running("for i in 1 2 3 4 5; do echo $i >>log; mkdir -p out; echo $$ >out/$i; echo $$ >scratch; rm -f scratch; done")
+		parts[task] = []scripted.Step{busy, writing("new/shared"), busy, writing("new/" + task), running("echo $$ >>new/shared")}
+	}
+	w.cast(parts)
+	w.succeed("-p", "Share the work")
+
+	listed := w.run("-c", "-p", "/rewind-list")
+	assert.Contains(t, listed.stdout+listed.stderr, "8 files changed")
+	assert.NotContains(t, listed.stdout+listed.stderr, "edited since")
+	w.run("-c", "-p", "/rewind-revert")
+	assert.Equal(t, "start\n", w.read("log"))
+	left, _ := os.ReadDir(w.path("new"))
+	assert.Empty(t, left)
+	assert.FileExists(t, w.path("out/1"))
+}
+
+func TestWhatIsEditedWhileAPlanIsReadIsNotTheAgents(t *testing.T) {
+	w := newWorld(t)
+	w.write("notes.txt", "old\n")
+	commitAll(w)
+	w.model.Play(call("offer_plan", object{"plan": "Do nothing."}))
+	c := w.rpc(archimedes, "--permission", "plan")
+	c.do("prompt", "message", "Plan")
+	question := c.until("extension_ui_request")
+	for question["method"] != "select" {
+		question = c.until("extension_ui_request")
+	}
+	w.write("notes.txt", "mine\n")
+	c.send("extension_ui_response", "id", question["id"], "value", at(question, "options.0"))
+	c.until("agent_settled")
+	c.do("prompt", "message", "/rewind-revert")
+	assert.Equal(t, "mine\n", w.read("notes.txt"))
 }
 
 func TestAPlainClientRevertsWhatAScriptedRunChanged(t *testing.T) {

@@ -60,6 +60,8 @@ func (g *gate) addPlanMode() {
 	g.host.AddTool(tool.Define(tool.Tool{
 		Tool:   llm.Tool{Name: planTool, Description: "Offer your finished plan to the user. Their approval ends plan mode."},
 		Usable: func() bool { return g.policy.now().planning && g.host.Info().Attended },
+		// What the person edits while they read the plan is not its doing.
+		Writes: func(jsonx.Value) []string { return []string{} },
 	}, g.offerPlan))
 }
 

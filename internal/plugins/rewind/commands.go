@@ -19,7 +19,7 @@ import (
 const withOverwrite = "Overwrite"
 
 var (
-	errWorking   = errors.New("the agent is working: put files back when it has settled")
+	errWorking   = errors.New("the agent or a subagent is working: put files back when it has settled")
 	errNoChanges = errors.New("there are no changed files")
 )
 

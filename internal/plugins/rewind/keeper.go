@@ -29,14 +29,12 @@ type keeper struct {
 	store              *snapshot.Store
 	pruning            sync.Once
 	listing            listing
+	windows            windows
 
 	mu sync.Mutex
 	// loaded is nil until ledger has been called.
 	loaded   *history.Ledger
 	watchers map[string]*snapshot.Watcher
-	// records counts those of this stay, and recordOf has the latest for each path.
-	records  int
-	recordOf map[string]int
 	// gap is the last one that this run recorded.
 	gap string
 	// rewound is set from a rewind until the move that it was for.
@@ -51,7 +49,7 @@ func newKeeper(host plugin.Host) *keeper {
 	return &keeper{
 		host: host, sessionID: info.SessionID, workDir: safefile.RealPath(info.WorkDir),
 		storeRoot: root, store: snapshot.NewStore(root, info.SessionID), listing: listing{stale: make(chan struct{}, 1)},
-		watchers: map[string]*snapshot.Watcher{}, recordOf: map[string]int{},
+		watchers: map[string]*snapshot.Watcher{}, windows: windows{recordOf: map[string]int{}},
 	}
 }
 

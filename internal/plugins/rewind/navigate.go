@@ -49,6 +49,9 @@ func (k *keeper) beforeNavigate(ctx context.Context, leafID string) error {
 
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if k.host.Info().Running { // a subagent
+		return errWorking
+	}
 	ledger := k.ledger()
 	ledger.Follow(k.routeTo(leafID))
 	result, err := k.restore(steps, chosen == withAllTheCode, false)

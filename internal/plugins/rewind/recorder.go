@@ -6,7 +6,6 @@ import (
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
-	"archimedes/internal/safefile"
 	"archimedes/internal/tool"
 )
 
@@ -15,12 +14,9 @@ import (
 type recorder struct {
 	keeper *keeper
 	agent  plugin.Host
-	// compare, if set, finds the changes of the call in progress, which began after so many records.
-	compare comparison
-	began   int
+	// finish, if set, records the call in progress.
+	finish func()
 }
-
-type comparison func(context.Context) ([]snapshot.Change, error)
 
 // beforeCall refuses nothing: what it fails to see is recorded as unknown.
 func (r *recorder) beforeCall(ctx context.Context, call tool.Call) error {
@@ -28,60 +24,37 @@ func (r *recorder) beforeCall(ctx context.Context, call tool.Call) error {
 		return nil
 	}
 	k := r.keeper
+	r.finish = nil
 	if info := k.host.Info(); info.SessionFile == "" && !info.Attended {
-		r.compare = nil // nobody could ever ask for these files back
+		return nil // nobody could ever ask for these files back
+	}
+	var watcher *snapshot.Watcher
+	if call.Writes == nil {
+		watcher = k.watcher(r.agent)
+	}
+	if watcher == nil && len(call.Writes) == 0 {
 		return nil
 	}
-	k.mu.Lock()
-	r.began = k.records
-	k.mu.Unlock()
-	if call.Writes != nil {
-		r.compare = watchFiles(k.store, call.Writes)
-	} else {
-		r.compare = watchTree(ctx, k.watcher(r.agent))
+	w, leave := k.watch(ctx, watcher, call.Writes)
+	stop := context.AfterFunc(ctx, leave) // a call that is stopped before it runs gets no afterCall
+	r.finish = func() {
+		k.settle(context.WithoutCancel(ctx), w) // a command that was interrupted has still changed what it changed
+		stop()
+		leave()
+		k.prune()
 	}
 	return nil
 }
 
-func (r *recorder) afterCall(ctx context.Context, call tool.Call, result tool.Result) tool.Result {
-	if call.Effect == tool.Mutates && r.compare != nil {
-		// A command that was interrupted has still changed what it changed.
-		changes, err := r.compare(context.WithoutCancel(ctx))
-		r.keeper.record(changes, err, r.began)
-		r.keeper.prune()
+func (r *recorder) afterCall(_ context.Context, call tool.Call, result tool.Result) tool.Result {
+	if call.Effect == tool.Mutates && r.finish != nil {
+		r.finish()
 	}
 	return result
 }
 
-func watchFiles(store *snapshot.Store, paths []string) comparison {
-	var checks []func() (snapshot.Change, bool)
-	for _, path := range paths {
-		checks = append(checks, store.Watch(safefile.RealPath(path)))
-	}
-	return func(context.Context) (changes []snapshot.Change, _ error) {
-		for _, check := range checks {
-			if change, changed := check(); changed {
-				changes = append(changes, change)
-			}
-		}
-		return changes, nil
-	}
-}
-
-func watchTree(ctx context.Context, watcher *snapshot.Watcher) comparison {
-	if watcher == nil {
-		return nil
-	}
-	before, err := watcher.Look(ctx)
-	return func(ctx context.Context) ([]snapshot.Change, error) {
-		if err != nil {
-			return nil, err
-		}
-		return watcher.Since(ctx, before)
-	}
-}
-
-// record stores a call's changes, or why they are not known. The call began after so many records.
+// record stores a window's changes, or why they are not known. It began after so many records.
+// It needs the mu of the windows.
 func (k *keeper) record(found []snapshot.Change, failure error, began int) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -94,12 +67,12 @@ func (k *keeper) record(found []snapshot.Change, failure error, began int) {
 	}
 	ledger := k.ledger()
 	k.catchUp()
-	k.records++
+	k.windows.records++
 	var changes []history.Change
 	for _, change := range found {
 		name := k.name(change.Path)
-		if k.recordOf[name] > began {
-			// Another agent recorded this file while the call ran, and that much is not to be counted twice.
+		if k.windows.recordOf[name] > began {
+			// Another window has recorded this file meanwhile, and that much is not to be counted twice.
 			if change.Before = ledger.Files[name].Left.State; change.Before.Same(change.After) {
 				continue
 			}
@@ -107,7 +80,7 @@ func (k *keeper) record(found []snapshot.Change, failure error, began int) {
 		before := ledger.Found(name, change.Before)
 		noted := history.Change{Path: name, Before: before, After: history.Version{State: change.After, Edit: before.Edit}}
 		ledger.Note(noted)
-		changes, k.recordOf[name] = append(changes, noted), k.records
+		changes, k.windows.recordOf[name] = append(changes, noted), k.windows.records
 	}
 	if len(changes) > 0 || gap != "" {
 		k.append(changes, gap)

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/protocol"
 	"archimedes/internal/scripted"
@@ -151,24 +150,6 @@ func TestRecordsSurviveCompactionAndFollowAFork(t *testing.T) {
 	require.NoError(t, os.RemoveAll(original))
 	r.move(first.prompt, withCode)
 	assert.Equal(t, files{"a": "644 a\n", "b": "644 3\n"}, r.disk())
-}
-
-func TestAChildsChangesAreRecordedOnceForTheRoot(t *testing.T) {
-	r := newRig(t, twoFiles)
-	r.model.Play(scripted.Step{Calls: []scripted.Call{bash("echo up; until [ -e ../go ]; do sleep .01; done; echo root >b")}})
-	r.do(&protocol.Prompt{Message: "Work"})
-	next[*protocol.ToolUpdate](r)
-	conn, err := r.host.Spawn(plugin.Child{Name: "helper"})
-	require.NoError(t, err)
-	child := &rig{t: t, conn: conn, model: r.model, host: r.host}
-	ids := child.turn(bash("echo child >a"))
-
-	assert.Equal(t, "The agent is working: put files back when it has settled.\n", r.command("/rewind-revert"))
-	r.write("../go", "")
-	next[*protocol.AgentSettled](r)
-	r.move(ids.prompt, withCode)
-	assert.Equal(t, "change  a  +1 -1\nchange  b  +1 -1", r.shown())
-	assert.Equal(t, files{"a": "644 a\n", "b": "644 b\n"}, r.disk())
 }
 
 func TestAnInterruptedCommandIsRecorded(t *testing.T) {

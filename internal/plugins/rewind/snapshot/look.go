@@ -39,14 +39,18 @@ func (s *Store) Keep(path string) State {
 	return kept(state, content, s.put)
 }
 
-// Watch keeps a copy of a file, and returns a function that tells whether it has changed since, and how.
+// Watch keeps a copy of a file, and returns a function that tells each change to it once.
 func (s *Store) Watch(path string) func() (change Change, changed bool) {
 	was, _ := stampOf(path) // where it fails, the state says so
 	before := s.Keep(path)
 	return func() (Change, bool) {
 		is, _ := stampOf(path)
 		after := s.Keep(path)
-		return Change{path, before, after}, !before.Same(after) && (before.Known() && after.Known() || was != is)
+		change, changed := Change{path, before, after}, !before.Same(after) && (before.Known() && after.Known() || was != is)
+		if changed {
+			was, before = is, after
+		}
+		return change, changed
 	}
 }
 

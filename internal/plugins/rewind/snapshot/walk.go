@@ -3,10 +3,12 @@ package snapshot
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -40,6 +42,17 @@ func (t *Tree) hides(path string) bool {
 		}
 	}
 	return false
+}
+
+// hide puts more paths out of sight, and returns those of some files that are still in it.
+func (t *Tree) hide(paths map[string]bool, files []string) []string {
+	maps.Copy(t.unseen, paths)
+	return slices.DeleteFunc(files, func(path string) bool {
+		if t.hides(path) {
+			delete(t.files, path)
+		}
+		return t.files[path] == nil
+	})
 }
 
 // walker stamps every file of a tree, on several goroutines.
@@ -81,7 +94,7 @@ func (w *walker) visit(ctx context.Context, dir string) error {
 	for _, name := range names {
 		path := filepath.Join(dir, name)
 		// A record could not spell a name that is not UTF-8.
-		if name == ".git" || w.skipped[path] || !utf8.ValidString(name) {
+		if name == ".git" || w.skipped[path] || isTemporary(name) || !utf8.ValidString(name) {
 			continue
 		}
 		found, failure := stampOf(path)
@@ -117,6 +130,11 @@ func (w *walker) note(path string, found stamp, seen bool) error {
 		w.tree.files[path], w.fresh = &sighting{stamp: found, settled: found.settled(w.began)}, append(w.fresh, path)
 	}
 	return nil
+}
+
+// isTemporary reports whether a name is that under which another agent's edit is being written.
+func isTemporary(name string) bool {
+	return strings.HasPrefix(name, ".archimedes-") && strings.HasSuffix(name, ".tmp")
 }
 
 func readNames(dir string) ([]string, error) {

@@ -72,6 +72,14 @@ func (w *Watcher) look(ctx context.Context) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	if w.last.files != nil && slices.ContainsFunc(fresh, func(path string) bool { return w.last.files[path] == nil }) {
+		// Another agent's build may have made ignored files since git was asked. They would never be seen again.
+		ignored, err := w.git.ignored(ctx)
+		if err != nil {
+			return nil, err
+		}
+		fresh = tree.hide(ignored, fresh)
+	}
 	// Git is asked after the walk, so a file that changes in between has a stamp that is out of date.
 	var blobs map[string]string
 	if w.last.files == nil || len(fresh) > maxLookFiles {
@@ -96,12 +104,8 @@ func (w *Watcher) look(ctx context.Context) (*Tree, error) {
 	return tree, nil
 }
 
-// Since returns the changes from an earlier look until now, by path.
-func (w *Watcher) Since(ctx context.Context, before *Tree) ([]Change, error) {
-	after, err := w.Look(ctx)
-	if err != nil {
-		return nil, err
-	}
+// Between returns the changes from one look to a later one, by path.
+func (w *Watcher) Between(ctx context.Context, before, after *Tree) ([]Change, error) {
 	paths := differing(before, after)
 	if len(paths) > maxLookFiles {
 		return nil, errManyChanges

@@ -3,6 +3,7 @@
 package snapshot
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -47,11 +48,17 @@ func (p *project) sh(script string) {
 	require.NoError(p.t, err, string(out))
 }
 
+func (p *project) since(ctx context.Context, before *Tree) ([]Change, error) {
+	after, err := p.Look(ctx)
+	require.NoError(p.t, err)
+	return p.Between(ctx, before, after)
+}
+
 func (p *project) changesOf(script string) (described []string) {
 	before, err := p.Look(p.t.Context())
 	require.NoError(p.t, err)
 	p.sh(script)
-	changes, err := p.Since(p.t.Context(), before)
+	changes, err := p.since(p.t.Context(), before)
 	require.NoError(p.t, err)
 	for _, change := range changes {
 		described = append(described, fmt.Sprint(strings.TrimPrefix(change.Path, p.dir+"/"), ": ", p.describe(change.Before), " → ", p.describe(change.After)))
@@ -66,6 +73,18 @@ func (p *project) describe(state State) string {
 	content, err := p.store.Content(state)
 	require.NoError(p.t, err)
 	return fmt.Sprintf("%o %s", state.Mode, strings.NewReplacer("\r", "<CR>", "\n", ".").Replace(string(content)))
+}
+
+func TestIgnoredFilesThatAppearDuringALookAreNotNew(t *testing.T) {
+	p := newProject(t, "echo out >.gitignore; commit")
+	// This git stands for a build that writes just after the real one has listed what is ignored.
+	realGit, err := exec.LookPath("git")
+	require.NoError(t, err)
+	bin := t.TempDir()
+	script := fmt.Sprintf("#!/bin/sh\n%q \"$@\" && if [ -e a ]; then mkdir -p out; echo o >out/o; fi\n", realGit)
+	require.NoError(t, os.WriteFile(filepath.Join(bin, "git"), []byte(script), 0o700))
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	assert.Equal(t, []string{"a: absent → 644 a."}, p.changesOf("echo a >a"))
 }
 
 func TestWhatACommandChanged(t *testing.T) {
@@ -129,7 +148,7 @@ func TestBoundsGiveUnknownNotAbsent(t *testing.T) {
 	before, err := p.Look(t.Context())
 	require.NoError(t, err)
 	p.sh(fmt.Sprintf("seq %d | xargs touch", maxLookFiles+1))
-	_, err = p.Since(t.Context(), before)
+	_, err = p.since(t.Context(), before)
 	assert.ErrorIs(t, err, errManyChanges)
 }
 
@@ -168,7 +187,7 @@ func BenchmarkCommand(b *testing.B) {
 					}
 					before, err := p.Look(b.Context())
 					require.NoError(b, err)
-					_, err = p.Since(b.Context(), before)
+					_, err = p.since(b.Context(), before)
 					require.NoError(b, err)
 				}
 			})
