@@ -45,6 +45,9 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 		if reason == "" && isRemover(c.Program) && slices.ContainsFunc(files, func(file script.Word) bool { return where.of(c.Dir, file) == nil }) {
 			reason = "deletes files that are not known until it runs"
 		}
+		if reason == "" && slices.ContainsFunc(checkedOut(c), func(name script.Word) bool { return slices.ContainsFunc(where.of(c.Dir, name), exists) }) {
+			reason = discards
+		}
 		if reason != "" {
 			concerns, files = append(concerns, concern{reason: reason, span: c.Span, command: c, scope: propose(c, where)}), nil
 		}

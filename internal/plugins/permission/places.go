@@ -2,6 +2,7 @@ package permission
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -63,8 +64,26 @@ func (p *places) of(dir, name script.Word) (paths []string) {
 	return paths
 }
 
+// top returns the roots of the git work trees that hold a directory, or nil if they are not known.
+func (p *places) top(dir script.Word, depth int) []string {
+	tops := p.expand(dir, depth+1)
+	for i := range tops {
+		for tops[i] = resolve(p.workDir, tops[i]); !exists(filepath.Join(tops[i], ".git")); tops[i] = filepath.Dir(tops[i]) {
+			if tops[i] == filepath.Dir(tops[i]) {
+				return nil
+			}
+		}
+	}
+	return tops
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 // expand replaces the tilde, variable or substitution with which a word starts. It returns nil if it cannot.
-func (p *places) expand(word script.Word, depth int) (texts []string) {
+func (p *places) expand(word script.Word, depth int) (paths []string) {
 	const maxDepth, longestPath = 8, 4096
 	if p.budget--; p.budget < 0 || depth > maxDepth || len(word.Text) > longestPath {
 		return nil
@@ -88,6 +107,11 @@ func (p *places) expand(word script.Word, depth int) (texts []string) {
 		return []string{p.temps[0] + "/new" + rest}
 	case source == "pwd", name == "PWD":
 		return []string{"." + rest}
+	case source == "git" && slices.Equal(texts(word.From[0].Args), []string{"rev-parse", "--show-toplevel"}):
+		for _, top := range p.top(word.From[0].Dir, depth) {
+			paths = append(paths, top+rest)
+		}
+		return paths
 	case p.values[name] == nil && name != "_" && p.env.Get(name) != "":
 		return []string{p.env.Get(name) + rest}
 	}
@@ -97,10 +121,10 @@ func (p *places) expand(word script.Word, depth int) (texts []string) {
 			return nil
 		}
 		for _, start := range starts {
-			texts = append(texts, start+rest)
+			paths = append(paths, start+rest)
 		}
 	}
-	return texts
+	return paths
 }
 
 // resolve follows links as the system does: each one before the ".." that comes after it.

@@ -15,6 +15,7 @@ const (
 	changesSystem = "changes the system's settings"
 	stopsMachine  = "stops the machine"
 	dropsData     = "erases a database's data"
+	discards      = "discards uncommitted work"
 	runsDownload  = "runs code from the network"
 	runsUnseen    = "runs a program that cannot be checked"
 )
@@ -83,6 +84,8 @@ func dataLoss(c *script.Command) string {
 	switch {
 	case c.Program == "dropdb", c.Program == "mysqladmin" && hasWord(c, "drop"):
 		return dropsData
+	case oneOf(c.Program, "docker docker-compose podman") && removesVolumes(c):
+		return "deletes the data in volumes"
 	case !oneOf(c.Program, clients) && (!oneOf(c.Program, "docker docker-compose podman kubectl ssh") || !hasWord(c, clients)):
 		return ""
 	}
@@ -99,11 +102,23 @@ func dataLoss(c *script.Command) string {
 	return ""
 }
 
+func removesVolumes(c *script.Command) bool {
+	words := script.LeadingFlags(c.Args, "-H --host -c --context").Operands
+	if firstIs(words, "volume") {
+		return firstIs(words[1:], "rm remove prune")
+	}
+	composes := c.Program == "docker-compose" || firstIs(words, "compose system")
+	return composes && hasWord(c, "down prune") && hasWord(c, "-v --volumes")
+}
+
 // hiddenCode finds the programs that run code which the shell's reading does not see.
 func hiddenCode(c *script.Command) string {
 	switch {
 	case isInterpreter(c.Program):
-		flags := script.LeadingFlags(c.Args, "")
+		flags := script.LeadingFlags(c.Args, "-c -e -m")
+		if code := flags.Values("-c -e -m"); code != nil {
+			return when(fetches(code[0].From), runsDownload)
+		}
 		readsStdin := len(flags.Operands) == 0 || flags.Operands[0].Text == "-"
 		return when(readsStdin && fetches(c.Piped) || !readsStdin && fetches(flags.Operands[0].From), runsDownload)
 	case c.Program == "rg":
@@ -117,7 +132,6 @@ func hiddenCode(c *script.Command) string {
 const gitValued = "-C -c --git-dir --work-tree --namespace --config-env"
 
 func gitDanger(c *script.Command) string {
-	const discards = "discards uncommitted work"
 	words := subcommand(c)
 	if c.Program != "git" || len(words) == 0 {
 		return ""
@@ -134,11 +148,11 @@ func gitDanger(c *script.Command) string {
 	case "reset":
 		return when(flags.Has("--hard"), discards)
 	case "checkout":
-		// A lone name may as well be a branch.
+		// A lone name may as well be a branch: see checkedOut.
 		paths := hasWord(c, "--") || len(flags.Operands) > 1 || operand(func(name script.Word) bool {
 			return name.Pattern || strings.IndexAny(name.Text, ".:") == 0 || strings.HasSuffix(name.Text, "/")
 		})
-		return when(flags.Has("-f --force") || paths && !flags.Has("-b -B --orphan"), discards)
+		return when(flags.Has("-f --force --ours --theirs") || paths && !flags.Has("-b -B --orphan"), discards)
 	case "restore":
 		return when(!flags.Has("-S --staged") || flags.Has("-W --worktree"), discards)
 	case "switch":
@@ -157,6 +171,14 @@ func gitDanger(c *script.Command) string {
 		return "rewrites the whole history"
 	}
 	return ""
+}
+
+// checkedOut returns the operands of a git checkout that lose their changes if they are files, and no branches.
+func checkedOut(c *script.Command) []script.Word {
+	if words := subcommand(c); c.Program == "git" && firstIs(words, "checkout") {
+		return script.ReadFlags(words[1:], "-b -B --orphan").Operands
+	}
+	return nil
 }
 
 func windowsDanger(c *script.Command) string {

@@ -22,8 +22,9 @@ import (
 func newHome(t testing.TB) func() *places {
 	home := safefile.RealPath(t.TempDir())
 	project := filepath.Join(home, "project")
-	require.NoError(t, os.MkdirAll(filepath.Join(project, "src"), 0o755))
-	require.NoError(t, os.MkdirAll(filepath.Join(home, "notes"), 0o755))
+	for _, dir := range []string{"project/src", "project/.git", "notes"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(home, dir), 0o755))
+	}
 	for link, target := range map[string]string{"away": "../notes", "dangling": "../missing", "near": "src"} {
 		require.NoError(t, os.Symlink(target, filepath.Join(project, link)))
 	}

@@ -143,7 +143,7 @@ func subcommand(c *script.Command) []script.Word {
 		return script.LeadingFlags(c.Args, gitValued).Operands
 	case isElevator(c.Program):
 		return script.LeadingFlags(c.Args, script.SudoValued).Operands
-	case oneOf(c.Program, "reg sc vssadmin diskutil systemctl"):
+	case oneOf(c.Program, "reg sc vssadmin diskutil systemctl docker podman"):
 		return script.LeadingFlags(c.Args, "").Operands
 	}
 	return nil

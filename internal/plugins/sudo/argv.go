@@ -32,7 +32,7 @@ func readOrder(line string) (order, error) {
 	}
 	var user string
 	if path.Base(command.Name.Text) == "sudo" {
-		flags := script.LeadingFlags(command.Args, valuedFlags)
+		flags := script.LeadingFlags(command.Args, script.SudoValued)
 		if words = flags.Operands; !flags.Only("-u --user -n --non-interactive -S --stdin") || len(words) == 0 {
 			return order{}, errors.New("give the command without sudo, or as: sudo -u USER COMMAND")
 		}

@@ -11,10 +11,6 @@ import (
 	"archimedes/internal/tool"
 )
 
-// valuedFlags are those of sudo's that take a value.
-const valuedFlags = "-a -C -c -D -g -p -R -r -T -t -U -u --auth-type --close-from --login-class --chdir --group --host " +
-	"--prompt --chroot --role --command-timeout --type --other-user --user"
-
 func (e *executor) guard(_ context.Context, call tool.Call) error {
 	var args struct {
 		Command string `json:"command"`
@@ -45,7 +41,7 @@ func prompts(command *script.Command) bool {
 	if command.Program != "sudo" && command.Program != "sudoedit" && !strings.EqualFold(command.Name.Text, "${sudo}") {
 		return false
 	}
-	flags := script.LeadingFlags(command.Args, valuedFlags)
+	flags := script.LeadingFlags(command.Args, script.SudoValued)
 	if flags.Has("-n --non-interactive -l --list") {
 		return false
 	}

@@ -58,8 +58,8 @@ func wrapperFor(program string) (wrapper, bool) {
 }
 
 // SudoValued lists the flags of sudo that take a value, for LeadingFlags.
-const SudoValued = "-C --close-from -D --chdir -g --group -h --host -p --prompt -R --chroot -r --role -t --type " +
-	"-T --command-timeout -U --other-user -u --user"
+const SudoValued = "-a --auth-type -C --close-from -c --login-class -D --chdir -g --group -h --host -p --prompt " +
+	"-R --chroot -r --role -t --type -T --command-timeout -U --other-user -u --user"
 
 // run completes a command from its words, and reads what that runs in turn.
 func (r *reader) run(command *Command, words []Word, at place) {
@@ -80,6 +80,10 @@ func (r *reader) run(command *Command, words []Word, at place) {
 		r.Gaps = append(r.Gaps, Gap{UnknownProgram, "its program is not known until it runs", command.Span, command})
 	case command.Program == "find":
 		r.findActions(command.Args, at.subshell().aside())
+	case command.Program == "fd", command.Program == "fdfind":
+		r.fdAction(command.Args, at.subshell().aside())
+	case command.Program == "git":
+		r.eachSubmodule(command, at.subshell())
 	case command.Program == "cd", command.Program == "pushd", command.Program == "popd":
 		*at.dir = Within(*at.dir, destination(command))
 	default:
@@ -178,6 +182,28 @@ func (r *reader) findActions(args []Word, at place) {
 			r.run(&Command{}, withHoles(args[start:i], "{}"), at)
 		}
 	}
+}
+
+// fdAction reads the command that fd runs, which gets what was found even if it has no {}.
+func (r *reader) fdAction(args []Word, at place) {
+	start := 1 + slices.IndexFunc(args, func(arg Word) bool {
+		return slices.Contains([]string{"-x", "--exec", "-X", "--exec-batch"}, arg.Text)
+	})
+	if start > 0 {
+		r.run(&Command{}, withItems(withHoles(args[start:], "{}"), Flags{}), at)
+	}
+}
+
+// eachSubmodule reads the code of "git submodule foreach".
+func (r *reader) eachSubmodule(git *Command, at place) {
+	words := git.Args
+	for _, name := range []string{"submodule", "foreach"} {
+		if words = LeadingFlags(words, "-C -c").Operands; len(words) == 0 || words[0].Text != name {
+			return
+		}
+		words = words[1:]
+	}
+	r.nested(git, joined(LeadingFlags(words, "").Operands), at)
 }
 
 func destination(cd *Command) Word {
