@@ -106,6 +106,11 @@ func readReport(body []byte) report {
 	}
 	whole := strings.TrimSpace(string(body))
 	if jsonx.Unmarshal(body, &fields) != nil {
+		// A gateway's page of HTML says it all in its title.
+		_, rest, _ := strings.Cut(whole, "<title>")
+		if title, _, closed := strings.Cut(rest, "</title>"); closed && strings.HasPrefix(whole, "<") {
+			whole = cmp.Or(strings.TrimSpace(title), whole)
+		}
 		return report{message: whole}
 	}
 	// Whatever fails to decode here leaves the message to another field.
