@@ -78,3 +78,10 @@ func TestStudiosTodoCallsActInOrder(t *testing.T) {
 	assert.NotContains(t, at(ends, "0.result.content.0.text"), "manage_todo_list")
 	assert.Equal(t, true, at(ends, "0.isError"))
 }
+
+func TestAPlainClientGetsEachTodoAsOneLineOfText(t *testing.T) {
+	w := newWorld(t)
+	w.model.Play(todos("pending", "Paint \x1b[31mit\nred"))
+	c := w.rpc(archimedes, "--no-extensions", "-e", "builtin:todo")
+	assert.Equal(t, "○ Paint it red", at(ofType(c.prompt("Go"), "extension_ui_request"), "0.widgetLines.1"))
+}

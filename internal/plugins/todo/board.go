@@ -9,6 +9,7 @@ import (
 	"archimedes/internal/jsonx"
 	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
+	"archimedes/internal/term"
 )
 
 // state is what the root agent publishes.
@@ -88,7 +89,7 @@ func (b *board) publish() {
 	for _, c := range columns {
 		lines = append(lines, c.title()+" "+c.progress())
 		for _, it := range c.Todos {
-			lines = append(lines, it.Status.sign()+" "+it.Content)
+			lines = append(lines, it.Status.sign()+" "+term.OneLine(it.Content))
 		}
 	}
 	if b.hidden {
