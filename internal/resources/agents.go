@@ -3,12 +3,11 @@ package resources
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"archimedes/internal/config"
@@ -45,8 +44,22 @@ type AgentPlace struct {
 	NeedsTrust bool   `json:"needsTrust,omitzero"`
 }
 
-// LocalAgentsFile, in the agent directory, outranks the model and thinking of agents in every scope.
+// AgentFileError is why a file in a place gives no agent. Err names the file.
+type AgentFileError struct {
+	Scope, Path string
+	Err         error
+}
+
+func (e *AgentFileError) Error() string { return e.Err.Error() + "; the agent is not loaded" }
+
+// LocalAgentsFile lies in the agent directory, and outranks the model and thinking of agents in every scope.
 const LocalAgentsFile = "agents.local.json"
+
+// LocalAgents is the content of LocalAgentsFile, by the agents' names.
+type LocalAgents map[string]struct {
+	Model    string       `json:"model"`
+	Thinking config.Level `json:"thinking"`
+}
 
 // AgentPlaces returns the places from the lowest to the highest.
 func AgentPlaces(env environ.Env, agentDir, workDir string) []AgentPlace {
@@ -85,8 +98,9 @@ func LoadAgents(places []AgentPlace, agentDir string, trusted bool) (agents []Ag
 			if !strings.EqualFold(filepath.Ext(file.Name()), ".md") || file.IsDir() {
 				continue
 			}
-			if agent, err := readAgent(filepath.Join(place.Dir, file.Name())); err != nil {
-				problems = append(problems, fmt.Errorf("%w; the agent is not loaded", err))
+			path := filepath.Join(place.Dir, file.Name())
+			if agent, err := readAgent(path); err != nil {
+				problems = append(problems, &AgentFileError{place.Scope, path, err})
 			} else if agent.Scope = place.Scope; agent.Name != "" {
 				agents = append(agents, agent)
 			}
@@ -108,54 +122,29 @@ func AgentsInForce(agents []Agent) (inForce []Agent) {
 	return inForce
 }
 
-// readAgent returns a nameless agent for a file without front matter, such as a README.
-func readAgent(path string) (Agent, error) {
-	file, err := readMarkdown(path)
-	if err != nil || len(file.fields) == 0 {
-		return Agent{}, err
-	}
-	field := file.fields
-	agent := Agent{
-		Name: field["name"], Description: field["description"], Model: field["model"], Body: file.body, Path: path,
-		Replaces: strings.EqualFold(field["systemprompt"], "replace"), Hidden: strings.EqualFold(field["disable-model-invocation"], "true"),
-	}
-	if strings.EqualFold(agent.Model, "inherit") {
-		agent.Model = ""
-	}
-	if listed := field["tools"]; listed != "" {
-		agent.Tools = append([]string{}, strings.FieldsFunc(listed, func(r rune) bool { return strings.ContainsRune(", []'\"\n", r) })...)
-	}
-	if agent.Name == "" || agent.Description == "" {
-		return Agent{}, fmt.Errorf("%s: front matter needs a name and a description", path)
-	}
-	if level := field["thinking"]; level != "" {
-		if agent.Thinking, err = llm.ParseLevel(level); err != nil {
-			return Agent{}, fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	if depth := field["maxdelegationdepth"]; depth != "" {
-		limit, err := strconv.ParseUint(depth, 10, 16)
-		if err != nil {
-			return Agent{}, fmt.Errorf("%s: maxDelegationDepth must be a whole number, 0 or more", path)
-		}
-		agent.MaxDepth = new(int(limit))
-	}
-	return agent, nil
-}
-
 func overrideAgents(agents []Agent, path string) error {
-	var local map[string]struct {
-		Model    string       `json:"model"`
-		Thinking config.Level `json:"thinking"`
-	}
+	var local LocalAgents
 	if err := config.ReadJSON(path, &local); err != nil {
 		return err
 	}
 	for i := range agents {
-		agent, override := &agents[i], local[agents[i].Name]
-		agent.Model, agent.Thinking = cmp.Or(override.Model, agent.Model), cmp.Or(llm.Level(override.Thinking), agent.Thinking)
+		agent, override := &agents[i], local[LocalAgentKey(local, agents[i].Name)]
+		agent.Model = ownModel(cmp.Or(override.Model, agent.Model))
+		agent.Thinking = cmp.Or(llm.Level(override.Thinking), agent.Thinking)
 	}
 	return nil
+}
+
+// LocalAgentKey returns the key under which the entries of LocalAgentsFile have an agent, or would have it.
+func LocalAgentKey[T any](entries map[string]T, name string) string {
+	if _, exact := entries[name]; !exact {
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			if strings.EqualFold(key, name) {
+				return key
+			}
+		}
+	}
+	return name
 }
 
 func builtinAgents() []Agent {

@@ -87,20 +87,21 @@ func splitFrontMatter(text string) (head, body string) {
 	return "", text
 }
 
-// splitFields returns each top-level key with the lines that continue it.
+// splitFields returns each top-level key with the lines that continue it, which a comment may interrupt.
 func splitFields(head string) (fields []string) {
-	start, end := -1, 0
+	var lines [][]string
+	inComment := false
 	for line := range strings.Lines(head) {
-		switch {
-		case strings.IndexAny(line, " \t\n-") == 0: // as the opening --- does, this starts no field
-		case line[0] == '#':
-			start = -1
-		default:
-			start, fields = end, append(fields, "")
+		switch inComment = line[0] == '#' || inComment && strings.HasPrefix(strings.TrimSpace(line), "#"); {
+		case inComment:
+		case strings.IndexAny(line, " \t\n-") != 0:
+			lines = append(lines, []string{line})
+		case len(lines) > 0: // the opening --- continues nothing
+			lines[len(lines)-1] = append(lines[len(lines)-1], line)
 		}
-		if end += len(line); start >= 0 {
-			fields[len(fields)-1] = head[start:end]
-		}
+	}
+	for _, field := range lines {
+		fields = append(fields, strings.Join(field, ""))
 	}
 	return fields
 }

@@ -84,5 +84,9 @@ func (l *loader) text(path string) string {
 // ReadText reads prose for a model: its line ends are \n, and it has no blank lines around it.
 func ReadText(path string) (string, error) {
 	text, err := config.ReadText(path)
-	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), err
+	return prose(string(text)), err
+}
+
+func prose(text string) string {
+	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 }
