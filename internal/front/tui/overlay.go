@@ -2,6 +2,7 @@ package tui
 
 import (
 	"slices"
+	"strings"
 
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/plugin"
@@ -83,7 +84,8 @@ func (o *overlay) replayKey(a *App, key keys.Key) bool {
 	return true
 }
 
-func (o *overlay) Paste(text string) { o.Key(keys.Key{Text: term.OneLine(text)}) }
+// Paste types the text. An editor cleans it, and keeps its line breaks if it has several lines.
+func (o *overlay) Paste(text string) { o.Key(keys.Key{Text: strings.Trim(text, "\r\n")}) }
 
 func (o *overlay) View(term.Screen) term.Frame { return o.frame }
 
