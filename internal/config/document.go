@@ -134,6 +134,13 @@ func (d *Document) Delete(keys ...string) {
 	}
 }
 
+// Rename gives a top-level member another key. It keeps its place and its comments.
+func (d *Document) Rename(key, to string) {
+	if member := findMember(d.root.Value.(*hujson.Object), key); member != nil {
+		member.Name.Value = hujson.String(to)
+	}
+}
+
 func (d *Document) removeMember(object *hujson.Object, at int) {
 	gone := object.Members[at]
 	object.Members = slices.Delete(object.Members, at, at+1)

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/subagent/manager"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/view"
 	"archimedes/internal/protocol"
@@ -53,6 +54,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 		m.fleet = openFleet(ctx, m)
 		shared.Store(m.fleet)
 		m.serveClients()
+		manager.Serve(host, func() { m.loadAgents(); host.AddTool(m.delegateTool()) })
 		host.OnEvent(func(event protocol.Record) {
 			if settled, ok := event.(*protocol.AgentSettled); ok && settled.Aborted {
 				m.stopAll(errAborted)

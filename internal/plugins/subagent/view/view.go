@@ -9,6 +9,7 @@ import (
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/plugin"
+	agents "archimedes/internal/plugins/subagent/manager/view"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/protocol"
 	"archimedes/internal/term"
@@ -33,10 +34,11 @@ func Start(terminal plugin.Terminal) {
 	plugin.OnState(terminal, status.ID, func(state status.Fleet) { d.rows = treeOf(state.Runs); d.draw() })
 	terminal.OnEvent(func(event protocol.Record) {
 		var feed status.Feed
-		if news, ok := event.(*protocol.PluginNews); ok && news.Plugin == status.ID && d.console != nil && jsonx.Unmarshal(news.News, &feed) == nil {
+		if news, ok := event.(*protocol.PluginNews); ok && news.Plugin == status.ID && d.console != nil && jsonx.Unmarshal(news.News, &feed) == nil && feed.Number != 0 {
 			d.console.feed(feed)
 		}
 	})
+	agents.Start(terminal)
 	terminal.SetToolTitle("subagent", "subagent")
 	terminal.RenderTool("subagent", drawCall)
 

@@ -1,0 +1,217 @@
+// Package view is /agents in a terminal: a list of the definitions, and a form for one.
+package view
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/subagent/manager"
+	"archimedes/internal/plugins/subagent/status"
+	"archimedes/internal/protocol"
+	"archimedes/internal/resources"
+	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
+	"archimedes/internal/term/list"
+	"archimedes/internal/term/theme"
+)
+
+// dialog shows the menu if there is one, or else the form if there is one, or else the list.
+type dialog struct {
+	terminal plugin.Terminal
+	keys     *keys.Map
+	screen   term.Screen
+	// overlay is nil while the dialog is closed.
+	overlay plugin.Overlay
+	roster  manager.Roster
+	entries list.List[manager.Entry]
+	form    *form
+	menu    *menu
+	// waiting says that a save or a delete has been sent. Until its outcome, what was sent must not change.
+	waiting bool
+}
+
+// Start adds /agents.
+func Start(terminal plugin.Terminal) {
+	d := &dialog{terminal: terminal}
+	terminal.OnScreen(func(screen term.Screen) { d.screen = screen; d.draw() })
+	terminal.OnEvent(func(event protocol.Record) {
+		var news manager.News
+		if told, ok := event.(*protocol.PluginNews); ok && told.Plugin == status.ID && d.overlay != nil &&
+			jsonx.Unmarshal(told.News, &news) == nil && news.Agents != nil {
+			d.take(news)
+		}
+	})
+	terminal.AddCommand("agents", "Create, edit and delete the kinds of subagent", d.open)
+}
+
+func (d *dialog) open(query string) {
+	*d = dialog{terminal: d.terminal, screen: d.screen, keys: keys.Default(false), overlay: d.terminal.OpenOverlay(d.key)}
+	d.entries = list.List[manager.Entry]{
+		Describe: d.describe, Aligned: true, Literal: true, Empty: "Reading…",
+		Text: func(e manager.Entry) string {
+			return strings.Join([]string{e.Agent.Name, e.Agent.Scope, e.Agent.Model, e.Agent.Description}, " ")
+		},
+	}
+	d.entries.SetQuery(query)
+	d.terminal.Act(manager.List, nil)
+	d.draw()
+}
+
+func (d *dialog) take(news manager.News) {
+	selected, _ := d.entries.Selected()
+	d.roster = *news.Agents
+	d.entries.SetItems(d.roster.Entries)
+	if d.waiting && news.Outcome != "" {
+		switch d.waiting = false; {
+		case d.form == nil:
+		case news.Outcome == manager.Done:
+			selected.Agent, d.form = d.form.change().Agent, nil
+			d.entries.SetQuery("")
+		case news.Outcome == manager.Conflict:
+			d.ask("It has changed on disk since you opened it.", "Keep editing", "Overwrite", func() { d.save(true) })
+		}
+	}
+	d.entries.Select(func(e manager.Entry) bool {
+		return e.Agent.Name == selected.Agent.Name && e.Agent.Scope == selected.Agent.Scope
+	})
+	d.draw()
+}
+
+func (d *dialog) send(action string, change manager.Change) {
+	d.waiting = true
+	d.terminal.Act(action, jsonx.MustMarshal(change))
+}
+
+func (d *dialog) key(key keys.Key) {
+	switch {
+	case d.overlay == nil:
+	case d.waiting:
+		d.waiting = !d.keys.Is(key, keys.SelectCancel)
+	case d.menu != nil:
+		d.menuKey(key)
+	case d.form != nil:
+		d.formKey(key)
+	default:
+		d.listKey(key)
+	}
+	d.draw()
+}
+
+func (d *dialog) listKey(key keys.Key) {
+	entry, chosen := d.entries.Selected()
+	switch {
+	case d.keys.Is(key, keys.SelectCancel):
+		d.overlay.Close()
+		d.overlay = nil
+	case key.Name == "ctrl+n":
+		d.form = newForm(nil)
+	case d.keys.Is(key, keys.SelectConfirm):
+		if chosen && entry.Problem == "" {
+			d.form = newForm(&entry.Agent)
+		}
+	case key.Name == "ctrl+d":
+		if chosen && entry.Agent.Path != "" {
+			d.ask("Delete "+d.short(entry.Agent.Path)+"?", "Keep", "Delete", func() { d.send(manager.Delete, manager.Change{Was: &entry.Agent}) })
+		}
+	default:
+		d.entries.Key(d.keys, key)
+	}
+}
+
+// panel is what stands in and on the box.
+type panel struct {
+	title, note string
+	content     term.Frame
+	hints       []string
+}
+
+func (d *dialog) draw() {
+	if d.overlay == nil {
+		return
+	}
+	t, inner := d.screen.Theme, d.screen.Narrower(term.BoxMargin)
+	// The transcript stays in sight, because a failure is reported there.
+	inner.Height = max(min(inner.Height-8, 24), 6)
+	var shown panel
+	switch {
+	case d.menu != nil:
+		shown = d.menu.panel(inner)
+	case d.form != nil:
+		shown = d.formPanel(inner)
+	default:
+		shown = d.listPanel(inner)
+	}
+	box := term.Box{
+		Border: term.Rounded(), Color: theme.Border, Title: theme.Bold(t.Fg(theme.Accent, term.OneLine(shown.title))),
+		Note: shown.note, Foot: term.Hints(inner.Narrower(2), shown.hints...),
+	}
+	d.overlay.Draw(box.Around(d.screen, shown.content))
+}
+
+func (d *dialog) describe(entry manager.Entry, t *theme.Theme) list.Row {
+	agent := entry.Agent
+	row := list.Row{Label: agent.Name, Value: t.Fg(theme.Muted, term.Fit(agent.Scope, len(manager.Project))), Note: agent.Description}
+	room, mark := d.screen.Width*2/5, ""
+	if entry.Problem != "" {
+		row.Color, row.Note, mark = theme.Error, entry.Problem, t.Fg(theme.Error, "not loaded")
+	} else if entry.ShadowedBy != "" {
+		row.Color, mark = theme.Dim, t.Fg(theme.Warning, "shadowed")
+	}
+	if mark != "" && agent.Model != "" {
+		mark += "  "
+	}
+	row.Tail = term.Truncate(mark+t.Fg(theme.Muted, term.OneLine(agent.Model)), room)
+	return row
+}
+
+func (d *dialog) listPanel(s term.Screen) panel {
+	shown := panel{title: "Agents"}
+	entry, chosen := d.entries.Selected()
+	// Always three lines, so that the list keeps its height.
+	details := make([]string, 3)
+	if chosen {
+		role, about := theme.Muted, summary(entry.Agent)
+		if entry.Problem != "" {
+			role, about = theme.Error, entry.Problem
+		} else if shown.hints = []string{"enter", "edit"}; entry.ShadowedBy != "" {
+			role, about = theme.Warning, "Shadowed by the "+entry.ShadowedBy+" agent of this name. "+about
+		}
+		details[0] = s.Theme.Fg(theme.Dim, term.OneLine(cmp.Or(d.short(entry.Agent.Path), "Built in. Editing it saves an override.")))
+		copy(details[1:], term.Paragraph(s, role, term.OneLine(about)))
+	}
+	for _, problem := range d.roster.Problems {
+		details = append(details, term.Paragraph(s, theme.Error, d.short(problem))...)
+	}
+	s.Height = max(s.Height-len(details)-1, 2)
+	shown.content = d.entries.View(s)
+	shown.content.Lines = slices.Concat(shown.content.Lines, []string{""}, details)
+	shown.note = s.Theme.Fg(theme.Dim, d.entries.Position())
+	if shown.hints = append(shown.hints, "ctrl+n", "new"); entry.Agent.Path != "" {
+		shown.hints = append(shown.hints, "ctrl+d", "delete")
+	}
+	shown.hints = append(shown.hints, "esc", "close")
+	return shown
+}
+
+func summary(agent resources.Agent) string {
+	facts := []string{"Model: " + cmp.Or(agent.Model, parents)}
+	if agent.Thinking != "" {
+		facts = append(facts, "thinking: "+string(agent.Thinking))
+	}
+	if agent.Hidden {
+		facts = append(facts, "hidden")
+	}
+	return strings.Join(append(facts, "tools: "+toolsLabel(agent.Tools)), " · ")
+}
+
+// short writes the home directory as ~ in a text that starts with a path.
+func (d *dialog) short(text string) string {
+	if rest, atHome := strings.CutPrefix(text, d.terminal.Env().Home()+string(filepath.Separator)); atHome {
+		return "~" + string(filepath.Separator) + rest
+	}
+	return text
+}
