@@ -51,10 +51,15 @@ func (h *host) childOptions(spec plugin.Child) (Options, error) {
 	if h.Offers("read") {
 		opts.Tools = opts.Tools.withLookups(spec.Tools)
 	}
-	if spec.WorkDir == h.stay.workDir || spec.Copy != "" {
+	if cmp.Or(spec.Original, spec.WorkDir) == h.stay.workDir {
 		opts.Trust = trustOf(h.stay.trusted)
 	} else if opts.Trust == config.Trusted {
 		opts.Trust = config.Undecided // the user vouched for their project, not for one that a model names
+	}
+	if spec.Original != "" && opts.Trust == config.Undecided {
+		// Decisions are saved under the original's path. An unreadable file of them trusts nothing.
+		saved, _ := config.ProjectTrust(h.engine.services.AgentDir, spec.Original, now.settings.DefaultProjectTrust)
+		opts.Trust = trustOf(saved == config.Trusted)
 	}
 	return opts, err
 }

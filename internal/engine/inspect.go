@@ -21,6 +21,7 @@ func (e *Engine) state() protocol.State {
 		SessionFile: s.Path(), SessionID: s.Header().ID, SessionName: s.Name(),
 		AutoCompactionEnabled: e.settings.Compaction.Enabled,
 		MessageCount:          len(s.Context()), PendingMessageCount: len(queued.Steering) + len(queued.FollowUp),
+		SubagentCount: int(e.children.Load()),
 	}
 }
 

@@ -91,6 +91,9 @@ func (e *Engine) reload(trust config.Trust) error {
 		return errors.New("the agent is working: reload when it has settled")
 	}
 	defer e.release()
+	if e.children.Load() > 0 {
+		return errors.New("subagents are working: reload when they have ended")
+	}
 	old := e.endStay()
 	if trust != config.Undecided {
 		e.decided[old.workDir] = trust

@@ -142,6 +142,8 @@ type Child struct {
 	WorkDir string
 	// Copy, if set, is a directory with a copy of the project, in which the child and its descendants work.
 	Copy string
+	// Original, if set, is the directory of which WorkDir is a copy. It is trusted as that one is.
+	Original string
 	// TempDir is the child's own directory for temporary files.
 	TempDir string
 	// Model is a pattern, as for --model. A level in it outranks Thinking.

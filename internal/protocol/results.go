@@ -40,6 +40,8 @@ type State struct {
 	AutoCompactionEnabled bool       `json:"autoCompactionEnabled"`
 	MessageCount          int        `json:"messageCount"`
 	PendingMessageCount   int        `json:"pendingMessageCount"`
+	// SubagentCount is that of the agent's own children that are at work.
+	SubagentCount int `json:"subagentCount,omitzero"`
 }
 
 // Messages is the context.

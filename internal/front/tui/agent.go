@@ -169,9 +169,16 @@ func (a *App) loadBranch(branch []*session.Entry, notesFrom int) {
 // Reload implements ui.App.
 func (a *App) Reload() {
 	a.configure()
-	if a.agent.stale = a.agent.busy(); !a.agent.stale {
-		a.Call(&protocol.Reload{}, nil)
+	if a.agent.stale = a.agent.busy(); a.agent.stale {
+		return
 	}
+	command, notesFrom := new(protocol.Reload), a.transcript.Len()
+	a.link.call(command, func(_ any, err error) {
+		// The engine refuses only while it or a subagent is at work.
+		if a.agent.stale = err != nil; err == nil {
+			a.catchUp(changeOf(command), notesFrom, func() {})
+		}
+	})
 }
 
 func (a *App) onEvent(event protocol.Record) {

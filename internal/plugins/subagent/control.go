@@ -121,7 +121,7 @@ func (m *member) message(ctx context.Context, r *run, text string, delivery prot
 			return "", err
 		}
 		if send(); restarts && !fromPerson {
-			return r.Name() + " is started again. You will be sent its result.", nil
+			return r.Name() + " is started again. " + m.howToHear(true), nil
 		}
 		return "Sent to " + r.Name() + ".", nil
 	}

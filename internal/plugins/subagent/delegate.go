@@ -172,15 +172,19 @@ func (m *member) started(runs []*run, args delegation) tool.Result {
 	for _, r := range details.Results {
 		lines = append(lines, fmt.Sprintf("Started %s, run %s.", r.Name(), r.ID))
 	}
-	switch next := "Get each result with " + controlName; {
-	case m.self == nil && !m.host.Info().Attended, m.self != nil && !args.Notify:
-		lines = append(lines, next+" before you finish: what is still running then is stopped.")
-	case args.Notify:
-		lines = append(lines, "You will be sent the results. Do not poll.")
-	default:
-		lines = append(lines, next+".")
-	}
-	result := tool.Text(strings.Join(lines, "\n"))
+	result := tool.Text(strings.Join(append(lines, m.howToHear(args.Notify)), "\n"))
 	result.Details = jsonx.MustMarshal(details)
 	return result
+}
+
+// howToHear tells an agent how it gets the results of runs that it does not wait for.
+func (m *member) howToHear(notified bool) string {
+	const fetch = "Get each result with " + controlName
+	switch {
+	case m.self == nil && !m.host.Info().Attended, m.self != nil && !notified:
+		return fetch + " before you finish: what is still running then is stopped."
+	case notified:
+		return "You will be sent the results. Do not poll."
+	}
+	return fetch + "."
 }

@@ -60,7 +60,7 @@ func (f *fleet) outcome(ctx context.Context, err error) (phase status.Phase, fai
 func (f *fleet) wrapUp(r *run, s *stint) {
 	f.mu.Lock()
 	s.closing = true
-	ends := f.stopOwned(r, errAborted)
+	ends := append(f.stopOwned(r, errAborted), f.stopLodgers(r)...)
 	f.mu.Unlock()
 	s.stop(nil)
 	for _, ended := range ends {
@@ -71,6 +71,9 @@ func (f *fleet) wrapUp(r *run, s *stint) {
 
 // converse runs the child until it has nothing left to do, or is stopped.
 func (f *fleet) converse(ctx context.Context, r *run, s *stint) error {
+	if err := f.afford(ctx, 0); err != nil { // one that makes no call is checked nowhere else
+		return err
+	}
 	child, err := f.prepare(ctx, r)
 	if err != nil {
 		return err
@@ -115,6 +118,9 @@ func (f *fleet) takeInbox(s *stint, conn protocol.Conn) (prompts []*protocol.Pro
 }
 
 func (f *fleet) prepare(ctx context.Context, r *run) (child plugin.Child, err error) {
+	if _, err := os.Stat(r.WorkDir); err != nil {
+		return child, fmt.Errorf("its directory is gone: %w", err)
+	}
 	if err := f.openTree(ctx, r); err != nil {
 		return child, err
 	}
@@ -126,11 +132,13 @@ func (f *fleet) prepare(ctx context.Context, r *run) (child plugin.Child, err er
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	child = plugin.Child{
-		Name: r.Name(), WorkDir: r.WorkDir, Copy: r.Within, TempDir: filepath.Join(scratch, strconv.Itoa(r.Number)),
+		Name: r.Name(), WorkDir: r.WorkDir, TempDir: filepath.Join(scratch, strconv.Itoa(r.Number)),
 		Model: r.Pattern, Thinking: r.Thinking, Tools: r.Tools, History: history, Instructions: briefing,
 	}
 	if r.Tree != nil {
-		child.WorkDir, child.Copy = r.Tree.WorkDir(), r.Tree.Dir
+		child.WorkDir, child.Copy, child.Original = r.Tree.WorkDir(), r.Tree.Dir, r.WorkDir
+	} else if holder := f.lodgesWith(r); holder != nil {
+		child.Copy = f.treeDir(holder)
 	}
 	if first := r.stint.inbox[0]; len(history) == 0 && first.Message != r.Task {
 		first.Message = r.Task + "\n\n" + first.Message // it was stopped before it got its task

@@ -53,7 +53,10 @@ func (b *batch) ended() {
 // deliver runs once for each batch, and tells of all runs that are due and that the agent has not asked after.
 func (m *member) deliver() {
 	m.mu.Lock()
-	due := slices.DeleteFunc(m.due, func(r *run) bool { return r.reported || r.stint != nil })
+	// One that someone else has started again is told of as it stands, since no later news of it will come here.
+	due := slices.DeleteFunc(m.due, func(r *run) bool {
+		return r.reported || r.stint != nil && r.stint.batch != nil && r.stint.owner == m
+	})
 	m.due = nil
 	send := func() {}
 	if text := outcomes(due); m.self != nil {

@@ -44,7 +44,7 @@ func (m *member) planTask(ctx context.Context, t task, agent resources.Agent) (r
 	info, env := m.host.Info(), m.host.Shell("").Env
 	r = &run{parent: m.self, record: record{
 		Run:     status.Run{Agent: agent.Name, Task: t.Task, Depth: 1},
-		WorkDir: env.Abs(info.WorkDir, t.WorkDir), Within: info.Copy, Thinking: cmp.Or(agent.Thinking, info.Thinking),
+		WorkDir: env.Abs(info.WorkDir, t.WorkDir), Thinking: cmp.Or(agent.Thinking, info.Thinking),
 		Pattern: cmp.Or(agent.Model, t.Model, info.Model.String()), Tools: m.toolsOf(agent),
 		Kept: plugin.Setting[bool](m.root.host, "fleetInspector"),
 	}}

@@ -31,9 +31,8 @@ type record struct {
 	Tools []string `json:"tools,omitzero"`
 	// Cap, if set, is the depth down to which it and its descendants may delegate.
 	Cap *int `json:"cap,omitzero"`
-	// Tree is the worktree that it has to itself, and Within the directory of an ancestor's.
-	Tree   *worktree.Tree `json:"worktree,omitzero"`
-	Within string         `json:"within,omitzero"`
+	// Tree is the worktree that it has to itself.
+	Tree *worktree.Tree `json:"worktree,omitzero"`
 	// Kept says that its transcript is, and Saved that this is in a file.
 	Kept  bool `json:"kept,omitzero"`
 	Saved bool `json:"saved,omitzero"`
@@ -106,9 +105,9 @@ func (f *fleet) restore(branch []*session.Entry) {
 		if stored.Phase.Live() {
 			stored.Phase, stored.ExitCode, stored.Calls = status.Interrupted, 1, nil
 		}
-		if known := byID[stored.ID]; known != nil {
+		if known := byID[stored.ID]; known != nil && known.Number == stored.Number {
 			known.record = stored
-		} else if byNumber[stored.Number] == nil {
+		} else if known == nil && byNumber[stored.Number] == nil {
 			r := &run{record: stored, parent: byNumber[stored.Parent], reported: true}
 			byID[r.ID], byNumber[r.Number], f.runs = r, r, append(f.runs, r)
 		}
@@ -119,7 +118,8 @@ func (f *fleet) restore(branch []*session.Entry) {
 	}
 }
 
-// valid also keeps an imported session from naming a path by an id.
+// valid also keeps an imported session from naming a path, or a place in the tree that no run can have.
 func (r record) valid() bool {
-	return r.Version == recordVersion && len(r.ID) == idLength && strings.Trim(r.ID, "abcdefghijklmnopqrstuvwxyz234567") == ""
+	return r.Version == recordVersion && len(r.ID) == idLength && strings.Trim(r.ID, "abcdefghijklmnopqrstuvwxyz234567") == "" &&
+		r.Depth > 0 && r.Parent >= 0 && r.Parent < r.Number && (r.Tree == nil || r.Tree.Valid())
 }

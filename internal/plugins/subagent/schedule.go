@@ -19,6 +19,7 @@ var (
 	errByPerson    = errors.New("by the user")
 	errByAgent     = errors.New("by an agent above it")
 	errAborted     = errors.New("with the agent that started it")
+	errEvicted     = errors.New("with the agent in whose worktree it worked")
 	errOverBudget  = errors.New("at the cap on spending")
 	errOwnerIsGone = errors.New("this agent is being stopped")
 )
@@ -137,6 +138,8 @@ func (m *member) tell(r *run, message string, delivery protocol.Delivery, notice
 		return nil, errors.New("the message is empty")
 	case s == nil && !r.Kept:
 		return nil, fmt.Errorf("%s has ended, and with fleetInspector off its conversation was not kept", r.Name())
+	case s == nil && m.isHomeless(r):
+		return nil, fmt.Errorf("%s works in the worktree of %s, which has ended. Follow up on that one", r.Name(), m.lodgesWith(r).Name())
 	case s == nil:
 		return func() {}, m.launch(r, message, notice)
 	case s.closing:

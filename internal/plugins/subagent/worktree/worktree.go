@@ -22,7 +22,7 @@ const maxStatLines = "40"
 type Tree struct {
 	Dir    string `json:"dir,omitzero"`
 	Branch string `json:"branch,omitzero"`
-	// The rest is set by the first Open. Repo is the top of the project, and Prefix leads from there to where the
+	// The rest is set by Open. Repo is the top of the project, and Prefix leads from there to where the
 	// agent works. Base is a commit of the project as it was, with what was not committed.
 	Repo   string `json:"repo,omitzero"`
 	Prefix string `json:"prefix,omitzero"`
@@ -31,6 +31,18 @@ type Tree struct {
 
 // WorkDir is the copy of the directory that Open was given.
 func (t *Tree) WorkDir() string { return filepath.Join(t.Dir, t.Prefix) }
+
+// Valid reports whether a tree that was read from a file stays within its directory, and has a commit's id for Base.
+func (t *Tree) Valid() bool {
+	return filepath.IsLocal("./"+t.Prefix) && strings.Trim(t.Base, "0123456789abcdef") == ""
+}
+
+// Take returns the shell command that applies the work to the project. It runs at the top, since from below that
+// git apply skips the other files in silence, and uses plumbing, which a person's diff settings do not change.
+func (t *Tree) Take() string {
+	repo := "'" + strings.ReplaceAll(t.Repo, "'", `'\''`) + "'"
+	return fmt.Sprintf("git -C %s diff-tree --patch --binary %.12s %s | git -C %[1]s apply", repo, t.Base, t.Branch)
+}
 
 // git runs no hook: these commits are ours, and must not fail for a rule or a missing identity or key.
 type git struct {
@@ -71,10 +83,12 @@ func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error
 	if _, err := os.Stat(t.Dir); err == nil && t.Base != "" {
 		return nil
 	}
-	if t.Base == "" {
-		if err := t.findBase(git{ctx, env, dir}); err != nil {
-			return err
-		}
+	index, err := t.locate(git{ctx, env, dir})
+	if err == nil && t.Base == "" {
+		err = t.findBase(git{ctx, env, t.Repo}, index)
+	}
+	if err != nil {
+		return err
 	}
 	unlock, err := t.lock(ctx)
 	if err != nil {
@@ -93,21 +107,26 @@ func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error
 	return os.MkdirAll(t.WorkDir(), 0o755)
 }
 
-// findBase commits the files as they are through a copy of the index, so the person's own index and HEAD stay put.
-func (t *Tree) findBase(g git) error {
+// locate asks git each time, so that no stored path decides which project is copied.
+func (t *Tree) locate(g git) (index string, err error) {
 	out, err := g.run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "index", "--show-prefix")
 	if err != nil {
-		return err
+		return "", err
 	}
 	lines := append(strings.Split(out, "\n"), "")
-	t.Repo, t.Prefix, g.dir = lines[0], lines[2], lines[0]
+	t.Repo, t.Prefix = lines[0], lines[2]
+	return lines[1], nil
+}
+
+// findBase commits the files as they are through a copy of the index, so the person's own index and HEAD stay put.
+func (t *Tree) findBase(g git, index string) error {
 	scratch, err := os.MkdirTemp(g.env.Get("TMPDIR"), "archimedes-index-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
 	own := filepath.Join(scratch, "index")
-	if err := copyIndex(lines[1], own); err != nil {
+	if err := copyIndex(index, own); err != nil {
 		return err
 	}
 	g.env = g.env.With("GIT_INDEX_FILE", own)

@@ -57,6 +57,22 @@ func TestTheProjectIsCopiedAsItIsAndLeftAlone(t *testing.T) {
 	}
 }
 
+func TestTheWorkIsTakenWholeFromAnyDirectoryAndWithAnyDiffSettings(t *testing.T) {
+	p := open(t, "echo 1 >a; commit; git config diff.noprefix true; git config color.ui always")
+	p.sh(p.tree.WorkDir(), "echo 2 >../a; echo 3 >b")
+	p.close()
+	assert.Equal(t, "2\n3\n", p.sh(filepath.Join(p.dir, "sub"), p.tree.Take()+"; cat ../a b"))
+}
+
+func TestAStoredPathDoesNotChooseTheProject(t *testing.T) {
+	p, other := open(t, "echo mine >a; commit"), open(t, "echo other >a; commit")
+	p.close()
+	other.close()
+	p.tree.Repo, p.tree.Base = other.tree.Repo, other.tree.Base
+	require.Error(t, p.tree.Open(t.Context(), p.env, p.dir))
+	assert.NoDirExists(t, p.tree.Dir)
+}
+
 func TestWhatNoCommitHoldsKeepsTheWorktree(t *testing.T) {
 	p := open(t, "echo '*.log' >.gitignore; commit")
 	p.sh(p.tree.Dir, "echo precious >run.log")
