@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,9 +21,7 @@ import (
 // draftWorld has a model that answers every prompt, and no footer under the editor.
 func draftWorld(t testing.TB, settings object) *world {
 	bare := object{"archimedes.footer": object{"enabled": false}}
-	for key, value := range settings {
-		bare[key] = value
-	}
+	maps.Copy(bare, settings)
 	w := quietWorld(t, bare)
 	w.model.Respond(func(scripted.Request) scripted.Step { return say("Noted.") })
 	return w
@@ -64,7 +63,7 @@ func systemProgram(t testing.TB, name string) string {
 
 // terminalInTmux starts our binary in a tmux server of its own, whose client is in the emulator.
 func (w *world) terminalInTmux(config string) *screen {
-	dir, err := os.MkdirTemp("", "tmux") //nolint:usetesting // a socket's path must be short
+	dir, err := os.MkdirTemp("", "tmux") // a socket's path must be short
 	require.NoError(w.t, err)
 	tmux, socket := systemProgram(w.t, "tmux"), filepath.Join(dir, "socket")
 	w.t.Cleanup(func() {

@@ -45,7 +45,9 @@ func (w *world) awaitRequests(prompt string, count int) scripted.Request {
 	return w.requestsOf(prompt)[count-1]
 }
 
-func lastWords(request scripted.Request) string { return request.Messages[len(request.Messages)-1].Text }
+func lastWords(request scripted.Request) string {
+	return request.Messages[len(request.Messages)-1].Text
+}
 
 func delegating(tasks ...string) scripted.Step {
 	var list []object
@@ -238,7 +240,9 @@ func (c *client) agree(title string, confirmed bool) {
 
 func TestDepthIsCappedAndThePersonGrantsMore(t *testing.T) {
 	w := quietWorld(t, object{"archimedes.subagent": object{"maxDelegationDepth": 0, "depthGrantCeiling": 1}})
-	grant := func(depth int) scripted.Step { return call("request_depth_grant", object{"cap": depth, "reason": "Big"}) }
+	grant := func(depth int) scripted.Step {
+		return call("request_depth_grant", object{"cap": depth, "reason": "Big"})
+	}
 	w.cast(cast{
 		"Go":  {delegating("one")},
 		"one": {delegating("never"), grant(2), grant(1), delegating("two")},

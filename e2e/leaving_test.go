@@ -5,6 +5,7 @@ package e2e
 import (
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -110,7 +111,7 @@ func TestTheAgentWorksOnBehindTheExternalEditor(t *testing.T) {
 func TestSuspendingGivesTheShellItsTerminalBack(t *testing.T) {
 	w := quietWorld(t, nil)
 	shell := exec.CommandContext(t.Context(), "dash", "-i") // it has job control, and leaves the terminal's modes alone
-	shell.Dir, shell.Env = w.project, append(w.env, "PS1=shell> ")
+	shell.Dir, shell.Env = w.project, slices.Concat(w.env, []string{"PS1=shell> "})
 	s := w.emulate(shell, 100, 20)
 	s.await("shell>")
 	s.submit(w.command(archimedes).Path)

@@ -55,7 +55,7 @@ func TestAnyKeyCancelsANotification(t *testing.T) {
 	present.press("left")
 
 	// Another, whose run ends later, shows when the delay is over.
-	absent := present.world.terminal(80, 15, "Hello")
+	absent := present.terminal(80, 15, "Hello")
 	absent.awaitWritten(doneNotification)
 	assert.Equal(t, 1, strings.Count(absent.written(), "]777;"))
 	assert.NotContains(t, present.written(), "]777;")

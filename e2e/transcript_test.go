@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -21,9 +22,7 @@ const darkDim, darkSuccess, darkError = "#74777f", "#7cc98f", "#f2857d"
 func quietWorld(t testing.TB, settings object) *world {
 	w := newWorld(t)
 	quiet := object{"theme": "light/dark", "quietStartup": true, "archimedes.sessionName": object{"enabled": false}}
-	for key, value := range settings {
-		quiet[key] = value
-	}
+	maps.Copy(quiet, settings)
 	w.settings(quiet)
 	return w
 }

@@ -80,6 +80,7 @@ func TestResponsesAreClassified(t *testing.T) {
 		{401, ``, llm.Unauthorized, ""},
 		{400, `{"error":{"details":[{"reason":"API_KEY_INVALID"}]}}`, llm.Unauthorized, ""},
 		{408, ``, llm.Transient, ""},
+		{502, `<html><head><title>No upstream</title></head></html>`, llm.Transient, "Gateway: No upstream"},
 		{529, "down\r\n\x1b[2J now", llm.Transient, "529: down [2J now"},
 	} {
 		_, err := c.try(scripted.Step{Status: test.status, Body: test.body})

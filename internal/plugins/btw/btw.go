@@ -118,11 +118,11 @@ func excerpt(branch []*session.Entry) string {
 		if !entry.Is(llm.RoleUser) && !entry.Is(llm.RoleAssistant) {
 			continue
 		}
-		text := entry.Message.Content.Text()
+		lines := []string{entry.Message.Content.Text()}
 		for _, call := range entry.Message.Content.Of(llm.BlockToolCall) {
-			text += fmt.Sprintf("\n(calls %s %.200s)", call.Name, string(call.Arguments))
+			lines = append(lines, fmt.Sprintf("(calls %s %.200s)", call.Name, string(call.Arguments)))
 		}
-		letters := []rune(string(entry.Message.Role) + ": " + strings.TrimSpace(text) + "\n\n")
+		letters := []rune(string(entry.Message.Role) + ": " + strings.TrimSpace(strings.Join(lines, "\n")) + "\n\n")
 		parts = append(parts, string(letters[max(len(letters)-room, 0):]))
 		if room -= len(letters); room <= 0 {
 			break

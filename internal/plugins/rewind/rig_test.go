@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,18 +15,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/engine"
-	"archimedes/internal/environ"
+	"archimedes/internal/engine/enginetest"
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
-	"archimedes/internal/llm/apis"
-	"archimedes/internal/models"
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind"
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/protocol"
 	"archimedes/internal/scripted"
 	"archimedes/internal/session"
-	"archimedes/internal/tools"
 )
 
 const (
@@ -38,18 +34,12 @@ const (
 	overwrite   = "Overwrite"
 )
 
-// tester is a test, or one check of a property.
-type tester interface {
-	require.TestingT
-	Cleanup(func())
-}
-
 // rig is a real engine with the plugin, a project and a scripted model.
 type rig struct {
-	t                 tester
+	t                 enginetest.T
 	project, agentDir string
 	model             *scripted.Server
-	services          engine.Services
+	world             *enginetest.World
 	engine            *engine.Engine
 	conn              protocol.Conn
 	// host is that of another plugin of the root agent's.
@@ -64,42 +54,24 @@ type rig struct {
 }
 
 // newRig runs a script in an empty project, and starts a session there.
-func newRig(t tester, script string) *rig {
-	home, err := os.MkdirTemp("", "rewind")
-	require.NoError(t, err)
-	home, err = filepath.EvalSymlinks(home)
-	require.NoError(t, err)
-	r := &rig{t: t, project: filepath.Join(home, "project"), agentDir: filepath.Join(home, "agent"), model: scripted.Start()}
-	require.NoError(t, os.Mkdir(r.project, 0o755))
-	r.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n")
-	r.write("../agent/settings.json", `{"compaction":{"keepRecentTokens":1}}`)
-	r.write("../agent/models.json", fmt.Sprintf(
-		`{"providers":{"p":{"api":"anthropic-messages","baseUrl":%q,"apiKey":"k","models":[{"id":"m"}]}}}`, r.model.BaseURL(llm.AnthropicMessages)))
-	env, transport := environ.Env{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}, new(http.Transport)
+func newRig(t enginetest.T, script string) *rig {
+	r := &rig{t: t}
 	probe := plugin.Plugin{ID: "probe", Key: "probe", Setup: func(_ context.Context, host plugin.Host) error {
 		if host.Info().Depth == 0 {
 			r.host = host
 		}
 		return nil
 	}}
-	r.services = engine.Services{
-		Env: env, AgentDir: r.agentDir, Files: tools.NewFiles(), Client: apis.New(&http.Client{Transport: transport}, "test"),
-		Models: models.Open(models.Options{AgentDir: r.agentDir, WorkDir: r.project, Env: env}), Plugins: plugin.Manifest{probe, rewind.New()},
-	}
+	r.world = enginetest.New(t, `{"compaction":{"keepRecentTokens":1}}`, probe, rewind.New())
+	r.project, r.agentDir, r.model = r.world.Project, r.world.AgentDir, r.world.Model
+	r.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n")
 	r.sh(script)
-	r.start(session.New(session.Spec{Dir: filepath.Join(home, "sessions"), WorkDir: r.project}))
-	t.Cleanup(func() {
-		require.NoError(t, r.engine.Close())
-		transport.CloseIdleConnections()
-		r.model.Close()
-		require.NoError(t, os.RemoveAll(home))
-		require.Empty(t, r.model.Rejections())
-	})
+	r.start(r.world.Session())
 	return r
 }
 
 func (r *rig) start(s *session.Session) {
-	r.engine = engine.New(r.services, engine.Options{Store: &session.Store{AgentDir: r.agentDir}}, s)
+	r.engine = r.world.Engine(s)
 	r.conn, r.unread = r.engine.Connect(true), nil
 	r.engine.Start()
 	r.conn.Send("", &protocol.Hello{})
@@ -226,7 +198,7 @@ func (r *rig) shown() (text string) {
 
 func (r *rig) sh(script string) {
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = r.project, r.services.Env
+	cmd.Dir, cmd.Env = r.project, r.world.Env
 	out, err := cmd.CombinedOutput()
 	require.NoError(r.t, err, string(out))
 }

@@ -59,16 +59,16 @@ func (d delegation) Validate() error {
 }
 
 func (m *member) delegateTool() tool.Tool {
-	description := "Give tasks to other agents, each with a fresh context, and get their answers. Agents:"
+	lines := []string{"Give tasks to other agents, each with a fresh context, and get their answers. Agents:"}
 	m.mu.Lock()
 	for _, agent := range m.agents {
 		if !agent.Hidden {
-			description += "\n- " + agent.Name + ": " + clip(strings.Join(strings.Fields(agent.Description), " "), 400)
+			lines = append(lines, "- "+agent.Name+": "+clip(strings.Join(strings.Fields(agent.Description), " "), 400))
 		}
 	}
 	m.mu.Unlock()
 	return tool.Define(tool.Tool{
-		Tool: llm.Tool{Name: delegateName, Description: description}, Effect: tool.Delegates,
+		Tool: llm.Tool{Name: delegateName, Description: strings.Join(lines, "\n")}, Effect: tool.Delegates,
 		Usable: m.mayDelegate, Unusable: "you are past the cap on the depth of delegation. Do the work yourself",
 	}, m.delegate)
 }

@@ -50,7 +50,7 @@ func TestCommandsPutExactAndPrefixMatchesFirst(t *testing.T) {
 		"/MODEL":  {"/model", "/models-list", "/scoped-models"},
 		"/se":     {"/settings", "/session", "/scoped-models"},
 		"/stg":    {"/settings"},
-		"/model ": nil, "/usr/bin": nil, "model": nil, "": nil,
+		"/model ": nil, "/usr/bin": nil, "model": nil, "": nil, //nolint:gocritic // the space ends the name
 	} {
 		assert.Equal(t, want, drafts(before, Commands(before, items)), before)
 	}

@@ -37,7 +37,7 @@ func (f *Files) Complete(ctx context.Context, before string) Offer {
 	// A path that is typed in full may also lead to what the index leaves out.
 	if len(paths) == 0 || strings.Contains(w.path, "/") && !strings.HasPrefix(paths[0], w.path) {
 		listed := f.list(w.path)
-		paths = append(listed, slices.DeleteFunc(paths, func(found string) bool { return slices.Contains(listed, found) })...)
+		paths = slices.Concat(listed, slices.DeleteFunc(paths, func(found string) bool { return slices.Contains(listed, found) }))
 	}
 	if ctx.Err() != nil {
 		return Offer{}
@@ -73,7 +73,7 @@ func (f *Files) list(typed string) []string {
 			files = append(files, typedDir+name)
 		}
 	}
-	paths := append(dirs, files...)
+	paths := slices.Concat(dirs, files)
 	return paths[:min(len(paths), maxItems)]
 }
 

@@ -68,7 +68,7 @@ func TestEditsAgreeWithAListOfUnits(t *testing.T) {
 					m.before, m.cut = m.before[:at], slices.Clone(m.before[at:])
 				}
 			}),
-			"clear and undo": func(t *rapid.T) {
+			"clear and undo": func(*rapid.T) {
 				if !d.Empty() {
 					d.Clear()
 					d.press("ctrl+-")
@@ -93,9 +93,9 @@ func TestAnyEditsKeepTheViewRightAndCanBeUndone(t *testing.T) {
 				d.press(strings.Join(rapid.SliceOfN(rapid.SampledFrom(strings.Fields(everyKey)), 1, 6).Draw(t, "keys"), " "))
 			},
 			"insert":   func(t *rapid.T) { d.Insert(text.Draw(t, "text")) },
-			"paste":    func(t *rapid.T) { d.Paste(longPaste("line")) },
+			"paste":    func(*rapid.T) { d.Paste(longPaste("line")) },
 			"replace":  func(t *rapid.T) { d.Replace(rapid.SampledFrom(parts).Draw(t, "old"), text.Draw(t, "new")) },
-			"remember": func(t *rapid.T) { d.Remember(d.Text()) },
+			"remember": func(*rapid.T) { d.Remember(d.Text()) },
 			"": func(t *rapid.T) {
 				lines, caret := d.view(width, height)
 				require.LessOrEqual(t, len(lines), height)

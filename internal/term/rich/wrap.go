@@ -61,12 +61,12 @@ func (t Text) Wrap(width int) (rows []Text) {
 		previousWide     bool
 	)
 	t.graphemes(func(at place, grapheme string, columns int) {
-		switch {
-		case grapheme == "\n":
+		switch grapheme {
+		case "\n":
 			rows = append(rows, t.between(start, at))
 			start, used, beforeWord, columns = place{at.span, at.offset + 1}, 0, 0, 0
 			gap = start
-		case grapheme == " ":
+		case " ":
 			if previous != " " {
 				gap = at
 			}

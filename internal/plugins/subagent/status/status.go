@@ -62,7 +62,7 @@ type Run struct {
 }
 
 // Name is how people and models know a run.
-func (r Run) Name() string { return fmt.Sprintf("%s #%d", r.Agent, r.Number) }
+func (r *Run) Name() string { return fmt.Sprintf("%s #%d", r.Agent, r.Number) }
 
 // Usage covers a run and all its descendants, but for Turns.
 type Usage struct {

@@ -91,7 +91,7 @@ func (c *console) key(key keys.Key) {
 		if c.overlay.Close(); c.watched != 0 {
 			c.act("unwatch", c.watched, "")
 		}
-		c.display.console = nil
+		c.console = nil
 	case !chosen:
 	case name == "s" || name == "f":
 		c.message, c.action, c.to = editor.New(), map[string]string{"s": "steer", "f": "follow_up"}[name], selected
