@@ -55,18 +55,18 @@ func TestAnImportedSessionsRunsNameNoPathAndGainNoTrust(t *testing.T) {
 	parent := at(first.do("get_branch"), "leafId")
 	assert.Zero(t, first.quit())
 	path := w.sessions()[0]
-	text := w.read(path)
+	lines := []string{w.read(path)}
 	for i, members := range []string{
 		fmt.Sprintf(`"runId":"aaaaaaaaaaaa","number":1,"depth":1,"within":%q`, w.home),
 		`"runId":"bbbbbbbbbbbb","number":2,"depth":1,"worktree":{"prefix":"../../..","base":"abc"}`,
 		`"runId":"cccccccccccc","number":3,"depth":-9`,
 		`"runId":"dddddddddddd","number":4,"depth":1,"parent":4`,
 	} {
-		text += fmt.Sprintf(`{"type":"custom","id":"0000000%d","parentId":%q,"timestamp":"2026-01-01T00:00:00.000Z","customType":"fleet-run",`+
-			`"data":{"version":1,"agent":"general","task":"imported","status":"completed","kept":true,"cwd":%q,%s}}`+"\n", i, parent, foreign, members)
+		lines = append(lines, fmt.Sprintf(`{"type":"custom","id":"0000000%d","parentId":%q,"timestamp":"2026-01-01T00:00:00.000Z","customType":"fleet-run",`+
+			`"data":{"version":1,"agent":"general","task":"imported","status":"completed","kept":true,"cwd":%q,%s}}`+"\n", i, parent, foreign, members))
 		parent = fmt.Sprint("0000000", i)
 	}
-	w.write(path, text)
+	w.write(path, strings.Join(lines, ""))
 	c := w.rpc(archimedes, "--approve", "-c")
 	c.do("plugin_action", fleetOrder("follow_up", "1", "imported")...)
 	assert.NotContains(t, w.awaitRequests("imported", 1).System, "PROJECT-PROMPT")
@@ -162,4 +162,14 @@ func TestWorkInAWorktreeIsFoundAfterTheSessionWasLeft(t *testing.T) {
 	c.do("bash", "command", take)
 	assert.Equal(t, "b\n", w.read("b.txt"))
 	assert.Zero(t, c.quit())
+}
+
+func TestAChildShedsNoToolLimitInAnotherDirectory(t *testing.T) {
+	w := quietWorld(t, nil)
+	w.writeJSON(".pi/settings.json", object{"defaultTools": []string{"read"}})
+	w.cast(cast{"Go": {call("subagent", object{"task": "moved", "cwd": ".."})}})
+	w.succeed("--approve", "-p", "Go")
+	tools := w.awaitRequests("moved", 1).Tools
+	assert.Contains(t, tools, "read")
+	assert.NotContains(t, tools, "bash")
 }

@@ -77,7 +77,7 @@ func childSession(spec plugin.Child) (*session.Session, error) {
 
 func (l lineage) descend(spec plugin.Child) lineage {
 	l.name, l.depth = strings.TrimPrefix(l.name+"/"+spec.Name, "/"), l.depth+1
-	l.spec, l.copy = spec, cmp.Or(spec.Copy, l.copy)
+	l.spec, l.copy, l.rules = spec, cmp.Or(spec.Copy, l.copy), l.root.now().settings
 	if spec.Tools != nil {
 		l.toolLimits = append([][]string{spec.Tools}, l.toolLimits...)
 	}

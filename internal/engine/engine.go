@@ -84,6 +84,9 @@ type lineage struct {
 	spec       plugin.Child
 	copy       string
 	toolLimits [][]string
+	// rules are the root's settings, and nil at the root. They choose a child's tools, so that it sheds no
+	// limit by working in another directory.
+	rules *config.Settings
 }
 
 // New returns an engine that owns the session. Connect its first client and then call Start, so that the client

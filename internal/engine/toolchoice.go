@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -101,9 +102,10 @@ func (now snapshot) knownTools() []tool.Tool {
 }
 
 func (e *Engine) activeTools(now snapshot) (active []tool.Tool) {
+	layers := cmp.Or(e.lineage.rules, now.settings).Layers
 	for at, t := range now.knownTools() {
 		barred := slices.ContainsFunc(e.lineage.toolLimits, func(limit []string) bool { return !matchesAny(limit, t) })
-		if !barred && now.opts.Tools.allows(t, at < len(now.builtin), now.settings.Layers) && (t.Usable == nil || t.Usable()) {
+		if !barred && now.opts.Tools.allows(t, at < len(now.builtin), layers) && (t.Usable == nil || t.Usable()) {
 			active = append(active, t)
 		}
 	}
