@@ -29,6 +29,13 @@ require (
 )
 
 require (
+	github.com/danieljoos/wincred v1.2.3 // indirect
+	github.com/godbus/dbus/v5 v5.2.2 // indirect
+	github.com/modelcontextprotocol/go-sdk v1.8.0 // indirect
+	github.com/zalando/go-keyring v0.2.8 // indirect
+)
+
+require (
 	charm.land/bubbletea/v2 v2.2.0
 	github.com/alecthomas/chroma/v3 v3.0.0-alpha.6
 	github.com/charmbracelet/colorprofile v0.4.3

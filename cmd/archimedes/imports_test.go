@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"tool", "session", "config", "images", "scripted"},
 	{"llm/history", "models", "tools", "protocol"},
 	{"term"},
-	{"loop", "compaction", "resources", "plugin", "export"},
+	{"loop", "compaction", "resources", "plugin", "export", "mcp"},
 	{"broker", "plugins", "tour"},
 	{"engine", "front"},
 }

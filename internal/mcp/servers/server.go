@@ -1,0 +1,59 @@
+// Package servers reads and edits the files that define MCP servers, in the suite's dialect and in Pi's.
+package servers
+
+import "time"
+
+// Server is one definition, with all layers merged. It never changes once loaded.
+type Server struct {
+	Name, Description string
+	// Source is the file that says how the server is reached.
+	Source string
+	// Hash changes when the way to reach the server does.
+	Hash     string
+	Disabled bool
+
+	// A server has a Command or a URL. Env, URL, Headers and Token are as typed: see Expand.
+	Command string
+	Args    []string
+	Env     map[string]string
+	Dir     string
+	// Debug shows what the command prints to stderr.
+	Debug bool
+
+	URL     string
+	Headers map[string]string
+	// SSE says that the URL is known to speak the legacy transport.
+	SSE bool
+	// Token, the credential of Provider, or the variable TokenEnv is sent as a bearer token.
+	Token, Provider, TokenEnv string
+	// OAuth is nil unless it is configured. A server without any credentials may still ask for it.
+	OAuth *OAuth
+
+	Lifecycle Lifecycle
+	// IdleTimeout is nil where the settings decide, and 0 for never.
+	IdleTimeout *time.Duration
+	// Timeout is how long a request may go without an answer or progress.
+	Timeout time.Duration
+	// Protocol pins a revision.
+	Protocol string
+
+	Exposure
+	// Prefix is "" where the settings decide.
+	Prefix        Prefix
+	HideResources bool
+}
+
+// Lifecycle says when a server is connected.
+type Lifecycle string
+
+// The lifecycles.
+const (
+	// Lazy connects for a call, and closes when idle.
+	Lazy Lifecycle = "lazy"
+	// Eager connects at the start. It closes when idle only if it sets a timeout of its own.
+	Eager Lifecycle = "eager"
+	// KeepAlive connects at the start, and again whenever the connection is lost.
+	KeepAlive Lifecycle = "keep-alive"
+	// LazyKeepAlive is KeepAlive from the first call on.
+	LazyKeepAlive Lifecycle = "lazy-keep-alive"
+)
