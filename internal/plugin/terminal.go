@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"archimedes/internal/environ"
@@ -96,6 +97,8 @@ type Slots interface {
 	RenderTool(name string, render func(ToolView, term.Screen) []string)
 	// SetToolTitle heads a tool's calls with a title, in place of its name and arguments.
 	SetToolTitle(name, title string)
+	// ClaimCalls draws calls whole, with their heading and however they stand. It replaces the view's earlier claim.
+	ClaimCalls(claim Claim, render func(ToolView, term.Screen) []string)
 	SetEditorBorder(border term.Border)
 	SetThinkingStyle(style ThinkingStyle)
 	// Notify adds a line to the transcript.
@@ -124,6 +127,25 @@ type ToolView struct {
 	Args     jsonx.Value
 	Result   tool.Result
 	Expanded bool
+	// With neither of these, the call has succeeded.
+	Running, Failed bool
+}
+
+// Claim picks the calls of some tools.
+type Claim struct {
+	Tools []string
+	// Details, if set, also picks any call whose result's details have all these members: its tool may be gone.
+	Details []string
+}
+
+// Covers reports whether the claim picks a call.
+func (c Claim) Covers(call ToolView) bool {
+	if slices.Contains(c.Tools, call.Name) {
+		return true
+	}
+	var members map[string]jsonx.Value
+	return len(c.Details) > 0 && len(call.Result.Details) > 0 && jsonx.Unmarshal(call.Result.Details, &members) == nil &&
+		!slices.ContainsFunc(c.Details, func(name string) bool { return members[name] == nil })
 }
 
 // ThinkingStyle is how thinking blocks are drawn.

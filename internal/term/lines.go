@@ -3,6 +3,7 @@ package term
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -88,6 +89,15 @@ func Indent(prefix string, lines []string) []string {
 		indented[i] = prefix + line
 	}
 	return indented
+}
+
+// SpinnerStep is how often a Spinner turns.
+const SpinnerStep = 120 * time.Millisecond
+
+// Spinner returns the sign of work that has gone on for so long.
+func Spinner(elapsed time.Duration) string {
+	frames := []rune("◜◠◝◞◡◟")
+	return string(frames[int(max(elapsed, 0)/SpinnerStep)%len(frames)])
 }
 
 // Count shortens a number: 999, 1.2k, 12k, 1.2M, 12M.

@@ -68,7 +68,9 @@ func newApp(ctx context.Context, opts Options) *App {
 }
 
 func (a *App) newTranscript() *transcript.Transcript {
-	return transcript.New(transcript.Helpers{RenderTool: a.renderTool, ToolTitle: a.plugins.toolTitle, DecodeImage: a.decodeImage})
+	return transcript.New(transcript.Helpers{
+		RenderTool: a.renderTool, RenderClaimed: a.renderClaimed, ToolTitle: a.plugins.toolTitle, DecodeImage: a.decodeImage,
+	})
 }
 
 // start gathers what the first frame shows, and opens the dialog that must come first.

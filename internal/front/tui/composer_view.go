@@ -12,11 +12,7 @@ import (
 	"archimedes/internal/term/theme"
 )
 
-const (
-	spinner      = "◜◠◝◞◡◟"
-	spinnerStep  = 120 * time.Millisecond
-	maxQueueRows = 4
-)
+const maxQueueRows = 4
 
 func (a *App) editorView(screen term.Screen) term.Frame {
 	t, editor := screen.Theme, a.composer.editor
@@ -63,12 +59,12 @@ func (a *App) activity(t *theme.Theme) string {
 	if !a.agent.busy() {
 		return ""
 	}
-	frames, elapsed := []rune(spinner), time.Since(a.agent.since)
+	elapsed := time.Since(a.agent.since)
 	doing := cmp.Or(a.agent.task, "Working") + t.Fg(theme.Dim, " "+elapsed.Truncate(time.Second).String())
 	if wait := time.Until(a.agent.retryAt); wait > 0 {
 		doing = t.Fg(theme.Warning, "Retrying in "+(wait+time.Second).Truncate(time.Second).String())
 	}
-	line := t.Fg(theme.Accent, string(frames[int(elapsed/spinnerStep)%len(frames)])) + " " + doing
+	line := t.Fg(theme.Accent, term.Spinner(elapsed)) + " " + doing
 	if key := a.keys.Label(keys.Interrupt); key != "" {
 		line += t.Fg(theme.Dim, " · "+key+" stops")
 	}
@@ -81,7 +77,7 @@ func (a *App) animate() {
 		a.stopSpinner()
 	}
 	if a.stopSpinner = nil; a.agent.busy() && a.editing() {
-		a.stopSpinner = a.after(spinnerStep, func() {})
+		a.stopSpinner = a.after(term.SpinnerStep, func() {})
 	}
 }
 

@@ -168,11 +168,17 @@ func (p *plugins) toolTitle(name string) (title string) {
 func (a *App) renderTool(call plugin.ToolView, screen term.Screen, done func([]string)) bool {
 	for _, v := range a.plugins.views {
 		if render := v.renderers[call.Name]; render != nil {
-			v.post(func() {
-				var lines []string
-				defer func() { a.Post(func() { done(lines) }) }() // also after a panic
-				lines = render(call, screen)
-			})
+			v.render(render, call, screen, done)
+			return true
+		}
+	}
+	return false
+}
+
+func (a *App) renderClaimed(call plugin.ToolView, screen term.Screen, done func([]string)) bool {
+	for _, v := range a.plugins.views {
+		if v.claim.Covers(call) {
+			v.render(v.drawClaim, call, screen, done)
 			return true
 		}
 	}

@@ -41,6 +41,8 @@ type view struct {
 	widgets   map[protocol.Place][]string
 	renderers map[string]func(plugin.ToolView, term.Screen) []string
 	titles    map[string]string
+	claim     plugin.Claim
+	drawClaim func(plugin.ToolView, term.Screen) []string
 	shortcuts map[keys.Action]func()
 	commands  []ui.Command
 	overlay   *overlay
@@ -163,6 +165,22 @@ func (v *view) SetToolTitle(name, title string) {
 	v.onUI(func(a *App) {
 		v.titles[name] = title
 		a.plugins.edition++
+	})
+}
+
+func (v *view) ClaimCalls(claim plugin.Claim, render func(plugin.ToolView, term.Screen) []string) {
+	v.onUI(func(a *App) {
+		v.claim, v.drawClaim = claim, render
+		a.plugins.edition++
+	})
+}
+
+// render runs a renderer on the plugin's goroutine, and done on the UI's.
+func (v *view) render(draw func(plugin.ToolView, term.Screen) []string, call plugin.ToolView, screen term.Screen, done func([]string)) {
+	v.post(func() {
+		var lines []string
+		defer func() { v.app.Post(func() { done(lines) }) }() // also after a panic
+		lines = draw(call, screen)
 	})
 }
 

@@ -37,10 +37,20 @@ type call struct {
 	bodyFor Look
 	// bodyStale says that the result has changed since.
 	bodyStale bool
+	whole     claimed
+}
+
+func (c *call) view(look Look) plugin.ToolView {
+	return plugin.ToolView{
+		Name: c.name, Args: c.args, Result: c.result, Expanded: look.Expanded, Running: c.state == pending, Failed: c.state == failed,
+	}
 }
 
 func (c *call) draw(it *item, look Look) []string {
 	look.Expanded = look.Expanded != it.toggled
+	if lines := c.drawClaimed(it, look); lines != nil {
+		return lines
+	}
 	inner := look.Screen.Narrower(2)
 	if hasDetails := len(c.result.Details) > len("{}"); (c.state == succeeded || hasDetails) && (c.bodyFor != look || c.bodyStale) {
 		c.askPlugin(it, look, inner)
@@ -57,8 +67,8 @@ func (c *call) askPlugin(it *item, look Look, inner term.Screen) {
 		c.body = nil // otherwise the old lines stay until the new ones come
 	}
 	c.bodyFor, c.bodyStale = look, false
-	view, state := plugin.ToolView{Name: c.name, Args: c.args, Result: c.result, Expanded: look.Expanded}, c.state
-	asked := it.owner.helpers.RenderTool(view, inner, func(lines []string) {
+	state := c.state
+	asked := it.owner.helpers.RenderTool(c.view(look), inner, func(lines []string) {
 		if c.bodyFor == look && c.state == state {
 			c.body, it.live = lines, state == pending
 			it.changed()

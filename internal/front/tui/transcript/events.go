@@ -178,7 +178,7 @@ func (t *Transcript) grow(delta llm.Delta) {
 		it.live = delta.Content == nil || *delta.Content != b.source()
 	case *call:
 		if b.received += len(delta.Text); delta.ToolCall != nil {
-			b.args = delta.ToolCall.Arguments
+			b.args, b.whole.stale = delta.ToolCall.Arguments, true
 		}
 	}
 	it.changed()
@@ -203,7 +203,7 @@ func (t *Transcript) finishReply(m *llm.Message) {
 			}
 		case *call:
 			t.update(t.calls[block.ID], failed, tool.Result{}) // an earlier call with this id never got its result
-			b.name, b.args, it.live, t.calls[block.ID] = block.Name, block.Arguments, true, it
+			b.name, b.args, b.whole.stale, it.live, t.calls[block.ID] = block.Name, block.Arguments, true, true, it
 		}
 		it.changed()
 		delete(t.reply, index)
@@ -239,7 +239,7 @@ func (t *Transcript) update(it *item, state callState, result tool.Result) {
 		return
 	}
 	if c := it.block.(*call); c.state == pending {
-		c.state, c.result, c.bodyStale, it.live = state, result, true, state == pending
+		c.state, c.result, c.bodyStale, c.whole.stale, it.live = state, result, true, true, state == pending
 		it.changed()
 	}
 }

@@ -32,8 +32,10 @@ type Look struct {
 // Helpers do the slow part of drawing elsewhere, and call done later on the UI's goroutine.
 type Helpers struct {
 	// RenderTool reports false, and never calls done, if no plugin draws the tool.
-	RenderTool  func(view plugin.ToolView, screen term.Screen, done func(lines []string)) bool
-	DecodeImage func(image llm.Block, columns int, done func(*picture.Picture))
+	RenderTool func(view plugin.ToolView, screen term.Screen, done func(lines []string)) bool
+	// RenderClaimed is RenderTool for a whole call, with its heading.
+	RenderClaimed func(view plugin.ToolView, screen term.Screen, done func(lines []string)) bool
+	DecodeImage   func(image llm.Block, columns int, done func(*picture.Picture))
 	// ToolTitle, which is quick, returns "" unless a plugin has given the tool a title.
 	ToolTitle func(name string) string
 }

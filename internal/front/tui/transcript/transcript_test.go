@@ -35,8 +35,9 @@ func lookOf(width int) Look {
 
 func newTranscript(look Look) *Transcript {
 	t := New(Helpers{
-		RenderTool: func(plugin.ToolView, term.Screen, func([]string)) bool { return false },
-		ToolTitle:  func(string) string { return "" },
+		RenderTool:    func(plugin.ToolView, term.Screen, func([]string)) bool { return false },
+		RenderClaimed: func(plugin.ToolView, term.Screen, func([]string)) bool { return false },
+		ToolTitle:     func(string) string { return "" },
 	})
 	t.SetLook(look)
 	return t
