@@ -26,6 +26,8 @@ type form struct {
 	given []*protocol.Answer
 	at    int
 	text  passage
+	// copied says that the question's address has been.
+	copied bool
 }
 
 // New returns the dialog. The caller opens it, and closes it when done is called. sinceAnswer is the time since
@@ -62,6 +64,9 @@ func (f *form) Key(key keys.Key) {
 		f.text.top -= f.text.page
 	case f.text.scrolls() && bindings.Is(key, keys.SelectPageDown):
 		f.text.top += f.text.page
+	case f.address() != "" && bindings.Is(key, keys.MessageCopy):
+		f.app.Copy(f.address())
+		f.copied = true
 	case !f.reviewing() && f.fields[f.at].key(bindings, key):
 	case bindings.Is(key, keys.SelectCancel):
 		f.done(protocol.Answers{Cancelled: true})
@@ -102,7 +107,14 @@ func (f *form) advance() {
 	}
 }
 
-func (f *form) turnTo(tab int) { f.at, f.text = tab, passage{} }
+func (f *form) turnTo(tab int) { f.at, f.text, f.copied = tab, passage{}, false }
+
+func (f *form) address() string {
+	if f.reviewing() {
+		return ""
+	}
+	return addressIn(f.Questions[f.at].Code)
+}
 
 func (f *form) View(s term.Screen) term.Frame {
 	const minHeightForTabs = 8
@@ -139,6 +151,9 @@ func (f *form) chrome() panel.Chrome {
 	if !f.reviewing() {
 		chrome.More = f.fields[f.at].hints(f.app.Keys())
 	}
+	if f.address() != "" {
+		chrome.More = append(chrome.More, f.app.Keys().Label(keys.MessageCopy), "copy address")
+	}
 	if len(f.fields) > 1 && !f.reviewing() {
 		step = fmt.Sprintf("%d of %d", f.at+1, len(f.fields))
 	}
@@ -152,5 +167,8 @@ func (f *form) chrome() panel.Chrome {
 		chrome.More = append(chrome.More, "shift+tab", "back")
 	}
 	chrome.Note, chrome.Hints = panel.Join(step, limit), panel.Hints(f.app, verb, "dismiss")
+	if f.copied {
+		chrome.Note = panel.Join("copied", chrome.Note)
+	}
 	return chrome
 }

@@ -48,7 +48,12 @@ func drawQuestion(question protocol.Question, s term.Screen) (lines []string, fo
 	for _, line := range term.Paragraph(s, theme.Text, question.Title) {
 		lines = append(lines, theme.Bold(line))
 	}
-	if len(question.Code) > 0 {
+	if address := addressIn(question.Code); address != "" {
+		lines = append(lines, "")
+		for part := range strings.SplitSeq(ansi.Hardwrap(address, s.Width, true), "\n") {
+			lines = append(lines, s.Theme.Link(address, s.Theme.Fg(theme.MarkdownLink, part)))
+		}
+	} else if len(question.Code) > 0 {
 		code, marked := drawCode(question.Code, s.Narrower(2))
 		focus = len(lines) + 1 + marked
 		lines = append(append(lines, ""), term.Indent(s.Theme.Fg(theme.BorderMuted, "│ "), code)...)
@@ -61,6 +66,19 @@ func drawQuestion(question protocol.Question, s term.Screen) (lines []string, fo
 		lines = append(lines, "")
 	}
 	return append(lines, detail...), focus
+}
+
+// addressIn returns code that is a web address and nothing else, or "". Broken into lines, one cannot be selected.
+func addressIn(code []protocol.Span) string {
+	if len(code) != 1 || code[0].Marked {
+		return ""
+	}
+	text := code[0].Text
+	if !strings.HasPrefix(text, "https://") && !strings.HasPrefix(text, "http://") ||
+		strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return ""
+	}
+	return text
 }
 
 // drawCode breaks lines at the edge, not between words, so that no character goes unseen.
