@@ -20,16 +20,13 @@ const defaultRedirect = "http://127.0.0.1/callback"
 
 // BrowserLogin sends the person to the provider's page and trades the code that comes back for tokens.
 func (c *Client) BrowserLogin(ctx context.Context, via *http.Client, person Prompter) (*oauth2.Token, error) {
-	state, verifier := rand.Text(), oauth2.GenerateVerifier()
-	back, err := listen(cmp.Or(c.RedirectURI, defaultRedirect), state, c.Issuer)
+	back, err := Listen(cmp.Or(c.RedirectURI, defaultRedirect), Issuer{Name: c.Issuer})
 	if err != nil {
 		return nil, err
 	}
-	defer back.close()
+	defer back.Close()
 	config := c.config()
-	config.RedirectURL = back.address.String()
-	person.ShowURL(config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier)))
-	code, err := back.wait(ctx, person)
+	code, verifier, err := back.Authorize(ctx, person, config)
 	if err != nil {
 		return nil, err
 	}
@@ -41,13 +38,13 @@ func (c *Client) BrowserLogin(ctx context.Context, via *http.Client, person Prom
 func OpenRouterLogin(ctx context.Context, via *http.Client, person Prompter) (*oauth2.Token, error) {
 	verifier := oauth2.GenerateVerifier()
 	// OpenRouter returns no state, so a secret path stands in for it.
-	back, err := listen(defaultRedirect+"/"+rand.Text(), "", "")
+	back, err := listen(defaultRedirect+"/"+rand.Text(), "", Issuer{})
 	if err != nil {
 		return nil, err
 	}
-	defer back.close()
+	defer back.Close()
 	person.ShowURL("https://openrouter.ai/auth?" + url.Values{
-		"callback_url":          {back.address.String()},
+		"callback_url":          {back.Address()},
 		"code_challenge":        {oauth2.S256ChallengeFromVerifier(verifier)},
 		"code_challenge_method": {"S256"},
 	}.Encode())

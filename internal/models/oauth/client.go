@@ -47,11 +47,11 @@ func (c *Client) Validate() error {
 		return errors.New("needs clientId, tokenUrl, and authorizationUrl or deviceAuthorizationUrl")
 	}
 	for _, address := range []string{c.AuthorizationURL, c.DeviceURL, c.TokenURL} {
-		if address != "" && !safeURL(address) {
+		if address != "" && !SafeURL(address) {
 			return fmt.Errorf("has the address %q: use https, or http on this machine", address)
 		}
 	}
-	if u, err := url.Parse(cmp.Or(c.RedirectURI, defaultRedirect)); err != nil || u.Scheme != "http" || !isLoopback(u) {
+	if !IsLocal(cmp.Or(c.RedirectURI, defaultRedirect)) {
 		return errors.New("needs a redirectUri on this machine, such as http://127.0.0.1:8976/callback")
 	}
 	return nil
@@ -71,7 +71,7 @@ func (c *Client) DeviceLogin(ctx context.Context, via *http.Client, person Promp
 		return nil, plain(err)
 	}
 	page := cmp.Or(grant.VerificationURIComplete, grant.VerificationURI)
-	if !safeURL(page) || !printable(grant.UserCode) {
+	if !SafeURL(page) || !printable(grant.UserCode) {
 		return nil, fmt.Errorf("refusing the code %q at %q: it must be plain text, and the page https", grant.UserCode, page)
 	}
 	person.ShowCode(page, grant.UserCode)
@@ -115,9 +115,16 @@ func plain(err error) error {
 
 func reason(code, description string) string { return strings.Trim(code+": "+description, ": ") }
 
-func safeURL(address string) bool {
+// SafeURL reports whether an address is https, or http on this machine.
+func SafeURL(address string) bool {
 	u, err := url.Parse(address)
 	return err == nil && printable(address) && (u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && isLoopback(u))
+}
+
+// IsLocal reports whether an address is http on this machine, as a callback's must be.
+func IsLocal(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Scheme == "http" && isLoopback(u)
 }
 
 func isLoopback(u *url.URL) bool {
