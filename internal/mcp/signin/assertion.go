@@ -1,0 +1,75 @@
+package signin
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"archimedes/internal/config"
+	"archimedes/internal/mcp/servers"
+)
+
+const assertionLifetime = 5 * time.Minute
+
+// assertion proves the client's identity with its private key (RFC 7523).
+func (a *Account) assertion(ctx context.Context, p *provider) (string, error) {
+	pem, err := a.privateKey(ctx)
+	if err != nil {
+		return "", err
+	}
+	key, usual, err := parseKey(pem)
+	if err != nil {
+		return "", err
+	}
+	algorithm := cmp.Or(a.config.SigningAlgorithm, usual)
+	method := jwt.GetSigningMethod(algorithm)
+	if method == nil {
+		return "", fmt.Errorf("the signingAlgorithm %q is unknown; this key takes %s", algorithm, usual)
+	}
+	now := time.Now()
+	token := jwt.NewWithClaims(method, jwt.MapClaims{
+		"iss": a.config.ClientID, "sub": a.config.ClientID, "aud": p.Issuer,
+		"jti": rand.Text(), "iat": now.Unix(), "exp": now.Add(assertionLifetime).Unix(),
+	})
+	if a.config.KeyID != "" {
+		token.Header["kid"] = a.config.KeyID
+	}
+	signed, err := token.SignedString(key)
+	if err != nil {
+		return "", fmt.Errorf("the private key cannot sign with %s; it takes %s", algorithm, usual)
+	}
+	return signed, nil
+}
+
+func (a *Account) privateKey(ctx context.Context) ([]byte, error) {
+	if file := a.config.PrivateKeyFile; file != "" {
+		return config.ReadText(a.opts.Env.Abs(a.opts.WorkDir, servers.ExpandFolders(a.opts.Env, a.opts.WorkDir, file)))
+	}
+	pem, err := a.expand(ctx, "privateKey", a.config.PrivateKey)
+	return []byte(pem), err
+}
+
+// parseKey also returns the usual algorithm for the key.
+func parseKey(pem []byte) (key any, algorithm string, _ error) {
+	// "openssl ecparam -genkey" writes the curve's name before the key.
+	if _, rest, found := strings.Cut(string(pem), "-----END EC PARAMETERS-----"); found {
+		pem = []byte(rest)
+	}
+	if key, err := jwt.ParseECPrivateKeyFromPEM(pem); err == nil {
+		return key, "ES" + strconv.Itoa(min(key.Params().BitSize, 512)), nil
+	}
+	if key, err := jwt.ParseRSAPrivateKeyFromPEM(pem); err == nil {
+		return key, "RS256", nil
+	}
+	if key, err := jwt.ParseEdPrivateKeyFromPEM(pem); err == nil {
+		return key, "EdDSA", nil
+	}
+	return nil, "", errors.New("the private key must be an RSA, EC or Ed25519 key in PEM, without a passphrase")
+}

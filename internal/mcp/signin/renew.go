@@ -1,0 +1,81 @@
+package signin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"archimedes/internal/models/oauth"
+)
+
+// bearer is an access token, which is fresh if it was issued for the request at hand.
+type bearer struct {
+	access string
+	fresh  bool
+}
+
+// renew returns a token other than the rejected one. Only if the server has not refused may that be none.
+func (a *Account) renew(ctx context.Context, rejected string, refused *challenge) (bearer, error) {
+	job := a.renewStored
+	if a.config.Unattended() {
+		job = a.renewUnattended
+	}
+	token, err := exclusively(ctx, a, func(ctx context.Context) (bearer, error) {
+		if held := a.holding(); held.usable() && held.Access != rejected {
+			return bearer{access: held.Access}, nil
+		}
+		return job(ctx, rejected, refused)
+	})
+	// The request of a caller who left meanwhile must not be sent.
+	return token, cmp.Or(context.Cause(ctx), err)
+}
+
+func (a *Account) renewStored(ctx context.Context, rejected string, refused *challenge) (bearer, error) {
+	r, err := a.stored()
+	if err != nil {
+		return bearer{}, fmt.Errorf("%w: %w", ErrNeeded, err)
+	}
+	a.hold(r.Tokens)
+	switch {
+	case r.Tokens.usable() && r.Tokens.Access != rejected, r.Tokens.Access == "" && refused == nil:
+		return bearer{access: r.Tokens.Access}, nil
+	case r.Tokens.Access == "":
+		return bearer{}, ErrNeeded
+	case refused != nil && refused.moreScope:
+		r.WantedScope = joinScopes(r.WantedScope, refused.scope)
+		return bearer{}, errors.Join(a.refusal(refused), a.vault.save(r))
+	case r.Tokens.Refresh == "" || !a.mayRefresh() || a.config.ClientID+r.Client.ID == "":
+		return bearer{}, fmt.Errorf("%w: the last one has expired", ErrNeeded)
+	}
+	if r.Tokens, err = a.refresh(ctx, r); err != nil {
+		return bearer{}, err
+	}
+	a.hold(r.Tokens)
+	return bearer{r.Tokens.Access, true}, a.vault.save(r)
+}
+
+// mayRefresh is false for a public client that was registered beforehand.
+func (a *Account) mayRefresh() bool { return a.config.ClientID == "" || a.config.Confidential() }
+
+// refresh erases nothing when it is refused: a program that does not take our lock may have stored newer tokens.
+func (a *Account) refresh(ctx context.Context, r record) (tokens, error) {
+	p, err := a.discover(ctx)
+	if err != nil {
+		return tokens{}, fmt.Errorf("refresh the token: %w", err)
+	}
+	for _, issuer := range []string{r.Tokens.Issuer, r.Client.Issuer} {
+		if issuer != "" && !sameIssuer(issuer, p.Issuer) {
+			return tokens{}, fmt.Errorf("%w: the server has changed its authorization server", ErrNeeded)
+		}
+	}
+	renewed, err := a.redeem(ctx, p, r.Client, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.Tokens.Refresh}})
+	if refusal, ok := errors.AsType[*oauth.Refusal](err); ok && !passing(refusal.Status) {
+		return tokens{}, fmt.Errorf("%w: the last one has expired, and %w", ErrNeeded, err)
+	} else if err != nil {
+		return tokens{}, fmt.Errorf("refresh the token: %w", err)
+	}
+	renewed.Refresh, renewed.Scope = cmp.Or(renewed.Refresh, r.Tokens.Refresh), cmp.Or(renewed.Scope, r.Tokens.Scope)
+	return renewed, nil
+}
