@@ -19,7 +19,7 @@ type conn struct {
 // Connect adds a client. An attended one has a person at it, who is asked the questions of this agent and of all
 // its descendants.
 func (e *Engine) Connect(attended bool) protocol.Conn {
-	c := &conn{engine: e, mailbox: e.hub.open(true)}
+	c := &conn{engine: e, mailbox: e.hub.open("")}
 	if attended {
 		c.desk = e.lineage.broker.Seat(c.send)
 	}

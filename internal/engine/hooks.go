@@ -34,7 +34,7 @@ func (st *stay) afterCall(ctx context.Context, call tool.Call, result tool.Resul
 }
 
 func (st *stay) beforeRun(ctx context.Context, prompt *llm.Message) (added []*llm.Message) {
-	for _, h := range st.hosts {
+	for _, h := range st.loadedHosts() {
 		for _, prepare := range h.registered().beforeRun {
 			h.attempt("before_agent_start", func() error { added = append(added, prepare(ctx, prompt)...); return nil })
 		}

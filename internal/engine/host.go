@@ -79,6 +79,14 @@ func (h *host) Go(work func(context.Context)) bool {
 	})
 }
 
+func (h *host) Load(work func()) {
+	loaded := make(chan struct{})
+	h.register(func(r *registry) { r.loads = append(r.loads, loaded) })
+	if !h.Go(func(context.Context) { defer close(loaded); work() }) {
+		close(loaded)
+	}
+}
+
 func (h *host) Info() plugin.Info {
 	e, s, now := h.engine, h.stay.session, h.engine.now()
 	e.mu.Lock()

@@ -19,6 +19,7 @@ type registry struct {
 	commands     []plugin.Command
 	actions      []action
 	instructions string
+	loads        []<-chan struct{}
 
 	beforeCall     []func(context.Context, tool.Call) error
 	afterCall      []func(context.Context, tool.Call, tool.Result) tool.Result
@@ -37,6 +38,16 @@ func (h *host) registered() registry {
 	return h.registry
 }
 
+// loadedHosts waits for what the plugins are still loading.
+func (st *stay) loadedHosts() []*host {
+	for _, h := range st.hosts {
+		for _, loaded := range h.registered().loads {
+			<-loaded
+		}
+	}
+	return st.hosts
+}
+
 func (h *host) register(change func(r *registry)) {
 	h.engine.mu.Lock()
 	defer h.engine.mu.Unlock()
@@ -47,10 +58,10 @@ func (h *host) AddTool(t tool.Tool) {
 	h.register(func(r *registry) { r.tools = replaceOrAppend(slices.Clone(r.tools), t, toolName) })
 }
 
-func (h *host) RemoveTool(name string) {
-	h.register(func(r *registry) {
-		r.tools = slices.DeleteFunc(slices.Clone(r.tools), func(t tool.Tool) bool { return t.Name == name })
-	})
+func (h *host) SetTools(tools []tool.Tool) { h.register(func(r *registry) { r.tools = tools }) }
+
+func (h *host) Excludes(names ...string) bool {
+	return matchesAny(h.engine.now().opts.Tools.Exclude, names)
 }
 
 func (h *host) Offers(name string) bool {
@@ -70,6 +81,14 @@ func (h *host) AddVariant(variant tool.Variant) {
 
 func (h *host) AddCommand(command plugin.Command) {
 	h.register(func(r *registry) { r.commands = append(r.commands, command) })
+}
+
+func (h *host) SetCommands(commands []plugin.Command) {
+	_ = h.during(func() error {
+		h.registry.commands = slices.Clip(commands)
+		h.engine.emit(&protocol.CommandsChanged{})
+		return nil
+	})
 }
 
 func (h *host) AddAction(name string, act func(context.Context, jsonx.Value) (any, error)) {
@@ -96,9 +115,9 @@ func (h *host) BeforeNavigate(vet func(context.Context, string) error) {
 	h.register(func(r *registry) { r.beforeNavigate = append(r.beforeNavigate, vet) })
 }
 
-func (h *host) OnEvent(observe func(protocol.Record)) {
+func (h *host) OnEvent(eventType string, observe func(protocol.Record)) {
 	hub := &h.engine.hub
-	mailbox := hub.open(false)
+	mailbox := hub.open(eventType)
 	context.AfterFunc(h.stay.ctx, func() { hub.remove(mailbox) })
 	h.engine.spawn(h.stay, func() {
 		for events := hub.receive(mailbox); events != nil; events = hub.receive(mailbox) {
@@ -113,10 +132,10 @@ func (h *host) OnEvent(observe func(protocol.Record)) {
 }
 
 func (e *Engine) findCommand(name string) (*host, func(context.Context, string) error) {
-	if e.lineage.depth > 0 {
+	if name == "" || e.lineage.depth > 0 {
 		return nil, nil // a model writes a child's prompts, and commands are the person's
 	}
-	for _, h := range e.now().hosts {
+	for _, h := range e.now().loadedHosts() {
 		for _, command := range h.registered().commands {
 			if command.Name == name {
 				return h, command.Run
@@ -127,7 +146,7 @@ func (e *Engine) findCommand(name string) (*host, func(context.Context, string) 
 }
 
 func (e *Engine) pluginAction(command *protocol.PluginAction, respond responder) {
-	for _, h := range e.now().hosts {
+	for _, h := range e.now().loadedHosts() {
 		for _, a := range h.registered().actions {
 			if h.plugin.ID != command.Plugin || a.name != command.Action {
 				continue

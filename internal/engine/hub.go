@@ -21,9 +21,9 @@ type hub struct {
 // mailbox holds the records that one reader has yet to take. The hub's mu guards it.
 type mailbox struct {
 	records []protocol.Record
-	// paced is set for a client, which may hold the engine up, and not for a plugin.
-	paced bool
-	// additions is set for a reader that wants the events that Pi lacks.
+	// only is the type of event that a plugin observes. It is "" for a client, which alone may hold the engine up.
+	only string
+	// additions is set for a client that wants the events that Pi lacks.
 	additions bool
 	closed    bool
 	filled    chan struct{}
@@ -31,10 +31,10 @@ type mailbox struct {
 	emptied chan struct{}
 }
 
-func (h *hub) open(paced bool) *mailbox {
+func (h *hub) open(only string) *mailbox {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	m := &mailbox{paced: paced, additions: !paced, closed: h.closed, filled: make(chan struct{}, 1)}
+	m := &mailbox{only: only, closed: h.closed, filled: make(chan struct{}, 1)}
 	h.mailboxes = append(h.mailboxes, m)
 	return m
 }
@@ -43,7 +43,7 @@ func (h *hub) broadcast(event protocol.Record) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, m := range h.mailboxes {
-		if m.additions || !isAddition(event) {
+		if m.wants(event) {
 			m.put(event)
 		}
 	}
@@ -52,7 +52,7 @@ func (h *hub) broadcast(event protocol.Record) {
 // isAddition passes warnings, for which a front end has other places than the protocol.
 func isAddition(event protocol.Record) bool {
 	switch event.(type) {
-	case *protocol.PluginState, *protocol.PluginNews, *protocol.Navigated, *protocol.Charged:
+	case *protocol.PluginState, *protocol.PluginNews, *protocol.Navigated, *protocol.Charged, *protocol.CommandsChanged:
 		return true
 	}
 	return false
@@ -100,7 +100,7 @@ func (h *hub) laggard() (emptied <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, m := range h.mailboxes {
-		if m.paced && len(m.records) > maxBacklog {
+		if m.only == "" && len(m.records) > maxBacklog {
 			if m.emptied == nil {
 				m.emptied = make(chan struct{})
 			}
@@ -124,6 +124,13 @@ func (h *hub) close() {
 		m.close()
 	}
 	h.mailboxes, h.closed = nil, true
+}
+
+func (m *mailbox) wants(event protocol.Record) bool {
+	if m.only != "" {
+		return m.only == event.Type()
+	}
+	return m.additions || !isAddition(event)
 }
 
 func (m *mailbox) put(record protocol.Record) {

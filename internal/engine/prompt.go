@@ -97,7 +97,7 @@ func (e *Engine) slashCommands() (list protocol.SlashCommands) {
 	add := func(name, description, source string, info protocol.SourceInfo) {
 		list.Commands = append(list.Commands, protocol.SlashCommand{Name: name, Description: description, Source: source, SourceInfo: info})
 	}
-	for _, h := range now.hosts {
+	for _, h := range now.loadedHosts() {
 		for _, command := range h.registered().commands {
 			add(command.Name, command.Description, "extension",
 				protocol.SourceInfo{Path: h.path(), Source: "builtin", Scope: "user", Origin: "top-level"})

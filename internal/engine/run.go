@@ -143,9 +143,12 @@ func (r *run) FollowUps() []*llm.Message {
 func (r *run) Tool(name string) (tool.Tool, error) {
 	names := make([]string, len(r.tools))
 	for i, t := range r.tools {
-		if names[i] = t.Name; t.Name == name || slices.Contains(t.Aliases, name) {
+		if names[i] = t.Name; t.Name == name {
 			return t, nil
 		}
+	}
+	if at := slices.IndexFunc(r.tools, func(t tool.Tool) bool { return slices.Contains(t.Aliases, name) }); at >= 0 {
+		return r.tools[at], nil
 	}
 	for _, t := range r.engine.now().knownTools() {
 		if t.Unusable != "" && slices.Contains(t.Names(), name) && !t.Usable() {

@@ -44,9 +44,9 @@ func (c ToolChoice) allows(t tool.Tool, builtin bool, layers []config.Layer) boo
 	}
 	on = changed(on && !c.None && (!builtin || !c.NoBuiltin), t, c.Names)
 	if slices.ContainsFunc(c.Names, isPlain) {
-		on = matchesAny(c.Names, t)
+		on = matchesAny(c.Names, t.Names())
 	}
-	return on && !matchesAny(c.Exclude, t)
+	return on && !matchesAny(c.Exclude, t.Names())
 }
 
 // withLookups switches on those of grep, find and ls that a child's list names, unless the user has ruled on them.
@@ -73,8 +73,8 @@ func changed(on bool, t tool.Tool, list []string) bool {
 	return on
 }
 
-func matchesAny(patterns []string, t tool.Tool) bool {
-	for _, name := range t.Names() {
+func matchesAny(patterns, names []string) bool {
+	for _, name := range names {
 		for _, pattern := range patterns {
 			if ok, _ := path.Match(pattern, name); ok {
 				return true
@@ -88,7 +88,7 @@ func matchesAny(patterns []string, t tool.Tool) bool {
 // A plugin's tool takes the place of an earlier one with its name.
 func (now snapshot) knownTools() []tool.Tool {
 	known := slices.Clone(now.builtin)
-	for _, h := range now.hosts {
+	for _, h := range now.loadedHosts() {
 		for _, t := range h.registered().tools {
 			known = replaceOrAppend(known, t, toolName)
 		}
@@ -104,7 +104,7 @@ func (now snapshot) knownTools() []tool.Tool {
 func (e *Engine) activeTools(now snapshot) (active []tool.Tool) {
 	layers := cmp.Or(e.lineage.rules, now.settings).Layers
 	for at, t := range now.knownTools() {
-		barred := slices.ContainsFunc(e.lineage.toolLimits, func(limit []string) bool { return !matchesAny(limit, t) })
+		barred := slices.ContainsFunc(e.lineage.toolLimits, func(limit []string) bool { return !matchesAny(limit, t.Names()) })
 		if !barred && now.opts.Tools.allows(t, at < len(now.builtin), layers) && (t.Usable == nil || t.Usable()) {
 			active = append(active, t)
 		}
@@ -116,14 +116,13 @@ func piOnlyTools() []string { return []string{"powershell", "codemode", "tool_se
 
 func (e *Engine) unknownTools() (problems []error) {
 	now := e.now()
-	known := now.knownTools()
 	for _, entry := range now.opts.Tools.Names {
 		name := strings.TrimPrefix(entry, "+")
 		switch {
 		case !isPlain(name) || strings.Contains(name, "*"):
 		case slices.Contains(piOnlyTools(), name):
 			problems = append(problems, fmt.Errorf("--tools: %s works only inside Pi", name))
-		case !slices.ContainsFunc(known, func(t tool.Tool) bool { return slices.Contains(t.Names(), name) }):
+		case !slices.ContainsFunc(now.knownTools(), func(t tool.Tool) bool { return slices.Contains(t.Names(), name) }):
 			problems = append(problems, fmt.Errorf("--tools: there is no tool %q", name))
 		}
 	}

@@ -32,6 +32,9 @@ func (l *loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm
 	}
 	for _, block := range reply.Content.Of(llm.BlockToolCall) {
 		found, err := l.Tool(block.Name)
+		if found.EffectOf != nil {
+			err = guarded(func() error { found.Effect = found.EffectOf(block.Arguments); return nil })
+		}
 		if found.Effect == tool.Mutates {
 			collect()
 		}

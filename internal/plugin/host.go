@@ -31,6 +31,9 @@ type Host interface {
 	// Go runs work in the background. The agent ends its context, and waits for it, when it leaves the session.
 	// After that it runs nothing, and reports false.
 	Go(work func(ctx context.Context)) bool
+	// Load is Go for the part of Setup that takes milliseconds. Start-up goes on, and whoever needs the tools or the
+	// commands waits. It is for Setup to call, and work must not ask for them itself.
+	Load(work func())
 }
 
 // ErrGone means that the agent has left the session that the Host was made for.
@@ -40,7 +43,10 @@ var ErrGone = errors.New("the session has been closed")
 type Registry interface {
 	// AddTool replaces any tool of the same name, from the next request on.
 	AddTool(t tool.Tool)
-	RemoveTool(name string)
+	// SetTools replaces all of the plugin's tools. The caller leaves the list as it is.
+	SetTools(tools []tool.Tool)
+	// Excludes reports whether the user has ruled out a tool with any of these names.
+	Excludes(names ...string) bool
 	// Offers reports whether the model would be offered a tool now.
 	Offers(toolName string) bool
 	// ToolNames lists all the tools that there are.
@@ -48,6 +54,8 @@ type Registry interface {
 	// AddVariant gives a tool of the agent's a second way to run.
 	AddVariant(variant tool.Variant)
 	AddCommand(command Command)
+	// SetCommands replaces all of the plugin's commands, and tells clients so.
+	SetCommands(commands []Command)
 	// AddAction serves protocol.PluginAction.
 	AddAction(name string, act func(ctx context.Context, data jsonx.Value) (any, error))
 	// SetInstructions is the plugin's section of the system prompt. Each change empties the provider's cache.
@@ -70,8 +78,15 @@ type Hooks interface {
 	BeforeRun(prepare func(ctx context.Context, prompt *llm.Message) []*llm.Message)
 	// BeforeNavigate sees a move in the tree to a new leaf, which is "" for the start. An error cancels the move.
 	BeforeNavigate(vet func(ctx context.Context, leafID string) error)
-	// OnEvent gets the agent's events from now on, in order, on a goroutine of its own. The agent does not wait.
-	OnEvent(observe func(event protocol.Record))
+	// OnEvent gets the agent's events of one type from now on, in order, on a goroutine of its own. The agent does
+	// not wait.
+	OnEvent(eventType string, observe func(event protocol.Record))
+}
+
+// On is Hooks.OnEvent for the type of event that observe takes.
+func On[Event protocol.Record](hooks Hooks, observe func(Event)) {
+	var none Event
+	hooks.OnEvent(none.Type(), func(event protocol.Record) { observe(event.(Event)) })
 }
 
 // Conversation is the session.
@@ -87,6 +102,22 @@ type Conversation interface {
 	SuggestName(name string) error
 	// Send gives the model a user or custom message. During a run it is queued; otherwise it starts one.
 	Send(message *llm.Message, delivery protocol.Delivery) error
+}
+
+// Prompt sends a message on behalf of a command. With nobody there it returns only when the agent has settled, since
+// a script ends when its command does.
+func Prompt(ctx context.Context, host Host, message *llm.Message) error {
+	if host.Info().Attended {
+		return host.Send(message, protocol.AsFollowUp)
+	}
+	running, settle := context.WithCancel(ctx)
+	defer settle()
+	On(host, func(*protocol.AgentSettled) { settle() })
+	err := host.Send(message, protocol.AsFollowUp)
+	if err == nil {
+		<-running.Done()
+	}
+	return err
 }
 
 // Info describes an agent at this moment.

@@ -99,6 +99,9 @@ type Navigated struct {
 	LeafID *string `json:"leafId"`
 }
 
+// CommandsChanged says that GetCommands has another answer now.
+type CommandsChanged struct{}
+
 // Warning is something that the person should know, such as a bad setting.
 type Warning struct {
 	Message string `json:"message"`
@@ -110,22 +113,23 @@ type Welcome struct {
 	Version int `json:"version"`
 }
 
-func (*Hello) Type() string        { return "hello" }
-func (*NavigateTree) Type() string { return "navigate_tree" }
-func (*SetLabel) Type() string     { return "set_label" }
-func (*Reload) Type() string       { return "reload" }
-func (*PluginAction) Type() string { return "plugin_action" }
-func (*FormResponse) Type() string { return "form_response" }
-func (*FormOpened) Type() string   { return "form_opened" }
-func (*FormClosed) Type() string   { return "form_closed" }
-func (*PluginState) Type() string  { return "plugin_state" }
-func (*Warning) Type() string      { return "warning" }
-func (*Navigated) Type() string    { return "navigated" }
-func (*PluginNews) Type() string   { return "plugin_news" }
-func (*Charged) Type() string      { return "charged" }
-func (*GetWorkspace) Type() string { return "get_workspace" }
-func (*GetBranch) Type() string    { return "get_branch" }
-func (*GetContext) Type() string   { return "get_context" }
-func (*SetScope) Type() string     { return "set_scope" }
-func (*SetTrust) Type() string     { return "set_trust" }
-func (*ExportJSONL) Type() string  { return "export_jsonl" }
+func (*Hello) Type() string           { return "hello" }
+func (*NavigateTree) Type() string    { return "navigate_tree" }
+func (*SetLabel) Type() string        { return "set_label" }
+func (*Reload) Type() string          { return "reload" }
+func (*PluginAction) Type() string    { return "plugin_action" }
+func (*FormResponse) Type() string    { return "form_response" }
+func (*FormOpened) Type() string      { return "form_opened" }
+func (*FormClosed) Type() string      { return "form_closed" }
+func (*PluginState) Type() string     { return "plugin_state" }
+func (*Warning) Type() string         { return "warning" }
+func (*CommandsChanged) Type() string { return "commands_changed" }
+func (*Navigated) Type() string       { return "navigated" }
+func (*PluginNews) Type() string      { return "plugin_news" }
+func (*Charged) Type() string         { return "charged" }
+func (*GetWorkspace) Type() string    { return "get_workspace" }
+func (*GetBranch) Type() string       { return "get_branch" }
+func (*GetContext) Type() string      { return "get_context" }
+func (*SetScope) Type() string        { return "set_scope" }
+func (*SetTrust) Type() string        { return "set_trust" }
+func (*ExportJSONL) Type() string     { return "export_jsonl" }

@@ -24,6 +24,8 @@ const (
 type Tool struct {
 	llm.Tool
 	Effect Effect
+	// EffectOf, if set, replaces Effect for a tool that does several things. It gets the arguments unprepared.
+	EffectOf func(args jsonx.Value) Effect
 	// Instant says that Run waits for nothing. It ends before the next call starts, so such calls act in order.
 	Instant bool
 	// Aliases are other names that reach the tool, and that choices of tools know it by. They are not declared.

@@ -109,6 +109,10 @@ func fetch[T any](a *App, command protocol.Record, use func(T)) {
 	})
 }
 
+func (a *App) fetchCommands() {
+	fetch(a, &protocol.GetCommands{}, func(list protocol.SlashCommands) { a.agent.commands = list.Commands })
+}
+
 // catchUp reads again what has changed, and then calls then, unless that is nil. Responses come in order.
 func (a *App) catchUp(changed change, notesFrom int, then func()) {
 	if changed == nothing {
@@ -116,7 +120,7 @@ func (a *App) catchUp(changed change, notesFrom int, then func()) {
 		return
 	}
 	if changed >= newWorkspace {
-		fetch(a, &protocol.GetCommands{}, func(list protocol.SlashCommands) { a.agent.commands = list.Commands })
+		a.fetchCommands()
 		fetch(a, &protocol.GetWorkspace{}, a.enterWorkspace)
 	}
 	if changed == newBranch || changed == newSession {
@@ -144,7 +148,7 @@ func (a *App) enterWorkspace(workspace protocol.Workspace) {
 	if moved || workspace.Trusted != old.Trusted || !slices.Equal(workspace.Themes, old.Themes) {
 		a.configure()
 	}
-	if moved && workspace.NeedsTrust {
+	if workspace.NeedsTrust && (moved || !old.NeedsTrust) { // a reload may find the first file that needs it
 		dialogs.AskTrust(a)
 	}
 }
@@ -199,6 +203,8 @@ func (a *App) onEvent(event protocol.Record) {
 	switch event := event.(type) {
 	case *protocol.UIRequest:
 		a.display(event)
+	case *protocol.CommandsChanged:
+		a.fetchCommands()
 	case *protocol.FormOpened:
 		a.openForm(event)
 	case *protocol.FormClosed:

@@ -72,23 +72,7 @@ func (g *gate) planCommand(ctx context.Context, task string) error {
 	if err := g.setPlanning(true); err != nil {
 		return err
 	}
-	message := llm.UserMessage(llm.Text(task))
-	if g.host.Info().Attended {
-		return g.host.Send(message, protocol.AsFollowUp)
-	}
-	// A script ends when its command does, and would miss the plan.
-	running, settle := context.WithCancel(ctx)
-	defer settle()
-	g.host.OnEvent(func(event protocol.Record) {
-		if _, settled := event.(*protocol.AgentSettled); settled {
-			settle()
-		}
-	})
-	err := g.host.Send(message, protocol.AsFollowUp)
-	if err == nil {
-		<-running.Done()
-	}
-	return err
+	return plugin.Prompt(ctx, g.host, llm.UserMessage(llm.Text(task)))
 }
 
 func (g *gate) switchPlanning(on bool) error {

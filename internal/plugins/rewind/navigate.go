@@ -86,11 +86,8 @@ func ranCommand(entry *session.Entry) bool {
 	return entry.Is(llm.RoleToolResult) && (entry.Message.ToolName == "bash" || entry.Message.ToolName == "sudo_exec")
 }
 
-// observe marks the place that a rewind led to. A session reopens at its last entry, which must go with its files.
-func (k *keeper) observe(event protocol.Record) {
-	if _, moved := event.(*protocol.Navigated); !moved {
-		return
-	}
+// navigated marks the place that a rewind led to. A session reopens at its last entry, which must go with its files.
+func (k *keeper) navigated(*protocol.Navigated) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.rewound && (k.catchUp() || k.append(nil, "")) {

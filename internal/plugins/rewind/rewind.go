@@ -28,7 +28,7 @@ func setup(_ context.Context, host plugin.Host) error {
 		host.Go(k.keepPublished)
 		host.BeforeRun(k.beforeRun)
 		host.BeforeNavigate(k.beforeNavigate)
-		host.OnEvent(k.observe)
+		plugin.On(host, k.navigated)
 		k.offerCommands()
 	}
 	// A child's changes go on the root's branch, unless it makes them in a copy of the project.

@@ -42,8 +42,8 @@ func New() plugin.Plugin {
 
 func setup(ctx context.Context, host plugin.Host) error {
 	tries := 0
-	host.OnEvent(func(event protocol.Record) {
-		if _, settled := event.(*protocol.AgentSettled); !settled || tries == maxTries {
+	plugin.On(host, func(*protocol.AgentSettled) {
+		if tries == maxTries {
 			return
 		}
 		// A script would have to wait for a title that nobody is there to read.

@@ -55,8 +55,8 @@ func setup(ctx context.Context, host plugin.Host) error {
 		shared.Store(m.fleet)
 		m.serveClients()
 		manager.Serve(host, func() { m.loadAgents(); host.AddTool(m.delegateTool()) })
-		host.OnEvent(func(event protocol.Record) {
-			if settled, ok := event.(*protocol.AgentSettled); ok && settled.Aborted {
+		plugin.On(host, func(settled *protocol.AgentSettled) {
+			if settled.Aborted {
 				m.stopAll(errAborted)
 			}
 		})

@@ -41,11 +41,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 	l.board.join(ctx, l)
 	l.restore()
 	host.AddTool(l.tool())
-	host.OnEvent(func(event protocol.Record) {
-		if _, moved := event.(*protocol.Navigated); moved {
-			l.restore()
-		}
-	})
+	plugin.On(host, func(*protocol.Navigated) { l.restore() })
 	host.AddCommand(plugin.Command{Name: "todos", Description: "[clear] · Show, hide or clear the todo list", Run: l.command})
 	host.AddCommand(plugin.Command{Name: "todo-clear", Description: "Clear the todo list", Run: func(context.Context, string) error {
 		return l.clear()

@@ -74,11 +74,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 			a.endWaits()
 		}
 	})
-	host.OnEvent(func(event protocol.Record) {
-		if queues, ok := event.(*protocol.QueueUpdate); ok {
-			a.steer(len(queues.Steering) > 0)
-		}
-	})
+	plugin.On(host, func(queues *protocol.QueueUpdate) { a.steer(len(queues.Steering) > 0) })
 	return nil
 }
 
