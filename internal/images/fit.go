@@ -49,7 +49,9 @@ func Fit(block llm.Block, limit llm.ImageSize) (fitted llm.Block, note string, e
 	if err != nil {
 		return llm.Block{}, "", fmt.Errorf("the image is not valid base64: %w", err)
 	}
-	block.MimeType = Sniff(data)
+	if block.MimeType = Sniff(data); block.MimeType == typePNG {
+		data = withoutDamagedExtras(data)
+	}
 	picture, err := decode(block.MimeType, data)
 	if err != nil {
 		return llm.Block{}, "", err
@@ -59,7 +61,7 @@ func Fit(block llm.Block, limit llm.ImageSize) (fitted llm.Block, note string, e
 	size := within(original, limit.MaxWidth, limit.MaxHeight)
 	encodedLen := base64.StdEncoding.EncodedLen(len(data))
 	if size == original && turn == upright && block.MimeType != typeBMP && encodedLen <= limit.MaxBytes {
-		if len(block.Data) != encodedLen { // It has line breaks.
+		if len(block.Data) != encodedLen { // It had line breaks, or a damaged chunk.
 			block.Data = base64.StdEncoding.EncodeToString(data)
 		}
 		return block, "", nil
