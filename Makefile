@@ -13,9 +13,9 @@ run: build
 test:
 	go test ./...
 
-# The race detector needs a C compiler.
+# The race detector needs a C compiler. It is ten times slower, so each property gets fewer cases.
 race:
-	CGO_ENABLED=1 go test -race ./...
+	CGO_ENABLED=1 RAPID_CHECKS=20 go test -race ./...
 
 lint:
 	scripts/install.sh lint
@@ -24,7 +24,7 @@ lint:
 	GOOS=windows go vet ./...
 
 e2e: build
-	scripts/install.sh system pi llama
+	scripts/install.sh system pi mcp llama
 	go test -tags e2e -count=1 -timeout 20m ./e2e/...
 
 bench: build

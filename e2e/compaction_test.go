@@ -23,7 +23,7 @@ func crowded(t *testing.T, args ...string) *client {
 	return c
 }
 
-func everything(request scripted.Request) string { return string(request.Body) }
+func bodyOf(request scripted.Request) string { return string(request.Body) }
 
 func TestAHugeResultIsCompactedAroundBeforeTheNextRequest(t *testing.T) {
 	c := crowded(t)
@@ -37,7 +37,7 @@ func TestAHugeResultIsCompactedAroundBeforeTheNextRequest(t *testing.T) {
 	require.Len(t, sent, 3)
 	assert.Contains(t, sent[0].Text, "THE-SUMMARY")
 	assert.Equal(t, sent[1].Calls[0].ID, sent[2].CallID)
-	assert.NotContains(t, everything(c.lastRequest()), "OLD-PROMPT")
+	assert.NotContains(t, bodyOf(c.lastRequest()), "OLD-PROMPT")
 
 	c.quit()
 	require.Zero(t, c.pipe(pi, "", "-c", "-p", "and in Pi?").code)
@@ -54,7 +54,7 @@ func TestAnOverflowIsCompactedAndSentAgain(t *testing.T) {
 
 			assert.Equal(t, []string{"true"}, each(ofType(records, "compaction_end"), "willRetry"))
 			assert.Len(t, ofType(records, "summarization_retry_scheduled"), 1)
-			assert.Regexp(t, "(?s)THE-SUMMARY.*NEW-PROMPT", everything(c.lastRequest()))
+			assert.Regexp(t, "(?s)THE-SUMMARY.*NEW-PROMPT", bodyOf(c.lastRequest()))
 			assert.Equal(t, "fits now", at(c.do("get_last_assistant_text"), "text"))
 		})
 	}
@@ -94,7 +94,7 @@ func TestAPromptTypedDuringCompactionRunsAfterIt(t *testing.T) {
 	assert.Equal(t, "THE-SUMMARY", at(c.response(compact), "data.summary"))
 	c.until("agent_settled")
 
-	assert.Contains(t, everything(c.model.Requests()[2]), "MIND-THE-TESTS")
+	assert.Contains(t, bodyOf(c.model.Requests()[2]), "MIND-THE-TESTS")
 	assert.Equal(t, []string{"recent", "meanwhile"}, prompts(c.lastRequest())[1:])
 }
 

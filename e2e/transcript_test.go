@@ -188,8 +188,8 @@ func TestShellCommandsReachTheModelUnlessDoubled(t *testing.T) {
 	s.press("ctrl+c")
 	s.submit("What did you see?")
 	s.awaitReply("done")
-	assert.Contains(t, everything(w.lastRequest()), "6 * 7")
-	assert.NotContains(t, everything(w.lastRequest()), "9 * 9")
+	assert.Contains(t, bodyOf(w.lastRequest()), "6 * 7")
+	assert.NotContains(t, bodyOf(w.lastRequest()), "9 * 9")
 }
 
 func TestNoEscapeSequenceReachesTheTerminal(t *testing.T) {

@@ -4,8 +4,6 @@
 set -euo pipefail
 tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
 
-pi_version=1.10.0
-
 conda() {
   local dir="$tools/$1" spec="$2"
   [ "$(cat "$dir/.spec" 2>/dev/null)" = "$spec" ] && return
@@ -16,6 +14,15 @@ conda() {
   rm -rf "$dir"
   micromamba create --quiet --yes --prefix "$dir" --channel conda-forge "$spec"
   echo "$spec" >"$dir/.spec"
+}
+
+node_packages() {
+  local dir="$tools/$1"
+  shift
+  conda node 'nodejs=22'
+  [ "$(cat "$dir/.spec" 2>/dev/null)" = "$*" ] && return
+  PATH="$tools/node/bin:$PATH" npm install --silent --prefix "$dir" --ignore-scripts "$@"
+  echo "$*" >"$dir/.spec"
 }
 
 # Each argument is a Debian package and a program or file of it, as PACKAGE:PROOF.
@@ -40,16 +47,12 @@ for name in "$@"; do
   lint) conda lint 'golangci-lint=2.12' ;;
   llama) conda llama 'llama.cpp=*=cpu*' ;;
   system)
-    debian xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo \
+    debian xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo iproute2:ip \
+      dbus:dbus-daemon gnome-keyring:gnome-keyring-daemon libsecret-tools:secret-tool \
       fonts-dejavu:/usr/share/fonts/truetype/dejavu/DejaVuSansMono-Oblique.ttf
     ;;
-  pi)
-    conda node 'nodejs=22'
-    [ "$(cat "$tools/pi/.spec" 2>/dev/null)" = "$pi_version" ] && continue
-    PATH="$tools/node/bin:$PATH" npm install --silent --prefix "$tools/pi" --ignore-scripts \
-      "@earendil-works/pi-coding-agent@$pi_version"
-    echo "$pi_version" >"$tools/pi/.spec"
-    ;;
-  *) echo "usage: $0 [lint] [pi] [llama] [system]" >&2 && exit 2 ;;
+  pi) node_packages pi @earendil-works/pi-coding-agent@1.10.0 ;;
+  mcp) node_packages mcp @modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/conformance@0.1.16 ;;
+  *) echo "usage: $0 [lint] [pi] [mcp] [llama] [system]" >&2 && exit 2 ;;
   esac
 done

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cli/browser"
 	"github.com/spf13/cobra"
 
 	"archimedes/internal/models"
@@ -44,7 +45,10 @@ func newLoginCommand(p *process) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		person := &console{in: p.stdin, out: p.stderr, openBrowser: !noBrowser}
+		person := &console{in: p.stdin, out: p.stderr}
+		if !noBrowser {
+			person.browse = func(address string) { go func() { _ = browser.OpenURL(address) }() }
+		}
 		method := chooseMethod(provider.Methods, apiKey || !isTerminal(p.stdin) && !noBrowser, noBrowser)
 		if err := registry.Login(cmd.Context(), provider.ID, method, person); err != nil {
 			return err

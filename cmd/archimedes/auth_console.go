@@ -9,7 +9,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/cli/browser"
 	"golang.org/x/term"
 
 	"archimedes/internal/config"
@@ -17,8 +16,9 @@ import (
 
 // console carries a sign-in over plain standard streams.
 type console struct {
-	in, out     *os.File
-	openBrowser bool
+	in, out *os.File
+	// browse, unless it is nil, opens a page and does not wait. If it fails, the address is on the screen.
+	browse func(address string)
 	// piped is what is left of the piped input, once it has been read.
 	piped *string
 }
@@ -33,10 +33,9 @@ func (c *console) ShowCode(address, code string) {
 	c.open(address)
 }
 
-// open does not wait, as some openers run as long as the browser does. If it fails, the address is on the screen.
 func (c *console) open(address string) {
-	if c.openBrowser {
-		go func() { _ = browser.OpenURL(address) }()
+	if c.browse != nil {
+		c.browse(address)
 	}
 }
 

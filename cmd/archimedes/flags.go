@@ -29,8 +29,8 @@ type flags struct {
 	tools      engine.ToolChoice
 	permission permission.Mode
 
-	extensions, skills, templates                       []string
-	noExtensions, noSkills, noTemplates, noContextFiles bool
+	extensions, skills, templates                              []string
+	noExtensions, noMCP, noSkills, noTemplates, noContextFiles bool
 
 	systemPrompt       string
 	appendSystemPrompt []string
@@ -88,6 +88,7 @@ func (f *flags) declare(root *cobra.Command) {
 		s.BoolVar(&f.noSkills, "no-skills", false, "look for no skills")
 		s.BoolVar(&f.noTemplates, "no-prompt-templates", false, "look for no prompt templates")
 		s.BoolVar(&f.noExtensions, "no-extensions", false, "switch the optional plugins off")
+		s.BoolVar(&f.noMCP, "no-mcp", false, "use no MCP server")
 		s.BoolVarP(&f.approve, "approve", "a", false, "trust this project's settings and resources, this once")
 		s.BoolVar(&f.noApprove, "no-approve", false, "ignore this project's settings and resources, this once")
 	})
@@ -99,10 +100,9 @@ func (f *flags) declare(root *cobra.Command) {
 		s.BoolVar(&f.verbose, "verbose", false, "show the splash and what is loaded, despite quietStartup")
 	})
 	root.Flags().BoolVarP(&f.version, "version", "v", false, "show the version")
-	// A script written for Pi may pass these, which change nothing here.
+	// A script written for Pi may pass this, which changes nothing here.
 	group(root, "", func(s *pflag.FlagSet) {
 		s.BoolVar(&f.offline, "offline", false, "")
-		s.Bool("no-mcp", false, "")
 	})
 }
 

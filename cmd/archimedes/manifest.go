@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/plugins/diff"
 	"archimedes/internal/plugins/footer"
 	"archimedes/internal/plugins/imagepaste"
+	"archimedes/internal/plugins/mcp"
 	"archimedes/internal/plugins/notify"
 	"archimedes/internal/plugins/permission"
 	"archimedes/internal/plugins/rewind"
@@ -22,7 +23,7 @@ import (
 )
 
 // manifest is every plugin, in the order in which they are set up and asked.
-func manifest(f *flags) plugin.Manifest {
+func (p *process) manifest(f *flags) plugin.Manifest {
 	return plugin.Manifest{
 		core.New(),
 		footer.New(),
@@ -37,13 +38,14 @@ func manifest(f *flags) plugin.Manifest {
 		ask.New(),
 		btw.New(),
 		subagent.New(),
-		rewind.New(), // last, so that it looks at the files after every guard has let a call through
+		mcp.New(p.openMCP()), // after all that have tools, so that it knows which names are taken
+		rewind.New(),         // last, so that it looks at the files after every guard has let a call through
 	}
 }
 
 // plugins applies --no-extensions and --extension, which are to our plugins what they are to Pi's built-in ones.
 func (p *process) plugins(f *flags) plugin.Manifest {
-	all := manifest(f)
+	all := p.manifest(f)
 	for _, extension := range f.extensions {
 		id, builtin := strings.CutPrefix(extension, "builtin:")
 		if !builtin || !slices.ContainsFunc(all, func(known plugin.Plugin) bool { return known.ID == id }) {
@@ -51,6 +53,7 @@ func (p *process) plugins(f *flags) plugin.Manifest {
 		}
 	}
 	return slices.DeleteFunc(all, func(known plugin.Plugin) bool {
-		return f.noExtensions && !known.Required && !slices.Contains(f.extensions, "builtin:"+known.ID)
+		return f.noMCP && known.ID == "mcp" ||
+			f.noExtensions && !known.Required && !slices.Contains(f.extensions, "builtin:"+known.ID)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"archimedes/internal/config"
 	"archimedes/internal/environ"
 	"archimedes/internal/llm/wire"
+	"archimedes/internal/mcp/client"
 	"archimedes/internal/models"
 	"archimedes/internal/term"
 )
@@ -24,6 +25,7 @@ type process struct {
 
 	http   *http.Client
 	models *models.Registry
+	mcp    *client.Pool
 	// warnings are repeated by a full-screen UI, which hides stderr.
 	warnings []string
 }

@@ -68,10 +68,10 @@ func (p *process) runTour(ctx context.Context) (err error) {
 		env: p.env.With("PI_CODING_AGENT_DIR", stage.AgentDir).Without("PI_CODING_AGENT_SESSION_DIR"),
 	}
 	defer guest.close()
-	f := &flags{mode: "text", noSkills: true, noContextFiles: true}
+	f := &flags{mode: "text", noSkills: true, noContextFiles: true, noMCP: true}
 	if !guest.interactive(f) {
 		return errors.New("the tour needs a terminal")
 	}
-	_, err = guest.showAgent(ctx, f, append(manifest(f), tour.Guide()), tui.Options{Transient: true})
+	_, err = guest.showAgent(ctx, f, append(guest.plugins(f), tour.Guide()), tui.Options{Transient: true})
 	return err
 }

@@ -42,5 +42,5 @@ func oneOf[T ~string](into *T, text []byte, choices ...T) error {
 			return nil
 		}
 	}
-	return invalid("must be one of " + strings.Join(names, ", "))
+	return Invalid("must be one of " + strings.Join(names, ", "))
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"archimedes/internal/jsonx"
 )
 
 func keyOf(wrong *json.SemanticError) string {
@@ -32,7 +34,7 @@ func syntaxComplaint(err error) string {
 
 // complaint says what a value should have been. It never quotes the value, which may be a secret.
 func complaint(wrong *json.SemanticError) string {
-	if reason, ok := errors.AsType[invalid](wrong.Err); ok {
+	if reason, ok := errors.AsType[Invalid](wrong.Err); ok {
 		return string(reason)
 	}
 	if wrong.GoType == nil {
@@ -54,7 +56,16 @@ func complaint(wrong *json.SemanticError) string {
 	}
 }
 
-// invalid is what a setting's own type says of a value, such as "must not be negative".
-type invalid string
+// Invalid is what a setting's own type says of a value, such as "must not be negative".
+type Invalid string
 
-func (reason invalid) Error() string { return string(reason) }
+func (reason Invalid) Error() string { return string(reason) }
+
+// DecodeValue decodes a part of a file. Its error names the key that is wrong, and never the value.
+func DecodeValue(value jsonx.Value, v any) error {
+	err := jsonx.Unmarshal(value, v)
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		return errors.New(keyOf(wrong) + " " + complaint(wrong))
+	}
+	return err
+}

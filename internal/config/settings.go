@@ -133,7 +133,7 @@ type Count int
 func (c *Count) UnmarshalJSON(data []byte) error {
 	var n float64
 	if json.Unmarshal(data, &n) != nil || n < 0 || n > 1<<53 || n != math.Trunc(n) {
-		return invalid("must be a whole number, 0 or more")
+		return Invalid("must be a whole number, 0 or more")
 	}
 	*c = Count(n)
 	return nil
@@ -147,7 +147,7 @@ func (m *Millis) UnmarshalJSON(data []byte) error {
 	const year = 365 * 24 * 3600 * 1000
 	var n float64
 	if string(data) != `"disabled"` && (json.Unmarshal(data, &n) != nil || n < 0) {
-		return invalid("must be a number of milliseconds, 0 or more")
+		return Invalid("must be a number of milliseconds, 0 or more")
 	}
 	*m = Millis(min(n, year) * float64(time.Millisecond))
 	return nil

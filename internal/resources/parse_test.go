@@ -59,7 +59,7 @@ func TestArgumentsSplitAtSpacesOutsideQuotes(t *testing.T) {
 		`"open a 'b c'`:         {`"open`, "a", "b c"},
 		`"the \"x\" C:\dir"`:    {`the "x" C:\dir`},
 	} {
-		assert.Equal(t, want, splitArguments(text), text)
+		assert.Equal(t, want, SplitArguments(text), text)
 	}
 }
 
@@ -93,7 +93,7 @@ func FuzzFrontMatter(f *testing.F) {
 func FuzzArguments(f *testing.F) {
 	f.Add(`"a \" b" it's 'c`, "$1 ${2:-x} ${@:2:1}")
 	f.Fuzz(func(t *testing.T, text, body string) {
-		arguments := splitArguments(text)
+		arguments := SplitArguments(text)
 		essence := func(s string) string {
 			return strings.Join(strings.Fields(strings.NewReplacer(`"`, "", `'`, "", `\`, "").Replace(s)), "")
 		}

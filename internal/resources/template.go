@@ -44,15 +44,15 @@ func (s *Set) Expand(text string) (string, error) {
 	}
 	for _, template := range s.Templates {
 		if name == template.Name {
-			return substitute(template.body, splitArguments(arguments)), nil
+			return substitute(template.body, SplitArguments(arguments)), nil
 		}
 	}
 	return text, nil
 }
 
-// splitArguments splits at white space. A quote groups only if it opens an argument and is closed, so the
+// SplitArguments splits at white space. A quote groups only if it opens an argument and is closed, so the
 // apostrophe in "doesn't" is text.
-func splitArguments(text string) (arguments []string) {
+func SplitArguments(text string) (arguments []string) {
 	unclosed := map[byte]bool{} // spares a search to the end for each stray quote
 	for {
 		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {

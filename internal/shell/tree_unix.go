@@ -43,9 +43,13 @@ func (t tree) kill() {
 }
 
 // hangUp does to the session what closing a terminal would.
-func (t tree) hangUp() {
+func (t tree) hangUp() { t.signal(unix.SIGHUP) }
+
+func (t tree) terminate() { t.signal(unix.SIGTERM) }
+
+func (t tree) signal(signal unix.Signal) {
 	for _, pid := range t.members() {
-		_ = unix.Kill(pid, unix.SIGHUP)
+		_ = unix.Kill(pid, signal)
 		_ = unix.Kill(pid, unix.SIGCONT)
 	}
 }

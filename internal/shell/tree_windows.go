@@ -60,6 +60,8 @@ func (t tree) kill() { _ = windows.TerminateJobObject(t.job, uint32(killedCode))
 
 func (t tree) hangUp() { t.kill() }
 
+func (t tree) terminate() { t.kill() }
+
 func (t tree) alive() bool {
 	// JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
 	var accounting struct {

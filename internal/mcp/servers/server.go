@@ -1,7 +1,12 @@
 // Package servers reads and edits the files that define MCP servers, in the suite's dialect and in Pi's.
 package servers
 
-import "time"
+import (
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+)
 
 // Server is one definition, with all layers merged. It never changes once loaded.
 type Server struct {
@@ -12,7 +17,7 @@ type Server struct {
 	Hash     string
 	Disabled bool
 
-	// A server has a Command or a URL. Env, URL, Headers and Token are as typed: see Expand.
+	// A server has a Command or a URL. Env, URL and Headers are as typed: see Expand.
 	Command string
 	Args    []string
 	Env     map[string]string
@@ -41,6 +46,30 @@ type Server struct {
 	// Prefix is "" where the settings decide.
 	Prefix        Prefix
 	HideResources bool
+}
+
+// SignsIn reports whether OAuth applies: where it is configured, or where nothing else would answer a 401.
+func (s *Server) SignsIn() bool {
+	if s.URL == "" || s.Token != "" || s.Provider != "" {
+		return false
+	}
+	for name := range s.Headers {
+		if strings.EqualFold(name, "Authorization") {
+			return s.OAuth != nil
+		}
+	}
+	return s.OAuth != nil || s.TokenEnv == ""
+}
+
+// Address says where the server is, without the parts that may hold a key.
+func (s *Server) Address() string {
+	if s.Command != "" {
+		return filepath.Base(s.Command)
+	}
+	if address, err := url.Parse(s.URL); err == nil && address.Host != "" {
+		return address.Host
+	}
+	return "http"
 }
 
 // Lifecycle says when a server is connected.

@@ -39,7 +39,7 @@ const (
 type Server struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitzero"`
-	// Source is the file that defines it, and Address its command's name, or its URL's host and path.
+	// Source is the file that defines it, and Address its command's name, or its URL's host.
 	Source  string `json:"source"`
 	Address string `json:"address"`
 	Phase   Phase  `json:"phase"`

@@ -1,0 +1,105 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"archimedes/internal/mcp/servers"
+)
+
+const (
+	// Shorter values would be found in ordinary words.
+	minSecretBytes = 6
+	maxErrorRunes  = 2000
+)
+
+var errTooLarge = fmt.Errorf("it sent a message of over %d MB", maxMessageBytes>>20)
+
+// errSilent is a server that has not answered for so long.
+type errSilent time.Duration
+
+func (e errSilent) Error() string {
+	return fmt.Sprintf(`it did not answer within %s ("timeout" sets the limit)`, time.Duration(e))
+}
+
+// ours marks the error of a transport, to be found again under what the SDK wraps round it.
+type ours struct{ error }
+
+func (o ours) Unwrap() error { return o.error }
+
+func isOurs(err error) bool {
+	_, ok := errors.AsType[ours](err)
+	return ok
+}
+
+// explained has a message that is fit for the model, the screen and the cache.
+type explained struct {
+	message string
+	cause   error
+}
+
+func (e explained) Error() string { return e.message }
+func (e explained) Unwrap() error { return e.cause }
+
+func (c *connection) explain(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	if own, ok := errors.AsType[ours](err); ok {
+		err = own.error
+	}
+	message := err.Error()
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		message = strings.ReplaceAll(message, failed.Error(), failed.Err.Error()) // an address may hold a key
+	}
+	if _, silent := errors.AsType[errSilent](err); silent && c.process.Load() != nil {
+		message += c.process.Load().printed()
+	}
+	return explained{fmt.Sprintf("%.*s", maxErrorRunes, c.secrets.without(message)), err}
+}
+
+// secrets are the values that a server was given, and must not hand back into an error.
+type secrets struct {
+	mu     sync.Mutex
+	values []string
+}
+
+func (c *connection) expand(typed string, secret bool) (string, error) {
+	spec := c.server.spec
+	value, err := servers.Expand(c.ctx, spec.Place.Env, spec.WorkDir, typed)
+	if secret || value != servers.ExpandFolders(spec.Place.Env, spec.WorkDir, typed) {
+		c.secrets.add(value)
+	}
+	return value, err
+}
+
+func isSecretName(name string) bool {
+	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "URL", "URI"}, func(word string) bool {
+		return strings.Contains(strings.ToUpper(name), word)
+	})
+}
+
+func (s *secrets) add(value string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if value = strings.TrimSpace(strings.TrimPrefix(value, "Bearer ")); len(value) >= minSecretBytes {
+		s.values = append(s.values, value)
+		slices.SortFunc(s.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	}
+}
+
+func (s *secrets) without(text string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, value := range s.values {
+		text = strings.ReplaceAll(text, value, "[hidden]")
+	}
+	return text
+}

@@ -1,0 +1,114 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/mcp/status"
+	"archimedes/internal/protocol"
+)
+
+const commandUsage = `/mcp [status] · how each server stands
+/mcp tools [server] · /mcp prompts [server] · what they offer
+/mcp reconnect [server]
+/mcp enable SERVER · /mcp disable SERVER
+/mcp auth SERVER · /mcp logout SERVER
+/mcp panel · /mcp setup`
+
+const noServers = "No MCP server is configured. /mcp setup adds some, and so does: archimedes mcp add"
+
+func (r *roster) command() plugin.Command {
+	return plugin.Command{Name: status.ID, Description: "[status|tools|prompts|reconnect|enable|disable|auth|logout] · MCP servers", Run: r.run}
+}
+
+// run shows what comes of a command, a failure too.
+func (r *roster) run(ctx context.Context, arguments string) error {
+	verb, server, _ := strings.Cut(strings.TrimSpace(arguments), " ")
+	text, err := r.obey(ctx, strings.ToLower(verb), strings.TrimSpace(server))
+	if err != nil {
+		r.root.Notify(protocol.SeverityError, err.Error())
+	} else {
+		r.root.Notify(protocol.SeverityInfo, text)
+	}
+	return nil
+}
+
+func (r *roster) obey(ctx context.Context, verb, server string) (string, error) {
+	if verb == "login" { // Pi's word
+		verb = status.SignIn
+	}
+	switch do := r.deeds()[verb]; {
+	case verb == "" || verb == "status" || verb == "panel":
+		return r.statusList(), nil
+	case verb == "tools":
+		return r.inventory(server, r.toolsOf)
+	case verb == "prompts":
+		return r.inventory(server, promptsOf)
+	case verb == "setup":
+		return "The setup panel needs the terminal UI. In a shell, try: archimedes mcp add --help", nil
+	case verb == status.Reconnect && server == "":
+		var connecting sync.WaitGroup
+		for _, s := range r.currentDirectory().sources {
+			connecting.Go(func() { _ = s.live.Reconnect(ctx) }) // its status tells
+		}
+		connecting.Wait()
+		return r.statusList(), nil
+	case do != nil && server != "":
+		return do(ctx, server)
+	}
+	return "", fmt.Errorf("usage:\n%s", commandUsage)
+}
+
+func (r *roster) statusList() string {
+	state := r.currentState()
+	var lines []string
+	for _, s := range state.Servers {
+		lines = append(lines, statusLine(s, time.Now()))
+	}
+	return cmp.Or(strings.Join(append(lines, state.Problems...), "\n"), noServers)
+}
+
+// inventory lists what one server offers, or all of them, from the cache.
+func (r *roster) inventory(server string, items func(source) (noun string, lines []string)) (string, error) {
+	if server != "" {
+		m, err := r.enabledMember(server)
+		if err != nil {
+			return "", err
+		}
+		server = m.Name
+	}
+	var all []string
+	for _, s := range r.currentDirectory().sources {
+		switch noun, lines := items(s); {
+		case server != "" && s.Name != server:
+		case s.catalog == nil:
+			all = append(all, fmt.Sprintf("%s: not known until it has connected; try /mcp reconnect %[1]s", s.Name))
+		default:
+			all = append(append(all, s.Name+": "+counted(len(lines), noun)), lines...)
+		}
+	}
+	return cmp.Or(strings.Join(all, "\n"), r.statusList()), nil
+}
+
+func (r *roster) toolsOf(s source) (noun string, lines []string) {
+	for _, t := range r.currentDirectory().byServer[s.Name] {
+		lines = append(lines, item(t.Name, t.Description))
+	}
+	return "tool", lines
+}
+
+func promptsOf(s source) (noun string, lines []string) {
+	for _, prompt := range s.offered().Prompts {
+		lines = append(lines, item(strings.Join(append([]string{"/" + commandName(s.Name, prompt.Name)}, usage(prompt)...), " "), prompt.Description))
+	}
+	return "prompt", lines
+}
+
+func item(name, description string) string {
+	return strings.TrimSuffix("  "+name+" · "+brief(description, 100), " · ")
+}

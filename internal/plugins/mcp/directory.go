@@ -1,0 +1,179 @@
+package mcp
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/mcp/cache"
+	"archimedes/internal/mcp/servers"
+	"archimedes/internal/plugins/mcp/status"
+)
+
+const (
+	// maxDeclared and maxNameBytes are OpenAI's limits, which are the lowest. They hold for all providers, so that a
+	// change of model changes no tool.
+	maxDeclared  = 128
+	maxNameBytes = 64
+	// largeBytes of declarations are about 10,000 tokens in every request.
+	largeBytes = 40_000
+)
+
+// directory is every tool that the model may reach, under one name each. It never changes once made.
+type directory struct {
+	sources  []source
+	byServer map[string][]*remoteTool
+	// byName has each tool's name and aliases.
+	byName map[string]*remoteTool
+	direct []*remoteTool
+
+	// refused and crowdedOut were meant to be direct.
+	refused    []string
+	crowdedOut int
+}
+
+// source is an enabled server with its catalogue, which may be nil.
+type source struct {
+	member
+	catalog *cache.Catalog
+}
+
+type remoteTool struct {
+	cache.Tool
+	source *source
+	// name is the model's name for it, and aliases are Pi's.
+	name    string
+	aliases []string
+	// wanted says that the configuration makes it direct, and parameters are set if it is.
+	wanted     bool
+	parameters jsonx.Value
+}
+
+func (t *remoteTool) target() status.Target {
+	return status.Target{Server: t.source.Name, Tool: t.Name}
+}
+
+// names are all by which a user may have meant it in a choice of tools.
+func (t *remoteTool) names() []string { return append(piNames(t.source.Name, t.Name), t.name) }
+
+func sourcesOf(members []member) (sources []source) {
+	for _, m := range members {
+		if m.live != nil {
+			sources = append(sources, source{m, m.live.State().Catalog})
+		}
+	}
+	return sources
+}
+
+// offered is never nil.
+func (s *source) offered() *cache.Catalog { return cmp.Or(s.catalog, new(cache.Catalog)) }
+
+func newDirectory(sources []source, taken []string, directByDefault bool, prefix servers.Prefix) *directory {
+	d := &directory{sources: sources, byServer: map[string][]*remoteTool{}, byName: map[string]*remoteTool{}}
+	var all, chosen, others []*remoteTool
+	for i := range sources {
+		s, seen := &sources[i], map[string]bool{}
+		for _, listed := range s.offered().Tools {
+			route := s.Route(listed.Name, directByDefault)
+			if route == servers.Hidden || seen[listed.Name] {
+				continue
+			}
+			t := &remoteTool{Tool: listed, source: s, wanted: route == servers.Direct}
+			first := d.christen(t, cmp.Or(s.Prefix, prefix), taken)
+			seen[t.Name], all, d.byServer[s.Name] = true, append(all, t), append(d.byServer[s.Name], t)
+			switch {
+			case !t.wanted || !first:
+			case s.Route(t.Name, false) == servers.Direct:
+				chosen = append(chosen, t)
+			default:
+				others = append(others, t)
+			}
+		}
+	}
+	// An exact spelling goes to its own tool before any looser one is given out.
+	for spelling := range 2 {
+		for _, t := range all {
+			if alias := piNames(t.source.Name, t.Name)[spelling]; d.byName[alias] == nil {
+				d.byName[alias], t.aliases = t, append(t.aliases, alias)
+			}
+		}
+	}
+	d.declare(append(chosen, others...), maxDeclared-len(taken))
+	return d
+}
+
+// christen gives a tool a name that providers take and no other tool has. It reports false if another server or the
+// agent itself had the first claim on the name that its prefix asks for.
+func (d *directory) christen(t *remoteTool, prefix servers.Prefix, taken []string) (first bool) {
+	t.name = legal(prefix.Name(t.source.Name, t.Name))
+	holder := d.byName[t.name]
+	if first = (holder == nil || holder.source == t.source) && !slices.Contains(taken, t.name); !first {
+		t.name = legal(servers.Prefix("server").Name(t.source.Name, t.Name))
+	}
+	if len(t.name) > maxNameBytes || d.byName[t.name] != nil || slices.Contains(taken, t.name) {
+		sum := sha256.Sum256([]byte(t.source.Name + "\x00" + t.Name))
+		t.name = fmt.Sprintf("%.*s_%x", maxNameBytes-9, t.name, sum[:4])
+	}
+	d.byName[t.name] = t
+	return first
+}
+
+func legal(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if servers.IsNameRune(r) {
+			return r
+		}
+		return '_'
+	}, name)
+	if strings.IndexAny(name, "-0123456789") == 0 {
+		return "_" + name // for Gemini
+	}
+	return name
+}
+
+// piNames returns mcp__server__tool as it stands, and as Pi spells it.
+func piNames(server, tool string) []string {
+	name := "mcp__" + server + "__" + tool
+	return []string{name, strings.ReplaceAll(legal(name), "-", "_")}
+}
+
+func (d *directory) declare(candidates []*remoteTool, room int) {
+	for _, t := range candidates {
+		var err error
+		if len(d.direct) >= room {
+			d.crowdedOut++
+		} else if t.parameters, err = declarable(t.Schema); err != nil {
+			d.refused = append(d.refused, fmt.Sprintf("%s (%v)", t.name, err))
+		} else {
+			d.direct = append(d.direct, t)
+		}
+	}
+}
+
+func (d *directory) hasPrompts() bool {
+	return slices.ContainsFunc(d.sources, func(s source) bool { return len(s.offered().Prompts) > 0 })
+}
+
+type notice struct{ kind, text string }
+
+func (d *directory) notices(ofSize bool) (notices []notice) {
+	const remedy = "directTools in mcp.json, or /mcp, chooses which are direct."
+	size := 0
+	for _, t := range d.direct {
+		size += len(t.name) + min(len(t.Description), maxDescriptionRunes) + len(t.parameters)
+	}
+	if d.crowdedOut > 0 {
+		notices = append(notices, notice{"crowded", fmt.Sprintf(
+			"Providers take %d tools at most, so some MCP tools are reached only through the mcp tool. %s", maxDeclared, remedy)})
+	} else if ofSize && size > largeBytes {
+		notices = append(notices, notice{"large", fmt.Sprintf(
+			"%d direct MCP tools add about %d,000 tokens to each request. %s", len(d.direct), size/4000, remedy)})
+	}
+	if refused := strings.Join(d.refused, ", "); refused != "" {
+		notices = append(notices, notice{refused, "Providers would refuse the schema, so only the mcp tool reaches " + refused})
+	}
+	return notices
+}

@@ -1,0 +1,49 @@
+// Package mcp gives the model the tools of MCP servers, and the person their prompts and /mcp.
+package mcp
+
+import (
+	"context"
+	"sync/atomic"
+
+	"archimedes/internal/mcp/client"
+	"archimedes/internal/mcp/servers"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/mcp/setup"
+	"archimedes/internal/plugins/mcp/status"
+	"archimedes/internal/plugins/mcp/view"
+)
+
+// The keys of the settings.
+const (
+	directKey    = "directTools"
+	prefixKey    = "toolPrefix"
+	idleKey      = "idleTimeout"
+	autoAuthKey  = "autoAuth"
+	warnLargeKey = "warnOnLargeDirectTools"
+)
+
+// New returns the plugin. Its agents share the pool's connections.
+func New(pool *client.Pool) plugin.Plugin {
+	return plugin.Plugin{
+		ID: status.ID, Key: "mcp", Description: "Tools, prompts and resources of MCP servers",
+		Settings: []plugin.Field{
+			{Key: directKey, Default: true, Help: "Declare each server's tools to the model, besides the gateway"},
+			{Key: prefixKey, Default: servers.Prefixes()[0], Choices: servers.Prefixes(), Help: "What a tool's name starts with"},
+			{Key: idleKey, Default: 10, Max: 525_600, Help: "Minutes until an unused connection closes; 0 is never"},
+			{Key: autoAuthKey, Default: false, Help: "Start a sign-in when a call needs one"},
+			{Key: warnLargeKey, Default: true, Help: "Say so when direct tools make each request much larger"},
+		},
+		Setup: func(ctx context.Context, host plugin.Host) error {
+			shared := plugin.Shared[atomic.Pointer[roster]](host.Bus())
+			if host.Info().Depth == 0 {
+				shared.Store(newRoster(host, pool))
+				setup.Offer(host)
+			}
+			if r := shared.Load(); r != nil {
+				r.join(ctx, host)
+			}
+			return nil
+		},
+		View: view.Start,
+	}
+}
