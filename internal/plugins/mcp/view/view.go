@@ -1,0 +1,190 @@
+// Package view is MCP in a terminal: the management panel, the setup panel, and the calls of tools.
+package view
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/mcp/setup"
+	"archimedes/internal/plugins/mcp/status"
+	"archimedes/internal/protocol"
+	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
+)
+
+// view is the plugin in one terminal.
+type view struct {
+	terminal plugin.Terminal
+	keys     *keys.Map
+	screen   term.Screen
+	agent    plugin.Status
+	// state has nil Servers until the plugin has published it.
+	state status.State
+	// dialog and overlay are nil while nothing is open.
+	dialog  dialog
+	overlay plugin.Overlay
+	// jobs are the panel's actions that have yet to be answered. They outlast it.
+	jobs   []job
+	born   time.Time
+	untick func()
+}
+
+// dialog is what the overlay shows.
+type dialog interface {
+	key(keys.Key)
+	// sheet gets the room inside the box.
+	sheet(term.Screen) sheet
+}
+
+// job is an action, with the words for it while it is under way.
+type job struct{ action, server, doing string }
+
+// Start sets the view up.
+func Start(terminal plugin.Terminal) {
+	v := &view{terminal: terminal, keys: keys.Default(false), born: time.Now(), untick: func() {}}
+	v.claimCalls()
+	terminal.OnScreen(func(screen term.Screen) { v.screen = screen; v.draw() })
+	terminal.OnStatus(func(agent plugin.Status) { v.agent = agent })
+	plugin.OnState(terminal, status.ID, v.takeState)
+	terminal.OnEvent(func(event protocol.Record) {
+		if told, ok := event.(*protocol.PluginNews); ok && told.Plugin == status.ID {
+			v.takeNews(told.News)
+		}
+	})
+	terminal.AddCommand("mcp", "[setup|status|tools|prompts|reconnect|enable|disable|auth|logout] · Manage MCP servers", v.command)
+}
+
+func (v *view) claimCalls() {
+	claim := plugin.Claim{Tools: append(slices.Collect(maps.Keys(v.state.Direct)), status.ID), Details: []string{"server", "tool"}}
+	v.terminal.ClaimCalls(claim, func(call plugin.ToolView, screen term.Screen) []string {
+		return drawCall(call, v.state.Direct, v.agent.Keys[keys.ToolsExpand], screen)
+	})
+}
+
+func (v *view) command(arguments string) {
+	verb, name, _ := strings.Cut(strings.TrimSpace(arguments), " ")
+	switch verb, name = strings.ToLower(verb), strings.TrimSpace(name); {
+	case name == "" && (verb == "" || verb == "panel"):
+		v.openPanel()
+	case name == "" && verb == "setup":
+		v.openSetup()
+	default:
+		// The loader opens first, so that the form which follows lies above it.
+		if (verb == "auth" || verb == "login") && v.server(name).SignsIn {
+			v.open(&loader{view: v, name: name})
+		}
+		v.terminal.Act(status.Command, jsonx.MustMarshal(arguments))
+	}
+	v.draw()
+}
+
+func (v *view) server(name string) status.Server {
+	if at := slices.IndexFunc(v.state.Servers, func(s status.Server) bool { return s.Name == name }); at >= 0 {
+		return v.state.Servers[at]
+	}
+	return status.Server{}
+}
+
+func (v *view) takeState(state status.State) {
+	before := v.state
+	if v.state = state; !maps.Equal(before.Direct, state.Direct) {
+		v.claimCalls()
+	}
+	if p, ok := v.dialog.(*panel); ok {
+		p.follow(before)
+	}
+	v.draw()
+}
+
+func (v *view) takeNews(data jsonx.Value) {
+	defer v.draw()
+	var ofSetup setup.News
+	if jsonx.Unmarshal(data, &ofSetup) == nil && ofSetup.Survey != nil {
+		if w, ok := v.dialog.(*wizard); ok {
+			w.take(ofSetup)
+		} else {
+			v.notify(notice{ofSetup.Message, ofSetup.Failed})
+		}
+		return
+	}
+	var news status.News
+	if jsonx.Unmarshal(data, &news) != nil {
+		return
+	}
+	at := slices.IndexFunc(v.jobs, func(j job) bool { return j.action == news.Action })
+	if at >= 0 {
+		v.jobs = slices.Delete(v.jobs, at, at+1)
+	}
+	if p, ok := v.dialog.(*panel); ok {
+		p.take(news)
+	} else if at >= 0 {
+		v.notify(notice{news.Message, news.Failed})
+	} else if _, loading := v.dialog.(*loader); loading && news.Action == status.Command {
+		v.close()
+	}
+}
+
+func (v *view) notify(n notice) {
+	if n.failed {
+		v.terminal.Notify(protocol.SeverityError, n.text)
+	} else if n.text != "" {
+		v.terminal.Notify(protocol.SeverityInfo, n.text)
+	}
+}
+
+func (v *view) open(d dialog) {
+	if v.dialog = d; v.overlay != nil {
+		return
+	}
+	v.overlay = v.terminal.OpenOverlay(func(key keys.Key) {
+		if v.dialog != nil {
+			v.dialog.key(key)
+			v.draw()
+		}
+	})
+}
+
+func (v *view) close() {
+	v.overlay.Close()
+	v.dialog, v.overlay = nil, nil
+}
+
+// draw comes again while there is a spinner or an age on screen.
+func (v *view) draw() {
+	if v.untick(); v.dialog == nil {
+		return
+	}
+	inner := v.screen.Narrower(term.BoxMargin)
+	inner.Height = max(min(inner.Height-outside, maxHeight), minHeight)
+	shown, again := v.dialog.sheet(inner), time.Minute
+	if shown.spins {
+		again = term.SpinnerStep
+	}
+	v.overlay.Draw(shown.frame(v.screen))
+	v.untick = v.terminal.After(again, v.draw)
+}
+
+// loader stands for a typed sign-in while its form does not.
+type loader struct {
+	*view
+	name string
+}
+
+func (l *loader) key(key keys.Key) {
+	if l.keys.Is(key, keys.SelectCancel) {
+		l.terminal.Act(status.CancelSignIn, jsonx.MustMarshal(l.name))
+		l.close()
+	}
+}
+
+func (l *loader) sheet(s term.Screen) sheet {
+	shown := sheet{title: "MCP", hints: []string{"esc", "cancel"}, spins: true}
+	shown.content.Lines = []string{l.progress(signingIn(l.name), s)}
+	return shown
+}
+
+func signingIn(name string) string { return "Signing in to " + name }
