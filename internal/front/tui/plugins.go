@@ -91,6 +91,10 @@ func (a *App) publishStatus() {
 	}
 }
 
+func (p *plugins) ready() bool {
+	return !slices.ContainsFunc(p.views, func(v *view) bool { return !v.ready })
+}
+
 // each runs a job on every view's own goroutine.
 func (p *plugins) each(job func(*view)) {
 	for _, v := range p.views {

@@ -24,8 +24,8 @@ type scrollback struct {
 // unprinted moves finished items on towards the scrollback, and returns the end of the others.
 func (a *App) unprinted(room int) []string {
 	t, s := a.transcript, &a.scrollback
-	// The header may move and change until there is something below it.
-	if t.Printed > 0 || !t.Fresh() || t.Len() > 1 && len(t.Lines(0, t.Len())) > room {
+	// The header may move and change until there is something below it, and a call until its plugin has claimed it.
+	if a.plugins.ready() && (t.Printed > 0 || !t.Fresh() || t.Len() > 1 && len(t.Lines(0, t.Len())) > room) {
 		s.due = append(s.due, a.skipOldItems()...)
 		settled := t.Settled()
 		s.due, t.Printed = append(s.due, t.Lines(t.Printed, settled)...), settled

@@ -46,6 +46,8 @@ type view struct {
 	shortcuts map[keys.Action]func()
 	commands  []ui.Command
 	overlay   *overlay
+	// ready says that what the view registers at its start is in place.
+	ready bool
 }
 
 var _ plugin.Terminal = (*view)(nil)
@@ -63,6 +65,7 @@ func startView(ctx context.Context, a *App, configured plugin.Configured) *view 
 		for _, state := range states {
 			v.guard(func() { notify(v.notices.events, protocol.Record(state)) })
 		}
+		v.onUI(func(*App) { v.ready = true })
 		v.queue.serve(ctx, func(batch jobs) {
 			for _, job := range batch {
 				v.guard(job)
