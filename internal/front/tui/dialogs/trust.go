@@ -16,7 +16,7 @@ import (
 func AskTrust(app ui.App) {
 	menu := trustMenu(app)
 	menu.Guard, menu.Leaving = panel.NewGuard(app), "not now"
-	menu.Left = func() { app.Tell("This project's settings, skills and prompts are not loaded. /trust changes that.") }
+	menu.Left = func() { app.Tell("This project's settings, skills, prompts and MCP servers are not loaded. /trust changes that.") }
 }
 
 func trust(app ui.App) {
@@ -41,7 +41,7 @@ func trustMenu(app ui.App) *panel.Picker[panel.Option] {
 	}
 	options = append(options, panel.Option{Label: "Do not trust it", Note: "and remember", Do: decide(false, dir)})
 	return panel.Menu(app, "Trust this project?", panel.Tilde(app, dir)+
-		"\nA trusted project's own settings, skills, prompts and themes are loaded. They can run commands as you.", options...)
+		"\nA trusted project's own settings, skills, prompts, themes and MCP servers are loaded. They can run commands as you.", options...)
 }
 
 // decideTrust also saves the decision for a directory, unless that is "".
