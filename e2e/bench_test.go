@@ -199,3 +199,35 @@ func BenchmarkResume(b *testing.B) {
 		b.ReportMetric(memory, "MB")
 	})
 }
+
+// BenchmarkStartWithMCP compares starts with no MCP server and with 1,000 cached tools of 30.
+func BenchmarkStartWithMCP(b *testing.B) {
+	for _, servers := range []string{"none", "many"} {
+		w := newWorld(b)
+		if servers == "many" {
+			w.manyTools()
+		}
+		b.Run("rpc/"+servers, func(b *testing.B) {
+			for b.Loop() {
+				c := w.rpc(archimedes)
+				c.do("get_state")
+				b.StopTimer()
+				c.quit()
+				b.StartTimer()
+			}
+		})
+		b.Run("screen/"+servers, func(b *testing.B) {
+			for b.Loop() {
+				s := onScreen(w, archimedes)
+				b.StopTimer()
+				s.kill()
+				b.StartTimer()
+			}
+		})
+		b.Run("answer/"+servers, func(b *testing.B) {
+			for b.Loop() {
+				require.Equal(b, "done\n", w.run("-p", "hello").stdout)
+			}
+		})
+	}
+}

@@ -41,14 +41,19 @@ func TestRequestsGoThroughAProxy(t *testing.T) {
 
 // startProxy returns the URL of a proxy that passes requests for proxiedHost to target, with its name in Via.
 func startProxy(t *testing.T, name, target string) string {
-	proxy := httptest.NewServer(&httputil.ReverseProxy{
+	forward := &httputil.ReverseProxy{
 		Transport: &http.Transport{DisableKeepAlives: true},
 		Rewrite: func(r *httputil.ProxyRequest) {
 			assert.Equal(t, proxiedHost, r.In.URL.Host)
 			r.Out.URL.Host = target
 			r.Out.Header.Set("Via", name)
 		},
-	})
+	}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise a quick reply closes the request's body while it is still being passed on.
+		assert.NoError(t, http.NewResponseController(w).EnableFullDuplex())
+		forward.ServeHTTP(w, r)
+	}))
 	t.Cleanup(proxy.Close)
 	return proxy.URL
 }

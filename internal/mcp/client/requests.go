@@ -74,10 +74,12 @@ func (c *connection) request(ctx context.Context, caller Caller, send func(ctx c
 	err := send(ctx, r.token)
 	switch {
 	case err == nil:
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
 	case errors.Is(err, errSessionGone):
 		c.end(errClosed)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case c.ctx.Err() != nil:
+		return context.Cause(c.ctx)
 	case errors.Is(err, signin.ErrNeeded):
 		c.end(err)
 	}

@@ -1,0 +1,157 @@
+package client_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/mcp/cache"
+	"archimedes/internal/mcp/client"
+	"archimedes/internal/mcp/servers"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// serve starts a server with the tools echo and ask, behind a handler that wrap may change.
+func serve(t *testing.T, wrap func(http.Handler) http.Handler) (*mcp.Server, *client.Pool, client.Spec) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "test"}, nil)
+	answer := func(text string) *mcp.CallToolResult {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+	}
+	object := map[string]any{"type": "object"}
+	server.AddTool(&mcp.Tool{Name: "echo", InputSchema: object}, func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return answer(string(call.Params.Arguments)), nil
+	})
+	server.AddTool(&mcp.Tool{Name: "ask", InputSchema: object}, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		result, err := call.Session.Elicit(ctx, &mcp.ElicitParams{Message: "Well?", RequestedSchema: object})
+		if err != nil {
+			return nil, err
+		}
+		return answer(result.Action), nil
+	})
+	listener := httptest.NewServer(wrap(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)))
+	t.Cleanup(func() {
+		listener.CloseClientConnections()
+		listener.Close()
+		for session := range server.Sessions() {
+			session.Close()
+		}
+	})
+	return server, &client.Pool{HTTP: listener.Client()}, client.Spec{
+		Server: &servers.Server{Name: "s", URL: listener.URL, Token: "token", Lifecycle: servers.Lazy, Timeout: time.Minute},
+		Place:  servers.Place{AgentDir: t.TempDir(), WorkDir: t.TempDir()},
+	}
+}
+
+func plain(handler http.Handler) http.Handler { return handler }
+
+func hold(t *testing.T, pool *client.Pool, spec client.Spec) *client.Server {
+	holder := new(client.Holder)
+	s := pool.Hold(spec, cache.Contents{}, holder)
+	t.Cleanup(func() { s.Release(holder) })
+	return s
+}
+
+func textOf(result *mcp.CallToolResult) string { return result.Content[0].(*mcp.TextContent).Text }
+
+func TestHoldersShareAConnectionUntilTheLastLeaves(t *testing.T) {
+	server, pool, spec := serve(t, plain)
+	first, second := new(client.Holder), new(client.Holder)
+	s := pool.Hold(spec, cache.Contents{}, first)
+	require.Same(t, s, pool.Hold(spec, cache.Contents{}, second))
+	require.NoError(t, s.Connect(t.Context()))
+	s.Release(first)
+	assert.True(t, s.State().Connected)
+	s.Release(second)
+	assert.Empty(t, slices.Collect(server.Sessions()))
+	assert.EqualError(t, s.Connect(t.Context()), "the connection was closed")
+}
+
+func TestEachCallGetsItsOwnAnswerWhileConnectionsComeAndGo(t *testing.T) {
+	_, pool, spec := serve(t, plain)
+	spec.Idle = time.Millisecond
+	var users sync.WaitGroup
+	for user := range uint64(6) {
+		users.Go(func() {
+			dice := rand.New(rand.NewPCG(1, user))
+			for step := range 25 {
+				holder := new(client.Holder)
+				s, args := pool.Hold(spec, cache.Contents{}, holder), fmt.Sprintf(`{"user":%d,"step":%d}`, user, step)
+				ctx, cancel := context.WithCancel(t.Context())
+				switch dice.IntN(8) {
+				case 0:
+					s.Disconnect()
+				case 1:
+					go cancel()
+				}
+				if result, err := s.CallTool(ctx, client.Caller{}, "echo", jsonx.Value(args)); err == nil {
+					assert.Equal(t, args, textOf(result))
+				} else if ctx.Err() == nil {
+					assert.EqualError(t, err, "the connection was closed")
+				}
+				cancel()
+				s.Release(holder)
+			}
+		})
+	}
+	users.Wait()
+	assert.NoError(t, hold(t, pool, spec).Connect(t.Context()))
+}
+
+func TestTimeDoesNotRunOutWhileThePersonThinks(t *testing.T) {
+	_, pool, spec := serve(t, plain)
+	spec.Timeout = time.Second
+	result, err := hold(t, pool, spec).CallTool(t.Context(), client.Caller{Ask: func(ctx context.Context, _ *mcp.ElicitParams) (*mcp.ElicitResult, error) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(spec.Timeout * 3 / 2):
+		}
+		return &mcp.ElicitResult{Action: "decline"}, nil
+	}}, "ask", jsonx.Value("{}"))
+	require.NoError(t, err)
+	assert.Equal(t, "decline", textOf(result))
+}
+
+func TestAServerThatNeverOpensItsStreamStillConnects(t *testing.T) {
+	_, pool, spec := serve(t, func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodGet {
+				<-r.Context().Done()
+			} else {
+				next.ServeHTTP(w, r)
+			}
+		})
+	})
+	s := hold(t, pool, spec)
+	require.NoError(t, s.Connect(t.Context()))
+	assert.Len(t, s.State().Catalog.Tools, 2)
+}
+
+func TestAnAnswerWithoutEndIsRefused(t *testing.T) {
+	_, pool, spec := serve(t, func(http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			for blank := make([]byte, 1<<20); ; {
+				if _, err := w.Write(blank); err != nil {
+					return
+				}
+			}
+		})
+	})
+	s := hold(t, pool, spec)
+	assert.EqualError(t, s.Connect(t.Context()), "it sent a message of over 32 MB")
+	_, outcome := cache.Locate(nil, spec.AgentDir).Read().Of("s", "", time.Now())
+	assert.Equal(t, cache.Failed, outcome.Status)
+}
