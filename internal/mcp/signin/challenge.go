@@ -70,17 +70,20 @@ func (a *Account) lastChallenge(ctx context.Context) (*challenge, error) {
 	return nil, nil
 }
 
-// scopeFor chooses what to ask for: the old and the new if the server found some missing, or else the first of what
-// is configured, what the challenge names and what the server lists.
-func (a *Account) scopeFor(p *provider, r record) string {
-	wanted := r.WantedScope
+// scopeFor chooses what to ask for. A challenge may name only what one request needs, so what was granted is kept.
+// A configured scope grows only when the server finds some missing.
+func (a *Account) scopeFor(p *provider, old record) string {
+	if !sameIssuer(cmp.Or(old.Tokens.Issuer, p.Issuer), p.Issuer) {
+		old = record{}
+	}
+	wanted := old.WantedScope
 	if p.challenge.moreScope {
 		wanted = joinScopes(wanted, p.challenge.scope)
 	}
 	if wanted != "" {
-		return joinScopes(a.config.Scope, r.Tokens.Scope, wanted)
+		return joinScopes(a.config.Scope, old.Tokens.Scope, wanted)
 	}
-	return joinScopes(cmp.Or(a.config.Scope, p.challenge.scope, strings.Join(p.resourceScopes, " ")))
+	return cmp.Or(a.config.Scope, joinScopes(old.Tokens.Scope, cmp.Or(p.challenge.scope, strings.Join(p.resourceScopes, " "))))
 }
 
 func joinScopes(lists ...string) string {

@@ -209,6 +209,18 @@ func TestMoreScopeIsAskedForWithTheOld(t *testing.T) {
 	}
 }
 
+func TestASecondSignInKeepsTheGrantedScopeUnlessOneIsConfigured(t *testing.T) {
+	r := newRig(t, &servers.OAuth{ClientID: "mine"})
+	a := r.signedIn()
+	r.Revoke("access")
+	require.ErrorIs(t, r.call(a, "write"), ErrNeeded)
+	require.NoError(t, a.SignIn(t.Context(), r))
+	assert.Equal(t, "read write", r.Seen("authorize")[1].Get("scope"))
+	r.config.Scope = "write"
+	r.signedIn()
+	assert.Equal(t, "write", r.Seen("authorize")[2].Get("scope"))
+}
+
 func TestOptionalFieldsOfATokenMayBeEmpty(t *testing.T) {
 	for _, empty := range []any{nil, ""} {
 		r := newRig(t, nil)
