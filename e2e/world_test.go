@@ -63,6 +63,8 @@ func bareWorld(t testing.TB) *world {
 	require.NoError(t, os.MkdirAll(w.project, 0o755))
 	w.env = []string{
 		"HOME=" + home, "TMPDIR=" + t.TempDir(), "PI_OFFLINE=1", "LANG=C.UTF-8",
+		// Without these, a sign-in would find this machine's keyring and browser.
+		"DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(home, "no-bus"), "BROWSER=true",
 		"PATH=" + installed(t, "../.tools/node/bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}
 	// The first screen looks for local model servers, and must not find this machine's.
