@@ -36,10 +36,12 @@ type roster struct {
 	// taken are the names of the agent's other tools.
 	taken     []string
 	directory *directory
-	agents    map[*agent]bool
-	signIns   map[string]*signIn
-	told      map[string]bool
-	closed    bool
+	// edition counts the directories. A connection's own count can be ahead of the one from which tools are listed.
+	edition int
+	agents  map[*agent]bool
+	signIns map[string]*signIn
+	told    map[string]bool
+	closed  bool
 }
 
 // member is a configured server. live is nil while it is disabled.
@@ -200,6 +202,7 @@ func (r *roster) refresh() {
 	}
 	if sources := sourcesOf(r.members); !slices.Equal(sources, r.directory.sources) {
 		before := r.directory
+		r.edition++
 		r.directory = newDirectory(sources, r.taken, plugin.Setting[bool](r.root, directKey), servers.Prefix(plugin.Setting[string](r.root, prefixKey)))
 		for a := range r.agents {
 			a.offer(r.directory)
@@ -233,7 +236,7 @@ func (r *roster) state() status.State {
 		}
 		if m.live != nil {
 			describe(&shown, m.live.State())
-			shown.Tools = len(r.directory.byServer[m.Name])
+			shown.Tools, shown.Edition = len(r.directory.byServer[m.Name]), r.edition
 		}
 		if r.signIns[m.Name] != nil {
 			shown.Phase = status.SigningIn
@@ -247,7 +250,7 @@ func (r *roster) state() status.State {
 }
 
 func describe(shown *status.Server, live client.State) {
-	shown.Known, shown.Edition, shown.Phase = live.Catalog != nil, live.Edition, status.Idle
+	shown.Known, shown.Phase = live.Catalog != nil, status.Idle
 	if live.Outcome.At != 0 {
 		shown.Since = time.UnixMilli(live.Outcome.At)
 	}
