@@ -16,7 +16,9 @@ import (
 func AskTrust(app ui.App) {
 	menu := trustMenu(app)
 	menu.Guard, menu.Leaving = panel.NewGuard(app), "not now"
-	menu.Left = func() { app.Tell("This project's settings, skills, prompts and MCP servers are not loaded. /trust changes that.") }
+	menu.Left = func() {
+		app.Tell("This project's settings, skills, prompts and MCP servers are not loaded. /trust changes that.")
+	}
 }
 
 func trust(app ui.App) {

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"archimedes/internal/term"
-	"archimedes/internal/term/theme"
 )
 
 // claimed is a call as a plugin draws it, heading and all.
@@ -38,7 +37,7 @@ func (c *call) drawClaimed(it *item, look Look) []string {
 		return nil
 	}
 	if it.live = true; w.lines == nil {
-		w.lines = []string{look.Screen.Theme.Fg(theme.Dim, "○"), ""}
+		w.lines = c.heading(look, "") // on leaving, this is what is printed of a call that was never on screen
 	}
 	for i, line := range w.lines {
 		w.lines[i] = term.Truncate(line, look.Screen.Width)

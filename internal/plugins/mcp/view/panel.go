@@ -15,6 +15,8 @@ type panel struct {
 	*view
 	tree   tree
 	notice notice
+	// tallest is the most rows that the list has had during a search, whose field should not jump about.
+	tallest int
 	// listing says that the tools have been asked for, and outdated that they have changed again since. Actions run
 	// side by side, so two answers could come in either order.
 	listing, outdated bool
@@ -87,7 +89,7 @@ func (p *panel) key(key keys.Key) {
 	case p.tree.typing:
 		p.tree.typeKey(p.keys, key)
 	case key.Text == "/":
-		p.tree.typing = true
+		p.tree.typing, p.notice = true, notice{}
 	case !p.tree.rows.Key(p.keys, key):
 		if selected, ok := p.tree.rows.Selected(); ok {
 			p.rowKey(key, selected)

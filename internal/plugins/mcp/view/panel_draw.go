@@ -87,9 +87,13 @@ func (p *panel) sheet(s term.Screen) sheet {
 	if chosen {
 		details = p.details(selected, s)
 	}
-	listRows := min(max(p.tree.rows.Len(), 1), max(room-max(len(details), detailRows), min(minListRows, room-1)))
+	if !p.tree.typing {
+		p.tallest = 0
+	}
+	p.tallest = max(p.tallest, p.tree.rows.Len(), 1)
+	listRows := min(p.tallest, max(room-max(len(details), detailRows), min(minListRows, room-1)))
 	details = clip(padded(details, min(detailRows, room-listRows)), room-listRows, s)
-	rows := p.tree.rows.View(term.Screen{Width: s.Width, Height: listRows, Theme: t}).Lines
+	rows := padded(p.tree.rows.View(term.Screen{Width: s.Width, Height: listRows, Theme: t}).Lines, listRows)
 	shown.content.Lines = slices.Concat(shown.content.Lines, rows, []string{rule(s)}, details, below, []string{p.serverKeys(selected, s)})
 
 	unsaved := 0
@@ -139,8 +143,8 @@ func (p *panel) details(r row, s term.Screen) []string {
 	}
 	server := p.server(r.server)
 	_, role := look(server.Phase)
-	if role != theme.Warning {
-		role = theme.Error
+	if server.Phase != status.Failed && server.Phase != status.NeedsAuth {
+		server.Error = "" // it is from an earlier attempt
 	}
 	facts := paragraph(s, theme.Dim, term.OneLine(joined(" · ", server.Address, p.short(server.Source))), 2)
 	failure := paragraph(s, role, server.Error, s.Height)
