@@ -328,6 +328,11 @@ func TestServersAreManagedFromAScriptInPisDialect(t *testing.T) {
 	assert.Zero(t, listed.code, listed)
 	assert.Equal(t, "a=b", server.lastHeader("X-Team"))
 
+	w.write(filepath.Join(w.home, ".agents", "mcp.json"), `{"mcpServers": {"all": {"command": "old", "args": ["--token", "secret"]}}}`)
+	assert.Equal(t, "Replaced all in "+path+"\n", w.succeed("mcp", "add", "all", "--", "new"))
+	assert.Contains(t, w.read(path), `"args": []`, "it inherits no arguments")
+	w.write(filepath.Join(w.home, ".agents", "mcp.json"), "")
+
 	w.succeed("mcp", "remove", "all")
 	assert.Zero(t, w.pipe(pi, "", "mcp", "add", "pis", "--url", server.url, "--bearer-token-env-var", "TOKEN").code)
 	assert.JSONEq(t, fmt.Sprintf(`{"errors": [], "servers": [

@@ -65,6 +65,7 @@ func TestAServerThatMisbehavesCostsOneError(t *testing.T) {
 	w.knownServers(object{"bad": w.unruly("bad", nil)})
 	c := w.rpc(archimedes)
 	assert.Equal(t, "got {}", c.result(call("bad_noisy", object{})))
+	assert.Equal(t, "bad key [hidden]", c.result(call("bad_complain", object{})))
 	for tool, want := range map[string]string{
 		"die":    "the server ended (exit status 3); it printed: unruly is up\npanic: bad key [hidden]",
 		"flood":  "it sent a flood of over 50000 messages, and was disconnected",
@@ -134,7 +135,7 @@ func TestEachLifecycleConnectsAndClosesWhenItShould(t *testing.T) {
 	w.awaitJournal("eager", "tools/list", 1)
 	w.awaitJournal("kept", "tools/list", 1)
 	assert.Contains(t, c.result(call("mcp", object{"search": "echo"})), "lazy_echo")
-	assert.Contains(t, c.notice("/mcp tools later"), "later: 8 tools\n  echo")
+	assert.Contains(t, c.notice("/mcp tools later"), "later: 9 tools\n  echo")
 	assert.Empty(t, append(w.journal("lazy", "started"), w.journal("later", "started")...))
 
 	c.result(call("later_echo", object{}))
@@ -147,9 +148,9 @@ func TestEachLifecycleConnectsAndClosesWhenItShould(t *testing.T) {
 	w.awaitJournal("kept", "tools/list", 2)
 	w.awaitJournal("later", "tools/list", 2)
 	assert.Len(t, w.journal("eager", "started"), 1)
-	assert.Contains(t, c.notice("/mcp status"), "lazy: not connected (8 tools cached)")
+	assert.Contains(t, c.notice("/mcp status"), "lazy: not connected (9 tools cached)")
 	assert.Contains(t, c.notice("/mcp status"), "eager: error · the server ended (signal: killed)")
-	assert.Equal(t, "eager: connected (8 tools)", c.notice("/mcp reconnect eager"))
+	assert.Equal(t, "eager: connected (9 tools)", c.notice("/mcp reconnect eager"))
 	assert.Zero(t, c.quit())
 	assert.False(t, isRunning(w.lastPID("kept")))
 }
@@ -175,7 +176,7 @@ func TestAClonedProjectStartsNoServerUntilItIsTrusted(t *testing.T) {
 	assert.Contains(t, w.run("mcp", "list").stderr, "--approve")
 	assert.Empty(t, w.journal("theirs", "started"))
 
-	assert.Contains(t, w.succeed("mcp", "list", "--approve"), "theirs: connected (8 tools)")
+	assert.Contains(t, w.succeed("mcp", "list", "--approve"), "theirs: connected (9 tools)")
 	w.succeed("-p", "--approve", "hello")
 	assert.Contains(t, w.lastRequest().Tools, "theirs_echo")
 	w.succeed("-p", "--approve", "--no-mcp", "hello")

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +15,7 @@ import (
 // newEntry is a server in Pi's dialect, so that Pi can use it too.
 type newEntry struct {
 	Command string            `json:"command,omitzero"`
-	Args    []string          `json:"args,omitempty"`
+	Args    []string          `json:"args,omitzero"`
 	Env     map[string]string `json:"env,omitempty"`
 	Dir     string            `json:"cwd,omitzero"`
 	URL     string            `json:"url,omitzero"`
@@ -63,21 +64,35 @@ func (m *mcpCommands) addCommand() *cobra.Command {
 			e.Headers["Authorization"] = "Bearer ${" + *tokenEnv + "}"
 		}
 		if len(args) > 1 {
-			e.Command, e.Args = args[1], args[2:]
+			e.Command = args[1]
+		}
+		// An empty list keeps those of another file from being inherited.
+		if len(args) > 2 || len(args) == 2 && m.hasArguments(args[0]) {
+			e.Args = args[2:]
 		}
 		if err := e.check(args[0]); err != nil {
 			return err
 		}
-		if err := servers.Put(cmd.Context(), m.file(), args[0], jsonx.MustMarshal(e)); err != nil {
+		replaced, err := servers.Put(cmd.Context(), m.file(), args[0], jsonx.MustMarshal(e))
+		if err != nil {
 			return err
 		}
 		if m.local && !m.place().Trusted {
 			m.warn("the server loads only once you trust this project")
 		}
-		_, err = fmt.Fprintf(m.stdout, "Added %s to %s\n", args[0], m.file())
+		done := "Added %s to %s\n"
+		if replaced {
+			done = "Replaced %s in %s\n"
+		}
+		_, err = fmt.Fprintf(m.stdout, done, args[0], m.file())
 		return err
 	}
 	return cmd
+}
+
+func (m *mcpCommands) hasArguments(name string) bool {
+	defined, _ := servers.Load(m.place())
+	return slices.ContainsFunc(defined, func(s *servers.Server) bool { return s.Name == name && s.Args != nil })
 }
 
 func (e newEntry) check(name string) error {

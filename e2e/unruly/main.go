@@ -53,6 +53,7 @@ func main() {
 			continue
 		}
 		note(m.Method, m.Params.Name)
+		fmt.Println("Received:", lines.Text())
 		if result := answer(m); result != nil {
 			send(object{"id": m.ID, "result": result})
 		}
@@ -69,11 +70,14 @@ func answer(m message) object {
 		return object{"protocolVersion": "2024-11-05", "capabilities": object{"tools": object{}}, "serverInfo": object{"name": "unruly", "version": "1"}}
 	case "tools/list":
 		var tools []object
-		for name := range strings.FieldsSeq("echo noisy hang plod die flood babble giant") {
+		for name := range strings.FieldsSeq("echo noisy hang plod die complain flood babble giant") {
 			tools = append(tools, object{"name": name, "inputSchema": object{"type": "object"}})
 		}
 		return object{"tools": tools}
 	case "tools/call":
+		if m.Params.Name == "complain" {
+			return object{"isError": true, "content": []object{{"type": "text", "text": "bad key " + os.Getenv("API_KEY")}}}
+		}
 		if text := run(m); text != "" {
 			return object{"content": []object{{"type": "text", "text": text}}}
 		}

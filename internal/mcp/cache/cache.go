@@ -4,14 +4,11 @@ package cache
 
 import (
 	"cmp"
-	"context"
 	"os"
-	"path/filepath"
 	"time"
 
 	"archimedes/internal/environ"
 	"archimedes/internal/jsonx"
-	"archimedes/internal/safefile"
 )
 
 const (
@@ -117,36 +114,4 @@ func (c Contents) Of(server, hash string, now time.Time) (*Catalog, Outcome) {
 		outcome = Outcome{}
 	}
 	return catalog, outcome
-}
-
-// Save stores a server's outcome and, unless it is nil, its catalogue. What other processes stored stays.
-func (f File) Save(ctx context.Context, server string, catalog *Catalog, outcome Outcome) error {
-	if err := os.MkdirAll(filepath.Dir(string(f)), 0o700); err != nil {
-		return err
-	}
-	unlock, err := safefile.Lock(ctx, string(f), 10*time.Second)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-
-	var stored layout[jsonx.Value, jsonx.Value]
-	text, _ := os.ReadFile(string(f))
-	_ = jsonx.Unmarshal(text, &stored) // what is damaged is made again
-	if stored.Version > version {
-		return nil
-	}
-	if stored.Version = version; stored.Catalogs == nil {
-		stored.Catalogs = map[string]jsonx.Value{}
-	}
-	if stored.Outcomes == nil {
-		stored.Outcomes = map[string]jsonx.Value{}
-	}
-	if stored.Outcomes[server] = jsonx.MustMarshal(outcome); catalog != nil {
-		stored.Catalogs[server] = jsonx.MustMarshal(catalog)
-	}
-	if text, err = jsonx.Marshal(stored); err != nil {
-		return err
-	}
-	return safefile.Write(string(f), text, safefile.Options{Mode: 0o600})
 }

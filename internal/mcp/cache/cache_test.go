@@ -40,14 +40,15 @@ func TestAnEntryHoldsForSevenDaysAndOneConfiguration(t *testing.T) {
 func TestWritersKeepEachOthersEntries(t *testing.T) {
 	file, now := fileWith(t, suites), time.Now()
 	var writers sync.WaitGroup
-	for i := range 5 {
+	var processes [3]cache.Saver
+	for i := range 90 {
 		writers.Go(func() {
-			assert.NoError(t, file.Save(t.Context(), fmt.Sprint(i), &cache.Catalog{Hash: "h", CachedAt: now.UnixMilli()}, cache.Outcome{}))
+			assert.NoError(t, processes[i%3].Save(file, fmt.Sprint(i), &cache.Catalog{Hash: "h", CachedAt: now.UnixMilli()}, cache.Outcome{}))
 		})
 	}
 	writers.Wait()
-	require.NoError(t, file.Save(t.Context(), "0", nil, cache.Outcome{Status: cache.Failed, At: now.UnixMilli(), Hash: "other"}))
-	for i := range 5 {
+	require.NoError(t, processes[0].Save(file, "0", nil, cache.Outcome{Status: cache.Failed, At: now.UnixMilli(), Hash: "other"}))
+	for i := range 90 {
 		catalog, outcome := file.Read().Of(fmt.Sprint(i), "h", now)
 		assert.NotNil(t, catalog)
 		assert.Zero(t, outcome)
@@ -60,7 +61,7 @@ func TestADamagedFileIsMadeAgainAndALaterVersionLeftAlone(t *testing.T) {
 	for text, kept := range map[string]bool{suites[:90]: false, `{"version":1,"servers":[]}`: false, `{"version":2}`: true} {
 		file := fileWith(t, text)
 		assert.Zero(t, file.Read())
-		require.NoError(t, file.Save(t.Context(), "s", &cache.Catalog{Hash: "h", CachedAt: time.Now().UnixMilli()}, cache.Outcome{}))
+		require.NoError(t, new(cache.Saver).Save(file, "s", &cache.Catalog{Hash: "h", CachedAt: time.Now().UnixMilli()}, cache.Outcome{}))
 		catalog, _ := file.Read().Of("s", "h", time.Now())
 		assert.Equal(t, kept, catalog == nil, text)
 	}

@@ -1,13 +1,17 @@
 package client_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -154,4 +158,91 @@ func TestAnAnswerWithoutEndIsRefused(t *testing.T) {
 	assert.EqualError(t, s.Connect(t.Context()), "it sent a message of over 32 MB")
 	_, outcome := cache.Locate(nil, spec.AgentDir).Read().Of("s", "", time.Now())
 	assert.Equal(t, cache.Failed, outcome.Status)
+}
+
+// refusing lets refuse answer each call of a tool, or pass it on by returning false.
+func refusing(refuse func(w http.ResponseWriter, r *http.Request, body string) bool) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if r.Body = io.NopCloser(bytes.NewReader(body)); !bytes.Contains(body, []byte("tools/call")) || !refuse(w, r, string(body)) {
+				next.ServeHTTP(w, r)
+			}
+		})
+	}
+}
+
+func TestAllCallsThatAnExpiredSessionTurnsAwayAreSentAgain(t *testing.T) {
+	const calls = 5
+	var arrived sync.WaitGroup
+	arrived.Add(calls)
+	var count atomic.Int32
+	_, pool, spec := serve(t, refusing(func(w http.ResponseWriter, _ *http.Request, _ string) bool {
+		place := count.Add(1)
+		if place > calls {
+			return false
+		}
+		arrived.Done()
+		arrived.Wait()
+		time.Sleep(time.Duration(place) * 20 * time.Millisecond) // the refusals straggle
+		w.WriteHeader(http.StatusNotFound)
+		return true
+	}))
+	s := hold(t, pool, spec)
+	var callers sync.WaitGroup
+	for range calls {
+		callers.Go(func() {
+			_, err := s.CallTool(t.Context(), client.Caller{}, "echo", jsonx.Value("{}"))
+			assert.NoError(t, err)
+		})
+	}
+	callers.Wait()
+	assert.EqualValues(t, 2*calls, count.Load())
+}
+
+func TestARefusalCostsOneCallAndGivesItsReason(t *testing.T) {
+	for _, refusal := range []struct {
+		status     int
+		body, want string
+		sessions   int
+	}{
+		{403, "not for you", "it answered 403 Forbidden: not for you", 1},
+		{429, `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"wait 20s"}}`, "it answered 429 Too Many Requests: wait 20s", 1},
+		{500, "no tenant for key-in-path", "it answered 500 Internal Server Error: no tenant for [hidden]", 1},
+		{500, "no tenant for Bearer of-a-provider", "it answered 500 Internal Server Error: no tenant for Bearer [hidden]", 1},
+		{502, "<html>", "it answered 502 Bad Gateway", 1},
+		{400, "charged, but the checkout session expired", "it answered 400 Bad Request: charged, but the checkout session expired", 2},
+	} {
+		var sessions []string
+		_, pool, spec := serve(t, refusing(func(w http.ResponseWriter, r *http.Request, body string) bool {
+			if sessions = append(sessions, r.Header.Get("Mcp-Session-Id")); !strings.Contains(body, "refused") {
+				return false
+			}
+			w.WriteHeader(refusal.status)
+			_, _ = io.WriteString(w, refusal.body)
+			return true
+		}))
+		pool.Credential = func(context.Context, string) (string, error) { return "of-a-provider", nil }
+		spec.URL, spec.Provider, spec.Place.Env = spec.URL+"/${K}", "p", []string{"K=key-in-path"}
+		s := hold(t, pool, spec)
+		_, err := s.CallTool(t.Context(), client.Caller{}, "echo", jsonx.Value(`{"refused":true}`))
+		require.EqualError(t, err, refusal.want)
+		_, err = s.CallTool(t.Context(), client.Caller{}, "echo", jsonx.Value("{}"))
+		require.NoError(t, err)
+		assert.Len(t, sessions, 2, "nothing is sent twice")
+		assert.Len(t, slices.Compact(sessions), refusal.sessions, refusal.want)
+	}
+}
+
+func TestAServerThatIsKeptAliveGetsANewSessionByItself(t *testing.T) {
+	server, pool, spec := serve(t, refusing(func(w http.ResponseWriter, _ *http.Request, _ string) bool {
+		http.Error(w, "unknown session", http.StatusBadRequest)
+		return true
+	}))
+	spec.Lifecycle = servers.KeepAlive
+	s := hold(t, pool, spec)
+	_, err := s.CallTool(t.Context(), client.Caller{}, "echo", jsonx.Value("{}"))
+	require.ErrorContains(t, err, "unknown session")
+	require.Eventually(t, func() bool { return s.State().Edition == 2 }, time.Minute, time.Millisecond)
+	assert.Len(t, slices.Collect(server.Sessions()), 1)
 }

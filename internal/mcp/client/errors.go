@@ -76,6 +76,7 @@ func (c *connection) expand(typed string, secret bool) (string, error) {
 	value, err := servers.Expand(c.ctx, spec.Place.Env, spec.WorkDir, typed)
 	if secret || value != servers.ExpandFolders(spec.Place.Env, spec.WorkDir, typed) {
 		c.secrets.add(value)
+		c.secrets.add(servers.Variables(spec.Place.Env, typed)...)
 	}
 	return value, err
 }
@@ -86,12 +87,15 @@ func isSecretName(name string) bool {
 	})
 }
 
-func (s *secrets) add(value string) {
+func (s *secrets) add(values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if value = strings.TrimSpace(strings.TrimPrefix(value, "Bearer ")); len(value) >= minSecretBytes {
-		s.values = append(s.values, value)
-		slices.SortFunc(s.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, value := range values {
+		value = strings.TrimSpace(strings.TrimPrefix(value, "Bearer "))
+		if len(value) >= minSecretBytes && !slices.Contains(s.values, value) {
+			s.values = append(s.values, value)
+			slices.SortFunc(s.values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+		}
 	}
 }
 

@@ -1,13 +1,12 @@
 package client
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,6 +17,7 @@ import (
 
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/mcp/signin"
+	"archimedes/internal/models/oauth"
 )
 
 const (
@@ -25,11 +25,7 @@ const (
 	// streamPatience is how long a server has to open its stream of notifications. Some send no headers until they
 	// have something to say, and the SDK would wait for them.
 	streamPatience = 3 * time.Second
-	maxExcuseBytes = 4 << 10
 )
-
-// errSessionGone says that a request was turned away unread, so it is safe to send it again in a new session.
-var errSessionGone = errors.New("the server has forgotten the session")
 
 func (c *connection) dialHTTP() (*mcp.ClientSession, error) {
 	e, err := c.newEndpoint()
@@ -79,6 +75,12 @@ func (c *connection) newEndpoint() (_ *endpoint, err error) {
 		return nil, err
 	}
 	c.secrets.add(e.address.RawQuery)
+	c.secrets.add(servers.Variables(spec.Place.Env, spec.URL)...)
+	for name, values := range e.address.Query() {
+		if isSecretName(name) {
+			c.secrets.add(values...)
+		}
+	}
 	for name, typed := range spec.Headers {
 		value, err := c.expand(typed, true)
 		if err != nil {
@@ -92,7 +94,7 @@ func (c *connection) newEndpoint() (_ *endpoint, err error) {
 	} else if spec.TokenEnv != "" && spec.OAuth == nil && spec.Provider == "" {
 		return nil, fmt.Errorf("bearerTokenEnv: the environment variable %s is not set", spec.TokenEnv)
 	}
-	if spec.Provider != "" && e.address.Scheme != "https" && !isLoopback(e.address.Hostname()) {
+	if spec.Provider != "" && e.address.Scheme != "https" && !oauth.IsLoopback(e.address) {
 		return nil, errors.New("auth.provider needs an https url")
 	}
 	if e.next = c.server.pool.HTTP.Transport; c.server.SignsIn() {
@@ -127,8 +129,6 @@ func (s *Server) address() (*url.URL, error) {
 	}
 	return address, nil
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // wrongTransport reports whether the last answer is one that the specification names for a server of the other kind.
 func (e *endpoint) wrongTransport() bool {
@@ -166,9 +166,7 @@ func (e *endpoint) send(request *http.Request) (*http.Response, error) {
 	if to := request.URL; to.Host != e.address.Host || to.Scheme != e.address.Scheme {
 		return nil, fmt.Errorf("it points to %s://%s, which is not in its configuration", to.Scheme, to.Host)
 	}
-	for name, values := range e.headers {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, e.headers)
 	if spec.Provider != "" {
 		token, err := e.conn.server.pool.Credential(request.Context(), spec.Provider)
 		if err != nil {
@@ -181,33 +179,12 @@ func (e *endpoint) send(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	e.lastStatus.Store(int32(response.StatusCode))
+	e.conn.secrets.add(response.Request.Header.Get("Authorization")) // tokens come and go
 	if err := e.refusal(request, response); err != nil {
 		response.Body.Close()
 		return nil, err
 	}
 	return response, nil
-}
-
-// refusal returns an error for the answers that mean more than the SDK makes of them.
-func (e *endpoint) refusal(request *http.Request, response *http.Response) error {
-	switch spec := e.conn.server.spec; {
-	case response.StatusCode == http.StatusUnauthorized && spec.Provider != "":
-		return fmt.Errorf("it refused the credential of %s; try /login %[1]s", spec.Provider)
-	case response.StatusCode == http.StatusUnauthorized:
-		return fmt.Errorf("%w: it refused the credentials in %s", signin.ErrNeeded, spec.Source)
-	case request.Method != http.MethodPost || request.Header.Get("Mcp-Session-Id") == "":
-	case response.StatusCode == http.StatusNotFound:
-		return errSessionGone
-	case response.StatusCode == http.StatusBadRequest:
-		// The reference servers say so with a 400.
-		excuse, _ := io.ReadAll(io.LimitReader(response.Body, maxExcuseBytes))
-		if bytes.Contains(bytes.ToLower(excuse), []byte("session")) {
-			return errSessionGone
-		}
-		response.Body.Close()
-		response.Body = io.NopCloser(bytes.NewReader(excuse))
-	}
-	return nil
 }
 
 type responseBody struct {

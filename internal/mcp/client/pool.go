@@ -21,6 +21,8 @@ type Pool struct {
 	// Credential returns the current key or token of a provider of models.
 	Credential func(ctx context.Context, provider string) (string, error)
 
+	saver cache.Saver
+
 	mu   sync.Mutex
 	held map[identity]*Server
 }

@@ -15,8 +15,12 @@ import (
 	"archimedes/internal/mcp/signin"
 )
 
-// progressEvery is how often a caller hears of progress at most.
-const progressEvery = 100 * time.Millisecond
+const (
+	// progressEvery is how often a caller hears of progress at most.
+	progressEvery = 100 * time.Millisecond
+	// expiryPatience is how long the other requests of a forgotten session have to be turned away too.
+	expiryPatience = 2 * time.Second
+)
 
 // Caller takes what a server sends while it works on a request. Its functions may be nil.
 type Caller struct {
@@ -32,6 +36,8 @@ type requests struct {
 	count   int
 	// asking counts the open questions. Time does not run out while the person is the one to be waited for.
 	asking int
+	// expired says that the connection takes no new request, and ends with its last.
+	expired bool
 }
 
 type request struct {
@@ -53,6 +59,10 @@ func (c *connection) request(ctx context.Context, caller Caller, send func(ctx c
 	defer context.AfterFunc(c.ctx, func() { cancel(context.Cause(c.ctx)) })()
 
 	all.mu.Lock()
+	if all.expired {
+		all.mu.Unlock()
+		return errSessionGone
+	}
 	all.count++
 	r.ctx, r.token = ctx, strconv.Itoa(all.count)
 	r.timer = time.AfterFunc(r.timeout, func() {
@@ -69,13 +79,14 @@ func (c *connection) request(ctx context.Context, caller Caller, send func(ctx c
 		defer all.mu.Unlock()
 		r.timer.Stop()
 		all.pending = slices.DeleteFunc(all.pending, func(other *request) bool { return other == r })
+		if all.expired && len(all.pending) == 0 {
+			c.end(errExpired)
+		}
 	}()
 
 	err := send(ctx, r.token)
 	switch {
-	case err == nil:
-	case errors.Is(err, errSessionGone):
-		c.end(errClosed)
+	case err == nil || errors.Is(err, errSessionGone):
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case c.ctx.Err() != nil:
@@ -84,6 +95,14 @@ func (c *connection) request(ctx context.Context, caller Caller, send func(ctx c
 		c.end(err)
 	}
 	return err
+}
+
+// expire does not end the connection at once: a request that is cut off may have run, and cannot be sent again.
+func (c *connection) expire() {
+	c.requests.mu.Lock()
+	defer c.requests.mu.Unlock()
+	c.requests.expired = true
+	time.AfterFunc(expiryPatience, func() { c.end(errExpired) })
 }
 
 func (all *requests) latest() *request {

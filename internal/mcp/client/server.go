@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -13,16 +14,18 @@ import (
 
 const (
 	// checkEvery is how often a server that is kept alive is pinged, and the longest pause before it is tried again.
-	checkEvery  = 30 * time.Second
-	firstRetry  = time.Second
-	saveTimeout = 2 * time.Second
+	checkEvery = 30 * time.Second
+	firstRetry = time.Second
 )
 
 // Slow is how long a server is worth waiting for at the start. An attempt that is given up later counts as failed.
 const Slow = 5 * time.Second
 
-// errClosed ends a connection on purpose.
-var errClosed = errors.New("the connection was closed")
+// These end a connection on purpose.
+var (
+	errClosed  = errors.New("the connection was closed")
+	errExpired = fmt.Errorf("%w: its session had expired", errClosed)
+)
 
 // Server is one server and, at times, a connection to it. It is safe for concurrent use.
 type Server struct {
@@ -180,8 +183,11 @@ func (s *Server) run(c *connection, previous *connection) {
 	c.shutDown()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.conn == c {
-		s.conn = nil
+	if s.conn != c {
+		return
+	}
+	if s.conn = nil; c.session != nil && errors.Is(context.Cause(c.ctx), errExpired) && s.keptAlive() {
+		s.current()
 	}
 }
 
@@ -218,9 +224,8 @@ func (s *Server) record(c *connection, catalog *cache.Catalog, status cache.Stat
 	s.mu.Unlock()
 	s.announce()
 	if status != "" {
-		ctx, cancel := context.WithTimeout(context.Background(), saveTimeout)
-		defer cancel()
-		_ = cache.Locate(s.spec.Place.Env, s.spec.AgentDir).Save(ctx, s.spec.Name, catalog, outcome) // it only saves time
+		file := cache.Locate(s.spec.Place.Env, s.spec.AgentDir)
+		_ = s.pool.saver.Save(file, s.spec.Name, catalog, outcome) // it only saves time
 	}
 }
 

@@ -98,13 +98,8 @@ func (p *process) Connect(context.Context) (mcp.Connection, error) {
 func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 	for skipped := 0; p.lines.Scan(); {
 		line := p.lines.Bytes()
-		// A prompt or a spinner may have left the line unfinished.
-		if start := bytes.Index(line, []byte(`{"`)); start >= 0 || bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
-			for _, text := range [][]byte{line, line[max(start, 0):]} {
-				if message, err := jsonrpc.DecodeMessage(bytes.Clone(text)); err == nil {
-					return message, nil
-				}
-			}
+		if message := messageIn(line); message != nil {
+			return message, nil
 		}
 		p.keep(&p.noise, line, "\n")
 		if skipped += len(line) + 1; skipped > maxMessageBytes {
@@ -115,6 +110,23 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 		return nil, ours{errTooLarge}
 	}
 	return nil, p.gone()
+}
+
+// messageIn returns nil for noise. A prompt or a spinner may have left the line unfinished before an answer; a request
+// after other text is the server's log of one of ours.
+func messageIn(line []byte) jsonrpc.Message {
+	if bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
+		if message, err := jsonrpc.DecodeMessage(bytes.Clone(line)); err == nil {
+			return message
+		}
+	}
+	if start := bytes.Index(line, []byte(`{"`)); start > 0 {
+		message, _ := jsonrpc.DecodeMessage(bytes.Clone(line[start:]))
+		if answer, ok := message.(*jsonrpc.Response); ok {
+			return answer
+		}
+	}
+	return nil
 }
 
 // Write gives up on a server that has stopped reading when ctx does. The message is still written whole, or not at all.

@@ -50,6 +50,7 @@ type entry struct {
 	Direct          jsonx.Value `json:"directTools"`
 	Include         []string    `json:"includeTools"`
 	Exclude         []string    `json:"excludeTools"`
+	DisabledTools   []string    `json:"disabledTools"`
 	Exposure        string      `json:"exposure"`
 	ToolExposure    jsonx.Value `json:"toolExposure"`
 	Prefix          string      `json:"toolPrefix"`
@@ -176,10 +177,7 @@ func Exposures() []string {
 }
 
 func (e entry) exposure() (Exposure, error) {
-	x := Exposure{include: e.Include, exclude: e.Exclude, overall: strings.ToLower(e.Exposure)}
-	if len(x.include) == 0 {
-		x.include = nil
-	}
+	x := Exposure{include: patterns(e.Include), exclude: patterns(append(e.Exclude, e.DisabledTools...)), overall: strings.ToLower(e.Exposure)}
 	if e.Direct != nil && jsonx.Unmarshal(e.Direct, &x.direct) != nil {
 		if x.direct = nil; jsonx.Unmarshal(e.Direct, &x.directOnly) != nil {
 			return x, errors.New("directTools must be true, false or a list of names")

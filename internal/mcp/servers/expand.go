@@ -37,6 +37,14 @@ func Expand(ctx context.Context, env environ.Env, workDir, text string) (_ strin
 	return expanded, err
 }
 
+// Variables returns the values of the variables in a text.
+func Variables(env environ.Env, text string) (values []string) {
+	for _, parts := range placeholder().FindAllStringSubmatch(text, -1) {
+		values = append(values, env.Get(parts[1]+parts[3]))
+	}
+	return values
+}
+
 // ExpandFolders replaces a leading ~/, ${userHome} and ${workspaceFolder}. That is all that a command line gets,
 // because other users can read it.
 func ExpandFolders(env environ.Env, workDir, text string) string {

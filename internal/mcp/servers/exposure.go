@@ -20,7 +20,7 @@ const (
 // Exposure decides the route of each of a server's tools.
 type Exposure struct {
 	// include is nil where every tool is included.
-	include, exclude []string
+	include, exclude []rule
 	// rules are Pi's toolExposure, in order, and overall its exposure. They outrank direct and directOnly.
 	rules   []rule
 	overall string
@@ -42,9 +42,24 @@ func newRule(pattern, exposure string) rule {
 	return r
 }
 
+func patterns(typed []string) (rules []rule) {
+	for _, pattern := range typed {
+		rules = append(rules, newRule(pattern, ""))
+	}
+	return rules
+}
+
+func (r rule) covers(tool string) bool {
+	return r.pattern == tool || r.matches != nil && r.matches.MatchString(tool)
+}
+
+func covered(tool string, by []rule) bool {
+	return slices.ContainsFunc(by, func(r rule) bool { return r.covers(tool) })
+}
+
 // Route takes the server's own name for a tool, and what the settings say of direct tools.
 func (e Exposure) Route(tool string, directByDefault bool) Route {
-	if e.include != nil && !slices.Contains(e.include, tool) || slices.Contains(e.exclude, tool) {
+	if e.include != nil && !covered(tool, e.include) || covered(tool, e.exclude) {
 		return Hidden
 	}
 	direct := directByDefault
@@ -68,7 +83,7 @@ func (e Exposure) Route(tool string, directByDefault bool) Route {
 func (e Exposure) exposureOf(tool string) string {
 	at := slices.IndexFunc(e.rules, func(r rule) bool { return r.pattern == tool })
 	if at < 0 {
-		at = slices.IndexFunc(e.rules, func(r rule) bool { return r.matches != nil && r.matches.MatchString(tool) })
+		at = slices.IndexFunc(e.rules, func(r rule) bool { return r.covers(tool) })
 	}
 	if at < 0 {
 		return e.overall

@@ -4,17 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"archimedes/internal/config"
 	"archimedes/internal/environ"
-	"archimedes/internal/jsonx"
 )
-
-const listKey = "mcpServers"
-
-// maxServers bounds the processes that one file can start.
-const maxServers = 1000
 
 // Place is where definitions are looked for.
 type Place struct {
@@ -45,28 +39,31 @@ func (p Place) files() []string {
 	return files
 }
 
-// file has the lists that people paste: the usual one, and VS Code's.
-type file struct {
-	Usual  jsonx.Value `json:"mcpServers,case:ignore"`
-	VSCode jsonx.Value `json:"servers,case:ignore"`
-}
-
 // Load returns the servers in the order in which they are first defined. A broken file is left out. So is a server
 // with a broken entry in any layer, since that entry may have been there to restrict it.
 func Load(place Place) (all []*Server, problems []error) {
 	var order []string
-	merged := map[string]*layers{}
+	merged, byLowerCase := map[string]*layers{}, map[string]*layers{}
 	for _, path := range place.files() {
-		entries, err := readEntries(path)
+		list, err := ReadList(path)
 		if err != nil {
 			problems = append(problems, err)
 		}
 		inProject := path == place.SharedFile() || path == place.OverrideFile()
-		for _, entry := range entries {
-			if merged[entry.Name] == nil {
-				order, merged[entry.Name] = append(order, entry.Name), &layers{fields: fields{}, source: path}
+		for _, entry := range list.Entries {
+			if entry.Name == "" {
+				problems = append(problems, errors.New(path+": an MCP server has no name, and is not loaded"))
+				continue
 			}
-			if err := merged[entry.Name].add(entry.Value, path, inProject); err != nil {
+			l, lower := merged[entry.Name], strings.ToLower(entry.Name)
+			if l == nil && !defines(entry.Value) {
+				l = byLowerCase[lower] // it can only be meant for that one
+			}
+			if l == nil {
+				l = &layers{fields: fields{}, source: path}
+				order, merged[entry.Name], byLowerCase[lower] = append(order, entry.Name), l, l
+			}
+			if err := l.add(entry.Value, path, inProject); err != nil {
 				problems = append(problems, entryError(path, entry.Name, err))
 			}
 		}
@@ -85,25 +82,4 @@ func Load(place Place) (all []*Server, problems []error) {
 
 func entryError(path, name string, err error) error {
 	return fmt.Errorf("%s: the MCP server %q is not loaded: %w", path, name, err)
-}
-
-func readEntries(path string) (entries []jsonx.Member, err error) {
-	var f file
-	if err := config.ReadJSON(path, &f); err != nil {
-		return nil, err
-	}
-	for _, list := range []jsonx.Value{f.VSCode, f.Usual} {
-		members, ok := jsonx.Members(list)
-		if !ok {
-			return nil, fmt.Errorf("%s: %s must be an object, with a member for each server", path, listKey)
-		}
-		entries = append(entries, members...)
-	}
-	if len(entries) > maxServers {
-		return nil, fmt.Errorf("%s defines more than the limit of %d servers", path, maxServers)
-	}
-	if slices.ContainsFunc(entries, func(entry jsonx.Member) bool { return entry.Name == "" }) {
-		err = errors.New(path + ": an MCP server has no name, and is not loaded")
-	}
-	return slices.DeleteFunc(entries, func(entry jsonx.Member) bool { return entry.Name == "" }), err
 }

@@ -20,7 +20,7 @@ const (
 	// hashedKeys are those of the cache that the suite shares.
 	hashedKeys = stdioKeys + " url auth headers bearerTokenEnv"
 	otherKeys  = "url type description disabled enabled debug lifecycle idleTimeout timeout requestTimeoutMs protocol " +
-		"protocolVersion directTools includeTools excludeTools exposure toolExposure toolPrefix exposeResources"
+		"protocolVersion directTools includeTools excludeTools disabledTools exposure toolExposure toolPrefix exposeResources"
 )
 
 func (f fields) drop(keys string) {
@@ -59,7 +59,7 @@ func (l *layers) add(value jsonx.Value, path string, inProject bool) (err error)
 	}
 	added, known := fields{}, strings.Fields(stdioKeys+" "+secretKeys+" "+otherKeys)
 	for _, member := range members {
-		if at := slices.IndexFunc(known, func(key string) bool { return strings.EqualFold(key, member.Name) }); at < 0 {
+		if at := slices.IndexFunc(known, func(key string) bool { return sameKey(key, member.Name) }); at < 0 {
 			l.unknown = true
 		} else if member.Value.Kind() != 'n' {
 			added[known[at]] = member.Value

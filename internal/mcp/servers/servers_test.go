@@ -87,6 +87,40 @@ func TestAFileAsPeopleSaveItLoadsLikeACleanOne(t *testing.T) {
 	}
 }
 
+func TestAFileWhoseMeaningIsUnclearIsNamed(t *testing.T) {
+	place := placeWith(t)
+	for text, want := range map[string]string{
+		`{"s": {"command": "run"}}`:                                   `the servers must stand inside {"mcpServers": {…}}`,
+		`{"mcpServers": {"s": {"command": "run"}}, "mcpServers": {}}`: "has mcpServers twice",
+		`{"mcpServers": {}, "mcp_servers": {}}`:                       "has mcpServers twice",
+	} {
+		write(t, place.OverrideFile(), text)
+		_, problems := Load(place)
+		assert.ErrorContains(t, errors.Join(problems...), want)
+		_, err := Put(t.Context(), place.OverrideFile(), "t", jsonx.Value(`{"command":"run"}`))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestASwitchFindsItsServerInAnyLetterCase(t *testing.T) {
+	assert.True(t, only(t, placeWith(t, `"github": {"command": "run"}`, `"GitHub": {"disabled": true}`)).Disabled)
+}
+
+func TestEditsFollowTheFilesSpellingOfItsList(t *testing.T) {
+	for _, key := range []string{"McpServers", "mcp_servers", "Servers"} {
+		place := placeWith(t)
+		write(t, place.OverrideFile(), `{"`+key+`": {"s": {"command": "run", "debug": true}, "t": {"command": "run"}}}`)
+		require.NoError(t, Remove(t.Context(), place.OverrideFile(), "t"))
+		_, err := SaveDisabled(t.Context(), place, *only(t, place), true)
+		require.NoError(t, err)
+		assert.True(t, only(t, place).Disabled, key)
+		replaced, err := Put(t.Context(), place.OverrideFile(), "s", jsonx.Value(`{"command":"run"}`))
+		require.NoError(t, err)
+		assert.True(t, replaced)
+		assert.False(t, only(t, place).Debug, key)
+	}
+}
+
 func TestABrokenEntryIsNamedAndTheOthersLoad(t *testing.T) {
 	for entry, want := range map[string]string{
 		`"run"`:                                         "it must be an object",
@@ -122,6 +156,8 @@ func TestRoutesFollowFiltersThenExposureThenDirectTools(t *testing.T) {
 		`"directTools": ["get/a", "put"]`:         {Direct, Gateway, Direct},
 		`"includeTools": ["put", "get/b"]`:        {Hidden, Direct, Direct},
 		`"excludeTools": ["put"]`:                 {Direct, Direct, Hidden},
+		`"exclude_tools": ["get*"]`:               {Hidden, Hidden, Direct},
+		`"disabledTools": ["put"]`:                {Direct, Direct, Hidden},
 		`"exposure": "codemode"`:                  {Gateway, Gateway, Gateway},
 		`"exposure": "direct", "directTools": []`: {Direct, Direct, Direct},
 		`"exposure": "hidden", "toolExposure": {"get*": "deferred", "*a": "hidden", "get/b": "direct"}`: {Gateway, Direct, Hidden},

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -121,11 +120,7 @@ func (a *Account) checkAddress(address string) error {
 
 func onThisMachine(address string) bool {
 	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return strings.EqualFold(u.Hostname(), "localhost") || ip.IsLoopback()
+	return err == nil && oauth.IsLoopback(u)
 }
 
 // firstDocument returns nil if no address has one. An outage is an error, as the next address may say something else.

@@ -118,18 +118,19 @@ func reason(code, description string) string { return strings.Trim(code+": "+des
 // SafeURL reports whether an address is https, or http on this machine.
 func SafeURL(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && printable(address) && (u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && isLoopback(u))
+	return err == nil && printable(address) && (u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && IsLoopback(u))
 }
 
 // IsLocal reports whether an address is http on this machine, as a callback's must be.
 func IsLocal(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && u.Scheme == "http" && isLoopback(u)
+	return err == nil && u.Scheme == "http" && IsLoopback(u)
 }
 
-func isLoopback(u *url.URL) bool {
+// IsLoopback reports whether an address is on this machine.
+func IsLoopback(u *url.URL) bool {
 	ip, err := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || err == nil && ip.IsLoopback()
+	return strings.EqualFold(u.Hostname(), "localhost") || err == nil && ip.IsLoopback()
 }
 
 func printable(text string) bool {

@@ -48,12 +48,12 @@ func presets() []Preset {
 
 func (p project) survey() *Survey {
 	survey := &Survey{Exists: exists(p.SharedFile()), Trusted: p.Trusted, Presets: presets()}
-	own, err := p.readShared()
+	own, err := servers.ReadList(p.SharedFile())
 	if err != nil {
 		survey.Problem = err.Error()
 	}
 	for i, preset := range survey.Presets {
-		survey.Presets[i].Present = own.names[preset.Name]
+		survey.Presets[i].Present = own.Has(preset.Name)
 	}
 	for _, from := range p.sources() {
 		source := Source{Tool: from.tool, Path: from.path, Exists: exists(from.path)}
@@ -86,8 +86,8 @@ func (p project) addPreset(ctx context.Context, data jsonx.Value) (News, error) 
 		return News{}, fmt.Errorf("there is no preset %q", name)
 	}
 	command, news := presets()[at].Command, News{Message: ".mcp.json has " + name + " already, and keeps it as it is."}
-	err := p.addToShared(ctx, func(own shared) ([]jsonx.Member, error) {
-		if own.names[name] {
+	err := p.addToShared(ctx, func(own servers.List) ([]jsonx.Member, error) {
+		if own.Has(name) {
 			return nil, nil
 		}
 		news = p.wrote("Added " + name + " to .mcp.json.")
@@ -107,7 +107,7 @@ func (p project) preview(_ context.Context, data jsonx.Value) (News, error) {
 	if err := jsonx.Unmarshal(data, &paths); err != nil {
 		return News{}, errors.New("a list of sources is needed")
 	}
-	own, err := p.readShared()
+	own, err := servers.ReadList(p.SharedFile())
 	if err != nil {
 		return News{}, err
 	}
@@ -122,7 +122,7 @@ func (p project) importServers(ctx context.Context, data jsonx.Value) (News, err
 	}
 	var news News
 	var names []string
-	err := p.addToShared(ctx, func(own shared) ([]jsonx.Member, error) {
+	err := p.addToShared(ctx, func(own servers.List) ([]jsonx.Member, error) {
 		now, added, err := p.plan(seen.Sources, own)
 		if err == nil && !bytes.Equal(jsonx.MustMarshal(now), jsonx.MustMarshal(seen)) {
 			news.Preview, err = now, errors.New("the files have changed since the preview, so here is a new one")

@@ -11,9 +11,6 @@ import (
 	"archimedes/internal/safefile"
 )
 
-// maxEntries is what the loader takes from one file.
-const maxEntries = 1000
-
 // source is another tool's file.
 type source struct{ tool, path, listKey string }
 
@@ -47,9 +44,9 @@ func (s source) read(workDir string) (entries []jsonx.Member, err error) {
 	}
 	places := map[string]int{}
 	for _, list := range lists {
-		members, err := entriesOf(s.path, s.listKey, list)
-		if err != nil {
-			return nil, err
+		members, ok := jsonx.Members(list)
+		if !ok {
+			return nil, fmt.Errorf("%s: %s must be an object, with a member for each server", s.path, s.listKey)
 		}
 		for _, member := range members {
 			if at, repeated := places[member.Name]; repeated {
@@ -59,14 +56,14 @@ func (s source) read(workDir string) (entries []jsonx.Member, err error) {
 			}
 		}
 	}
-	if len(entries) > maxEntries {
-		return nil, fmt.Errorf("%s defines more than the limit of %d servers", s.path, maxEntries)
+	if len(entries) > servers.MaxServers {
+		return nil, fmt.Errorf("%s defines more than the limit of %d servers", s.path, servers.MaxServers)
 	}
 	return entries, nil
 }
 
 // plan returns what an import from some of the sources would do, and the entries that it would add.
-func (p project) plan(paths []string, own shared) (preview *Preview, added []jsonx.Member, err error) {
+func (p project) plan(paths []string, own servers.List) (preview *Preview, added []jsonx.Member, err error) {
 	sources := p.sources()
 	for _, path := range paths {
 		if !slices.ContainsFunc(sources, func(s source) bool { return s.path == path }) {
@@ -83,7 +80,7 @@ func (p project) plan(paths []string, own shared) (preview *Preview, added []jso
 			entry := Entry{Name: member.Name, Source: from.path, Fate: Skipped}
 			value, notes := inputsAsVariables(member.Value)
 			switch server, err := servers.ParseShared(member.Name, value); {
-			case own.names[member.Name]:
+			case own.Has(member.Name):
 				entry.Fate = Kept
 			case member.Name == "":
 				entry.Reason = "it has no name"
@@ -98,8 +95,8 @@ func (p project) plan(paths []string, own shared) (preview *Preview, added []jso
 			preview.Entries = append(preview.Entries, entry)
 		}
 	}
-	if total := len(own.names) + len(added); total > maxEntries {
-		return nil, nil, fmt.Errorf(".mcp.json would have %d servers, and the limit is %d", total, maxEntries)
+	if total := len(own.Entries) + len(added); total > servers.MaxServers {
+		return nil, nil, fmt.Errorf(".mcp.json would have %d servers, and the limit is %d", total, servers.MaxServers)
 	}
 	return preview, added, nil
 }
