@@ -130,7 +130,9 @@ func (b *Body) size() (n int64) {
 	return n
 }
 
-func (b *Body) open() io.ReadCloser {
-	unread := net.Buffers(slices.Clone(b.pieces))
-	return io.NopCloser(&unread)
-}
+func (b *Body) open() io.ReadCloser { return &unsent{slices.Clone(b.pieces)} }
+
+// unsent is what is left of a body.
+type unsent struct{ net.Buffers }
+
+func (*unsent) Close() error { return nil }

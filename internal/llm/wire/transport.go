@@ -2,6 +2,8 @@ package wire
 
 import (
 	"cmp"
+	"context"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -33,7 +35,7 @@ func NewHTTPClient(env environ.Env, proxy string) *http.Client {
 		CheckRedirect: stayOnHost,
 		Transport: &http.Transport{
 			Proxy:               func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) },
-			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			DialContext:         dial,
 			TLSHandshakeTimeout: connectTimeout,
 			ForceAttemptHTTP2:   true,
 			// A ping finds a connection that died while the machine slept, before a retry is sent down it too.
@@ -43,6 +45,28 @@ func NewHTTPClient(env environ.Env, proxy string) *http.Client {
 			WriteBufferSize:     writeBufferSize,
 		},
 	}
+}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return gathering{conn}, nil
+}
+
+// gathering hands the system all pieces of a body at once, where there is no TLS. Package http would copy the whole
+// history on every turn, 32 KB at a time.
+type gathering struct{ net.Conn }
+
+func (g gathering) ReadFrom(r io.Reader) (int64, error) {
+	// The limit is the Content-Length, which is the size of the pieces.
+	if limited, ok := r.(*io.LimitedReader); ok {
+		if body, ok := limited.R.(*unsent); ok {
+			return body.WriteTo(g.Conn)
+		}
+	}
+	return io.Copy(g.Conn, r)
 }
 
 // stayOnHost ends a redirect that would show keys to another host, or send them in the clear. Package http would
