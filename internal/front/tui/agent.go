@@ -120,7 +120,6 @@ func (a *App) catchUp(changed change, notesFrom int, then func()) {
 		return
 	}
 	if changed >= newWorkspace {
-		a.fetchCommands()
 		fetch(a, &protocol.GetWorkspace{}, a.enterWorkspace)
 	}
 	if changed == newBranch || changed == newSession {
@@ -131,7 +130,9 @@ func (a *App) catchUp(changed change, notesFrom int, then func()) {
 	}
 	fetch(a, &protocol.GetSessionStats{}, func(stats protocol.Stats) { a.agent.stats = stats })
 	fetch(a, &protocol.GetState{}, func(state protocol.State) {
-		a.agent.state = state
+		if a.agent.state = state; changed >= newWorkspace {
+			a.fetchCommands() // last, since the answer waits for plugins to load and no frame needs it
+		}
 		if a.publishStatus(); then != nil {
 			then()
 		}

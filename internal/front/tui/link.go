@@ -58,7 +58,7 @@ func (l *link) deliver(records []protocol.Record) {
 
 // settle serves the calls made so far on this goroutine, so that the first frame shows their answers.
 func (l *link) settle() {
-	for len(l.waiting) > 0 {
+	for last := strconv.Itoa(l.sent); l.waiting[last] != nil; {
 		l.outbox.take().run()
 		records := l.conn.Receive()
 		if records == nil {
