@@ -177,9 +177,10 @@ func (s *screen) medianEcho(keys string) float64 {
 		s.await(string(key))
 		echoes = append(echoes, time.Since(start).Seconds()*1000)
 	}
-	slices.Sort(echoes)
-	return echoes[len(echoes)/2]
+	return median(echoes)
 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func BenchmarkResume(b *testing.B) {
 	sideBySide(b, func(b *testing.B, w *world, agent program) {
@@ -200,34 +201,34 @@ func BenchmarkResume(b *testing.B) {
 	})
 }
 
-// BenchmarkStartWithMCP compares starts with no MCP server and with 1,000 cached tools of 30.
+// BenchmarkStartWithMCP alternates between starts with no MCP server and with 1,000 cached tools of 30.
 func BenchmarkStartWithMCP(b *testing.B) {
-	for _, servers := range []string{"none", "many"} {
-		w := newWorld(b)
-		if servers == "many" {
-			w.manyTools()
-		}
-		b.Run("rpc/"+servers, func(b *testing.B) {
+	none, many := newWorld(b), newWorld(b)
+	many.manyTools()
+	compare := func(name string, start func(*world) (stop func())) {
+		b.Run(name, func(b *testing.B) {
+			took := map[*world][]float64{}
 			for b.Loop() {
-				c := w.rpc(archimedes)
-				c.do("get_state")
-				b.StopTimer()
-				c.quit()
-				b.StartTimer()
+				for _, w := range []*world{none, many} {
+					began := time.Now()
+					stop := start(w)
+					took[w] = append(took[w], time.Since(began).Seconds()*1000)
+					stop()
+				}
 			}
-		})
-		b.Run("screen/"+servers, func(b *testing.B) {
-			for b.Loop() {
-				s := onScreen(w, archimedes)
-				b.StopTimer()
-				s.kill()
-				b.StartTimer()
-			}
-		})
-		b.Run("answer/"+servers, func(b *testing.B) {
-			for b.Loop() {
-				require.Equal(b, "done\n", w.run("-p", "hello").stdout)
-			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(took[none]), "none-ms")
+			b.ReportMetric(median(took[many]), "many-ms")
 		})
 	}
+	compare("rpc", func(w *world) func() {
+		c := w.rpc(archimedes)
+		c.do("get_state")
+		return func() { c.quit() }
+	})
+	compare("screen", func(w *world) func() { return onScreen(w, archimedes).kill })
+	compare("answer", func(w *world) func() {
+		require.Equal(b, "done\n", w.run("-p", "hello").stdout)
+		return func() {}
+	})
 }
