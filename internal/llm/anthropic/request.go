@@ -77,6 +77,13 @@ func (e *encoder) addTools() {
 	if len(e.req.Tools) == 0 {
 		return
 	}
+	if !e.EagerToolInput {
+		e.betas = append(e.betas, "fine-grained-tool-streaming-2025-05-14")
+	}
+	e.fields["tools"] = wire.Declare(e.req, e.tools)
+}
+
+func (e *encoder) tools() []wire.Object {
 	tools := make([]wire.Object, len(e.req.Tools))
 	for i, tool := range e.req.Tools {
 		tools[i] = wire.Object{"name": tool.Name, "description": tool.Description, "input_schema": schema(tool)}
@@ -87,10 +94,7 @@ func (e *encoder) addTools() {
 	if e.CacheTools {
 		e.marked(tools[len(tools)-1])
 	}
-	if !e.EagerToolInput {
-		e.betas = append(e.betas, "fine-grained-tool-streaming-2025-05-14")
-	}
-	e.fields["tools"] = tools
+	return tools
 }
 
 // schema keeps the keywords that the API takes at the root. It refuses anyOf, oneOf and allOf there.

@@ -120,6 +120,24 @@ func TestAMessageIsEncodedOnce(t *testing.T) {
 	})
 }
 
+func TestChangedToolsAreDeclaredAnew(t *testing.T) {
+	onEveryAPI(t, func(t *testing.T, c *chat) {
+		for want, change := range map[string]func(){
+			"peruse":   func() { c.Tools[0].Name = "peruse" },
+			"Peruses.": func() { c.Tools[0].Description = "Peruses." },
+			"folio":    func() { c.Tools[0].Parameters = jsonx.Value(`{"type":"object","properties":{"folio":{}}}`) },
+		} {
+			change()
+			c.ask(scripted.Step{Text: "hi"})
+			assert.Contains(t, string(c.last().Body), want)
+			c.Messages = append(c.Messages, llm.UserMessage(llm.Text("again")))
+		}
+		c.Cache = llm.CacheNone
+		c.ask(scripted.Step{Text: "hi"})
+		assert.NotContains(t, string(c.last().Body), "cache_control")
+	})
+}
+
 func TestAnotherModelsTurnIsAccepted(t *testing.T) {
 	onEveryAPI(t, func(t *testing.T, c *chat) {
 		c.Model.ID = "gemini-3-pro"

@@ -63,6 +63,13 @@ func (e *encoder) addCaching() {
 }
 
 func (e *encoder) addTools() {
+	some := len(e.req.Tools) > 0
+	isResult := func(m *llm.Message) bool { return m.Role == llm.RoleToolResult }
+	e.setIf(some || e.NeedsTools && slices.ContainsFunc(e.req.Messages, isResult), "tools", wire.Declare(e.req, e.tools))
+	e.setIf(some && e.ToolStream, "tool_stream", true)
+}
+
+func (e *encoder) tools() []wire.Object {
 	tools := make([]wire.Object, len(e.req.Tools))
 	for i, tool := range e.req.Tools {
 		function := wire.Object{"name": tool.Name, "description": tool.Description, "parameters": tool.Parameters}
@@ -74,9 +81,7 @@ func (e *encoder) addTools() {
 			tools[i]["cache_control"] = e.mark
 		}
 	}
-	isResult := func(m *llm.Message) bool { return m.Role == llm.RoleToolResult }
-	e.setIf(len(tools) > 0 || e.NeedsTools && slices.ContainsFunc(e.req.Messages, isResult), "tools", tools)
-	e.setIf(len(tools) > 0 && e.ToolStream, "tool_stream", true)
+	return tools
 }
 
 func (e *encoder) header() http.Header {

@@ -35,14 +35,8 @@ func Codec(req *llm.Request, reply *wire.Reply) (*wire.Exchange, error) {
 	if req.System != "" {
 		fields["systemInstruction"] = wire.Object{"role": "user", "parts": []part{{Text: &req.System}}}
 	}
-	var functions []wire.Object
-	for _, tool := range req.Tools {
-		functions = append(functions, wire.Object{
-			"name": tool.Name, "description": tool.Description, "parametersJsonSchema": schema(tool.Parameters),
-		})
-	}
-	if functions != nil {
-		fields["tools"] = []wire.Object{{"functionDeclarations": functions}}
+	if len(req.Tools) > 0 {
+		fields["tools"] = wire.Declare(req, e.tools)
 	}
 	resource := req.Model.ID
 	if !strings.HasPrefix(resource, "models/") && !strings.HasPrefix(resource, "tunedModels/") {
@@ -52,6 +46,16 @@ func Codec(req *llm.Request, reply *wire.Reply) (*wire.Exchange, error) {
 		Path: resource + ":streamGenerateContent", Query: "alt=sse", KeyHeader: "X-Goog-Api-Key",
 		Body: e.body(fields), Decoder: &decoder{reply: reply},
 	}, nil
+}
+
+func (e *encoder) tools() []wire.Object {
+	var functions []wire.Object
+	for _, tool := range e.req.Tools {
+		functions = append(functions, wire.Object{
+			"name": tool.Name, "description": tool.Description, "parametersJsonSchema": schema(tool.Parameters),
+		})
+	}
+	return []wire.Object{{"functionDeclarations": functions}}
 }
 
 // isModern reports whether the model is Gemini 3 or later.

@@ -84,7 +84,12 @@ func (e *encoder) addRetention() {
 }
 
 func (e *encoder) addTools() {
-	var tools []wire.Object
+	if len(e.req.Tools) > 0 {
+		e.fields["tools"] = wire.Declare(e.req, e.tools)
+	}
+}
+
+func (e *encoder) tools() (tools []wire.Object) {
 	for _, tool := range e.req.Tools {
 		declared := wire.Object{
 			"type": "function", "name": tool.Name, "description": tool.Description, "parameters": tool.Parameters,
@@ -94,9 +99,7 @@ func (e *encoder) addTools() {
 		}
 		tools = append(tools, declared)
 	}
-	if tools != nil {
-		e.fields["tools"] = tools
-	}
+	return tools
 }
 
 func (e *encoder) addReasoning() {

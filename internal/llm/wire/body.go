@@ -44,6 +44,14 @@ func Cached(req *llm.Request, m *llm.Message, encode MessageEncoder) (own, image
 	return entry[header:split], entry[split:]
 }
 
+// Declarations is a body's field "tools", encoded.
+type Declarations []byte
+
+// Declare encodes a conversation's tools when they change. They may depend on nothing else but the model and Cache.
+func Declare(req *llm.Request, declare func() []Object) Declarations {
+	return req.Encodings.Tools(req, func() []byte { return jsonx.MustMarshal(declare()) })
+}
+
 // Turns yields each message alone, except that the results of one turn's calls come together.
 func Turns(messages []*llm.Message) iter.Seq[[]*llm.Message] {
 	return func(yield func([]*llm.Message) bool) {
@@ -72,9 +80,17 @@ type Body struct {
 // NewBody starts a body with its fields, and opens the list of the conversation. Close must follow.
 func NewBody(fields Object, list string) *Body {
 	delete(fields, list)
+	tools, declared := fields["tools"].(Declarations)
+	if declared {
+		delete(fields, "tools")
+	}
 	head := jsonx.MustMarshal(fields)
-	head = append(head[:len(head)-1], `,"`+list+`":[`...)
-	return &Body{pieces: [][]byte{head}, fresh: true}
+	b := &Body{pieces: [][]byte{head[:len(head)-1]}, fresh: true}
+	if declared {
+		b.pieces = append(b.pieces, b.join(`,"tools":`), tools)
+	}
+	b.pieces = append(b.pieces, b.join(`,"`, list, `":[`))
+	return b
 }
 
 // Add puts items in the open list.
