@@ -1,35 +1,50 @@
 export CGO_ENABLED := 0
 TOOLS := $(CURDIR)/.tools
+export PATH := $(TOOLS)/node/bin:$(PATH)
+WEB := npm --prefix web --silent run
 
-.PHONY: build run test race lint e2e bench picture generate
+.PHONY: build pages binary run test race lint e2e bench picture generate
 
-build:
+build: pages
+	$(MAKE) --no-print-directory binary
+
+pages:
+	scripts/install.sh web
+	$(WEB) build
+
+# This needs Go alone, and embeds the pages that were built last, if any.
+binary:
 	go build -trimpath -ldflags '-s -w' -o bin/archimedes ./cmd/archimedes
 
 # make run ARGS='-p "Explain this project"'
-run: build
+run: binary
 	@bin/archimedes $(ARGS)
 
 test:
 	go test ./...
+	scripts/install.sh web
+	$(WEB) test
 
 # The race detector needs a C compiler. It is ten times slower, so each property gets fewer cases.
 race:
 	CGO_ENABLED=1 RAPID_CHECKS=20 go test -race ./...
 
 lint:
-	scripts/install.sh lint
+	scripts/install.sh lint web
 	$(TOOLS)/lint/bin/golangci-lint run --build-tags e2e ./...
 	GOOS=darwin go vet ./...
 	GOOS=windows go vet ./...
+	$(WEB) lint
 
 e2e: build
 	scripts/install.sh system pi mcp llama
 	go test -tags e2e -count=1 -timeout 20m ./e2e/...
+	$(WEB) e2e
 
 bench: build
-	scripts/install.sh pi
+	scripts/install.sh system pi
 	go test -tags e2e -run '^$$' -bench . -benchtime 5x -timeout 40m ./e2e
+	$(WEB) bench
 
 picture: build
 	scripts/install.sh system

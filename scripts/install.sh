@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Installs the linter and the end-to-end tests' counterparts into .tools, and those that belong to the system with
-# apt-get. What is there already is left alone.
+# Installs the linter and the end-to-end tests' counterparts into .tools, those that belong to the system with
+# apt-get, and the packages of Studio's pages. What is there already is left alone.
 set -euo pipefail
-tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
+root="$(cd "$(dirname "$0")/.." && pwd)"
+tools="$root/.tools"
 
 conda() {
   local dir="$tools/$1" spec="$2"
@@ -23,6 +24,16 @@ node_packages() {
   [ "$(cat "$dir/.spec" 2>/dev/null)" = "$*" ] && return
   PATH="$tools/node/bin:$PATH" npm install --silent --prefix "$dir" --ignore-scripts "$@"
   echo "$*" >"$dir/.spec"
+}
+
+# Any Node from 22 on will do for these.
+web_packages() {
+  local PATH="$tools/node/bin:$PATH" installed="$root/web/node_modules/.lock"
+  node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || conda node 'nodejs=22'
+  cmp -s "$root/web/package-lock.json" "$installed" && return
+  hash -r
+  npm ci --silent --prefix "$root/web"
+  cp "$root/web/package-lock.json" "$installed"
 }
 
 # Each argument is a Debian package and a program or file of it, as PACKAGE:PROOF.
@@ -49,10 +60,12 @@ for name in "$@"; do
   system)
     debian xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo iproute2:ip \
       dbus:dbus-daemon gnome-keyring:gnome-keyring-daemon libsecret-tools:secret-tool \
+      chromium:chromium fonts-inter:/usr/share/fonts/opentype/inter fonts-noto-cjk:/usr/share/fonts/opentype/noto \
       fonts-dejavu:/usr/share/fonts/truetype/dejavu/DejaVuSansMono-Oblique.ttf
     ;;
+  web) web_packages ;;
   pi) node_packages pi @earendil-works/pi-coding-agent@1.10.0 ;;
   mcp) node_packages mcp @modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/conformance@0.1.16 ;;
-  *) echo "usage: $0 [lint] [pi] [mcp] [llama] [system]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [lint] [web] [pi] [mcp] [llama] [system]" >&2 && exit 2 ;;
   esac
 done

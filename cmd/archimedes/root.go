@@ -56,7 +56,7 @@ func newRootCommand(p *process) *cobra.Command {
 	f.declare(root)
 	offerCompletions(root, p)
 	groupHelp(root)
-	root.AddCommand(newAuthCommand(p), newMCPCommand(p), newDemoCommand(p), newPackageCommand())
+	root.AddCommand(newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newDemoCommand(p), newPackageCommand())
 	return root
 }
 

@@ -1,0 +1,24 @@
+import { defineConfig } from "@playwright/test";
+import { execSync } from "node:child_process";
+
+export default defineConfig({
+  testDir: "tests",
+  globalSetup: "./tests/setup.ts",
+  projects: [
+    { name: "tests", testMatch: "*.spec.ts", fullyParallel: true },
+    { name: "bench", testMatch: "*.bench.ts", workers: 1, timeout: 600_000 },
+  ],
+  workers: 2,
+  timeout: 120_000,
+  expect: { timeout: 30_000 },
+  reporter: "line",
+  use: {
+    actionTimeout: 30_000,
+    viewport: { width: 1280, height: 800 },
+    locale: "en-US",
+    launchOptions: {
+      executablePath: process.env.CHROMIUM ?? execSync("command -v chromium").toString().trim(),
+      args: ["--disable-gpu", "--disable-quic"],
+    },
+  },
+});

@@ -1,0 +1,44 @@
+import { receive, setLine, type Home } from "./client";
+import type { calls } from "./types.gen";
+
+const retryMs = 1000;
+
+/** Moves the token from the link into this origin's storage, where a reload and other tabs find it. */
+function takeToken(): void {
+  const [, route = "", token] = /^#(?:(.*)&)?token=(\w+)$/.exec(location.hash) ?? [];
+  if (!token) return;
+  localStorage.setItem("token", token);
+  history.replaceState(null, "", `#${route}`);
+}
+
+/** A browser does not say why a WebSocket failed. If the page is still served, it was the token. */
+async function isServed(): Promise<boolean> {
+  return fetch("/", { method: "HEAD" }).then(
+    (response) => response.ok,
+    () => false,
+  );
+}
+
+export function browserHome(): Home {
+  let socket: WebSocket;
+  const connect = (): void => {
+    let opened = false;
+    socket = new WebSocket(`ws://${location.host}/socket`, ["archimedes", localStorage.getItem("token") ?? "none"]);
+    socket.onopen = () => {
+      opened = true;
+      setLine("open");
+    };
+    socket.onmessage = ({ data }: MessageEvent<string>) => receive(JSON.parse(data) as calls.Reply);
+    socket.onclose = async () => {
+      setLine(!opened && (await isServed()) ? "refused" : "lost");
+      setTimeout(connect, retryMs);
+    };
+  };
+  takeToken();
+  addEventListener("hashchange", takeToken);
+  connect();
+  return {
+    post: (request) => socket.send(JSON.stringify(request)),
+    openExternal: (url) => window.open(url, "_blank", "noopener,noreferrer"),
+  };
+}

@@ -1,0 +1,89 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { root } from "./paths";
+
+/** A reply, with the members of Go's scripted.Step. */
+export interface Step {
+  thinking?: string;
+  text?: string;
+  calls?: { name: string; args?: unknown }[];
+  usage?: { input?: number; output?: number; cacheRead?: number };
+  chunk?: number;
+  paceMs?: number;
+  status?: number;
+  body?: string;
+  /** Keeps the reply open, after its content, until this settles. */
+  until?: Promise<unknown>;
+}
+
+export interface Request {
+  Model: string;
+  System: string;
+  Tools: string[] | null;
+  Messages: { Role: string; Text: string; Images: number }[];
+}
+
+export const call = (name: string, args: unknown = {}): Step => ({ calls: [{ name, args }] });
+
+/** A gate for Step.until. */
+export const gate = () => Promise.withResolvers<void>();
+
+/** The scripted model server, which refuses what providers refuse. */
+export class Model {
+  baseUrl = "";
+  /** Those with tools: the agents' own. */
+  requests: Request[] = [];
+  /** Those without: titles, summaries and side questions. */
+  sideRequests: Request[] = [];
+  /** Answers when the queue is empty. */
+  respond: (request: Request) => Step | Promise<Step> = () => ({ text: "done" });
+
+  #main: Step[] = [];
+  #side: Step[] = [];
+  #rejections: string[] = [];
+  #process = spawn(join(root, "bin/modelserver"), { stdio: ["pipe", "pipe", "inherit"] });
+
+  async start() {
+    const lines = createInterface(this.#process.stdout);
+    this.baseUrl = JSON.parse((await once(lines, "line"))[0]).baseUrl;
+    lines.on("line", (line) => this.#hear(JSON.parse(line)));
+  }
+
+  play(...steps: Step[]) {
+    this.#main.push(...steps);
+  }
+
+  playSide(...steps: Step[]) {
+    this.#side.push(...steps);
+  }
+
+  /** The last message of the agents' last request. */
+  get heard() {
+    return this.requests.at(-1)?.Messages.at(-1);
+  }
+
+  /** Returns why requests were refused. */
+  async stop() {
+    this.#process.stdin.end();
+    await once(this.#process, "close");
+    return this.#rejections;
+  }
+
+  async #hear({ id, request, rejections }) {
+    if (rejections) {
+      this.#rejections = rejections;
+      return;
+    }
+    (request.Tools ? this.requests : this.sideRequests).push(request);
+    const { until, paceMs, ...step } =
+      (request.Tools ? this.#main : this.#side).shift() ?? (await this.respond(request));
+    this.#say({ id, step, paceMs, held: Boolean(until) });
+    until?.then(() => this.#say({ id }));
+  }
+
+  #say(answer) {
+    if (this.#process.stdin.writable) this.#process.stdin.write(JSON.stringify(answer) + "\n");
+  }
+}
