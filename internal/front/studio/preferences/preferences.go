@@ -1,40 +1,95 @@
-// Package preferences keeps Studio's own settings.
+// Package preferences keeps Studio's own settings, in archimedes/studio.json.
 package preferences
 
 import (
 	"context"
+	"fmt"
 
+	"archimedes/internal/config"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/home"
+	"archimedes/internal/jsonx"
 )
-
-// Values are the preferences in force.
-type Values struct {
-	Language              string  `json:"language"`
-	Theme                 string  `json:"theme"`
-	ChatFontSize          int     `json:"chatFontSize"`
-	ChatSendShortcut      string  `json:"chatSendShortcut"`
-	ChatMermaidTheme      string  `json:"chatMermaidTheme"`
-	ChatBackgroundImage   string  `json:"chatBackgroundImage"`
-	ChatBackgroundOpacity float64 `json:"chatBackgroundOpacity"`
-}
 
 // Store is safe for concurrent use.
 type Store struct {
+	home    home.Home
 	changes calls.Changes
 }
 
 // New reads nothing yet.
-func New(home.Home) *Store { return new(Store) }
+func New(h home.Home) *Store { return &Store{home: h} }
+
+// Change sets one preference or, without a value, puts its default back.
+type Change struct {
+	Key   string      `json:"key"`
+	Value jsonx.Value `json:"value,omitzero"`
+}
+
+// About is what a settings page needs besides the values.
+type About struct {
+	Path            string   `json:"path"`
+	Problems        []string `json:"problems"`
+	CommitLanguages []string `json:"commitLanguages"`
+}
 
 // Register adds the methods preferences.*.
 func (s *Store) Register(t calls.Table) {
 	calls.Stream(t, "preferences.watch", func(ctx context.Context, _ calls.None, send func(Values) error) error {
 		return s.changes.Follow(ctx, 0, func() error {
-			return send(Values{
-				Language: "auto", Theme: "auto", ChatFontSize: 13, ChatSendShortcut: "enter", ChatMermaidTheme: "default",
-				ChatBackgroundOpacity: 1,
-			})
+			values, _ := Load(s.home.AgentDir)
+			return send(values)
 		})
+	})
+	calls.Do(t, "preferences.save", s.save)
+	calls.Handle(t, "preferences.about", s.about)
+	calls.Handle(t, "preferences.background", func(context.Context, calls.None) (Image, error) {
+		values, _ := Load(s.home.AgentDir)
+		return s.readImage(values.ChatBackgroundImage)
+	})
+}
+
+func (s *Store) about(context.Context, calls.None) (About, error) {
+	s.changes.Announce() // the file may have been edited by hand
+	about := About{Path: fileIn(s.home.AgentDir), CommitLanguages: commitLanguages()}
+	_, problems := Load(s.home.AgentDir)
+	for _, problem := range problems {
+		about.Problems = append(about.Problems, problem.Error())
+	}
+	return about, nil
+}
+
+func (s *Store) save(ctx context.Context, change Change) error {
+	read, known := readers()[change.Key]
+	if !known {
+		return fmt.Errorf("there is no preference %q", change.Key)
+	}
+	value, err := read(change.Value)
+	if err != nil {
+		return fmt.Errorf("%s %w", change.Key, err)
+	}
+	if change.Key == imageKey {
+		if _, err := s.readImage(value.(string)); err != nil {
+			return err
+		}
+	}
+	defer s.changes.Announce()
+	path := fileIn(s.home.AgentDir)
+	return config.EditJSON(ctx, path, 0o666, func(doc *config.Document) error {
+		var stored map[string]jsonx.Value
+		if err := doc.Decode(&stored); err != nil {
+			return err
+		}
+		if err := checkVersion(path, stored); err != nil {
+			return err
+		}
+		if err := doc.Set(version, "version"); err != nil {
+			return err
+		}
+		if change.Value == nil {
+			doc.Delete(change.Key)
+			return nil
+		}
+		return doc.Set(value, change.Key)
 	})
 }
