@@ -29,11 +29,18 @@ type operation func(ctx context.Context, file string) (any, error)
 func (k *keeper) offerCommands() {
 	for name, do := range map[string]operation{
 		changes.List: k.list, changes.Diff: k.diff, changes.Accept: k.accept, changes.Revert: k.revert, changes.Undo: k.undo,
+		changes.Unified: k.patch,
 	} {
 		k.host.AddAction(name, func(ctx context.Context, data jsonx.Value) (any, error) {
 			var choice changes.Choice
 			if data != nil && jsonx.Unmarshal(data, &choice) != nil {
 				return nil, errors.New(`data must be like {"file": "an id or a path"}`)
+			}
+			switch {
+			case choice.Hunk != "" && name == changes.Accept:
+				return nil, k.acceptHunk(choice)
+			case choice.Hunk != "" && name == changes.Revert:
+				return k.revertHunk(ctx, choice)
 			}
 			return do(ctx, choice.File)
 		})
@@ -110,7 +117,7 @@ func (k *keeper) revert(ctx context.Context, file string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return k.putBack(ctx, plan, false)
+	return k.putBack(ctx, k.survey(plan), false)
 }
 
 func (k *keeper) undo(ctx context.Context, _ string) (any, error) {
@@ -120,23 +127,25 @@ func (k *keeper) undo(ctx context.Context, _ string) (any, error) {
 	if len(plan) == 0 {
 		return nil, errors.New("there is no rewind or revert to undo")
 	}
-	return k.putBack(ctx, plan, true)
+	return k.putBack(ctx, k.survey(plan), true)
 }
 
 // putBack asks only about conflicts. With nobody there, it leaves those files alone.
-func (k *keeper) putBack(ctx context.Context, plan []history.Change, undoing bool) (any, error) {
+func (k *keeper) putBack(ctx context.Context, steps []step, undoing bool) (any, error) {
 	if k.host.Info().Running {
 		return nil, errWorking
 	}
 	title, verb := "Revert", "Reverted"
 	if undoing {
 		title, verb = "Undo", "Brought back"
+	} else if len(steps) == 1 && steps[0].partial {
+		verb = "Reverted a hunk of"
 	}
-	steps, chosen := k.survey(plan), ""
+	chosen := ""
 	if conflicting := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return !s.conflict }); len(conflicting) > 0 {
 		var err error
 		if chosen, err = k.ask(ctx, title, conflictQuestion(conflicting, len(steps))); errors.Is(err, plugin.ErrDismissed) {
-			return outcome{Cancelled: true}, nil
+			return Outcome{Cancelled: true}, nil
 		} else if err != nil && !errors.Is(err, plugin.ErrNobody) {
 			return nil, err
 		}

@@ -69,6 +69,7 @@ func (k *keeper) list(ctx context.Context, _ string) (any, error) {
 		differences[compared] = difference
 		state.Files = append(state.Files, changes.File{
 			ID: ids[i], Path: revert.Path, Difference: difference, Conflict: present.Known() && conflicts(revert, present.State),
+			Edition: changes.Edition(base, present.State),
 		})
 	}
 	// A session that changes no file publishes nothing.

@@ -32,11 +32,15 @@ type player struct {
 	mark    map[string]string
 }
 
-func TestRandomWorkIsPutBackToTheByte(t *testing.T) {
-	// Each step starts processes, so the default would take 20 s.
+// fewerChecks is for a property whose steps start processes or wait for the disk: the default would take 20 s.
+func fewerChecks(t *testing.T) {
 	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
 		require.NoError(t, checks.Value.Set("12"))
 	}
+}
+
+func TestRandomWorkIsPutBackToTheByte(t *testing.T) {
+	fewerChecks(t)
 	rapid.Check(t, func(t *rapid.T) {
 		p := &player{
 			rig: newRig(t, `git init -q --template=; echo a >a; echo run >run; chmod 755 run; echo ignored >.gitignore

@@ -28,6 +28,8 @@ type step struct {
 	conflict bool
 	// refusal says why it cannot be taken, or could not be undone.
 	refusal error
+	// partial says that After is the present with a hunk taken back, so it still has what someone else did elsewhere.
+	partial bool
 }
 
 // survey leaves out the files that are as they should be already.
@@ -84,7 +86,7 @@ func (k *keeper) stored(state snapshot.State) changes.Side {
 
 // restore takes the steps, those in conflict only if it is to overwrite. It touches no file before all that it will
 // replace is safe on disk, and after an error it has touched none. It needs mu.
-func (k *keeper) restore(steps []step, overwrite, undoing bool) (result outcome, err error) {
+func (k *keeper) restore(steps []step, overwrite, undoing bool) (result Outcome, err error) {
 	ledger := k.ledger()
 	var planned []history.Change
 	var work []snapshot.Change
@@ -104,7 +106,11 @@ func (k *keeper) restore(steps []step, overwrite, undoing bool) (result outcome,
 			result.leave(s.Path, s.refusal)
 			continue
 		}
-		planned = append(planned, history.Change{Path: s.Path, Before: ledger.Found(s.Path, s.present), After: s.After})
+		found := ledger.Found(s.Path, s.present)
+		if s.partial {
+			s.After.Edit = found.Edit
+		}
+		planned = append(planned, history.Change{Path: s.Path, Before: found, After: s.After})
 		work = append(work, snapshot.Change{Path: path, Before: s.present, After: s.After.State})
 	}
 	if len(planned) == 0 {
@@ -113,7 +119,7 @@ func (k *keeper) restore(steps []step, overwrite, undoing bool) (result outcome,
 	ledger.Restoring, ledger.Undoing = planned, undoing
 	if err := k.save(); err != nil {
 		ledger.Restoring, ledger.Undoing = nil, false
-		return outcome{}, fmt.Errorf("no file was touched: %w", err)
+		return Outcome{}, fmt.Errorf("no file was touched: %w", err)
 	}
 	failures := k.store.Restore(work)
 	var done []history.Change

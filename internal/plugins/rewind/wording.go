@@ -18,23 +18,24 @@ const (
 	maxNameColumn = 32
 )
 
-// outcome is what came of putting files back.
-type outcome struct {
+// Outcome is what came of putting files back.
+type Outcome struct {
 	Restored  []string   `json:"restored"`
-	Left      []leftFile `json:"left"`
+	Left      []LeftFile `json:"left"`
 	Cancelled bool       `json:"cancelled,omitzero"`
 }
 
-type leftFile struct {
+// LeftFile is one that was not put back.
+type LeftFile struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
 }
 
-func (o *outcome) leave(name string, reason error) {
-	o.Left = append(o.Left, leftFile{name, reason.Error()})
+func (o *Outcome) leave(name string, reason error) {
+	o.Left = append(o.Left, LeftFile{name, reason.Error()})
 }
 
-func (k *keeper) report(verb string, result outcome) {
+func (k *keeper) report(verb string, result Outcome) {
 	if len(result.Restored) > 0 {
 		k.host.Notify(protocol.SeverityInfo, verb+" "+nameOrCount(result.Restored)+". /rewind-undo takes that back.")
 	} else if len(result.Left) == 0 {

@@ -14,11 +14,15 @@ const (
 	Accept = "accept"
 	Revert = "revert"
 	Undo   = "undo"
+	// Unified yields the Patch of a file.
+	Unified = "patch"
 )
 
 // Choice names a file by its id or path. Where that makes sense, none means all.
 type Choice struct {
 	File string `json:"file,omitzero"`
+	// Hunk narrows Accept or Revert to one of the Hunks of the file's Patch.
+	Hunk string `json:"hunk,omitzero"`
 }
 
 // State is what awaits review.
@@ -35,6 +39,8 @@ type File struct {
 	Difference
 	// Conflict says that someone else has changed it too.
 	Conflict bool `json:"conflict,omitzero"`
+	// Edition changes when the diff does.
+	Edition string `json:"edition"`
 }
 
 // Status says what happened to a file.
@@ -71,6 +77,15 @@ type Line struct {
 	// Number is that in the old file for a removed line, and otherwise that in the new one.
 	Number int    `json:"number,omitzero"`
 	Text   string `json:"text,omitzero"`
+}
+
+// Patch is a file's whole diff.
+type Patch struct {
+	// Text is a unified diff without the files' names. It is empty if no lines can be shown.
+	Text string `json:"text"`
+	// Hunks has an id for each of its hunks, which holds until the file or its baseline changes. A file that was
+	// created or deleted, or is a link, has none: it is accepted or reverted whole.
+	Hunks []string `json:"hunks"`
 }
 
 // Total adds up the files' lines.

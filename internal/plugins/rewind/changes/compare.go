@@ -36,15 +36,8 @@ func Compare(before, after Side) (difference Difference, preview Preview) {
 	case after.Kind == snapshot.Absent:
 		difference.Status = Deleted
 	}
-	switch {
-	case before.Missing != nil || after.Missing != nil:
-		difference.Note = "no copy"
-		return difference, preview
-	case bytes.IndexByte(before.Content, 0) >= 0 || bytes.IndexByte(after.Content, 0) >= 0:
-		difference.Note = "binary"
-		return difference, preview
-	case max(len(before.Content), len(after.Content)) > maxComparedBytes:
-		difference.Note = "too large to compare"
+	switch difference.Note = obstacle(before, after); {
+	case difference.Note != "":
 		return difference, preview
 	case before.Kind == snapshot.Link || after.Kind == snapshot.Link:
 		difference.Note = "link"
@@ -59,13 +52,30 @@ func Compare(before, after Side) (difference Difference, preview Preview) {
 		case "-":
 			difference.Removed++
 		}
-		near := lines[max(i-contextLines, 0):min(i+contextLines+1, len(lines))]
-		preview.add(line, slices.ContainsFunc(near, func(l Line) bool { return l.Sign != " " }))
+		preview.add(line, nearChange(lines, i))
 	}
 	if last := len(preview.Lines) - 1; last >= 0 && preview.Lines[last].Sign == "" {
 		preview.Lines = preview.Lines[:last]
 	}
 	return difference, preview
+}
+
+// obstacle says why two versions cannot be compared by lines, if they cannot.
+func obstacle(before, after Side) string {
+	switch {
+	case before.Missing != nil || after.Missing != nil:
+		return "no copy"
+	case bytes.IndexByte(before.Content, 0) >= 0 || bytes.IndexByte(after.Content, 0) >= 0:
+		return "binary"
+	case max(len(before.Content), len(after.Content)) > maxComparedBytes:
+		return "too large to compare"
+	}
+	return ""
+}
+
+func nearChange(lines []Line, at int) bool {
+	near := lines[max(at-contextLines, 0):min(at+contextLines+1, len(lines))]
+	return slices.ContainsFunc(near, func(l Line) bool { return l.Sign != " " })
 }
 
 func (p *Preview) add(line Line, shown bool) {

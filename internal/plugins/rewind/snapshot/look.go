@@ -60,6 +60,12 @@ func (s *Store) KeepDurably(path string) State {
 	return kept(state, content, s.putDurably)
 }
 
+// Revise returns the state of a file with other content, and keeps a copy of that which outlives a power cut.
+func (s *Store) Revise(file State, content []byte) (State, error) {
+	file.Hash = hashOf(content)
+	return file, s.putDurably(file.Hash, content)
+}
+
 func kept(state State, content []byte, put func(hash string, content []byte) error) State {
 	if state.Hash == "" {
 		return state
