@@ -33,14 +33,15 @@ func New() plugin.Plugin {
 	}
 }
 
-// details are what the session keeps of a call.
-type details struct {
-	Results []result `json:"results"`
+// Details are what the session keeps of a call.
+type Details struct {
+	Results []Result `json:"results"`
 	// Unanswered says why no question has an answer.
 	Unanswered string `json:"unanswered,omitzero"`
 }
 
-type result struct {
+// Result is a question with its answer.
+type Result struct {
 	ID          string   `json:"id"`
 	Question    string   `json:"question"`
 	Description string   `json:"description,omitzero"`
@@ -78,7 +79,7 @@ func askTool(host plugin.Host) tool.Tool {
 
 // report takes nil answers for a dismissal.
 func report(questions []question, answers []protocol.Answer) tool.Result {
-	var kept details
+	var kept Details
 	var lines []string
 	for i, q := range questions {
 		var answer protocol.Answer

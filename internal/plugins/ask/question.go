@@ -77,8 +77,8 @@ func (q question) field() protocol.Question {
 	return field
 }
 
-func (q question) result(index int, answer protocol.Answer) result {
-	r := result{ID: cmp.Or(q.ID, "q"+strconv.Itoa(index+1)), Question: q.Question, Description: q.Description, Multi: q.Multi}
+func (q question) result(index int, answer protocol.Answer) Result {
+	r := Result{ID: cmp.Or(q.ID, "q"+strconv.Itoa(index+1)), Question: q.Question, Description: q.Description, Multi: q.Multi}
 	for _, o := range q.Options {
 		r.Options = append(r.Options, o.Label)
 	}

@@ -28,13 +28,13 @@ type studioDetails struct {
 	} `json:"answers"`
 }
 
-func resultsOf(raw jsonx.Value) []result {
-	var ours details
+func resultsOf(raw jsonx.Value) []Result {
+	var ours Details
 	var studio studioDetails
 	if jsonx.Unmarshal(raw, &ours) != nil || ours.Results != nil || jsonx.Unmarshal(raw, &studio) != nil {
 		return ours.Results
 	}
-	results := make([]result, len(studio.Questions))
+	results := make([]Result, len(studio.Questions))
 	for i, q := range studio.Questions {
 		results[i].Question = q.Prompt
 		for _, answer := range studio.Answers {

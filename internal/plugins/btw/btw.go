@@ -34,8 +34,8 @@ func New() plugin.Plugin {
 	return plugin.Plugin{ID: id, Key: "btw", Description: "Answers a side question, outside the conversation", Setup: setup, View: view}
 }
 
-// state is the question on display. It has neither an answer nor an error while the model is asked.
-type state struct {
+// State is the question on display. It has neither an answer nor an error while the model is asked.
+type State struct {
 	Question string `json:"question,omitzero"`
 	Answer   string `json:"answer,omitzero"`
 	Error    string `json:"error,omitzero"`
@@ -45,7 +45,7 @@ func setup(_ context.Context, host plugin.Host) error {
 	card := &card{host: host, cancel: func() {}}
 	host.AddAction("ask", card.ask)
 	host.AddAction("close", func(context.Context, jsonx.Value) (any, error) {
-		card.replace(state{}, func() {})
+		card.replace(State{}, func() {})
 		return nil, nil
 	})
 	host.AddCommand(plugin.Command{Name: id, Description: description, Run: func(ctx context.Context, question string) error {
@@ -65,7 +65,7 @@ type card struct {
 	cancel context.CancelFunc
 }
 
-func (c *card) replace(next state, cancel context.CancelFunc) {
+func (c *card) replace(next State, cancel context.CancelFunc) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.cancel()
@@ -74,13 +74,13 @@ func (c *card) replace(next state, cancel context.CancelFunc) {
 }
 
 func (c *card) ask(ctx context.Context, data jsonx.Value) (any, error) {
-	var asked state
+	var asked State
 	if jsonx.Unmarshal(data, &asked) != nil || strings.TrimSpace(asked.Question) == "" {
 		return nil, errNoQuestion
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	shown := state{Question: asked.Question}
+	shown := State{Question: asked.Question}
 	c.replace(shown, cancel)
 	var err error
 	if shown.Answer, err = answer(ctx, c.host, asked.Question); err != nil {

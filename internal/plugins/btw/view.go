@@ -16,7 +16,7 @@ import (
 type pager struct {
 	terminal plugin.Terminal
 	screen   term.Screen
-	state    state
+	state    State
 	// overlay is nil while there is no question.
 	overlay plugin.Overlay
 	lines   []string
@@ -25,9 +25,9 @@ type pager struct {
 
 func view(terminal plugin.Terminal) {
 	p := &pager{terminal: terminal}
-	terminal.AddCommand(id, description, func(question string) { terminal.Act("ask", jsonx.MustMarshal(state{Question: question})) })
+	terminal.AddCommand(id, description, func(question string) { terminal.Act("ask", jsonx.MustMarshal(State{Question: question})) })
 	terminal.OnScreen(func(screen term.Screen) { p.screen = screen; p.layOut() })
-	plugin.OnState(terminal, id, func(s state) { p.state, p.top = s, 0; p.layOut() })
+	plugin.OnState(terminal, id, func(s State) { p.state, p.top = s, 0; p.layOut() })
 }
 
 func (p *pager) layOut() {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/engine/enginetest"
+	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/permission"
@@ -143,4 +144,17 @@ func TestAChangeOfModeOvertakesAnOpenQuestion(t *testing.T) {
 	f.Send("", &protocol.PluginAction{Plugin: "permission", Action: "plan"})
 	assert.Contains(t, child.result(), "plan mode is on")
 	assert.NoFileExists(t, filepath.Join(f.home, "a"))
+}
+
+func TestAPickedModeEndsPlanMode(t *testing.T) {
+	f := newFamily(t, permission.Plan, map[string]scripted.Call{"clean": bash("rm -rf build && echo ran")})
+	pick := func(mode string) *protocol.Response {
+		f.Send("", &protocol.PluginAction{Plugin: "permission", Action: "mode", Data: jsonx.MustMarshal(mode)})
+		return next[*protocol.Response](f.line)
+	}
+	child := f.child("", "clean")
+	assert.Equal(t, "Plan mode", next[*protocol.FormOpened](f.line).Title)
+	assert.Equal(t, `the mode must be ask, full or plan, not "all"`, pick("all").Error)
+	assert.True(t, pick("FullAccess").Success)
+	assert.Contains(t, child.result(), "ran")
 }

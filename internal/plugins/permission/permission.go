@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"archimedes/internal/jsonx"
 	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
 )
@@ -72,7 +73,29 @@ func setup(host plugin.Host, start Mode) {
 		return compile(plugin.Setting[[]string](host, "dangerousPatterns"))
 	}))
 	host.AddCommand(plugin.Command{Name: "permission", Description: "[ask|full|plan|forget] · Choose what the agent asks about", Run: g.permissionCommand})
+	host.AddAction("mode", g.setMode)
+	host.AddAction("forget", func(context.Context, jsonx.Value) (any, error) {
+		g.policy.forget()
+		return nil, nil
+	})
 	g.addPlanMode()
+}
+
+// setMode picks one of the three, so any other than Plan also ends plan mode.
+func (g *gate) setMode(_ context.Context, data jsonx.Value) (any, error) {
+	var word string
+	_ = jsonx.Unmarshal(data, &word) // what is no string is no mode
+	mode, err := ParseMode(word)
+	if err != nil {
+		return nil, fmt.Errorf("the mode %w", err)
+	}
+	// In one change: between two, a waiting call would be judged by a stance that nobody chose.
+	g.policy.change(func(s *stance) {
+		if s.planning = mode == Plan; !s.planning {
+			s.chosen = mode
+		}
+	})
+	return nil, g.storePlanning(g.host.Branch(), mode == Plan)
 }
 
 func (g *gate) permissionCommand(ctx context.Context, word string) error {
@@ -83,7 +106,7 @@ func (g *gate) permissionCommand(ctx context.Context, word string) error {
 	}
 	switch mode, err := ParseMode(word); {
 	case strings.EqualFold(strings.TrimSpace(word), "forget"):
-		g.policy.change(func(s *stance) { s.grants = nil })
+		g.policy.forget()
 		g.host.Notify(protocol.SeverityInfo, "What was allowed for this session is forgotten.")
 		return nil
 	case err != nil:

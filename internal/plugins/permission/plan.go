@@ -45,8 +45,8 @@ func (a planArgs) Validate() error {
 	return nil
 }
 
-// planDetails is what a finished offer shows.
-type planDetails struct {
+// PlanDetails is what a finished offer shows.
+type PlanDetails struct {
 	Approved bool   `json:"approved"`
 	Feedback string `json:"feedback,omitzero"`
 }
@@ -134,7 +134,7 @@ func wasBriefed(branch []*session.Entry) bool {
 		if entry.Kind == session.KindCustomMessage && entry.CustomType == planEntry {
 			return entry.Content.Text() != planEnded
 		}
-		var offer planDetails
+		var offer PlanDetails
 		if entry.Is(llm.RoleToolResult) && entry.Message.ToolName == planTool && jsonx.Unmarshal(entry.Message.Details, &offer) == nil && offer.Approved {
 			return false
 		}
@@ -150,7 +150,7 @@ func (g *gate) offerPlan(ctx context.Context, _ tool.Call, args planArgs) (tool.
 			{Label: keepPlanning, Description: "Say what should change", Blank: &protocol.Blank{Placeholder: "Your feedback"}},
 		},
 	}}})
-	var details planDetails
+	var details PlanDetails
 	text := "The plan is not approved, and plan mode stays on. Stop, and wait for the user."
 	switch {
 	case errors.Is(err, plugin.ErrNobody):

@@ -34,8 +34,8 @@ type stance struct {
 	holds context.Context
 }
 
-// state is what clients are told.
-type state struct {
+// State is what clients are told.
+type State struct {
 	Mode   Mode     `json:"mode"`
 	Plan   bool     `json:"plan"`
 	Grants []string `json:"grants"`
@@ -81,11 +81,13 @@ func (p *policy) change(edit func(*stance)) {
 		p.outdate()
 	}
 	s.holds, p.outdate = context.WithCancel(context.Background())
-	s.root.Publish(jsonx.MustMarshal(state{Mode: s.mode(), Plan: s.planning, Grants: s.scopes()}))
+	s.root.Publish(jsonx.MustMarshal(State{Mode: s.mode(), Plan: s.planning, Grants: s.scopes()}))
 	if status := s.status(); status != "" || before != "" {
 		s.root.SetStatus(status)
 	}
 }
+
+func (p *policy) forget() { p.change(func(s *stance) { s.grants = nil }) }
 
 func (s stance) mode() Mode { return cmp.Or(s.chosen, s.configured) }
 

@@ -19,7 +19,7 @@ func view(terminal plugin.Terminal) {
 // drawOffer folds a plan that was not approved, since another will follow.
 func drawOffer(call plugin.ToolView, s term.Screen) (lines []string) {
 	var args planArgs
-	var details planDetails
+	var details PlanDetails
 	if call.Result.IsError || jsonx.Unmarshal(call.Args, &args) != nil || jsonx.Unmarshal(call.Result.Details, &details) != nil {
 		return nil
 	}

@@ -174,9 +174,12 @@ func (m *member) watch(target string, on bool) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if r.transcript.feed = nil; on && !r.Kept {
+	switch {
+	case !on:
+		r.transcript.unwatch()
+	case !r.Kept:
 		return fmt.Errorf("%s was started with fleetInspector off, so it has no transcript", r.Name())
-	} else if on {
+	default:
 		r.transcript.watch(r.Number, stored)
 		m.wake()
 	}

@@ -57,9 +57,11 @@ func (f *fleet) publish(ctx context.Context) {
 		}
 		state, feeds, edition := f.gather()
 		if edition != published {
-			host.Publish(jsonx.MustMarshal(state))
 			if plugin.Setting[bool](host, "fleetWidget") {
-				host.SetWidget(protocol.BelowEditor, plainWidget(state.Runs, f.setting("fleetWidgetMaxRows")))
+				state.WidgetRows = f.setting("fleetWidgetMaxRows")
+			}
+			if host.Publish(jsonx.MustMarshal(state)); state.WidgetRows > 0 {
+				host.SetWidget(protocol.BelowEditor, plainWidget(state.Runs, state.WidgetRows))
 			}
 		}
 		for _, feed := range feeds {

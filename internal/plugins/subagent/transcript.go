@@ -16,7 +16,8 @@ type transcript struct {
 	// growing has the pieces of the reply that is streaming.
 	growing []status.Piece
 	// feed is nil unless a client watches. It holds what the clients have yet to be sent.
-	feed *status.Feed
+	feed     *status.Feed
+	watchers int
 }
 
 // capture reports whether there is news for a watcher.
@@ -53,6 +54,7 @@ func (t *transcript) release(saved bool) {
 // watch starts the feed over. stored stands in for messages that are not in memory.
 func (t *transcript) watch(number int, stored []*llm.Message) {
 	t.feed = &status.Feed{Number: number, Anew: true}
+	t.watchers++
 	if t.messages != nil {
 		stored = t.messages
 	}
@@ -60,6 +62,13 @@ func (t *transcript) watch(number int, stored []*llm.Message) {
 		t.feed.Pieces = append(t.feed.Pieces, status.Piece{Message: message})
 	}
 	t.feed.Pieces = append(t.feed.Pieces, t.growing...)
+}
+
+// unwatch leaves the feed to any other client that watches.
+func (t *transcript) unwatch() {
+	if t.watchers = max(t.watchers-1, 0); t.watchers == 0 {
+		t.feed = nil
+	}
 }
 
 func (f *fleet) transcriptPath(r *run) string { return filepath.Join(f.dir, r.ID+".jsonl") }

@@ -42,8 +42,8 @@ func (a arguments) Validate() error {
 	return err
 }
 
-// details are what the session keeps of a call.
-type details struct {
+// Details are what the session keeps of a call.
+type Details struct {
 	Command  string `json:"command"`
 	Reason   string `json:"reason"`
 	ExitCode int    `json:"exitCode"`
@@ -61,7 +61,7 @@ func (e *executor) tool() tool.Tool {
 		},
 		Unusable: "it needs sudo, the root agent, and a person at a prompt that hides passwords. Leave the command to the user",
 	}, func(ctx context.Context, _ tool.Call, args arguments) (tool.Result, error) {
-		d := details{Command: strings.TrimSpace(args.Command), Reason: args.Reason, ExitCode: notRun}
+		d := Details{Command: strings.TrimSpace(args.Command), Reason: args.Reason, ExitCode: notRun}
 		if err := e.execute(ctx, args, &d); err != nil {
 			d.Error = "Not run: " + err.Error() + "."
 		}
@@ -75,7 +75,7 @@ func (e *executor) tool() tool.Tool {
 	})
 }
 
-func (e *executor) execute(ctx context.Context, args arguments, d *details) error {
+func (e *executor) execute(ctx context.Context, args arguments, d *Details) error {
 	order, err := readOrder(d.Command)
 	if err != nil {
 		return err

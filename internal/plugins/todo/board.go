@@ -12,17 +12,18 @@ import (
 	"archimedes/internal/term"
 )
 
-// state is what the root agent publishes.
-type state struct {
+// State is what the root agent publishes.
+type State struct {
 	// Columns has each list that is not empty, the root's first.
-	Columns []column `json:"columns"`
+	Columns []Column `json:"columns"`
 	Hidden  bool     `json:"hidden,omitzero"`
 }
 
-type column struct {
+// Column is one agent's list.
+type Column struct {
 	// Agent is "" for the root.
 	Agent string `json:"agent,omitzero"`
-	Todos []item `json:"todos"`
+	Todos []Item `json:"todos"`
 	owner *list
 }
 
@@ -31,7 +32,7 @@ type board struct {
 	mu   sync.Mutex
 	root plugin.Host
 	// columns has one for each agent, empty or not.
-	columns []column
+	columns []Column
 	hidden  bool
 }
 
@@ -40,24 +41,24 @@ func (b *board) join(ctx context.Context, l *list) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if l.agent == "" {
-		b.root, b.columns = l.host, []column{{owner: l}} // a root's children have left before it
+		b.root, b.columns = l.host, []Column{{owner: l}} // a root's children have left before it
 		return
 	}
-	b.columns = append(b.columns, column{Agent: l.agent, owner: l})
+	b.columns = append(b.columns, Column{Agent: l.agent, owner: l})
 	// Shorter first puts parents before their children, and #2 before #10.
-	slices.SortStableFunc(b.columns, func(x, y column) int { return cmp.Or(len(x.Agent)-len(y.Agent), cmp.Compare(x.Agent, y.Agent)) })
+	slices.SortStableFunc(b.columns, func(x, y Column) int { return cmp.Or(len(x.Agent)-len(y.Agent), cmp.Compare(x.Agent, y.Agent)) })
 	context.AfterFunc(ctx, func() {
 		b.show(l, nil)
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.columns = slices.DeleteFunc(b.columns, func(c column) bool { return c.owner == l })
+		b.columns = slices.DeleteFunc(b.columns, func(c Column) bool { return c.owner == l })
 	})
 }
 
-func (b *board) show(l *list, items []item) {
+func (b *board) show(l *list, items []Item) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	at := slices.IndexFunc(b.columns, func(c column) bool { return c.owner == l })
+	at := slices.IndexFunc(b.columns, func(c Column) bool { return c.owner == l })
 	if at >= 0 && !slices.Equal(b.columns[at].Todos, items) {
 		b.columns[at].Todos = items
 		b.publish()
@@ -76,14 +77,14 @@ func (b *board) toggle() bool {
 	return true
 }
 
-func (b *board) filled() []column {
-	return slices.DeleteFunc(slices.Clone(b.columns), func(c column) bool { return len(c.Todos) == 0 })
+func (b *board) filled() []Column {
+	return slices.DeleteFunc(slices.Clone(b.columns), func(c Column) bool { return len(c.Todos) == 0 })
 }
 
 func (b *board) publish() {
 	columns := b.filled()
 	b.hidden = b.hidden && len(columns) > 0 // the next list is news
-	b.root.Publish(jsonx.MustMarshal(state{columns, b.hidden}))
+	b.root.Publish(jsonx.MustMarshal(State{columns, b.hidden}))
 
 	var lines []string
 	for _, c := range columns {

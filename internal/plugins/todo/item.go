@@ -8,22 +8,23 @@ import (
 	"archimedes/internal/jsonx"
 )
 
-type status string
+// Status is how far a todo has got.
+type Status string
 
 const (
-	pending    status = "pending"
-	inProgress status = "in_progress"
-	completed  status = "completed"
+	pending    Status = "pending"
+	inProgress Status = "in_progress"
+	completed  Status = "completed"
 )
 
-// item is one todo. Its number is its place in the list, from 1.
-type item struct {
+// Item is one todo. Its number is its place in the list, from 1.
+type Item struct {
 	Content     string `json:"content"`
-	Status      status `json:"status" enum:"pending,in_progress,completed"`
+	Status      Status `json:"status" enum:"pending,in_progress,completed"`
 	Description string `json:"description,omitzero"`
 }
 
-func done(items []item) (count int) {
+func done(items []Item) (count int) {
 	for _, it := range items {
 		if it.Status == completed {
 			count++
@@ -32,10 +33,10 @@ func done(items []item) (count int) {
 	return count
 }
 
-func allDone(items []item) bool { return len(items) > 0 && done(items) == len(items) }
+func allDone(items []Item) bool { return len(items) > 0 && done(items) == len(items) }
 
 // readItems takes a list as models and older sessions write it: also spelled out in a string, or as a lone item.
-func readItems(raw jsonx.Value) []item {
+func readItems(raw jsonx.Value) []Item {
 	var value any
 	_ = jsonx.Unmarshal(raw, &value) // no value is no list
 	if text, ok := value.(string); ok && strings.IndexAny(strings.TrimSpace(text), "[{") == 0 {
@@ -48,17 +49,17 @@ func readItems(raw jsonx.Value) []item {
 	if !isList && value != nil {
 		values = []any{value}
 	}
-	items := make([]item, len(values))
+	items := make([]Item, len(values))
 	for i, value := range values {
 		items[i] = readItem(value)
 	}
 	return items
 }
 
-func readItem(value any) item {
+func readItem(value any) Item {
 	const titleLength = 60
 	if text, ok := value.(string); ok {
-		return item{Content: strings.TrimSpace(text), Status: pending}
+		return Item{Content: strings.TrimSpace(text), Status: pending}
 	}
 	members, _ := value.(map[string]any)
 	first := func(names ...string) (found string) {
@@ -68,7 +69,7 @@ func readItem(value any) item {
 		}
 		return found
 	}
-	it := item{
+	it := Item{
 		Content:     first("content", "title", "step", "task", "text", "name", "label", "activeForm"),
 		Description: first("description", "details", "notes", "summary", "context"),
 		Status:      readStatus(first("status")),
@@ -82,7 +83,7 @@ func readItem(value any) item {
 	return it
 }
 
-func readStatus(word string) status {
+func readStatus(word string) Status {
 	word = strings.ToLower(strings.NewReplacer(" ", "", "-", "", "_", "").Replace(word))
 	switch {
 	case slices.Contains([]string{"completed", "done", "complete", "finished", "closed", "success", "passed"}, word):

@@ -46,6 +46,8 @@ func setup(ctx context.Context, host plugin.Host) error {
 	host.AddCommand(plugin.Command{Name: "todo-clear", Description: "Clear the todo list", Run: func(context.Context, string) error {
 		return l.clear()
 	}})
+	host.AddAction("toggle", func(context.Context, jsonx.Value) (any, error) { return l.board.toggle(), nil })
+	host.AddAction("clear", func(context.Context, jsonx.Value) (any, error) { return nil, l.clear() })
 	return nil
 }
 
@@ -56,13 +58,13 @@ type list struct {
 	agent string
 
 	mu    sync.Mutex
-	items []item
+	items []Item
 	// edition counts the changes, so that a timer clears only the list that it was set for.
 	edition int
 }
 
 // change applies an edit, and returns the new list.
-func (l *list) change(edit func([]item) ([]item, error)) ([]item, error) {
+func (l *list) change(edit func([]Item) ([]Item, error)) ([]Item, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	items, err := edit(l.items)
@@ -76,7 +78,7 @@ func (l *list) change(edit func([]item) ([]item, error)) ([]item, error) {
 	return items, nil
 }
 
-func (l *list) set(items []item) {
+func (l *list) set(items []Item) {
 	l.items = items
 	l.edition++
 	l.board.show(l, items)
@@ -102,7 +104,7 @@ func (l *list) restore() {
 }
 
 // listOf returns the list as a branch leaves it. A finished one has had its time on screen.
-func listOf(branch []*session.Entry) []item {
+func listOf(branch []*session.Entry) []Item {
 	for _, entry := range slices.Backward(branch) {
 		if entry.Kind == session.KindCustom && entry.CustomType == clearEntry {
 			return nil

@@ -16,7 +16,7 @@ import (
 	"archimedes/internal/term/theme"
 )
 
-func after(args string, old ...item) ([]item, error) {
+func after(args string, old ...Item) ([]Item, error) {
 	prepared, err := new(list).tool().Prepare(jsonx.Value(args))
 	if err != nil {
 		return nil, err
@@ -29,8 +29,8 @@ func after(args string, old ...item) ([]item, error) {
 }
 
 func TestEveryGenerationOfArgumentsIsUnderstood(t *testing.T) {
-	old := item{Content: "old", Status: pending}
-	for args, want := range map[string][]item{
+	old := Item{Content: "old", Status: pending}
+	for args, want := range map[string][]Item{
 		`{"operation":"write","todoList":[{"content":"a","status":"in_progress"}]}`:                            {{"a", inProgress, ""}},
 		`{"operation":"write","todoList":[{"id":1,"title":"a","description":"d","status":"not-started"}]}`:     {{"a", pending, "d"}},
 		`{"todos":[{"activeForm":"Doing a","title":"a","status":"In Progress"},{"step":"b","status":"done"}]}`: {{"a", inProgress, ""}, {"b", completed, ""}},
@@ -80,16 +80,16 @@ func TestABranchLeavesItsLastList(t *testing.T) {
 
 func TestTheWidgetFitsAndShowsTheFirstOpenStep(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var s state
+		var s State
 		finished := rapid.IntRange(0, 29).Draw(t, "finished")
 		for c := range rapid.IntRange(1, 6).Draw(t, "columns") {
-			items := make([]item, 30)
+			items := make([]Item, 30)
 			for i := range items {
-				if items[i] = (item{Content: fmt.Sprintf("<%d> 漢字\x1b]0;x\a and more", i), Status: pending}); i < finished {
+				if items[i] = (Item{Content: fmt.Sprintf("<%d> 漢字\x1b]0;x\a and more", i), Status: pending}); i < finished {
 					items[i].Status = completed
 				}
 			}
-			s.Columns = append(s.Columns, column{Agent: strings.Repeat("a", c), Todos: items})
+			s.Columns = append(s.Columns, Column{Agent: strings.Repeat("a", c), Todos: items})
 		}
 		screen := term.Screen{Width: rapid.IntRange(12, 220).Draw(t, "width"), Height: rapid.IntRange(9, 70).Draw(t, "height"), Theme: theme.Builtin(true)}
 		lines := s.lines(screen)
@@ -105,7 +105,7 @@ func TestTheWidgetFitsAndShowsTheFirstOpenStep(t *testing.T) {
 func FuzzArguments(f *testing.F) {
 	f.Add(`{"todoList":"[{\"title\":1}, null]","action":"toggle","ids":[0]}`)
 	f.Fuzz(func(t *testing.T, args string) {
-		items, _ := after(args, item{Content: "old", Status: pending})
+		items, _ := after(args, Item{Content: "old", Status: pending})
 		for _, it := range items {
 			require.NotEmpty(t, it.Content)
 			require.NotEmpty(t, it.Status.sign())

@@ -23,21 +23,21 @@ const (
 
 type arguments struct {
 	Operation string `json:"operation" enum:"read,write"`
-	TodoList  []item `json:"todoList,omitzero"`
+	TodoList  []Item `json:"todoList,omitzero"`
 
 	Action string   `json:"action,omitzero" enum:"list,add,toggle,clear" declared:"false"`
 	Texts  []string `json:"texts,omitzero" alias:"text" declared:"false"`
 	IDs    []int    `json:"ids,omitzero" alias:"id" declared:"false"`
 }
 
-// details are what the session keeps of a call. The last of them on a branch is its list.
-type details struct {
+// Details are what the session keeps of a call. The last of them on a branch is its list.
+type Details struct {
 	Operation string `json:"operation"`
-	Todos     []item `json:"todos"`
+	Todos     []Item `json:"todos"`
 }
 
 // readDetails reports false for those of a call that changed nothing because it failed.
-func readDetails(raw jsonx.Value) (items []item, ok bool) {
+func readDetails(raw jsonx.Value) (items []Item, ok bool) {
 	var stored struct {
 		Todos jsonx.Value `json:"todos"`
 		Error string      `json:"error"`
@@ -62,7 +62,7 @@ func (l *list) tool() tool.Tool {
 			return tool.Result{}, err
 		}
 		result := tool.Text(report(items, args.Operation == "read" || args.Action != ""))
-		result.Details = jsonx.MustMarshal(details{args.Operation, items})
+		result.Details = jsonx.MustMarshal(Details{args.Operation, items})
 		return result, nil
 	})
 }
@@ -96,7 +96,7 @@ func normalize(raw jsonx.Value) (jsonx.Value, error) {
 }
 
 // apply returns the list after the call. It leaves the old one as it is.
-func (a arguments) apply(old []item) (items []item, err error) {
+func (a arguments) apply(old []Item) (items []Item, err error) {
 	switch items = slices.Clone(old); cmp.Or(a.Action, a.Operation) {
 	case "write":
 		if items = a.TodoList; items == nil {
@@ -123,14 +123,14 @@ func (a arguments) apply(old []item) (items []item, err error) {
 	if len(items) > maxItems {
 		return nil, fmt.Errorf("a list holds at most %d todos, not %d: group them", maxItems, len(items))
 	}
-	if at := slices.IndexFunc(items, func(it item) bool { return it.Content == "" }); at >= 0 {
+	if at := slices.IndexFunc(items, func(it Item) bool { return it.Content == "" }); at >= 0 {
 		return nil, fmt.Errorf("todo %d has no content", at+1)
 	}
 	return items, nil
 }
 
 // report repeats the list only to a model that has not just written it.
-func report(items []item, whole bool) string {
+func report(items []Item, whole bool) string {
 	if len(items) == 0 {
 		return "The list is empty."
 	}

@@ -19,27 +19,27 @@ const (
 )
 
 func view(terminal plugin.Terminal) {
-	var shown state
+	var shown State
 	var screen term.Screen
 	redraw := func() { terminal.SetWidget(protocol.AboveEditor, shown.lines(screen)) }
 	terminal.OnScreen(func(s term.Screen) { screen = s; redraw() })
-	plugin.OnState(terminal, id, func(s state) { shown = s; redraw() })
+	plugin.OnState(terminal, id, func(s State) { shown = s; redraw() })
 	for _, name := range []string{toolName, studioName} {
 		terminal.SetToolTitle(name, "todo")
 		terminal.RenderTool(name, drawCall)
 	}
 }
 
-func (s status) sign() string {
-	return map[status]string{pending: "○", inProgress: "◉", completed: "✓"}[s]
+func (s Status) sign() string {
+	return map[Status]string{pending: "○", inProgress: "◉", completed: "✓"}[s]
 }
 
-func (c column) title() string { return cmp.Or(term.OneLine(c.Agent), "Todos") }
+func (c Column) title() string { return cmp.Or(term.OneLine(c.Agent), "Todos") }
 
-func (c column) progress() string { return fmt.Sprintf("%d/%d", done(c.Todos), len(c.Todos)) }
+func (c Column) progress() string { return fmt.Sprintf("%d/%d", done(c.Todos), len(c.Todos)) }
 
 // lines sets the columns side by side, as many as fit, in a third of the screen at most.
-func (s state) lines(screen term.Screen) (lines []string) {
+func (s State) lines(screen term.Screen) (lines []string) {
 	if s.Hidden || len(s.Columns) == 0 {
 		return nil
 	}
@@ -74,13 +74,13 @@ func (s state) lines(screen term.Screen) (lines []string) {
 }
 
 // lines shows a long list from the step before the first that is open.
-func (c column) lines(t *theme.Theme, rows int) []string {
+func (c Column) lines(t *theme.Theme, rows int) []string {
 	role := theme.Accent
 	if allDone(c.Todos) {
 		role = theme.Success
 	}
 	head := theme.Bold(t.Fg(role, c.title())) + " " + t.Fg(theme.Muted, c.progress())
-	open := slices.IndexFunc(c.Todos, func(it item) bool { return it.Status != completed })
+	open := slices.IndexFunc(c.Todos, func(it Item) bool { return it.Status != completed })
 	first := max(min(open-1, len(c.Todos)-rows), 0)
 	window := c.Todos[first:min(first+rows, len(c.Todos))]
 	if len(window) < len(c.Todos) {
@@ -93,7 +93,7 @@ func (c column) lines(t *theme.Theme, rows int) []string {
 	return lines
 }
 
-func (it item) line(t *theme.Theme) string {
+func (it Item) line(t *theme.Theme) string {
 	sign, text := it.Status.sign()+" ", term.OneLine(it.Content)
 	switch it.Status {
 	case completed:
@@ -113,7 +113,7 @@ func drawCall(call plugin.ToolView, screen term.Screen) (lines []string) {
 	}
 	if !call.Expanded {
 		summary := fmt.Sprintf("%d of %d done", done(items), len(items))
-		if at := slices.IndexFunc(items, func(it item) bool { return it.Status == inProgress }); at >= 0 {
+		if at := slices.IndexFunc(items, func(it Item) bool { return it.Status == inProgress }); at >= 0 {
 			summary += " · " + term.OneLine(items[at].Content)
 		}
 		return []string{screen.Theme.Fg(theme.ToolOutput, term.Truncate(summary, screen.Width))}

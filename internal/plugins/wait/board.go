@@ -12,24 +12,25 @@ import (
 	"archimedes/internal/protocol"
 )
 
-type kind string
+// Kind tells a wait from a job.
+type Kind string
 
 const (
-	kindWait kind = "wait"
-	kindJob  kind = "job"
+	kindWait Kind = "wait"
+	kindJob  Kind = "job"
 
 	description = "List the waits and background jobs, and end one"
 	nothing     = "Nothing is waiting, and no job is running."
 )
 
-// state is what the root agent publishes.
-type state struct {
-	Entries []entry `json:"entries"`
+// State is what the root agent publishes.
+type State struct {
+	Entries []Entry `json:"entries"`
 }
 
-// entry is a live wait or a running job. Times are in Unix milliseconds.
-type entry struct {
-	Kind kind `json:"kind"`
+// Entry is a live wait or a running job. Times are in Unix milliseconds.
+type Entry struct {
+	Kind Kind `json:"kind"`
 	ID   int  `json:"id"`
 	// Agent is "" for the root.
 	Agent string `json:"agent,omitzero"`
@@ -40,25 +41,25 @@ type entry struct {
 	end func()
 }
 
-func (e entry) is(other entry) bool { return e.Kind == other.Kind && e.ID == other.ID }
+func (e Entry) is(other Entry) bool { return e.Kind == other.Kind && e.ID == other.ID }
 
 // board lists the waits and jobs of a tree of agents for the person.
 type board struct {
 	mu      sync.Mutex
 	root    plugin.Host
-	entries []entry
-	last    map[kind]int
+	entries []Entry
+	last    map[Kind]int
 }
 
 func (b *board) serve(root plugin.Host) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.root = root; b.last == nil {
-		b.last = map[kind]int{}
+		b.last = map[Kind]int{}
 	}
 	root.AddCommand(plugin.Command{Name: "waits", Description: description, Run: func(ctx context.Context, _ string) error { return b.choose(ctx, root) }})
 	root.AddAction("end", func(_ context.Context, data jsonx.Value) (any, error) {
-		var wanted entry
+		var wanted Entry
 		if err := jsonx.Unmarshal(data, &wanted); err != nil {
 			return nil, err
 		}
@@ -66,7 +67,7 @@ func (b *board) serve(root plugin.Host) {
 	})
 }
 
-func (b *board) next(k kind) int {
+func (b *board) next(k Kind) int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.last[k]++
@@ -74,7 +75,7 @@ func (b *board) next(k kind) int {
 }
 
 // add lists an entry, which the person ends with end, until remove is called.
-func (b *board) add(e entry, end func()) (remove func()) {
+func (b *board) add(e Entry, end func()) (remove func()) {
 	e.end = end
 	b.change(func() { b.entries = append(b.entries, e) })
 	return func() { b.change(func() { b.entries = slices.DeleteFunc(b.entries, e.is) }) }
@@ -85,13 +86,13 @@ func (b *board) change(edit func()) {
 	defer b.mu.Unlock()
 	before := b.status()
 	edit()
-	if b.root.Publish(jsonx.MustMarshal(state{b.entries})); b.status() != before {
+	if b.root.Publish(jsonx.MustMarshal(State{b.entries})); b.status() != before {
 		b.root.SetStatus(b.status())
 	}
 }
 
 func (b *board) status() string {
-	switch jobs := len(slices.DeleteFunc(slices.Clone(b.entries), func(e entry) bool { return e.Kind != kindJob })); jobs {
+	switch jobs := len(slices.DeleteFunc(slices.Clone(b.entries), func(e Entry) bool { return e.Kind != kindJob })); jobs {
 	case 0:
 		return ""
 	case 1:
@@ -101,13 +102,13 @@ func (b *board) status() string {
 	}
 }
 
-func (b *board) listed() []entry {
+func (b *board) listed() []Entry {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.Clone(b.entries)
 }
 
-func (b *board) end(wanted entry) error {
+func (b *board) end(wanted Entry) error {
 	entries := b.listed()
 	at := slices.IndexFunc(entries, wanted.is)
 	if at < 0 {

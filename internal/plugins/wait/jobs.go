@@ -68,7 +68,7 @@ func (a *agent) start(args bashArguments) (*job, error) {
 	command.Timeout, command.OnOutput = time.Duration(args.Timeout*float64(time.Second)), j.write
 	a.host.Go(func(session context.Context) {
 		defer context.AfterFunc(session, func() { stop(errByModel) })()
-		remove := a.board.add(entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: time.Now().UnixMilli()}, func() { stop(errByPerson) })
+		remove := a.board.add(Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: time.Now().UnixMilli()}, func() { stop(errByPerson) })
 		ran, err := shell.Run(ctx, command)
 		remove()
 		a.ended(j, ending(ctx, ran, err), !errors.Is(context.Cause(ctx), errByModel))

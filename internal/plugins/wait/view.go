@@ -17,7 +17,7 @@ import (
 type panel struct {
 	terminal plugin.Terminal
 	screen   term.Screen
-	list     list.List[entry]
+	list     list.List[Entry]
 	// overlay is nil while the panel is closed.
 	overlay plugin.Overlay
 	untick  func()
@@ -27,7 +27,7 @@ func view(terminal plugin.Terminal) {
 	p := &panel{terminal: terminal, untick: func() {}}
 	p.list.Describe, p.list.Empty = describe, nothing
 	terminal.OnScreen(func(screen term.Screen) { p.screen = screen; p.draw() })
-	plugin.OnState(terminal, id, func(s state) {
+	plugin.OnState(terminal, id, func(s State) {
 		selected, _ := p.list.Selected()
 		p.list.SetItems(s.Entries)
 		p.list.Select(selected.is)
@@ -37,7 +37,7 @@ func view(terminal plugin.Terminal) {
 	terminal.AddShortcut(keys.Binding{Action: "archimedes.wait.list", Keys: []string{"ctrl+alt+w"}, Help: description}, p.open)
 }
 
-func describe(e entry, t *theme.Theme) list.Row {
+func describe(e Entry, t *theme.Theme) list.Row {
 	row := list.Row{Lead: t.Fg(theme.Accent, "wait   "), Label: e.Text, Note: e.Agent}
 	row.Tail = t.Fg(theme.Dim, max(time.Until(time.UnixMilli(e.Until)), 0).Round(time.Second).String()+" left")
 	if e.Kind == kindJob {
@@ -49,7 +49,7 @@ func describe(e entry, t *theme.Theme) list.Row {
 
 func (p *panel) open() {
 	p.overlay = p.terminal.OpenOverlay(p.key)
-	p.list.Select(func(e entry) bool { return e.Kind == kindWait })
+	p.list.Select(func(e Entry) bool { return e.Kind == kindWait })
 	p.draw()
 }
 
@@ -66,7 +66,7 @@ func (p *panel) draw() {
 	hints := []string{"esc", "close"}
 	if selected, ok := p.list.Selected(); ok {
 		p.untick = p.terminal.After(time.Second, p.draw)
-		hints = slices.Concat(map[kind][]string{kindWait: {"enter", "interrupt"}, kindJob: {"x", "stop"}}[selected.Kind], hints)
+		hints = slices.Concat(map[Kind][]string{kindWait: {"enter", "interrupt"}, kindJob: {"x", "stop"}}[selected.Kind], hints)
 	}
 	t, inner := p.screen.Theme, p.screen.Narrower(term.BoxMargin)
 	inner.Height = max(inner.Height/2-2, 1)
@@ -83,7 +83,7 @@ func (p *panel) key(key keys.Key) {
 		return
 	}
 	selected, _ := p.list.Selected()
-	end := func() { p.terminal.Act("end", jsonx.MustMarshal(entry{Kind: selected.Kind, ID: selected.ID})) }
+	end := func() { p.terminal.Act("end", jsonx.MustMarshal(Entry{Kind: selected.Kind, ID: selected.ID})) }
 	switch name := key.Name; {
 	case name == "escape" || name == "q" || name == "ctrl+c":
 		p.close()

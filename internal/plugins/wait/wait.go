@@ -107,7 +107,7 @@ func (a *agent) wait(ctx context.Context, call tool.Call, args waitArguments) (t
 	} else if subject == "" {
 		subject = span.String()
 	}
-	shown := entry{Kind: kindWait, ID: a.board.next(kindWait), Agent: a.name, Text: subject, Until: time.Now().Add(span).UnixMilli()}
+	shown := Entry{Kind: kindWait, ID: a.board.next(kindWait), Agent: a.name, Text: subject, Until: time.Now().Add(span).UnixMilli()}
 	defer a.board.add(shown, func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()

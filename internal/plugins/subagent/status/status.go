@@ -32,6 +32,8 @@ func (p Phase) Live() bool { return p == Queued || p == Running }
 type Fleet struct {
 	// Runs has each run after its parent, and its texts cut short.
 	Runs []Run `json:"runs"`
+	// WidgetRows is how many live runs a widget may show. It is 0 if the settings want none.
+	WidgetRows int `json:"widgetRows,omitzero"`
 }
 
 // Run is one subagent. Its members' names are those that sessions of the suite have always had.
