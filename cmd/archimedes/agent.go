@@ -81,14 +81,18 @@ func (p *process) startAgent(ctx context.Context, f *flags, plugins plugin.Manif
 		_ = s.Append(entry) // the engine saves it with its next entry, or says why not
 	}
 
-	registry := p.openModels()
-	e := engine.New(engine.Services{
-		Env: p.env, AgentDir: p.agentDir(), Models: registry, Files: tools.NewFiles(),
-		Client: apis.New(p.http, "archimedes/"+version), Plugins: plugins,
-	}, opts, s)
+	e := engine.New(p.services(plugins), opts, s)
 	conn := e.Connect(f.mode == "rpc" || p.interactive(f))
 	e.Start()
 	return &agent{conn: conn, header: s.Header(), store: store, close: sync.OnceValue(e.Close)}, nil
+}
+
+func (p *process) services(plugins plugin.Manifest) engine.Services {
+	registry := p.openModels()
+	return engine.Services{
+		Env: p.env, AgentDir: p.agentDir(), Models: registry, Files: tools.NewFiles(),
+		Client: apis.New(p.http, "archimedes/"+version), Plugins: plugins,
+	}
 }
 
 func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {

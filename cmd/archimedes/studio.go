@@ -7,12 +7,17 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"time"
 
+	"github.com/cli/browser"
 	"github.com/spf13/cobra"
 
+	"archimedes/internal/engine"
 	"archimedes/internal/front/studio"
 	"archimedes/internal/front/studio/home"
+	"archimedes/internal/session"
 	"archimedes/web"
 )
 
@@ -30,7 +35,7 @@ func newStudioCommand(p *process) *cobra.Command {
 	return cmd
 }
 
-func (p *process) runStudio(ctx context.Context, port uint16, _ bool) error {
+func (p *process) runStudio(ctx context.Context, port uint16, open bool) (err error) {
 	pages, err := web.Pages()
 	if err != nil {
 		return err
@@ -39,17 +44,43 @@ func (p *process) runStudio(ctx context.Context, port uint16, _ bool) error {
 	if err != nil {
 		return err
 	}
-	registry := p.openModels()
-	s := studio.New(home.Home{
-		Version: version, Env: p.env, AgentDir: p.agentDir(), WorkDir: p.workDir, Models: registry, HTTP: p.http,
-		Plugins: p.manifest(new(flags)),
-	})
-	token := rand.Text()
+	s, token := studio.New(p.studioHome(new(flags))), rand.Text()
+	defer func() {
+		if err := s.Close(); err != nil {
+			p.warn(err.Error()) // a signal ends Studio, and its status hides any other error
+		}
+	}()
 	server := &http.Server{Handler: s.Handler(pages, token), ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	fmt.Fprintf(p.stdout, "http://%s/#token=%s\n", listener.Addr(), token)
+
+	link := fmt.Sprintf("http://%s/#token=%s", listener.Addr(), token)
+	fmt.Fprintf(p.stdout, "Studio is at %s\nWhoever has this link can run commands as you. Ctrl+C stops all its sessions.\n", link)
+	if open {
+		launcher, err := studio.Launcher(link)
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(filepath.Dir(launcher))
+		go func() { _ = browser.OpenFile(launcher) }() // without a browser, there is the link
+	}
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil
+}
+
+func (p *process) studioHome(f *flags) home.Home {
+	services, store := p.services(nil), p.store(f)
+	return home.Home{
+		Version: version, Env: p.env, AgentDir: p.agentDir(), WorkDir: p.workDir, Models: p.models, HTTP: p.http,
+		Plugins: p.manifest(f), Sessions: store,
+		Start: func(s *session.Session) home.Engine {
+			services := services
+			services.Plugins = p.manifest(f) // a plugin may keep state for its tree of agents
+			e := engine.New(services, engine.Options{Store: &store, AsksTrust: true}, s)
+			conn := e.Connect(true)
+			e.Start()
+			return home.Engine{Conn: conn, Close: e.Close}
+		},
+	}
 }

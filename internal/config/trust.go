@@ -1,6 +1,7 @@
 package config
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -47,6 +48,16 @@ func ProjectTrust(agentDir, workDir string, fallback TrustDefault) (Trust, error
 		return Distrusted, nil
 	}
 	return Undecided, nil
+}
+
+// SaveTrust saves a decision about a project for scope, which is its directory or one above it.
+func SaveTrust(ctx context.Context, agentDir, workDir, scope string, trusted bool) error {
+	return EditJSON(ctx, filepath.Join(agentDir, "trust.json"), 0o666, func(doc *Document) error {
+		if scope != workDir {
+			doc.Delete(safefile.RealPath(workDir)) // it would outrank its parent
+		}
+		return doc.Set(trusted, safefile.RealPath(scope))
+	})
 }
 
 // Ancestors returns a directory and its parents, nearest first.

@@ -42,6 +42,10 @@ func (e *Engine) control(command protocol.Record) (data any, err error) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		return e.clearQueues(), nil
+	case *protocol.Unqueue:
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		return e.unqueue(c.Message, c.Queue)
 	case *protocol.Abort:
 		e.abort()
 	case *protocol.AbortRetry:

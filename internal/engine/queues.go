@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 
 	"archimedes/internal/config"
@@ -29,13 +30,29 @@ func (q queues) texts() protocol.Queues {
 
 func fromUser(message *llm.Message) bool { return message.Role == llm.RoleUser }
 
-func (e *Engine) enqueue(message *llm.Message, delivery protocol.Delivery) {
-	queue := &e.queues.followUp
+func (q *queues) of(delivery protocol.Delivery) *[]*llm.Message {
 	if delivery == protocol.AsSteer {
-		queue = &e.queues.steering
+		return &q.steering
 	}
+	return &q.followUp
+}
+
+func (e *Engine) enqueue(message *llm.Message, delivery protocol.Delivery) {
+	queue := e.queues.of(delivery)
 	*queue = append(*queue, message)
 	e.queuesChanged()
+}
+
+func (e *Engine) unqueue(text string, delivery protocol.Delivery) (taken protocol.Unqueued, err error) {
+	queue := e.queues.of(delivery)
+	at := slices.IndexFunc(*queue, func(message *llm.Message) bool { return fromUser(message) && message.Content.Text() == text })
+	if at < 0 {
+		return taken, errors.New("the message is no longer queued")
+	}
+	taken.Content = (*queue)[at].Content
+	*queue = slices.Delete(*queue, at, at+1)
+	e.queuesChanged()
+	return taken, nil
 }
 
 func (e *Engine) take(queue *[]*llm.Message, mode config.QueueMode) []*llm.Message {

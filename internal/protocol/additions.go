@@ -27,6 +27,17 @@ type SetLabel struct {
 	Label   string `json:"label"`
 }
 
+// Unqueue takes back the first queued message with that text. It yields Unqueued.
+type Unqueue struct {
+	Queue   Delivery `json:"queue"`
+	Message string   `json:"message"`
+}
+
+// Unqueued is the whole of the message.
+type Unqueued struct {
+	Content llm.Content `json:"content"`
+}
+
 // Reload reads settings, models and resources again, and restarts the plugins.
 type Reload struct{}
 
@@ -116,6 +127,7 @@ type Welcome struct {
 func (*Hello) Type() string           { return "hello" }
 func (*NavigateTree) Type() string    { return "navigate_tree" }
 func (*SetLabel) Type() string        { return "set_label" }
+func (*Unqueue) Type() string         { return "unqueue" }
 func (*Reload) Type() string          { return "reload" }
 func (*PluginAction) Type() string    { return "plugin_action" }
 func (*FormResponse) Type() string    { return "form_response" }

@@ -60,3 +60,13 @@ func commandName(name string) string {
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+// AsTyped turns a skill's expansion back into its command.
+func AsTyped(text string) string {
+	rest, isSkill := strings.CutPrefix(text, `<skill name="`)
+	name, _, _ := strings.Cut(rest, `"`)
+	if _, request, closed := strings.Cut(rest, "\n</skill>"); isSkill && closed {
+		return strings.TrimSpace("/skill:" + name + " " + strings.TrimSpace(request))
+	}
+	return text
+}

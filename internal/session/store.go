@@ -39,6 +39,35 @@ type File struct {
 	Path     string
 	Header   Header
 	Modified time.Time
+	Size     int64
+}
+
+// Append keeps the file's time, so that a new name does not make an old session the one that --continue takes.
+func (f File) Append(entry *Entry) error {
+	before, err := os.Stat(f.Path)
+	if err != nil {
+		return err
+	}
+	opened, err := Open(f.Path, f.Header.WorkDir)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(opened.Append(entry), opened.Close()); err != nil {
+		return err
+	}
+	return os.Chtimes(f.Path, time.Time{}, before.ModTime())
+}
+
+// Remove spares a session that is open.
+func (f File) Remove() error {
+	opened, err := Open(f.Path, f.Header.WorkDir)
+	if errors.Is(err, ErrInUse) {
+		return ErrInUse
+	}
+	if err == nil {
+		_ = opened.Close() // Windows removes no open file
+	}
+	return os.Remove(f.Path)
 }
 
 // Recent yields the sessions of a project, or of all projects if workDir is "", the last written first.
@@ -82,7 +111,7 @@ func (st Store) list(workDir string) []File {
 		for _, child := range children {
 			path := filepath.Join(dir, child.Name())
 			if info, err := os.Stat(path); err == nil && filepath.Ext(path) == ".jsonl" {
-				files = append(files, File{Path: path, Modified: info.ModTime()})
+				files = append(files, File{Path: path, Modified: info.ModTime(), Size: info.Size()})
 			}
 		}
 	}

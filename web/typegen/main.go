@@ -47,7 +47,7 @@ func (g *generator) commands() string {
 	results := map[string]any{
 		"prompt": protocol.Accepted{}, "set_model": llm.Model{}, "get_available_models": protocol.Models{},
 		"get_session_stats": protocol.Stats{}, "get_context": protocol.ContextParts{}, "export_html": protocol.Exported{},
-		"get_last_assistant_text": protocol.LastText{},
+		"get_last_assistant_text": protocol.LastText{}, "unqueue": protocol.Unqueued{},
 	}
 	commands := map[string]string{}
 	for _, command := range protocol.Commands() {

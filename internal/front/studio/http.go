@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -19,6 +20,9 @@ import (
 // A page offers two subprotocols, this and its token, since a browser sets no other header on a WebSocket.
 // A cookie would also go to every other port of the machine.
 const subprotocol = "archimedes"
+
+// writePatience is how long a page may take nothing. It is then cut off, and starts over when it wakes.
+const writePatience = time.Minute
 
 // Diagrams and formulas are laid out with inline styles. Those can fetch nothing.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self'; " +
@@ -87,5 +91,7 @@ func (s socket) Read(ctx context.Context) ([]byte, error) {
 }
 
 func (s socket) Write(ctx context.Context, message []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, writePatience)
+	defer cancel()
 	return s.conn.Write(ctx, websocket.MessageText, message)
 }

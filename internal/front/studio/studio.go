@@ -3,6 +3,7 @@ package studio
 
 import (
 	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/front/studio/chats"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/preferences"
 	"archimedes/internal/front/studio/settings"
@@ -12,12 +13,17 @@ import (
 type Studio struct {
 	// Methods are what pages may call.
 	Methods calls.Table
+	chats   *chats.Chats
 }
 
 // New touches no file and starts nothing.
 func New(h home.Home) *Studio {
-	s := &Studio{Methods: calls.Table{}}
+	s := &Studio{Methods: calls.Table{}, chats: chats.New(h)}
+	s.chats.Register(s.Methods)
 	preferences.New(h).Register(s.Methods)
-	settings.Register(s.Methods, h, func() {})
+	settings.Register(s.Methods, h, s.chats.Reload)
 	return s
 }
+
+// Close stops all runs, and saves what is unsaved.
+func (s *Studio) Close() error { return s.chats.Close() }

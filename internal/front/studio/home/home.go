@@ -7,6 +7,8 @@ import (
 	"archimedes/internal/environ"
 	"archimedes/internal/models"
 	"archimedes/internal/plugin"
+	"archimedes/internal/protocol"
+	"archimedes/internal/session"
 )
 
 // Home is the user's files and the services of the process.
@@ -19,4 +21,14 @@ type Home struct {
 	Models  *models.Registry
 	HTTP    *http.Client
 	Plugins plugin.Manifest
+
+	Sessions session.Store
+	// Start hands a session to a new engine.
+	Start func(*session.Session) Engine
+}
+
+// Engine is a started engine, and an attended line to it that has missed nothing.
+type Engine struct {
+	Conn  protocol.Conn
+	Close func() error
 }

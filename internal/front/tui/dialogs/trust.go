@@ -9,7 +9,6 @@ import (
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/protocol"
-	"archimedes/internal/safefile"
 )
 
 // AskTrust asks about a project that has resources of its own. Until it is answered they are not loaded.
@@ -49,19 +48,14 @@ func trustMenu(app ui.App) *panel.Picker[panel.Option] {
 // decideTrust also saves the decision for a directory, unless that is "".
 func decideTrust(app ui.App, trusted bool, scope string) {
 	message := map[bool]string{true: "This project is trusted", false: "This project is not trusted"}[trusted]
-	workDir, path := app.Workspace().WorkDir, filepath.Join(app.Home().AgentDir, "trust.json")
+	workDir, agentDir := app.Workspace().WorkDir, app.Home().AgentDir
 	app.Call(&protocol.SetTrust{Trusted: trusted}, func(any) {
 		if scope == "" {
 			app.Tell(message + " until you quit.")
 			return
 		}
 		app.Go(func(ctx context.Context) func() {
-			err := config.EditJSON(ctx, path, 0o666, func(doc *config.Document) error {
-				if scope != workDir {
-					doc.Delete(safefile.RealPath(workDir)) // it would outrank its parent
-				}
-				return doc.Set(trusted, safefile.RealPath(scope))
-			})
+			err := config.SaveTrust(ctx, agentDir, workDir, scope, trusted)
 			if err != nil {
 				return func() { app.Fail(fmt.Errorf("the decision holds only until you quit: %w", err)) }
 			}

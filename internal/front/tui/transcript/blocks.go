@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"fmt"
-	"strings"
 
 	"archimedes/internal/llm"
 	"archimedes/internal/term"
@@ -55,16 +54,6 @@ func (p prompt) draw(it *item, look Look) []string {
 		lines[i] = t.Bg(panel, t.Fg(bar, "▎")+" "+term.Fit(line, inner.Width)+" ")
 	}
 	return lines
-}
-
-// asTyped turns a skill's expansion back into its command.
-func asTyped(text string) string {
-	rest, isSkill := strings.CutPrefix(text, `<skill name="`)
-	name, _, _ := strings.Cut(rest, `"`)
-	if _, request, closed := strings.Cut(rest, "\n</skill>"); isSkill && closed {
-		return strings.TrimSpace("/skill:" + name + " " + strings.TrimSpace(request))
-	}
-	return text
 }
 
 // prose is a reply's text or thinking. One that was streamed keeps its stream, and with it its rendered lines.

@@ -9,6 +9,7 @@ import (
 
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
+	"archimedes/internal/resources"
 	"archimedes/internal/session"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
@@ -122,7 +123,7 @@ func (t *Transcript) failure(reply *llm.Message) {
 func (t *Transcript) message(m *llm.Message) {
 	switch m.Role {
 	case llm.RoleUser:
-		t.add(prompt{text: asTyped(m.Content.Text())})
+		t.add(prompt{text: resources.AsTyped(m.Content.Text())})
 		t.images(m.Content)
 	case llm.RoleCustom:
 		if m.Display {

@@ -181,8 +181,3 @@ func TestACallThatNeverGotItsResultShowsAsInterrupted(t *testing.T) {
 	}})}, 0)
 	assert.Equal(t, "\n ✗ bash make  timeout: 60\n   Interrupted", term.Unstyled(strings.Join(transcript.all(), "\n")))
 }
-
-func TestASkillShowsAsItWasTyped(t *testing.T) {
-	assert.Equal(t, "/skill:pdf read a.pdf", asTyped("<skill name=\"pdf\" location=\"/x\">\nLong text\n</skill>\n\nread a.pdf"))
-	assert.Equal(t, `<skill name="pdf"> is a tag`, asTyped(`<skill name="pdf"> is a tag`))
-}

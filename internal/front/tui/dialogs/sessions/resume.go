@@ -163,7 +163,7 @@ func (p *resumePicker) rename(s *stored) {
 		if p.isOpen(s) {
 			p.App.Call(&protocol.SetSessionName{Name: name}, func(any) { renamed() })
 		} else {
-			p.change(func() error { return s.append(entry) }, renamed)
+			p.change(func() error { return s.Append(entry) }, renamed)
 		}
 		return nil
 	})
@@ -175,7 +175,7 @@ func (p *resumePicker) confirmDelete(s *stored) {
 		return
 	}
 	remove := func() {
-		p.change(s.remove, func() {
+		p.change(s.Remove, func() {
 			p.found = slices.DeleteFunc(p.found, func(other *stored) bool { return other == s })
 			p.arrange()
 			p.Tell("Deleted.")

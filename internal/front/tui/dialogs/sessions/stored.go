@@ -2,9 +2,7 @@ package sessions
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,34 +30,6 @@ func (s *stored) project() string { return filepath.Base(s.Header.WorkDir) }
 
 func (s *stored) searchText() string {
 	return strings.Join(append([]string{s.Name, s.project(), s.Header.ID}, s.Prompts...), "\n")
-}
-
-// append keeps the file's time, so that a new name does not make an old session the one that --continue takes.
-func (s *stored) append(entry *session.Entry) error {
-	before, err := os.Stat(s.Path)
-	if err != nil {
-		return err
-	}
-	opened, err := session.Open(s.Path, s.Header.WorkDir)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(opened.Append(entry), opened.Close()); err != nil {
-		return err
-	}
-	return os.Chtimes(s.Path, time.Time{}, before.ModTime())
-}
-
-// remove spares a session that another process has open.
-func (s *stored) remove() error {
-	opened, err := session.Open(s.Path, s.Header.WorkDir)
-	if errors.Is(err, session.ErrInUse) {
-		return session.ErrInUse
-	}
-	if err == nil {
-		_ = opened.Close() // Windows removes no open file
-	}
-	return os.Remove(s.Path)
 }
 
 // order is how sessions are sorted.

@@ -1,0 +1,162 @@
+package chats
+
+import (
+	"context"
+	"errors"
+
+	"archimedes/internal/front/studio/drafts"
+	"archimedes/internal/front/studio/transcript"
+	"archimedes/internal/llm"
+	"archimedes/internal/protocol"
+	"archimedes/internal/resources"
+	"archimedes/internal/session"
+)
+
+var errMoved = errors.New("the conversation has changed meanwhile")
+
+// RowRef names a row of a chat.
+type RowRef struct {
+	Ref
+	Epoch int `json:"epoch"`
+	Index int `json:"index"`
+}
+
+// EntryRef names an entry of a chat's session.
+type EntryRef struct {
+	Ref
+	EntryID string `json:"entryId"`
+}
+
+// Moved is the outcome of a move in the tree. Draft is the prompt that it took back, if any.
+type Moved struct {
+	Cancelled bool         `json:"cancelled"`
+	Draft     drafts.Draft `json:"draft"`
+}
+
+// load takes the response to GetBranch. It needs mu.
+func (c *chat) load(response *protocol.Response) {
+	if branch, ok := response.Data.(protocol.Entries); ok {
+		if c.transcript.Load(branch.Entries); !c.status.Running {
+			c.transcript.Settle()
+		}
+	}
+}
+
+// promptAt returns the user's message that a row shows or answers, and the leaf.
+func (c *chat) promptAt(ctx context.Context, ref RowRef) (prompt, leaf *session.Entry, err error) {
+	branch, err := fetch[protocol.Entries](ctx, c, &protocol.GetBranch{})
+	if err != nil {
+		return nil, nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if prompt = c.transcript.PromptAt(ref.Index, branch.Entries); prompt == nil || ref.Epoch != c.transcript.Epoch() {
+		return nil, nil, errMoved
+	}
+	return prompt, branch.Entries[len(branch.Entries)-1], nil
+}
+
+// navigate may wait for the person, whom a plugin asks about files. It then shows the new branch, and the notes.
+// It goes on without the page, so that the rows never show a branch that was left.
+func (c *chat) navigate(entryID string, notes ...transcript.Row) (cancelled bool, err error) {
+	c.used.Store(true)
+	switched, err := fetch[protocol.Switched](c.life, c, &protocol.NavigateTree{EntryID: entryID})
+	if err != nil || switched.Cancelled {
+		return true, err
+	}
+	c.send(&protocol.GetBranch{}, func(response *protocol.Response) {
+		c.load(response)
+		for _, note := range notes {
+			c.transcript.Add(note)
+		}
+	})
+	c.refresh(false)
+	return false, nil
+}
+
+// revert goes back to just before a prompt.
+func (c *chat) revert(ctx context.Context, ref RowRef) (Moved, error) {
+	prompt, leaf, err := c.promptAt(ctx, ref)
+	if err != nil {
+		return Moved{}, err
+	}
+	cancelled, err := c.navigate(prompt.ID, transcript.Row{Kind: transcript.Reverted, ID: leaf.ID})
+	return Moved{Cancelled: cancelled, Draft: draftOf(prompt.Message.Content)}, err
+}
+
+// retry sends a prompt again, on a new branch.
+func (c *chat) retry(ctx context.Context, ref RowRef) error {
+	prompt, leaf, err := c.promptAt(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if cancelled, err := c.navigate(prompt.ID); cancelled {
+		return err
+	}
+	again := draftOf(prompt.Message.Content)
+	if _, err = c.do(c.life, &protocol.Prompt{Message: again.Text, Images: again.Images}); err != nil {
+		_, _ = c.navigate(leaf.ID) // or the prompt would be out of sight
+	}
+	return err
+}
+
+func draftOf(content llm.Content) drafts.Draft {
+	return drafts.Draft{Text: resources.AsTyped(content.Text()), Images: content.Of(llm.BlockImage)}
+}
+
+// fork copies a session up to just before a prompt, which becomes the copy's draft. The original goes on running.
+func (cs *Chats) fork(ctx context.Context, c *chat, ref RowRef) (id string, err error) {
+	prompt, _, err := c.promptAt(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	id, err = cs.copy(c.id, func(source *session.Session) (*session.Entry, error) {
+		stored, err := source.Entry(prompt.ID)
+		if err != nil {
+			return nil, err
+		}
+		return stored.Parent(), nil
+	})
+	if err != nil {
+		return "", err
+	}
+	draft := draftOf(prompt.Message.Content)
+	_ = cs.drafts.Apply(id, drafts.Edit{Text: &draft.Text, Images: &draft.Images}) // the page hears of that when it edits
+	return id, nil
+}
+
+// clone copies a session's branch, also if another process has it open.
+func (cs *Chats) clone(ctx context.Context, id string) (string, error) {
+	return cs.copy(id, func(source *session.Session) (*session.Entry, error) {
+		c := cs.running(id)
+		if c == nil {
+			return source.Leaf(), nil
+		}
+		branch, err := fetch[protocol.Entries](ctx, c, &protocol.GetBranch{})
+		if err != nil || branch.LeafID == nil {
+			return nil, err
+		}
+		return source.Entry(*branch.LeafID)
+	})
+}
+
+func (cs *Chats) copy(id string, leafOf func(*session.Session) (*session.Entry, error)) (string, error) {
+	file, stored := cs.stored(id)
+	if !stored {
+		return "", errors.New("there is nothing to copy: the session has no message yet")
+	}
+	source, err := session.Read(file.Path)
+	if err != nil {
+		return "", err
+	}
+	leaf, err := leafOf(source)
+	if err != nil {
+		return "", err
+	}
+	copied, err := source.Fork(cs.spec(file.Path), leaf)
+	if err != nil {
+		return "", err
+	}
+	defer cs.listed.Announce()
+	return copied.Header().ID, copied.Close()
+}

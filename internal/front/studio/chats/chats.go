@@ -1,0 +1,178 @@
+// Package chats runs the sessions of a workspace for Studio's pages. A chat is an engine with a client of ours that
+// keeps all that a page shows, so a run needs no page, and a page that comes later misses nothing.
+package chats
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/front/studio/drafts"
+	"archimedes/internal/front/studio/home"
+	"archimedes/internal/session"
+	"archimedes/internal/term/complete"
+)
+
+// grace is how long a chat that was only looked at stays open, so that a page's reload does not load it again.
+const grace = 10 * time.Second
+
+var errClosed = &calls.Error{Code: "closed", Message: "the session has been closed"}
+
+// Chats is safe for concurrent use.
+type Chats struct {
+	home   home.Home
+	drafts *drafts.Store
+	files  *complete.Files
+	// listed is told of each change that the list of sessions shows.
+	listed   calls.Changes
+	outlines outlines
+
+	// opening lets one session at a time be opened, closed, renamed on disk or removed. It is taken before mu.
+	opening sync.Mutex
+	ended   bool
+
+	mu   sync.Mutex
+	open map[string]*chat
+}
+
+// New starts nothing.
+func New(h home.Home) *Chats {
+	return &Chats{
+		home: h, drafts: drafts.New(h.AgentDir, h.WorkDir), files: complete.NewFiles(h.Env, h.WorkDir), open: map[string]*chat{},
+	}
+}
+
+// Reload has each chat read the user's files again, once that would interrupt nothing.
+func (cs *Chats) Reload() {
+	for _, c := range cs.all() {
+		c.outdate()
+	}
+}
+
+// Close stops all runs, and saves their sessions and the drafts.
+func (cs *Chats) Close() error {
+	cs.opening.Lock()
+	defer cs.opening.Unlock()
+	cs.ended = true
+	err := cs.drafts.Save()
+	for _, c := range cs.all() {
+		err = errors.Join(err, cs.end(c.id))
+	}
+	return err
+}
+
+func (cs *Chats) all() (all []*chat) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for _, c := range cs.open {
+		all = append(all, c)
+	}
+	return all
+}
+
+// running returns nil if the session is not open.
+func (cs *Chats) running(id string) *chat {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return cs.open[id]
+}
+
+// visit opens a session if need be, and keeps it open until leave is called. An id that is not stored begins a session.
+func (cs *Chats) visit(id string) (c *chat, leave func(), err error) {
+	if err := session.CheckID(id); err != nil {
+		return nil, nil, err
+	}
+	cs.opening.Lock()
+	defer cs.opening.Unlock()
+	if c = cs.running(id); c == nil {
+		s, err := cs.load(id)
+		if errors.Is(err, session.ErrInUse) {
+			return nil, nil, &calls.Error{Code: "inUse", Message: session.ErrInUse.Error()}
+		} else if err != nil {
+			return nil, nil, err
+		}
+		if c, err = cs.start(s); err != nil {
+			return nil, nil, err
+		}
+	}
+	c.visitors++
+	return c, func() { time.AfterFunc(grace, func() { cs.leave(c) }) }, nil
+}
+
+// leave closes a chat that nobody has used, which lets another process have its session.
+func (cs *Chats) leave(c *chat) {
+	cs.opening.Lock()
+	defer cs.opening.Unlock()
+	if c.visitors--; c.visitors == 0 && !c.used.Load() && cs.running(c.id) == c {
+		_ = cs.end(c.id) // it has nothing to save
+	}
+}
+
+func (cs *Chats) load(id string) (*session.Session, error) {
+	if file, stored := cs.stored(id); stored {
+		return session.Resume(file.Path, cs.home.WorkDir, true)
+	}
+	spec := cs.spec("")
+	spec.ID = id
+	return session.New(spec), nil
+}
+
+func (cs *Chats) spec(parent string) session.Spec {
+	return session.Spec{Dir: cs.home.Sessions.DirFor(cs.home.WorkDir), WorkDir: cs.home.WorkDir, Parent: parent}
+}
+
+func (cs *Chats) stored(id string) (session.File, bool) {
+	for file := range cs.home.Sessions.Recent(cs.home.WorkDir) {
+		if file.Header.ID == id {
+			return file, true
+		}
+	}
+	return session.File{}, false
+}
+
+// start needs the lock opening.
+func (cs *Chats) start(s *session.Session) (*chat, error) {
+	if cs.ended {
+		return nil, errors.Join(errClosed, s.Close())
+	}
+	c := newChat(s.Header().ID, cs.home.Start(s), &cs.listed)
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.open[c.id] = c
+	cs.listed.Announce()
+	return c, nil
+}
+
+// end needs the lock opening.
+func (cs *Chats) end(id string) error {
+	cs.mu.Lock()
+	c := cs.open[id]
+	delete(cs.open, id)
+	cs.mu.Unlock()
+	if c == nil {
+		return nil
+	}
+	defer cs.listed.Announce()
+	return c.close()
+}
+
+func (cs *Chats) close(id string) error {
+	cs.opening.Lock()
+	defer cs.opening.Unlock()
+	return cs.end(id)
+}
+
+func (cs *Chats) remove(id string) error {
+	cs.opening.Lock()
+	defer cs.opening.Unlock()
+	defer cs.listed.Announce()
+	_ = cs.end(id) // what it could not save is not wanted
+	if file, stored := cs.stored(id); stored {
+		if err := file.Remove(); err != nil {
+			return err
+		}
+	}
+	cs.drafts.Discard(id)
+	return nil
+}

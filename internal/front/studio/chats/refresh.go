@@ -1,0 +1,67 @@
+package chats
+
+import (
+	"time"
+
+	"archimedes/internal/protocol"
+)
+
+// refreshGap spaces out the readings of the totals, each of which goes through the whole session.
+const refreshGap = 100 * time.Millisecond
+
+// jobsPlugin has a status line for as long as a background job runs, which a reload would kill.
+const jobsPlugin = "wait"
+
+// refresh reads the state and the totals, and after a start or a reload what only those change.
+func (c *chat) refresh(loaded bool) {
+	if loaded {
+		_, _ = c.ask(c.life, &protocol.GetWorkspace{})
+	}
+	_, _ = c.ask(c.life, &protocol.GetSessionStats{})
+	_, _ = c.ask(c.life, &protocol.GetState{})
+	if loaded {
+		go c.send(&protocol.GetCommands{}, c.learnCommands) // this waits for plugins to load
+	}
+}
+
+func (c *chat) refreshSoon() {
+	select {
+	case c.refreshes <- struct{}{}:
+	default:
+	}
+}
+
+func (c *chat) keepFresh() {
+	for {
+		select {
+		case <-c.refreshes:
+			c.refresh(false)
+			if c.watched() {
+				c.reloadIfOutdated()
+			}
+			time.Sleep(refreshGap)
+		case <-c.life.Done():
+			return
+		}
+	}
+}
+
+// outdate leaves the reload of a chat that no page shows for later: a person changes several settings in a row.
+func (c *chat) outdate() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.status.Outdated = true
+	c.refreshSoon()
+}
+
+func (c *chat) reloadIfOutdated() {
+	c.mu.Lock()
+	due := c.status.Outdated && c.activity() == Idle && c.status.Notes[jobsPlugin] == ""
+	c.mu.Unlock()
+	if !due {
+		return
+	}
+	if _, err := c.ask(c.life, &protocol.Reload{}); err == nil {
+		c.refresh(true)
+	}
+}

@@ -1,0 +1,149 @@
+// Package drafts keeps what a person has typed into a session and not sent, also past the end of the process.
+package drafts
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/safefile"
+)
+
+const (
+	version   = 1
+	saveDelay = 500 * time.Millisecond
+)
+
+// Draft is a message that is not sent.
+type Draft struct {
+	Text   string      `json:"text"`
+	Images llm.Content `json:"images"`
+}
+
+// Edit changes the parts of a draft that it has.
+type Edit struct {
+	Text   *string      `json:"text,omitzero"`
+	Images *llm.Content `json:"images,omitzero"`
+	// At is the page's clock, in milliseconds. Edits may overtake each other on their way.
+	At float64 `json:"at"`
+}
+
+// Kept is a draft as it is stored.
+type Kept struct {
+	Version  int       `json:"version"`
+	WorkDir  string    `json:"cwd"`
+	Modified time.Time `json:"modified"`
+	Draft
+
+	textAt, imagesAt float64
+}
+
+// Empty reports whether there is nothing to keep.
+func (d Draft) Empty() bool { return strings.TrimSpace(d.Text) == "" && len(d.Images) == 0 }
+
+// Store has the drafts of one workspace, by the ids of their sessions. It is safe for concurrent use.
+type Store struct {
+	dir, workDir string
+	// saving keeps the writes in order. It is taken before mu.
+	saving sync.Mutex
+
+	mu      sync.Mutex
+	kept    map[string]Kept
+	unsaved map[string]bool
+	// failure is that of the last save.
+	failure error
+}
+
+// New reads nothing yet.
+func New(agentDir, workDir string) *Store {
+	return &Store{dir: filepath.Join(agentDir, "archimedes", "drafts"), workDir: workDir, unsaved: map[string]bool{}}
+}
+
+// All returns the drafts that are not empty.
+func (s *Store) All() map[string]Kept {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	all := maps.Clone(s.loaded())
+	maps.DeleteFunc(all, func(_ string, kept Kept) bool { return kept.Empty() })
+	return all
+}
+
+// Apply takes an id that is fit to name a file. The edit holds even if it returns an error, which is an earlier save's.
+func (s *Store) Apply(id string, edit Edit) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept := s.loaded()[id]
+	kept.Version, kept.WorkDir, kept.Modified = version, s.workDir, time.Now()
+	if edit.Text != nil && edit.At >= kept.textAt {
+		kept.Text, kept.textAt = *edit.Text, edit.At
+	}
+	if edit.Images != nil && edit.At >= kept.imagesAt {
+		kept.Images, kept.imagesAt = *edit.Images, edit.At
+	}
+	if len(s.unsaved) == 0 {
+		time.AfterFunc(saveDelay, func() { _ = s.Save() })
+	}
+	s.kept[id], s.unsaved[id] = kept, true
+	return s.failure
+}
+
+// Discard empties a draft.
+func (s *Store) Discard(id string) {
+	_ = s.Apply(id, Edit{Text: new(""), Images: new(llm.Content), At: float64(llm.Now() + 1)})
+}
+
+// Save writes what has changed.
+func (s *Store) Save() (err error) {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	s.mu.Lock()
+	unsaved, kept := s.unsaved, maps.Clone(s.kept)
+	s.unsaved = map[string]bool{}
+	s.mu.Unlock()
+
+	for id := range unsaved {
+		if failed := write(filepath.Join(s.dir, id+".json"), kept[id]); failed != nil {
+			err = fmt.Errorf("the draft is not saved, and lasts only while Studio runs: %w", failed)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failure = err
+	return err
+}
+
+func write(path string, kept Kept) error {
+	if !kept.Empty() {
+		return safefile.Write(path, jsonx.MustMarshal(kept), safefile.Options{Mode: 0o600})
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// loaded needs mu.
+func (s *Store) loaded() map[string]Kept {
+	if s.kept != nil {
+		return s.kept
+	}
+	s.kept = map[string]Kept{}
+	files, _ := os.ReadDir(s.dir)
+	for _, file := range files {
+		var kept Kept
+		text, _ := os.ReadFile(filepath.Join(s.dir, file.Name()))
+		id, isDraft := strings.CutSuffix(file.Name(), ".json")
+		if isDraft && jsonx.Unmarshal(text, &kept) == nil && kept.WorkDir == s.workDir {
+			s.kept[id] = kept
+		}
+	}
+	return s.kept
+}

@@ -1,0 +1,71 @@
+import { t } from "../i18n";
+import { toast } from "../kit/toasts";
+import { go } from "../route";
+import { call } from "../wire/client";
+import { clone, newChat } from "./actions";
+import type { Chat } from "./store";
+
+/** A slash command that the page serves itself. It shadows the engine's of the same name. */
+export interface Command {
+  name: string;
+  /** Without one it is not offered. */
+  description?: string;
+  run(chat: Chat, argument: string): unknown;
+}
+
+export type InfoPage = "session" | "changelog";
+
+export function builtIns(show: (page: InfoPage) => void): Command[] {
+  return [
+    { name: "new", description: t("Start a new session"), run: () => newChat() },
+    { name: "clear", description: t("Start a new session"), run: () => newChat() },
+    {
+      name: "compact",
+      description: t("Summarise older messages, with an optional focus"),
+      run: (chat, customInstructions) => chat.send("compact", { customInstructions }),
+    },
+    { name: "autocompact", description: t("Switch automatic compaction: on, off or toggle"), run: autoCompact },
+    { name: "name", description: t("Name this session"), run: rename },
+    { name: "session", description: t("Show this session's file, tokens and cost"), run: () => show("session") },
+    { name: "context", description: t("Show what fills the context"), run: () => show("session") },
+    { name: "clone", description: t("Continue in a copy of this session"), run: (chat) => clone(chat.id) },
+    { name: "copy", description: t("Copy the last answer"), run: copyAnswer },
+    { name: "export", description: t("Save this session as a web page"), run: exportPage },
+    { name: "reload", description: t("Read settings, models and resources again"), run: reload },
+    { name: "settings", description: t("Open the settings"), run: () => go("/settings/settings") },
+    { name: "login", description: t("Sign in to a provider, or add a key"), run: () => go("/settings/models") },
+    { name: "changelog", description: t("Show what is new"), run: () => show("changelog") },
+    { name: "pi-vscode-tree", run: (chat, entryId) => call("chats.navigate", { chat: chat.id, entryId }) },
+  ];
+}
+
+async function autoCompact(chat: Chat, word: string): Promise<void> {
+  const toggled = !chat.status.peek().state.autoCompactionEnabled;
+  const enabled = new Map(Object.entries({ on: true, off: false, toggle: toggled, "": toggled })).get(
+    word.toLowerCase(),
+  );
+  if (enabled === undefined) throw new Error(t("/autocompact takes on, off or toggle"));
+  await chat.send("set_auto_compaction", { enabled });
+  toast(enabled ? t("Automatic compaction is on") : t("Automatic compaction is off"));
+}
+
+async function rename(chat: Chat, name: string): Promise<void> {
+  if (!name) throw new Error(t("Give a name, as in /name Parser work"));
+  await chat.send("set_session_name", { name });
+}
+
+async function copyAnswer(chat: Chat): Promise<void> {
+  const { text } = await chat.send("get_last_assistant_text", {});
+  if (text === null) throw new Error(t("There is no answer yet"));
+  await navigator.clipboard.writeText(text);
+  toast(t("Copied"));
+}
+
+async function exportPage(chat: Chat, outputPath: string): Promise<void> {
+  toast(t("Saved as {path}", await chat.send("export_html", { outputPath })));
+}
+
+async function reload(chat: Chat): Promise<void> {
+  await chat.send("reload", {});
+  toast(t("Reloaded"));
+}

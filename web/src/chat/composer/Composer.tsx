@@ -1,0 +1,129 @@
+import { ArrowUp, CornerDownRight, ImagePlus, ListEnd, Pencil, Square, X } from "lucide-preact";
+import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
+import { t } from "../../i18n";
+import { IconButton } from "../../kit/controls";
+import { attempt, report } from "../../kit/toasts";
+import { preferences } from "../../preferences";
+import { suiteCommands } from "../../suite/commands";
+import { PermissionPicker } from "../../suite/PermissionPicker";
+import type { drafts, protocol } from "../../wire/types.gen";
+import { queued, stop, takeBack } from "../actions";
+import { builtIns, type Command, type InfoPage } from "../commands";
+import { Thumbnail } from "../rows/Images";
+import { useChat, type Chat } from "../store";
+import { attach, imageTypes } from "./attachments";
+import { Editor } from "./Editor";
+import { Meter, ModelPicker, ThinkingPicker } from "./pickers";
+import "./composer.css";
+
+export function Composer({ show }: { show: (page: InfoPage) => void }): VNode {
+  const chat = useChat();
+  const { draft } = chat;
+  const picker = useRef<HTMLInputElement>(null);
+  const { running, compacting, shells } = chat.status.value;
+  const images = draft.images.value;
+  const own = [...builtIns(show), ...suiteCommands(chat)];
+  const engines = chat.commands.value.filter(({ name }) => !own.some((command) => command.name === name));
+  const offered = [
+    ...own.filter(({ description }) => description),
+    ...engines.map(({ name, description = "" }) => ({ name, description: t(description) })),
+  ];
+
+  const submit = (delivery: protocol.Delivery): void => {
+    const message = { text: draft.text.peek().trimEnd(), images: draft.images.peek() };
+    if (/^[!\s]*$/.test(message.text) && message.images.length === 0) return;
+    draft.remember(message.text);
+    draft.edit({ text: "", images: [] });
+    deliver(chat, own, message, delivery).catch((error: unknown) => {
+      draft.putBack(message);
+      report(error);
+    });
+  };
+
+  const send = preferences.value?.chatSendShortcut === "ctrlEnter" ? "Ctrl+Enter" : "Enter";
+  const placeholder = running
+    ? t("{send} to steer, Alt+Enter to follow up", { send })
+    : t("Ask anything. @ for files, / for commands");
+  return (
+    <div class="composer glass">
+      <Queue />
+      {images.length > 0 && (
+        <div class="thumbnails">
+          {images.map((image, i) => (
+            <Thumbnail image={image} label={t("Image {n}", { n: i + 1 })}>
+              <IconButton icon={X} label={t("Remove image {n}", { n: i + 1 })} onClick={() => draft.edit({ images: images.toSpliced(i, 1) })} />
+            </Thumbnail>
+          ))}
+        </div>
+      )}
+      <Editor commands={offered} placeholder={placeholder} submit={submit} />
+      <div class="composer-bar">
+        <div class="composer-choices">
+          <ModelPicker />
+          <ThinkingPicker />
+          <PermissionPicker />
+        </div>
+        <Meter onClick={() => show("session")} />
+        <IconButton icon={ImagePlus} label={t("Attach images")} onClick={() => picker.current?.click()} />
+        <input
+          ref={picker}
+          type="file"
+          accept={imageTypes.join()}
+          multiple
+          hidden
+          onChange={({ currentTarget }) => {
+            attempt(attach(draft, [...(currentTarget.files ?? [])]));
+            currentTarget.value = "";
+          }}
+        />
+        {(running || compacting || shells > 0) && (
+          <IconButton class="stop" icon={Square} label={t("Stop the agent")} onClick={() => attempt(stop(chat))} />
+        )}
+        <SendButton steers={running} onClick={() => submit("steer")} />
+      </div>
+    </div>
+  );
+}
+
+/** Sends a message as a shell command, a command of the page's own, or a prompt. */
+async function deliver(chat: Chat, own: Command[], { text, images }: drafts.Draft, delivery: protocol.Delivery): Promise<void> {
+  const [, bangs, script] = /^(!!?)(.*)$/s.exec(text) ?? [];
+  const [, name, argument = ""] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
+  const command = own.find((command) => command.name === name);
+  const takesNoImages = script ?? command ?? chat.commands.peek().find((c) => c.name === name && c.source === "extension");
+  if (takesNoImages && images.length > 0) chat.draft.edit({ images: images.splice(0) });
+
+  if (command) await command.run(chat, argument);
+  else if (script === undefined) await chat.prompt(text, images, delivery);
+  else {
+    chat.sent.value++;
+    await chat.send("bash", { command: script.trim(), excludeFromContext: bangs === "!!" });
+  }
+}
+
+function SendButton({ steers, onClick }: { steers: boolean; onClick: () => void }): VNode | null {
+  const { draft } = useChat();
+  const empty = draft.text.value.trim() === "" && draft.images.value.length === 0;
+  if (empty && steers) return null;
+  return <IconButton class="send" icon={ArrowUp} label={steers ? t("Steer") : t("Send")} disabled={empty} onClick={onClick} />;
+}
+
+function Queue(): VNode | null {
+  const chat = useChat();
+  const messages = queued(chat.status.value.queues);
+  if (messages.length === 0) return null;
+  return (
+    <ul class="queue" aria-label={t("Queued messages")}>
+      {messages.map((waiting) => (
+        <li>
+          {waiting.queue === "steer" ? <CornerDownRight /> : <ListEnd />}
+          <span class="queue-kind">{waiting.queue === "steer" ? t("Steer") : t("Follow up")}</span>
+          <span class="queue-text ellipsis">{waiting.message.slice(0, 300) || t("Images")}</span>
+          <IconButton icon={Pencil} label={t("Edit")} onClick={() => attempt(takeBack(chat, waiting))} />
+          <IconButton icon={X} label={t("Remove")} onClick={() => attempt(chat.send("unqueue", waiting))} />
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,31 @@
+import { t } from "../../i18n";
+import type { llm } from "../../wire/types.gen";
+import type { Draft } from "../draft";
+
+export const imageTypes = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
+/** All of a message must fit in one call, as base64. */
+const mostMegabytes = 40;
+
+export async function attach(draft: Draft, files: File[]): Promise<void> {
+  for (const file of files) {
+    if (!imageTypes.includes(file.type)) {
+      throw new Error(t("{name} is no PNG, JPEG, GIF or WebP image. Mention other files with @.", { name: file.name }));
+    }
+    const held = draft.images.peek().reduce((sum, { data = "" }) => sum + (data.length * 3) / 4, 0);
+    if (held + file.size > mostMegabytes << 20) {
+      throw new Error(t("The images of one message may take {n} MB in all", { n: mostMegabytes }));
+    }
+    const image = await read(file);
+    draft.edit({ images: [...draft.images.peek(), image] });
+  }
+}
+
+function read(file: File): Promise<llm.Block> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve({ type: "image", mimeType: file.type, data: (reader.result as string).split(",")[1] });
+    reader.onerror = () => reject(reader.error as Error);
+    reader.readAsDataURL(file);
+  });
+}

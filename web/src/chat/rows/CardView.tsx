@@ -1,0 +1,57 @@
+import { ChevronRight, CircleX, type LucideIcon } from "lucide-preact";
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { t } from "../../i18n";
+import { Spinner } from "../../kit/controls";
+import type { transcript } from "../../wire/types.gen";
+
+/** How to draw a call, or another row that is one line until it is opened. */
+export interface Card {
+  icon: LucideIcon;
+  title: string;
+  /** What it works on, such as a path. */
+  subject?: string;
+  note?: ComponentChildren;
+  /** Shown when it is open. */
+  body?: () => ComponentChildren;
+  /** Shown when it is not. */
+  glimpse?: ComponentChildren;
+  /** Starts open. */
+  open?: boolean;
+  /** Is drawn in a box, as what changes things is. */
+  framed?: boolean;
+}
+
+export function CardView({ row, card }: { row: transcript.Row; card: Card }): VNode {
+  const [chosen, setOpen] = useState<boolean>();
+  const { icon: Icon, title, subject, note, body, glimpse, framed } = card;
+  const open = chosen ?? card.open ?? false;
+  const content = open ? body?.() : glimpse;
+  return (
+    <div class={`card ${framed ? "framed" : ""}`}>
+      <button type="button" class="card-head" disabled={!body} aria-expanded={body && open} onClick={() => setOpen(!open)}>
+        {row.live ? <Spinner /> : row.failed ? <CircleX class="failed" role="img" aria-label={t("Failed")} /> : <Icon />}
+        <span class="card-title ellipsis">{title}</span>
+        {subject && <code class="card-subject ellipsis">{subject.slice(0, 300)}</code>}
+        {note && <span class="card-note ellipsis">{note}</span>}
+        {body && <ChevronRight class="card-chevron" />}
+      </button>
+      {content && <div class="card-body">{content}</div>}
+    </div>
+  );
+}
+
+/** A tool's text, as it is. */
+export function Output({ text }: { text: string }): VNode {
+  return (
+    <pre class="output" tabIndex={0}>
+      {text.trimEnd()}
+    </pre>
+  );
+}
+
+/** The first of some members that is a string. Models misname arguments, and tools forgive it. */
+export function member(object: unknown, ...names: string[]): string {
+  const members = Object(object) as Record<string, unknown>;
+  return names.map((name) => members[name]).find((value) => typeof value === "string") ?? "";
+}

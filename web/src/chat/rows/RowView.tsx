@@ -1,0 +1,155 @@
+import { Brain, FoldVertical, GitBranch, GitFork, Puzzle, RefreshCw, Square, Undo2 } from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { t } from "../../i18n";
+import { compact, sentence } from "../../i18n/format";
+import { Button, CopyButton, IconButton, Notice } from "../../kit/controls";
+import { attempt } from "../../kit/toasts";
+import { Markdown } from "../../markdown/Markdown";
+import { suiteCard } from "../../suite/cards";
+import { call } from "../../wire/client";
+import type { chats, transcript } from "../../wire/types.gen";
+import { fork, retry, revert } from "../actions";
+import { Chips } from "../composer/chips";
+import { useChat } from "../store";
+import { CardView, type Card } from "./CardView";
+import { RowImages } from "./Images";
+import { shellCard, toolCard } from "./toolCards";
+import "./rows.css";
+
+interface RowProps {
+  row: transcript.Row;
+  /** Its place in the chat. A row from elsewhere, such as a subagent's, has no images and no actions. */
+  at?: chats.RowRef;
+  last?: boolean;
+}
+
+export function RowView({ row, at, last }: RowProps): VNode {
+  return (
+    <div class={`row row-${row.kind}`}>
+      {row.kind === "prompt" && row.images && at && <RowImages at={at} />}
+      <Body row={row} at={at} last={last} />
+      {row.kind !== "prompt" && row.images && at && <RowImages at={at} />}
+    </div>
+  );
+}
+
+function Body({ row, at, last }: RowProps): VNode {
+  const chat = useChat();
+  switch (row.kind) {
+    case "prompt":
+      return <Prompt row={row} at={at} />;
+    case "text":
+      return (
+        <>
+          <Markdown text={row.text} growing={row.live} />
+          {row.final && at && (
+            <div class={`row-actions ${last ? "shown" : ""}`}>
+              <CopyButton text={row.text} label={t("Copy the answer")} />
+              <IconButton icon={RefreshCw} label={t("Retry")} onClick={() => attempt(retry(chat, at))} />
+            </div>
+          )}
+        </>
+      );
+    case "note":
+      return row.severity === "info" ? (
+        <p class="row-aside">{sentence(row.text)}</p>
+      ) : (
+        <Notice tone={row.severity === "error" ? "danger" : "warning"}>{sentence(row.text)}</Notice>
+      );
+    case "failure":
+      return (
+        <Notice tone="danger" actions={last && at && <WaysOn at={at} />}>
+          {sentence(row.text)}
+        </Notice>
+      );
+    case "stopped":
+      return (
+        <p class="row-aside">
+          <Square /> {t("Stopped")} {last && at && <WaysOn at={at} />}
+        </p>
+      );
+    case "reverted":
+      return (
+        <p class="row-aside">
+          <Undo2 /> {t("Went back to here")}
+          <Button kind="quiet" onClick={() => attempt(call("chats.navigate", { chat: chat.id, entryId: row.id ?? "" }))}>
+            {t("Return to the later messages")}
+          </Button>
+        </p>
+      );
+    default:
+      return <CardView row={row} card={suiteCard(row) ?? cardOf(row)} />;
+  }
+}
+
+function cardOf(row: transcript.Row): Card {
+  const body = (): VNode => <Markdown text={row.text} growing={row.live} />;
+  switch (row.kind) {
+    case "thinking": {
+      const title = row.live ? t("Thinking") : t("Thought");
+      return { icon: Brain, title, note: row.live && lastLine(row.text), body };
+    }
+    case "compaction":
+      return { icon: FoldVertical, title: t("Compacted from {tokens} tokens", { tokens: compact(row.tokens ?? 0) }), body };
+    case "branchSummary":
+      return { icon: GitBranch, title: t("Notes on the branch that was left"), body };
+    case "custom":
+      return { icon: Puzzle, title: t("Message from a plugin"), note: row.text.slice(0, 200), body };
+    case "shell":
+      return shellCard(row);
+    default:
+      return toolCard(row);
+  }
+}
+
+function lastLine(text: string): string {
+  return text.slice(-400).trim().split("\n").at(-1) ?? "";
+}
+
+function WaysOn({ at }: { at: chats.RowRef }): VNode {
+  const chat = useChat();
+  return (
+    <>
+      <Button kind="quiet" onClick={() => attempt(chat.prompt(t("Continue")))}>
+        {t("Continue")}
+      </Button>
+      <Button kind="quiet" icon={RefreshCw} onClick={() => attempt(retry(chat, at))}>
+        {t("Retry")}
+      </Button>
+    </>
+  );
+}
+
+/** The start of a long prompt: 12 lines, or 1,200 characters. */
+function opening(text: string): string {
+  return text.slice(0, 1200).split("\n", 12).join("\n");
+}
+
+function Prompt({ row: { text }, at }: Omit<RowProps, "last">): VNode {
+  const chat = useChat();
+  const [whole, setWhole] = useState(false);
+  const long = opening(text) !== text;
+  return (
+    <>
+      {text && (
+        <div class="bubble">
+          <span class="unseen">{t("You:")} </span>
+          <Chips text={long && !whole ? `${opening(text)}…` : text} />
+          {long && (
+            <button type="button" class="bubble-more" aria-expanded={whole} onClick={() => setWhole(!whole)}>
+              {whole ? t("Show less") : t("Show more")}
+            </button>
+          )}
+        </div>
+      )}
+      {at && (
+        <div class="row-actions">
+          <CopyButton text={text} label={t("Copy the message")} />
+          <IconButton icon={GitFork} label={t("Fork from here")} onClick={() => attempt(fork(at))} />
+          <IconButton icon={Undo2} label={t("Revert to here")} onClick={() => attempt(revert(chat, at))} />
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,76 @@
+import { FilePen, FilePlus, FileText, FolderOpen, FolderSearch, Search, SquareTerminal, Wrench } from "lucide-preact";
+import type { VNode } from "preact";
+import { t } from "../../i18n";
+import { Code } from "../../markdown/Code";
+import { Diff, type DiffProps } from "../../markdown/Diff";
+import type { transcript } from "../../wire/types.gen";
+import { member, Output, type Card } from "./CardView";
+
+const glimpsedLines = 4;
+const foldAfter = 16;
+
+export function toolCard(row: transcript.Row): Card {
+  const path = member(row.args, "path", "file_path", "file", "filename");
+  const plain = {
+    body: row.text ? () => <Output text={row.text} /> : undefined,
+    glimpse: row.failed && <Ending text={row.text} />,
+  };
+  switch (row.name) {
+    case "read": {
+      const source = (): VNode => <Code text={row.text} path={path} />;
+      return { ...plain, icon: FileText, title: t("Read"), subject: path, ...(row.text && !row.failed && { body: source }) };
+    }
+    case "grep":
+      return { ...plain, icon: Search, title: t("Search"), subject: member(row.args, "pattern"), note: path };
+    case "find":
+      return { ...plain, icon: FolderSearch, title: t("Find"), subject: member(row.args, "pattern"), note: path };
+    case "ls":
+      return { ...plain, icon: FolderOpen, title: t("List"), subject: path || "." };
+    case "bash":
+      return commandCard(t("Run"), member(row.args, "command", "cmd"), row.text);
+    case "edit": {
+      const [patch, listing] = [member(row.details, "patch"), member(row.details, "diff")];
+      const change = patch ? { patch } : listing ? { listing } : undefined;
+      return { ...plain, icon: FilePen, title: t("Edit"), subject: path, framed: true, ...(change && changed(path, change)) };
+    }
+    case "write": {
+      const created = !row.failed && member(row.args, "content", "contents", "text", "file_text");
+      return { ...plain, icon: FilePlus, title: t("Write"), subject: path, framed: true, ...(created && changed(path, { created })) };
+    }
+    default:
+      return { ...plain, icon: Wrench, title: row.name ?? "", body: () => <Exchange row={row} /> };
+  }
+}
+
+export function shellCard({ name = "", text, exitCode, live }: transcript.Row): Card {
+  const note = exitCode ? t("exit code {code}", { code: exitCode }) : !live && exitCode === undefined && t("Stopped");
+  return { ...commandCard(t("You ran"), name, text), note, open: !live };
+}
+
+export function commandCard(title: string, command: string, output: string): Card {
+  const body = (): VNode => (
+    <>
+      <Code text={command} language="bash" />
+      {output && <Output text={output} />}
+    </>
+  );
+  return { icon: SquareTerminal, title, subject: command, framed: true, body, glimpse: output && <Ending text={output} /> };
+}
+
+function changed(path: string, change: DiffProps["change"]): Partial<Card> {
+  return { open: true, body: () => <Diff path={path} change={change} foldAfter={foldAfter} /> };
+}
+
+function Ending({ text }: { text: string }): VNode {
+  return <pre class="output ending">{text.slice(-600).trim().split("\n").slice(-glimpsedLines).join("\n")}</pre>;
+}
+
+/** A call's arguments and its result. */
+export function Exchange({ row }: { row: transcript.Row }): VNode {
+  return (
+    <>
+      <Code text={JSON.stringify(row.args ?? {}, null, 2)} language="json" />
+      {row.text && <Output text={row.text} />}
+    </>
+  );
+}

@@ -1,0 +1,5 @@
+import type { VNode } from "preact";
+
+export function PermissionPicker(): VNode | null {
+  return null;
+}
