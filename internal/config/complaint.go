@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"archimedes/internal/jsonx"
 )
@@ -21,6 +22,14 @@ func position(text []byte, offset int) string {
 	before := text[:min(offset, len(text))]
 	line := bytes.Count(before, []byte("\n")) + 1
 	return fmt.Sprintf("line %d, column %d", line, len(before)-bytes.LastIndexByte(before, '\n'))
+}
+
+// CheckPlain says where a Document's text first departs from the plain JSON to which Pi holds settings.json.
+func CheckPlain(text []byte) error {
+	if wrong, ok := errors.AsType[*jsontext.SyntacticError](jsonx.Unmarshal(text, new(jsonx.Value))); ok {
+		return fmt.Errorf("%s: Pi reads only plain JSON here, without comments or trailing commas", position(text, int(wrong.ByteOffset)))
+	}
+	return nil
 }
 
 // syntaxComplaint leaves out the text that the parser quotes, which may be a secret.

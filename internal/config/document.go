@@ -28,7 +28,8 @@ type Document struct {
 	indent  string
 }
 
-func parseDocument(path string, text []byte) (*Document, error) {
+// ParseDocument reads a JSON object, which may have comments and trailing commas. Errors call it by path.
+func ParseDocument(path string, text []byte) (*Document, error) {
 	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) > maxContainers {
 		return nil, fmt.Errorf("%s holds more than the limit of %d objects and lists", path, maxContainers)
 	}
@@ -61,15 +62,39 @@ func parseDocument(path string, text []byte) (*Document, error) {
 
 // Decode stores the document in v. A value of the wrong type is reported with its place and key.
 func (d *Document) Decode(v any) error {
-	plain := d.root.Clone()
-	plain.Standardize() // keeps every offset
-	text := plain.Pack()
+	standard := d.root.Clone()
+	standard.Standardize() // keeps every offset
+	text := standard.Pack()
 	err := jsonx.Unmarshal(text, v)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		return fmt.Errorf("%s: %s: %s %s", d.path, position(text, int(wrong.ByteOffset)), keyOf(wrong), complaint(wrong))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", d.path, err)
+	}
+	return nil
+}
+
+// Get returns the value under a path of keys as plain JSON, or nil if there is none.
+func (d *Document) Get(keys ...string) jsonx.Value {
+	if len(keys) == 0 {
+		return plain(d.root)
+	}
+	if member := d.member(keys); member != nil {
+		return plain(member.Value)
+	}
+	return nil
+}
+
+func plain(value hujson.Value) jsonx.Value {
+	value = value.Clone()
+	value.Minimize()
+	return value.Pack()
+}
+
+func (d *Document) member(keys []string) *hujson.ObjectMember {
+	if object, depth := d.deepestObject(keys); depth == len(keys)-1 {
+		return findMember(object, keys[depth])
 	}
 	return nil
 }
@@ -134,9 +159,9 @@ func (d *Document) Delete(keys ...string) {
 	}
 }
 
-// Rename gives a top-level member another key. It keeps its place and its comments.
-func (d *Document) Rename(key, to string) {
-	if member := findMember(d.root.Value.(*hujson.Object), key); member != nil {
+// Rename gives a member of the object under parents another key. It keeps its place and its comments.
+func (d *Document) Rename(key, to string, parents ...string) {
+	if member := d.member(append(slices.Clip(parents), key)); member != nil {
 		member.Name.Value = hujson.String(to)
 	}
 }
@@ -209,12 +234,7 @@ func memberIndent(object *hujson.Object) string {
 	if len(object.Members) == 0 {
 		return ""
 	}
-	before := string(object.Members[0].Name.BeforeExtra)
-	at := strings.LastIndexByte(before, '\n')
-	if at < 0 || strings.Trim(before[at+1:], " \t") != "" {
-		return ""
-	}
-	return before[at+1:]
+	return indentAfter(object.Members[0].Name.BeforeExtra, "")
 }
 
 // nest wraps a value in one object for each key.

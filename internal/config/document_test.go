@@ -42,7 +42,7 @@ func TestEditsKeepTheLayout(t *testing.T) {
 		{"{\r\n\t\"a\": [1,]\r\n}\r\n", "{\r\n\t\"a\": [1,\r\n\t\t2\r\n\t]\r\n}\r\n", add},
 		{"", "{\n  \"a\": [\n    2\n  ]\n}\n", add},
 	} {
-		doc, err := parseDocument("f", []byte(c.before))
+		doc, err := ParseDocument("f", []byte(c.before))
 		require.NoError(t, err)
 		c.edit(doc)
 		assert.Equal(t, c.after, string(doc.root.Pack()))
@@ -75,7 +75,7 @@ func checkEdit(t require.TestingT, doc *Document, value any, keys []string) stri
 	}
 
 	after := doc.root.Pack()
-	reread, err := parseDocument("f", after)
+	reread, err := ParseDocument("f", after)
 	require.NoError(t, err, "%s", after)
 	require.NoError(t, reread.Decode(&got))
 	require.Equal(t, want, got, "%s", after)
@@ -126,7 +126,7 @@ func TestAnEditChangesOnlyItsValue(t *testing.T) {
 		w := &typist{t: t, strict: rapid.Bool().Draw(t, "strict")}
 		newline := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline")
 		before := strings.ReplaceAll(w.gap("")+w.object("")+"\n", "\n", newline)
-		doc, err := parseDocument("f", []byte(before))
+		doc, err := ParseDocument("f", []byte(before))
 		require.NoError(t, err)
 		keys := rapid.SliceOfN(anyKey(), 1, 3).Draw(t, "path")
 		value := rapid.SampledFrom([]any{nil, nil, "two\nlines", object{"x": []any{true}}}).Draw(t, "value")
@@ -146,7 +146,7 @@ func FuzzEdit(f *testing.F) {
 	f.Add("/* only */", "a.b", false)
 	f.Add(`{"\u0061":1}`, "a", false)
 	f.Fuzz(func(t *testing.T, text, path string, deletes bool) {
-		doc, err := parseDocument("f", []byte(text))
+		doc, err := ParseDocument("f", []byte(text))
 		if err != nil || doc.Decode(new(object)) != nil {
 			return
 		}

@@ -50,7 +50,7 @@ func ReadTextFrom(stream io.Reader, name string) ([]byte, error) {
 // ReadJSON decodes a JSON object, which may have comments and trailing commas, into v.
 // A missing or empty file leaves v alone.
 func ReadJSON(path string, v any) error {
-	doc, err := readDocument(path)
+	doc, err := ReadDocument(path)
 	if err != nil {
 		return err
 	}
@@ -60,21 +60,13 @@ func ReadJSON(path string, v any) error {
 // EditJSON rereads a JSON file under Pi's lock, lets edit change it, and saves it if it changed. The rest of the
 // file stays as it was typed. A file that does not parse is never written; a missing one is created with mode.
 func EditJSON(ctx context.Context, path string, mode fs.FileMode, edit func(*Document) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	// These are the times after which Pi gives a lock up for dead.
-	staleAfter := 10 * time.Second
-	if filepath.Base(path) == "auth.json" {
-		staleAfter = 30 * time.Second
-	}
-	unlock, err := safefile.Lock(ctx, path, staleAfter)
+	unlock, err := Lock(ctx, path)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 
-	doc, err := readDocument(path)
+	doc, err := ReadDocument(path)
 	if err != nil {
 		return err
 	}
@@ -89,10 +81,24 @@ func EditJSON(ctx context.Context, path string, mode fs.FileMode, edit func(*Doc
 	return safefile.Write(path, after, safefile.Options{Mode: mode})
 }
 
-func readDocument(path string) (*Document, error) {
+// Lock takes Pi's lock on a settings file, whose directory it creates.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	// These are the times after which Pi gives a lock up for dead.
+	staleAfter := 10 * time.Second
+	if filepath.Base(path) == "auth.json" {
+		staleAfter = 30 * time.Second
+	}
+	return safefile.Lock(ctx, path, staleAfter)
+}
+
+// ReadDocument takes a missing file for an empty one.
+func ReadDocument(path string) (*Document, error) {
 	text, err := ReadText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return parseDocument(path, text)
+	return ParseDocument(path, text)
 }

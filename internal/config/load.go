@@ -50,6 +50,21 @@ func Save(ctx context.Context, agentDir string, value any, keys ...string) error
 	})
 }
 
+// Check returns what Load would find wrong with the values of the user's settings, by key.
+func Check(settings jsonx.Value) (problems []error) {
+	var members map[string]jsonx.Value
+	if err := DecodeValue(settings, &members); err != nil {
+		return []error{err}
+	}
+	renameLegacyKeys(members)
+	eachLeaf(members, nil, func(keys []string, alone jsonx.Value) {
+		if err := (&settingsFile{defaults(), new(Layer)}).set(keys, alone); err != nil {
+			problems = append(problems, err)
+		}
+	})
+	return problems
+}
+
 func (s *Settings) overlay(layer Layer) (problems []error) {
 	defer func() { s.Layers = append(s.Layers, layer) }()
 	path := filepath.Join(layer.Dir, "settings.json")

@@ -2,6 +2,8 @@ package jsonx
 
 import (
 	"bytes"
+	"reflect"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -34,4 +36,24 @@ func Members(object Value) (members []Member, ok bool) {
 		members = append(members, Member{name, value.Clone()})
 	}
 	return members, true
+}
+
+// Object is the reverse of Members. It leaves out those without a value.
+func Object(members []Member) Value {
+	var parts [][]byte
+	for _, member := range members {
+		if member.Value != nil {
+			parts = append(parts, slices.Concat(MustMarshal(member.Name), Value(":"), member.Value))
+		}
+	}
+	return slices.Concat([]byte("{"), bytes.Join(parts, []byte(",")), []byte("}"))
+}
+
+// Same reports whether JavaScript would read two values alike, but for the order of members.
+func Same(a, b Value) bool {
+	if len(a) == 0 || len(b) == 0 {
+		return len(a) == len(b)
+	}
+	var first, second any
+	return bytes.Equal(a, b) || Unmarshal(a, &first) == nil && Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
 }
