@@ -57,11 +57,23 @@ type loader struct {
 	path string
 }
 
-func loadRoster(agentDir string) *roster {
-	l := &loader{path: filepath.Join(agentDir, "models.json"), roster: roster{leftOut: map[string]error{}}}
+func newLoader(path string) *loader {
+	l := &loader{path: path, roster: roster{leftOut: map[string]error{}}}
 	for _, builtIn := range catalog.Providers() {
 		l.providers = append(l.providers, &provider{Provider: builtIn, builtIn: true})
 	}
+	return l
+}
+
+// CheckProvider returns what would be reported about a member of "providers" in models.json.
+func CheckProvider(id string, entry jsonx.Value) []error {
+	l := newLoader("models.json")
+	_ = l.addProvider(id, entry) // it is among the problems, unless the provider works inside Pi
+	return l.problems
+}
+
+func loadRoster(agentDir string) *roster {
+	l := newLoader(filepath.Join(agentDir, "models.json"))
 	var file struct {
 		Providers orderedMembers `json:"providers"`
 	}

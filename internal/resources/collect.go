@@ -33,7 +33,7 @@ func collect(k kind, root string, where layout) (files []string) {
 		}
 		visited[identity] = true
 		children, _ := os.ReadDir(dir)
-		if at := slices.IndexFunc(children, func(c os.DirEntry) bool { return isSkillFile(c.Name()) }); k == skills && at >= 0 {
+		if at := slices.IndexFunc(children, func(c os.DirEntry) bool { return IsSkillFile(c.Name()) }); k == skills && at >= 0 {
 			files = append(files, filepath.Join(dir, children[at].Name()))
 			return
 		}
@@ -77,4 +77,5 @@ func isExtensionDir(dir string) bool {
 	return exists(filepath.Join(dir, "index.ts")) || exists(filepath.Join(dir, "index.js"))
 }
 
-func isSkillFile(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") }
+// IsSkillFile tells the SKILL.md of a folder from a loose file.
+func IsSkillFile(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") }

@@ -34,15 +34,35 @@ func (k kind) listedIn(layer config.Layer) []string {
 	return layer.Extensions
 }
 
-// candidate is a file that was found, and whether the rules of its list let it load.
-type candidate struct {
+// Found is a file that has a resource's place, whether or not it loads.
+type Found struct {
 	protocol.SourceInfo
-	enabled bool
+	// Enabled is false where a rule in the settings leaves it out.
+	Enabled bool
 }
 
-// discover returns the files of one kind, in the order in which they may claim a name. The first list to have a file
-// decides about it, so a project can switch one of the user's off.
+// FindSkills returns the layers' skill files, in the order in which they may claim a name.
+func FindSkills(env environ.Env, workDir string, layers []config.Layer) []Found {
+	return newLoader(env, workDir, layers).find(skills, nil, false)
+}
+
+// FindTemplates is FindSkills for prompt templates.
+func FindTemplates(env environ.Env, workDir string, layers []config.Layer) []Found {
+	return newLoader(env, workDir, layers).find(templates, nil, false)
+}
+
 func (l *loader) discover(k kind, explicit []string, onlyExplicit bool) (files []protocol.SourceInfo) {
+	for _, file := range l.find(k, explicit, onlyExplicit) {
+		if file.Enabled {
+			files = append(files, file.SourceInfo)
+		}
+	}
+	return files
+}
+
+// find returns the files of one kind, in the order in which they may claim a name. The first list to have a file
+// decides about it, so a project can switch one of the user's off.
+func (l *loader) find(k kind, explicit []string, onlyExplicit bool) (files []Found) {
 	cli := protocol.SourceInfo{Source: "cli", Scope: "temporary", Origin: "top-level"}
 	found := judge(l.listed(k, l.workDir, explicit), cli, nil, "")
 	if !onlyExplicit {
@@ -56,23 +76,23 @@ func (l *loader) discover(k kind, explicit []string, onlyExplicit bool) (files [
 	seen := map[string]bool{}
 	for _, file := range found {
 		identity := safefile.RealPath(file.Path)
-		if file.enabled && !seen[identity] {
-			files = append(files, file.SourceInfo)
+		if !seen[identity] {
+			files = append(files, file)
 		}
 		seen[identity] = true
 	}
 	return files
 }
 
-func judge(paths []string, from protocol.SourceInfo, filter rules, base string) (found []candidate) {
+func judge(paths []string, from protocol.SourceInfo, filter rules, base string) (found []Found) {
 	for _, from.Path = range paths {
-		found = append(found, candidate{from, filter.allow(from.Path, base)})
+		found = append(found, Found{from, filter.allow(from.Path, base)})
 	}
 	return found
 }
 
 // inLayer returns what a layer's settings list, and then what lies in its usual directories.
-func (l *loader) inLayer(k kind, layer config.Layer) []candidate {
+func (l *loader) inLayer(k kind, layer config.Layer) []Found {
 	unsigned, signed := splitRules(l.env, k.listedIn(layer))
 	var paths []string
 	narrowing := slices.Clone(signed)

@@ -104,7 +104,7 @@ func (l *loader) manifest(dir string) lists {
 }
 
 // candidates returns what the package offers of one kind, with the settings' verdict on each.
-func (p *installedPackage) candidates(env environ.Env, k kind) (found []candidate) {
+func (p *installedPackage) candidates(env environ.Env, k kind) (found []Found) {
 	filter := parseRules(env, p.of(k))
 	none := p.of(k) != nil && len(filter) == 0
 	for _, file := range p.offers(env, k) {
@@ -113,7 +113,7 @@ func (p *installedPackage) candidates(env environ.Env, k kind) (found []candidat
 			enabled, decided = filter.lastWord(file, p.dir)
 		}
 		if decided {
-			found = append(found, candidate{
+			found = append(found, Found{
 				protocol.SourceInfo{Path: file, Source: p.Source, Scope: p.scope, Origin: "package", BaseDir: p.dir}, enabled,
 			})
 		}

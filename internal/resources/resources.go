@@ -45,13 +45,17 @@ type loader struct {
 	problems []error
 }
 
-// Load reads the resources of the layers, the user's first and then a trusted project's. One that cannot be read is
-// reported and left out.
-func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) (*Set, []error) {
+func newLoader(env environ.Env, workDir string, layers []config.Layer) *loader {
 	l := &loader{env: env, workDir: workDir, layers: slices.Clone(layers), named: map[string]bool{}}
 	slices.Reverse(l.layers) // the first to claim a name keeps it
 	l.findPackages()
+	return l
+}
 
+// Load reads the resources of the layers, the user's first and then a trusted project's. One that cannot be read is
+// reported and left out.
+func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) (*Set, []error) {
+	l := newLoader(env, workDir, layers)
 	set := &Set{workDir: workDir, system: opts.System, appended: opts.Append}
 	if set.system == "" {
 		set.system = l.nearestText("SYSTEM.md")

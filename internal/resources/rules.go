@@ -52,7 +52,7 @@ func (r rule) matches(file, base string) bool {
 			return doublestar.MatchUnvalidated(r.pattern, name)
 		})
 	}
-	return found || isSkillFile(file) && r.matches(filepath.Dir(file), base)
+	return found || IsSkillFile(file) && r.matches(filepath.Dir(file), base)
 }
 
 type rules []rule

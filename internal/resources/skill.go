@@ -23,25 +23,32 @@ type Skill struct {
 
 func (l *loader) readSkill(source protocol.SourceInfo) (Skill, string, error) {
 	file, err := readMarkdown(source.Path)
-	fallback := filepath.Base(filepath.Dir(source.Path))
-	if !isSkillFile(source.Path) {
-		if fallback = stem(source.Path); file.fields["description"] == "" && !l.named[source.Path] {
-			return Skill{}, "", nil // a README, or the like
-		}
+	if !IsSkillFile(source.Path) && file.fields["description"] == "" && !l.named[source.Path] {
+		return Skill{}, "", nil // a README, or the like
 	}
 	if err != nil {
 		return Skill{}, "", err
 	}
-	manual := strings.ToLower(file.fields["disable-model-invocation"])
 	skill := Skill{
-		Name: commandName(cmp.Or(file.fields["name"], fallback)), Description: file.fields["description"],
-		Source: source, Manual: manual == "true" || manual == "yes",
+		Name: SkillName(source.Path, file.fields["name"]), Description: file.fields["description"],
+		Source: source, Manual: file.manual(),
 	}
 	if skill.Description == "" {
 		return Skill{}, "", fmt.Errorf("%s is not loaded: its front matter has no description", source.Path)
 	}
 	return skill, skill.Name, nil
 }
+
+// SkillName returns the name that a file's front matter declares, or else that of its folder or of the loose file.
+func SkillName(path, declared string) string {
+	if IsSkillFile(path) {
+		return commandName(cmp.Or(declared, filepath.Base(filepath.Dir(path))))
+	}
+	return commandName(cmp.Or(declared, stem(path)))
+}
+
+// TemplateName returns the command that a template's file gives.
+func TemplateName(path string) string { return commandName(stem(path)) }
 
 // invoke reads the skill anew, in the layout by which Pi recognises one in a session.
 func (s Skill) invoke(request string) (string, error) {

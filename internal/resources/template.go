@@ -28,7 +28,7 @@ func readTemplate(source protocol.SourceInfo) (Template, string, error) {
 		firstLine = short + "..."
 	}
 	template := Template{
-		Name: commandName(stem(source.Path)), Description: cmp.Or(file.fields["description"], firstLine),
+		Name: TemplateName(source.Path), Description: cmp.Or(file.fields["description"], firstLine),
 		ArgumentHint: file.fields["argument-hint"], Source: source, body: file.body,
 	}
 	return template, template.Name, err

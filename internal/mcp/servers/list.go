@@ -32,6 +32,14 @@ func (l List) Has(name string) bool {
 	return slices.ContainsFunc(l.Entries, func(entry jsonx.Member) bool { return entry.Name == name })
 }
 
+// KeyOf returns the key of the list that holds an entry, or would.
+func (l List) KeyOf(doc *config.Document, name string) string {
+	if doc.Get(l.Key, name) == nil && doc.Get(l.vsCodeKey, name) != nil {
+		return l.vsCodeKey
+	}
+	return l.Key
+}
+
 // ReadList takes a missing file for an empty one.
 func ReadList(path string) (List, error) {
 	var top jsonx.Value

@@ -27,7 +27,8 @@ func (p Place) SharedFile() string { return filepath.Join(p.WorkDir, ".mcp.json"
 // OverrideFile outranks all others.
 func (p Place) OverrideFile() string { return filepath.Join(config.ProjectDir(p.WorkDir), "mcp.json") }
 
-func (p Place) files() []string {
+// Files returns those that count, from the lowest to the highest.
+func (p Place) Files() []string {
 	home := p.Env.Home()
 	files := []string{
 		filepath.Join(home, ".config", "mcp", "mcp.json"), filepath.Join(home, ".agents", "mcp.json"),
@@ -44,7 +45,7 @@ func (p Place) files() []string {
 func Load(place Place) (all []*Server, problems []error) {
 	var order []string
 	merged, byLowerCase := map[string]*layers{}, map[string]*layers{}
-	for _, path := range place.files() {
+	for _, path := range place.Files() {
 		list, err := ReadList(path)
 		if err != nil {
 			problems = append(problems, err)

@@ -10,3 +10,16 @@ func ParseShared(name string, entry jsonx.Value) (*Server, error) {
 	}
 	return l.server(name)
 }
+
+// Check returns why an entry would not load. One that does not say how its server is reached adjusts that of a lower file.
+func Check(entry jsonx.Value, inProject bool) error {
+	l := &layers{fields: fields{}}
+	if err := l.add(entry, "", inProject); err != nil {
+		return err
+	}
+	if !defines(entry) {
+		l.fields["command"] = jsonx.Value(`"inherited"`)
+	}
+	_, err := l.server("")
+	return err
+}

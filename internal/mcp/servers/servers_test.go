@@ -26,7 +26,7 @@ func placeWith(t testing.TB, lists ...string) Place {
 	place := Place{Env: environ.Env{"HOME=" + home}, AgentDir: filepath.Join(home, "agent"), WorkDir: filepath.Join(home, "project"), Trusted: true}
 	for i, list := range lists {
 		if list != "" {
-			write(t, place.files()[6-len(lists)+i], `{"mcpServers": {`+list+`}}`)
+			write(t, place.Files()[6-len(lists)+i], `{"mcpServers": {`+list+`}}`)
 		}
 	}
 	return place
@@ -50,7 +50,7 @@ func TestSixLayersMergeFieldByField(t *testing.T) {
 		`"s": {"lifecycle": "eager"}`, `"s": {"requestTimeoutMs": 1500, "idleTimeout": 0.5}`, `"s": {"disabled": false}`)
 	s := only(t, place)
 	assert.Equal(t, &Server{
-		Name: "s", Source: place.files()[0], Command: "run", Args: []string{"two", "2"}, Env: map[string]string{"PORT": "80"},
+		Name: "s", Source: place.Files()[0], Command: "run", Args: []string{"two", "2"}, Env: map[string]string{"PORT": "80"},
 		Headers: map[string]string{}, Lifecycle: Eager, Timeout: 1500 * time.Millisecond, IdleTimeout: new(30 * time.Second),
 		Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(`{"args":["two",2],"command":"run","env":{"PORT":80}}`))),
 	}, s)

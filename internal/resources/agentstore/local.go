@@ -1,4 +1,4 @@
-package manager
+package agentstore
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 )
 
 // editLocal changes agents.local.json, in which all the definitions of a name share one entry.
-func (s store) editLocal(ctx context.Context, edit func(*config.Document, resources.LocalAgents) error) (undo func() error, err error) {
-	path := filepath.Join(s.agentDir, resources.LocalAgentsFile)
+func (s Store) editLocal(ctx context.Context, edit func(*config.Document, resources.LocalAgents) error) (undo func() error, err error) {
+	path := filepath.Join(s.AgentDir, resources.LocalAgentsFile)
 	var old []byte
 	err = config.EditJSON(ctx, path, 0o644, func(doc *config.Document) (err error) {
 		var entries resources.LocalAgents
@@ -32,14 +32,14 @@ func (s store) editLocal(ctx context.Context, edit func(*config.Document, resour
 	}, err
 }
 
-func (s store) deleteLocal(ctx context.Context, name string) (undo func() error, err error) {
+func (s Store) deleteLocal(ctx context.Context, name string) (undo func() error, err error) {
 	return s.editLocal(ctx, func(doc *config.Document, entries resources.LocalAgents) error {
 		doc.Delete(resources.LocalAgentKey(entries, name))
 		return nil
 	})
 }
 
-func (s store) saveLocal(ctx context.Context, roster Roster, change Change) (undo func() error, err error) {
+func (s Store) saveLocal(ctx context.Context, roster Roster, change Change) (undo func() error, err error) {
 	agent, was := change.Agent, change.Was
 	return s.editLocal(ctx, func(doc *config.Document, entries resources.LocalAgents) error {
 		key := resources.LocalAgentKey(entries, agent.Name)

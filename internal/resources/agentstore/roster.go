@@ -1,4 +1,4 @@
-package manager
+package agentstore
 
 import (
 	"errors"

@@ -1,4 +1,5 @@
-package manager
+// Package agentstore lists, saves and deletes the definitions of agents.
+package agentstore
 
 import (
 	"bytes"
@@ -17,21 +18,23 @@ import (
 	"archimedes/internal/safefile"
 )
 
-var errChanged = errors.New("has changed on disk since it was opened")
+// ErrChanged is a failure that Change.Overwrite gets past.
+var ErrChanged = errors.New("has changed on disk since it was opened")
 
-// store is the agent files that one project sees.
-type store struct {
-	places   []resources.AgentPlace
-	agentDir string
-	trusted  bool
+// Store is the agent files that one project sees. Its callers take turns.
+type Store struct {
+	Places   []resources.AgentPlace
+	AgentDir string
+	Trusted  bool
 }
 
-func (s store) roster() Roster {
-	roster := Roster{Trusted: s.trusted}
-	roster.Entries, roster.Problems = entriesOf(resources.LoadAgents(s.places, s.agentDir, s.trusted))
+// Roster reads the files. It leaves Models and Tools to the caller.
+func (s Store) Roster() Roster {
+	roster := Roster{Trusted: s.Trusted}
+	roster.Entries, roster.Problems = entriesOf(resources.LoadAgents(s.Places, s.AgentDir, s.Trusted))
 	// Of two places, global means the one at home, and project the nearer.
 	byScope := map[string]resources.AgentPlace{}
-	for _, place := range s.places {
+	for _, place := range s.Places {
 		if place.Scope != Global || !place.NeedsTrust {
 			byScope[place.Scope] = place
 		}
@@ -44,7 +47,7 @@ func (s store) roster() Roster {
 // client's path to a file.
 func (r Roster) current(was resources.Agent) (*Entry, error) {
 	at := slices.IndexFunc(r.Entries, func(e Entry) bool { return e.Agent.Path == was.Path && (was.Path != "" || e.Agent.Name == was.Name) })
-	changed := fmt.Errorf("%s %w", cmp.Or(was.Path, was.Name), errChanged)
+	changed := fmt.Errorf("%s %w", cmp.Or(was.Path, was.Name), ErrChanged)
 	if at < 0 {
 		return nil, changed
 	}
@@ -55,8 +58,9 @@ func (r Roster) current(was resources.Agent) (*Entry, error) {
 	return &r.Entries[at], nil
 }
 
-func (s store) save(ctx context.Context, change Change) error {
-	roster, agent := s.roster(), change.Agent
+// Save writes a definition, and moves its file if its name or scope has changed.
+func (s Store) Save(ctx context.Context, change Change) error {
+	roster, agent := s.Roster(), change.Agent
 	if change.Was != nil {
 		entry, err := roster.current(*change.Was)
 		if entry != nil && entry.Problem != "" {
@@ -168,12 +172,12 @@ func move(from, to string, content []byte) error {
 	return err
 }
 
-// delete removes a symlink, and not the file behind it.
-func (s store) delete(ctx context.Context, change Change) error {
+// Delete removes a symlink, and not the file behind it.
+func (s Store) Delete(ctx context.Context, change Change) error {
 	if change.Was == nil || change.Was.Path == "" {
 		return errors.New("only an agent that has a file can be deleted")
 	}
-	roster := s.roster()
+	roster := s.Roster()
 	entry, err := roster.current(*change.Was)
 	if err != nil {
 		return err

@@ -1,6 +1,6 @@
 //go:build unix
 
-package manager
+package agentstore
 
 import (
 	"context"
@@ -26,7 +26,7 @@ const (
 )
 
 type home struct {
-	store
+	Store
 	t   require.TestingT
 	dir string
 }
@@ -34,7 +34,7 @@ type home struct {
 func newHome(t require.TestingT, dir string, files map[string]string) home {
 	agentDir := filepath.Join(dir, "agent")
 	places := resources.AgentPlaces(environ.Env{"HOME=" + dir}, agentDir, filepath.Join(dir, "project"))
-	h := home{store{places, agentDir, true}, t, dir}
+	h := home{Store{places, agentDir, true}, t, dir}
 	for name, content := range files {
 		h.write(name, content)
 	}
@@ -56,8 +56,8 @@ func (h home) read(name string) string {
 
 // open starts a change of the definition that counts, as a client gets it.
 func (h home) open(name string) (change Change) {
-	agents := h.roster().namesakes(name, nil)
-	require.NotEmpty(h.t, agents, h.roster())
+	agents := h.Roster().namesakes(name, nil)
+	require.NotEmpty(h.t, agents, h.Roster())
 	require.NoError(h.t, jsonx.Unmarshal(jsonx.MustMarshal(Change{Agent: agents[0], Was: &agents[0]}), &change))
 	return change
 }
@@ -65,7 +65,7 @@ func (h home) open(name string) (change Change) {
 func (h home) edit(name string, edit func(*resources.Agent)) error {
 	change := h.open(name)
 	edit(&change.Agent)
-	return h.save(context.Background(), change)
+	return h.Save(context.Background(), change)
 }
 
 func TestWhatIsSavedLoadsAndTheRestStays(t *testing.T) {
@@ -96,12 +96,12 @@ func TestWhatIsSavedLoadsAndTheRestStays(t *testing.T) {
 				Thinking: rapid.SampledFrom(append(llm.Levels(), "")).Draw(t, "thinking"),
 				Hidden:   rapid.Bool().Draw(t, "hidden"), Replaces: rapid.Bool().Draw(t, "replaces"), MaxDepth: change.Was.MaxDepth,
 			}
-			require.NoError(t, h.save(context.Background(), change))
+			require.NoError(t, h.Save(context.Background(), change))
 
 			loaded := h.open(name).Agent
 			change.Agent.Path = loaded.Path
 			require.Equal(t, change.Agent, loaded)
-			require.Len(t, h.roster().Entries, 3)
+			require.Len(t, h.Roster().Entries, 3)
 			info, err := os.Stat(loaded.Path)
 			require.NoError(t, err)
 			require.Equal(t, os.FileMode(0o640), info.Mode())
@@ -127,8 +127,8 @@ func TestASymlinkStaysOne(t *testing.T) {
 	assert.Equal(t, h.path("agent/agents/spy-2.md"), h.open("spy").Was.Path)
 	require.NoError(t, h.edit("spy", func(a *resources.Agent) { a.Scope = Project }))
 	require.NoError(t, h.edit("spy", func(a *resources.Agent) { a.Body = "Peek." }))
-	require.NoError(t, h.delete(t.Context(), h.open("spy")))
-	assert.Len(t, h.roster().Entries, 2)
+	require.NoError(t, h.Delete(t.Context(), h.open("spy")))
+	assert.Len(t, h.Roster().Entries, 2)
 	assert.Equal(t, "---\nname: spy\ndescription: Looks\n---\nPeek.\n", h.read("dotfiles/s.md"))
 	assert.Equal(t, "# Not an agent", h.read("agent/agents/spy.md"))
 }
@@ -138,16 +138,16 @@ func TestWhatChangedOnDiskIsNotOverwrittenUnasked(t *testing.T) {
 	change := h.open("scout")
 	change.Agent.Body = "Mine."
 	h.write(userScout, scout+"Theirs.\n")
-	require.ErrorIs(t, h.save(t.Context(), change), errChanged)
-	require.ErrorIs(t, h.delete(t.Context(), change), errChanged)
+	require.ErrorIs(t, h.Save(t.Context(), change), ErrChanged)
+	require.ErrorIs(t, h.Delete(t.Context(), change), ErrChanged)
 	assert.Contains(t, h.read(userScout), "Theirs.")
 
 	change.Overwrite = true
 	h.write(userScout, "---\nname: scout\n")
-	require.ErrorContains(t, h.save(t.Context(), change), "does not load")
+	require.ErrorContains(t, h.Save(t.Context(), change), "does not load")
 	assert.Equal(t, "---\nname: scout\n", h.read(userScout))
 	require.NoError(t, os.Remove(h.path(userScout)))
-	require.NoError(t, h.save(t.Context(), change))
+	require.NoError(t, h.Save(t.Context(), change))
 	assert.Equal(t, "Mine.", h.open("scout").Agent.Body)
 }
 
@@ -163,19 +163,19 @@ func TestAFailedSaveChangesNothing(t *testing.T) {
 func TestOnlyListedFilesAreTouched(t *testing.T) {
 	h := newHome(t, t.TempDir(), map[string]string{"notes.md": scout, "agent/agents/bad.md": "---\nname: x\n---\n"})
 	outside := Change{Was: &resources.Agent{Name: "scout", Path: h.path("notes.md")}}
-	require.Error(t, h.delete(t.Context(), outside))
-	require.ErrorContains(t, h.delete(t.Context(), h.open("explore")), "has a file")
-	require.NoError(t, h.delete(t.Context(), Change{Was: &h.roster().Entries[2].Agent}))
+	require.Error(t, h.Delete(t.Context(), outside))
+	require.ErrorContains(t, h.Delete(t.Context(), h.open("explore")), "has a file")
+	require.NoError(t, h.Delete(t.Context(), Change{Was: &h.Roster().Entries[2].Agent}))
 	assert.NoFileExists(t, h.path("agent/agents/bad.md"))
 	assert.FileExists(t, h.path("notes.md"))
 }
 
 func TestNamesakesShareTheirEntry(t *testing.T) {
 	h := newHome(t, t.TempDir(), map[string]string{userScout: scout, local: `{"Scout": {"model": "big"}}`})
-	require.NoError(t, h.save(t.Context(), Change{Agent: resources.Agent{Name: "scout", Description: "d", Scope: Project}}))
+	require.NoError(t, h.Save(t.Context(), Change{Agent: resources.Agent{Name: "scout", Description: "d", Scope: Project}}))
 	assert.Equal(t, "big", h.open("scout").Agent.Model)
 	require.NoError(t, h.edit("scout", func(a *resources.Agent) { a.Name = "spy" }))
-	require.NoError(t, h.delete(t.Context(), h.open("spy")))
+	require.NoError(t, h.Delete(t.Context(), h.open("spy")))
 	assert.JSONEq(t, `{"Scout": {"model": "big"}}`, h.read(local))
 	require.NoError(t, h.edit("scout", func(a *resources.Agent) { a.Model = "" }))
 	assert.JSONEq(t, `{"Scout": {}}`, h.read(local))
@@ -201,12 +201,12 @@ func TestNamesAreChecked(t *testing.T) {
 		{"scout", Global, "that one wins"},
 		{"explore", Global, "overrides the built-in"},
 	} {
-		said, err := h.roster().Check(Change{Agent: resources.Agent{Name: c[0], Scope: c[1], Description: "d"}})
+		said, err := h.Roster().Check(Change{Agent: resources.Agent{Name: c[0], Scope: c[1], Description: "d"}})
 		if assert.Equal(t, said == "", err != nil, c); err != nil {
 			said = err.Error()
 		}
 		assert.Contains(t, said, c[2])
 	}
-	h.trusted = false
+	h.Trusted = false
 	require.ErrorContains(t, h.edit("scout", func(a *resources.Agent) { a.Scope = Project }), "not trusted")
 }

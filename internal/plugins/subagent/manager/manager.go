@@ -1,4 +1,4 @@
-// Package manager lists, saves and deletes the definitions of agents.
+// Package manager lets a front end list, save and delete the definitions of agents.
 package manager
 
 import (
@@ -13,6 +13,7 @@ import (
 	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
 	"archimedes/internal/resources"
+	"archimedes/internal/resources/agentstore"
 )
 
 // The actions. Save and Delete take a Change. Each returns the Roster.
@@ -31,8 +32,8 @@ const (
 
 // News follows each action, since the plugin's published state is the fleet's.
 type News struct {
-	Agents  *Roster `json:"agents"`
-	Outcome string  `json:"outcome,omitzero"`
+	Agents  *agentstore.Roster `json:"agents"`
+	Outcome string             `json:"outcome,omitzero"`
 }
 
 type manager struct {
@@ -50,29 +51,30 @@ func Serve(host plugin.Host, changed func()) {
 		defer m.mu.Unlock()
 		return m.tell(""), nil
 	})
-	host.AddAction(Save, m.changing(store.save))
-	host.AddAction(Delete, m.changing(store.delete))
+	host.AddAction(Save, m.changing(agentstore.Store.Save))
+	host.AddAction(Delete, m.changing(agentstore.Store.Delete))
 	host.AddCommand(plugin.Command{Name: "agents", Description: "List the kinds of subagent", Run: func(context.Context, string) error {
-		host.Notify(protocol.SeverityInfo, listing(m.store().roster()))
+		host.Notify(protocol.SeverityInfo, listing(m.store().Roster()))
 		return nil
 	}})
 }
 
-func (m *manager) store() store {
+func (m *manager) store() agentstore.Store {
 	info := m.host.Info()
-	return store{resources.AgentPlaces(m.host.Shell("").Env, info.AgentDir, info.WorkDir), info.AgentDir, info.Trusted}
+	places := resources.AgentPlaces(m.host.Shell("").Env, info.AgentDir, info.WorkDir)
+	return agentstore.Store{Places: places, AgentDir: info.AgentDir, Trusted: info.Trusted}
 }
 
-func (m *manager) changing(apply func(store, context.Context, Change) error) func(context.Context, jsonx.Value) (any, error) {
+func (m *manager) changing(apply func(agentstore.Store, context.Context, agentstore.Change) error) func(context.Context, jsonx.Value) (any, error) {
 	return func(ctx context.Context, data jsonx.Value) (any, error) {
-		var change Change
+		var change agentstore.Change
 		if err := jsonx.Unmarshal(data, &change); err != nil {
 			return nil, err
 		}
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		err := apply(m.store(), ctx, change)
-		if errors.Is(err, errChanged) {
+		if errors.Is(err, agentstore.ErrChanged) {
 			return m.tell(Conflict), err
 		} else if err != nil {
 			return m.tell(Failed), err
@@ -82,14 +84,14 @@ func (m *manager) changing(apply func(store, context.Context, Change) error) fun
 	}
 }
 
-func (m *manager) tell(outcome string) Roster {
-	roster := m.store().roster()
+func (m *manager) tell(outcome string) agentstore.Roster {
+	roster := m.store().Roster()
 	roster.Models, roster.Tools = m.host.ModelNames(), m.host.ToolNames()
 	m.host.Emit(jsonx.MustMarshal(News{&roster, outcome}))
 	return roster
 }
 
-func listing(roster Roster) string {
+func listing(roster agentstore.Roster) string {
 	var lines []string
 	for _, entry := range roster.Entries {
 		agent := entry.Agent

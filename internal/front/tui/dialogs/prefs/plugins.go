@@ -37,7 +37,7 @@ func Plugins(app ui.App) {
 			return
 		}
 		c.On = !c.On
-		saver.Save(app, switching(manifest, c.Plugin, c.On), func(err error, latest bool) {
+		saver.Save(app, manifest.Switching(c.Plugin, c.On), func(err error, latest bool) {
 			if err != nil {
 				p.Fail(err)
 			}

@@ -60,7 +60,7 @@ func TestASwitchChangesOnlyItsPluginAndKeepsWhatIsNotOurs(t *testing.T) {
 		"archimedes.diff": {"enabled": true},
 		"archimedes.footer": {"enabled": false, "splitThreshold": 90}
 	}`), 0o600))
-	require.NoError(t, config.EditJSON(t.Context(), path, 0o600, switching(manifest, manifest[2], true)))
+	require.NoError(t, config.EditJSON(t.Context(), path, 0o600, manifest.Switching(manifest[2], true)))
 	after, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{

@@ -7,6 +7,7 @@ import (
 
 	"archimedes/internal/plugins/subagent/manager"
 	"archimedes/internal/resources"
+	"archimedes/internal/resources/agentstore"
 	"archimedes/internal/term"
 	"archimedes/internal/term/editor"
 	"archimedes/internal/term/keys"
@@ -44,7 +45,7 @@ type text struct {
 func newForm(was *resources.Agent) *form {
 	f := &form{was: was, opened: *cmp.Or(was, &resources.Agent{})}
 	if f.opened.Path == "" {
-		f.opened.Scope = manager.User
+		f.opened.Scope = agentstore.User
 	}
 	f.agent = f.opened
 	typed := func(label, placeholder string, singleLine bool, of func(*resources.Agent) *string) field {
@@ -76,14 +77,14 @@ func newForm(was *resources.Agent) *form {
 	return f
 }
 
-func (f *form) change() manager.Change {
+func (f *form) change() agentstore.Change {
 	agent := f.agent
 	for _, field := range f.fields {
 		if t := field.text; t != nil && t.Text() != t.shown {
 			*t.of(&agent) = strings.TrimSpace(t.Text())
 		}
 	}
-	return manager.Change{Agent: agent, Was: f.was}
+	return agentstore.Change{Agent: agent, Was: f.was}
 }
 
 func (f *form) dirty() bool {
@@ -162,7 +163,7 @@ func (d *dialog) formPanel(s term.Screen) panel {
 }
 
 // remark says why the form cannot be saved, or else whom its name collides with.
-func (d *dialog) remark(change manager.Change, s term.Screen) []string {
+func (d *dialog) remark(change agentstore.Change, s term.Screen) []string {
 	agent := &change.Agent
 	if !d.form.tried {
 		if agent.Name == "" {

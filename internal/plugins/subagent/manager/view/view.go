@@ -13,6 +13,7 @@ import (
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/protocol"
 	"archimedes/internal/resources"
+	"archimedes/internal/resources/agentstore"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
@@ -26,8 +27,8 @@ type dialog struct {
 	screen   term.Screen
 	// overlay is nil while the dialog is closed.
 	overlay plugin.Overlay
-	roster  manager.Roster
-	entries list.List[manager.Entry]
+	roster  agentstore.Roster
+	entries list.List[agentstore.Entry]
 	form    *form
 	menu    *menu
 	// waiting says that a save or a delete has been sent. Until its outcome, what was sent must not change.
@@ -50,9 +51,9 @@ func Start(terminal plugin.Terminal) {
 
 func (d *dialog) open(query string) {
 	*d = dialog{terminal: d.terminal, screen: d.screen, keys: keys.Default(false), overlay: d.terminal.OpenOverlay(d.key)}
-	d.entries = list.List[manager.Entry]{
+	d.entries = list.List[agentstore.Entry]{
 		Describe: d.describe, Aligned: true, Literal: true, Empty: "Reading…",
-		Text: func(e manager.Entry) string {
+		Text: func(e agentstore.Entry) string {
 			return strings.Join([]string{e.Agent.Name, e.Agent.Scope, e.Agent.Model, e.Agent.Description}, " ")
 		},
 	}
@@ -75,13 +76,13 @@ func (d *dialog) take(news manager.News) {
 			d.ask("It has changed on disk since you opened it.", "Keep editing", "Overwrite", func() { d.save(true) })
 		}
 	}
-	d.entries.Select(func(e manager.Entry) bool {
+	d.entries.Select(func(e agentstore.Entry) bool {
 		return e.Agent.Name == selected.Agent.Name && e.Agent.Scope == selected.Agent.Scope
 	})
 	d.draw()
 }
 
-func (d *dialog) send(action string, change manager.Change) {
+func (d *dialog) send(action string, change agentstore.Change) {
 	d.waiting = true
 	d.terminal.Act(action, jsonx.MustMarshal(change))
 }
@@ -115,7 +116,7 @@ func (d *dialog) listKey(key keys.Key) {
 		}
 	case key.Name == "ctrl+d":
 		if chosen && entry.Agent.Path != "" {
-			d.ask("Delete "+d.short(entry.Agent.Path)+"?", "Keep", "Delete", func() { d.send(manager.Delete, manager.Change{Was: &entry.Agent}) })
+			d.ask("Delete "+d.short(entry.Agent.Path)+"?", "Keep", "Delete", func() { d.send(manager.Delete, agentstore.Change{Was: &entry.Agent}) })
 		}
 	default:
 		d.entries.Key(d.keys, key)
@@ -152,9 +153,9 @@ func (d *dialog) draw() {
 	d.overlay.Draw(box.Around(d.screen, shown.content))
 }
 
-func (d *dialog) describe(entry manager.Entry, t *theme.Theme) list.Row {
+func (d *dialog) describe(entry agentstore.Entry, t *theme.Theme) list.Row {
 	agent := entry.Agent
-	row := list.Row{Label: agent.Name, Value: t.Fg(theme.Muted, term.Fit(agent.Scope, len(manager.Project))), Note: agent.Description}
+	row := list.Row{Label: agent.Name, Value: t.Fg(theme.Muted, term.Fit(agent.Scope, len(agentstore.Project))), Note: agent.Description}
 	room, mark := d.screen.Width*2/5, ""
 	if entry.Problem != "" {
 		row.Color, row.Note, mark = theme.Error, entry.Problem, t.Fg(theme.Error, "not loaded")

@@ -12,6 +12,7 @@ import (
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/subagent/manager"
 	"archimedes/internal/resources"
+	"archimedes/internal/resources/agentstore"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
@@ -32,13 +33,13 @@ func (t *terminal) Env() environ.Env                          { return environ.E
 func (t *terminal) Draw(frame term.Frame)                     { t.frame = frame }
 func (t *terminal) Close()                                    {}
 
-func hostileRoster() *manager.Roster {
+func hostileRoster() *agentstore.Roster {
 	agent := resources.Agent{
-		Name: hostile, Description: hostile, Model: hostile, Tools: []string{hostile}, Body: strings.Repeat(hostile, 40), Scope: manager.User, Path: hostile,
+		Name: hostile, Description: hostile, Model: hostile, Tools: []string{hostile}, Body: strings.Repeat(hostile, 40), Scope: agentstore.User, Path: hostile,
 	}
-	return &manager.Roster{
-		Entries: []manager.Entry{{Agent: agent}, {Agent: agent, ShadowedBy: manager.User}, {Agent: agent, Problem: hostile}},
-		Places:  []resources.AgentPlace{{Scope: manager.User, Dir: hostile}, {Scope: manager.Project, NeedsTrust: true}},
+	return &agentstore.Roster{
+		Entries: []agentstore.Entry{{Agent: agent}, {Agent: agent, ShadowedBy: agentstore.User}, {Agent: agent, Problem: hostile}},
+		Places:  []resources.AgentPlace{{Scope: agentstore.User, Dir: hostile}, {Scope: agentstore.Project, NeedsTrust: true}},
 		Models:  []string{hostile}, Tools: []string{"read"}, Problems: []string{hostile},
 	}
 }
@@ -56,7 +57,7 @@ func TestWhatWasNotEditedIsSentAsItCame(t *testing.T) {
 	d.key(keys.Key{Name: "enter"})
 	require.False(t, d.form.dirty())
 	d.key(keys.Key{Name: "ctrl+s"})
-	var change manager.Change
+	var change agentstore.Change
 	require.NoError(t, jsonx.Unmarshal(shown.sent, &change))
 	require.Equal(t, hostileRoster().Entries[0].Agent, change.Agent)
 
