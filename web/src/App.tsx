@@ -65,7 +65,9 @@ function Shell(): VNode {
       )}
       <div class="page">
         {line.value === "lost" && <Notice tone="warning">{t("The connection is lost. Trying again…")}</Notice>}
-        {line.value === "refused" && <Notice tone="danger">{t("Studio has been restarted. Open its new link.")}</Notice>}
+        {line.value === "refused" && (
+          <Notice tone="danger">{t("Studio has been restarted. Open its new link.")}</Notice>
+        )}
         {page === "settings" && <Settings tab={part} lead={lead} />}
         {chat && <ChatPage key={chat} id={chat} lead={lead} />}
       </div>

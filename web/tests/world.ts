@@ -84,7 +84,7 @@ export class World {
   }
 
   get composer() {
-    return this.page.getByRole("combobox", { name: "Message" });
+    return this.page.getByRole("textbox", { name: "Message", exact: true });
   }
 
   get transcript() {

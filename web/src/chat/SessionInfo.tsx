@@ -35,7 +35,10 @@ export function SessionInfo({ onClose }: { onClose: () => void }): VNode {
   const footer = (
     <>
       <label class="auto-compact">
-        <Switch checked={state.autoCompactionEnabled} onChange={(enabled) => attempt(chat.send("set_auto_compaction", { enabled }))} />
+        <Switch
+          checked={state.autoCompactionEnabled}
+          onChange={(enabled) => attempt(chat.send("set_auto_compaction", { enabled }))}
+        />
         {t("Compact automatically")}
       </label>
       <Button disabled={running} onClick={compactNow}>
@@ -73,9 +76,12 @@ export function SessionInfo({ onClose }: { onClose: () => void }): VNode {
 
 function Context({ context: { parts, contextWindow } }: { context: protocol.ContextParts }): VNode {
   const sum = (some: protocol.ContextPart[]): number => some.reduce((total, { tokens }) => total + tokens, 0);
-  const groups = Object.entries({ prompt: t("System prompt"), tools: t("Tools"), files: t("Files"), messages: t("Messages") }).map(
-    ([group, name]) => ({ group, name, tokens: sum(parts.filter((part) => part.group === group)) }),
-  );
+  const groups = Object.entries({
+    prompt: t("System prompt"),
+    tools: t("Tools"),
+    files: t("Files"),
+    messages: t("Messages"),
+  }).map(([group, name]) => ({ group, name, tokens: sum(parts.filter((part) => part.group === group)) }));
   return (
     <section>
       <p>{t("{used} of {window} tokens", { used: compact(sum(parts)), window: compact(contextWindow) })}</p>

@@ -54,7 +54,11 @@ function Clock({ status: { compacting, form, since, retry, retryAt = 0 } }: { st
       <p class="row-aside" aria-live="off">
         <Spinner />
         {retry
-          ? t("Retry {n} of {most} in {time}", { n: retry.attempt, most: retry.maxAttempts, time: duration(retryAt - now) })
+          ? t("Retry {n} of {most} in {time}", {
+              n: retry.attempt,
+              most: retry.maxAttempts,
+              time: duration(retryAt - now),
+            })
           : `${doing} · ${duration(now - since)}`}
       </p>
     </div>
@@ -94,7 +98,9 @@ export function Needs(): VNode {
       )}
       {workspace.needsTrust && !postponed && (
         <Notice tone="warning" actions={decisions}>
-          {t("This project has settings, skills, prompts or MCP servers of its own. They can run commands as you, so they are loaded only if you trust it.")}
+          {t(
+            "This project has settings, skills, prompts or MCP servers of its own. They can run commands as you, so they are loaded only if you trust it.",
+          )}
         </Notice>
       )}
       {outdated && (running || state.subagentCount !== undefined || "wait" in notes) && (

@@ -1,4 +1,15 @@
-import { CircleHelp, Copy, Ellipsis, MessagesSquare, Pencil, Power, Search, Settings, SquarePen, Trash } from "lucide-preact";
+import {
+  CircleHelp,
+  Copy,
+  Ellipsis,
+  MessagesSquare,
+  Pencil,
+  Power,
+  Search,
+  Settings,
+  SquarePen,
+  Trash,
+} from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { clone, newChat, openChat } from "../chat/actions";
@@ -53,7 +64,9 @@ export function Sessions({ current }: { current?: string }): VNode {
             <Session key={session.id} session={session} now={now} current={session.id === current} />
           ))}
         </ul>
-        {list?.sessions.length === 0 && <Empty icon={MessagesSquare} title={search ? t("Nothing matches") : t("No sessions yet")} />}
+        {list?.sessions.length === 0 && (
+          <Empty icon={MessagesSquare} title={search ? t("Nothing matches") : t("No sessions yet")} />
+        )}
         {list?.more && (
           <Button kind="quiet" onClick={() => setLimit(limit * 2)}>
             {t("Show more")}
@@ -82,7 +95,8 @@ function Session({ session, now, current }: { session: chats.Listed; now: number
     const text = working
       ? t("“{title}” is still working. It will be stopped, and deleted for good.", { title })
       : t("“{title}” will be deleted for good.", { title });
-    if (await confirm({ title: t("Delete this session?"), text, action: t("Delete"), danger: true })) await end("sessions.delete");
+    if (await confirm({ title: t("Delete this session?"), text, action: t("Delete"), danger: true }))
+      await end("sessions.delete");
   };
   const choices: Choice[] = [{ label: t("Delete"), icon: Trash, choose: () => attempt(remove()) }];
   if (activity !== "stored") {
@@ -100,13 +114,23 @@ function Session({ session, now, current }: { session: chats.Listed; now: number
       {renaming ? (
         <Renaming session={session} done={() => setRenaming(false)} />
       ) : (
-        <button type="button" class="session-link" title={title} aria-current={current && "page"} onClick={() => openChat(id)}>
+        <button
+          type="button"
+          class="session-link"
+          title={title}
+          aria-current={current && "page"}
+          onClick={() => openChat(id)}
+        >
           <Mark activity={activity} />
           <span class="ellipsis">{title}</span>
           <span class="session-age">{unsent ? t("Draft") : ago(now - session.modified)}</span>
         </button>
       )}
-      <Popover label={title} placement="bottom-end" opener={(props) => <IconButton icon={Ellipsis} label={t("Actions for {title}", { title })} {...props} />}>
+      <Popover
+        label={title}
+        placement="bottom-end"
+        opener={(props) => <IconButton icon={Ellipsis} label={t("Actions for {title}", { title })} {...props} />}
+      >
         {(close) => <Choices label={t("Actions")} choices={choices} close={close} />}
       </Popover>
     </li>

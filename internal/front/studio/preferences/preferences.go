@@ -8,6 +8,7 @@ import (
 	"archimedes/internal/config"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/home"
+	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/jsonx"
 )
 
@@ -24,11 +25,14 @@ func New(h home.Home) *Store { return &Store{home: h} }
 type Change struct {
 	Key   string      `json:"key"`
 	Value jsonx.Value `json:"value,omitzero"`
+	// Was, if it is set, is the value that the preference must still have.
+	Was jsonx.Value `json:"was,omitzero"`
 }
 
-// About is what a settings page needs besides the values.
+// About is the file as it is now.
 type About struct {
 	Path            string   `json:"path"`
+	Values Values `json:"values"`
 	Problems        []string `json:"problems"`
 	CommitLanguages []string `json:"commitLanguages"`
 }
@@ -51,12 +55,8 @@ func (s *Store) Register(t calls.Table) {
 
 func (s *Store) about(context.Context, calls.None) (About, error) {
 	s.changes.Announce() // the file may have been edited by hand
-	about := About{Path: fileIn(s.home.AgentDir), CommitLanguages: commitLanguages()}
-	_, problems := Load(s.home.AgentDir)
-	for _, problem := range problems {
-		about.Problems = append(about.Problems, problem.Error())
-	}
-	return about, nil
+	values, problems := Load(s.home.AgentDir)
+	return About{fileIn(s.home.AgentDir), values, edit.Messages(problems...), commitLanguages()}, nil
 }
 
 func (s *Store) save(ctx context.Context, change Change) error {
@@ -82,6 +82,9 @@ func (s *Store) save(ctx context.Context, change Change) error {
 		}
 		if err := checkVersion(path, stored); err != nil {
 			return err
+		}
+		if now, _ := read(stored[change.Key]); change.Was != nil && now != value && !jsonx.Same(jsonx.MustMarshal(now), change.Was) {
+			return edit.Changed(path)
 		}
 		if err := doc.Set(version, "version"); err != nil {
 			return err

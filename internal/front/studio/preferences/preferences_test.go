@@ -32,10 +32,10 @@ func TestABadValueTakesItsDefaultAndIsReported(t *testing.T) {
 
 func TestASaveKeepsTheRestAndRefusesBadValues(t *testing.T) {
 	s, dir := storeWith(t, "{\n  // mine\n  \"other\": 1,\n  \"theme\": \"dark\"\n}\n")
-	require.NoError(t, s.save(t.Context(), Change{"chatFontSize", jsonx.Value("16")}))
+	require.NoError(t, s.save(t.Context(), Change{Key: "chatFontSize", Value: jsonx.Value("16")}))
 	require.NoError(t, s.save(t.Context(), Change{Key: "theme"}))
 	for key, value := range map[string]string{"version": "2", "language": `"fr"`, "commitModel": `"gpt"`, opacityKey: "-1"} {
-		assert.ErrorContains(t, s.save(t.Context(), Change{key, jsonx.Value(value)}), key)
+		assert.ErrorContains(t, s.save(t.Context(), Change{Key: key, Value: jsonx.Value(value)}), key)
 	}
 	text, _ := os.ReadFile(fileIn(dir))
 	assert.Equal(t, "{\n  // mine\n  \"other\": 1,\n  \"version\": 1,\n  \"chatFontSize\": 16\n}\n", string(text))
@@ -48,7 +48,7 @@ func TestANewerOrBrokenFileIsReportedAndLeftAlone(t *testing.T) {
 		assert.Equal(t, AutoTheme, values.Theme)
 		require.Len(t, problems, 1)
 		assert.ErrorContains(t, problems[0], want)
-		assert.ErrorContains(t, s.save(t.Context(), Change{"theme", jsonx.Value(`"light"`)}), want)
+		assert.ErrorContains(t, s.save(t.Context(), Change{Key: "theme", Value: jsonx.Value(`"light"`)}), want)
 		after, _ := os.ReadFile(fileIn(dir))
 		assert.Equal(t, text, string(after))
 	}
@@ -73,6 +73,6 @@ func TestABackgroundIsJudgedByContentAndSize(t *testing.T) {
 		dir:                                  "not a regular file",
 		"picture.txt":                        "absolute path",
 	} {
-		assert.ErrorContains(t, s.save(t.Context(), Change{imageKey, jsonx.MustMarshal(path)}), want)
+		assert.ErrorContains(t, s.save(t.Context(), Change{Key: imageKey, Value: jsonx.MustMarshal(path)}), want)
 	}
 }

@@ -4,7 +4,19 @@ package settings
 import (
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/home"
+	"archimedes/internal/front/studio/settings/edit"
+	"archimedes/internal/front/studio/settings/general"
+	"archimedes/internal/front/studio/settings/library"
+	"archimedes/internal/front/studio/settings/mcp"
+	"archimedes/internal/front/studio/settings/providers"
+	"archimedes/internal/front/studio/settings/secrets"
 )
 
 // Register adds the methods. They call saved after each write that engines should take up.
-func Register(_ calls.Table, _ home.Home, _ func()) {}
+func Register(t calls.Table, h home.Home, saved func()) {
+	desk := edit.Desk{Home: h, Secrets: secrets.NewKeeper(), Saved: saved}
+	providers.Register(t, desk)
+	library.Register(t, desk)
+	mcp.Register(t, desk)
+	general.Register(t, desk)
+}

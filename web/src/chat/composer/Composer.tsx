@@ -52,7 +52,11 @@ export function Composer({ show }: { show: (page: InfoPage) => void }): VNode {
         <div class="thumbnails">
           {images.map((image, i) => (
             <Thumbnail image={image} label={t("Image {n}", { n: i + 1 })}>
-              <IconButton icon={X} label={t("Remove image {n}", { n: i + 1 })} onClick={() => draft.edit({ images: images.toSpliced(i, 1) })} />
+              <IconButton
+                icon={X}
+                label={t("Remove image {n}", { n: i + 1 })}
+                onClick={() => draft.edit({ images: images.toSpliced(i, 1) })}
+              />
             </Thumbnail>
           ))}
         </div>
@@ -87,11 +91,17 @@ export function Composer({ show }: { show: (page: InfoPage) => void }): VNode {
 }
 
 /** Sends a message as a shell command, a command of the page's own, or a prompt. */
-async function deliver(chat: Chat, own: Command[], { text, images }: drafts.Draft, delivery: protocol.Delivery): Promise<void> {
+async function deliver(
+  chat: Chat,
+  own: Command[],
+  { text, images }: drafts.Draft,
+  delivery: protocol.Delivery,
+): Promise<void> {
   const [, bangs, script] = /^(!!?)(.*)$/s.exec(text) ?? [];
   const [, name, argument = ""] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
   const command = own.find((command) => command.name === name);
-  const takesNoImages = script ?? command ?? chat.commands.peek().find((c) => c.name === name && c.source === "extension");
+  const takesNoImages =
+    script ?? command ?? chat.commands.peek().find((c) => c.name === name && c.source === "extension");
   if (takesNoImages && images.length > 0) chat.draft.edit({ images: images.splice(0) });
 
   if (command) await command.run(chat, argument);
@@ -106,7 +116,15 @@ function SendButton({ steers, onClick }: { steers: boolean; onClick: () => void 
   const { draft } = useChat();
   const empty = draft.text.value.trim() === "" && draft.images.value.length === 0;
   if (empty && steers) return null;
-  return <IconButton class="send" icon={ArrowUp} label={steers ? t("Steer") : t("Send")} disabled={empty} onClick={onClick} />;
+  return (
+    <IconButton
+      class="send"
+      icon={ArrowUp}
+      label={steers ? t("Steer") : t("Send")}
+      disabled={empty}
+      onClick={onClick}
+    />
+  );
 }
 
 function Queue(): VNode | null {

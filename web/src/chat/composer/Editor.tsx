@@ -44,7 +44,9 @@ export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
   const complete = (insert: string): void => {
     const element = field.current;
     // Files that were found for less than has now been typed still stand for the whole word.
-    const start = (before.startsWith("/") && !/\s/.test(before) ? before : files?.before ?? "").length - (offer?.word.length ?? 0);
+    const start =
+      (before.startsWith("/") && !/\s/.test(before) ? before : (files?.before ?? "")).length -
+      (offer?.word.length ?? 0);
     element?.setSelectionRange(start, before.length);
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else keeps the undo history
     document.execCommand("insertText", false, insert);
@@ -128,10 +130,8 @@ export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
           <textarea
             ref={field}
             rows={1}
-            role="combobox"
             aria-label={t("Message")}
             aria-autocomplete="list"
-            aria-expanded={items.length > 0}
             aria-controls={items.length > 0 ? listId : undefined}
             aria-activedescendant={items.length > 0 ? `${listId}-${at}` : undefined}
             placeholder={placeholder}

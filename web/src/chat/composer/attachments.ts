@@ -24,7 +24,8 @@ export async function attach(draft: Draft, files: File[]): Promise<void> {
 function read(file: File): Promise<llm.Block> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
-    reader.onload = () => resolve({ type: "image", mimeType: file.type, data: (reader.result as string).split(",")[1] });
+    reader.onload = () =>
+      resolve({ type: "image", mimeType: file.type, data: (reader.result as string).split(",")[1] });
     reader.onerror = () => reject(reader.error as Error);
     reader.readAsDataURL(file);
   });

@@ -31,6 +31,11 @@ export async function fileOffer(before: string, abort: AbortSignal): Promise<Off
   const { word, items } = await call("chats.files", { before: line }, abort);
   return {
     word,
-    items: items.map(({ name, dir, insert }) => ({ label: name, note: dir, insert, icon: name.endsWith("/") ? Folder : File })),
+    items: items.map(({ name, dir, insert }) => ({
+      label: name,
+      note: dir,
+      insert,
+      icon: name.endsWith("/") ? Folder : File,
+    })),
   };
 }

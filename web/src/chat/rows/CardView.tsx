@@ -29,8 +29,20 @@ export function CardView({ row, card }: { row: transcript.Row; card: Card }): VN
   const content = open ? body?.() : glimpse;
   return (
     <div class={`card ${framed ? "framed" : ""}`}>
-      <button type="button" class="card-head" disabled={!body} aria-expanded={body && open} onClick={() => setOpen(!open)}>
-        {row.live ? <Spinner /> : row.failed ? <CircleX class="failed" role="img" aria-label={t("Failed")} /> : <Icon />}
+      <button
+        type="button"
+        class="card-head"
+        disabled={!body}
+        aria-expanded={body && open}
+        onClick={() => setOpen(!open)}
+      >
+        {row.live ? (
+          <Spinner />
+        ) : row.failed ? (
+          <CircleX class="failed" role="img" aria-label={t("Failed")} />
+        ) : (
+          <Icon />
+        )}
         <span class="card-title ellipsis">{title}</span>
         {subject && <code class="card-subject ellipsis">{subject.slice(0, 300)}</code>}
         {note && <span class="card-note ellipsis">{note}</span>}

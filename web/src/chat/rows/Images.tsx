@@ -17,7 +17,15 @@ export function RowImages({ at }: { at: chats.RowRef }): VNode {
   );
 }
 
-export function Thumbnail({ image, label, children }: { image: llm.Block; label: string; children?: ComponentChildren }): VNode {
+export function Thumbnail({
+  image,
+  label,
+  children,
+}: {
+  image: llm.Block;
+  label: string;
+  children?: ComponentChildren;
+}): VNode {
   const [enlarged, setEnlarged] = useState(false);
   const source = `data:${image.mimeType ?? ""};base64,${image.data ?? ""}`;
   return (

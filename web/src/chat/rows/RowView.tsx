@@ -73,7 +73,10 @@ function Body({ row, at, last }: RowProps): VNode {
       return (
         <p class="row-aside">
           <Undo2 /> {t("Went back to here")}
-          <Button kind="quiet" onClick={() => attempt(call("chats.navigate", { chat: chat.id, entryId: row.id ?? "" }))}>
+          <Button
+            kind="quiet"
+            onClick={() => attempt(call("chats.navigate", { chat: chat.id, entryId: row.id ?? "" }))}
+          >
             {t("Return to the later messages")}
           </Button>
         </p>
@@ -91,7 +94,11 @@ function cardOf(row: transcript.Row): Card {
       return { icon: Brain, title, note: row.live && lastLine(row.text), body };
     }
     case "compaction":
-      return { icon: FoldVertical, title: t("Compacted from {tokens} tokens", { tokens: compact(row.tokens ?? 0) }), body };
+      return {
+        icon: FoldVertical,
+        title: t("Compacted from {tokens} tokens", { tokens: compact(row.tokens ?? 0) }),
+        body,
+      };
     case "branchSummary":
       return { icon: GitBranch, title: t("Notes on the branch that was left"), body };
     case "custom":

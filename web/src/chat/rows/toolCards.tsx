@@ -18,7 +18,13 @@ export function toolCard(row: transcript.Row): Card {
   switch (row.name) {
     case "read": {
       const source = (): VNode => <Code text={row.text} path={path} />;
-      return { ...plain, icon: FileText, title: t("Read"), subject: path, ...(row.text && !row.failed && { body: source }) };
+      return {
+        ...plain,
+        icon: FileText,
+        title: t("Read"),
+        subject: path,
+        ...(row.text && !row.failed && { body: source }),
+      };
     }
     case "grep":
       return { ...plain, icon: Search, title: t("Search"), subject: member(row.args, "pattern"), note: path };
@@ -31,11 +37,25 @@ export function toolCard(row: transcript.Row): Card {
     case "edit": {
       const [patch, listing] = [member(row.details, "patch"), member(row.details, "diff")];
       const change = patch ? { patch } : listing ? { listing } : undefined;
-      return { ...plain, icon: FilePen, title: t("Edit"), subject: path, framed: true, ...(change && changed(path, change)) };
+      return {
+        ...plain,
+        icon: FilePen,
+        title: t("Edit"),
+        subject: path,
+        framed: true,
+        ...(change && changed(path, change)),
+      };
     }
     case "write": {
       const created = !row.failed && member(row.args, "content", "contents", "text", "file_text");
-      return { ...plain, icon: FilePlus, title: t("Write"), subject: path, framed: true, ...(created && changed(path, { created })) };
+      return {
+        ...plain,
+        icon: FilePlus,
+        title: t("Write"),
+        subject: path,
+        framed: true,
+        ...(created && changed(path, { created })),
+      };
     }
     default:
       return { ...plain, icon: Wrench, title: row.name ?? "", body: () => <Exchange row={row} /> };
@@ -54,7 +74,14 @@ export function commandCard(title: string, command: string, output: string): Car
       {output && <Output text={output} />}
     </>
   );
-  return { icon: SquareTerminal, title, subject: command, framed: true, body, glimpse: output && <Ending text={output} /> };
+  return {
+    icon: SquareTerminal,
+    title,
+    subject: command,
+    framed: true,
+    body,
+    glimpse: output && <Ending text={output} />,
+  };
 }
 
 function changed(path: string, change: DiffProps["change"]): Partial<Card> {

@@ -1,0 +1,114 @@
+// Package edit has what the settings pages share. A page sends a value as it was and as it should be, so that a save
+// can tell the person's changes from those made on disk meanwhile.
+package edit
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"archimedes/internal/config"
+	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/front/studio/home"
+	"archimedes/internal/front/studio/settings/secrets"
+	"archimedes/internal/safefile"
+)
+
+// Desk is what each page's methods work with.
+type Desk struct {
+	home.Home
+	Secrets secrets.Keeper
+	// Saved has the engines take up a write.
+	Saved func()
+}
+
+// Scope says whose a file is.
+type Scope string
+
+// Only the user's and the project's files can be written.
+const (
+	User     Scope = "user"
+	Project  Scope = "project"
+	Package  Scope = "package"
+	External Scope = "external"
+)
+
+// Dir returns the directory of a scope that can be written.
+func (d Desk) Dir(scope Scope) (string, error) {
+	switch scope {
+	case User:
+		return d.AgentDir, nil
+	case Project:
+		return config.ProjectDir(d.WorkDir), nil
+	}
+	return "", fmt.Errorf("the scope must be user or project, not %q", scope)
+}
+
+// Trusted reports whether the project's files load.
+func (d Desk) Trusted() bool {
+	settings, _ := config.Load(d.AgentDir, "")
+	trust, _ := config.ProjectTrust(d.AgentDir, d.WorkDir, settings.DefaultProjectTrust) // a chat reports both
+	return trust == config.Trusted
+}
+
+// Confine refuses a project's file that is a link to elsewhere, unless the project is trusted: a stranger's repository
+// could have a page show or overwrite any of the user's files.
+func (d Desk) Confine(scope Scope, path string) error {
+	if scope != Project {
+		return nil
+	}
+	// The project's files may lie above the working directory.
+	for _, top := range config.Ancestors(d.WorkDir) {
+		if inside(top, path) {
+			if inside(safefile.RealPath(top), safefile.RealPath(path)) {
+				return nil
+			}
+			break
+		}
+	}
+	if d.Trusted() {
+		return nil
+	}
+	return fmt.Errorf("%s leads out of a project that is not trusted, so it is not opened", path)
+}
+
+func inside(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// Done passes a write's outcome on, after telling the engines of a success.
+func (d Desk) Done(err error) error {
+	if err == nil {
+		d.Saved()
+	}
+	return err
+}
+
+// Changed is the failure that a page may get past by overwriting.
+func Changed(path string) error {
+	return &calls.Error{Code: "changed", Message: path + " has changed on disk since it was opened"}
+}
+
+// Messages are for a page to list.
+func Messages(problems ...error) (messages []string) {
+	for _, problem := range problems {
+		if problem != nil {
+			messages = append(messages, problem.Error())
+		}
+	}
+	return messages
+}
+
+// NewProblem returns the first problem that a file did not have before, so that an old one stops no other edit.
+func NewProblem(before, after []error) error {
+	had := map[string]bool{}
+	for _, problem := range before {
+		had[problem.Error()] = true
+	}
+	for _, problem := range after {
+		if !had[problem.Error()] {
+			return problem
+		}
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+// Package general edits the user's settings.json: as a form, as text, and plugin by plugin.
+package general
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"archimedes/internal/config"
+	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/front/studio/settings/edit"
+	"archimedes/internal/jsonx"
+)
+
+type editor struct{ edit.Desk }
+
+// Register adds the methods settings.* and plugins.*.
+func Register(t calls.Table, desk edit.Desk) {
+	e := editor{desk}
+	calls.Handle(t, "settings.read", e.read)
+	calls.Do(t, "settings.save", e.save)
+	calls.Do(t, "settings.saveText", e.saveText)
+	calls.Handle(t, "plugins.list", e.listPlugins)
+	calls.Do(t, "plugins.save", e.savePlugins)
+}
+
+func (e editor) path() string { return filepath.Join(e.AgentDir, "settings.json") }
+
+// File is settings.json, with its keys hidden.
+type File struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
+	// Values is absent if the text does not parse.
+	Values   jsonx.Value `json:"values,omitzero"`
+	Problems []string    `json:"problems"`
+	// Outranked names the settings that a trusted project has too.
+	Outranked []string `json:"outranked"`
+}
+
+// Change is the form's values, as they were read and as they should be.
+type Change struct {
+	Was       jsonx.Value `json:"was"`
+	Values    jsonx.Value `json:"values"`
+	Overwrite bool        `json:"overwrite,omitzero"`
+}
+
+func (e editor) read(context.Context, calls.None) (File, error) {
+	text, err := edit.ReadText(e.path())
+	if err != nil {
+		return File{}, err
+	}
+	file := File{Path: e.path(), Text: string(e.Secrets.Hide([]byte(text)))}
+	// Parsing what is shown gives a mistake the column that it has on the page.
+	doc, err := config.ParseDocument(e.path(), []byte(file.Text))
+	if err == nil {
+		doc, err = config.ParseDocument(e.path(), []byte(text))
+	}
+	if file.Problems = edit.Messages(err); err == nil {
+		file.Values, file.Problems = e.Secrets.Hide(doc.Get()), edit.Messages(config.Check(doc.Get())...)
+	}
+	if project, err := config.ReadDocument(filepath.Join(config.ProjectDir(e.WorkDir), "settings.json")); err == nil && e.Trusted() {
+		members, _ := jsonx.Members(project.Get())
+		for _, member := range members {
+			file.Outranked = append(file.Outranked, member.Name)
+		}
+	}
+	return file, nil
+}
+
+// save lets other settings change meanwhile, since Pi and the chats write to the file too.
+func (e editor) save(ctx context.Context, change Change) error {
+	if change.Was.Kind() != '{' || change.Values.Kind() != '{' {
+		return errors.New("the settings must be an object")
+	}
+	return e.Done(config.EditJSON(ctx, e.path(), 0o666, func(doc *config.Document) error {
+		old := doc.Get()
+		merged, clash := edit.Merge(change.Was, change.Values, e.Secrets.Hide(old))
+		if clash && !change.Overwrite {
+			return edit.Changed(e.path())
+		}
+		merged, err := e.Secrets.Restore(merged, old)
+		if err != nil {
+			return err
+		}
+		if err := edit.NewProblem(config.Check(old), config.Check(merged)); err != nil {
+			return err
+		}
+		return doc.Update(merged)
+	}))
+}
+
+// saveText is the one write that may replace a file that does not parse.
+func (e editor) saveText(ctx context.Context, change edit.TextChange) error {
+	if _, err := config.ParseDocument("settings.json", []byte(change.Text)); err != nil {
+		return err
+	}
+	unlock, err := config.Lock(ctx, e.path())
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	old, err := edit.ReadText(e.path())
+	if err != nil {
+		return err
+	}
+	if !change.Overwrite && string(e.Secrets.Hide([]byte(old))) != change.Was {
+		return edit.Changed(e.path())
+	}
+	if err := config.CheckPlain([]byte(change.Text)); err != nil && !isLoose(old) {
+		return err
+	}
+	text, err := e.Secrets.Restore([]byte(change.Text), []byte(old))
+	if err != nil {
+		return err
+	}
+	if _, err := config.ParseDocument("settings.json", text); err != nil {
+		return errors.New("a hidden value is not valid JSON: type it again in full")
+	}
+	return e.Done(edit.WriteText(e.path(), string(text)))
+}
+
+// isLoose reports whether a file has comments or trailing commas already, which only Archimedes reads.
+func isLoose(text string) bool {
+	_, err := config.ParseDocument("", []byte(text))
+	return err == nil && text != "" && config.CheckPlain([]byte(text)) != nil
+}

@@ -1,0 +1,165 @@
+package library
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archimedes/internal/config"
+	"archimedes/internal/front/studio/settings/edit"
+	"archimedes/internal/resources"
+)
+
+// Kind is a sort of file with front matter. Its value is the name of its directory.
+type Kind string
+
+// The kinds.
+const (
+	Skills    Kind = "skills"
+	Templates Kind = "prompts"
+)
+
+// Item is a file of a kind, whether or not it loads.
+type Item struct {
+	Path        string     `json:"path"`
+	Name        string     `json:"name"`
+	Description string     `json:"description"`
+	Scope       edit.Scope `json:"scope"`
+	// Shadowed says that another file has the name, and Excluded that a rule in the settings leaves this one out.
+	Shadowed  bool   `json:"shadowed"`
+	Excluded  bool   `json:"excluded"`
+	Untrusted bool   `json:"untrusted"`
+	Problem   string `json:"problem,omitzero"`
+
+	// owner is the scope in whose settings or directories it was found.
+	owner edit.Scope
+}
+
+// Shelf is all files of a kind.
+type Shelf struct {
+	Items []Item `json:"items"`
+	// Dirs has where each scope keeps a new one.
+	Dirs    map[edit.Scope]string `json:"dirs"`
+	Trusted bool                  `json:"trusted"`
+}
+
+// Pick is a kind and, where one is meant, the path of an Item.
+type Pick struct {
+	Kind Kind   `json:"kind"`
+	Path string `json:"path,omitzero"`
+}
+
+// Opened is an Item with its content.
+type Opened struct {
+	Item
+	Text  string          `json:"text"`
+	Sheet resources.Sheet `json:"sheet"`
+	// Editable is false for another's file, and for one that does not parse.
+	Editable bool `json:"editable"`
+	// Others names what else lies in a skill's folder. Linked says that the folder is a symlink.
+	Others []string `json:"others"`
+	Linked bool     `json:"linked"`
+}
+
+func (e *editor) listSheets(_ context.Context, pick Pick) (Shelf, error) {
+	find := map[Kind]func([]config.Layer) []resources.Found{
+		Skills:    func(layers []config.Layer) []resources.Found { return resources.FindSkills(e.Env, e.WorkDir, layers) },
+		Templates: func(layers []config.Layer) []resources.Found { return resources.FindTemplates(e.Env, e.WorkDir, layers) },
+	}[pick.Kind]
+	if find == nil {
+		return Shelf{}, errors.New("the kind must be skills or prompts")
+	}
+	project := config.ProjectDir(e.WorkDir)
+	shelf := Shelf{Trusted: e.Trusted(), Dirs: map[edit.Scope]string{
+		edit.User: filepath.Join(e.AgentDir, string(pick.Kind)), edit.Project: filepath.Join(project, string(pick.Kind)),
+	}}
+	// Of a project that is not trusted, the directories are looked in but the settings are not followed.
+	settings, _ := config.Load(e.AgentDir, map[bool]string{true: project}[shelf.Trusted])
+	layers := settings.Layers
+	if !shelf.Trusted {
+		layers = slices.Insert(layers, 0, config.Layer{Dir: project, Project: true})
+	}
+	claimed := map[string]bool{}
+	for _, found := range find(layers) {
+		item := e.itemOf(found)
+		opened := e.open(pick.Kind, item)
+		if item = opened.Item; pick.Kind == Skills && !resources.IsSkillFile(item.Path) && item.Description == "" {
+			continue // a README, or the like
+		}
+		item.Untrusted = item.owner == edit.Project && !shelf.Trusted
+		if !item.Untrusted && !item.Excluded && item.Problem == "" {
+			item.Shadowed, claimed[item.Name] = claimed[item.Name], true
+		}
+		shelf.Items = append(shelf.Items, item)
+	}
+	slices.SortStableFunc(shelf.Items, func(a, b Item) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	return shelf, nil
+}
+
+func (e *editor) itemOf(found resources.Found) Item {
+	item := Item{Path: found.Path, Scope: edit.External, Excluded: !found.Enabled, owner: edit.Scope(found.Scope)}
+	switch dir, _ := e.Dir(item.owner); {
+	case found.Origin == "package":
+		item.Scope = edit.Package
+	case found.Source == "auto" && found.BaseDir == dir:
+		item.Scope = item.owner
+	}
+	return item
+}
+
+func (e *editor) open(kind Kind, item Item) Opened {
+	opened := Opened{Item: item}
+	text, err := e.read(item.owner, item.Path)
+	if opened.Text = text; err == nil {
+		opened.Sheet, err = resources.ParseSheet(text)
+	}
+	opened.Editable = err == nil && (item.Scope == edit.User || item.Scope == edit.Project)
+	opened.Name, opened.Description = resources.TemplateName(item.Path), opened.Sheet.Description
+	if kind == Skills {
+		if opened.Name = resources.SkillName(item.Path, opened.Sheet.Name); opened.Description == "" {
+			err = cmp.Or(err, errNoDescription)
+		}
+	}
+	if opened.Problem = ""; err != nil {
+		opened.Problem = err.Error()
+	}
+	return opened
+}
+
+// openSheet is the only way from a page's path to a file.
+func (e *editor) openSheet(ctx context.Context, pick Pick) (Opened, error) {
+	shelf, err := e.listSheets(ctx, pick)
+	if err != nil {
+		return Opened{}, err
+	}
+	at := slices.IndexFunc(shelf.Items, func(item Item) bool { return item.Path == pick.Path })
+	if at < 0 {
+		return Opened{}, errGone
+	}
+	opened := e.open(pick.Kind, shelf.Items[at])
+	if folder := e.folderOf(pick.Kind, opened.Item); folder != "" {
+		children, _ := os.ReadDir(folder)
+		for _, child := range children {
+			if child.Name() != filepath.Base(opened.Path) {
+				opened.Others = append(opened.Others, child.Name())
+			}
+		}
+		info, err := os.Lstat(folder)
+		opened.Linked = err == nil && info.Mode()&fs.ModeSymlink != 0
+	}
+	return opened, nil
+}
+
+// folderOf returns the folder that belongs to a skill alone, or "".
+func (e *editor) folderOf(kind Kind, item Item) string {
+	dir, err := e.Dir(item.Scope)
+	if folder := filepath.Dir(item.Path); err == nil && kind == Skills && resources.IsSkillFile(item.Path) && folder != filepath.Join(dir, string(kind)) {
+		return folder
+	}
+	return ""
+}

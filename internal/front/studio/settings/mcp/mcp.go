@@ -1,0 +1,204 @@
+// Package mcp edits the files that define MCP servers.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"archimedes/internal/config"
+	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/front/studio/settings/edit"
+	"archimedes/internal/jsonx"
+	"archimedes/internal/mcp/servers"
+)
+
+type editor struct{ edit.Desk }
+
+// Register adds the methods mcp.*.
+func Register(t calls.Table, desk edit.Desk) {
+	calls.Handle(t, "mcp.list", editor{desk}.list)
+	calls.Do(t, "mcp.save", editor{desk}.save)
+}
+
+// File is one in which servers are looked for.
+type File struct {
+	Path  string     `json:"path"`
+	Scope edit.Scope `json:"scope"`
+}
+
+// Source is what one file says of a server.
+type Source struct {
+	File
+	Entry edit.Entry `json:"entry"`
+}
+
+// Server has its sources from the lowest to the highest.
+type Server struct {
+	Name    string   `json:"name"`
+	Sources []Source `json:"sources"`
+	// Address, Description and Disabled are those of the merged server, if it loads.
+	Address     string `json:"address"`
+	Description string `json:"description"`
+	Disabled    bool   `json:"disabled"`
+}
+
+// List is the servers of all files, each once.
+type List struct {
+	Servers []Server `json:"servers"`
+	// Homes are the files for a new server, which Pi reads too.
+	Homes     []File   `json:"homes"`
+	Trusted   bool     `json:"trusted"`
+	Exposures []string `json:"exposures"`
+	Problems  []string `json:"problems"`
+}
+
+// Transport is how a server is reached.
+type Transport string
+
+// An inherited one is that of a lower file's entry, which this one adjusts.
+const (
+	Stdio     Transport = "stdio"
+	HTTP      Transport = "http"
+	Inherited Transport = "inherited"
+)
+
+// Change is for an entry of one of the files that were listed.
+type Change struct {
+	edit.EntryChange
+	Path string `json:"path"`
+	// Transport, if it is set, takes the members of the others out.
+	Transport Transport `json:"transport,omitzero"`
+}
+
+func (e editor) place(trusted bool) servers.Place {
+	return servers.Place{Env: e.Env, AgentDir: e.AgentDir, WorkDir: e.WorkDir, Trusted: trusted}
+}
+
+func (e editor) files() (files []File) {
+	place := e.place(true)
+	for _, path := range place.Files() {
+		file := File{path, edit.External}
+		switch path {
+		case place.UserFile():
+			file.Scope = edit.User
+		case place.SharedFile(), place.OverrideFile():
+			file.Scope = edit.Project
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+func (e editor) list(context.Context, calls.None) (List, error) {
+	place := e.place(e.Trusted())
+	loaded, problems := servers.Load(place)
+	list := List{
+		Homes:   []File{{place.UserFile(), edit.User}, {place.OverrideFile(), edit.Project}},
+		Trusted: place.Trusted, Exposures: servers.Exposures(), Problems: edit.Messages(problems...),
+	}
+	for _, file := range e.files() {
+		var found servers.List
+		err := e.Confine(file.Scope, file.Path)
+		if err == nil {
+			found, err = servers.ReadList(file.Path)
+		}
+		if err != nil && !slices.Contains(list.Problems, err.Error()) {
+			list.Problems = append(list.Problems, err.Error())
+		}
+		for _, entry := range e.Entries(found.Entries) {
+			at := slices.IndexFunc(list.Servers, func(s Server) bool { return s.Name == entry.Name })
+			if at < 0 {
+				at, list.Servers = len(list.Servers), append(list.Servers, summary(entry.Name, loaded))
+			}
+			list.Servers[at].Sources = append(list.Servers[at].Sources, Source{file, entry})
+		}
+	}
+	return list, nil
+}
+
+func summary(name string, loaded []*servers.Server) Server {
+	for _, s := range loaded {
+		if s.Name == name {
+			return Server{Name: name, Address: s.Address(), Description: s.Description, Disabled: s.Disabled}
+		}
+	}
+	return Server{Name: name}
+}
+
+func (e editor) save(ctx context.Context, change Change) error {
+	files := e.files()
+	at := slices.IndexFunc(files, func(f File) bool { return f.Path == change.Path && f.Scope != edit.External })
+	if at < 0 {
+		return errors.New("only the user's and the project's MCP files can be changed here")
+	}
+	file := files[at]
+	if err := e.Confine(file.Scope, file.Path); err != nil {
+		return err
+	}
+	return e.Done(config.EditJSON(ctx, file.Path, 0o600, func(doc *config.Document) error {
+		list, err := servers.ListIn(file.Path, doc)
+		if err != nil {
+			return err
+		}
+		if err := checkName(change, list); err != nil {
+			return err
+		}
+		key := list.Key
+		if change.Was != nil {
+			key = list.KeyOf(doc, change.Was.Name)
+		}
+		return e.Apply(doc, file.Path, key, change.EntryChange, func(_, value jsonx.Value) (jsonx.Value, error) {
+			value, err := change.Transport.keepIn(value)
+			if err != nil {
+				return nil, err
+			}
+			return value, servers.Check(value, file.Scope == edit.Project)
+		})
+	}))
+}
+
+func checkName(change Change, list servers.List) error {
+	if !change.Renames() {
+		return nil
+	}
+	name := change.Entry.Name
+	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !servers.IsNameRune(r) }) {
+		return errors.New("a server's name may hold only letters, digits, _ and -")
+	}
+	for _, other := range list.Entries {
+		// Pi takes - and _ in a name for the same.
+		alike := strings.ReplaceAll(other.Name, "-", "_") == strings.ReplaceAll(name, "-", "_")
+		if alike && (change.Was == nil || change.Was.Name != other.Name) {
+			return fmt.Errorf("%s has %q already", change.Path, other.Name)
+		}
+	}
+	return nil
+}
+
+// keepIn returns an entry without the members of other transports.
+func (t Transport) keepIn(entry jsonx.Value) (jsonx.Value, error) {
+	if t == "" {
+		return entry, nil
+	}
+	owners := map[string]Transport{
+		"command": Stdio, "args": Stdio, "env": Stdio, "cwd": Stdio,
+		"url": HTTP, "headers": HTTP, "oauth": HTTP, "auth": HTTP, "bearertoken": HTTP, "bearertokenenv": HTTP,
+	}
+	members, _ := jsonx.Members(entry)
+	reached := t == Inherited
+	members = slices.DeleteFunc(members, func(m jsonx.Member) bool {
+		key := strings.ToLower(strings.ReplaceAll(m.Name, "_", ""))
+		if key == "type" {
+			return t == Inherited || (string(m.Value) == `"stdio"`) != (t == Stdio)
+		}
+		reached = reached || owners[key] == t && (key == "command" || key == "url")
+		return owners[key] != "" && owners[key] != t
+	})
+	if !reached {
+		return nil, errors.New("a server needs a command or a URL")
+	}
+	return jsonx.Object(members), nil
+}
