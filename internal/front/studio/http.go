@@ -25,8 +25,10 @@ const subprotocol = "archimedes"
 const writePatience = time.Minute
 
 // Diagrams and formulas are laid out with inline styles. Those can fetch nothing.
+// The workers that colour code and draw diagrams start from blobs, as they must in VS Code, and inherit this policy.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self'; " +
-	"img-src 'self' data: blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+	"worker-src blob:; img-src 'self' data: blob:; " +
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 // Handler serves the app from pages, where each file is gzipped, and its calls to whoever has the token.
 // The app's files hold nothing of the user's.
