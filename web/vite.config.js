@@ -13,9 +13,16 @@ function pack() {
   }
 }
 
+// KaTeX lists each font in three formats, and Vite would ship them all.
+const woff2Only = {
+  name: "woff2-only",
+  enforce: "pre",
+  transform: (css, id) => (id.endsWith("/katex.css") ? css.replace(/, url\([^)]+\) format\([^)]+\)/g, "") : null),
+};
+
 export default defineConfig({
   base: "./",
-  plugins: [{ name: "pack", apply: "build", closeBundle: pack }],
+  plugins: [woff2Only, { name: "pack", apply: "build", closeBundle: pack }],
   build: {
     outDir: "build",
     target: ["chrome128", "firefox130", "safari18"],
@@ -23,6 +30,8 @@ export default defineConfig({
     reportCompressedSize: false,
     chunkSizeWarningLimit: 2000,
   },
+  // A worker is one file: see src/markdown/offload.ts.
+  worker: { rolldownOptions: { output: { codeSplitting: false } } },
   logLevel: "warn",
   test: { include: ["src/**/*.test.ts"] },
 });

@@ -1,0 +1,4 @@
+import { highlight } from "./highlight";
+import { serve } from "./offload";
+
+serve(highlight);
