@@ -12,7 +12,7 @@ export type Node = MarkedToken | FormulaToken;
 // Past these a piece or a paragraph is plain text: the lexer's time can grow with the square of each.
 export const maxPieceLength = 50_000;
 export const maxParagraphLength = 10_000;
-export const maxMarks = 1000;
+export const maxMarks = 500;
 export const maxDepth = 20;
 
 // As in Pandoc, "$" opens before a non-space, and closes after a non-space and before no digit. That leaves most
