@@ -28,7 +28,8 @@ export default defineConfig({
     target: ["chrome128", "firefox130", "safari18"],
     assetsInlineLimit: 0,
     reportCompressedSize: false,
-    chunkSizeWarningLimit: 2000,
+    chunkSizeWarningLimit: 3000, // Mermaid
+    rolldownOptions: { checks: { bundlerTimings: false } },
   },
   // A worker is one file: see src/markdown/offload.ts.
   worker: { rolldownOptions: { output: { codeSplitting: false } } },

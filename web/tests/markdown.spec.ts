@@ -1,4 +1,4 @@
-import type { Locator } from "@playwright/test";
+import type { Locator, WebSocketRoute } from "@playwright/test";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -80,6 +80,12 @@ Broken: \\(\\frac{1\\) and $\\def\\a{b}\\a$`,
 });
 
 test("a diagram zooms, pans and follows its theme, and a broken one shows why", async ({ world, page }) => {
+  let studio: WebSocketRoute;
+  await page.routeWebSocket(/socket/, (socket) => void (studio = socket.connectToServer()));
+  const prefer = (key: string, value: string) =>
+    studio.send(JSON.stringify({ id: ++lastCall, method: "preferences.save", params: { key, value } }));
+  let lastCall = 1000;
+
   await reply(world, { text: `${fenced("mermaid", "flowchart LR\n  A -->")}\n\n${fenced("mermaid", flowchart)}` });
   const [broken, diagram] = [0, 1].map((index) => world.transcript.locator(".diagram").nth(index));
   await expect(broken).toContainText(/A -->.*The diagram cannot be drawn: .*line 2/s);
@@ -116,7 +122,7 @@ test("a diagram zooms, pans and follows its theme, and a broken one shows why", 
 
   const drawings = new Set();
   for (const chatMermaidTheme of ["neutral", "forest", "base", "default", "dark"]) {
-    world.preferences({ chatMermaidTheme });
+    prefer("chatMermaidTheme", chatMermaidTheme);
     await expect(diagram).toHaveAttribute("data-diagram-theme", chatMermaidTheme);
     await picture.evaluate((image: HTMLImageElement) => image.decode());
     drawings.add(await picture.getAttribute("src"));
