@@ -12,6 +12,9 @@ import (
 	"archimedes/internal/jsonx"
 )
 
+// formDepth is the nesting of the form's deepest field, retry.provider.timeoutMs.
+const formDepth = 3
+
 type editor struct{ edit.Desk }
 
 // Register adds the methods settings.* and plugins.*.
@@ -59,12 +62,20 @@ func (e editor) read(context.Context, calls.None) (File, error) {
 		file.Values, file.Problems = e.Secrets.Hide(doc.Get()), edit.Messages(config.Check(doc.Get())...)
 	}
 	if project, err := config.ReadDocument(filepath.Join(config.ProjectDir(e.WorkDir), "settings.json")); err == nil && e.Trusted() {
-		members, _ := jsonx.Members(project.Get())
-		for _, member := range members {
-			file.Outranked = append(file.Outranked, member.Name)
-		}
+		file.Outranked = keysIn(project.Get(), "", formDepth)
 	}
 	return file, nil
+}
+
+// keysIn returns the dotted paths of an object's members, to a depth.
+func keysIn(object jsonx.Value, prefix string, depth int) (keys []string) {
+	members, _ := jsonx.Members(object)
+	for _, member := range members {
+		if keys = append(keys, prefix+member.Name); depth > 1 {
+			keys = append(keys, keysIn(member.Value, prefix+member.Name+".", depth-1)...)
+		}
+	}
+	return keys
 }
 
 // save lets other settings change meanwhile, since Pi and the chats write to the file too.

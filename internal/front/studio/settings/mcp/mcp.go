@@ -32,7 +32,8 @@ type File struct {
 // Source is what one file says of a server.
 type Source struct {
 	File
-	Entry edit.Entry `json:"entry"`
+	Entry     edit.Entry `json:"entry"`
+	Transport Transport  `json:"transport"`
 }
 
 // Server has its sources from the lowest to the highest.
@@ -69,7 +70,7 @@ const (
 type Change struct {
 	edit.EntryChange
 	Path string `json:"path"`
-	// Transport, if it is set, takes the members of the others out.
+	// Transport, where it is not the entry's old one, takes the members of the others out.
 	Transport Transport `json:"transport,omitzero"`
 }
 
@@ -113,7 +114,7 @@ func (e editor) list(context.Context, calls.None) (List, error) {
 			if at < 0 {
 				at, list.Servers = len(list.Servers), append(list.Servers, summary(entry.Name, loaded))
 			}
-			list.Servers[at].Sources = append(list.Servers[at].Sources, Source{file, entry})
+			list.Servers[at].Sources = append(list.Servers[at].Sources, Source{file, entry, transportOf(entry.Value)})
 		}
 	}
 	return list, nil
@@ -150,10 +151,12 @@ func (e editor) save(ctx context.Context, change Change) error {
 		if change.Was != nil {
 			key = list.KeyOf(doc, change.Was.Name)
 		}
-		return e.Apply(doc, file.Path, key, change.EntryChange, func(_, value jsonx.Value) (jsonx.Value, error) {
-			value, err := change.Transport.keepIn(value)
-			if err != nil {
-				return nil, err
+		return e.Apply(doc, file.Path, key, change.EntryChange, func(old, value jsonx.Value) (jsonx.Value, error) {
+			if old == nil || transportOf(old) != change.Transport {
+				value = change.Transport.keepIn(value)
+			}
+			if transportOf(value) != change.Transport {
+				return nil, errors.New("a server needs a command or a URL")
 			}
 			return value, servers.Check(value, file.Scope == edit.Project)
 		})
@@ -178,27 +181,28 @@ func checkName(change Change, list servers.List) error {
 	return nil
 }
 
-// keepIn returns an entry without the members of other transports.
-func (t Transport) keepIn(entry jsonx.Value) (jsonx.Value, error) {
-	if t == "" {
-		return entry, nil
+// plainKey is a member's name in any spelling that the loader takes.
+func plainKey(m jsonx.Member) string { return strings.ToLower(strings.ReplaceAll(m.Name, "_", "")) }
+
+func transportOf(entry jsonx.Value) Transport {
+	members, _ := jsonx.Members(entry)
+	for _, member := range members {
+		if transport, ok := map[string]Transport{"command": Stdio, "url": HTTP}[plainKey(member)]; ok {
+			return transport
+		}
 	}
+	return Inherited
+}
+
+// keepIn returns an entry without the members of other transports.
+func (t Transport) keepIn(entry jsonx.Value) jsonx.Value {
 	owners := map[string]Transport{
 		"command": Stdio, "args": Stdio, "env": Stdio, "cwd": Stdio,
 		"url": HTTP, "headers": HTTP, "oauth": HTTP, "auth": HTTP, "bearertoken": HTTP, "bearertokenenv": HTTP,
 	}
 	members, _ := jsonx.Members(entry)
-	reached := t == Inherited
-	members = slices.DeleteFunc(members, func(m jsonx.Member) bool {
-		key := strings.ToLower(strings.ReplaceAll(m.Name, "_", ""))
-		if key == "type" {
-			return t == Inherited || (string(m.Value) == `"stdio"`) != (t == Stdio)
-		}
-		reached = reached || owners[key] == t && (key == "command" || key == "url")
-		return owners[key] != "" && owners[key] != t
-	})
-	if !reached {
-		return nil, errors.New("a server needs a command or a URL")
-	}
-	return jsonx.Object(members), nil
+	return jsonx.Object(slices.DeleteFunc(members, func(m jsonx.Member) bool {
+		owner, owned := owners[plainKey(m)]
+		return owned && owner != t || plainKey(m) == "type"
+	}))
 }
