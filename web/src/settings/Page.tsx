@@ -1,0 +1,101 @@
+import { ArrowLeft } from "lucide-preact";
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { t } from "../i18n";
+import { sentence } from "../i18n/format";
+import { Button, CopyButton, IconButton, Notice } from "../kit/controls";
+import { messageOf } from "../kit/toasts";
+import { line } from "../wire/client";
+
+interface PageProps {
+  title: string;
+  intro?: string;
+  back?: () => void;
+  action?: ComponentChildren;
+  /** Stays in view below the page. */
+  bar?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Page({ title, intro, back, action, bar, children }: PageProps): VNode {
+  const heading = useRef<HTMLHeadingElement>(null);
+  // The button that led here has gone with its page.
+  useEffect(() => {
+    if (document.activeElement === document.body) heading.current?.focus();
+  }, []);
+  return (
+    <div class="settings-page">
+      <div class="settings-scroll">
+        <div class="settings-content">
+          <div>
+            <div class="settings-heading">
+              {back && <IconButton icon={ArrowLeft} label={t("Back to the list")} onClick={back} />}
+              <h2 ref={heading} class="ellipsis" tabIndex={-1}>
+                {title}
+              </h2>
+              {action}
+            </div>
+            {intro && <p class="muted">{intro}</p>}
+          </div>
+          {children}
+        </div>
+      </div>
+      {bar}
+    </div>
+  );
+}
+
+export type Refresh<T> = () => Promise<T>;
+
+interface LoadedProps<T> {
+  load: () => Promise<T>;
+  children: (data: T, refresh: Refresh<T>) => VNode;
+}
+
+/** Draws its data once that is read, and reads it again when the person comes back from another window. */
+export function Loaded<T>({ load, children }: LoadedProps<T>): VNode {
+  const [{ data, error }, setOutcome] = useState<{ data?: T; error?: unknown }>({});
+  const refresh = async (): Promise<T> => {
+    const data = await load();
+    setOutcome({ data });
+    return data;
+  };
+  const read = (): void => void refresh().catch((error: unknown) => setOutcome((last) => ({ ...last, error })));
+  useEffect(() => {
+    read();
+    addEventListener("focus", read);
+    return () => removeEventListener("focus", read);
+  }, [line.value === "lost"]);
+  if (data !== undefined) return children(data, refresh);
+  if (error === undefined) return <div aria-busy="true" />;
+  return (
+    <div class="settings-content">
+      <Notice tone="danger" actions={<Button onClick={read}>{t("Try again")}</Button>}>
+        {messageOf(error)}
+      </Notice>
+    </div>
+  );
+}
+
+export function Problems({ of = [] }: { of?: string[] }): VNode | null {
+  return of.length > 0 ? <Notice tone="warning">{of.map(sentence).join("\n")}</Notice> : null;
+}
+
+export function Untrusted(): VNode {
+  return (
+    <Notice tone="warning">{t("This project is not trusted, so its files will not load until you trust it.")}</Notice>
+  );
+}
+
+export function Path({ of }: { of: string }): VNode {
+  return (
+    <div class="settings-path">
+      <code>{of}</code>
+      <CopyButton text={of} label={t("Copy the path")} />
+    </div>
+  );
+}
+
+export function FileText({ text }: { text: string }): VNode {
+  return <textarea class="input code" readOnly rows={4} aria-label={t("Content of the file")} value={text} />;
+}

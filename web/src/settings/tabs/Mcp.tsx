@@ -1,0 +1,102 @@
+import { Plug, Plus } from "lucide-preact";
+import type { VNode } from "preact";
+import { t } from "../../i18n";
+import { Badge, Button, Notice } from "../../kit/controls";
+import { call } from "../../wire/client";
+import type { settingsMcp as wire } from "../../wire/types.gen";
+import { objectOf, textOf } from "../form/cells";
+import { editorForm } from "../form/drafts";
+import { Delete, Entry, List, ScopeBadge, scopeName, UntrustedBadge } from "../List";
+import { FileText, Loaded, Page, Path, Problems, Untrusted, type Refresh } from "../Page";
+import { McpEditor, type ServerDraft } from "./McpEditor";
+
+export function Mcp(): VNode {
+  return (
+    <Loaded load={() => call("mcp.list", {})}>{(list, refresh) => <Servers list={list} refresh={refresh} />}</Loaded>
+  );
+}
+
+const fileName = (path: string): string => /(\.[^\\/]+[\\/])?(mcp[\\/])?mcp\.json$|[^\\/]*$/.exec(path)?.[0] ?? path;
+
+function Servers({ list, refresh }: { list: wire.List; refresh: Refresh<wire.List> }): VNode {
+  const { form, open } = editorForm<ServerDraft>("mcp/editor");
+  const edit = (source?: wire.Source): void =>
+    open(source && { was: source, path: source.path, transport: source.transport, ...source.entry });
+  const add = (): void => open({ name: "", value: {}, transport: "stdio", path: list.homes[0]?.path ?? "" });
+
+  if (form) {
+    const { was } = form.value;
+    if (was?.scope === "external") {
+      return (
+        <Page key="viewer" title={was.entry.name} back={form.drop}>
+          <Notice>{t("This file is read-only here.")}</Notice>
+          <Path of={was.path} />
+          <FileText text={JSON.stringify(was.entry.value, null, 2)} />
+        </Page>
+      );
+    }
+    const reopen = async (): Promise<void> => {
+      const server = (await refresh()).servers.find(({ name }) => name === was?.entry.name);
+      edit(server?.sources.find(({ path }) => path === was?.path));
+    };
+    return <McpEditor form={form} list={list} refresh={refresh} reopen={reopen} />;
+  }
+
+  const isUntrusted = ({ sources }: wire.Server): boolean =>
+    !list.trusted && sources.some(({ scope }) => scope === "project");
+  return (
+    <Page
+      key="list"
+      title={t("MCP Servers")}
+      intro={t("Servers that give the model more tools.")}
+      action={
+        <Button icon={Plus} onClick={add}>
+          {t("Add a server")}
+        </Button>
+      }
+    >
+      <Problems of={list.problems} />
+      {list.servers.some(isUntrusted) && <Untrusted />}
+      <List icon={Plug} none={t("No servers yet")}>
+        {list.servers.map((server) => {
+          const { name, sources, address, disabled } = server;
+          const top = sources.at(-1);
+          const description = server.description || textOf(objectOf(top?.entry.value).description);
+          return (
+            <Entry
+              key={name}
+              name={name}
+              about={[address, description].filter(Boolean).join(" · ")}
+              open={() => edit(top)}
+              badges={
+                <>
+                  {sources.map(({ path, scope }) => (
+                    <ScopeBadge key={path} scope={scope} />
+                  ))}
+                  {disabled && <Badge>{t("Off")}</Badge>}
+                  {isUntrusted(server) && <UntrustedBadge />}
+                </>
+              }
+            >
+              {sources.slice(0, -1).map((source) => (
+                <Button key={source.path} kind="quiet" title={source.path} onClick={() => edit(source)}>
+                  {t("Open: {file}", { file: source.scope === "user" ? scopeName("user") : fileName(source.path) })}
+                </Button>
+              ))}
+              {top && top.scope !== "external" && (
+                <Delete
+                  name={name}
+                  refresh={refresh}
+                  prepare={() => ({
+                    text: t("The entry is removed from {path}.", { path: top.path }),
+                    remove: () => call("mcp.save", { path: top.path, was: top.entry }),
+                  })}
+                />
+              )}
+            </Entry>
+          );
+        })}
+      </List>
+    </Page>
+  );
+}
