@@ -81,7 +81,8 @@ export function Meter({ onClick }: { onClick: () => void }): VNode | null {
   const label = t("Context {percent}% full, cost {cost}", { percent: shown, cost: dollars(cost) });
   const tone = Number(percent) > 90 ? "danger" : Number(percent) > 70 ? "warning" : "accent";
   return (
-    <Button kind="quiet" class={`meter tone-${tone}`} aria-label={label} title={label} onClick={onClick}>
+    <Button kind="quiet" class={`meter tone-${tone}`} title={label} onClick={onClick}>
+      <span class="unseen">{t("Context and cost")} </span>
       <svg viewBox="0 0 16 16" aria-hidden>
         <circle cx="8" cy="8" r="6" />
         <circle cx="8" cy="8" r="6" pathLength="100" stroke-dasharray={`${percent ?? 0} 100`} />
