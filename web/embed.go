@@ -11,7 +11,9 @@ import (
 var dist embed.FS
 
 // Pages returns the files of the app, each gzipped.
-func Pages() (fs.FS, error) {
+func Pages() (fs.FS, error) { return pagesIn(dist) }
+
+func pagesIn(dist fs.FS) (fs.FS, error) {
 	if _, err := fs.Stat(dist, "dist/packed/index.html.gz"); err != nil {
 		return nil, errors.New(`this binary was built with Go alone, and so without Studio's pages: ` +
 			`run "make build" in the source directory, which needs Node 22, and use bin/archimedes`)

@@ -50,7 +50,10 @@ func (p *process) runStudio(ctx context.Context, port uint16, open bool) (err er
 			p.warn(err.Error()) // a signal ends Studio, and its status hides any other error
 		}
 	}()
-	server := &http.Server{Handler: s.Handler(pages, token), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{
+		Handler: s.Handler(pages, token), ReadHeaderTimeout: 10 * time.Second,
+		BaseContext: func(net.Listener) context.Context { return ctx }, // Close alone leaves WebSockets open
+	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 
 	link := fmt.Sprintf("http://%s/#token=%s", listener.Addr(), token)

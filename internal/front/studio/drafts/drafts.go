@@ -58,6 +58,8 @@ type Store struct {
 	mu      sync.Mutex
 	kept    map[string]Kept
 	unsaved map[string]bool
+	// due says that a save is on its way.
+	due bool
 	// failure is that of the last save.
 	failure error
 }
@@ -88,7 +90,8 @@ func (s *Store) Apply(id string, edit Edit) error {
 	if edit.Images != nil && edit.At >= kept.imagesAt {
 		kept.Images, kept.imagesAt = *edit.Images, edit.At
 	}
-	if len(s.unsaved) == 0 {
+	if !s.due {
+		s.due = true
 		time.AfterFunc(saveDelay, func() { _ = s.Save() })
 	}
 	s.kept[id], s.unsaved[id] = kept, true
@@ -106,17 +109,20 @@ func (s *Store) Save() (err error) {
 	defer s.saving.Unlock()
 	s.mu.Lock()
 	unsaved, kept := s.unsaved, maps.Clone(s.kept)
-	s.unsaved = map[string]bool{}
+	s.unsaved, s.due = map[string]bool{}, false
 	s.mu.Unlock()
 
 	for id := range unsaved {
 		if failed := write(filepath.Join(s.dir, id+".json"), kept[id]); failed != nil {
 			err = fmt.Errorf("the draft is not saved, and lasts only while Studio runs: %w", failed)
+		} else {
+			delete(unsaved, id)
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.failure = err
+	maps.Copy(s.unsaved, unsaved) // for the next try
 	return err
 }
 

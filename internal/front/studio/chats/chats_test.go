@@ -1,0 +1,99 @@
+package chats
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/engine"
+	"archimedes/internal/engine/enginetest"
+	"archimedes/internal/front/studio/drafts"
+	"archimedes/internal/front/studio/home"
+	"archimedes/internal/protocol"
+	"archimedes/internal/scripted"
+	"archimedes/internal/session"
+)
+
+func newChats(t *testing.T) (*Chats, *enginetest.World) {
+	w := enginetest.New(t, `{"defaultProvider":"p","defaultModel":"m"}`)
+	w.Model.Respond(func(scripted.Request) scripted.Step { return scripted.Step{Text: "an answer", Chunk: 1} })
+	store := session.Store{AgentDir: w.AgentDir}
+	cs := New(home.Home{Env: w.Env, AgentDir: w.AgentDir, WorkDir: w.Project, Sessions: store, Start: func(s *session.Session) home.Engine {
+		e := engine.New(w.Services, engine.Options{Store: &store}, s)
+		conn := e.Connect(true)
+		e.Start()
+		return home.Engine{Conn: conn, Close: e.Close}
+	}})
+	t.Cleanup(func() { assert.NoError(t, cs.Close()) })
+	return cs, w
+}
+
+// awaitIdle is a page that leaves once the chat has that many messages and rests.
+func awaitIdle(ctx context.Context, c *chat, messages int) error {
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
+	return c.watch(ctx, drafts.Draft{}, func(update Update) error {
+		if s := update.Status; s != nil && !s.Running && s.State.MessageCount == messages {
+			leave()
+		}
+		return nil
+	})
+}
+
+func TestChatsRunTogetherWhileSettingsAreSavedAndTheListIsRead(t *testing.T) {
+	cs, _ := newChats(t)
+	var pages sync.WaitGroup
+	for n := range 4 {
+		pages.Go(func() {
+			for turn := range 3 {
+				c, leave, err := cs.visit(fmt.Sprint("chat", n))
+				if !assert.NoError(t, err) {
+					return
+				}
+				_, err = c.do(t.Context(), &protocol.Prompt{Message: fmt.Sprint("question ", n)})
+				cs.Reload()
+				cs.list(t.Context(), Query{Limit: 10})
+				if !assert.NoError(t, err) || !assert.NoError(t, awaitIdle(t.Context(), c, 2*turn+2)) {
+					return
+				}
+				if leave(); turn == 1 {
+					assert.NoError(t, cs.close(c.id))
+				}
+			}
+		})
+	}
+	pages.Wait()
+
+	list := cs.list(t.Context(), Query{Search: "QUESTION", Limit: 3})
+	assert.Len(t, list.Sessions, 3)
+	assert.True(t, list.More)
+	for file := range cs.home.Sessions.Recent(cs.home.WorkDir) {
+		assert.Len(t, file.Outline().Prompts, 3)
+	}
+}
+
+func TestARowOfABranchThatWasLeftIsRefused(t *testing.T) {
+	cs, _ := newChats(t)
+	c, _, err := cs.visit("chat")
+	require.NoError(t, err)
+	_, err = c.do(t.Context(), &protocol.Prompt{Message: "question"})
+	require.NoError(t, err)
+	require.NoError(t, awaitIdle(t.Context(), c, 2))
+
+	answer := RowRef{Epoch: 1, Index: 1}
+	require.NoError(t, c.retry(t.Context(), answer))
+	require.NoError(t, awaitIdle(t.Context(), c, 2))
+	_, err = c.revert(t.Context(), answer)
+	assert.ErrorIs(t, err, errMoved)
+}
+
+func TestAnIDCannotNameAPath(t *testing.T) {
+	cs, _ := newChats(t)
+	_, _, err := cs.visit("../elsewhere")
+	require.Error(t, err)
+	assert.Error(t, cs.editDraft(t.Context(), DraftEdit{Ref: Ref{"../elsewhere"}, Edit: drafts.Edit{Text: new("text")}}))
+}
