@@ -21,7 +21,7 @@ export function Transcript({ head, foot }: { head: ComponentChildren; foot: Comp
   const [, redraw] = useState({});
   const view = useRef({ from: Math.max(0, count - step), following: true, top: 0, sliding: false }).current;
   /** A row that was in sight, and where, before the window slid. */
-  const anchor = useRef<{ row: Element; top: number }>(undefined);
+  const anchor = useRef<{ row: Element; top: number } | "start">(undefined);
 
   if (view.following) view.from = Math.max(view.from, count - mostRows);
   const [from, to] = [view.from, Math.min(count, view.from + mostRows)];
@@ -33,6 +33,12 @@ export function Transcript({ head, foot }: { head: ComponentChildren; foot: Comp
   const toEnd = (): void => {
     const last = chat.rows.count.peek();
     jump(last - view.from <= mostRows ? view.from : last - step, true);
+  };
+
+  const toStart = async (): Promise<void> => {
+    await chat.rows.ensure(0, Math.min(mostRows, count));
+    anchor.current = "start";
+    jump(0, false);
   };
 
   const slide = async (start: number): Promise<void> => {
@@ -72,7 +78,8 @@ export function Transcript({ head, foot }: { head: ComponentChildren; foot: Comp
   };
 
   useLayoutEffect(() => {
-    if (anchor.current?.row.isConnected && scroller.current) {
+    if (anchor.current === "start") scroller.current?.scrollTo(0, 0);
+    else if (anchor.current?.row.isConnected && scroller.current) {
       scroller.current.scrollTop += anchor.current.row.getBoundingClientRect().top - anchor.current.top;
     }
     anchor.current = undefined;
@@ -90,10 +97,7 @@ export function Transcript({ head, foot }: { head: ComponentChildren; foot: Comp
     if (event.target !== scroller.current || !["Home", "End"].includes(event.key)) return;
     event.preventDefault();
     if (event.key === "End") toEnd();
-    else {
-      jump(0, false);
-      scroller.current?.scrollTo(0, 0);
-    }
+    else attempt(toStart());
   };
   // What the person opens must not be pushed out of sight by its own growth.
   const click = ({ target }: MouseEvent): void => {

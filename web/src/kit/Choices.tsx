@@ -1,6 +1,6 @@
 import { Check, type LucideIcon } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
 import { stepFor } from "./keys";
 import "./layers.css";
@@ -81,10 +81,14 @@ export function Choices({ label, choices, close }: { label: string; choices: Cho
     event.preventDefault();
     shown[at]?.choose();
   };
+  // Choices that had to be loaded come too late for autofocus.
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => field.current?.focus({ preventScroll: true }), []);
   const searchable = choices.length >= searchableFrom;
   return (
     <>
       <input
+        ref={field}
         class={searchable ? "option-search" : "unseen"}
         role="combobox"
         aria-label={label}

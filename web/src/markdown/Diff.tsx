@@ -53,6 +53,14 @@ export function Diff({ path, change, hunkActions, foldAfter = page }: DiffProps)
   );
 }
 
+export function LineCounts({ added, removed }: { added: number; removed: number }): VNode {
+  return (
+    <span class="line-counts">
+      {added > 0 && <ins>+{added}</ins>} {removed > 0 && <del>−{removed}</del>}
+    </span>
+  );
+}
+
 type Part = Exclude<Row, Line> | Line[];
 
 function arrange(change: Change, limit: number): { parts: Part[]; more: boolean; digits: number } {

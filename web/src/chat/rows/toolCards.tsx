@@ -1,8 +1,9 @@
 import { FilePen, FilePlus, FileText, FolderOpen, FolderSearch, Search, SquareTerminal, Wrench } from "lucide-preact";
 import type { VNode } from "preact";
 import { t } from "../../i18n";
+import { countChanges } from "../../markdown/changes";
 import { Code } from "../../markdown/Code";
-import { Diff, type DiffProps } from "../../markdown/Diff";
+import { Diff, LineCounts, type DiffProps } from "../../markdown/Diff";
 import type { transcript } from "../../wire/types.gen";
 import { member, Output, type Card } from "./CardView";
 
@@ -85,7 +86,8 @@ export function commandCard(title: string, command: string, output: string): Car
 }
 
 function changed(path: string, change: DiffProps["change"]): Partial<Card> {
-  return { open: true, body: () => <Diff path={path} change={change} foldAfter={foldAfter} /> };
+  const note = <LineCounts {...countChanges(change)} />;
+  return { open: true, note, body: () => <Diff path={path} change={change} foldAfter={foldAfter} /> };
 }
 
 function Ending({ text }: { text: string }): VNode {
