@@ -64,6 +64,11 @@ export class Model {
     return this.requests.at(-1)?.Messages.at(-1);
   }
 
+  /** The texts of the messages in the agents' last request. */
+  get said() {
+    return this.requests.at(-1)!.Messages.map(({ Text }) => Text);
+  }
+
   /** Returns why requests were refused. */
   async stop() {
     this.#process.stdin.end();

@@ -1,7 +1,7 @@
 import { test as base, expect, type Page } from "@playwright/test";
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { globSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -10,11 +10,18 @@ import { archimedes } from "./paths";
 
 export { expect };
 
+/** A PNG of two by two pixels. */
+export const picture = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAIAAAACCAIAAAD91JpzAAAAF0lEQVR4nGOwybszLeAEg8aWVR+muQEALAAGh3JLmP4AAAAASUVORK5CYII=",
+  "base64",
+);
+
 /** A throwaway home with a project, a scripted model, and Studio once it is opened. */
 export class World {
   home = realpathSync(mkdtempSync(join(tmpdir(), "studio-")));
   agentDir = join(this.home, ".pi/agent");
   project = join(this.home, "project");
+  sessionDir = join(this.agentDir, "sessions", `-${this.project.replaceAll("/", "-")}--`);
   model = new Model();
   env: Record<string, string> = {
     HOME: this.home,
@@ -45,6 +52,11 @@ export class World {
 
   read(path: string) {
     return readFileSync(resolve(this.project, path), "utf8");
+  }
+
+  /** The text of each session file. */
+  sessions() {
+    return globSync(join(this.sessionDir, "*.jsonl")).map((path) => this.read(path));
   }
 
   /** Writes the user's settings.json, with extra members. */
@@ -94,6 +106,14 @@ export class World {
   async send(text: string, key = "Enter") {
     await this.composer.fill(text);
     await this.composer.press(key);
+  }
+
+  /** Sends a prompt, and waits for the end of the scripted answer. */
+  async exchange(prompt: string, answer: string) {
+    this.model.play({ text: answer });
+    await this.send(prompt);
+    await expect(this.transcript).toContainText(answer.replaceAll("*", ""));
+    await this.settled();
   }
 
   /** Waits until the agent no longer works. */

@@ -1,0 +1,207 @@
+import { join } from "node:path";
+import { inspect } from "./inspect";
+import { call, gate } from "./model";
+import { expect, picture, test } from "./world";
+
+const cart =
+  "package cart\n\nfunc Total(prices []int) int {\n\ttotal := 1\n\tfor _, p := range prices {\n\t\ttotal += p\n\t}\n\treturn total\n}\n";
+
+test("a run shows thinking, calls, a diff and what it cost", async ({ world, page }) => {
+  world.write("src/cart.go", cart);
+  await world.open();
+  await expect(world.composer).toBeFocused();
+  await inspect(page, "welcome");
+
+  const end = gate();
+  world.model.play(
+    { thinking: "The sum may start too high.", text: "I'll read the cart.", ...call("read", { path: "src/cart.go" }) },
+    call("edit", { path: "src/cart.go", edits: [{ oldText: "total := 1", newText: "total := 0" }] }),
+    call("read", { path: "missing.go" }),
+    call("bash", { command: "seq 3 9" }),
+    { text: "The sum started at **1**.", usage: { input: 20_000, output: 2000 }, until: end.promise },
+  );
+  await world.send("Why is the total in @src/cart.go off by one?");
+  await expect(world.transcript.getByRole("strong")).toHaveText("1");
+  await expect(world.transcript).toContainText("Working");
+  await expect(page).toHaveTitle(/^● Why is the total/);
+  end.resolve();
+  await world.settled();
+
+  expect(world.read("src/cart.go")).toContain("total := 0");
+  await expect(world.transcript.locator(".bubble .chip")).toHaveText("@src/cart.go");
+  await expect(page.locator(".card", { hasText: "Edit" })).toContainText(/total := 1.*total := 0/s);
+  await expect(page.getByRole("button", { name: "Failed Read missing.go" })).toBeVisible();
+  await expect(page.locator(".card", { hasText: "seq 3 9" }).locator("pre")).toHaveText("6\n7\n8\n9");
+  await inspect(page, "chat");
+
+  await expect(world.transcript).not.toContainText("start too high");
+  await page.getByRole("button", { name: "Thought" }).click();
+  await expect(world.transcript).toContainText("The sum may start too high.");
+  await page.getByRole("button", { name: "Read src/cart.go" }).click();
+  await expect(page.locator(".card", { hasText: "Read" }).first()).toContainText("package cart");
+
+  await expect(page.getByRole("button", { name: "Context and cost" })).toContainText(/17% · \$0\.1\d/);
+  await page.getByRole("button", { name: "Context and cost" }).click();
+  const info = page.getByRole("dialog", { name: "Context and cost" });
+  await expect(info).toContainText("Tool calls4");
+  await page.reload();
+  await expect(info).toContainText("of 128K tokens");
+  await inspect(page, "context");
+});
+
+test("a failed request is retried, then offers a way on", async ({ world, page }) => {
+  await world.open();
+  world.model.play(
+    { status: 500, body: "overloaded" },
+    { status: 400, body: "<b>no such thing</b>" },
+    { text: "Here." },
+  );
+  await world.send("go");
+  await expect(world.transcript.getByRole("alert")).toContainText("<b>no such thing</b>");
+  await world.settled();
+  await inspect(page, "failure");
+  await world.transcript.getByRole("button", { name: "Retry" }).click();
+  await expect(world.transcript).toContainText("Here.");
+  await expect(world.transcript.getByRole("alert")).toBeHidden();
+  expect(world.model.said).toEqual(["go"]);
+});
+
+test("retry, revert and fork go back to a prompt", async ({ world, page }) => {
+  await world.open();
+  await world.exchange("one", "First answer.");
+  await world.exchange("two", "Second answer.");
+  const original = page.url();
+
+  world.model.play({ text: "Better answer." });
+  await page.getByRole("button", { name: "Retry" }).last().click();
+  await expect(world.transcript).toContainText("Better answer.");
+  await world.settled();
+  await expect(world.transcript).not.toContainText("Second answer.");
+  expect(world.model.said).toEqual(["one", "First answer.", "two"]);
+
+  await world.composer.fill("half a thought");
+  await page.getByRole("button", { name: "Revert to here" }).last().click();
+  await expect(world.composer).toHaveValue("two\n\nhalf a thought");
+  await expect(world.transcript).not.toContainText("Better answer.");
+  await page.getByRole("button", { name: "Return to the later messages" }).click();
+  await expect(world.transcript).toContainText("Better answer.");
+
+  await page.getByRole("button", { name: "Fork from here" }).last().click();
+  await expect(world.composer).toHaveValue("two");
+  expect(page.url()).not.toBe(original);
+  await world.exchange("three", "Forked answer.");
+  expect(world.model.said).toEqual(["one", "First answer.", "three"]);
+  await page.goBack();
+  await expect(world.transcript).toContainText("Better answer.");
+  await expect(world.transcript).not.toContainText("Forked answer.");
+});
+
+test("the built-in commands", async ({ world, page }) => {
+  world.settings({ compaction: { keepRecentTokens: 1 } });
+  await world.open();
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  const toasts = page.locator(".toasts");
+  await world.exchange("one", "First answer.");
+  await world.exchange("two", "Second answer.");
+
+  await world.send("/name Parser work");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Parser work");
+  await world.send("/copy");
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe("Second answer.");
+  await world.send("/export out.html");
+  await expect(toasts).toContainText("Saved as");
+  expect(world.read("out.html")).toContain("First answer.");
+
+  await world.send("/autocompact sometimes");
+  await expect(toasts).toContainText("takes on, off or toggle");
+  await expect(world.composer).toHaveValue("/autocompact sometimes");
+  await world.send("/autocompact OFF");
+  await expect(toasts).toContainText("Automatic compaction is off");
+  await world.send("/session");
+  await expect(page.getByRole("switch", { name: "Compact automatically" })).not.toBeChecked();
+  await page.keyboard.press("Escape");
+
+  world.model.respond = () => ({ text: "They counted to two." });
+  await world.send("/compact keep the numbers");
+  await page.getByRole("button", { name: /^Compacted from/ }).click();
+  await expect(world.transcript).toContainText("They counted to two.");
+  expect(JSON.stringify(world.model.sideRequests)).toContain("keep the numbers");
+
+  await world.send("!echo from the shell; exit 3");
+  await expect(page.locator(".row-shell")).toContainText(/exit code 3.*from the shell/s);
+
+  await world.send("/changelog");
+  await expect(page.getByRole("dialog", { name: "Changelog" })).toContainText("Studio");
+  await inspect(page, "changelog");
+  await page.keyboard.press("Escape");
+
+  world.write(join(world.agentDir, "prompts/greet.md"), "Greet $1 warmly.");
+  await world.send("/reload");
+  await expect(toasts).toContainText("Reloaded");
+  await world.send("/clear");
+  await expect(world.transcript).toContainText("What shall we do in project?");
+  await world.exchange("/greet them", "Hello.");
+  expect(world.model.said).toEqual(["Greet them warmly."]);
+});
+
+test("the pickers choose a model and a level of thinking, by keyboard alone", async ({ world, page }) => {
+  await world.open();
+  await expect(world.composer).toBeFocused();
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("option", { name: "other" })).toBeVisible();
+  await inspect(page, "models");
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("button", { name: "Model: other" })).toBeFocused();
+
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("option", { name: "Medium" })).toHaveAttribute("aria-selected", "true");
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("button", { name: "Thinking: High" })).toBeFocused();
+
+  await world.exchange("go", "Gone.");
+  expect(world.model.requests[0].Model).toBe("other");
+  expect(world.sessions()[0]).toContain('"thinkingLevel":"high"');
+});
+
+test("the font size, the background and the language follow the preferences", async ({ world, page }) => {
+  const chatBackgroundImage = world.write("back.png", picture);
+  world.preferences({ chatFontSize: 17, chatBackgroundImage, chatBackgroundOpacity: 0.4, language: "zh-cn" });
+  await world.open();
+  world.model.play(call("bash", { command: "echo 你好" }), { text: "命令已经运行。" });
+  await page.getByRole("textbox", { name: "消息" }).fill("运行一个命令");
+  await page.keyboard.press("Enter");
+  await expect(page.getByText("命令已经运行。")).toHaveCSS("font-size", "17px");
+  await expect(page.locator("html")).toHaveAttribute("lang", "zh-cn");
+  await expect(page.locator(".backdrop")).toHaveCSS("opacity", "0.4");
+  await expect(page.locator(".backdrop")).toHaveJSProperty("naturalWidth", 2);
+  await inspect(page, "chinese");
+});
+
+test("a project's own files load once it is trusted", async ({ world, page }) => {
+  world.write(".pi/APPEND_SYSTEM.md", "Answer in verse.");
+  await world.open();
+  await world.exchange("one", "Prose.");
+  expect(world.model.requests[0].System).not.toContain("Answer in verse.");
+  await inspect(page, "trust");
+  await page.getByRole("button", { name: "Trust", exact: true }).click();
+  await expect(page.getByText("loaded only if you trust it")).toBeHidden();
+  await world.exchange("two", "Verse.");
+  expect(world.model.requests[1].System).toContain("Answer in verse.");
+  expect(JSON.parse(world.read(join(world.agentDir, "trust.json")))).toEqual({ [world.project]: true });
+});
+
+test("without a model, a message stays in the composer", async ({ world, page }) => {
+  world.write(join(world.agentDir, "models.json"), { providers: {} });
+  world.write(join(world.agentDir, "settings.json"), {});
+  await world.open();
+  await inspect(page, "no-model");
+  await world.send("hello");
+  await expect(page.locator(".toasts").getByRole("alert")).toBeVisible();
+  await expect(world.composer).toHaveValue("hello");
+  await page.getByRole("button", { name: "Set up a model" }).click();
+  await expect(page).toHaveURL(/#\/settings\/models$/);
+});

@@ -1,0 +1,148 @@
+import { inspect } from "./inspect";
+import { call, gate } from "./model";
+import { expect, picture, test } from "./world";
+
+test("files and commands complete into chips, and arrows recall prompts", async ({ world, page }) => {
+  world.write("src/cart.go", "");
+  world.write("docs/my cart.md", "");
+  await world.open();
+  await world.composer.pressSequentially("Read @cart");
+  await expect(page.getByRole("option")).toHaveCount(2);
+  await inspect(page, "completions");
+  await world.composer.pressSequentially(".m");
+  await expect(page.getByRole("option")).toHaveCount(1);
+  await page.keyboard.press("Enter");
+  await expect(world.composer).toHaveValue('Read @"docs/my cart.md" ');
+  await expect(page.locator(".editor .chip")).toHaveText('@"docs/my cart.md"');
+  await page.keyboard.press("Backspace");
+  await expect(world.composer).toHaveValue("Read ");
+
+  await world.composer.fill("/comp");
+  await expect(page.getByRole("option").first()).toContainText("/compact");
+  await page.keyboard.press("Tab");
+  await expect(page.locator(".editor .chip")).toHaveText("/compact");
+  expect(world.model.requests).toEqual([]);
+
+  await world.exchange("one", "First.");
+  await world.exchange("two\nlines", "Second.");
+  await page.reload();
+  for (const [key, text] of [
+    ["ArrowUp", "two\nlines"],
+    ["ArrowUp", "one"],
+    ["ArrowDown", "two\nlines"],
+    ["ArrowDown", ""],
+  ]) {
+    await world.composer.press(key);
+    await expect(world.composer).toHaveValue(text);
+  }
+  await world.composer.fill("a draft");
+  await world.composer.press("ArrowUp");
+  await expect(world.composer).toHaveValue("a draft");
+});
+
+test("a pasted image survives a reload and reaches the model", async ({ world, page }) => {
+  await world.open();
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await expect(world.composer).toBeFocused();
+  await page.evaluate(
+    async (bytes) => {
+      await navigator.clipboard.write([
+        new ClipboardItem({ "image/png": new Blob([new Uint8Array(bytes)], { type: "image/png" }) }),
+      ]);
+    },
+    [...picture],
+  );
+  await page.keyboard.press("Control+V");
+  await expect(page.getByRole("img", { name: "Image 1" })).toBeVisible();
+  await page
+    .locator("input[type=file]")
+    .setInputFiles([world.write("b.png", picture), world.write("notes.txt", "text")]);
+  await expect(page.locator(".toasts")).toContainText("notes.txt is no PNG", { ignoreCase: true });
+  await world.composer.fill("What is this?");
+
+  await page.reload();
+  await expect(world.composer).toHaveValue("What is this?");
+  await inspect(page, "images");
+  await page.getByRole("button", { name: "Remove image 2" }).click();
+  await page.getByRole("button", { name: "Send" }).click();
+  await expect(world.transcript).toContainText("done");
+  expect(world.model.heard).toMatchObject({ Text: "What is this?", Images: 1 });
+  await world.transcript.getByRole("img", { name: "Image 1" }).click();
+  await expect(page.getByRole("dialog").getByRole("img", { name: "Image 1" })).toHaveJSProperty("naturalWidth", 2);
+});
+
+test("Enter steers, Alt+Enter follows up, and the queue can be edited", async ({ world, page }) => {
+  await world.open();
+  const first = gate();
+  world.model.play(
+    { text: "Looking.", ...call("bash", { command: "true" }), until: first.promise },
+    { text: "Steered." },
+    { text: "Followed." },
+  );
+  await world.send("start");
+  await expect(world.transcript).toContainText("Looking.");
+  const queue = page.getByRole("list", { name: "Queued messages" }).getByRole("listitem");
+  await world.send("afterwards", "Alt+Enter");
+  await world.send("go left");
+  await world.send("never mind");
+  await expect(queue).toHaveText(["Steergo left", "Steernever mind", "Follow upafterwards"]);
+  await page.reload();
+  await inspect(page, "queue");
+
+  await queue.nth(1).getByRole("button", { name: "Remove" }).click();
+  await queue.first().getByRole("button", { name: "Edit" }).click();
+  await expect(world.composer).toHaveValue("go left");
+  await world.send("go right");
+  await expect(queue).toHaveText(["Steergo right", "Follow upafterwards"]);
+  first.resolve();
+  await expect(world.transcript).toContainText("Followed.");
+  expect(world.model.said.slice(-3)).toEqual(["go right", "Steered.", "afterwards"]);
+});
+
+test("Escape stops a run, and gives the queued messages back", async ({ world, page }) => {
+  await world.open();
+  world.model.play({ text: "Half an answer", until: gate().promise });
+  await world.send("start");
+  await expect(world.transcript).toContainText("Half an answer");
+  await world.send("one");
+  await world.send("two", "Alt+Enter");
+  await expect(page.getByRole("list", { name: "Queued messages" })).toContainText("two");
+  await page.keyboard.press("Escape");
+  await expect(world.transcript).toContainText(/Half an answer.*Stopped/s);
+  await expect(world.composer).toHaveValue("one\n\ntwo");
+  expect(world.model.requests).toHaveLength(1);
+});
+
+test("Ctrl+Enter can be the key that sends", async ({ world }) => {
+  world.preferences({ chatSendShortcut: "ctrlEnter" });
+  await world.open();
+  await world.composer.pressSequentially("one\ntwo");
+  await world.composer.press("Control+Enter");
+  await expect(world.transcript).toContainText("done");
+  expect(world.model.said).toEqual(["one\ntwo"]);
+});
+
+test("Enter that confirms an input method's candidate sends nothing", async ({ world, page }) => {
+  await world.open();
+  const browser = await page.context().newCDPSession(page);
+  const compose = async (text) => {
+    await browser.send("Input.imeSetComposition", { text: "ni", selectionStart: 2, selectionEnd: 2 });
+    await browser.send("Input.dispatchKeyEvent", { type: "rawKeyDown", key: "Enter", windowsVirtualKeyCode: 229 });
+    await browser.send("Input.insertText", { text });
+  };
+  await expect(world.composer).toBeFocused();
+  await compose("你");
+  await page.keyboard.type("!");
+  await page.keyboard.press("Shift+Enter");
+  await page.keyboard.type("ok");
+  await page.keyboard.press("Enter");
+  await expect(world.transcript).toContainText("done");
+  expect(world.model.said).toEqual(["你!\nok"]);
+
+  await page.getByRole("button", { name: /^Actions for/ }).click();
+  await page.getByRole("option", { name: "Rename" }).click();
+  await expect(page.getByRole("textbox", { name: "Session name" })).toBeFocused();
+  await compose("你");
+  await page.keyboard.type("2\n");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("你2");
+});
