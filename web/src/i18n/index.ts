@@ -20,7 +20,9 @@ export async function speak(wanted: Language): Promise<void> {
 /** Translates English text and fills in its {names}. A test holds the dictionaries to the literals passed here. */
 export function t(english: string, values: Record<string, string | number> = {}): string {
   const text = dictionary.value.get(english) ?? english;
-  return text.replace(/\{(\w+)\}/g, (whole, name: string) => String(values[name] ?? whole));
+  return text.replace(/\{(\w+)\}/g, (whole, name: string) =>
+    Object.hasOwn(values, name) ? String(values[name]) : whole,
+  );
 }
 
 /** As `t`, with {n} for the count. */
