@@ -22,7 +22,7 @@ func (g *generator) plugins() string {
 		"todo": todo.State{}, "wait": wait.State{}, "btw": btw.State{}, "permission": permission.State{},
 		"rewind": changes.State{}, fleet.ID: fleet.Fleet{}, mcp.ID: mcp.State{},
 	}
-	news := map[string]any{fleet.ID: fleet.Feed{}, mcp.ID: mcp.News{}}
+	news := map[string]any{mcp.ID: mcp.News{}}
 	details := map[string]any{
 		"manage_todo_list": todo.Details{}, "ask": ask.Details{}, "offer_plan": permission.PlanDetails{},
 		"sudo_exec": sudo.Details{}, "subagent": fleet.Details{}, "mcp": mcp.Target{},

@@ -71,13 +71,13 @@ func (f *fleet) publish(ctx context.Context) {
 	}
 }
 
-func (f *fleet) gather() (state status.Fleet, feeds []status.Feed, edition int) {
+func (f *fleet) gather() (state status.Fleet, feeds []plugin.Feed, edition int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, r := range f.runs {
 		state.Runs = append(state.Runs, r.brief())
 		if feed := r.transcript.feed; feed != nil && (feed.Anew || feed.Pieces != nil) {
-			feeds, *feed = append(feeds, *feed), status.Feed{Number: r.Number}
+			feeds, *feed = append(feeds, *feed), plugin.Feed{Number: r.Number}
 		}
 	}
 	return state, feeds, f.edition

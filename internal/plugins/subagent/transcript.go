@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"archimedes/internal/llm"
-	"archimedes/internal/plugins/subagent/status"
+	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
 )
@@ -14,15 +14,15 @@ import (
 type transcript struct {
 	messages []*llm.Message
 	// growing has the pieces of the reply that is streaming.
-	growing []status.Piece
+	growing []plugin.Piece
 	// feed is nil unless a client watches. It holds what the clients have yet to be sent.
-	feed     *status.Feed
+	feed     *plugin.Feed
 	watchers int
 }
 
 // capture reports whether there is news for a watcher.
 func (t *transcript) capture(event protocol.Record) bool {
-	var piece status.Piece
+	var piece plugin.Piece
 	switch event := event.(type) {
 	case *protocol.MessageUpdate:
 		piece.Delta = &event.Delta
@@ -53,13 +53,13 @@ func (t *transcript) release(saved bool) {
 
 // watch starts the feed over. stored stands in for messages that are not in memory.
 func (t *transcript) watch(number int, stored []*llm.Message) {
-	t.feed = &status.Feed{Number: number, Anew: true}
+	t.feed = &plugin.Feed{Number: number, Anew: true}
 	t.watchers++
 	if t.messages != nil {
 		stored = t.messages
 	}
 	for _, message := range stored {
-		t.feed.Pieces = append(t.feed.Pieces, status.Piece{Message: message})
+		t.feed.Pieces = append(t.feed.Pieces, plugin.Piece{Message: message})
 	}
 	t.feed.Pieces = append(t.feed.Pieces, t.growing...)
 }

@@ -39,6 +39,8 @@ type chat struct {
 	warned     map[string]bool
 	lastID     int
 	waiting    map[string]func(*protocol.Response)
+
+	runWatchers map[*runWatcher]bool
 }
 
 // newChat returns once a page would have all that its first frame needs.
@@ -47,7 +49,7 @@ func newChat(id string, engine home.Engine, listed *calls.Changes) *chat {
 	c := &chat{
 		id: id, engine: engine, listed: listed, life: life, refreshes: make(chan struct{}, 1),
 		plugins: map[string]jsonx.Value{}, watchers: map[*watcher]bool{}, warned: map[string]bool{},
-		waiting: map[string]func(*protocol.Response){},
+		waiting: map[string]func(*protocol.Response){}, runWatchers: map[*runWatcher]bool{},
 	}
 	c.send(&protocol.Hello{Masks: true}, nil)
 	c.send(&protocol.GetBranch{}, func(response *protocol.Response) {

@@ -34,6 +34,14 @@ func (cs *Chats) Register(t calls.Table) {
 		defer leave()
 		return c.watch(ctx, cs.drafts.All()[c.id].Draft, send)
 	})
+	calls.Stream(t, "chats.watchRun", func(ctx context.Context, ref RunRef, send func(transcript.Patch) error) error {
+		c, leave, err := cs.visit(ref.Chat)
+		if err != nil {
+			return err
+		}
+		defer leave()
+		return c.watchRun(ctx, ref.Run, send)
+	})
 	handle(cs, t, "chats.send", sendCommand)
 	handle(cs, t, "chats.answer", answer)
 	handle(cs, t, "chats.rows", rows)

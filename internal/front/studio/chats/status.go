@@ -95,6 +95,10 @@ func (c *chat) followPlugins(event protocol.Record) {
 			c.refreshSoon() // no event says that the last of them has ended
 		}
 	case *protocol.PluginNews:
+		if e.Plugin == fleetPlugin {
+			c.followRun(e.News)
+			return
+		}
 		for w := range c.watchers {
 			w.pending.News = append(w.pending.News, e)
 		}

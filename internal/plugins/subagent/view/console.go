@@ -63,7 +63,7 @@ func (c *console) watch(number int) {
 	c.act("watch", number, "")
 }
 
-func (c *console) feed(feed status.Feed) {
+func (c *console) feed(feed plugin.Feed) {
 	if feed.Number != c.watched {
 		return
 	}

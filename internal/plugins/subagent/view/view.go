@@ -33,7 +33,7 @@ func Start(terminal plugin.Terminal) {
 	terminal.OnScreen(func(screen term.Screen) { d.screen = screen; d.draw() })
 	plugin.OnState(terminal, status.ID, func(state status.Fleet) { d.rows = treeOf(state.Runs); d.draw() })
 	terminal.OnEvent(func(event protocol.Record) {
-		var feed status.Feed
+		var feed plugin.Feed
 		if news, ok := event.(*protocol.PluginNews); ok && news.Plugin == status.ID && d.console != nil && jsonx.Unmarshal(news.News, &feed) == nil && feed.Number != 0 {
 			d.console.feed(feed)
 		}
