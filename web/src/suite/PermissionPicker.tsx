@@ -1,5 +1,53 @@
+import { ClipboardList, Eraser, ShieldCheck, ShieldOff } from "lucide-preact";
 import type { VNode } from "preact";
+import { useChat } from "../chat/store";
+import { t } from "../i18n";
+import { Choices, type Choice } from "../kit/Choices";
+import { Button } from "../kit/controls";
+import { Popover } from "../kit/Popover";
+import { attempt } from "../kit/toasts";
 
 export function PermissionPicker(): VNode | null {
-  return null;
+  const chat = useChat();
+  const state = chat.plugin("permission").value;
+  if (!state) return null;
+  const modes = [
+    { mode: "AskForApproval", icon: ShieldCheck, label: t("Ask"), description: t("Ask before what is dangerous") },
+    { mode: "FullAccess", icon: ShieldOff, label: t("Full access"), description: t("Allow everything") },
+    { mode: "Plan", icon: ClipboardList, label: t("Plan"), description: t("Only read, until you approve a plan") },
+  ] as const;
+  const current = modes.find(({ mode }) => mode === (state.plan ? "Plan" : state.mode)) ?? modes[0];
+  const choices: Choice[] = modes.map(({ mode, ...shown }) => ({
+    ...shown,
+    current: mode === current.mode,
+    choose: () => attempt(chat.act("permission.mode", mode)),
+  }));
+  if (state.grants.length > 0) {
+    choices.push({
+      icon: Eraser,
+      label: t("Forget what is allowed for this session"),
+      description: state.grants.join("; "),
+      choose: () => attempt(chat.act("permission.forget", null)),
+    });
+  }
+  return (
+    <Popover
+      label={t("Permissions")}
+      opener={(opener) => (
+        <Button
+          {...opener}
+          kind="quiet"
+          icon={current.icon}
+          class="permission-picker"
+          data-mode={current.mode}
+          aria-label={t("Permissions: {mode}", { mode: current.label })}
+          title={current.description}
+        >
+          <span class="ellipsis">{current.label}</span>
+        </Button>
+      )}
+    >
+      {(close) => <Choices label={t("Permissions")} choices={choices} close={close} />}
+    </Popover>
+  );
 }
