@@ -4,18 +4,14 @@ import { useChat } from "../../chat/store";
 import { t } from "../../i18n";
 import { Badge, IconButton } from "../../kit/controls";
 import { attempt } from "../../kit/toasts";
+import { LineCounts } from "../../markdown/Diff";
 import type { rewindChanges } from "../../wire/types.gen";
 import { Spelled } from "../Spelled";
 
 export function Counts({ files }: { files: rewindChanges.File[] }): VNode {
   const added = files.reduce((sum, file) => sum + file.added, 0);
   const removed = files.reduce((sum, file) => sum + file.removed, 0);
-  return (
-    <span class="figures line-counts">
-      {added > 0 && <span class="tone-success">+{added}</span>}{" "}
-      {removed > 0 && <span class="tone-danger">−{removed}</span>}
-    </span>
-  );
+  return <LineCounts added={added} removed={removed} />;
 }
 
 /** The cells of a file's line. */
