@@ -1,11 +1,12 @@
 import { ArrowLeft } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { createContext, type ComponentChildren, type VNode } from "preact";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
 import { sentence } from "../i18n/format";
 import { Button, CopyButton, IconButton, Notice } from "../kit/controls";
-import { messageOf } from "../kit/toasts";
-import { line } from "../wire/client";
+import { confirm } from "../kit/Dialog";
+import { attempt, messageOf } from "../kit/toasts";
+import { call, line } from "../wire/client";
 
 interface PageProps {
   title: string;
@@ -47,6 +48,8 @@ export function Page({ title, intro, back, action, bar, children }: PageProps): 
 
 export type Refresh<T> = () => Promise<T>;
 
+const Refreshing = createContext<Refresh<unknown> | undefined>(undefined);
+
 interface LoadedProps<T> {
   load: () => Promise<T>;
   children: (data: T, refresh: Refresh<T>) => VNode;
@@ -66,7 +69,7 @@ export function Loaded<T>({ load, children }: LoadedProps<T>): VNode {
     addEventListener("focus", read);
     return () => removeEventListener("focus", read);
   }, [line.value === "lost"]);
-  if (data !== undefined) return children(data, refresh);
+  if (data !== undefined) return <Refreshing value={refresh}>{children(data, refresh)}</Refreshing>;
   if (error === undefined) return <div aria-busy="true" />;
   return (
     <div class="settings-content">
@@ -82,8 +85,16 @@ export function Problems({ of = [] }: { of?: string[] }): VNode | null {
 }
 
 export function Untrusted(): VNode {
+  const refresh = useContext(Refreshing);
+  const trust = async (): Promise<void> => {
+    const text = t("Its settings, skills, prompts, agents and MCP servers will load. They can run commands as you.");
+    if (await confirm({ title: t("Trust this project?"), text, action: t("Trust") }))
+      await call("settings.trust", {}).then(refresh);
+  };
   return (
-    <Notice tone="warning">{t("This project is not trusted, so its files will not load until you trust it.")}</Notice>
+    <Notice tone="warning" actions={<Button onClick={() => attempt(trust())}>{t("Trust…")}</Button>}>
+      {t("This project is not trusted, so its own files do not load.")}
+    </Notice>
   );
 }
 

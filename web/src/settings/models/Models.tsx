@@ -1,8 +1,9 @@
 import { signal } from "@preact/signals";
 import { Plus, Server } from "lucide-preact";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { plural, t } from "../../i18n";
-import { Badge, Button, Notice } from "../../kit/controls";
+import { Badge, Button } from "../../kit/controls";
 import { call } from "../../wire/client";
 import type { settingsEdit, settingsProviders as wire } from "../../wire/types.gen";
 import { listOf, objectOf, textOf } from "../form/cells";
@@ -12,8 +13,7 @@ import { Delete, Entry, List } from "../List";
 import { Loaded, Page, Path, Problems, type Refresh } from "../Page";
 import { Keys, SignIns } from "./Accounts";
 import { ProviderEditor, type ProviderDraft } from "./ProviderEditor";
-
-type Part = "providers" | "oauth" | "keys";
+import { Ready, Welcome, type Part } from "./Welcome";
 
 const chosen = signal<Part>();
 
@@ -25,6 +25,7 @@ export function Models(): VNode {
 
 function Parts({ list, refresh }: { list: wire.List; refresh: Refresh<wire.List> }): VNode {
   const { form, open } = editorForm<ProviderDraft>("models/provider");
+  const [welcomed] = useState(list.available === 0);
   const edit = (was?: settingsEdit.Entry): void => open(was && { was, ...was });
   const add = (): void => open({ name: "", value: { api: "openai-completions", models: [{}] } });
   if (form) {
@@ -50,12 +51,8 @@ function Parts({ list, refresh }: { list: wire.List; refresh: Refresh<wire.List>
         </Button>
       }
     >
-      {list.available === 0 && (
-        <Notice tone="accent">
-          <strong>{t("Connect a model to start chatting.")}</strong>
-          {"\n" + t("Set a key under API Keys, sign in under OAuth, or add a provider for a server of your own.")}
-        </Notice>
-      )}
+      {list.available === 0 && <Welcome choose={(part) => (chosen.value = part)} add={add} />}
+      {list.available > 0 && welcomed && <Ready />}
       <Problems of={list.problems} />
       <Segments<Part>
         label={t("Models")}

@@ -50,7 +50,12 @@ function Plugin({ plugin: { id, description, required, fields }, of }: { plugin:
           <Fold title={t("Settings")} note={fields.map(({ key }) => key).join(", ")} holds={of.value}>
             <div class="settings-rows">
               {fields.map((field) => (
-                <Row key={field.key} label={field.key} help={t(field.help)} whole={Array.isArray(field.default)}>
+                <Row
+                  key={field.key}
+                  label={t(field.help)}
+                  notes={<code class="settings-help">{field.key}</code>}
+                  whole={Array.isArray(field.default)}
+                >
                   <Control field={field} of={at(of, field.key)} />
                 </Row>
               ))}

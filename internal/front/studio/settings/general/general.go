@@ -23,6 +23,7 @@ func Register(t calls.Table, desk edit.Desk) {
 	calls.Handle(t, "settings.read", e.read)
 	calls.Do(t, "settings.save", e.save)
 	calls.Do(t, "settings.saveText", e.saveText)
+	calls.Do(t, "settings.trust", e.trust)
 	calls.Handle(t, "plugins.list", e.listPlugins)
 	calls.Do(t, "plugins.save", e.savePlugins)
 }
@@ -128,6 +129,11 @@ func (e editor) saveText(ctx context.Context, change edit.TextChange) error {
 		return errors.New("a hidden value is not valid JSON: type it again in full")
 	}
 	return e.Done(edit.WriteText(e.path(), string(text)))
+}
+
+// trust lets the project's own files load from now on.
+func (e editor) trust(ctx context.Context, _ calls.None) error {
+	return e.Done(config.SaveTrust(ctx, e.AgentDir, e.WorkDir, e.WorkDir, true))
 }
 
 // isLoose reports whether a file has comments or trailing commas already, which only Archimedes reads.
