@@ -1,7 +1,24 @@
 import { signal } from "@preact/signals";
 import { report } from "../kit/toasts";
-import { call, CallError } from "../wire/client";
+import { call, CallError, line } from "../wire/client";
 import type { drafts, llm } from "../wire/types.gen";
+
+/** The drafts that were typed in while the connection was lost, by chat. The page may have left them since. */
+const unsaved = new Map<string, drafts.Draft>();
+
+line.subscribe((state) => {
+  if (state === "open") unsaved.forEach((draft, chat) => void save(chat, draft, draft));
+});
+
+async function save(chat: string, change: Partial<drafts.Draft>, whole: drafts.Draft): Promise<void> {
+  try {
+    await call("chats.draft", { chat, ...change, at: performance.timeOrigin + performance.now() });
+    unsaved.delete(chat);
+  } catch (error) {
+    if (error instanceof CallError && error.code === "lost") unsaved.set(chat, whole);
+    else report(error);
+  }
+}
 
 /** What is in the composer. Go gets every change, and keeps it. */
 export class Draft {
@@ -12,29 +29,23 @@ export class Draft {
   /** Counts the times that the composer was asked to take the focus. */
   readonly summons = signal(0);
   readonly #chat: string;
-  #unsaved = false;
+  #restored = false;
 
   constructor(chat: string) {
     this.#chat = chat;
   }
 
-  /** Takes what Go has kept, unless there was typing while the connection was lost. */
+  /** Takes what Go has kept. After a lost connection, what is on the page is newer. */
   restore(kept: drafts.Draft): void {
-    const wanted = this.#unsaved ? { text: this.text.peek(), images: this.images.peek() } : kept;
-    if (this.#unsaved) this.edit(wanted);
-    this.text.value = wanted.text;
-    this.images.value = wanted.images;
+    if (this.#restored) return;
+    this.#restored = true;
+    ({ text: this.text.value, images: this.images.value } = unsaved.get(this.#chat) ?? kept);
   }
 
   edit(change: Partial<drafts.Draft>): void {
-    this.text.value = change.text ?? this.text.peek();
-    this.images.value = change.images ?? this.images.peek();
-    this.#unsaved = false;
-    const at = performance.timeOrigin + performance.now();
-    call("chats.draft", { chat: this.#chat, ...change, at }).catch((error: unknown) => {
-      if (error instanceof CallError && error.code === "lost") this.#unsaved = true;
-      else report(error);
-    });
+    const whole = { text: this.text.peek(), images: this.images.peek(), ...change };
+    ({ text: this.text.value, images: this.images.value } = whole);
+    void save(this.#chat, change, whole);
   }
 
   /** Puts a message before whatever has been typed since. */

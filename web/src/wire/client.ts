@@ -49,8 +49,9 @@ export function receive(reply: calls.Reply): void {
 }
 
 export function setLine(state: LineState): void {
+  const begun = [...open]; // those that hear of the new state post their own calls
   line.value = state;
-  for (const [id, call] of [...open]) {
+  for (const [id, call] of begun) {
     if (state === "open") home.post(call.request);
     else if (!call.lasting) receive({ id, error: lost });
   }

@@ -4,11 +4,11 @@ import type { calls } from "./types.gen";
 const retryMs = 1000;
 
 /** Moves the token from the link into this origin's storage, where a reload and other tabs find it. */
-function takeToken(): void {
-  const [, route = "", token] = /^#(?:(.*)&)?token=(\w+)$/.exec(location.hash) ?? [];
+function takeToken(link: string): void {
+  const [, route = "", token] = /^#(?:(.*)&)?token=(\w+)$/.exec(new URL(link).hash) ?? [];
   if (!token) return;
   localStorage.setItem("token", token);
-  history.replaceState(null, "", `#${route}`);
+  if (location.href === link) history.replaceState(null, "", `#${route}`); // the app may have moved on
 }
 
 /** A browser does not say why a WebSocket failed. If the page is still served, it was the token. */
@@ -34,8 +34,8 @@ export function browserHome(): Home {
       setTimeout(connect, retryMs);
     };
   };
-  takeToken();
-  addEventListener("hashchange", takeToken);
+  takeToken(location.href);
+  addEventListener("hashchange", ({ newURL }) => takeToken(newURL));
   connect();
   return {
     post: (request) => socket.send(JSON.stringify(request)),

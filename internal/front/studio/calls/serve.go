@@ -107,6 +107,9 @@ func (p *page) end(id int) {
 }
 
 func (p *page) send(ctx context.Context, reply Reply) error {
+	if ctx.Err() != nil {
+		return ctx.Err() // a page must not take the end of its line for that of a stream
+	}
 	message, err := jsonx.Marshal(reply)
 	if err != nil {
 		return err

@@ -5,7 +5,7 @@ import { Button, Notice } from "../../kit/controls";
 import { confirm } from "../../kit/Dialog";
 import { attempt, messageOf, toast } from "../../kit/toasts";
 import { CallError } from "../../wire/client";
-import { hasInvalid } from "./cells";
+import { hasInvalid, same } from "./cells";
 import type { Form } from "./drafts";
 
 export function mayDiscard(): Promise<boolean> {
@@ -32,14 +32,14 @@ interface SaveBarProps<T> {
 }
 
 export function SaveBar<T>({ form, save, refresh, reopen, onFailure }: SaveBarProps<T>): VNode {
-  const [failure, setFailure] = useState<{ error: unknown }>();
+  const [failure, setFailure] = useState<{ error: unknown; refused: T }>();
   const [busy, setBusy] = useState(false);
   const ready = form.dirty || reopen !== undefined;
 
   const submit = async (overwrite: boolean): Promise<void> => {
     if (busy || !ready) return;
     if (hasInvalid(form.value)) {
-      setFailure({ error: t("Correct the marked fields first.") });
+      setFailure({ error: t("Correct the marked fields first."), refused: form.value });
       document.querySelector<HTMLElement>(".settings [aria-invalid=true]")?.focus();
       return;
     }
@@ -51,7 +51,7 @@ export function SaveBar<T>({ form, save, refresh, reopen, onFailure }: SaveBarPr
       form.settle();
       toast(t("Saved"));
     } catch (error) {
-      setFailure({ error });
+      setFailure({ error, refused: form.value });
       onFailure?.(messageOf(error));
     } finally {
       setBusy(false);
@@ -70,7 +70,8 @@ export function SaveBar<T>({ form, save, refresh, reopen, onFailure }: SaveBarPr
     addEventListener("keydown", shortcut);
     return () => removeEventListener("keydown", shortcut);
   });
-  if (failure && !ready) setFailure(undefined);
+  const conflict = failure?.error instanceof CallError && failure.error.code === "changed";
+  if (failure && (!ready || (!conflict && !same(failure.refused, form.value)))) setFailure(undefined);
 
   const ways = (
     <>
@@ -83,7 +84,7 @@ export function SaveBar<T>({ form, save, refresh, reopen, onFailure }: SaveBarPr
   return (
     <div class="settings-bar" aria-busy={busy}>
       {failure &&
-        (failure.error instanceof CallError && failure.error.code === "changed" ? (
+        (conflict ? (
           <Notice tone="danger" actions={ways}>
             {t("This has changed on disk since you opened it. Reload to drop your edits, or overwrite it with them.")}
           </Notice>

@@ -27,7 +27,10 @@ function Parts({ list, refresh }: { list: wire.List; refresh: Refresh<wire.List>
   const { form, open } = editorForm<ProviderDraft>("models/provider");
   const [welcomed] = useState(list.available === 0);
   const edit = (was?: settingsEdit.Entry): void => open(was && { was, ...was });
-  const add = (): void => open({ name: "", value: { api: "openai-completions", models: [{}] } });
+  const add = (): void => {
+    chosen.value = "providers";
+    open({ name: "", value: { api: "openai-completions", models: [{}] } });
+  };
   if (form) {
     const reopen = async (): Promise<void> =>
       edit((await refresh()).entries.find(({ name }) => name === form.start.name));

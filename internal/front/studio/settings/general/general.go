@@ -118,7 +118,7 @@ func (e editor) saveText(ctx context.Context, change edit.TextChange) error {
 	if !change.Overwrite && string(e.Secrets.Hide([]byte(old))) != change.Was {
 		return edit.Changed(e.path())
 	}
-	if err := config.CheckPlain([]byte(change.Text)); err != nil && !isLoose(old) {
+	if err := config.CheckPlain([]byte(change.Text)); err != nil && piReads(old) {
 		return err
 	}
 	text, err := e.Secrets.Restore([]byte(change.Text), []byte(old))
@@ -136,8 +136,5 @@ func (e editor) trust(ctx context.Context, _ calls.None) error {
 	return e.Done(config.SaveTrust(ctx, e.AgentDir, e.WorkDir, e.WorkDir, true))
 }
 
-// isLoose reports whether a file has comments or trailing commas already, which only Archimedes reads.
-func isLoose(text string) bool {
-	_, err := config.ParseDocument("", []byte(text))
-	return err == nil && text != "" && config.CheckPlain([]byte(text)) != nil
-}
+// piReads reports whether a file is free of the comments and trailing commas that only Archimedes takes.
+func piReads(text string) bool { return text == "" || config.CheckPlain([]byte(text)) == nil }
