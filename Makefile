@@ -49,6 +49,7 @@ bench: build
 picture: build
 	scripts/install.sh system
 	README_PICTURE=$(CURDIR)/docs/terminal.png go test -tags e2e -count=1 -run TestPictureOfTheTour ./e2e
+	$(WEB) picture
 
 generate:
 	go generate ./...

@@ -26,17 +26,6 @@ const (
 	noPassword   = "tester ALL=(ALL) NOPASSWD: ALL"
 )
 
-// becomeTester runs in a mount namespace, so its user and its rule exist for no other process, and end with it.
-// The password comes on descriptor 3.
-const becomeTester = `set -e
-scratch=$1 rule=$2 agent=$3; shift 3
-mount -t tmpfs none "$scratch"; mkdir "$scratch/upper" "$scratch/work"; cp "$agent" "$scratch/archimedes"
-mount -t overlay none -o "lowerdir=/etc,upperdir=$scratch/upper,workdir=$scratch/work" /etc
-for dir in /run /var/log /var/lib/sudo; do mount -t tmpfs none "$dir"; done
-useradd --no-create-home --no-log-init tester; chpasswd <&3; exec 3<&-
-printf '%s\nDefaults !fqdn\n' "$rule" >/etc/sudoers; chown -R tester "$HOME" "$TMPDIR"
-exec setpriv --reuid tester --regid tester --init-groups "$scratch/archimedes" "$@"`
-
 // asTester starts us as a throwaway user, who has real sudo under a rule.
 func (w *world) asTester(rule string, args ...string) *exec.Cmd {
 	require.Zero(w.t, os.Getuid(), "making a throwaway user takes root: run these tests as root, in a container")
@@ -47,8 +36,10 @@ func (w *world) asTester(rule string, args ...string) *exec.Cmd {
 	fmt.Fprintln(writer, "tester:"+password)
 	require.NoError(w.t, writer.Close())
 
+	script, err := filepath.Abs("testdata/as-tester.sh")
+	require.NoError(w.t, err)
 	cmd := w.command(archimedes)
-	cmd.Args = slices.Concat([]string{"unshare", "--mount", "sh", "-c", becomeTester, "sh", w.t.TempDir(), rule, cmd.Path}, args)
+	cmd.Args = slices.Concat([]string{"unshare", "--mount", "sh", script, rule, cmd.Path}, args)
 	cmd.Path, err = exec.LookPath("unshare")
 	require.NoError(w.t, err)
 	cmd.ExtraFiles = []*os.File{reader}

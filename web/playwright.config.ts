@@ -7,6 +7,7 @@ export default defineConfig({
   projects: [
     { name: "tests", testMatch: "*.spec.ts", fullyParallel: true },
     { name: "bench", testMatch: "*.bench.ts", workers: 1, timeout: 600_000 },
+    { name: "pictures", testMatch: "*.picture.ts" },
   ],
   workers: 2,
   timeout: 120_000,

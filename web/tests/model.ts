@@ -27,6 +27,16 @@ export interface Request {
 
 export const call = (name: string, args: unknown = {}): Step => ({ calls: [{ name, args }] });
 
+/** Writes a todo list, given as contents and their statuses. */
+export const todos = (items: Record<string, string>) =>
+  call("manage_todo_list", {
+    operation: "write",
+    todoList: Object.entries(items).map(([content, status]) => ({ content, status })),
+  });
+
+/** A command that ends once the project has a file of that name. */
+export const untilFile = (name: string) => `until [ -e ${name} ]; do sleep 0.01; done`;
+
 /** A gate for Step.until. */
 export const gate = () => Promise.withResolvers<void>();
 
@@ -57,6 +67,17 @@ export class Model {
 
   playSide(...steps: Step[]) {
     this.#side.push(...steps);
+  }
+
+  /** Gives each agent its replies, under its first prompt. Past its last, an agent says "done". */
+  cast(parts: Record<string, Step[]>) {
+    this.respond = ({ Messages }) =>
+      parts[Messages[0].Text]?.[Messages.filter(({ Role }) => Role === "assistant").length] ?? { text: "done" };
+  }
+
+  /** The last message of the last request of the agent with that first prompt. */
+  heardBy(prompt: string) {
+    return this.requests.findLast(({ Messages }) => Messages[0].Text === prompt)?.Messages.at(-1)?.Text;
   }
 
   /** The last message of the agents' last request. */

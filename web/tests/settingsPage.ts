@@ -69,7 +69,7 @@ export class SettingsPage {
   /** Types or chooses values, by their fields' labels. */
   async fill(values: Record<string, string>, within = this.main) {
     for (const [name, value] of Object.entries(values)) {
-      const field = this.field(name, within);
+      const field = this.field(name, within).first();
       if (await field.evaluate((element) => element.matches("select"))) await field.selectOption({ label: value });
       else await field.fill(value);
     }

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { World } from "./world";
 
-/** Writes a session in Pi's format, in which user and model take turns. Returns its id. */
-export function storeSession(world: World, texts: string[]) {
+/** Writes a session in Pi's format, in which user and model take turns. An object gives members of its message. Returns its id. */
+export function storeSession(world: World, texts: (string | object)[]) {
   const id = randomUUID();
   const timestamp = "2026-01-01T00:00:00.000Z";
   const counts = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
@@ -22,7 +22,11 @@ export function storeSession(world: World, texts: string[]) {
     id: entryId(i),
     parentId: i ? entryId(i - 1) : null,
     timestamp,
-    message: { ...(i % 2 ? reply : { role: "user" }), content: [{ type: "text", text }], timestamp: i + 1 },
+    message: {
+      ...(i % 2 ? reply : { role: "user" }),
+      ...(typeof text === "string" ? { content: [{ type: "text", text }] } : text),
+      timestamp: i + 1,
+    },
   }));
   const lines = [{ type: "session", version: 3, id, timestamp, cwd: world.project }, ...entries];
   world.write(

@@ -1,4 +1,4 @@
-import { test as base, expect, type Page } from "@playwright/test";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { globSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
@@ -38,6 +38,7 @@ export class World {
   /** Starts the command line, as for another user. */
   wrapper: string[] = [];
   server?: ChildProcess;
+  others: ChildProcess[] = [];
 
   constructor(readonly page: Page) {}
 
@@ -90,6 +91,13 @@ export class World {
     await page.goto(this.link.replace("#", `#${route && route + "&"}`));
   }
 
+  /** Starts another program, which ends with the test. */
+  spawn(program: string, args: string[], env = {}) {
+    const child = spawn(program, args, { cwd: this.project, env: { ...this.env, ...env } });
+    this.others.push(child);
+    return child;
+  }
+
   async stop() {
     if (this.server?.kill()) await once(this.server, "exit");
     this.server = undefined;
@@ -101,6 +109,15 @@ export class World {
 
   get transcript() {
     return this.page.getByRole("log");
+  }
+
+  /** The open form, once it takes keys. */
+  get form() {
+    return this.page.locator(".form-card[data-armed=true]");
+  }
+
+  button(name: string | RegExp, within: Page | Locator = this.page) {
+    return within.getByRole("button", { name, exact: true });
   }
 
   async send(text: string, key = "Enter") {
@@ -141,6 +158,7 @@ export const test = base.extend<{ world: World }>({
     await use(world);
     await page.close();
     await world.stop();
+    await Promise.all(world.others.map((child) => child.kill() && once(child, "exit")));
     const rejections = await world.model.stop();
     rmSync(world.home, { recursive: true });
     expect(rejections, "a provider would have refused these requests").toEqual([]);

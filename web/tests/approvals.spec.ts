@@ -1,0 +1,92 @@
+import { chmodSync, existsSync, globSync, mkdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { inspect } from "./inspect";
+import { call } from "./model";
+import { root } from "./paths";
+import { expect, test } from "./world";
+
+test("a dangerous command is refused, allowed for the session, and forgotten", async ({ world, page }) => {
+  const built = world.write("build/out", "");
+  const remove = call("bash", { command: "echo '<b>cleaning</b>'; rm -rf build" });
+  world.model.play(remove, remove);
+  await world.open();
+  await world.send("Clean up");
+  await expect(world.form.locator("mark")).toHaveText("rm -rf build");
+  await expect(world.form).toContainText("<b>cleaning</b>");
+  await inspect(page, "approval");
+  await world.form.getByRole("textbox", { name: "Refuse" }).fill("Look first");
+  await page.keyboard.press("Enter");
+  await expect.poll(() => world.model.heard?.Text).toContain("Look first");
+  expect(existsSync(built)).toBe(true);
+
+  await world.button("Allow for this session", world.form).click();
+  await expect(world.transcript).toContainText("done");
+  expect(existsSync(built)).toBe(false);
+  world.model.play(remove);
+  await world.exchange("Again", "Unasked.");
+
+  await world.button("Permissions: Ask").click();
+  await inspect(page, "permissions");
+  await page.getByRole("option", { name: "Forget what is allowed" }).click();
+  world.model.play(remove);
+  await world.send("Once more");
+  await expect(world.form).toContainText("rm -rf build");
+  await world.button("Stop the agent").click();
+  await expect(world.form).toBeHidden();
+
+  await world.button("Permissions: Ask").click();
+  await page.getByRole("option", { name: "Full access" }).click();
+  await expect(world.button("Permissions: Full access")).toBeVisible();
+  world.model.play(remove);
+  await world.exchange("Freely", "Removed.");
+});
+
+test("in plan mode the agent writes only once its plan is approved", async ({ world, page }) => {
+  const write = call("write", { path: "notes.md", content: "Notes\n" });
+  world.model.play(write, call("offer_plan", { plan: "## Steps\n\n1. Write `notes.md`\n2. Stop" }), write);
+  await world.open();
+  await world.button("Permissions: Ask").click();
+  await page.getByRole("option", { name: "Only read" }).click();
+  await expect(world.button("Permissions: Plan")).toBeVisible();
+  await world.send("Take notes");
+  await expect(world.form.getByRole("heading", { name: "Steps" })).toBeVisible();
+  expect(existsSync(join(world.project, "notes.md"))).toBe(false);
+  await inspect(page, "plan");
+  await world.button(/^Approve/, world.form).click();
+  await expect(world.transcript).toContainText("done");
+  expect(world.read("notes.md")).toBe("Notes\n");
+  await expect(world.button("Permissions: Ask")).toBeVisible();
+});
+
+test("a password goes to the real sudo, and nowhere else", async ({ world, page }) => {
+  const password = "lever-and-pulley";
+  const account = world.write("../account", `tester:${password}\n`);
+  chmodSync(world.home, 0o755);
+  world.env.TMPDIR = join(world.home, "tmp");
+  mkdirSync(world.env.TMPDIR);
+  const asTester = ["unshare", "--mount", "sh", join(root, "e2e/testdata/as-tester.sh")];
+  world.wrapper = ["sh", "-c", 'exec 3<"$0"; rm "$0"; exec "$@"', account, ...asTester, "tester ALL=(ALL) ALL"];
+  const received: string[] = [];
+  page.on("websocket", (socket) => socket.on("framereceived", ({ payload }) => received.push(String(payload))));
+
+  world.model.play(call("sudo_exec", { command: "id -un", reason: "To see who it runs as" }));
+  await world.open();
+  await world.send("Who is root?");
+  await expect(world.form).toContainText("To see who it runs as");
+  await inspect(page, "sudo-confirm");
+  await world.button("Yes", world.form).click();
+  const field = page.locator("input[type=password]");
+  await expect(field).toBeFocused();
+  await page.keyboard.type(password);
+  await inspect(page, "sudo-password");
+  const stored = await page.evaluate(() => JSON.stringify([{ ...sessionStorage }, { ...localStorage }]));
+  await field.press("Enter");
+  await expect(world.transcript).toContainText("done");
+  expect(world.model.heard?.Text).toBe("root");
+
+  await world.stop();
+  const files = globSync(join(world.agentDir, "**")).filter((path) => statSync(path).isFile());
+  const everything = [stored, ...received, JSON.stringify(world.model.requests), ...files.map((f) => world.read(f))];
+  expect(everything.join()).toContain("Who is root?");
+  expect(everything.join()).not.toContain(password);
+});

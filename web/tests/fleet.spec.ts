@@ -1,0 +1,73 @@
+import { inspect } from "./inspect";
+import { call, todos, untilFile } from "./model";
+import { expect, test } from "./world";
+
+const delegating = (...tasks: string[]) => call("subagent", { tasks: tasks.map((task) => ({ task })) });
+
+test("subagents are watched, answered, steered, stopped and followed up", async ({ world, page }) => {
+  world.model.cast({
+    "Ship the parser": [
+      todos({ Delegate: "in_progress", Merge: "pending" }),
+      delegating("Write the lexer", "Write the docs", "Run the fuzzer"),
+      { text: "Shipped." },
+    ],
+    "Write the lexer": [
+      todos({ Tokens: "completed", Strings: "in_progress" }),
+      call("bash", { command: untilFile("go") }),
+      { text: "The lexer reads **raw** strings." },
+    ],
+    "Write the docs": [delegating("Pick a format"), { text: "The docs are in Markdown." }],
+    "Pick a format": [
+      call("bash", { command: untilFile("ask") }),
+      call("ask", { questions: [{ question: "Which format?", options: ["Markdown", "HTML"] }] }),
+    ],
+    "Run the fuzzer": [{ text: "Fuzzing now.", ...call("bash", { command: "tail -f /dev/null" }) }],
+  });
+  await world.open();
+  await world.send("Ship the parser");
+  const widget = page.getByRole("region", { name: "Subagents" });
+  await expect(widget.getByRole("listitem")).toHaveText([/#1.*until/, /#2/, /#4.*until/, /#3.*tail/]);
+  const columns = page.getByRole("region", { name: "Todos" }).getByRole("heading");
+  await expect(columns).toHaveText(["Main agent0/2", "general #11/2"]);
+  await inspect(page, "fleet");
+
+  await widget.getByRole("button", { name: "#1" }).first().click();
+  const panel = page.getByRole("dialog", { name: "Fleet" });
+  const conversation = panel.getByRole("group", { name: "The subagent's conversation" });
+  await expect(conversation).toContainText("Write the lexer");
+  await panel.getByRole("textbox").fill("Mind raw strings");
+  await page.reload();
+  await expect(conversation).toContainText("until [ -e go ]");
+  await inspect(page, "fleet-inspector");
+  await world.button("Steer").click();
+
+  world.write("ask", "");
+  await expect(panel.locator(world.form)).toContainText("from general #2/general #4");
+  await world.button("Markdown", world.form).click();
+  await expect.poll(() => world.model.heardBy("Pick a format")).toContain("Markdown");
+
+  await panel.getByRole("option", { name: "#3" }).click();
+  await expect(conversation).toContainText("Fuzzing now.");
+  await world.button("Stop", panel).click();
+  await expect(panel.getByRole("option", { name: "#3" }).getByRole("img")).toHaveAccessibleName("Stopped");
+
+  world.write("go", "");
+  await expect(world.transcript).toContainText("Shipped.");
+  expect(world.model.heardBy("Write the lexer")).toBe("Mind raw strings");
+  await page.keyboard.press("Escape");
+  await expect(widget).toBeHidden();
+  await world.button(/^Delegate/).click();
+  await expect(world.transcript).toContainText("The docs are in Markdown.");
+  await inspect(page, "fleet-done");
+
+  const route = new URL(page.url()).hash.slice(1);
+  await page.goto("about:blank");
+  await world.stop();
+  await world.open(route);
+  await expect(world.transcript).toContainText("Shipped.");
+  await world.send("/fleet-inspect 4");
+  await expect(conversation).toContainText("Which format?");
+  await panel.getByRole("textbox").fill("Why?");
+  await world.button("Follow up").click();
+  await expect(conversation).toContainText(/Why\?.*done/s);
+});

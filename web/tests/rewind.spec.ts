@@ -1,0 +1,76 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { inspect } from "./inspect";
+import { call } from "./model";
+import { expect, test, type World } from "./world";
+
+const steps = Array.from({ length: 30 }, (_, i) => `\tstep(${i})\n`).join("");
+const original = `package main\n\nfunc main() {\n${steps}}\n`;
+const edit = (...numbers: number[]) => numbers.reduce((text, n) => text.replace(`step(${n})`, `leap(${n})`), original);
+
+async function changeFiles(world: World) {
+  world.write("cmd/main.go", original);
+  world.write("README.md", "Old\n");
+  const edits = [2, 15, 28].map((n) => ({ oldText: `step(${n})`, newText: `leap(${n})` }));
+  world.model.play(
+    call("edit", { path: "cmd/main.go", edits }),
+    call("write", { path: "README.md", content: "New\n" }),
+    call("write", { path: "docs/leaps.md", content: "# Leaps\n" }),
+  );
+  await world.open();
+  await world.exchange("Leap", "Leapt.");
+}
+
+test("changed files are accepted and reverted, one or all", async ({ world, page }) => {
+  await changeFiles(world);
+  await world.button(/^3 files changed/).click();
+  await inspect(page, "changed-files");
+  await world.button("Accept README.md").click();
+  await world.button("Revert docs/leaps.md").click();
+  await expect(world.button(/^1 file changed/)).toBeVisible();
+  expect(existsSync(join(world.project, "docs"))).toBe(false);
+
+  world.write("cmd/main.go", edit(2, 15, 28) + "// mine\n");
+  await world.button("Revert all").click();
+  await expect(world.form).toContainText("Overwrite changes that were made since?");
+  await inspect(page, "revert-conflict");
+  await world.button(/^Overwrite/, world.form).click();
+  await expect(world.button("Revert all")).toBeHidden();
+  expect([world.read("cmd/main.go"), world.read("README.md")]).toEqual([original, "New\n"]);
+
+  await world.send("/changes");
+  await world.button("Undo the last revert").click();
+  await expect.poll(() => world.read("cmd/main.go")).toContain("// mine");
+});
+
+test("single hunks are accepted and reverted", async ({ world, page }) => {
+  await changeFiles(world);
+  await world.button("Review").click();
+  const panel = page.getByRole("dialog", { name: "Changes" });
+  await panel.getByRole("option", { name: "main.go" }).click();
+  await expect(panel).toContainText("leap(28)");
+  await inspect(page, "changes");
+
+  await world.button("Revert hunk 2").click();
+  await expect(panel).not.toContainText("leap(15)");
+  expect(world.read("cmd/main.go")).toBe(edit(2, 28));
+  await world.button("Accept hunk 1").click();
+  await expect(panel).not.toContainText("leap(2)");
+  await page.reload();
+  await world.button("Revert cmd/main.go", panel).click();
+  await expect.poll(() => world.read("cmd/main.go")).toBe(edit(2));
+
+  await world.button("Accept all", panel).click();
+  await expect(panel).toContainText("No changes await review");
+  expect(world.read("README.md")).toBe("New\n");
+});
+
+test("reverting a prompt takes the files back too", async ({ world, page }) => {
+  await changeFiles(world);
+  await world.button("Revert to here").press("Enter");
+  await expect(world.form).toContainText("docs/leaps.md");
+  await inspect(page, "rewind");
+  await world.button(/^Message and code/, world.form).click();
+  await expect(world.composer).toHaveValue("Leap");
+  expect([world.read("cmd/main.go"), world.read("README.md")]).toEqual([original, "Old\n"]);
+});

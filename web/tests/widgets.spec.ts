@@ -1,0 +1,79 @@
+import { inspect } from "./inspect";
+import { call, todos } from "./model";
+import { storeSession } from "./stored";
+import { expect, test } from "./world";
+
+test("todos fold and clear, and a side question leaves no trace", async ({ world, page }) => {
+  world.model.play(todos({ "Read the parser": "completed", "Fix the count": "in_progress", "Add a test": "pending" }));
+  await world.open();
+  await world.exchange("Fix the parser", "Working on it.");
+  const list = page.getByRole("region", { name: "Todos" });
+  await expect(list.getByRole("listitem")).toHaveText(["Read the parser", "Fix the count", "Add a test"]);
+
+  world.model.playSide({ text: "It counts **columns** from one." });
+  await world.send("/btw what does it count?");
+  const aside = page.getByRole("region", { name: "By the way" });
+  await expect(aside).toContainText("It counts columns from one.");
+  await inspect(page, "todos");
+  await world.button("Close", aside).click();
+  await expect(aside).toBeHidden();
+  expect(world.sessions().join()).not.toContain("columns");
+
+  await list.getByRole("button", { expanded: true }).click();
+  await expect(list).toHaveText("Todos1/3 · Fix the count");
+  await world.button("Clear the todos").click();
+  await expect(list).toBeHidden();
+});
+
+test("a wait is interrupted, and a job stopped", async ({ world, page }) => {
+  world.model.play(
+    call("bash", { command: "tail -f /dev/null", background: true }),
+    call("wait", { seconds: 600, description: "the deploy" }),
+    { text: "Checking." },
+    { text: "Noted." },
+  );
+  await world.open();
+  await world.send("Deploy it");
+  const waits = page.getByRole("region", { name: "Waits and jobs" });
+  await expect(waits).toContainText("1 wait · 1 job");
+  await inspect(page, "waits");
+  await world.button("Interrupt").click();
+  await expect(world.transcript).toContainText("Checking.");
+  expect(world.model.heard?.Text).toContain("The user interrupted the wait");
+  await world.settled();
+
+  await world.button("Stop", waits).click();
+  await expect(world.transcript).toContainText(/A job has ended.*Noted\./s);
+  expect(world.model.heard?.Text).toContain("was stopped by the user");
+  await expect(waits).toBeHidden();
+});
+
+test("the calls in Pi Agent Studio's sessions are drawn", async ({ world }) => {
+  const used = (name, details) => [
+    { content: [{ type: "toolCall", id: name, name, arguments: {} }], stopReason: "toolUse" },
+    { role: "toolResult", toolCallId: name, toolName: name, content: [{ type: "text", text: "As told" }], details },
+  ];
+  const id = storeSession(world, [
+    "Begin",
+    ...used("todo", { todos: [{ id: 1, text: "Old step", done: true }] }),
+    ...used("questionnaire", { questions: [{ id: "a", prompt: "Tabs?" }], answers: [{ id: "a", label: "Spaces" }] }),
+    ...used("subagent", { results: [{ agent: "explore", task: "Look round", exitCode: 0 }] }),
+    ...used("manage_todo_list", { todos: [null, 7] }),
+    "Ended.",
+  ]);
+  await world.open(`/chat/${id}`);
+  await expect(world.transcript).toContainText(/Tabs\?Spaces.*exploreLook round.*Ended\./s);
+  await world.button("Todos 1/1").click();
+  await expect(world.transcript).toContainText("Old step");
+});
+
+test("the plugins speak Chinese, also where Go has the words", async ({ world, page }) => {
+  world.preferences({ language: "zh-cn" });
+  world.model.play(todos({ 清理: "in_progress" }), call("bash", { command: "rm -rf build" }));
+  await world.open();
+  await page.getByRole("textbox").fill("清理构建目录");
+  await page.keyboard.press("Enter");
+  await expect(world.form).toContainText("rm -rf build");
+  expect((await world.form.innerText()).replace("rm -rf build", "")).not.toMatch(/[a-z]{3}/i);
+  await inspect(page, "approval-chinese");
+});
