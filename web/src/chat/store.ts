@@ -76,7 +76,7 @@ export class Chat {
 
   act<A extends keyof PluginActions>(name: A, data: PluginActions[A]["params"]): Promise<PluginActions[A]["result"]> {
     const [plugin = "", action = ""] = (name as string).split(/\.(.*)/);
-    return this.send("plugin_action", { plugin, action, data }) as Promise<PluginActions[A]["result"]>;
+    return this.send("plugin_action", { plugin, action, data });
   }
 
   async prompt(message: string, images: llm.Content = [], delivery: protocol.Delivery = "steer"): Promise<void> {

@@ -88,7 +88,7 @@ export function call<M extends keyof Methods>(
   params: Methods[M]["params"],
   abort?: AbortSignal,
 ): Promise<Methods[M]["result"]> {
-  return run(method, params, abort) as Promise<Methods[M]["result"]>;
+  return run(method, params, abort);
 }
 
 /** Runs a stream once, to its end. */

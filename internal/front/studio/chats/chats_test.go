@@ -18,7 +18,7 @@ import (
 	"archimedes/internal/session"
 )
 
-func newChats(t *testing.T) (*Chats, *enginetest.World) {
+func newChats(t *testing.T) *Chats {
 	w := enginetest.New(t, `{"defaultProvider":"p","defaultModel":"m"}`)
 	w.Model.Respond(func(scripted.Request) scripted.Step { return scripted.Step{Text: "an answer", Chunk: 1} })
 	store := session.Store{AgentDir: w.AgentDir}
@@ -29,7 +29,7 @@ func newChats(t *testing.T) (*Chats, *enginetest.World) {
 		return home.Engine{Conn: conn, Close: e.Close}
 	}})
 	t.Cleanup(func() { assert.NoError(t, cs.Close()) })
-	return cs, w
+	return cs
 }
 
 // awaitIdle is a page that leaves once the chat has that many messages and rests.
@@ -45,7 +45,7 @@ func awaitIdle(ctx context.Context, c *chat, messages int) error {
 }
 
 func TestChatsRunTogetherWhileSettingsAreSavedAndTheListIsRead(t *testing.T) {
-	cs, _ := newChats(t)
+	cs := newChats(t)
 	var pages sync.WaitGroup
 	for n := range 4 {
 		pages.Go(func() {
@@ -77,7 +77,7 @@ func TestChatsRunTogetherWhileSettingsAreSavedAndTheListIsRead(t *testing.T) {
 }
 
 func TestARowOfABranchThatWasLeftIsRefused(t *testing.T) {
-	cs, _ := newChats(t)
+	cs := newChats(t)
 	c, _, err := cs.visit("chat")
 	require.NoError(t, err)
 	_, err = c.do(t.Context(), &protocol.Prompt{Message: "question"})
@@ -92,7 +92,7 @@ func TestARowOfABranchThatWasLeftIsRefused(t *testing.T) {
 }
 
 func TestAnIDCannotNameAPath(t *testing.T) {
-	cs, _ := newChats(t)
+	cs := newChats(t)
 	_, _, err := cs.visit("../elsewhere")
 	require.Error(t, err)
 	assert.Error(t, cs.editDraft(t.Context(), DraftEdit{Ref: Ref{"../elsewhere"}, Edit: drafts.Edit{Text: new("text")}}))

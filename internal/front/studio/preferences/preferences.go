@@ -32,7 +32,7 @@ type Change struct {
 // About is the file as it is now.
 type About struct {
 	Path            string   `json:"path"`
-	Values Values `json:"values"`
+	Values          Values   `json:"values"`
 	Problems        []string `json:"problems"`
 	CommitLanguages []string `json:"commitLanguages"`
 }

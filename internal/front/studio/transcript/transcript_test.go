@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"fmt"
+	"maps"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,9 +30,7 @@ func (p *page) catchUp(t *rapid.T) {
 	if p.count = patch.Count; patch.Reset {
 		p.rows = map[int]Row{}
 	}
-	for index, row := range patch.Rows {
-		p.rows[index] = row
-	}
+	maps.Copy(p.rows, patch.Rows)
 	for index, text := range patch.Appended {
 		row, known := p.rows[index]
 		require.True(t, known, "text for row %d, which the page lacks", index)

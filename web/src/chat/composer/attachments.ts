@@ -26,7 +26,7 @@ function read(file: File): Promise<llm.Block> {
     const reader = new FileReader();
     reader.onload = () =>
       resolve({ type: "image", mimeType: file.type, data: (reader.result as string).split(",")[1] });
-    reader.onerror = () => reject(reader.error as Error);
+    reader.onerror = () => reject(new Error(reader.error?.message));
     reader.readAsDataURL(file);
   });
 }

@@ -70,9 +70,8 @@ export function Conversation({ run, children }: { run: Run; children: ComponentC
         )}
         {Array.from({ length: count - view.from }, (_, i) => (
           <Slot
-            key={view.from + i}
+            key={`${rows.generation.value}/${view.from + i}`}
             rows={rows}
-            generation={rows.generation.value}
             index={view.from + i}
             live={isLive(run)}
           />
@@ -84,16 +83,7 @@ export function Conversation({ run, children }: { run: Run; children: ComponentC
   );
 }
 
-function Slot({
-  rows,
-  index,
-  live,
-}: {
-  rows: RowStore;
-  generation: number;
-  index: number;
-  live: boolean;
-}): VNode | null {
+function Slot({ rows, index, live }: { rows: RowStore; index: number; live: boolean }): VNode | null {
   const row = rows.at(index).value;
   // A run that was cut off has calls that never end.
   return row ? <RowView row={live ? row : { ...row, live: false }} /> : null;

@@ -108,4 +108,6 @@ func (d Desk) Apply(doc *config.Document, path, key string, change EntryChange, 
 }
 
 // Renames reports whether the entry is new, or gets another name.
-func (c EntryChange) Renames() bool { return c.Entry != nil && (c.Was == nil || c.Was.Name != c.Entry.Name) }
+func (c EntryChange) Renames() bool {
+	return c.Entry != nil && (c.Was == nil || c.Was.Name != c.Entry.Name)
+}

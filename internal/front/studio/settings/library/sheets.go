@@ -68,8 +68,10 @@ type Opened struct {
 
 func (e *editor) listSheets(_ context.Context, pick Pick) (Shelf, error) {
 	find := map[Kind]func([]config.Layer) []resources.Found{
-		Skills:    func(layers []config.Layer) []resources.Found { return resources.FindSkills(e.Env, e.WorkDir, layers) },
-		Templates: func(layers []config.Layer) []resources.Found { return resources.FindTemplates(e.Env, e.WorkDir, layers) },
+		Skills: func(layers []config.Layer) []resources.Found { return resources.FindSkills(e.Env, e.WorkDir, layers) },
+		Templates: func(layers []config.Layer) []resources.Found {
+			return resources.FindTemplates(e.Env, e.WorkDir, layers)
+		},
 	}[pick.Kind]
 	if find == nil {
 		return Shelf{}, errors.New("the kind must be skills or prompts")
