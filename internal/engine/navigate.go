@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"archimedes/internal/compaction"
+	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
 	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
@@ -45,7 +46,8 @@ func (e *Engine) moveTo(a *activity, leaf *session.Entry, command *protocol.Navi
 	// The summary comes first: plugins may change files for the move, and then it must not fail.
 	from := now.session.Leaf()
 	var summary *session.Entry
-	if left := session.Items(session.Abandoned(from, leaf)); command.Summarize && len(left) > 0 {
+	left := session.Items(session.Abandoned(from, leaf))
+	if command.Summarize && len(left) > 0 {
 		defer e.flag(&a.summarizing)()
 		plan := compaction.Plan{Old: left, Files: compaction.TouchedFiles(left)}
 		summary, err = e.summarize(a, plan, command.CustomInstructions, &protocol.SummaryRetryStart{Source: "branchSummary"})
@@ -63,6 +65,13 @@ func (e *Engine) moveTo(a *activity, leaf *session.Entry, command *protocol.Navi
 	now.session.MoveTo(leaf)
 	if summary != nil {
 		e.append(summary)
+	}
+	if command.Mark {
+		move := protocol.Move{Version: 1}
+		if len(left) > 0 {
+			move.From = from.ID
+		}
+		e.append(&session.Entry{Link: session.Link{Kind: session.KindCustom}, CustomType: protocol.MoveEntry, Data: jsonx.MustMarshal(move)})
 	}
 	e.emit(&protocol.Navigated{LeafID: idOf(now.session.Leaf())})
 	return switched, nil

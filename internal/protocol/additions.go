@@ -19,6 +19,18 @@ type NavigateTree struct {
 	// Summarize carries notes on the branch that is left into the one that is entered.
 	Summarize          bool   `json:"summarize,omitzero"`
 	CustomInstructions string `json:"customInstructions,omitzero"`
+	// Mark stores a Move, so that the session opens here even if nothing follows.
+	Mark bool `json:"mark,omitzero"`
+}
+
+// MoveEntry is the custom type of an entry whose data is a Move.
+const MoveEntry = "archimedes.move"
+
+// Move records a move in the tree.
+type Move struct {
+	Version int `json:"version"`
+	// From is the leaf that was left, if its branch has messages that this one lacks.
+	From string `json:"from,omitzero"`
 }
 
 // SetLabel bookmarks an entry; an empty label removes the bookmark.

@@ -64,7 +64,11 @@ function Shell(): VNode {
         </div>
       )}
       <div class="page">
-        {line.value === "lost" && <Notice tone="warning">{t("The connection is lost. Trying again…")}</Notice>}
+        {line.value === "lost" && (
+          <Notice tone="warning">
+            {t("The connection is lost. Until it is back, what you type is kept only in this page.")}
+          </Notice>
+        )}
         {line.value === "refused" && (
           <Notice tone="danger">{t("Studio has been restarted. Open its new link.")}</Notice>
         )}

@@ -14,6 +14,10 @@ test("a dangerous command is refused, allowed for the session, and forgotten", a
   await expect(world.form.locator("mark")).toHaveText("rm -rf build");
   await expect(world.form).toContainText("<b>cleaning</b>");
   await inspect(page, "approval");
+  await world.composer.fill("a long draft\n".repeat(9));
+  await page.setViewportSize({ width: 900, height: 420 });
+  await expect(world.button("Refuse")).toBeInViewport({ ratio: 1 });
+  await expect(world.form.locator("mark")).toBeInViewport({ ratio: 1 });
   await world.form.getByRole("textbox", { name: "Refuse" }).fill("Look first");
   await page.keyboard.press("Enter");
   await expect.poll(() => world.model.heard?.Text).toContain("Look first");

@@ -83,12 +83,17 @@ test("retry, revert and fork go back to a prompt", async ({ world, page }) => {
   await page.getByRole("button", { name: "Revert to here" }).last().click();
   await expect(world.composer).toHaveValue("two\n\nhalf a thought");
   await expect(world.transcript).not.toContainText("Better answer.");
-  await page.getByRole("button", { name: "Return to the later messages" }).click();
+  await page.goto("about:blank");
+  await world.stop();
+  await world.open(new URL(original).hash.slice(1));
+  await expect(world.button("Return to it")).toHaveCount(2); // the retry's, and the revert's
+  await expect(world.transcript).not.toContainText("Better answer.");
+  await world.button("Return to it").last().click();
   await expect(world.transcript).toContainText("Better answer.");
 
   await page.getByRole("button", { name: "Fork from here" }).last().click();
   await expect(world.composer).toHaveValue("two");
-  expect(page.url()).not.toBe(original);
+  expect(page.url()).not.toContain(new URL(original).hash);
   await world.exchange("three", "Forked answer.");
   expect(world.model.said).toEqual(["one", "First answer.", "three"]);
   await page.goBack();

@@ -146,3 +146,43 @@ test("Enter that confirms an input method's candidate sends nothing", async ({ w
   await page.keyboard.type("2\n");
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("你2");
 });
+
+test("two pages share a draft, and closing a session puts its queue there", async ({ world, page, context }) => {
+  world.model.play({ text: "Half", until: gate().promise });
+  await world.open();
+  await world.send("go");
+  await expect(world.transcript).toContainText("Half");
+  const second = await context.newPage();
+  await world.open(new URL(page.url()).hash.slice(1), second);
+  const other = second.getByRole("textbox", { name: "Message", exact: true });
+  await expect(other).toBeVisible();
+  await world.composer.fill("queued");
+  await expect(other).toHaveValue("queued");
+  await world.composer.press("Enter");
+  await expect(other).toHaveValue("");
+  await other.fill("typed");
+  await expect(world.composer).toHaveValue("typed");
+  await second.close();
+
+  await world.button("Actions for go").click();
+  await page.getByRole("option", { name: "Stop and close" }).click();
+  await world.button(/^go/).click();
+  await expect(world.composer).toHaveValue("queued\n\ntyped");
+  await expect(world.button("Continue")).toBeVisible();
+});
+
+test("Escape stops from anywhere in the chat, and a template is found once it is written", async ({ world }) => {
+  world.model.play({ text: "Half", until: gate().promise });
+  await world.open();
+  await world.send("/new go");
+  await expect(world.composer).toHaveValue("go");
+  await world.button("Send").click();
+  await world.transcript.getByText("Half").click();
+  await world.page.keyboard.press("Escape");
+  await world.settled();
+  await expect(world.composer).toBeFocused();
+
+  world.write(`${world.agentDir}/prompts/late.md`, "Written by hand");
+  await world.exchange("/late", "Read.");
+  expect(world.model.heard?.Text).toBe("Written by hand");
+});

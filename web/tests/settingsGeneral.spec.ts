@@ -43,7 +43,7 @@ test("settings.json is edited as a form and as text", async ({ world, page, sett
   await settings.save();
   expect(settings.read("settings.json")).toBe(broken.replace('"theme" ', '"theme": '));
 
-  await settings.field("Form").check();
+  await settings.field("Form").click();
   await settings.fill({ "Terminal theme": "light" });
   await settings.save();
   expect(settings.read("settings.json")).toBe(broken.replace('"theme" "dark"', '"theme": "light"'));

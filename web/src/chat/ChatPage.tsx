@@ -11,7 +11,7 @@ import { FormCard } from "../suite/FormCard";
 import { McpButton } from "../suite/McpButton";
 import { Widgets } from "../suite/Widgets";
 import type { CallError } from "../wire/client";
-import { clone, newChat } from "./actions";
+import { clone, newChat, stop } from "./actions";
 import { Backdrop } from "./Backdrop";
 import type { InfoPage } from "./commands";
 import { attach } from "./composer/attachments";
@@ -79,8 +79,16 @@ function Conversation(): VNode {
   const chat = useChat();
   const [info, setInfo] = useKept<InfoPage | undefined>(`${chat.id}/info`, undefined);
   const form = chat.form.value;
+  const press = ({ key, defaultPrevented, target }: KeyboardEvent): void => {
+    if (
+      key === "Escape" &&
+      !defaultPrevented &&
+      !(target as Element).closest("dialog, [popover], [aria-expanded=true][aria-haspopup]")
+    )
+      attempt(stop(chat));
+  };
   return (
-    <div class="conversation" style={{ fontSize: `${preferences.value?.chatFontSize ?? 13}px` }}>
+    <div class="conversation" onKeyDown={press} style={{ fontSize: `${preferences.value?.chatFontSize ?? 13}px` }}>
       <Backdrop />
       <Transcript key={chat.rows.generation.value} head={<Welcome />} foot={<Activity />} />
       <div class="dock column">

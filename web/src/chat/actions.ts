@@ -3,7 +3,7 @@ import { toast } from "../kit/toasts";
 import { go } from "../route";
 import { call } from "../wire/client";
 import type { chats, protocol } from "../wire/types.gen";
-import { draftOf } from "./draft";
+import { draftOf, presetDraft } from "./draft";
 import type { Chat } from "./store";
 
 export function openChat(id: string): void {
@@ -13,6 +13,12 @@ export function openChat(id: string): void {
 /** A session begins when its id is first shown, and is stored with its first message. */
 export function newChat({ replace = false } = {}): void {
   go(`/chat/${crypto.randomUUID()}`, { replace });
+}
+
+export async function newChatWith(text: string): Promise<void> {
+  const id = crypto.randomUUID();
+  if (text) await presetDraft(id, text);
+  openChat(id);
 }
 
 export interface Queued {
@@ -34,6 +40,7 @@ export async function takeBack(chat: Chat, message: Queued): Promise<void> {
 /** Stops what is going on. The queued messages come back to the composer. */
 export async function stop(chat: Chat): Promise<void> {
   const { shells, running, compacting } = chat.status.peek();
+  chat.draft.focus();
   if (shells > 0) await chat.send("abort_bash", {});
   if (!running && !compacting) return;
   await chat.send("abort", {});
@@ -48,6 +55,7 @@ export async function revert(chat: Chat, at: chats.RowRef): Promise<void> {
 
 export async function retry(chat: Chat, at: chats.RowRef): Promise<void> {
   chat.sent.value++;
+  chat.draft.focus();
   await call("chats.retry", at);
 }
 

@@ -1,8 +1,8 @@
 import { t } from "../i18n";
-import { toast } from "../kit/toasts";
+import { attempt, toast } from "../kit/toasts";
 import { go } from "../route";
 import { call } from "../wire/client";
-import { clone, newChat } from "./actions";
+import { clone, newChatWith } from "./actions";
 import type { Chat } from "./store";
 
 /** A slash command that the page serves itself. It shadows the engine's of the same name. */
@@ -17,12 +17,13 @@ export type InfoPage = "session" | "changelog";
 
 export function builtIns(show: (page: InfoPage) => void): Command[] {
   return [
-    { name: "new", description: t("Start a new session"), run: () => newChat() },
-    { name: "clear", description: t("Start a new session"), run: () => newChat() },
+    { name: "new", description: t("Start a new session"), run: (_, text) => newChatWith(text) },
+    { name: "clear", description: t("Start a new session"), run: (_, text) => newChatWith(text) },
     {
       name: "compact",
       description: t("Summarise older messages, with an optional focus"),
-      run: (chat, customInstructions) => chat.send("compact", { customInstructions }),
+      // It does not come back to the composer if it fails, since the person may have stopped it.
+      run: (chat, customInstructions) => attempt(chat.send("compact", { customInstructions })),
     },
     { name: "autocompact", description: t("Switch automatic compaction: on, off or toggle"), run: autoCompact },
     { name: "name", description: t("Name this session"), run: rename },

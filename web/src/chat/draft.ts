@@ -6,13 +6,20 @@ import type { drafts, llm } from "../wire/types.gen";
 /** The drafts that were typed in while the connection was lost, by chat. The page may have left them since. */
 const unsaved = new Map<string, drafts.Draft>();
 
+/** Tells this page's edits from those of others that show the same chat. */
+export const page = crypto.randomUUID();
+
+addEventListener("beforeunload", (event) => {
+  if (unsaved.size > 0) event.preventDefault();
+});
+
 line.subscribe((state) => {
   if (state === "open") unsaved.forEach((draft, chat) => void save(chat, draft, draft));
 });
 
 async function save(chat: string, change: Partial<drafts.Draft>, whole: drafts.Draft): Promise<void> {
   try {
-    await call("chats.draft", { chat, ...change, at: performance.timeOrigin + performance.now() });
+    await call("chats.draft", { chat, page, ...change, at: performance.timeOrigin + performance.now() });
     unsaved.delete(chat);
   } catch (error) {
     if (error instanceof CallError && error.code === "lost") unsaved.set(chat, whole);
@@ -39,12 +46,21 @@ export class Draft {
   restore(kept: drafts.Draft): void {
     if (this.#restored) return;
     this.#restored = true;
-    ({ text: this.text.value, images: this.images.value } = unsaved.get(this.#chat) ?? kept);
+    this.show(unsaved.get(this.#chat) ?? kept);
+  }
+
+  show({ text, images }: drafts.Draft): void {
+    this.text.value = text;
+    this.images.value = images;
+  }
+
+  focus(): void {
+    this.summons.value++;
   }
 
   edit(change: Partial<drafts.Draft>): void {
     const whole = { text: this.text.peek(), images: this.images.peek(), ...change };
-    ({ text: this.text.value, images: this.images.value } = whole);
+    this.show(whole);
     void save(this.#chat, change, whole);
   }
 
@@ -54,12 +70,17 @@ export class Draft {
       text: [text, this.text.peek()].filter(Boolean).join("\n\n"),
       images: [...images, ...this.images.peek()],
     });
-    this.summons.value++;
+    this.focus();
   }
 
   remember(text: string): void {
     if (text && text !== this.history.at(-1)) this.history.push(text);
   }
+}
+
+/** Gives a chat that no page shows yet its draft. */
+export function presetDraft(chat: string, text: string): Promise<void> {
+  return save(chat, { text }, { text, images: [] });
 }
 
 export function draftOf(content: llm.Content): drafts.Draft {

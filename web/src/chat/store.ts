@@ -1,9 +1,9 @@
-import { batch, signal, type ReadonlySignal, type Signal } from "@preact/signals";
+import { batch, computed, signal, type ReadonlySignal, type Signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { call, watch, type CallError } from "../wire/client";
 import type { chats, Commands, llm, PluginActions, PluginNews, PluginStates, protocol } from "../wire/types.gen";
-import { Draft } from "./draft";
+import { Draft, page } from "./draft";
 import { RowStore } from "./rowStore";
 
 /** One session as Go reports it, and the ways to act on it. */
@@ -12,6 +12,7 @@ export class Chat {
   readonly rows: RowStore;
   readonly draft: Draft;
   readonly status: Signal<chats.Status>;
+  readonly busy = computed(() => this.status.value.running || this.status.value.compacting);
   readonly form = signal<protocol.FormOpened>();
   readonly commands = signal<protocol.SlashCommand[]>([]);
   /** Counts the times that the person has sent something, after which the transcript shows its end. */
@@ -33,10 +34,10 @@ export class Chat {
       if (!chat && update.status) ready((chat = new Chat(id, update.status)));
       if (chat) chat.#apply(update);
     };
-    return watch("chats.watch", { chat: id }, (update) => batch(() => hear(update)), fail);
+    return watch("chats.watch", { chat: id, page }, (update) => batch(() => hear(update)), fail);
   }
 
-  #apply({ transcript, status, commands, plugins, news, editorText, draft, history }: chats.Update): void {
+  #apply({ transcript, status, commands, plugins, news, editorText, edited, draft, history }: chats.Update): void {
     if (draft) {
       this.draft.restore(draft);
       this.draft.history = history ?? [];
@@ -48,6 +49,7 @@ export class Chat {
     if (commands) this.commands.value = commands.commands;
     for (const [id, state] of Object.entries(plugins ?? {})) this.#state(id).value = state ?? undefined;
     for (const told of news ?? []) this.#listeners.forEach((hear) => hear(told));
+    if (edited) this.draft.show(edited);
     if (editorText !== undefined) this.draft.putBack({ text: editorText, images: [] });
   }
 
@@ -81,6 +83,7 @@ export class Chat {
 
   async prompt(message: string, images: llm.Content = [], delivery: protocol.Delivery = "steer"): Promise<void> {
     this.sent.value++;
+    this.draft.focus();
     await this.send("prompt", { message, images, streamingBehavior: delivery });
   }
 

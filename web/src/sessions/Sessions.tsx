@@ -11,7 +11,7 @@ import {
   Trash,
 } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { clone, newChat, openChat } from "../chat/actions";
 import { baseName } from "../chat/notices";
 import { t } from "../i18n";
@@ -149,6 +149,7 @@ function Mark({ activity }: { activity: chats.Activity }): VNode {
 
 function Renaming({ session, done }: { session: chats.Listed; done: () => void }): VNode {
   const [name, setName] = useState(session.title);
+  const ended = useRef(false); // a field that is removed also loses the focus
   const save = (): void => {
     if (name.trim() && name !== session.title) attempt(call("sessions.rename", { chat: session.id, name }));
     done();
@@ -159,6 +160,7 @@ function Renaming({ session, done }: { session: chats.Listed; done: () => void }
     event.stopPropagation();
     const row = (event.target as Element).parentElement;
     requestAnimationFrame(() => row?.querySelector("button")?.focus());
+    ended.current = true;
     (event.key === "Enter" ? save : done)();
   };
   return (
@@ -169,7 +171,7 @@ function Renaming({ session, done }: { session: chats.Listed; done: () => void }
       value={name}
       onInput={({ currentTarget }) => setName(currentTarget.value)}
       onKeyDown={press}
-      onBlur={({ relatedTarget }) => relatedTarget && save()}
+      onBlur={() => document.hasFocus() && !ended.current && save()}
     />
   );
 }

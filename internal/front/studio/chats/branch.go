@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"archimedes/internal/front/studio/drafts"
-	"archimedes/internal/front/studio/transcript"
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
 	"archimedes/internal/resources"
@@ -56,31 +55,26 @@ func (c *chat) promptAt(ctx context.Context, ref RowRef) (prompt, leaf *session.
 	return prompt, branch.Entries[len(branch.Entries)-1], nil
 }
 
-// navigate may wait for the person, whom a plugin asks about files. It then shows the new branch, and the notes.
+// navigate may wait for the person, whom a plugin asks about files. It then shows the new branch.
 // It goes on without the page, so that the rows never show a branch that was left.
-func (c *chat) navigate(entryID string, notes ...transcript.Row) (cancelled bool, err error) {
+func (c *chat) navigate(entryID string) (cancelled bool, err error) {
 	c.used.Store(true)
-	switched, err := fetch[protocol.Switched](c.life, c, &protocol.NavigateTree{EntryID: entryID})
+	switched, err := fetch[protocol.Switched](c.life, c, &protocol.NavigateTree{EntryID: entryID, Mark: true})
 	if err != nil || switched.Cancelled {
 		return true, err
 	}
-	c.send(&protocol.GetBranch{}, func(response *protocol.Response) {
-		c.load(response)
-		for _, note := range notes {
-			c.transcript.Add(note)
-		}
-	})
+	c.send(&protocol.GetBranch{}, c.load)
 	c.refresh(false)
 	return false, nil
 }
 
 // revert goes back to just before a prompt.
 func (c *chat) revert(ctx context.Context, ref RowRef) (Moved, error) {
-	prompt, leaf, err := c.promptAt(ctx, ref)
+	prompt, _, err := c.promptAt(ctx, ref)
 	if err != nil {
 		return Moved{}, err
 	}
-	cancelled, err := c.navigate(prompt.ID, transcript.Row{Kind: transcript.Reverted, ID: leaf.ID})
+	cancelled, err := c.navigate(prompt.ID)
 	return Moved{Cancelled: cancelled, Draft: draftOf(prompt.Message.Content)}, err
 }
 
@@ -120,8 +114,7 @@ func (cs *Chats) fork(ctx context.Context, c *chat, ref RowRef) (id string, err 
 	if err != nil {
 		return "", err
 	}
-	draft := draftOf(prompt.Message.Content)
-	_ = cs.drafts.Apply(id, drafts.Edit{Text: &draft.Text, Images: &draft.Images}) // the page hears of that when it edits
+	cs.drafts.Set(id, draftOf(prompt.Message.Content))
 	return id, nil
 }
 

@@ -141,13 +141,16 @@ func fetch[T any](ctx context.Context, c *chat, command protocol.Record) (T, err
 
 // do carries out a page's command, and reads again what it may have changed.
 func (c *chat) do(ctx context.Context, command protocol.Record) (any, error) {
-	switch command.(type) {
+	switch sent := command.(type) {
 	case *protocol.NewSession, *protocol.SwitchSession, *protocol.Fork, *protocol.Clone, *protocol.Hello,
 		*protocol.NavigateTree, *protocol.FormResponse, *protocol.UIResponse:
 		return nil, errors.New("a page cannot send " + command.Type())
 	case *protocol.GetAvailableModels, *protocol.GetContext, *protocol.GetLastAssistantText:
 		return c.ask(ctx, command)
 	case *protocol.Prompt:
+		if c.lacksCommand(sent.Message) {
+			c.outdate() // its file may have been written since
+		}
 		c.reloadIfOutdated()
 	}
 	c.used.Store(true)

@@ -51,15 +51,14 @@ func (cs *Chats) Reload() {
 }
 
 // Close stops all runs, and saves their sessions and the drafts.
-func (cs *Chats) Close() error {
+func (cs *Chats) Close() (err error) {
 	cs.opening.Lock()
 	defer cs.opening.Unlock()
 	cs.ended = true
-	err := cs.drafts.Save()
 	for _, c := range cs.all() {
 		err = errors.Join(err, cs.end(c.id))
 	}
-	return err
+	return errors.Join(err, cs.drafts.Save())
 }
 
 func (cs *Chats) all() (all []*chat) {
@@ -154,6 +153,7 @@ func (cs *Chats) end(id string) error {
 		return nil
 	}
 	defer cs.listed.Announce()
+	cs.unqueueAll(c)
 	return c.close()
 }
 
@@ -173,6 +173,6 @@ func (cs *Chats) remove(id string) error {
 			return err
 		}
 	}
-	cs.drafts.Discard(id)
+	cs.drafts.Set(id, drafts.Draft{})
 	return nil
 }

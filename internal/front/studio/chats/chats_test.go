@@ -36,7 +36,7 @@ func newChats(t *testing.T) *Chats {
 func awaitIdle(ctx context.Context, c *chat, messages int) error {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
-	return c.watch(ctx, drafts.Draft{}, func(update Update) error {
+	return c.watch(ctx, "", drafts.Draft{}, func(update Update) error {
 		if s := update.Status; s != nil && !s.Running && s.State.MessageCount == messages {
 			leave()
 		}
@@ -95,5 +95,5 @@ func TestAnIDCannotNameAPath(t *testing.T) {
 	cs := newChats(t)
 	_, _, err := cs.visit("../elsewhere")
 	require.Error(t, err)
-	assert.Error(t, cs.editDraft(t.Context(), DraftEdit{Ref: Ref{"../elsewhere"}, Edit: drafts.Edit{Text: new("text")}}))
+	assert.Error(t, cs.editDraft(t.Context(), DraftEdit{PageRef: PageRef{Ref: Ref{"../elsewhere"}}, Edit: drafts.Edit{Text: new("text")}}))
 }

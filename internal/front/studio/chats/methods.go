@@ -6,7 +6,6 @@ import (
 
 	"archimedes/internal/config"
 	"archimedes/internal/front/studio/calls"
-	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/transcript"
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
@@ -24,15 +23,21 @@ type Ref struct {
 
 func (r Ref) chatID() string { return r.Chat }
 
+// PageRef is a Ref from a page that has named itself, so that it is not told of its own edits.
+type PageRef struct {
+	Ref
+	Page string `json:"page"`
+}
+
 // Register adds the methods chats.* and sessions.*.
 func (cs *Chats) Register(t calls.Table) {
-	calls.Stream(t, "chats.watch", func(ctx context.Context, ref Ref, send func(Update) error) error {
+	calls.Stream(t, "chats.watch", func(ctx context.Context, ref PageRef, send func(Update) error) error {
 		c, leave, err := cs.visit(ref.Chat)
 		if err != nil {
 			return err
 		}
 		defer leave()
-		return c.watch(ctx, cs.drafts.All()[c.id].Draft, send)
+		return c.watch(ctx, ref.Page, cs.drafts.All()[c.id].Draft, send)
 	})
 	calls.Stream(t, "chats.watchRun", func(ctx context.Context, ref RunRef, send func(transcript.Patch) error) error {
 		c, leave, err := cs.visit(ref.Chat)
@@ -163,19 +168,6 @@ func (cs *Chats) trust(ctx context.Context, c *chat, p Trust) (none calls.None, 
 		}
 	}
 	return none, nil
-}
-
-// DraftEdit changes a chat's draft.
-type DraftEdit struct {
-	Ref
-	drafts.Edit
-}
-
-func (cs *Chats) editDraft(_ context.Context, p DraftEdit) error {
-	if err := session.CheckID(p.Chat); err != nil {
-		return err
-	}
-	return cs.drafts.Apply(p.Chat, p.Edit)
 }
 
 // Typed is the line of a draft up to the caret.

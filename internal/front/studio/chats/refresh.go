@@ -1,6 +1,8 @@
 package chats
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"archimedes/internal/protocol"
@@ -52,6 +54,16 @@ func (c *chat) outdate() {
 	defer c.mu.Unlock()
 	c.status.Outdated = true
 	c.refreshSoon()
+}
+
+// lacksCommand reports whether a prompt starts like a command that the chat does not have.
+func (c *chat) lacksCommand(prompt string) bool {
+	word, _, _ := strings.Cut(prompt, " ")
+	name, slashed := strings.CutPrefix(word, "/")
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slashed && !strings.Contains(name, "/") && c.commands != nil &&
+		!slices.ContainsFunc(c.commands.Commands, func(known protocol.SlashCommand) bool { return known.Name == name })
 }
 
 func (c *chat) reloadIfOutdated() {

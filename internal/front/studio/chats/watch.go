@@ -29,6 +29,8 @@ type Update struct {
 	News    []*protocol.PluginNews `json:"news,omitzero"`
 	// EditorText is a plugin's text for the composer.
 	EditorText *string `json:"editorText,omitzero"`
+	// Edited is the draft as another page has left it.
+	Edited *drafts.Draft `json:"edited,omitzero"`
 
 	// Only the first has these. History is the last prompts, oldest first.
 	Draft   *drafts.Draft `json:"draft,omitzero"`
@@ -37,6 +39,7 @@ type Update struct {
 
 // watcher is what one page has been sent. The chat's mu guards it.
 type watcher struct {
+	page     string
 	pending  Update
 	rows     *transcript.Follower
 	status   *Status
@@ -44,10 +47,10 @@ type watcher struct {
 	plugins  map[string]jsonx.Value
 }
 
-func (c *chat) watch(ctx context.Context, draft drafts.Draft, send func(Update) error) error {
+func (c *chat) watch(ctx context.Context, page string, draft drafts.Draft, send func(Update) error) error {
 	c.reloadIfOutdated()
 	c.mu.Lock()
-	w := &watcher{rows: c.transcript.Follow(), plugins: map[string]jsonx.Value{}, pending: Update{Draft: &draft}}
+	w := &watcher{page: page, rows: c.transcript.Follow(), plugins: map[string]jsonx.Value{}, pending: Update{Draft: &draft}}
 	prompts := c.transcript.Prompts()
 	for _, prompt := range prompts[max(len(prompts)-maxHistory, 0):] {
 		if len(prompt) <= maxRecalled {

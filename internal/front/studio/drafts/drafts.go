@@ -79,7 +79,7 @@ func (s *Store) All() map[string]Kept {
 }
 
 // Apply takes an id that is fit to name a file. The edit holds even if it returns an error, which is an earlier save's.
-func (s *Store) Apply(id string, edit Edit) error {
+func (s *Store) Apply(id string, edit Edit) (Draft, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kept := s.loaded()[id]
@@ -95,12 +95,12 @@ func (s *Store) Apply(id string, edit Edit) error {
 		time.AfterFunc(saveDelay, func() { _ = s.Save() })
 	}
 	s.kept[id], s.unsaved[id] = kept, true
-	return s.failure
+	return kept.Draft, s.failure
 }
 
-// Discard empties a draft.
-func (s *Store) Discard(id string) {
-	_ = s.Apply(id, Edit{Text: new(""), Images: new(llm.Content), At: float64(llm.Now() + 1)})
+// Set replaces a draft, and outranks any edit that is on its way. A page hears of a failed save with its next edit.
+func (s *Store) Set(id string, draft Draft) {
+	_, _ = s.Apply(id, Edit{Text: &draft.Text, Images: &draft.Images, At: float64(llm.Now() + 1)})
 }
 
 // Save writes what has changed.

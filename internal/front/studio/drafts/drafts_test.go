@@ -11,17 +11,19 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func errorOf(_ Draft, err error) error { return err }
+
 func TestTheLatestEditIsSavedForItsWorkspace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		s := New(dir, "/here")
-		require.NoError(t, s.Apply("a", Edit{Text: new("newer"), At: 2}))
-		require.NoError(t, s.Apply("a", Edit{Text: new("overtaken"), At: 1}))
+		require.NoError(t, errorOf(s.Apply("a", Edit{Text: new("newer"), At: 2})))
+		require.NoError(t, errorOf(s.Apply("a", Edit{Text: new("overtaken"), At: 1})))
 		time.Sleep(2 * saveDelay)
 		assert.Equal(t, "newer", New(dir, "/here").All()["a"].Text)
 		assert.Empty(t, New(dir, "/elsewhere").All())
 
-		s.Discard("a")
+		s.Set("a", Draft{})
 		time.Sleep(2 * saveDelay)
 		assert.NoFileExists(t, filepath.Join(s.dir, "a.json"))
 	})
@@ -42,9 +44,9 @@ func TestADraftThatCannotBeSavedIsKeptAndSaysSo(t *testing.T) {
 		obstacle := filepath.Join(dir, "archimedes")
 		require.NoError(t, os.WriteFile(obstacle, nil, 0o600))
 		s := New(dir, "/here")
-		require.NoError(t, s.Apply("a", Edit{Text: new("one")}))
+		require.NoError(t, errorOf(s.Apply("a", Edit{Text: new("one")})))
 		time.Sleep(2 * saveDelay)
-		require.ErrorContains(t, s.Apply("b", Edit{Text: new("two")}), "not saved")
+		require.ErrorContains(t, errorOf(s.Apply("b", Edit{Text: new("two")})), "not saved")
 		time.Sleep(2 * saveDelay)
 
 		require.NoError(t, os.Remove(obstacle))

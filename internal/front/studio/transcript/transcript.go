@@ -30,8 +30,8 @@ const (
 	Note    Kind = "note"
 	Failure Kind = "failure"
 	Stopped Kind = "stopped"
-	// Reverted has the entry that was the leaf as its ID.
-	Reverted Kind = "reverted"
+	// Branched has the leaf of a branch that was left here as its ID.
+	Branched Kind = "branched"
 )
 
 // Row is one block of a conversation. A call's Text, Details and Images are those of its result.
@@ -89,6 +89,8 @@ func (t *Transcript) Load(branch []*session.Entry) {
 			t.message(message)
 			t.failure(message)
 			t.newest = message
+		} else if move := new(protocol.Move); entry.CustomType == protocol.MoveEntry && jsonx.Unmarshal(entry.Data, move) == nil && move.From != "" {
+			t.Add(Row{Kind: Branched, ID: move.From})
 		}
 	}
 }

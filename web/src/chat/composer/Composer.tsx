@@ -35,6 +35,7 @@ export function Composer({ show }: { show: (page: InfoPage) => void }): VNode {
     if (/^[!\s]*$/.test(message.text) && message.images.length === 0) return;
     draft.remember(message.text);
     draft.edit({ text: "", images: [] });
+    draft.focus();
     deliver(chat, own, message, delivery).catch((error: unknown) => {
       draft.putBack(message);
       report(error);
@@ -139,7 +140,11 @@ function Queue(): VNode | null {
           <span class="queue-kind">{waiting.queue === "steer" ? t("Steer") : t("Follow up")}</span>
           <span class="queue-text ellipsis">{waiting.message.slice(0, 300) || t("Images")}</span>
           <IconButton icon={Pencil} label={t("Edit")} onClick={() => attempt(takeBack(chat, waiting))} />
-          <IconButton icon={X} label={t("Remove")} onClick={() => attempt(chat.send("unqueue", waiting))} />
+          <IconButton
+            icon={X}
+            label={t("Remove")}
+            onClick={() => attempt(chat.send("unqueue", waiting).then(() => chat.draft.focus()))}
+          />
         </li>
       ))}
     </ul>

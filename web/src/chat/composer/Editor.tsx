@@ -7,7 +7,6 @@ import { stepFor } from "../../kit/keys";
 import { attempt } from "../../kit/toasts";
 import { preferences } from "../../preferences";
 import type { protocol } from "../../wire/types.gen";
-import { stop } from "../actions";
 import { useChat } from "../store";
 import { attach } from "./attachments";
 import { Chips, finishedChip } from "./chips";
@@ -24,8 +23,7 @@ interface EditorProps {
  * A copy of its text lies behind it, which gives it its height and draws the chips.
  */
 export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
-  const chat = useChat();
-  const { draft } = chat;
+  const { draft } = useChat();
   const text = draft.text.value;
   const field = useRef<HTMLTextAreaElement>(null);
   const listId = useId();
@@ -86,9 +84,6 @@ export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
         if (sends) submit(event.altKey ? "followUp" : "steer");
         return sends;
       }
-      case "Escape":
-        attempt(stop(chat));
-        return true;
       case "ArrowUp":
       case "ArrowDown":
         return plain && recall(event.key === "ArrowUp" ? -1 : 1);

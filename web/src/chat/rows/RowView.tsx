@@ -46,7 +46,12 @@ function Body({ row, at, last }: RowProps): VNode {
           {row.final && at && (
             <div class={`row-actions ${last ? "shown" : ""}`}>
               <CopyButton text={row.text} label={t("Copy the answer")} />
-              <IconButton icon={RefreshCw} label={t("Retry")} onClick={() => attempt(retry(chat, at))} />
+              <IconButton
+                icon={RefreshCw}
+                label={t("Retry")}
+                disabled={chat.busy.value}
+                onClick={() => attempt(retry(chat, at))}
+              />
             </div>
           )}
         </>
@@ -69,15 +74,16 @@ function Body({ row, at, last }: RowProps): VNode {
           <Square /> {t("Stopped")} {last && at && <WaysOn at={at} />}
         </p>
       );
-    case "reverted":
+    case "branched":
       return (
         <p class="row-aside">
-          <Undo2 /> {t("Went back to here")}
+          <GitBranch /> {t("Left another branch")}
           <Button
             kind="quiet"
+            disabled={chat.busy.value}
             onClick={() => attempt(call("chats.navigate", { chat: chat.id, entryId: row.id ?? "" }))}
           >
-            {t("Return to the later messages")}
+            {t("Return to it")}
           </Button>
         </p>
       );
@@ -154,7 +160,12 @@ function Prompt({ row: { text }, at }: Omit<RowProps, "last">): VNode {
         <div class="row-actions">
           <CopyButton text={text} label={t("Copy the message")} />
           <IconButton icon={GitFork} label={t("Fork from here")} onClick={() => attempt(fork(at))} />
-          <IconButton icon={Undo2} label={t("Revert to here")} onClick={() => attempt(revert(chat, at))} />
+          <IconButton
+            icon={Undo2}
+            label={t("Revert to here")}
+            disabled={chat.busy.value}
+            onClick={() => attempt(revert(chat, at))}
+          />
         </div>
       )}
     </>

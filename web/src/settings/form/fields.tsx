@@ -116,11 +116,16 @@ interface SegmentsProps<T> {
 
 export function Segments<T extends string>({ label, value, choices, choose }: SegmentsProps<T>): VNode {
   const group = useId();
+  const [, redraw] = useState({});
+  const pick = (choice: T): void => {
+    choose(choice);
+    redraw({}); // which takes the tick back if the choice is not taken
+  };
   return (
     <div class="settings-segments" role="radiogroup" aria-label={label}>
       {choices.map(([choice, name]) => (
         <label key={choice}>
-          <input type="radio" name={group} checked={choice === value} onChange={() => choose(choice)} />
+          <input type="radio" name={group} checked={choice === value} onChange={() => pick(choice)} />
           {name}
         </label>
       ))}

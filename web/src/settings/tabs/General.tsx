@@ -10,7 +10,7 @@ import { at, hasInvalid, type Cell } from "../form/cells";
 import { hasEdits, pageForm } from "../form/drafts";
 import { Card, Row, Section, Segments } from "../form/fields";
 import { Prose } from "../form/inputs";
-import { SaveBar } from "../form/SaveBar";
+import { discard, SaveBar } from "../form/SaveBar";
 import { Loaded, Page, Path, Problems } from "../Page";
 import { catalogue } from "./catalogue";
 
@@ -32,7 +32,10 @@ function Views({ file, refresh }: Props): VNode {
   const text = pageForm("settings/text", { text: file.text });
   const editor = useRef<HTMLDivElement>(null);
   const asText = view.value === "text" || file.values === undefined;
-  const marked = (name: string, key: string): string => (hasEdits(`settings/${key}`) ? `${name} •` : name);
+  const choose = async (chosen: "form" | "text"): Promise<void> => {
+    await (asText ? discard(text) : discard(form));
+    if (!hasEdits("settings/")) view.value = chosen;
+  };
 
   const saveForm = (overwrite: boolean): Promise<unknown> =>
     call("settings.save", { was: form.start.values, values: form.value.values ?? {}, overwrite });
@@ -43,10 +46,10 @@ function Views({ file, refresh }: Props): VNode {
     <Segments
       label={t("View")}
       value={asText ? "text" : "form"}
-      choose={(chosen) => (view.value = chosen)}
+      choose={(chosen) => void choose(chosen)}
       choices={[
-        ["form", marked(t("Form"), "form")],
-        ["text", marked("JSON", "text")],
+        ["form", t("Form")],
+        ["text", "JSON"],
       ]}
     />
   );

@@ -1,0 +1,69 @@
+package chats
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"archimedes/internal/front/studio/drafts"
+	"archimedes/internal/llm"
+	"archimedes/internal/protocol"
+	"archimedes/internal/session"
+)
+
+// DraftEdit changes a chat's draft.
+type DraftEdit struct {
+	PageRef
+	drafts.Edit
+}
+
+func (cs *Chats) editDraft(_ context.Context, p DraftEdit) error {
+	if err := session.CheckID(p.Chat); err != nil {
+		return err
+	}
+	draft, err := cs.drafts.Apply(p.Chat, p.Edit)
+	if c := cs.running(p.Chat); c != nil {
+		c.shareDraft(p.Page, draft)
+	}
+	return err
+}
+
+// shareDraft shows one page's draft in the others, which would otherwise overwrite it.
+func (c *chat) shareDraft(page string, draft drafts.Draft) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for w := range c.watchers {
+		if w.page != page {
+			w.pending.Edited = &draft
+			c.changes.Announce()
+		}
+	}
+	if c.status.State.MessageCount == 0 {
+		c.listed.Announce() // the draft stands for the session
+	}
+}
+
+// unqueueAll puts the queued messages before the draft. Left queued, they would be saved as if they had been sent.
+func (cs *Chats) unqueueAll(c *chat) {
+	c.mu.Lock()
+	queues := c.status.Queues
+	c.mu.Unlock()
+	var texts []string
+	var images llm.Content
+	take := func(queue protocol.Delivery, messages []string) {
+		for _, message := range messages {
+			if taken, err := fetch[protocol.Unqueued](c.life, c, &protocol.Unqueue{Queue: queue, Message: message}); err == nil {
+				draft := draftOf(taken.Content)
+				texts, images = append(texts, draft.Text), append(images, draft.Images...)
+			}
+		}
+	}
+	take(protocol.AsSteer, queues.Steering)
+	take(protocol.AsFollowUp, queues.FollowUp)
+	if texts != nil {
+		typed := cs.drafts.All()[c.id]
+		cs.drafts.Set(c.id, drafts.Draft{
+			Text: strings.TrimSpace(strings.Join(append(texts, typed.Text), "\n\n")), Images: slices.Concat(images, typed.Images),
+		})
+	}
+}
