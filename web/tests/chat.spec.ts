@@ -88,6 +88,7 @@ test("retry, revert and fork go back to a prompt", async ({ world, page }) => {
   await world.open(new URL(original).hash.slice(1));
   await expect(world.button("Return to it")).toHaveCount(2); // the retry's, and the revert's
   await expect(world.transcript).not.toContainText("Better answer.");
+  await inspect(page, "branches");
   await world.button("Return to it").last().click();
   await expect(world.transcript).toContainText("Better answer.");
 

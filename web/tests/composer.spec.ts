@@ -186,3 +186,18 @@ test("Escape stops from anywhere in the chat, and a template is found once it is
   await world.exchange("/late", "Read.");
   expect(world.model.heard?.Text).toBe("Written by hand");
 });
+
+test("nothing is taken back during a compaction, and stopping it gives back only the queue", async ({ world }) => {
+  world.settings({ compaction: { keepRecentTokens: 1 } });
+  await world.open();
+  await world.exchange("one", "First answer.");
+  await world.exchange("two", "Second answer.");
+  world.model.playSide({ until: gate().promise });
+  await world.send("/compact");
+  await expect(world.button("Retry").last()).toBeDisabled();
+  await world.send("meanwhile");
+  await expect(world.page.getByRole("list", { name: "Queued messages" })).toBeVisible();
+  await world.composer.press("Escape");
+  await world.settled();
+  await expect(world.composer).toHaveValue("meanwhile");
+});

@@ -111,3 +111,17 @@ test("a session that another process has open continues in a copy", async ({ wor
   other.stdin.end();
   await once(other, "exit");
 });
+
+test("a new name is saved by a click elsewhere, and dropped by Escape", async ({ world, page }) => {
+  storeSession(world, ["Old", "So."]);
+  await world.open();
+  const name = page.getByRole("textbox", { name: "Session name" });
+  await choose(page, "Old", "Rename");
+  await name.fill("Dropped");
+  await name.press("Escape");
+  await choose(page, "Old", "Rename");
+  await name.fill("Kept");
+  await list(page).click({ position: { x: 100, y: 500 } });
+  await expect(row(page, "Kept")).toBeVisible();
+  expect(world.sessions().join()).not.toContain("Dropped");
+});

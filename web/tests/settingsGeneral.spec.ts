@@ -11,6 +11,9 @@ test("settings.json is edited as a form and as text", async ({ world, page, sett
   await settings.fill({ "Default model": "other", "Thinking level": "high" });
   await expect(settings.main.getByText("cacheWarming", { exact: true }).locator("..")).toContainText("Pi only");
   await inspect(page, "settings");
+  await settings.field("JSON").click();
+  await settings.confirm("Cancel");
+  await expect(settings.field("Form")).toBeChecked();
   await settings.fill({ "Search settings": "terminal." });
   await expect(settings.field("Default model")).toBeHidden();
   await settings.fill({ "True colour": "Off" });
