@@ -1,9 +1,9 @@
 export CGO_ENABLED := 0
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/node/bin:$(PATH)
-WEB := npm --prefix web --silent run
+WEB := npm --silent run
 
-.PHONY: build pages binary run test race lint e2e bench picture generate
+.PHONY: build pages binary vsix run test race lint e2e bench picture generate
 
 build: pages
 	$(MAKE) --no-print-directory binary
@@ -15,6 +15,9 @@ pages:
 # This needs Go alone, and embeds the pages that were built last, if any.
 binary:
 	go build -trimpath -ldflags '-s -w' -o bin/archimedes ./cmd/archimedes
+
+vsix: build
+	scripts/vsix.sh bin/archimedes $$(go env GOOS) $$(go env GOARCH) bin/archimedes.vsix
 
 # make run ARGS='-p "Explain this project"'
 run: binary
@@ -37,8 +40,8 @@ lint:
 	GOOS=windows go vet ./...
 	$(WEB) lint
 
-e2e: build
-	scripts/install.sh system pi mcp llama
+e2e: vsix
+	scripts/install.sh system pi mcp llama vscode
 	go test -tags e2e -count=1 -timeout 20m ./e2e/...
 	$(WEB) e2e
 

@@ -28,12 +28,12 @@ node_packages() {
 
 # Any Node from 22 on will do for these.
 web_packages() {
-  local PATH="$tools/node/bin:$PATH" installed="$root/web/node_modules/.lock"
+  local PATH="$tools/node/bin:$PATH" installed="$root/node_modules/.lock"
   node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || conda node 'nodejs=22'
-  cmp -s "$root/web/package-lock.json" "$installed" && return
+  cmp -s "$root/package-lock.json" "$installed" && return
   hash -r
-  npm ci --silent --prefix "$root/web"
-  cp "$root/web/package-lock.json" "$installed"
+  npm ci --silent --prefix "$root"
+  cp "$root/package-lock.json" "$installed"
 }
 
 # Each argument is a Debian package and a program or file of it, as PACKAGE:PROOF.
@@ -56,6 +56,7 @@ debian() {
 for name in "$@"; do
   case "$name" in
   lint) conda lint 'golangci-lint=2.12' ;;
+  vscode) conda vscode 'code-server=4.114' ;;
   llama) conda llama 'llama.cpp=*=cpu*' ;;
   system)
     debian xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo iproute2:ip \
@@ -66,6 +67,6 @@ for name in "$@"; do
   web) web_packages ;;
   pi) node_packages pi @earendil-works/pi-coding-agent@1.10.0 ;;
   mcp) node_packages mcp @modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/conformance@0.1.16 ;;
-  *) echo "usage: $0 [lint] [web] [pi] [mcp] [llama] [system]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [lint] [web] [pi] [mcp] [llama] [vscode] [system]" >&2 && exit 2 ;;
   esac
 done

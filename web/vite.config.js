@@ -1,13 +1,14 @@
 import { globSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { defineConfig } from "vite";
 
 // The binary embeds the gzipped copy, which is a quarter of the size.
 function pack() {
-  rmSync("dist/packed", { recursive: true, force: true });
-  for (const file of globSync("build/**").filter((path) => statSync(path).isFile())) {
-    const packed = `dist/packed${file.slice("build".length)}.gz`;
+  const [from, to] = ["build", "dist/packed"].map((dir) => join(import.meta.dirname, dir));
+  rmSync(to, { recursive: true, force: true });
+  for (const file of globSync(`${from}/**`).filter((path) => statSync(path).isFile())) {
+    const packed = `${to}${file.slice(from.length)}.gz`;
     mkdirSync(dirname(packed), { recursive: true });
     writeFileSync(packed, gzipSync(readFileSync(file), { level: 9 }));
   }
@@ -34,5 +35,4 @@ export default defineConfig({
   // A worker is one file: see src/markdown/offload.ts.
   worker: { rolldownOptions: { output: { codeSplitting: false } } },
   logLevel: "warn",
-  test: { include: ["src/**/*.test.ts"] },
 });

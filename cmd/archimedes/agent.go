@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 
 	"archimedes/internal/config"
@@ -109,6 +110,7 @@ func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
 		Resources: resources.Options{NoSkills: f.noSkills, NoTemplates: f.noTemplates, NoInstructions: f.noContextFiles, NoThemes: f.noThemes},
 		AsksTrust: p.interactive(f),
 	}
+	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, p.editor.disabledTools)
 	if f.approve {
 		opts.Trust = config.Trusted
 	} else if f.noApprove {

@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"llm/history", "models", "tools", "protocol"},
 	{"term"},
 	{"loop", "compaction", "resources", "plugin", "export", "mcp"},
-	{"broker", "plugins", "tour"},
+	{"broker", "plugins", "tour", "commit"},
 	{"engine", "front"},
 }
 

@@ -49,6 +49,7 @@ func run(ctx context.Context, lent *atomic.Bool) error {
 	}
 	p := &process{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: env, workDir: workDir, lent: lent}
 	defer p.close()
+	p.meetEditor()
 	root := newRootCommand(p)
 	root.SetArgs(normalizeArgs(root, os.Args[1:]))
 	return root.ExecuteContext(ctx)

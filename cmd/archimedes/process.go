@@ -21,7 +21,8 @@ type process struct {
 	env                   environ.Env
 	workDir               string
 	// lent is set while another program has the terminal.
-	lent *atomic.Bool
+	lent   *atomic.Bool
+	editor fromEditor
 
 	http   *http.Client
 	models *models.Registry

@@ -16,21 +16,13 @@ const examples = `  archimedes
 func newRootCommand(p *process) *cobra.Command {
 	f := new(flags)
 	root := &cobra.Command{
-		Use:           "archimedes [flags] [@file...] [message...]",
-		Short:         "Archimedes is a coding agent. It shares its settings, sessions and protocols with Pi.",
-		Example:       examples,
-		Args:          cobra.ArbitraryArgs,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		PersistentPreRun: func(*cobra.Command, []string) {
-			// Through the environment, these reach the programs that we start too.
-			if f.agentDir != "" {
-				p.env = p.env.With("PI_CODING_AGENT_DIR", p.abs(f.agentDir))
-			}
-			if f.offline {
-				p.env = p.env.With("PI_OFFLINE", "1")
-			}
-		},
+		Use:              "archimedes [flags] [@file...] [message...]",
+		Short:            "Archimedes is a coding agent. It shares its settings, sessions and protocols with Pi.",
+		Example:          examples,
+		Args:             cobra.ArbitraryArgs,
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { p.adopt(f) },
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.check(cmd); err != nil {
 				return err
@@ -56,8 +48,18 @@ func newRootCommand(p *process) *cobra.Command {
 	f.declare(root)
 	offerCompletions(root, p)
 	groupHelp(root)
-	root.AddCommand(newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newDemoCommand(p), newPackageCommand())
+	root.AddCommand(newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newCommitCommand(p), newDemoCommand(p), newPackageCommand())
 	return root
+}
+
+// adopt puts some flags in the environment, through which they reach the programs that we start too.
+func (p *process) adopt(f *flags) {
+	if f.agentDir != "" {
+		p.env = p.env.With("PI_CODING_AGENT_DIR", p.abs(f.agentDir))
+	}
+	if f.offline {
+		p.env = p.env.With("PI_OFFLINE", "1")
+	}
 }
 
 // newPackageCommand keeps a habit from Pi from being sent to a model as a prompt.

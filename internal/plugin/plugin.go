@@ -22,6 +22,8 @@ type Plugin struct {
 	// Required plugins cannot be switched off.
 	Required bool
 	Settings []Field
+	// Imposed outranks settings.json, by a field's key.
+	Imposed map[string]jsonx.Value
 	// Setup runs for each agent whenever it opens a session or reloads, and must not wait. When the agent leaves the
 	// session, ctx ends and all that Setup registered is dropped. State that must outlive that belongs to the
 	// function that builds the Plugin.
@@ -70,6 +72,9 @@ func (p Plugin) Configure(settings *config.Settings) (configured Configured, pro
 		key, stored := p.Key, own[field.Key]
 		if stored == nil {
 			key, stored = p.OtherKey, other[field.Key]
+		}
+		if imposed := p.Imposed[field.Key]; imposed != nil {
+			stored = imposed
 		}
 		var err error
 		if configured.Values[field.Key], err = field.Read(stored); err != nil {

@@ -16,9 +16,12 @@ export function matches(query: string): ReadonlySignal<boolean> {
 const systemIsDark = matches("(prefers-color-scheme: dark)");
 const systemWantsContrast = matches("(prefers-contrast: more)");
 
+/** In VS Code its theme outranks ours. */
+export const editorTheme = signal<{ dark: boolean; contrast: boolean }>();
+
 export const isDark = computed(() => {
   const theme = preferences.value?.theme;
-  return theme === "dark" || (theme !== "light" && systemIsDark.value);
+  return editorTheme.value?.dark ?? (theme === "dark" || (theme !== "light" && systemIsDark.value));
 });
 
 export function followPreferences(): void {
@@ -29,6 +32,7 @@ export function followPreferences(): void {
   effect(() => {
     const root = document.documentElement;
     root.dataset.theme = isDark.value ? "dark" : "light";
-    root.toggleAttribute("data-contrast", preferences.value?.theme === "highContrast" || systemWantsContrast.value);
+    const contrast = preferences.value?.theme === "highContrast" || systemWantsContrast.value;
+    root.toggleAttribute("data-contrast", editorTheme.value?.contrast ?? contrast);
   });
 }

@@ -1,13 +1,8 @@
 import { signal } from "@preact/signals";
 
-const read = (): string[] => location.hash.replace(/^#\/?|&?token=.*/g, "").split("/");
+/** What the page shows, as in ["chat", id] or ["settings", tab]. Its home sets it. */
+export const route = signal<string[]>([]);
 
-/** The parts of the address, as in ["chat", id] or ["settings", tab]. */
-export const route = signal(read());
-
-addEventListener("hashchange", () => (route.value = read()));
-
-export function go(path: string, { replace = false } = {}): void {
-  history[replace ? "replaceState" : "pushState"](null, "", `#${path}`);
-  route.value = read();
+export function show(path: string): void {
+  route.value = path.replace(/^\//, "").split("/");
 }

@@ -1,4 +1,4 @@
-import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import { test as base, expect, type Frame, type Locator, type Page } from "@playwright/test";
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { globSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
@@ -40,7 +40,12 @@ export class World {
   server?: ChildProcess;
   others: ChildProcess[] = [];
 
-  constructor(readonly page: Page) {}
+  /** Where the chat is: the page, or a frame of VS Code's. */
+  view: Page | Frame;
+
+  constructor(readonly page: Page) {
+    this.view = page;
+  }
 
   /** A relative path is in the project. Anything but text and bytes is written as JSON. */
   write(path: string, content: unknown) {
@@ -104,19 +109,19 @@ export class World {
   }
 
   get composer() {
-    return this.page.getByRole("textbox", { name: "Message", exact: true });
+    return this.view.getByRole("textbox", { name: "Message", exact: true });
   }
 
   get transcript() {
-    return this.page.getByRole("log");
+    return this.view.getByRole("log");
   }
 
   /** The open form, once it takes keys. */
   get form() {
-    return this.page.locator(".form-card[data-armed=true]");
+    return this.view.locator(".form-card[data-armed=true]");
   }
 
-  button(name: string | RegExp, within: Page | Locator = this.page) {
+  button(name: string | RegExp, within: Page | Frame | Locator = this.view) {
     return within.getByRole("button", { name, exact: true });
   }
 
@@ -135,7 +140,7 @@ export class World {
 
   /** Waits until the agent no longer works. */
   async settled() {
-    await expect(this.page.getByRole("button", { name: "Stop the agent" })).toBeHidden();
+    await expect(this.view.getByRole("button", { name: "Stop the agent" })).toBeHidden();
   }
 }
 
@@ -150,7 +155,7 @@ export const test = base.extend<{ world: World }>({
     world.write(join(world.agentDir, "models.json"), { providers: { scripted } });
     world.settings();
 
-    page.on("pageerror", (error) => world.complaints.push(String(error)));
+    page.on("pageerror", (error) => world.complaints.push(error.stack ?? String(error)));
     page.on("console", (message) => message.type() === "error" && world.complaints.push(message.text()));
     page.on("request", (request) => {
       if (!/^(data:|blob:|http:\/\/127\.0\.0\.1:)/.test(request.url())) world.complaints.push(request.url());

@@ -36,11 +36,12 @@ func (g *generator) plugins() string {
 		"permission.mode":   {permission.Ask, nil},
 		"permission.forget": {},
 
-		"rewind." + changes.List:    {changes.Choice{}, changes.State{}},
-		"rewind." + changes.Unified: {changes.Choice{}, changes.Patch{}},
-		"rewind." + changes.Accept:  {changes.Choice{}, nil},
-		"rewind." + changes.Revert:  {changes.Choice{}, rewind.Outcome{}},
-		"rewind." + changes.Undo:    {changes.Choice{}, rewind.Outcome{}},
+		"rewind." + changes.List:     {changes.Choice{}, changes.State{}},
+		"rewind." + changes.Unified:  {changes.Choice{}, changes.Patch{}},
+		"rewind." + changes.Baseline: {changes.Choice{}, new("")},
+		"rewind." + changes.Accept:   {changes.Choice{}, nil},
+		"rewind." + changes.Revert:   {changes.Choice{}, rewind.Outcome{}},
+		"rewind." + changes.Undo:     {changes.Choice{}, rewind.Outcome{}},
 
 		"subagent.steer":     {fleet.Order{}, ""},
 		"subagent.follow_up": {fleet.Order{}, ""},

@@ -2,6 +2,8 @@
 package studio
 
 import (
+	"context"
+
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/chats"
 	"archimedes/internal/front/studio/home"
@@ -16,12 +18,21 @@ type Studio struct {
 	chats   *chats.Chats
 }
 
+// About is the program that serves.
+type About struct {
+	Version  string `json:"version"`
+	AgentDir string `json:"agentDir"`
+}
+
 // New touches no file and starts nothing.
 func New(h home.Home) *Studio {
 	s := &Studio{Methods: calls.Table{}, chats: chats.New(h)}
 	s.chats.Register(s.Methods)
 	preferences.New(h).Register(s.Methods)
 	settings.Register(s.Methods, h, s.chats.Reload)
+	calls.Handle(s.Methods, "studio.about", func(context.Context, calls.None) (About, error) {
+		return About{h.Version, h.AgentDir}, nil
+	})
 	return s
 }
 

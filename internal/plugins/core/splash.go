@@ -79,7 +79,9 @@ func (s *splash) lines() []string {
 	lines := []string{theme.Bold(t.Fg(theme.Accent, "Archimedes")) + version}
 	if s.hasRoom() {
 		lines = drawMark(t, s.animation, float64(s.frame)/frames)
-		lines[markHeight-1] += version
+		if markWidth+term.Width(version) < s.screen.Width {
+			lines[markHeight-1] += version
+		}
 		lines = slices.Concat([]string{""}, lines, []string{""})
 	}
 	key := s.status.Keys

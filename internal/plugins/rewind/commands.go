@@ -29,7 +29,7 @@ type operation func(ctx context.Context, file string) (any, error)
 func (k *keeper) offerCommands() {
 	for name, do := range map[string]operation{
 		changes.List: k.list, changes.Diff: k.diff, changes.Accept: k.accept, changes.Revert: k.revert, changes.Undo: k.undo,
-		changes.Unified: k.patch,
+		changes.Unified: k.patch, changes.Baseline: k.baseline,
 	} {
 		k.host.AddAction(name, func(ctx context.Context, data jsonx.Value) (any, error) {
 			var choice changes.Choice

@@ -45,6 +45,13 @@ func (k *keeper) patch(_ context.Context, file string) (any, error) {
 	return changes.Unify(r.base, r.present), nil
 }
 
+func (k *keeper) baseline(_ context.Context, file string) (any, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	r, err := k.review(file)
+	return changes.Before(r.base, r.present), err
+}
+
 // hunk finds a choice in the diff as it is now. It needs mu.
 func (k *keeper) hunk(choice changes.Choice) (review, changes.Hunk, error) {
 	r, err := k.review(choice.File)

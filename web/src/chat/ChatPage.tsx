@@ -10,7 +10,7 @@ import { preferences } from "../preferences";
 import { FormCard } from "../suite/FormCard";
 import { McpButton } from "../suite/McpButton";
 import { Widgets } from "../suite/Widgets";
-import type { CallError } from "../wire/client";
+import { entitle, type CallError } from "../wire/client";
 import { clone, newChat, stop } from "./actions";
 import { Backdrop } from "./Backdrop";
 import type { InfoPage } from "./commands";
@@ -24,8 +24,15 @@ import "./chat.css";
 const SessionInfo = lazy(async () => (await import("./SessionInfo")).SessionInfo);
 const Changelog = lazy(async () => (await import("./Changelog")).Changelog);
 
-/** The chat of the session with that id. `lead` goes at the start of its header. */
-export function ChatPage({ id, lead }: { id: string; lead: ComponentChildren }): VNode {
+interface Props {
+  id: string;
+  /** These go at the start and the end of its header. */
+  lead?: ComponentChildren;
+  tail?: ComponentChildren;
+}
+
+/** The chat of the session with that id. */
+export function ChatPage({ id, lead, tail }: Props): VNode {
   const [chat, setChat] = useState<Chat>();
   const [failure, setFailure] = useState<CallError>();
   const [round, setRound] = useState(0);
@@ -50,6 +57,7 @@ export function ChatPage({ id, lead }: { id: string; lead: ComponentChildren }):
           {chat ? <Title /> : <span class="chat-title" />}
           {chat && <McpButton />}
           <IconButton icon={SquarePen} label={t("New session")} onClick={() => newChat()} />
+          {tail}
         </header>
         {chat && <Conversation />}
       </ChatContext.Provider>
@@ -69,8 +77,8 @@ function Title(): VNode {
   const shown = state.sessionName ?? (title || t("New session"));
   const mark = chat.form.value ? "? " : running ? "● " : "";
   useEffect(() => {
-    document.title = `${mark}${shown} · Archimedes`;
-    return () => void (document.title = "Archimedes");
+    entitle(mark + shown);
+    return () => entitle("");
   }, [mark, shown]);
   return <h1 class="chat-title ellipsis">{shown}</h1>;
 }

@@ -1,7 +1,6 @@
 import { t } from "../i18n";
 import { toast } from "../kit/toasts";
-import { go } from "../route";
-import { call } from "../wire/client";
+import { call, go } from "../wire/client";
 import type { chats, protocol } from "../wire/types.gen";
 import { draftOf, presetDraft } from "./draft";
 import type { Chat } from "./store";

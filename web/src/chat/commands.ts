@@ -1,7 +1,6 @@
 import { t } from "../i18n";
 import { attempt, toast } from "../kit/toasts";
-import { go } from "../route";
-import { call } from "../wire/client";
+import { call, go } from "../wire/client";
 import { clone, newChatWith } from "./actions";
 import type { Chat } from "./store";
 

@@ -6,8 +6,7 @@ import { Button, Notice, Spinner } from "../kit/controls";
 import { useNow } from "../kit/hooks";
 import { useKept } from "../kit/kept";
 import { attempt } from "../kit/toasts";
-import { go } from "../route";
-import { call } from "../wire/client";
+import { call, go } from "../wire/client";
 import type { chats } from "../wire/types.gen";
 import { useChat } from "./store";
 

@@ -24,3 +24,10 @@ export function stepFor(event: KeyboardEvent, at: number, length: number): numbe
   event.preventDefault();
   return (at + step + length) % length;
 }
+
+/** For a <span> that acts as a control. */
+export function clickOnEnter(event: KeyboardEvent): void {
+  if (event.key !== "Enter" && event.key !== " ") return;
+  event.preventDefault();
+  (event.currentTarget as HTMLElement).click();
+}

@@ -1,21 +1,28 @@
 import { ExternalLink } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
+import { FileName } from "../editor/FileName";
 import { t } from "../i18n";
 import { Button, CopyButton } from "../kit/controls";
+import { clickOnEnter } from "../kit/keys";
 import { Popover } from "../kit/Popover";
 import { openExternal } from "../wire/client";
 
 /** Leads nowhere by itself: it shows where it would, and asks. */
 export function Link({ target, children }: { target: string; children: ComponentChildren }): VNode {
   const url = URL.parse(target);
-  if (!url || !/^(https?|mailto):$/.test(url.protocol)) return <span title={target}>{children}</span>;
+  if (!url || !/^(https?|mailto):$/.test(url.protocol))
+    return (
+      <span title={target}>
+        <FileName of={target}>{children}</FileName>
+      </span>
+    );
   return (
     <Popover
       label={t("Link")}
       placement="bottom-start"
       opener={(opener) => (
         // A <button> would not break across lines.
-        <span class="markdown-link" role="button" tabIndex={0} onKeyDown={press} {...opener}>
+        <span class="markdown-link" role="button" tabIndex={0} onKeyDown={clickOnEnter} {...opener}>
           {children}
         </span>
       )}
@@ -41,10 +48,4 @@ export function Link({ target, children }: { target: string; children: Component
       )}
     </Popover>
   );
-}
-
-function press(event: KeyboardEvent): void {
-  if (event.key !== "Enter" && event.key !== " ") return;
-  event.preventDefault();
-  (event.currentTarget as HTMLElement).click();
 }

@@ -2,6 +2,7 @@ import { Image } from "lucide-preact";
 import type { Links } from "marked";
 import { createContext, h, type ComponentChild, type VNode } from "preact";
 import { useContext, useMemo } from "preact/hooks";
+import { FileName, withFileNames } from "../editor/FileName";
 import { t } from "../i18n";
 import { Formula } from "./Formula";
 import { lexInline, type Node } from "./lex";
@@ -17,24 +18,26 @@ export function Inline({ text, inCell = false }: { text: string; inCell?: boolea
 }
 
 export function drawInline(text: string, links: Links | undefined, inCell: boolean): ComponentChild {
-  const draw = (token: Node): ComponentChild => {
+  const draw = (token: Node, linked = false): ComponentChild => {
+    const inside = (within = linked): ComponentChild =>
+      ("tokens" in token ? (token.tokens as Node[]) : []).map((child) => draw(child, within));
     switch (token.type) {
       case "text":
-        return decodeEntities(token.raw);
+        return linked ? decodeEntities(token.raw) : withFileNames(decodeEntities(token.raw));
       case "escape":
         return token.text;
       case "strong":
       case "em":
       case "del":
-        return h(token.type, null, (token.tokens as Node[]).map(draw));
+        return h(token.type, null, inside());
       case "codespan":
-        return <code>{token.text}</code>;
+        return <code>{linked ? token.text : <FileName of={token.text}>{token.text}</FileName>}</code>;
       case "br":
         return <br />;
       case "html":
         return inCell && /^<br ?\/?>$/i.test(token.raw) ? <br /> : token.raw;
       case "link":
-        return <Link target={decodeEntities(token.href)}>{(token.tokens as Node[]).map(draw)}</Link>;
+        return <Link target={decodeEntities(token.href)}>{inside(true)}</Link>;
       case "image":
         return (
           <span class="markdown-image" title={t("Images in a reply are not loaded")}>
@@ -48,7 +51,7 @@ export function drawInline(text: string, links: Links | undefined, inCell: boole
         return token.raw;
     }
   };
-  return lexInline(text, links)?.map(draw) ?? text;
+  return lexInline(text, links)?.map((token) => draw(token)) ?? text;
 }
 
 // The browser has the table of names. It is shown nothing but the entities, in a document that runs nothing.

@@ -1,6 +1,7 @@
 import { ArrowLeft } from "lucide-preact";
 import { createContext, type ComponentChildren, type VNode } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { FileName } from "../editor/FileName";
 import { t } from "../i18n";
 import { sentence } from "../i18n/format";
 import { Button, CopyButton, IconButton, Notice } from "../kit/controls";
@@ -98,10 +99,13 @@ export function Untrusted(): VNode {
   );
 }
 
-export function Path({ of }: { of: string }): VNode {
+export function Path({ of }: { of: string }): VNode | null {
+  if (!of) return null;
   return (
     <div class="settings-path">
-      <code>{of}</code>
+      <code>
+        <FileName of={of}>{of}</FileName>
+      </code>
       <CopyButton text={of} label={t("Copy the path")} />
     </div>
   );

@@ -11,9 +11,10 @@ import {
   SquareSlash,
 } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
+import { useEffect } from "preact/hooks";
 import { t } from "../i18n";
 import { lazy } from "../kit/hooks";
-import { go } from "../route";
+import { entitle, go } from "../wire/client";
 import { hasEdits } from "./form/drafts";
 import "./settings.css";
 
@@ -71,8 +72,10 @@ const tabs = [
 ] as const;
 
 /** The settings, at a tab. `lead` goes at the start of the page's header. */
-export function Settings({ tab, lead }: { tab: string; lead: ComponentChildren }): VNode {
+export function Settings({ tab, lead }: { tab: string; lead?: ComponentChildren }): VNode {
   const current = tabs.find(({ id }) => id === tab) ?? tabs[0];
+  const title = (hasEdits() ? "● " : "") + t("Settings");
+  useEffect(() => entitle(title), [title]);
   return (
     <main class="settings">
       <header>

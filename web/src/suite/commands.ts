@@ -1,7 +1,7 @@
 import type { Command } from "../chat/commands";
 import type { Chat } from "../chat/store";
 import { t } from "../i18n";
-import { go } from "../route";
+import { go } from "../wire/client";
 import { panelOf } from "./openPanel";
 
 /** The plugins' slash commands that open something in the page. */

@@ -1,11 +1,21 @@
 import { signal } from "@preact/signals";
-import type { calls, Methods, Streams } from "./types.gen";
+import type { EditorMethods, EditorStreams } from "../editor/protocol";
+import type { calls, Methods as GoMethods, Streams as GoStreams } from "./types.gen";
+
+type Methods = GoMethods & EditorMethods;
+type Streams = GoStreams & EditorStreams;
+
+/** The page is a view of VS Code's. Only there are the methods `editor.*` served. */
+export const inEditor = "acquireVsCodeApi" in globalThis;
 
 /** What differs between Studio's homes. */
 export interface Home {
   /** Sends to Go. The home hands what comes back to `receive`, and reports the line's state to `setLine`. */
   post(request: calls.Request): void;
   openExternal(url: string): void;
+  /** Shows a route, here or in the view that it belongs to. */
+  go(path: string, replace: boolean): void;
+  entitle(title: string): void;
 }
 
 /** A failed call. Go gives a code to those that a page must tell apart. */
@@ -42,6 +52,15 @@ export function openExternal(url: string): void {
   if (/^(https?|mailto):/i.test(url)) home.openExternal(url);
 }
 
+export function go(path: string, { replace = false } = {}): void {
+  home.go(path, replace);
+}
+
+/** Names the page's tab. */
+export function entitle(title: string): void {
+  home.entitle(title);
+}
+
 export function receive(reply: calls.Reply): void {
   const call = open.get(reply.id);
   if (reply.item === undefined) open.delete(reply.id);
@@ -61,7 +80,7 @@ export function setLine(state: LineState): void {
 function begin(method: string, params: unknown, lasting: boolean, hear: OpenCall["hear"]): () => void {
   const request = { id: ++lastId, method, params };
   open.set(request.id, { request, lasting, hear });
-  if (line.peek() === "open") home.post(request);
+  if (line.peek() === "open" || method.startsWith("editor.")) home.post(request);
   else if (line.peek() !== "connecting" && !lasting) receive({ id: request.id, error: lost });
   return () => {
     if (open.delete(request.id) && line.peek() === "open") home.post({ id: request.id });

@@ -1,3 +1,4 @@
+import { show } from "../route";
 import { receive, setLine, type Home } from "./client";
 import type { calls } from "./types.gen";
 
@@ -34,11 +35,21 @@ export function browserHome(): Home {
       setTimeout(connect, retryMs);
     };
   };
+  const follow = (): void => show(location.hash.replace(/^#|&?token=.*/g, ""));
   takeToken(location.href);
-  addEventListener("hashchange", ({ newURL }) => takeToken(newURL));
+  follow();
+  addEventListener("hashchange", ({ newURL }) => {
+    follow();
+    takeToken(newURL);
+  });
   connect();
   return {
     post: (request) => socket.send(JSON.stringify(request)),
     openExternal: (url) => window.open(url, "_blank", "noopener,noreferrer"),
+    go: (path, replace) => {
+      history[replace ? "replaceState" : "pushState"](null, "", `#${path}`);
+      follow();
+    },
+    entitle: (title) => (document.title = [title, "Archimedes"].filter(Boolean).join(" · ")),
   };
 }

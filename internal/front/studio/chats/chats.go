@@ -163,6 +163,14 @@ func (cs *Chats) close(id string) error {
 	return cs.end(id)
 }
 
+// release closes a chat unless that would interrupt something.
+func (cs *Chats) release(id string) error {
+	if c := cs.running(id); c == nil || !c.atRest() {
+		return nil
+	}
+	return cs.close(id)
+}
+
 func (cs *Chats) remove(id string) error {
 	cs.opening.Lock()
 	defer cs.opening.Unlock()

@@ -28,6 +28,20 @@ func (cs *Chats) editDraft(_ context.Context, p DraftEdit) error {
 	return err
 }
 
+// Insertion adds text to the end of a chat's draft.
+type Insertion struct {
+	Ref
+	Text string `json:"text"`
+}
+
+func (cs *Chats) insert(ctx context.Context, p Insertion) error {
+	text := cs.drafts.All()[p.Chat].Text
+	if strings.TrimRight(text, " \n") == text && text != "" {
+		text += " "
+	}
+	return cs.editDraft(ctx, DraftEdit{PageRef{Ref: p.Ref}, drafts.Edit{Text: new(text + p.Text), At: cs.drafts.LastEdit(p.Chat)}})
+}
+
 // shareDraft shows one page's draft in the others, which would otherwise overwrite it.
 func (c *chat) shareDraft(page string, draft drafts.Draft) {
 	c.mu.Lock()

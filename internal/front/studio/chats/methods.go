@@ -53,6 +53,7 @@ func (cs *Chats) Register(t calls.Table) {
 	handle(cs, t, "chats.images", images)
 	handle(cs, t, "chats.trust", cs.trust)
 	calls.Do(t, "chats.draft", cs.editDraft)
+	calls.Do(t, "chats.insert", cs.insert)
 	calls.Handle(t, "chats.files", cs.completeFile)
 
 	handle(cs, t, "chats.revert", func(ctx context.Context, c *chat, ref RowRef) (Moved, error) { return c.revert(ctx, ref) })
@@ -70,6 +71,7 @@ func (cs *Chats) Register(t calls.Table) {
 
 	calls.Stream(t, "sessions.watch", cs.watchList)
 	calls.Do(t, "sessions.close", func(_ context.Context, ref Ref) error { return cs.close(ref.Chat) })
+	calls.Do(t, "sessions.release", func(_ context.Context, ref Ref) error { return cs.release(ref.Chat) })
 	calls.Do(t, "sessions.delete", func(_ context.Context, ref Ref) error {
 		if err := session.CheckID(ref.Chat); err != nil {
 			return err

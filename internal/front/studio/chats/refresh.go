@@ -66,11 +66,17 @@ func (c *chat) lacksCommand(prompt string) bool {
 		!slices.ContainsFunc(c.commands.Commands, func(known protocol.SlashCommand) bool { return known.Name == name })
 }
 
+func (c *chat) atRest() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.activity() == Idle && c.status.Notes[jobsPlugin] == ""
+}
+
 func (c *chat) reloadIfOutdated() {
 	c.mu.Lock()
-	due := c.status.Outdated && c.activity() == Idle && c.status.Notes[jobsPlugin] == ""
+	outdated := c.status.Outdated
 	c.mu.Unlock()
-	if !due {
+	if !outdated || !c.atRest() {
 		return
 	}
 	if _, err := c.ask(c.life, &protocol.Reload{}); err == nil {

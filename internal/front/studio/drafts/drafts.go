@@ -98,6 +98,13 @@ func (s *Store) Apply(id string, edit Edit) (Draft, error) {
 	return kept.Draft, s.failure
 }
 
+// LastEdit is the time of a draft's text, by the clock of the page that sent it, which may be another machine's.
+func (s *Store) LastEdit(id string) float64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.loaded()[id].textAt
+}
+
 // Set replaces a draft, and outranks any edit that is on its way. A page hears of a failed save with its next edit.
 func (s *Store) Set(id string, draft Draft) {
 	_, _ = s.Apply(id, Edit{Text: &draft.Text, Images: &draft.Images, At: float64(llm.Now() + 1)})

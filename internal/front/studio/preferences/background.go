@@ -12,6 +12,11 @@ import (
 
 const maxImageSize = 10 << 20
 
+// Background names an image. Without a path it is the saved one.
+type Background struct {
+	Path *string `json:"path,omitzero"`
+}
+
 // Image is the chat's background.
 type Image struct {
 	MimeType string `json:"mimeType"`

@@ -2,6 +2,7 @@
 package preferences
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -47,16 +48,16 @@ func (s *Store) Register(t calls.Table) {
 	})
 	calls.Do(t, "preferences.save", s.save)
 	calls.Handle(t, "preferences.about", s.about)
-	calls.Handle(t, "preferences.background", func(context.Context, calls.None) (Image, error) {
+	calls.Handle(t, "preferences.background", func(_ context.Context, p Background) (Image, error) {
 		values, _ := Load(s.home.AgentDir)
-		return s.readImage(values.ChatBackgroundImage)
+		return s.readImage(*cmp.Or(p.Path, &values.ChatBackgroundImage))
 	})
 }
 
 func (s *Store) about(context.Context, calls.None) (About, error) {
 	s.changes.Announce() // the file may have been edited by hand
 	values, problems := Load(s.home.AgentDir)
-	return About{fileIn(s.home.AgentDir), values, edit.Messages(problems...), commitLanguages()}, nil
+	return About{fileIn(s.home.AgentDir), values, edit.Messages(problems...), CommitLanguages()}, nil
 }
 
 func (s *Store) save(ctx context.Context, change Change) error {

@@ -65,7 +65,8 @@ const (
 	opacityKey = "chatBackgroundOpacity"
 )
 
-func commitLanguages() []string {
+// CommitLanguages are those in which a commit message can be asked for.
+func CommitLanguages() []string {
 	return []string{
 		"English", "French", "Italian", "German", "Spanish", "Russian", "Chinese (Simplified)", "Chinese (Traditional)",
 		"Japanese", "Korean", "Czech", "Portuguese (Brazil)", "Turkish", "Polish",
@@ -84,7 +85,7 @@ func readers() map[string]reader {
 		"chatMermaidTheme":    oneOf(MermaidDefault, MermaidNeutral, MermaidDark, MermaidForest, MermaidBase),
 		imageKey:              plugin.Field{Default: ""}.Read,
 		opacityKey:            readOpacity,
-		"commitLanguage":      oneOf(commitLanguages()...),
+		"commitLanguage":      oneOf(CommitLanguages()...),
 		"commitMessagePrompt": plugin.Field{Default: ""}.Read,
 		"commitModel":         plugin.Field{Default: "", Pattern: `^$|^[^/\s][^/]*/.+$`, Shape: "written as provider/model"}.Read,
 	}

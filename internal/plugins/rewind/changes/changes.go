@@ -16,6 +16,8 @@ const (
 	Undo   = "undo"
 	// Unified yields the Patch of a file.
 	Unified = "patch"
+	// Baseline yields a file's text from before the changes, or null if it has no lines to compare.
+	Baseline = "baseline"
 )
 
 // Choice names a file by its id or path. Where that makes sense, none means all.

@@ -60,6 +60,14 @@ func Compare(before, after Side) (difference Difference, preview Preview) {
 	return difference, preview
 }
 
+// Before returns the text of the first of two versions, or nil if they cannot be compared by lines.
+func Before(before, after Side) *string {
+	if obstacle(before, after) != "" || before.Kind == snapshot.Link || after.Kind == snapshot.Link {
+		return nil
+	}
+	return new(strings.ToValidUTF8(strings.TrimPrefix(string(before.Content), "\uFEFF"), "\ufffd"))
+}
+
 // obstacle says why two versions cannot be compared by lines, if they cannot.
 func obstacle(before, after Side) string {
 	switch {

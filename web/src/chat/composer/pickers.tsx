@@ -7,7 +7,7 @@ import { Button } from "../../kit/controls";
 import { useLoad } from "../../kit/hooks";
 import { Popover } from "../../kit/Popover";
 import { attempt } from "../../kit/toasts";
-import { go } from "../../route";
+import { go } from "../../wire/client";
 import type { llm } from "../../wire/types.gen";
 import { useChat } from "../store";
 

@@ -1,6 +1,7 @@
 import { ChevronRight, CircleX, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { FileName } from "../../editor/FileName";
 import { t } from "../../i18n";
 import { Spinner } from "../../kit/controls";
 import type { transcript } from "../../wire/types.gen";
@@ -11,6 +12,8 @@ export interface Card {
   title: string;
   /** What it works on, such as a path. */
   subject?: string;
+  /** The file that the subject names, as "path" or "path:line". */
+  file?: string;
   note?: ComponentChildren;
   /** Shown when it is open. */
   body?: () => ComponentChildren;
@@ -24,7 +27,7 @@ export interface Card {
 
 export function CardView({ row, card }: { row: transcript.Row; card: Card }): VNode {
   const [chosen, setOpen] = useState<boolean>();
-  const { icon: Icon, title, subject, note, body, glimpse, framed } = card;
+  const { icon: Icon, title, subject, file = "", note, body, glimpse, framed } = card;
   const open = chosen ?? card.open ?? false;
   const content = open ? body?.() : glimpse;
   return (
@@ -44,7 +47,13 @@ export function CardView({ row, card }: { row: transcript.Row; card: Card }): VN
           <Icon />
         )}
         <span class="card-title ellipsis">{title}</span>
-        {subject && <code class="card-subject ellipsis">{subject.slice(0, 300)}</code>}
+        {subject && (
+          <code class="card-subject ellipsis">
+            <FileName of={file} nested>
+              {subject.slice(0, 300)}
+            </FileName>
+          </code>
+        )}
         {note && <span class="card-note ellipsis">{note}</span>}
         {body && <ChevronRight class="card-chevron" />}
       </button>

@@ -12,6 +12,8 @@ const foldAfter = 16;
 
 export function toolCard(row: transcript.Row): Card {
   const path = member(row.args, "path", "file_path", "file", "filename");
+  const at = (object: unknown, line: string): string =>
+    `${path}:${Number((Object(object) as Record<string, unknown>)[line]) || 1}`;
   const plain = {
     body: row.text ? () => <Output text={row.text} /> : undefined,
     glimpse: row.failed && <Ending text={row.text} />,
@@ -24,6 +26,7 @@ export function toolCard(row: transcript.Row): Card {
         icon: FileText,
         title: t("Read"),
         subject: path,
+        file: at(row.args, "offset"),
         ...(row.text && !row.failed && { body: source }),
       };
     }
@@ -43,6 +46,7 @@ export function toolCard(row: transcript.Row): Card {
         icon: FilePen,
         title: t("Edit"),
         subject: path,
+        file: at(row.details, "firstChangedLine"),
         framed: true,
         ...(change && changed(path, change)),
       };
@@ -54,6 +58,7 @@ export function toolCard(row: transcript.Row): Card {
         icon: FilePlus,
         title: t("Write"),
         subject: path,
+        file: `${path}:1`,
         framed: true,
         ...(created && changed(path, { created })),
       };

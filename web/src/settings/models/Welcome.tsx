@@ -2,7 +2,7 @@ import { KeyRound, LogIn, Server } from "lucide-preact";
 import type { VNode } from "preact";
 import { t } from "../../i18n";
 import { Button, Notice } from "../../kit/controls";
-import { go } from "../../route";
+import { go } from "../../wire/client";
 
 export type Part = "providers" | "oauth" | "keys";
 

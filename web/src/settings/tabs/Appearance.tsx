@@ -4,7 +4,7 @@ import { t } from "../../i18n";
 import { Button, Notice } from "../../kit/controls";
 import { useLoad } from "../../kit/hooks";
 import { messageOf } from "../../kit/toasts";
-import { call } from "../../wire/client";
+import { call, inEditor } from "../../wire/client";
 import type { preferences as wire } from "../../wire/types.gen";
 import type { Cell } from "../form/cells";
 import { pageForm } from "../form/drafts";
@@ -44,14 +44,16 @@ function Choices({ about, refresh }: { about: wire.About; refresh: () => Promise
         <Row label={t("Language")}>
           {named<wire.Language>("language", { auto: t("Automatic"), en: "English", "zh-cn": "简体中文" })}
         </Row>
-        <Row label={t("Theme")}>
-          {named<wire.Theme>("theme", {
-            auto: t("Automatic"),
-            light: t("Light"),
-            dark: t("Dark"),
-            highContrast: t("High contrast"),
-          })}
-        </Row>
+        {!inEditor && (
+          <Row label={t("Theme")}>
+            {named<wire.Theme>("theme", {
+              auto: t("Automatic"),
+              light: t("Light"),
+              dark: t("Dark"),
+              highContrast: t("High contrast"),
+            })}
+          </Row>
+        )}
       </Card>
       <Section title={t("Chat")}>
         <Card>

@@ -5,6 +5,8 @@ import { useChat } from "../../chat/store";
 import { plural, t } from "../../i18n";
 import { Button } from "../../kit/controls";
 import { attempt } from "../../kit/toasts";
+import { call, inEditor } from "../../wire/client";
+import type { rewindChanges } from "../../wire/types.gen";
 import { usePanel } from "../openPanel";
 import { useFolding, Widget } from "../Widget";
 import { Counts, FileActions, FileCells, useWorking } from "./parts";
@@ -29,6 +31,11 @@ export function ChangesWidget(): VNode | null {
   if (!any) return null;
 
   const review = (selected?: number): void => void (panel.value = { name: "changes", selected });
+  const show = async ({ id, path }: rewindChanges.File): Promise<void> => {
+    const before: string | null = inEditor ? await chat.act("rewind.baseline", { file: String(id) }) : null;
+    if (before === null) review(id);
+    else await call("editor.openDiff", { name: path, before });
+  };
   const action = (icon: typeof Undo2, label: string, onClick: () => void, disabled = false): VNode => (
     <Button kind="quiet" icon={icon} aria-label={label} title={label} disabled={disabled} onClick={onClick}>
       <span class="when-roomy">{label}</span>
@@ -51,7 +58,7 @@ export function ChangesWidget(): VNode | null {
       <ul>
         {files.slice(0, mostListed).map((file) => (
           <li key={file.id} class="line">
-            <button type="button" class="line-main" onClick={() => review(file.id)}>
+            <button type="button" class="line-main" onClick={() => attempt(show(file))}>
               <FileCells file={file} />
             </button>
             <FileActions file={file} />

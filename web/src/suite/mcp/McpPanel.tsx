@@ -7,7 +7,7 @@ import { Badge, Button, Empty, Notice, Spinner, Switch, type Tone } from "../../
 import { useLoad } from "../../kit/hooks";
 import { useKept } from "../../kit/kept";
 import { attempt, messageOf } from "../../kit/toasts";
-import { go } from "../../route";
+import { go } from "../../wire/client";
 import type { mcpStatus } from "../../wire/types.gen";
 import { Panel } from "../Panel";
 import { usePanel } from "../openPanel";

@@ -2,10 +2,11 @@ import { defineConfig } from "@playwright/test";
 import { execSync } from "node:child_process";
 
 export default defineConfig({
-  testDir: "tests",
-  globalSetup: "./tests/setup.ts",
+  testDir: "web/tests",
+  globalSetup: "./web/tests/setup.ts",
   projects: [
     { name: "tests", testMatch: "*.spec.ts", fullyParallel: true },
+    { name: "vscode", testDir: "vscode/tests", fullyParallel: true, timeout: 240_000 },
     { name: "bench", testMatch: "*.bench.ts", workers: 1, timeout: 600_000 },
     { name: "pictures", testMatch: "*.picture.ts" },
   ],
@@ -14,6 +15,7 @@ export default defineConfig({
   expect: { timeout: 30_000 },
   reporter: "line",
   use: {
+    screenshot: "only-on-failure",
     actionTimeout: 30_000,
     viewport: { width: 1280, height: 800 },
     locale: "en-US",

@@ -3,11 +3,11 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["build", "dist", "test-results", "**/*.gen.ts"]),
+  globalIgnores(["**/build", "**/dist", ".tools", "test-results", "**/*.gen.ts"]),
   js.configs.recommended,
   ts.configs.recommended,
   {
-    files: ["src/**/*.{ts,tsx}"],
+    files: ["*/src/**/*.{ts,tsx}"],
     ignores: ["**/*.test.ts"],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
@@ -26,5 +26,5 @@ export default defineConfig(
     },
   },
   // Playwright finds a fixture's dependencies in its first parameter, which may have none.
-  { files: ["tests/**"], rules: { "no-empty-pattern": "off" } },
+  { files: ["*/tests/**"], rules: { "no-empty-pattern": "off" } },
 );

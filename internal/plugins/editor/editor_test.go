@@ -1,0 +1,41 @@
+package editor
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"pgregory.net/rapid"
+
+	"archimedes/internal/jsonx"
+)
+
+func TestAPathIsToldFromTheIntent(t *testing.T) {
+	for arguments, want := range map[string][2]string{
+		"":                              {"", ""},
+		"fix these.":                    {"", "fix these."},
+		"src/a.ts why is this failing?": {"src/a.ts", "why is this failing?"},
+		`what is wrong in lib\b.go?`:    {`lib\b.go`, "what is wrong in"},
+		"a.ts against b.ts":             {"a.ts", "against b.ts"},
+	} {
+		path, intent := splitPath(arguments)
+		assert.Equal(t, want, [2]string{path, intent}, arguments)
+	}
+}
+
+func TestAnErrorThatOnlyMovedIsNotNew(t *testing.T) {
+	before := []problem{{"a", "unused", 1}, {"a", "fixed", 2}}
+	after := []problem{{"a", "unused", 5}, {"a", "unused", 9}, {"b", "fixed", 2}}
+	assert.Equal(t, after[1:], added(before, after))
+}
+
+func TestACappedResultIsJSONWithinTheLimit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		piece := rapid.SampledFrom([]string{"a", `"`, `\`, "界", "\n", "<"}).Draw(t, "piece")
+		result := jsonx.MustMarshal(strings.Repeat(piece, rapid.IntRange(0, 2*maxBytes).Draw(t, "count")))
+		text := capped(result)
+		assert.True(t, jsonx.Value(text).IsValid())
+		assert.LessOrEqual(t, len(text), maxBytes)
+		assert.Equal(t, len(result) <= maxBytes, text == string(result))
+	})
+}

@@ -1,0 +1,48 @@
+package editor
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/plugin"
+	"archimedes/internal/term"
+	"archimedes/internal/term/theme"
+)
+
+const foldedLines = 5
+
+func view(terminal plugin.Terminal) {
+	terminal.SetToolTitle(toolName, "diagnostics")
+	terminal.RenderTool(toolName, drawDiagnostics)
+}
+
+func drawDiagnostics(call plugin.ToolView, s term.Screen) (lines []string) {
+	var files []struct {
+		FilePath    string `json:"filePath"`
+		Diagnostics []struct {
+			Severity int    `json:"severity"`
+			Message  string `json:"message"`
+			Range    span   `json:"range"`
+		} `json:"diagnostics"`
+	}
+	if jsonx.Unmarshal([]byte(call.Result.Content.Text()), &files) != nil {
+		return nil // it was cut
+	}
+	for _, file := range files {
+		for _, d := range file.Diagnostics {
+			mark := s.Theme.Fg(theme.Warning, "△")
+			if d.Severity == 0 {
+				mark = s.Theme.Fg(theme.Error, "✗")
+			}
+			place := s.Theme.Fg(theme.Dim, fmt.Sprintf(" %s:%d ", term.OneLine(filepath.Base(file.FilePath)), d.Range.Start.Line+1))
+			lines = append(lines, term.Truncate(mark+place+s.Theme.Fg(theme.Muted, term.OneLine(d.Message)), s.Width))
+		}
+	}
+	if more := len(lines) - foldedLines; more > 1 && !call.Expanded {
+		return append(lines[:foldedLines], s.Theme.Fg(theme.Dim, fmt.Sprintf("… %d more", more)))
+	} else if lines == nil {
+		return []string{s.Theme.Fg(theme.Dim, "No problems")}
+	}
+	return lines
+}

@@ -1,0 +1,127 @@
+import { languages, TabInputText, window, workspace, WorkspaceEdit, type TextDocument, type Uri } from "vscode";
+import { realpath } from "node:fs/promises";
+import { z } from "zod";
+import { complain, inform, warn } from "../notices";
+import type { Terminals } from "../terminals";
+import type { Activity } from "./activity";
+import { count, diagnosticMethods } from "./diagnostics";
+import { languageMethods } from "./language";
+import type { Methods } from "./server";
+import {
+  describeDocument,
+  describeFile,
+  describeRange,
+  describeSelection,
+  file,
+  inFile,
+  method,
+  range,
+} from "./shapes";
+
+/** The editor may have the file open by another path, through a link. */
+async function unsaved(uri: Uri): Promise<TextDocument[]> {
+  const real = ({ fsPath }: Uri): Promise<string> => realpath(fsPath).catch(() => fsPath);
+  const dirty = workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === "file");
+  const [wanted, ...paths] = await Promise.all([uri, ...dirty.map((document) => document.uri)].map(real));
+  return dirty.filter((_, i) => paths[i] === wanted);
+}
+
+async function dirtiness(uri: Uri): Promise<object> {
+  return { ...describeFile(uri), isDirty: (await unsaved(uri)).length > 0 };
+}
+
+function openEditors(): object[] {
+  return window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .flatMap(({ input, isActive, isDirty, group }) =>
+      input instanceof TabInputText
+        ? [{ ...describeFile(input.uri), isActive, isDirty, viewColumn: group.viewColumn }]
+        : [],
+    );
+}
+
+function workspaceFolders(): object[] {
+  return workspace.workspaceFolders?.map(({ name, uri }) => ({ name, ...describeFile(uri) })) ?? [];
+}
+
+const documentMethods: Methods = {
+  getOpenEditors: openEditors,
+  getWorkspaceFolders: workspaceFolders,
+  checkDocumentDirty: method(inFile, ({ filePath }) => dirtiness(filePath)),
+  saveDocument: method(inFile, async ({ filePath }) => {
+    for (const document of await unsaved(filePath)) await document.save();
+    return dirtiness(filePath);
+  }),
+  openFile: method(
+    inFile.extend({
+      preview: z.boolean().optional(),
+      preserveFocus: z.boolean().optional(),
+      selection: range.optional(),
+    }),
+    async ({ filePath, ...options }) => describeDocument((await window.showTextDocument(filePath, options)).document),
+  ),
+  applyWorkspaceEdit: method(
+    z.object({ edits: z.array(z.object({ filePath: file, range, newText: z.string() })) }),
+    async ({ edits }) => {
+      const edit = new WorkspaceEdit();
+      for (const { filePath, range, newText } of edits) edit.replace(filePath, range, newText);
+      return { applied: await workspace.applyEdit(edit) };
+    },
+  ),
+  showNotification: method(
+    z.object({ message: z.string(), type: z.enum(["info", "warning", "error"]).default("info") }),
+    ({ message, type }) => ({ info: inform, warning: warn, error: complain })[type](message),
+  ),
+};
+
+function activityMethods(activity: Activity): Methods {
+  const selection = (): object | undefined => activity.editor && describeSelection(activity.editor);
+  return {
+    getCurrentSelection: selection,
+    getLatestSelection: selection,
+    getEditorState: () => ({
+      workspaceFolders: workspaceFolders(),
+      activeEditor: activity.editor ? describeDocument(activity.editor.document) : null,
+      currentSelection: selection() ?? null,
+      openEditors: openEditors(),
+    }),
+    getStatus: () => {
+      if (!activity.editor) return {};
+      const { document, selection } = activity.editor;
+      return {
+        ...describeDocument(document),
+        selection: describeRange(selection),
+        ...count(languages.getDiagnostics(document.uri)),
+      };
+    },
+    getNotifications: method(
+      z.object({ since: z.number().default(0), limit: z.int().min(1).default(100) }),
+      ({ since, limit }) => activity.notifications.filter(({ timestamp }) => timestamp > since).slice(-limit),
+    ),
+    clearNotifications: () => ({ cleared: activity.notifications.splice(0).length }),
+  };
+}
+
+function terminalMethods(terminals: Terminals): Methods {
+  const terminal = z.object({ terminalId: z.string() });
+  return {
+    reportTerminalSession: method(
+      terminal.extend({ sessionFile: z.string(), sessionId: z.string().optional() }),
+      ({ terminalId, ...session }) => terminals.report(terminalId, { ...session, status: "idle" }),
+    ),
+    reportSessionStatus: method(
+      terminal.extend({ status: z.enum(["running", "idle", "closed"]) }),
+      ({ terminalId, status }) => terminals.report(terminalId, { status }),
+    ),
+  };
+}
+
+export function bridgeMethods(activity: Activity, terminals: Terminals): Methods {
+  return {
+    ...documentMethods,
+    ...diagnosticMethods,
+    ...languageMethods,
+    ...activityMethods(activity),
+    ...terminalMethods(terminals),
+  };
+}

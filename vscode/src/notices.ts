@@ -1,0 +1,26 @@
+import { window } from "vscode";
+import { inert, messageOf } from "./texts";
+
+/** The buttons of a notification, by their labels. */
+type Actions = Record<string, () => unknown>;
+
+function offer(shown: Thenable<string | undefined>, actions: Actions): void {
+  attempt(shown.then((label) => label && actions[label]?.()));
+}
+
+export function inform(text: string, actions: Actions = {}): void {
+  offer(window.showInformationMessage(inert(text), ...Object.keys(actions)), actions);
+}
+
+export function warn(text: string): void {
+  void window.showWarningMessage(inert(text));
+}
+
+export function complain(text: string, actions: Actions = {}): void {
+  offer(window.showErrorMessage(inert(text), ...Object.keys(actions)), actions);
+}
+
+/** Lets work go on in the background, and shows it if it fails. */
+export function attempt(work: Thenable<unknown>): void {
+  work.then(undefined, (error: unknown) => complain(messageOf(error)));
+}

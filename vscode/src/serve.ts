@@ -1,0 +1,123 @@
+import { resolve } from "node:path";
+import { commands, Disposable, env, Uri, version, workspace } from "vscode";
+import type { EditorMethods, EditorStreams, Overview, Surroundings } from "../../web/src/editor/protocol";
+import type { Methods, Streams } from "../../web/src/wire/types.gen";
+import manifest from "../package.json";
+import { sessionOf } from "./chats";
+import { findFile, openFile } from "./files";
+import type { Page, Serve } from "./page";
+import * as preferences from "./preferences";
+import { folderOf } from "./seats";
+import { onChange, setting } from "./settings";
+import type { Shell } from "./shell";
+import { messageOf } from "./texts";
+import { Views } from "./views";
+
+type Served = EditorMethods &
+  Pick<Methods, `preferences.${"about" | "save" | "background"}` | `sessions.${"close" | "delete"}`>;
+type Handlers = { [M in keyof Served]: (params: Served[M]["params"], page: Page, shell: Shell) => unknown };
+
+type Followed = EditorStreams & Pick<Streams, "preferences.watch">;
+type Watchers = {
+  [S in keyof Followed]: {
+    now: (page: Page, shell: Shell) => Followed[S]["item"];
+    on: (hear: () => void, shell: Shell) => Disposable;
+  };
+};
+
+const handlers: Handlers = {
+  "preferences.about": preferences.about,
+  "preferences.save": (change, { backend }) => preferences.change(change, backend),
+  "preferences.background": (_, { backend }) =>
+    backend.call("preferences.background", { path: setting("chatBackgroundImage") }),
+
+  "sessions.close": (ref, { backend }, { seats }) =>
+    seats.vacate(ref.chat).then(() => backend.call("sessions.close", ref)),
+  "sessions.delete": (ref, { backend }, { seats }) =>
+    seats.vacate(ref.chat).then(() => backend.call("sessions.delete", ref)),
+
+  "editor.go": ({ route }, page, shell) => go(route, page, shell),
+  "editor.entitle": ({ title }, { frame }) => frame.entitle?.(title),
+  "editor.newSession": async (_, { place }, { seats }) => void (await seats.create(place.folder)),
+  "editor.openSession": async (session, { place }, { seats }) => void (await seats.resume(place.folder, session)),
+  "editor.chooseFolder": ({ path }, _, { views }) => views.chooseFolder(path),
+  "editor.hasFile": async (file, { place }) => (await findFile(place.folder, file)) !== undefined,
+  "editor.openFile": (file, { place }) => openFile(place.folder, file),
+  "editor.openDiff": ({ name, before }, { place }, { diffs }) => diffs.open(resolve(place.folder, name), before),
+  "editor.openExternal": ({ url }) => /^(https?|mailto):/i.test(url) && env.openExternal(url as unknown as Uri), // a Uri would decode the query
+  "editor.overview": (_, page, shell) => overview(page, shell),
+  "editor.run": async ({ shortcut }) =>
+    void (await (shortcut === "editorSettings"
+      ? commands.executeCommand("workbench.action.openSettings", `@ext:${manifest.publisher}.${manifest.name}`)
+      : commands.executeCommand(`archimedes.${shortcut}`))),
+};
+
+const watchers: Watchers = {
+  "preferences.watch": { now: preferences.inForce, on: (hear) => onChange(preferences.preferenceKeys, hear) },
+  "editor.watch": {
+    now: surroundings,
+    on: (hear, { seats, views }) =>
+      Disposable.from(seats.onChange(hear), views.onChange(hear), workspace.onDidChangeWorkspaceFolders(hear)),
+  },
+};
+
+/** A chat goes to another session itself. Any other route belongs to some view or panel. */
+async function go(route: string, page: Page, { chats, seats, views }: Shell): Promise<void> {
+  const place = { folder: page.place.folder, route };
+  const [chat, id] = [chats.of(page), sessionOf(place)];
+  if (route.startsWith("/settings/")) views.openSettings(place.folder, route.slice("/settings/".length));
+  else if (!id) await seats.create(place.folder);
+  else if (chat && !seats.holding(id)) chat.show(place);
+  else await seats.resume(place.folder, { id });
+}
+
+function surroundings({ place: { folder } }: Page, { seats, terminals }: Shell): Surroundings {
+  const open = terminals.all.flatMap(({ sessionId, status }) =>
+    sessionId && (status === "idle" || status === "running") ? [[sessionId, status] as const] : [],
+  );
+  return {
+    folder,
+    folders: Views.folders([folder, ...seats.all.map(folderOf)]),
+    terminals: Object.fromEntries(open),
+    current: seats.currentSession,
+  };
+}
+
+async function overview({ backend }: Page, { launcher, bridge }: Shell): Promise<Overview> {
+  const { url, socket } = await bridge.address();
+  const facts: Overview = {
+    extension: manifest.version,
+    editor: `${env.appName} ${version}`,
+    bridge: url ?? socket ?? "",
+  };
+  try {
+    facts.program = launcher.program().path;
+    facts.about = await backend.call("studio.about", {});
+    facts.models = (await backend.call("models.names", {})).length;
+  } catch (error) {
+    facts.problem = messageOf(error);
+  }
+  return facts;
+}
+
+/** Serves the calls that are about the editor. */
+export function serveWith(shell: () => Shell): Serve {
+  return (page, method, params, hear) => {
+    if (Object.hasOwn(watchers, method)) {
+      const { now, on } = watchers[method as keyof Watchers];
+      const send = (): void => hear({ item: now(page, shell()) });
+      const watching = on(send, shell());
+      send();
+      return () => void watching.dispose();
+    }
+    if (!Object.hasOwn(handlers, method)) return undefined;
+    void Promise.resolve()
+      .then(() => handlers[method as keyof Handlers](params as never, page, shell()))
+      .then(
+        (result) => hear({ result }),
+        (error: unknown) =>
+          hear({ error: { message: messageOf(error), code: (Object(error) as { code?: string }).code } }),
+      );
+    return () => undefined;
+  };
+}

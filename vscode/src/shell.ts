@@ -1,0 +1,85 @@
+import { Uri, window, type ExtensionContext } from "vscode";
+import { Backend } from "./backend";
+import { Activity } from "./bridge/activity";
+import { bridgeMethods } from "./bridge/methods";
+import { BridgeServer } from "./bridge/server";
+import { Chats } from "./chats";
+import { CommitMessages } from "./commit";
+import { Diffs } from "./files";
+import { Launcher, launchKeys } from "./launch";
+import { attempt, complain, inform } from "./notices";
+import { Seats } from "./seats";
+import { serveWith } from "./serve";
+import { onChange } from "./settings";
+import { Terminals } from "./terminals";
+import { t } from "./texts";
+import { folderFor, Views } from "./views";
+
+/** The parts of the extension in one window. Nothing starts until it is used. */
+export class Shell {
+  readonly activity = new Activity();
+  readonly diffs = new Diffs();
+  readonly bridge: BridgeServer;
+  readonly launcher: Launcher;
+  readonly terminals: Terminals;
+  readonly chats: Chats;
+  readonly seats: Seats;
+  readonly views: Views;
+  readonly commits: CommitMessages;
+  readonly #backends = new Map<string, Backend>();
+  readonly #log = window.createOutputChannel("Archimedes Chat RPC");
+
+  constructor({ extensionUri, workspaceState, subscriptions }: ExtensionContext) {
+    const icon = Uri.joinPath(extensionUri, "icons/spiral.svg");
+    const services = {
+      files: Uri.joinPath(extensionUri, "pages"),
+      backend: this.backend,
+      serve: serveWith(() => this),
+    };
+    this.bridge = new BridgeServer(() => bridgeMethods(this.activity, this.terminals));
+    this.launcher = new Launcher(extensionUri.fsPath, this.bridge);
+    this.terminals = new Terminals(this.launcher, workspaceState, icon);
+    this.chats = new Chats(services, workspaceState, icon, folderFor);
+    this.seats = new Seats(this.terminals, this.chats, this.backend);
+    this.views = new Views(services, icon);
+    this.commits = new CommitMessages(this.launcher);
+    subscriptions.push(
+      this.#log,
+      ...[this.activity, this.diffs, this.terminals, this.seats].map((part) => part.watch()),
+      onChange(launchKeys, () => this.#relaunch()),
+    );
+  }
+
+  readonly backend = (folder: string): Backend => {
+    const known = this.#backends.get(folder);
+    if (known) return known;
+    const backend = new Backend(folder, this.launcher, this.#log);
+    backend.onChange(({ unexpected }) => {
+      // The other pages say it themselves. A chat may be hidden.
+      if (unexpected && this.chats.all.some(({ place }) => place.folder === folder))
+        complain(backend.failure ?? "", { [t("Restart")]: () => backend.start() });
+    });
+    this.#backends.set(folder, backend);
+    return backend;
+  };
+
+  async close(): Promise<void> {
+    this.commits.stop();
+    this.terminals.end();
+    await Promise.all([...this.#backends.values()].map((backend) => backend.stop()));
+    await this.bridge.close();
+  }
+
+  /** A restart would cut a run short, so one that has chats open waits for the person. */
+  #relaunch(): void {
+    const restart = (backends: Backend[]): void =>
+      attempt(Promise.all(backends.map((backend) => backend.restart())).then(() => this.views.refresh()));
+    const all = [...this.#backends.values()];
+    const inUse = all.filter(({ hasChats }) => hasChats);
+    restart(all.filter((backend) => !inUse.includes(backend)));
+    if (inUse.length > 0)
+      inform(t("Chats take the changed settings when Archimedes restarts, which stops what they are doing."), {
+        [t("Restart")]: () => restart(inUse),
+      });
+  }
+}
