@@ -67,8 +67,7 @@ func directing(action, target string, members ...any) scripted.Step {
 
 var hangs = call("bash", object{"command": "echo $$ >pid; exec tail -f /dev/null"})
 
-func TestTheFleetAllTogether(t *testing.T) {
-	w := quietWorld(t, nil)
+func (w *world) castTheFleet() {
 	w.cast(cast{
 		"Ship the parser": {todos("in_progress", "Delegate", "pending", "Merge"), delegating("Write the lexer", "Write the docs", "Run the fuzzer"), say("Shipped.")},
 		"Write the lexer": {todos("completed", "Tokens", "in_progress", "Strings"), call("bash", object{"command": untilGo}), say("The lexer reads **raw** strings.")},
@@ -76,6 +75,11 @@ func TestTheFleetAllTogether(t *testing.T) {
 		"Pick a format":   {call("bash", object{"command": "until [ -e ask ]; do sleep 0.01; done"}), asking(object{"question": "Which format?", "options": []string{"Markdown", "HTML"}}), say("Markdown.")},
 		"Run the fuzzer":  {{Text: "Fuzzing now.", Calls: hangs.Calls}},
 	})
+}
+
+func TestTheFleetAllTogether(t *testing.T) {
+	w := quietWorld(t, nil)
+	w.castTheFleet()
 	s := w.terminal(100, 44)
 	w.model.Charge(scripted.Usage{Input: 10_000}) // 3 cents
 	s.submit("Ship the parser")

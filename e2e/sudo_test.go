@@ -28,6 +28,10 @@ const (
 
 // asTester starts us as a throwaway user, who has real sudo under a rule.
 func (w *world) asTester(rule string, args ...string) *exec.Cmd {
+	return w.testerRuns(archimedes, rule, args...)
+}
+
+func (w *world) testerRuns(agent program, rule string, args ...string) *exec.Cmd {
 	require.Zero(w.t, os.Getuid(), "making a throwaway user takes root: run these tests as root, in a container")
 	require.NoError(w.t, os.Chmod(filepath.Dir(w.home), 0o755))
 	reader, writer, err := os.Pipe()
@@ -38,7 +42,7 @@ func (w *world) asTester(rule string, args ...string) *exec.Cmd {
 
 	script, err := filepath.Abs("testdata/as-tester.sh")
 	require.NoError(w.t, err)
-	cmd := w.command(archimedes)
+	cmd := w.command(agent)
 	cmd.Args = slices.Concat([]string{"unshare", "--mount", "sh", script, rule, cmd.Path}, args)
 	cmd.Path, err = exec.LookPath("unshare")
 	require.NoError(w.t, err)

@@ -92,3 +92,20 @@ func (s *screen) snapshot(name string) {
 	s.resize(columns, rows)
 	s.eventually(time.Second, func() bool { return strings.Count(s.text(), "╮") >= corners })
 }
+
+// portray is snapshot for a screen that another program lays out: it checks nothing.
+func (s *screen) portray(name string) {
+	if os.Getenv("PICTURES") == "" {
+		return
+	}
+	var columns, rows int
+	s.look(func(e *vt.Emulator) { columns, rows = e.Width(), e.Height() })
+	pictures := sheet{}
+	for _, width := range []int{60, columns, 200} {
+		s.resize(width, rows)
+		pictures.add(s)
+	}
+	pictures.save(s, name)
+	s.resize(columns, rows)
+	s.awaitStill(restTime)
+}

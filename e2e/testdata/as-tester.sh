@@ -7,6 +7,11 @@ shift 2
 for dir in /run /var/log /var/lib/sudo; do mount -t tmpfs none "$dir"; done
 mkdir -p "$scratch/upper" "$scratch/work"
 cp "$agent" "$scratch/archimedes"
+# The user may be unable to reach the checkout.
+for dir in .tools bin pi; do
+  mkdir "$scratch/$dir"
+  mount --bind "$(dirname "$0")/../../$dir" "$scratch/$dir"
+done
 mount -t overlay none -o "lowerdir=/etc,upperdir=$scratch/upper,workdir=$scratch/work" /etc
 useradd --no-create-home --no-log-init tester
 chpasswd <&3

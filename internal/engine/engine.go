@@ -48,6 +48,8 @@ type Options struct {
 type Engine struct {
 	services Services
 	lineage  lineage
+	// lead is nil except in a Guest.
+	lead Lead
 
 	hub       hub
 	leftovers shell.Leftovers
@@ -67,9 +69,11 @@ type Engine struct {
 	queues   queues
 	busy     *activity
 	// held are the user's shell commands that ended during an activity, and wait for a gap between its messages.
-	held    []*llm.Message
-	unsaved bool
-	closed  bool
+	held []*llm.Message
+	// withheld are the tools that the lead does not declare.
+	withheld []string
+	unsaved  bool
+	closed   bool
 }
 
 // lineage is an engine's place in a tree of agents.
@@ -108,7 +112,7 @@ func newEngine(services Services, opts Options, from lineage, s *session.Session
 func (e *Engine) Start() {
 	e.commands.Lock()
 	defer e.commands.Unlock()
-	if e.lineage.depth == 0 {
+	if e.lineage.depth == 0 && e.lead == nil {
 		e.report(e.services.Models.Problems())
 	}
 	e.enter(e.stay, false)
@@ -138,12 +142,13 @@ type snapshot struct {
 	choice
 	settings *config.Settings
 	opts     Options
+	withheld []string
 }
 
 func (e *Engine) now() snapshot {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return snapshot{e.stay, e.choice, e.settings, e.opts}
+	return snapshot{e.stay, e.choice, e.settings, e.opts, e.withheld}
 }
 
 func (e *Engine) emit(event protocol.Record) { e.hub.broadcast(event) }
@@ -153,6 +158,10 @@ func (e *Engine) warn(message string) { e.emit(&protocol.Warning{Message: messag
 // append adds an entry to the session. Work goes on if the disk refuses it, since the session tries again.
 // The caller holds mu.
 func (e *Engine) append(entry *session.Entry) {
+	if e.lead != nil {
+		e.lead.Keep(entry)
+		return
+	}
 	err := e.stay.session.Append(entry)
 	if err != nil && !e.unsaved {
 		e.warn(err.Error() + "; the conversation goes on, and is saved as soon as that is possible")

@@ -112,6 +112,9 @@ func (h *host) Store(customType string, data jsonx.Value) error {
 	if data != nil && !data.IsValid(jsonx.Options) {
 		return fmt.Errorf("the data of a %s entry is not JSON", customType)
 	}
+	if lead := h.engine.lead; lead != nil {
+		defer lead.CatchUp(h.stay.ctx) // the plugin may look for the entry on the branch
+	}
 	return h.during(func() error {
 		entry := &session.Entry{Link: session.Link{Kind: session.KindCustom}, CustomType: customType, Data: data}
 		h.engine.append(entry)

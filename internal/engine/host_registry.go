@@ -65,7 +65,8 @@ func (h *host) Excludes(names ...string) bool {
 }
 
 func (h *host) Offers(name string) bool {
-	return slices.ContainsFunc(h.engine.activeTools(h.engine.now()), func(t tool.Tool) bool { return t.Name == name })
+	now := h.engine.now()
+	return !slices.Contains(now.withheld, name) && slices.ContainsFunc(h.engine.activeTools(now), func(t tool.Tool) bool { return t.Name == name })
 }
 
 func (h *host) ToolNames() (names []string) {
@@ -87,6 +88,9 @@ func (h *host) SetCommands(commands []plugin.Command) {
 	_ = h.during(func() error {
 		h.registry.commands = slices.Clip(commands)
 		h.engine.emit(&protocol.CommandsChanged{})
+		if h.engine.lead != nil {
+			h.engine.lead.Changed()
+		}
 		return nil
 	})
 }

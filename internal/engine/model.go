@@ -114,6 +114,8 @@ func (e *Engine) readyToAsk() error {
 	now := e.now()
 	if now.model != nil {
 		return e.checkCredentials(now.model)
+	} else if e.lead != nil {
+		return models.ErrNoModel
 	}
 	chosen, _ := e.choose(now.settings, now.session, false)
 	if chosen.model == nil {

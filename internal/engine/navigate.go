@@ -39,9 +39,7 @@ func (e *Engine) navigate(command *protocol.NavigateTree, respond responder) {
 
 func (e *Engine) moveTo(a *activity, leaf *session.Entry, command *protocol.NavigateTree) (switched protocol.Switched, err error) {
 	now := e.now()
-	if message := leaf.AsMessage(); message != nil && (message.Role == llm.RoleUser || message.Role == llm.RoleCustom) {
-		leaf, switched.Text = leaf.Parent(), new(message.Content.Text())
-	}
+	leaf, switched.Text = landing(leaf)
 
 	// The summary comes first: plugins may change files for the move, and then it must not fail.
 	from := now.session.Leaf()
@@ -75,6 +73,14 @@ func (e *Engine) moveTo(a *activity, leaf *session.Entry, command *protocol.Navi
 	}
 	e.emit(&protocol.Navigated{LeafID: idOf(now.session.Leaf())})
 	return switched, nil
+}
+
+// landing is the leaf after a move to an entry. A prompt is taken back, and its text returned.
+func landing(target *session.Entry) (leaf *session.Entry, prompt *string) {
+	if message := target.AsMessage(); message != nil && (message.Role == llm.RoleUser || message.Role == llm.RoleCustom) {
+		return target.Parent(), new(message.Content.Text())
+	}
+	return target, nil
 }
 
 func idOf(entry *session.Entry) *string {

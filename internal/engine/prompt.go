@@ -52,6 +52,10 @@ func (e *Engine) prompt(command *protocol.Prompt, respond responder) {
 
 // deliver starts a run with the message, or queues it for the run that is under way or next. The caller holds mu.
 func (e *Engine) deliver(message *llm.Message, delivery protocol.Delivery) {
+	if e.lead != nil {
+		e.lead.Deliver(message, delivery)
+		return
+	}
 	if e.busy == nil {
 		e.startRun([]*llm.Message{message})
 		return

@@ -99,7 +99,9 @@ func (e *Engine) reload(trust config.Trust) error {
 		e.decided[old.workDir] = trust
 	}
 	e.services.Models.Reload()
-	e.report(e.services.Models.Problems())
+	if e.lead == nil {
+		e.report(e.services.Models.Problems())
+	}
 	// A project that is trusted before the first message has its say in the model.
 	e.enter(newStay(old.session, old.seen), trust == config.Undecided || len(old.session.Context()) > 0)
 	return nil

@@ -67,19 +67,23 @@ func (e *Engine) enter(st *stay, reloading bool) {
 			st.hosts = append(st.hosts, newHost(e, st, configured))
 		}
 	}
-	chosen, warnings := e.choose(settings, st.session, reloading)
+	chosen, warnings := e.choose(settings, st.session, reloading || e.lead != nil)
 
 	e.mu.Lock()
-	e.stay, e.settings, e.choice, e.unsaved = st, settings, chosen, false
-	if len(st.session.Context()) == 0 {
-		e.recordChoice()
+	if e.stay, e.settings, e.unsaved = st, settings, false; e.lead == nil {
+		if e.choice = chosen; len(st.session.Context()) == 0 {
+			e.recordChoice()
+		}
 	}
 	e.mu.Unlock()
 
 	for _, h := range st.hosts {
 		h.attempt("setup", func() error { return h.plugin.Setup(st.ctx, h) })
 	}
-	if e.lineage.depth == 0 {
+	if e.lead != nil {
+		e.report(guestProblems(st, bad, e.now().opts))
+		e.lead.Changed()
+	} else if e.lineage.depth == 0 {
 		e.report(append(append(append(problems, bad...), warnings...), e.unknownTools()...))
 	}
 }

@@ -67,7 +67,9 @@ func (l *loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal 
 	}
 	finish := func() {
 		began := time.Now()
-		result := l.run(ctx, t, call)
+		result := Execute(ctx, t, call, func(partial tool.Result) {
+			l.Emit(&protocol.ToolUpdate{ToolCallID: call.ID, ToolName: call.Name, Args: call.Args, PartialResult: partial})
+		})
 		took := time.Since(began).Milliseconds()
 		done <- l.end(call, l.Amend(ctx, call, result), &took)
 	}
@@ -97,14 +99,15 @@ func (l *loop) admit(ctx context.Context, t tool.Tool, call *tool.Call) (err err
 	return err
 }
 
-func (l *loop) run(ctx context.Context, t tool.Tool, call tool.Call) (result tool.Result) {
+// Execute runs a call that has been admitted. Progress that the tool reports after its end is dropped.
+func Execute(ctx context.Context, t tool.Tool, call tool.Call, progress func(tool.Result)) (result tool.Result) {
 	var mu sync.Mutex
 	finished := false
 	call.Progress = func(partial tool.Result) {
 		mu.Lock()
 		defer mu.Unlock()
 		if !finished {
-			l.Emit(&protocol.ToolUpdate{ToolCallID: call.ID, ToolName: call.Name, Args: call.Args, PartialResult: partial})
+			progress(partial)
 		}
 	}
 	err := guarded(func() (err error) {

@@ -34,6 +34,9 @@ type credential struct {
 // locate picks the credential that outranks the others, without running anything. Its error says how to get one.
 func (r *Registry) locate(p *provider, stored auth.Contents) (credential, error) {
 	env, entry := r.opts.Env, stored.Entries[p.ID]
+	if p.borrowed {
+		return credential{source: "Pi", env: env}, nil
+	}
 	if entry != nil {
 		for name, value := range entry.Env {
 			if value != "" {

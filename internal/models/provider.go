@@ -19,7 +19,9 @@ import (
 // provider is a built-in provider, an entry of models.json, or one laid over the other.
 type provider struct {
 	catalog.Provider
-	builtIn     bool
+	builtIn bool
+	// borrowed says that another program has its credentials, and makes its requests.
+	borrowed    bool
 	entry       providerEntry
 	definitions []modelEntry
 	overrides   map[string]modelEntry

@@ -43,6 +43,7 @@ type Registry struct {
 	opts   Options
 	store  *auth.Store
 	roster atomic.Pointer[roster]
+	loan   atomic.Pointer[loan]
 
 	runKeys     sync.Map // provider → the key of UseKey
 	commandKeys sync.Map // provider and the !command of auth.json → its output
@@ -73,7 +74,7 @@ func (r *Registry) Close() {
 // Reload reads the files again. Models handed out earlier stay usable. A change to auth.json needs no Reload.
 func (r *Registry) Reload() {
 	r.store.Forget()
-	r.roster.Store(loadRoster(r.opts.AgentDir))
+	r.roster.Store(r.withLoan(loadRoster(r.opts.AgentDir)))
 }
 
 // Problems returns what is wrong with the files, and what in them works only inside Pi.

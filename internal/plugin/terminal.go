@@ -158,6 +158,14 @@ type ThinkingStyle struct {
 	Unindent bool
 }
 
+// ColorIn returns the label's colour in a theme. The usual gold is lost on white.
+func (s ThinkingStyle) ColorIn(t *theme.Theme) theme.RGB {
+	if t.Dark {
+		return s.LabelColor
+	}
+	return s.LabelColor.Mix(theme.RGB{}, 0.42)
+}
+
 // Input reaches the keyboard and the editor.
 type Input interface {
 	// AddShortcut binds keys, which keybindings.json can change, while the editor has the keyboard.

@@ -66,6 +66,22 @@ func ParseCommand(line []byte) (id string, command Record) {
 	return head.ID, &Unreadable{head.Type, fmt.Errorf("unknown command %q", head.Type)}
 }
 
+// ParseEvent reads a line of JSON. It returns nil for what is no event that we know.
+func ParseEvent(line []byte) Record {
+	var head struct {
+		Type string `json:"type"`
+	}
+	if jsonx.Unmarshal(line, &head) != nil {
+		return nil
+	}
+	for _, event := range Events() {
+		if event.Type() == head.Type && jsonx.Unmarshal(line, event) == nil {
+			return event
+		}
+	}
+	return nil
+}
+
 // describe leaves out Go's types, and the value, which may be a secret.
 func describe(err error) error {
 	wrong, ok := errors.AsType[*json.SemanticError](err)

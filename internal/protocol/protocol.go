@@ -51,3 +51,16 @@ func Commands() []Record {
 		new(GetWorkspace), new(GetBranch), new(GetContext), new(SetScope), new(SetTrust), new(ExportJSONL),
 	}
 }
+
+// Events returns a blank of every event.
+func Events() []Record {
+	return []Record{
+		new(MessageUpdate), new(AgentStart), new(AgentEnd), new(AgentSettled), new(TurnStart), new(TurnEnd),
+		new(MessageStart), new(MessageEnd), new(ToolStart), new(ToolUpdate), new(ToolEnd), new(QueueUpdate),
+		new(EntryAppended), new(SessionInfoChanged), new(ThinkingLevelChanged), new(CompactionStart), new(CompactionEnd),
+		new(RetryStart), new(RetryEnd), new(SummaryRetryScheduled), new(SummaryRetryStart), new(SummaryRetryFinished),
+		new(BashUpdate), new(PluginError), new(UIRequest),
+		new(FormOpened), new(FormClosed), new(PluginState), new(PluginNews), new(Charged), new(Navigated),
+		new(CommandsChanged), new(Warning),
+	}
+}

@@ -31,7 +31,9 @@ type Session struct {
 	// spoken is set by the first message. Until then there is no file, so an unused session leaves nothing behind.
 	spoken  bool
 	journal *journal
-	closed  bool
+	// mirrored is the file of a Mirror.
+	mirrored string
+	closed   bool
 	// damaged are the lines of the file that are no entries.
 	damaged [][]byte
 }
@@ -46,7 +48,7 @@ func (s *Session) Header() Header { return s.header }
 // Path returns the session's file, which may not exist yet, or "" if it is kept only in memory.
 func (s *Session) Path() string {
 	if s.journal == nil {
-		return ""
+		return s.mirrored
 	}
 	return s.journal.path
 }

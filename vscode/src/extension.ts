@@ -4,6 +4,7 @@ import {
   window,
   type Disposable,
   type ExtensionContext,
+  type StatusBarItem,
   type WebviewPanel,
   type WebviewView,
 } from "vscode";
@@ -28,8 +29,11 @@ function view(id: string, resolveWebviewView: (view: WebviewView) => void): Disp
 /** Brings panels of a type back after a reload. */
 function revived(type: string, fill: (panel: WebviewPanel, place: Place) => unknown): Disposable {
   return window.registerWebviewPanelSerializer(type, {
-    deserializeWebviewPanel: (panel, place?: Place) =>
-      Promise.resolve(void (place ? fill(panel, place) : panel.dispose())),
+    deserializeWebviewPanel: (panel, place?: Place) => {
+      if (place) fill(panel, place);
+      else panel.dispose();
+      return Promise.resolve();
+    },
   });
 }
 
@@ -43,7 +47,7 @@ function command(name: string, run: (...args: never[]) => unknown): Disposable {
   });
 }
 
-function statusBarItem(): Disposable {
+function statusBarItem(): StatusBarItem {
   const item = window.createStatusBarItem("archimedes.status", StatusBarAlignment.Right);
   Object.assign(item, {
     name: "Archimedes",

@@ -4,6 +4,7 @@ import {
   commands,
   Disposable,
   Range,
+  RelativePattern,
   Uri,
   ViewColumn,
   window,
@@ -30,11 +31,7 @@ export async function findFile(folder: string, { name, line }: FileRef): Promise
   const path = resolve(folder, expand(name));
   if (await isFile(path)) return path;
   if (!line || !/^\w[\w./-]*$/.test(name)) return undefined;
-  const found = await workspace.findFiles(
-    { baseUri: Uri.file(folder), base: folder, pattern: `**/${name}` },
-    "**/node_modules/**",
-    2,
-  );
+  const found = await workspace.findFiles(new RelativePattern(folder, `**/${name}`), "**/node_modules/**", 2);
   return found.length === 1 ? found[0]?.fsPath : undefined;
 }
 

@@ -31,7 +31,10 @@ export class Seats {
 
   watch(): Disposable {
     const visit = (seat?: Seat): void => {
-      if (seat && (this.#visited.delete(seat), this.#visited.add(seat))) this.#changes.fire();
+      if (!seat) return;
+      this.#visited.delete(seat);
+      this.#visited.add(seat);
+      this.#changes.fire();
     };
     return Disposable.from(
       this.#terminals.onChange(() => this.#changes.fire()),

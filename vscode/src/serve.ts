@@ -38,18 +38,22 @@ const handlers: Handlers = {
 
   "editor.go": ({ route }, page, shell) => go(route, page, shell),
   "editor.entitle": ({ title }, { frame }) => frame.entitle?.(title),
-  "editor.newSession": async (_, { place }, { seats }) => void (await seats.create(place.folder)),
-  "editor.openSession": async (session, { place }, { seats }) => void (await seats.resume(place.folder, session)),
+  "editor.newSession": async (_, { place }, { seats }) => {
+    await seats.create(place.folder);
+  },
+  "editor.openSession": async (session, { place }, { seats }) => {
+    await seats.resume(place.folder, session);
+  },
   "editor.chooseFolder": ({ path }, _, { views }) => views.chooseFolder(path),
   "editor.hasFile": async (file, { place }) => (await findFile(place.folder, file)) !== undefined,
   "editor.openFile": (file, { place }) => openFile(place.folder, file),
   "editor.openDiff": ({ name, before }, { place }, { diffs }) => diffs.open(resolve(place.folder, name), before),
   "editor.openExternal": ({ url }) => /^(https?|mailto):/i.test(url) && env.openExternal(url as unknown as Uri), // a Uri would decode the query
   "editor.overview": (_, page, shell) => overview(page, shell),
-  "editor.run": async ({ shortcut }) =>
-    void (await (shortcut === "editorSettings"
+  "editor.run": ({ shortcut }) =>
+    shortcut === "editorSettings"
       ? commands.executeCommand("workbench.action.openSettings", `@ext:${manifest.publisher}.${manifest.name}`)
-      : commands.executeCommand(`archimedes.${shortcut}`))),
+      : commands.executeCommand(`archimedes.${shortcut}`),
 };
 
 const watchers: Watchers = {

@@ -13,7 +13,7 @@ import {
 } from "vscode";
 import { columnFor } from "./columns";
 import type { Launcher } from "./launch";
-import { attempt, complain } from "./notices";
+import { complain } from "./notices";
 import { t } from "./texts";
 
 const stateKey = "terminalSessions";

@@ -36,6 +36,7 @@ export class Editor {
       "workbench.secondarySideBar.defaultVisibility": "hidden",
       "chat.disableAIFeatures": true,
       "files.autoSave": "off",
+      "telemetry.telemetryLevel": "off",
       "typescript.disableAutomaticTypeAcquisition": true,
       "json.schemaDownload.enable": false,
       "security.workspace.trust.startupPrompt": "never",

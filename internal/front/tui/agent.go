@@ -149,7 +149,7 @@ func (a *App) enterWorkspace(workspace protocol.Workspace) {
 	if moved || workspace.Trusted != old.Trusted || !slices.Equal(workspace.Themes, old.Themes) {
 		a.configure()
 	}
-	if workspace.NeedsTrust && (moved || !old.NeedsTrust) { // a reload may find the first file that needs it
+	if workspace.NeedsTrust && !a.isGuest && (moved || !old.NeedsTrust) { // a reload may find the first file that needs it
 		dialogs.AskTrust(a)
 	}
 }
@@ -193,7 +193,9 @@ func (a *App) onEvent(event protocol.Record) {
 		}
 		a.reported[warning.Message] = true
 	}
-	a.transcript.Apply(event)
+	if !a.isGuest {
+		a.transcript.Apply(event)
+	}
 	if isPiece(event) {
 		return
 	}

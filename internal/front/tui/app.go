@@ -8,6 +8,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"archimedes/internal/config"
 	"archimedes/internal/front/tui/dialogs"
@@ -25,6 +26,9 @@ type App struct {
 	opts  Options
 	inbox *queue
 	link  *link
+	// isGuest says that the surface is another program's.
+	surface Surface
+	isGuest bool
 
 	settings *config.Settings
 	keys     *keys.Map
@@ -61,7 +65,7 @@ var _ ui.App = (*App)(nil)
 func newApp(ctx context.Context, opts Options) *App {
 	a := &App{ctx: ctx, opts: opts, inbox: newQueue(), commands: dialogs.Commands(), reported: map[string]bool{}, unflash: func() {}}
 	a.link = &link{conn: opts.Conn, outbox: newQueue(), onEvent: a.onEvent, waiting: map[string]func(any, error){}}
-	a.transcript = a.newTranscript()
+	a.transcript, a.surface = a.newTranscript(), ownSurface{a}
 	a.viewport = transcript.NewViewport(a.transcript)
 	a.composer, a.agent, a.looks, a.plugins = newComposer(), newAgent(), newLooks(opts), newPlugins()
 	return a
@@ -76,7 +80,7 @@ func (a *App) newTranscript() *transcript.Transcript {
 // start gathers what the first frame shows, and opens the dialog that must come first.
 func (a *App) start() {
 	for _, warning := range a.opts.Warnings {
-		a.transcript.Note(protocol.SeverityWarning, warning)
+		a.surface.Note(protocol.SeverityWarning, warning)
 	}
 	a.link.call(&protocol.Hello{Masks: true}, func(any, error) {})
 	a.catchUp(newSession, 0, nil)
@@ -147,7 +151,7 @@ func (a *App) report(problems ...error) {
 	for _, problem := range problems {
 		if problem != nil && !a.reported[problem.Error()] {
 			a.reported[problem.Error()] = true
-			a.transcript.Note(protocol.SeverityWarning, problem.Error())
+			a.surface.Note(protocol.SeverityWarning, problem.Error())
 		}
 	}
 }
@@ -195,13 +199,13 @@ func (a *App) Close(dialog ui.Dialog) {
 
 // Tell implements ui.App.
 func (a *App) Tell(message string) {
-	a.transcript.Note(protocol.SeverityInfo, message)
+	a.surface.Note(protocol.SeverityInfo, message)
 	a.viewport.ToEnd()
 }
 
 // Fail implements ui.App.
 func (a *App) Fail(err error) {
-	a.transcript.Note(protocol.SeverityError, err.Error())
+	a.surface.Note(protocol.SeverityError, err.Error())
 	a.viewport.ToEnd()
 }
 
@@ -222,7 +226,7 @@ func (a *App) Copy(text string) {
 		err := clipboard.WriteText(ctx, env, text)
 		return func() {
 			if err != nil || remote {
-				a.effect(tea.SetClipboard(text))
+				a.surface.Signal(ansi.SetSystemClipboard(text))
 			}
 			a.showFlash("copied")
 		}

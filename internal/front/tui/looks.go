@@ -87,6 +87,9 @@ func (a *App) PreviewTheme(name string) {
 }
 
 func (a *App) chooseTheme() {
+	if a.isGuest {
+		return
+	}
 	env := a.opts.Home.Env
 	resolved, err := a.looks.themes.Resolve(cmp.Or(a.looks.preview, a.opts.Theme, a.settings.Theme), env, a.looks.terminal)
 	a.report(err)

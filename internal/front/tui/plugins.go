@@ -22,6 +22,7 @@ type plugins struct {
 	stop  context.CancelFunc
 	// edition counts the changes of the tools' renderers.
 	edition  int
+	header   []string
 	border   term.Border
 	thinking plugin.ThinkingStyle
 
@@ -54,7 +55,7 @@ func (a *App) startViews() {
 	p.views, p.stop, p.screen, p.border = nil, stop, a.looks.screen, term.Ruled()
 	p.thinking = plugin.ThinkingStyle{Label: "Thinking...", LabelColor: theme.RGB{255, 215, 0}}
 	p.edition++
-	a.transcript.SetHeader(nil)
+	a.setHeader(nil)
 	a.publishStatus()
 	enabled, _ := a.opts.Home.Plugins.Enabled(a.settings) // the engine reports their problems
 	for _, configured := range enabled {
@@ -62,6 +63,11 @@ func (a *App) startViews() {
 			p.views = append(p.views, startView(ctx, a, configured))
 		}
 	}
+}
+
+func (a *App) setHeader(lines []string) {
+	a.plugins.header = lines
+	a.transcript.SetHeader(lines)
 }
 
 func (a *App) publishStatus() {
@@ -76,6 +82,9 @@ func (a *App) publishStatus() {
 	}
 	if quiet := a.settings.QuietStartup; !a.opts.Verbose && (quiet == "true" || quiet == "header") {
 		status.Quiet = string(quiet)
+	}
+	if a.isGuest {
+		status.Fresh, status.Quiet = g.state.MessageCount == 0, cmp.Or(status.Quiet, "header") // the host lists what it has loaded
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.statusTexts)) {
 		status.Texts = append(status.Texts, p.statusTexts[key])
@@ -192,6 +201,9 @@ func (a *App) renderClaimed(call plugin.ToolView, screen term.Screen, done func(
 // display shows what a plugin in the engine asks for.
 func (a *App) display(request *protocol.UIRequest) {
 	p := &a.plugins
+	if a.isGuest && request.Method != "setWidget" {
+		return // the host is told, and tells us of statuses
+	}
 	switch request.Method {
 	case "notify":
 		a.transcript.Note(request.NotifyType, *request.Message)

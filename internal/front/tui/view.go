@@ -149,7 +149,7 @@ func (v *view) Act(action string, data jsonx.Value) {
 	v.onUI(func(a *App) { a.Call(&protocol.PluginAction{Plugin: v.plugin.ID, Action: action, Data: data}, nil) })
 }
 
-func (v *view) SetHeader(lines []string) { v.onUI(func(a *App) { a.transcript.SetHeader(lines) }) }
+func (v *view) SetHeader(lines []string) { v.onUI(func(a *App) { a.setHeader(lines) }) }
 
 func (v *view) SetFooter(lines []string) { v.onUI(func(*App) { v.footer = lines }) }
 
@@ -196,10 +196,10 @@ func (v *view) SetThinkingStyle(style plugin.ThinkingStyle) {
 }
 
 func (v *view) Notify(severity protocol.Severity, message string) {
-	v.onUI(func(a *App) { a.transcript.Note(severity, message) })
+	v.onUI(func(a *App) { a.surface.Note(severity, message) })
 }
 
-func (v *view) Signal(sequence string) { v.onUI(func(a *App) { a.write(sequence) }) }
+func (v *view) Signal(sequence string) { v.onUI(func(a *App) { a.surface.Signal(sequence) }) }
 
 func (v *view) AddShortcut(binding keys.Binding, do func()) {
 	v.onUI(func(a *App) {
@@ -215,8 +215,8 @@ func (v *view) AddCommand(name, description string, run func(string)) {
 	v.onUI(func(*App) { v.commands = append(v.commands, command) })
 }
 
-func (v *view) Insert(text string) { v.onUI(func(a *App) { a.composer.editor.Paste(text) }) }
+func (v *view) Insert(text string) { v.onUI(func(a *App) { a.surface.Insert(text) }) }
 
 func (v *view) Attach(image llm.Block, replacing string) {
-	v.onUI(func(a *App) { a.attach(image, replacing) })
+	v.onUI(func(a *App) { a.surface.Attach(image, replacing) })
 }

@@ -25,12 +25,7 @@ type problem struct {
 
 // watchEdits keeps an edit from clashing with unsaved changes, and tells the model of the errors that it causes.
 func (e *editor) watchEdits() {
-	// Calls that write run one at a time. One that a later guard refuses is replaced by the next.
-	var mu sync.Mutex
-	var pending struct {
-		call   string
-		errors []problem
-	}
+	var known sync.Map // a call's id → the errors before it
 	e.host.BeforeCall(func(ctx context.Context, c tool.Call) error {
 		if len(c.Writes) == 0 {
 			return nil
@@ -39,21 +34,18 @@ func (e *editor) watchEdits() {
 			return err
 		}
 		if before, err := call[[]problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes}); err == nil {
-			mu.Lock()
-			defer mu.Unlock()
-			pending.call, pending.errors = c.ID, before
+			known.Store(c.ID, before)
+			context.AfterFunc(ctx, func() { known.Delete(c.ID) }) // a later guard may refuse it
 		}
 		return nil
 	})
 	e.host.AfterCall(func(ctx context.Context, c tool.Call, result tool.Result) tool.Result {
-		mu.Lock()
-		before := pending
-		mu.Unlock()
-		if before.call != c.ID || len(c.Writes) == 0 || result.IsError {
+		before, watched := known.LoadAndDelete(c.ID)
+		if !watched || result.IsError {
 			return result
 		}
 		after, _ := call[[]problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes, "edited": true})
-		if caused := added(before.errors, after); len(caused) > 0 {
+		if caused := added(before.([]problem), after); len(caused) > 0 {
 			result.Content = append(result.Content, llm.Text(e.describe(caused)))
 		}
 		return result

@@ -2,6 +2,7 @@ package rewind
 
 import (
 	"context"
+	"sync"
 
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/history"
@@ -10,12 +11,12 @@ import (
 )
 
 // recorder looks at the files just before and just after each call of one agent's that may change them.
-// Such calls run one at a time.
+// Inside Pi, those of one reply are all vetted first, and then run together.
 type recorder struct {
 	keeper *keeper
 	agent  plugin.Host
-	// finish, if set, records the call in progress.
-	finish func()
+	// finishes has the function that records each call in progress, by its id.
+	finishes sync.Map
 }
 
 // beforeCall refuses nothing: what it fails to see is recorded as unknown.
@@ -24,7 +25,6 @@ func (r *recorder) beforeCall(ctx context.Context, call tool.Call) error {
 		return nil
 	}
 	k := r.keeper
-	r.finish = nil
 	if info := k.host.Info(); info.SessionFile == "" && !info.Attended {
 		return nil // nobody could ever ask for these files back
 	}
@@ -37,18 +37,18 @@ func (r *recorder) beforeCall(ctx context.Context, call tool.Call) error {
 	}
 	w, leave := k.watch(ctx, watcher, call.Writes)
 	stop := context.AfterFunc(ctx, leave) // a call that is stopped before it runs gets no afterCall
-	r.finish = func() {
+	r.finishes.Store(call.ID, func() {
 		k.settle(context.WithoutCancel(ctx), w) // a command that was interrupted has still changed what it changed
 		stop()
 		leave()
 		k.prune()
-	}
+	})
 	return nil
 }
 
 func (r *recorder) afterCall(_ context.Context, call tool.Call, result tool.Result) tool.Result {
-	if call.Effect == tool.Mutates && r.finish != nil {
-		r.finish()
+	if finish, ok := r.finishes.LoadAndDelete(call.ID); ok {
+		finish.(func())()
 	}
 	return result
 }

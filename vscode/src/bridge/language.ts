@@ -72,7 +72,7 @@ export const languageMethods: Methods = {
   getReferences: locations("Reference"),
   getHover: method(atPosition, async ({ filePath, position }) =>
     (await provided<Hover>("Hover", filePath, position)).map(({ contents, range }) => ({
-      contents: contents.map((part) => (typeof part === "string" ? part : part.value)),
+      contents: contents.map((part) => (typeof part === "string" ? part : (part as { value: string }).value)),
       range: range && describeRange(range),
     })),
   ),

@@ -58,7 +58,8 @@ export class BridgeServer {
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    let [status, body] = [200, ""];
+    let status = 200;
+    let body: string;
     try {
       body = JSON.stringify({ result: (await this.#run(request)) ?? null });
     } catch (error) {

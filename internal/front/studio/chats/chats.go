@@ -84,6 +84,9 @@ func (cs *Chats) visit(id string) (c *chat, leave func(), err error) {
 	}
 	cs.opening.Lock()
 	defer cs.opening.Unlock()
+	if c = cs.running(id); c != nil && c.life.Err() != nil {
+		_ = cs.end(id) // its engine was another process, and has died
+	}
 	if c = cs.running(id); c == nil {
 		s, err := cs.load(id)
 		if errors.Is(err, session.ErrInUse) {
@@ -135,7 +138,11 @@ func (cs *Chats) start(s *session.Session) (*chat, error) {
 	if cs.ended {
 		return nil, errors.Join(errClosed, s.Close())
 	}
-	c := newChat(s.Header().ID, cs.home.Start(s), &cs.listed)
+	engine, err := cs.home.Start(s)
+	if err != nil {
+		return nil, err
+	}
+	c := newChat(s.Header().ID, engine, &cs.listed)
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.open[c.id] = c

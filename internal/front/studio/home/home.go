@@ -23,8 +23,8 @@ type Home struct {
 	Plugins plugin.Manifest
 
 	Sessions session.Store
-	// Start hands a session to a new engine.
-	Start func(*session.Session) Engine
+	// Start hands a session to a new engine, which closes it even if it cannot start.
+	Start func(*session.Session) (Engine, error)
 }
 
 // Engine is a started engine, and an attended line to it that has missed nothing.

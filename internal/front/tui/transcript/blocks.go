@@ -98,11 +98,7 @@ func (l *thinkingLabel) draw(it *item, look Look) []string {
 	}
 	label := term.Truncate(term.OneLine(look.Thinking.Label), look.Screen.Width)
 	if t := look.Screen.Theme; !t.Colorless {
-		color := look.Thinking.LabelColor
-		if !t.Dark {
-			color = color.Mix(theme.RGB{}, 0.42) // the usual gold is lost on white
-		}
-		label = color.Color().Fg + label + "\x1b[39m"
+		label = look.Thinking.ColorIn(t).Color().Fg + label + "\x1b[39m"
 	}
 	return []string{theme.Italic(label)}
 }

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"archimedes/internal/config"
+	"archimedes/internal/engine"
+	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/pi"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/permission"
+)
+
+func newInsidePiCommand(p *process) *cobra.Command {
+	var packageVersion string
+	cmd := &cobra.Command{
+		Use:    "inside-pi",
+		Short:  "Run the plugins for the Pi package",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if packageVersion != version {
+				return fmt.Errorf("the Pi package is version %s, but the program is %s: install both from one release", packageVersion, version)
+			}
+			return pi.Serve(cmd.Context(), p.stdin, p.stdout, p.insidePi)
+		},
+	}
+	cmd.Flags().StringVar(&packageVersion, "package", "", "the package's `version`")
+	return cmd
+}
+
+func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
+	studio := p.env.Get(pi.StudioVariable)
+	p.env = p.env.Without(pi.StudioVariable)
+	f := &flags{noMCP: slices.Contains(start.Flags, "--no-mcp")}
+	if start.Permission != "" {
+		if f.permission, err = permission.ParseMode(start.Permission); err != nil {
+			return pi.Setup{}, fmt.Errorf("--permission %w", err)
+		}
+	}
+	plugins := slices.DeleteFunc(p.plugins(f), func(known plugin.Plugin) bool {
+		return known.ID != "editor" && !slices.Contains(start.Plugins, known.ID)
+	})
+	opts := engine.Options{Tools: engine.ToolChoice{Exclude: p.editor.disabledTools}, AsksTrust: studio != ""}
+	if start.Distrusted && studio == "" {
+		opts.Trust = config.Distrusted
+	} else if slices.Contains(start.Flags, "--approve") || slices.Contains(start.Flags, "-a") {
+		opts.Trust = config.Trusted
+	} else if slices.Contains(start.Flags, "--no-approve") || slices.Contains(start.Flags, "-na") {
+		opts.Trust = config.Distrusted
+	}
+	services := p.services(plugins)
+	return pi.Setup{
+		Services: services, Options: opts, Version: version, Studio: studio,
+		Home: ui.Home{Env: p.env, AgentDir: p.agentDir(), Models: p.models, HTTP: p.http, Plugins: plugins},
+	}, nil
+}

@@ -1,0 +1,126 @@
+import type { ExtensionAPI, ToolResultEventResult } from "@earendil-works/pi-coding-agent";
+import type { llm } from "../../web/src/wire/types.gen";
+import { underStudio } from "./child.ts";
+import { joining, type Joining } from "./entry.ts";
+import { complain } from "./orders.ts";
+import { decorate } from "./renderers.ts";
+import { serveStudio } from "./studio.ts";
+import { Suite } from "./suite.ts";
+
+/** How long a run waits for the plugins, such as for MCP servers, before it starts without them. */
+const runPatienceMs = 60_000;
+const readers = ["read", "grep", "find", "ls"];
+
+/** Passes Pi's hooks and events to the child, which is started for each session. */
+export function adapt(pi: ExtensionAPI, first: string): void {
+  const plugins = new Set(["core"]);
+  const suite = new Suite(pi, plugins);
+  const admit = (plugin: string): void => {
+    plugins.add(plugin);
+    // Pi leaves its own MCP support out only for a command that is there when it loads.
+    if (plugin === "mcp") suite.commands.offer([{ name: "mcp" }], "engine");
+    if (plugin === "permission") pi.registerFlag("permission", { type: "string", description: "ask, full or plan" });
+  };
+  admit(first);
+  pi.events.on(joining, (data) => {
+    (data as Joining).heard = true;
+    admit((data as Joining).plugin);
+  });
+
+  pi.on("session_start", async (_, ctx) => {
+    if (hasOriginal(pi))
+      complain(ctx, "Archimedes is off, since pi-archimedes has the same tools. Remove one of the two with pi remove.");
+    else await suite.start(ctx);
+  });
+  pi.on("session_shutdown", () => suite.stop());
+  hookRuns(pi, suite);
+  hookCalls(pi, suite);
+  passEvents(pi, suite);
+  decorate(pi, suite);
+  if (underStudio) serveStudio(pi);
+}
+
+function hasOriginal(pi: ExtensionAPI): boolean {
+  const packages = pi.getSettings().packages?.map((entry) => (typeof entry === "string" ? entry : entry.source)) ?? [];
+  const loaded = [...pi.getCommands(), ...pi.getAllTools()].map(({ sourceInfo }) => sourceInfo.path);
+  return [...packages, ...loaded].some((source) => /(^|[:@/\\])pi-archimedes($|[@./\\])/.test(source));
+}
+
+function hookRuns(pi: ExtensionAPI, suite: Suite): void {
+  pi.on("before_agent_start", async (event) => {
+    if (!suite.ready) return undefined;
+    suite.tellChoices();
+    const prompt =
+      event.messageType === "user" ? { role: "user", content: [{ type: "text", text: event.prompt }] } : event.message;
+    const added = await suite.call("beforeRun", prompt as llm.Message, AbortSignal.timeout(runPatienceMs));
+    const instructions = suite.offer?.instructions.join("\n\n");
+    if (instructions) event.systemPromptOptions.sections.archimedes = instructions;
+    // Pi takes one message of each handler.
+    const [first] = added;
+    if (!first) return undefined;
+    const content = added.flatMap((message) => message.content ?? []) as { type: "text"; text: string }[];
+    return {
+      message: { customType: first.customType ?? "", display: first.display ?? false, details: first.details, content },
+    };
+  });
+  pi.on("session_before_tree", async ({ preparation, signal }, ctx) => {
+    if (!suite.ready) return undefined;
+    try {
+      return { cancel: !(await suite.call("mayNavigate", preparation.targetId, signal)) };
+    } catch (error) {
+      complain(ctx, (error as Error).message);
+      return { cancel: true };
+    }
+  });
+}
+
+function hookCalls(pi: ExtensionAPI, suite: Suite): void {
+  pi.on("tool_call", async ({ toolCallId: id, toolName: name, input: args }, ctx) => {
+    const readOnly =
+      readers.includes(name) || pi.getAllTools().find((tool) => tool.name === name)?.annotations?.readOnlyHint;
+    if (suite.unguarded && !readOnly)
+      return { block: true, reason: "Archimedes, which guards this call, is not running. Tell the user." };
+    if (!suite.ready) return undefined;
+    suite.tellChoices();
+    return suite.call("vet", { id, name, args, readOnly }, ctx.signal).then(
+      () => undefined,
+      (error: unknown) => ({ block: true, reason: (error as Error).message }),
+    );
+  });
+  pi.on("tool_result", async ({ toolCallId: id, content, details, usage, isError }) => {
+    if (!suite.ready) return undefined;
+    // A call that was stopped has still changed files, so this does not end with the run.
+    const amended = await suite.call(
+      "amend",
+      { id, outcome: { content, details, usage, isError } },
+      AbortSignal.timeout(runPatienceMs),
+    );
+    return amended.outcome as ToolResultEventResult | undefined;
+  });
+}
+
+/** Those that plugins and their views observe, without what they do not read. */
+function passEvents(pi: ExtensionAPI, suite: Suite): void {
+  const tell = (event: object): void => suite.tell({ event });
+  const queued = (steering: string[]): void => tell({ type: "queue_update", steering, followUp: [] });
+  pi.on("agent_start", tell);
+  pi.on("agent_settled", tell);
+  pi.on("session_info_changed", tell);
+  pi.on("session_tree", ({ newLeafId }) => tell({ type: "navigated", leafId: newLeafId }));
+  pi.on("session_compact", () => tell({ type: "charged" }));
+  pi.on("tool_execution_end", ({ type, toolCallId, toolName, isError }) =>
+    tell({ type, toolCallId, toolName, isError }),
+  );
+  pi.on("input", ({ text, streamingBehavior }) => {
+    if (streamingBehavior === "steer") queued([text]);
+  });
+  pi.on("turn_start", () => queued([]));
+  pi.on("turn_end", () => suite.tell({}));
+  pi.on("model_select", () => suite.tellChoices());
+  pi.on("thinking_level_select", () => suite.tellChoices());
+  pi.on("message_end", async ({ type, message }) => {
+    if (message.role !== "assistant" || !suite.ready) return;
+    tell({ type, message: { ...message, content: [] } });
+    await suite.tools.repair(message);
+  });
+}

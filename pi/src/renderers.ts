@@ -1,0 +1,128 @@
+import type { ExtensionAPI, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
+import type { Component } from "@earendil-works/pi-tui";
+import type { llm, pi as wire, plugin } from "../../web/src/wire/types.gen";
+import { Lines } from "./lines.ts";
+import type { Suite } from "./suite.ts";
+
+interface Drawing {
+  tools: string[];
+  thinking?: plugin.ThinkingStyle;
+  edition: number;
+}
+
+/** What the last scene said. It outlives a session, since /reload redraws the transcript before the next starts. */
+export const drawing = ((globalThis as { archimedesDrawing?: Drawing }).archimedesDrawing ??= {
+  tools: [],
+  edition: 0,
+});
+
+type Asked = Omit<wire.Drawing, "width">;
+
+/** A call as the child draws it. The old lines stay until the new ones come. */
+class DrawnCall implements Component {
+  readonly #lines = new Lines();
+  readonly #suite: Suite;
+  #asked: Asked;
+  #background = "";
+  #redraw = (): void => undefined;
+  /** What the last request was for, and whether the call has changed since. */
+  #drawnFor = "";
+  #waiting = false;
+
+  constructor(suite: Suite, call: wire.Call, theme: Theme) {
+    this.#suite = suite;
+    this.#asked = { call, outcome: { content: [], isError: false }, expanded: false };
+    this.#lines.set([theme.bold(theme.fg("toolTitle", call.name))]);
+  }
+
+  update(change: Partial<Asked>, background: string, redraw: () => void): void {
+    const [last, next] = [this.#asked, { ...this.#asked, ...change }];
+    const parts = ({ call, outcome, expanded }: Asked): unknown[] => [
+      call.args,
+      outcome.content,
+      outcome.details,
+      outcome.final,
+      expanded,
+    ];
+    if (parts(next).some((part, i) => part !== parts(last)[i])) this.#drawnFor = "";
+    [this.#asked, this.#background, this.#redraw] = [next, background, redraw];
+  }
+
+  render(width: number): string[] {
+    const wanted = `${width} ${drawing.edition}`;
+    if (wanted !== this.#drawnFor && !this.#waiting && this.#suite.ready) {
+      [this.#drawnFor, this.#waiting] = [wanted, true];
+      this.#suite.call("draw", { ...this.#asked, width }).then(
+        (lines) => {
+          // Pi's box has a colour, to which a line must come back after its own.
+          this.#lines.set(
+            lines.map((line) =>
+              line.replaceAll("\x1b[49m", this.#background).replaceAll("\x1b[m", `\x1b[m${this.#background}`),
+            ),
+          );
+          this.#waiting = false;
+          this.#redraw();
+        },
+        () => (this.#waiting = false), // the next child draws it
+      );
+    }
+    return this.#lines.render(width);
+  }
+
+  invalidate(): void {
+    this.#lines.invalidate();
+  }
+}
+
+function drawnByChild(suite: Suite, name: string): ToolRenderers {
+  type Context = Parameters<NonNullable<ToolRenderers["renderCall"]>>[2];
+  const update = (theme: Theme, context: Context, change: Partial<Asked>): DrawnCall => {
+    const call = { id: context.toolCallId, name, args: context.args as unknown };
+    const drawn = ((context.state as { archimedes?: DrawnCall }).archimedes ??= new DrawnCall(suite, call, theme));
+    const box = context.isPartial ? "toolPendingBg" : context.isError ? "toolErrorBg" : "toolSuccessBg";
+    drawn.update({ call, expanded: context.expanded, ...change }, theme.getBgAnsi(box), context.invalidate);
+    return drawn;
+  };
+  return {
+    renderCall: (_args, theme, context) => update(theme, context, {}),
+    renderResult: ({ content, details }, { isPartial }, theme, context) => {
+      const outcome = {
+        content: content as llm.Content,
+        details: details as unknown,
+        isError: context.isError,
+        final: !isPartial,
+      };
+      update(theme, context, { outcome });
+      return new Lines();
+    },
+  };
+}
+
+function styleThinking(markdown: string, { Label, LabelColor, Muted, Unindent }: plugin.ThinkingStyle): string {
+  const body = markdown.replace(
+    /^(```+)(.*)\n([^]*?)(?=^\1|(?![^]))/gm,
+    (_, fence: string, language: string, code: string) => {
+      const shared = Unindent
+        ? (code.match(/^ *(?=\S)/gm) ?? []).reduce((least, indent) => Math.min(least, indent.length), 99)
+        : 0;
+      return `${fence}${Muted ? "" : language}\n${code.replace(new RegExp(`^ {${shared}}`, "gm"), "")}`;
+    },
+  );
+  const color = Buffer.from(LabelColor, "base64").join(";");
+  return Label ? `\x1b[38;2;${color}m${Label}\x1b[39m\n\n${body}` : body;
+}
+
+/** Registers what Pi asks for only while it loads. */
+export function decorate(pi: ExtensionAPI, suite: Suite): void {
+  pi.registerToolRenderer((name, next) => (drawing.tools.includes(name) ? drawnByChild(suite, name) : next()));
+  pi.registerMarkdownTransformer(
+    (markdown) => (drawing.thinking ? styleThinking(markdown, drawing.thinking) : markdown),
+    {
+      messageTypes: ["assistant-thinking"],
+    },
+  );
+  pi.on("input", ({ text, images = [] }) => {
+    const attached = suite.screen?.attachments.imagesOf(text) ?? [];
+    return attached.length > 0 ? { action: "transform", text, images: [...images, ...attached] } : undefined;
+  });
+}

@@ -1,0 +1,102 @@
+import type { AssistantMessage } from "@earendil-works/pi-ai";
+import {
+  createBashToolDefinition,
+  type ExtensionAPI,
+  type ExtensionContext,
+  type ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
+import type { engine, pi as wire } from "../../web/src/wire/types.gen";
+import type { Suite } from "./suite.ts";
+
+type Result = Awaited<ReturnType<ToolDefinition["execute"]>>;
+
+/** Pi goes on with the arguments as they are if the child takes longer to repair them. */
+const repairPatienceMs = 2000;
+
+/** The plugins' tools, which Pi declares and the child runs. */
+export class Tools {
+  readonly #pi: ExtensionAPI;
+  readonly #suite: Suite;
+  /** For the calls of the latest reply, by their tools and arguments. Pi wants them at once. */
+  readonly #repairs = new Map<string, unknown>();
+  #extended = false;
+
+  constructor(pi: ExtensionAPI, suite: Suite) {
+    this.#pi = pi;
+    this.#suite = suite;
+  }
+
+  offer(next: engine.Offer, last: engine.Offer | undefined, ctx: ExtensionContext): void {
+    const pi = this.#pi;
+    const known = new Map(last?.tools.map((tool) => [tool.name, JSON.stringify(tool)]));
+    for (const tool of next.tools) {
+      if (known.get(tool.name) !== JSON.stringify(tool)) pi.registerTool(this.#define(tool));
+      known.delete(tool.name);
+    }
+    // Pi cannot take a tool back.
+    for (const gone of last?.tools.filter(({ name }) => known.has(name)) ?? [])
+      pi.registerTool({ ...this.#define(gone), exposure: "hidden" });
+    if (JSON.stringify(next.variants) !== JSON.stringify(last?.variants ?? [])) this.#extendBash(next.variants, ctx);
+  }
+
+  async repair({ content }: AssistantMessage): Promise<void> {
+    this.#repairs.clear();
+    const patience = AbortSignal.timeout(repairPatienceMs);
+    for (const block of content) {
+      if (block.type !== "toolCall" || !this.#suite.offer?.tools.some(({ name }) => name === block.name)) continue;
+      const { id, name, arguments: args } = block;
+      const outcome = await this.#suite.call("prepare", { id, name, args }, patience).catch((error: unknown) => error);
+      if (!patience.aborted) this.#repairs.set(name + JSON.stringify(args), outcome);
+    }
+  }
+
+  #define({ name, description, parameters, guidance, mutates }: engine.OfferedTool): ToolDefinition {
+    return {
+      name,
+      label: name,
+      description,
+      parameters: parameters as ToolDefinition["parameters"],
+      promptGuidelines: guidance ? [guidance] : undefined,
+      executionMode: mutates ? "sequential" : undefined,
+      prepareArguments: (args) => {
+        const repaired = this.#repairs.get(name + JSON.stringify(args)) ?? args;
+        if (repaired instanceof Error) throw repaired;
+        return repaired;
+      },
+      execute: (id, args, signal, onUpdate) => this.#run({ id, name, args }, signal, onUpdate),
+    };
+  }
+
+  /** Pi's bash stays Pi's, but for the calls that pick a variant. That of another extension is left alone. */
+  #extendBash(offered: engine.OfferedVariant[], { cwd }: ExtensionContext): void {
+    const pi = this.#pi;
+    const source = pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo;
+    if (!pi.getActiveTools().includes("bash") || (source?.source !== "builtin" && !this.#extended)) return;
+    this.#extended = true;
+    const variants = offered.filter(({ tool }) => tool === "bash");
+    const { shellPath, shellCommandPrefix: commandPrefix } = pi.getSettings();
+    const bash = createBashToolDefinition(cwd, { shellPath, commandPrefix });
+    const added = Object.fromEntries(
+      variants.map(({ parameter, description }) => [parameter, { type: "boolean", description }]),
+    );
+    const execute: typeof bash.execute = (id, args, signal, onUpdate, ctx) =>
+      variants.some(({ parameter }) => (args as Record<string, unknown>)[parameter] === true)
+        ? (this.#run({ id, name: "bash", args }, signal) as ReturnType<typeof bash.execute>)
+        : bash.execute(id, args, signal, onUpdate, ctx);
+    pi.registerTool({
+      ...bash,
+      parameters: { ...bash.parameters, properties: { ...bash.parameters.properties, ...added } },
+      execute,
+    });
+  }
+
+  async #run(call: wire.Call, signal?: AbortSignal, onUpdate?: (partial: Result) => void): Promise<Result> {
+    let result: Result = { content: [], details: undefined };
+    const hear = ({ final, ...outcome }: wire.Outcome): void => {
+      result = outcome as Result;
+      if (!final) onUpdate?.(result);
+    };
+    await this.#suite.child().run(call, hear, signal);
+    return result;
+  }
+}
