@@ -49,6 +49,7 @@ func newRootCommand(p *process) *cobra.Command {
 	offerCompletions(root, p)
 	groupHelp(root)
 	root.AddCommand(newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newCommitCommand(p), newDemoCommand(p), newPackageCommand())
+	root.AddCommand(newACPCommand(p))
 	return root
 }
 

@@ -73,6 +73,12 @@ type secrets struct {
 
 func (c *connection) expand(typed string, secret bool) (string, error) {
 	spec := c.server.spec
+	if spec.Given {
+		if secret {
+			c.secrets.add(typed)
+		}
+		return typed, nil
+	}
 	value, err := servers.Expand(c.ctx, spec.Place.Env, spec.WorkDir, typed)
 	if secret || value != servers.ExpandFolders(spec.Place.Env, spec.WorkDir, typed) {
 		c.secrets.add(value)

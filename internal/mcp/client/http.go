@@ -118,10 +118,12 @@ func (c *connection) newEndpoint() (_ *endpoint, err error) {
 	return e, nil
 }
 
-func (s *Server) address() (*url.URL, error) {
-	text, err := servers.Expand(context.Background(), s.spec.Place.Env, s.spec.WorkDir, strings.TrimLeft(s.spec.URL, "!"))
-	if err != nil {
-		return nil, fmt.Errorf("url: %w", err)
+func (s *Server) address() (_ *url.URL, err error) {
+	text := s.spec.URL
+	if !s.spec.Given {
+		if text, err = servers.Expand(context.Background(), s.spec.Place.Env, s.spec.WorkDir, strings.TrimLeft(text, "!")); err != nil {
+			return nil, fmt.Errorf("url: %w", err)
+		}
 	}
 	address, err := url.Parse(text)
 	if err != nil || !servers.IsWeb(address) {

@@ -223,7 +223,7 @@ func (s *Server) record(c *connection, catalog *cache.Catalog, status cache.Stat
 	}
 	s.mu.Unlock()
 	s.announce()
-	if status != "" {
+	if status != "" && !s.spec.Given {
 		file := cache.Locate(s.spec.Place.Env, s.spec.AgentDir)
 		_ = s.pool.saver.Save(file, s.spec.Name, catalog, outcome) // it only saves time
 	}

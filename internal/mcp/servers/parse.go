@@ -11,6 +11,17 @@ func ParseShared(name string, entry jsonx.Value) (*Server, error) {
 	return l.server(name)
 }
 
+// ParseGiven returns the server of an entry that an editor gave.
+func ParseGiven(name string, entry jsonx.Value) (*Server, error) {
+	server, err := ParseShared(name, entry)
+	if err != nil {
+		return nil, err
+	}
+	// It shares no connection with the same text from a file, which would be expanded.
+	server.Given, server.Source, server.Hash = true, "the editor's settings", "given:"+server.Hash
+	return server, nil
+}
+
 // Check returns why an entry would not load. One that does not say how its server is reached adjusts that of a lower file.
 func Check(entry jsonx.Value, inProject bool) error {
 	l := &layers{fields: fields{}}

@@ -16,6 +16,8 @@ type Server struct {
 	// Hash changes when the way to reach the server does.
 	Hash     string
 	Disabled bool
+	// Given says that an editor gave it for one session. Its values are not expanded, and nothing of it is stored.
+	Given bool
 
 	// A server has a Command or a URL. Env, URL and Headers are as typed: see Expand.
 	Command string

@@ -131,6 +131,9 @@ func (r *roster) setDisabled(ctx context.Context, server string, disabled bool) 
 	if m.Disabled == disabled {
 		return fmt.Sprintf("%s is %s already.", m.Name, word), nil
 	}
+	if m.Given {
+		return "", givenError(m)
+	}
 	changed, err := servers.SaveDisabled(ctx, r.place, *m.Server, disabled)
 	if err != nil {
 		return "", err
@@ -146,6 +149,9 @@ func (r *roster) setDirect(ctx context.Context, chosen map[string][]string) (sta
 		if err != nil {
 			return status.News{}, err
 		}
+		if m.Given {
+			return status.News{}, givenError(m)
+		}
 		var visible []string
 		for _, t := range r.currentDirectory().byServer[m.Name] {
 			visible = append(visible, t.Name)
@@ -157,6 +163,10 @@ func (r *roster) setDirect(ctx context.Context, chosen map[string][]string) (sta
 		r.replace(changed)
 	}
 	return status.News{Message: r.saved(), Tools: r.listTools()}, nil
+}
+
+func givenError(m member) error {
+	return fmt.Errorf("the MCP server %s comes from the editor: change it there", m.Name)
 }
 
 func (r *roster) saved() string {

@@ -22,8 +22,8 @@ const (
 	warnLargeKey = "warnOnLargeDirectTools"
 )
 
-// New returns the plugin. Its agents share the pool's connections.
-func New(pool *client.Pool) plugin.Plugin {
+// New returns the plugin. Its agents share the pool's connections. A given server replaces a configured one of its name.
+func New(pool *client.Pool, given ...*servers.Server) plugin.Plugin {
 	return plugin.Plugin{
 		ID: status.ID, Key: "mcp", Description: "Tools, prompts and resources of MCP servers",
 		Settings: []plugin.Field{
@@ -36,7 +36,7 @@ func New(pool *client.Pool) plugin.Plugin {
 		Setup: func(ctx context.Context, host plugin.Host) error {
 			shared := plugin.Shared[atomic.Pointer[roster]](host.Bus())
 			if host.Info().Depth == 0 {
-				shared.Store(newRoster(host, pool))
+				shared.Store(newRoster(host, pool, given))
 				setup.Offer(host)
 			}
 			if r := shared.Load(); r != nil {

@@ -50,7 +50,7 @@ type member struct {
 	live *client.Server
 }
 
-func newRoster(root plugin.Host, pool *client.Pool) *roster {
+func newRoster(root plugin.Host, pool *client.Pool, given []*servers.Server) *roster {
 	info := root.Info()
 	r := &roster{
 		root: root, pool: pool, directory: new(directory),
@@ -66,6 +66,9 @@ func newRoster(root plugin.Host, pool *client.Pool) *roster {
 	root.BeforeRun(r.awaitTools)
 
 	definitions, problems := servers.Load(r.place)
+	for _, server := range given {
+		definitions = append(slices.DeleteFunc(definitions, func(other *servers.Server) bool { return other.Name == server.Name }), server)
+	}
 	for _, problem := range problems {
 		r.problems = append(r.problems, problem.Error())
 		root.Notify(protocol.SeverityWarning, problem.Error())

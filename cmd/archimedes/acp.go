@@ -1,0 +1,80 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"archimedes/internal/engine"
+	"archimedes/internal/front/acp"
+	"archimedes/internal/mcp/servers"
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/mcp"
+	"archimedes/internal/plugins/mcp/status"
+	"archimedes/internal/session"
+)
+
+func newACPCommand(p *process) *cobra.Command {
+	return &cobra.Command{
+		Use:     "acp [-- agent flags]",
+		Short:   "Serve an editor over the Agent Client Protocol, on stdin and stdout",
+		Example: "  archimedes acp -- --model sonnet --permission plan",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			home, err := p.acpHome(args)
+			if err != nil {
+				return err
+			}
+			return acp.Serve(cmd.Context(), home, p.stdin, p.stdout)
+		},
+	}
+}
+
+// acpFlags reads the flags of every session. Those that choose a session or a front end mean nothing to one.
+func acpFlags(args []string) (*flags, error) {
+	f, cmd := new(flags), new(cobra.Command)
+	f.declare(cmd)
+	if err := cmd.ParseFlags(normalizeArgs(cmd, args)); err != nil {
+		return nil, err
+	}
+	if words := cmd.Flags().Args(); len(words) > 0 {
+		return nil, fmt.Errorf("acp takes only flags, not %q", words[0])
+	}
+	if f.noSession {
+		return nil, errors.New("acp saves every session, and cannot take --no-session")
+	}
+	return f, f.check(cmd)
+}
+
+func (p *process) acpHome(args []string) (acp.Home, error) {
+	f, err := acpFlags(args)
+	if err != nil {
+		return acp.Home{}, err
+	}
+	p.adopt(f)
+	opts, err := p.engineOptions(f)
+	services := p.services(p.plugins(f))
+	storeOf := func(workDir string) session.Store {
+		there := *p
+		if workDir != "" {
+			there.workDir = workDir // its settings may name the directory
+		}
+		return there.store(f)
+	}
+	return acp.Home{
+		Version: version, Store: storeOf,
+		Start: func(s *session.Session, given []*servers.Server) acp.Engine {
+			services, opts := services, opts
+			services.Plugins = f.narrow(p.manifest(f)) // a plugin may keep state for its tree of agents
+			if at := slices.IndexFunc(services.Plugins, func(known plugin.Plugin) bool { return known.ID == status.ID }); at >= 0 {
+				services.Plugins[at] = mcp.New(p.openMCP(), given...)
+			}
+			opts.Store = new(storeOf(s.Header().WorkDir))
+			e := engine.New(services, opts, s)
+			conn := e.Connect(true)
+			e.Start()
+			return acp.Engine{Conn: conn, Close: e.Close}
+		},
+	}, err
+}

@@ -1,0 +1,191 @@
+package acp
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/term"
+)
+
+// calls turns a session's tool calls into updates.
+type calls struct {
+	workDir string
+	open    []*call
+	// uses counts each of the model's ids. Some servers repeat them, and an editor's must be unique.
+	uses map[string]int
+}
+
+type call struct {
+	modelsID string
+	id       sdk.ToolCallId
+	title    string
+	kind     sdk.ToolKind
+	input    json.RawMessage
+	path     string
+	// diffs are what the arguments would change.
+	diffs []sdk.ToolCallContent
+}
+
+// arguments are those of any tool that say what a call is about.
+type arguments struct {
+	Path     string `json:"path"`
+	FilePath string `json:"file_path"`
+	Offset   int64  `json:"offset"`
+	Command  string `json:"command"`
+	Pattern  string `json:"pattern"`
+	Tool     string `json:"tool"`
+	Task     string `json:"task"`
+	Content  string `json:"content"`
+	Edits    []struct {
+		Old string `json:"oldText"`
+		New string `json:"newText"`
+	} `json:"edits"`
+}
+
+func kindOf(tool string) sdk.ToolKind {
+	switch tool {
+	case "read", "ls":
+		return sdk.ToolKindRead
+	case "edit", "write":
+		return sdk.ToolKindEdit
+	case "grep", "find":
+		return sdk.ToolKindSearch
+	case "bash", "sudo_exec":
+		return sdk.ToolKindExecute
+	case "manage_todo_list", "todo":
+		return sdk.ToolKindThink
+	case "offer_plan":
+		return sdk.ToolKindSwitchMode
+	}
+	return sdk.ToolKindOther
+}
+
+func (cs *calls) start(id, tool string, input jsonx.Value) sdk.SessionUpdate {
+	var args arguments
+	_ = json.Unmarshal(input, &args) // it keeps the members that fit, and the tool complains of the others
+	c := &call{modelsID: id, id: sdk.ToolCallId(id), kind: kindOf(tool), input: json.RawMessage(input)}
+	if cs.uses[id]++; cs.uses[id] > 1 {
+		c.id = sdk.ToolCallId(fmt.Sprintf("%s#%d", id, cs.uses[id]))
+	}
+	cs.open = append(cs.open, c)
+
+	path := cmp.Or(args.Path, args.FilePath)
+	c.title = fmt.Sprintf("%.200s", term.OneLine(tool+" "+cmp.Or(args.Pattern, path, args.Tool, args.Task)))
+	if c.kind == sdk.ToolKindExecute && args.Command != "" {
+		c.title = term.Spelled(args.Command)
+	}
+	var locations []sdk.ToolCallLocation
+	if path != "" && c.kind != sdk.ToolKindOther {
+		c.path = cs.absolute(path)
+		if locations = []sdk.ToolCallLocation{{Path: c.path}}; args.Offset > 0 {
+			locations[0].Line = &args.Offset
+		}
+		switch tool {
+		case "write":
+			c.diffs = append(c.diffs, sdk.ToolDiffContent(c.path, args.Content))
+		case "edit":
+			for _, edit := range args.Edits {
+				c.diffs = append(c.diffs, sdk.ToolDiffContent(c.path, edit.New, edit.Old))
+			}
+		}
+	}
+	return sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{
+		ToolCallId: c.id, Title: c.title, Kind: c.kind, Status: sdk.ToolCallStatusInProgress,
+		RawInput: c.input, Locations: locations, Content: c.diffs,
+	}}
+}
+
+func (cs *calls) absolute(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, _ := os.UserHomeDir()
+		return filepath.Join(home, rest)
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(cs.workDir, path)
+}
+
+func (cs *calls) index(id string) int {
+	for i, c := range slices.Backward(cs.open) {
+		if c.modelsID == id {
+			return i
+		}
+	}
+	return -1
+}
+
+func (cs *calls) progress(id string, partial llm.Content) (_ sdk.SessionUpdate, ok bool) {
+	at, content := cs.index(id), shown(partial)
+	if at < 0 || len(content) == 0 {
+		return sdk.SessionUpdate{}, false
+	}
+	return sdk.UpdateToolCall(cs.open[at].id, sdk.WithUpdateContent(content)), true
+}
+
+func (cs *calls) end(id string, result llm.Content, details jsonx.Value, failed bool) (_ sdk.SessionUpdate, ok bool) {
+	at := cs.index(id)
+	if at < 0 {
+		return sdk.SessionUpdate{}, false
+	}
+	c := cs.open[at]
+	cs.open = slices.Delete(cs.open, at, at+1)
+	update := &sdk.SessionToolCallUpdate{ToolCallId: c.id, Status: sdk.PatchSet(sdk.ToolCallStatusCompleted), Content: sdk.PatchSet(shown(result))}
+	if failed {
+		update.Status = sdk.PatchSet(sdk.ToolCallStatusFailed)
+	} else if c.kind == sdk.ToolKindEdit && c.path != "" {
+		var change struct {
+			Patch string `json:"patch"`
+			Line  int64  `json:"firstChangedLine"`
+		}
+		_ = json.Unmarshal(details, &change) // without a patch, the arguments stand
+		if diffs := hunks(c.path, change.Patch); diffs != nil {
+			c.diffs = diffs
+		}
+		if c.diffs != nil {
+			update.Content = sdk.PatchSet(c.diffs)
+		}
+		if change.Line > 0 {
+			update.Locations = sdk.PatchSet([]sdk.ToolCallLocation{{Path: c.path, Line: &change.Line}})
+		}
+	}
+	return sdk.SessionUpdate{ToolCallUpdate: update}, true
+}
+
+func shown(result llm.Content) []sdk.ToolCallContent {
+	content := []sdk.ToolCallContent{}
+	for _, block := range result {
+		if block.Type == llm.BlockImage {
+			content = append(content, sdk.ToolContent(sdk.ImageBlock(block.Data, block.MimeType)))
+		} else if block.Text != "" {
+			content = append(content, sdk.ToolContent(sdk.TextBlock(fenced(block.Text))))
+		}
+	}
+	return content
+}
+
+// hunks returns a diff for each hunk of a unified patch. The file itself may have changed again since.
+func hunks(path, patch string) (diffs []sdk.ToolCallContent) {
+	for _, hunk := range strings.Split("\n"+patch, "\n@@ ")[1:] {
+		var before, after strings.Builder
+		for _, line := range strings.Split(hunk, "\n")[1:] {
+			if strings.HasPrefix(line, " ") || strings.HasPrefix(line, "-") {
+				before.WriteString(line[1:] + "\n")
+			}
+			if strings.HasPrefix(line, " ") || strings.HasPrefix(line, "+") {
+				after.WriteString(line[1:] + "\n")
+			}
+		}
+		diffs = append(diffs, sdk.ToolDiffContent(path, after.String(), before.String()))
+	}
+	return diffs
+}

@@ -1,0 +1,156 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/protocol"
+)
+
+const (
+	gatePlugin = "permission"
+
+	modeOption     = "mode"
+	modelOption    = "model"
+	thinkingOption = "thinking"
+)
+
+// choices are what the editor lets the person pick. mode is "" while the permission gate is off.
+type choices struct {
+	mode, model string
+	level       llm.Level
+	models      []*llm.Model
+	levels      []llm.Level
+}
+
+func (ch choices) modes() *sdk.SessionModeState {
+	if ch.mode == "" {
+		return nil
+	}
+	return &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(ch.mode), AvailableModes: []sdk.SessionMode{
+		{Id: "ask", Name: "Ask", Description: new("Ask before what is dangerous")},
+		{Id: "full", Name: "Full", Description: new("Allow everything")},
+		{Id: "plan", Name: "Plan", Description: new("Only read, until you approve a plan")},
+	}}
+}
+
+// options has the mode too, since an editor that knows options ignores modes.
+func (ch choices) options() (options []sdk.SessionConfigOption) {
+	add := func(id, name string, category sdk.SessionConfigOptionCategory, current string, values sdk.SessionConfigSelectOptionsUngrouped) {
+		if len(values) == 0 {
+			return
+		}
+		option := sdk.NewSessionConfigOptionSelect(sdk.SessionConfigValueId(current), sdk.SessionConfigSelectOptions{Ungrouped: &values})
+		option.Select.Id, option.Select.Name, option.Select.Category = sdk.SessionConfigId(id), name, &category
+		options = append(options, option)
+	}
+	var modes, models, levels sdk.SessionConfigSelectOptionsUngrouped
+	for _, mode := range cmp.Or(ch.modes(), new(sdk.SessionModeState)).AvailableModes {
+		modes = append(modes, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(mode.Id), Name: mode.Name, Description: mode.Description})
+	}
+	for _, model := range ch.models {
+		name := fmt.Sprintf("%s (%s)", cmp.Or(model.Name, model.ID), model.Provider)
+		models = append(models, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(model.String()), Name: name})
+	}
+	for _, level := range ch.levels {
+		levels = append(levels, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(level), Name: string(level)})
+	}
+	add(modeOption, "Mode", sdk.SessionConfigOptionCategoryMode, ch.mode, modes)
+	add(modelOption, "Model", sdk.SessionConfigOptionCategoryModel, ch.model, models)
+	if len(levels) > 1 {
+		add(thinkingOption, "Thinking", sdk.SessionConfigOptionCategoryThoughtLevel, string(ch.level), levels)
+	}
+	return options
+}
+
+func (c *chat) currentChoices() choices {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.choices
+}
+
+func (c *chat) readChoices(ctx context.Context) (choices, error) {
+	state, stateErr := fetch[protocol.State](ctx, c, new(protocol.GetState))
+	available, modelsErr := fetch[protocol.Models](ctx, c, new(protocol.GetAvailableModels))
+	levels, levelsErr := fetch[protocol.Levels](ctx, c, new(protocol.GetAvailableThinkingLevels))
+	if err := cmp.Or(stateErr, modelsErr, levelsErr); err != nil {
+		return choices{}, err
+	}
+	now := choices{level: state.ThinkingLevel, models: available.Models, levels: levels.Levels}
+	if state.Model != nil {
+		now.model = state.Model.String()
+		if !slices.ContainsFunc(now.models, func(m *llm.Model) bool { return m.String() == now.model }) {
+			now.models = append(slices.Clip(now.models), state.Model)
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now.mode = c.choices.mode
+	c.choices = now
+	return now, nil
+}
+
+// followMode takes the gate's state. The caller holds mu.
+func (c *chat) followMode(published jsonx.Value) {
+	var state struct {
+		Mode string `json:"mode"`
+		Plan bool   `json:"plan"`
+	}
+	_ = jsonx.Unmarshal(published, &state) // the plugin is ours
+	mode := "ask"
+	if state.Plan {
+		mode = "plan"
+	} else if state.Mode == "FullAccess" {
+		mode = "full"
+	}
+	before := c.choices.mode
+	if c.choices.mode = mode; before != "" && before != mode {
+		c.update(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(mode)}})
+		c.update(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: c.choices.options()}})
+	}
+}
+
+func (a *agent) SetSessionMode(ctx context.Context, request sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
+	_, err := a.choose(ctx, request.SessionId, modeOption, string(request.ModeId))
+	return sdk.SetSessionModeResponse{}, reported(err)
+}
+
+func (a *agent) SetSessionConfigOption(ctx context.Context, request sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
+	picked := request.ValueId
+	if picked == nil {
+		return sdk.SetSessionConfigOptionResponse{}, refusal(codeInvalid, "no option takes true or false")
+	}
+	now, err := a.choose(ctx, picked.SessionId, string(picked.ConfigId), string(picked.Value))
+	return sdk.SetSessionConfigOptionResponse{ConfigOptions: now.options()}, reported(err)
+}
+
+func (a *agent) choose(ctx context.Context, id sdk.SessionId, option, value string) (choices, error) {
+	c, err := a.chat(id)
+	if err != nil {
+		return choices{}, err
+	}
+	c.release()
+	var command protocol.Record
+	switch option {
+	case modeOption:
+		command = &protocol.PluginAction{Plugin: gatePlugin, Action: "mode", Data: jsonx.MustMarshal(value)}
+	case modelOption:
+		provider, model, _ := strings.Cut(value, "/")
+		command = &protocol.SetModel{Provider: provider, ModelID: model}
+	case thinkingOption:
+		command = &protocol.SetThinkingLevel{Level: llm.Level(value)}
+	default:
+		return choices{}, refusal(codeInvalid, fmt.Sprintf("there is no option %q", option))
+	}
+	if _, err := c.ask(ctx, command); err != nil {
+		return choices{}, refusal(codeInvalid, err.Error())
+	}
+	return c.readChoices(ctx)
+}
