@@ -101,6 +101,7 @@ class Editor {
   async #decide(request: acp.RequestPermissionRequest, signal: AbortSignal): Promise<acp.RequestPermissionResponse> {
     this.requests.push(request);
     const press = this.presses.shift();
+    if (press === "Escape") return { outcome: { outcome: "cancelled" } };
     if (press) {
       const { optionId } = request.options.find(({ name }) => name.startsWith(press))!;
       return { outcome: { outcome: "selected", optionId } };
@@ -241,6 +242,12 @@ test("cancel stops a reply, and withdraws a call's or a command's request", asyn
   expect(existsSync(file)).toBe(true);
   expect(world.model.requests).toHaveLength(2);
   await expect.poll(() => editor.calls.map(({ status }) => status)).toEqual(["failed", "failed"]);
+
+  // The outcome may come ahead of the notification.
+  editor.presses = ["Escape"];
+  world.model.play(remove("build"));
+  expect(await editor.prompt("Clean")).toBe("cancelled");
+  expect(world.model.requests).toHaveLength(3);
   expect(await editor.prompt("Still there?")).toBe("end_turn");
   await editor.quit();
 });
@@ -352,14 +359,17 @@ test("a prompt carries images and resources, to the model that was chosen", asyn
 
 test("the editor's MCP servers join the user's, in one session and in no file", async ({ world }) => {
   world.write(join(world.agentDir, "mcp.json"), { mcpServers: { own: { command: everything } } });
-  // The real server listens on a socket file, behind a loopback port that sees the headers.
-  const socketPath = join(world.home, "mcp.sock");
-  world.spawn(everything, ["streamableHttp"], { PORT: socketPath });
-  await expect.poll(() => existsSync(socketPath)).toBe(true);
+  // The real servers listen on socket files, behind a loopback port that sees the headers.
+  const sockets = { streamableHttp: join(world.home, "http.sock"), sse: join(world.home, "sse.sock") };
+  for (const [transport, PORT] of Object.entries(sockets)) {
+    world.spawn(everything, [transport], { PORT });
+    await expect.poll(() => existsSync(PORT)).toBe(true);
+  }
   const keys = new Set();
   const proxy = createServer((request, response) => {
     const { method, url: path, headers } = request;
     keys.add(headers["x-key"]);
+    const socketPath = path === "/mcp" ? sockets.streamableHttp : sockets.sse;
     const onward = forward({ socketPath, method, path, headers }, (reply) => {
       response.writeHead(reply.statusCode!, reply.headers).flushHeaders();
       reply.pipe(response);
@@ -374,12 +384,13 @@ test("the editor's MCP servers join the user's, in one session and in no file", 
   await editor.open([
     { name: "given-stdio", command: everything, args: ["stdio"], env: [{ name: "WORD", value: secret }] },
     { type: "http", name: "given-http", url, headers: [{ name: "X-Key", value: secret }] },
+    { type: "sse", name: "given-sse", url: url.replace("/mcp", "/sse"), headers: [{ name: "X-Key", value: secret }] },
     { type: "http", name: "given-broken", url: "nowhere", headers: [] },
   ]);
   const use = (server: string, tool: string, args = {}) => call("mcp", { server, tool, args });
   await editor.prompt("/mcp disable given-stdio");
   expect(editor.text()).toMatch(/"given-broken" is not loaded.*comes from the editor/s);
-  for (const server of ["own", "given-stdio", "given-http"]) {
+  for (const server of ["own", "given-stdio", "given-http", "given-sse"]) {
     world.model.play(use(server, "echo", { message: server }));
     await editor.prompt("Echo");
     expect(world.model.heard!.Text).toContain(`Echo: ${server}`);
@@ -433,6 +444,8 @@ test("bad input and failures get clear errors, and the session goes on", async (
   const editor = await Editor.start(world);
   await expect(editor.open([], "project")).rejects.toThrow(/absolute path/);
   await editor.open();
+  editor.process.stdin.write("{broken\n");
+  await expect.poll(() => editor.stdout).toContain('"code":-32700');
   await expect(editor.prompt("x".repeat(11 << 20))).rejects.toThrow(/limit of 10 MB/);
   await expect(editor.prompt([{ type: "audio", mimeType: "audio/wav", data: "" }])).rejects.toThrow(/only text/);
   await expect(editor.prompt(" ")).rejects.toThrow(/empty/);

@@ -191,7 +191,8 @@ func (c *chat) listCommands() {
 	}
 	compact := protocol.SlashCommand{Name: compactCommand, Description: "[instructions] · Summarise older messages"}
 	var commands []sdk.AvailableCommand
-	for _, command := range append(list.Commands, compact) {
+	others := slices.DeleteFunc(list.Commands, func(other protocol.SlashCommand) bool { return other.Name == compactCommand })
+	for _, command := range append(others, compact) {
 		offered := sdk.AvailableCommand{Name: command.Name, Description: cmp.Or(command.Description, command.Name)}
 		// A plugin describes a command that takes arguments as "[hint] · What it does".
 		if hint, description, ok := strings.Cut(command.Description, " · "); ok {
