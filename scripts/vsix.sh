@@ -7,7 +7,8 @@ binary="$1" target="${2/windows/win32}-${3/amd64/x64}" out="$PWD/$4"
 npx vite build vscode
 cp -R vscode/{package*.json,README.md,icons} vscode/build
 cp -R web/build vscode/build/pages
-mkdir vscode/build/bin
+mkdir vscode/build/{bin,pi}
+cp -R pi/{package.json,extensions,src} vscode/build/pi
 cp "$binary" vscode/build/bin
 cd vscode/build
 echo .vscodeignore >.vscodeignore

@@ -157,3 +157,20 @@ func (f *flags) check(cmd *cobra.Command) error {
 	}
 	return nil
 }
+
+// sessionFlags reads the flags that a command gives to every session. Those that choose a session or a front end
+// mean nothing to one.
+func sessionFlags(command string, args []string) (*flags, error) {
+	f, cmd := new(flags), new(cobra.Command)
+	f.declare(cmd)
+	if err := cmd.ParseFlags(normalizeArgs(cmd, args)); err != nil {
+		return nil, err
+	}
+	if words := cmd.Flags().Args(); len(words) > 0 {
+		return nil, fmt.Errorf("%s takes only flags, not %q", command, words[0])
+	}
+	if f.noSession {
+		return nil, errors.New(command + " saves every session, and cannot take --no-session")
+	}
+	return f, f.check(cmd)
+}

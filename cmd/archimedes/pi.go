@@ -2,16 +2,22 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"archimedes/internal/config"
 	"archimedes/internal/engine"
+	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/pi"
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/permission"
+	"archimedes/internal/session"
+	piPackage "archimedes/pi"
 )
 
 func newInsidePiCommand(p *process) *cobra.Command {
@@ -57,4 +63,27 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 		Services: services, Options: opts, Version: version, Studio: studio,
 		Home: ui.Home{Env: p.env, AgentDir: p.agentDir(), Models: p.models, HTTP: p.http, Plugins: plugins},
 	}, nil
+}
+
+// studioOnPi leaves the flags to Pi, which has some that we lack.
+func (p *process) studioOnPi(name string, args []string) (h home.Home, err error) {
+	launch := pi.Launch{Program: p.env.Program(name), Args: args, Env: p.editor.bridge.PassOn(p.env)}
+	if filepath.Base(name) != name {
+		launch.Program, _ = exec.LookPath(p.abs(name))
+	}
+	if launch.Program == "" {
+		return h, fmt.Errorf("--engine: there is no program %s; install Pi, or give its path", name)
+	}
+	if launch.Binary, err = os.Executable(); err != nil {
+		return h, err
+	}
+	if launch.Package, err = pi.Unpack(piPackage.Files, filepath.Join(p.agentDir(), "archimedes", "pi")); err != nil {
+		return h, fmt.Errorf("unpack the Pi package: %w", err)
+	}
+	h = p.homeWithoutEngine(new(flags))
+	h.Start = func(s *session.Session) (home.Engine, error) {
+		remote, err := pi.Connect(launch, s)
+		return home.Engine{Conn: remote, Close: remote.Stop}, err
+	}
+	return h, nil
 }

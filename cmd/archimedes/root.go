@@ -49,7 +49,10 @@ func newRootCommand(p *process) *cobra.Command {
 	offerCompletions(root, p)
 	groupHelp(root)
 	root.AddCommand(newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newCommitCommand(p), newDemoCommand(p), newPackageCommand())
-	root.AddCommand(newInsidePiCommand(p))
+	root.AddCommand(
+		newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newACPCommand(p), newCommitCommand(p), newDemoCommand(p),
+		newPackageCommand(), newInsidePiCommand(p),
+	)
 	return root
 }
 

@@ -24,12 +24,13 @@ import (
 func newStudioCommand(p *process) *cobra.Command {
 	var port uint16
 	var noOpen, stdio bool
+	var engineName string
 	cmd := &cobra.Command{
 		Use:     "studio [-- agent flags]",
 		Short:   "Chat, browse sessions and change settings in a browser",
 		Example: "  archimedes studio -- --model sonnet --permission plan",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := p.studioHome(args)
+			h, err := p.studioHome(engineName, args)
 			if err != nil {
 				return err
 			}
@@ -47,6 +48,7 @@ func newStudioCommand(p *process) *cobra.Command {
 	}
 	cmd.Flags().Uint16Var(&port, "port", 0, "listen on this `port` of 127.0.0.1 instead of a free one")
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "print the link, and open no browser")
+	cmd.Flags().StringVar(&engineName, "engine", "", "run the chats on Pi: `program` is pi, or its path")
 	cmd.Flags().BoolVar(&stdio, "stdio", false, "serve an editor's pages on stdin and stdout instead")
 	return cmd
 }
@@ -83,41 +85,33 @@ func (p *process) serveBrowser(ctx context.Context, s *studio.Studio, port uint1
 	return nil
 }
 
-// chatFlags reads the flags of every chat. Those that choose a session or a front end mean nothing to one.
-func chatFlags(args []string) (*flags, error) {
-	f, cmd := new(flags), new(cobra.Command)
-	f.declare(cmd)
-	if err := cmd.ParseFlags(normalizeArgs(cmd, args)); err != nil {
-		return nil, err
+func (p *process) studioHome(engineName string, args []string) (home.Home, error) {
+	if engineName != "" {
+		return p.studioOnPi(engineName, args)
 	}
-	if words := cmd.Flags().Args(); len(words) > 0 {
-		return nil, fmt.Errorf("studio takes only flags, not %q", words[0])
-	}
-	if f.noSession {
-		return nil, errors.New("studio saves every chat, and cannot take --no-session")
-	}
-	return f, f.check(cmd)
-}
-
-func (p *process) studioHome(args []string) (home.Home, error) {
-	f, err := chatFlags(args)
+	f, err := sessionFlags("studio", args)
 	if err != nil {
 		return home.Home{}, err
 	}
 	p.adopt(f)
 	opts, err := p.engineOptions(f)
-	services, store := p.services(p.plugins(f)), p.store(f)
-	opts.Store, opts.AsksTrust = &store, true
+	services, h := p.services(p.plugins(f)), p.homeWithoutEngine(f)
+	opts.Store, opts.AsksTrust = new(h.Sessions), true
+	h.Start = func(s *session.Session) (home.Engine, error) {
+		services := services
+		services.Plugins = f.narrow(p.manifest(f)) // a plugin may keep state for its tree of agents
+		e := engine.New(services, opts, s)
+		conn := e.Connect(true)
+		e.Start()
+		return home.Engine{Conn: conn, Close: e.Close}, nil
+	}
+	return h, err
+}
+
+func (p *process) homeWithoutEngine(f *flags) home.Home {
+	registry := p.openModels()
 	return home.Home{
-		Version: version, Env: p.env, AgentDir: p.agentDir(), WorkDir: p.workDir, Models: p.models, HTTP: p.http,
-		Plugins: p.manifest(f), Sessions: store,
-		Start: func(s *session.Session) home.Engine {
-			services := services
-			services.Plugins = f.narrow(p.manifest(f)) // a plugin may keep state for its tree of agents
-			e := engine.New(services, opts, s)
-			conn := e.Connect(true)
-			e.Start()
-			return home.Engine{Conn: conn, Close: e.Close}
-		},
-	}, err
+		Version: version, Env: p.env, AgentDir: p.agentDir(), WorkDir: p.workDir, Models: registry, HTTP: p.http,
+		Plugins: p.manifest(f), Sessions: p.store(f),
+	}
 }

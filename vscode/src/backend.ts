@@ -83,13 +83,9 @@ export class Backend {
   }
 
   async #spawn(): Promise<ChildProcessWithoutNullStreams | undefined> {
+    await Promise.resolve(); // an end must come after `start` has noted the beginning
     try {
-      const child = await this.#launcher.spawn(this.folder, [
-        "studio",
-        "--stdio",
-        "--",
-        ...this.#launcher.agentFlags(),
-      ]);
+      const child = await this.#launcher.spawn(this.folder, this.#launcher.studio());
       await once(child, "spawn");
       let complaint = "";
       child.stdout.on("data", byLine(this.#receive.bind(this)));

@@ -1,11 +1,22 @@
 import { join } from "node:path";
-import { commands, window, type SourceControl, type Uri } from "vscode";
+import { commands, ProcessExecution, Task, tasks, TaskScope, window, type SourceControl, type Uri } from "vscode";
 import manifest from "../package.json";
 import { excerpt, mention, openOrCreate } from "./files";
 import { inform } from "./notices";
 import type { Shell } from "./shell";
 import { t } from "./texts";
 import { folderFor } from "./views";
+
+/** As a task, its terminal stays to show how it went. */
+function updateOf(pi: string): Task {
+  return new Task(
+    { type: "process" },
+    TaskScope.Workspace,
+    "pi update",
+    "Archimedes",
+    new ProcessExecution(pi, ["update"]),
+  );
+}
 
 /** The commands, by the ends of their ids. */
 export function commandsOf(shell: Shell): Record<string, (...args: never[]) => unknown> {
@@ -37,8 +48,12 @@ export function commandsOf(shell: Shell): Record<string, (...args: never[]) => u
     openSettings: (tab?: unknown) => views.openSettings(here(), typeof tab === "string" ? tab : undefined),
     openSettingsJson: () => openUserFile("settings.json", "{}\n"),
     openModelsJson: () => openUserFile("models.json", '{\n  "providers": {}\n}\n'),
-    upgrade: () => {
-      const { path, bundled } = launcher.program();
+    upgrade: async () => {
+      const { path, bundled, pi } = launcher.program();
+      if (pi) {
+        await tasks.executeTask(updateOf(pi));
+        return;
+      }
       if (!bundled) {
         inform(t("This window runs {path}. To upgrade, replace that file with a newer release, and reload.", { path }));
         return;

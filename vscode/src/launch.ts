@@ -1,4 +1,5 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { join } from "node:path";
 import type { BridgeServer } from "./bridge/server";
 import { locate, type Program } from "./program";
 import { chosen, invalid, setting } from "./settings";
@@ -32,7 +33,19 @@ export class Launcher {
     return locate(this.#extensionDir);
   }
 
-  agentFlags(): string[] {
+  /** The command line of the terminal UI. */
+  terminal(): [string, ...string[]] {
+    const { path, pi } = this.program();
+    return pi ? [pi, "-e", join(this.#extensionDir, "pi"), ...this.#agentFlags()] : [path, ...this.#agentFlags()];
+  }
+
+  /** The arguments for the backend of the chats. */
+  studio(): string[] {
+    const { pi } = this.program();
+    return ["studio", "--stdio", ...(pi ? ["--engine", pi] : []), "--", ...this.#agentFlags()];
+  }
+
+  #agentFlags(): string[] {
     return [...(setting("mcp.enabled") ? [] : ["--no-mcp"]), ...setting("args")];
   }
 
@@ -42,6 +55,7 @@ export class Launcher {
     const patterns = chosen("permission.dangerousPatterns");
     return {
       ...Object.fromEntries(Object.entries(setting("env")).map(([name, value]) => [name, String(value)])),
+      ARCHIMEDES_BIN: this.program().path, // for the package inside Pi
       PI_VSCODE_BRIDGE_URL: url,
       PI_VSCODE_BRIDGE_SOCKET: socket,
       PI_VSCODE_BRIDGE_TOKEN: this.#bridge.token,

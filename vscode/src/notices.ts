@@ -5,7 +5,13 @@ import { inert, messageOf } from "./texts";
 type Actions = Record<string, () => unknown>;
 
 function offer(shown: Thenable<string | undefined>, actions: Actions): void {
-  attempt(shown.then((label) => label && actions[label]?.()));
+  // A window that closes cancels its notifications, and to report that would show another.
+  attempt(
+    shown.then(
+      (label) => label && actions[label]?.(),
+      () => undefined,
+    ),
+  );
 }
 
 export function inform(text: string, actions: Actions = {}): void {

@@ -1,6 +1,6 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, isAbsolute, join } from "node:path";
+import { basename, delimiter, isAbsolute, join } from "node:path";
 import { setting } from "./settings";
 import { t } from "./texts";
 
@@ -10,6 +10,8 @@ export interface Program {
   path: string;
   /** It came with the extension. */
   bundled: boolean;
+  /** The Pi that runs the sessions, if the setting names one. */
+  pi?: string;
 }
 
 function canRun(path: string): boolean {
@@ -40,12 +42,21 @@ export function locate(extensionDir: string): Program {
   const named = expand(setting("path"));
   const bundled = join(extensionDir, "bin", fileName);
   const elsewhere = (name: string): string[] => searched().map((dir) => join(dir, name));
-  const tried = !named ? [bundled, ...elsewhere(fileName)] : isAbsolute(named) ? [named] : elsewhere(named);
-  const path = tried.find(canRun);
-  if (path) return { path, bundled: path === bundled };
-  throw new Error(
-    named
-      ? t("The setting archimedes.path names no program. Tried: {tried}", { tried: tried.join(", ") })
-      : t("The archimedes program was not found. Set archimedes.path. Tried: {tried}", { tried: tried.join(", ") }),
-  );
+
+  const candidates = isAbsolute(named) ? [named] : elsewhere(named);
+  const chosen = named ? candidates.find(canRun) : "";
+  if (chosen === undefined)
+    throw new Error(
+      t("The setting archimedes.path names no program. Tried: {tried}", { tried: candidates.join(", ") }),
+    );
+  const pi = /^(pi(\.(cmd|exe))?|cli\.js)$/i.test(basename(chosen)) ? chosen : undefined;
+  if (chosen && !pi) return { path: chosen, bundled: false };
+
+  const usual = [bundled, ...elsewhere(fileName)];
+  const path = usual.find(canRun);
+  if (!path)
+    throw new Error(
+      t("The archimedes program was not found. Set archimedes.path. Tried: {tried}", { tried: usual.join(", ") }),
+    );
+  return { path, bundled: path === bundled, pi };
 }

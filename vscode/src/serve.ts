@@ -95,7 +95,8 @@ async function overview({ backend }: Page, { launcher, bridge }: Shell): Promise
     bridge: url ?? socket ?? "",
   };
   try {
-    facts.program = launcher.program().path;
+    const { path, pi } = launcher.program();
+    facts.program = pi ?? path;
     facts.about = await backend.call("studio.about", {});
     facts.models = (await backend.call("models.names", {})).length;
   } catch (error) {

@@ -83,10 +83,11 @@ export class Terminals {
 
   async open(folder: string, args: string[] = [], quietly = false): Promise<Running> {
     const id = randomUUID();
+    const [shellPath, ...flags] = this.#launcher.terminal();
     const terminal = window.createTerminal({
       // It has no name, so that its tab can follow the program's title.
-      shellPath: this.#launcher.program().path,
-      shellArgs: [...this.#launcher.agentFlags(), ...args],
+      shellPath,
+      shellArgs: [...flags, ...args],
       env: await this.#launcher.env(id),
       cwd: folder,
       iconPath: this.#icon,

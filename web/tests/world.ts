@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { Model } from "./model";
-import { archimedes } from "./paths";
+import { archimedes, pi } from "./paths";
 
 export { expect };
 
@@ -37,6 +37,8 @@ export class World {
   complaints: string[] = [];
   /** Starts the command line, as for another user. */
   wrapper: string[] = [];
+  /** Studio's own flags. */
+  flags: string[] = [];
   server?: ChildProcess;
   others: ChildProcess[] = [];
 
@@ -82,7 +84,7 @@ export class World {
   }
 
   async start(...args: string[]) {
-    const [program, ...rest] = [...this.wrapper, archimedes, "studio", "--no-open", ...args];
+    const [program, ...rest] = [...this.wrapper, archimedes, "studio", "--no-open", ...this.flags, ...args];
     this.server = spawn(program, rest, { cwd: this.project, env: this.env, stdio: ["ignore", "pipe", "inherit"] });
     for await (const line of createInterface(this.server.stdout!)) {
       if ((this.link = line.match(/http:\S+/)?.[0] ?? "")) return;
@@ -144,9 +146,11 @@ export class World {
   }
 }
 
-export const test = base.extend<{ world: World }>({
-  world: async ({ page }, use) => {
+export const test = base.extend<{ world: World; onPi: boolean }>({
+  onPi: [false, { option: true }],
+  world: async ({ page, onPi }, use) => {
     const world = new World(page);
+    if (onPi) world.flags = ["--engine", pi];
     mkdirSync(world.project);
     await world.model.start();
     const cost = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };

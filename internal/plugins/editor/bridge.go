@@ -49,6 +49,14 @@ func Find(env environ.Env) (*Bridge, environ.Env) {
 	}, env.Without(tokenVariable)
 }
 
+// PassOn puts the token back, for another program that is to host the plugin. The bridge may be nil.
+func (b *Bridge) PassOn(env environ.Env) environ.Env {
+	if b == nil {
+		return env
+	}
+	return env.With(tokenVariable, b.token)
+}
+
 type params map[string]any
 
 func call[Result any](ctx context.Context, b *Bridge, method string, given params) (none Result, _ error) {
