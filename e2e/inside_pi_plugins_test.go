@@ -144,7 +144,7 @@ func TestInsidePiAPastedImageGoesWithThePrompt(t *testing.T) {
 }
 
 func TestInsidePiMCP(t *testing.T) {
-	w := piWorld(t, object{"extensions": []string{}})
+	w := piWorld(t, nil)
 	server := everything(t)
 	server["directTools"] = []string{"echo"}
 	w.knownServers(object{"all": server})

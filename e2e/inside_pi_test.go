@@ -26,7 +26,7 @@ const piExamples = "../.tools/pi/node_modules/@earendil-works/pi-coding-agent/ex
 
 // piWorld has our package installed in Pi.
 func piWorld(t testing.TB, settings object) *world {
-	all := object{"packages": []string{installed(t, "../pi")}, "extensions": []string{"-builtin:mcp"}, "lastChangelogVersion": "99.0.0"}
+	all := object{"packages": []string{installed(t, "../pi")}, "lastChangelogVersion": "99.0.0"}
 	maps.Copy(all, settings)
 	return quietWorld(t, all)
 }

@@ -118,7 +118,7 @@ func (r *Remote) Send(id string, command protocol.Record) {
 		respond(protocol.Welcome{Version: 1}, nil) // the child has had its own
 	case *protocol.FormResponse:
 		r.answer(p, id, command)
-	case *protocol.PluginAction, *protocol.GetWorkspace, *protocol.GetContext:
+	case *protocol.PluginAction, *protocol.GetWorkspace, *protocol.GetContext, *protocol.ExportHTML:
 		p.child.ask(id, command, respond)
 	case *protocol.GetState:
 		r.getState(p, respond)
@@ -151,6 +151,9 @@ func (r *Remote) getState(p *process, respond responder) {
 		ours, _ := data.(protocol.State) // a child that is gone has no subagents
 		p.rpc.ask("", new(protocol.GetState), func(data any, err error) {
 			state, ok := data.(protocol.State)
+			if state.Model != nil && state.Model.Provider == "unknown" {
+				state.Model = nil // Pi's stand-in for none
+			}
 			if state.SubagentCount = ours.SubagentCount; ok {
 				r.mu.Lock()
 				r.state = state

@@ -1,4 +1,6 @@
-import type { ExtensionAPI, ToolResultEventResult } from "@earendil-works/pi-coding-agent";
+import { getAgentDir, type ExtensionAPI, type ToolResultEventResult } from "@earendil-works/pi-coding-agent";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { llm } from "../../web/src/wire/types.gen";
 import { underStudio } from "./child.ts";
 import { joining, type Joining } from "./entry.ts";
@@ -12,20 +14,23 @@ const runPatienceMs = 60_000;
 const readers = ["read", "grep", "find", "ls"];
 
 /** Passes Pi's hooks and events to the child, which is started for each session. */
-export function adapt(pi: ExtensionAPI, first: string): void {
+export function adapt(first: Joining): void {
+  const { pi } = first;
   const plugins = new Set(["core"]);
   const suite = new Suite(pi, plugins);
-  const admit = (plugin: string): void => {
-    plugins.add(plugin);
-    // Pi leaves its own MCP support out only for a command that is there when it loads.
-    if (plugin === "mcp") suite.commands.offer([{ name: "mcp" }], "engine");
-    if (plugin === "permission") pi.registerFlag("permission", { type: "string", description: "ask, full or plan" });
+  const admit = (asked: Joining): void => {
+    asked.heard = true;
+    if (plugins.has(asked.plugin)) return;
+    plugins.add(asked.plugin);
+    if (asked.plugin === "permission")
+      pi.registerFlag("permission", { type: "string", description: "ask, full or plan" });
+    // Pi leaves its own MCP support out for this command, and warns. That is worth it only where both would connect.
+    const piHasServers = (): boolean => [getAgentDir(), ".pi"].some((dir) => existsSync(join(dir, "mcp.json")));
+    if (asked.plugin === "mcp" && piHasServers())
+      suite.commands.register(asked.pi, { name: "mcp", description: "Manage MCP servers" });
   };
   admit(first);
-  pi.events.on(joining, (data) => {
-    (data as Joining).heard = true;
-    admit((data as Joining).plugin);
-  });
+  pi.events.on(joining, (asked) => admit(asked as Joining));
 
   pi.on("session_start", async (_, ctx) => {
     if (hasOriginal(pi))

@@ -10,7 +10,7 @@ interface Named {
 export class Commands {
   readonly #pi: ExtensionAPI;
   readonly #suite: Suite;
-  readonly #registered = new Map<string, string | undefined>();
+  readonly #registered = new Set<string>();
   /** Those of the views, which outrank the engine's. */
   #onScreen: string[] = [];
 
@@ -19,14 +19,19 @@ export class Commands {
     this.#suite = suite;
   }
 
+  /** One whose name another extension has gets a prefix, or Pi would number both. */
   offer(commands: Named[], from: "screen" | "engine"): void {
     if (from === "screen") this.#onScreen = commands.map(({ name }) => name);
-    for (const { name, description } of commands) {
-      if (from === "engine" && this.#onScreen.includes(name)) continue;
-      if (this.#registered.has(name) && this.#registered.get(name) === description) continue;
-      this.#registered.set(name, description);
-      this.#pi.registerCommand(name, { description, handler: (typed) => this.#run(name, typed.trim()) });
-    }
+    const fresh = commands.filter(({ name }) => !this.#registered.has(name));
+    const taken = fresh.length > 0 ? this.#pi.getCommands().filter(({ source }) => source === "extension") : [];
+    for (const command of fresh)
+      this.register(this.#pi, command, taken.some(({ name }) => name === command.name) ? "archimedes-" : "");
+  }
+
+  register(owner: ExtensionAPI, { name, description }: Named, prefix = ""): void {
+    if (this.#registered.has(name)) return;
+    this.#registered.add(name);
+    owner.registerCommand(prefix + name, { description, handler: (typed) => this.#run(name, typed.trim()) });
   }
 
   async #run(name: string, typed: string): Promise<void> {

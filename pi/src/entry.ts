@@ -3,6 +3,7 @@ import type { ExtensionAPI, ExtensionFactory } from "@earendil-works/pi-coding-a
 export const joining = "archimedes:join";
 
 export interface Joining {
+  pi: ExtensionAPI;
   plugin: string;
   heard: boolean;
 }
@@ -10,8 +11,8 @@ export interface Joining {
 /** Pi loads each entry file apart. The first starts the adapter, and the others join it. */
 export function entry(plugin: string): ExtensionFactory {
   return async (pi: ExtensionAPI) => {
-    const asked: Joining = { plugin, heard: false };
+    const asked: Joining = { pi, plugin, heard: false };
     pi.events.emit(joining, asked);
-    if (!asked.heard) (await import("./adapter.ts")).adapt(pi, plugin);
+    if (!asked.heard) (await import("./adapter.ts")).adapt(asked);
   };
 }
