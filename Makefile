@@ -3,7 +3,7 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/node/bin:$(PATH)
 WEB := npm --silent run
 
-.PHONY: build pages binary vsix run test race lint e2e bench picture generate
+.PHONY: build pages binary vsix release run test race lint e2e bench picture generate
 
 build: pages
 	$(MAKE) --no-print-directory binary
@@ -18,6 +18,11 @@ binary:
 
 vsix: build
 	scripts/vsix.sh bin/archimedes $$(go env GOOS) $$(go env GOARCH) bin/archimedes.vsix
+
+# This needs zip and dpkg-deb too.
+release: pages
+	rm -rf bin/release
+	scripts/release.sh bin/release
 
 # make run ARGS='-p "Explain this project"'
 run: binary
@@ -45,9 +50,13 @@ e2e: vsix
 	go test -tags e2e -count=1 -timeout 20m ./e2e/...
 	$(WEB) e2e
 
+# Those that are run once take many samples themselves, or are large.
+MEASURE := go test -tags e2e -run '^$$' -timeout 40m -exec $(CURDIR)/e2e/testdata/loopback-only.sh ./e2e
+ONCE := Scale|InsidePi|WithThePackage|FirstRequest
 bench: build
 	scripts/install.sh system pi
-	go test -tags e2e -run '^$$' -bench . -benchtime 5x -timeout 40m ./e2e
+	$(MEASURE) -bench . -benchtime 5x -skip '$(ONCE)'
+	$(MEASURE) -bench '$(ONCE)' -benchtime 1x
 	$(WEB) bench
 
 picture: build

@@ -148,14 +148,14 @@ func BenchmarkStream(b *testing.B) {
 	}
 }
 
-// longSession has 20,000 messages: a short one that we wrote, over and over.
-func longSession(w *world) string {
+// longSession is a short one that we wrote, over and over. Its messages come in fours.
+func longSession(w *world, messages int) string {
 	w.write("main.go", strings.Repeat("func step(x int) int { return x*7 + len(\"étape\") }\n", 150))
 	w.model.Play(call("read", object{"path": "main.go"}), say(prose))
 	w.succeed("--session", w.path("short.jsonl"), "-p", "Explain main.go")
 	lines := strings.Split(strings.TrimSpace(w.read("short.jsonl")), "\n")
 	long, parent := []string{lines[0]}, any(nil)
-	for n := range 20_000 {
+	for n := range messages {
 		var entry object
 		require.NoError(w.t, json.Unmarshal([]byte(lines[len(lines)-4+n%4]), &entry))
 		entry["id"], entry["parentId"], parent = fmt.Sprintf("%08x", n), parent, fmt.Sprintf("%08x", n)
@@ -163,7 +163,7 @@ func longSession(w *world) string {
 		require.NoError(w.t, err)
 		long = append(long, string(line))
 	}
-	long[20_000] = strings.Replace(long[20_000], "A step", lastWord, 1)
+	long[messages] = strings.Replace(long[messages], "A step", lastWord, 1)
 	return w.write("long.jsonl", strings.Join(long, "\n")+"\n")
 }
 
@@ -184,7 +184,7 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 
 func BenchmarkResume(b *testing.B) {
 	sideBySide(b, func(b *testing.B, w *world, agent program) {
-		path := longSession(w)
+		path := longSession(w, 20_000)
 		var echo, memory float64
 		for b.Loop() {
 			s := onScreen(w, agent, "--session", path)
@@ -198,6 +198,31 @@ func BenchmarkResume(b *testing.B) {
 		}
 		b.ReportMetric(echo/float64(b.N), "echo-ms")
 		b.ReportMetric(memory, "MB")
+	})
+}
+
+// BenchmarkFirstRequest is made in a terminal, where every tool is declared.
+func BenchmarkFirstRequest(b *testing.B) {
+	sideBySide(b, func(b *testing.B, w *world, agent program) {
+		onScreen(w, agent, "Hello").await("done")
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(float64(len(w.lastRequest().Body)), "request-bytes")
+	})
+}
+
+// BenchmarkFourSubagents gives Pi its example extension.
+func BenchmarkFourSubagents(b *testing.B) {
+	sideBySide(b, func(b *testing.B, w *world, agent program) {
+		var args []string
+		if agent == pi {
+			args = []string{"-e", installed(b, piExamples+"subagent/index.ts")}
+		}
+		var times []float64
+		for b.Loop() {
+			times = append(times, w.fourSubagents(agent, args...).Seconds()*1000)
+		}
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(median(times), "ms")
 	})
 }
 

@@ -57,26 +57,26 @@ func BenchmarkPiStartsWithThePackage(b *testing.B) {
 	})
 }
 
-// BenchmarkFourSubagentsInsidePi times from the model's call to the fourth child's request.
-func BenchmarkFourSubagentsInsidePi(b *testing.B) {
-	delegate := func(w *world, args ...string) func() time.Duration {
-		w.write(filepath.Join(w.agentDir, "agents", "worker.md"), "---\nname: worker\ndescription: Works\n---\nWork.\n")
-		return func() time.Duration {
-			var called, fourth atomic.Pointer[time.Time]
-			var children atomic.Int32
-			w.model.Respond(func(request scripted.Request) scripted.Step {
-				if lastWords(request) == "Go" {
-					called.Store(new(time.Now()))
-					return call("subagent", object{"tasks": slices.Repeat([]object{{"agent": "worker", "task": "Work"}}, 4)})
-				}
-				if children.Add(1) == 4 {
-					fourth.Store(new(time.Now()))
-				}
-				return say("done")
-			})
-			require.Equal(b, "done\n", w.pipe(pi, "", append(args, "-p", "Go")...).stdout)
-			return fourth.Load().Sub(*called.Load())
+// fourSubagents returns the time from the model's call to the fourth child's request.
+func (w *world) fourSubagents(agent program, args ...string) time.Duration {
+	w.write(filepath.Join(w.agentDir, "agents", "worker.md"), "---\nname: worker\ndescription: Works\n---\nWork.\n")
+	var called, fourth atomic.Pointer[time.Time]
+	var children atomic.Int32
+	w.model.Respond(func(request scripted.Request) scripted.Step {
+		if lastWords(request) == "Go" {
+			called.Store(new(time.Now()))
+			return call("subagent", object{"tasks": slices.Repeat([]object{{"agent": "worker", "task": "Work"}}, 4)})
 		}
-	}
-	inPairs(b, delegate(quietWorld(b, nil), "-e", installed(b, piExamples+"subagent/index.ts")), delegate(piWorld(b, nil)))
+		if children.Add(1) == 4 {
+			fourth.Store(new(time.Now()))
+		}
+		return say("done")
+	})
+	require.Equal(w.t, "done\n", w.pipe(agent, "", append(args, "-p", "Go")...).stdout)
+	return fourth.Load().Sub(*called.Load())
+}
+
+func BenchmarkFourSubagentsInsidePi(b *testing.B) {
+	plain, ours, example := quietWorld(b, nil), piWorld(b, nil), installed(b, piExamples+"subagent/index.ts")
+	inPairs(b, func() time.Duration { return plain.fourSubagents(pi, "-e", example) }, func() time.Duration { return ours.fourSubagents(pi) })
 }

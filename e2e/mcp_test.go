@@ -45,8 +45,7 @@ func isolated(t *testing.T) bool {
 	t.Parallel()
 	self, err := os.Executable()
 	require.NoError(t, err)
-	cmd := exec.CommandContext(t.Context(), "unshare", "--net", "--map-root-user", "sh", "-c", `ip link set lo up && exec "$@"`, "sh",
-		self, "-test.v", "-test.timeout=10m", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$")
+	cmd := exec.CommandContext(t.Context(), "testdata/loopback-only.sh", self, "-test.v", "-test.timeout=10m", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$")
 	cmd.Env, cmd.WaitDelay = append(os.Environ(), "E2E_ISOLATED="+t.Name()), time.Second
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", output)

@@ -2,7 +2,8 @@
 # Packs the VS Code extension round a binary and the pages that were built last: vsix.sh BINARY GOOS GOARCH OUT
 set -euo pipefail
 cd "$(dirname "$0")/.."
-binary="$1" target="${2/windows/win32}-${3/amd64/x64}" out="$PWD/$4"
+binary="$1" target="${2/windows/win32}-${3/amd64/x64}" out="$4"
+[[ "$out" == /* ]] || out="$PWD/$out"
 
 npx vite build vscode
 cp -R vscode/{package*.json,README.md,icons} vscode/build

@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"loop", "compaction", "resources", "plugin", "export", "mcp"},
 	{"broker", "plugins", "tour", "commit"},
 	{"engine", "front"},
-	{"pi"},
+	{"pi", "doctor"},
 }
 
 // barred lists what a directory must not import although it lies lower.

@@ -14,8 +14,8 @@ import (
 	"archimedes/internal/term"
 )
 
-// version is set by release builds.
-var version = "0.1.0"
+// version is also that of the packages in pi/ and vscode/.
+const version = "0.1.0"
 
 // exitCode ends the program with that status, and nothing more is said.
 type exitCode int

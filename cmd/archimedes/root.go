@@ -51,7 +51,7 @@ func newRootCommand(p *process) *cobra.Command {
 	root.AddCommand(newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newCommitCommand(p), newDemoCommand(p), newPackageCommand())
 	root.AddCommand(
 		newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newACPCommand(p), newCommitCommand(p), newDemoCommand(p),
-		newPackageCommand(), newInsidePiCommand(p),
+		newDoctorCommand(p), newPackageCommand(), newInsidePiCommand(p),
 	)
 	return root
 }

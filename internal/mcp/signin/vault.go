@@ -191,3 +191,12 @@ func askKeyring(call func() (string, error)) (string, error) {
 	return "", fmt.Errorf("the system keyring is unavailable or locked, and tokens are kept nowhere else: %s (%s)",
 		advice, strings.TrimSpace(err.Error()))
 }
+
+// CheckKeyring says why the keyring cannot be read, if it cannot.
+func CheckKeyring(ctx context.Context) error {
+	_, err := abandonable(ctx, func() (string, error) { return keyring.Get(service, "doctor") })
+	if errors.Is(err, keyring.ErrNotFound) {
+		return nil
+	}
+	return err
+}
