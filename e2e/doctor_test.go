@@ -38,7 +38,7 @@ func TestTheDoctorSaysHowToFixEachFault(t *testing.T) {
 	ran := w.run("doctor")
 	assert.Equal(t, 1, ran.code)
 	for _, fault := range []string{
-		"autoClearDelaySeconds", "keybindings.json:1:", "not trusted", "other users may read", "openai: ", "the default model, mistral/m",
+		"autoClearDelaySeconds", "keybindings.json: line 1", "not trusted", "other users may read", "openai: ", "the default model, mistral/m",
 		"/absent/bash", "cannot be signed in to", "cannot be pasted", "TERM=dumb", "not UTF-8", "gone: ",
 	} {
 		_, after, found := strings.Cut(ran.stdout, fault)
@@ -46,5 +46,4 @@ func TestTheDoctorSaysHowToFixEachFault(t *testing.T) {
 		assert.Regexp(t, `^[^✓✗]*\n +Fix: `, after, fault)
 	}
 	assert.NotContains(t, ran.stdout, "a-secret")
-	t.Log(ran.stdout)
 }

@@ -298,3 +298,27 @@ func TestInsidePiAChildUsesAModelThatOnlyPiHas(t *testing.T) {
 	assert.Contains(t, results(c.prompt("Go"))[0], "A lever")
 	assert.InDelta(t, 2.06, at(c.do("get_session_stats"), "cost"), 0.001)
 }
+
+func TestInsidePiTheGateHasNoBackDoors(t *testing.T) {
+	w := piWorld(t, object{"archimedes.permission": object{"mode": "FullAccess"}})
+	w.write("build/a", "")
+	w.write("@types/a.txt", "")
+	w.model.Play(call("bash", object{"command": "rm -rf build"}))
+	assert.Contains(t, w.pipe(pi, "", "--permission", "Plan-mode", "-p", "Go").stderr, "--permission must be")
+
+	w.env = append(w.env, `PI_VSCODE_DISABLED_TOOLS=["edit"]`)
+	c := w.rpc(pi)
+	c.do("prompt", "message", "/permission ask")
+	c.do("new_session")
+	outside := filepath.Join(w.home, "outside")
+	w.model.Play(
+		call("write", object{"path": "file://localhost" + outside, "content": "x"}), call("write", object{"path": "@types/a.txt", "content": "x"}),
+		call("edit", object{"path": "@types/a.txt", "edits": []object{{"oldText": "x", "newText": "y"}}}), call("bash", object{"command": "rm -rf build"}),
+	)
+	c.send("prompt", "message", "Go")
+	for c.until("extension_ui_request")["method"] != "select" {
+		assert.DirExists(t, w.path("build"))
+	}
+	assert.NoFileExists(t, outside)
+	assert.Equal(t, "x", w.read("@types/a.txt"))
+}

@@ -125,7 +125,9 @@ func BenchmarkScaleDiff(b *testing.B) {
 		w.write("big.go", old)
 		changed := regexp.MustCompile(`weigh(\(items\) // step \d*[02468]\n)`).ReplaceAllString(old, "count$1")
 		w.models(object{"contextWindow": 100_000_000})
-		w.model.Play(call("read", object{"path": "big.go"}), call("write", object{"path": "big.go", "content": changed}), say(lastWord))
+		writing := call("write", object{"path": "big.go", "content": changed})
+		writing.Chunk = 64 << 10 // or the time would be the stream's
+		w.model.Play(call("read", object{"path": "big.go"}), writing, say(lastWord))
 		s := w.terminal(160, 50)
 		timed(b, "write", func() {
 			s.submit("Change it")

@@ -13,6 +13,7 @@ import (
 	"archimedes/internal/engine"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/jsonx"
 	"archimedes/internal/pi"
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/permission"
@@ -46,6 +47,9 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 		if f.permission, err = permission.ParseMode(start.Permission); err != nil {
 			return pi.Setup{}, fmt.Errorf("--permission %w", err)
 		}
+	}
+	if start.Chosen != "" {
+		p.editor.permission.Mode = jsonx.MustMarshal(start.Chosen)
 	}
 	plugins := slices.DeleteFunc(p.plugins(f), func(known plugin.Plugin) bool {
 		return known.ID != "editor" && !slices.Contains(start.Plugins, known.ID)

@@ -48,7 +48,6 @@ func newRootCommand(p *process) *cobra.Command {
 	f.declare(root)
 	offerCompletions(root, p)
 	groupHelp(root)
-	root.AddCommand(newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newCommitCommand(p), newDemoCommand(p), newPackageCommand())
 	root.AddCommand(
 		newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newACPCommand(p), newCommitCommand(p), newDemoCommand(p),
 		newDoctorCommand(p), newPackageCommand(), newInsidePiCommand(p),

@@ -58,8 +58,12 @@ func (g *Guest) Prepare(name string, args jsonx.Value) (jsonx.Value, error) {
 	return args, nil
 }
 
-// Vet puts any call of the lead's to the guards. readOnly is what a tool that we do not know says of itself.
-func (g *Guest) Vet(ctx context.Context, call tool.Call, readOnly bool) error {
+// Vet puts any call of the lead's to the guards, and returns the files that they took it to write. readOnly is what a
+// tool that we do not know says of itself.
+func (g *Guest) Vet(ctx context.Context, call tool.Call, readOnly bool) (writes []string, _ error) {
+	if matchesAny(g.now().opts.Tools.Exclude, []string{call.Name}) {
+		return nil, fmt.Errorf("the user has switched %s off", call.Name)
+	}
 	t := g.find(call.Name)
 	switch call.Effect = t.Effect; {
 	case t.EffectOf != nil:
@@ -77,7 +81,7 @@ func (g *Guest) Vet(ctx context.Context, call tool.Call, readOnly bool) error {
 	lasting, end := context.WithCancel(g.run())
 	defer context.AfterFunc(ctx, end)()
 	g.calls.Store(call.ID, &guestCall{call, end})
-	return g.now().beforeCall(lasting, call)
+	return call.Writes, g.now().beforeCall(lasting, call)
 }
 
 // Run runs an offered tool or variant, with the arguments as the lead's other guards have left them.

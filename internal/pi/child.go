@@ -101,12 +101,16 @@ func (c *child) begin() {
 	var studio *rpc.Server
 	if c.studio != nil {
 		conn := c.guest.Connect(true)
-		studio = &rpc.Server{Conn: conn, In: c.studio, Out: c.studio, Errors: io.Discard, Quit: conn.Close}
+		studio = &rpc.Server{Conn: conn, In: c.studio, Out: c.studio, Errors: io.Discard, Quit: func() {
+			conn.Close()
+			c.order(Order{Quit: true})
+		}}
 	}
 	c.guest.Start()
 	if studio != nil {
-		go func() { _ = studio.Serve() }() // Pi ends when Studio does
+		go func() { _ = studio.Serve() }() // it has called Quit if it fails
 	}
+	go c.reportMode(c.guest.Connect(false))
 	if c.terminal != nil {
 		c.terminal.Start()
 	}

@@ -77,7 +77,7 @@ func (c *child) methods() calls.Table {
 	})
 
 	calls.Handle(t, "prepare", func(_ context.Context, call Call) (jsonx.Value, error) { return c.guest.Prepare(call.Name, call.Args) })
-	calls.Do(t, "vet", func(ctx context.Context, call Call) error {
+	calls.Handle(t, "vet", func(ctx context.Context, call Call) ([]string, error) {
 		return c.guest.Vet(ctx, tool.Call{ID: call.ID, Name: call.Name, Args: call.Args}, call.ReadOnly)
 	})
 	calls.Stream(t, "run", c.run)

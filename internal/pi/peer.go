@@ -51,6 +51,16 @@ func (p *peer) ask(id string, command protocol.Record, respond responder) {
 	}
 }
 
+func (p *peer) await(command protocol.Record) (data any, err error) {
+	done := make(chan struct{})
+	p.ask("", command, func(result any, failure error) {
+		data, err = result, failure
+		close(done)
+	})
+	<-done
+	return data, err
+}
+
 func (p *peer) send(id string, command protocol.Record) {
 	line, _ := protocol.AppendLine(nil, command) // a page's commands have been JSON
 	p.mu.Lock()

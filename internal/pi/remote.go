@@ -8,6 +8,7 @@ import (
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
+	"archimedes/internal/plugins/permission"
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
 )
@@ -27,13 +28,14 @@ type Remote struct {
 	life    context.Context
 	end     context.CancelFunc
 
-	// restarting is held to replace or end the process.
-	restarting sync.Mutex
+	// restarting is held to replace or end the process. Commands wait for it.
+	restarting sync.RWMutex
 
 	// mu guards the rest. Nothing waits while holding it.
 	mu      sync.Mutex
 	process *process
 	state   protocol.State
+	gate    permission.State
 	// shown has the plugins whose state, and forms those of the child's and the dialogs of Pi's, are on display.
 	shown map[string]bool
 	forms map[string]string
@@ -86,21 +88,32 @@ func (r *Remote) restart(flags ...string) error {
 		return err
 	}
 	if p := r.current(); p != nil {
+		if r.isAtWork(p) {
+			return errors.New("the agent or a subagent is working: reload when it has settled")
+		}
 		p.stop()
 	}
 	r.mu.Lock()
 	r.launch.Args = slices.Concat(r.launch.Args, flags)
-	launch, state := r.launch, r.state
+	launch, state, gate := r.launch, r.state, r.gate
 	r.mu.Unlock()
 	p, err := start(launch, r.session, state, r)
 	if err != nil {
 		r.end()
 		return err
 	}
+	p.restoreMode(gate)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.process = p
 	return nil
+}
+
+func (r *Remote) isAtWork(p *process) bool {
+	answer := make(chan protocol.State, 1)
+	r.getState(p, func(data any, _ error) { answer <- data.(protocol.State) })
+	state := <-answer
+	return state.IsStreaming || state.IsCompacting || state.SubagentCount > 0
 }
 
 // Send implements protocol.Conn.
@@ -112,7 +125,9 @@ func (r *Remote) Send(id string, command protocol.Record) {
 		}
 		r.inbox.put(response)
 	}
+	r.restarting.RLock()
 	p := r.current()
+	r.restarting.RUnlock()
 	switch command := command.(type) {
 	case *protocol.Hello:
 		respond(protocol.Welcome{Version: 1}, nil) // the child has had its own

@@ -37,6 +37,7 @@ func (r *Remote) fromChild(event protocol.Record) {
 	switch e := event.(type) {
 	case *protocol.PluginState:
 		r.shown[e.Plugin] = true
+		r.noteMode(e)
 	case *protocol.FormOpened:
 		r.forms[e.ID] = ""
 	case *protocol.FormClosed:
@@ -55,11 +56,13 @@ func (r *Remote) childGone() {
 	for plugin := range r.shown {
 		r.inbox.put(&protocol.PluginState{Plugin: plugin, State: jsonx.Value("null")})
 	}
-	for id := range r.forms {
-		r.inbox.put(&protocol.FormClosed{ID: id})
+	for id, piDialog := range r.forms {
+		if piDialog == "" {
+			r.inbox.put(&protocol.FormClosed{ID: id})
+			delete(r.forms, id)
+		}
 	}
 	clear(r.shown)
-	clear(r.forms)
 }
 
 func formOf(dialog *protocol.UIRequest) (form protocol.Form, isDialog bool) {

@@ -6,6 +6,7 @@ import (
 	"archimedes/internal/front/tui"
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
+	"archimedes/internal/plugins/permission"
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
 	"archimedes/internal/term/keys"
@@ -25,8 +26,9 @@ type Start struct {
 	SessionFile string         `json:"sessionFile"`
 	// Mode is Pi's: tui, rpc, json or print.
 	Mode string `json:"mode"`
-	// Permission is the value of that flag, or "".
-	Permission string `json:"permission"`
+	// Permission is the value of that flag for Pi's first child, and Chosen the last Order's for the others.
+	Permission string          `json:"permission"`
+	Chosen     permission.Mode `json:"chosen,omitzero"`
 	// Distrusted is Pi's refusal of the project. Its consent counts only with the flag --approve, or if it is saved.
 	Distrusted bool     `json:"distrusted"`
 	Flags      []string `json:"flags"`
@@ -95,7 +97,10 @@ type Order struct {
 	UI      *protocol.UIRequest `json:"ui,omitzero"`
 	Ask     *ModelRequest       `json:"ask,omitzero"`
 	// Abort is the id of an Ask.
-	Abort int `json:"abort,omitzero"`
+	Abort  int             `json:"abort,omitzero"`
+	Chosen permission.Mode `json:"chosen,omitzero"`
+	// Quit says that the Studio which started Pi is gone.
+	Quit bool `json:"quit,omitzero"`
 
 	Scene  *tui.Scene  `json:"scene,omitzero"`
 	Signal string      `json:"signal,omitzero"`

@@ -88,7 +88,11 @@ function hookCalls(pi: ExtensionAPI, suite: Suite): void {
     if (!suite.ready) return undefined;
     suite.tellChoices();
     return suite.call("vet", { id, name, args, readOnly }, ctx.signal).then(
-      () => undefined,
+      ([vetted]) => {
+        // Pi reads these spellings differently from the guards.
+        if (vetted && "path" in args && /^(@|file:)/i.test(String(args.path))) args.path = vetted;
+        return undefined;
+      },
       (error: unknown) => ({ block: true, reason: (error as Error).message }),
     );
   });

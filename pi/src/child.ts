@@ -129,8 +129,12 @@ export class Child {
   }
 
   #receive(line: string, listener: Listener): void {
-    if (!line.startsWith("{")) return; // a wrapper script's, perhaps
-    const message = JSON.parse(line) as calls.Reply | { order: pi.Order };
+    let message: calls.Reply | { order: pi.Order };
+    try {
+      message = Object(JSON.parse(line)) as typeof message;
+    } catch {
+      return; // a wrapper script's, perhaps
+    }
     if ("order" in message) listener.order(message.order);
     else this.#open.get(message.id)?.(message);
   }

@@ -10,10 +10,16 @@ import { Tools } from "./tools.ts";
 
 /** Pi starts without a child that takes longer, and takes it in when it is ready. */
 const startPatienceMs = 5000;
+/** Pi ends with its input, unless an extension waits for an answer that will never come. */
+const quitPatienceMs = 5000;
 /** A child that dies this often within a minute is left dead. */
 const maxDeaths = 3;
 /** Pi's flags that the plugins follow. */
 const followedFlags = ["--approve", "-a", "--no-approve", "-na", "--no-mcp"];
+
+/** What outlasts a child and a session. Pi may run this file again. */
+const gate = ((globalThis as { archimedesGate?: { begun: boolean; chosen?: wire.Start["chosen"] } }).archimedesGate ??=
+  { begun: false });
 
 /** The plugins during one session of Pi's: their child, and what it has registered. */
 export class Suite {
@@ -39,9 +45,9 @@ export class Suite {
     return this.#link?.ready ?? false;
   }
 
-  /** Calls must wait for a guard that is not there: one that has died, or is slow to start. */
+  /** Calls must wait for a guard that is not there: one that has died, is slow to start, or was asked for. */
   get unguarded(): boolean {
-    return !this.ready && (this.offer?.guarded ?? this.#link !== undefined);
+    return !this.ready && (this.offer?.guarded ?? (this.#link !== undefined || this.#askedMode() !== ""));
   }
 
   async start(ctx: ExtensionContext): Promise<void> {
@@ -86,6 +92,10 @@ export class Suite {
     return this.#link.child;
   }
 
+  #askedMode(): string {
+    return String(this.#pi.getFlag("permission") ?? "");
+  }
+
   async #launch(ctx: ExtensionContext): Promise<void> {
     const { sessionManager, cwd, mode } = ctx;
     const start: wire.Start = {
@@ -100,7 +110,8 @@ export class Suite {
       },
       sessionFile: sessionManager.getSessionFile() ?? "",
       mode,
-      permission: String(this.#pi.getFlag("permission") ?? ""),
+      permission: gate.begun ? "" : this.#askedMode(),
+      chosen: gate.chosen,
       distrusted: !ctx.isProjectTrusted(),
       flags: process.argv.filter((argument) => followedFlags.includes(argument)),
     };
@@ -117,6 +128,7 @@ export class Suite {
       () => true,
       () => false,
     );
+    gate.begun ||= link.ready;
     this.screen?.redrawCalls();
   }
 
@@ -131,6 +143,8 @@ export class Suite {
       if (order.ui) display(ctx, order.ui, (answer) => link.child.tell({ answer }));
       if (order.ask) link.loans.ask(order.ask);
       if (order.abort) link.loans.abort(order.abort);
+      if (order.chosen) gate.chosen = order.chosen;
+      if (order.quit) setTimeout(() => process.exit(1), quitPatienceMs).unref();
       if (order.scene) this.commands.offer(order.scene.commands, "screen");
       this.screen?.obey(order);
     } catch (error) {
@@ -153,7 +167,8 @@ export class Suite {
     if (!ctx) return;
     this.#deaths = [...this.#deaths.filter((at) => at > Date.now() - 60_000), Date.now()];
     if (!this.offer) {
-      complain(ctx, `Archimedes did not start, so its plugins and its permission gate are off: ${why}`);
+      const outcome = this.unguarded ? "only tools that read may run" : "its plugins and its permission gate are off";
+      complain(ctx, `Archimedes did not start, so ${outcome}: ${why}`);
     } else if (this.#deaths.length >= maxDeaths) {
       complain(ctx, `Archimedes keeps stopping (${why}). What it guards is refused until /reload.`);
     } else {

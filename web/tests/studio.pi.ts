@@ -52,3 +52,18 @@ test("a Pi that is killed is started again on its session, and ends with Studio"
   await world.stop();
   expect(() => process.kill(pi, 0)).toThrow("ESRCH");
 });
+
+test("a reload keeps the gate's mode, and waits for the run", async ({ world }) => {
+  await world.open();
+  await world.send("/plan ");
+  await expect(world.button("Permissions: Plan")).toBeVisible();
+  const held = gate();
+  world.model.play({ text: "Looking.", ...call("write", { path: "a.txt", content: "" }), until: held.promise });
+  await world.send("/tmp is full"); // what looks like a new command has the files read again
+  await expect(world.transcript).toContainText("Looking.");
+  await world.send("/reload ");
+  await expect(world.page.getByText("reload when it has settled")).toBeVisible();
+  held.resolve();
+  await expect(world.transcript).toContainText("done");
+  expect(world.model.heard!.Text).toMatch(/plan mode/i);
+});

@@ -34,7 +34,7 @@ func New() plugin.Plugin {
 
 func view(terminal plugin.Terminal) {
 	p := &paster{terminal: terminal}
-	binding := keys.Binding{Action: "archimedes.imagePaste.paste", Keys: []string{"ctrl+v"}, Help: "Paste an image, or else text"}
+	binding := keys.Binding{Action: "app.clipboard.pasteImage", Keys: []string{"ctrl+v"}, Help: "Paste an image, or else text"}
 	if runtime.GOOS == "windows" || terminal.Env().Get("WSL_DISTRO_NAME") != "" {
 		binding.Keys = []string{"alt+v", "ctrl+v"} // Windows Terminal keeps Ctrl+V, unless told otherwise
 	}

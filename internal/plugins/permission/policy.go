@@ -36,7 +36,9 @@ type stance struct {
 
 // State is what clients are told.
 type State struct {
-	Mode   Mode     `json:"mode"`
+	Mode Mode `json:"mode"`
+	// Chosen is the mode, if a flag or the person has set it.
+	Chosen Mode     `json:"chosen,omitzero"`
 	Plan   bool     `json:"plan"`
 	Grants []string `json:"grants"`
 }
@@ -81,7 +83,7 @@ func (p *policy) change(edit func(*stance)) {
 		p.outdate()
 	}
 	s.holds, p.outdate = context.WithCancel(context.Background())
-	s.root.Publish(jsonx.MustMarshal(State{Mode: s.mode(), Plan: s.planning, Grants: s.scopes()}))
+	s.root.Publish(jsonx.MustMarshal(State{Mode: s.mode(), Chosen: s.chosen, Plan: s.planning, Grants: s.scopes()}))
 	if status := s.status(); status != "" || before != "" {
 		s.root.SetStatus(status)
 	}

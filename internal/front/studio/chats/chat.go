@@ -26,6 +26,8 @@ type chat struct {
 	visitors int
 	// refreshes asks for the state and the totals to be read again, once for any number of changes.
 	refreshes chan struct{}
+	// reloading keeps a second reload for the same change from ending the run that follows the first.
+	reloading sync.Mutex
 	// life ends when the engine has hung up.
 	life context.Context
 

@@ -73,6 +73,8 @@ func (c *chat) atRest() bool {
 }
 
 func (c *chat) reloadIfOutdated() {
+	c.reloading.Lock()
+	defer c.reloading.Unlock()
 	c.mu.Lock()
 	outdated := c.status.Outdated
 	c.mu.Unlock()
