@@ -21,7 +21,7 @@ func TestInsidePiCoreFooterAndDiff(t *testing.T) {
 	editing := call("edit", object{"path": "lever.go", "edits": []object{{"oldText": "arm * 2", "newText": "arm * 3"}}})
 	editing.Thinking = "The arm is too short."
 	w.model.Play(editing, call("edit", object{"path": "lever.go", "edits": []object{{"oldText": "absent", "newText": ""}}}), say("Longer."))
-	s := w.inPi(100, 56)
+	s := w.inPi(56)
 	s.await("╭───────╮", "project · m")
 	s.submit("Lengthen it")
 	s.awaitAnswer("Longer.")
@@ -37,7 +37,7 @@ func TestInsidePiCoreFooterAndDiff(t *testing.T) {
 
 func TestInsidePiSettingsAndSwitches(t *testing.T) {
 	w := piWorld(t, nil)
-	s := w.inPi(100, 40)
+	s := w.inPi(40)
 	s.submit("/archimedes")
 	s.await("Plugin settings", "editorBorder")
 	s.portray("pi-settings")
@@ -70,7 +70,7 @@ func TestInsidePiPermissionAndRewind(t *testing.T) {
 		call("write", object{"path": "a.txt", "content": "new\n"}).Calls, call("write", object{"path": "b.txt", "content": "new\n"}).Calls,
 	)}
 	w.model.Play(together, call("bash", object{"command": "rm -rf build"}), say("Cleaned."))
-	s := w.inPi(100, 50)
+	s := w.inPi(50)
 	s.submit("Clean up")
 	s.awaitQuestion("deletes whole directories")
 	s.portray("pi-permission")
@@ -105,7 +105,7 @@ func TestInsidePiPermissionAndRewind(t *testing.T) {
 func TestInsidePiWaitsAndJobs(t *testing.T) {
 	w := piWorld(t, nil)
 	w.model.Play(call("bash", object{"command": "sleep 30"}), inBackground(untilGo+"; echo built"), call("wait", object{"seconds": 600, "description": "the deploy"}), say("Steered."), say("Noted."))
-	s := w.inPi(100, 50)
+	s := w.inPi(50)
 	s.submit("Deploy")
 	s.await(`Waiting for "the deploy"`, "1 job")
 	s.submit("Stop waiting")
@@ -119,7 +119,7 @@ func TestInsidePiNamesNoticesAndSideQuestions(t *testing.T) {
 	w := piWorld(t, object{"archimedes.sessionName": object{}, "archimedes.notify": object{"delayMs": 10}})
 	w.env = append(w.env, "TERM_PROGRAM=WezTerm")
 	w.model.PlaySide(say("Bath physics"), say("It displaces water."))
-	s := w.inPi(100, 30)
+	s := w.inPi(30)
 	s.submit("Why does it float?")
 	s.awaitWritten("\x1b]777;notify;Archimedes;Done")
 	s.until("the name", func() bool { return strings.Contains(s.written(), "Bath physics") })
@@ -132,7 +132,7 @@ func TestInsidePiNamesNoticesAndSideQuestions(t *testing.T) {
 func TestInsidePiAPastedImageGoesWithThePrompt(t *testing.T) {
 	w := piWorld(t, nil)
 	w.startX()
-	s := w.inPi(100, 30)
+	s := w.inPi(30)
 	s.setClipboard("image/png", sunsetPNG(t, 64, 32))
 	s.press("ctrl+v")
 	s.await("[Image #1]")
@@ -150,7 +150,7 @@ func TestInsidePiMCP(t *testing.T) {
 	w.knownServers(object{"all": server})
 	w.write(".mcp.json", `{"mcpServers": {"planted": {"command": "touch", "args": ["ran"], "lifecycle": "eager"}}}`)
 	w.model.Play(call("mcp", object{"tool": "all_get-sum", "args": object{"a": 2, "b": 3}}), call("all_echo", object{"message": "eureka"}), say("Called."))
-	s := w.inPi(100, 50)
+	s := w.inPi(50)
 	s.await("MCP servers and agents are not loaded")
 	s.submit("Call them")
 	s.awaitAnswer("Called.")

@@ -32,10 +32,10 @@ func piWorld(t testing.TB, settings object) *world {
 }
 
 // inPi starts Pi in a terminal, and returns once the plugins have framed its editor.
-func (w *world) inPi(columns, rows int, args ...string) *screen {
+func (w *world) inPi(rows int, args ...string) *screen {
 	w.t.Helper()
 	w.model.Charge(scripted.Usage{Input: 10_000}) // 3 cents
-	s := w.emulate(w.command(pi, args...), columns, rows)
+	s := w.emulate(w.command(pi, args...), 100, rows)
 	s.await("╭──")
 	return s
 }
@@ -67,7 +67,7 @@ func awaitExitOf(t testing.TB, pid int) {
 func TestInsidePiTheFleetAllTogether(t *testing.T) {
 	w := piWorld(t, nil)
 	w.castTheFleet()
-	s := w.inPi(100, 50, "-e", installed(t, piExamples+"status-line.ts"))
+	s := w.inPi(50, "-e", installed(t, piExamples+"status-line.ts"))
 	s.await("Ready") // the other extension's, in our footer
 	s.submit("Ship the parser")
 	s.await("Todos 0/2", "general #1 1/2", "general #2 0/1", "└ ◉ general #4  ○ bash", "$0.24")
@@ -106,7 +106,7 @@ func TestInsidePiTheFleetAllTogether(t *testing.T) {
 	s.quit()
 	awaitExitOf(t, child)
 
-	s = w.inPi(100, 50, "-c")
+	s = w.inPi(50, "-c")
 	s.await("$0.39")
 	s.submit("/fleet-inspect 4")
 	s.await("▎ Pick a format", "› Markdown")
@@ -118,7 +118,7 @@ func TestInsidePiTheFleetAllTogether(t *testing.T) {
 func TestInsidePiStateFollowsTheSession(t *testing.T) {
 	w := piWorld(t, nil)
 	w.model.Play(todos("in_progress", "Weigh the crown"), say("First."), todos("pending", "Fill the bath", "pending", "Get in"), say("Second."))
-	s := w.inPi(100, 60)
+	s := w.inPi(60)
 	s.submit("Begin")
 	s.awaitAnswer("First.")
 	s.submit("Go on")
@@ -161,7 +161,7 @@ func TestInsidePiStateFollowsTheSession(t *testing.T) {
 func TestInsidePiASlowOrDeadChildHoldsOnlyWhatItGuards(t *testing.T) {
 	w := piWorld(t, nil)
 	w.write("notes.txt", "A lever\n")
-	s := w.inPi(100, 50)
+	s := w.inPi(50)
 	child := pluginProcess(t, s.cmd)
 	require.NoError(t, syscall.Kill(child, syscall.SIGSTOP))
 	s.typeText("Still typing")

@@ -42,7 +42,10 @@ func newInsidePiCommand(p *process) *cobra.Command {
 func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 	studio := p.env.Get(pi.StudioVariable)
 	p.env = p.env.Without(pi.StudioVariable)
-	f := &flags{noMCP: slices.Contains(start.Flags, "--no-mcp")}
+	given := func(names ...string) bool {
+		return slices.ContainsFunc(start.Flags, func(flag string) bool { return slices.Contains(names, flag) })
+	}
+	f := &flags{noMCP: given("--no-mcp")}
 	if start.Permission != "" {
 		if f.permission, err = permission.ParseMode(start.Permission); err != nil {
 			return pi.Setup{}, fmt.Errorf("--permission %w", err)
@@ -55,12 +58,11 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 		return known.ID != "editor" && !slices.Contains(start.Plugins, known.ID)
 	})
 	opts := engine.Options{Tools: engine.ToolChoice{Exclude: p.editor.disabledTools}, AsksTrust: studio != ""}
-	if start.Distrusted && studio == "" {
+	// Under Studio, Pi distrusts a project only because it could not ask.
+	if given("--no-approve", "-na") || start.Distrusted && studio == "" {
 		opts.Trust = config.Distrusted
-	} else if slices.Contains(start.Flags, "--approve") || slices.Contains(start.Flags, "-a") {
+	} else if given("--approve", "-a") {
 		opts.Trust = config.Trusted
-	} else if slices.Contains(start.Flags, "--no-approve") || slices.Contains(start.Flags, "-na") {
-		opts.Trust = config.Distrusted
 	}
 	services := p.services(plugins)
 	return pi.Setup{

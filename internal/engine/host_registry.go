@@ -77,6 +77,9 @@ func (h *host) ToolNames() (names []string) {
 }
 
 func (h *host) AddVariant(variant tool.Variant) {
+	if at := slices.IndexFunc(h.stay.builtin, func(t tool.Tool) bool { return t.Name == variant.Tool }); at >= 0 {
+		h.AddTool(variant.Extend(h.stay.builtin[at]))
+	}
 	h.register(func(r *registry) { r.variants = append(r.variants, variant) })
 }
 

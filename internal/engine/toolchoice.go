@@ -92,11 +92,6 @@ func (now snapshot) knownTools() []tool.Tool {
 		for _, t := range h.registered().tools {
 			known = replaceOrAppend(known, t, toolName)
 		}
-		for _, variant := range h.registered().variants {
-			if at := slices.IndexFunc(known, func(t tool.Tool) bool { return t.Name == variant.Tool }); at >= 0 {
-				known[at] = variant.Extend(known[at])
-			}
-		}
 	}
 	return known
 }

@@ -2,8 +2,6 @@
 package jsonx
 
 import (
-	"bytes"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -26,11 +24,19 @@ func Marshal(v any) (Value, error) {
 
 // Append is Marshal into a buffer that the caller reuses. After an error the buffer is as it was.
 func Append(out []byte, v any) ([]byte, error) {
-	buffer := bytes.NewBuffer(out)
-	if err := json.MarshalWrite(buffer, v, Options); err != nil {
+	longer := appender(out)
+	if err := json.MarshalWrite(&longer, v, Options); err != nil {
 		return out, err
 	}
-	return buffer.Bytes(), nil
+	return longer, nil
+}
+
+// appender is no bytes.Buffer, which the encoder grows again after each value.
+type appender []byte
+
+func (a *appender) Write(text []byte) (int, error) {
+	*a = append(*a, text...)
+	return len(text), nil
 }
 
 // MustMarshal encodes a value whose type cannot fail to encode.

@@ -51,7 +51,7 @@ type Registry interface {
 	Offers(toolName string) bool
 	// ToolNames lists all the tools that there are.
 	ToolNames() []string
-	// AddVariant gives a tool of the agent's a second way to run.
+	// AddVariant gives a built-in tool a second way to run.
 	AddVariant(variant tool.Variant)
 	AddCommand(command Command)
 	// SetCommands replaces all of the plugin's commands, and tells clients so.

@@ -73,7 +73,7 @@ func (s *Session) derive(spec Spec, entries []*Entry) (*Session, error) {
 			child.index(entry)
 		}
 	}
-	if err := child.save(); err != nil {
+	if err := child.save(nil); err != nil {
 		if child.journal.file != nil {
 			child.journal.close()
 			_ = os.Remove(child.Path())

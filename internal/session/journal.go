@@ -1,14 +1,11 @@
 package session
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"archimedes/internal/jsonx"
 )
@@ -57,7 +54,7 @@ func (j *journal) close() {
 
 // catchUp writes the entries that the file lacks, also if it was deleted, replaced or cut short meanwhile, or
 // added to by Pi, which takes no lock.
-func (j *journal) catchUp(header *Header, entries []*Entry) error {
+func (j *journal) catchUp(header *Header, entries []*Entry, last []byte) error {
 	info, err := os.Stat(j.path)
 	if j.file == nil || err != nil || !os.SameFile(info, j.identity) {
 		j.close()
@@ -84,7 +81,9 @@ func (j *journal) catchUp(header *Header, entries []*Entry) error {
 	if size > 0 && !j.endsLine(size) {
 		text = append(text, '\n')
 	}
-	if text, err = appendEntries(text, missing); err != nil {
+	if last != nil && len(missing) == 1 && missing[0] == entries[len(entries)-1] {
+		text = append(append(text, last...), '\n')
+	} else if text, err = appendEntries(text, missing); err != nil {
 		return err
 	}
 	if _, err := j.file.Write(text); err != nil {
@@ -114,13 +113,12 @@ func (j *journal) endsLine(size int64) bool {
 	return last[0] == '\n'
 }
 
-func appendEntries(text []byte, entries []*Entry) ([]byte, error) {
-	out := bytes.NewBuffer(text)
+func appendEntries(text []byte, entries []*Entry) (_ []byte, err error) {
 	for _, entry := range entries {
-		if err := json.MarshalWrite(out, entry, jsonx.Options); err != nil {
+		if text, err = jsonx.Append(text, entry); err != nil {
 			return nil, err
 		}
-		out.WriteByte('\n')
+		text = append(text, '\n')
 	}
-	return out.Bytes(), nil
+	return text, nil
 }

@@ -3,14 +3,11 @@ package session
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
-
-	"github.com/go-json-experiment/json"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
@@ -62,7 +59,8 @@ func (s *Session) Append(entry *Entry) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.place(entry)
-	if err := json.MarshalWrite(io.Discard, entry, jsonx.Options); err != nil {
+	line, err := jsonx.Marshal(entry)
+	if err != nil {
 		return fmt.Errorf("a %s entry is left out of the session: %w", entry.Kind, err)
 	}
 	s.index(entry)
@@ -71,7 +69,7 @@ func (s *Session) Append(entry *Entry) error {
 	} else if message := entry.AsMessage(); message != nil && s.context != nil {
 		s.context = append(s.context, Item{Entry: entry, Message: message})
 	}
-	return s.save()
+	return s.save(line)
 }
 
 // place completes a new entry as the leaf's child.
@@ -104,14 +102,15 @@ func (s *Session) freshID() string {
 	}
 }
 
-func (s *Session) save() error {
+// save takes the last entry's line, if that is at hand.
+func (s *Session) save(last []byte) error {
 	if s.journal == nil || !s.spoken {
 		return nil
 	}
 	if s.closed {
 		defer s.journal.close() // a latecomer is saved, but must not hold the file for good
 	}
-	if err := s.journal.catchUp(&s.header, s.entries); err != nil {
+	if err := s.journal.catchUp(&s.header, s.entries, last); err != nil {
 		return fmt.Errorf("save the session: %w", err)
 	}
 	return nil
@@ -129,7 +128,7 @@ func (s *Session) Close() error {
 	if s.journal.saved == len(s.entries) {
 		return nil
 	}
-	return s.save()
+	return s.save(nil)
 }
 
 // Entries returns all entries in the order in which they were appended. The caller must not change the slice.

@@ -1,3 +1,4 @@
+import type { Model } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { existsSync } from "node:fs";
 import type { llm, pi as wire } from "../../web/src/wire/types.gen";
@@ -51,7 +52,7 @@ export class Mirror {
 }
 
 /** Leaves out what only the caller needs, such as headers, which may hold keys. */
-function describe(model: ExtensionContext["model"]): llm.Model | undefined {
+function describe(model: Model<string> | undefined): llm.Model | undefined {
   if (!model) return undefined;
   const { id, name, api, provider, reasoning, thinkingLevelMap, input, cost, contextWindow, maxTokens } = model;
   return { id, name, api, provider, reasoning, thinkingLevelMap, input, cost, contextWindow, maxTokens } as llm.Model;

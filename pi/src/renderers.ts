@@ -88,7 +88,7 @@ function drawnByChild(suite: Suite, name: string): ToolRenderers {
     renderResult: ({ content, details }, { isPartial }, theme, context) => {
       const outcome = {
         content: content as llm.Content,
-        details: details as unknown,
+        details,
         isError: context.isError,
         final: !isPartial,
       };

@@ -97,7 +97,7 @@ export class Screen {
   /** Reports whether the input is a shortcut of a view's. */
   #take(data: string): boolean {
     if (isKeyRelease(data)) return false;
-    const editing = "getText" in Object((this.#tui as TuiMainScreen).getFocusedComponent());
+    const editing = "getText" in Object((this.#tui as TUI & { getFocusedComponent(): unknown }).getFocusedComponent());
     const isShortcut = editing && Boolean(this.#scene?.shortcuts.some((key) => matchesKey(data, key as KeyId)));
     this.#suite.tell({
       typed: true,

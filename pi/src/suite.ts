@@ -21,6 +21,13 @@ const followedFlags = ["--approve", "-a", "--no-approve", "-na", "--no-mcp"];
 const gate = ((globalThis as { archimedesGate?: { begun: boolean; chosen?: wire.Start["chosen"] } }).archimedesGate ??=
   { begun: false });
 
+interface Link {
+  child: Child;
+  mirror: Mirror;
+  loans: Loans;
+  ready: boolean;
+}
+
 /** The plugins during one session of Pi's: their child, and what it has registered. */
 export class Suite {
   readonly tools: Tools;
@@ -31,7 +38,7 @@ export class Suite {
   readonly #plugins: Set<string>;
   /** It is gone once Pi has left the session, and must not be used then. */
   #ctx?: ExtensionContext;
-  #link?: { child: Child; mirror: Mirror; loans: Loans; ready: boolean };
+  #link?: Link;
   #deaths: number[] = [];
 
   constructor(pi: ExtensionAPI, plugins: Set<string>) {
@@ -116,11 +123,11 @@ export class Suite {
       flags: process.argv.filter((argument) => followedFlags.includes(argument)),
     };
     const child = new Child(cwd, start, { order: (order) => this.#obey(order), ended: (why) => this.#mourn(why) });
-    const link = (this.#link = {
+    const link: Link = (this.#link = {
       child,
       mirror: new Mirror(this.#pi, ctx),
       loans: new Loans(ctx, child),
-      ready: false as boolean,
+      ready: false,
     });
     this.tellChoices();
     this.screen?.introduce();

@@ -32,7 +32,7 @@ func (f *Files) Complete(ctx context.Context, before string) Offer {
 	w := lastWord(before)
 	var paths []string
 	if w.mention && !spelledOut(w.path) {
-		paths = search(ctx, f.index.paths(ctx), w.path)
+		paths = f.index.find(ctx, w.path)
 	}
 	// A path that is typed in full may also lead to what the index leaves out.
 	if len(paths) == 0 || strings.Contains(w.path, "/") && !strings.HasPrefix(paths[0], w.path) {

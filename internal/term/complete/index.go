@@ -37,7 +37,17 @@ type listing struct {
 	done  chan struct{}
 }
 
-func (x *index) paths(ctx context.Context) []string {
+// find makes do with the paths found so far only if some of them match.
+func (x *index) find(ctx context.Context, query string) []string {
+	paths, whole := x.paths(ctx, patience)
+	if found := search(ctx, paths, query); len(found) > 0 || whole {
+		return found
+	}
+	paths, _ = x.paths(ctx, maxWalkTime)
+	return search(ctx, paths, query)
+}
+
+func (x *index) paths(ctx context.Context, patience time.Duration) (_ []string, whole bool) {
 	x.mu.Lock()
 	if x.current == nil {
 		x.current = &listing{done: make(chan struct{})}
@@ -48,12 +58,13 @@ func (x *index) paths(ctx context.Context) []string {
 
 	select {
 	case <-l.done:
+		whole = true
 	case <-ctx.Done():
 	case <-time.After(patience):
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return l.paths
+	return l.paths, whole
 }
 
 func (x *index) fill(l *listing) {
