@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"archimedes/internal/environ"
 	"archimedes/internal/jsonx"
+	"archimedes/internal/safefile"
 )
 
 // PluginPrefix starts the key of each plugin's settings.
@@ -20,6 +22,9 @@ const PluginPrefix = "archimedes."
 
 // settingsDepth is the nesting of the deepest setting, compaction.modelOverrides.MODEL.reserveTokens.
 const settingsDepth = 4
+
+// piSaveTime is the longest that a start waits for Pi to finish saving the settings.
+const piSaveTime = time.Second
 
 // AgentDir returns the directory that holds the user's settings, credentials and sessions.
 func AgentDir(env environ.Env, workDir string) string {
@@ -68,8 +73,8 @@ func Check(settings jsonx.Value) (problems []error) {
 func (s *Settings) overlay(layer Layer) (problems []error) {
 	defer func() { s.Layers = append(s.Layers, layer) }()
 	path := filepath.Join(layer.Dir, "settings.json")
-	var members map[string]jsonx.Value
-	if err := ReadJSON(path, &members); err != nil {
+	members, err := readSettings(path)
+	if err != nil {
 		return []error{fmt.Errorf("%w; the file is ignored", err)}
 	}
 	if layer.Project {
@@ -92,6 +97,16 @@ func (s *Settings) overlay(layer Layer) (problems []error) {
 		}
 	})
 	return problems
+}
+
+// readSettings tries again if it may have caught Pi, which empties the file and then fills it, half way.
+func readSettings(path string) (members map[string]jsonx.Value, err error) {
+	if err = ReadJSON(path, &members); err == nil && len(members) > 0 {
+		return members, nil
+	}
+	safefile.AwaitUnlocked(path, piSaveTime)
+	err = ReadJSON(path, &members)
+	return members, err
 }
 
 // settingsFile has the keys of settings.json.

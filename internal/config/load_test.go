@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -110,4 +111,26 @@ func TestTheNearestSavedDecisionGivesTrust(t *testing.T) {
 	trust, err := ProjectTrust(dirWith(t, "trust.json", "{"), root, "always")
 	assert.ErrorContains(t, err, "no project is trusted")
 	assert.Equal(t, Distrusted, trust)
+}
+
+func TestSettingsThatPiIsSavingAreWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		path := filepath.Join(dir, "settings.json")
+		require.NoError(t, os.Mkdir(path+".lock", 0o700))
+		require.NoError(t, os.WriteFile(path, nil, 0o600))
+		loaded := make(chan *Settings, 1)
+		load := func() {
+			settings, _ := Load(dir, "")
+			loaded <- settings
+		}
+		load()
+		assert.Empty(t, (<-loaded).DefaultModel, "a lock that stays is given up")
+
+		go load()
+		synctest.Wait()
+		require.NoError(t, os.WriteFile(path, []byte(`{"defaultModel": "m"}`), 0o600))
+		require.NoError(t, os.Remove(path+".lock"))
+		assert.Equal(t, "m", (<-loaded).DefaultModel)
+	})
 }

@@ -38,6 +38,13 @@ func Lock(ctx context.Context, path string, staleAfter time.Duration) (unlock fu
 	}
 }
 
+// AwaitUnlocked waits while a file is locked, but no longer than patience. Unlike Lock, it needs no right to write.
+func AwaitUnlocked(path string, patience time.Duration) {
+	for start := time.Now(); !modified(path+".lock").IsZero() && time.Since(start) < patience; {
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
 // hold keeps a lock fresh. After a long suspension the lock may be a rival's, as a time that we did not set shows.
 func hold(dir string) (unlock func()) {
 	ours := modified(dir)
