@@ -76,10 +76,12 @@ func loadRoster(agentDir string) *roster {
 	l := newLoader(filepath.Join(agentDir, "models.json"))
 	var file struct {
 		Providers orderedMembers `json:"providers"`
+		Others    jsonx.Value    `json:",embed"`
 	}
 	if err := config.ReadJSON(l.path, &file); err != nil {
 		l.problems = append(l.problems, err)
 	}
+	l.checkKeys("", file.Others, []string{"providers"})
 	for _, member := range file.Providers {
 		if err := l.addProvider(member.name, member.value); err != nil {
 			// A built-in provider goes too, or requests meant for a proxy would go past it.
@@ -102,6 +104,7 @@ func (l *loader) addProvider(id string, raw jsonx.Value) error {
 	}
 	var entry providerEntry
 	key := "providers." + id
+	l.checkKeys(key+".", raw, config.KeysOf[providerEntry]())
 	if err := cmp.Or(decode(raw, &entry), entry.validate()); err != nil {
 		return l.report(key, err)
 	}
@@ -111,7 +114,9 @@ func (l *loader) addProvider(id string, raw jsonx.Value) error {
 	}
 	var foreign []string
 	var invalid error
+	modelKeys := append(config.KeysOf[modelEntry](), config.KeysOf[llm.Model]()...)
 	for i, raw := range entry.Models {
+		l.checkKeys(fmt.Sprintf("%s.models[%d].", key, i), raw, modelKeys)
 		switch definition, err := p.define(raw); {
 		case errors.Is(err, errForeignAPI):
 			foreign = append(foreign, id+"/"+definition.ID)
@@ -122,6 +127,7 @@ func (l *loader) addProvider(id string, raw jsonx.Value) error {
 		}
 	}
 	for _, model := range slices.Sorted(maps.Keys(entry.Overrides)) {
+		l.checkKeys(key+".modelOverrides."+model+".", entry.Overrides[model], modelKeys)
 		if override, err := parseModelEntry(entry.Overrides[model]); err != nil {
 			_ = l.report(key+".modelOverrides."+model, err)
 		} else {
@@ -152,6 +158,12 @@ func (l *loader) report(key string, err error) error {
 	err = fmt.Errorf("%s: %s%s%w", l.path, key, separator, err)
 	l.problems = append(l.problems, err)
 	return err
+}
+
+func (l *loader) checkKeys(prefix string, object jsonx.Value, known []string) {
+	for _, err := range config.CheckKeys(object, known) {
+		l.problems = append(l.problems, fmt.Errorf("%s: %s%w", l.path, prefix, err))
+	}
 }
 
 func (l *loader) onlyInPi(id string) error {

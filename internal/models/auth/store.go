@@ -110,6 +110,9 @@ func (s *Store) load() {
 	for _, provider := range slices.Sorted(maps.Keys(raw)) {
 		if entry := decode(raw[provider]); entry != nil {
 			s.contents.Entries[provider] = entry
+			for _, err := range config.CheckKeys(entry.Unknown, config.KeysOf[Entry]()) {
+				s.contents.Problems = append(s.contents.Problems, fmt.Errorf("%s: %s.%w", s.path, provider, err))
+			}
 			continue
 		}
 		s.contents.Problems = append(s.contents.Problems, fmt.Errorf(

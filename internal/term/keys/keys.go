@@ -45,7 +45,15 @@ func Load(path string, windows bool) (*Map, []error) {
 	}
 	delete(file, "$schema")
 	chosen, problems := map[Action][]string{}, []error(nil)
+	known := make([]string, len(standards))
+	for i, s := range standards {
+		known[i] = string(s.action)
+	}
 	for _, action := range slices.Sorted(maps.Keys(file)) {
+		if err := config.CheckKey(string(action), known); err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", path, err))
+			continue
+		}
 		names, err := parseEntry(file[action])
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: %s %w; it is ignored", path, action, err))

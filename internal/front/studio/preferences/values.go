@@ -121,7 +121,11 @@ func Load(agentDir string) (values Values, problems []error) {
 		stored, problems = nil, []error{fmt.Errorf("%w; the file is ignored", err)}
 	}
 	read, checked := readers(), map[string]any{}
-	for _, key := range slices.Sorted(maps.Keys(read)) {
+	keys := slices.Sorted(maps.Keys(read))
+	for _, err := range config.CheckKeys(jsonx.MustMarshal(stored), keys) {
+		problems = append(problems, fmt.Errorf("%s: %w", path, err))
+	}
+	for _, key := range keys {
 		if checked[key], err = read[key](stored[key]); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %s %w; it is ignored", path, key, err))
 		}
