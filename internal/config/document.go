@@ -15,8 +15,12 @@ import (
 	"archimedes/internal/jsonx"
 )
 
-// maxContainers bounds the objects and lists in a file, and so the depth of the parser's recursion.
-const maxContainers = 100_000
+const (
+	// maxContainers bounds the objects and lists in a file, and so the depth of the parser's recursion.
+	maxContainers = 100_000
+	// maxValues bounds the parser's memory, which is hundreds of bytes for each.
+	maxValues = 500_000
+)
 
 const whiteSpace = " \t\r\n"
 
@@ -32,6 +36,9 @@ type Document struct {
 func ParseDocument(path string, text []byte) (*Document, error) {
 	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) > maxContainers {
 		return nil, fmt.Errorf("%s holds more than the limit of %d objects and lists", path, maxContainers)
+	}
+	if bytes.Count(text, []byte(",")) > maxValues {
+		return nil, fmt.Errorf("%s holds more than the limit of %d values", path, maxValues)
 	}
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}")

@@ -1,13 +1,15 @@
 package models
 
 import (
-	"os"
 	"path/filepath"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
 	"archimedes/internal/models/catalog"
+	"archimedes/internal/safefile"
 )
+
+const maxPiCacheSize = 128 << 20
 
 // piCache is models-store.json, where Pi keeps the catalogues that it downloads, by provider.
 // It is only a cache, so whatever is wrong with it is passed over.
@@ -15,7 +17,7 @@ type piCache map[string]jsonx.Value
 
 func readPiCache(agentDir string) piCache {
 	var cache piCache
-	if data, err := os.ReadFile(filepath.Join(agentDir, "models-store.json")); err == nil {
+	if data, err := safefile.Read(filepath.Join(agentDir, "models-store.json"), maxPiCacheSize); err == nil {
 		_ = jsonx.Unmarshal(data, &cache)
 	}
 	return cache

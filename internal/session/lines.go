@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
@@ -17,6 +18,7 @@ import (
 )
 
 const (
+	maxFileSize   = 4 << 30
 	maxLineSize   = 256 << 20
 	maxHeaderSize = 1 << 20
 	// batchSize is how much text one goroutine decodes at a time.
@@ -45,7 +47,7 @@ func openLines(path string) (*lineReader, error) {
 		return nil, err
 	}
 	text := transform.NewReader(bufio.NewReaderSize(file, 32<<10), unicode.BOMOverride(transform.Nop))
-	r := &lineReader{file: file, text: bufio.NewReader(text)}
+	r := &lineReader{file: file, text: bufio.NewReaderSize(text, 32<<10)}
 	var line []byte
 	for err == nil && len(bytes.TrimSpace(line)) == 0 {
 		line, err = r.appendLine(line[:0], maxHeaderSize)
@@ -71,14 +73,22 @@ func (r *lineReader) hasByteOrderMark() bool {
 
 // appendLine returns io.EOF together with the last line.
 func (r *lineReader) appendLine(text []byte, limit int) ([]byte, error) {
-	for start := len(text); ; {
+	// A long line is joined only at its end: a slice that grew with it would take several times its size.
+	var parts [][]byte
+	for size := 0; ; {
 		part, err := r.text.ReadSlice('\n')
-		if text = append(text, part...); len(text)-start > limit {
+		if size += len(part); size > limit {
 			return nil, fmt.Errorf("%s: %w of %d MB", r.file.Name(), errLongLine, limit>>20)
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return text, err
+		if errors.Is(err, bufio.ErrBufferFull) {
+			parts = append(parts, bytes.Clone(part))
+			continue
 		}
+		text = slices.Grow(text, size)
+		for _, earlier := range parts {
+			text = append(text, earlier...)
+		}
+		return append(text, part...), err
 	}
 }
 
@@ -93,6 +103,9 @@ type decodedLine struct {
 
 // decode reads the rest of the file on all cores.
 func (r *lineReader) decode() (batches []*batch, err error) {
+	if info, err := r.file.Stat(); err == nil && info.Size() > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d GB", r.file.Name(), maxFileSize>>30)
+	}
 	// Waiting for a buffer is what bounds the goroutines, and the text in memory.
 	buffers := make(chan []byte, runtime.GOMAXPROCS(0)+1)
 	for range cap(buffers) {

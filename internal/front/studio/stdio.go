@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -42,7 +43,9 @@ func (s *streams) scan(ctx context.Context, in io.Reader) {
 			return
 		}
 	}
-	s.failure = lines.Err()
+	if s.failure = lines.Err(); errors.Is(s.failure, bufio.ErrTooLong) {
+		s.failure = fmt.Errorf("a message is longer than the limit of %d MB", calls.MaxMessageSize>>20)
+	}
 }
 
 func (s *streams) Read(ctx context.Context) ([]byte, error) {

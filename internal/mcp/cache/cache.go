@@ -4,16 +4,17 @@ package cache
 
 import (
 	"cmp"
-	"os"
 	"time"
 
 	"archimedes/internal/environ"
 	"archimedes/internal/jsonx"
+	"archimedes/internal/safefile"
 )
 
 const (
 	version  = 1
 	validFor = 7 * 24 * time.Hour
+	maxSize  = 128 << 20
 )
 
 // Catalog is what a server offers. It never changes once made.
@@ -94,9 +95,9 @@ type layout[C, O any] struct {
 // Contents is the cache at one moment.
 type Contents struct{ stored layout[*Catalog, Outcome] }
 
-// Read takes a file that is missing or damaged for an empty one.
+// Read takes a file that is missing, damaged or too large for an empty one.
 func (f File) Read() (c Contents) {
-	text, _ := os.ReadFile(string(f))
+	text, _ := safefile.Read(string(f), maxSize)
 	if jsonx.Unmarshal(text, &c.stored) != nil || c.stored.Version != version {
 		return Contents{}
 	}

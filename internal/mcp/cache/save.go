@@ -67,7 +67,7 @@ func (f File) write(updates []update) error {
 	defer unlock()
 
 	var stored layout[jsonx.Value, jsonx.Value]
-	text, _ := os.ReadFile(string(f))
+	text, _ := safefile.Read(string(f), maxSize)
 	_ = jsonx.Unmarshal(text, &stored) // what is damaged is made again
 	if stored.Version > version {
 		return nil

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"archimedes/internal/config"
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
 	"archimedes/internal/resources"
@@ -127,7 +128,7 @@ func taken(path string) bool {
 }
 
 func readIfThere(path string) ([]byte, error) {
-	content, err := os.ReadFile(path)
+	content, err := safefile.Read(path, config.MaxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

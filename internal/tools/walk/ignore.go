@@ -2,7 +2,6 @@ package walk
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"archimedes/internal/environ"
+	"archimedes/internal/safefile"
 )
 
 const globSyntax = `*?[\`
@@ -52,12 +52,11 @@ func globalRules(env environ.Env) []rule {
 	return readRules(filepath.Join(config, "git", "ignore"))
 }
 
+const maxRulesSize = 16 << 20
+
 // readRules takes a file that cannot be read for an empty one, as Git does.
 func readRules(path string) []rule {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	data, _ := os.ReadFile(path)
+	data, _ := safefile.Read(path, maxRulesSize)
 	return parseRules(string(data))
 }
 
