@@ -5,6 +5,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -50,6 +51,8 @@ type world struct {
 	home, agentDir, project string
 	model                   *scripted.Server
 	env                     []string
+	// lifespan replaces patience for the agents of a long test.
+	lifespan time.Duration
 }
 
 // bareWorld has no settings and no models.
@@ -158,7 +161,7 @@ func (w *world) lastRequest() (last scripted.Request) {
 
 // command returns an agent that is killed when the test ends, or when patience does. $ARCHIMEDES names another build.
 func (w *world) command(agent program, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(w.t.Context(), cmp.Or(w.lifespan, patience))
 	w.t.Cleanup(cancel)
 	if other := os.Getenv("ARCHIMEDES"); other != "" && agent == archimedes {
 		agent = program(other)
@@ -178,9 +181,15 @@ func (w *world) run(args ...string) outcome { return w.pipe(archimedes, "", args
 
 // pipe runs an agent to its end, with stdin.
 func (w *world) pipe(agent program, stdin string, args ...string) outcome {
-	var stdout, stderr bytes.Buffer
 	cmd := w.command(agent, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	return w.finish(cmd)
+}
+
+// finish runs a command to its end.
+func (w *world) finish(cmd *exec.Cmd) outcome {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		require.NoError(w.t, err)
 	}

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
+	"syscall"
 
 	"archimedes/internal/config"
 	"archimedes/internal/session"
@@ -51,6 +53,9 @@ func (p *process) openSession(ctx context.Context, f *flags, store session.Store
 		spec.Dir = store.DirFor(spec.WorkDir)
 		p.warn("the session is open in another process, so this one continues a copy of it")
 		return forkSession(path, spec)
+	}
+	if !f.noSession && (errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)) {
+		err = fmt.Errorf("%w; add --no-session to go on without saving", err)
 	}
 	return s, err
 }

@@ -115,6 +115,13 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// Forget drops the valid requests so far, which a long run has no room for.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
+}
+
 // Rejections says why each invalid request was refused. Such a request takes no step from a queue.
 func (s *Server) Rejections() []string {
 	s.mu.Lock()
