@@ -10,7 +10,7 @@ import (
 )
 
 // openShelves has two providers with credentials, and one without.
-func openShelves(t *testing.T, env ...string) *Registry {
+func openShelves(t testing.TB, env ...string) *Registry {
 	return open(t, providers(`
 		"one": {`+local+`, "models": [{"id": "zeta-1"}, {"id": "zeta-2"}, {"id": "zeta-3-20260101"}, {"id": "twin"}, {"id": "tag:7b"},
 			{"id": "odd:high"}, {"id": "n", "name": "Pretty Name"}, {"id": "wide[1m]"}, {"id": "locked/deep"}, {"id": "shared"}]},
@@ -117,4 +117,21 @@ func TestScope(t *testing.T) {
 			assert.Contains(t, warnings[0], test.warning)
 		}
 	}
+}
+
+func FuzzAPatternNamesAModelOrIsRefused(f *testing.F) {
+	r := openShelves(f)
+	for _, pattern := range []string{"zeta:low", "a/b/twin", "one/new:q4:high", "wide[1m]", "one/*:max", "/", "one/:high", "{a,b}*"} {
+		f.Add(pattern)
+	}
+	f.Fuzz(func(t *testing.T, pattern string) {
+		if choice, err := r.Resolve("", pattern); err == nil {
+			require.NotEmpty(t, choice.Model.ID)
+			require.Positive(t, choice.Model.ContextWindow)
+		}
+		choices, _ := r.Scope([]string{pattern})
+		for _, choice := range choices {
+			require.True(t, r.HasCredentials(choice.Model.Provider))
+		}
+	})
 }

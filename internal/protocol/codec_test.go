@@ -49,3 +49,27 @@ func TestATreeOfAnyDepthIsOneLine(t *testing.T) {
 	assert.True(t, bytes.HasPrefix(line, []byte("earlier\n"+`{"type":"response","command":"get_tree",`)))
 	assert.True(t, bytes.HasSuffix(line, append(bytes.Repeat([]byte("]}"), depth), "]}}\n"...)))
 }
+
+// An event that parses is written back as a line that parses to an event which is written the same.
+func FuzzParseEvent(f *testing.F) {
+	for _, event := range protocol.Events() {
+		line, err := protocol.AppendLine(nil, event)
+		require.NoError(f, err)
+		f.Add(line)
+	}
+	f.Add([]byte(`{"type":"message_end","message":{"role":"assistant","content":[{"type":"toolCall","arguments":{"a":1}}],"x":1}}`))
+	f.Fuzz(func(t *testing.T, line []byte) {
+		event := protocol.ParseEvent(line)
+		if event == nil {
+			return
+		}
+		first, err := protocol.AppendLine(nil, event)
+		require.NoError(t, err)
+		require.Equal(t, 1, bytes.Count(first, []byte("\n")))
+		again := protocol.ParseEvent(first)
+		require.IsType(t, event, again)
+		second, err := protocol.AppendLine(nil, again)
+		require.NoError(t, err)
+		assert.Equal(t, string(first), string(second))
+	})
+}

@@ -1,7 +1,9 @@
 package resources
 
 import (
+	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,4 +28,25 @@ func TestEditSheetKeepsWhatIsNotItsOwn(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, c.want, string(got))
 	}
+}
+
+func FuzzAnEditedSheetKeepsWhatWasNotChanged(f *testing.F) {
+	f.Add("---\r\nname: a # note\r\ndescription: >\r\n  b\r\nargument-hint: [x]\r\n---\r\nbody\r\n", "Use when: x")
+	f.Add("only a body", "new")
+	f.Fuzz(func(t *testing.T, text, description string) {
+		old, err := ParseSheet(text)
+		if err != nil || !utf8.ValidString(text+description) || strings.HasPrefix(text, "\ufeff") {
+			return
+		}
+		old.Description = description
+		edited, err := EditSheet([]byte(text), old)
+		if err != nil {
+			return
+		}
+		saved, err := ParseSheet(string(edited))
+		require.NoError(t, err)
+		require.Equal(t, strings.Fields(description), strings.Fields(saved.Description))
+		require.Equal(t, old.Manual, saved.Manual)
+		require.Equal(t, strings.Fields(old.Name+" "+old.Body), strings.Fields(saved.Name+" "+saved.Body))
+	})
 }

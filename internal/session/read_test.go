@@ -217,3 +217,21 @@ func BenchmarkRead(b *testing.B) {
 	b.ReportMetric(float64(size)/1e6, "MB-file")
 	runtime.KeepAlive(s)
 }
+
+func FuzzAMirrorLearnsEachEntryOnce(f *testing.F) {
+	f.Add(lines(line("a", ""), line("b", "a"), line("a", "b"), line("c", "c"), `{"type":"label","targetId":"a"}`, "null"))
+	f.Add(lines(`{"type":"compaction","id":"c","parentId":"x","firstKeptEntryId":"c"}`, `{"type":"message","id":"m","message":null}`))
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := session.Mirror(session.Header{ID: "s"}, "")
+		require.NoError(t, err)
+		var told []jsonx.Value
+		for line := range strings.Lines(text) {
+			told = append(told, jsonx.Value(line))
+		}
+		learnt := s.Learn(told)
+		require.Equal(t, idsOf(learnt), idsOf(s.Entries()))
+		require.Empty(t, s.Learn(told))
+		require.LessOrEqual(t, len(s.Context()), len(learnt))
+		require.True(t, jsonx.Value(s.Tree().AppendJSON(nil)).IsValid(jsonx.Options))
+	})
+}
