@@ -78,6 +78,7 @@ func TestHugeAndNestedInputIsRefusedWithinAGigabyte(t *testing.T) {
 	refuses("depth", w.write("nested", nested), "--mode", "rpc")
 	refuses("limit of 4 GB", "", "--session", w.inflate("huge.jsonl", header), "-p", "hi")
 	refuses("1 unreadable line", "", "--session", w.write("nested.jsonl", header+nested), "-p", "hi")
+	refuses("limit of 100000 unreadable lines", "", "--session", w.write("junk.jsonl", header+strings.Repeat("x\n", 20_000_000)), "-p", "hi")
 
 	long := w.write("long.jsonl", header)
 	require.NoError(t, os.Truncate(long, 300<<20))

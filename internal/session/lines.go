@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,6 +22,8 @@ const (
 	maxFileSize   = 4 << 30
 	maxLineSize   = 256 << 20
 	maxHeaderSize = 1 << 20
+	// maxDamaged bounds the lines that are no entries, each of which takes far more memory than it has bytes.
+	maxDamaged = 100_000
 	// batchSize is how much text one goroutine decodes at a time.
 	batchSize = 128 << 10
 )
@@ -101,6 +104,15 @@ type decodedLine struct {
 	damaged []byte
 }
 
+func (b batch) countDamaged() (count int64) {
+	for _, line := range b {
+		if line.entry == nil {
+			count++
+		}
+	}
+	return count
+}
+
 // decode reads the rest of the file on all cores.
 func (r *lineReader) decode() (batches []*batch, err error) {
 	if info, err := r.file.Stat(); err == nil && info.Size() > maxFileSize {
@@ -112,8 +124,8 @@ func (r *lineReader) decode() (batches []*batch, err error) {
 		buffers <- nil
 	}
 	var decoders sync.WaitGroup
-	defer decoders.Wait()
-	for err == nil {
+	var damaged atomic.Int64
+	for err == nil && damaged.Load() <= maxDamaged {
 		text := (<-buffers)[:0]
 		for err == nil && len(text) < batchSize {
 			text, err = r.appendLine(text, maxLineSize)
@@ -122,8 +134,12 @@ func (r *lineReader) decode() (batches []*batch, err error) {
 		batches = append(batches, decoded)
 		decoders.Go(func() {
 			*decoded = decodeLines(text, r.header.Version >= 2)
+			damaged.Add(decoded.countDamaged())
 			buffers <- text
 		})
+	}
+	if decoders.Wait(); damaged.Load() > maxDamaged {
+		return nil, fmt.Errorf("%s has more than the limit of %d unreadable lines", r.file.Name(), maxDamaged)
 	}
 	if !errors.Is(err, io.EOF) {
 		return nil, err
