@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,8 +19,11 @@ import (
 )
 
 const (
+	maxFileSize   = 4 << 30
 	maxLineSize   = 256 << 20
 	maxHeaderSize = 1 << 20
+	// maxDamaged bounds the lines that are no entries, each of which takes far more memory than it has bytes.
+	maxDamaged = 100_000
 	// batchSize is how much text one goroutine decodes at a time.
 	batchSize = 128 << 10
 )
@@ -45,7 +50,7 @@ func openLines(path string) (*lineReader, error) {
 		return nil, err
 	}
 	text := transform.NewReader(bufio.NewReaderSize(file, 32<<10), unicode.BOMOverride(transform.Nop))
-	r := &lineReader{file: file, text: bufio.NewReader(text)}
+	r := &lineReader{file: file, text: bufio.NewReaderSize(text, 32<<10)}
 	var line []byte
 	for err == nil && len(bytes.TrimSpace(line)) == 0 {
 		line, err = r.appendLine(line[:0], maxHeaderSize)
@@ -71,14 +76,22 @@ func (r *lineReader) hasByteOrderMark() bool {
 
 // appendLine returns io.EOF together with the last line.
 func (r *lineReader) appendLine(text []byte, limit int) ([]byte, error) {
-	for start := len(text); ; {
+	// A long line is joined only at its end: a slice that grew with it would take several times its size.
+	var parts [][]byte
+	for size := 0; ; {
 		part, err := r.text.ReadSlice('\n')
-		if text = append(text, part...); len(text)-start > limit {
+		if size += len(part); size > limit {
 			return nil, fmt.Errorf("%s: %w of %d MB", r.file.Name(), errLongLine, limit>>20)
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return text, err
+		if errors.Is(err, bufio.ErrBufferFull) {
+			parts = append(parts, bytes.Clone(part))
+			continue
 		}
+		text = slices.Grow(text, size)
+		for _, earlier := range parts {
+			text = append(text, earlier...)
+		}
+		return append(text, part...), err
 	}
 }
 
@@ -91,16 +104,28 @@ type decodedLine struct {
 	damaged []byte
 }
 
+func (b batch) countDamaged() (count int64) {
+	for _, line := range b {
+		if line.entry == nil {
+			count++
+		}
+	}
+	return count
+}
+
 // decode reads the rest of the file on all cores.
 func (r *lineReader) decode() (batches []*batch, err error) {
+	if info, err := r.file.Stat(); err == nil && info.Size() > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d GB", r.file.Name(), maxFileSize>>30)
+	}
 	// Waiting for a buffer is what bounds the goroutines, and the text in memory.
 	buffers := make(chan []byte, runtime.GOMAXPROCS(0)+1)
 	for range cap(buffers) {
 		buffers <- nil
 	}
 	var decoders sync.WaitGroup
-	defer decoders.Wait()
-	for err == nil {
+	var damaged atomic.Int64
+	for err == nil && damaged.Load() <= maxDamaged {
 		text := (<-buffers)[:0]
 		for err == nil && len(text) < batchSize {
 			text, err = r.appendLine(text, maxLineSize)
@@ -109,8 +134,12 @@ func (r *lineReader) decode() (batches []*batch, err error) {
 		batches = append(batches, decoded)
 		decoders.Go(func() {
 			*decoded = decodeLines(text, r.header.Version >= 2)
+			damaged.Add(decoded.countDamaged())
 			buffers <- text
 		})
+	}
+	if decoders.Wait(); damaged.Load() > maxDamaged {
+		return nil, fmt.Errorf("%s has more than the limit of %d unreadable lines", r.file.Name(), maxDamaged)
 	}
 	if !errors.Is(err, io.EOF) {
 		return nil, err
