@@ -56,15 +56,6 @@ func Fit(line string, width int) string {
 	return line + Spaces(width-Width(line))
 }
 
-// Spread puts two texts at the ends of a line. The right one gives way first.
-func Spread(left, right string, width int) string {
-	gap := width - Width(left) - Width(right)
-	if gap < 1 {
-		return Truncate(left, width)
-	}
-	return left + Spaces(gap) + right
-}
-
 // Spaces returns n spaces, or none if n is negative.
 func Spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 

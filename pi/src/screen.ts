@@ -1,12 +1,5 @@
 import type { ExtensionContext, ReadonlyFooterDataProvider } from "@earendil-works/pi-coding-agent";
-import {
-  isKeyRelease,
-  matchesKey,
-  type Component,
-  type KeyId,
-  type TUI,
-  type TuiMainScreen,
-} from "@earendil-works/pi-tui";
+import { isKeyRelease, matchesKey, type Component, type KeyId, type TUI } from "@earendil-works/pi-tui";
 import type { frontTui, pi as wire } from "../../web/src/wire/types.gen";
 import { Attachments } from "./attachments.ts";
 import { Dialog, keyOf, pasteOf } from "./dialog.ts";

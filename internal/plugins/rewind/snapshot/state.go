@@ -12,7 +12,7 @@ const (
 	maxFileBytes    = 16 << 20
 	maxLookBytes    = 128 << 20
 	maxLookFiles    = 5_000
-	maxTreeFiles    = 200_000
+	maxTreeFiles    = 1_000_000
 	maxSessionBytes = 1 << 30
 	maxTotalBytes   = 2 << 30
 )

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-var errHugeTree = errors.New("the project has more than 200,000 files")
+var errHugeTree = errors.New("the project has more than a million files")
 
 // Tree is a work tree at one moment. Its paths are absolute, and it does not change once it is handed out.
 type Tree struct {
