@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"archimedes/internal/engine"
 	"archimedes/internal/front/acp"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugin"
@@ -53,10 +52,8 @@ func (p *process) acpHome(args []string) (acp.Home, error) {
 				services.Plugins[at] = mcp.New(p.openMCP(), given...)
 			}
 			opts.Store = new(storeOf(s.Header().WorkDir))
-			e := engine.New(services, opts, s)
-			conn := e.Connect(true)
-			e.Start()
-			return acp.Engine{Conn: conn, Close: e.Close}
+			conn, stop := startEngine(services, opts, s, true)
+			return acp.Engine{Conn: conn, Close: stop}
 		},
 	}, err
 }

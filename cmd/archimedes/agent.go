@@ -82,10 +82,16 @@ func (p *process) startAgent(ctx context.Context, f *flags, plugins plugin.Manif
 		_ = s.Append(entry) // the engine saves it with its next entry, or says why not
 	}
 
-	e := engine.New(p.services(plugins), opts, s)
-	conn := e.Connect(f.mode == "rpc" || p.interactive(f))
+	conn, stop := startEngine(p.services(plugins), opts, s, f.mode == "rpc" || p.interactive(f))
+	return &agent{conn: conn, header: s.Header(), store: store, close: sync.OnceValue(stop)}, nil
+}
+
+// startEngine connects first, so that the client misses nothing.
+func startEngine(services engine.Services, opts engine.Options, s *session.Session, attended bool) (_ protocol.Conn, stop func() error) {
+	e := engine.New(services, opts, s)
+	conn := e.Connect(attended)
 	e.Start()
-	return &agent{conn: conn, header: s.Header(), store: store, close: sync.OnceValue(e.Close)}, nil
+	return conn, e.Close
 }
 
 func (p *process) services(plugins plugin.Manifest) engine.Services {

@@ -14,7 +14,6 @@ import (
 	"github.com/cli/browser"
 	"github.com/spf13/cobra"
 
-	"archimedes/internal/engine"
 	"archimedes/internal/front/studio"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/session"
@@ -100,10 +99,8 @@ func (p *process) studioHome(engineName string, args []string) (home.Home, error
 	h.Start = func(s *session.Session) (home.Engine, error) {
 		services := services
 		services.Plugins = f.narrow(p.manifest(f)) // a plugin may keep state for its tree of agents
-		e := engine.New(services, opts, s)
-		conn := e.Connect(true)
-		e.Start()
-		return home.Engine{Conn: conn, Close: e.Close}, nil
+		conn, stop := startEngine(services, opts, s, true)
+		return home.Engine{Conn: conn, Close: stop}, nil
 	}
 	return h, err
 }

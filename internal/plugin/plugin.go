@@ -1,5 +1,5 @@
-// Package plugin is all that a plugin may see. A Host may be an engine in this process or another program at the
-// end of a pipe, so everything that is passed to one, or comes from one, is plain data.
+// Package plugin is all that a plugin may see. Behind a Host may be Pi, at the end of a pipe, so everything that is
+// passed to one, or comes from one, is plain data.
 package plugin
 
 import (
