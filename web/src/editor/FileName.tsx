@@ -20,6 +20,11 @@ export function FileName({ of, nested, children }: Props): VNode {
   return file ? <Opener {...{ file, nested, children }} /> : <>{children}</>;
 }
 
+/** A span of code that opens the file which it names. */
+export function asFileName(code: string): ComponentChildren {
+  return inEditor ? <FileName of={code}>{code}</FileName> : code;
+}
+
 /** Prose in which the names of files open them. */
 export function withFileNames(prose: string): ComponentChildren {
   if (!inEditor) return prose;

@@ -2,7 +2,7 @@ import { Image } from "lucide-preact";
 import type { Links } from "marked";
 import { createContext, h, type ComponentChild, type VNode } from "preact";
 import { useContext, useMemo } from "preact/hooks";
-import { FileName, withFileNames } from "../editor/FileName";
+import { asFileName, withFileNames } from "../editor/FileName";
 import { t } from "../i18n";
 import { Formula } from "./Formula";
 import { lexInline, type Node } from "./lex";
@@ -31,7 +31,7 @@ export function drawInline(text: string, links: Links | undefined, inCell: boole
       case "del":
         return h(token.type, null, inside());
       case "codespan":
-        return <code>{linked ? token.text : <FileName of={token.text}>{token.text}</FileName>}</code>;
+        return <code>{linked ? token.text : asFileName(token.text)}</code>;
       case "br":
         return <br />;
       case "html":
