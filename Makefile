@@ -1,4 +1,6 @@
 export CGO_ENABLED := 0
+# Properties try the same cases each time. RAPID_SEED=0 tries new ones.
+export RAPID_SEED ?= 1
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/node/bin:$(PATH)
 WEB := npm --silent run

@@ -87,7 +87,7 @@ func TestInsidePiPermissionAndRewind(t *testing.T) {
 	s.await("Summarize")
 	s.press("enter")
 	s.awaitQuestion("Message and code")
-	s.press("enter")
+	s.press("down", "enter")
 	s.await("Navigated")
 	assert.Equal(t, []string{"old\n", "built\n"}, []string{w.read("a.txt"), w.read("build/a")})
 	assert.NoFileExists(t, w.path("b.txt"))

@@ -1,7 +1,6 @@
 package compaction_test
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,11 +16,6 @@ import (
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 // sized returns a message that starts with a word and is estimated at so many tokens.
 func sized(role llm.Role, word string, tokens int) *llm.Message {

@@ -14,11 +14,6 @@ import (
 	"archimedes/internal/jsonx"
 )
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
-
 type object = map[string]any
 
 func TestEditsKeepTheLayout(t *testing.T) {

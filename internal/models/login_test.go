@@ -78,7 +78,6 @@ func TestLoginsAtOnceAllSurviveThroughALink(t *testing.T) {
 }
 
 func TestEveryRegistrySeesTheLastLoginOrLogout(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	require.NoError(t, flag.Set("rapid.checks", "10"))
 	rapid.Check(t, func(rt *rapid.T) {
 		first, want := open(t, nil), map[string]string{}

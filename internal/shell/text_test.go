@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"flag"
 	"os"
 	"strings"
 	"testing"
@@ -12,11 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 func TestCleanerLeavesPlainText(t *testing.T) {
 	for raw, want := range map[string]string{

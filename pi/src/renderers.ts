@@ -77,7 +77,7 @@ class DrawnCall implements Component {
 function drawnByChild(suite: Suite, name: string): ToolRenderers {
   type Context = Parameters<NonNullable<ToolRenderers["renderCall"]>>[2];
   const update = (theme: Theme, context: Context, change: Partial<Asked>): DrawnCall => {
-    const call = { id: context.toolCallId, name, args: context.args as unknown };
+    const call = { id: context.toolCallId, name, args: context.args };
     const drawn = ((context.state as { archimedes?: DrawnCall }).archimedes ??= new DrawnCall(suite, call, theme));
     const box = context.isPartial ? "toolPendingBg" : context.isError ? "toolErrorBg" : "toolSuccessBg";
     drawn.update({ call, expanded: context.expanded, ...change }, theme.getBgAnsi(box), context.invalidate);
@@ -88,7 +88,7 @@ function drawnByChild(suite: Suite, name: string): ToolRenderers {
     renderResult: ({ content, details }, { isPartial }, theme, context) => {
       const outcome = {
         content: content as llm.Content,
-        details,
+        details: details as unknown,
         isError: context.isError,
         final: !isPartial,
       };

@@ -1,7 +1,6 @@
 package history_test
 
 import (
-	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -16,11 +15,6 @@ import (
 	"archimedes/internal/llm/wire"
 	"archimedes/internal/scripted"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 // provider has two models on every API, and replies that each of them really signed.
 type provider struct {

@@ -192,7 +192,6 @@ func TestPlaceholdersExpandAndPasswordsDoNot(t *testing.T) {
 
 func TestWhatIsSavedIsWhatLoadsNext(t *testing.T) {
 	tools := []string{"get_a", "get_b", "put", "drop"}
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	require.NoError(t, flag.Set("rapid.checks", "40"))
 	rapid.Check(t, func(rt *rapid.T) {
 		dialect := rapid.SampledFrom([]string{

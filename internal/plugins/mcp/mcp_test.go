@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -30,7 +29,6 @@ func sourceWith(server string, tools ...string) source {
 
 func TestEveryToolGetsOneNameThatProvidersTake(t *testing.T) {
 	name := rapid.OneOf(rapid.StringMatching(`[ab1._é -]{1,3}`), rapid.SampledFrom([]string{"read", "mcp", strings.Repeat("x", 70)}))
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		var sources []source
 		for _, server := range rapid.SliceOfNDistinct(name, 1, 4, rapid.ID).Draw(t, "servers") {

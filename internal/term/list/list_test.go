@@ -1,7 +1,6 @@
 package list
 
 import (
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -14,11 +13,6 @@ import (
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 func searchable(items ...string) *List[string] {
 	l := &List[string]{Text: func(item string) string { return item }}

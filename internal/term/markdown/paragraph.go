@@ -14,8 +14,8 @@ import (
 // from one stretch into the next, which bounds both what a stream redraws and what hostile text costs.
 const stretch = 1024
 
-// paragraphOpener stands for the part of a paragraph that is drawn.
-const paragraphOpener = "x"
+// paragraphOpener stands for the part of a paragraph that is drawn, which is too long to become a title.
+var paragraphOpener = strings.Repeat("x", stretch)
 
 func (d *document) paragraph(paragraph *ast.Paragraph, in area) {
 	lines := paragraph.Source()

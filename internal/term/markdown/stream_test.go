@@ -35,6 +35,15 @@ func TestAStreamShowsWhatTheWholeTextWould(t *testing.T) {
 	})
 }
 
+func TestALongParagraphDoesNotTurnIntoATitleFromWhereItWasLastDrawn(t *testing.T) {
+	var stream Stream
+	screen := screenOf(40)
+	for range 2 {
+		stream.Append(strings.Repeat("word ", 450) + "\n===\n" + strings.Repeat("word ", 450))
+		assert.Equal(t, Render(stream.Text(), screen, Style{}), stream.Lines(screen, Style{}))
+	}
+}
+
 func TestAStreamFollowsTheScreenAndTheStyle(t *testing.T) {
 	var stream Stream
 	stream.Append("one two three\n\nfour five six\n\nseven\n")

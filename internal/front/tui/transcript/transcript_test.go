@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,11 +19,6 @@ import (
 	"archimedes/internal/term/theme"
 	"archimedes/internal/tool"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 func lookOf(width int) Look {
 	return Look{

@@ -1,7 +1,6 @@
 package sessions
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -14,11 +13,6 @@ import (
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	m.Run()
-}
 
 // treeOf gives entry i the parent parents[i], or none for -1. An entry is a prompt unless it is among the quiet ones.
 func treeOf(parents []int, quiet ...int) protocol.Tree {
