@@ -1,4 +1,6 @@
 export CGO_ENABLED := 0
+# With the same flags, tests and builds share what is compiled.
+export GOFLAGS += -trimpath
 # Properties try the same cases each time. RAPID_SEED=0 tries new ones.
 export RAPID_SEED ?= 1
 TOOLS := $(CURDIR)/.tools
@@ -16,7 +18,7 @@ pages:
 
 # This needs Go alone, and embeds the pages that were built last, if any.
 binary:
-	go build -trimpath -ldflags '-s -w' -o bin/archimedes ./cmd/archimedes
+	go build -ldflags '-s -w' -o bin/archimedes ./cmd/archimedes
 
 vsix: build
 	scripts/vsix.sh bin/archimedes $$(go env GOOS) $$(go env GOARCH) bin/archimedes.vsix

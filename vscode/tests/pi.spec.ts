@@ -5,8 +5,9 @@ import { pi } from "../../web/tests/paths";
 import { expect, test } from "./editor";
 
 test("with Pi as the program, the terminal and the chat have the plugins and the bridge", async ({ editor, world }) => {
-  // Real Pi, but for the update, which would change it for every other test.
-  const wrapper = world.write("../bin/pi", `#!/bin/sh\n[ "$1" = update ] && exec touch ~/updated\nexec ${pi} "$@"\n`);
+  // Real Pi, but for the update, which would change it for every other test. A login shell's Node may be too old.
+  const script = `#!/bin/sh\n[ "$1" = update ] && exec touch ~/updated\nexec ${process.execPath} ${pi} "$@"\n`;
+  const wrapper = world.write("../bin/pi", script);
   chmodSync(wrapper, 0o755);
   world.write("a.json", "{ oops }\n");
   await editor.open({ "archimedes.path": wrapper });
@@ -16,7 +17,7 @@ test("with Pi as the program, the terminal and the chat have the plugins and the
   world.model.play(call("bash", { command: "echo [$PI_VSCODE_BRIDGE_TOKEN]" }), call("vscode_get_diagnostics"), {
     text: "Seen.",
   });
-  await editor.type("Look");
+  await editor.type("look"); // Playwright types capitals without Shift, which Pi's keyboard protocol goes by
   await expect(editor.terminal).toContainText("Seen.");
   expect(world.model.requests[0].System).toContain("inside pi");
   expect(world.model.said[2].trim()).toBe("[]");
