@@ -59,6 +59,7 @@ func Run(ctx context.Context, opts Options) (Exit, error) {
 	work, stop := context.WithCancel(ctx)
 	defer stop()
 
+	go ansi.StringWidthWc("─") // builds a table of 2 MB now, or the first frame would wait for it
 	a := newApp(work, opts)
 	if a.start(); !a.fullscreen() {
 		a.write("\n") // off the top row, for the reason that layout gives
