@@ -6,7 +6,12 @@ export default defineConfig({
   globalSetup: "./web/tests/setup.ts",
   projects: [
     { name: "tests", testMatch: "*.spec.ts", fullyParallel: true },
-    { name: "pi", testMatch: /\/((chat|ask|fleet|rewind)\.spec|studio\.pi)\.ts$/, fullyParallel: true, use: { onPi: true } },
+    {
+      name: "pi",
+      testMatch: /\/((chat|ask|fleet|rewind)\.spec|studio\.pi)\.ts$/,
+      fullyParallel: true,
+      use: { onPi: true },
+    },
     { name: "vscode", testDir: "vscode/tests", fullyParallel: true, timeout: 240_000 },
     { name: "bench", testMatch: "*.bench.ts", workers: 1, timeout: 600_000 },
     { name: "pictures", testMatch: "*.picture.ts" },
