@@ -8,13 +8,11 @@ import (
 	"syscall"
 )
 
-// linkCount returns how many names a file has, or 0 if that cannot be told.
-func linkCount(file *os.File) int {
+// mayHaveTwins reports whether a file has several names, or that cannot be told. It has none once another writer
+// has replaced it.
+func mayHaveTwins(file *os.File) bool {
 	info, err := file.Stat()
-	if err != nil {
-		return 0
-	}
-	return int(info.Sys().(*syscall.Stat_t).Nlink)
+	return err != nil || info.Sys().(*syscall.Stat_t).Nlink > 1
 }
 
 func copyOwner(path string, from fs.FileInfo) error {

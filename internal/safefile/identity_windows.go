@@ -6,13 +6,12 @@ import (
 	"syscall"
 )
 
-// linkCount returns how many names a file has, or 0 if that cannot be told.
-func linkCount(file *os.File) int {
+// mayHaveTwins reports whether a file has several names, or that cannot be told. It has none once another writer
+// has replaced it.
+func mayHaveTwins(file *os.File) bool {
 	var info syscall.ByHandleFileInformation
-	if syscall.GetFileInformationByHandle(syscall.Handle(file.Fd()), &info) != nil {
-		return 0
-	}
-	return int(info.NumberOfLinks)
+	err := syscall.GetFileInformationByHandle(syscall.Handle(file.Fd()), &info)
+	return err != nil || info.NumberOfLinks > 1
 }
 
 // copyOwner does nothing: a new file inherits its directory's access list.

@@ -46,11 +46,11 @@ func Write(path string, data []byte, opts Options) error {
 	if err != nil {
 		return err
 	}
-	links := linkCount(file)
+	twins := mayHaveTwins(file)
 	if err := file.Close(); err != nil {
 		return err
 	}
-	if links == 1 {
+	if !twins {
 		err := replace(path, data, 0o600, old)
 		if !errors.Is(err, errMustStay) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EBUSY) {
 			return err

@@ -5,6 +5,7 @@ package safefile_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -113,6 +114,7 @@ func TestAReaderNeverSeesHalfAFile(t *testing.T) {
 		})
 	}
 	for range 500 {
-		require.Contains(t, versions, contentOf(t, path))
+		content := contentOf(t, path)
+		require.True(t, slices.Contains(versions, content), "read %d bytes that are no version", len(content))
 	}
 }
