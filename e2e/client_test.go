@@ -62,7 +62,7 @@ func (c *client) until(kind string) object {
 	for {
 		line, err := c.stdout.ReadBytes('\n')
 		if err != nil {
-			c.t.Fatalf("the agent ended (%v) before a %s; its stderr: %s", c.cmd.Wait(), kind, &c.stderr)
+			c.t.Fatalf("the agent ended (%v) before a %s.\nIts last records: %s\nIts stderr: %s", c.cmd.Wait(), kind, c.lastTypes(), &c.stderr)
 		}
 		var record object
 		require.NoError(c.t, json.Unmarshal(line, &record), "stdout is for records alone")
@@ -70,6 +70,13 @@ func (c *client) until(kind string) object {
 			return record
 		}
 	}
+}
+
+func (c *client) lastTypes() (types []any) {
+	for _, record := range c.seen[max(len(c.seen)-40, 0):] {
+		types = append(types, record["type"])
+	}
+	return types
 }
 
 // response reads on to the response with an id.
@@ -82,7 +89,8 @@ func (c *client) response(id string) object {
 	}
 }
 
-// do sends a command that must succeed, and returns its data.
+// do sends a command that must succeed, and returns its data. It reads past the events before the response, so a test
+// that awaits what a command sets off uses send, unless the response is sure to come first.
 func (c *client) do(kind string, members ...any) any {
 	c.t.Helper()
 	response := c.response(c.send(kind, members...))

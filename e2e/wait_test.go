@@ -51,7 +51,10 @@ func TestAWaitIsInterruptedAndAJobStoppedFromTheList(t *testing.T) {
 
 func TestAJobEndsAWaitOrElseWakesTheAgentOnce(t *testing.T) {
 	w := quietWorld(t, nil)
-	w.model.Play(inBackground(untilGo+"; echo built; exit 3"), call("wait", object{"seconds": 600}), inBackground("rm go; "+untilGo+"; echo again"))
+	w.model.Play(
+		inBackground(untilGo+"; echo built; exit 3"), call("wait", object{"seconds": 600}),
+		inBackground("until [ -e later ]; do sleep 0.01; done; echo again"),
+	)
 	c := w.rpc(archimedes, "--no-extensions", "-e", "builtin:wait")
 	c.send("prompt", "message", "Build")
 	c.until("tool_execution_update")
@@ -59,7 +62,7 @@ func TestAJobEndsAWaitOrElseWakesTheAgentOnce(t *testing.T) {
 	assert.Regexp(t, `^Job 1 .* exited with code 3\.\nbuilt$`, at(c.until("tool_execution_end"), "result.content.0.text"))
 	c.until("agent_settled")
 
-	c.do("bash", "command", "while [ -e go ]; do sleep 0.01; done; touch go", "excludeFromContext", true)
+	w.write("later", "")
 	c.until("agent_settled")
 	assert.Zero(t, c.quit())
 	assert.Len(t, w.model.Requests(), 5)
