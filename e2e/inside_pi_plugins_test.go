@@ -88,7 +88,8 @@ func TestInsidePiPermissionAndRewind(t *testing.T) {
 	s.press("enter")
 	s.awaitQuestion("Message and code")
 	s.press("down", "enter")
-	s.await("Navigated")
+	s.awaitGone("Cleaned.")
+	s.await("Rewound 3 files") // in the transcript that Pi has drawn anew
 	assert.Equal(t, []string{"old\n", "built\n"}, []string{w.read("a.txt"), w.read("build/a")})
 	assert.NoFileExists(t, w.path("b.txt"))
 

@@ -39,6 +39,7 @@ export function adapt(first: Joining): void {
   });
   pi.on("session_shutdown", () => suite.stop());
   hookRuns(pi, suite);
+  hookMoves(pi, suite);
   hookCalls(pi, suite);
   passEvents(pi, suite);
   decorate(pi, suite);
@@ -68,7 +69,11 @@ function hookRuns(pi: ExtensionAPI, suite: Suite): void {
       message: { customType: first.customType ?? "", display: first.display ?? false, details: first.details, content },
     };
   });
+}
+
+function hookMoves(pi: ExtensionAPI, suite: Suite): void {
   pi.on("session_before_tree", async ({ preparation, signal }, ctx) => {
+    if (ctx.mode === "tui") suite.moveNotices.begin();
     if (!suite.ready) return undefined;
     try {
       return { cancel: !(await suite.call("mayNavigate", preparation.targetId, signal)) };
@@ -77,6 +82,7 @@ function hookRuns(pi: ExtensionAPI, suite: Suite): void {
       return { cancel: true };
     }
   });
+  pi.on("session_tree", (_, ctx) => suite.moveNotices.repeat(ctx));
 }
 
 function hookCalls(pi: ExtensionAPI, suite: Suite): void {

@@ -4,6 +4,7 @@ import { Child } from "./child.ts";
 import { Commands } from "./commands.ts";
 import { Loans } from "./loans.ts";
 import { Mirror } from "./mirror.ts";
+import { MoveNotices } from "./notices.ts";
 import { complain, deliver, display, keep } from "./orders.ts";
 import type { Screen } from "./screen.ts";
 import { Tools } from "./tools.ts";
@@ -32,6 +33,7 @@ interface Link {
 export class Suite {
   readonly tools: Tools;
   readonly commands: Commands;
+  readonly moveNotices = new MoveNotices();
   offer?: engine.Offer;
   screen?: Screen;
   readonly #pi: ExtensionAPI;
@@ -68,6 +70,7 @@ export class Suite {
   async stop(): Promise<void> {
     const link = this.#link;
     link?.loans.abortAll();
+    this.moveNotices.drop();
     this.screen?.close();
     this.screen = undefined;
     await link?.child.stop(); // its last orders are for this session
@@ -148,6 +151,7 @@ export class Suite {
       if (order.keep ?? order.catchUp) this.tell({ caughtUp: order.catchUp });
       if (order.deliver) deliver(this.#pi, order.deliver);
       if (order.ui) display(ctx, order.ui, (answer) => link.child.tell({ answer }));
+      if (order.ui?.method === "notify") this.moveNotices.note(order.ui);
       if (order.ask) link.loans.ask(order.ask);
       if (order.abort) link.loans.abort(order.abort);
       if (order.chosen) gate.chosen = order.chosen;
