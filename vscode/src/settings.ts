@@ -11,6 +11,7 @@ export interface Settings extends Omit<preferences.Values, "theme"> {
   ui: "terminal" | "webview" | "sidebar";
   statusBar: boolean;
   errorsAfterEdit: boolean;
+  errorsAfterEditWait: number;
   disabledTools: string[];
   rpcTrace: boolean;
   "permission.mode": string;

@@ -9,7 +9,7 @@ const edit = (oldText: string, newText: string) =>
 test("a panel's edits meet the editor: new errors, unsaved text, diffs and links", async ({ editor, world, page }) => {
   world.write("src/circle.ts", source);
   world.write("notes.txt", "First\n");
-  await editor.open({ "archimedes.ui": "webview" });
+  await editor.open({ "archimedes.ui": "webview", "archimedes.errorsAfterEditWait": 30 }); // the report ends the wait
   await editor.edit("notes.txt");
   await page.keyboard.type("Mine ");
   await editor.edit("src/circle.ts");

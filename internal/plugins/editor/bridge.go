@@ -17,9 +17,10 @@ import (
 
 const (
 	tokenVariable = "PI_VSCODE_BRIDGE_TOKEN"
-	// patience covers the slowest method, which waits for language servers.
-	patience     = 10 * time.Second
-	maxReplySize = 64 << 20
+	patience      = 10 * time.Second
+	// maxErrorsWait is the longest that the extension can be set to wait for language servers.
+	maxErrorsWait = 30 * time.Second
+	maxReplySize  = 64 << 20
 )
 
 // Bridge is the line to the VS Code window that started the program.
@@ -44,7 +45,7 @@ func Find(env environ.Env) (*Bridge, environ.Env) {
 		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, socket) }
 	}
 	return &Bridge{
-		url: url + "/rpc", token: env.Get(tokenVariable), client: &http.Client{Transport: transport, Timeout: patience},
+		url: url + "/rpc", token: env.Get(tokenVariable), client: &http.Client{Transport: transport},
 		terminal: env.Get("PI_VSCODE_TERMINAL_ID"), showsStatus: env.Get("PI_VSCODE_STATUS_BAR") != "0",
 	}, env.Without(tokenVariable)
 }
@@ -60,6 +61,13 @@ func (b *Bridge) PassOn(env environ.Env) environ.Env {
 type params map[string]any
 
 func call[Result any](ctx context.Context, b *Bridge, method string, given params) (none Result, _ error) {
+	limit := patience
+	if method == "getErrors" {
+		limit += maxErrorsWait
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+
 	body := jsonx.MustMarshal(params{"method": method, "params": given})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, b.url, bytes.NewReader(body))
 	if err != nil {

@@ -4,8 +4,6 @@ import { setting } from "../settings";
 import type { Methods } from "./server";
 import { describeDiagnostic, describeFile, file, method } from "./shapes";
 
-/** A language server says nothing when it finds nothing, so this much is spent on an edit that changes no diagnostic. */
-const patienceMs = { edited: 2000, opened: 1000 };
 /** One edit brings several reports: of syntax, of types, and of other files. */
 const quietMs = 400;
 
@@ -14,14 +12,15 @@ export function count(diagnostics: Diagnostic[]): { errors: number; warnings: nu
   return { errors: of(DiagnosticSeverity.Error), warnings: of(DiagnosticSeverity.Warning) };
 }
 
-function settled(patience: number): Promise<void> {
+/** A language server says nothing when it finds nothing, so an edit that changes no diagnostic uses up the patience. */
+function settled(patienceMs: number): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
       [last, quiet].forEach(clearTimeout);
       listening.dispose();
       resolve();
     };
-    const last = setTimeout(end, patience);
+    const last = setTimeout(end, patienceMs);
     let quiet: NodeJS.Timeout | undefined;
     const listening = languages.onDidChangeDiagnostics(() => {
       clearTimeout(quiet);
@@ -54,7 +53,8 @@ export const diagnosticMethods: Methods = {
     async ({ filePaths, edited }) => {
       if (!setting("errorsAfterEdit")) return [];
       const due = await Promise.all(filePaths.map((uri) => load(uri, edited)));
-      if (due.includes(true)) await settled(edited ? patienceMs.edited : patienceMs.opened);
+      const patienceMs = setting("errorsAfterEditWait") * 1000;
+      if (due.includes(true)) await settled(edited ? patienceMs : patienceMs / 2);
       return languages
         .getDiagnostics()
         .flatMap(([uri, diagnostics]) =>
