@@ -111,6 +111,21 @@ func TestAbortKillsTheWholeTreeBeforeTheNextStep(t *testing.T) {
 	assert.NoFileExists(t, filepath.Join(c.Dir, "next"), "nothing starts after an abort")
 }
 
+func TestAbortWakesNoJobThatOutlivesAHangup(t *testing.T) {
+	// Waking is a race, which one of many jobs is likely to win.
+	c := command(t, `set -m
+		for i in {1..200}; do (trap ': >next' HUP; sleep 100 & wait; : >next) & jobs="$jobs $!"; done
+		echo $jobs; wait`)
+	ctx, abort := context.WithCancel(t.Context())
+	c.OnOutput = func(string) { abort() }
+	result, err := Run(ctx, c)
+	require.NoError(t, err)
+	for _, pid := range pidsIn(t, result.Output) {
+		eventually(t, func() bool { return !running(pid) })
+	}
+	assert.NoFileExists(t, filepath.Join(c.Dir, "next"))
+}
+
 func TestAbortKillsAChildInAnotherSession(t *testing.T) {
 	c := command(t, `perl -MPOSIX -e 'setsid; $| = 1; print "$$\n"; sleep 100'; true`)
 	ctx, abort := context.WithCancel(t.Context())

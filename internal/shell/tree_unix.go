@@ -23,23 +23,46 @@ func startTree(cmd *exec.Cmd) (tree, error) {
 }
 
 // kill freezes every process before it kills any, so that none can answer a child's death by starting the next step.
+// Children go first, since the kernel wakes a frozen group whose parent dies.
 func (t tree) kill() {
+	for _, pid := range slices.Backward(parentsFirst(t.freeze())) {
+		_ = unix.Kill(pid, unix.SIGKILL)
+	}
+	_ = unix.Kill(-t.session, unix.SIGKILL)
+}
+
+// freeze stops the tree's processes, and returns the parent of each.
+func (t tree) freeze() map[int]int {
 	_ = unix.Kill(-t.session, unix.SIGSTOP)
-	frozen := map[int]bool{}
+	parents := map[int]int{}
+	frozen := func(pid int) bool { _, is := parents[pid]; return is }
 	// Those that belong to another user cannot be frozen, and might fork for ever.
 	for grew, rounds := true, 0; grew && rounds < 32; rounds++ {
 		grew = false
 		for _, pid := range processIDs() {
-			if parent, running := parentOf(pid); running && !frozen[pid] && (frozen[parent] || t.inSession(pid)) {
+			if parent, running := parentOf(pid); running && !frozen(pid) && (frozen(parent) || t.inSession(pid)) {
 				_ = unix.Kill(pid, unix.SIGSTOP)
-				frozen[pid], grew = true, true
+				parents[pid], grew = parent, true
 			}
 		}
 	}
-	_ = unix.Kill(-t.session, unix.SIGKILL)
-	for pid := range frozen {
-		_ = unix.Kill(pid, unix.SIGKILL)
+	return parents
+}
+
+// parentsFirst empties the map into a list.
+func parentsFirst(parents map[int]int) (pids []int) {
+	var take func(pid int)
+	take = func(pid int) {
+		if parent, left := parents[pid]; left {
+			delete(parents, pid)
+			take(parent)
+			pids = append(pids, pid)
+		}
 	}
+	for pid := range parents {
+		take(pid)
+	}
+	return pids
 }
 
 // hangUp does to the session what closing a terminal would.
