@@ -62,17 +62,21 @@ func (a *agent) start(args bashArguments) (*job, error) {
 	}
 	ctx, stop := context.WithCancelCause(context.Background())
 	j := &job{id: a.board.next(kindJob), command: args.Command, stop: stop, over: make(chan struct{})}
-	a.jobs = append(a.jobs, j)
+	remove := a.board.add(Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: time.Now().UnixMilli()}, func() { stop(errByPerson) })
 
 	command := a.host.Shell(args.Command)
 	command.Timeout, command.OnOutput = time.Duration(args.Timeout*float64(time.Second)), j.write
-	a.host.Go(func(session context.Context) {
+	started := a.host.Go(func(session context.Context) {
 		defer context.AfterFunc(session, func() { stop(errByModel) })()
-		remove := a.board.add(Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: time.Now().UnixMilli()}, func() { stop(errByPerson) })
 		ran, err := shell.Run(ctx, command)
 		remove()
 		a.ended(j, ending(ctx, ran, err), !errors.Is(context.Cause(ctx), errByModel))
 	})
+	if !started {
+		remove()
+		return nil, errors.New("the session is ending")
+	}
+	a.jobs = append(a.jobs, j)
 	return j, nil
 }
 
