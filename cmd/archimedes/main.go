@@ -23,7 +23,7 @@ type exitCode int
 func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(code)) }
 
 func main() {
-	lent := new(atomic.Bool)
+	lent := new(atomic.Int32)
 	ctx := untilSignal(lent)
 	err := run(ctx, lent)
 	if ctx.Err() != nil {
@@ -38,7 +38,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, lent *atomic.Bool) error {
+func run(ctx context.Context, lent *atomic.Int32) error {
 	workDir, err := os.Getwd()
 	if err != nil {
 		return fmt.Errorf("find the working directory: %w", err)
@@ -57,7 +57,7 @@ func run(ctx context.Context, lent *atomic.Bool) error {
 
 // untilSignal returns a context that the first signal ends, with the shell's code for it. A second exits at once.
 // An interrupt does not count while the terminal is lent to another program.
-func untilSignal(lent *atomic.Bool) context.Context {
+func untilSignal(lent *atomic.Int32) context.Context {
 	// A closed stdout must be an error to clean up after, not a death that leaves commands running.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
@@ -70,7 +70,7 @@ func untilSignal(lent *atomic.Bool) context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	go func() {
 		first := <-signals
-		for first == os.Interrupt && lent.Load() {
+		for first == os.Interrupt && lent.Load() > 0 {
 			first = <-signals
 		}
 		code := 128 + int(first.(syscall.Signal))

@@ -20,8 +20,8 @@ type process struct {
 	stdin, stdout, stderr *os.File
 	env                   environ.Env
 	workDir               string
-	// lent is set while another program has the terminal.
-	lent   *atomic.Bool
+	// lent counts the other programs that have the terminal.
+	lent   *atomic.Int32
 	editor fromEditor
 
 	http   *http.Client

@@ -7,12 +7,16 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"mvdan.cc/sh/v3/shell"
 
 	"archimedes/internal/config"
 )
+
+// interruptLag covers an interrupt that reaches us only after the news that it has ended the editor.
+const interruptLag = time.Second
 
 // editOutside hands the draft, with its pastes spelled out, to the user's own editor.
 func (a *App) editOutside() {
@@ -29,11 +33,11 @@ func (a *App) editOutside() {
 	editor := exec.Command(command[0], append(command[1:], path)...)
 	editor.Dir, editor.Env, editor.Stdin = a.agent.workspace.WorkDir, a.opts.Home.Env, a.opts.In
 	a.composer.draftFile = path
-	a.opts.Lent.Store(true)
+	a.opts.Lent.Add(1)
 	a.release()
 	a.effect(tea.ExecProcess(editor, func(failure error) tea.Msg {
 		return jobs{func() {
-			a.opts.Lent.Store(false)
+			time.AfterFunc(interruptLag, func() { a.opts.Lent.Add(-1) })
 			a.effect(a.acquire())
 			a.takeDraft(path, command[0], failure)
 		}}
