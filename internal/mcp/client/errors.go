@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"archimedes/internal/mcp/servers"
 )
 
@@ -56,6 +58,9 @@ func (c *connection) explain(err error) error {
 		err = own.error
 	}
 	message := err.Error()
+	if p := c.process.Load(); p != nil && p.failure.Load() != nil && errors.Is(err, mcp.ErrConnectionClosed) {
+		message = (*p.failure.Load()).Error()
+	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		message = strings.ReplaceAll(message, failed.Error(), failed.Err.Error()) // an address may hold a key
 	}

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -73,6 +74,8 @@ type process struct {
 	conn    *connection
 	lines   *bufio.Scanner
 	writing chan struct{}
+	// failure is kept because the SDK hands a later call only its text, inside words of its own.
+	failure atomic.Pointer[error]
 
 	mu sync.Mutex
 	// said is the end of its stderr, and noise that of the lines on stdout that were no messages.
@@ -103,11 +106,11 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 		}
 		p.keep(&p.noise, line, "\n")
 		if skipped += len(line) + 1; skipped > maxMessageBytes {
-			return nil, ours{fmt.Errorf("it printed over %d MB that is not MCP", maxMessageBytes>>20)}
+			return nil, p.fail(fmt.Errorf("it printed over %d MB that is not MCP", maxMessageBytes>>20))
 		}
 	}
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-		return nil, ours{errTooLarge}
+		return nil, p.fail(errTooLarge)
 	}
 	return nil, p.gone()
 }
@@ -168,10 +171,15 @@ func (p *process) SessionID() string { return "" }
 func (p *process) gone() error {
 	select {
 	case <-p.Exited:
-		return ours{fmt.Errorf("the server ended (%s)%s", p.Ending(), p.printed())}
+		return p.fail(fmt.Errorf("the server ended (%s)%s", p.Ending(), p.printed()))
 	case <-time.After(2 * lastWords):
-		return ours{fmt.Errorf("the server closed its end of the connection%s", p.printed())}
+		return p.fail(fmt.Errorf("the server closed its end of the connection%s", p.printed()))
 	}
+}
+
+func (p *process) fail(err error) error {
+	p.failure.CompareAndSwap(nil, &err)
+	return ours{err}
 }
 
 func (p *process) keep(kept *[]byte, text []byte, end string) {
