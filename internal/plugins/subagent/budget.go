@@ -10,6 +10,8 @@ import (
 	"archimedes/internal/tool"
 )
 
+var errSpent = errors.New("the subagents have reached the cap on spending (maxDollars). Do the rest yourself")
+
 // budget counts from when the session was opened. The fleet's mu guards its figures.
 type budget struct {
 	started, maxStarted int
@@ -27,7 +29,13 @@ func newBudget(host plugin.Host) budget {
 }
 
 // guardBudget holds a child at its next call. Without one it has made its last request anyway.
-func (m *member) guardBudget(ctx context.Context, _ tool.Call) error { return m.afford(ctx, 0) }
+func (m *member) guardBudget(ctx context.Context, _ tool.Call) error {
+	err := m.afford(ctx, 0)
+	if errors.Is(err, errSpent) {
+		<-ctx.Done() // its stop is on the way, and must come before it pays for another request
+	}
+	return err
+}
 
 // afford counts so many more runs as started, once the caps allow it.
 func (f *fleet) afford(ctx context.Context, more int) error {
@@ -93,5 +101,5 @@ func (f *fleet) raiseSpending(ctx context.Context, b budget) error {
 	for _, r := range f.byPath {
 		r.stint.stop(errOverBudget)
 	}
-	return errors.New("the subagents have reached the cap on spending (maxDollars). Do the rest yourself")
+	return errSpent
 }
