@@ -22,12 +22,12 @@ func TestAViewThatIsScrolledUpStaysPutWhileAReplyGrows(t *testing.T) {
 	first.Calls = []scripted.Call{{Name: "bash", Args: object{"command": "true"}}}
 	w.model.Play(first, say(numbered("- late", 60, "\n")))
 	s := w.terminal(100, 20, "List things")
-	s.await("early 060")
+	s.await("early 060", "○ bash")
 	s.press("pageup")
 	s.await("more below")
 	s.mouse(wheelUp, 5, 5, false)
-	s.awaitGone("early 051")
-	s.awaitStill(fingerTime)
+	s.await("early 034")
+	s.awaitGone("early 048")
 	_, row := s.find("early 040")
 
 	release()

@@ -141,6 +141,7 @@ func TestPluginSettingsWaitForSave(t *testing.T) {
 
 	s.submit("/archimedes")
 	s.pick("editorBorder")
+	s.await("1 unsaved change")
 	s.pick("labelColor")
 	s.await("│ › 1,2,3")
 	s.submit("00")
