@@ -16,6 +16,10 @@ const (
 	OpenAIResponses      API = "openai-responses"
 	OpenAICodexResponses API = "openai-codex-responses"
 	GoogleGenerativeAI   API = "google-generative-ai"
+	GoogleVertex         API = "google-vertex"
+	AzureResponses       API = "azure-openai-responses"
+	BedrockConverse      API = "bedrock-converse-stream"
+	MistralConversations API = "mistral-conversations"
 )
 
 // Model describes one model of one provider. It never changes once built. It holds no secrets, so that it can be

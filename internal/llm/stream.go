@@ -2,9 +2,11 @@ package llm
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"time"
 
+	"archimedes/internal/environ"
 	"archimedes/internal/jsonx"
 )
 
@@ -51,6 +53,10 @@ type Access struct {
 	Headers http.Header
 	// BaseURL replaces the model's where the credential decides the host.
 	BaseURL string
+	// Env is the provider's environment, in which a cloud's region or deployments are named.
+	Env environ.Env
+	// Sign, if set, authorizes a finished request in place of Key.
+	Sign func(post *http.Request, body io.Reader) error
 }
 
 // Tool declares a tool to a model.

@@ -18,6 +18,7 @@ import (
 	"archimedes/internal/config"
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
+	"archimedes/internal/llm/apis"
 	"archimedes/internal/models/catalog"
 	"archimedes/internal/models/oauth"
 )
@@ -194,8 +195,8 @@ func (p *provider) define(raw jsonx.Value) (modelEntry, error) {
 	case !speaks(api) && (piSpeaks(api) || api == "" && catalog.OnlyInPi(p.ID)):
 		return entry, errForeignAPI
 	case !speaks(api):
-		return entry, fmt.Errorf("has the api %q: set it or its provider's to openai-completions, openai-responses, "+
-			"anthropic-messages or google-generative-ai; an extension's API works inside Pi", api)
+		return entry, fmt.Errorf("has the api %q: set it or its provider's to one of %s; an extension's API works inside Pi",
+			api, strings.Join(apis.Names(), ", "))
 	case cmp.Or(entry.BaseURL, p.entry.BaseURL, p.BaseURL) == "":
 		return entry, errors.New("needs a baseUrl, of its own or on its provider")
 	}
@@ -231,9 +232,8 @@ func validateURL(address string) error {
 }
 
 func speaks(api llm.API) bool {
-	return slices.Contains([]llm.API{
-		llm.AnthropicMessages, llm.OpenAICompletions, llm.OpenAIResponses, llm.OpenAICodexResponses, llm.GoogleGenerativeAI,
-	}, api)
+	_, found := apis.Find(api)
+	return found
 }
 
 func piSpeaks(api llm.API) bool {

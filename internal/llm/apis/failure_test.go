@@ -152,7 +152,7 @@ func TestErrorsNeverShowACredential(t *testing.T) {
 
 func TestARequestThatCannotBeSentSaysWhy(t *testing.T) {
 	for said, spoil := range map[string]func(*llm.Request){
-		"work inside Pi":          func(r *llm.Request) { r.Model.API = "bedrock-converse-stream" },
+		"only inside Pi":          func(r *llm.Request) { r.Model.API = "pi-messages" },
 		"baseUrl of p/m":          func(r *llm.Request) { r.Model.BaseURL = "localhost:8080" },
 		"compat of p/m":           func(r *llm.Request) { r.Model.Compat = jsonx.Value(`{"allowEmptySignature":"yes"}`) },
 		"X-Api-Key header":        func(r *llm.Request) { r.Access.Key = "two\nlines" },

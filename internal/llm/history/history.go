@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"archimedes/internal/llm"
+	"archimedes/internal/llm/apis"
 )
 
 // Options are the user's wishes about images.
@@ -22,6 +23,7 @@ type Options struct {
 // stays, it converts just the new messages, so earlier ones keep their address and their cached encoding.
 type Builder struct {
 	model   *llm.Model
+	api     apis.API
 	options Options
 	source  []*llm.Message
 
@@ -36,8 +38,9 @@ type Builder struct {
 func (b *Builder) Fill(req *llm.Request, messages []*llm.Message, options Options) {
 	options.KeepImageSize = options.KeepImageSize && tallyImages(messages...).number <= manyImages
 	if req.Model != b.model || options != b.options || !b.continuedBy(messages) {
+		api, _ := apis.Find(req.Model.API) // An API that only Pi speaks gets the strictest form.
 		*b = Builder{
-			model: req.Model, options: options,
+			model: req.Model, api: api, options: options,
 			callIDs: map[string]bool{}, signatures: map[string]bool{}, encodings: new(llm.Encodings),
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
+	"archimedes/internal/llm/apis"
 )
 
 // The limits of the strictest provider, and of the Responses API.
@@ -64,7 +65,7 @@ func (b *Builder) reply(stored *llm.Message) (reply *llm.Message, storedIDs []st
 // claimSignatures reports false for a turn that repeats an earlier one's reasoning. On the Responses API a
 // signature holds an id, which a request may use once.
 func (b *Builder) claimSignatures(stored *llm.Message) bool {
-	if !b.speaksResponses() {
+	if b.api.CallIDs != apis.ItemIDs {
 		return true
 	}
 	for _, block := range stored.Content {
@@ -78,10 +79,6 @@ func (b *Builder) claimSignatures(stored *llm.Message) bool {
 	return true
 }
 
-func (b *Builder) speaksResponses() bool {
-	return b.model.API == llm.OpenAIResponses || b.model.API == llm.OpenAICodexResponses
-}
-
 // mendCall gives a call a usable name, an object for arguments, and an id that no other call has.
 func (b *Builder) mendCall(call *llm.Block, own bool) {
 	if !isPlainName(call.Name, maxToolName) {
@@ -90,12 +87,11 @@ func (b *Builder) mendCall(call *llm.Block, own bool) {
 	call.Arguments = mendArguments(call.Arguments)
 	pairing, usable := call.ID, isPlainName(call.ID, maxCallID)
 	switch {
-	case own && b.speaksResponses():
+	case own && b.api.CallIDs == apis.ItemIDs:
 		// It joins two ids with a bar; it is the first that pairs a call with its result.
 		pairing, _, _ = strings.Cut(call.ID, "|")
 		usable = isPlainName(pairing, maxResponsesCallID)
-	case own && b.model.API == llm.OpenAICompletions:
-		// Some models need their own style back, such as "functions.read:0".
+	case own && b.api.CallIDs == apis.OwnIDs:
 		usable = call.ID != "" && len(call.ID) <= maxCallID &&
 			!strings.ContainsFunc(call.ID, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII })
 	}

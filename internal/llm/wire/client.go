@@ -29,6 +29,8 @@ type Codec func(*llm.Request, *Reply) (*Exchange, error)
 
 // Exchange is one request in an API's own form.
 type Exchange struct {
+	// BaseURL, unless it is "", replaces the request's.
+	BaseURL string
 	// Path follows the base URL, and Query joins the base URL's own.
 	Path, Query string
 	// KeyHeader carries the key. When it is "", the key is a bearer token.
@@ -36,6 +38,14 @@ type Exchange struct {
 	Header    http.Header
 	Body      *Body
 	Decoder   Decoder
+	// Framing, if set, cuts the reply into events where those are not server-sent events.
+	Framing func(io.Reader) Events
+}
+
+// Events is a stream of events.
+type Events interface {
+	// Next returns an event, which is valid until the next call, or io.EOF. One named "error" fails the reply.
+	Next() (name, data []byte, err error)
 }
 
 // Decoder reads the events of one reply.
@@ -103,7 +113,7 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, reply *Reply, i
 	if response.StatusCode/100 != 2 {
 		return responseFailure(response)
 	}
-	if err := decode(response.Body, exchange.Decoder, reply); err != nil {
+	if err := decode(response.Body, exchange, reply); err != nil {
 		return err
 	}
 	if response.ProtoMajor == 1 {
@@ -131,7 +141,7 @@ func (c *Client) send(post *http.Request, body *Body) (*http.Response, error) {
 }
 
 func (c *Client) newPost(ctx context.Context, req *llm.Request, exchange *Exchange) (*http.Request, error) {
-	target, err := url.Parse(BaseURL(req))
+	target, err := url.Parse(cmp.Or(exchange.BaseURL, BaseURL(req)))
 	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
 		return nil, fmt.Errorf("the baseUrl of %s is no http or https address: correct it in models.json", req.Model)
 	}
@@ -144,16 +154,23 @@ func (c *Client) newPost(ctx context.Context, req *llm.Request, exchange *Exchan
 	post.ContentLength = exchange.Body.size()
 	post.GetBody = func() (io.ReadCloser, error) { return exchange.Body.open(), nil }
 	post.Header, err = headers(req, exchange, c.userAgent)
+	if err == nil && req.Access.Sign != nil {
+		err = req.Access.Sign(post, exchange.Body.open())
+	}
 	return post, err
 }
 
 // decode feeds a stream to a decoder, and returns nil if the reply came to its finish.
-func decode(stream io.Reader, decoder Decoder, reply *Reply) error {
-	events := newEventReader(stream)
+func decode(stream io.Reader, exchange *Exchange, reply *Reply) error {
+	decoder, sse := exchange.Decoder, newEventReader(stream)
+	events := Events(sse)
+	if exchange.Framing != nil {
+		events = exchange.Framing(stream)
+	}
 	var err error
 	for err == nil {
 		var name, data []byte
-		if name, data, err = events.next(); err != nil {
+		if name, data, err = events.Next(); err != nil {
 			if reply.StopReason != llm.StopPending && !errors.Is(err, errEventTooLarge) {
 				err = io.EOF // At worst the usage is lost.
 			}
@@ -172,8 +189,8 @@ func decode(stream io.Reader, decoder Decoder, reply *Reply) error {
 	if !errors.Is(err, io.EOF) {
 		return err
 	}
-	if stray := bytes.TrimSpace(events.stray); len(stray) > 0 && reply.StopReason == llm.StopPending {
-		return strayFailure(stray, events.count)
+	if stray := bytes.TrimSpace(sse.stray); len(stray) > 0 && reply.StopReason == llm.StopPending {
+		return strayFailure(stray, sse.count)
 	}
 	if decoder.End(); reply.StopReason == llm.StopPending {
 		return Failure(llm.Transient, "the reply ended without a finish reason")

@@ -54,8 +54,8 @@ func (r *eventReader) splitLine(data []byte, atEOF bool) (advance int, line []by
 	return len(data), line, nil
 }
 
-// next returns an event, which is valid until the next call, or io.EOF.
-func (r *eventReader) next() (name, data []byte, err error) {
+// Next implements Events.
+func (r *eventReader) Next() (name, data []byte, err error) {
 	r.name, r.data = r.name[:0], r.data[:0]
 	for r.lines.Scan() {
 		line := bytes.TrimPrefix(r.lines.Bytes(), []byte("\uFEFF"))

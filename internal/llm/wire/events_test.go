@@ -12,7 +12,7 @@ import (
 func readEvents(t *testing.T, stream io.Reader) (events []string) {
 	reader := newEventReader(stream)
 	for {
-		name, data, err := reader.next()
+		name, data, err := reader.Next()
 		if err != nil {
 			require.ErrorIs(t, err, io.EOF)
 			return events
