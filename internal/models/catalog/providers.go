@@ -24,6 +24,8 @@ func Providers() []Provider {
 		{"openai", "OpenAI", responses, "https://api.openai.com/v1", "", keys("OPENAI_API_KEY"), "gpt-5.6-sol"},
 		{"openai-codex", "OpenAI Codex", llm.OpenAICodexResponses, "https://chatgpt.com/backend-api", "", nil, "gpt-5.6-sol"},
 		{"google", "Google", llm.GoogleGenerativeAI, "https://generativelanguage.googleapis.com/v1beta", "", keys("GEMINI_API_KEY"), "gemini-3.1-pro-preview-customtools"},
+		{"azure", "Azure", llm.AzureResponses, "", "", keys("AZURE_OPENAI_API_KEY"), "gpt-6.2-sol"},
+		{"google-vertex", "Google Vertex AI", llm.GoogleVertex, "https://{location}-aiplatform.googleapis.com", "", keys("GOOGLE_CLOUD_API_KEY"), "gemini-4-argon"},
 		{"github-copilot", "GitHub Copilot", completions, "https://api.individual.githubcopilot.com", `{"supportsStore":false}`, keys("COPILOT_GITHUB_TOKEN"), "gpt-5.6-sol"},
 		{"deepseek", "DeepSeek", completions, "https://api.deepseek.com", "", keys("DEEPSEEK_API_KEY"), "deepseek-v4-pro"},
 		{"openrouter", "OpenRouter", completions, "https://openrouter.ai/api/v1", "", keys("OPENROUTER_API_KEY"), "moonshotai/kimi-k2.7-code"},
@@ -38,6 +40,7 @@ func Providers() []Provider {
 		{"moonshotai", "Moonshot AI", completions, "https://api.moonshot.ai/v1", kimi, keys("MOONSHOT_API_KEY"), "kimi-k2.7-code"},
 		{"moonshotai-cn", "Moonshot AI CN", completions, "https://api.moonshot.cn/v1", kimi, keys("MOONSHOT_API_KEY"), "kimi-k2.7-code"},
 		{"kimi-coding", "Kimi For Coding", completions, "https://api.kimi.com/coding/v1", kimi, keys("KIMI_API_KEY"), "kimi-for-coding"},
+		{"mistral", "Mistral", llm.MistralConversations, "https://api.mistral.ai", "", keys("MISTRAL_API_KEY"), "mistral-medium-latest"},
 		{"fireworks", "Fireworks", completions, "https://api.fireworks.ai/inference/v1", replicas, keys("FIREWORKS_API_KEY"), "accounts/fireworks/models/kimi-k3"},
 		{"together", "Together", completions, "https://api.together.ai/v1", "", keys("TOGETHER_API_KEY"), "moonshotai/Kimi-K3"},
 		{"baseten", "Baseten", completions, "https://inference.baseten.co/v1", replicas, keys("BASETEN_API_KEY"), "moonshotai/Kimi-K3"},
@@ -56,7 +59,8 @@ func Providers() []Provider {
 		{"xiaomi-token-plan-cn", "Xiaomi Token Plan CN", completions, "https://token-plan-cn.xiaomimimo.com/v1", mimo, keys("XIAOMI_TOKEN_PLAN_CN_API_KEY"), "mimo-v2.6-pro"},
 		{"xiaomi-token-plan-ams", "Xiaomi Token Plan AMS", completions, "https://token-plan-ams.xiaomimimo.com/v1", mimo, keys("XIAOMI_TOKEN_PLAN_AMS_API_KEY"), "mimo-v2.6-pro"},
 		{"xiaomi-token-plan-sgp", "Xiaomi Token Plan SGP", completions, "https://token-plan-sgp.xiaomimimo.com/v1", mimo, keys("XIAOMI_TOKEN_PLAN_SGP_API_KEY"), "mimo-v2.6-pro"},
-		// Late, because HF_TOKEN is often set for downloads alone.
+		// Late, because AWS credentials and HF_TOKEN are often set for other work.
+		{"amazon-bedrock", "Amazon Bedrock", llm.BedrockConverse, "https://bedrock-runtime.us-east-1.amazonaws.com", "", keys("AWS_BEARER_TOKEN_BEDROCK"), "us.anthropic.claude-opus-5-5"},
 		{"huggingface", "Hugging Face", completions, "https://router.huggingface.co/v1", "", keys("HF_TOKEN"), "moonshotai/Kimi-K2.7-Code:fireworks-ai"},
 		{"llama.cpp", "llama.cpp", completions, "{LLAMA_BASE_URL}/v1", plain, keys("LLAMA_API_KEY"), ""},
 	}
@@ -65,7 +69,7 @@ func Providers() []Provider {
 // OnlyInPi reports whether Pi has a provider of this id whose API Archimedes does not speak.
 func OnlyInPi(id string) bool {
 	switch id {
-	case "amazon-bedrock", "azure", "azure-openai-responses", "google-vertex", "google-ai-ultra", "mistral", "radius", "typesafe":
+	case "azure-openai-responses", "google-ai-ultra", "radius", "typesafe":
 		return true
 	}
 	return false
