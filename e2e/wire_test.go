@@ -43,8 +43,8 @@ var intendedDifferences = []difference{
 
 	{"", `body\.\S+: "You are a coding assistant running inside pi.*" -> ".+"`, "our own system prompt"},
 	{"", `body\.tools\.\S+\.description: ".*" -> (".+"|absent)`, "our own words, and none for a plain parameter"},
-	{"", `body\.\S+: "Read image file \[image/png\]" -> "The file is an image \(image/png\)\."`, "our own words"},
-	{"completions", `body\.\S+: "Attached image\(s\) from tool result:" -> "Images from the tool results above:"`, "our own words"},
+	{"", `body\.\S+: "Read image file \[image/png\]" -> "\S+ is an image \(image/png\)\."`, "our own words"},
+	{"completions", `body\.\S+: "Attached image\(s\) from tool result:" -> "Images from the tool results above, in order:.+"`, "our own words"},
 	{"", `body\.tools\.\S+\.(offset|limit)\.type: "number" -> "integer"`, "lines are counted in whole numbers"},
 	{"", `body\.\S+: ".*</file>\\nWhat is this\?" -> ".*</file>\\n\\nWhat is this\?"`, "a blank line sets an @file off from the message"},
 	{"responses", `body\.input\.0\.role: "developer" -> "system"`, "every server takes the system role"},

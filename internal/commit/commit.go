@@ -42,6 +42,6 @@ func Write(ctx context.Context, models plugin.Models, request Request, changes s
 
 // unwrap takes the message out of what models put around it.
 func unwrap(reply string) string {
-	wrapped := regexp.MustCompile("(?s)^\\s*(?:<think>.*?</think>\\s*)?(?:```\\w*\\r?\\n(.*)```\\s*|(.*))$")
+	wrapped := regexp.MustCompile("(?s)^\\s*(?:```\\w*\\r?\\n(.*)```\\s*|(.*))$")
 	return strings.TrimSpace(wrapped.ReplaceAllString(reply, "$1$2"))
 }

@@ -29,6 +29,6 @@ func FuzzAMessageComesOutOfItsWrapping(f *testing.F) {
 	f.Add("fix: cost $1\n\nWhy.")
 	f.Fuzz(func(t *testing.T, message string) {
 		require.Contains(t, message, unwrap(message))
-		require.Equal(t, strings.TrimSpace(message), unwrap("<think>hm</think>\n```text\n"+message+"\n```\n"))
+		require.Equal(t, strings.TrimSpace(message), unwrap("```text\n"+message+"\n```\n"))
 	})
 }

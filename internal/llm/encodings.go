@@ -2,6 +2,7 @@ package llm
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 )
 
@@ -10,7 +11,9 @@ import (
 type Encodings struct {
 	model *Model
 	wire  map[*Message][]byte
-	tools struct {
+	// unsigned holds what is sent in place of each message whose thinking a provider has refused.
+	unsigned map[*Message]*Message
+	tools    struct {
 		model    *Model
 		cache    CacheRetention
 		declared []Tool
@@ -47,4 +50,41 @@ func (e *Encodings) Get(model *Model, message *Message, encode func(*Message) []
 		e.wire[message] = wire
 	}
 	return wire
+}
+
+// DropThinking has the messages sent without their thinking and signatures from now on, and reports whether any still
+// had some. Later thinking is bound to that form of them, so they must not go back to the other.
+func (e *Encodings) DropThinking(messages []*Message) (dropped bool) {
+	isSigned := func(b Block) bool { return b.ThinkingSignature+b.TextSignature+b.ThoughtSignature != "" }
+	for _, m := range messages {
+		if e.unsigned[m] != nil || !slices.ContainsFunc(m.Content, isSigned) {
+			continue
+		}
+		bare := *m
+		bare.Content = nil
+		for _, block := range m.Content {
+			if block.Type == BlockThinking {
+				block = Block{Type: BlockThinking} // No API is sent this, but Responses must know that there was some.
+			}
+			block.TextSignature, block.ThoughtSignature = "", ""
+			bare.Content = append(bare.Content, block)
+		}
+		if e.unsigned == nil {
+			e.unsigned = map[*Message]*Message{}
+		}
+		e.unsigned[m], dropped = &bare, true
+	}
+	return dropped
+}
+
+// WithoutDroppedThinking returns the messages as DropThinking has left them.
+func (e *Encodings) WithoutDroppedThinking(messages []*Message) []*Message {
+	if e == nil || e.unsigned == nil {
+		return messages
+	}
+	sent := make([]*Message, len(messages))
+	for i, m := range messages {
+		sent[i] = cmp.Or(e.unsigned[m], m)
+	}
+	return sent
 }

@@ -21,7 +21,13 @@ const (
 	Unauthorized
 	// Billing means that the credit or quota is spent.
 	Billing
+	// Refused means that the model, or a filter of its provider, would not answer.
+	Refused
 )
+
+func (f Fault) String() string {
+	return [...]string{"rejected", "transient", "rate limited", "overflow", "unauthorized", "billing", "refused"}[f]
+}
 
 // Error is a failed request.
 type Error struct {

@@ -55,6 +55,8 @@ type Message struct {
 	StopReason    StopReason `json:"stopReason,omitzero"`
 	RawStopReason string     `json:"rawStopReason,omitzero"`
 	ErrorMessage  string     `json:"errorMessage,omitzero"`
+	// Fault classifies ErrorMessage. It is not stored, so only a client in this process sees it.
+	Fault Fault `json:"-"`
 	// Usage is set on every assistant message, and on the result of a tool that called a model.
 	Usage *Usage `json:"usage,omitzero"`
 

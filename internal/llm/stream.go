@@ -3,6 +3,7 @@ package llm
 import (
 	"context"
 	"io"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -12,7 +13,8 @@ import (
 
 // Client asks models. It is safe for concurrent use.
 type Client interface {
-	// Stream sends one request, without retrying, and calls emit on the caller's goroutine as the reply grows.
+	// Stream sends one request, and calls emit on the caller's goroutine as the reply grows. It sends the request
+	// again, amended, if the provider says what it does not take; waiting and retrying are left to the caller.
 	// It always returns a complete, billed assistant message. On failure that message holds what had arrived, with
 	// StopError and an *Error, or with StopAborted and the context's error.
 	Stream(ctx context.Context, req *Request, emit func(Delta)) (*Message, error)
@@ -39,8 +41,11 @@ type Request struct {
 	Cache     CacheRetention
 	// Encodings, which may be nil, spares a conversation's next request from encoding its history again.
 	Encodings *Encodings
-	// IdleTimeout fails a reply that makes no progress for this long, pings aside. 0 waits for ever.
+	// IdleTimeout fails a reply of which nothing arrives for this long, and one of keep-alives alone after several
+	// times as long. 0 waits for ever.
 	IdleTimeout time.Duration
+	// Log, unless it is nil, is told how the request goes. It gets no secret and none of the conversation.
+	Log *slog.Logger
 }
 
 // Access is what lets a request in. It is never stored or shown.

@@ -26,8 +26,11 @@ type anthropicRequest struct {
 	System    parts[anthropicBlock] `json:"system"`
 	Tools     []anthropicBlock      `json:"tools"`
 	Thinking  struct {
-		Type   string `json:"type"`
-		Budget int    `json:"budget_tokens"`
+		Type    string `json:"type"`
+		Budget  int    `json:"budget_tokens"`
+		Binding struct {
+			OnMismatch string `json:"prefix_mismatch_behavior"`
+		} `json:"block_binding"`
 	} `json:"thinking"`
 	Messages []struct {
 		Role    string                `json:"role"`
@@ -70,6 +73,9 @@ func (a anthropic) parse(req *Request) error {
 		return err
 	}
 	req.Model = body.Model
+	if err := body.checkThinking(req); err != nil {
+		return err
+	}
 	var system Message
 	for _, block := range body.System {
 		if err := a.block(req, &system, block); err != nil {
@@ -83,7 +89,11 @@ func (a anthropic) parse(req *Request) error {
 		}
 	}
 	for i, m := range body.Messages {
-		if err := a.message(req, m.Role, m.Content); err != nil {
+		blocks, err := body.unbind(req, m.Content)
+		if err == nil {
+			err = a.message(req, m.Role, blocks)
+		}
+		if err != nil {
 			return fmt.Errorf("messages.%d: %w", i, err)
 		}
 	}
@@ -214,7 +224,7 @@ func (anthropic) content(r *reply) {
 			delta(kind, field, piece)
 		}
 		if field == "thinking" {
-			delta("signature_delta", "signature", r.req.sign(text))
+			delta("signature_delta", "signature", r.req.sign(text)+binding(r.req))
 		}
 		r.event("content_block_stop", object{"index": index})
 		index++

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 
 	"archimedes/internal/jsonx"
 )
@@ -82,6 +85,9 @@ func (c completions) parse(req *Request) error {
 		if err := req.declare(tool.Function.Name, tool.Function.Parameters); err != nil {
 			return err
 		}
+		if strings.Contains(req.Model, "kimi") && !isMoonshotFlavored(tool.Function.Parameters) {
+			return errors.New("tools.function.parameters is not a valid moonshot flavored json schema")
+		}
 	}
 	for i, m := range body.Messages {
 		if err := c.message(req, m); err != nil {
@@ -126,6 +132,21 @@ func (completions) message(req *Request, in completionsMessage) error {
 		return fmt.Errorf("unknown role %q", in.Role)
 	}
 	return nil
+}
+
+// isMoonshotFlavored wants each schema to have just one of type, anyOf and $ref.
+func isMoonshotFlavored(raw jsonx.Value) bool {
+	var schema struct {
+		Type       jsonx.Value            `json:"type"`
+		Ref        string                 `json:"$ref"`
+		AnyOf      []jsonx.Value          `json:"anyOf"`
+		Properties map[string]jsonx.Value `json:"properties"`
+	}
+	if unmarshal(raw, &schema) != nil || (schema.Type != nil) == (schema.AnyOf != nil || schema.Ref != "") {
+		return false
+	}
+	inner := slices.AppendSeq(schema.AnyOf, maps.Values(schema.Properties))
+	return !slices.ContainsFunc(inner, func(raw jsonx.Value) bool { return !isMoonshotFlavored(raw) })
 }
 
 func (completions) overflow() object {

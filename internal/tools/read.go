@@ -57,7 +57,7 @@ func (ws *Workspace) read(ctx context.Context, args readArgs) (result tool.Resul
 	defer file.close()
 	switch {
 	case images.Sniff(file.head) != "":
-		result, err = readImage(file, ws.ImageLimit())
+		result, err = readImage(file, args.Path, ws.ImageLimit())
 	case file.isBinary():
 		// There is no more of it to see, and a write must not wait for a read that cannot succeed.
 		ws.Seen.record(keyOf(path), file)
@@ -71,7 +71,7 @@ func (ws *Workspace) read(ctx context.Context, args readArgs) (result tool.Resul
 	return result, err
 }
 
-func readImage(file *openFile, limit llm.ImageSize) (tool.Result, error) {
+func readImage(file *openFile, name string, limit llm.ImageSize) (tool.Result, error) {
 	data, err := file.all(images.MaxFileBytes)
 	if err != nil {
 		return tool.Result{}, err
@@ -80,7 +80,7 @@ func readImage(file *openFile, limit llm.ImageSize) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, err
 	}
-	caption := strings.TrimSpace("The file is an image (" + images.Sniff(data) + "). " + note)
+	caption := strings.TrimSpace(name + " is an image (" + images.Sniff(data) + "). " + note)
 	return tool.Result{Content: llm.Content{llm.Text(caption), image}}, nil
 }
 

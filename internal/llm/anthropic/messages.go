@@ -39,7 +39,7 @@ func (e *encoder) message(m *llm.Message) (own, images []any) {
 	switch pictures := m.Content.Of(llm.BlockImage); {
 	case len(pictures) == 0:
 	case m.IsError: // The API takes only text in an error.
-		images = append([]any{text(wire.ImagesCaption)}, e.blocks(pictures)...)
+		images = append([]any{text(wire.ImagesCaption(m))}, e.blocks(pictures)...)
 	default:
 		result["content"] = e.blocks(m.Content)
 	}

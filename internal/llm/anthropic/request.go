@@ -128,8 +128,8 @@ func (e *encoder) addThinking() {
 			e.betas = append(e.betas, "thinking-binding-controls-2026-08-01")
 		}
 		effort := wire.Effort(e.req, "")
-		if effort == string(llm.LevelMinimal) {
-			effort = string(llm.LevelLow)
+		if e.req.Thinking == llm.LevelMinimal && e.req.Model.ThinkingLevelMap[llm.LevelMinimal] == nil {
+			effort = string(llm.LevelLow) // Anthropic's own models have no lower one.
 		}
 		e.fields["thinking"], e.fields["output_config"] = thinking, wire.Object{"effort": effort}
 	default:

@@ -100,7 +100,7 @@ func (d *decoder) Event(data []byte) error {
 		}
 	case e.Type == "message_delta":
 		d.count(e.Usage)
-		return d.stop(e.Delta.StopReason, e.Delta.StopDetails.Explanation)
+		return wire.Finish(d.reply, e.Delta.StopReason, e.Delta.StopDetails.Explanation)
 	case e.Type == "message_stop":
 		return io.EOF
 	case e.Type == "error":
@@ -128,7 +128,7 @@ func (d *decoder) start(index int, b *block) error {
 		d.reply.Count(p.input)
 	default:
 		if b.Type == "fallback" && len(d.parts) > 0 {
-			return wire.Failure(llm.Rejected, "the model refused in the middle of its reply")
+			return wire.Failure(llm.Refused, "the model refused in the middle of its reply")
 		}
 		return nil
 	}
@@ -155,20 +155,4 @@ func (d *decoder) count(u *usage) {
 	total.CacheWrite1h = *cmp.Or(u.CacheCreation.Hour, &total.CacheWrite1h)
 	total.Reasoning = *cmp.Or(u.OutputDetails.Thinking, &total.Reasoning)
 	d.reply.Bill(u.Charge)
-}
-
-func (d *decoder) stop(reason, explanation string) error {
-	d.reply.RawStopReason = cmp.Or(reason, d.reply.RawStopReason)
-	switch reason {
-	case "":
-	case "end_turn", "tool_use", "stop_sequence", "pause_turn":
-		d.reply.StopReason = llm.StopDone
-	case "max_tokens":
-		d.reply.StopReason = llm.StopLength
-	case "model_context_window_exceeded":
-		return wire.Stopped(llm.Overflow, reason, explanation)
-	default:
-		return wire.Stopped(llm.Rejected, reason, explanation)
-	}
-	return nil
 }

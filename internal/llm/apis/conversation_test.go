@@ -164,7 +164,7 @@ func TestUnsignedThinkingNeverGoesBackWhereASignatureIsRequired(t *testing.T) {
 
 func TestArgumentsThatAreNoObjectMarkTheCallMalformed(t *testing.T) {
 	onEveryAPI(t, func(t *testing.T, c *chat) {
-		for _, broken := range []scripted.RawArgs{`{"path":"a","content":"ab`, `[1]`, `{} {}`, `null`} {
+		for _, broken := range []scripted.RawArgs{`{"path":"a","content":"ab`, `[1]`, `{"a":1} {"a":2}`, `{}{"a":`, `"text"`, "{\"a\":\"b\n\\"} {
 			reply, err := c.try(scripted.Step{Length: true, Calls: []scripted.Call{{Name: "read"}, {Name: "read", Args: broken}}})
 			require.NoError(t, err)
 			assert.Equal(t, llm.StopLength, reply.StopReason)
@@ -192,7 +192,7 @@ func TestArgumentsAreStoredOnOneLineAndValid(t *testing.T) {
 
 func TestCallsWithOneIDGetTwo(t *testing.T) {
 	for _, api := range []llm.API{anthropic, completions, gemini} {
-		reply := newChat(t, api).ask(scripted.Step{Calls: []scripted.Call{{ID: "x", Name: "read"}, {ID: "x", Name: "read"}}})
+		reply := newChat(t, api).ask(scripted.Step{Calls: []scripted.Call{{ID: "x", Name: "read"}, {ID: "x", Name: "read", Args: args{"a": 1}}}})
 		assert.Equal(t, "x", reply.Content[0].ID)
 		assert.Regexp(t, `^call_\w{26}$`, reply.Content[1].ID)
 	}

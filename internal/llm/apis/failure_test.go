@@ -21,7 +21,7 @@ func TestAReplyThatDoesNotFinishIsTransientAndKeepsWhatArrived(t *testing.T) {
 			"without a finish reason": {Cut: true}, "verloaded": {StreamError: true}, "timed out": {Stall: true},
 		} {
 			if step.Text, c.IdleTimeout = "half", 0; step.Stall {
-				c.IdleTimeout = 250 * time.Millisecond
+				c.IdleTimeout = 100 * time.Millisecond
 			}
 			reply, err := c.try(step)
 			assert.Contains(t, requireFault(t, llm.Transient, err).Message, said)
@@ -76,6 +76,16 @@ func TestResponsesAreClassified(t *testing.T) {
 		{429, `{"error":{"code":"insufficient_quota"}}`, llm.Billing, ""},
 		{429, `{"error":{"type":"usage_limit_reached"}}`, llm.Billing, ""},
 		{400, `{"error":{"type":"invalid_request_error","message":"Your credit balance is too low"}}`, llm.Billing, ""},
+		{429, "quota exceeded\n", llm.Billing, ""},
+		{429, `{"error":{"message":"Quota exceeded for metric generate_content_requests. Please retry in 3.2s."}}`, llm.RateLimited, ""},
+		{429, `{"error":{"type":"usage_limit_reached","message":"Limit reached","resets_in_seconds":7890}}`, llm.Billing, "reached (it resets in 2h12m, on "},
+		{429, `{"error":{"type":"usage_limit_reached","resets_at":4102444800}}`, llm.Billing, "it resets in "},
+		{400, `{"error":"Cannot truncate prompt with n_keep (5210) >= n_ctx (4096)"}`, llm.Overflow, ""},
+		{400, `{"error":"Trying to keep the first 5210 tokens when context the overflows."}`, llm.Overflow, ""},
+		{400, `{"error":{"message":"Provider returned error","code":400,"metadata":{"raw":""}}}`, llm.Transient, ""},
+		{400, `{"error":{"message":"Provider returned error","metadata":{"raw":"bad schema"}}}`, llm.Rejected, "bad schema"},
+		{400, `[{"error":{"code":"400","message":"No such thing"}}]`, llm.Rejected, "Request: No such thing"},
+		{400, `bad request: missing required Copilot-Integration-Id header`, llm.Rejected, `under "headers"`},
 		{402, ``, llm.Billing, ""},
 		{401, ``, llm.Unauthorized, ""},
 		{400, `{"error":{"details":[{"reason":"API_KEY_INVALID"}]}}`, llm.Unauthorized, ""},
@@ -97,10 +107,10 @@ func TestErrorsInsideAStreamAreClassified(t *testing.T) {
 		{anthropic, "event: error\ndata: upstream died\n\n", llm.Transient},
 		{anthropic, sse(`{"type":"error","error":{"type":"rate_limit_error"}}`), llm.RateLimited},
 		{anthropic, sse(`{"type":"error","error":{"type":"invalid_request_error"}}`), llm.Rejected},
-		{anthropic, sse(`{"type":"message_delta","delta":{"stop_reason":"refusal"}}`), llm.Rejected},
+		{anthropic, sse(`{"type":"message_delta","delta":{"stop_reason":"refusal"}}`), llm.Refused},
 		{anthropic, sse(`{"type":"message_delta","delta":{"stop_reason":"model_context_window_exceeded"}}`), llm.Overflow},
 		{completions, sse(`{"error":{"code":402,"message":"pay"}}`), llm.Billing},
-		{completions, sse(`{"choices":[{"finish_reason":"content_filter"}]}`), llm.Rejected},
+		{completions, sse(`{"choices":[{"finish_reason":"content_filter"}]}`), llm.Refused},
 		{completions, sse(`{"choices":[{"finish_reason":"error"}]}`), llm.Transient},
 		{completions, sse(`{"choices":[{"delta":{"content":"a"}}]}`, `[DONE]`), llm.Transient},
 		{completions, `data: {"choices":[{"del`, llm.Transient},
@@ -109,7 +119,7 @@ func TestErrorsInsideAStreamAreClassified(t *testing.T) {
 		{responses, sse(`{"type":"response.failed","response":{"error":{"code":"context_length_exceeded"}}}`), llm.Overflow},
 		{responses, sse(`{"type":"response.failed"}`), llm.Transient},
 		{responses, sse(`{"type":"response.incomplete","response":{"status":"incomplete"}}`), llm.Rejected},
-		{gemini, sse(`{"promptFeedback":{"blockReason":"SAFETY"}}`), llm.Rejected},
+		{gemini, sse(`{"promptFeedback":{"blockReason":"SAFETY"}}`), llm.Refused},
 		{gemini, sse(`{"candidates":[{"finishReason":"MALFORMED_FUNCTION_CALL"}]}`), llm.Transient},
 		{gemini, sse(`{}`) + "{\n \"error\": {\n  \"code\": 429\n }\n}\n", llm.RateLimited},
 	} {
@@ -132,6 +142,14 @@ func TestRetryAfterIsReadOrIgnored(t *testing.T) {
 	}
 	assert.Equal(t, 250*time.Millisecond, wait("Retry-After-Ms", "250", ""))
 	assert.Equal(t, 7*time.Second, wait("Other", "", `{"error":{"details":[{"retryDelay": "7s"}]}}`))
+	for words, want := range map[string]time.Duration{
+		"11.054s.": 11054 * time.Millisecond, "28ms": 28 * time.Millisecond, "35 seconds.": 35 * time.Second,
+		"1m30.5s": 90500 * time.Millisecond, "2 minutes 5 seconds": 125 * time.Second, "400 milliseconds": 400 * time.Millisecond, "a while": 0,
+	} {
+		_, err := decode(t, newRequest(responses, "http://model.test"),
+			`{"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded","message":"Please try again in `+words+`"}}}`)
+		assert.Equal(t, want, requireFault(t, llm.RateLimited, err).RetryAfter, words)
+	}
 	date := time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)
 	assert.InDelta(t, time.Hour, wait("Retry-After", date, ""), float64(time.Minute))
 }

@@ -155,7 +155,7 @@ func TestWhatCompletionsServersAreSent(t *testing.T) {
 		"thinking as text":  {model: `"compat":{"requiresThinkingAsText":true}`, change: toolTurn, has: texts(`{"content":"hm","role":"assistant"`)},
 		"a demanding server": {
 			model:  `"compat":{"requiresToolResultName":true,"requiresAssistantAfterToolResult":true,"requiresToolsWithToolHistory":true}`,
-			change: func(r *llm.Request) { toolTurn(r); r.Tools = nil },
+			change: func(r *llm.Request) { toolTurn(r); r.Tools, r.Messages[1].Content = nil, r.Messages[1].Content[1:] },
 			has:    texts(`"name":"read","role":"tool"`, `"c1"},{"role":"assistant"`, `{"content":"","role":"assistant"`, `"tools":[]`),
 		},
 		"sampling": {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httptrace"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -83,6 +84,21 @@ func TestNeitherASlowReplyNorASlowReceiverTimesOut(t *testing.T) {
 		reply, err := network.ask(t, req, func(llm.Delta) { time.Sleep(time.Hour) })
 		require.EqualError(t, err, "the end")
 		assert.Equal(t, "hihihi", reply.Content.Text())
+	})
+}
+
+func TestKeepAlivesResetTheIdleLimitButNotForEver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ask := func(idle time.Duration, pings int) error {
+			req := newRequest(completions, "http://model.test")
+			req.IdleTimeout = idle
+			events := append(slices.Repeat(slowly{""}, pings), saysHi, `{"error":"the end"}`)
+			_, err := (&canned{stream: &events}).ask(t, req, ignore)
+			return err
+		}
+		require.EqualError(t, ask(90*time.Second, 7), "the end")
+		require.ErrorContains(t, ask(90*time.Second, 10), "nothing but keep-alives for 9m0s")
+		require.ErrorContains(t, ask(50*time.Second, 1), "nothing for 50s")
 	})
 }
 

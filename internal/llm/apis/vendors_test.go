@@ -29,9 +29,9 @@ const (
 )
 
 func TestEveryDeclaredEndingHasItsOutcome(t *testing.T) {
-	const refusedByOpenAI = `invalid_prompt data_residency_mismatch bio_policy misalignment_policy_violation invalid_image
+	const refusedByOpenAI = `invalid_prompt data_residency_mismatch invalid_image
 		invalid_image_format invalid_base64_image invalid_image_url image_too_large image_too_small image_parse_error
-		image_content_policy_violation invalid_image_mode image_file_too_large unsupported_image_media_type
+		invalid_image_mode image_file_too_large unsupported_image_media_type
 		empty_image_file failed_to_download_image image_file_not_found`
 	for _, test := range []struct {
 		api   llm.API
@@ -41,7 +41,7 @@ func TestEveryDeclaredEndingHasItsOutcome(t *testing.T) {
 	}{
 		{anthropic, anthropicStop, map[any]string{
 			llm.StopDone: "end_turn stop_sequence tool_use pause_turn", llm.StopLength: "max_tokens",
-			llm.Rejected: "refusal", llm.Overflow: "model_context_window_exceeded",
+			llm.Refused: "refusal", llm.Overflow: "model_context_window_exceeded",
 		}},
 		{anthropic, anthropicError, map[any]string{
 			llm.Rejected: "invalid_request_error not_found_error", llm.Unauthorized: "authentication_error permission_error",
@@ -49,25 +49,25 @@ func TestEveryDeclaredEndingHasItsOutcome(t *testing.T) {
 			llm.Transient: "timeout_error api_error overloaded_error conflict_error",
 		}},
 		{completions, completionsStop, map[any]string{
-			llm.StopDone: "stop tool_calls function_call", llm.StopLength: "length", llm.Rejected: "content_filter",
+			llm.StopDone: "stop tool_calls function_call", llm.StopLength: "length", llm.Refused: "content_filter",
 		}},
 		{responses, responsesStatus, map[any]string{llm.StopDone: "completed", llm.Transient: "failed cancelled"}},
 		{responses, responsesCut, map[any]string{
-			llm.StopLength: "max_output_tokens", llm.Rejected: "max_messages content_filter steered",
+			llm.StopLength: "max_output_tokens", llm.Rejected: "max_messages steered", llm.Refused: "content_filter",
 		}},
 		{responses, responsesFailed, map[any]string{
 			llm.Transient: "server_error vector_store_timeout", llm.RateLimited: "rate_limit_exceeded", llm.Rejected: refusedByOpenAI,
+			llm.Refused: "bio_policy misalignment_policy_violation image_content_policy_violation",
 		}},
 		{responses, responsesError, map[any]string{llm.Transient: "server_error", llm.Rejected: refusedByOpenAI}},
 		{gemini, geminiStop, map[any]string{
 			llm.StopDone: "STOP", llm.StopLength: "MAX_TOKENS CONTINUATION",
 			llm.Transient: "MALFORMED_FUNCTION_CALL MALFORMED_RESPONSE UNEXPECTED_TOOL_CALL FINISH_REASON_UNSPECIFIED",
-			llm.Rejected: `SAFETY RECITATION LANGUAGE OTHER BLOCKLIST PROHIBITED_CONTENT SPII IMAGE_SAFETY IMAGE_OTHER NO_IMAGE
-				IMAGE_PROHIBITED_CONTENT IMAGE_RECITATION TOO_MANY_TOOL_CALLS MISSING_THOUGHT_SIGNATURE ESCALATION
-				PUP_LIMITED_DISABLED MODEL_ARMOR`,
+			llm.Refused:   "SAFETY RECITATION BLOCKLIST PROHIBITED_CONTENT SPII IMAGE_SAFETY IMAGE_PROHIBITED_CONTENT IMAGE_RECITATION MODEL_ARMOR",
+			llm.Rejected:  "LANGUAGE OTHER IMAGE_OTHER NO_IMAGE TOO_MANY_TOOL_CALLS MISSING_THOUGHT_SIGNATURE ESCALATION PUP_LIMITED_DISABLED",
 		}},
 		{gemini, geminiBlocked, map[any]string{
-			llm.Rejected: "SAFETY OTHER BLOCKLIST PROHIBITED_CONTENT IMAGE_SAFETY MODEL_ARMOR JAILBREAK",
+			llm.Refused: "SAFETY OTHER BLOCKLIST PROHIBITED_CONTENT IMAGE_SAFETY MODEL_ARMOR JAILBREAK",
 		}},
 	} {
 		for want, words := range test.outcomes {

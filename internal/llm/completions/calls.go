@@ -10,23 +10,43 @@ import (
 )
 
 type callDelta struct {
-	Index    *int   `json:"index"`
-	ID       string `json:"id"`
-	Function struct {
-		Name      string    `json:"name"`
-		Arguments arguments `json:"arguments"`
-	} `json:"function"`
+	Index    *int     `json:"index"`
+	ID       string   `json:"id"`
+	Function function `json:"function"`
+	callExtras
 }
 
-// arguments are JSON text in a string, or, from some servers, the object itself.
-type arguments string
+type function struct {
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
 
-func (a *arguments) UnmarshalJSON(data []byte) error {
-	if jsonx.Value(data).Kind() == '{' {
-		*a = arguments(data)
-		return nil
+// callExtras hold the signature that Gemini wants back with a call, as Google and LiteLLM send it.
+type callExtras struct {
+	Extra    jsonx.Value `json:"extra_content,omitzero"`
+	Specific jsonx.Value `json:"provider_specific_fields,omitzero"`
+}
+
+// signature returns the extras in the form in which a call's block keeps them, or "".
+func (e callExtras) signature() string {
+	if e.Extra.Kind() != '{' {
+		e.Extra = nil
 	}
-	return jsonx.Unmarshal(data, (*string)(a))
+	if e.Specific.Kind() != '{' {
+		e.Specific = nil
+	}
+	if e.Extra == nil && e.Specific == nil {
+		return ""
+	}
+	return string(jsonx.MustMarshal(e))
+}
+
+// extrasOf returns none for a call whose signature is of another kind.
+func extrasOf(call llm.Block) (extras callExtras) {
+	if call.ThoughtSignature != "" {
+		_ = jsonx.Unmarshal([]byte(call.ThoughtSignature), &extras)
+	}
+	return extras
 }
 
 // calls sorts deltas into calls. Servers leave out indexes or give every call the same one, and they leave out,
@@ -39,11 +59,14 @@ type calls struct {
 
 type call struct {
 	*wire.Part
-	// sentID is the first id that the server gave, which the block may not have.
-	sentID string
+	// sentID and sentName are the first that the server gave, which the block may not have.
+	sentID, sentName string
 }
 
 func (cs *calls) add(reply *wire.Reply, d callDelta) {
+	if d.ID == "null" { // Mistral's word for none.
+		d.ID = ""
+	}
 	if cs.last == nil {
 		cs.byIndex, cs.byID = map[int]*call{}, map[string]*call{}
 	}
@@ -51,31 +74,39 @@ func (cs *calls) add(reply *wire.Reply, d callDelta) {
 	if d.Index != nil {
 		c = cs.byIndex[*d.Index]
 	}
+	if c == nil && d.Function == (function{}) && d.ID == "" {
+		return // A placeholder, which some servers put in every delta.
+	}
 	if c == nil || c.isFollowedBy(d) {
 		c = &call{Part: reply.Open(llm.Block{Type: llm.BlockToolCall})}
 	}
-	if cs.last = c; d.Index != nil {
+	cs.last = c
+	if d.Index != nil {
 		cs.byIndex[*d.Index] = c
 	}
 	if c.sentID == "" && d.ID != "" {
 		c.sentID, cs.byID[d.ID] = d.ID, c
 		reply.Count(d.ID)
 	}
-	if c.Name == "" {
-		c.ID, c.Name = c.sentID, d.Function.Name
+	if c.sentName == "" {
+		c.ID, c.Name, c.sentName = c.sentID, d.Function.Name, d.Function.Name
 		reply.Count(c.Name)
 	}
-	c.Add(string(d.Function.Arguments))
+	if signature := d.signature(); signature != "" {
+		c.ThoughtSignature = signature
+		reply.Count(signature)
+	}
+	c.Add(d.Function.Arguments)
 }
 
 // isFollowedBy reports whether a delta that points to this call in fact begins the next.
 func (c *call) isFollowedBy(d callDelta) bool {
-	name, args := d.Function.Name, string(d.Function.Arguments)
+	name, args := d.Function.Name, d.Function.Arguments
 	otherID, opens := d.ID != "" && d.ID != c.sentID, strings.HasPrefix(args, "{")
 	switch {
-	case name == "" || c.Name == "":
+	case name == "" || c.sentName == "":
 		return false
-	case name != c.Name && (otherID || d.Index == nil):
+	case name != c.sentName && (otherID || d.Index == nil):
 		return true
 	case !opens && (!otherID || args != ""):
 		return false
@@ -83,6 +114,6 @@ func (c *call) isFollowedBy(d callDelta) bool {
 		return true
 	default:
 		soFar := strings.TrimSpace(c.SoFar())
-		return strings.HasSuffix(soFar, "}") && jsonx.Value(soFar).IsValid(jsonx.Options)
+		return strings.HasSuffix(soFar, "}") && jsonx.Repair(soFar).IsValid(jsonx.Options)
 	}
 }

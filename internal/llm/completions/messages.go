@@ -42,7 +42,7 @@ func (e *encoder) body() *wire.Body {
 		afterResults = turn[0].Role == llm.RoleToolResult
 		if images != nil {
 			beforeUser()
-			body.AddTurn("user", "content", slices.Insert(images, 0, wire.Encode(textPart(wire.ImagesCaption)))...)
+			body.AddTurn("user", "content", slices.Insert(images, 0, wire.Encode(textPart(wire.ImagesCaption(turn...))))...)
 		}
 	}
 	body.Close()
@@ -83,12 +83,11 @@ func (e *encoder) message(m *llm.Message) (own, images []any) {
 
 func (e *encoder) assistant(m *llm.Message) []any {
 	var texts, thoughts []string
-	var calls []wire.Object
+	var calls []any
 	for _, b := range m.Content {
 		switch {
 		case b.Type == llm.BlockToolCall:
-			function := wire.Object{"name": b.Name, "arguments": string(wire.Arguments(b))}
-			calls = append(calls, wire.Object{"id": b.ID, "type": "function", "function": function})
+			calls = append(calls, callOf(b))
 		case !wire.IsBlank(b.Thinking):
 			thoughts = append(thoughts, b.Thinking)
 		case !wire.IsBlank(b.Text):
@@ -114,6 +113,15 @@ func (e *encoder) assistant(m *llm.Message) []any {
 	}
 	replayReasoning(message, m, strings.Join(thoughts, "\n"))
 	return []any{message}
+}
+
+func callOf(b llm.Block) any {
+	return struct {
+		Function function `json:"function"`
+		ID       string   `json:"id"`
+		Type     string   `json:"type"`
+		callExtras
+	}{function{b.Name, string(wire.Arguments(b))}, b.ID, "function", extrasOf(b)}
 }
 
 func parts(content llm.Content) []any {

@@ -14,7 +14,16 @@ import (
 
 type opaque struct {
 	Field string `json:"field,omitzero"`
-	Value string `json:"reasoning_opaque"`
+	Value string `json:"reasoning_opaque,omitzero"`
+	// Blocks are ours alone. LiteLLM passes on Claude's, and needs them back.
+	Blocks []claudeBlock `json:"thinking_blocks,omitzero"`
+}
+
+type claudeBlock struct {
+	Type      string `json:"type"`
+	Thinking  string `json:"thinking,omitzero"`
+	Signature string `json:"signature,omitzero"`
+	Data      string `json:"data,omitzero"`
 }
 
 // detail is an entry of reasoning_details. It holds a text, a summary or encrypted data.
@@ -35,6 +44,18 @@ type reasoning struct {
 	details []detail
 	// prose is the text or summary of the last detail.
 	prose strings.Builder
+	// unsigned is the text of a block whose signature is still to come.
+	unsigned strings.Builder
+}
+
+// addBlock gathers pieces of thinking up to their signature.
+func (r *reasoning) addBlock(piece claudeBlock) {
+	r.unsigned.WriteString(piece.Thinking)
+	if piece.Signature != "" || piece.Data != "" {
+		piece.Thinking = r.unsigned.String()
+		r.Blocks = append(r.Blocks, piece)
+		r.unsigned.Reset()
+	}
 }
 
 // add merges the pieces of a text or summary into one detail.
@@ -62,7 +83,7 @@ func (r *reasoning) signature() string {
 	switch {
 	case r.details != nil:
 		return string(jsonx.MustMarshal(r.details))
-	case r.Value != "":
+	case r.Value != "" || r.Blocks != nil:
 		return string(jsonx.MustMarshal(r.opaque))
 	default:
 		return r.Field
@@ -83,8 +104,7 @@ func replayReasoning(message wire.Object, m *llm.Message, thoughts string) {
 			_ = jsonx.Unmarshal(signature, &replay) // A damaged signature is not sent.
 		case b.Type == llm.BlockThinking:
 			replay.Field = cmp.Or(replay.Field, b.ThinkingSignature)
-		case strings.HasPrefix(b.ThoughtSignature, "{") && jsonx.Value(b.ThoughtSignature).IsValid():
-			// Older sessions keep an encrypted detail with its call.
+		case isDetail(b.ThoughtSignature): // Older sessions keep an encrypted one with its call.
 			details = append(details, jsonx.Value(b.ThoughtSignature))
 		}
 	}
@@ -95,6 +115,9 @@ func replayReasoning(message wire.Object, m *llm.Message, thoughts string) {
 	if replay.Value != "" {
 		message["reasoning_opaque"] = replay.Value
 	}
+	if replay.Blocks != nil {
+		message["thinking_blocks"] = replay.Blocks
+	}
 	if replay.Field == "reasoning" && m.Provider == "opencode-go" {
 		replay.Field = "reasoning_content" // It sends one field and takes the other.
 	}
@@ -103,5 +126,15 @@ func replayReasoning(message wire.Object, m *llm.Message, thoughts string) {
 		if thoughts != "" {
 			message[replay.Field] = thoughts
 		}
+	case "":
+		// It came inside the content. A model that thinks between its calls needs it there, or loses its thread.
+		if text, _ := message["content"].(string); thoughts != "" && message["tool_calls"] != nil {
+			message["content"] = "<think>\n" + strings.TrimSpace(thoughts) + "\n</think>\n\n" + text
+		}
 	}
+}
+
+func isDetail(signature string) bool {
+	var d detail
+	return jsonx.Unmarshal([]byte(signature), &d) == nil && d.Type != ""
 }

@@ -72,6 +72,9 @@ func (e *encoder) addTools() {
 func (e *encoder) tools() []wire.Object {
 	tools := make([]wire.Object, len(e.req.Tools))
 	for i, tool := range e.req.Tools {
+		if isMoonshot(e.req.Model) {
+			tool.Parameters = wire.RewriteSchema(tool.Parameters, fitMoonshot)
+		}
 		function := wire.Object{"name": tool.Name, "description": tool.Description, "parameters": tool.Parameters}
 		if e.StrictField {
 			function["strict"] = false

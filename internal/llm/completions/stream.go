@@ -2,6 +2,7 @@ package completions
 
 import (
 	"cmp"
+	"strings"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
@@ -14,7 +15,9 @@ type chunk struct {
 	Error   any    `json:"error"`
 	Usage   *usage `json:"usage"`
 	Choices []struct {
-		Delta        delta  `json:"delta"`
+		Delta delta `json:"delta"`
+		// Message is the whole reply. Some servers send it in place of deltas, and some after them.
+		Message      *delta `json:"message"`
 		FinishReason string `json:"finish_reason"`
 		NativeReason string `json:"native_finish_reason"`
 		Usage        *usage `json:"usage"` // Moonshot puts it here.
@@ -22,14 +25,17 @@ type chunk struct {
 }
 
 type delta struct {
-	Content          string        `json:"content"`
+	Content          wire.Prose    `json:"content"`
 	Refusal          string        `json:"refusal"`
-	ReasoningContent string        `json:"reasoning_content"`
-	Reasoning        string        `json:"reasoning"`
-	ReasoningText    string        `json:"reasoning_text"`
+	ReasoningContent wire.Prose    `json:"reasoning_content"`
+	Reasoning        wire.Prose    `json:"reasoning"`
+	ReasoningText    wire.Prose    `json:"reasoning_text"`
 	Opaque           string        `json:"reasoning_opaque"`
 	Details          []jsonx.Value `json:"reasoning_details"`
+	Blocks           []claudeBlock `json:"thinking_blocks"`
 	Calls            []callDelta   `json:"tool_calls"`
+	// Function is a call in the form that came before tools.
+	Function *function `json:"function_call"`
 }
 
 type usage struct {
@@ -63,7 +69,7 @@ func (d *decoder) Event(data []byte) error {
 	if err := wire.Parse(data, &c); err != nil {
 		return err
 	}
-	if c.Error != nil {
+	if wire.IsError(c.Error) {
 		return wire.StreamFailure(data)
 	}
 	d.reply.Identify(c.ID, c.Model)
@@ -72,20 +78,31 @@ func (d *decoder) Event(data []byte) error {
 		return nil
 	}
 	choice := &c.Choices[0]
-	if d.started = true; c.Usage == nil {
+	d.started = true
+	if c.Usage == nil {
 		d.count(choice.Usage)
 	}
-	d.think(&choice.Delta)
-	if text := choice.Delta.Content + choice.Delta.Refusal; text != "" {
+	d.add(&choice.Delta)
+	if choice.Message != nil && d.text == nil && d.thinking == nil && d.calls.last == nil {
+		d.add(choice.Message)
+	}
+	return d.stop(choice.FinishReason, choice.NativeReason)
+}
+
+func (d *decoder) add(delta *delta) {
+	d.think(delta)
+	if text := delta.Content.Join("") + delta.Refusal; text != "" {
 		if d.text == nil {
 			d.text = d.reply.Open(llm.Block{Type: llm.BlockText})
 		}
 		d.text.Add(text)
 	}
-	for _, call := range choice.Delta.Calls {
+	if delta.Function != nil && len(delta.Calls) == 0 {
+		delta.Calls = []callDelta{{Function: *delta.Function}}
+	}
+	for _, call := range delta.Calls {
 		d.calls.add(d.reply, call)
 	}
-	return d.stop(choice.FinishReason, choice.NativeReason)
 }
 
 func (d *decoder) End() {
@@ -99,18 +116,20 @@ func (d *decoder) End() {
 
 func (d *decoder) think(delta *delta) {
 	// Some servers send the same text in two fields.
-	text := cmp.Or(delta.ReasoningContent, delta.Reasoning, delta.ReasoningText)
-	switch text {
-	case "":
-		if delta.Opaque == "" && len(delta.Details) == 0 {
-			return
-		}
-	case delta.ReasoningContent:
-		d.reasoning.Field = "reasoning_content"
-	case delta.Reasoning:
-		d.reasoning.Field = "reasoning"
-	default:
-		d.reasoning.Field = "reasoning_text"
+	text := delta.Content.Thinking
+	switch {
+	case delta.ReasoningContent.All() != "":
+		text, d.reasoning.Field = delta.ReasoningContent.All(), "reasoning_content"
+	case delta.Reasoning.All() != "":
+		text, d.reasoning.Field = delta.Reasoning.All(), "reasoning"
+	case delta.ReasoningText.All() != "":
+		text, d.reasoning.Field = delta.ReasoningText.All(), "reasoning_text"
+	case text == "" && delta.Opaque == "" && len(delta.Details) == 0 && len(delta.Blocks) == 0:
+		return
+	}
+	for _, piece := range delta.Blocks {
+		d.reply.Count(piece.Thinking, piece.Signature, piece.Data)
+		d.reasoning.addBlock(piece)
 	}
 	d.reasoning.Value = cmp.Or(delta.Opaque, d.reasoning.Value)
 	for _, raw := range delta.Details {
@@ -140,22 +159,8 @@ func (d *decoder) count(u *usage) {
 
 // stop takes a finish reason, and the one that OpenRouter had from its provider.
 func (d *decoder) stop(reason, native string) error {
-	d.reply.RawStopReason = cmp.Or(reason, d.reply.RawStopReason)
-	switch reason {
-	case "":
-	case "stop", "end", "eos", "tool_calls", "function_call":
-		if (native == "MALFORMED_RESPONSE" || native == "malformed_response") && d.text == nil && d.calls.last == nil {
-			return wire.Stopped(llm.Transient, native, "")
-		}
-		d.reply.StopReason = llm.StopDone
-	case "length":
-		d.reply.StopReason = llm.StopLength
-	case "model_context_window_exceeded":
-		return wire.Stopped(llm.Overflow, reason, native)
-	case "error", "network_error", "insufficient_system_resource":
-		return wire.Stopped(llm.Transient, reason, native)
-	default:
-		return wire.Stopped(llm.Rejected, reason, native)
+	if strings.EqualFold(native, "malformed_response") && d.text == nil && d.calls.last == nil {
+		reason, native = native, ""
 	}
-	return nil
+	return wire.Finish(d.reply, reason, native)
 }

@@ -1,6 +1,8 @@
 package completions
 
 import (
+	"strings"
+
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm/wire"
 )
@@ -50,6 +52,9 @@ func (e *encoder) addThinking(limit int) {
 		sendsEffort = true
 	default:
 		sendsEffort = true
+		if wire.ServedBy(e.req.Model, "ollama", "ollama.com") || strings.Contains(e.req.Model.BaseURL, ":11434") {
+			effort = word // Ollama thinks unless it is told not to.
+		}
 	}
 	e.setIf(sendsEffort && e.Effort && effort != "", "reasoning_effort", effort)
 }

@@ -52,7 +52,7 @@ func (e *encoder) body(fields wire.Object) *wire.Body {
 		}
 		body.AddTurn(role, "parts", parts...)
 		if images != nil {
-			body.AddTurn("user", "parts", slices.Insert(images, 0, wire.Encode(part{Text: new(wire.ImagesCaption)}))...)
+			body.AddTurn("user", "parts", slices.Insert(images, 0, wire.Encode(part{Text: new(wire.ImagesCaption(turn...))}))...)
 		}
 	}
 	body.Close()

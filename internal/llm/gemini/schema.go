@@ -1,43 +1,19 @@
 package gemini
 
 import (
-	"bytes"
-
 	"archimedes/internal/jsonx"
+	"archimedes/internal/llm/wire"
 )
 
 // schema writes each const as an enum of one, because Gemini ignores the first and honours the second.
-func schema(parameters jsonx.Value) any {
-	var root any
-	if !bytes.Contains(parameters, []byte(`"const"`)) || jsonx.Unmarshal(parameters, &root) != nil {
-		return parameters
-	}
-	rewriteConsts(root)
-	return root
-}
-
-func rewriteConsts(node any) {
-	if list, ok := node.([]any); ok {
-		for _, item := range list {
-			rewriteConsts(item)
+func schema(parameters jsonx.Value) jsonx.Value {
+	return wire.RewriteSchema(parameters, func(keywords wire.Keywords, _ string) bool {
+		value := keywords["const"]
+		if value.Kind() != '"' && value.Kind() != '0' {
+			return false
 		}
-	}
-	keywords, _ := node.(map[string]any)
-	for keyword, value := range keywords {
-		switch keyword {
-		case "const", "enum", "default", "examples": // These hold data, not schemas.
-		case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
-			named, _ := value.(map[string]any)
-			for _, child := range named {
-				rewriteConsts(child)
-			}
-		default:
-			rewriteConsts(value)
-		}
-	}
-	switch value := keywords["const"]; value.(type) {
-	case string, float64:
-		keywords["enum"] = []any{value}
+		keywords["enum"] = jsonx.MustMarshal([]jsonx.Value{value})
 		delete(keywords, "const")
-	}
+		return true
+	})
 }

@@ -49,10 +49,10 @@ func (d *decoder) Event(data []byte) error {
 		}
 	}
 	switch {
-	case c.Error != nil:
+	case wire.IsError(c.Error):
 		return wire.StreamFailure(data)
 	case c.Feedback.BlockReason != "" && c.Feedback.BlockReason != "BLOCKED_REASON_UNSPECIFIED":
-		return wire.Stopped(llm.Rejected, c.Feedback.BlockReason, cmp.Or(c.Feedback.BlockMessage, "the prompt was blocked"))
+		return wire.Stopped(llm.Refused, c.Feedback.BlockReason, cmp.Or(c.Feedback.BlockMessage, "the prompt was blocked"))
 	case len(c.Candidates) == 0:
 		return nil
 	}
@@ -66,7 +66,7 @@ func (d *decoder) Event(data []byte) error {
 			d.say(p)
 		}
 	}
-	return d.stop(candidate.FinishReason, candidate.FinishMessage)
+	return wire.Finish(d.reply, candidate.FinishReason, candidate.FinishMessage)
 }
 
 func (*decoder) End() {}
@@ -98,20 +98,4 @@ func (d *decoder) call(p part) {
 	call := d.reply.Open(llm.Block{Type: llm.BlockToolCall, ID: p.Call.ID, Name: p.Call.Name, ThoughtSignature: p.Signature})
 	call.Add(string(p.Call.Args))
 	call.End()
-}
-
-func (d *decoder) stop(reason, explanation string) error {
-	d.reply.RawStopReason = cmp.Or(reason, d.reply.RawStopReason)
-	switch reason {
-	case "", "FINISH_REASON_UNSPECIFIED":
-	case "STOP":
-		d.reply.StopReason = llm.StopDone
-	case "MAX_TOKENS", "CONTINUATION":
-		d.reply.StopReason = llm.StopLength
-	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL":
-		return wire.Stopped(llm.Transient, reason, explanation)
-	default:
-		return wire.Stopped(llm.Rejected, reason, explanation)
-	}
-	return nil
 }

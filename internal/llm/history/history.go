@@ -53,7 +53,7 @@ func (b *Builder) Fill(req *llm.Request, messages []*llm.Message, options Option
 		case llm.RoleToolResult: // taken with its call, if it has one
 		default:
 			if content := b.input(userContent(message)); content != nil {
-				b.add(&llm.Message{Role: llm.RoleUser, Content: content})
+				b.add(&llm.Message{Role: llm.RoleUser, Content: content, CustomType: message.CustomType})
 			}
 		}
 	}

@@ -44,28 +44,15 @@ type response struct {
 }
 
 type item struct {
-	Type      string `json:"type"`
-	ID        string `json:"id"`
-	CallID    string `json:"call_id"`
-	Name      string `json:"name"`
-	Arguments string `json:"arguments"`
-	Phase     string `json:"phase"`
-	Encrypted string `json:"encrypted_content"`
-	Summary   prose  `json:"summary"`
-	Content   prose  `json:"content"`
-}
-
-type prose []struct {
-	Text    string `json:"text"`
-	Refusal string `json:"refusal"`
-}
-
-func (p prose) join(separator string) string {
-	texts := make([]string, len(p))
-	for i := range p {
-		texts[i] = p[i].Text + p[i].Refusal
-	}
-	return strings.Join(texts, separator)
+	Type      string     `json:"type"`
+	ID        string     `json:"id"`
+	CallID    string     `json:"call_id"`
+	Name      string     `json:"name"`
+	Arguments string     `json:"arguments"`
+	Phase     string     `json:"phase"`
+	Encrypted string     `json:"encrypted_content"`
+	Summary   wire.Prose `json:"summary"`
+	Content   wire.Prose `json:"content"`
 }
 
 type decoder struct {
@@ -86,7 +73,7 @@ func (d *decoder) Event(data []byte) error {
 	if err := wire.Parse(data, &e); err != nil {
 		return err
 	}
-	if e.Type == "error" || e.Error != nil {
+	if e.Type == "error" || wire.IsError(e.Error) {
 		return wire.StreamFailure(data)
 	}
 	switch strings.TrimPrefix(e.Type, "response.") {
@@ -133,7 +120,12 @@ func (d *decoder) find(kind llm.BlockType, index *int, itemID string) *part {
 }
 
 func (d *decoder) grow(e *event, kind llm.BlockType, text string) {
-	if p := d.find(kind, e.Index, e.ItemID); p != nil {
+	p := d.find(kind, e.Index, e.ItemID)
+	if p == nil && kind == llm.BlockText { // The server did not announce the item.
+		p = &part{Part: d.reply.Open(llm.Block{Type: kind}), index: e.Index, itemID: e.ItemID}
+		d.parts = append(d.parts, p)
+	}
+	if p != nil {
 		p.Add(text)
 	}
 }
@@ -168,10 +160,10 @@ func (d *decoder) item(index *int, raw jsonx.Value, done bool) error {
 	}
 	switch block.Type {
 	case llm.BlockText:
-		p.Settle(it.Content.join(""))
+		p.Settle(it.Content.Join(""))
 		p.TextSignature = string(jsonx.MustMarshal(textSignature{Version: 1, ID: it.ID, Phase: it.Phase}))
 	case llm.BlockThinking:
-		p.Settle(cmp.Or(it.Summary.join("\n\n"), it.Content.join("\n\n")))
+		p.Settle(cmp.Or(it.Summary.Join("\n\n"), it.Content.Join("\n\n")))
 		p.ThinkingSignature, p.encrypted = string(raw), it.Encrypted != ""
 	default:
 		p.Name = cmp.Or(p.Name, it.Name)
@@ -191,20 +183,33 @@ func (d *decoder) finish(r *response, failed bool) error {
 	}
 	d.reply.Bill(r.Usage.Charge)
 	d.signLate(r.Output)
-	d.reply.RawStopReason = strings.TrimSuffix(r.Status+"."+r.Incomplete.Reason, ".")
+	err := d.catchUp(r.Output)
+	defer func() { d.reply.RawStopReason = strings.TrimSuffix(r.Status+"."+r.Incomplete.Reason, ".") }()
 	switch {
+	case err != nil:
 	case r.Error.Kind() == '{':
 		return wire.StreamFailure(r.Error)
 	case failed || r.Status == "failed" || r.Status == "cancelled":
 		return wire.Stopped(llm.Transient, cmp.Or(r.Status, "failed"), r.Incomplete.Reason)
-	case r.Incomplete.Reason == "max_output_tokens":
-		d.reply.StopReason = llm.StopLength
-	case r.Status == "incomplete":
-		return wire.Stopped(llm.Rejected, r.Status, r.Incomplete.Reason)
+	case r.Status == "incomplete" || r.Incomplete.Reason != "":
+		err = wire.Finish(d.reply, cmp.Or(r.Incomplete.Reason, r.Status), "")
 	default:
 		d.reply.StopReason = llm.StopDone
 	}
-	return io.EOF
+	return cmp.Or(err, io.EOF)
+}
+
+// catchUp takes the items of a server that sends them only with the finished response.
+func (d *decoder) catchUp(output []jsonx.Value) error {
+	if len(d.parts) > 0 {
+		return nil
+	}
+	for index, raw := range output {
+		if err := d.item(&index, raw, true); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // signLate takes the encrypted reasoning that Azure sends only with the finished response.

@@ -70,6 +70,8 @@ func Turns(messages []*llm.Message) iter.Seq[[]*llm.Message] {
 
 // Body is a JSON object as a sequence of slices, so that history is sent from its cache with no copy and no check.
 type Body struct {
+	// fields are those of the first piece: all but the tools and the conversation.
+	fields Object
 	pieces [][]byte
 	// glue backs the small pieces between messages, which would otherwise cost an allocation each.
 	glue []byte
@@ -84,13 +86,24 @@ func NewBody(fields Object, list string) *Body {
 	if declared {
 		delete(fields, "tools")
 	}
-	head := jsonx.MustMarshal(fields)
-	b := &Body{pieces: [][]byte{head[:len(head)-1]}, fresh: true}
+	b := &Body{fields: fields, pieces: [][]byte{unclosed(fields)}, fresh: true}
 	if declared {
 		b.pieces = append(b.pieces, b.join(`,"tools":`), tools)
 	}
 	b.pieces = append(b.pieces, b.join(`,"`, list, `":[`))
 	return b
+}
+
+func unclosed(fields Object) []byte {
+	object := jsonx.MustMarshal(fields)
+	return object[:len(object)-1]
+}
+
+func (b *Body) omit(names []string) {
+	for _, name := range names {
+		delete(b.fields, name)
+		b.pieces[0] = unclosed(b.fields)
+	}
 }
 
 // Add puts items in the open list.

@@ -20,7 +20,9 @@ var (
 	saysSpent = anyOf(
 		`insufficient[_ ](quota|balance|credit|funds)`, `credit balance`, `billing_(error|hard_limit|not_active)`,
 		`usage_?limit_?(reached|exceeded|error)`, `usage_not_included`, `usage limits? reached`, `api usage limits`,
-		`out of budget`, `budget_exceeded`, `available balance`, `"quotaid": ?"\w*perday`, `"code": ?"?(1113|1308)\b`)
+		`out of budget`, `budget_exceeded`, `available balance`, `"quotaid": ?"\w*perday`, `"code": ?"?(1113|1308)\b`,
+		// Copilot says no more of a spent month. Gemini goes on, about a limit that passes in seconds.
+		`^\s*quota exceeded\s*$`, `"quota[_ ]exceeded"`)
 	saysThrottled = anyOf(`rate.?limit`, `too many requests`, `resource.?exhausted`)
 	saysOverflow  = anyOf(
 		`(prompt|input) (is )?too long`, `prompt exceeds max`, `request_too_large`, `decoded body exceeds`,
@@ -28,12 +30,17 @@ var (
 		`maximum (context|prompt|allowed input) length`, `(longer|greater) than the (model'?s )?context`,
 		`input token count.*exceeds`, `token count of \d+ exceeds`, `reduce the length of the messages`,
 		`configured context size`, `range of input length`, `too many tokens`, `token limit exceeded`,
-		`exceeded model token limit`)
-	saysUnauthorized = anyOf(`(authentication|permission)_error`, `invalid_api_key`, `api_key_invalid`, `token_expired`)
-	saysInvalid      = anyOf(
-		`invalid_(request|prompt|argument|image|base64)`, `not_found_error`, `content_filter`, `(content|bio|misalignment)_policy`,
+		`exceeded model token limit`, `n_keep.{0,20}>= ?n_ctx`, `tokens when context (the )?overflows`,
+		`tokens to keep from the initial prompt is greater`)
+	// OpenRouter has these words for any fault upstream. Where it relays nothing more, the fault is a passing one.
+	saysUpstreamFailed = anyOf(`^\s*provider returned error\s*$`)
+	saysUnauthorized   = anyOf(`(authentication|permission)_error`, `invalid_api_key`, `api_key_invalid`, `token_expired`)
+	saysInvalid        = anyOf(
+		`invalid_(request|prompt|argument|image|base64)`, `not_found_error`,
 		`data_residency_mismatch`, `image_(too_|parse_error|file|media_type)`, `failed_to_download_image`)
-	retryDelay = anyOf(`"retrydelay": ?"([\d.]+)s"`)
+	retryDelay  = anyOf(`(?:"retrydelay": ?"|(?:try again|retry) (?:in|after) )((?:[\d.]+ ?(?:ms|s|m|h)[a-z]* ?)+)`)
+	spelledUnit = anyOf(` ?(?:(m)illi(s)ec|(s)ec|(m)in|(h)our)[a-z]* ?| `)
+	saysRefused = anyOf(`content_filter`, `(content|bio|cyber|misalignment)_policy`)
 )
 
 func anyOf(patterns ...string) func() *regexp.Regexp {
@@ -56,6 +63,10 @@ func classify(status int, body []byte) llm.Fault {
 		return llm.Unauthorized
 	case status == http.StatusRequestTimeout || status == http.StatusConflict || status/100 == 5:
 		return llm.Transient
+	case saysUpstreamFailed().MatchString(readReport(text).message):
+		return llm.Transient
+	case saysRefused().Match(text):
+		return llm.Refused
 	case status/100 == 3 || status/100 == 4 || saysInvalid().Match(text):
 		return llm.Rejected
 	default:
@@ -85,7 +96,9 @@ func retryAfter(header http.Header, body []byte) time.Duration {
 		return min(max(time.Until(date), 0), maxRetryAfter)
 	}
 	if match := retryDelay().FindSubmatch(bytes.ToLower(body)); match != nil && value == "" {
-		value = string(match[1]) // Gemini's way.
+		// Gemini names it in the body, and so does an error inside a stream, which has no headers.
+		wait, _ := time.ParseDuration(string(spelledUnit().ReplaceAll(match[1], []byte("$1$2$3$4$5"))))
+		return min(wait, maxRetryAfter)
 	}
 	return parseWait(value, time.Second)
 }

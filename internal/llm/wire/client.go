@@ -3,16 +3,15 @@
 package wire
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"archimedes/internal/llm"
@@ -61,6 +60,8 @@ type Client struct {
 	http      http.Client
 	userAgent string
 	codec     Codec
+	// lessons holds a lesson for each *llm.Model whose provider has asked for amendments.
+	lessons sync.Map
 }
 
 // NewClient shares the connections of client, but never follows a redirect to another host.
@@ -72,48 +73,68 @@ func NewClient(client *http.Client, userAgent string, codec Codec) *Client {
 
 // Stream implements llm.Client.
 func (c *Client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
+	amended := c.recall(req)
+	for tries := 0; ; tries++ {
+		reply, err := c.attempt(ctx, amended, emit)
+		if err == nil {
+			c.remember(req.Model, amended)
+			return reply, nil
+		}
+		if tries == maxAmendments || len(reply.Content) > 0 || !amended.answer(err) {
+			return reply, err
+		}
+	}
+}
+
+func (c *Client) attempt(ctx context.Context, amended *amended, emit func(llm.Delta)) (*llm.Message, error) {
+	req := amended.request()
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	idle := newWatchdog(req.IdleTimeout, cancel)
+	idle, log := newWatchdog(req.IdleTimeout, cancel), newTrace(req)
 	defer idle.pause()
-	// Only content counts as progress, and the time that its receiver takes is not the server's.
+	// The time that the receiver of content takes is not the server's.
 	reply := newReply(req, func(delta llm.Delta) {
 		idle.pause()
+		log.content()
 		emit(delta)
-		idle.restart()
+		idle.progress()
 	})
-	err := c.exchange(watched, req, reply, idle)
+	exchange, err := c.codec(req, reply)
+	if err == nil {
+		exchange.Body.omit(amended.omitted)
+		amended.sent = exchange.Body.fields
+		err = c.exchange(watched, req, exchange, reply, idle, log)
+	}
 	switch {
 	case err == nil:
-		return reply.complete(), nil
+		return log.end(reply.complete()), nil
 	case ctx.Err() != nil:
-		return reply.abandon(llm.StopAborted, "The request was aborted."), ctx.Err()
+		return log.end(reply.abandon(llm.StopAborted, "The request was aborted.")), ctx.Err()
 	case watched.Err() != nil:
 		err = context.Cause(watched)
 	}
 	failure := present(err, req)
-	return reply.abandon(llm.StopError, failure.Message), failure
+	reply.Fault = failure.Fault
+	return log.end(reply.abandon(llm.StopError, failure.Message)), failure
 }
 
-func (c *Client) exchange(ctx context.Context, req *llm.Request, reply *Reply, idle *watchdog) error {
-	exchange, err := c.codec(req, reply)
-	if err != nil {
-		return err
-	}
+func (c *Client) exchange(ctx context.Context, req *llm.Request, exchange *Exchange, reply *Reply, idle *watchdog, log *trace) error {
 	post, err := c.newPost(ctx, req, exchange)
 	if err != nil {
 		return err
 	}
-	idle.restart()
+	log.request(post, exchange.Body)
+	idle.progress()
 	response, err := c.send(post, exchange.Body)
 	if err != nil {
 		return networkFailure("cannot reach "+post.URL.Host, err)
 	}
 	defer response.Body.Close()
+	log.response(response)
 	if response.StatusCode/100 != 2 {
 		return responseFailure(response)
 	}
-	if err := decode(response.Body, exchange, reply); err != nil {
+	if err := decode(watched{response.Body, idle}, exchange, reply, log); err != nil {
 		return err
 	}
 	if response.ProtoMajor == 1 {
@@ -158,66 +179,4 @@ func (c *Client) newPost(ctx context.Context, req *llm.Request, exchange *Exchan
 		err = req.Access.Sign(post, exchange.Body.open())
 	}
 	return post, err
-}
-
-// decode feeds a stream to a decoder, and returns nil if the reply came to its finish.
-func decode(stream io.Reader, exchange *Exchange, reply *Reply) error {
-	decoder, sse := exchange.Decoder, newEventReader(stream)
-	events := Events(sse)
-	if exchange.Framing != nil {
-		events = exchange.Framing(stream)
-	}
-	var err error
-	for err == nil {
-		var name, data []byte
-		if name, data, err = events.Next(); err != nil {
-			if reply.StopReason != llm.StopPending && !errors.Is(err, errEventTooLarge) {
-				err = io.EOF // At worst the usage is lost.
-			}
-			break
-		}
-		switch {
-		case string(name) == "error":
-			err = StreamFailure(data)
-		case string(data) == "[DONE]":
-			err = io.EOF
-		case string(name) != "ping" && len(data) > 0:
-			err = decoder.Event(data)
-			err = cmp.Or(reply.checkSize(), err)
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		return err
-	}
-	if stray := bytes.TrimSpace(sse.stray); len(stray) > 0 && reply.StopReason == llm.StopPending {
-		return strayFailure(stray, sse.count)
-	}
-	if decoder.End(); reply.StopReason == llm.StopPending {
-		return Failure(llm.Transient, "the reply ended without a finish reason")
-	}
-	return nil
-}
-
-// watchdog cancels an exchange that makes no progress.
-type watchdog struct {
-	limit  time.Duration
-	cancel context.CancelCauseFunc
-	timer  *time.Timer
-}
-
-func newWatchdog(limit time.Duration, cancel context.CancelCauseFunc) *watchdog {
-	w := &watchdog{limit: limit, cancel: cancel}
-	w.timer = time.AfterFunc(time.Hour, func() {
-		cancel(Failure(llm.Transient, "timed out: the model sent nothing for %v", limit))
-	})
-	w.pause()
-	return w
-}
-
-func (w *watchdog) pause() { w.timer.Stop() }
-
-func (w *watchdog) restart() {
-	if w.limit > 0 {
-		w.timer.Reset(w.limit)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 	"unicode"
 
 	"archimedes/internal/jsonx"
@@ -21,6 +22,7 @@ const (
 	maxMessageRunes = 2000
 	// A shorter key is a placeholder for a local server, and hiding it would garble ordinary words.
 	minSecretLength = 8
+	hidden          = "[redacted]"
 )
 
 // Failure returns an error with its fault. Any other error from a codec counts as llm.Rejected.
@@ -28,17 +30,18 @@ func Failure(fault llm.Fault, format string, args ...any) *llm.Error {
 	return &llm.Error{Fault: fault, Message: fmt.Sprintf(format, args...)}
 }
 
-// Stopped is the error for a finish reason that is no success.
-func Stopped(fault llm.Fault, reason, explanation string) error {
-	return Failure(fault, "%s", strings.TrimSuffix("the provider stopped the reply ("+reason+"): "+explanation, ": "))
-}
-
-// Parse decodes the data of an event.
+// Parse decodes the data of an event into a zero value. A field of another type does not cost the reply.
 func Parse(data []byte, event any) error {
-	if err := jsonx.Unmarshal(data, event); err != nil {
+	if err := jsonx.UnmarshalLoosely(data, event); err != nil {
 		return Failure(llm.Transient, "the server sent an event that cannot be read: %v", err)
 	}
 	return nil
+}
+
+// IsError reports whether the "error" of an event says anything. Some servers send an empty one with every event.
+func IsError(member any) bool {
+	fields, isObject := member.(map[string]any)
+	return member != nil && member != "" && member != false && (!isObject || len(fields) > 0)
 }
 
 // StreamFailure is the error for an event that reports one.
@@ -64,6 +67,9 @@ func responseFailure(response *http.Response) error {
 	message := cmp.Or(readReport(body).message, "the response has no body")
 	if to, err := response.Location(); err == nil && status/100 == 3 {
 		message = "keys do not follow a redirect to " + to.Host + ". If you trust it, make it the baseUrl in models.json"
+	}
+	if strings.Contains(strings.ToLower(message), "copilot-integration-id") {
+		message += `. Set that header to an id that GitHub has given you, under "headers" of the provider in models.json`
 	}
 	return &llm.Error{
 		Fault: heedRetryAdvice(classify(status, body), response.Header), RetryAfter: retryAfter(response.Header, body),
@@ -99,13 +105,20 @@ func readReport(body []byte) report {
 		Error    jsonx.Value `json:"error"`
 		Message  string      `json:"message"`
 		Detail   string      `json:"detail"`
-		Code     any         `json:"code"`
+		Code     int         `json:"code"`
 		Metadata struct {
 			Raw string `json:"raw"` // OpenRouter relays its provider's words here.
 		} `json:"metadata"`
+		// ChatGPT says when a plan's limit is lifted.
+		ResetsAt int64 `json:"resets_at"`
+		ResetsIn int64 `json:"resets_in_seconds"`
 	}
 	whole := strings.TrimSpace(string(body))
-	if jsonx.Unmarshal(body, &fields) != nil {
+	var list []jsonx.Value
+	if jsonx.Unmarshal(body, &list) == nil && len(list) == 1 { // Google's way, on its OpenAI-style API.
+		body = list[0]
+	}
+	if jsonx.UnmarshalLoosely(body, &fields) != nil {
 		// A gateway's page of HTML says it all in its title.
 		_, rest, _ := strings.Cut(whole, "<title>")
 		if title, _, closed := strings.Cut(rest, "</title>"); closed && strings.HasPrefix(whole, "<") {
@@ -113,15 +126,23 @@ func readReport(body []byte) report {
 		}
 		return report{message: whole}
 	}
-	// Whatever fails to decode here leaves the message to another field.
-	inner := fields.Error
+	outer := cmp.Or(fields.Message, fields.Detail)
 	var text string
-	if jsonx.Unmarshal(inner, &text) != nil {
-		_ = jsonx.Unmarshal(inner, &fields)
+	if inner := fields.Error; inner.Kind() == '{' {
+		_ = jsonx.UnmarshalLoosely(inner, &fields) // It has been parsed once.
+	} else {
+		_ = jsonx.Unmarshal(inner, &text) // Anything but a string leaves the message to another field.
 	}
-	status, _ := fields.Code.(float64)
-	message := cmp.Or(fields.Message, text, fields.Detail, whole)
-	return report{message: strings.TrimSpace(message + " " + fields.Metadata.Raw), status: int(status)}
+	message := cmp.Or(fields.Message, text, outer, fields.Detail, whole) + " " + fields.Metadata.Raw
+	left := time.Duration(fields.ResetsIn) * time.Second
+	if left <= 0 && fields.ResetsAt > 0 {
+		left = time.Until(time.Unix(fields.ResetsAt, 0))
+	}
+	if left > 0 {
+		wait := strings.TrimSuffix(max(left.Round(time.Minute), time.Minute).String(), "0s")
+		message += fmt.Sprintf(" (it resets in %s, on %s)", wait, time.Now().Add(left).Format("2 Jan at 15:04"))
+	}
+	return report{message: strings.TrimSpace(message), status: fields.Code}
 }
 
 // present makes an error fit to store and show: one line of bounded length, without credentials.
@@ -130,17 +151,31 @@ func present(err error, req *llm.Request) *llm.Error {
 	if !ok {
 		failure = &llm.Error{Fault: llm.Rejected, Message: err.Error(), Cause: err}
 	}
+	message := redact(failure.Message, req)
+	words := strings.FieldsFunc(message, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	failure.Message = fmt.Sprintf("%.*s", maxMessageRunes, strings.ToValidUTF8(strings.Join(words, " "), "\uFFFD"))
+	return failure
+}
+
+// redact takes a request's credentials out of text that a server may have echoed them in.
+func redact(text string, req *llm.Request) string {
 	secrets := []string{req.Access.Key}
 	for _, values := range req.Access.Headers {
 		secrets = append(secrets, values...)
 	}
-	message := failure.Message
-	for secret := range strings.FieldsSeq(strings.Join(secrets, " ")) {
-		if len(secret) >= minSecretLength {
-			message = strings.ReplaceAll(message, secret, "[redacted]")
+	if base, err := url.Parse(BaseURL(req)); err == nil {
+		password, _ := base.User.Password()
+		secrets = append(secrets, password)
+		for name, values := range base.Query() {
+			if name != "api-version" {
+				secrets = append(secrets, values...)
+			}
 		}
 	}
-	words := strings.FieldsFunc(message, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	failure.Message = fmt.Sprintf("%.*s", maxMessageRunes, strings.ToValidUTF8(strings.Join(words, " "), "\uFFFD"))
-	return failure
+	for secret := range strings.FieldsSeq(strings.Join(secrets, " ")) {
+		if len(secret) >= minSecretLength {
+			text = strings.ReplaceAll(text, secret, hidden)
+		}
+	}
+	return text
 }

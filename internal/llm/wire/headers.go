@@ -45,7 +45,7 @@ func addCopilotHeaders(h http.Header, messages []*llm.Message) {
 	h.Set("Openai-Intent", "conversation-edits")
 	// Copilot bills the requests that a person starts.
 	h.Set("X-Initiator", "user")
-	if n := len(messages); n > 0 && messages[n-1].Role != llm.RoleUser {
+	if n := len(messages); n > 0 && (messages[n-1].Role != llm.RoleUser || messages[n-1].CustomType != "") {
 		h.Set("X-Initiator", "agent")
 	}
 	if slices.ContainsFunc(messages, func(m *llm.Message) bool { return len(m.Content.Of(llm.BlockImage)) > 0 }) {

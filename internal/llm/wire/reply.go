@@ -1,12 +1,8 @@
 package wire
 
 import (
-	"crypto/rand"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
@@ -25,19 +21,11 @@ type Reply struct {
 	Prices llm.Prices
 
 	emit    func(llm.Delta)
+	tools   []llm.Tool
 	charged *float64
 	// opened is every part, and shown those of them that have a place in the message.
 	opened, shown []*Part
 	size          int
-}
-
-// Part is a block that is still arriving. Its signatures may be set even after its end.
-type Part struct {
-	llm.Block
-	reply        *Reply
-	text         strings.Builder
-	index        int
-	shown, ended bool
 }
 
 func newReply(req *llm.Request, emit func(llm.Delta)) *Reply {
@@ -48,6 +36,7 @@ func newReply(req *llm.Request, emit func(llm.Delta)) *Reply {
 		},
 		Prices: req.Model.Cost,
 		emit:   emit,
+		tools:  req.Tools,
 	}
 }
 
@@ -86,6 +75,9 @@ func (r *Reply) Bill(charge Charge) {
 // Open starts a part. Text is shown once there is some, and a call once it has a name.
 func (r *Reply) Open(block llm.Block) *Part {
 	p := &Part{Block: block, reply: r}
+	if block.Type == llm.BlockText && !slices.ContainsFunc(r.shown, (*Part).isText) {
+		p.tags = new(thinkTags)
+	}
 	r.opened = append(r.opened, p)
 	r.Count(block.ID, block.Name, block.ThinkingSignature, block.ThoughtSignature)
 	p.Add("")
@@ -106,111 +98,6 @@ func (r *Reply) checkSize() error {
 	return nil
 }
 
-// Add appends to a part's text or arguments. It does nothing to a part that is nil or has ended.
-func (p *Part) Add(text string) {
-	if p == nil || p.ended {
-		return
-	}
-	p.text.WriteString(text)
-	p.reply.Count(text)
-	switch {
-	case p.shown:
-		p.grow(text)
-	case p.Type == llm.BlockThinking, p.Name != "", p.Type == llm.BlockText && text != "":
-		p.show()
-	}
-}
-
-// SoFar returns the text or arguments that have arrived.
-func (p *Part) SoFar() string { return p.text.String() }
-
-// Settle replaces what has arrived with the server's last word on the whole, unless that is empty.
-func (p *Part) Settle(whole string) {
-	if rest, ok := strings.CutPrefix(whole, p.SoFar()); ok {
-		p.Add(rest)
-	} else if whole != "" && !p.ended {
-		p.text.Reset()
-		p.text.WriteString(whole)
-		p.reply.Count(whole)
-	}
-}
-
-// End completes a part. It does nothing to a part that is nil or has ended.
-func (p *Part) End() {
-	if p == nil || p.ended {
-		return
-	}
-	p.ended = true
-	if !p.shown {
-		if p.Type == llm.BlockText && p.TextSignature == "" {
-			return
-		}
-		p.show()
-	}
-	p.seal()
-	if p.Type == llm.BlockToolCall {
-		p.send(llm.Delta{Kind: llm.ToolCallEnd, ToolCall: new(p.Block)})
-	} else {
-		p.send(llm.Delta{Kind: p.kind(llm.TextEnd, llm.ThinkingEnd, ""), Content: new(p.SoFar())})
-	}
-}
-
-func (p *Part) show() {
-	r := p.reply
-	taken := func(other *Part) bool { return other.ID == p.ID }
-	if p.Type == llm.BlockToolCall && (p.ID == "" || slices.ContainsFunc(r.shown, taken)) {
-		p.ID = NewCallID()
-	}
-	p.shown, p.index = true, len(r.shown)
-	r.shown = append(r.shown, p)
-	p.send(llm.Delta{Kind: p.kind(llm.TextStart, llm.ThinkingStart, llm.ToolCallStart), ID: p.ID, ToolName: p.Name})
-	p.grow(p.SoFar())
-}
-
-// NewCallID invents an id that every API accepts.
-func NewCallID() string { return "call_" + rand.Text() }
-
-func (p *Part) grow(text string) {
-	if text != "" {
-		p.send(llm.Delta{Kind: p.kind(llm.TextDelta, llm.ThinkingDelta, llm.ToolCallDelta), Text: text})
-	}
-}
-
-func (p *Part) kind(text, thinking, call llm.DeltaKind) llm.DeltaKind {
-	switch p.Type {
-	case llm.BlockText:
-		return text
-	case llm.BlockThinking:
-		return thinking
-	default:
-		return call
-	}
-}
-
-func (p *Part) send(delta llm.Delta) {
-	delta.Index, delta.Usage = p.index, *p.reply.Usage
-	p.reply.Prices.Bill(&delta.Usage)
-	p.reply.emit(delta)
-}
-
-// seal moves what has arrived into the block.
-func (p *Part) seal() {
-	switch p.Type {
-	case llm.BlockText:
-		p.Text = p.SoFar()
-	case llm.BlockThinking:
-		p.Thinking = p.SoFar()
-	default:
-		// Formatting puts the arguments on one line and replaces lone surrogates, which providers refuse.
-		p.Arguments = jsonx.Value(p.SoFar())
-		if p.Arguments.Format(jsonx.Options, jsontext.PreserveRawStrings(false)) != nil ||
-			p.Arguments.Kind() != jsontext.KindBeginObject {
-			// A tool without parameters may be called with no arguments at all.
-			p.Arguments, p.Malformed = jsonx.Value("{}"), !p.ended || !IsBlank(p.SoFar())
-		}
-	}
-}
-
 // complete returns the message of a reply that came to its finish.
 func (r *Reply) complete() *llm.Message {
 	for _, p := range r.opened {
@@ -228,7 +115,9 @@ func (r *Reply) complete() *llm.Message {
 			last.Malformed = true
 		}
 	}
-	return r.message()
+	m := r.message()
+	m.Content = splitAtLoneCloser(m.Content)
+	return m
 }
 
 // abandon returns the message of a reply that failed.

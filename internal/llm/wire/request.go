@@ -13,8 +13,6 @@ import (
 const (
 	// AnswerRoom is the tokens that thinking leaves for the answer.
 	AnswerRoom = 1024
-	// ImagesCaption introduces the images that a tool's result could not hold.
-	ImagesCaption = "Images from the tool results above:"
 
 	maxCacheKey    = 64
 	bytesPerToken  = 3.5
@@ -173,6 +171,19 @@ func ResultText(m *llm.Message) string {
 	default:
 		return "(no output)"
 	}
+}
+
+// ImagesCaption introduces the images that tools' results could not hold, and says whose each one is.
+func ImagesCaption(results ...*llm.Message) string {
+	const maxLabel = 300
+	lines := []string{"Images from the tool results above, in order:"}
+	for _, result := range results {
+		for range result.Content.Of(llm.BlockImage) {
+			label, _, _ := strings.Cut(ResultText(result), "\n")
+			lines = append(lines, fmt.Sprintf("%d. %s: %.*s", len(lines), result.ToolName, maxLabel, label))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // IsBlank reports whether text is only white space, which providers refuse as a block.
