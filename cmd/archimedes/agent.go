@@ -98,7 +98,7 @@ func (p *process) services(plugins plugin.Manifest) engine.Services {
 	registry := p.openModels()
 	return engine.Services{
 		Env: p.env, AgentDir: p.agentDir(), Models: registry, Files: tools.NewFiles(),
-		Client: apis.New(p.http, "archimedes/"+version), Plugins: plugins,
+		Client: apis.New(p.http, "archimedes/"+version), Plugins: plugins, Log: p.openLog(),
 	}
 }
 

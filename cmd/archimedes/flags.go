@@ -36,7 +36,7 @@ type flags struct {
 	appendSystemPrompt []string
 	approve, noApprove bool
 	agentDir           string
-	offline            bool
+	offline, debug     bool
 
 	themes            []string
 	noThemes, verbose bool
@@ -45,6 +45,7 @@ type flags struct {
 
 func (f *flags) declare(root *cobra.Command) {
 	root.PersistentFlags().StringVar(&f.agentDir, "agent-dir", "", "keep settings, credentials and sessions in `dir` instead of ~/.pi/agent")
+	root.PersistentFlags().BoolVar(&f.debug, "debug", false, "log requests, responses and retries to a file, without secrets or content")
 	group(root, "Modes", func(s *pflag.FlagSet) {
 		s.BoolVarP(&f.print, "print", "p", false, "run the prompts, print the answer and exit")
 		s.StringVar(&f.mode, "mode", "text", "write `text`, json events, or serve rpc on stdin and stdout")

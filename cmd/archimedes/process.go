@@ -1,6 +1,7 @@
 package main
 
 import (
+	"log/slog"
 	"net/http"
 	"os"
 	"sync/atomic"
@@ -23,10 +24,12 @@ type process struct {
 	// lent counts the other programs that have the terminal.
 	lent   *atomic.Int32
 	editor fromEditor
+	debug  bool
 
 	http   *http.Client
 	models *models.Registry
 	mcp    *client.Pool
+	log    *slog.Logger
 	// warnings are repeated by a full-screen UI, which hides stderr.
 	warnings []string
 }

@@ -10,15 +10,20 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"archimedes/internal/config"
 	"archimedes/internal/images"
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
+	"archimedes/internal/term"
 	"archimedes/internal/tools"
 )
 
-const maxAttachmentSize = 64 << 20
+const (
+	maxAttachmentSize = 64 << 20
+	stdinPatience     = 3 * time.Second
+)
 
 // prompts returns one prompt for each message. Piped input and the @files go in front of the first.
 func (p *process) prompts(ctx context.Context, f *flags, args []string) ([]*protocol.Prompt, error) {
@@ -63,6 +68,11 @@ func (p *process) pipedInput() (string, error) {
 	if isTerminal(p.stdin) {
 		return "", nil
 	}
+	// A program that starts us and leaves stdin open would otherwise see a hang.
+	notice := time.AfterFunc(stdinPatience, func() {
+		term.Complain(p.stderr, "waiting for the end of stdin, which is part of the prompt; if there is none, close it or add < "+os.DevNull)
+	})
+	defer notice.Stop()
 	text, err := config.ReadTextFrom(p.stdin, "the piped input")
 	return strings.TrimRight(string(text), " \t\r\n"), err
 }

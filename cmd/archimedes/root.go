@@ -60,6 +60,7 @@ func (p *process) adopt(f *flags) {
 	if f.agentDir != "" {
 		p.env = p.env.With("PI_CODING_AGENT_DIR", p.abs(f.agentDir))
 	}
+	p.debug = p.debug || f.debug
 	if f.offline {
 		p.env = p.env.With("PI_OFFLINE", "1")
 	}

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"log/slog"
 	"sync"
 	"sync/atomic"
 
@@ -27,6 +28,8 @@ type Services struct {
 	Client   llm.Client
 	Files    *tools.Files
 	Plugins  plugin.Manifest
+	// Log is nil unless the person asked for a debug log.
+	Log *slog.Logger
 }
 
 // Options outrank settings, in every session that the engine opens.

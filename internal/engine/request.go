@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 
 	"archimedes/internal/compaction"
 	"archimedes/internal/llm"
@@ -18,6 +20,9 @@ func (e *Engine) request(now snapshot, model *llm.Model, thinking llm.Level) *ll
 	req := &llm.Request{
 		Model: model, Thinking: model.Clamp(thinking), ThinkingBudgets: map[llm.Level]int{},
 		SessionID: now.session.Header().ID, IdleTimeout: now.settings.IdleTimeout(),
+	}
+	if log := e.services.Log; log != nil {
+		req.Log = log.With("session", req.SessionID, "depth", e.lineage.depth)
 	}
 	for level, tokens := range now.settings.ThinkingBudgets {
 		req.ThinkingBudgets[level] = int(tokens)
@@ -44,7 +49,8 @@ func (e *Engine) stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		}
 		if reply == nil {
 			reply = emptyReply(req, llm.StopError)
-			if reply.ErrorMessage = err.Error(); ctx.Err() != nil {
+			reply.ErrorMessage, reply.Fault = err.Error(), llm.FaultOf(err)
+			if ctx.Err() != nil {
 				reply.StopReason, reply.ErrorMessage, err = llm.StopAborted, "aborted", ctx.Err()
 			}
 		}
@@ -55,11 +61,13 @@ func (e *Engine) stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 	if err = ctx.Err(); err != nil {
 		return nil, err
 	}
-	if req.Access, err = e.services.Models.Access(ctx, req.Model); err != nil {
+	req.Access, err = e.services.Models.Access(ctx, req.Model)
+	if err != nil {
+		e.log().Error("credentials", "model", req.Model.String(), "error", err)
 		return nil, err
 	}
 	reply, err = e.services.Client.Stream(ctx, req, emit)
-	reply.ThinkingLevel = req.Thinking
+	reply.ThinkingLevel = cmp.Or(reply.ThinkingLevel, req.Thinking)
 	e.lineage.brakes.apply(req.Model.Provider, e.now().settings.Retry, err)
 	if reply.Usage.Tokens() > 0 {
 		if e.lineage.depth > 0 {
@@ -109,3 +117,5 @@ func filledWindow(model *llm.Model, reply *llm.Message) bool {
 	return reply.StopReason == llm.StopLength && len(reply.Content.Of(llm.BlockToolCall)) == 0 &&
 		reply.Usage.Output < model.MaxTokens && reply.Usage.Tokens() >= model.ContextWindow/10*9
 }
+
+func (e *Engine) log() *slog.Logger { return cmp.Or(e.services.Log, slog.New(slog.DiscardHandler)) }

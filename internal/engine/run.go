@@ -18,6 +18,7 @@ type run struct {
 	engine   *Engine
 	stay     *stay
 	activity *activity
+	loop     loop.Loop
 
 	// tools are those that the last request declared.
 	tools []tool.Tool
@@ -34,6 +35,7 @@ type run struct {
 // startRun needs mu, an idle engine and a model.
 func (e *Engine) startRun(opening []*llm.Message) {
 	r := &run{engine: e, stay: e.stay, activity: e.begin()}
+	r.loop.Conversation = r
 	r.activity.running = true
 	e.recordChoice()
 	go r.work(r.activity.ctx, opening)
@@ -53,7 +55,7 @@ func (r *run) work(ctx context.Context, opening []*llm.Message) {
 func (r *run) converse(ctx context.Context, opening []*llm.Message) error {
 	for {
 		r.Emit(&protocol.AgentStart{})
-		added, err := loop.Run(ctx, r, opening)
+		added, err := r.loop.Run(ctx, opening)
 		opening = nil
 		wait, retry := r.retries.next(r.engine.now().settings.Retry, err)
 		r.Emit(&protocol.AgentEnd{Messages: added, WillRetry: retry})
@@ -140,12 +142,18 @@ func (r *run) FollowUps() []*llm.Message {
 	return e.take(&e.queues.followUp, e.settings.FollowUpMode)
 }
 
-func (r *run) Tool(name string) (tool.Tool, error) {
+func (r *run) ToolNames() []string {
 	names := make([]string, len(r.tools))
 	for i, t := range r.tools {
-		if names[i] = t.Name; t.Name == name {
-			return t, nil
-		}
+		names[i] = t.Name
+	}
+	return names
+}
+
+func (r *run) Tool(name string) (tool.Tool, error) {
+	names := r.ToolNames()
+	if at := slices.Index(names, name); at >= 0 {
+		return r.tools[at], nil
 	}
 	if at := slices.IndexFunc(r.tools, func(t tool.Tool) bool { return slices.Contains(t.Aliases, name) }); at >= 0 {
 		return r.tools[at], nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,19 +19,31 @@ var (
 	errAborted   = errors.New("not run: the user stopped the turn")
 )
 
+// outcome is how a call ended, and how long it ran.
+type outcome struct {
+	result *llm.Message
+	took   time.Duration
+}
+
 // runCalls gives each call of a reply exactly one result, in call order. Calls are vetted in that order too.
 // One that may change files runs alone; the others run beside their neighbours.
-func (l *loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm.Message) {
-	var running []<-chan *llm.Message
+func (l *Loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm.Message) {
+	calls := reply.Content.Of(llm.BlockToolCall)
+	l.repeats.turn++
+	var running []<-chan outcome
 	collect := func() {
 		for _, done := range running {
-			result := <-done
+			ended := <-done
+			result := ended.result
+			if notice := l.repeats.count(calls[len(results)], ended); notice != "" {
+				result.Content = append(slices.Clip(result.Content), llm.Text(notice))
+			}
 			l.announce(result)
 			results = append(results, result)
 		}
 		running = nil
 	}
-	for _, block := range reply.Content.Of(llm.BlockToolCall) {
+	for _, block := range calls {
 		found, err := l.Tool(block.Name)
 		if found.EffectOf != nil {
 			err = guarded(func() error { found.Effect = found.EffectOf(block.Arguments); return nil })
@@ -54,15 +67,15 @@ func (l *loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm
 }
 
 // start vets a call, unless it is refused already, and sets it running.
-func (l *loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal error) <-chan *llm.Message {
+func (l *Loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal error) <-chan outcome {
 	l.Emit(&protocol.ToolStart{ToolCallID: block.ID, ToolName: block.Name, Args: block.Arguments})
 	call := tool.Call{ID: block.ID, Name: block.Name, Args: block.Arguments, Effect: t.Effect}
 	if refusal == nil {
 		refusal = guarded(func() error { return l.admit(ctx, t, &call) })
 	}
-	done := make(chan *llm.Message, 1)
+	done := make(chan outcome, 1)
 	if refusal != nil {
-		done <- l.end(call, tool.Failure(refusal), nil)
+		done <- outcome{result: l.end(call, tool.Failure(refusal), nil)}
 		return done
 	}
 	finish := func() {
@@ -70,8 +83,8 @@ func (l *loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal 
 		result := Execute(ctx, t, call, func(partial tool.Result) {
 			l.Emit(&protocol.ToolUpdate{ToolCallID: call.ID, ToolName: call.Name, Args: call.Args, PartialResult: partial})
 		})
-		took := time.Since(began).Milliseconds()
-		done <- l.end(call, l.Amend(ctx, call, result), &took)
+		took := time.Since(began)
+		done <- outcome{l.end(call, l.Amend(ctx, call, result), new(took.Milliseconds())), took}
 	}
 	if t.Instant {
 		finish()
@@ -81,7 +94,7 @@ func (l *loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal 
 	return done
 }
 
-func (l *loop) admit(ctx context.Context, t tool.Tool, call *tool.Call) (err error) {
+func (l *Loop) admit(ctx context.Context, t tool.Tool, call *tool.Call) (err error) {
 	if t.Prepare != nil {
 		if call.Args, err = t.Prepare(call.Args); err != nil {
 			return err
@@ -123,7 +136,7 @@ func Execute(ctx context.Context, t tool.Tool, call tool.Call, progress func(too
 	return result
 }
 
-func (l *loop) end(call tool.Call, result tool.Result, tookMs *int64) *llm.Message {
+func (l *Loop) end(call tool.Call, result tool.Result, tookMs *int64) *llm.Message {
 	l.Emit(&protocol.ToolEnd{ToolCallID: call.ID, ToolName: call.Name, Result: result, IsError: result.IsError, DurationMs: tookMs})
 	return &llm.Message{
 		Role: llm.RoleToolResult, ToolCallID: call.ID, ToolName: call.Name, Timestamp: llm.Now(),

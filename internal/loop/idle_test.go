@@ -1,0 +1,39 @@
+package loop
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestCallsWrittenAsTextAreToldFromAnswers(t *testing.T) {
+	tools := []string{"read", "write", "bash"}
+	for _, call := range []string{
+		`{"name": "write", "arguments": {"path": "a", "content": "b"}}`,
+		"```json\n{\n  \"name\": \"bash\",\n  \"parameters\": {\"command\": \"ls\"}\n}\n```",
+		`[{"type":"function","function":{"name":"read","arguments":"{}"}}]`,
+		"I will look first.\n\n{\"tool\": \"Read\", \"path\": \"a\"}",
+		"<tool_call>\n{\"name\": \"unknown\"}\n</tool_call>",
+		"Let me check.<tool_call>{\"name\": \"bash\", \"arguments\": {\"command\": \"ls\"}",
+		"Writing it now:\n<function=write>\n<parameter=content>\n```go\n```\n</parameter>\n</function>",
+		"<minimax:tool_call>\n<invoke name=\"read\">\n</invoke>\n</minimax:tool_call>",
+		`[TOOL_CALLS]read[ARGS]{"path":"a"}`,
+		"<｜tool▁calls▁begin｜>read<｜tool▁calls▁end｜>",
+		`<|channel|>commentary to=functions.read<|message|>{"path":"a"}`,
+		"<write>\n<path>a</path>\n</write>",
+		`[bash(command="ls")]`,
+		`read({"path": "a"})`,
+	} {
+		assert.True(t, endsInCall(call, tools), call)
+	}
+	for _, answer := range []string{
+		"Done.", "```\n```", `{"name": "archimedes", "arguments": []}`, `{"name": "read", "size": 3}`,
+		"A call looks like this:\n```json\n{\"name\": \"read\", \"arguments\": {}}\n```",
+		"It looks like this:\n```\n<tool_call>x</tool_call>\n```\nSee [the docs]",
+		"The parser skips `<tool_call>` and <b>bold</b>",
+		"<tool_call> opens a call (in Qwen's template)",
+		"write(2) is the system call (see its page)", "<ul><li>read</li></ul>",
+	} {
+		assert.False(t, endsInCall(answer, tools), answer)
+	}
+}
