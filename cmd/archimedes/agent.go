@@ -108,13 +108,10 @@ func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
 		// The cause may be a models.json that did not load.
 		return opts, errors.Join(append([]error{err}, p.openModels().Problems()...)...)
 	}
-	if picked.Warning != "" {
-		p.warn(picked.Warning)
-	}
 	opts = engine.Options{
 		Model: picked.Model, Thinking: cmp.Or(llm.Level(f.thinking), picked.Thinking), Scope: f.scope, Tools: f.tools,
 		Resources: resources.Options{NoSkills: f.noSkills, NoTemplates: f.noTemplates, NoInstructions: f.noContextFiles, NoThemes: f.noThemes},
-		AsksTrust: p.interactive(f),
+		AsksTrust: p.interactive(f), ModelWarning: picked.Warning,
 	}
 	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, p.editor.disabledTools)
 	if f.approve {

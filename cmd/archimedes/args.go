@@ -35,7 +35,7 @@ func normalizeArgs(root *cobra.Command, args []string) []string {
 			}
 			messages = append(messages, arg)
 		default:
-			agentFlags = agentFlags || !strings.HasPrefix(arg, "--agent-dir")
+			agentFlags = agentFlags || !strings.HasPrefix(arg, "--agent-dir") && arg != "--offline"
 			if flags = append(flags, arg); !takesValue(root, arg) {
 				continue
 			}

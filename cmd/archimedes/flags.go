@@ -101,10 +101,9 @@ func (f *flags) declare(root *cobra.Command) {
 		s.BoolVar(&f.verbose, "verbose", false, "show the splash and what is loaded, despite quietStartup")
 	})
 	root.Flags().BoolVarP(&f.version, "version", "v", false, "show the version")
-	// A script written for Pi may pass this, which changes nothing here.
-	group(root, "", func(s *pflag.FlagSet) {
-		s.BoolVar(&f.offline, "offline", false, "")
-	})
+	// A script written for Pi may pass this. Here it only forbids the download of "models update".
+	root.PersistentFlags().BoolVar(&f.offline, "offline", false, "")
+	root.PersistentFlags().Lookup("offline").Hidden = true
 }
 
 // check refuses what cannot be meant, and tidies the lists.

@@ -50,7 +50,7 @@ func newRootCommand(p *process) *cobra.Command {
 	groupHelp(root)
 	root.AddCommand(
 		newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newACPCommand(p), newCommitCommand(p), newDemoCommand(p),
-		newDoctorCommand(p), newPackageCommand(), newInsidePiCommand(p),
+		newModelsCommand(p), newDoctorCommand(p), newPackageCommand(), newInsidePiCommand(p),
 	)
 	return root
 }

@@ -15,6 +15,7 @@ import (
 	"archimedes/internal/environ"
 	"archimedes/internal/front/studio/preferences"
 	"archimedes/internal/models"
+	"archimedes/internal/models/catalog"
 	"archimedes/internal/plugin"
 	"archimedes/internal/resources"
 	"archimedes/internal/term/keys"
@@ -37,6 +38,7 @@ func (h Home) Checks() []Check {
 	return []Check{
 		{"Files", h.files},
 		{"Credentials", h.credentials},
+		{"Models", h.models},
 		{"Shell", h.shell},
 		{"Git", h.git},
 		{"Keyring", keyring},
@@ -88,7 +90,7 @@ func (h Home) credentials(ctx context.Context) (findings []Finding) {
 	for _, problem := range h.Models.Problems() {
 		if _, onlyInPi := errors.AsType[models.OnlyInPiError](problem); onlyInPi {
 			findings = append(findings, Finding{Lacking, problem.Error(), "use these in Pi, with the Archimedes package"})
-		} else {
+		} else if !errors.As(problem, new(*catalog.DamageError)) { // which has a check of its own
 			findings = append(findings, Faults(FixTheFile, problem)...)
 		}
 	}

@@ -34,8 +34,10 @@ type Services struct {
 
 // Options outrank settings, in every session that the engine opens.
 type Options struct {
-	Model    *llm.Model
-	Thinking llm.Level
+	Model *llm.Model
+	// ModelWarning is what the user should know about Model, or "".
+	ModelWarning string
+	Thinking     llm.Level
 	// Scope holds the patterns of the models to start with and to cycle through.
 	Scope     []string
 	Tools     ToolChoice

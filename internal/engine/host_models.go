@@ -18,11 +18,11 @@ func (h *host) pick(pattern string) (models.Choice, error) {
 		err := e.readyToAsk()
 		return models.Choice{Model: e.now().model}, err
 	}
-	picked, err := e.services.Models.Resolve("", pattern)
-	if err != nil {
-		return picked, err
+	picked, err := e.usableModel("", pattern)
+	if picked.Warning != "" && !picked.Unlisted {
+		e.warn(picked.Warning)
 	}
-	return picked, e.checkCredentials(picked.Model)
+	return picked, err
 }
 
 func (h *host) Complete(ctx context.Context, completion plugin.Completion) (*llm.Message, error) {
@@ -52,7 +52,7 @@ func (h *host) ModelNames() (names []string) {
 func (h *host) FindModel(pattern string) (string, error) {
 	const listed = 40
 	picked, err := h.pick(pattern)
-	if own := h.engine.now().model; err == nil && (picked.Warning == "" || own != nil && own.String() == picked.Model.String()) {
+	if own := h.engine.now().model; err == nil && (!picked.Unlisted || own != nil && own.String() == picked.Model.String()) {
 		return picked.Model.String(), nil
 	}
 	names := h.ModelNames()

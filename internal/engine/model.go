@@ -49,7 +49,7 @@ func (e *Engine) choose(settings *config.Settings, s *session.Session, reloading
 		return c.with(cmp.Or(fresh, old.model), old.wanted), problems
 	}
 
-	picked, last := models.Choice{Model: opts.Model}, s.Choice()
+	picked, last := models.Choice{Model: opts.Model, Warning: opts.ModelWarning}, s.Choice()
 	if len(s.Context()) == 0 {
 		last = session.Choice{}
 	}
@@ -58,7 +58,7 @@ func (e *Engine) choose(settings *config.Settings, s *session.Session, reloading
 			return
 		}
 		var err error
-		if picked.Model, err = e.usableModel(provider, id); err != nil {
+		if picked, err = e.usableModel(provider, id); err != nil {
 			problems = append(problems, fmt.Errorf("%s model cannot be used: %w", whose, err))
 		}
 	}
@@ -72,6 +72,9 @@ func (e *Engine) choose(settings *config.Settings, s *session.Session, reloading
 	if picked.Model == nil {
 		picked.Model, _ = registry.Default()
 	}
+	if picked.Warning != "" {
+		problems = append(problems, errors.New(picked.Warning))
+	}
 	wanted := cmp.Or(opts.Thinking, last.Thinking, picked.Thinking, presetLevel(settings, picked.Model), llm.LevelMedium)
 	return c.with(picked.Model, wanted), problems
 }
@@ -84,21 +87,20 @@ func presetLevel(settings *config.Settings, model *llm.Model) llm.Level {
 }
 
 // usableModel finds a model that has credentials. With no provider, the id is a pattern.
-func (e *Engine) usableModel(provider, id string) (*llm.Model, error) {
-	model, found := e.services.Models.Find(provider, id)
+func (e *Engine) usableModel(provider, id string) (picked models.Choice, err error) {
+	var found bool
 	if provider == "" {
-		resolved, err := e.services.Models.Resolve("", id)
-		if err != nil {
-			return nil, err
-		}
-		model = resolved.Model
-	} else if !found {
-		return nil, fmt.Errorf("there is no model %s/%s", provider, id)
+		picked, err = e.services.Models.Resolve("", id)
+	} else if picked.Model, found = e.services.Models.Find(provider, id); !found {
+		err = fmt.Errorf("there is no model %s/%s", provider, id)
 	}
-	if err := e.checkCredentials(model); err != nil {
-		return nil, err
+	if err == nil {
+		err = e.checkCredentials(picked.Model)
 	}
-	return model, nil
+	if err != nil {
+		return models.Choice{}, err
+	}
+	return picked, nil
 }
 
 func (e *Engine) checkCredentials(model *llm.Model) error {
@@ -160,11 +162,11 @@ func (e *Engine) setModel(provider, id string) (any, error) {
 	if provider == "" || id == "" {
 		return nil, errors.New("provider and modelId are required")
 	}
-	model, err := e.usableModel(provider, id)
+	picked, err := e.usableModel(provider, id)
 	if err != nil {
 		return nil, err
 	}
-	return e.useModel(models.Choice{Model: model}).model, nil
+	return e.useModel(picked).model, nil
 }
 
 func (e *Engine) cycleModel(backward bool) any {

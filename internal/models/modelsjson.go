@@ -46,6 +46,8 @@ type modelEntry struct {
 	BaseURL string            `json:"baseUrl"`
 	Headers map[string]string `json:"headers"`
 	Compat  object            `json:"compat"`
+	// Type is "chat" or "", or else names a kind of model that only Pi uses.
+	Type string `json:"type"`
 	// Fields are the other members, which have the names and shapes of llm.Model's.
 	Fields jsonx.Value `json:",embed"`
 }
@@ -82,7 +84,7 @@ func loadRoster(agentDir string) *roster {
 	if err := config.ReadJSON(l.path, &file); err != nil {
 		l.problems = append(l.problems, err)
 	}
-	l.checkKeys("", file.Others, []string{"providers"})
+	l.checkKeys("", file.Others, []string{"providers", "$schema"})
 	for _, member := range file.Providers {
 		if err := l.addProvider(member.name, member.value); err != nil {
 			// A built-in provider goes too, or requests meant for a proxy would go past it.
@@ -91,8 +93,9 @@ func loadRoster(agentDir string) *roster {
 		}
 	}
 	cache := sync.OnceValue(func() piCache { return readPiCache(agentDir) })
+	l.catalog = catalog.Open(agentDir)
 	for _, p := range l.providers {
-		p.models = sync.OnceValue(func() []*llm.Model { return p.compose(cache) })
+		p.models = sync.OnceValue(func() []*llm.Model { return p.compose(l.catalog, cache) })
 	}
 	return &l.roster
 }
@@ -105,7 +108,7 @@ func (l *loader) addProvider(id string, raw jsonx.Value) error {
 	}
 	var entry providerEntry
 	key := "providers." + id
-	l.checkKeys(key+".", raw, config.KeysOf[providerEntry]())
+	l.checkKeys(key+".", raw, append(config.KeysOf[providerEntry](), "imageModelOverrides", "classifierModelOverrides"))
 	if err := cmp.Or(decode(raw, &entry), entry.validate()); err != nil {
 		return l.report(key, err)
 	}
@@ -115,10 +118,12 @@ func (l *loader) addProvider(id string, raw jsonx.Value) error {
 	}
 	var foreign []string
 	var invalid error
-	modelKeys := append(config.KeysOf[modelEntry](), config.KeysOf[llm.Model]()...)
+	modelKeys := slices.Concat(config.KeysOf[modelEntry](), config.KeysOf[llm.Model](), []string{"promptCache", "output"})
 	for i, raw := range entry.Models {
 		l.checkKeys(fmt.Sprintf("%s.models[%d].", key, i), raw, modelKeys)
 		switch definition, err := p.define(raw); {
+		case errors.Is(err, errNoChat):
+			invalid = cmp.Or(invalid, error(OnlyInPiError{id}))
 		case errors.Is(err, errForeignAPI):
 			foreign = append(foreign, id+"/"+definition.ID)
 		case err != nil:
@@ -181,7 +186,10 @@ func (e *providerEntry) validate() error {
 	return validateURL(e.BaseURL)
 }
 
-var errForeignAPI = errors.New("the API is not one that Archimedes speaks")
+var (
+	errForeignAPI = errors.New("the API is not one that Archimedes speaks")
+	errNoChat     = errors.New("the model does not chat")
+)
 
 // define checks a member of "models".
 func (p *provider) define(raw jsonx.Value) (modelEntry, error) {
@@ -190,6 +198,8 @@ func (p *provider) define(raw jsonx.Value) (modelEntry, error) {
 	switch {
 	case err != nil:
 		return entry, err
+	case entry.Type == "image" || entry.Type == "classifier":
+		return entry, errNoChat
 	case entry.ID == "":
 		return entry, errors.New("needs an id")
 	case !speaks(api) && (piSpeaks(api) || api == "" && catalog.OnlyInPi(p.ID)):
@@ -197,7 +207,7 @@ func (p *provider) define(raw jsonx.Value) (modelEntry, error) {
 	case !speaks(api):
 		return entry, fmt.Errorf("has the api %q: set it or its provider's to one of %s; an extension's API works inside Pi",
 			api, strings.Join(apis.Names(), ", "))
-	case cmp.Or(entry.BaseURL, p.entry.BaseURL, p.BaseURL) == "":
+	case !p.builtIn && cmp.Or(entry.BaseURL, p.entry.BaseURL) == "":
 		return entry, errors.New("needs a baseUrl, of its own or on its provider")
 	}
 	return entry, nil
@@ -205,6 +215,9 @@ func (p *provider) define(raw jsonx.Value) (modelEntry, error) {
 
 // parseModelEntry tries the entry on a blank model, so that it cannot fail on a real one.
 func parseModelEntry(raw jsonx.Value) (modelEntry, error) {
+	// JavaScript reads 200000.0 and 2e5 as whole numbers.
+	raw = raw.Clone()
+	_ = raw.Format(jsonx.Options, jsontext.CanonicalizeRawFloats(true)) // decode reports what is invalid
 	var entry modelEntry
 	trial := new(catalog.Provider).Blank("")
 	if err := cmp.Or(decode(raw, &entry), decode(raw, trial), validateURL(entry.BaseURL)); err != nil {

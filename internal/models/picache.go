@@ -1,7 +1,9 @@
 package models
 
 import (
+	"cmp"
 	"path/filepath"
+	"time"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
@@ -23,24 +25,21 @@ func readPiCache(agentDir string) piCache {
 	return cache
 }
 
-// models returns a provider's chat models, unless they are older than the built-in ones.
-func (c piCache) models(provider string) []*llm.Model {
+// models returns a provider's chat models, unless they date from before a time.
+func (c piCache) models(provider string, since time.Time) []*llm.Model {
 	var entry struct {
-		CheckedAt int64         `json:"checkedAt"`
-		Models    []jsonx.Value `json:"models"`
+		CheckedAt int64 `json:"checkedAt"`
+		// LastModified is the date of the facts. A list that Pi made for one account has none.
+		LastModified *int64        `json:"lastModified"`
+		Models       []jsonx.Value `json:"models"`
 	}
-	if jsonx.Unmarshal(c[provider], &entry) != nil || entry.CheckedAt < catalog.Published().UnixMilli() {
+	if jsonx.Unmarshal(c[provider], &entry) != nil || *cmp.Or(entry.LastModified, &entry.CheckedAt) <= since.UnixMilli() {
 		return nil
 	}
 	var models []*llm.Model
 	for _, raw := range entry.Models {
-		var cached struct {
-			llm.Model
-			Type string `json:"type"`
-		}
-		if jsonx.Unmarshal(raw, &cached) == nil && (cached.Type == "" || cached.Type == "chat") &&
-			cached.ID != "" && cached.Provider == provider && speaks(cached.API) && cached.ContextWindow > 0 && cached.MaxTokens > 0 {
-			models = append(models, &cached.Model)
+		if model, _ := catalog.ParseModel(provider, raw); model != nil && speaks(model.API) {
+			models = append(models, model)
 		}
 	}
 	return models

@@ -3,13 +3,9 @@ package models
 import (
 	"cmp"
 	"maps"
-	"math"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
@@ -32,16 +28,14 @@ type provider struct {
 }
 
 // compose lays the sources over each other, from the catalogue up to modelOverrides.
-func (p *provider) compose(cache func() piCache) []*llm.Model {
+func (p *provider) compose(known *catalog.Catalog, cache func() piCache) []*llm.Model {
 	var models []*llm.Model
 	if p.builtIn {
-		models = p.Models()
-		for _, model := range cache().models(p.ID) {
+		models = known.Models(p.ID)
+		for _, model := range cache().models(p.ID, known.Release().Date) {
 			models = upsert(models, model)
 		}
-		if p.Default != "" && indexOf(models, p.Default) < 0 {
-			models = append(models, p.Blank(p.Default))
-		}
+		models = slices.DeleteFunc(models, func(model *llm.Model) bool { return !speaks(model.API) })
 	}
 	for _, model := range models {
 		p.adapt(model)
@@ -100,16 +94,28 @@ func (p *provider) listed(id string) *llm.Model {
 	return nil
 }
 
-// guess describes an unlisted model after a listed one, which is usually its predecessor.
+// usual returns the default among some models. Once that is retired, the nearest of its family stands in.
+func (p *provider) usual(models []*llm.Model) *llm.Model {
+	if i := indexOf(models, p.Default); i >= 0 {
+		return models[i]
+	}
+	return cmp.Or(bestOf(kin(models, p.Default), p.Default), models[0])
+}
+
+// guess describes a model that is not listed.
 func (p *provider) guess(id string) *llm.Model {
 	known, ok := p.guesses.Load(id)
 	if ok {
 		return known.(*llm.Model)
 	}
-	model := new(llm.Model)
-	if sibling := p.sibling(id); sibling != nil {
-		_ = jsonx.Unmarshal(jsonx.MustMarshal(sibling), model) // a deep copy
-		model.ID, model.Name = id, id
+	var model *llm.Model
+	if models := p.models(); len(models) > 0 {
+		// Where a provider serves several makers, the API goes with the maker.
+		pattern := p.usual(models)
+		if own := kin(models, id); len(own) > 0 {
+			pattern = p.usual(own)
+		}
+		model = p.imitate(pattern, id)
 	} else {
 		model = p.Blank(id)
 		model.API = cmp.Or(p.entry.API, model.API)
@@ -120,37 +126,23 @@ func (p *provider) guess(id string) *llm.Model {
 	return known.(*llm.Model)
 }
 
-// sibling returns the model of id's family and nearest generation that is named most like it, or else the default.
-func (p *provider) sibling(id string) *llm.Model {
-	family, generation := lineage(id)
-	words := strings.Split(id, "-")
-	distance := func(model *llm.Model) []float64 {
-		_, its := lineage(model.ID)
-		otherWords := slices.DeleteFunc(strings.Split(model.ID, "-"), func(word string) bool { return slices.Contains(words, word) })
-		return []float64{math.Abs(generation - its), float64(len(otherWords))}
+// imitate copies a model, but for what would be false or refused if the other differs.
+func (p *provider) imitate(pattern *llm.Model, id string) *llm.Model {
+	model := new(llm.Model)
+	_ = jsonx.Unmarshal(jsonx.MustMarshal(pattern), model) // a deep copy
+	model.ID, model.Name, model.Cost = id, id, llm.Prices{}
+	if compat := members(model.Compat); compat["allowedFallbackModels"] != nil {
+		delete(compat, "allowedFallbackModels")
+		model.Compat = jsonx.MustMarshal(compat)
 	}
-	kin := slices.DeleteFunc(slices.Clone(p.models()), func(model *llm.Model) bool {
-		its, _ := lineage(model.ID)
-		return its != family
-	})
-	if len(kin) > 0 {
-		return slices.MinFunc(kin, func(a, b *llm.Model) int {
-			return cmp.Or(slices.Compare(distance(a), distance(b)), cmp.Compare(b.ID, a.ID))
-		})
+	if p.builtIn && model.Reasoning {
+		// New models often cannot stop thinking, or think that little.
+		levels := map[llm.Level]*string{}
+		maps.Copy(levels, model.ThinkingLevelMap)
+		levels[llm.LevelOff], levels[llm.LevelMinimal] = nil, nil
+		model.ThinkingLevelMap = levels
 	}
-	if models := p.models(); len(models) > 0 {
-		return models[max(0, indexOf(models, p.Default))]
-	}
-	return nil
-}
-
-// lineage returns an id up to the end of its first word, and its first number: openai/gpt and 5.6 for openai/gpt-5.6-sol.
-func lineage(id string) (family string, generation float64) {
-	maker, name := path.Split(strings.ToLower(id))
-	family = maker + strings.TrimSuffix(name, strings.TrimLeftFunc(name, unicode.IsLetter))
-	number := strings.TrimLeftFunc(name, func(c rune) bool { return !unicode.IsDigit(c) })
-	generation, _ = strconv.ParseFloat(strings.TrimSuffix(number, strings.TrimLeft(number, "0123456789.")), 64)
-	return family, generation
+	return model
 }
 
 func indexOf(models []*llm.Model, id string) int {

@@ -1,4 +1,4 @@
-// Package models knows which models there are and what lets a request in to each. It joins the built-in catalogue,
+// Package models knows which models there are and what lets a request in to each. It joins the catalogue,
 // Pi's cached one, models.json, auth.json and the environment.
 package models
 
@@ -55,7 +55,7 @@ type Registry struct {
 	end  context.CancelFunc
 }
 
-// Open reads models.json and nothing else: the rest is read when it is first needed.
+// Open reads models.json and the index of the catalogue: the rest is read when it is first needed.
 func Open(opts Options) *Registry {
 	opts.HTTP = cmp.Or(opts.HTTP, http.DefaultClient)
 	r := &Registry{opts: opts, store: auth.NewStore(filepath.Join(opts.AgentDir, "auth.json"))}
@@ -81,6 +81,9 @@ func (r *Registry) Reload() {
 func (r *Registry) Problems() []error {
 	roster, stored := r.roster.Load(), r.store.Read()
 	problems := slices.Concat(roster.problems, stored.Problems)
+	if err := roster.catalog.Problem(); err != nil {
+		problems = append(problems, err)
+	}
 	foreign := slices.Clone(roster.foreign)
 	for _, id := range slices.Sorted(maps.Keys(stored.Entries)) {
 		entry, p := stored.Entries[id], roster.provider(id)
@@ -104,6 +107,9 @@ func (e OnlyInPiError) Error() string {
 	return "not loaded here, but works inside Pi: " + strings.Join(e, ", ")
 }
 
+// Catalog returns the catalogue under the built-in providers.
+func (r *Registry) Catalog() *catalog.Catalog { return r.roster.Load().catalog }
+
 // Find returns a model by its exact names, and the same pointer until Reload. A built-in provider may be ahead of
 // the catalogue, so there any id is found; a provider that models.json adds has only the models that it lists.
 func (r *Registry) Find(provider, id string) (*llm.Model, bool) {
@@ -115,6 +121,12 @@ func (r *Registry) Find(provider, id string) (*llm.Model, bool) {
 		return model, model != nil
 	}
 	return p.guess(id), true
+}
+
+// Listed reports whether a model is more than a guess.
+func (r *Registry) Listed(provider, id string) bool {
+	p := r.roster.Load().provider(provider)
+	return p != nil && p.listed(id) != nil
 }
 
 // Available returns the models whose provider has credentials, in a stable order.
@@ -149,7 +161,7 @@ func (r *Registry) Default() (*llm.Model, bool) {
 	stored := r.store.Read()
 	for _, p := range r.roster.Load().providers {
 		if models := r.available(p, stored); len(models) > 0 {
-			return models[max(0, indexOf(models, p.Default))], true
+			return p.usual(models), true
 		}
 	}
 	return nil, false
@@ -175,6 +187,7 @@ func (r *Registry) UseKey(provider, key string) {
 
 // roster is the providers at one reading of models.json.
 type roster struct {
+	catalog   *catalog.Catalog
 	providers []*provider
 	problems  []error
 	// foreign names the entries of models.json whose API Archimedes lacks.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"archimedes/internal/environ"
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
+	"archimedes/internal/models/catalog"
 )
 
 // files are the contents of an agent directory, by name.
@@ -57,7 +59,7 @@ func TestTheDefaultComesFromTheFirstProviderWithCredentials(t *testing.T) {
 	custom := providers(`"z": {` + local + `, "models": [{"id": "one"}, {"id": "two"}]}, "a": {` + local + `, "models": [{"id": "x"}]}`)
 	for want, r := range map[string]*Registry{
 		"z/one":                       open(t, custom),
-		"openai/gpt-5.6-sol":          open(t, custom, "HF_TOKEN=k", "OPENAI_API_KEY=k"),
+		"openai/gpt-6.2-sol":          open(t, custom, "HF_TOKEN=k", "OPENAI_API_KEY=k"),
 		"together/moonshotai/Kimi-K3": open(t, nil, "TOGETHER_API_KEY=k"),
 	} {
 		model, ok := r.Default()
@@ -77,32 +79,111 @@ func TestFindKeepsItsPointersUntilReload(t *testing.T) {
 	assert.Equal(t, "https://api.openai.com/v1", listed.BaseURL)
 }
 
-func TestAnUnlistedModelTakesAfterItsPredecessor(t *testing.T) {
-	r := open(t, providers(`"own": {`+local+`, "models": [{"id": "m"}]}, "anthropic": {"modelOverrides": {"claude-opus-5-5": {"maxTokens": 7}}}`))
-	opus := find(t, r, "anthropic", "claude-opus-5-5")
-	assert.Contains(t, string(opus.Compat), `"forceAdaptiveThinking":true`)
-	assert.Equal(t, 7, opus.MaxTokens)
-	assert.NotEqual(t, 7, find(t, r, "anthropic", "claude-opus-5").MaxTokens)
-	assert.Equal(t, llm.OpenAICompletions, find(t, r, "cloudflare-ai-gateway", "workers-ai/@cf/openai/gpt-oss-20b").API)
-	assert.Contains(t, string(find(t, r, "anthropic", "claude-haiku-5-5").Compat), `"forceAdaptiveThinking":true`)
-	assert.Equal(t, llm.OpenAIResponses, find(t, r, "github-copilot", "gpt-6.1-sol").API)
-	assert.Equal(t, llm.AnthropicMessages, find(t, r, "github-copilot", "claude-opus-6").API)
-	assert.Equal(t, find(t, r, "openai", "gpt-5.6-luna").Cost, find(t, r, "openai", "gpt-6-luna").Cost)
+func TestAnUnlistedModelTakesAfterItsProvidersDefault(t *testing.T) {
+	r := open(t, providers(`"own": {`+local+`, "models": [{"id": "m"}]}, "anthropic": {"modelOverrides": {"claude-opus-99": {"maxTokens": 7}}}`),
+		"OPENAI_API_KEY=k")
+	usual, _ := r.Default()
+	want := *usual
+	next := find(t, r, "openai", "o99")
+	want.ID, want.Name, want.Cost, want.ThinkingLevelMap = "o99", "o99", llm.Prices{}, next.ThinkingLevelMap
+	assertJSON(t, string(jsonx.MustMarshal(want)), next)
+
+	assert.Equal(t, 7, find(t, r, "anthropic", "claude-opus-99").MaxTokens)
+	assert.Contains(t, string(find(t, r, "anthropic", "claude-haiku-99").Compat), `"forceAdaptiveThinking":true`)
 	_, ok := r.Find("own", "other")
 	assert.False(t, ok, "the list in models.json is complete")
 }
 
-func TestPisCacheAddsModelsWhenItIsNewer(t *testing.T) {
-	cache := func(checked time.Time) files {
-		const rest = `"provider": "xai", "api": "openai-responses", "baseUrl": "https://api.x.ai/v1", "contextWindow": 9, "maxTokens": 3`
-		return files{"models-store.json": fmt.Sprintf(`{"xai": {"checkedAt": %d, "models": [
-			{"id": "grok-9", %[2]s}, {"id": "grok-4.5", "type": "chat", %[2]s}, {"id": "painter", "type": "image", %[2]s}, 7]}}`, checked.UnixMilli(), rest)}
+func TestAnUnlistedModelIsNeverToldToStopThinking(t *testing.T) {
+	r, thinkers := open(t, nil), 0
+	for _, p := range r.roster.Load().providers {
+		model := find(t, r, p.ID, "unheard-of")
+		assert.Zero(t, model.Cost, p.ID)
+		if model.Reasoning {
+			thinkers++
+			assert.NotContains(t, []llm.Level{llm.LevelOff, llm.LevelMinimal}, model.Clamp(llm.LevelOff), p.ID)
+		}
 	}
-	r := open(t, cache(time.Now()), "XAI_API_KEY=k")
+	assert.Greater(t, thinkers, 20)
+}
+
+func TestAnUnlistedModelHasNoFallbacks(t *testing.T) {
+	r := open(t, providers(`"anthropic": {"compat": {"allowedFallbackModels": [{"model": "x"}]}}`))
+	assert.NotContains(t, string(find(t, r, "anthropic", "claude-opus-99").Compat), "allowedFallbackModels")
+}
+
+func TestAnUnlistedModelAtAGatewayGoesTheWayOfItsMakersOthers(t *testing.T) {
+	r := open(t, nil)
+	for name, want := range map[string]llm.API{
+		"github-copilot/claude-opus-99":              llm.AnthropicMessages,
+		"github-copilot/gpt-99":                      llm.OpenAIResponses,
+		"github-copilot/gemini-99":                   llm.OpenAICompletions,
+		"opencode/gemini-99-pro":                     llm.GoogleGenerativeAI,
+		"opencode/unheard-of":                        llm.OpenAICompletions,
+		"openrouter/anthropic/claude-opus-99":        llm.AnthropicMessages,
+		"cloudflare-ai-gateway/gpt-99":               llm.OpenAIResponses,
+		"cloudflare-ai-gateway/workers-ai/@cf/a/b-1": llm.OpenAICompletions,
+	} {
+		provider, id, _ := strings.Cut(name, "/")
+		assert.Equal(t, want, find(t, r, provider, id).API, name)
+	}
+}
+
+func TestTheNearestModelStandsInForARetiredDefault(t *testing.T) {
+	p := provider{Provider: catalog.Provider{Default: "claude-opus-5-5"}}
+	models := []*llm.Model{{ID: "aleph"}, {ID: "claude-fable-7"}, {ID: "claude-opus-6"}, {ID: "claude-opus-6-fast"}}
+	assert.Equal(t, "claude-opus-6", p.usual(models).ID)
+}
+
+func TestStartUpParsesOneProvider(t *testing.T) {
+	resolve := func(provider, pattern string) func(*Registry) {
+		return func(r *Registry) {
+			_, err := r.Resolve(provider, pattern)
+			require.NoError(t, err)
+		}
+	}
+	for name, start := range map[string]func(*Registry){
+		"provider/id":   resolve("", "xai/grok-4.7"),
+		"with a level":  resolve("", "xai/grok-4.7:high"),
+		"with a family": resolve("", "xai/grok"),
+		"--provider":    resolve("xai", "grok"),
+		"settings":      func(r *Registry) { r.Find("xai", "grok-4.7") },
+		"unlisted":      func(r *Registry) { r.Find("xai", "grok-99") },
+		"no settings":   func(r *Registry) { r.Default() },
+		"enabledModels": func(r *Registry) { r.Scope([]string{"xai/grok-4.7", "xai/*:low"}) },
+		"first screen":  func(r *Registry) { r.Providers(); r.Default() },
+	} {
+		r := open(t, nil, "XAI_API_KEY=k", "GROQ_API_KEY=k", "HF_TOKEN=k")
+		parsed := map[string]bool{}
+		for _, p := range r.roster.Load().providers {
+			models := p.models
+			p.models = func() []*llm.Model { parsed[p.ID] = true; return models() }
+		}
+		start(r)
+		assert.Empty(t, r.Problems())
+		assert.Equal(t, map[string]bool{"xai": true}, parsed, name)
+	}
+}
+
+func TestPisCacheAddsModelsWhenItIsNewer(t *testing.T) {
+	release := open(t, nil).Catalog().Release().Date
+	cache := func(dates string) files {
+		const rest = `"provider": "xai", "api": "openai-responses", "baseUrl": "https://api.x.ai/v1", "contextWindow": 9, "maxTokens": 3`
+		return files{"models-store.json": fmt.Sprintf(`{"xai": {%s, "models": [
+			{"id": "grok-9", %[2]s}, {"id": "grok-4.5", "type": "chat", %[2]s}, {"id": "painter", "type": "image", %[2]s}, 7]}}`, dates, rest)}
+	}
+	later, earlier := release.Add(time.Hour).UnixMilli(), release.Add(-time.Hour).UnixMilli()
+	r := open(t, cache(fmt.Sprintf(`"checkedAt": %d`, later)), "XAI_API_KEY=k")
 	assert.Contains(t, names(r.Available()), "xai/grok-9")
 	assert.NotContains(t, names(r.Available()), "xai/painter")
 	assert.Equal(t, 9, find(t, r, "xai", "grok-4.5").ContextWindow)
-	assert.NotContains(t, names(open(t, cache(time.Unix(1e9, 0)), "XAI_API_KEY=k").Available()), "xai/grok-9")
+	for dates, used := range map[string]bool{
+		fmt.Sprintf(`"checkedAt": %d`, earlier):                            false,
+		fmt.Sprintf(`"checkedAt": %d, "lastModified": %d`, later, earlier): false,
+		fmt.Sprintf(`"checkedAt": %d, "lastModified": %d`, later, later):   true,
+	} {
+		assert.Equal(t, used, open(t, cache(dates)).Listed("xai", "grok-9"), dates)
+	}
 	assert.NotEmpty(t, open(t, files{"models-store.json": `{"xai": {"mod`}, "XAI_API_KEY=k").Available())
 }
 
@@ -150,7 +231,23 @@ func TestModelsJSONChangesABuiltInProvider(t *testing.T) {
 	assert.Zero(t, replaced.Cost)
 	assert.Equal(t, "https://openrouter.ai/api/v1", find(t, r, "openrouter", "new").BaseURL)
 	assert.Equal(t, "https://openrouter.ai/api", find(t, r, "openrouter", "newer").BaseURL)
-	assert.JSONEq(t, `{"x": 1, "forceAdaptiveThinking": true}`, string(find(t, r, "openrouter", "anthropic/claude-opus-4.6").Compat))
+	assert.Subset(t, members(find(t, r, "openrouter", "anthropic/claude-opus-4.6").Compat),
+		object{"x": jsonx.Value("1"), "forceAdaptiveThinking": jsonx.Value("true")})
+}
+
+func TestModelsJSONIsReadAsPiReadsIt(t *testing.T) {
+	r := open(t, files{"models.json": `{"$schema": "s", "providers": {"own": {` + local + `,
+		"models": [
+			{"id": "m", "type": "chat", "contextWindow": 200000.0, "maxTokens": 8e3, "promptCache": {"short": 300}},
+			{"id": "painter", "type": "image", "api": "openrouter-images", "output": ["image"]},
+			{"id": "judge", "type": "classifier", "contextWindow": 9}],
+		"modelOverrides": {"m": {"inputLimits": {"maxRequestBytes": 1e6}}},
+		"imageModelOverrides": {}, "classifierModelOverrides": {}},
+		"studio": {"models": [{"id": "painter", "type": "image", "api": "openrouter-images"}]}}}`})
+	assert.Empty(t, r.Problems())
+	assert.Equal(t, []string{"own/m"}, names(r.Available()))
+	model := find(t, r, "own", "m")
+	assert.Equal(t, []int{200_000, 8000, 1e6}, []int{model.ContextWindow, model.MaxTokens, model.InputLimits.MaxRequestBytes})
 }
 
 func TestARegionalAddressServesBothOfAGatewaysAPIs(t *testing.T) {
@@ -163,6 +260,7 @@ func TestABadEntryIsNamedAndTheOthersLoad(t *testing.T) {
 	model := func(entry string) string { return `"p": {` + local + `, "models": [{"id": "ok"}, ` + entry + `]}` }
 	for entry, want := range map[string]string{
 		model(`{"id": "m", "contextWindow": "big"}`):      "providers.p.models[1].contextWindow must be a whole number",
+		model(`{"id": "m", "maxTokens": 0.5}`):            "providers.p.models[1].maxTokens must be a whole number",
 		model(`{"id": "m", "maxTokens": 0}`):              "providers.p.models[1].maxTokens must be above 0",
 		model(`{"id": "m", "cost": {"input": "1"}}`):      "providers.p.models[1].cost.input must be a number",
 		model(`{"id": "m", "input": ["audio"]}`):          "providers.p.models[1].input may hold only",
@@ -187,9 +285,9 @@ func TestABadEntryIsNamedAndTheOthersLoad(t *testing.T) {
 }
 
 func TestABadEntryDoesNotSendRequestsPastItsProxy(t *testing.T) {
-	r := open(t, providers(`"openai": {"baseUrl": "http://localhost:1", "headers": ["oops"]}`), "OPENAI_API_KEY=k")
-	assert.Empty(t, r.Available())
-	_, err := r.Resolve("", "openai/gpt-9")
+	r := open(t, providers(`"openai": {"baseUrl": "http://localhost:1", "headers": ["oops"]}`), "OPENAI_API_KEY=k", "OPENROUTER_API_KEY=k")
+	assert.False(t, r.HasCredentials("openai"))
+	_, err := r.Resolve("", "openai/gpt-oss-120b")
 	assert.ErrorContains(t, err, "providers.openai.headers must be an object")
 }
 
@@ -202,15 +300,15 @@ func TestBrokenFilesAreReportedWithTheirPlace(t *testing.T) {
 }
 
 func TestWhatWorksOnlyInPiIsSaidOnce(t *testing.T) {
-	contents := providers(`"azure": {"baseUrl": "https://a.invalid", "models": [{"id": "a"}]},
-		"mixed": {` + local + `, "models": [{"id": "ok"}, {"id": "b", "api": "bedrock-converse-stream"}]},
-		"mistral": {` + local + `, "models": [{"id": "via-completions"}]}`)
-	contents["auth.json"] = `{"azure": {"type": "api_key", "key": "k"}, "google-vertex": {"type": "api_key", "key": "k"},
+	contents := providers(`"radius": {"baseUrl": "https://a.invalid", "models": [{"id": "a"}]},
+		"mixed": {` + local + `, "models": [{"id": "ok"}, {"id": "b", "api": "pi-messages"}]},
+		"typesafe": {` + local + `, "models": [{"id": "via-completions"}]}`)
+	contents["auth.json"] = `{"radius": {"type": "api_key", "key": "k"}, "google-ai-ultra": {"type": "api_key", "key": "k"},
 		"anthropic": {"type": "oauth", "access": "a", "refresh": "r", "expires": 9e15}}`
 	r := open(t, contents)
-	assert.Equal(t, []error{OnlyInPiError{"azure", "mixed/b", "the anthropic sign-in", "google-vertex"}}, r.Problems())
-	assert.Equal(t, []string{"mixed/ok", "mistral/via-completions"}, names(r.Available()))
-	_, err := r.Resolve("amazon-bedrock", "any")
+	assert.Equal(t, []error{OnlyInPiError{"radius", "mixed/b", "the anthropic sign-in", "google-ai-ultra"}}, r.Problems())
+	assert.Equal(t, []string{"mixed/ok", "typesafe/via-completions"}, names(r.Available()))
+	_, err := r.Resolve("google-ai-ultra", "any")
 	assert.ErrorContains(t, err, "works inside Pi")
 	assert.False(t, errors.Is(err, ErrUnknownProvider))
 }
@@ -221,7 +319,7 @@ func FuzzAnyModelsJSONLoadsOrIsReported(f *testing.F) {
 	f.Fuzz(func(t *testing.T, members string) {
 		r := open(t, providers(members), "XAI_API_KEY=k")
 		for _, model := range r.Available() {
-			require.True(t, speaks(model.API) && model.BaseURL != "" && model.MaxTokens > 0, "%+v", model)
+			require.True(t, speaks(model.API) && (model.BaseURL != "" || model.Provider == "azure") && model.MaxTokens > 0, "%+v", model)
 			require.Same(t, model, find(t, r, model.Provider, model.ID))
 		}
 		_, _ = r.Resolve("", members)

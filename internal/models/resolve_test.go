@@ -1,6 +1,7 @@
 package models
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,7 +27,7 @@ func spell(choice Choice) string {
 }
 
 func TestResolve(t *testing.T) {
-	r := openShelves(t, "ANTHROPIC_API_KEY=k")
+	r := openShelves(t)
 	for _, test := range []struct{ provider, pattern, want string }{
 		{"", "zeta-1", "one/zeta-1"},
 		{"", " ONE/Zeta-1 ", "one/zeta-1"},
@@ -39,8 +40,8 @@ func TestResolve(t *testing.T) {
 		{"", "a/b/twin", "a/b/twin"},
 		{"", "shared", "one/shared"},
 		{"", "alone", "locked/alone"},
-		{"", "locked/deep", "one/locked/deep"},
-		{"", "sonnet:high", "anthropic/claude-sonnet-5 high"},
+		{"", "one/locked/deep", "one/locked/deep"},
+		{"", "one/zeta:high", "one/zeta-2 high"},
 		{"a/b", "one/zeta-1", "a/b/one/zeta-1"},
 		{"LOCKED", "locked/shared", "locked/shared"},
 	} {
@@ -64,6 +65,48 @@ func TestResolveTakesAnUnlistedIDOnAKnownProvider(t *testing.T) {
 	assert.Contains(t, choice.Warning, "did you mean one/zeta-1")
 }
 
+func TestAProviderThatIsNamedIsNeverLeftInSilence(t *testing.T) {
+	const gateway = `"gate": {` + local + `, "models": [{"id": "xai/grok-98"}, {"id": "xai/grok-98:free"}]}`
+	for _, test := range []struct{ key, pattern, want, warning string }{
+		{"XAI_API_KEY=k", "xai/grok-98", "xai/grok-98", "did you mean gate/xai/grok-98?"},
+		{"XAI_API_KEY=k", "xai/grok-98:low", "xai/grok-98 low", "did you mean gate/xai/grok-98?"},
+		{"XAI_API_KEY=k", "xai/grok-98:free", "xai/grok-98:free", "did you mean gate/xai/grok-98:free?"},
+		{"XAI_API_KEY=", "xai/grok-98", "gate/xai/grok-98", "xai has no credentials"},
+		{"XAI_API_KEY=", "XAI/grok-98:low", "gate/xai/grok-98 low", "goes to gate"},
+	} {
+		r := open(t, providers(gateway), test.key)
+		choice, err := r.Resolve("", test.pattern)
+		require.NoError(t, err)
+		assert.Equal(t, test.want, spell(choice))
+		assert.Contains(t, choice.Warning, test.warning)
+
+		scope, warnings := r.Scope([]string{test.pattern})
+		require.Len(t, scope, 1, test.pattern)
+		assert.Equal(t, test.want, spell(scope[0]))
+		assert.Equal(t, []string{choice.Warning}, warnings)
+	}
+
+	r := open(t, providers(gateway))
+	choice, err := r.Resolve("", "xai/grok")
+	require.NoError(t, err)
+	assert.Equal(t, "xai", choice.Model.Provider, "only a gateway's very id leads there")
+	scope, warnings := r.Scope([]string{"xai/*"})
+	assert.Len(t, scope, 2)
+	assert.Contains(t, warnings[0], "write gate/xai/*")
+	scope, _ = open(t, providers(gateway), "XAI_API_KEY=k").Scope([]string{"xai/*"})
+	assert.False(t, slices.ContainsFunc(scope, func(c Choice) bool { return c.Model.Provider != "xai" }))
+}
+
+func TestAnIDIsNotTakenForTheStartOfAnother(t *testing.T) {
+	r := open(t, providers(`"google": {"models": [{"id": "gemini-98-pro-preview-customtools"}, {"id": "gemini-99.1"}]}`), "GEMINI_API_KEY=k")
+	for _, id := range []string{"gemini-98-pro-preview", "gemini-99"} {
+		choice, err := r.Resolve("", "google/"+id)
+		require.NoError(t, err)
+		assert.Equal(t, id, choice.Model.ID)
+		assert.True(t, choice.Unlisted)
+	}
+}
+
 func TestResolveErrorsSayWhatToType(t *testing.T) {
 	r := openShelves(t)
 	for _, test := range []struct{ provider, pattern, want string }{
@@ -84,6 +127,13 @@ func TestAKeyOnTheCommandLineNeverGoesToAGuessedProvider(t *testing.T) {
 	r := openShelves(t)
 	_, err := r.ResolveWithKey("", "shared", "k")
 	require.ErrorContains(t, err, "several providers")
+	for _, pattern := range []string{"sonnet", "gpt-5", "gpt-oss-120b"} {
+		_, err = r.ResolveWithKey("", pattern, "k")
+		require.ErrorContains(t, err, "several providers", pattern)
+	}
+	gatewaysID, err := r.ResolveWithKey("", "openai/gpt-oss-120b", "k")
+	require.NoError(t, err)
+	assert.Equal(t, "openai", gatewaysID.Model.Provider)
 	choice, err := r.ResolveWithKey("", "locked/deep", "k")
 	require.NoError(t, err)
 	assert.Equal(t, "k", access(t, r, choice.Model).Key)

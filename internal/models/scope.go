@@ -15,13 +15,9 @@ func (r *Registry) Scope(patterns []string) (choices []Choice, warnings []string
 	if len(patterns) == 0 {
 		return nil, nil
 	}
-	s := search{usable: func(string) bool { return true }}
 	stored := r.store.Read()
-	for _, p := range r.roster.Load().providers {
-		if models := r.available(p, stored); len(models) > 0 {
-			s.shelves = append(s.shelves, shelf{p.ID, func() []*llm.Model { return models }})
-		}
-	}
+	s := search{roster: r.roster.Load(), usable: r.HasCredentials}
+	s.list = func(p *provider) []*llm.Model { return r.available(p, stored) }
 	for _, pattern := range patterns {
 		if pattern = strings.TrimSpace(pattern); pattern == "" {
 			continue
@@ -40,33 +36,46 @@ func (r *Registry) Scope(patterns []string) (choices []Choice, warnings []string
 }
 
 func (r *Registry) matchScope(s search, pattern string) (matches []*llm.Model, level llm.Level, warning string) {
+	found, err := s.find(pattern)
 	base, suffix := cutLevel(pattern)
 	isGlob := strings.ContainsAny(pattern, "*?[")
-	if !isGlob {
-		matches, level = s.withSuffix(pattern)
-	} else if matches, level = s.byReference(base, false), suffix; len(matches) == 0 { // an id may hold brackets
-		if matches = s.filter(matchesGlob(base)); len(matches) > 0 {
-			return matches, level, ""
+	switch colon := strings.LastIndexByte(pattern, ':'); {
+	case err != nil:
+		return nil, "", fmt.Sprintf("%q cannot be used: %v", pattern, err)
+	case len(found.models) > 1:
+		return found.models, found.level, fmt.Sprintf("%q matches %s; write provider/id to choose one",
+			pattern, strings.Join(names(found.models), ", "))
+	case len(found.models) == 1: // even an id that holds brackets
+		return found.models, found.level, found.warning
+	case isGlob:
+		if matches, warning = s.glob(found.named, base); len(matches) > 0 {
+			return matches, suffix, warning
 		}
-	}
-	if len(matches) > 1 {
-		warning = fmt.Sprintf("%q matches %s; write provider/id to choose one", pattern, strings.Join(names(matches), ", "))
-	}
-	if len(matches) > 0 {
-		return matches, level, warning
-	}
-	if colon := strings.LastIndexByte(pattern, ':'); colon > 0 && suffix == "" && !isGlob {
-		if matches, _ = s.withSuffix(pattern[:colon]); len(matches) > 0 {
-			return matches, "", fmt.Sprintf("%q in %q is no thinking level, so the default is used", pattern[colon+1:], pattern)
+	case colon > 0 && suffix == "":
+		if bare, _ := s.find(pattern[:colon]); len(bare.models) > 0 && bare.warning == "" {
+			return bare.models, "", fmt.Sprintf("%q in %q is no thinking level, so the default is used", pattern[colon+1:], pattern)
 		}
 	}
 	// Pi saves a scope as provider/id, and may know models that the catalogue does not.
-	if named, id := s.cutProvider(base); named != nil && !isGlob {
-		if model, ok := r.Find(named.provider, id); ok {
-			return []*llm.Model{model}, suffix, ""
+	if p := found.named; p != nil && p.builtIn && !isGlob && s.usable(p.ID) {
+		if s.elsewhere(pattern) != "" {
+			warning = s.unlisted(found, pattern).Warning
 		}
+		model, _ := r.Find(p.ID, found.id)
+		return []*llm.Model{model}, found.level, warning
 	}
 	return nil, "", fmt.Sprintf("no model with credentials matches %q", pattern)
+}
+
+// glob stays with the provider that the pattern names, if that has credentials.
+func (s search) glob(named *provider, pattern string) (matches []*llm.Model, warning string) {
+	if named != nil && s.usable(named.ID) {
+		return filter(s.list(named), matchesGlob(pattern)), ""
+	}
+	if matches = filter(s.modelsOf(s.providers), matchesGlob(pattern)); named != nil && len(matches) > 0 {
+		warning = detour(named, pattern, matches[0].Provider)
+	}
+	return matches, warning
 }
 
 func matchesGlob(pattern string) func(*llm.Model) bool {
