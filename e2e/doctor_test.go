@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -19,6 +20,7 @@ func TestTheDoctorFindsASoundSetUpSound(t *testing.T) {
 	w.env = append(w.env, "TERM=xterm-256color")
 	w.mcpServers(object{"all": everything(t)})
 	report := w.succeed("doctor")
+	report = regexp.MustCompile(`. Models .*\n.*\n`).ReplaceAllString(report, "") // whose grade goes by today's date
 	assert.Equal(t, 8, strings.Count(report, "\n✓ "), report)
 	assert.NotContains(t, report, "Fix:")
 	assert.Contains(t, report, "all: connected")

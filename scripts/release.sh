@@ -13,7 +13,7 @@ deb() {
   local binary="$1" arch="$2" root="$stage/deb-$2"
   mkdir -p "$root"/{DEBIAN,usr/bin,usr/share/doc/archimedes}
   cp "$binary" "$root/usr/bin"
-  cp -R README.md docs "$root/usr/share/doc/archimedes"
+  cp -R README.md NOTICE docs "$root/usr/share/doc/archimedes"
   cat >"$root/DEBIAN/control" <<CONTROL
 Package: archimedes
 Version: $version
@@ -35,7 +35,7 @@ for target in "$@"; do
   mkdir "$stage/$name"
   GOOS="$os" GOARCH="$arch" CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o "$stage/$name/" ./cmd/archimedes
   binary="$(echo "$stage/$name"/archimedes*)"
-  cp -R README.md docs "$stage/$name"
+  cp -R README.md NOTICE docs "$stage/$name"
   if [ "$os" = windows ]; then
     rm -f "$out/$name.zip"
     (cd "$stage" && zip -qr "$out/$name.zip" "$name")

@@ -17,7 +17,7 @@ import (
 func newDoctorCommand(p *process) *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Check your files, credentials, shell, keyring, clipboard, terminal and MCP servers",
+		Short: "Check your files, credentials, models, shell, keyring, clipboard, terminal and MCP servers",
 		Long:  "Check the set-up, and say how to fix each fault. It asks no model.\nThe exit status is 1 if there is a fault; what is marked ! only limits some feature.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

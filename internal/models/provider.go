@@ -112,8 +112,8 @@ func (p *provider) guess(id string) *llm.Model {
 	if models := p.models(); len(models) > 0 {
 		// Where a provider serves several makers, the API goes with the maker.
 		pattern := p.usual(models)
-		if own := kin(models, id); len(own) > 0 {
-			pattern = p.usual(own)
+		if own := kin(models, id); len(own) > 0 && !slices.Contains(own, pattern) {
+			pattern = bestOf(own, id)
 		}
 		model = p.imitate(pattern, id)
 	} else {

@@ -112,11 +112,11 @@ func (s search) anywhere(text string) []*llm.Model {
 	if slices.ContainsFunc(exact, isFirstHand) {
 		return s.preferMaker(exact)
 	}
-	// An id that only gateways still list may also name a family of its maker's.
+	// An id that only gateways still list may also name a family elsewhere.
 	var best []*llm.Model
 	for _, p := range s.providers {
 		model := bestOf(filter(s.list(p), holds(text)), text)
-		if model != nil && (len(exact) == 0 || hasID(text)(model) || isFirstHand(model) && isPlain(model, text)) {
+		if model != nil && (len(exact) == 0 || hasID(text)(model) || isPlain(model, text)) {
 			best = append(best, model)
 		}
 	}
