@@ -41,6 +41,8 @@ func TestWhatIsReleasedRunsOutsideTheCheckout(t *testing.T) {
 	mustRun(t, out, "sha256sum", "--check", "SHA256SUMS")
 	mustRun(t, out, "tar", "-xzf", theOne(t, out+"/*.tar.gz"))
 	mustRun(t, out, "dpkg-deb", "--extract", theOne(t, out+"/*.deb"), "deb")
+	theOne(t, out+"/archimedes-*/NOTICE")
+	theOne(t, out+"/deb/usr/share/doc/archimedes/NOTICE")
 	theOne(t, out+"/*.vsix")
 	theOne(t, out+"/archimedes-pi-*.tgz")
 	w.takesTheTour(program(theOne(t, out+"/archimedes-*/archimedes")))

@@ -45,7 +45,7 @@ func (h *host) Spawn(spec plugin.Child) (protocol.Conn, error) {
 }
 
 func (h *host) childOptions(spec plugin.Child) (Options, error) {
-	picked, err := h.pick(spec.Model)
+	picked, err := h.pickToUse(spec.Model)
 	now := h.engine.now()
 	opts := now.opts
 	opts.Model, opts.Thinking, opts.Store = picked.Model, cmp.Or(picked.Thinking, spec.Thinking, now.wanted), nil

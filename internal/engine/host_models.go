@@ -18,9 +18,14 @@ func (h *host) pick(pattern string) (models.Choice, error) {
 		err := e.readyToAsk()
 		return models.Choice{Model: e.now().model}, err
 	}
-	picked, err := e.usableModel("", pattern)
+	return e.usableModel("", pattern)
+}
+
+// pickToUse tells the user if the model is not of the provider that the pattern names.
+func (h *host) pickToUse(pattern string) (models.Choice, error) {
+	picked, err := h.pick(pattern)
 	if picked.Warning != "" && !picked.Unlisted {
-		e.warn(picked.Warning)
+		h.engine.warn(picked.Warning)
 	}
 	return picked, err
 }
@@ -28,7 +33,7 @@ func (h *host) pick(pattern string) (models.Choice, error) {
 func (h *host) Complete(ctx context.Context, completion plugin.Completion) (*llm.Message, error) {
 	ctx, cancel := h.bound(ctx)
 	defer cancel()
-	picked, err := h.pick(completion.Model)
+	picked, err := h.pickToUse(completion.Model)
 	if err != nil {
 		return nil, err
 	}
