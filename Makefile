@@ -7,7 +7,7 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/node/bin:$(PATH)
 WEB := npm --silent run
 
-.PHONY: build pages binary vsix release run test race lint e2e bench picture generate
+.PHONY: build pages binary vsix release run test race lint e2e bench eval picture generate
 
 build: pages
 	$(MAKE) --no-print-directory binary
@@ -62,6 +62,11 @@ bench: build
 	$(MEASURE) -bench . -benchtime 5x -skip '$(ONCE)'
 	$(MEASURE) -bench '$(ONCE)' -benchtime 1x
 	$(WEB) bench
+
+# make eval URL=http://127.0.0.1:8080/v1 MODEL=id. It needs a real model, so it is no part of CI.
+eval: binary
+	scripts/install.sh pi
+	go run ./e2e/eval -url '$(URL)' -model '$(MODEL)' $(ARGS) bin/archimedes $(TOOLS)/pi/node_modules/.bin/pi
 
 picture: build
 	scripts/install.sh system
