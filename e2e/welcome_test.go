@@ -127,6 +127,51 @@ func TestTheFirstScreenTakesAKeyAndPicksTheProvidersModel(t *testing.T) {
 	assert.NotContains(t, s.written(), "very-secret")
 }
 
+func TestTheFirstScreenTakesAnotherServersAddressAndKey(t *testing.T) {
+	w := firstRunWorld(t)
+	model, err := url.Parse(w.model.BaseURL(llm.OpenAICompletions))
+	require.NoError(t, err)
+	chats := http.StripPrefix("/v1", httputil.NewSingleHostReverseProxy(model))
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Header.Get("Authorization") != "Bearer sk-very-secret":
+			http.Error(reply, `{"error":"no"}`, http.StatusUnauthorized)
+		case r.URL.Path == "/v1/models":
+			_, _ = io.WriteString(reply, `{"data":[{"id":"small"},{"id":"team/large","max_model_len":131072}]}`)
+		default:
+			chats.ServeHTTP(reply, r)
+		}
+	}))
+	defer server.Close()
+	s := w.terminal(100, 24)
+	s.await("no server found")
+	s.pick("Use another server")
+	s.await("The base URL")
+	s.snapshot("another-server")
+	s.submit(server.Listener.Addr().String())
+	s.await("API key")
+	s.submit("wrong")
+	s.await("does not take that key")
+	s.press("enter")
+	s.pick("Use another server")
+	s.await("The base URL", server.Listener.Addr().String())
+	s.press("enter")
+	s.await("API key")
+	s.submit("sk-very-secret")
+	s.await("small", "131072 tokens")
+	s.submit("large")
+	s.await("/team/large.")
+	s.submit("Hello")
+	s.awaitReply("done")
+	s.quit()
+
+	assert.NotContains(t, s.written()+w.read(w.modelsFile()), "very-secret")
+	for _, agent := range []program{archimedes, pi} {
+		assert.Equal(t, outcome{stdout: "done\n"}, w.pipe(agent, "", "-p", "again"), agent)
+		assert.Equal(t, "team/large", w.lastRequest().Model)
+	}
+}
+
 func TestTheFirstScreenCanBeSkippedOrLeftForTheTour(t *testing.T) {
 	s := firstRunWorld(t).terminal(100, 30)
 	s.pick("Take the tour")

@@ -29,16 +29,17 @@ type providerEntry struct {
 }
 
 type modelEntry struct {
-	ID            string          `json:"id"`
-	Reasoning     bool            `json:"reasoning,omitzero"`
-	Input         []llm.BlockType `json:"input,omitzero"`
-	ContextWindow int             `json:"contextWindow"`
-	MaxTokens     int             `json:"maxTokens"`
+	ID            string            `json:"id"`
+	Reasoning     bool              `json:"reasoning,omitzero"`
+	Levels        map[llm.Level]any `json:"thinkingLevelMap,omitzero"`
+	Input         []llm.BlockType   `json:"input,omitzero"`
+	ContextWindow int               `json:"contextWindow"`
+	MaxTokens     int               `json:"maxTokens"`
 }
 
 // Add puts a model in models.json, and returns its provider. An entry for the same address is used, and gains only
-// what it lacks; one of the same name for another address is left alone.
-func (s Server) Add(ctx context.Context, agentDir string, model Model) (provider string, err error) {
+// what it lacks; one of the same name for another address is left alone, and so is each id that is taken elsewhere.
+func (s Server) Add(ctx context.Context, agentDir string, model Model, taken ...string) (provider string, err error) {
 	err = config.EditJSON(ctx, filepath.Join(agentDir, "models.json"), 0o600, func(doc *config.Document) error {
 		var file struct {
 			Providers map[string]providerEntry `json:"providers"`
@@ -46,7 +47,7 @@ func (s Server) Add(ctx context.Context, agentDir string, model Model) (provider
 		if err := doc.Decode(&file); err != nil {
 			return err
 		}
-		provider = s.providerIn(file.Providers)
+		provider = s.providerIn(file.Providers, taken)
 		entry, exists := file.Providers[provider]
 		if !exists {
 			return doc.Set(s.entry(model), "providers", provider)
@@ -59,25 +60,28 @@ func (s Server) Add(ctx context.Context, agentDir string, model Model) (provider
 		if slices.ContainsFunc(entry.Models, func(listed modelEntry) bool { return listed.ID == model.ID }) {
 			return nil
 		}
-		return doc.Append(model.entry(), "providers", provider, "models")
+		return doc.Append(s.modelEntry(model), "providers", provider, "models")
 	})
 	return provider, err
 }
 
-func (s Server) providerIn(providers map[string]providerEntry) string {
+func (s Server) providerIn(providers map[string]providerEntry, taken []string) string {
 	plain := func(address string) string {
 		return strings.Replace(strings.TrimRight(address, "/"), "//localhost:", "//127.0.0.1:", 1)
 	}
 	for n, id := 2, s.product.provider; ; n, id = n+1, fmt.Sprint(s.product.provider, "-", n) {
-		if entry, taken := providers[id]; !taken || entry.API != "" && plain(entry.BaseURL) == plain(s.Address+"/v1") {
+		entry, exists := providers[id]
+		if !exists && !slices.Contains(taken, id) || entry.API != "" && plain(entry.BaseURL) == plain(s.base()) {
 			return id
 		}
 	}
 }
 
+func (s Server) base() string { return cmp.Or(s.baseURL, s.Address+"/v1") }
+
 func (s Server) entry(model Model) providerEntry {
 	entry := providerEntry{
-		Name: s.Name, BaseURL: s.Address + "/v1", API: llm.OpenAICompletions, APIKey: "none", Models: []modelEntry{model.entry()},
+		Name: s.Name, BaseURL: s.base(), API: llm.OpenAICompletions, APIKey: "none", Models: []modelEntry{s.modelEntry(model)},
 		Compat: map[string]any{"maxTokensField": "max_tokens", "supportsDeveloperRole": false, "supportsStore": false},
 	}
 	if s.keyed {
@@ -86,8 +90,11 @@ func (s Server) entry(model Model) providerEntry {
 	return entry
 }
 
-func (m Model) entry() modelEntry {
+func (s Server) modelEntry(m Model) modelEntry {
 	entry := modelEntry{ID: m.ID, Reasoning: m.Thinks, ContextWindow: m.window(), MaxTokens: max(min(m.window()/4, maxReply), 1)}
+	if m.Thinks && s.product.provider == "ollama" {
+		entry.Levels = map[llm.Level]any{llm.LevelOff: "none"} // or it thinks all the same, under Pi too
+	}
 	if m.Sees {
 		entry.Input = []llm.BlockType{llm.BlockText, llm.BlockImage}
 	}

@@ -1,4 +1,5 @@
-// Package local finds the model servers on this machine, and adds their models to models.json.
+// Package local finds the model servers on this machine, asks any other that a person names, and adds their models
+// to models.json.
 package local
 
 import (
@@ -34,6 +35,8 @@ type Server struct {
 	Problem error
 
 	product product
+	// baseURL is "" where it is the address and /v1.
+	baseURL string
 	// keyed says that the key in the product's variable was sent.
 	keyed bool
 }
@@ -179,7 +182,7 @@ func (c client) call(ctx context.Context, path string, body jsonx.Value, into an
 		req.Header.Set("Authorization", "Bearer "+c.key)
 	}
 	direct := *c.http // whatever has the port must not send the search elsewhere
-	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return errStranger }
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	resp, err := direct.Do(req)
 	if err != nil {
 		return err
@@ -188,7 +191,7 @@ func (c client) call(ctx context.Context, path string, body jsonx.Value, into an
 	switch answer, err := io.ReadAll(io.LimitReader(resp.Body, maxListSize)); {
 	case err != nil:
 		return err
-	case resp.StatusCode == http.StatusUnauthorized && jsonx.Value(answer).IsValid():
+	case resp.StatusCode == http.StatusUnauthorized && (c.key != "" || jsonx.Value(answer).IsValid()):
 		return errNeedsKey
 	case resp.StatusCode != http.StatusOK:
 		return errStranger

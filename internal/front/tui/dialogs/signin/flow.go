@@ -32,26 +32,36 @@ type flow struct {
 }
 
 func startFlow(app ui.App, provider models.Provider, method models.Method, connected func()) {
+	registry := app.Home().Models
+	login := func(ctx context.Context, person models.Prompter) error {
+		return registry.Login(ctx, provider.ID, method, person)
+	}
+	openFlow(app, provider.Name, login, func() {
+		connected()
+		if method == models.ByAPIKey {
+			announce(app, "Saved the key for "+provider.Name+".")
+		} else {
+			announce(app, "Signed in to "+provider.Name+".")
+		}
+	})
+}
+
+// openFlow shows work that puts questions to the person. If the work succeeds, the dialog closes and done is called.
+func openFlow(app ui.App, title string, work func(context.Context, models.Prompter) error, done func()) {
 	wanted, cancel := context.WithCancel(context.Background())
-	f := &flow{app: app, title: provider.Name, cancel: cancel, field: editor.New()}
+	f := &flow{app: app, title: title, cancel: cancel, field: editor.New()}
 	// A key that is pasted before it is asked for must be neither lost nor shown.
 	f.field.SingleLine, f.field.Masked = true, true
 	app.Open(f)
-	registry := app.Home().Models
 	app.Go(func(ctx context.Context) func() {
 		defer cancel()
 		defer context.AfterFunc(ctx, cancel)()
-		err := registry.Login(wanted, provider.ID, method, f)
+		err := work(wanted, f)
 		return func() {
-			if f.failure = err; err != nil {
-				return
-			}
-			app.Close(f)
-			connected()
-			if method == models.ByAPIKey {
-				announce(app, "Saved the key for "+provider.Name+".")
-			} else {
-				announce(app, "Signed in to "+provider.Name+".")
+			f.failure = err
+			if err == nil {
+				app.Close(f)
+				done()
 			}
 		}
 	})

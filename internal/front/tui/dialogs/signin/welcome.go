@@ -3,17 +3,13 @@ package signin
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"archimedes/internal/config"
-	"archimedes/internal/front/tui/dialogs/choose"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/models"
 	"archimedes/internal/models/local"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
@@ -31,6 +27,7 @@ type ways struct {
 	panel.Picker[way]
 	fixed     []way
 	searching bool
+	typedURL  string
 }
 
 // Welcome is the first screen of someone who has no credentials.
@@ -56,6 +53,10 @@ func newWays(app ui.App, title string) *ways {
 	w.fixed = []way{
 		through("Sign in with an account", "In your browser, with no key to copy.", models.ByBrowser, models.ByDeviceCode),
 		through("Paste an API key", "It is hidden as you type, and saved in "+panel.Tilde(app, app.Home().Models.CredentialsPath())+".", models.ByAPIKey),
+		{
+			list.Row{Label: "Use another server", Note: "vLLM, LiteLLM, a gateway"},
+			"Any server with OpenAI's API. Give its base URL and key, and choose from its models.", w.askForServer,
+		},
 	}
 	return w
 }
@@ -120,27 +121,5 @@ func (w *ways) localWay(server local.Server, model local.Model) way {
 		return way{row, "An agent needs a model that can call tools.", func() {}}
 	}
 	about := "Adds it to models.json, at " + server.Address + ", and makes it the default."
-	return way{row, about, func() { w.useLocal(server, model) }}
-}
-
-func (w *ways) useLocal(server local.Server, model local.Model) {
-	app, home := w.App, w.App.Home()
-	app.Go(func(ctx context.Context) func() {
-		provider, err := server.Add(ctx, home.AgentDir, model)
-		if err != nil {
-			return func() { w.Fail(err) }
-		}
-		home.Models.Reload()
-		unsaved := config.EditJSON(ctx, filepath.Join(home.AgentDir, "settings.json"), 0o666, choose.AsDefault(provider, model.ID))
-		return func() {
-			w.Close()
-			app.Reload()
-			app.Call(&protocol.SetModel{Provider: provider, ModelID: model.ID}, func(any) {
-				app.Tell(strings.TrimSpace("Model: " + provider + "/" + model.ID + ". " + server.Advice(model)))
-				if unsaved != nil {
-					app.Fail(fmt.Errorf("it is not saved as the default: %w", unsaved))
-				}
-			})
-		}
-	})
+	return way{row, about, func() { w.use(server, model, "") }}
 }
