@@ -209,3 +209,28 @@ test("a person signs in by browser and by device code", async ({ world, page, se
   expect(settings.json("auth.json").corp.access).toBe("device-secret");
   expect(settings.received).not.toMatch(/(browser|device|refresh)-secret/);
 });
+
+test("a server's models are listed, with the key that is stored for it", async ({ world, page, settings }) => {
+  const server = createServer((request, response) => {
+    response.statusCode =
+      request.url !== "/v1/models" ? 404 : request.headers.authorization === "Bearer stored" ? 200 : 401;
+    response.end(JSON.stringify({ data: [{ id: "old" }, { id: "team/large", max_model_len: 131072 }] }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const own = { baseUrl, api: "openai-completions", apiKey: "stored", models: [{ id: "old" }] };
+  settings.write("models.json", { providers: { own } });
+  await world.open("/settings/models");
+  await settings.entry("own").getByRole("button").first().click();
+  await settings.button("List the server's models").click();
+  await expect(settings.field("Add one of the server's models").getByRole("option")).toHaveCount(2);
+  await settings.fill({ "Add one of the server's models": "team/large" });
+  await inspect(page, "listed-models");
+  await settings.save();
+  server.close();
+  expect(settings.json("models.json").providers.own).toEqual({
+    ...own,
+    baseUrl: `${baseUrl}/v1`,
+    models: [{ id: "old" }, { id: "team/large", contextWindow: 131072, maxTokens: 16384 }],
+  });
+});

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"archimedes/internal/config"
+	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
 )
 
@@ -71,17 +72,21 @@ func (s Server) providerIn(providers map[string]providerEntry, taken []string) s
 	}
 	for n, id := 2, s.product.provider; ; n, id = n+1, fmt.Sprint(s.product.provider, "-", n) {
 		entry, exists := providers[id]
-		if !exists && !slices.Contains(taken, id) || entry.API != "" && plain(entry.BaseURL) == plain(s.base()) {
+		if !exists && !slices.Contains(taken, id) || entry.API != "" && plain(entry.BaseURL) == plain(s.BaseURL()) {
 			return id
 		}
 	}
 }
 
-func (s Server) base() string { return cmp.Or(s.baseURL, s.Address+"/v1") }
+// Entry returns a model as a member of "models" in models.json.
+func (s Server) Entry(model Model) jsonx.Value { return jsonx.MustMarshal(s.modelEntry(model)) }
+
+// BaseURL is where the server takes requests.
+func (s Server) BaseURL() string { return cmp.Or(s.baseURL, s.Address+"/v1") }
 
 func (s Server) entry(model Model) providerEntry {
 	entry := providerEntry{
-		Name: s.Name, BaseURL: s.base(), API: llm.OpenAICompletions, APIKey: "none", Models: []modelEntry{s.modelEntry(model)},
+		Name: s.Name, BaseURL: s.BaseURL(), API: llm.OpenAICompletions, APIKey: "none", Models: []modelEntry{s.modelEntry(model)},
 		Compat: map[string]any{"maxTokensField": "max_tokens", "supportsDeveloperRole": false, "supportsStore": false},
 	}
 	if s.keyed {

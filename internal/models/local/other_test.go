@@ -19,7 +19,7 @@ func TestABaseURLIsTakenAsPeoplePasteIt(t *testing.T) {
 	} {
 		server, err := Other(typed)
 		require.NoError(t, err)
-		assert.Equal(t, want, server.base())
+		assert.Equal(t, want, server.BaseURL())
 	}
 	for _, typed := range []string{"", "ftp://host", "two words", "https://me:secret@host", "https://host/v1?key=secret"} {
 		_, err := Other(typed)
@@ -51,11 +51,11 @@ func TestAnotherServersModelsAreFoundWithOrWithoutV1(t *testing.T) {
 	server, err := list("", "right")
 	require.NoError(t, err)
 	assert.Equal(t, []Model{{ID: "big", Window: 65536}, {ID: "7"}}, server.Models)
-	assert.Equal(t, remote.URL+"/v1", server.base())
+	assert.Equal(t, remote.URL+"/v1", server.BaseURL())
 	server, err = list("/v4", "")
 	require.NoError(t, err)
 	assert.Equal(t, []Model{{ID: "bare"}}, server.Models)
-	assert.Equal(t, remote.URL+"/v4", server.base())
+	assert.Equal(t, remote.URL+"/v4", server.BaseURL())
 
 	_, err = list("", "wrong")
 	require.ErrorContains(t, err, "does not take that key")

@@ -12,6 +12,7 @@ import { discard, SaveBar } from "../form/SaveBar";
 import { Page } from "../Page";
 import { Compat } from "./Compat";
 import { apis, Headers, ModelFields } from "./ModelFields";
+import { Offered } from "./Offered";
 
 export interface ProviderDraft extends settingsEdit.Entry {
   was?: settingsEdit.Entry;
@@ -83,6 +84,7 @@ export function ProviderEditor({ form, refresh, reopen }: Props): VNode {
           </Button>
         }
       >
+        <Offered provider={provider} />
         {models.length > 0 && (
           <Card>
             {models.map((model, index) => {

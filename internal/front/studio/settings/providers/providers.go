@@ -32,6 +32,7 @@ func Register(t calls.Table, desk edit.Desk) {
 	e := &editor{Desk: desk}
 	calls.Handle(t, "models.list", e.list)
 	calls.Handle(t, "models.names", func(context.Context, calls.None) ([]string, error) { return e.names(), nil })
+	calls.Handle(t, "models.find", e.find)
 	calls.Do(t, "models.save", e.save)
 	calls.Stream(t, "models.login", e.login)
 	calls.Do(t, "models.answer", e.answer)

@@ -1,0 +1,46 @@
+package providers
+
+import (
+	"context"
+
+	"archimedes/internal/config"
+	"archimedes/internal/jsonx"
+	"archimedes/internal/models/expand"
+	"archimedes/internal/models/local"
+)
+
+// Address is a server as the form has it. The key may be a reference, or the mark of one in models.json.
+type Address struct {
+	BaseURL string `json:"baseUrl"`
+	APIKey  string `json:"apiKey"`
+}
+
+// Offer is what a server lists, as entries for models.json, and the base URL at which it did.
+type Offer struct {
+	BaseURL string        `json:"baseUrl"`
+	Models  []jsonx.Value `json:"models"`
+}
+
+func (e *editor) find(ctx context.Context, address Address) (Offer, error) {
+	stored, _ := config.ReadText(e.path()) // without the file, a mark is refused
+	restored, err := e.Secrets.Restore(jsonx.MustMarshal(address), stored)
+	if err == nil {
+		err = jsonx.Unmarshal(restored, &address)
+	}
+	if err != nil {
+		return Offer{}, err
+	}
+	server, err := local.Other(address.BaseURL)
+	if err != nil {
+		return Offer{}, err
+	}
+	key, err := expand.Value(ctx, e.Env, e.WorkDir, address.APIKey)
+	if err == nil {
+		err = server.List(ctx, e.HTTP, key)
+	}
+	offer := Offer{BaseURL: server.BaseURL()}
+	for _, model := range server.Models {
+		offer.Models = append(offer.Models, server.Entry(model))
+	}
+	return offer, err
+}
