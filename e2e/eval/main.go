@@ -42,16 +42,17 @@ func main() {
 	}
 }
 
-func (o *options) run(agents []string) (err error) {
+func (o *options) run(agents []string) error {
 	chosen := slices.DeleteFunc(tasks(), func(t task) bool {
 		return o.only != "" && !slices.Contains(strings.Split(o.only, ","), t.name)
 	})
 	if o.url == "" || o.model == "" || len(agents) == 0 || len(chosen) == 0 {
 		return errors.New("usage: make eval URL=http://127.0.0.1:8080/v1 MODEL=id [ARGS='-tasks create,bug']")
 	}
-	o.scratch, err = os.MkdirTemp("", "eval")
-	if err != nil {
-		return err
+	// The path is part of each prompt, so a random one would keep a run from being repeated.
+	o.scratch = filepath.Join(os.TempDir(), "archimedes-eval")
+	if err := os.Mkdir(o.scratch, 0o700); err != nil {
+		return fmt.Errorf("%w; remove it if no other run is under way", err)
 	}
 	defer os.RemoveAll(o.scratch)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

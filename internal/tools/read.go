@@ -35,7 +35,7 @@ func (ws *Workspace) readTool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
 			Name:        "read",
-			Description: "Read a text file or an image. Text comes 2000 lines or 50 KB at a time; go on with offset.",
+			Description: "Read the content of a text file or an image. A long text comes 2000 lines or 50 KB at a time; go on with offset.",
 		},
 		Effect:   tool.Reads,
 		Guidance: "Look at files with read, not with cat or sed.",
