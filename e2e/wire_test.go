@@ -19,10 +19,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
 	"archimedes/internal/scripted"
 )
 
-// difference is a way in which our requests are meant to differ from Pi's. docs/wire-apis.md has the same list.
+// difference is a way in which our requests are meant to differ from Pi's. docs/wire-apis.md and clouds.md list them.
 type difference struct {
 	// providers is "" for all of them.
 	providers string
@@ -32,26 +33,30 @@ type difference struct {
 }
 
 var intendedDifferences = []difference{
-	{"", `header\.User-Agent: "pi/.*" -> "archimedes/.*"`, "we use no other product's identity"},
+	{"", `header\.User-Agent: "(aws-sdk-js.* )?pi/.*" -> "archimedes/.*"`, "we use no other product's identity"},
 	{"", `header\.(Accept-Language|Connection|Sec-Fetch-Mode): .* -> absent`, "Node adds them"},
-	{"", `header\.Accept-Encoding: "gzip, deflate" -> "gzip"`, "what Node and Go decompress"},
+	{"", `header\.Accept-Encoding: ("gzip, deflate"|absent) -> "gzip"`, "what Node and Go decompress"},
 	{"", `header\.Content-Length: "\d+" -> "\d+"`, "it follows from the body"},
-	{"completions messages responses", `header\.X-Stainless-[\w-]+: .* -> absent`, "the vendor's SDK adds them"},
+	{"completions messages responses foundry", `header\.X-Stainless-[\w-]+: .* -> absent`, "the vendor's SDK adds them"},
 	{"messages", `header\.Anthropic-Dangerous-Direct-Browser-Access: "true" -> absent`, "the vendor's SDK adds it"},
-	{"gemini", `header\.X-Goog-Api-Client: .* -> absent`, "the vendor's SDK adds it"},
-	{"gemini", `header\.Accept: "\*/\*" -> "application/json"`, "we send one value to these APIs; Pi leaves Node's"},
+	{"gemini vertex", `header\.X-Goog-Api-Client: .* -> absent`, "the vendor's SDK adds it"},
+	{"bedrock", `header\.(Amz-Sdk-[\w-]+|X-Amz-User-Agent): .* -> absent`, "the vendor's SDK adds them"},
+	{"gemini vertex bedrock", `header\.Accept: ("\*/\*"|absent) -> "application/json"`, "we send one value to these APIs; Pi leaves Node's"},
 
 	{"", `body\.\S+: "You are a coding assistant running inside pi.*" -> ".+"`, "our own system prompt"},
-	{"", `body\.tools\.\S+\.description: ".*" -> (".+"|absent)`, "our own words, and none for a plain parameter"},
+	{"", `body\.(toolConfig\.)?tools\.\S+\.description: (".*"|absent) -> (".+"|absent)`, "our own words, and none for a plain parameter"},
 	{"", `body\.\S+: "Read image file \[image/png\]" -> "\S+ is an image \(image/png\)\."`, "our own words"},
 	{"completions", `body\.\S+: "Attached image\(s\) from tool result:" -> "Images from the tool results above, in order:.+"`, "our own words"},
-	{"", `body\.tools\.\S+\.(offset|limit)\.type: "number" -> "integer"`, "lines are counted in whole numbers"},
+	{"", `body\.(toolConfig\.)?tools\.\S+\.(offset|limit)\.type: ("number"|absent) -> "integer"`, "lines are counted in whole numbers"},
 	{"", `body\.\S+: ".*</file>\\nWhat is this\?" -> ".*</file>\\n\\nWhat is this\?"`, "a blank line sets an @file off from the message"},
 	{"responses", `body\.input\.0\.role: "developer" -> "system"`, "every server takes the system role"},
+	{"foundry", `body\.tools\.\S+\.(strict|additionalProperties|anyOf|required\.\d|timeout\.type): .*`, "we do not ask for strict sampling"},
+	{"plateforme", `body\.\S+\.(prefix: false|strict: false|index: 0) -> absent`, "they are the defaults"},
+	{"plateforme", `body\.\S+: "Four equal sides\." -> "Four equal sides\.\\n"`, "a result is sent as it is"},
 }
 
 func TestRequestsDifferFromPisOnlyAsIntended(t *testing.T) {
-	onEveryProvider(t, func(t *testing.T, provider string) {
+	onEach(t, wireProviders(), func(t *testing.T, provider string) {
 		theirs, ours := recordConversation(t, pi, provider), recordConversation(t, archimedes, provider)
 		var found []string
 		for i := range theirs {
@@ -72,9 +77,9 @@ func TestRequestsDifferFromPisOnlyAsIntended(t *testing.T) {
 }
 
 func TestSignedThinkingPassesBetweenPiAndUs(t *testing.T) {
-	onEveryProvider(t, func(t *testing.T, provider string) {
+	onEach(t, wireProviders(), func(t *testing.T, provider string) {
 		for _, agents := range [][2]program{{pi, archimedes}, {archimedes, pi}} {
-			w := newWorld(t)
+			w := newWireWorld(t)
 			w.thinkAndRead(agents[0], provider)
 			w.model.Play(say("Still a square."))
 			assert.Equal(t, "Still a square.\n", w.answerOf(agents[1], "-c", "And now?"))
@@ -82,12 +87,12 @@ func TestSignedThinkingPassesBetweenPiAndUs(t *testing.T) {
 			require.Len(t, w.sessions(), 1)
 			asked := w.conversation()
 			begun, continued := asked[len(asked)-2], asked[len(asked)-1]
-			assert.Equal(t, providers[provider], continued.API)
+			assert.Equal(t, wireProviders()[provider], continued.API)
 			assert.Equal(t, []string{"I should look.", "One is a picture.", "They want brevity."}, thoughts(continued))
 			// The server refuses a signature that it did not issue, so it is enough to see that none is lost.
 			signatures := regexp.MustCompile(`"(signature|encrypted_content|thoughtSignature)":"[\w+/]{43}="`)
 			before, after := signatures.FindAllString(string(begun.Body), -1), signatures.FindAllString(string(continued.Body), -1)
-			if provider != "completions" {
+			if provider != "completions" && provider != "plateforme" {
 				require.Len(t, before, 2)
 				require.Len(t, after, 3)
 				assert.Equal(t, before, after[:2])
@@ -97,11 +102,11 @@ func TestSignedThinkingPassesBetweenPiAndUs(t *testing.T) {
 }
 
 func TestAConversationMovesThroughEveryProvider(t *testing.T) {
-	w := newWorld(t)
+	w := newWireWorld(t)
 	w.writePictureAndNotes()
 	c := w.rpc(archimedes, "--thinking", "medium")
 	// Each provider is visited twice, so it meets its own signatures among those of the others.
-	names := slices.Sorted(maps.Keys(providers))
+	names := slices.Sorted(maps.Keys(wireProviders()))
 	for turn, provider := range append(names, names...) {
 		c.do("set_model", "provider", provider, "modelId", "m")
 		w.model.Play(readsPictureAndNotes(), scripted.Step{Thinking: "Now to answer.", Text: fmt.Sprint("Answer ", turn)})
@@ -109,7 +114,7 @@ func TestAConversationMovesThroughEveryProvider(t *testing.T) {
 		require.Equal(t, fmt.Sprint("Answer ", turn), at(c.do("get_last_assistant_text"), "text"))
 
 		request := w.lastRequest()
-		assert.Equal(t, providers[provider], request.API)
+		assert.Equal(t, wireProviders()[provider], request.API)
 		var calls, images int
 		for _, message := range request.Messages {
 			calls, images = calls+len(message.Calls), images+message.Images
@@ -124,10 +129,30 @@ func TestAConversationMovesThroughEveryProvider(t *testing.T) {
 }
 
 func onEveryProvider(t *testing.T, test func(t *testing.T, provider string)) {
+	onEach(t, providers, test)
+}
+
+func onEach(t *testing.T, providers map[string]llm.API, test func(t *testing.T, provider string)) {
 	t.Parallel()
 	for _, provider := range slices.Sorted(maps.Keys(providers)) {
 		t.Run(provider, func(t *testing.T) { test(t, provider) })
 	}
+}
+
+// wireProviders adds the APIs of the clouds, which tests of other things can do without.
+func wireProviders() map[string]llm.API {
+	all := map[string]llm.API{
+		"bedrock": llm.BedrockConverse, "vertex": llm.GoogleVertex, "foundry": llm.AzureResponses, "plateforme": llm.MistralConversations,
+	}
+	maps.Copy(all, providers)
+	return all
+}
+
+func newWireWorld(t *testing.T) *world {
+	w := newWorld(t)
+	w.modelsOf(wireProviders(), object{"name": "Claude Sonnet 4.5"}) // Bedrock goes by the name.
+	w.env = append(w.env, "AWS_BEDROCK_FORCE_HTTP1=1", "AWS_EC2_METADATA_DISABLED=true", "METADATA_SERVER_DETECTION=none")
+	return w
 }
 
 func (w *world) writePictureAndNotes() {
@@ -181,7 +206,7 @@ func thoughts(request scripted.Request) (all []string) {
 
 // recordConversation returns the headers and the body of each request that an agent sends in thinkAndRead.
 func recordConversation(t *testing.T, agent program, provider string) (requests []object) {
-	w := newWorld(t)
+	w := newWireWorld(t)
 	w.thinkAndRead(agent, provider)
 	for _, request := range w.model.Requests() {
 		var body any

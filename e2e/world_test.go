@@ -90,7 +90,9 @@ func newWorld(t testing.TB) *world {
 }
 
 // models writes models.json, with extra members for each model.
-func (w *world) models(extra object) {
+func (w *world) models(extra object) { w.modelsOf(providers, extra) }
+
+func (w *world) modelsOf(providers map[string]llm.API, extra object) {
 	configured := object{}
 	for name, api := range providers {
 		var models []object

@@ -54,7 +54,9 @@ func newLoginCommand(p *process) *cobra.Command {
 			return err
 		}
 		done := "Logged in to"
-		if method == models.ByAPIKey {
+		if saved, _ := registry.Provider(provider.ID); saved.Keyless {
+			done = "Saved the set-up for"
+		} else if method == models.ByAPIKey {
 			done = "Saved API key for"
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "%s %s. Credentials saved to %s\n", done, provider.Name, registry.CredentialsPath())
@@ -96,7 +98,7 @@ func newLogoutCommand(p *process) *cobra.Command {
 				return fmt.Errorf("unknown provider %q; credentials are stored for %q", args[0], registry.Stored())
 			case !found:
 				fmt.Fprintf(cmd.OutOrStdout(), "No stored credentials for %s. %s\n", provider.Name, unchanged)
-			case provider.Source != "" && !provider.SignedIn:
+			case provider.Source != "" && !provider.SignedIn && !provider.Keyless:
 				fmt.Fprintf(cmd.OutOrStdout(), "Removed stored API key for %s. %s\n", provider.Name, unchanged)
 			default:
 				fmt.Fprintf(cmd.OutOrStdout(), "Logged out of %s.\n", provider.Name)

@@ -103,11 +103,13 @@ func (c *authCheck) run(ctx context.Context, registry *models.Registry) (readine
 	if c.noRefresh && !c.credentials && provider.Source != "" {
 		return result, nil
 	}
-	var span time.Duration
+	var secret string
 	if c.noRefresh {
-		span = models.AsStored
+		secret, err = registry.Secret(ctx, id, models.AsStored)
+	} else {
+		secret, err = registry.Check(ctx, id)
 	}
-	switch secret, err := registry.Secret(ctx, id, span); {
+	switch {
 	case provider.Source == "":
 		return notReady("credentials_not_configured"), err
 	case err != nil:

@@ -99,12 +99,16 @@ func (h Home) credentials(ctx context.Context) (findings []Finding) {
 		findings = append(findings, Finding{Faulty, "other users may read " + path, "chmod 600 " + path})
 	}
 
+	settings, _, _ := h.settings()
 	var usable []string
 	for _, provider := range h.Models.Providers() {
 		if provider.Source == "" {
 			continue
 		}
-		if _, err := h.Models.Secret(ctx, provider.ID, 0); err != nil {
+		if provider.Ambient && provider.ID != settings.DefaultProvider {
+			// A cloud's variables may be there for other work, so the cloud is not asked.
+			usable = append(usable, provider.ID+" ("+provider.Source+", not tried)")
+		} else if _, err := h.Models.Check(ctx, provider.ID); err != nil {
 			findings = append(findings, Faults("correct its key, or run archimedes auth login "+provider.ID, fmt.Errorf("%s: %w", provider.ID, err))...)
 		} else {
 			usable = append(usable, provider.ID+" ("+provider.Source+")")
@@ -113,7 +117,6 @@ func (h Home) credentials(ctx context.Context) (findings []Finding) {
 	if usable == nil {
 		return append(findings, Finding{Faulty, "no provider has credentials", "start archimedes, which offers to sign in, take a key or use a local model"})
 	}
-	settings, _, _ := h.settings()
 	if provider, id := settings.DefaultProvider, settings.DefaultModel; provider != "" && id != "" {
 		if _, known := h.Models.Find(provider, id); !known || !h.Models.HasCredentials(provider) {
 			text := fmt.Sprintf("the default model, %s/%s, cannot be used", provider, id)

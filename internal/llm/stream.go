@@ -58,7 +58,9 @@ type Access struct {
 	Headers http.Header
 	// BaseURL replaces the model's where the credential decides the host.
 	BaseURL string
-	// Env is the provider's environment, in which a cloud's region or deployments are named.
+	// Deployment replaces the model's id where the account has a name of its own for the model.
+	Deployment string
+	// Env is the provider's environment, in which a cloud's region or version is named.
 	Env environ.Env
 	// Sign, if set, authorizes a finished request in place of Key.
 	Sign func(post *http.Request, body io.Reader) error

@@ -51,6 +51,9 @@ func (r *Registry) access(ctx context.Context, model *llm.Model) (llm.Access, er
 	if p.entry.AuthHeader && key != "" {
 		access.Headers.Set("Authorization", "Bearer "+key)
 	}
+	if err := r.admit(ctx, found, model, &access); err != nil {
+		return llm.Access{}, err
+	}
 	return access, nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -12,6 +14,7 @@ import (
 	"archimedes/internal/environ"
 	"archimedes/internal/llm"
 	"archimedes/internal/models/auth"
+	"archimedes/internal/models/cloud"
 	"archimedes/internal/models/expand"
 )
 
@@ -29,21 +32,39 @@ type credential struct {
 	signIn       *auth.Entry
 	// env is the environment under the overrides in the provider's entry in auth.json.
 	env environ.Env
+	// keyless says that the sign-in of a cloud's own tools stands in for a key.
+	keyless bool
+	account cloud.Account
 }
+
+// ambient reports whether the credential was found in the environment, and not set up for a model.
+func (c credential) ambient() bool { return c.keyless && !c.account.Chosen }
 
 // locate picks the credential that outranks the others, without running anything. Its error says how to get one.
 func (r *Registry) locate(p *provider, stored auth.Contents) (credential, error) {
-	env, entry := r.opts.Env, stored.Entries[p.ID]
+	account, entry := cloud.Account{Env: r.opts.Env, Custom: !p.builtIn}, stored.Entries[p.ID]
 	if p.borrowed {
-		return credential{source: "Pi", env: env}, nil
+		return credential{source: "Pi", env: account.Env}, nil
 	}
 	if entry != nil {
-		for name, value := range entry.Env {
-			if value != "" {
-				env = env.With(name, value)
+		account.Stored, account.Chosen = entry.Env, entry.Key == ""
+		for _, name := range slices.Sorted(maps.Keys(entry.Env)) {
+			if value := entry.Env[name]; value != "" {
+				account.Env = account.Env.With(name, value)
 			}
 		}
 	}
+	found, err := r.locateKey(p, entry, account.Env)
+	if _, none := errors.AsType[noCredentialsError](err); none && r.cloudOf(p) != nil {
+		if source := r.cloudOf(p).Detect(account); source != "" {
+			found, err = credential{source: source, env: account.Env, keyless: true}, nil
+		}
+	}
+	found.account = account
+	return found, err
+}
+
+func (r *Registry) locateKey(p *provider, entry *auth.Entry, env environ.Env) (credential, error) {
 	for _, name := range placeholders(cmp.Or(p.entry.BaseURL, p.BaseURL)) {
 		if env.Get(name) == "" {
 			return credential{}, fmt.Errorf("%s needs %s: set it, or run %s", p.ID, name, p.loginCommand())
@@ -72,7 +93,7 @@ func (r *Registry) locate(p *provider, stored auth.Contents) (credential, error)
 	if p.keyIsOptional() && (entry != nil || env.Get("LLAMA_BASE_URL") != "") {
 		return credential{source: "LLAMA_BASE_URL", env: env}, nil
 	}
-	return credential{}, cmp.Or(unresolved, p.noCredentials())
+	return credential{}, cmp.Or(unresolved, p.noCredentials(r.setupOf(p)))
 }
 
 func (p *provider) configured(source, text string, env environ.Env) (credential, error) {
@@ -90,7 +111,12 @@ func (p *provider) badKey(source string, err error) error {
 	return fmt.Errorf("the key for %s in %s is not usable: %w", p.ID, source, err)
 }
 
-func (p *provider) noCredentials() error {
+// noCredentialsError says that a provider has no key at all, and how to get one.
+type noCredentialsError string
+
+func (e noCredentialsError) Error() string { return string(e) }
+
+func (p *provider) noCredentials(setup cloud.Setup) error {
 	advice := "run " + p.loginCommand()
 	switch {
 	case !p.builtIn:
@@ -98,11 +124,11 @@ func (p *provider) noCredentials() error {
 	case p.ID == "anthropic":
 		advice += ", or set ANTHROPIC_API_KEY"
 	case len(p.KeyVariables) > 0:
-		advice += ", or set " + p.KeyVariables[0]
+		advice += ", or set " + p.KeyVariables[0] + setup.Variables
 	case p.entry.SignIn == nil:
 		advice = "sign in with " + p.piLoginCommand()
 	}
-	return fmt.Errorf("%s has no credentials: %s", p.ID, advice)
+	return noCredentialsError(p.ID + " has no credentials: " + advice)
 }
 
 func (p *provider) loginCommand() string   { return `"archimedes auth login ` + p.ID + `"` }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"archimedes/internal/models/auth"
+	"archimedes/internal/models/cloud"
 	"archimedes/internal/models/oauth"
 )
 
@@ -100,33 +101,35 @@ func (r *Registry) signIn(ctx context.Context, p *provider, method Method, perso
 	return withToken(&entry, token), nil
 }
 
-// askForKey also asks for the variables in the provider's address that the environment lacks.
+// askForKey also asks for the variables that the provider needs and the environment lacks.
 func (r *Registry) askForKey(ctx context.Context, p *provider, person Prompter) (*auth.Entry, error) {
-	question := "API key for " + p.Name
+	question, setup := "API key for "+p.Name, r.setupOf(p)
 	if p.keyIsOptional() {
 		question += " (if it has one)"
+	} else if setup.SignIn != "" {
+		question += " (or nothing, to use " + setup.SignIn + ")"
 	}
 	key, err := person.AskSecret(ctx, question)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	entry := &auth.Entry{Type: auth.APIKey, Key: strings.TrimSpace(key), Env: map[string]string{}}
-	if entry.Key == "" && !p.keyIsOptional() {
+	// Enter alone is an answer. A pipe that brought nothing is not.
+	if entry.Key == "" && !p.keyIsOptional() && (setup.SignIn == "" || err != nil) {
 		return nil, errors.New("no key was given")
 	}
 	if err := oneLine(entry.Key); err != nil {
 		return nil, fmt.Errorf("the key is not usable: %w", err)
 	}
+	questions := setup.WithKey
+	if entry.Key == "" {
+		questions = setup.WithoutKey
+	}
 	for _, name := range placeholders(cmp.Or(p.entry.BaseURL, p.BaseURL)) {
-		value := r.opts.Env.Get(name)
-		if value == "" {
-			if value, err = person.AskText(ctx, name); err != nil && !errors.Is(err, io.EOF) {
-				return nil, err
-			}
-		}
-		if entry.Env[name] = strings.TrimSpace(value); entry.Env[name] == "" {
-			return nil, fmt.Errorf("no %s was given", name)
-		}
+		questions = append(questions, cloud.Question{Variable: name, Text: name})
+	}
+	if err := r.askForVariables(ctx, person, entry.Env, questions); err != nil {
+		return nil, err
 	}
 	if validateURL(entry.Env["LLAMA_BASE_URL"]) != nil {
 		return nil, errors.New("LLAMA_BASE_URL must be an address such as http://127.0.0.1:9931")

@@ -202,7 +202,7 @@ func (p *provider) define(raw jsonx.Value) (modelEntry, error) {
 		return entry, errNoChat
 	case entry.ID == "":
 		return entry, errors.New("needs an id")
-	case !speaks(api) && (piSpeaks(api) || api == "" && catalog.OnlyInPi(p.ID)):
+	case onlyPiSpeaks(api) || api == "" && catalog.OnlyInPi(p.ID):
 		return entry, errForeignAPI
 	case !speaks(api):
 		return entry, fmt.Errorf("has the api %q: set it or its provider's to one of %s; an extension's API works inside Pi",
@@ -249,10 +249,8 @@ func speaks(api llm.API) bool {
 	return found
 }
 
-func piSpeaks(api llm.API) bool {
-	return slices.Contains([]llm.API{
-		"azure-openai-responses", "bedrock-converse-stream", "google-interactions", "google-vertex", "mistral-conversations", "pi-messages",
-	}, api)
+func onlyPiSpeaks(api llm.API) bool {
+	return api == "google-interactions" || api == "pi-messages"
 }
 
 // memberError is a fault whose text starts with the key of the member that has it.

@@ -21,6 +21,7 @@ import (
 	"archimedes/internal/llm"
 	"archimedes/internal/models/auth"
 	"archimedes/internal/models/catalog"
+	"archimedes/internal/models/cloud"
 )
 
 // ErrNoModel means that no provider has credentials.
@@ -42,6 +43,7 @@ type Options struct {
 type Registry struct {
 	opts   Options
 	store  *auth.Store
+	clouds *cloud.Clouds
 	roster atomic.Pointer[roster]
 	loan   atomic.Pointer[loan]
 
@@ -60,6 +62,7 @@ func Open(opts Options) *Registry {
 	opts.HTTP = cmp.Or(opts.HTTP, http.DefaultClient)
 	r := &Registry{opts: opts, store: auth.NewStore(filepath.Join(opts.AgentDir, "auth.json"))}
 	r.life, r.end = context.WithCancel(context.Background())
+	r.clouds = cloud.New(r.life, opts.HTTP)
 	r.Reload()
 	return r
 }
@@ -156,12 +159,18 @@ func (r *Registry) available(p *provider, stored auth.Contents) []*llm.Model {
 	return plan
 }
 
-// Default returns the usual model of the first provider that has credentials.
+// Default returns the usual model of the first provider that has credentials. Those that a cloud's tools left in the
+// environment, perhaps for other work, come last.
 func (r *Registry) Default() (*llm.Model, bool) {
 	stored := r.store.Read()
-	for _, p := range r.roster.Load().providers {
-		if models := r.available(p, stored); len(models) > 0 {
-			return p.usual(models), true
+	for _, ambient := range []bool{false, true} {
+		for _, p := range r.roster.Load().providers {
+			if found, _ := r.locate(p, stored); found.ambient() != ambient {
+				continue
+			}
+			if models := r.available(p, stored); len(models) > 0 {
+				return p.usual(models), true
+			}
 		}
 	}
 	return nil, false
@@ -230,6 +239,9 @@ func (ro *roster) require(id string) (*provider, error) {
 }
 
 func (ro *roster) whyLeftOut(id string) error {
+	if id == "azure-openai-responses" && ro.leftOut[id] == nil {
+		return fmt.Errorf(`%w %q: it is now called "azure", in auth.json and settings.json too`, ErrUnknownProvider, id)
+	}
 	if err := ro.leftOut[id]; err != nil || !catalog.OnlyInPi(id) {
 		return err
 	}

@@ -17,10 +17,15 @@ type Provider struct {
 	Name string `json:"name"`
 	// Methods are the ways to sign in, the best first. There are none where only Pi can sign in.
 	Methods []Method `json:"methods"`
-	// Source is "--api-key", "auth.json", "models.json" or the name of a variable, or "" without credentials.
+	// Source is "--api-key", "auth.json", "models.json", a variable or a cloud's sign-in, or "" without credentials.
 	Source string `json:"source,omitzero"`
 	// SignedIn tells a token from an API key.
 	SignedIn bool `json:"signedIn,omitzero"`
+	// TakesNoKey says that a login may leave the key empty, for the sign-in of a cloud's own tools. Keyless says that
+	// Source is such a sign-in, and Ambient that it was only found in the environment.
+	TakesNoKey bool `json:"takesNoKey,omitzero"`
+	Keyless    bool `json:"keyless,omitzero"`
+	Ambient    bool `json:"-"`
 }
 
 // Providers describes every provider. It runs no command and decodes no models.
@@ -50,7 +55,10 @@ func (r *Registry) Provider(name string) (Provider, error) {
 
 func (r *Registry) describe(p *provider, stored auth.Contents) Provider {
 	found, _ := r.locate(p, stored) // empty on failure
-	return Provider{ID: p.ID, Name: p.Name, Methods: p.methods(), Source: found.source, SignedIn: found.signIn != nil}
+	return Provider{
+		ID: p.ID, Name: p.Name, Methods: p.methods(), Source: found.source, SignedIn: found.signIn != nil,
+		TakesNoKey: r.setupOf(p).SignIn != "", Keyless: found.keyless, Ambient: found.ambient(),
+	}
 }
 
 // Stored returns the sorted ids that auth.json has a credential for, whether or not they are providers here.

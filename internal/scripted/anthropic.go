@@ -59,9 +59,6 @@ type anthropicBlock struct {
 }
 
 func (a anthropic) parse(req *Request) error {
-	if req.Header.Get("X-Api-Key") == "" && !req.hasBearer() {
-		return errNoCredentials
-	}
 	if req.Header.Get("Anthropic-Version") == "" {
 		return errors.New("the anthropic-version header is required")
 	}

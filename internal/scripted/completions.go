@@ -65,9 +65,6 @@ type completionsMessage struct {
 }
 
 func (c completions) parse(req *Request) error {
-	if !req.hasBearer() {
-		return errNoCredentials
-	}
 	var body struct {
 		Model    string                `json:"model"`
 		Stream   bool                  `json:"stream"`

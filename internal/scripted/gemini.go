@@ -49,9 +49,6 @@ type geminiFunction struct {
 func isGemini3(model string) bool { return strings.Contains(model, "gemini-3") }
 
 func (g gemini) parse(req *Request) error {
-	if req.Header.Get("X-Goog-Api-Key") == "" && !req.hasBearer() {
-		return errNoCredentials
-	}
 	var body struct {
 		Contents []geminiContent `json:"contents"`
 		System   geminiContent   `json:"systemInstruction"`

@@ -12,18 +12,15 @@ import (
 	"strings"
 
 	_ "golang.org/x/image/webp" // As above.
-
-	"archimedes/internal/llm"
 )
 
-// Anthropic's limits are the tightest. Sizes count base64.
 const (
-	maxImageBytes          = 20 << 20
-	maxAnthropicImageBytes = 5 << 20
-	maxImageSide           = 8000
-	manyImages             = 20
-	maxImageSideAmongMany  = 2000
+	maxImageSide = 8000
+	manyImages   = 20
 )
+
+// imageLimits bound each image of a request. A request with more than manyImages may have a lower limit on a side.
+type imageLimits struct{ bytes, sideAmongMany int }
 
 type picture struct{ mimeType, data string }
 
@@ -38,12 +35,9 @@ func (r *Request) addImageURL(m *Message, url string) {
 }
 
 func (r *Request) checkImages() error {
-	maxBytes, maxSide := maxImageBytes, maxImageSide
-	if r.API == llm.AnthropicMessages {
-		maxBytes = maxAnthropicImageBytes
-		if len(r.images) > manyImages {
-			maxSide = maxImageSideAmongMany
-		}
+	maxBytes, maxSide := r.endpoint.images.bytes, maxImageSide
+	if len(r.images) > manyImages {
+		maxSide = r.endpoint.images.sideAmongMany
 	}
 	for i, p := range r.images {
 		if err := p.check(maxBytes, maxSide); err != nil {

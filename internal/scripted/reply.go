@@ -45,7 +45,7 @@ func newReply(w http.ResponseWriter, req *Request, step Step, serial string) *re
 }
 
 func (r *reply) play(ctx context.Context, speech dialect) {
-	r.w.Header().Set("Content-Type", "text/event-stream")
+	r.w.Header().Set("Content-Type", r.req.endpoint.framing)
 	if r.Raw != "" {
 		r.write(r.Raw)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ import (
 type Request struct {
 	API    llm.API
 	Model  string
+	URL    *url.URL
 	Header http.Header
 	Body   []byte
 	System string
@@ -26,7 +28,8 @@ type Request struct {
 	Tools    []string
 	Messages []Message
 
-	images []picture
+	endpoint *endpoint
+	images   []picture
 }
 
 // Message is one turn, or one tool's result. Where an API's results cannot hold images, a user message follows

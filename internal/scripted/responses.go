@@ -56,7 +56,7 @@ type responsesItem struct {
 }
 
 func (d *responses) parse(req *Request) error {
-	if !req.hasBearer() || req.API == llm.OpenAICodexResponses && req.Header.Get("Chatgpt-Account-Id") == "" {
+	if req.API == llm.OpenAICodexResponses && req.Header.Get("Chatgpt-Account-Id") == "" {
 		return errNoCredentials
 	}
 	body := struct {

@@ -15,8 +15,6 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
-
-	"archimedes/internal/llm"
 )
 
 // Server is a running model server. It is safe for concurrent use.
@@ -64,20 +62,6 @@ func Start() *Server {
 
 // Close stops the server and breaks off the replies in flight.
 func (s *Server) Close() { s.http.Close() }
-
-// BaseURL returns the baseUrl of models.json for an API.
-func (s *Server) BaseURL(api llm.API) string {
-	switch api {
-	case llm.AnthropicMessages:
-		return s.url
-	case llm.GoogleGenerativeAI:
-		return s.url + "/v1beta"
-	case llm.OpenAICodexResponses:
-		return s.url + "/backend-api"
-	default:
-		return s.url + "/v1"
-	}
-}
 
 // Play queues replies for requests that declare tools.
 func (s *Server) Play(steps ...Step) {
@@ -135,13 +119,14 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "use POST", http.StatusMethodNotAllowed)
 		return
 	}
-	req := Request{Header: r.Header}
-	speech := route(r, &req)
-	if speech == nil {
+	at, model := route(r)
+	if at == nil {
 		s.reject("no API at " + r.URL.RequestURI())
 		http.NotFound(w, r)
 		return
 	}
+	speech, req := at.speak(), Request{API: at.api, Model: model, URL: new(*r.URL), Header: r.Header, endpoint: at}
+	req.URL.Host = r.Host
 	var err error
 	if req.Body, err = io.ReadAll(r.Body); err != nil {
 		return // The client left.
@@ -167,32 +152,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// route sets the request's API, and its model where the path names that.
-func route(r *http.Request, req *Request) dialect {
-	switch r.URL.Path {
-	case "/v1/messages":
-		req.API = llm.AnthropicMessages
-		return anthropic{}
-	case "/v1/chat/completions":
-		req.API = llm.OpenAICompletions
-		return completions{}
-	case "/v1/responses":
-		req.API = llm.OpenAIResponses
-		return &responses{}
-	case "/backend-api/codex/responses":
-		req.API = llm.OpenAICodexResponses
-		return &responses{}
-	}
-	rest, isModel := strings.CutPrefix(r.URL.Path, "/v1beta/models/")
-	model, isStream := strings.CutSuffix(rest, ":streamGenerateContent")
-	if !isModel || !isStream || r.URL.Query().Get("alt") != "sse" {
-		return nil
-	}
-	req.API, req.Model = llm.GoogleGenerativeAI, model
-	return gemini{}
-}
-
 func validate(speech dialect, req *Request) error {
+	if req.Header.Get(req.endpoint.keyHeader) == "" && !req.hasBearer() {
+		return errNoCredentials
+	}
 	if !utf8.Valid(req.Body) {
 		return errors.New("the body is not valid UTF-8")
 	}
@@ -214,7 +177,7 @@ func (s *Server) accept(req Request) (Step, string) {
 	s.requests = append(s.requests, req)
 	var serial string
 	// The conversation may hold the ids of an earlier server.
-	for serial == "" || bytes.Contains(req.Body, []byte("_"+serial)) {
+	for serial == "" || bytes.Contains(req.Body, []byte(serial)) {
 		s.serial++
 		serial = fmt.Sprintf("s%06d", s.serial)
 	}

@@ -86,7 +86,7 @@ func (e *encoder) addTools() {
 func (e *encoder) tools() []wire.Object {
 	tools := make([]wire.Object, len(e.req.Tools))
 	for i, tool := range e.req.Tools {
-		tools[i] = wire.Object{"name": tool.Name, "description": tool.Description, "input_schema": schema(tool)}
+		tools[i] = wire.Object{"name": tool.Name, "description": tool.Description, "input_schema": Schema(tool)}
 		if e.EagerToolInput {
 			tools[i]["eager_input_streaming"] = true
 		}
@@ -97,8 +97,8 @@ func (e *encoder) tools() []wire.Object {
 	return tools
 }
 
-// schema keeps the keywords that the API takes at the root. It refuses anyOf, oneOf and allOf there.
-func schema(tool llm.Tool) any {
+// Schema keeps the keywords that the API takes at the root. It refuses anyOf, oneOf and allOf there.
+func Schema(tool llm.Tool) any {
 	root := struct {
 		Type        string      `json:"type"`
 		Properties  jsonx.Value `json:"properties"`

@@ -8,8 +8,10 @@ import (
 
 	"archimedes/internal/llm"
 	"archimedes/internal/llm/anthropic"
+	"archimedes/internal/llm/bedrock"
 	"archimedes/internal/llm/completions"
 	"archimedes/internal/llm/gemini"
+	"archimedes/internal/llm/mistral"
 	"archimedes/internal/llm/responses"
 	"archimedes/internal/llm/wire"
 )
@@ -31,6 +33,8 @@ const (
 	OwnIDs
 	// ItemIDs are plain, or join the id of a call and that of its item with a bar. A request may name an item once.
 	ItemIDs
+	// ShortIDs are exactly nine letters or digits.
+	ShortIDs
 )
 
 // All is the table of wire APIs. A new one is a row here.
@@ -41,6 +45,10 @@ func All() []API {
 		{llm.OpenAICodexResponses, responses.Codec, ItemIDs},
 		{llm.AnthropicMessages, anthropic.Codec, PlainIDs},
 		{llm.GoogleGenerativeAI, gemini.Codec, PlainIDs},
+		{llm.GoogleVertex, gemini.VertexCodec, PlainIDs},
+		{llm.AzureResponses, responses.Codec, ItemIDs},
+		{llm.BedrockConverse, bedrock.Codec, PlainIDs},
+		{llm.MistralConversations, mistral.Codec, ShortIDs},
 	}
 }
 

@@ -104,6 +104,7 @@ func TestEachRequestBeginsWithTheBytesOfTheLast(t *testing.T) {
 				c.Encodings = nil // As after a restart.
 			}
 			body := bytes.ReplaceAll(c.last().Body, []byte(`,"cache_control":{"type":"ephemeral"}`), nil)
+			body = bytes.ReplaceAll(body, []byte(`,{"cachePoint":{"type":"default"}}`), nil)
 			assert.Equal(t, string(previous), string(body[:len(previous)]))
 			previous = bytes.TrimSuffix(body, []byte("]}"))
 		}
@@ -135,13 +136,14 @@ func TestChangedToolsAreDeclaredAnew(t *testing.T) {
 		c.Cache = llm.CacheNone
 		c.ask(scripted.Step{Text: "hi"})
 		assert.NotContains(t, string(c.last().Body), "cache_control")
+		assert.NotContains(t, string(c.last().Body), "cachePoint")
 	})
 }
 
 func TestAnotherModelsTurnIsAccepted(t *testing.T) {
 	onEveryAPI(t, func(t *testing.T, c *chat) {
 		c.Model.ID = "gemini-3-pro"
-		call := llm.Block{Type: llm.BlockToolCall, ID: "call_1", Name: "read", Arguments: jsonx.Value(`{"path":"a"}`)}
+		call := llm.Block{Type: llm.BlockToolCall, ID: "call00001", Name: "read", Arguments: jsonx.Value(`{"path":"a"}`)}
 		c.Messages = append(c.Messages,
 			&llm.Message{Role: llm.RoleAssistant, Content: llm.Content{llm.Text("thought"), llm.Text("said"), call}},
 			result(call, llm.Text("ok")))
@@ -151,7 +153,7 @@ func TestAnotherModelsTurnIsAccepted(t *testing.T) {
 }
 
 func TestUnsignedThinkingNeverGoesBackWhereASignatureIsRequired(t *testing.T) {
-	for api, text := range map[llm.API]string{anthropic: "hm\nhi", responses: "hi", codex: "hi"} {
+	for api, text := range map[llm.API]string{anthropic: "hm\nhi", responses: "hi", codex: "hi", bedrock: "hm\nhi"} {
 		c := newChat(t, api)
 		reply := c.ask(scripted.Step{Thinking: "hm", Text: "hi", Calls: []scripted.Call{{Name: "read"}}})
 		c.Messages[1].Content[0].ThinkingSignature = ""

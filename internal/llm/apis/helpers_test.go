@@ -26,9 +26,11 @@ const (
 	responses   = llm.OpenAIResponses
 	codex       = llm.OpenAICodexResponses
 	gemini      = llm.GoogleGenerativeAI
+	vertex      = llm.GoogleVertex
+	azure       = llm.AzureResponses
+	bedrock     = llm.BedrockConverse
+	mistral     = llm.MistralConversations
 )
-
-var everyAPI = []llm.API{anthropic, completions, responses, codex, gemini}
 
 type args = map[string]any
 
@@ -36,6 +38,7 @@ func newRequest(api llm.API, baseURL string) *llm.Request {
 	return &llm.Request{
 		Model: &llm.Model{
 			ID: "m", API: api, Provider: "p", BaseURL: baseURL, Reasoning: true, ContextWindow: 200_000, MaxTokens: 32_000,
+			Name: "Claude Sonnet 4.5", // Bedrock goes by it.
 			Cost: llm.Prices{Rates: llm.Rates{Input: 1, Output: 10, CacheRead: 0.1}},
 		},
 		Access:    llm.Access{Key: scripted.CodexToken("account-1")},
@@ -70,8 +73,8 @@ func newChat(t *testing.T, api llm.API) *chat {
 }
 
 func onEveryAPI(t *testing.T, test func(*testing.T, *chat)) {
-	for _, api := range everyAPI {
-		t.Run(string(api), func(t *testing.T) { test(t, newChat(t, api)) })
+	for _, api := range apis.All() {
+		t.Run(string(api.Name), func(t *testing.T) { test(t, newChat(t, api.Name)) })
 	}
 }
 

@@ -162,6 +162,7 @@ func FuzzAnthropic(f *testing.F)   { fuzzDecoder(f, anthropic) }
 func FuzzCompletions(f *testing.F) { fuzzDecoder(f, completions) }
 func FuzzResponses(f *testing.F)   { fuzzDecoder(f, responses) }
 func FuzzGemini(f *testing.F)      { fuzzDecoder(f, gemini) }
+func FuzzBedrock(f *testing.F)     { fuzzDecoder(f, bedrock) }
 
 // fuzzDecoder checks that any stream gives a message that can be stored, and sent again as valid JSON.
 func fuzzDecoder(f *testing.F, api llm.API) {
@@ -169,26 +170,28 @@ func fuzzDecoder(f *testing.F, api llm.API) {
 	f.Add(record(f, api, scripted.Step{Thinking: "hm", Text: "hi", Calls: calls}))
 	f.Add(record(f, api, scripted.Step{Text: "hi", StreamError: true}))
 	f.Add(sse(`{"choices":[{"delta":{"reasoning_details":[{"type":"reasoning.text","text":"a","x":1}]}}]}`, finishes))
-	f.Fuzz(func(t *testing.T, stream string) {
-		req := newRequest(api, "http://model.test")
-		started := 0
-		reply, err := (&canned{stream: strings.NewReader(stream)}).ask(t, req, func(d llm.Delta) {
-			if strings.HasSuffix(string(d.Kind), "_start") {
-				started++
-			}
-			require.Less(t, d.Index, started)
-		})
-		require.Len(t, reply.Content, started)
-		require.Equal(t, err != nil, reply.Failed())
-		require.NotEqual(t, llm.StopPending, reply.StopReason)
-		for _, call := range reply.Content.Of(llm.BlockToolCall) {
-			require.NotEmpty(t, call.ID)
-			require.EqualValues(t, '{', call.Arguments.Kind())
+	f.Fuzz(func(t *testing.T, stream string) { checkDecoding(t, api, stream) })
+}
+
+func checkDecoding(t *testing.T, api llm.API, stream string) {
+	req := newRequest(api, "http://model.test")
+	started := 0
+	reply, err := (&canned{stream: strings.NewReader(stream)}).ask(t, req, func(d llm.Delta) {
+		if strings.HasSuffix(string(d.Kind), "_start") {
+			started++
 		}
-		jsonx.MustMarshal(reply)
-		req.Messages = append(req.Messages, reply, llm.UserMessage(llm.Text("more")))
-		send(t, req)
+		require.Less(t, d.Index, started)
 	})
+	require.Len(t, reply.Content, started)
+	require.Equal(t, err != nil, reply.Failed())
+	require.NotEqual(t, llm.StopPending, reply.StopReason)
+	for _, call := range reply.Content.Of(llm.BlockToolCall) {
+		require.NotEmpty(t, call.ID)
+		require.EqualValues(t, '{', call.Arguments.Kind())
+	}
+	jsonx.MustMarshal(reply)
+	req.Messages = append(req.Messages, reply, llm.UserMessage(llm.Text("more")))
+	send(t, req)
 }
 
 // record returns the stream in which the scripted server plays a step.

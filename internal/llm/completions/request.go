@@ -23,7 +23,7 @@ func Codec(req *llm.Request, reply *wire.Reply) (*wire.Exchange, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &encoder{compat: compat, req: req, fields: wire.Object{"model": req.Model.ID, "stream": true}}
+	e := &encoder{compat: compat, req: req, fields: wire.Object{"model": wire.ServedAs(req), "stream": true}}
 	limit := wire.OutputLimit(req, 0)
 	e.setIf(limit > 0, e.MaxTokensField, limit)
 	e.setIf(e.StreamsUsage, "stream_options", wire.Object{"include_usage": true})

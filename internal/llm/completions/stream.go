@@ -43,6 +43,7 @@ type usage struct {
 	Completion    int `json:"completion_tokens"`
 	CacheHits     int `json:"prompt_cache_hit_tokens"` // DeepSeek's name.
 	Cached        int `json:"cached_tokens"`           // Kimi's name.
+	NumCached     int `json:"num_cached_tokens"`       // Mistral's name.
 	Reasoning     int `json:"reasoning_tokens"`
 	PromptDetails struct {
 		Cached     int `json:"cached_tokens"`
@@ -63,6 +64,9 @@ type decoder struct {
 	reasoning      reasoning
 	calls          calls
 }
+
+// NewDecoder returns the decoder for another API whose replies are those of this one.
+func NewDecoder(reply *wire.Reply) wire.Decoder { return &decoder{reply: reply} }
 
 func (d *decoder) Event(data []byte) error {
 	var c chunk
@@ -149,7 +153,7 @@ func (d *decoder) count(u *usage) {
 	if u == nil {
 		return
 	}
-	read, written := cmp.Or(u.PromptDetails.Cached, u.CacheHits, u.Cached), u.PromptDetails.CacheWrite
+	read, written := cmp.Or(u.PromptDetails.Cached, u.CacheHits, u.Cached, u.NumCached), u.PromptDetails.CacheWrite
 	*d.reply.Usage = llm.Usage{
 		Input: max(u.Prompt-read-written, 0), Output: u.Completion, CacheRead: read, CacheWrite: written,
 		Reasoning: cmp.Or(u.CompletionDetails.Reasoning, u.Reasoning),

@@ -30,12 +30,11 @@ func newProvider(t *testing.T) *provider {
 		server: scripted.Start(), client: apis.New(wire.NewHTTPClient(nil, ""), "test"), replies: map[*llm.Model][]*llm.Message{},
 	}
 	t.Cleanup(p.server.Close)
-	for _, api := range []llm.API{
-		llm.AnthropicMessages, llm.OpenAICompletions, llm.OpenAIResponses, llm.OpenAICodexResponses, llm.GoogleGenerativeAI,
-	} {
+	for _, api := range apis.All() {
 		for _, id := range []string{"gemini-3-pro", "other"} { // the first name turns on Gemini's strictest rules
 			model := newModel()
-			model.ID, model.API, model.BaseURL = id, api, p.server.BaseURL(api)
+			model.ID, model.API, model.BaseURL = id, api.Name, p.server.BaseURL(api.Name)
+			model.Name = "Claude Opus 5" // Bedrock goes by it.
 			p.models = append(p.models, model)
 			for _, step := range []scripted.Step{
 				{Thinking: "hm", Text: "an answer"},

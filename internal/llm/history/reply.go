@@ -19,6 +19,7 @@ const (
 	maxCallID          = 40
 	maxToolName        = 64
 	maxResponsesCallID = 64
+	shortCallID        = 9
 )
 
 // reply returns an assistant message as the model may see it, and the ids that its calls had in the session.
@@ -87,6 +88,8 @@ func (b *Builder) mendCall(call *llm.Block, own bool) {
 	call.Arguments = mendArguments(call.Arguments)
 	pairing, usable := call.ID, isPlainName(call.ID, maxCallID)
 	switch {
+	case b.api.CallIDs == apis.ShortIDs:
+		usable = usable && len(call.ID) == shortCallID && !strings.ContainsAny(call.ID, "_-")
 	case own && b.api.CallIDs == apis.ItemIDs:
 		// It joins two ids with a bar; it is the first that pairs a call with its result.
 		pairing, _, _ = strings.Cut(call.ID, "|")
@@ -95,11 +98,14 @@ func (b *Builder) mendCall(call *llm.Block, own bool) {
 		usable = call.ID != "" && len(call.ID) <= maxCallID &&
 			!strings.ContainsFunc(call.ID, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII })
 	}
-	if !usable || b.callIDs[pairing] {
+	for !usable || b.callIDs[pairing] {
 		// Hashing keeps the new id the same from one request, and one process, to the next.
 		sum := sha256.Sum256(jsonx.MustMarshal([]any{call.ID, len(b.callIDs)}))
 		call.ID = "call_" + hex.EncodeToString(sum[:12])
-		pairing = call.ID
+		if b.api.CallIDs == apis.ShortIDs {
+			call.ID = hex.EncodeToString(sum[:])[:shortCallID]
+		}
+		pairing, usable = call.ID, true
 	}
 	b.callIDs[pairing] = true
 }

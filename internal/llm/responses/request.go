@@ -1,4 +1,4 @@
-// Package responses speaks OpenAI's Responses API, and the variant of it that serves ChatGPT's subscribers.
+// Package responses speaks OpenAI's Responses API, and its variants on Azure and for ChatGPT's subscribers.
 package responses
 
 import (
@@ -28,15 +28,15 @@ type encoder struct {
 	fields wire.Object
 }
 
-// Codec is the wire.Codec of both variants.
+// Codec is the wire.Codec of every variant.
 func Codec(req *llm.Request, reply *wire.Reply) (*wire.Exchange, error) {
 	model := req.Model
-	codex := model.API == llm.OpenAICodexResponses
-	native := codex || wire.IsOpenAI(model) || model.Provider == "github-copilot"
+	codex, azure := model.API == llm.OpenAICodexResponses, model.API == llm.AzureResponses
+	native := codex || azure || wire.IsOpenAI(model) || model.Provider == "github-copilot"
 	e := &encoder{
 		req:    req,
-		compat: compat{DeveloperRole: native, StrictField: native, OutputLimit: true, LongCache: true},
-		fields: wire.Object{"model": model.ID, "stream": true, "store": false},
+		compat: compat{DeveloperRole: native, StrictField: native, OutputLimit: true, LongCache: !azure},
+		fields: wire.Object{"model": wire.ServedAs(req), "stream": true, "store": false},
 	}
 	if wire.IsOpenRouter(model) {
 		e.AffinityFormat = "openrouter"
@@ -66,6 +66,9 @@ func Codec(req *llm.Request, reply *wire.Reply) (*wire.Exchange, error) {
 		if err := e.adaptToCodex(exchange); err != nil {
 			return nil, err
 		}
+	}
+	if azure {
+		e.adaptToAzure(exchange)
 	}
 	wire.AddSampling(e.fields, req)
 	exchange.Body = e.body()

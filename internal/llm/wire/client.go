@@ -39,6 +39,8 @@ type Exchange struct {
 	Decoder   Decoder
 	// Framing, if set, cuts the reply into events where those are not server-sent events.
 	Framing func(io.Reader) Events
+	// Refine, if set, corrects the error of a response that is no success by what its headers say.
+	Refine func(*llm.Error, http.Header)
 }
 
 // Events is a stream of events.
@@ -132,7 +134,11 @@ func (c *Client) exchange(ctx context.Context, req *llm.Request, exchange *Excha
 	defer response.Body.Close()
 	log.response(response)
 	if response.StatusCode/100 != 2 {
-		return responseFailure(response)
+		failure := responseFailure(response)
+		if exchange.Refine != nil {
+			exchange.Refine(failure, response.Header)
+		}
+		return failure
 	}
 	if err := decode(watched{response.Body, idle}, exchange, reply, log); err != nil {
 		return err

@@ -42,7 +42,7 @@ func decode(stream io.Reader, exchange *Exchange, reply *Reply, log *trace) erro
 	if stray := bytes.TrimSpace(sse.stray); len(stray) > 0 && reply.StopReason == llm.StopPending {
 		// A server that does not stream may have sent the whole reply.
 		if sse.count > 0 || decoder.Event(stray) != nil || reply.StopReason == llm.StopPending {
-			return strayFailure(stray, sse.count)
+			return StrayFailure(stray, sse.count)
 		}
 	}
 	decoder.End()

@@ -53,15 +53,15 @@ func StreamFailure(data []byte) error {
 	}
 }
 
-// strayFailure is the error for an unfinished reply with text outside its events.
-func strayFailure(text []byte, events int) error {
+// StrayFailure is the error for an unfinished reply with text outside its events.
+func StrayFailure(text []byte, events int) error {
 	if events > 0 || bytes.HasPrefix(text, []byte("{")) && bytes.Contains(text, []byte(`"error"`)) {
 		return StreamFailure(text)
 	}
 	return Failure(llm.Rejected, "the server sent no event stream, so check the model's baseUrl and api. It sent: %s", text)
 }
 
-func responseFailure(response *http.Response) error {
+func responseFailure(response *http.Response) *llm.Error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 	status := response.StatusCode
 	message := cmp.Or(readReport(body).message, "the response has no body")

@@ -22,6 +22,9 @@ const (
 // BaseURL returns where a request goes.
 func BaseURL(req *llm.Request) string { return cmp.Or(req.Access.BaseURL, req.Model.BaseURL) }
 
+// ServedAs returns the name by which a request asks for its model.
+func ServedAs(req *llm.Request) string { return cmp.Or(req.Access.Deployment, req.Model.ID) }
+
 // ServedBy reports whether a model has one of the providers or hosts. A name with a dot is part of a host.
 func ServedBy(model *llm.Model, names ...string) bool {
 	base := strings.ToLower(model.BaseURL)

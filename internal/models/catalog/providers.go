@@ -103,7 +103,7 @@ func declared() []Provider {
 // OnlyInPi reports whether Pi has a provider of this id whose API Archimedes does not speak.
 func OnlyInPi(id string) bool {
 	switch id {
-	case "azure-openai-responses", "google-ai-ultra", "radius", "typesafe":
+	case "google-ai-ultra", "radius", "typesafe":
 		return true
 	}
 	return false

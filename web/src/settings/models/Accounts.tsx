@@ -94,11 +94,11 @@ export function Keys(props: Props): VNode {
       />
       <List icon={KeyRound} none={t("Nothing matches")}>
         {accounts.map((account) => {
-          const { id, name, source, signedIn, methods } = account;
+          const { id, name, source, signedIn, keyless, methods } = account;
           const stored = account.stored && !signedIn;
           const standing = signedIn
             ? t("Signed in")
-            : stored
+            : stored && !keyless
               ? t("Key stored")
               : source && t("From {source}", { source });
           return (

@@ -2,20 +2,13 @@ import { Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { t } from "../../i18n";
 import { Button } from "../../kit/controls";
+import { apis } from "../../wire/types.gen";
 import { at, elementsOf, listOf, objectOf, type Cell } from "../form/cells";
 import { Card, Field, Fields, Fold, Row } from "../form/fields";
 import { Amount, Json, Loose, Secret, Select, Text, Toggle } from "../form/inputs";
 import { Pairs } from "../form/Pairs";
 import { levels } from "../levels";
 import { Compat } from "./Compat";
-
-export const apis = [
-  "openai-completions",
-  "openai-responses",
-  "openai-codex-responses",
-  "anthropic-messages",
-  "google-generative-ai",
-];
 
 const samplingNames = ["temperature", "top_p", "top_k", "min_p", "frequency_penalty", "presence_penalty", "seed"];
 

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { t } from "../../i18n";
 import { Button, IconButton } from "../../kit/controls";
 import { call } from "../../wire/client";
-import type { settingsEdit } from "../../wire/types.gen";
+import { apis, type settingsEdit } from "../../wire/types.gen";
 import { at, elementsOf, listOf, objectOf, textOf } from "../form/cells";
 import type { Form } from "../form/drafts";
 import { Card, Field, Fields, Fold, Row, Section } from "../form/fields";
@@ -11,7 +11,7 @@ import { Json, Prose, Secret, Select, Text, Toggle } from "../form/inputs";
 import { discard, SaveBar } from "../form/SaveBar";
 import { Page } from "../Page";
 import { Compat } from "./Compat";
-import { apis, Headers, ModelFields } from "./ModelFields";
+import { Headers, ModelFields } from "./ModelFields";
 import { Offered } from "./Offered";
 
 export interface ProviderDraft extends settingsEdit.Entry {

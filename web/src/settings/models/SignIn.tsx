@@ -104,6 +104,9 @@ export function SignIn({ account, method, refresh, close }: Props): VNode {
         {question?.secret && (
           <p class="settings-help">{t("A key, $NAME for a variable, or !command for its output.")}</p>
         )}
+        {question?.secret && account.takesNoKey && (
+          <p class="settings-help">{t("Leave it empty to use the sign-in of the cloud's own tools.")}</p>
+        )}
         {question?.secret && account.signedIn && <Notice tone="warning">{t("The key replaces your sign-in.")}</Notice>}
         {!failed && !question && (
           <p class="settings-inline muted">

@@ -38,7 +38,7 @@ func startFlow(app ui.App, provider models.Provider, method models.Method, conne
 	}
 	openFlow(app, provider.Name, login, func() {
 		connected()
-		if method == models.ByAPIKey {
+		if saved, _ := registry.Provider(provider.ID); method == models.ByAPIKey && !saved.Keyless {
 			announce(app, "Saved the key for "+provider.Name+".")
 		} else {
 			announce(app, "Signed in to "+provider.Name+".")
