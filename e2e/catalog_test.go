@@ -166,6 +166,11 @@ func TestAGatewayStandsInForANamedProviderOnlyWithAWarning(t *testing.T) {
 	w.model.Play(call("subagent", object{"task": "look", "model": "openai/gpt-98"}))
 	assert.Equal(t, 1, strings.Count(w.run("--model", "gate/m", "-p", "hi").stderr, warning))
 
+	s := w.terminal(200, 24, "--model", "openai/gpt-98")
+	s.await(warning)
+	s.submit("/model openai/gpt-98")
+	s.awaitSelection("gate") // in the list, for the user to confirm
+
 	w.env = append(w.env, "OPENAI_API_KEY=k")
 	ran := w.run("--model", "openai/gpt-98", "-p", "hi")
 	assert.Zero(t, ran.code)

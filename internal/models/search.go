@@ -100,8 +100,11 @@ func (s search) anywhere(text string) []*llm.Model {
 	if served := s.servedAs(text); len(served) > 0 {
 		return served
 	}
-	exact := filter(s.modelsOf(s.providers), hasID(text))
 	family := filter(s.modelsOf(s.withCredentials()), holds(text))
+	if best := bestOf(family, text); best != nil && isPlain(best, text) {
+		return []*llm.Model{best}
+	}
+	exact := filter(s.modelsOf(s.providers), hasID(text))
 	if len(exact) > 0 {
 		// A variant of the model is no substitute for it.
 		family = filter(family, func(model *llm.Model) bool { return isPlain(model, text) })

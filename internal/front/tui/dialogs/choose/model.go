@@ -96,19 +96,23 @@ func use(app ui.App, model *llm.Model, then func()) {
 }
 
 func named(app ui.App, available []*llm.Model, name string) *llm.Model {
-	for _, spell := range []func(*llm.Model) string{(*llm.Model).String, func(m *llm.Model) string { return m.ID }} {
+	provider, id, _ := strings.Cut(name, "/")
+	model, namesProvider := app.Home().Models.Find(provider, id)
+	spellings := []func(*llm.Model) string{(*llm.Model).String}
+	if !namesProvider { // or a gateway's id would outrank the provider that is named
+		spellings = append(spellings, func(m *llm.Model) string { return m.ID })
+	}
+	for _, spell := range spellings {
 		matches := slices.DeleteFunc(slices.Clone(available), func(m *llm.Model) bool { return !strings.EqualFold(spell(m), name) })
 		if len(matches) == 1 {
 			return matches[0]
 		}
 	}
 	// A provider may be ahead of the catalogue. Half a name is a search, though.
-	provider, id, _ := strings.Cut(name, "/")
-	if model, ok := app.Home().Models.Find(provider, id); ok &&
-		!slices.ContainsFunc(available, func(m *llm.Model) bool { return strings.Contains(strings.ToLower(m.String()), strings.ToLower(name)) }) {
-		return model
+	if slices.ContainsFunc(available, func(m *llm.Model) bool { return strings.Contains(strings.ToLower(m.String()), strings.ToLower(name)) }) {
+		return nil
 	}
-	return nil
+	return model
 }
 
 func inUse(app ui.App, model *llm.Model) bool {
