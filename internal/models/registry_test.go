@@ -85,7 +85,7 @@ func TestAnUnlistedModelTakesAfterItsProvidersDefault(t *testing.T) {
 	usual, _ := r.Default()
 	want := *usual
 	next := find(t, r, "openai", "o99")
-	want.ID, want.Name, want.Cost, want.ThinkingLevelMap = "o99", "o99", llm.Prices{}, next.ThinkingLevelMap
+	want.ID, want.Name, want.ThinkingLevelMap = "o99", "o99", next.ThinkingLevelMap
 	assertJSON(t, string(jsonx.MustMarshal(want)), next)
 
 	assert.Equal(t, 7, find(t, r, "anthropic", "claude-opus-99").MaxTokens)
@@ -98,7 +98,6 @@ func TestAnUnlistedModelIsNeverToldToStopThinking(t *testing.T) {
 	r, thinkers := open(t, nil), 0
 	for _, p := range r.roster.Load().providers {
 		model := find(t, r, p.ID, "unheard-of")
-		assert.Zero(t, model.Cost, p.ID)
 		if model.Reasoning {
 			thinkers++
 			assert.NotContains(t, []llm.Level{llm.LevelOff, llm.LevelMinimal}, model.Clamp(llm.LevelOff), p.ID)

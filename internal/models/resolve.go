@@ -76,7 +76,7 @@ func (s search) unlisted(found result, pattern string) Choice {
 		thinker := *model
 		thinker.Reasoning, model = true, &thinker
 	}
-	warning := fmt.Sprintf("%s does not list the model %q, so its limits are guesses and its cost is not counted", p.ID, found.id)
+	warning := fmt.Sprintf("%s does not list the model %q, so its limits and prices are guesses", p.ID, found.id)
 	hint := cmp.Or(s.elsewhere(pattern), suggest(found.id, names(p.models())))
 	if hint == "" && p.Default != "" {
 		hint = `"archimedes models update" may add it`
