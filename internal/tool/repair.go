@@ -37,13 +37,13 @@ func (s *schema) repair(out []byte, value jsonx.Value, where string) ([]byte, er
 	switch s.kind {
 	case anyKind:
 		var decoded any
-		err := jsonx.Unmarshal(value, &decoded)
+		err := jsonx.UnmarshalExact(value, &decoded)
 		return append(out, jsonx.MustMarshal(decoded)...), err
 	case arrayKind:
-		return s.repairArray(out, unwrap(value), where)
+		return s.repairArray(out, Unwrap(value), where)
 	case objectKind:
 		var given members
-		if object := unwrap(value); object.Kind() == jsontext.KindBeginObject && jsonx.Unmarshal(object, &given) == nil {
+		if object := Unwrap(value); object.Kind() == jsontext.KindBeginObject && jsonx.Unmarshal(object, &given) == nil {
 			return s.repairObject(out, given, where)
 		}
 		if name := s.essence(); name != "" && where != "" && value.Kind() == jsontext.KindString {
@@ -161,7 +161,7 @@ func (s *schema) claim(given members, where string) (members, error) {
 	// The members of a list's one item are often found beside the list, or in its place.
 	for _, p := range s.properties {
 		if p.kind == arrayKind && len(strays) > 0 && p.element.isCompletedBy(strays) {
-			items := itemsOf(unwrap(claimed[p.name]))
+			items := itemsOf(Unwrap(claimed[p.name]))
 			claimed[p.name], strays = jsonx.MustMarshal(append(items, jsonx.MustMarshal(strays))), nil
 		}
 	}
@@ -202,7 +202,11 @@ func (s *schema) isAbsent(value jsonx.Value) bool {
 		return true
 	}
 	takesAnyText := s.kind == anyKind || s.kind == stringKind && len(s.enum) == 0
-	return !takesAnyText && (string(value) == `""` || string(value) == `"null"`)
+	return !takesAnyText && isBlank(value)
+}
+
+func isBlank(value jsonx.Value) bool {
+	return slices.Contains([]string{`null`, `""`, `"null"`}, string(value))
 }
 
 // sameName holds old_text, OldText and old-text to be one name.
@@ -225,12 +229,12 @@ func textOf(value jsonx.Value) string {
 	return text
 }
 
-// unwrap returns the object or array that a string spells out, and any other value as it is.
-func unwrap(value jsonx.Value) jsonx.Value {
+// Unwrap returns the object or array that a string spells out, and any other value as it is.
+func Unwrap(value jsonx.Value) jsonx.Value {
 	if value.Kind() != jsontext.KindString {
 		return value
 	}
-	inner := jsonx.Value(textOf(value))
+	inner := jsonx.Repair(strings.TrimSpace(textOf(value)))
 	if k := inner.Kind(); (k == jsontext.KindBeginObject || k == jsontext.KindBeginArray) && inner.IsValid(jsonx.Options) {
 		return inner
 	}
