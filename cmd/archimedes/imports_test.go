@@ -18,7 +18,7 @@ import (
 var layers = [][]string{
 	{"jsonx", "environ", "safefile"},
 	{"llm", "shell"},
-	{"tool", "session", "config", "images", "scripted"},
+	{"git", "tool", "session", "config", "images", "scripted"},
 	{"llm/history", "models", "tools", "protocol"},
 	{"term"},
 	{"loop", "compaction", "resources", "plugin", "export", "mcp"},

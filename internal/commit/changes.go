@@ -3,15 +3,18 @@ package commit
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"archimedes/internal/environ"
+	"archimedes/internal/git"
+	"archimedes/internal/safefile"
 )
 
 const (
@@ -24,20 +27,18 @@ const (
 // Changes describes what is staged or, if nothing is, all that differs from HEAD. Of untracked files it gives only
 // the names: they may hold secrets.
 func Changes(ctx context.Context, env environ.Env, dir string) (string, error) {
-	g := git{ctx, env, dir}
-	root, err := g.lines("rev-parse", "--show-toplevel")
+	g, err := locate(ctx, env, dir)
 	if err != nil {
 		return "", err
 	}
-	g.dir = root[0]
 
 	diff := []string{"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--irreversible-delete", "--cached"}
-	files, err := g.lines(append(diff, "--name-status")...)
+	files, err := lines(ctx, g, append(diff, "--name-status")...)
 	if err == nil && len(files) == 0 {
 		diff = diff[:len(diff)-1] // the index is HEAD then, also before the first commit
 		var untracked []string
-		if untracked, err = g.lines("ls-files", "--others", "--exclude-standard"); err == nil {
-			files, err = g.lines(append(diff, "--name-status")...)
+		if untracked, err = lines(ctx, g, "ls-files", "--others", "--exclude-standard"); err == nil {
+			files, err = lines(ctx, g, append(diff, "--name-status")...)
 		}
 		for _, name := range untracked {
 			files = append(files, "A\t"+name)
@@ -52,8 +53,10 @@ func Changes(ctx context.Context, env environ.Env, dir string) (string, error) {
 	if more := len(files) - maxFiles; more > 0 {
 		files = append(files[:maxFiles], fmt.Sprintf("and %d more files", more))
 	}
-	var patches [][]byte
-	err = g.run(diff, func(out io.Reader) { patches = readPatches(out) })
+	out, in := io.Pipe()
+	go func() { in.CloseWithError(g.Run(ctx, nil, in, diff...)) }()
+	patches := readPatches(out)
+	_, err = io.Copy(io.Discard, out)
 	return strings.Join(files, "\n") + "\n\n" + share(patches), err
 }
 
@@ -95,41 +98,21 @@ func share(patches [][]byte) string {
 	return strings.ToValidUTF8(text.String(), "\ufffd")
 }
 
-type git struct {
-	ctx context.Context
-	env environ.Env
-	dir string
+// locate returns git at the top of the project. Within a hook of that very project it keeps to the index that the
+// hook was given, since that is where git commit --all has staged.
+func locate(ctx context.Context, env environ.Env, dir string) (git.Runner, error) {
+	found, err := lines(ctx, git.In(dir, env), "rev-parse", "--show-toplevel", "--absolute-git-dir")
+	if err != nil || len(found) < 2 {
+		return git.Runner{}, cmp.Or(err, errors.New("there is no work tree here"))
+	}
+	g := git.In(found[0], env).WithConfig("core.quotePath=false")
+	if index := env.Get("GIT_INDEX_FILE"); index != "" && safefile.RealPath(filepath.Dir(index)) == filepath.Clean(found[1]) {
+		g = g.WithEnv("GIT_INDEX_FILE", index)
+	}
+	return g, nil
 }
 
-// run drops what read leaves unread.
-func (g git) run(args []string, read func(io.Reader)) error {
-	program := g.env.Program("git")
-	if program == "" {
-		return errors.New("git is not installed, or not on PATH")
-	}
-	var complaint strings.Builder
-	cmd := exec.CommandContext(g.ctx, program, append([]string{"-c", "core.quotePath=false"}, args...)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = g.dir, g.env.With("GIT_OPTIONAL_LOCKS", "0"), &complaint
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	read(out)
-	_, _ = io.Copy(io.Discard, out)
-	if cmd.Wait() != nil {
-		return fmt.Errorf("git %s: %s", args[0], strings.TrimSpace(complaint.String()))
-	}
-	return nil
-}
-
-func (g git) lines(args ...string) (lines []string, err error) {
-	err = g.run(args, func(out io.Reader) {
-		for scanner := bufio.NewScanner(out); scanner.Scan(); {
-			lines = append(lines, scanner.Text())
-		}
-	})
-	return lines, err
+func lines(ctx context.Context, g git.Runner, args ...string) ([]string, error) {
+	out, err := g.Output(ctx, args...)
+	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' }), err
 }

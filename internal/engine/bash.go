@@ -20,7 +20,7 @@ func (e *Engine) bash(id string, command *protocol.Bash, respond responder) {
 	ctx := now.shells
 	e.spawn(now.stay, func() {
 		ran, err := shell.Run(ctx, shell.Command{
-			Script: command.Command, Dir: now.workDir, Env: e.shellEnv(), Leftovers: &e.leftovers,
+			Script: command.Command, Dir: now.workDir, Env: e.shellEnv(), Leftovers: &e.leftovers, Attended: true,
 			ShellPath: now.settings.ShellPath, Prefix: now.settings.ShellCommandPrefix,
 			OnOutput: func(chunk string) {
 				e.emit(&protocol.BashUpdate{ID: id, Delta: chunk})

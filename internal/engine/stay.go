@@ -9,6 +9,7 @@ import (
 
 	"archimedes/internal/config"
 	"archimedes/internal/environ"
+	"archimedes/internal/git"
 	"archimedes/internal/llm"
 	"archimedes/internal/llm/history"
 	"archimedes/internal/resources"
@@ -159,6 +160,9 @@ func (e *Engine) toolEnv() environ.Env {
 		With("PI_SESSION_ID", now.session.Header().ID).With("PI_REASONING_LEVEL", string(now.thinking))
 	if now.model != nil {
 		env = env.With("PI_PROVIDER", now.model.Provider).With("PI_MODEL", now.model.ID)
+	}
+	if e.lineage.copy != "" {
+		env = git.CleanEnv(env) // or its commits would go to the original
 	}
 	if dir := e.lineage.spec.TempDir; dir != "" {
 		env = env.With("TMPDIR", dir)

@@ -2,6 +2,7 @@ package pi
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"archimedes/internal/environ"
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
+	"archimedes/internal/shell"
 )
 
 const (
@@ -95,7 +97,8 @@ func start(launch Launch, s *session.Session, last protocol.State, r *Remote) (*
 	p.rpc.absent, p.child.absent = errors.New("Pi has stopped"), errNoChild //nolint:staticcheck // It is a name.
 	go p.accept(listener, r)
 
-	p.cmd = exec.Command(launch.Program, slices.Concat([]string{"--mode", "rpc", "-e", launch.Package}, launch.Args, sessionFlags(s, last))...)
+	args := slices.Concat([]string{"--mode", "rpc", "-e", launch.Package}, launch.Args, sessionFlags(s, last))
+	p.cmd = shell.Exec(context.Background(), launch.Program, args...)
 	p.cmd.Dir, p.cmd.Stderr, p.cmd.WaitDelay = s.Header().WorkDir, &p.complaint, time.Second
 	p.cmd.Env = launch.Env.With(StudioVariable, socket).With("ARCHIMEDES_BIN", launch.Binary)
 	stdin, _ := p.cmd.StdinPipe() // Start fails too if there are no descriptors

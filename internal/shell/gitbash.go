@@ -3,6 +3,8 @@ package shell
 import (
 	"cmp"
 	"errors"
+	"os"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,23 +16,32 @@ import (
 
 // What is decided here matters only on Windows, but works on strings alone so that it is tested everywhere.
 
-// NativePath turns Git Bash's spelling of a path, /c/x, into C:\x on Windows. Elsewhere it changes nothing.
-func NativePath(path string) string {
+// NativePath turns Git Bash's spelling of a path into that of Windows: /c/x is C:\x, and /tmp is the user's temporary
+// directory. Elsewhere it changes nothing.
+func NativePath(typed string) string {
 	if runtime.GOOS != "windows" {
-		return path
+		return typed
 	}
-	return drivePath(path)
+	return windowsPath(typed, os.TempDir())
 }
 
-func drivePath(path string) string {
+func windowsPath(typed, temp string) string {
+	if !strings.HasPrefix(typed, "/") || strings.HasPrefix(typed, "//") {
+		return typed
+	}
+	// Cleaning comes first, since .. can lead from one mount to another.
+	clean := path.Clean(strings.ReplaceAll(typed, `\`, "/"))
+	if clean == "/tmp" || strings.HasPrefix(clean, "/tmp/") {
+		return temp + strings.ReplaceAll(clean[len("/tmp"):], "/", `\`)
+	}
 	for _, mount := range []string{"/", "/mnt/", "/cygdrive/"} {
-		rest, mounted := strings.CutPrefix(path, mount)
+		rest, mounted := strings.CutPrefix(clean, mount)
 		drive, rest, _ := strings.Cut(rest, "/")
 		if drive = strings.ToUpper(drive); mounted && len(drive) == 1 && drive >= "A" && drive <= "Z" {
 			return drive + `:\` + strings.ReplaceAll(rest, "/", `\`)
 		}
 	}
-	return path
+	return typed
 }
 
 // findGitBash prefers Git's bin\bash.exe, which unlike its usr\bin\bash.exe puts ls and the rest on the PATH.

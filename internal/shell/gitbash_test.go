@@ -9,12 +9,13 @@ import (
 	"archimedes/internal/environ"
 )
 
-func TestDrivePath(t *testing.T) {
+func TestGitBashsPathsBecomeThoseOfWindows(t *testing.T) {
 	for typed, want := range map[string]string{
 		"/c/x/y": `C:\x\y`, "/D": `D:\`, "/mnt/c/x": `C:\x`, "/cygdrive/e/x": `E:\x`,
-		"/tmp/x": "/tmp/x", "//c/share": "//c/share", "c/x": "c/x", `C:\x`: `C:\x`, "/1/x": "/1/x",
+		"/tmp": `T:\Temp`, "/tmp/x/y": `T:\Temp\x\y`, "/tmpx": "/tmpx", "/tmp/../c/x": `C:\x`, "/c/../d/x": `D:\x`,
+		"//c/share": "//c/share", "c/x": "c/x", `C:\x`: `C:\x`, "/1/x": "/1/x",
 	} {
-		assert.Equal(t, want, drivePath(typed))
+		assert.Equal(t, want, windowsPath(typed, `T:\Temp`))
 	}
 }
 

@@ -29,6 +29,8 @@ type process struct {
 	tree tree
 	// scriptFile holds a script that could not be an argument.
 	scriptFile string
+	// nowhere is "" unless the working directory is gone.
+	nowhere nowhere
 }
 
 type exit struct {
@@ -37,7 +39,7 @@ type exit struct {
 	killedFor error
 }
 
-func launch(command Command, stdout, stderr io.Writer) (*process, error) {
+func launch(command Command, stdout, stderr io.Writer) (_ *process, err error) {
 	script := command.Script
 	if command.Prefix != "" {
 		script = command.Prefix + "\n" + script
@@ -45,14 +47,23 @@ func launch(command Command, stdout, stderr io.Writer) (*process, error) {
 	if strings.ContainsRune(script, 0) {
 		return nil, errors.New(`a shell cannot run a command that holds a NUL byte; spell it as an escape, such as printf '\0'`)
 	}
-	if _, err := os.Stat(cmp.Or(command.Dir, ".")); err != nil {
-		return nil, fmt.Errorf("cannot run commands in the working directory: %w", err)
-	}
 	shell, err := locate(command)
 	if err != nil {
 		return nil, err
 	}
 	p := &process{}
+	defer func() {
+		if err != nil {
+			p.tidy()
+		}
+	}()
+	if _, err = os.Stat(cmp.Or(command.Dir, ".")); errors.Is(err, os.ErrNotExist) {
+		p.nowhere, err = newNowhere(tempDir(command.Env))
+		command.Dir, script = string(p.nowhere), leaveNowhere+script
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot run commands in the working directory: %w", err)
+	}
 	// The blank keeps a script that starts with a dash from being taken for an option.
 	args := []string{shell, "-c", " " + script}
 	msys := runtime.GOOS == "windows" && isPOSIXShell(shell)
@@ -71,7 +82,6 @@ func launch(command Command, stdout, stderr io.Writer) (*process, error) {
 		Stdout: stdout, Stderr: stderr, WaitDelay: time.Second,
 	}
 	if p.tree, err = startTree(p.cmd); err != nil {
-		p.removeScript()
 		return nil, fmt.Errorf("start the shell: %w", err)
 	}
 	return p, nil
@@ -79,7 +89,7 @@ func launch(command Command, stdout, stderr io.Writer) (*process, error) {
 
 // wait returns when the shell has exited, and kills its tree if ctx ends first.
 func (p *process) wait(ctx context.Context) exit {
-	defer p.removeScript()
+	defer p.tidy()
 	killed := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		p.tree.kill()
@@ -99,7 +109,10 @@ func (p *process) wait(ctx context.Context) exit {
 	return result
 }
 
-func (p *process) removeScript() {
+func (p *process) tidy() {
+	if p.nowhere != "" {
+		p.nowhere.remove()
+	}
 	if p.scriptFile != "" {
 		_ = os.Remove(p.scriptFile)
 	}

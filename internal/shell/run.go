@@ -28,6 +28,8 @@ type Command struct {
 	ShellPath string
 	// Prefix is setup that runs before the script, in the same shell.
 	Prefix string
+	// Attended says that a person typed it, who may want their editor or a prompt for a password. See Unattended.
+	Attended bool
 	// Timeout is unlimited when zero.
 	Timeout time.Duration
 	// OnOutput gets each piece of cleaned output.
@@ -87,6 +89,9 @@ func start(command Command) (*job, error) {
 		return nil, err
 	}
 	defer writer.Close()
+	if !command.Attended {
+		command.Env = Unattended(command.Env)
+	}
 	process, err := launch(command, writer, writer)
 	if err != nil {
 		_ = reader.Close()
@@ -126,6 +131,9 @@ func (j *job) wait(ctx context.Context) Result {
 	go func() { exited <- j.process.wait(ctx) }()
 	exit := j.follow(exited)
 	j.linger()
+	if j.process.nowhere != "" {
+		j.take("\n" + goneNote(j.command.Dir))
+	}
 	if pipeFree := discard(j.chunks); exit.killedFor == nil {
 		j.command.Leftovers.adopt(j.process.tree, pipeFree)
 	} else {

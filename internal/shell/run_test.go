@@ -74,7 +74,7 @@ func TestRunUsesOnlyTheGivenSurroundings(t *testing.T) {
 func TestRunSaysWhyItCannotStart(t *testing.T) {
 	for want, c := range map[string]Command{
 		"shellPath":         {Script: "true", Dir: t.TempDir(), ShellPath: "/no/bash"},
-		"working directory": {Script: "true", Dir: filepath.Join(t.TempDir(), "gone")},
+		"working directory": {Script: "true", Dir: filepath.Join(os.DevNull, "below")},
 		"NUL":               {Script: "echo \x00", Dir: t.TempDir()},
 	} {
 		_, err := Run(t.Context(), c)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"os/exec"
 	"syscall"
 	"unsafe"
@@ -23,7 +24,9 @@ func startTree(cmd *exec.Cmd) (tree, error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
+		quoteForBatch(cmd)
+		cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, new(syscall.SysProcAttr))
+		cmd.SysProcAttr.CreationFlags = windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW
 		err = cmd.Start()
 	}
 	if err == nil {

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,9 +11,10 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"mvdan.cc/sh/v3/shell"
+	words "mvdan.cc/sh/v3/shell"
 
 	"archimedes/internal/config"
+	"archimedes/internal/shell"
 )
 
 // interruptLag covers an interrupt that reaches us only after the news that it has ended the editor.
@@ -30,7 +32,7 @@ func (a *App) editOutside() {
 		a.Fail(err)
 		return
 	}
-	editor := exec.Command(command[0], append(command[1:], path)...)
+	editor := shell.Exec(context.Background(), command[0], append(command[1:], path)...)
 	editor.Dir, editor.Env, editor.Stdin = a.agent.workspace.WorkDir, a.opts.Home.Env, a.opts.In
 	a.composer.draftFile = path
 	a.opts.Lent.Add(1)
@@ -53,7 +55,7 @@ func (a *App) editorCommand() ([]string, error) {
 	if _, err := exec.LookPath(line); err == nil {
 		return []string{line}, nil // a path with spaces or backslashes, unquoted
 	}
-	command, err := shell.Fields(line, env.Get)
+	command, err := words.Fields(line, env.Get)
 	if err == nil && len(command) == 0 {
 		command = []string{fallback}
 	}

@@ -1,6 +1,7 @@
 package signin
 
 import (
+	"context"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"archimedes/internal/environ"
+	"archimedes/internal/shell"
 )
 
 // OpenBrowser opens a web page with the first command of $BROWSER that starts, or else with the system's opener,
@@ -33,7 +35,7 @@ func OpenBrowser(env environ.Env, address string) {
 		} else {
 			words = append(words, address)
 		}
-		cmd := exec.Command(words[0], words[1:]...)
+		cmd := shell.Exec(context.Background(), words[0], words[1:]...)
 		if cmd.Env = env; cmd.Start() == nil {
 			go func() { _ = cmd.Wait() }()
 			return

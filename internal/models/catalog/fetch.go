@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"archimedes/internal/environ"
+	"archimedes/internal/shell"
 )
 
 // ErrNoNPM means that npm is not on PATH.
@@ -35,7 +35,7 @@ func FromNPM(ctx context.Context, env environ.Env, version string) (*Package, er
 		return nil, err
 	}
 	var complaints bytes.Buffer
-	cmd := exec.CommandContext(ctx, npm, "pack", PackageName+"@"+version, "--pack-destination=.", "--workspaces=false",
+	cmd := shell.Exec(ctx, npm, "pack", PackageName+"@"+version, "--pack-destination=.", "--workspaces=false",
 		"--ignore-scripts", "--prefer-online", "--no-update-notifier", "--loglevel=error")
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, env, &complaints, time.Second
 	if err := cmd.Run(); err != nil {

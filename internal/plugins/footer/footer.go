@@ -86,7 +86,7 @@ func (f *footer) readGit() {
 		return
 	}
 	f.reading = true
-	g := git{dir: f.status.WorkDir, env: f.terminal.Env()}
+	g := reader{dir: f.status.WorkDir, env: f.terminal.Env()}
 	f.terminal.Go(func(ctx context.Context) func() {
 		found := g.read(ctx)
 		return func() {

@@ -3,13 +3,12 @@ package footer
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"archimedes/internal/environ"
+	"archimedes/internal/git"
 )
 
 const gitPatience = 10 * time.Second
@@ -25,25 +24,18 @@ type repo struct {
 	staged, unstaged, untracked, ahead, behind int
 }
 
-// git only looks. It runs in projects that nobody has trusted, so it starts no program that their configuration names,
-// and beside the person's own commands, so it takes no lock.
-type git struct {
+// reader only looks. It runs in projects that nobody has trusted, so it starts no program that their configuration names.
+type reader struct {
 	dir string
 	env environ.Env
 }
 
-func (g git) run(ctx context.Context, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-optional-locks", "-c", "core.fsmonitor="}, args)...)
-	// A partial clone would fetch what it lacks, by a transport of its own choice.
-	cmd.Dir, cmd.Env, cmd.WaitDelay = g.dir, g.env.Without("GIT_CONFIG").With("GIT_ALLOW_PROTOCOL", "none"), time.Second
-	out, err := cmd.Output()
-	return string(out), err
-}
+func (g reader) git() git.Runner { return git.In(g.dir, g.env).Offline() }
 
-func (g git) read(ctx context.Context) (r repo) {
+func (g reader) read(ctx context.Context) (r repo) {
 	limited, cancel := context.WithTimeout(ctx, gitPatience)
 	defer cancel()
-	out, err := g.run(limited, "rev-parse", "--git-dir", "--show-toplevel")
+	out, err := g.git().Output(limited, "rev-parse", "--git-dir", "--show-toplevel")
 	gitDir, top, _ := strings.Cut(strings.TrimSpace(out), "\n")
 	if err != nil {
 		return repo{}
@@ -51,23 +43,24 @@ func (g git) read(ctx context.Context) (r repo) {
 	if filepath.Base(filepath.Dir(gitDir)) == "worktrees" && filepath.Base(gitDir) != ".git" {
 		r.worktree = filepath.Base(top)
 	}
-	if options, ok := g.withoutFilters(limited); ok {
+	if settings, ok := g.withoutFilters(limited); ok {
 		// A submodule has a configuration of its own, so its files are not looked at.
-		out, err := g.run(limited, append(options, "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--ignore-submodules=dirty")...)
+		out, err := g.git().WithConfig(settings...).Output(limited,
+			"status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--ignore-submodules=dirty")
 		if err == nil {
 			return r.withStatus(out)
 		}
 	}
 	limited, cancel = context.WithTimeout(ctx, gitPatience)
 	defer cancel()
-	out, _ = g.run(limited, "symbolic-ref", "--short", "HEAD")
+	out, _ = g.git().Output(limited, "symbolic-ref", "--short", "HEAD")
 	r.branch = strings.TrimSpace(out)
 	return r
 }
 
-// withoutFilters returns the options that switch off the filters through which status would pass a touched file.
-func (g git) withoutFilters(ctx context.Context) (options []string, ok bool) {
-	names, err := g.run(ctx, "config", "--list", "--name-only", "-z")
+// withoutFilters returns the settings that switch off the filters through which status would pass a touched file.
+func (g reader) withoutFilters(ctx context.Context) (settings []string, ok bool) {
+	names, err := g.git().Output(ctx, "config", "--list", "--name-only", "-z")
 	for name := range strings.SplitSeq(names, "\x00") {
 		if !strings.HasPrefix(name, "filter.") {
 			continue
@@ -75,9 +68,9 @@ func (g git) withoutFilters(ctx context.Context) (options []string, ok bool) {
 		if strings.Contains(name, "=") {
 			return nil, false // -c cannot spell it
 		}
-		options = append(options, "-c", name+"=")
+		settings = append(settings, name+"=")
 	}
-	return options, err == nil
+	return settings, err == nil
 }
 
 func (r repo) withStatus(porcelain string) repo {

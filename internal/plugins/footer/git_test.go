@@ -15,16 +15,16 @@ import (
 )
 
 // committed returns git in a new repository with the files a, b and c on main.
-func committed(t *testing.T) git {
+func committed(t *testing.T) reader {
 	home := t.TempDir()
-	g := git{dir: home, env: environ.Env{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}}
+	g := reader{dir: home, env: environ.Env{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}}
 	g.sh(t, `git config --global user.name test; git config --global user.email test@example.com
 		git init -b main app; cd app; for f in a b c; do echo $f > $f; done; git add .; git commit -m one`)
 	g.dir = filepath.Join(home, "app")
 	return g
 }
 
-func (g git) sh(t *testing.T, script string) {
+func (g reader) sh(t *testing.T, script string) {
 	cmd := exec.Command("sh", "-ec", script)
 	cmd.Dir, cmd.Env = g.dir, g.env
 	out, err := cmd.CombinedOutput()

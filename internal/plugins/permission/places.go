@@ -9,6 +9,7 @@ import (
 
 	"archimedes/internal/environ"
 	"archimedes/internal/safefile"
+	"archimedes/internal/shell"
 	"archimedes/internal/shell/script"
 )
 
@@ -132,6 +133,7 @@ func resolve(dir, name string) string {
 	if isStream(name) {
 		return name
 	}
+	name = shell.NativePath(name)
 	if isRooted(name) {
 		volume := filepath.VolumeName(name)
 		dir, name = cmp.Or(volume, filepath.VolumeName(dir))+string(filepath.Separator), name[len(volume):]

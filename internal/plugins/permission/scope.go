@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/shell"
 	"archimedes/internal/shell/script"
 )
 
@@ -88,9 +89,9 @@ func (p *places) fits(pattern string, c *script.Command, operand script.Word) bo
 // matches takes "dir/*" for the directory and all below it. A relative pattern starts at the project.
 func (p *places) matches(pattern, file string) bool {
 	if dir, below := strings.CutSuffix(pattern, "/*"); below {
-		return within(resolve(p.project, p.env.Abs(p.project, dir+"/")), file)
+		return within(resolve(p.project, p.env.Abs(p.project, shell.NativePath(dir+"/"))), file)
 	}
-	pattern = resolve(p.project, p.env.Abs(p.project, pattern))
+	pattern = resolve(p.project, p.env.Abs(p.project, shell.NativePath(pattern)))
 	matched, _ := path.Match(pattern, file)
 	return matched || pattern == file
 }

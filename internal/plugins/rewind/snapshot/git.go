@@ -3,27 +3,23 @@ package snapshot
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"archimedes/internal/environ"
+	"archimedes/internal/git"
 )
 
 // unconverted selects the files that git stores as they are, but for line endings. Asking only about those also
 // keeps git from starting the filters that a project's configuration names.
 const unconverted = ":(attr:!filter !working-tree-encoding !ident)"
 
-// git only reads: it takes no lock, refreshes no index and fetches nothing.
-type git struct {
+// repo only reads: it takes no lock, refreshes no index and fetches nothing.
+type repo struct {
+	git.Runner
 	top string
-	env environ.Env
 }
 
 // Top returns the root of the git work tree that holds a directory, or "".
@@ -41,32 +37,13 @@ func isWorkTree(dir string) bool {
 	return err == nil
 }
 
-func newGit(top string, env environ.Env) git {
-	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_LITERAL_PATHSPECS"} {
-		env = env.Without(name)
-	}
-	return git{top, env.With("GIT_OPTIONAL_LOCKS", "0").With("GIT_ALLOW_PROTOCOL", "none").With("GIT_CEILING_DIRECTORIES", filepath.Dir(top))}
-}
-
-func (g git) run(ctx context.Context, input string, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.fsmonitor="}, args)...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = g.top, g.env, strings.NewReader(input), time.Second
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		line, _, _ := strings.Cut(string(exit.Stderr), "\n")
-		return nil, fmt.Errorf("git %s: %s", args[0], strings.TrimPrefix(line, "fatal: "))
-	}
-	return out, err
-}
-
-func (g git) records(ctx context.Context, args ...string) ([]string, error) {
-	out, err := g.run(ctx, "", args...)
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+func newRepo(top string, env environ.Env) repo {
+	return repo{git.In(top, env).Offline().WithEnv("GIT_CEILING_DIRECTORIES", filepath.Dir(top)), top}
 }
 
 // ignored returns the ignored files and directories, without what is in the latter.
-func (g git) ignored(ctx context.Context) (map[string]bool, error) {
-	names, err := g.records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+func (g repo) ignored(ctx context.Context) (map[string]bool, error) {
+	names, err := g.Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	paths := make(map[string]bool, len(names))
 	for _, name := range names {
 		paths[filepath.Join(g.top, name)] = true
@@ -75,8 +52,8 @@ func (g git) ignored(ctx context.Context) (map[string]bool, error) {
 }
 
 // clean returns the blob of each regular file that git holds as it is now.
-func (g git) clean(ctx context.Context) (map[string]string, error) {
-	staged, err := g.records(ctx, "ls-files", "-z", "--stage", "-v", "--", unconverted)
+func (g repo) clean(ctx context.Context) (map[string]string, error) {
+	staged, err := g.Records(ctx, "ls-files", "-z", "--stage", "-v", "--", unconverted)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +65,7 @@ func (g git) clean(ctx context.Context) (map[string]string, error) {
 			blobs[filepath.Join(g.top, name)] = fields[2]
 		}
 	}
-	differing, err := g.records(ctx, "status", "-z", "--porcelain", "--untracked-files=no", "--no-renames", "--ignore-submodules", "--", unconverted)
+	differing, err := g.Records(ctx, "status", "-z", "--porcelain", "--untracked-files=no", "--no-renames", "--ignore-submodules", "--", unconverted)
 	for _, record := range differing {
 		if len(record) > 3 && record[1] != ' ' {
 			delete(blobs, filepath.Join(g.top, record[3:]))
@@ -98,13 +75,14 @@ func (g git) clean(ctx context.Context) (map[string]string, error) {
 }
 
 // blobs returns the content of those blobs that git still has.
-func (g git) blobs(ctx context.Context, ids []string) map[string][]byte {
+func (g repo) blobs(ctx context.Context, ids []string) map[string][]byte {
 	found := map[string][]byte{}
 	if len(ids) == 0 {
 		return found
 	}
-	out, _ := g.run(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--batch", "--buffer")
-	for len(out) > 0 {
+	var batch bytes.Buffer
+	_ = g.Run(ctx, strings.NewReader(strings.Join(ids, "\n")+"\n"), &batch, "cat-file", "--batch", "--buffer")
+	for out := batch.Bytes(); len(out) > 0; {
 		var header []byte
 		header, out, _ = bytes.Cut(out, []byte("\n"))
 		id, length, _ := strings.Cut(string(header), " blob ")

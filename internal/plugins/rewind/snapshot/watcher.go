@@ -25,7 +25,7 @@ var (
 // a commit, a stash or a change of branch is no special case. Git says what is ignored, and stands in for the copies
 // of the files that were clean at the first look. It is safe for concurrent use.
 type Watcher struct {
-	git   git
+	git   repo
 	store *Store
 	own   []string
 
@@ -37,7 +37,7 @@ type Watcher struct {
 
 // NewWatcher watches the work tree at top, but for the agent's own files and directories.
 func NewWatcher(top string, env environ.Env, store *Store, own ...string) *Watcher {
-	return &Watcher{git: newGit(top, env), store: store, own: own, last: &Tree{}}
+	return &Watcher{git: newRepo(top, env), store: store, own: own, last: &Tree{}}
 }
 
 // Look returns the tree as it is, having copied the files that changed since the last look.

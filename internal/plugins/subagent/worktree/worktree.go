@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"archimedes/internal/environ"
+	"archimedes/internal/git"
 	"archimedes/internal/safefile"
 )
 
@@ -44,29 +43,47 @@ func (t *Tree) Take() string {
 	return fmt.Sprintf("git -C %s diff-tree --patch --binary %.12s %s | git -C %[1]s apply", repo, t.Base, t.Branch)
 }
 
-// git runs no hook: these commits are ours, and must not fail for a rule or a missing identity or key.
-type git struct {
+// repo makes commits that are ours, which must not fail for a missing identity or key.
+type repo struct {
+	git.Runner
 	ctx context.Context
-	env environ.Env
 	dir string
+	env environ.Env
 }
 
-func (g git) run(args ...string) (string, error) {
-	cmd := exec.CommandContext(g.ctx, "git", slices.Concat([]string{
-		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=", "-c", "commit.gpgSign=false", "-c", "gc.auto=0",
-		"-c", "maintenance.auto=false", "-c", "user.name=Archimedes", "-c", "user.email=archimedes@localhost",
-	}, args)...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = g.dir, g.env.With("GIT_OPTIONAL_LOCKS", "0"), time.Second
-	out, err := cmd.Output()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		err = fmt.Errorf("git %s: %s", args[0], strings.TrimSpace(string(exit.Stderr)))
+func repoAt(ctx context.Context, env environ.Env, dir string) repo {
+	return repo{git.In(dir, env).WithConfig(
+		"commit.gpgSign=false", "gc.auto=0", "maintenance.auto=false", "user.name=Archimedes", "user.email=archimedes@localhost",
+	), ctx, dir, env}
+}
+
+func (g repo) run(args ...string) (string, error) {
+	out, err := g.Output(g.ctx, args...)
+	return strings.TrimRight(out, "\n"), err
+}
+
+// addAll leaves out each repository within that has no commit, over which git would add nothing.
+func (g repo) addAll() error {
+	untracked, err := g.Records(g.ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return err
 	}
-	return strings.TrimRight(string(out), "\n"), err
+	add := []string{"add", "--all", "--", "."}
+	for _, name := range untracked {
+		if !strings.HasSuffix(name, "/") {
+			continue
+		}
+		if _, err := repoAt(g.ctx, g.env, filepath.Join(g.dir, name)).run("rev-parse", "--verify", "HEAD"); err != nil {
+			add = append(add, ":(exclude,literal)"+name)
+		}
+	}
+	_, err = g.run(add...)
+	return err
 }
 
 // Check says why a directory can have no worktree.
 func Check(ctx context.Context, env environ.Env, dir string) error {
-	_, err := git{ctx, env, dir}.run("rev-parse", "--show-toplevel")
+	_, err := repoAt(ctx, env, dir).run("rev-parse", "--show-toplevel")
 	return err
 }
 
@@ -83,9 +100,9 @@ func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error
 	if _, err := os.Stat(t.Dir); err == nil && t.Base != "" {
 		return nil
 	}
-	index, err := t.locate(git{ctx, env, dir})
+	err = t.locate(repoAt(ctx, env, dir))
 	if err == nil && t.Base == "" {
-		err = t.findBase(git{ctx, env, t.Repo}, index)
+		err = t.findBase(repoAt(ctx, env, t.Repo))
 	}
 	if err != nil {
 		return err
@@ -96,7 +113,7 @@ func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error
 	}
 	defer unlock()
 	// Half a worktree would look like one from which the agent had deleted files.
-	g := git{context.WithoutCancel(ctx), env, t.Repo}
+	g := repoAt(context.WithoutCancel(ctx), env, t.Repo)
 	add := []string{"worktree", "add", "--force", t.Dir, t.Branch}
 	if _, err := g.run("show-ref", "--verify", "refs/heads/"+t.Branch); err != nil {
 		add = []string{"worktree", "add", "-b", t.Branch, "--", t.Dir, t.Base}
@@ -108,29 +125,31 @@ func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error
 }
 
 // locate asks git each time, so that no stored path decides which project is copied.
-func (t *Tree) locate(g git) (index string, err error) {
-	out, err := g.run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-path", "index", "--show-prefix")
-	if err != nil {
-		return "", err
+func (t *Tree) locate(g repo) error {
+	out, err := g.run("rev-parse", "--show-toplevel", "--show-prefix")
+	if err == nil {
+		t.Repo, t.Prefix, _ = strings.Cut(out, "\n")
 	}
-	lines := append(strings.Split(out, "\n"), "")
-	t.Repo, t.Prefix = lines[0], lines[2]
-	return lines[1], nil
+	return err
 }
 
 // findBase commits the files as they are through a copy of the index, so the person's own index and HEAD stay put.
-func (t *Tree) findBase(g git, index string) error {
+func (t *Tree) findBase(g repo) error {
+	index, err := g.run("rev-parse", "--git-path", "index")
+	if err != nil {
+		return err
+	}
 	scratch, err := os.MkdirTemp(g.env.Get("TMPDIR"), "archimedes-index-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
 	own := filepath.Join(scratch, "index")
-	if err := copyIndex(index, own); err != nil {
+	if err := copyIndex(g.env.Abs(g.dir, index), own); err != nil {
 		return err
 	}
-	g.env = g.env.With("GIT_INDEX_FILE", own)
-	if _, err := g.run("add", "--all"); err != nil {
+	g.Runner = g.WithEnv("GIT_INDEX_FILE", own)
+	if err := g.addAll(); err != nil {
 		return err
 	}
 	files, err := g.run("write-tree")
@@ -179,11 +198,11 @@ func (t *Tree) Close(ctx context.Context, env environ.Env, message string) (hand
 	if _, err := os.Stat(filepath.Join(t.Dir, ".git")); err != nil {
 		return handed, err // git would find a repository further up
 	}
-	g := git{ctx, env, t.Dir}
+	g := repoAt(ctx, env, t.Dir)
 	if on, _ := g.run("symbolic-ref", "--short", "HEAD"); on != t.Branch {
 		return handed, errors.New("it has left its branch")
 	}
-	if _, err := g.run("add", "--all"); err != nil {
+	if err := g.addAll(); err != nil {
 		return handed, err
 	}
 	if _, err := g.run("diff", "--cached", "--quiet"); err != nil {
@@ -191,7 +210,7 @@ func (t *Tree) Close(ctx context.Context, env environ.Env, message string) (hand
 			return handed, err
 		}
 	}
-	if handed.Stat, err = g.run("diff", "--no-color", "--stat=100", "--stat-count="+maxStatLines, "--end-of-options", t.Base, "HEAD"); err != nil {
+	if handed.Stat, err = g.run("diff", "--no-color", "--stat=100", "--stat-count="+maxStatLines, t.Base, "HEAD", "--"); err != nil {
 		return handed, err
 	}
 	left, err := g.run("status", "--porcelain", "--ignored", "--untracked-files=normal")
@@ -199,7 +218,7 @@ func (t *Tree) Close(ctx context.Context, env environ.Env, message string) (hand
 		return handed, nil
 	}
 	// This fails, as it should, if the branch has commits that undo each other.
-	_, _ = git{ctx, env, t.Repo}.run("update-ref", "-d", "refs/heads/"+t.Branch, t.Base)
+	_, _ = repoAt(ctx, env, t.Repo).run("update-ref", "-d", "refs/heads/"+t.Branch, t.Base)
 	return handed, nil
 }
 
@@ -210,6 +229,6 @@ func (t *Tree) remove(ctx context.Context, env environ.Env) bool {
 		return false
 	}
 	defer unlock()
-	_, err = git{ctx, env, t.Repo}.run("worktree", "remove", t.Dir)
+	_, err = repoAt(ctx, env, t.Repo).run("worktree", "remove", t.Dir)
 	return err == nil
 }

@@ -91,3 +91,11 @@ func TestAnIdleWorktreeLeavesNothingAndCanBeOpenedAgain(t *testing.T) {
 	require.NoError(t, p.tree.Open(t.Context(), p.env, p.dir))
 	assert.FileExists(t, filepath.Join(p.tree.Dir, "a"))
 }
+
+func TestARepositoryWithoutACommitIsLeftOutAndNeverRemoved(t *testing.T) {
+	p := open(t, "echo 1 >a; commit; echo 2 >a; git init -q 'sub/fresh [1]'; echo x >'sub/fresh [1]/x'")
+	assert.Equal(t, "2\n", p.sh(p.tree.Dir, "cat a; echo 3 >a; git init -q own; echo precious >own/file"))
+	handed := p.close()
+	assert.True(t, handed.Kept)
+	assert.Equal(t, "3\nprecious\n", p.sh(p.tree.Dir, "git show archimedes/one:a; cat own/file"))
+}
