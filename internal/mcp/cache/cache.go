@@ -25,6 +25,8 @@ type Catalog struct {
 	Templates    []Resource `json:"resourceTemplates,omitempty"`
 	Prompts      []Prompt   `json:"prompts,omitempty"`
 	Instructions string     `json:"instructions,omitzero"`
+	// Dropped says what else the server lists, as in "tools without a name (2)".
+	Dropped []string `json:"dropped,omitempty"`
 	// CachedAt is in milliseconds since 1970.
 	CachedAt int64 `json:"cachedAt"`
 }

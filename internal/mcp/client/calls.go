@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -31,18 +32,27 @@ func exchange[R any](ctx context.Context, s *Server, caller Caller, send func(co
 	return result, err
 }
 
-// CallTool takes the arguments as an object.
+// CallTool takes the arguments as an object. The result's StructuredContent, if it has any, is a jsonx.Value.
 func (s *Server) CallTool(ctx context.Context, caller Caller, name string, args jsonx.Value) (*mcp.CallToolResult, error) {
 	return exchange(ctx, s, caller, func(ctx context.Context, c *connection, progressToken string) (*mcp.CallToolResult, error) {
 		result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Meta: mcp.Meta{"progressToken": progressToken}, Name: name, Arguments: args})
-		if err == nil && result.IsError {
+		if err != nil {
+			return nil, err
+		}
+		if structured, ok := result.StructuredContent.(string); ok {
+			if result.IsError {
+				structured = c.secrets.without(structured)
+			}
+			result.StructuredContent = jsonx.Value(structured)
+		}
+		if result.IsError {
 			for _, part := range result.Content {
 				if failure, ok := part.(*mcp.TextContent); ok {
 					failure.Text = c.secrets.without(failure.Text)
 				}
 			}
 		}
-		return result, err
+		return result, nil
 	})
 }
 
@@ -66,6 +76,7 @@ func (s *Server) Resources(ctx context.Context) ([]cache.Resource, error) {
 		if offers(c.session).Resources == nil {
 			return nil, nil
 		}
-		return listResources(ctx, c.session, maxListed)
+		listed, err := listResources(ctx, c.session, maxListed)
+		return slices.DeleteFunc(listed, lacksURI), err
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"archimedes/internal/environ"
 	"archimedes/internal/mcp/servers"
 )
 
@@ -85,11 +87,28 @@ func (c *connection) expand(typed string, secret bool) (string, error) {
 		return typed, nil
 	}
 	value, err := servers.Expand(c.ctx, spec.Place.Env, spec.WorkDir, typed)
-	if secret || value != servers.ExpandFolders(spec.Place.Env, spec.WorkDir, typed) {
-		c.secrets.add(value)
-		c.secrets.add(servers.Variables(spec.Place.Env, typed)...)
+	plain, variables, _ := servers.Substitute(spec.Place.Env, spec.WorkDir, typed)
+	if secret || value != plain || variables != nil {
+		c.secrets.add(append(variables, value)...)
 	}
 	return value, err
+}
+
+// expandWord expands a word of the command line. A variable is taken for a secret unless it is the path of a file.
+func (c *connection) expandWord(env environ.Env, field, typed string) (string, error) {
+	if c.server.spec.Given {
+		return typed, nil
+	}
+	word, variables, err := servers.Substitute(env, c.server.spec.WorkDir, typed)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", field, err)
+	}
+	for _, value := range variables {
+		if _, err := os.Stat(value); err != nil {
+			c.secrets.add(value)
+		}
+	}
+	return word, nil
 }
 
 func isSecretName(name string) bool {

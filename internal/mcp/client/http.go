@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -22,6 +21,8 @@ import (
 
 const (
 	streamRetries = 2
+	// maxEventBytes leaves room for a message to grow as it is mended.
+	maxEventBytes = 4 * maxMessageBytes
 	// streamPatience is how long a server has to open its stream of notifications. Some send no headers until they
 	// have something to say, and the SDK would wait for them.
 	streamPatience = 3 * time.Second
@@ -36,7 +37,7 @@ func (c *connection) dialHTTP() (*mcp.ClientSession, error) {
 	legacy := func() (*mcp.ClientSession, error) {
 		e.legacy.Store(true)
 		return c.greet(func() (mcp.Transport, error) {
-			return &mcp.SSEClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: maxMessageBytes}, nil
+			return &mcp.SSEClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: maxEventBytes}, nil
 		})
 	}
 	if c.server.spec.SSE {
@@ -46,7 +47,7 @@ func (c *connection) dialHTTP() (*mcp.ClientSession, error) {
 		e.legacy.Store(false)
 	}
 	session, err := c.greet(func() (mcp.Transport, error) {
-		return &mcp.StreamableClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: maxMessageBytes, MaxRetries: streamRetries}, nil
+		return &mcp.StreamableClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: maxEventBytes, MaxRetries: streamRetries}, nil
 	})
 	if err != nil && e.wrongTransport() && !c.server.spec.SSE {
 		if session, again := legacy(); again == nil || errors.Is(again, signin.ErrNeeded) {
@@ -75,7 +76,8 @@ func (c *connection) newEndpoint() (_ *endpoint, err error) {
 		return nil, err
 	}
 	c.secrets.add(e.address.RawQuery)
-	c.secrets.add(servers.Variables(spec.Place.Env, spec.URL)...)
+	_, variables, _ := servers.Substitute(spec.Place.Env, spec.WorkDir, spec.URL) // address has checked it
+	c.secrets.add(variables...)
 	for name, values := range e.address.Query() {
 		if isSecretName(name) {
 			c.secrets.add(values...)
@@ -121,7 +123,7 @@ func (c *connection) newEndpoint() (_ *endpoint, err error) {
 func (s *Server) address() (_ *url.URL, err error) {
 	text := s.spec.URL
 	if !s.spec.Given {
-		if text, err = servers.Expand(context.Background(), s.spec.Place.Env, s.spec.WorkDir, strings.TrimLeft(text, "!")); err != nil {
+		if text, _, err = servers.Substitute(s.spec.Place.Env, s.spec.WorkDir, text); err != nil {
 			return nil, fmt.Errorf("url: %w", err)
 		}
 	}
@@ -155,11 +157,7 @@ func (e *endpoint) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return nil, ours{err}
 	}
-	body := &responseBody{ReadCloser: response.Body, release: release, conn: e.conn, left: maxMessageBytes}
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		body.left = -1 // the SDK limits each event
-	}
-	response.Body = body
+	response.Body = e.conn.mendBody(response, release)
 	return response, nil
 }
 
@@ -187,28 +185,4 @@ func (e *endpoint) send(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	return response, nil
-}
-
-type responseBody struct {
-	io.ReadCloser
-	release func()
-	conn    *connection
-	// left is how many bytes more it may have, or negative for any number.
-	left int
-}
-
-func (b *responseBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if b.left >= 0 {
-		if b.left -= n; b.left < 0 {
-			b.conn.end(errTooLarge)
-			return n, errTooLarge
-		}
-	}
-	return n, err
-}
-
-func (b *responseBody) Close() error {
-	defer b.release()
-	return b.ReadCloser.Close()
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,8 +51,23 @@ func (c *connection) list(session *mcp.ClientSession) (*cache.Catalog, error) {
 		})
 		catalog.Resources, _ = listResources(ctx, session, maxCachedResources)
 	}
+	catalog.Tools = drop(catalog, "tools without a name", catalog.Tools, func(t cache.Tool) bool { return t.Name == "" })
+	catalog.Prompts = drop(catalog, "prompts without a name", catalog.Prompts, func(p cache.Prompt) bool { return p.Name == "" })
+	catalog.Resources = drop(catalog, "resources without a URI", catalog.Resources, lacksURI)
+	catalog.Templates = drop(catalog, "resource templates without a URI", catalog.Templates, lacksURI)
 	return catalog, context.Cause(c.ctx)
 }
+
+// drop takes the useless items out of a list, and has the catalogue say so.
+func drop[T any](catalog *cache.Catalog, what string, items []T, useless func(T) bool) []T {
+	kept := slices.DeleteFunc(items, useless)
+	if len(kept) < len(items) {
+		catalog.Dropped = append(catalog.Dropped, fmt.Sprintf("%s (%d)", what, len(items)-len(kept)))
+	}
+	return kept
+}
+
+func lacksURI(r cache.Resource) bool { return r.URI == "" }
 
 func listResources(ctx context.Context, session *mcp.ClientSession, limit int) ([]cache.Resource, error) {
 	return collect(session.Resources(ctx, nil), limit, describeResource)
@@ -72,20 +88,21 @@ func collect[From, To any](items iter.Seq2[*From, error], limit int, convert fun
 }
 
 func describeTool(t *mcp.Tool) (cache.Tool, bool) {
+	schema, _ := t.Meta[exactSchema].(string)
 	return cache.Tool{
-		Name: t.Name, Description: cmp.Or(t.Description, t.Title), Schema: jsonx.MustMarshal(t.InputSchema),
+		Name: t.Name, Description: cmp.Or(t.Description, t.Title), Schema: jsonx.Value(schema),
 		ReadOnly: t.Annotations != nil && t.Annotations.ReadOnlyHint,
-	}, t.Name != ""
+	}, true
 }
 
 func describePrompt(p *mcp.Prompt) (cache.Prompt, bool) {
 	prompt := cache.Prompt{Name: p.Name, Description: cmp.Or(p.Description, p.Title)}
 	for _, argument := range p.Arguments {
-		if argument != nil {
+		if argument.Name != "" {
 			prompt.Arguments = append(prompt.Arguments, cache.Argument{Name: argument.Name, Description: argument.Description, Required: argument.Required})
 		}
 	}
-	return prompt, p.Name != ""
+	return prompt, true
 }
 
 // describeResource leaves out the pages of MCP Apps, which are for a client to draw.

@@ -17,7 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"archimedes/internal/mcp/servers"
+	"archimedes/internal/environ"
 	"archimedes/internal/shell"
 )
 
@@ -31,7 +31,7 @@ const (
 
 func (c *connection) dialStdio() (*mcp.ClientSession, error) {
 	spec := c.server.spec
-	env, folders := spec.Place.Env, func(text string) string { return servers.ExpandFolders(spec.Place.Env, spec.WorkDir, text) }
+	env := spec.Place.Env
 	for name, typed := range spec.Server.Env {
 		value, err := c.expand(typed, isSecretName(name))
 		if err != nil {
@@ -39,23 +39,17 @@ func (c *connection) dialStdio() (*mcp.ClientSession, error) {
 		}
 		env = env.With(name, value)
 	}
-	dir := env.Abs(spec.WorkDir, folders(spec.Dir))
+	dir, err := c.expandWord(env, "cwd", spec.Dir)
+	if err != nil {
+		return nil, err
+	}
+	dir = env.Abs(spec.WorkDir, dir)
 	if _, err := os.Stat(dir); err != nil {
 		return nil, fmt.Errorf("cwd: %w", err)
 	}
-	args := []string{folders(spec.Command)}
-	if strings.ContainsAny(args[0], `/\`) {
-		args[0], _ = exec.LookPath(env.Abs(dir, args[0]))
-	} else {
-		args[0] = env.Program(args[0])
-	}
-	if args[0] == "" && strings.Contains(spec.Command, " ") {
-		return nil, errors.New(`there is no such program; "command" takes the program alone, and "args" the rest`)
-	} else if args[0] == "" {
-		return nil, fmt.Errorf("there is no program %s", spec.Command)
-	}
-	for _, arg := range spec.Args {
-		args = append(args, folders(arg))
+	args, err := c.commandLine(env, dir)
+	if err != nil {
+		return nil, err
 	}
 	return c.greet(func() (_ mcp.Transport, err error) {
 		c.hangUp()
@@ -66,6 +60,34 @@ func (c *connection) dialStdio() (*mcp.ClientSession, error) {
 		c.hangUp = p.Stop
 		return p, nil
 	})
+}
+
+// commandLine starts with the program's path.
+func (c *connection) commandLine(env environ.Env, dir string) ([]string, error) {
+	spec := c.server.spec
+	program, err := c.expandWord(env, "command", spec.Command)
+	if err != nil {
+		return nil, err
+	}
+	if strings.ContainsAny(program, `/\`) {
+		program, _ = exec.LookPath(env.Abs(dir, program))
+	} else {
+		program = env.Program(program)
+	}
+	if program == "" && strings.Contains(spec.Command, " ") {
+		return nil, errors.New(`there is no such program; "command" takes the program alone, and "args" the rest`)
+	} else if program == "" {
+		return nil, fmt.Errorf("there is no program %s", spec.Command)
+	}
+	args := []string{program}
+	for _, typed := range spec.Args {
+		arg, err := c.expandWord(env, "args", typed)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, arg)
+	}
+	return args, nil
 }
 
 // process is the stdio transport. The SDK's gives up at the first line that is no message, and many servers log there.
@@ -119,12 +141,12 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 // after other text is the server's log of one of ours.
 func messageIn(line []byte) jsonrpc.Message {
 	if bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
-		if message, err := jsonrpc.DecodeMessage(bytes.Clone(line)); err == nil {
+		if message, err := jsonrpc.DecodeMessage(mend(bytes.Clone(line))); err == nil {
 			return message
 		}
 	}
 	if start := bytes.Index(line, []byte(`{"`)); start > 0 {
-		message, _ := jsonrpc.DecodeMessage(bytes.Clone(line[start:]))
+		message, _ := jsonrpc.DecodeMessage(mend(bytes.Clone(line[start:])))
 		if answer, ok := message.(*jsonrpc.Response); ok {
 			return answer
 		}

@@ -19,7 +19,7 @@ type Server struct {
 	// Given says that an editor gave it for one session. Its values are not expanded, and nothing of it is stored.
 	Given bool
 
-	// A server has a Command or a URL. Env, URL and Headers are as typed: see Expand.
+	// A server has a Command or a URL. All of these are as typed: see Expand.
 	Command string
 	Args    []string
 	Env     map[string]string

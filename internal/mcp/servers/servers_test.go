@@ -180,6 +180,8 @@ func TestPlaceholdersExpandAndPasswordsDoNot(t *testing.T) {
 	env := append(environ.Env(os.Environ()), "HOME=/home/u", "KEY=k${X}", "EMPTY=")
 	for typed, want := range map[string]string{
 		"a ${KEY} ${env:KEY}": "a k${X} k${X}", "$KEY": "k${X}", "pa$$word$KEY": "pa$$word$KEY", "${EMPTY:-d}${EMPTY}": "d",
+		"${EMPTY:-${UNSET_HERE:-a${KEY}}}b": "ak${X}b", "${HOME:-${UNSET_HERE}}": "/home/u", `${HOME:-{"a":1}}`: "/home/u",
+		"${EMPTY:-${workspaceFolder}}": "/", "${1} ${KEY:-open": "${1} ${KEY:-open",
 		"~/x": "/home/u/x", "${workspaceFolder}x": "/x", "!echo ' out '": "out",
 	} {
 		got, err := Expand(t.Context(), env, "/", typed)

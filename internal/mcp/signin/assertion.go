@@ -50,7 +50,11 @@ func (a *Account) assertion(ctx context.Context, p *provider) (string, error) {
 
 func (a *Account) privateKey(ctx context.Context) ([]byte, error) {
 	if file := a.config.PrivateKeyFile; file != "" {
-		return config.ReadText(a.opts.Env.Abs(a.opts.WorkDir, servers.ExpandFolders(a.opts.Env, a.opts.WorkDir, file)))
+		file, _, err := servers.Substitute(a.opts.Env, a.opts.WorkDir, file)
+		if err != nil {
+			return nil, fmt.Errorf("privateKeyFile: %w", err)
+		}
+		return config.ReadText(a.opts.Env.Abs(a.opts.WorkDir, file))
 	}
 	pem, err := a.expand(ctx, "privateKey", a.config.PrivateKey)
 	return []byte(pem), err

@@ -89,7 +89,7 @@ func (a *agent) call(ctx context.Context, call tool.Call, asked request) tool.Re
 			if target = t.target(); call.Effect != tool.Mutates && !t.ReadOnly {
 				return errors.New("not run: the tool is no longer read-only, so it must be vetted again. Repeat the call")
 			}
-			answer, err := m.live.CallTool(ctx, a.caller(m, call.Progress), t.Name, asked.Args)
+			answer, err := m.live.CallTool(ctx, a.caller(m, call.Progress), t.Name, tool.Conform(t.Schema, asked.Args))
 			if err == nil {
 				result = a.toolResult(m.Name, answer)
 			}

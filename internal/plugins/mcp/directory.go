@@ -175,5 +175,11 @@ func (d *directory) notices(ofSize bool) (notices []notice) {
 	if refused := strings.Join(d.refused, ", "); refused != "" {
 		notices = append(notices, notice{refused, "Providers would refuse the schema, so only the mcp tool reaches " + refused})
 	}
+	for _, s := range d.sources {
+		if dropped := s.offered().Dropped; len(dropped) > 0 {
+			text := fmt.Sprintf("The MCP server %s lists what cannot be used, which is left out: %s", s.Name, strings.Join(dropped, ", "))
+			notices = append(notices, notice{text, text})
+		}
+	}
 	return notices
 }

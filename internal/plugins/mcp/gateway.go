@@ -1,11 +1,11 @@
 package mcp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -108,16 +108,13 @@ func readRequest(raw jsonx.Value) (asked request, err error) {
 			return request{}, fmt.Errorf("%s must be a string", member.Name)
 		}
 	}
-	var spelled string
-	if jsonx.Unmarshal(asked.Args, &spelled) == nil {
-		asked.Args = bytes.TrimSpace([]byte(spelled))
-	}
+	asked.Args = tool.Unwrap(asked.Args)
 	switch {
 	case asked.Tool == "":
 		asked.Args = nil
-	case len(asked.Args) == 0:
+	case slices.Contains([]string{"", "null", `""`, `"null"`}, string(asked.Args)):
 		asked.Args = jsonx.MustMarshal(strays)
-	case asked.Args.Kind() != '{' || !asked.Args.IsValid(jsonx.Options):
+	case asked.Args.Kind() != '{':
 		return request{}, errors.New("args must be a JSON object")
 	}
 	return asked, nil

@@ -36,18 +36,20 @@ func (a *agent) toolResult(server string, answer *sdk.CallToolResult) tool.Resul
 	if left := len(answer.Content) - maxBlocks; left > 0 {
 		content = append(content, llm.Text(fmt.Sprintf("[%d more parts are dropped: the limit is %d]", left, maxBlocks)))
 	}
-	if structured := answer.StructuredContent; structured != nil && !repeats(content, structured) {
-		content = append(content, llm.Text(string(jsonx.MustMarshal(structured))))
+	if structured, ok := answer.StructuredContent.(jsonx.Value); ok && !repeats(content, structured) {
+		content = append(content, llm.Text(string(structured)))
 	}
 	return tool.Result{Content: a.fit(content), IsError: answer.IsError}
 }
 
 // repeats reports whether a text block already says what the structured result does, as the specification advises.
 // Python's servers wrap what is no object in {"result": …}.
-func repeats(content llm.Content, structured any) bool {
+func repeats(content llm.Content, result jsonx.Value) bool {
+	var structured any
+	_ = jsonx.UnmarshalExact(result, &structured) // what cannot be read repeats nothing
 	return slices.ContainsFunc(content.Of(llm.BlockText), func(block llm.Block) bool {
 		var spelled any
-		if jsonx.Unmarshal([]byte(block.Text), &spelled) != nil {
+		if jsonx.UnmarshalExact([]byte(block.Text), &spelled) != nil {
 			spelled = block.Text
 		}
 		return reflect.DeepEqual(structured, spelled) || reflect.DeepEqual(structured, map[string]any{"result": spelled}) ||

@@ -19,7 +19,7 @@ func declarable(schema jsonx.Value) (jsonx.Value, error) {
 	switch {
 	case len(schema) > maxSchemaBytes:
 		return nil, fmt.Errorf("it is over %d KB", maxSchemaBytes>>10)
-	case len(schema) > 0 && jsonx.Unmarshal(schema, &root) != nil || root["type"] != nil && root["type"] != "object":
+	case len(schema) > 0 && jsonx.UnmarshalExact(schema, &root) != nil || root["type"] != nil && root["type"] != "object":
 		return nil, errors.New("it is not that of an object")
 	}
 	for _, keyword := range []string{"anyOf", "oneOf", "allOf", "not", "enum", "$ref"} {

@@ -83,7 +83,7 @@ func warningsOf(server *servers.Server, entry jsonx.Value) (warnings []string) {
 	return slices.Concat(
 		when(len(secrets) > 0, "There seems to be a secret in "+strings.Join(secrets, ", ")+". Do not commit it."),
 		warnings,
-		when(hasVariable(append(line, server.Dir)), "Its command line has a variable, which is not replaced there. Pass it in env."),
+		when(hasSecretVariable(line), "Its command line takes a secret from a variable, and other users can read it there. Pass it in env."),
 		when(foreign.EnvFile != nil, "envFile is not read. Name its variables in env."),
 		when(foreign.Auth.ClientID != "", "auth.CLIENT_ID is not read. Write clientId, clientSecret and scope."),
 	)
@@ -126,7 +126,8 @@ func secretInLine(words []string) bool {
 	return false
 }
 
-// hasVariable looks for those that servers.ExpandFolders leaves.
-func hasVariable(words []string) bool {
-	return strings.Contains(servers.ExpandFolders(nil, "", strings.Join(words, " ")), "${")
+func hasSecretVariable(words []string) bool {
+	return slices.ContainsFunc(variable().FindAllString(strings.Join(words, " "), -1), func(found string) bool {
+		return secretName().MatchString(strings.Trim(found, "${:-}"))
+	})
 }

@@ -154,7 +154,7 @@ func TestWarningsNameThePlaceAndNeverTheValue(t *testing.T) {
 		`{"command": "x", "env": {"GREETING": "!hunter2"}}`:                     "env.GREETING starts with !",
 		`{"command": "x", "args": ["--api-key", "hunter2"]}`:                    "secret in args.",
 		`{"command": "x", "args": ["-e", "TOKEN=hunter2"]}`:                     "secret in args.",
-		`{"command": "x", "args": ["--key", "${input:key}"]}`:                   "not replaced there",
+		`{"command": "x", "args": ["--key", "${input:key}"]}`:                   "other users can read it there",
 		`{"command": "x", "envFile": ".env"}`:                                   "envFile is not read",
 		`{"url": "https://a.test", "headers": {"Authorization": "hunter2"}}`:    "secret in headers.Authorization.",
 		`{"url": "https://a.test/mcp?a=b&apiKey=hunter2"}`:                      "secret in url.",
