@@ -49,7 +49,7 @@ func (h *host) childOptions(spec plugin.Child) (Options, error) {
 	now := h.engine.now()
 	opts := now.opts
 	opts.Model, opts.Thinking, opts.Store = picked.Model, cmp.Or(picked.Thinking, spec.Thinking, now.wanted), nil
-	opts.ModelWarning, opts.Tools.Exclude = "", slices.Concat(opts.Tools.Exclude, now.withheld)
+	opts.ModelWarning, opts.Tools.Exclude = "", slices.Concat(opts.Tools.Exclude, now.withheld, spec.Denied)
 	if h.Offers("read") {
 		opts.Tools = opts.Tools.withLookups(spec.Tools)
 	}

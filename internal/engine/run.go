@@ -44,7 +44,8 @@ func (e *Engine) startRun(opening []*llm.Message) {
 func (r *run) work(ctx context.Context, opening []*llm.Message) {
 	opening = append(opening, r.stay.beforeRun(ctx, opening[0])...)
 	for opening != nil {
-		if r.converse(ctx, opening) == nil {
+		// A child is seldom asked again, and is compacted then.
+		if r.converse(ctx, opening) == nil && r.engine.lineage.depth == 0 {
 			r.compactIfFull(ctx, r.draft(r.engine.now()))
 		}
 		opening = r.nextOrSettle(ctx)

@@ -73,10 +73,11 @@ func changed(on bool, t tool.Tool, list []string) bool {
 	return on
 }
 
+// matchesAny ignores letter case, so that no tool escapes a list that denies it.
 func matchesAny(patterns, names []string) bool {
 	for _, name := range names {
 		for _, pattern := range patterns {
-			if ok, _ := path.Match(pattern, name); ok {
+			if ok, _ := path.Match(strings.ToLower(pattern), strings.ToLower(name)); ok {
 				return true
 			}
 		}
@@ -117,7 +118,9 @@ func (e *Engine) unknownTools() (problems []error) {
 		case !isPlain(name) || strings.Contains(name, "*"):
 		case slices.Contains(piOnlyTools(), name):
 			problems = append(problems, fmt.Errorf("--tools: %s works only inside Pi", name))
-		case !slices.ContainsFunc(now.knownTools(), func(t tool.Tool) bool { return slices.Contains(t.Names(), name) }):
+		case !slices.ContainsFunc(now.knownTools(), func(t tool.Tool) bool {
+			return slices.Contains(t.Names(), name) || isPlain(entry) && matchesAny([]string{name}, t.Names())
+		}):
 			problems = append(problems, fmt.Errorf("--tools: there is no tool %q", name))
 		}
 	}

@@ -182,6 +182,8 @@ type Child struct {
 	Thinking llm.Level
 	// Tools narrows the parent's choice of tools. It may also switch on grep, find and ls.
 	Tools []string
+	// Denied are names or patterns of tools that neither it nor its descendants get.
+	Denied []string
 	// System replaces the built-in system prompt, and Instructions follow it.
 	System, Instructions string
 	// SessionFile is where its conversation is saved, and goes on from. Without one it is in memory, after History.

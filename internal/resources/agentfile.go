@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"archimedes/internal/llm"
 )
 
@@ -48,7 +46,7 @@ func parseAgent(text string) (Agent, error) {
 	if use := word("systemprompt"); use != "" && use != "append" && use != "replace" {
 		return Agent{}, errors.New("systemPrompt must be append or replace")
 	}
-	if agent.Tools, err = parseTools(head, field["tools"]); err != nil {
+	if agent.Tools, agent.Denied, err = parseToolLists(head, field); err != nil {
 		return Agent{}, err
 	}
 	if level := word("thinking"); level != "" {
@@ -71,28 +69,6 @@ func ownModel(model string) string {
 		return ""
 	}
 	return model
-}
-
-// parseTools looks at the YAML too, since what it misread would give an agent tools that it should not have.
-func parseTools(head, listed string) ([]string, error) {
-	for _, field := range splitFields(head) {
-		var nodes map[string]yaml.Node
-		if keyOf(field) != "tools" || yaml.Unmarshal([]byte(field), &nodes) != nil {
-			continue
-		}
-		for _, node := range nodes {
-			var names []string
-			if node.Kind != yaml.ScalarNode && node.Decode(&names) != nil {
-				return nil, errors.New("tools must be a list of names")
-			} else if node.Style == yaml.FlowStyle {
-				listed = "[" + strings.Join(names, ",") + "]" // without its comments
-			}
-		}
-	}
-	if listed == "" {
-		return nil, nil
-	}
-	return append([]string{}, strings.FieldsFunc(listed, func(r rune) bool { return strings.ContainsRune(", []'\"\t\n", r) })...), nil
 }
 
 // keyOf returns the key that starts a field of front matter, in lower case.

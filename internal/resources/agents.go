@@ -23,6 +23,8 @@ type Agent struct {
 	Tools    []string  `json:"tools,omitzero"`
 	Model    string    `json:"model,omitzero"`
 	Thinking llm.Level `json:"thinking,omitzero"`
+	// Denied are tools that neither it nor its descendants get. EditAgent leaves them as the file has them.
+	Denied []string `json:"-"`
 	// Body follows the system prompt, unless it Replaces it.
 	Body     string `json:"body,omitzero"`
 	Replaces bool   `json:"replaces,omitzero"`

@@ -66,15 +66,16 @@ func TestArgumentsSplitAtSpacesOutsideQuotes(t *testing.T) {
 func TestPlaceholdersTakeArguments(t *testing.T) {
 	for body, want := range map[string]string{
 		"$1|$3|$4|$0|$10":                 "a|$1|||",
-		"$@|$ARGUMENTS|${@:-none}":        "a b c $1|a b c $1|a b c $1",
+		"$@|$ARGUMENTS|${@:-none}":        `a "b c"  $1|a "b c"  $1|a "b c"  $1`,
 		"${2:-x}|${4:-$1}|${0:-zero}":     "b c|$1|zero",
 		"${@:2}|${@:0:1}|${@:2:0}|${@:9}": "b c $1|a||",
 		"${@:2:99999999999999999999}":     "b c $1",
-		"$HOME ${1} $":                    "$HOME ${1} $",
+		"$HOME ${1} $":                    "$HOME ${1} $\n\na \"b c\"  $1",
 	} {
-		assert.Equal(t, want, substitute(body, []string{"a", "b c", "$1"}), body)
+		assert.Equal(t, want, substitute(body, `a "b c"  $1`), body)
 	}
-	assert.Equal(t, "none", substitute("${ARGUMENTS:-none}", nil))
+	assert.Equal(t, "none", substitute("${ARGUMENTS:-none}", ""))
+	assert.Equal(t, "Alone", substitute("Alone", ""))
 }
 
 func FuzzFrontMatter(f *testing.F) {
@@ -93,12 +94,12 @@ func FuzzFrontMatter(f *testing.F) {
 func FuzzArguments(f *testing.F) {
 	f.Add(`"a \" b" it's 'c`, "$1 ${2:-x} ${@:2:1}")
 	f.Fuzz(func(t *testing.T, text, body string) {
-		arguments := SplitArguments(text)
 		essence := func(s string) string {
 			return strings.Join(strings.Fields(strings.NewReplacer(`"`, "", `'`, "", `\`, "").Replace(s)), "")
 		}
-		require.Equal(t, essence(text), essence(substitute("$@", arguments)), "only quotes and spaces may go")
-		if filled := substitute(body, arguments); !strings.Contains(body, "$") {
+		require.Equal(t, essence(text), essence(substitute("${@:1}", text)), "only quotes and spaces may go")
+		require.Equal(t, text, substitute("$@", text))
+		if filled := substitute(body, ""); !strings.Contains(body, "$") {
 			require.Equal(t, body, filled)
 		}
 	})

@@ -44,10 +44,20 @@ func (s *Set) Expand(text string) (string, error) {
 	}
 	for _, template := range s.Templates {
 		if name == template.Name {
-			return substitute(template.body, SplitArguments(arguments)), nil
+			return substitute(template.body, indentation(text, name)+arguments), nil
 		}
 	}
 	return text, nil
+}
+
+// indentation returns that of a command's arguments, if they start on a line of their own.
+func indentation(command, name string) string {
+	rest := strings.TrimRightFunc(strings.TrimPrefix(command, "/"+name), unicode.IsSpace)
+	blank := rest[:len(rest)-len(strings.TrimLeftFunc(rest, unicode.IsSpace))]
+	if at := strings.LastIndexByte(blank, '\n'); at >= 0 {
+		return blank[at+1:]
+	}
+	return ""
 }
 
 // SplitArguments splits at white space. A quote groups only if it opens an argument and is closed, so the
@@ -88,7 +98,12 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // substitute fills in $1, $@, $ARGUMENTS, ${1:-default} and ${@:FROM:COUNT}. What it puts in is not read again.
-func substitute(body string, arguments []string) string {
+// A body without any of them is followed by what was typed.
+func substitute(body, typed string) string {
+	if typed != "" && !placeholder().MatchString(body) {
+		return body + "\n\n" + typed
+	}
+	arguments := SplitArguments(typed)
 	span := func(from, count int) string {
 		from = min(max(from, 1)-1, len(arguments))
 		return strings.Join(arguments[from:from+min(count, len(arguments)-from)], " ")
@@ -106,7 +121,7 @@ func substitute(body string, arguments []string) string {
 		case from != "":
 			return span(number(from), len(arguments))
 		case which == "@" || which == "ARGUMENTS":
-			return cmp.Or(span(1, len(arguments)), fallback)
+			return cmp.Or(typed, fallback)
 		case number(which) == 0:
 			return fallback
 		}

@@ -41,6 +41,9 @@ func New() plugin.Plugin {
 }
 
 func setup(ctx context.Context, host plugin.Host) error {
+	if host.Info().Depth > 0 {
+		return nil // a subagent's transcript goes by its task
+	}
 	tries := 0
 	plugin.On(host, func(*protocol.AgentSettled) {
 		if tries == maxTries {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"archimedes/internal/llm"
 	"archimedes/internal/plugin"
@@ -133,7 +134,7 @@ func (f *fleet) prepare(ctx context.Context, r *run) (child plugin.Child, err er
 	defer f.mu.Unlock()
 	child = plugin.Child{
 		Name: r.Name(), WorkDir: r.WorkDir, TempDir: filepath.Join(scratch, strconv.Itoa(r.Number)),
-		Model: r.Pattern, Thinking: r.Thinking, Tools: r.Tools, History: history, Instructions: briefing,
+		Model: r.Pattern, Thinking: r.Thinking, Tools: r.Tools, Denied: r.Denied, History: history, Instructions: briefing,
 	}
 	if r.Tree != nil {
 		child.WorkDir, child.Copy, child.Original = r.Tree.WorkDir(), r.Tree.Dir, r.WorkDir
@@ -219,7 +220,9 @@ func (r *run) track(event protocol.Record) bool {
 			return false
 		}
 		r.Usage.Turns++
-		r.Output = cmp.Or(clip(event.Message.Content.Text(), maxOutput), r.Output)
+		if text := event.Message.Content.Text(); strings.TrimSpace(text) != "" {
+			r.Output = clip(text, maxOutput)
+		}
 	default:
 		return false
 	}

@@ -18,6 +18,9 @@ import (
 
 // fleet is all the subagents of one session. It ends when the root agent leaves that.
 type fleet struct {
+	// announced holds the notes on agents that the person has been shown.
+	announced sync.Map
+
 	ctx  context.Context
 	root *member
 	// dir holds transcripts and worktrees.

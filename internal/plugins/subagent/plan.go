@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/worktree"
+	"archimedes/internal/protocol"
 	"archimedes/internal/resources"
 )
 
@@ -37,21 +37,36 @@ func (m *member) plan(ctx context.Context, args delegation) (runs []*run, err er
 		r.Cap = lowest(agent.MaxDepth, args.MaxDepth)
 		runs = append(runs, r)
 	}
+	m.announce(runs)
 	return runs, nil
+}
+
+// announce shows the person each note once.
+func (f *fleet) announce(runs []*run) {
+	for _, r := range runs {
+		for _, note := range r.notes {
+			text := "The agent " + r.Agent + ": " + note
+			if _, told := f.announced.LoadOrStore(text, true); !told {
+				f.root.host.Notify(protocol.SeverityWarning, text)
+			}
+		}
+	}
 }
 
 func (m *member) planTask(ctx context.Context, t task, agent resources.Agent) (r *run, err error) {
 	info, env := m.host.Info(), m.host.Shell("").Env
-	r = &run{parent: m.self, record: record{
+	tools := toolsOf(agent, m.host.ToolNames())
+	r = &run{parent: m.self, notes: tools.notes, record: record{
 		Run:     status.Run{Agent: agent.Name, Task: t.Task, Depth: 1},
 		WorkDir: env.Abs(info.WorkDir, t.WorkDir), Thinking: cmp.Or(agent.Thinking, info.Thinking),
-		Pattern: cmp.Or(agent.Model, t.Model, info.Model.String()), Tools: m.toolsOf(agent),
+		Tools: tools.allowed, Denied: tools.denied,
 		Kept: plugin.Setting[bool](m.root.host, "fleetInspector"),
 	}}
 	if r.Saved = r.Kept && m.root.host.Info().SessionFile != ""; m.self != nil {
 		r.Parent, r.Depth, r.Tools = m.self.Number, m.self.Depth+1, within(r.Tools, m.self.Tools)
+		r.Denied = slices.Concat(r.Denied, m.self.Denied)
 	}
-	if r.Model, err = m.host.FindModel(r.Pattern); err != nil {
+	if err := m.chooseModel(r, agent.Model, t.Model); err != nil {
 		return nil, fmt.Errorf("for %s: %w", agent.Name, err)
 	}
 	if dir, err := os.Stat(r.WorkDir); err != nil || !dir.IsDir() {
@@ -66,36 +81,31 @@ func (m *member) planTask(ctx context.Context, t task, agent resources.Agent) (r
 	return r, nil
 }
 
-// toolsOf forgives the letter case of an agent's list, and adds what goes with delegating.
-func (m *member) toolsOf(agent resources.Agent) []string {
-	tools, known := slices.Clone(agent.Tools), m.host.ToolNames()
-	for i, listed := range tools {
-		if at := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, listed) }); at >= 0 {
-			tools[i] = known[at]
+// chooseModel takes the first of the patterns that says something, or else the parent's model. Claude Code's aliases
+// are only wishes: a file that has one is shared with people who use other providers.
+func (m *member) chooseModel(r *run, patterns ...string) (err error) {
+	wished, own := "", m.host.Info().Model.String()
+	for _, pattern := range append(patterns, own) {
+		word := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(pattern)), "[1m]")
+		isAlias := slices.Contains([]string{"sonnet", "opus", "haiku", "fable"}, word)
+		switch {
+		case word == "":
+			continue
+		case word == "inherit":
+			pattern = own
+		case isAlias:
+			pattern = word
 		}
-	}
-	if slices.Contains(tools, delegateName) {
-		tools = append(tools, controlName, grantName, exceptionName)
-	}
-	return tools
-}
-
-// within returns the names and patterns that both lists allow. Nil allows all. A run keeps this, so that its ancestors'
-// limits still hold when the root starts it again.
-func within(own, inherited []string) []string {
-	if own == nil || inherited == nil {
-		return append(own, inherited...)
-	}
-	both := []string{}
-	for _, lists := range [][2][]string{{own, inherited}, {inherited, own}} {
-		for _, name := range lists[0] {
-			allowed := slices.ContainsFunc(lists[1], func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok })
-			if allowed && !slices.Contains(both, name) {
-				both = append(both, name)
-			}
+		r.Pattern = pattern
+		if r.Model, err = m.host.FindModel(pattern); err == nil || !isAlias {
+			break
 		}
+		wished = cmp.Or(wished, word)
 	}
-	return both
+	if wished != "" {
+		r.notes = append(r.notes, fmt.Sprintf("It runs on %s, since there are no credentials for a %s model.", r.Model, wished))
+	}
+	return err
 }
 
 func lowest(a, b *int) *int {

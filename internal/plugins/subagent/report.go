@@ -29,7 +29,7 @@ func outcomes(runs []*run) string {
 			output = cmp.Or(output, "(It said nothing.)")
 		}
 		var lines []string
-		for _, line := range []string{heading(r), r.Error, output, r.Changes} {
+		for _, line := range []string{heading(r), strings.Join(r.notes, "\n"), r.Error, output, r.Changes} {
 			if line != "" {
 				lines = append(lines, line)
 			}

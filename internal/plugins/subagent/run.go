@@ -27,8 +27,9 @@ type record struct {
 	WorkDir  string    `json:"cwd"`
 	Pattern  string    `json:"modelPattern,omitzero"`
 	Thinking llm.Level `json:"thinking,omitzero"`
-	// Tools is nil for all. It and Cap are what its ancestors allow, too.
-	Tools []string `json:"tools,omitzero"`
+	// Tools is nil for all. It, Denied and Cap are what its ancestors allow, too.
+	Tools  []string `json:"tools,omitzero"`
+	Denied []string `json:"deniedTools,omitempty"`
 	// Cap, if set, is the depth down to which it and its descendants may delegate.
 	Cap *int `json:"cap,omitzero"`
 	// Tree is the worktree that it has to itself.
@@ -42,6 +43,8 @@ type record struct {
 type run struct {
 	record
 	parent *run
+	// notes say how it differs from what its agent's file asks for.
+	notes []string
 	// stint is nil unless the run is live.
 	stint *stint
 	// reported says that an agent has been given its latest outcome.
