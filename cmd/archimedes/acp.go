@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -14,11 +15,16 @@ import (
 )
 
 func newACPCommand(p *process) *cobra.Command {
-	return &cobra.Command{
+	var login bool
+	cmd := &cobra.Command{
 		Use:     "acp [-- agent flags]",
 		Short:   "Serve an editor over the Agent Client Protocol, on stdin and stdout",
 		Example: "  archimedes acp -- --model sonnet --permission plan",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			// An editor adds the flag at the end, which may be after the --.
+			if login || slices.Contains(args, acp.LoginFlag) {
+				return p.signInForEditor(cmd.Context())
+			}
 			home, err := p.acpHome(args)
 			if err != nil {
 				return err
@@ -26,6 +32,8 @@ func newACPCommand(p *process) *cobra.Command {
 			return acp.Serve(cmd.Context(), home, p.stdin, p.stdout)
 		},
 	}
+	cmd.Flags().BoolVar(&login, "login", false, "sign in to a provider instead, as an editor has you do in its terminal")
+	return cmd
 }
 
 func (p *process) acpHome(args []string) (acp.Home, error) {
@@ -44,7 +52,8 @@ func (p *process) acpHome(args []string) (acp.Home, error) {
 		return there.store(f)
 	}
 	return acp.Home{
-		Version: version, Store: storeOf,
+		Version: version, Store: storeOf, UnsavedDir: filepath.Join(p.agentDir(), "archimedes", "acp-unsaved"),
+		HasCredentials: func() bool { return len(services.Models.Available()) > 0 },
 		Start: func(s *session.Session, given []*servers.Server) acp.Engine {
 			services, opts := services, opts
 			services.Plugins = f.narrow(p.manifest(f)) // a plugin may keep state for its tree of agents

@@ -36,7 +36,7 @@ func (c *conn) Send(id string, command protocol.Record) {
 	}
 	respond := func(data any, err error) {
 		if err != nil {
-			c.send(&protocol.Response{ID: id, Command: command.Type(), Error: err.Error()})
+			c.send(&protocol.Response{ID: id, Command: command.Type(), Error: err.Error(), Cause: err})
 			return
 		}
 		c.send(&protocol.Response{ID: id, Command: command.Type(), Success: true, Data: data})

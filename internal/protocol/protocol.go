@@ -29,6 +29,8 @@ type Response struct {
 	Success bool   `json:"success"`
 	Data    any    `json:"data,omitzero"`
 	Error   string `json:"error,omitzero"`
+	// Cause is what Error words. Only a client in this process sees it.
+	Cause error `json:"-"`
 }
 
 // Type implements Record.

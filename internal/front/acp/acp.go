@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"archimedes/internal/llm"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/models"
 	"archimedes/internal/protocol"
@@ -23,6 +24,10 @@ type Home struct {
 	Version string
 	// Store knows where the sessions of a project lie, or those of all projects for "".
 	Store func(workDir string) session.Store
+	// UnsavedDir is where the ids of sessions that have no file yet are kept.
+	UnsavedDir string
+	// HasCredentials reports whether any model can be asked.
+	HasCredentials func() bool
 	// Start runs an engine that has the editor's MCP servers beside the user's.
 	Start func(s *session.Session, given []*servers.Server) Engine
 }
@@ -39,7 +44,10 @@ type agent struct {
 	editor *sdk.AgentSideConnection
 	// showsForms says that the editor takes elicitation requests.
 	showsForms atomic.Bool
-	chats      sync.Map // sdk.SessionId → *chat
+	// hasTerminal says that it can run a sign-in in a terminal.
+	hasTerminal atomic.Bool
+	unsaved     unsaved
+	chats       sync.Map // sdk.SessionId → *chat
 
 	// opening is held while a chat opens or closes, and guards ended.
 	opening sync.Mutex
@@ -49,7 +57,7 @@ type agent struct {
 // Serve returns once the input or ctx has ended, and all work with it. out is a file because those keep
 // concurrent writes apart.
 func Serve(ctx context.Context, home Home, in io.Reader, out *os.File) error {
-	a := &agent{home: home}
+	a := &agent{home: home, unsaved: unsaved(home.UnsavedDir)}
 	messages, feed := io.Pipe()
 	a.editor = sdk.NewAgentSideConnection(a, out, messages)
 	a.editor.SetLogger(slog.New(slog.DiscardHandler)) // it would log whole messages, with any keys in them
@@ -92,10 +100,11 @@ func (a *agent) closeAll() error {
 func (a *agent) Initialize(_ context.Context, request sdk.InitializeRequest) (sdk.InitializeResponse, error) {
 	elicitation := request.ClientCapabilities.Elicitation
 	a.showsForms.Store(elicitation != nil && elicitation.Form != nil)
+	a.hasTerminal.Store(request.ClientCapabilities.Auth.Terminal)
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "archimedes", Title: new("Archimedes"), Version: a.home.Version},
-		AuthMethods:     []sdk.AuthMethod{},
+		AuthMethods:     a.authMethods(),
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
@@ -105,10 +114,6 @@ func (a *agent) Initialize(_ context.Context, request sdk.InitializeRequest) (sd
 			},
 		},
 	}, nil
-}
-
-func (*agent) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
-	return sdk.AuthenticateResponse{}, refusal(codeInvalid, `sign in from a terminal, with "archimedes auth login PROVIDER"`)
 }
 
 // Logout is not advertised, nor is DeleteSession; the SDK's interface has them all the same.
@@ -133,12 +138,14 @@ const (
 func refusal(code int, reason string) error { return sdk.NewRequestError(code, reason, nil) }
 
 // reported gives an error the code that fits it.
-func reported(err error) error {
+func (a *agent) reported(err error) error {
 	switch _, coded := errors.AsType[*sdk.RequestError](err); {
 	case err == nil, coded, errors.Is(err, context.Canceled):
 		return err
 	case errors.Is(err, models.ErrNoModel):
-		return refusal(codeAuth, err.Error())
+		return a.needsSignIn("No model is set up")
+	case llm.FaultOf(err) == llm.Unauthorized:
+		return a.needsSignIn(err.Error())
 	}
 	return refusal(codeInternal, err.Error())
 }

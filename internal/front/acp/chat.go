@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -19,9 +20,10 @@ var errClosed = errors.New("the session is closed")
 
 // chat is one of the editor's sessions: an engine, and what the editor has been told of it.
 type chat struct {
-	agent  *agent
-	id     sdk.SessionId
-	engine Engine
+	agent   *agent
+	id      sdk.SessionId
+	workDir string
+	engine  Engine
 	// life ends when the engine has hung up.
 	life    context.Context
 	lastID  atomic.Int64
@@ -51,7 +53,8 @@ type chat struct {
 func newChat(a *agent, header session.Header, engine Engine) *chat {
 	life, end := context.WithCancel(context.Background())
 	c := &chat{
-		agent: a, id: sdk.SessionId(header.ID), engine: engine, life: life, settled: make(chan struct{}, 1),
+		agent: a, id: sdk.SessionId(header.ID), workDir: header.WorkDir, engine: engine,
+		life: life, settled: make(chan struct{}, 1),
 		calls: calls{workDir: header.WorkDir, uses: map[string]int{}}, endTurn: func() {}, forms: map[string]context.CancelFunc{},
 	}
 	go func() {
@@ -100,7 +103,7 @@ func (c *chat) ask(ctx context.Context, command protocol.Record) (any, error) {
 	select {
 	case response := <-responses:
 		if !response.Success {
-			return nil, errors.New(response.Error)
+			return nil, cmp.Or(response.Cause, errors.New(response.Error))
 		}
 		return response.Data, nil
 	case <-c.life.Done():

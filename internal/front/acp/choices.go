@@ -119,7 +119,7 @@ func (c *chat) followMode(published jsonx.Value) {
 
 func (a *agent) SetSessionMode(ctx context.Context, request sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
 	_, err := a.choose(ctx, request.SessionId, modeOption, string(request.ModeId))
-	return sdk.SetSessionModeResponse{}, reported(err)
+	return sdk.SetSessionModeResponse{}, a.reported(err)
 }
 
 func (a *agent) SetSessionConfigOption(ctx context.Context, request sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
@@ -128,7 +128,7 @@ func (a *agent) SetSessionConfigOption(ctx context.Context, request sdk.SetSessi
 		return sdk.SetSessionConfigOptionResponse{}, refusal(codeInvalid, "no option takes true or false")
 	}
 	now, err := a.choose(ctx, picked.SessionId, string(picked.ConfigId), string(picked.Value))
-	return sdk.SetSessionConfigOptionResponse{ConfigOptions: now.options()}, reported(err)
+	return sdk.SetSessionConfigOptionResponse{ConfigOptions: now.options()}, a.reported(err)
 }
 
 func (a *agent) choose(ctx context.Context, id sdk.SessionId, option, value string) (choices, error) {

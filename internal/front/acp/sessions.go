@@ -19,11 +19,12 @@ const pageSize = 50
 
 func (a *agent) NewSession(ctx context.Context, request sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
 	c, err := a.open(ctx, request.Cwd, request.McpServers, func(workDir string) (*session.Session, error) {
-		return session.New(session.Spec{WorkDir: workDir, Dir: a.home.Store(workDir).DirFor(workDir)}), nil
+		return a.emptySession(workDir, ""), nil
 	})
 	if err != nil {
-		return sdk.NewSessionResponse{}, reported(err)
+		return sdk.NewSessionResponse{}, a.reported(err)
 	}
+	a.unsaved.add(string(c.id))
 	now := c.currentChoices()
 	return sdk.NewSessionResponse{SessionId: c.id, Modes: now.modes(), ConfigOptions: now.options()}, nil
 }
@@ -34,7 +35,7 @@ func (a *agent) LoadSession(ctx context.Context, request sdk.LoadSessionRequest)
 		err = c.replay(ctx)
 	}
 	if err != nil {
-		return sdk.LoadSessionResponse{}, reported(err)
+		return sdk.LoadSessionResponse{}, a.reported(err)
 	}
 	now := c.currentChoices()
 	return sdk.LoadSessionResponse{Modes: now.modes(), ConfigOptions: now.options()}, nil
@@ -43,24 +44,36 @@ func (a *agent) LoadSession(ctx context.Context, request sdk.LoadSessionRequest)
 func (a *agent) ResumeSession(ctx context.Context, request sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
 	c, err := a.open(ctx, request.Cwd, request.McpServers, a.stored(request.SessionId))
 	if err != nil {
-		return sdk.ResumeSessionResponse{}, reported(err)
+		return sdk.ResumeSessionResponse{}, a.reported(err)
 	}
 	now := c.currentChoices()
 	return sdk.ResumeSessionResponse{Modes: now.modes(), ConfigOptions: now.options()}, nil
 }
 
-// stored opens a saved session. One that is open here starts anew, since the editor may give it other servers.
+func (a *agent) emptySession(workDir, id string) *session.Session {
+	return session.New(session.Spec{ID: id, WorkDir: workDir, Dir: a.home.Store(workDir).DirFor(workDir)})
+}
+
+// stored opens a session that an editor knows. One that is open here starts anew, since it may be given other servers.
 func (a *agent) stored(id sdk.SessionId) func(workDir string) (*session.Session, error) {
 	return func(workDir string) (*session.Session, error) {
+		missing := refusal(codeNotFound, fmt.Sprintf("%s has no saved session %s", workDir, id))
+		open, _ := a.chat(id)
+		if open != nil && open.workDir != workDir {
+			return nil, missing
+		}
+		if err := a.close(id); err != nil {
+			return nil, err
+		}
 		for file := range a.home.Store(workDir).Recent(workDir) {
 			if file.Header.ID == string(id) {
-				if err := a.close(id); err != nil {
-					return nil, err
-				}
 				return session.Resume(file.Path, workDir, true)
 			}
 		}
-		return nil, refusal(codeNotFound, fmt.Sprintf("%s has no saved session %s", workDir, id))
+		if open == nil && !a.unsaved.has(string(id)) {
+			return nil, missing
+		}
+		return a.emptySession(workDir, string(id)), nil
 	}
 }
 
@@ -80,7 +93,11 @@ func (a *agent) open(request context.Context, workDir string, given []sdk.McpSer
 	}
 	definitions, problems := definitionsOf(given)
 	header := s.Header()
-	c := newChat(a, header, a.home.Start(s, definitions))
+	engine := a.home.Start(s, definitions)
+	c := newChat(a, header, Engine{Conn: engine.Conn, Close: func() error {
+		defer a.unsaved.settle(s)
+		return engine.Close()
+	}})
 	for _, problem := range problems {
 		c.note(problem.Error())
 	}
@@ -95,7 +112,7 @@ func (a *agent) open(request context.Context, workDir string, given []sdk.McpSer
 func (a *agent) CloseSession(_ context.Context, request sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
 	a.opening.Lock()
 	defer a.opening.Unlock()
-	return sdk.CloseSessionResponse{}, reported(a.close(request.SessionId))
+	return sdk.CloseSessionResponse{}, a.reported(a.close(request.SessionId))
 }
 
 // close is for a caller that holds opening.

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"context"
-	"errors"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -23,7 +22,7 @@ func (a *agent) Prompt(ctx context.Context, request sdk.PromptRequest) (sdk.Prom
 		return sdk.PromptResponse{}, refusal(codeInvalid, err.Error())
 	}
 	reason, err := c.takeTurn(ctx, prompt)
-	return sdk.PromptResponse{StopReason: reason}, reported(err)
+	return sdk.PromptResponse{StopReason: reason}, a.reported(err)
 }
 
 // Cancel also stops a run that no prompt started, such as one that a finished job woke.
@@ -62,8 +61,11 @@ func (c *chat) takeTurn(ctx context.Context, prompt *protocol.Prompt) (sdk.StopR
 	case err != nil:
 		return "", err
 	case reply == nil:
+	case reply.StopReason == llm.StopError && reply.Fault == llm.Refused:
+		c.aside(reply.ErrorMessage)
+		return sdk.StopReasonRefusal, nil
 	case reply.StopReason == llm.StopError:
-		return "", errors.New(reply.ErrorMessage)
+		return "", &llm.Error{Fault: reply.Fault, Message: reply.ErrorMessage}
 	case reply.StopReason == llm.StopAborted:
 		return sdk.StopReasonCancelled, nil
 	case reply.StopReason == llm.StopLength:
