@@ -31,6 +31,11 @@ func (r *Registry) setupOf(p *provider) cloud.Setup {
 	return cloud.Setup{}
 }
 
+func (r *Registry) isAmbient(provider string) bool {
+	_, found, _ := r.credentialOf(provider) // empty on failure
+	return found.ambient()
+}
+
 // admit has a model's cloud, if it has one, complete the access.
 func (r *Registry) admit(ctx context.Context, found credential, model *llm.Model, access *llm.Access) error {
 	c := r.clouds.Of(model.Provider, model.API)

@@ -13,6 +13,8 @@ type search struct {
 	*roster
 	list   func(*provider) []*llm.Model
 	usable func(provider string) bool
+	// ambient tells the usable providers whose credentials may be there for other work.
+	ambient func(provider string) bool
 	// only is the provider of --provider, or nil.
 	only *provider
 	// impartial prefers no provider to another.
@@ -108,6 +110,9 @@ func (s search) anywhere(text string) []*llm.Model {
 	if len(exact) > 0 {
 		// A variant of the model is no substitute for it.
 		family = filter(family, func(model *llm.Model) bool { return isPlain(model, text) })
+	}
+	if chosen := filter(family, func(model *llm.Model) bool { return !s.ambient(model.Provider) }); len(chosen) > 0 {
+		family = chosen
 	}
 	if len(family) > 0 {
 		return []*llm.Model{bestOf(family, text)}

@@ -155,7 +155,11 @@ func TestWhatVertexIsSent(t *testing.T) {
 			has:   texts("any.test/v1/publishers/google/models/m:streamGenerateContent?alt=sse\n", "X-Goog-Api-Key: e30"),
 			lacks: texts("payer"),
 		},
-		"a token":       {change: signedIn, has: texts(located+"/publishers/google/models/m:", "Bearer e30", "X-Goog-User-Project: payer")},
+		"a token": {change: signedIn, has: texts(located+"/publishers/google/models/m:", "Bearer e30", "X-Goog-User-Project: payer")},
+		"a model whose id tells no generation": {
+			model: `"compat":{"thinkingConfig":"level","requiresToolCallId":true}`, change: toolTurn,
+			has: texts(`"thinkingLevel":"MEDIUM"`, `"id":"c1"`),
+		},
 		"another maker": {model: `"id":"meta/llama"`, has: texts("test/v1/publishers/meta/models/llama:")},
 		"a tuned model": {
 			model: `"id":"projects/q/locations/eu/endpoints/7"`, change: signedIn,

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"slices"
-	"strings"
 
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
@@ -104,7 +103,7 @@ func (e *encoder) parts(content llm.Content) []any {
 
 // callID returns "" for the models that pair calls and results by their order.
 func (e *encoder) callID(id string) string {
-	if e.isModern() || strings.HasPrefix(e.id, "claude-") || strings.HasPrefix(e.id, "gpt-oss-") {
+	if e.CallIDs {
 		return id
 	}
 	return ""

@@ -10,8 +10,15 @@ import (
 	"archimedes/internal/llm/wire"
 )
 
+type compat struct {
+	// Thinking is "level" or "budget".
+	Thinking string `json:"thinkingConfig"`
+	CallIDs  bool   `json:"requiresToolCallId"`
+}
+
 // encoder builds one request.
 type encoder struct {
+	compat
 	req *llm.Request
 	// id is the model's in lower case, and generation the number after "gemini-" in it, or 0.
 	id         string
@@ -23,6 +30,13 @@ func Codec(req *llm.Request, reply *wire.Reply) (*wire.Exchange, error) {
 	e := &encoder{req: req, id: strings.ToLower(req.Model.ID)}
 	if _, version, ok := strings.Cut(e.id, "gemini-"); ok {
 		_, _ = fmt.Sscanf(strings.TrimPrefix(version, "live-"), "%d", &e.generation) // Aliases have no number.
+	}
+	e.CallIDs = e.isModern() || strings.HasPrefix(e.id, "claude-") || strings.HasPrefix(e.id, "gpt-oss-")
+	if e.isModern() || strings.Contains(e.id, "gemma-4") || strings.Contains(e.id, "gemma4") {
+		e.Thinking = "level"
+	}
+	if err := wire.ReadCompat(req.Model, &e.compat); err != nil {
+		return nil, err
 	}
 	config := wire.Object{}
 	if limit := wire.OutputLimit(req, 0); limit > 0 {
@@ -68,7 +82,7 @@ func (e *encoder) thinking() wire.Object {
 	switch {
 	case !wire.Thinks(e.req):
 		return wire.Object{"thinkingBudget": 0}
-	case e.isModern() || strings.Contains(e.id, "gemma-4") || strings.Contains(e.id, "gemma4"):
+	case e.Thinking == "level":
 		return wire.Object{"includeThoughts": true, "thinkingLevel": strings.ToUpper(level)}
 	default:
 		return wire.Object{"includeThoughts": true, "thinkingBudget": e.budget(llm.Level(level))}
