@@ -231,6 +231,18 @@ func TestEachAWSSignInSignsRequestsAndIsFetchedOnce(t *testing.T) {
 	}
 }
 
+func TestPiAndWeSignTheSamePathForAnARN(t *testing.T) {
+	const arn = "arn:aws:bedrock:eu-west-1:123456789012:inference-profile/eu.anthropic.claude-opus-5-5"
+	w := newCloudWorld(t)
+	w.set("AWS_ACCESS_KEY_ID=env", "AWS_SECRET_ACCESS_KEY="+scripted.AWSSecret("env"), "AWS_BEDROCK_FORCE_HTTP1=1")
+	for _, agent := range []program{pi, archimedes} {
+		assert.Equal(t, "done\n", w.answerOf(agent, "--provider", "amazon-bedrock", "--model", arn, "hi"))
+		assert.Equal(t, arn, w.lastRequest().Model)
+		assert.Contains(t, w.lastRequest().Header.Get("Authorization"), "/eu-west-1/bedrock/")
+	}
+	assert.Equal(t, w.conversation()[0].URL.RawPath, w.conversation()[1].URL.RawPath)
+}
+
 func TestAFailedAWSSignInSaysWhatToDoAndShowsNoSecret(t *testing.T) {
 	w := newCloudWorld(t)
 	ask := func() string { return w.failure("-p", "--model", bedrockModel, "hi") }

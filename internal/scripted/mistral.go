@@ -90,11 +90,11 @@ func (mistral) message(req *Request, in mistralMessage) error {
 		}
 	}
 	for _, call := range in.ToolCalls {
-		if len(call.ID) != mistralCallID || !isIdentifier(call.ID) || strings.ContainsAny(call.ID, "_-") {
-			return fmt.Errorf("tool call id was %s but must be a-z, A-Z, 0-9, with a length of 9", call.ID)
-		}
 		if err := m.addCall(call.ID, mistralCallID, call.Function.Name, []byte(call.Function.Arguments)); err != nil {
 			return err
+		}
+		if len(call.ID) != mistralCallID || !isIdentifier(call.ID) || strings.ContainsAny(call.ID, "_-") {
+			return fmt.Errorf("tool call id was %s but must be a-z, A-Z, 0-9, with a length of 9", call.ID)
 		}
 	}
 	switch {

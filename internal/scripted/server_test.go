@@ -2,6 +2,7 @@ package scripted_test
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"image"
@@ -10,7 +11,10 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -23,23 +27,33 @@ var valid = map[llm.API]struct{ path, body string }{
 	llm.AnthropicMessages: {"/v1/messages", `{"model":"m","stream":true,"max_tokens":2000,"system":"sys",
 		"tools":[{"name":"read","input_schema":{"type":"object"}}],"messages":[
 		{"role":"user","content":[{"type":"text","text":"hi"},{"type":"image","source":{"media_type":"image/png","data":"IMAGE"}}]},
-		{"role":"assistant","content":[{"type":"tool_use","id":"c1","name":"read","input":{"a":1}}]},
-		{"role":"user","content":[{"type":"tool_result","tool_use_id":"c1","content":"ok"}]}]}`},
+		{"role":"assistant","content":[{"type":"tool_use","id":"call00001","name":"read","input":{"a":1}}]},
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"call00001","content":"ok"}]}]}`},
 	llm.OpenAICompletions: {"/chat/completions", `{"model":"m","stream":true,
 		"tools":[{"function":{"name":"read","parameters":{"type":"object"}}}],"messages":[{"role":"system","content":"sys"},
 		{"role":"user","content":[{"type":"text","text":"hi"},{"type":"image_url","image_url":{"url":"data:image/png;base64,IMAGE"}}]},
-		{"role":"assistant","content":null,"tool_calls":[{"id":"c1","function":{"name":"read","arguments":"{\"a\":1}"}}]},
-		{"role":"tool","tool_call_id":"c1","content":"ok"}]}`},
+		{"role":"assistant","content":null,"tool_calls":[{"id":"call00001","function":{"name":"read","arguments":"{\"a\":1}"}}]},
+		{"role":"tool","tool_call_id":"call00001","content":"ok"}]}`},
 	llm.OpenAIResponses: {"/responses", `{"model":"m","stream":true,"store":false,
 		"tools":[{"name":"read","parameters":{"type":"object"}}],"input":[{"role":"developer","content":"sys"},
 		{"role":"user","content":[{"type":"input_text","text":"hi"},{"type":"input_image","image_url":"data:image/png;base64,IMAGE"}]},
-		{"type":"function_call","call_id":"c1","name":"read","arguments":"{\"a\":1}"},
-		{"type":"function_call_output","call_id":"c1","output":"ok"}]}`},
+		{"type":"function_call","call_id":"call00001","name":"read","arguments":"{\"a\":1}"},
+		{"type":"function_call_output","call_id":"call00001","output":"ok"}]}`},
 	llm.GoogleGenerativeAI: {"/models/gemini-3:streamGenerateContent?alt=sse", `{"systemInstruction":{"parts":[{"text":"sys"}]},
 		"tools":[{"functionDeclarations":[{"name":"read","parametersJsonSchema":{"type":"object"}}]}],"contents":[
 		{"role":"user","parts":[{"text":"hi"},{"inlineData":{"mimeType":"image/png","data":"IMAGE"}}]},
-		{"role":"model","parts":[{"functionCall":{"id":"c1","name":"read","args":{"a":1}},"thoughtSignature":"skip_thought_signature_validator"}]},
-		{"role":"user","parts":[{"functionResponse":{"id":"c1","name":"read","response":{"output":"ok"}}}]}]}`},
+		{"role":"model","parts":[{"functionCall":{"id":"call00001","name":"read","args":{"a":1}},"thoughtSignature":"skip_thought_signature_validator"}]},
+		{"role":"user","parts":[{"functionResponse":{"id":"call00001","name":"read","response":{"output":"ok"}}}]}]}`},
+	llm.MistralConversations: {"/v1/chat/completions", `{"model":"m","stream":true,
+		"tools":[{"function":{"name":"read","parameters":{"type":"object"}}}],"messages":[{"role":"system","content":"sys"},
+		{"role":"user","content":[{"type":"text","text":"hi"},{"type":"image_url","image_url":"data:image/png;base64,IMAGE"}]},
+		{"role":"assistant","tool_calls":[{"id":"call00001","function":{"name":"read","arguments":"{\"a\":1}"}}]},
+		{"role":"tool","tool_call_id":"call00001","content":"ok"}]}`},
+	llm.BedrockConverse: {"/model/m/converse-stream", `{"system":[{"text":"sys"}],
+		"toolConfig":{"tools":[{"toolSpec":{"name":"read","inputSchema":{"json":{"type":"object"}}}}]},"messages":[
+		{"role":"user","content":[{"text":"hi"},{"image":{"format":"png","source":{"bytes":"IMAGE"}}}]},
+		{"role":"assistant","content":[{"toolUse":{"toolUseId":"call00001","name":"read","input":{"a":1}}}]},
+		{"role":"user","content":[{"toolResult":{"toolUseId":"call00001","content":[{"text":"ok"}]}}]}]}`},
 }
 
 func picture(t *testing.T, width int) string {
@@ -81,8 +95,8 @@ func TestRequestsLookTheSameOnEveryAPI(t *testing.T) {
 		assert.Equal(t, []string{"read"}, got.Tools)
 		assert.Equal(t, []scripted.Message{
 			{Role: "user", Text: "hi", Images: 1},
-			{Role: "assistant", Calls: []scripted.Call{{ID: "c1", Name: "read", Args: map[string]any{"a": 1.0}}}},
-			{Role: "tool", Text: "ok", CallID: "c1"},
+			{Role: "assistant", Calls: []scripted.Call{{ID: "call00001", Name: "read", Args: map[string]any{"a": 1.0}}}},
+			{Role: "tool", Text: "ok", CallID: "call00001"},
 		}, got.Messages, api)
 	}
 }
@@ -94,16 +108,16 @@ func TestWhatProvidersRefuseIsRefused(t *testing.T) {
 		{`{`, `{"bogus":1,`, "unknown field"},
 		{`"hi"`, "\"\xff\"", "UTF-8"},
 		{`"hi"`, `"\ud83d"`, "surrogate"},
-		{`"c1"`, `"c2"`, "answers no open call"},
-		{`"c1"`, `"` + strings.Repeat("c", 200) + `"`, "characters long"},
+		{`"call00001"`, `"call00002"`, "answers no open call"},
+		{`"call00001"`, `"` + strings.Repeat("c", 200) + `"`, "characters long"},
 		{`"name":"read"`, `"name":"re.ad"`, "tool name"},
 		{`"type":"object"`, `"type":"string"`, "not of type object"},
 		{`IMAGE`, `AAAA`, "corrupt"},
 		{`IMAGE`, whole[:len(whole)-28], "corrupt"},
 		{`IMAGE`, picture(t, 8001), "8000 pixels"},
-		{`image/png`, `image/jpeg`, "not image/jpeg"},
+		{`png`, `jpeg`, "not image/jpeg"},
 	}
-	const result = `{"type":"tool_result","tool_use_id":"c1","content":"ok"}`
+	const result = `{"type":"tool_result","tool_use_id":"call00001","content":"ok"}`
 	wide := fmt.Sprintf(`{"type":"image","source":{"media_type":"image/png","data":%q}},`, picture(t, 2001))
 	own := map[llm.API][]flaw{
 		llm.AnthropicMessages: {
@@ -112,7 +126,7 @@ func TestWhatProvidersRefuseIsRefused(t *testing.T) {
 			{result, `{"type":"text","text":"x"},` + result, "not valid here"},
 			{result, ``, "content is empty"},
 			{`"hi"`, `" "`, "text block is empty"},
-			{`"c1"`, `"c|1"`, "does not match"},
+			{`"call00001"`, `"c|1"`, "does not match"},
 			{`"read","input":`, `"","input":`, "no name"},
 			{`{"a":1}`, `"a"`, "no JSON object"},
 			{`"content":"ok"`, `"is_error":true`, "is_error"},
@@ -124,8 +138,8 @@ func TestWhatProvidersRefuseIsRefused(t *testing.T) {
 		},
 		llm.OpenAICompletions: {
 			{`{"role":"tool"`, `{"role":"user","content":"x"},{"role":"tool"`, "not followed at once"},
-			{`"tool_calls":[`, `"tool_calls":[{"id":"c1","function":{"name":"a","arguments":"{}"}},`, "used twice"},
-			{`"c1"`, `"` + strings.Repeat("c", 41) + `"`, "1 to 40"},
+			{`"tool_calls":[`, `"tool_calls":[{"id":"call00001","function":{"name":"a","arguments":"{}"}},`, "used twice"},
+			{`"call00001"`, `"` + strings.Repeat("c", 41) + `"`, "1 to 40"},
 			{`:1}"`, `:1"`, "no JSON object"},
 			{`"ok"`, `""`, "content is empty"},
 			{`"role":"tool"`, `"role":"system"`, "must come first"},
@@ -142,6 +156,19 @@ func TestWhatProvidersRefuseIsRefused(t *testing.T) {
 			{`skip_thought_signature_validator`, ``, "missing a thought signature"},
 			{`"hi"`, `""`, "empty"},
 		},
+		llm.MistralConversations: {
+			{`"call00001"`, `"call_0001"`, "a-z, A-Z, 0-9"},
+			{`{`, `{"stream_options":{},`, "unknown field"},
+			{`"role":"assistant"`, `"role":"assistant","reasoning_content":"hm"`, "extra inputs"},
+			{`"ok"}`, `"ok"},{"role":"user","content":"x"}`, `role "user" after role "tool"`},
+		},
+		llm.BedrockConverse: {
+			{`"toolConfig"`, `"requestMetadata"`, "toolConfig field must be defined"},
+			{`"name":"read"`, `"name":"read","description":""`, "description must have length"},
+			{`{"a":1}`, `{"":1}`, "key is empty"},
+			{`"hi"`, `" "`, "blank"},
+			{`{"toolUse"`, `{"reasoningContent":{"reasoningText":{"text":"hm"}}},{"toolUse"`, "signature"},
+		},
 	}
 	for api, request := range valid {
 		server := start(t)
@@ -156,6 +183,22 @@ func TestWhatProvidersRefuseIsRefused(t *testing.T) {
 	}
 	_, reply := post(t, start(t), llm.AnthropicMessages, valid[llm.AnthropicMessages].body, "Anthropic-Version")
 	assert.Contains(t, reply, "anthropic-version")
+}
+
+func TestASigV4SignatureMustBeTheServersOwn(t *testing.T) {
+	server := start(t)
+	body := strings.ReplaceAll(valid[llm.BedrockConverse].body, "IMAGE", picture(t, 1))
+	address := server.BaseURL(llm.BedrockConverse) + valid[llm.BedrockConverse].path
+	for secret, status := range map[string]int{scripted.AWSSecret("id"): http.StatusOK, "another": http.StatusUnauthorized} {
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, address, strings.NewReader(body))
+		require.NoError(t, err)
+		keys, sum := aws.Credentials{AccessKeyID: "id", SecretAccessKey: secret}, fmt.Sprintf("%x", sha256.Sum256([]byte(body)))
+		require.NoError(t, v4.NewSigner().SignHTTP(t.Context(), keys, req, sum, "bedrock", "us-east-1", time.Now()))
+		response, err := http.DefaultClient.Do(req)
+		require.NoError(t, err)
+		response.Body.Close()
+		assert.Equal(t, status, response.StatusCode)
+	}
 }
 
 func TestASignatureHoldsOnlyForItsModelAndItsText(t *testing.T) {

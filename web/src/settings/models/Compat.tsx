@@ -38,6 +38,8 @@ const families: Record<string, Record<string, Shape>> = {
       supportsMidConvoToolChanges supportsMessageThreads forceAdaptiveThinking allowEmptySignature`),
     allowedFallbackModels: { start: [] },
   },
+  Gemini: { ...flags("requiresToolCallId"), thinkingConfig: ["level", "budget"] },
+  Bedrock: flags("supportsReasoningReplay"),
   "OpenAI, Anthropic": {
     ...flags("supportsLongCacheRetention supportsMidConvoEffort sendSessionAffinityHeaders"),
     sessionAffinityFormat: ["openai", "openai-nosession", "openrouter"],
