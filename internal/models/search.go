@@ -103,6 +103,9 @@ func (s search) anywhere(text string) []*llm.Model {
 		return served
 	}
 	family := filter(s.modelsOf(s.withCredentials()), holds(text))
+	if chosen := filter(family, func(model *llm.Model) bool { return !s.ambient(model.Provider) }); len(chosen) > 0 {
+		family = chosen
+	}
 	if best := bestOf(family, text); best != nil && isPlain(best, text) {
 		return []*llm.Model{best}
 	}
@@ -110,9 +113,6 @@ func (s search) anywhere(text string) []*llm.Model {
 	if len(exact) > 0 {
 		// A variant of the model is no substitute for it.
 		family = filter(family, func(model *llm.Model) bool { return isPlain(model, text) })
-	}
-	if chosen := filter(family, func(model *llm.Model) bool { return !s.ambient(model.Provider) }); len(chosen) > 0 {
-		family = chosen
 	}
 	if len(family) > 0 {
 		return []*llm.Model{bestOf(family, text)}
