@@ -57,6 +57,18 @@ func TestARecentClaudeGoesOnAfterItsPromptHasChanged(t *testing.T) {
 	}
 }
 
+func TestARefusedKeyIsNamedWithTheWayToSignInHere(t *testing.T) {
+	w := newWorld(t)
+	w.model.Respond(func(scripted.Request) scripted.Step {
+		return scripted.Step{Status: http.StatusUnauthorized, Body: `{"error":{"message":"Wrong key."}}`}
+	})
+	assert.Contains(t, w.run("-p", "hi").stderr,
+		`Wrong key. The credential is from models.json; to sign in again, run "archimedes auth login completions"`)
+	assert.Contains(t, w.run("-p", "hi", "--model", "gemini/m", "--api-key", "other").stderr, "is from --api-key\n")
+	s := w.terminal(200, 30, "hi")
+	s.await("to sign in again, use /login completions")
+}
+
 func TestTheDebugLogCanBeAttachedToAReport(t *testing.T) {
 	w := newWorld(t)
 	w.write("notes", "PRIVATE-FILE")

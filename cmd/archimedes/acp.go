@@ -44,6 +44,7 @@ func (p *process) acpHome(args []string) (acp.Home, error) {
 	p.adopt(f)
 	opts, err := p.engineOptions(f)
 	services := p.services(p.plugins(f))
+	services.SignIn = nil // package acp knows what the editor offers
 	storeOf := func(workDir string) session.Store {
 		there := *p
 		if workDir != "" {

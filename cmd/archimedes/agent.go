@@ -82,7 +82,11 @@ func (p *process) startAgent(ctx context.Context, f *flags, plugins plugin.Manif
 		_ = s.Append(entry) // the engine saves it with its next entry, or says why not
 	}
 
-	conn, stop := startEngine(p.services(plugins), opts, s, f.mode == "rpc" || p.interactive(f))
+	services := p.services(plugins)
+	if p.interactive(f) {
+		services.SignIn = bySlashCommand
+	}
+	conn, stop := startEngine(services, opts, s, f.mode == "rpc" || p.interactive(f))
 	return &agent{conn: conn, header: s.Header(), store: store, close: sync.OnceValue(stop)}, nil
 }
 
@@ -98,9 +102,13 @@ func (p *process) services(plugins plugin.Manifest) engine.Services {
 	registry := p.openModels()
 	return engine.Services{
 		Env: p.env, AgentDir: p.agentDir(), Models: registry, Files: tools.NewFiles(),
-		Client: apis.New(p.http, "archimedes/"+version), Plugins: plugins, Log: p.openLog(),
+		Client: apis.New(p.http, "archimedes/"+version), Plugins: plugins, Log: p.openLog(), SignIn: byCommandLine,
 	}
 }
+
+func byCommandLine(provider string) string { return `run "archimedes auth login ` + provider + `"` }
+
+func bySlashCommand(provider string) string { return "use /login " + provider }
 
 func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
 	picked, err := p.pickModel(f)

@@ -65,6 +65,7 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 		opts.Trust = config.Trusted
 	}
 	services := p.services(plugins)
+	services.SignIn = bySlashCommand
 	return pi.Setup{
 		Services: services, Options: opts, Version: version, Studio: studio,
 		Home: ui.Home{Env: p.env, AgentDir: p.agentDir(), Models: p.models, HTTP: p.http, Plugins: plugins},

@@ -95,6 +95,7 @@ func (p *process) studioHome(engineName string, args []string) (home.Home, error
 	p.adopt(f)
 	opts, err := p.engineOptions(f)
 	services, h := p.services(p.plugins(f)), p.homeWithoutEngine(f)
+	services.SignIn = func(string) string { return "open Models in the settings, or use /login" }
 	opts.Store, opts.AsksTrust = new(h.Sessions), true
 	h.Start = func(s *session.Session) (home.Engine, error) {
 		services := services

@@ -28,6 +28,8 @@ type Services struct {
 	Client   llm.Client
 	Files    *tools.Files
 	Plugins  plugin.Manifest
+	// SignIn, if set, says how to sign in to a provider in the front end at hand, as in "use /login openai".
+	SignIn func(provider string) string
 	// Log is nil unless the person asked for a debug log.
 	Log *slog.Logger
 }

@@ -3,12 +3,15 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 
 	"archimedes/internal/compaction"
 	"archimedes/internal/llm"
 	"archimedes/internal/llm/history"
+	"archimedes/internal/models"
 	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
@@ -67,6 +70,10 @@ func (e *Engine) stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		return nil, err
 	}
 	reply, err = e.services.Client.Stream(ctx, req, emit)
+	if refused, ok := errors.AsType[*llm.Error](err); ok && refused.Fault == llm.Unauthorized && refused.Status != 0 {
+		refused.Message = strings.TrimSuffix(refused.Message, ".") + e.signInAdvice(req.Model.Provider)
+		reply.ErrorMessage = refused.Message
+	}
 	reply.ThinkingLevel = cmp.Or(reply.ThinkingLevel, req.Thinking)
 	e.lineage.brakes.apply(req.Model.Provider, e.now().settings.Retry, err)
 	if reply.Usage.Tokens() > 0 {
@@ -78,6 +85,23 @@ func (e *Engine) stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		})
 	}
 	return reply, err
+}
+
+// signInAdvice says which credential a provider has refused, and how to give it another.
+func (e *Engine) signInAdvice(id string) string {
+	provider, err := e.services.Models.Provider(id)
+	if err != nil || provider.Source == "" {
+		return ""
+	}
+	advice := ". The credential is from " + provider.Source
+	switch {
+	case provider.Source == models.FromFlag: // It would outrank a sign-in.
+	case len(provider.Methods) == 0:
+		advice += `; to sign in again, run "pi auth login ` + provider.ID + `"`
+	case e.services.SignIn != nil:
+		advice += "; to sign in again, " + e.services.SignIn(provider.ID)
+	}
+	return advice
 }
 
 // charge adds the cost of a reply that is no part of the conversation to the session's.

@@ -20,7 +20,7 @@ import (
 
 // Sources of a credential, beside the name of a variable.
 const (
-	fromFlag   = "--api-key"
+	FromFlag   = "--api-key"
 	fromStore  = "auth.json"
 	fromModels = "models.json"
 )
@@ -71,7 +71,7 @@ func (r *Registry) locateKey(p *provider, entry *auth.Entry, env environ.Env) (c
 		}
 	}
 	if key, ok := r.runKeys.Load(p.ID); ok {
-		return credential{source: fromFlag, key: key.(string), env: env}, nil
+		return credential{source: FromFlag, key: key.(string), env: env}, nil
 	}
 	var unresolved error
 	switch {

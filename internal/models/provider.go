@@ -130,7 +130,7 @@ func (p *provider) guess(id string) *llm.Model {
 func (p *provider) imitate(pattern *llm.Model, id string) *llm.Model {
 	model := new(llm.Model)
 	_ = jsonx.Unmarshal(jsonx.MustMarshal(pattern), model) // a deep copy
-	model.ID, model.Name = id, id // A guessed price keeps spending caps at work.
+	model.ID, model.Name = id, id                          // A guessed price keeps spending caps at work.
 	if compat := members(model.Compat); compat["allowedFallbackModels"] != nil {
 		delete(compat, "allowedFallbackModels")
 		model.Compat = jsonx.MustMarshal(compat)
