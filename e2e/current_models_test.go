@@ -102,4 +102,10 @@ func TestTheDebugLogCanBeAttachedToAReport(t *testing.T) {
 	assert.Contains(t, w.read("trace.jsonl"), `"status":200`)
 	w.env = append(w.env, "ARCHIMEDES_DEBUG=0")
 	w.succeed("-p", "hello")
+
+	w.env = append(w.env, "ARCHIMEDES_DEBUG=trace.jsonl")
+	w.write(filepath.Join(w.agentDir, "auth.json"), `{"completions":{"type":"api_key","key":"!echo PRIVATE-KEY >&2; false"}}`)
+	assert.Contains(t, w.run("-p", "hello").stderr, "PRIVATE-KEY")
+	assert.Contains(t, w.read("trace.jsonl"), "is not usable")
+	assert.NotContains(t, w.read("trace.jsonl"), "PRIVATE")
 }

@@ -66,7 +66,8 @@ func (e *Engine) stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 	}
 	req.Access, err = e.services.Models.Access(ctx, req.Model)
 	if err != nil {
-		e.log().Error("credentials", "model", req.Model.String(), "error", err)
+		what, _, _ := strings.Cut(err.Error(), ": ") // The rest may be what a key's command printed.
+		e.log().Error("credentials", "model", req.Model.String(), "error", what)
 		return nil, err
 	}
 	reply, err = e.services.Client.Stream(ctx, req, emit)

@@ -41,7 +41,7 @@ func (b *backoff) next(policy config.Retry, err error) (wait protocol.Backoff, r
 // backOff announces a wait and sits it out, unless abort or abort_retry comes first.
 func (e *Engine) backOff(a *activity, announcement protocol.Record, wait protocol.Backoff) error {
 	defer e.flag(&a.backingOff)()
-	e.log().Warn("retry", "attempt", wait.Attempt, "of", wait.MaxAttempts, "delayMs", wait.DelayMs, "error", wait.ErrorMessage)
+	e.log().Warn("retry", "attempt", wait.Attempt, "of", wait.MaxAttempts, "delayMs", wait.DelayMs)
 	e.emit(announcement)
 	select {
 	case <-time.After(time.Duration(wait.DelayMs) * time.Millisecond):

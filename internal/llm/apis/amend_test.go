@@ -115,3 +115,25 @@ func TestTheLogHoldsNeitherSecretsNorTheConversation(t *testing.T) {
 		assert.NotContains(t, log.String(), c.Access.Key)
 	})
 }
+
+func TestTheLogHoldsNothingThatAServerEchoes(t *testing.T) {
+	c := newChat(t, completions)
+	var log bytes.Buffer
+	c.Log = slog.New(slog.NewJSONHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	for _, step := range []scripted.Step{
+		refusal(`[{'msg': 'Field required', 'input': {'role': 'user', 'content': 'PRIVATE'}}]`),
+		refusal("Failed to parse input at pos 0: <tool_call>PRIVATE"),
+		{Raw: `{"response":"PRIVATE"}`},
+		{Raw: sse(`{"prompt_token_ids":[987654321],"choices":[{"logprobs":{"content":[{"bytes":[987654321]}]}}]}`)},
+	} {
+		_, err := c.try(step)
+		require.Error(t, err)
+	}
+	c.Model.BaseURL += "/PRIVATE-0123456789abcdef"
+	c.Model.SamplingParams = map[string]jsonx.Value{"api_key": jsonx.Value(`"PRIVATE-key"`)}
+	_, err := decode(t, c.Request, `{"error":"Wrong key PRIVATE-key for /PRIVATE-0123456789abcdef"}`)
+	require.ErrorContains(t, err, "Wrong key [redacted]")
+	assert.Contains(t, log.String(), "Field required")
+	assert.Contains(t, log.String(), "/[redacted]/chat/completions")
+	assert.NotRegexp(t, "PRIVATE|987654321", log.String())
+}

@@ -157,11 +157,18 @@ func present(err error, req *llm.Request) *llm.Error {
 	return failure
 }
 
+var namesSecret = anyOf(`(?i)(key|secret|password|token)$`)
+
 // redact takes a request's credentials out of text that a server may have echoed them in.
 func redact(text string, req *llm.Request) string {
 	secrets := []string{req.Access.Key}
 	for _, values := range req.Access.Headers {
 		secrets = append(secrets, values...)
+	}
+	for name, value := range req.Model.SamplingParams { // LiteLLM takes a provider's key in the body.
+		if namesSecret().MatchString(name) {
+			secrets = append(secrets, strings.Trim(string(jsonx.MustMarshal(value)), `"`))
+		}
 	}
 	if base, err := url.Parse(BaseURL(req)); err == nil {
 		password, _ := base.User.Password()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,13 @@ const (
 		retry-after retry-after-ms server user-agent x-amzn-errortype x-amzn-requestid x-initiator x-request-id x-should-retry`
 	plainMembers = `code display effort finishReason finish_reason model name native_finish_reason object reason reasoning_effort
 		role status stopReason stop_reason thinkingLevel type`
+)
+
+var (
+	// quotation is where an error begins to quote a request or a reply, as validators and parsers of calls do.
+	quotation = anyOf(`["'](input|messages|content|text|arguments|failed_generation)\\*["']:`, `input_value=`, `at pos \d+:`, `It sent:`)
+	// pathToken is a part of a path that is long enough to be a key, which some gateways take there.
+	pathToken = anyOf(`[^/]{20,}`)
 )
 
 // trace logs one exchange for a report of a fault: the form of what went each way, and none of its content.
@@ -57,9 +65,10 @@ func (t *trace) request(post *http.Request, body *Body) {
 	for _, m := range t.req.Messages[max(0, len(t.req.Messages)-tracedEvents):] {
 		turns = append(turns, outline(m))
 	}
+	address := post.URL.Scheme + "://" + post.URL.Host + post.URL.Path
 	t.log.Info("request",
 		"model", t.req.Model.String(), "api", t.req.Model.API, "thinking", level(t.req),
-		"url", redact(post.URL.Scheme+"://"+post.URL.Host+post.URL.Path, t.req), "headers", headerShapes(post.Header),
+		"url", t.redact(address), "headers", headerShapes(post.Header),
 		"bytes", body.size(), "fields", t.shape(jsonx.MustMarshal(body.fields)), "tools", tools,
 		"messages", len(t.req.Messages), "lastMessages", turns)
 }
@@ -103,11 +112,28 @@ func (t *trace) end(m *llm.Message) *llm.Message {
 	log := t.log.With("stop", m.StopReason, "finishReason", m.RawStopReason, "content", outline(m), "events", t.events,
 		"usage", m.Usage, "firstContentMs", t.firstContent.Milliseconds(), "ms", t.elapsed())
 	if m.StopReason == llm.StopError {
-		log.Error("reply", "fault", m.Fault.String(), "error", m.ErrorMessage)
+		log.Error("reply", "fault", m.Fault.String(), "error", t.redact(withoutQuotation(m.ErrorMessage)))
 	} else {
 		log.Info("reply")
 	}
 	return m
+}
+
+func withoutQuotation(message string) string {
+	if at := quotation().FindStringIndex(message); at != nil {
+		return fmt.Sprintf("%s [%d bytes]", message[:at[1]], len(message)-at[1])
+	}
+	return message
+}
+
+// redact also hides what only may be a key, since a log is for other people's eyes.
+func (t *trace) redact(text string) string {
+	if base, err := url.Parse(BaseURL(t.req)); err == nil {
+		for _, token := range pathToken().FindAllString(base.Path, -1) {
+			text = strings.ReplaceAll(text, token, hidden)
+		}
+	}
+	return redact(text, t.req)
 }
 
 func (t *trace) elapsed() int64 { return time.Since(t.began).Milliseconds() }
@@ -153,15 +179,18 @@ func (t *trace) mask(name string, value any) any {
 	switch value := value.(type) {
 	case string:
 		if value == "" || len(value) <= maxPlain && slices.Contains(strings.Fields(plainMembers), name) {
-			return redact(value, t.req)
+			return t.redact(value)
 		}
 		return fmt.Sprintf("[%d bytes]", len(value))
 	case []any:
+		if strings.Contains(name, "token") { // Their numbers spell the conversation.
+			return fmt.Sprintf("[%d items]", len(value))
+		}
 		for i := range value {
 			value[i] = t.mask(name, value[i])
 		}
 	case map[string]any:
-		if name == "args" || name == "arguments" || name == "input" { // Their members are the model's words.
+		if name == "args" || name == "arguments" || name == "input" || name == "logprobs" { // Their members are the model's words.
 			return fmt.Sprintf("[%d members]", len(value))
 		}
 		for member := range value {
