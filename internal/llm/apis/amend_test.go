@@ -38,6 +38,15 @@ func TestARefusalThatNamesItsCureIsAnsweredOnce(t *testing.T) {
 		{completions, medium, "Unrecognized request argument supplied: max_completion_tokens", "max_completion_tokens", `"max_tokens":32000`},
 		{completions, medium, `Invalid JSON payload received. Unknown name "store": Cannot find field.`, `"store"`, "stream_options"},
 		{completions, medium, `[{'type': 'extra_forbidden', 'loc': ('body', 'stream_options')}]`, "stream_options", `"store"`},
+		{completions, medium, "max_tokens=32000 cannot be greater than max_model_len=max_total_tokens=8192.", "32000", `_tokens":40`},
+		{completions, medium, "You passed 10 input tokens and requested 32000 output tokens. However, the model's context length is only 8192 tokens", "32000", `_tokens":40`},
+		{completions, medium, "`inputs` tokens + `max_new_tokens` must be <= 8192. Given: 10 `inputs` tokens and 32000 `max_new_tokens`", "32000", `_tokens":40`},
+		{completions, medium, "max_tokens参数非法：限制数值范围[1,8192]", "32000", `_tokens":8192`},
+		{completions, medium, "max_tokens (32000) exceeds the model's maximum (4096) (request id: ab7731cd)", "32000", `_tokens":4096`},
+		{completions, medium, "Model m does not support parameter reasoningEffort.", "reasoning_effort", ""},
+		{completions, medium, "reasoning_effort is not enabled for this model", "reasoning_effort", ""},
+		{completions, medium, "Unrecognized request arguments supplied: reasoning_effort, store", `"store"`, ""},
+		{completions, medium, "body.store: property 'body.store' is unsupported", `"store"`, ""},
 		{completions, medium, `"m" does not support thinking`, "reasoning_effort", ""},
 		{gemini, off, "Budget 0 is invalid. This model only works in thinking mode.", `"thinkingBudget":0`, "includeThoughts"},
 		{gemini, off, "It has a maxOutputTokens value of 32000 but the supported range is from 1 (inclusive) to 8193 (exclusive).", "32000", `Tokens":8192`},
@@ -60,11 +69,14 @@ func TestARefusalThatNamesItsCureIsAnsweredOnce(t *testing.T) {
 
 func TestOtherRefusalsAreReportedAndTeachNothing(t *testing.T) {
 	c := newChat(t, completions)
-	for _, words := range []string{"Unknown model", "Unexpected thinking in the store", "Unknown field 'messages'"} {
+	for _, words := range []string{
+		"Unknown model", "Unexpected thinking in the store", "Unknown field 'messages'",
+		"Invalid value: 'file'. Supported values are: 'text' and 'image_url'.",
+	} {
 		_, err := c.try(refusal(words))
 		require.ErrorContains(t, err, words)
 	}
-	require.Len(t, c.server.Requests(), 3)
+	require.Len(t, c.server.Requests(), 4)
 
 	c.server.Play(refusal("Unknown field 'store'"))
 	_, err := c.try(refusal("Unknown field 'store'"))

@@ -19,8 +19,9 @@ type remedy struct {
 }
 
 const (
-	unknownField = `unknown|unrecognized|unexpected|unsupported|not supported|does not support|not permitted|not allowed|extra_forbidden`
-	limitField   = `max_?(output_?|completion_?)?tokens|maximum tokens`
+	unknownField = `unknown|unrecognized|unexpected|unsupported|not supported|does not support|not permitted|not allowed|` +
+		`not enabled|extra_forbidden`
+	limitField = `max_?(output_?|completion_?)?tokens|maximum tokens`
 	// optionalFields ask for nothing that a reply depends on. Those that keep data private are not among them.
 	optionalFields = `stream_options store prompt_cache_key prompt_cache_retention prompt_cache_options include fallbacks
 		parallel_tool_calls tool_stream reasoning_effort reasoning output_config thinking enable_thinking prompt_mode
@@ -43,19 +44,20 @@ var remedies = []remedy{
 		compat(Object{"supportsDeveloperRole": false})},
 	{"rename the output limit", near(`max_(completion_)?tokens`, unknownField), renameLimit},
 	{"learn the context window", statedWindow, narrowWindow},
-	{"lower the output limit", near(limitField, `too large|at most|exceed|range|less than|<=|≤|> ?\d|maximum (allowed|value)`), lowerLimit},
+	{"lower the output limit", near(limitField, `too large|at most|exceed|range|范围|less than|<=|≤|> ?\d|maximum (allowed|value)`), lowerLimit},
 	{"think at another level", anyOf(
 		`thinking\.type\.disabled`, `(reasoning|thinking).{0,60}(mandatory|cannot be (disabled|turned off)|always (on|enabled))`,
 		`budget 0 is invalid`, `thinking_budget to 0`, `only works in thinking mode`, `thinking.level \w+ is not supported`,
 		`(effort|thinking|reasoning).{0,120}(supported (values|levels)|should be|must be one of|invalid (value|option))`,
-		`(unsupported|invalid) value.{0,200}supported values`, `(support|invalid|unsupported) (reasoning.)?effort (level|value)`), hideLevel},
+		`(unsupported|invalid) value: .(none|minimal|low|medium|x?high|max)\b`,
+		`(support|invalid|unsupported) (reasoning.)?effort (level|value)`), hideLevel},
 	{"do not think", anyOf(`does not support (thinking|reasoning)`, `(thinking|reasoning) is not (supported|enabled)`), stopThinking},
 	{"omit a field", anyOf(unknownField), omitFields},
 }
 
 var (
-	statedWindow = anyOf(`maximum context length (?:is|of) (\d+)`)
-	numbers      = anyOf(`\d+( \(exclusive\))?`)
+	statedWindow = anyOf(`(?:context length (?:is only|is|of) |max_model_len=(?:max_total_tokens=)?|\+ .max_new_tokens. must be <= )(\d+)`)
+	numbers      = anyOf(`\b\d+\b( \(exclusive\))?`)
 )
 
 // near matches two patterns within a sentence of each other.
@@ -123,11 +125,18 @@ func stopThinking(a *amended, _ string) bool {
 func omitFields(a *amended, words string) bool {
 	before := len(a.omitted)
 	for name := range strings.FieldsSeq(optionalFields) {
-		// A name counts in quotes, after a colon or as a path, so that "thinking" in a sentence does not.
-		quoted := "([\"'`]|: )" + name + "([\"'`:,.\\\\]|$)"
-		if a.sent[name] != nil && near(quoted, unknownField)().MatchString(words) {
+		if a.sent[name] != nil && near(mention(name), unknownField)().MatchString(words) {
 			a.omitted = append(slices.Clip(a.omitted), name)
 		}
 	}
 	return len(a.omitted) > before
+}
+
+// mention is a pattern for a field's name, in snake or camel case. One that is an ordinary word counts only in quotes,
+// in a list or as a path, so that "thinking" in a sentence does not.
+func mention(name string) string {
+	if strings.Contains(name, "_") {
+		return `\b` + strings.ReplaceAll(name, "_", "_?") + `\b`
+	}
+	return `(["'\x60]|[:,] |body\.)` + name + `(["'\x60:,.\\]|$)`
 }
