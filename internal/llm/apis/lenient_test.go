@@ -51,6 +51,11 @@ func TestSloppyStreamsAreReadAsTheyWereMeant(t *testing.T) {
 		"deltas and then the message": {
 			completions, []string{saysHi, `{"choices":[{"message":{"content":"hi"},"finish_reason":"stop"}]}`}, "text:hi",
 		},
+		"words between events":       {completions, []string{"keep-alive", saysHi, ": ping", finishes, "DONE"}, "text:hi"},
+		"an error that says nothing": {completions, []string{saysHi, `{"error":{"message":null,"code":0}}`, finishes}, "text:hi"},
+		"a call again, in another order": {completions, []string{
+			callChunk(0, "a", "read", `{"y":2,"x":1}`), callChunk(1, "a", "read", `{"x":1,"y":2}`), finishes,
+		}, `toolCall:read{"y":2,"x":1}`},
 		"a placeholder": {completions, []string{chunk(`{"content":"hi","tool_calls":[{"index":0,"function":{}}]}`), finishes}, "text:hi"},
 		"a function call": {
 			completions, []string{chunk(`{"function_call":{"name":"read","arguments":"{"}}`), chunk(`{"function_call":{"arguments":"}"}}`), finishes},
@@ -106,6 +111,10 @@ func TestAServerThatDoesNotStreamIsUnderstood(t *testing.T) {
 	assert.Equal(t, "text:hi", gist(reply))
 }
 
+func TestSpacesMayKeepAStreamAlive(t *testing.T) {
+	assert.Equal(t, "text:hi", gist(newChat(t, completions).ask(scripted.Step{Raw: "   " + sse(saysHi, finishes)})))
+}
+
 func TestACallDeliveredTwiceIsOneCall(t *testing.T) {
 	onEveryAPI(t, func(t *testing.T, c *chat) {
 		call := scripted.Call{ID: "abcDEF123", Name: "read", Args: args{"path": "a"}}
@@ -136,6 +145,13 @@ func TestThinkTagsDoNotDependOnWhereDeltasAreCut(t *testing.T) {
 	wanted := map[string]string{
 		"\n<think>\na < b </thin</think>\n\nhi": "thinking:a < b </thin | text:hi",
 		"<think>\n\n</think>\n\nhi":             "text:hi",
+		"<think>a</think>\n<think>b</think>hi":  "thinking:ab | text:hi",
+		"<thought>hm</thought><b>":              "thinking:hm | text:<b>",
+		"<think>hm</think> <th":                 "thinking:hm | text:<th",
+		"</think>\n\nhi":                        "text:hi",
+		"So be it.</think>hi":                   "thinking:So be it. | text:hi",
+		"Match `.</think>` or </think>.":        "text:Match `.</think>` or </think>.",
+		"</think> closes it":                    "text:</think> closes it",
 		"[THINK]hm[/THINK]hi":                   "thinking:hm | text:hi",
 		"<thinking>never closed </":             "thinking:never closed </",
 		"<think>hm</think>\n":                   "thinking:hm",

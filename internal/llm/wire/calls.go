@@ -40,8 +40,13 @@ func (p *Part) isRepeat() bool {
 			return false
 		}
 		arguments, sound := readArguments(other.SoFar())
-		return sound && !p.Malformed && bytes.Equal(arguments, p.Arguments)
+		return sound && !p.Malformed && bytes.Equal(sorted(arguments), sorted(p.Arguments))
 	})
+}
+
+func sorted(arguments jsonx.Value) []byte {
+	text, _ := jsontext.AppendFormat(nil, arguments, jsonx.Options, jsontext.ReorderRawObjects(true)) // They are sound.
+	return text
 }
 
 func (p *Part) claimID() {

@@ -31,7 +31,7 @@ func decode(stream io.Reader, exchange *Exchange, reply *Reply, log *trace) erro
 			err = StreamFailure(data)
 		case string(data) == "[DONE]":
 			err = io.EOF
-		case string(name) != "ping" && len(data) > 0:
+		case string(name) != "ping" && !isKeepAlive(data):
 			err = decoder.Event(data)
 			err = cmp.Or(reply.checkSize(), err)
 		}
@@ -50,4 +50,10 @@ func decode(stream io.Reader, exchange *Exchange, reply *Reply, log *trace) erro
 		return Failure(llm.Transient, "the reply ended without a finish reason")
 	}
 	return nil
+}
+
+// isKeepAlive reports whether data holds no part of a reply. Proxies send a word or a comment in place of an event.
+func isKeepAlive(data []byte) bool {
+	const maxWord = 32
+	return len(data) <= maxWord && !bytes.ContainsAny(data, "{}")
 }

@@ -58,7 +58,7 @@ func (r *eventReader) splitLine(data []byte, atEOF bool) (advance int, line []by
 func (r *eventReader) Next() (name, data []byte, err error) {
 	r.name, r.data = r.name[:0], r.data[:0]
 	for r.lines.Scan() {
-		line := bytes.TrimPrefix(r.lines.Bytes(), []byte("\uFEFF"))
+		line := bytes.TrimLeft(r.lines.Bytes(), "\uFEFF ") // Some proxies keep a stream alive with spaces.
 		if len(line) == 0 && len(r.data) > 0 {
 			break
 		}

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -40,8 +42,10 @@ func Parse(data []byte, event any) error {
 
 // IsError reports whether the "error" of an event says anything. Some servers send an empty one with every event.
 func IsError(member any) bool {
-	fields, isObject := member.(map[string]any)
-	return member != nil && member != "" && member != false && (!isObject || len(fields) > 0)
+	if fields, isObject := member.(map[string]any); isObject {
+		return slices.ContainsFunc(slices.Collect(maps.Values(fields)), IsError)
+	}
+	return member != nil && member != "" && member != false && member != 0.0
 }
 
 // StreamFailure is the error for an event that reports one.

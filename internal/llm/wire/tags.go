@@ -4,47 +4,43 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"archimedes/internal/llm"
 )
 
 // thinkTags follows the thinking that a server has left in tags at the start of a reply's text.
 type thinkTags struct {
-	// closer is "" until a tag has opened. thinking is nil while the tag holds only white space.
+	// closer ends the tag that is open. thinking is nil while the tags hold only white space.
+	open     bool
 	closer   string
 	thinking *Part
-	closed   bool
 }
 
 func tagPairs() [][2]string {
-	return [][2]string{{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"[THINK]", "[/THINK]"}}
+	return [][2]string{
+		{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"<thought>", "</thought>"}, {"[THINK]", "[/THINK]"},
+		{"</think>\n", ""}, // What is left where a server has moved the thinking to a field of its own.
+	}
 }
 
 // sortTags moves what has arrived between the tags to a part of thinking. It holds back what may be half of a tag.
 func (p *Part) sortTags() {
 	t := p.tags
-	if t == nil || t.closer == "" && !p.openTag() {
-		return
-	}
-	if !t.closed {
+	for p.tags != nil && (t.open || p.openTag()) {
 		thought, _, closed := strings.Cut(p.SoFar(), t.closer)
 		if !closed && !p.ended {
 			thought = thought[:len(thought)-partialSuffix(thought, t.closer)]
 		}
 		p.from += len(thought)
 		p.think(thought)
-		if closed {
-			p.from += len(t.closer)
+		if !closed {
+			break
 		}
-		if !closed && !p.ended {
-			return
-		}
-		t.closed = true
-		t.thinking.End()
+		p.from, t.open = p.from+len(t.closer), false
 	}
-	p.from += len(p.SoFar()) - len(trimLeft(p.SoFar()))
-	if p.SoFar() != "" {
-		p.tags = nil
+	if t != nil && (p.tags == nil || p.ended) {
+		t.thinking.End()
 	}
 }
 
@@ -52,9 +48,12 @@ func (p *Part) sortTags() {
 func (p *Part) openTag() bool {
 	const maxLeadingSpace = 64
 	text, undecided := trimLeft(p.SoFar()), false
+	if p.from > 0 { // The white space after a tag is no part of the answer.
+		p.from = p.arrived.Len() - len(text)
+	}
 	for _, pair := range tagPairs() {
 		if rest, ok := strings.CutPrefix(text, pair[0]); ok {
-			p.tags.closer, p.from = pair[1], p.arrived.Len()-len(rest)
+			p.tags.open, p.tags.closer, p.from = true, pair[1], p.arrived.Len()-len(rest)
 			return true
 		}
 		undecided = undecided || strings.HasPrefix(pair[0], text)
@@ -89,13 +88,20 @@ func partialSuffix(text, tag string) int {
 func trimLeft(text string) string { return strings.TrimLeftFunc(text, unicode.IsSpace) }
 
 // splitAtLoneCloser finds the thinking of a model whose template opens the tag for it. That cannot be told while the
-// reply streams. The closer must stand on a line of its own, outside any block of code.
+// reply streams. The closer must stand on a line of its own or touch the end of a sentence, outside any code.
 func splitAtLoneCloser(content llm.Content) llm.Content {
 	if len(content) == 0 || content[0].TextSignature != "" || len(content.Of(llm.BlockThinking)) > 0 {
 		return content
 	}
-	thought, answer, found := strings.Cut("\n"+content[0].Text+"\n", "\n</think>\n")
+	thought, answer, found := strings.Cut(content[0].Text, "</think>")
 	if !found || strings.Contains(thought, "<think>") || strings.Count(thought, "```")%2 == 1 {
+		return content
+	}
+	line := thought[strings.LastIndexByte(thought, '\n')+1:]
+	last, _ := utf8.DecodeLastRuneInString(line)
+	alone := line == "" && (answer == "" || answer[0] == '\n' || answer[0] == '\r')
+	endsSentence := strings.ContainsRune(".!。", last) && strings.Count(line, "`")%2 == 0 && strings.Count(line, `"`)%2 == 0
+	if !alone && !endsSentence {
 		return content
 	}
 	thinking := llm.Block{Type: llm.BlockThinking, Thinking: strings.TrimSpace(thought)}
