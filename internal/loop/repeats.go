@@ -72,9 +72,10 @@ func (r *repeats) count(call llm.Block, ended outcome) string {
 	s.add(r.turn, r.clock, sha256.Sum256([]byte(text)))
 	switch {
 	case s.spent >= patience:
-		text = strings.TrimSpace(text)
-		r.stuck = fmt.Errorf("the model was stopped after the same %s call failed %d times. It ended with: %.200s",
-			call.Name, s.times, text[strings.LastIndexByte(text, '\n')+1:])
+		const maxShown = 200
+		said := []rune(strings.Join(strings.Fields(text), " "))
+		r.stuck = fmt.Errorf("the model was stopped after the same %s call failed %d times. It ended with: %s",
+			call.Name, s.times, string(said[max(0, len(said)-maxShown):]))
 	case s.spent >= lastNotice && before < lastNotice:
 		return fmt.Sprintf("\n[This same call has failed %d times, and you will be stopped if it goes on. "+
 			"Do something else, or say what is in your way.]", s.times)

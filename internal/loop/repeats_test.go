@@ -56,3 +56,12 @@ func TestRepeatedFailuresAreStoppedAndHonestWorkIsNot(t *testing.T) {
 		assert.Equal(t, c.told, told, name)
 	}
 }
+
+func TestAStopSaysWhatTheCallPrinted(t *testing.T) {
+	var r repeats
+	result := &llm.Message{IsError: true, Content: llm.Content{llm.Text("cat: a: No such file\n\n[Exit code 1.]")}}
+	for r.turn = 1; r.turn <= 12; r.turn++ {
+		r.count(llm.Block{Name: "bash"}, outcome{result: result})
+	}
+	assert.ErrorContains(t, r.stuck, "cat: a: No such file [Exit code 1.]")
+}
