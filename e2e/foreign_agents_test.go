@@ -32,6 +32,18 @@ func TestAnAgentFileForClaudeCodeRunsWithNoMoreThanItLists(t *testing.T) {
 	}
 }
 
+func TestEveryModelThatClaudeCodeTakesRunsWithoutAClaudeKey(t *testing.T) {
+	for _, model := range []string{"claude-sonnet-4-5-20250929", "opusplan", "default"} {
+		t.Run(model, func(t *testing.T) {
+			w := newWorld(t)
+			w.agentFile("scout", "model: "+model)
+			w.cast(cast{"Go": {call("subagent", object{"agent": "scout", "task": "Look"})}})
+			w.run("-p", "Go")
+			assert.Len(t, w.requestsOf("Look"), 1)
+		})
+	}
+}
+
 func TestDeniedToolsBindAnAgentItsDescendantsAndTheirLaterRuns(t *testing.T) {
 	w := newWorld(t)
 	w.knownServers(object{"docs": w.unruly("docs", nil)})

@@ -81,29 +81,32 @@ func (m *member) planTask(ctx context.Context, t task, agent resources.Agent) (r
 	return r, nil
 }
 
-// chooseModel takes the first of the patterns that says something, or else the parent's model. Claude Code's aliases
-// are only wishes: a file that has one is shared with people who use other providers.
+// chooseModel takes the first of the patterns that says something, or else the parent's model. Claude Code's names
+// of models are only wishes: a file that has one is shared with people who use other providers.
 func (m *member) chooseModel(r *run, patterns ...string) (err error) {
 	wished, own := "", m.host.Info().Model.String()
 	for _, pattern := range append(patterns, own) {
 		word := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(pattern)), "[1m]")
-		isAlias := slices.Contains([]string{"sonnet", "opus", "haiku", "fable"}, word)
+		if word == "opusplan" {
+			word = "opus"
+		}
+		isWish := slices.Contains([]string{"sonnet", "opus", "haiku", "fable"}, word) || strings.HasPrefix(word, "claude-")
 		switch {
 		case word == "":
 			continue
-		case word == "inherit":
+		case word == "inherit", word == "default":
 			pattern = own
-		case isAlias:
+		case isWish:
 			pattern = word
 		}
 		r.Pattern = pattern
-		if r.Model, err = m.host.FindModel(pattern); err == nil || !isAlias {
+		if r.Model, err = m.host.FindModel(pattern); err == nil || !isWish {
 			break
 		}
 		wished = cmp.Or(wished, word)
 	}
 	if wished != "" {
-		r.notes = append(r.notes, fmt.Sprintf("It runs on %s, since there are no credentials for a %s model.", r.Model, wished))
+		r.notes = append(r.notes, fmt.Sprintf("It runs on %s, since there are no credentials for %s.", r.Model, wished))
 	}
 	return err
 }
