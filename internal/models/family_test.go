@@ -82,3 +82,9 @@ func TestTheMakerAndTheUsersOwnServerComeBeforeAGateway(t *testing.T) {
 		assert.Equal(t, want, spell(choice))
 	}
 }
+
+func TestAProviderWithoutAnIDStaysThatProvider(t *testing.T) {
+	choice, err := open(t, providers(""), "OPENAI_API_KEY=k", "OPENROUTER_API_KEY=k").Resolve("", "openai/")
+	require.NoError(t, err)
+	assert.Equal(t, "openai", choice.Model.Provider)
+}
