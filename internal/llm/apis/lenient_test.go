@@ -58,7 +58,8 @@ func TestSloppyStreamsAreReadAsTheyWereMeant(t *testing.T) {
 		}, `toolCall:read{"y":2,"x":1}`},
 		"a placeholder": {completions, []string{chunk(`{"content":"hi","tool_calls":[{"index":0,"function":{}}]}`), finishes}, "text:hi"},
 		"a function call": {
-			completions, []string{chunk(`{"function_call":{"name":"read","arguments":"{"}}`), chunk(`{"function_call":{"arguments":"}"}}`), finishes},
+			completions,
+			[]string{chunk(`{"function_call":{"name":"read","arguments":"{"}}`), chunk(`{"function_call":{"arguments":"}"}}`), finishes},
 			"toolCall:read{}",
 		},
 		"a call again, in pieces and whole": {completions, []string{
@@ -72,7 +73,8 @@ func TestSloppyStreamsAreReadAsTheyWereMeant(t *testing.T) {
 			callChunk(0, "a", "read", `{}`), callChunk(0, "", "", `{"x":1}`), callChunk(0, "", "", `{"x":1}`), finishes,
 		}, `toolCall:read{"x":1}`},
 		"arguments in a string, or null": {
-			completions, []string{callChunk(0, "a", "read", `"{\"x\":1}"`), callChunk(1, "b", "ls", "null"), finishes},
+			completions,
+			[]string{callChunk(0, "a", "read", `"{\"x\":1}"`), callChunk(1, "b", "ls", "null"), finishes},
 			`toolCall:read{"x":1} | toolCall:ls{}`,
 		},
 		"dressed names": {completions, []string{

@@ -19,7 +19,10 @@ type thinkTags struct {
 
 func tagPairs() [][2]string {
 	return [][2]string{
-		{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"<thought>", "</thought>"}, {"[THINK]", "[/THINK]"},
+		{"<think>", "</think>"},
+		{"<thinking>", "</thinking>"},
+		{"<thought>", "</thought>"},
+		{"[THINK]", "[/THINK]"},
 		{"</think>\n", ""}, // What is left where a server has moved the thinking to a field of its own.
 	}
 }

@@ -140,14 +140,15 @@ func (t *trace) elapsed() int64 { return time.Since(t.began).Milliseconds() }
 
 // outline is a message's role, and the type and size of each block.
 func outline(m *llm.Message) string {
-	text := string(m.Role) + ":"
+	var text strings.Builder
+	text.WriteString(string(m.Role) + ":")
 	for _, b := range m.Content {
-		text += fmt.Sprintf(" %s(%d)", b.Type, len(b.Text)+len(b.Thinking)+len(b.Arguments)+len(b.Data))
+		text.WriteString(fmt.Sprintf(" %s(%d)", b.Type, len(b.Text)+len(b.Thinking)+len(b.Arguments)+len(b.Data)))
 		if b.Malformed {
-			text += " malformed"
+			text.WriteString(" malformed")
 		}
 	}
-	return text
+	return text.String()
 }
 
 func headerShapes(header http.Header) map[string]string {
