@@ -143,7 +143,7 @@ func outline(m *llm.Message) string {
 	var text strings.Builder
 	text.WriteString(string(m.Role) + ":")
 	for _, b := range m.Content {
-		text.WriteString(fmt.Sprintf(" %s(%d)", b.Type, len(b.Text)+len(b.Thinking)+len(b.Arguments)+len(b.Data)))
+		fmt.Fprintf(&text, " %s(%d)", b.Type, len(b.Text)+len(b.Thinking)+len(b.Arguments)+len(b.Data))
 		if b.Malformed {
 			text.WriteString(" malformed")
 		}
