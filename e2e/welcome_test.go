@@ -134,7 +134,7 @@ func TestTheFirstScreenTakesAnotherServersAddressAndKey(t *testing.T) {
 	chats := http.StripPrefix("/v1", httputil.NewSingleHostReverseProxy(model))
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		switch {
-		case r.Header.Get("Authorization") != "Bearer sk-very-secret":
+		case r.Header.Get("Authorization") != "Bearer !pa$$word$very-secret":
 			http.Error(reply, `{"error":"no"}`, http.StatusUnauthorized)
 		case r.URL.Path == "/v1/models":
 			_, _ = io.WriteString(reply, `{"data":[{"id":"small"},{"id":"team/large","max_model_len":131072}]}`)
@@ -157,7 +157,7 @@ func TestTheFirstScreenTakesAnotherServersAddressAndKey(t *testing.T) {
 	s.await("The base URL", server.Listener.Addr().String())
 	s.press("enter")
 	s.await("API key")
-	s.submit("sk-very-secret")
+	s.submit("!pa$$word$very-secret")
 	s.await("small", "131072 tokens")
 	s.submit("large")
 	s.await("/team/large.")

@@ -14,6 +14,15 @@ import (
 // IsCommand reports whether Value would run text.
 func IsCommand(text string) bool { return strings.HasPrefix(text, "!") }
 
+// Literal returns the text whose Value is value.
+func Literal(value string) string {
+	text := strings.ReplaceAll(value, "$", "$$")
+	if IsCommand(text) {
+		return "$" + text
+	}
+	return text
+}
+
 // Value returns what a !command prints, trimmed, or else text with its variables replaced.
 // Errors never repeat text, which may hold a secret.
 func Value(ctx context.Context, env environ.Env, dir, text string) (string, error) {

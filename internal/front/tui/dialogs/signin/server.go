@@ -12,6 +12,7 @@ import (
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/models"
+	"archimedes/internal/models/expand"
 	"archimedes/internal/models/local"
 	"archimedes/internal/protocol"
 	"archimedes/internal/term"
@@ -105,7 +106,7 @@ func save(ctx context.Context, home ui.Home, server local.Server, model local.Mo
 	}
 	home.Models.Reload()
 	if key != "" {
-		err = home.Models.Login(ctx, provider, models.ByAPIKey, givenKey{key: key})
+		err = home.Models.Login(ctx, provider, models.ByAPIKey, givenKey{key: expand.Literal(key)}) // as the server took it
 	}
 	return provider, err
 }
