@@ -21,7 +21,7 @@ const maxCountedBytes = 16 << 20
 type readArgs struct {
 	Path   string `json:"path" alias:"file_path,file,filename"`
 	Offset int    `json:"offset,omitzero" alias:"start_line" jsonschema:"First line, counted from 1"`
-	Limit  int    `json:"limit,omitzero" jsonschema:"Number of lines"`
+	Limit  int    `json:"limit,omitzero" jsonschema:"Number of lines; leave both out unless the file is long"`
 }
 
 func (a readArgs) Validate() error {

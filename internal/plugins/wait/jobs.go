@@ -35,7 +35,7 @@ type bashArguments struct {
 func (a *agent) backgroundVariant() tool.Variant {
 	return tool.Variant{
 		Tool: "bash", Parameter: "background", Aliases: []string{"run_in_background", "is_background"},
-		Description: "Return at once with a job's id; you are told when it ends",
+		Description: "Only for a server or a long job that should run on while you work. Returns a job's id, and you are told when it ends",
 		Run: func(_ context.Context, call tool.Call) (tool.Result, error) {
 			var args bashArguments
 			if err := jsonx.Unmarshal(call.Args, &args); err != nil {
