@@ -55,5 +55,5 @@ func decode(stream io.Reader, exchange *Exchange, reply *Reply, log *trace) erro
 // isKeepAlive reports whether data holds no part of a reply. Proxies send a word or a comment in place of an event.
 func isKeepAlive(data []byte) bool {
 	const maxWord = 32
-	return len(data) <= maxWord && !bytes.ContainsAny(data, "{}")
+	return len(data) <= maxWord && !bytes.ContainsAny(data, "{},")
 }
