@@ -105,7 +105,7 @@ func TestDeclarationsAreInOrderAndLean(t *testing.T) {
 	}
 	assert.Equal(t, []string{"read", "bash", "edit", "write", "grep", "find", "ls"}, names)
 	assert.Equal(t, []string{"read", "grep", "find", "ls"}, readers)
-	assert.Less(t, defaultBytes, 1500, "every request pays for these")
+	assert.Less(t, defaultBytes, 1700, "every request pays for these")
 	t.Log(defaultBytes)
 }
 

@@ -12,7 +12,7 @@ import (
 
 func TestABaseURLIsTakenAsPeoplePasteIt(t *testing.T) {
 	for typed, want := range map[string]string{
-		" llm.example.com/v1/ ":                     "https://llm.example.com/v1",
+		"' llm.example.com/v1/ '":                   "https://llm.example.com/v1",
 		"localhost:8000":                            "http://localhost:8000",
 		"192.168.1.5:8000/v1/models":                "http://192.168.1.5:8000/v1",
 		`"http://[::1]:80/api/v4/chat/completions"`: "http://[::1]:80/api/v4",
