@@ -7,7 +7,10 @@ import { Markdown } from "../markdown/Markdown";
 export function Changelog({ onClose }: { onClose: () => void }): VNode {
   return (
     <Dialog title={t("Changelog")} onClose={onClose}>
-      <Markdown text={changelog.replace(/^# .*/, "")} />
+      {/* It holds no control, and the keys scroll only what has the focus. */}
+      <div role="document" tabIndex={0}>
+        <Markdown text={changelog.replace(/^# .*/, "")} />
+      </div>
     </Dialog>
   );
 }
