@@ -33,6 +33,7 @@ type repeats struct {
 	clock     time.Duration
 	succeeded map[digest]bool
 	failures  map[digest]*streak
+	echo      echo
 	// stuck is set once the model must be stopped.
 	stuck error
 }
@@ -59,8 +60,9 @@ func (r *repeats) count(call llm.Block, ended outcome) string {
 		}
 		r.succeeded[key] = true
 		delete(r.failures, key)
-		return ""
+		return r.echo.count(key, ended)
 	}
+	r.echo = echo{}
 	if r.failures[key] == nil {
 		r.failures[key] = new(streak)
 	}
@@ -97,4 +99,24 @@ func (s *streak) add(turn int, clock time.Duration, words digest) {
 	}
 	s.times++
 	s.turn, s.at, s.words = turn, clock, words
+}
+
+// echo follows one call that succeeds again and again with the same result. It may be polling, so it is never stopped.
+type echo struct {
+	call  digest
+	text  string
+	times int
+}
+
+func (e *echo) count(call digest, ended outcome) string {
+	text := ended.result.Content.Text()
+	if call != e.call || text != e.text || ended.took >= pause {
+		*e = echo{call: call, text: text}
+	}
+	e.times++
+	if e.times != firstNotice {
+		return ""
+	}
+	return fmt.Sprintf("\n[This same call has now given the same result %d times in a row. "+
+		"Go on to the next step, or give your answer if you have it.]", e.times)
 }
