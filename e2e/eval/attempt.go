@@ -59,10 +59,18 @@ func (o *options) attempt(ctx context.Context, agent string, t task, seed int, t
 		return s, fmt.Errorf("%s got no reply: %s", agent, &complaints)
 	case s.tokens == 0 && last.StopReason == llm.StopError:
 		return s, fmt.Errorf("%s got no reply: %s", agent, last.ErrorMessage)
-	case t.isDone(ctx, project, last.Content.Text()):
+	case t.isDone(ctx, project, answerIn(last)):
 		s.solved = 1
 	}
 	return s, ctx.Err()
+}
+
+// answerIn returns "" unless the model ended its work with this reply.
+func answerIn(last *llm.Message) string {
+	if last.StopReason != llm.StopDone {
+		return ""
+	}
+	return last.Content.Text()
 }
 
 // follow counts an agent's events, and stops it when it asks for more requests than it may make.
