@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -16,7 +17,8 @@ import (
 type Options struct {
 	// Mode is for a file that does not exist yet, before the umask. It defaults to 0666.
 	Mode fs.FileMode
-	// BackupDir holds the old content while a file is written in place. It defaults to the file's own directory.
+	// BackupDir holds the record of the write for Recover, and the old content while a file is written in place.
+	// Without it, the old content lies beside the file.
 	BackupDir string
 }
 
@@ -33,7 +35,7 @@ func Write(path string, data []byte, opts Options) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
-		return replace(path, data, cmp.Or(opts.Mode, 0o666), nil)
+		return replace(path, data, cmp.Or(opts.Mode, 0o666), nil, opts.BackupDir)
 	}
 	if err != nil {
 		return err
@@ -51,7 +53,7 @@ func Write(path string, data []byte, opts Options) error {
 		return err
 	}
 	if !twins {
-		err := replace(path, data, 0o600, old)
+		err := replace(path, data, 0o600, old, opts.BackupDir)
 		if !errors.Is(err, errMustStay) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EBUSY) {
 			return err
 		}
@@ -59,10 +61,23 @@ func Write(path string, data []byte, opts Options) error {
 	return overwrite(path, data, cmp.Or(opts.BackupDir, filepath.Dir(path)))
 }
 
+const temporaryPrefix, temporarySuffix = ".archimedes-", ".tmp"
+
+func isTemporary(path string) bool {
+	return strings.HasPrefix(filepath.Base(path), temporaryPrefix) && strings.HasSuffix(path, temporarySuffix)
+}
+
 // replace renames a finished sibling over path. The sibling takes the owner and mode of old, if there is one.
-func replace(path string, data []byte, mode fs.FileMode, old fs.FileInfo) error {
-	temp := filepath.Join(filepath.Dir(path), ".archimedes-"+rand.Text()[:12]+".tmp")
-	err := fill(temp, os.O_CREATE|os.O_EXCL, mode, data)
+func replace(path string, data []byte, mode fs.FileMode, old fs.FileInfo, backupDir string) error {
+	temp := filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text()[:12]+temporarySuffix)
+	if backupDir != "" {
+		// A missing record risks only litter, so the write goes ahead without.
+		if record, err := begin(backupDir); err == nil {
+			defer record.end(false)
+			_ = os.WriteFile(record.stem+targetSuffix, []byte(temp), 0o600)
+		}
+	}
+	err := create(temp, mode, data)
 	if err == nil && old != nil {
 		if err = copyOwner(temp, old); err == nil {
 			err = os.Chmod(temp, old.Mode())
@@ -78,36 +93,56 @@ func replace(path string, data []byte, mode fs.FileMode, old fs.FileInfo) error 
 	return nil
 }
 
+// create makes a durable file. Where the system allows, that has no name until it is whole.
+func create(path string, mode fs.FileMode, data []byte) error {
+	if file, err := createUnnamed(filepath.Dir(path), mode); err == nil {
+		defer file.Close()
+		if err := store(file, data); err != nil || giveName(file, path) == nil {
+			return err
+		}
+	}
+	return fill(path, os.O_CREATE|os.O_EXCL, mode, data)
+}
+
 func overwrite(path string, data []byte, backupDir string) error {
 	old, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	// Sixty characters of four bytes still make a legal name.
-	backup := filepath.Join(backupDir, fmt.Sprintf("%.8s-%.60s.bak", rand.Text(), filepath.Base(path)))
-	if err = os.MkdirAll(backupDir, 0o700); err == nil {
-		err = fill(backup, os.O_CREATE|os.O_EXCL, 0o600, old)
-	}
+	record, err := begin(backupDir)
 	if err != nil {
-		_ = os.Remove(backup)
 		return fmt.Errorf("back up %s: %w", path, err)
 	}
-	err = fill(path, 0, 0, data)
-	if err != nil && fill(path, 0, 0, old) != nil {
-		return fmt.Errorf("%w; the old content is in %s", err, backup)
+	// The target comes last, since it tells Recover that the others are whole.
+	for _, part := range []struct {
+		suffix  string
+		content []byte
+	}{{oldSuffix, old}, {newSuffix, data}, {targetSuffix, []byte(path)}} {
+		if err := create(record.stem+part.suffix, 0o600, part.content); err != nil {
+			record.end(false)
+			return fmt.Errorf("back up %s: %w", path, err)
+		}
 	}
-	_ = os.Remove(backup)
+	err = fill(path, 0, 0, data)
+	torn := err != nil && fill(path, 0, 0, old) != nil
+	if record.end(torn); torn {
+		return fmt.Errorf("%w; the old content is in %s", err, record.stem+oldSuffix)
+	}
 	return err
 }
 
-// fill makes data the durable content of path. It truncates last, so a full disk cannot take the old blocks away.
 func fill(path string, flag int, mode fs.FileMode, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|flag, mode)
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil {
-		err = cmp.Or(file.Truncate(int64(len(data))), file.Sync())
+	return cmp.Or(store(file, data), file.Close())
+}
+
+// store makes data the durable content of a file. It truncates last, so a full disk cannot take the old blocks away.
+func store(file *os.File, data []byte) error {
+	if _, err := file.Write(data); err != nil {
+		return err
 	}
-	return cmp.Or(err, file.Close())
+	return cmp.Or(file.Truncate(int64(len(data))), file.Sync())
 }

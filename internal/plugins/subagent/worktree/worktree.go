@@ -10,9 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"archimedes/internal/environ"
 	"archimedes/internal/git"
-	"archimedes/internal/safefile"
 )
 
 const maxStatLines = "40"
@@ -87,12 +88,17 @@ func Check(ctx context.Context, env environ.Env, dir string) error {
 	return err
 }
 
-// lock keeps two from changing the list of worktrees at once, which git does not guard.
+// lock keeps two from changing the list of worktrees at once, which git does not guard. It ends with its process.
 func (t *Tree) lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(t.Dir), 0o700); err != nil {
 		return nil, err
 	}
-	return safefile.Lock(ctx, filepath.Join(filepath.Dir(t.Dir), "list"), time.Minute)
+	lock := flock.New(filepath.Join(filepath.Dir(t.Dir), "list.flock"))
+	_, _ = lock.TryLockContext(ctx, 10*time.Millisecond) // a file system without locks lets everyone in
+	if ctx.Err() != nil {
+		return nil, errors.Join(ctx.Err(), lock.Close())
+	}
+	return func() { _ = lock.Close() }, nil
 }
 
 // Open makes the worktree from the project round dir, or brings it back as Close left it.
