@@ -137,6 +137,7 @@ func Execute(ctx context.Context, t tool.Tool, call tool.Call, progress func(too
 }
 
 func (l *Loop) end(call tool.Call, result tool.Result, tookMs *int64) *llm.Message {
+	result = result.Bounded()
 	l.Emit(&protocol.ToolEnd{ToolCallID: call.ID, ToolName: call.Name, Result: result, IsError: result.IsError, DurationMs: tookMs})
 	return &llm.Message{
 		Role: llm.RoleToolResult, ToolCallID: call.ID, ToolName: call.Name, Timestamp: llm.Now(),

@@ -6,13 +6,20 @@ import (
 	"strings"
 )
 
-const contextLines = 4
+const (
+	contextLines = 4
+	// A session keeps each diff, so both forms are bounded.
+	maxDiffBytes      = 256 << 10
+	maxShownLineBytes = 4 << 10
+)
 
 // Diff describes a change.
 type Diff struct {
 	// Display has a sign, a line number and a space before each line, and "..." for those left out, as in Pi.
+	// Long lines are cut, and so is the whole.
 	Display string
-	// Patch is a unified diff that keeps the file's line endings, so that it applies.
+	// Patch is a unified diff that keeps the file's line endings, so that it applies. It is "" if it would be
+	// too long, since a part of it would not.
 	Patch string
 	// FirstChangedLine counts from 1.
 	FirstChangedLine int
@@ -33,6 +40,9 @@ func (c Change) Diff(name string) Diff {
 		rest = rest[n:]
 	}
 	w.skipTo(len(w.oldLines))
+	if w.patchTooLong {
+		w.patch.Reset()
+	}
 	return Diff{strings.TrimSuffix(w.display.String(), "\n"), w.patch.String(), hunks[0].newStart + 1}
 }
 
@@ -45,6 +55,8 @@ type diffWriter struct {
 	display, patch     strings.Builder
 	// done is how many of the old lines are written or skipped.
 	done int
+
+	displayFull, patchTooLong bool
 }
 
 // writeGroup writes hunks that lie so close that they share their context.
@@ -65,7 +77,7 @@ func (w *diffWriter) writeGroup(hunks []hunk) {
 }
 
 func (w *diffWriter) skipTo(line int) {
-	if line > w.done {
+	if line > w.done && !w.displayFull {
 		fmt.Fprintf(&w.display, " %*s ...\n", w.numberWidth, "")
 	}
 	w.done = line
@@ -74,12 +86,29 @@ func (w *diffWriter) skipTo(line int) {
 func (w *diffWriter) write(sign byte, lines []string, start, end int) {
 	for i := start; i < end; i++ {
 		text, ending := cutEnding(lines[i])
-		fmt.Fprintf(&w.display, "%c%*d %s\n", sign, w.numberWidth, i+1, strings.TrimPrefix(text, byteOrderMark))
+		w.show(sign, i+1, strings.TrimPrefix(text, byteOrderMark))
+		if w.patchTooLong = w.patchTooLong || w.patch.Len()+len(lines[i]) > maxDiffBytes; w.patchTooLong {
+			continue
+		}
 		w.patch.WriteByte(sign)
 		w.patch.WriteString(lines[i])
 		if ending == "" {
 			w.patch.WriteString("\n\\ No newline at end of file\n")
 		}
+	}
+}
+
+func (w *diffWriter) show(sign byte, number int, text string) {
+	if len(text) > maxShownLineBytes {
+		text = strings.ToValidUTF8(text[:maxShownLineBytes], "") + "…"
+	}
+	switch {
+	case w.displayFull:
+	case w.display.Len()+len(text) > maxDiffBytes:
+		fmt.Fprintf(&w.display, " %*s ...\n", w.numberWidth, "")
+		w.displayFull = true
+	default:
+		fmt.Fprintf(&w.display, "%c%*d %s\n", sign, w.numberWidth, number, text)
 	}
 }
 
