@@ -1,10 +1,12 @@
 package resources
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"archimedes/internal/config"
 	"archimedes/internal/safefile"
@@ -75,10 +77,16 @@ func (l *loader) nearestText(name string) string {
 
 func (l *loader) text(path string) string {
 	text, err := ReadText(path)
-	if err != nil {
+	switch {
+	case err != nil:
 		l.report(err)
+	case strings.ContainsRune(text, 0): // as in UTF-16 without a byte order mark
+		l.report(fmt.Errorf("%s is not UTF-8, and is not loaded; save it as UTF-8", path))
+		return ""
+	case !utf8.ValidString(text):
+		l.report(fmt.Errorf("%s is not UTF-8, so the model cannot read the characters in it that are not ASCII; save it as UTF-8", path))
 	}
-	return text
+	return strings.ToValidUTF8(text, "\ufffd")
 }
 
 // ReadText reads prose for a model: its line ends are \n, and it has no blank lines around it.
