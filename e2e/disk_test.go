@@ -21,6 +21,7 @@ func TestAFullDiskLosesNothingAndWorkGoesOn(t *testing.T) {
 	before := w.read(settings)
 	c := w.serve(w.mounted(`cp -a "$HOME" "$TMPDIR/home"; mount -t tmpfs -o size=1m small "$HOME"; cp -a "$TMPDIR/home/." "$HOME"`,
 		"--mode", "rpc", "-n", "Full"))
+	w.model.Play(readStep("notes.txt"))
 	c.prompt("BEFORE")
 	inside := func(path string) string { return fmt.Sprintf("/proc/%d/root%s", c.cmd.Process.Pid, w.path(path)) }
 	require.ErrorIs(t, os.WriteFile(inside("ballast"), make([]byte, 2<<20), 0o600), syscall.ENOSPC)

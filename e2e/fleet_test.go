@@ -321,7 +321,7 @@ func TestAChildIsBoundByTheGateAndItsEditsAndWaitsAreThePersons(t *testing.T) {
 	w := quietWorld(t, nil)
 	w.write("kept/a.txt", "old\n")
 	w.cast(cast{"Go": {delegating("middle")}, "middle": {delegating("leaf")}, "leaf": {
-		call("bash", object{"command": "rm -rf kept"}), call("write", object{"path": "kept/a.txt", "content": "new\n"}), call("wait", object{"seconds": 600}),
+		call("bash", object{"command": "rm -rf kept"}), editStep("kept/a.txt", "old", "new"), call("wait", object{"seconds": 600}),
 	}})
 	c := w.rpc(archimedes)
 	c.do("hello")

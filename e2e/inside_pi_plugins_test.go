@@ -69,7 +69,7 @@ func TestInsidePiPermissionAndRewind(t *testing.T) {
 	together := scripted.Step{Calls: slices.Concat(
 		call("write", object{"path": "a.txt", "content": "new\n"}).Calls, call("write", object{"path": "b.txt", "content": "new\n"}).Calls,
 	)}
-	w.model.Play(together, call("bash", object{"command": "rm -rf build"}), say("Cleaned."))
+	w.model.Play(readStep("a.txt"), together, call("bash", object{"command": "rm -rf build"}), say("Cleaned."))
 	s := w.inPi(50)
 	s.submit("Clean up")
 	s.awaitQuestion("deletes whole directories")

@@ -76,7 +76,7 @@ func TestHugeAndNestedInputIsRefusedWithinAGigabyte(t *testing.T) {
 	refuses("limit of 64 MB", "", "-p", "@huge")
 	refuses("limit of 64 MB", huge, "studio", "--stdio")
 	refuses("depth", w.write("nested", nested), "--mode", "rpc")
-	refuses("limit of 4 GB", "", "--session", w.inflate("huge.jsonl", header), "-p", "hi")
+	refuses("limit of 256 MB", "", "--session", w.inflate("huge.jsonl", header), "-p", "hi")
 	refuses("1 unreadable line", "", "--session", w.write("nested.jsonl", header+nested), "-p", "hi")
 	refuses("limit of 100000 unreadable lines", "", "--session", w.write("junk.jsonl", header+strings.Repeat("x\n", 20_000_000)), "-p", "hi")
 

@@ -127,7 +127,11 @@ func BenchmarkScaleDiff(b *testing.B) {
 		w.models(object{"contextWindow": 100_000_000})
 		writing := call("write", object{"path": "big.go", "content": changed})
 		writing.Chunk = 64 << 10 // or the time would be the stream's
-		w.model.Play(call("read", object{"path": "big.go"}), writing, say(lastWord))
+		var pages scripted.Step
+		for offset := 1; offset <= lines; offset += 1000 {
+			pages.Calls = append(pages.Calls, readStep("big.go", "offset", offset, "limit", 1000).Calls...)
+		}
+		w.model.Play(pages, writing, say(lastWord))
 		s := w.terminal(160, 50)
 		timed(b, "write", func() {
 			s.submit("Change it")

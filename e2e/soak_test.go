@@ -90,7 +90,9 @@ func TestFiveThousandTurnsLeakNothing(t *testing.T) {
 		case 2:
 			return call("bash", object{"command": "echo hello"})
 		case 3:
-			return call("write", object{"path": "count.txt", "content": fmt.Sprint(n)})
+			return readStep("count.txt")
+		case 4:
+			return writeStep("count.txt", fmt.Sprint(n))
 		}
 		return call("read", object{"path": "notes.txt"})
 	})

@@ -45,6 +45,7 @@ func (p *process) acpHome(args []string) (acp.Home, error) {
 	opts, err := p.engineOptions(f)
 	services := p.services(p.plugins(f))
 	services.SignIn = nil // package acp knows what the editor offers
+	p.sweepLater(p.store(f))
 	storeOf := func(workDir string) session.Store {
 		there := *p
 		if workDir != "" {

@@ -71,6 +71,7 @@ func (p *process) startAgent(ctx context.Context, f *flags, plugins plugin.Manif
 		return nil, err
 	}
 	store := p.store(f)
+	p.sweepLater(store)
 	if !f.noSession {
 		opts.Store = &store
 	}
@@ -119,14 +120,9 @@ func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
 	opts = engine.Options{
 		Model: picked.Model, Thinking: cmp.Or(llm.Level(f.thinking), picked.Thinking), Scope: f.scope, Tools: f.tools,
 		Resources: resources.Options{NoSkills: f.noSkills, NoTemplates: f.noTemplates, NoInstructions: f.noContextFiles, NoThemes: f.noThemes},
-		AsksTrust: p.interactive(f), ModelWarning: picked.Warning,
+		AsksTrust: p.interactive(f), ModelWarning: picked.Warning, Trust: f.trust(),
 	}
 	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, p.editor.disabledTools)
-	if f.approve {
-		opts.Trust = config.Trusted
-	} else if f.noApprove {
-		opts.Trust = config.Distrusted
-	}
 	opts.Resources.Skills, opts.Resources.Templates, opts.Resources.Themes = p.absAll(f.skills), p.absAll(f.templates), p.absAll(f.themes)
 	for _, value := range f.appendSystemPrompt {
 		text, err := p.textOrFile(value)
@@ -137,6 +133,16 @@ func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
 	}
 	opts.Resources.System, err = p.textOrFile(f.systemPrompt)
 	return opts, err
+}
+
+func (f *flags) trust() config.Trust {
+	switch {
+	case f.approve:
+		return config.Trusted
+	case f.noApprove:
+		return config.Distrusted
+	}
+	return config.Undecided
 }
 
 func (p *process) pickModel(f *flags) (models.Choice, error) {

@@ -41,7 +41,7 @@ func main() {
 func run(ctx context.Context, lent *atomic.Int32) error {
 	workDir, err := os.Getwd()
 	if err != nil {
-		return fmt.Errorf("find the working directory: %w", err)
+		return fmt.Errorf("find the working directory: %w; if it has been deleted, cd to another", err)
 	}
 	env, err := environ.Env(os.Environ()).WithHome()
 	if err != nil {

@@ -64,6 +64,7 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 	} else if given("--approve", "-a") {
 		opts.Trust = config.Trusted
 	}
+	p.sweepLater(p.store(f))
 	services := p.services(plugins)
 	services.SignIn = bySlashCommand
 	return pi.Setup{

@@ -30,6 +30,8 @@ type process struct {
 	models *models.Registry
 	mcp    *client.Pool
 	log    *slog.Logger
+	// sweep runs once, and is nil until a command has opened the sessions.
+	sweep func()
 	// warnings are repeated by a full-screen UI, which hides stderr.
 	warnings []string
 }
@@ -61,6 +63,9 @@ func (p *process) openModels() *models.Registry {
 }
 
 func (p *process) close() {
+	if p.sweep != nil {
+		p.sweep()
+	}
 	if p.models != nil {
 		p.models.Close()
 	}

@@ -6,24 +6,48 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"archimedes/internal/config"
 	"archimedes/internal/session"
+	"archimedes/internal/session/belongings"
 )
 
-// store finds the session directory. Like Pi, it takes a project's word for that before the project is trusted.
+// store finds the session directory. A project has a say in that only once it is trusted.
 func (p *process) store(f *flags) session.Store {
-	store := session.Store{AgentDir: p.agentDir(), Dir: cmp.Or(f.sessionDir, p.env.Get("PI_CODING_AGENT_SESSION_DIR"))}
-	if store.Dir == "" {
-		settings, _ := config.Load(store.AgentDir, config.ProjectDir(p.workDir))
-		store.Dir = settings.SessionDir
+	in := func(dir string) session.Store {
+		if dir != "" {
+			dir = p.abs(dir)
+		}
+		return session.Store{AgentDir: p.agentDir(), Dir: dir}
 	}
-	if store.Dir != "" {
-		store.Dir = p.abs(store.Dir)
+	if dir := cmp.Or(f.sessionDir, p.env.Get("PI_CODING_AGENT_SESSION_DIR")); dir != "" {
+		return in(dir)
 	}
+	settings, _ := config.Load(p.agentDir(), "") // an engine reports its problems, and those of trust.json
+	users, trust := in(settings.SessionDir), f.trust()
+	if trust == config.Undecided {
+		trust, _ = config.ProjectTrust(p.agentDir(), p.workDir, settings.DefaultProjectTrust)
+	}
+	if trust != config.Trusted {
+		return users
+	}
+	settings, _ = config.Load(p.agentDir(), config.ProjectDir(p.workDir))
+	store := in(settings.SessionDir)
+	store.Earlier = &users
 	return store
+}
+
+// sweepLater clears up after sessions that were deleted by hand, once the start is over or else when the process ends.
+func (p *process) sweepLater(store session.Store) {
+	if p.sweep == nil {
+		p.sweep = sync.OnceFunc(func() { belongings.Sweep(store) })
+		time.AfterFunc(2*time.Second, p.sweep)
+	}
 }
 
 func (p *process) openSession(ctx context.Context, f *flags, store session.Store) (*session.Session, error) {
@@ -65,7 +89,9 @@ func (p *process) sessionToContinue(ctx context.Context, f *flags, store session
 	switch {
 	case f.session != "":
 		path, elsewhere, err := p.findSession(store, f.session)
-		if elsewhere != "" {
+		if _, gone := os.Stat(elsewhere); elsewhere != "" && gone != nil {
+			err = fmt.Errorf("%w: %s; continue it here with --fork %s", session.ErrNoWorkDir, elsewhere, f.session)
+		} else if elsewhere != "" {
 			err = fmt.Errorf("that session belongs to %s: run it there, or copy it here with --fork %s", elsewhere, f.session)
 		}
 		return path, err
@@ -78,7 +104,18 @@ func (p *process) sessionToContinue(ctx context.Context, f *flags, store session
 			}
 		}
 	}
+	if f.continues {
+		p.pointToStranded(store)
+	}
 	return "", nil
+}
+
+// pointToStranded is for a person who has renamed their project, and would take its sessions for lost.
+func (p *process) pointToStranded(store session.Store) {
+	if file, found := store.Stranded(p.workDir); found {
+		p.warn(fmt.Sprintf("this directory has no session, so a new one starts; if it was %s before, "+
+			"continue that one's last session with --fork %s", file.Header.WorkDir, file.Header.ID))
+	}
 }
 
 // findSession takes a path or the start of an id. If the id is another project's, it names that project too.

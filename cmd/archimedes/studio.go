@@ -107,9 +107,10 @@ func (p *process) studioHome(engineName string, args []string) (home.Home, error
 }
 
 func (p *process) homeWithoutEngine(f *flags) home.Home {
-	registry := p.openModels()
+	registry, store := p.openModels(), p.store(f)
+	p.sweepLater(store)
 	return home.Home{
 		Version: version, Env: p.env, AgentDir: p.agentDir(), WorkDir: p.workDir, Models: registry, HTTP: p.http,
-		Plugins: p.manifest(f), Sessions: p.store(f),
+		Plugins: p.manifest(f), Sessions: store,
 	}
 }

@@ -111,7 +111,7 @@ func New(services Services, opts Options, s *session.Session) *Engine {
 
 func newEngine(services Services, opts Options, from lineage, s *session.Session) *Engine {
 	e := &Engine{services: services, opts: opts, lineage: from, decided: map[string]config.Trust{}}
-	e.stay = newStay(s, tools.NewSeen())
+	e.stay = newStay(s)
 	return e
 }
 
@@ -121,6 +121,9 @@ func (e *Engine) Start() {
 	defer e.commands.Unlock()
 	if e.lineage.depth == 0 && e.lead == nil {
 		e.report(e.services.Models.Problems())
+	}
+	if e.lineage.depth == 0 {
+		e.mendFiles()
 	}
 	e.enter(e.stay, false)
 }

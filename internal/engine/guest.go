@@ -57,6 +57,7 @@ func (g *Guest) Hear(event protocol.Record) {
 	case *protocol.AgentStart:
 		g.run()
 	case *protocol.AgentSettled:
+		g.secure(g.now().stay)
 		g.settle(event.Aborted)
 		return
 	case *protocol.ToolEnd:

@@ -84,6 +84,19 @@ func (g *Guest) Vet(ctx context.Context, call tool.Call, readOnly bool) (writes 
 	return call.Writes, g.now().beforeCall(lasting, call)
 }
 
+// Rehearse returns the arguments with which one of the lead's own tools does what ours would, or ours' refusal.
+func (g *Guest) Rehearse(ctx context.Context, name string, args jsonx.Value) (jsonx.Value, error) {
+	t := g.find(name)
+	if t.Rehearse == nil {
+		return args, nil
+	}
+	prepared, err := t.Prepare(args)
+	if err != nil {
+		return nil, err
+	}
+	return t.Rehearse(ctx, prepared)
+}
+
 // Run runs an offered tool or variant, with the arguments as the lead's other guards have left them.
 func (g *Guest) Run(ctx context.Context, call tool.Call) tool.Result {
 	t := g.find(call.Name)
@@ -91,7 +104,7 @@ func (g *Guest) Run(ctx context.Context, call tool.Call) tool.Result {
 	if call.Args, err = g.Prepare(call.Name, call.Args); err != nil {
 		return tool.Failure(err)
 	}
-	return loop.Execute(ctx, t, call, call.Progress)
+	return loop.Execute(ctx, t, call, call.Progress).Bounded()
 }
 
 // Amend shows the plugins the result of a call that they have vetted.

@@ -48,6 +48,7 @@ func (r *run) work(ctx context.Context, opening []*llm.Message) {
 		if r.converse(ctx, opening) == nil && r.engine.lineage.depth == 0 {
 			r.compactIfFull(ctx, r.draft(r.engine.now()))
 		}
+		r.engine.secure(r.stay)
 		opening = r.nextOrSettle(ctx)
 	}
 }
@@ -103,6 +104,7 @@ func (r *run) Ask(ctx context.Context) (*llm.Message, error) {
 	e.flushHeld()
 	e.mu.Unlock()
 
+	e.checkWorkDir(r.stay)
 	now := e.now()
 	req := r.draft(now)
 	r.compactIfFull(ctx, req)

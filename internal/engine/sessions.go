@@ -14,7 +14,6 @@ import (
 	"archimedes/internal/protocol"
 	"archimedes/internal/safefile"
 	"archimedes/internal/session"
-	"archimedes/internal/tools"
 )
 
 // switchSession stops all work and moves to the session that open returns. If open fails, the engine stays.
@@ -28,7 +27,7 @@ func (e *Engine) switchSession(open func(now snapshot) (*session.Session, error)
 	if err := e.leave().Close(); err != nil {
 		e.warn(err.Error())
 	}
-	e.enter(newStay(next, tools.NewSeen()), false)
+	e.enter(newStay(next), false)
 	return protocol.Switched{}, nil
 }
 
@@ -103,7 +102,7 @@ func (e *Engine) reload(trust config.Trust) error {
 		e.report(e.services.Models.Problems())
 	}
 	// A project that is trusted before the first message has its say in the model.
-	e.enter(newStay(old.session, old.seen), trust == config.Undecided || len(old.session.Context()) > 0)
+	e.enter(newStay(old.session), trust == config.Undecided || len(old.session.Context()) > 0)
 	return nil
 }
 

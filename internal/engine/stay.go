@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"sync"
 
 	"archimedes/internal/config"
@@ -13,7 +12,9 @@ import (
 	"archimedes/internal/llm"
 	"archimedes/internal/llm/history"
 	"archimedes/internal/resources"
+	"archimedes/internal/safefile"
 	"archimedes/internal/session"
+	"archimedes/internal/session/belongings"
 	"archimedes/internal/tool"
 	"archimedes/internal/tools"
 )
@@ -22,16 +23,18 @@ import (
 type stay struct {
 	session *session.Session
 	workDir string
-	seen    *tools.Seen
 
 	// These are set by enter.
 	trusted, needsTrust bool
 	resources           *resources.Set
 	builtin             []tool.Tool
 	hosts               []*host
+	// belongings is nil for a child, and for a session without a file.
+	belongings *belongings.Tracker
 
-	// history belongs to the activity in progress.
-	history history.Builder
+	// These belong to the activity in progress.
+	history     history.Builder
+	workDirGone bool
 
 	ctx   context.Context
 	end   context.CancelFunc
@@ -41,8 +44,8 @@ type stay struct {
 	endShells context.CancelFunc
 }
 
-func newStay(s *session.Session, seen *tools.Seen) *stay {
-	st := &stay{session: s, workDir: s.Header().WorkDir, seen: seen}
+func newStay(s *session.Session) *stay {
+	st := &stay{session: s, workDir: s.Header().WorkDir}
 	st.ctx, st.end = context.WithCancel(context.Background())
 	st.shells, st.endShells = context.WithCancel(st.ctx)
 	return st
@@ -61,6 +64,9 @@ func (e *Engine) spawn(st *stay, work func()) bool {
 
 // enter makes a stay the engine's. A reload keeps the model.
 func (e *Engine) enter(st *stay, reloading bool) {
+	if e.lineage.depth == 0 && st.session.Path() != "" {
+		st.belongings = belongings.Track(e.services.AgentDir, st.session)
+	}
 	settings, problems := e.load(st)
 	enabled, bad := e.services.Plugins.Enabled(settings)
 	for _, configured := range enabled {
@@ -116,10 +122,11 @@ func (e *Engine) load(st *stay) (*config.Settings, []error) {
 	opts.Resources.System = cmp.Or(e.lineage.spec.System, opts.Resources.System)
 	st.resources, unreadable = resources.Load(env, st.workDir, settings.Layers, opts.Resources)
 	st.builtin = tools.Builtin(tools.Workspace{
-		Dir: st.workDir, Files: e.services.Files, Seen: st.seen, Leftovers: &e.leftovers,
-		BackupDir: filepath.Join(agentDir, "archimedes", "backups"),
+		Dir: st.workDir, Files: e.services.Files, Leftovers: &e.leftovers,
+		BackupDir: safefile.BackupDir(agentDir),
 		ShellPath: settings.ShellPath, CommandPrefix: settings.ShellCommandPrefix,
 		Env: e.toolEnv, ImageLimit: e.imageLimit,
+		Context: func() []*llm.Message { return session.Messages(st.session.Context()) },
 	})
 	return settings, append(append(problems, unreadable...), needsPi(settings, st.resources)...)
 }
@@ -128,6 +135,7 @@ func (e *Engine) load(st *stay) (*config.Settings, []error) {
 // What the user queued is kept as messages without a reply, since nothing else holds that text.
 func (e *Engine) leave() *session.Session {
 	st := e.endStay()
+	defer e.sync(st)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, message := range e.takeAll() {
@@ -145,6 +153,9 @@ func (e *Engine) endStay() *stay {
 	st.tasks.Wait()
 	for _, h := range st.hosts {
 		h.clearDisplay()
+	}
+	if st.belongings != nil {
+		st.belongings.Close()
 	}
 	return st
 }

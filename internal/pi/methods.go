@@ -80,6 +80,9 @@ func (c *child) methods() calls.Table {
 	calls.Handle(t, "vet", func(ctx context.Context, call Call) ([]string, error) {
 		return c.guest.Vet(ctx, tool.Call{ID: call.ID, Name: call.Name, Args: call.Args}, call.ReadOnly)
 	})
+	calls.Handle(t, "rehearse", func(ctx context.Context, call Call) (jsonx.Value, error) {
+		return c.guest.Rehearse(ctx, call.Name, call.Args)
+	})
 	calls.Stream(t, "run", c.run)
 	calls.Handle(t, "amend", c.amend)
 	calls.Handle(t, "draw", func(ctx context.Context, d Drawing) ([]string, error) { return c.terminal.draw(ctx, d) })

@@ -22,6 +22,8 @@ type journal struct {
 	// saved counts the entries that are in the file for as long as it has that size. A size of 0 is not known.
 	saved int
 	size  int64
+	// unsynced is set by a write, and born by one that began the file, whose directory must then be synced too.
+	unsynced, born bool
 }
 
 func (j *journal) open() error {
@@ -92,6 +94,7 @@ func (j *journal) catchUp(header *Header, entries []*Entry, last []byte) error {
 		return err
 	}
 	j.saved, j.size = len(entries), size+int64(len(text))
+	j.unsynced, j.born = true, j.born || size == 0
 	return nil
 }
 

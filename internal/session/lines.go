@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"runtime"
 	"slices"
@@ -19,9 +20,12 @@ import (
 )
 
 const (
-	maxFileSize   = 4 << 30
-	maxLineSize   = 256 << 20
-	maxHeaderSize = 1 << 20
+	// maxJunkSize bounds a line that does not begin as an entry does. An entry may have any size.
+	maxJunkSize = 256 << 20
+	// maxDetailsSize is the most of a result's details that is held in memory. They are only for display, and no
+	// client could take more.
+	maxDetailsSize = 8 << 20
+	maxHeaderSize  = 1 << 20
 	// maxDamaged bounds the lines that are no entries, each of which takes far more memory than it has bytes.
 	maxDamaged = 100_000
 	// batchSize is how much text one goroutine decodes at a time.
@@ -30,7 +34,7 @@ const (
 
 var (
 	errNotSession = errors.New("not a session file")
-	errLongLine   = errors.New("a line is longer than the limit")
+	errLongLine   = errors.New("a line that is no entry is longer than the limit")
 )
 
 // lineReader reads a session file whose header it has checked.
@@ -74,6 +78,14 @@ func (r *lineReader) hasByteOrderMark() bool {
 	return first[0] >= 0xEF
 }
 
+func (r *lineReader) appendEntry(text []byte) ([]byte, error) {
+	const opening = `{"type":"`
+	if start, _ := r.text.Peek(len(opening)); string(start) == opening {
+		return r.appendLine(text, math.MaxInt)
+	}
+	return r.appendLine(text, maxJunkSize)
+}
+
 // appendLine returns io.EOF together with the last line.
 func (r *lineReader) appendLine(text []byte, limit int) ([]byte, error) {
 	// A long line is joined only at its end: a slice that grew with it would take several times its size.
@@ -115,9 +127,6 @@ func (b batch) countDamaged() (count int64) {
 
 // decode reads the rest of the file on all cores.
 func (r *lineReader) decode() (batches []*batch, err error) {
-	if info, err := r.file.Stat(); err == nil && info.Size() > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d GB", r.file.Name(), maxFileSize>>30)
-	}
 	// Waiting for a buffer is what bounds the goroutines, and the text in memory.
 	buffers := make(chan []byte, runtime.GOMAXPROCS(0)+1)
 	for range cap(buffers) {
@@ -128,13 +137,16 @@ func (r *lineReader) decode() (batches []*batch, err error) {
 	for err == nil && damaged.Load() <= maxDamaged {
 		text := (<-buffers)[:0]
 		for err == nil && len(text) < batchSize {
-			text, err = r.appendLine(text, maxLineSize)
+			text, err = r.appendEntry(text)
 		}
 		decoded := new(batch)
 		batches = append(batches, decoded)
 		decoders.Go(func() {
 			*decoded = decodeLines(text, r.header.Version >= 2)
 			damaged.Add(decoded.countDamaged())
+			if cap(text) > maxDetailsSize {
+				text = nil
+			}
 			buffers <- text
 		})
 	}
@@ -153,6 +165,9 @@ func decodeLines(text []byte, haveIDs bool) (decoded batch) {
 			continue
 		}
 		if entry := parseEntry(line); entry != nil && (entry.ID != "" || !haveIDs) {
+			if entry.Message != nil {
+				entry.Message.Details = jsonx.Shorten(entry.Message.Details, maxDetailsSize)
+			}
 			decoded = append(decoded, decodedLine{entry: entry})
 		} else {
 			decoded = append(decoded, decodedLine{damaged: bytes.Clone(line)})

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -114,6 +116,37 @@ func (s *Session) save(last []byte) error {
 		return fmt.Errorf("save the session: %w", err)
 	}
 	return nil
+}
+
+// Sync waits until what has been saved is on the disk. Entries may be appended meanwhile.
+func (s *Session) Sync() error {
+	if s.mirrored != "" {
+		syncIfPossible(s.mirrored)
+	}
+	s.mu.Lock()
+	j := s.journal
+	if j == nil || j.file == nil || !j.unsynced {
+		s.mu.Unlock()
+		return nil
+	}
+	file, born := j.file, j.born
+	j.unsynced, j.born = false, false
+	s.mu.Unlock()
+	if err := file.Sync(); err != nil && !errors.Is(err, os.ErrClosed) && !errors.Is(err, errors.ErrUnsupported) {
+		return fmt.Errorf("save the session: %w", err)
+	}
+	if born {
+		syncIfPossible(filepath.Dir(j.path))
+	}
+	return nil
+}
+
+// syncIfPossible is for what cannot be opened for writing, and so cannot be synced on Windows.
+func syncIfPossible(path string) {
+	if file, err := os.Open(path); err == nil {
+		_ = file.Sync()
+		_ = file.Close()
+	}
 }
 
 // Close saves what is unsaved and lets other processes open the file.

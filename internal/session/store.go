@@ -3,14 +3,17 @@ package session
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf16"
 
 	"archimedes/internal/llm"
 )
@@ -20,6 +23,8 @@ type Store struct {
 	AgentDir string
 	// Dir, if set, holds the sessions of all projects together.
 	Dir string
+	// Earlier is where the project's sessions went before its own settings applied. They are still found there.
+	Earlier *Store
 }
 
 // DirFor returns the directory for a project's sessions.
@@ -31,7 +36,21 @@ func (st Store) DirFor(workDir string) string {
 	if workDir != "" && os.IsPathSeparator(workDir[0]) {
 		flat = flat[1:]
 	}
-	return filepath.Join(st.AgentDir, "sessions", "--"+flat+"--")
+	return filepath.Join(st.AgentDir, "sessions", fitName("--"+flat+"--"))
+}
+
+// fitName leaves Pi's name for a directory as it is, unless no file system would take it. Then it keeps its end.
+func fitName(name string) string {
+	const longest, keptBytes = 255, 200
+	length := len(name)
+	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
+		length = len(utf16.Encode([]rune(name)))
+	}
+	if length <= longest {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("--%x-%s", sum[:8], strings.ToValidUTF8(name[len(name)-keptBytes:], ""))
 }
 
 // File is a stored session.
@@ -58,7 +77,7 @@ func (f File) Append(entry *Entry) error {
 	return os.Chtimes(f.Path, time.Time{}, before.ModTime())
 }
 
-// Remove spares a session that is open.
+// Remove spares a session that is open. It removes the file alone; package belongings knows the rest.
 func (f File) Remove() error {
 	opened, err := Open(f.Path, f.Header.WorkDir)
 	if errors.Is(err, ErrInUse) {
@@ -73,7 +92,7 @@ func (f File) Remove() error {
 // Recent yields the sessions of a project, or of all projects if workDir is "", the last written first.
 func (st Store) Recent(workDir string) iter.Seq[File] {
 	return func(yield func(File) bool) {
-		for _, file := range st.list(workDir) {
+		for _, file := range st.List(workDir) {
 			var err error
 			if file.Header, err = ReadHeader(file.Path); err != nil {
 				continue
@@ -95,7 +114,8 @@ func (st Store) belongs(header Header, workDir string) bool {
 	return err == nil && os.SameFile(theirs, ours)
 }
 
-func (st Store) list(workDir string) []File {
+// List returns the files in the directories where Recent looks, without their headers.
+func (st Store) List(workDir string) []File {
 	dirs := []string{st.DirFor(workDir)}
 	if workDir == "" && st.Dir == "" {
 		root := filepath.Dir(dirs[0])
@@ -106,6 +126,9 @@ func (st Store) list(workDir string) []File {
 		}
 	}
 	var files []File
+	if st.Earlier != nil && st.Earlier.Dir != st.Dir {
+		files = st.Earlier.List(workDir)
+	}
 	for _, dir := range dirs {
 		children, _ := os.ReadDir(dir)
 		for _, child := range children {
@@ -117,6 +140,21 @@ func (st Store) list(workDir string) []File {
 	}
 	slices.SortFunc(files, func(a, b File) int { return cmp.Or(b.Modified.Compare(a.Modified), cmp.Compare(b.Path, a.Path)) })
 	return files
+}
+
+// Stranded returns the last written session of a directory that is gone and may have become workDir, since it had the
+// same parent or the same name.
+func (st Store) Stranded(workDir string) (_ File, found bool) {
+	for file := range st.Recent("") {
+		was := file.Header.WorkDir
+		if filepath.Dir(was) != filepath.Dir(workDir) && filepath.Base(was) != filepath.Base(workDir) {
+			continue
+		}
+		if _, err := os.Stat(was); errors.Is(err, os.ErrNotExist) {
+			return file, true
+		}
+	}
+	return File{}, false
 }
 
 // ErrNotFound means that no stored session has the id.
@@ -161,7 +199,7 @@ func (f File) Outline() (outline Outline) {
 	defer lines.close()
 	room := outlineSize
 	for line := []byte(nil); err == nil; {
-		line, err = lines.appendLine(line[:0], maxLineSize)
+		line, err = lines.appendEntry(line[:0])
 		if !bytes.Contains(line, []byte(KindInfo+`"`)) && (room == 0 || !bytes.Contains(line, []byte(llm.RoleUser+`"`))) {
 			continue
 		}

@@ -23,7 +23,7 @@ func TestEditReportsItsDiff(t *testing.T) {
 }
 
 func TestOneFailedEditLeavesTheFileAlone(t *testing.T) {
-	d := newDesk(t, map[string]string{"a": "first line\nsecond line\n", "wide": "\xff\xfea\x00"})
+	d := newDesk(t, map[string]string{"a": "first line\nsecond line\n", "wide": "\xff\xfea\x00\x00\xd8"})
 	text := d.fails("edit", args{"path": "a", "edits": []args{{"oldText": "first", "newText": "1"}, {"oldText": "second lime", "newText": "2"}}})
 	assert.Equal(t, "cannot edit a: edits[1]: oldText is not in the file. The nearest match, from line 2:\nsecond line\nnone of the edits was made", text)
 	assert.Equal(t, "first line\nsecond line\n", d.load("a"))
@@ -43,6 +43,7 @@ func TestWriteRefusesWhatWouldLoseData(t *testing.T) {
 	d := newDesk(t, map[string]string{"a": "caf\xe9", "it’s": "mine"})
 	assert.Contains(t, d.fails("write", args{"path": "a", "content": nil}), "content is missing")
 	assert.Contains(t, d.fails("write", args{"path": "a", "content": "more", "append": true}), "no append parameter")
+	d.ok("read", args{"path": "a"})
 	assert.Contains(t, d.fails("write", args{"path": "a", "content": "caf\ufffd!"}), "not UTF-8")
 	assert.Contains(t, d.fails("write", args{"path": "dir/", "content": ""}), "names a directory")
 	assert.Contains(t, d.fails("write", args{"path": "it's", "content": "new"}), "looks the same")
@@ -54,9 +55,9 @@ func TestWriteRefusesWhatWouldLoseData(t *testing.T) {
 }
 
 func TestWriteOverAChangedFileWaitsForARead(t *testing.T) {
-	for _, padding := range []string{"", strings.Repeat("x\n", headBytes)} {
+	for _, padding := range []string{"", strings.Repeat("x\r\n", 100)} {
 		d := newDesk(t, map[string]string{"a": padding + "old"})
-		read, write := args{"path": "a", "limit": 1}, args{"path": "./a", "content": padding + "agent"}
+		read, write := args{"path": "a"}, args{"path": "./a", "content": padding + "agent"}
 		d.ok("read", read)
 		d.save("a", padding+"user's")
 		assert.Contains(t, d.fails("write", write), "read it again")
@@ -98,7 +99,6 @@ func TestEditsOfOneFileByManyEnginesAndSpellingsAllLand(t *testing.T) {
 	var calls sync.WaitGroup
 	for i := range 24 {
 		engine := *d
-		engine.Seen = NewSeen()
 		path := []string{"dir/a", "link/a", d.path("dir/a")}[i%3]
 		calls.Go(func() {
 			engine.call(t.Context(), "edit", args{"path": path, "oldText": fmt.Sprintf("<%d>", i), "newText": fmt.Sprintf("[%d]", i)})

@@ -32,7 +32,7 @@ func (a editArgs) Validate() error {
 
 type editDetails struct {
 	Diff             string `json:"diff"`
-	Patch            string `json:"patch"`
+	Patch            string `json:"patch,omitzero"`
 	FirstChangedLine int    `json:"firstChangedLine"`
 }
 
@@ -43,7 +43,7 @@ func (ws *Workspace) editTool() tool.Tool {
 			Description: "Change part of a file that you have read, by replacing exact text. Each oldText must occur exactly once " +
 				"in the file as it was before the call, and they must not overlap. All edits apply, or none.",
 		},
-		Writes:   ws.namedFile,
+		Writes:   namedFile(ws.resolve),
 		Guidance: "Change existing files with edit: one call for each file, and no more oldText than it takes to be unique.",
 	}, func(ctx context.Context, _ tool.Call, args editArgs) (tool.Result, error) {
 		result, err := ws.edit(ctx, args)
@@ -66,35 +66,33 @@ func (ws *Workspace) edit(ctx context.Context, args editArgs) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	before, err := file.all(maxEditBytes)
+	before, err := file.editable()
 	file.close()
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if file.isUTF16() {
-		return tool.Result{}, errors.New("it is UTF-16; convert it with iconv in bash first")
-	}
-	edits := make([]textedit.Edit, len(args.Edits))
-	for i, edit := range args.Edits {
-		edits[i] = textedit.Edit(edit)
-	}
-	change, err := textedit.Apply(string(before), edits)
+	change, err := textedit.Apply(before, textEdits(args.Edits))
 	if err != nil {
 		return tool.Result{}, err
 	}
-	diff := change.Diff(listedName(args.Path))
-	after := []byte(change.After)
-	if err := ws.save(path, after); err != nil {
+	if err := ws.save(path, change.After, file.encoding()); err != nil {
 		return tool.Result{}, err
 	}
-	text := fmt.Sprintf("Made %s in %s.", count(len(edits), "edit"), args.Path)
+	text := fmt.Sprintf("Made %s in %s.", count(len(args.Edits), "edit"), args.Path)
 	// An edit keeps what others changed, so it may go ahead. It does not show them, so a write still may not.
-	if _, changed := ws.Seen.check(key, file); changed {
+	if ws.pictureOf(key).compare(before).changed {
 		text += " The file has other changes since you last read it."
-	} else {
-		ws.recordSaved(key, path, after)
 	}
+	diff := change.Diff(listedName(args.Path))
 	result := tool.Text(text)
 	result.Details = jsonx.MustMarshal(editDetails{diff.Display, diff.Patch, diff.FirstChangedLine})
 	return result, nil
+}
+
+func textEdits(replacements []replacement) []textedit.Edit {
+	edits := make([]textedit.Edit, len(replacements))
+	for i, edit := range replacements {
+		edits[i] = textedit.Edit(edit)
+	}
+	return edits
 }

@@ -9,8 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
-
-	"golang.org/x/text/encoding/unicode"
 )
 
 const (
@@ -89,16 +87,12 @@ func (f *openFile) all(limit int) ([]byte, error) {
 // text returns the file without its byte order mark, and UTF-16 as UTF-8.
 func (f *openFile) text() io.Reader {
 	if f.isUTF16() {
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(f.from(0))
+		return f.encoding().NewDecoder().Reader(f.from(2))
 	}
 	if bytes.HasPrefix(f.head, []byte(byteOrderMark)) {
 		return f.from(len(byteOrderMark))
 	}
 	return f.from(0)
-}
-
-func (f *openFile) isUTF16() bool {
-	return bytes.HasPrefix(f.head, []byte("\xff\xfe")) || bytes.HasPrefix(f.head, []byte("\xfe\xff"))
 }
 
 func (f *openFile) isBinary() bool {

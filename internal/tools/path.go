@@ -15,9 +15,9 @@ import (
 	"archimedes/internal/tools/textedit"
 )
 
-// ResolvePath returns the absolute path that every tool takes a typed path to mean, so it is also the one for a
-// guard to judge. It knows ~, a leading @, file: URLs and Git Bash's /c/x and /tmp. Where a name does not exist but
-// one that looks the same does (decomposed accents, the narrow space and curly quote in macOS screenshots), it is that.
+// ResolvePath returns the absolute path of the existing file that a typed path means. It knows ~, a leading @,
+// file: URLs and Git Bash's /c/x and /tmp. Where a name does not exist but one that looks the same does (decomposed
+// accents, the narrow space and curly quote in macOS screenshots), it is that.
 func ResolvePath(env environ.Env, dir, path string) string {
 	if rest, mention := strings.CutPrefix(path, "@"); mention {
 		first, _, _ := strings.Cut(filepath.ToSlash(path), "/")

@@ -18,6 +18,12 @@ import (
 // maxCountedBytes is how far read goes past its excerpt just to tell how many lines there are.
 const maxCountedBytes = 16 << 20
 
+// What stands for a text that no provider would take.
+const (
+	emptyFile = "(empty file)"
+	blankPage = "(only white space)"
+)
+
 type readArgs struct {
 	Path   string `json:"path" alias:"file_path,file,filename"`
 	Offset int    `json:"offset,omitzero" alias:"start_line" jsonschema:"First line, counted from 1"`
@@ -59,14 +65,9 @@ func (ws *Workspace) read(ctx context.Context, args readArgs) (result tool.Resul
 	case images.Sniff(file.head) != "":
 		result, err = readImage(file, args.Path, ws.ImageLimit())
 	case file.isBinary():
-		// There is no more of it to see, and a write must not wait for a read that cannot succeed.
-		ws.Seen.record(keyOf(path), file)
 		err = fmt.Errorf("it is a binary file of %s; look into it with a command in bash", sizeText(file.info.Size()))
 	default:
 		result, err = readText(file, max(args.Offset, 1), args.Limit)
-	}
-	if err == nil {
-		ws.Seen.record(keyOf(path), file)
 	}
 	return result, err
 }
@@ -113,9 +114,9 @@ func readText(file *openFile, first, limit int) (tool.Result, error) {
 		details.Truncation.FirstLineExceedsLimit = part.cut
 	}
 	if len(text) == 0 {
-		return report(text, "(empty file)", details), nil
+		return report(text, emptyFile, details), nil
 	}
-	return report(text, "(only white space)", details, notes...), nil
+	return report(text, blankPage, details, notes...), nil
 }
 
 // excerpt is a run of a file's lines.

@@ -1,49 +1,114 @@
 package tools
 
 import (
-	"hash/maphash"
+	"html"
+	"slices"
+	"strings"
 	"sync"
+
+	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
+	"archimedes/internal/tool"
 )
 
-// Seen remembers the version of each file that one conversation last read or wrote, so that it cannot overwrite a
-// later one unawares. It is safe for concurrent use.
-type Seen struct {
-	seed     maphash.Seed
+// seen works out what the model knows of a file from its context alone. So the answer is right after a restart, a
+// fork, a move in the tree or a compaction, and for a session that Pi wrote, with nothing stored for it.
+type seen struct {
+	// prepare has the repairs of read, edit and write, since a session keeps a call as the model made it.
+	prepare map[string]func(jsonx.Value) (jsonx.Value, error)
+
 	mu       sync.Mutex
-	versions map[fileKey]version
+	glimpses map[*llm.Message][]glimpse
 }
 
-// version tells one content of a file from another. A file that is read whole is known by its content alone: a
-// touch does not count, and a save within one tick of the file system's clock does.
-type version struct {
-	headHash uint64
-	// size and modified are set for a file that goes on past its head.
-	size, modified int64
+// glimpse is what one call or attachment told the model about a file.
+type glimpse struct {
+	file  fileKey
+	apply func(picture) picture
 }
 
-// NewSeen returns the memory of a conversation that has read nothing.
-func NewSeen() *Seen { return &Seen{seed: maphash.MakeSeed(), versions: map[fileKey]version{}} }
-
-func (s *Seen) versionOf(file *openFile) version {
-	v := version{headHash: maphash.Bytes(s.seed, file.head)}
-	if !file.whole() {
-		v.size, v.modified = file.info.Size(), file.info.ModTime().UnixNano()
+func newSeen(tools ...tool.Tool) *seen {
+	s := &seen{prepare: map[string]func(jsonx.Value) (jsonx.Value, error){}, glimpses: map[*llm.Message][]glimpse{}}
+	for _, t := range tools {
+		s.prepare[t.Name] = t.Prepare
 	}
-	return v
+	return s
 }
 
-func (s *Seen) record(key fileKey, file *openFile) {
-	v := s.versionOf(file)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.versions[key] = v
+// pictureOf replays the context.
+func (ws *Workspace) pictureOf(file fileKey) (known picture) {
+	ws.seen.mu.Lock()
+	defer ws.seen.mu.Unlock()
+	messages := ws.Context()
+	lastReply := len(messages) - 1
+	for lastReply >= 0 && messages[lastReply].Role != llm.RoleAssistant {
+		lastReply--
+	}
+	var calls []llm.Block
+	for at, message := range messages {
+		var call llm.Block
+		if message.Role == llm.RoleAssistant {
+			calls = message.Content.Of(llm.BlockToolCall)
+		} else if i := slices.IndexFunc(calls, func(c llm.Block) bool { return c.ID == message.ToolCallID }); i >= 0 {
+			call = calls[i]
+			calls = slices.Delete(calls, i, i+1)
+		}
+		if at > lastReply && call.Name == "read" {
+			continue // the model made this turn's calls before it had the result
+		}
+		glimpses, cached := ws.seen.glimpses[message]
+		if !cached {
+			glimpses = ws.glimpsesIn(message, call)
+			ws.seen.glimpses[message] = glimpses
+		}
+		for _, g := range glimpses {
+			if g.file == file {
+				known = g.apply(known)
+			}
+		}
+	}
+	return known
 }
 
-// check reports whether the conversation knows the file, and whether it has changed since.
-func (s *Seen) check(key fileKey, file *openFile) (known, changed bool) {
-	v := s.versionOf(file)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	last, known := s.versions[key]
-	return known, known && last != v
+func (ws *Workspace) glimpsesIn(message *llm.Message, call llm.Block) []glimpse {
+	if message.Role == llm.RoleUser {
+		return ws.attachments(message.Content.Text())
+	}
+	prepare := ws.seen.prepare[call.Name]
+	if prepare == nil || message.IsError || len(message.Content) == 0 {
+		return nil
+	}
+	var args struct {
+		Path    string        `json:"path"`
+		Offset  int           `json:"offset"`
+		Content string        `json:"content"`
+		Edits   []replacement `json:"edits"`
+	}
+	if prepared, err := prepare(call.Arguments); err != nil || jsonx.Unmarshal(prepared, &args) != nil {
+		return nil
+	}
+	switch call.Name {
+	case "write":
+		return []glimpse{{keyOf(ws.resolveLiterally(args.Path)), func(picture) picture { return pictureFrom(args.Content) }}}
+	case "edit":
+		return []glimpse{{keyOf(ws.resolve(args.Path)), func(p picture) picture { return p.edited(textEdits(args.Edits)) }}}
+	}
+	shown := message.Content[0].Text
+	return []glimpse{{keyOf(ws.resolve(args.Path)), func(p picture) picture { return p.withPage(max(args.Offset, 1), shown) }}}
+}
+
+// attachments finds the files in a prompt, in the tags that Pi puts around one.
+func (ws *Workspace) attachments(prompt string) (glimpses []glimpse) {
+	for {
+		_, rest, _ := strings.Cut(prompt, `<file name="`)
+		name, rest, opened := strings.Cut(rest, `">`)
+		if !opened {
+			return glimpses
+		}
+		prompt = rest
+		if text, after, closed := strings.Cut(rest, "\n</file>"); closed && strings.HasPrefix(text, "\n") {
+			file := keyOf(ws.resolve(html.UnescapeString(name)))
+			glimpses, prompt = append(glimpses, glimpse{file, func(picture) picture { return pictureFrom(text[1:]) }}), after
+		}
+	}
 }

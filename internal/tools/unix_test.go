@@ -32,6 +32,7 @@ func TestChangesKeepLinksAndModes(t *testing.T) {
 	require.NoError(t, os.Symlink("script", d.path("soft")))
 	require.NoError(t, os.Link(d.path("linked"), d.path("hard")))
 	for _, path := range []string{"soft", "hard"} {
+		d.ok("read", args{"path": path})
 		d.ok("write", args{"path": path, "content": "two"})
 		d.ok("edit", args{"path": path, "oldText": "two", "newText": "3"})
 	}

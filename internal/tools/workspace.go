@@ -2,8 +2,11 @@
 package tools
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -19,7 +22,8 @@ type Workspace struct {
 	// Dir is the absolute working directory.
 	Dir   string
 	Files *Files
-	Seen  *Seen
+	// Context returns the conversation as the model has it, which tells what it has seen of a file.
+	Context func() []*llm.Message
 	// BackupDir holds the old content of a file while it is written in place.
 	BackupDir string
 	// Env is asked at each call, and may be asked by several calls at once.
@@ -31,6 +35,8 @@ type Workspace struct {
 	CommandPrefix string
 	// Leftovers adopts what commands leave running. Its owner reaps it when the conversation closes.
 	Leftovers *shell.Leftovers
+
+	seen *seen
 }
 
 // Builtin returns read, bash, edit, write, grep, find and ls, in that order.
@@ -38,8 +44,8 @@ func Builtin(ws Workspace) []tool.Tool {
 	if ws.Files == nil {
 		ws.Files = NewFiles()
 	}
-	if ws.Seen == nil {
-		ws.Seen = NewSeen()
+	if ws.Context == nil {
+		ws.Context = func() []*llm.Message { return nil }
 	}
 	if ws.Env == nil {
 		ws.Env = func() environ.Env { return nil }
@@ -47,18 +53,48 @@ func Builtin(ws Workspace) []tool.Tool {
 	if ws.ImageLimit == nil {
 		ws.ImageLimit = func() llm.ImageSize { return llm.ImageSize{} }
 	}
-	return []tool.Tool{ws.readTool(), ws.bashTool(), ws.editTool(), ws.writeTool(), ws.grepTool(), ws.findTool(), ws.lsTool()}
+	read, edit, write := ws.tellingIfGone(ws.readTool()), ws.tellingIfGone(ws.editTool()), ws.tellingIfGone(ws.writeTool())
+	ws.seen = newSeen(read, edit, write)
+	return []tool.Tool{
+		read, ws.bashTool(), edit, write, ws.tellingIfGone(ws.grepTool()), ws.tellingIfGone(ws.findTool()), ws.tellingIfGone(ws.lsTool()),
+	}
+}
+
+// tellingIfGone adds the likely cause to a tool's failures while the working directory is missing.
+func (ws *Workspace) tellingIfGone(t tool.Tool) tool.Tool {
+	run := t.Run
+	t.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		result, err := run(ctx, call)
+		if err != nil && ws.dirIsGone() {
+			err = fmt.Errorf("%w. The working directory %s has been renamed or deleted: use absolute paths to where "+
+				"the project is now, or ask the user where that is", err, ws.Dir)
+		}
+		return result, err
+	}
+	return t
+}
+
+func (ws *Workspace) dirIsGone() bool {
+	_, err := os.Stat(ws.Dir)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (ws *Workspace) resolve(path string) string { return ResolvePath(ws.Env(), ws.Dir, path) }
 
-// namedFile is the Writes of a tool that changes the file in its path argument.
-func (ws *Workspace) namedFile(args jsonx.Value) []string {
-	var named struct {
-		Path string `json:"path"`
+// resolveLiterally is for a file that need not exist, where nothing tells a mention from a new folder such as @types.
+func (ws *Workspace) resolveLiterally(path string) string {
+	return respell(absolute(ws.Env(), ws.Dir, path))
+}
+
+// namedFile returns the Writes of a tool that changes the file in its path argument.
+func namedFile(resolve func(path string) string) func(args jsonx.Value) []string {
+	return func(args jsonx.Value) []string {
+		var named struct {
+			Path string `json:"path"`
+		}
+		_ = jsonx.Unmarshal(args, &named) // Prepare has checked them.
+		return []string{resolve(named.Path)}
 	}
-	_ = jsonx.Unmarshal(args, &named) // Prepare has checked them.
-	return []string{ws.resolve(named.Path)}
 }
 
 // refusing returns a Prepare for parameters that other agents' tools have. Dropping one as a harmless extra key

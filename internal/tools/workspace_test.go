@@ -12,6 +12,7 @@ import (
 
 	"archimedes/internal/environ"
 	"archimedes/internal/jsonx"
+	"archimedes/internal/llm"
 	"archimedes/internal/tool"
 )
 
@@ -25,11 +26,13 @@ type args = map[string]any
 type desk struct {
 	Workspace
 	t testing.TB
+	// messages are the conversation so far: each call, and its result.
+	messages []*llm.Message
 }
 
 func newDesk(t testing.TB, files map[string]string) *desk {
 	env := environ.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir()}
-	d := &desk{Workspace{Dir: t.TempDir(), Files: NewFiles(), Seen: NewSeen(), Env: func() environ.Env { return env }}, t}
+	d := &desk{Workspace: Workspace{Dir: t.TempDir(), Files: NewFiles(), Env: func() environ.Env { return env }}, t: t}
 	for name, content := range files {
 		d.save(name, content)
 	}
@@ -50,7 +53,9 @@ func (d *desk) load(name string) string {
 }
 
 func (d *desk) tool(name string) tool.Tool {
-	for _, builtin := range Builtin(d.Workspace) {
+	ws := d.Workspace
+	ws.Context = func() []*llm.Message { return d.messages }
+	for _, builtin := range Builtin(ws) {
 		if builtin.Name == name {
 			return builtin
 		}
@@ -59,6 +64,14 @@ func (d *desk) tool(name string) tool.Tool {
 }
 
 func (d *desk) call(ctx context.Context, name string, given args) tool.Result {
+	call := llm.Block{Type: llm.BlockToolCall, ID: "call", Name: name, Arguments: jsonx.MustMarshal(given)}
+	d.messages = append(d.messages, &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{call}})
+	result := d.run(ctx, name, given)
+	d.messages = append(d.messages, &llm.Message{Role: llm.RoleToolResult, ToolCallID: call.ID, Content: result.Content, IsError: result.IsError})
+	return result
+}
+
+func (d *desk) run(ctx context.Context, name string, given args) tool.Result {
 	called := d.tool(name)
 	prepared, err := called.Prepare(jsonx.MustMarshal(given))
 	if err != nil {

@@ -85,6 +85,11 @@ function hookMoves(pi: ExtensionAPI, suite: Suite): void {
   pi.on("session_tree", (_, ctx) => suite.moveNotices.repeat(ctx));
 }
 
+/** An extension's tool of the same name may work on another machine, or show a file in its own way. */
+function arePisOwn(pi: ExtensionAPI, names: string[]): boolean {
+  return pi.getAllTools().every(({ name, sourceInfo }) => !names.includes(name) || sourceInfo.source === "builtin");
+}
+
 function hookCalls(pi: ExtensionAPI, suite: Suite): void {
   pi.on("tool_call", async ({ toolCallId: id, toolName: name, input: args }, ctx) => {
     const readOnly =
@@ -93,14 +98,16 @@ function hookCalls(pi: ExtensionAPI, suite: Suite): void {
       return { block: true, reason: "Archimedes, which guards this call, is not running. Tell the user." };
     if (!suite.ready) return undefined;
     suite.tellChoices();
-    return suite.call("vet", { id, name, args, readOnly }, ctx.signal).then(
-      ([vetted]) => {
-        // Pi reads these spellings differently from the guards.
-        if (vetted && "path" in args && /^(@|file:)/i.test(String(args.path))) args.path = vetted;
-        return undefined;
-      },
-      (error: unknown) => ({ block: true, reason: (error as Error).message }),
-    );
+    try {
+      const [vetted] = await suite.call("vet", { id, name, args, readOnly }, ctx.signal);
+      if (name === "write" && arePisOwn(pi, ["read", "write"]))
+        Object.assign(args, await suite.call("rehearse", { id, name, args }, ctx.signal));
+      // Pi reads these spellings differently from the guards.
+      if (vetted && "path" in args && /^(@|file:)/i.test(String(args.path))) args.path = vetted;
+      return undefined;
+    } catch (error) {
+      return { block: true, reason: (error as Error).message };
+    }
   });
   pi.on("tool_result", async ({ toolCallId: id, content, details, usage, isError }) => {
     if (!suite.ready) return undefined;

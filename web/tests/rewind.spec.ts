@@ -14,6 +14,7 @@ async function changeFiles(world: World) {
   const edits = [2, 15, 28].map((n) => ({ oldText: `step(${n})`, newText: `leap(${n})` }));
   world.model.play(
     call("edit", { path: "cmd/main.go", edits }),
+    call("read", { path: "README.md" }),
     call("write", { path: "README.md", content: "New\n" }),
     call("write", { path: "docs/leaps.md", content: "# Leaps\n" }),
   );

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { globSync } from "node:fs";
 import { inspect } from "./inspect";
 import { call, gate } from "./model";
 import { archimedes, pi } from "./paths";
@@ -42,6 +43,20 @@ test("sessions are searched, restored, renamed and deleted, and Pi goes on with 
   expect(world.model.said.slice(-3)).toEqual(["once more", "Done again.", "from Pi"]);
   await open(page, "Parser");
   await expect(world.transcript).toContainText("from Pi");
+});
+
+test("a deleted session takes its rewind copies along", async ({ world, page }) => {
+  const copies = () => globSync(`archimedes/rewind/v*/${"?".repeat(32)}`, { cwd: world.agentDir });
+  world.write("notes.txt", "old");
+  world.model.play(call("edit", { path: "notes.txt", edits: [{ oldText: "old", newText: "new" }] }));
+  await world.open();
+  await world.exchange("Renew", "Renewed.");
+  expect(copies()).toHaveLength(1);
+
+  await page.getByRole("button", { name: /^Actions for / }).click();
+  await page.getByRole("option", { name: "Delete", exact: true }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+  await expect.poll(copies).toHaveLength(0);
 });
 
 test("several sessions run at once, also without a page", async ({ world, page }) => {

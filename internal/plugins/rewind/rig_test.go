@@ -152,9 +152,17 @@ func (r *rig) move(entryID string, labels ...string) protocol.Switched {
 type turn struct{ prompt, reply string }
 
 func (r *rig) turn(calls ...scripted.Call) (ids turn) {
-	if len(calls) > 0 {
-		r.model.Play(scripted.Step{Calls: calls})
+	var steps []scripted.Step
+	for _, call := range calls {
+		if call.Name == "write" { // which replaces only what an earlier reply has read
+			read := scripted.Call{Name: "read", Args: map[string]any{"path": call.Args.(map[string]any)["path"]}}
+			steps = append(steps, scripted.Step{Calls: []scripted.Call{read}}, scripted.Step{})
+		} else if steps == nil {
+			steps = []scripted.Step{{}}
+		}
+		steps[len(steps)-1].Calls = append(steps[len(steps)-1].Calls, call)
 	}
+	r.model.Play(steps...)
 	r.do(&protocol.Prompt{Message: "Work"})
 	next[*protocol.AgentSettled](r)
 	for _, entry := range r.host.Branch() {

@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/session"
+	"archimedes/internal/session/belongings"
 	"archimedes/internal/term/complete"
 )
 
@@ -184,7 +185,7 @@ func (cs *Chats) remove(id string) error {
 	defer cs.listed.Announce()
 	_ = cs.end(id) // what it could not save is not wanted
 	if file, stored := cs.stored(id); stored {
-		if err := file.Remove(); err != nil {
+		if err := belongings.Delete(cs.home.Sessions, file); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/protocol"
 	"archimedes/internal/session"
+	"archimedes/internal/session/belongings"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
@@ -175,7 +176,8 @@ func (p *resumePicker) confirmDelete(s *stored) {
 		return
 	}
 	remove := func() {
-		p.change(s.Remove, func() {
+		store := p.App.Home().Sessions
+		p.change(func() error { return belongings.Delete(store, s.File) }, func() {
 			p.found = slices.DeleteFunc(p.found, func(other *stored) bool { return other == s })
 			p.arrange()
 			p.Tell("Deleted.")

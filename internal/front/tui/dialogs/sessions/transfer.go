@@ -42,7 +42,9 @@ func Import(app ui.App, path string) {
 				return path, nil
 			}
 			spec := session.Spec{Dir: store.DirFor(header.WorkDir), WorkDir: header.WorkDir, Parent: header.ParentSession}
-			if !known && session.CheckID(header.ID) == nil {
+			if known {
+				spec.Parent = cmp.Or(spec.Parent, stored.Path) // it shares that one's transcripts and copies
+			} else if session.CheckID(header.ID) == nil {
 				spec.ID = header.ID
 			}
 			return copySession(path, spec)
