@@ -88,11 +88,9 @@ func TestFiveThousandTurnsLeakNothing(t *testing.T) {
 		case 1:
 			return delegating("help")
 		case 2:
-			return call("bash", object{"command": "echo hello"})
+			return call("bash", object{"command": "echo hello; rm -f count.txt"})
 		case 3:
-			return readStep("count.txt")
-		case 4:
-			return writeStep("count.txt", fmt.Sprint(n))
+			return call("write", object{"path": "count.txt", "content": fmt.Sprint(n)})
 		}
 		return call("read", object{"path": "notes.txt"})
 	})

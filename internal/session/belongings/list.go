@@ -22,10 +22,12 @@ type list struct {
 	Items   []item `json:"items"`
 }
 
+const listSuffix = ".list"
+
 func listsDir(agentDir string) string { return filepath.Join(agentDir, "archimedes", "belongings-v1") }
 
 func listPath(agentDir, sessionPath string) string {
-	return filepath.Join(listsDir(agentDir), hashOf(sessionPath)+".jsonl")
+	return filepath.Join(listsDir(agentDir), hashOf(sessionPath)+listSuffix)
 }
 
 // inUse is held by each process that has the list's session open, since that would bring a deleted file back.

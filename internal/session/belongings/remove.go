@@ -31,7 +31,7 @@ func Sweep(store session.Store) {
 	var others []string
 	lists, _ := os.ReadDir(listsDir(store.AgentDir))
 	for _, entry := range lists {
-		if filepath.Ext(entry.Name()) != ".jsonl" {
+		if filepath.Ext(entry.Name()) != listSuffix {
 			continue
 		}
 		if l := readList(filepath.Join(listsDir(store.AgentDir), entry.Name())); isDeleted(store, l.Session) {
