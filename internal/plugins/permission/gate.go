@@ -69,7 +69,7 @@ func (g *gate) judge(now stance, call tool.Call) (r request, err error) {
 		return r, nil
 	}
 	info := g.host.Info()
-	where := newPlaces(g.host.Shell("").Env, cmp.Or(info.Copy, now.root.Info().WorkDir), info.WorkDir)
+	where := newPlaces(g.host.Shell("").Env, info.AgentDir, cmp.Or(info.Copy, now.root.Info().WorkDir), info.WorkDir)
 	switch {
 	case call.Name == "bash":
 		var args struct {

@@ -41,7 +41,7 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 		concerns = append(concerns, gapConcern(gap))
 	}
 	for _, c := range read.Commands {
-		reason, files := danger(c), written(c)
+		reason, files, before := danger(c), written(c), len(concerns)
 		if reason == "" && isRemover(c.Program) && slices.ContainsFunc(files, func(file script.Word) bool { return where.of(c.Dir, file) == nil }) {
 			reason = "deletes files that are not known until it runs"
 		}
@@ -52,14 +52,19 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 			concerns, files = append(concerns, concern{reason: reason, span: c.Span, command: c, scope: propose(c, where)}), nil
 		}
 		for _, file := range files {
-			concerns = append(concerns, where.outside(where.of(c.Dir, file), c.Span)...)
+			concerns = append(concerns, where.changing(where.matching(c.Dir, file), c.Span)...)
+		}
+		for _, file := range append(where.touched(c), files...) {
+			if len(concerns) == before {
+				concerns = append(concerns, where.plantedBy(c, file)...)
+			}
 		}
 		for _, redirect := range c.Redirects {
 			if !redirect.Writes {
 				continue
 			}
-			targets := where.of(c.Dir, redirect.Target)
-			if concerns = append(concerns, where.outside(targets, redirect.Span)...); targets == nil {
+			targets := where.matching(c.Dir, redirect.Target)
+			if concerns = append(concerns, where.changing(targets, redirect.Span)...); targets == nil {
 				concerns = append(concerns, concern{reason: "writes to a file that is not known until it runs", span: redirect.Span})
 			}
 		}
@@ -110,16 +115,26 @@ func changes(read script.Script, known []concern) (concerns []concern) {
 	return concerns
 }
 
-// judgeFiles is for a tool that says which files it changes.
+// judgeFiles is for any tool but bash. One that does not say which files it changes is only kept from planting code.
 func judgeFiles(call tool.Call, where *places) request {
 	r := request{subject: "This " + call.Name}
-	for _, file := range call.Writes {
+	files := call.Writes
+	if files == nil {
+		for _, named := range namedPaths(call.Args) {
+			if file := where.env.Abs(where.workDir, named); where.isConfiguration(resolve(where.workDir, file)) {
+				files = append(files, file)
+			}
+		}
+	}
+	for _, file := range files {
 		target, start := resolve(where.workDir, file), len(r.text)
 		if r.text += where.short(file); target != file {
 			r.text += " → " + where.short(target)
 		}
-		for _, c := range where.outside([]string{target}, script.Span{Start: start, End: len(r.text)}) {
-			c.reason = "changes a file outside the project"
+		for _, c := range where.changing([]string{target}, script.Span{Start: start, End: len(r.text)}) {
+			if c.reason = "changes a file outside the project"; where.isConfiguration(target) {
+				c.reason = "changes a file that can make code run later"
+			}
 			r.concerns = append(r.concerns, c)
 		}
 		r.text += "\n"

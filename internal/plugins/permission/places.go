@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"archimedes/internal/environ"
 	"archimedes/internal/safefile"
@@ -18,19 +19,23 @@ type places struct {
 	env environ.Env
 	// project is the root agent's directory or a child's copy of it, whichever one the child was given to work in.
 	project, workDir, home string
+	agentDir               string
 	temps                  []string
+	// configuration looks only when a call writes something.
+	configuration func() []string
 	// values has all that the line assigns to each variable.
 	values map[string][]script.Word
 	// budget is the look-ups that are left. Past it, paths count as unknown.
 	budget int
 }
 
-func newPlaces(env environ.Env, project, workDir string) *places {
+func newPlaces(env environ.Env, agentDir, project, workDir string) *places {
 	const lookUps = 20_000
 	p := &places{
 		env: env, project: safefile.RealPath(project), workDir: workDir, home: safefile.RealPath(env.Home()),
-		values: map[string][]script.Word{}, budget: lookUps,
+		values: map[string][]script.Word{}, budget: lookUps, agentDir: agentDir,
 	}
+	p.configuration = sync.OnceValue(p.findConfiguration)
 	for _, dir := range []string{"/tmp", env.Get("TMPDIR"), env.Get("TEMP")} {
 		if dir != "" {
 			p.temps = append(p.temps, resolve(workDir, dir))
@@ -158,6 +163,18 @@ func isStream(name string) bool {
 func within(dir, path string) bool {
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
+}
+
+// changing has the concerns about writing to the paths.
+func (p *places) changing(paths []string, span script.Span) (concerns []concern) {
+	for i := range paths {
+		found := p.planted(paths[i:i+1], span)
+		if found == nil {
+			found = p.outside(paths[i:i+1], span)
+		}
+		concerns = append(concerns, found...)
+	}
+	return concerns
 }
 
 func (p *places) outside(paths []string, span script.Span) (concerns []concern) {

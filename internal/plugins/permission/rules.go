@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +16,7 @@ const (
 	changesSystem = "changes the system's settings"
 	stopsMachine  = "stops the machine"
 	dropsData     = "erases a database's data"
+	movesBranch   = "deletes or moves a branch, merged or not"
 	discards      = "discards uncommitted work"
 	runsDownload  = "runs code from the network"
 	runsUnseen    = "runs a program that cannot be checked"
@@ -22,7 +24,9 @@ const (
 
 // danger says what is dangerous about a command, or returns "". What it wraps is judged as a command of its own.
 func danger(c *script.Command) string {
-	for _, rule := range []func(*script.Command) string{destruction, systemChange, dataLoss, hiddenCode, gitDanger, windowsDanger} {
+	for _, rule := range []func(*script.Command) string{
+		destruction, systemChange, dataLoss, irreversible, hiddenCode, gitDanger, windowsDanger,
+	} {
 		if reason := rule(c); reason != "" {
 			return reason
 		}
@@ -32,8 +36,10 @@ func danger(c *script.Command) string {
 
 func destruction(c *script.Command) string {
 	switch program := c.Program; {
+	case program == "rm" && has(c, "-r -R --recursive"):
+		return deletesTrees
 	case program == "rm":
-		return when(has(c, "-r -R --recursive"), deletesTrees)
+		return when(slices.ContainsFunc(c.Args, matchesAll), "deletes all the files of a directory")
 	case program == "shred":
 		return "destroys files for good"
 	case program == "find":
@@ -51,6 +57,11 @@ func destruction(c *script.Command) string {
 		return when(hasWord(c, "erasedisk erasevolume partitiondisk zerodisk secureerase"), changesDisk)
 	}
 	return ""
+}
+
+func matchesAll(name script.Word) bool {
+	base := path.Base(name.Text)
+	return name.Pattern && strings.Contains(base, "*") && strings.Trim(base, "*?.") == ""
 }
 
 func systemChange(c *script.Command) string {
@@ -89,13 +100,22 @@ func dataLoss(c *script.Command) string {
 	case !oneOf(c.Program, clients) && (!oneOf(c.Program, "docker docker-compose podman kubectl ssh") || !hasWord(c, clients)):
 		return ""
 	}
-	text := strings.Join(texts(c.Args), " ")
+	given := texts(c.Args)
 	if c.Input != nil {
-		text += " " + c.Input.Text
+		given = append(given, c.Input.Text)
 	}
+	for _, code := range given {
+		if len(code) > 2 && code[0] == '-' && code[1] != '-' { // as in -e"DELETE …"
+			code = code[2:]
+		}
+		if changesEveryRow(code) || emptiesCollection(code) {
+			return "changes or deletes every row of a table"
+		}
+	}
+	text := strings.Join(given, " ")
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
 	for i, word := range words {
-		if oneOf(word, "truncate flushall flushdb dropdatabase") || i > 0 && words[i-1] == "drop" && oneOf(word, "database table schema") {
+		if oneOf(word, "truncate flushall flushdb dropdatabase") || i > 0 && words[i-1] == "drop" && oneOf(word, "database table schema column") {
 			return dropsData
 		}
 	}
@@ -147,15 +167,23 @@ func gitDanger(c *script.Command) string {
 		return when(!flags.Has("-n --dry-run"), "deletes untracked files")
 	case "reset":
 		return when(flags.Has("--hard"), discards)
+	case "config":
+		return when(setsProgram(words[1:]), "changes a setting of git's that can make code run later")
 	case "checkout":
+		if flags.Has("-B") {
+			return movesBranch
+		}
 		// A lone name may as well be a branch: see checkedOut.
 		paths := hasWord(c, "--") || len(flags.Operands) > 1 || operand(func(name script.Word) bool {
 			return name.Pattern || strings.IndexAny(name.Text, ".:") == 0 || strings.HasSuffix(name.Text, "/")
 		})
-		return when(flags.Has("-f --force --ours --theirs") || paths && !flags.Has("-b -B --orphan"), discards)
+		return when(flags.Has("-f --force --ours --theirs") || paths && !flags.Has("-b --orphan"), discards)
 	case "restore":
 		return when(!flags.Has("-S --staged") || flags.Has("-W --worktree"), discards)
 	case "switch":
+		if flags.Has("-C") || hasWord(c, "--force-create") {
+			return movesBranch
+		}
 		return when(flags.Has("-f --force --discard-changes"), discards)
 	case "rm":
 		return when(flags.Has("-f --force") && !flags.Has("--cached -n --dry-run"), discards)
@@ -164,7 +192,7 @@ func gitDanger(c *script.Command) string {
 	case "stash":
 		return when(firstIs(flags.Operands, "drop clear"), "deletes stashed work")
 	case "branch":
-		return when(flags.Has("-D -M -C -f") || hasWord(c, "--force"), "deletes or moves a branch, merged or not")
+		return when(flags.Has("-D -M -C -f") || hasWord(c, "--force"), movesBranch)
 	case "reflog":
 		return when(firstIs(flags.Operands, "expire delete drop"), "erases the way back to lost commits")
 	case "filter-branch", "filter-repo":

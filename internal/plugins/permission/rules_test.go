@@ -29,7 +29,7 @@ func newHome(t testing.TB) func() *places {
 		require.NoError(t, os.Symlink(target, filepath.Join(project, link)))
 	}
 	env := environ.Env{"HOME=" + home, "USERPROFILE=" + home, "TMPDIR=" + t.TempDir()}
-	return func() *places { return newPlaces(env, project, project) }
+	return func() *places { return newPlaces(env, filepath.Join(project, "agent"), project, project) }
 }
 
 func stanceWith(sources ...string) stance {
@@ -171,6 +171,28 @@ func TestFilesAreJudgedWhereTheyLead(t *testing.T) {
 		"away/a": "«away/a → ~/notes/a»", "dangling": "«dangling → ~/missing»",
 	} {
 		assert.Equal(t, want, shown(judgeFiles(tool.Call{Name: "write", Writes: []string{filepath.Join(where.project, name)}}, where)))
+	}
+}
+
+func TestConfigurationIsFoundBehindLinksAndPointers(t *testing.T) {
+	fresh := newHome(t)
+	project := fresh().project
+	in := func(name string) string { return filepath.Join(project, name) }
+	require.NoError(t, os.Remove(in(".git")))
+	for name, text := range map[string]string{".git": "gitdir: store/trees/a\n", "store/trees/a/commondir": "../..\n", "store/hooks/a": ""} {
+		require.NoError(t, os.MkdirAll(filepath.Dir(in(name)), 0o755))
+		require.NoError(t, os.WriteFile(in(name), []byte(text), 0o644))
+	}
+	for link, target := range map[string]string{".pi": "setup", "h": "store/hooks", "store/hooks/pre-push": "../../check.sh"} {
+		require.NoError(t, os.Symlink(target, in(link)))
+	}
+	for name, asks := range map[string]bool{
+		".pi/a": true, "setup/a": true, "h/pre-commit": true, "store/config": true, "check.sh": true, ".git": true,
+		"agent/settings.json": true, ".MCP.json": true, "store/index": false, "src/config": false,
+	} {
+		assert.Equal(t, asks, judgeFiles(tool.Call{Writes: []string{in(name)}}, fresh()).concerns != nil, name)
+		viaGateway := []byte(`{"tool": "write_file", "args": {"path": "` + name + `", "content": ".pi/a"}}`)
+		assert.Equal(t, asks, judgeFiles(tool.Call{Args: viaGateway}, fresh()).concerns != nil, name)
 	}
 }
 
