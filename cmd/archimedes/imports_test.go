@@ -16,7 +16,7 @@ import (
 
 // layers lists the directories of internal from the bottom up. Each may import those of earlier rows, and itself.
 var layers = [][]string{
-	{"jsonx", "environ", "safefile"},
+	{"jsonx", "environ", "safefile", "secret"},
 	{"llm", "shell"},
 	{"git", "tool", "session", "config", "images", "scripted"},
 	{"llm/history", "models", "tools", "protocol"},

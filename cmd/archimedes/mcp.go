@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"archimedes/internal/config"
+	"archimedes/internal/environ"
 	"archimedes/internal/mcp/cache"
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
@@ -21,7 +22,12 @@ func (p *process) openMCP() *client.Pool {
 	if p.mcp == nil {
 		registry := p.openModels()
 		p.mcp = &client.Pool{
-			Version: version, HTTP: p.http,
+			Version: version, HTTP: p.http, Secrets: registry.Secrets,
+			Inherit: func(env environ.Env) environ.Env {
+				settings, _ := config.Load(p.agentDir(), "") // an engine reports their problems
+				env, _ = registry.Withhold(env, settings.PassKeys)
+				return env
+			},
 			Credential: func(ctx context.Context, provider string) (string, error) {
 				return registry.Secret(ctx, provider, time.Minute)
 			},

@@ -80,6 +80,7 @@ func (s *Settings) overlay(layer Layer) (problems []error) {
 	if layer.Project {
 		delete(members, "cacheWarming")
 		delete(members, "httpProxy")
+		delete(members, "passKeys")
 		delete(members, "defaultProjectTrust")
 	}
 	for key, value := range members {

@@ -45,6 +45,8 @@ type Settings struct {
 	// A project cannot set these.
 	HTTPProxy           string       `json:"httpProxy"`
 	DefaultProjectTrust TrustDefault `json:"defaultProjectTrust"`
+	// PassKeys names the variables with a provider's key that commands and MCP servers get all the same.
+	PassKeys []string `json:"passKeys"`
 
 	// Layers are the user's and then, if it is trusted, the project's.
 	Layers []Layer `json:"-"`

@@ -21,7 +21,7 @@ func (e *Engine) bash(id string, command *protocol.Bash, respond responder) {
 	e.spawn(now.stay, func() {
 		ran, err := shell.Run(ctx, shell.Command{
 			Script: command.Command, Dir: now.workDir, Env: e.shellEnv(), Leftovers: &e.leftovers, Attended: true,
-			ShellPath: now.settings.ShellPath, Prefix: now.settings.ShellCommandPrefix,
+			ShellPath: now.settings.ShellPath, Prefix: now.settings.ShellCommandPrefix, Secrets: e.services.Models.Secrets(),
 			OnOutput: func(chunk string) {
 				e.emit(&protocol.BashUpdate{ID: id, Delta: chunk})
 				e.hub.pace(ctx)

@@ -140,6 +140,8 @@ type Offer struct {
 	Variants     []OfferedVariant        `json:"variants"`
 	Commands     []protocol.SlashCommand `json:"commands"`
 	Instructions []string                `json:"instructions"`
+	// WithheldKeys are the variables that the model's commands must not get.
+	WithheldKeys []string `json:"withheldKeys"`
 	// Guarded says that some plugin vets calls.
 	Guarded bool `json:"guarded"`
 }
@@ -147,7 +149,7 @@ type Offer struct {
 // Offer waits for what the plugins are still loading.
 func (g *Guest) Offer() (offer Offer) {
 	now := g.now()
-	offer.Tools = g.offeredTools(now)
+	offer.Tools, offer.WithheldKeys = g.offeredTools(now), g.withheldKeys()
 	for _, h := range now.hosts {
 		registered := h.registered()
 		for _, v := range registered.variants {

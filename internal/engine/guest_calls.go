@@ -104,15 +104,16 @@ func (g *Guest) Run(ctx context.Context, call tool.Call) tool.Result {
 	if call.Args, err = g.Prepare(call.Name, call.Args); err != nil {
 		return tool.Failure(err)
 	}
-	return loop.Execute(ctx, t, call, call.Progress).Bounded()
+	return g.mask(loop.Execute(ctx, t, call, func(partial tool.Result) { call.Progress(g.mask(partial)) })).Bounded()
 }
 
 // Amend shows the plugins the result of a call that they have vetted.
 func (g *Guest) Amend(ctx context.Context, id string, result tool.Result) tool.Result {
 	if vetted, ok := g.calls.Load(id); ok {
-		return g.now().afterCall(ctx, vetted.(*guestCall).Call, result)
+		call := vetted.(*guestCall).Call
+		result = g.explainWithheld(call, g.now().afterCall(ctx, call, result))
 	}
-	return result
+	return g.mask(result)
 }
 
 func (g *Guest) forget(id string) {

@@ -11,6 +11,9 @@ import (
 
 // beforeCall fails closed: a guard that panics refuses the call.
 func (st *stay) beforeCall(ctx context.Context, call tool.Call) error {
+	if err := refuseMask(call); err != nil {
+		return err
+	}
 	for _, h := range st.hosts {
 		for _, vet := range h.registered().beforeCall {
 			if err := h.call("tool_call", func() error { return vet(ctx, call) }); err != nil {

@@ -66,7 +66,7 @@ func (h *host) Settings() plugin.Values { return h.plugin.Values }
 func (h *host) Shell(script string) shell.Command {
 	settings := h.engine.now().settings
 	return shell.Command{
-		Script: script, Dir: h.stay.workDir, Env: h.engine.toolEnv(),
+		Script: script, Dir: h.stay.workDir, Env: h.engine.toolEnv(), Secrets: h.Secrets(),
 		ShellPath: settings.ShellPath, Prefix: settings.ShellCommandPrefix, Leftovers: &h.engine.leftovers,
 	}
 }

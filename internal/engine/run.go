@@ -172,10 +172,13 @@ func (r *run) Tool(name string) (tool.Tool, error) {
 func (r *run) Vet(ctx context.Context, call tool.Call) error { return r.stay.beforeCall(ctx, call) }
 
 func (r *run) Amend(ctx context.Context, call tool.Call, result tool.Result) tool.Result {
-	return r.stay.afterCall(ctx, call, result)
+	return r.engine.mask(r.engine.explainWithheld(call, r.stay.afterCall(ctx, call, result)))
 }
 
 func (r *run) Emit(event protocol.Record) {
+	if update, ok := event.(*protocol.ToolUpdate); ok {
+		update.PartialResult = r.engine.mask(update.PartialResult)
+	}
 	r.engine.emit(event)
 	if end, ok := event.(*protocol.MessageEnd); ok && end.Message.Role == llm.RoleAssistant && !end.Message.Failed() {
 		r.endRetries(nil)

@@ -125,7 +125,7 @@ func (e *Engine) load(st *stay) (*config.Settings, []error) {
 		Dir: st.workDir, Files: e.services.Files, Leftovers: &e.leftovers,
 		BackupDir: safefile.BackupDir(agentDir),
 		ShellPath: settings.ShellPath, CommandPrefix: settings.ShellCommandPrefix,
-		Env: e.toolEnv, ImageLimit: e.imageLimit,
+		Env: e.toolEnv, Secrets: e.services.Models.Secrets, ImageLimit: e.imageLimit,
 		Context: func() []*llm.Message { return session.Messages(st.session.Context()) },
 	})
 	return settings, append(append(problems, unreadable...), needsPi(settings, st.resources)...)
@@ -165,7 +165,8 @@ func (e *Engine) shellEnv() environ.Env {
 	return e.services.Env.With("AI_AGENT", "archimedes").With("PI_CODING_AGENT", "true")
 }
 
-func (e *Engine) toolEnv() environ.Env {
+// wholeEnv still has the providers' keys.
+func (e *Engine) wholeEnv() environ.Env {
 	now := e.now()
 	env := e.shellEnv().Without("PI_SESSION_FILE").
 		With("PI_SESSION_ID", now.session.Header().ID).With("PI_REASONING_LEVEL", string(now.thinking))

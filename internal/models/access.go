@@ -45,6 +45,7 @@ func (r *Registry) access(ctx context.Context, model *llm.Model) (llm.Access, er
 			if err = cmp.Or(err, oneLine(value)); err != nil {
 				return llm.Access{}, unauthorized(fmt.Errorf("the header %q of %s in models.json is not usable: %w", name, model, err))
 			}
+			r.secrets.AddNamed(fromModels, name, value)
 			access.Headers.Set(name, value)
 		}
 	}
@@ -54,6 +55,7 @@ func (r *Registry) access(ctx context.Context, model *llm.Model) (llm.Access, er
 	if err := r.admit(ctx, found, model, &access); err != nil {
 		return llm.Access{}, err
 	}
+	r.secrets.Add(p.ID, access.Key) // a cloud may have issued it
 	return access, nil
 }
 

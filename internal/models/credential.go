@@ -151,6 +151,7 @@ func (r *Registry) secret(ctx context.Context, p *provider, found credential, sp
 	if err = cmp.Or(err, oneLine(key)); err != nil {
 		return "", unauthorized(p.badKey(found.source, err))
 	}
+	r.secrets.Add(found.source, key)
 	return key, nil
 }
 

@@ -64,6 +64,7 @@ func newLoader(path string) *loader {
 	l := &loader{path: path, roster: roster{leftOut: map[string]error{}}}
 	for _, builtIn := range catalog.Providers() {
 		l.providers = append(l.providers, &provider{Provider: builtIn, builtIn: true})
+		l.keyVariables = append(l.keyVariables, builtIn.KeyVariables...)
 	}
 	return l
 }

@@ -22,6 +22,7 @@ import (
 	"archimedes/internal/models/auth"
 	"archimedes/internal/models/catalog"
 	"archimedes/internal/models/cloud"
+	"archimedes/internal/secret"
 )
 
 // ErrNoModel means that no provider has credentials.
@@ -49,6 +50,7 @@ type Registry struct {
 
 	runKeys     sync.Map // provider → the key of UseKey
 	commandKeys sync.Map // provider and the !command of auth.json → its output
+	secrets     secret.Set
 
 	flights  singleflight.Group
 	inFlight sync.WaitGroup
@@ -191,6 +193,7 @@ func (r *Registry) UseKey(provider, key string) {
 	if p := r.roster.Load().provider(provider); p != nil {
 		provider = p.ID
 	}
+	r.secrets.Add(FromFlag, key)
 	r.runKeys.Store(provider, key)
 }
 
@@ -199,6 +202,8 @@ type roster struct {
 	catalog   *catalog.Catalog
 	providers []*provider
 	problems  []error
+	// keyVariables are those of the built-in providers, also of one that is left out.
+	keyVariables []string
 	// foreign names the entries of models.json whose API Archimedes lacks.
 	foreign []string
 	// leftOut says why an id that models.json has is not among the providers.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 
+	"archimedes/internal/environ"
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
+	"archimedes/internal/secret"
 	"archimedes/internal/session"
 	"archimedes/internal/shell"
 	"archimedes/internal/tool"
@@ -26,6 +28,10 @@ type Host interface {
 	Settings() Values
 	// Shell returns a command as the bash tool would run it: with its directory, environment and shell.
 	Shell(script string) shell.Command
+	// Env is the environment of Shell, and the providers' keys as well. It is not for a program to inherit.
+	Env() environ.Env
+	// Secrets are masked in every result. A plugin adds those that it holds, and masks what it saves elsewhere.
+	Secrets() *secret.Set
 	// Bus is shared by the root agent and all its descendants.
 	Bus() *Bus
 	// Go runs work in the background. The agent ends its context, and waits for it, when it leaves the session.

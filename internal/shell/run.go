@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"archimedes/internal/environ"
+	"archimedes/internal/secret"
 )
 
 const (
@@ -32,6 +33,8 @@ type Command struct {
 	Attended bool
 	// Timeout is unlimited when zero.
 	Timeout time.Duration
+	// Secrets are masked in the output, before it is cut or saved.
+	Secrets *secret.Set
 	// OnOutput gets each piece of cleaned output.
 	OnOutput func(chunk string)
 	// OnProgress gets the output so far, when it has changed and at most ten times a second.
@@ -79,6 +82,7 @@ type job struct {
 	command Command
 	process *process
 	tail    tail
+	masked  secret.Stream
 	// chunks carries cleaned output, and is closed when no process holds the pipe any more.
 	chunks chan string
 }
@@ -98,6 +102,7 @@ func start(command Command) (*job, error) {
 		return nil, err
 	}
 	j := &job{command: command, process: process, tail: tail{dir: tempDir(command.Env)}, chunks: make(chan string)}
+	j.masked.Set = command.Secrets
 	go j.pump(reader)
 	return j, nil
 }
@@ -131,8 +136,9 @@ func (j *job) wait(ctx context.Context) Result {
 	go func() { exited <- j.process.wait(ctx) }()
 	exit := j.follow(exited)
 	j.linger()
+	j.keep(j.masked.Rest())
 	if j.process.nowhere != "" {
-		j.take("\n" + goneNote(j.command.Dir))
+		j.keep("\n" + goneNote(j.command.Dir))
 	}
 	if pipeFree := discard(j.chunks); exit.killedFor == nil {
 		j.command.Leftovers.adopt(j.process.tree, pipeFree)
@@ -189,7 +195,12 @@ func (j *job) linger() {
 	}
 }
 
-func (j *job) take(chunk string) {
+func (j *job) take(chunk string) { j.keep(j.masked.Next(chunk)) }
+
+func (j *job) keep(chunk string) {
+	if chunk == "" {
+		return
+	}
 	j.tail.write(chunk)
 	if j.command.OnOutput != nil {
 		j.command.OnOutput(chunk)

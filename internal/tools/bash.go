@@ -43,7 +43,7 @@ func (ws *Workspace) bashTool() tool.Tool {
 
 func (ws *Workspace) bash(ctx context.Context, call tool.Call, args bashArgs) (tool.Result, error) {
 	command := shell.Command{
-		Script: args.Command, Dir: ws.Dir, Env: ws.Env(),
+		Script: args.Command, Dir: ws.Dir, Env: ws.Env(), Secrets: ws.Secrets(),
 		ShellPath: ws.ShellPath, Prefix: ws.CommandPrefix, Leftovers: ws.Leftovers,
 	}
 	if args.Timeout != nil {

@@ -13,6 +13,7 @@ import (
 	"archimedes/internal/environ"
 	"archimedes/internal/jsonx"
 	"archimedes/internal/llm"
+	"archimedes/internal/secret"
 	"archimedes/internal/shell"
 	"archimedes/internal/tool"
 )
@@ -28,6 +29,8 @@ type Workspace struct {
 	BackupDir string
 	// Env is asked at each call, and may be asked by several calls at once.
 	Env func() environ.Env
+	// Secrets are masked in what a command prints. They are asked like Env.
+	Secrets func() *secret.Set
 	// ImageLimit is the current model's, and is asked like Env.
 	ImageLimit func() llm.ImageSize
 
@@ -49,6 +52,9 @@ func Builtin(ws Workspace) []tool.Tool {
 	}
 	if ws.Env == nil {
 		ws.Env = func() environ.Env { return nil }
+	}
+	if ws.Secrets == nil {
+		ws.Secrets = func() *secret.Set { return nil }
 	}
 	if ws.ImageLimit == nil {
 		ws.ImageLimit = func() llm.ImageSize { return llm.ImageSize{} }

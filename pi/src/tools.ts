@@ -36,7 +36,9 @@ export class Tools {
     // Pi cannot take a tool back.
     for (const gone of last?.tools.filter(({ name }) => known.has(name)) ?? [])
       pi.registerTool({ ...this.#define(gone), exposure: "hidden" });
-    if (JSON.stringify(next.variants) !== JSON.stringify(last?.variants ?? [])) this.#extendBash(next.variants, ctx);
+    const forBash = (offer?: engine.Offer): string =>
+      JSON.stringify([offer?.variants ?? [], offer?.withheldKeys ?? []]);
+    if (forBash(next) !== forBash(last)) this.#extendBash(next, ctx);
   }
 
   async repair({ content }: AssistantMessage): Promise<void> {
@@ -67,15 +69,22 @@ export class Tools {
     };
   }
 
-  /** Pi's bash stays Pi's, but for the calls that pick a variant. That of another extension is left alone. */
-  #extendBash(offered: engine.OfferedVariant[], { cwd }: ExtensionContext): void {
+  /** Pi's bash stays Pi's, but for the keys and the calls that pick a variant. Another extension's is left alone. */
+  #extendBash({ variants: offered, withheldKeys }: engine.Offer, { cwd }: ExtensionContext): void {
     const pi = this.#pi;
     const source = pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo;
     if (!pi.getActiveTools().includes("bash") || (source?.source !== "builtin" && !this.#extended)) return;
     this.#extended = true;
     const variants = offered.filter(({ tool }) => tool === "bash");
     const { shellPath, shellCommandPrefix: commandPrefix } = pi.getSettings();
-    const bash = createBashToolDefinition(cwd, { shellPath, commandPrefix });
+    const bash = createBashToolDefinition(cwd, {
+      shellPath,
+      commandPrefix,
+      spawnHook: (spawn) => ({
+        ...spawn,
+        env: Object.fromEntries(Object.entries(spawn.env).filter(([name]) => !withheldKeys.includes(name))),
+      }),
+    });
     const added = Object.fromEntries(
       variants.map(({ parameter, description }) => [parameter, { type: "boolean", description }]),
     );

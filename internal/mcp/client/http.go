@@ -88,6 +88,7 @@ func (c *connection) newEndpoint() (_ *endpoint, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("headers.%s: %w", name, err)
 		}
+		c.server.pool.noteSecret(name, value)
 		e.headers.Set(name, strings.TrimSpace(value))
 	}
 	if token := cmp.Or(spec.Token, spec.Place.Env.Get(spec.TokenEnv)); token != "" {
@@ -180,6 +181,7 @@ func (e *endpoint) send(request *http.Request) (*http.Response, error) {
 	}
 	e.lastStatus.Store(int32(response.StatusCode))
 	e.conn.secrets.add(response.Request.Header.Get("Authorization")) // tokens come and go
+	e.conn.server.pool.noteSecret("Authorization", response.Request.Header.Get("Authorization"))
 	if err := e.refusal(request, response); err != nil {
 		response.Body.Close()
 		return nil, err

@@ -9,8 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"archimedes/internal/environ"
 	"archimedes/internal/mcp/cache"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/secret"
 )
 
 // Pool shares one connection to a server among all the agents that work in a directory. It is safe for concurrent use.
@@ -20,6 +22,10 @@ type Pool struct {
 	HTTP    *http.Client
 	// Credential returns the current key or token of a provider of models.
 	Credential func(ctx context.Context, provider string) (string, error)
+	// Inherit, if set, returns what a program gets of an environment, beside its own "env".
+	Inherit func(environ.Env) environ.Env
+	// Secrets, if set, returns the set that learns of tokens as they are used.
+	Secrets func() *secret.Set
 
 	saver cache.Saver
 
@@ -106,5 +112,11 @@ func (s *Server) printed(text string) {
 		if holder.Printed != nil {
 			holder.Printed(s.spec.Name, text)
 		}
+	}
+}
+
+func (p *Pool) noteSecret(name, value string) {
+	if p.Secrets != nil && value != "" {
+		p.Secrets().AddNamed(servers.SecretSource, name, value)
 	}
 }

@@ -31,13 +31,14 @@ const (
 
 func (c *connection) dialStdio() (*mcp.ClientSession, error) {
 	spec := c.server.spec
-	env := spec.Place.Env
+	env, own := spec.Place.Env, environ.Env(nil)
 	for name, typed := range spec.Server.Env {
 		value, err := c.expand(typed, isSecretName(name))
 		if err != nil {
 			return nil, fmt.Errorf("env.%s: %w", name, err)
 		}
-		env = env.With(name, value)
+		c.server.pool.noteSecret(name, value)
+		env, own = env.With(name, value), own.With(name, value)
 	}
 	dir, err := c.expandWord(env, "cwd", spec.Dir)
 	if err != nil {
@@ -50,6 +51,9 @@ func (c *connection) dialStdio() (*mcp.ClientSession, error) {
 	args, err := c.commandLine(env, dir)
 	if err != nil {
 		return nil, err
+	}
+	if inherit := c.server.pool.Inherit; inherit != nil {
+		env = append(inherit(env), own...) // the last of a name counts
 	}
 	return c.greet(func() (_ mcp.Transport, err error) {
 		c.hangUp()

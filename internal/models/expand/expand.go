@@ -57,6 +57,20 @@ func Variables(env environ.Env, text string) (string, error) {
 	}
 }
 
+// Names returns the variables that Variables would replace.
+func Names(text string) (names []string) {
+	for {
+		_, after, found := strings.Cut(text, "$")
+		if !found {
+			return names
+		}
+		name, _, rest := reference(after)
+		if text = rest; name != "" {
+			names = append(names, name)
+		}
+	}
+}
+
 // reference reads what follows a $: either the name of a variable or literal text.
 func reference(text string) (name, literal, rest string) {
 	switch {

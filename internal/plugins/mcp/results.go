@@ -121,6 +121,9 @@ func (a *agent) fit(content llm.Content) llm.Content {
 	}
 	text := strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
 	if len(text) > maxTextBytes {
+		text = a.host.Secrets().Mask(text)
+	}
+	if len(text) > maxTextBytes {
 		text = fmt.Sprintf("%s\n\n[Cut after %d of %d bytes. All of it is %s]",
 			strings.ToValidUTF8(text[:maxTextBytes], ""), maxTextBytes, len(text), a.save([]byte(text), ".txt"))
 	}

@@ -54,7 +54,7 @@ func newRoster(root plugin.Host, pool *client.Pool, given []*servers.Server) *ro
 	info := root.Info()
 	r := &roster{
 		root: root, pool: pool, directory: new(directory),
-		place:  servers.Place{Env: root.Shell("").Env, AgentDir: info.AgentDir, WorkDir: info.WorkDir, Trusted: info.Trusted},
+		place:  servers.Place{Env: root.Env(), AgentDir: info.AgentDir, WorkDir: info.WorkDir, Trusted: info.Trusted},
 		agents: map[*agent]bool{}, signIns: map[string]*signIn{}, told: map[string]bool{},
 	}
 	r.holder = client.Holder{
@@ -94,7 +94,9 @@ func newRoster(root plugin.Host, pool *client.Pool, given []*servers.Server) *ro
 func (r *roster) load(definitions []*servers.Server) {
 	cached := cache.Locate(r.place.Env, r.place.AgentDir).Read()
 	members := make([]member, len(definitions))
+	secrets := r.root.Secrets()
 	for i, definition := range definitions {
+		definition.AddSecrets(secrets, r.place)
 		members[i] = r.hold(definition, cached)
 	}
 	r.mu.Lock()

@@ -25,7 +25,7 @@ func Offer(host plugin.Host) {
 	} {
 		host.AddAction(name, func(ctx context.Context, data jsonx.Value) (any, error) {
 			info := host.Info()
-			p := project{servers.Place{Env: host.Shell("").Env, WorkDir: info.WorkDir, Trusted: info.Trusted}}
+			p := project{servers.Place{Env: host.Env(), WorkDir: info.WorkDir, Trusted: info.Trusted}}
 			news, err := act(p, ctx, data)
 			if err != nil {
 				news.Failed, news.Message = true, "Nothing was written: "+err.Error()

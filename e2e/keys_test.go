@@ -1,0 +1,125 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// Every secret of these tests has this in it.
+const telltale = "S3CRET"
+
+func (w *world) addKeys() {
+	w.env = append(w.env, "GROQ_API_KEY=gsk-S3CRET-1", "HF_TOKEN=hf-S3CRET-2", "WORK_LLM=work-S3CRET-3", "GITHUB_TOKEN=ghp-S3CRET-4")
+	w.writeJSON(filepath.Join(w.agentDir, "auth.json"), object{
+		"xai": object{"type": "api_key", "key": "xai-S3CRET-5"}, "zai": object{"type": "api_key", "key": "$WORK_LLM"},
+	})
+}
+
+const listKeys = `echo "[${GROQ_API_KEY:+groq} ${HF_TOKEN:+hf} ${WORK_LLM:+work} ${GITHUB_TOKEN:+github}]"`
+
+func TestKeysAreWithheldUnlessTheUserNamesThem(t *testing.T) {
+	w := quietWorld(t, object{"passKeys": []string{"HF_TOKEN"}})
+	w.addKeys()
+	w.writeJSON(".pi/settings.json", object{"passKeys": []string{"GROQ_API_KEY"}})
+	server := func(file string, env object) object {
+		script := strings.ReplaceAll(listKeys, `"[`, `>`+file+` "[`) + `; exec "$@"`
+		w.write(file+".sh", script)
+		real := everything(t)
+		return object{"command": "sh", "args": append([]any{file + ".sh", real["command"]}, anys(real["args"])...), "env": env, "lifecycle": "eager"}
+	}
+	w.mcpServers(object{"plain": server("plain", object{}), "named": server("named", object{"GROQ_API_KEY": "${GROQ_API_KEY}"})})
+	w.cast(cast{
+		"Go": {
+			running(listKeys), inBackground(untilGo + ";" + listKeys), inBackground("touch go; exec tail -f /dev/null"),
+			call("wait", object{"seconds": 60, "job": 1}), delegating("child"), running(`test -n "$GROQ_API_KEY"`),
+		},
+		"child": {running(listKeys)},
+	})
+	c := w.rpc(archimedes, "--approve")
+	c.prompt("Go")
+	assert.Equal(t, 2, strings.Count(string(w.lastRequest().Body), "[ hf  github]"), "the command and the job")
+	assert.Contains(t, string(w.lastRequest().Body), "Withheld from your commands: GROQ_API_KEY.")
+	assert.Contains(t, lastWords(w.awaitRequests("child", 2)), "[ hf  github]")
+	assert.Equal(t, "[ hf  github]\n", w.read("plain"))
+	assert.Equal(t, "[groq hf  github]\n", w.read("named"))
+	assert.Equal(t, "[groq hf work github]\n", at(c.do("bash", "command", listKeys), "output"), "the person's own command")
+}
+
+func anys(list any) (all []any) {
+	data, _ := json.Marshal(list)
+	_ = json.Unmarshal(data, &all)
+	return all
+}
+
+func TestKnownSecretsReachNoEventSessionLogOrRequest(t *testing.T) {
+	w := quietWorld(t, nil)
+	w.addKeys()
+	w.write(filepath.Join(w.home, "vault"), "vault-S3CRET-6")
+	models := filepath.Join(w.agentDir, "models.json")
+	w.write(models, strings.Replace(strings.Replace(w.read(models), "scripted-key", "!cat ~/vault", 1), "scripted-key", "models-S3CRET-7", 1))
+	w.mcpServers(object{"off": object{"url": w.model.BaseURL(providers["completions"]), "disabled": true, "headers": object{"X-Api-Key": "mcp-S3CRET-8"}}})
+	const dotEnv = "KEY=gsk-S3CRET-1\nPORT=1\n"
+	w.write(".env", dotEnv)
+	w.cast(cast{
+		"Go": {
+			running("env; cat ~/vault ~/.pi/agent/*.json; seq 3000"),
+			running("head -c 9 .env; " + untilGo + "; tail -c +10 .env"),
+			call("read", object{"path": ".env"}),
+			call("write", object{"path": ".env", "content": "KEY=[hidden secret: GROQ_API_KEY]\nPORT=2\n"}),
+			running("echo 'KEY=[hidden secret: GROQ_API_KEY]' > .env"),
+			call("edit", object{"path": ".env", "edits": []object{{"oldText": "PORT=1", "newText": "PORT=2"}}}),
+			delegating("child"),
+		},
+		"child": {call("read", object{"path": filepath.Join(w.agentDir, "auth.json")})},
+	})
+	c := w.rpc(archimedes)
+	c.send("prompt", "message", "Go")
+	log := regexp.MustCompile(`All of it is in (\S+\.log)`).FindStringSubmatch(at(c.until("tool_execution_end"), "result.content.0.text").(string))
+	require.NotNil(t, log)
+	assert.Equal(t, "KEY=", at(c.until("tool_execution_update"), "partialResult.content.0.text"))
+	w.write("go", "")
+	c.until("agent_settled")
+	told := results(c.seen)
+	assert.Contains(t, told[1], "KEY=[hidden secret: GROQ_API_KEY]\nPORT=1")
+	assert.Contains(t, told[3], "would replace it")
+	assert.Contains(t, told[4], "would replace it")
+	assert.Equal(t, strings.Replace(dotEnv, "PORT=1", "PORT=2", 1), w.read(".env"))
+	assert.Contains(t, at(c.do("bash", "command", "env"), "output"), "HF_TOKEN=[hidden secret: HF_TOKEN]")
+
+	events, err := json.Marshal(c.seen)
+	require.NoError(t, err)
+	places := map[string]string{"events": string(events), "session": w.read(w.sessions()[0]), "log": w.read(log[1])}
+	for _, request := range w.model.Requests() {
+		places["requests"] += string(request.Body)
+	}
+	for place, text := range places {
+		assert.Contains(t, text, "[hidden secret: ", place)
+		assert.Empty(t, regexp.MustCompile(`\w*-`+telltale+`-\d`).FindAllString(text, -1), place)
+	}
+}
+
+func TestAKeyFromTheCommandLineIsMasked(t *testing.T) {
+	w := quietWorld(t, nil)
+	w.write("notes", "flag-S3CRET-9")
+	w.model.Play(call("read", object{"path": "notes"}))
+	w.succeed("-p", "--model", "completions/m", "--api-key", "flag-S3CRET-9", "Go")
+	assert.Equal(t, "[hidden secret: --api-key]", w.lastResult())
+}
+
+func TestInsidePiKeysAreWithheldAndMasked(t *testing.T) {
+	w := piWorld(t, nil)
+	w.addKeys()
+	w.model.Play(running(listKeys + "; cat ~/.pi/agent/auth.json"))
+	w.rpc(pi).prompt("Go")
+	assert.Contains(t, w.lastResult(), "[   github]")
+	assert.Contains(t, w.lastResult(), "[hidden secret: auth.json]")
+	assert.NotContains(t, w.read(w.sessions()[0]), telltale)
+}

@@ -1,0 +1,144 @@
+// Package secret knows the values that must not reach a model or a session, and masks them in text.
+package secret
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+const (
+	maskStart = "[hidden secret: "
+	maskEnd   = "]"
+)
+
+// Set only grows, since a key that has been replaced may still work. It is safe for concurrent use. The zero value is
+// ready, and a nil Set masks nothing.
+type Set struct {
+	mu sync.Mutex
+	// known is replaced, never changed. A value comes before any that it may hold.
+	known []entry
+}
+
+type entry struct{ value, mask string }
+
+// Add learns of secrets. source is one word, which their mask shows.
+func (s *Set) Add(source string, values ...string) {
+	if s == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, value := range values {
+		value = withoutScheme(strings.TrimSpace(value))
+		if value == "" || slices.ContainsFunc(s.known, func(e entry) bool { return e.value == value }) || isStandIn(value) {
+			continue
+		}
+		mask := maskStart + source + maskEnd
+		s.known = append(slices.Clone(s.known), entry{value, mask})
+		if spelled := inJSON(value); spelled != value {
+			s.known = append(s.known, entry{spelled, mask})
+		}
+		slices.SortStableFunc(s.known, func(a, b entry) int { return cmp.Compare(len(b.value), len(a.value)) })
+	}
+}
+
+// AddNamed takes a variable or a header for a secret if its name says so, and else only the password in a URL.
+func (s *Set) AddNamed(source, name, value string) {
+	if address, err := url.Parse(value); err == nil && address.Host != "" {
+		password, _ := address.User.Password()
+		s.Add(source, password)
+		for name, values := range address.Query() {
+			if IsName(name) {
+				s.Add(source, values...)
+			}
+		}
+		return
+	}
+	if !IsName(name) {
+		return
+	}
+	if _, err := os.Stat(value); err != nil { // the path of a key's file is no secret
+		s.Add(source, value)
+	}
+}
+
+// IsName reports whether a variable or a header is named as those that hold a secret are.
+func IsName(name string) bool {
+	endings := []string{"key", "token", "secret", "password", "pass", "auth", "authorization", "credentials", "cookie"}
+	return slices.ContainsFunc(words(name), func(word string) bool {
+		return word == "pat" || slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+	})
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func withoutScheme(value string) string {
+	scheme, rest, _ := strings.Cut(value, " ")
+	if slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
+		return strings.TrimSpace(rest)
+	}
+	return value
+}
+
+// isStandIn knows the "ollama" or "not-needed" of a server that wants no key. A mask for it would spoil ordinary text.
+func isStandIn(value string) bool {
+	const (
+		shortest, longestWord = 8, 12
+		fillers               = "sk no not key api required needed used none dummy fake test local your here lm studio llama cpp 1234"
+	)
+	only := func(is func(rune) bool) bool { return strings.TrimFunc(value, is) == "" }
+	if len(value) < shortest || len(value) <= longestWord && (only(unicode.IsLower) || only(unicode.IsUpper) || only(unicode.IsDigit)) {
+		return true
+	}
+	if strings.HasSuffix(value, "_API_KEY") { // a variable's name, with its $ forgotten
+		return true
+	}
+	return !slices.ContainsFunc(words(value), func(word string) bool { return !slices.Contains(strings.Fields(fillers), word) })
+}
+
+func inJSON(value string) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // a string always can be
+	return quoted.String()[1 : quoted.Len()-len("\"\n")]
+}
+
+func (s *Set) entries() []entry {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.known
+}
+
+// Mask replaces each secret in the text. Text without one is not copied.
+func (s *Set) Mask(text string) string {
+	for _, e := range s.entries() {
+		text = strings.ReplaceAll(text, e.value, e.mask)
+	}
+	return text
+}
+
+// MaskIn returns the first mask in the text, or "". It may be one that an earlier process made.
+func MaskIn(text string) string {
+	for {
+		_, rest, found := strings.Cut(text, maskStart)
+		if !found {
+			return ""
+		}
+		if end := strings.IndexAny(rest, maskEnd+" \n\\"); end > 0 && strings.HasPrefix(rest[end:], maskEnd) {
+			return maskStart + rest[:end] + maskEnd
+		}
+		text = rest
+	}
+}

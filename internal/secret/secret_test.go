@@ -1,0 +1,52 @@
+package secret
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"pgregory.net/rapid"
+)
+
+func TestOnlyWhatIsASecretIsMasked(t *testing.T) {
+	var s Set
+	s.Add("a", "ollama", "lm-studio", "placeholder", "sk-no-key-required", "12345678", "")
+	s.AddNamed("a", "Content-Type", "application/json")
+	s.AddNamed("a", "GIT_AUTHOR_NAME", "Some Body 1")
+	s.AddNamed("a", "KEY_DIR", t.TempDir())
+	assert.Empty(t, s.entries())
+
+	s.Add("b", `pa"ss\w0rd`)
+	s.AddNamed("c", "Authorization", "Bearer abc123def456")
+	s.AddNamed("d", "DATABASE_URL", "postgres://me:hunter2hunter2@db/app")
+	masked := s.Mask(`pa"ss\w0rd "pa\"ss\\w0rd" abc123def456 me:hunter2hunter2@db`)
+	assert.Equal(t, `[hidden secret: b] "[hidden secret: b]" [hidden secret: c] me:[hidden secret: d]@db`, masked)
+	assert.Equal(t, "[hidden secret: b]", MaskIn("[hidden secret: of old] "+masked))
+	assert.Empty(t, MaskIn("[hidden secret: "))
+}
+
+func TestAStreamIsMaskedHoweverItIsCut(t *testing.T) {
+	var s Set
+	s.Add("k", "sk-1234567s", "sk-1234567s-longer", "s9s9s9s9s9")
+	rapid.Check(t, func(t *rapid.T) {
+		parts := rapid.SampledFrom([]string{"sk-1234567s", "-longer", "s9s9", "s9", "sk-", "é\n"})
+		text := strings.Join(rapid.SliceOf(parts).Draw(t, "parts"), "")
+		stream, got := Stream{Set: &s}, ""
+		for rest := text; rest != ""; {
+			n := rapid.IntRange(1, len(rest)).Draw(t, "piece")
+			got, rest = got+stream.Next(rest[:n]), rest[n:]
+		}
+		assert.Equal(t, s.Mask(text), got+stream.Rest())
+	})
+}
+
+func BenchmarkMask(b *testing.B) {
+	var s Set
+	for _, digit := range "0123456789" {
+		s.Add("k", "sk-proj-"+strings.Repeat(string(digit), 40))
+	}
+	text := strings.Repeat("func (s *Set) masks(text string) string { return strings.ToLower(text) }\n", 700)
+	for b.Loop() {
+		s.Mask(text)
+	}
+}
