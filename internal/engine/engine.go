@@ -111,7 +111,7 @@ func New(services Services, opts Options, s *session.Session) *Engine {
 
 func newEngine(services Services, opts Options, from lineage, s *session.Session) *Engine {
 	e := &Engine{services: services, opts: opts, lineage: from, decided: map[string]config.Trust{}}
-	e.stay = newStay(s)
+	e.stay = newStay(newVisit(s))
 	return e
 }
 

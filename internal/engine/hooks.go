@@ -59,3 +59,14 @@ func (st *stay) beforeNavigate(ctx context.Context, leaf *session.Entry) error {
 	}
 	return nil
 }
+
+func (st *stay) beforeReload() error {
+	for _, h := range st.hosts {
+		for _, vet := range h.registered().beforeReload {
+			if err := h.call("reload", vet); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

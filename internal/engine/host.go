@@ -139,10 +139,13 @@ func (h *host) Send(message *llm.Message, delivery protocol.Delivery) error {
 	if err := h.engine.readyToAsk(); err != nil {
 		return err
 	}
-	return h.during(func() error {
-		h.engine.deliver(message, delivery)
-		return nil
-	})
+	h.engine.mu.Lock()
+	defer h.engine.mu.Unlock()
+	if h.stay.ctx.Err() != nil && (h.stay.visit.ctx.Err() != nil || message.Role == llm.RoleUser) {
+		return plugin.ErrGone
+	}
+	h.engine.deliver(message, delivery)
+	return nil
 }
 
 func (h *host) Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer, error) {

@@ -25,6 +25,7 @@ type registry struct {
 	afterCall      []func(context.Context, tool.Call, tool.Result) tool.Result
 	beforeRun      []func(context.Context, *llm.Message) []*llm.Message
 	beforeNavigate []func(context.Context, string) error
+	beforeReload   []func() error
 }
 
 type action struct {
@@ -120,6 +121,10 @@ func (h *host) BeforeRun(prepare func(context.Context, *llm.Message) []*llm.Mess
 
 func (h *host) BeforeNavigate(vet func(context.Context, string) error) {
 	h.register(func(r *registry) { r.beforeNavigate = append(r.beforeNavigate, vet) })
+}
+
+func (h *host) BeforeReload(vet func() error) {
+	h.register(func(r *registry) { r.beforeReload = append(r.beforeReload, vet) })
 }
 
 func (h *host) OnEvent(eventType string, observe func(protocol.Record)) {

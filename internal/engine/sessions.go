@@ -24,10 +24,13 @@ func (e *Engine) switchSession(open func(now snapshot) (*session.Session, error)
 	if err != nil {
 		return protocol.Switched{}, err
 	}
+	if work := e.backgroundWork(); work != "" {
+		e.warn("the " + work + " of the session that you left are stopped")
+	}
 	if err := e.leave().Close(); err != nil {
 		e.warn(err.Error())
 	}
-	e.enter(newStay(next), false)
+	e.enter(newStay(newVisit(next)), false)
 	return protocol.Switched{}, nil
 }
 
@@ -90,8 +93,8 @@ func (e *Engine) reload(trust config.Trust) error {
 		return errors.New("the agent is working: reload when it has settled")
 	}
 	defer e.release()
-	if e.children.Load() > 0 {
-		return errors.New("subagents are working: reload when they have ended")
+	if err := e.now().beforeReload(); err != nil {
+		return err
 	}
 	old := e.endStay()
 	if trust != config.Undecided {
@@ -102,7 +105,7 @@ func (e *Engine) reload(trust config.Trust) error {
 		e.report(e.services.Models.Problems())
 	}
 	// A project that is trusted before the first message has its say in the model.
-	e.enter(newStay(old.session), trust == config.Undecided || len(old.session.Context()) > 0)
+	e.enter(newStay(old.visit), trust == config.Undecided || len(old.session.Context()) > 0)
 	return nil
 }
 

@@ -21,6 +21,7 @@ import (
 
 // stay is an engine's time in one session with one load of settings, resources and plugins.
 type stay struct {
+	visit   *visit
 	session *session.Session
 	workDir string
 
@@ -44,8 +45,8 @@ type stay struct {
 	endShells context.CancelFunc
 }
 
-func newStay(s *session.Session) *stay {
-	st := &stay{session: s, workDir: s.Header().WorkDir}
+func newStay(v *visit) *stay {
+	st := &stay{visit: v, session: v.session, workDir: v.session.Header().WorkDir}
 	st.ctx, st.end = context.WithCancel(context.Background())
 	st.shells, st.endShells = context.WithCancel(st.ctx)
 	return st
@@ -135,6 +136,8 @@ func (e *Engine) load(st *stay) (*config.Settings, []error) {
 // What the user queued is kept as messages without a reply, since nothing else holds that text.
 func (e *Engine) leave() *session.Session {
 	st := e.endStay()
+	st.visit.end()
+	st.visit.jobs.Wait()
 	defer e.sync(st)
 	e.mu.Lock()
 	defer e.mu.Unlock()

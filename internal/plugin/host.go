@@ -37,6 +37,8 @@ type Host interface {
 	// Go runs work in the background. The agent ends its context, and waits for it, when it leaves the session.
 	// After that it runs nothing, and reports false.
 	Go(work func(ctx context.Context)) bool
+	// GoOn is Go for a job that a reload must not end. It can still Send its news after one, as a custom message.
+	GoOn(job func(ctx context.Context)) bool
 	// Load is Go for the part of Setup that takes milliseconds. Start-up goes on, and whoever needs the tools or the
 	// commands waits. It is for Setup to call, and work must not ask for them itself.
 	Load(work func())
@@ -84,6 +86,8 @@ type Hooks interface {
 	BeforeRun(prepare func(ctx context.Context, prompt *llm.Message) []*llm.Message)
 	// BeforeNavigate sees a move in the tree to a new leaf, which is "" for the start. An error cancels the move.
 	BeforeNavigate(vet func(ctx context.Context, leafID string) error)
+	// BeforeReload refuses a reload that would end the plugin's work.
+	BeforeReload(vet func() error)
 	// OnEvent gets the agent's events of one type from now on, in order, on a goroutine of its own. The agent does
 	// not wait.
 	OnEvent(eventType string, observe func(event protocol.Record))

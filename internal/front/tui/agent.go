@@ -174,6 +174,7 @@ func (a *App) loadBranch(branch []*session.Entry, notesFrom int) {
 // Reload implements ui.App.
 func (a *App) Reload() {
 	a.configure()
+	waited := a.agent.stale
 	if a.agent.stale = a.agent.busy(); a.agent.stale {
 		return
 	}
@@ -182,6 +183,8 @@ func (a *App) Reload() {
 		// The engine refuses only while it or a subagent is at work.
 		if a.agent.stale = err != nil; err == nil {
 			a.catchUp(changeOf(command), notesFrom, func() {})
+		} else if !waited {
+			a.Tell("The plugins take up the change after a reply, once no subagent is at work.")
 		}
 	})
 }

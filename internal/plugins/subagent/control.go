@@ -103,7 +103,7 @@ func (m *member) lendSlot() (takeBack func()) {
 func (m *member) message(ctx context.Context, r *run, text string, delivery protocol.Delivery, fromPerson bool) (string, error) {
 	var notice *batch
 	if !fromPerson {
-		notice = &batch{owner: m}
+		notice = m.newBatch()
 	}
 	for {
 		m.mu.Lock()

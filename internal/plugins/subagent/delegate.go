@@ -109,7 +109,7 @@ func (m *member) start(runs []*run, args delegation) (stints []*stint, err error
 	}
 	var notice *batch
 	if args.Async && args.Notify {
-		notice = &batch{owner: m}
+		notice = m.newBatch()
 	}
 	for _, r := range runs {
 		if m.add(r); m.launch(r, r.Task, notice) != nil {

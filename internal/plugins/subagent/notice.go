@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"archimedes/internal/llm"
 	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
 )
@@ -18,6 +17,8 @@ type batch struct {
 	owner *member
 	runs  []*run
 	live  int
+	// entry was the root's last when it made the call, and is "" for another owner.
+	entry string
 	// silent says that they were stopped with their owner, which has no wish to be woken by that.
 	silent bool
 }
@@ -46,6 +47,10 @@ func (b *batch) ended() {
 	if b.live--; b.live > 0 || b.silent {
 		return
 	}
+	if b.abandoned() {
+		b.owner.host.Notify(protocol.SeverityInfo, "The subagents of a branch that you left have ended. The agent is not told; /fleet has their results.")
+		return
+	}
 	b.owner.due = append(b.owner.due, b.runs...)
 	time.AfterFunc(gatherTime, b.owner.deliver)
 }
@@ -63,8 +68,7 @@ func (m *member) deliver() {
 		send = m.deliverToChild(text)
 	} else if text != "" {
 		send = func() {
-			message := &llm.Message{Role: llm.RoleCustom, CustomType: "subagent-result", Display: true, Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now()}
-			if m.host.Send(message, protocol.AsSteer) == nil {
+			if m.host.Send(resultMessage(text), protocol.AsSteer) == nil {
 				plugin.Mail.Publish(m.host.Bus(), "")
 			}
 		}

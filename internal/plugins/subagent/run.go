@@ -107,6 +107,7 @@ func (f *fleet) restore(branch []*session.Entry) {
 		}
 		if stored.Phase.Live() {
 			stored.Phase, stored.ExitCode, stored.Calls = status.Interrupted, 1, nil
+			stored.Error = "It ended when the session was left. A follow-up continues it."
 		}
 		if known := byID[stored.ID]; known != nil && known.Number == stored.Number {
 			known.record = stored

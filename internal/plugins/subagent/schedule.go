@@ -106,7 +106,9 @@ func (f *fleet) conclude(r *run, phase status.Phase, failure string) {
 	}
 	r.stint = nil
 	r.transcript.release(r.Saved)
-	f.keep(r)
+	if !s.batch.abandoned() {
+		f.keep(r)
+	}
 	s.batch.ended()
 	f.admit()
 	close(s.ended)

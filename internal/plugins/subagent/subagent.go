@@ -9,7 +9,6 @@ import (
 	"archimedes/internal/plugins/subagent/manager"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/view"
-	"archimedes/internal/protocol"
 )
 
 // New returns the plugin.
@@ -55,11 +54,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 		shared.Store(m.fleet)
 		m.serveClients()
 		manager.Serve(host, func() { m.loadAgents(); host.AddTool(m.delegateTool()) })
-		plugin.On(host, func(settled *protocol.AgentSettled) {
-			if settled.Aborted {
-				m.stopAll(errAborted)
-			}
-		})
+		m.watchOverRuns()
 	} else if m.fleet = shared.Load(); m.fleet == nil || !m.join(info.Agent) {
 		return nil // another plugin's child
 	}

@@ -57,6 +57,10 @@ func (b *board) serve(root plugin.Host) {
 	if b.root = root; b.last == nil {
 		b.last = map[Kind]int{}
 	}
+	if len(b.entries) > 0 { // jobs from before a reload
+		root.Publish(jsonx.MustMarshal(State{b.entries}))
+		root.SetStatus(b.status())
+	}
 	root.AddCommand(plugin.Command{Name: "waits", Description: description, Run: func(ctx context.Context, _ string) error { return b.choose(ctx, root) }})
 	root.AddAction("end", func(_ context.Context, data jsonx.Value) (any, error) {
 		var wanted Entry

@@ -1,6 +1,7 @@
 package wait
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -14,7 +15,9 @@ const maxUnread = shell.MaxBytes
 
 // job is a command in the background.
 type job struct {
-	id      int
+	id int
+	// key tells it from the jobs of other processes.
+	key     string
 	command string
 	stop    context.CancelCauseFunc
 	// over is closed once ending is set.
@@ -51,11 +54,12 @@ func (j *job) running() bool {
 func (j *job) status() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	return j.name() + " " + cmp.Or(j.ending, "is running") + "."
+}
+
+func (j *job) name() string {
 	command, _, _ := strings.Cut(j.command, "\n")
-	if j.ending == "" {
-		return fmt.Sprintf("Job %d (%.80s) is running.", j.id, command)
-	}
-	return fmt.Sprintf("Job %d (%.80s) %s.", j.id, command, j.ending)
+	return fmt.Sprintf("Job %d (%.80s)", j.id, command)
 }
 
 // report is the status with the output since the last report.

@@ -2,6 +2,7 @@ package wait
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -61,12 +62,12 @@ func (a *agent) start(args bashArguments) (*job, error) {
 		a.jobs = slices.DeleteFunc(a.jobs, func(j *job) bool { return j == ended[0] })
 	}
 	ctx, stop := context.WithCancelCause(context.Background())
-	j := &job{id: a.board.next(kindJob), command: args.Command, stop: stop, over: make(chan struct{})}
+	j := &job{id: a.board.next(kindJob), key: rand.Text(), command: args.Command, stop: stop, over: make(chan struct{})}
 	remove := a.board.add(Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: time.Now().UnixMilli()}, func() { stop(errByPerson) })
 
 	command := a.host.Shell(args.Command)
 	command.Timeout, command.OnOutput = time.Duration(args.Timeout*float64(time.Second)), j.write
-	started := a.host.Go(func(session context.Context) {
+	started := a.host.GoOn(func(session context.Context) {
 		defer context.AfterFunc(session, func() { stop(errByModel) })()
 		ran, err := shell.Run(ctx, command)
 		remove()
@@ -77,6 +78,7 @@ func (a *agent) start(args bashArguments) (*job, error) {
 		return nil, errors.New("the session is ending")
 	}
 	a.jobs = append(a.jobs, j)
+	a.store(j.key, j.name())
 	return j, nil
 }
 
@@ -100,7 +102,18 @@ func ending(ctx context.Context, ran shell.Result, err error) string {
 func (a *agent) ended(j *job, how string, announce bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if j.end(how); !announce {
+	if j.end(how); !a.expects(j) {
+		if announce {
+			a.latest.Notify(protocol.SeverityInfo, j.status()+" It is from a branch that you left, so the agent is not told.")
+		}
+		for w := range a.waits {
+			if w.job == j {
+				w.end(j.report())
+			}
+		}
+		return
+	}
+	if a.store(j.key, ""); !announce {
 		return
 	}
 	report, heard := j.report(), false
@@ -113,9 +126,8 @@ func (a *agent) ended(j *job, how string, announce bool) {
 	if heard {
 		return
 	}
-	message := &llm.Message{Role: llm.RoleCustom, CustomType: "job-ended", Display: true, Content: llm.Content{llm.Text(report)}, Timestamp: llm.Now()}
-	if err := a.host.Send(message, protocol.AsSteer); err != nil {
-		a.host.Notify(protocol.SeverityInfo, report)
+	if err := a.latest.Send(endMessage(report), protocol.AsSteer); err != nil {
+		a.latest.Notify(protocol.SeverityInfo, report)
 	}
 }
 
@@ -124,7 +136,7 @@ func (a *agent) find(id int) (*job, error) {
 	if at := slices.IndexFunc(a.jobs, func(j *job) bool { return j.id == id }); at >= 0 {
 		return a.jobs[at], nil
 	}
-	return nil, fmt.Errorf("you have no job %d. Jobs end when the session is left or reloaded", id)
+	return nil, fmt.Errorf("you have no job %d. Jobs end when the session is left", id)
 }
 
 type jobArguments struct {

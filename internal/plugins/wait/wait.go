@@ -27,15 +27,22 @@ func New() plugin.Plugin {
 	return plugin.Plugin{ID: id, Key: "wait", Description: "Waits that you can interrupt, and background jobs", Setup: setup, View: view}
 }
 
-// agent holds one agent's waits and jobs.
+// agent is the plugin in one agent.
 type agent struct {
 	host  plugin.Host
 	name  string
 	board *board
+	*work
+}
 
-	mu    sync.Mutex
-	waits map[*waiting]bool
-	jobs  []*job
+// work is an agent's waits and jobs. The root's outlives a reload.
+type work struct {
+	mu sync.Mutex
+	// latest is the host since the last reload, and session its id.
+	latest  plugin.Host
+	session string
+	waits   map[*waiting]bool
+	jobs    []*job
 	// steered says that a message of the person's is queued behind the calls in progress.
 	steered bool
 }
@@ -59,10 +66,13 @@ func (w *waiting) end(why string) {
 }
 
 func setup(ctx context.Context, host plugin.Host) error {
-	a := &agent{host: host, name: host.Info().Agent, board: plugin.Shared[board](host.Bus()), waits: map[*waiting]bool{}}
+	a := &agent{host: host, name: host.Info().Agent, board: plugin.Shared[board](host.Bus()), work: new(work)}
 	if a.name == "" {
+		a.work = plugin.Shared[work](host.Bus())
 		a.board.serve(host)
+		host.BeforeRun(a.catchUp)
 	}
+	a.enter(host)
 	host.AddTool(tool.Define(tool.Tool{Effect: tool.Reads, Tool: llm.Tool{
 		Name: waitTool, Description: "Pause for up to 600 seconds, in place of sleep. It ends early when a background job does.",
 	}}, a.wait))
@@ -76,6 +86,15 @@ func setup(ctx context.Context, host plugin.Host) error {
 	})
 	plugin.On(host, func(queues *protocol.QueueUpdate) { a.steer(len(queues.Steering) > 0) })
 	return nil
+}
+
+func (w *work) enter(host plugin.Host) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if session := host.Info().SessionID; session != w.session {
+		w.session, w.jobs = session, nil
+	}
+	w.latest, w.waits, w.steered = host, map[*waiting]bool{}, false
 }
 
 type waitArguments struct {

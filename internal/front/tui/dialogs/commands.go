@@ -72,9 +72,7 @@ func reload(app ui.App) {
 	app.Call(&protocol.GetState{}, func(data any) {
 		if state := data.(protocol.State); state.IsStreaming || state.IsCompacting {
 			app.Tell("Reloaded keys and themes. The rest follows when the agent is done.")
-		} else if state.SubagentCount > 0 {
-			app.Tell("Reloaded keys and themes. The rest follows after a reply, once no subagent is at work.")
-		} else {
+		} else if state.SubagentCount == 0 { // or Reload has said that it waits
 			app.Tell("Reloaded.")
 		}
 	})
