@@ -35,13 +35,11 @@ func TestSavingASettingEndsNoJobAndNoSubagent(t *testing.T) {
 	switchPlugin := func() {
 		s.submit("/plugins")
 		s.await("always")
-		s.typeText("btw")
-		s.awaitGone("always")
 		before := w.read(w.agentDir + "/settings.json")
-		s.press("enter")
+		s.press("down", "down", "enter")
 		w.eventually("the switch is saved", func() bool { return w.read(w.agentDir+"/settings.json") != before })
 		s.press("escape")
-		s.awaitGone("btw")
+		s.awaitGone("always")
 	}
 	switchPlugin()
 	s.submit("/reload")

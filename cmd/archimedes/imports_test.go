@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"llm", "shell"},
 	{"git", "tool", "session", "config", "images", "scripted"},
 	{"llm/history", "models", "tools", "protocol"},
-	{"term"},
+	{"term", "slash"},
 	{"loop", "compaction", "resources", "plugin", "export", "mcp"},
 	{"broker", "plugins", "tour", "commit"},
 	{"engine", "front"},

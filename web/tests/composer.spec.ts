@@ -1,3 +1,5 @@
+import { globSync } from "node:fs";
+import { join } from "node:path";
 import { inspect } from "./inspect";
 import { call, gate } from "./model";
 import { expect, picture, test } from "./world";
@@ -200,4 +202,37 @@ test("nothing is taken back during a compaction, and stopping it gives back only
   await world.composer.press("Escape");
   await world.settled();
   await expect(world.composer).toHaveValue("meanwhile");
+});
+
+test("a mistyped command stays in the composer, and a path is sent", async ({ world, page }) => {
+  await world.open();
+  await world.send("/compcat now");
+  await expect(page.getByText("There is no command /compcat. Did you mean /compact?")).toBeVisible();
+  await expect(world.composer).toHaveValue("/compcat now");
+  await inspect(page, "mistyped-command");
+
+  await world.composer.fill("/pact");
+  await expect(page.getByRole("option").first()).toContainText("/compact");
+  await page.keyboard.press("Enter");
+  await expect(page.getByText("There is no command /pact.")).toBeVisible();
+  await expect(world.composer).toHaveValue("/pact");
+  expect(world.model.requests).toEqual([]);
+  await world.exchange("/usr/bin/x fails", "It is missing.");
+});
+
+test("a queued message is in the draft after Studio is killed", async ({ world, page }) => {
+  await world.open();
+  world.model.play(call("bash", { command: "echo started; until [ -e go ]; do sleep 0.05; done" }));
+  await world.send("Start");
+  await expect(world.transcript).toContainText("started");
+  await world.send("and then this");
+  const kept = () => globSync(join(world.agentDir, "archimedes/drafts/*.json")).map((path) => world.read(path));
+  await expect.poll(() => kept().join()).toContain('"queued":["and then this"]');
+  const route = new URL(page.url()).hash.slice(1);
+  await page.goto("about:blank");
+  world.server!.kill("SIGKILL");
+  world.write("go", "");
+  await world.stop();
+  await world.open(route);
+  await expect(world.composer).toHaveValue("and then this");
 });

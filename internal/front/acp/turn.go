@@ -1,12 +1,14 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
+	"archimedes/internal/slash"
 )
 
 const compactCommand = "compact"
@@ -79,6 +81,11 @@ func (c *chat) run(ctx context.Context, prompt *protocol.Prompt) error {
 	var command protocol.Record = prompt
 	if name, instructions := protocol.SplitCommand(prompt.Message); name == compactCommand {
 		command = &protocol.Compact{CustomInstructions: instructions}
+	} else if slash.Meant(prompt.Message) {
+		list, err := fetch[protocol.SlashCommands](ctx, c, new(protocol.GetCommands))
+		if err = cmp.Or(err, slash.Check(prompt.Message, list.Commands, compactCommand)); err != nil {
+			return err
+		}
 	}
 	if _, err := c.ask(ctx, command); err != nil {
 		return err

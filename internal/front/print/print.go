@@ -10,6 +10,7 @@ import (
 
 	"archimedes/internal/llm"
 	"archimedes/internal/protocol"
+	"archimedes/internal/slash"
 	"archimedes/internal/term"
 )
 
@@ -23,7 +24,8 @@ type Runner struct {
 	// Terminal says that Out would obey escape sequences.
 	Terminal bool
 
-	reply *llm.Message
+	reply    *llm.Message
+	commands []protocol.SlashCommand
 	// finished is set when the prompt in hand has settled, or needed no run. A command that starts a run may be
 	// answered only after that.
 	finished, answered bool
@@ -34,23 +36,40 @@ type Runner struct {
 func (r *Runner) Run(prompts []*protocol.Prompt) error {
 	defer r.Conn.Close()
 	for _, prompt := range prompts {
-		r.finished, r.answered, r.reply = false, false, nil
-		r.Conn.Send("prompt", prompt)
-		for (!r.finished || !r.answered) && r.err == nil {
-			records := r.Conn.Receive()
-			if records == nil {
-				return errors.New("stopped")
-			}
-			r.take(records)
+		if err := r.checkCommand(prompt.Message); err != nil {
+			return err
 		}
-		if r.err != nil {
-			return r.err
+		if err := r.send(prompt); err != nil {
+			return err
 		}
 		if r.reply != nil && r.reply.Failed() {
 			return errors.New(cmp.Or(r.reply.ErrorMessage, string(r.reply.StopReason)))
 		}
 	}
 	return r.answer()
+}
+
+func (r *Runner) checkCommand(text string) error {
+	if !slash.Meant(text) {
+		return nil
+	}
+	if err := r.send(&protocol.GetCommands{}); err != nil {
+		return err
+	}
+	return slash.Check(text, r.commands)
+}
+
+func (r *Runner) send(command protocol.Record) error {
+	r.finished, r.answered, r.reply = false, false, nil
+	r.Conn.Send(command.Type(), command)
+	for (!r.finished || !r.answered) && r.err == nil {
+		records := r.Conn.Receive()
+		if records == nil {
+			return errors.New("stopped")
+		}
+		r.take(records)
+	}
+	return r.err
 }
 
 func (r *Runner) take(records []protocol.Record) {
@@ -72,6 +91,9 @@ func (r *Runner) note(record protocol.Record) bool {
 	case *protocol.Response:
 		if r.answered = true; !record.Success {
 			r.err = errors.New(record.Error)
+		}
+		if list, ok := record.Data.(protocol.SlashCommands); ok {
+			r.commands, r.finished = list.Commands, true
 		}
 		r.finished = r.finished || record.Data == protocol.Accepted{Disposition: protocol.Handled}
 		return false

@@ -40,6 +40,7 @@ type App struct {
 	looks      looks
 	input      input
 	composer   composer
+	keeper     keeper
 	plugins    plugins
 	pictures   pictures
 	scrollback scrollback
@@ -116,6 +117,7 @@ func (a *App) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		a.onTerminalReport(message)
 	}
 	a.sendWaitingPrompts()
+	a.keepSoon()
 	a.layout()
 	effects := a.effects
 	a.effects = nil

@@ -29,6 +29,8 @@ type composer struct {
 	offer          complete.Offer
 	selected       int
 	offersCommands bool
+	// chosen says that the person has moved to the selected item.
+	chosen bool
 	// offerFor is the text before the caret that offer was made for, and cancel ends the search for a newer one.
 	offerFor string
 	cancel   context.CancelFunc
@@ -98,7 +100,7 @@ func (c *composer) closeOffer() {
 }
 
 func (c *composer) show(offer complete.Offer, beforeCaret string) {
-	c.offer, c.offerFor, c.selected, c.offersCommands = offer, beforeCaret, 0, false
+	c.offer, c.offerFor, c.selected, c.offersCommands, c.chosen = offer, beforeCaret, 0, false, false
 }
 
 // accept reports false if the offer was made for other text, while the one for this is still being looked for.
@@ -168,22 +170,34 @@ func (a *App) offerKey(key keys.Key) bool {
 	case count == 0:
 		return false
 	case is(keys.SelectUp):
-		c.selected = (c.selected + count - 1) % count
+		c.selected, c.chosen = (c.selected+count-1)%count, true
 	case is(keys.SelectDown):
-		c.selected = (c.selected + 1) % count
+		c.selected, c.chosen = (c.selected+1)%count, true
 	case is(keys.Interrupt):
 		c.closeOffer()
 	case is(keys.Tab):
 		a.complete(!c.accept())
+	case is(keys.SelectConfirm) && c.holdsCommand():
+		return a.confirmCommand()
 	case is(keys.SelectConfirm):
-		command := c.holdsCommand()
-		if accepted := c.accept(); !accepted {
-			return false
-		} else if command {
-			a.submit(protocol.AsSteer)
-		}
+		return c.accept()
 	default:
 		return false
+	}
+	return true
+}
+
+// confirmCommand runs a command that was chosen or named. The start of a name is only completed, and any other text
+// is left for the key to submit as it is.
+func (a *App) confirmCommand() bool {
+	c := &a.composer
+	label := c.offer.Items[c.selected].Label
+	runs := c.chosen || label == c.offerFor
+	if !runs && !strings.HasPrefix(strings.ToLower(label), strings.ToLower(c.offerFor)) || !c.accept() {
+		return false
+	}
+	if runs {
+		a.submit(protocol.AsSteer)
 	}
 	return true
 }

@@ -1,9 +1,11 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"archimedes/internal/protocol"
+	"archimedes/internal/slash"
 )
 
 // submit sends the draft: as a shell command, a slash command, or a prompt that waits its turn if it must.
@@ -33,12 +35,28 @@ func (a *App) submit(delivery protocol.Delivery) {
 	}
 }
 
-// prompt gives the text back if the engine does not take it.
+// prompt gives the text back if it is a mistyped command, or the engine does not take it.
 func (a *App) prompt(prompt *protocol.Prompt) {
-	a.link.call(prompt, func(_ any, err error) {
+	giveBack := func(_ any, err error) {
 		if err != nil {
 			a.Fail(err)
 			a.composer.putBack(prompt.Message)
+		}
+	}
+	if slash.Check(prompt.Message, a.agent.commands) == nil {
+		a.link.call(prompt, giveBack)
+		return
+	}
+	// The list in hand may be from before the plugins had loaded.
+	fetch(a, &protocol.GetCommands{}, func(list protocol.SlashCommands) {
+		var own []string
+		for _, command := range slices.Concat(a.commands, a.plugins.commands()) {
+			own = append(own, command.Name)
+		}
+		if err := slash.Check(prompt.Message, list.Commands, own...); err != nil {
+			giveBack(nil, err)
+		} else {
+			a.link.call(prompt, giveBack)
 		}
 	})
 }

@@ -64,6 +64,7 @@ func Run(ctx context.Context, opts Options) (Exit, error) {
 	if a.start(); !a.fullscreen() {
 		a.write("\n") // off the top row, for the reason that layout gives
 	}
+	a.startKeeper()
 	program := tea.NewProgram(a, tea.WithInput(&keyboard{File: opts.In}), tea.WithOutput(opts.Out), tea.WithEnvironment(opts.Home.Env),
 		tea.WithColorProfile(a.looks.profile), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	go a.inbox.serve(work, func(batch jobs) { program.Send(batch) })
@@ -75,6 +76,7 @@ func Run(ctx context.Context, opts Options) (Exit, error) {
 	}()
 
 	_, err := program.Run()
+	a.keepLast()
 	a.release()
 	exit := Exit{Tour: a.wantsTour}
 	if _, err := os.Stat(a.agent.state.SessionFile); err == nil {

@@ -43,7 +43,7 @@ func (f *fleet) owed() map[string]bool {
 	live := map[string]bool{}
 	for _, entry := range f.root.host.Branch() {
 		var stored struct {
-			ID    string       `json:"id"`
+			ID    string       `json:"runId"`
 			Phase status.Phase `json:"status"`
 		}
 		if entry.CustomType == entryType && jsonx.Unmarshal(entry.Data, &stored) == nil {

@@ -22,6 +22,7 @@ type Editor struct {
 	Masked bool
 
 	text   buffer
+	edits  int
 	caret  int
 	window window
 	// last is what the previous edit or key was, which the next may continue.
@@ -54,6 +55,9 @@ const (
 
 // New returns an empty editor.
 func New() *Editor { return &Editor{text: newBuffer(), window: window{height: 1}} }
+
+// Edits counts the changes to the text.
+func (e *Editor) Edits() int { return e.edits }
 
 // Empty reports whether there is no text at all.
 func (e *Editor) Empty() bool { return e.text.len() == 0 }

@@ -20,6 +20,7 @@ func (e *Editor) edit(g gesture, start, end int, text string) {
 		e.steps = append(e.steps[max(len(e.steps)-maxSteps+1, 0):], next)
 	}
 	e.text.replace(start, end, text)
+	e.edits++
 	e.caret, e.last = next.end, g
 }
 
@@ -44,6 +45,7 @@ func (e *Editor) undo() {
 	}
 	s := e.steps[len(e.steps)-1]
 	e.text.replace(s.start, s.end, s.removed)
+	e.edits++
 	if e.steps, e.caret = e.steps[:len(e.steps)-1], s.caret; s.gesture == recalling {
 		e.history.leave()
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/transcript"
 	"archimedes/internal/jsonx"
@@ -18,6 +19,7 @@ import (
 type chat struct {
 	id     string
 	engine home.Engine
+	drafts *drafts.Store
 	// changes wakes its pages, and listed those that list it.
 	changes calls.Changes
 	listed  *calls.Changes
@@ -46,10 +48,10 @@ type chat struct {
 }
 
 // newChat returns once a page would have all that its first frame needs.
-func newChat(id string, engine home.Engine, listed *calls.Changes) *chat {
+func newChat(id string, engine home.Engine, unsent *drafts.Store, listed *calls.Changes) *chat {
 	life, end := context.WithCancel(context.Background())
 	c := &chat{
-		id: id, engine: engine, listed: listed, life: life, refreshes: make(chan struct{}, 1),
+		id: id, engine: engine, drafts: unsent, listed: listed, life: life, refreshes: make(chan struct{}, 1),
 		plugins: map[string]jsonx.Value{}, watchers: map[*watcher]bool{}, warned: map[string]bool{},
 		waiting: map[string]func(*protocol.Response){}, runWatchers: map[*runWatcher]bool{},
 	}

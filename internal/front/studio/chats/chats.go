@@ -143,7 +143,7 @@ func (cs *Chats) start(s *session.Session) (*chat, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := newChat(s.Header().ID, engine, &cs.listed)
+	c := newChat(s.Header().ID, engine, cs.drafts, &cs.listed)
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.open[c.id] = c

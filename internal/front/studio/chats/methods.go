@@ -48,6 +48,7 @@ func (cs *Chats) Register(t calls.Table) {
 		return c.watchRun(ctx, ref.Run, send)
 	})
 	handle(cs, t, "chats.send", sendCommand)
+	handle(cs, t, "chats.checkCommand", checkCommand)
 	handle(cs, t, "chats.answer", answer)
 	handle(cs, t, "chats.rows", rows)
 	handle(cs, t, "chats.images", images)

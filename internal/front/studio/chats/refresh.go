@@ -1,17 +1,21 @@
 package chats
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
 
+	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/protocol"
+	"archimedes/internal/slash"
 )
 
 // refreshGap spaces out the readings of the totals, each of which goes through the whole session.
 const refreshGap = 100 * time.Millisecond
 
-// jobsPlugin has a status line for as long as a background job runs, which a reload would kill.
+// jobsPlugin has a status line for as long as a background job runs, which closing the chat would kill.
 const jobsPlugin = "wait"
 
 // refresh reads the state and the totals, and after a start or a reload what only those change.
@@ -66,6 +70,26 @@ func (c *chat) lacksCommand(prompt string) bool {
 		!slices.ContainsFunc(c.commands.Commands, func(known protocol.SlashCommand) bool { return known.Name == name })
 }
 
+// Slashed is a message that starts with a slash, and the names of the commands that the page serves itself.
+type Slashed struct {
+	Ref
+	Text string   `json:"text"`
+	Own  []string `json:"own"`
+}
+
+// checkCommand fails for a mistyped command.
+func checkCommand(ctx context.Context, c *chat, p Slashed) (none calls.None, _ error) {
+	if !slash.Meant(p.Text) {
+		return none, nil
+	}
+	if c.lacksCommand(p.Text) {
+		c.outdate() // its file may have been written since
+	}
+	c.reloadIfOutdated()
+	list, err := fetch[protocol.SlashCommands](ctx, c, &protocol.GetCommands{})
+	return none, cmp.Or(err, slash.Check(p.Text, list.Commands, p.Own...))
+}
+
 func (c *chat) atRest() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -76,9 +100,9 @@ func (c *chat) reloadIfOutdated() {
 	c.reloading.Lock()
 	defer c.reloading.Unlock()
 	c.mu.Lock()
-	outdated := c.status.Outdated
+	due := c.status.Outdated && c.activity() == Idle
 	c.mu.Unlock()
-	if !outdated || !c.atRest() {
+	if !due {
 		return
 	}
 	if _, err := c.ask(c.life, &protocol.Reload{}); err == nil {

@@ -2,6 +2,7 @@ package chats
 
 import (
 	"maps"
+	"slices"
 
 	"archimedes/internal/front/studio/transcript"
 	"archimedes/internal/llm"
@@ -70,6 +71,7 @@ func (c *chat) follow(event protocol.Record) {
 		s.Retry = nil
 	case *protocol.QueueUpdate:
 		s.Queues = e.Queues
+		c.drafts.SetQueued(c.id, slices.Concat(e.Steering, e.FollowUp))
 	case *protocol.FormOpened:
 		s.Form = e
 	case *protocol.FormClosed:

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -42,6 +43,8 @@ type Kept struct {
 	WorkDir  string    `json:"cwd"`
 	Modified time.Time `json:"modified"`
 	Draft
+	// Queued are the messages that wait for the model. The next process finds them in the draft.
+	Queued []string `json:"queued,omitempty"`
 
 	textAt, imagesAt float64
 }
@@ -83,19 +86,34 @@ func (s *Store) Apply(id string, edit Edit) (Draft, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kept := s.loaded()[id]
-	kept.Version, kept.WorkDir, kept.Modified = version, s.workDir, time.Now()
 	if edit.Text != nil && edit.At >= kept.textAt {
 		kept.Text, kept.textAt = *edit.Text, edit.At
 	}
 	if edit.Images != nil && edit.At >= kept.imagesAt {
 		kept.Images, kept.imagesAt = *edit.Images, edit.At
 	}
+	s.put(id, kept)
+	return kept.Draft, s.failure
+}
+
+// SetQueued notes what a session has queued.
+func (s *Store) SetQueued(id string, queued []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if kept := s.loaded()[id]; !slices.Equal(kept.Queued, queued) {
+		kept.Queued = queued
+		s.put(id, kept)
+	}
+}
+
+// put needs mu.
+func (s *Store) put(id string, kept Kept) {
+	kept.Version, kept.WorkDir, kept.Modified = version, s.workDir, time.Now()
 	if !s.due {
 		s.due = true
 		time.AfterFunc(saveDelay, func() { _ = s.Save() })
 	}
 	s.kept[id], s.unsaved[id] = kept, true
-	return kept.Draft, s.failure
 }
 
 // LastEdit is the time of a draft's text, by the clock of the page that sent it, which may be another machine's.
@@ -134,7 +152,7 @@ func (s *Store) Save() (err error) {
 }
 
 func write(path string, kept Kept) error {
-	if !kept.Empty() {
+	if !kept.Empty() || len(kept.Queued) > 0 {
 		return safefile.Write(path, jsonx.MustMarshal(kept), safefile.Options{Mode: 0o600})
 	}
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
@@ -155,6 +173,9 @@ func (s *Store) loaded() map[string]Kept {
 		text, _ := os.ReadFile(filepath.Join(s.dir, file.Name()))
 		id, isDraft := strings.CutSuffix(file.Name(), ".json")
 		if isDraft && jsonx.Unmarshal(text, &kept) == nil && kept.WorkDir == s.workDir {
+			if len(kept.Queued) > 0 {
+				kept.Text, kept.Queued = strings.TrimSpace(strings.Join(append(kept.Queued, kept.Text), "\n\n")), nil
+			}
 			s.kept[id] = kept
 		}
 	}

@@ -7,6 +7,7 @@ import { attempt, report } from "../../kit/toasts";
 import { preferences } from "../../preferences";
 import { suiteCommands } from "../../suite/commands";
 import { PermissionPicker } from "../../suite/PermissionPicker";
+import { call } from "../../wire/client";
 import type { drafts, protocol } from "../../wire/types.gen";
 import { queued, stop, takeBack } from "../actions";
 import { builtIns, type Command, type InfoPage } from "../commands";
@@ -103,6 +104,8 @@ async function deliver(
   const command = own.find((command) => command.name === name);
   const takesNoImages =
     script ?? command ?? chat.commands.peek().find((c) => c.name === name && c.source === "extension");
+  if (name && !command && !takesNoImages)
+    await call("chats.checkCommand", { chat: chat.id, text, own: own.map((command) => command.name) });
   if (takesNoImages && images.length > 0) chat.draft.edit({ images: images.splice(0) });
 
   if (command) await command.run(chat, argument);

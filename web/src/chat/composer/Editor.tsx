@@ -50,14 +50,20 @@ export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
     document.execCommand("insertText", false, insert);
   };
 
+  const movedAt = useRef("");
   const pressInList = (event: KeyboardEvent): boolean => {
     const item = items[at];
     if (!item) return false;
     const next = stepFor(event, at, items.length);
     const whole = item.insert.trim() === offer?.word && before.startsWith("/");
-    if (next !== undefined) setActive(next);
-    else if (event.key === "Escape") setTyped(undefined);
-    else if ((event.key === "Tab" && !event.shiftKey) || (event.key === "Enter" && !whole)) complete(item.insert);
+    // Enter does not turn a command into one that merely holds its letters, unless the person moved to that.
+    const guess = /^\/\S*$/.test(before) && !item.insert.toLowerCase().startsWith(before.toLowerCase());
+    const completes = !whole && (!guess || movedAt.current === before);
+    if (next !== undefined) {
+      movedAt.current = before;
+      setActive(next);
+    } else if (event.key === "Escape") setTyped(undefined);
+    else if ((event.key === "Tab" && !event.shiftKey) || (event.key === "Enter" && completes)) complete(item.insert);
     else return false;
     return true;
   };
