@@ -110,7 +110,12 @@ func fetch[T any](a *App, command protocol.Record, use func(T)) {
 }
 
 func (a *App) fetchCommands() {
-	fetch(a, &protocol.GetCommands{}, func(list protocol.SlashCommands) { a.agent.commands = list.Commands })
+	fetch(a, &protocol.GetCommands{}, func(list protocol.SlashCommands) {
+		first := a.agent.commands == nil
+		if a.agent.commands = list.Commands; first && a.composer.editor.StartsWith("/") {
+			a.complete(false) // it was typed before the plugins had loaded
+		}
+	})
 }
 
 // catchUp reads again what has changed, and then calls then, unless that is nil. Responses come in order.
