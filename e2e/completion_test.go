@@ -86,6 +86,8 @@ func TestACommandCompletesAndRuns(t *testing.T) {
 	s.submit("HEAD")
 	s.awaitPrompt("Revert HEAD.")
 	s.awaitReply("Noted.")
-	s.submit("/rvw")
+	s.typeText("/rvw")
+	s.await("› /review")
+	s.press("tab", "enter")
 	s.awaitPrompt("Review what is staged.")
 }

@@ -181,7 +181,7 @@ func TestAServersPromptIsASlashCommand(t *testing.T) {
 	s.await("all: connected")
 	s.typeText("/all:args")
 	s.await("city [state]")
-	s.press("enter")
+	s.press("tab", "enter")
 	s.awaitQuestion("Name of the city")
 	s.submit("Syracuse")
 	s.awaitReply("done")

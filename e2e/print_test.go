@@ -154,11 +154,12 @@ func TestInstructionsReachTheModelAndProjectsNeedTrust(t *testing.T) {
 	w.write(".pi/prompts/fix.md", "Fix $1")
 	w.write(".pi/settings.json", `{"defaultModel": "other"}`)
 
-	assert.Contains(t, w.run("-p", "/fix it").stderr, "--approve")
+	assert.Regexp(t, "(?s)--approve.*There is no command /fix", w.run("-p", "/fix it").stderr)
+	w.run("-p", " /fix it")
 	untrusted := w.lastRequest()
 	assert.Regexp(t, "(?s)USER-RULE.*PROJECT-RULE", untrusted.System)
 	assert.NotContains(t, untrusted.System, "PROJECT-APPENDIX")
-	assert.Equal(t, []string{"m", "/fix it"}, []string{untrusted.Model, untrusted.Messages[0].Text})
+	assert.Equal(t, []string{"m", " /fix it"}, []string{untrusted.Model, untrusted.Messages[0].Text})
 
 	w.writeJSON(filepath.Join(w.agentDir, "trust.json"), object{w.home: true})
 	w.succeed("-p", "/fix it")

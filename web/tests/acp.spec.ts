@@ -404,7 +404,8 @@ test("the editor's MCP servers join the user's, in one session and in no file", 
   expect(stored.filter((path) => path.endsWith(".json") && world.read(path).includes("given-"))).toEqual([]);
   world.model.play(use("given-stdio", "get-env"));
   await editor.prompt("Show");
-  expect(world.model.heard!.Text).toContain(secret);
+  // Only the value as it was given, which is also a header's, gets this mask.
+  expect(world.model.heard!.Text).toContain('"WORD": "[hidden secret: MCP]"');
 
   await editor.open();
   world.model.play(use("given-stdio", "echo", { message: "hello" }));
