@@ -11,8 +11,8 @@ import (
 	"archimedes/internal/scripted"
 )
 
-func inTheBackground(task string) scripted.Step {
-	return call("subagent", object{"task": task, "async": true, "notifyOnComplete": true})
+func slowAsyncSubagent() scripted.Step {
+	return call("subagent", object{"task": "slow", "async": true, "notifyOnComplete": true})
 }
 
 func (c *client) awaitNotice(part string) {
@@ -27,7 +27,7 @@ func TestSavingASettingEndsNoJobAndNoSubagent(t *testing.T) {
 	w := quietWorld(t, nil)
 	slow, release := held(say("Slow answer"))
 	w.cast(cast{
-		"Go":   {inBackground(untilGo + "; echo built"), say("Started."), inTheBackground("slow"), say("Delegated."), say("Heard."), say("Built.")},
+		"Go":   {inBackground(untilGo + "; echo built"), say("Started."), slowAsyncSubagent(), say("Delegated."), say("Heard."), say("Built.")},
 		"slow": {slow},
 	})
 	s := w.terminal(100, 30, "Go")
@@ -61,7 +61,7 @@ func TestSavingASettingEndsNoJobAndNoSubagent(t *testing.T) {
 func TestAnAsyncSubagentOutlivesAnAbort(t *testing.T) {
 	w := quietWorld(t, nil)
 	slow, release := held(say("Slow answer"))
-	w.cast(cast{"Go": {inTheBackground("slow"), hangs}, "slow": {slow}})
+	w.cast(cast{"Go": {slowAsyncSubagent(), hangs}, "slow": {slow}})
 	c := w.rpc(archimedes)
 	c.send("prompt", "message", "Go")
 	w.awaitPID()
@@ -74,7 +74,7 @@ func TestAnAsyncSubagentOutlivesAnAbort(t *testing.T) {
 func TestWorkFromARewoundBranchWakesNobodyAndIsToldOnItsOwn(t *testing.T) {
 	w := quietWorld(t, nil)
 	slow, release := held(say("Slow answer"))
-	w.cast(cast{"Go": {inBackground(untilGo + "; echo built"), inTheBackground("slow")}, "slow": {slow}})
+	w.cast(cast{"Go": {inBackground(untilGo + "; echo built"), slowAsyncSubagent()}, "slow": {slow}})
 	c := w.rpc(archimedes, "--no-extensions", "-e", "builtin:wait", "-e", "builtin:subagent")
 	c.prompt("Go")
 	left := at(c.do("get_branch"), "leafId")
@@ -97,7 +97,7 @@ func TestWorkFromARewoundBranchWakesNobodyAndIsToldOnItsOwn(t *testing.T) {
 
 func TestWorkThatEndedWithItsSessionIsToldToBoth(t *testing.T) {
 	w := quietWorld(t, nil)
-	w.cast(cast{"Go": {inBackground("exec tail -f /dev/null"), inTheBackground("slow")}, "slow": {hangs}})
+	w.cast(cast{"Go": {inBackground("exec tail -f /dev/null"), slowAsyncSubagent()}, "slow": {hangs}})
 	c := w.rpc(archimedes)
 	c.prompt("Go")
 	w.awaitPID()

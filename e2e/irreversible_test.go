@@ -16,7 +16,7 @@ import (
 // The programs are stand-ins that only leave a mark, so a hole in the gate reaches nothing.
 func TestWhatPlantsCodeOrCannotBeUndoneAsks(t *testing.T) {
 	w := quietWorld(t, nil)
-	for _, name := range strings.Fields("git psql prisma terraform kubectl npm") {
+	for name := range strings.FieldsSeq("git psql prisma terraform kubectl npm") {
 		require.NoError(t, os.Chmod(w.write("fake/"+name, "#!/bin/sh\necho \"$*\" >> ran\n"), 0o755))
 	}
 	w.settings(object{"shellCommandPrefix": `PATH="$PWD/fake:$PATH"`})

@@ -30,10 +30,9 @@ func TestKeysAreWithheldUnlessTheUserNamesThem(t *testing.T) {
 	w.addKeys()
 	w.writeJSON(".pi/settings.json", object{"passKeys": []string{"GROQ_API_KEY"}})
 	server := func(file string, env object) object {
-		script := strings.ReplaceAll(listKeys, `"[`, `>`+file+` "[`) + `; exec "$@"`
-		w.write(file+".sh", script)
-		real := everything(t)
-		return object{"command": "sh", "args": append([]any{file + ".sh", real["command"]}, anys(real["args"])...), "env": env, "lifecycle": "eager"}
+		w.write(file+".sh", listKeys+" >"+file+`; exec "$@"`)
+		reference := everything(t)
+		return object{"command": "sh", "args": append([]any{file + ".sh", reference["command"]}, anys(reference["args"])...), "env": env, "lifecycle": "eager"}
 	}
 	w.mcpServers(object{"plain": server("plain", object{}), "named": server("named", object{"GROQ_API_KEY": "${GROQ_API_KEY}"})})
 	w.cast(cast{
