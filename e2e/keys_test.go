@@ -74,6 +74,7 @@ func TestKnownSecretsReachNoEventSessionLogOrRequest(t *testing.T) {
 			call("read", object{"path": ".env"}),
 			call("write", object{"path": ".env", "content": "KEY=[hidden secret: GROQ_API_KEY]\nPORT=2\n"}),
 			running("echo 'KEY=[hidden secret: GROQ_API_KEY]' > .env"),
+			writing(".env"),
 			call("edit", object{"path": ".env", "edits": []object{{"oldText": "PORT=1", "newText": "PORT=2"}}}),
 			delegating("child"),
 		},
@@ -90,6 +91,7 @@ func TestKnownSecretsReachNoEventSessionLogOrRequest(t *testing.T) {
 	assert.Contains(t, told[1], "KEY=[hidden secret: GROQ_API_KEY]\nPORT=1")
 	assert.Contains(t, told[3], "would replace it")
 	assert.Contains(t, told[4], "would replace it")
+	assert.Contains(t, told[5], "it holds a secret that you are not shown")
 	assert.Equal(t, strings.Replace(dotEnv, "PORT=1", "PORT=2", 1), w.read(".env"))
 	assert.Contains(t, at(c.do("bash", "command", "env"), "output"), "HF_TOKEN=[hidden secret: HF_TOKEN]")
 
