@@ -31,10 +31,12 @@ func newHost(e *Engine, st *stay, p plugin.Configured) *host {
 func (h *host) path() string { return "builtin:" + h.plugin.ID }
 
 // during does work under the engine's mu, unless the stay is over.
-func (h *host) during(work func() error) error {
+func (h *host) during(work func() error) error { return h.within(h.stay.ctx, work) }
+
+func (h *host) within(span context.Context, work func() error) error {
 	h.engine.mu.Lock()
 	defer h.engine.mu.Unlock()
-	if h.stay.ctx.Err() != nil {
+	if span.Err() != nil {
 		return plugin.ErrGone
 	}
 	return work()
@@ -115,7 +117,7 @@ func (h *host) Store(customType string, data jsonx.Value) error {
 	if lead := h.engine.lead; lead != nil {
 		defer lead.CatchUp(h.stay.ctx) // the plugin may look for the entry on the branch
 	}
-	return h.during(func() error {
+	return h.within(h.stay.visit.ctx, func() error {
 		entry := &session.Entry{Link: session.Link{Kind: session.KindCustom}, CustomType: customType, Data: data}
 		h.engine.append(entry)
 		h.engine.emit(&protocol.EntryAppended{Entry: entry})
@@ -139,13 +141,10 @@ func (h *host) Send(message *llm.Message, delivery protocol.Delivery) error {
 	if err := h.engine.readyToAsk(); err != nil {
 		return err
 	}
-	h.engine.mu.Lock()
-	defer h.engine.mu.Unlock()
-	if h.stay.ctx.Err() != nil && (h.stay.visit.ctx.Err() != nil || message.Role == llm.RoleUser) {
-		return plugin.ErrGone
-	}
-	h.engine.deliver(message, delivery)
-	return nil
+	return h.within(h.stay.visit.ctx, func() error {
+		h.engine.deliver(message, delivery)
+		return nil
+	})
 }
 
 func (h *host) Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer, error) {

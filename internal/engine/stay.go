@@ -135,8 +135,8 @@ func (e *Engine) load(st *stay) (*config.Settings, []error) {
 // leave ends the stay and returns its session. The caller has claimed the engine.
 // What the user queued is kept as messages without a reply, since nothing else holds that text.
 func (e *Engine) leave() *session.Session {
+	e.now().visit.end()
 	st := e.endStay()
-	st.visit.end()
 	st.visit.jobs.Wait()
 	defer e.sync(st)
 	e.mu.Lock()

@@ -37,7 +37,7 @@ type Host interface {
 	// Go runs work in the background. The agent ends its context, and waits for it, when it leaves the session.
 	// After that it runs nothing, and reports false.
 	Go(work func(ctx context.Context)) bool
-	// GoOn is Go for a job that a reload must not end. It can still Send its news after one, as a custom message.
+	// GoOn is Go for a job that a reload must not end. It can still Store and Send after one.
 	GoOn(job func(ctx context.Context)) bool
 	// Load is Go for the part of Setup that takes milliseconds. Start-up goes on, and whoever needs the tools or the
 	// commands waits. It is for Setup to call, and work must not ask for them itself.
