@@ -40,6 +40,8 @@ func finalVerbs(program string) (verbs, reason string) {
 		return "db reset, drop, clean, drop-all, dropall, downgrade base, database drop, database reset", dropsData
 	case "sequelize", "sequelize-cli", "typeorm", "knex", "console":
 		return "db:drop, db:migrate:undo:all, schema:drop, migrate:rollback --all, doctrine:database:drop, doctrine:schema:drop", dropsData
+	case "drizzle-kit":
+		return "push --force", dropsData
 	case "dotnet":
 		return "ef database drop", dropsData
 	case "mix":
@@ -52,7 +54,7 @@ func finalVerbs(program string) (verbs, reason string) {
 func publishingVerbs(program string) string {
 	switch program {
 	case "npm", "pnpm", "yarn", "bun", "lerna", "changeset", "deno", "jsr", "vsce", "ovsx", "poetry", "uv", "hatch", "flit", "pdm", "maturin":
-		return "publish, unpublish, npm publish"
+		return "publish, unpublish, npm publish, run publish"
 	case "cargo":
 		return "publish, yank"
 	case "twine":
@@ -68,7 +70,7 @@ func publishingVerbs(program string) string {
 	case "mix":
 		return "hex.publish"
 	case "mvn", "mvnw", "gradle", "gradlew":
-		return "deploy, clean deploy, publish, clean publish"
+		return "deploy, publish"
 	case "goreleaser":
 		return "release"
 	case "gh", "glab":
@@ -80,11 +82,14 @@ func publishingVerbs(program string) string {
 // irreversible knows the tools that change something beyond this machine's files, where rewind does not reach.
 func irreversible(c *script.Command) string {
 	program, args := c.Program, texts(c.Args)
-	if slices.ContainsFunc(args, isRehearsal) {
+	if slices.ContainsFunc(args, isRehearsal) || len(args) > 0 && args[len(args)-1] == "-h" {
 		return ""
 	}
 	for range script.MaxDepth {
 		if reason := finalUse(program, args); reason != "" {
+			return reason
+		}
+		if reason := finalUseInside(program, args); reason != "" {
 			return reason
 		}
 		if program, args = launched(program, args); program == "" {
@@ -100,11 +105,26 @@ func isRehearsal(arg string) bool {
 
 func finalUse(program string, args []string) string {
 	verbs, reason := finalVerbs(program)
+	runs := func(verbs string) bool { return invokes(args, verbs) }
+	if oneOf(program, "rails rake mvn mvnw gradle gradlew") { // any operand is a task
+		runs = func(verbs string) bool {
+			for i := range args {
+				if (i == 0 || !oneOf(args[i-1], "-x --exclude-task -pl -P -p")) && invokes(args[i:i+1], verbs) {
+					return true
+				}
+			}
+			return false
+		}
+	}
 	switch {
-	case invokes(args, verbs):
+	case runs(verbs):
 		return reason
-	case invokes(args, publishingVerbs(program)):
+	case runs(publishingVerbs(program)):
 		return publishes
+	case program == "pg_restore":
+		return when(invokes(args, "--clean, -c"), dropsData)
+	case program == "yarn" && len(args) > 2 && args[0] == "workspace":
+		return finalUse(program, args[2:])
 	case oneOf(program, "terraform tofu terragrunt"):
 		return when(invokes(args, "apply -destroy, apply -auto-approve, apply --auto-approve"), "can delete infrastructure")
 	case program == "aws":
@@ -116,6 +136,20 @@ func finalUse(program string, args []string) string {
 		return when(slices.Contains(args, "delete") || invokes(args, "storage rm"), tearsDown)
 	case oneOf(program, "npm pnpm yarn bun make just"):
 		return when(invokes(args, "db:reset, db:drop, db-reset, reset-db, run db:reset, run db:drop"), dropsData)
+	}
+	return ""
+}
+
+// finalUseInside finds a tool that is run in a container or a workspace, behind flags and names that only it can read.
+func finalUseInside(program string, args []string) string {
+	at := slices.IndexFunc(args, func(arg string) bool { return arg == "exec" || arg == "run" && program != "pnpm" })
+	if at < 0 || !oneOf(program, "docker docker-compose podman kubectl pnpm") {
+		return ""
+	}
+	for i := at + 1; i < len(args); i++ {
+		if reason := finalUse(path.Base(args[i]), args[i+1:]); reason != "" {
+			return reason
+		}
 	}
 	return ""
 }

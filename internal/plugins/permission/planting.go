@@ -100,6 +100,10 @@ func (p *places) touched(c *script.Command) (files []script.Word) {
 				files = append(files, inside)
 			}
 		}
+	case "git":
+		if words := subcommand(c); firstIs(words, "mv") {
+			files = script.ReadFlags(words[1:], "").Operands
+		}
 	case "chmod", "touch", "patch", "ed", "ex", "sponge":
 		files = flags.Operands
 	case "perl", "ruby", "awk", "gawk", "yq":
@@ -123,12 +127,27 @@ func isDir(path string) bool {
 func (p *places) plantedBy(c *script.Command, file script.Word) []concern {
 	paths := p.matching(c.Dir, file)
 	if paths == nil {
-		if len(file.From) == 1 && file.From[0].Program == "git" {
-			file.Text = strings.Replace(file.Text, script.Hole, ".git", 1)
+		if len(file.From) == 1 {
+			file.Text = strings.Replace(file.Text, script.Hole, printedPath(file.From[0]), 1)
 		}
 		paths = []string{filepath.Join(p.project, file.Text)}
 	}
 	return p.planted(paths, c.Span)
+}
+
+// printedPath stands for what a command prints, if that is a place of git's own. Other commands leave a hole.
+func printedPath(c *script.Command) string {
+	switch {
+	case c.Program != "git":
+		return script.Hole
+	case hasWord(c, "--git-dir --git-common-dir --absolute-git-dir --git-path"):
+		return ".git"
+	case hasWord(c, "--show-toplevel"):
+		return "."
+	case hasWord(c, "core.hookspath"):
+		return ".git/hooks"
+	}
+	return script.Hole
 }
 
 // matching is of, and also has what a pattern such as .git/hook*/x matches now.
