@@ -60,7 +60,7 @@ func (s *Set) AddNamed(source, name, value string) {
 		}
 		return
 	}
-	if !IsName(name) {
+	if !IsName(name) || describesSecret(name) || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/") {
 		return
 	}
 	if _, err := os.Stat(value); err != nil { // the path of a key's file is no secret
@@ -74,6 +74,18 @@ func IsName(name string) bool {
 	return slices.ContainsFunc(words(name), func(word string) bool {
 		return word == "pat" || slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
 	})
+}
+
+// describesSecret knows an AUTH_TYPE, a TOKEN_FILE or a PROJECT_KEY, whose values ordinary text is full of.
+func describesSecret(name string) bool {
+	const (
+		aspects = "type mode method scheme provider file path dir name user username email domain host scope scopes"
+		labels  = "project space sort partition primary public"
+	)
+	all := words(name)
+	last := len(all) - 1
+	return last > 0 && (slices.Contains(strings.Fields(aspects), all[last]) ||
+		all[last] == "key" && slices.Contains(strings.Fields(labels), all[last-1]))
 }
 
 func words(text string) []string {
@@ -92,7 +104,8 @@ func withoutScheme(value string) string {
 func isStandIn(value string) bool {
 	const (
 		shortest, longestWord = 8, 12
-		fillers               = "sk no not key api required needed used none dummy fake test local your here lm studio llama cpp 1234"
+		fillers               = "sk no not key api required needed used none dummy fake test local your here 1234 " +
+			"lm studio lmstudio llama cpp ollama vllm server model placeholder token"
 	)
 	only := func(is func(rune) bool) bool { return strings.TrimFunc(value, is) == "" }
 	if len(value) < shortest || len(value) <= longestWord && (only(unicode.IsLower) || only(unicode.IsUpper) || only(unicode.IsDigit)) {

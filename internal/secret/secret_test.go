@@ -14,6 +14,11 @@ func TestOnlyWhatIsASecretIsMasked(t *testing.T) {
 	s.AddNamed("a", "Content-Type", "application/json")
 	s.AddNamed("a", "GIT_AUTHOR_NAME", "Some Body 1")
 	s.AddNamed("a", "KEY_DIR", t.TempDir())
+	s.Add("a", "llama-server", "ollama-local")
+	s.AddNamed("a", "AUTH_TYPE", "service_account")
+	s.AddNamed("a", "--auth-user", "me@example.com")
+	s.AddNamed("a", "JIRA_PROJECT_KEY", "shop-web")
+	s.AddNamed("a", "GOOGLE_APPLICATION_CREDENTIALS", "./account.json")
 	assert.Empty(t, s.entries())
 
 	s.Add("b", `pa"ss\w0rd`)
