@@ -115,6 +115,16 @@ func TestAKeyFromTheCommandLineIsMasked(t *testing.T) {
 	assert.Equal(t, "[hidden secret: --api-key]", w.lastResult())
 }
 
+func TestGrepCutsNoKeyInTwo(t *testing.T) {
+	w := quietWorld(t, nil)
+	w.addKeys()
+	w.write("bundle.js", "start"+strings.Repeat(" gsk-S3CRET-1", 100))
+	w.model.Play(call("grep", object{"pattern": "start"}))
+	w.succeed("-p", "--tools", "grep", "Go")
+	assert.Contains(t, w.lastResult(), "start [hidden secret: GROQ_API_KEY]")
+	assert.NotContains(t, w.lastResult(), "gsk")
+}
+
 func TestInsidePiKeysAreWithheldAndMasked(t *testing.T) {
 	w := piWorld(t, nil)
 	w.addKeys()

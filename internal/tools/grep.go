@@ -42,7 +42,10 @@ func (ws *Workspace) grep(ctx context.Context, _ tool.Call, args grepArgs) (tool
 	if err != nil {
 		return tool.Result{}, err
 	}
-	s := &search{pattern: pattern, context: min(max(args.Context, 0), maxGrepContext), limit: positiveOr(args.Limit, defaultGrepLimit)}
+	s := &search{
+		pattern: pattern, secrets: ws.Secrets(),
+		context: min(max(args.Context, 0), maxGrepContext), limit: positiveOr(args.Limit, defaultGrepLimit),
+	}
 	out := grepReport{search: s}
 	root := ws.resolve(args.Path)
 	if requireDir(root) != nil {

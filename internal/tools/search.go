@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"context"
 	"sync"
+
+	"archimedes/internal/secret"
 )
 
 const maxSearchedLineBytes = 64 << 20
@@ -11,6 +13,7 @@ const maxSearchedLineBytes = 64 << 20
 // search looks for a pattern in files, several at once.
 type search struct {
 	pattern *pattern
+	secrets *secret.Set
 	// context is how many lines around a match are wanted, and limit how many matches.
 	context, limit int
 	scratches      sync.Pool
@@ -63,6 +66,11 @@ func (s *search) scan(lines *bufio.Scanner, memory *scratch) []hitLine {
 		at, matched := s.pattern.find(text, &memory.lowered)
 		if !matched && s.context == 0 {
 			continue
+		}
+		if len(text) > maxQuoteBytes { // a secret that is cut would no longer be found
+			if masked := s.secrets.Mask(string(text)); masked != string(text) {
+				at, text = len(s.secrets.Mask(string(text[:at]))), []byte(masked)
+			}
 		}
 		before = append(before, hitLine{number, quote(text, at), matched, len(text) > maxQuoteBytes})
 		if matched {
