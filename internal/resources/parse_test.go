@@ -67,7 +67,9 @@ func TestPlaceholdersTakeArguments(t *testing.T) {
 	for body, want := range map[string]string{
 		"$1|$3|$4|$0|$10":                 "a|$1|||",
 		"$@|$ARGUMENTS|${@:-none}":        `a "b c"  $1|a "b c"  $1|a "b c"  $1`,
-		"${2:-x}|${4:-$1}|${0:-zero}":     "b c|$1|zero",
+		"${2:-x}|${4:-$1}|${0:-zero}":     "b c|$1|zero\n\n$1",
+		"Fix $1":                          "Fix a\n\n\"b c\"  $1",
+		"It costs $5":                     "It costs \n\na \"b c\"  $1",
 		"${@:2}|${@:0:1}|${@:2:0}|${@:9}": "b c $1|a||",
 		"${@:2:99999999999999999999}":     "b c $1",
 		"$HOME ${1} $":                    "$HOME ${1} $\n\na \"b c\"  $1",

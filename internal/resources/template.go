@@ -62,12 +62,19 @@ func indentation(command, name string) string {
 
 // SplitArguments splits at white space. A quote groups only if it opens an argument and is closed, so the
 // apostrophe in "doesn't" is text.
-func SplitArguments(text string) (arguments []string) {
+func SplitArguments(text string) []string {
+	arguments, _ := splitWithTails(text)
+	return arguments
+}
+
+// splitWithTails also returns, for each argument, the text from there on as it was typed.
+func splitWithTails(text string) (arguments, tails []string) {
 	unclosed := map[byte]bool{} // spares a search to the end for each stray quote
 	for {
 		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
-			return arguments
+			return arguments, tails
 		}
+		tails = append(tails, text)
 		quoted := ""
 		if quote := text[0]; (quote == '"' || quote == '\'') && !unclosed[quote] {
 			end := closingQuote(text)
@@ -98,21 +105,26 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // substitute fills in $1, $@, $ARGUMENTS, ${1:-default} and ${@:FROM:COUNT}. What it puts in is not read again.
-// A body without any of them is followed by what was typed.
+// What was typed after the last argument that they take follows the body.
 func substitute(body, typed string) string {
 	if typed != "" && !placeholder().MatchString(body) {
 		return body + "\n\n" + typed
 	}
-	arguments := SplitArguments(typed)
+	arguments, tails := splitWithTails(typed)
+	taken := 0
 	span := func(from, count int) string {
 		from = min(max(from, 1)-1, len(arguments))
-		return strings.Join(arguments[from:from+min(count, len(arguments)-from)], " ")
+		end := from + min(count, len(arguments)-from)
+		if end > from {
+			taken = max(taken, end)
+		}
+		return strings.Join(arguments[from:end], " ")
 	}
 	number := func(digits string) int {
 		n, _ := strconv.Atoi(digits) // too large reads as the largest
 		return n
 	}
-	return placeholder().ReplaceAllStringFunc(body, func(match string) string {
+	filled := placeholder().ReplaceAllStringFunc(body, func(match string) string {
 		groups := placeholder().FindStringSubmatch(match)
 		which, fallback, from, count := groups[1]+groups[2], groups[3], groups[4], groups[5]
 		switch {
@@ -121,10 +133,15 @@ func substitute(body, typed string) string {
 		case from != "":
 			return span(number(from), len(arguments))
 		case which == "@" || which == "ARGUMENTS":
+			taken = len(arguments)
 			return cmp.Or(typed, fallback)
 		case number(which) == 0:
 			return fallback
 		}
 		return cmp.Or(span(number(which), 1), fallback)
 	})
+	if taken < len(arguments) {
+		return filled + "\n\n" + tails[taken]
+	}
+	return filled
 }
