@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"archimedes/internal/environ"
+	"archimedes/internal/shell"
 	"archimedes/internal/term"
 )
 
@@ -23,6 +24,7 @@ type exitCode int
 func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(code)) }
 
 func main() {
+	shell.Main()
 	lent := new(atomic.Int32)
 	ctx := untilSignal(lent)
 	err := run(ctx, lent)

@@ -6,6 +6,7 @@ import (
 
 	"archimedes/internal/llm"
 	"archimedes/internal/session"
+	"archimedes/internal/shell"
 	"archimedes/internal/tool"
 )
 
@@ -34,6 +35,15 @@ func (st *stay) afterCall(ctx context.Context, call tool.Call, result tool.Resul
 		}
 	}
 	return result
+}
+
+func (st *stay) watchCommand(ctx context.Context) shell.Watcher {
+	for _, h := range st.hosts {
+		if watch := h.registered().watchCommand; watch != nil {
+			return watch(ctx)
+		}
+	}
+	return nil
 }
 
 func (st *stay) beforeRun(ctx context.Context, prompt *llm.Message) (added []*llm.Message) {

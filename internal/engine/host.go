@@ -70,6 +70,7 @@ func (h *host) Shell(script string) shell.Command {
 	return shell.Command{
 		Script: script, Dir: h.stay.workDir, Env: h.engine.toolEnv(), Secrets: h.Secrets(),
 		ShellPath: settings.ShellPath, Prefix: settings.ShellCommandPrefix, Leftovers: &h.engine.leftovers,
+		Watch: h.stay.watchCommand,
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"archimedes/internal/llm"
 	"archimedes/internal/plugin"
 	"archimedes/internal/protocol"
+	"archimedes/internal/shell"
 	"archimedes/internal/tool"
 )
 
@@ -26,6 +27,7 @@ type registry struct {
 	beforeRun      []func(context.Context, *llm.Message) []*llm.Message
 	beforeNavigate []func(context.Context, string) error
 	beforeReload   []func() error
+	watchCommand   func(context.Context) shell.Watcher
 }
 
 type action struct {
@@ -113,6 +115,10 @@ func (h *host) BeforeCall(vet func(context.Context, tool.Call) error) {
 
 func (h *host) AfterCall(amend func(context.Context, tool.Call, tool.Result) tool.Result) {
 	h.register(func(r *registry) { r.afterCall = append(r.afterCall, amend) })
+}
+
+func (h *host) WatchCommands(watch func(context.Context) shell.Watcher) {
+	h.register(func(r *registry) { r.watchCommand = watch })
 }
 
 func (h *host) BeforeRun(prepare func(context.Context, *llm.Message) []*llm.Message) {

@@ -126,7 +126,7 @@ func (e *Engine) load(st *stay) (*config.Settings, []error) {
 		Dir: st.workDir, Files: e.services.Files, Leftovers: &e.leftovers,
 		BackupDir: safefile.BackupDir(agentDir),
 		ShellPath: settings.ShellPath, CommandPrefix: settings.ShellCommandPrefix,
-		Env: e.toolEnv, Secrets: e.services.Models.Secrets, ImageLimit: e.imageLimit,
+		Env: e.toolEnv, Secrets: e.services.Models.Secrets, ImageLimit: e.imageLimit, Watch: st.watchCommand,
 		Context: func() []*llm.Message { return session.Messages(st.session.Context()) },
 	})
 	return settings, append(append(problems, unreadable...), needsPi(settings, st.resources)...)

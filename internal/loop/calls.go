@@ -100,6 +100,7 @@ func (l *Loop) admit(ctx context.Context, t tool.Tool, call *tool.Call) (err err
 			return err
 		}
 	}
+	call.Watched = t.Watched
 	if t.Writes != nil {
 		call.Writes = t.Writes(call.Args)
 	}

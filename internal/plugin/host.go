@@ -82,6 +82,8 @@ type Hooks interface {
 	BeforeCall(vet func(ctx context.Context, call tool.Call) error)
 	// AfterCall may change the result of a call that ran. Several may be in progress at once.
 	AfterCall(amend func(ctx context.Context, call tool.Call, result tool.Result) tool.Result)
+	// WatchCommands gives each of the agent's commands and jobs a watcher, or nil. Only one plugin can.
+	WatchCommands(watch func(ctx context.Context) shell.Watcher)
 	// BeforeRun sees the message that starts a run, before the model does. It may return messages to follow it.
 	BeforeRun(prepare func(ctx context.Context, prompt *llm.Message) []*llm.Message)
 	// BeforeNavigate sees a move in the tree to a new leaf, which is "" for the start. An error cancels the move.

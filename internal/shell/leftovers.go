@@ -39,19 +39,21 @@ func (l *Leftovers) adopt(t tree, pipeFree <-chan struct{}) {
 	case !t.alive():
 		t.release()
 	case l == nil:
-		go watch(t, pipeFree, nil)
+		t.leave()
+		go attend(t, pipeFree, nil)
 	default:
+		t.leave()
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if l.reaping == nil {
 			l.reaping, l.watched = make(chan struct{}), new(sync.WaitGroup)
 		}
 		reaping := l.reaping
-		l.watched.Go(func() { watch(t, pipeFree, reaping) })
+		l.watched.Go(func() { attend(t, pipeFree, reaping) })
 	}
 }
 
-func watch(t tree, pipeFree, reaping <-chan struct{}) {
+func attend(t tree, pipeFree, reaping <-chan struct{}) {
 	defer t.release()
 	for t.alive() {
 		select {

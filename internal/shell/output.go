@@ -25,12 +25,13 @@ func Output(ctx context.Context, env environ.Env, dir, script string) (string, e
 	ctx, overflow := context.WithCancelCause(ctx)
 	defer overflow(nil)
 	stdout, stderr := &boundedText{overflow: overflow}, &boundedText{overflow: overflow}
-	process, err := launch(Command{Script: script, Dir: dir, Env: env}, stdout, stderr)
+	process, err := launch(Command{Script: script, Dir: dir, Env: env}, nil, stdout, stderr)
 	if err != nil {
 		return "", err
 	}
 	exit := process.wait(ctx)
-	go watch(process.tree, nil, nil)
+	process.tree.leave()
+	go attend(process.tree, nil, nil)
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("the command was stopped: %w", context.Cause(ctx))
 	}

@@ -31,6 +31,8 @@ type process struct {
 	scriptFile string
 	// nowhere is "" unless the working directory is gone.
 	nowhere nowhere
+	// unwatch is nil unless its calls are watched. It reports whether any process outlives the watching.
+	unwatch func() (outlived bool)
 }
 
 type exit struct {
@@ -39,7 +41,7 @@ type exit struct {
 	killedFor error
 }
 
-func launch(command Command, stdout, stderr io.Writer) (_ *process, err error) {
+func launch(command Command, watcher Watcher, stdout, stderr io.Writer) (_ *process, err error) {
 	script := command.Script
 	if command.Prefix != "" {
 		script = command.Prefix + "\n" + script
@@ -81,10 +83,24 @@ func launch(command Command, stdout, stderr io.Writer) (_ *process, err error) {
 		Path: shell, Args: args, Dir: command.Dir, Env: command.Env.With("PWD", command.Dir),
 		Stdout: stdout, Stderr: stderr, WaitDelay: time.Second,
 	}
-	if p.tree, err = startTree(p.cmd); err != nil {
+	if err = p.start(command, watcher); err != nil {
 		return nil, fmt.Errorf("start the shell: %w", err)
 	}
 	return p, nil
+}
+
+func (p *process) start(command Command, watcher Watcher) (err error) {
+	if watcher != nil {
+		if !needsPrivileges(command) {
+			p.tree, p.unwatch, err = startWatched(p.cmd, watcher)
+			if !errors.Is(err, errors.ErrUnsupported) {
+				return err
+			}
+		}
+		watcher.Blind(command.Background)
+	}
+	p.tree, err = startTree(p.cmd)
+	return err
 }
 
 // wait returns when the shell has exited, and kills its tree if ctx ends first.

@@ -41,6 +41,10 @@ type Command struct {
 	OnProgress func(Result)
 	// Leftovers adopts what the script leaves running. Without it, nothing ends such processes.
 	Leftovers *Leftovers
+	// Watch, if set, returns the watcher of one run, or nil.
+	Watch func(ctx context.Context) Watcher
+	// Background says that the agent goes on while it runs.
+	Background bool
 }
 
 // Result is how a command ended and what it printed to stdout and stderr.
@@ -70,9 +74,20 @@ func Run(ctx context.Context, command Command) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{Cancelled: true, ExitCode: killedCode}, nil //nolint:nilerr // an abort is a result
 	}
-	job, err := start(command)
+	var watcher Watcher
+	if command.Watch != nil {
+		watcher = command.Watch(ctx)
+	}
+	outlived := false
+	if watcher != nil {
+		defer func() { watcher.End(outlived) }()
+	}
+	job, err := start(command, watcher)
 	if err != nil {
 		return Result{}, err
+	}
+	if unwatch := job.process.unwatch; unwatch != nil {
+		defer func() { outlived = unwatch() }()
 	}
 	return job.wait(ctx), nil
 }
@@ -87,7 +102,7 @@ type job struct {
 	chunks chan string
 }
 
-func start(command Command) (*job, error) {
+func start(command Command, watcher Watcher) (*job, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -96,7 +111,7 @@ func start(command Command) (*job, error) {
 	if !command.Attended {
 		command.Env = Unattended(command.Env)
 	}
-	process, err := launch(command, writer, writer)
+	process, err := launch(command, watcher, writer, writer)
 	if err != nil {
 		_ = reader.Close()
 		return nil, err
@@ -139,6 +154,9 @@ func (j *job) wait(ctx context.Context) Result {
 	j.keep(j.masked.Rest())
 	if j.process.nowhere != "" {
 		j.keep("\n" + goneNote(j.command.Dir))
+	}
+	if j.process.unwatch != nil && lackedPrivileges(j.tail.result().Output, exit.code) {
+		j.take("\n" + privilegeNote)
 	}
 	if pipeFree := discard(j.chunks); exit.killedFor == nil {
 		j.command.Leftovers.adopt(j.process.tree, pipeFree)

@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"archimedes/internal/shell/keeper"
 )
 
 // tree is the session that a shell leads, and the descendants of its members. The shell's process group would not
@@ -15,12 +17,31 @@ import (
 type tree struct{ session int }
 
 func startTree(cmd *exec.Cmd) (tree, error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
+	if err := startSession(cmd); err != nil {
 		return tree{}, err
 	}
+	keeper.Tell(keeper.Kill, cmd.Process.Pid)
 	return tree{cmd.Process.Pid}, nil
 }
+
+func startSession(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd.Start()
+}
+
+// Main is for the start of a program's main, so that what the program starts ends with it, even if it is killed.
+func Main() {
+	keeper.Main(func(session int, how keeper.Verb) {
+		if how == keeper.HangUp {
+			tree{session}.hangUp()
+		} else {
+			tree{session}.kill()
+		}
+	})
+}
+
+// leave says that the shell has exited, so that the rest of the tree is only hung up on if we die.
+func (t tree) leave() { keeper.Tell(keeper.HangUp, t.session) }
 
 // kill freezes every process before it kills any, so that none can answer a child's death by starting the next step.
 // Children go first, since the kernel wakes a frozen group whose parent dies.
@@ -79,7 +100,7 @@ func (t tree) signal(signal unix.Signal) {
 
 func (t tree) alive() bool { return len(t.members()) > 0 }
 
-func (tree) release() {}
+func (t tree) release() { keeper.Tell(keeper.Spare, t.session) }
 
 func (t tree) members() []int {
 	return slices.DeleteFunc(processIDs(), func(pid int) bool {

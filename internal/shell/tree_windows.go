@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"errors"
 	"os/exec"
 	"syscall"
 	"unsafe"
@@ -58,6 +59,15 @@ func (t tree) admit(pid int) error {
 	}
 	return nil
 }
+
+// Main has nothing to do here: a job ends with the process that holds it.
+func Main() {}
+
+func startWatched(*exec.Cmd, Watcher) (tree, func() bool, error) { return tree{}, nil, errors.ErrUnsupported }
+
+func gainsPrivileges(string) bool { return false }
+
+func (tree) leave() {}
 
 func (t tree) kill() { _ = windows.TerminateJobObject(t.job, uint32(killedCode)) }
 

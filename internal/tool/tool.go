@@ -36,6 +36,8 @@ type Tool struct {
 	Unusable string
 	// Writes, if set, returns the absolute paths of all files that a call with these prepared arguments would change.
 	Writes func(args jsonx.Value) []string
+	// Watched says that it changes files only by a command that carries the agent's shell.Watcher.
+	Watched bool
 	// Guidance is a sentence or two for the system prompt while the tool is active. It may be empty.
 	Guidance string
 	// Prepare repairs and checks a call's arguments. Guards and Run see only what it returns. It may be nil.
@@ -55,9 +57,10 @@ type Call struct {
 	ID   string
 	Name string
 	Args jsonx.Value
-	// Effect and Writes are what the tool says of this call. Writes is nil where the tool cannot tell.
-	Effect Effect
-	Writes []string
+	// Effect, Writes and Watched are what the tool says of this call. Writes is nil where the tool cannot tell.
+	Effect  Effect
+	Writes  []string
+	Watched bool
 	// Progress shows a partial result in place of the last one. It may be called from any goroutine.
 	Progress func(Result)
 }

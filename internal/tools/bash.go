@@ -37,6 +37,7 @@ func (ws *Workspace) bashTool() tool.Tool {
 				"programs, builds, tests and git. Each call gets a new bash in the working directory, with no stdin or terminal. " +
 				"Returns the last 2000 lines or 50 KB of stdout and stderr.",
 		},
+		Watched: true,
 		Prepare: refusing("start the command with cd", "cwd", "workdir", "directory", "working_directory"),
 	}, ws.bash)
 }
@@ -44,7 +45,7 @@ func (ws *Workspace) bashTool() tool.Tool {
 func (ws *Workspace) bash(ctx context.Context, call tool.Call, args bashArgs) (tool.Result, error) {
 	command := shell.Command{
 		Script: args.Command, Dir: ws.Dir, Env: ws.Env(), Secrets: ws.Secrets(),
-		ShellPath: ws.ShellPath, Prefix: ws.CommandPrefix, Leftovers: ws.Leftovers,
+		ShellPath: ws.ShellPath, Prefix: ws.CommandPrefix, Leftovers: ws.Leftovers, Watch: ws.Watch,
 	}
 	if args.Timeout != nil {
 		command.Timeout = time.Duration(*args.Timeout * float64(time.Second))

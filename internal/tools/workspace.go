@@ -38,6 +38,8 @@ type Workspace struct {
 	CommandPrefix string
 	// Leftovers adopts what commands leave running. Its owner reaps it when the conversation closes.
 	Leftovers *shell.Leftovers
+	// Watch is that of each shell.Command.
+	Watch func(ctx context.Context) shell.Watcher
 
 	seen *seen
 }

@@ -67,6 +67,7 @@ func (a *agent) start(args bashArguments) (*job, error) {
 
 	command := a.host.Shell(args.Command)
 	command.Timeout, command.OnOutput = time.Duration(args.Timeout*float64(time.Second)), j.write
+	command.Background = true
 	started := a.host.GoOn(func(session context.Context) {
 		defer context.AfterFunc(session, func() { stop(errByModel) })()
 		ran, err := shell.Run(ctx, command)

@@ -1,0 +1,106 @@
+//go:build amd64 || arm64
+
+package watch
+
+import (
+	"errors"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// notification is struct seccomp_notif.
+type notification struct {
+	id           uint64
+	pid, _       uint32
+	number, arch uint32
+	_            uint64
+	arguments    [6]uint64
+}
+
+// response is struct seccomp_notif_resp.
+type response struct {
+	id, _    uint64
+	_, flags uint32
+}
+
+// Listener hears the calls of one process tree. Once its last descriptor is closed, those calls fail.
+type Listener struct {
+	fd int
+	// stop is an eventfd.
+	stop int
+}
+
+// Adopt takes over a listener's descriptor.
+func Adopt(fd int) *Listener {
+	// From Linux 6.6 on, caller and listener then take turns on one processor, which is quicker.
+	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	stop, _ := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK) // without one, Serve ends with the last process
+	return &Listener{fd, stop}
+}
+
+// FD returns the descriptor, for another process to hold.
+func (l *Listener) FD() int { return l.fd }
+
+// Serve lets each call go on once before has returned, until Stop or until no process has the filter. before may be nil.
+func (l *Listener) Serve(before func(Call)) {
+	known := signatures()
+	for {
+		fds := []unix.PollFd{{Fd: int32(l.fd), Events: unix.POLLIN}, {Fd: int32(l.stop), Events: unix.POLLIN}}
+		_, err := unix.Poll(fds, -1)
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case fds[1].Revents != 0:
+			_, _ = unix.Read(l.stop, make([]byte, 8))
+			return
+		case fds[0].Revents&unix.POLLIN != 0:
+			l.answer(known, before)
+		case err != nil || fds[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0:
+			return
+		}
+	}
+}
+
+func (l *Listener) answer(known []signature, before func(Call)) {
+	var n notification
+	if !l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) {
+		return // the caller was interrupted or killed
+	}
+	defer l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}))
+	if before == nil {
+		return
+	}
+	// If the caller has died meanwhile, what was read may be another process's.
+	if call, changes := n.decode(known); changes && l.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&n.id)) {
+		before(call)
+	}
+}
+
+func (l *Listener) ioctl(request uintptr, data unsafe.Pointer) bool {
+	for {
+		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(l.fd), request, uintptr(data)); errno != unix.EINTR {
+			return errno == 0
+		}
+	}
+}
+
+// Stop has Serve return between two calls.
+func (l *Listener) Stop() { _, _ = unix.Write(l.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0}) }
+
+// InUse reports whether any process has the filter. It waits a moment for those that are ending.
+func (l *Listener) InUse() bool {
+	fds, moment := []unix.PollFd{{Fd: int32(l.fd)}}, unix.NsecToTimespec(int64(100*time.Millisecond))
+	for {
+		if _, err := unix.Ppoll(fds, &moment, nil); !errors.Is(err, unix.EINTR) {
+			break
+		}
+	}
+	return fds[0].Revents&unix.POLLHUP == 0
+}
+
+// Close must not be called during Serve.
+func (l *Listener) Close() {
+	_ = unix.Close(l.fd)
+	_ = unix.Close(l.stop)
+}
