@@ -56,7 +56,7 @@ func (c *client) send(kind string, members ...any) string {
 	return record["id"].(string)
 }
 
-// until reads on to the next record of a type.
+// until reads on to the next record of a type, or of any.
 func (c *client) until(kind string) object {
 	c.t.Helper()
 	for {
@@ -66,7 +66,7 @@ func (c *client) until(kind string) object {
 		}
 		var record object
 		require.NoError(c.t, json.Unmarshal(line, &record), "stdout is for records alone")
-		if c.seen = append(c.seen, record); record["type"] == kind {
+		if c.seen = append(c.seen, record); record["type"] == kind || kind == "" {
 			return record
 		}
 	}

@@ -63,7 +63,9 @@ func (t tree) admit(pid int) error {
 // Main has nothing to do here: a job ends with the process that holds it.
 func Main() {}
 
-func startWatched(*exec.Cmd, Watcher) (tree, func() bool, error) { return tree{}, nil, errors.ErrUnsupported }
+func startWatched(*exec.Cmd, Watcher) (tree, func() bool, error) {
+	return tree{}, nil, errors.ErrUnsupported
+}
 
 func gainsPrivileges(string) bool { return false }
 

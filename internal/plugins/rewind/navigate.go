@@ -8,10 +8,9 @@ import (
 
 	"archimedes/internal/llm"
 	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/history"
-	"archimedes/internal/plugins/rewind/snapshot"
 	"archimedes/internal/protocol"
-	"archimedes/internal/session"
 )
 
 const (
@@ -20,26 +19,36 @@ const (
 	withAllTheCode = "Message and code, overwriting"
 )
 
+// navigator keeps the files and the conversation in step.
+type navigator struct {
+	*books
+	// flush records what background jobs have done.
+	flush func(context.Context)
+	// rewound is set from a rewind until the move that it was for. It needs mu.
+	rewound bool
+}
+
 // beforeNavigate offers to take the files along. A move without them changes nothing here: see catchUp.
-func (k *keeper) beforeNavigate(ctx context.Context, leafID string) error {
-	if !k.host.Info().Attended {
+func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
+	if !n.host.Info().Attended {
 		return nil
 	}
-	k.mu.Lock()
-	route := k.routeTo(leafID)
-	plan := k.ledger().Plan(route)
-	k.mu.Unlock()
-	move := history.Between(k.host.Branch(), k.host.BranchTo(leafID))
+	n.flush(ctx)
+	n.mu.Lock()
+	route := n.routeTo(leafID)
+	plan := n.ledger().Plan(route)
+	n.mu.Unlock()
+	move := history.Between(n.host.Branch(), n.host.BranchTo(leafID))
 	crossed := slices.Concat(route.Back, route.Forward, move.Back, move.Forward)
-	steps := k.survey(plan)
-	uncovered := k.uncovered(crossed, len(steps) > 0)
+	steps := n.survey(plan)
+	uncovered := changes.Unrecorded(history.Gaps(crossed))
 	if len(steps) == 0 {
 		if len(uncovered) > 0 {
-			k.host.Notify(protocol.SeverityInfo, "The files stay as they are. "+strings.Join(uncovered, " "))
+			n.host.Notify(protocol.SeverityInfo, "The files stay as they are. "+strings.Join(uncovered, " "))
 		}
 		return nil
 	}
-	chosen, err := k.ask(ctx, "Rewind", moveQuestion(steps, uncovered))
+	chosen, err := n.ask(ctx, "Rewind", moveQuestion(steps, uncovered))
 	if errors.Is(err, plugin.ErrNobody) || chosen == messageOnly {
 		return nil
 	}
@@ -47,64 +56,44 @@ func (k *keeper) beforeNavigate(ctx context.Context, leafID string) error {
 		return err
 	}
 
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.host.Info().Running { // a subagent
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.host.Info().Running { // a subagent
 		return errWorking
 	}
-	ledger := k.ledger()
-	ledger.Follow(k.routeTo(leafID))
-	result, err := k.restore(steps, chosen == withAllTheCode, false)
+	ledger := n.ledger()
+	ledger.Follow(n.routeTo(leafID))
+	result, err := restorer{n.books}.restore(steps, chosen == withAllTheCode, afresh)
 	if err != nil {
 		return err
 	}
 	// These files are now as the conversation has them.
 	ledger.Untold = slices.DeleteFunc(ledger.Untold, func(name string) bool { return ledger.Files[name].Strayed == nil })
-	k.rewound = true
-	k.warn(k.save())
-	k.report("Rewound", result)
+	n.rewound = true
+	n.warn(n.save())
+	n.report("Rewound", result, afresh)
 	return nil
 }
 
-// uncovered says, in sentences, which changes among some entries are not on record. The usual limits are worth
-// saying only in a preview.
-func (k *keeper) uncovered(crossed []*session.Entry, previewing bool) (sentences []string) {
-	for _, gap := range history.Gaps(crossed) {
-		sentences = append(sentences, "Some changes are not covered: "+gap+".")
-	}
-	switch {
-	case !slices.ContainsFunc(crossed, ranCommand):
-	case snapshot.Top(k.workDir) == "":
-		sentences = append(sentences, "What shell commands changed is not covered outside a git project.")
-	case previewing:
-		sentences = append(sentences, "Not covered: what commands did to ignored files, in submodules or outside the project.")
-	}
-	return sentences
-}
-
-func ranCommand(entry *session.Entry) bool {
-	return entry.Is(llm.RoleToolResult) && (entry.Message.ToolName == "bash" || entry.Message.ToolName == "sudo_exec")
-}
-
 // navigated marks the place that a rewind led to. A session reopens at its last entry, which must go with its files.
-func (k *keeper) navigated(*protocol.Navigated) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.rewound && (k.catchUp() || k.append(nil, "")) {
-		k.warn(k.save())
+func (n *navigator) navigated(*protocol.Navigated) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.rewound && (n.catchUp() || n.append(nil, nil)) {
+		n.warn(n.save())
 	}
-	k.rewound = false
+	n.rewound = false
 }
 
 // beforeRun tells the model, once, of the files that went back.
-func (k *keeper) beforeRun(context.Context, *llm.Message) []*llm.Message {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	ledger := k.ledger()
+func (n *navigator) beforeRun(context.Context, *llm.Message) []*llm.Message {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	ledger := n.ledger()
 	untold := ledger.Untold
-	ledger.Untold, k.gap = nil, ""
-	if len(ledger.Files) > 0 && k.catchUp() || len(untold) > 0 {
-		k.warn(k.save())
+	ledger.Untold, n.said = nil, nil
+	if len(ledger.Files) > 0 && n.catchUp() || len(untold) > 0 {
+		n.warn(n.save())
 	}
 	if len(untold) == 0 {
 		return nil

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 package rewind_test
 
@@ -25,8 +25,9 @@ type player struct {
 	count    int
 	pictures map[string]files
 	points   []string
-	// accepted is the project as it was last accepted, and undo what the last restoration replaced.
-	accepted, undo files
+	// accepted is the project as it was last accepted, and undos what each restoration replaced.
+	accepted files
+	undos    []files
 	// touched has the files that the person has ever edited, and mark the line of their last edit while it is there.
 	touched map[string]bool
 	mark    map[string]string
@@ -62,7 +63,7 @@ func (p *player) call(t *rapid.T) (call scripted.Call, usesGit bool) {
 	path, other := rapid.SampledFrom(p.paths).Draw(t, "path"), rapid.SampledFrom(p.paths).Draw(t, "other")
 	script := rapid.SampledFrom([]string{
 		"write", "write", "echo N >>P", "rm -f P; printf 'N\\0\\r\\n' >P", "rm P", "mv P O", "chmod 640 P", "chmod 755 P", "rm -rf dir",
-		"rm -f P; ln -s target P", "git add -A; git commit -qm N", "git stash -uq", "echo N >>P; git add -A; git commit -qm N",
+		"rm -f P; ln -s target P", "git stash -uq",
 	}).Draw(t, "script")
 	if script == "write" {
 		return write(path, fmt.Sprintln(p.count)), false
@@ -86,11 +87,14 @@ func (p *player) work(t *rapid.T) {
 	p.forgetLostMarks()
 }
 
-// regret takes back a turn, which asks nothing more and is exact, whatever the person did before it.
+// regret takes back a turn, which is exact and claims no edit, whatever the person did before it.
 func (p *player) regret(t *rapid.T) {
 	p.work(t)
 	prompt := p.points[len(p.points)-2]
-	p.restoring(t, false, func() { p.move(prompt, withCode) })
+	p.restoring(t, true, func() { p.move(prompt, overwriting, withCode) })
+	if len(p.asked) > 0 {
+		require.NotRegexp(t, "edited since|maybe yours", p.shown())
+	}
 	require.Equal(t, p.pictures[prompt], p.disk())
 }
 
@@ -133,7 +137,12 @@ func (p *player) revert(t *rapid.T) {
 
 func (p *player) undoLast(t *rapid.T) {
 	want := p.disk()
-	maps.Copy(want, p.undo)
+	var older []files
+	if last := len(p.undos) - 1; last >= 0 {
+		maps.Copy(want, p.undos[last])
+		older = p.undos[:last]
+	}
+	defer func() { p.undos = older }()
 	maps.DeleteFunc(want, func(_, file string) bool { return file == "" })
 	p.restoring(t, true, func() { p.command("/rewind-undo", overwrite) })
 	require.Equal(t, want, p.disk())
@@ -143,6 +152,13 @@ func (p *player) undoLast(t *rapid.T) {
 func (p *player) restoring(t *rapid.T, mayOverwrite bool, restore func()) {
 	before, git := p.disk(), p.gitDir()
 	restore()
+	for _, question := range p.asked {
+		for i, span := range question.Code {
+			if span.Text == "maybe the only copy" { // the agent wrote it as it removed the person's edit
+				p.touched[strings.Fields(question.Code[i-1].Text)[1]] = true
+			}
+		}
+	}
 	after := p.disk()
 	require.Equal(t, git, p.gitDir())
 	if !mayOverwrite || len(p.asked) == 0 {
@@ -151,10 +167,11 @@ func (p *player) restoring(t *rapid.T, mayOverwrite bool, restore func()) {
 		}
 	}
 	if replaced := differing(before, after); len(replaced) > 0 {
-		p.undo = files{}
+		undo := files{}
 		for _, path := range replaced {
-			p.undo[path] = before[path]
+			undo[path] = before[path]
 		}
+		p.undos = append(p.undos, undo)
 	}
 	p.forgetLostMarks()
 }

@@ -3,87 +3,177 @@ package rewind
 import (
 	"context"
 	"sync"
+	"time"
 
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/plugins/rewind/track"
+	"archimedes/internal/safefile"
+	"archimedes/internal/shell"
+	"archimedes/internal/shell/watch"
 	"archimedes/internal/tool"
 )
 
-// recorder looks at the files just before and just after each call of one agent's that may change them.
-// Inside Pi, those of one reply are all vetted first, and then run together.
+const abortGrace = 200 * time.Millisecond
+
+const (
+	gapOutlived = "what a process changes that a command left running"
+	gapJob      = "what a background job changed"
+	gapKilled   = "what an unwatched command changed before Archimedes was killed"
+)
+
+// recorder finds what the calls of one session's agents do to files, and enters it in the books. The tracker's
+// lock comes before the fallback's, and that before the books'.
 type recorder struct {
-	keeper *keeper
-	agent  plugin.Host
-	// finishes has the function that records each call in progress, by its id.
+	*books
+	tracker  func() *track.Tracker
+	fallback fallback
+	pruning  sync.Once
+}
+
+func newRecorder(b *books) *recorder {
+	return &recorder{
+		books:    b,
+		tracker:  sync.OnceValue(func() *track.Tracker { return track.New(b.store, b.extent()) }),
+		fallback: fallback{project: b.project},
+	}
+}
+
+// recording is one command, or one call of another tool. It is a shell.Watcher.
+type recording struct {
+	recorder *recorder
+	ctx      context.Context
+	step     *track.Step
+	// compared says that it relies on the fallback.
+	compared bool
+	ending   sync.Once
+}
+
+// begin returns nil if nobody could ever ask for the files back.
+func (r *recorder) begin(ctx context.Context) *recording {
+	if info := r.host.Info(); info.SessionFile == "" && !info.Attended {
+		return nil
+	}
+	return &recording{recorder: r, ctx: ctx, step: r.tracker().Begin(ctx)}
+}
+
+func (r *recorder) watchCommand(ctx context.Context) shell.Watcher {
+	if rec := r.begin(ctx); rec != nil {
+		return rec
+	}
+	return nil
+}
+
+func (rec *recording) Before(call watch.Call) { rec.step.Before(call) }
+
+// Blind compares no files round a job: all that the person saves for hours would be in doubt.
+func (rec *recording) Blind(background bool) {
+	if background {
+		rec.step.Miss(gapJob)
+		return
+	}
+	rec.step.MissIfKilled(gapKilled)
+	rec.compared = true
+	rec.recorder.fallback.open(rec.ctx)
+}
+
+func (rec *recording) End(outlived bool) {
+	rec.ending.Do(func() {
+		r := rec.recorder
+		if outlived {
+			rec.step.Miss(gapOutlived)
+		}
+		// A command that was interrupted has still changed what it changed.
+		r.tracker().End(rec.step, func(report track.Report) { r.record(context.WithoutCancel(rec.ctx), report, rec.compared) })
+	})
+}
+
+// flush records what background jobs have done so far.
+func (r *recorder) flush(ctx context.Context) {
+	if !r.host.Info().Running {
+		r.tracker().Flush(func(report track.Report) { r.record(ctx, report, false) })
+	}
+}
+
+// record enters first what the fallback finds, so that a file's records form one chain in whichever order calls end.
+func (r *recorder) record(ctx context.Context, report track.Report, compared bool) {
+	var guessed track.Report
+	if compared || len(report.Changes) > 0 {
+		guessed = r.fallback.compare(ctx, report, compared)
+	}
+	if !report.Matters() && !guessed.Matters() {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, each := range []track.Report{guessed, report} {
+		if !each.Matters() {
+			continue
+		}
+		r.catchUp()
+		if changes, gaps := r.enter(each), r.unsaid(each.Gaps); len(changes)+len(gaps) > 0 {
+			r.append(changes, gaps)
+		}
+	}
+	r.warn(r.save())
+	// Only now, so that a session which changes nothing pays nothing for it.
+	r.pruning.Do(func() { r.host.Go(func(ctx context.Context) { snapshot.Prune(ctx, r.storeRoot) }) })
+}
+
+// enter notes a step in the ledger, and returns its changes. It needs mu.
+func (b *books) enter(report track.Report) []history.Change {
+	findings := make([]history.Finding, len(report.Changes))
+	for i, change := range report.Changes {
+		findings[i] = history.Finding{
+			Path: b.name(change.Path), Before: change.Before, After: change.After, Removed: change.Removed,
+			Lost: !b.store.Has(change.Before) && change.Before.Hash != change.After.Hash || !change.Before.Known(),
+		}
+		if change.Shared {
+			findings[i].Doubt = history.Maybe
+		} else if change.Imported {
+			findings[i].Doubt = history.Heir
+		}
+	}
+	ledger := b.ledger()
+	ledger.Gaps = history.WithGaps(ledger.Gaps, report.Gaps)
+	return ledger.Enter(findings, report.Destroyed, report.Head)
+}
+
+// callRecorder records those of one agent's calls that are no watched command. Inside Pi, the calls of one reply are
+// all vetted first, and then run together.
+type callRecorder struct {
+	recorder *recorder
+	// finishes has the function that ends each call in progress, by its id.
 	finishes sync.Map
 }
 
 // beforeCall refuses nothing: what it fails to see is recorded as unknown.
-func (r *recorder) beforeCall(ctx context.Context, call tool.Call) error {
-	if call.Effect != tool.Mutates {
+func (c *callRecorder) beforeCall(ctx context.Context, call tool.Call) error {
+	if call.Effect != tool.Mutates || call.Watched || call.Writes != nil && len(call.Writes) == 0 {
 		return nil
 	}
-	k := r.keeper
-	if info := k.host.Info(); info.SessionFile == "" && !info.Attended {
-		return nil // nobody could ever ask for these files back
+	rec := c.recorder.begin(ctx)
+	if rec == nil {
+		return nil
 	}
-	var watcher *snapshot.Watcher
 	if call.Writes == nil {
-		watcher = k.watcher(r.agent)
+		rec.Blind(false)
 	}
-	if watcher == nil && len(call.Writes) == 0 {
-		return nil
+	for _, path := range call.Writes {
+		rec.step.Declare(safefile.RealPath(path))
 	}
-	w, leave := k.watch(ctx, watcher, call.Writes)
-	stop := context.AfterFunc(ctx, leave) // a call that is stopped before it runs gets no afterCall
-	r.finishes.Store(call.ID, func() {
-		k.settle(context.WithoutCancel(ctx), w) // a command that was interrupted has still changed what it changed
+	// A call that is stopped before it runs gets no afterCall. One that is stopped as it runs needs a moment to end.
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(abortGrace, func() { rec.End(false) }) })
+	c.finishes.Store(call.ID, func() {
 		stop()
-		leave()
-		k.prune()
+		rec.End(false)
 	})
 	return nil
 }
 
-func (r *recorder) afterCall(_ context.Context, call tool.Call, result tool.Result) tool.Result {
-	if finish, ok := r.finishes.LoadAndDelete(call.ID); ok {
+func (c *callRecorder) afterCall(_ context.Context, call tool.Call, result tool.Result) tool.Result {
+	if finish, ok := c.finishes.LoadAndDelete(call.ID); ok {
 		finish.(func())()
 	}
 	return result
-}
-
-// record stores a window's changes, or why they are not known. It began after so many records.
-// It needs the mu of the windows.
-func (k *keeper) record(found []snapshot.Change, failure error, began int) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	gap := ""
-	if failure != nil && failure.Error() != k.gap {
-		gap, k.gap = failure.Error(), failure.Error()
-	}
-	if len(found) == 0 && gap == "" {
-		return
-	}
-	ledger := k.ledger()
-	k.catchUp()
-	k.windows.records++
-	var changes []history.Change
-	for _, change := range found {
-		name := k.name(change.Path)
-		if k.windows.recordOf[name] > began {
-			// Another window has recorded this file meanwhile, and that much is not to be counted twice.
-			if change.Before = ledger.Files[name].Left.State; change.Before.Same(change.After) {
-				continue
-			}
-		}
-		before := ledger.Found(name, change.Before)
-		noted := history.Change{Path: name, Before: before, After: history.Version{State: change.After, Edit: before.Edit}}
-		ledger.Note(noted)
-		changes, k.windows.recordOf[name] = append(changes, noted), k.windows.records
-	}
-	if len(changes) > 0 || gap != "" {
-		k.append(changes, gap)
-	}
-	k.warn(k.save())
 }

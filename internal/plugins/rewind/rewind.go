@@ -4,6 +4,7 @@ package rewind
 
 import (
 	"context"
+	"sync/atomic"
 
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/view"
@@ -20,22 +21,28 @@ func New() plugin.Plugin {
 	}
 }
 
+// rootRecorder is shared with the root agent's descendants.
+type rootRecorder struct{ atomic.Pointer[recorder] }
+
 func setup(_ context.Context, host plugin.Host) error {
-	root := plugin.Shared[rootKeeper](host.Bus())
+	root := plugin.Shared[rootRecorder](host.Bus())
 	if host.Info().Depth == 0 {
-		k := newKeeper(host)
-		root.Store(k)
-		host.Go(k.keepPublished)
-		host.BeforeRun(k.beforeRun)
-		host.BeforeNavigate(k.beforeNavigate)
-		plugin.On(host, k.navigated)
-		k.offerCommands()
+		b := newBooks(host)
+		r, l := newRecorder(b), &listing{books: b}
+		root.Store(r)
+		host.Go(l.keepPublished)
+		n := &navigator{books: b, flush: r.flush}
+		host.BeforeRun(n.beforeRun)
+		host.BeforeNavigate(n.beforeNavigate)
+		plugin.On(host, n.navigated)
+		commands{b, r.flush}.offer(l)
 	}
 	// A child's changes go on the root's branch, unless it makes them in a copy of the project.
-	if k := root.Load(); k != nil && host.Info().Copy == "" {
-		r := &recorder{keeper: k, agent: host}
-		host.BeforeCall(r.beforeCall)
-		host.AfterCall(r.afterCall)
+	if r := root.Load(); r != nil && host.Info().Copy == "" {
+		calls := &callRecorder{recorder: r}
+		host.BeforeCall(calls.beforeCall)
+		host.AfterCall(calls.afterCall)
+		host.WatchCommands(r.watchCommand)
 	}
 	return nil
 }

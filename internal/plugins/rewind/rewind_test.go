@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 package rewind_test
 
@@ -30,19 +30,16 @@ func TestReadingStoresNothing(t *testing.T) {
 	assert.Empty(t, r.asked)
 }
 
-func TestOutsideGitEditsAreCoveredAndCommandsAreSaidNotToBe(t *testing.T) {
+func TestOutsideGitEditsAndCommandsAreCovered(t *testing.T) {
 	r := newRig(t, "echo one >../outside; ln -s ../outside link")
 	first := r.turn(edit("link", "one", "two"), write("new/dir/file", "x\n"))
-	second := r.turn(bash("echo made >made"))
-	r.move(second.prompt)
-	assert.Equal(t, "The files stay as they are. What shell commands changed is not covered outside a git project.\n", r.told)
-	r.move(second.reply)
+	r.turn(bash("mkdir new/more; echo made >new/more/made"))
 
 	assert.True(t, r.move(first.prompt).Cancelled)
 	assert.Equal(t, "two\n", r.read("link"))
 	r.move(first.prompt, withCode)
-	assert.Regexp(t, `^change  /.*/outside +\+1 -1\ndelete  new/dir/file +-1\nWhat shell commands changed is not covered`, r.shown())
-	assert.Equal(t, files{"link": "→ ../outside", "made": "644 made\n"}, r.disk())
+	assert.Regexp(t, `^change  /.*/outside +\+1 -1\ndelete  new/dir/file +-1\ndelete  new/more/made +-1$`, r.shown())
+	assert.Equal(t, files{"link": "→ ../outside"}, r.disk())
 	assert.Equal(t, "one\n", r.read("link"))
 	assert.NoDirExists(t, filepath.Join(r.project, "new"))
 }
@@ -83,21 +80,21 @@ func TestAFileThatChangesWhileTheFormIsOpenIsLeft(t *testing.T) {
 }
 
 func TestAFileWithoutACopyIsRefused(t *testing.T) {
-	r := newRig(t, twoFiles+"; head -c 17000000 /dev/zero >big; cp big idle")
-	ids := r.turn(bash("echo small >big; echo agent >a; echo agent >b"))
+	r := newRig(t, twoFiles)
+	ids := r.turn(bash("cat a >new; rm a"), bash("echo agent >b"))
 	copyOfA := history.Records(r.host.Branch())[0].Changes[0].Before.Hash
 	require.NoError(t, os.WriteFile(filepath.Join(r.store(), copyOfA), []byte("x\n"), 0o600))
 	r.move(ids.prompt, withCode)
-	assert.Equal(t, "leave   a    its copy is missing or damaged\nleave   big  no copy was made: it is larger than 16 MiB\nchange  b    +1 -1", r.shown())
-	assert.Equal(t, "agent\nsmall\nb\n", r.read("a")+r.read("big")+r.read("b"))
+	assert.Equal(t, "leave   a    its copy is missing or damaged\ndelete  new  -1  maybe the only copy\nchange  b    +1 -1", r.shown())
+	assert.Equal(t, files{"new": "644 a\n", "b": "644 b\n"}, r.disk())
 }
 
 func TestAFailedSnapshotBlocksNoCommandAndIsNamed(t *testing.T) {
 	r := newRig(t, twoFiles+"; echo broken >.git/index")
-	ids := r.turn(bash("echo agent >a"), bash("true"), write("c", "c"))
+	ids := r.turn(unwatched("echo agent >a"), unwatched("true"), write("c", "c"))
 	assert.Len(t, history.Records(r.host.Branch()), 2)
 	r.move(ids.prompt, withCode)
-	assert.Contains(t, r.shown(), "Some changes are not covered: git ls-files: ")
+	assert.Contains(t, r.shown(), "Not recorded: what a command changed, since git ls-files: ")
 	assert.Equal(t, files{"a": "644 agent\n", "b": "644 b\n"}, r.disk())
 }
 
@@ -118,9 +115,11 @@ func TestARevertThatWasCutShortCanBeUndone(t *testing.T) {
 	r.command("/rewind-revert")
 	r.restart(func() {
 		r.write("b", "agent\n")
+		r.write(".archimedes-0123456789AB.tmp", "b\n")
 		r.editLedger(func(ledger map[string]jsonx.Value) {
-			ledger["files"], ledger["restoring"] = unreverted["files"], ledger["restored"]
-			delete(ledger, "restored")
+			undos := ledger["undos"]
+			ledger["files"], ledger["restoring"] = unreverted["files"], undos[1:len(undos)-1]
+			delete(ledger, "undos")
 		})
 	})
 	assert.Equal(t, []string{"b"}, r.changed())
@@ -215,7 +214,8 @@ func TestTheStoredFormatLoads(t *testing.T) {
 	r.start(s)
 
 	assert.Equal(t, []string{"a.txt", "b.txt"}, r.changed())
-	r.move("prompt", withCode)
-	assert.Equal(t, "change  a.txt  +1 -1\ndelete  b.txt  -1\nSome changes are not covered: a record is damaged, or from a newer version.", r.shown())
+	assert.Contains(t, r.command("/rewind-revert", leave), "Left a.txt alone: the change may not be the agent's.")
+	r.move("prompt", overwriting)
+	assert.Equal(t, "change  a.txt  +1 -1  maybe yours\ndelete  b.txt  -1  maybe yours\nNot recorded: what a damaged or newer record holds.", r.shown())
 	assert.Equal(t, files{"a.txt": "644 one\n"}, r.disk())
 }

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 package rewind_test
 
@@ -179,6 +179,8 @@ func bash(script string) scripted.Call {
 	return scripted.Call{Name: "bash", Args: map[string]any{"command": script}}
 }
 
+func unwatched(script string) scripted.Call { return bash("# unwatched\n" + script) }
+
 func write(path, content string) scripted.Call {
 	return scripted.Call{Name: "write", Args: map[string]any{"path": path, "content": content}}
 }
@@ -194,14 +196,13 @@ func (r *rig) changed() (paths []string) {
 	return paths
 }
 
-// shown is the text of the only question that the last command asked, less the usual caveat.
+// shown is the text of the only question that the last command asked.
 func (r *rig) shown() (text string) {
 	require.Len(r.t, r.asked, 1)
 	for _, span := range r.asked[0].Code {
 		text += span.Text
 	}
-	detail, _, _ := strings.Cut(r.asked[0].Detail, "Not covered: what commands did to ignored files")
-	return strings.TrimSpace(text + "\n" + detail)
+	return strings.TrimSpace(text + "\n" + r.asked[0].Detail)
 }
 
 func (r *rig) sh(script string) {

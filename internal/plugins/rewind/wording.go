@@ -35,24 +35,31 @@ func (o *Outcome) leave(name string, reason error) {
 	o.Left = append(o.Left, LeftFile{name, reason.Error()})
 }
 
-func (k *keeper) report(verb string, result Outcome) {
+func (p *project) report(verb string, result Outcome, way direction) {
 	if len(result.Restored) > 0 {
-		k.host.Notify(protocol.SeverityInfo, verb+" "+nameOrCount(result.Restored)+". /rewind-undo takes that back.")
+		p.host.Notify(protocol.SeverityInfo, verb+" "+nameOrCount(result.Restored)+". "+wayBack(way)+".")
 	} else if len(result.Left) == 0 {
-		k.host.Notify(protocol.SeverityInfo, "The files are like that already.")
+		p.host.Notify(protocol.SeverityInfo, "The files are like that already.")
 	}
 	var lines []string
 	for _, file := range result.Left {
 		lines = append(lines, "Left "+spell(file.Path)+" alone: "+file.Reason+".")
 	}
 	if len(lines) > 0 {
-		k.host.Notify(protocol.SeverityWarning, strings.Join(firstOf(lines, maxReported), "\n"))
+		p.host.Notify(protocol.SeverityWarning, strings.Join(firstOf(lines, maxReported), "\n"))
 	}
 }
 
+func wayBack(way direction) string {
+	if way == undoing {
+		return "/rewind-redo takes that back"
+	}
+	return "/rewind-undo takes that back"
+}
+
 // ask returns the label of the option that was chosen.
-func (k *keeper) ask(ctx context.Context, title string, question protocol.Question) (string, error) {
-	answers, err := k.host.Ask(ctx, protocol.Form{Title: title, Questions: []protocol.Question{question}})
+func (p *project) ask(ctx context.Context, title string, question protocol.Question) (string, error) {
+	answers, err := p.host.Ask(ctx, protocol.Form{Title: title, Questions: []protocol.Question{question}})
 	if err != nil {
 		return "", err
 	}
@@ -62,7 +69,7 @@ func (k *keeper) ask(ctx context.Context, title string, question protocol.Questi
 func moveQuestion(steps []step, uncovered []string) protocol.Question {
 	var plain, conflicting int
 	for _, s := range steps {
-		if s.conflict {
+		if s.conflict != "" {
 			conflicting++
 		} else if s.refusal == nil {
 			plain++
@@ -81,14 +88,18 @@ func moveQuestion(steps []step, uncovered []string) protocol.Question {
 	}
 }
 
-func conflictQuestion(conflicting []step, all int) protocol.Question {
+func conflictQuestion(conflicting []step, all int, way direction) protocol.Question {
+	title := "Overwrite changes that were made since?"
+	if slices.ContainsFunc(conflicting, func(s step) bool { return s.conflict != editedSince }) {
+		title = "Overwrite what may not be the agent's work?"
+	}
 	leave := protocol.Option{Label: "Leave alone"}
 	if others := all - len(conflicting); others > 0 {
 		leave.Description = "Puts back only the other " + strings.TrimPrefix(changes.Files(others), "1 ")
 	}
 	return protocol.Question{
-		Kind: protocol.Select, Title: "Overwrite changes that were made since?", Code: describeSteps(conflicting),
-		Options: []protocol.Option{leave, {Label: withOverwrite, Description: "/rewind-undo takes that back"}},
+		Kind: protocol.Select, Title: title, Code: describeSteps(conflicting),
+		Options: []protocol.Option{leave, {Label: withOverwrite, Description: wayBack(way)}},
 	}
 }
 
@@ -101,8 +112,8 @@ func describeSteps(steps []step) (spans []protocol.Span) {
 		switch row := "\n" + verb + "  " + describeFile(s.Path, column, s.difference); {
 		case s.refusal != nil:
 			troubled = append(troubled, protocol.Span{Text: "\nleave   " + nameCell(s.Path, column)}, protocol.Span{Text: s.refusal.Error(), Marked: true})
-		case s.conflict:
-			troubled = append(troubled, protocol.Span{Text: row + "  "}, protocol.Span{Text: "edited since", Marked: true})
+		case s.conflict != "":
+			troubled = append(troubled, protocol.Span{Text: row + "  "}, protocol.Span{Text: string(s.conflict), Marked: true})
 		default:
 			plain = append(plain, protocol.Span{Text: row})
 		}
@@ -114,18 +125,18 @@ func describeSteps(steps []step) (spans []protocol.Span) {
 
 func describeList(state changes.State) string {
 	if len(state.Files) == 0 {
-		return "There are no changed files."
+		return state.Empty()
 	}
 	lines := []string{strings.TrimSpace(changes.Files(len(state.Files)) + " changed " + state.Total().Counts())}
 	column := nameColumn(state.Files, func(file changes.File) string { return file.Path })
 	for _, file := range state.Files {
 		line := fmt.Sprintf("%3d  %-8s  %s", file.ID, file.Status, describeFile(file.Path, column, file.Difference))
 		if file.Conflict {
-			line += "  edited since"
+			line += "  " + file.Caution
 		}
 		lines = append(lines, line)
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(append(lines, changes.Unrecorded(state.Gaps)...), "\n")
 }
 
 func describeFile(name string, column int, difference changes.Difference) string {

@@ -14,6 +14,7 @@ const (
 	Accept = "accept"
 	Revert = "revert"
 	Undo   = "undo"
+	Redo   = "redo"
 	// Unified yields the Patch of a file.
 	Unified = "patch"
 	// Baseline yields a file's text from before the changes, or null if it has no lines to compare.
@@ -30,6 +31,11 @@ type Choice struct {
 // State is what awaits review.
 type State struct {
 	Files []File `json:"files"`
+	// Gaps name the changes that are not on record, since all was last accepted.
+	Gaps []string `json:"gaps,omitzero"`
+	// Undos and Redos count the steps that can be taken each way.
+	Undos int `json:"undos,omitzero"`
+	Redos int `json:"redos,omitzero"`
 	// Preview is the one that was last asked for.
 	Preview *Preview `json:"preview,omitzero"`
 }
@@ -39,8 +45,9 @@ type File struct {
 	ID   int    `json:"id"`
 	Path string `json:"path"`
 	Difference
-	// Conflict says that someone else has changed it too.
-	Conflict bool `json:"conflict,omitzero"`
+	// Conflict says that a revert would ask first, and Caution says why in a few words.
+	Conflict bool   `json:"conflict,omitzero"`
+	Caution  string `json:"caution,omitzero"`
 	// Edition changes when the diff does.
 	Edition string `json:"edition"`
 }
@@ -96,6 +103,25 @@ func (s State) Total() (total Difference) {
 		total.Added, total.Removed = total.Added+file.Added, total.Removed+file.Removed
 	}
 	return total
+}
+
+// IsZero reports whether there is nothing to show or to do.
+func (s State) IsZero() bool { return len(s.Files)+len(s.Gaps)+s.Undos+s.Redos == 0 }
+
+// Empty says why the list has no file.
+func (s State) Empty() string {
+	if len(s.Gaps) == 0 {
+		return "There are no changed files."
+	}
+	return "No change is on record.\n" + strings.Join(Unrecorded(s.Gaps), "\n")
+}
+
+// Unrecorded returns a sentence for each gap.
+func Unrecorded(gaps []string) (sentences []string) {
+	for _, gap := range gaps {
+		sentences = append(sentences, "Not recorded: "+gap+".")
+	}
+	return sentences
 }
 
 // Counts returns "+12 -4", without a part that is 0.

@@ -71,6 +71,8 @@ func Before(before, after Side) *string {
 // obstacle says why two versions cannot be compared by lines, if they cannot.
 func obstacle(before, after Side) string {
 	switch {
+	case before.Large() || after.Large():
+		return "too large to compare"
 	case before.Missing != nil || after.Missing != nil:
 		return "no copy"
 	case bytes.IndexByte(before.Content, 0) >= 0 || bytes.IndexByte(after.Content, 0) >= 0:

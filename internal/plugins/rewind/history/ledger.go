@@ -13,16 +13,25 @@ import (
 // Ledger is what a session has done to the disk. Unlike the conversation, the disk has no branches: its files are
 // those of the entry At, but for the ones that have Strayed.
 type Ledger struct {
+	Version int `json:"version"`
 	// At is "" for the start of the session.
 	At    string           `json:"at"`
 	Files map[string]*File `json:"files"`
 	// Edits is the highest Version.Edit so far.
 	Edits int `json:"edits,omitzero"`
+	// Steps counts the agent's calls that changed files.
+	Steps int `json:"steps,omitzero"`
+	// Gaps name the changes that are not on record, since all was last accepted.
+	Gaps []string `json:"gaps,omitzero"`
 	// Restoring is written down before files are put back, so that a crash leaves a trail. Undoing says that it
-	// takes back Restored, which is the last that was finished.
+	// takes back the last of Undos.
 	Restoring []Change `json:"restoring,omitzero"`
 	Undoing   bool     `json:"undoing,omitzero"`
-	Restored  []Change `json:"restored,omitzero"`
+	// Undos has the rewinds, reverts and redos that were done, and Redos the undos.
+	Undos Stack `json:"undos,omitzero"`
+	Redos Stack `json:"redos,omitzero"`
+	// Restored is version 1's only undo.
+	Restored []Change `json:"restored,omitzero"`
 	// Untold has the files that went back since the model last heard.
 	Untold []string `json:"untold,omitzero"`
 }
@@ -37,6 +46,12 @@ type File struct {
 	Base *Version `json:"base,omitzero"`
 	// Strayed, if set, is the version at the ledger's entry, where that is not Left.
 	Strayed *Version `json:"strayed,omitzero"`
+	// Step is the same for files that the agent changed at once, and between which content may have moved.
+	Step int `json:"step,omitzero"`
+	// Gone says that the agent deleted Base, or moved it away.
+	Gone bool `json:"gone,omitzero"`
+	// Head is the commit that was checked out when Base was, or "" until that is known.
+	Head string `json:"head,omitzero"`
 }
 
 // ParseLedger reads one that was stored as JSON.
@@ -48,15 +63,26 @@ func ParseLedger(text []byte) (*Ledger, error) {
 	if l.Files == nil || slices.Contains(slices.Collect(maps.Values(l.Files)), nil) {
 		return nil, errors.New("its files are missing")
 	}
+	if l.Version < version {
+		for _, file := range l.Files {
+			for _, target := range []*Version{file.Base, file.Strayed} {
+				if target != nil {
+					target.Guessed = true
+				}
+			}
+		}
+		l.Undos.Push(l.Restored)
+		l.Version, l.Restored = version, nil
+	}
 	return l, nil
 }
 
 // Inherit returns the ledger of a session that has records but no ledger, as a fork has. Nothing awaits review.
 func Inherit(leafID string, records []Record) *Ledger {
-	l := &Ledger{At: leafID, Files: map[string]*File{}}
+	l := &Ledger{Version: version, At: leafID, Files: map[string]*File{}}
 	for _, record := range records {
 		for _, change := range record.Changes {
-			l.file(change.Path, change.After).Left, l.Edits = change.After, max(l.Edits, change.After.Edit)
+			l.file(change.Path, change.After).Left, l.Edits = change.After.With(change.After.State), max(l.Edits, change.After.Edit)
 		}
 	}
 	return l
@@ -74,10 +100,14 @@ func (l *Ledger) file(path string, first Version) *File {
 func (l *Ledger) Found(path string, state snapshot.State) Version {
 	left := l.file(path, Version{State: state}).Left
 	if left.Same(state) || !left.Known() && !state.Known() {
-		return Version{state, left.Edit}
+		return left.With(state)
 	}
+	return l.edited(state, "")
+}
+
+func (l *Ledger) edited(state snapshot.State, doubt Doubt) Version {
 	l.Edits++
-	return Version{state, l.Edits}
+	return Version{State: state, Edit: l.Edits, Doubt: doubt}
 }
 
 // Note enters a change that has happened on disk. It has strayed from the tree until Recorded says otherwise.
@@ -86,10 +116,13 @@ func (l *Ledger) Note(change Change) {
 	if file.Strayed == nil {
 		file.Strayed = new(file.Left)
 	}
+	if file.Base == nil {
+		file.Head, file.Gone, file.Step = "", false, 0
+	}
 	if file.Base == nil || file.Base.Same(change.Before.State) {
 		file.Base = &change.Before
 	}
-	file.Left = change.After
+	file.Left = change.After.With(change.After.State)
 	if file.Base.Same(file.Left.State) {
 		file.Base = nil
 	}

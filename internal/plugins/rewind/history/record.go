@@ -12,14 +12,33 @@ import (
 // EntryType is the customType of the entries that hold a Record.
 const EntryType = "archimedes.rewind"
 
-const recordVersion = 1
+// version is that of the records and ledgers that are written. In version 1, who made a change was guessed from its time.
+const version = 2
+
+// Doubt says that a version's Edit may not be anyone's edit of that file.
+type Doubt string
+
+const (
+	// Maybe is a change of which nothing tells who made it.
+	Maybe Doubt = "maybe"
+	// Heir is a file that may have come by content which is nowhere else.
+	Heir Doubt = "heir"
+)
 
 // Version is a state of a file, with its ancestry.
 type Version struct {
 	snapshot.State
 	// Edit numbers the latest change by someone else that has gone into it. A version with a lower number lacks that
 	// change, even if the agent has written the file since.
-	Edit int `json:"edit,omitzero"`
+	Edit  int   `json:"edit,omitzero"`
+	Doubt Doubt `json:"doubt,omitzero"`
+	// Guessed says that it was recorded in version 1, so that the way to it may lead over the person's changes.
+	Guessed bool `json:"guessed,omitzero"`
+}
+
+// With returns a later state of the same ancestry.
+func (v Version) With(state snapshot.State) Version {
+	return Version{State: state, Edit: v.Edit, Doubt: v.Doubt}
 }
 
 // Change is what became of a file. Path is relative to the working directory if it lies in it, with slashes.
@@ -35,13 +54,14 @@ type Record struct {
 	// Session has the copies. It is another one in a fork.
 	Session string   `json:"session"`
 	Changes []Change `json:"changes,omitzero"`
-	// Gap says why a command's changes are not known.
-	Gap string `json:"gap,omitzero"`
+	// Gaps name the changes that are not known. Version 1 had one Gap.
+	Gaps []string `json:"gaps,omitzero"`
+	Gap  string   `json:"gap,omitzero"`
 }
 
 // Encode returns the data of a record's entry.
-func Encode(sessionID string, changes []Change, gap string) jsonx.Value {
-	return jsonx.MustMarshal(Record{Version: recordVersion, Session: sessionID, Changes: changes, Gap: gap})
+func Encode(sessionID string, changes []Change, gaps []string) jsonx.Value {
+	return jsonx.MustMarshal(Record{Version: version, Session: sessionID, Changes: changes, Gaps: gaps})
 }
 
 // Records returns those among some entries. One that cannot be read is a gap.
@@ -51,8 +71,16 @@ func Records(entries []*session.Entry) (records []Record) {
 			continue
 		}
 		var record Record
-		if jsonx.Unmarshal(entry.Data, &record) != nil || record.Version != recordVersion {
-			record = Record{Gap: "a record is damaged, or from a newer version"}
+		if jsonx.Unmarshal(entry.Data, &record) != nil || record.Version < 1 || record.Version > version {
+			record = Record{Gaps: []string{"what a damaged or newer record holds"}}
+		}
+		if record.Version == 1 {
+			for i := range record.Changes {
+				record.Changes[i].Before.Guessed, record.Changes[i].After.Guessed = true, true
+			}
+		}
+		if record.Gap != "" {
+			record.Gaps = []string{Unseen(record.Gap)}
 		}
 		records = append(records, record)
 	}
@@ -62,9 +90,21 @@ func Records(entries []*session.Entry) (records []Record) {
 // Gaps returns each reason for which changes among some entries are not known, once.
 func Gaps(entries []*session.Entry) (gaps []string) {
 	for _, record := range Records(entries) {
-		if record.Gap != "" && !slices.Contains(gaps, record.Gap) {
-			gaps = append(gaps, record.Gap)
-		}
+		gaps = WithGaps(gaps, record.Gaps)
 	}
 	return gaps
 }
+
+// WithGaps adds gaps to a list, which has each once, and only the latest few.
+func WithGaps(gaps, more []string) []string {
+	const most = 8
+	for _, gap := range more {
+		if !slices.Contains(gaps, gap) {
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps[max(len(gaps)-most, 0):]
+}
+
+// Unseen is the gap of a command whose changes could not be found.
+func Unseen(reason string) string { return "what a command changed, since " + reason }

@@ -16,8 +16,8 @@ import (
 // keeps git from starting the filters that a project's configuration names.
 const unconverted = ":(attr:!filter !working-tree-encoding !ident)"
 
-// repo only reads: it takes no lock, refreshes no index and fetches nothing.
-type repo struct {
+// Repo only reads: it takes no lock, refreshes no index and fetches nothing.
+type Repo struct {
 	git.Runner
 	top string
 }
@@ -37,22 +37,31 @@ func isWorkTree(dir string) bool {
 	return err == nil
 }
 
-func newRepo(top string, env environ.Env) repo {
-	return repo{git.In(top, env).Offline().WithEnv("GIT_CEILING_DIRECTORIES", filepath.Dir(top)), top}
+// NewRepo returns that of the work tree at top. Without a top, it ignores nothing and holds nothing.
+func NewRepo(top string, env environ.Env) Repo {
+	return Repo{git.In(top, env).Offline().WithEnv("GIT_CEILING_DIRECTORIES", filepath.Dir(top)), top}
 }
 
-// ignored returns the ignored files and directories, without what is in the latter.
-func (g repo) ignored(ctx context.Context) (map[string]bool, error) {
+// ignoredDirs returns the directories that are ignored whole, without what is in them.
+func (g Repo) ignoredDirs(ctx context.Context) (map[string]bool, error) {
+	paths := map[string]bool{}
+	if g.top == "" {
+		return paths, nil
+	}
 	names, err := g.Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	paths := make(map[string]bool, len(names))
 	for _, name := range names {
-		paths[filepath.Join(g.top, name)] = true
+		if strings.HasSuffix(name, "/") {
+			paths[filepath.Join(g.top, name)] = true
+		}
 	}
 	return paths, err
 }
 
 // clean returns the blob of each regular file that git holds as it is now.
-func (g repo) clean(ctx context.Context) (map[string]string, error) {
+func (g Repo) clean(ctx context.Context) (map[string]string, error) {
+	if g.top == "" {
+		return nil, nil
+	}
 	staged, err := g.Records(ctx, "ls-files", "-z", "--stage", "-v", "--", unconverted)
 	if err != nil {
 		return nil, err
@@ -75,7 +84,7 @@ func (g repo) clean(ctx context.Context) (map[string]string, error) {
 }
 
 // blobs returns the content of those blobs that git still has.
-func (g repo) blobs(ctx context.Context, ids []string) map[string][]byte {
+func (g Repo) blobs(ctx context.Context, ids []string) map[string][]byte {
 	found := map[string][]byte{}
 	if len(ids) == 0 {
 		return found

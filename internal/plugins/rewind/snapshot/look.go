@@ -9,10 +9,7 @@ import (
 	"archimedes/internal/safefile"
 )
 
-var (
-	errTooLarge  = errors.New("it is larger than 16 MiB")
-	errIrregular = errors.New("it is not a regular file")
-)
+var errIrregular = errors.New("it is not a regular file")
 
 // Read returns the state and content of an absolute path, and keeps no copy. It follows no link, not even above
 // the file: what lies behind one is another file.
@@ -33,30 +30,20 @@ func Read(path string) (State, []byte) {
 	return read(path, found)
 }
 
-// Keep returns the state of a path, and keeps a copy.
+// Keep returns the state of a path, and keeps a copy unless it is large.
 func (s *Store) Keep(path string) State {
 	state, content := Read(path)
 	return kept(state, content, s.put)
 }
 
-// Watch keeps a copy of a file, and returns a function that tells each change to it once.
-func (s *Store) Watch(path string) func() (change Change, changed bool) {
-	was, _ := stampOf(path) // where it fails, the state says so
-	before := s.Keep(path)
-	return func() (Change, bool) {
-		is, _ := stampOf(path)
-		after := s.Keep(path)
-		change, changed := Change{path, before, after}, !before.Same(after) && (before.Known() && after.Known() || was != is)
-		if changed {
-			was, before = is, after
-		}
-		return change, changed
-	}
-}
-
-// KeepDurably is Keep with a copy that outlives a power cut.
+// KeepDurably is for what Restore is about to replace. Its copy outlives a power cut, and may be of any size.
 func (s *Store) KeepDurably(path string) State {
 	state, content := Read(path)
+	if state.Large() {
+		if err := s.putLarge(path, state, true, func() bool { return true }); err != nil {
+			return unknown(err)
+		}
+	}
 	return kept(state, content, s.putDurably)
 }
 
@@ -67,7 +54,7 @@ func (s *Store) Revise(file State, content []byte) (State, error) {
 }
 
 func kept(state State, content []byte, put func(hash string, content []byte) error) State {
-	if state.Hash == "" {
+	if state.Hash == "" || state.Large() {
 		return state
 	}
 	if err := put(state.Hash, content); err != nil {
@@ -91,7 +78,10 @@ func read(path string, found stamp) (State, []byte) {
 	case !found.mode.IsRegular():
 		err = errIrregular
 	case found.size > maxFileBytes:
-		err = errTooLarge
+		var hash string
+		if hash, err = fingerprint(path); err == nil {
+			return State{Kind: File, Hash: hash, Mode: found.mode.Perm()}, nil
+		}
 	default:
 		content, err = os.ReadFile(path)
 	}

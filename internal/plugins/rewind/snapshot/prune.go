@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	// minAge spares a store that one large file has filled.
+	minAge     = 24 * time.Hour
 	maxAge     = 30 * 24 * time.Hour
 	pruneEvery = time.Hour
 )
@@ -37,7 +39,7 @@ func prune(ctx context.Context, root string, room int64) {
 			return
 		}
 		dir := filepath.Join(root, store.Name())
-		if room -= sizeOf(dir); room < 0 || time.Since(store.ModTime()) > maxAge {
+		if room -= sizeOf(dir); room < 0 && time.Since(store.ModTime()) > minAge || time.Since(store.ModTime()) > maxAge {
 			removeUnlessLive(dir)
 		}
 	}

@@ -7,18 +7,62 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"archimedes/internal/safefile"
 )
 
+var errKept = errors.New("a deleted file could not be brought back, and this one may hold its content")
+
 // Restore takes each file from Before to After, and returns the failures by path. Each file is whole at every moment.
-// Removals come first, since a file may have to take the place of a directory.
+// Nothing is removed before the deleted files are back, but for what is in their way.
 func (s *Store) Restore(changes []Change) map[string]error {
-	failures, newDirs := map[string]error{}, map[string]bool{}
+	failures := map[string]error{}
+	var removals, blocked []Change
 	for _, change := range changes {
-		if change.After.Kind != Absent {
+		if change.After.Kind == Absent {
+			removals = append(removals, change)
+		}
+	}
+	lacking := false
+	for _, change := range changes {
+		if change.After.Kind == Absent {
 			continue
 		}
+		err := s.write(change)
+		if err != nil && slices.ContainsFunc(removals, func(other Change) bool { return nested(change.Path, other.Path) }) {
+			blocked = append(blocked, change)
+		} else if err != nil {
+			failures[change.Path], lacking = err, lacking || change.Before.Kind == Absent
+		}
+	}
+	if lacking {
+		for _, change := range removals {
+			failures[change.Path] = errKept
+		}
+	} else {
+		remove(removals, failures)
+	}
+	for _, change := range blocked {
+		if err := s.write(change); err != nil {
+			failures[change.Path] = err
+		}
+	}
+	for _, change := range changes {
+		s.Unshare(change.Path, change.Before)
+		s.Unshare(change.Path, change.After)
+	}
+	return failures
+}
+
+func nested(a, b string) bool {
+	const slash = string(filepath.Separator)
+	return strings.HasPrefix(a, b+slash) || strings.HasPrefix(b, a+slash)
+}
+
+func remove(changes []Change, failures map[string]error) {
+	newDirs := map[string]bool{}
+	for _, change := range changes {
 		if err := os.Remove(change.Path); err != nil {
 			failures[change.Path] = err
 		}
@@ -29,43 +73,55 @@ func (s *Store) Restore(changes []Change) map[string]error {
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(newDirs))) {
 		removeIfEmptyDir(dir)
 	}
-	for _, change := range changes {
-		if change.After.Kind == Absent {
-			continue
-		}
-		if err := s.write(change); err != nil {
-			failures[change.Path] = err
+}
+
+// Sweep removes what a Restore of some files has left beside them, if its process died.
+func Sweep(paths []string) {
+	dirs := map[string]bool{}
+	for _, path := range paths {
+		dirs[filepath.Dir(path)] = true
+	}
+	for dir := range dirs {
+		names, _ := readNames(dir)
+		for _, name := range names {
+			if isTemporary(name) {
+				_ = os.Remove(filepath.Join(dir, name))
+			}
 		}
 	}
-	return failures
 }
 
 func (s *Store) write(change Change) error {
-	path, want := change.Path, change.After
+	path, now, want := change.Path, change.Before, change.After
+	if behindLink(path) {
+		return errors.New("its directory has become a link")
+	}
+	// The first two ways keep the owner and hard links.
+	files := now.Kind == File && want.Kind == File
+	if files && now.Hash == want.Hash {
+		return os.Chmod(path, want.Mode.Perm())
+	}
 	content, err := s.Content(want)
 	if err != nil {
 		return err
 	}
-	if behindLink(path) {
-		return errors.New("its directory has become a link")
-	}
-	if now := change.Before; now.Kind == File && want.Kind == File {
-		// These two ways keep the owner and hard links.
-		switch {
-		case now.Hash == want.Hash:
-			return os.Chmod(path, want.Mode.Perm())
-		case now.Mode == want.Mode && now.Mode&0o200 != 0:
-			return safefile.Write(path, content, safefile.Options{BackupDir: s.dir})
-		}
+	if files && now.Mode == want.Mode && now.Mode&0o200 != 0 && !now.Large() && !want.Large() {
+		return safefile.Write(path, content, safefile.Options{BackupDir: s.dir})
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	temp := filepath.Join(filepath.Dir(path), ".archimedes-"+rand.Text()[:12]+".tmp")
 	defer os.Remove(temp)
-	if want.Kind == Link {
+	switch {
+	case want.Kind == Link:
 		err = os.Symlink(string(content), temp)
-	} else if err = safefile.Write(temp, content, safefile.Options{Mode: 0o600}); err == nil {
+	case want.Large():
+		err = s.takeLarge(want, temp)
+	default:
+		err = safefile.Write(temp, content, safefile.Options{Mode: 0o600})
+	}
+	if err == nil && want.Kind == File {
 		err = os.Chmod(temp, want.Mode.Perm())
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"fmt"
 	"io/fs"
 	"time"
 )
@@ -13,6 +14,12 @@ type stamp struct {
 	inode uint64
 	// changed is in nanoseconds.
 	changed int64
+}
+
+// Stamp returns a text that is another once the file has been changed.
+func Stamp(path string) string {
+	found, _ := stampOf(path) // a missing file has a stamp too
+	return fmt.Sprint(found)
 }
 
 // settled reports whether the file system's clock has moved on, so that another write would get another stamp.

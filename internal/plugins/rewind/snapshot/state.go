@@ -4,15 +4,17 @@ package snapshot
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"syscall"
 )
 
 // The bounds on what is kept. docs/rewind.md states them.
 const (
 	maxFileBytes    = 16 << 20
+	maxCopiedBytes  = 512 << 20
 	maxLookBytes    = 128 << 20
 	maxLookFiles    = 5_000
-	maxTreeFiles    = 1_000_000
+	maxTreeFiles    = 200_000
 	maxSessionBytes = 1 << 30
 	maxTotalBytes   = 2 << 30
 )
@@ -31,7 +33,7 @@ const (
 // State is a path at one moment.
 type State struct {
 	Kind Kind `json:"kind"`
-	// Hash is the SHA-256 of a file's content, or of a link's target.
+	// Hash is the SHA-256 of a file's content, or of a link's target, or the fingerprint of a large file.
 	Hash string      `json:"hash,omitzero"`
 	Mode fs.FileMode `json:"mode,omitzero"`
 	// NewDirs counts the directories above an absent file that were missing too.
@@ -43,9 +45,21 @@ type State struct {
 // Known reports whether the state says what was there.
 func (s State) Known() bool { return s.Kind == Absent || s.Kind == File || s.Kind == Link }
 
+// Filled reports whether it has any content.
+func (s State) Filled() bool { return s.Kind != Absent && s.Hash != hashOf(nil) }
+
 // Same reports whether two states are known to be the same.
 func (s State) Same(other State) bool {
 	return s.Known() && s.Kind == other.Kind && s.Hash == other.Hash && s.Mode == other.Mode
+}
+
+// FileWith returns the state of a file with some content, and with the mode of the first file among some states.
+func FileWith(content []byte, like ...State) State {
+	state := State{Kind: File, Hash: hashOf(content), Mode: 0o644}
+	if at := slices.IndexFunc(like, func(s State) bool { return s.Kind == File }); at >= 0 {
+		state.Mode = like[at].Mode
+	}
+	return state
 }
 
 // Change is what became of the file at an absolute path.

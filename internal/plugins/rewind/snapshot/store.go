@@ -8,7 +8,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -32,6 +34,8 @@ type Store struct {
 	lock   *flock.Flock
 	closed bool
 	used   int64
+	// usedLarge counts the large files that this process has copied.
+	usedLarge atomic.Int64
 }
 
 // NewStore touches no file.
@@ -54,11 +58,11 @@ func (s *Store) Path(name string) string { return filepath.Join(s.dir, filepath.
 func (s *Store) Open() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.lock != nil {
+		return nil // also after Close, since the jobs that end with the session are recorded last
+	}
 	if s.closed {
 		return os.ErrClosed
-	}
-	if s.lock != nil {
-		return nil
 	}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
@@ -66,7 +70,11 @@ func (s *Store) Open() error {
 	s.lock = flock.New(s.Path(lockName))
 	_, _ = s.lock.TryRLock() // without locks, being the latest in use spares it
 	_ = os.Chtimes(s.dir, time.Time{}, time.Now())
-	s.used = sizeOf(s.dir)
+	for _, info := range list(s.dir) {
+		if !strings.HasPrefix(info.Name(), largePrefix) {
+			s.used += info.Size()
+		}
+	}
 	return nil
 }
 
@@ -86,12 +94,25 @@ func (s *Store) Adopt(sessionID string, state State) {
 	}
 }
 
-// Content returns a file's bytes or a link's target, and nothing for an absent file.
+// Has reports whether there is a copy for a state that needs one.
+func (s *Store) Has(state State) bool {
+	if state.Large() {
+		hash, _ := fingerprint(s.Path(state.Hash))
+		return hash == state.Hash
+	}
+	_, err := os.Stat(s.Path(state.Hash))
+	return state.Kind == Absent || state.Known() && err == nil
+}
+
+// Content returns a file's bytes or a link's target, and nothing for a file that is absent or large.
 func (s *Store) Content(state State) ([]byte, error) {
 	if !state.Known() {
 		return nil, errors.New("no copy was made: " + cmp.Or(state.Why, "its record cannot be read"))
 	}
-	if state.Kind == Absent {
+	if state.Large() && !s.Has(state) {
+		return nil, errNoLargeCopy
+	}
+	if state.Kind == Absent || state.Large() {
 		return nil, nil
 	}
 	content, err := os.ReadFile(s.Path(state.Hash))

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-var errHugeTree = errors.New("the project has more than a million files")
+var errHugeTree = errors.New("the project has more than 200,000 files")
 
 // Tree is a work tree at one moment. Its paths are absolute, and it does not change once it is handed out.
 type Tree struct {
@@ -88,7 +88,7 @@ func (w *walker) visit(ctx context.Context, dir string) error {
 		return err
 	}
 	names, err := readNames(dir)
-	if err != nil || dir != w.top && slices.Contains(names, ".git") {
+	if err != nil || dir != w.top && (slices.Contains(names, ".git") || Generated(filepath.Base(dir))) {
 		return w.note(dir, stamp{}, false)
 	}
 	for _, name := range names {
@@ -130,6 +130,14 @@ func (w *walker) note(path string, found stamp, seen bool) error {
 		w.tree.files[path], w.fresh = &sighting{stamp: found, settled: found.settled(w.began)}, append(w.fresh, path)
 	}
 	return nil
+}
+
+// Generated reports whether a directory's name is that of one which holds only what a tool can make again.
+func Generated(name string) bool {
+	return slices.Contains([]string{
+		"node_modules", "__pycache__", ".venv", ".tox", ".gradle", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache",
+		".pytest_cache", ".mypy_cache", ".ruff_cache", ".dart_tool", ".zig-cache",
+	}, name)
 }
 
 // isTemporary reports whether a name is that under which another agent's edit is being written.

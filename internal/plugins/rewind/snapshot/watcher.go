@@ -8,24 +8,23 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"archimedes/internal/environ"
 )
 
-const patience = 20 * time.Second
+const patience = 5 * time.Second
 
 var (
-	errSlow        = errors.New("looking through the project takes more than 20 s")
+	errSlow        = errors.New("looking through the project takes more than 5 s")
 	errManyChanges = errors.New("a command changed more than 5,000 files")
 	errOverBudget  = errors.New("more than 5,000 files or 128 MiB had to be copied at once")
 	errNotInGit    = errors.New("git does not have its former bytes")
 )
 
-// Watcher finds what commands change in a git work tree. It compares the files' stamps, not git's opinion of them, so
-// a commit, a stash or a change of branch is no special case. Git says what is ignored, and stands in for the copies
-// of the files that were clean at the first look. It is safe for concurrent use.
+// Watcher finds what changes in a project, by whomever, where a command's calls cannot be watched. It compares the
+// files' stamps, not git's opinion of them. Git, if the project has it, says which directories are ignored, and stands
+// in for the copies of the files that were clean at the first look. It is safe for concurrent use.
 type Watcher struct {
-	git   repo
+	git   Repo
+	root  string
 	store *Store
 	own   []string
 
@@ -35,9 +34,19 @@ type Watcher struct {
 	gaveUp error
 }
 
-// NewWatcher watches the work tree at top, but for the agent's own files and directories.
-func NewWatcher(top string, env environ.Env, store *Store, own ...string) *Watcher {
-	return &Watcher{git: newRepo(top, env), store: store, own: own, last: &Tree{}}
+// NewWatcher watches the project at root, but for the agent's own files and directories.
+func NewWatcher(root string, git Repo, store *Store, own ...string) *Watcher {
+	return &Watcher{git: git, root: root, store: store, own: own, last: &Tree{}}
+}
+
+// Skips reports whether a look has left out any of the project.
+func (w *Watcher) Skips(tree *Tree) bool {
+	for path := range tree.unseen {
+		if !slices.Contains(w.own, path) {
+			return true
+		}
+	}
+	return false
 }
 
 // Look returns the tree as it is, having copied the files that changed since the last look.
@@ -61,20 +70,20 @@ func (w *Watcher) Look(ctx context.Context) (*Tree, error) {
 }
 
 func (w *Watcher) look(ctx context.Context) (*Tree, error) {
-	skipped, err := w.git.ignored(ctx)
+	skipped, err := w.git.ignoredDirs(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, path := range w.own {
 		skipped[path] = true
 	}
-	tree, fresh, err := walk(ctx, w.git.top, skipped, w.last)
+	tree, fresh, err := walk(ctx, w.root, skipped, w.last)
 	if err != nil {
 		return nil, err
 	}
 	if w.last.files != nil && slices.ContainsFunc(fresh, func(path string) bool { return w.last.files[path] == nil }) {
 		// Another agent's build may have made ignored files since git was asked. They would never be seen again.
-		ignored, err := w.git.ignored(ctx)
+		ignored, err := w.git.ignoredDirs(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +101,7 @@ func (w *Watcher) look(ctx context.Context) (*Tree, error) {
 	var spent budget
 	for _, path := range fresh {
 		file := tree.files[path]
-		if blob := blobs[path]; blob != "" && file.settled && file.stamp.mode.IsRegular() {
+		if blob := blobs[path]; blob != "" && file.stamp.size <= maxFileBytes && file.settled && file.stamp.mode.IsRegular() {
 			file.blob = blob
 		} else if err := spent.take(file.stamp.size); err != nil {
 			file.state = unknown(err)
@@ -158,7 +167,7 @@ func (w *Watcher) states(ctx context.Context, tree *Tree, paths []string) []Stat
 	var spent budget
 	for i, path := range paths {
 		if file := tree.files[path]; file == nil {
-			states[i] = absent(path, func(dir string) bool { return dir == w.git.top || tree.dirs[dir] })
+			states[i] = absent(path, func(dir string) bool { return dir == w.root || tree.dirs[dir] })
 		} else if file.blob == "" {
 			states[i] = file.state
 		} else if err := spent.take(file.stamp.size); err != nil {
@@ -189,7 +198,7 @@ type budget struct{ files, bytes int64 }
 func (b *budget) take(size int64) error {
 	switch {
 	case size > maxFileBytes:
-		return errTooLarge
+		return nil // it is not copied
 	case b.files == maxLookFiles || b.bytes+size > maxLookBytes:
 		return errOverBudget
 	}

@@ -37,7 +37,7 @@ func newProject(t testing.TB, script string) *project {
 	require.Eventually(t, func() bool { return last.settled(time.Now()) }, time.Minute, 5*time.Millisecond)
 	store := NewStore(t.TempDir(), "session")
 	t.Cleanup(store.Close)
-	p.Watcher = NewWatcher(p.dir, p.env, store, filepath.Join(p.dir, "own"))
+	p.Watcher = NewWatcher(p.dir, NewRepo(p.dir, p.env), store, filepath.Join(p.dir, "own"))
 	return p
 }
 
@@ -83,7 +83,7 @@ func TestIgnoredFilesThatAppearDuringALookAreNotNew(t *testing.T) {
 	bin := t.TempDir()
 	script := fmt.Sprintf("#!/bin/sh\n%q \"$@\" && if [ -e a ]; then mkdir -p out; echo o >out/o; fi\n", realGit)
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "git"), []byte(script), 0o700))
-	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	p.git = NewRepo(p.dir, p.env.With("PATH", bin+":"+os.Getenv("PATH")))
 	assert.Equal(t, []string{"a: absent → 644 a."}, p.changesOf("echo a >a"))
 }
 
@@ -116,9 +116,9 @@ x y"; commit`, "rm ./-*", []string{"-é\nx y: 644 a. → absent"}},
 		},
 		"assumed unchanged":  {a + "git update-index --assume-unchanged a; echo b >a", "rm a", []string{"a: 644 b. → absent"}},
 		"the objects pruned": {a, "rm -rf a .git/objects/??", []string{"a: unknown → absent"}},
-		"ignored":            {"echo 'out*' >.gitignore; mkdir out; echo a >out/a; echo own >own", "echo b >out/a; echo b >out2; echo b >own", nil},
+		"ignored":            {"echo 'out*' >.gitignore; mkdir out; echo a >out/a; echo own >own", "echo b >out/a; echo b >out2; echo b >own", []string{"out2: absent → 644 b."}},
 		"tracked in ignored": {"mkdir out; echo a >out/a; commit; echo out >.gitignore", "echo b >out/a", []string{"out/a: 644 a. → 644 b."}},
-		"no longer ignored":  {"echo 'e*' >.git/info/exclude; mkdir etc; echo a >env; echo a >etc/a", "rm .git/info/exclude; echo b >env", nil},
+		"no longer ignored":  {"echo 'e*' >.git/info/exclude; mkdir etc; echo a >env; echo a >etc/a", "rm .git/info/exclude; echo b >env", []string{"env: 644 a. → 644 b."}},
 		"newly ignored":      {"echo a >a; echo b >b", "echo '[ab]' >.git/info/exclude; echo c >b", []string{"b: 644 b. → 644 c."}},
 		"a submodule":        {"git init -q sub; cd sub; " + a + "cd ..; commit", "echo b >sub/a; rm -rf sub/.git", nil},
 	} {

@@ -52,7 +52,7 @@ func describe(file changes.File, t *theme.Theme) list.Row {
 		row.Lead = t.Fg(theme.ToolDiffRemoved, "D ")
 	}
 	if file.Conflict {
-		row.Tail = join("  ", t.Fg(theme.Warning, "edited since"), row.Tail)
+		row.Tail = join("  ", t.Fg(theme.Warning, file.Caution), row.Tail)
 	}
 	return row
 }
@@ -64,6 +64,9 @@ func (v *view) dialog() term.Frame {
 	room := max(min(s.Height-outside, maxHeight)-2, 3)
 
 	hints, lesser := []string{"a", "accept", "r", "revert"}, []string{"A", "accept all", "R", "revert all", "u", "undo"}
+	if v.state.Redos > 0 {
+		lesser = append(lesser, "U", "redo")
+	}
 	if v.running {
 		hints, lesser = hints[:2], lesser[:2]
 	}
@@ -72,6 +75,14 @@ func (v *view) dialog() term.Frame {
 	all := slices.Concat(hints, lesser, leave)
 	if term.Width(term.Hints(term.Screen{Width: 1 << 10, Theme: t}, all...)) > edge.Width {
 		all, below, room = slices.Concat(hints, leave), []string{term.Hints(inner, lesser...)}, room-1
+	}
+
+	if gaps := v.state.Gaps; len(gaps) > 0 {
+		note := term.Spelled(strings.Join(changes.Unrecorded(gaps[len(gaps)-1:]), ""))
+		if len(gaps) > 1 {
+			note += " /rewind-list has more."
+		}
+		below, room = slices.Insert(below, 0, t.Fg(theme.Warning, note)), room-1
 	}
 
 	inner.Height = max(room/3, 1)

@@ -81,7 +81,7 @@ func (v *view) open(string) {
 	// The files may have been edited since they were listed. The new list brings a preview after it.
 	v.terminal.Act(changes.List, nil)
 	if len(v.state.Files) == 0 {
-		v.terminal.Notify(protocol.SeverityInfo, "There are no changed files.")
+		v.terminal.Notify(protocol.SeverityInfo, v.state.Empty())
 		return
 	}
 	v.files.MoveTo(0)
@@ -121,6 +121,8 @@ func (v *view) key(key keys.Key) {
 		v.terminal.Act(changes.Revert, nil)
 	case "u":
 		v.terminal.Act(changes.Undo, nil)
+	case "shift+u":
+		v.terminal.Act(changes.Redo, nil)
 	}
 	v.draw()
 }

@@ -1,0 +1,89 @@
+package rewind
+
+import (
+	"context"
+	"sync"
+
+	"archimedes/internal/plugins/rewind/history"
+	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/plugins/rewind/track"
+)
+
+const gapSkipped = "what unwatched commands changed in ignored folders and nested repositories"
+
+// fallback compares the project before and after the calls that cannot be watched. It cannot tell who made a change.
+// Calls that overlap share one comparison.
+type fallback struct {
+	*project
+
+	mu      sync.Mutex
+	watcher *snapshot.Watcher
+	calls   int
+	// last is the tree to compare with, or else blind says why there is none.
+	last  *snapshot.Tree
+	blind error
+	head  string
+	// recorded has what watched steps left in files, where that is later than last.
+	recorded map[string]snapshot.State
+}
+
+func (f *fallback) open(ctx context.Context) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.calls++; f.calls > 1 {
+		return
+	}
+	if f.watcher == nil {
+		extent := f.extent()
+		f.watcher = snapshot.NewWatcher(extent.Root, f.repo(), f.store, extent.Own...)
+	}
+	f.head, f.recorded = f.repo().Head(ctx), map[string]snapshot.State{}
+	f.last, f.blind = f.watcher.Look(ctx)
+}
+
+// compare returns the changes so far that no tracked step accounts for. closing says that one of its own calls ends.
+func (f *fallback) compare(ctx context.Context, tracked track.Report, closing bool) (found track.Report) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.calls == 0 {
+		return found
+	}
+	if closing {
+		f.calls--
+	}
+	changes, err := f.advance(ctx)
+	if err != nil {
+		found.Gaps = []string{history.Unseen(err.Error())}
+	} else if f.watcher.Skips(f.last) {
+		found.Gaps = []string{gapSkipped}
+	}
+	found.Head = f.head
+	for _, change := range changes {
+		if left, known := f.recorded[change.Path]; known {
+			change.Before = left
+		}
+		delete(f.recorded, change.Path)
+		if before, held := tracked.Held(change.Path); held {
+			change.After = before
+		}
+		if !change.Before.Same(change.After) {
+			found.Changes = append(found.Changes, track.Change{Change: change, Shared: true})
+		}
+	}
+	for _, change := range tracked.Changes {
+		f.recorded[change.Path] = change.After
+	}
+	return found
+}
+
+func (f *fallback) advance(ctx context.Context) ([]snapshot.Change, error) {
+	now, err := f.watcher.Look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	before := f.last
+	if f.last = now; before == nil {
+		return nil, f.blind
+	}
+	return f.watcher.Between(ctx, before, now)
+}

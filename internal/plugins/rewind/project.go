@@ -1,0 +1,86 @@
+package rewind
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/rewind/changes"
+	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/plugins/rewind/track"
+	"archimedes/internal/protocol"
+	"archimedes/internal/safefile"
+)
+
+// project is the root agent's files, and the copies of them.
+type project struct {
+	host               plugin.Host
+	workDir, storeRoot string
+	store              *snapshot.Store
+}
+
+func newProject(host plugin.Host) *project {
+	info := host.Info()
+	root := filepath.Join(info.AgentDir, "archimedes", "rewind", "v1")
+	return &project{host, safefile.RealPath(info.WorkDir), root, snapshot.NewStore(root, info.SessionID)}
+}
+
+// name is how records and people know the file at an absolute path.
+func (p *project) name(path string) string {
+	if inside, err := filepath.Rel(p.workDir, path); err == nil && filepath.IsLocal(inside) {
+		path = inside
+	}
+	return filepath.ToSlash(path)
+}
+
+func (p *project) path(name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(p.workDir, name)
+}
+
+func (p *project) repo() snapshot.Repo {
+	return snapshot.NewRepo(snapshot.Top(p.workDir), p.host.Shell("").Env)
+}
+
+// extent is the git work tree, or else the working directory.
+func (p *project) extent() track.Project {
+	info, root := p.host.Info(), snapshot.Top(p.workDir)
+	if root == "" {
+		root = p.workDir
+	}
+	resolved := func(paths ...string) (found []string) {
+		for _, path := range paths {
+			if filepath.IsAbs(path) {
+				found = append(found, safefile.RealPath(path))
+			}
+		}
+		return found
+	}
+	return track.Project{
+		Root: root, Repo: p.repo, Name: p.name, Own: resolved(info.AgentDir, p.storeRoot, info.SessionFile),
+		Temp: resolved(p.host.Shell("").Env.Get("TMPDIR"), os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"),
+	}
+}
+
+func (p *project) onDisk(name string) (side changes.Side) {
+	if side.State, side.Content = snapshot.Read(p.path(name)); !side.Known() {
+		side.Missing = errors.New("no copy can be made: " + side.Why)
+	}
+	return side
+}
+
+func (p *project) stored(state snapshot.State) changes.Side {
+	content, err := p.store.Content(state)
+	return changes.Side{State: state, Content: content, Missing: err}
+}
+
+func (p *project) warn(err error) {
+	if err != nil {
+		text := err.Error()
+		p.host.Notify(protocol.SeverityWarning, strings.ToUpper(text[:1])+strings.TrimSuffix(text[1:], ".")+".")
+	}
+}

@@ -1,0 +1,184 @@
+package rewind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"archimedes/internal/plugin"
+	"archimedes/internal/plugins/rewind/history"
+	"archimedes/internal/plugins/rewind/snapshot"
+)
+
+const withOverwrite = "Overwrite"
+
+var (
+	errWorking   = errors.New("the agent or a subagent is working: put files back when it has settled")
+	errMeanwhile = errors.New("it changed just now")
+)
+
+// direction says what a restoration does to the history of them.
+type direction int
+
+const (
+	afresh direction = iota
+	undoing
+	redoing
+)
+
+// restorer puts files back.
+type restorer struct{ *books }
+
+func (r restorer) undo(ctx context.Context, _ string) (any, error) { return r.retrace(ctx, undoing) }
+
+func (r restorer) redo(ctx context.Context, _ string) (any, error) { return r.retrace(ctx, redoing) }
+
+func (r restorer) retrace(ctx context.Context, way direction) (any, error) {
+	r.mu.Lock()
+	stack, none := r.ledger().Undos, "there is no rewind or revert to undo"
+	if way == redoing {
+		stack, none = r.ledger().Redos, "there is no undo to take back"
+	}
+	plan := history.Reversed(stack.Top())
+	r.mu.Unlock()
+	if len(plan) == 0 {
+		return nil, errors.New(none)
+	}
+	return r.putBack(ctx, r.survey(plan), way)
+}
+
+// putBack asks only about conflicts. With nobody there, it leaves those files alone.
+func (r restorer) putBack(ctx context.Context, steps []step, way direction) (any, error) {
+	if r.host.Info().Running {
+		return nil, errWorking
+	}
+	title, verb := [...]string{"Revert", "Undo", "Redo"}[way], [...]string{"Reverted", "Brought back", "Reverted"}[way]
+	if len(steps) == 1 && steps[0].partial {
+		verb = "Reverted a hunk of"
+	}
+	chosen := ""
+	if conflicting := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.conflict == "" }); len(conflicting) > 0 {
+		var err error
+		if chosen, err = r.ask(ctx, title, conflictQuestion(conflicting, len(steps), way)); errors.Is(err, plugin.ErrDismissed) {
+			return Outcome{Cancelled: true}, nil
+		} else if err != nil && !errors.Is(err, plugin.ErrNobody) {
+			return nil, err
+		}
+	}
+
+	// A run that starts after this check waits for the lock in beforeRun.
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.host.Info().Running {
+		return nil, errWorking
+	}
+	result, err := r.restore(steps, chosen == withOverwrite, way)
+	if err != nil {
+		return nil, err
+	}
+	r.warn(r.save())
+	r.report(verb, result, way)
+	return result, nil
+}
+
+// restore takes the steps, those in conflict only if it is to overwrite. It touches no file before all that it will
+// replace is safe on disk, and after an error it has touched none. It needs mu.
+func (r restorer) restore(steps []step, overwrite bool, way direction) (result Outcome, err error) {
+	ledger := r.ledger()
+	var planned []history.Change
+	var work []snapshot.Change
+	var spared []string
+	for _, s := range r.secure(steps, overwrite) {
+		if s.refusal != nil {
+			if result.leave(s.Path, s.refusal); s.conflict != "" {
+				spared = append(spared, s.Path)
+			}
+			continue
+		}
+		found, wanted := ledger.Found(s.Path, s.present), s.After.With(s.After.State)
+		if s.partial {
+			wanted = found.With(s.After.State)
+		}
+		planned = append(planned, history.Change{Path: s.Path, Before: found, After: wanted})
+		work = append(work, snapshot.Change{Path: r.path(s.Path), Before: s.present, After: s.After.State})
+	}
+	ledger.Restoring, ledger.Undoing = planned, way == undoing
+	if err := r.save(); err != nil {
+		ledger.Restoring, ledger.Undoing = nil, false
+		return Outcome{}, fmt.Errorf("no file was touched: %w", err)
+	}
+	failures := r.store.Restore(work)
+	var done []history.Change
+	for _, change := range planned {
+		if failure := failures[r.path(change.Path)]; failure != nil {
+			result.leave(change.Path, failure)
+			spared = append(spared, change.Path)
+		} else {
+			done, result.Restored = append(done, change), append(result.Restored, change.Path)
+		}
+	}
+	switch way {
+	case undoing:
+		ledger.Undos.Pop(spared)
+	case redoing:
+		ledger.Redos.Pop(spared)
+	}
+	ledger.Finish(done)
+	return result, nil
+}
+
+// secure keeps what each step will replace, and refuses the steps that are not to be taken.
+func (r restorer) secure(steps []step, overwrite bool) []step {
+	steps = slices.Clone(steps)
+	failed := false
+	for i := range steps {
+		s := &steps[i]
+		if s.conflict != "" && !overwrite {
+			s.refusal = s.conflict.reason()
+		}
+		if s.refusal != nil || s.present.Large() && s.present.Hash == s.After.Hash {
+			continue
+		}
+		if present := r.store.KeepDurably(r.path(s.Path)); !present.Known() {
+			s.refusal = errors.New("no copy can be made: " + present.Why)
+		} else if !present.Same(s.present) {
+			s.refusal = errMeanwhile
+		}
+		failed = failed || s.refusal != nil && s.present.Kind == snapshot.Absent
+	}
+	for i, s := range steps {
+		if failed && s.refusal == nil && s.After.Kind == snapshot.Absent {
+			steps[i].refusal = onlyCopy.reason()
+			r.store.Unshare(r.path(s.Path), s.present)
+		}
+	}
+	return steps
+}
+
+// recover finds out how far a restoration got before its process died. It needs mu.
+func (r restorer) recover() {
+	ledger := r.ledger()
+	planned := len(ledger.Restoring)
+	if planned == 0 {
+		return
+	}
+	var paths []string
+	for _, change := range ledger.Restoring {
+		paths = append(paths, r.path(change.Path))
+	}
+	snapshot.Sweep(paths)
+	done := slices.DeleteFunc(ledger.Restoring, func(change history.Change) bool {
+		r.store.Unshare(r.path(change.Path), change.Before.State)
+		return !r.onDisk(change.Path).Same(change.After.State)
+	})
+	advice := "/rewind-undo takes that back"
+	if ledger.Undoing {
+		advice = "/rewind-undo finishes it"
+	}
+	if len(done) > 0 {
+		r.warn(fmt.Errorf("putting files back was cut short after %d of %d; %s", len(done), planned, advice))
+	}
+	ledger.Finish(done)
+	r.warn(r.save())
+}

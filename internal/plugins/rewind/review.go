@@ -1,0 +1,76 @@
+package rewind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"archimedes/internal/plugins/rewind/changes"
+	"archimedes/internal/plugins/rewind/history"
+	"archimedes/internal/protocol"
+	"archimedes/internal/safefile"
+)
+
+// reviewer accepts or reverts what awaits review.
+type reviewer struct{ *books }
+
+// chosen returns the changes that would revert a file and the other end of its move, or all files. It needs mu.
+func (b *books) chosen(file string) ([]history.Change, error) {
+	ledger := b.ledger()
+	pending := ledger.Pending()
+	if len(pending) == 0 {
+		return nil, errors.New(changes.State{Gaps: ledger.Gaps}.Empty())
+	}
+	if file == "" {
+		return pending, nil
+	}
+	path := b.host.Shell("").Env.Abs(b.workDir, strings.Trim(strings.TrimPrefix(file, "@"), `"'`))
+	for _, matches := range []func(history.Change) bool{
+		func(change history.Change) bool { return strconv.Itoa(ledger.Files[change.Path].ID) == file },
+		func(change history.Change) bool { return change.Path == file || change.Path == b.name(path) },
+		func(change history.Change) bool { return change.Path == b.name(safefile.RealPath(path)) },
+	} {
+		if at := slices.IndexFunc(pending, matches); at >= 0 {
+			return ledger.WithOtherEnd(pending[at]), nil
+		}
+	}
+	return nil, fmt.Errorf("no changed file has the id or path %q; /rewind-list shows them", file)
+}
+
+func (r reviewer) accept(_ context.Context, file string) (any, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	plan, err := r.chosen(file)
+	if ledger := r.ledger(); err != nil && file == "" && len(ledger.Gaps) > 0 {
+		ledger.Gaps = nil
+		r.host.Notify(protocol.SeverityInfo, "Accepted the files as they are.")
+		return nil, r.save()
+	} else if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, change := range plan {
+		names = append(names, change.Path)
+	}
+	if r.ledger().Accept(names...); file == "" {
+		r.ledger().Gaps = nil
+	}
+	if err := r.save(); err != nil {
+		return nil, err
+	}
+	r.host.Notify(protocol.SeverityInfo, "Accepted "+nameOrCount(names)+".")
+	return nil, nil
+}
+
+func (r reviewer) revert(ctx context.Context, file string) (any, error) {
+	r.mu.Lock()
+	plan, err := r.chosen(file)
+	r.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	return restorer(r).putBack(ctx, r.survey(plan), afresh)
+}

@@ -1,0 +1,144 @@
+package track
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/shell/watch"
+)
+
+// Before keeps what a command's call is about to change.
+func (s *Step) Before(call watch.Call) {
+	t := s.tracker
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch call.Op {
+	case watch.Unreadable:
+		s.miss(gapUnreadable)
+	case watch.Mkdir:
+		if t.project.holds(call.Path) {
+			t.newDirs[call.Path] = true
+		}
+	case watch.Rename:
+		s.move(call.From, call.Path)
+	case watch.Exchange:
+		s.move(call.From, call.Path)
+		s.move(call.Path, call.From)
+	default:
+		s.change(call.Op, call.Path)
+	}
+}
+
+func (s *Step) change(op watch.Op, path string) {
+	e, existed := s.follow(path, op == watch.Remove || op != watch.Chmod && s.tracker.project.holds(path))
+	if e == nil {
+		return
+	}
+	// A large file is kept if it is the one that was found here or moved here, and not each time that it grows.
+	if op == watch.Remove || op != watch.Chmod && e.awaited.closes == 0 && !e.written {
+		s.tracker.store.KeepLarge(path, op == watch.Remove)
+		e.written = op != watch.Remove
+	}
+	e.awaited.expect(op, existed)
+	if op == watch.Remove {
+		s.mark(path, e, &e.removed)
+	}
+}
+
+// follow returns the entry of a file that is to be on record, with an eye on its directory, or else nil.
+func (s *Step) follow(path string, destructive bool) (e *entry, exists bool) {
+	t := s.tracker
+	info, _ := os.Lstat(path)
+	if t.entries[path] == nil && !s.covers(path, info, destructive) {
+		return nil, info != nil
+	}
+	seen := t.observe(filepath.Dir(path), filepath.Dir(path))
+	t.hear()
+	if e = s.touch(path); !seen && !s.scope.moving {
+		s.mark(path, e, &e.shared)
+	}
+	return e, info != nil
+}
+
+func (s *Step) mark(path string, e *entry, flag *bool) {
+	if !*flag {
+		*flag = true
+		s.tracker.journal.add(e.line(path))
+	}
+}
+
+func (s *Step) move(from, to string) {
+	info, err := os.Lstat(from)
+	switch {
+	case err != nil:
+	case info.IsDir():
+		s.moveDir(from, to)
+	case info.Mode().IsRegular() || info.Mode()&fs.ModeSymlink != 0:
+		source, target := s.moveFile(from, to, info)
+		if source != nil {
+			source.awaited.departures++
+		}
+		if target != nil {
+			target.awaited.arrivals++
+		}
+	}
+}
+
+// moveFile makes no copy of a large file: it lives on under its new name.
+func (s *Step) moveFile(from, to string, info fs.FileInfo) (source, target *entry) {
+	if source, _ = s.follow(from, false); source != nil {
+		s.mark(from, source, &source.removed)
+	}
+	if target, _ = s.follow(to, true); target == nil {
+		return source, nil
+	}
+	s.tracker.store.KeepLarge(to, true)
+	if target.moved, target.written = true, false; source == nil && s.predates(from, info) {
+		s.mark(to, target, &target.imported)
+	}
+	return source, target
+}
+
+// moveDir records all of a directory's files or none, so that a revert leaves it whole under one name.
+func (s *Step) moveDir(from, to string) {
+	t := s.tracker
+	if !s.coversDir(from) && !s.coversDir(to) {
+		return
+	}
+	var dirs []string
+	files, size := map[string]fs.FileInfo{}, int64(0)
+	err := filepath.Walk(from, func(path string, info fs.FileInfo, err error) error {
+		switch name := strings.TrimPrefix(path, from); {
+		case err != nil:
+			return err
+		case info.Name() == "__pycache__":
+			return filepath.SkipDir
+		case info.IsDir() && (info.Name() == ".git" || snapshot.Generated(info.Name())):
+			return errUnmovable
+		case info.IsDir():
+			dirs = append(dirs, name)
+		default:
+			files[name], size = info, size+min(info.Size(), maxWeighedBytes)
+		}
+		if len(files) > maxMovedFiles || size > maxMovedBytes {
+			return errUnmovable
+		}
+		return nil
+	})
+	if err != nil {
+		s.miss("the move of " + t.project.Name(from) + " to " + t.project.Name(to))
+		return
+	}
+	s.scope.moving = true
+	for name, info := range files {
+		s.moveFile(from+name, to+name, info)
+	}
+	s.scope.moving = false
+	for _, name := range dirs {
+		t.observe(from+name, to+name)
+		t.newDirs[to+name] = true
+	}
+}

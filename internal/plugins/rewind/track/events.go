@@ -1,0 +1,123 @@
+package track
+
+import (
+	"time"
+
+	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/shell/watch"
+)
+
+// The kernel tells that a file was written, but not by whom. Each watched call says which events it will cause, so
+// an event that none accounts for is someone else's.
+
+// hearingPause lets events gather, so that a command that writes without end costs little.
+const hearingPause = 5 * time.Millisecond
+
+type eventKind int
+
+const (
+	modified eventKind = iota
+	closed
+	created
+	// departed is a removal, or a move away.
+	departed
+	arrived
+	// overflowed stands for events that were lost.
+	overflowed
+)
+
+type event struct {
+	kind eventKind
+	path string
+	// move is the same number for both ends of a rename, and 0 otherwise.
+	move uint32
+}
+
+// awaited counts the events that watched calls have yet to cause.
+type awaited struct{ closes, truncations, creations, departures, arrivals int }
+
+func (a *awaited) expect(op watch.Op, existed bool) {
+	switch op {
+	case watch.Write:
+		a.closes++
+	case watch.Truncate:
+		a.truncations++
+	case watch.Remove:
+		a.departures++
+	}
+	if !existed {
+		a.creations++
+	}
+}
+
+// accounts reports whether an event was awaited, and counts it off.
+func (a *awaited) accounts(kind eventKind) bool {
+	if kind == modified && a.closes > 0 {
+		return true
+	}
+	count := [...]*int{modified: &a.truncations, closed: &a.closes, created: &a.creations, departed: &a.departures, arrived: &a.arrivals}[kind]
+	if *count == 0 {
+		return false
+	}
+	*count--
+	return true
+}
+
+// observe reports whether the events of a directory will be heard, under the name that it has or is about to get.
+func (t *Tracker) observe(dir, name string) bool {
+	if t.witness == nil {
+		w := newWitness()
+		if w == nil {
+			return false
+		}
+		t.witness = w
+		go func() {
+			for w.wait() {
+				t.mu.Lock()
+				t.hear()
+				t.mu.Unlock()
+				time.Sleep(hearingPause)
+			}
+		}()
+	}
+	return t.witness.add(dir, name)
+}
+
+// hear takes the events so far, and journals how the steps have left each file. It needs mu.
+func (t *Tracker) hear() {
+	if t.witness == nil {
+		return
+	}
+	heard := map[string]*entry{}
+	for _, ev := range t.witness.events() {
+		if ev.kind == overflowed {
+			for path, e := range t.entries {
+				e.shared, heard[path] = true, e
+			}
+		}
+		e := t.entries[ev.path]
+		if e == nil {
+			continue
+		}
+		heard[ev.path] = e
+		if !e.awaited.accounts(ev.kind) && e.declared == 0 {
+			e.shared = true
+		}
+		// A file that is moved while it is open is closed under its new name.
+		if ev.kind == departed && ev.move != 0 {
+			t.inTransit, e.awaited.closes = transit{ev.move, e.awaited.closes}, 0
+		} else if ev.kind == arrived && ev.move == t.inTransit.move {
+			e.awaited.closes += t.inTransit.closes
+		}
+	}
+	for path, e := range heard {
+		l := e.line(path)
+		l.Left = snapshot.Stamp(path)
+		t.journal.add(l)
+	}
+}
+
+type transit struct {
+	move   uint32
+	closes int
+}

@@ -1,0 +1,220 @@
+package track
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"archimedes/internal/plugins/rewind/snapshot"
+)
+
+// The bounds on one step. docs/rewind.md states them.
+const (
+	// maxFiles bounds the new files, and apart from them the old ones.
+	maxFiles = 5_000
+	// busy is the weight from which git is asked whether a directory is ignored. A file weighs 1, and 1 more for
+	// each bytesPerWeight.
+	busy, bytesPerWeight = 100, 256 << 10
+	// maxIgnoredWeight bounds the old files that are kept from such directories.
+	maxIgnoredWeight = 1_000
+	maxMovedFiles    = 2_500
+	maxMovedBytes    = 256 << 20
+	// maxWeighedBytes is the most that a file costs: a larger one is not copied, but linked.
+	maxWeighedBytes = 16 << 20
+)
+
+const (
+	gapUnreadable = "what a program did whose calls cannot be read"
+	gapOutside    = "what commands changed outside the project"
+	gapMany       = "what one command changed after its first 5,000 files"
+	gapOutputs    = "the ignored files that a command made by the hundred"
+	gapNames      = "files whose names are not UTF-8"
+)
+
+var errUnmovable = errors.New("too much is moved at once")
+
+// isOutput reports whether a directory has a name under which, if git ignores it, a build puts its results.
+func isOutput(name string) bool {
+	return slices.Contains([]string{"target", "build", "_build", "dist", "obj", "coverage", "venv", ".cache"}, name)
+}
+
+// Project is where commands' changes are recorded.
+type Project struct {
+	Root string
+	// Own are the agent's files and directories, and Temp those for temporary files.
+	Own, Temp []string
+	Repo      func() snapshot.Repo
+	// Name is how people know a path.
+	Name func(path string) string
+}
+
+func (p Project) holds(path string) bool { return within(path, p.Root) }
+
+func within(path string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		rest, inside := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
+		return dir != "" && inside && (rest == "" || rest[0] == '/')
+	})
+}
+
+// scope is what a step has learnt and spent.
+type scope struct {
+	declared []string
+	// scratch has the first files that it made outside the project.
+	scratch []string
+	dirs    map[string]*directory
+	// moving lifts the bounds while a directory, which has its own, is moved.
+	moving                  bool
+	made, old, ignoredSpent int64
+}
+
+type directory struct {
+	// output is the directory of generated files that this one is, or lies in.
+	output  string
+	ignored bool
+	weight  int64
+	parent  *directory
+	path    string
+}
+
+// covers decides whether a file goes on record, and notes the gap if not. info is nil for a new one.
+func (s *Step) covers(path string, info fs.FileInfo, destructive bool) bool {
+	project := s.tracker.project
+	gap, precious := "", destructive && s.predates(path, info)
+	switch {
+	case within(path, project.Own...) || strings.Contains(path, "/.git/"):
+		return false
+	case !project.holds(path):
+		if isCache(path) {
+			return false
+		}
+		if !within(path, project.Temp...) {
+			gap = gapOutside
+		}
+		if info == nil && len(s.scope.scratch) < busy {
+			s.scope.scratch = append(s.scope.scratch, path)
+		}
+	case !utf8.ValidString(path):
+		gap = gapNames
+	case s.dir(filepath.Dir(path)).output != "":
+		gap, precious = "what commands changed in "+filepath.Base(s.dir(filepath.Dir(path)).output), false
+	default:
+		if gap = s.spend(path, info); gap == "" {
+			return true
+		}
+	}
+	if gap != "" {
+		s.miss(gap)
+	}
+	if precious {
+		s.destroy()
+	}
+	return false
+}
+
+func (s *Step) coversDir(path string) bool {
+	project := s.tracker.project
+	return project.holds(path) && !within(path, project.Own...) && !strings.Contains(path+"/", "/.git/") && s.dir(path).output == ""
+}
+
+func isCache(path string) bool {
+	return within(path, "/proc", "/sys", "/run") || strings.Contains(strings.ToLower(filepath.Dir(path)), "cache") ||
+		strings.Contains(path, "/.npm/")
+}
+
+// predates reports whether a file that is not on record holds anything from before the step.
+func (s *Step) predates(path string, info fs.FileInfo) bool {
+	// A file system's clock lags by up to a tick, so the step's first files look older than it.
+	return info != nil && info.Size() > 0 && info.ModTime().Before(s.began) &&
+		!slices.Contains(s.scope.scratch, path)
+}
+
+// spend returns the gap that a file falls into, or "". A build's files have a budget of their own.
+func (s *Step) spend(path string, info fs.FileInfo) (gap string) {
+	if s.scope.moving {
+		return ""
+	}
+	weight := int64(1)
+	if info != nil {
+		weight += min(info.Size(), maxWeighedBytes) / bytesPerWeight
+	}
+	ignored := ""
+	for dir := s.dir(filepath.Dir(path)); dir.parent != nil; dir = dir.parent {
+		if dir.weight < busy && dir.weight+weight >= busy && !dir.parent.ignored {
+			dir.ignored = s.tracker.project.Repo().Ignored(s.ctx, dir.path)[dir.path]
+		}
+		if dir.weight += weight; dir.ignored {
+			ignored = dir.path
+		}
+	}
+	switch {
+	case ignored != "" && info == nil:
+		return gapOutputs
+	case ignored != "":
+		if s.scope.ignoredSpent += weight; s.scope.ignoredSpent > maxIgnoredWeight {
+			return "some of what commands changed in " + s.tracker.project.Name(ignored)
+		}
+	case info == nil:
+		if s.scope.made++; s.scope.made > maxFiles {
+			return gapMany
+		}
+	default:
+		if s.scope.old++; s.scope.old > maxFiles {
+			return gapMany
+		}
+	}
+	return ""
+}
+
+// dir needs a path in the project.
+func (s *Step) dir(path string) *directory {
+	if known := s.scope.dirs[path]; known != nil {
+		return known
+	}
+	dir, project := &directory{path: path}, s.tracker.project
+	if len(path) > len(project.Root) {
+		dir.parent = s.dir(filepath.Dir(path))
+		name := filepath.Base(path)
+		dir.output = dir.parent.output
+		if dir.output == "" && (snapshot.Generated(name) || isTaggedAsCache(path) ||
+			isOutput(name) && project.Repo().Ignored(s.ctx, path)[path]) {
+			dir.output = path
+		}
+	}
+	if s.scope.dirs == nil {
+		s.scope.dirs = map[string]*directory{}
+	}
+	s.scope.dirs[path] = dir
+	return dir
+}
+
+func isTaggedAsCache(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, "CACHEDIR.TAG"))
+	return err == nil
+}
+
+// withoutOutputs leaves out a flood of new files that git ignores. They then stay when the rest is reverted.
+func (s *Step) withoutOutputs(changes []Change, report *Report) []Change {
+	var made []string
+	for _, change := range changes {
+		e := s.tracker.entries[change.Path]
+		if change.Before.Kind == snapshot.Absent && !e.moved && !e.removed && len(e.steps) == 1 {
+			made = append(made, change.Path)
+		}
+	}
+	if len(made) < busy/2 {
+		return changes
+	}
+	ignored := s.tracker.project.Repo().Ignored(s.ctx, made...)
+	if len(ignored) < busy/2 {
+		return changes
+	}
+	if !slices.Contains(report.Gaps, gapOutputs) {
+		report.Gaps = append(report.Gaps, gapOutputs)
+	}
+	return slices.DeleteFunc(changes, func(change Change) bool { return ignored[change.Path] })
+}

@@ -1,0 +1,81 @@
+package track
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// witness is an inotify instance. Only wait may be called beside its other methods.
+type witness struct {
+	fd     int
+	file   *os.File
+	dirs   map[int]string
+	buffer []byte
+}
+
+// newWitness returns nil if the user has no instance left.
+func newWitness() *witness {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if err != nil {
+		return nil
+	}
+	return &witness{fd, os.NewFile(uintptr(fd), "inotify"), map[int]string{}, make([]byte, 64<<10)}
+}
+
+func (w *witness) add(dir, name string) bool {
+	// The kernel merges like events that follow each other. IN_MODIFY also keeps two writers' closes apart.
+	id, err := unix.InotifyAddWatch(w.fd, dir, unix.IN_MODIFY|unix.IN_CLOSE_WRITE|unix.IN_CREATE|unix.IN_DELETE|unix.IN_MOVE)
+	if err == nil {
+		w.dirs[id] = name
+	}
+	return err == nil
+}
+
+// wait returns when there are events, and reports false once the witness is closed.
+func (w *witness) wait() bool {
+	conn, err := w.file.SyscallConn()
+	return err == nil && conn.Read(func(fd uintptr) bool {
+		queued, _ := unix.IoctlGetInt(int(fd), unix.TIOCINQ)
+		return queued > 0
+	}) == nil
+}
+
+func (w *witness) events() (events []event) {
+	for {
+		size, err := unix.Read(w.fd, w.buffer)
+		if err != nil {
+			return events
+		}
+		for rest := w.buffer[:size]; len(rest) > 0; {
+			field := func(i int) uint32 { return binary.NativeEndian.Uint32(rest[4*i:]) }
+			id, mask, move, end := int(int32(field(0))), field(1), field(2), unix.SizeofInotifyEvent+field(3)
+			if kind, known := kindOf(mask); known {
+				name := unix.ByteSliceToString(rest[unix.SizeofInotifyEvent:end])
+				events = append(events, event{kind, filepath.Join(w.dirs[id], name), move})
+			}
+			rest = rest[end:]
+		}
+	}
+}
+
+func kindOf(mask uint32) (kind eventKind, known bool) {
+	switch mask {
+	case unix.IN_MODIFY:
+		return modified, true
+	case unix.IN_CLOSE_WRITE:
+		return closed, true
+	case unix.IN_CREATE:
+		return created, true
+	case unix.IN_DELETE, unix.IN_MOVED_FROM:
+		return departed, true
+	case unix.IN_MOVED_TO:
+		return arrived, true
+	}
+	return overflowed, mask == unix.IN_Q_OVERFLOW
+}
+
+// close does not wait, since the kernel takes some milliseconds over it.
+func (w *witness) close() { go w.file.Close() }
