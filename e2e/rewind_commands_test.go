@@ -106,8 +106,8 @@ func TestCommittedWorkIsAcceptedAndUndoHasAHistory(t *testing.T) {
 }
 
 func lives(pid string) bool {
-	stat, err := os.ReadFile("/proc/" + strings.TrimSpace(pid) + "/stat")
-	return err == nil && !strings.Contains(string(stat), ") Z ")
+	number, _ := strconv.Atoi(strings.TrimSpace(pid))
+	return isRunning(number)
 }
 
 func (c *client) kill() {
@@ -139,7 +139,7 @@ func TestAfterAKillAllEndsAndTheChangesAreStillListed(t *testing.T) {
 		assert.Equal(t, "alive\n", w.read("../daemon"))
 
 		w.write("c", "mine\n")
-		c = start("--continue")
+		c = w.rpc(archimedes, "--continue")
 		assert.Contains(t, c.slash("/rewind-list", 0), "4 files changed")
 		c.slash("/rewind-revert", leaveAlone)
 		assert.Equal(t, "a\nb\nmine\n", w.sh("cat *"))
@@ -183,14 +183,16 @@ func TestSetuidProgramsRunUnwatched(t *testing.T) {
 	assert.Contains(t, run("sh deep.sh"), "run it again with `# unwatched` as its first line")
 	assert.Equal(t, "0\n", run("# unwatched\nsh deep.sh"))
 	assert.Contains(t, c.slash("/rewind-list", 0), "made  +1  maybe yours")
+	c.quit()
 	assert.Contains(t, w.run("-c", "-p", "/rewind-revert").stderr, "Left made alone")
 }
 
 func TestUnderItselfItFallsBackOnComparing(t *testing.T) {
-	outer, inner := newWorld(t), newWorld(t)
-	inner.model.Play(running("echo agent >made"))
-	outer.model.Play(running("cd " + inner.project + "; env -i '" + strings.Join(inner.env, "' '") + "' " + installed(t, string(archimedes)) + " -p Work"))
-	outer.succeed("-p", "Work", "--permission", "full")
-	listed := inner.run("-c", "-p", "/rewind-list")
-	assert.Contains(t, listed.stdout+listed.stderr, "made  +1  maybe yours")
+	w := newWorld(t)
+	inner := installed(t, string(archimedes))
+	w.model.Play(
+		running("mkdir ../inner; cd ../inner; "+inner+" -p Work; "+inner+" -c -p /rewind-list >../listed 2>&1"), running("echo agent >made"),
+	)
+	w.succeed("-p", "Work", "--permission", "full")
+	assert.Contains(t, w.read("../listed"), "made  +1  maybe yours")
 }

@@ -75,3 +75,35 @@ test("reverting a prompt takes the files back too", async ({ world, page }) => {
   await expect(world.composer).toHaveValue("Leap");
   expect([world.read("cmd/main.go"), world.read("README.md")]).toEqual([original, "Old\n"]);
 });
+
+test("undo goes further back each time, and what is not on record is said", async ({ world, page }) => {
+  world.write("a.txt", "a\n");
+  world.write("b.txt", "b\n");
+  world.model.play(
+    call("bash", { command: "echo A >a.txt; echo B >b.txt; mkdir node_modules; touch node_modules/x" }),
+    call("bash", { command: "# unwatched\necho C >c.txt" }),
+  );
+  await world.open();
+  await world.exchange("Shout", "Shouted.");
+  await world.button("Review").click();
+  const panel = page.getByRole("dialog", { name: "Changes" });
+  await expect(panel).toContainText("Not recorded: what commands changed in node_modules.");
+  await expect(panel.getByRole("option", { name: "c.txt" })).toContainText("maybe yours");
+  await inspect(page, "changes-unrecorded");
+  const both = () => world.read("a.txt") + world.read("b.txt");
+  for (const [button, want] of [
+    ["Revert a.txt", "a\nB\n"],
+    ["Revert b.txt", "a\nb\n"],
+    ["Undo the last revert", "a\nB\n"],
+    ["Undo the last revert", "A\nB\n"],
+    ["Redo", "a\nB\n"],
+    ["Redo", "a\nb\n"],
+  ] as const) {
+    await world.button(button, panel).click();
+    await expect.poll(both).toBe(want);
+  }
+  await expect(world.button("Redo", panel)).toBeDisabled();
+  await world.button("Accept c.txt", panel).click();
+  await expect(panel).toContainText("No change is on record");
+  await inspect(page, "changes-none-recorded");
+});

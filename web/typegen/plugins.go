@@ -42,6 +42,7 @@ func (g *generator) plugins() string {
 		"rewind." + changes.Accept:   {changes.Choice{}, nil},
 		"rewind." + changes.Revert:   {changes.Choice{}, rewind.Outcome{}},
 		"rewind." + changes.Undo:     {changes.Choice{}, rewind.Outcome{}},
+		"rewind." + changes.Redo:     {changes.Choice{}, rewind.Outcome{}},
 
 		"subagent.steer":     {fleet.Order{}, ""},
 		"subagent.follow_up": {fleet.Order{}, ""},

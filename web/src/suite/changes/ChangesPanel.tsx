@@ -1,9 +1,9 @@
-import { Check, CircleCheck, FileQuestion, RotateCcw, Undo2 } from "lucide-preact";
+import { Check, CircleCheck, FileQuestion, RotateCcw, RotateCw, Undo2 } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useChat } from "../../chat/store";
 import { t } from "../../i18n";
-import { Badge, Button, Empty, Notice } from "../../kit/controls";
+import { Badge, Button, Empty, IconButton, Notice } from "../../kit/controls";
 import { useLoad } from "../../kit/hooks";
 import { attempt, messageOf, report } from "../../kit/toasts";
 import { Diff } from "../../markdown/Diff";
@@ -19,13 +19,16 @@ export function ChangesPanel({ selected }: { selected?: number }): VNode {
   const chat = useChat();
   const panel = usePanel();
   const working = useWorking();
-  const files = chat.plugin("rewind").value?.files ?? [];
+  const { files = [], gaps = [], undos, redos } = chat.plugin("rewind").value ?? {};
   useEffect(() => attempt(chat.act("rewind.list", {})), [chat]);
   // When a file leaves the list, the one that takes its place is shown.
   const place = useRef(0);
   const found = files.findIndex(({ id }) => id === selected);
   place.current = found >= 0 ? found : Math.max(0, Math.min(place.current, files.length - 1));
   const file = files[place.current];
+  const unrecorded = gaps.length > 0 && (
+    <Notice tone="warning">{gaps.map((gap) => fromGo(`Not recorded: ${gap}.`)).join(" ")}</Notice>
+  );
   return (
     <Panel
       title={t("Changes")}
@@ -33,19 +36,28 @@ export function ChangesPanel({ selected }: { selected?: number }): VNode {
       class="split"
       footer={
         <>
-          <Button
-            kind="quiet"
-            icon={RotateCcw}
-            class="at-start"
-            disabled={working}
-            onClick={() => attempt(chat.act("rewind.undo", {}))}
-          >
-            {t("Undo the last revert")}
-          </Button>
+          <span class="line at-start">
+            <Button
+              kind="quiet"
+              icon={RotateCcw}
+              aria-label={t("Undo the last revert")}
+              title={t("Undo the last revert")}
+              disabled={working || !undos}
+              onClick={() => attempt(chat.act("rewind.undo", {}))}
+            >
+              {t("Undo")}
+            </Button>
+            <IconButton
+              icon={RotateCw}
+              label={t("Redo")}
+              disabled={working || !redos}
+              onClick={() => attempt(chat.act("rewind.redo", {}))}
+            />
+          </span>
           <Button disabled={working || !file} onClick={() => attempt(chat.act("rewind.revert", {}))}>
             {t("Revert all")}
           </Button>
-          <Button kind="primary" disabled={!file} onClick={() => attempt(chat.act("rewind.accept", {}))}>
+          <Button kind="primary" disabled={!file && gaps.length === 0} onClick={() => attempt(chat.act("rewind.accept", {}))}>
             {t("Accept all")}
           </Button>
         </>
@@ -70,10 +82,18 @@ export function ChangesPanel({ selected }: { selected?: number }): VNode {
               <FileActions file={file} />
             </header>
             <FileDiff key={file.id} file={file} />
+            {unrecorded}
           </div>
         </>
       ) : (
-        <Empty icon={CircleCheck} title={t("No changes await review")} />
+        <div class="split-main">
+          {unrecorded ? (
+            <Empty icon={FileQuestion} title={t("No change is on record")} />
+          ) : (
+            <Empty icon={CircleCheck} title={t("No changes await review")} />
+          )}
+          {unrecorded}
+        </div>
       )}
     </Panel>
   );

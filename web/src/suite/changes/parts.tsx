@@ -7,6 +7,7 @@ import { attempt } from "../../kit/toasts";
 import { LineCounts } from "../../markdown/Diff";
 import type { rewindChanges } from "../../wire/types.gen";
 import { Spelled } from "../Spelled";
+import { fromGo } from "../words";
 
 export function Counts({ files }: { files: rewindChanges.File[] }): VNode {
   const added = files.reduce((sum, file) => sum + file.added, 0);
@@ -31,7 +32,7 @@ export function FileCells({ file }: { file: rewindChanges.File }): VNode {
         <Spelled text={file.path.slice(cut + 1)} />{" "}
         <span class="muted">{cut > 0 && <Spelled text={file.path.slice(0, cut)} />}</span>
       </span>
-      {file.conflict && <Badge tone="warning">{t("edited since")}</Badge>}
+      {file.caution && <Badge tone="warning">{fromGo(file.caution)}</Badge>}
       <Counts files={[file]} />
     </>
   );
