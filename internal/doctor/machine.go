@@ -37,7 +37,7 @@ func (h Home) git(context.Context) []Finding {
 	if path := h.Env.Program("git"); path != "" {
 		return []Finding{{Text: path}}
 	}
-	return []Finding{{Lacking, "git is not on PATH: there are no worktrees or commit messages, and rewind misses what commands change", "install git"}}
+	return []Finding{{Lacking, "git is not on PATH: there are no worktrees or commit messages", "install git"}}
 }
 
 func keyring(ctx context.Context) []Finding {

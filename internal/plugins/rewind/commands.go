@@ -30,7 +30,7 @@ func (c commands) refresh(ctx context.Context) {
 func (c commands) offer(l *listing) {
 	review, restore := reviewer{c.books}, restorer{c.books}
 	for name, do := range map[string]operation{
-		changes.List: l.list, changes.Diff: l.diff, changes.Accept: review.accept, changes.Revert: review.revert,
+		changes.List: l.list, changes.Tell: l.tellList, changes.Diff: l.diff, changes.Accept: review.accept, changes.Revert: review.revert,
 		changes.Undo: restore.undo, changes.Redo: restore.redo, changes.Unified: review.patch, changes.Baseline: review.baseline,
 	} {
 		c.host.AddAction(name, func(ctx context.Context, data jsonx.Value) (any, error) {

@@ -3,6 +3,7 @@
 package rewind_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/protocol"
 	"archimedes/internal/shell"
+	"archimedes/internal/tool"
 )
 
 func TestMain(m *testing.M) {
@@ -189,4 +191,30 @@ func TestWhatACommandLeavesRunningGoesOnAndIsNamed(t *testing.T) {
 	require.Eventually(t, func() bool { _, err := os.Stat(r.project + "/../done"); return err == nil }, time.Minute, time.Millisecond)
 	assert.Equal(t, "late\n", r.read("a"))
 	assert.Contains(t, r.command("/rewind-list"), "Not recorded: what a process changes that a command left running.")
+}
+
+func TestASaveJustAfterAnEditIsNotTheAgents(t *testing.T) {
+	r := newRig(t, twoFiles)
+	// As the editor plugin does, this one takes its time over the result before rewind sees it.
+	r.host.AfterCall(func(_ context.Context, _ tool.Call, result tool.Result) tool.Result {
+		r.write("a", "mine\n")
+		return result
+	})
+	r.turn(edit("a", "a", "agent"))
+	r.command("/rewind-revert", leave)
+	assert.Equal(t, "mine\n", r.read("a"))
+}
+
+func TestAJobsChangesAreListedWhileItRuns(t *testing.T) {
+	r := newRig(t, twoFiles)
+	r.turn(bash("echo agent >b"))
+	job, started := r.host.Shell("echo job >a; echo up; sleep 600"), make(chan string, 1)
+	job.Background, job.OnOutput = true, func(chunk string) { started <- chunk }
+	r.host.Go(func(ctx context.Context) { _, _ = shell.Run(ctx, job) })
+	<-started
+	r.command("/rewind-revert")
+	assert.Equal(t, files{"a": "644 a\n", "b": "644 b\n"}, r.disk())
+	r.write("a", "mine\n")
+	r.restart()
+	assert.Empty(t, r.changed())
 }

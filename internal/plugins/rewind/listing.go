@@ -115,9 +115,14 @@ func (l *listing) ids(plan []history.Change) (ids []int) {
 }
 
 func (l *listing) tellList(ctx context.Context, _ string) (any, error) {
-	state, err := l.list(ctx, "")
-	if err == nil {
-		l.host.Notify(protocol.SeverityInfo, describeList(state.(changes.State)))
+	listed, err := l.list(ctx, "")
+	if err != nil {
+		return nil, err
 	}
-	return nil, err
+	state := listed.(changes.State)
+	if l.host.Info().Running {
+		state.Gaps = append(slices.Clip(state.Gaps), "what a command changes, until it ends")
+	}
+	l.host.Notify(protocol.SeverityInfo, describeList(state))
+	return nil, nil
 }

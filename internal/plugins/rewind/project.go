@@ -60,8 +60,12 @@ func (p *project) extent() track.Project {
 		}
 		return found
 	}
+	own := resolved(p.storeRoot, info.SessionFile)
+	if inside, err := filepath.Rel(safefile.RealPath(info.AgentDir), root); err != nil || !filepath.IsLocal(inside) {
+		own = append(own, resolved(info.AgentDir)...)
+	}
 	return track.Project{
-		Root: root, Repo: p.repo, Name: p.name, Own: resolved(info.AgentDir, p.storeRoot, info.SessionFile),
+		Root: root, Repo: p.repo, Name: p.name, Own: own,
 		Temp: resolved(p.host.Shell("").Env.Get("TMPDIR"), os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"),
 	}
 }

@@ -3,6 +3,7 @@ package rewind
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"archimedes/internal/plugins/rewind/history"
@@ -29,6 +30,8 @@ type recorder struct {
 	tracker  func() *track.Tracker
 	fallback fallback
 	pruning  sync.Once
+	// begun spares a session that only reads the making of the tracker.
+	begun atomic.Bool
 }
 
 func newRecorder(b *books) *recorder {
@@ -54,6 +57,7 @@ func (r *recorder) begin(ctx context.Context) *recording {
 	if info := r.host.Info(); info.SessionFile == "" && !info.Attended {
 		return nil
 	}
+	r.begun.Store(true)
 	return &recording{recorder: r, ctx: ctx, step: r.tracker().Begin(ctx)}
 }
 
@@ -90,7 +94,7 @@ func (rec *recording) End(outlived bool) {
 
 // flush records what background jobs have done so far.
 func (r *recorder) flush(ctx context.Context) {
-	if !r.host.Info().Running {
+	if r.begun.Load() && !r.host.Info().Running {
 		r.tracker().Flush(func(report track.Report) { r.record(ctx, report, false) })
 	}
 }

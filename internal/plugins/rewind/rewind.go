@@ -8,6 +8,7 @@ import (
 
 	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/view"
+	"archimedes/internal/protocol"
 )
 
 // New returns the plugin.
@@ -35,6 +36,7 @@ func setup(_ context.Context, host plugin.Host) error {
 		host.BeforeRun(n.beforeRun)
 		host.BeforeNavigate(n.beforeNavigate)
 		plugin.On(host, n.navigated)
+		plugin.On(host, func(*protocol.AgentSettled) { r.flush(context.Background()) })
 		commands{b, r.flush}.offer(l)
 	}
 	// A child's changes go on the root's branch, unless it makes them in a copy of the project.

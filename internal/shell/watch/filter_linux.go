@@ -5,6 +5,7 @@ package watch
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"unsafe"
@@ -91,6 +92,9 @@ func Start(fork func()) (listener *Listener, err error) {
 	if !kernelIsRecent() {
 		return nil, errors.New("the kernel is older than 5.9")
 	}
+	if !mayLookIntoChildren() {
+		return nil, errors.New("the memory of processes cannot be read")
+	}
 	onThrowawayThread(func() {
 		var fd int
 		if fd, err = install(); err == nil {
@@ -108,6 +112,12 @@ func kernelIsRecent() bool {
 	_ = unix.Uname(&system)
 	_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &major, &minor)
 	return major > 5 || major == 5 && minor >= 9
+}
+
+func mayLookIntoChildren() bool {
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
+	_, err := os.Stat("/proc/self/fd")
+	return err == nil && (len(scope) == 0 || scope[0] < '2')
 }
 
 // onThrowawayThread relies on Go ending a thread whose goroutine ends while it is locked to it.

@@ -15,6 +15,8 @@ const (
 	Revert = "revert"
 	Undo   = "undo"
 	Redo   = "redo"
+	// Tell puts the list in words, as a notification.
+	Tell = "tell"
 	// Unified yields the Patch of a file.
 	Unified = "patch"
 	// Baseline yields a file's text from before the changes, or null if it has no lines to compare.

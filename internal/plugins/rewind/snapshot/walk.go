@@ -136,7 +136,7 @@ func (w *walker) note(path string, found stamp, seen bool) error {
 func Generated(name string) bool {
 	return slices.Contains([]string{
 		"node_modules", "__pycache__", ".venv", ".tox", ".gradle", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache",
-		".pytest_cache", ".mypy_cache", ".ruff_cache", ".dart_tool", ".zig-cache",
+		".pytest_cache", ".mypy_cache", ".ruff_cache", ".dart_tool", ".zig-cache", ".cache", ".npm",
 	}, name)
 }
 

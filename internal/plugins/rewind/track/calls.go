@@ -18,6 +18,7 @@ func (s *Step) Before(call watch.Call) {
 	switch call.Op {
 	case watch.Unreadable:
 		s.miss(gapUnreadable)
+		s.destroy()
 	case watch.Mkdir:
 		if t.project.holds(call.Path) {
 			t.newDirs[call.Path] = true
@@ -35,6 +36,9 @@ func (s *Step) Before(call watch.Call) {
 func (s *Step) change(op watch.Op, path string) {
 	e, existed := s.follow(path, op == watch.Remove || op != watch.Chmod && s.tracker.project.holds(path))
 	if e == nil {
+		if op == watch.Remove && strings.HasSuffix(path, "/.git/HEAD") && s.tracker.project.holds(path) {
+			s.miss(gapRepository)
+		}
 		return
 	}
 	// A large file is kept if it is the one that was found here or moved here, and not each time that it grows.

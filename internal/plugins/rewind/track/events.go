@@ -13,6 +13,9 @@ import (
 // hearingPause lets events gather, so that a command that writes without end costs little.
 const hearingPause = 5 * time.Millisecond
 
+// maxSpareLines keeps a job that runs for hours from filling the disk with its journal.
+const maxSpareLines = 50_000
+
 type eventKind int
 
 const (
@@ -34,7 +37,28 @@ type event struct {
 }
 
 // awaited counts the events that watched calls have yet to cause.
-type awaited struct{ closes, truncations, creations, departures, arrivals int }
+type awaited struct {
+	closes, truncations, creations, departures, arrivals int
+	// saves counts the writes that were declared, and dirty says that the file has been modified since it was last closed.
+	saves int
+	dirty bool
+}
+
+// explains reports whether an event is the agent's. declared says that a tool is writing the file, in a way of its own.
+func (a *awaited) explains(kind eventKind, declared bool) bool {
+	wasDirty := a.dirty
+	a.dirty = kind == modified || kind == created
+	if declared && kind == closed && !wasDirty || a.accounts(kind) {
+		return true
+	}
+	if !declared || kind == departed || !a.dirty && a.saves == 0 {
+		return false
+	}
+	if !a.dirty {
+		a.saves--
+	}
+	return true
+}
 
 func (a *awaited) expect(op watch.Op, existed bool) {
 	switch op {
@@ -74,7 +98,9 @@ func (t *Tracker) observe(dir, name string) bool {
 		go func() {
 			for w.wait() {
 				t.mu.Lock()
-				t.hear()
+				if t.hear(); t.journal.lines > maxSpareLines+len(t.entries) {
+					t.tidy()
+				}
 				t.mu.Unlock()
 				time.Sleep(hearingPause)
 			}
@@ -99,9 +125,9 @@ func (t *Tracker) hear() {
 		if e == nil {
 			continue
 		}
-		heard[ev.path] = e
-		if !e.awaited.accounts(ev.kind) && e.declared == 0 {
-			e.shared = true
+		foreign := !e.awaited.explains(ev.kind, e.declared > 0)
+		if ev.kind != modified || foreign && !e.shared {
+			e.shared, heard[ev.path] = e.shared || foreign, e
 		}
 		// A file that is moved while it is open is closed under its new name.
 		if ev.kind == departed && ev.move != 0 {
@@ -111,9 +137,8 @@ func (t *Tracker) hear() {
 		}
 	}
 	for path, e := range heard {
-		l := e.line(path)
-		l.Left = snapshot.Stamp(path)
-		t.journal.add(l)
+		e.left = snapshot.Stamp(path)
+		t.journal.add(e.line(path))
 	}
 }
 

@@ -36,7 +36,7 @@ type line struct {
 }
 
 func (e *entry) line(path string) line {
-	return line{Path: path, Before: e.before, Shared: e.shared, Removed: e.removed, Imported: e.imported}
+	return line{Path: path, Before: e.before, Shared: e.shared, Removed: e.removed, Imported: e.imported, Left: e.left}
 }
 
 // journal holds what is not recorded yet, for the next start after a kill. It does not wait for the disk, since a
@@ -44,8 +44,9 @@ func (e *entry) line(path string) line {
 type journal struct {
 	store *snapshot.Store
 	// file is nil while there is nothing to hold. lock tells other processes that its writer lives.
-	file *os.File
-	lock *flock.Flock
+	file  *os.File
+	lock  *flock.Flock
+	lines int
 }
 
 func (j *journal) add(lines ...line) {
@@ -60,11 +61,12 @@ func (j *journal) add(lines ...line) {
 		text = append(append(text, jsonx.MustMarshal(l)...), '\n')
 	}
 	_, _ = j.file.Write(text)
+	j.lines += len(lines)
 }
 
 func (j *journal) replace(lines []line) {
 	old := *j
-	if j.file, j.lock = nil, nil; len(lines) > 0 {
+	if *j = (journal{store: j.store}); len(lines) > 0 {
 		j.add(lines...)
 	}
 	if old.file != nil {

@@ -32,6 +32,7 @@ const (
 	gapOutside    = "what commands changed outside the project"
 	gapMany       = "what one command changed after its first 5,000 files"
 	gapOutputs    = "the ignored files that a command made by the hundred"
+	gapRepository = "the removal of a git repository"
 	gapNames      = "files whose names are not UTF-8"
 )
 
@@ -39,7 +40,7 @@ var errUnmovable = errors.New("too much is moved at once")
 
 // isOutput reports whether a directory has a name under which, if git ignores it, a build puts its results.
 func isOutput(name string) bool {
-	return slices.Contains([]string{"target", "build", "_build", "dist", "obj", "coverage", "venv", ".cache"}, name)
+	return slices.Contains([]string{"target", "build", "_build", "dist", "obj", "coverage", "venv"}, name)
 }
 
 // Project is where commands' changes are recorded.

@@ -42,11 +42,14 @@ func (r *Report) Matters() bool { return len(r.Changes)+len(r.Gaps) > 0 }
 
 // entry is a file that running steps have touched.
 type entry struct {
-	before                    snapshot.State
+	before snapshot.State
+	// These are as in a Change.
 	shared, removed, imported bool
 	// moved says that another file was moved here, and written that a step has written the one that is here.
 	moved, written bool
-	steps          map[*Step]bool
+	// left is its stamp when it was last heard of.
+	left  string
+	steps map[*Step]bool
 	// declared counts the steps that write it unwatched.
 	declared int
 	awaited  awaited
@@ -97,16 +100,18 @@ func (t *Tracker) Begin(ctx context.Context) *Step {
 	return s
 }
 
-// Declare is for a step that says which files it will write.
+// Declare is for a step that says which files it will write, each once.
 func (s *Step) Declare(paths ...string) {
 	t := s.tracker
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.hear()
 	for _, path := range paths {
+		t.observe(filepath.Dir(path), filepath.Dir(path))
+		t.hear()
 		t.store.KeepLarge(path, false)
 		e := s.touch(path)
 		e.declared++
+		e.awaited.saves++
 		s.scope.declared = append(s.scope.declared, path)
 	}
 }
@@ -177,7 +182,9 @@ func (t *Tracker) End(s *Step, record func(Report)) {
 	defer t.mu.Unlock()
 	record(s.collect())
 	for _, path := range s.scope.declared {
-		t.entries[path].declared--
+		e := t.entries[path]
+		e.declared--
+		e.awaited.saves = min(e.awaited.saves, e.declared)
 	}
 	delete(t.steps, s)
 	maps.DeleteFunc(t.entries, func(_ string, e *entry) bool {
@@ -198,7 +205,7 @@ func (t *Tracker) Flush(record func(Report)) {
 		record(s.collect())
 	}
 	// A file that nobody has open is the person's again.
-	maps.DeleteFunc(t.entries, func(_ string, e *entry) bool { return e.awaited == awaited{} && e.declared == 0 })
+	maps.DeleteFunc(t.entries, func(_ string, e *entry) bool { return e.awaited.closes == 0 && e.declared == 0 })
 	t.tidy()
 }
 

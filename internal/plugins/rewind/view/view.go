@@ -78,12 +78,12 @@ func (v *view) take(state changes.State) {
 }
 
 func (v *view) open(string) {
-	// The files may have been edited since they were listed. The new list brings a preview after it.
-	v.terminal.Act(changes.List, nil)
 	if len(v.state.Files) == 0 {
-		v.terminal.Notify(protocol.SeverityInfo, v.state.Empty())
+		v.terminal.Act(changes.Tell, nil) // only the plugin knows whether a command or a job is changing any
 		return
 	}
+	// The files may have been edited since they were listed. The new list brings a preview after it.
+	v.terminal.Act(changes.List, nil)
 	v.files.MoveTo(0)
 	v.overlay, v.preview = v.terminal.OpenOverlay(v.key), changes.Preview{}
 	v.draw()

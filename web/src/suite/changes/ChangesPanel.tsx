@@ -26,9 +26,7 @@ export function ChangesPanel({ selected }: { selected?: number }): VNode {
   const found = files.findIndex(({ id }) => id === selected);
   place.current = found >= 0 ? found : Math.max(0, Math.min(place.current, files.length - 1));
   const file = files[place.current];
-  const unrecorded = gaps.length > 0 && (
-    <Notice tone="warning">{gaps.map((gap) => fromGo(`Not recorded: ${gap}.`)).join(" ")}</Notice>
-  );
+  const unrecorded = gaps.map((gap) => fromGo(`Not recorded: ${gap}.`)).join(" ");
   return (
     <Panel
       title={t("Changes")}
@@ -82,18 +80,16 @@ export function ChangesPanel({ selected }: { selected?: number }): VNode {
               <FileActions file={file} />
             </header>
             <FileDiff key={file.id} file={file} />
-            {unrecorded}
+            {unrecorded && <Notice tone="warning">{unrecorded}</Notice>}
           </div>
         </>
       ) : (
-        <div class="split-main">
-          {unrecorded ? (
-            <Empty icon={FileQuestion} title={t("No change is on record")} />
-          ) : (
-            <Empty icon={CircleCheck} title={t("No changes await review")} />
-          )}
+        <Empty
+          icon={unrecorded ? FileQuestion : CircleCheck}
+          title={unrecorded ? t("No change is on record") : t("No changes await review")}
+        >
           {unrecorded}
-        </div>
+        </Empty>
       )}
     </Panel>
   );
