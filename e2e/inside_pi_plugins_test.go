@@ -63,7 +63,7 @@ func TestInsidePiSettingsAndSwitches(t *testing.T) {
 
 func TestInsidePiPermissionAndRewind(t *testing.T) {
 	w := piWorld(t, nil)
-	w.inGit("init") // outside a repository, what a command changes is not seen
+	w.inGit("init")
 	w.write("build/a", "built\n")
 	w.write("a.txt", "old\n")
 	together := scripted.Step{Calls: slices.Concat(
@@ -86,8 +86,8 @@ func TestInsidePiPermissionAndRewind(t *testing.T) {
 	s.press("enter")
 	s.await("Summarize")
 	s.press("enter")
-	s.awaitQuestion("Message and code")
-	s.press("down", "enter")
+	s.awaitQuestion("maybe yours") // Pi runs the command, so it is not watched
+	s.press("down", "down", "enter")
 	s.awaitGone("Cleaned.")
 	s.await("Rewound 3 files") // in the transcript that Pi has drawn anew
 	assert.Equal(t, []string{"old\n", "built\n"}, []string{w.read("a.txt"), w.read("build/a")})

@@ -109,12 +109,12 @@ func TestTheTreeOffersToTakeTheFilesAlong(t *testing.T) {
 func TestWhatSubagentsChangeAtOnceIsRevertedWithoutConflict(t *testing.T) {
 	w := newWorld(t)
 	w.write("log", "start\n")
-	w.write(".gitignore", "out\n")
+	w.write(".gitignore", "dist\n")
 	commitAll(w)
 	tasks := []string{"a", "b", "c", "d", "e", "f"}
 	parts := cast{"Share the work": {delegating(tasks...)}}
 	for _, task := range tasks {
-		busy := running("for i in 1 2 3 4 5; do echo $i >>log; mkdir -p out; echo $$ >out/$i; echo $$ >scratch; rm -f scratch; done")
+		busy := running("for i in 1 2 3 4 5; do echo $i >>log; mkdir -p dist; echo $$ >dist/$i; echo $$ >scratch; rm -f scratch; done")
 		parts[task] = []scripted.Step{busy, writing("new/shared"), busy, writing("new/" + task), running("echo $$ >>new/shared")}
 	}
 	w.cast(parts)
@@ -122,12 +122,12 @@ func TestWhatSubagentsChangeAtOnceIsRevertedWithoutConflict(t *testing.T) {
 
 	listed := w.run("-c", "-p", "/rewind-list")
 	assert.Contains(t, listed.stdout+listed.stderr, "8 files changed")
-	assert.NotContains(t, listed.stdout+listed.stderr, "edited since")
+	assert.NotRegexp(t, "edited since|maybe", listed.stdout+listed.stderr)
 	w.run("-c", "-p", "/rewind-revert")
 	assert.Equal(t, "start\n", w.read("log"))
 	left, _ := os.ReadDir(w.path("new"))
 	assert.Empty(t, left)
-	assert.FileExists(t, w.path("out/1"))
+	assert.FileExists(t, w.path("dist/1"))
 }
 
 func TestWhatIsEditedWhileAPlanIsReadIsNotTheAgents(t *testing.T) {
@@ -176,4 +176,28 @@ func TestAPlainClientRevertsWhatAScriptedRunChanged(t *testing.T) {
 	assert.Contains(t, sent[2], "\nlever.go\nnotes.txt")
 	assert.Empty(t, ofType(c.seen, "plugin_state"))
 	assert.NotContains(t, w.read(at(c.do("export_html"), "path").(string)), "archimedes.rewind")
+}
+
+func TestTheListSaysWhatIsInDoubtAndWhatIsNotRecorded(t *testing.T) {
+	w := dialogWorld(t, nil)
+	w.write("lever.go", shortLever)
+	w.model.Play(running("mkdir node_modules; touch node_modules/x; rm lever.go"), running("# unwatched\necho made >made.txt"))
+	s := w.terminal(100, 26)
+	s.submit("/changes")
+	s.await("There are no changed files.")
+	s.exchange(leverTask, "It is gone.")
+	s.await("2 files changed")
+	s.submit("/changes")
+	s.await("- package lever", "maybe yours")
+	s.press("r")
+	s.awaitGone("D lever.go")
+	s.press("u")
+	s.await("D lever.go", "U redo", "+ made")
+	s.snapshot("rewind-unrecorded")
+	s.press("shift+u")
+	s.awaitGone("D lever.go")
+	s.press("a")
+	s.awaitGone("esc close")
+	s.submit("/changes")
+	s.await("No change is on record.", "Not recorded: what commands changed in node_modules.")
 }

@@ -77,13 +77,13 @@ func foresee(call Call, flags int) (Call, bool) {
 			return call, flags&unix.O_CREAT != 0
 		}
 		exclusive := flags&unix.O_CREAT != 0 && flags&unix.O_EXCL != 0
-		return call, kind == unix.S_IFREG && !exclusive && unix.Access(call.Path, unix.W_OK) == nil
+		return call, kind == unix.S_IFREG && !exclusive && !errors.Is(unix.Access(call.Path, unix.W_OK), unix.EACCES)
 	case Truncate, Chmod:
 		return call, kind == unix.S_IFREG
 	case Create, Mkdir:
 		return call, !exists
 	case Remove:
-		return call, kind == unix.S_IFREG || kind == unix.S_IFLNK
+		return call, !exists || kind == unix.S_IFREG || kind == unix.S_IFLNK // another process may be making it
 	}
 	if unix.Lstat(call.From, &source) != nil || exists && source.Dev == target.Dev && source.Ino == target.Ino {
 		return call, false

@@ -6,7 +6,7 @@ package watch
 // Op is what a call does.
 type Op int
 
-// The calls that are reported. One that is sure to fail is not.
+// The calls that are reported. Most that are sure to fail are not.
 const (
 	// Write opens a file for writing, and may create it.
 	Write Op = iota

@@ -85,7 +85,9 @@ func read(path string, found stamp) (State, []byte) {
 	default:
 		content, err = os.ReadFile(path)
 	}
-	if err != nil {
+	if isMissing(err) {
+		return State{Kind: Absent}, nil
+	} else if err != nil {
 		return unknown(err), nil
 	}
 	return State{Kind: File, Hash: hashOf(content), Mode: found.mode.Perm()}, content

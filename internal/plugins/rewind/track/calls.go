@@ -34,6 +34,11 @@ func (s *Step) Before(call watch.Call) {
 }
 
 func (s *Step) change(op watch.Op, path string) {
+	if op == watch.Remove && s.tracker.entries[path] == nil {
+		if _, err := os.Lstat(path); err != nil {
+			return
+		}
+	}
 	e, existed := s.follow(path, op == watch.Remove || op != watch.Chmod && s.tracker.project.holds(path))
 	if e == nil {
 		if op == watch.Remove && strings.HasSuffix(path, "/.git/HEAD") && s.tracker.project.holds(path) {

@@ -76,7 +76,7 @@ func (a *awaited) expect(op watch.Op, existed bool) {
 
 // accounts reports whether an event was awaited, and counts it off.
 func (a *awaited) accounts(kind eventKind) bool {
-	if kind == modified && a.closes > 0 {
+	if a.closes > 0 && (kind == modified || kind == created && a.creations == 0) {
 		return true
 	}
 	count := [...]*int{modified: &a.truncations, closed: &a.closes, created: &a.creations, departed: &a.departures, arrived: &a.arrivals}[kind]

@@ -26,7 +26,7 @@ export function ChangesPanel({ selected }: { selected?: number }): VNode {
   const found = files.findIndex(({ id }) => id === selected);
   place.current = found >= 0 ? found : Math.max(0, Math.min(place.current, files.length - 1));
   const file = files[place.current];
-  const unrecorded = gaps.map((gap) => fromGo(`Not recorded: ${gap}.`)).join(" ");
+  const unrecorded = gaps.length > 0 && gaps.map((gap) => <div key={gap}>{fromGo(`Not recorded: ${gap}.`)}</div>);
   return (
     <Panel
       title={t("Changes")}
@@ -34,7 +34,7 @@ export function ChangesPanel({ selected }: { selected?: number }): VNode {
       class="split"
       footer={
         <>
-          <span class="line at-start">
+          <span class="line-actions at-start">
             <Button
               kind="quiet"
               icon={RotateCcw}
