@@ -5,9 +5,9 @@ package e2e
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -128,7 +128,7 @@ func TestAfterAKillAllEndsAndTheChangesAreStillListed(t *testing.T) {
 		c := start()
 		c.do("prompt", "message", "Work")
 		w.awaitPause()
-		keeper := keeperOf(w, c.cmd.Process.Pid)
+		keeper := keeperOf(c.cmd.Process.Pid)
 		c.kill()
 		for _, name := range []string{"command", "job", "leftover"} {
 			assert.Eventually(t, func() bool { return !lives(w.read("../" + name + ".pid")) }, patience, time.Millisecond, name)
@@ -146,13 +146,17 @@ func TestAfterAKillAllEndsAndTheChangesAreStillListed(t *testing.T) {
 	})
 }
 
-func keeperOf(w *world, agent int) string {
-	for child := range strings.FieldsSeq(w.sh("cat /proc/" + strconv.Itoa(agent) + "/task/*/children")) {
-		if name, _ := os.ReadFile("/proc/" + child + "/cmdline"); string(name) == "archimedes-keeper\x00" {
-			return child
+// keeperOf returns the id of an agent's keeper, or "".
+func keeperOf(agent int) string {
+	lists, _ := filepath.Glob("/proc/" + strconv.Itoa(agent) + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			if name, _ := os.ReadFile("/proc/" + child + "/cmdline"); string(name) == "archimedes-keeper\x00" {
+				return child
+			}
 		}
 	}
-	require.Fail(w.t, "there is no keeper")
 	return ""
 }
 
@@ -165,9 +169,9 @@ func TestAServerThatIgnoresTheEndOfItsInputEndsWithAKilledAgent(t *testing.T) {
 	c := w.rpc(archimedes)
 	c.send("prompt", "message", "Connect")
 	w.awaitPause()
-	require.Eventually(t, func() bool { return len(strings.Fields(w.sh("cat /proc/"+strconv.Itoa(c.cmd.Process.Pid)+"/task/*/children"))) == 2 },
-		patience, time.Millisecond)
-	require.NoError(t, c.cmd.Process.Signal(syscall.SIGKILL))
+	require.Eventually(t, func() bool { return keeperOf(c.cmd.Process.Pid) != "" }, patience, time.Millisecond)
+	c.do("get_state") // by now the keeper has heard of the server
+	c.kill()
 	assert.Eventually(t, func() bool { return !lives(w.read("../server.pid")) }, patience, time.Millisecond)
 }
 

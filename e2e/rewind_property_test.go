@@ -151,10 +151,8 @@ func (m *mixer) disk() map[string]string {
 	return files
 }
 
-func (m *mixer) slash(command string, option int) string {
-	told := m.c.slash(command, option)
-	m.t.Logf("%s (%d): %s", command, option, told)
-	return told
+func (m *mixer) slash(command string, option int) {
+	m.t.Logf("%s (%d): %s", command, option, m.c.slash(command, option))
 }
 
 // keeps checks that a command which the person does not let overwrite leaves each of their lines in the project.

@@ -39,7 +39,7 @@ func (l *Leftovers) adopt(t tree, pipeFree <-chan struct{}) {
 	case !t.alive():
 		t.release()
 	case l == nil:
-		t.leave()
+		t.spare()
 		go attend(t, pipeFree, nil)
 	default:
 		t.leave()

@@ -30,7 +30,7 @@ func Output(ctx context.Context, env environ.Env, dir, script string) (string, e
 		return "", err
 	}
 	exit := process.wait(ctx)
-	process.tree.leave()
+	process.tree.spare()
 	go attend(process.tree, nil, nil)
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("the command was stopped: %w", context.Cause(ctx))

@@ -72,7 +72,7 @@ type Result struct {
 // started. An error means that the command could not start.
 func Run(ctx context.Context, command Command) (Result, error) {
 	if ctx.Err() != nil {
-		return Result{Cancelled: true, ExitCode: killedCode}, nil //nolint:nilerr // an abort is a result
+		return Result{Cancelled: true, ExitCode: killedCode}, nil
 	}
 	var watcher Watcher
 	if command.Watch != nil {

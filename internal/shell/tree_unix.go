@@ -100,7 +100,10 @@ func (t tree) signal(signal unix.Signal) {
 
 func (t tree) alive() bool { return len(t.members()) > 0 }
 
-func (t tree) release() { keeper.Tell(keeper.Spare, t.session) }
+// spare lets the tree outlive us.
+func (t tree) spare() { keeper.Tell(keeper.Spare, t.session) }
+
+func (t tree) release() { t.spare() }
 
 func (t tree) members() []int {
 	return slices.DeleteFunc(processIDs(), func(pid int) bool {

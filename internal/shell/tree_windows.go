@@ -71,6 +71,8 @@ func gainsPrivileges(string) bool { return false }
 
 func (tree) leave() {}
 
+func (tree) spare() {}
+
 func (t tree) kill() { _ = windows.TerminateJobObject(t.job, uint32(killedCode)) }
 
 func (t tree) hangUp() { t.kill() }

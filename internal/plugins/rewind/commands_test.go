@@ -175,8 +175,14 @@ func TestUndoGoesFurtherBackEachTime(t *testing.T) {
 	r := newRig(t, twoFiles)
 	r.turn(bash("echo A >a; echo B >b"))
 	for _, step := range [][2]string{
-		{"revert-file a", "a\nB\n"}, {"revert-file b", "a\nb\n"}, {"undo", "a\nB\n"}, {"undo", "A\nB\n"}, {"undo", "A\nB\n"},
-		{"redo", "a\nB\n"}, {"redo", "a\nb\n"}, {"redo", "a\nb\n"},
+		{"revert-file a", "a\nB\n"},
+		{"revert-file b", "a\nb\n"},
+		{"undo", "a\nB\n"},
+		{"undo", "A\nB\n"},
+		{"undo", "A\nB\n"},
+		{"redo", "a\nB\n"},
+		{"redo", "a\nb\n"},
+		{"redo", "a\nb\n"},
 	} {
 		r.restart()
 		r.command("/rewind-" + step[0])

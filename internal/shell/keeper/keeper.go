@@ -7,6 +7,7 @@ package keeper
 
 import (
 	"encoding/binary"
+	"errors"
 	"os"
 	"sync"
 
@@ -27,6 +28,7 @@ const (
 // Verb is an order about a process tree, which goes by the id of the session that it started in.
 type Verb uint32
 
+// The orders.
 const (
 	// Kill and HangUp say what to do to the tree when the agent is gone, and Spare takes that back.
 	Kill Verb = iota
@@ -91,7 +93,7 @@ func serve(socket int, end func(session int, how Verb)) {
 func receive(socket int) (verb Verb, session int, fds []int, open bool) {
 	order, control := make([]byte, orderSize), make([]byte, unix.CmsgSpace(4))
 	size, controlSize, _, _, err := unix.Recvmsg(socket, order, control, unix.MSG_WAITALL)
-	if err == unix.EINTR { //nolint:errorlint // a system call's error is not wrapped
+	if errors.Is(err, unix.EINTR) {
 		return receive(socket)
 	}
 	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) > 0 {

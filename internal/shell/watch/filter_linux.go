@@ -70,7 +70,9 @@ func program() []unix.SockFilter {
 	notify, allow := verdict(unix.SECCOMP_RET_USER_NOTIF), verdict(unix.SECCOMP_RET_ALLOW)
 
 	filter := []unix.SockFilter{
-		load(archAt), {Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: nativeArch, Jt: 1}, notify,
+		load(archAt),
+		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: nativeArch, Jt: 1},
+		notify,
 		load(numberAt), when(unix.BPF_JSET, x32Bit, 1), notify,
 		// A ring changes files without a call. Programs do without one, as they must in Docker.
 		when(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, 1), verdict(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)),

@@ -47,9 +47,9 @@ func project(t *testing.T) string {
 func TestAShellsCallsAreToldByTheirRealPaths(t *testing.T) {
 	for script, want := range map[string][]string{
 		"cat a >/dev/null; ls; echo >/dev/stdout; mkdir -p d": nil,
-		"echo >link; cd way; echo >>new":                                  {"write a", "write d/new"},
-		"rm link; mv a way/; mv b d/a":                                    {"remove link", "rename a d/a", "rename b d/a"},
-		"chmod 600 link; ln a c; mkdir e; mv d/ e/":                       {"chmod a", "create c", "mkdir e", "rename d e/d"},
+		"echo >link; cd way; echo >>new":                      {"write a", "write d/new"},
+		"rm link; mv a way/; mv b d/a":                        {"remove link", "rename a d/a", "rename b d/a"},
+		"chmod 600 link; ln a c; mkdir e; mv d/ e/":           {"chmod a", "create c", "mkdir e", "rename d e/d"},
 	} {
 		dir := project(t)
 		cmd := exec.Command("sh", "-c", script)

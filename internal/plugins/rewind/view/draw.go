@@ -78,9 +78,9 @@ func (v *view) dialog() term.Frame {
 	}
 
 	if gaps := v.state.Gaps; len(gaps) > 0 {
-		note := term.Spelled(strings.Join(changes.Unrecorded(gaps[len(gaps)-1:]), ""))
-		if len(gaps) > 1 {
-			note += " /rewind-list has more."
+		note := term.Spelled(changes.Unrecorded(gaps)[0])
+		if len(gaps) > 1 || term.Width(note) > inner.Width {
+			note = "Some changes are not recorded: see /rewind-list."
 		}
 		below, room = slices.Insert(below, 0, t.Fg(theme.Warning, note)), room-1
 	}
