@@ -163,14 +163,12 @@ func keeperOf(agent int) string {
 func TestAServerThatIgnoresTheEndOfItsInputEndsWithAKilledAgent(t *testing.T) {
 	w := newWorld(t)
 	w.writeJSON(w.agentDir+"/mcp.json", object{"mcpServers": object{
-		"deaf": object{"command": "sh", "args": []string{"-c", "echo $$ >../server.pid; touch ../paused; exec sleep 600"}},
+		"deaf": object{"command": "sh", "args": []string{"-c", "read request; echo $$ >../server.pid; touch ../paused; exec sleep 600"}},
 	}})
 	w.model.Play(call("mcp", object{"connect": "deaf"}))
 	c := w.rpc(archimedes)
 	c.send("prompt", "message", "Connect")
 	w.awaitPause()
-	require.Eventually(t, func() bool { return keeperOf(c.cmd.Process.Pid) != "" }, patience, time.Millisecond)
-	c.do("get_state") // by now the keeper has heard of the server
 	c.kill()
 	assert.Eventually(t, func() bool { return !lives(w.read("../server.pid")) }, patience, time.Millisecond)
 }

@@ -17,6 +17,7 @@ import (
 type tree struct{ session int }
 
 func startTree(cmd *exec.Cmd) (tree, error) {
+	keeper.Ready()
 	if err := startSession(cmd); err != nil {
 		return tree{}, err
 	}

@@ -15,6 +15,7 @@ import (
 
 // startWatched returns errors.ErrUnsupported, having started nothing, where no filter can be had.
 func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, err error) {
+	keeper.Ready() // not on the filter's thread, or it would have the filter
 	listener, refusal := watch.Start(func() { err = startSession(cmd) })
 	if refusal != nil {
 		return t, nil, errors.ErrUnsupported
@@ -23,7 +24,6 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 		listener.Close()
 		return t, nil, err
 	}
-	// The keeper is told from here: one that was started on the filter's thread would have the filter.
 	t = tree{cmd.Process.Pid}
 	keeper.Tell(keeper.Kill, t.session)
 	handOver := keeper.Hold(t.session, listener)

@@ -30,7 +30,14 @@ type connection struct {
 	socket *net.UnixConn
 }
 
-// Tell gives an order, and starts the keeper if it is the first.
+// Ready starts the keeper unless it runs. That comes before a tree is started, so that telling of it takes no time.
+func Ready() {
+	link.mu.Lock()
+	defer link.mu.Unlock()
+	link.connect()
+}
+
+// Tell gives an order.
 func Tell(verb Verb, session int) { link.send(verb, session, nil) }
 
 // Hold has the keeper keep a tree's listener open. release hands it the answering too, and reports whether it took it.
@@ -45,15 +52,20 @@ func (c *connection) enable() {
 	c.enabled = true
 }
 
+// connect needs mu.
+func (c *connection) connect() {
+	if c.enabled && c.socket == nil {
+		c.socket, _ = start() // commands run without a keeper too
+	}
+}
+
 // send returns the socket that took the order, or nil. A keeper that has died is replaced.
 func (c *connection) send(verb Verb, session int, rights []byte) *net.UnixConn {
 	order := binary.NativeEndian.AppendUint32(binary.NativeEndian.AppendUint32(nil, uint32(verb)), uint32(session))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for range 2 {
-		if c.enabled && c.socket == nil {
-			c.socket, _ = start() // commands run without a keeper too
-		}
+		c.connect()
 		if c.socket == nil {
 			break
 		}
