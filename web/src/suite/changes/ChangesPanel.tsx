@@ -55,7 +55,11 @@ export function ChangesPanel({ selected }: { selected?: number }): VNode {
           <Button disabled={working || !file} onClick={() => attempt(chat.act("rewind.revert", {}))}>
             {t("Revert all")}
           </Button>
-          <Button kind="primary" disabled={!file && gaps.length === 0} onClick={() => attempt(chat.act("rewind.accept", {}))}>
+          <Button
+            kind="primary"
+            disabled={!file && gaps.length === 0}
+            onClick={() => attempt(chat.act("rewind.accept", {}))}
+          >
             {t("Accept all")}
           </Button>
         </>
