@@ -109,3 +109,25 @@ func TestWorkThatEndedWithItsSessionIsToldToBoth(t *testing.T) {
 	assert.Zero(t, c.quit())
 	assert.Contains(t, c.stderr.String(), "the background jobs and subagents of the session that you left are stopped")
 }
+
+func TestRewindKeepsWhatAJobAndTheAgentChangedAcrossAReload(t *testing.T) {
+	w := quietWorld(t, nil)
+	w.write("kept", "mine\n")
+	w.model.Play(
+		inBackground(untilGo+"; echo job > kept"), say("Started."),
+		call("bash", object{"command": "echo agent > later"}), say("Wrote."), say("Built."),
+	)
+	s := w.terminal(100, 30, "Go")
+	s.awaitReply("Started.")
+	s.submit("/reload")
+	s.await("Reloaded.", "1 job")
+	s.submit("More")
+	s.awaitReply("Wrote.")
+	w.write("go", "")
+	s.awaitReply("Built.")
+	s.quit()
+
+	w.run("-c", "-p", "/rewind-revert")
+	assert.Equal(t, "mine\n", w.read("kept"))
+	assert.NoFileExists(t, w.path("later"))
+}

@@ -24,7 +24,9 @@ type project struct {
 func newProject(host plugin.Host) *project {
 	info := host.Info()
 	root := filepath.Join(info.AgentDir, "archimedes", "rewind", "v1")
-	return &project{host, safefile.RealPath(info.WorkDir), root, snapshot.NewStore(root, info.SessionID)}
+	store := snapshot.NewStore(root, info.SessionID)
+	store.BackupDir = safefile.BackupDir(info.AgentDir)
+	return &project{host, safefile.RealPath(info.WorkDir), root, store}
 }
 
 // name is how records and people know the file at an absolute path.

@@ -32,6 +32,8 @@ type recorder struct {
 	pruning  sync.Once
 	// begun spares a session that only reads the making of the tracker.
 	begun atomic.Bool
+	// successor has taken over the running steps. The tracker's lock guards it.
+	successor *recorder
 }
 
 func newRecorder(b *books) *recorder {
@@ -40,6 +42,17 @@ func newRecorder(b *books) *recorder {
 		tracker:  sync.OnceValue(func() *track.Tracker { return track.New(b.store, b.extent()) }),
 		fallback: fallback{project: b.project},
 	}
+}
+
+// succeed takes over the jobs that ran through a reload. The earlier ledger would otherwise be saved over this one.
+func (r *recorder) succeed(earlier *recorder) {
+	if earlier == nil || earlier.sessionID != r.sessionID || !earlier.begun.Load() {
+		return
+	}
+	earlier.tracker().HandOver(r.store, r.extent(), func() {
+		earlier.successor, r.tracker = r, earlier.tracker
+		r.begun.Store(true)
+	})
 }
 
 // recording is one command, or one call of another tool. It is a shell.Watcher.
@@ -88,7 +101,12 @@ func (rec *recording) End(outlived bool) {
 			rec.step.Miss(gapOutlived)
 		}
 		// A command that was interrupted has still changed what it changed.
-		r.tracker().End(rec.step, func(report track.Report) { r.record(context.WithoutCancel(rec.ctx), report, rec.compared) })
+		r.tracker().End(rec.step, func(report track.Report) {
+			for r.successor != nil {
+				r = r.successor
+			}
+			r.record(context.WithoutCancel(rec.ctx), report, rec.compared)
+		})
 	})
 }
 

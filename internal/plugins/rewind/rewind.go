@@ -30,6 +30,7 @@ func setup(_ context.Context, host plugin.Host) error {
 	if host.Info().Depth == 0 {
 		b := newBooks(host)
 		r, l := newRecorder(b), &listing{books: b}
+		r.succeed(root.Load())
 		root.Store(r)
 		host.Go(l.keepPublished)
 		n := &navigator{books: b, flush: r.flush}

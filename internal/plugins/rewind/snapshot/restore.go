@@ -106,7 +106,7 @@ func (s *Store) write(change Change) error {
 		return err
 	}
 	if files && now.Mode == want.Mode && now.Mode&0o200 != 0 && !now.Large() && !want.Large() {
-		return safefile.Write(path, content, safefile.Options{BackupDir: s.dir})
+		return safefile.Write(path, content, safefile.Options{BackupDir: s.BackupDir})
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err

@@ -27,7 +27,9 @@ var (
 
 // Store holds one session's copies in a directory, each under its hash. It is safe for concurrent use.
 type Store struct {
-	dir string
+	// BackupDir is where a restore keeps what mends a file after a kill.
+	BackupDir string
+	dir       string
 
 	mu sync.Mutex
 	// lock is held from Open on, and tells Prune in any process that the session is live.
@@ -39,7 +41,10 @@ type Store struct {
 }
 
 // NewStore touches no file.
-func NewStore(root, sessionID string) *Store { return &Store{dir: sessionDir(root, sessionID)} }
+func NewStore(root, sessionID string) *Store {
+	dir := sessionDir(root, sessionID)
+	return &Store{dir: dir, BackupDir: dir}
+}
 
 // sessionDir hashes the id, which comes from a file and may be anything.
 func sessionDir(root, sessionID string) string {

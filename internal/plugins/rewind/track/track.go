@@ -79,6 +79,17 @@ func New(store *snapshot.Store, project Project) *Tracker {
 	}
 }
 
+// HandOver is for a reload, which background jobs outlast. If a step is running, the tracker goes on with another
+// store, and taken is called before any more is recorded.
+func (t *Tracker) HandOver(store *snapshot.Store, project Project, taken func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.steps) > 0 {
+		t.store, t.journal.store, t.project = store, store, project
+		taken()
+	}
+}
+
 // Step is one command, or one call of a tool.
 type Step struct {
 	tracker *Tracker
