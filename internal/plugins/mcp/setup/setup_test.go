@@ -14,7 +14,6 @@ import (
 	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugin"
-	"archimedes/internal/shell"
 )
 
 // host serves the actions for a project in a home of its own.
@@ -37,8 +36,8 @@ func (h *host) AddAction(name string, act func(context.Context, jsonx.Value) (an
 }
 func (h *host) Info() plugin.Info     { return plugin.Info{WorkDir: h.project} }
 func (h *host) Emit(news jsonx.Value) { h.emitted = news }
-func (h *host) Shell(string) shell.Command {
-	return shell.Command{Env: environ.Env{"HOME=" + h.home, "USERPROFILE=" + h.home}}
+func (h *host) Env() environ.Env {
+	return environ.Env{"HOME=" + h.home, "USERPROFILE=" + h.home}
 }
 
 func (h *host) act(action string, data any) News {
@@ -81,7 +80,7 @@ func TestAPresetJoinsTheListAsTheFileSpellsIt(t *testing.T) {
 	h.write(h.project, ".mcp.json", "\ufeff{\r\n\t\"servers\": {\"fetch\": {\"command\": \"mine\"}},\r\n\t\"MCPServers\": {\"a\": {\"command\": \"a\"}}\r\n}\r\n")
 	assert.False(t, h.act(AddPreset, "fetch").Wrote)
 	assert.True(t, h.act(AddPreset, "context7").Wrote)
-	loaded, problems := servers.Load(servers.Place{Env: h.Shell("").Env, AgentDir: h.home, WorkDir: h.project, Trusted: true})
+	loaded, problems := servers.Load(servers.Place{Env: h.Env(), AgentDir: h.home, WorkDir: h.project, Trusted: true})
 	require.Empty(t, problems)
 	var commands []string
 	for _, server := range loaded {
