@@ -7,7 +7,7 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/node/bin:$(PATH)
 WEB := npm --silent run
 
-.PHONY: build pages binary vsix release run test race lint e2e bench eval picture generate
+.PHONY: build pages binary vsix release run test race lint e2e e2e-full bench eval picture generate
 
 build: pages
 	$(MAKE) --no-print-directory binary
@@ -49,9 +49,14 @@ lint:
 	GOOS=windows go vet ./...
 	$(WEB) lint
 
+# These are slow, and test what rarely changes, so only e2e-full runs them.
+SLOW := WhatIsReleased|CloneBuildsWithGoAlone|FiveThousandTurns|SignedThinkingPasses
+e2e-full:
+	$(MAKE) --no-print-directory e2e SLOW=
+
 e2e: vsix
 	scripts/install.sh system pi mcp llama vscode
-	go test -tags e2e -count=1 -timeout 20m ./e2e/...
+	go test -tags e2e -count=1 -timeout 20m -skip '$(SLOW)' ./e2e/...
 	$(WEB) e2e
 
 # Those that are run once take many samples themselves, or are large.
