@@ -52,6 +52,14 @@ func TestKeysAreWithheldUnlessTheUserNamesThem(t *testing.T) {
 	assert.Equal(t, "[groq hf work github]\n", at(c.do("bash", "command", listKeys), "output"), "the person's own command")
 }
 
+func TestAKeyInAnAttachedFileIsMaskedAndATypedOneIsNot(t *testing.T) {
+	w := newWorld(t)
+	w.addKeys()
+	w.write(".env", "PORT=80\nKEY=gsk-S3CRET-1\n")
+	w.succeed("-p", "@.env", "Add hf-S3CRET-2")
+	assert.Contains(t, w.lastRequest().Messages[0].Text, "PORT=80\nKEY=[hidden secret: GROQ_API_KEY]\n</file>\n\nAdd hf-S3CRET-2")
+}
+
 func anys(list any) (all []any) {
 	data, _ := json.Marshal(list)
 	_ = json.Unmarshal(data, &all)

@@ -89,7 +89,7 @@ func (e *Engine) compose(text string, images llm.Content) (*llm.Message, error) 
 	if strings.TrimSpace(text) == "" && len(images) == 0 {
 		return nil, errors.New("the message is empty")
 	}
-	content := llm.Content{llm.Text(text)}
+	content := llm.Content{llm.Text(e.maskAttachments(text))}
 	for _, image := range images {
 		content = append(content, llm.Image(image.MimeType, image.Data))
 	}

@@ -29,6 +29,16 @@ func (e *Engine) mask(result tool.Result) tool.Result {
 	return result
 }
 
+// maskAttachments treats an attached file as one that was read. A key that the person types is meant for the model.
+func (e *Engine) maskAttachments(prompt string) string {
+	const closer = "</file>"
+	start, end := strings.Index(prompt, `<file name="`), strings.LastIndex(prompt, closer)
+	if start < 0 || end < start {
+		return prompt
+	}
+	return prompt[:start] + e.services.Models.Secrets().Mask(prompt[start:end]) + prompt[end:]
+}
+
 // refuseMask keeps a model that has read a masked file from writing the mask over the secret.
 func refuseMask(call tool.Call) error {
 	if call.Effect != tool.Mutates {
