@@ -22,7 +22,7 @@ type Changes struct {
 // Update stores a package as the catalogue of an agent directory. After an error, the catalogue is as it was.
 func Update(agentDir string, p *Package) (Changes, error) {
 	old := Open(agentDir)
-	if p.Date.Before(old.Release().Date) {
+	if p.Date.Before(builtIn().Date) || p.Date.Before(old.Release().Date) && old.isWhole() {
 		return Changes{}, fmt.Errorf("%s is older than the catalogue in use, %s", p.Release, old.Release())
 	}
 	if err := p.vet(); err != nil {
@@ -34,6 +34,14 @@ func Update(agentDir string, p *Package) (Changes, error) {
 	changes := compare(old, Open(agentDir))
 	changes.LeftOut = p.Notes
 	return changes, nil
+}
+
+// isWhole reads every provider, since damage to one shows only then.
+func (c *Catalog) isWhole() bool {
+	for _, provider := range declared() {
+		c.Models(provider.ID)
+	}
+	return c.Problem() == nil
 }
 
 // vet drops the models at an address that the binary does not have for their provider, since a download must not

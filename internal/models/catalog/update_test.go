@@ -209,12 +209,12 @@ func TestTheBuiltInCatalogueStandsInForAnOlderOrDamagedOne(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, damaged, 0o600))
 		standsIn("it is damaged")
 	}
-	for name, test := range map[string]struct{ content, problem string }{
-		"xai.json": {`[{"models": [null]}]`, "incomplete model"},
-		indexName:  {`{"format": 2}`, "format 2"},
+	for _, test := range []struct{ name, content, problem string }{
+		{indexName, `{"format": 2}`, "format 2"},
+		{"xai.json", `[{"models": [null]}]`, "incomplete model"},
 	} {
 		other := maps.Clone(newer)
-		other[name] = []byte(test.content)
+		other[test.name] = []byte(test.content)
 		require.NoError(t, writeStored(path, other))
 		standsIn(test.problem)
 	}
