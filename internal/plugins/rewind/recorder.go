@@ -152,13 +152,19 @@ func (b *books) enter(report track.Report) []history.Change {
 		}
 		if change.Shared {
 			findings[i].Doubt = history.Maybe
-		} else if change.Imported {
+		} else if change.Imported || report.Originals.MayLiveIn(change.Path) {
 			findings[i].Doubt = history.Heir
 		}
 	}
 	ledger := b.ledger()
 	ledger.Gaps = history.WithGaps(ledger.Gaps, report.Gaps)
-	return ledger.Enter(findings, report.Destroyed, report.Head)
+	changes := ledger.Enter(findings, report.Destroyed, report.Head)
+	for _, revert := range ledger.Pending() {
+		if report.Originals.MayLiveIn(b.path(revert.Path)) {
+			ledger.MakeHeir(revert.Path)
+		}
+	}
+	return changes
 }
 
 // callRecorder records those of one agent's calls that are no watched command. Inside Pi, the calls of one reply are

@@ -144,9 +144,16 @@ func (l *Ledger) Accept(names ...string) {
 		file.Base, file.Gone = nil, false
 	}
 	for _, change := range l.Pending() {
-		if file := l.Files[change.Path]; bereft[file.Step] && file.Left.Kind != snapshot.Absent && file.Left.Edit <= file.Base.Edit {
-			file.Left = l.edited(file.Left.State, Heir)
+		if bereft[l.Files[change.Path].Step] {
+			l.MakeHeir(change.Path)
 		}
+	}
+}
+
+// MakeHeir has a file that awaits review go only after a question.
+func (l *Ledger) MakeHeir(name string) {
+	if file := l.Files[name]; file.Left.Kind != snapshot.Absent && file.Left.Edit <= file.Base.Edit {
+		file.Left = l.edited(file.Left.State, Heir)
 	}
 }
 

@@ -44,6 +44,9 @@ func (s *Step) change(op watch.Op, path string) {
 		if op == watch.Remove && strings.HasSuffix(path, "/.git/HEAD") && s.tracker.project.holds(path) {
 			s.miss(gapRepository)
 		}
+		if existed && op != watch.Chmod {
+			s.forgo(path)
+		}
 		return
 	}
 	// A large file is kept if it is the one that was found here or moved here, and not each time that it grows.
@@ -102,6 +105,7 @@ func (s *Step) moveFile(from, to string, info fs.FileInfo) (source, target *entr
 		s.mark(from, source, &source.removed)
 	}
 	if target, _ = s.follow(to, true); target == nil {
+		s.forgo(to)
 		return source, nil
 	}
 	s.tracker.store.KeepLarge(to, true)

@@ -31,6 +31,8 @@ type Report struct {
 	Gaps []string
 	// Destroyed says that those took away content, which may now live on only in the changed files.
 	Destroyed bool
+	// Originals may now live on only in what this step or an earlier one wrote.
+	Originals Originals
 	// Head is the commit that was checked out before the changes.
 	Head string
 	// Held returns what a file held before this or a running step touched it, if one has. It is for use while recording.
@@ -38,7 +40,7 @@ type Report struct {
 }
 
 // Matters reports whether there is anything to record.
-func (r *Report) Matters() bool { return len(r.Changes)+len(r.Gaps) > 0 }
+func (r *Report) Matters() bool { return len(r.Changes)+len(r.Gaps)+len(r.Originals) > 0 }
 
 // entry is a file that running steps have touched.
 type entry struct {
@@ -272,8 +274,9 @@ func (t *Tracker) tidy() {
 	}
 	var lines []line
 	for s := range t.steps {
-		if s.report.Head != "" || s.report.Destroyed || s.pending != "" {
-			lines = append(lines, line{Head: s.report.Head, Destroyed: s.report.Destroyed, Gap: s.pending})
+		destroyed := s.report.Destroyed || len(s.report.Originals) > 0
+		if s.report.Head != "" || destroyed || s.pending != "" {
+			lines = append(lines, line{Head: s.report.Head, Destroyed: destroyed, Gap: s.pending})
 		}
 		for _, gap := range s.report.Gaps {
 			lines = append(lines, line{Gap: gap})

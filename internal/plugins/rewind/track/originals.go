@@ -1,0 +1,80 @@
+package track
+
+import (
+	"hash/crc64"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Builds clear their directories, and commands their temporary files, too often for that to cast doubt on all that
+// the agent wrote. So of a file that goes off the record only a sample is taken, by which its copies are known.
+
+const sampleBytes = 4 << 10
+
+// sample is a file's size, and a sum of its start.
+type sample struct {
+	size int64
+	sum  uint64
+}
+
+func sampleOf(path string) (s sample, ok bool) {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return s, false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return s, false
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, sampleBytes))
+	return sample{info.Size(), crc64.Checksum(start, crc64.MakeTable(crc64.ISO))}, err == nil
+}
+
+// Originals are old files that a step deleted or wrote over, and of which no copy was kept.
+type Originals map[sample]bool
+
+// MayLiveIn reports whether a file is a copy of one of them, or an archive.
+func (o Originals) MayLiveIn(path string) bool {
+	if len(o) == 0 {
+		return false
+	}
+	archives := []string{".7z", ".br", ".bz2", ".gz", ".lz4", ".rar", ".tar", ".tbz2", ".tgz", ".txz", ".xz", ".zip", ".zst"}
+	s, ok := sampleOf(path)
+	return ok && (o[s] || slices.Contains(archives, strings.ToLower(filepath.Ext(path))))
+}
+
+// forgo notes a file that is about to lose its content off the record.
+func (s *Step) forgo(path string) {
+	if s.isDisposable(path) {
+		return
+	}
+	if info, _ := os.Lstat(path); !s.predates(path, info) {
+		return
+	}
+	original, ok := sampleOf(path)
+	if !ok {
+		return
+	}
+	if s.report.Originals == nil {
+		s.report.Originals = Originals{}
+		s.tracker.journal.add(line{Destroyed: true}) // the samples do not outlast a kill
+	}
+	s.report.Originals[original] = true
+}
+
+// isDisposable reports whether a file lies where people put none, as they may in an ignored build or dist.
+func (s *Step) isDisposable(path string) bool {
+	project := s.tracker.project
+	if within(path, project.Own...) || strings.Contains(path, "/.git/") {
+		return true
+	}
+	if !project.holds(path) {
+		return isCache(path)
+	}
+	output := s.dir(filepath.Dir(path)).output
+	return output != "" && !isOutput(filepath.Base(output))
+}
