@@ -44,3 +44,15 @@ func TestACleanBuildCastsNoDoubt(t *testing.T) {
 	assert.Empty(t, r.asked)
 	assert.Empty(t, r.changed())
 }
+
+func TestAPoppedStashGoesOnlyAfterAQuestion(t *testing.T) {
+	r := newRig(t, twoFiles+"; echo mine >a; git stash -q; touch -d yesterday .git/logs/refs/stash")
+	r.turn(bash("echo agent >b; git stash -q; git stash pop -q"))
+	r.command("/rewind-revert")
+	assert.Empty(t, r.asked, "the command's own stash")
+	r.sh("touch -d yesterday .git/logs/refs/stash")
+	r.turn(bash("git stash pop -q"))
+	r.command("/rewind-revert", leave)
+	assert.Contains(t, r.shown(), "maybe the only copy")
+	assert.Equal(t, files{"a": "644 mine\n", "b": "644 b\n"}, r.disk())
+}

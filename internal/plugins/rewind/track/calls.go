@@ -24,6 +24,9 @@ func (s *Step) Before(call watch.Call) {
 			t.newDirs[call.Path] = true
 		}
 	case watch.Rename:
+		if s.dropsStash(call.Path) {
+			s.destroy()
+		}
 		s.move(call.From, call.Path)
 	case watch.Exchange:
 		s.move(call.From, call.Path)

@@ -78,3 +78,13 @@ func (s *Step) isDisposable(path string) bool {
 	output := s.dir(filepath.Dir(path)).output
 	return output != "" && !isOutput(filepath.Base(output))
 }
+
+// dropsStash reports whether a rename's target is git's list of stashes, as it was before the step. Git appends to
+// that list, and replaces it only to drop one, whose work is then only where it was applied.
+func (s *Step) dropsStash(target string) bool {
+	if !strings.HasSuffix(target, "/.git/logs/refs/stash") {
+		return false
+	}
+	info, _ := os.Lstat(target)
+	return s.predates(target, info)
+}
