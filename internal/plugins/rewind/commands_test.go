@@ -59,6 +59,15 @@ func TestWhatIsSavedDuringACommandStays(t *testing.T) {
 	}
 }
 
+func TestASaveAfterAMoveAcrossFileSystemsStays(t *testing.T) {
+	r := newRig(t, twoFiles)
+	r.pause("f=$(mktemp -p /dev/shm); echo agent >$f; mv $f a", ":")
+	r.sh("echo mine >t; mv t a")
+	r.resume()
+	r.command("/rewind-revert", leave)
+	assert.Equal(t, "mine\n", r.read("a"))
+}
+
 func TestCommandsAreTakenBackUnasked(t *testing.T) {
 	const setup = `printf 'data\n.env\n*.db\n' >.gitignore; mkdir -p data/deep; echo 1 >data/one; echo 2 >data/deep/two
 		echo key >.env; echo example >.env.example; echo rows >dev.db; yes line | head -c 17000000 >big; ln -s a link; `

@@ -88,12 +88,22 @@ func foresee(call Call, flags int) (Call, bool) {
 	if unix.Lstat(call.From, &source) != nil || exists && source.Dev == target.Dev && source.Ino == target.Ino {
 		return call, false
 	}
+	if crossesMounts(call.From, call.Path) {
+		return call, false // mv then copies and removes, with calls of their own
+	}
 	if flags&unix.RENAME_EXCHANGE != 0 {
 		call.Op = Exchange
 		return call, exists
 	}
 	mismatched := (kind == unix.S_IFDIR) != (source.Mode&unix.S_IFMT == unix.S_IFDIR)
 	return call, !exists || flags&unix.RENAME_NOREPLACE == 0 && !mismatched
+}
+
+func crossesMounts(from, to string) bool {
+	var source, target unix.Statx_t
+	return unix.Statx(unix.AT_FDCWD, filepath.Dir(from), 0, unix.STATX_MNT_ID, &source) == nil &&
+		unix.Statx(unix.AT_FDCWD, filepath.Dir(to), 0, unix.STATX_MNT_ID, &target) == nil &&
+		source.Mnt_id != target.Mnt_id
 }
 
 // resolve has the kernel find a path as the caller would.
