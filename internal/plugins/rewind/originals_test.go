@@ -21,6 +21,7 @@ func TestACopyOfWhatWentOffTheRecordGoesOnlyAfterAQuestion(t *testing.T) {
 		"tar czf kept.tgz build --remove-files",
 		"tar czf kept.tgz build THEN rm -r build",
 		"cp ../outside kept THEN rm ../outside",
+		"echo more >>../outside; mv ../outside kept",
 		"cp ../outside kept; echo new >../outside",
 	} {
 		t.Run(commands, func(t *testing.T) {

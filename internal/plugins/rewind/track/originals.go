@@ -49,7 +49,7 @@ func (o Originals) MayLiveIn(path string) bool {
 
 // forgo notes a file that is about to lose its content off the record.
 func (s *Step) forgo(path string) {
-	if s.isDisposable(path) {
+	if s.scope.forgone[path] || s.isDisposable(path) {
 		return
 	}
 	if info, _ := os.Lstat(path); !s.predates(path, info) {
@@ -59,6 +59,10 @@ func (s *Step) forgo(path string) {
 	if !ok {
 		return
 	}
+	if s.scope.forgone == nil {
+		s.scope.forgone = map[string]bool{}
+	}
+	s.scope.forgone[path] = true
 	if s.report.Originals == nil {
 		s.report.Originals = Originals{}
 		s.tracker.journal.add(line{Destroyed: true}) // the samples do not outlast a kill

@@ -67,6 +67,8 @@ type scope struct {
 	declared []string
 	// scratch has the first files that it made outside the project.
 	scratch []string
+	// forgone has the old files that it changed off the record, whose times no longer show their age.
+	forgone map[string]bool
 	dirs    map[string]*directory
 	// moving lifts the bounds while a directory, which has its own, is moved.
 	moving                  bool
@@ -130,7 +132,7 @@ func isCache(path string) bool {
 // predates reports whether a file that is not on record holds anything from before the step.
 func (s *Step) predates(path string, info fs.FileInfo) bool {
 	// A file system's clock lags by up to a tick, so the step's first files look older than it.
-	return info != nil && info.Size() > 0 && info.ModTime().Before(s.began) &&
+	return info != nil && info.Size() > 0 && (info.ModTime().Before(s.began) || s.scope.forgone[path]) &&
 		!slices.Contains(s.scope.scratch, path)
 }
 
