@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { t } from "../../i18n";
 import { Button, Notice } from "../../kit/controls";
 import { confirm } from "../../kit/Dialog";
@@ -61,7 +61,8 @@ export function SaveBar<T>({ form, save, refresh, reopen, onFailure }: SaveBarPr
     await (reopen?.() ?? refresh().then(form.drop));
     setFailure(undefined);
   };
-  useEffect(() => {
+  // A plain effect would leave the key to the form that was shown before, until the next paint.
+  useLayoutEffect(() => {
     const shortcut = (event: KeyboardEvent): void => {
       if (event.key !== "s" || !(event.ctrlKey || event.metaKey) || document.querySelector("dialog[open]")) return;
       event.preventDefault();
