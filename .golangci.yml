@@ -29,7 +29,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - { path: _test\.go$, linters: [funlen, gocognit] }
-      - { path: internal/protocol/, text: \.Type should have comment, linters: [revive] }
+      - { path: protocol/, text: \.Type should have comment, linters: [revive] }
       # The linter predates this option of JSON v2.
       - { text: "unknown `embed` tag option", linters: [staticcheck] }
 issues:

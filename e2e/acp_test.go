@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
+	"archimedes/llm"
 )
 
 // acpEditor speaks to "archimedes acp" line by line. web/tests/acp.spec.ts uses the protocol's own library.

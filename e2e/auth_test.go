@@ -21,8 +21,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/models/oauth/oauthtest"
+	"archimedes/internal/provider/oauth/oauthtest"
+	"archimedes/llm"
 )
 
 func (w *world) authFile() string { return filepath.Join(w.agentDir, "auth.json") }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
 )
 
 // sideBySide runs a benchmark for Pi and then for us, each after a start that fills its caches.

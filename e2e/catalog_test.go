@@ -22,8 +22,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/models/catalog"
+	"archimedes/internal/provider/catalog"
+	"archimedes/llm"
 )
 
 // nextRelease packs the data of the Pi that is installed as a newer release, in which xAI has one more model.

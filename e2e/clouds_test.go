@@ -22,9 +22,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
+	"archimedes/llm"
 )
 
 func TestARecentClaudeGoesOnAfterItsPromptHasChanged(t *testing.T) {

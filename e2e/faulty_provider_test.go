@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
 )
 
 // Stalled streams and overflows have their tests beside those of retries and of compaction.

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 func (w *world) glob(pattern ...string) []string {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
 )
 
 // inPairs takes turns between two ways, after one round that fills the caches, and reports their medians.

@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
 )
 
 const piExamples = "../.tools/pi/node_modules/@earendil-works/pi-coding-agent/examples/extensions/"

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/models/oauth/oauthtest"
+	"archimedes/internal/provider/oauth/oauthtest"
 )
 
 // browserPage waits for the stand-in browser to be opened, and returns the address.

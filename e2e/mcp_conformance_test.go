@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/models/oauth/oauthtest"
+	"archimedes/internal/provider/oauth/oauthtest"
 )
 
 const (

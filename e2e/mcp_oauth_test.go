@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/mcp/signin/signintest"
-	"archimedes/internal/models/oauth/oauthtest"
+	"archimedes/internal/provider/oauth/oauthtest"
 )
 
 const signInPage = `http://\S+/authorize\?\S+`

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
 )
 
 const cachePlan = "## Cache the parsed files\n\n1. Add `cache.go`, keyed on the path and its **modification time**.\n" +

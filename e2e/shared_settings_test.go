@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/config"
+	"archimedes/internal/store/config"
 )
 
 // studio starts Studio as an editor does.

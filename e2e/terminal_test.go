@@ -22,7 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 	xterm "golang.org/x/term"
 
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
 )
 
 // screenPatience bounds the wait for something to be drawn.

@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/x/vt"
 	"github.com/stretchr/testify/assert"
 
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
 )
 
 // The colours of the built-in dark theme.

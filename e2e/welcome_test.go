@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/llm"
+	"archimedes/llm"
 )
 
 // firstRunWorld has no model, and no splash, title or footer.

@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
 )
 
 // difference is a way in which our requests are meant to differ from Pi's. docs/wire-apis.md and clouds.md list them.

@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
 )
 
 // score is how an agent did on one task, or on many.

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
+	"archimedes/llm"
 )
 
 type answer struct {

@@ -10,14 +10,14 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/bridge/pi"
 	"archimedes/internal/front/studio"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/home"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/llm/apis"
-	"archimedes/internal/pi"
-	"archimedes/internal/protocol"
+	"archimedes/internal/provider/apis"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 func main() {

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 // generator turns Go's types into those of their JSON. Each Go package becomes a namespace.
@@ -110,7 +110,7 @@ func (g *generator) constantsOf(t reflect.Type) (literals []string) {
 
 // namespaceOf makes archimedes/internal/plugins/mcp/status into mcpStatus.
 func namespaceOf(pkg string) string {
-	for _, prefix := range []string{"archimedes/internal/", "plugins/", "front/studio/"} {
+	for _, prefix := range []string{"archimedes/", "internal/", "plugins/", "front/studio/", "store/", "agent/", "provider/", "bridge/"} {
 		pkg = strings.TrimPrefix(pkg, prefix)
 	}
 	parts := strings.Split(pkg, "/")

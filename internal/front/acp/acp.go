@@ -12,11 +12,11 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/llm"
 	"archimedes/internal/mcp/servers"
-	"archimedes/internal/models"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/provider/models"
+	"archimedes/internal/store/session"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // Home is what the command line provides. Its functions may be called from any goroutine.

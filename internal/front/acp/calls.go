@@ -11,9 +11,9 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
+	"archimedes/llm"
 )
 
 // calls turns a session's tool calls into updates.

@@ -10,10 +10,10 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/models"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/provider/models"
+	"archimedes/internal/store/session"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 var errClosed = errors.New("the session is closed")

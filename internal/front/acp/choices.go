@@ -9,9 +9,9 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/protocol"
+	"archimedes/protocol"
 )
 
 // fieldName sorts in the order of the questions, each before its blanks, as the SDK sorts a form's fields.

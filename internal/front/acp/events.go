@@ -9,10 +9,10 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // follow tells the editor of an event. The caller holds mu.

@@ -10,8 +10,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
+	"archimedes/protocol"
 )
 
 var errDismissed = errors.New("the person gave no answer")

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 // maxMessage is the SDK's limit for a line. It hangs up on a longer one, which would end every session.

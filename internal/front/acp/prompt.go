@@ -10,8 +10,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // promptOf names each resource where the person put it. Contents follow the text, so that a command stays first.

@@ -6,8 +6,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // replay sends the active branch, ahead of the response to a load and of the updates that are held.

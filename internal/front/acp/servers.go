@@ -6,8 +6,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/sys/jsonx"
 )
 
 // serverEntry is a server as mcp.json spells it.

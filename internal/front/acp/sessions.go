@@ -11,7 +11,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
 	"archimedes/internal/term"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/slash"
+	"archimedes/internal/front/slash"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 const compactCommand = "compact"

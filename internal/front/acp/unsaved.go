@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
 )
 
 const unsavedFor = 30 * 24 * time.Hour

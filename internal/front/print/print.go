@@ -8,10 +8,10 @@ import (
 	"io"
 	"time"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/slash"
+	"archimedes/internal/front/slash"
 	"archimedes/internal/term"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // Runner is a client with nobody at it.

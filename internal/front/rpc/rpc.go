@@ -9,8 +9,8 @@ import (
 	"io"
 	"sync/atomic"
 
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
+	"archimedes/protocol"
 )
 
 const (

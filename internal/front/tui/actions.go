@@ -8,8 +8,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"archimedes/internal/protocol"
 	"archimedes/internal/term/keys"
+	"archimedes/protocol"
 )
 
 const (

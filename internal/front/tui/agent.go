@@ -8,9 +8,9 @@ import (
 	"archimedes/internal/front/tui/dialogs"
 	"archimedes/internal/front/tui/dialogs/form"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // tidyDelay outlasts the splash and the first drawing of a transcript.

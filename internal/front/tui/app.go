@@ -10,14 +10,14 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/tui/dialogs"
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
+	"archimedes/internal/store/config"
 	"archimedes/internal/term"
 	"archimedes/internal/term/clipboard"
 	"archimedes/internal/term/keys"
+	"archimedes/protocol"
 )
 
 // App implements ui.App and tea.Model. Each of its parts has a file of the same name.

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/environ"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/environ"
 	"archimedes/internal/term/complete"
 	"archimedes/internal/term/editor"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/picture"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // composer is the draft, with its completions and attachments.

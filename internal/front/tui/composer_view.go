@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/llm"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
+	"archimedes/llm"
 )
 
 const maxQueueRows = 4

@@ -13,8 +13,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	words "mvdan.cc/sh/v3/shell"
 
-	"archimedes/internal/config"
-	"archimedes/internal/shell"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/shell"
 )
 
 // interruptLag covers an interrupt that reaches us only after the news that it has ended the editor.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/protocol"
 )
 
 // guestMargin is the lines that a dialog leaves to the other program.

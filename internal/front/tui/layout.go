@@ -9,9 +9,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"archimedes/internal/front/tui/transcript"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/protocol"
 )
 
 // minTranscript is the lines that the transcript keeps while widgets and previews can give way.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"archimedes/internal/protocol"
+	"archimedes/protocol"
 )
 
 // Each drawing of a growing reply costs a whole frame. The pause between two is short while text comes at a pace that

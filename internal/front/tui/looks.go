@@ -15,8 +15,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	xterm "golang.org/x/term"
 
-	"archimedes/internal/config"
-	"archimedes/internal/environ"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/environ"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"

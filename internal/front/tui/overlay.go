@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"archimedes/internal/front/tui/transcript"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // OpenOverlay replaces the view's earlier overlay, if that is still open.

@@ -10,9 +10,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"archimedes/internal/front/tui/transcript"
-	"archimedes/internal/llm"
 	"archimedes/internal/term"
 	"archimedes/internal/term/picture"
+	"archimedes/llm"
 )
 
 const (

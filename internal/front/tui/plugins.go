@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // plugins holds the plugins' views, and all that they and the plugins in the engine have put on display.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/internal/tool"
+	"archimedes/plugin"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 // plainLines is how much of a result that no view draws is shown, unless it is expanded.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/protocol"
-	"archimedes/internal/slash"
+	"archimedes/internal/front/slash"
+	"archimedes/protocol"
 )
 
 // submit sends the draft: as a shell command, a slash command, or a prompt that waits its turn if it must.

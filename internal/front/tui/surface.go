@@ -1,8 +1,8 @@
 package tui
 
 import (
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // Surface is the transcript, the editor and the terminal that views and dialogs write to. Its methods never wait.

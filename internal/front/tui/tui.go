@@ -14,7 +14,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
+	"archimedes/protocol"
 )
 
 // Options are what the application starts with.

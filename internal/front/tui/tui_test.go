@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // brokenEngine answers the questions of the start. Given a prompt, it fills the editor and then makes the UI panic.

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"archimedes/internal/environ"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // view is the application as one plugin sees it. Every method hands a job to one of two goroutines, the plugin's or

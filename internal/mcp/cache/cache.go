@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"time"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/jsonx"
 )
 
 const (

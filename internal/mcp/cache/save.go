@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/jsonx"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"archimedes/internal/mcp/cache"
 	"archimedes/internal/mcp/signin"
-	"archimedes/internal/models/oauth"
+	"archimedes/internal/provider/oauth"
 )
 
 // settlePatience is how long closing waits for a token that is being refreshed.

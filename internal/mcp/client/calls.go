@@ -7,8 +7,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/cache"
+	"archimedes/internal/sys/jsonx"
 )
 
 // exchange sends a request, and once more in a new session if the old one has expired. No other failure is tried

@@ -20,10 +20,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/cache"
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/sys/jsonx"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

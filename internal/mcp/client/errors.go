@@ -14,8 +14,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"archimedes/internal/environ"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/sys/environ"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/mcp/signin"
-	"archimedes/internal/models/oauth"
+	"archimedes/internal/provider/oauth"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/cache"
+	"archimedes/internal/sys/jsonx"
 )
 
 const (

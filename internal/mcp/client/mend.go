@@ -10,8 +10,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/tool"
 )
 
 // The SDK refuses a whole answer over one member of another type, and rounds large numbers. So every transport has

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"archimedes/internal/environ"
 	"archimedes/internal/mcp/cache"
 	"archimedes/internal/mcp/servers"
-	"archimedes/internal/secret"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/secret"
 )
 
 // Pool shares one connection to a server among all the agents that work in a directory. It is safe for concurrent use.

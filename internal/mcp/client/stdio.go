@@ -17,8 +17,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/shell"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/shell"
 )
 
 const (

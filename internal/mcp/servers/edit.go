@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"archimedes/internal/config"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 // edit changes a file, which is made with that mode if there is none.

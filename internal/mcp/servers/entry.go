@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/config"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 const (

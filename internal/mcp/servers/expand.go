@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/shell"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/shell"
 )
 
 // opening is ${NAME}, with the env: of Cursor and VS Code, or the start of Claude Code's ${NAME:-default}.

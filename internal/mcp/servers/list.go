@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/config"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 // People paste two kinds of list: the usual one, and VS Code's.

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"archimedes/internal/config"
-	"archimedes/internal/environ"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/environ"
 )
 
 // Place is where definitions are looked for.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 // fields are an entry's members, under the spelling that the entry type has for them.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/models/oauth"
+	"archimedes/internal/provider/oauth"
 )
 
 // The grant types.

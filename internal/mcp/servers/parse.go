@@ -1,6 +1,6 @@
 package servers
 
-import "archimedes/internal/jsonx"
+import "archimedes/internal/sys/jsonx"
 
 // ParseShared returns the server that an entry would be in the project's file, or why it would not load.
 func ParseShared(name string, entry jsonx.Value) (*Server, error) {

@@ -3,7 +3,7 @@ package servers
 import (
 	"strings"
 
-	"archimedes/internal/secret"
+	"archimedes/internal/sys/secret"
 )
 
 // SecretSource is what the mask of a server's secret shows.

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/jsonx"
 )
 
 // placeWith has a file for each text, in the last so many of the six layers. A text that is not "" lists the servers.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"archimedes/internal/environ"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/sys/environ"
 )
 
 // ErrNeeded says that a person has to sign in. An error that wraps it may say why.

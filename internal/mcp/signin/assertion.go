@@ -12,8 +12,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"archimedes/internal/config"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/store/config"
 )
 
 const assertionLifetime = 5 * time.Minute

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/shell"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/shell"
 )
 
 // OpenBrowser opens a web page with the first command of $BROWSER that starts, or else with the system's opener,

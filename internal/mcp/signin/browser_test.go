@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 func TestOpenBrowserHandsOverAWebAddressAsOneArgument(t *testing.T) {

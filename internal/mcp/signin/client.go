@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 // How a client identifies itself at the token endpoint.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
-	"archimedes/internal/models/oauth"
+	"archimedes/internal/provider/oauth"
 )
 
 // provider is a server's authorization server, with what the server wants of it.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"net/url"
 
-	"archimedes/internal/models/oauth"
+	"archimedes/internal/provider/oauth"
 )
 
 // bearer is an access token, which is fresh if it was issued for the request at hand.

@@ -23,9 +23,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/environ"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/mcp/signin/signintest"
+	"archimedes/internal/sys/environ"
 )
 
 func TestManyCallsInManyProcessesRefreshOnce(t *testing.T) {

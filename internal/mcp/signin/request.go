@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/models/oauth"
+	"archimedes/internal/provider/oauth"
+	"archimedes/internal/sys/jsonx"
 )
 
 const (

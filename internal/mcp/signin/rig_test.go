@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/zalando/go-keyring"
 
-	"archimedes/internal/environ"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/mcp/signin/signintest"
+	"archimedes/internal/sys/environ"
 )
 
 const metadataPath = "/.well-known/oauth-authorization-server"

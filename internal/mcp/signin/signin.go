@@ -13,7 +13,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"archimedes/internal/mcp/servers"
-	"archimedes/internal/models/oauth"
+	"archimedes/internal/provider/oauth"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/sys/jsonx"
 )
 
 // redeem trades a grant for tokens, as the configured client or else as c.

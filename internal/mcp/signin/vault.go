@@ -12,7 +12,7 @@ import (
 
 	"github.com/zalando/go-keyring"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 // The names and the layout of entries are those of pi-archimedes.

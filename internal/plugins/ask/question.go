@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"archimedes/internal/protocol"
+	"archimedes/protocol"
 )
 
 const (

@@ -3,10 +3,10 @@ package ask
 import (
 	"slices"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
 )
 
 func view(terminal plugin.Terminal) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/llm"
 )
 
 func TestTheExcerptIsTheEndOfWhatWasSaid(t *testing.T) {

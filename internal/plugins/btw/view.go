@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
 )
 
 // pager shows the question and its answer in place of the editor.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"archimedes/internal/plugin"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
 )
 
 const channel = `\s*(25[0-5]|2[0-4]\d|[01]?\d?\d)\s*`

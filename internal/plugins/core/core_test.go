@@ -10,14 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/config"
-	"archimedes/internal/environ"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // stage is a terminal whose clock a test runs.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/plugin"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
 )
 
 const (

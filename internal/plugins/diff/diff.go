@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"fmt"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/highlight"
 	"archimedes/internal/term/keys"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const (

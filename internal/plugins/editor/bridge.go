@@ -11,8 +11,8 @@ import (
 	"net/http"
 	"time"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/jsonx"
 )
 
 const (

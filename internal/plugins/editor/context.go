@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/tool"
 )
 
 const toolName = "vscode_get_diagnostics"

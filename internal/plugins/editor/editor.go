@@ -4,7 +4,7 @@ package editor
 import (
 	"context"
 
-	"archimedes/internal/plugin"
+	"archimedes/plugin"
 )
 
 // New returns the plugin.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/tool"
+	"archimedes/llm"
+	"archimedes/tool"
 )
 
 const (

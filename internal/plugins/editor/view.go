@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
 )
 
 const foldedLines = 5

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/llm"
+	"archimedes/plugin"
 )
 
 // The icons are Nerd Font characters.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // freshFor is how long git's answer is trusted while the person types. They may have been in another window.

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/environ"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // stillTerminal keeps slow work until a test runs it.

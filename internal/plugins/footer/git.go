@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/git"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/git"
 )
 
 const gitPatience = 10 * time.Second

@@ -8,7 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 // maxDrop is the most that is read as a list of files.

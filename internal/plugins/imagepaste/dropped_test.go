@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 func droppedPaths(text string, windows bool) (paths []string) {

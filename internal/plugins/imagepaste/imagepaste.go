@@ -12,12 +12,12 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"archimedes/internal/images"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/images"
 	"archimedes/internal/term/clipboard"
 	"archimedes/internal/term/keys"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const maxBytes = 20 << 20

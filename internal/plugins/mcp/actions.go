@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugins/mcp/status"
+	"archimedes/internal/sys/jsonx"
 )
 
 // deed is something that the person does to one server. It says what came of it.

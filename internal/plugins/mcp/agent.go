@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/signin"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/tool"
 )
 
 const (

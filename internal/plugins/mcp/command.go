@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/protocol"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const commandUsage = `/mcp [status] · how each server stands

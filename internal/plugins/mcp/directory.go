@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/cache"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugins/mcp/status"
+	"archimedes/internal/sys/jsonx"
 )
 
 const (

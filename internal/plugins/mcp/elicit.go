@@ -13,9 +13,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const (

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/tool"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/mcp/setup"
 	"archimedes/internal/plugins/mcp/status"
 	"archimedes/internal/plugins/mcp/view"
+	"archimedes/plugin"
 )
 
 // The keys of the settings.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/llm"
+	"archimedes/internal/agent/resources"
 	"archimedes/internal/mcp/cache"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/resources"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 func commandName(server, prompt string) string {

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
 	"archimedes/internal/mcp/cache"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/tool"
 )
 
 func showsResources(m member) bool { return !m.HideResources && !m.Secluded() }

@@ -13,11 +13,11 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"archimedes/internal/images"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/shell"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/images"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell"
+	"archimedes/llm"
+	"archimedes/tool"
 )
 
 const (

@@ -8,14 +8,14 @@ import (
 	"sync"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
 	"archimedes/internal/mcp/cache"
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // roster is the root agent's servers, which all its descendants use too.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/sys/jsonx"
 )
 
 const maxSchemaBytes = 64 << 10

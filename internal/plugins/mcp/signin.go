@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io"
 
-	"archimedes/internal/environ"
 	"archimedes/internal/mcp/signin"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/environ"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 var errSignInCancelled = errors.New("the sign-in was cancelled")

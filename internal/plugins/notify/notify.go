@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const day = 24 * time.Hour

@@ -7,10 +7,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/environ"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // stage is a terminal whose time passes only when told to.

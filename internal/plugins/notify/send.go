@@ -10,10 +10,10 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/environ"
 	"archimedes/internal/term"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/protocol"
+	"archimedes/protocol"
 )
 
 func (r request) form(planning bool) protocol.Form {

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/shell/script"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell/script"
+	"archimedes/plugin"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 const (

@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/engine/enginetest"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
+	"archimedes/internal/agent/engine/enginetest"
 	"archimedes/internal/plugins/permission"
-	"archimedes/internal/protocol"
-	"archimedes/internal/scripted"
-	"archimedes/internal/tool"
+	"archimedes/internal/provider/scripted"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 // family is a root agent whose model, like its children's, calls the tool that a prompt names.

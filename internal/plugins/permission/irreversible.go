@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/shell/script"
+	"archimedes/internal/sys/shell/script"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/shell/script"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/shell/script"
+	"archimedes/tool"
 )
 
 const mayChange = "may change something"

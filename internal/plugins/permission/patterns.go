@@ -6,7 +6,7 @@ import (
 
 	"github.com/dlclark/regexp2/v2"
 
-	"archimedes/internal/shell/script"
+	"archimedes/internal/sys/shell/script"
 )
 
 const (

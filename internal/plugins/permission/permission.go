@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const id = "permission"

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/safefile"
-	"archimedes/internal/shell"
-	"archimedes/internal/shell/script"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/shell"
+	"archimedes/internal/sys/shell/script"
 )
 
 // places tells where the paths of one call lead.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/safefile"
-	"archimedes/internal/shell/script"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell/script"
 )
 
 // planted has a concern for each file from which git or the agent would later take code to run, unasked.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 )
 
 // policy is what binds a root agent and all its descendants.

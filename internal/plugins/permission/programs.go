@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/shell/script"
+	"archimedes/internal/sys/shell/script"
 )
 
 // written returns the files that the common tools change or delete.

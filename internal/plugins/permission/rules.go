@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"archimedes/internal/shell/script"
+	"archimedes/internal/sys/shell/script"
 )
 
 const (

@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/safefile"
-	"archimedes/internal/shell/script"
-	"archimedes/internal/tool"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/shell/script"
+	"archimedes/tool"
 )
 
 // These tests read command lines, and run none.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/shell"
-	"archimedes/internal/shell/script"
+	"archimedes/internal/sys/shell"
+	"archimedes/internal/sys/shell/script"
 )
 
 // scope is what a grant covers: simple commands, as in `git push --force *`, or files, as in `> ~/notes/*`.

@@ -3,7 +3,7 @@ package permission
 import (
 	"strings"
 
-	"archimedes/internal/shell/script"
+	"archimedes/internal/sys/shell/script"
 )
 
 // sedEffects is what a use of sed does besides printing.

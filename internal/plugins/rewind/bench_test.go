@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/shell"
+	"archimedes/internal/sys/shell"
 )
 
 // BenchmarkCommand runs the agent's shell with the plugin's watcher and without, in a git project.

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/track"
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 )
 
 const ledgerName = "ledger.json"

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/changes"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 )
 
 // operation works on the file that an id or a path names, or on all if there is none.

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/plugins/rewind/history"
-	"archimedes/internal/protocol"
-	"archimedes/internal/shell"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/shell"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 func TestMain(m *testing.M) {

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/plugins/rewind/changes"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/protocol"
 )
 
 func action(name, file, hunk string) *protocol.PluginAction {

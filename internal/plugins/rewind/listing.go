@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/protocol"
 )
 
 // listing is the published list of changed files. It is worked out beside the agent, which never waits for a diff.

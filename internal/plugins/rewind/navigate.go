@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/history"
-	"archimedes/internal/protocol"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/scripted"
+	"archimedes/internal/provider/scripted"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 func (r *rig) spawn() *rig {

@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/snapshot"
 	"archimedes/internal/plugins/rewind/track"
-	"archimedes/internal/protocol"
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // project is the root agent's files, and the copies of them.

@@ -9,10 +9,10 @@ import (
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
 	"archimedes/internal/plugins/rewind/track"
-	"archimedes/internal/safefile"
-	"archimedes/internal/shell"
-	"archimedes/internal/shell/watch"
-	"archimedes/internal/tool"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/shell"
+	"archimedes/internal/sys/shell/watch"
+	"archimedes/tool"
 )
 
 const abortGrace = 200 * time.Millisecond

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/plugin"
 )
 
 const withOverwrite = "Overwrite"

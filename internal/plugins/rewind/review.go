@@ -10,8 +10,8 @@ import (
 
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/history"
-	"archimedes/internal/protocol"
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
+	"archimedes/protocol"
 )
 
 // reviewer accepts or reverts what awaits review.

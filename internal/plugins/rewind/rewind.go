@@ -6,9 +6,9 @@ import (
 	"context"
 	"sync/atomic"
 
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/view"
-	"archimedes/internal/protocol"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // New returns the plugin.

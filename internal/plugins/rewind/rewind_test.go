@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/plugins/rewind/history"
-	"archimedes/internal/protocol"
-	"archimedes/internal/scripted"
-	"archimedes/internal/session"
+	"archimedes/internal/provider/scripted"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/protocol"
 )
 
 const twoFiles = "git init -q; echo a >a; echo b >b; git add .; git commit -qm start"

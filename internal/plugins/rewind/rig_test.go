@@ -14,16 +14,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/engine"
-	"archimedes/internal/engine/enginetest"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
+	"archimedes/internal/agent/engine"
+	"archimedes/internal/agent/engine/enginetest"
 	"archimedes/internal/plugins/rewind"
 	"archimedes/internal/plugins/rewind/changes"
-	"archimedes/internal/protocol"
-	"archimedes/internal/scripted"
-	"archimedes/internal/session"
+	"archimedes/internal/provider/scripted"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"archimedes/internal/plugins/rewind/changes"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
+	"archimedes/protocol"
 )
 
 const (

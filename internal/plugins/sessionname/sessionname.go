@@ -7,9 +7,9 @@ import (
 	"time"
 	"unicode"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const instructions = "You title conversations between a user and a coding agent. Reply with the title alone: " +

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"math"
 
-	"archimedes/internal/plugin"
-	"archimedes/internal/tool"
+	"archimedes/plugin"
+	"archimedes/tool"
 )
 
 var errSpent = errors.New("the subagents have reached the cap on spending (maxDollars). Do the rest yourself")

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/tool"
 )
 
 const (

@@ -11,11 +11,11 @@ import (
 	"strconv"
 	"strings"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/protocol"
-	"archimedes/internal/tool"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 const (

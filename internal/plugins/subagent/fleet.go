@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/resources"
+	"archimedes/internal/agent/resources"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // fleet is all the subagents of one session. It ends when the root agent leaves that.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // gatherTime is how long the news of one batch waits for that of others, so that the model is woken once for them.

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // This file keeps the root's model from waiting for results that will not come, and from getting those of a branch

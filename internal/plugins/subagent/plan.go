@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/plugin"
+	"archimedes/internal/agent/resources"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/worktree"
-	"archimedes/internal/protocol"
-	"archimedes/internal/resources"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const defaultAgent = "general"

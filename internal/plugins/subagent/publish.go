@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // shownLength is the bytes of a task, an error or an argument that views get while a run is live.

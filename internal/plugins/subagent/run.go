@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/worktree"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 const (

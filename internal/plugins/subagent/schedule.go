@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/protocol"
+	"archimedes/protocol"
 )
 
 // Everything in this file but stopAll needs the fleet's mu.

@@ -15,19 +15,19 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"archimedes/internal/engine/enginetest"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
+	"archimedes/internal/agent/engine/enginetest"
 	"archimedes/internal/plugins/ask"
 	"archimedes/internal/plugins/subagent"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/todo"
 	"archimedes/internal/plugins/wait"
-	"archimedes/internal/protocol"
-	"archimedes/internal/scripted"
-	"archimedes/internal/session"
-	"archimedes/internal/tool"
+	"archimedes/internal/provider/scripted"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

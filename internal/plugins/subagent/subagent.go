@@ -5,10 +5,10 @@ import (
 	"context"
 	"sync/atomic"
 
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/subagent/manager"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/view"
+	"archimedes/plugin"
 )
 
 // New returns the plugin.

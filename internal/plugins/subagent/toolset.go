@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/resources"
+	"archimedes/internal/agent/resources"
 )
 
 // toolset is an agent's lists of tools, in the names that the engine knows.

@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // transcript is a run's conversation, in memory while it is live or has no file.

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"archimedes/internal/shell/script"
+	"archimedes/internal/sys/shell/script"
 )
 
 var errNeedsShell = errors.New("the command runs without a shell: for pipes, lists, redirects, variables, wildcards or ~, use sh -c '…'")

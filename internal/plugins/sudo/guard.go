@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/shell/script"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell/script"
+	"archimedes/tool"
 )
 
 func (e *executor) guard(_ context.Context, call tool.Call) error {

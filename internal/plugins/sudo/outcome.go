@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/shell"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/shell"
 	"archimedes/internal/term"
 )
 

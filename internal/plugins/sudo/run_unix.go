@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 // findSudo finds none: Windows' sudo asks in a window of its own, and takes no password from a program.

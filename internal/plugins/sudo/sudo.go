@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const day = 24 * time.Hour

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/shell"
+	"archimedes/internal/sys/shell"
 )
 
 func TestTheGuardFindsEachSudoThatMayPrompt(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 const (

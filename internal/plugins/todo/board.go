@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // State is what the root agent publishes.

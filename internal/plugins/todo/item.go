@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 // Status is how far a todo has got.

@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const (

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/llm"
 )
 
 func after(args string, old ...Item) ([]Item, error) {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // Kind tells a wait from a job.

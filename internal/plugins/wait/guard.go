@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/shell/script"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell/script"
+	"archimedes/tool"
 )
 
 // longSleep is the seconds from which a sleep is a wait.

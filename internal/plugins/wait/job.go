@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"archimedes/internal/shell"
+	"archimedes/internal/sys/shell"
 )
 
 // maxUnread is the bytes of a job's output that are kept until the model reads them.

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/shell"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell"
+	"archimedes/llm"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 const (

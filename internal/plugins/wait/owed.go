@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
 )
 
 // entryType is that of the session entries that hold a mark.

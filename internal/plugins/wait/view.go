@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
 )
 
 // panel is the list of waits and jobs.

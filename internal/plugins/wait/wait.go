@@ -10,10 +10,10 @@ import (
 	"sync"
 	"time"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/tool"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"strings"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 // ErrNoImage says that the clipboard holds something else, or nothing.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 // desktop has shell scripts for programs. The real X11 and Wayland clipboards are in the end-to-end tests.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 // drafts returns what each item would make of the draft.

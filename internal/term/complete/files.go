@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 const maxItems = 100

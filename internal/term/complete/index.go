@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/tools/walk"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/walk"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"archimedes/internal/config"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 // Key is one keystroke.

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/image/draw"
 
-	"archimedes/internal/images"
-	"archimedes/internal/llm"
+	"archimedes/internal/sys/images"
 	"archimedes/internal/term/theme"
+	"archimedes/llm"
 )
 
 const (

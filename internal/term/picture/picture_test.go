@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/llm"
 	"archimedes/internal/term"
+	"archimedes/llm"
 )
 
 func pngOf(t *testing.T, picture image.Image) []byte {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 // Protocol is a terminal's way to show sharp images.

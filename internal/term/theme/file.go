@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/lucasb-eyer/go-colorful"
 
-	"archimedes/internal/config"
+	"archimedes/internal/store/config"
 )
 
 // ink is a colour as a file gives it: fixed, one of the terminal's palette, or, if it is neither, the terminal's own.

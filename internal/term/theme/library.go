@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 const system = "system"

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/jsonx"
 )
 
 type object = map[string]any

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/sys/environ"
 )
 
 // readable is the contrast that WCAG asks of text.

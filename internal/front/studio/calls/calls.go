@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 // Table holds methods by name. Each call runs on its own goroutine, so a page that needs an order waits for results.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"sync"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 const (

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 
+	"archimedes/internal/agent/resources"
 	"archimedes/internal/front/studio/drafts"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/resources"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 var errMoved = errors.New("the conversation has changed meanwhile")

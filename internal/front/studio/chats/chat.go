@@ -11,8 +11,8 @@ import (
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/transcript"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/protocol"
 )
 
 // chat is an engine that stays in one session, and what is known of it.

@@ -10,8 +10,8 @@ import (
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/home"
-	"archimedes/internal/session"
-	"archimedes/internal/session/belongings"
+	"archimedes/internal/store/session"
+	"archimedes/internal/store/session/belongings"
 	"archimedes/internal/term/complete"
 )
 

@@ -9,13 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/engine"
-	"archimedes/internal/engine/enginetest"
+	"archimedes/internal/agent/engine"
+	"archimedes/internal/agent/engine/enginetest"
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/home"
-	"archimedes/internal/protocol"
-	"archimedes/internal/scripted"
-	"archimedes/internal/session"
+	"archimedes/internal/provider/scripted"
+	"archimedes/internal/store/session"
+	"archimedes/protocol"
 )
 
 func newChats(t *testing.T) *Chats {

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"archimedes/internal/front/studio/drafts"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // DraftEdit changes a chat's draft.

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"archimedes/internal/protocol"
-	"archimedes/internal/resources"
-	"archimedes/internal/session"
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/store/session"
+	"archimedes/protocol"
 )
 
 const (

@@ -4,14 +4,14 @@ import (
 	"context"
 	"fmt"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/transcript"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/config"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term/complete"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 const maxRowsAtOnce = 200

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"archimedes/internal/front/slash"
 	"archimedes/internal/front/studio/calls"
-	"archimedes/internal/protocol"
-	"archimedes/internal/slash"
+	"archimedes/protocol"
 )
 
 // refreshGap spaces out the readings of the totals, each of which goes through the whole session.

@@ -5,9 +5,9 @@ import (
 	"strconv"
 
 	"archimedes/internal/front/studio/transcript"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // fleetPlugin has the subagents. Its news are the feeds of those that are watched.

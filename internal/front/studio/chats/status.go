@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"archimedes/internal/front/studio/transcript"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // Status is a chat at a glance. Its maps and slices are replaced, never changed. Times are in Unix milliseconds.

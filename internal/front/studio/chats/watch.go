@@ -8,8 +8,8 @@ import (
 
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/transcript"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/protocol"
 )
 
 const (

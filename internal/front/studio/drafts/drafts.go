@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
 )
 
 const (

@@ -4,11 +4,11 @@ package home
 import (
 	"net/http"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/models"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/provider/models"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/environ"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // Home is the user's files and the services of the process.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/images"
+	"archimedes/internal/sys/images"
 )
 
 const maxImageSize = 10 << 20

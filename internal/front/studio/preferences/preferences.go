@@ -6,11 +6,11 @@ import (
 	"context"
 	"fmt"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/settings/edit"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 // Store is safe for concurrent use.

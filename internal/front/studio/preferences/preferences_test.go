@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/front/studio/home"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 func storeWith(t *testing.T, text string) (*Store, string) {

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"archimedes/internal/config"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 )
 
 const version = 1

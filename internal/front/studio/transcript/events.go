@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"strings"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/resources"
-	"archimedes/internal/tool"
+	"archimedes/internal/agent/resources"
+	"archimedes/llm"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 // maxLiveOutput bounds what is kept of a command of the user's that is still printing.

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
-	"archimedes/internal/tool"
+	"archimedes/internal/store/session"
+	"archimedes/llm"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 // page does with patches what web/src/chat/rowStore.ts does.

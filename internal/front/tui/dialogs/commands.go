@@ -9,8 +9,8 @@ import (
 	"archimedes/internal/front/tui/dialogs/sessions"
 	"archimedes/internal/front/tui/dialogs/signin"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term/keys"
+	"archimedes/protocol"
 )
 
 // Commands returns the application's own, in the order in which they are offered.

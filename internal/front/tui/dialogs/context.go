@@ -8,9 +8,9 @@ import (
 
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 func TestTheGridGivesEachShareItsCells(t *testing.T) {

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
+	"archimedes/internal/store/config"
+	"archimedes/protocol"
 )
 
 // AskTrust asks about a project that has resources of its own. Until it is answered they are not loaded.

@@ -3,11 +3,11 @@ package transcript
 import (
 	"fmt"
 
-	"archimedes/internal/llm"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/picture"
 	"archimedes/internal/term/theme"
+	"archimedes/llm"
 )
 
 // promptRows is how much of a long prompt shows until it is expanded.

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/internal/tool"
+	"archimedes/plugin"
+	"archimedes/tool"
 )
 
 // outputRows is how much of a result shows until it is expanded.

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/resources"
-	"archimedes/internal/session"
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/store/session"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
-	"archimedes/internal/tool"
+	"archimedes/llm"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 const stopSign = "■"

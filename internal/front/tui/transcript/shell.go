@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/protocol"
-	"archimedes/internal/tool"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 // maxLiveOutput bounds what is kept of a command that is still printing.

@@ -5,11 +5,11 @@ package transcript
 import (
 	"slices"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/picture"
+	"archimedes/llm"
+	"archimedes/plugin"
 )
 
 // Look is everything but an item's own state that its lines depend on.

@@ -10,14 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/internal/tool"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 func lookOf(width int) Look {

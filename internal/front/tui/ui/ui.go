@@ -6,14 +6,14 @@ import (
 	"context"
 	"net/http"
 
-	"archimedes/internal/config"
-	"archimedes/internal/environ"
-	"archimedes/internal/models"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/provider/models"
+	"archimedes/internal/store/config"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/environ"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // Home is what lies beside the engine: the user's files and credentials.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
 )
 
 const version = 1

@@ -20,7 +20,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 // Marker is in every token and secret that the server issues.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/sys/jsonx"
 )
 
 func pattern(source string) func() *regexp.Regexp {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
-	"archimedes/internal/plugin"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 )
 
 // project is where the actions work.

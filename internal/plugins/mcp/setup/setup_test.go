@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
-	"archimedes/internal/plugin"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 )
 
 // host serves the actions for a project in a home of its own.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"os"
 
-	"archimedes/internal/config"
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 const (

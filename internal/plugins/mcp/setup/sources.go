@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"archimedes/internal/config"
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/config"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/jsonx"
 )
 
 // source is another tool's file.

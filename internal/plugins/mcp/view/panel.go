@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term/keys"
+	"archimedes/protocol"
 )
 
 // panel manages the servers.

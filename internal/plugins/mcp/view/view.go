@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/mcp/setup"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // view is the plugin in one terminal.

@@ -10,16 +10,16 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/mcp/setup"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
-	"archimedes/internal/tool"
+	"archimedes/plugin"
+	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 const hostile = "漢字 \x1b]0;title\a\n\tmore "

@@ -3,8 +3,8 @@ package view
 import (
 	"slices"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/plugins/mcp/setup"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 )

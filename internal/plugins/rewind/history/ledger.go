@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/plugins/rewind/snapshot"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
 )
 
 // Ledger is what a session has done to the disk. Unlike the conversation, the disk has no branches: its files are

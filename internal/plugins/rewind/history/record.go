@@ -4,9 +4,9 @@ package history
 import (
 	"slices"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/plugins/rewind/snapshot"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
 )
 
 // EntryType is the customType of the entries that hold a Record.

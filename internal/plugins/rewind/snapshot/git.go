@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/git"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/git"
 )
 
 // unconverted selects the files that git stores as they are, but for line endings. Asking only about those also

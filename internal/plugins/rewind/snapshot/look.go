@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
 )
 
 var errIrregular = errors.New("it is not a regular file")

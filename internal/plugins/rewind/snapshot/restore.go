@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
 )
 
 var errKept = errors.New("a deleted file could not be brought back, and this one may hold its content")

@@ -15,7 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
 )
 
 const lockName = "lock"

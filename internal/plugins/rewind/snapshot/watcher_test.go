@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/environ"
 )
 
 type project struct {

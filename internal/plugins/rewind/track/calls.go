@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"archimedes/internal/plugins/rewind/snapshot"
-	"archimedes/internal/shell/watch"
+	"archimedes/internal/sys/shell/watch"
 )
 
 // Before keeps what a command's call is about to change.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"archimedes/internal/plugins/rewind/snapshot"
-	"archimedes/internal/shell/watch"
+	"archimedes/internal/sys/shell/watch"
 )
 
 // The kernel tells that a file was written, but not by whom. Each watched call says which events it will cause, so

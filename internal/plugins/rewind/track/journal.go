@@ -11,8 +11,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"archimedes/internal/jsonx"
 	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/sys/jsonx"
 )
 
 const (

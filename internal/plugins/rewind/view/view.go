@@ -4,13 +4,13 @@ package view
 import (
 	"strconv"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/rewind/changes"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 type view struct {

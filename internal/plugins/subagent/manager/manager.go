@@ -9,11 +9,11 @@ import (
 	"strings"
 	"sync"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
-	"archimedes/internal/protocol"
-	"archimedes/internal/resources"
-	"archimedes/internal/resources/agentstore"
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/agent/resources/agentstore"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // The actions. Save and Delete take a Change. Each returns the Roster.

@@ -4,7 +4,7 @@ package status
 import (
 	"fmt"
 
-	"archimedes/internal/llm"
+	"archimedes/llm"
 )
 
 // ID is the plugin's.

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/subagent/status"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
 )
 
 // collapsedRuns is how many runs of a call show until it is expanded.

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
 	agents "archimedes/internal/plugins/subagent/manager/view"
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/protocol"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // display is the plugin in one terminal.

@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
 	"archimedes/internal/plugins/subagent/status"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/internal/tool"
+	"archimedes/plugin"
+	"archimedes/tool"
 )
 
 func TestCallsThatOtherProgramsStoredAreDrawn(t *testing.T) {

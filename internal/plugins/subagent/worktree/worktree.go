@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/git"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/git"
 )
 
 const maxStatLines = "40"

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/settings/secrets"
-	"archimedes/internal/safefile"
+	"archimedes/internal/store/config"
+	"archimedes/internal/store/safefile"
 )
 
 // Desk is what each page's methods work with.

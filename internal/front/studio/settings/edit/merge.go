@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"archimedes/internal/config"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 // Merge makes the changes from was to mine in theirs. Where both changed a value, mine wins and there is a clash.

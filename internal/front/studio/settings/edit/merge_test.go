@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 // leaves is a nested object by its paths of two names. It has no empty object.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"archimedes/internal/config"
-	"archimedes/internal/resources"
-	"archimedes/internal/safefile"
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/store/config"
+	"archimedes/internal/store/safefile"
 )
 
 // TextChange is a file's whole text, as it was read and as it should be.

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"path/filepath"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
-	"archimedes/internal/jsonx"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 // formDepth is the nesting of the form's deepest field, retry.provider.timeoutMs.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 )
 
 const switchKey = "enabled"

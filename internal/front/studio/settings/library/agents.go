@@ -5,10 +5,10 @@ import (
 	"errors"
 	"slices"
 
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/agent/resources/agentstore"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
-	"archimedes/internal/resources"
-	"archimedes/internal/resources/agentstore"
 )
 
 // agents has a project's files whether or not they load, so that they can be read before the project is trusted.

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/environ"
+	"archimedes/internal/agent/resources"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/settings/edit"
-	"archimedes/internal/resources"
+	"archimedes/internal/sys/environ"
 )
 
 func newEditor(t *testing.T) (e *editor, root string) {

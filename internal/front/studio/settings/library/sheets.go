@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/config"
+	"archimedes/internal/agent/resources"
 	"archimedes/internal/front/studio/settings/edit"
-	"archimedes/internal/resources"
+	"archimedes/internal/store/config"
 )
 
 // Kind is a sort of file with front matter. Its value is the name of its directory.

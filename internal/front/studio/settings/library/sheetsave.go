@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"archimedes/internal/agent/resources"
 	"archimedes/internal/front/studio/settings/edit"
-	"archimedes/internal/resources"
 )
 
 const maxDescription = 1024

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
-	"archimedes/internal/jsonx"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 type editor struct{ edit.Desk }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"archimedes/internal/jsonx"
+	"archimedes/internal/sys/jsonx"
 )
 
 // completeModels gives each cost and tier of a provider's models all four prices. Pi ignores a whole file that lacks one.

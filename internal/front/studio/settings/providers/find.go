@@ -3,10 +3,10 @@ package providers
 import (
 	"context"
 
-	"archimedes/internal/config"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/models/expand"
-	"archimedes/internal/models/local"
+	"archimedes/internal/provider/expand"
+	"archimedes/internal/provider/local"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 // Address is a server as the form has it. The key may be a reference, or the mark of one in models.json.

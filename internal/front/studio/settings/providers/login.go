@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 
-	"archimedes/internal/models"
+	"archimedes/internal/provider/models"
 )
 
 // Login begins a sign-in, or the entry of an API key.

@@ -11,12 +11,12 @@ import (
 	"sync"
 	"unicode"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/models"
-	"archimedes/internal/models/catalog"
+	"archimedes/internal/provider/catalog"
+	"archimedes/internal/provider/models"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
 )
 
 const listKey = "providers"

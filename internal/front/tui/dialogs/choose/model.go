@@ -8,16 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/llm"
-	"archimedes/internal/models"
-	"archimedes/internal/protocol"
+	"archimedes/internal/provider/models"
+	"archimedes/internal/store/config"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 const noModels = "No provider has credentials: use /login."

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
+	"archimedes/internal/store/config"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // scoped is a model of the cycle, as provider/id, with its thinking level if it has one.

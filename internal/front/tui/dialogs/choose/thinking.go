@@ -3,14 +3,14 @@ package choose
 import (
 	"strings"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
+	"archimedes/internal/store/config"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // Thinking sets a level, or lists those that the model offers.

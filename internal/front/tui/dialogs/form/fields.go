@@ -2,10 +2,10 @@ package form
 
 import (
 	"archimedes/internal/front/tui/dialogs/panel"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/editor"
 	"archimedes/internal/term/keys"
+	"archimedes/protocol"
 )
 
 // field is where one question is answered.

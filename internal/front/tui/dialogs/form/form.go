@@ -10,9 +10,9 @@ import (
 
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/protocol"
 )
 
 // form has a tab for each question, and after them one for the review if that is asked for.

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 // desk is as much of an application as a form uses, with one form open. It needs synctest's clock.

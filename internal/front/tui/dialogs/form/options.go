@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"archimedes/internal/front/tui/dialogs/panel"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/editor"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 // searchableOptions is the number of options from which a question has a search field, unless typing fills a blank.

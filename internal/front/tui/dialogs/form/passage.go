@@ -6,10 +6,10 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 // passage is the text above the answer. If it is too long, page lines of it show, from the line top.

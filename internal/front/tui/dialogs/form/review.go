@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 // drawTabs drops tabs from the left until the current one is in sight.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/store/config"
 )
 
 // Saver edits the user's settings.json off the UI's goroutine, in the order asked. The zero value is ready.

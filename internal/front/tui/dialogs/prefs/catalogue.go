@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/config"
-	"archimedes/internal/plugin"
+	"archimedes/internal/store/config"
+	"archimedes/plugin"
 )
 
 // settingsOf lists what /settings offers, with the values in force.

@@ -4,14 +4,14 @@ import (
 	"errors"
 	"reflect"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/plugin"
+	"archimedes/internal/store/config"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
 )
 
 // Plugins opens the switches. Each is saved, and takes effect, as it is flipped.

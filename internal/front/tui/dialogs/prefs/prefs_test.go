@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"archimedes/internal/config"
-	"archimedes/internal/plugin"
+	"archimedes/internal/store/config"
+	"archimedes/plugin"
 )
 
 func load(t *testing.T, dir string) []*setting {

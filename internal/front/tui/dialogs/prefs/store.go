@@ -1,8 +1,8 @@
 package prefs
 
 import (
-	"archimedes/internal/config"
-	"archimedes/internal/plugin"
+	"archimedes/internal/store/config"
+	"archimedes/plugin"
 )
 
 // change is a new value for one of a plugin's settings.

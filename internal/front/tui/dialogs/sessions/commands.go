@@ -8,10 +8,10 @@ import (
 
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
 	"archimedes/internal/term"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 // New starts a session.

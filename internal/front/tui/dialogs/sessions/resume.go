@@ -9,13 +9,13 @@ import (
 
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
-	"archimedes/internal/session/belongings"
+	"archimedes/internal/store/session"
+	"archimedes/internal/store/session/belongings"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 // batchInterval is how often sessions that are still being read join the list.

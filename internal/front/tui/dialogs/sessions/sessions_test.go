@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // treeOf gives entry i the parent parents[i], or none for -1. An entry is a prompt unless it is among the quiet ones.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/session"
+	"archimedes/internal/store/session"
 )
 
 // stored is a row of the list of sessions.

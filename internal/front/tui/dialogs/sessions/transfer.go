@@ -10,9 +10,9 @@ import (
 
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
-	"archimedes/internal/safefile"
-	"archimedes/internal/session"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/store/session"
+	"archimedes/protocol"
 )
 
 // Export writes the session as a page or, if the path ends in .jsonl, its active branch as a session file.

@@ -6,15 +6,15 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/config"
+	"archimedes/internal/store/session"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 const (

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"strings"
 
-	"archimedes/internal/config"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/llm"
-	"archimedes/internal/protocol"
-	"archimedes/internal/session"
+	"archimedes/internal/store/config"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
+	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 // kind is what the filters tell entries apart by.

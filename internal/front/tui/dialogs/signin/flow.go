@@ -9,7 +9,7 @@ import (
 
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/models"
+	"archimedes/internal/provider/models"
 	"archimedes/internal/term"
 	"archimedes/internal/term/editor"
 	"archimedes/internal/term/keys"

@@ -9,10 +9,10 @@ import (
 
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/models"
-	"archimedes/internal/protocol"
+	"archimedes/internal/provider/models"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 // Login signs in to the named provider, or offers every way to connect one.

@@ -7,17 +7,17 @@ import (
 	"path/filepath"
 	"strings"
 
-	"archimedes/internal/config"
 	"archimedes/internal/front/tui/dialogs/choose"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/models"
-	"archimedes/internal/models/expand"
-	"archimedes/internal/models/local"
-	"archimedes/internal/protocol"
+	"archimedes/internal/provider/expand"
+	"archimedes/internal/provider/local"
+	"archimedes/internal/provider/models"
+	"archimedes/internal/store/config"
 	"archimedes/internal/term"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/protocol"
 )
 
 // askForServer keeps what was typed, so that a wrong key does not cost the address too.

@@ -8,8 +8,8 @@ import (
 
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/models"
-	"archimedes/internal/models/local"
+	"archimedes/internal/provider/local"
+	"archimedes/internal/provider/models"
 	"archimedes/internal/term"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"

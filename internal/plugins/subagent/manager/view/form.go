@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/agent/resources/agentstore"
 	"archimedes/internal/plugins/subagent/manager"
-	"archimedes/internal/resources"
-	"archimedes/internal/resources/agentstore"
 	"archimedes/internal/term"
 	"archimedes/internal/term/editor"
 	"archimedes/internal/term/keys"

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/llm"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/llm"
 )
 
 // parents is the label of an empty model or thinking level.

@@ -7,17 +7,17 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/agent/resources/agentstore"
 	"archimedes/internal/plugins/subagent/manager"
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/protocol"
-	"archimedes/internal/resources"
-	"archimedes/internal/resources/agentstore"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // dialog shows the menu if there is one, or else the form if there is one, or else the list.

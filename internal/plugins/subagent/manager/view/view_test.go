@@ -7,15 +7,15 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"archimedes/internal/environ"
-	"archimedes/internal/jsonx"
-	"archimedes/internal/plugin"
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/agent/resources/agentstore"
 	"archimedes/internal/plugins/subagent/manager"
-	"archimedes/internal/resources"
-	"archimedes/internal/resources/agentstore"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
 )
 
 const hostile = "漢字 \x1b]0;title\a\n\tmore "

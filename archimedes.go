@@ -1,0 +1,2 @@
+// Package archimedes runs the coding agent inside another Go program.
+package archimedes

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"archimedes/internal/front/acp"
+	"archimedes/internal/mcp/servers"
+	"archimedes/internal/plugins/mcp"
+	"archimedes/internal/plugins/mcp/status"
+	"archimedes/internal/store/session"
+	"archimedes/plugin"
+)
+
+func newACPCommand(p *process) *cobra.Command {
+	var login bool
+	cmd := &cobra.Command{
+		Use:     "acp [-- agent flags]",
+		Short:   "Serve an editor over the Agent Client Protocol, on stdin and stdout",
+		Example: "  archimedes acp -- --model sonnet --permission plan",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// An editor adds the flag at the end, which may be after the --.
+			if login || slices.Contains(args, acp.LoginFlag) {
+				return p.signInForEditor(cmd.Context())
+			}
+			home, err := p.acpHome(args)
+			if err != nil {
+				return err
+			}
+			return acp.Serve(cmd.Context(), home, p.stdin, p.stdout)
+		},
+	}
+	cmd.Flags().BoolVar(&login, "login", false, "sign in to a provider instead, as an editor has you do in its terminal")
+	return cmd
+}
+
+func (p *process) acpHome(args []string) (acp.Home, error) {
+	f, err := sessionFlags("acp", args)
+	if err != nil {
+		return acp.Home{}, err
+	}
+	p.adopt(f)
+	opts, err := p.engineOptions(f)
+	services := p.services(p.plugins(f))
+	services.SignIn = nil // package acp knows what the editor offers
+	p.sweepLater(p.store(f))
+	storeOf := func(workDir string) session.Store {
+		there := *p
+		if workDir != "" {
+			there.workDir = workDir // its settings may name the directory
+		}
+		return there.store(f)
+	}
+	return acp.Home{
+		Version: version, Store: storeOf, UnsavedDir: filepath.Join(p.agentDir(), "archimedes", "acp-unsaved"),
+		HasCredentials: func() bool { return len(services.Models.Available()) > 0 },
+		Start: func(s *session.Session, given []*servers.Server) acp.Engine {
+			services, opts := services, opts
+			services.Plugins = f.narrow(p.manifest(f)) // a plugin may keep state for its tree of agents
+			if at := slices.IndexFunc(services.Plugins, func(known plugin.Plugin) bool { return known.ID == status.ID }); at >= 0 {
+				services.Plugins[at] = mcp.New(p.openMCP(), given...)
+			}
+			opts.Store = new(storeOf(s.Header().WorkDir))
+			conn, stop := startEngine(services, opts, s, true)
+			return acp.Engine{Conn: conn, Close: stop}
+		},
+	}, err
+}

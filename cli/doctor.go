@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"archimedes/cli/internal/doctor"
+	"archimedes/internal/mcp/client"
+	"archimedes/internal/mcp/servers"
+	"archimedes/internal/plugins/mcp/status"
+)
+
+func newDoctorCommand(p *process) *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check your files, credentials, models, shell, keyring, clipboard, terminal and MCP servers",
+		Long:  "Check the set-up, and say how to fix each fault. It asks no model.\nThe exit status is 1 if there is a fault; what is marked ! only limits some feature.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			home := doctor.Home{Env: p.env, AgentDir: p.agentDir(), WorkDir: p.workDir, Models: p.openModels(), Plugins: p.manifest(new(flags))}
+			report, faulty := doctor.Report(cmd.Context(), append(home.Checks(), doctor.Check{Name: "MCP", Run: p.examineServers}))
+			if fmt.Fprintf(p.stdout, "Archimedes %s\n\n%s", version, report); faulty {
+				return exitCode(1)
+			}
+			return nil
+		},
+	}
+}
+
+func (p *process) examineServers(ctx context.Context) []doctor.Finding {
+	place := (&mcpCommands{process: p}).place()
+	all, problems := servers.Load(place)
+	if len(all)+len(problems) == 0 {
+		return []doctor.Finding{{Text: "no server is configured"}}
+	}
+	findings := make([]doctor.Finding, len(all))
+	var checking sync.WaitGroup
+	for i, server := range all {
+		checking.Go(func() {
+			checked := checkServer(ctx, p.openMCP(), client.Spec{Server: server, Place: place})
+			findings[i].Text = checked.Name + ": " + status.Server{Phase: checked.State, Tools: len(checked.Tools)}.Summary(time.Now())
+			if checked.Error != "" {
+				fix := "correct its entry in " + checked.Source + ", or set disabled there"
+				if checked.State == status.NeedsAuth {
+					fix = "archimedes mcp login " + checked.Name
+				}
+				findings[i] = doctor.Finding{Grade: doctor.Faulty, Text: checked.Name + ": " + checked.Error, Fix: fix}
+			}
+		})
+	}
+	checking.Wait()
+	return append(findings, doctor.Faults(doctor.FixTheFile, problems...)...)
+}

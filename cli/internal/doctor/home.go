@@ -1,0 +1,131 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/front/studio/preferences"
+	"archimedes/internal/provider/catalog"
+	"archimedes/internal/provider/models"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/term/keys"
+	"archimedes/internal/term/theme"
+	"archimedes/plugin"
+)
+
+// FixTheFile is the cure for a problem that names its place.
+const FixTheFile = "correct the file, or move it away to start afresh"
+
+// Home is the user's files, and the project that they are in.
+type Home struct {
+	Env               environ.Env
+	AgentDir, WorkDir string
+	Models            *models.Registry
+	Plugins           plugin.Manifest
+}
+
+// Checks returns all but that of the MCP servers.
+func (h Home) Checks() []Check {
+	return []Check{
+		{"Files", h.files},
+		{"Credentials", h.credentials},
+		{"Models", h.models},
+		{"Shell", h.shell},
+		{"Git", h.git},
+		{"Keyring", keyring},
+		{"Clipboard", h.clipboard},
+		{"Terminal", h.terminal},
+	}
+}
+
+// settings are the project's too, if it is trusted.
+func (h Home) settings() (settings *config.Settings, trusted bool, problems []error) {
+	settings, problems = config.Load(h.AgentDir, "")
+	trust, err := config.ProjectTrust(h.AgentDir, h.WorkDir, settings.DefaultProjectTrust)
+	if trusted = trust == config.Trusted; trusted {
+		settings, problems = config.Load(h.AgentDir, config.ProjectDir(h.WorkDir))
+	}
+	return settings, trusted, append(problems, err)
+}
+
+func (h Home) files(context.Context) []Finding {
+	settings, trusted, badSettings := h.settings()
+	_, badPlugins := h.Plugins.Enabled(settings)
+	found, badResources := resources.Load(h.Env, h.WorkDir, settings.Layers, resources.Options{})
+	_, badAgents := resources.LoadAgents(resources.AgentPlaces(h.Env, h.AgentDir, h.WorkDir), h.AgentDir, trusted)
+	_, badKeys := keys.Load(filepath.Join(h.AgentDir, "keybindings.json"), runtime.GOOS == "windows")
+	_, badThemes := theme.Open(found.Themes)
+	_, badPreferences := preferences.Load(h.AgentDir)
+	findings := Faults(FixTheFile, slices.Concat(badSettings, badPlugins, badResources, badAgents, badKeys, badThemes, badPreferences)...)
+
+	findings = append(findings, Faults("make it writable, or name another directory in PI_CODING_AGENT_DIR", writable(h.AgentDir))...)
+	if !trusted && resources.NeedsTrust(h.Env, h.WorkDir) {
+		findings = append(findings, Finding{Lacking, "this project is not trusted, so its own files are not read", "if you trust it, start archimedes here and run /trust"})
+	}
+	return orSound(findings, h.AgentDir)
+}
+
+// writable tries the directory, or the nearest one above it if it has yet to be made.
+func writable(dir string) error {
+	file, err := os.CreateTemp(dir, ".doctor-")
+	if errors.Is(err, os.ErrNotExist) && filepath.Dir(dir) != dir {
+		return writable(filepath.Dir(dir))
+	} else if err != nil {
+		return fmt.Errorf("nothing can be saved in %s: %w", dir, errors.Unwrap(err))
+	}
+	return errors.Join(file.Close(), os.Remove(file.Name()))
+}
+
+// credentials runs key commands and renews sign-ins, as a request would. It asks no model.
+func (h Home) credentials(ctx context.Context) (findings []Finding) {
+	for _, problem := range h.Models.Problems() {
+		if _, onlyInPi := errors.AsType[models.OnlyInPiError](problem); onlyInPi {
+			findings = append(findings, Finding{Lacking, problem.Error(), "use these in Pi, with the Archimedes package"})
+		} else if !errors.As(problem, new(*catalog.DamageError)) { // which has a check of its own
+			findings = append(findings, Faults(FixTheFile, problem)...)
+		}
+	}
+	path := h.Models.CredentialsPath()
+	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+		findings = append(findings, Finding{Faulty, "other users may read " + path, "chmod 600 " + path})
+	}
+
+	settings, _, _ := h.settings()
+	var usable []string
+	for _, provider := range h.Models.Providers() {
+		if provider.Source == "" {
+			continue
+		}
+		if provider.Ambient && provider.ID != settings.DefaultProvider {
+			// A cloud's variables may be there for other work, so the cloud is not asked.
+			usable = append(usable, provider.ID+" ("+provider.Source+", not tried)")
+		} else if _, err := h.Models.Check(ctx, provider.ID); err != nil {
+			findings = append(findings, Faults("correct its key, or run archimedes auth login "+provider.ID, fmt.Errorf("%s: %w", provider.ID, err))...)
+		} else {
+			usable = append(usable, provider.ID+" ("+provider.Source+")")
+		}
+	}
+	if usable == nil {
+		return append(findings, Finding{Faulty, "no provider has credentials", "start archimedes, which offers to sign in, take a key or use a local model"})
+	}
+	if provider, id := settings.DefaultProvider, settings.DefaultModel; provider != "" && id != "" {
+		if _, known := h.Models.Find(provider, id); !known || !h.Models.HasCredentials(provider) {
+			text := fmt.Sprintf("the default model, %s/%s, cannot be used", provider, id)
+			findings = append(findings, Finding{Faulty, text, "sign in to " + provider + ", or choose another with /model"})
+		}
+	}
+	return slices.Insert(findings, 0, Finding{Text: strings.Join(usable, ", ")})
+}
+
+func (h Home) named(variable string) string {
+	return variable + "=" + cmp.Or(h.Env.Get(variable), "(not set)")
+}

@@ -1,0 +1,85 @@
+// Package cli is the archimedes command: its flags, its subcommands and their wiring.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/shell"
+	"archimedes/internal/term"
+)
+
+// version is also that of the packages in pi/ and vscode/.
+const version = "0.1.0"
+
+// exitCode ends the program with that status, and nothing more is said.
+type exitCode int
+
+func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(code)) }
+
+// Main runs the command, and exits if it fails.
+func Main() {
+	shell.Main()
+	lent := new(atomic.Int32)
+	ctx := untilSignal(lent)
+	err := run(ctx, lent)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		term.Complain(os.Stderr, err.Error())
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, lent *atomic.Int32) error {
+	workDir, err := os.Getwd()
+	if err != nil {
+		return fmt.Errorf("find the working directory: %w; if it has been deleted, cd to another", err)
+	}
+	env, err := environ.Env(os.Environ()).WithHome()
+	if err != nil {
+		return err
+	}
+	p := &process{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: env, workDir: workDir, lent: lent}
+	defer p.close()
+	p.meetEditor()
+	root := newRootCommand(p)
+	root.SetArgs(normalizeArgs(root, os.Args[1:]))
+	return root.ExecuteContext(ctx)
+}
+
+// untilSignal returns a context that the first signal ends, with the shell's code for it. A second exits at once.
+// An interrupt does not count while the terminal is lent to another program.
+func untilSignal(lent *atomic.Int32) context.Context {
+	// A closed stdout must be an error to clean up after, not a death that leaves commands running.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	signals := make(chan os.Signal, 2)
+	for _, stop := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(stop) { // as under nohup
+			signal.Notify(signals, stop)
+		}
+	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	go func() {
+		first := <-signals
+		for first == os.Interrupt && lent.Load() > 0 {
+			first = <-signals
+		}
+		code := 128 + int(first.(syscall.Signal))
+		cancel(exitCode(code))
+		<-signals
+		os.Exit(code)
+	}()
+	return ctx
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"archimedes/internal/agent/engine"
+	"archimedes/internal/bridge/pi"
+	"archimedes/internal/front/studio/home"
+	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/plugins/permission"
+	"archimedes/internal/store/config"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	piPackage "archimedes/pi"
+	"archimedes/plugin"
+)
+
+func newInsidePiCommand(p *process) *cobra.Command {
+	var packageVersion string
+	cmd := &cobra.Command{
+		Use:    "inside-pi",
+		Short:  "Run the plugins for the Pi package",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if packageVersion != version {
+				return fmt.Errorf("the Pi package is version %s, but the program is %s: install both from one release", packageVersion, version)
+			}
+			return pi.Serve(cmd.Context(), p.stdin, p.stdout, p.insidePi)
+		},
+	}
+	cmd.Flags().StringVar(&packageVersion, "package", "", "the package's `version`")
+	return cmd
+}
+
+func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
+	studio := p.env.Get(pi.StudioVariable)
+	p.env = p.env.Without(pi.StudioVariable)
+	given := func(names ...string) bool {
+		return slices.ContainsFunc(start.Flags, func(flag string) bool { return slices.Contains(names, flag) })
+	}
+	f := &flags{noMCP: given("--no-mcp")}
+	if start.Permission != "" {
+		if f.permission, err = permission.ParseMode(start.Permission); err != nil {
+			return pi.Setup{}, fmt.Errorf("--permission %w", err)
+		}
+	}
+	if start.Chosen != "" {
+		p.editor.permission.Mode = jsonx.MustMarshal(start.Chosen)
+	}
+	plugins := slices.DeleteFunc(p.plugins(f), func(known plugin.Plugin) bool {
+		return known.ID != "editor" && !slices.Contains(start.Plugins, known.ID)
+	})
+	opts := engine.Options{Tools: engine.ToolChoice{Exclude: p.editor.disabledTools}, AsksTrust: studio != ""}
+	// Under Studio, Pi distrusts a project only because it could not ask.
+	if given("--no-approve", "-na") || start.Distrusted && studio == "" {
+		opts.Trust = config.Distrusted
+	} else if given("--approve", "-a") {
+		opts.Trust = config.Trusted
+	}
+	p.sweepLater(p.store(f))
+	services := p.services(plugins)
+	services.SignIn = bySlashCommand
+	return pi.Setup{
+		Services: services, Options: opts, Version: version, Studio: studio,
+		Home: ui.Home{Env: p.env, AgentDir: p.agentDir(), Models: p.models, HTTP: p.http, Plugins: plugins},
+	}, nil
+}
+
+// studioOnPi leaves the flags to Pi, which has some that we lack.
+func (p *process) studioOnPi(name string, args []string) (h home.Home, err error) {
+	launch := pi.Launch{Program: p.env.Program(name), Args: args, Env: p.editor.bridge.PassOn(p.env)}
+	if filepath.Base(name) != name {
+		launch.Program, _ = exec.LookPath(p.abs(name))
+	}
+	if launch.Program == "" {
+		return h, fmt.Errorf("--engine: there is no program %s; install Pi, or give its path", name)
+	}
+	if launch.Binary, err = os.Executable(); err != nil {
+		return h, err
+	}
+	if launch.Package, err = pi.Unpack(piPackage.Files, filepath.Join(p.agentDir(), "archimedes", "pi")); err != nil {
+		return h, fmt.Errorf("unpack the Pi package: %w", err)
+	}
+	h = p.homeWithoutEngine(new(flags))
+	h.Start = func(s *session.Session) (home.Engine, error) {
+		remote, err := pi.Connect(launch, s)
+		return home.Engine{Conn: remote, Close: remote.Stop}, err
+	}
+	return h, nil
+}

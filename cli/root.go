@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+const examples = `  archimedes
+  archimedes -p "Fix the failing test"
+  git diff | archimedes -p "Review this change"
+  archimedes -p @screenshot.png "Why does the layout break?"
+  archimedes -c -p "Now add a test for it"
+  archimedes --model sonnet:high --tools read,grep,find,ls -p "Explain the parser"`
+
+func newRootCommand(p *process) *cobra.Command {
+	f := new(flags)
+	root := &cobra.Command{
+		Use:              "archimedes [flags] [@file...] [message...]",
+		Short:            "Archimedes is a coding agent. It shares its settings, sessions and protocols with Pi.",
+		Example:          examples,
+		Args:             cobra.ArbitraryArgs,
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { p.adopt(f) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.check(cmd); err != nil {
+				return err
+			}
+			switch {
+			case f.version:
+				_, err := fmt.Fprintln(p.stdout, version)
+				return err
+			case f.listModels:
+				return p.listModels(args)
+			case f.export != "":
+				return p.export(f.export, args)
+			}
+			return p.runAgent(cmd.Context(), f, args)
+		},
+	}
+	root.SetIn(p.stdin)
+	root.SetOut(p.stdout)
+	root.SetErr(p.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	f.declare(root)
+	offerCompletions(root, p)
+	groupHelp(root)
+	root.AddCommand(
+		newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newACPCommand(p), newCommitCommand(p), newDemoCommand(p),
+		newModelsCommand(p), newDoctorCommand(p), newPackageCommand(), newInsidePiCommand(p),
+	)
+	return root
+}
+
+// adopt puts some flags in the environment, through which they reach the programs that we start too.
+func (p *process) adopt(f *flags) {
+	if f.agentDir != "" {
+		p.env = p.env.With("PI_CODING_AGENT_DIR", p.abs(f.agentDir))
+	}
+	p.debug = p.debug || f.debug
+	if f.offline {
+		p.env = p.env.With("PI_OFFLINE", "1")
+	}
+}
+
+// newPackageCommand keeps a habit from Pi from being sent to a model as a prompt.
+func newPackageCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                "install",
+		Aliases:            []string{"remove", "uninstall", "update", "list", "config"},
+		Hidden:             true,
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return fmt.Errorf(`packages are managed by Pi: run "pi %s", or pass -p to send this as a prompt`, cmd.CalledAs())
+		},
+	}
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/store/config"
+)
+
+func TestThePackagesHaveTheProgramsVersion(t *testing.T) {
+	for _, path := range []string{"../pi/package.json", "../vscode/package.json"} {
+		var manifest struct {
+			Version string `json:"version"`
+		}
+		require.NoError(t, config.ReadJSON(path, &manifest))
+		assert.Equal(t, version, manifest.Version, path)
+	}
+}
+
+func TestEachPluginHasAnEntryInThePiPackage(t *testing.T) {
+	p := &process{env: []string{"HOME=" + t.TempDir()}}
+	defer p.close()
+	for _, known := range p.manifest(new(flags)) {
+		entry, err := os.ReadFile("../pi/extensions/" + known.ID + ".ts")
+		require.NoError(t, err)
+		assert.Contains(t, string(entry), `entry("`+known.ID+`")`)
+	}
+}

@@ -1,0 +1,97 @@
+// Package broker is the one queue for the human: it shows one form at a time, whichever agent of a tree asks.
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"archimedes/plugin"
+	"archimedes/protocol"
+)
+
+// Broker is safe for concurrent use.
+type Broker struct {
+	bus *plugin.Bus
+	// turn is held by the form that is shown. Go wakes blocked senders in order.
+	turn chan struct{}
+
+	mu    sync.Mutex
+	desks []*Desk
+}
+
+// New returns a broker that announces its forms on a bus.
+func New(bus *plugin.Bus) *Broker { return &Broker{bus: bus, turn: make(chan struct{}, 1)} }
+
+// Attended reports whether anyone can be asked.
+func (b *Broker) Attended() bool { return len(b.desksFor(protocol.Form{})) > 0 }
+
+// Masks reports whether anyone can be asked for a secret.
+func (b *Broker) Masks() bool {
+	return len(b.desksFor(protocol.Form{Questions: []protocol.Question{{Kind: protocol.Secret}}})) > 0
+}
+
+// Ask shows a form at every desk that can take it, and returns the first outcome. See plugin.Person.
+func (b *Broker) Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer, error) {
+	if len(b.desksFor(form)) == 0 {
+		return nil, nobodyFor(form)
+	}
+	select {
+	case b.turn <- struct{}{}:
+		defer func() { <-b.turn }()
+	case <-ctx.Done():
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	plugin.Forms.Publish(b.bus, plugin.FormNews{Asker: form.Asker, Open: true})
+	defer plugin.Forms.Publish(b.bus, plugin.FormNews{Asker: form.Asker})
+
+	var shown sync.WaitGroup
+	defer shown.Wait()
+	ctx, withdraw := context.WithCancel(ctx)
+	defer withdraw()
+	if form.TimeoutMs > 0 {
+		ctx, withdraw = context.WithTimeoutCause(ctx, time.Duration(form.TimeoutMs)*time.Millisecond, plugin.ErrTimedOut)
+		defer withdraw()
+	}
+
+	type outcome struct {
+		answers []protocol.Answer
+		err     error
+	}
+	desks := b.desksFor(form)
+	outcomes := make(chan outcome, len(desks))
+	for _, desk := range desks {
+		shown.Go(func() {
+			answers, err := desk.show(ctx, form)
+			outcomes <- outcome{answers, err}
+		})
+	}
+	for range desks {
+		if first := <-outcomes; !errors.Is(first.err, plugin.ErrNobody) {
+			return first.answers, first.err
+		}
+	}
+	return nil, nobodyFor(form)
+}
+
+func (b *Broker) desksFor(form protocol.Form) []*Desk {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(b.desks), func(desk *Desk) bool { return hasSecret(form) && !desk.masks.Load() })
+}
+
+func hasSecret(form protocol.Form) bool {
+	return slices.ContainsFunc(form.Questions, func(q protocol.Question) bool { return q.Kind == protocol.Secret })
+}
+
+func nobodyFor(form protocol.Form) error {
+	if hasSecret(form) {
+		return fmt.Errorf("%w at a prompt that hides a secret", plugin.ErrNobody)
+	}
+	return plugin.ErrNobody
+}

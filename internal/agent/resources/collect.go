@@ -1,0 +1,81 @@
+package resources
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archimedes/internal/store/safefile"
+)
+
+// layout says which files below a directory are resources. Its zero value is that of a directory in a list.
+type layout struct {
+	// flat leaves subdirectories out.
+	flat bool
+	// shared is for .agents/skills, where other programs keep Markdown of their own at the top.
+	shared bool
+}
+
+// collect returns the resources at a path: the file itself, or those in the directory.
+func collect(k kind, root string, where layout) (files []string) {
+	if info, err := os.Stat(root); err != nil {
+		return nil
+	} else if !info.IsDir() && k.takes(root, false) || k == extensions && isExtensionDir(root) {
+		return []string{root}
+	}
+	visited := map[string]bool{} // symlinks may form a loop
+	var walk func(dir string)
+	walk = func(dir string) {
+		identity := safefile.RealPath(dir)
+		if visited[identity] {
+			return
+		}
+		visited[identity] = true
+		children, _ := os.ReadDir(dir)
+		if at := slices.IndexFunc(children, func(c os.DirEntry) bool { return IsSkillFile(c.Name()) }); k == skills && at >= 0 {
+			files = append(files, filepath.Join(dir, children[at].Name()))
+			return
+		}
+		takesLoose := k != skills || where.shared != (dir == root)
+		for _, child := range children {
+			path := filepath.Join(dir, child.Name())
+			info, err := os.Stat(path)
+			switch {
+			case err != nil || strings.HasPrefix(child.Name(), ".") || child.Name() == "node_modules":
+			case takesLoose && k.takes(path, info.IsDir()):
+				files = append(files, path)
+			case info.IsDir() && !where.flat && k != extensions:
+				walk(path)
+			}
+		}
+	}
+	walk(root)
+	return files
+}
+
+// takes reports whether a path is a resource by itself.
+func (k kind) takes(path string, isDir bool) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	switch {
+	case isDir:
+		return k == extensions && (isExtensionDir(path) || exists(filepath.Join(path, "package.json")))
+	case k == extensions:
+		return extension == ".ts" || extension == ".js"
+	}
+	return extension == k.suffix()
+}
+
+func (k kind) suffix() string {
+	if k == themes {
+		return ".json"
+	}
+	return ".md"
+}
+
+func isExtensionDir(dir string) bool {
+	return exists(filepath.Join(dir, "index.ts")) || exists(filepath.Join(dir, "index.js"))
+}
+
+// IsSkillFile tells the SKILL.md of a folder from a loose file.
+func IsSkillFile(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") }

@@ -1,0 +1,120 @@
+// Package resources finds what users and projects add to a conversation: instruction files, skills and prompt
+// templates. It also writes the system prompt that presents them.
+package resources
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/environ"
+)
+
+// Options are the command line's say in what is loaded. Their paths are absolute.
+type Options struct {
+	Skills, Templates, Themes                       []string
+	NoSkills, NoTemplates, NoThemes, NoInstructions bool
+	// System replaces the built-in prompt and Append follows it, each in place of its file.
+	System string
+	Append []string
+}
+
+// Set is everything that was found. It never changes.
+type Set struct {
+	Skills    []Skill
+	Templates []Template
+	// Themes are the paths of theme files.
+	Themes []string
+	// Extensions names the TypeScript extensions that Pi would load here.
+	Extensions []string
+
+	workDir      string
+	system       string
+	appended     []string
+	instructions []instructionFile
+}
+
+type loader struct {
+	env      environ.Env
+	workDir  string
+	layers   []config.Layer
+	packages []installedPackage
+	// named holds the files that a list or flag names one by one.
+	named    map[string]bool
+	problems []error
+}
+
+func newLoader(env environ.Env, workDir string, layers []config.Layer) *loader {
+	l := &loader{env: env, workDir: workDir, layers: slices.Clone(layers), named: map[string]bool{}}
+	slices.Reverse(l.layers) // the first to claim a name keeps it
+	l.findPackages()
+	return l
+}
+
+// Load reads the resources of the layers, the user's first and then a trusted project's. One that cannot be read is
+// reported and left out.
+func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) (*Set, []error) {
+	l := newLoader(env, workDir, layers)
+	set := &Set{workDir: workDir, system: opts.System, appended: opts.Append}
+	if set.system == "" {
+		set.system = l.nearestText("SYSTEM.md")
+	}
+	if len(set.appended) == 0 {
+		set.appended = []string{l.nearestText("APPEND_SYSTEM.md")}
+	}
+	if !opts.NoInstructions {
+		set.instructions = l.instructions(layers[0].Dir)
+	}
+	set.Skills = loadNamed(l, l.discover(skills, opts.Skills, opts.NoSkills), l.readSkill)
+	set.Templates = loadNamed(l, l.discover(templates, opts.Templates, opts.NoTemplates), readTemplate)
+	for _, file := range l.discover(themes, opts.Themes, opts.NoThemes) {
+		set.Themes = append(set.Themes, file.Path)
+	}
+	for _, extension := range l.discover(extensions, nil, false) {
+		name := extension.Source
+		if extension.Origin != "package" {
+			name = filepath.Base(extension.Path)
+		}
+		if !slices.Contains(set.Extensions, name) {
+			set.Extensions = append(set.Extensions, name)
+		}
+	}
+	return set, l.problems
+}
+
+// Instructions yields the path and text of each instruction file.
+func (s *Set) Instructions(yield func(path, text string) bool) {
+	for _, file := range s.instructions {
+		if !yield(file.path, file.text) {
+			return
+		}
+	}
+}
+
+// NeedsTrust reports whether a project has anything that only a trusted project may load.
+func NeedsTrust(env environ.Env, workDir string) bool {
+	candidates := append(sharedDirs(env, workDir), filepath.Join(workDir, ".mcp.json"))
+	for _, name := range []string{"settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"} {
+		candidates = append(candidates, filepath.Join(config.ProjectDir(workDir), name))
+	}
+	for _, place := range AgentPlaces(env, "", workDir) {
+		if place.NeedsTrust {
+			candidates = append(candidates, place.Dir)
+		}
+	}
+	return slices.ContainsFunc(candidates, exists)
+}
+
+func (l *loader) report(err error) { l.problems = append(l.problems, err) }
+
+func sameFile(path, other string) bool {
+	a, _ := os.Stat(path)
+	b, _ := os.Stat(other)
+	return os.SameFile(a, b)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,101 @@
+package tools
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"archimedes/internal/agent/tools/textedit"
+)
+
+// picture is a file as the model knows it.
+type picture struct {
+	// lines lack their endings. They are nil for a file that the model has not met.
+	lines []string
+	// ended says that the file had no more lines.
+	ended bool
+}
+
+const (
+	// unseen stands for a line that the model was not shown.
+	unseen = "\x00unseen\x00"
+	// maxPictureLines is more than any context holds, and bounds the gap before a page far into a file.
+	maxPictureLines = 1 << 20
+)
+
+func pictureFrom(text string) picture {
+	lines := []string{}
+	for line := range strings.Lines(validText(strings.TrimPrefix(text, byteOrderMark))) {
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
+	}
+	return picture{lines, true}
+}
+
+// pageNote matches the note that ends a result of read, ours or Pi's, and takes the offset at which the file goes on.
+var pageNote = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\[(?:.* offset=(\d+)\b.*|Bytes that are not UTF-8 .*|Line \d+ is cut .*)\]$`)
+})
+
+// withPage adds what a read returned for the lines from first on.
+func (p picture) withPage(first int, result string) picture {
+	if first > maxPictureLines {
+		return p
+	}
+	text, note, next := result, "", 0
+	if at := strings.LastIndex(result, "\n\n["); at >= 0 {
+		if match := pageNote().FindStringSubmatch(result[at+2:]); match != nil {
+			text, note = result[:at+1], match[0]
+			next, _ = strconv.Atoi(match[1]) // none at the end of the file
+		}
+	}
+	page := pictureFrom(text).lines
+	if len(page) == 1 && (page[0] == blankPage || page[0] == emptyFile) || strings.Contains(note, " is cut ") {
+		page = slices.Repeat([]string{unseen}, min(max(next-first, 1), maxLines))
+	}
+	end := first - 1 + len(page)
+	p.ended = next == 0 || p.ended && end < len(p.lines)
+	p.lines = append(p.lines, slices.Repeat([]string{unseen}, max(end-len(p.lines), 0))...)
+	if copy(p.lines[first-1:], page); next == 0 {
+		p.lines = p.lines[:end]
+	}
+	return p
+}
+
+// edited stays as it is if the edits were made in lines that it lacks.
+func (p picture) edited(edits []textedit.Edit) picture {
+	if change, err := textedit.Apply(strings.Join(p.lines, "\n")+"\n", edits); err == nil {
+		p.lines = pictureFrom(change.After).lines
+	}
+	return p
+}
+
+// gap is where a picture first falls short of a file.
+type gap struct {
+	// line counts from 1, and is 0 if the model knows the whole file.
+	line int
+	// changed says that the model was shown something else there, and tooLong that read cannot show the line.
+	changed, tooLong bool
+}
+
+// compare needs no blank line to have been seen. A change outranks an unseen line before it.
+func (p picture) compare(text string) (first gap) {
+	number := 0
+	for line := range strings.Lines(strings.TrimPrefix(text, byteOrderMark)) {
+		number++
+		switch {
+		case number <= len(p.lines) && p.lines[number-1] != unseen:
+			if p.lines[number-1] != validText(strings.TrimRight(line, "\r\n")) {
+				return gap{line: number, changed: true}
+			}
+		case first.line == 0 && strings.TrimSpace(line) != "":
+			first = gap{line: number, changed: p.ended && number > len(p.lines), tooLong: len(line) > maxBytes}
+		}
+	}
+	rest := p.lines[min(number, len(p.lines)):]
+	if slices.ContainsFunc(rest, func(line string) bool { return line != unseen && line != "" }) {
+		return gap{line: max(number, 1), changed: true}
+	}
+	return first
+}

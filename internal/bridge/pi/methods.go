@@ -1,0 +1,105 @@
+package pi
+
+import (
+	"context"
+	"errors"
+	"reflect"
+
+	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/tool"
+)
+
+// Call is a use of any tool of Pi's.
+type Call struct {
+	ID       string      `json:"id"`
+	Name     string      `json:"name"`
+	Args     jsonx.Value `json:"args"`
+	ReadOnly bool        `json:"readOnly,omitzero"`
+}
+
+// Outcome is a call's result so far.
+type Outcome struct {
+	tool.Result
+	Failed bool `json:"isError"`
+	Final  bool `json:"final,omitzero"`
+}
+
+func (o Outcome) result() tool.Result {
+	o.IsError = o.Failed
+	return o.Result
+}
+
+// Ended is a call that has run.
+type Ended struct {
+	ID      string  `json:"id"`
+	Outcome Outcome `json:"outcome"`
+}
+
+// Amended has an outcome if the plugins have changed it.
+type Amended struct {
+	Outcome *Outcome `json:"outcome,omitzero"`
+}
+
+// Drawing asks for the lines of a call. It runs until its outcome is final.
+type Drawing struct {
+	Call     Call    `json:"call"`
+	Outcome  Outcome `json:"outcome"`
+	Expanded bool    `json:"expanded"`
+	Width    int     `json:"width"`
+}
+
+// Methods are what the adapter may call, for their signatures.
+func Methods() calls.Table { return new(child).methods() }
+
+func (c *child) methods() calls.Table {
+	t := calls.Table{}
+	calls.Do(t, "begin", func(context.Context, calls.None) error {
+		c.begin()
+		return nil
+	})
+	calls.Do(t, "command", func(_ context.Context, command Command) error {
+		defer c.offer()
+		return c.guest.Command(command.Name, command.Arguments)
+	})
+	calls.Handle(t, "beforeRun", func(ctx context.Context, prompt *llm.Message) ([]*llm.Message, error) {
+		defer c.offer()
+		return c.guest.BeforeRun(ctx, prompt), nil
+	})
+	calls.Handle(t, "mayNavigate", func(ctx context.Context, entryID string) (bool, error) {
+		err := c.guest.BeforeNavigate(ctx, entryID)
+		if errors.Is(err, plugin.ErrDismissed) {
+			return false, nil
+		}
+		return true, err
+	})
+
+	calls.Handle(t, "prepare", func(_ context.Context, call Call) (jsonx.Value, error) { return c.guest.Prepare(call.Name, call.Args) })
+	calls.Handle(t, "vet", func(ctx context.Context, call Call) ([]string, error) {
+		return c.guest.Vet(ctx, tool.Call{ID: call.ID, Name: call.Name, Args: call.Args}, call.ReadOnly)
+	})
+	calls.Handle(t, "rehearse", func(ctx context.Context, call Call) (jsonx.Value, error) {
+		return c.guest.Rehearse(ctx, call.Name, call.Args)
+	})
+	calls.Stream(t, "run", c.run)
+	calls.Handle(t, "amend", c.amend)
+	calls.Handle(t, "draw", func(ctx context.Context, d Drawing) ([]string, error) { return c.terminal.draw(ctx, d) })
+	return t
+}
+
+func (c *child) run(ctx context.Context, call Call, send func(Outcome) error) error {
+	progress := func(partial tool.Result) { _ = send(Outcome{Result: partial}) } // it never fails
+	result := c.guest.Run(ctx, tool.Call{ID: call.ID, Name: call.Name, Args: call.Args, Progress: progress})
+	c.offer() // a tool may bring others
+	return send(Outcome{Result: result, Failed: result.IsError, Final: true})
+}
+
+func (c *child) amend(ctx context.Context, ended Ended) (Amended, error) {
+	before := ended.Outcome.result()
+	if after := c.guest.Amend(ctx, ended.ID, before); !reflect.DeepEqual(before, after) {
+		return Amended{&Outcome{Result: after, Failed: after.IsError}}, nil
+	}
+	return Amended{}, nil
+}

@@ -1,0 +1,245 @@
+package pi
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"archimedes/internal/plugins/permission"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/protocol"
+)
+
+// The command of the adapter's that moves in the tree, and the status that it sets if it has.
+const (
+	navigateCommand = "archimedes-navigate"
+	navigatedStatus = "archimedes-navigated"
+)
+
+// Remote is a protocol.Conn to a Pi with our package in it. Pi's RPC serves what it has, and the adapter's child,
+// over a socket, our additions.
+type Remote struct {
+	launch  Launch
+	session *session.Session
+	inbox   *mailbox[protocol.Record]
+	life    context.Context
+	end     context.CancelFunc
+
+	// restarting is held to replace or end the process. Commands wait for it.
+	restarting sync.RWMutex
+
+	// mu guards the rest. Nothing waits while holding it.
+	mu      sync.Mutex
+	process *process
+	state   protocol.State
+	gate    permission.State
+	// shown has the plugins whose state, and forms those of the child's and the dialogs of Pi's, are on display.
+	shown map[string]bool
+	forms map[string]string
+	// queued has the images of the queued messages, by their text: Pi gives back only that.
+	queued    map[string]llm.Content
+	navigated bool
+}
+
+// Connect starts Pi on a session, which stays locked against our other processes until Stop.
+func Connect(launch Launch, s *session.Session) (*Remote, error) {
+	r := &Remote{
+		launch: launch, session: s, inbox: newMailbox[protocol.Record](),
+		shown: map[string]bool{}, forms: map[string]string{}, queued: map[string]llm.Content{},
+	}
+	r.life, r.end = context.WithCancel(context.Background())
+	if err := r.restart(); err != nil {
+		return nil, errors.Join(err, r.Stop())
+	}
+	return r, nil
+}
+
+// Stop ends Pi, and then the line.
+func (r *Remote) Stop() error {
+	r.restarting.Lock()
+	defer r.restarting.Unlock()
+	if p := r.current(); p != nil {
+		p.stop()
+	}
+	r.end()
+	return r.session.Close()
+}
+
+// Close implements protocol.Conn.
+func (r *Remote) Close() { r.end() }
+
+// Receive implements protocol.Conn.
+func (r *Remote) Receive() []protocol.Record { return r.inbox.next(r.life.Done()) }
+
+func (r *Remote) current() *process {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.process
+}
+
+// restart is how Pi comes to read its files again, and to hear of a decision about trust.
+func (r *Remote) restart(flags ...string) error {
+	r.restarting.Lock()
+	defer r.restarting.Unlock()
+	if err := r.life.Err(); err != nil {
+		return err
+	}
+	if p := r.current(); p != nil {
+		if r.isAtWork(p) {
+			return errors.New("the agent or a subagent is working: reload when it has settled")
+		}
+		p.stop()
+	}
+	r.mu.Lock()
+	r.launch.Args = slices.Concat(r.launch.Args, flags)
+	launch, state, gate := r.launch, r.state, r.gate
+	r.mu.Unlock()
+	p, err := start(launch, r.session, state, r)
+	if err != nil {
+		r.end()
+		return err
+	}
+	p.restoreMode(gate)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.process = p
+	return nil
+}
+
+func (r *Remote) isAtWork(p *process) bool {
+	answer := make(chan protocol.State, 1)
+	r.getState(p, func(data any, _ error) { answer <- data.(protocol.State) })
+	state := <-answer
+	return state.IsStreaming || state.IsCompacting || state.SubagentCount > 0
+}
+
+// Send implements protocol.Conn.
+func (r *Remote) Send(id string, command protocol.Record) {
+	respond := func(data any, err error) {
+		response := &protocol.Response{ID: id, Command: command.Type(), Success: err == nil, Data: data}
+		if err != nil {
+			response.Data, response.Error = nil, err.Error()
+		}
+		r.inbox.put(response)
+	}
+	r.restarting.RLock()
+	p := r.current()
+	r.restarting.RUnlock()
+	switch command := command.(type) {
+	case *protocol.Hello:
+		respond(protocol.Welcome{Version: 1}, nil) // the child has had its own
+	case *protocol.FormResponse:
+		r.answer(p, id, command)
+	case *protocol.PluginAction, *protocol.GetWorkspace, *protocol.GetContext, *protocol.ExportHTML:
+		p.child.ask(id, command, respond)
+	case *protocol.GetState:
+		r.getState(p, respond)
+	case *protocol.GetBranch:
+		p.rpc.ask("", new(protocol.GetEntries), func(data any, err error) { respond(branchOf(data), err) })
+	case *protocol.GetCommands:
+		p.rpc.ask("", command, func(data any, err error) {
+			list, _ := data.(protocol.SlashCommands)
+			list.Commands = slices.DeleteFunc(list.Commands, func(c protocol.SlashCommand) bool { return c.Name == navigateCommand })
+			respond(list, err)
+		})
+	case *protocol.NavigateTree:
+		r.navigate(p, command.EntryID, respond)
+	case *protocol.Unqueue:
+		r.unqueue(p, command, respond)
+	case *protocol.Reload:
+		respond(nil, r.restart())
+	case *protocol.SetTrust:
+		respond(nil, r.restart(map[bool]string{true: "--approve", false: "--no-approve"}[command.Trusted]))
+	case *protocol.Prompt:
+		r.noteImages(command)
+		p.rpc.ask(id, command, respond)
+	default:
+		p.rpc.ask(id, command, respond)
+	}
+}
+
+func (r *Remote) getState(p *process, respond responder) {
+	p.child.ask("", new(protocol.GetState), func(data any, _ error) {
+		ours, _ := data.(protocol.State) // a child that is gone has no subagents
+		p.rpc.ask("", new(protocol.GetState), func(data any, err error) {
+			state, ok := data.(protocol.State)
+			if state.Model != nil && state.Model.Provider == "unknown" {
+				state.Model = nil // Pi's stand-in for none
+			}
+			if state.SubagentCount = ours.SubagentCount; ok {
+				r.mu.Lock()
+				r.state = state
+				r.mu.Unlock()
+			}
+			respond(state, err)
+		})
+	})
+}
+
+// rawEntries are left to session to read, which keeps an entry that it does not know.
+type rawEntries struct {
+	Entries []jsonx.Value `json:"entries"`
+	LeafID  *string       `json:"leafId"`
+}
+
+func branchOf(data any) protocol.Entries {
+	all, _ := data.(rawEntries)
+	if all.LeafID == nil {
+		return protocol.Entries{}
+	}
+	tree := session.New(session.Spec{})
+	tree.Learn(all.Entries)
+	leaf, _ := tree.Entry(*all.LeafID) // Pi has it
+	return protocol.Entries{Entries: session.Branch(leaf), LeafID: all.LeafID}
+}
+
+func (r *Remote) navigate(p *process, entryID string, respond responder) {
+	if !p.child.connected() {
+		respond(nil, errNoChild) // Pi might send the command to the model
+		return
+	}
+	p.rpc.ask("", &protocol.Prompt{Message: "/" + navigateCommand + " " + entryID}, func(_ any, err error) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		respond(protocol.Switched{Cancelled: !r.navigated}, err)
+		r.navigated = false
+	})
+}
+
+func (r *Remote) noteImages(prompt *protocol.Prompt) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(prompt.Images) > 0 {
+		r.queued[prompt.Message] = prompt.Images
+	}
+}
+
+// unqueue empties Pi's queues, which is all that it offers, and puts the other messages back.
+func (r *Remote) unqueue(p *process, wanted *protocol.Unqueue, respond responder) {
+	p.rpc.ask("", new(protocol.ClearQueue), func(data any, err error) {
+		queues, _ := data.(protocol.Queues)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		var taken *protocol.Unqueued
+		for queue, messages := range map[protocol.Delivery][]string{protocol.AsSteer: queues.Steering, protocol.AsFollowUp: queues.FollowUp} {
+			for _, message := range messages {
+				switch images := r.queued[message]; {
+				case taken == nil && queue == wanted.Queue && message == wanted.Message:
+					taken = &protocol.Unqueued{Content: append(llm.Content{llm.Text(message)}, images...)}
+				case queue == protocol.AsSteer:
+					p.rpc.ask("", &protocol.Steer{Message: message, Images: images}, func(any, error) {})
+				default:
+					p.rpc.ask("", &protocol.FollowUp{Message: message, Images: images}, func(any, error) {})
+				}
+			}
+		}
+		if taken == nil {
+			respond(nil, errors.Join(err, errors.New("the message is no longer queued")))
+		} else {
+			respond(*taken, nil)
+		}
+	})
+}

@@ -1,0 +1,66 @@
+// Package slash tells a mistyped slash command from a message that merely starts with a slash.
+package slash
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+
+	"archimedes/protocol"
+)
+
+// Meant reports whether a text starts as only a command does: not with a path, a comment or a regular expression.
+func Meant(text string) bool {
+	name, _ := protocol.SplitCommand(text)
+	foreign := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_:", r)
+	}
+	if name == "" || strings.ContainsFunc(name, foreign) {
+		return false
+	}
+	_, err := os.Lstat("/" + name)
+	return err != nil
+}
+
+// Check fails for a text that is meant as a command, and is neither the engine's nor one of the front end's own.
+func Check(text string, engines []protocol.SlashCommand, own ...string) error {
+	typed, _ := protocol.SplitCommand(text)
+	names := slices.Clone(own)
+	for _, command := range engines {
+		names = append(names, command.Name)
+	}
+	if slices.Contains(names, typed) || !Meant(text) {
+		return nil
+	}
+	message := "There is no command /" + typed + "."
+	if near := nearest(strings.ToLower(typed), names); near != "" {
+		message += " Did you mean /" + near + "?"
+	}
+	return errors.New(message + " To send it as a message, start it with a space.")
+}
+
+func nearest(typed string, names []string) (best string) {
+	elsewhere := map[string]string{"clear": "new", "reset": "new", "exit": "quit", "help": "hotkeys", "config": "settings", "cost": "session"}
+	if slices.Contains(names, elsewhere[typed]) {
+		return elsewhere[typed]
+	}
+	least := min(len(typed)/2, 2) + 1
+	for _, name := range names {
+		lower := strings.ToLower(name)
+		distance := least
+		if strings.HasPrefix(lower, typed) || strings.HasSuffix(lower, ":"+typed) {
+			distance = 1
+		}
+		if len(typed) <= len(lower)+least {
+			distance = min(distance, levenshtein.ComputeDistance(typed, lower))
+		}
+		if distance < least {
+			best, least = name, distance
+		}
+	}
+	return best
+}

@@ -1,0 +1,129 @@
+package belongings
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archimedes/internal/store/session"
+)
+
+// Delete removes a session that is not open, with all that it has and no other session uses.
+func Delete(store session.Store, file session.File) error {
+	// Its list may be behind: Pi keeps none, and a kill comes before the update.
+	if s, err := session.Mirror(file.Header, file.Path); err == nil {
+		Track(store.AgentDir, s).Close()
+	}
+	if err := file.Remove(); err != nil {
+		return err
+	}
+	Sweep(store)
+	return nil
+}
+
+// Sweep removes what belonged to the sessions whose files are gone. What it cannot remove waits for the next time.
+func Sweep(store session.Store) {
+	var gone []list
+	var others []string
+	lists, _ := os.ReadDir(listsDir(store.AgentDir))
+	for _, entry := range lists {
+		if filepath.Ext(entry.Name()) != listSuffix {
+			continue
+		}
+		if l := readList(filepath.Join(listsDir(store.AgentDir), entry.Name())); isDeleted(store, l.Session) {
+			gone = append(gone, l)
+		} else if l.Session != "" {
+			others = append(others, l.Session)
+		}
+	}
+	if len(gone) == 0 {
+		return
+	}
+	heirs := possibleHeirs(store, others, gone)
+	for _, l := range gone {
+		path := listPath(store.AgentDir, l.Session)
+		lock := inUse(path)
+		if free, _ := lock.TryLock(); !free {
+			continue
+		}
+		err := l.settle(store.AgentDir, heirs)
+		if _ = lock.Close(); err == nil {
+			_ = os.Remove(path)
+			_ = os.Remove(lock.Path())
+		}
+	}
+}
+
+// isDeleted doubts a session whose whole directory is missing, unless that is one of ours: it may have been renamed
+// with its project, or lie on a disk that is not mounted.
+func isDeleted(store session.Store, path string) bool {
+	if _, err := os.Lstat(path); path == "" || !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	dir := filepath.Dir(path)
+	if root := filepath.Join(store.AgentDir, "sessions"); strings.HasPrefix(path, root+string(filepath.Separator)) {
+		dir = root
+	}
+	_, err := os.Stat(dir)
+	return err == nil
+}
+
+// possibleHeirs returns the sessions that may share things with those that are gone: forks, and files that were copied
+// or moved. It looks in the store, beside those that are gone, and at the others that have a list.
+func possibleHeirs(store session.Store, paths []string, gone []list) (heirs []session.File) {
+	stores := map[string]session.Store{"": {AgentDir: store.AgentDir}, store.Dir: store}
+	for _, l := range gone {
+		stores[filepath.Dir(l.Session)] = session.Store{Dir: filepath.Dir(l.Session)}
+	}
+	for _, st := range stores {
+		for _, file := range st.List("") {
+			paths = append(paths, file.Path)
+		}
+	}
+	slices.Sort(paths)
+	for _, path := range slices.Compact(paths) {
+		header, err := session.ReadHeader(path)
+		if err == nil && (header.ParentSession != "" || slices.ContainsFunc(gone, func(l list) bool { return l.ID == header.ID })) {
+			heirs = append(heirs, session.File{Path: path, Header: header})
+		}
+	}
+	return heirs
+}
+
+// settle hands each item to the sessions that use it, and removes those that none does.
+func (l list) settle(agentDir string, heirs []session.File) error {
+	items := append(slices.Clip(l.Items), item{Rewind: l.ID}) // it may have made copies since the list was updated
+	items = slices.DeleteFunc(items, func(it item) bool { return len(it.paths(agentDir)) == 0 })
+	if len(items) == 0 {
+		return nil
+	}
+	kept := map[item]bool{}
+	for _, heir := range heirs {
+		used, err := usedBy(heir, items)
+		if err == nil && len(used) > 0 {
+			err = list{heir.Path, heir.Header.ID, used}.add(agentDir)
+		}
+		if err != nil {
+			return err
+		}
+		for _, it := range used {
+			kept[it] = true
+		}
+	}
+	var failures []error
+	for _, it := range slices.DeleteFunc(items, func(it item) bool { return kept[it] }) {
+		for _, path := range it.paths(agentDir) {
+			failures = append(failures, os.RemoveAll(path))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func usedBy(heir session.File, items []item) ([]item, error) {
+	text, err := os.ReadFile(heir.Path)
+	return slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !bytes.Contains(text, []byte(it.mention())) }), err
+}

@@ -1,0 +1,238 @@
+// Package shell runs scripts with no terminal and no input, in a process tree that can be ended as a whole.
+package shell
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/secret"
+)
+
+const (
+	// lingerTime is how long output is still taken after the shell's exit while something else holds the pipe.
+	lingerTime     = 100 * time.Millisecond
+	progressPeriod = 100 * time.Millisecond
+	pipeCapacity   = 64 << 10
+)
+
+var errTimedOut = errors.New("timed out")
+
+// Command is a script and the surroundings that it runs in. Its callbacks run on the goroutine that called Run.
+type Command struct {
+	Script string
+	Dir    string
+	Env    environ.Env
+	// ShellPath replaces the search for bash.
+	ShellPath string
+	// Prefix is setup that runs before the script, in the same shell.
+	Prefix string
+	// Attended says that a person typed it, who may want their editor or a prompt for a password. See Unattended.
+	Attended bool
+	// Timeout is unlimited when zero.
+	Timeout time.Duration
+	// Secrets are masked in the output, before it is cut or saved.
+	Secrets *secret.Set
+	// OnOutput gets each piece of cleaned output.
+	OnOutput func(chunk string)
+	// OnProgress gets the output so far, when it has changed and at most ten times a second.
+	OnProgress func(Result)
+	// Leftovers adopts what the script leaves running. Without it, nothing ends such processes.
+	Leftovers *Leftovers
+	// Watch, if set, returns the watcher of one run, or nil.
+	Watch func(ctx context.Context) Watcher
+	// Background says that the agent goes on while it runs.
+	Background bool
+}
+
+// Result is how a command ended and what it printed to stdout and stderr.
+type Result struct {
+	// Output is the last MaxLines lines or MaxBytes bytes: valid UTF-8 whose only controls are \n and \t.
+	Output string
+	// ExitCode is 128+n after signal n.
+	ExitCode  int
+	Cancelled bool
+	TimedOut  bool
+
+	// Truncated says that Output is only the end of TotalLines and TotalBytes.
+	Truncated  bool
+	TotalLines int
+	TotalBytes int
+	// MidLine says that Output begins inside a line.
+	MidLine bool
+	// FullOutputPath names a file with the first MaxSavedBytes of truncated output. FullOutputError says why
+	// there is none.
+	FullOutputPath  string
+	FullOutputError string
+}
+
+// Run runs a command until its shell exits. The end of ctx or of the timeout kills the shell and all that it
+// started. An error means that the command could not start.
+func Run(ctx context.Context, command Command) (Result, error) {
+	if ctx.Err() != nil {
+		return Result{Cancelled: true, ExitCode: killedCode}, nil
+	}
+	var watcher Watcher
+	if command.Watch != nil {
+		watcher = command.Watch(ctx)
+	}
+	outlived := false
+	if watcher != nil {
+		defer func() { watcher.End(outlived) }()
+	}
+	job, err := start(command, watcher)
+	if err != nil {
+		return Result{}, err
+	}
+	if unwatch := job.process.unwatch; unwatch != nil {
+		defer func() { outlived = unwatch() }()
+	}
+	return job.wait(ctx), nil
+}
+
+// job is a started command. Its output backs up until wait is called.
+type job struct {
+	command Command
+	process *process
+	tail    tail
+	masked  secret.Stream
+	// chunks carries cleaned output, and is closed when no process holds the pipe any more.
+	chunks chan string
+}
+
+func start(command Command, watcher Watcher) (*job, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	if !command.Attended {
+		command.Env = Unattended(command.Env)
+	}
+	process, err := launch(command, watcher, writer, writer)
+	if err != nil {
+		_ = reader.Close()
+		return nil, err
+	}
+	j := &job{command: command, process: process, tail: tail{dir: tempDir(command.Env)}, chunks: make(chan string)}
+	j.masked.Set = command.Secrets
+	go j.pump(reader)
+	return j, nil
+}
+
+func (j *job) pump(pipe *os.File) {
+	defer close(j.chunks)
+	defer pipe.Close()
+	var cleaner cleaner
+	buffer := make([]byte, pipeCapacity)
+	for {
+		n, err := pipe.Read(buffer)
+		if text := cleaner.clean(buffer[:n], err != nil); text != "" {
+			j.chunks <- text
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (j *job) wait(ctx context.Context) Result {
+	// Cancelling on the way out also ends the command if a callback panics.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if j.command.Timeout > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, j.command.Timeout, errTimedOut)
+		defer stop()
+	}
+	exited := make(chan exit, 1)
+	go func() { exited <- j.process.wait(ctx) }()
+	exit := j.follow(exited)
+	j.linger()
+	j.keep(j.masked.Rest())
+	if j.process.nowhere != "" {
+		j.keep("\n" + goneNote(j.command.Dir))
+	}
+	if j.process.unwatch != nil && lackedPrivileges(j.tail.result().Output, exit.code) {
+		j.take("\n" + privilegeNote)
+	}
+	if pipeFree := discard(j.chunks); exit.killedFor == nil {
+		j.command.Leftovers.adopt(j.process.tree, pipeFree)
+	} else {
+		j.process.tree.release()
+	}
+
+	j.tail.close()
+	result := j.tail.result()
+	result.ExitCode = exit.code
+	result.TimedOut = errors.Is(exit.killedFor, errTimedOut)
+	result.Cancelled = exit.killedFor != nil && !result.TimedOut
+	return result
+}
+
+// follow takes output until the shell exits.
+func (j *job) follow(exited <-chan exit) exit {
+	chunks := j.chunks
+	var progressDue <-chan time.Time
+	for {
+		select {
+		case chunk, open := <-chunks:
+			if !open {
+				chunks = nil
+				continue
+			}
+			j.take(chunk)
+			if progressDue == nil && j.command.OnProgress != nil {
+				progressDue = time.After(progressPeriod)
+			}
+		case <-progressDue:
+			progressDue = nil
+			j.command.OnProgress(j.tail.result())
+		case exit := <-exited:
+			return exit
+		}
+	}
+}
+
+// linger takes the output that trails the shell's exit, without waiting for a background process to close the pipe.
+func (j *job) linger() {
+	deadline := time.Now().Add(lingerTime)
+	// However slow the callbacks are, two more reads hold all that the shell wrote: one in hand, one in the pipe.
+	for reads := 0; reads < 2 || time.Now().Before(deadline); reads++ {
+		select {
+		case chunk, open := <-j.chunks:
+			if !open {
+				return
+			}
+			j.take(chunk)
+		case <-time.After(lingerTime):
+			return
+		}
+	}
+}
+
+func (j *job) take(chunk string) { j.keep(j.masked.Next(chunk)) }
+
+func (j *job) keep(chunk string) {
+	if chunk == "" {
+		return
+	}
+	j.tail.write(chunk)
+	if j.command.OnOutput != nil {
+		j.command.OnOutput(chunk)
+	}
+}
+
+// discard drains later output, since closing the pipe would kill a background server at its next log line. The
+// channel that it returns is closed when no process holds the pipe any more.
+func discard(chunks <-chan string) <-chan struct{} {
+	pipeFree := make(chan struct{})
+	go func() {
+		defer close(pipeFree)
+		for range chunks { //nolint:revive // discarding is the point
+		}
+	}()
+	return pipeFree
+}

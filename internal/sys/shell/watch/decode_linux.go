@@ -1,0 +1,185 @@
+//go:build amd64 || arm64
+
+package watch
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"archimedes/internal/store/safefile"
+)
+
+var (
+	errHidden = errors.New("the process cannot be looked into")
+	errNoFile = errors.New("the name is not that of a file")
+)
+
+// decode reports false for a call that will change no file.
+func (n *notification) decode(known []signature) (Call, bool) {
+	index := slices.IndexFunc(known, func(s signature) bool { return s.number == n.number })
+	if n.arch != nativeArch || index < 0 {
+		return Call{Op: Unreadable}, true
+	}
+	s := known[index]
+	call := Call{Op: s.op}
+	flags, err := n.flags(s)
+	if err == nil && s.op == Write && (flags&changingOpen == 0 || flags&(unix.O_DIRECTORY|unix.O_PATH) != 0) {
+		return call, false
+	}
+	follows := s.op == Chmod || s.op == Truncate || s.op == Write && flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0
+	if err == nil {
+		call.Path, err = n.resolve(s.path, follows)
+	}
+	if err == nil && s.op == Rename {
+		call.From, err = n.resolve(s.from, false)
+	}
+	if err != nil {
+		return Call{Op: Unreadable}, errors.Is(err, errHidden)
+	}
+	return foresee(call, flags)
+}
+
+func (n *notification) flags(s signature) (int, error) {
+	switch {
+	case s.number == unix.SYS_OPENAT2:
+		how := make([]byte, 8)
+		_, err := n.read(n.arguments[2], how)
+		return int(binary.NativeEndian.Uint64(how)), err
+	case s.flags != 0:
+		return int(n.arguments[s.flags]), nil
+	case s.op == Write:
+		return unix.O_WRONLY | unix.O_CREAT | unix.O_TRUNC, nil
+	}
+	return 0, nil
+}
+
+// foresee holds a call against the disk.
+func foresee(call Call, flags int) (Call, bool) {
+	var target, source unix.Stat_t
+	exists := unix.Lstat(call.Path, &target) == nil
+	kind := target.Mode & unix.S_IFMT
+	switch call.Op {
+	case Write:
+		if flags&(unix.O_WRONLY|unix.O_RDWR) == 0 {
+			if call.Op = Create; exists {
+				return Call{Op: Truncate, Path: call.Path}, kind == unix.S_IFREG && flags&unix.O_TRUNC != 0
+			}
+		}
+		if !exists {
+			return call, flags&unix.O_CREAT != 0
+		}
+		exclusive := flags&unix.O_CREAT != 0 && flags&unix.O_EXCL != 0
+		return call, kind == unix.S_IFREG && !exclusive && !errors.Is(unix.Access(call.Path, unix.W_OK), unix.EACCES)
+	case Truncate, Chmod:
+		return call, kind == unix.S_IFREG
+	case Create, Mkdir:
+		return call, !exists
+	case Remove:
+		return call, !exists || kind == unix.S_IFREG || kind == unix.S_IFLNK // another process may be making it
+	}
+	if unix.Lstat(call.From, &source) != nil || exists && source.Dev == target.Dev && source.Ino == target.Ino {
+		return call, false
+	}
+	if crossesMounts(call.From, call.Path) {
+		return call, false // mv then copies and removes, with calls of their own
+	}
+	if flags&unix.RENAME_EXCHANGE != 0 {
+		call.Op = Exchange
+		return call, exists
+	}
+	mismatched := (kind == unix.S_IFDIR) != (source.Mode&unix.S_IFMT == unix.S_IFDIR)
+	return call, !exists || flags&unix.RENAME_NOREPLACE == 0 && !mismatched
+}
+
+func crossesMounts(from, to string) bool {
+	var source, target unix.Statx_t
+	return unix.Statx(unix.AT_FDCWD, filepath.Dir(from), 0, unix.STATX_MNT_ID, &source) == nil &&
+		unix.Statx(unix.AT_FDCWD, filepath.Dir(to), 0, unix.STATX_MNT_ID, &target) == nil &&
+		source.Mnt_id != target.Mnt_id
+}
+
+// resolve has the kernel find a path as the caller would.
+func (n *notification) resolve(p place, follows bool) (string, error) {
+	process := "/proc/" + strconv.Itoa(int(n.pid))
+	start := process + "/cwd"
+	if p.dir != none && int32(n.arguments[p.dir]) != unix.AT_FDCWD {
+		start = process + "/fd/" + strconv.Itoa(int(int32(n.arguments[p.dir])))
+	}
+	if p.name == none {
+		return canonical(start)
+	}
+	name, err := n.text(n.arguments[p.name])
+	if err != nil {
+		return "", err
+	}
+	path := start + "/" + name
+	switch own, isOwn := strings.CutPrefix(name, "/proc/self/"); {
+	case name == "":
+		return canonical(start)
+	case isOwn:
+		path = process + "/" + own
+	case strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/dev/shm/"):
+		return "", errNoFile // /dev/stdout and its kin would lead to our own
+	case name[0] == '/':
+		path = process + "/root" + name
+	}
+	dir, base := filepath.Split(strings.TrimRight(path, "/"))
+	if dir, err = canonical(dir); err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, base)
+	if follows {
+		if _, err := os.Readlink(path); err == nil {
+			path = safefile.RealPath(path)
+		}
+	}
+	return path, nil
+}
+
+func canonical(path string) (string, error) {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return "", err
+	}
+	defer unix.Close(fd)
+	if path, err = os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); err == nil && !filepath.IsAbs(path) {
+		err = errNoFile
+	}
+	return path, err
+}
+
+// text reads a page at a time, since the next one may not be mapped.
+func (n *notification) text(address uint64) (string, error) {
+	const page = 4096
+	var text []byte
+	for len(text) < unix.PathMax {
+		piece := make([]byte, min(page-address%page, 512))
+		size, err := n.read(address, piece)
+		if err != nil {
+			return "", err
+		}
+		start, _, ended := bytes.Cut(piece[:size], []byte{0})
+		if text = append(text, start...); ended {
+			return string(text), nil
+		}
+		address += uint64(size)
+	}
+	return "", errNoFile
+}
+
+func (n *notification) read(address uint64, into []byte) (int, error) {
+	local := []unix.Iovec{{Base: &into[0], Len: uint64(len(into))}}
+	size, err := unix.ProcessVMReadv(int(n.pid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(into)}}, 0)
+	if err != nil && !errors.Is(err, unix.EFAULT) {
+		err = errHidden
+	}
+	return size, err
+}

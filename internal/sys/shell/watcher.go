@@ -1,0 +1,64 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"archimedes/internal/sys/shell/script"
+	"archimedes/internal/sys/shell/watch"
+)
+
+const (
+	// unwatchedMark is the line with which a script asks to run unwatched.
+	unwatchedMark = "# unwatched"
+	privilegeNote = "Commands are watched so that the user can take their changes back, which keeps setuid programs such as sudo " +
+		"from gaining privileges. If that is what failed, run it again with `" + unwatchedMark + "` as its first line."
+	// privileged are setuid, or start a helper that is.
+	privileged = "sudo sudoedit su doas pkexec snap flatpak podman buildah"
+	// privilegeComplaint matches what such programs say when they have gained nothing.
+	privilegeComplaint = `(?i)no.new.priv|\bset-?[ug]id\b|\b(no)?suid\b|effective uid|new[ug]idmap|snap-confine|` +
+		`operation not permitted|authentication failure|(crontab|spool).*permission denied`
+)
+
+// Watcher follows what one command does to files.
+type Watcher interface {
+	// Before is told of each call that changes a file, which waits for it.
+	Before(call watch.Call)
+	// Blind is called before the command starts, if its calls cannot be watched.
+	Blind(background bool)
+	// End is called last. outlived says that watched processes run on, of which no more is told.
+	End(outlived bool)
+}
+
+// needsPrivileges reports whether a command asks for a program that would not work under the filter.
+func needsPrivileges(command Command) bool {
+	if strings.HasPrefix(strings.TrimSpace(command.Script), unwatchedMark) {
+		return true
+	}
+	if os.Geteuid() == 0 {
+		return false
+	}
+	return slices.ContainsFunc(script.Read(command.Prefix+"\n"+command.Script).Commands, func(c *script.Command) bool {
+		if c.Program == "" {
+			return false
+		}
+		path := c.Name.Text
+		if strings.Contains(path, "/") {
+			path = command.Env.Abs(command.Env.Abs(command.Dir, c.Dir.Text), path)
+		} else {
+			path = command.Env.Program(path)
+		}
+		target, _ := os.Readlink(path) // each program of a snap is a link to snap
+		names := strings.Fields(privileged)
+		return slices.Contains(names, c.Program) || slices.Contains(names, filepath.Base(target)) || gainsPrivileges(path)
+	})
+}
+
+// lackedPrivileges reports whether a watched command may have failed because it was watched.
+func lackedPrivileges(output string, exitCode int) bool {
+	return os.Geteuid() != 0 && (strings.Contains(output, `"no new privileges"`) ||
+		exitCode != 0 && regexp.MustCompile(privilegeComplaint).MatchString(output))
+}

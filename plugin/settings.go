@@ -1,0 +1,77 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"archimedes/internal/sys/jsonx"
+)
+
+// Field declares a setting once, for validation, settings screens and the docs.
+type Field struct {
+	Key  string `json:"key"`
+	Help string `json:"help"`
+	// Default is a bool, an int, a string or a []string, and gives the setting its type.
+	Default any `json:"default"`
+	// Min and Max bound an int. A Max of 0 is no bound.
+	Min int `json:"min,omitzero"`
+	Max int `json:"max,omitzero"`
+	// Clamps takes an int beyond a bound for that bound.
+	Clamps bool `json:"clamps,omitzero"`
+	// Choices, if any, are the strings allowed.
+	Choices []string `json:"choices,omitzero"`
+	// Pattern, if set, is a regular expression that a string must match, and Shape says so in words.
+	Pattern string `json:"pattern,omitzero"`
+	Shape   string `json:"shape,omitzero"`
+}
+
+// Values holds a valid value for each field, by its key.
+type Values map[string]any
+
+// Setting returns the value of a field that the plugin declared with a default of type T.
+func Setting[T bool | int | string | []string](host interface{ Settings() Values }, key string) T {
+	return host.Settings()[key].(T)
+}
+
+// Read returns the stored value, or the default and what is wrong.
+func (f Field) Read(stored jsonx.Value) (any, error) {
+	if stored == nil || stored.Kind() == 'n' {
+		return f.Default, nil
+	}
+	switch fallback := f.Default.(type) {
+	case bool:
+		return decode(stored, fallback, "true or false", nil)
+	case int:
+		want := fmt.Sprintf("a whole number from %d to %d", f.Min, f.Max)
+		if f.Max == 0 {
+			want = fmt.Sprintf("a whole number, %d or more", f.Min)
+		}
+		if n, err := decode(stored, fallback, want, nil); err == nil && f.Clamps {
+			return min(max(n.(int), f.Min), f.Max), nil
+		}
+		return decode(stored, fallback, want, func(n int) bool { return n >= f.Min && (n <= f.Max || f.Max == 0) })
+	case string:
+		if f.Pattern != "" {
+			return decode(stored, fallback, f.Shape, regexp.MustCompile(f.Pattern).MatchString)
+		}
+		if len(f.Choices) == 0 {
+			return decode(stored, fallback, "a string", nil)
+		}
+		return decode(stored, fallback, "one of "+strings.Join(f.Choices, ", "), func(s string) bool {
+			return slices.Contains(f.Choices, s)
+		})
+	default:
+		return decode(stored, fallback.([]string), "a list of strings", nil)
+	}
+}
+
+func decode[T any](stored jsonx.Value, fallback T, want string, valid func(T) bool) (any, error) {
+	var value T
+	if jsonx.Unmarshal(stored, &value) != nil || valid != nil && !valid(value) {
+		return fallback, errors.New("must be " + want)
+	}
+	return value, nil
+}

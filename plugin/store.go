@@ -1,0 +1,48 @@
+package plugin
+
+import (
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/jsonx"
+)
+
+// legacySwitches is where older versions of the suite kept every plugin's switch, by its id.
+const legacySwitches = config.PluginPrefix + "plugins"
+
+// Store writes a setting where settings.json has it now, so that the suite inside Pi sees the change too.
+func (p Plugin) Store(doc *config.Document, key string, value any) error {
+	object, other := config.PluginPrefix+p.Key, config.PluginPrefix+p.OtherKey
+	if doc.Get(object, key) == nil && doc.Get(other, key) != nil {
+		object = other
+	}
+	return doc.Set(value, object, key)
+}
+
+// Switching is the edit that turns a plugin on or off. It first moves the legacy switches to their plugins' objects.
+func (m Manifest) Switching(flipped Plugin, on bool) func(*config.Document) error {
+	return func(doc *config.Document) error {
+		for _, p := range m {
+			legacy := doc.Get(legacySwitches, p.ID)
+			if legacy == nil {
+				continue
+			}
+			if string(legacy) == "false" && doc.Get(config.PluginPrefix+p.Key, "enabled") == nil {
+				if err := doc.Set(false, config.PluginPrefix+p.Key, "enabled"); err != nil {
+					return err
+				}
+			}
+			remove(doc, legacySwitches, p.ID)
+		}
+		if on {
+			remove(doc, config.PluginPrefix+flipped.Key, "enabled")
+			return nil
+		}
+		return doc.Set(false, config.PluginPrefix+flipped.Key, "enabled")
+	}
+}
+
+// remove deletes a member, and its object if that is then empty.
+func remove(doc *config.Document, object, key string) {
+	if doc.Delete(object, key); jsonx.Same(doc.Get(object), jsonx.Value("{}")) {
+		doc.Delete(object)
+	}
+}

@@ -1,0 +1,162 @@
+package protocol
+
+import (
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+)
+
+// The records in this file are ours, not Pi's.
+
+// Hello turns on the events in this file, and whole forms in place of UIRequest dialogs. It yields Welcome.
+type Hello struct {
+	// Masks promises that the client hides a secret as it is typed, and keeps no copy.
+	Masks bool `json:"masks,omitzero"`
+	// Follow also turns on the events that keep a client's copy of the agent current: BranchLoaded,
+	// WorkspaceChanged, StateChanged and CommandsListed. All but the last come at once, ahead of the Welcome.
+	Follow bool `json:"follow,omitzero"`
+}
+
+// NavigateTree continues from another entry, or from just before it if it is the user's. It yields Switched.
+type NavigateTree struct {
+	EntryID string `json:"entryId"`
+	// Summarize carries notes on the branch that is left into the one that is entered.
+	Summarize          bool   `json:"summarize,omitzero"`
+	CustomInstructions string `json:"customInstructions,omitzero"`
+	// Mark stores a Move, so that the session opens here even if nothing follows.
+	Mark bool `json:"mark,omitzero"`
+}
+
+// MoveEntry is the custom type of an entry whose data is a Move.
+const MoveEntry = "archimedes.move"
+
+// Move records a move in the tree.
+type Move struct {
+	Version int `json:"version"`
+	// From is the leaf that was left, if its branch has messages that this one lacks.
+	From string `json:"from,omitzero"`
+}
+
+// SetLabel bookmarks an entry; an empty label removes the bookmark.
+type SetLabel struct {
+	EntryID string `json:"entryId"`
+	Label   string `json:"label"`
+}
+
+// Unqueue takes back the first queued message with that text. It yields Unqueued.
+type Unqueue struct {
+	Queue   Delivery `json:"queue"`
+	Message string   `json:"message"`
+}
+
+// Unqueued is the whole of the message.
+type Unqueued struct {
+	Content llm.Content `json:"content"`
+}
+
+// Reload reads settings, models and resources again, and restarts the plugins.
+type Reload struct{}
+
+// GetWorkspace yields Workspace.
+type GetWorkspace struct{}
+
+// GetBranch yields the Entries of the active branch, from its root.
+type GetBranch struct{}
+
+// GetContext yields ContextParts.
+type GetContext struct{}
+
+// SetScope replaces the models that CycleModel goes through, until the engine ends. None means all.
+type SetScope struct {
+	Patterns []string `json:"patterns"`
+}
+
+// SetTrust decides about the project until the engine ends, and reloads. It saves nothing.
+type SetTrust struct {
+	Trusted bool `json:"trusted"`
+}
+
+// ExportJSONL writes the active branch as a session file with the session's id. It yields Exported.
+type ExportJSONL struct {
+	OutputPath string `json:"outputPath"`
+}
+
+// PluginAction asks something of a plugin, and yields what that returns.
+type PluginAction struct {
+	Plugin string      `json:"plugin"`
+	Action string      `json:"action"`
+	Data   jsonx.Value `json:"data,omitzero"`
+}
+
+// FormResponse answers the FormOpened whose id it is sent with.
+type FormResponse struct {
+	Answers
+}
+
+// FormOpened puts a form to the person.
+type FormOpened struct {
+	ID string `json:"id"`
+	Form
+}
+
+// FormClosed says that a form was answered, here or elsewhere, or withdrawn.
+type FormClosed struct {
+	ID string `json:"id"`
+}
+
+// PluginState replaces what a plugin last published.
+type PluginState struct {
+	Plugin string      `json:"plugin"`
+	State  jsonx.Value `json:"state"`
+}
+
+// PluginNews is something that a plugin tells its views once.
+type PluginNews struct {
+	Plugin string      `json:"plugin"`
+	News   jsonx.Value `json:"news"`
+}
+
+// Charged says that a side request or a child agent has added to the session's totals.
+type Charged struct {
+	Usage llm.Usage `json:"usage"`
+}
+
+// Navigated says that the active branch is another one now.
+type Navigated struct {
+	LeafID *string `json:"leafId"`
+}
+
+// CommandsChanged says that GetCommands has another answer now.
+type CommandsChanged struct{}
+
+// Warning is something that the person should know, such as a bad setting.
+type Warning struct {
+	Message string `json:"message"`
+}
+
+// Welcome is the answer to Hello.
+type Welcome struct {
+	// Version counts changes to the additions that an older client would notice.
+	Version int `json:"version"`
+}
+
+func (*Hello) Type() string           { return "hello" }
+func (*NavigateTree) Type() string    { return "navigate_tree" }
+func (*SetLabel) Type() string        { return "set_label" }
+func (*Unqueue) Type() string         { return "unqueue" }
+func (*Reload) Type() string          { return "reload" }
+func (*PluginAction) Type() string    { return "plugin_action" }
+func (*FormResponse) Type() string    { return "form_response" }
+func (*FormOpened) Type() string      { return "form_opened" }
+func (*FormClosed) Type() string      { return "form_closed" }
+func (*PluginState) Type() string     { return "plugin_state" }
+func (*Warning) Type() string         { return "warning" }
+func (*CommandsChanged) Type() string { return "commands_changed" }
+func (*Navigated) Type() string       { return "navigated" }
+func (*PluginNews) Type() string      { return "plugin_news" }
+func (*Charged) Type() string         { return "charged" }
+func (*GetWorkspace) Type() string    { return "get_workspace" }
+func (*GetBranch) Type() string       { return "get_branch" }
+func (*GetContext) Type() string      { return "get_context" }
+func (*SetScope) Type() string        { return "set_scope" }
+func (*SetTrust) Type() string        { return "set_trust" }
+func (*ExportJSONL) Type() string     { return "export_jsonl" }
