@@ -14,7 +14,7 @@ import (
 
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
-	"archimedes/internal/store/session/belongings"
+	"archimedes/internal/store/session/artifacts"
 )
 
 // store finds the session directory. A project has a say in that only once it is trusted.
@@ -45,7 +45,7 @@ func (p *process) store(f *flags) session.Store {
 // sweepLater clears up after sessions that were deleted by hand, once the start is over or else when the process ends.
 func (p *process) sweepLater(store session.Store) {
 	if p.sweep == nil {
-		p.sweep = sync.OnceFunc(func() { belongings.Sweep(store) })
+		p.sweep = sync.OnceFunc(func() { artifacts.Sweep(store) })
 		time.AfterFunc(2*time.Second, p.sweep)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/store/session"
-	"archimedes/internal/store/session/belongings"
+	"archimedes/internal/store/session/artifacts"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/git"
 	"archimedes/llm"
@@ -31,7 +31,7 @@ type stay struct {
 	builtin             []tool.Tool
 	hosts               []*host
 	// belongings is nil for a child, and for a session without a file.
-	belongings *belongings.Tracker
+	belongings *artifacts.Tracker
 
 	// These belong to the activity in progress.
 	history     history.Builder
@@ -66,7 +66,7 @@ func (e *Engine) spawn(st *stay, work func()) bool {
 // enter makes a stay the engine's. A reload keeps the model.
 func (e *Engine) enter(st *stay, reloading bool) {
 	if e.lineage.depth == 0 && st.session.Path() != "" {
-		st.belongings = belongings.Track(e.services.AgentDir, st.session)
+		st.belongings = artifacts.Track(e.services.AgentDir, st.session)
 	}
 	settings, problems := e.load(st)
 	enabled, bad := e.services.Plugins.Enabled(settings)

@@ -77,7 +77,7 @@ func (f File) Append(entry *Entry) error {
 	return os.Chtimes(f.Path, time.Time{}, before.ModTime())
 }
 
-// Remove spares a session that is open. It removes the file alone; package belongings knows the rest.
+// Remove spares a session that is open. It removes the file alone; package artifacts knows the rest.
 func (f File) Remove() error {
 	opened, err := Open(f.Path, f.Header.WorkDir)
 	if errors.Is(err, ErrInUse) {

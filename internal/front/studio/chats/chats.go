@@ -11,7 +11,7 @@ import (
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/store/session"
-	"archimedes/internal/store/session/belongings"
+	"archimedes/internal/store/session/artifacts"
 	"archimedes/internal/term/complete"
 )
 
@@ -185,7 +185,7 @@ func (cs *Chats) remove(id string) error {
 	defer cs.listed.Announce()
 	_ = cs.end(id) // what it could not save is not wanted
 	if file, stored := cs.stored(id); stored {
-		if err := belongings.Delete(cs.home.Sessions, file); err != nil {
+		if err := artifacts.Delete(cs.home.Sessions, file); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/store/session"
-	"archimedes/internal/store/session/belongings"
+	"archimedes/internal/store/session/artifacts"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
@@ -177,7 +177,7 @@ func (p *resumePicker) confirmDelete(s *stored) {
 	}
 	remove := func() {
 		store := p.App.Home().Sessions
-		p.change(func() error { return belongings.Delete(store, s.File) }, func() {
+		p.change(func() error { return artifacts.Delete(store, s.File) }, func() {
 			p.found = slices.DeleteFunc(p.found, func(other *stored) bool { return other == s })
 			p.arrange()
 			p.Tell("Deleted.")

@@ -1,6 +1,6 @@
-// Package belongings keeps track of the files that a session has beside its own, and removes them with it: its
+// Package artifacts keeps track of the files that a session has beside its own, and removes them with it: its
 // subagents' transcripts, its rewind copies and its output logs.
-package belongings
+package artifacts
 
 import (
 	"crypto/sha256"

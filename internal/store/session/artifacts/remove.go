@@ -1,4 +1,4 @@
-package belongings
+package artifacts
 
 import (
 	"bytes"
