@@ -246,3 +246,20 @@ func TestASettledRunIsOnTheDisk(t *testing.T) {
 	assert.NotZero(t, pages.Cache)
 	assert.Zero(t, pages.Dirty)
 }
+
+func TestASessionOfTheFirstReleaseIsSweptUpWithoutBeingOpened(t *testing.T) {
+	w := newWorld(t)
+	doomed := w.busySession("Doomed")
+	w.busySession("Kept")
+	elsewhere := filepath.Join(t.TempDir(), "elsewhere.jsonl")
+	require.NoError(t, os.Rename(w.busySession("In a directory that we are not told of"), elsewhere))
+	for _, list := range w.glob(w.agentDir, "archimedes/belongings-*") {
+		require.NoError(t, os.RemoveAll(list), "that release kept none")
+	}
+	w.succeed("--no-session", "-p", "Hello")
+	require.Equal(t, []int{3, 3, 3}, w.belongings())
+
+	require.NoError(t, os.Remove(doomed))
+	w.succeed("--no-session", "-p", "Hello")
+	assert.Equal(t, []int{2, 2, 2}, w.belongings())
+}

@@ -73,6 +73,8 @@ func TestTheDraftAndTheQueueSurviveAKillAndAClosedTerminal(t *testing.T) {
 	w.model.Play(running("echo started; "+untilGo), say("Got it."))
 	s := w.terminal(100, 24, "Start")
 	s.await("\n   started")
+	s.paste(w.write("shot.png", sunsetPNG(t, 64, 64)))
+	s.await("[Image #1]")
 	s.submit("a queued message")
 	s.await("↳ steer")
 	s.typeText("half a thought")
@@ -97,7 +99,8 @@ func TestTheDraftAndTheQueueSurviveAKillAndAClosedTerminal(t *testing.T) {
 	s.await("half a thought and more")
 	s.press("enter")
 	s.awaitReply("Got it.")
-	assert.Equal(t, []string{"a queued message\n\nhalf a thought and more"}, prompts(w.lastRequest()))
+	assert.Equal(t, []string{"[Image #1]a queued message\n\nhalf a thought and more"}, prompts(w.lastRequest()))
+	assert.Equal(t, 1, strings.Count(string(w.lastRequest().Body), "data:image/png"))
 	w.eventually("what was sent is forgotten", func() bool { return !strings.Contains(w.unsent(), "thought") })
 }
 

@@ -220,11 +220,13 @@ test("a mistyped command stays in the composer, and a path is sent", async ({ wo
   await world.exchange("/usr/bin/x fails", "It is missing.");
 });
 
-test("a queued message is in the draft after Studio is killed", async ({ world, page }) => {
+test("a queued message and its image are in the draft after Studio is killed", async ({ world, page }) => {
   await world.open();
   world.model.play(call("bash", { command: "echo started; until [ -e go ]; do sleep 0.05; done" }));
   await world.send("Start");
   await expect(world.transcript).toContainText("started");
+  await page.locator("input[type=file]").setInputFiles(world.write("shot.png", picture));
+  await expect(page.getByRole("img", { name: "Image 1" })).toBeVisible();
   await world.send("and then this");
   const kept = () => globSync(join(world.agentDir, "archimedes/drafts/*.json")).map((path) => world.read(path));
   await expect.poll(() => kept().join()).toContain('"queued":["and then this"]');
@@ -235,4 +237,7 @@ test("a queued message is in the draft after Studio is killed", async ({ world, 
   await world.stop();
   await world.open(route);
   await expect(world.composer).toHaveValue("and then this");
+  await world.composer.press("Enter");
+  await expect(world.transcript).toContainText("done");
+  expect(world.model.heard).toMatchObject({ Text: "and then this", Images: 1 });
 });

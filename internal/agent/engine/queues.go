@@ -28,6 +28,15 @@ func (q queues) texts() protocol.Queues {
 	return protocol.Queues{Steering: texts(q.steering), FollowUp: texts(q.followUp)}
 }
 
+func (q queues) images() (images llm.Content) {
+	for _, message := range slices.Concat(q.steering, q.followUp) {
+		if fromUser(message) {
+			images = append(images, message.Content.Of(llm.BlockImage)...)
+		}
+	}
+	return images
+}
+
 func fromUser(message *llm.Message) bool { return message.Role == llm.RoleUser }
 
 func (q *queues) of(delivery protocol.Delivery) *[]*llm.Message {
@@ -88,7 +97,9 @@ func (e *Engine) clearQueues() protocol.Queues {
 	return cleared
 }
 
-func (e *Engine) queuesChanged() { e.emit(&protocol.QueueUpdate{Queues: e.queues.texts()}) }
+func (e *Engine) queuesChanged() {
+	e.emit(&protocol.QueueUpdate{Queues: e.queues.texts(), Images: e.queues.images()})
+}
 
 func (e *Engine) flushHeld() {
 	for _, message := range e.held {

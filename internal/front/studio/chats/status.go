@@ -71,7 +71,7 @@ func (c *chat) follow(event protocol.Record) {
 		s.Retry = nil
 	case *protocol.QueueUpdate:
 		s.Queues = e.Queues
-		c.drafts.SetQueued(c.id, slices.Concat(e.Steering, e.FollowUp))
+		c.drafts.SetQueued(c.id, slices.Concat(e.Steering, e.FollowUp), e.Images)
 	case *protocol.FormOpened:
 		s.Form = e
 	case *protocol.FormClosed:

@@ -44,9 +44,20 @@ type Kept struct {
 	Modified time.Time `json:"modified"`
 	Draft
 	// Queued are the messages that wait for the model. The next process finds them in the draft.
-	Queued []string `json:"queued,omitempty"`
+	Queued       []string    `json:"queued,omitempty"`
+	QueuedImages llm.Content `json:"queuedImages,omitempty"`
 
 	textAt, imagesAt float64
+}
+
+// unqueued moves the queued messages to the start of the draft.
+func (k Kept) unqueued() Kept {
+	if len(k.Queued) > 0 {
+		k.Text = strings.TrimSpace(strings.Join(append(k.Queued, k.Text), "\n\n"))
+		k.Images = slices.Concat(k.QueuedImages, k.Images)
+		k.Queued, k.QueuedImages = nil, nil
+	}
+	return k
 }
 
 // Empty reports whether there is nothing to keep.
@@ -97,11 +108,11 @@ func (s *Store) Apply(id string, edit Edit) (Draft, error) {
 }
 
 // SetQueued notes what a session has queued.
-func (s *Store) SetQueued(id string, queued []string) {
+func (s *Store) SetQueued(id string, queued []string, images llm.Content) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if kept := s.loaded()[id]; !slices.Equal(kept.Queued, queued) {
-		kept.Queued = queued
+	if kept := s.loaded()[id]; len(queued) > 0 || len(kept.Queued) > 0 {
+		kept.Queued, kept.QueuedImages = queued, images
 		s.put(id, kept)
 	}
 }
@@ -173,10 +184,7 @@ func (s *Store) loaded() map[string]Kept {
 		text, _ := os.ReadFile(filepath.Join(s.dir, file.Name()))
 		id, isDraft := strings.CutSuffix(file.Name(), ".json")
 		if isDraft && jsonx.Unmarshal(text, &kept) == nil && kept.WorkDir == s.workDir {
-			if len(kept.Queued) > 0 {
-				kept.Text, kept.Queued = strings.TrimSpace(strings.Join(append(kept.Queued, kept.Text), "\n\n")), nil
-			}
-			s.kept[id] = kept
+			s.kept[id] = kept.unqueued()
 		}
 	}
 	return s.kept

@@ -15,9 +15,7 @@ import (
 // Delete removes a session that is not open, with all that it has and no other session uses.
 func Delete(store session.Store, file session.File) error {
 	// Its list may be behind: Pi keeps none, and a kill comes before the update.
-	if s, err := session.Mirror(file.Header, file.Path); err == nil {
-		Track(store.AgentDir, s).Close()
-	}
+	updateList(store.AgentDir, file.Path)
 	if err := file.Remove(); err != nil {
 		return err
 	}
@@ -27,6 +25,7 @@ func Delete(store session.Store, file session.File) error {
 
 // Sweep removes what belonged to the sessions whose files are gone. What it cannot remove waits for the next time.
 func Sweep(store session.Store) {
+	backfill(store)
 	var gone []list
 	var others []string
 	lists, _ := os.ReadDir(listsDir(store.AgentDir))

@@ -1,0 +1,61 @@
+package artifacts
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/store/session"
+)
+
+const (
+	// backfillTime bounds one process's share of the work, which its exit may have to wait for.
+	backfillTime = 300 * time.Millisecond
+	backfillDone = "done"
+)
+
+// backfill lists what the sessions of the first release have, once for each store. That release kept no lists, and
+// its files do not name their session, so only the session itself can prove whose they are.
+func backfill(store session.Store) {
+	// It holds the path of the last session that was listed.
+	progress := filepath.Join(listsDir(store.AgentDir)+"-backfill", hashOf(store.Dir))
+	last, _ := os.ReadFile(progress)
+	if string(last) == backfillDone || !hasArtifacts(store.AgentDir) {
+		return
+	}
+	files := slices.DeleteFunc(store.List(""), func(file session.File) bool { return file.Path <= string(last) })
+	slices.SortFunc(files, func(a, b session.File) int { return strings.Compare(a.Path, b.Path) })
+	reached, deadline := backfillDone, time.Now().Add(backfillTime)
+	for _, file := range files {
+		if _, err := os.Stat(listPath(store.AgentDir, file.Path)); err != nil {
+			updateList(store.AgentDir, file.Path)
+		}
+		if time.Now().After(deadline) {
+			reached = file.Path
+			break
+		}
+	}
+	_ = safefile.Write(progress, []byte(reached), safefile.Options{Mode: 0o600}) // at worst it is done again
+}
+
+// hasArtifacts is false for a person who has only used Pi, whose sessions need not be read.
+func hasArtifacts(agentDir string) bool {
+	return slices.ContainsFunc([]string{"fleet", "rewind"}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(agentDir, "archimedes", name))
+		return err == nil
+	})
+}
+
+// updateList brings the list of a session that is not open here up to date.
+func updateList(agentDir, path string) {
+	header, err := session.ReadHeader(path)
+	if err != nil {
+		return
+	}
+	if s, err := session.Mirror(header, path); err == nil {
+		Track(agentDir, s).Close()
+	}
+}
