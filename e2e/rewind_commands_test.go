@@ -128,14 +128,14 @@ func TestAfterAKillAllEndsAndTheChangesAreStillListed(t *testing.T) {
 		c := start()
 		c.do("prompt", "message", "Work")
 		w.awaitPause()
-		keeper := keeperOf(c.cmd.Process.Pid)
+		supervisor := supervisorOf(c.cmd.Process.Pid)
 		c.kill()
 		for _, name := range []string{"command", "job", "leftover"} {
 			assert.Eventually(t, func() bool { return !lives(w.read("../" + name + ".pid")) }, patience, time.Millisecond, name)
 		}
-		assert.True(t, lives(keeper), "it answers for the daemon")
+		assert.True(t, lives(supervisor), "it answers for the daemon")
 		w.write("../later", "")
-		assert.Eventually(t, func() bool { return !lives(keeper) }, patience, time.Millisecond)
+		assert.Eventually(t, func() bool { return !lives(supervisor) }, patience, time.Millisecond)
 		assert.Equal(t, "alive\n", w.read("../daemon"))
 
 		w.write("c", "mine\n")
@@ -146,13 +146,13 @@ func TestAfterAKillAllEndsAndTheChangesAreStillListed(t *testing.T) {
 	})
 }
 
-// keeperOf returns the id of an agent's keeper, or "".
-func keeperOf(agent int) string {
+// supervisorOf returns the id of an agent's supervisor, or "".
+func supervisorOf(agent int) string {
 	lists, _ := filepath.Glob("/proc/" + strconv.Itoa(agent) + "/task/*/children")
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			if name, _ := os.ReadFile("/proc/" + child + "/cmdline"); string(name) == "archimedes-keeper\x00" {
+			if name, _ := os.ReadFile("/proc/" + child + "/cmdline"); string(name) == "archimedes-supervisor\x00" {
 				return child
 			}
 		}

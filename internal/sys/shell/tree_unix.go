@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"archimedes/internal/sys/shell/keeper"
+	"archimedes/internal/sys/shell/supervisor"
 )
 
 // tree is the session that a shell leads, and the descendants of its members. The shell's process group would not
@@ -17,11 +17,11 @@ import (
 type tree struct{ session int }
 
 func startTree(cmd *exec.Cmd) (tree, error) {
-	keeper.Ready()
+	supervisor.Ready()
 	if err := startSession(cmd); err != nil {
 		return tree{}, err
 	}
-	keeper.Tell(keeper.Kill, cmd.Process.Pid)
+	supervisor.Tell(supervisor.Kill, cmd.Process.Pid)
 	return tree{cmd.Process.Pid}, nil
 }
 
@@ -32,8 +32,8 @@ func startSession(cmd *exec.Cmd) error {
 
 // Main is for the start of a program's main, so that what the program starts ends with it, even if it is killed.
 func Main() {
-	keeper.Main(func(session int, how keeper.Verb) {
-		if how == keeper.HangUp {
+	supervisor.Main(func(session int, how supervisor.Verb) {
+		if how == supervisor.HangUp {
 			tree{session}.hangUp()
 		} else {
 			tree{session}.kill()
@@ -42,7 +42,7 @@ func Main() {
 }
 
 // leave says that the shell has exited, so that the rest of the tree is only hung up on if we die.
-func (t tree) leave() { keeper.Tell(keeper.HangUp, t.session) }
+func (t tree) leave() { supervisor.Tell(supervisor.HangUp, t.session) }
 
 // kill freezes every process before it kills any, so that none can answer a child's death by starting the next step.
 // Children go first, since the kernel wakes a frozen group whose parent dies.
@@ -102,7 +102,7 @@ func (t tree) signal(signal unix.Signal) {
 func (t tree) alive() bool { return len(t.members()) > 0 }
 
 // spare lets the tree outlive us.
-func (t tree) spare() { keeper.Tell(keeper.Spare, t.session) }
+func (t tree) spare() { supervisor.Tell(supervisor.Spare, t.session) }
 
 func (t tree) release() { t.spare() }
 

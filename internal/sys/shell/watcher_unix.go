@@ -9,13 +9,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"archimedes/internal/sys/shell/keeper"
+	"archimedes/internal/sys/shell/supervisor"
 	"archimedes/internal/sys/shell/watch"
 )
 
 // startWatched returns errors.ErrUnsupported, having started nothing, where no filter can be had.
 func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, err error) {
-	keeper.Ready() // not on the filter's thread, or it would have the filter
+	supervisor.Ready() // not on the filter's thread, or it would have the filter
 	listener, refusal := watch.Start(func() { err = startSession(cmd) })
 	if refusal != nil {
 		return t, nil, errors.ErrUnsupported
@@ -25,8 +25,8 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 		return t, nil, err
 	}
 	t = tree{cmd.Process.Pid}
-	keeper.Tell(keeper.Kill, t.session)
-	handOver := keeper.Hold(t.session, listener)
+	supervisor.Tell(supervisor.Kill, t.session)
+	handOver := supervisor.Hold(t.session, listener)
 	served := make(chan struct{})
 	go func() {
 		defer close(served)

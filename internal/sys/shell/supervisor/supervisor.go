@@ -1,9 +1,9 @@
 //go:build unix
 
-// Package keeper is a second process that outlives the agent, however that ends. It then ends the process trees that
+// Package supervisor is a second process that outlives the agent, however that ends. It then ends the process trees that
 // the agent left, and lets the watched daemons go on. The agent sends it orders over a socket, whose end is the news
 // of its death.
-package keeper
+package supervisor
 
 import (
 	"encoding/binary"
@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// name is the keeper's argv[0].
-	name = "archimedes-keeper"
+	// name is the supervisor's argv[0].
+	name = "archimedes-supervisor"
 	// socketFD is the first of exec.Cmd's ExtraFiles.
 	socketFD = 3
 	// An order is its verb and a tree's id, four bytes each.
@@ -39,7 +39,7 @@ const (
 	answer
 )
 
-// Main is for the start of a program's main. In a keeper it does the keeper's work, and exits. Otherwise it lets the
+// Main is for the start of a program's main. In a supervisor it does the supervisor's work, and exits. Otherwise it lets the
 // program start itself as one: without that, as in most tests, orders go nowhere.
 func Main(end func(session int, how Verb)) {
 	if len(os.Args) != 1 || os.Args[0] != name {

@@ -1,6 +1,6 @@
 //go:build unix
 
-package keeper
+package supervisor
 
 import (
 	"encoding/binary"
@@ -17,7 +17,7 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// patience bounds the wait for a keeper that has been stopped, and reads no more.
+// patience bounds the wait for a supervisor that has been stopped, and reads no more.
 const patience = time.Second
 
 // link is process-wide, since what it stands for is the life of the process.
@@ -30,7 +30,7 @@ type connection struct {
 	socket *net.UnixConn
 }
 
-// Ready starts the keeper unless it runs. That comes before a tree is started, so that telling of it takes no time.
+// Ready starts the supervisor unless it runs. That comes before a tree is started, so that telling of it takes no time.
 func Ready() {
 	link.mu.Lock()
 	defer link.mu.Unlock()
@@ -40,7 +40,7 @@ func Ready() {
 // Tell gives an order.
 func Tell(verb Verb, session int) { link.send(verb, session, nil) }
 
-// Hold has the keeper keep a tree's listener open. release hands it the answering too, and reports whether it took it.
+// Hold has the supervisor keep a tree's listener open. release hands it the answering too, and reports whether it took it.
 func Hold(session int, listener *watch.Listener) (release func() bool) {
 	holder := link.send(hold, session, unix.UnixRights(listener.FD()))
 	return func() bool { return holder != nil && link.send(answer, session, nil) == holder }
@@ -55,11 +55,11 @@ func (c *connection) enable() {
 // connect needs mu.
 func (c *connection) connect() {
 	if c.enabled && c.socket == nil {
-		c.socket, _ = start() // commands run without a keeper too
+		c.socket, _ = start() // commands run without a supervisor too
 	}
 }
 
-// send returns the socket that took the order, or nil. A keeper that has died is replaced.
+// send returns the socket that took the order, or nil. A supervisor that has died is replaced.
 func (c *connection) send(verb Verb, session int, rights []byte) *net.UnixConn {
 	order := binary.NativeEndian.AppendUint32(binary.NativeEndian.AppendUint32(nil, uint32(verb)), uint32(session))
 	c.mu.Lock()
