@@ -24,8 +24,8 @@ var layers = [][]string{
 	{"provider", "agent/tools", "protocol"},
 	{"term"},
 	{"agent/loop", "agent/compaction", "agent/resources", "mcp", "store/export"},
-	{"client", "front/slash"},
-	{"plugin"},
+	{"client"},
+	{"plugin", "front/slash"},
 	{"agent/broker", "plugins"},
 	{"agent", "front"},
 	{"bridge", "pi", "web"},
@@ -62,7 +62,7 @@ func mayImport(from, to string) bool {
 
 func TestImportsPointDown(t *testing.T) {
 	checked := 0
-	for _, top := range []string{"internal", "llm", "tool", "protocol", "plugin", "cli"} {
+	for _, top := range []string{"internal", "llm", "tool", "protocol", "client", "plugin", "cli"} {
 		require.NoError(t, fs.WalkDir(os.DirFS("."), top, func(name string, _ fs.DirEntry, err error) error {
 			if err != nil || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
 				return err

@@ -7,8 +7,9 @@ import (
 
 // The records in this file are ours, not Pi's.
 
-// Hello turns on the events in this file, and whole forms in place of UIRequest dialogs. It yields Welcome.
+// Hello turns on the events in this file, and whole forms in place of UIRequest dialogs.
 type Hello struct {
+	Yields[Welcome]
 	// Masks promises that the client hides a secret as it is typed, and keeps no copy.
 	Masks bool `json:"masks,omitzero"`
 	// Follow also turns on the events that keep a client's copy of the agent current: BranchLoaded,
@@ -16,8 +17,9 @@ type Hello struct {
 	Follow bool `json:"follow,omitzero"`
 }
 
-// NavigateTree continues from another entry, or from just before it if it is the user's. It yields Switched.
+// NavigateTree continues from another entry, or from just before it if it is the user's.
 type NavigateTree struct {
+	Yields[Switched]
 	EntryID string `json:"entryId"`
 	// Summarize carries notes on the branch that is left into the one that is entered.
 	Summarize          bool   `json:"summarize,omitzero"`
@@ -38,12 +40,14 @@ type Move struct {
 
 // SetLabel bookmarks an entry; an empty label removes the bookmark.
 type SetLabel struct {
+	Yields[None]
 	EntryID string `json:"entryId"`
 	Label   string `json:"label"`
 }
 
-// Unqueue takes back the first queued message with that text. It yields Unqueued.
+// Unqueue takes back the first queued message with that text.
 type Unqueue struct {
+	Yields[Unqueued]
 	Queue   Delivery `json:"queue"`
 	Message string   `json:"message"`
 }
@@ -54,34 +58,38 @@ type Unqueued struct {
 }
 
 // Reload reads settings, models and resources again, and restarts the plugins.
-type Reload struct{}
+type Reload struct{ Yields[None] }
 
-// GetWorkspace yields Workspace.
-type GetWorkspace struct{}
+// GetWorkspace asks where the agent works, and what it has loaded there.
+type GetWorkspace struct{ Yields[Workspace] }
 
-// GetBranch yields the Entries of the active branch, from its root.
-type GetBranch struct{}
+// GetBranch asks for the entries of the active branch, from its root.
+type GetBranch struct{ Yields[Entries] }
 
-// GetContext yields ContextParts.
-type GetContext struct{}
+// GetContext asks what the next request consists of.
+type GetContext struct{ Yields[ContextParts] }
 
 // SetScope replaces the models that CycleModel goes through, until the engine ends. None means all.
 type SetScope struct {
+	Yields[None]
 	Patterns []string `json:"patterns"`
 }
 
 // SetTrust decides about the project until the engine ends, and reloads. It saves nothing.
 type SetTrust struct {
+	Yields[None]
 	Trusted bool `json:"trusted"`
 }
 
-// ExportJSONL writes the active branch as a session file with the session's id. It yields Exported.
+// ExportJSONL writes the active branch as a session file with the session's id.
 type ExportJSONL struct {
+	Yields[Exported]
 	OutputPath string `json:"outputPath"`
 }
 
 // PluginAction asks something of a plugin, and yields what that returns.
 type PluginAction struct {
+	Yields[any]
 	Plugin string      `json:"plugin"`
 	Action string      `json:"action"`
 	Data   jsonx.Value `json:"data,omitzero"`

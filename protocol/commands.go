@@ -13,147 +13,165 @@ const (
 	AsFollowUp Delivery = "followUp"
 )
 
-// Prompt starts a run, joins a queue during one, or runs a plugin's command. It yields Accepted.
+// Prompt starts a run, joins a queue during one, or runs a plugin's command.
 type Prompt struct {
+	Yields[Accepted]
 	Message           string      `json:"message"`
 	Images            llm.Content `json:"images,omitzero"`
 	StreamingBehavior Delivery    `json:"streamingBehavior,omitzero"`
 }
 
-// Steer queues a message for the next turn. It yields Accepted.
+// Steer queues a message for the next turn.
 type Steer struct {
+	Yields[Accepted]
 	Message string      `json:"message"`
 	Images  llm.Content `json:"images,omitzero"`
 }
 
-// FollowUp queues a message for the end of the run. It yields Accepted.
+// FollowUp queues a message for the end of the run.
 type FollowUp struct {
+	Yields[Accepted]
 	Message string      `json:"message"`
 	Images  llm.Content `json:"images,omitzero"`
 }
 
 // Abort stops the run or summary in progress, and responds once it has stopped.
-type Abort struct{}
+type Abort struct{ Yields[None] }
 
-// ClearQueue empties both queues. It yields Queues.
-type ClearQueue struct{}
+// ClearQueue empties both queues.
+type ClearQueue struct{ Yields[Queues] }
 
-// GetState yields State.
-type GetState struct{}
+// GetState asks for the agent's state.
+type GetState struct{ Yields[State] }
 
-// GetMessages yields Messages.
-type GetMessages struct{}
+// GetMessages asks for the messages that the model would be sent.
+type GetMessages struct{ Yields[Messages] }
 
-// SetModel yields the model.
+// SetModel chooses the model.
 type SetModel struct {
+	Yields[*llm.Model]
 	Provider string `json:"provider"`
 	ModelID  string `json:"modelId"`
 }
 
-// CycleModel moves to the next model in scope. It yields CycledModel, or null if there is no other.
+// CycleModel moves to the next model in scope. Its result is null, or zero, if there is no other.
 type CycleModel struct {
+	Yields[CycledModel]
 	// Backward is ours.
 	Backward bool `json:"backward,omitzero"`
 }
 
-// GetAvailableModels yields Models.
-type GetAvailableModels struct{}
+// GetAvailableModels asks for the models that have credentials.
+type GetAvailableModels struct{ Yields[Models] }
 
 // SetThinkingLevel picks the nearest level that the model offers.
 type SetThinkingLevel struct {
+	Yields[None]
 	Level llm.Level `json:"level"`
 }
 
-// CycleThinkingLevel yields CycledLevel, or null if the model does not think.
-type CycleThinkingLevel struct{}
+// CycleThinkingLevel moves to the next level. Its result is null, or zero, if the model does not think.
+type CycleThinkingLevel struct{ Yields[CycledLevel] }
 
-// GetAvailableThinkingLevels yields Levels.
-type GetAvailableThinkingLevels struct{}
+// GetAvailableThinkingLevels asks for the levels that the model offers.
+type GetAvailableThinkingLevels struct{ Yields[Levels] }
 
 // SetSteeringMode is saved in the user's settings.
 type SetSteeringMode struct {
+	Yields[None]
 	Mode string `json:"mode"`
 }
 
 // SetFollowUpMode is saved in the user's settings.
 type SetFollowUpMode struct {
+	Yields[None]
 	Mode string `json:"mode"`
 }
 
-// Compact stops any run and summarises older messages. It yields Compaction.
+// Compact stops any run and summarises older messages.
 type Compact struct {
+	Yields[*Compaction]
 	CustomInstructions string `json:"customInstructions,omitzero"`
 }
 
 // SetAutoCompaction is saved in the user's settings.
 type SetAutoCompaction struct {
+	Yields[None]
 	Enabled *bool `json:"enabled"`
 }
 
 // SetAutoRetry is saved in the user's settings.
 type SetAutoRetry struct {
+	Yields[None]
 	Enabled *bool `json:"enabled"`
 }
 
 // AbortRetry ends the wait before a retry, and with it the run.
-type AbortRetry struct{}
+type AbortRetry struct{ Yields[None] }
 
-// Bash runs the user's own shell command. It yields BashResult.
+// Bash runs the user's own shell command.
 type Bash struct {
+	Yields[BashResult]
 	Command            string `json:"command"`
 	ExcludeFromContext bool   `json:"excludeFromContext,omitzero"`
 }
 
 // AbortBash stops the user's shell commands.
-type AbortBash struct{}
+type AbortBash struct{ Yields[None] }
 
-// GetSessionStats yields Stats.
-type GetSessionStats struct{}
+// GetSessionStats asks for the session's totals.
+type GetSessionStats struct{ Yields[Stats] }
 
-// ExportHTML yields Exported.
+// ExportHTML writes the session as a web page.
 type ExportHTML struct {
+	Yields[Exported]
 	OutputPath string `json:"outputPath,omitzero"`
 }
 
-// NewSession yields Switched.
+// NewSession leaves the session for an empty one.
 type NewSession struct {
+	Yields[Switched]
 	ParentSession string `json:"parentSession,omitzero"`
 }
 
-// SwitchSession yields Switched.
+// SwitchSession leaves the session for a stored one.
 type SwitchSession struct {
+	Yields[Switched]
 	SessionPath string `json:"sessionPath"`
 }
 
-// Fork starts a session from just before a user message. It yields Switched, with that message's text.
+// Fork starts a session from just before a user message, whose text the result has.
 type Fork struct {
+	Yields[Switched]
 	EntryID string `json:"entryId"`
 }
 
-// Clone starts a session from the active branch. It yields Switched.
-type Clone struct{}
+// Clone starts a session from the active branch.
+type Clone struct{ Yields[Switched] }
 
-// GetForkMessages yields ForkPoints.
-type GetForkMessages struct{}
+// GetForkMessages asks for the messages at which the session can be forked.
+type GetForkMessages struct{ Yields[ForkPoints] }
 
-// GetEntries yields Entries.
+// GetEntries asks for the session's entries, or those after the one named by Since.
 type GetEntries struct {
+	Yields[Entries]
 	Since *string `json:"since,omitzero"`
 }
 
-// GetTree yields Tree.
-type GetTree struct{}
+// GetTree asks for the session with all its branches.
+type GetTree struct{ Yields[Tree] }
 
-// GetLastAssistantText yields LastText.
-type GetLastAssistantText struct{}
+// GetLastAssistantText asks for what the model last said.
+type GetLastAssistantText struct{ Yields[LastText] }
 
 // SetSessionName names the session.
 type SetSessionName struct {
+	Yields[None]
 	Name string `json:"name"`
 }
 
-// GetCommands yields SlashCommands.
-type GetCommands struct{}
+// GetCommands asks for the slash commands, and waits for the plugins to load.
+type GetCommands struct{ Yields[SlashCommands] }
 
 // UIResponse answers the UIRequest whose id it is sent with.
 type UIResponse struct {

@@ -10,6 +10,21 @@ type Record interface {
 	Type() string
 }
 
+// Command is a record that gets a Response, whose Data is an R.
+type Command[R any] interface {
+	Record
+	ZeroResult() R
+}
+
+// Yields, embedded in a command, declares the type of its result. It takes no room, in memory or in JSON.
+type Yields[R any] struct{}
+
+// ZeroResult implements Command.
+func (Yields[R]) ZeroResult() (zero R) { return zero }
+
+// None is the result of a command whose response has no data.
+type None struct{}
+
 // Conn is one client's line to an engine. Send may be called from any goroutine, Receive from one at a time.
 type Conn interface {
 	// Send hands over a command. Commands take effect in the order sent, and each but an answer to a prompt gets one

@@ -16,7 +16,6 @@ import (
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/provider/apis"
 	"archimedes/internal/sys/jsonx"
-	"archimedes/llm"
 	"archimedes/protocol"
 )
 
@@ -49,16 +48,18 @@ func (g *generator) methods(prefix string, all calls.Table) string {
 	return table(prefix+"Methods", methods) + table(prefix+"Streams", streams)
 }
 
-// commands has the engine's commands. A result that no page reads is unknown.
+// commands has the engine's commands, with the results that they declare.
 func (g *generator) commands() string {
-	results := map[string]any{
-		"prompt": protocol.Accepted{}, "set_model": llm.Model{}, "get_available_models": protocol.Models{},
-		"get_session_stats": protocol.Stats{}, "get_context": protocol.ContextParts{}, "export_html": protocol.Exported{},
-		"get_last_assistant_text": protocol.LastText{}, "unqueue": protocol.Unqueued{},
-	}
 	commands := map[string]string{}
 	for _, command := range protocol.Commands() {
-		commands[command.Type()] = g.signature(reflect.TypeOf(command), reflect.TypeOf(results[command.Type()]))
+		var result reflect.Type
+		if method, ok := reflect.TypeOf(command).MethodByName("ZeroResult"); ok {
+			result = method.Type.Out(0)
+		}
+		if result == reflect.TypeFor[protocol.None]() {
+			result = nil
+		}
+		commands[command.Type()] = g.signature(reflect.TypeOf(command), result)
 	}
 	return table("Commands", commands)
 }

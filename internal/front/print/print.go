@@ -3,11 +3,13 @@ package print
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"time"
 
+	"archimedes/client"
 	"archimedes/internal/front/slash"
 	"archimedes/internal/term"
 	"archimedes/llm"
@@ -23,79 +25,61 @@ type Runner struct {
 	Events bool
 	// Terminal says that Out would obey escape sequences.
 	Terminal bool
-
-	reply    *llm.Message
-	commands []protocol.SlashCommand
-	// finished is set when the prompt in hand has settled, or needed no run. A command that starts a run may be
-	// answered only after that.
-	finished, answered bool
-	err                error
 }
 
 // Run sends the prompts one after another, and stops at the first that fails.
 func (r *Runner) Run(prompts []*protocol.Prompt) error {
-	defer r.Conn.Close()
-	for _, prompt := range prompts {
-		if err := r.checkCommand(prompt.Message); err != nil {
-			return err
+	ctx, fail := context.WithCancelCause(context.Background())
+	defer fail(nil)
+	agent := client.New(r.Conn, client.Options{Dispatch: func(batch []protocol.Record, deliver func()) {
+		if err := r.write(batch); err != nil {
+			fail(err)
 		}
-		if err := r.send(prompt); err != nil {
-			return err
-		}
-		if r.reply != nil && r.reply.Failed() {
-			return errors.New(cmp.Or(r.reply.ErrorMessage, string(r.reply.StopReason)))
-		}
+		deliver()
+	}})
+	reply, err := converse(ctx, agent, prompts)
+	agent.Close()
+	<-agent.Done()
+	if errors.Is(err, client.ErrClosed) {
+		err = errors.New("stopped")
 	}
-	return r.answer()
-}
-
-func (r *Runner) checkCommand(text string) error {
-	if !slash.Meant(text) {
-		return nil
-	}
-	if err := r.send(&protocol.GetCommands{}); err != nil {
+	if err := cmp.Or(context.Cause(ctx), err); err != nil || reply == nil {
 		return err
 	}
-	return slash.Check(text, r.commands)
+	return r.answer(reply)
 }
 
-func (r *Runner) send(command protocol.Record) error {
-	r.finished, r.answered, r.reply = false, false, nil
-	r.Conn.Send(command.Type(), command)
-	for (!r.finished || !r.answered) && r.err == nil {
-		records := r.Conn.Receive()
-		if records == nil {
-			return errors.New("stopped")
+func converse(ctx context.Context, agent *client.Client, prompts []*protocol.Prompt) (reply *llm.Message, err error) {
+	for _, prompt := range prompts {
+		if err := slash.Ask(ctx, agent, prompt.Message); err != nil {
+			return nil, err
 		}
-		r.take(records)
+		reply, err = agent.Prompt(ctx, prompt)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return r.err
+	return reply, nil
 }
 
-func (r *Runner) take(records []protocol.Record) {
+func (r *Runner) write(batch []protocol.Record) (err error) {
 	var lines []byte
-	for _, record := range records {
-		if r.note(record) && r.Events && r.err == nil {
-			lines, r.err = protocol.AppendLine(lines, record)
+	for _, record := range batch {
+		if r.report(record) && r.Events && err == nil {
+			lines, err = protocol.AppendLine(lines, record)
 		}
 	}
-	if len(lines) > 0 {
-		_, err := r.Out.Write(lines)
-		r.err = cmp.Or(r.err, err)
+	if len(lines) == 0 {
+		return err
 	}
+	_, failure := r.Out.Write(lines)
+	return cmp.Or(err, failure)
 }
 
-// note follows the run, and reports whether the record belongs in the stream of events.
-func (r *Runner) note(record protocol.Record) bool {
+// report tells the person what they should know of a record, and returns whether it belongs in the stream of events.
+func (r *Runner) report(record protocol.Record) bool {
 	switch record := record.(type) {
 	case *protocol.Response:
-		if r.answered = true; !record.Success {
-			r.err = errors.New(record.Error)
-		}
-		if list, ok := record.Data.(protocol.SlashCommands); ok {
-			r.commands, r.finished = list.Commands, true
-		}
-		r.finished = r.finished || record.Data == protocol.Accepted{Disposition: protocol.Handled}
 		return false
 	case *protocol.Warning:
 		term.Complain(r.Errors, record.Message)
@@ -108,12 +92,6 @@ func (r *Runner) note(record protocol.Record) bool {
 			term.Complain(r.Errors, *record.Message)
 		}
 		return false
-	case *protocol.MessageEnd:
-		if record.Message.Role == llm.RoleAssistant {
-			r.reply = record.Message
-		}
-	case *protocol.AgentSettled:
-		r.finished = true
 	case *protocol.RetryStart:
 		r.explain(fmt.Sprintf("%s; retry %d of %d in %s", record.ErrorMessage, record.Attempt, record.MaxAttempts,
 			time.Duration(record.DelayMs)*time.Millisecond))
@@ -130,11 +108,8 @@ func (r *Runner) explain(message string) {
 	}
 }
 
-func (r *Runner) answer() error {
-	if r.reply == nil {
-		return nil
-	}
-	if text := r.reply.Content.Text(); !r.Events && text != "" {
+func (r *Runner) answer(reply *llm.Message) error {
+	if text := reply.Content.Text(); !r.Events && text != "" {
 		if r.Terminal {
 			text = term.Plain(text)
 		}
@@ -142,7 +117,7 @@ func (r *Runner) answer() error {
 			return err
 		}
 	}
-	if r.reply.StopReason == llm.StopLength {
+	if reply.StopReason == llm.StopLength {
 		return errors.New("the answer was cut off at the model's output limit")
 	}
 	return nil

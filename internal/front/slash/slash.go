@@ -2,6 +2,7 @@
 package slash
 
 import (
+	"context"
 	"errors"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"archimedes/client"
 	"archimedes/protocol"
 )
 
@@ -41,6 +43,18 @@ func Check(text string, engines []protocol.SlashCommand, own ...string) error {
 		message += " Did you mean /" + near + "?"
 	}
 	return errors.New(message + " To send it as a message, start it with a space.")
+}
+
+// Ask is Check with the engine's commands as they are now, for which it may wait until the plugins have loaded.
+func Ask(ctx context.Context, agent *client.Client, text string, own ...string) error {
+	if !Meant(text) {
+		return nil
+	}
+	list, err := client.Call(ctx, agent, &protocol.GetCommands{})
+	if err != nil {
+		return err
+	}
+	return Check(text, list.Commands, own...)
 }
 
 func nearest(typed string, names []string) (best string) {

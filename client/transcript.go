@@ -1,0 +1,230 @@
+package client
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/protocol"
+	"archimedes/tool"
+)
+
+// maxLiveOutput bounds what is kept of a shell command that is still printing.
+const maxLiveOutput = 32 << 10
+
+// Transcript is a conversation as a person reads it: the items of the active branch, and the notes that came while
+// it was shown. The zero value is empty and ready. It is not safe for concurrent use.
+type Transcript struct {
+	// OnChange, if set, is told of each change as it is made.
+	OnChange func(Change)
+
+	items []*Item
+	// reply has the blocks of the reply that is streaming, by their place in its content.
+	reply map[int]*streamed
+	// calls are those of the last reply whose results are not stored yet. shells are running, by their command's id.
+	calls  []*Item
+	shells map[string]*Item
+	// warned has the warnings since the agent last settled, so that a reload does not repeat them.
+	warned map[string]bool
+	loaded bool
+	// newest is the last message that was loaded, whose event may still be on its way.
+	newest *llm.Message
+}
+
+// Items returns the items, oldest first. The caller must not change them.
+func (t *Transcript) Items() []*Item { return t.items }
+
+// Apply takes in an event or a response.
+func (t *Transcript) Apply(record protocol.Record) {
+	switch r := record.(type) {
+	case *protocol.BranchLoaded:
+		t.load(r.Entries)
+	case *protocol.MessageUpdate:
+		t.stream(r.Delta)
+	case *protocol.MessageEnd:
+		if r.Message != t.newest {
+			t.addMessage(r.Message)
+		}
+	case *protocol.ToolStart:
+		t.startCall(r.ToolCallID)
+	case *protocol.ToolUpdate:
+		t.setResult(t.runningCall(r.ToolCallID), r.PartialResult, true, false)
+	case *protocol.ToolEnd:
+		t.setResult(t.runningCall(r.ToolCallID), r.Result, false, r.IsError)
+	case *protocol.AgentEnd:
+		t.closeCalls()
+		if !r.WillRetry && len(r.Messages) > 0 {
+			t.addEnding(r.Messages[len(r.Messages)-1])
+		}
+	case *protocol.BashUpdate:
+		t.growShell(r)
+	case *protocol.Response:
+		t.endShell(r)
+	default:
+		t.applyNotice(record)
+	}
+}
+
+func (t *Transcript) applyNotice(record protocol.Record) {
+	switch r := record.(type) {
+	case *protocol.RetryStart:
+		t.add(&Item{Kind: KindRetry, Text: r.ErrorMessage, Retry: &r.Backoff})
+	case *protocol.SummaryRetryScheduled:
+		t.add(&Item{Kind: KindRetry, Text: r.ErrorMessage, Retry: &r.Backoff})
+	case *protocol.CompactionStart:
+		if last := len(t.items) - 1; r.Reason == protocol.CompactOverflow && last >= 0 && t.items[last].Kind == KindFailure {
+			t.items[last].Kind = KindOverflow
+			t.changed(Updated, t.items[last])
+		}
+	case *protocol.CompactionEnd:
+		if done := r.Result; done != nil {
+			t.addMessage(&llm.Message{Role: llm.RoleCompactionSummary, Summary: done.Summary, TokensBefore: done.TokensBefore})
+		} else if r.Reason != protocol.CompactManual && !r.Aborted { // a manual one's response says it
+			t.add(&Item{Kind: KindNote, Severity: protocol.SeverityError, Text: r.ErrorMessage})
+		}
+	case *protocol.Warning:
+		if !t.warned[r.Message] {
+			put(&t.warned, r.Message, true)
+			t.add(&Item{Kind: KindNote, Severity: protocol.SeverityWarning, Text: r.Message})
+		}
+	case *protocol.AgentSettled:
+		clear(t.warned)
+	case *protocol.PluginError:
+		plugin := strings.TrimPrefix(r.Path, "builtin:")
+		t.add(&Item{Kind: KindNote, Severity: protocol.SeverityError, Plugin: plugin, Text: r.Error})
+	case *protocol.UIRequest:
+		if r.Method == "notify" && r.Message != nil {
+			t.add(&Item{Kind: KindNote, Severity: cmp.Or(r.NotifyType, protocol.SeverityInfo), Text: *r.Message})
+		}
+	}
+}
+
+// load keeps the notes from before the first branch, which are about the start.
+func (t *Transcript) load(branch []*session.Entry) {
+	var notes []*Item
+	if !t.loaded {
+		notes = slices.DeleteFunc(slices.Clone(t.items), func(it *Item) bool { return it.Kind != KindNote })
+	}
+	*t = Transcript{OnChange: t.OnChange, warned: t.warned, loaded: true}
+	t.changed(Cleared, nil)
+	for _, entry := range branch {
+		if message := entry.AsMessage(); message != nil {
+			t.addMessage(message)
+			t.addEnding(message)
+			t.newest = message
+		} else if left := branchLeftAt(entry); left != "" {
+			t.add(&Item{Kind: KindBranched, Text: left})
+		}
+	}
+	t.interruptCalls() // they stay open, since a client that joins a run still gets their results
+	for _, note := range notes {
+		t.add(note)
+	}
+}
+
+func branchLeftAt(entry *session.Entry) (leafID string) {
+	var move protocol.Move
+	if entry.CustomType != protocol.MoveEntry || jsonx.Unmarshal(entry.Data, &move) != nil {
+		return ""
+	}
+	return move.From
+}
+
+func (t *Transcript) addMessage(m *llm.Message) {
+	switch m.Role {
+	case llm.RoleUser:
+		t.add(&Item{Kind: KindPrompt, Text: resources.AsTyped(m.Content.Text()), Message: m})
+	case llm.RoleCustom:
+		if m.Display {
+			t.add(&Item{Kind: KindCustom, Text: m.Content.Text(), Message: m})
+		}
+	case llm.RoleAssistant:
+		t.closeCalls()
+		t.finishReply(m)
+	case llm.RoleToolResult:
+		t.storeResult(m.ToolCallID, tool.Result{Content: m.Content, Details: m.Details}, m.IsError)
+	case llm.RoleBashExecution:
+		shell := &Shell{
+			Command: protocol.Bash{Command: m.Command, ExcludeFromContext: m.ExcludeFromContext},
+			Result: protocol.BashResult{
+				Output: m.Output, ExitCode: m.ExitCode, Cancelled: m.Cancelled, Truncated: m.Truncated,
+				FullOutputPath: m.FullOutputPath, FullOutputError: m.FullOutputError,
+			},
+		}
+		t.add(&Item{Kind: KindShell, Shell: shell, Failed: shell.failed(), Message: m})
+	case llm.RoleCompactionSummary:
+		t.add(&Item{Kind: KindCompaction, Text: m.Summary, Message: m})
+	case llm.RoleBranchSummary:
+		t.add(&Item{Kind: KindBranchSummary, Text: m.Summary, Message: m})
+	}
+}
+
+func (t *Transcript) addEnding(reply *llm.Message) {
+	switch reply.StopReason {
+	case llm.StopAborted:
+		t.add(&Item{Kind: KindStopped, Message: reply})
+	case llm.StopError:
+		t.add(&Item{Kind: KindFailure, Text: reply.ErrorMessage, Message: reply})
+	case llm.StopLength:
+		t.add(&Item{Kind: KindCutOff, Message: reply})
+	}
+}
+
+// StartShell adds a shell command that was sent with that id, which no event announces. Its response ends it.
+func (t *Transcript) StartShell(id string, command protocol.Bash) {
+	it := &Item{Kind: KindShell, Shell: &Shell{Command: command}, Live: true}
+	put(&t.shells, id, it)
+	t.add(it)
+}
+
+// Shells counts the shell commands that are running.
+func (t *Transcript) Shells() int { return len(t.shells) }
+
+func (t *Transcript) growShell(update *protocol.BashUpdate) {
+	if it := t.shells[update.ID]; it != nil {
+		output := it.Shell.Result.Output + update.Delta
+		it.Shell.Result.Output = output[max(len(output)-maxLiveOutput, 0):]
+		t.changed(Updated, it)
+	}
+}
+
+func (t *Transcript) endShell(response *protocol.Response) {
+	it := t.shells[response.ID]
+	if it == nil {
+		return
+	}
+	delete(t.shells, response.ID)
+	it.Shell.Result, _ = resultAs[protocol.BashResult](response.Data, nil) // without one it has failed
+	it.Shell.Result.Output += response.Error
+	it.Live, it.Failed = false, it.Shell.failed()
+	t.changed(Updated, it)
+}
+
+func (s *Shell) failed() bool {
+	return s.Result.Cancelled || s.Result.ExitCode == nil || *s.Result.ExitCode != 0
+}
+
+func (t *Transcript) add(it *Item) {
+	it.Index = len(t.items)
+	t.items = append(t.items, it)
+	t.changed(Added, it)
+}
+
+func (t *Transcript) changed(op Op, it *Item) { t.report(Change{Op: op, Item: it}) }
+
+func (t *Transcript) report(change Change) {
+	if t.OnChange != nil {
+		t.OnChange(change)
+	}
+}
+
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
