@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -141,4 +142,63 @@ func TestInsidePiKeysAreWithheldAndMasked(t *testing.T) {
 	assert.Contains(t, w.lastResult(), "[   github]")
 	assert.Contains(t, w.lastResult(), "[hidden secret: auth.json]")
 	assert.NotContains(t, w.read(w.sessions()[0]), telltale)
+}
+
+func TestAKeyThatNoRequestHasUsedIsMasked(t *testing.T) {
+	w := quietWorld(t, nil)
+	vault := w.write(filepath.Join(w.home, "vault"), "#!/bin/sh\necho \"$1\" >> ~/prompts; echo \"$1-S3CRET-1\"\n")
+	require.NoError(t, os.Chmod(vault, 0o755))
+	key := func(command string) object { return object{"type": "api_key", "key": command} }
+	w.writeJSON(filepath.Join(w.agentDir, "auth.json"), object{
+		"xai": key("!head -1 ~/xai"), "zai": key("!~/vault zai"), "groq": key("!~/vault groq"), "openai": key("!~/vault idle"),
+	})
+	w.writeJSON(filepath.Join(w.agentDir, "mcp-auth.json"), object{"docs": object{"tokens": object{"access_token": "pi-S3CRET-2"}}})
+	w.mcpServers(object{"docs": object{"command": "true", "env": object{"DOCS_TOKEN": "!cat ~/docs"}}})
+	w.write(filepath.Join(w.home, "docs"), "docs-S3CRET-3\n")
+	c := w.rpc(archimedes)
+	assert.Equal(t, "[hidden secret: auth.json]\n", c.told(readStep(w.write(filepath.Join(w.home, "xai"), "xai-S3CRET-4\n"))))
+	assert.Equal(t, 2, strings.Count(c.told(running("cat ~/docs ~/.pi/agent/mcp-auth.json")), "[hidden secret: MCP]"))
+	assert.NoFileExists(t, filepath.Join(w.home, "prompts"))
+
+	assert.Contains(t, c.told(running(`"$HOME/vault" zai`)), "[hidden secret: auth.json]")
+	assert.Contains(t, c.told(running(w.command(archimedes).Path+" auth print-api-key --provider groq")), "[hidden secret: auth.json]")
+	assert.NotContains(t, w.read(filepath.Join(w.home, "prompts")), "idle")
+	assert.NotContains(t, w.read(w.sessions()[0]), telltale)
+}
+
+func TestASignInThatNoCallHasUsedIsMasked(t *testing.T) {
+	w, server := protectedWorld(t, "/mcp", nil)
+	w.startKeyring()
+	w.logIn(server)
+	w.mcpServers(object{"docs": object{"url": server.URL + "/mcp", "disabled": true}})
+	told := w.rpc(archimedes).told(running("secret-tool search --all service " + keyringService))
+	assert.Contains(t, told, `"accessToken":"[hidden secret: MCP]","refreshToken":"[hidden secret: MCP]"`)
+	w.assertNoTokenIsWritten()
+}
+
+func TestInsidePiSecretsReachNoEventSessionLogOrRequest(t *testing.T) {
+	w := piWorld(t, nil)
+	w.writeJSON(filepath.Join(w.agentDir, "auth.json"), object{"xai": object{"type": "api_key", "key": "xai-S3CRET-5"}})
+	w.write(".env", "KEY=xai-S3CRET-5\n")
+	w.model.Play(running("head -c 9 .env; " + untilGo + "; tail -c +10 .env; seq 3000; printf 'é xai'"))
+	c := w.rpc(pi)
+	c.send("prompt", "message", "Go")
+	var live any
+	for live == nil {
+		live = at(c.until("tool_execution_update"), "partialResult.content.0.text")
+	}
+	assert.Equal(t, "KEY=", live)
+	w.write("go", "")
+	log := at(c.until("tool_execution_end"), "result.details.fullOutputPath").(string)
+	c.until("agent_settled")
+	assert.Regexp(t, `^KEY=\[hidden secret: auth.json\]\n1\n(?s:.*)\n3000\né xai$`, w.read(log))
+	assert.Equal(t, "KEY=[hidden secret: auth.json]\n", at(c.do("bash", "command", "cat .env"), "output"))
+	c.prompt("And now?")
+
+	events, err := json.Marshal(c.seen)
+	require.NoError(t, err)
+	for _, text := range []string{string(events), w.read(w.sessions()[0]), string(w.lastRequest().Body)} {
+		assert.Contains(t, text, "[hidden secret: ")
+		assert.NotContains(t, text, telltale)
+	}
 }

@@ -182,3 +182,24 @@ func TestInsidePiWriteReplacesOnlyWhatTheModelHasSeen(t *testing.T) {
 	c.told(writeStep("@types/g.d.ts", "new"))
 	assert.Equal(t, []string{"mine", "new"}, []string{w.read("types/g.d.ts"), w.read("@types/g.d.ts")})
 }
+
+func TestWriteRefusesNothingThatOnlyLooksUnseen(t *testing.T) {
+	w := newWorld(t)
+	w.write("mac", "one\rtwo\r")
+	c := w.rpc(archimedes)
+	c.told(readStep("mac"), writeStep("mac", "a\nb\n"), writeStep("mac", "c\nd\n"))
+	assert.Equal(t, "c\rd\r", w.read("mac"))
+	w.write("mac", "c\rmine\r")
+	assert.Contains(t, c.told(writeStep("mac", "e\n")), "it has changed")
+
+	for _, last := range []string{"[see offset=3 there]", "[Lines 1-2 of 9. Go on with offset=3.]"} {
+		w.write("notes", "one\ntwo\n\n"+last)
+		c.told(readStep("notes"), writeStep("notes", "new\n"))
+		assert.Equal(t, "new\n", w.read("notes"), last)
+	}
+
+	c.told(writeStep("manual", "A mask looks like [hidden secret: x].\n"))
+	assert.Equal(t, "A mask looks like [hidden secret: x].\n", w.read("manual"))
+	assert.Contains(t, c.told(writeStep("env", "KEY=[hidden secret: GROQ_API_KEY]")), "would replace it",
+		"an earlier process may have had that key")
+}

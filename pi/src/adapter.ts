@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { llm } from "../../web/src/wire/types.gen";
 import { underStudio } from "./child.ts";
 import { joining, type Joining } from "./entry.ts";
+import { maskedShell } from "./masking.ts";
 import { complain } from "./orders.ts";
 import { decorate } from "./renderers.ts";
 import { serveStudio } from "./studio.ts";
@@ -109,6 +110,11 @@ function hookCalls(pi: ExtensionAPI, suite: Suite): void {
       return { block: true, reason: (error as Error).message };
     }
   });
+  pi.on("user_bash", () =>
+    suite.ready && !suite.tools.foreignBash
+      ? { operations: maskedShell(suite, pi.getSettings().shellPath) }
+      : undefined,
+  );
   pi.on("tool_result", async ({ toolCallId: id, content, details, usage, isError }) => {
     if (!suite.ready) return undefined;
     // A call that was stopped has still changed files, so this does not end with the run.

@@ -6,6 +6,7 @@ import {
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import type { engine, pi as wire } from "../../web/src/wire/types.gen";
+import { maskedShell } from "./masking.ts";
 import type { Suite } from "./suite.ts";
 
 type Result = Awaited<ReturnType<ToolDefinition["execute"]>>;
@@ -26,6 +27,12 @@ export class Tools {
     this.#suite = suite;
   }
 
+  /** Another extension's bash may run its commands on another machine, or in a sandbox. */
+  get foreignBash(): boolean {
+    const source = this.#pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source ?? "builtin";
+    return source !== "builtin" && !this.#extended;
+  }
+
   offer(next: engine.Offer, last: engine.Offer | undefined, ctx: ExtensionContext): void {
     const pi = this.#pi;
     const known = new Map(last?.tools.map((tool) => [tool.name, JSON.stringify(tool)]));
@@ -38,7 +45,7 @@ export class Tools {
       pi.registerTool({ ...this.#define(gone), exposure: "hidden" });
     const forBash = (offer?: engine.Offer): string =>
       JSON.stringify([offer?.variants ?? [], offer?.withheldKeys ?? []]);
-    if (forBash(next) !== forBash(last)) this.#extendBash(next, ctx);
+    if (!last || forBash(next) !== forBash(last)) this.#extendBash(next, ctx);
   }
 
   async repair({ content }: AssistantMessage): Promise<void> {
@@ -69,17 +76,17 @@ export class Tools {
     };
   }
 
-  /** Pi's bash stays Pi's, but for the keys and the calls that pick a variant. Another extension's is left alone. */
+  /** Pi's bash stays Pi's, but for the secrets and the calls that pick a variant. Another extension's is left alone. */
   #extendBash({ variants: offered, withheldKeys }: engine.Offer, { cwd }: ExtensionContext): void {
     const pi = this.#pi;
-    const source = pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo;
-    if (!pi.getActiveTools().includes("bash") || (source?.source !== "builtin" && !this.#extended)) return;
+    if (!pi.getActiveTools().includes("bash") || this.foreignBash) return;
     this.#extended = true;
     const variants = offered.filter(({ tool }) => tool === "bash");
     const { shellPath, shellCommandPrefix: commandPrefix } = pi.getSettings();
     const bash = createBashToolDefinition(cwd, {
       shellPath,
       commandPrefix,
+      operations: maskedShell(this.#suite, shellPath),
       spawnHook: (spawn) => ({
         ...spawn,
         env: Object.fromEntries(Object.entries(spawn.env).filter(([name]) => !withheldKeys.includes(name))),

@@ -49,6 +49,8 @@ const handlers: Handlers = {
   "editor.openFile": (file, { place }) => openFile(place.folder, file),
   "editor.openDiff": ({ name, before }, { place }, { diffs }) => diffs.open(resolve(place.folder, name), before),
   "editor.openExternal": ({ url }) => /^(https?|mailto):/i.test(url) && env.openExternal(url as unknown as Uri), // a Uri would decode the query
+  "editor.readEdits": (_, { place }, { edits }) => edits.read(place.folder),
+  "editor.keepEdits": ({ text }, { place }, { edits }) => edits.keep(place.folder, text),
   "editor.overview": (_, page, shell) => overview(page, shell),
   "editor.run": ({ shortcut }) =>
     shortcut === "editorSettings"

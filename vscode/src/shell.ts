@@ -5,6 +5,7 @@ import { bridgeMethods } from "./bridge/methods";
 import { BridgeServer } from "./bridge/server";
 import { Chats } from "./chats";
 import { CommitMessages } from "./commit";
+import { UnsavedEdits } from "./edits";
 import { Diffs } from "./files";
 import { Launcher, launchKeys } from "./launch";
 import { attempt, complain, inform } from "./notices";
@@ -26,10 +27,11 @@ export class Shell {
   readonly seats: Seats;
   readonly views: Views;
   readonly commits: CommitMessages;
+  readonly edits: UnsavedEdits;
   readonly #backends = new Map<string, Backend>();
   readonly #log = window.createOutputChannel("Archimedes Chat RPC");
 
-  constructor({ extensionUri, workspaceState, subscriptions }: ExtensionContext) {
+  constructor({ extensionUri, workspaceState, secrets, subscriptions }: ExtensionContext) {
     const icon = Uri.joinPath(extensionUri, "icons/spiral.svg");
     const services = {
       files: Uri.joinPath(extensionUri, "pages"),
@@ -43,6 +45,7 @@ export class Shell {
     this.seats = new Seats(this.terminals, this.chats, this.backend);
     this.views = new Views(services, icon);
     this.commits = new CommitMessages(this.launcher);
+    this.edits = new UnsavedEdits(secrets);
     subscriptions.push(
       this.#log,
       ...[this.activity, this.diffs, this.terminals, this.seats].map((part) => part.watch()),

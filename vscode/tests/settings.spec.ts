@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { call, gate } from "../../web/tests/model";
@@ -49,6 +49,41 @@ test("the commit settings are saved in VS Code's, and a message lands in the inp
   const { Model, System, Messages } = world.model.sideRequests[1];
   expect([Model, System]).toEqual(["other", "Be terse.\n\nWrite the message in German."]);
   expect(Messages[0].Text).toMatch(/\+A long lever[^]*--why: leverage/);
+});
+
+test("unsaved edits outlast the Settings panel, and a key among them is in no file", async ({
+  editor,
+  world,
+  page,
+}) => {
+  await editor.open();
+  const open = async () => {
+    await editor.run("Archimedes: Open Settings");
+    return editor.view(".settings");
+  };
+  const close = async () => {
+    await editor.run("View: Close All Editors");
+    await expect(page.getByRole("tab", { name: /Archimedes Settings/ })).toHaveCount(0);
+  };
+  let settings = await open();
+  await settings.getByRole("button", { name: "Add a provider" }).click();
+  await settings.getByLabel("Provider ID").fill("local");
+  await settings.getByLabel("Base URL").fill(world.model.baseUrl);
+  await settings.getByLabel("API key", { exact: true }).fill("typed-secret");
+  await close();
+
+  settings = await open();
+  await expect(editor.tab("● Archimedes Settings")).toBeVisible();
+  await expect(settings.getByLabel("API key", { exact: true })).toHaveValue("typed-secret");
+  const search = spawnSync("grep", ["-rl", "typed-secret", world.home], { encoding: "utf8" });
+  expect([search.status, search.stdout]).toEqual([1, ""]);
+  await world.button("Save", settings).click();
+  await expect.poll(() => world.read(join(world.agentDir, "models.json"))).toContain("typed-secret");
+  await expect(editor.tab("● Archimedes Settings")).toBeHidden();
+  await close();
+
+  settings = await open();
+  await expect(settings.getByRole("button", { name: "Add a provider" })).toBeVisible();
 });
 
 test("the Settings view says what is missing, in either language", async ({ editor, world, page }) => {

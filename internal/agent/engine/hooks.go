@@ -12,7 +12,7 @@ import (
 
 // beforeCall fails closed: a guard that panics refuses the call.
 func (st *stay) beforeCall(ctx context.Context, call tool.Call) error {
-	if err := refuseMask(call); err != nil {
+	if err := refuseMask(st.secrets(), call); err != nil {
 		return err
 	}
 	for _, h := range st.hosts {

@@ -40,11 +40,11 @@ func (e *Engine) maskAttachments(prompt string) string {
 }
 
 // refuseMask keeps a model that has read a masked file from writing the mask over the secret.
-func refuseMask(call tool.Call) error {
+func refuseMask(secrets *secret.Set, call tool.Call) error {
 	if call.Effect != tool.Mutates {
 		return nil
 	}
-	if mask := secret.MaskIn(string(call.Args)); mask != "" {
+	if mask := secrets.MaskIn(string(call.Args)); mask != "" {
 		return fmt.Errorf("not run: %s only stands for a secret that you are not shown, and would replace it. "+
 			"Use edit on the text around it, or ask the user to change that line", mask)
 	}
@@ -79,3 +79,6 @@ func (e *Engine) explainWithheld(call tool.Call, result tool.Result) tool.Result
 func (h *host) Env() environ.Env { return h.engine.wholeEnv() }
 
 func (h *host) Secrets() *secret.Set { return h.engine.services.Models.Secrets() }
+
+// Secrets are those that the lead's own commands must not show.
+func (g *Guest) Secrets() *secret.Set { return g.services.Models.Secrets() }

@@ -15,6 +15,7 @@ import (
 	"archimedes/internal/store/session/artifacts"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/git"
+	"archimedes/internal/sys/secret"
 	"archimedes/llm"
 	"archimedes/tool"
 )
@@ -30,6 +31,7 @@ type stay struct {
 	resources           *resources.Set
 	builtin             []tool.Tool
 	hosts               []*host
+	secrets             func() *secret.Set
 	// belongings is nil for a child, and for a session without a file.
 	belongings *artifacts.Tracker
 
@@ -65,6 +67,7 @@ func (e *Engine) spawn(st *stay, work func()) bool {
 
 // enter makes a stay the engine's. A reload keeps the model.
 func (e *Engine) enter(st *stay, reloading bool) {
+	st.secrets = e.services.Models.Secrets
 	if e.lineage.depth == 0 && st.session.Path() != "" {
 		st.belongings = artifacts.Track(e.services.AgentDir, st.session)
 	}

@@ -35,16 +35,17 @@ func pictureFrom(text string) picture {
 
 // pageNote matches the note that ends a result of read, ours or Pi's, and takes the offset at which the file goes on.
 var pageNote = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\[(?:.* offset=(\d+)\b.*|Bytes that are not UTF-8 .*|Line \d+ is cut .*)\]$`)
+	const goesOn = `(?:.*Lines \d+-\d+ of .*\. Go on with|(?:Showing lines|\d+ more lines) .*\. Use) offset=(\d+)\b.*`
+	return regexp.MustCompile(`^\[(?:` + goesOn + `|Bytes that are not UTF-8 .*|Line \d+ is cut .*)\]$`)
 })
 
-// withPage adds what a read returned for the lines from first on.
-func (p picture) withPage(first int, result string) picture {
+// withPage adds what a read returned for the lines from first on. What the file itself ends with is no note.
+func (p picture) withPage(first int, result, file string) picture {
 	if first > maxPictureLines {
 		return p
 	}
 	text, note, next := result, "", 0
-	if at := strings.LastIndex(result, "\n\n["); at >= 0 {
+	if at := strings.LastIndex(result, "\n\n["); at >= 0 && !endsWith(file, first, result) {
 		if match := pageNote().FindStringSubmatch(result[at+2:]); match != nil {
 			text, note = result[:at+1], match[0]
 			next, _ = strconv.Atoi(match[1]) // none at the end of the file
@@ -61,6 +62,12 @@ func (p picture) withPage(first int, result string) picture {
 		p.lines = p.lines[:end]
 	}
 	return p
+}
+
+// endsWith reports whether a page is all of the file from the line first on.
+func endsWith(file string, first int, page string) bool {
+	lines := pictureFrom(file).lines
+	return first <= len(lines) && slices.Equal(lines[first-1:], pictureFrom(page).lines)
 }
 
 // edited stays as it is if the edits were made in lines that it lacks.
@@ -80,7 +87,16 @@ type gap struct {
 }
 
 // compare needs no blank line to have been seen. A change outranks an unseen line before it.
-func (p picture) compare(text string) (first gap) {
+func (p picture) compare(text string) gap {
+	found := p.compareLines(text)
+	// read shows a file whose lines end in CR as one line, but write was given them with LF.
+	if found.line != 0 && !strings.Contains(text, "\n") && p.compareLines(strings.ReplaceAll(text, "\r", "\n")).line == 0 {
+		return gap{}
+	}
+	return found
+}
+
+func (p picture) compareLines(text string) (first gap) {
 	number := 0
 	for line := range strings.Lines(strings.TrimPrefix(text, byteOrderMark)) {
 		number++

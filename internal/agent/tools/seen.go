@@ -24,7 +24,8 @@ type seen struct {
 // glimpse is what one call or attachment told the model about a file.
 type glimpse struct {
 	file  fileKey
-	apply func(picture) picture
+	// apply is also given the text that the file has now.
+	apply func(known picture, text string) picture
 }
 
 func newSeen(tools ...tool.Tool) *seen {
@@ -36,7 +37,7 @@ func newSeen(tools ...tool.Tool) *seen {
 }
 
 // pictureOf replays the context.
-func (ws *Workspace) pictureOf(file fileKey) (known picture) {
+func (ws *Workspace) pictureOf(file fileKey, text string) (known picture) {
 	ws.seen.mu.Lock()
 	defer ws.seen.mu.Unlock()
 	messages := ws.Context()
@@ -63,7 +64,7 @@ func (ws *Workspace) pictureOf(file fileKey) (known picture) {
 		}
 		for _, g := range glimpses {
 			if g.file == file {
-				known = g.apply(known)
+				known = g.apply(known, text)
 			}
 		}
 	}
@@ -89,12 +90,13 @@ func (ws *Workspace) glimpsesIn(message *llm.Message, call llm.Block) []glimpse 
 	}
 	switch call.Name {
 	case "write":
-		return []glimpse{{keyOf(ws.resolveLiterally(args.Path)), func(picture) picture { return pictureFrom(args.Content) }}}
+		return []glimpse{{keyOf(ws.resolveLiterally(args.Path)), func(picture, string) picture { return pictureFrom(args.Content) }}}
 	case "edit":
-		return []glimpse{{keyOf(ws.resolve(args.Path)), func(p picture) picture { return p.edited(textEdits(args.Edits)) }}}
+		return []glimpse{{keyOf(ws.resolve(args.Path)), func(p picture, _ string) picture { return p.edited(textEdits(args.Edits)) }}}
 	}
 	shown := message.Content[0].Text
-	return []glimpse{{keyOf(ws.resolve(args.Path)), func(p picture) picture { return p.withPage(max(args.Offset, 1), shown) }}}
+	read := func(p picture, text string) picture { return p.withPage(max(args.Offset, 1), shown, text) }
+	return []glimpse{{keyOf(ws.resolve(args.Path)), read}}
 }
 
 // attachments finds the files in a prompt, in the tags that Pi puts around one.
@@ -108,7 +110,7 @@ func (ws *Workspace) attachments(prompt string) (glimpses []glimpse) {
 		prompt = rest
 		if text, after, closed := strings.Cut(rest, "\n</file>"); closed && strings.HasPrefix(text, "\n") {
 			file := keyOf(ws.resolve(html.UnescapeString(name)))
-			glimpses, prompt = append(glimpses, glimpse{file, func(picture) picture { return pictureFrom(text[1:]) }}), after
+			glimpses, prompt = append(glimpses, glimpse{file, func(picture, string) picture { return pictureFrom(text[1:]) }}), after
 		}
 	}
 }

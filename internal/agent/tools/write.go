@@ -102,7 +102,7 @@ func (ws *Workspace) planWrite(ctx context.Context, path string, args writeArgs)
 	}
 	text, misfit := textedit.Replace(before, args.Content)
 	if misfit != nil || text != before {
-		err = checkOverwrite(ws.pictureOf(keyOf(path)), old, before, args.Path)
+		err = checkOverwrite(ws.pictureOf(keyOf(path), before), old, before, args.Path)
 	}
 	if err != nil && ws.Secrets().Mask(before) != before { // no read would satisfy the check
 		err = errors.New("it holds a secret that you are not shown, which would be lost; change the other lines with edit")

@@ -7,6 +7,7 @@ import (
 
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/secret"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/tool"
@@ -51,6 +52,18 @@ type Drawing struct {
 	Width    int     `json:"width"`
 }
 
+// Output is a piece of what a command of Pi's prints, after what was held back of the piece before.
+type Output struct {
+	Text  string `json:"text"`
+	Final bool   `json:"final"`
+}
+
+// Masked is an Output without its secrets. Held is an end that may be the start of one.
+type Masked struct {
+	Text string `json:"text"`
+	Held string `json:"held"`
+}
+
 // Methods are what the adapter may call, for their signatures.
 func Methods() calls.Table { return new(child).methods() }
 
@@ -85,6 +98,11 @@ func (c *child) methods() calls.Table {
 	})
 	calls.Stream(t, "run", c.run)
 	calls.Handle(t, "amend", c.amend)
+	calls.Do(t, "loadSecrets", func(ctx context.Context, command string) error {
+		c.guest.Secrets().LoadFor(ctx, command)
+		return nil
+	})
+	calls.Handle(t, "mask", c.mask)
 	calls.Handle(t, "draw", func(ctx context.Context, d Drawing) ([]string, error) { return c.terminal.draw(ctx, d) })
 	return t
 }
@@ -102,4 +120,13 @@ func (c *child) amend(ctx context.Context, ended Ended) (Amended, error) {
 		return Amended{&Outcome{Result: after, Failed: after.IsError}}, nil
 	}
 	return Amended{}, nil
+}
+
+func (c *child) mask(_ context.Context, output Output) (Masked, error) {
+	stream := secret.Stream{Set: c.guest.Secrets()}
+	text := stream.Next(output.Text)
+	if output.Final {
+		text += stream.Rest()
+	}
+	return Masked{text, stream.Held()}, nil
 }

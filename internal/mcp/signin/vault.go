@@ -12,7 +12,9 @@ import (
 
 	"github.com/zalando/go-keyring"
 
+	"archimedes/internal/mcp/servers"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/secret"
 )
 
 // The names and the layout of entries are those of pi-archimedes.
@@ -199,4 +201,16 @@ func CheckKeyring(ctx context.Context) error {
 		return nil
 	}
 	return err
+}
+
+// MaskStored has the set read a server's tokens before a command that asks the keyring for them. To read them sooner
+// could bring up a prompt to unlock it.
+func MaskStored(set *secret.Set, server string) {
+	set.AddLoader("keyring "+server, func(ctx context.Context, line string) {
+		asks := func(word string) bool { return strings.Contains(line, word) }
+		if asks("pi-archimedes-mcp") || asks("secret-tool") || asks("dump-keychain") {
+			r, _ := abandonable(ctx, newVault(server).load) // nor will the command get any
+			set.Add(servers.SecretSource, r.Tokens.Access, r.Tokens.Refresh, r.Client.Secret)
+		}
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/mcp/cache"
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
+	"archimedes/internal/mcp/signin"
 	"archimedes/internal/plugins/mcp/status"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
@@ -97,6 +98,9 @@ func (r *roster) load(definitions []*servers.Server) {
 	secrets := r.root.Secrets()
 	for i, definition := range definitions {
 		definition.AddSecrets(secrets, r.place)
+		if definition.SignsIn() {
+			signin.MaskStored(secrets, definition.Name)
+		}
 		members[i] = r.hold(definition, cached)
 	}
 	r.mu.Lock()

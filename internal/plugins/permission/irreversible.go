@@ -82,7 +82,7 @@ func publishingVerbs(program string) string {
 // irreversible knows the tools that change something beyond this machine's files, where rewind does not reach.
 func irreversible(c *script.Command) string {
 	program, args := c.Program, texts(c.Args)
-	if slices.ContainsFunc(args, isRehearsal) || len(args) > 0 && args[len(args)-1] == "-h" {
+	if onlyRehearses(c) {
 		return ""
 	}
 	for range script.MaxDepth {
@@ -99,8 +99,48 @@ func irreversible(c *script.Command) string {
 	return ""
 }
 
-func isRehearsal(arg string) bool {
-	return oneOf(arg, "--dry-run --dry-run=client --dry-run=server --dry-run=true --dryrun --snapshot --help -help")
+// onlyRehearses knows a dry run and a call for help.
+func onlyRehearses(c *script.Command) bool {
+	const flags = "--dry-run --dry-run=client --dry-run=server --dry-run=true --dryrun --snapshot --help -help"
+	args := texts(c.Args)
+	last := len(args) - 1
+	if last < 0 || args[last] == "-h" || slices.ContainsFunc(args, func(arg string) bool { return oneOf(arg, flags) }) {
+		return true
+	}
+	switch c.Program {
+	case "make", "just", "rake", "cargo":
+		return script.ReadFlags(c.Args, "-C -f -I -o -W -p -F -Z").Has("-n --just-print --recon")
+	case "aws":
+		return args[last] == "help" && (last == 0 || !strings.HasPrefix(args[last-1], "-"))
+	case "gcloud":
+		return args[0] == "help"
+	}
+	return false
+}
+
+// remoteDeletion lets a DELETE through that goes to a server on this machine, which is likely one under development.
+func remoteDeletion(c *script.Command) string {
+	if !oneOf(c.Program, "gh glab curl wget") {
+		return ""
+	}
+	flags := script.ReadFlags(c.Args, "-X --method --request -H --header -d --data -u --user -o --output -w --write-out -b")
+	isDelete := func(method script.Word) bool { return strings.EqualFold(strings.TrimPrefix(method.Text, "="), "delete") }
+	if !slices.ContainsFunc(flags.Values("-X --method --request"), isDelete) {
+		return ""
+	}
+	addresses := texts(append(flags.Operands, flags.Values("--url")...))
+	isRemote := func(address string) bool { return strings.Contains(address, "://") && !isLocal(address) }
+	return when(!slices.ContainsFunc(addresses, isLocal) || slices.ContainsFunc(addresses, isRemote), "deletes something on a server")
+}
+
+func isLocal(address string) bool {
+	if _, rest, hasScheme := strings.Cut(address, "://"); hasScheme {
+		address = rest
+	}
+	authority, _, _ := strings.Cut(address, "/")
+	authority = authority[strings.LastIndex(authority, "@")+1:]
+	host, _, _ := strings.Cut(authority, ":")
+	return oneOf(host, "localhost 127.0.0.1 0.0.0.0") || strings.HasSuffix(host, ".localhost") || strings.HasPrefix(authority, "[::1]")
 }
 
 func finalUse(program string, args []string) string {

@@ -59,6 +59,9 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 				concerns = append(concerns, where.plantedBy(c, file)...)
 			}
 		}
+		if len(concerns) == before {
+			concerns = append(concerns, where.scripted(c)...)
+		}
 		for _, redirect := range c.Redirects {
 			if !redirect.Writes {
 				continue

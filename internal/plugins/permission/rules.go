@@ -25,7 +25,7 @@ const (
 // danger says what is dangerous about a command, or returns "". What it wraps is judged as a command of its own.
 func danger(c *script.Command) string {
 	for _, rule := range []func(*script.Command) string{
-		destruction, systemChange, dataLoss, irreversible, hiddenCode, gitDanger, windowsDanger,
+		destruction, systemChange, dataLoss, irreversible, remoteDeletion, hiddenCode, gitDanger, windowsDanger,
 	} {
 		if reason := rule(c); reason != "" {
 			return reason
@@ -39,7 +39,7 @@ func destruction(c *script.Command) string {
 	case program == "rm" && has(c, "-r -R --recursive"):
 		return deletesTrees
 	case program == "rm":
-		return when(slices.ContainsFunc(c.Args, matchesAll), "deletes all the files of a directory")
+		return when(slices.ContainsFunc(c.Args, emptiesDirectory), "deletes all the files of a directory")
 	case program == "shred":
 		return "destroys files for good"
 	case program == "find":
@@ -59,8 +59,15 @@ func destruction(c *script.Command) string {
 	return ""
 }
 
-func matchesAll(name script.Word) bool {
-	base := path.Base(name.Text)
+// emptiesDirectory lets a pattern through that lies in what a build makes again.
+func emptiesDirectory(name script.Word) bool {
+	dir, base := path.Split(path.Clean(name.Text))
+	isOutput := func(element string) bool {
+		return oneOf(element, "build _build dist out target obj coverage .cache .next __pycache__")
+	}
+	if name.Known && !isRooted(dir) && slices.ContainsFunc(strings.Split(dir, "/"), isOutput) {
+		return false
+	}
 	return name.Pattern && strings.Contains(base, "*") && strings.Trim(base, "*?.") == ""
 }
 
@@ -104,6 +111,9 @@ func dataLoss(c *script.Command) string {
 	if c.Input != nil {
 		given = append(given, c.Input.Text)
 	}
+	if inMemory(c, given) {
+		return ""
+	}
 	for _, code := range given {
 		if len(code) > 2 && code[0] == '-' && code[1] != '-' { // as in -e"DELETE …"
 			code = code[2:]
@@ -120,6 +130,17 @@ func dataLoss(c *script.Command) string {
 		}
 	}
 	return ""
+}
+
+// inMemory reports whether a client's database ends with it, and nothing that it is given opens another.
+func inMemory(c *script.Command, given []string) bool {
+	operands := script.ReadFlags(c.Args, "").Operands
+	opensFile := func(text string) bool {
+		return slices.ContainsFunc([]string{"attach", ".o", ".read", ".save", ".backup", "-init", "${"}, func(word string) bool {
+			return strings.Contains(strings.ToLower(text), word)
+		})
+	}
+	return oneOf(c.Program, "sqlite3 sqlite duckdb") && firstIs(operands, ":memory:") && !slices.ContainsFunc(given, opensFile)
 }
 
 func removesVolumes(c *script.Command) bool {

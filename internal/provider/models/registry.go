@@ -65,6 +65,7 @@ func Open(opts Options) *Registry {
 	r := &Registry{opts: opts, store: auth.NewStore(filepath.Join(opts.AgentDir, "auth.json"))}
 	r.life, r.end = context.WithCancel(context.Background())
 	r.clouds = cloud.New(r.life, opts.HTTP)
+	r.secrets.AddLoader("providers", r.loadSecrets)
 	r.Reload()
 	return r
 }

@@ -23,17 +23,25 @@ type Set struct {
 	mu sync.Mutex
 	// known is replaced, never changed. A value comes before any that it may hold.
 	known []entry
+	// sources are those that a mask may show.
+	sources map[string]bool
+	loaders map[string]loader
 }
 
 type entry struct{ value, mask string }
 
-// Add learns of secrets. source is one word, which their mask shows.
+// Add learns of secrets. source is one word, which their mask shows. Without values, it is one whose masks
+// an earlier process may have made.
 func (s *Set) Add(source string, values ...string) {
 	if s == nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.sources == nil {
+		s.sources = map[string]bool{}
+	}
+	s.sources[source] = true
 	for _, value := range values {
 		value = withoutScheme(strings.TrimSpace(value))
 		if value == "" || slices.ContainsFunc(s.known, func(e entry) bool { return e.value == value }) || isStandIn(value) {
@@ -129,6 +137,9 @@ func (s *Set) entries() []entry {
 	if s == nil {
 		return nil
 	}
+	for _, l := range s.currentLoaders() {
+		l.loadQuietly()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.known
@@ -142,15 +153,20 @@ func (s *Set) Mask(text string) string {
 	return text
 }
 
-// MaskIn returns the first mask in the text, or "". It may be one that an earlier process made.
-func MaskIn(text string) string {
+// MaskIn returns the first mask in the text, or "". Text that has the form of one, but names no source, is none.
+func (s *Set) MaskIn(text string) string {
+	if s == nil {
+		return ""
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for {
 		_, rest, found := strings.Cut(text, maskStart)
 		if !found {
 			return ""
 		}
-		if end := strings.IndexAny(rest, maskEnd+" \n\\"); end > 0 && strings.HasPrefix(rest[end:], maskEnd) {
-			return maskStart + rest[:end] + maskEnd
+		if source, _, closed := strings.Cut(rest, maskEnd); closed && s.sources[source] {
+			return maskStart + source + maskEnd
 		}
 		text = rest
 	}

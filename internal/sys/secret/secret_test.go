@@ -26,8 +26,8 @@ func TestOnlyWhatIsASecretIsMasked(t *testing.T) {
 	s.AddNamed("d", "DATABASE_URL", "postgres://me:hunter2hunter2@db/app")
 	masked := s.Mask(`pa"ss\w0rd "pa\"ss\\w0rd" abc123def456 me:hunter2hunter2@db`)
 	assert.Equal(t, `[hidden secret: b] "[hidden secret: b]" [hidden secret: c] me:[hidden secret: d]@db`, masked)
-	assert.Equal(t, "[hidden secret: b]", MaskIn("[hidden secret: of old] "+masked))
-	assert.Empty(t, MaskIn("[hidden secret: "))
+	assert.Equal(t, "[hidden secret: b]", s.MaskIn("[hidden secret: x] "+masked))
+	assert.Empty(t, s.MaskIn("[hidden secret: "))
 }
 
 func TestAStreamIsMaskedHoweverItIsCut(t *testing.T) {

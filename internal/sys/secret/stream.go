@@ -33,6 +33,9 @@ func (s *Stream) Next(piece string) string {
 	return s.Set.Mask(text[:cut])
 }
 
+// Held returns the end that Next has kept back, as it came.
+func (s *Stream) Held() string { return s.held }
+
 // Rest returns what is held back, once no more is to come.
 func (s *Stream) Rest() string {
 	rest := s.held

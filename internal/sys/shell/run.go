@@ -71,6 +71,7 @@ type Result struct {
 // Run runs a command until its shell exits. The end of ctx or of the timeout kills the shell and all that it
 // started. An error means that the command could not start.
 func Run(ctx context.Context, command Command) (Result, error) {
+	command.Secrets.LoadFor(ctx, command.Script)
 	if ctx.Err() != nil {
 		return Result{Cancelled: true, ExitCode: killedCode}, nil
 	}

@@ -54,6 +54,8 @@ export interface EditorMethods {
   "editor.openFile": { params: FileRef; result: unknown };
   "editor.openDiff": { params: { name: string; before: string }; result: unknown };
   "editor.openExternal": { params: { url: string }; result: unknown };
+  "editor.readEdits": { params: None; result: string };
+  "editor.keepEdits": { params: { text: string }; result: unknown };
   "editor.overview": { params: None; result: Overview };
   "editor.run": { params: { shortcut: Shortcut }; result: unknown };
 }

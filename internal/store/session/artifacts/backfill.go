@@ -17,6 +17,9 @@ const (
 	backfillDone = "done"
 )
 
+// started sets apart the sessions that are in use, and so keep their own lists.
+var started = time.Now()
+
 // backfill lists what the sessions of the first release have, once for each store. That release kept no lists, and
 // its files do not name their session, so only the session itself can prove whose they are.
 func backfill(store session.Store) {
@@ -26,13 +29,17 @@ func backfill(store session.Store) {
 	if string(last) == backfillDone || !hasArtifacts(store.AgentDir) {
 		return
 	}
-	files := slices.DeleteFunc(store.List(""), func(file session.File) bool { return file.Path <= string(last) })
+	files := slices.DeleteFunc(store.List(""), func(file session.File) bool {
+		_, err := os.Stat(listPath(store.AgentDir, file.Path))
+		return err == nil || file.Path <= string(last) || file.Modified.After(started)
+	})
+	if len(files) == 0 && len(last) == 0 {
+		return
+	}
 	slices.SortFunc(files, func(a, b session.File) int { return strings.Compare(a.Path, b.Path) })
 	reached, deadline := backfillDone, time.Now().Add(backfillTime)
 	for _, file := range files {
-		if _, err := os.Stat(listPath(store.AgentDir, file.Path)); err != nil {
-			updateList(store.AgentDir, file.Path)
-		}
+		updateList(store.AgentDir, file.Path)
 		if time.Now().After(deadline) {
 			reached = file.Path
 			break

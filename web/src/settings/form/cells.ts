@@ -15,6 +15,21 @@ export class Invalid {
   }
 }
 
+const invalidTag = "\0invalid";
+
+/** JSON in which an Invalid stays one. */
+export function stringify(value: unknown): string {
+  return JSON.stringify(value, (_, member: unknown) =>
+    member instanceof Invalid ? { [invalidTag]: member.problem, typed: member.typed } : member,
+  );
+}
+
+export function parse(text: string): unknown {
+  return JSON.parse(text, (_, member: unknown) =>
+    isObject(member) && invalidTag in member ? new Invalid(member.typed, String(member[invalidTag])) : member,
+  );
+}
+
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Invalid);
 }

@@ -1,5 +1,7 @@
 import { signal } from "@preact/signals";
-import { at, same, type Cell } from "./cells";
+import { attempt } from "../../kit/toasts";
+import { call, inEditor } from "../../wire/client";
+import { at, parse, same, stringify, type Cell } from "./cells";
 
 interface Draft<T> {
   /** What was read from the disk. */
@@ -17,6 +19,20 @@ export function hasEdits(prefix = ""): boolean {
 addEventListener("beforeunload", (event) => {
   if (hasEdits()) event.preventDefault();
 });
+
+/** VS Code closes a panel without that question, so there the extension keeps the edits. */
+async function followInEditor(): Promise<void> {
+  let kept = await call("editor.readEdits", {});
+  if (kept) drafts.value = new Map([...(parse(kept) as [string, Draft<unknown>][]), ...drafts.peek()]);
+  drafts.subscribe((all) => {
+    const edited = [...all].filter(([, { start, value }]) => !same(start, value));
+    const text = edited.length > 0 ? stringify(edited) : "";
+    if (text !== kept) attempt(call("editor.keepEdits", { text }));
+    kept = text;
+  });
+}
+
+if (inEditor) attempt(followInEditor());
 
 function keep(key: string, draft?: Draft<unknown>): void {
   const next = new Map(drafts.peek());

@@ -31,7 +31,7 @@ function Views({ file, refresh }: Props): VNode {
   const form = pageForm("settings/form", { values: file.values });
   const text = pageForm("settings/text", { text: file.text });
   const editor = useRef<HTMLDivElement>(null);
-  const asText = view.value === "text" || file.values === undefined;
+  const asText = view.value === "text" || text.dirty || file.values === undefined;
   const choose = async (chosen: "form" | "text"): Promise<void> => {
     await (asText ? discard(text) : discard(form));
     if (!hasEdits("settings/")) view.value = chosen;
