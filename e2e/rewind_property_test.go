@@ -39,7 +39,7 @@ func TestNothingOfThePersonsIsEverLost(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := &mixer{world: newWorld(t), random: rand.New(rand.NewPCG(uint64(seed), 0)), given: map[string]bool{}}
 			m.write(".gitignore", "data\n.env\n")
-			for _, path := range []string{"a", "b", ".env", "data/x"} {
+			for _, path := range []string{"a", "b", ".env", "data/x", "../outside"} {
 				m.save(path)
 			}
 			if seed%2 == 0 {
@@ -49,9 +49,10 @@ func TestNothingOfThePersonsIsEverLost(t *testing.T) {
 			m.c.prompt("Hello")
 			deeds := []func(){
 				m.saveAny, m.saveAny, m.edit, m.command, m.command, m.command, m.command, m.saveDuringACommand, m.saveDuringACommand,
+				m.deleteAny, m.deleteAny, m.saveOutsideDuringACommand, m.chmodDuringACommand,
 				m.killDuringACommand, m.revert, m.revert, m.revertOne, m.acceptOne, m.regret, m.undo,
 			}
-			for range 30 {
+			for range 36 {
 				pick(m, deeds...)()
 			}
 			m.revert()
@@ -64,6 +65,13 @@ func pick[T any](m *mixer, among ...T) T { return among[m.random.IntN(len(among)
 func (m *mixer) anyPath() string { return pick(m, "a", "b", "c", ".env", "data/x", "results/x") }
 
 func (m *mixer) saveAny() { m.save(m.anyPath()) }
+
+// deleteAny gives up no line: one that the agent has copied must stay in the copy.
+func (m *mixer) deleteAny() {
+	path := pick(m, m.anyPath(), m.anyPath(), "../outside")
+	m.t.Log("the person deletes", path)
+	_ = os.Remove(m.path(path))
+}
 
 // save appends or replaces, in place or by a rename, as editors do.
 func (m *mixer) save(path string) {
@@ -89,6 +97,7 @@ func (m *mixer) script() string {
 	return strings.NewReplacer("N", strconv.Itoa(m.count), "P", m.anyPath(), "O", m.anyPath()).Replace(pick(m,
 		"echo agent N >>P", "echo agent N >P", "sed -i '1i agent N' P", "rm P", "mv P O", "mv P O", "cp P O", "cat P >>O && rm P",
 		"gzip -f P", "gunzip -f P.gz", "mv -T data results", "mv -T results data", "rm -r data", "chmod 600 P",
+		"cp P O", "cp ../outside P", "cat a b >c", "gzip -kf P", "echo agent N 3<P >>/dev/fd/3", "ln P h && echo agent N >>h; rm h",
 		"git add -A && git -c user.name=T -c user.email=t@example.com commit -qm N",
 	))
 }
@@ -119,6 +128,26 @@ func (m *mixer) saveDuringACommand() {
 	m.saveAny()
 	m.write("../go", "")
 	m.c.until("agent_settled")
+}
+
+func (m *mixer) saveOutsideDuringACommand() {
+	m.start(pausing(":", "mv ../outside "+m.anyPath()))
+	m.awaitPause()
+	m.save("../outside")
+	m.write("../go", "")
+	m.c.until("agent_settled")
+}
+
+func (m *mixer) chmodDuringACommand() {
+	path := pick(m, "a", "b", "c")
+	m.start(pausing("echo agent >>"+path, ""))
+	m.awaitPause()
+	m.t.Log("the person changes the mode of", path)
+	m.sh("if [ -x " + path + " ]; then chmod 640 " + path + "; else chmod 750 " + path + "; fi; touch ../go")
+	m.c.until("agent_settled")
+	mode := m.sh("stat -c %a " + path)
+	m.revert()
+	require.Equal(m.t, mode, m.sh("stat -c %a "+path))
 }
 
 func (m *mixer) killDuringACommand() {
@@ -159,7 +188,8 @@ func (m *mixer) slash(command string, option int) {
 func (m *mixer) keeps(command string) {
 	before := m.disk()
 	m.slash(command, leaveAlone)
-	after := strings.Join(slices.Collect(maps.Values(m.disk())), "")
+	outside, _ := os.ReadFile(m.path("../outside"))
+	after := strings.Join(slices.Collect(maps.Values(m.disk())), "") + string(outside)
 	for path, content := range before {
 		for _, line := range personsLine.FindAllString(content, -1) {
 			require.True(m.t, m.given[line] || strings.Contains(after, line), "%s is lost from %s", line, path)

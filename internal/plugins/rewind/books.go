@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"archimedes/internal/plugins/rewind/history"
+	"archimedes/internal/plugins/rewind/snapshot"
 	"archimedes/internal/plugins/rewind/track"
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/jsonx"
@@ -67,6 +68,9 @@ func (b *books) load() (ledger *history.Ledger) {
 		for _, change := range record.Changes {
 			b.store.Adopt(record.Session, change.Before.State)
 			b.store.Adopt(record.Session, change.After.State)
+			for id := range change.After.Sources {
+				b.store.Adopt(record.Session, snapshot.State{Hash: id})
+			}
 		}
 	}
 	return history.Inherit(history.Between(nil, branch).To, records)

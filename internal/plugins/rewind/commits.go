@@ -3,6 +3,7 @@ package rewind
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
@@ -18,49 +19,77 @@ func (b *books) acceptCommitted(ctx context.Context) {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	ledger, repo := b.ledger(), b.repo()
-	head := repo.Head(ctx)
-	since, moved := map[string]map[string]bool{}, map[*history.File]bool{}
-	var paths []string
+	ledger := b.ledger()
+	head := b.repo().Head(ctx)
+	byHead := map[string][]string{}
 	for _, change := range ledger.Pending() {
-		file, path := ledger.Files[change.Path], b.path(change.Path)
-		if moved[file] = file.Head != head; file.Head == head || file.Head == "" {
-			continue
-		}
-		if since[file.Head] == nil {
-			since[file.Head] = repo.CommittedSince(ctx, file.Head)
-		}
-		if since[file.Head][path] {
-			paths = append(paths, path)
+		if since := ledger.Files[change.Path].Head; since != head {
+			byHead[since] = append(byHead[since], b.path(change.Path))
 		}
 	}
-	var contents map[string][]byte
-	if len(paths) > 0 {
-		contents = repo.InHead(ctx, paths)
+	for since, paths := range byHead {
+		if since != "" && !b.acceptCommittedSince(ctx, since, paths) {
+			break
+		}
+		for _, path := range paths {
+			ledger.Files[b.name(path)].Head = head
+		}
 	}
-	if ctx.Err() != nil {
-		return
-	}
-	for _, path := range paths {
-		content, plain := contents[path]
-		b.rebase(b.name(path), content, plain)
-	}
-	changed := false
-	for file, has := range moved {
-		file.Head, changed = head, changed || has
-	}
-	if changed {
+	if len(byHead) > 0 {
 		b.warn(b.save())
 	}
 }
 
+// acceptCommittedSince is for files whose baseline is from one head. It reports false if ctx ends. It needs mu.
+func (b *books) acceptCommittedSince(ctx context.Context, head string, paths []string) bool {
+	repo := b.repo()
+	made, brought := repo.CommittedSince(ctx, head)
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !made[path] && !brought[path] })
+	if len(paths) == 0 {
+		return ctx.Err() == nil
+	}
+	var former map[string][]byte
+	if len(brought) > 0 {
+		former = repo.InCommit(ctx, head, paths)
+	}
+	contents := repo.InCommit(ctx, "HEAD", paths)
+	if ctx.Err() != nil {
+		return false
+	}
+	for _, path := range paths {
+		file := b.ledger().Files[b.name(path)]
+		// What a switch wrote over must have been committed too, or a revert is the only way back to it.
+		old, known := former[path]
+		wasClean := known && file.Left.Edit <= file.Base.Edit && b.checkedOut(old, *file.Base).Same(file.Base.State)
+		if made[path] || wasClean {
+			content, plain := contents[path]
+			b.rebase(b.name(path), content, plain, !made[path])
+		}
+	}
+	return true
+}
+
+// checkedOut returns the state of a file with a commit's content, which is nil for one that it lacks.
+func (p *project) checkedOut(content []byte, like history.Version) snapshot.State {
+	if content == nil {
+		return snapshot.State{Kind: snapshot.Absent}
+	}
+	return snapshot.FileWith(withLineEndingsOf(p.stored(like.State).Content, content), like.State)
+}
+
+func withLineEndingsOf(model, content []byte) []byte {
+	if bytes.Contains(model, []byte("\r\n")) && content != nil && !bytes.Contains(content, []byte("\r")) {
+		return bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n"))
+	}
+	return content
+}
+
 // rebase leaves to review only what the agent did to a file after its commit, whose content is nil if that deleted it.
-func (b *books) rebase(name string, content []byte, plain bool) {
+// wasClean says that the file held no uncommitted work of the person's.
+func (b *books) rebase(name string, content []byte, plain, wasClean bool) {
 	file := b.ledger().Files[name]
 	left := b.stored(file.Left.State)
-	if bytes.Contains(left.Content, []byte("\r\n")) && content != nil && !bytes.Contains(content, []byte("\r")) {
-		content = bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n")) // as it is checked out
-	}
+	content = withLineEndingsOf(left.Content, content)
 	committed := snapshot.State{Kind: snapshot.Absent}
 	if content != nil {
 		committed = snapshot.FileWith(content, left.State, file.Base.State)
@@ -70,7 +99,7 @@ func (b *books) rebase(name string, content []byte, plain bool) {
 		return
 	}
 	// A state that was never on disk after a step may lack what the person had left uncommitted.
-	sure := content != nil && b.store.Has(committed)
+	sure := wasClean || content != nil && b.store.Has(committed)
 	if content != nil {
 		if _, err := b.store.Revise(committed, content); err != nil {
 			file.Base = nil

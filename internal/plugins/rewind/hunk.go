@@ -100,6 +100,9 @@ func (v reviewer) revertHunk(ctx context.Context, choice changes.Choice) (any, e
 		return nil, fmt.Errorf("no file was touched: %w", err)
 	}
 	s := step{Change: r.revert, present: r.present.State, conflict: conflictOf(r.revert, r.present.State), partial: !wanted.Same(r.base.State)}
+	if s.conflict == "" && v.lastCopies(ctx, []history.Change{r.revert})[r.revert.Path] {
+		s.conflict = onlyCopy
+	}
 	s.After.State = wanted.State
 	s.difference, _ = changes.Compare(r.present, wanted)
 	return restorer(v).putBack(ctx, []step{s}, afresh)

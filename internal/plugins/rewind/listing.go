@@ -53,6 +53,7 @@ func (l *listing) list(ctx context.Context, _ string) (any, error) {
 	l.mu.Unlock()
 
 	differences := map[[2]snapshot.State]changes.Difference{}
+	var unmarked []history.Change
 	for i, revert := range pending {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -71,10 +72,19 @@ func (l *listing) list(ctx context.Context, _ string) (any, error) {
 		if !present.Known() || mark == onlyCopy && returning[revert.Before.Edit] {
 			mark = ""
 		}
+		if mark == "" {
+			unmarked = append(unmarked, revert)
+		}
 		state.Files = append(state.Files, changes.File{
 			ID: ids[i], Path: revert.Path, Difference: difference, Conflict: mark != "", Caution: string(mark),
 			Edition: changes.Edition(base, present.State),
 		})
+	}
+	lastCopies := l.lastCopies(ctx, unmarked)
+	for i, file := range state.Files {
+		if lastCopies[file.Path] {
+			state.Files[i].Conflict, state.Files[i].Caution = true, string(onlyCopy)
+		}
 	}
 	// A session that changes no file publishes nothing.
 	if !state.IsZero() || !l.state.IsZero() {

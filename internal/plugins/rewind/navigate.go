@@ -40,7 +40,7 @@ func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
 	n.mu.Unlock()
 	move := history.Between(n.host.Branch(), n.host.BranchTo(leafID))
 	crossed := slices.Concat(route.Back, route.Forward, move.Back, move.Forward)
-	steps := n.survey(plan)
+	steps := n.survey(ctx, plan)
 	uncovered := changes.Unrecorded(history.Gaps(crossed))
 	if len(steps) == 0 {
 		if len(uncovered) > 0 {

@@ -51,7 +51,9 @@ func TestRandomWorkIsPutBackToTheByte(t *testing.T) {
 		p.accepted = p.disk()
 		p.work(t)
 		t.Repeat(map[string]func(*rapid.T){
-			"work": p.work, "more work": p.work, "regret": p.regret, "edit by hand": p.editByHand, "move": p.moveAnywhere, "move again": p.moveAnywhere,
+			"work": p.work, "more work": p.work, "regret": p.regret, "edit by hand": p.editByHand,
+			"delete an original": p.deleteOriginal,
+			"move":               p.moveAnywhere, "move again": p.moveAnywhere,
 			"accept": p.accept, "revert": p.revert, "undo": p.undoLast, "restart": func(*rapid.T) { p.restart() },
 		})
 		require.Equal(t, "secret\n", p.read("ignored"))
@@ -63,7 +65,8 @@ func (p *player) call(t *rapid.T) (call scripted.Call, usesGit bool) {
 	path, other := rapid.SampledFrom(p.paths).Draw(t, "path"), rapid.SampledFrom(p.paths).Draw(t, "other")
 	script := rapid.SampledFrom([]string{
 		"write", "write", "echo N >>P", "rm -f P; printf 'N\\0\\r\\n' >P", "rm P", "mv P O", "chmod 640 P", "chmod 755 P", "rm -rf dir",
-		"rm -f P; ln -s target P", "git stash -uq",
+		"rm -f P; ln -s target P", "git stash -uq", "cp P O", "cat P O >all; mv all O", "echo N 3<P >>/dev/fd/3",
+		"[ -L P ] || { ln P hard && echo N >>hard; rm hard; }",
 	}).Draw(t, "script")
 	if script == "write" {
 		return write(path, fmt.Sprintln(p.count)), false
@@ -80,7 +83,7 @@ func (p *player) work(t *rapid.T) {
 	}
 	before, git := p.disk(), p.gitDir()
 	ids := p.turn(calls...)
-	p.pictures[ids.prompt], p.pictures[ids.reply], p.points = before, p.disk(), append(p.points, ids.prompt, ids.reply)
+	p.remember(ids, before)
 	if !anyGit {
 		require.Equal(t, git, p.gitDir())
 	}
@@ -105,6 +108,25 @@ func (p *player) editByHand(t *rapid.T) {
 	p.touched[path], p.mark[path] = true, fmt.Sprintf("by hand %d\n", p.count)
 	_ = os.Remove(filepath.Join(p.project, path))
 	p.write(path, string(old)+p.mark[path])
+}
+
+// deleteOriginal has the agent copy a file of the person's, who then deletes it.
+func (p *player) deleteOriginal(t *rapid.T) {
+	p.count++
+	path := rapid.SampledFrom(p.paths[1:4]).Draw(t, "path")
+	line := fmt.Sprintf("original %d\n", p.count)
+	p.write("../original", line)
+	before := p.disk()
+	ids := p.turn(bash("rm -f " + path + "; cat ../original >" + path))
+	p.remember(ids, before)
+	p.sh("rm ../original")
+	p.touched[path], p.mark[path] = true, line
+}
+
+func (p *player) remember(ids turn, before files) {
+	p.pictures[ids.prompt] = before
+	p.pictures[ids.reply] = p.disk()
+	p.points = append(p.points, ids.prompt, ids.reply)
 }
 
 func (p *player) moveAnywhere(t *rapid.T) {

@@ -81,6 +81,8 @@ func (r *recorder) watchCommand(ctx context.Context) shell.Watcher {
 	return nil
 }
 
+func (rec *recording) Begin(command shell.Command) { rec.step.Runs(command) }
+
 func (rec *recording) Before(call watch.Call) { rec.step.Before(call) }
 
 // Blind compares no files round a job: all that the person saves for hours would be in doubt.
@@ -145,10 +147,12 @@ func (r *recorder) record(ctx context.Context, report track.Report, compared boo
 // enter notes a step in the ledger, and returns its changes. It needs mu.
 func (b *books) enter(report track.Report) []history.Change {
 	findings := make([]history.Finding, len(report.Changes))
+	sources := b.sourceListsOf(report)
 	for i, change := range report.Changes {
 		findings[i] = history.Finding{
 			Path: b.name(change.Path), Before: change.Before, After: change.After, Removed: change.Removed,
-			Lost: !b.store.Has(change.Before) && change.Before.Hash != change.After.Hash || !change.Before.Known(),
+			Sources: sources.of(change),
+			Lost:    !b.store.Has(change.Before) && change.Before.Hash != change.After.Hash || !change.Before.Known(),
 		}
 		if change.Shared {
 			findings[i].Doubt = history.Maybe
@@ -188,7 +192,9 @@ func (c *callRecorder) beforeCall(ctx context.Context, call tool.Call) error {
 		rec.Blind(false)
 	}
 	for _, path := range call.Writes {
-		rec.step.Declare(safefile.RealPath(path))
+		rec.step.Declare(safefile.RealPath(path), func(before, after []byte) bool {
+			return explains(call.Args, before, after)
+		})
 	}
 	// A call that is stopped before it runs gets no afterCall. One that is stopped as it runs needs a moment to end.
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(abortGrace, func() { rec.End(false) }) })

@@ -45,7 +45,7 @@ func (r restorer) retrace(ctx context.Context, way direction) (any, error) {
 	if len(plan) == 0 {
 		return nil, errors.New(none)
 	}
-	return r.putBack(ctx, r.survey(plan), way)
+	return r.putBack(ctx, r.survey(ctx, plan), way)
 }
 
 // putBack asks only about conflicts. With nobody there, it leaves those files alone.

@@ -72,5 +72,5 @@ func (r reviewer) revert(ctx context.Context, file string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return restorer(r).putBack(ctx, r.survey(plan), afresh)
+	return restorer(r).putBack(ctx, r.survey(ctx, plan), afresh)
 }

@@ -2,6 +2,7 @@ package rewind
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"slices"
@@ -59,7 +60,7 @@ type step struct {
 func (s step) clear() bool { return s.conflict == "" && s.refusal == nil }
 
 // survey leaves out the files that are as they should be already. It must not have mu.
-func (b *books) survey(plan []history.Change) (steps []step) {
+func (b *books) survey(ctx context.Context, plan []history.Change) (steps []step) {
 	spellings, leaving := map[string]string{}, map[string]bool{}
 	for _, change := range plan {
 		if change.After.Kind != snapshot.Absent {
@@ -87,11 +88,27 @@ func (b *books) survey(plan []history.Change) (steps []step) {
 		s.difference, _ = changes.Compare(present, wanted)
 		steps = append(steps, s)
 	}
+	releaseHeirs(steps)
+	b.holdCopiesOfLostSources(ctx, steps)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	releaseHeirs(steps)
 	b.holdLastCopies(steps)
 	return steps
+}
+
+func (p *project) holdCopiesOfLostSources(ctx context.Context, steps []step) {
+	var unmarked []history.Change
+	for _, s := range steps {
+		if s.clear() {
+			unmarked = append(unmarked, s.Change)
+		}
+	}
+	lastCopies := p.lastCopies(ctx, unmarked)
+	for i, s := range steps {
+		if lastCopies[s.Path] {
+			steps[i].conflict = onlyCopy
+		}
+	}
 }
 
 // releaseHeirs lets a file go if the edit that it may hold comes back in another.

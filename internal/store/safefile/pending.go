@@ -87,7 +87,7 @@ func (p *pending) recover() (notice string) {
 	case err != nil && time.Since(modified(p.stem+lockSuffix)) < longestWrite:
 		_ = p.lock.Close() // its writer may be about to take it
 		return ""
-	case isTemporary(path):
+	case IsTemporary(path):
 		_ = os.Remove(path)
 	case path != "":
 		mended, err := p.mend(path)

@@ -30,6 +30,7 @@ var errMustStay = errors.New("file cannot be replaced")
 // than the content (other hard links, another owner, a mount point), it is written in place after a backup.
 func Write(path string, data []byte, opts Options) error {
 	path = RealPath(path)
+	notifyObservers(path, data)
 	old, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -63,20 +64,30 @@ func Write(path string, data []byte, opts Options) error {
 
 const temporaryPrefix, temporarySuffix = ".archimedes-", ".tmp"
 
-func isTemporary(path string) bool {
+// IsTemporary reports whether a name is that under which a file is being written.
+func IsTemporary(path string) bool {
 	return strings.HasPrefix(filepath.Base(path), temporaryPrefix) && strings.HasSuffix(path, temporarySuffix)
+}
+
+// Temporary returns a new name beside path, for what is to replace it. If this process is killed before it calls
+// done, Recover removes what has that name.
+func Temporary(path, backupDir string) (temp string, done func()) {
+	temp = filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text()[:12]+temporarySuffix)
+	if backupDir == "" {
+		return temp, func() {}
+	}
+	record, err := begin(backupDir)
+	if err != nil {
+		return temp, func() {} // a missing record risks only litter
+	}
+	_ = os.WriteFile(record.stem+targetSuffix, []byte(temp), 0o600)
+	return temp, func() { record.end(false) }
 }
 
 // replace renames a finished sibling over path. The sibling takes the owner and mode of old, if there is one.
 func replace(path string, data []byte, mode fs.FileMode, old fs.FileInfo, backupDir string) error {
-	temp := filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text()[:12]+temporarySuffix)
-	if backupDir != "" {
-		// A missing record risks only litter, so the write goes ahead without.
-		if record, err := begin(backupDir); err == nil {
-			defer record.end(false)
-			_ = os.WriteFile(record.stem+targetSuffix, []byte(temp), 0o600)
-		}
-	}
+	temp, done := Temporary(path, backupDir)
+	defer done()
 	err := create(temp, mode, data)
 	if err == nil && old != nil {
 		if err = copyOwner(temp, old); err == nil {

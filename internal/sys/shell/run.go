@@ -81,6 +81,7 @@ func Run(ctx context.Context, command Command) (Result, error) {
 	}
 	outlived := false
 	if watcher != nil {
+		watcher.Begin(command)
 		defer func() { watcher.End(outlived) }()
 	}
 	job, err := start(command, watcher)

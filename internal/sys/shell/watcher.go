@@ -25,6 +25,8 @@ const (
 
 // Watcher follows what one command does to files.
 type Watcher interface {
+	// Begin is called first.
+	Begin(command Command)
 	// Before is told of each call that changes a file, which waits for it.
 	Before(call watch.Call)
 	// Blind is called before the command starts, if its calls cannot be watched.

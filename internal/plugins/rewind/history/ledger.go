@@ -82,7 +82,11 @@ func Inherit(leafID string, records []Record) *Ledger {
 	l := &Ledger{Version: version, At: leafID, Files: map[string]*File{}}
 	for _, record := range records {
 		for _, change := range record.Changes {
-			l.file(change.Path, change.After).Left, l.Edits = change.After.With(change.After.State), max(l.Edits, change.After.Edit)
+			l.file(change.Path, change.After).Left = change.After.With(change.After.State)
+			l.Edits = max(l.Edits, change.After.Edit)
+			for _, step := range change.After.Sources {
+				l.Steps = max(l.Steps, step)
+			}
 		}
 	}
 	return l

@@ -30,15 +30,20 @@ type Version struct {
 	snapshot.State
 	// Edit numbers the latest change by someone else that has gone into it. A version with a lower number lacks that
 	// change, even if the agent has written the file since.
-	Edit  int   `json:"edit,omitzero"`
-	Doubt Doubt `json:"doubt,omitzero"`
+	Edit    int     `json:"edit,omitzero"`
+	Doubt   Doubt   `json:"doubt,omitzero"`
+	Sources Sources `json:"sources,omitzero"`
 	// Guessed says that it was recorded in version 1, so that the way to it may lead over the person's changes.
 	Guessed bool `json:"guessed,omitzero"`
 }
 
 // With returns a later state of the same ancestry.
 func (v Version) With(state snapshot.State) Version {
-	return Version{State: state, Edit: v.Edit, Doubt: v.Doubt}
+	later := Version{State: state, Edit: v.Edit, Doubt: v.Doubt}
+	if state.Kind != snapshot.Absent {
+		later.Sources = v.Sources
+	}
+	return later
 }
 
 // Change is what became of a file. Path is relative to the working directory if it lies in it, with slashes.

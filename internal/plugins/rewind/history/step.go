@@ -18,6 +18,8 @@ type Finding struct {
 	Doubt Doubt
 	// Removed says that Before was deleted or moved away, and Lost that there is no copy of it.
 	Removed, Lost bool
+	// Sources has the ids of the lists of what the step may have copied into the file.
+	Sources []string
 }
 
 // Enter notes a step, and returns its changes. destroyed says that it took away content of which it has no finding.
@@ -39,6 +41,7 @@ func (l *Ledger) Enter(findings []Finding, destroyed bool, head string) (changes
 		} else if f.After.Kind != snapshot.Absent {
 			change.After = l.inherit(change.After, e)
 		}
+		change.After.Sources = change.Before.With(f.After).Sources.with(f.Sources, l.Steps)
 		l.Note(*change)
 		file := l.Files[f.Path]
 		if len(e.taken) > 0 {
@@ -130,7 +133,7 @@ func (l *Ledger) inherit(v Version, e estate) Version {
 	case !e.destroyed && (len(e.edits) == 0 || edit != 0 && edit == v.Edit):
 		return v
 	case !e.destroyed && edit != 0 && v.Edit == 0:
-		return Version{State: v.State, Edit: edit, Doubt: Heir}
+		return Version{State: v.State, Edit: edit, Doubt: Heir, Sources: v.Sources}
 	}
 	return l.edited(v.State, Heir)
 }
@@ -176,7 +179,9 @@ func (l *Ledger) WithOtherEnd(revert Change) []Change {
 // Commit makes what was committed of a file its baseline. sure says that this has all of the person's work in it.
 func (l *Ledger) Commit(name string, committed snapshot.State, sure bool) {
 	file := l.Files[name]
-	file.Base = new(file.Left.With(committed))
+	base := file.Left.With(committed)
+	base.Sources = file.Base.Sources
+	file.Base = &base
 	if !sure {
 		file.Left = l.edited(file.Left.State, Maybe)
 	}

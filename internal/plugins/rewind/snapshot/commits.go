@@ -22,31 +22,75 @@ func (g Repo) Head(ctx context.Context) string {
 	return strings.TrimSpace(out)
 }
 
-// CommittedSince returns the files in the commits that were made here since a head. The reflog tells those from the
-// commits that a reset, a pull or another branch brought, which may have destroyed work.
-func (g Repo) CommittedSince(ctx context.Context, head string) map[string]bool {
-	reflog, _ := g.Records(ctx, "log", "--no-show-signature", "--walk-reflogs", "--max-count=500", "-z", "--format=%H %gs", "HEAD", "--")
+// CommittedSince returns the files in the commits that were made here since a head, and those that a switch of
+// branches, a merge or a pull has brought. The reflog tells these from what a reset brought, which discards work.
+func (g Repo) CommittedSince(ctx context.Context, head string) (made, brought map[string]bool) {
+	reflog, _ := g.Records(ctx,
+		"log", "--no-show-signature", "--walk-reflogs", "--max-count=500", "-z", "--format=%H %gs", "HEAD", "--")
 	var commits strings.Builder
-	for _, line := range reflog {
-		id, deed, _ := strings.Cut(line, " ")
+	switched, wasReset := false, false
+	for i, line := range reflog {
+		id, action, _ := strings.Cut(line, " ")
 		if id == head {
 			break
 		}
-		if strings.HasPrefix(deed, "commit") {
+		switch {
+		case strings.HasPrefix(action, "commit"):
 			commits.WriteString(id + "\n")
+		case !strings.HasPrefix(action, "reset"):
+			switched = true
+		case i+1 == len(reflog) || !strings.HasPrefix(reflog[i+1], id): // a stash resets too, but stays where it is
+			wasReset = true
 		}
+	}
+	if switched && !wasReset {
+		names, _ := g.Output(ctx, "diff-tree", "-r", "-z", "--name-only", head, "HEAD", "--")
+		brought = g.paths(names)
 	}
 	var out strings.Builder
 	_ = g.Run(ctx, strings.NewReader(commits.String()), &out,
 		"diff-tree", "--stdin", "-r", "-z", "--root", "--diff-merges=first-parent", "--no-commit-id", "--name-only")
-	return g.paths(out.String())
+	return g.paths(out.String()), brought
 }
 
-// InHead returns the content that the head has for some files: nil for one that it lacks. It leaves out those that
+// TipsNamedIn returns the commits of the branches, tags and stashes that a text names, but for the one checked out.
+func (g Repo) TipsNamedIn(ctx context.Context, text string) (commits []string) {
+	if g.top == "" {
+		return nil
+	}
+	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n:~^@;&|()<>'\"`=", r) })
+	for _, word := range words {
+		words = append(words, strings.Split(strings.ReplaceAll(word, "...", ".."), "..")...)
+	}
+	refs, _ := g.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname:short) %(HEAD)")
+	for line := range strings.Lines(refs) {
+		if fields := strings.Fields(line); len(fields) == 2 && slices.Contains(words, fields[1]) {
+			commits = append(commits, fields[0])
+		}
+	}
+	if slices.Contains(words, "stash") {
+		commits = append(commits, g.stashes(ctx)...)
+	}
+	return commits
+}
+
+func (g Repo) stashes(ctx context.Context) []string {
+	ids, _ := g.Output(ctx, "rev-list", "--walk-reflogs", "refs/stash", "--") // it fails if there is none
+	return strings.Fields(ids)
+}
+
+// Reaches reports whether a ref or a stash still leads to each of some commits.
+func (g Repo) Reaches(ctx context.Context, commits []string) bool {
+	args := slices.Concat([]string{"rev-list", "--max-count=1"}, commits, []string{"--not", "--all"}, g.stashes(ctx))
+	unreached, err := g.Output(ctx, append(args, "--")...)
+	return err == nil && unreached == ""
+}
+
+// InCommit returns the content that a commit has for some files: nil for one that it lacks. It leaves out those that
 // git does not store as they are.
-func (g Repo) InHead(ctx context.Context, paths []string) map[string][]byte {
-	listed, err := g.Records(ctx, "ls-tree", "-r", "-z", "HEAD")
-	plain, plainErr := g.Output(ctx, "ls-files", "-z", "--with-tree=HEAD", "--", unconverted)
+func (g Repo) InCommit(ctx context.Context, commit string, paths []string) map[string][]byte {
+	listed, err := g.Records(ctx, "ls-tree", "-r", "-z", commit)
+	plain, plainErr := g.Output(ctx, "ls-files", "-z", "--with-tree="+commit, "--", unconverted)
 	if err != nil || plainErr != nil {
 		return nil
 	}

@@ -23,6 +23,21 @@ var errNoLargeCopy = errors.New("no copy of so large a file is at hand")
 // Large reports whether a file is one whose content is never held in memory.
 func (s State) Large() bool { return strings.HasPrefix(s.Hash, largePrefix) }
 
+// ContentHash returns the SHA-256 of a file in a state, for which a large one has to be read.
+func ContentHash(path string, state State) string {
+	if !state.Large() {
+		return state.Hash
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, _ = io.Copy(sum, file) // a part has another hash
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
 func fingerprint(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {

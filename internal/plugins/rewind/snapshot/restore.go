@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"crypto/rand"
 	"errors"
 	"maps"
 	"os"
@@ -84,7 +83,7 @@ func Sweep(paths []string) {
 	for dir := range dirs {
 		names, _ := readNames(dir)
 		for _, name := range names {
-			if isTemporary(name) {
+			if safefile.IsTemporary(name) {
 				_ = os.Remove(filepath.Join(dir, name))
 			}
 		}
@@ -111,7 +110,8 @@ func (s *Store) write(change Change) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	temp := filepath.Join(filepath.Dir(path), ".archimedes-"+rand.Text()[:12]+".tmp")
+	temp, done := safefile.Temporary(path, s.BackupDir)
+	defer done()
 	defer os.Remove(temp)
 	switch {
 	case want.Kind == Link:
@@ -119,7 +119,7 @@ func (s *Store) write(change Change) error {
 	case want.Large():
 		err = s.takeLarge(want, temp)
 	default:
-		err = safefile.Write(temp, content, safefile.Options{Mode: 0o600})
+		err = safefile.Write(temp, content, safefile.Options{Mode: 0o600, BackupDir: s.BackupDir})
 	}
 	if err == nil && want.Kind == File {
 		err = os.Chmod(temp, want.Mode.Perm())

@@ -8,10 +8,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
+
+	"archimedes/internal/store/safefile"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -94,7 +95,7 @@ func (w *walker) visit(ctx context.Context, dir string) error {
 	for _, name := range names {
 		path := filepath.Join(dir, name)
 		// A record could not spell a name that is not UTF-8.
-		if name == ".git" || w.skipped[path] || isTemporary(name) || !utf8.ValidString(name) {
+		if name == ".git" || w.skipped[path] || safefile.IsTemporary(name) || !utf8.ValidString(name) {
 			continue
 		}
 		found, failure := stampOf(path)
@@ -138,11 +139,6 @@ func Generated(name string) bool {
 		"node_modules", "__pycache__", ".venv", ".tox", ".gradle", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache",
 		".pytest_cache", ".mypy_cache", ".ruff_cache", ".dart_tool", ".zig-cache", ".cache", ".npm",
 	}, name)
-}
-
-// isTemporary reports whether a name is that under which another agent's edit is being written.
-func isTemporary(name string) bool {
-	return strings.HasPrefix(name, ".archimedes-") && strings.HasSuffix(name, ".tmp")
 }
 
 func readNames(dir string) ([]string, error) {

@@ -15,6 +15,7 @@ func (s *Step) Before(call watch.Call) {
 	t := s.tracker
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.hear() // what the last call did is known before anyone can add to it
 	switch call.Op {
 	case watch.Unreadable:
 		s.miss(gapUnreadable)
@@ -28,11 +29,22 @@ func (s *Step) Before(call watch.Call) {
 			s.destroy()
 		}
 		s.move(call.From, call.Path)
+		s.scope.renamed(call.From, call.Path)
 	case watch.Exchange:
 		s.move(call.From, call.Path)
 		s.move(call.Path, call.From)
-	default:
+	case watch.Write, watch.Truncate, watch.Chmod:
+		s.followHardLinks(call.Op, call.Path)
 		s.change(call.Op, call.Path)
+	case watch.Create:
+		s.scope.hardLinks = nil
+		s.change(call.Op, call.Path)
+	case watch.Remove:
+		s.change(call.Op, call.Path)
+		delete(s.scope.unrecorded, call.Path)
+	}
+	if e := t.entries[call.Path]; e != nil && e.steps[s] && call.Op != watch.Remove && call.Op != watch.Chmod {
+		s.inputs.beforeWrite(call.Process, call.Path, e.before.Kind == snapshot.Absent)
 	}
 }
 
@@ -47,8 +59,13 @@ func (s *Step) change(op watch.Op, path string) {
 		if op == watch.Remove && strings.HasSuffix(path, "/.git/HEAD") && s.tracker.project.holds(path) {
 			s.miss(gapRepository)
 		}
-		if existed && op != watch.Chmod {
+		if op == watch.Chmod {
+			return
+		}
+		if info, _ := os.Lstat(path); s.predates(path, info) {
 			s.forgo(path)
+		} else if !s.isDisposable(path) {
+			s.scope.unrecorded[path] = true
 		}
 		return
 	}
@@ -109,10 +126,15 @@ func (s *Step) moveFile(from, to string, info fs.FileInfo) (source, target *entr
 	}
 	if target, _ = s.follow(to, true); target == nil {
 		s.forgo(to)
+		delete(s.scope.unrecorded, to)
+		if source != nil && !source.before.Filled() && !source.moved && !source.shared && !s.isDisposable(to) {
+			s.scope.unrecorded[to] = true
+		}
 		return source, nil
 	}
 	s.tracker.store.KeepLarge(to, true)
-	if target.moved, target.written = true, false; source == nil && s.predates(from, info) {
+	target.moved, target.written, target.mode = true, false, info.Mode().Perm()
+	if source == nil && s.predates(from, info) {
 		s.mark(to, target, &target.imported)
 	}
 	return source, target

@@ -1,6 +1,7 @@
 package track
 
 import (
+	"os"
 	"time"
 
 	"archimedes/internal/plugins/rewind/snapshot"
@@ -25,6 +26,8 @@ const (
 	// departed is a removal, or a move away.
 	departed
 	arrived
+	// altered is a change of permissions, times or other attributes.
+	altered
 	// overflowed stands for events that were lost.
 	overflowed
 )
@@ -42,6 +45,7 @@ type awaited struct {
 	// saves counts the writes that were declared, and dirty says that the file has been modified since it was last closed.
 	saves int
 	dirty bool
+	chmod bool
 }
 
 // explains reports whether an event is the agent's. declared says that a tool is writing the file, in a way of its own.
@@ -66,6 +70,8 @@ func (a *awaited) expect(op watch.Op, existed bool) {
 		a.closes++
 	case watch.Truncate:
 		a.truncations++
+	case watch.Chmod:
+		a.chmod = true
 	case watch.Remove:
 		a.departures++
 	}
@@ -125,7 +131,7 @@ func (t *Tracker) hear() {
 		if e == nil {
 			continue
 		}
-		foreign := !e.awaited.explains(ev.kind, e.declared > 0)
+		foreign := e.isForeign(ev)
 		if ev.kind != modified || foreign && !e.shared {
 			e.shared, heard[ev.path] = e.shared || foreign, e
 		}
@@ -140,6 +146,27 @@ func (t *Tracker) hear() {
 		e.left = snapshot.Stamp(path)
 		t.journal.add(e.line(path))
 	}
+}
+
+// isForeign reports whether an event is someone else's doing, and counts it off if not.
+func (e *entry) isForeign(ev event) bool {
+	if ev.kind != altered && !e.awaited.explains(ev.kind, e.declared > 0) {
+		return true
+	}
+	if ev.kind != altered && ev.kind != created && ev.kind != arrived {
+		return false
+	}
+	info, err := os.Lstat(ev.path)
+	if err != nil {
+		return false
+	}
+	// Times and owners are not restored, so only another mode counts.
+	foreign := ev.kind == altered && !e.awaited.chmod && info.Mode().Perm() != e.mode && info.Mode().IsRegular()
+	e.mode = info.Mode().Perm()
+	if ev.kind == altered {
+		e.awaited.chmod = false
+	}
+	return foreign
 }
 
 type transit struct {

@@ -33,6 +33,7 @@ type line struct {
 	Head      string `json:"head,omitzero"`
 	Gap       string `json:"gap,omitzero"`
 	Destroyed bool   `json:"destroyed,omitzero"`
+	Inputs    Inputs `json:"inputs,omitzero"`
 }
 
 func (e *entry) line(path string) line {
@@ -108,6 +109,7 @@ func replay(store *snapshot.Store, journal []byte) (report Report) {
 			continue // the last one is torn, so its call never went on
 		}
 		report.Head, report.Destroyed = cmp.Or(report.Head, l.Head), report.Destroyed || l.Destroyed
+		report.Inputs.merge(l.Inputs)
 		if l.Gap != "" && !slices.Contains(report.Gaps, l.Gap) {
 			report.Gaps = append(report.Gaps, l.Gap)
 		}
@@ -120,7 +122,10 @@ func replay(store *snapshot.Store, journal []byte) (report Report) {
 		store.Unshare(path, after)
 		// Anyone may have written the file since, unless it is as the step was seen to leave it.
 		asLeft := l.Left == snapshot.Stamp(path) || l.Removed && after.Kind == snapshot.Absent
-		report.add(Change{snapshot.Change{Path: path, Before: l.Before, After: after}, l.Shared || !asLeft, l.Removed, l.Imported})
+		report.add(Change{
+			Change: snapshot.Change{Path: path, Before: l.Before, After: after},
+			Shared: l.Shared || !asLeft, Removed: l.Removed, Imported: l.Imported,
+		})
 	}
 	report.sort()
 	return report

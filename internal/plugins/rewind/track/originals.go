@@ -42,9 +42,13 @@ func (o Originals) MayLiveIn(path string) bool {
 	if len(o) == 0 {
 		return false
 	}
-	archives := []string{".7z", ".br", ".bz2", ".gz", ".lz4", ".rar", ".tar", ".tbz2", ".tgz", ".txz", ".xz", ".zip", ".zst"}
 	s, ok := sampleOf(path)
-	return ok && (o[s] || slices.Contains(archives, strings.ToLower(filepath.Ext(path))))
+	return ok && (o[s] || isArchive(path))
+}
+
+func isArchive(path string) bool {
+	const extensions = ".7z .br .bz2 .gz .lz4 .rar .tar .tbz2 .tgz .txz .xz .zip .zst"
+	return slices.Contains(strings.Fields(extensions), strings.ToLower(filepath.Ext(path)))
 }
 
 // forgo notes a file that is about to lose its content off the record.

@@ -3,6 +3,7 @@ package track
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,10 +65,11 @@ func within(path string, dirs ...string) bool {
 
 // scope is what a step has learnt and spent.
 type scope struct {
-	declared []string
-	// scratch has the first files that it made outside the project.
-	scratch []string
-	// forgone has the old files that it changed off the record, whose times no longer show their age.
+	// unrecorded has the files that it made off the record, but for those in disposable places.
+	unrecorded map[string]bool
+	// hardLinks has the names of the project's files that have several. It is nil until one of those is changed.
+	hardLinks map[fileID][]string
+	// forgone has the old files that it changed off the record.
 	forgone map[string]bool
 	dirs    map[string]*directory
 	// moving lifts the bounds while a directory, which has its own, is moved.
@@ -98,9 +100,6 @@ func (s *Step) covers(path string, info fs.FileInfo, destructive bool) bool {
 		if !within(path, project.Temp...) {
 			gap = gapOutside
 		}
-		if info == nil && len(s.scope.scratch) < busy {
-			s.scope.scratch = append(s.scope.scratch, path)
-		}
 	case !utf8.ValidString(path):
 		gap = gapNames
 	case s.dir(filepath.Dir(path)).output != "":
@@ -129,11 +128,26 @@ func isCache(path string) bool {
 		strings.Contains(path, "/.npm/")
 }
 
-// predates reports whether a file that is not on record holds anything from before the step.
+// predates reports whether a file that is not on record holds anything that the step did not make.
 func (s *Step) predates(path string, info fs.FileInfo) bool {
-	// A file system's clock lags by up to a tick, so the step's first files look older than it.
-	return info != nil && info.Size() > 0 && (info.ModTime().Before(s.began) || s.scope.forgone[path]) &&
-		!slices.Contains(s.scope.scratch, path)
+	if info == nil || info.Size() == 0 || s.scope.unrecorded[path] {
+		return false
+	}
+	return !s.isDisposable(path) || info.ModTime().Before(s.began)
+}
+
+// renamed keeps up with a file or directory that is about to be moved.
+func (s *scope) renamed(from, to string) {
+	if s.unrecorded[from] {
+		delete(s.unrecorded, from)
+		s.unrecorded[to] = true
+	} else if info, err := os.Lstat(from); err == nil && info.IsDir() {
+		for _, path := range slices.Collect(maps.Keys(s.unrecorded)) {
+			if within(path, from) {
+				s.renamed(path, to+strings.TrimPrefix(path, from))
+			}
+		}
+	}
 }
 
 // spend returns the gap that a file falls into, or "". A build's files have a budget of their own.

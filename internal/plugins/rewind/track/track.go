@@ -4,6 +4,7 @@ package track
 
 import (
 	"context"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/sys/shell"
 )
 
 // Change is what a step did to a file.
@@ -22,6 +24,8 @@ type Change struct {
 	Removed bool
 	// Imported says that its content was moved here from a place that is not on record.
 	Imported bool
+	// Literal says that all of its content stands in the command's script.
+	Literal bool
 }
 
 // Report is what is to be recorded of a step.
@@ -33,6 +37,7 @@ type Report struct {
 	Destroyed bool
 	// Originals may now live on only in what this step or an earlier one wrote.
 	Originals Originals
+	Inputs    Inputs
 	// Head is the commit that was checked out before the changes.
 	Head string
 	// Held returns what a file held before this or a running step touched it, if one has. It is for use while recording.
@@ -50,7 +55,9 @@ type entry struct {
 	// moved says that another file was moved here, and written that a step has written the one that is here.
 	moved, written bool
 	// left is its stamp when it was last heard of.
-	left  string
+	left string
+	// mode has its permissions as the steps left them.
+	mode  fs.FileMode
 	steps map[*Step]bool
 	// declared counts the steps that write it unwatched.
 	declared int
@@ -102,32 +109,23 @@ type Step struct {
 	// pending is a gap that holds only if the step never ends.
 	pending string
 	scope   scope
+	// inputs is for a command, and declared for a tool that says which files it writes.
+	inputs   inputFinder
+	declared map[string]declaration
 }
 
 // Begin starts a step, which must be passed to End.
 func (t *Tracker) Begin(ctx context.Context) *Step {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := &Step{tracker: t, ctx: context.WithoutCancel(ctx), began: time.Now()}
+	s := &Step{tracker: t, ctx: context.WithoutCancel(ctx), began: time.Now(), declared: map[string]declaration{}}
+	s.scope.unrecorded = map[string]bool{}
 	t.steps[s] = true
 	return s
 }
 
-// Declare is for a step that says which files it will write, each once.
-func (s *Step) Declare(paths ...string) {
-	t := s.tracker
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, path := range paths {
-		t.observe(filepath.Dir(path), filepath.Dir(path))
-		t.hear()
-		t.store.KeepLarge(path, false)
-		e := s.touch(path)
-		e.declared++
-		e.awaited.saves++
-		s.scope.declared = append(s.scope.declared, path)
-	}
-}
+// Runs says that the step is a command.
+func (s *Step) Runs(command shell.Command) { s.inputs = inputFinder{step: s, command: command} }
 
 // Miss notes a gap.
 func (s *Step) Miss(gap string) {
@@ -173,6 +171,7 @@ func (s *Step) touch(path string) *entry {
 	e := t.entries[path]
 	if e == nil {
 		e = &entry{before: t.store.Keep(path), steps: map[*Step]bool{}}
+		e.mode = e.before.Mode
 		if e.before.Kind == snapshot.Absent {
 			dir := filepath.Dir(path)
 			for range e.before.NewDirs {
@@ -194,11 +193,7 @@ func (t *Tracker) End(s *Step, record func(Report)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	record(s.collect())
-	for _, path := range s.scope.declared {
-		e := t.entries[path]
-		e.declared--
-		e.awaited.saves = min(e.awaited.saves, e.declared)
-	}
+	s.endDeclarations()
 	delete(t.steps, s)
 	maps.DeleteFunc(t.entries, func(_ string, e *entry) bool {
 		delete(e.steps, s)
@@ -226,6 +221,7 @@ func (t *Tracker) Flush(record func(Report)) {
 func (s *Step) collect() Report {
 	t := s.tracker
 	report := s.report
+	report.Inputs = s.inputs.found
 	s.report = Report{}
 	var changes []Change
 	for path, e := range t.entries {
@@ -249,7 +245,8 @@ func (s *Step) collect() Report {
 	for _, change := range changes {
 		e := t.entries[change.Path]
 		held[change.Path] = e.before
-		change.Shared, change.Removed, change.Imported = e.shared, e.removed, e.imported
+		change.Shared = e.shared || s.differsFromDeclared(change.Change)
+		change.Removed, change.Imported = e.removed, e.imported
 		e.before, e.shared, e.removed, e.imported, e.written = change.After, false, false, false, false
 		t.store.Unshare(change.Path, change.After)
 		report.add(change)
@@ -262,6 +259,7 @@ func (r *Report) add(change Change) {
 	// What someone else saved, or what came from elsewhere, may have been copied before it was removed.
 	r.Destroyed = r.Destroyed || change.Removed && (change.Shared || change.Imported)
 	if !change.Before.Same(change.After) {
+		change.Literal = r.Inputs.spellsOut(change.Path)
 		r.Changes = append(r.Changes, change)
 	}
 }
@@ -277,6 +275,9 @@ func (t *Tracker) tidy() {
 		destroyed := s.report.Destroyed || len(s.report.Originals) > 0
 		if s.report.Head != "" || destroyed || s.pending != "" {
 			lines = append(lines, line{Head: s.report.Head, Destroyed: destroyed, Gap: s.pending})
+		}
+		if !s.inputs.found.empty() {
+			lines = append(lines, line{Inputs: s.inputs.found})
 		}
 		for _, gap := range s.report.Gaps {
 			lines = append(lines, line{Gap: gap})

@@ -27,7 +27,8 @@ func newWitness() *witness {
 
 func (w *witness) add(dir, name string) bool {
 	// The kernel merges like events that follow each other. IN_MODIFY also keeps two writers' closes apart.
-	id, err := unix.InotifyAddWatch(w.fd, dir, unix.IN_MODIFY|unix.IN_CLOSE_WRITE|unix.IN_CREATE|unix.IN_DELETE|unix.IN_MOVE)
+	const mask = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ATTRIB
+	id, err := unix.InotifyAddWatch(w.fd, dir, mask)
 	if err == nil {
 		w.dirs[id] = name
 	}
@@ -71,6 +72,8 @@ func kindOf(mask uint32) (kind eventKind, known bool) {
 		return created, true
 	case unix.IN_DELETE, unix.IN_MOVED_FROM:
 		return departed, true
+	case unix.IN_ATTRIB:
+		return altered, true
 	case unix.IN_MOVED_TO:
 		return arrived, true
 	}
@@ -79,3 +82,12 @@ func kindOf(mask uint32) (kind eventKind, known bool) {
 
 // close does not wait, since the kernel takes some milliseconds over it.
 func (w *witness) close() { go w.file.Close() }
+
+// linksOf returns the identity of a file, and how many names it has.
+func linksOf(path string) (id fileID, links int) {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil {
+		return id, 0
+	}
+	return fileID{uint64(stat.Dev), stat.Ino}, int(stat.Nlink) //nolint:unconvert // it is narrower on some processors
+}

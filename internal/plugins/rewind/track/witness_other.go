@@ -14,3 +14,5 @@ func (*witness) wait() bool { return false }
 func (*witness) events() []event { return nil }
 
 func (*witness) close() {}
+
+func linksOf(string) (fileID, int) { return fileID{}, 0 }

@@ -121,13 +121,13 @@ func (n *notification) resolve(p place, follows bool) (string, error) {
 		return "", err
 	}
 	path := start + "/" + name
-	switch own, isOwn := strings.CutPrefix(name, "/proc/self/"); {
+	switch own, isOwn := withinProcess(name); {
 	case name == "":
 		return canonical(start)
 	case isOwn:
 		path = process + "/" + own
 	case strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/dev/shm/"):
-		return "", errNoFile // /dev/stdout and its kin would lead to our own
+		return "", errNoFile
 	case name[0] == '/':
 		path = process + "/root" + name
 	}
@@ -136,12 +136,34 @@ func (n *notification) resolve(p place, follows bool) (string, error) {
 		return "", err
 	}
 	path = filepath.Join(dir, base)
-	if follows {
-		if _, err := os.Readlink(path); err == nil {
-			path = safefile.RealPath(path)
-		}
+	if !follows {
+		return path, nil
 	}
-	return path, nil
+	target, err := os.Readlink(path)
+	if err != nil {
+		return path, nil //nolint:nilerr // it is no link
+	}
+	if own, isOwn := withinProcess(target); isOwn {
+		return canonical(process + "/" + own)
+	}
+	if strings.HasPrefix(dir, "/proc/") {
+		return canonical(path) // a descriptor may be that of a pipe
+	}
+	return safefile.RealPath(path), nil
+}
+
+// withinProcess returns the place in /proc/PID of a name that means something else to each process.
+func withinProcess(name string) (entry string, ok bool) {
+	if fd := slices.Index([]string{"/dev/stdin", "/dev/stdout", "/dev/stderr"}, name); fd >= 0 {
+		return "fd/" + strconv.Itoa(fd), true
+	}
+	if fd, ok := strings.CutPrefix(name, "/dev/fd/"); ok {
+		return "fd/" + fd, true
+	}
+	if entry, ok := strings.CutPrefix(name, "/proc/thread-self/"); ok {
+		return entry, true
+	}
+	return strings.CutPrefix(name, "/proc/self/")
 }
 
 func canonical(path string) (string, error) {

@@ -73,6 +73,7 @@ func (l *Listener) answer(known []signature, before func(Call)) {
 	}
 	// If the caller has died meanwhile, what was read may be another process's.
 	if call, changes := n.decode(known); changes && l.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&n.id)) {
+		call.Process = Process(n.pid)
 		before(call)
 	}
 }

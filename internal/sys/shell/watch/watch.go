@@ -11,6 +11,7 @@ const (
 	// Write opens a file for writing, and may create it.
 	Write Op = iota
 	Truncate
+	// Chmod may change permissions. Setting an extended attribute counts, since an ACL is one.
 	Chmod
 	// Create makes a link, or an empty file that it does not write.
 	Create
@@ -27,4 +28,5 @@ const (
 type Call struct {
 	Op         Op
 	Path, From string
+	Process    Process
 }

@@ -1,0 +1,175 @@
+package rewind
+
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
+
+	"archimedes/internal/plugins/rewind/history"
+	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/plugins/rewind/track"
+)
+
+// sourceLists turns one command's inputs into the lists of sources for the files that it wrote.
+type sourceLists struct {
+	// inherited has the lists of the files that it named or removed, whose content may have gone on into others.
+	inherited []string
+	// existing asks that the named files still exist, unchanged that they are as they were, and nearby is for new files.
+	existing, unchanged, nearby func() string
+	// hashes has the content of the named files.
+	hashes map[string]bool
+}
+
+// sourceListsOf must be called before the report is entered. It needs mu.
+func (b *books) sourceListsOf(report track.Report) sourceLists {
+	ledger, lists := b.ledger(), sourceLists{hashes: map[string]bool{}}
+	rewritten := map[string]bool{}
+	for _, change := range report.Changes {
+		if change.Removed {
+			lists.inherited = append(lists.inherited, ledger.SourcesOf(b.name(change.Path))...)
+		}
+		rewritten[change.Path] = change.Before.Kind != snapshot.Absent && change.After.Kind != snapshot.Absent
+	}
+	named := slices.Concat(report.Inputs.Named, report.Inputs.Within)
+	var existing []snapshot.Source
+	for _, source := range named {
+		lists.hashes[source.Hash] = source.Hash != ""
+		if !rewritten[source.Path] || len(report.Changes) > 1 {
+			lists.inherited = append(lists.inherited, ledger.SourcesOf(b.name(source.Path))...)
+		}
+		if !rewritten[source.Path] {
+			existing = append(existing, snapshot.Source{Path: source.Path, Commit: source.Commit})
+		}
+	}
+	lazily := func(sources []snapshot.Source) func() string {
+		sources = slices.DeleteFunc(slices.Clone(sources), func(source snapshot.Source) bool {
+			return ledger.MadeByAgent(b.name(source.Path))
+		})
+		return sync.OnceValue(func() string {
+			if len(sources) == 0 {
+				return ""
+			}
+			return b.store.PutSources(sources)
+		})
+	}
+	lists.existing = lazily(existing)
+	lists.unchanged = lazily(named)
+	lists.nearby = lazily(report.Inputs.Nearby)
+	return lists
+}
+
+// of returns the ids of the lists for one file. A file that was only edited is held to less than a new one or a copy.
+func (l sourceLists) of(change track.Change) []string {
+	ids := slices.Clone(l.inherited)
+	switch {
+	case change.Literal || !change.After.Filled() || change.After.Hash == change.Before.Hash:
+		return nil
+	case change.Before.Kind == snapshot.Absent:
+		ids = append(ids, l.unchanged(), l.nearby())
+	case l.hashes[change.After.Hash]:
+		ids = append(ids, l.unchanged())
+	default:
+		ids = append(ids, l.existing())
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
+}
+
+// lastCopies returns the names of those files in a plan that may be the last copy of one of their sources.
+func (p *project) lastCopies(ctx context.Context, plan []history.Change) map[string]bool {
+	names := map[string]bool{}
+	plan = slices.Clone(plan)
+	// A file that is left alone brings nothing back, which may hold another.
+	for held := -1; held < len(names); {
+		held = len(names)
+		check := newSourceCheck(ctx, p, plan)
+		plan = slices.DeleteFunc(plan, func(change history.Change) bool {
+			if check.losesContent(change) {
+				names[change.Path] = true
+			}
+			return names[change.Path]
+		})
+	}
+	return names
+}
+
+// sourceCheck holds lists of sources against the disk as a plan would leave it.
+type sourceCheck struct {
+	ctx     context.Context
+	project *project
+	// restored has the paths that are about to be written, and returning the hashes that they will have.
+	restored, returning map[string]bool
+	verdicts            map[string]verdict
+	hashes              map[string]string
+}
+
+// verdict is what has become of a list of sources.
+type verdict struct {
+	lost bool
+	// intact has the hashes of those that are as they were.
+	intact map[string]bool
+}
+
+func newSourceCheck(ctx context.Context, p *project, plan []history.Change) *sourceCheck {
+	c := &sourceCheck{
+		ctx: ctx, project: p, restored: map[string]bool{}, returning: map[string]bool{},
+		verdicts: map[string]verdict{}, hashes: map[string]string{},
+	}
+	for _, change := range plan {
+		if change.After.Filled() {
+			c.restored[p.path(change.Path)] = true
+			c.returning[change.After.Hash] = true
+		}
+	}
+	return c
+}
+
+// losesContent reports whether a change takes away what a command may have copied from a source that is gone.
+func (c *sourceCheck) losesContent(change history.Change) bool {
+	if !change.Before.Filled() || c.returning[change.Before.Hash] {
+		return false
+	}
+	lost := false
+	for _, id := range change.DroppedSources() {
+		v := c.verdictOn(id)
+		if v.intact[change.Before.Hash] {
+			return false // it is an exact copy of a file that is still there
+		}
+		lost = lost || v.lost
+	}
+	return lost
+}
+
+func (c *sourceCheck) verdictOn(id string) verdict {
+	if v, known := c.verdicts[id]; known {
+		return v
+	}
+	sources, err := c.project.store.Sources(id)
+	v := verdict{lost: err != nil, intact: map[string]bool{}}
+	var commits []string
+	for _, source := range sources {
+		switch {
+		case source.Commit != "":
+			commits = append(commits, source.Commit)
+		case c.restored[source.Path]:
+		case source.Hash == "":
+			_, err := os.Lstat(source.Path)
+			v.lost = v.lost || err != nil
+		case source.Hash == c.hashOf(source.Path):
+			v.intact[source.Hash] = true
+		default:
+			v.lost = true
+		}
+	}
+	v.lost = v.lost || len(commits) > 0 && !c.project.repo().Reaches(c.ctx, commits)
+	c.verdicts[id] = v
+	return v
+}
+
+func (c *sourceCheck) hashOf(path string) string {
+	if _, known := c.hashes[path]; !known {
+		state, _ := snapshot.Read(path)
+		c.hashes[path] = state.Hash
+	}
+	return c.hashes[path]
+}
