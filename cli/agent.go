@@ -11,6 +11,7 @@ import (
 
 	"archimedes/internal/agent/engine"
 	"archimedes/internal/agent/resources"
+	"archimedes/internal/agent/selection"
 	"archimedes/internal/agent/tools"
 	"archimedes/internal/front/print"
 	"archimedes/internal/front/rpc"
@@ -118,9 +119,12 @@ func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
 		return opts, errors.Join(append([]error{err}, p.openModels().Problems()...)...)
 	}
 	opts = engine.Options{
-		Model: picked.Model, Thinking: cmp.Or(llm.Level(f.thinking), picked.Thinking), Scope: f.scope, Tools: f.tools,
+		Models: selection.Options{
+			Model: picked.Model, Warning: picked.Warning, Thinking: cmp.Or(llm.Level(f.thinking), picked.Thinking), Scope: f.scope,
+		},
+		Tools:     f.tools,
 		Resources: resources.Options{NoSkills: f.noSkills, NoTemplates: f.noTemplates, NoInstructions: f.noContextFiles, NoThemes: f.noThemes},
-		AsksTrust: p.interactive(f), ModelWarning: picked.Warning, Trust: f.trust(),
+		AsksTrust: p.interactive(f), Trust: f.trust(),
 	}
 	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, p.editor.disabledTools)
 	opts.Resources.Skills, opts.Resources.Templates, opts.Resources.Themes = p.absAll(f.skills), p.absAll(f.templates), p.absAll(f.themes)

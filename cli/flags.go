@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"archimedes/internal/agent/engine"
+	"archimedes/internal/agent/toolbox"
 	"archimedes/internal/plugins/permission"
 	"archimedes/internal/store/session"
 	"archimedes/llm"
@@ -26,7 +26,7 @@ type flags struct {
 	continues, resume, noSession               bool
 	session, sessionID, fork, sessionDir, name string
 
-	tools      engine.ToolChoice
+	tools      toolbox.Choice
 	permission permission.Mode
 
 	extensions, skills, templates                              []string

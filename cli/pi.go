@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"archimedes/internal/agent/engine"
+	"archimedes/internal/agent/toolbox"
 	"archimedes/internal/bridge/pi"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/tui/ui"
@@ -57,7 +58,7 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 	plugins := slices.DeleteFunc(p.plugins(f), func(known plugin.Plugin) bool {
 		return known.ID != "editor" && !slices.Contains(start.Plugins, known.ID)
 	})
-	opts := engine.Options{Tools: engine.ToolChoice{Exclude: p.editor.disabledTools}, AsksTrust: studio != ""}
+	opts := engine.Options{Tools: toolbox.Choice{Exclude: p.editor.disabledTools}, AsksTrust: studio != ""}
 	// Under Studio, Pi distrusts a project only because it could not ask.
 	if given("--no-approve", "-na") || start.Distrusted && studio == "" {
 		opts.Trust = config.Distrusted

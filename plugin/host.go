@@ -76,31 +76,6 @@ type Command struct {
 	Run               func(ctx context.Context, arguments string) error
 }
 
-// Hooks watch and restrain the agent.
-type Hooks interface {
-	// BeforeCall sees each call with its repaired arguments. An error or a panic refuses it, and the model is told.
-	BeforeCall(vet func(ctx context.Context, call tool.Call) error)
-	// AfterCall may change the result of a call that ran. Several may be in progress at once.
-	AfterCall(amend func(ctx context.Context, call tool.Call, result tool.Result) tool.Result)
-	// WatchCommands gives each of the agent's commands and jobs a watcher, or nil. Only one plugin can.
-	WatchCommands(watch func(ctx context.Context) shell.Watcher)
-	// BeforeRun sees the message that starts a run, before the model does. It may return messages to follow it.
-	BeforeRun(prepare func(ctx context.Context, prompt *llm.Message) []*llm.Message)
-	// BeforeNavigate sees a move in the tree to a new leaf, which is "" for the start. An error cancels the move.
-	BeforeNavigate(vet func(ctx context.Context, leafID string) error)
-	// BeforeReload refuses a reload that would end the plugin's work.
-	BeforeReload(vet func() error)
-	// OnEvent gets the agent's events of one type from now on, in order, on a goroutine of its own. The agent does
-	// not wait.
-	OnEvent(eventType string, observe func(event protocol.Record))
-}
-
-// On is Hooks.OnEvent for the type of event that observe takes.
-func On[Event protocol.Record](hooks Hooks, observe func(Event)) {
-	var none Event
-	hooks.OnEvent(none.Type(), func(event protocol.Record) { observe(event.(Event)) })
-}
-
 // Conversation is the session.
 type Conversation interface {
 	Info() Info
@@ -114,6 +89,17 @@ type Conversation interface {
 	SuggestName(name string) error
 	// Send gives the model a user or custom message. During a run it is queued; otherwise it starts one.
 	Send(message *llm.Message, delivery protocol.Delivery) error
+	// Do carries out a command as a client's would be, and returns the data of its response. A slash command, an
+	// action or the work of Go may change the session or reload with the context that it was given: it gets the
+	// outcome, though its Host is gone by then. It must not be called from Setup or Load.
+	Do(ctx context.Context, command protocol.Record) (any, error)
+}
+
+// Call is Host.Do with the type of the command's result.
+func Call[R any](ctx context.Context, host Conversation, command protocol.Command[R]) (R, error) {
+	data, err := host.Do(ctx, command)
+	result, _ := data.(R) // it is zero where the response has no data, or null
+	return result, err
 }
 
 // Prompt sends a message on behalf of a command. With nobody there it returns only when the agent has settled, since

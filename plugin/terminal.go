@@ -21,7 +21,7 @@ import (
 type Terminal interface {
 	Notices
 	Slots
-	Input
+	Keyboard
 
 	// Settings returns the plugin's own settings. After a change the view is set up anew.
 	Settings() Values
@@ -166,8 +166,8 @@ func (s ThinkingStyle) ColorIn(t *theme.Theme) theme.RGB {
 	return s.LabelColor.Mix(theme.RGB{}, 0.42)
 }
 
-// Input reaches the keyboard and the editor.
-type Input interface {
+// Keyboard reaches the keys and the editor.
+type Keyboard interface {
 	// AddShortcut binds keys, which keybindings.json can change, while the editor has the keyboard.
 	AddShortcut(binding keys.Binding, do func())
 	// AddCommand adds a slash command that only a terminal has. There it replaces the plugin's own of that name.

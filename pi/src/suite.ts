@@ -1,5 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { engine, pi as wire, PiMethods } from "../../web/src/wire/types.gen";
+import type { guest, pi as wire, PiMethods } from "../../web/src/wire/types.gen";
 import { Child } from "./child.ts";
 import { Commands } from "./commands.ts";
 import { Loans } from "./loans.ts";
@@ -34,7 +34,7 @@ export class Suite {
   readonly tools: Tools;
   readonly commands: Commands;
   readonly moveNotices = new MoveNotices();
-  offer?: engine.Offer;
+  offer?: guest.Offer;
   screen?: Screen;
   readonly #pi: ExtensionAPI;
   readonly #plugins: Set<string>;
@@ -163,7 +163,7 @@ export class Suite {
     }
   }
 
-  #accept(offer: engine.Offer, ctx: ExtensionContext): void {
+  #accept(offer: guest.Offer, ctx: ExtensionContext): void {
     this.tools.offer(offer, this.offer, ctx);
     this.commands.offer(offer.commands, "engine");
     this.offer = offer;

@@ -5,7 +5,7 @@ import {
   type ExtensionContext,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import type { engine, pi as wire } from "../../web/src/wire/types.gen";
+import type { guest, pi as wire } from "../../web/src/wire/types.gen";
 import { maskedShell } from "./masking.ts";
 import type { Suite } from "./suite.ts";
 
@@ -33,7 +33,7 @@ export class Tools {
     return source !== "builtin" && !this.#extended;
   }
 
-  offer(next: engine.Offer, last: engine.Offer | undefined, ctx: ExtensionContext): void {
+  offer(next: guest.Offer, last: guest.Offer | undefined, ctx: ExtensionContext): void {
     const pi = this.#pi;
     const known = new Map(last?.tools.map((tool) => [tool.name, JSON.stringify(tool)]));
     for (const tool of next.tools) {
@@ -43,7 +43,7 @@ export class Tools {
     // Pi cannot take a tool back.
     for (const gone of last?.tools.filter(({ name }) => known.has(name)) ?? [])
       pi.registerTool({ ...this.#define(gone), exposure: "hidden" });
-    const forBash = (offer?: engine.Offer): string =>
+    const forBash = (offer?: guest.Offer): string =>
       JSON.stringify([offer?.variants ?? [], offer?.withheldKeys ?? []]);
     if (!last || forBash(next) !== forBash(last)) this.#extendBash(next, ctx);
   }
@@ -59,7 +59,7 @@ export class Tools {
     }
   }
 
-  #define({ name, description, parameters, guidance, mutates }: engine.OfferedTool): ToolDefinition {
+  #define({ name, description, parameters, guidance, mutates }: guest.OfferedTool): ToolDefinition {
     return {
       name,
       label: name,
@@ -77,7 +77,7 @@ export class Tools {
   }
 
   /** Pi's bash stays Pi's, but for the secrets and the calls that pick a variant. Another extension's is left alone. */
-  #extendBash({ variants: offered, withheldKeys }: engine.Offer, { cwd }: ExtensionContext): void {
+  #extendBash({ variants: offered, withheldKeys }: guest.Offer, { cwd }: ExtensionContext): void {
     const pi = this.#pi;
     if (!pi.getActiveTools().includes("bash") || this.foreignBash) return;
     this.#extended = true;

@@ -19,24 +19,24 @@ type Broker struct {
 	// turn is held by the form that is shown. Go wakes blocked senders in order.
 	turn chan struct{}
 
-	mu    sync.Mutex
-	desks []*Desk
+	mu      sync.Mutex
+	clients []*Client
 }
 
 // New returns a broker that announces its forms on a bus.
 func New(bus *plugin.Bus) *Broker { return &Broker{bus: bus, turn: make(chan struct{}, 1)} }
 
 // Attended reports whether anyone can be asked.
-func (b *Broker) Attended() bool { return len(b.desksFor(protocol.Form{})) > 0 }
+func (b *Broker) Attended() bool { return len(b.clientsFor(protocol.Form{})) > 0 }
 
 // Masks reports whether anyone can be asked for a secret.
 func (b *Broker) Masks() bool {
-	return len(b.desksFor(protocol.Form{Questions: []protocol.Question{{Kind: protocol.Secret}}})) > 0
+	return len(b.clientsFor(protocol.Form{Questions: []protocol.Question{{Kind: protocol.Secret}}})) > 0
 }
 
-// Ask shows a form at every desk that can take it, and returns the first outcome. See plugin.Person.
+// Ask shows a form on every client that can take it, and returns the first outcome. See plugin.Person.
 func (b *Broker) Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer, error) {
-	if len(b.desksFor(form)) == 0 {
+	if len(b.clientsFor(form)) == 0 {
 		return nil, nobodyFor(form)
 	}
 	select {
@@ -63,15 +63,15 @@ func (b *Broker) Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer
 		answers []protocol.Answer
 		err     error
 	}
-	desks := b.desksFor(form)
-	outcomes := make(chan outcome, len(desks))
-	for _, desk := range desks {
+	clients := b.clientsFor(form)
+	outcomes := make(chan outcome, len(clients))
+	for _, client := range clients {
 		shown.Go(func() {
-			answers, err := desk.show(ctx, form)
+			answers, err := client.show(ctx, form)
 			outcomes <- outcome{answers, err}
 		})
 	}
-	for range desks {
+	for range clients {
 		if first := <-outcomes; !errors.Is(first.err, plugin.ErrNobody) {
 			return first.answers, first.err
 		}
@@ -79,10 +79,10 @@ func (b *Broker) Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer
 	return nil, nobodyFor(form)
 }
 
-func (b *Broker) desksFor(form protocol.Form) []*Desk {
+func (b *Broker) clientsFor(form protocol.Form) []*Client {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(b.desks), func(desk *Desk) bool { return hasSecret(form) && !desk.masks.Load() })
+	return slices.DeleteFunc(slices.Clone(b.clients), func(client *Client) bool { return hasSecret(form) && !client.masks.Load() })
 }
 
 func hasSecret(form protocol.Form) bool {

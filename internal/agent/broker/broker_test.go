@@ -29,9 +29,9 @@ func ask(ctx context.Context, b *broker.Broker, form protocol.Form) <-chan outco
 	return done
 }
 
-func seat(b *broker.Broker) (*broker.Desk, <-chan protocol.Record) {
+func seat(b *broker.Broker) (*broker.Client, <-chan protocol.Record) {
 	records := make(chan protocol.Record, 100)
-	return b.Seat(func(record protocol.Record) { records <- record }), records
+	return b.Connect(func(record protocol.Record) { records <- record }), records
 }
 
 func question(kind protocol.QuestionKind, title string, options ...string) protocol.Form {
@@ -41,7 +41,7 @@ func question(kind protocol.QuestionKind, title string, options ...string) proto
 func TestAPlainClientGetsAFormAsPisDialogs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := broker.New(new(plugin.Bus))
-		desk, records := seat(b)
+		client, records := seat(b)
 		done := ask(t.Context(), b, protocol.Form{TimeoutMs: 5000, Questions: []protocol.Question{
 			{Kind: protocol.Select, Title: "One", Detail: "why", Options: protocol.Options("a", "b")},
 			{Kind: protocol.Confirm, Title: "Sure?"},
@@ -69,7 +69,7 @@ func TestAPlainClientGetsAFormAsPisDialogs(t *testing.T) {
 			line, err := protocol.AppendLine(nil, request)
 			require.NoError(t, err)
 			assert.JSONEq(t, `{"type":"extension_ui_request","timeout":5000,"id":"`+request.ID+`",`+step.request+`}`, string(line))
-			desk.Answer(request.ID, &step.response)
+			client.Answer(request.ID, &step.response)
 		}
 		assert.Equal(t, outcome{answers: []protocol.Answer{
 			{Chosen: []string{"b"}},
@@ -86,8 +86,8 @@ func TestFormsWaitTheirTurnAndCanBeWithdrawn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		bus := new(plugin.Bus)
 		b := broker.New(bus)
-		desk, records := seat(b)
-		desk.Upgrade(false)
+		client, records := seat(b)
+		client.Upgrade(false)
 		var news []bool
 		plugin.Forms.Listen(t.Context(), bus, func(form plugin.FormNews) { news = append(news, form.Open) })
 
@@ -105,7 +105,7 @@ func TestFormsWaitTheirTurnAndCanBeWithdrawn(t *testing.T) {
 		require.ErrorIs(t, (<-first).err, context.Canceled)
 		require.ErrorIs(t, (<-neverShown).err, context.Canceled)
 		assert.Equal(t, &protocol.FormClosed{ID: opened.ID}, <-records)
-		desk.Answer(opened.ID, &protocol.FormResponse{Answers: protocol.Answers{Answers: []protocol.Answer{{Confirmed: true}}}})
+		client.Answer(opened.ID, &protocol.FormResponse{Answers: protocol.Answers{Answers: []protocol.Answer{{Confirmed: true}}}})
 		assert.Equal(t, "third", (<-records).(*protocol.FormOpened).Questions[0].Title)
 		assert.Equal(t, outcome{err: plugin.ErrTimedOut}, <-third, "a late answer to one form answers no other")
 		assert.Equal(t, []bool{true, false, true, false}, news)
@@ -118,18 +118,18 @@ func TestNoAnswerIsEverMadeUp(t *testing.T) {
 		form := question(protocol.Select, "Allow?", "Allow", "Block")
 		require.ErrorIs(t, (<-ask(t.Context(), b, form)).err, plugin.ErrNobody)
 
-		desk, records := seat(b)
+		client, records := seat(b)
 		for _, response := range []protocol.Record{
 			&protocol.UIResponse{Cancelled: true}, &protocol.UIResponse{Confirmed: true},
 			&protocol.UIResponse{Value: new("Always")}, &protocol.FormResponse{},
 		} {
 			done := ask(t.Context(), b, form)
-			desk.Answer((<-records).(*protocol.UIRequest).ID, response)
+			client.Answer((<-records).(*protocol.UIRequest).ID, response)
 			assert.Equal(t, outcome{err: plugin.ErrDismissed}, <-done)
 		}
 
 		done := ask(t.Context(), b, form)
-		desk.Leave()
+		client.Close()
 		require.ErrorIs(t, (<-done).err, plugin.ErrNobody)
 		assert.False(t, b.Attended())
 	})

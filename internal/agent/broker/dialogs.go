@@ -12,14 +12,14 @@ import (
 )
 
 // showDialogs asks a form's questions one by one, in the records that any client of Pi knows.
-func (d *Desk) showDialogs(ctx context.Context, form protocol.Form) ([]protocol.Answer, error) {
+func (c *Client) showDialogs(ctx context.Context, form protocol.Form) ([]protocol.Answer, error) {
 	answers := make([]protocol.Answer, len(form.Questions))
 	for i, question := range form.Questions {
 		if form.Asker.Agent != "" {
 			question.Title = form.Asker.Agent + ": " + question.Title
 		}
 		var err error
-		if answers[i], err = d.askQuestion(ctx, question); err != nil {
+		if answers[i], err = c.askQuestion(ctx, question); err != nil {
 			return nil, err
 		}
 		if !fits(question, answers[i]) {
@@ -29,7 +29,7 @@ func (d *Desk) showDialogs(ctx context.Context, form protocol.Form) ([]protocol.
 	return answers, nil
 }
 
-func (d *Desk) askQuestion(ctx context.Context, question protocol.Question) (answer protocol.Answer, err error) {
+func (c *Client) askQuestion(ctx context.Context, question protocol.Question) (answer protocol.Answer, err error) {
 	var code strings.Builder
 	for _, span := range question.Code {
 		code.WriteString(span.Text)
@@ -38,14 +38,14 @@ func (d *Desk) askQuestion(ctx context.Context, question protocol.Question) (ans
 	title := paragraphs(question.Title, detail)
 	switch question.Kind {
 	case protocol.Confirm:
-		response, err := d.dialog(ctx, protocol.UIRequest{Method: "confirm", Title: question.Title, Message: &detail})
+		response, err := c.dialog(ctx, protocol.UIRequest{Method: "confirm", Title: question.Title, Message: &detail})
 		return protocol.Answer{Confirmed: response.Confirmed}, err
 	case protocol.Select, protocol.MultiSelect:
-		return d.askOptions(ctx, title, question)
+		return c.askOptions(ctx, title, question)
 	case protocol.Editor:
-		answer.Text, err = d.askText(ctx, protocol.UIRequest{Method: "editor", Title: title, Prefill: question.Initial})
+		answer.Text, err = c.askText(ctx, protocol.UIRequest{Method: "editor", Title: title, Prefill: question.Initial})
 	default:
-		answer.Text, err = d.askText(ctx, protocol.UIRequest{Method: "input", Title: title, Placeholder: question.Initial})
+		answer.Text, err = c.askText(ctx, protocol.UIRequest{Method: "input", Title: title, Placeholder: question.Initial})
 	}
 	return answer, err
 }
@@ -55,7 +55,7 @@ func paragraphs(texts ...string) string {
 }
 
 // askOptions has the person pick, and then fill in the blanks of what they picked.
-func (d *Desk) askOptions(ctx context.Context, title string, question protocol.Question) (answer protocol.Answer, err error) {
+func (c *Client) askOptions(ctx context.Context, title string, question protocol.Question) (answer protocol.Answer, err error) {
 	rows := make([]string, len(question.Options))
 	for i, option := range question.Options {
 		if rows[i] = option.Label; option.Recommended {
@@ -67,8 +67,8 @@ func (d *Desk) askOptions(ctx context.Context, title string, question protocol.Q
 	}
 	picked := make([]bool, len(rows))
 	if question.Kind == protocol.MultiSelect {
-		err = d.pickSeveral(ctx, title, rows, picked)
-	} else if at, failure := d.pick(ctx, title, rows); failure == nil {
+		err = c.pickSeveral(ctx, title, rows, picked)
+	} else if at, failure := c.pick(ctx, title, rows); failure == nil {
 		picked[at] = true
 	} else {
 		err = failure
@@ -81,7 +81,7 @@ func (d *Desk) askOptions(ctx context.Context, title string, question protocol.Q
 			if answer.Written == nil {
 				answer.Written = map[string]string{}
 			}
-			answer.Written[option.Label], err = d.askText(ctx, blankDialog(option))
+			answer.Written[option.Label], err = c.askText(ctx, blankDialog(option))
 		}
 	}
 	return answer, err
@@ -95,7 +95,7 @@ func blankDialog(option protocol.Option) protocol.UIRequest {
 }
 
 // pickSeveral repeats a select, whose choices tick and untick, until the person is done.
-func (d *Desk) pickSeveral(ctx context.Context, title string, rows []string, picked []bool) error {
+func (c *Client) pickSeveral(ctx context.Context, title string, rows []string, picked []bool) error {
 	for {
 		var boxes []string
 		for i, row := range rows {
@@ -105,7 +105,7 @@ func (d *Desk) pickSeveral(ctx context.Context, title string, rows []string, pic
 			}
 			boxes = append(boxes, box+row)
 		}
-		at, err := d.pick(ctx, title, append(boxes, "Done"))
+		at, err := c.pick(ctx, title, append(boxes, "Done"))
 		if err != nil || at == len(rows) {
 			return err
 		}
@@ -113,8 +113,8 @@ func (d *Desk) pickSeveral(ctx context.Context, title string, rows []string, pic
 	}
 }
 
-func (d *Desk) pick(ctx context.Context, title string, rows []string) (int, error) {
-	row, err := d.askText(ctx, protocol.UIRequest{Method: "select", Title: title, Options: rows})
+func (c *Client) pick(ctx context.Context, title string, rows []string) (int, error) {
+	row, err := c.askText(ctx, protocol.UIRequest{Method: "select", Title: title, Options: rows})
 	at := slices.Index(rows, row)
 	if err == nil && at < 0 {
 		err = plugin.ErrDismissed
@@ -122,8 +122,8 @@ func (d *Desk) pick(ctx context.Context, title string, rows []string) (int, erro
 	return at, err
 }
 
-func (d *Desk) askText(ctx context.Context, request protocol.UIRequest) (string, error) {
-	response, err := d.dialog(ctx, request)
+func (c *Client) askText(ctx context.Context, request protocol.UIRequest) (string, error) {
+	response, err := c.dialog(ctx, request)
 	if err != nil {
 		return "", err
 	}
@@ -133,12 +133,12 @@ func (d *Desk) askText(ctx context.Context, request protocol.UIRequest) (string,
 	return *response.Value, nil
 }
 
-func (d *Desk) dialog(ctx context.Context, request protocol.UIRequest) (protocol.UIResponse, error) {
+func (c *Client) dialog(ctx context.Context, request protocol.UIRequest) (protocol.UIResponse, error) {
 	request.ID = rand.Text()
 	if deadline, ok := ctx.Deadline(); ok {
 		request.TimeoutMs = max(time.Until(deadline).Milliseconds(), 1)
 	}
-	record, err := d.exchange(ctx, request.ID, &request)
+	record, err := c.exchange(ctx, request.ID, &request)
 	if err != nil {
 		return protocol.UIResponse{}, err
 	}

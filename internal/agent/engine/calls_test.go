@@ -60,20 +60,20 @@ func TestAPanicFailsOneCallAndGuardsFailClosed(t *testing.T) {
 				return tool.Text("secret"), nil
 			}))
 		}
-		host.BeforeCall(func(_ context.Context, call tool.Call) error {
+		plugin.BeforeCall.On(host, func(_ context.Context, call tool.Call) error {
 			if call.Name == "badGuard" {
 				panic("in the guard")
 			}
 			return map[string]error{"refused": errors.New("not today")}[call.Name]
 		})
-		host.AfterCall(func(_ context.Context, call tool.Call, result tool.Result) tool.Result {
+		plugin.AfterCall.Amend(host, func(_ context.Context, call tool.Call, result tool.Result) (tool.Result, error) {
 			if call.Name == "badHook" {
 				panic("in the hook")
 			}
 			if !result.IsError {
-				return tool.Text("amended")
+				return tool.Text("amended"), nil
 			}
-			return result
+			return result, nil
 		})
 	})
 	r.model.Play(calls("broken", "refused", "badGuard", "badHook", "fine", "absent"))
@@ -89,7 +89,7 @@ func TestAPanicFailsOneCallAndGuardsFailClosed(t *testing.T) {
 func TestGuardsSeeRepairedArguments(t *testing.T) {
 	var judged string
 	r := newRig(t, func(host plugin.Host) {
-		host.BeforeCall(func(_ context.Context, call tool.Call) error {
+		plugin.BeforeCall.On(host, func(_ context.Context, call tool.Call) error {
 			judged = string(call.Args)
 			return errors.New("no")
 		})

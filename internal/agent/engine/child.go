@@ -4,68 +4,88 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
+	"archimedes/internal/agent/events"
+	"archimedes/internal/agent/host"
+	"archimedes/internal/agent/journal"
+	"archimedes/internal/agent/runner"
+	"archimedes/internal/agent/selection"
+	"archimedes/internal/agent/toolbox"
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
+	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
-func (h *host) Spawn(spec plugin.Child) (protocol.Conn, error) {
-	e := h.engine
-	spec.WorkDir = e.services.Env.Abs(h.stay.workDir, spec.WorkDir)
-	opts, err := h.childOptions(spec)
-	if err != nil {
-		return nil, err
+// childRole has no slash commands, since a model writes its prompts, and reports no problem, since the root has.
+func childRole() Role {
+	return Role{
+		Events: new(events.Hub), Store: journal.Plain, Loaded: func(*Load) {},
+		Command: func(*host.Plugins, string) *host.Command { return nil },
 	}
+}
+
+// spawn starts a child, which ends with the connection or with the load of its parent.
+func (e *Engine) spawn(parent *Load, spec plugin.Child, model *llm.Model) (protocol.Conn, error) {
+	spec.WorkDir = e.services.Env.Abs(parent.Workspace.Dir, spec.WorkDir)
 	s, err := childSession(spec)
 	if err != nil {
 		return nil, err
 	}
-	child := newEngine(e.services, opts, e.lineage.descend(spec), s)
-	c := &childConn{Conn: child.Connect(false), ended: make(chan struct{})}
+	// A child is seldom asked again, and is compacted then.
+	child := newLocal(e.services, e.childOptions(parent, spec, model), s, childRole(), e.place.below(spec), runner.Options{})
+	ctx, end := context.WithCancel(parent.Tasks.Context())
+	c := &childConn{Conn: child.Connect(false), end: end, ended: make(chan struct{})}
 	child.Start()
-	e.children.Add(1)
-	e.emit(&protocol.StateChanged{})
-	var ctx context.Context
-	ctx, c.end = context.WithCancel(h.stay.ctx)
-	shutDown := func() {
+	e.countChildren(1)
+	shutDown := func(context.Context) {
 		<-ctx.Done()
 		if err := child.Close(); err != nil {
-			e.lineage.root.warn(err.Error())
+			e.place.root.role.Events.Warn(err.Error())
 		}
-		e.children.Add(-1)
-		e.emit(&protocol.StateChanged{})
+		e.countChildren(-1)
 		close(c.ended)
 	}
-	if !e.spawn(h.stay, shutDown) {
-		shutDown()
+	if !parent.Tasks.Go(shutDown) {
+		shutDown(ctx)
 		return nil, plugin.ErrGone
 	}
 	return c, nil
 }
 
-func (h *host) childOptions(spec plugin.Child) (Options, error) {
-	picked, err := h.pickToUse(spec.Model)
-	now := h.engine.now()
-	opts := now.opts
-	opts.Model, opts.Thinking, opts.Store = picked.Model, cmp.Or(picked.Thinking, spec.Thinking, now.wanted), nil
-	opts.ModelWarning, opts.Tools.Exclude = "", slices.Concat(opts.Tools.Exclude, now.withheld, spec.Denied)
-	if h.Offers("read") {
-		opts.Tools = opts.Tools.withLookups(spec.Tools)
+func (e *Engine) countChildren(change int32) {
+	e.children.Add(change)
+	e.role.Events.Emit(new(protocol.StateChanged)) // a connection fills it in
+}
+
+func (e *Engine) childOptions(parent *Load, spec plugin.Child, model *llm.Model) Options {
+	opts, undeclared := e.opts, e.role.Undeclared()
+	opts.Models = selection.Options{Model: model, Thinking: spec.Thinking, Scope: []string{}}
+	opts.Store = nil
+	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, undeclared, spec.Denied)
+	if !slices.Contains(undeclared, "read") && toolbox.Index(parent.Tools.Active(), "read") >= 0 {
+		opts.Tools = opts.Tools.WithLookups(spec.Tools)
 	}
-	if cmp.Or(spec.Original, spec.WorkDir) == h.stay.workDir {
-		opts.Trust = trustOf(h.stay.trusted)
+	if cmp.Or(spec.Original, spec.WorkDir) == parent.Workspace.Dir {
+		opts.Trust = trustOf(parent.Workspace.Trusted)
 	} else if opts.Trust == config.Trusted {
 		opts.Trust = config.Undecided // the user vouched for their project, not for one that a model names
 	}
 	if spec.Original != "" && opts.Trust == config.Undecided {
 		// Decisions are saved under the original's path. An unreadable file of them trusts nothing.
-		saved, _ := config.ProjectTrust(h.engine.services.AgentDir, spec.Original, now.settings.DefaultProjectTrust)
+		fallback := parent.Workspace.Settings().DefaultProjectTrust
+		saved, _ := config.ProjectTrust(e.services.AgentDir, spec.Original, fallback)
 		opts.Trust = trustOf(saved == config.Trusted)
 	}
-	return opts, err
+	return opts
+}
+
+func trustOf(trusted bool) config.Trust {
+	if trusted {
+		return config.Trusted
+	}
+	return config.Distrusted
 }
 
 func childSession(spec plugin.Child) (*session.Session, error) {
@@ -77,15 +97,6 @@ func childSession(spec plugin.Child) (*session.Session, error) {
 		_ = s.Append(session.MessageEntry(message)) // in memory, nothing can fail
 	}
 	return s, nil
-}
-
-func (l lineage) descend(spec plugin.Child) lineage {
-	l.name, l.depth = strings.TrimPrefix(l.name+"/"+spec.Name, "/"), l.depth+1
-	l.spec, l.copy, l.rules = spec, cmp.Or(spec.Copy, l.copy), l.root.now().settings
-	if spec.Tools != nil {
-		l.toolLimits = append([][]string{spec.Tools}, l.toolLimits...)
-	}
-	return l
 }
 
 // childConn ends its engine when it is closed.

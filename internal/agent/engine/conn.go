@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"errors"
+	"reflect"
+	"slices"
 	"sync/atomic"
 
 	"archimedes/internal/agent/broker"
-	"archimedes/plugin"
+	"archimedes/internal/agent/events"
 	"archimedes/protocol"
 )
 
@@ -13,82 +16,126 @@ const additionsVersion = 1
 
 type conn struct {
 	engine  *Engine
-	mailbox *mailbox
-	// desk is nil for a client with nobody at it.
-	desk    *broker.Desk
+	mailbox *events.Mailbox
+	// person is nil for a client with nobody at it.
+	person  *broker.Client
 	follows atomic.Bool
-	state   *protocol.StateChanged
+	// state is the last that Receive passed on.
+	state *protocol.StateChanged
 }
 
 // Connect adds a client. An attended one has a person at it, who is asked the questions of this agent and of all
 // its descendants.
 func (e *Engine) Connect(attended bool) protocol.Conn {
-	c := &conn{engine: e, mailbox: e.hub.open("")}
+	c := &conn{engine: e, mailbox: e.role.Events.Connect(upTo(plain))}
 	if attended {
-		c.desk = e.lineage.broker.Seat(c.send)
+		c.person = e.place.broker.Connect(c.mailbox.Put)
 	}
 	return c
 }
 
 func (c *conn) Send(id string, command protocol.Record) {
+	sent := call{id: id, command: command, reply: func(data any, err error) {
+		response := &protocol.Response{ID: id, Command: command.Type(), Success: err == nil, Data: data, Cause: err}
+		if err != nil {
+			response.Data, response.Error = nil, err.Error()
+		}
+		c.mailbox.Put(response)
+	}}
 	switch command.(type) {
 	case *protocol.UIResponse, *protocol.FormResponse:
-		if c.desk != nil {
-			c.desk.Answer(id, command) // without waiting its turn, since a command may be waiting for it
+		if c.person != nil {
+			c.person.Answer(id, command) // without waiting its turn, since a command may be waiting for it
 		}
+	case *protocol.Hello:
+		c.engine.router.begin(sent, c.greet)
+	default:
+		c.engine.router.send(sent)
+	}
+}
+
+// greet turns the additions on, and catches the client up.
+func (c *conn) greet(load *Load, sent call) {
+	if load == nil {
+		sent.reply(nil, errors.New("the agent has not started"))
 		return
 	}
-	respond := func(data any, err error) {
-		if err != nil {
-			c.send(&protocol.Response{ID: id, Command: command.Type(), Error: err.Error(), Cause: err})
-			return
-		}
-		c.send(&protocol.Response{ID: id, Command: command.Type(), Success: true, Data: data})
+	hello, wanted := sent.command.(*protocol.Hello), additions
+	if hello.Follow {
+		wanted = following
+		c.follows.Store(true)
+		c.mailbox.SetFilter(upTo(wanted))
+		c.mailbox.Put(&protocol.BranchLoaded{Entries: load.Journal.Branch().Entries})
+		load.announce(c.mailbox.Put)
 	}
-
-	c.engine.commands.Lock()
-	defer c.engine.commands.Unlock()
-	if hello, ok := command.(*protocol.Hello); ok {
-		if hello.Follow {
-			c.follows.Store(true)
-			c.engine.mu.Lock()
-			c.engine.hub.follow(c.mailbox)
-			c.engine.pushBranch(c.send, false)
-			c.engine.mu.Unlock()
-			c.engine.pushWorkspace(c.send)
-		}
-		respond(protocol.Welcome{Version: additionsVersion}, nil)
-		c.upgrade(hello)
-	} else if c.engine.closed {
-		respond(nil, plugin.ErrGone)
-	} else {
-		c.engine.dispatch(id, command, respond)
+	sent.reply(protocol.Welcome{Version: additionsVersion}, nil)
+	if c.person != nil {
+		c.person.Upgrade(hello.Masks)
 	}
+	load.Plugins.Replay(func() { c.mailbox.SetFilter(upTo(wanted)) }, c.mailbox.Put)
 }
 
-// upgrade turns the additions on, and catches the client up with what the plugins have published.
-func (c *conn) upgrade(hello *protocol.Hello) {
-	if c.desk != nil {
-		c.desk.Upgrade(hello.Masks)
+// Receive gives a following client the state, ahead of any response, if it has changed. The state is read here, and
+// not where it changes, so that it is read once for a batch.
+func (c *conn) Receive() []protocol.Record {
+	records := c.mailbox.Receive()
+	if !c.follows.Load() || !slices.ContainsFunc(records, mayChangeState) {
+		return records
 	}
-	e := c.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.hub.upgrade(c.mailbox)
-	for _, h := range e.stay.hosts {
-		if h.shown.state != nil {
-			c.send(&protocol.PluginState{Plugin: h.plugin.ID, State: h.shown.state})
-		}
+	records = slices.DeleteFunc(records, is[*protocol.StateChanged])
+	load := c.engine.Current()
+	state := &protocol.StateChanged{State: c.engine.state(load), Stats: load.stats()}
+	if len(records) > 0 && reflect.DeepEqual(state, c.state) {
+		return records
 	}
+	c.state = state
+	at := slices.IndexFunc(records, is[*protocol.Response])
+	if at < 0 {
+		at = len(records)
+	}
+	return slices.Insert(records, at, protocol.Record(state))
 }
-
-func (c *conn) send(record protocol.Record) { c.engine.hub.send(c.mailbox, record) }
-
-func (c *conn) Receive() []protocol.Record { return c.withState(c.engine.hub.receive(c.mailbox)) }
 
 func (c *conn) Close() {
-	if c.desk != nil {
-		c.desk.Leave()
+	if c.person != nil {
+		c.person.Close()
 	}
-	c.engine.hub.remove(c.mailbox)
+	c.mailbox.Close()
+}
+
+// tier is how much of the protocol a client has asked for.
+type tier int
+
+const (
+	plain tier = iota
+	additions
+	following
+)
+
+func upTo(wanted tier) events.Filter {
+	return func(event protocol.Record) bool { return tierOf(event) <= wanted }
+}
+
+// tierOf passes warnings to all, since a front end has other places for them than the protocol.
+func tierOf(event protocol.Record) tier {
+	switch event.(type) {
+	case *protocol.PluginState, *protocol.PluginNews, *protocol.Navigated, *protocol.Charged, *protocol.CommandsChanged:
+		return additions
+	case *protocol.StateChanged, *protocol.WorkspaceChanged, *protocol.BranchLoaded, *protocol.CommandsListed:
+		return following
+	}
+	return plain
+}
+
+func mayChangeState(record protocol.Record) bool {
+	switch record.(type) {
+	case *protocol.MessageUpdate, *protocol.ToolUpdate, *protocol.BashUpdate:
+		return false
+	}
+	return true
+}
+
+func is[T protocol.Record](record protocol.Record) bool {
+	_, ok := record.(T)
+	return ok
 }

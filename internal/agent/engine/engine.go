@@ -1,14 +1,16 @@
-// Package engine is one live conversation: the loop, its session, queues, retries and compaction, and the plugins
-// that it hosts. Front ends reach it only through a protocol.Conn.
+// Package engine is one live agent. It puts the parts together, loads them again for each session and each reload,
+// and routes commands to them. Front ends reach it only through a protocol.Conn.
 package engine
 
 import (
 	"log/slog"
-	"sync"
 	"sync/atomic"
 
-	"archimedes/internal/agent/broker"
+	"archimedes/internal/agent/events"
 	"archimedes/internal/agent/resources"
+	"archimedes/internal/agent/runner"
+	"archimedes/internal/agent/selection"
+	"archimedes/internal/agent/toolbox"
 	"archimedes/internal/agent/tools"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/config"
@@ -17,7 +19,6 @@ import (
 	"archimedes/internal/sys/shell"
 	"archimedes/llm"
 	"archimedes/plugin"
-	"archimedes/protocol"
 )
 
 // Services are shared by all the engines of a process.
@@ -36,13 +37,8 @@ type Services struct {
 
 // Options outrank settings, in every session that the engine opens.
 type Options struct {
-	Model *llm.Model
-	// ModelWarning is what the user should know about Model, or "".
-	ModelWarning string
-	Thinking     llm.Level
-	// Scope holds the patterns of the models to start with and to cycle through.
-	Scope     []string
-	Tools     ToolChoice
+	Models    selection.Options
+	Tools     toolbox.Choice
 	Resources resources.Options
 	Trust     config.Trust
 	// AsksTrust says that the client puts the question of trust itself, and needs no warning about it.
@@ -54,133 +50,86 @@ type Options struct {
 // Engine is safe for concurrent use.
 type Engine struct {
 	services Services
-	lineage  lineage
-	// lead is nil except in a Guest.
-	lead Lead
-
-	hub       hub
-	leftovers shell.Leftovers
-	// children counts its child agents.
-	children atomic.Int32
-	// commands lets one command at a time begin, whichever client sent it. It is taken before mu.
-	commands sync.Mutex
-	// decided has the directories about whose trust a client has decided. commands guards it.
-	decided map[string]config.Trust
-
-	// mu guards what follows, and the registrations of the plugins. Nothing waits while holding it.
-	mu       sync.Mutex
 	opts     Options
-	stay     *stay
-	settings *config.Settings
-	choice   choice
-	queues   queues
-	busy     *activity
-	// held are the user's shell commands that ended during an activity, and wait for a gap between its messages.
-	held []*llm.Message
-	// withheld are the tools that the lead does not declare.
-	withheld []string
-	unsaved  bool
-	closed   bool
+	role     Role
+	place    place
+	router   *router
+
+	// current is nil until Start.
+	current   atomic.Pointer[Load]
+	children  atomic.Int32
+	leftovers shell.Leftovers
+
+	// The router's lock guards the rest.
+	first *session.Session
+	// decided has the directories about whose trust a client has decided.
+	decided map[string]config.Trust
 }
 
-// lineage is an engine's place in a tree of agents.
-type lineage struct {
-	bus    *plugin.Bus
-	broker *broker.Broker
-	brakes *brakes
-	root   *Engine
-	name   string
-	depth  int
-	// spec is what its parent laid down, and copy and toolLimits what all its ancestors did.
-	spec       plugin.Child
-	copy       string
-	toolLimits [][]string
-	// rules are the root's settings, and nil at the root. They choose a child's tools, so that it sheds no
-	// limit by working in another directory.
-	rules *config.Settings
-}
-
-// New returns an engine that owns the session. Connect its first client and then call Start, so that the client
+// New returns a root agent that owns the session. Connect its first client and then call Start, so that the client
 // misses nothing.
 func New(services Services, opts Options, s *session.Session) *Engine {
-	bus := new(plugin.Bus)
-	e := newEngine(services, opts, lineage{bus: bus, broker: broker.New(bus), brakes: new(brakes)}, s)
-	e.lineage.root = e
+	hub := new(events.Hub)
+	role := Role{
+		Events: hub, Store: RootStore(services.AgentDir, hub), Command: PluginCommand,
+		Loaded: func(load *Load) { reportProblems(load, opts) },
+	}
+	return newLocal(services, opts, s, role, rootPlace(services.Env), runner.Options{CompactAhead: true})
+}
+
+// NewIn is New for an agent whose conversation another program runs. It serves only the commands that need no runner.
+func NewIn(role Role, services Services, opts Options, s *session.Session) *Engine {
+	return assemble(services, opts, s, role, rootPlace(services.Env))
+}
+
+// newLocal completes a role with a runner and a selector of our own, and serves their commands.
+func newLocal(services Services, opts Options, s *session.Session, role Role, at place, how runner.Options) *Engine {
+	runs := runner.New(role.Events, how)
+	selector := selection.New(services.Models, role.Events, opts.Models)
+	role.Runner, role.Models = runs, selector
+	role.Undeclared = func() []string { return nil }
+	e := assemble(services, opts, s, role, at)
+	serveRuns(e, runs)
+	serveModels(e.router, selector)
+	serveSessions(e)
 	return e
 }
 
-func newEngine(services Services, opts Options, from lineage, s *session.Session) *Engine {
-	e := &Engine{services: services, opts: opts, lineage: from, decided: map[string]config.Trust{}}
-	e.stay = newStay(newVisit(s))
+func assemble(services Services, opts Options, s *session.Session, role Role, at place) *Engine {
+	e := &Engine{services: services, opts: opts, role: role, place: at, first: s, decided: map[string]config.Trust{}}
+	if at.root == nil {
+		at.root = e
+	}
+	e.router = newRouter(e.Current)
+	serveQueries(e)
+	servePlugins(e)
+	serveSettings(e)
 	return e
 }
 
 // Start loads the project, chooses a model and sets up the plugins.
 func (e *Engine) Start() {
-	e.commands.Lock()
-	defer e.commands.Unlock()
-	if e.lineage.depth == 0 && e.lead == nil {
-		e.report(e.services.Models.Problems())
-	}
-	if e.lineage.depth == 0 {
-		e.mendFiles()
-	}
-	e.enter(e.stay, false)
+	e.router.exclusively(func() { e.enter(e.first, true) })
 }
+
+// Current returns the agent as it is loaded now, or nil before Start.
+func (e *Engine) Current() *Load { return e.current.Load() }
+
+// Bus is that of the agent's tree.
+func (e *Engine) Bus() *plugin.Bus { return e.place.bus }
 
 // Close stops all work, saves what is unsaved, ends what the tools left running, and closes every connection.
-func (e *Engine) Close() error {
-	e.commands.Lock()
-	defer e.commands.Unlock()
-	e.mu.Lock()
-	again := e.closed
-	e.closed = true
-	e.mu.Unlock()
-	if again {
-		return nil
-	}
-	defer e.hub.close()
-	defer e.leftovers.Reap()
-	e.claim()
-	defer e.release()
-	return e.leave().Close()
-}
-
-// snapshot is what an engine is working with at one moment.
-type snapshot struct {
-	*stay
-	choice
-	settings *config.Settings
-	opts     Options
-	withheld []string
-}
-
-func (e *Engine) now() snapshot {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return snapshot{e.stay, e.choice, e.settings, e.opts, e.withheld}
-}
-
-func (e *Engine) emit(event protocol.Record) { e.hub.broadcast(event) }
-
-func (e *Engine) warn(message string) { e.emit(&protocol.Warning{Message: message}) }
-
-// append adds an entry to the session. Work goes on if the disk refuses it, since the session tries again.
-// The caller holds mu.
-func (e *Engine) append(entry *session.Entry) {
-	if e.lead != nil {
-		e.lead.Keep(entry)
-		return
-	}
-	err := e.stay.session.Append(entry)
-	if err != nil && !e.unsaved {
-		e.warn(err.Error() + "; the conversation goes on, and is saved as soon as that is possible")
-	}
-	e.unsaved = err != nil
-}
-
-func (e *Engine) lockAndAppend(entry *session.Entry) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.append(entry)
+func (e *Engine) Close() (err error) {
+	e.router.close(func() {
+		defer e.leftovers.Reap()
+		if e.Current() == nil {
+			err = e.first.Close()
+			return
+		}
+		resume := e.role.Runner.Stop()
+		defer resume()
+		err = e.leave()
+	})
+	e.role.Events.Close()
+	return err
 }

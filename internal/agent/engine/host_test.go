@@ -99,7 +99,7 @@ func TestAHostFromAnEarlierSessionCanDoNothing(t *testing.T) {
 func TestReloadObeysThePluginSwitch(t *testing.T) {
 	r := newRig(t, func(host plugin.Host) {
 		host.SetInstructions("PROBE-SECTION")
-		host.BeforeRun(func(_ context.Context, prompt *llm.Message) []*llm.Message {
+		plugin.Append(plugin.BeforeRun, host, func(_ context.Context, prompt *llm.Message) []*llm.Message {
 			return []*llm.Message{{Role: llm.RoleCustom, Content: llm.Content{llm.Text("about " + prompt.Content.Text())}}}
 		})
 	})
@@ -116,7 +116,7 @@ func TestReloadObeysThePluginSwitch(t *testing.T) {
 
 func TestAPluginCanWakeAnIdleAgentAndVetoAMove(t *testing.T) {
 	r := newRig(t, func(host plugin.Host) {
-		host.BeforeNavigate(func(context.Context, string) error { return errors.New("unsaved changes") })
+		plugin.BeforeNavigate.On(host, func(context.Context, string) error { return errors.New("unsaved changes") })
 	})
 	host := <-r.hosts
 	require.NoError(t, host.Send(llm.UserMessage(llm.Text("wake up")), protocol.AsFollowUp))

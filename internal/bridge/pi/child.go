@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"archimedes/internal/agent/engine"
+	"archimedes/internal/bridge/pi/guest"
 	"archimedes/internal/front/rpc"
 	"archimedes/internal/front/tui"
 	"archimedes/internal/front/tui/ui"
@@ -35,7 +36,7 @@ type child struct {
 	*line
 	mirror *session.Session
 	models borrower
-	guest  *engine.Guest
+	guest  *guest.Guest
 	// conn has what plugins display. Where Pi is all that the person has, it has their questions too.
 	conn protocol.Conn
 	// terminal is nil unless Pi has one.
@@ -45,7 +46,7 @@ type child struct {
 	caughtUp waits[struct{}]
 
 	offering sync.Mutex
-	offered  engine.Offer
+	offered  guest.Offer
 }
 
 // Serve runs the plugins for the adapter until its input ends.
@@ -79,7 +80,7 @@ func (c *child) open(ctx context.Context, start Start, setup Setup) (err error) 
 	c.hear = c.take
 	c.models.line, c.models.registry, c.models.own = c.line, setup.Services.Models, setup.Services.Client
 	setup.Services.Client = &c.models
-	c.guest = engine.NewGuest(setup.Services, setup.Options, c.mirror, c)
+	c.guest = guest.New(setup.Services, setup.Options, c.mirror, c)
 	c.conn = c.guest.Connect(start.Mode == "rpc" && setup.Studio == "")
 	go c.display(start.Mode)
 
@@ -180,15 +181,15 @@ func (c *child) take(news News) {
 	}
 }
 
-// Keep implements engine.Lead.
+// Keep implements guest.Pi.
 func (c *child) Keep(entry *session.Entry) { c.order(Order{Keep: entry}) }
 
-// Deliver implements engine.Lead.
+// Deliver implements guest.Pi.
 func (c *child) Deliver(message *llm.Message, as protocol.Delivery) {
 	c.order(Order{Deliver: &Delivery{message, as}})
 }
 
-// CatchUp implements engine.Lead.
+// CatchUp implements guest.Pi.
 func (c *child) CatchUp(ctx context.Context) {
 	id, w := c.caughtUp.open()
 	defer c.caughtUp.close(id)
@@ -196,5 +197,5 @@ func (c *child) CatchUp(ctx context.Context) {
 	w.next(ctx.Done())
 }
 
-// Changed implements engine.Lead.
+// Changed implements guest.Pi.
 func (c *child) Changed() { go c.offer() }

@@ -89,12 +89,14 @@ func (c *child) methods() calls.Table {
 		return true, err
 	})
 
-	calls.Handle(t, "prepare", func(_ context.Context, call Call) (jsonx.Value, error) { return c.guest.Prepare(call.Name, call.Args) })
+	calls.Handle(t, "prepare", func(_ context.Context, call Call) (jsonx.Value, error) {
+		return c.guest.Calls.Prepare(call.Name, call.Args)
+	})
 	calls.Handle(t, "vet", func(ctx context.Context, call Call) ([]string, error) {
-		return c.guest.Vet(ctx, tool.Call{ID: call.ID, Name: call.Name, Args: call.Args}, call.ReadOnly)
+		return c.guest.Calls.Vet(ctx, tool.Call{ID: call.ID, Name: call.Name, Args: call.Args}, call.ReadOnly)
 	})
 	calls.Handle(t, "rehearse", func(ctx context.Context, call Call) (jsonx.Value, error) {
-		return c.guest.Rehearse(ctx, call.Name, call.Args)
+		return c.guest.Calls.Rehearse(ctx, call.Name, call.Args)
 	})
 	calls.Stream(t, "run", c.run)
 	calls.Handle(t, "amend", c.amend)
@@ -109,14 +111,14 @@ func (c *child) methods() calls.Table {
 
 func (c *child) run(ctx context.Context, call Call, send func(Outcome) error) error {
 	progress := func(partial tool.Result) { _ = send(Outcome{Result: partial}) } // it never fails
-	result := c.guest.Run(ctx, tool.Call{ID: call.ID, Name: call.Name, Args: call.Args, Progress: progress})
+	result := c.guest.Calls.Run(ctx, tool.Call{ID: call.ID, Name: call.Name, Args: call.Args, Progress: progress})
 	c.offer() // a tool may bring others
 	return send(Outcome{Result: result, Failed: result.IsError, Final: true})
 }
 
 func (c *child) amend(ctx context.Context, ended Ended) (Amended, error) {
 	before := ended.Outcome.result()
-	if after := c.guest.Amend(ctx, ended.ID, before); !reflect.DeepEqual(before, after) {
+	if after := c.guest.Calls.Amend(ctx, ended.ID, before); !reflect.DeepEqual(before, after) {
 		return Amended{&Outcome{Result: after, Failed: after.IsError}}, nil
 	}
 	return Amended{}, nil

@@ -2,7 +2,7 @@
 package pi
 
 import (
-	"archimedes/internal/agent/engine"
+	"archimedes/internal/bridge/pi/guest"
 	"archimedes/internal/front/tui"
 	"archimedes/internal/plugins/permission"
 	"archimedes/internal/store/session"
@@ -89,7 +89,7 @@ type Command struct {
 
 // Order has one member.
 type Order struct {
-	Offer *engine.Offer  `json:"offer,omitzero"`
+	Offer *guest.Offer   `json:"offer,omitzero"`
 	Keep  *session.Entry `json:"keep,omitzero"`
 	// CatchUp is answered by News with this number.
 	CatchUp int                 `json:"catchUp,omitzero"`
@@ -114,7 +114,7 @@ type Delivery struct {
 	As      protocol.Delivery `json:"as"`
 }
 
-// Attachment is as for plugin.Input.
+// Attachment is as for plugin.Keyboard.
 type Attachment struct {
 	Image     llm.Block `json:"image"`
 	Replacing string    `json:"replacing"`

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"archimedes/llm"
+	"archimedes/plugin"
 	"archimedes/tool"
 )
 
@@ -26,7 +27,7 @@ type problem struct {
 // watchEdits keeps an edit from clashing with unsaved changes, and tells the model of the errors that it causes.
 func (e *editor) watchEdits() {
 	var known sync.Map // a call's id → the errors before it
-	e.host.BeforeCall(func(ctx context.Context, c tool.Call) error {
+	plugin.BeforeCall.On(e.host, func(ctx context.Context, c tool.Call) error {
 		if len(c.Writes) == 0 {
 			return nil
 		}
@@ -39,16 +40,16 @@ func (e *editor) watchEdits() {
 		}
 		return nil
 	})
-	e.host.AfterCall(func(ctx context.Context, c tool.Call, result tool.Result) tool.Result {
+	plugin.AfterCall.Amend(e.host, func(ctx context.Context, c tool.Call, result tool.Result) (tool.Result, error) {
 		before, watched := known.LoadAndDelete(c.ID)
 		if !watched || result.IsError {
-			return result
+			return result, nil
 		}
 		after, _ := call[[]problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes, "edited": true})
 		if caused := added(before.([]problem), after); len(caused) > 0 {
 			result.Content = append(result.Content, llm.Text(e.describe(caused)))
 		}
-		return result
+		return result, nil
 	})
 }
 

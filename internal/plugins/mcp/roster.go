@@ -64,7 +64,7 @@ func newRoster(root plugin.Host, pool *client.Pool, given []*servers.Server) *ro
 	}
 	root.AddCommand(r.command())
 	r.offerActions()
-	root.BeforeRun(r.awaitTools)
+	plugin.BeforeRun.On(root, r.awaitTools)
 
 	definitions, problems := servers.Load(r.place)
 	for _, server := range given {
@@ -154,7 +154,7 @@ func (r *roster) reportStart(m member, before cache.Outcome, over <-chan struct{
 	})
 }
 
-func (r *roster) awaitTools(ctx context.Context, _ *llm.Message) []*llm.Message {
+func (r *roster) awaitTools(ctx context.Context, _ *llm.Message) error {
 	ctx, cancel := context.WithDeadline(ctx, r.deadline)
 	defer cancel()
 	for _, over := range r.awaited {

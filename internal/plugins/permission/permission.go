@@ -64,8 +64,8 @@ type gate struct {
 
 func setup(host plugin.Host, start Mode) {
 	g := &gate{host: host, policy: plugin.Shared[policy](host.Bus())}
-	host.BeforeCall(g.vet)
-	host.BeforeRun(g.brief)
+	plugin.BeforeCall.On(host, g.vet)
+	plugin.Append(plugin.BeforeRun, host, g.brief)
 	if host.Info().Depth > 0 {
 		return
 	}

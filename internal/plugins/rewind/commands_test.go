@@ -15,6 +15,7 @@ import (
 
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/sys/shell"
+	"archimedes/plugin"
 	"archimedes/protocol"
 	"archimedes/tool"
 )
@@ -211,9 +212,9 @@ func TestWhatACommandLeavesRunningGoesOnAndIsNamed(t *testing.T) {
 func TestASaveJustAfterAnEditIsNotTheAgents(t *testing.T) {
 	r := newRig(t, twoFiles)
 	// As the editor plugin does, this one takes its time over the result before rewind sees it.
-	r.host.AfterCall(func(_ context.Context, _ tool.Call, result tool.Result) tool.Result {
+	plugin.AfterCall.On(r.host, func(context.Context, tool.Call) error {
 		r.write("a", "mine\n")
-		return result
+		return nil
 	})
 	r.turn(edit("a", "a", "agent"))
 	r.command("/rewind-revert", leave)

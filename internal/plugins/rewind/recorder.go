@@ -12,6 +12,7 @@ import (
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/shell"
 	"archimedes/internal/sys/shell/watch"
+	"archimedes/plugin"
 	"archimedes/tool"
 )
 
@@ -74,11 +75,11 @@ func (r *recorder) begin(ctx context.Context) *recording {
 	return &recording{recorder: r, ctx: ctx, step: r.tracker().Begin(ctx)}
 }
 
-func (r *recorder) watchCommand(ctx context.Context) shell.Watcher {
+func (r *recorder) watchCommand(ctx context.Context, _ plugin.None, other shell.Watcher) (shell.Watcher, error) {
 	if rec := r.begin(ctx); rec != nil {
-		return rec
+		return rec, nil
 	}
-	return nil
+	return other, nil
 }
 
 func (rec *recording) Begin(command shell.Command) { rec.step.Runs(command) }
@@ -205,9 +206,9 @@ func (c *callRecorder) beforeCall(ctx context.Context, call tool.Call) error {
 	return nil
 }
 
-func (c *callRecorder) afterCall(_ context.Context, call tool.Call, result tool.Result) tool.Result {
+func (c *callRecorder) afterCall(_ context.Context, call tool.Call, result tool.Result) (tool.Result, error) {
 	if finish, ok := c.finishes.LoadAndDelete(call.ID); ok {
 		finish.(func())()
 	}
-	return result
+	return result, nil
 }

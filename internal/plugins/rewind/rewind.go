@@ -34,8 +34,8 @@ func setup(_ context.Context, host plugin.Host) error {
 		root.Store(r)
 		host.Go(l.keepPublished)
 		n := &navigator{books: b, flush: r.flush}
-		host.BeforeRun(n.beforeRun)
-		host.BeforeNavigate(n.beforeNavigate)
+		plugin.Append(plugin.BeforeRun, host, n.beforeRun)
+		plugin.BeforeNavigate.On(host, n.beforeNavigate)
 		plugin.On(host, n.navigated)
 		plugin.On(host, func(*protocol.AgentSettled) { r.flush(context.Background()) })
 		commands{b, r.flush}.offer(l)
@@ -43,9 +43,9 @@ func setup(_ context.Context, host plugin.Host) error {
 	// A child's changes go on the root's branch, unless it makes them in a copy of the project.
 	if r := root.Load(); r != nil && host.Info().Copy == "" {
 		calls := &callRecorder{recorder: r}
-		host.BeforeCall(calls.beforeCall)
-		host.AfterCall(calls.afterCall)
-		host.WatchCommands(r.watchCommand)
+		plugin.BeforeCall.On(host, calls.beforeCall)
+		plugin.AfterCall.Amend(host, calls.afterCall)
+		plugin.BeforeCommand.Amend(host, r.watchCommand)
 	}
 	return nil
 }

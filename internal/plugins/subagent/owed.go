@@ -18,8 +18,8 @@ import (
 
 func (m *member) watchOverRuns() {
 	plugin.On(m.host, m.afterAbort)
-	m.host.BeforeRun(m.catchUp)
-	m.host.BeforeReload(func() error {
+	plugin.Append(plugin.BeforeRun, m.host, m.catchUp)
+	plugin.BeforeReload.On(m.host, func(context.Context, plugin.None) error {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if len(m.byPath) > 0 {

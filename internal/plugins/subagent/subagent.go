@@ -63,7 +63,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 	if m.self != nil {
 		host.AddTool(m.grantTool())
 		host.AddTool(m.exceptionTool())
-		host.BeforeCall(m.guardBudget)
+		plugin.BeforeCall.On(host, m.guardBudget)
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 	e.program = sync.OnceValue(func() string { return findSudo(host.Shell("").Env) })
 	context.AfterFunc(ctx, e.cache.forget)
 	host.AddTool(e.tool())
-	host.BeforeCall(e.guard)
+	plugin.BeforeCall.On(host, e.guard)
 	host.AddCommand(plugin.Command{Name: "sudo", Description: "[forget] · Say whether the sudo password is kept, or forget it", Run: e.command})
 	return nil
 }

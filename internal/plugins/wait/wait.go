@@ -70,7 +70,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 	if a.name == "" {
 		a.work = plugin.Shared[work](host.Bus())
 		a.board.serve(host)
-		host.BeforeRun(a.catchUp)
+		plugin.Append(plugin.BeforeRun, host, a.catchUp)
 	}
 	a.enter(host)
 	host.AddTool(tool.Define(tool.Tool{Effect: tool.Reads, Tool: llm.Tool{
@@ -78,7 +78,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 	}}, a.wait))
 	host.AddTool(a.jobTool())
 	host.AddVariant(a.backgroundVariant())
-	host.BeforeCall(a.guard)
+	plugin.BeforeCall.On(host, a.guard)
 	plugin.Mail.Listen(ctx, host.Bus(), func(name string) {
 		if name == a.name {
 			a.endWaits()

@@ -29,14 +29,21 @@ func DefaultName(s *session.Session) string {
 	return "archimedes-session-" + filepath.Base(s.Header().ID) + ".html"
 }
 
-// HTML writes the active branch to path, with the other branches folded away where they part from it.
-func HTML(s *session.Session, path string) error {
-	items := session.Items(s.Entries())
+func check(items []session.Item, path string) error {
 	if len(items) == 0 {
 		return errors.New("there is nothing to export: the session has no message yet")
 	}
 	if _, err := session.ReadHeader(path); err == nil {
 		return fmt.Errorf("%s is a session, and is not overwritten", path)
+	}
+	return nil
+}
+
+// HTML writes the active branch to path, with the other branches folded away where they part from it.
+func HTML(s *session.Session, path string) error {
+	items := session.Items(s.Entries())
+	if err := check(items, path); err != nil {
+		return err
 	}
 	p := &page{markdown: newMarkdown(), active: map[*session.Entry]bool{}, eventful: map[*session.Entry]bool{}}
 	for _, entry := range session.Branch(s.Leaf()) {

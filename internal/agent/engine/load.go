@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"archimedes/internal/agent"
+	"archimedes/internal/agent/hooks"
+	"archimedes/internal/agent/host"
+	"archimedes/internal/agent/journal"
+	"archimedes/internal/agent/request"
+	"archimedes/internal/agent/toolbox"
+	"archimedes/internal/agent/tools"
+	"archimedes/internal/agent/workspace"
+	"archimedes/internal/provider/history"
+	"archimedes/internal/store/config"
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/store/session"
+	"archimedes/internal/sys/tasks"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
+)
+
+// Load is an agent in one session, with one reading of its settings, resources and plugins.
+type Load struct {
+	*agent.Parts
+	Plugins  *host.Plugins
+	Problems Problems
+}
+
+// Problems are what a load had to leave out.
+type Problems struct {
+	// Registry is only set for a load for which the providers' files were read.
+	Registry                   func() []error
+	Workspace, Plugins, Models []error
+}
+
+// loadOptions say how a load follows the one before.
+type loadOptions struct {
+	keepModel, freshRegistry bool
+}
+
+// enter opens a session. It needs the router's lock.
+func (e *Engine) enter(s *session.Session, freshRegistry bool) {
+	j := journal.Open(s, e.role.Store(s), e.role.Events)
+	j.Announce()
+	e.load(j, tasks.NewGroup(), loadOptions{freshRegistry: freshRegistry})
+}
+
+// leave ends the session's work, and closes it. It needs the router's lock and a paused runner.
+func (e *Engine) leave() error {
+	old := e.Current()
+	old.Jobs.Cancel()
+	old.Plugins.Close()
+	old.Jobs.Close()
+	e.role.Runner.Drain()
+	return old.Journal.Close()
+}
+
+// reload loads the agent again in the same session. A decision about trust, if given, holds for this directory.
+// It needs the router's lock.
+func (e *Engine) reload(trust config.Trust) error {
+	resume := e.role.Runner.Pause()
+	if resume == nil {
+		return errBusyReload
+	}
+	defer resume()
+	old := e.Current()
+	old.Plugins.Close()
+	if trust != config.Undecided {
+		e.decided[old.Workspace.Dir] = trust
+	}
+	e.services.Models.Reload()
+	// A project that is trusted before the first message has its say in the model.
+	keepModel := trust == config.Undecided || len(old.Journal.Session.Context()) > 0
+	e.load(old.Journal, old.Jobs, loadOptions{keepModel: keepModel, freshRegistry: true})
+	return nil
+}
+
+var errBusyReload = errors.New("the agent is working: reload when it has settled")
+
+func (e *Engine) load(j *journal.Journal, jobs *tasks.Group, how loadOptions) {
+	load := &Load{Parts: &agent.Parts{
+		Events: e.role.Events, Registry: e.services.Models, Models: e.role.Models,
+		Journal: j, Jobs: jobs, Hooks: new(hooks.Set), Tasks: tasks.NewGroup(),
+	}}
+	if how.freshRegistry {
+		load.Problems.Registry = e.services.Models.Problems
+	}
+	load.Workspace, load.Problems.Workspace = workspace.Load(e.workspaceSpec(j.Session.Header().WorkDir))
+	load.Requests = e.newSender(load.Parts)
+	load.Tools = e.newToolbox(load.Parts)
+
+	settings := load.Workspace.Settings()
+	var enabled []plugin.Configured
+	enabled, load.Problems.Plugins = e.services.Plugins.Enabled(settings)
+	load.Plugins = host.New(e.hostAgent(load), enabled)
+	load.Problems.Models = e.role.Models.Load(j, settings, how.keepModel)
+
+	e.role.Runner.Attach(load.Parts)
+	e.current.Store(load)
+	load.Plugins.Setup()
+	e.role.Loaded(load)
+	load.announce(load.Events.Emit)
+}
+
+// announce sends a following client the workspace and the commands.
+func (l *Load) announce(send func(protocol.Record)) {
+	send(&protocol.WorkspaceChanged{Workspace: l.describe()})
+	l.Plugins.AnnounceCommands(send)
+}
+
+func (l *Load) describe() protocol.Workspace {
+	described := l.Workspace.Describe()
+	described.Scope = l.Models.Current().ScopeNames()
+	return described
+}
+
+func (e *Engine) workspaceSpec(dir string) workspace.Spec {
+	spec := workspace.Spec{
+		Env: e.services.Env, AgentDir: e.services.AgentDir, Dir: dir,
+		Trust: cmp.Or(e.decided[dir], e.opts.Trust), Resources: e.opts.Resources,
+	}
+	spec.Resources.System = cmp.Or(e.place.spec.System, spec.Resources.System)
+	return spec
+}
+
+func (e *Engine) newSender(parts *agent.Parts) *request.Sender {
+	sender := &request.Sender{
+		Client: e.services.Client, Registry: e.services.Models, SignIn: e.services.SignIn,
+		Workspace: parts.Workspace, SessionID: parts.Journal.Session.Header().ID, Meter: e.place.meter,
+	}
+	if log := e.services.Log; log != nil {
+		sender.Debug = log.With("session", sender.SessionID, "depth", e.place.depth)
+	}
+	return sender
+}
+
+func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
+	s, settings := parts.Journal.Session, parts.Workspace.Settings()
+	sh := &toolbox.Shell{
+		BaseEnv: e.place.env, Workspace: parts.Workspace, Session: s, Registry: parts.Registry,
+		Choice: parts.Models.Current, Hooks: parts.Hooks, Leftovers: &e.leftovers,
+	}
+	builtin := tools.Builtin(tools.Workspace{
+		Dir: parts.Workspace.Dir, Files: e.services.Files, Leftovers: &e.leftovers,
+		BackupDir: safefile.BackupDir(e.services.AgentDir),
+		ShellPath: settings.ShellPath, CommandPrefix: settings.ShellCommandPrefix,
+		Env: sh.Env, Watch: sh.Watch, Secrets: parts.Registry.Secrets,
+		ImageLimit: func() llm.ImageSize {
+			return history.ImageLimit(parts.Models.Current().Model, request.ImageOptions(settings))
+		},
+		Context: func() []*llm.Message { return session.Messages(s.Context()) },
+	})
+	return &toolbox.Toolbox{
+		Rules: toolbox.Rules{
+			Choice: e.opts.Tools, Layers: cmp.Or(e.place.toolSettings, settings).Layers, Limits: e.place.toolLimits,
+		},
+		Builtin: builtin, Instructions: e.place.spec.Instructions,
+		Workspace: parts.Workspace, Hooks: parts.Hooks, Shell: sh,
+	}
+}
+
+func (e *Engine) hostAgent(load *Load) host.Agent {
+	return host.Agent{
+		Parts: load.Parts, Name: e.place.name, Depth: e.place.depth, Copy: e.place.copy,
+		Bus: e.place.bus, Broker: e.place.broker, Undeclared: e.role.Undeclared, Send: e.role.Runner.Send,
+		Running: func() bool { return e.role.Runner.Status().Running || e.children.Load() > 0 },
+		Do: func(ctx context.Context, command protocol.Record) (any, error) {
+			return e.router.do(ctx, load, command)
+		},
+		Spawn: func(child plugin.Child, model *llm.Model) (protocol.Conn, error) { return e.spawn(load, child, model) },
+	}
+}

@@ -1,0 +1,106 @@
+// Package workspace loads what an agent finds in its working directory and its home: trust, settings and resources.
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/store/config"
+	"archimedes/internal/sys/environ"
+	"archimedes/protocol"
+)
+
+// Spec says what to load.
+type Spec struct {
+	Env           environ.Env
+	AgentDir, Dir string
+	// Trust outranks the saved decision about the project.
+	Trust     config.Trust
+	Resources resources.Options
+}
+
+// Workspace is safe for concurrent use. Only its settings change.
+type Workspace struct {
+	Env           environ.Env
+	AgentDir, Dir string
+	Trusted       bool
+	// NeedsTrust says that the project has resources of its own, and that nobody has decided about them.
+	NeedsTrust bool
+	Resources  *resources.Set
+
+	settings atomic.Pointer[config.Settings]
+}
+
+// Load leaves out what it cannot read, and returns that as problems.
+func Load(spec Spec) (w *Workspace, problems []error) {
+	w = &Workspace{Env: spec.Env, AgentDir: spec.AgentDir, Dir: spec.Dir}
+	settings, problems := config.Load(w.AgentDir, "")
+	trust := spec.Trust
+	if trust == config.Undecided {
+		saved, err := config.ProjectTrust(w.AgentDir, w.Dir, settings.DefaultProjectTrust)
+		if err != nil {
+			problems = append(problems, err)
+		}
+		trust = saved
+	}
+	w.Trusted = trust == config.Trusted
+	w.NeedsTrust = trust == config.Undecided && resources.NeedsTrust(w.Env, w.Dir)
+	if w.Trusted {
+		settings, problems = config.Load(w.AgentDir, config.ProjectDir(w.Dir))
+	}
+	w.settings.Store(settings)
+
+	var unreadable []error
+	w.Resources, unreadable = resources.Load(w.Env, w.Dir, settings.Layers, spec.Resources)
+	return w, append(problems, unreadable...)
+}
+
+// Settings must not be changed.
+func (w *Workspace) Settings() *config.Settings { return w.settings.Load() }
+
+// Prefer changes a setting here, and saves it as the user's. The change holds even if saving fails.
+// Calls must not overlap.
+func (w *Workspace) Prefer(ctx context.Context, apply func(*config.Settings), value any, keys ...string) error {
+	settings := *w.Settings()
+	apply(&settings)
+	w.settings.Store(&settings)
+	if err := config.Save(ctx, w.AgentDir, value, keys...); err != nil {
+		return fmt.Errorf("the setting was not saved: %w", err)
+	}
+	return nil
+}
+
+// Describe leaves out the scope of models.
+func (w *Workspace) Describe() protocol.Workspace {
+	described := protocol.Workspace{
+		WorkDir: w.Dir, Trusted: w.Trusted, NeedsTrust: w.NeedsTrust, Themes: w.Resources.Themes,
+	}
+	loaded := &described.Loaded
+	for path := range w.Resources.Instructions {
+		loaded.Instructions = append(loaded.Instructions, path)
+	}
+	for _, skill := range w.Resources.Skills {
+		loaded.Skills = append(loaded.Skills, skill.Name)
+	}
+	for _, template := range w.Resources.Templates {
+		loaded.Templates = append(loaded.Templates, template.Name)
+	}
+	return described
+}
+
+// Commands lists the templates and the skills.
+func (w *Workspace) Commands() (commands []protocol.SlashCommand) {
+	for _, t := range w.Resources.Templates {
+		commands = append(commands, protocol.SlashCommand{
+			Name: t.Name, Description: t.Description, Source: "prompt", SourceInfo: t.Source,
+		})
+	}
+	for _, s := range w.Resources.Skills {
+		commands = append(commands, protocol.SlashCommand{
+			Name: resources.SkillPrefix + s.Name, Description: s.Description, Source: "skill", SourceInfo: s.Source,
+		})
+	}
+	return commands
+}

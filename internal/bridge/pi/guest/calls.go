@@ -1,0 +1,114 @@
+package guest
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"archimedes/internal/agent/engine"
+	"archimedes/internal/agent/loop"
+	"archimedes/internal/agent/toolbox"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/tool"
+)
+
+// Calls takes Pi's tool calls through the steps that our own loop would.
+type Calls struct {
+	engine *engine.Engine
+	runs   *runs
+	// vetted has a *vettedCall, by its id, until the call ends.
+	vetted sync.Map
+}
+
+type vettedCall struct {
+	tool.Call
+	end context.CancelFunc
+}
+
+func (c *Calls) tools() *toolbox.Toolbox { return c.engine.Current().Tools }
+
+// find takes our built-in tools for Pi's of the same names. Any other may change anything.
+func (c *Calls) find(name string) tool.Tool {
+	known := c.tools().Known()
+	if at := toolbox.Index(known, name); at >= 0 {
+		return known[at]
+	}
+	return tool.Tool{Run: func(context.Context, tool.Call) (none tool.Result, _ error) {
+		return none, fmt.Errorf("there is no tool %q", name)
+	}}
+}
+
+// Prepare repairs and checks the arguments for an offered tool.
+func (c *Calls) Prepare(name string, args jsonx.Value) (jsonx.Value, error) {
+	if t := c.find(name); t.Prepare != nil {
+		return t.Prepare(args)
+	}
+	return args, nil
+}
+
+// Vet puts any call of Pi's to the guards, and returns the files that they took it to write. readOnly is what a tool
+// that we do not know says of itself.
+func (c *Calls) Vet(ctx context.Context, call tool.Call, readOnly bool) (writes []string, _ error) {
+	if c.tools().Choice.Excludes(call.Name) {
+		return nil, fmt.Errorf("the user has switched %s off", call.Name)
+	}
+	t := c.find(call.Name)
+	switch {
+	case t.EffectOf != nil:
+		call.Effect = t.EffectOf(call.Args)
+	case t.Name == "" && readOnly:
+		call.Effect = tool.Reads
+	default:
+		call.Effect = t.Effect
+	}
+	// What we would not take, Pi may, so the guards see it all the same.
+	if prepared, err := c.Prepare(call.Name, call.Args); err == nil {
+		call.Args = prepared
+	}
+	if t.Writes != nil {
+		call.Writes = t.Writes(call.Args)
+	}
+	lasting, end := context.WithCancel(c.runs.current())
+	defer context.AfterFunc(ctx, end)()
+	c.vetted.Store(call.ID, &vettedCall{call, end})
+	return call.Writes, c.tools().Vet(lasting, call)
+}
+
+// Rehearse returns the arguments with which one of Pi's own tools does what ours would, or ours' refusal.
+func (c *Calls) Rehearse(ctx context.Context, name string, args jsonx.Value) (jsonx.Value, error) {
+	t := c.find(name)
+	if t.Rehearse == nil {
+		return args, nil
+	}
+	prepared, err := t.Prepare(args)
+	if err != nil {
+		return nil, err
+	}
+	return t.Rehearse(ctx, prepared)
+}
+
+// Run runs an offered tool or variant, with the arguments as Pi's other guards have left them.
+func (c *Calls) Run(ctx context.Context, call tool.Call) tool.Result {
+	args, err := c.Prepare(call.Name, call.Args)
+	if err != nil {
+		return tool.Failure(err)
+	}
+	call.Args = args
+	mask := c.tools().Mask
+	result := loop.Execute(ctx, c.find(call.Name), call, func(partial tool.Result) { call.Progress(mask(partial)) })
+	return mask(result).Bounded()
+}
+
+// Amend shows the plugins the result of a call that they have vetted.
+func (c *Calls) Amend(ctx context.Context, id string, result tool.Result) tool.Result {
+	if vetted, ok := c.vetted.Load(id); ok {
+		return c.tools().Amend(ctx, vetted.(*vettedCall).Call, result)
+	}
+	return c.tools().Mask(result)
+}
+
+func (c *Calls) forget(id string) {
+	if vetted, ok := c.vetted.LoadAndDelete(id); ok {
+		vetted.(*vettedCall).end()
+	}
+}

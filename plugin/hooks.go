@@ -1,0 +1,100 @@
+package plugin
+
+import (
+	"context"
+
+	"archimedes/internal/sys/shell"
+	"archimedes/llm"
+	"archimedes/protocol"
+	"archimedes/tool"
+)
+
+// The hooks. To add one, declare it here and run it where its moment comes, with hooks.Run.
+var (
+	// Input sees each prompt and each message that a client queues, before templates and skills expand. Slash commands
+	// of plugins pass it by. Later prompts wait for it, in order.
+	Input = Hook[protocol.Delivery, Typed]{Name: "input"}
+
+	// BeforeRun sees the message that starts a run, before the model does. The result is the messages to follow it.
+	BeforeRun = Hook[*llm.Message, []*llm.Message]{Name: "before_agent_start"}
+
+	// BeforeCall sees each call with its repaired arguments. If it is refused, the model gets the error's text.
+	BeforeCall = Hook[tool.Call, None]{Name: "tool_call", Guard: true}
+
+	// AfterCall may change the result of a call that ran. Several may be in progress at once. If a handler fails, the
+	// result is withheld, since that handler may have been there to remove a secret.
+	AfterCall = Hook[tool.Call, tool.Result]{Name: "tool_result"}
+
+	// BeforeCommand comes as one of the agent's shell commands or jobs starts. The result watches it, and may be nil.
+	BeforeCommand = Hook[None, shell.Watcher]{Name: "command_start"}
+
+	// BeforeNavigate sees a move in the session's tree: the id of the new leaf, which is "" for the start.
+	BeforeNavigate = Hook[string, None]{Name: "session_before_tree", Guard: true}
+
+	// BeforeSwitch sees a command that would leave the session: protocol.NewSession, SwitchSession, Fork or Clone.
+	// If it is refused with ErrDismissed, the client hears that the switch was cancelled.
+	BeforeSwitch = Hook[protocol.Record, None]{Name: "session_before_switch", Guard: true}
+
+	// BeforeReload can refuse a reload that would end the plugin's work. Its handlers must not wait.
+	BeforeReload = Hook[None, None]{Name: "reload", Guard: true}
+)
+
+// Hook is a moment at which the agent waits for its plugins. Their handlers run one after another, in the order of
+// the plugins. Each gets the event, and the result as those before it left it.
+//
+// A handler may ask the person, and may call Host.Do.
+type Hook[Event, Result any] struct {
+	// Name is that of Pi's event, where Pi has one.
+	Name string
+	// Guard says that the first error or panic refuses what was about to happen, as does the end of the context.
+	// Without it, a failure is reported and the other handlers still run.
+	Guard bool
+}
+
+// None is the event or the result of a hook that has none.
+type None = protocol.None
+
+// Typed is what a person typed.
+type Typed struct {
+	Text   string
+	Images llm.Content
+	// Handled keeps it from the model.
+	Handled bool
+}
+
+// On adds a handler that leaves the result as it is.
+func (h Hook[Event, Result]) On(hooks Hooks, handle func(ctx context.Context, event Event) error) {
+	h.Amend(hooks, func(ctx context.Context, event Event, result Result) (Result, error) {
+		return result, handle(ctx, event)
+	})
+}
+
+// Amend adds a handler that returns the result. That of a handler which fails is dropped.
+func (h Hook[Event, Result]) Amend(hooks Hooks, handle Handler[Event, Result]) {
+	hooks.AddHandler(h.Name, handle)
+}
+
+// Append adds a handler to a hook whose result is a list. What add returns goes at its end.
+func Append[Event, T any](hook Hook[Event, []T], hooks Hooks, add func(ctx context.Context, event Event) []T) {
+	hook.Amend(hooks, func(ctx context.Context, event Event, list []T) ([]T, error) {
+		return append(list, add(ctx, event)...), nil
+	})
+}
+
+// Handler is a plugin's part in a Hook.
+type Handler[Event, Result any] = func(ctx context.Context, event Event, result Result) (Result, error)
+
+// Hooks watch and restrain the agent. Plugins use them through Hook and On, which know the types.
+type Hooks interface {
+	// AddHandler takes a Handler for the Hook of that name.
+	AddHandler(hook string, handler any)
+	// OnEvent gets the agent's events of one type from now on, in order, on a goroutine of its own. The agent does
+	// not wait.
+	OnEvent(eventType string, observe func(event protocol.Record))
+}
+
+// On is Hooks.OnEvent for the type of event that observe takes.
+func On[Event protocol.Record](hooks Hooks, observe func(Event)) {
+	var none Event
+	hooks.OnEvent(none.Type(), func(event protocol.Record) { observe(event.(Event)) })
+}
