@@ -1,90 +1,114 @@
 package tui
 
 import (
-	"errors"
 	"runtime"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"archimedes/internal/front/tui/composer"
+	"archimedes/internal/front/tui/jobs"
+	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/term/keys"
 	"archimedes/protocol"
 )
 
 const (
-	// flashTime is also how long the second press of a quit key may take.
-	flashTime     = 2 * time.Second
 	doubleEscTime = 500 * time.Millisecond
+	// interruptLag covers an interrupt that reaches us only after the news that it has ended the editor.
+	interruptLag = time.Second
 )
 
-// editorKey offers a key to the completions, the plugins, the application and at last the editor.
-func (a *App) editorKey(key keys.Key) {
-	armed := a.input.armed
-	a.input.armed = ""
-	is := func(action keys.Action) bool { return a.keys.Is(key, action) }
+// actions is what keys do while the editor has the keyboard.
+type actions struct {
+	core   *core
+	window *ownWindow
+	sender *sender
+
+	// armed is the action whose key was the last pressed, at armedAt.
+	armed   keys.Action
+	armedAt time.Time
+	// suspended takes the frame off the screen.
+	suspended bool
+	// external is the last edit in the user's own editor, if there was one.
+	external *composer.External
+}
+
+// key offers a key to the completions, the plugins, the application and at last the editor.
+func (a *actions) key(key keys.Key) {
+	armed := a.armed
+	a.armed = ""
+	w := a.window
+	if taken := w.composer.Completion.Key(key, func() { a.sender.submit(protocol.AsSteer) }); taken {
+		return
+	}
+	is := func(action keys.Action) bool { return a.core.keys.Is(key, action) }
+	taken := !is(keys.HistoryPrevious) && !is(keys.HistoryNext) &&
+		(a.core.views.Shortcut(key) || a.editorAction(is, armed) || !is(keys.Undo) && a.appAction(is))
+	if taken {
+		return
+	}
+	if edited := w.composer.Editor.Key(a.core.keys, key); edited {
+		w.viewport.Deselect()
+		w.composer.Completion.Update(false)
+	}
+}
+
+// editorAction reports whether the key sends, clears or leaves the draft.
+func (a *actions) editorAction(is func(keys.Action) bool, armed keys.Action) bool {
+	w := a.window
 	switch {
-	case a.offerKey(key):
-	case is(keys.HistoryPrevious) || is(keys.HistoryNext):
-		a.edit(key)
-	case a.plugins.shortcut(is):
-	case is(keys.Copy) && a.viewport.Selected() != "" && !a.settings.FullscreenCopyOnSelect:
-		a.Copy(a.viewport.Selected())
-		a.viewport.Deselect()
+	case is(keys.Copy) && w.viewport.Selected() != "" && !a.core.settings.FullscreenCopyOnSelect:
+		a.core.Copy(w.viewport.Selected())
+		w.viewport.Deselect()
 	case is(keys.Interrupt):
 		a.interrupt(armed)
 	case is(keys.Clear):
-		a.composer.clear()
+		w.composer.Clear()
 		a.guardQuit(keys.Clear, armed)
-	case is(keys.Exit) && a.composer.editor.Empty():
+	case is(keys.Exit) && w.composer.Editor.Empty():
 		a.guardQuit(keys.Exit, armed)
 	case is(keys.Submit):
-		a.submit(protocol.AsSteer)
+		a.sender.submit(protocol.AsSteer)
 	case is(keys.MessageFollowUp):
-		a.submit(protocol.AsFollowUp)
+		a.sender.submit(protocol.AsFollowUp)
 	case is(keys.Tab):
-		a.complete(true)
-	case is(keys.Undo) || !a.act(is):
-		a.edit(key)
+		w.composer.Completion.Update(true)
+	default:
+		return false
 	}
+	return true
 }
 
-func (a *App) edit(key keys.Key) {
-	if a.composer.editor.Key(a.keys, key) {
-		a.viewport.Deselect()
-		a.complete(false)
-	}
-}
-
-// act reports whether the key is one of the application's.
-func (a *App) act(is func(keys.Action) bool) bool {
+// appAction reports whether the key is another of the application's.
+func (a *actions) appAction(is func(keys.Action) bool) bool {
+	c, w := a.core, a.window
 	switch {
 	case is(keys.ToolsExpand):
-		if a.looks.expanded = !a.looks.expanded; a.looks.expanded && !a.fullscreen() {
-			a.transcript.RepeatLastCall()
+		c.folding.Expanded = !c.folding.Expanded
+		if c.folding.Expanded && !w.display.Fullscreen() {
+			w.transcript.RepeatLastCall()
 		}
 	case is(keys.ThinkingToggle):
-		a.looks.hideThinking = !a.looks.hideThinking
+		c.folding.HideThinking = !c.folding.HideThinking
 	case is(keys.ThinkingCycle):
-		a.cycle(&protocol.CycleThinkingLevel{}, "this model does not think")
+		a.cycleThinking()
 	case is(keys.ModelCycleForward), is(keys.ModelCycleBackward):
-		a.cycle(&protocol.CycleModel{Backward: is(keys.ModelCycleBackward)}, "there is no other model")
+		a.cycleModel(is(keys.ModelCycleBackward))
 	case is(keys.MessageDequeue):
-		a.takeBackQueue()
-	case is(keys.MessageCopy) && a.viewport.Selected() != "":
-		a.Copy(a.viewport.Selected())
+		a.sender.takeBackQueue()
+	case is(keys.MessageCopy) && w.viewport.Selected() != "":
+		a.core.Copy(w.viewport.Selected())
 	case is(keys.MessageCopy):
-		a.runCommand("copy", "")
+		c.runCommand("copy", "")
 	case is(keys.ExternalEditor):
 		a.editOutside()
 	case is(keys.Suspend) && runtime.GOOS != "windows":
-		a.release()
-		a.suspended = true
-		a.effect(tea.Suspend)
+		a.suspend()
 	default:
-		for _, command := range a.commands {
+		for _, command := range c.builtins {
 			if is(command.Action) {
-				command.Run(a, "")
+				command.Run(c, "")
 				return true
 			}
 		}
@@ -93,69 +117,88 @@ func (a *App) act(is func(keys.Action) bool) bool {
 	return true
 }
 
-func (a *App) cycle(command protocol.Record, impossible string) {
-	a.Call(command, func(data any) {
-		switch data := data.(type) {
-		case protocol.CycledModel:
-			a.showFlash(data.Model.String())
-		case protocol.CycledLevel:
-			a.showFlash("thinking: " + string(data.Level))
-		default:
-			a.showFlash(impossible)
+func (a *actions) cycleThinking() {
+	ui.Call(a.core, &protocol.CycleThinkingLevel{}, func(cycled protocol.CycledLevel) {
+		if cycled.Level == "" {
+			a.window.showFlash("this model does not think")
+		} else {
+			a.window.showFlash("thinking: " + string(cycled.Level))
 		}
 	})
 }
 
-// secondPress reports whether an action's key was also the one before, and recent. If not, it is now.
-func (a *App) secondPress(action, armed keys.Action, within time.Duration) bool {
-	if armed == action && time.Since(a.input.armedAt) < within {
-		return true
-	}
-	a.input.armed, a.input.armedAt = action, time.Now()
-	return false
+func (a *actions) cycleModel(backward bool) {
+	ui.Call(a.core, &protocol.CycleModel{Backward: backward}, func(cycled protocol.CycledModel) {
+		if cycled.Model == nil {
+			a.window.showFlash("there is no other model")
+		} else {
+			a.window.showFlash(cycled.Model.String())
+		}
+	})
 }
 
-func (a *App) guardQuit(action, armed keys.Action) {
-	if a.secondPress(action, armed, flashTime) {
-		a.Quit()
+// onSecondPress calls do if an action's key was also the one before, and recent. If not, it arms the action.
+func (a *actions) onSecondPress(action, armed keys.Action, within time.Duration, do func()) {
+	if armed == action && time.Since(a.armedAt) < within {
+		do()
+	} else {
+		a.armed, a.armedAt = action, time.Now()
+	}
+}
+
+func (a *actions) guardQuit(action, armed keys.Action) {
+	a.window.showFlash(a.core.keys.Label(action) + " again to quit")
+	a.onSecondPress(action, armed, flashTime, a.window.Quit)
+}
+
+func (a *actions) interrupt(armed keys.Action) {
+	c, w := a.core, a.window
+	switch {
+	case w.transcript.Shells() > 0:
+		ui.Send(c, &protocol.AbortBash{}, nil)
+	case c.busy():
+		a.sender.takeBackQueue()
+		ui.Send(c, &protocol.Abort{}, nil)
+	case w.viewport.Scrolled() || w.viewport.Selected() != "":
+		w.viewport.Deselect()
+		w.viewport.ToEnd()
+	case w.composer.Editor.Empty():
+		a.onSecondPress(keys.Interrupt, armed, doubleEscTime, func() {
+			c.runCommand(string(c.settings.DoubleEscapeAction), "")
+		})
+	}
+}
+
+func (a *actions) suspend() {
+	a.suspended = true
+	a.window.display.Release()
+	a.window.display.Effect(tea.Suspend)
+}
+
+func (a *actions) resume() {
+	a.suspended = false
+	a.window.display.Effect(a.window.display.Acquire())
+}
+
+// editOutside lends the terminal to the user's own editor.
+func (a *actions) editOutside() {
+	c, d := a.core, a.window.display
+	external, err := a.window.composer.EditOutside()
+	if err != nil {
+		c.Fail(err)
 		return
 	}
-	a.showFlash(a.keys.Label(action) + " again to quit")
-}
-
-func (a *App) interrupt(armed keys.Action) {
-	switch {
-	case a.transcript.Shells() > 0:
-		a.Call(&protocol.AbortBash{}, nil)
-	case a.agent.busy():
-		a.takeBackQueue()
-		a.Call(&protocol.Abort{}, nil)
-	case a.viewport.Scrolled() || a.viewport.Selected() != "":
-		a.viewport.Deselect()
-		a.viewport.ToEnd()
-	case a.composer.editor.Empty() && a.secondPress(keys.Interrupt, armed, doubleEscTime):
-		a.runCommand(string(a.settings.DoubleEscapeAction), "")
-	}
-}
-
-func (a *App) takeBackQueue() {
-	a.Call(&protocol.ClearQueue{}, func(data any) {
-		queues := data.(protocol.Queues)
-		a.composer.putBack(strings.Join(append(queues.Steering, queues.FollowUp...), "\n\n"))
-	})
-}
-
-// runCommand reports whether the application or a view has a slash command of that name.
-func (a *App) runCommand(name, arguments string) bool {
-	for _, command := range append(a.plugins.commands(), a.commands...) {
-		if command.Name == name {
-			command.Run(a, arguments)
-			return true
-		}
-	}
-	if name == "share" || name == "bug" || name == "llama" {
-		a.Fail(errors.New("/" + name + " works only inside Pi"))
-		return true
-	}
-	return false
+	a.external = external
+	external.Command.Stdin = c.opts.In
+	c.opts.Lent.Add(1)
+	d.Release()
+	d.Effect(tea.ExecProcess(external.Command, func(failure error) tea.Msg {
+		return jobs.Batch{func() {
+			time.AfterFunc(interruptLag, func() { c.opts.Lent.Add(-1) })
+			d.Effect(d.Acquire())
+			if err := external.Finish(failure); err != nil {
+				c.Fail(err)
+			}
+		}}
+	}))
 }

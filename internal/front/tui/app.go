@@ -4,245 +4,146 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"time"
+	"os"
+	"path/filepath"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
+	"archimedes/internal/front/tui/composer"
 	"archimedes/internal/front/tui/dialogs"
-	"archimedes/internal/front/tui/transcript"
-	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/store/config"
+	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/term"
-	"archimedes/internal/term/clipboard"
-	"archimedes/internal/term/keys"
+	"archimedes/internal/term/theme"
 	"archimedes/protocol"
 )
 
-// App implements ui.App and tea.Model. Each of its parts has a file of the same name.
-type App struct {
-	ctx   context.Context
-	opts  Options
-	inbox *queue
-	link  *link
-	// isGuest says that the surface is another program's.
-	surface Surface
-	isGuest bool
-
-	settings *config.Settings
-	keys     *keys.Map
-	commands []ui.Command
-	// reported holds the problems that have been shown, so that a reload does not repeat them.
-	reported map[string]bool
-
-	agent      agent
-	looks      looks
-	input      input
-	composer   composer
-	keeper     keeper
-	plugins    plugins
-	pictures   pictures
-	scrollback scrollback
-	finder     *finder
-	transcript *transcript.Transcript
-	viewport   *transcript.Viewport
-	dialogs    []ui.Dialog
-
-	// flash is a passing word in the editor's frame.
-	flash       string
-	unflash     func()
-	stopSpinner func()
-	frame       term.Frame
-	effects     []tea.Cmd
-	// While quitting or suspended, the frame is taken off the screen.
-	quitting, suspended bool
-
-	wantsTour bool
+// app is the tea.Model: it passes each message to the part that it is for, and then lays out a frame.
+type app struct {
+	core     *core
+	window   *ownWindow
+	sender   *sender
+	actions  *actions
+	input    *input
+	layout   *layout
+	autosave *composer.Autosave
 }
 
-var _ ui.App = (*App)(nil)
-
-func newApp(ctx context.Context, opts Options) *App {
-	a := &App{ctx: ctx, opts: opts, inbox: newQueue(), commands: dialogs.Commands(), reported: map[string]bool{}, unflash: func() {}}
-	a.link = &link{conn: opts.Conn, outbox: newQueue(), onEvent: a.onEvent, waiting: map[string]func(any, error){}}
-	a.transcript, a.surface = a.newTranscript(), ownSurface{a}
-	a.viewport = transcript.NewViewport(a.transcript)
-	a.composer, a.agent, a.looks, a.plugins = newComposer(), newAgent(), newLooks(opts), newPlugins()
+func newApp(ctx context.Context, opts Options) *app {
+	w := newOwnWindow(ctx, opts)
+	a := &app{core: w.core, window: w, layout: newLayout(w)}
+	a.sender = &sender{core: w.core, window: w, waiting: opts.Prompts}
+	a.actions = &actions{core: w.core, window: w, sender: a.sender}
+	a.input = &input{core: w.core, window: w, actions: a.actions}
 	return a
 }
 
-func (a *App) newTranscript() *transcript.Transcript {
-	return transcript.New(transcript.Helpers{
-		RenderTool: a.renderTool, RenderClaimed: a.renderClaimed, ToolTitle: a.plugins.toolTitle, DecodeImage: a.decodeImage,
-	})
-}
-
 // start gathers what the first frame shows, and opens the dialog that must come first.
-func (a *App) start() {
-	for _, warning := range a.opts.Warnings {
-		a.surface.Note(protocol.SeverityWarning, warning)
+func (a *app) start() {
+	c := a.core
+	for _, warning := range c.opts.Warnings {
+		a.window.transcript.Apply(&protocol.Warning{Message: warning})
 	}
-	a.link.call(&protocol.Hello{Masks: true}, func(any, error) {})
-	a.catchUp(newSession, 0, nil)
-	a.link.settle()
-	a.startViews()
-	if a.agent.state.Model == nil {
-		dialogs.Welcome(a)
+	c.start()
+	if c.State().Model == nil {
+		dialogs.Welcome(c)
 	}
-	if a.opts.Resume {
-		dialogs.Resume(a)
+	if c.opts.Resume {
+		dialogs.Resume(c)
 	}
-	a.layout()
+	a.layout.update()
+	if !a.window.display.Fullscreen() {
+		a.window.display.Write("\n") // off the top row, for the reason that layout gives
+	}
+	if !c.opts.Transient && c.State().SessionFile != "" {
+		a.autosave = composer.StartAutosave(a.window.composer, c.Queue, c.warn)
+	}
 }
 
-// Init implements tea.Model.
-func (a *App) Init() tea.Cmd { return a.acquire() }
+func (a *app) Init() tea.Cmd { return a.window.display.Acquire() }
 
-// Update implements tea.Model.
-func (a *App) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+func (a *app) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	w := a.window
+	if a.core.client.Pending() == 0 {
+		w.transcript.Mark() // no move to another branch is under way
+	}
 	switch message := message.(type) {
-	case jobs:
-		message.run()
+	case jobs.Batch:
+		message.Run()
 	case tea.KeyPressMsg:
-		a.onKey(keyOf(message))
+		a.input.onKey(keyOf(message))
 	case tea.PasteMsg:
-		a.onPaste(message.Content)
+		a.input.onPaste(message.Content)
 	case tea.MouseMsg:
-		a.onMouse(message)
+		a.input.onMouse(message)
 	case tea.ResumeMsg:
-		a.suspended = false
-		a.effect(a.acquire())
+		a.actions.resume()
+	case tea.WindowSizeMsg:
+		w.display.Resize(message.Width, message.Height)
+		w.viewport.Deselect()
 	default:
-		a.onTerminalReport(message)
-	}
-	a.sendWaitingPrompts()
-	a.keepSoon()
-	a.layout()
-	effects := a.effects
-	a.effects = nil
-	return a, tea.Sequence(effects...)
-}
-
-func (a *App) effect(effect tea.Cmd) { a.effects = append(a.effects, effect) }
-
-// after runs do on the UI's goroutine once the time has passed, unless cancel comes first.
-func (a *App) after(delay time.Duration, do func()) (cancel func()) { return later(a.inbox, delay, do) }
-
-func later(q *queue, delay time.Duration, do func()) (cancel func()) {
-	cancelled := false
-	timer := time.AfterFunc(delay, func() {
-		q.add(func() {
-			if !cancelled {
-				do()
-			}
-		})
-	})
-	return func() {
-		cancelled = true
-		timer.Stop()
-	}
-}
-
-func (a *App) showFlash(text string) {
-	a.unflash()
-	a.flash, a.unflash = text, a.after(flashTime, func() { a.flash = "" })
-}
-
-func (a *App) report(problems ...error) {
-	for _, problem := range problems {
-		if problem != nil && !a.reported[problem.Error()] {
-			a.reported[problem.Error()] = true
-			a.surface.Note(protocol.SeverityWarning, problem.Error())
+		if learned := w.display.LearnColors(message); learned {
+			w.PreviewTheme(w.previewTheme)
 		}
 	}
+	a.sender.sendWaiting()
+	a.autosave.Check(a.core.status.Queues)
+	a.layout.update()
+	return a, w.display.TakeEffects()
 }
 
-// Home implements ui.App.
-func (a *App) Home() ui.Home { return a.opts.Home }
-
-// Settings implements ui.App.
-func (a *App) Settings() *config.Settings { return a.settings }
-
-// State implements ui.App.
-func (a *App) State() protocol.State { return a.agent.state }
-
-// Workspace implements ui.App.
-func (a *App) Workspace() protocol.Workspace { return a.agent.workspace }
-
-// Keys implements ui.App.
-func (a *App) Keys() *keys.Map { return a.keys }
-
-// Post implements ui.App.
-func (a *App) Post(do func()) { a.inbox.add(do) }
-
-// Go implements ui.App.
-func (a *App) Go(work func(context.Context) func()) {
-	go func() {
-		// A panic here would end the program without restoring the terminal.
-		defer func() {
-			if cause := recover(); cause != nil {
-				a.Post(func() { a.Fail(fmt.Errorf("internal error: %v", cause)) })
-			}
-		}()
-		if then := work(a.ctx); then != nil {
-			a.Post(then)
-		}
-	}()
+func (a *app) View() tea.View {
+	c, frame := a.core, a.layout.frame
+	view := tea.View{AltScreen: a.window.display.Fullscreen()}
+	view.KeyboardEnhancements.ReportAlternateKeys = true
+	if a.window.quitting || a.actions.suspended {
+		return view
+	}
+	view.Content = strings.Join(frame.Lines, "\n")
+	if view.AltScreen {
+		view.MouseMode = tea.MouseModeCellMotion
+	}
+	// The terminal's own cursor marks the caret, so that an input method opens there.
+	if caret := frame.Caret; caret != nil && caret.Y < len(frame.Lines) {
+		view.Cursor = tea.NewCursor(caret.X, caret.Y)
+	}
+	subject := cmp.Or(c.status.State.SessionName, filepath.Base(c.status.Workspace.WorkDir))
+	view.WindowTitle = term.OneLine(cmp.Or(c.status.Title, subject+" · Archimedes"))
+	if c.busy() && c.settings.Terminal.ShowTerminalProgress {
+		view.ProgressBar = tea.NewProgressBar(tea.ProgressBarIndeterminate, 0)
+	}
+	return view
 }
 
-// Open implements ui.App.
-func (a *App) Open(dialog ui.Dialog) { a.dialogs = append(a.dialogs, dialog) }
-
-// Close implements ui.App.
-func (a *App) Close(dialog ui.Dialog) {
-	a.dialogs = slices.DeleteFunc(a.dialogs, func(open ui.Dialog) bool { return open == dialog })
+// finish gives the terminal back once Bubble Tea has ended, which may be because drawing failed.
+func (a *app) finish(failed bool) Exit {
+	w := a.window
+	a.autosave.Close()
+	w.display.Release()
+	exit := Exit{Tour: w.wantsTour}
+	if _, err := os.Stat(a.core.State().SessionFile); err == nil {
+		exit.SessionFile = a.core.State().SessionFile
+	}
+	if !failed {
+		w.scrollback.Flush(!w.display.Fullscreen() || a.core.settings.FullscreenExitOutput == "transcript" && !exit.Tour)
+	}
+	a.printFarewell(exit)
+	return exit
 }
 
-// Tell implements ui.App.
-func (a *App) Tell(message string) {
-	a.surface.Note(protocol.SeverityInfo, message)
-	a.viewport.ToEnd()
-}
-
-// Fail implements ui.App.
-func (a *App) Fail(err error) {
-	a.surface.Note(protocol.SeverityError, err.Error())
-	a.viewport.ToEnd()
-}
-
-// Show implements ui.App.
-func (a *App) Show(draw func(term.Screen) []string) {
-	a.transcript.Show(draw)
-	a.viewport.ToEnd()
-}
-
-// SetDraft implements ui.App.
-func (a *App) SetDraft(text string) { a.composer.putBack(text) }
-
-// Copy also asks the terminal to copy, where that is the only clipboard within reach.
-func (a *App) Copy(text string) {
-	env := a.opts.Home.Env
-	remote := cmp.Or(env.Get("SSH_CONNECTION"), env.Get("SSH_TTY"), env.Get("PI_CLIPBOARD_OSC52")) != ""
-	a.Go(func(ctx context.Context) func() {
-		err := clipboard.WriteText(ctx, env, text)
-		return func() {
-			if err != nil || remote {
-				a.surface.Signal(ansi.SetSystemClipboard(text))
-			}
-			a.showFlash("copied")
-		}
-	})
-}
-
-// Quit implements ui.App.
-func (a *App) Quit() {
-	a.quitting = true
-	a.effect(tea.Quit)
-}
-
-// Tour implements ui.App.
-func (a *App) Tour() {
-	a.wantsTour = true
-	a.Quit()
+// printFarewell leaves behind an unsent draft, and the way back.
+func (a *app) printFarewell(exit Exit) {
+	opts, d := a.core.opts, a.window.display
+	say := func(label, text string) {
+		fmt.Fprintf(opts.Out, "\n%s%s\n", d.Fit(d.Screen.Theme.Fg(theme.Dim, label)), term.Plain(text))
+	}
+	if draft := a.window.composer.Editor.Text(); strings.TrimSpace(draft) != "" && !opts.Transient {
+		say("Your unsent draft:", "\n"+draft)
+	}
+	if external := a.actions.external; external != nil && external.File != "" {
+		say("What your editor saved: ", external.File)
+	}
+	if exit.SessionFile != "" && !exit.Tour && !opts.Transient {
+		say("Continue with: ", "archimedes --session "+a.core.State().SessionID)
+	}
 }

@@ -1,54 +1,53 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
 
+	"archimedes/internal/front/tui/dialogs"
+	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
-
-// guestMargin is the lines that a dialog leaves to the other program.
-const guestMargin = 4
 
 // Guest is the application inside another program's terminal UI. That has the transcript and the editor; this runs
 // the plugins' views, and the dialogs that are about plugins. Any goroutine may call it, and only Start waits.
 type Guest struct {
-	app   *App
-	show  func(Scene)
-	scene Scene
+	core   *core
+	window *guestWindow
+	show   func(Scene)
+	scene  Scene
 }
 
 // NewGuest calls show with each scene that differs from the last.
 func NewGuest(ctx context.Context, opts Options, surface Surface, show func(Scene)) *Guest {
-	a := newApp(ctx, opts)
-	a.surface, a.isGuest = surface, true
-	a.commands = slices.DeleteFunc(a.commands, func(c ui.Command) bool { return c.Name != "archimedes" && c.Name != "plugins" })
-	return &Guest{app: a, show: show}
+	aboutPlugins := slices.DeleteFunc(dialogs.Commands(), func(c ui.Command) bool {
+		return c.Name != "archimedes" && c.Name != "plugins"
+	})
+	w := &guestWindow{Surface: surface}
+	c := newCore(ctx, opts, w, aboutPlugins)
+	w.agent = c.agent
+	return &Guest{core: c, window: w, show: show}
 }
 
 // Start needs a started engine and a Resize. It returns when the first scene is shown.
 func (g *Guest) Start() {
-	a, shown := g.app, make(chan struct{})
-	a.inbox.take().run()
-	a.link.call(&protocol.Hello{Masks: true}, func(any, error) {})
-	a.catchUp(newWorkspace, 0, nil)
-	a.link.settle()
-	a.startViews()
-	go a.link.outbox.serve(a.ctx, jobs.run)
-	go a.link.listen(a.ctx, a.Post)
-	a.Post(func() {})
-	go a.inbox.serve(a.ctx, func(batch jobs) {
-		batch.run()
-		a.plugins.tellScreen(a.looks.screen)
-		if !a.plugins.ready() {
+	c, shown := g.core, make(chan struct{})
+	c.start()
+	c.Post(func() {})
+	go c.Serve(c.ctx, func(batch jobs.Batch) {
+		batch.Run()
+		c.views.SetScreen(c.screen())
+		if !c.views.Ready() {
 			return
 		}
 		first := g.scene.Commands == nil
-		if scene := a.scene(); !reflect.DeepEqual(scene, g.scene) {
+		if scene := sceneOf(c); !reflect.DeepEqual(scene, g.scene) {
 			g.scene = scene
 			g.show(scene)
 		}
@@ -58,60 +57,75 @@ func (g *Guest) Start() {
 	})
 	select {
 	case <-shown:
-	case <-a.ctx.Done():
+	case <-c.ctx.Done():
 	}
 }
 
 // Resize gives the terminal's size and the other program's theme.
-func (g *Guest) Resize(screen term.Screen) { g.app.Post(func() { g.app.looks.screen = screen }) }
+func (g *Guest) Resize(screen term.Screen) { g.core.Post(func() { g.window.size = screen }) }
 
 // SetStatuses gives the status texts of all that run in the other program, by their keys.
 func (g *Guest) SetStatuses(texts map[string]string) {
-	g.app.Post(func() {
-		clear(g.app.plugins.statusTexts)
-		for key, text := range texts {
-			g.app.plugins.statusTexts[key] = term.OneLine(text)
-		}
-		g.app.publishStatus()
+	g.core.Post(func() {
+		g.window.texts = texts
+		g.core.updateViews()
 	})
 }
 
 // Typed says that the person has pressed some key.
-func (g *Guest) Typed() { g.app.Post(g.app.plugins.tellKey) }
+func (g *Guest) Typed() { g.core.Post(g.core.views.TellKey) }
 
 // Key is for the scene's dialog, or else one of its shortcuts.
 func (g *Guest) Key(key keys.Key) {
-	a := g.app
 	key.Name, _ = keys.Canonical(key.Name)
-	a.Post(func() {
-		if a.editing() {
-			a.plugins.shortcut(func(action keys.Action) bool { return a.keys.Is(key, action) })
+	g.core.Post(func() {
+		if dialog := g.core.Top(); dialog != nil {
+			dialog.Key(key)
 		} else {
-			a.route(key)
+			g.core.views.Shortcut(key)
 		}
 	})
 }
 
 // Paste is for the scene's dialog, or else is in the editor already.
 func (g *Guest) Paste(text string) {
-	a := g.app
-	a.Post(func() {
-		if a.editing() {
-			a.plugins.tellPaste(text)
+	g.core.Post(func() {
+		if dialog := g.core.Top(); dialog != nil {
+			g.core.views.TellKey()
+			dialog.Paste(text)
 		} else {
-			a.onPaste(text)
+			g.core.views.TellPaste(text)
 		}
 	})
 }
 
 // Command runs one of the scene's.
 func (g *Guest) Command(name, arguments string) {
-	a := g.app
-	a.Post(func() {
-		for _, command := range append(a.plugins.commands(), a.commands...) {
-			if command.Name == name {
-				command.Run(a, arguments)
-			}
-		}
-	})
+	g.core.Post(func() { g.core.runCommand(name, arguments) })
 }
+
+// guestWindow stands for the other program's, which shows the engine's events and chooses the theme by itself.
+type guestWindow struct {
+	Surface
+	agent *agent
+	size  term.Screen
+	texts map[string]string
+}
+
+func (w *guestWindow) screen() term.Screen { return w.size }
+
+func (w *guestWindow) describe(status *plugin.Status) {
+	status.Fresh = w.agent.State().MessageCount == 0
+	status.Quiet = cmp.Or(status.Quiet, "header") // the other program lists what it has loaded
+	status.Texts = statusTexts(w.texts)
+}
+
+func (*guestWindow) follow(protocol.Record)          {}
+func (*guestWindow) configure()                      {}
+func (*guestWindow) scrollToEnd()                    {}
+func (*guestWindow) Show(func(term.Screen) []string) {}
+func (*guestWindow) SetDraft(string)                 {}
+func (*guestWindow) showFlash(string)                {}
+func (*guestWindow) PreviewTheme(string)             {}
+func (*guestWindow) Quit()                           {}
+func (*guestWindow) Tour()                           {}

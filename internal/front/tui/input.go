@@ -22,17 +22,17 @@ const (
 	pasteGap = 250 * time.Millisecond
 )
 
-// input tells typing from pasting, and single presses from double ones.
+// input takes keys, pastes and the mouse to what has the focus, and tells typing from pasting.
 type input struct {
+	core    *core
+	window  *ownWindow
+	actions *actions
+
 	lastText time.Time
 	pasting  bool
 	previous keys.Key
 	// endWait is set while the previous key waits.
 	endWait func()
-
-	// armed is the action whose key was the last pressed, at armedAt.
-	armed   keys.Action
-	armedAt time.Time
 }
 
 func keyOf(press tea.KeyPressMsg) keys.Key {
@@ -48,16 +48,17 @@ func keyOf(press tea.KeyPressMsg) keys.Key {
 	return keys.Key{Name: name, Text: key.Text}
 }
 
-func (a *App) onKey(key keys.Key) {
-	a.plugins.tellKey()
-	in, gap := &a.input, time.Since(a.input.lastText)
+func (in *input) onKey(key keys.Key) {
+	in.core.views.TellKey()
+	w, gap := in.window, time.Since(in.lastText)
 	previous, waiting := in.previous, in.endWait != nil
-	if in.previous = key; waiting {
+	in.previous = key
+	if waiting {
 		in.endWait()
 		in.endWait = nil
 	}
 	pasted := pastedAs(key)
-	in.pasting = pasted != "" && a.editing() && (waiting || in.pasting && gap < pasteGap)
+	in.pasting = pasted != "" && w.editing() && (waiting || in.pasting && gap < pasteGap)
 	if key.Text != "" || in.pasting {
 		in.lastText = time.Now()
 	}
@@ -70,17 +71,18 @@ func (a *App) onKey(key keys.Key) {
 		if waiting {
 			pasted = pastedAs(previous) + pasted
 		}
-		a.composer.insert(pasted)
+		w.composer.Insert(pasted)
 	case waiting:
-		a.route(previous)
-		a.route(key)
-	case (key.Name == "enter" || key.Name == "tab") && gap < burstGap && a.editing() && !a.composer.awaits(key):
-		in.endWait = a.after(burstWait, func() {
+		in.route(previous)
+		in.route(key)
+	case (key.Name == "enter" || key.Name == "tab") && gap < burstGap && w.editing() &&
+		!w.composer.Completion.Awaits(key):
+		in.endWait = in.core.After(burstWait, func() {
 			in.endWait = nil
-			a.route(key)
+			in.route(key)
 		})
 	default:
-		a.route(key)
+		in.route(key)
 	}
 }
 
@@ -95,76 +97,52 @@ func pastedAs(key keys.Key) string {
 	return key.Text
 }
 
-// editing reports whether the editor has the keyboard.
-func (a *App) editing() bool { return len(a.dialogs) == 0 && a.finder == nil }
-
-func (a *App) route(key keys.Key) {
+func (in *input) route(key keys.Key) {
+	w, bound := in.window, in.core.keys
+	if dialog := in.core.Top(); dialog != nil {
+		dialog.Key(key)
+		return
+	}
+	scrolled := w.display.Fullscreen() && w.viewport.Key(bound, key)
 	switch {
-	case len(a.dialogs) > 0:
-		a.dialogs[len(a.dialogs)-1].Key(key)
-	case a.fullscreen() && a.scrollKey(key):
-	case a.finder != nil:
-		a.finderKey(key)
-	default:
-		a.editorKey(key)
-	}
-}
-
-func (a *App) onPaste(text string) {
-	a.plugins.tellKey()
-	if a.input.endWait != nil {
-		a.onKey(keys.Key{})
-	}
-	switch {
-	case len(a.dialogs) > 0:
-		a.dialogs[len(a.dialogs)-1].Paste(text)
-	case a.finder != nil:
-		a.finder.query.Paste(text)
-		a.find()
-	default:
-		a.composer.editor.Paste(text)
-		a.composer.closeOffer()
-		a.plugins.tellPaste(text)
-	}
-}
-
-func (a *App) scrollKey(key keys.Key) bool {
-	_, v := a.stage()
-	is := func(action keys.Action) bool { return a.keys.Is(key, action) }
-	page := max(v.Height()-2, 1)
-	for action, lines := range map[keys.Action]int{
-		keys.ScrollPageUp: -page, keys.ScrollPageDown: page, keys.ScrollHalfPageUp: -page / 2, keys.ScrollHalfPageDown: page / 2,
-		keys.ScrollLineUp: -1, keys.ScrollLineDown: 1,
-	} {
-		if is(action) {
-			v.Scroll(lines)
-			return true
+	case scrolled:
+	case w.display.Fullscreen() && bound.Is(key, keys.Search):
+		if w.finder == nil {
+			w.finder = newFinder(w.viewport)
 		}
-	}
-	switch {
-	case is(keys.ScrollTop):
-		v.ToStart()
-	case is(keys.ScrollBottom):
-		v.ToEnd()
-	case is(keys.ScrollPreviousPrompt):
-		v.ToPrompt(-1)
-	case is(keys.ScrollNextPrompt):
-		v.ToPrompt(1)
-	case is(keys.Search):
-		a.openFinder()
+	case w.finder != nil:
+		if open := w.finder.key(bound, key); !open {
+			w.finder = nil
+		}
 	default:
-		return false
+		in.actions.key(key)
 	}
-	return true
 }
 
-func (a *App) onMouse(message tea.MouseMsg) {
+func (in *input) onPaste(text string) {
+	in.core.views.TellKey()
+	if in.endWait != nil {
+		in.onKey(keys.Key{})
+	}
+	switch dialog := in.core.Top(); {
+	case dialog != nil:
+		dialog.Paste(text)
+	case in.window.finder != nil:
+		in.window.finder.paste(text)
+	default:
+		in.window.composer.Paste(text)
+		in.core.views.TellPaste(text)
+	}
+}
+
+func (in *input) onMouse(message tea.MouseMsg) {
 	mouse := message.Mouse()
-	_, viewport := a.stage()
+	viewport := in.window.shown()
 	at := term.Point{X: mouse.X, Y: mouse.Y}
 	switch message.(type) {
 	case tea.MouseWheelMsg:
-		viewport.Scroll(a.wheelLines(mouse) * map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[mouse.Button])
+		direction := map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[mouse.Button]
+		viewport.Scroll(in.wheelLines(mouse) * direction)
 	case tea.MouseClickMsg:
 		if mouse.Button == tea.MouseLeft {
 			viewport.Press(at)
@@ -173,14 +151,15 @@ func (a *App) onMouse(message tea.MouseMsg) {
 		viewport.Drag(at)
 	case tea.MouseReleaseMsg:
 		viewport.Release()
-		if selected := viewport.Selected(); a.settings.FullscreenCopyOnSelect && strings.TrimSpace(selected) != "" {
-			a.Copy(selected)
+		selected := viewport.Selected()
+		if in.core.settings.FullscreenCopyOnSelect && strings.TrimSpace(selected) != "" {
+			in.core.Copy(selected)
 		}
 	}
 }
 
-func (a *App) wheelLines(mouse tea.Mouse) int {
-	lines, err := strconv.Atoi(string(a.settings.FullscreenWheelScrollLines))
+func (in *input) wheelLines(mouse tea.Mouse) int {
+	lines, err := strconv.Atoi(string(in.core.settings.FullscreenWheelScrollLines))
 	if err != nil {
 		lines = 3
 		if runtime.GOOS == "darwin" {

@@ -2,8 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"strings"
 
 	"archimedes/internal/term"
@@ -13,8 +11,12 @@ import (
 	"archimedes/tool"
 )
 
-// plainLines is how much of a result that no view draws is shown, unless it is expanded.
-const plainLines = 10
+const (
+	// guestMargin is the lines that a dialog leaves to the other program.
+	guestMargin = 4
+	// plainLines is how much of a result that no view draws is shown, unless it is expanded.
+	plainLines = 10
+)
 
 // Scene is all that a Guest has on display.
 type Scene struct {
@@ -36,31 +38,25 @@ type Scene struct {
 	Edition int      `json:"edition"`
 }
 
-func (a *App) scene() Scene {
-	p := &a.plugins
+func sceneOf(c *core) Scene {
+	views, screen := c.views, c.screen()
 	s := Scene{
-		Header: p.header, Above: p.widgets(protocol.AboveEditor), Below: p.widgets(protocol.BelowEditor), Footer: p.footer(),
-		Asking: len(a.agent.forms) > 0, Border: p.border, Thinking: p.thinking, Edition: p.edition,
+		Header: views.Style.Header, Footer: views.Footer(),
+		Above: views.Widgets(protocol.AboveEditor), Below: views.Widgets(protocol.BelowEditor),
+		Asking: len(c.status.Forms) > 0, Border: views.Style.Border, Thinking: views.Style.Thinking,
+		Shortcuts: views.ShortcutKeys(), Tools: views.Tools(), Edition: views.Style.Edition,
 	}
-	s.Thinking.Label, s.Thinking.LabelColor = term.OneLine(p.thinking.Label), p.thinking.ColorIn(a.looks.screen.Theme)
-	for _, command := range append(p.commands(), a.commands...) {
+	s.Thinking.LabelColor = s.Thinking.ColorIn(screen.Theme)
+	s.Thinking.Label = term.OneLine(s.Thinking.Label)
+	for _, command := range c.ownCommands() {
 		s.Commands = append(s.Commands, protocol.SlashCommand{Name: command.Name, Description: command.Description})
-	}
-	for _, v := range p.views {
-		s.Tools = slices.Concat(s.Tools, slices.Sorted(maps.Keys(v.renderers)), v.claim.Tools)
-		for _, binding := range a.keys.Bindings() {
-			if v.shortcuts[binding.Action] != nil {
-				s.Shortcuts = append(s.Shortcuts, binding.Keys...)
-			}
-		}
 	}
 
 	// What has the keyboard gets its room first.
-	screen := a.looks.screen
 	screen.Height = max(screen.Height-len(s.Footer)-guestMargin, 1)
 	spare := screen.Height - guestMargin
-	if !a.editing() {
-		s.Dialog = new(a.guestDialog(screen))
+	if c.Top() != nil {
+		s.Dialog = new(guestDialog(c, screen))
 		spare = screen.Height - len(s.Dialog.Lines)
 	}
 	s.Above = s.Above[:min(len(s.Above), max(spare, 0))]
@@ -69,12 +65,12 @@ func (a *App) scene() Scene {
 }
 
 // guestDialog has a replay above it, since the other program's transcript cannot give way.
-func (a *App) guestDialog(screen term.Screen) (frame term.Frame) {
-	dialog := a.dialogs[len(a.dialogs)-1].View(screen)
-	if staged, viewport := a.stage(); staged != a.transcript {
-		staged.SetLook(a.look())
+func guestDialog(c *core, screen term.Screen) (frame term.Frame) {
+	dialog := c.Top().View(screen)
+	if replay := c.views.Replay(); replay != nil {
+		replay.Transcript().SetLook(c.views.Look())
 		room := max(screen.Height-len(dialog.Lines), 0)
-		frame.Lines = viewport.View(room)
+		frame.Lines = replay.View(room)
 		frame.Lines = append(frame.Lines, make([]string, room-len(frame.Lines))...)
 	}
 	frame.Add(dialog)
@@ -83,25 +79,28 @@ func (a *App) guestDialog(screen term.Screen) (frame term.Frame) {
 
 // Draw calls done with a call's lines, heading and all, for a box of the other program's.
 func (g *Guest) Draw(call plugin.ToolView, width int, done func([]string)) {
-	a := g.app
-	a.Post(func() {
-		boxed := *a.looks.screen.Theme
+	c := g.core
+	c.Post(func() {
+		boxed := *c.screen().Theme
 		boxed.Background = boxed.Colors[theme.ToolSuccessBg].RGB
-		screen := term.Screen{Width: width, Height: a.looks.screen.Height, Theme: &boxed}
+		screen := term.Screen{Width: width, Height: c.screen().Height, Theme: &boxed}
 		headed := func(body []string) {
 			if body == nil {
 				body = plainResult(call, screen)
 			}
-			done(append([]string{callHeading(call, a.plugins.toolTitle(call.Name), screen)}, body...))
+			done(append([]string{callHeading(call, c.views.ToolTitle(call.Name), screen)}, body...))
 		}
 		whole := func(lines []string) {
 			if lines != nil {
 				done(lines)
-			} else if drawable := !call.Running && !call.Failed || len(call.Result.Details) > len("{}"); !drawable || !a.renderTool(call, screen, headed) {
+				return
+			}
+			drawable := !call.Running && !call.Failed || len(call.Result.Details) > len("{}")
+			if asked := drawable && c.views.RenderTool(call, screen, headed); !asked {
 				headed(nil)
 			}
 		}
-		if !a.renderClaimed(call, screen, whole) {
+		if claimed := c.views.RenderClaimed(call, screen, whole); !claimed {
 			whole(nil)
 		}
 	})

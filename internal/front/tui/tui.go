@@ -2,17 +2,20 @@
 //
 // One goroutine owns all its state. Everything else (the engine's events, plugins' views, timers, slow work) reaches
 // it as a job in one queue.
+//
+// A core has the client, the preferences, the dialogs and the plugins' views. Run adds a window of our own, with the
+// transcript, the composer and the display; a Guest adds a stand-in for another program's.
 package tui
 
 import (
 	"context"
-	"io"
 	"os"
 	"sync/atomic"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/protocol"
 )
@@ -61,44 +64,14 @@ func Run(ctx context.Context, opts Options) (Exit, error) {
 
 	go ansi.StringWidthWc("─") // builds a table of 2 MB now, or the first frame would wait for it
 	a := newApp(work, opts)
-	if a.start(); !a.fullscreen() {
-		a.write("\n") // off the top row, for the reason that layout gives
-	}
-	a.startKeeper()
-	program := tea.NewProgram(a, tea.WithInput(&keyboard{File: opts.In}), tea.WithOutput(opts.Out), tea.WithEnvironment(opts.Home.Env),
-		tea.WithColorProfile(a.looks.profile), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
-	go a.inbox.serve(work, func(batch jobs) { program.Send(batch) })
-	go a.link.outbox.serve(work, jobs.run)
-	go a.link.listen(work, a.Post)
+	a.start()
+	program := tea.NewProgram(a, tea.WithInput(&keyboard{File: opts.In}), tea.WithOutput(opts.Out),
+		tea.WithEnvironment(opts.Home.Env), tea.WithColorProfile(a.window.display.Profile),
+		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	go func() {
-		<-work.Done()
-		program.Send(jobs{a.Quit}) // the inbox is no longer served
+		a.core.Serve(work, func(batch jobs.Batch) { program.Send(batch) })
+		program.Send(jobs.Batch{a.window.Quit})
 	}()
-
 	_, err := program.Run()
-	a.keepLast()
-	a.release()
-	exit := Exit{Tour: a.wantsTour}
-	if _, err := os.Stat(a.agent.state.SessionFile); err == nil {
-		exit.SessionFile = a.agent.state.SessionFile
-	}
-	if err == nil { // drawing it may be what failed
-		a.printTranscript(exit)
-	}
-	a.printFarewell(exit)
-	return exit, err
-}
-
-// write sends the terminal a sequence that draws nothing, and so need not wait for a frame.
-func (a *App) write(sequence string) { _, _ = io.WriteString(a.opts.Out, sequence) }
-
-// acquire and release set the modes that Bubble Tea does not know of, around each time that it has the terminal.
-func (a *App) acquire() tea.Cmd {
-	a.write(ansi.SetModeLightDark)
-	return a.askColors()
-}
-
-func (a *App) release() {
-	a.hidePictures()
-	a.write(ansi.ResetModeLightDark)
+	return a.finish(err != nil), err
 }

@@ -24,10 +24,12 @@ func (e brokenEngine) Send(id string, command protocol.Record) {
 	response := &protocol.Response{ID: id, Success: true}
 	records := []protocol.Record{response}
 	switch command.(type) {
-	case *protocol.GetWorkspace:
-		response.Data = protocol.Workspace{WorkDir: e.dir}
-	case *protocol.GetState:
-		response.Data = protocol.State{Model: &llm.Model{}}
+	case *protocol.Hello:
+		records = []protocol.Record{
+			&protocol.WorkspaceChanged{Workspace: protocol.Workspace{WorkDir: e.dir}},
+			&protocol.StateChanged{State: protocol.State{Model: &llm.Model{}}},
+			response,
+		}
 	case *protocol.Prompt:
 		records = append(records, &protocol.UIRequest{Method: "set_editor_text", Text: new("half a thought")}, (*protocol.Warning)(nil))
 	}

@@ -56,8 +56,8 @@ func bare(run func(ui.App)) func(ui.App, string) {
 }
 
 func copyAnswer(app ui.App) {
-	app.Call(&protocol.GetLastAssistantText{}, func(data any) {
-		if text := data.(protocol.LastText).Text; text != nil {
+	ui.Call(app, &protocol.GetLastAssistantText{}, func(last protocol.LastText) {
+		if text := last.Text; text != nil {
 			app.Copy(*text)
 		} else {
 			app.Tell("There is no answer to copy yet.")
@@ -65,12 +65,14 @@ func copyAnswer(app ui.App) {
 	})
 }
 
-func compact(app ui.App, focus string) { app.Call(&protocol.Compact{CustomInstructions: focus}, nil) }
+func compact(app ui.App, focus string) {
+	ui.Send(app, &protocol.Compact{CustomInstructions: focus}, nil)
+}
 
 func reload(app ui.App) {
 	app.Reload()
-	app.Call(&protocol.GetState{}, func(data any) {
-		if state := data.(protocol.State); state.IsStreaming || state.IsCompacting {
+	ui.Call(app, &protocol.GetState{}, func(state protocol.State) {
+		if state.IsStreaming || state.IsCompacting {
 			app.Tell("Reloaded keys and themes. The rest follows when the agent is done.")
 		} else if state.SubagentCount == 0 { // or Reload has said that it waits
 			app.Tell("Reloaded.")

@@ -35,8 +35,7 @@ type chart struct {
 }
 
 func showContext(app ui.App) {
-	app.Call(&protocol.GetContext{}, func(data any) {
-		whole := data.(protocol.ContextParts)
+	ui.Call(app, &protocol.GetContext{}, func(whole protocol.ContextParts) {
 		for i, part := range whole.Parts {
 			if part.Group == "files" {
 				whole.Parts[i].Name = panel.Tilde(app, strings.TrimPrefix(part.Name, app.Workspace().WorkDir+string(filepath.Separator)))

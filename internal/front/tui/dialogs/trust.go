@@ -49,7 +49,7 @@ func trustMenu(app ui.App) *panel.Picker[panel.Option] {
 func decideTrust(app ui.App, trusted bool, scope string) {
 	message := map[bool]string{true: "This project is trusted", false: "This project is not trusted"}[trusted]
 	workDir, agentDir := app.Workspace().WorkDir, app.Home().AgentDir
-	app.Call(&protocol.SetTrust{Trusted: trusted}, func(any) {
+	ui.Send(app, &protocol.SetTrust{Trusted: trusted}, func() {
 		if scope == "" {
 			app.Tell(message + " until you quit.")
 			return

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/internal/agent/resources"
-	"archimedes/internal/store/session"
+	"archimedes/client"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
@@ -19,203 +19,99 @@ import (
 
 const stopSign = "■"
 
-// Load replaces the items by a branch's. Notes from the item keepFrom on stay, at the end, but for that of a reply which
-// the move stopped.
-func (t *Transcript) Load(branch []*session.Entry, keepFrom int) {
-	notes := slices.DeleteFunc(slices.Clone(t.items[min(max(keepFrom, t.Printed, 1), len(t.items)):]), func(it *item) bool {
+// Apply follows a record of the engine's.
+func (t *Transcript) Apply(record protocol.Record) {
+	var kept []*item
+	if _, loads := record.(*protocol.BranchLoaded); loads {
+		kept = t.markedNotes()
+	}
+	t.source.Apply(record)
+	t.items = append(t.items, kept...)
+}
+
+// Mark has the notes from here on outlast the next load of a branch, since they may be about the move to it.
+func (t *Transcript) Mark() { t.mark = len(t.items) }
+
+// markedNotes leaves out those in the scrollback, and that of a reply which the move stopped.
+func (t *Transcript) markedNotes() []*item {
+	from := min(max(t.mark, t.Printed), len(t.items))
+	return slices.DeleteFunc(slices.Clone(t.items[from:]), func(it *item) bool {
 		n, isNote := it.block.(note)
 		return !isNote || n.sign == stopSign
 	})
-	t.items, t.Printed, t.messages = []*item{t.items[0]}, min(t.Printed, 1), 0
-	clear(t.reply)
-	for _, entry := range branch {
-		if message := entry.AsMessage(); message != nil {
-			t.message(message)
-			if t.newest = message; message.Failed() {
-				t.failure(message)
-			}
-		}
-	}
-	t.abandonCalls()
-	t.items = append(t.items, notes...)
 }
 
 // Note adds a line from the program itself.
-func (t *Transcript) Note(severity protocol.Severity, text string) {
-	switch severity {
-	case protocol.SeverityError:
-		t.add(note{theme.Error, "✗", text})
-	case protocol.SeverityWarning:
-		t.add(note{theme.Warning, "!", text})
-	default:
-		t.add(note{theme.Muted, "·", text})
-	}
-}
+func (t *Transcript) Note(severity protocol.Severity, text string) { t.add(noteOf(severity, text)) }
 
 // Show adds lines that are drawn anew for each screen.
 func (t *Transcript) Show(draw func(term.Screen) []string) { t.add(drawing(draw)) }
 
-// Apply follows an event of the engine's.
-func (t *Transcript) Apply(event protocol.Record) {
-	switch e := event.(type) {
-	case *protocol.MessageUpdate:
-		t.grow(e.Delta)
-	case *protocol.MessageEnd:
-		if e.Message != t.newest {
-			t.message(e.Message)
-		}
-	case *protocol.ToolUpdate:
-		t.update(t.calls[e.ToolCallID], pending, e.PartialResult)
-	case *protocol.ToolEnd:
-		t.update(t.calls[e.ToolCallID], outcome(e.IsError), e.Result)
-	case *protocol.BashUpdate:
-		t.shellOutput(e)
-	case *protocol.AgentEnd:
-		if t.abandonCalls(); !e.WillRetry && len(e.Messages) > 0 {
-			t.failure(e.Messages[len(e.Messages)-1])
-		}
-	case *protocol.RetryStart:
-		t.retrying(e.Backoff)
-	case *protocol.SummaryRetryScheduled:
-		t.retrying(e.Backoff)
-	case *protocol.CompactionStart:
-		if e.Reason == protocol.CompactOverflow {
-			t.excuseOverflow()
-		}
-	case *protocol.CompactionEnd:
-		if e.Result != nil {
-			t.message(&llm.Message{Role: llm.RoleCompactionSummary, Summary: e.Result.Summary, TokensBefore: e.Result.TokensBefore})
-		} else if e.Reason != protocol.CompactManual && !e.Aborted { // a manual one's response says it
-			t.Note(protocol.SeverityError, e.ErrorMessage)
-		}
-	case *protocol.Warning:
-		t.Note(protocol.SeverityWarning, e.Message)
-	case *protocol.PluginError:
-		t.Note(protocol.SeverityError, strings.TrimPrefix(e.Path, "builtin:")+": "+e.Error)
-	}
-}
+// StartShell adds a command of the user's, which was sent with that id.
+func (t *Transcript) StartShell(id string, command protocol.Bash) { t.source.StartShell(id, command) }
 
-func (t *Transcript) retrying(wait protocol.Backoff) {
-	t.add(note{theme.Warning, "↻", fmt.Sprintf("%s · retry %d of %d in %s",
-		wait.ErrorMessage, wait.Attempt, wait.MaxAttempts, time.Duration(wait.DelayMs)*time.Millisecond)})
-}
+// Shells returns how many commands of the user's are running.
+func (t *Transcript) Shells() int { return t.source.Shells() }
 
-// excuseOverflow tones down the provider's error, since it is being dealt with.
-func (t *Transcript) excuseOverflow() {
-	last := t.items[len(t.items)-1]
-	if failure, ok := last.block.(note); ok && failure.role == theme.Error {
-		last.block = note{theme.Warning, "↻", "The context is full · trying again with a summary"}
-		last.changed()
-	}
-}
-
-func (t *Transcript) failure(reply *llm.Message) {
-	switch reply.StopReason {
-	case llm.StopAborted:
-		t.add(note{theme.Muted, stopSign, "Stopped"})
-	case llm.StopError:
-		t.Note(protocol.SeverityError, cmp.Or(reply.ErrorMessage, "The request failed"))
-	case llm.StopLength:
-		t.Note(protocol.SeverityWarning, "The reply reached the model's output limit")
-	}
-}
-
-func (t *Transcript) message(m *llm.Message) {
-	switch m.Role {
-	case llm.RoleUser:
-		t.add(prompt{text: resources.AsTyped(m.Content.Text())})
-		t.images(m.Content)
-	case llm.RoleCustom:
-		if m.Display {
-			t.add(prompt{text: m.Content.Text(), fromPlugin: true})
-		}
-	case llm.RoleAssistant:
-		t.finishReply(m)
-	case llm.RoleToolResult:
-		t.update(t.calls[m.ToolCallID], outcome(m.IsError), tool.Result{Content: m.Content, Details: m.Details})
-		delete(t.calls, m.ToolCallID)
-		t.images(m.Content)
-	case llm.RoleBashExecution:
-		t.StartShell("", protocol.Bash{Command: m.Command, ExcludeFromContext: m.ExcludeFromContext})
-		t.EndShell("", protocol.BashResult{Output: m.Output, ExitCode: m.ExitCode, Cancelled: m.Cancelled, FullOutputPath: m.FullOutputPath})
-	case llm.RoleCompactionSummary:
-		t.add(summary{"Compacted from " + term.Count(m.TokensBefore) + " tokens", m.Summary})
-	case llm.RoleBranchSummary:
-		t.add(summary{"Notes on the branch that was left", m.Summary})
-	default:
+// follow keeps the items in step with the source's.
+func (t *Transcript) follow(change client.Change) {
+	source := change.Item
+	switch change.Op {
+	case client.Cleared:
+		t.items, t.bySource = []*item{t.items[0]}, nil
+		t.Printed = min(t.Printed, 1)
+		t.mark = unmarked
+		t.hasMessage = false
 		return
+	case client.Added:
+		t.bySource = append(t.bySource, t.addFrom(source))
+	case client.Grew:
+		it := t.bySource[source.Index]
+		if stream := it.stream(); stream != nil {
+			stream.Append(change.Text)
+			it.changed()
+		}
+	case client.Updated:
+		t.bySource[source.Index].update(source)
+	case client.Stored:
+		t.addImages(source.Call.Result.Content)
 	}
-	t.messages++
+	t.hasMessage = t.hasMessage || source.Message != nil
 }
 
-func (t *Transcript) images(content llm.Content) {
+// addFrom returns the item that later changes of the source are about, or nil.
+func (t *Transcript) addFrom(source *client.Item) (it *item) {
+	switch source.Kind {
+	case client.KindBranched:
+		return nil
+	case client.KindPrompt:
+		it = t.add(prompt{text: source.Text})
+		t.addImages(source.Message.Content)
+		return it
+	case client.KindText, client.KindThinking:
+		it = t.addProse(source)
+	case client.KindCall:
+		it = t.addCall(source.Call.Name)
+	case client.KindShell:
+		it = t.add(shellCall(source.Shell.Command))
+	default:
+		it = t.add(nil)
+	}
+	it.update(source)
+	return it
+}
+
+func (t *Transcript) addImages(content llm.Content) {
 	for _, block := range content.Of(llm.BlockImage) {
 		t.add(&image{block: block})
 	}
 }
 
-// grow adds a piece to the reply that is streaming.
-func (t *Transcript) grow(delta llm.Delta) {
-	it := t.reply[delta.Index]
-	switch {
-	case it != nil:
-	case delta.Kind == llm.ToolCallStart:
-		it = t.addCall(delta.ToolName)
-	case delta.Kind == llm.TextDelta || delta.Kind == llm.ThinkingDelta:
-		it = t.addProse(&prose{thinking: delta.Kind == llm.ThinkingDelta, stream: new(markdown.Stream)})
-	default:
-		return
+func (t *Transcript) addProse(source *client.Item) *item {
+	p := &prose{thinking: source.Kind == client.KindThinking}
+	if source.Live {
+		p.stream = new(markdown.Stream)
 	}
-	t.reply[delta.Index], it.live = it, true
-	// Some APIs end thinking only with the whole reply, which would keep all that follows it from the scrollback.
-	if before := t.reply[delta.Index-1]; before != nil {
-		if p, ok := before.block.(*prose); ok && p.thinking {
-			before.live = false
-		}
-	}
-	switch b := it.block.(type) {
-	case *prose:
-		b.stream.Append(delta.Text)
-		it.live = delta.Content == nil || *delta.Content != b.source()
-	case *call:
-		if b.received += len(delta.Text); delta.ToolCall != nil {
-			b.args, b.whole.stale = delta.ToolCall.Arguments, true
-		}
-	}
-	it.changed()
-}
-
-// finishReply makes the items agree with the whole message, which has the last word.
-func (t *Transcript) finishReply(m *llm.Message) {
-	for index, block := range m.Content {
-		it, text := t.reply[index], block.Text+block.Thinking
-		switch {
-		case it == nil && block.Type == llm.BlockToolCall:
-			it = t.addCall(block.Name)
-		case it == nil && text != "":
-			it = t.addProse(&prose{thinking: block.Type == llm.BlockThinking, text: text})
-		case it == nil:
-			continue
-		}
-		switch b := it.block.(type) {
-		case *prose:
-			if it.live = false; b.source() != text {
-				b.text, b.stream = text, nil
-			}
-		case *call:
-			t.update(t.calls[block.ID], failed, tool.Result{}) // an earlier call with this id never got its result
-			b.name, b.args, b.whole.stale, it.live, t.calls[block.ID] = block.Name, block.Arguments, true, true, it
-		}
-		it.changed()
-		delete(t.reply, index)
-	}
-	for _, stray := range t.reply {
-		stray.live = false
-	}
-	clear(t.reply)
-}
-
-func (t *Transcript) addProse(p *prose) *item {
 	if !p.thinking {
 		return t.add(p)
 	}
@@ -235,27 +131,101 @@ func (t *Transcript) addCall(name string) *item {
 	return it
 }
 
-func (t *Transcript) update(it *item, state callState, result tool.Result) {
-	if it == nil {
-		return
+func shellCall(command protocol.Bash) *call {
+	c := &call{name: "!", args: jsonx.MustMarshal(map[string]string{"command": command.Command})}
+	if command.ExcludeFromContext {
+		c.name = "!!"
 	}
-	if c := it.block.(*call); c.state == pending {
-		c.state, c.result, c.bodyStale, c.whole.stale, it.live = state, result, true, true, state == pending
-		it.changed()
-	}
+	return c
 }
 
-// abandonCalls closes the calls that will get no result.
-func (t *Transcript) abandonCalls() {
-	for _, it := range t.calls {
-		t.update(it, failed, tool.Text("Interrupted"))
+func (it *item) update(source *client.Item) {
+	switch b := it.block.(type) {
+	case *prose:
+		if b.source() != source.Text {
+			b.text, b.stream = source.Text, nil
+		}
+	case *call:
+		b.update(source)
+	default:
+		it.block = staticBlock(source)
 	}
-	clear(t.calls)
+	it.live = source.Live
+	it.changed()
 }
 
-func outcome(isError bool) callState {
-	if isError {
-		return failed
+func (c *call) update(source *client.Item) {
+	if source.Shell != nil {
+		c.result = tool.Text(shellOutput(source))
+	} else {
+		c.name, c.args, c.result = source.Call.Name, source.Call.Args, source.Call.Result
+		c.received = source.Call.Received
 	}
-	return succeeded
+	switch {
+	case source.Live && c.args == nil && source.Message == nil:
+		return // only the count has changed, which plugins do not draw
+	case source.Live:
+		c.state = pending
+	case source.Failed:
+		c.state = failed
+	default:
+		c.state = succeeded
+	}
+	c.bodyStale, c.whole.stale = true, true
+}
+
+func shellOutput(source *client.Item) string {
+	result := source.Shell.Result
+	if source.Live {
+		return result.Output
+	}
+	text := strings.TrimRight(result.Output, "\n")
+	switch {
+	case result.Cancelled:
+		text += "\nStopped."
+	case result.ExitCode != nil && *result.ExitCode != 0:
+		text += fmt.Sprintf("\nExit code %d.", *result.ExitCode)
+	}
+	if result.FullOutputPath != "" {
+		text += "\nAll of the output is in " + result.FullOutputPath
+	}
+	return text
+}
+
+// staticBlock returns the block of an item that has no state of its own.
+func staticBlock(source *client.Item) block {
+	switch source.Kind {
+	case client.KindCustom:
+		return prompt{text: source.Text, fromPlugin: true}
+	case client.KindCompaction:
+		return summary{"Compacted from " + term.Count(source.Message.TokensBefore) + " tokens", source.Text}
+	case client.KindBranchSummary:
+		return summary{"Notes on the branch that was left", source.Text}
+	case client.KindRetry:
+		wait := source.Retry
+		return note{theme.Warning, "↻", fmt.Sprintf("%s · retry %d of %d in %s",
+			source.Text, wait.Attempt, wait.MaxAttempts, time.Duration(wait.DelayMs)*time.Millisecond)}
+	case client.KindOverflow:
+		return note{theme.Warning, "↻", "The context is full · trying again with a summary"}
+	case client.KindFailure:
+		return noteOf(protocol.SeverityError, cmp.Or(source.Text, "The request failed"))
+	case client.KindStopped:
+		return note{theme.Muted, stopSign, "Stopped"}
+	case client.KindCutOff:
+		return noteOf(protocol.SeverityWarning, "The reply reached the model's output limit")
+	}
+	if source.Plugin != "" {
+		return noteOf(source.Severity, source.Plugin+": "+source.Text)
+	}
+	return noteOf(source.Severity, source.Text)
+}
+
+func noteOf(severity protocol.Severity, text string) note {
+	switch severity {
+	case protocol.SeverityError:
+		return note{theme.Error, "✗", text}
+	case protocol.SeverityWarning:
+		return note{theme.Warning, "!", text}
+	}
+	return note{theme.Muted, "·", text}
 }

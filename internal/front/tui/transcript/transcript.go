@@ -3,8 +3,10 @@
 package transcript
 
 import (
+	"math"
 	"slices"
 
+	"archimedes/client"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/picture"
@@ -17,16 +19,20 @@ type Look struct {
 	// Screen has no Height, so that a change of height redraws nothing.
 	Screen term.Screen
 	// Pad is the blank columns at each side.
-	Pad          int
-	Expanded     bool
-	HideThinking bool
-	Thinking     plugin.ThinkingStyle
+	Pad int
+	Folding
+	Thinking plugin.ThinkingStyle
 	// ImageColumns is 0 if images are not shown.
 	ImageColumns int
 	// ExpandKey is the label of the key that expands.
 	ExpandKey string
 	// Edition changes when the plugins' renderers do.
 	Edition int
+}
+
+// Folding is how much of each item shows, unless the person has clicked on it.
+type Folding struct {
+	Expanded, HideThinking bool
 }
 
 // Helpers do the slow part of drawing elsewhere, and call done later on the UI's goroutine.
@@ -70,34 +76,38 @@ func (it *item) stream() *markdown.Stream {
 	return nil
 }
 
+const unmarked = math.MaxInt
+
 // Transcript belongs to the UI's goroutine. Its first item is the header.
 type Transcript struct {
 	helpers Helpers
 	look    *Look
 	items   []*item
-	reply   map[int]*item
-	calls   map[string]*item
-	shells  map[string]*item
-	// newest is the last stored message when the branch was loaded, whose event may still be on its way.
-	newest   *llm.Message
-	messages int
+	// source is the conversation as plain data, and bySource has the item that draws each of its own.
+	source   client.Transcript
+	bySource []*item
+	// mark is the first item that may outlast a load.
+	mark       int
+	hasMessage bool
 	// Printed counts the items that have gone to the terminal's scrollback.
 	Printed int
 }
 
 // New returns an empty transcript.
 func New(helpers Helpers) *Transcript {
-	t := &Transcript{helpers: helpers, look: new(Look), reply: map[int]*item{}, calls: map[string]*item{}, shells: map[string]*item{}}
+	t := &Transcript{helpers: helpers, look: new(Look), mark: unmarked}
+	t.source.OnChange = t.follow
 	t.add(header(nil)).tight = true
 	return t
 }
 
 // SetLook costs nothing until lines are asked for.
 func (t *Transcript) SetLook(look Look) {
-	if look.Screen.Height = 0; look == *t.look {
+	look.Screen.Height = 0
+	if look == *t.look {
 		return
 	}
-	if look.Expanded != t.look.Expanded || look.HideThinking != t.look.HideThinking {
+	if look.Folding != t.look.Folding {
 		for _, it := range t.items {
 			it.toggled = false
 		}
@@ -107,15 +117,17 @@ func (t *Transcript) SetLook(look Look) {
 
 // SetHeader replaces the lines at the top.
 func (t *Transcript) SetHeader(lines []string) {
-	t.items[0].block = header(lines)
-	t.items[0].changed()
+	if top := t.items[0]; !slices.Equal(top.block.(header), lines) {
+		top.block = header(lines)
+		top.changed()
+	}
 }
 
 // Len returns the number of items.
 func (t *Transcript) Len() int { return len(t.items) }
 
 // Fresh reports whether there is no message yet.
-func (t *Transcript) Fresh() bool { return t.messages == 0 }
+func (t *Transcript) Fresh() bool { return !t.hasMessage }
 
 // Rows returns how many lines an item takes.
 func (t *Transcript) Rows(index int) int {
@@ -135,7 +147,9 @@ func (t *Transcript) Rows(index int) int {
 // Line returns one of an item's Rows. Padding is added here, so a long item's lines are never copied.
 func (t *Transcript) Line(index, row int) string {
 	it := t.items[index]
-	if row -= t.Rows(index) - len(it.lines); row < 0 || row >= len(it.lines) || it.lines[row] == "" {
+	rows := t.Rows(index)
+	row -= rows - len(it.lines)
+	if row < 0 || row >= len(it.lines) || it.lines[row] == "" {
 		return ""
 	}
 	if index == 0 {
@@ -158,7 +172,8 @@ func (t *Transcript) Lines(from, to int) (lines []string) {
 func (t *Transcript) Settled() int {
 	end := t.Printed
 	for end < len(t.items) {
-		if t.Rows(end); t.items[end].live {
+		t.Rows(end) // drawing may ask a plugin, which keeps the item live
+		if t.items[end].live {
 			break
 		}
 		end++

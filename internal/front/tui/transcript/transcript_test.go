@@ -107,7 +107,7 @@ func TestAWatchedConversationEndsUpAsAStoredOneIsDrawn(t *testing.T) {
 			}
 		}
 		stored := newTranscript(look)
-		stored.Load(branch, 0)
+		stored.Apply(&protocol.BranchLoaded{Entries: branch})
 		require.Equal(t, stored.all(), watched.all())
 		require.Equal(t, watched.Len(), watched.Settled())
 	})
@@ -115,10 +115,12 @@ func TestAWatchedConversationEndsUpAsAStoredOneIsDrawn(t *testing.T) {
 
 func TestLoadingKeepsWarningsButNotTheEndOfTheReplyThatItStopped(t *testing.T) {
 	transcript := newTranscript(lookOf(40))
+	transcript.Note(protocol.SeverityWarning, "From before the move")
+	transcript.Mark()
 	transcript.Apply(&protocol.AgentEnd{Messages: []*llm.Message{{Role: llm.RoleAssistant, StopReason: llm.StopAborted}}})
 	transcript.Note(protocol.SeverityWarning, "Mind this")
 	require.Contains(t, strings.Join(transcript.all(), ""), "Stopped")
-	transcript.Load(nil, 0)
+	transcript.Apply(&protocol.BranchLoaded{})
 	assert.Equal(t, " ! Mind this", term.Unstyled(strings.Join(transcript.all(), "")))
 }
 
@@ -170,8 +172,9 @@ func TestOnlyWhatIsOnScreenIsDrawnAndOnlyOnce(t *testing.T) {
 
 func TestACallThatNeverGotItsResultShowsAsInterrupted(t *testing.T) {
 	transcript := newTranscript(lookOf(40))
-	transcript.Load([]*session.Entry{session.MessageEntry(&llm.Message{Role: llm.RoleAssistant, Content: llm.Content{
+	reply := &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{
 		{Type: llm.BlockToolCall, ID: "1", Name: "bash", Arguments: jsonx.Value(`{"command":"make","timeout":60}`)},
-	}})}, 0)
+	}}
+	transcript.Apply(&protocol.BranchLoaded{Entries: []*session.Entry{session.MessageEntry(reply)}})
 	assert.Equal(t, "\n ✗ bash make  timeout: 60\n   Interrupted", term.Unstyled(strings.Join(transcript.all(), "\n")))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
 	"archimedes/internal/term/picture"
 	"archimedes/internal/term/theme"
 )
@@ -30,11 +31,11 @@ type Viewport struct {
 // NewViewport starts at the end.
 func NewViewport(t *Transcript) *Viewport { return &Viewport{t: t} }
 
+// Transcript returns the one that it shows.
+func (v *Viewport) Transcript() *Transcript { return v.t }
+
 // Scrolled reports whether the end is out of sight.
 func (v *Viewport) Scrolled() bool { return v.scrolled }
-
-// Height returns the number of lines that were last asked for.
-func (v *Viewport) Height() int { return v.height }
 
 // View returns at most height lines.
 func (v *Viewport) View(height int) []string {
@@ -83,17 +84,42 @@ func (v *Viewport) show(top place) {
 // Scroll goes so many lines down, or up.
 func (v *Viewport) Scroll(lines int) { v.show(v.move(v.top, lines)) }
 
-// ToStart goes to the top.
-func (v *Viewport) ToStart() { v.show(place{}) }
-
 // ToEnd follows the end again.
 func (v *Viewport) ToEnd() { v.scrolled = false }
 
 // Reset forgets all places, for a transcript that was loaded anew.
 func (v *Viewport) Reset() { *v = Viewport{t: v.t, height: v.height} }
 
-// ToPrompt goes to the next prompt, or with a step of -1 to the one before.
-func (v *Viewport) ToPrompt(step int) {
+// Key reports whether a key is one that scrolls.
+func (v *Viewport) Key(bound *keys.Map, key keys.Key) bool {
+	page := max(v.height-2, 1)
+	for action, lines := range map[keys.Action]int{
+		keys.ScrollPageUp: -page, keys.ScrollPageDown: page,
+		keys.ScrollHalfPageUp: -page / 2, keys.ScrollHalfPageDown: page / 2,
+		keys.ScrollLineUp: -1, keys.ScrollLineDown: 1,
+	} {
+		if bound.Is(key, action) {
+			v.Scroll(lines)
+			return true
+		}
+	}
+	switch {
+	case bound.Is(key, keys.ScrollTop):
+		v.show(place{})
+	case bound.Is(key, keys.ScrollBottom):
+		v.ToEnd()
+	case bound.Is(key, keys.ScrollPreviousPrompt):
+		v.toPrompt(-1)
+	case bound.Is(key, keys.ScrollNextPrompt):
+		v.toPrompt(1)
+	default:
+		return false
+	}
+	return true
+}
+
+// toPrompt goes to the next prompt, or with a step of -1 to the one before.
+func (v *Viewport) toPrompt(step int) {
 	index := v.top.item + step
 	if step < 0 && v.top.row > 0 {
 		index++

@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 
+	"archimedes/client"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
@@ -37,9 +38,10 @@ type App interface {
 	// Themes returns the names that the theme setting may have.
 	Themes() []string
 
-	// Call sends a command to the engine. If it succeeds, then, which may be nil, gets its data; if it fails, the
-	// error is shown. Either way the App catches up by itself with a new model, session, branch or reload.
-	Call(command protocol.Record, then func(data any))
+	// Client has its callbacks run on the UI's goroutine, when State and Workspace are current. See Call and Send.
+	Client() *client.Client
+	// BeginTask shows that the engine is at some work of which no event tells, until end is called.
+	BeginTask(name string) (end func())
 	// Go runs work on another goroutine, and then what it returns, unless that is nil, on the UI's.
 	// Its ctx ends when the App does.
 	Go(work func(ctx context.Context) (then func()))
@@ -49,22 +51,47 @@ type App interface {
 	// Open shows a dialog in place of the editor, over any that is open. Close removes it, wherever it lies.
 	Open(dialog Dialog)
 	Close(dialog Dialog)
-	// Tell and Fail add a line to the transcript. Show adds lines that are drawn anew for each screen.
+	// Tell and Fail add a line to the transcript.
 	Tell(message string)
 	Fail(err error)
-	Show(draw func(term.Screen) []string)
-	// SetDraft puts text in the editor, ahead of anything that is typed there.
-	SetDraft(text string)
 	Copy(text string)
-
 	// Reload reads settings, keys and themes again and restarts the plugins' views. The engine reloads too, as soon
 	// as it is idle.
 	Reload()
+	Window
+}
+
+// Window is what only an application that has the terminal to itself can do. Inside Pi these do nothing.
+type Window interface {
+	// Show adds lines to the transcript that are drawn anew for each screen.
+	Show(draw func(term.Screen) []string)
+	// SetDraft puts text in the editor, ahead of anything that is typed there.
+	SetDraft(text string)
 	// PreviewTheme draws with another theme until the next Reload; "" goes back to the setting's.
 	PreviewTheme(name string)
 	// Quit ends the application. Tour does too, and has the tour run before it starts again.
 	Quit()
 	Tour()
+}
+
+// Call sends a command to the engine. If it succeeds, then gets its result; if it fails, the error is shown.
+func Call[R any](app App, command protocol.Command[R], then func(R)) {
+	client.Go(app.Client(), command, func(result R, err error) {
+		if err != nil {
+			app.Fail(err)
+		} else {
+			then(result)
+		}
+	})
+}
+
+// Send is Call for a command whose result is of no interest. then may be nil.
+func Send[R any](app App, command protocol.Command[R], then func()) {
+	Call(app, command, func(R) {
+		if then != nil {
+			then()
+		}
+	})
 }
 
 // Dialog has the keyboard while it is on top.

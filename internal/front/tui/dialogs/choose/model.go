@@ -88,7 +88,7 @@ func AsDefault(provider, id string) func(*config.Document) error {
 }
 
 func use(app ui.App, model *llm.Model, then func()) {
-	app.Call(&protocol.SetModel{Provider: model.Provider, ModelID: model.ID}, func(any) {
+	ui.Send(app, &protocol.SetModel{Provider: model.Provider, ModelID: model.ID}, func() {
 		if app.Tell("Model: " + model.String()); then != nil {
 			then()
 		}

@@ -117,7 +117,7 @@ func (p *scopePicker) move(model *llm.Model, by int) {
 
 func (p *scopePicker) apply() {
 	p.count()
-	p.App.Call(&protocol.SetScope{Patterns: p.patterns()}, nil)
+	ui.Send(p.App, &protocol.SetScope{Patterns: p.patterns()}, nil)
 }
 
 func (p *scopePicker) count() {

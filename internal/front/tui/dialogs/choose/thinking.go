@@ -58,7 +58,7 @@ func pickLevel(app ui.App, model *llm.Model) {
 }
 
 func think(app ui.App, level llm.Level, then func()) {
-	app.Call(&protocol.SetThinkingLevel{Level: level}, func(any) {
+	ui.Send(app, &protocol.SetThinkingLevel{Level: level}, func() {
 		message := "Thinking: " + string(app.State().ThinkingLevel)
 		if app.State().ThinkingLevel != level {
 			message += ", the nearest to " + string(level) + " that this model has"

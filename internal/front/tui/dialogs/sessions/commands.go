@@ -15,21 +15,21 @@ import (
 )
 
 // New starts a session.
-func New(app ui.App) { app.Call(&protocol.NewSession{}, nil) }
+func New(app ui.App) { ui.Send(app, &protocol.NewSession{}, nil) }
 
 // Clone continues in a copy of the active branch.
 func Clone(app ui.App) {
-	app.Call(&protocol.Clone{}, func(any) { app.Tell("This is a copy. The original is in /resume.") })
+	ui.Send(app, &protocol.Clone{}, func() { app.Tell("This is a copy. The original is in /resume.") })
 }
 
 // Name names the session, or tells its name.
 func Name(app ui.App, name string) {
-	tell := func(any) { app.Tell("This session is named " + app.State().SessionName) }
+	tell := func() { app.Tell("This session is named " + app.State().SessionName) }
 	switch {
 	case name != "":
-		app.Call(&protocol.SetSessionName{Name: name}, tell)
+		ui.Send(app, &protocol.SetSessionName{Name: name}, tell)
 	case app.State().SessionName != "":
-		tell(nil)
+		tell()
 	default:
 		app.Tell("This session has no name. /name TEXT gives it one.")
 	}
@@ -42,23 +42,22 @@ func Fork(app ui.App) {
 	p.List.Describe = func(point protocol.ForkPoint, _ *theme.Theme) list.Row { return list.Row{Label: point.Text} }
 	p.Choose = func(point protocol.ForkPoint) {
 		p.Close()
-		app.Call(&protocol.Fork{EntryID: point.EntryID}, func(any) {
+		ui.Send(app, &protocol.Fork{EntryID: point.EntryID}, func() {
 			app.Tell("This is a fork. The original is in /resume.")
 			app.SetDraft(point.Text)
 		})
 	}
 	p.Open()
-	app.Call(&protocol.GetForkMessages{}, func(data any) {
+	ui.Call(app, &protocol.GetForkMessages{}, func(points protocol.ForkPoints) {
 		p.List.Empty = "There is no prompt to fork from yet."
-		p.List.SetItems(data.(protocol.ForkPoints).Messages)
+		p.List.SetItems(points.Messages)
 		p.List.MoveTo(p.List.Len())
 	})
 }
 
 // Info shows the session's identity and totals.
 func Info(app ui.App) {
-	app.Call(&protocol.GetSessionStats{}, func(data any) {
-		stats := data.(protocol.Stats)
+	ui.Call(app, &protocol.GetSessionStats{}, func(stats protocol.Stats) {
 		tokens := stats.Tokens
 		facts := [][2]string{
 			{"Name", app.State().SessionName},

@@ -148,7 +148,7 @@ func (p *resumePicker) about(s *stored, screen term.Screen) []string {
 func (p *resumePicker) resume(s *stored) {
 	p.stop()
 	// The list stays until the switch is on its way, so that prompts from the command line wait for it.
-	inItsProject(p.App, s.Path, func(session.Header) { p.App.Call(&protocol.SwitchSession{SessionPath: s.Path}, nil) }, p.Close)
+	inItsProject(p.App, s.Path, func(session.Header) { ui.Send(p.App, &protocol.SwitchSession{SessionPath: s.Path}, nil) }, p.Close)
 }
 
 func (p *resumePicker) rename(s *stored) {
@@ -162,7 +162,7 @@ func (p *resumePicker) rename(s *stored) {
 			p.arrange()
 		}
 		if p.isOpen(s) {
-			p.App.Call(&protocol.SetSessionName{Name: name}, func(any) { renamed() })
+			ui.Send(p.App, &protocol.SetSessionName{Name: name}, func() { renamed() })
 		} else {
 			p.change(func() error { return s.Append(entry) }, renamed)
 		}

@@ -18,11 +18,11 @@ import (
 // Export writes the session as a page or, if the path ends in .jsonl, its active branch as a session file.
 func Export(app ui.App, path string) {
 	path = unquoted(path)
-	var command protocol.Record = &protocol.ExportHTML{OutputPath: path}
+	var command protocol.Command[protocol.Exported] = &protocol.ExportHTML{OutputPath: path}
 	if strings.EqualFold(filepath.Ext(path), ".jsonl") {
 		command = &protocol.ExportJSONL{OutputPath: path}
 	}
-	app.Call(command, func(data any) { app.Tell("Exported to " + panel.Tilde(app, data.(protocol.Exported).Path)) })
+	ui.Call(app, command, func(file protocol.Exported) { app.Tell("Exported to " + panel.Tilde(app, file.Path)) })
 }
 
 // Import copies a session into the store and continues it. The file itself stays as it is.
@@ -94,7 +94,7 @@ func switchToCopy(app ui.App, message string, prepare func() (path string, err e
 		if err != nil {
 			return func() { app.Fail(err) }
 		}
-		return func() { app.Call(&protocol.SwitchSession{SessionPath: path}, func(any) { app.Tell(message) }) }
+		return func() { ui.Send(app, &protocol.SwitchSession{SessionPath: path}, func() { app.Tell(message) }) }
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"archimedes/client"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/store/config"
@@ -55,9 +56,9 @@ func Tree(app ui.App) {
 		p.Shortcuts = append(p.Shortcuts, panel.Shortcut{Action: action, Do: func() { p.toggleFilter(filters()[i]) }})
 	}
 	p.Open()
-	app.Call(&protocol.GetTree{}, func(data any) {
+	ui.Call(app, &protocol.GetTree{}, func(stored protocol.Tree) {
 		app.Go(func(context.Context) func() {
-			grown := newTree(data.(protocol.Tree))
+			grown := newTree(stored)
 			return func() {
 				p.tree, p.List.Empty = grown, "There is nothing here yet."
 				p.show(p.leaf)
@@ -181,7 +182,7 @@ func (p *treePicker) copy(n *node) {
 
 func (p *treePicker) editLabel(n *node) {
 	panel.Ask(p.App, "Label", "A label for the entry; none removes it:", n.Label, func(label string) error {
-		p.App.Call(&protocol.SetLabel{EntryID: n.Entry.ID, Label: label}, func(any) {
+		ui.Send(p.App, &protocol.SetLabel{EntryID: n.Entry.ID, Label: label}, func() {
 			n.Label, n.LabelTimestamp = strings.TrimSpace(label), time.Now().Format(time.RFC3339)
 			p.show(n)
 		})
@@ -221,8 +222,15 @@ func (p *treePicker) choose(n *node) {
 }
 
 func navigate(app ui.App, command *protocol.NavigateTree) {
-	app.Call(command, func(data any) {
-		switch switched := data.(protocol.Switched); {
+	end := func() {}
+	if command.Summarize {
+		end = app.BeginTask("Summarising the branch")
+	}
+	client.Go(app.Client(), command, func(switched protocol.Switched, err error) {
+		end()
+		switch {
+		case err != nil:
+			app.Fail(err)
 		case switched.Cancelled:
 			app.Tell("The move was cancelled.")
 		case switched.Text != nil:

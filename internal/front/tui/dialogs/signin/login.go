@@ -83,8 +83,8 @@ func chooseMethod(app ui.App, provider models.Provider, methods []models.Method,
 func announce(app ui.App, message string) {
 	hadModel := app.State().Model != nil
 	app.Reload()
-	app.Call(&protocol.GetState{}, func(data any) {
-		switch model := data.(protocol.State).Model; {
+	ui.Call(app, &protocol.GetState{}, func(state protocol.State) {
+		switch model := state.Model; {
 		case model == nil:
 			app.Tell(message + " It lists no model: name one with /model PROVIDER/ID.")
 		case hadModel:

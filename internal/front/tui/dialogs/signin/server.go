@@ -84,7 +84,7 @@ func (w *ways) use(server local.Server, model local.Model, key string) {
 		return func() {
 			w.Close()
 			app.Reload()
-			app.Call(&protocol.SetModel{Provider: provider, ModelID: model.ID}, func(any) {
+			ui.Send(app, &protocol.SetModel{Provider: provider, ModelID: model.ID}, func() {
 				app.Tell(strings.TrimSpace("Model: " + provider + "/" + model.ID + ". " + server.Advice(model)))
 				if unsaved != nil {
 					app.Fail(fmt.Errorf("it is not saved as the default: %w", unsaved))

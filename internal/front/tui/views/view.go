@@ -1,0 +1,187 @@
+package views
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"archimedes/internal/front/tui/jobs"
+	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/term"
+	"archimedes/internal/term/keys"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
+)
+
+type renderer = func(plugin.ToolView, term.Screen) []string
+
+// view is the application as one plugin sees it. Every method hands a job to one of two goroutines, the plugin's or
+// the UI's, so neither waits for the other.
+type view struct {
+	listeners
+	*runner
+	plugin plugin.Configured
+
+	// The rest belongs to the UI's goroutine.
+	footer    []string
+	widgets   map[protocol.Place][]string
+	renderers map[string]renderer
+	titles    map[string]string
+	claim     plugin.Claim
+	drawClaim renderer
+	shortcuts map[keys.Action]func()
+	commands  []ui.Command
+	overlay   *overlay
+	// ready says that what the view registers at its start is in place.
+	ready bool
+}
+
+var _ plugin.Terminal = (*view)(nil)
+
+func startView(ctx context.Context, h *Host, configured plugin.Configured) *view {
+	v := &view{
+		listeners: listeners{screen: h.screen, status: h.status},
+		runner:    &runner{host: h, ctx: ctx, name: configured.ID, queue: jobs.NewQueue()},
+		plugin:    configured,
+		widgets:   map[protocol.Place][]string{}, titles: map[string]string{},
+		renderers: map[string]renderer{}, shortcuts: map[keys.Action]func(){},
+	}
+	states := h.opts.Agent.Plugins
+	go func() {
+		// What the view registers is in place before it hears of anything that happened meanwhile.
+		v.guard(func() { configured.View(v) })
+		for id, state := range states {
+			v.guard(func() { notify[protocol.Record](v.events, &protocol.PluginState{Plugin: id, State: state}) })
+		}
+		v.onUI(func() { v.ready = true })
+		v.serve()
+	}()
+	return v
+}
+
+func (v *view) Settings() plugin.Values { return v.plugin.Values }
+
+func (v *view) Env() environ.Env { return v.host.opts.App.Home().Env }
+
+func (v *view) Act(action string, data jsonx.Value) {
+	v.onUI(func() {
+		ui.Send(v.host.opts.App, &protocol.PluginAction{Plugin: v.plugin.ID, Action: action, Data: data}, nil)
+	})
+}
+
+func (v *view) SetHeader(lines []string) { v.onUI(func() { v.host.Style.Header = lines }) }
+
+func (v *view) SetFooter(lines []string) { v.onUI(func() { v.footer = lines }) }
+
+func (v *view) SetWidget(place protocol.Place, lines []string) {
+	v.onUI(func() { v.widgets[place] = lines })
+}
+
+func (v *view) RenderTool(name string, render renderer) {
+	v.onUI(func() {
+		v.renderers[name] = render
+		v.host.Style.Edition++
+	})
+}
+
+func (v *view) SetToolTitle(name, title string) {
+	v.onUI(func() {
+		v.titles[name] = title
+		v.host.Style.Edition++
+	})
+}
+
+func (v *view) ClaimCalls(claim plugin.Claim, render renderer) {
+	v.onUI(func() {
+		v.claim, v.drawClaim = claim, render
+		v.host.Style.Edition++
+	})
+}
+
+func (v *view) SetEditorBorder(border term.Border) { v.onUI(func() { v.host.Style.Border = border }) }
+
+func (v *view) SetThinkingStyle(style plugin.ThinkingStyle) {
+	v.onUI(func() { v.host.Style.Thinking = style })
+}
+
+func (v *view) Notify(severity protocol.Severity, message string) {
+	v.onUI(func() { v.host.opts.Surface.Note(severity, message) })
+}
+
+func (v *view) Signal(sequence string) { v.onUI(func() { v.host.opts.Surface.Signal(sequence) }) }
+
+func (v *view) Insert(text string) { v.onUI(func() { v.host.opts.Surface.Insert(text) }) }
+
+func (v *view) Attach(image llm.Block, replacing string) {
+	v.onUI(func() { v.host.opts.Surface.Attach(image, replacing) })
+}
+
+func (v *view) AddShortcut(binding keys.Binding, do func()) {
+	v.onUI(func() {
+		v.host.opts.App.Keys().Declare(binding)
+		v.shortcuts[binding.Action] = do
+	})
+}
+
+func (v *view) AddCommand(name, description string, run func(string)) {
+	command := ui.Command{Name: name, Description: description, Run: func(_ ui.App, arguments string) {
+		v.queue.Post(func() { run(arguments) })
+	}}
+	v.onUI(func() { v.commands = append(v.commands, command) })
+}
+
+// runner is a plugin's goroutine. A panic on it is reported, and ends only the job.
+type runner struct {
+	host  *Host
+	ctx   context.Context
+	name  string
+	queue *jobs.Queue
+}
+
+func (r *runner) serve() {
+	r.queue.Serve(r.ctx, func(batch jobs.Batch) {
+		for _, job := range batch {
+			r.guard(job)
+		}
+	})
+}
+
+func (r *runner) guard(job func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.onUI(func() { r.host.opts.Warn(fmt.Errorf("the %s plugin failed: %v", r.name, cause)) })
+		}
+	}()
+	job()
+}
+
+// onUI drops the job if the view has been replaced.
+func (r *runner) onUI(job func()) {
+	r.host.opts.App.Post(func() {
+		if r.ctx.Err() == nil {
+			job()
+		}
+	})
+}
+
+// render runs draw on the plugin's goroutine, and done on the UI's.
+func (r *runner) render(draw func() []string, done func([]string)) {
+	r.queue.Post(func() {
+		var lines []string
+		defer r.host.opts.App.Post(func() { done(lines) }) // also after a panic
+		lines = draw()
+	})
+}
+
+func (r *runner) Go(work func(context.Context) func()) {
+	go r.guard(func() {
+		if then := work(r.ctx); then != nil {
+			r.queue.Post(then)
+		}
+	})
+}
+
+func (r *runner) After(delay time.Duration, do func()) func() { return r.queue.After(delay, do) }
