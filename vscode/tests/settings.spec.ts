@@ -68,7 +68,7 @@ test("unsaved edits outlast the Settings panel, and a key among them is in no fi
   let settings = await open();
   await settings.getByRole("button", { name: "Add a provider" }).click();
   await settings.getByLabel("Provider ID").fill("local");
-  await settings.getByLabel("Base URL").fill(world.model.baseUrl);
+  await settings.getByLabel("Base URL").first().fill(world.model.baseUrl);
   await settings.getByLabel("API key", { exact: true }).fill("typed-secret");
   await close();
 
