@@ -15,6 +15,7 @@ import (
 	"archimedes/internal/agent/tools"
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/images"
+	"archimedes/internal/sys/tasks"
 	"archimedes/internal/term"
 	"archimedes/llm"
 	"archimedes/protocol"
@@ -33,7 +34,7 @@ func (p *process) prompts(ctx context.Context, f *flags, args []string) ([]*prot
 		}
 		return nil, nil
 	}
-	piped, err := interruptibly(ctx, p.pipedInput)
+	piped, err := tasks.Await(ctx, p.pipedInput)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +46,7 @@ func (p *process) prompts(ctx context.Context, f *flags, args []string) ([]*prot
 			messages = append(messages, arg)
 			continue
 		}
-		content, err := interruptibly(ctx, func() (llm.Content, error) { return attach(tools.ResolvePath(p.env, p.workDir, path)) })
+		content, err := tasks.Await(ctx, func() (llm.Content, error) { return attach(tools.ResolvePath(p.env, p.workDir, path)) })
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", arg, err)
 		}
@@ -100,21 +101,4 @@ func attach(path string) (llm.Content, error) {
 		err = errors.New("it is neither text nor a PNG, JPEG, GIF, WebP or BMP image")
 	}
 	return llm.Content{llm.Text(fmt.Sprintf("<file name=\"%s\">\n%s\n</file>", path, bytes.TrimRight(text, "\r\n")))}, err
-}
-
-// interruptibly gives up on a read, which nothing can cancel, when ctx ends. The program exits soon after.
-func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var result, nothing T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		return nothing, ctx.Err()
-	}
 }

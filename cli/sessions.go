@@ -15,6 +15,7 @@ import (
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
 	"archimedes/internal/store/session/artifacts"
+	"archimedes/internal/sys/tasks"
 )
 
 // store finds the session directory. A project has a say in that only once it is trusted.
@@ -96,7 +97,7 @@ func (p *process) sessionToContinue(ctx context.Context, f *flags, store session
 		}
 		return path, err
 	case f.resume && !p.interactive(f):
-		return interruptibly(ctx, func() (string, error) { return p.pickSession(store) })
+		return tasks.Await(ctx, func() (string, error) { return p.pickSession(store) })
 	case f.continues || f.sessionID != "":
 		for file := range store.Recent(p.workDir) {
 			if f.continues || file.Header.ID == f.sessionID {

@@ -80,7 +80,7 @@ func (ws *Workspace) edit(ctx context.Context, args editArgs) (tool.Result, erro
 	}
 	text := fmt.Sprintf("Made %s in %s.", count(len(args.Edits), "edit"), args.Path)
 	// An edit keeps what others changed, so it may go ahead. It does not show them, so a write still may not.
-	if ws.pictureOf(key, before).compare(before).changed {
+	if ws.knownFileOf(key, before).compare(before).changed {
 		text += " The file has other changes since you last read it."
 	}
 	diff := change.Diff(listedName(args.Path))

@@ -17,27 +17,27 @@ type seen struct {
 	// prepare has the repairs of read, edit and write, since a session keeps a call as the model made it.
 	prepare map[string]func(jsonx.Value) (jsonx.Value, error)
 
-	mu       sync.Mutex
-	glimpses map[*llm.Message][]glimpse
+	mu           sync.Mutex
+	observations map[*llm.Message][]observation
 }
 
-// glimpse is what one call or attachment told the model about a file.
-type glimpse struct {
-	file  fileKey
+// observation is what one call or attachment told the model about a file.
+type observation struct {
+	file fileKey
 	// apply is also given the text that the file has now.
-	apply func(known picture, text string) picture
+	apply func(known knownFile, text string) knownFile
 }
 
 func newSeen(tools ...tool.Tool) *seen {
-	s := &seen{prepare: map[string]func(jsonx.Value) (jsonx.Value, error){}, glimpses: map[*llm.Message][]glimpse{}}
+	s := &seen{prepare: map[string]func(jsonx.Value) (jsonx.Value, error){}, observations: map[*llm.Message][]observation{}}
 	for _, t := range tools {
 		s.prepare[t.Name] = t.Prepare
 	}
 	return s
 }
 
-// pictureOf replays the context.
-func (ws *Workspace) pictureOf(file fileKey, text string) (known picture) {
+// knownFileOf replays the context.
+func (ws *Workspace) knownFileOf(file fileKey, text string) (known knownFile) {
 	ws.seen.mu.Lock()
 	defer ws.seen.mu.Unlock()
 	messages := ws.Context()
@@ -57,12 +57,12 @@ func (ws *Workspace) pictureOf(file fileKey, text string) (known picture) {
 		if at > lastReply && call.Name == "read" {
 			continue // the model made this turn's calls before it had the result
 		}
-		glimpses, cached := ws.seen.glimpses[message]
+		observations, cached := ws.seen.observations[message]
 		if !cached {
-			glimpses = ws.glimpsesIn(message, call)
-			ws.seen.glimpses[message] = glimpses
+			observations = ws.observationsIn(message, call)
+			ws.seen.observations[message] = observations
 		}
-		for _, g := range glimpses {
+		for _, g := range observations {
 			if g.file == file {
 				known = g.apply(known, text)
 			}
@@ -71,7 +71,7 @@ func (ws *Workspace) pictureOf(file fileKey, text string) (known picture) {
 	return known
 }
 
-func (ws *Workspace) glimpsesIn(message *llm.Message, call llm.Block) []glimpse {
+func (ws *Workspace) observationsIn(message *llm.Message, call llm.Block) []observation {
 	if message.Role == llm.RoleUser {
 		return ws.attachments(message.Content.Text())
 	}
@@ -90,27 +90,27 @@ func (ws *Workspace) glimpsesIn(message *llm.Message, call llm.Block) []glimpse 
 	}
 	switch call.Name {
 	case "write":
-		return []glimpse{{keyOf(ws.resolveLiterally(args.Path)), func(picture, string) picture { return pictureFrom(args.Content) }}}
+		return []observation{{keyOf(ws.resolveLiterally(args.Path)), func(knownFile, string) knownFile { return knownFileFrom(args.Content) }}}
 	case "edit":
-		return []glimpse{{keyOf(ws.resolve(args.Path)), func(p picture, _ string) picture { return p.edited(textEdits(args.Edits)) }}}
+		return []observation{{keyOf(ws.resolve(args.Path)), func(p knownFile, _ string) knownFile { return p.edited(textEdits(args.Edits)) }}}
 	}
 	shown := message.Content[0].Text
-	read := func(p picture, text string) picture { return p.withPage(max(args.Offset, 1), shown, text) }
-	return []glimpse{{keyOf(ws.resolve(args.Path)), read}}
+	read := func(p knownFile, text string) knownFile { return p.withPage(max(args.Offset, 1), shown, text) }
+	return []observation{{keyOf(ws.resolve(args.Path)), read}}
 }
 
 // attachments finds the files in a prompt, in the tags that Pi puts around one.
-func (ws *Workspace) attachments(prompt string) (glimpses []glimpse) {
+func (ws *Workspace) attachments(prompt string) (observations []observation) {
 	for {
 		_, rest, _ := strings.Cut(prompt, `<file name="`)
 		name, rest, opened := strings.Cut(rest, `">`)
 		if !opened {
-			return glimpses
+			return observations
 		}
 		prompt = rest
 		if text, after, closed := strings.Cut(rest, "\n</file>"); closed && strings.HasPrefix(text, "\n") {
 			file := keyOf(ws.resolve(html.UnescapeString(name)))
-			glimpses, prompt = append(glimpses, glimpse{file, func(picture, string) picture { return pictureFrom(text[1:]) }}), after
+			observations, prompt = append(observations, observation{file, func(knownFile, string) knownFile { return knownFileFrom(text[1:]) }}), after
 		}
 	}
 }

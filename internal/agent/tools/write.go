@@ -102,7 +102,7 @@ func (ws *Workspace) planWrite(ctx context.Context, path string, args writeArgs)
 	}
 	text, misfit := textedit.Replace(before, args.Content)
 	if misfit != nil || text != before {
-		err = checkOverwrite(ws.pictureOf(keyOf(path), before), old, before, args.Path)
+		err = checkOverwrite(ws.knownFileOf(keyOf(path), before), old, before, args.Path)
 	}
 	if err != nil && ws.Secrets().Mask(before) != before { // no read would satisfy the check
 		err = errors.New("it holds a secret that you are not shown, which would be lost; change the other lines with edit")
@@ -113,7 +113,7 @@ func (ws *Workspace) planWrite(ctx context.Context, path string, args writeArgs)
 const discardAdvice = "if all of it is to be discarded, move or delete it in bash first"
 
 // checkOverwrite refuses a write that would destroy something that the model has not seen, and says how to go on.
-func checkOverwrite(known picture, old *openFile, text, typedPath string) error {
+func checkOverwrite(known knownFile, old *openFile, text, typedPath string) error {
 	typed, actual := filepath.Base(typedPath), old.info.Name()
 	switch gap := known.compare(text); {
 	case gap.line == 0 || strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark)) == "":

@@ -19,8 +19,8 @@ import (
 const assertionLifetime = 5 * time.Minute
 
 // assertion proves the client's identity with its private key (RFC 7523).
-func (a *Account) assertion(ctx context.Context, p *provider) (string, error) {
-	pem, err := a.privateKey(ctx)
+func (g *grants) assertion(ctx context.Context, p *provider) (string, error) {
+	pem, err := g.privateKey(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -28,18 +28,18 @@ func (a *Account) assertion(ctx context.Context, p *provider) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	algorithm := cmp.Or(a.config.SigningAlgorithm, usual)
+	algorithm := cmp.Or(g.config.SigningAlgorithm, usual)
 	method := jwt.GetSigningMethod(algorithm)
 	if method == nil {
 		return "", fmt.Errorf("the signingAlgorithm %q is unknown; this key takes %s", algorithm, usual)
 	}
 	now := time.Now()
 	token := jwt.NewWithClaims(method, jwt.MapClaims{
-		"iss": a.config.ClientID, "sub": a.config.ClientID, "aud": p.Issuer,
+		"iss": g.config.ClientID, "sub": g.config.ClientID, "aud": p.Issuer,
 		"jti": rand.Text(), "iat": now.Unix(), "exp": now.Add(assertionLifetime).Unix(),
 	})
-	if a.config.KeyID != "" {
-		token.Header["kid"] = a.config.KeyID
+	if g.config.KeyID != "" {
+		token.Header["kid"] = g.config.KeyID
 	}
 	signed, err := token.SignedString(key)
 	if err != nil {
@@ -48,15 +48,15 @@ func (a *Account) assertion(ctx context.Context, p *provider) (string, error) {
 	return signed, nil
 }
 
-func (a *Account) privateKey(ctx context.Context) ([]byte, error) {
-	if file := a.config.PrivateKeyFile; file != "" {
-		file, _, err := servers.Substitute(a.opts.Env, a.opts.WorkDir, file)
+func (g *grants) privateKey(ctx context.Context) ([]byte, error) {
+	if file := g.config.PrivateKeyFile; file != "" {
+		file, _, err := servers.Substitute(g.opts.Env, g.opts.WorkDir, file)
 		if err != nil {
 			return nil, fmt.Errorf("privateKeyFile: %w", err)
 		}
-		return config.ReadText(a.opts.Env.Abs(a.opts.WorkDir, file))
+		return config.ReadText(g.opts.Env.Abs(g.opts.WorkDir, file))
 	}
-	pem, err := a.expand(ctx, "privateKey", a.config.PrivateKey)
+	pem, err := g.expand(ctx, "privateKey", g.config.PrivateKey)
 	return []byte(pem), err
 }
 

@@ -38,28 +38,34 @@ func challengeOf(resp *http.Response) *challenge {
 	return &c
 }
 
-func (a *Account) remember(c *challenge) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+func (d *discovery) remember(c *challenge) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	merged := *c
-	if a.challenged != nil {
-		merged.metadataURL = cmp.Or(c.metadataURL, a.challenged.metadataURL)
+	if d.challenged != nil {
+		merged.metadataURL = cmp.Or(c.metadataURL, d.challenged.metadataURL)
 	}
-	a.challenged = &merged
+	d.challenged = &merged
+}
+
+func (d *discovery) forgetChallenge() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.challenged = nil
 }
 
 // lastChallenge provokes one if none is remembered. It is nil for a server that lets anyone in.
-func (a *Account) lastChallenge(ctx context.Context) (*challenge, error) {
-	a.mu.Lock()
-	c := a.challenged
-	a.mu.Unlock()
+func (d *discovery) lastChallenge(ctx context.Context) (*challenge, error) {
+	d.mu.Lock()
+	c := d.challenged
+	d.mu.Unlock()
 	if c != nil {
 		return c, nil
 	}
 	// A server of the legacy transport answers only a GET at its URL.
 	for _, probe := range [][2]string{{http.MethodPost, `{"jsonrpc":"2.0","id":0,"method":"ping"}`}, {http.MethodGet, ""}} {
 		header := http.Header{"Accept": {"application/json, text/event-stream"}, "Content-Type": {"application/json"}}
-		err := a.request(ctx, probe[0], a.opts.URL, header, probe[1], func(resp *http.Response) error {
+		err := d.http.request(ctx, probe[0], d.opts.URL, header, probe[1], func(resp *http.Response) error {
 			c = challengeOf(resp)
 			return nil
 		})
@@ -72,7 +78,7 @@ func (a *Account) lastChallenge(ctx context.Context) (*challenge, error) {
 
 // scopeFor chooses what to ask for. A challenge may name only what one request needs, so what was granted is kept.
 // A configured scope grows only when the server finds some missing.
-func (a *Account) scopeFor(p *provider, old record) string {
+func (g *grants) scopeFor(p *provider, old record) string {
 	if !sameIssuer(cmp.Or(old.Tokens.Issuer, p.Issuer), p.Issuer) {
 		old = record{}
 	}
@@ -81,9 +87,9 @@ func (a *Account) scopeFor(p *provider, old record) string {
 		wanted = joinScopes(wanted, p.challenge.scope)
 	}
 	if wanted != "" {
-		return joinScopes(a.config.Scope, old.Tokens.Scope, wanted)
+		return joinScopes(g.config.Scope, old.Tokens.Scope, wanted)
 	}
-	return cmp.Or(a.config.Scope, joinScopes(old.Tokens.Scope, cmp.Or(p.challenge.scope, strings.Join(p.resourceScopes, " "))))
+	return cmp.Or(g.config.Scope, joinScopes(old.Tokens.Scope, cmp.Or(p.challenge.scope, strings.Join(p.resourceScopes, " "))))
 }
 
 func joinScopes(lists ...string) string {

@@ -39,12 +39,12 @@ func (p *provider) firstMethod(methods ...string) string {
 	return secretInHeader
 }
 
-// introduce returns the client for a sign-in, or none where one is configured. It registers anew each time: the port
+// register returns the client for a sign-in, or none where one is configured. It registers anew each time: the port
 // differs, and a provider that has forgotten a client says so only in the browser.
-func (a *Account) introduce(ctx context.Context, p *provider, redirect, scope string) (client, error) {
-	document, choice := a.config.ClientMetadataURL, a.config.Registration
+func (g *grants) register(ctx context.Context, p *provider, redirect, scope string) (client, error) {
+	document, choice := g.config.ClientMetadataURL, g.config.Registration
 	switch {
-	case a.config.ClientID != "":
+	case g.config.ClientID != "":
 		return client{}, nil
 	case choice != "dcr" && document != "" && p.ClientIDMetadataDocumentSupported:
 		return client{ID: document, Issuer: p.Issuer}, nil
@@ -57,31 +57,31 @@ func (a *Account) introduce(ctx context.Context, p *provider, redirect, scope st
 	case p.RegistrationEndpoint == "":
 		return client{}, errors.New("the authorization server registers no clients: set a clientId")
 	}
-	if err := a.checkAddress(p.RegistrationEndpoint); err != nil {
+	if err := g.discovery.checkAddress(p.RegistrationEndpoint); err != nil {
 		return client{}, err
 	}
-	wish := oauthex.ClientRegistrationMetadata{
-		ClientName: cmp.Or(a.config.ClientName, "Archimedes"), ApplicationType: "native", RedirectURIs: []string{redirect},
+	metadata := oauthex.ClientRegistrationMetadata{
+		ClientName: cmp.Or(g.config.ClientName, "Archimedes"), ApplicationType: "native", RedirectURIs: []string{redirect},
 		GrantTypes: []string{"authorization_code"}, ResponseTypes: []string{"code"}, Scope: scope,
 		TokenEndpointAuthMethod: noSecret,
 	}
 	if len(p.TokenEndpointAuthMethodsSupported) > 0 {
-		wish.TokenEndpointAuthMethod = p.firstMethod(noSecret, secretInForm)
+		metadata.TokenEndpointAuthMethod = p.firstMethod(noSecret, secretInForm)
 	}
 	if len(p.GrantTypesSupported) == 0 || slices.Contains(p.GrantTypesSupported, "refresh_token") {
-		wish.GrantTypes = append(wish.GrantTypes, "refresh_token")
+		metadata.GrantTypes = append(metadata.GrantTypes, "refresh_token")
 	}
 	var reply struct {
 		ID     string `json:"client_id"`
 		Secret string `json:"client_secret"`
 		Method string `json:"token_endpoint_auth_method"`
 	}
-	err := a.post(ctx, p.RegistrationEndpoint, http.Header{"Content-Type": {"application/json"}}, string(jsonx.MustMarshal(wish)), &reply)
+	err := g.http.post(ctx, p.RegistrationEndpoint, http.Header{"Content-Type": {"application/json"}}, string(jsonx.MustMarshal(metadata)), &reply)
 	if err == nil && reply.ID == "" {
 		err = errors.New("the answer holds no client_id")
 	}
 	if err != nil {
 		return client{}, fmt.Errorf("register a client: %w; if you have one, set its clientId", err)
 	}
-	return client{ID: reply.ID, Secret: reply.Secret, Method: reply.Method, RedirectURIs: wish.RedirectURIs, Issuer: p.Issuer}, nil
+	return client{ID: reply.ID, Secret: reply.Secret, Method: reply.Method, RedirectURIs: metadata.RedirectURIs, Issuer: p.Issuer}, nil
 }

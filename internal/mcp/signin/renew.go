@@ -22,8 +22,8 @@ func (a *Account) renew(ctx context.Context, rejected string, refused *challenge
 	if a.config.Unattended() {
 		job = a.renewUnattended
 	}
-	token, err := exclusively(ctx, a, func(ctx context.Context) (bearer, error) {
-		if held := a.holding(); held.usable() && held.Access != rejected {
+	token, err := exclusively(ctx, a.store, func(ctx context.Context) (bearer, error) {
+		if held := a.store.holding(); held.usable() && held.Access != rejected {
 			return bearer{access: held.Access}, nil
 		}
 		return job(ctx, rejected, refused)
@@ -33,11 +33,11 @@ func (a *Account) renew(ctx context.Context, rejected string, refused *challenge
 }
 
 func (a *Account) renewStored(ctx context.Context, rejected string, refused *challenge) (bearer, error) {
-	r, err := a.stored()
+	r, err := a.store.stored()
 	if err != nil {
 		return bearer{}, fmt.Errorf("%w: %w", ErrNeeded, err)
 	}
-	a.hold(r.Tokens)
+	a.store.hold(r.Tokens)
 	switch {
 	case r.Tokens.usable() && r.Tokens.Access != rejected, r.Tokens.Access == "" && refused == nil:
 		return bearer{access: r.Tokens.Access}, nil
@@ -45,23 +45,23 @@ func (a *Account) renewStored(ctx context.Context, rejected string, refused *cha
 		return bearer{}, ErrNeeded
 	case refused != nil && refused.moreScope:
 		r.WantedScope = joinScopes(r.WantedScope, refused.scope)
-		return bearer{}, errors.Join(a.refusal(refused), a.vault.save(r))
-	case r.Tokens.Refresh == "" || !a.mayRefresh() || a.config.ClientID+r.Client.ID == "":
+		return bearer{}, errors.Join(a.refusal(refused), a.store.vault.save(r))
+	case r.Tokens.Refresh == "" || !a.grants.mayRefresh() || a.config.ClientID+r.Client.ID == "":
 		return bearer{}, fmt.Errorf("%w: the last one has expired", ErrNeeded)
 	}
-	if r.Tokens, err = a.refresh(ctx, r); err != nil {
+	if r.Tokens, err = a.grants.refresh(ctx, r); err != nil {
 		return bearer{}, err
 	}
-	a.hold(r.Tokens)
-	return bearer{r.Tokens.Access, true}, a.vault.save(r)
+	a.store.hold(r.Tokens)
+	return bearer{r.Tokens.Access, true}, a.store.vault.save(r)
 }
 
 // mayRefresh is false for a public client that was registered beforehand.
-func (a *Account) mayRefresh() bool { return a.config.ClientID == "" || a.config.Confidential() }
+func (g *grants) mayRefresh() bool { return g.config.ClientID == "" || g.config.Confidential() }
 
 // refresh erases nothing when it is refused: a program that does not take our lock may have stored newer tokens.
-func (a *Account) refresh(ctx context.Context, r record) (tokens, error) {
-	p, err := a.discover(ctx)
+func (g *grants) refresh(ctx context.Context, r record) (tokens, error) {
+	p, err := g.discovery.discover(ctx)
 	if err != nil {
 		return tokens{}, fmt.Errorf("refresh the token: %w", err)
 	}
@@ -70,8 +70,8 @@ func (a *Account) refresh(ctx context.Context, r record) (tokens, error) {
 			return tokens{}, fmt.Errorf("%w: the server has changed its authorization server", ErrNeeded)
 		}
 	}
-	renewed, err := a.redeem(ctx, p, r.Client, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.Tokens.Refresh}})
-	if refusal, ok := errors.AsType[*oauth.Refusal](err); ok && !passing(refusal.Status) {
+	renewed, err := g.redeem(ctx, p, r.Client, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.Tokens.Refresh}})
+	if refusal, ok := errors.AsType[*oauth.Refusal](err); ok && !oauth.IsOutage(refusal.Status) {
 		return tokens{}, fmt.Errorf("%w: the last one has expired, and %w", ErrNeeded, err)
 	} else if err != nil {
 		return tokens{}, fmt.Errorf("refresh the token: %w", err)

@@ -54,7 +54,7 @@ func TestARefusedRefreshErasesNothing(t *testing.T) {
 	r.Revoke("refresh")
 	r.Edit = func(path string, _ signintest.Object) {
 		if path == "/token" {
-			assert.NoError(t, r.process().vault.save(winner))
+			assert.NoError(t, r.process().store.vault.save(winner))
 		}
 	}
 	a := r.process()

@@ -19,8 +19,11 @@ const (
 	maxReplyBytes   = 1 << 20
 )
 
+// requester sends OAuth's own requests.
+type requester struct{ client *http.Client }
+
 // request names only the host in its errors, as the rest of a server's URL may be a secret.
-func (a *Account) request(ctx context.Context, method, address string, header http.Header, body string, read func(*http.Response) error) error {
+func (h *requester) request(ctx context.Context, method, address string, header http.Header, body string, read func(*http.Response) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestPatience, errors.New("no answer within 30 s"))
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
@@ -28,7 +31,7 @@ func (a *Account) request(ctx context.Context, method, address string, header ht
 		return fmt.Errorf("reach %s: %w", origin(address), withoutURL(err))
 	}
 	req.Header = header
-	resp, err := a.opts.HTTP.Do(req)
+	resp, err := h.client.Do(req)
 	if err != nil {
 		return fmt.Errorf("reach %s: %w", origin(address), withoutURL(err))
 	}
@@ -55,9 +58,9 @@ func decode(resp *http.Response, into ...any) error {
 }
 
 // post returns an *oauth.Refusal for an error of the provider's, which some send with status 200.
-func (a *Account) post(ctx context.Context, address string, header http.Header, body string, reply any) error {
+func (h *requester) post(ctx context.Context, address string, header http.Header, body string, reply any) error {
 	header.Set("Accept", "application/json")
-	return a.request(ctx, http.MethodPost, address, header, body, func(resp *http.Response) error {
+	return h.request(ctx, http.MethodPost, address, header, body, func(resp *http.Response) error {
 		var failure struct {
 			Code        string `json:"error"`
 			Description string `json:"error_description"`
@@ -69,9 +72,4 @@ func (a *Account) post(ctx context.Context, address string, header http.Header, 
 		}
 		return err
 	})
-}
-
-// passing reports whether a status tells of an outage, not of the request.
-func passing(status int) bool {
-	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }

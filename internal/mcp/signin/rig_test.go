@@ -82,7 +82,7 @@ func (r *rig) process() *Account {
 		Server: &servers.Server{Name: "docs", OAuth: r.config}, URL: r.address, HTTP: r.Client(),
 		Env: r.env, WorkDir: r.dir, AgentDir: r.dir,
 	})
-	a.vault.secrets = r.keyring
+	a.store.vault.secrets = r.keyring
 	return a
 }
 
@@ -114,7 +114,7 @@ func (r *rig) edit(path string, members signintest.Object) {
 }
 
 func (r *rig) stored() record {
-	stored, err := r.process().vault.load()
+	stored, err := r.process().store.vault.load()
 	require.NoError(r.t, err)
 	return stored
 }
@@ -122,7 +122,7 @@ func (r *rig) stored() record {
 func (r *rig) expire() {
 	stored := r.stored()
 	stored.Tokens.ExpiresAt = 1
-	require.NoError(r.t, r.process().vault.save(stored))
+	require.NoError(r.t, r.process().store.vault.save(stored))
 }
 
 func (r *rig) call(a *Account, tool string) error { return r.callWithin(r.t.Context(), a, tool) }

@@ -26,7 +26,7 @@ const (
 // another shares its success.
 func (a *Account) SignIn(ctx context.Context, person oauth.Prompter) error {
 	if a.config.Unattended() {
-		_, err := a.renew(ctx, a.holding().Access, nil)
+		_, err := a.renew(ctx, a.store.holding().Access, nil)
 		return err
 	}
 	before := a.signIns.Load()
@@ -37,57 +37,57 @@ func (a *Account) SignIn(ctx context.Context, person oauth.Prompter) error {
 	if a.signIns.Load() != before {
 		return nil
 	}
-	old, err := exclusively(ctx, a, func(context.Context) (record, error) {
-		if err := a.vault.checkWritable(); err != nil {
+	old, err := exclusively(ctx, a.store, func(context.Context) (record, error) {
+		if err := a.store.vault.checkWritable(); err != nil {
 			return record{}, err
 		}
-		return a.stored()
+		return a.store.stored()
 	})
 	if err != nil {
 		return err
 	}
-	r, err := a.authorize(ctx, person, old)
+	r, err := a.grants.authorize(ctx, person, old)
 	if err != nil {
 		return err
 	}
-	_, err = exclusively(ctx, a, func(context.Context) (any, error) {
-		if err := a.vault.save(r); err != nil {
+	_, err = exclusively(ctx, a.store, func(context.Context) (any, error) {
+		if err := a.store.vault.save(r); err != nil {
 			return nil, err
 		}
-		a.hold(r.Tokens)
+		a.store.hold(r.Tokens)
 		a.signIns.Add(1)
 		return nil, nil
 	})
 	return err
 }
 
-func (a *Account) authorize(ctx context.Context, person oauth.Prompter, old record) (record, error) {
-	p, err := a.discover(ctx)
+func (g *grants) authorize(ctx context.Context, person oauth.Prompter, old record) (record, error) {
+	p, err := g.discovery.discover(ctx)
 	if err != nil {
 		return record{}, err
 	}
-	scope := a.scopeFor(p, old)
+	scope := g.scopeFor(p, old)
 	// Alone, offline_access would take the place of the provider's default scope.
-	if scope != "" && a.mayRefresh() && slices.Contains(p.ScopesSupported, "offline_access") {
+	if scope != "" && g.mayRefresh() && slices.Contains(p.ScopesSupported, "offline_access") {
 		scope = joinScopes(scope, "offline_access")
 	}
-	back, err := a.listen(oauth.Issuer{Name: p.Issuer, Optional: !p.AuthorizationResponseIssParameterSupported})
+	back, err := g.listen(oauth.Issuer{Name: p.Issuer, Optional: !p.AuthorizationResponseIssParameterSupported})
 	if err != nil {
 		return record{}, err
 	}
 	defer back.Close()
-	r := record{ServerURL: a.opts.URL}
-	if r.Client, err = a.introduce(ctx, p, back.Address(), scope); err != nil {
+	r := record{ServerURL: g.opts.URL}
+	if r.Client, err = g.register(ctx, p, back.Address(), scope); err != nil {
 		return record{}, err
 	}
 	code, verifier, err := back.Authorize(ctx, person, &oauth2.Config{
-		ClientID: cmp.Or(a.config.ClientID, r.Client.ID), Scopes: strings.Fields(scope),
+		ClientID: cmp.Or(g.config.ClientID, r.Client.ID), Scopes: strings.Fields(scope),
 		Endpoint: oauth2.Endpoint{AuthURL: p.AuthorizationEndpoint},
 	}, oauth2.SetAuthURLParam("resource", p.resource))
 	if err != nil {
 		return record{}, err
 	}
-	r.Tokens, err = a.redeem(ctx, p, r.Client, url.Values{
+	r.Tokens, err = g.redeem(ctx, p, r.Client, url.Values{
 		"grant_type": {servers.AuthorizationCode}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {back.Address()},
 	})
 	r.Tokens.Scope = cmp.Or(r.Tokens.Scope, scope)
@@ -95,8 +95,8 @@ func (a *Account) authorize(ctx context.Context, person oauth.Prompter, old reco
 }
 
 // listen takes a free port unless one is pinned.
-func (a *Account) listen(issuer oauth.Issuer) (*oauth.Callback, error) {
-	redirect, err := url.Parse(cmp.Or(a.config.RedirectURI, a.config.CallbackURL, defaultRedirect))
+func (g *grants) listen(issuer oauth.Issuer) (*oauth.Callback, error) {
+	redirect, err := url.Parse(cmp.Or(g.config.RedirectURI, g.config.CallbackURL, defaultRedirect))
 	if err != nil {
 		return nil, err
 	}
@@ -104,18 +104,18 @@ func (a *Account) listen(issuer oauth.Issuer) (*oauth.Callback, error) {
 		redirect.Host = net.JoinHostPort(redirect.Hostname(), port)
 		return oauth.Listen(redirect.String(), issuer)
 	}
-	fromEnv := strings.TrimSpace(a.opts.Env.Get("MCP_OAUTH_CALLBACK_PORT"))
+	fromEnv := strings.TrimSpace(g.opts.Env.Get("MCP_OAUTH_CALLBACK_PORT"))
 	switch {
 	case redirect.Port() != "":
 		return on(redirect.Port())
-	case a.config.CallbackPort != 0:
-		return on(strconv.Itoa(a.config.CallbackPort))
+	case g.config.CallbackPort != 0:
+		return on(strconv.Itoa(g.config.CallbackPort))
 	case fromEnv != "":
 		if _, err := strconv.ParseUint(fromEnv, 10, 16); err != nil {
 			return nil, errors.New("MCP_OAUTH_CALLBACK_PORT must be a number up to 65535")
 		}
 		return on(fromEnv)
-	case a.config.ClientID != "" && a.config.RedirectURI+a.config.CallbackURL == "":
+	case g.config.ClientID != "" && g.config.RedirectURI+g.config.CallbackURL == "":
 		if back, err := on(usualPort); err == nil {
 			return back, nil
 		}

@@ -20,18 +20,24 @@ import (
 	"archimedes/internal/sys/jsonx"
 )
 
+// grants gets tokens from the authorization server, and keeps none.
+type grants struct {
+	settings
+	discovery *discovery
+}
+
 // redeem trades a grant for tokens, as the configured client or else as c.
-func (a *Account) redeem(ctx context.Context, p *provider, c client, form url.Values) (_ tokens, err error) {
-	if a.config.ClientID != "" {
-		c = client{ID: a.config.ClientID, Secret: a.config.ClientSecret}
-		if a.config.ExpandsSecret {
-			if c.Secret, err = a.expand(ctx, "clientSecret", c.Secret); err != nil {
+func (g *grants) redeem(ctx context.Context, p *provider, c client, form url.Values) (_ tokens, err error) {
+	if g.config.ClientID != "" {
+		c = client{ID: g.config.ClientID, Secret: g.config.ClientSecret}
+		if g.config.ExpandsSecret {
+			if c.Secret, err = g.expand(ctx, "clientSecret", c.Secret); err != nil {
 				return tokens{}, err
 			}
 		}
 	}
-	if a.config.PrivateKey+a.config.PrivateKeyFile != "" {
-		assertion, err := a.assertion(ctx, p)
+	if g.config.PrivateKey+g.config.PrivateKeyFile != "" {
+		assertion, err := g.assertion(ctx, p)
 		if err != nil {
 			return tokens{}, err
 		}
@@ -42,13 +48,13 @@ func (a *Account) redeem(ctx context.Context, p *provider, c client, form url.Va
 		c.Method = p.firstMethod(secretInForm, secretInHeader, noSecret)
 	}
 	form.Set("resource", p.resource)
-	t, err := a.requestTokens(ctx, p.TokenEndpoint, c, form)
+	t, err := g.requestTokens(ctx, p.TokenEndpoint, c, form)
 	t.Issuer = p.Issuer
 	return t, err
 }
 
 // requestTokens does without package oauth2, which fails on an expires_in that is empty or has a fraction.
-func (a *Account) requestTokens(ctx context.Context, endpoint string, c client, form url.Values) (tokens, error) {
+func (g *grants) requestTokens(ctx context.Context, endpoint string, c client, form url.Values) (tokens, error) {
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
 	if c.Secret != "" && c.Method == secretInHeader {
 		pair := url.QueryEscape(c.ID) + ":" + url.QueryEscape(c.Secret)
@@ -64,7 +70,7 @@ func (a *Account) requestTokens(ctx context.Context, endpoint string, c client, 
 		Scope     any         `json:"scope"`
 		ExpiresIn jsonx.Value `json:"expires_in"`
 	}
-	if err := a.post(ctx, endpoint, header, form.Encode(), &reply); err != nil {
+	if err := g.http.post(ctx, endpoint, header, form.Encode(), &reply); err != nil {
 		return tokens{}, err
 	}
 	if reply.Access == "" || !httpguts.ValidHeaderFieldValue(reply.Access) {
@@ -78,8 +84,8 @@ func (a *Account) requestTokens(ctx context.Context, endpoint string, c client, 
 	return t, nil
 }
 
-func (a *Account) expand(ctx context.Context, field, text string) (string, error) {
-	text, err := servers.Expand(ctx, a.opts.Env, a.opts.WorkDir, text)
+func (g *grants) expand(ctx context.Context, field, text string) (string, error) {
+	text, err := servers.Expand(ctx, g.opts.Env, g.opts.WorkDir, text)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", field, err)
 	}

@@ -46,7 +46,7 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			return resp, nil
 		}
 		resp.Body.Close()
-		t.remember(refused)
+		t.discovery.remember(refused)
 		if sends == maxSends || token.fresh && !refused.moreScope {
 			return nil, t.refusal(refused)
 		}
@@ -69,7 +69,7 @@ func bodyAgain(req *http.Request) (io.ReadCloser, error) {
 
 // current returns the token to begin with, which may be none.
 func (a *Account) current(ctx context.Context) (bearer, error) {
-	held := a.holding()
+	held := a.store.holding()
 	if held.usable() || held.Access == "" && (a.opts.Server.OAuth == nil || a.config.Unattended()) {
 		return bearer{access: held.Access}, nil
 	}

@@ -15,6 +15,7 @@ import (
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/secret"
+	"archimedes/internal/sys/tasks"
 )
 
 // The names and the layout of entries are those of pi-archimedes.
@@ -182,7 +183,7 @@ func (v vault) delete(accounts ...string) error {
 func askKeyring(call func() (string, error)) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(context.Background(), keyringPatience, errors.New("it did not answer"))
 	defer cancel()
-	value, err := abandonable(ctx, call)
+	value, err := tasks.Await(ctx, call)
 	if err == nil || errors.Is(err, keyring.ErrNotFound) {
 		return value, nil
 	}
@@ -196,7 +197,7 @@ func askKeyring(call func() (string, error)) (string, error) {
 
 // CheckKeyring says why the keyring cannot be read, if it cannot.
 func CheckKeyring(ctx context.Context) error {
-	_, err := abandonable(ctx, func() (string, error) { return keyring.Get(service, "doctor") })
+	_, err := tasks.Await(ctx, func() (string, error) { return keyring.Get(service, "doctor") })
 	if errors.Is(err, keyring.ErrNotFound) {
 		return nil
 	}
@@ -209,7 +210,7 @@ func MaskStored(set *secret.Set, server string) {
 	set.AddLoader("keyring "+server, func(ctx context.Context, line string) {
 		asks := func(word string) bool { return strings.Contains(line, word) }
 		if asks("pi-archimedes-mcp") || asks("secret-tool") || asks("dump-keychain") {
-			r, _ := abandonable(ctx, newVault(server).load) // nor will the command get any
+			r, _ := tasks.Await(ctx, newVault(server).load) // nor will the command get any
 			set.Add(servers.SecretSource, r.Tokens.Access, r.Tokens.Refresh, r.Client.Secret)
 		}
 	})

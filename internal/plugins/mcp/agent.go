@@ -19,13 +19,13 @@ const (
 	maxInstructionsRunes = 1500
 )
 
-// agent is one agent's way to the roster's servers.
+// agent is one agent's way to the servers.
 type agent struct {
-	host   plugin.Host
-	roster *roster
+	host    plugin.Host
+	servers *serverSet
 }
 
-func (r *roster) join(ctx context.Context, host plugin.Host) {
+func (r *serverSet) join(ctx context.Context, host plugin.Host) {
 	a := &agent{host, r}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -105,7 +105,7 @@ func (a *agent) call(ctx context.Context, call tool.Call, asked request) tool.Re
 }
 
 func (a *agent) caller(m member, progress func(tool.Result)) client.Caller {
-	caller := client.Caller{Ask: questioner{a.host, m.Name}.ask}
+	caller := client.Caller{Ask: elicitor{a.host, m.Name}.ask}
 	if progress != nil {
 		caller.Progress = func(text string) { progress(tool.Text(text)) }
 	}
@@ -116,7 +116,7 @@ func (a *agent) caller(m member, progress func(tool.Result)) client.Caller {
 func (a *agent) reach(ctx context.Context, m member, work func() error) error {
 	err := work()
 	if errors.Is(err, signin.ErrNeeded) && m.OAuth != nil && plugin.Setting[bool](a.host, autoAuthKey) && a.host.Info().Attended {
-		if err = a.roster.signIn(ctx, a.host, m); err == nil {
+		if err = a.servers.signIn(ctx, a.host, m); err == nil {
 			err = work()
 		}
 	}

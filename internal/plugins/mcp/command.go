@@ -22,50 +22,50 @@ const commandUsage = `/mcp [status] · how each server stands
 
 const noServers = "No MCP server is configured. /mcp setup adds some, and so does: archimedes mcp add"
 
-func (r *roster) command() plugin.Command {
-	return plugin.Command{Name: status.ID, Description: "[status|tools|prompts|reconnect|enable|disable|auth|logout] · MCP servers", Run: r.run}
+func (c *controls) command() plugin.Command {
+	return plugin.Command{Name: status.ID, Description: "[status|tools|prompts|reconnect|enable|disable|auth|logout] · MCP servers", Run: c.run}
 }
 
 // run shows what comes of a command, a failure too.
-func (r *roster) run(ctx context.Context, arguments string) error {
+func (c *controls) run(ctx context.Context, arguments string) error {
 	verb, server, _ := strings.Cut(strings.TrimSpace(arguments), " ")
-	text, err := r.obey(ctx, strings.ToLower(verb), strings.TrimSpace(server))
+	text, err := c.dispatch(ctx, strings.ToLower(verb), strings.TrimSpace(server))
 	if err != nil {
-		r.root.Notify(protocol.SeverityError, err.Error())
+		c.root.Notify(protocol.SeverityError, err.Error())
 	} else {
-		r.root.Notify(protocol.SeverityInfo, text)
+		c.root.Notify(protocol.SeverityInfo, text)
 	}
 	return nil
 }
 
-func (r *roster) obey(ctx context.Context, verb, server string) (string, error) {
+func (c *controls) dispatch(ctx context.Context, verb, server string) (string, error) {
 	if verb == "login" { // Pi's word
 		verb = status.SignIn
 	}
-	switch do := r.deeds()[verb]; {
+	switch do := c.operations()[verb]; {
 	case verb == "" || verb == "status" || verb == "panel":
-		return r.statusList(), nil
+		return c.statusList(), nil
 	case verb == "tools":
-		return r.inventory(server, r.toolsOf)
+		return c.inventory(server, c.toolsOf)
 	case verb == "prompts":
-		return r.inventory(server, promptsOf)
+		return c.inventory(server, promptsOf)
 	case verb == "setup":
 		return "The setup panel needs the terminal UI. In a shell, try: archimedes mcp add --help", nil
 	case verb == status.Reconnect && server == "":
 		var connecting sync.WaitGroup
-		for _, s := range r.currentDirectory().sources {
+		for _, s := range c.servers.currentDirectory().sources {
 			connecting.Go(func() { _ = s.live.Reconnect(ctx) }) // its status tells
 		}
 		connecting.Wait()
-		return r.statusList(), nil
+		return c.statusList(), nil
 	case do != nil && server != "":
 		return do(ctx, server)
 	}
 	return "", fmt.Errorf("usage:\n%s", commandUsage)
 }
 
-func (r *roster) statusList() string {
-	state := r.currentState()
+func (c *controls) statusList() string {
+	state := c.servers.currentState()
 	var lines []string
 	for _, s := range state.Servers {
 		lines = append(lines, statusLine(s, time.Now()))
@@ -74,16 +74,16 @@ func (r *roster) statusList() string {
 }
 
 // inventory lists what one server offers, or all of them, from the cache.
-func (r *roster) inventory(server string, items func(source) (noun string, lines []string)) (string, error) {
+func (c *controls) inventory(server string, items func(source) (noun string, lines []string)) (string, error) {
 	if server != "" {
-		m, err := r.enabledMember(server)
+		m, err := c.servers.enabledMember(server)
 		if err != nil {
 			return "", err
 		}
 		server = m.Name
 	}
 	var all []string
-	for _, s := range r.currentDirectory().sources {
+	for _, s := range c.servers.currentDirectory().sources {
 		switch noun, lines := items(s); {
 		case server != "" && s.Name != server:
 		case s.catalog == nil:
@@ -92,11 +92,11 @@ func (r *roster) inventory(server string, items func(source) (noun string, lines
 			all = append(append(all, s.Name+": "+counted(len(lines), noun)), lines...)
 		}
 	}
-	return cmp.Or(strings.Join(all, "\n"), r.statusList()), nil
+	return cmp.Or(strings.Join(all, "\n"), c.statusList()), nil
 }
 
-func (r *roster) toolsOf(s source) (noun string, lines []string) {
-	for _, t := range r.currentDirectory().byServer[s.Name] {
+func (c *controls) toolsOf(s source) (noun string, lines []string) {
+	for _, t := range c.servers.currentDirectory().byServer[s.Name] {
 		lines = append(lines, item(t.Name, t.Description))
 	}
 	return "tool", lines

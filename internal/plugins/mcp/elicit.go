@@ -23,8 +23,8 @@ const (
 	skip      = "(no answer)"
 )
 
-// questioner puts a server's elicitations to the person.
-type questioner struct {
+// elicitor puts a server's elicitations to the person.
+type elicitor struct {
 	host   plugin.Host
 	server string
 }
@@ -39,7 +39,7 @@ type field struct {
 	values []any
 }
 
-func (q questioner) ask(ctx context.Context, asked *sdk.ElicitParams) (*sdk.ElicitResult, error) {
+func (q elicitor) ask(ctx context.Context, asked *sdk.ElicitParams) (*sdk.ElicitResult, error) {
 	var schema jsonschema.Schema
 	if err := jsonx.Unmarshal(jsonx.MustMarshal(asked.RequestedSchema), &schema); err != nil || asked.URL != "" || len(schema.Properties) > maxFields {
 		return nil, fmt.Errorf("only forms of up to %d fields can be shown", maxFields)

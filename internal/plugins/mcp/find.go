@@ -17,7 +17,7 @@ const learnPatience = 10 * time.Second
 
 // tools returns those that the agent may reach, of one server or, for "", of all.
 func (a *agent) tools(server string) (tools []*remoteTool) {
-	d := a.roster.currentDirectory()
+	d := a.servers.currentDirectory()
 	for _, s := range d.sources {
 		if server == "" || s.Name == server {
 			tools = append(tools, d.byServer[s.Name]...)
@@ -30,7 +30,7 @@ func (a *agent) excludes(t *remoteTool) bool { return a.host.Excludes(t.names().
 
 // find takes the model's name for a tool, Pi's, or the server's own. server may be "".
 func (a *agent) find(server, name string) (*remoteTool, error) {
-	d := a.roster.currentDirectory()
+	d := a.servers.currentDirectory()
 	var found []*remoteTool
 	for _, s := range d.sources {
 		if at := slices.IndexFunc(d.byServer[s.Name], func(t *remoteTool) bool { return t.Name == name }); at >= 0 && (server == "" || server == s.Name) {
@@ -64,13 +64,13 @@ func namesOf(tools []*remoteTool) string {
 // owner returns the server that a call is for, even if its tools are not yet known.
 func (a *agent) owner(ctx context.Context, asked request) (member, error) {
 	if asked.Server != "" {
-		return a.roster.enabledMember(asked.Server)
+		return a.servers.enabledMember(asked.Server)
 	}
 	t, err := a.find("", asked.Tool)
 	if err == nil {
 		return t.source.member, nil
 	}
-	for _, s := range a.roster.currentDirectory().sources {
+	for _, s := range a.servers.currentDirectory().sources {
 		name := strings.TrimPrefix(asked.Tool, "mcp__")
 		if s.catalog == nil && strings.HasPrefix(strings.ReplaceAll(name, "-", "_"), strings.ReplaceAll(s.Name, "-", "_")+"_") {
 			return s.member, nil
@@ -90,7 +90,7 @@ func (a *agent) learn(ctx context.Context, server string) string {
 	defer cancel()
 	var learning sync.WaitGroup
 	var unknown []source
-	for _, s := range a.roster.currentDirectory().sources {
+	for _, s := range a.servers.currentDirectory().sources {
 		if s.catalog != nil || server != "" && s.Name != server {
 			continue
 		}

@@ -131,7 +131,7 @@ func (a *agent) serve(ctx context.Context, call tool.Call) (tool.Result, error) 
 	var m member
 	server := cmp.Or(asked.Connect, asked.Resources, asked.Server)
 	if server != "" {
-		if m, err = a.roster.enabledMember(server); err != nil {
+		if m, err = a.servers.enabledMember(server); err != nil {
 			return tool.Result{}, err
 		}
 		server = m.Name
@@ -158,7 +158,7 @@ func (a *agent) serve(ctx context.Context, call tool.Call) (tool.Result, error) 
 
 func (a *agent) overview() string {
 	var lines []string
-	for _, s := range a.roster.currentState().Servers {
+	for _, s := range a.servers.currentState().Servers {
 		if s.Phase != status.Disabled {
 			lines = append(lines, statusLine(s, time.Now()))
 			if s.Description != "" {

@@ -34,9 +34,9 @@ func New(pool *client.Pool, given ...*servers.Server) plugin.Plugin {
 			{Key: warnLargeKey, Default: true, Help: "Say so when direct tools make each request much larger"},
 		},
 		Setup: func(ctx context.Context, host plugin.Host) error {
-			shared := plugin.Shared[atomic.Pointer[roster]](host.Bus())
+			shared := plugin.Shared[atomic.Pointer[serverSet]](host.Bus())
 			if host.Info().Depth == 0 {
-				shared.Store(newRoster(host, pool, given))
+				shared.Store(newServerSet(host, pool, given))
 				setup.Offer(host)
 			}
 			if r := shared.Load(); r != nil {

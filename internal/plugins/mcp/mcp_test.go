@@ -179,14 +179,14 @@ func TestAnElicitationAsksAgainForWhatTheSchemaRefuses(t *testing.T) {
 		{{Text: "Ada"}, {Text: "9"}},
 		{{Text: " 2 "}},
 	}}
-	result, err := questioner{p, "inn"}.ask(t.Context(), asked)
+	result, err := elicitor{p, "inn"}.ask(t.Context(), asked)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"action":"accept","content":{"name":"Ada","guests":2,"outside":false,"sides":["s"],"time":7.5}}`, string(jsonx.MustMarshal(result)))
 	assert.Equal(t, "This must be a number.", p.forms[1].Questions[1].Detail)
 	assert.Contains(t, p.forms[2].Questions[0].Detail, "maximum")
 
 	for want, answers := range map[string][][]protocol.Answer{"cancel": nil, "decline": {{{}}}, "accept": {{{Confirmed: true}}}} {
-		result, err = questioner{&person{answers: answers}, "inn"}.ask(t.Context(), &sdk.ElicitParams{Message: "Go on?"})
+		result, err = elicitor{&person{answers: answers}, "inn"}.ask(t.Context(), &sdk.ElicitParams{Message: "Go on?"})
 		require.NoError(t, err)
 		assert.Equal(t, want, result.Action)
 	}

@@ -29,7 +29,7 @@ func usage(prompt cache.Prompt) (words []string) {
 	return words
 }
 
-func (r *roster) promptCommands(d *directory) (commands []plugin.Command) {
+func (r *serverSet) promptCommands(d *directory) (commands []plugin.Command) {
 	a := &agent{r.root, r}
 	for _, s := range d.sources {
 		for _, prompt := range s.offered().Prompts {

@@ -63,7 +63,7 @@ func (a *agent) read(ctx context.Context, server, uri string) (tool.Result, erro
 
 // publisher returns the server of that name or, for "", the only one that the URI can be meant for.
 func (a *agent) publisher(server, uri string) (member, error) {
-	sources := a.roster.currentDirectory().sources
+	sources := a.servers.currentDirectory().sources
 	likely := slices.DeleteFunc(slices.Clone(sources), func(s source) bool {
 		if server != "" {
 			return s.Name != server

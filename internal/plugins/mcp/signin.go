@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"archimedes/internal/mcp/signin"
 	"archimedes/internal/sys/environ"
@@ -20,56 +21,79 @@ type signIn struct {
 	err    error
 }
 
+// signIns has those that are under way, by server. Its lock is taken last.
+type signIns struct {
+	mu      sync.Mutex
+	running map[string]*signIn
+}
+
+// begin returns the sign-in that is under way, and whether that is a new one.
+func (s *signIns) begin(server string, cancel context.CancelCauseFunc) (_ *signIn, isNew bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if other := s.running[server]; other != nil {
+		return other, false
+	}
+	if s.running == nil {
+		s.running = map[string]*signIn{}
+	}
+	s.running[server] = &signIn{cancel: cancel, over: make(chan struct{})}
+	return s.running[server], true
+}
+
+func (s *signIns) end(server string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.running[server].over)
+	delete(s.running, server)
+}
+
+func (s *signIns) isRunning(server string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running[server] != nil
+}
+
+func (s *signIns) cancel(server string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if running := s.running[server]; running != nil {
+		running.cancel(errSignInCancelled)
+	}
+}
+
 // signIn runs a sign-in, or waits for the one that is under way.
-func (r *roster) signIn(ctx context.Context, host plugin.Host, m member) error {
+func (r *serverSet) signIn(ctx context.Context, host plugin.Host, m member) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r.mu.Lock()
-	other, own := r.signIns[m.Name], &signIn{cancel: cancel, over: make(chan struct{})}
-	if other == nil {
-		r.signIns[m.Name] = own
-	}
-	r.mu.Unlock()
-	if other != nil {
+	running, isNew := r.signIns.begin(m.Name, cancel)
+	if !isNew {
 		select {
-		case <-other.over:
-			return other.err
+		case <-running.over:
+			return running.err
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	defer func() {
-		r.mu.Lock()
-		delete(r.signIns, m.Name)
-		r.mu.Unlock()
-		close(own.over)
-		r.refresh()
-	}()
+	defer r.refresh()
+	defer r.signIns.end(m.Name)
 	r.refresh()
-	own.err = m.live.SignIn(ctx, &visitor{host: host, env: r.place.Env, server: m.Name})
-	if own.err != nil && (ctx.Err() != nil || errors.Is(own.err, plugin.ErrDismissed)) {
-		own.err = errSignInCancelled
+	running.err = m.live.SignIn(ctx, &prompter{host: host, env: r.place.Env, server: m.Name})
+	if running.err != nil && (ctx.Err() != nil || errors.Is(running.err, plugin.ErrDismissed)) {
+		running.err = errSignInCancelled
 	}
-	return own.err
+	return running.err
 }
 
-func (r *roster) cancelSignIn(m member) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if underWay := r.signIns[m.Name]; underWay != nil {
-		underWay.cancel(errSignInCancelled)
-	}
-}
-
-// visitor is the person on their way to a server's sign-in page.
-type visitor struct {
+// prompter leads the person to a server's sign-in page.
+type prompter struct {
 	host    plugin.Host
 	env     environ.Env
 	server  string
 	address string
 }
 
-func (v *visitor) ShowURL(address string) {
+func (v *prompter) ShowURL(address string) {
 	v.address = address
 	signin.OpenBrowser(v.env, address)
 	if !v.host.Info().Attended {
@@ -77,11 +101,11 @@ func (v *visitor) ShowURL(address string) {
 	}
 }
 
-func (v *visitor) ShowCode(address, code string) {
+func (v *prompter) ShowCode(address, code string) {
 	v.host.Notify(protocol.SeverityInfo, "Open "+address+" and enter the code "+code)
 }
 
-func (v *visitor) AskText(ctx context.Context, question string) (string, error) {
+func (v *prompter) AskText(ctx context.Context, question string) (string, error) {
 	answers, err := v.host.Ask(ctx, protocol.Form{Title: "Sign in to " + v.server, Questions: []protocol.Question{{
 		Kind: protocol.Input, Title: "Waiting for your browser. If it did not open, go to:",
 		Code: []protocol.Span{{Text: v.address}}, Detail: question + ".",

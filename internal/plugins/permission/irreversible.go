@@ -124,7 +124,9 @@ func remoteDeletion(c *script.Command) string {
 		return ""
 	}
 	flags := script.ReadFlags(c.Args, "-X --method --request -H --header -d --data -u --user -o --output -w --write-out -b")
-	isDelete := func(method script.Word) bool { return strings.EqualFold(strings.TrimPrefix(method.Text, "="), "delete") }
+	isDelete := func(method script.Word) bool {
+		return strings.EqualFold(strings.TrimPrefix(method.Text, "="), "delete")
+	}
 	if !slices.ContainsFunc(flags.Values("-X --method --request"), isDelete) {
 		return ""
 	}

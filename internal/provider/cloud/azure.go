@@ -24,7 +24,7 @@ func (azure) Setup() Setup {
 	}
 }
 
-func (azure) Admit(_ context.Context, account Account, model *llm.Model, access *llm.Access) error {
+func (azure) Authorize(_ context.Context, account Account, model *llm.Model, access *llm.Access) error {
 	address := account.get("AZURE_OPENAI_BASE_URL")
 	switch resource := account.get("AZURE_OPENAI_RESOURCE_NAME"); {
 	case account.Custom:

@@ -60,7 +60,7 @@ func (*bedrock) Detect(account Account) string {
 	return ""
 }
 
-func (b *bedrock) Admit(ctx context.Context, account Account, model *llm.Model, access *llm.Access) error {
+func (b *bedrock) Authorize(ctx context.Context, account Account, model *llm.Model, access *llm.Access) error {
 	region, address := bedrockEndpoint(ctx, account, model)
 	if !isLabel(region) {
 		return fmt.Errorf("%q is no AWS region: set AWS_REGION to one such as %s", region, defaultRegion)

@@ -17,8 +17,8 @@ type Cloud interface {
 	// Detect names the sign-in of the cloud's own tools that an account has, or returns "". It runs nothing, and
 	// stays off the network.
 	Detect(Account) string
-	// Admit completes the access to a model. Where that has no key, it uses the sign-in of the cloud's tools.
-	Admit(context.Context, Account, *llm.Model, *llm.Access) error
+	// Authorize completes the access to a model. Where that has no key, it uses the sign-in of the cloud's tools.
+	Authorize(context.Context, Account, *llm.Model, *llm.Access) error
 	// Setup says what to ask of a person.
 	Setup() Setup
 }

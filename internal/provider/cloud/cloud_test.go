@@ -54,7 +54,7 @@ func (m *machine) account(variables string) cloud.Account {
 func (m *machine) admit(model llm.Model, key, variables string) (llm.Access, error) {
 	account := m.account(variables)
 	access := llm.Access{Key: key, Headers: http.Header{}, Env: account.Env}
-	err := m.clouds.Of(model.Provider, model.API).Admit(m.t.Context(), account, &model, &access)
+	err := m.clouds.Of(model.Provider, model.API).Authorize(m.t.Context(), account, &model, &access)
 	return access, err
 }
 

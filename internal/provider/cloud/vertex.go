@@ -18,6 +18,7 @@ import (
 	"golang.org/x/oauth2/google"
 
 	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/tasks"
 	"archimedes/llm"
 )
 
@@ -61,7 +62,7 @@ func (*vertex) Detect(account Account) string {
 	return "Application Default Credentials"
 }
 
-func (v *vertex) Admit(ctx context.Context, account Account, model *llm.Model, access *llm.Access) error {
+func (v *vertex) Authorize(ctx context.Context, account Account, model *llm.Model, access *llm.Access) error {
 	// The catalogue's address is a pattern. One from models.json is used as it is.
 	usual := strings.Contains(model.BaseURL, "{location}")
 	// Pi's files may hold one of its stand-ins for "no key".
@@ -83,7 +84,7 @@ func (v *vertex) Admit(ctx context.Context, account Account, model *llm.Model, a
 	if err != nil {
 		return err
 	}
-	token, err := await(ctx, source.Token)
+	token, err := tasks.Await(ctx, source.Token)
 	if err != nil {
 		return googleFailure(err)
 	}
@@ -140,23 +141,6 @@ func googleFailure(err error) error {
 		return &llm.Error{Fault: llm.Transient, Message: "cannot get a token from Google: " + err.Error(), Cause: err}
 	}
 	return fmt.Errorf("there is no token from Google: %s, or correct GOOGLE_APPLICATION_CREDENTIALS (%w)", googleLogin, err)
-}
-
-// await lets its caller leave a job that takes no context. The job goes on, and a token that it fetches is kept.
-func await[T any](ctx context.Context, job func() (T, error)) (T, error) {
-	var result, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = job()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
 }
 
 func (a Account) googleProject() string { return a.get("GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT") }

@@ -15,20 +15,20 @@ import (
 )
 
 // Access returns what lets one request to the model in. Its error is an *llm.Error, or that of ctx.
-func (r *Registry) Access(ctx context.Context, model *llm.Model) (llm.Access, error) {
-	access, err := r.access(ctx, model)
+func (c *credentials) Access(ctx context.Context, model *llm.Model) (llm.Access, error) {
+	access, err := c.access(ctx, model)
 	if ctx.Err() != nil {
 		return llm.Access{}, ctx.Err()
 	}
 	return access, err
 }
 
-func (r *Registry) access(ctx context.Context, model *llm.Model) (llm.Access, error) {
-	p, found, err := r.credentialOf(model.Provider)
+func (c *credentials) access(ctx context.Context, model *llm.Model) (llm.Access, error) {
+	p, found, err := c.credentialOf(model.Provider)
 	if err != nil {
 		return llm.Access{}, err
 	}
-	key, err := r.secret(ctx, p, found, 0)
+	key, err := c.fetcher.secret(ctx, p, found, 0)
 	if err != nil {
 		return llm.Access{}, err
 	}
@@ -38,33 +38,33 @@ func (r *Registry) access(ctx context.Context, model *llm.Model) (llm.Access, er
 		Headers: http.Header{},
 		BaseURL: fillPlaceholders(model.BaseURL, found.env),
 	}
-	p.addCustoms(&access, found.signIn)
+	p.addQuirks(&access, found.signIn)
 	for _, headers := range p.headers(model.ID) {
 		for name, text := range headers {
-			value, err := expand.Value(ctx, found.env, r.opts.WorkDir, text)
+			value, err := expand.Value(ctx, found.env, c.opts.WorkDir, text)
 			if err = cmp.Or(err, oneLine(value)); err != nil {
 				return llm.Access{}, unauthorized(fmt.Errorf("the header %q of %s in models.json is not usable: %w", name, model, err))
 			}
-			r.secrets.AddNamed(fromModels, name, value)
+			c.fetcher.secrets.AddNamed(fromModels, name, value)
 			access.Headers.Set(name, value)
 		}
 	}
 	if p.entry.AuthHeader && key != "" {
 		access.Headers.Set("Authorization", "Bearer "+key)
 	}
-	if err := r.admit(ctx, found, model, &access); err != nil {
+	if err := c.authorize(ctx, found, model, &access); err != nil {
 		return llm.Access{}, err
 	}
-	r.secrets.Add(p.ID, access.Key) // a cloud may have issued it
+	c.fetcher.secrets.Add(p.ID, access.Key) // a cloud may have issued it
 	return access, nil
 }
 
-func (r *Registry) credentialOf(provider string) (*provider, credential, error) {
-	p, err := r.roster.Load().require(provider)
+func (c *credentials) credentialOf(provider string) (*provider, credential, error) {
+	p, err := c.current.Load().require(provider)
 	if err != nil {
 		return nil, credential{}, unauthorized(err)
 	}
-	found, err := r.locate(p, r.store.Read())
+	found, err := c.locate(p, c.store.Read())
 	if err != nil {
 		return nil, credential{}, unauthorized(err)
 	}
@@ -82,8 +82,8 @@ func (p *provider) headers(id string) []map[string]string {
 	return []map[string]string{p.entry.Headers, p.overrides[id].Headers, defined}
 }
 
-// addCustoms adds what a few providers expect beyond their API.
-func (p *provider) addCustoms(access *llm.Access, signIn *auth.Entry) {
+// addQuirks adds what a few providers expect beyond their API.
+func (p *provider) addQuirks(access *llm.Access, signIn *auth.Entry) {
 	switch p.ID {
 	case "github-copilot":
 		access.Headers.Set("Editor-Version", "archimedes/1.0.0") // a request without one is refused

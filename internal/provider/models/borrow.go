@@ -7,26 +7,26 @@ import (
 )
 
 // Borrow adds the models of a program that can call them for us, where we cannot. Those of the providers that it has
-// altered are its own in any case. It replaces an earlier loan.
+// altered are its own in any case. It replaces an earlier call's.
 func (r *Registry) Borrow(offered []*llm.Model, altered []string) {
-	r.loan.Store(&loan{offered, altered})
+	r.lent.Store(&lentModels{offered, altered})
 	r.Reload()
 }
 
 // Borrowed reports whether a provider's models must be called through that program.
 func (r *Registry) Borrowed(provider string) bool {
-	p := r.roster.Load().provider(provider)
+	p := r.current.Load().provider(provider)
 	return p != nil && p.borrowed
 }
 
-type loan struct {
+type lentModels struct {
 	offered []*llm.Model
 	altered []string
 }
 
-// withLoan gives the lender each provider of which we cannot call every model.
-func (r *Registry) withLoan(own *roster) *roster {
-	l := r.loan.Load()
+// withLent gives the lender each provider of which we cannot call every model.
+func (r *Registry) withLent(own *providerSet) *providerSet {
+	l := r.lent.Load()
 	if l == nil {
 		return own
 	}

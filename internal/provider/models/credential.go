@@ -2,13 +2,13 @@ package models
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
+	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"archimedes/internal/provider/auth"
@@ -24,6 +24,16 @@ const (
 	fromStore  = "auth.json"
 	fromModels = "models.json"
 )
+
+// credentials finds each provider's credential, and makes of it what lets a request in.
+type credentials struct {
+	opts     Options
+	store    *auth.Store
+	clouds   *cloud.Clouds
+	fetcher  *fetcher
+	current  atomic.Pointer[providerSet]
+	flagKeys sync.Map // provider → the key of UseKey
+}
 
 // credential is where a provider's key is to be had. At most one of key, command and signIn is set.
 type credential struct {
@@ -41,8 +51,8 @@ type credential struct {
 func (c credential) ambient() bool { return c.keyless && !c.account.Chosen }
 
 // locate picks the credential that outranks the others, without running anything. Its error says how to get one.
-func (r *Registry) locate(p *provider, stored auth.Contents) (credential, error) {
-	account, entry := cloud.Account{Env: r.opts.Env, Custom: !p.builtIn}, stored.Entries[p.ID]
+func (c *credentials) locate(p *provider, stored auth.Contents) (credential, error) {
+	account, entry := cloud.Account{Env: c.opts.Env, Custom: !p.builtIn}, stored.Entries[p.ID]
 	if p.borrowed {
 		return credential{source: "Pi", env: account.Env}, nil
 	}
@@ -54,9 +64,9 @@ func (r *Registry) locate(p *provider, stored auth.Contents) (credential, error)
 			}
 		}
 	}
-	found, err := r.locateKey(p, entry, account.Env)
-	if _, none := errors.AsType[noCredentialsError](err); none && r.cloudOf(p) != nil {
-		if source := r.cloudOf(p).Detect(account); source != "" {
+	found, err := c.locateKey(p, entry, account.Env)
+	if _, none := errors.AsType[noCredentialsError](err); none && c.cloudOf(p) != nil {
+		if source := c.cloudOf(p).Detect(account); source != "" {
 			found, err = credential{source: source, env: account.Env, keyless: true}, nil
 		}
 	}
@@ -64,13 +74,13 @@ func (r *Registry) locate(p *provider, stored auth.Contents) (credential, error)
 	return found, err
 }
 
-func (r *Registry) locateKey(p *provider, entry *auth.Entry, env environ.Env) (credential, error) {
+func (c *credentials) locateKey(p *provider, entry *auth.Entry, env environ.Env) (credential, error) {
 	for _, name := range placeholders(cmp.Or(p.entry.BaseURL, p.BaseURL)) {
 		if env.Get(name) == "" {
 			return credential{}, fmt.Errorf("%s needs %s: set it, or run %s", p.ID, name, p.loginCommand())
 		}
 	}
-	if key, ok := r.runKeys.Load(p.ID); ok {
+	if key, ok := c.flagKeys.Load(p.ID); ok {
 		return credential{source: FromFlag, key: key.(string), env: env}, nil
 	}
 	var unresolved error
@@ -93,7 +103,7 @@ func (r *Registry) locateKey(p *provider, entry *auth.Entry, env environ.Env) (c
 	if p.keyIsOptional() && (entry != nil || env.Get("LLAMA_BASE_URL") != "") {
 		return credential{source: "LLAMA_BASE_URL", env: env}, nil
 	}
-	return credential{}, cmp.Or(unresolved, p.noCredentials(r.setupOf(p)))
+	return credential{}, cmp.Or(unresolved, p.noCredentials(c.setupOf(p)))
 }
 
 func (p *provider) configured(source, text string, env environ.Env) (credential, error) {
@@ -136,58 +146,6 @@ func (p *provider) piLoginCommand() string { return `"pi auth login ` + p.ID + `
 
 func (p *provider) keyIsOptional() bool { return p.ID == "llama.cpp" }
 
-// secret turns a credential into the key itself. A token is renewed unless it is valid for the span.
-func (r *Registry) secret(ctx context.Context, p *provider, found credential, span time.Duration) (string, error) {
-	if found.signIn != nil {
-		return r.token(ctx, p, found.signIn, span)
-	}
-	key, err := found.key, error(nil)
-	switch {
-	case found.command != "" && found.source == fromStore:
-		key, err = r.runOnce(ctx, p, found)
-	case found.command != "":
-		key, err = expand.Value(ctx, found.env, r.opts.WorkDir, found.command)
-	}
-	if err = cmp.Or(err, oneLine(key)); err != nil {
-		return "", unauthorized(p.badKey(found.source, err))
-	}
-	r.secrets.Add(found.source, key)
-	return key, nil
-}
-
-// runOnce keeps a command's output for the life of the process, because a secret manager may ask for a fingerprint.
-// A failure is not kept, so unlocking the manager is enough to recover.
-func (r *Registry) runOnce(ctx context.Context, p *provider, found credential) (string, error) {
-	name := p.ID + " " + found.command
-	return r.share(ctx, name, func(ctx context.Context) (string, error) {
-		if key, ok := r.commandKeys.Load(name); ok {
-			return key.(string), nil
-		}
-		key, err := expand.Value(ctx, found.env, r.opts.WorkDir, found.command)
-		if err == nil {
-			r.commandKeys.Store(name, key)
-		}
-		return key, err
-	})
-}
-
-// share does a job once for all who want it at the same time. A caller may leave, but the job goes on.
-func (r *Registry) share(ctx context.Context, name string, job func(context.Context) (string, error)) (string, error) {
-	var result any
-	var err error
-	done := make(chan struct{})
-	r.inFlight.Go(func() {
-		defer close(done)
-		result, err, _ = r.flights.Do(name, func() (any, error) { return job(r.life) })
-	})
-	select {
-	case <-done:
-		return result.(string), err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-}
-
 func oneLine(value string) error {
 	if strings.ContainsFunc(value, func(c rune) bool { return c != '\t' && unicode.IsControl(c) }) {
 		return errors.New("it holds a line break or another control character")
@@ -197,4 +155,23 @@ func oneLine(value string) error {
 
 func unauthorized(err error) *llm.Error {
 	return &llm.Error{Fault: llm.Unauthorized, Message: err.Error(), Cause: err}
+}
+
+// HasCredentials reports whether a request to the provider could be tried. It runs no command.
+func (c *credentials) HasCredentials(provider string) bool {
+	p := c.current.Load().provider(provider)
+	if p == nil {
+		return false
+	}
+	_, err := c.locate(p, c.store.Read())
+	return err == nil
+}
+
+// UseKey gives a provider a key that outranks all others and is not saved.
+func (c *credentials) UseKey(provider, key string) {
+	if p := c.current.Load().provider(provider); p != nil {
+		provider = p.ID
+	}
+	c.fetcher.secrets.Add(FromFlag, key)
+	c.flagKeys.Store(provider, key)
 }

@@ -83,8 +83,8 @@ func (n modelName) brand() string {
 	return n.words[0]
 }
 
-// kin returns the models whose id starts as id does, up to its brand.
-func kin(models []*llm.Model, id string) []*llm.Model {
+// sameBrand returns the models whose id starts as id does, up to its brand.
+func sameBrand(models []*llm.Model, id string) []*llm.Model {
 	wanted := parseName(id)
 	return filter(models, func(model *llm.Model) bool {
 		name := parseName(model.ID)
@@ -138,15 +138,15 @@ func standsFor(model *llm.Model, typed string) bool {
 func bestOf(models []*llm.Model, typed string) (best *llm.Model) {
 	var least []int
 	for _, model := range models {
-		if faults := faultsOf(model, typed); best == nil || slices.Compare(faults, least) < 0 {
+		if faults := penalties(model, typed); best == nil || slices.Compare(faults, least) < 0 {
 			best, least = model, faults
 		}
 	}
 	return best
 }
 
-// faultsOf lists what speaks against a model, the weightiest first.
-func faultsOf(model *llm.Model, typed string) []int {
+// penalties lists what speaks against a model, the weightiest first.
+func penalties(model *llm.Model, typed string) []int {
 	unless := func(good bool) int {
 		if good {
 			return 0

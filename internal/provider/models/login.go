@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,9 +34,12 @@ type Prompter interface {
 	AskSecret(ctx context.Context, question string) (string, error)
 }
 
+// logins adds and removes the entries of auth.json.
+type logins struct{ *credentials }
+
 // Login signs in to a provider and saves the credential in place of any earlier one.
-func (r *Registry) Login(ctx context.Context, provider string, method Method, person Prompter) error {
-	p, err := r.roster.Load().require(provider)
+func (l *logins) Login(ctx context.Context, provider string, method Method, person Prompter) error {
+	p, err := l.current.Load().require(provider)
 	switch {
 	case err != nil:
 		return err
@@ -45,25 +49,25 @@ func (r *Registry) Login(ctx context.Context, provider string, method Method, pe
 		return fmt.Errorf("%s has no sign-in by %s", p.ID, method)
 	}
 	// Find out that the file cannot be edited before the person goes to any trouble.
-	if err := r.store.Update(ctx, p.ID, func(*auth.Entry) (*auth.Entry, error) { return nil, nil }); err != nil {
+	if err := l.store.Update(ctx, p.ID, func(*auth.Entry) (*auth.Entry, error) { return nil, nil }); err != nil {
 		return err
 	}
 	var entry *auth.Entry
 	if method == ByAPIKey {
-		entry, err = r.askForKey(ctx, p, person)
+		entry, err = l.askForKey(ctx, p, person)
 	} else {
-		entry, err = r.signIn(ctx, p, method, person)
+		entry, err = l.signIn(ctx, p, method, person)
 	}
 	if err != nil {
 		return fmt.Errorf("could not sign in to %s: %w", p.Name, err)
 	}
-	r.commandKeys.Delete(p.ID + " " + entry.Key)
-	return r.store.Update(context.WithoutCancel(ctx), p.ID, func(*auth.Entry) (*auth.Entry, error) { return entry, nil })
+	l.fetcher.forget(p.ID, entry.Key)
+	return l.store.Update(context.WithoutCancel(ctx), p.ID, func(*auth.Entry) (*auth.Entry, error) { return entry, nil })
 }
 
 // Logout removes a provider's entry from auth.json, and reports whether it had one. It revokes nothing.
-func (r *Registry) Logout(ctx context.Context, provider string) (bool, error) {
-	return r.store.Delete(ctx, provider)
+func (l *logins) Logout(ctx context.Context, provider string) (bool, error) {
+	return l.store.Delete(ctx, provider)
 }
 
 func (p *provider) methods() []Method {
@@ -81,19 +85,19 @@ func (p *provider) methods() []Method {
 	return methods
 }
 
-func (r *Registry) signIn(ctx context.Context, p *provider, method Method, person Prompter) (*auth.Entry, error) {
+func (l *logins) signIn(ctx context.Context, p *provider, method Method, person Prompter) (*auth.Entry, error) {
 	var entry auth.Entry
 	var token *oauth2.Token
 	var err error
 	switch client := p.entry.SignIn; {
 	case client == nil:
-		token, err = oauth.OpenRouterLogin(ctx, r.opts.HTTP, person)
+		token, err = oauth.OpenRouterLogin(ctx, l.opts.HTTP, person)
 	case method == ByDeviceCode:
 		entry.IssuedTo = client.ID
-		token, err = client.DeviceLogin(ctx, r.opts.HTTP, person)
+		token, err = client.DeviceLogin(ctx, l.opts.HTTP, person)
 	default:
 		entry.IssuedTo = client.ID
-		token, err = client.BrowserLogin(ctx, r.opts.HTTP, person)
+		token, err = client.BrowserLogin(ctx, l.opts.HTTP, person)
 	}
 	if err != nil {
 		return nil, err
@@ -102,8 +106,8 @@ func (r *Registry) signIn(ctx context.Context, p *provider, method Method, perso
 }
 
 // askForKey also asks for the variables that the provider needs and the environment lacks.
-func (r *Registry) askForKey(ctx context.Context, p *provider, person Prompter) (*auth.Entry, error) {
-	question, setup := "API key for "+p.Name, r.setupOf(p)
+func (l *logins) askForKey(ctx context.Context, p *provider, person Prompter) (*auth.Entry, error) {
+	question, setup := "API key for "+p.Name, l.setupOf(p)
 	if p.keyIsOptional() {
 		question += " (if it has one)"
 	} else if setup.SignIn != "" {
@@ -128,7 +132,7 @@ func (r *Registry) askForKey(ctx context.Context, p *provider, person Prompter) 
 	for _, name := range placeholders(cmp.Or(p.entry.BaseURL, p.BaseURL)) {
 		questions = append(questions, cloud.Question{Variable: name, Text: name})
 	}
-	if err := r.askForVariables(ctx, person, entry.Env, questions); err != nil {
+	if err := l.askForVariables(ctx, person, entry.Env, questions); err != nil {
 		return nil, err
 	}
 	if validateURL(entry.Env["LLAMA_BASE_URL"]) != nil {
@@ -136,3 +140,29 @@ func (r *Registry) askForKey(ctx context.Context, p *provider, person Prompter) 
 	}
 	return entry, nil
 }
+
+// askForVariables puts the answers in env. A variable that is set already is kept, not asked for.
+func (l *logins) askForVariables(ctx context.Context, person Prompter, env map[string]string, all []cloud.Question) error {
+	for _, question := range all {
+		value := l.opts.Env.Get(question.Variable)
+		if value == "" {
+			answer, err := person.AskText(ctx, question.Text)
+			if value = answer; err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+		}
+		switch value = strings.TrimSpace(value); {
+		case value != "":
+			env[question.Variable] = value
+		case !question.Optional:
+			return fmt.Errorf("no %s was given", question.Variable)
+		}
+	}
+	return nil
+}
+
+// Stored returns the sorted ids that auth.json has a credential for, whether or not they are providers here.
+func (l *logins) Stored() []string { return slices.Sorted(maps.Keys(l.store.Read().Entries)) }
+
+// CredentialsPath returns the path of auth.json.
+func (l *logins) CredentialsPath() string { return l.store.Path() }

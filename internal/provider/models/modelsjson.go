@@ -54,14 +54,14 @@ type modelEntry struct {
 
 type object = map[string]jsonx.Value
 
-// loader builds a roster, and notes what it has to leave out.
+// loader builds a providerSet, and notes what it has to leave out.
 type loader struct {
-	roster
+	providerSet
 	path string
 }
 
 func newLoader(path string) *loader {
-	l := &loader{path: path, roster: roster{leftOut: map[string]error{}}}
+	l := &loader{path: path, providerSet: providerSet{leftOut: map[string]error{}}}
 	for _, builtIn := range catalog.Providers() {
 		l.providers = append(l.providers, &provider{Provider: builtIn, builtIn: true})
 		l.keyVariables = append(l.keyVariables, builtIn.KeyVariables...)
@@ -76,7 +76,7 @@ func CheckProvider(id string, entry jsonx.Value) []error {
 	return l.problems
 }
 
-func loadRoster(agentDir string) *roster {
+func loadProviders(agentDir string) *providerSet {
 	l := newLoader(filepath.Join(agentDir, "models.json"))
 	var file struct {
 		Providers orderedMembers `json:"providers"`
@@ -98,7 +98,7 @@ func loadRoster(agentDir string) *roster {
 	for _, p := range l.providers {
 		p.models = sync.OnceValue(func() []*llm.Model { return p.compose(l.catalog, cache) })
 	}
-	return &l.roster
+	return &l.providerSet
 }
 
 func (l *loader) addProvider(id string, raw jsonx.Value) error {

@@ -99,7 +99,7 @@ func (p *provider) usual(models []*llm.Model) *llm.Model {
 	if i := indexOf(models, p.Default); i >= 0 {
 		return models[i]
 	}
-	return cmp.Or(bestOf(kin(models, p.Default), p.Default), models[0])
+	return cmp.Or(bestOf(sameBrand(models, p.Default), p.Default), models[0])
 }
 
 // guess describes a model that is not listed.
@@ -112,7 +112,7 @@ func (p *provider) guess(id string) *llm.Model {
 	if models := p.models(); len(models) > 0 {
 		// Where a provider serves several makers, the API goes with the maker.
 		pattern := p.usual(models)
-		if own := kin(models, id); len(own) > 0 && !slices.Contains(own, pattern) {
+		if own := sameBrand(models, id); len(own) > 0 && !slices.Contains(own, pattern) {
 			pattern = bestOf(own, id)
 		}
 		model = p.imitate(pattern, id)

@@ -96,7 +96,7 @@ func TestAnUnlistedModelTakesAfterItsProvidersDefault(t *testing.T) {
 
 func TestAnUnlistedModelIsNeverToldToStopThinking(t *testing.T) {
 	r, thinkers := open(t, nil), 0
-	for _, p := range r.roster.Load().providers {
+	for _, p := range r.current.Load().providers {
 		model := find(t, r, p.ID, "unheard-of")
 		if model.Reasoning {
 			thinkers++
@@ -154,7 +154,7 @@ func TestStartUpParsesOneProvider(t *testing.T) {
 	} {
 		r := open(t, nil, "XAI_API_KEY=k", "GROQ_API_KEY=k", "HF_TOKEN=k")
 		parsed := map[string]bool{}
-		for _, p := range r.roster.Load().providers {
+		for _, p := range r.current.Load().providers {
 			models := p.models
 			p.models = func() []*llm.Model { parsed[p.ID] = true; return models() }
 		}

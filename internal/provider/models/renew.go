@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -40,17 +39,17 @@ func (p *provider) piRenews() bool {
 }
 
 // token returns an access token that is valid for the span.
-func (r *Registry) token(ctx context.Context, p *provider, entry *auth.Entry, span time.Duration) (string, error) {
+func (f *fetcher) token(ctx context.Context, p *provider, entry *auth.Entry, span time.Duration) (string, error) {
 	margin := max(span, renewalMargin)
 	if entry.ValidFor(margin) {
 		return entry.Access, nil
 	}
-	token, err := r.share(ctx, p.ID, func(ctx context.Context) (string, error) {
+	token, err := f.share(ctx, p.ID, func(ctx context.Context) (string, error) {
 		switch {
 		case p.entry.SignIn != nil && entry.IssuedTo == p.entry.SignIn.ID:
-			return r.refresh(ctx, p, entry)
+			return f.refresh(ctx, p, entry)
 		case entry.IssuedTo == "" && p.piRenews():
-			return r.renewThroughPi(ctx, p, margin)
+			return f.renewThroughPi(ctx, p, margin)
 		}
 		return "", p.expired(errors.New("models.json has no signIn for its client"))
 	})
@@ -61,8 +60,8 @@ func (r *Registry) token(ctx context.Context, p *provider, entry *auth.Entry, sp
 }
 
 // refresh spends the refresh token under the lock, unless another caller or process has replaced stale.
-func (r *Registry) refresh(ctx context.Context, p *provider, stale *auth.Entry) (access string, err error) {
-	err = r.store.Update(ctx, p.ID, func(entry *auth.Entry) (*auth.Entry, error) {
+func (f *fetcher) refresh(ctx context.Context, p *provider, stale *auth.Entry) (access string, err error) {
+	err = f.store.Update(ctx, p.ID, func(entry *auth.Entry) (*auth.Entry, error) {
 		switch {
 		case entry == nil || entry.IssuedTo != stale.IssuedTo:
 			return nil, p.expired(errors.New("it was removed meanwhile"))
@@ -75,8 +74,8 @@ func (r *Registry) refresh(ctx context.Context, p *provider, stale *auth.Entry) 
 		// Once it is sent, the old token may be spent, so the answer must be awaited.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), refreshTimeout)
 		defer cancel()
-		token, err := p.entry.SignIn.Refresh(ctx, r.opts.HTTP, *entry.Refresh)
-		if refusal, ok := errors.AsType[*oauth.Refusal](err); ok && !passing(refusal.Status) {
+		token, err := p.entry.SignIn.Refresh(ctx, f.opts.HTTP, *entry.Refresh)
+		if refusal, ok := errors.AsType[*oauth.Refusal](err); ok && !oauth.IsOutage(refusal.Status) {
 			return nil, p.expired(err)
 		}
 		if err != nil {
@@ -91,10 +90,6 @@ func (r *Registry) refresh(ctx context.Context, p *provider, stale *auth.Entry) 
 	return access, err
 }
 
-func passing(status int) bool {
-	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
-}
-
 func withToken(entry *auth.Entry, token *oauth2.Token) *auth.Entry {
 	entry.Type, entry.Access, entry.Refresh, entry.Expires = auth.OAuth, token.AccessToken, &token.RefreshToken, auth.Never
 	if !token.Expiry.IsZero() {
@@ -104,20 +99,20 @@ func withToken(entry *auth.Entry, token *oauth2.Token) *auth.Entry {
 }
 
 // renewThroughPi leaves the refresh to Pi, whose client the token belongs to. Pi takes the lock and saves the token.
-func (r *Registry) renewThroughPi(ctx context.Context, p *provider, margin time.Duration) (string, error) {
-	if entry := r.store.Read().Entries[p.ID]; entry != nil && entry.ValidFor(margin) {
+func (f *fetcher) renewThroughPi(ctx context.Context, p *provider, margin time.Duration) (string, error) {
+	if entry := f.store.Read().Entries[p.ID]; entry != nil && entry.ValidFor(margin) {
 		return entry.Access, nil
 	}
 	ctx = context.WithoutCancel(ctx) // killing Pi in mid-refresh could lose the token
-	env := r.opts.Env.With("PI_CODING_AGENT_DIR", r.opts.AgentDir).With(renewingVariable, "1")
-	if _, err := shell.Output(ctx, env, r.opts.AgentDir, "command -v pi"); err != nil || r.opts.Env.Get(renewingVariable) != "" {
+	env := f.opts.Env.With("PI_CODING_AGENT_DIR", f.opts.AgentDir).With(renewingVariable, "1")
+	if _, err := shell.Output(ctx, env, f.opts.AgentDir, "command -v pi"); err != nil || f.opts.Env.Get(renewingVariable) != "" {
 		return "", unauthorized(fmt.Errorf("the sign-in to %s has expired, and only Pi can renew it: "+
 			"put pi on PATH, or use %[1]s once in Pi", p.ID))
 	}
 	// The id is one of the few in piRenews, so it is safe in a script.
 	script := fmt.Sprintf("pi auth print-bearer-token --provider %s --min-expiry %dms", p.ID, margin.Milliseconds())
-	token, err := shell.Output(ctx, env, r.opts.AgentDir, script)
-	r.store.Forget()
+	token, err := shell.Output(ctx, env, f.opts.AgentDir, script)
+	f.store.Forget()
 	// Pi's exit status does not tell a dead network from a dead token, so neither is retried.
 	if err == nil && token != "" && oneLine(token) == nil {
 		return token, nil

@@ -26,14 +26,14 @@ type Choice struct {
 // Resolve applies the rules of --provider and --model. provider may be "". A model needs no credentials to be
 // found, but they decide between providers that have it.
 func (r *Registry) Resolve(provider, pattern string) (Choice, error) {
-	return r.resolve(search{roster: r.roster.Load(), usable: r.HasCredentials, ambient: r.isAmbient}, provider, pattern)
+	return r.resolve(search{providerSet: r.current.Load(), usable: r.HasCredentials, ambient: r.isAmbient}, provider, pattern)
 }
 
 // ResolveWithKey is Resolve and UseKey for --api-key. Nothing but the pattern decides between providers, or the key
 // could go to one that it is not for.
 func (r *Registry) ResolveWithKey(provider, pattern, key string) (Choice, error) {
 	never := func(string) bool { return false }
-	s := search{roster: r.roster.Load(), usable: never, ambient: never, impartial: true}
+	s := search{providerSet: r.current.Load(), usable: never, ambient: never, impartial: true}
 	choice, err := r.resolve(s, provider, pattern)
 	if err == nil {
 		r.UseKey(choice.Model.Provider, key)

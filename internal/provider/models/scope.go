@@ -16,7 +16,7 @@ func (r *Registry) Scope(patterns []string) (choices []Choice, warnings []string
 		return nil, nil
 	}
 	stored := r.store.Read()
-	s := search{roster: r.roster.Load(), usable: r.HasCredentials, ambient: r.isAmbient}
+	s := search{providerSet: r.current.Load(), usable: r.HasCredentials, ambient: r.isAmbient}
 	s.list = func(p *provider) []*llm.Model { return r.available(p, stored) }
 	for _, pattern := range patterns {
 		if pattern = strings.TrimSpace(pattern); pattern == "" {

@@ -10,7 +10,7 @@ import (
 
 // search looks for a pattern among providers, and builds a provider's list only if the answer depends on it.
 type search struct {
-	*roster
+	*providerSet
 	list   func(*provider) []*llm.Model
 	usable func(provider string) bool
 	// ambient tells the usable providers whose credentials may be there for other work.

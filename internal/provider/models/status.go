@@ -3,7 +3,6 @@ package models
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,61 +28,55 @@ type Provider struct {
 }
 
 // Providers describes every provider. It runs no command and decodes no models.
-func (r *Registry) Providers() []Provider {
+func (c *credentials) Providers() []Provider {
 	var providers []Provider
-	stored := r.store.Read()
-	for _, p := range r.roster.Load().providers {
-		providers = append(providers, r.describe(p, stored))
+	stored := c.store.Read()
+	for _, p := range c.current.Load().providers {
+		providers = append(providers, c.describe(p, stored))
 	}
 	return providers
 }
 
 // Provider describes the provider that has an id or a name, in any letter case.
-func (r *Registry) Provider(name string) (Provider, error) {
-	roster := r.roster.Load()
+func (c *credentials) Provider(name string) (Provider, error) {
+	set := c.current.Load()
 	name = strings.TrimSpace(name)
-	p, err := roster.require(name)
+	p, err := set.require(name)
 	if err != nil {
-		i := slices.IndexFunc(roster.providers, func(p *provider) bool { return strings.EqualFold(p.Name, name) })
+		i := slices.IndexFunc(set.providers, func(p *provider) bool { return strings.EqualFold(p.Name, name) })
 		if i < 0 {
 			return Provider{}, err
 		}
-		p = roster.providers[i]
+		p = set.providers[i]
 	}
-	return r.describe(p, r.store.Read()), nil
+	return c.describe(p, c.store.Read()), nil
 }
 
-func (r *Registry) describe(p *provider, stored auth.Contents) Provider {
-	found, _ := r.locate(p, stored) // empty on failure
+func (c *credentials) describe(p *provider, stored auth.Contents) Provider {
+	found, _ := c.locate(p, stored) // empty on failure
 	return Provider{
 		ID: p.ID, Name: p.Name, Methods: p.methods(), Source: found.source, SignedIn: found.signIn != nil,
-		TakesNoKey: r.setupOf(p).SignIn != "", Keyless: found.keyless, Ambient: found.ambient(),
+		TakesNoKey: c.setupOf(p).SignIn != "", Keyless: found.keyless, Ambient: found.ambient(),
 	}
 }
-
-// Stored returns the sorted ids that auth.json has a credential for, whether or not they are providers here.
-func (r *Registry) Stored() []string { return slices.Sorted(maps.Keys(r.store.Read().Entries)) }
-
-// CredentialsPath returns the path of auth.json.
-func (r *Registry) CredentialsPath() string { return r.store.Path() }
 
 // AsStored is the span for which Secret renews nothing, and may return an expired token.
 const AsStored time.Duration = -1
 
 // Secret returns a provider's API key, or an access token that is valid for the span, for another program to use.
-func (r *Registry) Secret(ctx context.Context, provider string, span time.Duration) (string, error) {
-	p, found, err := r.credentialOf(provider)
+func (c *credentials) Secret(ctx context.Context, provider string, span time.Duration) (string, error) {
+	p, found, err := c.credentialOf(provider)
 	if err != nil {
 		return "", err
 	}
 	if found.signIn != nil && span == AsStored {
 		return found.signIn.Access, nil
 	}
-	secret, err := r.secret(ctx, p, found, span)
+	secret, err := c.fetcher.secret(ctx, p, found, span)
 	if err != nil || found.signIn == nil {
 		return secret, err
 	}
-	if renewed := r.store.Read().Entries[p.ID]; renewed == nil || !renewed.ValidFor(span) {
+	if renewed := c.store.Read().Entries[p.ID]; renewed == nil || !renewed.ValidFor(span) {
 		return "", fmt.Errorf("even a new token of %s lasts less than %v", p.ID, span)
 	}
 	return secret, nil

@@ -136,3 +136,9 @@ func IsLoopback(u *url.URL) bool {
 func printable(text string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsPrint(c) })
 }
+
+// IsOutage reports whether a status tells of the server's trouble, and not of the request.
+func IsOutage(status int) bool {
+	return status >= http.StatusInternalServerError ||
+		status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}

@@ -64,29 +64,38 @@ type completionsMessage struct {
 	ToolCallID       string                `json:"tool_call_id"`
 }
 
-func (c completions) parse(req *Request) error {
+// parseChat reads what Chat Completions and its dialects share, and returns the messages.
+func parseChat[M any](req *Request, fields string) ([]M, error) {
 	var body struct {
 		Model    string                `json:"model"`
 		Stream   bool                  `json:"stream"`
 		Tools    []completionsFunction `json:"tools"`
-		Messages []completionsMessage  `json:"messages"`
+		Messages []M                   `json:"messages"`
 	}
-	if err := req.decode(&body, completionsFields); err != nil {
-		return err
+	if err := req.decode(&body, fields); err != nil {
+		return nil, err
 	}
 	if !body.Stream {
-		return errors.New("stream is required")
+		return nil, errors.New("stream is required")
 	}
 	req.Model = body.Model
 	for _, tool := range body.Tools {
 		if err := req.declare(tool.Function.Name, tool.Function.Parameters); err != nil {
-			return err
+			return nil, err
 		}
 		if strings.Contains(req.Model, "kimi") && !isMoonshotFlavored(tool.Function.Parameters) {
-			return errors.New("tools.function.parameters is not a valid moonshot flavored json schema")
+			return nil, errors.New("tools.function.parameters is not a valid moonshot flavored json schema")
 		}
 	}
-	for i, m := range body.Messages {
+	return body.Messages, nil
+}
+
+func (c completions) parse(req *Request) error {
+	messages, err := parseChat[completionsMessage](req, completionsFields)
+	if err != nil {
+		return err
+	}
+	for i, m := range messages {
 		if err := c.message(req, m); err != nil {
 			return fmt.Errorf("messages[%d]: %w", i, err)
 		}

@@ -39,26 +39,12 @@ type mistralMessage struct {
 }
 
 func (d mistral) parse(req *Request) error {
-	var body struct {
-		Model    string                `json:"model"`
-		Stream   bool                  `json:"stream"`
-		Tools    []completionsFunction `json:"tools"`
-		Messages []mistralMessage      `json:"messages"`
-	}
-	if err := req.decode(&body, mistralFields); err != nil {
+	messages, err := parseChat[mistralMessage](req, mistralFields)
+	if err != nil {
 		return err
 	}
-	if !body.Stream {
-		return errors.New("stream is required")
-	}
-	req.Model = body.Model
-	for _, tool := range body.Tools {
-		if err := req.declare(tool.Function.Name, tool.Function.Parameters); err != nil {
-			return err
-		}
-	}
 	previous := ""
-	for i, m := range body.Messages {
+	for i, m := range messages {
 		if m.Role == roleUser && previous == roleTool || m.Role == "system" && previous != "" {
 			return fmt.Errorf("unexpected role %q after role %q", m.Role, previous)
 		}

@@ -20,6 +20,16 @@ type Items []byte
 // Encode turns values into Items. The values hold no JSON that has not been parsed once, so they cannot fail.
 func Encode(values ...any) Items { return appendItems(nil, values) }
 
+// Blocks encodes content block by block, and leaves out those that come back nil.
+func Blocks(content llm.Content, encode func(llm.Block) Object) (blocks []any) {
+	for _, b := range content {
+		if block := encode(b); block != nil {
+			blocks = append(blocks, block)
+		}
+	}
+	return blocks
+}
+
 func appendItems(items Items, values []any) Items {
 	for _, value := range values {
 		items = append(append(items, ','), jsonx.MustMarshal(value)...)

@@ -75,15 +75,7 @@ func (e *encoder) message(m *llm.Message) (own, images []any) {
 	return []any{wire.Object{"toolResult": result}}, images
 }
 
-func (e *encoder) blocks(content llm.Content) []any {
-	var blocks []any
-	for _, b := range content {
-		if block := e.block(b); block != nil {
-			blocks = append(blocks, block)
-		}
-	}
-	return blocks
-}
+func (e *encoder) blocks(content llm.Content) []any { return wire.Blocks(content, e.block) }
 
 func (e *encoder) block(b llm.Block) wire.Object {
 	switch b.Type {

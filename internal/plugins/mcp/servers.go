@@ -14,20 +14,19 @@ import (
 	"archimedes/internal/mcp/signin"
 	"archimedes/internal/plugins/mcp/status"
 	"archimedes/internal/sys/jsonx"
-	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
-// roster is the root agent's servers, which all its descendants use too.
-type roster struct {
+// serverSet is the root agent's servers, which all its descendants use too.
+type serverSet struct {
 	root   plugin.Host
 	pool   *client.Pool
 	place  servers.Place
 	holder client.Holder
-	// awaited are the first connections that a run waits for, until deadline. They are set by load.
-	awaited  []<-chan struct{}
-	deadline time.Time
+	// command is /mcp, which stays when the commands for prompts change.
+	command plugin.Command
+	signIns signIns
 
 	// mu guards what follows.
 	mu sync.Mutex
@@ -40,7 +39,6 @@ type roster struct {
 	// edition counts the directories. A connection's own count can be ahead of the one from which tools are listed.
 	edition int
 	agents  map[*agent]bool
-	signIns map[string]*signIn
 	told    map[string]bool
 	closed  bool
 }
@@ -51,20 +49,23 @@ type member struct {
 	live *client.Server
 }
 
-func newRoster(root plugin.Host, pool *client.Pool, given []*servers.Server) *roster {
+func newServerSet(root plugin.Host, pool *client.Pool, given []*servers.Server) *serverSet {
 	info := root.Info()
-	r := &roster{
+	r := &serverSet{
 		root: root, pool: pool, directory: new(directory),
 		place:  servers.Place{Env: root.Env(), AgentDir: info.AgentDir, WorkDir: info.WorkDir, Trusted: info.Trusted},
-		agents: map[*agent]bool{}, signIns: map[string]*signIn{}, told: map[string]bool{},
+		agents: map[*agent]bool{}, told: map[string]bool{},
 	}
 	r.holder = client.Holder{
 		Changed: r.refresh,
 		Printed: func(server, text string) { root.Notify(protocol.SeverityInfo, server+": "+text) },
 	}
-	root.AddCommand(r.command())
-	r.offerActions()
-	plugin.BeforeRun.On(root, r.awaitTools)
+	c := &controls{root, r}
+	r.command = c.command()
+	root.AddCommand(r.command)
+	c.offerActions()
+	first := &startup{root: root}
+	plugin.BeforeRun.On(root, first.awaitTools)
 
 	definitions, problems := servers.Load(r.place)
 	for _, server := range given {
@@ -82,7 +83,7 @@ func newRoster(root plugin.Host, pool *client.Pool, given []*servers.Server) *ro
 	loaded := make(chan struct{})
 	root.Load(func() {
 		defer close(loaded)
-		r.load(definitions)
+		first.connect(r.load(definitions))
 	})
 	root.Go(func(ctx context.Context) {
 		<-loaded
@@ -92,7 +93,7 @@ func newRoster(root plugin.Host, pool *client.Pool, given []*servers.Server) *ro
 	return r
 }
 
-func (r *roster) load(definitions []*servers.Server) {
+func (r *serverSet) load(definitions []*servers.Server) []member {
 	cached := cache.Locate(r.place.Env, r.place.AgentDir).Read()
 	members := make([]member, len(definitions))
 	secrets := r.root.Secrets()
@@ -107,66 +108,21 @@ func (r *roster) load(definitions []*servers.Server) {
 	r.members = members
 	r.mu.Unlock()
 	r.refresh()
-
-	for _, m := range members {
-		if m.live == nil {
-			continue
-		}
-		before, over := m.live.State(), m.live.Start()
-		// One that failed last time is likely to again, and would hold up every start.
-		if before.Catalog == nil && before.Outcome.Status != cache.Failed && m.MayBeDirect(plugin.Setting[bool](r.root, directKey)) {
-			r.awaited = append(r.awaited, over)
-		}
-		r.reportStart(m, before.Outcome, over)
-	}
-	r.deadline = time.Now().Add(client.Slow)
+	return members
 }
 
-func (r *roster) hold(definition *servers.Server, cached cache.Contents) member {
+func (r *serverSet) hold(definition *servers.Server, cached cache.Contents) member {
 	if definition.Disabled {
 		return member{Server: definition}
 	}
 	return member{definition, r.pool.Hold(r.spec(definition), cached, &r.holder)}
 }
 
-func (r *roster) spec(definition *servers.Server) client.Spec {
+func (r *serverSet) spec(definition *servers.Server) client.Spec {
 	return client.Spec{Server: definition, Place: r.place, Idle: time.Duration(plugin.Setting[int](r.root, idleKey)) * time.Minute}
 }
 
-// reportStart tells the person of a server that failed to connect by itself.
-func (r *roster) reportStart(m member, before cache.Outcome, over <-chan struct{}) {
-	if state := m.live.State(); !state.Connecting && state.Outcome == before {
-		return
-	}
-	r.root.Go(func(ctx context.Context) {
-		select {
-		case <-ctx.Done():
-			return
-		case <-over:
-		}
-		switch outcome := m.live.State().Outcome; {
-		case outcome == before:
-		case outcome.Status == cache.NeedsAuth && m.SignsIn():
-			r.root.Notify(protocol.SeverityWarning, fmt.Sprintf("The MCP server %s needs a sign-in: /mcp auth %[1]s", m.Name))
-		case outcome.Status != cache.Connected:
-			r.root.Notify(protocol.SeverityWarning, fmt.Sprintf("The MCP server %s did not connect: %s", m.Name, outcome.Error))
-		}
-	})
-}
-
-func (r *roster) awaitTools(ctx context.Context, _ *llm.Message) error {
-	ctx, cancel := context.WithDeadline(ctx, r.deadline)
-	defer cancel()
-	for _, over := range r.awaited {
-		select {
-		case <-over:
-		case <-ctx.Done():
-		}
-	}
-	return nil
-}
-
-func (r *roster) close() {
+func (r *serverSet) close() {
 	r.mu.Lock()
 	r.closed = true
 	members := r.members
@@ -181,7 +137,7 @@ func (r *roster) close() {
 }
 
 // replace gives a member another definition, which differs in whether it is disabled or in its direct tools.
-func (r *roster) replace(definition *servers.Server) {
+func (r *serverSet) replace(definition *servers.Server) {
 	cached := cache.Locate(r.place.Env, r.place.AgentDir).Read()
 	r.mu.Lock()
 	at := slices.IndexFunc(r.members, func(m member) bool { return m.Name == definition.Name })
@@ -203,7 +159,7 @@ func (r *roster) replace(definition *servers.Server) {
 }
 
 // refresh brings the tools, the commands and the published state up to date.
-func (r *roster) refresh() {
+func (r *serverSet) refresh() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
@@ -217,7 +173,7 @@ func (r *roster) refresh() {
 			a.offer(r.directory)
 		}
 		if before.hasPrompts() || r.directory.hasPrompts() {
-			r.root.SetCommands(append(r.promptCommands(r.directory), r.command()))
+			r.root.SetCommands(append(r.promptCommands(r.directory), r.command))
 		}
 		r.tell(r.directory.notices(plugin.Setting[bool](r.root, warnLargeKey)))
 	}
@@ -225,7 +181,7 @@ func (r *roster) refresh() {
 }
 
 // tell gives each kind of notice once.
-func (r *roster) tell(notices []notice) {
+func (r *serverSet) tell(notices []notice) {
 	for _, n := range notices {
 		if !r.told[n.kind] {
 			r.told[n.kind] = true
@@ -234,10 +190,10 @@ func (r *roster) tell(notices []notice) {
 	}
 }
 
-func (r *roster) publish() { r.root.Publish(jsonx.MustMarshal(r.state())) }
+func (r *serverSet) publish() { r.root.Publish(jsonx.MustMarshal(r.state())) }
 
 // state is for a caller that holds mu.
-func (r *roster) state() status.State {
+func (r *serverSet) state() status.State {
 	state := status.State{Servers: []status.Server{}, Problems: r.problems, Direct: map[string]status.Target{}}
 	for _, m := range r.members {
 		shown := status.Server{
@@ -247,7 +203,7 @@ func (r *roster) state() status.State {
 			describe(&shown, m.live.State())
 			shown.Tools, shown.Edition = len(r.directory.byServer[m.Name]), r.edition
 		}
-		if r.signIns[m.Name] != nil {
+		if r.signIns.isRunning(m.Name) {
 			shown.Phase = status.SigningIn
 		}
 		state.Servers = append(state.Servers, shown)
@@ -275,20 +231,20 @@ func describe(shown *status.Server, live client.State) {
 	}
 }
 
-func (r *roster) currentState() status.State {
+func (r *serverSet) currentState() status.State {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.state()
 }
 
-func (r *roster) currentDirectory() *directory {
+func (r *serverSet) currentDirectory() *directory {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.directory
 }
 
 // member finds a server by its name, in any letter case.
-func (r *roster) member(name string) (member, error) {
+func (r *serverSet) member(name string) (member, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	at := slices.IndexFunc(r.members, func(m member) bool { return m.Name == name })
@@ -308,7 +264,7 @@ func (r *roster) member(name string) (member, error) {
 	return member{}, fmt.Errorf("there is no MCP server %q; there are: %s", name, strings.Join(names, ", "))
 }
 
-func (r *roster) enabledMember(name string) (member, error) {
+func (r *serverSet) enabledMember(name string) (member, error) {
 	m, err := r.member(name)
 	if err == nil && m.live == nil {
 		err = fmt.Errorf("the MCP server %s is disabled; /mcp enable %[1]s switches it on", m.Name)

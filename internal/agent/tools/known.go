@@ -10,8 +10,8 @@ import (
 	"archimedes/internal/agent/tools/textedit"
 )
 
-// picture is a file as the model knows it.
-type picture struct {
+// knownFile is a file as the model knows it.
+type knownFile struct {
 	// lines lack their endings. They are nil for a file that the model has not met.
 	lines []string
 	// ended says that the file had no more lines.
@@ -21,16 +21,16 @@ type picture struct {
 const (
 	// unseen stands for a line that the model was not shown.
 	unseen = "\x00unseen\x00"
-	// maxPictureLines is more than any context holds, and bounds the gap before a page far into a file.
-	maxPictureLines = 1 << 20
+	// maxKnownLines is more than any context holds, and bounds the gap before a page far into a file.
+	maxKnownLines = 1 << 20
 )
 
-func pictureFrom(text string) picture {
+func knownFileFrom(text string) knownFile {
 	lines := []string{}
 	for line := range strings.Lines(validText(strings.TrimPrefix(text, byteOrderMark))) {
 		lines = append(lines, strings.TrimRight(line, "\r\n"))
 	}
-	return picture{lines, true}
+	return knownFile{lines, true}
 }
 
 // pageNote matches the note that ends a result of read, ours or Pi's, and takes the offset at which the file goes on.
@@ -40,8 +40,8 @@ var pageNote = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // withPage adds what a read returned for the lines from first on. What the file itself ends with is no note.
-func (p picture) withPage(first int, result, file string) picture {
-	if first > maxPictureLines {
+func (p knownFile) withPage(first int, result, file string) knownFile {
+	if first > maxKnownLines {
 		return p
 	}
 	text, note, next := result, "", 0
@@ -51,7 +51,7 @@ func (p picture) withPage(first int, result, file string) picture {
 			next, _ = strconv.Atoi(match[1]) // none at the end of the file
 		}
 	}
-	page := pictureFrom(text).lines
+	page := knownFileFrom(text).lines
 	if len(page) == 1 && (page[0] == blankPage || page[0] == emptyFile) || strings.Contains(note, " is cut ") {
 		page = slices.Repeat([]string{unseen}, min(max(next-first, 1), maxLines))
 	}
@@ -66,19 +66,19 @@ func (p picture) withPage(first int, result, file string) picture {
 
 // endsWith reports whether a page is all of the file from the line first on.
 func endsWith(file string, first int, page string) bool {
-	lines := pictureFrom(file).lines
-	return first <= len(lines) && slices.Equal(lines[first-1:], pictureFrom(page).lines)
+	lines := knownFileFrom(file).lines
+	return first <= len(lines) && slices.Equal(lines[first-1:], knownFileFrom(page).lines)
 }
 
 // edited stays as it is if the edits were made in lines that it lacks.
-func (p picture) edited(edits []textedit.Edit) picture {
+func (p knownFile) edited(edits []textedit.Edit) knownFile {
 	if change, err := textedit.Apply(strings.Join(p.lines, "\n")+"\n", edits); err == nil {
-		p.lines = pictureFrom(change.After).lines
+		p.lines = knownFileFrom(change.After).lines
 	}
 	return p
 }
 
-// gap is where a picture first falls short of a file.
+// gap is where a knownFile first falls short of a file.
 type gap struct {
 	// line counts from 1, and is 0 if the model knows the whole file.
 	line int
@@ -87,7 +87,7 @@ type gap struct {
 }
 
 // compare needs no blank line to have been seen. A change outranks an unseen line before it.
-func (p picture) compare(text string) gap {
+func (p knownFile) compare(text string) gap {
 	found := p.compareLines(text)
 	// read shows a file whose lines end in CR as one line, but write was given them with LF.
 	if found.line != 0 && !strings.Contains(text, "\n") && p.compareLines(strings.ReplaceAll(text, "\r", "\n")).line == 0 {
@@ -96,7 +96,7 @@ func (p picture) compare(text string) gap {
 	return found
 }
 
-func (p picture) compareLines(text string) (first gap) {
+func (p knownFile) compareLines(text string) (first gap) {
 	number := 0
 	for line := range strings.Lines(strings.TrimPrefix(text, byteOrderMark)) {
 		number++
