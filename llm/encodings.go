@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Encodings remembers the wire form of a conversation's messages and tools. An entry is valid for as long as the model stays
-// the same, because messages never change. It serves one request at a time. A nil *Encodings remembers nothing.
+// Encodings remembers the wire form of a conversation's messages and tools. An entry is valid for as long as the model
+// stays the same, because messages never change. It serves one request at a time. A nil *Encodings remembers nothing.
 type Encodings struct {
 	model *Model
 	wire  map[*Message][]byte

@@ -20,10 +20,12 @@ func (r Result) Bounded() Result {
 	r.Details = jsonx.Shorten(r.Details, maxDetailBytes)
 	room := maxTextBytes
 	for i, block := range r.Content {
-		if room -= len(block.Text); room < 0 {
+		room -= len(block.Text)
+		if room < 0 {
 			kept := strings.ToValidUTF8(block.Text[:len(block.Text)+room], "")
 			note := fmt.Sprintf("\n\n[The result is cut here, at the limit of %d MB.]", maxTextBytes>>20)
-			r.Content = slices.Concat(r.Content[:i], llm.Content{llm.Text(kept + note)}, r.Content[i:].Of(llm.BlockImage))
+			r.Content = slices.Concat(r.Content[:i], llm.Content{llm.Text(kept + note)},
+				r.Content[i:].Of(llm.BlockImage))
 			break
 		}
 	}

@@ -49,7 +49,10 @@ var conformCases = [][3]string{
 	{`{"$ref":"#/missing"}`, `"1"`, `"1"`},
 	{`{"anyOf":[{"type":"integer"},{"type":"string"}]}`, `"5"`, `"5"`},
 	{`{"anyOf":[{"type":"null"},{"$ref":"#/$defs/a~1tree"}]}`, `"{\"size\":\"1\"}"`, `{"size":1}`},
-	{`{"allOf":[{"properties":{"a":{"type":"integer"}}},{"properties":{"b":{"type":"string"}}}]}`, `{"a":"1","b":1}`, `{"a":1,"b":"1"}`},
+	{
+		`{"allOf":[{"properties":{"a":{"type":"integer"}}},{"properties":{"b":{"type":"string"}}}]}`, `{"a":"1","b":1}`,
+		`{"a":1,"b":"1"}`,
+	},
 	{
 		`{"oneOf":[{"properties":{"k":{"const":"name"},"id":{"type":"string"}}},{"properties":{"k":{"const":"row"},"id":{"type":"integer"}}}]}`,
 		`{"k":"row","id":"4"}`, `{"k":"row","id":4}`,

@@ -38,11 +38,13 @@ func Define[Args any](base Tool, run func(ctx context.Context, call Call, args A
 	defined.Parameters = shape.appendJSON(nil)
 	defined.Prepare = func(raw jsonx.Value) (_ jsonx.Value, err error) {
 		if base.Prepare != nil {
-			if raw, err = base.Prepare(raw); err != nil {
+			raw, err = base.Prepare(raw)
+			if err != nil {
 				return nil, err
 			}
 		}
-		if raw, err = shape.repairArguments(raw); err != nil {
+		raw, err = shape.repairArguments(raw)
+		if err != nil {
 			return nil, fmt.Errorf("%w. Call %s again with %s", err, base.Name, shape.outline())
 		}
 		if _, err = decode(raw); err != nil {

@@ -40,9 +40,10 @@ func (a sampleArgs) Validate() error {
 
 // sample answers with the arguments that it was run with.
 func sample() Tool {
-	return Define(Tool{Tool: llm.Tool{Name: "sample"}}, func(_ context.Context, _ Call, args sampleArgs) (Result, error) {
-		return Text(string(jsonx.MustMarshal(args))), nil
-	})
+	return Define(Tool{Tool: llm.Tool{Name: "sample"}},
+		func(_ context.Context, _ Call, args sampleArgs) (Result, error) {
+			return Text(string(jsonx.MustMarshal(args))), nil
+		})
 }
 
 func TestSchemaIsPlainAndInFieldOrder(t *testing.T) {

@@ -22,7 +22,8 @@ const maxInteger = 1<<53 - 1
 type members = map[string]jsonx.Value
 
 func (s *schema) repairArguments(raw jsonx.Value) (jsonx.Value, error) {
-	if raw = bytes.TrimSpace(raw); len(raw) == 0 || string(raw) == "null" {
+	raw = bytes.TrimSpace(raw)
+	if len(raw) == 0 || string(raw) == "null" {
 		raw = jsonx.Value("{}")
 	}
 	if !raw.IsValid(jsonx.Options) {
@@ -43,7 +44,8 @@ func (s *schema) repair(out []byte, value jsonx.Value, where string) ([]byte, er
 		return s.repairArray(out, Unwrap(value), where)
 	case objectKind:
 		var given members
-		if object := Unwrap(value); object.Kind() == jsontext.KindBeginObject && jsonx.Unmarshal(object, &given) == nil {
+		if object := Unwrap(value); object.Kind() == jsontext.KindBeginObject &&
+			jsonx.Unmarshal(object, &given) == nil {
 			return s.repairObject(out, given, where)
 		}
 		if name := s.essence(); name != "" && where != "" && value.Kind() == jsontext.KindString {
@@ -107,7 +109,8 @@ func (s *schema) repairScalar(out []byte, value jsonx.Value) (_ []byte, ok bool)
 func (s *schema) repairArray(out []byte, value jsonx.Value, where string) (_ []byte, err error) {
 	out = append(out, '[')
 	for i, item := range itemsOf(value) {
-		if out, err = s.element.repair(appendComma(out), item, where+"["+strconv.Itoa(i)+"]"); err != nil {
+		out, err = s.element.repair(appendComma(out), item, where+"["+strconv.Itoa(i)+"]")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -135,7 +138,8 @@ func (s *schema) repairObject(out []byte, given members, where string) (_ []byte
 			}
 			return nil, fmt.Errorf("%s%s is missing", where, p.name)
 		}
-		if out, err = p.repair(appendKey(out, p.name), value, where+p.name); err != nil {
+		out, err = p.repair(appendKey(out, p.name), value, where+p.name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -187,7 +191,9 @@ func (s *schema) propertyFor(key string) *property {
 	i := slices.IndexFunc(s.properties, func(p property) bool { return p.name == key })
 	if i < 0 {
 		i = slices.IndexFunc(s.properties, func(p property) bool {
-			return sameName(p.name, key) || slices.ContainsFunc(p.aliases, func(alias string) bool { return sameName(alias, key) })
+			return sameName(p.name, key) || slices.ContainsFunc(p.aliases, func(alias string) bool {
+				return sameName(alias, key)
+			})
 		})
 	}
 	if i < 0 {
@@ -235,7 +241,8 @@ func Unwrap(value jsonx.Value) jsonx.Value {
 		return value
 	}
 	inner := jsonx.Repair(strings.TrimSpace(textOf(value)))
-	if k := inner.Kind(); (k == jsontext.KindBeginObject || k == jsontext.KindBeginArray) && inner.IsValid(jsonx.Options) {
+	if k := inner.Kind(); (k == jsontext.KindBeginObject || k == jsontext.KindBeginArray) &&
+		inner.IsValid(jsonx.Options) {
 		return inner
 	}
 	return value

@@ -20,7 +20,8 @@ func TestAVariantIsPickedByItsParameterAlone(t *testing.T) {
 		Run: func(_ context.Context, call Call) (Result, error) { return Text(string(call.Args)), nil },
 	}.Extend(base)
 	assert.JSONEq(t, `{"type":"object","required":["command"],
-		"properties":{"command":{"type":"string"},"later":{"type":"boolean","description":"Not now"}}}`, string(extended.Parameters))
+		"properties":{"command":{"type":"string"},"later":{"type":"boolean","description":"Not now"}}}`,
+		string(extended.Parameters))
 
 	for args, want := range map[string]string{
 		`{"command":"x"}`:               "base",

@@ -24,7 +24,8 @@ func (a bashArgs) Validate() error {
 		return errors.New("command is empty")
 	}
 	if a.Timeout != nil && (*a.Timeout < 0.001 || *a.Timeout > maxTimeoutSeconds) {
-		return fmt.Errorf("timeout is in seconds, above 0 and up to %d, not %g; leave it out for no limit", maxTimeoutSeconds, *a.Timeout)
+		return fmt.Errorf("timeout is in seconds, above 0 and up to %d, not %g; leave it out for no limit",
+			maxTimeoutSeconds, *a.Timeout)
 	}
 	return nil
 }
@@ -82,7 +83,8 @@ func outputDetails(ran shell.Result) limitDetails {
 func truncationNote(ran shell.Result) string {
 	shown := fmt.Sprintf("These are the last %d of %d lines.", countLines(ran.Output), ran.TotalLines)
 	if ran.MidLine {
-		shown = fmt.Sprintf("This is the last %s of %s.", sizeText(int64(len(ran.Output))), sizeText(int64(ran.TotalBytes)))
+		shown = fmt.Sprintf("This is the last %s of %s.", sizeText(int64(len(ran.Output))),
+			sizeText(int64(ran.TotalBytes)))
 	}
 	switch {
 	case ran.FullOutputError != "":

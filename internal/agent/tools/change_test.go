@@ -18,14 +18,18 @@ func TestEditReportsItsDiff(t *testing.T) {
 	d := newDesk(t, map[string]string{"a": "one\ntwo\n"})
 	result := d.call(t.Context(), "edit", args{"path": "a", "edits": `[{"old_string":"two","new_string":"2"}]`})
 	assert.Equal(t, "Made 1 edit in a.", result.Content.Text())
-	assert.JSONEq(t, `{"diff":" 1 one\n-2 two\n+2 2","patch":"--- a\n+++ a\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n","firstChangedLine":2}`, string(result.Details))
+	assert.JSONEq(t,
+		`{"diff":" 1 one\n-2 two\n+2 2","patch":"--- a\n+++ a\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n","firstChangedLine":2}`, string(result.Details))
 	assert.Equal(t, "one\n2\n", d.load("a"))
 }
 
 func TestOneFailedEditLeavesTheFileAlone(t *testing.T) {
 	d := newDesk(t, map[string]string{"a": "first line\nsecond line\n", "wide": "\xff\xfea\x00\x00\xd8"})
-	text := d.fails("edit", args{"path": "a", "edits": []args{{"oldText": "first", "newText": "1"}, {"oldText": "second lime", "newText": "2"}}})
-	assert.Equal(t, "cannot edit a: edits[1]: oldText is not in the file. The nearest match, from line 2:\nsecond line\nnone of the edits was made", text)
+	text := d.fails("edit", args{
+		"path": "a", "edits": []args{{"oldText": "first", "newText": "1"}, {"oldText": "second lime", "newText": "2"}},
+	})
+	assert.Equal(t,
+		"cannot edit a: edits[1]: oldText is not in the file. The nearest match, from line 2:\nsecond line\nnone of the edits was made", text)
 	assert.Equal(t, "first line\nsecond line\n", d.load("a"))
 	assert.Contains(t, d.fails("edit", args{"path": "a", "edits": []args{}}), "edits is empty")
 	assert.Contains(t, d.fails("edit", args{"path": "wide", "oldText": "a", "newText": "bc"}), "UTF-16")
@@ -101,7 +105,9 @@ func TestEditsOfOneFileByManyEnginesAndSpellingsAllLand(t *testing.T) {
 		engine := *d
 		path := []string{"dir/a", "link/a", d.path("dir/a")}[i%3]
 		calls.Go(func() {
-			engine.call(t.Context(), "edit", args{"path": path, "oldText": fmt.Sprintf("<%d>", i), "newText": fmt.Sprintf("[%d]", i)})
+			engine.call(t.Context(), "edit", args{
+				"path": path, "oldText": fmt.Sprintf("<%d>", i), "newText": fmt.Sprintf("[%d]", i),
+			})
 		})
 	}
 	calls.Wait()

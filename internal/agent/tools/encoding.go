@@ -33,7 +33,9 @@ func (f *openFile) editable() (string, error) {
 	}
 	text, err := f.encoding().NewDecoder().Bytes(stored)
 	if again, _ := f.encoding().NewEncoder().Bytes(text); err != nil || !bytes.Equal(again, stored) {
-		return "", errors.New("it is UTF-16 with broken characters, which saving it would change; use a command in bash")
+		return "", errors.New(
+			"it is UTF-16 with broken characters, which saving it would change; use a command in bash",
+		)
 	}
 	return string(text), nil
 }

@@ -36,7 +36,8 @@ func (f *Files) lock(ctx context.Context, key fileKey) (unlock func(), err error
 	leave := func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if lock.users--; lock.users == 0 {
+		lock.users--
+		if lock.users == 0 {
 			delete(f.locks, key)
 		}
 	}

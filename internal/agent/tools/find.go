@@ -79,7 +79,8 @@ func compileGlob(pattern, root string, ignoreCase bool) (func(relative string) b
 		return nil, fmt.Errorf("%q is not a valid glob; put a backslash before a literal [ or {", pattern)
 	}
 	if glob[0] == '/' || filepath.IsAbs(glob) || strings.HasPrefix(glob, "../") {
-		return nil, fmt.Errorf("the glob %q leads out of %s; give the directory as path, and the rest as the glob", pattern, root)
+		return nil, fmt.Errorf("the glob %q leads out of %s; give the directory as path, and the rest as the glob",
+			pattern, root)
 	}
 	if ignoreCase {
 		glob = strings.ToLower(glob)

@@ -32,7 +32,9 @@ type grepArgs struct {
 
 func (ws *Workspace) grepTool() tool.Tool {
 	return tool.Define(tool.Tool{
-		Tool:   llm.Tool{Name: "grep", Description: "Search the text of files, skipping binaries and what Git ignores. Returns path:line: text."},
+		Tool: llm.Tool{
+			Name: "grep", Description: "Search the text of files, skipping binaries and what Git ignores. Returns path:line: text.",
+		},
 		Effect: tool.Reads,
 	}, ws.grep)
 }
@@ -74,7 +76,9 @@ func (ws *Workspace) grep(ctx context.Context, _ tool.Call, args grepArgs) (tool
 
 // searchTree searches files side by side and yields them in the order of the walk, so that a limit always cuts
 // at the same place.
-func (ws *Workspace) searchTree(ctx context.Context, s *search, root string, wanted func(path string) bool) iter.Seq[fileHits] {
+func (ws *Workspace) searchTree(
+	ctx context.Context, s *search, root string, wanted func(path string) bool,
+) iter.Seq[fileHits] {
 	return func(yield func(fileHits) bool) {
 		pool := walk.NewPool()
 		defer pool.Close()
@@ -85,7 +89,9 @@ func (ws *Workspace) searchTree(ctx context.Context, s *search, root string, wan
 			if entry.Err != nil {
 				pending = append(pending, func() fileHits { return fileHits{err: entry.Err} })
 			} else if entry.Regular && wanted(entry.Path) {
-				pending = append(pending, walk.Ahead(pool, func() fileHits { return s.file(ctx, filepath.Join(root, entry.Path), entry.Path) }))
+				pending = append(pending, walk.Ahead(pool, func() fileHits {
+					return s.file(ctx, filepath.Join(root, entry.Path), entry.Path)
+				}))
 			}
 			if len(pending) > filesAhead {
 				if !yield(pending[0]()) {

@@ -58,7 +58,8 @@ func (p knownFile) withPage(first int, result, file string) knownFile {
 	end := first - 1 + len(page)
 	p.ended = next == 0 || p.ended && end < len(p.lines)
 	p.lines = append(p.lines, slices.Repeat([]string{unseen}, max(end-len(p.lines), 0))...)
-	if copy(p.lines[first-1:], page); next == 0 {
+	copy(p.lines[first-1:], page)
+	if next == 0 {
 		p.lines = p.lines[:end]
 	}
 	return p
@@ -78,7 +79,7 @@ func (p knownFile) edited(edits []textedit.Edit) knownFile {
 	return p
 }
 
-// gap is where a knownFile first falls short of a file.
+// gap is where what the model knows of a file first falls short.
 type gap struct {
 	// line counts from 1, and is 0 if the model knows the whole file.
 	line int
@@ -90,7 +91,8 @@ type gap struct {
 func (p knownFile) compare(text string) gap {
 	found := p.compareLines(text)
 	// read shows a file whose lines end in CR as one line, but write was given them with LF.
-	if found.line != 0 && !strings.Contains(text, "\n") && p.compareLines(strings.ReplaceAll(text, "\r", "\n")).line == 0 {
+	if found.line != 0 && !strings.Contains(text, "\n") &&
+		p.compareLines(strings.ReplaceAll(text, "\r", "\n")).line == 0 {
 		return gap{}
 	}
 	return found

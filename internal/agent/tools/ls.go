@@ -43,7 +43,8 @@ func (ws *Workspace) ls(ctx context.Context, _ tool.Call, args lsArgs) (tool.Res
 			listed.noteLimit(limit, "entries")
 			break
 		}
-		isDir := entry.IsDir() || entry.Type()&fs.ModeSymlink != 0 && requireDir(filepath.Join(dir, entry.Name())) == nil
+		isDir := entry.IsDir() ||
+			entry.Type()&fs.ModeSymlink != 0 && requireDir(filepath.Join(dir, entry.Name())) == nil
 		if !listed.add(entryLine(entry.Name(), isDir)) {
 			break
 		}

@@ -47,7 +47,8 @@ func open(ctx context.Context, path string, buffer []byte) (*openFile, error) {
 	head := bytes.NewBuffer(buffer[:0])
 	head.Grow(int(min(info.Size(), headBytes)) + bytes.MinRead)
 	_, err = head.ReadFrom(io.LimitReader(file, headBytes))
-	if f.head = head.Bytes(); err != nil || f.whole() {
+	f.head = head.Bytes()
+	if err != nil || f.whole() {
 		f.close()
 	}
 	return f, err

@@ -86,7 +86,8 @@ func (p *page) add(line string) bool {
 		p.note("Stopped at %s of output; narrow the search.", sizeText(maxBytes))
 		return false
 	}
-	if p.lines++; p.lines > 1 {
+	p.lines++
+	if p.lines > 1 {
 		p.text.WriteByte('\n')
 	}
 	p.text.WriteString(line)

@@ -31,7 +31,8 @@ func ResolvePath(env environ.Env, dir, path string) string {
 func absolute(env environ.Env, dir, path string) string {
 	if strings.HasPrefix(path, "file:///") {
 		if parsed, err := url.Parse(path); err == nil {
-			if path = parsed.Path; filepath.VolumeName(path[1:]) != "" {
+			path = parsed.Path
+			if filepath.VolumeName(path[1:]) != "" {
 				path = path[1:]
 			}
 		}
@@ -46,7 +47,8 @@ func respell(path string) string {
 		return path
 	}
 	parent = respell(parent)
-	if path = filepath.Join(parent, name); exists(path) {
+	path = filepath.Join(parent, name)
+	if exists(path) {
 		return path
 	}
 	entries, _ := os.ReadDir(parent)

@@ -32,7 +32,9 @@ func compilePattern(source string, literal, ignoreCase bool) (*pattern, error) {
 	}
 	compiled, err := regexp.Compile(source)
 	if err != nil {
-		return nil, fmt.Errorf("%w; the syntax is RE2, without look-around or back-references, and literal=true takes plain text", err)
+		return nil, fmt.Errorf(
+			"%w; the syntax is RE2, without look-around or back-references, and literal=true takes plain text", err,
+		)
 	}
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
@@ -57,7 +59,8 @@ func (p *pattern) cluesOf(node *syntax.Regexp) []string {
 		p.folded = p.folded || fold
 		// Lowering ASCII does not fold these (K and S have variants beyond it), and U+FFFD matches any broken byte.
 		pieces := strings.FieldsFunc(string(node.Rune), func(r rune) bool {
-			return r == utf8.RuneError || fold && (strings.ContainsRune("KSks", r) || r >= utf8.RuneSelf && unicode.SimpleFold(r) != r)
+			return r == utf8.RuneError ||
+				fold && (strings.ContainsRune("KSks", r) || r >= utf8.RuneSelf && unicode.SimpleFold(r) != r)
 		})
 		if len(pieces) > 0 {
 			clues = []string{slices.MaxFunc(pieces, byLength)}
@@ -73,7 +76,8 @@ func (p *pattern) cluesOf(node *syntax.Regexp) []string {
 	case syntax.OpAlternate:
 		for _, choice := range node.Sub {
 			others := p.cluesOf(choice)
-			if clues = append(clues, others...); len(others) == 0 || len(clues) > maxClues {
+			clues = append(clues, others...)
+			if len(others) == 0 || len(clues) > maxClues {
 				return nil
 			}
 		}

@@ -100,7 +100,8 @@ func readText(file *openFile, first, limit int) (tool.Result, error) {
 		notes = append(notes, "Bytes that are not UTF-8 show as \ufffd; edit keeps them.")
 	}
 	if part.cut {
-		notes = append(notes, fmt.Sprintf("Line %d is cut at %s; use bash for the rest of it.", first, sizeText(maxBytes)))
+		notes = append(notes,
+			fmt.Sprintf("Line %d is cut at %s; use bash for the rest of it.", first, sizeText(maxBytes)))
 	}
 	if last := first + part.lines - 1; part.linesAfter > 0 {
 		total := fmt.Sprint(last + part.linesAfter)
@@ -136,7 +137,8 @@ func excerptOf(file *openFile, first, limit int) (excerpt, error) {
 	var part excerpt
 	reader := bufio.NewReaderSize(file.text(), min(len(file.head)+1, maxBytes+1))
 	var err error
-	if part.linesBefore, err = skipLines(reader, first-1); err != nil {
+	part.linesBefore, err = skipLines(reader, first-1)
+	if err != nil {
 		return part, err
 	}
 	window := bytes.NewBuffer(make([]byte, 0, reader.Size()+bytes.MinRead))

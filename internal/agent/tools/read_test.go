@@ -36,9 +36,11 @@ func TestReadGivesNonEmptyValidText(t *testing.T) {
 
 func TestReadTakesARange(t *testing.T) {
 	d := newDesk(t, map[string]string{"a": "1\n2\n3\n4\n", "bin": "\x7fELF\x00"})
-	assert.Equal(t, "2\n3\n\n[Lines 2-3 of 4. Go on with offset=4.]", d.ok("read", args{"file_path": "a", "offset": "2", "limit": 2}))
+	assert.Equal(t, "2\n3\n\n[Lines 2-3 of 4. Go on with offset=4.]",
+		d.ok("read", args{"file_path": "a", "offset": "2", "limit": 2}))
 	assert.Equal(t, "1\n2\n3\n4\n", d.ok("read", args{"path": "a", "offset": nil, "limit": 4}))
-	assert.Equal(t, "cannot read a: offset 5 is past its end; it has 4 lines", d.fails("read", args{"path": "a", "offset": 5}))
+	assert.Equal(t, "cannot read a: offset 5 is past its end; it has 4 lines",
+		d.fails("read", args{"path": "a", "offset": 5}))
 	assert.Contains(t, d.fails("read", args{"path": "a", "offset": -1}), "negative")
 	assert.Contains(t, d.fails("read", args{"path": "."}), "directory")
 	assert.Contains(t, d.fails("read", args{"path": "gone"}), "cannot read gone: ")
@@ -46,14 +48,20 @@ func TestReadTakesARange(t *testing.T) {
 }
 
 func TestReadSaysWhatItLeavesOut(t *testing.T) {
-	d := newDesk(t, map[string]string{"many": strings.Repeat("x\n", 2500), "wide": "x" + strings.Repeat("😀", 50_000) + "\nlast"})
-	assert.True(t, strings.HasSuffix(d.ok("read", args{"path": "many"}), "x\n\n[Lines 1-2000 of 2500. Go on with offset=2001.]"))
+	d := newDesk(t, map[string]string{
+		"many": strings.Repeat("x\n", 2500), "wide": "x" + strings.Repeat("😀", 50_000) + "\nlast",
+	})
+	assert.True(t, strings.HasSuffix(d.ok("read", args{"path": "many"}),
+		"x\n\n[Lines 1-2000 of 2500. Go on with offset=2001.]"))
 	cut := d.details("read", args{"path": "many"}).Truncation
-	assert.Equal(t, []any{"lines", 2000, 2500, 5000}, []any{cut.TruncatedBy, cut.OutputLines, cut.TotalLines, cut.TotalBytes})
+	assert.Equal(t, []any{"lines", 2000, 2500, 5000}, []any{
+		cut.TruncatedBy, cut.OutputLines, cut.TotalLines, cut.TotalBytes,
+	})
 
 	text := d.ok("read", args{"path": "wide"})
 	assert.True(t, utf8.ValidString(text))
-	assert.True(t, strings.HasSuffix(text, "😀\n\n[Line 1 is cut at 50 KB; use bash for the rest of it. Lines 1-1 of 2. Go on with offset=2.]"))
+	assert.True(t, strings.HasSuffix(text,
+		"😀\n\n[Line 1 is cut at 50 KB; use bash for the rest of it. Lines 1-1 of 2. Go on with offset=2.]"))
 	assert.Equal(t, "last", d.ok("read", args{"path": "wide", "offset": 2}))
 }
 
@@ -61,7 +69,8 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 	d := newDesk(t, nil)
 	rapid.Check(t, func(rt *rapid.T) {
 		var lines strings.Builder
-		for _, length := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 4000, maxBytes / 2, maxBytes - 1}), 1, 8).Draw(rt, "lengths") {
+		for _, length := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 4000, maxBytes / 2, maxBytes - 1}), 1,
+			8).Draw(rt, "lengths") {
 			lines.WriteString(strings.Repeat("x", length) + "\n")
 		}
 		content := lines.String() + rapid.SampledFrom([]string{"", "open"}).Draw(rt, "end")

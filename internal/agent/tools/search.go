@@ -74,7 +74,8 @@ func (s *search) scan(lines *bufio.Scanner, memory *scratch) []hitLine {
 		}
 		before = append(before, hitLine{number, quote(text, at), matched, len(text) > maxQuoteBytes})
 		if matched {
-			if matches++; matches <= s.limit {
+			matches++
+			if matches <= s.limit {
 				contextEnd = number + s.context
 			}
 		}

@@ -25,7 +25,9 @@ func TestGrep(t *testing.T) {
 	d.save("notes", "f(x")
 	d.save("notes.go", "f(x")
 	for want, given := range map[string]args{
-		"src/a.go:3: needle\nsrc/a.go:5: needle\nsrc/a.go:9: needle\nsrc/deep/b.go:1: a needle\ufffd": {"pattern": "needle"},
+		"src/a.go:3: needle\nsrc/a.go:5: needle\nsrc/a.go:9: needle\nsrc/deep/b.go:1: a needle\ufffd": {
+			"pattern": "needle",
+		},
 
 		"README.md:1: Needle (a.b)":   {"pattern": `^nEEdle.*\)$`, "ignoreCase": true},
 		"notes:1: f(x":                {"pattern": "f(", "literal": true, "glob": "!*.go"},
@@ -61,7 +63,8 @@ func TestSearchesStopAtTheirLimitsInOrder(t *testing.T) {
 		d.save(name, "hit\n"+strings.Repeat("x", 400))
 		lines = append(lines, name+":1: hit")
 	}
-	assert.Equal(t, strings.Join(lines[:100], "\n")+"\n\n[There are more than 100 matches; raise limit to see them.]", d.ok("grep", args{"pattern": "hit"}))
+	assert.Equal(t, strings.Join(lines[:100], "\n")+"\n\n[There are more than 100 matches; raise limit to see them.]",
+		d.ok("grep", args{"pattern": "hit"}))
 	assert.Equal(t, 100, d.details("grep", args{"pattern": "hit"}).MatchLimitReached)
 	assert.InDelta(t, maxBytes-250, d.details("grep", args{"pattern": "x", "limit": 1000}).Truncation.OutputBytes, 250)
 	assert.Equal(t, 7, d.details("find", args{"pattern": "f*", "limit": 7}).ResultLimitReached)

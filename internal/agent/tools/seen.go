@@ -29,7 +29,9 @@ type observation struct {
 }
 
 func newSeen(tools ...tool.Tool) *seen {
-	s := &seen{prepare: map[string]func(jsonx.Value) (jsonx.Value, error){}, observations: map[*llm.Message][]observation{}}
+	s := &seen{
+		prepare: map[string]func(jsonx.Value) (jsonx.Value, error){}, observations: map[*llm.Message][]observation{},
+	}
 	for _, t := range tools {
 		s.prepare[t.Name] = t.Prepare
 	}
@@ -90,9 +92,17 @@ func (ws *Workspace) observationsIn(message *llm.Message, call llm.Block) []obse
 	}
 	switch call.Name {
 	case "write":
-		return []observation{{keyOf(ws.resolveLiterally(args.Path)), func(knownFile, string) knownFile { return knownFileFrom(args.Content) }}}
+		return []observation{{
+			keyOf(ws.resolveLiterally(args.Path)), func(knownFile, string) knownFile {
+				return knownFileFrom(args.Content)
+			},
+		}}
 	case "edit":
-		return []observation{{keyOf(ws.resolve(args.Path)), func(p knownFile, _ string) knownFile { return p.edited(textEdits(args.Edits)) }}}
+		return []observation{{
+			keyOf(ws.resolve(args.Path)), func(p knownFile, _ string) knownFile {
+				return p.edited(textEdits(args.Edits))
+			},
+		}}
 	}
 	shown := message.Content[0].Text
 	read := func(p knownFile, text string) knownFile { return p.withPage(max(args.Offset, 1), shown, text) }
@@ -110,7 +120,9 @@ func (ws *Workspace) attachments(prompt string) (observations []observation) {
 		prompt = rest
 		if text, after, closed := strings.Cut(rest, "\n</file>"); closed && strings.HasPrefix(text, "\n") {
 			file := keyOf(ws.resolve(html.UnescapeString(name)))
-			observations, prompt = append(observations, observation{file, func(knownFile, string) knownFile { return knownFileFrom(text[1:]) }}), after
+			observations, prompt = append(observations, observation{
+				file, func(knownFile, string) knownFile { return knownFileFrom(text[1:]) },
+			}), after
 		}
 	}
 }

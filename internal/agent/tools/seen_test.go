@@ -68,14 +68,17 @@ func TestWriteGoesAheadOnlyOverLinesThatWereSeen(t *testing.T) {
 
 func TestAnyTextThatReadHasShownWholeCanBeReplaced(t *testing.T) {
 	for _, content := range []string{
-		"a\n\n\n", "a\n\n[b]", "a\r\r\nb\r", "caf\xe9\n", "caf\xe9", "\ufeffa", "\xff\xfea\x00\n\x00", "a\n \n\t\n\nb\n\n",
+		"a\n\n\n", "a\n\n[b]", "a\r\r\nb\r", "caf\xe9\n", "caf\xe9", "\ufeffa", "\xff\xfea\x00\n\x00",
+		"a\n \n\t\n\nb\n\n",
 	} {
 		for _, limit := range []int{1, 2, maxLines} {
 			d := newDesk(t, map[string]string{"a": content})
-			for offset := 1; strings.Contains(d.ok("read", args{"path": "a", "offset": offset, "limit": limit}), "offset="); {
+			for offset := 1; strings.Contains(d.ok("read", args{"path": "a", "offset": offset, "limit": limit}),
+				"offset="); {
 				offset += limit
 			}
-			assert.False(t, d.call(t.Context(), "write", args{"path": "a", "content": "new"}).IsError, "%q by %d", content, limit)
+			assert.False(t, d.call(t.Context(), "write", args{"path": "a", "content": "new"}).IsError, "%q by %d",
+				content, limit)
 		}
 	}
 }

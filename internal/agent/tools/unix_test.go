@@ -47,7 +47,8 @@ func TestBashSaysHowACommandEnded(t *testing.T) {
 	assert.Equal(t, "hello\n", d.ok("bash", args{"command": "echo $word"}))
 	assert.Equal(t, "(no output)", d.ok("bash", args{"command": `printf '\r\n'`}))
 	assert.Equal(t, "oops\n\n[Exit code 3.]", d.fails("bash", args{"command": "echo oops >&2; exit 3"}))
-	assert.Equal(t, "(no output)\n\n[The command timed out after 0.05 s and was killed.]", d.fails("bash", args{"command": "sleep 100", "timeout": "0.05"}))
+	assert.Equal(t, "(no output)\n\n[The command timed out after 0.05 s and was killed.]",
+		d.fails("bash", args{"command": "sleep 100", "timeout": "0.05"}))
 }
 
 func TestBashRefusesBeforeItRuns(t *testing.T) {
@@ -62,7 +63,8 @@ func TestBashRefusesBeforeItRuns(t *testing.T) {
 func TestBashPointsToTheRestOfLongOutput(t *testing.T) {
 	d := newDesk(t, nil)
 	_, note, _ := strings.Cut(d.ok("bash", args{"command": "seq 3000"}), "3000\n\n")
-	path, ok := strings.CutPrefix(strings.TrimSuffix(note, "]"), "[These are the last 2000 of 3000 lines. All of it is in ")
+	path, ok := strings.CutPrefix(strings.TrimSuffix(note, "]"),
+		"[These are the last 2000 of 3000 lines. All of it is in ")
 	require.True(t, ok, note)
 	assert.Contains(t, d.ok("read", args{"path": path, "limit": 1}), "1\n\n[Lines 1-1 of 3000.")
 	details := d.details("bash", args{"command": "seq 3000"})

@@ -61,10 +61,13 @@ func Builtin(ws Workspace) []tool.Tool {
 	if ws.ImageLimit == nil {
 		ws.ImageLimit = func() llm.ImageSize { return llm.ImageSize{} }
 	}
-	read, edit, write := ws.tellingIfGone(ws.readTool()), ws.tellingIfGone(ws.editTool()), ws.tellingIfGone(ws.writeTool())
+	read, edit, write := ws.tellingIfGone(ws.readTool()), ws.tellingIfGone(ws.editTool()), ws.tellingIfGone(
+		ws.writeTool(),
+	)
 	ws.seen = newSeen(read, edit, write)
 	return []tool.Tool{
-		read, ws.bashTool(), edit, write, ws.tellingIfGone(ws.grepTool()), ws.tellingIfGone(ws.findTool()), ws.tellingIfGone(ws.lsTool()),
+		read, ws.bashTool(), edit, write, ws.tellingIfGone(ws.grepTool()), ws.tellingIfGone(ws.findTool()),
+		ws.tellingIfGone(ws.lsTool()),
 	}
 }
 

@@ -67,7 +67,9 @@ func (d *desk) call(ctx context.Context, name string, given args) tool.Result {
 	call := llm.Block{Type: llm.BlockToolCall, ID: "call", Name: name, Arguments: jsonx.MustMarshal(given)}
 	d.messages = append(d.messages, &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{call}})
 	result := d.run(ctx, name, given)
-	d.messages = append(d.messages, &llm.Message{Role: llm.RoleToolResult, ToolCallID: call.ID, Content: result.Content, IsError: result.IsError})
+	d.messages = append(d.messages, &llm.Message{
+		Role: llm.RoleToolResult, ToolCallID: call.ID, Content: result.Content, IsError: result.IsError,
+	})
 	return result
 }
 

@@ -33,7 +33,9 @@ func (a writeArgs) Validate() error {
 
 func (ws *Workspace) writeTool() tool.Tool {
 	return tool.Define(tool.Tool{
-		Tool:     llm.Tool{Name: "write", Description: "Create a file and its directories, or replace all of its content."},
+		Tool: llm.Tool{
+			Name: "write", Description: "Create a file and its directories, or replace all of its content.",
+		},
 		Writes:   namedFile(ws.resolveLiterally),
 		Rehearse: ws.rehearseWrite,
 		Prepare:  refusing("write replaces the whole file, so add to it with edit or with >> in bash", "append"),
@@ -42,7 +44,8 @@ func (ws *Workspace) writeTool() tool.Tool {
 		if err != nil {
 			return tool.Result{}, cannot(ctx, "write", args.Path, err)
 		}
-		return tool.Text(fmt.Sprintf("Wrote %s to %s.%s", count(countLines(args.Content), "line"), args.Path, note)), nil
+		return tool.Text(fmt.Sprintf("Wrote %s to %s.%s", count(countLines(args.Content), "line"), args.Path, note)),
+			nil
 	})
 }
 
@@ -81,7 +84,9 @@ func (ws *Workspace) rehearseWrite(ctx context.Context, prepared jsonx.Value) (j
 }
 
 // planWrite returns the text in the form of the file that it replaces, or else why it must not be written.
-func (ws *Workspace) planWrite(ctx context.Context, path string, args writeArgs) (text string, _ encoding.Encoding, _ error) {
+func (ws *Workspace) planWrite(
+	ctx context.Context, path string, args writeArgs,
+) (text string, _ encoding.Encoding, _ error) {
 	old, err := open(ctx, path, nil)
 	if errors.Is(err, fs.ErrNotExist) {
 		if below, err := filepath.Rel(ws.Dir, path); err == nil && filepath.IsLocal(below) && ws.dirIsGone() {
@@ -105,7 +110,9 @@ func (ws *Workspace) planWrite(ctx context.Context, path string, args writeArgs)
 		err = checkOverwrite(ws.knownFileOf(keyOf(path), before), old, before, args.Path)
 	}
 	if err != nil && ws.Secrets().Mask(before) != before { // no read would satisfy the check
-		err = errors.New("it holds a secret that you are not shown, which would be lost; change the other lines with edit")
+		err = errors.New(
+			"it holds a secret that you are not shown, which would be lost; change the other lines with edit",
+		)
 	}
 	return text, old.encoding(), cmp.Or(err, misfit)
 }
@@ -119,11 +126,14 @@ func checkOverwrite(known knownFile, old *openFile, text, typedPath string) erro
 	case gap.line == 0 || strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark)) == "":
 		return nil
 	case known.lines == nil && typed != actual && appearance(typed) == appearance(actual):
-		return fmt.Errorf("the file %+q has a name that looks the same; read it first to replace it, or choose another name", actual)
+		return fmt.Errorf(
+			"the file %+q has a name that looks the same; read it first to replace it, or choose another name", actual,
+		)
 	case old.isBinary() || images.Sniff(old.head) != "":
 		return errors.New("it is a binary file, whose content you cannot see; choose another name or, " + discardAdvice)
 	case gap.tooLong:
-		return fmt.Errorf("line %d is too long for read to show; change the file with edit or, %s", gap.line, discardAdvice)
+		return fmt.Errorf("line %d is too long for read to show; change the file with edit or, %s", gap.line,
+			discardAdvice)
 	case known.lines == nil:
 		return errors.New("it exists, and you have not seen its content; read it, and once you have the result " +
 			"write it again with all that should stay, or change a part with edit")

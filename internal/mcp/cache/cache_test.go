@@ -43,11 +43,14 @@ func TestWritersKeepEachOthersEntries(t *testing.T) {
 	var processes [3]cache.Saver
 	for i := range 90 {
 		writers.Go(func() {
-			assert.NoError(t, processes[i%3].Save(file, fmt.Sprint(i), &cache.Catalog{Hash: "h", CachedAt: now.UnixMilli()}, cache.Outcome{}))
+			assert.NoError(t, processes[i%3].Save(file, fmt.Sprint(i),
+				&cache.Catalog{Hash: "h", CachedAt: now.UnixMilli()}, cache.Outcome{}))
 		})
 	}
 	writers.Wait()
-	require.NoError(t, processes[0].Save(file, "0", nil, cache.Outcome{Status: cache.Failed, At: now.UnixMilli(), Hash: "other"}))
+	require.NoError(t, processes[0].Save(file, "0", nil, cache.Outcome{
+		Status: cache.Failed, At: now.UnixMilli(), Hash: "other",
+	}))
 	for i := range 90 {
 		catalog, outcome := file.Read().Of(fmt.Sprint(i), "h", now)
 		assert.NotNil(t, catalog)
@@ -58,10 +61,13 @@ func TestWritersKeepEachOthersEntries(t *testing.T) {
 }
 
 func TestADamagedFileIsMadeAgainAndALaterVersionLeftAlone(t *testing.T) {
-	for text, kept := range map[string]bool{suites[:90]: false, `{"version":1,"servers":[]}`: false, `{"version":2}`: true} {
+	for text, kept := range map[string]bool{
+		suites[:90]: false, `{"version":1,"servers":[]}`: false, `{"version":2}`: true,
+	} {
 		file := fileWith(t, text)
 		assert.Zero(t, file.Read())
-		require.NoError(t, new(cache.Saver).Save(file, "s", &cache.Catalog{Hash: "h", CachedAt: time.Now().UnixMilli()}, cache.Outcome{}))
+		require.NoError(t, new(cache.Saver).Save(file, "s", &cache.Catalog{Hash: "h", CachedAt: time.Now().UnixMilli()},
+			cache.Outcome{}))
 		catalog, _ := file.Read().Of("s", "h", time.Now())
 		assert.Equal(t, kept, catalog == nil, text)
 	}

@@ -72,18 +72,21 @@ func (f File) write(updates []update) error {
 	if stored.Version > version {
 		return nil
 	}
-	if stored.Version = version; stored.Catalogs == nil {
+	stored.Version = version
+	if stored.Catalogs == nil {
 		stored.Catalogs = map[string]jsonx.Value{}
 	}
 	if stored.Outcomes == nil {
 		stored.Outcomes = map[string]jsonx.Value{}
 	}
 	for _, u := range updates {
-		if stored.Outcomes[u.server] = jsonx.MustMarshal(u.outcome); u.catalog != nil {
+		stored.Outcomes[u.server] = jsonx.MustMarshal(u.outcome)
+		if u.catalog != nil {
 			stored.Catalogs[u.server] = jsonx.MustMarshal(u.catalog)
 		}
 	}
-	if text, err = jsonx.Marshal(stored); err != nil {
+	text, err = jsonx.Marshal(stored)
+	if err != nil {
 		return err
 	}
 	return safefile.Write(string(f), text, safefile.Options{Mode: 0o600})

@@ -92,7 +92,8 @@ func (s *eventStream) next() ([]byte, error) {
 
 func (s *eventStream) flush() []byte {
 	data := s.data
-	if s.data = nil; data == nil {
+	s.data = nil
+	if data == nil {
 		return nil
 	}
 	return slices.Concat([]byte("data: "), mend(bytes.TrimSpace(data)), []byte("\n"))

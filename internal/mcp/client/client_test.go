@@ -35,17 +35,21 @@ func serve(t *testing.T, wrap func(http.Handler) http.Handler) (*mcp.Server, *cl
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
 	}
 	object := map[string]any{"type": "object"}
-	server.AddTool(&mcp.Tool{Name: "echo", InputSchema: object}, func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		return answer(string(call.Params.Arguments)), nil
-	})
-	server.AddTool(&mcp.Tool{Name: "ask", InputSchema: object}, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		result, err := call.Session.Elicit(ctx, &mcp.ElicitParams{Message: "Well?", RequestedSchema: object})
-		if err != nil {
-			return nil, err
-		}
-		return answer(result.Action), nil
-	})
-	listener := httptest.NewServer(wrap(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)))
+	server.AddTool(&mcp.Tool{Name: "echo", InputSchema: object},
+		func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return answer(string(call.Params.Arguments)), nil
+		})
+	server.AddTool(&mcp.Tool{Name: "ask", InputSchema: object},
+		func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			result, err := call.Session.Elicit(ctx, &mcp.ElicitParams{Message: "Well?", RequestedSchema: object})
+			if err != nil {
+				return nil, err
+			}
+			return answer(result.Action), nil
+		})
+	listener := httptest.NewServer(
+		wrap(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)),
+	)
 	t.Cleanup(func() {
 		listener.CloseClientConnections()
 		listener.Close()
@@ -54,8 +58,10 @@ func serve(t *testing.T, wrap func(http.Handler) http.Handler) (*mcp.Server, *cl
 		}
 	})
 	return server, &client.Pool{HTTP: listener.Client()}, client.Spec{
-		Server: &servers.Server{Name: "s", URL: listener.URL, Token: "token", Lifecycle: servers.Lazy, Timeout: time.Minute},
-		Place:  servers.Place{AgentDir: t.TempDir(), WorkDir: t.TempDir()},
+		Server: &servers.Server{
+			Name: "s", URL: listener.URL, Token: "token", Lifecycle: servers.Lazy, Timeout: time.Minute,
+		},
+		Place: servers.Place{AgentDir: t.TempDir(), WorkDir: t.TempDir()},
 	}
 }
 
@@ -117,13 +123,14 @@ func TestEachCallGetsItsOwnAnswerWhileConnectionsComeAndGo(t *testing.T) {
 func TestTimeDoesNotRunOutWhileThePersonThinks(t *testing.T) {
 	_, pool, spec := serve(t, plain)
 	spec.Timeout = time.Second
-	result, err := hold(t, pool, spec).CallTool(t.Context(), client.Caller{Ask: func(ctx context.Context, _ *mcp.ElicitParams) (*mcp.ElicitResult, error) {
-		select {
-		case <-ctx.Done():
-		case <-time.After(spec.Timeout * 3 / 2):
-		}
-		return &mcp.ElicitResult{Action: "decline"}, nil
-	}}, "ask", jsonx.Value("{}"))
+	result, err := hold(t, pool, spec).CallTool(t.Context(),
+		client.Caller{Ask: func(ctx context.Context, _ *mcp.ElicitParams) (*mcp.ElicitResult, error) {
+			select {
+			case <-ctx.Done():
+			case <-time.After(spec.Timeout * 3 / 2):
+			}
+			return &mcp.ElicitResult{Action: "decline"}, nil
+		}}, "ask", jsonx.Value("{}"))
 	require.NoError(t, err)
 	assert.Equal(t, "decline", textOf(result))
 }
@@ -165,7 +172,8 @@ func refusing(refuse func(w http.ResponseWriter, r *http.Request, body string) b
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
-			if r.Body = io.NopCloser(bytes.NewReader(body)); !bytes.Contains(body, []byte("tools/call")) || !refuse(w, r, string(body)) {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			if !bytes.Contains(body, []byte("tools/call")) || !refuse(w, r, string(body)) {
 				next.ServeHTTP(w, r)
 			}
 		})
@@ -207,15 +215,25 @@ func TestARefusalCostsOneCallAndGivesItsReason(t *testing.T) {
 		sessions   int
 	}{
 		{403, "not for you", "it answered 403 Forbidden: not for you", 1},
-		{429, `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"wait 20s"}}`, "it answered 429 Too Many Requests: wait 20s", 1},
+		{
+			429, `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"wait 20s"}}`,
+			"it answered 429 Too Many Requests: wait 20s", 1,
+		},
 		{500, "no tenant for key-in-path", "it answered 500 Internal Server Error: no tenant for [hidden]", 1},
-		{500, "no tenant for Bearer of-a-provider", "it answered 500 Internal Server Error: no tenant for Bearer [hidden]", 1},
+		{
+			500, "no tenant for Bearer of-a-provider",
+			"it answered 500 Internal Server Error: no tenant for Bearer [hidden]", 1,
+		},
 		{502, "<html>", "it answered 502 Bad Gateway", 1},
-		{400, "charged, but the checkout session expired", "it answered 400 Bad Request: charged, but the checkout session expired", 2},
+		{
+			400, "charged, but the checkout session expired",
+			"it answered 400 Bad Request: charged, but the checkout session expired", 2,
+		},
 	} {
 		var sessions []string
 		_, pool, spec := serve(t, refusing(func(w http.ResponseWriter, r *http.Request, body string) bool {
-			if sessions = append(sessions, r.Header.Get("Mcp-Session-Id")); !strings.Contains(body, "refused") {
+			sessions = append(sessions, r.Header.Get("Mcp-Session-Id"))
+			if !strings.Contains(body, "refused") {
 				return false
 			}
 			w.WriteHeader(refusal.status)

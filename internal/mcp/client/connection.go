@@ -81,7 +81,8 @@ func (c *connection) open() (catalog *cache.Catalog, err error) {
 		return nil, err
 	}
 	limit.Reset(spec.Timeout)
-	if catalog, err = c.list(session); err != nil {
+	catalog, err = c.list(session)
+	if err != nil {
 		go session.Close()
 		return nil, err
 	}
@@ -126,7 +127,9 @@ func (c *connection) newClient() *mcp.Client {
 	})
 	dir := c.server.spec.WorkDir
 	root := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(dir), "/")}
-	client.AddRoots(&mcp.Root{URI: root.String(), Name: filepath.Base(dir)}) //nolint:staticcheck // older servers ask for them
+	client.AddRoots(
+		&mcp.Root{URI: root.String(), Name: filepath.Base(dir)},
+	) //nolint:staticcheck // older servers ask for them
 	client.AddReceivingMiddleware(c.guard)
 	return client
 }

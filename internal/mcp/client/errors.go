@@ -33,13 +33,13 @@ func (e errSilent) Error() string {
 	return fmt.Sprintf(`it did not answer within %s ("timeout" sets the limit)`, time.Duration(e))
 }
 
-// ours marks the error of a transport, to be found again under what the SDK wraps round it.
-type ours struct{ error }
+// transportError marks the error of a transport, to be found again under what the SDK wraps round it.
+type transportError struct{ error }
 
-func (o ours) Unwrap() error { return o.error }
+func (e transportError) Unwrap() error { return e.error }
 
 func isOurs(err error) bool {
-	_, ok := errors.AsType[ours](err)
+	_, ok := errors.AsType[transportError](err)
 	return ok
 }
 
@@ -56,7 +56,7 @@ func (c *connection) explain(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	if own, ok := errors.AsType[ours](err); ok {
+	if own, ok := errors.AsType[transportError](err); ok {
 		err = own.error
 	}
 	message := err.Error()
@@ -112,9 +112,10 @@ func (c *connection) expandWord(env environ.Env, field, typed string) (string, e
 }
 
 func isSecretName(name string) bool {
-	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "URL", "URI"}, func(word string) bool {
-		return strings.Contains(strings.ToUpper(name), word)
-	})
+	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "URL", "URI"},
+		func(word string) bool {
+			return strings.Contains(strings.ToUpper(name), word)
+		})
 }
 
 func (s *secrets) add(values ...string) {

@@ -47,7 +47,9 @@ func (c *connection) dialHTTP() (*mcp.ClientSession, error) {
 		e.legacy.Store(false)
 	}
 	session, err := c.greet(func() (mcp.Transport, error) {
-		return &mcp.StreamableClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: maxEventBytes, MaxRetries: streamRetries}, nil
+		return &mcp.StreamableClientTransport{
+			Endpoint: address, HTTPClient: client, MaxEventSize: maxEventBytes, MaxRetries: streamRetries,
+		}, nil
 	})
 	if err != nil && e.wrongTransport() && !c.server.spec.SSE {
 		if session, again := legacy(); again == nil || errors.Is(again, signin.ErrNeeded) {
@@ -72,7 +74,8 @@ type endpoint struct {
 func (c *connection) newEndpoint() (_ *endpoint, err error) {
 	spec := c.server.spec
 	e := &endpoint{conn: c, headers: http.Header{"User-Agent": {"archimedes/" + c.server.pool.Version}}}
-	if e.address, err = c.server.address(); err != nil {
+	e.address, err = c.server.address()
+	if err != nil {
 		return nil, err
 	}
 	c.secrets.add(e.address.RawQuery)
@@ -100,7 +103,8 @@ func (c *connection) newEndpoint() (_ *endpoint, err error) {
 	if spec.Provider != "" && e.address.Scheme != "https" && !oauth.IsLoopback(e.address) {
 		return nil, errors.New("auth.provider needs an https url")
 	}
-	if e.next = c.server.pool.HTTP.Transport; c.server.SignsIn() {
+	e.next = c.server.pool.HTTP.Transport
+	if c.server.SignsIn() {
 		account, err := c.server.account()
 		if err != nil {
 			return nil, err
@@ -124,7 +128,8 @@ func (c *connection) newEndpoint() (_ *endpoint, err error) {
 func (s *Server) address() (_ *url.URL, err error) {
 	text := s.spec.URL
 	if !s.spec.Given {
-		if text, _, err = servers.Substitute(s.spec.Place.Env, s.spec.WorkDir, text); err != nil {
+		text, _, err = servers.Substitute(s.spec.Place.Env, s.spec.WorkDir, text)
+		if err != nil {
 			return nil, fmt.Errorf("url: %w", err)
 		}
 	}
@@ -152,11 +157,12 @@ func (e *endpoint) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := e.send(request.Clone(ctx))
 	if err != nil {
 		silent := ctx.Err() != nil || errors.Is(err, signin.ErrNeeded)
-		if release(); listening && silent {
+		release()
+		if listening && silent {
 			// This tells the SDK that there is no such stream. It would try again and again after an error.
 			return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody, Request: request}, nil
 		}
-		return nil, ours{err}
+		return nil, transportError{err}
 	}
 	response.Body = e.conn.mendBody(response, release)
 	return response, nil

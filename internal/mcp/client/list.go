@@ -27,10 +27,13 @@ func offers(session *mcp.ClientSession) *mcp.ServerCapabilities {
 	return cmp.Or(session.InitializeResult().Capabilities, new(mcp.ServerCapabilities))
 }
 
-// list asks what the server offers. A server is of use without its prompts and resources, so only the tools must be had.
+// list asks what the server offers. A server is of use without its prompts and resources, so only the tools must be
+// had.
 func (c *connection) list(session *mcp.ClientSession) (*cache.Catalog, error) {
 	spec, offered := c.server.spec, offers(session)
-	catalog := &cache.Catalog{Hash: spec.Hash, Instructions: session.InitializeResult().Instructions, CachedAt: time.Now().UnixMilli()}
+	catalog := &cache.Catalog{
+		Hash: spec.Hash, Instructions: session.InitializeResult().Instructions, CachedAt: time.Now().UnixMilli(),
+	}
 	err := c.request(c.ctx, Caller{}, func(ctx context.Context, _ string) (err error) {
 		if offered.Tools != nil || offered.Prompts == nil && offered.Resources == nil {
 			catalog.Tools, err = collect(session.Tools(ctx, nil), maxListed, describeTool)
@@ -46,13 +49,20 @@ func (c *connection) list(session *mcp.ClientSession) (*cache.Catalog, error) {
 		catalog.Prompts, _ = collect(session.Prompts(ctx, nil), maxListed, describePrompt)
 	}
 	if offered.Resources != nil {
-		catalog.Templates, _ = collect(session.ResourceTemplates(ctx, nil), maxCachedResources, func(t *mcp.ResourceTemplate) (cache.Resource, bool) {
-			return describeResource(&mcp.Resource{URI: t.URITemplate, Name: t.Name, Description: t.Description, MIMEType: t.MIMEType})
-		})
+		catalog.Templates, _ = collect(session.ResourceTemplates(ctx, nil), maxCachedResources,
+			func(t *mcp.ResourceTemplate) (cache.Resource, bool) {
+				return describeResource(&mcp.Resource{
+					URI: t.URITemplate, Name: t.Name, Description: t.Description, MIMEType: t.MIMEType,
+				})
+			})
 		catalog.Resources, _ = listResources(ctx, session, maxCachedResources)
 	}
-	catalog.Tools = drop(catalog, "tools without a name", catalog.Tools, func(t cache.Tool) bool { return t.Name == "" })
-	catalog.Prompts = drop(catalog, "prompts without a name", catalog.Prompts, func(p cache.Prompt) bool { return p.Name == "" })
+	catalog.Tools = drop(catalog, "tools without a name", catalog.Tools, func(t cache.Tool) bool {
+		return t.Name == ""
+	})
+	catalog.Prompts = drop(catalog, "prompts without a name", catalog.Prompts, func(p cache.Prompt) bool {
+		return p.Name == ""
+	})
 	catalog.Resources = drop(catalog, "resources without a URI", catalog.Resources, lacksURI)
 	catalog.Templates = drop(catalog, "resource templates without a URI", catalog.Templates, lacksURI)
 	return catalog, context.Cause(c.ctx)
@@ -73,9 +83,12 @@ func listResources(ctx context.Context, session *mcp.ClientSession, limit int) (
 	return collect(session.Resources(ctx, nil), limit, describeResource)
 }
 
-func collect[From, To any](items iter.Seq2[*From, error], limit int, convert func(*From) (To, bool)) (all []To, _ error) {
+func collect[From, To any](
+	items iter.Seq2[*From, error], limit int, convert func(*From) (To, bool),
+) (all []To, _ error) {
 	for item, err := range items {
-		if limit--; err != nil || limit < 0 {
+		limit--
+		if err != nil || limit < 0 {
 			return all, err
 		}
 		if item != nil {
@@ -99,7 +112,9 @@ func describePrompt(p *mcp.Prompt) (cache.Prompt, bool) {
 	prompt := cache.Prompt{Name: p.Name, Description: cmp.Or(p.Description, p.Title)}
 	for _, argument := range p.Arguments {
 		if argument.Name != "" {
-			prompt.Arguments = append(prompt.Arguments, cache.Argument{Name: argument.Name, Description: argument.Description, Required: argument.Required})
+			prompt.Arguments = append(prompt.Arguments, cache.Argument{
+				Name: argument.Name, Description: argument.Description, Required: argument.Required,
+			})
 		}
 	}
 	return prompt, true
@@ -107,5 +122,6 @@ func describePrompt(p *mcp.Prompt) (cache.Prompt, bool) {
 
 // describeResource leaves out the pages of MCP Apps, which are for a client to draw.
 func describeResource(r *mcp.Resource) (cache.Resource, bool) {
-	return cache.Resource{URI: r.URI, Name: r.Name, Description: r.Description, MIMEType: r.MIMEType}, !strings.HasPrefix(r.URI, "ui://")
+	return cache.Resource{URI: r.URI, Name: r.Name, Description: r.Description, MIMEType: r.MIMEType},
+		!strings.HasPrefix(r.URI, "ui://")
 }

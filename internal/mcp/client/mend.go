@@ -117,7 +117,8 @@ func mendMessages(messages jsonx.Value) jsonx.Value {
 			given["content"] = message
 		}
 		for _, block := range itemsOf(given["content"]) {
-			if block = mendBlock(block); block != nil {
+			block = mendBlock(block)
+			if block != nil {
 				mended = append(mended, shape{"role": text}.amend(object{"role": given["role"], "content": block}))
 			}
 		}
@@ -162,7 +163,9 @@ func textBlock(words string) jsonx.Value {
 // mendContents mends what is at a URI.
 func mendContents(contents jsonx.Value) jsonx.Value {
 	given := objectOf(contents)
-	mended := object{"uri": given["uri"], "mimeType": given["mimeType"], "text": given["text"], "blob": binary(given["blob"])}
+	mended := object{
+		"uri": given["uri"], "mimeType": given["mimeType"], "text": given["text"], "blob": binary(given["blob"]),
+	}
 	switch {
 	case contents.Kind() != '{':
 		mended["text"] = contents
@@ -199,7 +202,8 @@ func each(mend mender) mender {
 	return func(list jsonx.Value) jsonx.Value {
 		var mended []jsonx.Value
 		for _, item := range itemsOf(list) {
-			if item = mend(item); item != nil {
+			item = mend(item)
+			if item != nil {
 				mended = append(mended, item)
 			}
 		}
@@ -279,7 +283,8 @@ func binary(value jsonx.Value) jsonx.Value {
 	if _, rest, isURL := strings.Cut(encoded, ";base64,"); isURL {
 		encoded = rest
 	}
-	data, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/", "=", "", " ", "").Replace(encoded))
+	data, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/", "=", "", " ",
+		"").Replace(encoded))
 	if err != nil || value.Kind() != '"' {
 		return nil
 	}

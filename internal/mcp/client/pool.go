@@ -70,7 +70,8 @@ func (p *Pool) Hold(spec Spec, cached cache.Contents, holder *Holder) *Server {
 	defer p.mu.Unlock()
 	s := p.held[id]
 	if s == nil {
-		if s = newServer(p, id, spec, cached); p.held == nil {
+		s = newServer(p, id, spec, cached)
+		if p.held == nil {
 			p.held = map[identity]*Server{}
 		}
 		p.held[id] = s

@@ -52,7 +52,9 @@ type request struct {
 type requestKey struct{}
 
 // request runs send, whose context ends when the server stays silent for too long, or the connection is over.
-func (c *connection) request(ctx context.Context, caller Caller, send func(ctx context.Context, progressToken string) error) error {
+func (c *connection) request(
+	ctx context.Context, caller Caller, send func(ctx context.Context, progressToken string) error,
+) error {
 	r, all := &request{Caller: caller, timeout: c.server.spec.Timeout}, &c.requests
 	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, requestKey{}, r))
 	defer cancel(nil)
@@ -119,7 +121,9 @@ func (all *requests) latest() *request {
 func (all *requests) progress(_ context.Context, news *mcp.ProgressNotificationClientRequest) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	at := slices.IndexFunc(all.pending, func(r *request) bool { return r.token == fmt.Sprint(news.Params.ProgressToken) })
+	at := slices.IndexFunc(all.pending, func(r *request) bool {
+		return r.token == fmt.Sprint(news.Params.ProgressToken)
+	})
 	if at < 0 {
 		return
 	}
@@ -132,7 +136,8 @@ func (all *requests) progress(_ context.Context, news *mcp.ProgressNotificationC
 	if p.Total > 0 {
 		text += " of " + strconv.FormatFloat(p.Total, 'g', 6, 64)
 	}
-	if r.shown = time.Now(); p.Message != "" {
+	r.shown = time.Now()
+	if p.Message != "" {
 		text = fmt.Sprintf("%.200s (%s)", p.Message, text)
 	}
 	r.Progress(text)

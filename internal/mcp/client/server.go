@@ -186,7 +186,8 @@ func (s *Server) run(c *connection, previous *connection) {
 	if s.conn != c {
 		return
 	}
-	if s.conn = nil; c.session != nil && errors.Is(context.Cause(c.ctx), errExpired) && s.keptAlive() {
+	s.conn = nil
+	if c.session != nil && errors.Is(context.Cause(c.ctx), errExpired) && s.keptAlive() {
 		s.current()
 	}
 }

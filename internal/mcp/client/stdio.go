@@ -58,7 +58,8 @@ func (c *connection) dialStdio() (*mcp.ClientSession, error) {
 	return c.greet(func() (_ mcp.Transport, err error) {
 		c.hangUp()
 		p := &process{conn: c, writing: make(chan struct{}, 1)}
-		if p.Service, err = shell.StartService(args, dir, env, stderr{p}); err != nil {
+		p.Service, err = shell.StartService(args, dir, env, stderr{p})
+		if err != nil {
 			return nil, err
 		}
 		c.hangUp = p.Stop
@@ -131,7 +132,8 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 			return message, nil
 		}
 		p.keep(&p.noise, line, "\n")
-		if skipped += len(line) + 1; skipped > maxMessageBytes {
+		skipped += len(line) + 1
+		if skipped > maxMessageBytes {
 			return nil, p.fail(fmt.Errorf("it printed over %d MB that is not MCP", maxMessageBytes>>20))
 		}
 	}
@@ -205,7 +207,7 @@ func (p *process) gone() error {
 
 func (p *process) fail(err error) error {
 	p.failure.CompareAndSwap(nil, &err)
-	return ours{err}
+	return transportError{err}
 }
 
 func (p *process) keep(kept *[]byte, text []byte, end string) {
@@ -213,7 +215,8 @@ func (p *process) keep(kept *[]byte, text []byte, end string) {
 	defer p.mu.Unlock()
 	// More is kept than shown, so that a secret is not cut in two before it is taken out.
 	const room = 8 * keptBytes
-	if *kept = append(append(*kept, text[max(0, len(text)-room):]...), end...); len(*kept) > 2*room {
+	*kept = append(append(*kept, text[max(0, len(text)-room):]...), end...)
+	if len(*kept) > 2*room {
 		*kept = append((*kept)[:0], (*kept)[len(*kept)-room:]...)
 	}
 }
@@ -238,7 +241,8 @@ func (s stderr) Write(text []byte) (int, error) {
 	s.keep(&s.said, text, "")
 	if server := s.conn.server; server.spec.Debug && s.debugged < maxDebugBytes {
 		shown := s.conn.secrets.without(strings.TrimSpace(string(text)))
-		if s.debugged += len(text); s.debugged >= maxDebugBytes {
+		s.debugged += len(text)
+		if s.debugged >= maxDebugBytes {
 			shown += "\n(no more of this is shown)"
 		}
 		server.printed(shown)

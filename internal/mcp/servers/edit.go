@@ -71,7 +71,8 @@ func SaveDirect(ctx context.Context, place Place, s Server, visible, chosen []st
 		if s.overall != "" || s.rules != nil {
 			return s.setRules(doc, list.Key, visible, chosen)
 		}
-		if s.direct, s.directOnly = nil, chosen; len(chosen) == 0 || len(chosen) == len(visible) {
+		s.direct, s.directOnly = nil, chosen
+		if len(chosen) == 0 || len(chosen) == len(visible) {
 			s.direct, s.directOnly = new(len(chosen) > 0), nil
 			return doc.Set(*s.direct, list.Key, s.Name, "directTools")
 		}

@@ -93,7 +93,8 @@ func (a *auth) UnmarshalJSON(data []byte) error {
 	if err := config.DecodeValue(data, &object); err != nil {
 		return config.Invalid("has a mistake: " + err.Error())
 	}
-	if a.Token, a.Provider = object.Token, object.Provider; a.Token == "" && a.Provider == "" && object.OAuth != (OAuth{}) {
+	a.Token, a.Provider = object.Token, object.Provider
+	if a.Token == "" && a.Provider == "" && object.OAuth != (OAuth{}) {
 		a.OAuth = &object.OAuth
 	}
 	return nil
@@ -126,11 +127,13 @@ func (l *layers) server(name string) (*Server, error) {
 	if e.IdleMinutes != nil {
 		s.IdleTimeout = new(span(*e.IdleMinutes, time.Minute))
 	}
-	if s.OAuth = cmp.Or(e.OAuth.OAuth, e.Auth.OAuth); e.OAuth.OAuth != nil {
+	s.OAuth = cmp.Or(e.OAuth.OAuth, e.Auth.OAuth)
+	if e.OAuth.OAuth != nil {
 		s.OAuth.ExpandsSecret = true
 	}
 	var err error
-	if s.Exposure, err = e.exposure(); err != nil {
+	s.Exposure, err = e.exposure()
+	if err != nil {
 		return nil, err
 	}
 	if s.Timeout < 0 || s.IdleTimeout != nil && *s.IdleTimeout < 0 {
@@ -177,9 +180,11 @@ func Exposures() []string {
 }
 
 func (e entry) exposure() (Exposure, error) {
-	x := Exposure{include: patterns(e.Include), exclude: patterns(append(e.Exclude, e.DisabledTools...)), overall: strings.ToLower(e.Exposure)}
+	x := Exposure{include: patterns(e.Include), exclude: patterns(append(e.Exclude,
+		e.DisabledTools...)), overall: strings.ToLower(e.Exposure)}
 	if e.Direct != nil && jsonx.Unmarshal(e.Direct, &x.direct) != nil {
-		if x.direct = nil; jsonx.Unmarshal(e.Direct, &x.directOnly) != nil {
+		x.direct = nil
+		if jsonx.Unmarshal(e.Direct, &x.directOnly) != nil {
 			return x, errors.New("directTools must be true, false or a list of names")
 		}
 	}

@@ -37,7 +37,8 @@ type rule struct {
 func newRule(pattern, exposure string) rule {
 	r := rule{pattern: pattern, exposure: exposure}
 	if strings.Contains(pattern, "*") {
-		r.matches = regexp.MustCompile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")), `\*`, ".*") + "$")
+		r.matches = regexp.MustCompile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")),
+			`\*`, ".*") + "$")
 	}
 	return r
 }

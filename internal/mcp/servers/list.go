@@ -76,7 +76,8 @@ func parseList(path string, top jsonx.Value) (List, error) {
 			list.Entries, spelled[key] = append(list.Entries, entries...), member.Name
 		}
 	}
-	if len(spelled) == 0 && slices.ContainsFunc(members, func(member jsonx.Member) bool { return defines(member.Value) }) {
+	if len(spelled) == 0 &&
+		slices.ContainsFunc(members, func(member jsonx.Member) bool { return defines(member.Value) }) {
 		return List{}, fmt.Errorf(`%s: the servers must stand inside {"%s": {…}}`, path, usualKey)
 	}
 	if len(list.Entries) > MaxServers {
@@ -94,5 +95,7 @@ func sameKey(key, typed string) bool {
 // defines reports whether an entry says how its server is reached.
 func defines(entry jsonx.Value) bool {
 	members, _ := jsonx.Members(entry)
-	return slices.ContainsFunc(members, func(m jsonx.Member) bool { return sameKey("command", m.Name) || sameKey("url", m.Name) })
+	return slices.ContainsFunc(members, func(m jsonx.Member) bool {
+		return sameKey("command", m.Name) || sameKey("url", m.Name)
+	})
 }

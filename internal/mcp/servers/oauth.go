@@ -103,7 +103,8 @@ func (o *OAuth) checkAddresses() error {
 			return fmt.Errorf("%s must be https, or http on this machine", field[0])
 		}
 	}
-	if u, err := url.Parse(o.ClientMetadataURL); o.ClientMetadataURL != "" && (err != nil || u.Scheme != "https" || strings.Trim(u.Path, "/") == "") {
+	if u, err := url.Parse(o.ClientMetadataURL); o.ClientMetadataURL != "" &&
+		(err != nil || u.Scheme != "https" || strings.Trim(u.Path, "/") == "") {
 		return errors.New("clientMetadataUrl must be an https address with a path")
 	}
 	return nil

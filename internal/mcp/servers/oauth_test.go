@@ -23,5 +23,7 @@ func TestAWrongOAuthFieldIsNamed(t *testing.T) {
 		assert.ErrorContains(t, config.check(), want)
 	}
 	assert.NoError(t, new(OAuth).check())
-	assert.NoError(t, (&OAuth{ClientID: "c", CallbackURL: "http://[::1]/back", Issuer: "https://example.invalid"}).check())
+	assert.NoError(t, (&OAuth{
+		ClientID: "c", CallbackURL: "http://[::1]/back", Issuer: "https://example.invalid",
+	}).check())
 }

@@ -22,7 +22,8 @@ func ParseGiven(name string, entry jsonx.Value) (*Server, error) {
 	return server, nil
 }
 
-// Check returns why an entry would not load. One that does not say how its server is reached adjusts that of a lower file.
+// Check returns why an entry would not load. One that does not say how its server is reached adjusts that of a lower
+// file.
 func Check(entry jsonx.Value, inProject bool) error {
 	l := &layers{fields: fields{}}
 	if err := l.add(entry, "", inProject); err != nil {

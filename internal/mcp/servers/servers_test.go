@@ -23,7 +23,10 @@ import (
 // placeWith has a file for each text, in the last so many of the six layers. A text that is not "" lists the servers.
 func placeWith(t testing.TB, lists ...string) Place {
 	home := t.TempDir()
-	place := Place{Env: environ.Env{"HOME=" + home}, AgentDir: filepath.Join(home, "agent"), WorkDir: filepath.Join(home, "project"), Trusted: true}
+	place := Place{
+		Env: environ.Env{"HOME=" + home}, AgentDir: filepath.Join(home, "agent"),
+		WorkDir: filepath.Join(home, "project"), Trusted: true,
+	}
 	for i, list := range lists {
 		if list != "" {
 			write(t, place.Files()[6-len(lists)+i], `{"mcpServers": {`+list+`}}`)
@@ -46,13 +49,17 @@ func only(t require.TestingT, place Place) *Server {
 
 func TestSixLayersMergeFieldByField(t *testing.T) {
 	place := placeWith(t,
-		`"s": {"command": "run", "args": ["one"], "timeout": 1, "enabled": false}`, `"s": {"args": ["two", 2]}`, `"s": {"env": {"PORT": 80}}`,
-		`"s": {"lifecycle": "eager"}`, `"s": {"requestTimeoutMs": 1500, "idleTimeout": 0.5}`, `"s": {"disabled": false}`)
+		`"s": {"command": "run", "args": ["one"], "timeout": 1, "enabled": false}`, `"s": {"args": ["two", 2]}`,
+		`"s": {"env": {"PORT": 80}}`,
+		`"s": {"lifecycle": "eager"}`, `"s": {"requestTimeoutMs": 1500, "idleTimeout": 0.5}`,
+		`"s": {"disabled": false}`)
 	s := only(t, place)
 	assert.Equal(t, &Server{
-		Name: "s", Source: place.Files()[0], Command: "run", Args: []string{"two", "2"}, Env: map[string]string{"PORT": "80"},
-		Headers: map[string]string{}, Lifecycle: Eager, Timeout: 1500 * time.Millisecond, IdleTimeout: new(30 * time.Second),
-		Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(`{"args":["two",2],"command":"run","env":{"PORT":80}}`))),
+		Name: "s", Source: place.Files()[0], Command: "run", Args: []string{"two", "2"},
+		Env:     map[string]string{"PORT": "80"},
+		Headers: map[string]string{}, Lifecycle: Eager, Timeout: 1500 * time.Millisecond,
+		IdleTimeout: new(30 * time.Second),
+		Hash:        fmt.Sprintf("%x", sha256.Sum256([]byte(`{"args":["two",2],"command":"run","env":{"PORT":80}}`))),
 	}, s)
 
 	place.Trusted = false
@@ -140,7 +147,8 @@ func TestABrokenEntryIsNamedAndTheOthersLoad(t *testing.T) {
 		place := placeWith(t, `"bad": `+entry+`, "good": {"command": "run"}`)
 		all, problems := Load(place)
 		require.Len(t, all, 1, entry)
-		assert.ErrorContains(t, errors.Join(problems...), place.OverrideFile()+`: the MCP server "bad" is not loaded: `, entry)
+		assert.ErrorContains(t, errors.Join(problems...),
+			place.OverrideFile()+`: the MCP server "bad" is not loaded: `, entry)
 		assert.ErrorContains(t, errors.Join(problems...), want, entry)
 		assert.NotContains(t, problems[0].Error(), "secret")
 	}
@@ -160,7 +168,9 @@ func TestRoutesFollowFiltersThenExposureThenDirectTools(t *testing.T) {
 		`"disabledTools": ["put"]`:                {Direct, Direct, Hidden},
 		`"exposure": "codemode"`:                  {Gateway, Gateway, Gateway},
 		`"exposure": "direct", "directTools": []`: {Direct, Direct, Direct},
-		`"exposure": "hidden", "toolExposure": {"get*": "deferred", "*a": "hidden", "get/b": "direct"}`: {Gateway, Direct, Hidden},
+		`"exposure": "hidden", "toolExposure": {"get*": "deferred", "*a": "hidden", "get/b": "direct"}`: {
+			Gateway, Direct, Hidden,
+		},
 	} {
 		s := only(t, placeWith(t, `"s": {"command": "run", `+members+`}`))
 		assert.Equal(t, want, [3]Route{s.Route("get/a", true), s.Route("get/b", true), s.Route("put", true)}, members)
@@ -169,7 +179,9 @@ func TestRoutesFollowFiltersThenExposureThenDirectTools(t *testing.T) {
 }
 
 func TestEachPrefixNamesATool(t *testing.T) {
-	for prefix, want := range map[Prefix]string{"server": "git-mcp_a_b", "short": "git_a_b", "mcp": "mcp__git-mcp_a_b", "none": "a_b"} {
+	for prefix, want := range map[Prefix]string{
+		"server": "git-mcp_a_b", "short": "git_a_b", "mcp": "mcp__git-mcp_a_b", "none": "a_b",
+	} {
 		assert.Equal(t, want, prefix.Name("git-mcp", "a.b"))
 	}
 	assert.Equal(t, "x", Prefix("short").Name("MCP", "x"))
@@ -179,8 +191,10 @@ func TestEachPrefixNamesATool(t *testing.T) {
 func TestPlaceholdersExpandAndPasswordsDoNot(t *testing.T) {
 	env := append(environ.Env(os.Environ()), "HOME=/home/u", "KEY=k${X}", "EMPTY=")
 	for typed, want := range map[string]string{
-		"a ${KEY} ${env:KEY}": "a k${X} k${X}", "$KEY": "k${X}", "pa$$word$KEY": "pa$$word$KEY", "${EMPTY:-d}${EMPTY}": "d",
-		"${EMPTY:-${UNSET_HERE:-a${KEY}}}b": "ak${X}b", "${HOME:-${UNSET_HERE}}": "/home/u", `${HOME:-{"a":1}}`: "/home/u",
+		"a ${KEY} ${env:KEY}": "a k${X} k${X}", "$KEY": "k${X}", "pa$$word$KEY": "pa$$word$KEY",
+		"${EMPTY:-d}${EMPTY}":               "d",
+		"${EMPTY:-${UNSET_HERE:-a${KEY}}}b": "ak${X}b", "${HOME:-${UNSET_HERE}}": "/home/u",
+		`${HOME:-{"a":1}}`:             "/home/u",
 		"${EMPTY:-${workspaceFolder}}": "/", "${1} ${KEY:-open": "${1} ${KEY:-open",
 		"~/x": "/home/u/x", "${workspaceFolder}x": "/x", "!echo ' out '": "out",
 	} {
@@ -197,14 +211,20 @@ func TestWhatIsSavedIsWhatLoadsNext(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.checks", "40"))
 	rapid.Check(t, func(rt *rapid.T) {
 		dialect := rapid.SampledFrom([]string{
-			`"debug": true`, `"directTools": ["put"]`, `"enabled": false`, `"exposure": "direct"`, `"toolExposure": {"get*": "direct", "dr*": "hidden"}`,
+			`"debug": true`, `"directTools": ["put"]`, `"enabled": false`, `"exposure": "direct"`,
+			`"toolExposure": {"get*": "direct", "dr*": "hidden"}`,
 		}).Draw(rt, "dialect")
-		override := rapid.SampledFrom([]string{"", `"s": {"enabled": true /* mine */}`, `"s": {"disabled": true /* mine */}`}).Draw(rt, "override")
+		override := rapid.SampledFrom(
+			[]string{"", `"s": {"enabled": true /* mine */}`, `"s": {"disabled": true /* mine */}`},
+		).Draw(rt, "override")
 		place := placeWith(t, `"s": {"command": "run", "env": {"KEY": "secret"}, `+dialect+`}`, "", override)
 		s := only(rt, place)
-		visible := slices.DeleteFunc(slices.Clone(tools), func(tool string) bool { return s.Route(tool, true) == Hidden })
+		visible := slices.DeleteFunc(slices.Clone(tools), func(tool string) bool {
+			return s.Route(tool, true) == Hidden
+		})
 		for range 3 {
-			chosen, disabled := rapid.SliceOf(rapid.SampledFrom(tools)).Draw(rt, "chosen"), rapid.Bool().Draw(rt, "disabled")
+			chosen, disabled := rapid.SliceOf(rapid.SampledFrom(tools)).Draw(rt,
+				"chosen"), rapid.Bool().Draw(rt, "disabled")
 			var err error
 			s, err = SaveDirect(t.Context(), place, *s, visible, chosen)
 			require.NoError(rt, err)
@@ -214,7 +234,8 @@ func TestWhatIsSavedIsWhatLoadsNext(t *testing.T) {
 				require.Equal(rt, disabled, now.Disabled)
 				for _, tool := range tools {
 					require.Equal(rt, slices.Contains(visible, tool), now.Route(tool, true) != Hidden, tool)
-					require.Equal(rt, slices.Contains(visible, tool) && slices.Contains(chosen, tool), now.Route(tool, true) == Direct, tool)
+					require.Equal(rt, slices.Contains(visible, tool) && slices.Contains(chosen, tool),
+						now.Route(tool, true) == Direct, tool)
 				}
 			}
 		}

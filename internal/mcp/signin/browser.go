@@ -36,7 +36,8 @@ func OpenBrowser(env environ.Env, address string) {
 			words = append(words, address)
 		}
 		cmd := shell.Exec(context.Background(), words[0], words[1:]...)
-		if cmd.Env = env; cmd.Start() == nil {
+		cmd.Env = env
+		if cmd.Start() == nil {
 			go func() { _ = cmd.Wait() }()
 			return
 		}

@@ -20,7 +20,8 @@ func TestOpenBrowserHandsOverAWebAddressAsOneArgument(t *testing.T) {
 	pipe := filepath.Join(dir, "pipe")
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
 	for _, name := range []string{"my browser", "mine", "xdg-open", "open"} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\nprintf '[%s]' \"$@\" >\"$PIPE\"\n"), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name),
+			[]byte("#!/bin/sh\nprintf '[%s]' \"$@\" >\"$PIPE\"\n"), 0o700))
 	}
 	for browser, want := range map[string]string{
 		"":                          "[" + page + "]",

@@ -63,7 +63,9 @@ func (d *discovery) lastChallenge(ctx context.Context) (*challenge, error) {
 		return c, nil
 	}
 	// A server of the legacy transport answers only a GET at its URL.
-	for _, probe := range [][2]string{{http.MethodPost, `{"jsonrpc":"2.0","id":0,"method":"ping"}`}, {http.MethodGet, ""}} {
+	for _, probe := range [][2]string{
+		{http.MethodPost, `{"jsonrpc":"2.0","id":0,"method":"ping"}`}, {http.MethodGet, ""},
+	} {
 		header := http.Header{"Accept": {"application/json, text/event-stream"}, "Content-Type": {"application/json"}}
 		err := d.http.request(ctx, probe[0], d.opts.URL, header, probe[1], func(resp *http.Response) error {
 			c = challengeOf(resp)
@@ -89,7 +91,8 @@ func (g *grants) scopeFor(p *provider, old record) string {
 	if wanted != "" {
 		return joinScopes(g.config.Scope, old.Tokens.Scope, wanted)
 	}
-	return cmp.Or(g.config.Scope, joinScopes(old.Tokens.Scope, cmp.Or(p.challenge.scope, strings.Join(p.resourceScopes, " "))))
+	return cmp.Or(g.config.Scope,
+		joinScopes(old.Tokens.Scope, cmp.Or(p.challenge.scope, strings.Join(p.resourceScopes, " "))))
 }
 
 func joinScopes(lists ...string) string {

@@ -49,11 +49,15 @@ func (g *grants) register(ctx context.Context, p *provider, redirect, scope stri
 	case choice != "dcr" && document != "" && p.ClientIDMetadataDocumentSupported:
 		return client{ID: document, Issuer: p.Issuer}, nil
 	case choice == "cimd" && document == "":
-		return client{}, errors.New(`clientRegistration "cimd" needs a clientMetadataUrl: Archimedes hosts no document of its own`)
+		return client{}, errors.New(
+			`clientRegistration "cimd" needs a clientMetadataUrl: Archimedes hosts no document of its own`,
+		)
 	case choice == "cimd":
 		return client{}, errors.New("the authorization server takes no client ID metadata documents")
 	case p.RegistrationEndpoint == "" && p.ClientIDMetadataDocumentSupported:
-		return client{}, errors.New("the authorization server registers no clients: set a clientId or a clientMetadataUrl")
+		return client{}, errors.New(
+			"the authorization server registers no clients: set a clientId or a clientMetadataUrl",
+		)
 	case p.RegistrationEndpoint == "":
 		return client{}, errors.New("the authorization server registers no clients: set a clientId")
 	}
@@ -61,8 +65,9 @@ func (g *grants) register(ctx context.Context, p *provider, redirect, scope stri
 		return client{}, err
 	}
 	metadata := oauthex.ClientRegistrationMetadata{
-		ClientName: cmp.Or(g.config.ClientName, "Archimedes"), ApplicationType: "native", RedirectURIs: []string{redirect},
-		GrantTypes: []string{"authorization_code"}, ResponseTypes: []string{"code"}, Scope: scope,
+		ClientName: cmp.Or(g.config.ClientName, "Archimedes"), ApplicationType: "native",
+		RedirectURIs: []string{redirect},
+		GrantTypes:   []string{"authorization_code"}, ResponseTypes: []string{"code"}, Scope: scope,
 		TokenEndpointAuthMethod: noSecret,
 	}
 	if len(p.TokenEndpointAuthMethodsSupported) > 0 {
@@ -76,12 +81,15 @@ func (g *grants) register(ctx context.Context, p *provider, redirect, scope stri
 		Secret string `json:"client_secret"`
 		Method string `json:"token_endpoint_auth_method"`
 	}
-	err := g.http.post(ctx, p.RegistrationEndpoint, http.Header{"Content-Type": {"application/json"}}, string(jsonx.MustMarshal(metadata)), &reply)
+	err := g.http.post(ctx, p.RegistrationEndpoint, http.Header{"Content-Type": {"application/json"}},
+		string(jsonx.MustMarshal(metadata)), &reply)
 	if err == nil && reply.ID == "" {
 		err = errors.New("the answer holds no client_id")
 	}
 	if err != nil {
 		return client{}, fmt.Errorf("register a client: %w; if you have one, set its clientId", err)
 	}
-	return client{ID: reply.ID, Secret: reply.Secret, Method: reply.Method, RedirectURIs: metadata.RedirectURIs, Issuer: p.Issuer}, nil
+	return client{
+		ID: reply.ID, Secret: reply.Secret, Method: reply.Method, RedirectURIs: metadata.RedirectURIs, Issuer: p.Issuer,
+	}, nil
 }

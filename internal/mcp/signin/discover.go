@@ -46,7 +46,8 @@ func (d *discovery) discover(ctx context.Context) (*provider, error) {
 	site, path := origin(d.opts.URL), strings.TrimSuffix(server.EscapedPath(), "/")
 	p := &provider{challenge: *cmp.Or(refused, new(challenge))}
 	const wellKnown = "/.well-known/oauth-protected-resource"
-	about, err := firstDocument[oauthex.ProtectedResourceMetadata](ctx, d, p.challenge.metadataURL, site+wellKnown+path, site+wellKnown)
+	about, err := firstDocument[oauthex.ProtectedResourceMetadata](ctx, d, p.challenge.metadataURL, site+wellKnown+path,
+		site+wellKnown)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +110,9 @@ func (d *discovery) checkEndpoints(p *provider) error {
 	// Some providers that check PKCE do not say so. The user vouches for one by naming its document.
 	methods := p.CodeChallengeMethodsSupported
 	if len(methods) == 0 && d.config.MetadataURL == "" {
-		return errors.New("the authorization server does not say that it supports PKCE; if it does, set authServerMetadataUrl")
+		return errors.New(
+			"the authorization server does not say that it supports PKCE; if it does, set authServerMetadataUrl",
+		)
 	} else if len(methods) > 0 && !slices.Contains(methods, "S256") {
 		return errors.New("the authorization server does not support PKCE with S256")
 	}
@@ -121,7 +124,8 @@ func (d *discovery) checkAddress(address string) error {
 	switch {
 	case !oauth.SafeURL(address):
 		return fmt.Errorf("refusing the address %.200q: it is not https", address)
-	case onThisMachine(address) && !slices.ContainsFunc([]string{d.opts.URL, d.config.Issuer, d.config.MetadataURL}, onThisMachine):
+	case onThisMachine(address) &&
+		!slices.ContainsFunc([]string{d.opts.URL, d.config.Issuer, d.config.MetadataURL}, onThisMachine):
 		return fmt.Errorf("refusing the address %.200q: a remote server may not point at this machine", address)
 	}
 	return nil
@@ -142,16 +146,18 @@ func firstDocument[T any](ctx context.Context, d *discovery, addresses ...string
 			return nil, err
 		}
 		var found *T
-		err := d.http.request(ctx, http.MethodGet, address, http.Header{"Accept": {"application/json"}}, "", func(resp *http.Response) error {
-			if oauth.IsOutage(resp.StatusCode) {
-				return fmt.Errorf("%s answered %d to a request for its OAuth metadata", origin(address), resp.StatusCode)
-			}
-			// Many sites answer any path with a page.
-			if document := new(T); resp.StatusCode == http.StatusOK && decode(resp, document) == nil {
-				found = document
-			}
-			return nil
-		})
+		err := d.http.request(ctx, http.MethodGet, address, http.Header{"Accept": {"application/json"}}, "",
+			func(resp *http.Response) error {
+				if oauth.IsOutage(resp.StatusCode) {
+					return fmt.Errorf("%s answered %d to a request for its OAuth metadata", origin(address),
+						resp.StatusCode)
+				}
+				// Many sites answer any path with a page.
+				if document := new(T); resp.StatusCode == http.StatusOK && decode(resp, document) == nil {
+					found = document
+				}
+				return nil
+			})
 		if found != nil || err != nil {
 			return found, err
 		}

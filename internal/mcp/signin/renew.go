@@ -49,7 +49,8 @@ func (a *Account) renewStored(ctx context.Context, rejected string, refused *cha
 	case r.Tokens.Refresh == "" || !a.grants.mayRefresh() || a.config.ClientID+r.Client.ID == "":
 		return bearer{}, fmt.Errorf("%w: the last one has expired", ErrNeeded)
 	}
-	if r.Tokens, err = a.grants.refresh(ctx, r); err != nil {
+	r.Tokens, err = a.grants.refresh(ctx, r)
+	if err != nil {
 		return bearer{}, err
 	}
 	a.store.hold(r.Tokens)
@@ -70,7 +71,9 @@ func (g *grants) refresh(ctx context.Context, r record) (tokens, error) {
 			return tokens{}, fmt.Errorf("%w: the server has changed its authorization server", ErrNeeded)
 		}
 	}
-	renewed, err := g.redeem(ctx, p, r.Client, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.Tokens.Refresh}})
+	renewed, err := g.redeem(ctx, p, r.Client, url.Values{
+		"grant_type": {"refresh_token"}, "refresh_token": {r.Tokens.Refresh},
+	})
 	if refusal, ok := errors.AsType[*oauth.Refusal](err); ok && !oauth.IsOutage(refusal.Status) {
 		return tokens{}, fmt.Errorf("%w: the last one has expired, and %w", ErrNeeded, err)
 	} else if err != nil {

@@ -177,14 +177,20 @@ func TestAPrivateKeySignsWithTheAlgorithmOfItsKind(t *testing.T) {
 	ecKey, _ := ecdsa.GenerateKey(elliptic.P521(), rand.Reader)
 	_, edKey, _ := ed25519.GenerateKey(rand.Reader)
 	for algorithm, key := range map[string]crypto.Signer{"RS256": rsaKey, "ES512": ecKey, "EdDSA": edKey} {
-		r := newRig(t, &servers.OAuth{GrantType: servers.ClientCredentials, ClientID: "robot", PrivateKeyFile: "key.pem", KeyID: "k1"})
+		r := newRig(t, &servers.OAuth{
+			GrantType: servers.ClientCredentials, ClientID: "robot", PrivateKeyFile: "key.pem", KeyID: "k1",
+		})
 		der, err := x509.MarshalPKCS8PrivateKey(key)
 		require.NoError(t, err)
-		saved := "\uFEFF" + strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})), "\n", "\r\n")
+		saved := "\uFEFF" + strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})),
+			"\n", "\r\n")
 		require.NoError(t, os.WriteFile(filepath.Join(r.dir, "key.pem"), []byte(saved), 0o600))
 		require.NoError(t, r.call(r.process(), "read"))
-		token, err := jwt.Parse(r.Seen("client_credentials")[0].Get("client_assertion"), func(*jwt.Token) (any, error) { return key.Public(), nil },
-			jwt.WithValidMethods([]string{algorithm}), jwt.WithAudience(r.URL), jwt.WithSubject("robot"), jwt.WithExpirationRequired())
+		token, err := jwt.Parse(r.Seen("client_credentials")[0].Get("client_assertion"), func(*jwt.Token) (any, error) {
+			return key.Public(), nil
+		},
+			jwt.WithValidMethods([]string{algorithm}), jwt.WithAudience(r.URL), jwt.WithSubject("robot"),
+			jwt.WithExpirationRequired())
 		require.NoError(t, err)
 		assert.Equal(t, "k1", token.Header["kid"])
 

@@ -23,7 +23,9 @@ const (
 type requester struct{ client *http.Client }
 
 // request names only the host in its errors, as the rest of a server's URL may be a secret.
-func (h *requester) request(ctx context.Context, method, address string, header http.Header, body string, read func(*http.Response) error) error {
+func (h *requester) request(
+	ctx context.Context, method, address string, header http.Header, body string, read func(*http.Response) error,
+) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, requestPatience, errors.New("no answer within 30 s"))
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))

@@ -34,7 +34,8 @@ func (k *memoryKeyring) do(verb, account string, change func()) (string, error) 
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	value, found := k.entries[account]
-	if change(); !found && verb != "set" {
+	change()
+	if !found && verb != "set" {
 		return "", keyring.ErrNotFound
 	}
 	return value, nil
@@ -95,7 +96,8 @@ func (r *rig) signedIn() *Account {
 func (r *rig) ShowCode(string, string) {}
 
 func (r *rig) ShowURL(page string) {
-	if r.paste = r.Approve(page); r.alter != nil {
+	r.paste = r.Approve(page)
+	if r.alter != nil {
 		r.paste = r.alter(r.paste)
 	}
 }

@@ -77,7 +77,8 @@ func (g *grants) authorize(ctx context.Context, person oauth.Prompter, old recor
 	}
 	defer back.Close()
 	r := record{ServerURL: g.opts.URL}
-	if r.Client, err = g.register(ctx, p, back.Address(), scope); err != nil {
+	r.Client, err = g.register(ctx, p, back.Address(), scope)
+	if err != nil {
 		return record{}, err
 	}
 	code, verifier, err := back.Authorize(ctx, person, &oauth2.Config{
@@ -88,7 +89,8 @@ func (g *grants) authorize(ctx context.Context, person oauth.Prompter, old recor
 		return record{}, err
 	}
 	r.Tokens, err = g.redeem(ctx, p, r.Client, url.Values{
-		"grant_type": {servers.AuthorizationCode}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {back.Address()},
+		"grant_type": {servers.AuthorizationCode}, "code": {code}, "code_verifier": {verifier},
+		"redirect_uri": {back.Address()},
 	})
 	r.Tokens.Scope = cmp.Or(r.Tokens.Scope, scope)
 	return r, err

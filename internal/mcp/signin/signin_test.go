@@ -52,15 +52,31 @@ func TestBadMetadataIsRefusedBeforeTheBrowserOpens(t *testing.T) {
 		path    string
 		members signintest.Object
 	}{
-		`"file://localhost/page": it is not https`:             {metadataPath, signintest.Object{"authorization_endpoint": "file://localhost/page"}},
-		`"http://token.invalid": it is not https`:              {metadataPath, signintest.Object{"token_endpoint": "http://token.invalid"}},
-		`"ftp://localhost": it is not https`:                   {"/resource.json", signintest.Object{"authorization_servers": []string{"ftp://localhost"}}},
-		"names another issuer":                                 {metadataPath, signintest.Object{"issuer": "https://other.invalid"}},
-		"is for another resource":                              {"/resource.json", signintest.Object{"resource": "https://other.invalid/mcp"}},
-		"does not support PKCE with S256":                      {metadataPath, signintest.Object{"code_challenge_methods_supported": []string{"plain"}}},
-		"does not say that it supports PKCE":                   {metadataPath, signintest.Object{"code_challenge_methods_supported": nil}},
-		"registers no clients: set a clientId":                 {metadataPath, signintest.Object{"registration_endpoint": nil}},
-		"answered 503":                                         {"/resource.json", signintest.Object{"status": 503}},
+		`"file://localhost/page": it is not https`: {
+			metadataPath, signintest.Object{"authorization_endpoint": "file://localhost/page"},
+		},
+		`"http://token.invalid": it is not https`: {
+			metadataPath, signintest.Object{"token_endpoint": "http://token.invalid"},
+		},
+		`"ftp://localhost": it is not https`: {
+			"/resource.json", signintest.Object{"authorization_servers": []string{"ftp://localhost"}},
+		},
+		"names another issuer": {
+			metadataPath, signintest.Object{"issuer": "https://other.invalid"},
+		},
+		"is for another resource": {
+			"/resource.json", signintest.Object{"resource": "https://other.invalid/mcp"},
+		},
+		"does not support PKCE with S256": {
+			metadataPath, signintest.Object{"code_challenge_methods_supported": []string{"plain"}},
+		},
+		"does not say that it supports PKCE": {
+			metadataPath, signintest.Object{"code_challenge_methods_supported": nil},
+		},
+		"registers no clients: set a clientId": {
+			metadataPath, signintest.Object{"registration_endpoint": nil},
+		},
+		"answered 503": {"/resource.json", signintest.Object{"status": 503}},
 		`register a client: the provider answered "Forbidden"`: {"/register", signintest.Object{"status": 403}},
 	} {
 		r := newRig(t, nil)
@@ -75,7 +91,7 @@ func TestAResourceCoversOnlyThePathsBelowIt(t *testing.T) {
 		r := newRig(t, nil)
 		r.address += "?project=1"
 		r.edit("/resource.json", signintest.Object{"resource": r.URL + path})
-		_, err := r.process().discover(t.Context())
+		_, err := r.process().discovery.discover(t.Context())
 		assert.Equal(t, covers, err == nil, path)
 	}
 }
@@ -83,9 +99,9 @@ func TestAResourceCoversOnlyThePathsBelowIt(t *testing.T) {
 func TestARemoteServerMayNotPointAtThisMachine(t *testing.T) {
 	r := newRig(t, &servers.OAuth{})
 	r.address = "https://mcp.invalid/mcp"
-	assert.ErrorContains(t, r.process().checkAddress(r.URL+"/token"), "may not point at this machine")
+	assert.ErrorContains(t, r.process().discovery.checkAddress(r.URL+"/token"), "may not point at this machine")
 	r.config.Issuer = r.URL
-	assert.NoError(t, r.process().checkAddress(r.URL+"/token"))
+	assert.NoError(t, r.process().discovery.checkAddress(r.URL+"/token"))
 }
 
 func TestAnAnswerForAnotherSignInIsRefused(t *testing.T) {
@@ -115,7 +131,9 @@ func TestTheConfigurationOverridesAWrongAuthorizationServer(t *testing.T) {
 }
 
 func TestAnOpenServerHasNoSignInAndNeedsNoKeyring(t *testing.T) {
-	open := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("allowed to read")) }))
+	open := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write([]byte("allowed to read"))
+	}))
 	defer open.Close()
 	r := newRig(t, nil)
 	r.address = open.URL
@@ -138,7 +156,9 @@ func TestTheChoiceOfAClient(t *testing.T) {
 		{config: servers.OAuth{ClientMetadataURL: document}, takesDocuments: true, client: document},
 		{config: servers.OAuth{ClientMetadataURL: document}},
 		{config: servers.OAuth{ClientMetadataURL: document, Registration: "dcr"}, takesDocuments: true},
-		{config: servers.OAuth{ClientMetadataURL: document, Registration: "cimd"}, refusal: "takes no client ID metadata documents"},
+		{config: servers.OAuth{
+			ClientMetadataURL: document, Registration: "cimd",
+		}, refusal: "takes no client ID metadata documents"},
 		{config: servers.OAuth{Registration: "cimd"}, takesDocuments: true, refusal: "needs a clientMetadataUrl"},
 	} {
 		r := newRig(t, &test.config)
@@ -160,9 +180,15 @@ func TestTheCallbackPortIsBoundOnlyDuringASignIn(t *testing.T) {
 	number := taken.Addr().(*net.TCPAddr).Port
 	port := strconv.Itoa(number)
 	pinned := map[*rig]string{
-		newRig(t, &servers.OAuth{CallbackPort: number}):                                             "http://127.0.0.1:" + port + "/callback",
-		newRig(t, &servers.OAuth{CallbackURL: "http://localhost/back", CallbackPort: number}):       "http://localhost:" + port + "/back",
-		newRig(t, &servers.OAuth{ClientID: "mine", RedirectURI: "http://127.0.0.1:" + port + "/x"}): "http://127.0.0.1:" + port + "/x",
+		newRig(
+			t, &servers.OAuth{CallbackPort: number},
+		): "http://127.0.0.1:" + port + "/callback",
+		newRig(
+			t, &servers.OAuth{CallbackURL: "http://localhost/back", CallbackPort: number},
+		): "http://localhost:" + port + "/back",
+		newRig(
+			t, &servers.OAuth{ClientID: "mine", RedirectURI: "http://127.0.0.1:" + port + "/x"},
+		): "http://127.0.0.1:" + port + "/x",
 	}
 	byVariable := newRig(t, nil)
 	byVariable.env = environ.Env{"MCP_OAUTH_CALLBACK_PORT=" + port}
@@ -177,7 +203,8 @@ func TestTheCallbackPortIsBoundOnlyDuringASignIn(t *testing.T) {
 		assert.Equal(t, redirect, r.Seen("authorize")[0].Get("redirect_uri"))
 	}
 	byVariable.env = environ.Env{"MCP_OAUTH_CALLBACK_PORT=http"}
-	assert.ErrorContains(t, byVariable.process().SignIn(t.Context(), byVariable), "MCP_OAUTH_CALLBACK_PORT must be a number")
+	assert.ErrorContains(t, byVariable.process().SignIn(t.Context(), byVariable),
+		"MCP_OAUTH_CALLBACK_PORT must be a number")
 }
 
 func TestAConfiguredClientLeavesTheUsualPortIfItIsTaken(t *testing.T) {
@@ -224,7 +251,9 @@ func TestASecondSignInKeepsTheGrantedScopeUnlessOneIsConfigured(t *testing.T) {
 func TestOptionalFieldsOfATokenMayBeEmpty(t *testing.T) {
 	for _, empty := range []any{nil, ""} {
 		r := newRig(t, nil)
-		r.edit("/token", signintest.Object{"refresh_token": empty, "scope": empty, "expires_in": empty, "token_type": empty, "id_token": empty})
+		r.edit("/token", signintest.Object{
+			"refresh_token": empty, "scope": empty, "expires_in": empty, "token_type": empty, "id_token": empty,
+		})
 		assert.NoError(t, r.call(r.signedIn(), "read"))
 		assert.Equal(t, tokens{Access: r.Seen("mcp")[0].Get("token"), Scope: "read", Issuer: r.URL}, r.stored().Tokens)
 	}

@@ -31,7 +31,8 @@ func (g *grants) redeem(ctx context.Context, p *provider, c client, form url.Val
 	if g.config.ClientID != "" {
 		c = client{ID: g.config.ClientID, Secret: g.config.ClientSecret}
 		if g.config.ExpandsSecret {
-			if c.Secret, err = g.expand(ctx, "clientSecret", c.Secret); err != nil {
+			c.Secret, err = g.expand(ctx, "clientSecret", c.Secret)
+			if err != nil {
 				return tokens{}, err
 			}
 		}
@@ -78,7 +79,8 @@ func (g *grants) requestTokens(ctx context.Context, endpoint string, c client, f
 	}
 	t := tokens{Access: reply.Access, Refresh: reply.Refresh}
 	t.Scope, _ = reply.Scope.(string)
-	if seconds, _ := strconv.ParseFloat(strings.Trim(string(reply.ExpiresIn), `"`), 64); 0 < seconds && seconds < math.MaxInt32 {
+	if seconds, _ := strconv.ParseFloat(strings.Trim(string(reply.ExpiresIn), `"`), 64); 0 < seconds &&
+		seconds < math.MaxInt32 {
 		t.ExpiresAt = float64(time.Now().Unix()) + seconds
 	}
 	return t, nil

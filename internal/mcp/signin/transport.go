@@ -38,7 +38,8 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			attempt.Header.Set("Authorization", "Bearer "+token.access)
 		}
 		var resp *http.Response
-		if resp, err = t.base.RoundTrip(attempt); err != nil {
+		resp, err = t.base.RoundTrip(attempt)
+		if err != nil {
 			break
 		}
 		refused := challengeOf(resp)
@@ -50,7 +51,8 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if sends == maxSends || token.fresh && !refused.moreScope {
 			return nil, t.refusal(refused)
 		}
-		if token, err = t.renew(ctx, token.access, refused); err == nil {
+		token, err = t.renew(ctx, token.access, refused)
+		if err == nil {
 			body, err = bodyAgain(req)
 		}
 	}

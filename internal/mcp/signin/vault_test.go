@@ -16,7 +16,9 @@ func TestALongRecordIsKeptInChunks(t *testing.T) {
 	store := &memoryKeyring{entries: map[string]string{}}
 	v := newVault("abc")
 	v.secrets = store
-	require.NoError(t, v.save(record{Tokens: tokens{Access: strings.Repeat("a", 1000), ExpiresAt: 1700000000}, ServerURL: "u"}))
+	require.NoError(t, v.save(record{
+		Tokens: tokens{Access: strings.Repeat("a", 1000), ExpiresAt: 1700000000}, ServerURL: "u",
+	}))
 	value := `{"tokens":{"accessToken":"` + strings.Repeat("a", 1000) + `","expiresAt":1700000000},"serverUrl":"u"}`
 	account, sum := "sha256-ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad", digest(value)[:16]
 	assert.Equal(t, map[string]string{
@@ -37,10 +39,15 @@ func TestTheVaultHoldsTheOldRecordOrTheNewWhereverASaveFails(t *testing.T) {
 		v, interrupted := vault{store, "account"}, false
 		var last record
 		for range rapid.IntRange(1, 5).Draw(t, "saves") {
-			next := record{Tokens: tokens{Access: strings.Repeat("é", rapid.SampledFrom([]int{1, 950, 1000, 3500}).Draw(t, "length"))}}
+			next := record{
+				Tokens: tokens{
+					Access: strings.Repeat("é", rapid.SampledFrom([]int{1, 950, 1000, 3500}).Draw(t, "length")),
+				},
+			}
 			left := rapid.IntRange(0, 20).Draw(t, "calls that succeed")
 			store.before = func(string) error {
-				if left--; left < 0 {
+				left--
+				if left < 0 {
 					return errors.New("gone")
 				}
 				return nil

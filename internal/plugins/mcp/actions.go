@@ -26,10 +26,14 @@ type operation func(ctx context.Context, server string) (string, error)
 func (c *controls) operations() map[string]operation {
 	return map[string]operation{
 		status.Reconnect: c.reconnect,
-		status.Enable:    func(ctx context.Context, server string) (string, error) { return c.setDisabled(ctx, server, false) },
-		status.Disable:   func(ctx context.Context, server string) (string, error) { return c.setDisabled(ctx, server, true) },
-		status.SignIn:    c.auth,
-		status.SignOut:   c.logout,
+		status.Enable: func(ctx context.Context, server string) (string, error) {
+			return c.setDisabled(ctx, server, false)
+		},
+		status.Disable: func(ctx context.Context, server string) (string, error) {
+			return c.setDisabled(ctx, server, true)
+		},
+		status.SignIn:  c.auth,
+		status.SignOut: c.logout,
 	}
 }
 
@@ -50,7 +54,9 @@ func (c *controls) offerActions() {
 	offer(c.root, status.Command, func(ctx context.Context, arguments string) (status.News, error) {
 		return status.News{}, c.run(ctx, arguments)
 	})
-	offer(c.root, status.ListTools, func(context.Context, any) (status.News, error) { return status.News{Tools: c.listTools()}, nil })
+	offer(c.root, status.ListTools, func(context.Context, any) (status.News, error) {
+		return status.News{Tools: c.listTools()}, nil
+	})
 	offer(c.root, status.SetDirect, c.setDirect)
 }
 
@@ -63,7 +69,8 @@ func offer[Data any](root plugin.Host, action string, do func(context.Context, D
 			}
 		}
 		news, err := do(ctx, data)
-		if news.Action = action; err != nil {
+		news.Action = action
+		if err != nil {
 			news.Message, news.Failed = err.Error(), true
 		}
 		root.Emit(jsonx.MustMarshal(news))
@@ -75,7 +82,9 @@ func (c *controls) listTools() map[string][]status.Tool {
 	listed := map[string][]status.Tool{}
 	for server, tools := range c.servers.currentDirectory().byServer {
 		for _, t := range tools {
-			listed[server] = append(listed[server], status.Tool{Name: t.Name, Description: brief(t.Description, 500), Direct: t.wanted, ReadOnly: t.ReadOnly})
+			listed[server] = append(listed[server], status.Tool{
+				Name: t.Name, Description: brief(t.Description, 500), Direct: t.wanted, ReadOnly: t.ReadOnly,
+			})
 		}
 	}
 	return listed

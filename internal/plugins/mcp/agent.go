@@ -47,14 +47,18 @@ func (a *agent) offer(d *directory) {
 	advised := map[*source]bool{}
 	for _, t := range d.direct {
 		direct := tool.Tool{
-			Tool:    llm.Tool{Name: t.name, Description: fmt.Sprintf("%.*s", maxDescriptionRunes, t.Description), Parameters: t.parameters},
+			Tool: llm.Tool{
+				Name: t.name, Description: fmt.Sprintf("%.*s", maxDescriptionRunes, t.Description),
+				Parameters: t.parameters,
+			},
 			Aliases: t.aliases, Effect: effectOf(t),
 			Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
 				return a.call(ctx, call, request{Server: t.source.Name, Tool: t.Name, Args: call.Args}), nil
 			},
 		}
 		if instructions := t.source.catalog.Instructions; instructions != "" && !advised[t.source] {
-			direct.Guidance = fmt.Sprintf("The MCP server %s says of its tools: %s", t.source.Name, brief(instructions, maxInstructionsRunes))
+			direct.Guidance = fmt.Sprintf("The MCP server %s says of its tools: %s", t.source.Name,
+				brief(instructions, maxInstructionsRunes))
 			advised[t.source] = true
 		}
 		tools = append(tools, direct)
@@ -86,8 +90,11 @@ func (a *agent) call(ctx context.Context, call tool.Call, asked request) tool.Re
 			if err != nil {
 				return err
 			}
-			if target = t.target(); call.Effect != tool.Mutates && !t.ReadOnly {
-				return errors.New("not run: the tool is no longer read-only, so it must be vetted again. Repeat the call")
+			target = t.target()
+			if call.Effect != tool.Mutates && !t.ReadOnly {
+				return errors.New(
+					"not run: the tool is no longer read-only, so it must be vetted again. Repeat the call",
+				)
 			}
 			answer, err := m.live.CallTool(ctx, a.caller(m, call.Progress), t.Name, tool.Conform(t.Schema, asked.Args))
 			if err == nil {
@@ -115,7 +122,8 @@ func (a *agent) caller(m member, progress func(tool.Result)) client.Caller {
 // reach does work with a server, signs in for it if the settings say so, and words a failure for the model.
 func (a *agent) reach(ctx context.Context, m member, work func() error) error {
 	err := work()
-	if errors.Is(err, signin.ErrNeeded) && m.OAuth != nil && plugin.Setting[bool](a.host, autoAuthKey) && a.host.Info().Attended {
+	if errors.Is(err, signin.ErrNeeded) && m.OAuth != nil && plugin.Setting[bool](a.host, autoAuthKey) &&
+		a.host.Info().Attended {
 		if err = a.servers.signIn(ctx, a.host, m); err == nil {
 			err = work()
 		}

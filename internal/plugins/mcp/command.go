@@ -23,7 +23,10 @@ const commandUsage = `/mcp [status] · how each server stands
 const noServers = "No MCP server is configured. /mcp setup adds some, and so does: archimedes mcp add"
 
 func (c *controls) command() plugin.Command {
-	return plugin.Command{Name: status.ID, Description: "[status|tools|prompts|reconnect|enable|disable|auth|logout] · MCP servers", Run: c.run}
+	return plugin.Command{
+		Name: status.ID, Description: "[status|tools|prompts|reconnect|enable|disable|auth|logout] · MCP servers",
+		Run: c.run,
+	}
 }
 
 // run shows what comes of a command, a failure too.
@@ -104,7 +107,9 @@ func (c *controls) toolsOf(s source) (noun string, lines []string) {
 
 func promptsOf(s source) (noun string, lines []string) {
 	for _, prompt := range s.offered().Prompts {
-		lines = append(lines, item(strings.Join(append([]string{"/" + commandName(s.Name, prompt.Name)}, usage(prompt)...), " "), prompt.Description))
+		lines = append(lines,
+			item(strings.Join(append([]string{"/" + commandName(s.Name, prompt.Name)}, usage(prompt)...), " "),
+				prompt.Description))
 	}
 	return "prompt", lines
 }

@@ -110,7 +110,8 @@ func newDirectory(sources []source, taken []string, directByDefault bool, prefix
 func (d *directory) christen(t *remoteTool, prefix servers.Prefix, taken []string) (first bool) {
 	t.name = legal(prefix.Name(t.source.Name, t.Name))
 	holder := d.byName[t.name]
-	if first = (holder == nil || holder.source == t.source) && !slices.Contains(taken, t.name); !first {
+	first = (holder == nil || holder.source == t.source) && !slices.Contains(taken, t.name)
+	if !first {
 		t.name = legal(servers.Prefix("server").Name(t.source.Name, t.Name))
 	}
 	if len(t.name) > maxNameBytes || d.byName[t.name] != nil || slices.Contains(taken, t.name) {
@@ -167,17 +168,21 @@ func (d *directory) notices(ofSize bool) (notices []notice) {
 	}
 	if d.crowdedOut > 0 {
 		notices = append(notices, notice{"crowded", fmt.Sprintf(
-			"Providers take %d tools at most, so some MCP tools are reached only through the mcp tool. %s", maxDeclared, remedy)})
+			"Providers take %d tools at most, so some MCP tools are reached only through the mcp tool. %s",
+			maxDeclared, remedy)})
 	} else if ofSize && size > largeBytes {
 		notices = append(notices, notice{"large", fmt.Sprintf(
 			"%d direct MCP tools add about %d,000 tokens to each request. %s", len(d.direct), size/4000, remedy)})
 	}
 	if refused := strings.Join(d.refused, ", "); refused != "" {
-		notices = append(notices, notice{refused, "Providers would refuse the schema, so only the mcp tool reaches " + refused})
+		notices = append(notices, notice{
+			refused, "Providers would refuse the schema, so only the mcp tool reaches " + refused,
+		})
 	}
 	for _, s := range d.sources {
 		if dropped := s.offered().Dropped; len(dropped) > 0 {
-			text := fmt.Sprintf("The MCP server %s lists what cannot be used, which is left out: %s", s.Name, strings.Join(dropped, ", "))
+			text := fmt.Sprintf("The MCP server %s lists what cannot be used, which is left out: %s", s.Name,
+				strings.Join(dropped, ", "))
 			notices = append(notices, notice{text, text})
 		}
 	}

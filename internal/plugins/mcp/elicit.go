@@ -41,13 +41,16 @@ type field struct {
 
 func (q elicitor) ask(ctx context.Context, asked *sdk.ElicitParams) (*sdk.ElicitResult, error) {
 	var schema jsonschema.Schema
-	if err := jsonx.Unmarshal(jsonx.MustMarshal(asked.RequestedSchema), &schema); err != nil || asked.URL != "" || len(schema.Properties) > maxFields {
+	if err := jsonx.Unmarshal(jsonx.MustMarshal(asked.RequestedSchema), &schema); err != nil || asked.URL != "" ||
+		len(schema.Properties) > maxFields {
 		return nil, fmt.Errorf("only forms of up to %d fields can be shown", maxFields)
 	}
 	title, message := "The MCP server "+q.server+" asks", fmt.Sprintf("%.*s", maxDescriptionRunes, asked.Message)
 	pending, content := fieldsOf(&schema), map[string]any{}
 	if len(pending) == 0 {
-		answers, err := q.host.Ask(ctx, protocol.Form{Title: title, Questions: []protocol.Question{{Kind: protocol.Confirm, Title: message}}})
+		answers, err := q.host.Ask(ctx, protocol.Form{
+			Title: title, Questions: []protocol.Question{{Kind: protocol.Confirm, Title: message}},
+		})
 		if err == nil && !answers[0].Confirmed {
 			return &sdk.ElicitResult{Action: "decline"}, nil
 		}
@@ -131,7 +134,10 @@ func (f field) fallback() (value any) {
 
 func (f field) question(complaint string) protocol.Question {
 	label := cmp.Or(f.schema.Title, f.name)
-	q := protocol.Question{Kind: protocol.Input, Label: label, Title: label, Detail: strings.TrimSpace(complaint + "\n\n" + f.schema.Description)}
+	q := protocol.Question{
+		Kind: protocol.Input, Label: label, Title: label,
+		Detail: strings.TrimSpace(complaint + "\n\n" + f.schema.Description),
+	}
 	fallback := f.fallback()
 	if !f.required && fallback == nil {
 		q.Title += " (optional)"
@@ -144,7 +150,9 @@ func (f field) question(complaint string) protocol.Question {
 	}
 	q.Kind, q.Options = protocol.Select, protocol.Options(f.labels...)
 	for i, value := range f.values {
-		q.Options[i].Recommended = slices.ContainsFunc(listOf(fallback), func(v any) bool { return jsonschema.Equal(v, value) })
+		q.Options[i].Recommended = slices.ContainsFunc(listOf(fallback), func(v any) bool {
+			return jsonschema.Equal(v, value)
+		})
 	}
 	if f.schema.Type == "array" {
 		q.Kind = protocol.MultiSelect
@@ -168,13 +176,15 @@ func (f field) read(answer protocol.Answer) (value any, complaint string) {
 	case chosen != nil:
 		value = chosen[0]
 	case text == "":
-		if value = f.fallback(); value == nil && f.required {
+		value = f.fallback()
+		if value == nil && f.required {
 			return nil, "This needs an answer."
 		}
 		return value, ""
 	case f.schema.Type == "number" || f.schema.Type == "integer":
 		number, err := strconv.ParseFloat(text, 64)
-		if value = number; err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		value = number
+		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
 			return nil, "This must be a number."
 		}
 	default:

@@ -33,14 +33,16 @@ func (a *agent) find(server, name string) (*remoteTool, error) {
 	d := a.servers.currentDirectory()
 	var found []*remoteTool
 	for _, s := range d.sources {
-		if at := slices.IndexFunc(d.byServer[s.Name], func(t *remoteTool) bool { return t.Name == name }); at >= 0 && (server == "" || server == s.Name) {
+		if at := slices.IndexFunc(d.byServer[s.Name], func(t *remoteTool) bool { return t.Name == name }); at >= 0 &&
+			(server == "" || server == s.Name) {
 			found = append(found, d.byServer[s.Name][at])
 		}
 	}
 	if t := d.byName[name]; t != nil && (server == "" || found == nil && t.source.Name == server) {
 		found = []*remoteTool{t}
 	}
-	switch found = slices.DeleteFunc(found, a.excludes); len(found) {
+	found = slices.DeleteFunc(found, a.excludes)
+	switch len(found) {
 	case 0:
 		message := fmt.Sprintf("there is no MCP tool %q", name)
 		if similar := rank(a.tools(server), name); len(similar) > 0 {
@@ -72,12 +74,14 @@ func (a *agent) owner(ctx context.Context, asked request) (member, error) {
 	}
 	for _, s := range a.servers.currentDirectory().sources {
 		name := strings.TrimPrefix(asked.Tool, "mcp__")
-		if s.catalog == nil && strings.HasPrefix(strings.ReplaceAll(name, "-", "_"), strings.ReplaceAll(s.Name, "-", "_")+"_") {
+		if s.catalog == nil &&
+			strings.HasPrefix(strings.ReplaceAll(name, "-", "_"), strings.ReplaceAll(s.Name, "-", "_")+"_") {
 			return s.member, nil
 		}
 	}
 	unknown := a.learn(ctx, "")
-	if t, err = a.find("", asked.Tool); err != nil {
+	t, err = a.find("", asked.Tool)
+	if err != nil {
 		return member{}, fmt.Errorf("%w%s", err, unknown)
 	}
 	return t.source.member, nil

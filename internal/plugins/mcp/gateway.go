@@ -46,7 +46,10 @@ type request struct {
 
 func (a *agent) gateway(d *directory) tool.Tool {
 	return tool.Tool{
-		Tool: llm.Tool{Name: status.ID, Description: gatewayDescription + roll(d.sources), Parameters: jsonx.Value(gatewayParameters)},
+		Tool: llm.Tool{
+			Name: status.ID, Description: gatewayDescription + roll(d.sources),
+			Parameters: jsonx.Value(gatewayParameters),
+		},
 		// With this, Pi's pattern for all MCP tools, mcp__*, takes in the gateway.
 		Aliases: []string{"mcp__"},
 		Prepare: func(raw jsonx.Value) (jsonx.Value, error) {
@@ -131,7 +134,8 @@ func (a *agent) serve(ctx context.Context, call tool.Call) (tool.Result, error) 
 	var m member
 	server := cmp.Or(asked.Connect, asked.Resources, asked.Server)
 	if server != "" {
-		if m, err = a.servers.enabledMember(server); err != nil {
+		m, err = a.servers.enabledMember(server)
+		if err != nil {
 			return tool.Result{}, err
 		}
 		server = m.Name
@@ -153,7 +157,9 @@ func (a *agent) serve(ctx context.Context, call tool.Call) (tool.Result, error) 
 	default:
 		text = a.overview()
 	}
-	return tool.Result{Content: a.fit(llm.Content{llm.Text(text)}), Details: jsonx.MustMarshal(status.Target{Server: server})}, err
+	return tool.Result{
+		Content: a.fit(llm.Content{llm.Text(text)}), Details: jsonx.MustMarshal(status.Target{Server: server}),
+	}, err
 }
 
 func (a *agent) overview() string {
@@ -222,7 +228,8 @@ func (a *agent) describe(ctx context.Context, server, name string) (string, erro
 	t, err := a.find(server, name)
 	if err != nil {
 		unknown := a.learn(ctx, server)
-		if t, err = a.find(server, name); err != nil {
+		t, err = a.find(server, name)
+		if err != nil {
 			return "", fmt.Errorf("%w%s", err, unknown)
 		}
 	}
@@ -230,7 +237,8 @@ func (a *agent) describe(ctx context.Context, server, name string) (string, erro
 	if t.ReadOnly {
 		kind = "a read-only tool"
 	}
-	return fmt.Sprintf("%s is %s of %s.\n%s\n\nSchema of args: %s", t.name, kind, t.source.Name, t.Description, t.Schema), nil
+	return fmt.Sprintf("%s is %s of %s.\n%s\n\nSchema of args: %s", t.name, kind, t.source.Name, t.Description,
+		t.Schema), nil
 }
 
 func counted(n int, noun string) string {

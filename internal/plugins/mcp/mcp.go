@@ -22,13 +22,17 @@ const (
 	warnLargeKey = "warnOnLargeDirectTools"
 )
 
-// New returns the plugin. Its agents share the pool's connections. A given server replaces a configured one of its name.
+// New returns the plugin. Its agents share the pool's connections. A given server replaces a configured one of its
+// name.
 func New(pool *client.Pool, given ...*servers.Server) plugin.Plugin {
 	return plugin.Plugin{
 		ID: status.ID, Key: "mcp", Description: "Tools, prompts and resources of MCP servers",
 		Settings: []plugin.Field{
 			{Key: directKey, Default: true, Help: "Declare each server's tools to the model, besides the gateway"},
-			{Key: prefixKey, Default: servers.Prefixes()[0], Choices: servers.Prefixes(), Help: "What a tool's name starts with"},
+			{
+				Key: prefixKey, Default: servers.Prefixes()[0], Choices: servers.Prefixes(),
+				Help: "What a tool's name starts with",
+			},
 			{Key: idleKey, Default: 10, Max: 525_600, Help: "Minutes until an unused connection closes; 0 is never"},
 			{Key: autoAuthKey, Default: false, Help: "Start a sign-in when a call needs one"},
 			{Key: warnLargeKey, Default: true, Help: "Say so when direct tools make each request much larger"},

@@ -28,13 +28,15 @@ func sourceWith(server string, tools ...string) source {
 }
 
 func TestEveryToolGetsOneNameThatProvidersTake(t *testing.T) {
-	name := rapid.OneOf(rapid.StringMatching(`[ab1._é -]{1,3}`), rapid.SampledFrom([]string{"read", "mcp", strings.Repeat("x", 70)}))
+	name := rapid.OneOf(rapid.StringMatching(`[ab1._é -]{1,3}`),
+		rapid.SampledFrom([]string{"read", "mcp", strings.Repeat("x", 70)}))
 	rapid.Check(t, func(t *rapid.T) {
 		var sources []source
 		for _, server := range rapid.SliceOfNDistinct(name, 1, 4, rapid.ID).Draw(t, "servers") {
 			sources = append(sources, sourceWith(server, rapid.SliceOfDistinct(name, rapid.ID).Draw(t, "tools")...))
 		}
-		d := newDirectory(sources, []string{"read", "mcp"}, true, servers.Prefix(rapid.SampledFrom(servers.Prefixes()).Draw(t, "prefix")))
+		d := newDirectory(sources, []string{"read", "mcp"}, true,
+			servers.Prefix(rapid.SampledFrom(servers.Prefixes()).Draw(t, "prefix")))
 		for _, s := range sources {
 			require.Len(t, d.byServer[s.Name], len(s.catalog.Tools))
 			for _, tool := range d.byServer[s.Name] {
@@ -49,7 +51,8 @@ func TestEveryToolGetsOneNameThatProvidersTake(t *testing.T) {
 }
 
 func TestTheFirstClaimOnANameWins(t *testing.T) {
-	d := newDirectory([]source{sourceWith("a", "get", "read"), sourceWith("b", "get", "put")}, []string{"read"}, true, "none")
+	d := newDirectory([]source{sourceWith("a", "get", "read"), sourceWith("b", "get", "put")}, []string{"read"},
+		true, "none")
 	assert.Equal(t, "get, put", namesOf(d.direct))
 	assert.Equal(t, "get, a_read", namesOf(d.byServer["a"]))
 	assert.Equal(t, "b_get, put", namesOf(d.byServer["b"]))
@@ -58,7 +61,9 @@ func TestTheFirstClaimOnANameWins(t *testing.T) {
 func TestManyDirectToolsAreMentionedIfTheSettingSaysSo(t *testing.T) {
 	s := sourceWith("a")
 	for i := range 60 {
-		s.catalog.Tools = append(s.catalog.Tools, cache.Tool{Name: fmt.Sprint(i), Description: strings.Repeat("x", 1000)})
+		s.catalog.Tools = append(s.catalog.Tools, cache.Tool{
+			Name: fmt.Sprint(i), Description: strings.Repeat("x", 1000),
+		})
 	}
 	d := newDirectory([]source{s}, nil, true, "server")
 	assert.Contains(t, d.notices(true)[0].text, "60 direct MCP tools add about 15,000 tokens")
@@ -67,11 +72,13 @@ func TestManyDirectToolsAreMentionedIfTheSettingSaysSo(t *testing.T) {
 
 func TestSearchPrefersNamesAndRareWords(t *testing.T) {
 	d := newDirectory([]source{sourceWith("hub",
-		"list_files: Lists the files of an issue", "createIssue: Opens a ticket", "list_issues: Lists tickets", "list_labels", "screenshot: Takes a picture",
+		"list_files: Lists the files of an issue", "createIssue: Opens a ticket", "list_issues: Lists tickets",
+		"list_labels", "screenshot: Takes a picture",
 	)}, nil, true, "none")
 	for query, want := range map[string]string{
-		"create issues": "createIssue, list_issues, list_files", "list issue": "list_issues, list_files, createIssue, list_labels",
-		"PICTURES": "screenshot", "shot": "screenshot", "weather": "", "": "",
+		"create issues": "createIssue, list_issues, list_files",
+		"list issue":    "list_issues, list_files, createIssue, list_labels",
+		"PICTURES":      "screenshot", "shot": "screenshot", "weather": "", "": "",
 	} {
 		assert.Equal(t, want, namesOf(rank(d.byServer["hub"], query)), query)
 	}
@@ -163,17 +170,21 @@ type person struct {
 }
 
 func (p *person) Ask(_ context.Context, form protocol.Form) ([]protocol.Answer, error) {
-	if p.forms = append(p.forms, form); len(p.forms) > len(p.answers) {
+	p.forms = append(p.forms, form)
+	if len(p.forms) > len(p.answers) {
 		return nil, plugin.ErrDismissed
 	}
 	return p.answers[len(p.forms)-1], nil
 }
 
 func TestAnElicitationAsksAgainForWhatTheSchemaRefuses(t *testing.T) {
-	asked := &sdk.ElicitParams{Message: "Book a table", RequestedSchema: jsonx.Value(`{"type":"object","required":["name","guests"],"properties":{
+	asked := &sdk.ElicitParams{
+		Message: "Book a table",
+		RequestedSchema: jsonx.Value(`{"type":"object","required":["name","guests"],"properties":{
 		"name":{"type":"string"}, "guests":{"type":"integer","maximum":8}, "note":{"type":"string"}, "outside":{"type":"boolean"},
 		"sides":{"type":"array","items":{"anyOf":[{"const":"f","title":"Fries"},{"const":"s","title":"Salad"}]}},
-		"time":{"type":"number","default":7.5}}}`)}
+		"time":{"type":"number","default":7.5}}}`),
+	}
 	p := &person{answers: [][]protocol.Answer{
 		{{}, {Text: "many"}, {}, {Chosen: []string{"No"}}, {Chosen: []string{"Salad"}}, {}},
 		{{Text: "Ada"}, {Text: "9"}},
@@ -181,11 +192,14 @@ func TestAnElicitationAsksAgainForWhatTheSchemaRefuses(t *testing.T) {
 	}}
 	result, err := elicitor{p, "inn"}.ask(t.Context(), asked)
 	require.NoError(t, err)
-	assert.JSONEq(t, `{"action":"accept","content":{"name":"Ada","guests":2,"outside":false,"sides":["s"],"time":7.5}}`, string(jsonx.MustMarshal(result)))
+	assert.JSONEq(t, `{"action":"accept","content":{"name":"Ada","guests":2,"outside":false,"sides":["s"],"time":7.5}}`,
+		string(jsonx.MustMarshal(result)))
 	assert.Equal(t, "This must be a number.", p.forms[1].Questions[1].Detail)
 	assert.Contains(t, p.forms[2].Questions[0].Detail, "maximum")
 
-	for want, answers := range map[string][][]protocol.Answer{"cancel": nil, "decline": {{{}}}, "accept": {{{Confirmed: true}}}} {
+	for want, answers := range map[string][][]protocol.Answer{
+		"cancel": nil, "decline": {{{}}}, "accept": {{{Confirmed: true}}},
+	} {
 		result, err = elicitor{&person{answers: answers}, "inn"}.ask(t.Context(), &sdk.ElicitParams{Message: "Go on?"})
 		require.NoError(t, err)
 		assert.Equal(t, want, result.Action)

@@ -88,7 +88,8 @@ func assign(prompt cache.Prompt, words []string) (map[string]string, error) {
 	var rest []string
 	for _, word := range words {
 		name, value, named := strings.Cut(word, "=")
-		if at := slices.IndexFunc(open, func(a cache.Argument) bool { return named && strings.EqualFold(a.Name, name) }); at >= 0 {
+		if at := slices.IndexFunc(open,
+			func(a cache.Argument) bool { return named && strings.EqualFold(a.Name, name) }); at >= 0 {
 			args[open[at].Name] = value
 			open = slices.Delete(open, at, at+1)
 		} else {
@@ -99,7 +100,8 @@ func assign(prompt cache.Prompt, words []string) (map[string]string, error) {
 		return nil, fmt.Errorf("the prompt %s has no place for %q", prompt.Name, strings.Join(rest, " "))
 	}
 	for i, argument := range open[:min(len(open), len(rest))] {
-		if args[argument.Name] = rest[i]; i == len(open)-1 {
+		args[argument.Name] = rest[i]
+		if i == len(open)-1 {
 			args[argument.Name] = strings.Join(rest[i:], " ")
 		}
 	}
@@ -110,7 +112,9 @@ func (a *agent) askForMissing(ctx context.Context, command string, prompt cache.
 	form := protocol.Form{Title: "/" + command}
 	for _, argument := range prompt.Arguments {
 		if _, given := args[argument.Name]; argument.Required && !given {
-			form.Questions = append(form.Questions, protocol.Question{Kind: protocol.Input, Title: argument.Name, Label: argument.Name, Detail: argument.Description})
+			form.Questions = append(form.Questions, protocol.Question{
+				Kind: protocol.Input, Title: argument.Name, Label: argument.Name, Detail: argument.Description,
+			})
 		}
 	}
 	if form.Questions == nil {

@@ -68,7 +68,9 @@ func (a *agent) publisher(server, uri string) (member, error) {
 		if server != "" {
 			return s.Name != server
 		}
-		return len(sources) > 1 && !slices.ContainsFunc(s.offered().Resources, func(r cache.Resource) bool { return r.URI == uri })
+		return len(sources) > 1 && !slices.ContainsFunc(s.offered().Resources, func(r cache.Resource) bool {
+			return r.URI == uri
+		})
 	})
 	switch {
 	case len(likely) != 1:

@@ -34,7 +34,8 @@ func (a *agent) toolResult(server string, answer *sdk.CallToolResult) tool.Resul
 		content = append(content, a.blocks(server, part)...)
 	}
 	if left := len(answer.Content) - maxBlocks; left > 0 {
-		content = append(content, llm.Text(fmt.Sprintf("[%d more parts are dropped: the limit is %d]", left, maxBlocks)))
+		content = append(content,
+			llm.Text(fmt.Sprintf("[%d more parts are dropped: the limit is %d]", left, maxBlocks)))
 	}
 	if structured, ok := answer.StructuredContent.(jsonx.Value); ok && !repeats(content, structured) {
 		content = append(content, llm.Text(string(structured)))
@@ -52,8 +53,10 @@ func repeats(content llm.Content, result jsonx.Value) bool {
 		if jsonx.UnmarshalExact([]byte(block.Text), &spelled) != nil {
 			spelled = block.Text
 		}
-		return reflect.DeepEqual(structured, spelled) || reflect.DeepEqual(structured, map[string]any{"result": spelled}) ||
-			reflect.DeepEqual(structured, map[string]any{"result": block.Text}) || reflect.DeepEqual(structured, map[string]any{"content": block.Text})
+		return reflect.DeepEqual(structured, spelled) ||
+			reflect.DeepEqual(structured, map[string]any{"result": spelled}) ||
+			reflect.DeepEqual(structured, map[string]any{"result": block.Text}) ||
+			reflect.DeepEqual(structured, map[string]any{"content": block.Text})
 	})
 }
 
@@ -68,7 +71,10 @@ func (a *agent) blocks(server string, part sdk.Content) llm.Content {
 	case *sdk.EmbeddedResource:
 		return a.resourceBlocks(part.Resource, true)
 	case *sdk.ResourceLink:
-		return llm.Content{llm.Text(fmt.Sprintf("[A resource of %s, for mcp to read: %s] %s", server, part.URI, brief(part.Name+" "+part.Description, 200)))}
+		return llm.Content{
+			llm.Text(fmt.Sprintf("[A resource of %s, for mcp to read: %s] %s", server, part.URI,
+				brief(part.Name+" "+part.Description, 200))),
+		}
 	}
 	return nil
 }
@@ -99,7 +105,8 @@ func (a *agent) binary(mimeType string, data []byte) llm.Block {
 
 func (a *agent) setAside(mimeType string, data []byte) llm.Block {
 	extensions, _ := mime.ExtensionsByType(mimeType)
-	return llm.Text(fmt.Sprintf("[%.100s, %d bytes, %s]", cmp.Or(mimeType, "Data"), len(data), a.save(data, cmp.Or(append(extensions, ".bin")...))))
+	return llm.Text(fmt.Sprintf("[%.100s, %d bytes, %s]", cmp.Or(mimeType, "Data"), len(data),
+		a.save(data, cmp.Or(append(extensions, ".bin")...))))
 }
 
 // fit makes content into one text and a few images. What is too much goes to files, which the text names.

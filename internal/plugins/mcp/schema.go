@@ -19,7 +19,8 @@ func declarable(schema jsonx.Value) (jsonx.Value, error) {
 	switch {
 	case len(schema) > maxSchemaBytes:
 		return nil, fmt.Errorf("it is over %d KB", maxSchemaBytes>>10)
-	case len(schema) > 0 && jsonx.UnmarshalExact(schema, &root) != nil || root["type"] != nil && root["type"] != "object":
+	case len(schema) > 0 && jsonx.UnmarshalExact(schema, &root) != nil ||
+		root["type"] != nil && root["type"] != "object":
 		return nil, errors.New("it is not that of an object")
 	}
 	for _, keyword := range []string{"anyOf", "oneOf", "allOf", "not", "enum", "$ref"} {
@@ -29,14 +30,16 @@ func declarable(schema jsonx.Value) (jsonx.Value, error) {
 	}
 	whole := map[string]any{}
 	maps.Copy(whole, root)
-	if whole["type"] = "object"; whole["properties"] == nil {
+	whole["type"] = "object"
+	if whole["properties"] == nil {
 		whole["properties"] = map[string]any{}
 	}
 	// Anthropic refuses older dialects by name, though it takes what tools write in them.
 	delete(whole, "$schema")
 	if properties, ok := whole["properties"].(map[string]any); ok {
 		for _, name := range slices.Sorted(maps.Keys(properties)) {
-			if name == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, func(r rune) bool { return r != '.' && !servers.IsNameRune(r) }) {
+			if name == "" || len(name) > maxNameBytes ||
+				strings.ContainsFunc(name, func(r rune) bool { return r != '.' && !servers.IsNameRune(r) }) {
 				return nil, fmt.Errorf("it has a parameter named %.70q", name)
 			}
 		}
@@ -59,7 +62,8 @@ func mend(value any) error {
 		return value == nil && keyword != "const" && keyword != "default"
 	})
 	for _, kind := range listOf(schema["type"]) {
-		if !slices.Contains([]any{"object", "array", "string", "number", "integer", "boolean", "null"}, any(fmt.Sprint(kind))) {
+		if !slices.Contains([]any{"object", "array", "string", "number", "integer", "boolean", "null"},
+			any(fmt.Sprint(kind))) {
 			return fmt.Errorf("it has the unknown type %.20q", fmt.Sprint(kind))
 		}
 		if kind == "array" && schema["items"] == nil {
@@ -69,7 +73,8 @@ func mend(value any) error {
 	if err := checkKeywords(schema); err != nil {
 		return err
 	}
-	parts := slices.Concat(listOf(schema["anyOf"]), listOf(schema["oneOf"]), listOf(schema["allOf"]), listOf(schema["prefixItems"]))
+	parts := slices.Concat(listOf(schema["anyOf"]), listOf(schema["oneOf"]), listOf(schema["allOf"]),
+		listOf(schema["prefixItems"]))
 	for _, keyword := range []string{"items", "additionalProperties", "not"} {
 		if schema[keyword] != nil {
 			parts = append(parts, schema[keyword])
@@ -127,7 +132,8 @@ func signature(schema jsonx.Value) string {
 		var about struct {
 			Type string `json:"type"`
 		}
-		if _ = jsonx.Unmarshal(property.Value, &about); about.Type != "" {
+		_ = jsonx.Unmarshal(property.Value, &about)
+		if about.Type != "" {
 			about.Type = ": " + about.Type
 		}
 		if slices.Contains(root.Required, property.Name) {

@@ -18,7 +18,8 @@ func rank(tools []*remoteTool, query string) []*remoteTool {
 		about := words(brief(t.Description, 1000) + " " + signature(t.Schema))
 		for j, term := range terms {
 			weight := max(4*match(name, term), 2*match(server, term), match(about, term))
-			if weights[i] = append(weights[i], weight); weight > 0 {
+			weights[i] = append(weights[i], weight)
+			if weight > 0 {
 				holders[j]++
 			}
 		}

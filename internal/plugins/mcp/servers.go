@@ -69,7 +69,8 @@ func newServerSet(root plugin.Host, pool *client.Pool, given []*servers.Server) 
 
 	definitions, problems := servers.Load(r.place)
 	for _, server := range given {
-		definitions = append(slices.DeleteFunc(definitions, func(other *servers.Server) bool { return other.Name == server.Name }), server)
+		definitions = append(slices.DeleteFunc(definitions,
+			func(other *servers.Server) bool { return other.Name == server.Name }), server)
 	}
 	for _, problem := range problems {
 		r.problems = append(r.problems, problem.Error())
@@ -119,7 +120,9 @@ func (r *serverSet) hold(definition *servers.Server, cached cache.Contents) memb
 }
 
 func (r *serverSet) spec(definition *servers.Server) client.Spec {
-	return client.Spec{Server: definition, Place: r.place, Idle: time.Duration(plugin.Setting[int](r.root, idleKey)) * time.Minute}
+	return client.Spec{
+		Server: definition, Place: r.place, Idle: time.Duration(plugin.Setting[int](r.root, idleKey)) * time.Minute,
+	}
 }
 
 func (r *serverSet) close() {
@@ -168,7 +171,8 @@ func (r *serverSet) refresh() {
 	if sources := sourcesOf(r.members); !slices.Equal(sources, r.directory.sources) {
 		before := r.directory
 		r.edition++
-		r.directory = newDirectory(sources, r.taken, plugin.Setting[bool](r.root, directKey), servers.Prefix(plugin.Setting[string](r.root, prefixKey)))
+		r.directory = newDirectory(sources, r.taken, plugin.Setting[bool](r.root, directKey),
+			servers.Prefix(plugin.Setting[string](r.root, prefixKey)))
 		for a := range r.agents {
 			a.offer(r.directory)
 		}
@@ -197,7 +201,8 @@ func (r *serverSet) state() status.State {
 	state := status.State{Servers: []status.Server{}, Problems: r.problems, Direct: map[string]status.Target{}}
 	for _, m := range r.members {
 		shown := status.Server{
-			Name: m.Name, Description: m.Description, Source: m.Source, Address: m.Address(), SignsIn: m.SignsIn(), Phase: status.Disabled,
+			Name: m.Name, Description: m.Description, Source: m.Source, Address: m.Address(), SignsIn: m.SignsIn(),
+			Phase: status.Disabled,
 		}
 		if m.live != nil {
 			describe(&shown, m.live.State())

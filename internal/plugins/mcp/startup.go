@@ -51,9 +51,11 @@ func (s *startup) reportStart(m member, before cache.Outcome, over <-chan struct
 		switch outcome := m.live.State().Outcome; {
 		case outcome == before:
 		case outcome.Status == cache.NeedsAuth && m.SignsIn():
-			s.root.Notify(protocol.SeverityWarning, fmt.Sprintf("The MCP server %s needs a sign-in: /mcp auth %[1]s", m.Name))
+			s.root.Notify(protocol.SeverityWarning,
+				fmt.Sprintf("The MCP server %s needs a sign-in: /mcp auth %[1]s", m.Name))
 		case outcome.Status != cache.Connected:
-			s.root.Notify(protocol.SeverityWarning, fmt.Sprintf("The MCP server %s did not connect: %s", m.Name, outcome.Error))
+			s.root.Notify(protocol.SeverityWarning,
+				fmt.Sprintf("The MCP server %s did not connect: %s", m.Name, outcome.Error))
 		}
 	})
 }

@@ -12,12 +12,15 @@ func (r request) form(planning bool) protocol.Form {
 	title, options := "Permission", protocol.Options(allowOnce)
 	if planning {
 		title = "Plan mode"
-	} else if scopes := r.distinct(func(c concern) string { return c.scope }); !slices.Contains(scopes, "") && len(scopes) <= maxListed {
+	} else if scopes := r.distinct(func(c concern) string { return c.scope }); !slices.Contains(scopes, "") &&
+		len(scopes) <= maxListed {
 		options = append(options, protocol.Option{Label: allowSession, Blank: &protocol.Blank{
 			Text: strings.Join(scopes, "; "), Placeholder: "What to allow, with * for anything", Required: true,
 		}})
 	}
-	options = append(options, protocol.Option{Label: refuse, Blank: &protocol.Blank{Placeholder: "A reason for the agent, if you like"}})
+	options = append(options, protocol.Option{
+		Label: refuse, Blank: &protocol.Blank{Placeholder: "A reason for the agent, if you like"},
+	})
 	return protocol.Form{Title: title, Questions: []protocol.Question{{
 		Kind: protocol.Select, Title: r.subject + " " + r.reasons() + ".", Code: r.marked(), Options: options,
 	}}}

@@ -58,13 +58,13 @@ func (g *gate) vet(ctx context.Context, call tool.Call) error {
 		case err != nil:
 			return r.unanswered(now, err)
 		default:
-			return g.obey(now, answers[0])
+			return g.apply(now, answers[0])
 		}
 	}
 }
 
 // judge returns what is to be asked about a call, or refuses it outright.
-func (g *gate) judge(now stance, call tool.Call) (r request, err error) {
+func (g *gate) judge(now policyState, call tool.Call) (r request, err error) {
 	if call.Effect != tool.Mutates || call.Name == planTool || now.mode() == Full && !now.planning {
 		return r, nil
 	}
@@ -84,7 +84,9 @@ func (g *gate) judge(now stance, call tool.Call) (r request, err error) {
 	case now.planning:
 		args := call.Args.Clone()
 		_ = args.Indent() // Prepare has checked them.
-		r = request{"This tool", call.Name + " " + string(args), []concern{{reason: mayChange, span: script.Span{End: len(call.Name)}}}}
+		r = request{"This tool", call.Name + " " + string(args), []concern{{
+			reason: mayChange, span: script.Span{End: len(call.Name)},
+		}}}
 	default:
 		r = judgeFiles(call, where)
 	}
@@ -94,7 +96,7 @@ func (g *gate) judge(now stance, call tool.Call) (r request, err error) {
 	return r, nil
 }
 
-func (g *gate) obey(asked stance, answer protocol.Answer) error {
+func (g *gate) apply(asked policyState, answer protocol.Answer) error {
 	switch choice := answer.Chosen[0]; choice {
 	case refuse:
 		if reason := strings.TrimSpace(answer.Written[refuse]); reason != "" {
@@ -105,13 +107,13 @@ func (g *gate) obey(asked stance, answer protocol.Answer) error {
 		if scopes, err := parseScopes(answer.Written[choice]); err != nil {
 			asked.root.Notify(protocol.SeverityWarning, "Allowed only this once: "+err.Error())
 		} else {
-			g.policy.change(func(s *stance) { s.grants = append(s.grants, scopes...) })
+			g.policy.change(func(s *policyState) { s.grants = append(s.grants, scopes...) })
 		}
 	}
 	return nil
 }
 
-func (r request) unanswered(now stance, cause error) error {
+func (r request) unanswered(now policyState, cause error) error {
 	if !errors.Is(cause, plugin.ErrNobody) {
 		return fmt.Errorf("not run: it needs the user's approval, and %w.%s. Ask them how to go on", cause, noDetour)
 	}

@@ -138,7 +138,8 @@ func TestPlanModeBindsChildrenDespiteFullAccess(t *testing.T) {
 }
 
 func TestAChangeOfModeOvertakesAnOpenQuestion(t *testing.T) {
-	f := newFamily(t, "", map[string]scripted.Call{"write": {Name: "write", Args: map[string]any{"path": "../a", "content": "x"}}})
+	f := newFamily(t, "",
+		map[string]scripted.Call{"write": {Name: "write", Args: map[string]any{"path": "../a", "content": "x"}}})
 	child := f.child("", "write")
 	next[*protocol.FormOpened](f.line)
 	f.Send("", &protocol.PluginAction{Plugin: "permission", Action: "plan"})

@@ -32,14 +32,17 @@ func (p *places) scripted(c *script.Command) (concerns []concern) {
 			continue
 		}
 		if found := p.plantedBy(c, script.Word{Text: name, Prefix: name, Known: true}); found != nil {
-			found[0].reason = "runs a script that may change " + p.short(found[0].file) + ", which can make code run later"
+			found[0].reason = "runs a script that may change " + p.short(found[0].file) +
+				", which can make code run later"
 			concerns = append(concerns, found[0])
 		}
 	}
 	// Joining has also made ".git/config/w" of open('.git/config', 'w').
 	all := slices.Clone(concerns)
 	return slices.DeleteFunc(concerns, func(c concern) bool {
-		return slices.ContainsFunc(all, func(other concern) bool { return other.file != c.file && within(other.file, c.file) })
+		return slices.ContainsFunc(all, func(other concern) bool {
+			return other.file != c.file && within(other.file, c.file)
+		})
 	})
 }
 
@@ -57,7 +60,8 @@ func inlineCode(c *script.Command) string {
 		return strings.Join(args, "\n")
 	case c.Input == nil:
 		return ""
-	case slices.Contains(args, "-") || !slices.ContainsFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }):
+	case slices.Contains(args, "-") ||
+		!slices.ContainsFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }):
 		return strings.Join(append(args, c.Input.Text), "\n")
 	}
 	return ""

@@ -53,7 +53,8 @@ func finalVerbs(program string) (verbs, reason string) {
 // publishingVerbs is finalVerbs for those that publish, or withdraw what was published.
 func publishingVerbs(program string) string {
 	switch program {
-	case "npm", "pnpm", "yarn", "bun", "lerna", "changeset", "deno", "jsr", "vsce", "ovsx", "poetry", "uv", "hatch", "flit", "pdm", "maturin":
+	case "npm", "pnpm", "yarn", "bun", "lerna", "changeset", "deno", "jsr", "vsce", "ovsx", "poetry", "uv", "hatch",
+		"flit", "pdm", "maturin":
 		return "publish, unpublish, npm publish, run publish"
 	case "cargo":
 		return "publish, yank"
@@ -92,7 +93,8 @@ func irreversible(c *script.Command) string {
 		if reason := finalUseInside(program, args); reason != "" {
 			return reason
 		}
-		if program, args = launched(program, args); program == "" {
+		program, args = launched(program, args)
+		if program == "" {
 			break
 		}
 	}
@@ -123,7 +125,8 @@ func remoteDeletion(c *script.Command) string {
 	if !oneOf(c.Program, "gh glab curl wget") {
 		return ""
 	}
-	flags := script.ReadFlags(c.Args, "-X --method --request -H --header -d --data -u --user -o --output -w --write-out -b")
+	flags := script.ReadFlags(c.Args,
+		"-X --method --request -H --header -d --data -u --user -o --output -w --write-out -b")
 	isDelete := func(method script.Word) bool {
 		return strings.EqualFold(strings.TrimPrefix(method.Text, "="), "delete")
 	}
@@ -132,7 +135,8 @@ func remoteDeletion(c *script.Command) string {
 	}
 	addresses := texts(append(flags.Operands, flags.Values("--url")...))
 	isRemote := func(address string) bool { return strings.Contains(address, "://") && !isLocal(address) }
-	return when(!slices.ContainsFunc(addresses, isLocal) || slices.ContainsFunc(addresses, isRemote), "deletes something on a server")
+	return when(!slices.ContainsFunc(addresses, isLocal) || slices.ContainsFunc(addresses, isRemote),
+		"deletes something on a server")
 }
 
 func isLocal(address string) bool {
@@ -142,7 +146,8 @@ func isLocal(address string) bool {
 	authority, _, _ := strings.Cut(address, "/")
 	authority = authority[strings.LastIndex(authority, "@")+1:]
 	host, _, _ := strings.Cut(authority, ":")
-	return oneOf(host, "localhost 127.0.0.1 0.0.0.0") || strings.HasSuffix(host, ".localhost") || strings.HasPrefix(authority, "[::1]")
+	return oneOf(host, "localhost 127.0.0.1 0.0.0.0") || strings.HasSuffix(host, ".localhost") ||
+		strings.HasPrefix(authority, "[::1]")
 }
 
 func finalUse(program string, args []string) string {
@@ -168,7 +173,8 @@ func finalUse(program string, args []string) string {
 	case program == "yarn" && len(args) > 2 && args[0] == "workspace":
 		return finalUse(program, args[2:])
 	case oneOf(program, "terraform tofu terragrunt"):
-		return when(invokes(args, "apply -destroy, apply -auto-approve, apply --auto-approve"), "can delete infrastructure")
+		return when(invokes(args, "apply -destroy, apply -auto-approve, apply --auto-approve"),
+			"can delete infrastructure")
 	case program == "aws":
 		deletes := func(arg string) bool {
 			return strings.HasPrefix(arg, "delete-") || strings.HasPrefix(arg, "terminate-")
@@ -237,7 +243,9 @@ func launched(program string, args []string) (string, []string) {
 	if !isInterpreter(program) && !oneOf(program, launchers) {
 		return "", nil
 	}
-	at := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && !oneOf(arg, "run exec dlx x") })
+	at := slices.IndexFunc(args, func(arg string) bool {
+		return !strings.HasPrefix(arg, "-") && !oneOf(arg, "run exec dlx x")
+	})
 	if at < 0 {
 		return "", nil
 	}

@@ -21,7 +21,7 @@ type concern struct {
 	scope   string
 }
 
-func (s stance) judgeLine(line string, where *places) (concerns []concern) {
+func (s policyState) judgeLine(line string, where *places) (concerns []concern) {
 	read := script.Read(line)
 	where.learn(read)
 	if own := s.patterns(); len(own) == 0 {
@@ -42,14 +42,18 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 	}
 	for _, c := range read.Commands {
 		reason, files, before := danger(c), written(c), len(concerns)
-		if reason == "" && isRemover(c.Program) && slices.ContainsFunc(files, func(file script.Word) bool { return where.of(c.Dir, file) == nil }) {
+		if reason == "" && isRemover(c.Program) &&
+			slices.ContainsFunc(files, func(file script.Word) bool { return where.of(c.Dir, file) == nil }) {
 			reason = "deletes files that are not known until it runs"
 		}
-		if reason == "" && slices.ContainsFunc(checkedOut(c), func(name script.Word) bool { return slices.ContainsFunc(where.of(c.Dir, name), exists) }) {
+		if reason == "" && slices.ContainsFunc(checkedOut(c),
+			func(name script.Word) bool { return slices.ContainsFunc(where.of(c.Dir, name), exists) }) {
 			reason = discards
 		}
 		if reason != "" {
-			concerns, files = append(concerns, concern{reason: reason, span: c.Span, command: c, scope: propose(c, where)}), nil
+			concerns, files = append(concerns, concern{
+				reason: reason, span: c.Span, command: c, scope: propose(c, where),
+			}), nil
 		}
 		for _, file := range files {
 			concerns = append(concerns, where.changing(where.matching(c.Dir, file), c.Span)...)
@@ -67,8 +71,11 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 				continue
 			}
 			targets := where.matching(c.Dir, redirect.Target)
-			if concerns = append(concerns, where.changing(targets, redirect.Span)...); targets == nil {
-				concerns = append(concerns, concern{reason: "writes to a file that is not known until it runs", span: redirect.Span})
+			concerns = append(concerns, where.changing(targets, redirect.Span)...)
+			if targets == nil {
+				concerns = append(concerns, concern{
+					reason: "writes to a file that is not known until it runs", span: redirect.Span,
+				})
 			}
 		}
 	}
@@ -82,7 +89,8 @@ func gapConcern(gap script.Gap) concern {
 		c.reason = "runs a program that is not known beforehand"
 	case script.UnknownCode:
 		c.reason = "runs code that is not known beforehand"
-		if fetches(gap.Command.Piped) || slices.ContainsFunc(gap.Command.Args, func(arg script.Word) bool { return fetches(arg.From) }) {
+		if fetches(gap.Command.Piped) ||
+			slices.ContainsFunc(gap.Command.Args, func(arg script.Word) bool { return fetches(arg.From) }) {
 			c.reason = runsDownload
 		}
 	case script.BadSyntax, script.PastLimit:
@@ -131,11 +139,13 @@ func judgeFiles(call tool.Call, where *places) request {
 	}
 	for _, file := range files {
 		target, start := resolve(where.workDir, file), len(r.text)
-		if r.text += where.short(file); target != file {
+		r.text += where.short(file)
+		if target != file {
 			r.text += " → " + where.short(target)
 		}
 		for _, c := range where.changing([]string{target}, script.Span{Start: start, End: len(r.text)}) {
-			if c.reason = "changes a file outside the project"; where.isConfiguration(target) {
+			c.reason = "changes a file outside the project"
+			if where.isConfiguration(target) {
 				c.reason = "changes a file that can make code run later"
 			}
 			r.concerns = append(r.concerns, c)

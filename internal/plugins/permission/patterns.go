@@ -29,7 +29,8 @@ func compile(sources []string) patterns {
 	for i, source := range sources {
 		p := &all[i]
 		p.source = source
-		if p.regexp, p.err = regexp2.Compile(source, regexp2.ECMAScript|regexp2.IgnoreCase); p.err == nil {
+		p.regexp, p.err = regexp2.Compile(source, regexp2.ECMAScript|regexp2.IgnoreCase)
+		if p.err == nil {
 			p.regexp.MatchTimeout = matchTimeout
 		}
 	}
@@ -40,12 +41,17 @@ func compile(sources []string) patterns {
 func (all patterns) concerns(line string, read script.Script, where *places) (concerns []concern) {
 	for _, p := range all {
 		if p.err != nil {
-			concerns = append(concerns, concern{reason: fmt.Sprintf("cannot be checked until /%s/ in dangerousPatterns is mended (%v)", p.source, p.err)})
+			concerns = append(concerns, concern{
+				reason: fmt.Sprintf("cannot be checked until /%s/ in dangerousPatterns is mended (%v)",
+					p.source, p.err),
+			})
 			continue
 		}
 		matches, err := p.regexp.FindAllStringIndex(line, maxMatches)
 		if err != nil {
-			concerns = append(concerns, concern{reason: fmt.Sprintf("cannot be checked, since /%s/ in dangerousPatterns takes too long", p.source)})
+			concerns = append(concerns, concern{
+				reason: fmt.Sprintf("cannot be checked, since /%s/ in dangerousPatterns takes too long", p.source),
+			})
 		}
 		reason := fmt.Sprintf("matches your pattern /%s/", p.source)
 		if len(matches) == maxMatches {

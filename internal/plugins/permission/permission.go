@@ -45,8 +45,13 @@ func New(start Mode) plugin.Plugin {
 		Description: "Asks before dangerous commands, and has a plan mode",
 		Required:    start != "",
 		Settings: []plugin.Field{
-			{Key: "mode", Default: string(Ask), Choices: []string{string(Ask), string(Full)}, Help: "Whether to ask before what is dangerous"},
-			{Key: "dangerousPatterns", Default: []string{}, Help: "Regular expressions that replace the built-in rules for commands"},
+			{Key: "mode", Default: string(Ask), Choices: []string{
+				string(Ask), string(Full),
+			}, Help: "Whether to ask before what is dangerous"},
+			{
+				Key: "dangerousPatterns", Default: []string{},
+				Help: "Regular expressions that replace the built-in rules for commands",
+			},
 		},
 		Setup: func(_ context.Context, host plugin.Host) error {
 			setup(host, start)
@@ -72,7 +77,10 @@ func setup(host plugin.Host, start Mode) {
 	g.policy.enter(host, start, sync.OnceValue(func() patterns {
 		return compile(plugin.Setting[[]string](host, "dangerousPatterns"))
 	}))
-	host.AddCommand(plugin.Command{Name: "permission", Description: "[ask|full|plan|forget] · Choose what the agent asks about", Run: g.permissionCommand})
+	host.AddCommand(plugin.Command{
+		Name: "permission", Description: "[ask|full|plan|forget] · Choose what the agent asks about",
+		Run: g.permissionCommand,
+	})
 	host.AddAction("mode", g.setMode)
 	host.AddAction("forget", func(context.Context, jsonx.Value) (any, error) {
 		g.policy.forget()
@@ -89,9 +97,10 @@ func (g *gate) setMode(_ context.Context, data jsonx.Value) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the mode %w", err)
 	}
-	// In one change: between two, a waiting call would be judged by a stance that nobody chose.
-	g.policy.change(func(s *stance) {
-		if s.planning = mode == Plan; !s.planning {
+	// In one change: between two, a waiting call would be judged by a state that nobody chose.
+	g.policy.change(func(s *policyState) {
+		s.planning = mode == Plan
+		if !s.planning {
 			s.chosen = mode
 		}
 	})
@@ -100,7 +109,8 @@ func (g *gate) setMode(_ context.Context, data jsonx.Value) (any, error) {
 
 func (g *gate) permissionCommand(ctx context.Context, word string) error {
 	if strings.TrimSpace(word) == "" {
-		if word = g.pickMode(ctx); word == "" {
+		word = g.pickMode(ctx)
+		if word == "" {
 			return nil
 		}
 	}
@@ -114,7 +124,7 @@ func (g *gate) permissionCommand(ctx context.Context, word string) error {
 	case mode == Plan:
 		return g.switchPlanning(true)
 	default:
-		g.policy.change(func(s *stance) { s.chosen = mode })
+		g.policy.change(func(s *policyState) { s.chosen = mode })
 		g.host.Notify(protocol.SeverityInfo, g.policy.now().describe())
 		return nil
 	}
@@ -134,7 +144,9 @@ func (g *gate) pickMode(ctx context.Context) string {
 	}}
 	if len(now.grants) > 0 {
 		question.Code = []protocol.Span{{Text: "# Allowed for this session\n" + strings.Join(now.scopes(), "\n")}}
-		question.Options = append(question.Options, protocol.Option{Label: "Forget", Description: "Ask about these again"})
+		question.Options = append(question.Options, protocol.Option{
+			Label: "Forget", Description: "Ask about these again",
+		})
 	}
 	answers, err := g.host.Ask(ctx, protocol.Form{Title: "Permission", Questions: []protocol.Question{question}})
 	if err != nil {

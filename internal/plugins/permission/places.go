@@ -60,7 +60,8 @@ func (p *places) of(dir, name script.Word) (paths []string) {
 		if !isRooted(text) {
 			dirs = p.expand(dir, 0)
 		}
-		if p.budget -= len(dirs); dirs == nil || p.budget < 0 {
+		p.budget -= len(dirs)
+		if dirs == nil || p.budget < 0 {
 			return nil
 		}
 		for _, dir := range dirs {
@@ -74,7 +75,8 @@ func (p *places) of(dir, name script.Word) (paths []string) {
 func (p *places) top(dir script.Word, depth int) []string {
 	tops := p.expand(dir, depth+1)
 	for i := range tops {
-		for tops[i] = resolve(p.workDir, tops[i]); !exists(filepath.Join(tops[i], ".git")); tops[i] = filepath.Dir(tops[i]) {
+		for tops[i] = resolve(p.workDir,
+			tops[i]); !exists(filepath.Join(tops[i], ".git")); tops[i] = filepath.Dir(tops[i]) {
 			if tops[i] == filepath.Dir(tops[i]) {
 				return nil
 			}
@@ -91,7 +93,8 @@ func exists(path string) bool {
 // expand replaces the tilde, variable or substitution with which a word starts. It returns nil if it cannot.
 func (p *places) expand(word script.Word, depth int) (paths []string) {
 	const maxDepth, longestPath = 8, 4096
-	if p.budget--; p.budget < 0 || depth > maxDepth || len(word.Text) > longestPath {
+	p.budget--
+	if p.budget < 0 || depth > maxDepth || len(word.Text) > longestPath {
 		return nil
 	}
 	if word.Text == "~" || strings.HasPrefix(word.Text, "~/") {
@@ -157,7 +160,8 @@ func isRooted(name string) bool { return filepath.IsAbs(name) || strings.HasPref
 // isStream reports whether writing to a name changes no file.
 func isStream(name string) bool {
 	number, numbered := strings.CutPrefix(name, "/dev/fd/")
-	return oneOf(name, "/dev/null /dev/stdout /dev/stderr /dev/tty") || numbered && strings.Trim(number, "0123456789") == ""
+	return oneOf(name, "/dev/null /dev/stdout /dev/stderr /dev/tty") ||
+		numbered && strings.Trim(number, "0123456789") == ""
 }
 
 func within(dir, path string) bool {
@@ -180,7 +184,9 @@ func (p *places) changing(paths []string, span script.Span) (concerns []concern)
 func (p *places) outside(paths []string, span script.Span) (concerns []concern) {
 	for _, path := range paths {
 		// A home that lies in a temporary directory is still a home.
-		inTemp := func(temp string) bool { return within(temp, path) && (within(p.home, temp) || !within(p.home, path)) }
+		inTemp := func(temp string) bool {
+			return within(temp, path) && (within(p.home, temp) || !within(p.home, path))
+		}
 		if isStream(path) || within(p.project, path) || slices.ContainsFunc(p.temps, inTemp) {
 			continue
 		}

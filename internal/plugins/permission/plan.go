@@ -52,13 +52,17 @@ type PlanDetails struct {
 }
 
 func (g *gate) addPlanMode() {
-	g.host.AddCommand(plugin.Command{Name: "plan", Description: "[task] · Have the agent plan before it changes anything", Run: g.planCommand})
+	g.host.AddCommand(plugin.Command{
+		Name: "plan", Description: "[task] · Have the agent plan before it changes anything", Run: g.planCommand,
+	})
 	g.host.AddAction(planAction, func(context.Context, jsonx.Value) (any, error) {
 		return nil, g.switchPlanning(!g.policy.now().planning)
 	})
 	// It counts as a change, so that the calls after it wait for the person's answer.
 	g.host.AddTool(tool.Define(tool.Tool{
-		Tool:   llm.Tool{Name: planTool, Description: "Offer your finished plan to the user. Their approval ends plan mode."},
+		Tool: llm.Tool{
+			Name: planTool, Description: "Offer your finished plan to the user. Their approval ends plan mode.",
+		},
 		Usable: func() bool { return g.policy.now().planning && g.host.Info().Attended },
 		// What the person edits while they read the plan is not its doing.
 		Writes: func(jsonx.Value) []string { return []string{} },
@@ -86,7 +90,7 @@ func (g *gate) switchPlanning(on bool) error {
 }
 
 func (g *gate) setPlanning(on bool) error {
-	g.policy.change(func(s *stance) { s.planning = on })
+	g.policy.change(func(s *policyState) { s.planning = on })
 	return g.storePlanning(g.host.Branch(), on)
 }
 
@@ -100,7 +104,8 @@ func (g *gate) storePlanning(branch []*session.Entry, on bool) error {
 func storedPlanning(branch []*session.Entry) (on, found bool) {
 	for _, entry := range slices.Backward(branch) {
 		var stored storedPlan
-		if entry.Kind == session.KindCustom && entry.CustomType == planEntry && jsonx.Unmarshal(entry.Data, &stored) == nil {
+		if entry.Kind == session.KindCustom && entry.CustomType == planEntry &&
+			jsonx.Unmarshal(entry.Data, &stored) == nil {
 			return stored.On, true
 		}
 	}
@@ -121,11 +126,14 @@ func (g *gate) brief(context.Context, *llm.Message) []*llm.Message {
 	case info.Depth > 0:
 		text = planBegun + "Report what you find."
 	case info.Attended:
-		text = planBegun + "Work out a concrete plan, then call " + planTool + " with it, or give it as your answer if you lack that tool."
+		text = planBegun + "Work out a concrete plan, then call " + planTool +
+			" with it, or give it as your answer if you lack that tool."
 	default:
 		text = planBegun + "Work out a concrete plan, and give it as your answer."
 	}
-	return []*llm.Message{{Role: llm.RoleCustom, CustomType: planEntry, Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now()}}
+	return []*llm.Message{{
+		Role: llm.RoleCustom, CustomType: planEntry, Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now(),
+	}}
 }
 
 // wasBriefed reports whether the last that the model heard is that plan mode is on.
@@ -135,7 +143,8 @@ func wasBriefed(branch []*session.Entry) bool {
 			return entry.Content.Text() != planEnded
 		}
 		var offer PlanDetails
-		if entry.Is(llm.RoleToolResult) && entry.Message.ToolName == planTool && jsonx.Unmarshal(entry.Message.Details, &offer) == nil && offer.Approved {
+		if entry.Is(llm.RoleToolResult) && entry.Message.ToolName == planTool &&
+			jsonx.Unmarshal(entry.Message.Details, &offer) == nil && offer.Approved {
 			return false
 		}
 	}
@@ -147,7 +156,9 @@ func (g *gate) offerPlan(ctx context.Context, _ tool.Call, args planArgs) (tool.
 		Kind: protocol.Select, Title: "Go ahead with this plan?", Detail: args.Plan,
 		Options: []protocol.Option{
 			{Label: approve, Description: "Leave plan mode and do it"},
-			{Label: keepPlanning, Description: "Say what should change", Blank: &protocol.Blank{Placeholder: "Your feedback"}},
+			{Label: keepPlanning, Description: "Say what should change", Blank: &protocol.Blank{
+				Placeholder: "Your feedback",
+			}},
 		},
 	}}})
 	var details PlanDetails
@@ -165,7 +176,8 @@ func (g *gate) offerPlan(ctx context.Context, _ tool.Call, args planArgs) (tool.
 		details.Approved, text = true, "The user approved the plan, and plan mode is over. Carry it out now."
 	case strings.TrimSpace(answers[0].Written[keepPlanning]) != "":
 		details.Feedback = answers[0].Written[keepPlanning]
-		text = fmt.Sprintf("Plan mode stays on. Revise the plan and offer it again. The user says: %s", details.Feedback)
+		text = fmt.Sprintf("Plan mode stays on. Revise the plan and offer it again. The user says: %s",
+			details.Feedback)
 	}
 	result := tool.Text(text)
 	result.Details = jsonx.MustMarshal(details)

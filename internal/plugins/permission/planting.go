@@ -17,7 +17,9 @@ func (p *places) planted(paths []string, span script.Span) (concerns []concern) 
 	for _, file := range paths {
 		if p.isConfiguration(file) {
 			reason := "changes " + p.short(file) + ", which can make code run later"
-			concerns = append(concerns, concern{reason: reason, span: span, file: file, scope: "> " + quote(p.short(file))})
+			concerns = append(concerns, concern{
+				reason: reason, span: span, file: file, scope: "> " + quote(p.short(file)),
+			})
 		}
 	}
 	return concerns
@@ -39,7 +41,9 @@ func (p *places) isConfiguration(file string) bool {
 		}
 	}
 	return last == ".mcp.json" || slices.Contains(elements, ".pi") ||
-		slices.ContainsFunc(p.configuration(), func(place string) bool { return within(strings.ToLower(place), strings.ToLower(file)) })
+		slices.ContainsFunc(p.configuration(), func(place string) bool {
+			return within(strings.ToLower(place), strings.ToLower(file))
+		})
 }
 
 // findConfiguration returns where those files really are, which links and git's own pointers may hide.
@@ -91,7 +95,8 @@ func (p *places) touched(c *script.Command) (files []script.Word) {
 			files = append(files, sources...)
 		}
 		for _, target := range targets {
-			if files = append(files, target); !slices.ContainsFunc(p.of(c.Dir, target), isDir) {
+			files = append(files, target)
+			if !slices.ContainsFunc(p.of(c.Dir, target), isDir) {
 				continue
 			}
 			for _, source := range sources {
@@ -123,7 +128,8 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// plantedBy judges a file whose directory is not known by the rest of its name, as in "$(git rev-parse --git-dir)/hooks/x".
+// plantedBy judges a file whose directory is not known by the rest of its name, as in "$(git rev-parse
+// --git-dir)/hooks/x".
 func (p *places) plantedBy(c *script.Command, file script.Word) []concern {
 	paths := p.matching(c.Dir, file)
 	if paths == nil {
@@ -182,7 +188,8 @@ func setsProgram(args []script.Word) bool {
 	if firstIs(words, "set") {
 		words = words[1:]
 	}
-	if len(words) < 2 || firstIs(words, "get list unset") || flags.Has("--get --get-all --get-regexp --get-urlmatch --unset --unset-all") {
+	if len(words) < 2 || firstIs(words, "get list unset") ||
+		flags.Has("--get --get-all --get-regexp --get-urlmatch --unset --unset-all") {
 		return false
 	}
 	key, value := strings.Split(strings.ToLower(words[0].Text), "."), words[1]
@@ -190,7 +197,8 @@ func setsProgram(args []script.Word) bool {
 	if section == "alias" || section == "submodule" && name == "update" {
 		return !value.Known || strings.IndexAny(value.Text, "!-") == 0
 	}
-	return !words[0].Known || oneOf(section, sections) || oneOf(name, names) || name == "path" && strings.HasSuffix(section, "tool")
+	return !words[0].Known || oneOf(section, sections) || oneOf(name, names) ||
+		name == "path" && strings.HasSuffix(section, "tool")
 }
 
 // namedPaths returns the arguments that look like paths, for a tool that does not say what it writes.
@@ -207,7 +215,9 @@ func namedPaths(args jsonx.Value) (paths []string) {
 				visit(key, item)
 			}
 		case string:
-			isPath := slices.ContainsFunc(strings.Fields("path file dest target dir uri"), func(word string) bool { return strings.Contains(key, word) })
+			isPath := slices.ContainsFunc(strings.Fields("path file dest target dir uri"), func(word string) bool {
+				return strings.Contains(key, word)
+			})
 			if key == "args" { // a gateway takes them as text too
 				paths = append(paths, namedPaths(jsonx.Value(value))...)
 			} else if isPath && !strings.Contains(value, "\n") {

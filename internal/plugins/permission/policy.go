@@ -17,13 +17,13 @@ type policy struct {
 	turn chan struct{}
 
 	mu      sync.Mutex
-	stance  stance
+	state   policyState
 	session string
 	outdate context.CancelFunc
 }
 
-// stance is the policy at one moment.
-type stance struct {
+// policyState is the policy at one moment.
+type policyState struct {
 	root plugin.Host
 	// chosen, from the flag or /permission, outranks configured.
 	chosen, configured Mode
@@ -47,7 +47,7 @@ type State struct {
 func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
 	session := root.Info().SessionID
 	planning, stored := storedPlanning(root.Branch())
-	p.change(func(s *stance) {
+	p.change(func(s *policyState) {
 		first := s.root == nil
 		if first {
 			p.turn = make(chan struct{}, 1)
@@ -65,17 +65,17 @@ func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
 	})
 }
 
-func (p *policy) now() stance {
+func (p *policy) now() policyState {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.stance
+	return p.state
 }
 
 // change shows the result under the lock, so that clients end up with the latest.
-func (p *policy) change(edit func(*stance)) {
+func (p *policy) change(edit func(*policyState)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := &p.stance
+	s := &p.state
 	before := s.status()
 	s.grants = slices.Clip(s.grants)
 	edit(s)
@@ -89,11 +89,11 @@ func (p *policy) change(edit func(*stance)) {
 	}
 }
 
-func (p *policy) forget() { p.change(func(s *stance) { s.grants = nil }) }
+func (p *policy) forget() { p.change(func(s *policyState) { s.grants = nil }) }
 
-func (s stance) mode() Mode { return cmp.Or(s.chosen, s.configured) }
+func (s policyState) mode() Mode { return cmp.Or(s.chosen, s.configured) }
 
-func (s stance) scopes() []string {
+func (s policyState) scopes() []string {
 	texts := make([]string, len(s.grants))
 	for i, grant := range s.grants {
 		texts[i] = grant.text
@@ -101,7 +101,7 @@ func (s stance) scopes() []string {
 	return texts
 }
 
-func (s stance) status() string {
+func (s policyState) status() string {
 	switch {
 	case s.planning:
 		return "plan mode"
@@ -111,7 +111,7 @@ func (s stance) status() string {
 	return ""
 }
 
-func (s stance) describe() string {
+func (s policyState) describe() string {
 	usual := "asks before what is dangerous."
 	if s.mode() == Full {
 		usual = "has full access, and does not ask."

@@ -55,7 +55,9 @@ func isInterpreter(program string) bool {
 }
 
 func fetches(commands []*script.Command) bool {
-	return slices.ContainsFunc(commands, func(c *script.Command) bool { return c.Program == "curl" || c.Program == "wget" })
+	return slices.ContainsFunc(commands, func(c *script.Command) bool {
+		return c.Program == "curl" || c.Program == "wget"
+	})
 }
 
 // oneOf reports whether a word is in a list with blanks between its words.

@@ -41,7 +41,8 @@ func onlyReads(c *script.Command) bool {
 
 // isInert reports whether a variable is a script's own, or otherwise cannot change which code runs.
 func isInert(variable string) bool {
-	return variable == strings.ToLower(variable) || strings.HasPrefix(variable, "LC_") || oneOf(variable, "LANG TZ IFS NO_COLOR COLUMNS")
+	return variable == strings.ToLower(variable) || strings.HasPrefix(variable, "LC_") ||
+		oneOf(variable, "LANG TZ IFS NO_COLOR COLUMNS")
 }
 
 func readsWithFlags(c *script.Command) bool {
@@ -53,7 +54,9 @@ func readsWithFlags(c *script.Command) bool {
 		return script.LeadingFlags(c.Args, "").Only("-p -v")
 	case "read":
 		flags := script.ReadFlags(c.Args, "-d")
-		return flags.Only("-r -d") && !slices.ContainsFunc(flags.Operands, func(name script.Word) bool { return !isInert(name.Text) })
+		return flags.Only("-r -d") && !slices.ContainsFunc(flags.Operands, func(name script.Word) bool {
+			return !isInert(name.Text)
+		})
 	case "find":
 		return !hasWord(c, "-delete "+findWriters)
 	case "fd":
@@ -76,9 +79,11 @@ func readsWithFlags(c *script.Command) bool {
 		return !effects.executes && !effects.unread && effects.writes == nil && !has(c, "-i -I --in-place")
 	case "awk":
 		flags := script.LeadingFlags(c.Args, "-F -v")
-		return flags.Only("-F -v") && len(flags.Operands) > 0 && flags.Operands[0].Known && awkReads(flags.Operands[0].Text)
+		return flags.Only("-F -v") && len(flags.Operands) > 0 && flags.Operands[0].Known &&
+			awkReads(flags.Operands[0].Text)
 	case "go":
-		return firstIs(c.Args, "version doc env") && script.ReadFlags(c.Args, "").Only("") || slices.Equal(texts(c.Args), []string{"env", "-json"})
+		return firstIs(c.Args, "version doc env") && script.ReadFlags(c.Args, "").Only("") ||
+			slices.Equal(texts(c.Args), []string{"env", "-json"})
 	case "git":
 		return gitReads(c)
 	}
@@ -104,12 +109,14 @@ func gitReads(c *script.Command) bool {
 	bare := len(flags.Operands) == 0
 	switch name := global.Operands[0].Text; name {
 	case "branch":
-		return flags.Only("-a --all -r --remotes -v --verbose -l --list --show-current --no-color "+filters) && (bare || flags.Has("-l --list"))
+		return flags.Only("-a --all -r --remotes -v --verbose -l --list --show-current --no-color "+filters) &&
+			(bare || flags.Has("-l --list"))
 	case "tag":
 		return flags.Only("-l --list -n "+filters) && (bare || flags.Has("-l --list"))
 	case "config":
 		return flags.Only("--get --get-all --get-regexp -l --list --global --local --system --show-origin") &&
-			(flags.Has("--get --get-all --get-regexp -l --list") || len(flags.Operands) == 1 && strings.Contains(flags.Operands[0].Text, "."))
+			(flags.Has("--get --get-all --get-regexp -l --list") ||
+				len(flags.Operands) == 1 && strings.Contains(flags.Operands[0].Text, "."))
 	case "remote":
 		return bare || firstIs(flags.Operands, "get-url")
 	case "reflog":
@@ -117,7 +124,8 @@ func gitReads(c *script.Command) bool {
 	case "stash", "worktree":
 		return firstIs(global.Operands[1:], "list show")
 	default:
-		return oneOf(name, "blame cat-file check-ignore count-objects describe diff diff-tree for-each-ref grep log ls-files "+
-			"ls-tree merge-base name-rev rev-list rev-parse shortlog show show-ref status version")
+		return oneOf(name,
+			"blame cat-file check-ignore count-objects describe diff diff-tree for-each-ref grep log ls-files "+
+				"ls-tree merge-base name-rev rev-list rev-parse shortlog show show-ref status version")
 	}
 }

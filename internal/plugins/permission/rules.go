@@ -45,7 +45,9 @@ func destruction(c *script.Command) string {
 	case program == "find":
 		return when(hasWord(c, "-delete"), "deletes all that it finds")
 	case program == "rsync":
-		deletes := slices.ContainsFunc(c.Args, func(arg script.Word) bool { return strings.HasPrefix(arg.Text, "--del") })
+		deletes := slices.ContainsFunc(c.Args, func(arg script.Word) bool {
+			return strings.HasPrefix(arg.Text, "--del")
+		})
 		return when(deletes && !has(c, "-n --dry-run"), "deletes what the source lacks")
 	case program == "crontab":
 		return when(has(c, "-r"), "deletes the scheduled jobs")
@@ -80,7 +82,8 @@ func systemChange(c *script.Command) string {
 	case oneOf(program, "killall pkill"):
 		return killsPrograms
 	case program == "kill":
-		return when(hasWord(c, "-9 -kill -sigkill kill sigkill --signal=kill --signal=9") || hasWord(c, "-s -n") && hasWord(c, "9"), killsPrograms)
+		return when(hasWord(c, "-9 -kill -sigkill kill sigkill --signal=kill --signal=9") ||
+			hasWord(c, "-s -n") && hasWord(c, "9"), killsPrograms)
 	case oneOf(program, "shutdown reboot halt poweroff"):
 		return stopsMachine
 	case program == "systemctl":
@@ -104,7 +107,8 @@ func dataLoss(c *script.Command) string {
 		return dropsData
 	case oneOf(c.Program, "docker docker-compose podman") && removesVolumes(c):
 		return "deletes the data in volumes"
-	case !oneOf(c.Program, clients) && (!oneOf(c.Program, "docker docker-compose podman kubectl ssh") || !hasWord(c, clients)):
+	case !oneOf(c.Program, clients) &&
+		(!oneOf(c.Program, "docker docker-compose podman kubectl ssh") || !hasWord(c, clients)):
 		return ""
 	}
 	given := texts(c.Args)
@@ -125,7 +129,8 @@ func dataLoss(c *script.Command) string {
 	text := strings.Join(given, " ")
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
 	for i, word := range words {
-		if oneOf(word, "truncate flushall flushdb dropdatabase") || i > 0 && words[i-1] == "drop" && oneOf(word, "database table schema column") {
+		if oneOf(word, "truncate flushall flushdb dropdatabase") ||
+			i > 0 && words[i-1] == "drop" && oneOf(word, "database table schema column") {
 			return dropsData
 		}
 	}
@@ -136,11 +141,13 @@ func dataLoss(c *script.Command) string {
 func inMemory(c *script.Command, given []string) bool {
 	operands := script.ReadFlags(c.Args, "").Operands
 	opensFile := func(text string) bool {
-		return slices.ContainsFunc([]string{"attach", ".o", ".read", ".save", ".backup", "-init", "${"}, func(word string) bool {
-			return strings.Contains(strings.ToLower(text), word)
-		})
+		return slices.ContainsFunc([]string{"attach", ".o", ".read", ".save", ".backup", "-init", "${"},
+			func(word string) bool {
+				return strings.Contains(strings.ToLower(text), word)
+			})
 	}
-	return oneOf(c.Program, "sqlite3 sqlite duckdb") && firstIs(operands, ":memory:") && !slices.ContainsFunc(given, opensFile)
+	return oneOf(c.Program, "sqlite3 sqlite duckdb") && firstIs(operands, ":memory:") &&
+		!slices.ContainsFunc(given, opensFile)
 }
 
 func removesVolumes(c *script.Command) bool {
@@ -264,7 +271,9 @@ func windowsDanger(c *script.Command) string {
 
 // windowsCode splits the code of cmd or PowerShell at its punctuation, having no parser for either.
 func windowsCode(c *script.Command) string {
-	start := slices.IndexFunc(c.Args, func(arg script.Word) bool { return oneOf(strings.ToLower(arg.Text), "/c //c /k -c -command") })
+	start := slices.IndexFunc(c.Args, func(arg script.Word) bool {
+		return oneOf(strings.ToLower(arg.Text), "/c //c /k -c -command")
+	})
 	if hasWord(c, "-e -ec -enc -encodedcommand") {
 		return runsUnseen
 	}

@@ -28,13 +28,15 @@ func parseScopes(text string) (scopes []scope, err error) {
 			scopes = append(scopes, scope{text: text[redirect.Span.Start:redirect.Span.End], files: redirect.Target})
 		}
 	}
-	if len(scopes) == 0 || slices.ContainsFunc(read.Gaps, func(gap script.Gap) bool { return gap.Kind == script.BadSyntax }) {
-		return nil, fmt.Errorf("%q is no scope. One starts with a program, as in git push *, or is like > ~/notes/*", text)
+	if len(scopes) == 0 ||
+		slices.ContainsFunc(read.Gaps, func(gap script.Gap) bool { return gap.Kind == script.BadSyntax }) {
+		return nil, fmt.Errorf("%q is no scope. One starts with a program, as in git push *, or is like > ~/notes/*",
+			text)
 	}
 	return scopes, nil
 }
 
-func (s stance) ungranted(concerns []concern, where *places) []concern {
+func (s policyState) ungranted(concerns []concern, where *places) []concern {
 	return slices.DeleteFunc(concerns, func(c concern) bool {
 		return slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.covers(c, where) })
 	})
@@ -83,7 +85,9 @@ func (p *places) fits(pattern string, c *script.Command, operand script.Word) bo
 		return operand.Known && (matched || pattern == operand.Text)
 	}
 	paths := p.of(c.Dir, operand)
-	return operand.Known && paths != nil && !slices.ContainsFunc(paths, func(file string) bool { return !p.matches(pattern, file) })
+	return operand.Known && paths != nil && !slices.ContainsFunc(paths, func(file string) bool {
+		return !p.matches(pattern, file)
+	})
 }
 
 // matches takes "dir/*" for the directory and all below it. A relative pattern starts at the project.

@@ -20,7 +20,8 @@ func readSed(c *script.Command) (effects sedEffects) {
 	if len(files) > 0 && files[0].Text == "" { // the suffix of BSD's -i
 		files = files[1:]
 	}
-	if effects.unread = flags.Has("-f --file"); scripts == nil && !effects.unread && len(files) > 0 {
+	effects.unread = flags.Has("-f --file")
+	if scripts == nil && !effects.unread && len(files) > 0 {
 		scripts, files = files[:1], files[1:]
 	}
 	if flags.Has("-i -I --in-place") {
@@ -37,7 +38,8 @@ func readSed(c *script.Command) (effects sedEffects) {
 func (e *sedEffects) follow(rest string) {
 	for rest != "" {
 		letter, line := rest[0], ""
-		switch rest = rest[1:]; {
+		rest = rest[1:]
+		switch {
 		case letter == '/':
 			rest = pastDelimiter(rest, '/')
 		case letter == '\\' && rest != "":

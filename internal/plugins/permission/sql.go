@@ -20,14 +20,16 @@ func changesEveryRow(code string) bool {
 	for len(tokens) > 0 {
 		// After these, as in ON DELETE or FOR UPDATE, no statement starts.
 		previous, rest := tokens[0], tokens[1:]
-		if tokens = rest; len(rest) < 2 || oneOf(previous, "on do for key explain plan grant revoke before after or of then") {
+		tokens = rest
+		if len(rest) < 2 || oneOf(previous, "on do for key explain plan grant revoke before after or of then") {
 			continue
 		}
 		if rest[0] != "update" && (rest[0] != "delete" || rest[1] != "from") {
 			continue
 		}
 		words, length := statement(rest)
-		if tokens = rest[length:]; words[0] == "update" && !slices.Contains(words, "set") {
+		tokens = rest[length:]
+		if words[0] == "update" && !slices.Contains(words, "set") {
 			continue
 		}
 		at := slices.IndexFunc(words, func(word string) bool { return oneOf(word, "where limit join") })
@@ -59,7 +61,9 @@ func statement(tokens []string) (words []string, length int) {
 // emptiesCollection is changesEveryRow for MongoDB's shell.
 func emptiesCollection(code string) bool {
 	code = strings.Join(strings.Fields(code), "")
-	return slices.ContainsFunc([]string{".drop()", ".deleteMany({})", ".deleteMany()", ".remove({})", ".updateMany({},"}, func(call string) bool {
+	return slices.ContainsFunc([]string{
+		".drop()", ".deleteMany({})", ".deleteMany()", ".remove({})", ".updateMany({},",
+	}, func(call string) bool {
 		return strings.Contains(code, call)
 	})
 }

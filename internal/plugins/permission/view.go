@@ -10,7 +10,9 @@ import (
 )
 
 func view(terminal plugin.Terminal) {
-	binding := keys.Binding{Action: "archimedes.plan.toggle", Keys: []string{"ctrl+alt+p"}, Help: "Enter or leave plan mode"}
+	binding := keys.Binding{
+		Action: "archimedes.plan.toggle", Keys: []string{"ctrl+alt+p"}, Help: "Enter or leave plan mode",
+	}
 	terminal.AddShortcut(binding, func() { terminal.Act(planAction, nil) })
 	terminal.SetToolTitle(planTool, "Plan")
 	terminal.RenderTool(planTool, drawOffer)
@@ -20,7 +22,8 @@ func view(terminal plugin.Terminal) {
 func drawOffer(call plugin.ToolView, s term.Screen) (lines []string) {
 	var args planArgs
 	var details PlanDetails
-	if call.Result.IsError || jsonx.Unmarshal(call.Args, &args) != nil || jsonx.Unmarshal(call.Result.Details, &details) != nil {
+	if call.Result.IsError || jsonx.Unmarshal(call.Args, &args) != nil ||
+		jsonx.Unmarshal(call.Result.Details, &details) != nil {
 		return nil
 	}
 	if details.Approved || call.Expanded || details.Feedback == "" {

@@ -27,7 +27,8 @@ func newAskpass(scratch string) (_ *askpass, err error) {
 	if err = os.MkdirAll(scratch, 0o700); err != nil {
 		return nil, err
 	}
-	if a.dir, err = os.MkdirTemp(scratch, "sudo-"); err != nil {
+	a.dir, err = os.MkdirTemp(scratch, "sudo-")
+	if err != nil {
 		return nil, err
 	}
 	if err = os.WriteFile(a.program(), []byte(helper), 0o700); err == nil {

@@ -59,7 +59,8 @@ func (c *cache) judge(v verdict) (note string) {
 		c.drop()
 		return "sudo rejected the password, so the command did not run. The password is forgotten; call again only if the user wants to retry."
 	case doubtful:
-		if c.doubts++; c.doubts < 2 {
+		c.doubts++
+		if c.doubts < 2 {
 			return "Either the command failed or sudo did not take the password. One more such failure drops the password."
 		}
 		c.drop()

@@ -24,7 +24,9 @@ func (e *executor) guard(_ context.Context, call tool.Call) error {
 	if e.host.Offers(toolName) {
 		return errors.New("not run: sudo cannot ask for a password in bash. Use " + toolName)
 	}
-	return errors.New("not run: nobody here can give sudo a password. Use sudo -n if none is needed, or leave the command to the user")
+	return errors.New(
+		"not run: nobody here can give sudo a password. Use sudo -n if none is needed, or leave the command to the user",
+	)
 }
 
 // mayPrompt reports whether a line may run a sudo that asks for a password.
@@ -33,7 +35,9 @@ func mayPrompt(line string) bool {
 		return false
 	}
 	read := script.Read(line)
-	unread := slices.ContainsFunc(read.Gaps, func(gap script.Gap) bool { return gap.Kind == script.PastLimit || gap.Kind == script.BadSyntax })
+	unread := slices.ContainsFunc(read.Gaps, func(gap script.Gap) bool {
+		return gap.Kind == script.PastLimit || gap.Kind == script.BadSyntax
+	})
 	return unread || slices.ContainsFunc(read.Commands, prompts)
 }
 

@@ -17,10 +17,10 @@ const maxPassword = 1023
 
 // job is one use of sudo.
 type job struct {
-	sudo  string
-	order order
-	dir   string
-	env   environ.Env
+	sudo       string
+	invocation invocation
+	dir        string
+	env        environ.Env
 	// scratch is a directory of the user's from which a script can run.
 	scratch string
 	// timeout does not count the time that password takes.
@@ -86,7 +86,8 @@ type tail struct {
 
 func (t *tail) Write(p []byte) (int, error) {
 	const limit = shell.MaxBytes / 2
-	if t.kept = append(t.kept, p...); len(t.kept) > limit {
+	t.kept = append(t.kept, p...)
+	if len(t.kept) > limit {
 		t.kept, t.cut = t.kept[len(t.kept)-limit:], true
 	}
 	return len(p), nil
@@ -97,7 +98,8 @@ func (t *tail) scrubbed(secrets ...string) string {
 	lines := strings.Split(strings.TrimRight(strings.ToValidUTF8(string(t.kept), "\uFFFD"), "\n"), "\n")
 	for i, line := range lines {
 		lines[i] = term.Clean(line)
-		if slices.ContainsFunc(secrets, func(secret string) bool { return secret != "" && strings.Contains(line+"\n"+lines[i], secret) }) {
+		if slices.ContainsFunc(secrets,
+			func(secret string) bool { return secret != "" && strings.Contains(line+"\n"+lines[i], secret) }) {
 			lines[i] = "[redacted]"
 		}
 	}

@@ -39,7 +39,7 @@ func run(ctx context.Context, j job) (*outcome, error) {
 		return out, err
 	}
 	// sudo passes a signal on to its child alone, and only root can signal the rest.
-	j.order = order{user: "root", argv: []string{"/bin/sh", "-c", "kill -s KILL -- -" + strconv.Itoa(group)}}
+	j.invocation = invocation{user: "root", argv: []string{"/bin/sh", "-c", "kill -s KILL -- -" + strconv.Itoa(group)}}
 	j.timeout, j.password = killPatience, func(context.Context) (string, error) { return out.password, nil }
 	killing, _, err := attempt(context.WithoutCancel(ctx), j)
 	out.survivors = (err != nil || killing.code != 0) && exists(group)
@@ -61,7 +61,8 @@ func attempt(ctx context.Context, j job) (out *outcome, group int, err error) {
 	out = new(outcome)
 	cmd := &exec.Cmd{
 		// With -k sudo leaves no ticket behind, by which bash could become root unasked.
-		Path: j.sudo, Args: slices.Concat([]string{"sudo", "-A", "-k", "-u", j.order.user, "--"}, j.order.argv),
+		Path: j.sudo, Args: slices.Concat([]string{"sudo", "-A", "-k", "-u", j.invocation.user, "--"},
+			j.invocation.argv),
 		Dir: j.dir, Env: j.env.With("SUDO_ASKPASS", pass.program()), Stdout: &out.stdout, Stderr: &out.stderr,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true}, WaitDelay: 100 * time.Millisecond,
 	}
@@ -82,7 +83,8 @@ func attempt(ctx context.Context, j job) (out *outcome, group int, err error) {
 			return out, group, err
 		case <-asked:
 			answer := ""
-			if out.askedAgain = out.password != ""; !out.askedAgain && err == nil {
+			out.askedAgain = out.password != ""
+			if !out.askedAgain && err == nil {
 				answer, err = j.password(ctx)
 				out.password = answer
 				deadline.Reset(j.timeout)

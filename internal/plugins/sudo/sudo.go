@@ -22,8 +22,12 @@ func New() plugin.Plugin {
 		Key:         "sudo",
 		Description: "Runs commands as root, with your consent and a masked prompt",
 		Settings: []plugin.Field{
-			{Key: "ttlMs", Default: 900_000, Max: int(day.Milliseconds()), Help: "Milliseconds for which the password is kept in memory"},
-			{Key: "defaultTimeoutMs", Default: 120_000, Min: 1, Max: int(day.Milliseconds()), Help: "Milliseconds that a command may take"},
+			{Key: "ttlMs", Default: 900_000, Max: int(
+				day.Milliseconds(),
+			), Help: "Milliseconds for which the password is kept in memory"},
+			{Key: "defaultTimeoutMs", Default: 120_000, Min: 1, Max: int(
+				day.Milliseconds(),
+			), Help: "Milliseconds that a command may take"},
 		},
 		Setup: setup,
 	}
@@ -35,7 +39,9 @@ func setup(ctx context.Context, host plugin.Host) error {
 	context.AfterFunc(ctx, e.cache.forget)
 	host.AddTool(e.tool())
 	plugin.BeforeCall.On(host, e.guard)
-	host.AddCommand(plugin.Command{Name: "sudo", Description: "[forget] · Say whether the sudo password is kept, or forget it", Run: e.command})
+	host.AddCommand(plugin.Command{
+		Name: "sudo", Description: "[forget] · Say whether the sudo password is kept, or forget it", Run: e.command,
+	})
 	return nil
 }
 
@@ -49,7 +55,8 @@ func (e *executor) command(_ context.Context, arguments string) error {
 	}
 	message := "No sudo password is kept."
 	if password, until := e.cache.get(); password != "" {
-		message = fmt.Sprintf("The sudo password is kept in memory until %s. /sudo forget drops it.", until.Format("15:04"))
+		message = fmt.Sprintf("The sudo password is kept in memory until %s. /sudo forget drops it.",
+			until.Format("15:04"))
 	}
 	e.host.Notify(protocol.SeverityInfo, message)
 	return nil

@@ -14,33 +14,41 @@ import (
 
 func TestTheGuardFindsEachSudoThatMayPrompt(t *testing.T) {
 	for _, line := range []string{
-		"sudo ls", "/usr/bin/sudo ls", "sudo apt install -v x", "sudo apt -n x", "sudo -k ls", "sudo -i", "sudo -s", "sudo -u n ls",
-		"echo $(sudo id)", "ls && sudo ls", "ls | sudo tee a", "A=1 env nice -n 5 sudo ls", "echo a | xargs sudo rm", "$SUDO ls",
-		"bash -c 'eval \"sudo ls\"'", `s\udo ls`, "if true; then sudo ls; fi", "echo pw | sudo -S ls", "sh <<E\nsudo ls\nE", "sudoedit a", "sudo ls 'a",
+		"sudo ls", "/usr/bin/sudo ls", "sudo apt install -v x", "sudo apt -n x", "sudo -k ls", "sudo -i", "sudo -s",
+		"sudo -u n ls",
+		"echo $(sudo id)", "ls && sudo ls", "ls | sudo tee a", "A=1 env nice -n 5 sudo ls",
+		"echo a | xargs sudo rm", "$SUDO ls",
+		"bash -c 'eval \"sudo ls\"'", `s\udo ls`, "if true; then sudo ls; fi", "echo pw | sudo -S ls",
+		"sh <<E\nsudo ls\nE", "sudoedit a", "sudo ls 'a",
 	} {
 		assert.True(t, mayPrompt(line), line)
 	}
 	for _, line := range []string{
-		"sudo -n ls", "sudo -En ls", "sudo -u a --non-interactive ls", "sudo -l", "sudo -l ls", "sudo -v", "sudo -K", "sudo -k", "sudo --version",
-		"echo sudo ls", "git commit -m 'use sudo here'", "ls # sudo ls", "cat <<'E'\nsudo ls\nE", "which sudo", "command -v sudo", "pseudo ls", "ls 'a",
+		"sudo -n ls", "sudo -En ls", "sudo -u a --non-interactive ls", "sudo -l", "sudo -l ls", "sudo -v", "sudo -K",
+		"sudo -k", "sudo --version",
+		"echo sudo ls", "git commit -m 'use sudo here'", "ls # sudo ls", "cat <<'E'\nsudo ls\nE", "which sudo",
+		"command -v sudo", "pseudo ls", "ls 'a",
 	} {
 		assert.False(t, mayPrompt(line), line)
 	}
 }
 
 func TestACommandIsOneProgramWithItsArguments(t *testing.T) {
-	for line, want := range map[string]order{
+	for line, want := range map[string]invocation{
 		`apt-get install -y "a b"`: {"root", []string{"apt-get", "install", "-y", "a b"}},
 		`sudo -n ls '*'`:           {"root", []string{"ls", "*"}},
 		`sudo -u postgres psql -l`: {"postgres", []string{"psql", "-l"}},
 		`sh -c 'ls | wc >$HOME/n'`: {"root", []string{"sh", "-c", "ls | wc >$HOME/n"}},
 	} {
-		got, err := readOrder(line)
+		got, err := readInvocation(line)
 		require.NoError(t, err, line)
 		assert.Equal(t, want, got)
 	}
-	for _, line := range []string{"", "ls 'a", "ls; id", "ls | wc", "ls &", "ls >a", ">a ls", "ls $A", "ls $(id)", "ls *", "ls ~", "A=1 ls", "(ls)", "time ls", "sudo", "sudo -i"} {
-		_, err := readOrder(line)
+	for _, line := range []string{
+		"", "ls 'a", "ls; id", "ls | wc", "ls &", "ls >a", ">a ls", "ls $A", "ls $(id)", "ls *", "ls ~", "A=1 ls",
+		"(ls)", "time ls", "sudo", "sudo -i",
+	} {
+		_, err := readInvocation(line)
 		assert.Error(t, err, line)
 	}
 }
@@ -48,7 +56,7 @@ func TestACommandIsOneProgramWithItsArguments(t *testing.T) {
 func FuzzReadOrder(f *testing.F) {
 	f.Add("sudo -u a sh -c 'ls' <<E\nE")
 	f.Fuzz(func(t *testing.T, line string) {
-		if o, err := readOrder(line); err == nil {
+		if o, err := readInvocation(line); err == nil {
 			require.NotEmpty(t, o.argv)
 		}
 	})

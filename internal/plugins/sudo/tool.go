@@ -38,7 +38,7 @@ type arguments struct {
 }
 
 func (a arguments) Validate() error {
-	_, err := readOrder(strings.TrimSpace(a.Command))
+	_, err := readInvocation(strings.TrimSpace(a.Command))
 	return err
 }
 
@@ -54,7 +54,10 @@ type Details struct {
 
 func (e *executor) tool() tool.Tool {
 	return tool.Define(tool.Tool{
-		Tool: llm.Tool{Name: toolName, Description: "Run one program as root, without a shell or stdin, once the user has agreed. Never use sudo in bash."},
+		Tool: llm.Tool{
+			Name:        toolName,
+			Description: "Run one program as root, without a shell or stdin, once the user has agreed. Never use sudo in bash.",
+		},
 		Usable: func() bool {
 			info := e.host.Info()
 			return info.Depth == 0 && info.Masks && e.program() != ""
@@ -76,12 +79,13 @@ func (e *executor) tool() tool.Tool {
 }
 
 func (e *executor) execute(ctx context.Context, args arguments, d *Details) error {
-	order, err := readOrder(d.Command)
+	asked, err := readInvocation(d.Command)
 	if err != nil {
 		return err
 	}
 	answers, err := e.host.Ask(ctx, protocol.Form{Title: "sudo", Questions: []protocol.Question{{
-		Kind: protocol.Confirm, Title: "Run this as " + order.user + "?", Code: []protocol.Span{{Text: d.Command}}, Detail: args.Reason,
+		Kind: protocol.Confirm, Title: "Run this as " + asked.user + "?", Code: []protocol.Span{{Text: d.Command}},
+		Detail: args.Reason,
 	}}})
 	if errors.Is(err, plugin.ErrDismissed) || err == nil && !answers[0].Confirmed {
 		return errors.New("the user did not agree")
@@ -95,13 +99,14 @@ func (e *executor) execute(ctx context.Context, args arguments, d *Details) erro
 	kept, _ := e.cache.get()
 	shell := e.host.Shell("")
 	out, err := run(ctx, job{
-		sudo: e.program(), order: order, dir: shell.Dir, env: shell.Env, timeout: timeout,
+		sudo: e.program(), invocation: asked, dir: shell.Dir, env: shell.Env, timeout: timeout,
 		scratch: filepath.Join(e.host.Info().AgentDir, "archimedes"), password: e.password,
 	})
 	if err != nil {
 		return err
 	}
-	d.ExitCode, d.Stdout, d.Stderr = out.code, out.stdout.scrubbed(kept, out.password), out.stderr.scrubbed(kept, out.password)
+	d.ExitCode, d.Stdout, d.Stderr = out.code, out.stdout.scrubbed(kept, out.password), out.stderr.scrubbed(kept,
+		out.password)
 	d.Error = strings.TrimSpace(out.ending(timeout) + " " + e.cache.judge(out.verdict()))
 	return nil
 }

@@ -15,7 +15,9 @@ import (
 )
 
 func refusal(words string) scripted.Step {
-	return scripted.Step{Status: http.StatusBadRequest, Body: string(jsonx.MustMarshal(args{"error": args{"message": words}}))}
+	return scripted.Step{
+		Status: http.StatusBadRequest, Body: string(jsonx.MustMarshal(args{"error": args{"message": words}})),
+	}
 }
 
 func TestARefusalThatNamesItsCureIsAnsweredOnce(t *testing.T) {
@@ -25,30 +27,81 @@ func TestARefusalThatNamesItsCureIsAnsweredOnce(t *testing.T) {
 		level           llm.Level
 		words, was, now string
 	}{
-		{anthropic, off, `"thinking.type.disabled" is not supported for this model.`, `"disabled"`, `"budget_tokens":1024`},
-		{anthropic, medium, `"thinking.type.enabled" is not supported for this model. Use "thinking.type.adaptive"`, `budget_tokens`, `"adaptive"`},
-		{anthropic, medium, "max_tokens: 32000 > 16000, which is the maximum allowed number of output tokens for m-20250514", "32000", `"max_tokens":16000`},
+		{
+			anthropic, off, `"thinking.type.disabled" is not supported for this model.`, `"disabled"`,
+			`"budget_tokens":1024`,
+		},
+		{
+			anthropic, medium, `"thinking.type.enabled" is not supported for this model. Use "thinking.type.adaptive"`,
+			`budget_tokens`, `"adaptive"`,
+		},
+		{
+			anthropic, medium,
+			"max_tokens: 32000 > 16000, which is the maximum allowed number of output tokens for m-20250514", "32000",
+			`"max_tokens":16000`,
+		},
 		{anthropic, medium, "tools.0.custom.eager_input_streaming: Extra inputs are not permitted", "eager_input", ""},
-		{responses, off, "Unsupported value: 'none' is not supported with the 'm' model. Supported values are: 'minimal', 'low'.", `"none"`, `"effort":"minimal"`},
-		{responses, medium, "Unsupported parameter: 'reasoning.effort' is not supported with this model.", `"effort"`, ""},
+		{
+			responses, off,
+			"Unsupported value: 'none' is not supported with the 'm' model. Supported values are: 'minimal', 'low'.",
+			`"none"`, `"effort":"minimal"`,
+		},
+		{
+			responses, medium, "Unsupported parameter: 'reasoning.effort' is not supported with this model.",
+			`"effort"`, "",
+		},
 		{responses, medium, "Unsupported parameter: max_output_tokens", "max_output_tokens", ""},
-		{completions, medium, "max_tokens is too large: 32000. This model supports at most 4096 completion tokens.", "32000", `_tokens":4096`},
-		{completions, medium, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", "32000", `_tokens":8192`},
-		{completions, medium, "This model's maximum context length is 8192 tokens. However, you requested 32010 tokens (10 in the messages, 32000 in the completion).", "32000", `_tokens":40`},
-		{completions, medium, "Unrecognized request argument supplied: max_completion_tokens", "max_completion_tokens", `"max_tokens":32000`},
-		{completions, medium, `Invalid JSON payload received. Unknown name "store": Cannot find field.`, `"store"`, "stream_options"},
-		{completions, medium, `[{'type': 'extra_forbidden', 'loc': ('body', 'stream_options')}]`, "stream_options", `"store"`},
-		{completions, medium, "max_tokens=32000 cannot be greater than max_model_len=max_total_tokens=8192.", "32000", `_tokens":40`},
-		{completions, medium, "You passed 10 input tokens and requested 32000 output tokens. However, the model's context length is only 8192 tokens", "32000", `_tokens":40`},
-		{completions, medium, "`inputs` tokens + `max_new_tokens` must be <= 8192. Given: 10 `inputs` tokens and 32000 `max_new_tokens`", "32000", `_tokens":40`},
+		{
+			completions, medium, "max_tokens is too large: 32000. This model supports at most 4096 completion tokens.",
+			"32000", `_tokens":4096`,
+		},
+		{
+			completions, medium, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", "32000",
+			`_tokens":8192`,
+		},
+		{
+			completions, medium,
+			"This model's maximum context length is 8192 tokens. However, you requested 32010 tokens (10 in the messages, 32000 in the completion).", "32000", `_tokens":40`,
+		},
+		{
+			completions, medium, "Unrecognized request argument supplied: max_completion_tokens", "max_completion_tokens",
+			`"max_tokens":32000`,
+		},
+		{
+			completions, medium, `Invalid JSON payload received. Unknown name "store": Cannot find field.`, `"store"`,
+			"stream_options",
+		},
+		{
+			completions, medium, `[{'type': 'extra_forbidden', 'loc': ('body', 'stream_options')}]`,
+			"stream_options", `"store"`,
+		},
+		{
+			completions, medium, "max_tokens=32000 cannot be greater than max_model_len=max_total_tokens=8192.", "32000",
+			`_tokens":40`,
+		},
+		{
+			completions, medium,
+			"You passed 10 input tokens and requested 32000 output tokens. However, the model's context length is only 8192 tokens", "32000", `_tokens":40`,
+		},
+		{
+			completions, medium,
+			"`inputs` tokens + `max_new_tokens` must be <= 8192. Given: 10 `inputs` tokens and 32000 `max_new_tokens`",
+			"32000", `_tokens":40`,
+		},
 		{completions, medium, "max_tokens参数非法：限制数值范围[1,8192]", "32000", `_tokens":8192`},
-		{completions, medium, "max_tokens (32000) exceeds the model's maximum (4096) (request id: ab7731cd)", "32000", `_tokens":4096`},
+		{
+			completions, medium, "max_tokens (32000) exceeds the model's maximum (4096) (request id: ab7731cd)", "32000",
+			`_tokens":4096`,
+		},
 		{completions, medium, "Model m does not support parameter reasoningEffort.", "reasoning_effort", ""},
 		{completions, medium, "reasoning_effort is not enabled for this model", "reasoning_effort", ""},
 		{completions, medium, "Unrecognized request arguments supplied: reasoning_effort, store", `"store"`, ""},
 		{completions, medium, "body.store: property 'body.store' is unsupported", `"store"`, ""},
 		{completions, medium, `"m" does not support thinking`, "reasoning_effort", ""},
-		{gemini, off, "Budget 0 is invalid. This model only works in thinking mode.", `"thinkingBudget":0`, "includeThoughts"},
+		{
+			gemini, off, "Budget 0 is invalid. This model only works in thinking mode.", `"thinkingBudget":0`,
+			"includeThoughts",
+		},
 		{gemini, off, "It has a maxOutputTokens value of 32000 but the supported range is from 1 (inclusive) to 8193 (exclusive).", "32000", `Tokens":8192`},
 	} {
 		t.Run(test.words, func(t *testing.T) {
@@ -120,7 +173,9 @@ func TestTheLogHoldsNeitherSecretsNorTheConversation(t *testing.T) {
 		require.NoError(t, err)
 		_, err = c.try(scripted.Step{Status: 401, Body: "Bad key " + c.Access.Key})
 		require.Error(t, err)
-		for _, said := range []string{`"msg":"request"`, `"msg":"event"`, "req-7", `"status":401`, "Bad key", "firstContentMs", "toolCall("} {
+		for _, said := range []string{
+			`"msg":"request"`, `"msg":"event"`, "req-7", `"status":401`, "Bad key", "firstContentMs", "toolCall(",
+		} {
 			assert.Contains(t, log.String(), said)
 		}
 		assert.NotContains(t, log.String(), "PRIVATE")

@@ -77,7 +77,8 @@ func New(client *http.Client, userAgent string) llm.Client {
 func codec(req *llm.Request, reply *wire.Reply) (*wire.Exchange, error) {
 	api, ok := Find(req.Model.API)
 	if !ok {
-		return nil, fmt.Errorf("%s uses the API %q, which works only inside Pi: choose another model", req.Model, req.Model.API)
+		return nil, fmt.Errorf("%s uses the API %q, which works only inside Pi: choose another model", req.Model,
+			req.Model.API)
 	}
 	return api.Codec(req, reply)
 }

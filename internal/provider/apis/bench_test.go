@@ -21,10 +21,14 @@ import (
 func BenchmarkTurns(b *testing.B) {
 	const turns = 200
 	output := llm.Text(strings.Repeat("a line of a \"file\" here\n", 280))
-	schema := jsonx.MustMarshal(args{"type": "object", "properties": args{"path": args{"description": strings.Repeat("word ", 100)}}})
+	schema := jsonx.MustMarshal(args{
+		"type": "object", "properties": args{"path": args{"description": strings.Repeat("word ", 100)}},
+	})
 	for _, api := range []llm.API{anthropic, completions, responses, gemini} {
 		b.Run(string(api), func(b *testing.B) {
-			stream := record(b, api, scripted.Step{Text: "Reading.", Calls: []scripted.Call{{Name: "read", Args: args{"path": "a"}}}})
+			stream := record(b, api, scripted.Step{
+				Text: "Reading.", Calls: []scripted.Call{{Name: "read", Args: args{"path": "a"}}},
+			})
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				_, _ = io.Copy(io.Discard, r.Body)
 				_, _ = io.WriteString(w, stream)
@@ -57,7 +61,8 @@ func BenchmarkArguments(b *testing.B) {
 			stream := record(b, completions, scripted.Step{Chunk: 8, Calls: []scripted.Call{call}})
 			b.SetBytes(int64(len(stream)))
 			for b.Loop() {
-				_, err := (&canned{stream: strings.NewReader(stream)}).ask(b, newRequest(completions, "http://model.test"), ignore)
+				_, err := (&canned{stream: strings.NewReader(stream)}).ask(b,
+					newRequest(completions, "http://model.test"), ignore)
 				require.NoError(b, err)
 			}
 		})

@@ -24,13 +24,21 @@ func TestWhatBedrockIsSent(t *testing.T) {
 	check(t, bedrock, map[string]sending{
 		"a budget": {
 			model: id("us.anthropic.claude-sonnet-4-20250514-v1:0"),
-			has: texts("/model/us.anthropic.claude-sonnet-4-20250514-v1%3A0/converse-stream\n", "Authorization: Bearer e30",
-				`"budget_tokens":8192`, "interleaved-thinking", `{"text":"Be brief."},{"cachePoint":{"type":"default"}}`,
+			has: texts("/model/us.anthropic.claude-sonnet-4-20250514-v1%3A0/converse-stream\n",
+				"Authorization: Bearer e30",
+				`"budget_tokens":8192`, "interleaved-thinking",
+				`{"text":"Be brief."},{"cachePoint":{"type":"default"}}`,
 				`{"text":"hello"},{"cachePoint"`),
 		},
 		"no room for a budget": {model: `"maxTokens":1500`, has: texts(`"maxTokens":1500`), lacks: texts("thinking")},
-		"adaptive":             {model: id("anthropic.claude-opus-4-6-v1"), has: texts(`"adaptive"`, `{"effort":"medium"}`), lacks: texts("binding")},
-		"bound":                {model: id("anthropic.claude-fable-6"), has: texts(`"drop_block"`, "thinking-binding-controls", `"summarized"`)},
+		"adaptive": {
+			model: id("anthropic.claude-opus-4-6-v1"), has: texts(`"adaptive"`, `{"effort":"medium"}`),
+			lacks: texts("binding"),
+		},
+		"bound": {
+			model: id("anthropic.claude-fable-6"),
+			has:   texts(`"drop_block"`, "thinking-binding-controls", `"summarized"`),
+		},
 		"GovCloud": {
 			model: id("anthropic.claude-opus-5"), change: withEnv("AWS_REGION=us-gov-west-1"),
 			has: texts(`{"type":"adaptive"}`), lacks: texts("binding", "display"),
@@ -40,17 +48,29 @@ func TestWhatBedrockIsSent(t *testing.T) {
 			has: texts("%3Aapplication-inference-profile%2Fabc/converse-stream", "drop_block", `"ttl":"1h"`),
 		},
 		"a profile of unknown make": {model: id(profile), lacks: texts("additionalModelRequestFields", "cachePoint")},
-		"forced caching":            {model: id(profile), change: withEnv("AWS_BEDROCK_FORCE_CACHE=1"), has: texts("cachePoint")},
-		"too old to cache":          {model: id("anthropic.claude-3-5-sonnet-20241022-v2:0"), lacks: texts("cachePoint")},
-		"off":                       {change: off, lacks: texts("thinking")},
-		"GPT":                       {model: id("openai.gpt-6-sol"), change: func(r *llm.Request) { r.Thinking = llm.LevelMinimal }, has: texts(`{"reasoning":{"effort":"low"}}`)},
-		"gpt-oss":                   {model: id("openai.gpt-oss-20b-1:0"), has: texts(`{"reasoning_effort":"medium"}`)},
-		"a mapped off":              {model: id("moonshotai.kimi-k3.1") + `,"thinkingLevelMap":{"off":"none"}`, change: off, has: texts(`"reasoning_effort":"none"`)},
+		"forced caching": {
+			model: id(profile), change: withEnv("AWS_BEDROCK_FORCE_CACHE=1"), has: texts("cachePoint"),
+		},
+		"too old to cache": {
+			model: id("anthropic.claude-3-5-sonnet-20241022-v2:0"), lacks: texts("cachePoint"),
+		},
+		"off": {change: off, lacks: texts("thinking")},
+		"GPT": {
+			model: id("openai.gpt-6-sol"), change: func(r *llm.Request) { r.Thinking = llm.LevelMinimal },
+			has: texts(`{"reasoning":{"effort":"low"}}`),
+		},
+		"gpt-oss": {model: id("openai.gpt-oss-20b-1:0"), has: texts(`{"reasoning_effort":"medium"}`)},
+		"a mapped off": {
+			model: id("moonshotai.kimi-k3.1") + `,"thinkingLevelMap":{"off":"none"}`, change: off,
+			has: texts(`"reasoning_effort":"none"`),
+		},
 	})
 }
 
 func TestBedrockTakesTheHistoryOfAnyMakersModel(t *testing.T) {
-	for id, thinking := range map[string]string{"anthropic.claude-opus-5": "hm", "qwen.qwen3": "hm", "moonshotai.kimi-k3": ""} {
+	for id, thinking := range map[string]string{
+		"anthropic.claude-opus-5": "hm", "qwen.qwen3": "hm", "moonshotai.kimi-k3": "",
+	} {
 		c := newChat(t, bedrock)
 		c.Model.ID, c.Model.Name = id, ""
 		if thinking == "" {
@@ -79,7 +99,8 @@ func TestBedrocksEncryptedReasoningGoesBackWhole(t *testing.T) {
 	reply := c.ask(scripted.Step{Raw: delta("0", `{"reasoningContent":{"redactedContent":"YQ=="}}`) +
 		delta("0", `{"reasoningContent":{"redactedContent":"Yg=="}}`) + delta("1", `{"text":"hi"}`) +
 		scripted.BedrockFrame("messageStop", `{"stopReason":"end_turn"}`) +
-		scripted.BedrockFrame("metadata", `{"usage":{"cacheWriteInputTokens":9,"cacheDetails":[{"ttl":"1h","inputTokens":7}]}}`)})
+		scripted.BedrockFrame("metadata",
+			`{"usage":{"cacheWriteInputTokens":9,"cacheDetails":[{"ttl":"1h","inputTokens":7}]}}`)})
 	assert.True(t, reply.Content[0].Redacted)
 	assert.Equal(t, 7, reply.Usage.CacheWrite1h)
 	c.Messages = append(c.Messages, llm.UserMessage(llm.Text("more")))
@@ -116,7 +137,9 @@ func TestBedrocksErrorsAreJudgedByTheirType(t *testing.T) {
 func TestADamagedBedrockStreamIsNoSuccess(t *testing.T) {
 	c := newChat(t, bedrock)
 	frame := scripted.BedrockFrame("messageStop", `{"stopReason":"end_turn"}`)
-	for _, raw := range []string{frame[:2], frame[:12], frame[:len(frame)-4], strings.Replace(frame, "end_turn", "end_turm", 1)} {
+	for _, raw := range []string{
+		frame[:2], frame[:12], frame[:len(frame)-4], strings.Replace(frame, "end_turn", "end_turm", 1),
+	} {
 		_, err := c.try(scripted.Step{Raw: raw})
 		assert.Contains(t, requireFault(t, llm.Transient, err).Message, "broke off")
 	}
@@ -152,10 +175,12 @@ func TestWhatVertexIsSent(t *testing.T) {
 	check(t, vertex, map[string]sending{
 		"a key": {
 			model: `"baseUrl":"https://any.test"`, change: withEnv("GOOGLE_CLOUD_QUOTA_PROJECT=payer"),
-			has:   texts("any.test/v1/publishers/google/models/m:streamGenerateContent?alt=sse\n", "X-Goog-Api-Key: e30"),
+			has: texts("any.test/v1/publishers/google/models/m:streamGenerateContent?alt=sse\n",
+				"X-Goog-Api-Key: e30"),
 			lacks: texts("payer"),
 		},
-		"a token": {change: signedIn, has: texts(located+"/publishers/google/models/m:", "Bearer e30", "X-Goog-User-Project: payer")},
+		"a token": {change: signedIn, has: texts(located+"/publishers/google/models/m:", "Bearer e30",
+			"X-Goog-User-Project: payer")},
 		"a model whose id tells no generation": {
 			model: `"compat":{"thinkingConfig":"level","requiresToolCallId":true}`, change: toolTurn,
 			has: texts(`"thinkingLevel":"MEDIUM"`, `"id":"c1"`),
@@ -171,20 +196,29 @@ func TestWhatVertexIsSent(t *testing.T) {
 func TestWhatAzureIsSent(t *testing.T) {
 	deployed := func(r *llm.Request) { r.Access.Deployment = "ours" }
 	check(t, azure, map[string]sending{
-		"by default":         {has: texts("/v1/responses?api-version=v1\n", "Api-Key: e30", `"model":"m"`, "developer"), lacks: texts("Bearer", "Session-Id")},
-		"a version":          {change: withEnv("AZURE_OPENAI_API_VERSION=preview"), has: texts("?api-version=preview\n")},
-		"one in the address": {model: `"baseUrl":"http://model.test?api-version=old"`, has: texts("/responses?api-version=old\n")},
-		"a deployment":       {change: deployed, has: texts(`"model":"ours"`)},
-		"long caching":       {change: cacheLong, lacks: texts("retention")},
+		"by default": {
+			has:   texts("/v1/responses?api-version=v1\n", "Api-Key: e30", `"model":"m"`, "developer"),
+			lacks: texts("Bearer", "Session-Id"),
+		},
+		"a version": {
+			change: withEnv("AZURE_OPENAI_API_VERSION=preview"), has: texts("?api-version=preview\n"),
+		},
+		"one in the address": {
+			model: `"baseUrl":"http://model.test?api-version=old"`, has: texts("/responses?api-version=old\n"),
+		},
+		"a deployment": {change: deployed, has: texts(`"model":"ours"`)},
+		"long caching": {change: cacheLong, lacks: texts("retention")},
 	})
-	check(t, completions, map[string]sending{"a deployment of Completions": {change: deployed, has: texts(`"model":"ours"`)}})
+	check(t, completions,
+		map[string]sending{"a deployment of Completions": {change: deployed, has: texts(`"model":"ours"`)}})
 }
 
 func TestWhatMistralIsSent(t *testing.T) {
 	const levels = `"thinkingLevelMap":{"off":"none","high":"high"}`
 	check(t, mistral, map[string]sending{
 		"by default": {
-			has:   texts("test/v1/chat/completions\n", "X-Affinity: session-1", `"max_tokens":32000`, `"prompt_mode":"reasoning"`),
+			has: texts("test/v1/chat/completions\n", "X-Affinity: session-1", `"max_tokens":32000`,
+				`"prompt_mode":"reasoning"`),
 			lacks: texts("stream_options", "store", "reasoning_effort"),
 		},
 		"off":               {change: off, lacks: texts("reasoning")},

@@ -41,7 +41,8 @@ func TestThinkingImagesAndParallelCallsGoBackAsTheyCame(t *testing.T) {
 		var said []string
 		images := 0
 		for _, m := range sent.Messages {
-			if images += m.Images; !strings.HasPrefix(m.Text, "Images from") {
+			images += m.Images
+			if !strings.HasPrefix(m.Text, "Images from") {
 				said = append(said, m.Role+"|"+m.Thinking+"|"+m.Text)
 			}
 		}
@@ -88,8 +89,12 @@ func assertDeltasBuild(t *testing.T, reply *llm.Message, deltas []llm.Delta) {
 
 func TestUsageIsCountedAndBilled(t *testing.T) {
 	onEveryAPI(t, func(t *testing.T, c *chat) {
-		usage := c.ask(scripted.Step{Text: "hi", Usage: &scripted.Usage{Input: 1000, Output: 200, CacheRead: 5000}}).Usage
-		assert.Equal(t, []int{1000, 200, 5000, 6200}, []int{usage.Input, usage.Output, usage.CacheRead, usage.TotalTokens})
+		usage := c.ask(scripted.Step{
+			Text: "hi", Usage: &scripted.Usage{Input: 1000, Output: 200, CacheRead: 5000},
+		}).Usage
+		assert.Equal(t, []int{1000, 200, 5000, 6200}, []int{
+			usage.Input, usage.Output, usage.CacheRead, usage.TotalTokens,
+		})
 		assert.InDelta(t, 0.0035, usage.Cost.Total, 1e-9)
 	})
 }
@@ -98,7 +103,9 @@ func TestEachRequestBeginsWithTheBytesOfTheLast(t *testing.T) {
 	onEveryAPI(t, func(t *testing.T, c *chat) {
 		var previous []byte
 		for turn := range 4 {
-			reply := c.ask(scripted.Step{Thinking: "hm", Calls: []scripted.Call{{Name: "read", Args: args{"b": 1, "a": 2}}}})
+			reply := c.ask(scripted.Step{
+				Thinking: "hm", Calls: []scripted.Call{{Name: "read", Args: args{"b": 1, "a": 2}}},
+			})
 			c.Messages = append(c.Messages, result(reply.Content[1], llm.Text(fmt.Sprint(turn))))
 			if turn == 2 {
 				c.Encodings = nil // As after a restart.
@@ -143,7 +150,9 @@ func TestChangedToolsAreDeclaredAnew(t *testing.T) {
 func TestAnotherModelsTurnIsAccepted(t *testing.T) {
 	onEveryAPI(t, func(t *testing.T, c *chat) {
 		c.Model.ID = "gemini-3-pro"
-		call := llm.Block{Type: llm.BlockToolCall, ID: "call00001", Name: "read", Arguments: jsonx.Value(`{"path":"a"}`)}
+		call := llm.Block{
+			Type: llm.BlockToolCall, ID: "call00001", Name: "read", Arguments: jsonx.Value(`{"path":"a"}`),
+		}
 		c.Messages = append(c.Messages,
 			&llm.Message{Role: llm.RoleAssistant, Content: llm.Content{llm.Text("thought"), llm.Text("said"), call}},
 			result(call, llm.Text("ok")))
@@ -166,8 +175,12 @@ func TestUnsignedThinkingNeverGoesBackWhereASignatureIsRequired(t *testing.T) {
 
 func TestArgumentsThatAreNoObjectMarkTheCallMalformed(t *testing.T) {
 	onEveryAPI(t, func(t *testing.T, c *chat) {
-		for _, broken := range []scripted.RawArgs{`{"path":"a","content":"ab`, `[1]`, `{"a":1} {"a":2}`, `{}{"a":`, `"text"`, "{\"a\":\"b\n\\"} {
-			reply, err := c.try(scripted.Step{Length: true, Calls: []scripted.Call{{Name: "read"}, {Name: "read", Args: broken}}})
+		for _, broken := range []scripted.RawArgs{
+			`{"path":"a","content":"ab`, `[1]`, `{"a":1} {"a":2}`, `{}{"a":`, `"text"`, "{\"a\":\"b\n\\",
+		} {
+			reply, err := c.try(scripted.Step{
+				Length: true, Calls: []scripted.Call{{Name: "read"}, {Name: "read", Args: broken}},
+			})
 			require.NoError(t, err)
 			assert.Equal(t, llm.StopLength, reply.StopReason)
 			assert.False(t, reply.Content[0].Malformed)
@@ -180,7 +193,9 @@ func TestArgumentsThatAreNoObjectMarkTheCallMalformed(t *testing.T) {
 func TestNoArgumentsAreFineUnlessTheLimitCutThemOff(t *testing.T) {
 	for _, api := range []llm.API{anthropic, completions, responses} {
 		for _, cut := range []bool{false, true} {
-			reply := newChat(t, api).ask(scripted.Step{Length: cut, Calls: []scripted.Call{{Name: "ls", Args: scripted.RawArgs("")}}})
+			reply := newChat(t, api).ask(scripted.Step{
+				Length: cut, Calls: []scripted.Call{{Name: "ls", Args: scripted.RawArgs("")}},
+			})
 			assert.Equal(t, cut, reply.Content[0].Malformed, api)
 		}
 	}
@@ -188,13 +203,17 @@ func TestNoArgumentsAreFineUnlessTheLimitCutThemOff(t *testing.T) {
 
 func TestArgumentsAreStoredOnOneLineAndValid(t *testing.T) {
 	c := newChat(t, completions)
-	reply := c.ask(scripted.Step{Calls: []scripted.Call{{Name: "read", Args: scripted.RawArgs("{\n \"z\": \"\\ud83d\", \"a\": 1.50}")}}})
+	reply := c.ask(scripted.Step{
+		Calls: []scripted.Call{{Name: "read", Args: scripted.RawArgs("{\n \"z\": \"\\ud83d\", \"a\": 1.50}")}},
+	})
 	assert.Equal(t, "{\"z\":\"\uFFFD\",\"a\":1.50}", string(reply.Content[0].Arguments))
 }
 
 func TestCallsWithOneIDGetTwo(t *testing.T) {
 	for _, api := range []llm.API{anthropic, completions, gemini} {
-		reply := newChat(t, api).ask(scripted.Step{Calls: []scripted.Call{{ID: "x", Name: "read"}, {ID: "x", Name: "read", Args: args{"a": 1}}}})
+		reply := newChat(t, api).ask(scripted.Step{Calls: []scripted.Call{
+			{ID: "x", Name: "read"}, {ID: "x", Name: "read", Args: args{"a": 1}},
+		}})
 		assert.Equal(t, "x", reply.Content[0].ID)
 		assert.Regexp(t, `^call_\w{26}$`, reply.Content[1].ID)
 	}

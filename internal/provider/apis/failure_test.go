@@ -20,7 +20,8 @@ func TestAReplyThatDoesNotFinishIsTransientAndKeepsWhatArrived(t *testing.T) {
 		for said, step := range map[string]scripted.Step{
 			"without a finish reason": {Cut: true}, "verloaded": {StreamError: true}, "timed out": {Stall: true},
 		} {
-			if step.Text, c.IdleTimeout = "half", 0; step.Stall {
+			step.Text, c.IdleTimeout = "half", 0
+			if step.Stall {
 				c.IdleTimeout = 100 * time.Millisecond
 			}
 			reply, err := c.try(step)
@@ -66,24 +67,42 @@ func TestResponsesAreClassified(t *testing.T) {
 		{400, ``, llm.Rejected, "400 Bad Request: the response has no body"},
 		{400, `{"detail":"Unsupported parameter"}`, llm.Rejected, "400 Bad Request: Unsupported parameter"},
 		{404, `{"error":"no such model"}`, llm.Rejected, "404 Not Found: no such model"},
-		{400, `{"error":{"message":"Failed","metadata":{"raw":"prompt is too long"}}}`, llm.Overflow, "Failed prompt is too long"},
-		{400, `{"error":{"type":"exceed_context_size_error","message":"request exceeds the available context size"}}`, llm.Overflow, ""},
+		{
+			400, `{"error":{"message":"Failed","metadata":{"raw":"prompt is too long"}}}`, llm.Overflow,
+			"Failed prompt is too long",
+		},
+		{
+			400, `{"error":{"type":"exceed_context_size_error","message":"request exceeds the available context size"}}`,
+			llm.Overflow, "",
+		},
 		{413, `<html>`, llm.Overflow, ""},
 		{429, ``, llm.RateLimited, ""},
 		{429, `{"error":{"message":"Too many tokens per minute. Upgrade at /settings/billing"}}`, llm.RateLimited, ""},
 		{429, `{"error":{"message":"Check your plan and billing details","details":[{"quotaId": "RequestsPerMinute"}]}}`, llm.RateLimited, ""},
-		{429, `{"error":{"message":"Check your plan and billing details","details":[{"quotaId": "RequestsPerDay"}]}}`, llm.Billing, ""},
+		{
+			429, `{"error":{"message":"Check your plan and billing details","details":[{"quotaId": "RequestsPerDay"}]}}`,
+			llm.Billing, "",
+		},
 		{429, `{"error":{"code":"insufficient_quota"}}`, llm.Billing, ""},
 		{429, `{"error":{"type":"usage_limit_reached"}}`, llm.Billing, ""},
 		{400, `{"error":{"type":"invalid_request_error","message":"Your credit balance is too low"}}`, llm.Billing, ""},
 		{429, "quota exceeded\n", llm.Billing, ""},
-		{429, `{"error":{"message":"Quota exceeded for metric generate_content_requests. Please retry in 3.2s."}}`, llm.RateLimited, ""},
-		{429, `{"error":{"type":"usage_limit_reached","message":"Limit reached","resets_in_seconds":7890}}`, llm.Billing, "reached (it resets in 2h12m, on "},
+		{
+			429, `{"error":{"message":"Quota exceeded for metric generate_content_requests. Please retry in 3.2s."}}`,
+			llm.RateLimited, "",
+		},
+		{
+			429, `{"error":{"type":"usage_limit_reached","message":"Limit reached","resets_in_seconds":7890}}`,
+			llm.Billing, "reached (it resets in 2h12m, on ",
+		},
 		{429, `{"error":{"type":"usage_limit_reached","resets_at":4102444800}}`, llm.Billing, "it resets in "},
 		{400, `{"error":"Cannot truncate prompt with n_keep (5210) >= n_ctx (4096)"}`, llm.Overflow, ""},
 		{400, `{"error":"Trying to keep the first 5210 tokens when context the overflows."}`, llm.Overflow, ""},
 		{400, `{"error":{"message":"Provider returned error","code":400,"metadata":{"raw":""}}}`, llm.Transient, ""},
-		{400, `{"error":{"message":"Provider returned error","metadata":{"raw":"bad schema"}}}`, llm.Rejected, "bad schema"},
+		{
+			400, `{"error":{"message":"Provider returned error","metadata":{"raw":"bad schema"}}}`, llm.Rejected,
+			"bad schema",
+		},
 		{400, `[{"error":{"code":"400","message":"No such thing"}}]`, llm.Rejected, "Request: No such thing"},
 		{400, `bad request: missing required Copilot-Integration-Id header`, llm.Rejected, `under "headers"`},
 		{402, ``, llm.Billing, ""},
@@ -108,7 +127,9 @@ func TestErrorsInsideAStreamAreClassified(t *testing.T) {
 		{anthropic, sse(`{"type":"error","error":{"type":"rate_limit_error"}}`), llm.RateLimited},
 		{anthropic, sse(`{"type":"error","error":{"type":"invalid_request_error"}}`), llm.Rejected},
 		{anthropic, sse(`{"type":"message_delta","delta":{"stop_reason":"refusal"}}`), llm.Refused},
-		{anthropic, sse(`{"type":"message_delta","delta":{"stop_reason":"model_context_window_exceeded"}}`), llm.Overflow},
+		{anthropic, sse(
+			`{"type":"message_delta","delta":{"stop_reason":"model_context_window_exceeded"}}`,
+		), llm.Overflow},
 		{completions, sse(`{"error":{"code":402,"message":"pay"}}`), llm.Billing},
 		{completions, sse(`{"choices":[{"finish_reason":"content_filter"}]}`), llm.Refused},
 		{completions, sse(`{"choices":[{"finish_reason":"error"}]}`), llm.Transient},
@@ -116,7 +137,9 @@ func TestErrorsInsideAStreamAreClassified(t *testing.T) {
 		{completions, `data: {"choices":[{"del`, llm.Transient},
 		{completions, `{"error":{"message":"Rate limit reached"}}`, llm.RateLimited},
 		{completions, "<!doctype html>\n<title>Router</title>", llm.Rejected},
-		{responses, sse(`{"type":"response.failed","response":{"error":{"code":"context_length_exceeded"}}}`), llm.Overflow},
+		{responses, sse(
+			`{"type":"response.failed","response":{"error":{"code":"context_length_exceeded"}}}`,
+		), llm.Overflow},
 		{responses, sse(`{"type":"response.failed"}`), llm.Transient},
 		{responses, sse(`{"type":"response.incomplete","response":{"status":"incomplete"}}`), llm.Rejected},
 		{gemini, sse(`{"promptFeedback":{"blockReason":"SAFETY"}}`), llm.Refused},
@@ -144,7 +167,8 @@ func TestRetryAfterIsReadOrIgnored(t *testing.T) {
 	assert.Equal(t, 7*time.Second, wait("Other", "", `{"error":{"details":[{"retryDelay": "7s"}]}}`))
 	for words, want := range map[string]time.Duration{
 		"11.054s.": 11054 * time.Millisecond, "28ms": 28 * time.Millisecond, "35 seconds.": 35 * time.Second,
-		"1m30.5s": 90500 * time.Millisecond, "2 minutes 5 seconds": 125 * time.Second, "400 milliseconds": 400 * time.Millisecond, "a while": 0,
+		"1m30.5s": 90500 * time.Millisecond, "2 minutes 5 seconds": 125 * time.Second,
+		"400 milliseconds": 400 * time.Millisecond, "a while": 0,
 	} {
 		_, err := decode(t, newRequest(responses, "http://model.test"),
 			`{"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded","message":"Please try again in `+words+`"}}}`)
@@ -170,9 +194,11 @@ func TestErrorsNeverShowACredential(t *testing.T) {
 
 func TestARequestThatCannotBeSentSaysWhy(t *testing.T) {
 	for said, spoil := range map[string]func(*llm.Request){
-		"only inside Pi":          func(r *llm.Request) { r.Model.API = "pi-messages" },
-		"baseUrl of p/m":          func(r *llm.Request) { r.Model.BaseURL = "localhost:8080" },
-		"compat of p/m":           func(r *llm.Request) { r.Model.Compat = jsonx.Value(`{"allowEmptySignature":"yes"}`) },
+		"only inside Pi": func(r *llm.Request) { r.Model.API = "pi-messages" },
+		"baseUrl of p/m": func(r *llm.Request) { r.Model.BaseURL = "localhost:8080" },
+		"compat of p/m": func(r *llm.Request) {
+			r.Model.Compat = jsonx.Value(`{"allowEmptySignature":"yes"}`)
+		},
 		"X-Api-Key header":        func(r *llm.Request) { r.Access.Key = "two\nlines" },
 		"a Claude subscription":   func(r *llm.Request) { r.Access.Key = "sk-ant-oat01-x" },
 		"needs a ChatGPT sign-in": func(r *llm.Request) { r.Model.API, r.Access.Key = codex, "sk-plain" },

@@ -37,9 +37,10 @@ type args = map[string]any
 func newRequest(api llm.API, baseURL string) *llm.Request {
 	return &llm.Request{
 		Model: &llm.Model{
-			ID: "m", API: api, Provider: "p", BaseURL: baseURL, Reasoning: true, ContextWindow: 200_000, MaxTokens: 32_000,
-			Name: "Claude Sonnet 4.5", // Bedrock goes by it.
-			Cost: llm.Prices{Rates: llm.Rates{Input: 1, Output: 10, CacheRead: 0.1}},
+			ID: "m", API: api, Provider: "p", BaseURL: baseURL, Reasoning: true, ContextWindow: 200_000,
+			MaxTokens: 32_000,
+			Name:      "Claude Sonnet 4.5", // Bedrock goes by it.
+			Cost:      llm.Prices{Rates: llm.Rates{Input: 1, Output: 10, CacheRead: 0.1}},
 		},
 		Access:    llm.Access{Key: scripted.CodexToken("account-1")},
 		System:    "Be brief.",

@@ -45,21 +45,36 @@ func TestSloppyStreamsAreReadAsTheyWereMeant(t *testing.T) {
 		}, `text:42 | toolCall:read{"n":9007199254740993}`},
 		"typed parts": {completions, []string{
 			chunk(`{"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]},{"type":"reference","reference_ids":[1]}]}`),
-			chunk(`{"content":[{"type":"reasoning","summary":[{"text":"m"}]},"a",{"type":"text","text":"b"}]}`), finishes,
+			chunk(`{"content":[{"type":"reasoning","summary":[{"text":"m"}]},"a",{"type":"text","text":"b"}]}`),
+			finishes,
 		}, "thinking:hmm | text:ab"},
-		"a whole message": {completions, []string{`{"choices":[{"message":{"content":"hi"},"finish_reason":"end_turn"}]}`}, "text:hi"},
-		"deltas and then the message": {
-			completions, []string{saysHi, `{"choices":[{"message":{"content":"hi"},"finish_reason":"stop"}]}`}, "text:hi",
+		"a whole message": {
+			completions, []string{`{"choices":[{"message":{"content":"hi"},"finish_reason":"end_turn"}]}`}, "text:hi",
 		},
-		"words between events":       {completions, []string{"keep-alive", saysHi, ": ping", finishes, "DONE"}, "text:hi"},
-		"an error that says nothing": {completions, []string{saysHi, `{"error":{"message":null,"code":0}}`, finishes}, "text:hi"},
+		"deltas and then the message": {
+			completions,
+			[]string{saysHi, `{"choices":[{"message":{"content":"hi"},"finish_reason":"stop"}]}`},
+			"text:hi",
+		},
+		"words between events": {
+			completions, []string{"keep-alive", saysHi, ": ping", finishes, "DONE"}, "text:hi",
+		},
+		"an error that says nothing": {
+			completions, []string{saysHi, `{"error":{"message":null,"code":0}}`, finishes}, "text:hi",
+		},
 		"a call again, in another order": {completions, []string{
 			callChunk(0, "a", "read", `{"y":2,"x":1}`), callChunk(1, "a", "read", `{"x":1,"y":2}`), finishes,
 		}, `toolCall:read{"y":2,"x":1}`},
-		"a placeholder": {completions, []string{chunk(`{"content":"hi","tool_calls":[{"index":0,"function":{}}]}`), finishes}, "text:hi"},
+		"a placeholder": {
+			completions,
+			[]string{chunk(`{"content":"hi","tool_calls":[{"index":0,"function":{}}]}`), finishes},
+			"text:hi",
+		},
 		"a function call": {
 			completions,
-			[]string{chunk(`{"function_call":{"name":"read","arguments":"{"}}`), chunk(`{"function_call":{"arguments":"}"}}`), finishes},
+			[]string{chunk(`{"function_call":{"name":"read","arguments":"{"}}`), chunk(
+				`{"function_call":{"arguments":"}"}}`,
+			), finishes},
 			"toolCall:read{}",
 		},
 		"a call again, in pieces and whole": {completions, []string{
@@ -67,7 +82,8 @@ func TestSloppyStreamsAreReadAsTheyWereMeant(t *testing.T) {
 			callChunk(1, "a", "read", `{"x"`), callChunk(1, "", "", `:1}`), finishes,
 		}, `toolCall:read{"x":1}`},
 		"one id for different calls": {completions, []string{
-			callChunk(0, "a", "read", `{"x":1}`), callChunk(1, "a", "read", `{"x":2}`), callChunk(2, "a", "ls", `{}`), finishes,
+			callChunk(0, "a", "read", `{"x":1}`), callChunk(1, "a", "read", `{"x":2}`),
+			callChunk(2, "a", "ls", `{}`), finishes,
 		}, `toolCall:read{"x":1} | toolCall:read{"x":2} | toolCall:ls{}`},
 		"arguments after {}, and twice": {completions, []string{
 			callChunk(0, "a", "read", `{}`), callChunk(0, "", "", `{"x":1}`), callChunk(0, "", "", `{"x":1}`), finishes,
@@ -78,7 +94,8 @@ func TestSloppyStreamsAreReadAsTheyWereMeant(t *testing.T) {
 			`toolCall:read{"x":1} | toolCall:ls{}`,
 		},
 		"dressed names": {completions, []string{
-			callChunk(0, "a", " Read\n", "{"), callChunk(0, "", " Read\n", "}"), callChunk(1, "b", "functions.read<|channel|>commentary", ""), finishes,
+			callChunk(0, "a", " Read\n", "{"), callChunk(0, "", " Read\n", "}"),
+			callChunk(1, "b", "functions.read<|channel|>commentary", ""), finishes,
 		}, "toolCall:read{} | toolCall:read{}"},
 		"thinking that the template opened": {
 			completions, []string{chunk(`{"content":"hm\n</think>\n\nhi"}`), finishes}, "thinking:hm | text:hi",
@@ -91,7 +108,9 @@ func TestSloppyStreamsAreReadAsTheyWereMeant(t *testing.T) {
 				`{"type":"function_call","call_id":1,"name":"read","arguments":{"x":1}}]}}`,
 		}, `text:hi | toolCall:read{"x":1}`},
 		"an unannounced item": {
-			responses, []string{`{"type":"response.output_text.delta","delta":"hi"}`, `{"type":"response.completed"}`}, "text:hi",
+			responses,
+			[]string{`{"type":"response.output_text.delta","delta":"hi"}`, `{"type":"response.completed"}`},
+			"text:hi",
 		},
 		"another API's reason": {anthropic, []string{
 			`{"type":"content_block_start","index":"0","content_block":{"type":"text","text":"hi"}}`,
@@ -128,7 +147,9 @@ func TestACallDeliveredTwiceIsOneCall(t *testing.T) {
 
 func TestUnescapedCharactersInArgumentsAreThemselves(t *testing.T) {
 	onEveryAPI(t, func(t *testing.T, c *chat) {
-		reply := c.ask(scripted.Step{Calls: []scripted.Call{{Name: "read", Args: scripted.RawArgs("{\"text\":\"a\tb\n\\d\"}")}}})
+		reply := c.ask(scripted.Step{
+			Calls: []scripted.Call{{Name: "read", Args: scripted.RawArgs("{\"text\":\"a\tb\n\\d\"}")}},
+		})
 		assert.Equal(t, `toolCall:read{"text":"a\tb\n\\d"}`, gist(reply))
 	})
 }
@@ -201,10 +222,11 @@ func TestMoonshotGetsSchemasThatItTakes(t *testing.T) {
 		"mode":{"enum":[1,2]},"type":{},"id":{"$ref":"#/$defs/id","type":"integer","description":"Which"},
 		"when":{"type":"string","anyOf":[{"format":"date"},{"type":"null"}]},"rows":{"items":{"properties":{"x":{"default":true}}}}}}`)
 	c.ask(scripted.Step{Text: "hi"})
-	assert.Contains(t, string(c.last().Body), `{"$defs":{"id":{"type":"integer","maximum":9007199254740993}},"properties":{`+
-		`"id":{"$ref":"#/$defs/id"},"mode":{"enum":[1,2],"type":"number"},`+
-		`"rows":{"items":{"properties":{"x":{"default":true,"type":"boolean"}},"type":"object"},"type":"array"},"type":{"type":"string"},`+
-		`"when":{"anyOf":[{"format":"date","type":"string"},{"type":"null"}]}},"type":"object"}`)
+	assert.Contains(t, string(c.last().Body),
+		`{"$defs":{"id":{"type":"integer","maximum":9007199254740993}},"properties":{`+
+			`"id":{"$ref":"#/$defs/id"},"mode":{"enum":[1,2],"type":"number"},`+
+			`"rows":{"items":{"properties":{"x":{"default":true,"type":"boolean"}},"type":"object"},"type":"array"},"type":{"type":"string"},`+
+			`"when":{"anyOf":[{"format":"date","type":"string"},{"type":"null"}]}},"type":"object"}`)
 }
 
 func TestOllamaIsToldNotToThink(t *testing.T) {

@@ -18,13 +18,21 @@ import (
 func TestCallDeltasAreSortedIntoCalls(t *testing.T) {
 	// A delta is index, id, name and arguments; "-" leaves one out. A wanted id of "?" is an invented one.
 	for name, test := range map[string]struct{ deltas, want []string }{
-		"interleaved":     {[]string{`0 a read {"x"`, `1 b ls {`, `0 - - :1}`, `1 - - }`}, []string{`a read {"x":1}`, `b ls {}`}},
-		"changing id":     {[]string{`0 a read {"x":`, `0 b read {}`, `0 c - }`}, []string{`a read {"x":{}}`}},
-		"no id":           {[]string{`0 - read {}`, `1 - read {}`}, []string{`? read {}`, `? read {}`}},
-		"name last":       {[]string{`0 - - {"x"`, `0 a read :1}`}, []string{`a read {"x":1}`}},
-		"no index":        {[]string{`- a read {"x"`, `- b ls {`, `- a - :1}`, `- b - }`}, []string{`a read {"x":1}`, `b ls {}`}},
-		"no index nor id": {[]string{`- - read {`, `- - - }`, `- - ls {}`, `- - ls {}`}, []string{`? read {}`, `? ls {}`, `? ls {}`}},
-		"always index 0":  {[]string{`0 a read {"x":1}`, `0 b read -`, `0 - - {}`}, []string{`a read {"x":1}`, `b read {}`}},
+		"interleaved": {
+			[]string{`0 a read {"x"`, `1 b ls {`, `0 - - :1}`, `1 - - }`}, []string{`a read {"x":1}`, `b ls {}`},
+		},
+		"changing id": {[]string{`0 a read {"x":`, `0 b read {}`, `0 c - }`}, []string{`a read {"x":{}}`}},
+		"no id":       {[]string{`0 - read {}`, `1 - read {}`}, []string{`? read {}`, `? read {}`}},
+		"name last":   {[]string{`0 - - {"x"`, `0 a read :1}`}, []string{`a read {"x":1}`}},
+		"no index": {
+			[]string{`- a read {"x"`, `- b ls {`, `- a - :1}`, `- b - }`}, []string{`a read {"x":1}`, `b ls {}`},
+		},
+		"no index nor id": {
+			[]string{`- - read {`, `- - - }`, `- - ls {}`, `- - ls {}`}, []string{`? read {}`, `? ls {}`, `? ls {}`},
+		},
+		"always index 0": {
+			[]string{`0 a read {"x":1}`, `0 b read -`, `0 - - {}`}, []string{`a read {"x":1}`, `b read {}`},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var events []string
@@ -34,7 +42,8 @@ func TestCallDeltasAreSortedIntoCalls(t *testing.T) {
 				if f[0] != "" {
 					call["index"] = jsonx.Value(f[0])
 				}
-				events = append(events, fmt.Sprintf(`{"choices":[{"delta":{"content":"t","tool_calls":[%s]}}]}`, jsonx.MustMarshal(call)))
+				events = append(events,
+					fmt.Sprintf(`{"choices":[{"delta":{"content":"t","tool_calls":[%s]}}]}`, jsonx.MustMarshal(call)))
 			}
 			c := newChat(t, completions)
 			reply := c.ask(scripted.Step{Raw: sse(append(events, finishes)...)})
@@ -62,7 +71,9 @@ func TestReasoningIsStoredAsPiStoresItAndGoesBackUnchanged(t *testing.T) {
 		events          []string
 		signature, back string
 	}{
-		"a field": {completions, []string{delta(`"reasoning":"hm"`), saysHi, finishes}, "reasoning", `"reasoning":"hm"`},
+		"a field": {
+			completions, []string{delta(`"reasoning":"hm"`), saysHi, finishes}, "reasoning", `"reasoning":"hm"`,
+		},
 		"OpenRouter's details": {completions, []string{
 			delta(`"reasoning":"h","reasoning_details":[{"type":"reasoning.text","text":"h","index":0}]`),
 			delta(`"reasoning":"m","reasoning_details":[{"type":"reasoning.text","text":"m","index":0}]`), saysHi,
@@ -85,7 +96,8 @@ func TestReasoningIsStoredAsPiStoresItAndGoesBackUnchanged(t *testing.T) {
 			`{"type":"response.output_text.delta","item_id":"msg_1","delta":"h"}`,
 			`{"type":"response.output_item.done","item":{"type":"message","id":"msg_1","phase":"commentary","content":[{"text":"hi"}]}}`,
 			`{"type":"response.completed","response":{"output":[` + late + `]}}`,
-		}, late, late + `,{"content":[{"annotations":[],"text":"hi","type":"output_text"}],"id":"msg_1","phase":"commentary"`},
+		}, late, late +
+			`,{"content":[{"annotations":[],"text":"hi","type":"output_text"}],"id":"msg_1","phase":"commentary"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			req := newRequest(test.api, "http://model.test")
@@ -102,7 +114,8 @@ func TestReasoningIsStoredAsPiStoresItAndGoesBackUnchanged(t *testing.T) {
 func TestServersWithoutFinishReasonsAreBelievedWhenTheyEnd(t *testing.T) {
 	req := newRequest(completions, "http://model.test")
 	req.Model.Compat = jsonx.Value(`{"supportsFinishReason":false}`)
-	reply, err := decode(t, req, `{"choices":[{"delta":{"tool_calls":[{"function":{"name":"ls","arguments":{"a":1}}}]}}]}`)
+	reply, err := decode(t, req,
+		`{"choices":[{"delta":{"tool_calls":[{"function":{"name":"ls","arguments":{"a":1}}}]}}]}`)
 	require.NoError(t, err)
 	assert.Equal(t, llm.StopToolUse, reply.StopReason)
 	assert.JSONEq(t, `{"a":1}`, string(reply.Content[0].Arguments))
@@ -116,10 +129,15 @@ func TestTheBillFollowsWhatTheProviderReports(t *testing.T) {
 		require.NoError(t, err)
 		return reply.Usage.Cost.Total
 	}
-	assert.InDelta(t, 0.25, cost(completions, "", finishes, `{"usage":{"prompt_tokens":9,"cost":0.25,"is_byok":false}}`), 1e-9)
-	assert.InDelta(t, 0.75, cost(completions, "", finishes, `{"usage":{"cost":0.25,"is_byok":true,"cost_details":{"upstream_inference_cost":0.5}}}`), 1e-9)
-	assert.InDelta(t, 1.1, cost(completions, "", finishes, `{"usage":{"prompt_tokens":2000000,"prompt_cache_hit_tokens":1000000,"cost":{}}}`), 1e-9)
-	assert.InDelta(t, 20, cost(gemini, "", `{"candidates":[{"finishReason":"STOP"}],"usageMetadata":{"candidatesTokenCount":1000000,"thoughtsTokenCount":1000000}}`), 1e-9)
+	assert.InDelta(t, 0.25,
+		cost(completions, "", finishes, `{"usage":{"prompt_tokens":9,"cost":0.25,"is_byok":false}}`), 1e-9)
+	assert.InDelta(t, 0.75, cost(completions, "", finishes,
+		`{"usage":{"cost":0.25,"is_byok":true,"cost_details":{"upstream_inference_cost":0.5}}}`), 1e-9)
+	assert.InDelta(t, 1.1, cost(completions, "", finishes,
+		`{"usage":{"prompt_tokens":2000000,"prompt_cache_hit_tokens":1000000,"cost":{}}}`), 1e-9)
+	assert.InDelta(t, 20,
+		cost(gemini, "",
+			`{"candidates":[{"finishReason":"STOP"}],"usageMetadata":{"candidatesTokenCount":1000000,"thoughtsTokenCount":1000000}}`), 1e-9)
 	assert.InDelta(t, 7+2*7, cost(anthropic, `{"allowedFallbackModels":[{"model":"other","cost":{"input":7}}]}`,
 		`{"type":"message_start","message":{"model":"other","usage":{"input_tokens":1000000,"cache_creation_input_tokens":1000000,"cache_creation":{"ephemeral_1h_input_tokens":1000000}}}}`,
 		`{"type":"message_delta","delta":{"stop_reason":"end_turn"},"usage":{"input_tokens":null}}`), 1e-9)
@@ -128,7 +146,9 @@ func TestTheBillFollowsWhatTheProviderReports(t *testing.T) {
 func TestALargeArgumentArrivesInTinyDeltasOrOneLine(t *testing.T) {
 	content := strings.Repeat("0123456789abcde\n", 2<<20/16)
 	for api, chunk := range map[llm.API]int{completions: 48, anthropic: 4 << 20, responses: 4 << 20, gemini: 0} {
-		reply := newChat(t, api).ask(scripted.Step{Chunk: chunk, Calls: []scripted.Call{{Name: "write", Args: args{"content": content}}}})
+		reply := newChat(t, api).ask(scripted.Step{
+			Chunk: chunk, Calls: []scripted.Call{{Name: "write", Args: args{"content": content}}},
+		})
 		assert.True(t, string(jsonx.MustMarshal(args{"content": content})) == string(reply.Content[0].Arguments), api)
 	}
 }

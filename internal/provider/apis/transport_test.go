@@ -46,13 +46,14 @@ func TestTurnsShareOneConnection(t *testing.T) {
 func TestOddlyFramedStreamsEndCleanly(t *testing.T) {
 	plain := sse(saysHi, finishes, "[DONE]")
 	for name, step := range map[string]scripted.Step{
-		"body left open":            {Raw: plain, Stall: true},
-		"CR":                        {Raw: strings.ReplaceAll(plain, "\n", "\r"), Hold: make(chan struct{})},
-		"CRLF":                      {Raw: strings.ReplaceAll(plain, "\n", "\r\n")},
-		"CRLF, no last blank line":  {Raw: "data: " + saysHi + "\r\n\r\ndata: " + finishes + "\r\n"},
-		"no last blank line":        {Raw: strings.TrimSpace(sse(saysHi, finishes))},
-		"BOM and no spaces":         {Raw: "\uFEFF" + strings.ReplaceAll(plain, "data: ", "data:")},
-		"nulls, comments and pings": {Raw: ": hello\n\nevent: ping\ndata: ping\n\n" + sse("null", "", `{"choices":null}`, `{"choices":[{"delta":null}]}`) + plain},
+		"body left open":           {Raw: plain, Stall: true},
+		"CR":                       {Raw: strings.ReplaceAll(plain, "\n", "\r"), Hold: make(chan struct{})},
+		"CRLF":                     {Raw: strings.ReplaceAll(plain, "\n", "\r\n")},
+		"CRLF, no last blank line": {Raw: "data: " + saysHi + "\r\n\r\ndata: " + finishes + "\r\n"},
+		"no last blank line":       {Raw: strings.TrimSpace(sse(saysHi, finishes))},
+		"BOM and no spaces":        {Raw: "\uFEFF" + strings.ReplaceAll(plain, "data: ", "data:")},
+		"nulls, comments and pings": {Raw: ": hello\n\nevent: ping\ndata: ping\n\n" + sse("null", "",
+			`{"choices":null}`, `{"choices":[{"delta":null}]}`) + plain},
 	} {
 		t.Run(name, func(t *testing.T) {
 			reply := newChat(t, completions).ask(step)
@@ -106,7 +107,9 @@ func TestKeysFollowARedirectOnlyOnTheSameHost(t *testing.T) {
 	c, other := newChat(t, anthropic), scripted.Start()
 	defer other.Close()
 	redirect := func(to string) scripted.Step {
-		return scripted.Step{Status: http.StatusTemporaryRedirect, Header: http.Header{"Location": {to + "/v1/messages"}}}
+		return scripted.Step{
+			Status: http.StatusTemporaryRedirect, Header: http.Header{"Location": {to + "/v1/messages"}},
+		}
 	}
 	_, err := c.try(redirect(other.BaseURL(anthropic)))
 	assert.Contains(t, requireFault(t, llm.Rejected, err).Message, "keys do not follow a redirect")
@@ -119,8 +122,10 @@ func TestKeysFollowARedirectOnlyOnTheSameHost(t *testing.T) {
 
 func TestProxiesComeFromTheEnvironmentAndThenTheSetting(t *testing.T) {
 	proxy := func(env environ.Env, setting, target string) string {
-		url, err := wire.NewHTTPClient(env, setting).Transport.(*http.Transport).Proxy(httptest.NewRequest("POST", target, nil))
-		if require.NoError(t, err); url == nil {
+		url, err := wire.NewHTTPClient(env,
+			setting).Transport.(*http.Transport).Proxy(httptest.NewRequest("POST", target, nil))
+		require.NoError(t, err)
+		if url == nil {
 			return "direct"
 		}
 		return url.Host
@@ -154,7 +159,9 @@ func TestTLSUsesHTTP2AndABadCertificateIsNotRetried(t *testing.T) {
 }
 
 func TestADroppedConnectionIsTransient(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		panic(http.ErrAbortHandler)
+	}))
 	defer server.Close()
 	req := newRequest(completions, server.URL+"?key=in-the-query")
 	_, err := apis.New(server.Client(), "").Stream(t.Context(), req, ignore)

@@ -44,8 +44,9 @@ func TestEveryDeclaredEndingHasItsOutcome(t *testing.T) {
 			llm.Refused: "refusal", llm.Overflow: "model_context_window_exceeded",
 		}},
 		{anthropic, anthropicError, map[any]string{
-			llm.Rejected: "invalid_request_error not_found_error", llm.Unauthorized: "authentication_error permission_error",
-			llm.Billing: "billing_error", llm.RateLimited: "rate_limit_error",
+			llm.Rejected:     "invalid_request_error not_found_error",
+			llm.Unauthorized: "authentication_error permission_error",
+			llm.Billing:      "billing_error", llm.RateLimited: "rate_limit_error",
 			llm.Transient: "timeout_error api_error overloaded_error conflict_error",
 		}},
 		{completions, completionsStop, map[any]string{
@@ -56,8 +57,9 @@ func TestEveryDeclaredEndingHasItsOutcome(t *testing.T) {
 			llm.StopLength: "max_output_tokens", llm.Rejected: "max_messages steered", llm.Refused: "content_filter",
 		}},
 		{responses, responsesFailed, map[any]string{
-			llm.Transient: "server_error vector_store_timeout", llm.RateLimited: "rate_limit_exceeded", llm.Rejected: refusedByOpenAI,
-			llm.Refused: "bio_policy misalignment_policy_violation image_content_policy_violation",
+			llm.Transient: "server_error vector_store_timeout", llm.RateLimited: "rate_limit_exceeded",
+			llm.Rejected: refusedByOpenAI,
+			llm.Refused:  "bio_policy misalignment_policy_violation image_content_policy_violation",
 		}},
 		{responses, responsesError, map[any]string{llm.Transient: "server_error", llm.Rejected: refusedByOpenAI}},
 		{gemini, geminiStop, map[any]string{

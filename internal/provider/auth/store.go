@@ -116,7 +116,8 @@ func (s *Store) load() {
 			continue
 		}
 		s.contents.Problems = append(s.contents.Problems, fmt.Errorf(
-			`%s: %q is ignored: write {"type": "api_key", "key": "…"}, or run "archimedes auth login"`, s.path, provider))
+			`%s: %q is ignored: write {"type": "api_key", "key": "…"}, or run "archimedes auth login"`,
+			s.path, provider))
 	}
 }
 

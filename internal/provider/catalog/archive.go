@@ -47,7 +47,8 @@ func ReadPackage(archive io.Reader) (*Package, error) {
 		return nil, err
 	}
 	p := &Package{models: map[string][]*llm.Model{}}
-	if p.Release, err = identify(files); err != nil {
+	p.Release, err = identify(files)
+	if err != nil {
 		return nil, err
 	}
 	known := declared()
@@ -56,7 +57,8 @@ func ReadPackage(archive io.Reader) (*Package, error) {
 		switch {
 		case name == packageFile || strings.HasPrefix(id, ".") || OnlyInPi(id):
 		case !slices.ContainsFunc(known, func(provider Provider) bool { return provider.ID == id }):
-			p.Notes = append(p.Notes, fmt.Sprintf("the provider %q, which this version of Archimedes does not know", id))
+			p.Notes = append(p.Notes,
+				fmt.Sprintf("the provider %q, which this version of Archimedes does not know", id))
 		default:
 			if err := p.convert(id, files[name]); err != nil {
 				return nil, err
@@ -104,10 +106,12 @@ func readData(entries *tar.Reader) (map[string][]byte, error) {
 		if isData, _ := path.Match(dataDir+"*.json", name); !isData && name != packageFile {
 			continue
 		}
-		if room -= entry.Size + int64(len(name)); room < 0 {
+		room -= entry.Size + int64(len(name))
+		if room < 0 {
 			return nil, fmt.Errorf("the archive holds more than %d MB of data about models", maxDataSize>>20)
 		}
-		if files[name], err = io.ReadAll(entries); err != nil {
+		files[name], err = io.ReadAll(entries)
+		if err != nil {
 			return nil, fmt.Errorf("the archive is damaged: %w", err)
 		}
 	}
@@ -151,7 +155,9 @@ func (p *Package) convert(provider string, file []byte) error {
 	if odd > 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("%d of %s's models, which cannot be read", odd, provider))
 	}
-	p.models[provider] = slices.SortedFunc(maps.Values(byID), func(a, b *llm.Model) int { return cmp.Compare(a.ID, b.ID) })
+	p.models[provider] = slices.SortedFunc(maps.Values(byID), func(a, b *llm.Model) int {
+		return cmp.Compare(a.ID, b.ID)
+	})
 	return nil
 }
 

@@ -39,7 +39,8 @@ func FromNPM(ctx context.Context, env environ.Env, version string) (*Package, er
 		"--ignore-scripts", "--prefer-online", "--no-update-notifier", "--loglevel=error")
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, env, &complaints, time.Second
 	if err := cmd.Run(); err != nil {
-		return nil, fmt.Errorf("npm could not fetch %s: %w\n%.2000s", PackageName, err, strings.TrimSpace(complaints.String()))
+		return nil, fmt.Errorf("npm could not fetch %s: %w\n%.2000s", PackageName, err,
+			strings.TrimSpace(complaints.String()))
 	}
 	files, err := os.ReadDir(dir)
 	for _, file := range files {

@@ -59,8 +59,9 @@ func (p *Package) vet() error {
 			return !known
 		})
 		for _, address := range slices.Sorted(maps.Keys(strange)) {
-			p.Notes = append(p.Notes, fmt.Sprintf("%d of %s's models, which would send its key to a new address, %.200q",
-				strange[address], provider.ID, address))
+			p.Notes = append(p.Notes,
+				fmt.Sprintf("%d of %s's models, which would send its key to a new address, %.200q",
+					strange[address], provider.ID, address))
 		}
 		p.models[provider.ID] = kept
 		providers, models, usualModels = providers+min(len(kept), 1), models+len(kept), usualModels+len(usual)

@@ -110,7 +110,8 @@ func TestAnUpdateTakesWhatItCanOfANewRelease(t *testing.T) {
 	assert.Equal(t, []string{"xai/new", "xai/new-api"}, changes.Added)
 	assert.Equal(t, []string{"xai/grok-4.7"}, changes.Altered)
 	assert.Len(t, changes.Removed, len(running.Models("xai"))-1)
-	assert.Regexp(t, `"newco".*\n1 of xai's models, which cannot be read\n1 of xai's .*api\.x\.ai\.example`, strings.Join(changes.LeftOut, "\n"))
+	assert.Regexp(t, `"newco".*\n1 of xai's models, which cannot be read\n1 of xai's .*api\.x\.ai\.example`,
+		strings.Join(changes.LeftOut, "\n"))
 
 	known := Open(dir)
 	assert.Equal(t, "99.0.1", known.Release().Version)

@@ -68,7 +68,8 @@ func (b *bedrock) newChain(ctx context.Context, account Account, region string) 
 	var endsInProcess, endsInInstance bool
 	options := []func(*config.LoadOptions) error{
 		config.WithRegion(region),
-		config.WithSharedConfigFiles([]string{configFile}), config.WithSharedCredentialsFiles([]string{credentialsFile}),
+		config.WithSharedConfigFiles([]string{configFile}),
+		config.WithSharedCredentialsFiles([]string{credentialsFile}),
 		config.WithCredentialsCacheOptions(early), config.WithLogger(logging.Nop{}),
 		config.WithDefaultsMode(aws.DefaultsModeStandard), // The mode "auto" asks the metadata address.
 		config.WithProcessCredentialOptions(func(*processcreds.Options) { endsInProcess = true }),
@@ -88,7 +89,9 @@ func (b *bedrock) newChain(ctx context.Context, account Account, region string) 
 	case err != nil:
 		return nil, err
 	case endsInInstance && !account.Chosen && root(&profile).CredentialSource == "":
-		return nil, errors.New(`the profile has none, and an EC2 instance's role is used only after "archimedes auth login"`)
+		return nil, errors.New(
+			`the profile has none, and an EC2 instance's role is used only after "archimedes auth login"`,
+		)
 	case endsInProcess:
 		return aws.NewCredentialsCache(account.fromProcess(settings, &profile), early), nil
 	default:
@@ -126,12 +129,13 @@ func (a Account) fromProcess(settings aws.Config, profile *config.SharedConfig) 
 	if profile.RoleARN == "" {
 		return settings.Credentials
 	}
-	return stscreds.NewAssumeRoleProvider(sts.NewFromConfig(settings), profile.RoleARN, func(o *stscreds.AssumeRoleOptions) {
-		o.RoleSessionName, o.Duration = profile.RoleSessionName, aws.ToDuration(profile.RoleDurationSeconds)
-		if profile.ExternalID != "" {
-			o.ExternalID = &profile.ExternalID
-		}
-	})
+	return stscreds.NewAssumeRoleProvider(sts.NewFromConfig(settings), profile.RoleARN,
+		func(o *stscreds.AssumeRoleOptions) {
+			o.RoleSessionName, o.Duration = profile.RoleSessionName, aws.ToDuration(profile.RoleDurationSeconds)
+			if profile.ExternalID != "" {
+				o.ExternalID = &profile.ExternalID
+			}
+		})
 }
 
 // process runs a credential_process. The SDK would hand it our stdin and stderr, which carry a protocol or a screen,
@@ -148,7 +152,8 @@ func (a Account) process(command string) aws.CredentialsProviderFunc {
 		}
 		keys, err := processcreds.NewProviderCommand(processcreds.NewCommandBuilderFunc(build)).Retrieve(ctx)
 		if err != nil {
-			why := cmp.Or(strings.Join(strings.Fields(complaint.String()), " "), "it printed no credentials in AWS's format")
+			why := cmp.Or(strings.Join(strings.Fields(complaint.String()), " "),
+				"it printed no credentials in AWS's format")
 			return keys, fmt.Errorf("the credential_process failed: %.500s", why)
 		}
 		return keys, nil

@@ -19,7 +19,10 @@ func (azure) Setup() Setup {
 	return Setup{
 		Variables: " and AZURE_OPENAI_BASE_URL",
 		WithKey: []Question{
-			{Variable: "AZURE_OPENAI_BASE_URL", Text: "Endpoint, such as https://NAME.openai.azure.com", Optional: true},
+			{
+				Variable: "AZURE_OPENAI_BASE_URL", Text: "Endpoint, such as https://NAME.openai.azure.com",
+				Optional: true,
+			},
 		},
 	}
 }

@@ -29,8 +29,8 @@ type Account struct {
 	Env environ.Env
 	// Stored has the variables of the provider's entry in auth.json.
 	Stored map[string]string
-	// Chosen says that there is such an entry, without a key. Only then is the machine itself asked for credentials, since that
-	// means a request to a metadata address.
+	// Chosen says that there is such an entry, without a key. Only then is the machine itself asked for credentials,
+	// since that means a request to a metadata address.
 	Chosen bool
 	// Custom says that models.json adds the provider, whose address no variable may then replace.
 	Custom bool

@@ -72,15 +72,24 @@ func TestBedrocksRegionIsChosenInOrder(t *testing.T) {
 		{"m", listed, "AWS_PROFILE=work", "ap-south-1", public("ap-south-1")},
 		{"m", listed, "AWS_PROFILE=work AWS_DEFAULT_REGION=cn-north-1", "cn-north-1", public("cn-north-1") + ".cn"},
 		{"m", listed, "AWS_DEFAULT_REGION=us-east-2 AWS_REGION=us-west-2", "us-west-2", public("us-west-2")},
-		{"arn:aws:bedrock:ca-west-1:1:inference-profile/m", listed, "AWS_REGION=us-west-2", "ca-west-1", public("ca-west-1")},
-		{"m", listed, "AWS_USE_FIPS_ENDPOINT=true", "eu-central-1", "https://bedrock-runtime-fips.eu-central-1.amazonaws.com"},
+		{
+			"arn:aws:bedrock:ca-west-1:1:inference-profile/m", listed, "AWS_REGION=us-west-2", "ca-west-1",
+			public("ca-west-1"),
+		},
+		{
+			"m", listed, "AWS_USE_FIPS_ENDPOINT=true", "eu-central-1",
+			"https://bedrock-runtime-fips.eu-central-1.amazonaws.com",
+		},
 		{"m", listed, "AWS_ENDPOINT_URL_BEDROCK_RUNTIME=https://own.test", "eu-central-1", "https://own.test"},
 		{"m", private, "AWS_REGION=us-west-2", "eu-west-3", private},
 		{"m", "https://gateway.test", "", "us-east-1", "https://gateway.test"},
 	} {
-		access, err := m.admit(llm.Model{ID: test.id, API: llm.BedrockConverse, BaseURL: test.base}, "key", test.variables)
+		access, err := m.admit(llm.Model{ID: test.id, API: llm.BedrockConverse, BaseURL: test.base}, "key",
+			test.variables)
 		require.NoError(t, err)
-		assert.Equal(t, []string{test.region, test.address}, []string{access.Env.Get("AWS_REGION"), access.BaseURL}, test)
+		assert.Equal(t, []string{test.region, test.address}, []string{
+			access.Env.Get("AWS_REGION"), access.BaseURL,
+		}, test)
 	}
 	_, err := m.admit(llm.Model{API: llm.BedrockConverse, BaseURL: listed}, "key", "AWS_REGION=other.test/")
 	assert.ErrorContains(t, err, "no AWS region")
@@ -102,7 +111,9 @@ func TestVertexIsReachedAtItsLocationWithOneToken(t *testing.T) {
 	m.write("gcloud/application_default_credentials.json", `{"type":"authorized_user","refresh_token":"r"}`)
 	model := llm.Model{API: llm.GoogleVertex, BaseURL: "https://{location}-aiplatform.googleapis.com"}
 	variables := "CLOUDSDK_CONFIG=" + filepath.Join(m.home, "gcloud") + " GCLOUD_PROJECT=p GOOGLE_CLOUD_LOCATION="
-	for location, host := range map[string]string{"global": "aiplatform", "eu": "aiplatform.eu.rep", "us-east5": "us-east5-aiplatform"} {
+	for location, host := range map[string]string{
+		"global": "aiplatform", "eu": "aiplatform.eu.rep", "us-east5": "us-east5-aiplatform",
+	} {
 		access, err := m.admit(model, "", variables+location)
 		require.NoError(t, err)
 		assert.Equal(t, "https://"+host+".googleapis.com/v1/projects/p/locations/"+location, access.BaseURL)
@@ -126,11 +137,14 @@ func TestAzureTakesAnEndpointAsThePortalShowsIt(t *testing.T) {
 		"AZURE_OPENAI_BASE_URL=https://a.services.ai.azure.com/openai/responses?api-version=1": "https://a.services.ai.azure.com/openai/v1",
 		"AZURE_OPENAI_BASE_URL=https://gateway.test/openai":                                    "https://gateway.test/openai",
 	} {
-		access, err := m.admit(model, "key", variables+" AZURE_OPENAI_DEPLOYMENT_NAME_MAP=gpt-6-mini=small,gpt-6=large,")
+		access, err := m.admit(model, "key",
+			variables+" AZURE_OPENAI_DEPLOYMENT_NAME_MAP=gpt-6-mini=small,gpt-6=large,")
 		require.NoError(t, err)
 		assert.Equal(t, []string{want, "large"}, []string{access.BaseURL, access.Deployment})
 	}
-	for _, variables := range []string{"", "AZURE_OPENAI_BASE_URL=ours", "AZURE_OPENAI_RESOURCE_NAME=https://ours.openai.azure.com"} {
+	for _, variables := range []string{
+		"", "AZURE_OPENAI_BASE_URL=ours", "AZURE_OPENAI_RESOURCE_NAME=https://ours.openai.azure.com",
+	} {
 		_, err := m.admit(model, "key", variables)
 		assert.ErrorContains(t, err, "AZURE_OPENAI_BASE_URL")
 	}

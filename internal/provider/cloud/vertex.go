@@ -140,7 +140,8 @@ func googleFailure(err error) error {
 	if unreachable || refused && refusal.Response.StatusCode >= http.StatusInternalServerError {
 		return &llm.Error{Fault: llm.Transient, Message: "cannot get a token from Google: " + err.Error(), Cause: err}
 	}
-	return fmt.Errorf("there is no token from Google: %s, or correct GOOGLE_APPLICATION_CREDENTIALS (%w)", googleLogin, err)
+	return fmt.Errorf("there is no token from Google: %s, or correct GOOGLE_APPLICATION_CREDENTIALS (%w)",
+		googleLogin, err)
 }
 
 func (a Account) googleProject() string { return a.get("GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT") }

@@ -48,7 +48,8 @@ func Variables(env environ.Env, text string) (string, error) {
 		}
 		name, value, rest := reference(after)
 		if name != "" {
-			if value = env.Get(name); value == "" {
+			value = env.Get(name)
+			if value == "" {
 				return "", fmt.Errorf("the variable %s is not set", name)
 			}
 		}
@@ -65,7 +66,8 @@ func Names(text string) (names []string) {
 			return names
 		}
 		name, _, rest := reference(after)
-		if text = rest; name != "" {
+		text = rest
+		if name != "" {
 			names = append(names, name)
 		}
 	}

@@ -66,7 +66,8 @@ func (b *Builder) Fill(req *llm.Request, messages []*llm.Message, options Option
 // continuedBy reports whether messages only add to what is converted. A late result changes the turn before it.
 func (b *Builder) continuedBy(messages []*llm.Message) bool {
 	known := len(b.source)
-	return len(messages) >= known && slices.Equal(messages[:known], b.source) && len(leadingResults(messages[known:])) == 0
+	return len(messages) >= known && slices.Equal(messages[:known], b.source) &&
+		len(leadingResults(messages[known:])) == 0
 }
 
 // addTurn adds a reply and then a result for each of its calls, ahead of anything that was stored between them.
@@ -88,7 +89,8 @@ func (b *Builder) addTurn(stored *llm.Message, following []*llm.Message) {
 		}
 		if found := results[storedIDs[i]]; len(found) > 0 {
 			results[storedIDs[i]], result.IsError = found[1:], found[0].IsError
-			if result.Content = b.input(found[0].Content); result.Content == nil {
+			result.Content = b.input(found[0].Content)
+			if result.Content == nil {
 				result.Content = llm.Content{llm.Text("(empty)")}
 			}
 		}

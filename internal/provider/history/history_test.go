@@ -36,7 +36,10 @@ func picture(t *testing.T, width, height int) llm.Block {
 func user(text string) *llm.Message { return llm.UserMessage(llm.Text(text)) }
 
 func reply(reason llm.StopReason, content ...llm.Block) *llm.Message {
-	return &llm.Message{Role: llm.RoleAssistant, Provider: "p", API: llm.OpenAICompletions, Model: "m", StopReason: reason, Content: content}
+	return &llm.Message{
+		Role: llm.RoleAssistant, Provider: "p", API: llm.OpenAICompletions, Model: "m", StopReason: reason,
+		Content: content,
+	}
 }
 
 func call(id string) llm.Block {
@@ -62,9 +65,11 @@ func texts(messages []*llm.Message) (all []string) {
 
 func TestResultsFollowTheirCallsInOrderAheadOfASteer(t *testing.T) {
 	out := build(newModel(), user("go"), reply(llm.StopToolUse, call("a"), call("b"), call("c"), call("a")),
-		result("c", "\r\n"), user("steer"), result("a", "first"), result("a", "second"), result("a", "third"), result("x", "orphan"))
+		result("c", "\r\n"), user("steer"), result("a", "first"), result("a", "second"), result("a", "third"),
+		result("x", "orphan"))
 	assert.Equal(t, []string{
-		"go", "", "first", "This call was interrupted. It may have run in part, or not at all.", "(empty)", "second", "steer",
+		"go", "", "first", "This call was interrupted. It may have run in part, or not at all.", "(empty)",
+		"second", "steer",
 	}, texts(out))
 	assert.True(t, out[3].IsError)
 	assert.NotEqual(t, out[2].ToolCallID, out[5].ToolCallID)
@@ -73,7 +78,9 @@ func TestResultsFollowTheirCallsInOrderAheadOfASteer(t *testing.T) {
 func TestTurnsThatSayNothingAreLeftOut(t *testing.T) {
 	thinking := llm.Block{Type: llm.BlockThinking, Thinking: "hm", ThinkingSignature: "signed"}
 	out := build(newModel(), user("go"), reply(llm.StopDone), reply(llm.StopAborted, thinking), user(" "),
-		reply(llm.StopError, llm.Text("failed"), call("a")), result("a", "x"), &llm.Message{Role: llm.RoleSystem, Content: user("x").Content},
+		reply(llm.StopError, llm.Text("failed"), call("a")), result("a", "x"), &llm.Message{
+			Role: llm.RoleSystem, Content: user("x").Content,
+		},
 		&llm.Message{Role: llm.RoleBashExecution, Command: "private", ExcludeFromContext: true},
 		reply(llm.StopAborted, thinking, llm.Text("seen"), call("b")))
 	assert.Equal(t, []string{"go", "seen", "(Continue.)"}, texts(out))
@@ -111,7 +118,8 @@ func TestAHugeImageIsShrunkForTheStrictestProvider(t *testing.T) {
 func TestAModelThatSeesNoImagesIsToldOfThem(t *testing.T) {
 	model := newModel()
 	model.Input = model.Input[:1]
-	assert.Equal(t, []string{"(An image is left out: this model takes only text.)"}, texts(build(model, llm.UserMessage(picture(t, 2, 2)))))
+	assert.Equal(t, []string{"(An image is left out: this model takes only text.)"},
+		texts(build(model, llm.UserMessage(picture(t, 2, 2)))))
 }
 
 func TestOldImagesGiveWayInBatchesSoThatTheCacheMostlyHolds(t *testing.T) {

@@ -53,7 +53,9 @@ func leftOut(reason string) llm.Block { return llm.Text("(An image is left out: 
 // provider's cache, so it frees a quarter of the room and not just enough for one more.
 func (b *Builder) dropOldImages() {
 	limits := b.model.InputLimits
-	most := imageTally{cmp.Or(limits.Images.MaxPerRequest, maxImages), cmp.Or(limits.MaxRequestBytes, maxRequestBytes) / 4 * 3}
+	most := imageTally{
+		cmp.Or(limits.Images.MaxPerRequest, maxImages), cmp.Or(limits.MaxRequestBytes, maxRequestBytes) / 4 * 3,
+	}
 	if !b.images.exceeds(most) {
 		return
 	}

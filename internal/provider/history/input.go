@@ -20,7 +20,8 @@ func userContent(message *llm.Message) llm.Content {
 		}
 		text = describeCommand(message)
 	case llm.RoleCompactionSummary:
-		text = "Earlier messages were replaced by these notes on them:\n\n<summary>\n" + message.Summary + "\n</summary>"
+		text = "Earlier messages were replaced by these notes on them:\n\n<summary>\n" + message.Summary +
+			"\n</summary>"
 	case llm.RoleBranchSummary:
 		text = "The conversation took another path from here and came back. Notes on that path:\n\n<summary>\n" +
 			message.Summary + "\n</summary>"

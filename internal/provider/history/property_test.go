@@ -27,7 +27,8 @@ type provider struct {
 
 func newProvider(t *testing.T) *provider {
 	p := &provider{
-		server: scripted.Start(), client: apis.New(wire.NewHTTPClient(nil, ""), "test"), replies: map[*llm.Model][]*llm.Message{},
+		server: scripted.Start(), client: apis.New(wire.NewHTTPClient(nil, ""), "test"),
+		replies: map[*llm.Model][]*llm.Message{},
 	}
 	t.Cleanup(p.server.Close)
 	for _, api := range apis.All() {
@@ -61,8 +62,9 @@ func newProvider(t *testing.T) *provider {
 
 func (p *provider) request(model *llm.Model) *llm.Request {
 	return &llm.Request{
-		Model: model, Access: llm.Access{Key: scripted.CodexToken("account")}, System: "Be brief.", Thinking: llm.LevelMedium,
-		Tools: []llm.Tool{{Name: "read", Parameters: jsonx.Value(`{"type":"object"}`)}},
+		Model: model, Access: llm.Access{Key: scripted.CodexToken("account")}, System: "Be brief.",
+		Thinking: llm.LevelMedium,
+		Tools:    []llm.Tool{{Name: "read", Parameters: jsonx.Value(`{"type":"object"}`)}},
 	}
 }
 
@@ -83,7 +85,8 @@ func (m *mangler) text() string {
 }
 
 func (m *mangler) id() string {
-	return oneOf(m, "a", "", "a|b", "|", "functions.read:0", "é", "\xff", "\xfe", "a b", strings.Repeat("x", 41), strings.Repeat("y", 500))
+	return oneOf(m, "a", "", "a|b", "|", "functions.read:0", "é", "\xff", "\xfe", "a b", strings.Repeat("x", 41),
+		strings.Repeat("y", 500))
 }
 
 func (m *mangler) input() (content llm.Content) {
@@ -100,8 +103,10 @@ func (m *mangler) reply() *llm.Message {
 	for range oneOf(m, 0, 1, 3) {
 		reply.Content = append(reply.Content, oneOf(m,
 			llm.Block{
-				Type: llm.BlockToolCall, ID: m.id(), Name: oneOf(m, "read", "", "no such tool", strings.Repeat("n", 65)),
-				Arguments: jsonx.Value(oneOf(m, `{"a":1}`, "", "null", `"text"`, `{"a":`, `{"a":"\ud83d"}`, "{\"a\":\"\xff\"}")),
+				Type: llm.BlockToolCall, ID: m.id(),
+				Name: oneOf(m, "read", "", "no such tool", strings.Repeat("n", 65)),
+				Arguments: jsonx.Value(oneOf(m, `{"a":1}`, "", "null", `"text"`, `{"a":`, `{"a":"\ud83d"}`,
+					"{\"a\":\"\xff\"}")),
 			},
 			llm.Text(m.text()),
 			llm.Block{Type: llm.BlockThinking, Thinking: m.text(), Redacted: oneOf(m, false, true)},
@@ -114,7 +119,8 @@ func (m *mangler) reply() *llm.Message {
 func (m *mangler) conversation() (messages []*llm.Message) {
 	for range rapid.IntRange(0, 12).Draw(m.t, "length") {
 		role := oneOf(m, llm.RoleAssistant, llm.RoleUser, llm.RoleAssistant, llm.RoleToolResult,
-			oneOf(m, llm.RoleCustom, llm.RoleBashExecution, llm.RoleBranchSummary, llm.RoleCompactionSummary, llm.RoleSystem, "future"))
+			oneOf(m, llm.RoleCustom, llm.RoleBashExecution, llm.RoleBranchSummary, llm.RoleCompactionSummary,
+				llm.RoleSystem, "future"))
 		if role != llm.RoleAssistant {
 			messages = append(messages, &llm.Message{
 				Role: role, Content: m.input(), ToolCallID: oneOf(m, append(m.ids, m.id())...),
@@ -138,7 +144,8 @@ func (m *mangler) conversation() (messages []*llm.Message) {
 
 func (p *provider) draw(t *rapid.T, model *llm.Model) ([]*llm.Message, history.Options) {
 	m := &mangler{provider: p, t: t, model: model}
-	return m.conversation(), oneOf(m, history.Options{}, history.Options{KeepImageSize: true}, history.Options{BlockImages: true})
+	return m.conversation(), oneOf(m, history.Options{}, history.Options{KeepImageSize: true},
+		history.Options{BlockImages: true})
 }
 
 func TestEveryProviderAcceptsAnyStoredConversation(t *testing.T) {
@@ -185,7 +192,9 @@ func TestEachTurnKeepsTheMessagesOfTheLastRequest(t *testing.T) {
 			req := p.request(model)
 			builder.Fill(req, messages[:end], history.Options{BlockImages: true})
 			require.True(t, slices.Equal(sent, req.Messages[:len(sent)]), "the same addresses, and so the same bytes")
-			sent = slices.DeleteFunc(slices.Clone(req.Messages), func(m *llm.Message) bool { return m.Content.Text() == "(Continue.)" })
+			sent = slices.DeleteFunc(slices.Clone(req.Messages), func(m *llm.Message) bool {
+				return m.Content.Text() == "(Continue.)"
+			})
 		}
 	})
 }

@@ -86,7 +86,8 @@ func (s Server) BaseURL() string { return cmp.Or(s.baseURL, s.Address+"/v1") }
 
 func (s Server) entry(model Model) providerEntry {
 	entry := providerEntry{
-		Name: s.Name, BaseURL: s.BaseURL(), API: llm.OpenAICompletions, APIKey: "none", Models: []modelEntry{s.modelEntry(model)},
+		Name: s.Name, BaseURL: s.BaseURL(), API: llm.OpenAICompletions, APIKey: "none",
+		Models: []modelEntry{s.modelEntry(model)},
 		Compat: map[string]any{"maxTokensField": "max_tokens", "supportsDeveloperRole": false, "supportsStore": false},
 	}
 	if s.keyed {
@@ -96,7 +97,9 @@ func (s Server) entry(model Model) providerEntry {
 }
 
 func (s Server) modelEntry(m Model) modelEntry {
-	entry := modelEntry{ID: m.ID, Reasoning: m.Thinks, ContextWindow: m.window(), MaxTokens: max(min(m.window()/4, maxReply), 1)}
+	entry := modelEntry{
+		ID: m.ID, Reasoning: m.Thinks, ContextWindow: m.window(), MaxTokens: max(min(m.window()/4, maxReply), 1),
+	}
 	if m.Thinks && s.product.provider == "ollama" {
 		entry.Levels = map[llm.Level]any{llm.LevelOff: "none"} // or it thinks all the same, under Pi too
 	}
@@ -115,9 +118,13 @@ func (m Model) window() int {
 func (s Server) Advice(model Model) string {
 	switch {
 	case model.Window <= 0:
-		return fmt.Sprintf("models.json assumes a context of %d tokens, and the server may give less: %s.", model.window(), s.product.widen)
+		return fmt.Sprintf("models.json assumes a context of %d tokens, and the server may give less: %s.",
+			model.window(), s.product.widen)
 	case model.Window < min(assumedWindow, cmp.Or(model.Longest, assumedWindow)):
-		return fmt.Sprintf("Its context of %d tokens is small for an agent: %s, and raise contextWindow in models.json.", model.Window, s.product.widen)
+		return fmt.Sprintf(
+			"Its context of %d tokens is small for an agent: %s, and raise contextWindow in models.json.", model.Window,
+			s.product.widen,
+		)
 	}
 	return ""
 }

@@ -103,8 +103,10 @@ func candidates(env environ.Env) (servers []Server) {
 	for _, p := range products() {
 		if named := strings.Trim(env.Get(p.addressVariable), "\"' \t\r\n"); named != "" {
 			server := Server{Name: p.name, product: p, keyed: env.Get(p.keyVariable) != ""}
-			if server.Address = parseAddress(named, p.ports[0]); server.Address == "" {
-				server.Problem = fmt.Errorf("%s must be an address such as http://127.0.0.1:%s", p.addressVariable, p.ports[0])
+			server.Address = parseAddress(named, p.ports[0])
+			if server.Address == "" {
+				server.Problem = fmt.Errorf("%s must be an address such as http://127.0.0.1:%s",
+					p.addressVariable, p.ports[0])
 			}
 			servers = append(servers, server)
 			continue
@@ -137,7 +139,8 @@ func parseAddress(text, usualPort string) string {
 	if bare {
 		port = cmp.Or(port, usualPort)
 	}
-	return u.Scheme + "://" + strings.TrimSuffix(net.JoinHostPort(host, port), ":") + strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/v1")
+	return u.Scheme + "://" + strings.TrimSuffix(net.JoinHostPort(host, port),
+		":") + strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/v1")
 }
 
 // ask leaves the server without models and without a problem if nothing answers, or something else does.
@@ -150,9 +153,11 @@ func (s *Server) ask(ctx context.Context, via *http.Client, env environ.Env) {
 		c.key = strings.TrimSpace(env.Get(p.keyVariable))
 	}
 	models, err := p.list(ctx, c)
-	switch s.Models = slices.DeleteFunc(models, func(m Model) bool { return m.ID == "" }); {
+	s.Models = slices.DeleteFunc(models, func(m Model) bool { return m.ID == "" })
+	switch {
 	case errors.Is(err, errNeedsKey):
-		s.Problem = fmt.Errorf("%s wants a key: set %s to it, and %s to this address", s.Address, p.keyVariable, p.addressVariable)
+		s.Problem = fmt.Errorf("%s wants a key: set %s to it, and %s to this address", s.Address, p.keyVariable,
+			p.addressVariable)
 	case err == nil && len(s.Models) == 0:
 		s.Problem = fmt.Errorf("%s has no model to chat with: %s", s.Address, p.getModel)
 	}
@@ -178,7 +183,8 @@ func (c client) call(ctx context.Context, path string, body jsonx.Value, into an
 	if err != nil {
 		return err
 	}
-	if req.Header.Set("Content-Type", "application/json"); c.key != "" {
+	req.Header.Set("Content-Type", "application/json")
+	if c.key != "" {
 		req.Header.Set("Authorization", "Bearer "+c.key)
 	}
 	direct := *c.http // whatever has the port must not send the search elsewhere

@@ -20,7 +20,8 @@ import (
 func find(t *testing.T, server http.Handler, env ...string) []Server {
 	mock := httptest.NewServer(server)
 	t.Cleanup(mock.Close)
-	return Find(t.Context(), mock.Client(), append(env, "OLLAMA_HOST="+mock.URL, "LLAMA_BASE_URL="+mock.URL+"/v1/", "LMSTUDIO_BASE_URL="+mock.URL))
+	return Find(t.Context(), mock.Client(),
+		append(env, "OLLAMA_HOST="+mock.URL, "LLAMA_BASE_URL="+mock.URL+"/v1/", "LMSTUDIO_BASE_URL="+mock.URL))
 }
 
 // answers are by path, followed by the request's body.
@@ -47,7 +48,9 @@ func TestEachProductsListIsRead(t *testing.T) {
 				"model_info":{"general.architecture":"llama","llama.context_length":65536}}`,
 			`/api/show{"model":"b"}`:     `{"capabilities":["completion"]}`,
 			`/api/show{"model":"embed"}`: `{"capabilities":["embedding"]}`,
-		}, []Model{{ID: "a", Size: "8B", Window: 16384, Longest: 65536, Thinks: true, Sees: true}, {ID: "b", Window: 4096, NoTools: true}, {ID: "unshown"}}},
+		}, []Model{{ID: "a", Size: "8B", Window: 16384, Longest: 65536, Thinks: true, Sees: true}, {
+			ID: "b", Window: 4096, NoTools: true,
+		}, {ID: "unshown"}}},
 		"llama.cpp router": {answers{
 			"/v1/models": `{"data":[{"id":"m","status":{"args":["--ctx-size","8192","--model","m.gguf"]},"architecture":{"input_modalities":["text","image"]}}]}`,
 			"/props":     `{"role":"router","build_info":"b1","default_generation_settings":{"n_ctx":0}}`,
@@ -69,9 +72,12 @@ func TestEachProductsListIsRead(t *testing.T) {
 
 func TestOtherProgramsOnThePortsAreNoServers(t *testing.T) {
 	for _, body := range []string{"<html>", "{}", "[]", `{"models":7,"data":7}`} {
-		assert.Empty(t, find(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) })), body)
+		assert.Empty(t, find(t,
+			http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) })), body)
 	}
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a redirect was followed")
+	}))
 	defer elsewhere.Close()
 	assert.Empty(t, find(t, http.RedirectHandler(elsewhere.URL, http.StatusFound)))
 }
@@ -91,7 +97,8 @@ func TestAServerWithoutModelsOrAKeySaysWhatToDo(t *testing.T) {
 
 func TestAddressesAreReadAsOllamaReadsThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"0.0.0.0": "http://127.0.0.1:11434", ":5000": "http://127.0.0.1:5000", "box": "http://box:11434", "::1": "http://[::1]:11434",
+		"0.0.0.0": "http://127.0.0.1:11434", ":5000": "http://127.0.0.1:5000", "box": "http://box:11434",
+		"::1":       "http://[::1]:11434",
 		"[::]:5000": "http://127.0.0.1:5000", "HTTPS://box/llm/v1/": "https://box/llm", "ftp://box": "", "box:port": "",
 	} {
 		assert.Equal(t, want, parseAddress(text, "11434"), text)
@@ -105,9 +112,12 @@ func TestAddressesAreReadAsOllamaReadsThem(t *testing.T) {
 func TestAddGivesAUsableModelAndLeavesOtherEntriesAlone(t *testing.T) {
 	server := Server{Name: "Ollama", Address: "http://127.0.0.1:5000", product: products()[0]}
 	entry := func(address string) string {
-		return `{"providers":{"ollama":{"baseUrl":"` + address + `","api":"openai-completions","models":[{"id":"mine"/* kept */}]}}}`
+		return `{"providers":{"ollama":{"baseUrl":"` + address +
+			`","api":"openai-completions","models":[{"id":"mine"/* kept */}]}}}`
 	}
-	for before, want := range map[string]string{"": "ollama", entry("http://localhost:5000/v1/"): "ollama", entry("http://box/v1"): "ollama-2"} {
+	for before, want := range map[string]string{
+		"": "ollama", entry("http://localhost:5000/v1/"): "ollama", entry("http://box/v1"): "ollama-2",
+	} {
 		dir := t.TempDir()
 		path := filepath.Join(dir, "models.json")
 		require.NoError(t, os.WriteFile(path, []byte(before), 0o600))

@@ -37,7 +37,8 @@ func Other(typed string) (Server, error) {
 	if ip := net.ParseIP(u.Hostname()); bare && (u.Hostname() == "localhost" || ip.IsLoopback() || ip.IsPrivate()) {
 		u.Scheme = "http"
 	}
-	path := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/chat/completions"), "/models")
+	path := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/chat/completions"),
+		"/models")
 	id := strings.Trim(strings.ToLower(strings.ReplaceAll(u.Hostname()+":"+u.Port(), ":", "-")), "-")
 	address := u.Scheme + "://" + u.Host
 	return Server{
@@ -109,7 +110,8 @@ func listOther(ctx context.Context, c client) (models []Model, err error) {
 		if m.ID != "" && !strings.Contains(strings.ToLower(m.ID), "embed") {
 			models = append(models, Model{
 				ID: m.ID, Window: cmp.Or(m.ModelLength, m.Length, m.Window, m.MaxLength, m.Meta.Window),
-				Thinks: slices.Contains(m.Parameters, "reasoning"), Sees: slices.Contains(m.Architecture.Input, "image"),
+				Thinks: slices.Contains(m.Parameters, "reasoning"),
+				Sees:   slices.Contains(m.Architecture.Input, "image"),
 			})
 		}
 	}

@@ -21,7 +21,9 @@ func TestABaseURLIsTakenAsPeoplePasteIt(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, server.BaseURL())
 	}
-	for _, typed := range []string{"", "ftp://host", "two words", "https://me:secret@host", "https://host/v1?key=secret"} {
+	for _, typed := range []string{
+		"", "ftp://host", "two words", "https://me:secret@host", "https://host/v1?key=secret",
+	} {
 		_, err := Other(typed)
 		require.Error(t, err, typed)
 		assert.NotContains(t, err.Error(), "secret")
@@ -35,9 +37,12 @@ func TestAnotherServersModelsAreFoundWithOrWithoutV1(t *testing.T) {
 			http.Error(w, "{}", http.StatusUnauthorized)
 			return
 		}
-		_, _ = io.WriteString(w, `{"data":[{"id":"big","max_model_len":"65536"},{"id":"text-embedding"},{"id":7,"meta":[]}]}`)
+		_, _ = io.WriteString(w,
+			`{"data":[{"id":"big","max_model_len":"65536"},{"id":"text-embedding"},{"id":7,"meta":[]}]}`)
 	})
-	mux.HandleFunc("/v4/models", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `[{"id":"bare"}]`) })
+	mux.HandleFunc("/v4/models", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `[{"id":"bare"}]`)
+	})
 	mux.Handle("/moved/", http.RedirectHandler("/v1/models", http.StatusFound))
 	remote := httptest.NewServer(mux)
 	defer remote.Close()

@@ -43,7 +43,8 @@ func (c *credentials) access(ctx context.Context, model *llm.Model) (llm.Access,
 		for name, text := range headers {
 			value, err := expand.Value(ctx, found.env, c.opts.WorkDir, text)
 			if err = cmp.Or(err, oneLine(value)); err != nil {
-				return llm.Access{}, unauthorized(fmt.Errorf("the header %q of %s in models.json is not usable: %w", name, model, err))
+				return llm.Access{}, unauthorized(fmt.Errorf("the header %q of %s in models.json is not usable: %w",
+					name, model, err))
 			}
 			c.fetcher.secrets.AddNamed(fromModels, name, value)
 			access.Headers.Set(name, value)

@@ -48,7 +48,8 @@ func TestEachSourceOfAKeyOutranksTheOneBefore(t *testing.T) {
 }
 
 func TestHeadersAreResolvedAndTheModelsWin(t *testing.T) {
-	r := open(t, providers(`"own": {`+local+`, "authHeader": true, "headers": {"x-a": "$A", "x-b": "provider", "x-c": "provider"},
+	r := open(t, providers(`"own": {`+local+
+		`, "authHeader": true, "headers": {"x-a": "$A", "x-b": "provider", "x-c": "provider"},
 		"models": [{"id": "m", "headers": {"X-C": "!echo model"}}], "modelOverrides": {"m": {"headers": {"X-B": "$$1", "x-c": "override"}}}}`), "A=1")
 	assert.Equal(t, http.Header{"X-A": {"1"}, "X-B": {"$1"}, "X-C": {"model"}, "Authorization": {"Bearer none"}},
 		access(t, r, find(t, r, "own", "m")).Headers)
@@ -80,7 +81,8 @@ func TestACommandRunsPerRequestInModelsJSONAndOnceInAuthJSON(t *testing.T) {
 func TestAMissingCredentialSaysWhatToDoAndShowsNoSecret(t *testing.T) {
 	r := open(t, providers(`"xai": {"apiKey": "hush$UNSET"}, "groq": {"apiKey": "!printf 'hush\\nuser: me'"},
 		"meta": {"apiKey": "k", "headers": {"X-Team": "!true hush"}},
-		"own": {"baseUrl": "http://localhost:1", "api": "openai-completions", "models": [{"id": "m"}]}`), "XAI_API_KEY=k", "CLOUDFLARE_API_KEY=k")
+		"own": {"baseUrl": "http://localhost:1", "api": "openai-completions", "models": [{"id": "m"}]}`),
+		"XAI_API_KEY=k", "CLOUDFLARE_API_KEY=k")
 	for provider, want := range map[string]string{
 		"anthropic":             `run "archimedes auth login anthropic", or set ANTHROPIC_API_KEY`,
 		"openai-codex":          `"pi auth login openai-codex"`,
@@ -102,10 +104,12 @@ func TestProvidersWithCustomsOfTheirOwn(t *testing.T) {
 		"cloudflare-ai-gateway": {"type": "api_key", "key": "cf", "env": {"CLOUDFLARE_ACCOUNT_ID": "acc"}},
 		"github-copilot": {"type": "oauth", "access": "tid=1;proxy-ep=proxy.business.invalid;x", "refresh": "r", "expires": 9e15,
 			"availableModelIds": ["claude-sonnet-5", "gpt-7"]}}`},
-		"CLOUDFLARE_GATEWAY_ID=gate", "LLAMA_BASE_URL=http://localhost:9/v1/", "ANTHROPIC_AUTH_TOKEN=t", "ANTHROPIC_API_KEY=k")
+		"CLOUDFLARE_GATEWAY_ID=gate", "LLAMA_BASE_URL=http://localhost:9/v1/", "ANTHROPIC_AUTH_TOKEN=t",
+		"ANTHROPIC_API_KEY=k")
 	to := func(provider string) llm.Access { return access(t, r, find(t, r, provider, "m")) }
 	assert.Equal(t, llm.Access{
-		Headers: http.Header{"Cf-Aig-Authorization": {"Bearer cf"}}, BaseURL: "https://gateway.ai.cloudflare.com/v1/acc/gate/compat",
+		Headers: http.Header{"Cf-Aig-Authorization": {"Bearer cf"}},
+		BaseURL: "https://gateway.ai.cloudflare.com/v1/acc/gate/compat",
 	}, to("cloudflare-ai-gateway"))
 	assert.Equal(t, llm.Access{Headers: http.Header{}, BaseURL: "http://localhost:9/v1"}, to("llama.cpp"))
 	assert.Equal(t, llm.Access{Key: "t", Bearer: true, Headers: http.Header{}}, to("anthropic"))

@@ -89,7 +89,8 @@ func (c *credentials) locateKey(p *provider, entry *auth.Entry, env environ.Env)
 		return credential{source: fromStore, signIn: entry, env: env}, nil
 	case entry != nil && entry.Key != "":
 		found, err := p.configured(fromStore, entry.Key, env)
-		if unresolved = err; err == nil {
+		unresolved = err
+		if err == nil {
 			return found, nil
 		}
 	case p.entry.APIKey != "":

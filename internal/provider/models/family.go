@@ -62,7 +62,9 @@ func parseNumbers(text string) (numbers []int) {
 }
 
 func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	return strings.FieldsFunc(strings.ToLower(text), func(c rune) bool {
+		return !unicode.IsLetter(c) && !unicode.IsDigit(c)
+	})
 }
 
 // fold makes opus-4.6, Opus 4.6 and opus-4-6 the same.
@@ -106,7 +108,9 @@ var brands = sync.OnceValue(func() map[string]brand {
 	for i, p := range catalog.Providers() {
 		if name := parseName(p.Default); p.Maker {
 			known := all[name.brand()]
-			all[name.brand()] = brand{cmp.Or(known.place, i+1), append(known.providers, p.ID), append(known.mainLine, name.words...)}
+			all[name.brand()] = brand{
+				cmp.Or(known.place, i+1), append(known.providers, p.ID), append(known.mainLine, name.words...),
+			}
 		}
 	}
 	return all
@@ -158,7 +162,8 @@ func penalties(model *llm.Model, typed string) []int {
 	version := append(slices.Clone(name.version), 0, 0, 0)
 	return []int{
 		// The mini in gemini is an accident.
-		unless(strings.Contains(spaced(model.ID), spaced(typed)) || slices.Contains(name.words, strings.ToLower(typed))),
+		unless(strings.Contains(spaced(model.ID), spaced(typed)) ||
+			slices.Contains(name.words, strings.ToLower(typed))),
 		unless(isFirstHand(model)),
 		name.extras(typed),
 		// The versions of different makers do not compare.

@@ -46,7 +46,8 @@ func TestAFamilyNamePicksItsNewestPlainModel(t *testing.T) {
 
 func TestFamilyNamesInTheRealCatalogue(t *testing.T) {
 	gateways := []string{"OPENROUTER_API_KEY=k", "AI_GATEWAY_API_KEY=k", "COPILOT_GITHUB_TOKEN=k", "OPENCODE_API_KEY=k"}
-	makers := open(t, nil, append(gateways, "ANTHROPIC_API_KEY=k", "OPENAI_API_KEY=k", "GEMINI_API_KEY=k", "XAI_API_KEY=k", "ZAI_API_KEY=k")...)
+	makers := open(t, nil, append(gateways, "ANTHROPIC_API_KEY=k", "OPENAI_API_KEY=k", "GEMINI_API_KEY=k",
+		"XAI_API_KEY=k", "ZAI_API_KEY=k")...)
 	gateway := open(t, nil, gateways[0])
 	const version = `\d\d?([.-]\d\d?)?`
 	for typed, want := range map[string]struct{ maker, id string }{
@@ -63,7 +64,9 @@ func TestFamilyNamesInTheRealCatalogue(t *testing.T) {
 		"grok":       {"xai", "grok-" + version},
 		"glm":        {"zai", "glm-" + version},
 	} {
-		for pattern, r := range map[string]*Registry{want.maker + "/" + want.id: makers, `openrouter/[\w-]+/` + want.id: gateway} {
+		for pattern, r := range map[string]*Registry{
+			want.maker + "/" + want.id: makers, `openrouter/[\w-]+/` + want.id: gateway,
+		} {
 			choice, err := r.Resolve("", typed+":high")
 			require.NoError(t, err, typed)
 			assert.Regexp(t, "^"+pattern+" high$", spell(choice))
@@ -75,7 +78,8 @@ func TestFamilyNamesInTheRealCatalogue(t *testing.T) {
 }
 
 func TestTheMakerAndTheUsersOwnServerComeBeforeAGateway(t *testing.T) {
-	r := open(t, providers(`"own": {`+local+`, "models": [{"id": "qwen3:8b"}]}`), "OPENCODE_API_KEY=k", "OPENROUTER_API_KEY=k", "XAI_API_KEY=k")
+	r := open(t, providers(`"own": {`+local+`, "models": [{"id": "qwen3:8b"}]}`), "OPENCODE_API_KEY=k",
+		"OPENROUTER_API_KEY=k", "XAI_API_KEY=k")
 	for pattern, want := range map[string]string{"qwen3": "own/qwen3:8b", "grok-4.7": "xai/grok-4.7"} {
 		choice, err := r.Resolve("", pattern)
 		require.NoError(t, err)

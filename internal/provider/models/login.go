@@ -44,7 +44,8 @@ func (l *logins) Login(ctx context.Context, provider string, method Method, pers
 	case err != nil:
 		return err
 	case len(p.methods()) == 0:
-		return fmt.Errorf("%s signs in only through Pi: run %s, and Archimedes uses that sign-in", p.ID, p.piLoginCommand())
+		return fmt.Errorf("%s signs in only through Pi: run %s, and Archimedes uses that sign-in", p.ID,
+			p.piLoginCommand())
 	case !slices.Contains(p.methods(), method):
 		return fmt.Errorf("%s has no sign-in by %s", p.ID, method)
 	}
@@ -62,7 +63,9 @@ func (l *logins) Login(ctx context.Context, provider string, method Method, pers
 		return fmt.Errorf("could not sign in to %s: %w", p.Name, err)
 	}
 	l.fetcher.forget(p.ID, entry.Key)
-	return l.store.Update(context.WithoutCancel(ctx), p.ID, func(*auth.Entry) (*auth.Entry, error) { return entry, nil })
+	return l.store.Update(context.WithoutCancel(ctx), p.ID, func(*auth.Entry) (*auth.Entry, error) {
+		return entry, nil
+	})
 }
 
 // Logout removes a provider's entry from auth.json, and reports whether it had one. It revokes nothing.
@@ -142,16 +145,20 @@ func (l *logins) askForKey(ctx context.Context, p *provider, person Prompter) (*
 }
 
 // askForVariables puts the answers in env. A variable that is set already is kept, not asked for.
-func (l *logins) askForVariables(ctx context.Context, person Prompter, env map[string]string, all []cloud.Question) error {
+func (l *logins) askForVariables(
+	ctx context.Context, person Prompter, env map[string]string, all []cloud.Question,
+) error {
 	for _, question := range all {
 		value := l.opts.Env.Get(question.Variable)
 		if value == "" {
 			answer, err := person.AskText(ctx, question.Text)
-			if value = answer; err != nil && !errors.Is(err, io.EOF) {
+			value = answer
+			if err != nil && !errors.Is(err, io.EOF) {
 				return err
 			}
 		}
-		switch value = strings.TrimSpace(value); {
+		value = strings.TrimSpace(value)
+		switch {
 		case value != "":
 			env[question.Variable] = value
 		case !question.Optional:

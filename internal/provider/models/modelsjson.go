@@ -119,7 +119,9 @@ func (l *loader) addProvider(id string, raw jsonx.Value) error {
 	}
 	var foreign []string
 	var invalid error
-	modelKeys := slices.Concat(config.KeysOf[modelEntry](), config.KeysOf[llm.Model](), []string{"promptCache", "output"})
+	modelKeys := slices.Concat(config.KeysOf[modelEntry](), config.KeysOf[llm.Model](), []string{
+		"promptCache", "output",
+	})
 	for i, raw := range entry.Models {
 		l.checkKeys(fmt.Sprintf("%s.models[%d].", key, i), raw, modelKeys)
 		switch definition, err := p.define(raw); {
@@ -154,7 +156,9 @@ func (l *loader) addProvider(id string, raw jsonx.Value) error {
 	if invalid != nil {
 		return invalid
 	}
-	return l.report(key, errors.New("is not built in, so it needs models; the provider of an extension works inside Pi"))
+	return l.report(
+		key, errors.New("is not built in, so it needs models; the provider of an extension works inside Pi"),
+	)
 }
 
 func (l *loader) report(key string, err error) error {
@@ -206,8 +210,9 @@ func (p *provider) define(raw jsonx.Value) (modelEntry, error) {
 	case onlyPiSpeaks(api) || api == "" && catalog.OnlyInPi(p.ID):
 		return entry, errForeignAPI
 	case !speaks(api):
-		return entry, fmt.Errorf("has the api %q: set it or its provider's to one of %s; an extension's API works inside Pi",
-			api, strings.Join(apis.Names(), ", "))
+		return entry,
+			fmt.Errorf("has the api %q: set it or its provider's to one of %s; an extension's API works inside Pi",
+				api, strings.Join(apis.Names(), ", "))
 	case !p.builtIn && cmp.Or(entry.BaseURL, p.entry.BaseURL) == "":
 		return entry, errors.New("needs a baseUrl, of its own or on its provider")
 	}
@@ -229,7 +234,8 @@ func parseModelEntry(raw jsonx.Value) (modelEntry, error) {
 		return entry, memberError("contextWindow must be above 0")
 	case trial.MaxTokens <= 0:
 		return entry, memberError("maxTokens must be above 0")
-	case slices.ContainsFunc(trial.Input, func(kind llm.BlockType) bool { return kind != llm.BlockText && kind != llm.BlockImage }):
+	case slices.ContainsFunc(trial.Input,
+		func(kind llm.BlockType) bool { return kind != llm.BlockText && kind != llm.BlockImage }):
 		return entry, memberError(`input may hold only "text" and "image"`)
 	}
 	return entry, nil
@@ -267,7 +273,8 @@ func decode(raw jsonx.Value, v any) error {
 	err := jsonx.Unmarshal(raw, v)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.GoType != nil {
 		want := cmp.Or(map[string]string{
-			"string": "a string", "bool": "true or false", "int": "a whole number", "float64": "a number", "slice": "an array",
+			"string": "a string", "bool": "true or false", "int": "a whole number", "float64": "a number",
+			"slice": "an array",
 		}[wrong.GoType.Kind().String()], "an object")
 		return memberError(strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".") + " must be " + want)
 	}

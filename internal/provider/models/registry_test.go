@@ -56,7 +56,8 @@ func TestWithoutCredentialsThereIsNoModel(t *testing.T) {
 }
 
 func TestTheDefaultComesFromTheFirstProviderWithCredentials(t *testing.T) {
-	custom := providers(`"z": {` + local + `, "models": [{"id": "one"}, {"id": "two"}]}, "a": {` + local + `, "models": [{"id": "x"}]}`)
+	custom := providers(`"z": {` + local + `, "models": [{"id": "one"}, {"id": "two"}]}, "a": {` + local +
+		`, "models": [{"id": "x"}]}`)
 	for want, r := range map[string]*Registry{
 		"z/one":                       open(t, custom),
 		"openai/gpt-6.2-sol":          open(t, custom, "HF_TOKEN=k", "OPENAI_API_KEY=k"),
@@ -80,7 +81,8 @@ func TestFindKeepsItsPointersUntilReload(t *testing.T) {
 }
 
 func TestAnUnlistedModelTakesAfterItsProvidersDefault(t *testing.T) {
-	r := open(t, providers(`"own": {`+local+`, "models": [{"id": "m"}]}, "anthropic": {"modelOverrides": {"claude-opus-99": {"maxTokens": 7}}}`),
+	r := open(t, providers(`"own": {`+local+
+		`, "models": [{"id": "m"}]}, "anthropic": {"modelOverrides": {"claude-opus-99": {"maxTokens": 7}}}`),
 		"OPENAI_API_KEY=k")
 	usual, _ := r.Default()
 	want := *usual
@@ -207,8 +209,10 @@ func TestModelsJSONDefinesAModel(t *testing.T) {
 	assertJSON(t, `{"id": "bare", "name": "bare", "api": "openai-completions", "provider": "own", "baseUrl": "http://localhost:1/v1",
 		"reasoning": false, "input": ["text"], "cost": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
 		"contextWindow": 128000, "maxTokens": 16384,
-		"compat": {"supportsStore": false, "maxTokensField": "max_tokens", "chatTemplateKwargs": {"a": 1, "b": 1}}}`, find(t, r, "own", "bare"))
-	assertJSON(t, `{"id": "full", "name": "Full", "api": "anthropic-messages", "provider": "own", "baseUrl": "http://localhost:2",
+		"compat": {"supportsStore": false, "maxTokensField": "max_tokens", "chatTemplateKwargs": {"a": 1, "b": 1}}}`,
+		find(t, r, "own", "bare"))
+	assertJSON(t,
+		`{"id": "full", "name": "Full", "api": "anthropic-messages", "provider": "own", "baseUrl": "http://localhost:2",
 		"reasoning": true, "thinkingLevelMap": {"off": null, "low": null, "max": "most"}, "input": ["text", "image"],
 		"cost": {"input": 1, "output": 8, "cacheRead": 0, "cacheWrite": 0,
 			"tiers": [{"inputTokensAbove": 5, "input": 3, "output": 0, "cacheRead": 0, "cacheWrite": 0}]},
@@ -246,7 +250,9 @@ func TestModelsJSONIsReadAsPiReadsIt(t *testing.T) {
 	assert.Empty(t, r.Problems())
 	assert.Equal(t, []string{"own/m"}, names(r.Available()))
 	model := find(t, r, "own", "m")
-	assert.Equal(t, []int{200_000, 8000, 1e6}, []int{model.ContextWindow, model.MaxTokens, model.InputLimits.MaxRequestBytes})
+	assert.Equal(t, []int{200_000, 8000, 1e6}, []int{
+		model.ContextWindow, model.MaxTokens, model.InputLimits.MaxRequestBytes,
+	})
 }
 
 func TestARegionalAddressServesBothOfAGatewaysAPIs(t *testing.T) {
@@ -284,7 +290,8 @@ func TestABadEntryIsNamedAndTheOthersLoad(t *testing.T) {
 }
 
 func TestABadEntryDoesNotSendRequestsPastItsProxy(t *testing.T) {
-	r := open(t, providers(`"openai": {"baseUrl": "http://localhost:1", "headers": ["oops"]}`), "OPENAI_API_KEY=k", "OPENROUTER_API_KEY=k")
+	r := open(t, providers(`"openai": {"baseUrl": "http://localhost:1", "headers": ["oops"]}`), "OPENAI_API_KEY=k",
+		"OPENROUTER_API_KEY=k")
 	assert.False(t, r.HasCredentials("openai"))
 	_, err := r.Resolve("", "openai/gpt-oss-120b")
 	assert.ErrorContains(t, err, "providers.openai.headers must be an object")
@@ -305,7 +312,8 @@ func TestWhatWorksOnlyInPiIsSaidOnce(t *testing.T) {
 	contents["auth.json"] = `{"radius": {"type": "api_key", "key": "k"}, "google-ai-ultra": {"type": "api_key", "key": "k"},
 		"anthropic": {"type": "oauth", "access": "a", "refresh": "r", "expires": 9e15}}`
 	r := open(t, contents)
-	assert.Equal(t, []error{OnlyInPiError{"radius", "mixed/b", "the anthropic sign-in", "google-ai-ultra"}}, r.Problems())
+	assert.Equal(t, []error{OnlyInPiError{"radius", "mixed/b", "the anthropic sign-in", "google-ai-ultra"}},
+		r.Problems())
 	assert.Equal(t, []string{"mixed/ok", "typesafe/via-completions"}, names(r.Available()))
 	_, err := r.Resolve("google-ai-ultra", "any")
 	assert.ErrorContains(t, err, "works inside Pi")
@@ -313,12 +321,14 @@ func TestWhatWorksOnlyInPiIsSaidOnce(t *testing.T) {
 }
 
 func FuzzAnyModelsJSONLoadsOrIsReported(f *testing.F) {
-	f.Add(`"p": {` + local + `, "models": [{"id": "m", "compat": {"openRouterRouting": 1}}], "modelOverrides": {"m": {"cost": null}}}`)
+	f.Add(`"p": {` + local +
+		`, "models": [{"id": "m", "compat": {"openRouterRouting": 1}}], "modelOverrides": {"m": {"cost": null}}}`)
 	f.Add(`"xai": {"models": [{"id": "m", "thinkingLevelMap": {"off": null}}]}, "xai": null`)
 	f.Fuzz(func(t *testing.T, members string) {
 		r := open(t, providers(members), "XAI_API_KEY=k")
 		for _, model := range r.Available() {
-			require.True(t, speaks(model.API) && (model.BaseURL != "" || model.Provider == "azure") && model.MaxTokens > 0, "%+v", model)
+			require.True(t, speaks(model.API) && (model.BaseURL != "" || model.Provider == "azure") &&
+				model.MaxTokens > 0, "%+v", model)
 			require.Same(t, model, find(t, r, model.Provider, model.ID))
 		}
 		_, _ = r.Resolve("", members)

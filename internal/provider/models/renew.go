@@ -105,7 +105,8 @@ func (f *fetcher) renewThroughPi(ctx context.Context, p *provider, margin time.D
 	}
 	ctx = context.WithoutCancel(ctx) // killing Pi in mid-refresh could lose the token
 	env := f.opts.Env.With("PI_CODING_AGENT_DIR", f.opts.AgentDir).With(renewingVariable, "1")
-	if _, err := shell.Output(ctx, env, f.opts.AgentDir, "command -v pi"); err != nil || f.opts.Env.Get(renewingVariable) != "" {
+	if _, err := shell.Output(ctx, env, f.opts.AgentDir, "command -v pi"); err != nil ||
+		f.opts.Env.Get(renewingVariable) != "" {
 		return "", unauthorized(fmt.Errorf("the sign-in to %s has expired, and only Pi can renew it: "+
 			"put pi on PATH, or use %[1]s once in Pi", p.ID))
 	}
@@ -122,7 +123,8 @@ func (f *fetcher) renewThroughPi(ctx context.Context, p *provider, margin time.D
 }
 
 func (p *provider) expired(cause error) error {
-	return unauthorized(fmt.Errorf("the sign-in to %s has expired and cannot be renewed (%w): run %s", p.ID, cause, p.loginCommand()))
+	return unauthorized(fmt.Errorf("the sign-in to %s has expired and cannot be renewed (%w): run %s", p.ID, cause,
+		p.loginCommand()))
 }
 
 func (p *provider) tryLater(cause error) error {

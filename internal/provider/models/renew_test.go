@@ -21,7 +21,8 @@ import (
 
 // signedIn has a token of the server's that ends after the span.
 func signedIn(t *testing.T, server *oauthtest.Server, span time.Duration) (*Registry, *llm.Model) {
-	contents := providers(`"own": {` + local + `, "models": [{"id": "m"}], "signIn": ` + string(jsonx.MustMarshal(server.SignIn())) + `}`)
+	contents := providers(`"own": {` + local + `, "models": [{"id": "m"}], "signIn": ` +
+		string(jsonx.MustMarshal(server.SignIn())) + `}`)
 	contents["auth.json"] = fmt.Sprintf(`{"own": {"type": "oauth", "access": "access-0", "refresh": "refresh-0", "expires": %d,
 		"issuedTo": %q, "note": "kept"}}`, time.Now().Add(span).UnixMilli(), oauthtest.ClientID)
 	r := open(t, contents)
@@ -53,7 +54,7 @@ func TestACancelledCallerLeavesAtOnceAndTheTokenIsStillSaved(t *testing.T) {
 	r, model := signedIn(t, server, -time.Hour)
 	server.BeforeToken = func(http.ResponseWriter) bool {
 		cancel()
-		<-r.life.Done()
+		<-r.fetcher.life.Done()
 		return false
 	}
 	_, err := r.Access(ctx, model)
@@ -63,7 +64,9 @@ func TestACancelledCallerLeavesAtOnceAndTheTokenIsStillSaved(t *testing.T) {
 }
 
 func TestAFailedRefreshIsClassifiedAndChangesNothing(t *testing.T) {
-	for status, fault := range map[int]llm.Fault{400: llm.Unauthorized, 429: llm.Transient, 503: llm.Transient, 0: llm.Transient} {
+	for status, fault := range map[int]llm.Fault{
+		400: llm.Unauthorized, 429: llm.Transient, 503: llm.Transient, 0: llm.Transient,
+	} {
 		server := oauthtest.New(t)
 		server.BeforeToken = func(w http.ResponseWriter) bool {
 			if status == 0 {
@@ -107,7 +110,9 @@ func expiredInPi(t *testing.T, script string, env ...string) (*Registry, *llm.Mo
 	if script != "" {
 		require.NoError(t, os.WriteFile(filepath.Join(bin, "pi"), []byte("#!/bin/sh\nset -e\n"+script), 0o700))
 	}
-	r := open(t, files{"auth.json": `{"openai-codex": {"type": "oauth", "access": "old", "refresh": "r", "expires": 1}}`}, append(env, "PATH="+bin)...)
+	r := open(t, files{
+		"auth.json": `{"openai-codex": {"type": "oauth", "access": "old", "refresh": "r", "expires": 1}}`,
+	}, append(env, "PATH="+bin)...)
 	return r, find(t, r, "openai-codex", "gpt-5.6-sol")
 }
 

@@ -26,7 +26,8 @@ type Choice struct {
 // Resolve applies the rules of --provider and --model. provider may be "". A model needs no credentials to be
 // found, but they decide between providers that have it.
 func (r *Registry) Resolve(provider, pattern string) (Choice, error) {
-	return r.resolve(search{providerSet: r.current.Load(), usable: r.HasCredentials, ambient: r.isAmbient}, provider, pattern)
+	return r.resolve(search{providerSet: r.current.Load(), usable: r.HasCredentials, ambient: r.isAmbient},
+		provider, pattern)
 }
 
 // ResolveWithKey is Resolve and UseKey for --api-key. Nothing but the pattern decides between providers, or the key
@@ -45,11 +46,13 @@ func (r *Registry) resolve(s search, providerID, pattern string) (Choice, error)
 	s.list = func(p *provider) []*llm.Model { return p.models() }
 	if providerID != "" {
 		var err error
-		if s.only, err = s.require(providerID); err != nil {
+		s.only, err = s.require(providerID)
+		if err != nil {
 			return Choice{}, err
 		}
 	}
-	if pattern = strings.TrimSpace(pattern); pattern == "" {
+	pattern = strings.TrimSpace(pattern)
+	if pattern == "" {
 		return Choice{}, errors.New("no model is named: give one with --model")
 	}
 	found, err := s.find(pattern)

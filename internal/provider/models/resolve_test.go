@@ -13,7 +13,8 @@ import (
 // openShelves has two providers with credentials, and one without.
 func openShelves(t testing.TB, env ...string) *Registry {
 	return open(t, providers(`
-		"one": {`+local+`, "models": [{"id": "zeta-1"}, {"id": "zeta-2"}, {"id": "zeta-3-20260101"}, {"id": "twin"}, {"id": "tag:7b"},
+		"one": {`+local+
+		`, "models": [{"id": "zeta-1"}, {"id": "zeta-2"}, {"id": "zeta-3-20260101"}, {"id": "twin"}, {"id": "tag:7b"},
 			{"id": "odd:high"}, {"id": "n", "name": "Pretty Name"}, {"id": "wide[1m]"}, {"id": "locked/deep"}, {"id": "shared"}]},
 		"a/b": {`+local+`, "models": [{"id": "twin"}, {"id": "one/zeta-1"}]},
 		"locked": {"baseUrl": "http://localhost:1", "api": "openai-completions", "models": [{"id": "deep"}, {"id": "shared"}, {"id": "alone"}]}`), env...)
@@ -98,7 +99,9 @@ func TestAProviderThatIsNamedIsNeverLeftInSilence(t *testing.T) {
 }
 
 func TestAnIDIsNotTakenForTheStartOfAnother(t *testing.T) {
-	r := open(t, providers(`"google": {"models": [{"id": "gemini-98-pro-preview-customtools"}, {"id": "gemini-99.1"}]}`), "GEMINI_API_KEY=k")
+	r := open(t, providers(
+		`"google": {"models": [{"id": "gemini-98-pro-preview-customtools"}, {"id": "gemini-99.1"}]}`,
+	), "GEMINI_API_KEY=k")
 	for _, id := range []string{"gemini-98-pro-preview", "gemini-99"} {
 		choice, err := r.Resolve("", "google/"+id)
 		require.NoError(t, err)
@@ -171,7 +174,9 @@ func TestScope(t *testing.T) {
 
 func FuzzAPatternNamesAModelOrIsRefused(f *testing.F) {
 	r := openShelves(f)
-	for _, pattern := range []string{"zeta:low", "a/b/twin", "one/new:q4:high", "wide[1m]", "one/*:max", "/", "one/:high", "{a,b}*"} {
+	for _, pattern := range []string{
+		"zeta:low", "a/b/twin", "one/new:q4:high", "wide[1m]", "one/*:max", "/", "one/:high", "{a,b}*",
+	} {
 		f.Add(pattern)
 	}
 	f.Fuzz(func(t *testing.T, pattern string) {

@@ -19,7 +19,8 @@ func (r *Registry) Scope(patterns []string) (choices []Choice, warnings []string
 	s := search{providerSet: r.current.Load(), usable: r.HasCredentials, ambient: r.isAmbient}
 	s.list = func(p *provider) []*llm.Model { return r.available(p, stored) }
 	for _, pattern := range patterns {
-		if pattern = strings.TrimSpace(pattern); pattern == "" {
+		pattern = strings.TrimSpace(pattern)
+		if pattern == "" {
 			continue
 		}
 		matches, level, warning := r.matchScope(s, pattern)
@@ -48,12 +49,14 @@ func (r *Registry) matchScope(s search, pattern string) (matches []*llm.Model, l
 	case len(found.models) == 1: // even an id that holds brackets
 		return found.models, found.level, found.warning
 	case isGlob:
-		if matches, warning = s.glob(found.named, base); len(matches) > 0 {
+		matches, warning = s.glob(found.named, base)
+		if len(matches) > 0 {
 			return matches, suffix, warning
 		}
 	case colon > 0 && suffix == "":
 		if bare, _ := s.find(pattern[:colon]); len(bare.models) > 0 && bare.warning == "" {
-			return bare.models, "", fmt.Sprintf("%q in %q is no thinking level, so the default is used", pattern[colon+1:], pattern)
+			return bare.models, "", fmt.Sprintf("%q in %q is no thinking level, so the default is used",
+				pattern[colon+1:], pattern)
 		}
 	}
 	// Pi saves a scope as provider/id, and may know models that the catalogue does not.
@@ -72,7 +75,8 @@ func (s search) glob(named *provider, pattern string) (matches []*llm.Model, war
 	if named != nil && s.usable(named.ID) {
 		return filter(s.list(named), matchesGlob(pattern)), ""
 	}
-	if matches = filter(s.modelsOf(s.providers), matchesGlob(pattern)); named != nil && len(matches) > 0 {
+	matches = filter(s.modelsOf(s.providers), matchesGlob(pattern))
+	if named != nil && len(matches) > 0 {
 		warning = detour(named, pattern, matches[0].Provider)
 	}
 	return matches, warning

@@ -62,7 +62,8 @@ func (s search) findWhole(text string) (result, error) {
 }
 
 func detour(named *provider, text, gateway string) string {
-	return fmt.Sprintf("%s has no credentials, so %q goes to %s; write %[3]s/%[2]s to choose that", named.ID, text, gateway)
+	return fmt.Sprintf("%s has no credentials, so %q goes to %s; write %[3]s/%[2]s to choose that", named.ID,
+		text, gateway)
 }
 
 // cutProvider takes the longest provider id, which may itself hold slashes, off the start of text. It is an error to

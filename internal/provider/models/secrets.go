@@ -18,7 +18,9 @@ import (
 const fromMCP = "MCP"
 
 // otherWork has the credentials that commands need for their own sake. They are masked, and not withheld.
-var otherWork = []string{"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AZURE_CLIENT_SECRET", "GITHUB_TOKEN", "GH_TOKEN"}
+var otherWork = []string{
+	"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AZURE_CLIENT_SECRET", "GITHUB_TOKEN", "GH_TOKEN",
+}
 
 // secretIndex knows which values and variables are the providers' secrets.
 type secretIndex struct {
@@ -35,7 +37,8 @@ func newSecretIndex(c *credentials) *secretIndex {
 // Secrets returns all that are known by now. It runs no key command: the set does, when one's output may be shown.
 func (x *secretIndex) Secrets() *secret.Set {
 	names := x.keyVariables()
-	for _, source := range slices.Concat(slices.Collect(maps.Keys(names)), otherWork, []string{FromFlag, fromStore, fromModels, fromMCP}) {
+	for _, source := range slices.Concat(slices.Collect(maps.Keys(names)), otherWork,
+		[]string{FromFlag, fromStore, fromModels, fromMCP}) {
 		x.secrets.Add(source)
 	}
 	for _, pair := range x.opts.Env {
@@ -49,7 +52,8 @@ func (x *secretIndex) Secrets() *secret.Set {
 		}
 	})
 	for _, entry := range x.store.Read().Entries {
-		if x.secrets.Add(fromStore, entry.Access); entry.Refresh != nil {
+		x.secrets.Add(fromStore, entry.Access)
+		if entry.Refresh != nil {
 			x.secrets.Add(fromStore, *entry.Refresh)
 		}
 		for name, value := range entry.Env {
@@ -106,7 +110,9 @@ func (x *secretIndex) Withhold(env environ.Env, pass []string) (rest environ.Env
 	names := x.keyVariables()
 	rest = slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		isKey := names[strings.ToUpper(name)] && !slices.ContainsFunc(pass, func(p string) bool { return strings.EqualFold(p, name) })
+		isKey := names[strings.ToUpper(name)] && !slices.ContainsFunc(pass, func(p string) bool {
+			return strings.EqualFold(p, name)
+		})
 		if isKey {
 			withheld = append(withheld, name)
 		}

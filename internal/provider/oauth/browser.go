@@ -56,8 +56,11 @@ func OpenRouterLogin(ctx context.Context, via *http.Client, person Prompter) (*o
 }
 
 func openRouterKey(ctx context.Context, via *http.Client, code, verifier string) (*oauth2.Token, error) {
-	body := jsonx.MustMarshal(map[string]string{"code": code, "code_verifier": verifier, "code_challenge_method": "S256"})
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://openrouter.ai/api/v1/auth/keys", bytes.NewReader(body))
+	body := jsonx.MustMarshal(map[string]string{
+		"code": code, "code_verifier": verifier, "code_challenge_method": "S256",
+	})
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://openrouter.ai/api/v1/auth/keys",
+		bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +70,8 @@ func openRouterKey(ctx context.Context, via *http.Client, code, verifier string)
 		return nil, err
 	}
 	defer resp.Body.Close()
-	if body, err = io.ReadAll(io.LimitReader(resp.Body, 1<<20)); err != nil {
+	body, err = io.ReadAll(io.LimitReader(resp.Body, 1<<20))
+	if err != nil {
 		return nil, fmt.Errorf("read OpenRouter's answer: %w", err)
 	}
 	var reply struct {

@@ -64,7 +64,9 @@ func listen(redirect, state string, issuer Issuer) (*Callback, error) {
 		return nil, fmt.Errorf("cannot listen for the browser: %w; free the port, or configure another", err)
 	}
 	address.Host = net.JoinHostPort(address.Hostname(), strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
-	c := &Callback{address: address, state: state, issuer: issuer, served: make(chan struct{}), outcome: make(chan outcome, 1)}
+	c := &Callback{
+		address: address, state: state, issuer: issuer, served: make(chan struct{}), outcome: make(chan outcome, 1),
+	}
 	c.server = &http.Server{Handler: c, ReadHeaderTimeout: 10 * time.Second}
 	go func() {
 		defer close(c.served)
@@ -77,7 +79,9 @@ func listen(redirect, state string, issuer Issuer) (*Callback, error) {
 func (c *Callback) Address() string { return c.address.String() }
 
 // Authorize sends the person to the page of config, and returns the code and the PKCE verifier that redeems it.
-func (c *Callback) Authorize(ctx context.Context, person Prompter, config *oauth2.Config, opts ...oauth2.AuthCodeOption) (code, verifier string, err error) {
+func (c *Callback) Authorize(
+	ctx context.Context, person Prompter, config *oauth2.Config, opts ...oauth2.AuthCodeOption,
+) (code, verifier string, err error) {
 	verifier, config.RedirectURL = oauth2.GenerateVerifier(), c.Address()
 	person.ShowURL(config.AuthCodeURL(c.state, append(opts, oauth2.S256ChallengeOption(verifier))...))
 	code, err = c.wait(ctx, person)

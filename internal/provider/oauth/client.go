@@ -72,7 +72,8 @@ func (c *Client) DeviceLogin(ctx context.Context, via *http.Client, person Promp
 	}
 	page := cmp.Or(grant.VerificationURIComplete, grant.VerificationURI)
 	if !SafeURL(page) || !printable(grant.UserCode) {
-		return nil, fmt.Errorf("refusing the code %q at %q: it must be plain text, and the page https", grant.UserCode, page)
+		return nil, fmt.Errorf("refusing the code %q at %q: it must be plain text, and the page https",
+			grant.UserCode, page)
 	}
 	person.ShowCode(page, grant.UserCode)
 	token, err := c.config().DeviceAccessToken(ctx, grant)
@@ -118,7 +119,8 @@ func reason(code, description string) string { return strings.Trim(code+": "+des
 // SafeURL reports whether an address is https, or http on this machine.
 func SafeURL(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && printable(address) && (u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && IsLoopback(u))
+	return err == nil && printable(address) &&
+		(u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && IsLoopback(u))
 }
 
 // IsLocal reports whether an address is http on this machine, as a callback's must be.

@@ -53,7 +53,8 @@ func TestBrowserLoginOutlastsStrayRequestsAndThenFreesItsPort(t *testing.T) {
 		address := server.Approve(t, page)
 		back, _ = url.Parse(address)
 		assert.Equal(t, http.StatusNotFound, oauthtest.Visit(t, "http://"+back.Host+"/favicon.ico"))
-		assert.Equal(t, http.StatusBadRequest, oauthtest.Visit(t, withParam(t, withParam(t, address, "state", "old"), "code", "other")))
+		assert.Equal(t, http.StatusBadRequest,
+			oauthtest.Visit(t, withParam(t, withParam(t, address, "state", "old"), "code", "other")))
 		assert.Equal(t, http.StatusOK, oauthtest.Visit(t, address))
 		return ""
 	}})
@@ -95,7 +96,8 @@ func TestBrowserLoginEndsWithItsContext(t *testing.T) {
 	server := oauthtest.New(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := server.SignIn().BrowserLogin(ctx, server.Client(), &person{browse: func(string) string { cancel(); return "" }})
+	_, err := server.SignIn().BrowserLogin(ctx, server.Client(),
+		&person{browse: func(string) string { cancel(); return "" }})
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
@@ -103,7 +105,8 @@ func TestAPinnedPortThatIsTakenFailsBeforeAnyPageOpens(t *testing.T) {
 	server := oauthtest.New(t)
 	client := server.SignIn()
 	client.RedirectURI = server.URL + "/back"
-	_, err := client.BrowserLogin(t.Context(), server.Client(), &person{browse: func(string) string { t.Error("opened"); return "x" }})
+	_, err := client.BrowserLogin(t.Context(), server.Client(),
+		&person{browse: func(string) string { t.Error("opened"); return "x" }})
 	assert.ErrorContains(t, err, "free the port")
 }
 
@@ -119,11 +122,14 @@ func TestDeviceLoginPollsUntilTheCodeIsEntered(t *testing.T) {
 func TestDeviceLoginShowsOnlyWebPagesAndPlainCodes(t *testing.T) {
 	for page, code := range map[string]string{"file:///sign-in.html": "ABCD", "https://sign-in.invalid": "AB\x1b[2J"} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			_, _ = w.Write(jsonx.MustMarshal(map[string]string{"device_code": "d", "user_code": code, "verification_uri": page}))
+			_, _ = w.Write(jsonx.MustMarshal(map[string]string{
+				"device_code": "d", "user_code": code, "verification_uri": page,
+			}))
 		}))
 		t.Cleanup(server.Close)
 		user := new(person)
-		_, err := (&oauth.Client{ID: "c", DeviceURL: server.URL, TokenURL: server.URL}).DeviceLogin(t.Context(), server.Client(), user)
+		_, err := (&oauth.Client{ID: "c", DeviceURL: server.URL, TokenURL: server.URL}).DeviceLogin(t.Context(),
+			server.Client(), user)
 		require.ErrorContains(t, err, "refusing")
 		assert.Empty(t, user.code)
 	}

@@ -48,11 +48,15 @@ var endpoints = sync.OnceValue(func() []endpoint {
 		{llm.OpenAIResponses, "/v1", "/responses", "", sse, "", usual, items},
 		{llm.OpenAICodexResponses, "/backend-api", "/codex/responses", "", sse, "", usual, items},
 		{llm.GoogleGenerativeAI, "/v1beta", generate, "alt=sse", sse, "X-Goog-Api-Key", usual, always(gemini{})},
-		{llm.GoogleVertex, "/vertex", "/v1" + publisher + generate, "alt=sse", sse, "X-Goog-Api-Key", usual, always(gemini{})},
+		{llm.GoogleVertex, "/vertex", "/v1" + publisher +
+			generate, "alt=sse", sse, "X-Goog-Api-Key", usual, always(gemini{})},
 		{llm.AzureResponses, "/openai/v1", "/responses", "api-version", sse, "Api-Key", usual, items},
 		{llm.OpenAICompletions, "/openai/v1", "/chat/completions", "", sse, "Api-Key", usual, always(completions{})},
 		{llm.MistralConversations, "/mistral", "/v1/chat/completions", "", sse, "", usual, always(mistral{})},
-		{llm.BedrockConverse, "/bedrock", "/model/([^/]+)/converse-stream", "", aws, "Authorization", claude, always(bedrock{})},
+		{
+			llm.BedrockConverse, "/bedrock", "/model/([^/]+)/converse-stream", "", aws, "Authorization", claude,
+			always(bedrock{}),
+		},
 	}
 })
 

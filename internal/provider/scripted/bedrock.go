@@ -117,7 +117,8 @@ func (b *bedrockRequest) checkSettings(req *Request) error {
 		return errors.New("you invoked an unsupported model or your request did not allow prompt caching")
 	case thinking.Type != "" && !isClaude(req.Model):
 		return errors.New("extraneous key [thinking] is not permitted")
-	case thinking.Type == "enabled" && (thinking.Budget < minThinkingBudget || thinking.Budget >= b.Inference.MaxTokens):
+	case thinking.Type == "enabled" &&
+		(thinking.Budget < minThinkingBudget || thinking.Budget >= b.Inference.MaxTokens):
 		return fmt.Errorf("budget_tokens must be at least %d and under max_tokens", minThinkingBudget)
 	case b.ToolConfig == nil:
 		return nil
@@ -210,7 +211,8 @@ func (bedrock) sign(req *Request, thinking string) string {
 func (bedrock) failure(_ int, message string) object { return object{"message": message} }
 
 func (d bedrock) overflow() object {
-	return d.failure(http.StatusBadRequest, "The model returned the following errors: Input is too long for requested model.")
+	return d.failure(http.StatusBadRequest,
+		"The model returned the following errors: Input is too long for requested model.")
 }
 
 // BedrockFrame returns one frame of a reply, for a Step's Raw. A name that ends in "Exception" makes it an error.

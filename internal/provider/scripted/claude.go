@@ -42,7 +42,9 @@ func (b *anthropicRequest) unbind(req *Request, blocks []anthropicBlock) (kept [
 		if bound {
 			kept = append(kept, block)
 		} else if b.Thinking.Binding.OnMismatch != "drop_block" {
-			return nil, errors.New("invalid `signature` in `thinking` block: the block is bound to a different conversation")
+			return nil, errors.New(
+				"invalid `signature` in `thinking` block: the block is bound to a different conversation",
+			)
 		}
 	}
 	return kept, nil

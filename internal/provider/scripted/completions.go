@@ -119,7 +119,8 @@ func (completions) message(req *Request, in completionsMessage) error {
 		return errors.New("tool_calls is empty")
 	}
 	for _, call := range in.ToolCalls {
-		if err := m.addCall(call.ID, maxCompletionsCallID, call.Function.Name, []byte(call.Function.Arguments)); err != nil {
+		if err := m.addCall(call.ID, maxCompletionsCallID, call.Function.Name,
+			[]byte(call.Function.Arguments)); err != nil {
 			return err
 		}
 	}

@@ -127,7 +127,9 @@ func (d mistral) finish(r *reply) {
 	var calls []object
 	for i, call := range r.Calls {
 		id := cmp.Or(call.ID, fmt.Sprintf("%s%02x", r.serial, i))
-		calls = append(calls, object{"id": id, "index": i, "function": object{"name": call.Name, "arguments": call.arguments()}})
+		calls = append(calls, object{
+			"id": id, "index": i, "function": object{"name": call.Name, "arguments": call.arguments()},
+		})
 		delta["tool_calls"] = calls
 	}
 	d.chunk(r, object{

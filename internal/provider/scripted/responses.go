@@ -179,12 +179,16 @@ func (d *responses) content(r *reply) {
 		id := "rs_" + r.serial
 		suffix = pairedWith + id
 		d.stream(r, object{"type": "reasoning", "id": id, "summary": []any{}}, "reasoning_summary_text", r.Thinking,
-			object{"summary": []object{{"type": "summary_text", "text": r.Thinking}}, "encrypted_content": r.req.sign(id)})
+			object{
+				"summary": []object{{"type": "summary_text", "text": r.Thinking}}, "encrypted_content": r.req.sign(id),
+			})
 	}
 	if r.Text != "" {
 		item := object{"type": "message", "id": "msg_" + r.serial + suffix, "role": roleAssistant, "content": []any{}}
 		d.stream(r, item, "output_text", r.Text,
-			object{"status": "completed", "content": []object{{"type": "output_text", "text": r.Text, "annotations": []any{}}}})
+			object{"status": "completed", "content": []object{{
+				"type": "output_text", "text": r.Text, "annotations": []any{},
+			}}})
 	}
 	for i, call := range r.Calls {
 		item := object{
@@ -214,8 +218,10 @@ func (d *responses) finish(r *reply) {
 		"id": "resp_" + r.serial, "status": status, "model": r.req.Model, "output": d.output, "error": nil,
 		"usage": object{
 			"input_tokens": r.Usage.prompt(), "output_tokens": r.Usage.Output,
-			"total_tokens":         r.Usage.prompt() + r.Usage.Output,
-			"input_tokens_details": object{"cached_tokens": r.Usage.CacheRead, "cache_write_tokens": r.Usage.CacheWrite},
+			"total_tokens": r.Usage.prompt() + r.Usage.Output,
+			"input_tokens_details": object{
+				"cached_tokens": r.Usage.CacheRead, "cache_write_tokens": r.Usage.CacheWrite,
+			},
 		},
 	}
 	if r.Length {

@@ -128,7 +128,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	speech, req := at.speak(), Request{API: at.api, Model: model, URL: new(*r.URL), Header: r.Header, endpoint: at}
 	req.URL.Host = r.Host
 	var err error
-	if req.Body, err = io.ReadAll(r.Body); err != nil {
+	req.Body, err = io.ReadAll(r.Body)
+	if err != nil {
 		return // The client left.
 	}
 	if err := validate(speech, &req); err != nil {

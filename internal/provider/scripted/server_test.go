@@ -39,11 +39,14 @@ var valid = map[llm.API]struct{ path, body string }{
 		{"role":"user","content":[{"type":"input_text","text":"hi"},{"type":"input_image","image_url":"data:image/png;base64,IMAGE"}]},
 		{"type":"function_call","call_id":"call00001","name":"read","arguments":"{\"a\":1}"},
 		{"type":"function_call_output","call_id":"call00001","output":"ok"}]}`},
-	llm.GoogleGenerativeAI: {"/models/gemini-3:streamGenerateContent?alt=sse", `{"systemInstruction":{"parts":[{"text":"sys"}]},
+	llm.GoogleGenerativeAI: {
+		"/models/gemini-3:streamGenerateContent?alt=sse",
+		`{"systemInstruction":{"parts":[{"text":"sys"}]},
 		"tools":[{"functionDeclarations":[{"name":"read","parametersJsonSchema":{"type":"object"}}]}],"contents":[
 		{"role":"user","parts":[{"text":"hi"},{"inlineData":{"mimeType":"image/png","data":"IMAGE"}}]},
 		{"role":"model","parts":[{"functionCall":{"id":"call00001","name":"read","args":{"a":1}},"thoughtSignature":"skip_thought_signature_validator"}]},
-		{"role":"user","parts":[{"functionResponse":{"id":"call00001","name":"read","response":{"output":"ok"}}}]}]}`},
+		{"role":"user","parts":[{"functionResponse":{"id":"call00001","name":"read","response":{"output":"ok"}}}]}]}`,
+	},
 	llm.MistralConversations: {"/v1/chat/completions", `{"model":"m","stream":true,
 		"tools":[{"function":{"name":"read","parameters":{"type":"object"}}}],"messages":[{"role":"system","content":"sys"},
 		{"role":"user","content":[{"type":"text","text":"hi"},{"type":"image_url","image_url":"data:image/png;base64,IMAGE"}]},
@@ -68,9 +71,12 @@ func start(t *testing.T) *scripted.Server {
 	return server
 }
 
-func post(t *testing.T, server *scripted.Server, api llm.API, body string, without ...string) (status int, reply string) {
+func post(
+	t *testing.T, server *scripted.Server, api llm.API, body string, without ...string,
+) (status int, reply string) {
 	body = strings.ReplaceAll(body, "IMAGE", picture(t, 1))
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, server.BaseURL(api)+valid[api].path, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, server.BaseURL(api)+valid[api].path,
+		strings.NewReader(body))
 	require.NoError(t, err)
 	req.Header = http.Header{"Authorization": {"Bearer key"}, "Anthropic-Version": {"2023-06-01"}}
 	for _, name := range without {
@@ -95,7 +101,9 @@ func TestRequestsLookTheSameOnEveryAPI(t *testing.T) {
 		assert.Equal(t, []string{"read"}, got.Tools)
 		assert.Equal(t, []scripted.Message{
 			{Role: "user", Text: "hi", Images: 1},
-			{Role: "assistant", Calls: []scripted.Call{{ID: "call00001", Name: "read", Args: map[string]any{"a": 1.0}}}},
+			{Role: "assistant", Calls: []scripted.Call{{
+				ID: "call00001", Name: "read", Args: map[string]any{"a": 1.0},
+			}}},
 			{Role: "tool", Text: "ok", CallID: "call00001"},
 		}, got.Messages, api)
 	}
@@ -131,21 +139,28 @@ func TestWhatProvidersRefuseIsRefused(t *testing.T) {
 			{`{"a":1}`, `"a"`, "no JSON object"},
 			{`"content":"ok"`, `"is_error":true`, "is_error"},
 			{`{"type":"tool_use"`, `{"type":"thinking","thinking":"hm"},{"type":"tool_use"`, "signature"},
-			{`{"type":"text"`, strings.Repeat(`{"type":"text","text":"x","cache_control":{}},`, 5) + `{"type":"text"`, "cache_control"},
+			{`{"type":"text"`, strings.Repeat(`{"type":"text","text":"x","cache_control":{}},`,
+				5) + `{"type":"text"`, "cache_control"},
 			{`{"type":"text"`, strings.Repeat(wide, 20) + `{"type":"text"`, "2000 pixels"},
 			{`IMAGE`, strings.Repeat("A", 5<<20+4), "5 MB"},
 			{`{`, `{"thinking":{"type":"enabled","budget_tokens":2000},`, "under max_tokens"},
 		},
 		llm.OpenAICompletions: {
 			{`{"role":"tool"`, `{"role":"user","content":"x"},{"role":"tool"`, "not followed at once"},
-			{`"tool_calls":[`, `"tool_calls":[{"id":"call00001","function":{"name":"a","arguments":"{}"}},`, "used twice"},
+			{
+				`"tool_calls":[`, `"tool_calls":[{"id":"call00001","function":{"name":"a","arguments":"{}"}},`,
+				"used twice",
+			},
 			{`"call00001"`, `"` + strings.Repeat("c", 41) + `"`, "1 to 40"},
 			{`:1}"`, `:1"`, "no JSON object"},
 			{`"ok"`, `""`, "content is empty"},
 			{`"role":"tool"`, `"role":"system"`, "must come first"},
 		},
 		llm.OpenAIResponses: {
-			{`{"type":"function_call",`, `{"type":"reasoning","id":"rs_1","encrypted_content":"x"},{"type":"function_call",`, "signature"},
+			{
+				`{"type":"function_call",`,
+				`{"type":"reasoning","id":"rs_1","encrypted_content":"x"},{"type":"function_call",`, "signature",
+			},
 			{`{"role":"user"`, `{"type":"reasoning","id":"rs_1"},{"role":"user"`, "following item"},
 			{`"call_id"`, `"id":"fc_1_after_rs_1","call_id"`, "required reasoning item"},
 			{`"call_id"`, `"id":"call_1","call_id"`, "badly formed"},
@@ -189,10 +204,13 @@ func TestASigV4SignatureMustBeTheServersOwn(t *testing.T) {
 	server := start(t)
 	body := strings.ReplaceAll(valid[llm.BedrockConverse].body, "IMAGE", picture(t, 1))
 	address := server.BaseURL(llm.BedrockConverse) + valid[llm.BedrockConverse].path
-	for secret, status := range map[string]int{scripted.AWSSecret("id"): http.StatusOK, "another": http.StatusUnauthorized} {
+	for secret, status := range map[string]int{
+		scripted.AWSSecret("id"): http.StatusOK, "another": http.StatusUnauthorized,
+	} {
 		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, address, strings.NewReader(body))
 		require.NoError(t, err)
-		keys, sum := aws.Credentials{AccessKeyID: "id", SecretAccessKey: secret}, fmt.Sprintf("%x", sha256.Sum256([]byte(body)))
+		keys, sum := aws.Credentials{AccessKeyID: "id", SecretAccessKey: secret}, fmt.Sprintf("%x",
+			sha256.Sum256([]byte(body)))
 		require.NoError(t, v4.NewSigner().SignHTTP(t.Context(), keys, req, sum, "bedrock", "us-east-1", time.Now()))
 		response, err := http.DefaultClient.Do(req)
 		require.NoError(t, err)

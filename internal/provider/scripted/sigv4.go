@@ -41,10 +41,12 @@ func (r *Request) checkSigV4() error {
 		}
 	}
 	keys := aws.Credentials{
-		AccessKeyID: fields[0], SecretAccessKey: AWSSecret(fields[0]), SessionToken: r.Header.Get("X-Amz-Security-Token"),
+		AccessKeyID: fields[0], SecretAccessKey: AWSSecret(fields[0]),
+		SessionToken: r.Header.Get("X-Amz-Security-Token"),
 	}
 	sum := sha256.Sum256(r.Body)
-	err = v4.NewSigner().SignHTTP(context.Background(), keys, again, hex.EncodeToString(sum[:]), "bedrock", fields[2], when)
+	err = v4.NewSigner().SignHTTP(context.Background(), keys, again, hex.EncodeToString(sum[:]), "bedrock",
+		fields[2], when)
 	if err != nil || !strings.HasSuffix(again.Header.Get("Authorization"), "Signature="+signature) {
 		return fmt.Errorf("%w: the signature that we calculated does not match", errNoCredentials)
 	}

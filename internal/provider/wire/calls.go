@@ -60,7 +60,8 @@ func (p *Part) claimID() {
 func declaredName(name string, tools []llm.Tool) string {
 	bare, _, _ := strings.Cut(name, "<|")
 	bare = strings.TrimSpace(bare)
-	if namespace, rest, found := strings.Cut(bare, "."); found && (namespace == "functions" || namespace == "default_api") {
+	if namespace, rest, found := strings.Cut(bare, "."); found &&
+		(namespace == "functions" || namespace == "default_api") {
 		bare = rest
 	}
 	var meant []string
@@ -98,7 +99,8 @@ func readArguments(text string) (arguments jsonx.Value, sound bool) {
 			value, err = jsontext.AppendFormat(nil, value, jsonx.Options, jsontext.PreserveRawStrings(false))
 		}
 		switch {
-		case err == nil && (string(value) == none || value.Kind() == jsontext.KindNull || bytes.Equal(value, arguments)):
+		case err == nil && (string(value) == none || value.Kind() == jsontext.KindNull ||
+			bytes.Equal(value, arguments)):
 		case err == nil && value.Kind() == jsontext.KindBeginObject && string(arguments) == none:
 			arguments = value
 		default:

@@ -31,14 +31,18 @@ var (
 		`input token count.*exceeds`, `token count of \d+ exceeds`, `reduce the length of the messages`,
 		`configured context size`, `range of input length`, `too many tokens`, `token limit exceeded`,
 		`exceeded model token limit`, `n_keep.{0,20}>= ?n_ctx`, `tokens when context (the )?overflows`,
-		`tokens to keep from the initial prompt is greater`, `context length is only`, `tokens \+ .max_new_tokens. must be <=`)
+		`tokens to keep from the initial prompt is greater`, `context length is only`,
+		`tokens \+ .max_new_tokens. must be <=`)
 	// OpenRouter has these words for any fault upstream. Where it relays nothing more, the fault is a passing one.
 	saysUpstreamFailed = anyOf(`^\s*provider returned error\s*$`)
-	saysUnauthorized   = anyOf(`(authentication|permission)_error`, `invalid_api_key`, `api_key_invalid`, `token_expired`)
-	saysInvalid        = anyOf(
+	saysUnauthorized   = anyOf(`(authentication|permission)_error`, `invalid_api_key`, `api_key_invalid`,
+		`token_expired`)
+	saysInvalid = anyOf(
 		`invalid_(request|prompt|argument|image|base64)`, `not_found_error`,
 		`data_residency_mismatch`, `image_(too_|parse_error|file|media_type)`, `failed_to_download_image`)
-	retryDelay  = anyOf(`(?:"retrydelay": ?"|(?:try again|retry) (?:in|after) |please wait )((?:[\d.]+ ?(?:ms|s|m|h)[a-z]* ?)+)`)
+	retryDelay = anyOf(
+		`(?:"retrydelay": ?"|(?:try again|retry) (?:in|after) |please wait )((?:[\d.]+ ?(?:ms|s|m|h)[a-z]* ?)+)`,
+	)
 	spelledUnit = anyOf(` ?(?:(m)illi(s)ec|(s)ec|(m)in|(h)our)[a-z]* ?| `)
 	saysRefused = anyOf(`content_filter`, `(content|bio|cyber|misalignment)_policy`)
 )

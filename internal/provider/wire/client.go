@@ -120,7 +120,9 @@ func (c *Client) attempt(ctx context.Context, amended *amended, emit func(llm.De
 	return log.end(reply.abandon(llm.StopError, failure.Message)), failure
 }
 
-func (c *Client) exchange(ctx context.Context, req *llm.Request, exchange *Exchange, reply *Reply, idle *watchdog, log *trace) error {
+func (c *Client) exchange(
+	ctx context.Context, req *llm.Request, exchange *Exchange, reply *Reply, idle *watchdog, log *trace,
+) error {
 	post, err := c.newPost(ctx, req, exchange)
 	if err != nil {
 		return err

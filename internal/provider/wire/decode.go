@@ -19,7 +19,8 @@ func decode(stream io.Reader, exchange *Exchange, reply *Reply, log *trace) erro
 	var err error
 	for err == nil {
 		var name, data []byte
-		if name, data, err = events.Next(); err != nil {
+		name, data, err = events.Next()
+		if err != nil {
 			if reply.StopReason != llm.StopPending && !errors.Is(err, errEventTooLarge) {
 				err = io.EOF // At worst the usage is lost.
 			}

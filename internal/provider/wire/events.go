@@ -48,7 +48,8 @@ func (r *eventReader) splitLine(data []byte, atEOF bool) (advance int, line []by
 		r.scanned = len(data)
 		return 0, nil, nil
 	}
-	if r.scanned = 0; len(data) > start {
+	r.scanned = 0
+	if len(data) > start {
 		line = data[start:]
 	}
 	return len(data), line, nil

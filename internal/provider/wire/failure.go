@@ -62,7 +62,8 @@ func StrayFailure(text []byte, events int) error {
 	if events > 0 || bytes.HasPrefix(text, []byte("{")) && bytes.Contains(text, []byte(`"error"`)) {
 		return StreamFailure(text)
 	}
-	return Failure(llm.Rejected, "the server sent no event stream, so check the model's baseUrl and api. It sent: %s", text)
+	return Failure(llm.Rejected,
+		"the server sent no event stream, so check the model's baseUrl and api. It sent: %s", text)
 }
 
 func responseFailure(response *http.Response) *llm.Error {
@@ -70,7 +71,8 @@ func responseFailure(response *http.Response) *llm.Error {
 	status := response.StatusCode
 	message := cmp.Or(readReport(body).message, "the response has no body")
 	if to, err := response.Location(); err == nil && status/100 == 3 {
-		message = "keys do not follow a redirect to " + to.Host + ". If you trust it, make it the baseUrl in models.json"
+		message = "keys do not follow a redirect to " + to.Host +
+			". If you trust it, make it the baseUrl in models.json"
 	}
 	if strings.Contains(strings.ToLower(message), "copilot-integration-id") {
 		message += `. Set that header to an id that GitHub has given you, under "headers" of the provider in models.json`

@@ -15,7 +15,8 @@ func Finish(reply *Reply, reason, explanation string) error {
 	}
 	reply.RawStopReason = reason
 	switch word {
-	case "stop", "end", "end_turn", "eos", "eos_token", "stop_sequence", "stop_word", "pause_turn", "complete", "completed",
+	case "stop", "end", "end_turn", "eos", "eos_token", "stop_sequence", "stop_word", "pause_turn", "complete",
+		"completed",
 		"finished", "normal", "tool_call", "tool_calls", "tool_use", "function_call":
 		reply.StopReason = llm.StopDone
 	case "length", "max_tokens", "max_output_tokens", "max_length", "model_length", "token_limit", "continuation":

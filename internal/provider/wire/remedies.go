@@ -31,16 +31,21 @@ const (
 // remedies are tried in order, the most particular first.
 var remedies = []remedy{
 	{"drop old thinking", anyOf(
-		`bound to a different conversation`, `invalid .?signature.? in .?thinking`, `invalid .?data.? in .?redacted_thinking`,
-		`thinking.? blocks .*cannot be modified`, `invalid_encrypted_content`, `encrypted content .*could not be (verified|decrypted)`,
+		`bound to a different conversation`, `invalid .?signature.? in .?thinking`,
+		`invalid .?data.? in .?redacted_thinking`,
+		`thinking.? blocks .*cannot be modified`, `invalid_encrypted_content`,
+		`encrypted content .*could not be (verified|decrypted)`,
 		`(corrupted|invalid) thought.signature`, `thought.signature is not valid`), dropThinking},
 	{
 		"bind no thinking", anyOf(`block_binding`, `thinking-binding-controls`),
 		compat(Object{"supportsMidConvoEffort": false, "forceAdaptiveThinking": true}),
 	},
-	{"think adaptively", anyOf(`thinking\.type\.enabled.{0,3} is not supported`), compat(Object{"forceAdaptiveThinking": true})},
+	{"think adaptively", anyOf(`thinking\.type\.enabled.{0,3} is not supported`), compat(Object{
+		"forceAdaptiveThinking": true,
+	})},
 	{
-		"think on a budget", anyOf(`adaptive thinking is not supported`, `thinking\.type\.adaptive.{0,3} is not supported`, `tag .adaptive.`),
+		"think on a budget", anyOf(`adaptive thinking is not supported`,
+			`thinking\.type\.adaptive.{0,3} is not supported`, `tag .adaptive.`),
 		compat(Object{"supportsMidConvoEffort": false, "forceAdaptiveThinking": false}),
 	},
 	{"stream calls whole", anyOf(`eager_input_streaming`), compat(Object{"supportsEagerToolInputStreaming": false})},
@@ -50,20 +55,26 @@ var remedies = []remedy{
 	},
 	{"rename the output limit", near(`max_(completion_)?tokens`, unknownField), renameLimit},
 	{"learn the context window", statedWindow, narrowWindow},
-	{"lower the output limit", near(limitField, `too large|at most|exceed|range|范围|less than|<=|≤|> ?\d|maximum (allowed|value)`), lowerLimit},
+	{"lower the output limit", near(limitField,
+		`too large|at most|exceed|range|范围|less than|<=|≤|> ?\d|maximum (allowed|value)`), lowerLimit},
 	{"think at another level", anyOf(
-		`thinking\.type\.disabled`, `(reasoning|thinking).{0,60}(mandatory|cannot be (disabled|turned off)|always (on|enabled))`,
-		`budget 0 is invalid`, `thinking_budget to 0`, `only works in thinking mode`, `thinking.level \w+ is not supported`,
+		`thinking\.type\.disabled`,
+		`(reasoning|thinking).{0,60}(mandatory|cannot be (disabled|turned off)|always (on|enabled))`,
+		`budget 0 is invalid`, `thinking_budget to 0`, `only works in thinking mode`,
+		`thinking.level \w+ is not supported`,
 		`(effort|thinking|reasoning).{0,120}(supported (values|levels)|should be|must be one of|invalid (value|option))`,
 		`(unsupported|invalid) value: .(none|minimal|low|medium|x?high|max)\b`,
 		`(support|invalid|unsupported) (reasoning.)?effort (level|value)`), hideLevel},
-	{"do not think", anyOf(`does not support (thinking|reasoning)`, `(thinking|reasoning) is not (supported|enabled)`), stopThinking},
+	{"do not think", anyOf(`does not support (thinking|reasoning)`,
+		`(thinking|reasoning) is not (supported|enabled)`), stopThinking},
 	{"omit a field", anyOf(unknownField), omitFields},
 }
 
 var (
-	statedWindow = anyOf(`(?:context length (?:is only|is|of) |max_model_len=(?:max_total_tokens=)?|\+ .max_new_tokens. must be <= )(\d+)`)
-	numbers      = anyOf(`\b\d+\b( \(exclusive\))?`)
+	statedWindow = anyOf(
+		`(?:context length (?:is only|is|of) |max_model_len=(?:max_total_tokens=)?|\+ .max_new_tokens. must be <= )(\d+)`,
+	)
+	numbers = anyOf(`\b\d+\b( \(exclusive\))?`)
 )
 
 // near matches two patterns within a sentence of each other.
@@ -83,7 +94,9 @@ func dropThinking(a *amended, _ string) bool {
 }
 
 func renameLimit(a *amended, words string) bool {
-	for _, names := range [][2]string{{"max_tokens", "max_completion_tokens"}, {"max_completion_tokens", "max_tokens"}} {
+	for _, names := range [][2]string{
+		{"max_tokens", "max_completion_tokens"}, {"max_completion_tokens", "max_tokens"},
+	} {
 		if a.sent[names[0]] != nil && strings.Contains(words, names[0]) {
 			return a.setCompat(Object{"maxTokensField": names[1]})
 		}
@@ -115,7 +128,9 @@ func lowerLimit(a *amended, words string) bool {
 	if named < AnswerRoom {
 		named = asked / 2
 	}
-	return named >= AnswerRoom && !saysOverflow().MatchString(words) && a.correct(func(m *llm.Model) { m.MaxTokens = named })
+	return named >= AnswerRoom && !saysOverflow().MatchString(words) && a.correct(func(m *llm.Model) {
+		m.MaxTokens = named
+	})
 }
 
 // hideLevel moves on to the next level that the model offers, as if the catalogue had known.

@@ -11,7 +11,8 @@ type Keywords = map[string]jsonx.Value
 const maxSchemaDepth = 32
 
 // RewriteSchema lets a provider's rule change a schema and those inside it, the outer ones first. The rule reports
-// whether it changed anything, and is told the keyword under which a schema stands. What it leaves alone keeps its bytes.
+// whether it changed anything, and is told the keyword under which a schema stands. What it leaves alone keeps its
+// bytes.
 func RewriteSchema(schema jsonx.Value, rule func(keywords Keywords, under string) bool) jsonx.Value {
 	rewritten, _ := schemaRule(rule).apply(schema, "", 0)
 	return rewritten
@@ -49,7 +50,8 @@ func (rule schemaRule) applyWithin(keywords Keywords, depth int) (changed bool) 
 	}
 	for keyword, value := range keywords {
 		switch keyword {
-		case "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not", "if", "then", "else", "contains":
+		case "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not", "if", "then",
+			"else", "contains":
 			applyTo(keywords, keyword, keyword)
 		case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
 			var named Keywords

@@ -103,7 +103,8 @@ func splitAtLoneCloser(content llm.Content) llm.Content {
 	line := thought[strings.LastIndexByte(thought, '\n')+1:]
 	last, _ := utf8.DecodeLastRuneInString(line)
 	alone := line == "" && (answer == "" || answer[0] == '\n' || answer[0] == '\r')
-	endsSentence := strings.ContainsRune(".!。", last) && strings.Count(line, "`")%2 == 0 && strings.Count(line, `"`)%2 == 0
+	endsSentence := strings.ContainsRune(".!。", last) && strings.Count(line, "`")%2 == 0 &&
+		strings.Count(line, `"`)%2 == 0
 	if !alone && !endsSentence {
 		return content
 	}

@@ -28,7 +28,8 @@ const (
 
 var (
 	// quotation is where an error begins to quote a request or a reply, as validators and parsers of calls do.
-	quotation = anyOf(`["'](input|messages|content|text|arguments|failed_generation)\\*["']:`, `input_value=`, `at pos \d+:`, `It sent:`)
+	quotation = anyOf(`["'](input|messages|content|text|arguments|failed_generation)\\*["']:`, `input_value=`,
+		`at pos \d+:`, `It sent:`)
 	// pathToken is a part of a path that is long enough to be a key, which some gateways take there.
 	pathToken = anyOf(`[^/]{20,}`)
 )
@@ -75,7 +76,8 @@ func (t *trace) request(post *http.Request, body *Body) {
 
 func (t *trace) response(r *http.Response) {
 	if t != nil {
-		t.log.Info("response", "status", r.StatusCode, "protocol", r.Proto, "headers", headerShapes(r.Header), "ms", t.elapsed())
+		t.log.Info("response", "status", r.StatusCode, "protocol", r.Proto, "headers", headerShapes(r.Header), "ms",
+			t.elapsed())
 	}
 }
 
@@ -92,7 +94,8 @@ func (t *trace) event(name, data []byte) {
 
 func (t *trace) flush() {
 	for i, event := range t.last {
-		t.log.Debug("event", "number", t.events-len(t.last)+i+1, "name", fmt.Sprintf("%.64s", event[0]), "data", t.shape([]byte(event[1])))
+		t.log.Debug("event", "number", t.events-len(t.last)+i+1, "name", fmt.Sprintf("%.64s", event[0]), "data",
+			t.shape([]byte(event[1])))
 	}
 	t.last = nil
 }
@@ -191,7 +194,8 @@ func (t *trace) mask(name string, value any) any {
 			value[i] = t.mask(name, value[i])
 		}
 	case map[string]any:
-		if name == "args" || name == "arguments" || name == "input" || name == "logprobs" { // Their members are the model's words.
+		// Their members are the model's words.
+		if name == "args" || name == "arguments" || name == "input" || name == "logprobs" {
 			return fmt.Sprintf("[%d members]", len(value))
 		}
 		for member := range value {

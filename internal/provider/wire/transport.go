@@ -52,14 +52,14 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return gathering{conn}, nil
+	return vectoredConn{conn}, nil
 }
 
-// gathering hands the system all pieces of a body at once, where there is no TLS. Package http would copy the whole
+// vectoredConn hands the system all pieces of a body at once, where there is no TLS. Package http would copy the whole
 // history on every turn, 32 KB at a time.
-type gathering struct{ net.Conn }
+type vectoredConn struct{ net.Conn }
 
-func (g gathering) ReadFrom(r io.Reader) (int64, error) {
+func (g vectoredConn) ReadFrom(r io.Reader) (int64, error) {
 	// The limit is the Content-Length, which is the size of the pieces.
 	if limited, ok := r.(*io.LimitedReader); ok {
 		if body, ok := limited.R.(*unsent); ok {

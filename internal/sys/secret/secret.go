@@ -44,7 +44,8 @@ func (s *Set) Add(source string, values ...string) {
 	s.sources[source] = true
 	for _, value := range values {
 		value = withoutScheme(strings.TrimSpace(value))
-		if value == "" || slices.ContainsFunc(s.known, func(e entry) bool { return e.value == value }) || isStandIn(value) {
+		if value == "" || slices.ContainsFunc(s.known, func(e entry) bool { return e.value == value }) ||
+			isStandIn(value) {
 			continue
 		}
 		mask := maskStart + source + maskEnd
@@ -80,7 +81,9 @@ func (s *Set) AddNamed(source, name, value string) {
 func IsName(name string) bool {
 	endings := []string{"key", "token", "secret", "password", "pass", "auth", "authorization", "credentials", "cookie"}
 	return slices.ContainsFunc(words(name), func(word string) bool {
-		return word == "pat" || slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+		return word == "pat" || slices.ContainsFunc(endings, func(ending string) bool {
+			return strings.HasSuffix(word, ending)
+		})
 	})
 }
 
@@ -97,7 +100,9 @@ func describesSecret(name string) bool {
 }
 
 func words(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
 }
 
 func withoutScheme(value string) string {
@@ -116,13 +121,16 @@ func isStandIn(value string) bool {
 			"lm studio lmstudio llama cpp ollama vllm server model placeholder token"
 	)
 	only := func(is func(rune) bool) bool { return strings.TrimFunc(value, is) == "" }
-	if len(value) < shortest || len(value) <= longestWord && (only(unicode.IsLower) || only(unicode.IsUpper) || only(unicode.IsDigit)) {
+	if len(value) < shortest ||
+		len(value) <= longestWord && (only(unicode.IsLower) || only(unicode.IsUpper) || only(unicode.IsDigit)) {
 		return true
 	}
 	if strings.HasSuffix(value, "_API_KEY") { // a variable's name, with its $ forgotten
 		return true
 	}
-	return !slices.ContainsFunc(words(value), func(word string) bool { return !slices.Contains(strings.Fields(fillers), word) })
+	return !slices.ContainsFunc(words(value), func(word string) bool {
+		return !slices.Contains(strings.Fields(fillers), word)
+	})
 }
 
 func inJSON(value string) string {

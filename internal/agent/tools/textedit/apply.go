@@ -58,7 +58,8 @@ func Apply(content string, edits []Edit) (Change, error) {
 			err = fmt.Errorf("edits[%d]: %w", i, err)
 		}
 		if err != nil {
-			if failures = append(failures, err); len(failures) == maxPlacesNamed {
+			failures = append(failures, err)
+			if len(failures) == maxPlacesNamed {
 				break
 			}
 		}
@@ -80,7 +81,8 @@ func join(content string, splices []splice) (Change, error) {
 	done := 0
 	for i, s := range splices {
 		if s.start < done {
-			return Change{}, fmt.Errorf("edits[%d] and edits[%d] overlap; make them one edit", splices[i-1].edit, s.edit)
+			return Change{}, fmt.Errorf("edits[%d] and edits[%d] overlap; make them one edit",
+				splices[i-1].edit, s.edit)
 		}
 		after.WriteString(content[done:s.start])
 		after.WriteString(s.text)
@@ -117,12 +119,16 @@ func (d *document) splice(edit Edit) (splice, error) {
 		return splice{}, errors.New("oldText is not in the file" + d.missingHint(edit))
 	}
 	if len(places) > 1 {
-		return splice{}, fmt.Errorf("oldText occurs more than once, at lines %s; add neighbouring text until it is unique", d.lineList(places))
+		return splice{}, fmt.Errorf(
+			"oldText occurs more than once, at lines %s; add neighbouring text until it is unique", d.lineList(places),
+		)
 	}
 	s := places[0]
 	// In GBK, Big5 and Shift JIS, the second byte of a character can be an ASCII letter.
 	if first := d.text[s.start]; !d.isUTF8 && s.start > 0 && d.text[s.start-1] >= utf8.RuneSelf && first >= '@' {
-		return splice{}, errors.New("the file is not UTF-8, and oldText may begin inside a character; begin it earlier in the line")
+		return splice{}, errors.New(
+			"the file is not UTF-8, and oldText may begin inside a character; begin it earlier in the line",
+		)
 	}
 	var err error
 	s.text, err = d.rewrite(s, edit)

@@ -30,7 +30,10 @@ func TestApply(t *testing.T) {
 		"BOM":                     {"\ufeffa\n", "a", "b", "\ufeffb\n"},
 		"BOM in oldText":          {"\ufeffa\n", "\ufeffa", "b", "\ufeffb\n"},
 		"Latin-1":                 {"caf\xe9 = 1\n", "= 1", "= 2", "caf\xe9 = 2\n"},
-		"GBK quoted as shown":     {"// \xc4\xe3\xba\xc3\nx\nx\n", "\ufffd\ufffd\ufffd\ufffd\nx", "\ufffd\ufffd\ufffd\ufffd\ny", "// \xc4\xe3\xba\xc3\ny\nx\n"},
+		"GBK quoted as shown": {
+			"// \xc4\xe3\xba\xc3\nx\nx\n", "\ufffd\ufffd\ufffd\ufffd\nx", "\ufffd\ufffd\ufffd\ufffd\ny",
+			"// \xc4\xe3\xba\xc3\ny\nx\n",
+		},
 		"loose, in its span only": {"“a” — f(“b”) — “c”  \n", `f("b")`, "g()", "“a” — g() — “c”  \n"},
 		"loose, quoted lines":     {"“a”\u00a0b  \nc\t\nd", "\"a\" b\nc", "\"a\" b\nC", "“a”\u00a0b  \nC\t\nd"},
 		"exact before loose":      {"“a” \"a\"", `"a"`, "b", "“a” b"},
@@ -60,9 +63,15 @@ func TestApplyRefuses(t *testing.T) {
 		{strings.Repeat("x\n", 50), []Edit{{"x", "z"}}, "10, and more;"},
 		{"abc", []Edit{{"bc", "x"}, {"ab", "y"}}, "edits[1] and edits[0] overlap"},
 		{"abc", []Edit{{"", "x"}}, "oldText is empty"},
-		{"{\n\treturn a + b\n}", []Edit{{"return a - b", "return a + b"}}, "(newText is, at line 2, so this edit may have been made already)"},
+		{
+			"{\n\treturn a + b\n}",
+			[]Edit{{"return a - b", "return a + b"}},
+			"(newText is, at line 2, so this edit may have been made already)",
+		},
 		{"a\r\nb", []Edit{{"a\r\nb", "a\nb"}}, "nothing would change"},
-		{"abc", []Edit{{"q", "x"}, {"a", "x"}, {"r", "x"}}, "edits[2]: oldText is not in the file, nor is anything like it; read the file again\nnone of"},
+		{"abc", []Edit{
+			{"q", "x"}, {"a", "x"}, {"r", "x"},
+		}, "edits[2]: oldText is not in the file, nor is anything like it; read the file again\nnone of"},
 		{"caf\xe9 = 1", []Edit{{"caf\ufffd = 1", "caf\ufffd = 2"}}, "must be ASCII"},
 		{"caf\xe9 = 1", []Edit{{"1", "é"}}, "must be ASCII"},
 		{"\x81\x41", []Edit{{"A", "B"}}, "inside a character"},
@@ -75,9 +84,11 @@ func TestApplyRefuses(t *testing.T) {
 func TestFailedEditShowsTheNearestMatch(t *testing.T) {
 	const content = "package p\n\nfunc add(a, b int) int {\n\treturn a + b\n}\n\nfunc multiply(a, b int) int {\n\treturn a * b\n}\n"
 	_, err := Apply(content, []Edit{{"func multiply(x, y int) int {\n\treturn x * y\n", ""}})
-	assert.EqualError(t, err, "oldText is not in the file. The nearest match, from line 7:\nfunc multiply(a, b int) int {\n\treturn a * b")
+	assert.EqualError(t, err,
+		"oldText is not in the file. The nearest match, from line 7:\nfunc multiply(a, b int) int {\n\treturn a * b")
 	_, err = Apply(content, []Edit{{"    return a + b\n}", ""}})
-	assert.EqualError(t, err, "oldText is not in the file. The nearest match, which differs only in white space, from line 4:\n\treturn a + b\n}")
+	assert.EqualError(t, err,
+		"oldText is not in the file. The nearest match, which differs only in white space, from line 4:\n\treturn a + b\n}")
 
 	long := numbered(200)
 	_, err = Apply(long, []Edit{{strings.Replace(long, "line 150\n", "line 15O\n", 1), ""}})
@@ -120,8 +131,13 @@ func TestDiffShowsChangesWithContext(t *testing.T) {
 }
 
 func awkwardText() *rapid.Generator[string] {
-	pieces := []string{"a", "b", "\n", "\n", "\r\n", "\r", " ", "\t", "“", `"`, "—", "\u00a0", "é", "\xe9", "\xc4\xe3", "\ufeff", "\n1\n2\n3\n4\n5\n"}
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12), func(p []string) string { return strings.Join(p, "") })
+	pieces := []string{
+		"a", "b", "\n", "\n", "\r\n", "\r", " ", "\t", "“", `"`, "—", "\u00a0", "é", "\xe9", "\xc4\xe3", "\ufeff",
+		"\n1\n2\n3\n4\n5\n",
+	}
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12), func(p []string) string {
+		return strings.Join(p, "")
+	})
 }
 
 // The markers make the span unique and say where it is, with no help from the code under test.
@@ -149,7 +165,8 @@ func TestEditChangesNoByteOutsideItsSpan(t *testing.T) {
 func FuzzEditChangesNoByteOutsideItsSpan(f *testing.F) {
 	f.Add("\ufeffcaf\xe9 \r\n", "“a”  \r\nb\n", "\r\r\n\xc4", "a\nb")
 	f.Fuzz(func(t *testing.T, before, inside, after, replacement string) {
-		if strings.ContainsAny(before+inside+after, "<>") || strings.ContainsFunc(replacement, func(r rune) bool { return r > '~' }) {
+		if strings.ContainsAny(before+inside+after, "<>") ||
+			strings.ContainsFunc(replacement, func(r rune) bool { return r > '~' }) {
 			t.Skip()
 		}
 		checkSpan(t, before, inside, after, replacement)
@@ -182,7 +199,9 @@ func TestGitAppliesThePatch(t *testing.T) {
 		text := func(n int) string { return awkwardText().Example(seed*10 + n) }
 		content := text(0) + "<1>" + text(1) + "<2>\n<3>" + text(2)
 		newText := rapid.StringMatching(`[ab\n]{0,6}`)
-		change, err := Apply(content, []Edit{{"<1>", newText.Example(seed)}, {"<2>\n", newText.Example(seed + 1)}, {"<3>", ""}})
+		change, err := Apply(content, []Edit{
+			{"<1>", newText.Example(seed)}, {"<2>\n", newText.Example(seed + 1)}, {"<3>", ""},
+		})
 		require.NoError(t, err)
 		name := fmt.Sprint("f", seed)
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
@@ -190,7 +209,9 @@ func TestGitAppliesThePatch(t *testing.T) {
 		want[name] = change.After
 	}
 	git := exec.Command("git", "apply", "-p0", "--whitespace=nowarn")
-	git.Dir, git.Stdin, git.Env = dir, strings.NewReader(patches.String()), []string{"HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}
+	git.Dir, git.Stdin, git.Env = dir, strings.NewReader(patches.String()), []string{
+		"HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1",
+	}
 	output, err := git.CombinedOutput()
 	require.NoError(t, err, string(output))
 	for name, after := range want {

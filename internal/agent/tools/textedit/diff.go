@@ -87,7 +87,8 @@ func (w *diffWriter) write(sign byte, lines []string, start, end int) {
 	for i := start; i < end; i++ {
 		text, ending := cutEnding(lines[i])
 		w.show(sign, i+1, strings.TrimPrefix(text, byteOrderMark))
-		if w.patchTooLong = w.patchTooLong || w.patch.Len()+len(lines[i]) > maxDiffBytes; w.patchTooLong {
+		w.patchTooLong = w.patchTooLong || w.patch.Len()+len(lines[i]) > maxDiffBytes
+		if w.patchTooLong {
 			continue
 		}
 		w.patch.WriteByte(sign)

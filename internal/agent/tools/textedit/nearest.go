@@ -64,14 +64,16 @@ func nearest(lines, wanted []string) (start int, ok bool) {
 	shared, windowSize, best := 0, 0, 0.0
 	for i, line := range lines {
 		for trigram := range trigrams(line) {
-			if lacking[trigram]--; lacking[trigram] >= 0 {
+			lacking[trigram]--
+			if lacking[trigram] >= 0 {
 				shared++
 			}
 			windowSize++
 		}
 		if i >= len(wanted) {
 			for trigram := range trigrams(lines[i-len(wanted)]) {
-				if lacking[trigram]++; lacking[trigram] > 0 {
+				lacking[trigram]++
+				if lacking[trigram] > 0 {
 					shared--
 				}
 				windowSize--

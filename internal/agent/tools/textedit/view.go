@@ -52,7 +52,9 @@ func looseView(source string) view {
 		content, ending := cutEnding(line)
 		kept := content
 		if ending != "" {
-			kept = strings.TrimRightFunc(content, func(r rune) bool { return r == '\t' || r == '\r' || Plain(r) == ' ' })
+			kept = strings.TrimRightFunc(content, func(r rune) bool {
+				return r == '\t' || r == '\r' || Plain(r) == ' '
+			})
 		}
 		for rest := kept; rest != ""; {
 			r, width := utf8.DecodeRuneInString(rest)

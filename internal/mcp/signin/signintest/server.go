@@ -47,9 +47,12 @@ func New(t testing.TB) *Server {
 	s := &Server{grants: map[string]url.Values{}, seen: map[string][]url.Values{}}
 	tools := mcp.NewServer(&mcp.Implementation{Name: "protected"}, nil)
 	for _, name := range []string{"read", "write"} {
-		mcp.AddTool(tools, &mcp.Tool{Name: name}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "allowed to " + name}}}, nil, nil
-		})
+		mcp.AddTool(tools, &mcp.Tool{Name: name},
+			func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+				return &mcp.CallToolResult{
+					Content: []mcp.Content{&mcp.TextContent{Text: "allowed to " + name}},
+				}, nil, nil
+			})
 	}
 	serve := func(*http.Request) *mcp.Server { return tools }
 	mux := http.NewServeMux()
@@ -57,7 +60,9 @@ func New(t testing.TB) *Server {
 	mux.Handle("/sse", s.guard(mcp.NewSSEHandler(serve, nil)))
 	mux.HandleFunc("GET /authorize", s.authorize)
 	mux.Handle("GET /resource.json", s.answer(func(*http.Request) Object {
-		return Object{"resource": s.URL + "/", "authorization_servers": []string{s.URL}, "scopes_supported": []string{"read", "write"}}
+		return Object{"resource": s.URL + "/", "authorization_servers": []string{s.URL}, "scopes_supported": []string{
+			"read", "write",
+		}}
 	}))
 	mux.Handle("GET /.well-known/oauth-authorization-server", s.answer(s.metadata))
 	mux.Handle("POST /register", s.answer(s.register))
@@ -156,7 +161,8 @@ func (s *Server) metadata(*http.Request) Object {
 func (s *Server) register(req *http.Request) Object {
 	body, _ := io.ReadAll(req.Body)
 	s.seen["register"] = append(s.seen["register"], url.Values{"body": {string(body)}})
-	return Object{"client_id": rand.Text(), "client_secret": "client-" + Marker, "token_endpoint_auth_method": "client_secret_post"}
+	return Object{"client_id": rand.Text(), "client_secret": "client-" +
+		Marker, "token_endpoint_auth_method": "client_secret_post"}
 }
 
 func (s *Server) authorize(w http.ResponseWriter, req *http.Request) {
@@ -199,5 +205,6 @@ func (s *Server) token(req *http.Request) Object {
 		grant.Get("code_challenge") != oauth2.S256ChallengeFromVerifier(form.Get("code_verifier"))):
 		return Object{"error": "invalid_request"}
 	}
-	return Object{"access_token": s.issue("access", grant), "refresh_token": s.issue("refresh", grant), "token_type": "Bearer", "expires_in": 3600}
+	return Object{"access_token": s.issue("access", grant), "refresh_token": s.issue("refresh",
+		grant), "token_type": "Bearer", "expires_in": 3600}
 }

@@ -23,9 +23,13 @@ var (
 	notInName = pattern(`\W`)
 	// variable leaves out a default, which is as literal as any value.
 	variable   = pattern(`\$\{[\w:]+\}|\$\{(env:)?\w+:-\}|^\$[A-Z_][A-Z0-9_]*$`)
-	secretName = pattern(`(?i)(keys?|token|secrets?|passw(or)?d|passphrase|credentials?|auth(orization)?|cookie|(^|[_-])(pat|pass|pwd))(_?\d+)?$`)
+	secretName = pattern(
+		`(?i)(keys?|token|secrets?|passw(or)?d|passphrase|credentials?|auth(orization)?|cookie|(^|[_-])(pat|pass|pwd))(_?\d+)?$`,
+	)
 	// secretValue is a password in a URL, a bearer token, or a token that says by its start who issued it.
-	secretValue = pattern(`://[^/\s:@]*:[^/\s@]+@|(?i:bearer|basic) +[\w.~+/=-]{8}|\b(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w-]{12}`)
+	secretValue = pattern(
+		`://[^/\s:@]*:[^/\s@]+@|(?i:bearer|basic) +[\w.~+/=-]{8}|\b(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w-]{12}`,
+	)
 	// assignment is a name with its value inside an argument or a URL.
 	assignment = pattern(`([\w-]+)(?:=|: *)([^&;\s]+)`)
 )
@@ -79,11 +83,13 @@ func warningsOf(server *servers.Server, entry jsonx.Value) (warnings []string) {
 	inAuth := isSecret("token", server.Token) || isSecret("secret", foreign.Auth.ClientSecret) ||
 		server.OAuth != nil && isSecret("secret", server.OAuth.ClientSecret)
 	line := append([]string{server.Command}, server.Args...)
-	secrets = slices.Concat(secrets, when(secretInLine(line), "args"), when(isSecret("", server.URL), "url"), when(inAuth, "auth"))
+	secrets = slices.Concat(secrets, when(secretInLine(line), "args"), when(isSecret("", server.URL), "url"),
+		when(inAuth, "auth"))
 	return slices.Concat(
 		when(len(secrets) > 0, "There seems to be a secret in "+strings.Join(secrets, ", ")+". Do not commit it."),
 		warnings,
-		when(hasSecretVariable(line), "Its command line takes a secret from a variable, and other users can read it there. Pass it in env."),
+		when(hasSecretVariable(line),
+			"Its command line takes a secret from a variable, and other users can read it there. Pass it in env."),
 		when(foreign.EnvFile != nil, "envFile is not read. Name its variables in env."),
 		when(foreign.Auth.ClientID != "", "auth.CLIENT_ID is not read. Write clientId, clientSecret and scope."),
 	)
@@ -101,7 +107,8 @@ func isSecret(name, value string) bool {
 	if secretValue().MatchString(literal) || namesSecret(name, literal) {
 		return true
 	}
-	return slices.ContainsFunc(assignment().FindAllStringSubmatch(strings.NewReplacer("://", " ", "?", " ").Replace(literal), -1),
+	return slices.ContainsFunc(assignment().FindAllStringSubmatch(strings.NewReplacer("://", " ", "?",
+		" ").Replace(literal), -1),
 		func(found []string) bool { return namesSecret(found[1], found[2]) })
 }
 
@@ -119,7 +126,8 @@ func secretInLine(words []string) bool {
 		if isSecret(flag, word) {
 			return true
 		}
-		if flag = ""; strings.HasPrefix(word, "-") {
+		flag = ""
+		if strings.HasPrefix(word, "-") {
 			flag = word
 		}
 	}

@@ -21,7 +21,8 @@ type project struct{ servers.Place }
 func Offer(host plugin.Host) {
 	for name, act := range map[string]func(project, context.Context, jsonx.Value) (News, error){
 		Look:     func(project, context.Context, jsonx.Value) (News, error) { return News{}, nil },
-		Scaffold: project.scaffold, AddPreset: project.addPreset, PreviewImport: project.preview, Import: project.importServers,
+		Scaffold: project.scaffold, AddPreset: project.addPreset, PreviewImport: project.preview,
+		Import: project.importServers,
 	} {
 		host.AddAction(name, func(ctx context.Context, data jsonx.Value) (any, error) {
 			info := host.Info()
@@ -39,9 +40,15 @@ func Offer(host plugin.Host) {
 
 func presets() []Preset {
 	return []Preset{
-		{Name: "context7", About: "Current documentation of libraries", Command: []string{"npx", "-y", "@upstash/context7-mcp"}},
-		{Name: "chrome-devtools", About: "Drives and inspects Chrome", Command: []string{"npx", "-y", "chrome-devtools-mcp@latest"}},
-		{Name: "deepwiki", About: "Wikis of public repositories", Command: []string{"npx", "-y", "mcp-deepwiki@latest"}},
+		{Name: "context7", About: "Current documentation of libraries", Command: []string{
+			"npx", "-y", "@upstash/context7-mcp",
+		}},
+		{Name: "chrome-devtools", About: "Drives and inspects Chrome", Command: []string{
+			"npx", "-y", "chrome-devtools-mcp@latest",
+		}},
+		{Name: "deepwiki", About: "Wikis of public repositories", Command: []string{
+			"npx", "-y", "mcp-deepwiki@latest",
+		}},
 		{Name: "fetch", About: "Reads web pages as Markdown", Command: []string{"uvx", "mcp-server-fetch"}},
 	}
 }

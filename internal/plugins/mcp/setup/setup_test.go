@@ -26,7 +26,10 @@ type host struct {
 }
 
 func newHost(t *testing.T) *host {
-	h := &host{t: t, home: t.TempDir(), project: t.TempDir(), actions: map[string]func(context.Context, jsonx.Value) (any, error){}}
+	h := &host{
+		t: t, home: t.TempDir(), project: t.TempDir(),
+		actions: map[string]func(context.Context, jsonx.Value) (any, error){},
+	}
 	Offer(h)
 	return h
 }
@@ -77,7 +80,8 @@ func TestAFileThatExistsIsNotScaffoldedAndOneThatIsBrokenIsNotWritten(t *testing
 
 func TestAPresetJoinsTheListAsTheFileSpellsIt(t *testing.T) {
 	h := newHost(t)
-	h.write(h.project, ".mcp.json", "\ufeff{\r\n\t\"servers\": {\"fetch\": {\"command\": \"mine\"}},\r\n\t\"MCPServers\": {\"a\": {\"command\": \"a\"}}\r\n}\r\n")
+	h.write(h.project, ".mcp.json",
+		"\ufeff{\r\n\t\"servers\": {\"fetch\": {\"command\": \"mine\"}},\r\n\t\"MCPServers\": {\"a\": {\"command\": \"a\"}}\r\n}\r\n")
 	assert.False(t, h.act(AddPreset, "fetch").Wrote)
 	assert.True(t, h.act(AddPreset, "context7").Wrote)
 	loaded, problems := servers.Load(servers.Place{Env: h.Env(), AgentDir: h.home, WorkDir: h.project, Trusted: true})
@@ -105,7 +109,8 @@ func TestAnImportWritesOnlyWhatWasPreviewed(t *testing.T) {
 	h := newHost(t)
 	path := h.write(h.home, ".cursor/mcp.json", `{"mcpServers": {"a": {"command": "a"}}}`)
 	seen := h.act(PreviewImport, []string{path}).Preview
-	h.write(h.home, ".cursor/mcp.json", `{"mcpServers": {"a": {"command": "a"}, "b": {"url": "https://b.test", /* why */ "type": "http",}}}`)
+	h.write(h.home, ".cursor/mcp.json",
+		`{"mcpServers": {"a": {"command": "a"}, "b": {"url": "https://b.test", /* why */ "type": "http",}}}`)
 	news := h.act(Import, seen)
 	require.True(t, news.Failed)
 	assert.NoFileExists(t, filepath.Join(h.project, ".mcp.json"))

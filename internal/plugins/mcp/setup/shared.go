@@ -33,7 +33,8 @@ func (p project) addToShared(ctx context.Context, choose func(servers.List) ([]j
 
 func (p project) createShared(ctx context.Context) (created bool, err error) {
 	err = config.EditJSON(ctx, p.SharedFile(), sharedMode, func(doc *config.Document) error {
-		if created = !exists(p.SharedFile()); !created {
+		created = !exists(p.SharedFile())
+		if !created {
 			return nil
 		}
 		return doc.Set(struct{}{}, usualKey)

@@ -89,7 +89,9 @@ func (p project) plan(paths []string, own servers.List) (preview *Preview, added
 			case err != nil:
 				entry.Reason = err.Error()
 			default:
-				entry.Fate, entry.Address, entry.Notes, entry.Warnings = Added, addressOf(server), notes, warningsOf(server, value)
+				entry.Fate, entry.Address, entry.Notes, entry.Warnings = Added, addressOf(server), notes, warningsOf(
+					server, value,
+				)
 				claimed[member.Name], added = true, append(added, jsonx.Member{Name: member.Name, Value: value})
 			}
 			preview.Entries = append(preview.Entries, entry)

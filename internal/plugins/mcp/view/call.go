@@ -25,7 +25,8 @@ func drawCall(call plugin.ToolView, direct map[string]status.Target, expandKey s
 		role, sign, outcome = theme.Error, "✗", "failed"
 	}
 	target, args := subjectOf(call, direct)
-	heading := t.Fg(role, sign) + " " + theme.Bold(t.Fg(theme.SyntaxType, status.ID)) + " " + t.Fg(theme.SyntaxNumber, term.OneLine(start(target)))
+	heading := t.Fg(role, sign) + " " + theme.Bold(t.Fg(theme.SyntaxType, status.ID)) + " " + t.Fg(theme.SyntaxNumber,
+		term.OneLine(start(target)))
 
 	body := argumentLines(args, role, call.Expanded, inner.Narrower(2))
 	if len(body) == 0 {
@@ -120,7 +121,8 @@ func rank(argument jsonx.Member) int {
 	switch kind := argument.Value.Kind(); {
 	case kind == jsontext.KindNull || string(argument.Value) == `""`:
 		return 3
-	case slices.Contains([]string{"query", "sql", "table", "path", "url", "uri", "command", "name", "title"}, strings.ToLower(argument.Name)):
+	case slices.Contains([]string{"query", "sql", "table", "path", "url", "uri", "command", "name", "title"},
+		strings.ToLower(argument.Name)):
 		return 0
 	case kind == jsontext.KindString:
 		return 1

@@ -38,7 +38,8 @@ func (p *panel) follow(before status.State) {
 	}
 	p.tree.setServers(p.state.Servers)
 	sameTools := func(a, b status.Server) bool {
-		return a.Name == b.Name && a.Edition == b.Edition && a.Known == b.Known && (a.Phase == status.Disabled) == (b.Phase == status.Disabled)
+		return a.Name == b.Name && a.Edition == b.Edition && a.Known == b.Known &&
+			(a.Phase == status.Disabled) == (b.Phase == status.Disabled)
 	}
 	if !slices.EqualFunc(before.Servers, p.state.Servers, sameTools) || !maps.Equal(before.Direct, p.state.Direct) {
 		p.listTools()
@@ -46,7 +47,8 @@ func (p *panel) follow(before status.State) {
 }
 
 func (p *panel) listTools() {
-	if p.outdated = p.listing; !p.listing {
+	p.outdated = p.listing
+	if !p.listing {
 		p.listing = true
 		p.terminal.Act(status.ListTools, nil)
 	}
@@ -58,7 +60,8 @@ func (p *panel) take(news status.News) {
 		return // its output is in the transcript
 	case status.ListTools:
 		p.tree.setTools(news.Tools)
-		if p.listing = false; p.outdated {
+		p.listing = false
+		if p.outdated {
 			p.listTools()
 		}
 	case status.SetDirect:
@@ -71,7 +74,8 @@ func (p *panel) take(news status.News) {
 
 // signIn returns the server whose sign-in is under way, or "".
 func (p *panel) signIn() string {
-	if at := slices.IndexFunc(p.state.Servers, func(s status.Server) bool { return s.Phase == status.SigningIn }); at >= 0 {
+	if at := slices.IndexFunc(p.state.Servers,
+		func(s status.Server) bool { return s.Phase == status.SigningIn }); at >= 0 {
 		return p.state.Servers[at].Name
 	}
 	if at := slices.IndexFunc(p.jobs, func(j job) bool { return j.action == status.SignIn }); at >= 0 {
@@ -124,7 +128,8 @@ func (p *panel) rowKey(key keys.Key, selected row) {
 	case key.Name == "e":
 		p.send(job{status.Disable, name, "Disabling " + name}, name)
 	case confirms || key.Name == "space":
-		if p.notice = (notice{}); len(p.tree.tools[name]) == 0 && !p.listing {
+		p.notice = (notice{})
+		if len(p.tree.tools[name]) == 0 && !p.listing {
 			p.notice.text = whyNoTools(server)
 		} else if confirms {
 			p.tree.fold(selected)

@@ -37,7 +37,10 @@ func look(phase status.Phase) (glyph string, role theme.Role) {
 
 func (p *panel) describe(r row, t *theme.Theme) list.Row {
 	if r.tool != nil {
-		return list.Row{Lead: "  " + unsavedMark(t, r.tool.unsaved()) + checkbox(t, r.tool.wanted), Label: r.tool.Name, Note: r.tool.Description}
+		return list.Row{
+			Lead: "  " + unsavedMark(t, r.tool.unsaved()) + checkbox(t, r.tool.wanted), Label: r.tool.Name,
+			Note: r.tool.Description,
+		}
 	}
 	server, arrow, tools := p.server(r.server), "  ", len(p.tree.tools[r.server])
 	glyph, role := look(server.Phase)
@@ -48,7 +51,8 @@ func (p *panel) describe(r row, t *theme.Theme) list.Row {
 	if tools > 0 {
 		arrow = map[bool]string{false: "▸ ", true: "▾ "}[r.open]
 		wanted, unsaved := p.tree.tally(r.server)
-		if shown.Tail = t.Fg(theme.Dim, fmt.Sprintf("%d/%d", wanted, tools)); p.screen.Width >= roomyWidth {
+		shown.Tail = t.Fg(theme.Dim, fmt.Sprintf("%d/%d", wanted, tools))
+		if p.screen.Width >= roomyWidth {
 			shown.Tail += t.Fg(theme.Dim, " direct")
 		}
 		if unsaved > 0 {
@@ -94,15 +98,18 @@ func (p *panel) sheet(s term.Screen) sheet {
 	listRows := min(p.tallest, max(room-max(len(details), detailRows), min(minListRows, room-1)))
 	details = clip(padded(details, min(detailRows, room-listRows)), room-listRows, s)
 	rows := padded(p.tree.rows.View(term.Screen{Width: s.Width, Height: listRows, Theme: t}).Lines, listRows)
-	shown.content.Lines = slices.Concat(shown.content.Lines, rows, []string{rule(s)}, details, below, []string{p.serverKeys(selected, s)})
+	shown.content.Lines = slices.Concat(shown.content.Lines, rows, []string{rule(s)}, details, below,
+		[]string{p.serverKeys(selected, s)})
 
 	unsaved := 0
 	for server := range p.tree.tools {
 		_, count := p.tree.tally(server)
 		unsaved += count
 	}
-	if shown.note = t.Fg(theme.Dim, p.tree.rows.Position()); unsaved > 0 {
-		shown.note = joined(t.Fg(theme.Dim, " · "), t.Fg(theme.Warning, fmt.Sprintf("* %d unsaved", unsaved)), shown.note)
+	shown.note = t.Fg(theme.Dim, p.tree.rows.Position())
+	if unsaved > 0 {
+		shown.note = joined(t.Fg(theme.Dim, " · "),
+			t.Fg(theme.Warning, fmt.Sprintf("* %d unsaved", unsaved)), shown.note)
 	}
 	shown.hints = p.hints(selected, unsaved > 0)
 	return shown
@@ -139,7 +146,8 @@ func (p *panel) details(r row, s term.Screen) []string {
 			hint = "read-only"
 		}
 		facts := term.OneLine(joined(" · ", r.server+"/"+start(r.tool.Name), route, hint))
-		return append([]string{t.Fg(theme.Dim, facts)}, paragraph(s, theme.Muted, term.OneLine(start(r.tool.Description)), detailRows-1)...)
+		return append([]string{t.Fg(theme.Dim, facts)},
+			paragraph(s, theme.Muted, term.OneLine(start(r.tool.Description)), detailRows-1)...)
 	}
 	server := p.server(r.server)
 	_, role := look(server.Phase)
@@ -148,7 +156,8 @@ func (p *panel) details(r row, s term.Screen) []string {
 	}
 	facts := paragraph(s, theme.Dim, term.OneLine(joined(" · ", server.Address, p.short(server.Source))), 2)
 	failure := paragraph(s, role, server.Error, s.Height)
-	about := paragraph(s, theme.Muted, term.OneLine(start(server.Description)), max(detailRows-len(facts)-len(failure), 1))
+	about := paragraph(s, theme.Muted, term.OneLine(start(server.Description)),
+		max(detailRows-len(facts)-len(failure), 1))
 	return slices.Concat(facts, failure, about)
 }
 

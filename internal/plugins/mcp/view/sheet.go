@@ -53,7 +53,8 @@ func (v *view) progress(doing string, s term.Screen) string {
 
 // paragraph wraps a text into at most so many lines.
 func paragraph(s term.Screen, role theme.Role, text string, most int) []string {
-	if text = strings.TrimSpace(start(text)); text == "" {
+	text = strings.TrimSpace(start(text))
+	if text == "" {
 		return nil
 	}
 	return clip(term.Paragraph(s, role, text), most, s)
@@ -70,8 +71,10 @@ func signed(s term.Screen, role theme.Role, sign, text string, most int) []strin
 
 // clip ends with an ellipsis if it leaves lines out.
 func clip(lines []string, most int, s term.Screen) []string {
-	if most = max(most, 0); len(lines) > most {
-		if lines = lines[:most]; most > 0 {
+	most = max(most, 0)
+	if len(lines) > most {
+		lines = lines[:most]
+		if most > 0 {
 			lines[most-1] = term.Truncate(lines[most-1]+s.Theme.Fg(theme.Dim, " …"), s.Width)
 		}
 	}
@@ -129,7 +132,8 @@ func (v *view) problems(s term.Screen, most int) (lines []string) {
 	for i, problem := range all {
 		room := most - len(lines)
 		if room <= 1 && i > 0 && i < len(all)-1 {
-			lines = append(lines, s.Theme.Fg(theme.Warning, "! "+counted(len(all)-i, "more problem")+": /mcp status lists them"))
+			lines = append(lines,
+				s.Theme.Fg(theme.Warning, "! "+counted(len(all)-i, "more problem")+": /mcp status lists them"))
 			break
 		}
 		if i < len(all)-1 && room > 1 {

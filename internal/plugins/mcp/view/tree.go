@@ -80,10 +80,13 @@ func (t *tree) rebuild() {
 	for _, server := range t.servers {
 		// The words that the server's name has need not be in a tool.
 		name := strings.ToLower(server.Name)
-		missing := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(name, word) })
+		missing := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+			return strings.Contains(name, word)
+		})
 		tools, open := t.tools[server.Name], t.opened[server.Name]
 		if len(missing) > 0 {
-			if tools, open = matching(tools, missing), true; len(tools) == 0 {
+			tools, open = matching(tools, missing), true
+			if len(tools) == 0 {
 				continue
 			}
 		}
@@ -95,7 +98,8 @@ func (t *tree) rebuild() {
 			rows = append(rows, row{server: server.Name, tool: tools[i]})
 		}
 	}
-	if t.rows.SetItems(rows); len(t.servers) > 0 {
+	t.rows.SetItems(rows)
+	if len(t.servers) > 0 {
 		t.rows.Empty = "Nothing matches."
 	}
 	t.rows.Select(func(r row) bool { return r.server == was.server })
@@ -178,7 +182,8 @@ func (t *tree) typeKey(bindings *keys.Map, key keys.Key) {
 		return
 	}
 	before := t.query.Text()
-	if t.query.Key(bindings, key); t.query.Text() != before {
+	t.query.Key(bindings, key)
+	if t.query.Text() != before {
 		clear(t.openedInSearch)
 		t.rebuild()
 		t.rows.MoveTo(0)

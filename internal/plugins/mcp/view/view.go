@@ -55,11 +55,14 @@ func Start(terminal plugin.Terminal) {
 			v.takeNews(told.News)
 		}
 	})
-	terminal.AddCommand("mcp", "[setup|status|tools|prompts|reconnect|enable|disable|auth|logout] · Manage MCP servers", v.command)
+	terminal.AddCommand("mcp",
+		"[setup|status|tools|prompts|reconnect|enable|disable|auth|logout] · Manage MCP servers", v.command)
 }
 
 func (v *view) claimCalls() {
-	claim := plugin.Claim{Tools: append(slices.Collect(maps.Keys(v.state.Direct)), status.ID), Details: []string{"server", "tool"}}
+	claim := plugin.Claim{
+		Tools: append(slices.Collect(maps.Keys(v.state.Direct)), status.ID), Details: []string{"server", "tool"},
+	}
 	v.terminal.ClaimCalls(claim, func(call plugin.ToolView, screen term.Screen) []string {
 		return drawCall(call, v.state.Direct, v.agent.Keys[keys.ToolsExpand], screen)
 	})
@@ -67,7 +70,8 @@ func (v *view) claimCalls() {
 
 func (v *view) command(arguments string) {
 	verb, name, _ := strings.Cut(strings.TrimSpace(arguments), " ")
-	switch verb, name = strings.ToLower(verb), strings.TrimSpace(name); {
+	verb, name = strings.ToLower(verb), strings.TrimSpace(name)
+	switch {
 	case name == "" && (verb == "" || verb == "panel"):
 		v.openPanel()
 	case name == "" && verb == "setup":
@@ -91,7 +95,8 @@ func (v *view) server(name string) status.Server {
 
 func (v *view) takeState(state status.State) {
 	before := v.state
-	if v.state = state; !maps.Equal(before.Direct, state.Direct) {
+	v.state = state
+	if !maps.Equal(before.Direct, state.Direct) {
 		v.claimCalls()
 	}
 	if p, ok := v.dialog.(*panel); ok {
@@ -137,7 +142,8 @@ func (v *view) notify(n notice) {
 }
 
 func (v *view) open(d dialog) {
-	if v.dialog = d; v.overlay != nil {
+	v.dialog = d
+	if v.overlay != nil {
 		return
 	}
 	v.overlay = v.terminal.OpenOverlay(func(key keys.Key) {
@@ -155,7 +161,8 @@ func (v *view) close() {
 
 // draw comes again while there is a spinner or an age on screen.
 func (v *view) draw() {
-	if v.untick(); v.dialog == nil {
+	v.untick()
+	if v.dialog == nil {
 		return
 	}
 	inner := v.screen.Narrower(term.BoxMargin)

@@ -48,7 +48,11 @@ func (t *terminal) ClaimCalls(plugin.Claim, func(plugin.ToolView, term.Screen) [
 
 func newTerminal(width, height int) *terminal {
 	t := new(terminal)
-	t.view = &view{terminal: t, keys: keys.Default(false), untick: func() {}, screen: term.Screen{Width: width, Height: height, Theme: theme.Builtin(true)}}
+	t.view = &view{
+		terminal: t, keys: keys.Default(false), untick: func() {}, screen: term.Screen{
+			Width: width, Height: height, Theme: theme.Builtin(true),
+		},
+	}
 	return t
 }
 
@@ -65,15 +69,20 @@ func (t *terminal) press(names ...string) {
 func (t *terminal) text() string { return term.Unstyled(strings.Join(t.frame.Lines, "\n")) }
 
 func crowd(servers, tools int, suffix string) (state status.State, listed status.News) {
-	phases := []status.Phase{status.Connected, status.NeedsAuth, status.Failed, status.Disabled, status.Idle, status.Connecting}
+	phases := []status.Phase{
+		status.Connected, status.NeedsAuth, status.Failed, status.Disabled, status.Idle, status.Connecting,
+	}
 	listed = status.News{Action: status.ListTools, Tools: map[string][]status.Tool{}}
 	for i := range servers {
 		name := fmt.Sprint("server", i, suffix)
 		state.Servers = append(state.Servers, status.Server{
-			Name: name, Description: suffix, Source: suffix, Address: suffix, Phase: phases[i%len(phases)], Error: strings.Repeat(suffix, i*20), SignsIn: true,
+			Name: name, Description: suffix, Source: suffix, Address: suffix, Phase: phases[i%len(phases)],
+			Error: strings.Repeat(suffix, i*20), SignsIn: true,
 		})
 		for j := range tools {
-			listed.Tools[name] = append(listed.Tools[name], status.Tool{Name: fmt.Sprint("tool", j, suffix), Description: strings.Repeat("Does things. "+suffix, 20)})
+			listed.Tools[name] = append(listed.Tools[name], status.Tool{
+				Name: fmt.Sprint("tool", j, suffix), Description: strings.Repeat("Does things. "+suffix, 20),
+			})
 		}
 	}
 	return state, listed
@@ -92,11 +101,21 @@ func TestAnyKeysLeaveADialogThatFitsAndStaysText(t *testing.T) {
 	state.Problems = []string{hostile, strings.Repeat(hostile, 20), hostile}
 	survey := &setup.Survey{
 		Exists: true, Presets: []setup.Preset{{Name: "one"}},
-		Sources: []setup.Source{{Path: hostile, Names: []string{hostile}}, {Problem: strings.Repeat(hostile, 40)}, {}, {}, {}, {}},
+		Sources: []setup.Source{
+			{Path: hostile, Names: []string{hostile}}, {Problem: strings.Repeat(hostile, 40)}, {}, {}, {}, {},
+		},
 	}
-	entry := setup.Entry{Name: hostile, Source: hostile, Fate: setup.Added, Address: hostile, Warnings: []string{hostile}, Notes: []string{hostile}}
-	preview := &setup.Preview{Entries: []setup.Entry{entry, {Name: hostile, Reason: hostile}, entry, {Name: hostile, Fate: setup.Kept}}}
-	names := []string{"enter", "enter", "down", "down", "up", "pagedown", "space", "escape", "ctrl+s", "backspace", "/", "a", "e", "l", "r", ""}
+	entry := setup.Entry{
+		Name: hostile, Source: hostile, Fate: setup.Added, Address: hostile, Warnings: []string{hostile},
+		Notes: []string{hostile},
+	}
+	preview := &setup.Preview{Entries: []setup.Entry{
+		entry, {Name: hostile, Reason: hostile}, entry, {Name: hostile, Fate: setup.Kept},
+	}}
+	names := []string{
+		"enter", "enter", "down", "down", "up", "pagedown", "space", "escape", "ctrl+s", "backspace", "/", "a", "e",
+		"l", "r", "",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		shown := newTerminal(rapid.IntRange(30, 200).Draw(t, "width"), rapid.IntRange(12, 60).Draw(t, "height"))
 		shown.takeState(state)
@@ -104,10 +123,12 @@ func TestAnyKeysLeaveADialogThatFitsAndStaysText(t *testing.T) {
 			if shown.dialog == nil {
 				shown.command(rapid.SampledFrom([]string{"", "setup"}).Draw(t, "command"))
 			}
-			if shown.press(name); len(shown.sent) > 0 && rapid.Bool().Draw(t, "answered") {
+			shown.press(name)
+			if len(shown.sent) > 0 && rapid.Bool().Draw(t, "answered") {
 				action, message, failed := shown.sent[0], strings.Repeat(hostile, 9), rapid.Bool().Draw(t, "failed")
 				var news any = status.News{Action: action, Message: message, Failed: failed}
-				switch shown.sent = shown.sent[1:]; action {
+				shown.sent = shown.sent[1:]
+				switch action {
 				case status.ListTools:
 					news = listed
 				case setup.PreviewImport:
@@ -161,7 +182,8 @@ func TestEachUseOfTheGatewayHasItsTwoLines(t *testing.T) {
 		`{"tool": "rows", "table": "t"}`:                                         "rows|table: t",
 		`{"tool": "rows", "args": "{not JSON"}`:                                  "rows|done",
 	} {
-		lines := drawCall(plugin.ToolView{Name: "mcp", Args: jsonx.Value(args), Result: tool.Text("hidden")}, direct, "ctrl+o", term.Screen{Width: 60, Theme: theme.Builtin(true)})
+		lines := drawCall(plugin.ToolView{Name: "mcp", Args: jsonx.Value(args), Result: tool.Text("hidden")}, direct,
+			"ctrl+o", term.Screen{Width: 60, Theme: theme.Builtin(true)})
 		target, summary, _ := strings.Cut(want, "|")
 		assert.Equal(t, "● mcp "+target+"\n  → "+summary+" (ctrl+o)", term.Unstyled(strings.Join(lines, "\n")))
 	}
@@ -171,10 +193,14 @@ func TestACallFitsAndStaysText(t *testing.T) {
 	args := jsonx.MustMarshal(map[string]string{hostile: strings.Repeat(hostile, 30)})
 	rapid.Check(t, func(t *rapid.T) {
 		call := plugin.ToolView{
-			Name: rapid.SampledFrom([]string{"mcp", hostile}).Draw(t, "name"), Result: tool.Text(strings.Repeat(hostile, 30)),
-			Args: rapid.SampledFrom([]jsonx.Value{nil, args, jsonx.MustMarshal(map[string]string{"tool": hostile, "args": hostile})}).Draw(t, "args"),
+			Name:   rapid.SampledFrom([]string{"mcp", hostile}).Draw(t, "name"),
+			Result: tool.Text(strings.Repeat(hostile, 30)),
+			Args: rapid.SampledFrom(
+				[]jsonx.Value{nil, args, jsonx.MustMarshal(map[string]string{"tool": hostile, "args": hostile})},
+			).Draw(t, "args"),
 		}
-		call.Expanded, call.Running, call.Failed = rapid.Bool().Draw(t, "expanded"), rapid.Bool().Draw(t, "running"), rapid.Bool().Draw(t, "failed")
+		call.Expanded, call.Running, call.Failed = rapid.Bool().Draw(t, "expanded"), rapid.Bool().Draw(t,
+			"running"), rapid.Bool().Draw(t, "failed")
 		width := rapid.IntRange(8, 120).Draw(t, "width")
 		requireText(t, drawCall(call, nil, "ctrl+o", term.Screen{Width: width, Theme: theme.Builtin(true)}), width)
 	})

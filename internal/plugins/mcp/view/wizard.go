@@ -88,7 +88,8 @@ func (w *wizard) key(key keys.Key) {
 	case cancels && w.step == previewing:
 		w.step, w.notice = choosingSources, notice{}
 	case cancels:
-		if w.step = inMenu; w.notice.failed {
+		w.step = inMenu
+		if w.notice.failed {
 			w.notice = notice{}
 		}
 	case w.waiting:
@@ -158,7 +159,9 @@ func (w *wizard) sourcesKey(key keys.Key) {
 
 // scroll leaves it to the drawing to keep the page within the preview.
 func (w *wizard) scroll(key keys.Key) {
-	for action, lines := range map[keys.Action]int{keys.SelectUp: -1, keys.SelectDown: 1, keys.SelectPageUp: -w.page, keys.SelectPageDown: w.page} {
+	for action, lines := range map[keys.Action]int{
+		keys.SelectUp: -1, keys.SelectDown: 1, keys.SelectPageUp: -w.page, keys.SelectPageDown: w.page,
+	} {
 		if w.keys.Is(key, action) {
 			w.top += lines
 		}

@@ -16,11 +16,13 @@ func (w *wizard) sheet(s term.Screen) (shown sheet) {
 	if len(below) > 0 {
 		below = slices.Insert(below, 0, "")
 	}
-	switch s.Height -= len(below); w.step {
+	s.Height -= len(below)
+	switch w.step {
 	case choosingPreset:
 		preset, _ := w.presets.Selected()
 		shown = sheet{title: "Add a known server", hints: []string{"enter", "add", "esc", "back"}}
-		shown.content = withDetails(&w.presets, paragraph(s, theme.Muted, "Runs "+strings.Join(preset.Command, " "), 1), s)
+		shown.content = withDetails(&w.presets,
+			paragraph(s, theme.Muted, "Runs "+strings.Join(preset.Command, " "), 1), s)
 	case choosingSources:
 		shown = w.sourcesSheet(s)
 	case previewing:
@@ -41,11 +43,13 @@ func withDetails[T any](rows *list.List[T], details []string, s term.Screen) ter
 
 // situation says where the servers go, and what stands in their way.
 func (w *wizard) situation(s term.Screen) []string {
-	lines := paragraph(s, theme.Muted, "Servers are added to this project's .mcp.json. What it has already is never changed.", 3)
+	lines := paragraph(s, theme.Muted,
+		"Servers are added to this project's .mcp.json. What it has already is never changed.", 3)
 	switch {
 	case w.survey == nil:
 	case w.survey.Problem != "":
-		return signed(s, theme.Error, "✗ ", w.short(w.survey.Problem)+". Nothing is added until that is mended.", s.Height)
+		return signed(s, theme.Error, "✗ ",
+			w.short(w.survey.Problem)+". Nothing is added until that is mended.", s.Height)
 	case w.survey.Exists && !w.survey.Trusted && len(w.written) == 0:
 		lines = append(lines, signed(s, theme.Warning, "! ", "It is not loaded until you /trust the project.", 2)...)
 	}
@@ -96,7 +100,8 @@ func (w *wizard) describeSource(source setup.Source, t *theme.Theme) list.Row {
 	case !importable(source):
 		row.Tail = t.Fg(theme.Dim, "no servers")
 	default:
-		row.Lead, row.Color, row.Tail = checkbox(t, w.ticked[source.Path]), "", t.Fg(theme.Muted, counted(len(source.Names), "server"))
+		row.Lead, row.Color, row.Tail = checkbox(t, w.ticked[source.Path]), "", t.Fg(theme.Muted,
+			counted(len(source.Names), "server"))
 	}
 	return row
 }
@@ -105,7 +110,8 @@ func (w *wizard) sourcesSheet(s term.Screen) sheet {
 	source, _ := w.sources.Selected()
 	details := paragraph(s, theme.Error, w.short(source.Problem), s.Height)
 	if details == nil {
-		details = append(paragraph(s, theme.Dim, w.short(source.Path), 1), paragraph(s, theme.Muted, term.OneLine(strings.Join(source.Names, ", ")), detailRows-1)...)
+		details = append(paragraph(s, theme.Dim, w.short(source.Path), 1),
+			paragraph(s, theme.Muted, term.OneLine(strings.Join(source.Names, ", ")), detailRows-1)...)
 	}
 	shown := sheet{title: "Import from another tool", hints: []string{"esc", "back"}}
 	if slices.ContainsFunc(w.survey.Sources, importable) {
@@ -143,7 +149,9 @@ func (w *wizard) previewSheet(s term.Screen) sheet {
 	if warnings > 0 {
 		totals = append(totals, t.Fg(theme.Warning, counted(warnings, "warning")))
 	}
-	shown.content.Lines = slices.Concat(lines[w.top:w.top+w.page], []string{rule(s), strings.Join(totals, t.Fg(theme.Dim, " · "))})
+	shown.content.Lines = slices.Concat(lines[w.top:w.top+w.page], []string{
+		rule(s), strings.Join(totals, t.Fg(theme.Dim, " · ")),
+	})
 	return shown
 }
 

@@ -15,7 +15,8 @@ func (e *encoder) body() *wire.Body {
 			own, apart := wire.Cached(e.req, m, e.message)
 			blocks, images = append(blocks, own), append(images, apart)
 		}
-		if role = "user"; turn[0].Role == llm.RoleAssistant {
+		role = "user"
+		if turn[0].Role == llm.RoleAssistant {
 			role = "assistant"
 		}
 		blocks = append(blocks, images...)
@@ -51,7 +52,9 @@ func (e *encoder) blocks(content llm.Content) []any { return wire.Blocks(content
 func (e *encoder) block(b llm.Block) wire.Object {
 	switch b.Type {
 	case llm.BlockImage:
-		return wire.Object{"type": "image", "source": wire.Object{"type": "base64", "media_type": b.MimeType, "data": b.Data}}
+		return wire.Object{
+			"type": "image", "source": wire.Object{"type": "base64", "media_type": b.MimeType, "data": b.Data},
+		}
 	case llm.BlockToolCall:
 		return wire.Object{"type": "tool_use", "id": b.ID, "name": b.Name, "input": wire.Arguments(b)}
 	case llm.BlockThinking:

@@ -135,7 +135,8 @@ func (e *encoder) addThinking() {
 	default:
 		budget := max(wire.Budget(e.req), minBudget)
 		limit := wire.OutputLimit(e.req, budget)
-		if budget = min(budget, limit-wire.AnswerRoom); budget < minBudget {
+		budget = min(budget, limit-wire.AnswerRoom)
+		if budget < minBudget {
 			return
 		}
 		e.fields["max_tokens"] = limit

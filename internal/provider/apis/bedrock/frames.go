@@ -52,7 +52,8 @@ func (f *frames) Next() (name, data []byte, err error) {
 		value, _ := frame.Headers.Get(name).(eventstream.StringValue)
 		return string(value)
 	}
-	switch f.payload = frame.Payload; {
+	f.payload = frame.Payload
+	switch {
 	case header(":message-type") == "exception":
 		return nil, nil, exception(header(":exception-type"), frame.Payload)
 	case header(":message-type") == "error":
@@ -87,7 +88,8 @@ func judge(failure *llm.Error, kind string) {
 	switch strings.TrimSuffix(strings.ToLower(kind), "exception") {
 	case "throttling", "servicequotaexceeded":
 		// "Too many tokens" is a rate here, not the size of the prompt.
-		if failure.Fault = llm.RateLimited; strings.Contains(failure.Message, "per day") {
+		failure.Fault = llm.RateLimited
+		if strings.Contains(failure.Message, "per day") {
 			failure.Fault = llm.Billing
 		}
 	case "internalserver", "serviceunavailable", "modelerror", "modelstreamerror", "modeltimeout", "modelnotready":

@@ -68,7 +68,8 @@ func (e *encoder) message(m *llm.Message) (own, images []any) {
 		result["content"] = e.blocks(m.Content)
 	}
 	if e.hasRichResults() {
-		if result["status"] = "success"; m.IsError {
+		result["status"] = "success"
+		if m.IsError {
 			result["status"] = "error"
 		}
 	}
@@ -83,7 +84,9 @@ func (e *encoder) block(b llm.Block) wire.Object {
 		format := strings.TrimPrefix(b.MimeType, "image/")
 		return wire.Object{"image": wire.Object{"format": format, "source": wire.Object{"bytes": b.Data}}}
 	case llm.BlockToolCall:
-		return wire.Object{"toolUse": wire.Object{"toolUseId": b.ID, "name": b.Name, "input": document(wire.Arguments(b))}}
+		return wire.Object{"toolUse": wire.Object{
+			"toolUseId": b.ID, "name": b.Name, "input": document(wire.Arguments(b)),
+		}}
 	case llm.BlockThinking:
 		return e.reasoning(b)
 	default:

@@ -57,7 +57,9 @@ func Codec(req *llm.Request, reply *wire.Reply) (*wire.Exchange, error) {
 	return &wire.Exchange{
 		// An ARN holds slashes and colons, and is one segment all the same.
 		Path: "model/" + url.QueryEscape(req.Model.ID) + "/converse-stream",
-		Body: e.body(fields), Framing: newFrames, Refine: refine, Decoder: &decoder{reply: reply, parts: map[int]*part{}},
+		Body: e.body(fields), Framing: newFrames, Refine: refine, Decoder: &decoder{
+			reply: reply, parts: map[int]*part{},
+		},
 	}, nil
 }
 

@@ -85,7 +85,8 @@ func (d *decoder) Event(data []byte) error {
 	case e.End != nil:
 		return wire.Finish(d.reply, e.End.Reason, "")
 	case e.Metadata != nil:
-		if d.count(e.Metadata.Usage); d.reply.StopReason != llm.StopPending {
+		d.count(e.Metadata.Usage)
+		if d.reply.StopReason != llm.StopPending {
 			return io.EOF
 		}
 	}
@@ -129,7 +130,8 @@ func (d *decoder) think(p *part, delta *reasoning) {
 	d.reply.Count(delta.Signature, string(delta.Redacted))
 	p.signature.WriteString(delta.Signature)
 	p.ThinkingSignature = p.signature.String()
-	if p.redacted = append(p.redacted, delta.Redacted...); len(p.redacted) > 0 && !p.Redacted {
+	p.redacted = append(p.redacted, delta.Redacted...)
+	if len(p.redacted) > 0 && !p.Redacted {
 		p.Redacted = true
 		p.Add(redactedThinking)
 	}

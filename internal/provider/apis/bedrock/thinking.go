@@ -29,9 +29,12 @@ func (e *encoder) thinking() (fields wire.Object, limit int) {
 	default:
 		budget := max(wire.Budget(e.req), minBudget)
 		raised := wire.OutputLimit(e.req, budget)
-		if budget = min(budget, raised-wire.AnswerRoom); budget >= minBudget {
+		budget = min(budget, raised-wire.AnswerRoom)
+		if budget >= minBudget {
 			thinking := e.summarized(wire.Object{"type": "enabled", "budget_tokens": budget})
-			return wire.Object{"thinking": thinking, "anthropic_beta": []string{"interleaved-thinking-2025-05-14"}}, raised
+			return wire.Object{
+				"thinking": thinking, "anthropic_beta": []string{"interleaved-thinking-2025-05-14"},
+			}, raised
 		}
 	}
 	return fields, limit

@@ -35,14 +35,16 @@ func (e *encoder) body() *wire.Body {
 				unmarked, _ := e.message(m)
 				own = wire.Encode(e.marked(unmarked[0].(wire.Object)))
 			}
-			if body.Add(own); len(apart) > 0 {
+			body.Add(own)
+			if len(apart) > 0 {
 				images = append(images, apart)
 			}
 		}
 		afterResults = turn[0].Role == llm.RoleToolResult
 		if images != nil {
 			beforeUser()
-			body.AddTurn("user", "content", slices.Insert(images, 0, wire.Encode(textPart(wire.ImagesCaption(turn...))))...)
+			body.AddTurn("user", "content",
+				slices.Insert(images, 0, wire.Encode(textPart(wire.ImagesCaption(turn...))))...)
 		}
 	}
 	body.Close()

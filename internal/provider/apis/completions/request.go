@@ -65,7 +65,8 @@ func (e *encoder) addCaching() {
 func (e *encoder) addTools() {
 	some := len(e.req.Tools) > 0
 	isResult := func(m *llm.Message) bool { return m.Role == llm.RoleToolResult }
-	e.setIf(some || e.NeedsTools && slices.ContainsFunc(e.req.Messages, isResult), "tools", wire.Declare(e.req, e.tools))
+	e.setIf(some || e.NeedsTools && slices.ContainsFunc(e.req.Messages, isResult), "tools",
+		wire.Declare(e.req, e.tools))
 	e.setIf(some && e.ToolStream, "tool_stream", true)
 }
 

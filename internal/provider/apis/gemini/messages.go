@@ -41,7 +41,8 @@ func (e *encoder) body(fields wire.Object) *wire.Body {
 		parts, images = parts[:0], nil
 		for _, m := range turn {
 			own, apart := wire.Cached(e.req, m, e.message)
-			if parts = append(parts, own); len(apart) > 0 {
+			parts = append(parts, own)
+			if len(apart) > 0 {
 				images = append(images, apart)
 			}
 		}
@@ -51,7 +52,8 @@ func (e *encoder) body(fields wire.Object) *wire.Body {
 		}
 		body.AddTurn(role, "parts", parts...)
 		if images != nil {
-			body.AddTurn("user", "parts", slices.Insert(images, 0, wire.Encode(part{Text: new(wire.ImagesCaption(turn...))}))...)
+			body.AddTurn("user", "parts",
+				slices.Insert(images, 0, wire.Encode(part{Text: new(wire.ImagesCaption(turn...))}))...)
 		}
 	}
 	body.Close()
@@ -67,7 +69,9 @@ func (e *encoder) message(m *llm.Message) (own, images []any) {
 	if m.IsError {
 		outcome = "error"
 	}
-	result := &function{ID: e.callID(m.ToolCallID), Name: m.ToolName, Response: wire.Object{outcome: wire.ResultText(m)}}
+	result := &function{
+		ID: e.callID(m.ToolCallID), Name: m.ToolName, Response: wire.Object{outcome: wire.ResultText(m)},
+	}
 	images = e.parts(m.Content.Of(llm.BlockImage))
 	if e.generation == 0 || e.isModern() {
 		result.Parts, images = images, nil
@@ -84,7 +88,9 @@ func (e *encoder) parts(content llm.Content) []any {
 		case llm.BlockImage:
 			p.Image = &image{MimeType: b.MimeType, Data: b.Data}
 		case llm.BlockToolCall:
-			p = part{Call: &function{ID: e.callID(b.ID), Name: b.Name, Args: wire.Arguments(b)}, Signature: b.ThoughtSignature}
+			p = part{Call: &function{
+				ID: e.callID(b.ID), Name: b.Name, Args: wire.Arguments(b),
+			}, Signature: b.ThoughtSignature}
 			if firstCall && p.Signature == "" && e.isModern() {
 				p.Signature = skipSignature
 			}

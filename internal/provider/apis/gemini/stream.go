@@ -52,7 +52,8 @@ func (d *decoder) Event(data []byte) error {
 	case wire.IsError(c.Error):
 		return wire.StreamFailure(data)
 	case c.Feedback.BlockReason != "" && c.Feedback.BlockReason != "BLOCKED_REASON_UNSPECIFIED":
-		return wire.Stopped(llm.Refused, c.Feedback.BlockReason, cmp.Or(c.Feedback.BlockMessage, "the prompt was blocked"))
+		return wire.Stopped(llm.Refused, c.Feedback.BlockReason,
+			cmp.Or(c.Feedback.BlockMessage, "the prompt was blocked"))
 	case len(c.Candidates) == 0:
 		return nil
 	}
@@ -95,7 +96,9 @@ func (d *decoder) say(p part) {
 func (d *decoder) call(p part) {
 	d.prose.End()
 	d.prose = nil
-	call := d.reply.Open(llm.Block{Type: llm.BlockToolCall, ID: p.Call.ID, Name: p.Call.Name, ThoughtSignature: p.Signature})
+	call := d.reply.Open(llm.Block{
+		Type: llm.BlockToolCall, ID: p.Call.ID, Name: p.Call.Name, ThoughtSignature: p.Signature,
+	})
 	call.Add(string(p.Call.Args))
 	call.End()
 }

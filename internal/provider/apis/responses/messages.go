@@ -55,7 +55,9 @@ func message(m *llm.Message) (own, images []any) {
 
 func assistant(content llm.Content) []any {
 	// The API refuses an item's id unless the reasoning that led to the item comes back too.
-	keepIDs := !slices.ContainsFunc(content, func(b llm.Block) bool { return b.Type == llm.BlockThinking && !isSigned(b) })
+	keepIDs := !slices.ContainsFunc(content, func(b llm.Block) bool {
+		return b.Type == llm.BlockThinking && !isSigned(b)
+	})
 	var items []any
 	answered := 0
 	for _, b := range content {

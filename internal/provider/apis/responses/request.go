@@ -45,7 +45,8 @@ func Codec(req *llm.Request, reply *wire.Reply) (*wire.Exchange, error) {
 		return nil, err
 	}
 	// A ChatGPT sign-in that is sent to the public API may set neither of these.
-	signIn := wire.ServedBy(model, "api.openai.com") && model.Provider == "openai" && !strings.HasPrefix(req.Access.Key, "sk-")
+	signIn := wire.ServedBy(model, "api.openai.com") && model.Provider == "openai" &&
+		!strings.HasPrefix(req.Access.Key, "sk-")
 	if limit := wire.OutputLimit(req, 0); limit > 0 && e.OutputLimit && !signIn {
 		e.fields["max_output_tokens"] = max(limit, minOutputTokens)
 	}

@@ -102,7 +102,8 @@ func (s *Server) authorize(w http.ResponseWriter, req *http.Request) {
 
 func (s *Server) device(w http.ResponseWriter, _ *http.Request) {
 	reply(w, http.StatusOK, map[string]any{
-		"device_code": "device", "user_code": UserCode, "verification_uri": s.URL + "/activate", "interval": 1, "expires_in": 60,
+		"device_code": "device", "user_code": UserCode, "verification_uri": s.URL + "/activate", "interval": 1,
+		"expires_in": 60,
 	})
 }
 
@@ -123,7 +124,8 @@ func (s *Server) token(w http.ResponseWriter, req *http.Request) {
 		s.refreshes++
 		valid = req.FormValue("refresh_token") == fmt.Sprint("refresh-", s.issued)
 	case "urn:ietf:params:oauth:grant-type:device_code":
-		if s.polls++; s.polls == 1 {
+		s.polls++
+		if s.polls == 1 {
 			refuse(w, "authorization_pending")
 			return
 		}
