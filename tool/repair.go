@@ -126,8 +126,11 @@ func (s *schema) repairObject(out []byte, given members, where string) (_ []byte
 		for _, key := range slices.Sorted(maps.Keys(given)) {
 			properties = append(properties, property{schema: s.element, name: key, optional: true})
 		}
-	} else if given, err = s.claim(given, where); err != nil {
-		return nil, err
+	} else {
+		given, err = s.claim(given, where)
+		if err != nil {
+			return nil, err
+		}
 	}
 	out = append(out, '{')
 	for _, p := range properties {

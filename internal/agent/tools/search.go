@@ -86,7 +86,8 @@ func (s *search) scan(lines *bufio.Scanner, memory *scratch) []hitLine {
 		for _, line := range before {
 			size += len(line.text) + len("x:1: \n")
 		}
-		kept, before = append(kept, before...), before[:0]
+		kept = append(kept, before...)
+		before = before[:0]
 	}
 	return kept
 }

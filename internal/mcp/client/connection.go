@@ -127,9 +127,8 @@ func (c *connection) newClient() *mcp.Client {
 	})
 	dir := c.server.spec.WorkDir
 	root := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(dir), "/")}
-	client.AddRoots(
-		&mcp.Root{URI: root.String(), Name: filepath.Base(dir)},
-	) //nolint:staticcheck // older servers ask for them
+	//nolint:staticcheck // older servers ask for them
+	client.AddRoots(&mcp.Root{URI: root.String(), Name: filepath.Base(dir)})
 	client.AddReceivingMiddleware(c.guard)
 	return client
 }

@@ -73,7 +73,8 @@ func parseList(path string, top jsonx.Value) (List, error) {
 			} else if spelled[key] != "" {
 				return List{}, fmt.Errorf("%s has %s twice; join the two", path, key)
 			}
-			list.Entries, spelled[key] = append(list.Entries, entries...), member.Name
+			list.Entries = append(list.Entries, entries...)
+			spelled[key] = member.Name
 		}
 	}
 	if len(spelled) == 0 &&

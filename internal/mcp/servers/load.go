@@ -62,7 +62,9 @@ func Load(place Place) (all []*Server, problems []error) {
 			}
 			if l == nil {
 				l = &layers{fields: fields{}, source: path}
-				order, merged[entry.Name], byLowerCase[lower] = append(order, entry.Name), l, l
+				order = append(order, entry.Name)
+				merged[entry.Name] = l
+				byLowerCase[lower] = l
 			}
 			if err := l.add(entry.Value, path, inProject); err != nil {
 				problems = append(problems, entryError(path, entry.Name, err))

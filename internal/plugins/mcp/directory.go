@@ -83,7 +83,9 @@ func newDirectory(sources []source, taken []string, directByDefault bool, prefix
 			}
 			t := &remoteTool{Tool: listed, source: s, wanted: route == servers.Direct}
 			first := d.christen(t, cmp.Or(s.Prefix, prefix), taken)
-			seen[t.Name], all, d.byServer[s.Name] = true, append(all, t), append(d.byServer[s.Name], t)
+			seen[t.Name] = true
+			all = append(all, t)
+			d.byServer[s.Name] = append(d.byServer[s.Name], t)
 			switch {
 			case !t.wanted || !first:
 			case s.Route(t.Name, false) == servers.Direct:
@@ -97,7 +99,8 @@ func newDirectory(sources []source, taken []string, directByDefault bool, prefix
 	for spelling := range 2 {
 		for _, t := range all {
 			if alias := piNames(t.source.Name, t.Name)[spelling]; d.byName[alias] == nil {
-				d.byName[alias], t.aliases = t, append(t.aliases, alias)
+				d.byName[alias] = t
+				t.aliases = append(t.aliases, alias)
 			}
 		}
 	}
@@ -143,14 +146,17 @@ func piNames(server, tool string) []string {
 
 func (d *directory) declare(candidates []*remoteTool, room int) {
 	for _, t := range candidates {
-		var err error
 		if len(d.direct) >= room {
 			d.crowdedOut++
-		} else if t.parameters, err = declarable(t.Schema); err != nil {
-			d.refused = append(d.refused, fmt.Sprintf("%s (%v)", t.name, err))
-		} else {
-			d.direct = append(d.direct, t)
+			continue
 		}
+		parameters, err := declarable(t.Schema)
+		if err != nil {
+			d.refused = append(d.refused, fmt.Sprintf("%s (%v)", t.name, err))
+			continue
+		}
+		t.parameters = parameters
+		d.direct = append(d.direct, t)
 	}
 }
 

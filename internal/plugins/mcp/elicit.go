@@ -70,7 +70,8 @@ func (q elicitor) ask(ctx context.Context, asked *sdk.ElicitParams) (*sdk.Elicit
 		var wrong []field
 		for i, f := range pending {
 			if value, complaint := f.read(answers[i]); complaint != "" {
-				wrong, complaints[f.name] = append(wrong, f), complaint
+				wrong = append(wrong, f)
+				complaints[f.name] = complaint
 			} else if value != nil {
 				content[f.name] = value
 			}
@@ -94,7 +95,8 @@ func fieldsOf(schema *jsonschema.Schema) (fields []field) {
 		if property := schema.Properties[name]; property != nil && !seen[name] {
 			f := field{name: name, schema: property, required: slices.Contains(schema.Required, name)}
 			f.findChoices(cmp.Or(property.Items, property))
-			fields, seen[name] = append(fields, f), true
+			fields = append(fields, f)
+			seen[name] = true
 		}
 	}
 	return fields

@@ -22,8 +22,7 @@ const (
 	warnLargeKey = "warnOnLargeDirectTools"
 )
 
-// New returns the plugin. Its agents share the pool's connections. A given server replaces a configured one of its
-// name.
+// New returns the plugin. Its agents share the pool's connections. A given server replaces its namesake.
 func New(pool *client.Pool, given ...*servers.Server) plugin.Plugin {
 	return plugin.Plugin{
 		ID: status.ID, Key: "mcp", Description: "Tools, prompts and resources of MCP servers",

@@ -56,7 +56,8 @@ func (r request) marked() (spans []protocol.Span) {
 	done := 0
 	take := func(end int, marked bool) {
 		if end > done {
-			spans, done = append(spans, protocol.Span{Text: r.text[done:end], Marked: marked}), end
+			spans = append(spans, protocol.Span{Text: r.text[done:end], Marked: marked})
+			done = end
 		}
 	}
 	inOrder := func(a, b concern) int { return cmp.Or(a.span.Start-b.span.Start, b.span.End-a.span.End) }

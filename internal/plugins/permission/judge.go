@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,19 +42,11 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 		concerns = append(concerns, gapConcern(gap))
 	}
 	for _, c := range read.Commands {
-		reason, files, before := danger(c), written(c), len(concerns)
-		if reason == "" && isRemover(c.Program) &&
-			slices.ContainsFunc(files, func(file script.Word) bool { return where.of(c.Dir, file) == nil }) {
-			reason = "deletes files that are not known until it runs"
-		}
-		if reason == "" && slices.ContainsFunc(checkedOut(c),
-			func(name script.Word) bool { return slices.ContainsFunc(where.of(c.Dir, name), exists) }) {
-			reason = discards
-		}
-		if reason != "" {
-			concerns, files = append(concerns, concern{
-				reason: reason, span: c.Span, command: c, scope: propose(c, where),
-			}), nil
+		before := len(concerns)
+		files := written(c)
+		if reason := cmp.Or(danger(c), where.dangerTo(c, files)); reason != "" {
+			concerns = append(concerns, concern{reason: reason, span: c.Span, command: c, scope: propose(c, where)})
+			files = nil
 		}
 		for _, file := range files {
 			concerns = append(concerns, where.changing(where.matching(c.Dir, file), c.Span)...)
@@ -80,6 +73,16 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 		}
 	}
 	return concerns
+}
+
+// dangerTo is danger for what depends on the files that a command names.
+func (p *places) dangerTo(c *script.Command, written []script.Word) string {
+	isUnknown := func(file script.Word) bool { return p.of(c.Dir, file) == nil }
+	if isRemover(c.Program) && slices.ContainsFunc(written, isUnknown) {
+		return "deletes files that are not known until it runs"
+	}
+	isFile := func(name script.Word) bool { return slices.ContainsFunc(p.of(c.Dir, name), exists) }
+	return when(slices.ContainsFunc(checkedOut(c), isFile), discards)
 }
 
 func gapConcern(gap script.Gap) concern {

@@ -45,9 +45,10 @@ func New(start Mode) plugin.Plugin {
 		Description: "Asks before dangerous commands, and has a plan mode",
 		Required:    start != "",
 		Settings: []plugin.Field{
-			{Key: "mode", Default: string(Ask), Choices: []string{
-				string(Ask), string(Full),
-			}, Help: "Whether to ask before what is dangerous"},
+			{
+				Key: "mode", Default: string(Ask), Choices: []string{string(Ask), string(Full)},
+				Help: "Whether to ask before what is dangerous",
+			},
 			{
 				Key: "dangerousPatterns", Default: []string{},
 				Help: "Regular expressions that replace the built-in rules for commands",

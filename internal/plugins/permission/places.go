@@ -74,13 +74,15 @@ func (p *places) of(dir, name script.Word) (paths []string) {
 // top returns the roots of the git work trees that hold a directory, or nil if they are not known.
 func (p *places) top(dir script.Word, depth int) []string {
 	tops := p.expand(dir, depth+1)
-	for i := range tops {
-		for tops[i] = resolve(p.workDir,
-			tops[i]); !exists(filepath.Join(tops[i], ".git")); tops[i] = filepath.Dir(tops[i]) {
-			if tops[i] == filepath.Dir(tops[i]) {
+	for i, start := range tops {
+		top := resolve(p.workDir, start)
+		for !exists(filepath.Join(top, ".git")) {
+			if top == filepath.Dir(top) {
 				return nil
 			}
+			top = filepath.Dir(top)
 		}
+		tops[i] = top
 	}
 	return tops
 }

@@ -128,8 +128,8 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// plantedBy judges a file whose directory is not known by the rest of its name, as in "$(git rev-parse
-// --git-dir)/hooks/x".
+// plantedBy judges a file whose directory is not known by the rest of its name, as in
+// "$(git rev-parse --git-dir)/hooks/x".
 func (p *places) plantedBy(c *script.Command, file script.Word) []concern {
 	paths := p.matching(c.Dir, file)
 	if paths == nil {

@@ -64,7 +64,8 @@ func TestARefusalThatNamesItsCureIsAnsweredOnce(t *testing.T) {
 			"This model's maximum context length is 8192 tokens. However, you requested 32010 tokens (10 in the messages, 32000 in the completion).", "32000", `_tokens":40`,
 		},
 		{
-			completions, medium, "Unrecognized request argument supplied: max_completion_tokens", "max_completion_tokens",
+			completions, medium, "Unrecognized request argument supplied: max_completion_tokens",
+			"max_completion_tokens",
 			`"max_tokens":32000`,
 		},
 		{
@@ -76,7 +77,8 @@ func TestARefusalThatNamesItsCureIsAnsweredOnce(t *testing.T) {
 			"stream_options", `"store"`,
 		},
 		{
-			completions, medium, "max_tokens=32000 cannot be greater than max_model_len=max_total_tokens=8192.", "32000",
+			completions, medium, "max_tokens=32000 cannot be greater than max_model_len=max_total_tokens=8192.",
+			"32000",
 			`_tokens":40`,
 		},
 		{
@@ -90,7 +92,8 @@ func TestARefusalThatNamesItsCureIsAnsweredOnce(t *testing.T) {
 		},
 		{completions, medium, "max_tokens参数非法：限制数值范围[1,8192]", "32000", `_tokens":8192`},
 		{
-			completions, medium, "max_tokens (32000) exceeds the model's maximum (4096) (request id: ab7731cd)", "32000",
+			completions, medium, "max_tokens (32000) exceeds the model's maximum (4096) (request id: ab7731cd)",
+			"32000",
 			`_tokens":4096`,
 		},
 		{completions, medium, "Model m does not support parameter reasoningEffort.", "reasoning_effort", ""},

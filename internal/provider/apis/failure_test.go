@@ -72,7 +72,8 @@ func TestResponsesAreClassified(t *testing.T) {
 			"Failed prompt is too long",
 		},
 		{
-			400, `{"error":{"type":"exceed_context_size_error","message":"request exceeds the available context size"}}`,
+			400,
+			`{"error":{"type":"exceed_context_size_error","message":"request exceeds the available context size"}}`,
 			llm.Overflow, "",
 		},
 		{413, `<html>`, llm.Overflow, ""},
@@ -80,7 +81,8 @@ func TestResponsesAreClassified(t *testing.T) {
 		{429, `{"error":{"message":"Too many tokens per minute. Upgrade at /settings/billing"}}`, llm.RateLimited, ""},
 		{429, `{"error":{"message":"Check your plan and billing details","details":[{"quotaId": "RequestsPerMinute"}]}}`, llm.RateLimited, ""},
 		{
-			429, `{"error":{"message":"Check your plan and billing details","details":[{"quotaId": "RequestsPerDay"}]}}`,
+			429,
+			`{"error":{"message":"Check your plan and billing details","details":[{"quotaId": "RequestsPerDay"}]}}`,
 			llm.Billing, "",
 		},
 		{429, `{"error":{"code":"insufficient_quota"}}`, llm.Billing, ""},

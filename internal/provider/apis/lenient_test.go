@@ -186,7 +186,8 @@ func TestThinkTagsDoNotDependOnWhereDeltasAreCut(t *testing.T) {
 			var events []string
 			for rest := text; rest != ""; {
 				n := rapid.IntRange(1, len(rest)).Draw(r, "size")
-				events, rest = append(events, chunk(string(jsonx.MustMarshal(args{"content": rest[:n]})))), rest[n:]
+				events = append(events, chunk(string(jsonx.MustMarshal(args{"content": rest[:n]}))))
+				rest = rest[n:]
 			}
 			reply, err := decode(t, newRequest(completions, "http://model.test"), append(events, finishes)...)
 			require.NoError(r, err)

@@ -43,7 +43,8 @@ func (b *Builder) reply(stored *llm.Message) (reply *llm.Message, storedIDs []st
 		case aborted:
 			continue
 		case block.Type == llm.BlockToolCall:
-			speaks, storedIDs = true, append(storedIDs, block.ID)
+			speaks = true
+			storedIDs = append(storedIDs, block.ID)
 			b.mendCall(&block, own)
 		case block.Type != llm.BlockThinking:
 			continue

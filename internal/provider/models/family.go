@@ -36,12 +36,14 @@ func parseName(id string) modelName {
 		letters, numbers := strings.TrimSuffix(word, digits), parseNumbers(digits)
 		switch {
 		case numbers == nil:
-			name.words, inVersion = append(name.words, word), false
+			name.words = append(name.words, word)
+			inVersion = false
 		case numbers[0] < 100 && digits[0] != '0' && name.version == nil, inVersion && letters == "" && len(digits) < 3:
 			if len(letters) > 1 { // as in qwen3, but not v4 or k3
 				name.words = append(name.words, letters)
 			}
-			name.version, inVersion = append(name.version, numbers...), true
+			name.version = append(name.version, numbers...)
+			inVersion = true
 		default:
 			name.dated, inVersion = true, false
 		}

@@ -91,7 +91,9 @@ func (f *fetcher) refresh(ctx context.Context, p *provider, stale *auth.Entry) (
 }
 
 func withToken(entry *auth.Entry, token *oauth2.Token) *auth.Entry {
-	entry.Type, entry.Access, entry.Refresh, entry.Expires = auth.OAuth, token.AccessToken, &token.RefreshToken, auth.Never
+	entry.Type = auth.OAuth
+	entry.Access, entry.Refresh = token.AccessToken, &token.RefreshToken
+	entry.Expires = auth.Never
 	if !token.Expiry.IsZero() {
 		entry.Expires = float64(token.Expiry.UnixMilli())
 	}

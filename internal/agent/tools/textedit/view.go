@@ -43,7 +43,8 @@ func looseView(source string) view {
 	var anchors []anchor
 	offset := 0
 	put := func(b byte, width int) {
-		text, offset = append(text, b), offset+width
+		text = append(text, b)
+		offset += width
 		if width > 1 {
 			anchors = append(anchors, anchor{view: len(text), source: offset})
 		}
@@ -64,7 +65,8 @@ func looseView(source string) view {
 			case plain < utf8.RuneSelf:
 				put(byte(plain), width)
 			default:
-				text, offset = append(text, rest[:width]...), offset+width
+				text = append(text, rest[:width]...)
+				offset += width
 			}
 			rest = rest[width:]
 		}

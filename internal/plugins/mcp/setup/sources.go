@@ -52,7 +52,8 @@ func (s source) read(workDir string) (entries []jsonx.Member, err error) {
 			if at, repeated := places[member.Name]; repeated {
 				entries[at] = member
 			} else {
-				places[member.Name], entries = len(entries), append(entries, member)
+				places[member.Name] = len(entries)
+				entries = append(entries, member)
 			}
 		}
 	}
@@ -92,7 +93,8 @@ func (p project) plan(paths []string, own servers.List) (preview *Preview, added
 				entry.Fate, entry.Address, entry.Notes, entry.Warnings = Added, addressOf(server), notes, warningsOf(
 					server, value,
 				)
-				claimed[member.Name], added = true, append(added, jsonx.Member{Name: member.Name, Value: value})
+				claimed[member.Name] = true
+				added = append(added, jsonx.Member{Name: member.Name, Value: value})
 			}
 			preview.Entries = append(preview.Entries, entry)
 		}

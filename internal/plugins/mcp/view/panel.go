@@ -129,11 +129,12 @@ func (p *panel) rowKey(key keys.Key, selected row) {
 		p.send(job{status.Disable, name, "Disabling " + name}, name)
 	case confirms || key.Name == "space":
 		p.notice = (notice{})
-		if len(p.tree.tools[name]) == 0 && !p.listing {
+		switch {
+		case len(p.tree.tools[name]) == 0 && !p.listing:
 			p.notice.text = whyNoTools(server)
-		} else if confirms {
+		case confirms:
 			p.tree.fold(selected)
-		} else {
+		default:
 			p.tree.toggle(selected)
 		}
 	}
@@ -161,7 +162,8 @@ func (p *panel) save() {
 
 func (p *panel) send(j job, data any) {
 	if !slices.Contains(p.jobs, j) {
-		p.notice, p.jobs = notice{}, append(p.jobs, j)
+		p.notice = notice{}
+		p.jobs = append(p.jobs, j)
 		p.terminal.Act(j.action, jsonx.MustMarshal(data))
 	}
 }

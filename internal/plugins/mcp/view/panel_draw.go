@@ -75,9 +75,11 @@ func (p *panel) sheet(s term.Screen) sheet {
 	selected, chosen := p.tree.rows.Selected()
 	shown, below := sheet{title: "MCP servers"}, p.notice.lines(s)
 	if name := p.signIn(); name != "" {
-		below, shown.spins = append(below, p.progress(signingIn(name), s)), true
+		below = append(below, p.progress(signingIn(name), s))
+		shown.spins = true
 	} else if len(p.jobs) > 0 {
-		below, shown.spins = append(below, p.progress(p.jobs[len(p.jobs)-1].doing, s)), true
+		below = append(below, p.progress(p.jobs[len(p.jobs)-1].doing, s))
+		shown.spins = true
 	}
 	// Besides these, there are the search, the rule and the server's keys.
 	room := s.Height - 3
@@ -189,7 +191,8 @@ func (p *panel) hints(r row, unsaved bool) (hints []string) {
 	}
 	leave := "close"
 	if unsaved {
-		hints, leave = append(hints, "ctrl+s", "save"), "discard"
+		hints = append(hints, "ctrl+s", "save")
+		leave = "discard"
 	}
 	if !p.tree.query.Empty() {
 		leave = "clear"

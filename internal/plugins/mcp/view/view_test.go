@@ -36,7 +36,8 @@ type terminal struct {
 
 func (t *terminal) OpenOverlay(onKey func(keys.Key)) plugin.Overlay { t.onKey = onKey; return t }
 func (t *terminal) Act(action string, data jsonx.Value) {
-	t.sent, t.data = append(t.sent, action), data
+	t.sent = append(t.sent, action)
+	t.data = data
 }
 func (t *terminal) Env() environ.Env                   { return environ.Env{"HOME=/home"} }
 func (t *terminal) Draw(frame term.Frame)              { t.frame = frame }

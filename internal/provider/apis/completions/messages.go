@@ -97,7 +97,8 @@ func (e *encoder) assistant(m *llm.Message) []any {
 		}
 	}
 	if e.NeedsThinkingAsText {
-		texts, thoughts = append(thoughts, texts...), nil
+		texts = append(thoughts, texts...)
+		thoughts = nil
 	}
 	if texts == nil && calls == nil {
 		return nil

@@ -64,7 +64,8 @@ func (r *reasoning) add(piece detail) {
 	continues := last >= 0 && r.details[last].Type == piece.Type && piece.Type != "reasoning.encrypted" &&
 		(piece.Index == nil || r.details[last].Index == nil || *piece.Index == *r.details[last].Index)
 	if !continues {
-		r.details, last = append(r.details, piece), last+1
+		r.details = append(r.details, piece)
+		last++
 		r.prose.Reset()
 	}
 	d := &r.details[last]
