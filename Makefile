@@ -34,6 +34,7 @@ run: binary
 
 test:
 	go test ./...
+	for example in examples/*; do go -C $$example test ./... || exit; done
 	scripts/install.sh web
 	$(WEB) test
 
@@ -80,3 +81,4 @@ picture: build
 
 generate:
 	go generate ./...
+	for example in examples/*; do go -C $$example mod tidy || exit; done

@@ -29,7 +29,9 @@ var layers = [][]string{
 	{"agent/broker", "plugins"},
 	{"agent", "front"},
 	{"bridge", "pi", "web"},
-	{"cli"},
+	{"app"},
+	{"cli", "archimedes"},
+	{"plugin/plugintest"},
 }
 
 // barred lists what a directory must not import although it lies lower.

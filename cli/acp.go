@@ -1,17 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"archimedes/internal/app"
 	"archimedes/internal/front/acp"
 	"archimedes/internal/mcp/servers"
-	"archimedes/internal/plugins/mcp"
-	"archimedes/internal/plugins/mcp/status"
 	"archimedes/internal/store/session"
-	"archimedes/plugin"
 )
 
 func newACPCommand(p *process) *cobra.Command {
@@ -45,23 +44,16 @@ func (p *process) acpHome(args []string) (acp.Home, error) {
 	opts, err := p.engineOptions(f)
 	services := p.services(p.plugins(f))
 	services.SignIn = nil // package acp knows what the editor offers
-	p.sweepLater(p.store(f))
+	p.SweepLater(p.store(f))
 	storeOf := func(workDir string) session.Store {
-		there := *p
-		if workDir != "" {
-			there.workDir = workDir // its settings may name the directory
-		}
-		return there.store(f)
+		return p.Sessions(cmp.Or(workDir, p.WorkDir), f.sessionDir, f.trust())
 	}
 	return acp.Home{
-		Version: version, Store: storeOf, UnsavedDir: filepath.Join(p.agentDir(), "archimedes", "acp-unsaved"),
+		Version: app.Version, Store: storeOf, UnsavedDir: filepath.Join(p.AgentDir(), "archimedes", "acp-unsaved"),
 		HasCredentials: func() bool { return len(services.Models.Available()) > 0 },
 		Start: func(s *session.Session, given []*servers.Server) acp.Engine {
 			services, opts := services, opts
-			services.Plugins = f.narrow(p.manifest(f)) // a plugin may keep state for its tree of agents
-			if at := slices.IndexFunc(services.Plugins, func(known plugin.Plugin) bool { return known.ID == status.ID }); at >= 0 {
-				services.Plugins[at] = mcp.New(p.openMCP(), given...)
-			}
+			services.Plugins = f.narrow(p.manifest(f, given...))
 			opts.Store = new(storeOf(s.Header().WorkDir))
 			conn, stop := startEngine(services, opts, s, true)
 			return acp.Engine{Conn: conn, Close: stop}

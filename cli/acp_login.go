@@ -34,7 +34,7 @@ func (p *process) signInForEditor(ctx context.Context) error {
 }
 
 func (p *process) pickProvider(ctx context.Context, person *console) (models.Provider, error) {
-	registry := p.openModels()
+	registry := p.Models()
 	providers := slices.DeleteFunc(registry.Providers(), func(provider models.Provider) bool { return len(provider.Methods) == 0 })
 	// Two columns, numbered downwards, fit an editor's small terminal better.
 	rows := (len(providers) + 1) / 2

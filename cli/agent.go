@@ -12,10 +12,8 @@ import (
 	"archimedes/internal/agent/engine"
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/selection"
-	"archimedes/internal/agent/tools"
 	"archimedes/internal/front/print"
 	"archimedes/internal/front/rpc"
-	"archimedes/internal/provider/apis"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
@@ -72,7 +70,7 @@ func (p *process) startAgent(ctx context.Context, f *flags, plugins plugin.Manif
 		return nil, err
 	}
 	store := p.store(f)
-	p.sweepLater(store)
+	p.SweepLater(store)
 	if !f.noSession {
 		opts.Store = &store
 	}
@@ -101,14 +99,8 @@ func startEngine(services engine.Services, opts engine.Options, s *session.Sessi
 }
 
 func (p *process) services(plugins plugin.Manifest) engine.Services {
-	registry := p.openModels()
-	return engine.Services{
-		Env: p.env, AgentDir: p.agentDir(), Models: registry, Files: tools.NewFiles(),
-		Client: apis.New(p.http, "archimedes/"+version), Plugins: plugins, Log: p.openLog(), SignIn: byCommandLine,
-	}
+	return p.Services(plugins, p.openLog())
 }
-
-func byCommandLine(provider string) string { return `run "archimedes auth login ` + provider + `"` }
 
 func bySlashCommand(provider string) string { return "use /login " + provider }
 
@@ -116,7 +108,7 @@ func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
 	picked, err := p.pickModel(f)
 	if err != nil {
 		// The cause may be a models.json that did not load.
-		return opts, errors.Join(append([]error{err}, p.openModels().Problems()...)...)
+		return opts, errors.Join(append([]error{err}, p.Models().Problems()...)...)
 	}
 	opts = engine.Options{
 		Models: selection.Options{
@@ -152,18 +144,18 @@ func (f *flags) trust() config.Trust {
 func (p *process) pickModel(f *flags) (models.Choice, error) {
 	switch {
 	case f.apiKey != "" && f.model == "":
-		return p.openModels().ResolveWithKey("", f.scope[0], f.apiKey)
+		return p.Models().ResolveWithKey("", f.scope[0], f.apiKey)
 	case f.apiKey != "":
-		return p.openModels().ResolveWithKey(f.provider, f.model, f.apiKey)
+		return p.Models().ResolveWithKey(f.provider, f.model, f.apiKey)
 	case f.model != "":
-		return p.openModels().Resolve(f.provider, f.model)
+		return p.Models().Resolve(f.provider, f.model)
 	}
 	return models.Choice{}, nil
 }
 
 func (p *process) textOrFile(value string) (string, error) {
-	if info, err := os.Stat(p.abs(value)); value != "" && err == nil && !info.IsDir() {
-		return resources.ReadText(p.abs(value))
+	if info, err := os.Stat(p.Abs(value)); value != "" && err == nil && !info.IsDir() {
+		return resources.ReadText(p.Abs(value))
 	}
 	return value, nil
 }

@@ -37,7 +37,7 @@ func newLoginCommand(p *process) *cobra.Command {
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "use a device code, or only print the address, as over SSH")
 	cmd.MarkFlagsMutuallyExclusive("api-key", "no-browser")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		registry := p.openModels()
+		registry := p.Models()
 		for _, problem := range faults(registry) {
 			p.warn(problem.Error())
 		}
@@ -82,10 +82,10 @@ func newLogoutCommand(p *process) *cobra.Command {
 		Short: "Remove a provider's stored credential",
 		Args:  oneProvider,
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return p.openModels().Stored(), cobra.ShellCompDirectiveNoFileComp
+			return p.Models().Stored(), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			registry := p.openModels()
+			registry := p.Models()
 			// The file may hold an entry for a provider that only Pi knows.
 			provider, unknown := registry.Provider(args[0])
 			if unknown != nil {
@@ -122,7 +122,7 @@ func oneProvider(cmd *cobra.Command, args []string) error {
 func completeProviders(p *process) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, _ string) (choices []string, _ cobra.ShellCompDirective) {
 		if len(args) == 0 {
-			for _, provider := range p.openModels().Providers() {
+			for _, provider := range p.Models().Providers() {
 				choices = append(choices, cobra.CompletionWithDesc(provider.ID, provider.Name))
 			}
 		}

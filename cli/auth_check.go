@@ -66,7 +66,7 @@ func newCheckCommand(p *process) *cobra.Command {
 			p.warn(errNoSubject.Error())
 			return exitCode(2)
 		}
-		result, why := check.run(cmd.Context(), p.openModels())
+		result, why := check.run(cmd.Context(), p.Models())
 		output := cmp.Or(result.Credentials, result.Status)
 		if check.json {
 			output = string(jsonx.MustMarshal(result))
@@ -125,7 +125,7 @@ func (c *authCheck) run(ctx context.Context, registry *models.Registry) (readine
 func newPrintKeyCommand(p *process) *cobra.Command {
 	var s subject
 	cmd := s.command(p, "print-api-key", "Print a provider's API key")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return s.printSecret(cmd, p.openModels(), false, 0) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return s.printSecret(cmd, p.Models(), false, 0) }
 	return cmd
 }
 
@@ -134,7 +134,7 @@ func newPrintTokenCommand(p *process) *cobra.Command {
 	cmd := s.command(p, "print-bearer-token", "Print the access token of a sign-in, renewed if need be")
 	minExpiry := cmd.Flags().Duration("min-expiry", 30*time.Minute, "how long the token must last")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return s.printSecret(cmd, p.openModels(), true, max(0, *minExpiry))
+		return s.printSecret(cmd, p.Models(), true, max(0, *minExpiry))
 	}
 	return cmd
 }

@@ -24,7 +24,7 @@ func newCommitCommand(p *process) *cobra.Command {
 		Short:   "Write a commit message for the staged changes, or else for all",
 		Example: `  archimedes commit-message | git commit --edit --file -`,
 		RunE: func(cmd *cobra.Command, hint []string) error {
-			saved, _ := preferences.Load(p.agentDir()) // Studio's settings page shows its problems
+			saved, _ := preferences.Load(p.AgentDir()) // Studio's settings page shows its problems
 			if !cmd.Flags().Changed("model") {
 				request.Model = saved.CommitModel
 			}
@@ -49,7 +49,7 @@ func (p *process) writeCommitMessage(ctx context.Context, request commit.Request
 		return fmt.Errorf("--language must be one of %s, not %q", strings.Join(languages, ", "), request.Language)
 	}
 	request.Language = languages[at]
-	changes, err := commit.Changes(ctx, p.env, p.workDir)
+	changes, err := commit.Changes(ctx, p.Env, p.WorkDir)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (p *process) writeCommitMessage(ctx context.Context, request commit.Request
 		models = host
 		return nil
 	}}
-	e := engine.New(p.services(plugin.Manifest{borrower}), engine.Options{}, session.New(session.Spec{WorkDir: p.workDir}))
+	e := engine.New(p.services(plugin.Manifest{borrower}), engine.Options{}, session.New(session.Spec{WorkDir: p.WorkDir}))
 	defer e.Close()
 	e.Start()
 	message, err := commit.Write(ctx, models, request, changes)

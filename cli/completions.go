@@ -24,13 +24,13 @@ func offerCompletions(root *cobra.Command, p *process) {
 		return levels
 	})
 	offer("provider", func() (ids []string) {
-		for _, provider := range p.openModels().Providers() {
+		for _, provider := range p.Models().Providers() {
 			ids = append(ids, provider.ID)
 		}
 		return ids
 	})
 	offer("model", func() (names []string) {
-		for _, model := range p.openModels().Available() {
+		for _, model := range p.Models().Available() {
 			names = append(names, model.String())
 		}
 		return names

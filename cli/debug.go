@@ -10,20 +10,22 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"archimedes/internal/app"
 )
 
 // openLog returns the process's debug log, or nil if nobody asked for one. ARCHIMEDES_DEBUG is a switch or a path.
 func (p *process) openLog() *slog.Logger {
-	path := strings.TrimSpace(p.env.Get("ARCHIMEDES_DEBUG"))
+	path := strings.TrimSpace(p.Env.Get("ARCHIMEDES_DEBUG"))
 	on, err := strconv.ParseBool(cmp.Or(path, "false"))
 	switch {
 	case p.log != nil || err == nil && !on && !p.debug:
 		return p.log
 	case err == nil:
 		name := fmt.Sprintf("%s-%d.jsonl", time.Now().Format("2006-01-02T15-04-05"), os.Getpid())
-		path = filepath.Join(p.agentDir(), "archimedes", "logs", name)
+		path = filepath.Join(p.AgentDir(), "archimedes", "logs", name)
 	default:
-		path = p.abs(path)
+		path = p.Abs(path)
 	}
 	_ = os.MkdirAll(filepath.Dir(path), 0o700) // opening the file says what is wrong
 	// Each record is written at once, so the file needs no closing and survives a crash.
@@ -35,6 +37,6 @@ func (p *process) openLog() *slog.Logger {
 	}
 	p.warn("the debug log is " + path)
 	p.log = slog.New(slog.NewJSONHandler(file, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	p.log.Info("start", "version", version, "os", runtime.GOOS, "arch", runtime.GOARCH)
+	p.log.Info("start", "version", app.Version, "os", runtime.GOOS, "arch", runtime.GOARCH)
 	return p.log
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"archimedes/cli/internal/doctor"
+	"archimedes/internal/app"
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugins/mcp/status"
@@ -21,9 +22,9 @@ func newDoctorCommand(p *process) *cobra.Command {
 		Long:  "Check the set-up, and say how to fix each fault. It asks no model.\nThe exit status is 1 if there is a fault; what is marked ! only limits some feature.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			home := doctor.Home{Env: p.env, AgentDir: p.agentDir(), WorkDir: p.workDir, Models: p.openModels(), Plugins: p.manifest(new(flags))}
+			home := doctor.Home{Env: p.Env, AgentDir: p.AgentDir(), WorkDir: p.WorkDir, Models: p.Models(), Plugins: p.manifest(new(flags))}
 			report, faulty := doctor.Report(cmd.Context(), append(home.Checks(), doctor.Check{Name: "MCP", Run: p.examineServers}))
-			if fmt.Fprintf(p.stdout, "Archimedes %s\n\n%s", version, report); faulty {
+			if fmt.Fprintf(p.stdout, "Archimedes %s\n\n%s", app.Version, report); faulty {
 				return exitCode(1)
 			}
 			return nil
@@ -41,7 +42,7 @@ func (p *process) examineServers(ctx context.Context) []doctor.Finding {
 	var checking sync.WaitGroup
 	for i, server := range all {
 		checking.Go(func() {
-			checked := checkServer(ctx, p.openMCP(), client.Spec{Server: server, Place: place})
+			checked := checkServer(ctx, p.MCP(), client.Spec{Server: server, Place: place})
 			findings[i].Text = checked.Name + ": " + status.Server{Phase: checked.State, Tools: len(checked.Tools)}.Summary(time.Now())
 			if checked.Error != "" {
 				fix := "correct its entry in " + checked.Source + ", or set disabled there"

@@ -3,7 +3,6 @@ package cli
 import (
 	"archimedes/internal/plugins/editor"
 	"archimedes/internal/sys/jsonx"
-	"archimedes/plugin"
 )
 
 // fromEditor is what the VS Code extension hands over in the environment.
@@ -17,16 +16,15 @@ type fromEditor struct {
 }
 
 func (p *process) meetEditor() {
-	p.editor.bridge, p.env = editor.Find(p.env)
+	p.editor.bridge, p.Env = editor.Find(p.Env)
 	for name, into := range map[string]any{"PI_VSCODE_DISABLED_TOOLS": &p.editor.disabledTools, "PI_VSCODE_PERMISSION": &p.editor.permission} {
-		if text := p.env.Get(name); text != "" && jsonx.Unmarshal([]byte(text), into) != nil {
+		if text := p.Env.Get(name); text != "" && jsonx.Unmarshal([]byte(text), into) != nil {
 			p.warn(name + " has the wrong shape; it is ignored")
 		}
 	}
 }
 
-// imposeOn lets the editor's settings for the permission gate outrank settings.json.
-func (e fromEditor) imposeOn(gate plugin.Plugin) plugin.Plugin {
-	gate.Imposed = map[string]jsonx.Value{"mode": e.permission.Mode, "dangerousPatterns": e.permission.Patterns}
-	return gate
+// gateSettings are the editor's for the permission gate, which outrank settings.json.
+func (e fromEditor) gateSettings() map[string]jsonx.Value {
+	return map[string]jsonx.Value{"mode": e.permission.Mode, "dangerousPatterns": e.permission.Patterns}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func (p *process) listModels(search []string) error {
-	registry := p.openModels()
+	registry := p.Models()
 	for _, problem := range registry.Problems() {
 		p.warn(problem.Error())
 	}

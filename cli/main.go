@@ -10,25 +10,27 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"archimedes/internal/app"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/shell"
 	"archimedes/internal/term"
+	"archimedes/plugin"
 )
-
-// version is also that of the packages in pi/ and vscode/.
-const version = "0.1.0"
 
 // exitCode ends the program with that status, and nothing more is said.
 type exitCode int
 
 func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(code)) }
 
-// Main runs the command, and exits if it fails.
-func Main() {
+// Main is the whole of a main function: it runs the command that os.Args give, and exits if that fails.
+//
+// The plugins join the built-in ones in the terminal, Studio, ACP and scripts. They are asked ahead of the permission
+// gate. Each is set up for every agent of the process, so it keeps its state in what Setup makes, or in plugin.Shared.
+func Main(plugins ...plugin.Plugin) {
 	shell.Main()
 	lent := new(atomic.Int32)
 	ctx := untilSignal(lent)
-	err := run(ctx, lent)
+	err := run(ctx, lent, plugins)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -41,7 +43,10 @@ func Main() {
 	}
 }
 
-func run(ctx context.Context, lent *atomic.Int32) error {
+func run(ctx context.Context, lent *atomic.Int32, plugins []plugin.Plugin) error {
+	if err := app.CheckAdded(plugins); err != nil {
+		return err
+	}
 	workDir, err := os.Getwd()
 	if err != nil {
 		return fmt.Errorf("find the working directory: %w; if it has been deleted, cd to another", err)
@@ -50,8 +55,11 @@ func run(ctx context.Context, lent *atomic.Int32) error {
 	if err != nil {
 		return err
 	}
-	p := &process{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: env, workDir: workDir, lent: lent}
-	defer p.close()
+	p := &process{
+		App:   app.App{Env: env, WorkDir: workDir},
+		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, lent: lent, added: plugins,
+	}
+	defer p.Close()
 	p.meetEditor()
 	root := newRootCommand(p)
 	root.SetArgs(normalizeArgs(root, os.Args[1:]))

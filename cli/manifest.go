@@ -4,49 +4,16 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/plugins/ask"
-	"archimedes/internal/plugins/btw"
-	"archimedes/internal/plugins/core"
-	"archimedes/internal/plugins/diff"
-	"archimedes/internal/plugins/editor"
-	"archimedes/internal/plugins/footer"
-	"archimedes/internal/plugins/imagepaste"
-	"archimedes/internal/plugins/mcp"
-	"archimedes/internal/plugins/notify"
-	"archimedes/internal/plugins/permission"
-	"archimedes/internal/plugins/rewind"
-	"archimedes/internal/plugins/sessionname"
-	"archimedes/internal/plugins/subagent"
-	"archimedes/internal/plugins/sudo"
-	"archimedes/internal/plugins/todo"
-	"archimedes/internal/plugins/wait"
+	"archimedes/internal/app"
+	"archimedes/internal/mcp/servers"
 	"archimedes/plugin"
 )
 
-// manifest is every plugin, in the order in which they are set up and asked.
-func (p *process) manifest(f *flags) plugin.Manifest {
-	all := plugin.Manifest{
-		core.New(),
-		footer.New(),
-		diff.New(),
-		imagepaste.New(),
-		notify.New(),
-		sessionname.New(),
-		sudo.New(), // it and wait refuse before the gate asks
-		wait.New(),
-		p.editor.imposeOn(permission.New(f.permission)),
-		todo.New(),
-		ask.New(),
-		btw.New(),
-		subagent.New(),
-	}
-	if p.editor.bridge != nil {
-		all = append(all, editor.New(p.editor.bridge)) // what it saves for the person is not the agent's change
-	}
-	return append(all,
-		mcp.New(p.openMCP()), // after all that have tools, so that it knows which names are taken
-		rewind.New(),         // last, so that it looks at the files after every guard has let a call through
-	)
+// manifest is every plugin, for one tree of agents.
+func (p *process) manifest(f *flags, given ...*servers.Server) plugin.Manifest {
+	return p.Manifest(app.Suite{
+		Added: p.added, Permission: f.permission, GateSettings: p.editor.gateSettings(), Editor: p.editor.bridge, Servers: given,
+	})
 }
 
 // plugins applies --no-extensions and --extension, which are to our plugins what they are to Pi's built-in ones.

@@ -14,28 +14,9 @@ import (
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/mcp/signin"
 	"archimedes/internal/store/config"
-	"archimedes/internal/sys/environ"
 )
 
 // openMCP returns the process's one pool.
-func (p *process) openMCP() *client.Pool {
-	if p.mcp == nil {
-		registry := p.openModels()
-		p.mcp = &client.Pool{
-			Version: version, HTTP: p.http, Secrets: registry.Secrets,
-			Inherit: func(env environ.Env) environ.Env {
-				settings, _ := config.Load(p.agentDir(), "") // an engine reports their problems
-				env, _ = registry.Withhold(env, settings.PassKeys)
-				return env
-			},
-			Credential: func(ctx context.Context, provider string) (string, error) {
-				return registry.Secret(ctx, provider, time.Minute)
-			},
-		}
-	}
-	return p.mcp
-}
-
 // mcpCommands are the subcommands of "archimedes mcp".
 type mcpCommands struct {
 	*process
@@ -62,12 +43,12 @@ func newMCPCommand(p *process) *cobra.Command {
 }
 
 func (m *mcpCommands) place() servers.Place {
-	settings, _ := config.Load(m.agentDir(), "") // an agent reports its problems
-	trust, err := config.ProjectTrust(m.agentDir(), m.workDir, settings.DefaultProjectTrust)
+	settings, _ := config.Load(m.AgentDir(), "") // an agent reports its problems
+	trust, err := config.ProjectTrust(m.AgentDir(), m.WorkDir, settings.DefaultProjectTrust)
 	if err != nil {
 		m.warn(err.Error())
 	}
-	return servers.Place{Env: m.env, AgentDir: m.agentDir(), WorkDir: m.workDir, Trusted: m.approve || trust == config.Trusted}
+	return servers.Place{Env: m.Env, AgentDir: m.AgentDir(), WorkDir: m.WorkDir, Trusted: m.approve || trust == config.Trusted}
 }
 
 // file is the one that add and remove change.
@@ -82,7 +63,7 @@ func (m *mcpCommands) file() string {
 func (m *mcpCommands) load() (specs []client.Spec, problems []error) {
 	place := m.place()
 	all, problems := servers.Load(place)
-	if !place.Trusted && resources.NeedsTrust(m.env, m.workDir) {
+	if !place.Trusted && resources.NeedsTrust(m.Env, m.WorkDir) {
 		m.warn("any servers of this project are left out: pass --approve if you trust it")
 	}
 	for _, problem := range problems {
@@ -129,9 +110,9 @@ func (m *mcpCommands) loginCommand() *cobra.Command {
 		defer cancel()
 		person, holder := &console{in: m.stdin, out: m.stderr}, new(client.Holder)
 		if !*noBrowser {
-			person.browse = func(address string) { signin.OpenBrowser(m.env, address) }
+			person.browse = func(address string) { signin.OpenBrowser(m.Env, address) }
 		}
-		server := m.openMCP().Hold(spec, cache.Contents{}, holder)
+		server := m.MCP().Hold(spec, cache.Contents{}, holder)
 		defer server.Release(holder)
 		if err := server.SignIn(ctx, person); err != nil {
 			return fmt.Errorf("%s: %w", spec.Name, err)
@@ -150,7 +131,7 @@ func (m *mcpCommands) logoutCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			existed, err := m.openMCP().SignOut(cmd.Context(), spec)
+			existed, err := m.MCP().SignOut(cmd.Context(), spec)
 			if err != nil {
 				return fmt.Errorf("%s: %w", spec.Name, err)
 			}

@@ -44,7 +44,7 @@ func (m *mcpCommands) listCommand() *cobra.Command {
 		for _, problem := range problems {
 			report.Errors = append(report.Errors, problem.Error())
 		}
-		pool := m.openMCP()
+		pool := m.MCP()
 		var checking sync.WaitGroup
 		for i, spec := range specs {
 			checking.Go(func() { report.Servers[i] = checkServer(cmd.Context(), pool, spec) })

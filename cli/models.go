@@ -54,23 +54,23 @@ func (p *process) updateModels(ctx context.Context, source string) (catalog.Chan
 	if err != nil {
 		return catalog.Changes{}, errors.Join(err, ctx.Err())
 	}
-	return catalog.Update(p.agentDir(), release)
+	return catalog.Update(p.AgentDir(), release)
 }
 
 func (p *process) fetchModels(ctx context.Context, source string) (*catalog.Package, error) {
 	switch {
 	case source != "" && !strings.Contains(source, "://"):
-		return catalog.FromFile(p.abs(source))
-	case slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(p.env.Get("PI_OFFLINE"))):
+		return catalog.FromFile(p.Abs(source))
+	case slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(p.Env.Get("PI_OFFLINE"))):
 		return nil, errors.New("--offline or PI_OFFLINE forbids a download; an archive on this machine can be named instead")
 	case source != "":
-		p.openModels() // for its HTTP client
-		return catalog.FromURL(ctx, p.http, source)
+		p.Models() // for its HTTP client
+		return catalog.FromURL(ctx, p.HTTP(), source)
 	}
 	if isTerminal(p.stderr) {
 		fmt.Fprintf(p.stderr, "Fetching %s with npm…\n", catalog.PackageName)
 	}
-	release, err := catalog.FromNPM(ctx, p.env, "latest")
+	release, err := catalog.FromNPM(ctx, p.Env, "latest")
 	if errors.Is(err, catalog.ErrNoNPM) {
 		err = fmt.Errorf(`%w. Install it, or name the .tgz archive of the npm package %s: "archimedes models update FILE|URL"`,
 			err, catalog.PackageName)

@@ -11,6 +11,7 @@ import (
 
 	"archimedes/internal/agent/engine"
 	"archimedes/internal/agent/toolbox"
+	"archimedes/internal/app"
 	"archimedes/internal/bridge/pi"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/tui/ui"
@@ -30,8 +31,8 @@ func newInsidePiCommand(p *process) *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if packageVersion != version {
-				return fmt.Errorf("the Pi package is version %s, but the program is %s: install both from one release", packageVersion, version)
+			if packageVersion != app.Version {
+				return fmt.Errorf("the Pi package is version %s, but the program is %s: install both from one release", packageVersion, app.Version)
 			}
 			return pi.Serve(cmd.Context(), p.stdin, p.stdout, p.insidePi)
 		},
@@ -41,8 +42,8 @@ func newInsidePiCommand(p *process) *cobra.Command {
 }
 
 func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
-	studio := p.env.Get(pi.StudioVariable)
-	p.env = p.env.Without(pi.StudioVariable)
+	studio := p.Env.Get(pi.StudioVariable)
+	p.Env = p.Env.Without(pi.StudioVariable)
 	given := func(names ...string) bool {
 		return slices.ContainsFunc(start.Flags, func(flag string) bool { return slices.Contains(names, flag) })
 	}
@@ -56,7 +57,8 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 		p.editor.permission.Mode = jsonx.MustMarshal(start.Chosen)
 	}
 	plugins := slices.DeleteFunc(p.plugins(f), func(known plugin.Plugin) bool {
-		return known.ID != "editor" && !slices.Contains(start.Plugins, known.ID)
+		added := slices.ContainsFunc(p.added, func(own plugin.Plugin) bool { return own.ID == known.ID })
+		return !added && known.ID != "editor" && !slices.Contains(start.Plugins, known.ID)
 	})
 	opts := engine.Options{Tools: toolbox.Choice{Exclude: p.editor.disabledTools}, AsksTrust: studio != ""}
 	// Under Studio, Pi distrusts a project only because it could not ask.
@@ -65,20 +67,20 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 	} else if given("--approve", "-a") {
 		opts.Trust = config.Trusted
 	}
-	p.sweepLater(p.store(f))
+	p.SweepLater(p.store(f))
 	services := p.services(plugins)
 	services.SignIn = bySlashCommand
 	return pi.Setup{
-		Services: services, Options: opts, Version: version, Studio: studio,
-		Home: ui.Home{Env: p.env, AgentDir: p.agentDir(), Models: p.models, HTTP: p.http, Plugins: plugins},
+		Services: services, Options: opts, Version: app.Version, Studio: studio,
+		Home: ui.Home{Env: p.Env, AgentDir: p.AgentDir(), Models: p.Models(), HTTP: p.HTTP(), Plugins: plugins},
 	}, nil
 }
 
 // studioOnPi leaves the flags to Pi, which has some that we lack.
 func (p *process) studioOnPi(name string, args []string) (h home.Home, err error) {
-	launch := pi.Launch{Program: p.env.Program(name), Args: args, Env: p.editor.bridge.PassOn(p.env)}
+	launch := pi.Launch{Program: p.Env.Program(name), Args: args, Env: p.editor.bridge.PassOn(p.Env)}
 	if filepath.Base(name) != name {
-		launch.Program, _ = exec.LookPath(p.abs(name))
+		launch.Program, _ = exec.LookPath(p.Abs(name))
 	}
 	if launch.Program == "" {
 		return h, fmt.Errorf("--engine: there is no program %s; install Pi, or give its path", name)
@@ -86,7 +88,7 @@ func (p *process) studioOnPi(name string, args []string) (h home.Home, err error
 	if launch.Binary, err = os.Executable(); err != nil {
 		return h, err
 	}
-	if launch.Package, err = pi.Unpack(piPackage.Files, filepath.Join(p.agentDir(), "archimedes", "pi")); err != nil {
+	if launch.Package, err = pi.Unpack(piPackage.Files, filepath.Join(p.AgentDir(), "archimedes", "pi")); err != nil {
 		return h, fmt.Errorf("unpack the Pi package: %w", err)
 	}
 	h = p.homeWithoutEngine(new(flags))

@@ -18,7 +18,7 @@ func (p *process) pickSession(store session.Store) (string, error) {
 		return "", errors.New("--resume needs a terminal: use --continue, or --session with a path or id")
 	}
 	var paths []string
-	for file := range store.Recent(p.workDir) {
+	for file := range store.Recent(p.WorkDir) {
 		title := strings.Join(strings.Fields(term.Plain(file.Title())), " ")
 		fmt.Fprintf(p.stderr, "%3d  %s  %.60s\n", len(paths)+1, file.Modified.Format("2006-01-02 15:04"), title)
 		if paths = append(paths, file.Path); len(paths) == shown {

@@ -46,7 +46,7 @@ func (p *process) prompts(ctx context.Context, f *flags, args []string) ([]*prot
 			messages = append(messages, arg)
 			continue
 		}
-		content, err := tasks.Await(ctx, func() (llm.Content, error) { return attach(tools.ResolvePath(p.env, p.workDir, path)) })
+		content, err := tasks.Await(ctx, func() (llm.Content, error) { return attach(tools.ResolvePath(p.Env, p.WorkDir, path)) })
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", arg, err)
 		}

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 
+	"archimedes/internal/app"
+
 	"github.com/spf13/cobra"
 )
 
@@ -29,7 +31,7 @@ func newRootCommand(p *process) *cobra.Command {
 			}
 			switch {
 			case f.version:
-				_, err := fmt.Fprintln(p.stdout, version)
+				_, err := fmt.Fprintln(p.stdout, app.Version)
 				return err
 			case f.listModels:
 				return p.listModels(args)
@@ -58,11 +60,11 @@ func newRootCommand(p *process) *cobra.Command {
 // adopt puts some flags in the environment, through which they reach the programs that we start too.
 func (p *process) adopt(f *flags) {
 	if f.agentDir != "" {
-		p.env = p.env.With("PI_CODING_AGENT_DIR", p.abs(f.agentDir))
+		p.Env = p.Env.With("PI_CODING_AGENT_DIR", p.Abs(f.agentDir))
 	}
 	p.debug = p.debug || f.debug
 	if f.offline {
-		p.env = p.env.With("PI_OFFLINE", "1")
+		p.Env = p.Env.With("PI_OFFLINE", "1")
 	}
 }
 

@@ -8,53 +8,20 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"sync"
 	"syscall"
-	"time"
 
-	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
-	"archimedes/internal/store/session/artifacts"
 	"archimedes/internal/sys/tasks"
 )
 
-// store finds the session directory. A project has a say in that only once it is trusted.
 func (p *process) store(f *flags) session.Store {
-	in := func(dir string) session.Store {
-		if dir != "" {
-			dir = p.abs(dir)
-		}
-		return session.Store{AgentDir: p.agentDir(), Dir: dir}
-	}
-	if dir := cmp.Or(f.sessionDir, p.env.Get("PI_CODING_AGENT_SESSION_DIR")); dir != "" {
-		return in(dir)
-	}
-	settings, _ := config.Load(p.agentDir(), "") // an engine reports its problems, and those of trust.json
-	users, trust := in(settings.SessionDir), f.trust()
-	if trust == config.Undecided {
-		trust, _ = config.ProjectTrust(p.agentDir(), p.workDir, settings.DefaultProjectTrust)
-	}
-	if trust != config.Trusted {
-		return users
-	}
-	settings, _ = config.Load(p.agentDir(), config.ProjectDir(p.workDir))
-	store := in(settings.SessionDir)
-	store.Earlier = &users
-	return store
-}
-
-// sweepLater clears up after sessions that were deleted by hand, once the start is over or else when the process ends.
-func (p *process) sweepLater(store session.Store) {
-	if p.sweep == nil {
-		p.sweep = sync.OnceFunc(func() { artifacts.Sweep(store) })
-		time.AfterFunc(2*time.Second, p.sweep)
-	}
+	return p.Sessions(p.WorkDir, f.sessionDir, f.trust())
 }
 
 func (p *process) openSession(ctx context.Context, f *flags, store session.Store) (*session.Session, error) {
-	spec := session.Spec{WorkDir: p.workDir, ID: f.sessionID}
+	spec := session.Spec{WorkDir: p.WorkDir, ID: f.sessionID}
 	if !f.noSession {
-		spec.Dir = store.DirFor(p.workDir)
+		spec.Dir = store.DirFor(p.WorkDir)
 	}
 	path, err := p.sessionToContinue(ctx, f, store)
 	switch {
@@ -71,10 +38,10 @@ func (p *process) openSession(ctx context.Context, f *flags, store session.Store
 		return session.New(spec), nil
 	}
 
-	s, err := session.Resume(path, p.workDir, !f.noSession)
+	s, err := session.Resume(path, p.WorkDir, !f.noSession)
 	if errors.Is(err, session.ErrInUse) && f.sessionID == "" {
 		header, _ := session.ReadHeader(path)
-		spec.WorkDir = cmp.Or(header.WorkDir, p.workDir)
+		spec.WorkDir = cmp.Or(header.WorkDir, p.WorkDir)
 		spec.Dir = store.DirFor(spec.WorkDir)
 		p.warn("the session is open in another process, so this one continues a copy of it")
 		return forkSession(path, spec)
@@ -99,7 +66,7 @@ func (p *process) sessionToContinue(ctx context.Context, f *flags, store session
 	case f.resume && !p.interactive(f):
 		return tasks.Await(ctx, func() (string, error) { return p.pickSession(store) })
 	case f.continues || f.sessionID != "":
-		for file := range store.Recent(p.workDir) {
+		for file := range store.Recent(p.WorkDir) {
 			if f.continues || file.Header.ID == f.sessionID {
 				return file.Path, nil
 			}
@@ -113,7 +80,7 @@ func (p *process) sessionToContinue(ctx context.Context, f *flags, store session
 
 // pointToStranded is for a person who has renamed their project, and would take its sessions for lost.
 func (p *process) pointToStranded(store session.Store) {
-	if file, found := store.Stranded(p.workDir); found {
+	if file, found := store.Stranded(p.WorkDir); found {
 		p.warn(fmt.Sprintf("this directory has no session, so a new one starts; if it was %s before, "+
 			"continue that one's last session with --fork %s", file.Header.WorkDir, file.Header.ID))
 	}
@@ -122,9 +89,9 @@ func (p *process) pointToStranded(store session.Store) {
 // findSession takes a path or the start of an id. If the id is another project's, it names that project too.
 func (p *process) findSession(store session.Store, reference string) (path, elsewhere string, err error) {
 	if strings.ContainsAny(reference, `/\`) || strings.HasSuffix(reference, ".jsonl") {
-		return p.abs(reference), "", nil
+		return p.Abs(reference), "", nil
 	}
-	file, err := store.Find(p.workDir, reference)
+	file, err := store.Find(p.WorkDir, reference)
 	if !errors.Is(err, session.ErrNotFound) {
 		return file.Path, "", err
 	}

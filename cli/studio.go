@@ -14,6 +14,7 @@ import (
 	"github.com/cli/browser"
 	"github.com/spf13/cobra"
 
+	"archimedes/internal/app"
 	"archimedes/internal/front/studio"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/store/session"
@@ -99,7 +100,7 @@ func (p *process) studioHome(engineName string, args []string) (home.Home, error
 	opts.Store, opts.AsksTrust = new(h.Sessions), true
 	h.Start = func(s *session.Session) (home.Engine, error) {
 		services := services
-		services.Plugins = f.narrow(p.manifest(f)) // a plugin may keep state for its tree of agents
+		services.Plugins = f.narrow(p.manifest(f))
 		conn, stop := startEngine(services, opts, s, true)
 		return home.Engine{Conn: conn, Close: stop}, nil
 	}
@@ -107,10 +108,10 @@ func (p *process) studioHome(engineName string, args []string) (home.Home, error
 }
 
 func (p *process) homeWithoutEngine(f *flags) home.Home {
-	registry, store := p.openModels(), p.store(f)
-	p.sweepLater(store)
+	registry, store := p.Models(), p.store(f)
+	p.SweepLater(store)
 	return home.Home{
-		Version: version, Env: p.env, AgentDir: p.agentDir(), WorkDir: p.workDir, Models: registry, HTTP: p.http,
+		Version: app.Version, Env: p.Env, AgentDir: p.AgentDir(), WorkDir: p.WorkDir, Models: registry, HTTP: p.HTTP(),
 		Plugins: p.manifest(f), Sessions: store,
 	}
 }

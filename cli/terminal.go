@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"archimedes/cli/internal/tour"
+	"archimedes/internal/app"
 	"archimedes/internal/front/tui"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/plugin"
@@ -40,9 +41,9 @@ func (p *process) showAgent(ctx context.Context, f *flags, plugins plugin.Manife
 	if err != nil {
 		return tui.Exit{}, err
 	}
-	opts.Conn, opts.In, opts.Out, opts.Version, opts.Warnings = agent.conn, p.stdin, p.stdout, version, p.warnings
+	opts.Conn, opts.In, opts.Out, opts.Version, opts.Warnings = agent.conn, p.stdin, p.stdout, app.Version, p.warnings
 	opts.Theme, opts.Mode, opts.Verbose, opts.Lent = f.useTheme, f.tuiMode, f.verbose, p.lent
-	opts.Home = ui.Home{Env: p.env, AgentDir: p.agentDir(), Models: p.models, HTTP: p.http, Sessions: agent.store, Plugins: plugins}
+	opts.Home = ui.Home{Env: p.Env, AgentDir: p.AgentDir(), Models: p.Models(), HTTP: p.HTTP(), Sessions: agent.store, Plugins: plugins}
 	exit, err := tui.Run(ctx, opts)
 	return exit, errors.Join(err, agent.close())
 }
@@ -64,10 +65,12 @@ func (p *process) runTour(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, stage.Close()) }()
 	guest := &process{
-		stdin: p.stdin, stdout: p.stdout, stderr: p.stderr, workDir: stage.WorkDir, lent: p.lent,
-		env: p.env.With("PI_CODING_AGENT_DIR", stage.AgentDir).Without("PI_CODING_AGENT_SESSION_DIR"),
+		App: app.App{
+			Env: p.Env.With("PI_CODING_AGENT_DIR", stage.AgentDir).Without("PI_CODING_AGENT_SESSION_DIR"), WorkDir: stage.WorkDir,
+		},
+		stdin: p.stdin, stdout: p.stdout, stderr: p.stderr, lent: p.lent,
 	}
-	defer guest.close()
+	defer guest.Close()
 	f := &flags{mode: "text", noSkills: true, noContextFiles: true, noMCP: true}
 	if !guest.interactive(f) {
 		return errors.New("the tour needs a terminal")

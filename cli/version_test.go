@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"archimedes/internal/app"
 	"archimedes/internal/store/config"
 )
 
@@ -16,13 +17,13 @@ func TestThePackagesHaveTheProgramsVersion(t *testing.T) {
 			Version string `json:"version"`
 		}
 		require.NoError(t, config.ReadJSON(path, &manifest))
-		assert.Equal(t, version, manifest.Version, path)
+		assert.Equal(t, app.Version, manifest.Version, path)
 	}
 }
 
 func TestEachPluginHasAnEntryInThePiPackage(t *testing.T) {
-	p := &process{env: []string{"HOME=" + t.TempDir()}}
-	defer p.close()
+	p := &process{App: app.App{Env: []string{"HOME=" + t.TempDir()}}}
+	defer p.Close()
 	for _, known := range p.manifest(new(flags)) {
 		entry, err := os.ReadFile("../pi/extensions/" + known.ID + ".ts")
 		require.NoError(t, err)

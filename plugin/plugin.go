@@ -3,6 +3,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -14,7 +15,7 @@ import (
 type Plugin struct {
 	// ID names it to people and in the protocol, as in "session-name".
 	ID string
-	// Key ends the name of its settings object, as "sessionName" does "archimedes.sessionName".
+	// Key ends the name of its settings object, as "sessionName" does "archimedes.sessionName". It defaults to ID.
 	Key string
 	// OtherKey, if set, names an object whose members count where the plugin's own has none.
 	OtherKey    string
@@ -25,13 +26,15 @@ type Plugin struct {
 	// Imposed outranks settings.json, by a field's key.
 	Imposed map[string]jsonx.Value
 	// Setup runs for each agent whenever it opens a session or reloads, and must not wait. When the agent leaves the
-	// session, ctx ends and all that Setup registered is dropped. State that must outlive that belongs to the
-	// function that builds the Plugin.
+	// session, ctx ends and all that Setup registered is dropped. State that must outlive that goes in the session,
+	// with Host.Store, or in Shared.
 	Setup func(ctx context.Context, host Host) error
 	// View runs on the plugin's goroutine in a terminal, at its start and after a reload, and must not wait.
 	// Either it or Setup may be nil.
 	View func(terminal Terminal)
 }
+
+func (p Plugin) key() string { return cmp.Or(p.Key, p.ID) }
 
 // Manifest is every plugin of a program, in the order in which they are set up and asked.
 type Manifest []Plugin
@@ -62,14 +65,14 @@ func (p Plugin) Configure(settings *config.Settings) (configured Configured, pro
 		}
 		return members
 	}
-	own, other := object(p.Key), object(p.OtherKey)
+	own, other := object(p.key()), object(p.OtherKey)
 	on := own["enabled"]
 	if on == nil {
 		on = object("plugins")[p.ID] // where older versions of the suite kept all switches
 	}
 	configured = Configured{Plugin: p, On: string(on) != "false" || p.Required, Values: Values{}}
 	for _, field := range p.Settings {
-		key, stored := p.Key, own[field.Key]
+		key, stored := p.key(), own[field.Key]
 		if stored == nil {
 			key, stored = p.OtherKey, other[field.Key]
 		}

@@ -10,7 +10,40 @@ import (
 	"archimedes/internal/sys/jsonx"
 )
 
-// Field declares a setting once, for validation, settings screens and the docs.
+// Setting declares a setting once, for the plugin that reads it, validation, the settings screens and the docs.
+// It is a member of the plugin's object in settings.json.
+type Setting[T bool | int | string | []string] struct {
+	Key, Help string
+	Default   T
+	// The rest is as in Field.
+	Min, Max       int
+	Clamps         bool
+	Choices        []string
+	Pattern, Shape string
+}
+
+// Get returns the user's value if it is valid, and else the default. It takes a Host or a Terminal.
+func (s Setting[T]) Get(from interface{ Settings() Values }) T {
+	if value, ok := from.Settings()[s.Key].(T); ok {
+		return value
+	}
+	return s.Default
+}
+
+// Field is the setting as Plugin.Settings lists it.
+func (s Setting[T]) Field() Field {
+	return Field{
+		Key: s.Key, Help: s.Help, Default: s.Default,
+		Min: s.Min, Max: s.Max, Clamps: s.Clamps, Choices: s.Choices, Pattern: s.Pattern, Shape: s.Shape,
+	}
+}
+
+// Lookup returns the value of a field that the plugin declared with a default of type T.
+func Lookup[T bool | int | string | []string](host interface{ Settings() Values }, key string) T {
+	return host.Settings()[key].(T)
+}
+
+// Field is a Setting of any type.
 type Field struct {
 	Key  string `json:"key"`
 	Help string `json:"help"`
@@ -30,11 +63,6 @@ type Field struct {
 
 // Values holds a valid value for each field, by its key.
 type Values map[string]any
-
-// Setting returns the value of a field that the plugin declared with a default of type T.
-func Setting[T bool | int | string | []string](host interface{ Settings() Values }, key string) T {
-	return host.Settings()[key].(T)
-}
 
 // Read returns the stored value, or the default and what is wrong.
 func (f Field) Read(stored jsonx.Value) (any, error) {

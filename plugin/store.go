@@ -10,7 +10,7 @@ const legacySwitches = config.PluginPrefix + "plugins"
 
 // Store writes a setting where settings.json has it now, so that the suite inside Pi sees the change too.
 func (p Plugin) Store(doc *config.Document, key string, value any) error {
-	object, other := config.PluginPrefix+p.Key, config.PluginPrefix+p.OtherKey
+	object, other := config.PluginPrefix+p.key(), config.PluginPrefix+p.OtherKey
 	if doc.Get(object, key) == nil && doc.Get(other, key) != nil {
 		object = other
 	}
@@ -25,18 +25,18 @@ func (m Manifest) Switching(flipped Plugin, on bool) func(*config.Document) erro
 			if legacy == nil {
 				continue
 			}
-			if string(legacy) == "false" && doc.Get(config.PluginPrefix+p.Key, "enabled") == nil {
-				if err := doc.Set(false, config.PluginPrefix+p.Key, "enabled"); err != nil {
+			if string(legacy) == "false" && doc.Get(config.PluginPrefix+p.key(), "enabled") == nil {
+				if err := doc.Set(false, config.PluginPrefix+p.key(), "enabled"); err != nil {
 					return err
 				}
 			}
 			remove(doc, legacySwitches, p.ID)
 		}
 		if on {
-			remove(doc, config.PluginPrefix+flipped.Key, "enabled")
+			remove(doc, config.PluginPrefix+flipped.key(), "enabled")
 			return nil
 		}
-		return doc.Set(false, config.PluginPrefix+flipped.Key, "enabled")
+		return doc.Set(false, config.PluginPrefix+flipped.key(), "enabled")
 	}
 }
 

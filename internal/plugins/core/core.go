@@ -37,9 +37,9 @@ func New() plugin.Plugin {
 			{Key: "codeUnindent", Default: true, Help: "Remove the shared indentation of code in thinking blocks"},
 		},
 		View: func(terminal plugin.Terminal) {
-			terminal.SetEditorBorder(border(plugin.Setting[string](terminal, "editorBorder")))
+			terminal.SetEditorBorder(border(plugin.Lookup[string](terminal, "editorBorder")))
 			terminal.SetThinkingStyle(thinkingStyle(terminal))
-			animation := plugin.Setting[string](terminal, "animationStyle")
+			animation := plugin.Lookup[string](terminal, "animationStyle")
 			if greeted.Swap(true) {
 				animation = still
 			}
@@ -68,10 +68,10 @@ func border(name string) term.Border {
 
 func thinkingStyle(terminal plugin.Terminal) plugin.ThinkingStyle {
 	var color theme.RGB
-	channels := strings.Join(strings.Fields(plugin.Setting[string](terminal, "labelColor")), "")
+	channels := strings.Join(strings.Fields(plugin.Lookup[string](terminal, "labelColor")), "")
 	_, _ = fmt.Sscanf(channels, "%d,%d,%d", &color[0], &color[1], &color[2]) // it has matched the pattern
 	return plugin.ThinkingStyle{
-		Label: plugin.Setting[string](terminal, "labelText"), LabelColor: color,
-		Muted: plugin.Setting[bool](terminal, "mutedTheme"), Unindent: plugin.Setting[bool](terminal, "codeUnindent"),
+		Label: plugin.Lookup[string](terminal, "labelText"), LabelColor: color,
+		Muted: plugin.Lookup[bool](terminal, "mutedTheme"), Unindent: plugin.Lookup[bool](terminal, "codeUnindent"),
 	}
 }

@@ -44,9 +44,9 @@ type renderer struct {
 
 func view(terminal plugin.Terminal) {
 	r := &renderer{
-		style:      plugin.Setting[string](terminal, "diffTheme"),
-		splitWidth: plugin.Setting[int](terminal, "diffSplitMinWidth"),
-		splitCode:  plugin.Setting[int](terminal, "diffSplitMinCodeWidth"),
+		style:      plugin.Lookup[string](terminal, "diffTheme"),
+		splitWidth: plugin.Lookup[int](terminal, "diffSplitMinWidth"),
+		splitCode:  plugin.Lookup[int](terminal, "diffSplitMinCodeWidth"),
 	}
 	if r.style != defaultStyle && r.style != ownStyle && !highlight.HasStyle(r.style) {
 		terminal.Notify(protocol.SeverityWarning,

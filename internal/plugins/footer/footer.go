@@ -38,7 +38,7 @@ type footer struct {
 
 func view(terminal plugin.Terminal) {
 	f := &footer{terminal: terminal, bar: bar{
-		splitBelow: plugin.Setting[int](terminal, "splitThreshold"), icons: plugin.Setting[bool](terminal, "icons"),
+		splitBelow: plugin.Lookup[int](terminal, "splitThreshold"), icons: plugin.Lookup[bool](terminal, "icons"),
 	}}
 	terminal.OnStatus(func(status plugin.Status) {
 		moved := status.WorkDir != f.status.WorkDir

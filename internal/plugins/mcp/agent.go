@@ -122,7 +122,7 @@ func (a *agent) caller(m member, progress func(tool.Result)) client.Caller {
 // reach does work with a server, signs in for it if the settings say so, and words a failure for the model.
 func (a *agent) reach(ctx context.Context, m member, work func() error) error {
 	err := work()
-	if errors.Is(err, signin.ErrNeeded) && m.OAuth != nil && plugin.Setting[bool](a.host, autoAuthKey) &&
+	if errors.Is(err, signin.ErrNeeded) && m.OAuth != nil && plugin.Lookup[bool](a.host, autoAuthKey) &&
 		a.host.Info().Attended {
 		if err = a.servers.signIn(ctx, a.host, m); err == nil {
 			err = work()

@@ -121,7 +121,7 @@ func (r *serverSet) hold(definition *servers.Server, cached cache.Contents) memb
 
 func (r *serverSet) spec(definition *servers.Server) client.Spec {
 	return client.Spec{
-		Server: definition, Place: r.place, Idle: time.Duration(plugin.Setting[int](r.root, idleKey)) * time.Minute,
+		Server: definition, Place: r.place, Idle: time.Duration(plugin.Lookup[int](r.root, idleKey)) * time.Minute,
 	}
 }
 
@@ -171,15 +171,15 @@ func (r *serverSet) refresh() {
 	if sources := sourcesOf(r.members); !slices.Equal(sources, r.directory.sources) {
 		before := r.directory
 		r.edition++
-		r.directory = newDirectory(sources, r.taken, plugin.Setting[bool](r.root, directKey),
-			servers.Prefix(plugin.Setting[string](r.root, prefixKey)))
+		r.directory = newDirectory(sources, r.taken, plugin.Lookup[bool](r.root, directKey),
+			servers.Prefix(plugin.Lookup[string](r.root, prefixKey)))
 		for a := range r.agents {
 			a.offer(r.directory)
 		}
 		if before.hasPrompts() || r.directory.hasPrompts() {
 			r.root.SetCommands(append(r.promptCommands(r.directory), r.command))
 		}
-		r.tell(r.directory.notices(plugin.Setting[bool](r.root, warnLargeKey)))
+		r.tell(r.directory.notices(plugin.Lookup[bool](r.root, warnLargeKey)))
 	}
 	r.publish()
 }

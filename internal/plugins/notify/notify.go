@@ -52,7 +52,7 @@ func (w *watch) onEvent(event protocol.Record) {
 	case *protocol.MessageEnd:
 		w.failed = event.Message.StopReason == llm.StopError
 	case *protocol.AgentSettled:
-		if event.Aborted || !plugin.Setting[bool](w.terminal, "notifyOnAgentEnd") {
+		if event.Aborted || !plugin.Lookup[bool](w.terminal, "notifyOnAgentEnd") {
 			return
 		}
 		if w.failed {
@@ -61,7 +61,7 @@ func (w *watch) onEvent(event protocol.Record) {
 			w.arm("Done", "")
 		}
 	case *protocol.FormOpened:
-		if plugin.Setting[bool](w.terminal, "notifyOnQuestion") {
+		if plugin.Lookup[bool](w.terminal, "notifyOnQuestion") {
 			w.arm("Waiting for your answer", event.ID)
 		}
 	case *protocol.FormClosed:
@@ -74,6 +74,6 @@ func (w *watch) onEvent(event protocol.Record) {
 // arm names the subject only when the time comes: a session gets its name after its first run.
 func (w *watch) arm(news, form string) {
 	w.cancel()
-	delay := time.Duration(plugin.Setting[int](w.terminal, "delayMs")) * time.Millisecond
+	delay := time.Duration(plugin.Lookup[int](w.terminal, "delayMs")) * time.Millisecond
 	w.form, w.cancel = form, w.terminal.After(delay, func() { send(w.terminal, news+" · "+w.subject) })
 }

@@ -76,7 +76,7 @@ func setup(host plugin.Host, start Mode) {
 		return
 	}
 	g.policy.enter(host, start, sync.OnceValue(func() patterns {
-		return compile(plugin.Setting[[]string](host, "dangerousPatterns"))
+		return compile(plugin.Lookup[[]string](host, "dangerousPatterns"))
 	}))
 	host.AddCommand(plugin.Command{
 		Name: "permission", Description: "[ask|full|plan|forget] · Choose what the agent asks about",

@@ -61,7 +61,7 @@ func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
 		if session != p.session {
 			p.session, s.planning, s.grants = session, planning, nil
 		}
-		s.root, s.patterns, s.configured = root, patterns, Mode(plugin.Setting[string](root, "mode"))
+		s.root, s.patterns, s.configured = root, patterns, Mode(plugin.Lookup[string](root, "mode"))
 	})
 }
 

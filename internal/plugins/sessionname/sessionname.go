@@ -67,7 +67,7 @@ func name(ctx context.Context, host plugin.Host, exchange string) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	reply, err := host.Complete(ctx, plugin.Completion{
-		Model:     plugin.Setting[string](host, "model"),
+		Model:     plugin.Lookup[string](host, "model"),
 		System:    instructions,
 		Messages:  []*llm.Message{llm.UserMessage(llm.Text(exchange))},
 		MaxTokens: maxTokens,

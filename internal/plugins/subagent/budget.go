@@ -21,7 +21,7 @@ type budget struct {
 }
 
 func newBudget(host plugin.Host) budget {
-	b := budget{maxStarted: plugin.Setting[int](host, "maxSubagents"), maxSpent: float64(plugin.Setting[int](host, "maxDollars")), turn: make(chan struct{}, 1)}
+	b := budget{maxStarted: plugin.Lookup[int](host, "maxSubagents"), maxSpent: float64(plugin.Lookup[int](host, "maxDollars")), turn: make(chan struct{}, 1)}
 	if b.maxSpent == 0 {
 		b.maxSpent = math.Inf(1)
 	}

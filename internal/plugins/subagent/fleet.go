@@ -134,4 +134,4 @@ func (f *fleet) charge(cost plugin.Cost) {
 	}
 }
 
-func (f *fleet) setting(key string) int { return plugin.Setting[int](f.root.host, key) }
+func (f *fleet) setting(key string) int { return plugin.Lookup[int](f.root.host, key) }

@@ -60,7 +60,7 @@ func (m *member) planTask(ctx context.Context, t task, agent resources.Agent) (r
 		Run:     status.Run{Agent: agent.Name, Task: t.Task, Depth: 1},
 		WorkDir: env.Abs(info.WorkDir, t.WorkDir), Thinking: cmp.Or(agent.Thinking, info.Thinking),
 		Tools: tools.allowed, Denied: tools.denied,
-		Kept: plugin.Setting[bool](m.root.host, "fleetInspector"),
+		Kept: plugin.Lookup[bool](m.root.host, "fleetInspector"),
 	}}
 	if r.Saved = r.Kept && m.root.host.Info().SessionFile != ""; m.self != nil {
 		r.Parent, r.Depth, r.Tools = m.self.Number, m.self.Depth+1, within(r.Tools, m.self.Tools)

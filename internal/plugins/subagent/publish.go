@@ -57,7 +57,7 @@ func (f *fleet) publish(ctx context.Context) {
 		}
 		state, feeds, edition := f.gather()
 		if edition != published {
-			if plugin.Setting[bool](host, "fleetWidget") {
+			if plugin.Lookup[bool](host, "fleetWidget") {
 				state.WidgetRows = f.setting("fleetWidgetMaxRows")
 			}
 			if host.Publish(jsonx.MustMarshal(state)); state.WidgetRows > 0 {

@@ -34,7 +34,7 @@ func New() plugin.Plugin {
 }
 
 func setup(ctx context.Context, host plugin.Host) error {
-	e := &executor{host: host, cache: cache{ttl: time.Duration(plugin.Setting[int](host, "ttlMs")) * time.Millisecond}}
+	e := &executor{host: host, cache: cache{ttl: time.Duration(plugin.Lookup[int](host, "ttlMs")) * time.Millisecond}}
 	e.program = sync.OnceValue(func() string { return findSudo(host.Shell("").Env) })
 	context.AfterFunc(ctx, e.cache.forget)
 	host.AddTool(e.tool())

@@ -93,7 +93,7 @@ func (e *executor) execute(ctx context.Context, args arguments, d *Details) erro
 		return err
 	}
 	if args.TimeoutMs <= 0 {
-		args.TimeoutMs = plugin.Setting[int](e.host, "defaultTimeoutMs")
+		args.TimeoutMs = plugin.Lookup[int](e.host, "defaultTimeoutMs")
 	}
 	timeout := time.Duration(min(int64(args.TimeoutMs), day.Milliseconds())) * time.Millisecond
 	kept, _ := e.cache.get()

@@ -88,7 +88,7 @@ func (l *list) clearLater(ctx context.Context, edition int) {
 	select {
 	case <-ctx.Done():
 		return
-	case <-time.After(time.Duration(plugin.Setting[int](l.host, "autoClearDelaySeconds")) * time.Second):
+	case <-time.After(time.Duration(plugin.Lookup[int](l.host, "autoClearDelaySeconds")) * time.Second):
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

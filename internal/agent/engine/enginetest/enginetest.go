@@ -2,7 +2,6 @@
 package enginetest
 
 import (
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -17,7 +16,6 @@ import (
 	"archimedes/internal/provider/scripted"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/environ"
-	"archimedes/llm"
 	"archimedes/plugin"
 )
 
@@ -53,9 +51,7 @@ func New(t T, settings string, plugins ...plugin.Plugin) *World {
 	require.NoError(t, os.Mkdir(w.Project, 0o755))
 	require.NoError(t, os.Mkdir(agentDir, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(agentDir, "settings.json"), []byte(settings), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(agentDir, "models.json"), fmt.Appendf(nil,
-		`{"providers":{"p":{"api":"anthropic-messages","baseUrl":%q,"apiKey":"k","models":[{"id":"m"},{"id":"other"}]}}}`,
-		w.Model.BaseURL(llm.AnthropicMessages)), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(agentDir, "models.json"), w.Model.ModelsJSON("p", "m", "other"), 0o600))
 	env := environ.Env{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	w.Services = engine.Services{
 		Env: env, AgentDir: agentDir, Files: tools.NewFiles(), Client: apis.New(&http.Client{Transport: transport}, "test"),

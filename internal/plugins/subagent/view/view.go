@@ -50,7 +50,7 @@ func Start(terminal plugin.Terminal) {
 	}
 }
 
-func (d *display) inspects() bool { return plugin.Setting[bool](d.terminal, "fleetInspector") }
+func (d *display) inspects() bool { return plugin.Lookup[bool](d.terminal, "fleetInspector") }
 
 // inspect opens the named run, or else the newest that is live, or else the newest.
 func (d *display) inspect(target string) {
@@ -74,8 +74,8 @@ func (d *display) draw() {
 	var lines []string
 	if d.console != nil {
 		d.console.draw()
-	} else if plugin.Setting[bool](d.terminal, "fleetWidget") {
-		lines = widget(d.rows, plugin.Setting[int](d.terminal, "fleetWidgetMaxRows"), d.screen)
+	} else if plugin.Lookup[bool](d.terminal, "fleetWidget") {
+		lines = widget(d.rows, plugin.Lookup[int](d.terminal, "fleetWidgetMaxRows"), d.screen)
 	}
 	d.terminal.SetWidget(protocol.BelowEditor, lines)
 }

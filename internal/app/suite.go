@@ -1,0 +1,86 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"archimedes/internal/mcp/client"
+	"archimedes/internal/mcp/servers"
+	"archimedes/internal/plugins/ask"
+	"archimedes/internal/plugins/btw"
+	"archimedes/internal/plugins/core"
+	"archimedes/internal/plugins/diff"
+	"archimedes/internal/plugins/editor"
+	"archimedes/internal/plugins/footer"
+	"archimedes/internal/plugins/imagepaste"
+	"archimedes/internal/plugins/mcp"
+	"archimedes/internal/plugins/notify"
+	"archimedes/internal/plugins/permission"
+	"archimedes/internal/plugins/rewind"
+	"archimedes/internal/plugins/sessionname"
+	"archimedes/internal/plugins/subagent"
+	"archimedes/internal/plugins/sudo"
+	"archimedes/internal/plugins/todo"
+	"archimedes/internal/plugins/wait"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
+)
+
+// Suite says how the plugins of one tree of agents start.
+type Suite struct {
+	// Added are the program's own plugins.
+	Added []plugin.Plugin
+	// Permission is the gate's mode, and GateSettings outrank its settings.
+	Permission   permission.Mode
+	GateSettings map[string]jsonx.Value
+	// Editor is nil outside VS Code.
+	Editor *editor.Bridge
+	// Servers are MCP servers beside those that are configured.
+	Servers []*servers.Server
+}
+
+// Manifest is every plugin, in the order in which they are set up and asked. A plugin may keep state for its tree of
+// agents, so each tree needs a manifest of its own.
+func (a *App) Manifest(suite Suite) plugin.Manifest {
+	gate := permission.New(suite.Permission)
+	gate.Imposed = suite.GateSettings
+	all := slices.Concat(
+		plugin.Manifest{core.New(), footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
+		suite.Added, // ahead of our guards, which then judge what is really done
+		plugin.Manifest{
+			sudo.New(), // it and wait refuse before the gate asks
+			wait.New(),
+			gate,
+			todo.New(),
+			ask.New(),
+			btw.New(),
+			subagent.New(),
+		},
+	)
+	if suite.Editor != nil {
+		all = append(all, editor.New(suite.Editor)) // what it saves for the person is not the agent's change
+	}
+	return append(all,
+		mcp.New(a.MCP(), suite.Servers...), // after all that have tools, so that it knows which names are taken
+		rewind.New(),                       // last, so that it looks at the files after every guard has let a call through
+	)
+}
+
+// CheckAdded refuses a program's plugins if one has no id, or shares it with another.
+func CheckAdded(added []plugin.Plugin) error {
+	if len(added) == 0 {
+		return nil
+	}
+	taken := map[string]bool{}
+	for _, p := range (&App{mcp: new(client.Pool)}).Manifest(Suite{Added: added, Editor: new(editor.Bridge)}) {
+		switch {
+		case p.ID == "":
+			return errors.New("a plugin has no ID")
+		case taken[p.ID]:
+			return fmt.Errorf("two plugins have the ID %q", p.ID)
+		}
+		taken[p.ID] = true
+	}
+	return nil
+}
