@@ -111,7 +111,7 @@ func (c *child) begin() {
 	if studio != nil {
 		go func() { _ = studio.Serve() }() // it has called Quit if it fails
 	}
-	go c.reportMode(c.guest.Connect(false))
+	c.reportMode(c.guest.Connect(false))
 	if c.terminal != nil {
 		c.terminal.Start()
 	}
@@ -153,7 +153,7 @@ func (l *line) notify(severity protocol.Severity, message string) {
 func (c *child) take(news News) {
 	for _, entry := range c.mirror.Learn(news.Entries) {
 		if entry.Usage != nil || entry.Message != nil && entry.Message.Usage != nil {
-			defer c.guest.Hear(new(protocol.Charged)) // clients read the totals again
+			defer c.guest.Hear(new(protocol.Charged)) // so that clients get the totals
 		}
 	}
 	if news.Leaf != nil {

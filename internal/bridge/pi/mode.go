@@ -3,6 +3,7 @@ package pi
 import (
 	"cmp"
 
+	"archimedes/client"
 	"archimedes/internal/plugins/permission"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/protocol"
@@ -17,14 +18,12 @@ func gateState(record protocol.Record) (state permission.State, ok bool) {
 
 // reportMode lets the adapter hand the mode to the next child.
 func (c *child) reportMode(conn protocol.Conn) {
-	conn.Send("", new(protocol.Hello))
-	for records := conn.Receive(); records != nil; records = conn.Receive() {
-		for _, record := range records {
-			if state, _ := gateState(record); state.Chosen != "" {
-				c.order(Order{Chosen: state.Chosen})
-			}
+	gate := client.New(conn, client.Options{OnRecord: func(record protocol.Record) {
+		if state, _ := gateState(record); state.Chosen != "" {
+			c.order(Order{Chosen: state.Chosen})
 		}
-	}
+	}})
+	client.Go(gate, &protocol.Hello{}, nil)
 }
 
 // noteMode needs mu.

@@ -27,6 +27,7 @@ type Remote struct {
 	inbox   *mailbox[protocol.Record]
 	life    context.Context
 	end     context.CancelFunc
+	pusher  *pusher
 
 	// restarting is held to replace or end the process. Commands wait for it.
 	restarting sync.RWMutex
@@ -51,6 +52,7 @@ func Connect(launch Launch, s *session.Session) (*Remote, error) {
 		shown: map[string]bool{}, forms: map[string]string{}, queued: map[string]llm.Content{},
 	}
 	r.life, r.end = context.WithCancel(context.Background())
+	r.pusher = newPusher(r.life, r.serve, r.inbox.put)
 	if err := r.restart(); err != nil {
 		return nil, errors.Join(err, r.Stop())
 	}
@@ -121,10 +123,16 @@ func (r *Remote) Send(id string, command protocol.Record) {
 	respond := func(data any, err error) {
 		response := &protocol.Response{ID: id, Command: command.Type(), Success: err == nil, Data: data}
 		if err != nil {
-			response.Data, response.Error = nil, err.Error()
+			response.Data = nil
+			response.Error, response.Cause = err.Error(), err
 		}
-		r.inbox.put(response)
+		r.pusher.respond(command, response)
 	}
+	r.serve(id, command, respond)
+}
+
+// serve passes a command to whoever has it: Pi, the child, or neither.
+func (r *Remote) serve(id string, command protocol.Record, respond responder) {
 	r.restarting.RLock()
 	p := r.current()
 	r.restarting.RUnlock()
@@ -169,7 +177,8 @@ func (r *Remote) getState(p *process, respond responder) {
 			if state.Model != nil && state.Model.Provider == "unknown" {
 				state.Model = nil // Pi's stand-in for none
 			}
-			if state.SubagentCount = ours.SubagentCount; ok {
+			state.SubagentCount = ours.SubagentCount
+			if ok {
 				r.mu.Lock()
 				r.state = state
 				r.mu.Unlock()

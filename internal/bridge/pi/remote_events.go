@@ -28,6 +28,7 @@ func (r *Remote) fromPi(event protocol.Record) {
 		}
 	}
 	r.inbox.put(event)
+	r.pusher.notice(event)
 }
 
 // fromChild passes on our additions. The rest has come through Pi.
@@ -38,6 +39,9 @@ func (r *Remote) fromChild(event protocol.Record) {
 	case *protocol.PluginState:
 		r.shown[e.Plugin] = true
 		r.noteMode(e)
+		if r.state.SubagentCount > 0 {
+			r.pusher.stateSoon() // no event says that the last of them has ended
+		}
 	case *protocol.FormOpened:
 		r.forms[e.ID] = ""
 	case *protocol.FormClosed:
@@ -47,6 +51,7 @@ func (r *Remote) fromChild(event protocol.Record) {
 		return
 	}
 	r.inbox.put(event)
+	r.pusher.notice(event)
 }
 
 // childGone takes down what the child had on display.

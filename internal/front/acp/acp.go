@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"archimedes/client"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/session"
@@ -142,6 +143,8 @@ func (a *agent) reported(err error) error {
 	switch _, coded := errors.AsType[*sdk.RequestError](err); {
 	case err == nil, coded, errors.Is(err, context.Canceled):
 		return err
+	case errors.Is(err, client.ErrClosed):
+		err = errClosed
 	case errors.Is(err, models.ErrNoModel):
 		return a.needsSignIn("No model is set up")
 	case llm.FaultOf(err) == llm.Unauthorized:

@@ -11,7 +11,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/sys/jsonx"
+	"archimedes/client"
 	"archimedes/internal/term"
 	"archimedes/llm"
 )
@@ -25,12 +25,12 @@ type calls struct {
 }
 
 type call struct {
-	modelsID string
-	id       sdk.ToolCallId
-	title    string
-	kind     sdk.ToolKind
-	input    json.RawMessage
-	path     string
+	item  *client.Item
+	id    sdk.ToolCallId
+	title string
+	kind  sdk.ToolKind
+	input json.RawMessage
+	path  string
 	// diffs are what the arguments would change.
 	diffs []sdk.ToolCallContent
 }
@@ -69,11 +69,13 @@ func kindOf(tool string) sdk.ToolKind {
 	return sdk.ToolKindOther
 }
 
-func (cs *calls) start(id, tool string, input jsonx.Value) sdk.SessionUpdate {
+func (cs *calls) start(it *client.Item) sdk.SessionUpdate {
+	id, tool, input := it.Call.ID, it.Call.Name, it.Call.Args
 	var args arguments
 	_ = json.Unmarshal(input, &args) // it keeps the members that fit, and the tool complains of the others
-	c := &call{modelsID: id, id: sdk.ToolCallId(id), kind: kindOf(tool), input: json.RawMessage(input)}
-	if cs.uses[id]++; cs.uses[id] > 1 {
+	c := &call{item: it, id: sdk.ToolCallId(id), kind: kindOf(tool), input: json.RawMessage(input)}
+	cs.uses[id]++
+	if cs.uses[id] > 1 {
 		c.id = sdk.ToolCallId(fmt.Sprintf("%s#%d", id, cs.uses[id]))
 	}
 	cs.open = append(cs.open, c)
@@ -86,7 +88,8 @@ func (cs *calls) start(id, tool string, input jsonx.Value) sdk.SessionUpdate {
 	var locations []sdk.ToolCallLocation
 	if path != "" && c.kind != sdk.ToolKindOther {
 		c.path = cs.absolute(path)
-		if locations = []sdk.ToolCallLocation{{Path: c.path}}; args.Offset > 0 {
+		locations = []sdk.ToolCallLocation{{Path: c.path}}
+		if args.Offset > 0 {
 			locations[0].Line = &args.Offset
 		}
 		switch tool {
@@ -115,39 +118,37 @@ func (cs *calls) absolute(path string) string {
 	return filepath.Join(cs.workDir, path)
 }
 
-func (cs *calls) index(id string) int {
-	for i, c := range slices.Backward(cs.open) {
-		if c.modelsID == id {
-			return i
-		}
-	}
-	return -1
-}
-
-func (cs *calls) progress(id string, partial llm.Content) (_ sdk.SessionUpdate, ok bool) {
-	at, content := cs.index(id), shown(partial)
-	if at < 0 || len(content) == 0 {
-		return sdk.SessionUpdate{}, false
-	}
-	return sdk.UpdateToolCall(cs.open[at].id, sdk.WithUpdateContent(content)), true
-}
-
-func (cs *calls) end(id string, result llm.Content, details jsonx.Value, failed bool) (_ sdk.SessionUpdate, ok bool) {
-	at := cs.index(id)
+// update reports false for an item that is no open call, and for progress with nothing to show.
+func (cs *calls) update(it *client.Item) (_ sdk.SessionUpdate, ok bool) {
+	at := slices.IndexFunc(cs.open, func(c *call) bool { return c.item == it })
 	if at < 0 {
 		return sdk.SessionUpdate{}, false
 	}
 	c := cs.open[at]
+	if it.Live {
+		content := shown(it.Call.Result.Content)
+		return sdk.UpdateToolCall(c.id, sdk.WithUpdateContent(content)), len(content) > 0
+	}
 	cs.open = slices.Delete(cs.open, at, at+1)
-	update := &sdk.SessionToolCallUpdate{ToolCallId: c.id, Status: sdk.PatchSet(sdk.ToolCallStatusCompleted), Content: sdk.PatchSet(shown(result))}
-	if failed {
+	return c.end(), true
+}
+
+func (c *call) end() sdk.SessionUpdate {
+	result := c.item.Call.Result
+	if c.item.Call.Interrupted {
+		result.Content = llm.Content{llm.Text("It has no result.")}
+	}
+	update := &sdk.SessionToolCallUpdate{
+		ToolCallId: c.id, Status: sdk.PatchSet(sdk.ToolCallStatusCompleted), Content: sdk.PatchSet(shown(result.Content)),
+	}
+	if c.item.Failed {
 		update.Status = sdk.PatchSet(sdk.ToolCallStatusFailed)
 	} else if c.kind == sdk.ToolKindEdit && c.path != "" {
 		var change struct {
 			Patch string `json:"patch"`
 			Line  int64  `json:"firstChangedLine"`
 		}
-		_ = json.Unmarshal(details, &change) // without a patch, the arguments stand
+		_ = json.Unmarshal(result.Details, &change) // without a patch, the arguments stand
 		if diffs := hunks(c.path, change.Patch); diffs != nil {
 			c.diffs = diffs
 		}
@@ -158,7 +159,7 @@ func (cs *calls) end(id string, result llm.Content, details jsonx.Value, failed 
 			update.Locations = sdk.PatchSet([]sdk.ToolCallLocation{{Path: c.path, Line: &change.Line}})
 		}
 	}
-	return sdk.SessionUpdate{ToolCallUpdate: update}, true
+	return sdk.SessionUpdate{ToolCallUpdate: update}
 }
 
 func shown(result llm.Content) []sdk.ToolCallContent {

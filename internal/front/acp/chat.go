@@ -1,15 +1,14 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"archimedes/client"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/session"
 	"archimedes/llm"
@@ -24,50 +23,59 @@ type chat struct {
 	id      sdk.SessionId
 	workDir string
 	engine  Engine
-	// life ends when the engine has hung up.
-	life    context.Context
-	lastID  atomic.Int64
-	waiting sync.Map // id of a command → chan *protocol.Response
-	// turn is held for a prompt, which settled wakes.
-	turn    sync.Mutex
-	settled chan struct{}
-	// listing keeps an older list of commands from overtaking a newer one.
-	listing sync.Mutex
+	client  *client.Client
+	// listed is closed once the plugins have loaded.
+	listed chan struct{}
+	// questions counts those that were put as calls of their own.
+	questions atomic.Int64
+	// turn is held for a prompt.
+	turn sync.Mutex
 
 	// mu guards the rest, and orders the updates. Its holder never waits for the engine.
-	mu sync.Mutex
-	// held are the updates from before the editor knew the session, which it would drop.
-	held     []sdk.SessionUpdate
-	released bool
-	// midText says that the last update was the agent's text, which more text would join.
-	midText   bool
-	calls     calls
-	choices   choices
-	plan      []todo
-	lastReply *llm.Message
-	endTurn   context.CancelFunc
+	mu     sync.Mutex
+	status client.Status
+	feed   *feed
+	// mode is "" while the permission gate is off.
+	mode    string
+	models  []*llm.Model
+	plan    []todo
+	endTurn context.CancelFunc
 	// forms has what withdraws each open one.
 	forms map[string]context.CancelFunc
 }
 
 func newChat(a *agent, header session.Header, engine Engine) *chat {
-	life, end := context.WithCancel(context.Background())
 	c := &chat{
 		agent: a, id: sdk.SessionId(header.ID), workDir: header.WorkDir, engine: engine,
-		life: life, settled: make(chan struct{}, 1),
-		calls: calls{workDir: header.WorkDir, uses: map[string]int{}}, endTurn: func() {}, forms: map[string]context.CancelFunc{},
+		listed: make(chan struct{}), endTurn: func() {}, forms: map[string]context.CancelFunc{},
 	}
+	c.feed = newFeed(header.WorkDir, func(update sdk.SessionUpdate) {
+		// It fails only when the editor has gone, and then the input ends too.
+		_ = a.editor.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: c.id, Update: update})
+	})
+	c.mu.Lock() // the first record may be a form, whose answer needs the client
+	defer c.mu.Unlock()
+	c.client = client.New(engine.Conn, client.Options{
+		OnRecord: c.onRecord,
+		Dispatch: func(_ []protocol.Record, deliver func()) { c.locked(deliver) },
+	})
 	go func() {
-		defer end()
-		c.receive()
+		<-c.client.Done()
+		c.locked(c.withdrawForms)
 	}()
 	return c
+}
+
+func (c *chat) locked(do func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	do()
 }
 
 // greet learns what the response to an opening needs.
 func (c *chat) greet(ctx context.Context) error {
 	// No editor promises to mask a secret, so none is asked for.
-	if _, err := c.ask(ctx, &protocol.Hello{Masks: false}); err != nil {
+	if _, err := client.Call(ctx, c.client, &protocol.Hello{Masks: false, Follow: true}); err != nil {
 		return err
 	}
 	now, err := c.readChoices(ctx)
@@ -77,76 +85,49 @@ func (c *chat) greet(ctx context.Context) error {
 	if now.model == "" {
 		return models.ErrNoModel
 	}
-	c.listCommands()
-	return nil
-}
-
-func (c *chat) receive() {
-	for records := c.engine.Conn.Receive(); records != nil; records = c.engine.Conn.Receive() {
-		c.mu.Lock()
-		for _, record := range records {
-			if response, ok := record.(*protocol.Response); !ok {
-				c.follow(record)
-			} else if waiter, ok := c.waiting.LoadAndDelete(response.ID); ok {
-				waiter.(chan *protocol.Response) <- response
-			}
-		}
-		c.mu.Unlock()
-	}
-}
-
-// ask waits for a command's outcome, by when the events before it have been passed on. The command goes on if ctx ends.
-func (c *chat) ask(ctx context.Context, command protocol.Record) (any, error) {
-	id, responses := strconv.FormatInt(c.lastID.Add(1), 10), make(chan *protocol.Response, 1)
-	c.waiting.Store(id, responses)
-	c.engine.Conn.Send(id, command)
 	select {
-	case response := <-responses:
-		if !response.Success {
-			return nil, cmp.Or(response.Cause, errors.New(response.Error))
-		}
-		return response.Data, nil
-	case <-c.life.Done():
-		return nil, errClosed
+	case <-c.listed:
+		return nil
+	case <-c.client.Done():
+		return errClosed
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 }
 
-// fetch is ask for data of a known type.
-func fetch[T any](ctx context.Context, c *chat, command protocol.Record) (T, error) {
-	data, err := c.ask(ctx, command)
-	value, _ := data.(T)
-	return value, err
-}
-
-// release sends the updates that were held, and lets later ones through.
-func (c *chat) release() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, update := range c.held {
-		c.write(update)
+// onRecord tells the editor of a record. The caller holds mu.
+func (c *chat) onRecord(record protocol.Record) {
+	switch r := record.(type) {
+	case *protocol.FormOpened:
+		c.openForm(r)
+	case *protocol.FormClosed:
+		if withdraw := c.forms[r.ID]; withdraw != nil {
+			withdraw()
+			delete(c.forms, r.ID)
+		}
+	case *protocol.PluginState:
+		c.followPlugin(r)
+	case *protocol.CommandsListed:
+		if c.status.Commands == nil {
+			close(c.listed)
+		}
+		c.feed.send(commandsUpdate(r.Commands))
+	case *protocol.SessionInfoChanged:
+		c.feed.send(sdk.SessionUpdate{SessionInfoUpdate: &sdk.SessionSessionInfoUpdate{Title: sdk.PatchSet(r.Name)}})
 	}
-	c.held, c.released = nil, true
+	c.status.Apply(record)
+	c.feed.apply(record)
 }
 
-// update is for a caller that holds mu.
-func (c *chat) update(update sdk.SessionUpdate) {
-	if c.released {
-		c.write(update)
-	} else {
-		c.held = append(c.held, update)
+// withdrawForms needs mu.
+func (c *chat) withdrawForms() {
+	for _, withdraw := range c.forms {
+		withdraw()
 	}
 }
 
-// tell is update for a caller that does not hold mu.
-func (c *chat) tell(update sdk.SessionUpdate) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.update(update)
-}
+// release lets updates through, now that the editor knows the session.
+func (c *chat) release() { c.locked(c.feed.release) }
 
-func (c *chat) write(update sdk.SessionUpdate) {
-	// It fails only when the editor has gone, and then the input ends too.
-	_ = c.agent.editor.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: c.id, Update: update})
-}
+// note puts a notice among the agent's text.
+func (c *chat) note(text string) { c.locked(func() { c.feed.aside(text) }) }

@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"archimedes/client"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/protocol"
@@ -70,31 +71,34 @@ func (ch choices) options() (options []sdk.SessionConfigOption) {
 	return options
 }
 
-func (c *chat) currentChoices() choices {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.choices
-}
-
-func (c *chat) readChoices(ctx context.Context) (choices, error) {
-	state, stateErr := fetch[protocol.State](ctx, c, new(protocol.GetState))
-	available, modelsErr := fetch[protocol.Models](ctx, c, new(protocol.GetAvailableModels))
-	levels, levelsErr := fetch[protocol.Levels](ctx, c, new(protocol.GetAvailableThinkingLevels))
-	if err := cmp.Or(stateErr, modelsErr, levelsErr); err != nil {
-		return choices{}, err
-	}
-	now := choices{level: state.ThinkingLevel, models: available.Models, levels: levels.Levels}
+// choices needs mu.
+func (c *chat) choices() choices {
+	state := c.status.State
+	now := choices{mode: c.mode, level: state.ThinkingLevel, models: c.models}
 	if state.Model != nil {
-		now.model = state.Model.String()
+		now.model, now.levels = state.Model.String(), state.Model.Levels()
 		if !slices.ContainsFunc(now.models, func(m *llm.Model) bool { return m.String() == now.model }) {
 			now.models = append(slices.Clip(now.models), state.Model)
 		}
 	}
+	return now
+}
+
+func (c *chat) currentChoices() (now choices) {
+	c.locked(func() { now = c.choices() })
+	return now
+}
+
+// readChoices also asks which models have credentials by now.
+func (c *chat) readChoices(ctx context.Context) (choices, error) {
+	available, err := client.Call(ctx, c.client, &protocol.GetAvailableModels{})
+	if err != nil {
+		return choices{}, err
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now.mode = c.choices.mode
-	c.choices = now
-	return now, nil
+	c.models = available.Models
+	return c.choices(), nil
 }
 
 // followMode takes the gate's state. The caller holds mu.
@@ -110,10 +114,11 @@ func (c *chat) followMode(published jsonx.Value) {
 	} else if state.Mode == "FullAccess" {
 		mode = "full"
 	}
-	before := c.choices.mode
-	if c.choices.mode = mode; before != "" && before != mode {
-		c.update(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(mode)}})
-		c.update(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: c.choices.options()}})
+	before := c.mode
+	c.mode = mode
+	if before != "" && before != mode {
+		c.feed.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(mode)}})
+		c.feed.send(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: c.choices().options()}})
 	}
 }
 
@@ -149,7 +154,7 @@ func (a *agent) choose(ctx context.Context, id sdk.SessionId, option, value stri
 	default:
 		return choices{}, refusal(codeInvalid, fmt.Sprintf("there is no option %q", option))
 	}
-	if _, err := c.ask(ctx, command); err != nil {
+	if _, err := c.client.Do(ctx, command); err != nil {
 		return choices{}, refusal(codeInvalid, err.Error())
 	}
 	return c.readChoices(ctx)

@@ -26,15 +26,15 @@ type asking struct {
 
 // openForm is for a caller that holds mu.
 func (c *chat) openForm(form *protocol.FormOpened) {
-	ctx, withdraw := context.WithCancel(c.life)
+	ctx, withdraw := context.WithCancel(context.Background())
 	c.forms[form.ID] = withdraw
 	a := asking{chat: c, form: form}
-	if form.Asker.Agent == "" && len(c.calls.open) == 1 {
-		a.about = new(*c.calls.open[0])
+	if form.Asker.Agent == "" && len(c.feed.calls.open) == 1 {
+		a.about = new(*c.feed.calls.open[0])
 	}
 	go func() {
 		answers, err := a.answers(ctx)
-		c.engine.Conn.Send(form.ID, &protocol.FormResponse{Answers: protocol.Answers{Answers: answers, Cancelled: err != nil}})
+		c.client.Answer(form.ID, protocol.Answers{Answers: answers, Cancelled: err != nil})
 	}()
 }
 
@@ -106,7 +106,7 @@ func (a asking) pick(ctx context.Context, q protocol.Question, options []protoco
 	id := request.ToolCall.ToolCallId
 	if a.about == nil {
 		title, _ := request.ToolCall.Title.Value()
-		c.tell(sdk.StartToolCall(id, title, sdk.WithStartStatus(sdk.ToolCallStatusPending)))
+		c.locked(func() { c.feed.send(sdk.StartToolCall(id, title, sdk.WithStartStatus(sdk.ToolCallStatusPending))) })
 	}
 	response, err := c.agent.editor.RequestPermission(ctx, request)
 	at := -1
@@ -122,11 +122,11 @@ func (a asking) pick(ctx context.Context, q protocol.Question, options []protoco
 	defer c.mu.Unlock()
 	switch {
 	case a.about == nil && at < 0:
-		c.update(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusFailed)))
+		c.feed.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusFailed)))
 	case a.about == nil:
-		c.update(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
-	case slices.ContainsFunc(c.calls.open, func(open *call) bool { return open.id == id }):
-		c.update(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
+		c.feed.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
+	case slices.ContainsFunc(c.feed.calls.open, func(open *call) bool { return open.id == id }):
+		c.feed.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
 	}
 	if at < 0 {
 		return protocol.Option{}, errDismissed
@@ -139,7 +139,7 @@ func (a asking) subject(q protocol.Question) sdk.ToolCallUpdate {
 	content := []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(a.explain(q)))}
 	subject := sdk.ToolCallUpdate{Title: sdk.PatchSet(a.heading(q)), Status: sdk.PatchSet(sdk.ToolCallStatusPending)}
 	if a.about == nil {
-		subject.ToolCallId = sdk.ToolCallId("question-" + a.form.ID + "-" + strconv.FormatInt(a.chat.lastID.Add(1), 10))
+		subject.ToolCallId = sdk.ToolCallId("question-" + a.form.ID + "-" + strconv.FormatInt(a.chat.questions.Add(1), 10))
 	} else {
 		subject.ToolCallId, subject.Kind, content = a.about.id, sdk.PatchSet(a.about.kind), append(content, a.about.diffs...)
 		if q.Code != nil {

@@ -31,12 +31,10 @@ func (a *agent) NewSession(ctx context.Context, request sdk.NewSessionRequest) (
 
 func (a *agent) LoadSession(ctx context.Context, request sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
 	c, err := a.open(ctx, request.Cwd, request.McpServers, a.stored(request.SessionId))
-	if err == nil {
-		err = c.replay(ctx)
-	}
 	if err != nil {
 		return sdk.LoadSessionResponse{}, a.reported(err)
 	}
+	c.locked(c.feed.replay)
 	now := c.currentChoices()
 	return sdk.LoadSessionResponse{Modes: now.modes(), ConfigOptions: now.options()}, nil
 }
@@ -124,7 +122,7 @@ func (a *agent) close(id sdk.SessionId) error {
 	c := found.(*chat)
 	c.cancelTurn()
 	err := c.engine.Close()
-	<-c.life.Done()
+	<-c.client.Done()
 	return err
 }
 

@@ -1,11 +1,11 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"archimedes/client"
 	"archimedes/internal/front/slash"
 	"archimedes/llm"
 	"archimedes/protocol"
@@ -42,91 +42,69 @@ func (c *chat) takeTurn(ctx context.Context, prompt *protocol.Prompt) (sdk.StopR
 	c.release()
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	c.mu.Lock()
-	c.endTurn, c.lastReply, c.midText = end, nil, false
-	c.mu.Unlock()
+	c.locked(func() {
+		c.endTurn = end
+		c.feed.midText = false
+	})
 
-	err := ctx.Err()
-	if err == nil {
-		err = c.run(ctx, prompt)
-	}
+	reply, err := c.run(ctx, prompt)
 	cancelled := ctx.Err() != nil
 	if cancelled {
 		c.stop()
 	}
-	c.reportUsage()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	switch reply := c.lastReply; {
+	c.locked(c.reportUsage)
+	switch {
 	case cancelled:
 		return sdk.StopReasonCancelled, nil
-	case err != nil:
-		return "", err
 	case reply == nil:
 	case reply.StopReason == llm.StopError && reply.Fault == llm.Refused:
-		c.aside(reply.ErrorMessage)
+		c.note(reply.ErrorMessage)
 		return sdk.StopReasonRefusal, nil
-	case reply.StopReason == llm.StopError:
-		return "", &llm.Error{Fault: reply.Fault, Message: reply.ErrorMessage}
 	case reply.StopReason == llm.StopAborted:
 		return sdk.StopReasonCancelled, nil
 	case reply.StopReason == llm.StopLength:
 		return sdk.StopReasonMaxTokens, nil
 	}
+	if err != nil {
+		return "", err
+	}
 	return sdk.StopReasonEndTurn, nil
 }
 
-// run returns when the agent is idle. It asks, because a command too may start a run.
-func (c *chat) run(ctx context.Context, prompt *protocol.Prompt) error {
-	var command protocol.Record = prompt
+// run returns when the agent is idle, with the model's last reply if it was asked.
+func (c *chat) run(ctx context.Context, prompt *protocol.Prompt) (*llm.Message, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if name, instructions := protocol.SplitCommand(prompt.Message); name == compactCommand {
-		command = &protocol.Compact{CustomInstructions: instructions}
-	} else if slash.Meant(prompt.Message) {
-		list, err := fetch[protocol.SlashCommands](ctx, c, new(protocol.GetCommands))
-		if err = cmp.Or(err, slash.Check(prompt.Message, list.Commands, compactCommand)); err != nil {
-			return err
+		if _, err := client.Call(ctx, c.client, &protocol.Compact{CustomInstructions: instructions}); err != nil {
+			return nil, err
 		}
+		return nil, c.client.Wait(ctx)
 	}
-	if _, err := c.ask(ctx, command); err != nil {
-		return err
+	if err := slash.Ask(ctx, c.client, prompt.Message, compactCommand); err != nil {
+		return nil, err
 	}
-	for {
-		if state, err := fetch[protocol.State](ctx, c, new(protocol.GetState)); err != nil || !state.IsStreaming {
-			return err
-		}
-		select {
-		case <-c.settled:
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-c.life.Done():
-			return errClosed
-		}
-	}
+	return c.client.Prompt(ctx, prompt)
 }
 
-func (c *chat) cancelTurn() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.endTurn()
-}
+func (c *chat) cancelTurn() { c.locked(func() { c.endTurn() }) }
 
 // stop ends the run first, so that the model does not go on from a dismissed question.
 func (c *chat) stop() {
 	// These fail only once the engine has closed.
-	_, _ = c.ask(c.life, new(protocol.Abort))
-	_, _ = c.ask(c.life, new(protocol.ClearQueue))
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, withdraw := range c.forms {
-		withdraw() // a command's form outlasts the run
-	}
+	_, _ = client.Call(context.Background(), c.client, &protocol.Abort{})
+	_, _ = client.Call(context.Background(), c.client, &protocol.ClearQueue{})
+	c.locked(c.withdrawForms) // a command's form outlasts the run
 }
 
+// reportUsage needs mu.
 func (c *chat) reportUsage() {
-	stats, err := fetch[protocol.Stats](c.life, c, new(protocol.GetSessionStats))
-	if usage := stats.ContextUsage; err == nil && usage != nil && usage.Tokens != nil {
-		c.tell(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{
-			Used: int64(*usage.Tokens), Size: int64(usage.ContextWindow), Cost: &sdk.Cost{Amount: stats.Cost, Currency: "USD"},
+	stats := c.status.Stats
+	if usage := stats.ContextUsage; usage != nil && usage.Tokens != nil {
+		c.feed.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{
+			Used: int64(*usage.Tokens), Size: int64(usage.ContextWindow),
+			Cost: &sdk.Cost{Amount: stats.Cost, Currency: "USD"},
 		}})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"archimedes/client"
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/store/session"
@@ -32,40 +33,26 @@ type Moved struct {
 	Draft     drafts.Draft `json:"draft"`
 }
 
-// load takes the response to GetBranch. It needs mu.
-func (c *chat) load(response *protocol.Response) {
-	if branch, ok := response.Data.(protocol.Entries); ok {
-		if c.transcript.Load(branch.Entries); !c.status.Running {
-			c.transcript.Settle()
-		}
-	}
-}
-
 // promptAt returns the user's message that a row shows or answers, and the leaf.
 func (c *chat) promptAt(ctx context.Context, ref RowRef) (prompt, leaf *session.Entry, err error) {
-	branch, err := fetch[protocol.Entries](ctx, c, &protocol.GetBranch{})
+	branch, err := client.Call(ctx, c.client, &protocol.GetBranch{})
 	if err != nil {
 		return nil, nil, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if prompt = c.transcript.PromptAt(ref.Index, branch.Entries); prompt == nil || ref.Epoch != c.transcript.Epoch() {
+	prompt = c.known.transcript.PromptAt(ref.Index, branch.Entries)
+	if prompt == nil || ref.Epoch != c.known.transcript.Epoch() {
 		return nil, nil, errMoved
 	}
 	return prompt, branch.Entries[len(branch.Entries)-1], nil
 }
 
-// navigate may wait for the person, whom a plugin asks about files. It then shows the new branch.
-// It goes on without the page, so that the rows never show a branch that was left.
+// navigate may wait for the person, whom a plugin asks about files. It goes on without the page.
 func (c *chat) navigate(entryID string) (cancelled bool, err error) {
 	c.used.Store(true)
-	switched, err := fetch[protocol.Switched](c.life, c, &protocol.NavigateTree{EntryID: entryID, Mark: true})
-	if err != nil || switched.Cancelled {
-		return true, err
-	}
-	c.send(&protocol.GetBranch{}, c.load)
-	c.refresh(false)
-	return false, nil
+	switched, err := client.Call(c.life, c.client, &protocol.NavigateTree{EntryID: entryID, Mark: true})
+	return err != nil || switched.Cancelled, err
 }
 
 // revert goes back to just before a prompt.
@@ -125,7 +112,7 @@ func (cs *Chats) clone(ctx context.Context, id string) (string, error) {
 		if c == nil {
 			return source.Leaf(), nil
 		}
-		branch, err := fetch[protocol.Entries](ctx, c, &protocol.GetBranch{})
+		branch, err := client.Call(ctx, c.client, &protocol.GetBranch{})
 		if err != nil || branch.LeafID == nil {
 			return nil, err
 		}

@@ -85,10 +85,11 @@ func (cs *Chats) visit(id string) (c *chat, leave func(), err error) {
 	}
 	cs.opening.Lock()
 	defer cs.opening.Unlock()
-	if c = cs.running(id); c != nil && c.life.Err() != nil {
+	if dead := cs.running(id); dead != nil && dead.life.Err() != nil {
 		_ = cs.end(id) // its engine was another process, and has died
 	}
-	if c = cs.running(id); c == nil {
+	c = cs.running(id)
+	if c == nil {
 		s, err := cs.load(id)
 		if errors.Is(err, session.ErrInUse) {
 			return nil, nil, &calls.Error{Code: "inUse", Message: session.ErrInUse.Error()}
@@ -107,7 +108,8 @@ func (cs *Chats) visit(id string) (c *chat, leave func(), err error) {
 func (cs *Chats) leave(c *chat) {
 	cs.opening.Lock()
 	defer cs.opening.Unlock()
-	if c.visitors--; c.visitors == 0 && !c.used.Load() && cs.running(c.id) == c {
+	c.visitors--
+	if c.visitors == 0 && !c.used.Load() && cs.running(c.id) == c {
 		_ = cs.end(c.id) // it has nothing to save
 	}
 }
@@ -169,6 +171,15 @@ func (cs *Chats) close(id string) error {
 	cs.opening.Lock()
 	defer cs.opening.Unlock()
 	return cs.end(id)
+}
+
+// jobsPlugin has a status line for as long as a background job runs, which closing the chat would kill.
+const jobsPlugin = "wait"
+
+func (c *chat) atRest() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.known.activity() == Idle && c.known.agent.Texts[jobsPlugin] == ""
 }
 
 // release closes a chat unless that would interrupt something.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/client"
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/store/session"
 	"archimedes/llm"
@@ -42,17 +43,12 @@ func (cs *Chats) insert(ctx context.Context, p Insertion) error {
 	return cs.editDraft(ctx, DraftEdit{PageRef{Ref: p.Ref}, drafts.Edit{Text: new(text + p.Text), At: cs.drafts.LastEdit(p.Chat)}})
 }
 
-// shareDraft shows one page's draft in the others, which would otherwise overwrite it.
 func (c *chat) shareDraft(page string, draft drafts.Draft) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for w := range c.watchers {
-		if w.page != page {
-			w.pending.Edited = &draft
-			c.changes.Announce()
-		}
-	}
-	if c.status.State.MessageCount == 0 {
+	c.pages.shareDraft(page, draft)
+	c.changes.Announce()
+	if c.known.agent.State.MessageCount == 0 {
 		c.listed.Announce() // the draft stands for the session
 	}
 }
@@ -60,13 +56,14 @@ func (c *chat) shareDraft(page string, draft drafts.Draft) {
 // unqueueAll puts the queued messages before the draft. Left queued, they would be saved as if they had been sent.
 func (cs *Chats) unqueueAll(c *chat) {
 	c.mu.Lock()
-	queues := c.status.Queues
+	queues := c.known.agent.Queues
 	c.mu.Unlock()
 	var texts []string
 	var images llm.Content
 	take := func(queue protocol.Delivery, messages []string) {
 		for _, message := range messages {
-			if taken, err := fetch[protocol.Unqueued](c.life, c, &protocol.Unqueue{Queue: queue, Message: message}); err == nil {
+			taken, err := client.Call(c.life, c.client, &protocol.Unqueue{Queue: queue, Message: message})
+			if err == nil {
 				draft := draftOf(taken.Content)
 				texts, images = append(texts, draft.Text), append(images, draft.Images...)
 			}

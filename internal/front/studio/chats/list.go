@@ -55,22 +55,12 @@ type Listed struct {
 	Unsent   bool     `json:"unsent,omitzero"`
 }
 
-// activity needs mu.
-func (c *chat) activity() Activity {
-	switch s := &c.status; {
-	case s.Form != nil:
-		return Asking
-	case s.busy() || s.State.SubagentCount > 0 || c.transcript.Shells() > 0:
-		return Running
-	}
-	return Idle
-}
-
 // outline is from memory, since the file of a running session changes all the time.
 func (c *chat) outline() (session.Outline, Activity) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return session.Outline{Name: c.status.State.SessionName, Prompts: c.transcript.Prompts()}, c.activity()
+	prompts := slices.Collect(c.known.transcript.Prompts)
+	return session.Outline{Name: c.known.agent.State.SessionName, Prompts: prompts}, c.known.activity()
 }
 
 func (cs *Chats) watchList(ctx context.Context, query Query, send func(List) error) error {
@@ -116,7 +106,8 @@ func (cs *Chats) list(ctx context.Context, query Query) List {
 		consider(Listed{ID: id, Modified: draft.Modified.UnixMilli(), Activity: Stored, Unsent: true}, session.Outline{Prompts: []string{draft.Text}})
 	}
 	slices.SortStableFunc(list.Sessions, func(a, b Listed) int { return cmp.Compare(b.Modified, a.Modified) })
-	if list.More = len(list.Sessions) > query.Limit; list.More {
+	list.More = len(list.Sessions) > query.Limit
+	if list.More {
 		list.Sessions = list.Sessions[:max(query.Limit, 0)]
 	}
 	return list
@@ -159,7 +150,7 @@ func (cs *Chats) rename(ctx context.Context, id, name string) error {
 	defer cs.opening.Unlock()
 	if c := cs.running(id); c != nil {
 		_, err := c.do(ctx, &protocol.SetSessionName{Name: name})
-		return err
+		return forPage(err)
 	}
 	entry, err := session.NameEntry(name)
 	if err != nil {

@@ -45,7 +45,7 @@ func (cs *Chats) Register(t calls.Table) {
 			return err
 		}
 		defer leave()
-		return c.watchRun(ctx, ref.Run, send)
+		return forPage(c.watchRun(ctx, ref.Run, send))
 	})
 	handle(cs, t, "chats.send", sendCommand)
 	handle(cs, t, "chats.checkCommand", checkCommand)
@@ -82,7 +82,7 @@ func (cs *Chats) Register(t calls.Table) {
 	calls.Do(t, "sessions.rename", func(ctx context.Context, p Naming) error { return cs.rename(ctx, p.Chat, p.Name) })
 	calls.Handle(t, "sessions.clone", func(ctx context.Context, ref Ref) (Ref, error) {
 		id, err := cs.clone(ctx, ref.Chat)
-		return Ref{id}, err
+		return Ref{id}, forPage(err)
 	})
 }
 
@@ -93,7 +93,8 @@ func handle[P interface{ chatID() string }, R any](cs *Chats, t calls.Table, nam
 		if c == nil {
 			return none, errClosed
 		}
-		return run(ctx, c, params)
+		result, err := run(ctx, c, params)
+		return result, forPage(err)
 	})
 }
 
@@ -122,7 +123,7 @@ type Answer struct {
 }
 
 func answer(_ context.Context, c *chat, p Answer) (calls.None, error) {
-	c.engine.Conn.Send(p.Form, &protocol.FormResponse{Answers: p.Answers})
+	c.client.Answer(p.Form, p.Answers)
 	return calls.None{}, nil
 }
 
@@ -136,19 +137,19 @@ type Span struct {
 func rows(_ context.Context, c *chat, p Span) ([]transcript.Row, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if p.Epoch != c.transcript.Epoch() {
+	if p.Epoch != c.known.transcript.Epoch() {
 		return nil, nil
 	}
-	return c.transcript.Rows(p.Index, p.Index+min(p.Count, maxRowsAtOnce)), nil
+	return c.known.transcript.Rows(p.Index, p.Index+min(p.Count, maxRowsAtOnce)), nil
 }
 
 func images(_ context.Context, c *chat, ref RowRef) (llm.Content, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if ref.Epoch != c.transcript.Epoch() {
+	if ref.Epoch != c.known.transcript.Epoch() {
 		return nil, nil
 	}
-	return c.transcript.Images(ref.Index), nil
+	return c.known.transcript.Images(ref.Index), nil
 }
 
 // Trust decides about the workspace: for one chat, or also in trust.json.

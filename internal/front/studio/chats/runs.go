@@ -4,6 +4,7 @@ import (
 	"context"
 	"strconv"
 
+	"archimedes/client"
 	"archimedes/internal/front/studio/transcript"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
@@ -32,17 +33,17 @@ type runWatcher struct {
 func (c *chat) watchRun(ctx context.Context, number int, send func(transcript.Patch) error) error {
 	w := &runWatcher{number: number}
 	c.mu.Lock()
-	c.runWatchers[w] = true
+	c.runs[w] = true
 	c.mu.Unlock()
 	defer func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		delete(c.runWatchers, w)
+		delete(c.runs, w)
 	}()
 
 	order := func(action string) error {
 		data := jsonx.MustMarshal(map[string]string{"target": strconv.Itoa(number)})
-		_, err := c.ask(c.life, &protocol.PluginAction{Plugin: fleetPlugin, Action: action, Data: data})
+		_, err := client.Call(c.life, c.client, &protocol.PluginAction{Plugin: fleetPlugin, Action: action, Data: data})
 		return err
 	}
 	if err := order("watch"); err != nil {
@@ -50,10 +51,7 @@ func (c *chat) watchRun(ctx context.Context, number int, send func(transcript.Pa
 	}
 	defer func() { _ = order("unwatch") }() // it fails only if the fleet is gone
 
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	defer context.AfterFunc(c.life, stop)()
-	return c.changes.Follow(ctx, frameGap, func() error {
+	return c.follow(ctx, func() error {
 		c.mu.Lock()
 		patch := w.take()
 		c.mu.Unlock()
@@ -64,13 +62,14 @@ func (c *chat) watchRun(ctx context.Context, number int, send func(transcript.Pa
 	})
 }
 
-// followRun needs mu.
-func (c *chat) followRun(news jsonx.Value) {
+type runWatchers map[*runWatcher]bool
+
+func (all runWatchers) follow(news jsonx.Value) {
 	var feed plugin.Feed
 	if jsonx.Unmarshal(news, &feed) != nil {
 		return
 	}
-	for w := range c.runWatchers {
+	for w := range all {
 		if w.number == feed.Number {
 			w.hear(feed)
 		}
@@ -79,7 +78,8 @@ func (c *chat) followRun(news jsonx.Value) {
 
 func (w *runWatcher) hear(feed plugin.Feed) {
 	if feed.Anew {
-		if w.transcript.Load(nil); w.rows == nil {
+		w.transcript.Apply(&protocol.BranchLoaded{})
+		if w.rows == nil {
 			w.rows = w.transcript.Follow()
 		}
 		w.sent = 0

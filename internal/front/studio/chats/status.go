@@ -1,9 +1,10 @@
 package chats
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
+	"archimedes/client"
 	"archimedes/internal/front/studio/transcript"
 	"archimedes/internal/store/session"
 	"archimedes/llm"
@@ -36,129 +37,74 @@ type Status struct {
 	Outdated bool `json:"outdated"`
 }
 
-func (s *Status) busy() bool { return s.Running || s.Compacting }
-
-func (s *Status) begin(task *bool) {
-	if !s.busy() {
-		s.Since = llm.Now()
-	}
-	*task = true
+// conversation is what is known of a chat's engine. The chat's mu guards it.
+type conversation struct {
+	agent      client.Status
+	transcript transcript.Transcript
+	// outdated says that settings were saved since the engine last loaded them.
+	outdated bool
 }
 
-// follow needs mu.
-func (c *chat) follow(event protocol.Record) {
-	c.transcript.Apply(event)
-	s := &c.status
-	switch e := event.(type) {
-	case *protocol.AgentStart:
-		s.begin(&s.Running)
-		s.Retry = nil
-		c.used.Store(true)
-	case *protocol.AgentSettled:
-		s.Running, s.Retry = false, nil
-		clear(c.warned)
-		c.refreshSoon()
-	case *protocol.CompactionStart:
-		s.begin(&s.Compacting)
-	case *protocol.CompactionEnd:
-		s.Compacting, s.Retry = false, nil
-		c.refreshSoon()
-	case *protocol.RetryStart:
-		s.Retry, s.RetryAt = &e.Backoff, llm.Now()+e.DelayMs
-	case *protocol.SummaryRetryScheduled:
-		s.Retry, s.RetryAt = &e.Backoff, llm.Now()+e.DelayMs
-	case *protocol.SummaryRetryStart:
-		s.Retry = nil
-	case *protocol.QueueUpdate:
-		s.Queues = e.Queues
-		c.drafts.SetQueued(c.id, slices.Concat(e.Steering, e.FollowUp), e.Images)
-	case *protocol.FormOpened:
-		s.Form = e
-	case *protocol.FormClosed:
-		s.Form = nil // there is one at a time
-	case *protocol.MessageEnd, *protocol.SessionInfoChanged, *protocol.ThinkingLevelChanged, *protocol.Charged:
-		c.refreshSoon()
-	default:
-		c.followPlugins(event)
+func (c *conversation) apply(record protocol.Record) {
+	c.agent.Apply(record)
+	c.transcript.Apply(record)
+	if response, ok := record.(*protocol.Response); ok && response.Success {
+		reloaded := response.Command == new(protocol.Reload).Type() || response.Command == new(protocol.SetTrust).Type()
+		c.outdated = c.outdated && !reloaded
 	}
 }
 
-func (c *chat) followPlugins(event protocol.Record) {
-	switch e := event.(type) {
-	case *protocol.Warning:
-		if !c.warned[e.Message] {
-			c.warned[e.Message] = true
-			c.transcript.Add(transcript.Row{Kind: transcript.Note, Severity: protocol.SeverityWarning, Text: e.Message})
-		}
-	case *protocol.CommandsChanged:
-		go c.send(&protocol.GetCommands{}, c.learnCommands)
-	case *protocol.PluginState:
-		if c.plugins[e.Plugin] = e.State; c.status.State.SubagentCount > 0 {
-			c.refreshSoon() // no event says that the last of them has ended
-		}
-	case *protocol.PluginNews:
-		if e.Plugin == fleetPlugin {
-			c.followRun(e.News)
-			return
-		}
-		for w := range c.watchers {
-			w.pending.News = append(w.pending.News, e)
-		}
-	case *protocol.UIRequest:
-		c.display(e)
+func (c *conversation) status() *Status {
+	agent := &c.agent
+	s := &Status{
+		State: agent.State, Stats: agent.Stats, Workspace: agent.Workspace, Queues: agent.Queues,
+		Running: agent.Running, Compacting: agent.Compacting, Since: max(agent.Since.UnixMilli(), 0),
+		Retry: agent.Retry, Shells: c.transcript.Shells(), Notes: agent.Texts, Outdated: c.outdated,
 	}
+	if model := agent.State.Model; model != nil {
+		s.Levels = model.Levels()
+	}
+	for first := range c.transcript.Prompts {
+		s.Title = title(session.Outline{Prompts: []string{first}})
+		break
+	}
+	if agent.Retry != nil {
+		s.RetryAt = agent.RetryAt.UnixMilli()
+	}
+	if len(agent.Forms) > 0 {
+		s.Form = agent.Forms[len(agent.Forms)-1] // there is one at a time
+	}
+	return s
 }
 
-func (c *chat) display(request *protocol.UIRequest) {
-	switch request.Method {
-	case "setStatus":
-		notes := map[string]string{}
-		maps.Copy(notes, c.status.Notes)
-		if notes[request.StatusKey] = request.StatusText; request.StatusText == "" {
-			delete(notes, request.StatusKey)
-		}
-		c.status.Notes = notes
-		c.refreshSoon()
-	case "set_editor_text":
-		for w := range c.watchers {
-			w.pending.EditorText = request.Text
-		}
+func (c *conversation) activity() Activity {
+	switch {
+	case len(c.agent.Forms) > 0:
+		return Asking
+	case c.agent.Busy() || c.agent.State.SubagentCount > 0 || c.transcript.Shells() > 0:
+		return Running
 	}
+	return Idle
 }
 
-// learn takes from a response what the status or the rows show of it. It needs mu.
-func (c *chat) learn(command protocol.Record, response *protocol.Response) {
-	s := &c.status
-	switch data := response.Data.(type) {
-	case protocol.State:
-		if data.SessionName != s.State.SessionName || data.MessageCount != s.State.MessageCount && s.State.MessageCount == 0 {
-			c.listed.Announce()
-		}
-		s.Title = title(session.Outline{Prompts: c.transcript.Prompts()})
-		if s.State, s.Levels = data, nil; data.Model != nil {
-			s.Levels = data.Model.Levels()
-		}
-	case protocol.Stats:
-		s.Stats = data
-	case protocol.Workspace:
-		s.Workspace = data
-	case protocol.Accepted:
-		if data.Disposition == protocol.Started {
-			s.begin(&s.Running) // plugins may take a moment before the run's first event
-		}
-	}
-	switch command.(type) {
-	case *protocol.Bash:
-		result, _ := response.Data.(protocol.BashResult)
-		result.Output += response.Error
-		c.transcript.EndShell(response.ID, result)
-	case *protocol.Reload, *protocol.SetTrust:
-		s.Outdated = s.Outdated && !response.Success
-	}
+// listing is what the list of sessions depends on.
+type listing struct {
+	activity Activity
+	name     string
+	empty    bool
 }
 
-func (c *chat) learnCommands(response *protocol.Response) {
-	if commands, ok := response.Data.(protocol.SlashCommands); ok {
-		c.commands = &commands
-	}
+func (c *conversation) listing() listing {
+	return listing{c.activity(), c.agent.State.SessionName, c.agent.State.MessageCount == 0}
+}
+
+func (c *conversation) reloadDue() bool { return c.outdated && c.activity() == Idle }
+
+// lacksCommand reports whether a prompt starts like a command that the engine does not have.
+func (c *conversation) lacksCommand(prompt string) bool {
+	word, _, _ := strings.Cut(prompt, " ")
+	name, slashed := strings.CutPrefix(word, "/")
+	named := func(known protocol.SlashCommand) bool { return known.Name == name }
+	return slashed && !strings.Contains(name, "/") && c.agent.Commands != nil &&
+		!slices.ContainsFunc(c.agent.Commands.Commands, named)
 }

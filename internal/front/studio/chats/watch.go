@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"reflect"
+	"slices"
 	"time"
 
 	"archimedes/internal/front/studio/drafts"
@@ -37,9 +38,9 @@ type Update struct {
 	History []string      `json:"history,omitzero"`
 }
 
-// watcher is what one page has been sent. The chat's mu guards it.
-type watcher struct {
-	page     string
+// page is what one page has been sent.
+type page struct {
+	name     string
 	pending  Update
 	rows     *transcript.Follower
 	status   *Status
@@ -47,66 +48,89 @@ type watcher struct {
 	plugins  map[string]jsonx.Value
 }
 
-func (c *chat) watch(ctx context.Context, page string, draft drafts.Draft, send func(Update) error) error {
-	c.reloadIfOutdated()
-	c.mu.Lock()
-	w := &watcher{page: page, rows: c.transcript.Follow(), plugins: map[string]jsonx.Value{}, pending: Update{Draft: &draft}}
-	prompts := c.transcript.Prompts()
+func newPage(name string, draft drafts.Draft, rows *transcript.Transcript) *page {
+	p := &page{name: name, rows: rows.Follow(), pending: Update{Draft: &draft}}
+	prompts := slices.Collect(rows.Prompts)
 	for _, prompt := range prompts[max(len(prompts)-maxHistory, 0):] {
 		if len(prompt) <= maxRecalled {
-			w.pending.History = append(w.pending.History, prompt)
+			p.pending.History = append(p.pending.History, prompt)
 		}
 	}
-	c.watchers[w] = true
-	c.mu.Unlock()
-	defer func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		w.rows.Close()
-		delete(c.watchers, w)
-	}()
-
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	defer context.AfterFunc(c.life, stop)()
-	err := c.changes.Follow(ctx, frameGap, func() error {
-		if update := c.take(w); !reflect.ValueOf(update).IsZero() {
-			return send(update)
-		}
-		return nil
-	})
-	if c.life.Err() != nil {
-		return errClosed
-	}
-	return err
+	return p
 }
 
-func (c *chat) take(w *watcher) Update {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	update := w.pending
-	w.pending, update.Transcript = Update{}, w.rows.Take()
-	if c.status.Shells = c.transcript.Shells(); !reflect.DeepEqual(w.status, &c.status) {
-		w.status = new(c.status)
-		update.Status = w.status
+// take returns what the page has yet to be sent.
+func (p *page) take(known *conversation) Update {
+	update := p.pending
+	p.pending = Update{}
+	update.Transcript = p.rows.Take()
+	if status := known.status(); !reflect.DeepEqual(status, p.status) {
+		p.status, update.Status = status, status
 	}
-	if w.commands != c.commands {
-		w.commands, update.Commands = c.commands, c.commands
+	if commands := known.agent.Commands; commands != p.commands {
+		p.commands, update.Commands = commands, commands
 	}
-	for plugin, state := range c.plugins {
-		if bytes.Equal(w.plugins[plugin], state) {
+	for plugin, state := range known.agent.Plugins {
+		if bytes.Equal(p.plugins[plugin], state) {
 			continue
 		}
 		if update.Plugins == nil {
 			update.Plugins = map[string]jsonx.Value{}
 		}
-		w.plugins[plugin], update.Plugins[plugin] = state, state
+		update.Plugins[plugin] = state
 	}
+	p.plugins = known.agent.Plugins
 	return update
 }
 
-func (c *chat) watched() bool {
+// pages are those that watch a chat, whose mu guards them.
+type pages map[*page]bool
+
+func (all pages) addNews(news *protocol.PluginNews) {
+	for p := range all {
+		p.pending.News = append(p.pending.News, news)
+	}
+}
+
+func (all pages) setEditorText(text *string) {
+	for p := range all {
+		p.pending.EditorText = text
+	}
+}
+
+// shareDraft shows one page's draft in the others, which would otherwise overwrite it.
+func (all pages) shareDraft(from string, draft drafts.Draft) {
+	for p := range all {
+		if p.name != from {
+			p.pending.Edited = &draft
+		}
+	}
+}
+
+func (c *chat) watch(ctx context.Context, name string, draft drafts.Draft, send func(Update) error) error {
+	c.reloadFor("")
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	return len(c.watchers) > 0
+	p := newPage(name, draft, &c.known.transcript)
+	c.pages[p] = true
+	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		p.rows.Close()
+		delete(c.pages, p)
+	}()
+
+	err := c.follow(ctx, func() error {
+		c.mu.Lock()
+		update := p.take(&c.known)
+		c.mu.Unlock()
+		if reflect.ValueOf(update).IsZero() {
+			return nil
+		}
+		return send(update)
+	})
+	if c.life.Err() != nil {
+		return errClosed
+	}
+	return err
 }

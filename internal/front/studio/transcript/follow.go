@@ -41,12 +41,12 @@ func (t *Transcript) Follow() *Follower {
 // Close ends the gathering.
 func (f *Follower) Close() { delete(f.transcript.followers, f) }
 
-func (t *Transcript) changed(r *row, keptText int) {
+func (t *Transcript) changed(index, keptText int) {
 	for f := range t.followers {
-		if _, dirty := f.dirty[r.index]; r.index < f.from || r.index < f.count && keptText == whole {
-			f.dirty[r.index] = whole
-		} else if r.index < f.count && !dirty {
-			f.dirty[r.index] = keptText
+		if _, dirty := f.dirty[index]; index < f.from || index < f.count && keptText == whole {
+			f.dirty[index] = whole
+		} else if index < f.count && !dirty {
+			f.dirty[index] = keptText
 		}
 	}
 }
@@ -54,7 +54,10 @@ func (t *Transcript) changed(r *row, keptText int) {
 // Take returns what has changed, or nil.
 func (f *Follower) Take() *Patch {
 	t := f.transcript
-	patch := &Patch{Reset: f.epoch != t.epoch, Epoch: t.epoch, Count: len(t.rows), Rows: map[int]Row{}, Appended: map[int]string{}}
+	patch := &Patch{
+		Reset: f.epoch != t.epoch, Epoch: t.epoch, Count: len(t.rows),
+		Rows: map[int]Row{}, Appended: map[int]string{},
+	}
 	if patch.Reset {
 		f.epoch, f.from, f.count = t.epoch, 0, 0
 		clear(f.dirty)
@@ -63,7 +66,7 @@ func (f *Follower) Take() *Patch {
 	}
 	for index, kept := range f.dirty {
 		if kept == whole {
-			patch.Rows[index] = t.rows[index].Row
+			patch.Rows[index] = rowOf(t.rows[index])
 		} else {
 			patch.Appended[index] = t.rows[index].Text[kept:]
 		}
@@ -71,8 +74,9 @@ func (f *Follower) Take() *Patch {
 	if skipTo := len(t.rows) - firstRows; skipTo > f.count {
 		f.from, f.count = skipTo, skipTo
 	}
-	for clear(f.dirty); f.count < len(t.rows); f.count++ {
-		patch.Rows[f.count] = t.rows[f.count].Row
+	clear(f.dirty)
+	for ; f.count < len(t.rows); f.count++ {
+		patch.Rows[f.count] = rowOf(t.rows[f.count])
 	}
 	return patch
 }

@@ -44,6 +44,9 @@ func turn(t *rapid.T, n int) []protocol.Record {
 	events := []protocol.Record{&protocol.MessageEnd{Message: llm.UserMessage(llm.Text(fmt.Sprint("prompt ", n)))}}
 	reply := &llm.Message{Role: llm.RoleAssistant}
 	var results []protocol.Record
+	if rapid.Bool().Draw(t, "retried") { // this is an item, but no row
+		events = append(events, &protocol.RetryStart{})
+	}
 	for index := range rapid.IntRange(0, 4).Draw(t, "blocks") {
 		text, id := rapid.StringMatching(`[a-zé世]{1,6}`).Draw(t, "text"), fmt.Sprint(n, "-", index)
 		kind := rapid.SampledFrom([]llm.DeltaKind{llm.TextDelta, llm.ThinkingDelta, llm.ToolCallStart}).Draw(t, "kind")
@@ -86,12 +89,12 @@ func TestPagesAgreeWithTheTranscriptWheneverTheyLook(t *testing.T) {
 				}
 			}
 			if rapid.IntRange(0, 9).Draw(t, "reload") == 9 {
-				live.Load(branch)
+				live.Apply(&protocol.BranchLoaded{Entries: branch})
 			}
 		}
 
 		var stored Transcript
-		stored.Load(branch)
+		stored.Apply(&protocol.BranchLoaded{Entries: branch})
 		want := stored.Rows(0, stored.Len())
 		require.Equal(t, want, live.Rows(0, live.Len()))
 		for _, p := range pages {
@@ -108,10 +111,8 @@ func TestPagesAgreeWithTheTranscriptWheneverTheyLook(t *testing.T) {
 
 func TestACallThatACrashLeftOpenIsShownAsInterrupted(t *testing.T) {
 	var shown Transcript
-	shown.Load([]*session.Entry{session.MessageEntry(&llm.Message{
+	shown.Apply(&protocol.BranchLoaded{Entries: []*session.Entry{session.MessageEntry(&llm.Message{
 		Role: llm.RoleAssistant, Content: llm.Content{{Type: llm.BlockToolCall, ID: "a", Name: "bash"}},
-	})})
-	assert.True(t, shown.Rows(0, 1)[0].Live)
-	shown.Settle()
+	})}})
 	assert.Equal(t, []Row{{Kind: Call, ID: "a", Name: "bash", Text: "Interrupted", Failed: true}}, shown.Rows(-5, 5))
 }

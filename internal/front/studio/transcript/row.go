@@ -1,0 +1,116 @@
+package transcript
+
+import (
+	"cmp"
+
+	"archimedes/client"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/protocol"
+)
+
+// Kind says which members of a row are in use.
+type Kind string
+
+// The kinds of row.
+const (
+	Prompt   Kind = "prompt"
+	Text     Kind = "text"
+	Thinking Kind = "thinking"
+	Call     Kind = "call"
+	// Shell is a command of the user's own, which is its Name.
+	Shell Kind = "shell"
+	// Custom is a plugin's message, whose type is its Name.
+	Custom        Kind = "custom"
+	Compaction    Kind = "compaction"
+	BranchSummary Kind = "branchSummary"
+	// Note is a line from the program. The kinds after it are notes that a page words itself, or offers a way out of.
+	Note    Kind = "note"
+	Failure Kind = "failure"
+	Stopped Kind = "stopped"
+	// Branched has the leaf of a branch that was left here as its ID.
+	Branched Kind = "branched"
+)
+
+// Row is one block of a conversation. A call's Text, Details and Images are those of its result.
+type Row struct {
+	Kind Kind   `json:"kind"`
+	Text string `json:"text"`
+	// Images counts those that Transcript.Images has for it.
+	Images int `json:"images,omitzero"`
+	// Live says that it still grows or runs.
+	Live   bool `json:"live,omitzero"`
+	Failed bool `json:"failed,omitzero"`
+	// Final marks the text with which the model ended its turn.
+	Final bool `json:"final,omitzero"`
+
+	ID      string      `json:"id,omitzero"`
+	Name    string      `json:"name,omitzero"`
+	Args    jsonx.Value `json:"args,omitzero"`
+	Details jsonx.Value `json:"details,omitzero"`
+
+	Severity protocol.Severity `json:"severity,omitzero"`
+	// Tokens is the size of the context before a compaction.
+	Tokens   int  `json:"tokens,omitzero"`
+	ExitCode *int `json:"exitCode,omitzero"`
+}
+
+func rowOf(it *client.Item) Row {
+	row := Row{Text: it.Text, Images: len(imagesOf(it)), Live: it.Live, Failed: it.Failed, Final: it.Final}
+	switch it.Kind {
+	case client.KindPrompt:
+		row.Kind = Prompt
+	case client.KindText:
+		row.Kind = Text
+	case client.KindThinking:
+		row.Kind = Thinking
+	case client.KindCall:
+		row.Kind = Call
+		row.ID, row.Name, row.Args = it.Call.ID, it.Call.Name, it.Call.Args
+		row.Text, row.Details = it.Call.Result.Content.Text(), it.Call.Result.Details
+	case client.KindShell:
+		row.Kind = Shell
+		row.Name = it.Shell.Command.Command
+		row.Text, row.ExitCode = it.Shell.Result.Output, it.Shell.Result.ExitCode
+	case client.KindCustom:
+		row.Kind = Custom
+		row.Name, row.Details = it.Message.CustomType, it.Message.Details
+	case client.KindCompaction:
+		row.Kind = Compaction
+		row.Tokens = it.Message.TokensBefore
+	case client.KindBranchSummary:
+		row.Kind = BranchSummary
+	default:
+		return noteOf(it)
+	}
+	return row
+}
+
+func noteOf(it *client.Item) Row {
+	switch it.Kind {
+	case client.KindBranched:
+		return Row{Kind: Branched, ID: it.Text}
+	case client.KindStopped:
+		return Row{Kind: Stopped}
+	case client.KindFailure:
+		return Row{Kind: Failure, Text: cmp.Or(it.Text, "the request failed")}
+	case client.KindOverflow:
+		return Row{Kind: Note, Severity: protocol.SeverityWarning, Text: "the context is full: trying again with a summary"}
+	case client.KindCutOff:
+		return Row{Kind: Note, Severity: protocol.SeverityWarning, Text: "the reply reached the model's output limit"}
+	}
+	if it.Plugin != "" {
+		return Row{Kind: Note, Severity: it.Severity, Text: it.Plugin + ": " + it.Text}
+	}
+	return Row{Kind: Note, Severity: it.Severity, Text: it.Text}
+}
+
+func imagesOf(it *client.Item) llm.Content {
+	switch it.Kind {
+	case client.KindCall:
+		return it.Call.Result.Content.Of(llm.BlockImage)
+	case client.KindPrompt, client.KindCustom:
+		return it.Message.Content.Of(llm.BlockImage)
+	}
+	return nil
+}
