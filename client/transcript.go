@@ -76,13 +76,16 @@ func (t *Transcript) applyNotice(record protocol.Record) {
 	case *protocol.SummaryRetryScheduled:
 		t.add(&Item{Kind: KindRetry, Text: r.ErrorMessage, Retry: &r.Backoff})
 	case *protocol.CompactionStart:
-		if last := len(t.items) - 1; r.Reason == protocol.CompactOverflow && last >= 0 && t.items[last].Kind == KindFailure {
+		last := len(t.items) - 1
+		if r.Reason == protocol.CompactOverflow && last >= 0 && t.items[last].Kind == KindFailure {
 			t.items[last].Kind = KindOverflow
 			t.changed(Updated, t.items[last])
 		}
 	case *protocol.CompactionEnd:
 		if done := r.Result; done != nil {
-			t.addMessage(&llm.Message{Role: llm.RoleCompactionSummary, Summary: done.Summary, TokensBefore: done.TokensBefore})
+			t.addMessage(&llm.Message{
+				Role: llm.RoleCompactionSummary, Summary: done.Summary, TokensBefore: done.TokensBefore,
+			})
 		} else if r.Reason != protocol.CompactManual && !r.Aborted { // a manual one's response says it
 			t.add(&Item{Kind: KindNote, Severity: protocol.SeverityError, Text: r.ErrorMessage})
 		}

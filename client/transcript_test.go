@@ -60,7 +60,9 @@ func anyReply(t *rapid.T) (reply *llm.Message, events []protocol.Record) {
 		reply.Content = append(reply.Content, map[llm.DeltaKind]llm.Block{
 			llm.TextDelta:     llm.Text(text),
 			llm.ThinkingDelta: {Type: llm.BlockThinking, Thinking: text},
-			llm.ToolCallStart: {Type: llm.BlockToolCall, ID: fmt.Sprint(index), Name: "ls", Arguments: jsonx.Value("{}")},
+			llm.ToolCallStart: {
+				Type: llm.BlockToolCall, ID: fmt.Sprint(index), Name: "ls", Arguments: jsonx.Value("{}"),
+			},
 		}[kind])
 		for _, piece := range text {
 			if delta := (llm.Delta{Kind: kind, Index: index, Text: string(piece), ToolName: "ls"}); streams {
@@ -74,7 +76,8 @@ func anyReply(t *rapid.T) (reply *llm.Message, events []protocol.Record) {
 // anyRun returns the events of a prompt and its reply. That fails, or its calls end in any order.
 func anyRun(t *rapid.T) []protocol.Record {
 	reply, streamed := anyReply(t)
-	events := append([]protocol.Record{&protocol.MessageEnd{Message: llm.UserMessage(llm.Text("a prompt"))}}, streamed...)
+	events := append([]protocol.Record{&protocol.MessageEnd{Message: llm.UserMessage(llm.Text("a prompt"))}},
+		streamed...)
 	reply.StopReason = rapid.SampledFrom([]llm.StopReason{llm.StopDone, llm.StopAborted, llm.StopError}).Draw(t, "stop")
 	if !reply.Failed() {
 		var ends, results []protocol.Record
@@ -84,7 +87,9 @@ func anyRun(t *rapid.T) []protocol.Record {
 				&protocol.ToolStart{ToolCallID: call.ID},
 				&protocol.ToolUpdate{ToolCallID: call.ID, PartialResult: tool.Text("so far")})
 			ends = append(ends, &protocol.ToolEnd{ToolCallID: call.ID, Result: result, IsError: failed})
-			stored := &llm.Message{Role: llm.RoleToolResult, ToolCallID: call.ID, Content: result.Content, IsError: failed}
+			stored := &llm.Message{
+				Role: llm.RoleToolResult, ToolCallID: call.ID, Content: result.Content, IsError: failed,
+			}
 			results = append(results, &protocol.MessageEnd{Message: stored})
 		}
 		events = append(append(events, rapid.Permutation(ends).Draw(t, "ends")...), results...)
@@ -154,7 +159,9 @@ func TestAShellCommandEndsWithItsResponse(t *testing.T) {
 	assert.Equal(t, "so far", it.Shell.Result.Output)
 	assert.Equal(t, 1, transcript.Shells())
 
-	transcript.Apply(&protocol.Response{ID: "7", Success: true, Data: protocol.BashResult{Output: "all", ExitCode: new(2)}})
+	transcript.Apply(&protocol.Response{
+		ID: "7", Success: true, Data: protocol.BashResult{Output: "all", ExitCode: new(2)},
+	})
 	assert.Equal(t, "all", it.Shell.Result.Output)
 	assert.True(t, it.Failed && !it.Live)
 	assert.Zero(t, transcript.Shells())

@@ -17,7 +17,8 @@ func AppendLine(out []byte, record Record) ([]byte, error) {
 		return out, fmt.Errorf("encode %s: %w", record.Type(), err)
 	}
 	// The members came as an object of their own, whose opening brace now joins them to the type.
-	if line[len(head)] = ','; len(line) == len(head)+len("{}") {
+	line[len(head)] = ','
+	if len(line) == len(head)+len("{}") {
 		line = append(line[:len(head)], '}')
 	}
 	return append(line, '\n'), nil
@@ -30,7 +31,8 @@ func appendMembers(out []byte, record Record) ([]byte, error) {
 			bare := *response
 			bare.Data = nil
 			members := jsonx.MustMarshal(&bare)
-			out = fmt.Appendf(out, `%s,"data":{"leafId":%s,"tree":`, members[:len(members)-1], jsonx.MustMarshal(tree.LeafID))
+			out = fmt.Appendf(out, `%s,"data":{"leafId":%s,"tree":`, members[:len(members)-1],
+				jsonx.MustMarshal(tree.LeafID))
 			return append(tree.Tree.AppendJSON(out), "}}"...), nil
 		}
 	}

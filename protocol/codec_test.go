@@ -44,7 +44,9 @@ func TestATreeOfAnyDepthIsOneLine(t *testing.T) {
 	for range depth {
 		require.NoError(t, s.Append(session.MessageEntry(llm.UserMessage())))
 	}
-	line, err := protocol.AppendLine([]byte("earlier\n"), &protocol.Response{Command: "get_tree", Data: protocol.Tree{Tree: s.Tree()}})
+	line, err := protocol.AppendLine([]byte("earlier\n"), &protocol.Response{
+		Command: "get_tree", Data: protocol.Tree{Tree: s.Tree()},
+	})
 	require.NoError(t, err)
 	assert.True(t, bytes.HasPrefix(line, []byte("earlier\n"+`{"type":"response","command":"get_tree",`)))
 	assert.True(t, bytes.HasSuffix(line, append(bytes.Repeat([]byte("]}"), depth), "]}}\n"...)))
@@ -57,7 +59,8 @@ func FuzzParseEvent(f *testing.F) {
 		require.NoError(f, err)
 		f.Add(line)
 	}
-	f.Add([]byte(`{"type":"message_end","message":{"role":"assistant","content":[{"type":"toolCall","arguments":{"a":1}}],"x":1}}`))
+	f.Add([]byte(`{"type":"message_end","message":{"role":"assistant",` +
+		`"content":[{"type":"toolCall","arguments":{"a":1}}],"x":1}}`))
 	f.Fuzz(func(t *testing.T, line []byte) {
 		event := protocol.ParseEvent(line)
 		if event == nil {

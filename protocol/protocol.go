@@ -74,8 +74,9 @@ func Events() []Record {
 	return []Record{
 		new(MessageUpdate), new(AgentStart), new(AgentEnd), new(AgentSettled), new(TurnStart), new(TurnEnd),
 		new(MessageStart), new(MessageEnd), new(ToolStart), new(ToolUpdate), new(ToolEnd), new(QueueUpdate),
-		new(EntryAppended), new(SessionInfoChanged), new(ThinkingLevelChanged), new(CompactionStart), new(CompactionEnd),
-		new(RetryStart), new(RetryEnd), new(SummaryRetryScheduled), new(SummaryRetryStart), new(SummaryRetryFinished),
+		new(EntryAppended), new(SessionInfoChanged), new(ThinkingLevelChanged),
+		new(CompactionStart), new(CompactionEnd), new(RetryStart), new(RetryEnd),
+		new(SummaryRetryScheduled), new(SummaryRetryStart), new(SummaryRetryFinished),
 		new(BashUpdate), new(PluginError), new(UIRequest),
 		new(FormOpened), new(FormClosed), new(PluginState), new(PluginNews), new(Charged), new(Navigated),
 		new(CommandsChanged), new(Warning),

@@ -33,7 +33,7 @@ type ContextParts struct {
 type ContextPart struct {
 	// Group is "prompt", "tools", "files" or "messages".
 	Group string `json:"group"`
-	// Name is a part of the prompt, a tool, the path of a file that was read or gives instructions, or a kind of message.
+	// Name is a part of the prompt, a tool, a kind of message, or the path of a file that was read or has instructions.
 	Name   string `json:"name"`
 	Tokens int    `json:"tokens"`
 }

@@ -74,7 +74,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, prepare func(Start)
 }
 
 func (c *child) open(ctx context.Context, start Start, setup Setup) (err error) {
-	if c.mirror, err = session.Mirror(start.Header, start.SessionFile); err != nil {
+	c.mirror, err = session.Mirror(start.Header, start.SessionFile)
+	if err != nil {
 		return err
 	}
 	c.hear = c.take
@@ -90,7 +91,8 @@ func (c *child) open(ctx context.Context, start Start, setup Setup) (err error) 
 		c.terminal.Guest = tui.NewGuest(ctx, opts, c.terminal, c.terminal.show)
 	}
 	if setup.Studio != "" {
-		if c.studio, err = new(net.Dialer).DialContext(ctx, "unix", setup.Studio); err != nil {
+		c.studio, err = new(net.Dialer).DialContext(ctx, "unix", setup.Studio)
+		if err != nil {
 			return fmt.Errorf("reach Studio: %w", err)
 		}
 	}

@@ -13,7 +13,11 @@ import (
 
 func gateState(record protocol.Record) (state permission.State, ok bool) {
 	published, ok := record.(*protocol.PluginState)
-	return state, ok && published.Plugin == "permission" && published.State.Kind() == '{' && jsonx.Unmarshal(published.State, &state) == nil
+	if !ok || published.Plugin != "permission" || published.State.Kind() != '{' {
+		return state, false
+	}
+	err := jsonx.Unmarshal(published.State, &state)
+	return state, err == nil
 }
 
 // reportMode lets the adapter hand the mode to the next child.
@@ -36,7 +40,9 @@ func (r *Remote) noteMode(event protocol.Record) {
 func (p *process) restoreMode(state permission.State) {
 	set := func(mode permission.Mode) {
 		// This fails only if the gate has been switched off.
-		_, _ = p.child.await(&protocol.PluginAction{Plugin: "permission", Action: "mode", Data: jsonx.MustMarshal(mode)})
+		_, _ = p.child.await(&protocol.PluginAction{
+			Plugin: "permission", Action: "mode", Data: jsonx.MustMarshal(mode),
+		})
 	}
 	if state.Chosen != "" {
 		set(state.Chosen)

@@ -150,7 +150,9 @@ func (r *Remote) serve(id string, command protocol.Record, respond responder) {
 	case *protocol.GetCommands:
 		p.rpc.ask("", command, func(data any, err error) {
 			list, _ := data.(protocol.SlashCommands)
-			list.Commands = slices.DeleteFunc(list.Commands, func(c protocol.SlashCommand) bool { return c.Name == navigateCommand })
+			list.Commands = slices.DeleteFunc(list.Commands, func(c protocol.SlashCommand) bool {
+				return c.Name == navigateCommand
+			})
 			respond(list, err)
 		})
 	case *protocol.NavigateTree:
@@ -233,7 +235,8 @@ func (r *Remote) unqueue(p *process, wanted *protocol.Unqueue, respond responder
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		var taken *protocol.Unqueued
-		for queue, messages := range map[protocol.Delivery][]string{protocol.AsSteer: queues.Steering, protocol.AsFollowUp: queues.FollowUp} {
+		all := map[protocol.Delivery][]string{protocol.AsSteer: queues.Steering, protocol.AsFollowUp: queues.FollowUp}
+		for queue, messages := range all {
 			for _, message := range messages {
 				switch images := r.queued[message]; {
 				case taken == nil && queue == wanted.Queue && message == wanted.Message:

@@ -77,7 +77,9 @@ func formOf(dialog *protocol.UIRequest) (form protocol.Form, isDialog bool) {
 	}
 	switch question.Kind {
 	case protocol.Select, protocol.Confirm, protocol.Input, protocol.Editor:
-		return protocol.Form{Asker: protocol.Asker{Plugin: "Pi"}, TimeoutMs: dialog.TimeoutMs, Questions: []protocol.Question{question}}, true
+		return protocol.Form{
+			Asker: protocol.Asker{Plugin: "Pi"}, TimeoutMs: dialog.TimeoutMs, Questions: []protocol.Question{question},
+		}, true
 	}
 	return form, false
 }
@@ -91,7 +93,9 @@ func (r *Remote) answer(p *process, id string, response *protocol.FormResponse) 
 	}
 	reply := &protocol.UIResponse{Cancelled: true}
 	if answers := response.Answers.Answers; len(answers) == 1 {
-		reply = &protocol.UIResponse{Confirmed: answers[0].Confirmed, Value: new(cmp.Or(append(answers[0].Chosen, answers[0].Text)...))}
+		reply = &protocol.UIResponse{
+			Confirmed: answers[0].Confirmed, Value: new(cmp.Or(append(answers[0].Chosen, answers[0].Text)...)),
+		}
 	}
 	p.rpc.send(id, reply)
 	delete(r.forms, id)

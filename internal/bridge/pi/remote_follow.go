@@ -27,7 +27,9 @@ type pusher struct {
 	last    *protocol.StateChanged
 }
 
-func newPusher(life context.Context, serve func(string, protocol.Record, responder), push func(protocol.Record)) *pusher {
+func newPusher(
+	life context.Context, serve func(string, protocol.Record, responder), push func(protocol.Record),
+) *pusher {
 	p := &pusher{serve: serve, push: push, stale: make(chan struct{}, 1)}
 	go func() {
 		for {
@@ -125,7 +127,9 @@ func (p *pusher) pushBranch(moved bool) func() {
 }
 
 func (p *pusher) pushWorkspace() {
-	read(p, &protocol.GetWorkspace{}, func(now protocol.Workspace) { p.push(&protocol.WorkspaceChanged{Workspace: now}) })
+	read(p, &protocol.GetWorkspace{}, func(now protocol.Workspace) {
+		p.push(&protocol.WorkspaceChanged{Workspace: now})
+	})
 	go p.pushCommands()
 }
 

@@ -58,7 +58,8 @@ func (t *terminal) show(scene tui.Scene) {
 func (t *terminal) draw(ctx context.Context, d Drawing) ([]string, error) {
 	drawn := make(chan []string, 1)
 	t.Draw(plugin.ToolView{
-		Name: d.Call.Name, Args: d.Call.Args, Result: d.Outcome.result(), Expanded: d.Expanded, Running: !d.Outcome.Final, Failed: d.Outcome.Failed,
+		Name: d.Call.Name, Args: d.Call.Args, Result: d.Outcome.result(), Expanded: d.Expanded,
+		Running: !d.Outcome.Final, Failed: d.Outcome.Failed,
 	}, d.Width, func(lines []string) { drawn <- lines })
 	select {
 	case lines := <-drawn:

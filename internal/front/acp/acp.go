@@ -111,7 +111,8 @@ func (a *agent) Initialize(_ context.Context, request sdk.InitializeRequest) (sd
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
 			McpCapabilities:    sdk.McpCapabilities{Http: true, Sse: true},
 			SessionCapabilities: sdk.SessionCapabilities{
-				List: new(sdk.SessionListCapabilities), Resume: new(sdk.SessionResumeCapabilities), Close: new(sdk.SessionCloseCapabilities),
+				List: new(sdk.SessionListCapabilities), Resume: new(sdk.SessionResumeCapabilities),
+				Close: new(sdk.SessionCloseCapabilities),
 			},
 		},
 	}, nil

@@ -139,7 +139,8 @@ func (c *call) end() sdk.SessionUpdate {
 		result.Content = llm.Content{llm.Text("It has no result.")}
 	}
 	update := &sdk.SessionToolCallUpdate{
-		ToolCallId: c.id, Status: sdk.PatchSet(sdk.ToolCallStatusCompleted), Content: sdk.PatchSet(shown(result.Content)),
+		ToolCallId: c.id, Status: sdk.PatchSet(sdk.ToolCallStatusCompleted),
+		Content: sdk.PatchSet(shown(result.Content)),
 	}
 	if c.item.Failed {
 		update.Status = sdk.PatchSet(sdk.ToolCallStatusFailed)

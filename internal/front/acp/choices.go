@@ -44,24 +44,32 @@ func (ch choices) modes() *sdk.SessionModeState {
 
 // options has the mode too, since an editor that knows options ignores modes.
 func (ch choices) options() (options []sdk.SessionConfigOption) {
-	add := func(id, name string, category sdk.SessionConfigOptionCategory, current string, values sdk.SessionConfigSelectOptionsUngrouped) {
+	add := func(id, name string, category sdk.SessionConfigOptionCategory, current string,
+		values sdk.SessionConfigSelectOptionsUngrouped) {
 		if len(values) == 0 {
 			return
 		}
-		option := sdk.NewSessionConfigOptionSelect(sdk.SessionConfigValueId(current), sdk.SessionConfigSelectOptions{Ungrouped: &values})
+		option := sdk.NewSessionConfigOptionSelect(sdk.SessionConfigValueId(current),
+			sdk.SessionConfigSelectOptions{Ungrouped: &values})
 		option.Select.Id, option.Select.Name, option.Select.Category = sdk.SessionConfigId(id), name, &category
 		options = append(options, option)
 	}
 	var modes, models, levels sdk.SessionConfigSelectOptionsUngrouped
 	for _, mode := range cmp.Or(ch.modes(), new(sdk.SessionModeState)).AvailableModes {
-		modes = append(modes, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(mode.Id), Name: mode.Name, Description: mode.Description})
+		modes = append(modes, sdk.SessionConfigSelectOption{
+			Value: sdk.SessionConfigValueId(mode.Id), Name: mode.Name, Description: mode.Description,
+		})
 	}
 	for _, model := range ch.models {
 		name := fmt.Sprintf("%s (%s)", cmp.Or(model.Name, model.ID), model.Provider)
-		models = append(models, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(model.String()), Name: name})
+		models = append(models, sdk.SessionConfigSelectOption{
+			Value: sdk.SessionConfigValueId(model.String()), Name: name,
+		})
 	}
 	for _, level := range ch.levels {
-		levels = append(levels, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(level), Name: string(level)})
+		levels = append(levels, sdk.SessionConfigSelectOption{
+			Value: sdk.SessionConfigValueId(level), Name: string(level),
+		})
 	}
 	add(modeOption, "Mode", sdk.SessionConfigOptionCategoryMode, ch.mode, modes)
 	add(modelOption, "Model", sdk.SessionConfigOptionCategoryModel, ch.model, models)
@@ -117,17 +125,25 @@ func (c *chat) followMode(published jsonx.Value) {
 	before := c.mode
 	c.mode = mode
 	if before != "" && before != mode {
-		c.feed.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(mode)}})
-		c.feed.send(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: c.choices().options()}})
+		c.feed.send(sdk.SessionUpdate{
+			CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(mode)},
+		})
+		c.feed.send(sdk.SessionUpdate{
+			ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: c.choices().options()},
+		})
 	}
 }
 
-func (a *agent) SetSessionMode(ctx context.Context, request sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
+func (a *agent) SetSessionMode(
+	ctx context.Context, request sdk.SetSessionModeRequest,
+) (sdk.SetSessionModeResponse, error) {
 	_, err := a.choose(ctx, request.SessionId, modeOption, string(request.ModeId))
 	return sdk.SetSessionModeResponse{}, a.reported(err)
 }
 
-func (a *agent) SetSessionConfigOption(ctx context.Context, request sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
+func (a *agent) SetSessionConfigOption(
+	ctx context.Context, request sdk.SetSessionConfigOptionRequest,
+) (sdk.SetSessionConfigOptionResponse, error) {
 	picked := request.ValueId
 	if picked == nil {
 		return sdk.SetSessionConfigOptionResponse{}, refusal(codeInvalid, "no option takes true or false")

@@ -22,24 +22,29 @@ func blankName(question, option int) string {
 // elicit puts the whole form to an editor that can draw one.
 func (a asking) elicit(ctx context.Context) ([]protocol.Answer, error) {
 	questions := a.form.Questions
-	schema := sdk.ElicitationSchema{Type: sdk.ElicitationSchemaTypeObject, Properties: map[string]sdk.ElicitationPropertySchema{}}
+	schema := sdk.ElicitationSchema{
+		Type: sdk.ElicitationSchemaTypeObject, Properties: map[string]sdk.ElicitationPropertySchema{},
+	}
 	for i, q := range questions {
 		schema.Properties[fieldName(i)] = fieldOf(q)
 		for j, option := range q.Options {
 			if blank := option.Blank; blank != nil {
-				schema.Properties[blankName(i, j)] = sdk.ElicitationPropertySchema{String: &sdk.ElicitationPropertySchemaString{
+				line := &sdk.ElicitationPropertySchemaString{
 					Title: &option.Label, Description: optional(blank.Placeholder), Default: optional(blank.Text),
-				}}
+				}
+				schema.Properties[blankName(i, j)] = sdk.ElicitationPropertySchema{String: line}
 			}
 		}
 		if q.Kind == protocol.Select && !slices.ContainsFunc(q.Options, isEmptyBlank) {
 			schema.Required = append(schema.Required, fieldName(i))
 		}
 	}
-	response, err := a.chat.agent.editor.CreateElicitation(ctx, sdk.CreateElicitationRequest{Form: &sdk.CreateElicitationForm{
-		Message: a.heading(protocol.Question{Title: cmp.Or(a.form.Title, a.form.Asker.Plugin)}), RequestedSchema: schema,
-		Session: &sdk.ElicitationSessionScope{SessionId: a.chat.id},
-	}})
+	response, err := a.chat.agent.editor.CreateElicitation(ctx,
+		sdk.CreateElicitationRequest{Form: &sdk.CreateElicitationForm{
+			Message:         a.heading(protocol.Question{Title: cmp.Or(a.form.Title, a.form.Asker.Plugin)}),
+			RequestedSchema: schema,
+			Session:         &sdk.ElicitationSessionScope{SessionId: a.chat.id},
+		}})
 	if err != nil || response.Accept == nil {
 		return nil, errDismissed
 	}
@@ -64,7 +69,9 @@ func fieldOf(q protocol.Question) (field sdk.ElicitationPropertySchema) {
 	for _, option := range q.Options {
 		if !isEmptyBlank(option) { // filling it in chooses it
 			labels = append(labels, option.Label)
-			options = append(options, sdk.EnumOption{Const: option.Label, Title: option.Label, Description: optional(option.Description)})
+			options = append(options, sdk.EnumOption{
+				Const: option.Label, Title: option.Label, Description: optional(option.Description),
+			})
 		}
 	}
 	switch q.Kind {
@@ -74,7 +81,9 @@ func fieldOf(q protocol.Question) (field sdk.ElicitationPropertySchema) {
 		items := sdk.MultiSelectItems{String: &sdk.MultiSelectItemsString{Type: "string", Enum: labels}}
 		field.Array = &sdk.ElicitationPropertySchemaArray{Title: &q.Title, Description: description, Items: items}
 	case protocol.Editor:
-		field.String = &sdk.ElicitationPropertySchemaString{Title: &q.Title, Description: description, Default: optional(q.Initial)}
+		field.String = &sdk.ElicitationPropertySchemaString{
+			Title: &q.Title, Description: description, Default: optional(q.Initial),
+		}
 	default:
 		field.String = &sdk.ElicitationPropertySchemaString{Title: &q.Title, Description: description, OneOf: options}
 	}
@@ -101,7 +110,8 @@ func answerOf(index int, q protocol.Question, content map[string]sdk.Elicitation
 		if strings.TrimSpace(written) == "" {
 			continue
 		}
-		if answer.Written[option.Label] = written; isEmptyBlank(option) {
+		answer.Written[option.Label] = written
+		if isEmptyBlank(option) {
 			if q.Kind == protocol.Select {
 				answer.Chosen = nil
 			}

@@ -13,7 +13,7 @@ import (
 
 const compacted = "Earlier messages were summarised."
 
-// feed is the stream of a session's updates, and turns the changes of its transcript into such. The chat's mu guards it.
+// feed turns the changes of a session's transcript into the editor's updates. The chat's mu guards it.
 type feed struct {
 	write      func(sdk.SessionUpdate)
 	transcript client.Transcript

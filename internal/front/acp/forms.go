@@ -53,7 +53,8 @@ func (a asking) answers(ctx context.Context) (answers []protocol.Answer, err err
 	}
 	answers = make([]protocol.Answer, len(questions))
 	for i, question := range questions {
-		if answers[i], err = a.answer(ctx, question); err != nil {
+		answers[i], err = a.answer(ctx, question)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -65,7 +66,9 @@ func isEmptyBlank(option protocol.Option) bool {
 }
 
 func needsTyping(q protocol.Question) bool {
-	return q.Kind != protocol.Confirm && !slices.ContainsFunc(q.Options, func(o protocol.Option) bool { return !isEmptyBlank(o) })
+	return q.Kind != protocol.Confirm && !slices.ContainsFunc(q.Options, func(o protocol.Option) bool {
+		return !isEmptyBlank(o)
+	})
 }
 
 func outgrowsButtons(q protocol.Question) bool {
@@ -83,13 +86,16 @@ func (a asking) answer(ctx context.Context, q protocol.Question) (answer protoco
 	for len(left) > 0 {
 		offered := left
 		if answer.Chosen != nil {
-			offered = append(slices.Clip(left), protocol.Option{Description: "Done, with " + strings.Join(answer.Chosen, ", ")})
+			offered = append(slices.Clip(left), protocol.Option{
+				Description: "Done, with " + strings.Join(answer.Chosen, ", "),
+			})
 		}
 		picked, err := a.pick(ctx, q, offered)
 		if err != nil || picked.Label == "" {
 			return answer, err
 		}
-		if answer.Chosen = append(answer.Chosen, picked.Label); picked.Blank != nil {
+		answer.Chosen = append(answer.Chosen, picked.Label)
+		if picked.Blank != nil {
 			answer.Written[picked.Label] = picked.Blank.Text
 		}
 		if q.Kind != protocol.MultiSelect {
@@ -111,7 +117,9 @@ func (a asking) pick(ctx context.Context, q protocol.Question, options []protoco
 	response, err := c.agent.editor.RequestPermission(ctx, request)
 	at := -1
 	if selected := response.Outcome.Selected; err == nil && selected != nil {
-		at = slices.IndexFunc(request.Options[:len(options)], func(o sdk.PermissionOption) bool { return o.OptionId == selected.OptionId })
+		at = slices.IndexFunc(request.Options[:len(options)], func(o sdk.PermissionOption) bool {
+			return o.OptionId == selected.OptionId
+		})
 	} else if err == nil && ctx.Err() == nil {
 		// That outcome means that the turn is cancelled, and may come ahead of the notification that says so.
 		c.cancelTurn()
@@ -139,9 +147,11 @@ func (a asking) subject(q protocol.Question) sdk.ToolCallUpdate {
 	content := []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(a.explain(q)))}
 	subject := sdk.ToolCallUpdate{Title: sdk.PatchSet(a.heading(q)), Status: sdk.PatchSet(sdk.ToolCallStatusPending)}
 	if a.about == nil {
-		subject.ToolCallId = sdk.ToolCallId("question-" + a.form.ID + "-" + strconv.FormatInt(a.chat.questions.Add(1), 10))
+		number := strconv.FormatInt(a.chat.questions.Add(1), 10)
+		subject.ToolCallId = sdk.ToolCallId("question-" + a.form.ID + "-" + number)
 	} else {
-		subject.ToolCallId, subject.Kind, content = a.about.id, sdk.PatchSet(a.about.kind), append(content, a.about.diffs...)
+		subject.ToolCallId, subject.Kind = a.about.id, sdk.PatchSet(a.about.kind)
+		content = append(content, a.about.diffs...)
 		if q.Code != nil {
 			subject.Title, subject.RawInput = sdk.PatchSet(a.about.title), sdk.PatchSet(a.about.input)
 		}
@@ -177,12 +187,15 @@ func codeOf(q protocol.Question) string {
 // buttons has one for each option, in order, and then a way out if none of them is one.
 func buttons(options []protocol.Option) (all []sdk.PermissionOption) {
 	for i, option := range options {
-		button := sdk.PermissionOption{OptionId: sdk.PermissionOptionId(strconv.Itoa(i)), Kind: sdk.PermissionOptionKindAllowOnce}
+		button := sdk.PermissionOption{
+			OptionId: sdk.PermissionOptionId(strconv.Itoa(i)), Kind: sdk.PermissionOptionKindAllowOnce,
+		}
 		more := option.Description
 		if option.Blank != nil {
 			more = term.Spelled(option.Blank.Text) // nobody can type here, so it is all that the option does
 		}
-		if button.Name = cmp.Or(option.Label, more); option.Label != "" && more != "" {
+		button.Name = cmp.Or(option.Label, more)
+		if option.Label != "" && more != "" {
 			button.Name += ": " + more
 		}
 		switch option.Label {
@@ -193,8 +206,11 @@ func buttons(options []protocol.Option) (all []sdk.PermissionOption) {
 		}
 		all = append(all, button)
 	}
-	if !slices.ContainsFunc(all, func(o sdk.PermissionOption) bool { return o.Kind == sdk.PermissionOptionKindRejectOnce }) {
-		all = append(all, sdk.PermissionOption{OptionId: "dismiss", Name: "Dismiss", Kind: sdk.PermissionOptionKindRejectOnce})
+	rejects := func(o sdk.PermissionOption) bool { return o.Kind == sdk.PermissionOptionKindRejectOnce }
+	if !slices.ContainsFunc(all, rejects) {
+		all = append(all, sdk.PermissionOption{
+			OptionId: "dismiss", Name: "Dismiss", Kind: sdk.PermissionOptionKindRejectOnce,
+		})
 	}
 	return all
 }

@@ -60,5 +60,6 @@ func reject(out io.Writer, id jsonx.Value, code int, reason string) {
 	if len(id) == 0 {
 		id = jsonx.Value("null")
 	}
-	_, _ = fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,"error":%s}`+"\n", id, sdk.NewRequestError(code, reason, nil).Error())
+	_, _ = fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,"error":%s}`+"\n", id,
+		sdk.NewRequestError(code, reason, nil).Error())
 }

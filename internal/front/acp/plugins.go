@@ -37,7 +37,9 @@ func (c *chat) followPlugin(published *protocol.PluginState) {
 					item.Content = column.Agent + ": " + item.Content
 				}
 				plan = append(plan, item)
-				entries = append(entries, sdk.PlanEntry{Content: item.Content, Status: item.Status, Priority: sdk.PlanEntryPriorityMedium})
+				entries = append(entries, sdk.PlanEntry{
+					Content: item.Content, Status: item.Status, Priority: sdk.PlanEntryPriorityMedium,
+				})
 			}
 		}
 		if !slices.Equal(plan, c.plan) {

@@ -44,7 +44,8 @@ func promptOf(blocks []sdk.ContentBlock) (*protocol.Prompt, error) {
 			fmt.Fprintf(&files, "\n\n<file name=\"%s\">\n%s\n</file>", html.EscapeString(mention(file.Uri)), file.Text)
 		case block.Resource != nil && block.Resource.Resource.BlobResourceContents != nil:
 			blob := block.Resource.Resource.BlobResourceContents
-			if mention(blob.Uri); blob.MimeType != nil && strings.HasPrefix(*blob.MimeType, "image/") {
+			mention(blob.Uri)
+			if blob.MimeType != nil && strings.HasPrefix(*blob.MimeType, "image/") {
 				prompt.Images = append(prompt.Images, llm.Image(*blob.MimeType, blob.Blob))
 			} else {
 				text.WriteString(" (binary, not attached)")
@@ -67,7 +68,8 @@ func nameOf(uri string) string {
 	if filepath.VolumeName(path[1:]) != "" {
 		path = path[1:]
 	}
-	if path = filepath.FromSlash(path); address.Fragment != "" {
+	path = filepath.FromSlash(path)
+	if address.Fragment != "" {
 		path += "#" + address.Fragment
 	}
 	return path

@@ -25,7 +25,8 @@ func definitionsOf(given []sdk.McpServer) (definitions []*servers.Server, proble
 	for _, server := range given {
 		name, entry := entryOf(server)
 		if name == "" {
-			problems = append(problems, errors.New("an MCP server of the editor's is not loaded: it needs a name, and a command or a url"))
+			problems = append(problems,
+				errors.New("an MCP server of the editor's is not loaded: it needs a name, and a command or a url"))
 		} else if definition, err := servers.ParseGiven(name, jsonx.MustMarshal(entry)); err != nil {
 			problems = append(problems, fmt.Errorf("the editor's MCP server %q is not loaded: %w", name, err))
 		} else {

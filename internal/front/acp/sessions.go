@@ -39,7 +39,9 @@ func (a *agent) LoadSession(ctx context.Context, request sdk.LoadSessionRequest)
 	return sdk.LoadSessionResponse{Modes: now.modes(), ConfigOptions: now.options()}, nil
 }
 
-func (a *agent) ResumeSession(ctx context.Context, request sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
+func (a *agent) ResumeSession(
+	ctx context.Context, request sdk.ResumeSessionRequest,
+) (sdk.ResumeSessionResponse, error) {
 	c, err := a.open(ctx, request.Cwd, request.McpServers, a.stored(request.SessionId))
 	if err != nil {
 		return sdk.ResumeSessionResponse{}, a.reported(err)
@@ -76,7 +78,9 @@ func (a *agent) stored(id sdk.SessionId) func(workDir string) (*session.Session,
 }
 
 // open takes the context of the request, whose end says that the response has been written.
-func (a *agent) open(request context.Context, workDir string, given []sdk.McpServer, find func(workDir string) (*session.Session, error)) (*chat, error) {
+func (a *agent) open(
+	request context.Context, workDir string, given []sdk.McpServer, find func(workDir string) (*session.Session, error),
+) (*chat, error) {
 	if info, err := os.Stat(workDir); !filepath.IsAbs(workDir) || err != nil || !info.IsDir() {
 		return nil, refusal(codeInvalid, fmt.Sprintf("cwd must be the absolute path of a directory, not %q", workDir))
 	}
@@ -142,12 +146,14 @@ func (a *agent) ListSessions(_ context.Context, request sdk.ListSessionsRequest)
 	}
 	if request.Cursor != nil {
 		var err error
-		if first, err = strconv.Atoi(*request.Cursor); err != nil || first < 0 {
+		first, err = strconv.Atoi(*request.Cursor)
+		if err != nil || first < 0 {
 			return page, refusal(codeInvalid, "the cursor is not one that a list gave")
 		}
 	}
 	for file := range a.home.Store(workDir).Recent(workDir) {
-		if seen++; seen <= first {
+		seen++
+		if seen <= first {
 			continue
 		}
 		if len(page.Sessions) == pageSize {
@@ -156,7 +162,8 @@ func (a *agent) ListSessions(_ context.Context, request sdk.ListSessionsRequest)
 		}
 		page.Sessions = append(page.Sessions, sdk.SessionInfo{
 			SessionId: sdk.SessionId(file.Header.ID), Cwd: file.Header.WorkDir,
-			Title: new(fmt.Sprintf("%.100s", term.OneLine(file.Title()))), UpdatedAt: new(file.Modified.UTC().Format(time.RFC3339)),
+			Title:     new(fmt.Sprintf("%.100s", term.OneLine(file.Title()))),
+			UpdatedAt: new(file.Modified.UTC().Format(time.RFC3339)),
 		})
 	}
 	return page, nil

@@ -46,7 +46,8 @@ func (s *Server) Serve() (err error) {
 				s.Quit()
 				return err
 			}
-			if out = out[:0]; cap(out) > 16*writeSize {
+			out = out[:0]
+			if cap(out) > 16*writeSize {
 				out = nil
 			}
 		}
@@ -56,7 +57,8 @@ func (s *Server) Serve() (err error) {
 
 func (s *Server) encode(out []byte, record protocol.Record) []byte {
 	if warning, ok := record.(*protocol.Warning); ok {
-		if term.Complain(s.Errors, warning.Message); !s.greeted.Load() {
+		term.Complain(s.Errors, warning.Message)
+		if !s.greeted.Load() {
 			return out
 		}
 	}
@@ -79,7 +81,8 @@ func (s *Server) read() {
 			continue
 		}
 		// PowerShell starts what it pipes with a byte order mark.
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) > 0 {
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
+		if len(line) > 0 {
 			id, command := protocol.ParseCommand(line)
 			if _, ok := command.(*protocol.Hello); ok {
 				s.greeted.Store(true)
@@ -100,7 +103,8 @@ func readLine(r *bufio.Reader) (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte
 		piece, err = r.ReadSlice('\n')
-		if size += len(piece); size > maxLineSize {
+		size += len(piece)
+		if size > maxLineSize {
 			line = nil
 		} else {
 			line = append(line, piece...)

@@ -15,7 +15,8 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestAnOverlongLineCostsOnlyItself(t *testing.T) {
-	lines := bufio.NewReader(io.MultiReader(io.LimitReader(endless{}, maxLineSize), strings.NewReader("x\na\u2028b\rc\nlast")))
+	lines := bufio.NewReader(io.MultiReader(io.LimitReader(endless{}, maxLineSize),
+		strings.NewReader("x\na\u2028b\rc\nlast")))
 	_, err := readLine(lines)
 	require.ErrorIs(t, err, errTooLong)
 	line, err := readLine(lines)

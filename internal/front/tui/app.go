@@ -125,7 +125,8 @@ func (a *app) finish(failed bool) Exit {
 		exit.SessionFile = a.core.State().SessionFile
 	}
 	if !failed {
-		w.scrollback.Flush(!w.display.Fullscreen() || a.core.settings.FullscreenExitOutput == "transcript" && !exit.Tour)
+		wanted := a.core.settings.FullscreenExitOutput == "transcript" && !exit.Tour
+		w.scrollback.Flush(wanted || !w.display.Fullscreen())
 	}
 	a.printFarewell(exit)
 	return exit

@@ -31,7 +31,8 @@ func (e brokenEngine) Send(id string, command protocol.Record) {
 			response,
 		}
 	case *protocol.Prompt:
-		records = append(records, &protocol.UIRequest{Method: "set_editor_text", Text: new("half a thought")}, (*protocol.Warning)(nil))
+		records = append(records, &protocol.UIRequest{Method: "set_editor_text", Text: new("half a thought")},
+			(*protocol.Warning)(nil))
 	}
 	e.records <- records
 }

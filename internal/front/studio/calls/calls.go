@@ -25,9 +25,10 @@ type None struct{}
 
 // Handle adds a method with one result.
 func Handle[P, R any](t Table, name string, handle func(context.Context, P) (R, error)) {
-	add(t, name, Method{Result: reflect.TypeFor[R]()}, func(ctx context.Context, params P, _ func(any) error) (any, error) {
-		return handle(ctx, params)
-	})
+	add(t, name, Method{Result: reflect.TypeFor[R]()},
+		func(ctx context.Context, params P, _ func(any) error) (any, error) {
+			return handle(ctx, params)
+		})
 }
 
 // Do adds a method without a result.
@@ -37,9 +38,10 @@ func Do[P any](t Table, name string, do func(context.Context, P) error) {
 
 // Stream adds a method that sends items. Any goroutine may call send, which waits for the page to take the item.
 func Stream[P, I any](t Table, name string, stream func(ctx context.Context, params P, send func(I) error) error) {
-	add(t, name, Method{Item: reflect.TypeFor[I]()}, func(ctx context.Context, params P, send func(any) error) (any, error) {
-		return None{}, stream(ctx, params, func(item I) error { return send(item) })
-	})
+	add(t, name, Method{Item: reflect.TypeFor[I]()},
+		func(ctx context.Context, params P, send func(any) error) (any, error) {
+			return None{}, stream(ctx, params, func(item I) error { return send(item) })
+		})
 }
 
 func add[P any](t Table, name string, m Method, run func(context.Context, P, func(any) error) (any, error)) {

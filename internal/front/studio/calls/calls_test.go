@@ -38,7 +38,9 @@ func (p pipe) ask(request string) string {
 func serve(t *testing.T) pipe {
 	table, p := Table{}, pipe{make(chan string), make(chan string)}
 	Handle(table, "invert", func(_ context.Context, n int) (int, error) { return 12 / n, nil })
-	Do(table, "refuse", func(context.Context, None) error { return fmt.Errorf("saving: %w", &Error{"changed", "too late"}) })
+	Do(table, "refuse", func(context.Context, None) error {
+		return fmt.Errorf("saving: %w", &Error{"changed", "too late"})
+	})
 	Stream(table, "follow", func(ctx context.Context, _ None, send func(int) error) error {
 		defer func() { <-ctx.Done() }()
 		return send(0)
@@ -55,7 +57,8 @@ func TestABadCallFailsAlone(t *testing.T) {
 		assert.Contains(t, p.ask(`{"id":1,"method":"invert","params":0}`), `internal error`)
 		assert.JSONEq(t, `{"id":1,"error":{"message":"the parameters of invert have the wrong shape"}}`,
 			p.ask(`{"id":1,"method":"invert","params":"a secret"}`))
-		assert.JSONEq(t, `{"id":1,"error":{"code":"changed","message":"saving: too late"}}`, p.ask(`{"id":1,"method":"refuse"}`))
+		assert.JSONEq(t, `{"id":1,"error":{"code":"changed","message":"saving: too late"}}`,
+			p.ask(`{"id":1,"method":"refuse"}`))
 		assert.JSONEq(t, `{"id":1,"result":4}`, p.ask(`{"id":1,"method":"invert","params":3}`))
 	})
 }
@@ -64,7 +67,8 @@ func TestStreamsLastUntilCancelledAndAreCounted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := serve(t)
 		for id := range maxOpenCalls {
-			assert.JSONEq(t, fmt.Sprintf(`{"id":%d,"item":0}`, id), p.ask(fmt.Sprintf(`{"id":%d,"method":"follow"}`, id)))
+			assert.JSONEq(t, fmt.Sprintf(`{"id":%d,"item":0}`, id),
+				p.ask(fmt.Sprintf(`{"id":%d,"method":"follow"}`, id)))
 		}
 		assert.Contains(t, p.ask(`{"id":7,"method":"follow"}`), "still open")
 		assert.Contains(t, p.ask(`{"id":-1,"method":"follow"}`), "more than 1024 calls")
@@ -85,7 +89,8 @@ func TestChangesAreMergedAndTheLastIsNeverMissed(t *testing.T) {
 			changes.Announce()
 		}
 		time.Sleep(time.Minute)
-		assert.Equal(t, []time.Duration{0, time.Second, 2 * time.Second}, []time.Duration{<-updates, <-updates, <-updates})
+		assert.Equal(t, []time.Duration{0, time.Second, 2 * time.Second},
+			[]time.Duration{<-updates, <-updates, <-updates})
 		assert.Empty(t, updates)
 	})
 }

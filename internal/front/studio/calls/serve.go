@@ -87,7 +87,9 @@ func (p *page) begin(ctx context.Context, request Request) error {
 	p.open[request.ID] = cancel
 	p.calls.Go(func() {
 		// Writes take the page's context: one that is broken off would take the line with it.
-		result, err := method.call(callCtx, request.Params, func(item any) error { return p.send(ctx, Reply{ID: request.ID, Item: item}) })
+		result, err := method.call(callCtx, request.Params, func(item any) error {
+			return p.send(ctx, Reply{ID: request.ID, Item: item})
+		})
 		p.end(request.ID)
 		if err == nil {
 			err = p.send(ctx, Reply{ID: request.ID, Result: result})

@@ -75,7 +75,8 @@ func (c *chat) retry(ctx context.Context, ref RowRef) error {
 		return err
 	}
 	again := draftOf(prompt.Message.Content)
-	if _, err = c.do(c.life, &protocol.Prompt{Message: again.Text, Images: again.Images}); err != nil {
+	_, err = c.do(c.life, &protocol.Prompt{Message: again.Text, Images: again.Images})
+	if err != nil {
 		_, _ = c.navigate(leaf.ID) // or the prompt would be out of sight
 	}
 	return err

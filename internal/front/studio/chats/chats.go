@@ -40,7 +40,8 @@ type Chats struct {
 // New starts nothing.
 func New(h home.Home) *Chats {
 	return &Chats{
-		home: h, drafts: drafts.New(h.AgentDir, h.WorkDir), files: complete.NewFiles(h.Env, h.WorkDir), open: map[string]*chat{},
+		home: h, drafts: drafts.New(h.AgentDir, h.WorkDir), files: complete.NewFiles(h.Env, h.WorkDir),
+		open: map[string]*chat{},
 	}
 }
 
@@ -96,7 +97,8 @@ func (cs *Chats) visit(id string) (c *chat, leave func(), err error) {
 		} else if err != nil {
 			return nil, nil, err
 		}
-		if c, err = cs.start(s); err != nil {
+		c, err = cs.start(s)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

@@ -22,12 +22,13 @@ func newChats(t *testing.T) *Chats {
 	w := enginetest.New(t, `{"defaultProvider":"p","defaultModel":"m"}`)
 	w.Model.Respond(func(scripted.Request) scripted.Step { return scripted.Step{Text: "an answer", Chunk: 1} })
 	store := session.Store{AgentDir: w.AgentDir}
-	cs := New(home.Home{Env: w.Env, AgentDir: w.AgentDir, WorkDir: w.Project, Sessions: store, Start: func(s *session.Session) (home.Engine, error) {
-		e := engine.New(w.Services, engine.Options{Store: &store}, s)
-		conn := e.Connect(true)
-		e.Start()
-		return home.Engine{Conn: conn, Close: e.Close}, nil
-	}})
+	cs := New(home.Home{Env: w.Env, AgentDir: w.AgentDir, WorkDir: w.Project, Sessions: store,
+		Start: func(s *session.Session) (home.Engine, error) {
+			e := engine.New(w.Services, engine.Options{Store: &store}, s)
+			conn := e.Connect(true)
+			e.Start()
+			return home.Engine{Conn: conn, Close: e.Close}, nil
+		}})
 	t.Cleanup(func() { assert.NoError(t, cs.Close()) })
 	return cs
 }
@@ -60,7 +61,8 @@ func TestChatsRunTogetherWhileSettingsAreSavedAndTheListIsRead(t *testing.T) {
 				if !assert.NoError(t, err) || !assert.NoError(t, awaitIdle(t.Context(), c, 2*turn+2)) {
 					return
 				}
-				if leave(); turn == 1 {
+				leave()
+				if turn == 1 {
 					assert.NoError(t, cs.close(c.id))
 				}
 			}
@@ -95,5 +97,7 @@ func TestAnIDCannotNameAPath(t *testing.T) {
 	cs := newChats(t)
 	_, _, err := cs.visit("../elsewhere")
 	require.Error(t, err)
-	assert.Error(t, cs.editDraft(t.Context(), DraftEdit{PageRef: PageRef{Ref: Ref{"../elsewhere"}}, Edit: drafts.Edit{Text: new("text")}}))
+	assert.Error(t, cs.editDraft(t.Context(), DraftEdit{
+		PageRef: PageRef{Ref: Ref{"../elsewhere"}}, Edit: drafts.Edit{Text: new("text")},
+	}))
 }

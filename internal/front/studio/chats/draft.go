@@ -40,7 +40,9 @@ func (cs *Chats) insert(ctx context.Context, p Insertion) error {
 	if strings.TrimRight(text, " \n") == text && text != "" {
 		text += " "
 	}
-	return cs.editDraft(ctx, DraftEdit{PageRef{Ref: p.Ref}, drafts.Edit{Text: new(text + p.Text), At: cs.drafts.LastEdit(p.Chat)}})
+	return cs.editDraft(ctx, DraftEdit{
+		PageRef{Ref: p.Ref}, drafts.Edit{Text: new(text + p.Text), At: cs.drafts.LastEdit(p.Chat)},
+	})
 }
 
 func (c *chat) shareDraft(page string, draft drafts.Draft) {
@@ -74,7 +76,8 @@ func (cs *Chats) unqueueAll(c *chat) {
 	if texts != nil {
 		typed := cs.drafts.All()[c.id]
 		cs.drafts.Set(c.id, drafts.Draft{
-			Text: strings.TrimSpace(strings.Join(append(texts, typed.Text), "\n\n")), Images: slices.Concat(images, typed.Images),
+			Text:   strings.TrimSpace(strings.Join(append(texts, typed.Text), "\n\n")),
+			Images: slices.Concat(images, typed.Images),
 		})
 	}
 }

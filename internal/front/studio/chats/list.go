@@ -103,7 +103,8 @@ func (cs *Chats) list(ctx context.Context, query Query) List {
 		}
 	}
 	for id, draft := range unsent {
-		consider(Listed{ID: id, Modified: draft.Modified.UnixMilli(), Activity: Stored, Unsent: true}, session.Outline{Prompts: []string{draft.Text}})
+		consider(Listed{ID: id, Modified: draft.Modified.UnixMilli(), Activity: Stored, Unsent: true},
+			session.Outline{Prompts: []string{draft.Text}})
 	}
 	slices.SortStableFunc(list.Sessions, func(a, b Listed) int { return cmp.Compare(b.Modified, a.Modified) })
 	list.More = len(list.Sessions) > query.Limit

@@ -57,7 +57,9 @@ func (cs *Chats) Register(t calls.Table) {
 	calls.Do(t, "chats.insert", cs.insert)
 	calls.Handle(t, "chats.files", cs.completeFile)
 
-	handle(cs, t, "chats.revert", func(ctx context.Context, c *chat, ref RowRef) (Moved, error) { return c.revert(ctx, ref) })
+	handle(cs, t, "chats.revert", func(ctx context.Context, c *chat, ref RowRef) (Moved, error) {
+		return c.revert(ctx, ref)
+	})
 	handle(cs, t, "chats.retry", func(ctx context.Context, c *chat, ref RowRef) (calls.None, error) {
 		return calls.None{}, c.retry(ctx, ref)
 	})
@@ -87,7 +89,9 @@ func (cs *Chats) Register(t calls.Table) {
 }
 
 // handle adds a method of a chat that is open.
-func handle[P interface{ chatID() string }, R any](cs *Chats, t calls.Table, name string, run func(context.Context, *chat, P) (R, error)) {
+func handle[P interface{ chatID() string }, R any](
+	cs *Chats, t calls.Table, name string, run func(context.Context, *chat, P) (R, error),
+) {
 	calls.Handle(t, name, func(ctx context.Context, params P) (none R, _ error) {
 		c := cs.running(params.chatID())
 		if c == nil {
@@ -160,10 +164,10 @@ type Trust struct {
 }
 
 func (cs *Chats) trust(ctx context.Context, c *chat, p Trust) (none calls.None, err error) {
-	if _, err = c.do(ctx, &protocol.SetTrust{Trusted: p.Trusted}); err != nil || !p.Remember {
+	if _, err := c.do(ctx, &protocol.SetTrust{Trusted: p.Trusted}); err != nil || !p.Remember {
 		return none, err
 	}
-	if err = config.SaveTrust(ctx, cs.home.AgentDir, cs.home.WorkDir, cs.home.WorkDir, p.Trusted); err != nil {
+	if err := config.SaveTrust(ctx, cs.home.AgentDir, cs.home.WorkDir, cs.home.WorkDir, p.Trusted); err != nil {
 		return none, fmt.Errorf("the decision holds only for this session: %w", err)
 	}
 	for _, other := range cs.all() {

@@ -95,7 +95,9 @@ func noteOf(it *client.Item) Row {
 	case client.KindFailure:
 		return Row{Kind: Failure, Text: cmp.Or(it.Text, "the request failed")}
 	case client.KindOverflow:
-		return Row{Kind: Note, Severity: protocol.SeverityWarning, Text: "the context is full: trying again with a summary"}
+		return Row{
+			Kind: Note, Severity: protocol.SeverityWarning, Text: "the context is full: trying again with a summary",
+		}
 	case client.KindCutOff:
 		return Row{Kind: Note, Severity: protocol.SeverityWarning, Text: "the reply reached the model's output limit"}
 	}

@@ -27,7 +27,8 @@ func (p *page) catchUp(t *rapid.T) {
 	if patch == nil {
 		return
 	}
-	if p.count = patch.Count; patch.Reset {
+	p.count = patch.Count
+	if patch.Reset {
 		p.rows = map[int]Row{}
 	}
 	maps.Copy(p.rows, patch.Rows)
@@ -51,7 +52,9 @@ func turn(t *rapid.T, n int) []protocol.Record {
 		text, id := rapid.StringMatching(`[a-zé世]{1,6}`).Draw(t, "text"), fmt.Sprint(n, "-", index)
 		kind := rapid.SampledFrom([]llm.DeltaKind{llm.TextDelta, llm.ThinkingDelta, llm.ToolCallStart}).Draw(t, "kind")
 		for _, piece := range text {
-			events = append(events, &protocol.MessageUpdate{Delta: llm.Delta{Kind: kind, Index: index, Text: string(piece), ToolName: "ls"}})
+			events = append(events, &protocol.MessageUpdate{
+				Delta: llm.Delta{Kind: kind, Index: index, Text: string(piece), ToolName: "ls"},
+			})
 		}
 		reply.Content = append(reply.Content, map[llm.DeltaKind]llm.Block{
 			llm.TextDelta: llm.Text(text), llm.ThinkingDelta: {Type: llm.BlockThinking, Thinking: text},
@@ -61,7 +64,9 @@ func turn(t *rapid.T, n int) []protocol.Record {
 			results = append(results,
 				&protocol.ToolUpdate{ToolCallID: id, PartialResult: tool.Text("so far")},
 				&protocol.ToolEnd{ToolCallID: id, Result: result},
-				&protocol.MessageEnd{Message: &llm.Message{Role: llm.RoleToolResult, ToolCallID: id, Content: result.Content}})
+				&protocol.MessageEnd{
+					Message: &llm.Message{Role: llm.RoleToolResult, ToolCallID: id, Content: result.Content},
+				})
 		}
 	}
 	return append(append(events, &protocol.MessageEnd{Message: reply}), results...)

@@ -16,12 +16,21 @@ import (
 // Commands returns the application's own, in the order in which they are offered.
 func Commands() []ui.Command {
 	return []ui.Command{
-		{Name: "model", Description: "Choose a model", Arguments: "[model]", Action: keys.ModelSelect, Run: choose.Model},
+		{
+			Name: "model", Description: "Choose a model", Arguments: "[model]", Action: keys.ModelSelect,
+			Run: choose.Model,
+		},
 		{Name: "thinking", Description: "Set how hard the model thinks", Arguments: "[level]", Run: choose.Thinking},
 		{Name: "new", Description: "Start a new session", Action: keys.SessionNew, Run: bare(sessions.New)},
 		{Name: "resume", Description: "Continue another session", Action: keys.SessionResume, Run: sessions.Resume},
-		{Name: "tree", Description: "Go back, or to another branch", Action: keys.SessionTree, Run: bare(sessions.Tree)},
-		{Name: "fork", Description: "Start a session from an earlier prompt", Action: keys.SessionFork, Run: bare(sessions.Fork)},
+		{
+			Name: "tree", Description: "Go back, or to another branch", Action: keys.SessionTree,
+			Run: bare(sessions.Tree),
+		},
+		{
+			Name: "fork", Description: "Start a session from an earlier prompt", Action: keys.SessionFork,
+			Run: bare(sessions.Fork),
+		},
 		{Name: "clone", Description: "Continue in a copy of this session", Run: bare(sessions.Clone)},
 		{Name: "name", Description: "Name this session", Arguments: "[name]", Run: sessions.Name},
 		{Name: "session", Description: "Show this session's file, tokens and cost", Run: bare(sessions.Info)},
@@ -29,12 +38,18 @@ func Commands() []ui.Command {
 		{Name: "context", Description: "Show what fills the context window", Run: bare(showContext)},
 		{Name: "compact", Description: "Summarise older messages", Arguments: "[focus]", Run: compact},
 		{Name: "export", Description: "Save this session as HTML or JSONL", Arguments: "[path]", Run: sessions.Export},
-		{Name: "import", Description: "Continue a session from a JSONL file", Arguments: "<path>", Run: sessions.Import},
+		{
+			Name: "import", Description: "Continue a session from a JSONL file", Arguments: "<path>",
+			Run: sessions.Import,
+		},
 		{Name: "settings", Description: "Change the theme and other settings", Run: bare(prefs.Settings)},
 		{Name: "archimedes", Description: "Change the plugins' settings", Run: bare(prefs.PluginSettings)},
 		{Name: "plugins", Description: "Switch plugins on and off", Run: bare(prefs.Plugins)},
 		{Name: "scoped-models", Description: "Choose the models to cycle through", Run: bare(choose.Scope)},
-		{Name: "login", Description: "Sign in, add a key or use a local model", Arguments: "[provider]", Run: signin.Login},
+		{
+			Name: "login", Description: "Sign in, add a key or use a local model", Arguments: "[provider]",
+			Run: signin.Login,
+		},
 		{Name: "logout", Description: "Remove a stored key or sign-in", Run: signin.Logout},
 		{Name: "trust", Description: "Decide whether to load this project's resources", Run: bare(trust)},
 		{Name: "reload", Description: "Read settings, keys, themes and resources again", Run: bare(reload)},
@@ -85,7 +100,8 @@ func tour(app ui.App) {
 	case state.IsStreaming || state.IsCompacting:
 		app.Fail(errors.New("the agent is working: take the tour when it has settled"))
 	case state.SessionFile == "" && state.MessageCount > 0:
-		app.Fail(errors.New(`this session is not saved, and the tour would end it: run "archimedes demo" in another terminal`))
+		app.Fail(errors.New("this session is not saved, and the tour would end it: " +
+			`run "archimedes demo" in another terminal`))
 	default:
 		app.Tour()
 	}

@@ -38,7 +38,8 @@ func showContext(app ui.App) {
 	ui.Call(app, &protocol.GetContext{}, func(whole protocol.ContextParts) {
 		for i, part := range whole.Parts {
 			if part.Group == "files" {
-				whole.Parts[i].Name = panel.Tilde(app, strings.TrimPrefix(part.Name, app.Workspace().WorkDir+string(filepath.Separator)))
+				whole.Parts[i].Name = panel.Tilde(app,
+					strings.TrimPrefix(part.Name, app.Workspace().WorkDir+string(filepath.Separator)))
 			}
 		}
 		app.Show(newChart(whole).draw)
@@ -60,7 +61,8 @@ func newChart(whole protocol.ContextParts) chart {
 			}
 		}
 		slices.SortStableFunc(s.parts, func(a, b protocol.ContextPart) int { return b.Tokens - a.Tokens })
-		switch c.used += s.tokens; {
+		c.used += s.tokens
+		switch {
 		case s.name == "prompt" && len(s.parts) == 1:
 			s.parts = nil
 		case s.name == "files" && len(s.parts) > maxFiles:
@@ -77,7 +79,9 @@ func newChart(whole protocol.ContextParts) chart {
 	}
 	c.shares = append(c.shares, share{name: "free", sign: "·", color: theme.Dim, tokens: left - reserved})
 	if reserved > 0 {
-		c.shares = append(c.shares, share{name: "reserved for compaction", sign: "×", color: theme.Dim, tokens: reserved})
+		c.shares = append(c.shares, share{
+			name: "reserved for compaction", sign: "×", color: theme.Dim, tokens: reserved,
+		})
 	}
 	return c
 }
@@ -85,7 +89,8 @@ func newChart(whole protocol.ContextParts) chart {
 func (c chart) draw(s term.Screen) []string {
 	t, width := s.Theme, min(s.Width, maxChartWidth)
 	method := map[bool]string{true: "counted", false: "estimated"}[c.counted]
-	lines := []string{theme.Bold(t.Fg(theme.Accent, "Context")) + "  " + term.Count(c.used) + " of " + term.Count(c.window) + " tokens" +
+	lines := []string{theme.Bold(t.Fg(theme.Accent, "Context")) + "  " + term.Count(c.used) + " of " +
+		term.Count(c.window) + " tokens" +
 		t.Fg(theme.Dim, " · "+c.percent(c.used)+" · "+method), ""}
 	lines = append(append(lines, c.grid(t, (width+1)/2)...), "")
 
@@ -96,10 +101,12 @@ func (c chart) draw(s term.Screen) []string {
 			t.Fg(color, fmt.Sprintf("%7s", term.Count(tokens))) + t.Fg(theme.Dim, fmt.Sprintf("%7s", percent))
 	}
 	for _, share := range c.shares {
-		lines = append(lines, row(t.Fg(share.color, share.sign)+" "+share.name, "", theme.Text, share.tokens, c.percent(share.tokens)))
+		lines = append(lines, row(t.Fg(share.color, share.sign)+" "+share.name, "", theme.Text, share.tokens,
+			c.percent(share.tokens)))
 		for _, part := range share.parts {
 			bar := t.Fg(share.color, strings.Repeat("━", part.Tokens*max(bars-1, 0)/max(c.used, 1)))
-			lines = append(lines, row("    "+t.Fg(theme.Muted, term.OneLine(part.Name)), bar, theme.Muted, part.Tokens, ""))
+			name := "    " + t.Fg(theme.Muted, term.OneLine(part.Name))
+			lines = append(lines, row(name, bar, theme.Muted, part.Tokens, ""))
 		}
 	}
 	for i, line := range lines {
@@ -122,7 +129,8 @@ func (c chart) grid(t *theme.Theme, columns int) (lines []string) {
 	size, sum := gridRows*columns, 0
 	for _, share := range c.shares {
 		sum += share.tokens
-		for due := max(sum*size/max(c.window, c.used, 1), len(cells)+min(share.tokens, 1)); len(cells) < min(due, size); {
+		due := max(sum*size/max(c.window, c.used, 1), len(cells)+min(share.tokens, 1))
+		for len(cells) < min(due, size) {
 			cells = append(cells, t.Fg(share.color, share.sign))
 		}
 	}

@@ -14,9 +14,10 @@ import (
 
 func TestTheGridGivesEachShareItsCells(t *testing.T) {
 	grid := func(messages int) string {
-		return strings.Join(newChart(protocol.ContextParts{Window: 2000, CompactAbove: 1600, Parts: []protocol.ContextPart{
-			{Group: "prompt", Tokens: 1}, {Group: "files", Tokens: 499}, {Group: "messages", Tokens: messages},
-		}}).grid(&theme.Theme{}, 5), "|")
+		return strings.Join(newChart(protocol.ContextParts{Window: 2000, CompactAbove: 1600,
+			Parts: []protocol.ContextPart{
+				{Group: "prompt", Tokens: 1}, {Group: "files", Tokens: 499}, {Group: "messages", Tokens: messages},
+			}}).grid(&theme.Theme{}, 5), "|")
 	}
 	assert.Equal(t, "◆ ■ ■ ■ ■|● ● · · ·|· · · · ·|· × × × ×", grid(200))
 	assert.Equal(t, "◆ ■ ● ● ●|● ● ● ● ●|● ● ● ● ●|● ● ● ● ●", grid(4500), "a context may be overfull")
@@ -25,7 +26,9 @@ func TestTheGridGivesEachShareItsCells(t *testing.T) {
 func TestTheChartFoldsLesserFilesAndFitsAnyWidth(t *testing.T) {
 	whole := protocol.ContextParts{Window: 10_000}
 	for i := 1; i <= 20; i++ {
-		whole.Parts = append(whole.Parts, protocol.ContextPart{Group: "files", Name: fmt.Sprint("漢字/\n", i, ".go"), Tokens: i})
+		whole.Parts = append(whole.Parts, protocol.ContextPart{
+			Group: "files", Name: fmt.Sprint("漢字/\n", i, ".go"), Tokens: i,
+		})
 	}
 	for width := 1; width <= 100; width++ {
 		lines := newChart(whole).draw(term.Screen{Width: width, Theme: &theme.Theme{}})

@@ -23,10 +23,14 @@ func hotkeys(app ui.App) {
 	}
 	p.List.Describe = func(b keys.Binding, t *theme.Theme) list.Row {
 		_, place := placeOf(b.Action)
-		return list.Row{Lead: t.Fg(theme.Accent, term.Fit(cmp.Or(app.Keys().Label(b.Action), "–"), 15)) + " ", Label: b.Help, Note: place}
+		return list.Row{
+			Lead: t.Fg(theme.Accent, term.Fit(cmp.Or(app.Keys().Label(b.Action), "–"), 15)) + " ", Label: b.Help,
+			Note: place,
+		}
 	}
 	p.About = func(b keys.Binding, s term.Screen) []string {
-		return term.Paragraph(s, theme.Muted, string(b.Action)+": "+cmp.Or(strings.Join(b.Keys, ", "), "no key; set one in keybindings.json"))
+		return term.Paragraph(s, theme.Muted,
+			string(b.Action)+": "+cmp.Or(strings.Join(b.Keys, ", "), "no key; set one in keybindings.json"))
 	}
 	p.Choose = func(b keys.Binding) {
 		p.Close()

@@ -38,11 +38,14 @@ func trustMenu(app ui.App) *panel.Picker[panel.Option] {
 		{Label: "Trust it this time", Note: "until you quit", Do: decide(true, "")},
 	}
 	if parent := filepath.Dir(dir); parent != dir {
-		options = append(options, panel.Option{Label: "Trust its parent", Note: "all under " + panel.Tilde(app, parent), Do: decide(true, parent)})
+		options = append(options, panel.Option{
+			Label: "Trust its parent", Note: "all under " + panel.Tilde(app, parent), Do: decide(true, parent),
+		})
 	}
 	options = append(options, panel.Option{Label: "Do not trust it", Note: "and remember", Do: decide(false, dir)})
 	return panel.Menu(app, "Trust this project?", panel.Tilde(app, dir)+
-		"\nA trusted project's own settings, skills, prompts, themes and MCP servers are loaded. They can run commands as you.", options...)
+		"\nA trusted project's own settings, skills, prompts, themes and MCP servers are loaded. "+
+		"They can run commands as you.", options...)
 }
 
 // decideTrust also saves the decision for a directory, unless that is "".

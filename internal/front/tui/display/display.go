@@ -142,7 +142,8 @@ func (d *Display) LearnColors(report tea.Msg) bool {
 	case uv.UnknownOscEvent:
 		var index int
 		var spec string
-		if _, err := fmt.Sscanf(strings.TrimRight(string(report), "\a\x1b\\"), "\x1b]4;%d;%s", &index, &spec); err != nil {
+		sequence := strings.TrimRight(string(report), "\a\x1b\\")
+		if _, err := fmt.Sscanf(sequence, "\x1b]4;%d;%s", &index, &spec); err != nil {
 			return false
 		}
 		if rgb := rgbOf(ansi.XParseColor(spec)); rgb != nil {

@@ -77,7 +77,9 @@ func (p *prose) draw(it *item, look Look) []string {
 	if look.HideThinking != it.toggled {
 		return nil
 	}
-	style := markdown.Style{Text: theme.ThinkingText, Italic: true, Muted: look.Thinking.Muted, Unindent: look.Thinking.Unindent}
+	style := markdown.Style{
+		Text: theme.ThinkingText, Italic: true, Muted: look.Thinking.Muted, Unindent: look.Thinking.Unindent,
+	}
 	return p.render(look.Screen, style)
 }
 
@@ -132,7 +134,9 @@ func (m *image) draw(it *item, look Look) []string {
 		columns = 0
 	}
 	if columns != m.columns {
-		if m.columns, m.picture, it.live = columns, nil, columns > 0; it.live {
+		m.columns, m.picture = columns, nil
+		it.live = columns > 0
+		if it.live {
 			it.owner.helpers.DecodeImage(m.block, columns, func(decoded *picture.Picture) {
 				if m.columns == columns {
 					m.picture, it.live = decoded, false

@@ -42,7 +42,8 @@ type call struct {
 
 func (c *call) view(look Look) plugin.ToolView {
 	return plugin.ToolView{
-		Name: c.name, Args: c.args, Result: c.result, Expanded: look.Expanded, Running: c.state == pending, Failed: c.state == failed,
+		Name: c.name, Args: c.args, Result: c.result, Expanded: look.Expanded, Running: c.state == pending,
+		Failed: c.state == failed,
 	}
 }
 
@@ -52,7 +53,8 @@ func (c *call) draw(it *item, look Look) []string {
 		return lines
 	}
 	inner := look.Screen.Narrower(2)
-	if hasDetails := len(c.result.Details) > len("{}"); (c.state == succeeded || hasDetails) && (c.bodyFor != look || c.bodyStale) {
+	hasDetails := len(c.result.Details) > len("{}")
+	if (c.state == succeeded || hasDetails) && (c.bodyFor != look || c.bodyStale) {
 		c.askPlugin(it, look, inner)
 	}
 	body := c.body
@@ -74,7 +76,8 @@ func (c *call) askPlugin(it *item, look Look, inner term.Screen) {
 			it.changed()
 		}
 	})
-	if it.live = asked || state == pending; !asked {
+	it.live = asked || state == pending
+	if !asked {
 		c.body = nil
 	}
 }

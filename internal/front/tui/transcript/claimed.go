@@ -36,7 +36,8 @@ func (c *call) drawClaimed(it *item, look Look) []string {
 		}
 		return nil
 	}
-	if it.live = true; w.lines == nil {
+	it.live = true
+	if w.lines == nil {
 		w.lines = c.heading(look, "") // on leaving, this is what is printed of a call that was never on screen
 	}
 	for i, line := range w.lines {

@@ -25,7 +25,8 @@ func headLines(text string, screen term.Screen, role theme.Role, rows int) (line
 		line, rest, _ := strings.Cut(text, "\n")
 		room := rows - len(lines)
 		wrapped := term.Paragraph(screen, role, line[:min(len(line), (room+1)*screen.Width*bytesPerColumn)])
-		if lines = append(lines, wrapped[:min(len(wrapped), room)]...); len(wrapped) > room {
+		lines = append(lines, wrapped[:min(len(wrapped), room)]...)
+		if len(wrapped) > room {
 			break
 		}
 		text = rest
@@ -41,7 +42,8 @@ func tailLines(text string, screen term.Screen, role theme.Role, rows int) (line
 		start := strings.LastIndexByte(text, '\n') + 1
 		last := term.Paragraph(screen, role, text[max(start, len(text)-(room+1)*screen.Width*bytesPerColumn):])
 		wrapped = append(wrapped, last[max(len(last)-room, 0):])
-		if room -= len(last); room >= 0 {
+		room -= len(last)
+		if room >= 0 {
 			text = text[:max(start-1, 0)]
 		}
 	}

@@ -37,7 +37,8 @@ func (s search) mark(t *theme.Theme, at place, line string) string {
 
 // Find shows the nearest match above the bottom of the screen, and reports whether there is one. "" ends the search.
 func (v *Viewport) Find(query string) bool {
-	if v.search = (search{query: strings.ToLower(query)}); query == "" || len(v.rows) == 0 {
+	v.search = search{query: strings.ToLower(query)}
+	if query == "" || len(v.rows) == 0 {
 		return false
 	}
 	v.search.current = v.rows[len(v.rows)-1]
@@ -74,7 +75,8 @@ func (v *Viewport) matchingRows(index int) (rows []int) {
 	// Markdown is slow to draw, so it is drawn only if its source has the words.
 	if p, ok := v.t.items[index].block.(*prose); ok {
 		source := strings.ToLower(p.source())
-		if slices.ContainsFunc(strings.Fields(v.search.query), func(word string) bool { return !strings.Contains(source, word) }) {
+		missing := func(word string) bool { return !strings.Contains(source, word) }
+		if slices.ContainsFunc(strings.Fields(v.search.query), missing) {
 			return nil
 		}
 	}

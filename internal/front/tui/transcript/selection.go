@@ -55,7 +55,8 @@ func restyle(line string, from, to int, style func(string) string) string {
 	if from >= to {
 		return line
 	}
-	return ansi.Truncate(line, from, "") + style(term.Unstyled(ansi.Cut(line, from, to))) + ansi.TruncateLeft(line, to, "")
+	return ansi.Truncate(line, from, "") + style(term.Unstyled(ansi.Cut(line, from, to))) +
+		ansi.TruncateLeft(line, to, "")
 }
 
 func (v *Viewport) cellAt(mouse term.Point) cell {
@@ -64,7 +65,8 @@ func (v *Viewport) cellAt(mouse term.Point) cell {
 
 // Press starts a selection, if the mouse is over a line.
 func (v *Viewport) Press(mouse term.Point) {
-	if v.selection = (selection{}); mouse.Y < len(v.rows) {
+	v.selection = selection{}
+	if mouse.Y < len(v.rows) {
 		v.selection = selection{anchor: v.cellAt(mouse), pressed: true}
 	}
 }
@@ -108,7 +110,8 @@ func (v *Viewport) Selected() string {
 		}
 		for row := range v.t.Rows(index) {
 			if from, to := v.selection.columns(place{index, row}); from < to {
-				lines = append(lines, strings.TrimRight(ansi.Cut(term.Unstyled(v.t.Line(index, row)), max(from, margin), to), " "))
+				line := term.Unstyled(v.t.Line(index, row))
+				lines = append(lines, strings.TrimRight(ansi.Cut(line, max(from, margin), to), " "))
 			}
 		}
 	}

@@ -46,7 +46,9 @@ func anyLook(t *rapid.T) Look {
 }
 
 func anyText(t *rapid.T) string {
-	words := rapid.SampledFrom([]string{"word ", "界界", "👩‍👩‍👧", "\n", "\n\n", "\t", "\x1b[2J", "\x1b]2;x\a", "\r", strings.Repeat("x", 70)})
+	words := rapid.SampledFrom([]string{
+		"word ", "界界", "👩‍👩‍👧", "\n", "\n\n", "\t", "\x1b[2J", "\x1b]2;x\a", "\r", strings.Repeat("x", 70),
+	})
 	return "a" + strings.Join(rapid.SliceOfN(words, 0, 30).Draw(t, "words"), "")
 }
 
@@ -57,9 +59,14 @@ func anyTurn(t *rapid.T, id string) []*llm.Message {
 	return []*llm.Message{
 		{Role: llm.RoleUser, Content: llm.Content{llm.Text(anyText(t))}},
 		{Role: llm.RoleAssistant, Content: llm.Content{
-			{Type: llm.BlockThinking, Thinking: anyText(t)}, llm.Text(anyText(t)), {Type: llm.BlockToolCall, ID: id, Name: name, Arguments: args},
+			{Type: llm.BlockThinking, Thinking: anyText(t)}, llm.Text(anyText(t)), {
+				Type: llm.BlockToolCall, ID: id, Name: name, Arguments: args,
+			},
 		}},
-		{Role: llm.RoleToolResult, ToolCallID: id, IsError: rapid.Bool().Draw(t, "failed"), Content: llm.Content{llm.Text(anyText(t))}},
+		{
+			Role: llm.RoleToolResult, ToolCallID: id, IsError: rapid.Bool().Draw(t, "failed"),
+			Content: llm.Content{llm.Text(anyText(t))},
+		},
 	}
 }
 
@@ -73,13 +80,17 @@ func eventsOf(m *llm.Message) (events []protocol.Record) {
 			events = append(events, update)
 		case m.Role != llm.RoleAssistant:
 		case block.Type == llm.BlockToolCall:
-			events = append(events, &protocol.MessageUpdate{Delta: llm.Delta{Kind: llm.ToolCallStart, Index: index, ToolName: block.Name}})
+			events = append(events, &protocol.MessageUpdate{
+				Delta: llm.Delta{Kind: llm.ToolCallStart, Index: index, ToolName: block.Name},
+			})
 		default:
 			if block.Type == llm.BlockThinking {
 				kind = llm.ThinkingDelta
 			}
 			for piece := range slices.Chunk([]rune(block.Text+block.Thinking), 23) {
-				events = append(events, &protocol.MessageUpdate{Delta: llm.Delta{Kind: kind, Index: index, Text: string(piece)}})
+				events = append(events, &protocol.MessageUpdate{
+					Delta: llm.Delta{Kind: kind, Index: index, Text: string(piece)},
+				})
 			}
 		}
 	}
@@ -94,7 +105,8 @@ func TestAWatchedConversationEndsUpAsAStoredOneIsDrawn(t *testing.T) {
 			for _, message := range anyTurn(t, fmt.Sprint(turn)) {
 				branch = append(branch, session.MessageEntry(message))
 				for _, event := range eventsOf(message) {
-					if watched.Apply(event); rapid.IntRange(0, 9).Draw(t, "change") == 0 {
+					watched.Apply(event)
+					if rapid.IntRange(0, 9).Draw(t, "change") == 0 {
 						look = anyLook(t)
 						watched.SetLook(look)
 					}
@@ -117,7 +129,9 @@ func TestLoadingKeepsWarningsButNotTheEndOfTheReplyThatItStopped(t *testing.T) {
 	transcript := newTranscript(lookOf(40))
 	transcript.Note(protocol.SeverityWarning, "From before the move")
 	transcript.Mark()
-	transcript.Apply(&protocol.AgentEnd{Messages: []*llm.Message{{Role: llm.RoleAssistant, StopReason: llm.StopAborted}}})
+	transcript.Apply(&protocol.AgentEnd{
+		Messages: []*llm.Message{{Role: llm.RoleAssistant, StopReason: llm.StopAborted}},
+	})
 	transcript.Note(protocol.SeverityWarning, "Mind this")
 	require.Contains(t, strings.Join(transcript.all(), ""), "Stopped")
 	transcript.Apply(&protocol.BranchLoaded{})

@@ -45,7 +45,8 @@ func (v *Viewport) View(height int) []string {
 	lines := make([]string, 0, height)
 	for at := v.top; len(lines) < height && at.item < v.t.Len(); at = (place{at.item + 1, 0}) {
 		for ; len(lines) < height && at.row < v.t.Rows(at.item); at.row++ {
-			lines = append(lines, v.selection.mark(at, v.search.mark(v.t.look.Screen.Theme, at, v.t.Line(at.item, at.row))))
+			line := v.search.mark(v.t.look.Screen.Theme, at, v.t.Line(at.item, at.row))
+			lines = append(lines, v.selection.mark(at, line))
 			v.rows = append(v.rows, at)
 		}
 	}
@@ -55,7 +56,8 @@ func (v *Viewport) View(height int) []string {
 // settle keeps the top from lying past the last full screen.
 func (v *Viewport) settle() {
 	end := v.move(place{v.t.Len(), 0}, -v.height)
-	if v.scrolled = v.scrolled && v.top.compare(end) < 0; !v.scrolled {
+	v.scrolled = v.scrolled && v.top.compare(end) < 0
+	if !v.scrolled {
 		v.top = end
 	}
 	v.top.row = min(v.top.row, max(v.t.Rows(min(v.top.item, v.t.Len()-1))-1, 0))
@@ -140,7 +142,8 @@ func (v *Viewport) share(at place) float64 {
 	}
 	above, total := at.row, 0
 	for index := range v.t.Len() {
-		if total += v.t.Rows(index); index < at.item {
+		total += v.t.Rows(index)
+		if index < at.item {
 			above += v.t.Rows(index)
 		}
 	}

@@ -46,7 +46,10 @@ type File struct {
 
 // New touches nothing yet.
 func New(agentDir, workDir string) *File {
-	f := &File{dir: filepath.Join(agentDir, "archimedes", "unsent"), prefix: fmt.Sprintf("%.8x-", sha256.Sum256([]byte(workDir)))}
+	f := &File{
+		dir:    filepath.Join(agentDir, "archimedes", "unsent"),
+		prefix: fmt.Sprintf("%.8x-", sha256.Sum256([]byte(workDir))),
+	}
 	f.path = filepath.Join(f.dir, f.prefix+rand.Text()+".json")
 	return f
 }
@@ -58,9 +61,11 @@ func (f *File) Save(edition int, draft Draft) error {
 	if edition < f.edition {
 		return nil
 	}
-	if f.edition = edition; strings.TrimSpace(draft.Text) == "" {
+	f.edition = edition
+	if strings.TrimSpace(draft.Text) == "" {
 		held := f.lock
-		if f.lock = nil; held == nil {
+		f.lock = nil
+		if held == nil {
 			return nil
 		}
 		return remove(f.path, held)

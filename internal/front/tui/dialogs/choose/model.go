@@ -25,7 +25,8 @@ const noModels = "No provider has credentials: use /login."
 // Model takes the model that a name leaves no doubt about, or else opens the list with the name as its search.
 func Model(app ui.App, name string) {
 	p := modelPicker(app)
-	if p.List.SetQuery(name); name == "" {
+	p.List.SetQuery(name)
+	if name == "" {
 		p.Open() // at once, so that what is typed next is a search
 	}
 	listModels(app, p, func(available []*llm.Model) {
@@ -49,9 +50,12 @@ func listModels(app ui.App, p *panel.Picker[*llm.Model], then func([]*llm.Model)
 	app.Go(func(context.Context) func() {
 		registry.Reload()
 		available := registry.Available()
-		faults := slices.DeleteFunc(registry.Problems(), func(err error) bool { return errors.As(err, new(models.OnlyInPiError)) })
+		faults := slices.DeleteFunc(registry.Problems(), func(err error) bool {
+			return errors.As(err, new(models.OnlyInPiError))
+		})
 		return func() {
-			if p.List.Empty = noModels; len(faults) > 0 {
+			p.List.Empty = noModels
+			if len(faults) > 0 {
 				p.Fail(faults[0])
 			}
 			then(available)
@@ -73,10 +77,13 @@ func modelPicker(app ui.App) *panel.Picker[*llm.Model] {
 		p.Close()
 		use(app, model, nil)
 	}
-	p.Shortcuts = []panel.Shortcut{{Action: keys.ModelsSave, Hint: "make default", Do: p.OnSelected(func(model *llm.Model) {
-		p.Close()
-		use(app, model, func() { panel.Save(app, AsDefault(model.Provider, model.ID), "New sessions start with it too.") })
-	})}}
+	p.Shortcuts = []panel.Shortcut{{Action: keys.ModelsSave, Hint: "make default",
+		Do: p.OnSelected(func(model *llm.Model) {
+			p.Close()
+			use(app, model, func() {
+				panel.Save(app, AsDefault(model.Provider, model.ID), "New sessions start with it too.")
+			})
+		})}}
 	return p
 }
 
@@ -89,7 +96,8 @@ func AsDefault(provider, id string) func(*config.Document) error {
 
 func use(app ui.App, model *llm.Model, then func()) {
 	ui.Send(app, &protocol.SetModel{Provider: model.Provider, ModelID: model.ID}, func() {
-		if app.Tell("Model: " + model.String()); then != nil {
+		app.Tell("Model: " + model.String())
+		if then != nil {
 			then()
 		}
 	})
@@ -103,13 +111,16 @@ func named(app ui.App, available []*llm.Model, name string) *llm.Model {
 		spellings = append(spellings, func(m *llm.Model) string { return m.ID })
 	}
 	for _, spell := range spellings {
-		matches := slices.DeleteFunc(slices.Clone(available), func(m *llm.Model) bool { return !strings.EqualFold(spell(m), name) })
+		matches := slices.DeleteFunc(slices.Clone(available), func(m *llm.Model) bool {
+			return !strings.EqualFold(spell(m), name)
+		})
 		if len(matches) == 1 {
 			return matches[0]
 		}
 	}
 	// A provider may be ahead of the catalogue. Half a name is a search, though.
-	if slices.ContainsFunc(available, func(m *llm.Model) bool { return strings.Contains(strings.ToLower(m.String()), strings.ToLower(name)) }) {
+	hasName := func(m *llm.Model) bool { return strings.Contains(strings.ToLower(m.String()), strings.ToLower(name)) }
+	if slices.ContainsFunc(available, hasName) {
 		return nil
 	}
 	return model

@@ -43,7 +43,9 @@ func scopeFirst(available []*llm.Model, scope []scoped) []*llm.Model {
 	for i, in := range scope {
 		ranks[in.name] = i - len(scope)
 	}
-	return slices.SortedStableFunc(slices.Values(available), func(a, b *llm.Model) int { return ranks[a.String()] - ranks[b.String()] })
+	return slices.SortedStableFunc(slices.Values(available), func(a, b *llm.Model) int {
+		return ranks[a.String()] - ranks[b.String()]
+	})
 }
 
 // scopePicker changes the engine's cycle at once, and the setting on request.
@@ -101,7 +103,9 @@ func (p *scopePicker) tick(on bool, models ...*llm.Model) {
 }
 
 func (p *scopePicker) tickProvider(of *llm.Model) {
-	kin := slices.DeleteFunc(slices.Clone(p.List.Items()), func(model *llm.Model) bool { return model.Provider != of.Provider })
+	kin := slices.DeleteFunc(slices.Clone(p.List.Items()), func(model *llm.Model) bool {
+		return model.Provider != of.Provider
+	})
 	p.tick(slices.ContainsFunc(kin, func(model *llm.Model) bool { return placeIn(p.scope, model) < 0 }), kin...)
 }
 
@@ -121,7 +125,8 @@ func (p *scopePicker) apply() {
 }
 
 func (p *scopePicker) count() {
-	if p.Note = "none ticked: all"; len(p.scope) > 0 {
+	p.Note = "none ticked: all"
+	if len(p.scope) > 0 {
 		p.Note = fmt.Sprint(len(p.scope), " ticked")
 	}
 }

@@ -37,7 +37,9 @@ func pickLevel(app ui.App, model *llm.Model) {
 	p := &panel.Picker[llm.Level]{App: app, Title: "Thinking", Note: model.ID}
 	p.List.Aligned = true
 	p.List.Describe = func(level llm.Level, t *theme.Theme) list.Row {
-		row := list.Row{Lead: panel.Mark(t, level == app.State().ThinkingLevel), Label: string(level), Note: notes[level]}
+		row := list.Row{
+			Lead: panel.Mark(t, level == app.State().ThinkingLevel), Label: string(level), Note: notes[level],
+		}
 		if level == llm.Level(app.Settings().DefaultThinkingLevel) {
 			row.Tail = t.Fg(theme.Dim, "default")
 		}
@@ -47,11 +49,12 @@ func pickLevel(app ui.App, model *llm.Model) {
 		p.Close()
 		think(app, level, nil)
 	}
-	p.Shortcuts = []panel.Shortcut{{Action: keys.ThinkingSave, Hint: "make default", Do: p.OnSelected(func(level llm.Level) {
-		p.Close()
-		save := func(doc *config.Document) error { return doc.Set(level, "defaultThinkingLevel") }
-		think(app, level, func() { panel.Save(app, save, "New sessions start with it too.") })
-	})}}
+	p.Shortcuts = []panel.Shortcut{{Action: keys.ThinkingSave, Hint: "make default",
+		Do: p.OnSelected(func(level llm.Level) {
+			p.Close()
+			save := func(doc *config.Document) error { return doc.Set(level, "defaultThinkingLevel") }
+			think(app, level, func() { panel.Save(app, save, "New sessions start with it too.") })
+		})}}
 	p.List.SetItems(model.Levels())
 	p.List.Select(func(level llm.Level) bool { return level == app.State().ThinkingLevel })
 	p.Open()
@@ -63,7 +66,8 @@ func think(app ui.App, level llm.Level, then func()) {
 		if app.State().ThinkingLevel != level {
 			message += ", the nearest to " + string(level) + " that this model has"
 		}
-		if app.Tell(message); then != nil {
+		app.Tell(message)
+		if then != nil {
 			then()
 		}
 	})

@@ -30,7 +30,9 @@ func newField(question protocol.Question) field {
 		return f
 	}
 	f := textField{editor.New()}
-	if f.SingleLine, f.Masked = question.Kind != protocol.Editor, question.Kind == protocol.Secret; f.SingleLine {
+	f.SingleLine = question.Kind != protocol.Editor
+	f.Masked = question.Kind == protocol.Secret
+	if f.SingleLine {
 		f.Placeholder = term.OneLine(question.Initial)
 	} else {
 		f.SetText(question.Initial)

@@ -36,7 +36,10 @@ func New(app ui.App, asked protocol.Form, sinceAnswer time.Duration, done func(p
 	if len(asked.Questions) == 0 {
 		asked.Questions = []protocol.Question{{Kind: protocol.Select, Title: "This form has no question."}}
 	}
-	f := &form{app: app, Form: asked, done: done, guard: panel.NewGuard(app), given: make([]*protocol.Answer, len(asked.Questions))}
+	f := &form{
+		app: app, Form: asked, done: done, guard: panel.NewGuard(app),
+		given: make([]*protocol.Answer, len(asked.Questions)),
+	}
 	for _, question := range asked.Questions {
 		f.fields = append(f.fields, newField(question))
 		f.guard.Discard = f.guard.Discard || question.Kind == protocol.Secret
@@ -158,7 +161,8 @@ func (f *form) chrome() panel.Chrome {
 		step = fmt.Sprintf("%d of %d", f.at+1, len(f.fields))
 	}
 	if f.TimeoutMs > 0 {
-		limit = "open for " + strings.Replace((time.Duration(f.TimeoutMs)*time.Millisecond).Round(time.Second).String(), "m0s", "m", 1)
+		timeout := (time.Duration(f.TimeoutMs) * time.Millisecond).Round(time.Second)
+		limit = "open for " + strings.Replace(timeout.String(), "m0s", "m", 1)
 	}
 	if f.Asker.Agent != "" {
 		chrome.Title += ", for the agent " + f.Asker.Agent

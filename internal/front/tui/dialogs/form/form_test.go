@@ -64,14 +64,24 @@ func (d *desk) press(names string) {
 }
 
 func (d *desk) text(width, height int) string {
-	return term.Unstyled(strings.Join(d.View(term.Screen{Width: width, Height: height, Theme: &theme.Theme{Colorless: true}}).Lines, "\n"))
+	return term.Unstyled(strings.Join(d.View(term.Screen{Width: width, Height: height,
+		Theme: &theme.Theme{Colorless: true}}).Lines, "\n"))
 }
 
 func everyKind() []protocol.Question {
 	return []protocol.Question{
-		{Kind: protocol.Select, Title: "Which?", Options: protocol.Options("lever", "pulley\x1b]0;x\a", strings.Repeat("screw 漢", 30))},
-		{Kind: protocol.MultiSelect, Title: "Which ones?", Options: protocol.Options(strings.Fields("a b c d e f g h i j k l")...)},
-		{Kind: protocol.Confirm, Title: "Sure?\x1b]0;x\a", Code: []protocol.Span{{Text: "a\x1b]0;x\a\n漢", Marked: true}}, Detail: "It **moves** the\n\n- earth\n- moon"},
+		{
+			Kind: protocol.Select, Title: "Which?",
+			Options: protocol.Options("lever", "pulley\x1b]0;x\a", strings.Repeat("screw 漢", 30)),
+		},
+		{
+			Kind: protocol.MultiSelect, Title: "Which ones?",
+			Options: protocol.Options(strings.Fields("a b c d e f g h i j k l")...),
+		},
+		{
+			Kind: protocol.Confirm, Title: "Sure?\x1b]0;x\a", Code: []protocol.Span{{Text: "a\x1b]0;x\a\n漢",
+				Marked: true}}, Detail: "It **moves** the\n\n- earth\n- moon",
+		},
 		{Kind: protocol.Input, Title: "Where?", Initial: "a place to stand"},
 		{Kind: protocol.Editor, Title: "Why?", Initial: "Because"},
 		{Kind: protocol.Secret, Title: "Password"},
@@ -89,7 +99,8 @@ func TestAFormTakesEveryKindOfAnswer(t *testing.T) {
 		require.Nil(t, d.answers)
 		d.press("enter")
 		assert.Equal(t, &protocol.Answers{Answers: []protocol.Answer{
-			{Chosen: []string{"lever"}}, {Chosen: []string{"a", "k"}}, {Confirmed: true}, {Text: "x"}, {Text: "Because\ny"}, {Text: "hunter2"},
+			{Chosen: []string{"lever"}}, {Chosen: []string{"a", "k"}}, {Confirmed: true}, {Text: "x"},
+			{Text: "Because\ny"}, {Text: "hunter2"},
 		}}, d.answers)
 	})
 }
@@ -103,7 +114,8 @@ func TestTypingThatGoesOnDoesNotAnswerAFormAndIsNotLost(t *testing.T) {
 			}
 			assert.Nil(t, d.answers)
 			assert.Contains(t, d.text(80, 20), "keys count after a pause")
-			if d.wait(time.Second); kept != "" {
+			d.wait(time.Second)
+			if kept != "" {
 				d.press("m o r e enter")
 				assert.Nil(t, d.answers, "they only paused")
 			}
@@ -126,7 +138,8 @@ func TestAFormWithNothingToChooseCanOnlyBeDismissed(t *testing.T) {
 
 func TestALongQuestionSaysSoAndScrolls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d := openForm(protocol.Question{Kind: protocol.Confirm, Title: strings.Repeat("harmless\n", 20) + "the catch"}).wait(time.Second)
+		d := openForm(protocol.Question{Kind: protocol.Confirm, Title: strings.Repeat("harmless\n", 20) +
+			"the catch"}).wait(time.Second)
 		assert.Contains(t, d.text(60, 12), "lines 1-7 of 21")
 		for range 3 {
 			assert.Contains(t, d.text(60, 12), "› No")
@@ -158,7 +171,9 @@ func TestAFormFitsAnyScreen(t *testing.T) {
 }
 
 func TestOptionsTakeNotesAndBlanks(t *testing.T) {
-	options := []protocol.Option{{Label: "a"}, {Label: "b", Recommended: true}, {Label: "Other", Blank: &protocol.Blank{Required: true}}}
+	options := []protocol.Option{
+		{Label: "a"}, {Label: "b", Recommended: true}, {Label: "Other", Blank: &protocol.Blank{Required: true}},
+	}
 	for typed, want := range map[string]protocol.Answer{
 		"enter":                    {Chosen: []string{"b"}},
 		"tab o k enter":            {Chosen: []string{"b"}, Written: map[string]string{"b": "ok"}},
@@ -174,7 +189,8 @@ func TestOptionsTakeNotesAndBlanks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := openForm(protocol.Question{Kind: protocol.MultiSelect, Options: options, Notes: true}).wait(time.Second)
 		d.press("tab n enter down x enter")
-		assert.Equal(t, []protocol.Answer{{Chosen: []string{"b", "Other"}, Written: map[string]string{"b": "n", "Other": "x"}}}, d.answers.Answers)
+		assert.Equal(t, []protocol.Answer{{Chosen: []string{"b", "Other"},
+			Written: map[string]string{"b": "n", "Other": "x"}}}, d.answers.Answers)
 	})
 }
 
@@ -192,7 +208,9 @@ func TestASkippedQuestionIsNeverAnsweredForThePerson(t *testing.T) {
 
 func TestCodeIsShownWholeAndOpensAtItsMark(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		code := []protocol.Span{{Text: strings.Repeat("true\n", 40) + "echo \u202e\r; "}, {Text: "rm -rf    /some/where", Marked: true}}
+		code := []protocol.Span{
+			{Text: strings.Repeat("true\n", 40) + "echo \u202e\r; "}, {Text: "rm -rf    /some/where", Marked: true},
+		}
 		d := openForm(protocol.Question{Kind: protocol.Confirm, Title: "Run?", Code: code}).wait(time.Second)
 		assert.Contains(t, d.text(32, 14), `│ echo \u202e\r; rm -rf    /`)
 		assert.Contains(t, d.text(32, 14), `│ some/where`)

@@ -43,13 +43,15 @@ func newOptionField(question protocol.Question) *optionField {
 	options := make([]*option, len(question.Options))
 	for i, offered := range question.Options {
 		o := &option{Option: offered, line: editor.New()}
-		if o.line.SingleLine, o.line.Placeholder = true, "A note on this choice"; o.Blank != nil {
+		o.line.SingleLine, o.line.Placeholder = true, "A note on this choice"
+		if o.Blank != nil {
 			o.line.Placeholder = term.OneLine(o.Blank.Placeholder)
 			o.line.SetText(o.Blank.Text)
 		}
 		options[i], f.widest = o, max(f.widest, term.Width(term.OneLine(o.Label)))
 	}
-	if len(options) >= searchableOptions && !slices.ContainsFunc(options, func(o *option) bool { return o.Blank != nil }) {
+	if len(options) >= searchableOptions &&
+		!slices.ContainsFunc(options, func(o *option) bool { return o.Blank != nil }) {
 		f.Text = func(o *option) string { return o.Label }
 	}
 	f.SetItems(options)
@@ -123,14 +125,16 @@ func (f *optionField) view(s term.Screen) term.Frame {
 	const maxRows = 12
 	below := f.drawWhole(s)
 	o := f.writing()
-	if s.Height -= len(below); o != nil {
+	s.Height -= len(below)
+	if o != nil {
 		s.Height--
 	}
 	s.Height = min(s.Height, maxRows)
 	frame := f.View(s)
 	if o != nil {
 		const indent = "    "
-		line, y := o.line.View(term.Screen{Width: max(s.Width-len(indent), 1), Height: 1, Theme: s.Theme}), f.CursorLine()+1
+		line := o.line.View(term.Screen{Width: max(s.Width-len(indent), 1), Height: 1, Theme: s.Theme})
+		y := f.CursorLine() + 1
 		frame.Lines = slices.Insert(frame.Lines, y, s.Theme.Fg(theme.Accent, "  ✎ ")+line.Lines[0])
 		if line.Caret != nil {
 			frame.Caret = &term.Point{X: line.Caret.X + len(indent), Y: y}
@@ -182,10 +186,12 @@ func (f *optionField) answer() (answer protocol.Answer, ok bool) {
 	f.endNote()
 	selected, _ := f.Selected()
 	for _, o := range f.Items() {
-		if chosen := f.kind == protocol.Select && o == selected || f.kind == protocol.MultiSelect && o.isTicked(); !chosen || !o.Takes(o.written()) {
+		chosen := f.kind == protocol.Select && o == selected || f.kind == protocol.MultiSelect && o.isTicked()
+		if !chosen || !o.Takes(o.written()) {
 			continue
 		}
-		if answer.Chosen = append(answer.Chosen, o.Label); o.written() != "" {
+		answer.Chosen = append(answer.Chosen, o.Label)
+		if o.written() != "" {
 			if answer.Written == nil {
 				answer.Written = map[string]string{}
 			}

@@ -32,13 +32,15 @@ func (p *passage) fill(s term.Screen, draw func(term.Screen) (lines []string, fo
 
 // view has one line more than the page: a gap, or the warning that there is more to read.
 func (p *passage) view(s term.Screen, page int, pageKey string) term.Frame {
-	if p.page = max(page, 1); p.focus >= p.page {
+	p.page = max(page, 1)
+	if p.focus >= p.page {
 		p.top = p.focus - p.page/2
 	}
 	p.top, p.focus = max(min(p.top, len(p.lines)-p.page), 0), 0
 	end, gap := min(p.top+p.page, len(p.lines)), ""
 	if p.scrolls() {
-		gap = s.Theme.Fg(theme.Warning, fmt.Sprintf("↕ lines %d-%d of %d", p.top+1, end, len(p.lines))) + " " + term.Hints(s, pageKey, "shows more")
+		gap = s.Theme.Fg(theme.Warning, fmt.Sprintf("↕ lines %d-%d of %d", p.top+1, end, len(p.lines))) + " " +
+			term.Hints(s, pageKey, "shows more")
 	}
 	return term.Frame{Lines: append(p.lines[p.top:end:end], gap)}
 }
@@ -94,7 +96,8 @@ func drawCode(spans []protocol.Span, s term.Screen) (lines []string, firstMarked
 			}
 			styled := s.Theme.Fg(theme.Text, part)
 			if span.Marked && part != "" {
-				if styled = theme.Bold(theme.Underline(s.Theme.Fg(theme.Error, part))); firstMarked < 0 {
+				styled = theme.Bold(theme.Underline(s.Theme.Fg(theme.Error, part)))
+				if firstMarked < 0 {
 					firstMarked = len(lines) - 1
 				}
 			}

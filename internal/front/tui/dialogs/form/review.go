@@ -22,7 +22,8 @@ func (f *form) drawTabs(s term.Screen) string {
 				sign = t.Fg(theme.Success, "✓ ")
 			}
 		}
-		if label = term.Truncate(label, maxLabel); i == f.at {
+		label = term.Truncate(label, maxLabel)
+		if i == f.at {
 			tabs[i] = sign + theme.Bold(theme.Underline(t.Fg(theme.Accent, label)))
 		} else {
 			tabs[i] = sign + t.Fg(theme.Muted, label)

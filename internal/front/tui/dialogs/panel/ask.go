@@ -30,7 +30,8 @@ func (q *question) Key(key keys.Key) {
 	case bindings.Is(key, keys.SelectCancel):
 		q.app.Close(q)
 	case bindings.Is(key, keys.SelectConfirm):
-		if q.refusal = q.accept(q.field.Text()); q.refusal == nil {
+		q.refusal = q.accept(q.field.Text())
+		if q.refusal == nil {
 			q.app.Close(q)
 		}
 	case q.field.Key(bindings, key):
@@ -59,7 +60,8 @@ func Field(field *editor.Editor, s term.Screen, height int) term.Frame {
 	frame := field.View(inner)
 	lines := term.Indent(term.Spaces(term.Width(sign)), frame.Lines)
 	lines[0] = s.Theme.Fg(theme.Accent, sign) + frame.Lines[0]
-	if frame.Lines = lines; frame.Caret != nil {
+	frame.Lines = lines
+	if frame.Caret != nil {
 		frame.Caret = &term.Point{X: frame.Caret.X + term.Width(sign), Y: frame.Caret.Y}
 	}
 	return frame

@@ -34,7 +34,8 @@ func NewGuard(app ui.App) *Guard {
 
 func (g *Guard) watch() {
 	left := pause - time.Since(g.lastKey)
-	if g.lifted = left <= 0; g.lifted {
+	g.lifted = left <= 0
+	if g.lifted {
 		if !g.Discard {
 			g.app.SetDraft(strings.TrimSpace(g.typed.String()))
 		}

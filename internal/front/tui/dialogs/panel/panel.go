@@ -31,7 +31,8 @@ func (c Chrome) Inside(s term.Screen) term.Screen {
 // Around draws the box. Content that is too tall loses its start, since what takes the keys comes last.
 func (c Chrome) Around(s term.Screen, content term.Frame) term.Frame {
 	if excess := len(content.Lines) - c.Inside(s).Height; excess > 0 {
-		if content.Lines = content.Lines[excess:]; content.Caret != nil {
+		content.Lines = content.Lines[excess:]
+		if content.Caret != nil {
 			content.Caret = &term.Point{X: content.Caret.X, Y: max(content.Caret.Y-excess, 0)}
 		}
 	}

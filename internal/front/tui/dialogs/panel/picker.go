@@ -66,7 +66,8 @@ func (p *Picker[T]) Tell(message string) { p.notice, p.noticeColor = "✓ "+mess
 
 // Fail is Tell for an error. One that comes after the picker has closed goes to the transcript.
 func (p *Picker[T]) Fail(err error) {
-	if p.notice, p.noticeColor = "✗ "+err.Error(), theme.Error; p.closed {
+	p.notice, p.noticeColor = "✗ "+err.Error(), theme.Error
+	if p.closed {
 		p.App.Fail(err)
 	}
 }
@@ -92,7 +93,8 @@ func (p *Picker[T]) Key(key keys.Key) {
 	})
 	switch {
 	case bindings.Is(key, keys.SelectCancel):
-		if p.Close(); p.Left != nil {
+		p.Close()
+		if p.Left != nil {
 			p.Left()
 		}
 	case p.Guard.Takes(key):
@@ -110,7 +112,8 @@ func (p *Picker[T]) Paste(text string) {
 	if p.Guard.Takes(keys.Key{Text: text}) {
 		return
 	}
-	if p.List.Paste(text); p.Moved != nil {
+	p.List.Paste(text)
+	if p.Moved != nil {
 		p.Moved()
 	}
 }
@@ -118,7 +121,9 @@ func (p *Picker[T]) Paste(text string) {
 // View implements ui.Dialog.
 func (p *Picker[T]) View(s term.Screen) term.Frame {
 	const minRows = 4
-	chrome := Chrome{Title: p.Title, Guard: p.Guard, Hints: Hints(p.App, cmp.Or(p.Verb, "choose"), cmp.Or(p.Leaving, "close"))}
+	chrome := Chrome{
+		Title: p.Title, Guard: p.Guard, Hints: Hints(p.App, cmp.Or(p.Verb, "choose"), cmp.Or(p.Leaving, "close")),
+	}
 	for _, shortcut := range p.Shortcuts {
 		if label := cmp.Or(shortcut.Key, p.App.Keys().Label(shortcut.Action)); label != "" && shortcut.Hint != "" {
 			chrome.More = append(chrome.More, label, shortcut.Hint)
@@ -182,10 +187,13 @@ type Option struct {
 func Menu(app ui.App, title, intro string, options ...Option) *Picker[Option] {
 	p := &Picker[Option]{App: app, Title: title, Intro: intro, Leaving: "cancel"}
 	p.List.Aligned = true
-	p.List.Describe = func(option Option, _ *theme.Theme) list.Row { return list.Row{Label: option.Label, Note: option.Note} }
+	p.List.Describe = func(option Option, _ *theme.Theme) list.Row {
+		return list.Row{Label: option.Label, Note: option.Note}
+	}
 	p.List.SetItems(options)
 	p.Choose = func(option Option) {
-		if p.Close(); option.Do != nil {
+		p.Close()
+		if option.Do != nil {
 			option.Do()
 		}
 	}

@@ -82,8 +82,11 @@ func PluginSettings(app ui.App) {
 			rows, screen.owners[row] = append(rows, row), owner
 		}
 	}
-	if screen.List.Empty = "No plugin that is on has settings."; len(rows) > 0 {
-		rows = append(rows, &setting{label: "Save", value: "", Field: plugin.Field{Help: "Write the changes, and restart the plugins."}})
+	screen.List.Empty = "No plugin that is on has settings."
+	if len(rows) > 0 {
+		rows = append(rows, &setting{
+			label: "Save", value: "", Field: plugin.Field{Help: "Write the changes, and restart the plugins."},
+		})
 	}
 	change := screen.Choose
 	screen.Choose = func(s *setting) {
@@ -107,7 +110,8 @@ func PluginSettings(app ui.App) {
 
 func (screen *pluginScreen) set(s *setting, value any) {
 	s.value, s.unsaved = value, !reflect.DeepEqual(value, screen.owners[s].Values[s.Key])
-	if screen.Note = ""; len(screen.changes()) > 0 {
+	screen.Note = ""
+	if len(screen.changes()) > 0 {
 		screen.Note = panel.Plural(len(screen.changes()), "unsaved change")
 	}
 }
@@ -128,7 +132,8 @@ func (screen *pluginScreen) save() {
 		screen.Close()
 		return
 	}
-	new(panel.Saver).Save(screen.App, func(doc *config.Document) error { return store(doc, changes) }, func(err error, _ bool) {
+	edit := func(doc *config.Document) error { return store(doc, changes) }
+	new(panel.Saver).Save(screen.App, edit, func(err error, _ bool) {
 		if err != nil {
 			screen.Fail(err)
 			return

@@ -53,7 +53,9 @@ func TestAListIsTypedAsItIsShown(t *testing.T) {
 }
 
 func TestASwitchChangesOnlyItsPluginAndKeepsWhatIsNotOurs(t *testing.T) {
-	manifest := plugin.Manifest{{ID: "image-paste", Key: "imagePaste"}, {ID: "diff", Key: "diff"}, {ID: "footer", Key: "footer"}}
+	manifest := plugin.Manifest{
+		{ID: "image-paste", Key: "imagePaste"}, {ID: "diff", Key: "diff"}, {ID: "footer", Key: "footer"},
+	}
 	path := filepath.Join(t.TempDir(), "settings.json")
 	require.NoError(t, os.WriteFile(path, []byte(`{
 		"archimedes.plugins": {"image-paste": false, "diff": false, "someone-elses": false},

@@ -26,7 +26,9 @@ func pickTheme(app ui.App, chosen func(name string)) {
 			return
 		}
 		previewThemes(app, "Theme for a light terminal", singles, "light", func(light string) {
-			previewThemes(app, "Theme for a dark terminal", singles, "dark", func(dark string) { chosen(light + "/" + dark) })
+			previewThemes(app, "Theme for a dark terminal", singles, "dark", func(dark string) {
+				chosen(light + "/" + dark)
+			})
 		})
 	})
 }
@@ -54,11 +56,15 @@ func previewThemes(app ui.App, title string, names []string, first string, chose
 func sample(_ string, s term.Screen) []string {
 	fg := s.Theme.Fg
 	return []string{
-		fg(theme.MarkdownHeading, "Heading") + "  " + fg(theme.Text, "text") + "  " + fg(theme.MarkdownCode, "code") + "  " +
+		fg(theme.MarkdownHeading, "Heading") + "  " + fg(theme.Text, "text") + "  " +
+			fg(theme.MarkdownCode, "code") + "  " +
 			fg(theme.MarkdownLink, "link") + "  " + fg(theme.Muted, "muted") + "  " + fg(theme.Dim, "dim"),
-		fg(theme.SyntaxKeyword, "func ") + fg(theme.SyntaxFunction, "lever") + fg(theme.SyntaxPunctuation, "(") + fg(theme.SyntaxString, `"earth"`) +
-			fg(theme.SyntaxPunctuation, ", ") + fg(theme.SyntaxNumber, "1") + fg(theme.SyntaxPunctuation, ") ") + fg(theme.SyntaxComment, "// moves it"),
-		fg(theme.ToolDiffAdded, "+ added") + "  " + fg(theme.ToolDiffRemoved, "- removed") + "  " + fg(theme.Success, "✓ done") + "  " +
+		fg(theme.SyntaxKeyword, "func ") + fg(theme.SyntaxFunction, "lever") + fg(theme.SyntaxPunctuation, "(") +
+			fg(theme.SyntaxString, `"earth"`) +
+			fg(theme.SyntaxPunctuation, ", ") + fg(theme.SyntaxNumber, "1") + fg(theme.SyntaxPunctuation, ") ") +
+			fg(theme.SyntaxComment, "// moves it"),
+		fg(theme.ToolDiffAdded, "+ added") + "  " + fg(theme.ToolDiffRemoved, "- removed") + "  " +
+			fg(theme.Success, "✓ done") + "  " +
 			fg(theme.Warning, "! warning") + "  " + fg(theme.Error, "✗ error"),
 	}
 }

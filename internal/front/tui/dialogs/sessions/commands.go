@@ -65,7 +65,8 @@ func Info(app ui.App) {
 			{"ID", stats.SessionID},
 			{"Project", panel.Tilde(app, app.Workspace().WorkDir)},
 			{"Messages", panel.Join(
-				panel.Plural(stats.UserMessages, "prompt"), panel.Plural(stats.AssistantMessages, "answer"), panel.Plural(stats.ToolCalls, "tool call"))},
+				panel.Plural(stats.UserMessages, "prompt"), panel.Plural(stats.AssistantMessages, "answer"),
+				panel.Plural(stats.ToolCalls, "tool call"))},
 			{"Tokens", term.Count(tokens.Input) + " in · " + term.Count(tokens.Output) + " out"},
 			{"Cache", term.Count(tokens.CacheRead) + " read · " + term.Count(tokens.CacheWrite) + " written"},
 			{"Cost", fmt.Sprintf("$%.4f", stats.Cost)},
@@ -81,7 +82,8 @@ func table(s term.Screen, title string, facts [][2]string) []string {
 	for _, fact := range facts {
 		name := fact[0]
 		for _, line := range term.Paragraph(s.Narrower(column), theme.Text, fact[1]) {
-			lines, name = append(lines, term.Truncate(s.Theme.Fg(theme.Muted, term.Fit(name, column))+line, s.Width)), ""
+			lines = append(lines, term.Truncate(s.Theme.Fg(theme.Muted, term.Fit(name, column))+line, s.Width))
+			name = ""
 		}
 	}
 	return lines

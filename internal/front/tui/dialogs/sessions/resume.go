@@ -35,7 +35,9 @@ type resumePicker struct {
 // Resume opens the list of sessions, with a search if one is given.
 func Resume(app ui.App, search string) {
 	p := &resumePicker{stop: func() {}}
-	p.Picker = panel.Picker[*stored]{App: app, Title: "Resume", Verb: "resume", Rows: 12, Choose: p.resume, About: p.about}
+	p.Picker = panel.Picker[*stored]{
+		App: app, Title: "Resume", Verb: "resume", Rows: 12, Choose: p.resume, About: p.about,
+	}
 	p.Left = func() { p.stop() }
 	p.List.Literal, p.List.Text, p.List.Describe = true, (*stored).searchText, p.describe
 	flip := func(setting *bool, then func()) func() {
@@ -64,7 +66,8 @@ func Resume(app ui.App, search string) {
 func (p *resumePicker) load() {
 	p.stop()
 	app, workDir := p.App, p.App.Workspace().WorkDir
-	if p.Shortcuts[0].Hint = "all projects"; p.everywhere {
+	p.Shortcuts[0].Hint = "all projects"
+	if p.everywhere {
 		p.Shortcuts[0].Hint, workDir = "this project", ""
 	}
 	wanted, stop := context.WithCancel(context.Background())
@@ -86,7 +89,8 @@ func (p *resumePicker) load() {
 			if ctx.Err() != nil || wanted.Err() != nil {
 				return nil
 			}
-			if batch = append(batch, &stored{File: file, Outline: file.Outline()}); time.Now().After(due) {
+			batch = append(batch, &stored{File: file, Outline: file.Outline()})
+			if time.Now().After(due) {
 				app.Post(add(batch, true))
 				batch, due = nil, time.Now().Add(batchInterval)
 			}
@@ -100,21 +104,25 @@ func (p *resumePicker) arrange() {
 	selected, _ := p.List.Selected()
 	moved := p.List.Cursor() > 0
 	shown := slices.DeleteFunc(slices.Clone(p.found), func(s *stored) bool { return p.namedOnly && s.Name == "" })
-	if p.List.SetItems(p.order.arrange(shown)); moved {
+	p.List.SetItems(p.order.arrange(shown))
+	if moved {
 		p.List.Select(func(s *stored) bool { return s == selected })
 	}
 
-	if p.AboutLines = 1; p.paths {
+	p.AboutLines = 1
+	if p.paths {
 		p.AboutLines = 3
 	}
 	where, kind := "this project", "sessions"
 	if p.everywhere {
 		where = "all projects"
 	}
-	if p.Note = panel.Join(where, p.order.String()); p.namedOnly {
+	p.Note = panel.Join(where, p.order.String())
+	if p.namedOnly {
 		p.Note, kind = panel.Join(p.Note, "named"), "named sessions"
 	}
-	if p.List.Empty = "No " + kind + " in " + where + "."; p.loading {
+	p.List.Empty = "No " + kind + " in " + where + "."
+	if p.loading {
 		p.Note, p.List.Empty = panel.Join(p.Note, "reading…"), "Reading…"
 	}
 }
@@ -122,7 +130,9 @@ func (p *resumePicker) arrange() {
 func (p *resumePicker) isOpen(s *stored) bool { return s.Path == p.App.State().SessionFile }
 
 func (p *resumePicker) describe(s *stored, t *theme.Theme) list.Row {
-	row := list.Row{Lead: panel.Mark(t, p.isOpen(s)), Label: s.title(), Tail: t.Fg(theme.Dim, age(time.Since(s.Modified)))}
+	row := list.Row{
+		Lead: panel.Mark(t, p.isOpen(s)), Label: s.title(), Tail: t.Fg(theme.Dim, age(time.Since(s.Modified))),
+	}
 	if s.Name != "" {
 		row.Color = theme.Accent
 	}
@@ -148,7 +158,9 @@ func (p *resumePicker) about(s *stored, screen term.Screen) []string {
 func (p *resumePicker) resume(s *stored) {
 	p.stop()
 	// The list stays until the switch is on its way, so that prompts from the command line wait for it.
-	inItsProject(p.App, s.Path, func(session.Header) { ui.Send(p.App, &protocol.SwitchSession{SessionPath: s.Path}, nil) }, p.Close)
+	inItsProject(p.App, s.Path, func(session.Header) {
+		ui.Send(p.App, &protocol.SwitchSession{SessionPath: s.Path}, nil)
+	}, p.Close)
 }
 
 func (p *resumePicker) rename(s *stored) {

@@ -22,7 +22,8 @@ func treeOf(parents []int, quiet ...int) protocol.Tree {
 		if slices.Contains(quiet, i) {
 			entry = &session.Entry{Link: session.Link{Kind: session.KindModelChange}, ModelID: fmt.Sprint(i)}
 		}
-		if s.MoveTo(nil); parent >= 0 {
+		s.MoveTo(nil)
+		if parent >= 0 {
 			s.MoveTo(s.Entries()[parent])
 		}
 		_ = s.Append(entry)
@@ -63,8 +64,11 @@ func TestRowsAreThePassingEntriesOutsideFoldsEachBelowItsAncestors(t *testing.T)
 
 func TestThreadsKeepEverySessionEvenInARing(t *testing.T) {
 	var sessions []*stored
-	for _, pair := range [][2]string{{"fork", "old"}, {"alone", "deleted"}, {"old", ""}, {"x", "y"}, {"y", "x"}, {"self", "self"}} {
-		sessions = append(sessions, &stored{File: session.File{Path: pair[0], Header: session.Header{ParentSession: pair[1]}}})
+	for _, pair := range [][2]string{{"fork", "old"}, {"alone", "deleted"}, {"old", ""}, {"x", "y"}, {"y", "x"},
+		{"self", "self"}} {
+		sessions = append(sessions, &stored{
+			File: session.File{Path: pair[0], Header: session.Header{ParentSession: pair[1]}},
+		})
 	}
 	var drawn []string
 	for _, s := range byThread.arrange(sessions) {
@@ -76,7 +80,8 @@ func TestThreadsKeepEverySessionEvenInARing(t *testing.T) {
 func BenchmarkTreeOfTwentyThousand(b *testing.B) {
 	parents := make([]int, 20_000)
 	for i := range parents {
-		if parents[i] = i - 1; i%10 == 9 {
+		parents[i] = i - 1
+		if i%10 == 9 {
 			parents[i] = i - 3
 		}
 	}

@@ -27,7 +27,8 @@ func Export(app ui.App, path string) {
 
 // Import copies a session into the store and continues it. The file itself stays as it is.
 func Import(app ui.App, path string) {
-	if path = unquoted(path); path == "" {
+	path = unquoted(path)
+	if path == "" {
 		app.Fail(errors.New("name a file, as in /import session.jsonl"))
 		return
 	}
@@ -41,7 +42,9 @@ func Import(app ui.App, path string) {
 			if !saving || known && safefile.RealPath(stored.Path) == safefile.RealPath(path) {
 				return path, nil
 			}
-			spec := session.Spec{Dir: store.DirFor(header.WorkDir), WorkDir: header.WorkDir, Parent: header.ParentSession}
+			spec := session.Spec{
+				Dir: store.DirFor(header.WorkDir), WorkDir: header.WorkDir, Parent: header.ParentSession,
+			}
 			if known {
 				spec.Parent = cmp.Or(spec.Parent, stored.Path) // it shares that one's transcripts and copies
 			} else if session.CheckID(header.ID) == nil {
@@ -74,14 +77,17 @@ func inItsProject(app ui.App, path string, then func(session.Header), checked fu
 		header.WorkDir = cmp.Or(header.WorkDir, here)
 		dir, gone := os.Stat(header.WorkDir)
 		return func() {
-			switch checked(); {
+			checked()
+			switch {
 			case err != nil:
 				app.Fail(err)
 			case gone == nil && dir.IsDir():
 				then(header)
 			default:
-				panel.Menu(app, "Its directory is gone", "The session ran in "+panel.Tilde(app, header.WorkDir)+", which does not exist.",
-					panel.Option{Label: "Fork it into this project", Note: "the original stays", Do: fork}, panel.Option{Label: "Cancel"})
+				panel.Menu(app, "Its directory is gone",
+					"The session ran in "+panel.Tilde(app, header.WorkDir)+", which does not exist.",
+					panel.Option{Label: "Fork it into this project", Note: "the original stays", Do: fork},
+					panel.Option{Label: "Cancel"})
 			}
 		}
 	})

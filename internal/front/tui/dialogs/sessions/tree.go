@@ -38,7 +38,9 @@ type treePicker struct {
 // Tree opens the session with all its branches, to continue from any entry.
 func Tree(app ui.App) {
 	p := &treePicker{filter: app.Settings().TreeFilterMode, tree: tree{top: &node{}}}
-	p.Picker = panel.Picker[*node]{App: app, Title: "Tree", Verb: "go there", Rows: 18, Choose: p.choose, Moved: p.unfoldForSearch}
+	p.Picker = panel.Picker[*node]{
+		App: app, Title: "Tree", Verb: "go there", Rows: 18, Choose: p.choose, Moved: p.unfoldForSearch,
+	}
 	p.List.Literal, p.List.Describe, p.List.Empty = true, p.describe, "Reading…"
 	p.List.Text = func(n *node) string { return n.Label + " " + n.who + " " + n.text[:min(len(n.text), searchedBytes)] }
 	p.Shortcuts = []panel.Shortcut{
@@ -51,7 +53,8 @@ func Tree(app ui.App) {
 		{Action: keys.MessageCopy, Hint: "copy", Do: p.OnSelected(p.copy)},
 	}
 	for i, action := range []keys.Action{
-		keys.TreeFilterDefault, keys.TreeFilterNoTools, keys.TreeFilterUserOnly, keys.TreeFilterLabeledOnly, keys.TreeFilterAll,
+		keys.TreeFilterDefault, keys.TreeFilterNoTools, keys.TreeFilterUserOnly, keys.TreeFilterLabeledOnly,
+		keys.TreeFilterAll,
 	} {
 		p.Shortcuts = append(p.Shortcuts, panel.Shortcut{Action: action, Do: func() { p.toggleFilter(filters()[i]) }})
 	}
@@ -72,7 +75,8 @@ func (p *treePicker) show(selected *node) {
 	p.List.SetItems(p.layOut(p.filter))
 	p.here, selected = p.leaf.shownAs(p.filter), selected.shownAs(p.filter)
 	p.List.Select(func(n *node) bool { return n == selected })
-	if p.Note = string(p.filter); p.filter == "default" {
+	p.Note = string(p.filter)
+	if p.filter == "default" {
 		p.Note = ""
 	}
 }
@@ -103,7 +107,8 @@ func (p *treePicker) describe(n *node, t *theme.Theme) list.Row {
 		who, text = theme.Dim, theme.Dim
 	}
 	name := term.OneLine(n.who)
-	lead := t.Fg(theme.Accent, mark) + t.Fg(theme.Dim, guides) + t.Fg(who, name) + term.Spaces(max(7-term.Width(name), 2))
+	lead := t.Fg(theme.Accent, mark) + t.Fg(theme.Dim, guides) + t.Fg(who, name) +
+		term.Spaces(max(7-term.Width(name), 2))
 	if label := term.OneLine(n.Label); label != "" {
 		if at, err := time.Parse(time.RFC3339, n.LabelTimestamp); err == nil && p.times {
 			label += at.Local().Format(", Jan 2 15:04")

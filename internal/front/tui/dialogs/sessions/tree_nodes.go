@@ -58,7 +58,8 @@ func newTree(whole protocol.Tree) tree {
 		for _, child := range children {
 			n := &node{Node: child, parent: parent}
 			n.read(calls)
-			if parent.children = append(parent.children, n); whole.LeafID != nil && child.Entry.ID == *whole.LeafID {
+			parent.children = append(parent.children, n)
+			if whole.LeafID != nil && child.Entry.ID == *whole.LeafID {
 				t.leaf = n
 			}
 			grow(n, child.Children)
@@ -76,7 +77,8 @@ func (n *node) read(calls map[string]jsonx.Value) {
 	e := n.Entry
 	m := e.AsMessage()
 	if m == nil {
-		n.who, n.text = strings.ReplaceAll(string(e.Kind), "_", " "), cmp.Or(e.ModelID, string(e.ThinkingLevel), e.Name, e.Label, e.CustomType)
+		n.who = strings.ReplaceAll(string(e.Kind), "_", " ")
+		n.text = cmp.Or(e.ModelID, string(e.ThinkingLevel), e.Name, e.Label, e.CustomType)
 		return
 	}
 	n.kind, n.who, n.text = aside, string(m.Role), m.Content.Text()
@@ -105,7 +107,8 @@ func (n *node) readAnswer(m *llm.Message, calls map[string]jsonx.Value) {
 	for _, call := range m.Content.Of(llm.BlockToolCall) {
 		calls[call.ID], called = call.Arguments, append(called, call.Name)
 	}
-	switch n.kind, n.who = answer, "model"; {
+	n.kind, n.who = answer, "model"
+	switch {
 	case strings.TrimSpace(n.text) != "":
 	case m.Failed():
 		n.kind, n.text = failure, cmp.Or(m.ErrorMessage, string(m.StopReason))
@@ -159,7 +162,8 @@ func (t tree) layOut(filter config.TreeFilter) (rows []*node) {
 	var link func(n, above *node)
 	link = func(n, above *node) {
 		for _, child := range n.children {
-			if child.shownChildren = child.shownChildren[:0]; child.passes(filter) {
+			child.shownChildren = child.shownChildren[:0]
+			if child.passes(filter) {
 				above.shownChildren = append(above.shownChildren, child)
 				link(child, child)
 			} else {
@@ -174,10 +178,12 @@ func (t tree) layOut(filter config.TreeFilter) (rows []*node) {
 	place = func(n *node) {
 		forks := len(n.shownChildren) > 1
 		for i, child := range n.shownChildren {
-			if child.depth, child.rails, child.startsBranch = n.depth, n.rails, forks; forks {
+			child.depth, child.rails, child.startsBranch = n.depth, n.rails, forks
+			if forks {
 				child.depth, child.rails = n.depth+1, n.rails<<1|uint64(min(len(n.shownChildren)-1-i, 1))
 			}
-			if rows = append(rows, child); !child.folded {
+			rows = append(rows, child)
+			if !child.folded {
 				place(child)
 			}
 		}

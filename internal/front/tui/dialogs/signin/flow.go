@@ -79,7 +79,8 @@ func (f *flow) ShowCode(address, code string) {
 // openBrowser may fail unnoticed, since the address is on the screen. Over SSH it would open on the wrong machine.
 func (f *flow) openBrowser() {
 	address := f.address
-	if f.app.Home().Env.Get("SSH_CONNECTION") != "" || !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") {
+	isWeb := strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
+	if f.app.Home().Env.Get("SSH_CONNECTION") != "" || !isWeb {
 		return
 	}
 	if browser.Stdout != io.Discard { // the opener would write over the screen
@@ -102,7 +103,8 @@ func (f *flow) AskSecret(ctx context.Context, question string) (string, error) {
 func (f *flow) ask(ctx context.Context, question string, secret bool) (string, error) {
 	answer := make(chan string, 1)
 	f.app.Post(func() {
-		if f.question, f.answer = question, answer; !secret {
+		f.question, f.answer = question, answer
+		if !secret {
 			f.field = editor.New()
 			f.field.SingleLine = true
 		}
@@ -139,7 +141,9 @@ func (f *flow) View(s term.Screen) term.Frame {
 	chrome := panel.Chrome{Title: f.title, Hints: panel.Hints(f.app, "continue", "cancel")}
 	if f.failure != nil {
 		chrome.Hints = panel.Hints(f.app, "", "back")[2:]
-		return chrome.Around(s, term.Frame{Lines: term.Paragraph(chrome.Inside(s), theme.Error, "✗ "+f.failure.Error())})
+		return chrome.Around(s, term.Frame{
+			Lines: term.Paragraph(chrome.Inside(s), theme.Error, "✗ "+f.failure.Error()),
+		})
 	}
 	if f.answer == nil {
 		chrome.Hints = chrome.Hints[2:]

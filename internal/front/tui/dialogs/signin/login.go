@@ -45,11 +45,15 @@ func pickProvider(app ui.App, title string, methods []models.Method, connected f
 }
 
 func providersWith(app ui.App, methods []models.Method) []models.Provider {
-	return slices.DeleteFunc(app.Home().Models.Providers(), func(p models.Provider) bool { return len(among(p.Methods, methods)) == 0 })
+	return slices.DeleteFunc(app.Home().Models.Providers(), func(p models.Provider) bool {
+		return len(among(p.Methods, methods)) == 0
+	})
 }
 
 func among(offered, wanted []models.Method) []models.Method {
-	return slices.DeleteFunc(slices.Clone(offered), func(method models.Method) bool { return !slices.Contains(wanted, method) })
+	return slices.DeleteFunc(slices.Clone(offered), func(method models.Method) bool {
+		return !slices.Contains(wanted, method)
+	})
 }
 
 func describeProvider(provider models.Provider, t *theme.Theme) list.Row {

@@ -54,7 +54,9 @@ func (w *ways) askForKey(server local.Server) {
 }
 
 func (w *ways) pickModelOf(server local.Server, key string) {
-	p := &panel.Picker[local.Model]{App: w.App, Title: server.Name, Intro: "Choose the model to add and make the default.", Leaving: "back"}
+	p := &panel.Picker[local.Model]{
+		App: w.App, Title: server.Name, Intro: "Choose the model to add and make the default.", Leaving: "back",
+	}
 	p.List.Aligned = true
 	p.List.Text = func(model local.Model) string { return model.ID }
 	p.List.Describe = func(model local.Model, _ *theme.Theme) list.Row {
@@ -80,7 +82,8 @@ func (w *ways) use(server local.Server, model local.Model, key string) {
 		if err != nil {
 			return func() { w.Fail(err) }
 		}
-		unsaved := config.EditJSON(ctx, filepath.Join(home.AgentDir, "settings.json"), 0o666, choose.AsDefault(provider, model.ID))
+		unsaved := config.EditJSON(ctx, filepath.Join(home.AgentDir, "settings.json"), 0o666,
+			choose.AsDefault(provider, model.ID))
 		return func() {
 			w.Close()
 			app.Reload()
@@ -95,7 +98,9 @@ func (w *ways) use(server local.Server, model local.Model, key string) {
 }
 
 // save never gives the server the id of another provider, whose key it would get or replace.
-func save(ctx context.Context, home ui.Home, server local.Server, model local.Model, key string) (provider string, err error) {
+func save(
+	ctx context.Context, home ui.Home, server local.Server, model local.Model, key string,
+) (provider string, err error) {
 	taken := home.Models.Stored()
 	for _, known := range home.Models.Providers() {
 		taken = append(taken, known.ID)
@@ -106,7 +111,8 @@ func save(ctx context.Context, home ui.Home, server local.Server, model local.Mo
 	}
 	home.Models.Reload()
 	if key != "" {
-		err = home.Models.Login(ctx, provider, models.ByAPIKey, givenKey{key: expand.Literal(key)}) // as the server took it
+		literal := givenKey{key: expand.Literal(key)} // as the server took it
+		err = home.Models.Login(ctx, provider, models.ByAPIKey, literal)
 	}
 	return provider, err
 }

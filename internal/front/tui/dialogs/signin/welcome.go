@@ -43,16 +43,24 @@ func Welcome(app ui.App) {
 }
 
 func newWays(app ui.App, title string) *ways {
-	w := &ways{Picker: panel.Picker[way]{App: app, Title: title, Rows: 12, AboutLines: 2, Choose: func(w way) { w.take() }}}
+	w := &ways{
+		Picker: panel.Picker[way]{App: app, Title: title, Rows: 12, AboutLines: 2, Choose: func(w way) { w.take() }},
+	}
 	w.List.Aligned = true
 	w.List.Describe = func(w way, _ *theme.Theme) list.Row { return w.Row }
 	w.About = func(w way, s term.Screen) []string { return term.Paragraph(s, theme.Muted, w.about) }
 	through := func(label, about string, methods ...models.Method) way {
-		return way{list.Row{Label: label, Note: examples(providersWith(app, methods))}, about, func() { pickProvider(app, label, methods, w.Close) }}
+		return way{
+			list.Row{Label: label, Note: examples(providersWith(app, methods))}, about,
+			func() { pickProvider(app, label, methods, w.Close) },
+		}
 	}
 	w.fixed = []way{
-		through("Sign in with an account", "In your browser, with no key to copy.", models.ByBrowser, models.ByDeviceCode),
-		through("Paste an API key", "It is hidden as you type, and saved in "+panel.Tilde(app, app.Home().Models.CredentialsPath())+".", models.ByAPIKey),
+		through("Sign in with an account", "In your browser, with no key to copy.", models.ByBrowser,
+			models.ByDeviceCode),
+		through("Paste an API key",
+			"It is hidden as you type, and saved in "+panel.Tilde(app, app.Home().Models.CredentialsPath())+".",
+			models.ByAPIKey),
 		{
 			list.Row{Label: "Use another server", Note: "vLLM, LiteLLM, a gateway"},
 			"Any server with OpenAI's API. Give its base URL and key, and choose from its models.", w.askForServer,
@@ -102,7 +110,10 @@ func (w *ways) list(otherwise string, servers []local.Server) {
 	var found []way
 	for _, server := range servers {
 		if server.Problem != nil {
-			found = append(found, way{list.Row{Lead: "  ", Label: server.Name, Note: "not ready", Color: theme.Muted}, server.Problem.Error(), w.search})
+			found = append(found, way{
+				list.Row{Lead: "  ", Label: server.Name, Note: "not ready", Color: theme.Muted}, server.Problem.Error(),
+				w.search,
+			})
 		}
 		for _, model := range server.Models {
 			found = append(found, w.localWay(server, model))
