@@ -41,10 +41,10 @@ func (p *process) acpHome(args []string) (acp.Home, error) {
 		return acp.Home{}, err
 	}
 	p.adopt(f)
-	opts, err := p.engineOptions(f)
-	services := p.services(p.plugins(f))
+	opts, err := p.with(f).engineOptions()
+	services := p.services(p.with(f).plugins())
 	services.SignIn = nil // package acp knows what the editor offers
-	p.SweepLater(p.store(f))
+	p.SweepLater(p.with(f).store())
 	storeOf := func(workDir string) session.Store {
 		return p.Sessions(cmp.Or(workDir, p.WorkDir), f.sessionDir, f.trust())
 	}
@@ -53,7 +53,7 @@ func (p *process) acpHome(args []string) (acp.Home, error) {
 		HasCredentials: func() bool { return len(services.Models.Available()) > 0 },
 		Start: func(s *session.Session, given []*servers.Server) acp.Engine {
 			services, opts := services, opts
-			services.Plugins = f.narrow(p.manifest(f, given...))
+			services.Plugins = f.narrow(p.with(f).manifest(given...))
 			opts.Store = new(storeOf(s.Header().WorkDir))
 			conn, stop := startEngine(services, opts, s, true)
 			return acp.Engine{Conn: conn, Close: stop}

@@ -23,19 +23,27 @@ import (
 	"archimedes/protocol"
 )
 
+// launcher starts agents as some flags say.
+type launcher struct {
+	*process
+	flags *flags
+}
+
+func (p *process) with(f *flags) launcher { return launcher{p, f} }
+
 // runAgent starts an engine and serves it to the front end that the flags ask for.
-func (p *process) runAgent(ctx context.Context, f *flags, args []string) error {
-	if p.interactive(f) {
-		return p.runTerminal(ctx, f, args)
+func (l launcher) runAgent(ctx context.Context, args []string) error {
+	if l.interactive() {
+		return l.runTerminal(ctx, args)
 	}
-	prompts, err := p.prompts(ctx, f, args)
+	prompts, err := l.prompts(ctx, args)
 	if err != nil {
 		return err
 	}
-	if len(prompts) == 0 && f.mode != "rpc" {
+	if len(prompts) == 0 && l.flags.mode != "rpc" {
 		return errors.New(`there is no prompt: try archimedes -p "Explain this project", or see archimedes --help`)
 	}
-	agent, err := p.startAgent(ctx, f, p.plugins(f))
+	agent, err := l.startAgent(ctx, l.plugins())
 	if err != nil {
 		return err
 	}
@@ -43,14 +51,14 @@ func (p *process) runAgent(ctx context.Context, f *flags, args []string) error {
 	defer quit()
 	context.AfterFunc(ctx, func() { _ = agent.close() })
 
-	switch f.mode {
+	switch l.flags.mode {
 	case "rpc":
-		err = (&rpc.Server{Conn: agent.conn, In: p.stdin, Out: p.stdout, Errors: p.stderr, Quit: quit}).Serve()
+		err = (&rpc.Server{Conn: agent.conn, In: l.stdin, Out: l.stdout, Errors: l.stderr, Quit: quit}).Serve()
 	case "json":
-		_, err = fmt.Fprintf(p.stdout, "%s\n", jsonx.MustMarshal(agent.header))
-		err = cmp.Or(err, (&print.Runner{Conn: agent.conn, Out: p.stdout, Errors: p.stderr, Events: true}).Run(prompts))
+		_, err = fmt.Fprintf(l.stdout, "%s\n", jsonx.MustMarshal(agent.header))
+		err = cmp.Or(err, (&print.Runner{Conn: agent.conn, Out: l.stdout, Errors: l.stderr, Events: true}).Run(prompts))
 	default:
-		err = (&print.Runner{Conn: agent.conn, Out: p.stdout, Errors: p.stderr, Terminal: isTerminal(p.stdout)}).Run(prompts)
+		err = (&print.Runner{Conn: agent.conn, Out: l.stdout, Errors: l.stderr, Terminal: isTerminal(l.stdout)}).Run(prompts)
 	}
 	return errors.Join(err, agent.close())
 }
@@ -64,29 +72,29 @@ type agent struct {
 	close func() error
 }
 
-func (p *process) startAgent(ctx context.Context, f *flags, plugins plugin.Manifest) (*agent, error) {
-	opts, err := p.engineOptions(f)
+func (l launcher) startAgent(ctx context.Context, plugins plugin.Manifest) (*agent, error) {
+	opts, err := l.engineOptions()
 	if err != nil {
 		return nil, err
 	}
-	store := p.store(f)
-	p.SweepLater(store)
-	if !f.noSession {
+	store := l.store()
+	l.SweepLater(store)
+	if !l.flags.noSession {
 		opts.Store = &store
 	}
-	s, err := p.openSession(ctx, f, store)
+	s, err := l.openSession(ctx, store)
 	if err != nil {
 		return nil, err
 	}
-	if entry, err := session.NameEntry(f.name); err == nil {
+	if entry, err := session.NameEntry(l.flags.name); err == nil {
 		_ = s.Append(entry) // the engine saves it with its next entry, or says why not
 	}
 
-	services := p.services(plugins)
-	if p.interactive(f) {
+	services := l.services(plugins)
+	if l.interactive() {
 		services.SignIn = bySlashCommand
 	}
-	conn, stop := startEngine(services, opts, s, f.mode == "rpc" || p.interactive(f))
+	conn, stop := startEngine(services, opts, s, l.flags.mode == "rpc" || l.interactive())
 	return &agent{conn: conn, header: s.Header(), store: store, close: sync.OnceValue(stop)}, nil
 }
 
@@ -104,30 +112,30 @@ func (p *process) services(plugins plugin.Manifest) engine.Services {
 
 func bySlashCommand(provider string) string { return "use /login " + provider }
 
-func (p *process) engineOptions(f *flags) (opts engine.Options, err error) {
-	picked, err := p.pickModel(f)
+func (l launcher) engineOptions() (opts engine.Options, err error) {
+	picked, err := l.pickModel()
 	if err != nil {
 		// The cause may be a models.json that did not load.
-		return opts, errors.Join(append([]error{err}, p.Models().Problems()...)...)
+		return opts, errors.Join(append([]error{err}, l.Models().Problems()...)...)
 	}
 	opts = engine.Options{
 		Models: selection.Options{
-			Model: picked.Model, Warning: picked.Warning, Thinking: cmp.Or(llm.Level(f.thinking), picked.Thinking), Scope: f.scope,
+			Model: picked.Model, Warning: picked.Warning, Thinking: cmp.Or(llm.Level(l.flags.thinking), picked.Thinking), Scope: l.flags.scope,
 		},
-		Tools:     f.tools,
-		Resources: resources.Options{NoSkills: f.noSkills, NoTemplates: f.noTemplates, NoInstructions: f.noContextFiles, NoThemes: f.noThemes},
-		AsksTrust: p.interactive(f), Trust: f.trust(),
+		Tools:     l.flags.tools,
+		Resources: resources.Options{NoSkills: l.flags.noSkills, NoTemplates: l.flags.noTemplates, NoInstructions: l.flags.noContextFiles, NoThemes: l.flags.noThemes},
+		AsksTrust: l.interactive(), Trust: l.flags.trust(),
 	}
-	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, p.editor.disabledTools)
-	opts.Resources.Skills, opts.Resources.Templates, opts.Resources.Themes = p.absAll(f.skills), p.absAll(f.templates), p.absAll(f.themes)
-	for _, value := range f.appendSystemPrompt {
-		text, err := p.textOrFile(value)
+	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, l.editor.disabledTools)
+	opts.Resources.Skills, opts.Resources.Templates, opts.Resources.Themes = l.absAll(l.flags.skills), l.absAll(l.flags.templates), l.absAll(l.flags.themes)
+	for _, value := range l.flags.appendSystemPrompt {
+		text, err := l.textOrFile(value)
 		if err != nil {
 			return opts, err
 		}
 		opts.Resources.Append = append(opts.Resources.Append, text)
 	}
-	opts.Resources.System, err = p.textOrFile(f.systemPrompt)
+	opts.Resources.System, err = l.textOrFile(l.flags.systemPrompt)
 	return opts, err
 }
 
@@ -141,14 +149,14 @@ func (f *flags) trust() config.Trust {
 	return config.Undecided
 }
 
-func (p *process) pickModel(f *flags) (models.Choice, error) {
+func (l launcher) pickModel() (models.Choice, error) {
 	switch {
-	case f.apiKey != "" && f.model == "":
-		return p.Models().ResolveWithKey("", f.scope[0], f.apiKey)
-	case f.apiKey != "":
-		return p.Models().ResolveWithKey(f.provider, f.model, f.apiKey)
-	case f.model != "":
-		return p.Models().Resolve(f.provider, f.model)
+	case l.flags.apiKey != "" && l.flags.model == "":
+		return l.Models().ResolveWithKey("", l.flags.scope[0], l.flags.apiKey)
+	case l.flags.apiKey != "":
+		return l.Models().ResolveWithKey(l.flags.provider, l.flags.model, l.flags.apiKey)
+	case l.flags.model != "":
+		return l.Models().Resolve(l.flags.provider, l.flags.model)
 	}
 	return models.Choice{}, nil
 }

@@ -22,7 +22,7 @@ func newDoctorCommand(p *process) *cobra.Command {
 		Long:  "Check the set-up, and say how to fix each fault. It asks no model.\nThe exit status is 1 if there is a fault; what is marked ! only limits some feature.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			home := doctor.Home{Env: p.Env, AgentDir: p.AgentDir(), WorkDir: p.WorkDir, Models: p.Models(), Plugins: p.manifest(new(flags))}
+			home := doctor.Home{Env: p.Env, AgentDir: p.AgentDir(), WorkDir: p.WorkDir, Models: p.Models(), Plugins: p.with(new(flags)).manifest()}
 			report, faulty := doctor.Report(cmd.Context(), append(home.Checks(), doctor.Check{Name: "MCP", Run: p.examineServers}))
 			if fmt.Fprintf(p.stdout, "Archimedes %s\n\n%s", app.Version, report); faulty {
 				return exitCode(1)

@@ -10,22 +10,22 @@ import (
 )
 
 // manifest is every plugin, for one tree of agents.
-func (p *process) manifest(f *flags, given ...*servers.Server) plugin.Manifest {
-	return p.Manifest(app.Suite{
-		Added: p.added, Permission: f.permission, GateSettings: p.editor.gateSettings(), Editor: p.editor.bridge, Servers: given,
+func (l launcher) manifest(given ...*servers.Server) plugin.Manifest {
+	return l.Manifest(app.Suite{
+		Added: l.added, Permission: l.flags.permission, GateSettings: l.editor.gateSettings(), Editor: l.editor.bridge, Servers: given,
 	})
 }
 
 // plugins applies --no-extensions and --extension, which are to our plugins what they are to Pi's built-in ones.
-func (p *process) plugins(f *flags) plugin.Manifest {
-	all := p.manifest(f)
-	for _, extension := range f.extensions {
+func (l launcher) plugins() plugin.Manifest {
+	all := l.manifest()
+	for _, extension := range l.flags.extensions {
 		id, builtin := strings.CutPrefix(extension, "builtin:")
 		if !builtin || !slices.ContainsFunc(all, func(known plugin.Plugin) bool { return known.ID == id }) {
-			p.warn("the extension " + extension + " is not loaded; it works inside Pi")
+			l.warn("the extension " + extension + " is not loaded; it works inside Pi")
 		}
 	}
-	return f.narrow(all)
+	return l.flags.narrow(all)
 }
 
 func (f *flags) narrow(all plugin.Manifest) plugin.Manifest {

@@ -56,7 +56,7 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 	if start.Chosen != "" {
 		p.editor.permission.Mode = jsonx.MustMarshal(start.Chosen)
 	}
-	plugins := slices.DeleteFunc(p.plugins(f), func(known plugin.Plugin) bool {
+	plugins := slices.DeleteFunc(p.with(f).plugins(), func(known plugin.Plugin) bool {
 		added := slices.ContainsFunc(p.added, func(own plugin.Plugin) bool { return own.ID == known.ID })
 		return !added && known.ID != "editor" && !slices.Contains(start.Plugins, known.ID)
 	})
@@ -67,7 +67,7 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 	} else if given("--approve", "-a") {
 		opts.Trust = config.Trusted
 	}
-	p.SweepLater(p.store(f))
+	p.SweepLater(p.with(f).store())
 	services := p.services(plugins)
 	services.SignIn = bySlashCommand
 	return pi.Setup{
@@ -91,7 +91,7 @@ func (p *process) studioOnPi(name string, args []string) (h home.Home, err error
 	if launch.Package, err = pi.Unpack(piPackage.Files, filepath.Join(p.AgentDir(), "archimedes", "pi")); err != nil {
 		return h, fmt.Errorf("unpack the Pi package: %w", err)
 	}
-	h = p.homeWithoutEngine(new(flags))
+	h = p.with(new(flags)).homeWithoutEngine()
 	h.Start = func(s *session.Session) (home.Engine, error) {
 		remote, err := pi.Connect(launch, s)
 		return home.Engine{Conn: remote, Close: remote.Stop}, err

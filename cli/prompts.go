@@ -27,14 +27,14 @@ const (
 )
 
 // prompts returns one prompt for each message. Piped input and the @files go in front of the first.
-func (p *process) prompts(ctx context.Context, f *flags, args []string) ([]*protocol.Prompt, error) {
-	if f.mode == "rpc" {
+func (l launcher) prompts(ctx context.Context, args []string) ([]*protocol.Prompt, error) {
+	if l.flags.mode == "rpc" {
 		if len(args) > 0 {
 			return nil, errors.New("--mode rpc takes no messages or @files: send them with the prompt command")
 		}
 		return nil, nil
 	}
-	piped, err := tasks.Await(ctx, p.pipedInput)
+	piped, err := tasks.Await(ctx, l.pipedInput)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (p *process) prompts(ctx context.Context, f *flags, args []string) ([]*prot
 			messages = append(messages, arg)
 			continue
 		}
-		content, err := tasks.Await(ctx, func() (llm.Content, error) { return attach(tools.ResolvePath(p.Env, p.WorkDir, path)) })
+		content, err := tasks.Await(ctx, func() (llm.Content, error) { return attach(tools.ResolvePath(l.Env, l.WorkDir, path)) })
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", arg, err)
 		}

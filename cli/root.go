@@ -38,7 +38,7 @@ func newRootCommand(p *process) *cobra.Command {
 			case f.export != "":
 				return p.export(f.export, args)
 			}
-			return p.runAgent(cmd.Context(), f, args)
+			return p.with(f).runAgent(cmd.Context(), args)
 		},
 	}
 	root.SetIn(p.stdin)

@@ -14,23 +14,23 @@ import (
 	"archimedes/internal/sys/tasks"
 )
 
-func (p *process) store(f *flags) session.Store {
-	return p.Sessions(p.WorkDir, f.sessionDir, f.trust())
+func (l launcher) store() session.Store {
+	return l.Sessions(l.WorkDir, l.flags.sessionDir, l.flags.trust())
 }
 
-func (p *process) openSession(ctx context.Context, f *flags, store session.Store) (*session.Session, error) {
-	spec := session.Spec{WorkDir: p.WorkDir, ID: f.sessionID}
-	if !f.noSession {
-		spec.Dir = store.DirFor(p.WorkDir)
+func (l launcher) openSession(ctx context.Context, store session.Store) (*session.Session, error) {
+	spec := session.Spec{WorkDir: l.WorkDir, ID: l.flags.sessionID}
+	if !l.flags.noSession {
+		spec.Dir = store.DirFor(l.WorkDir)
 	}
-	path, err := p.sessionToContinue(ctx, f, store)
+	path, err := l.sessionToContinue(ctx, store)
 	switch {
 	case err != nil:
 		return nil, err
-	case f.fork != "" && path != "":
-		return nil, fmt.Errorf("a session with the id %s exists already", f.sessionID)
-	case f.fork != "":
-		if path, _, err = p.findSession(store, f.fork); err != nil {
+	case l.flags.fork != "" && path != "":
+		return nil, fmt.Errorf("a session with the id %s exists already", l.flags.sessionID)
+	case l.flags.fork != "":
+		if path, _, err = l.findSession(store, l.flags.fork); err != nil {
 			return nil, err
 		}
 		return forkSession(path, spec)
@@ -38,42 +38,42 @@ func (p *process) openSession(ctx context.Context, f *flags, store session.Store
 		return session.New(spec), nil
 	}
 
-	s, err := session.Resume(path, p.WorkDir, !f.noSession)
-	if errors.Is(err, session.ErrInUse) && f.sessionID == "" {
+	s, err := session.Resume(path, l.WorkDir, !l.flags.noSession)
+	if errors.Is(err, session.ErrInUse) && l.flags.sessionID == "" {
 		header, _ := session.ReadHeader(path)
-		spec.WorkDir = cmp.Or(header.WorkDir, p.WorkDir)
+		spec.WorkDir = cmp.Or(header.WorkDir, l.WorkDir)
 		spec.Dir = store.DirFor(spec.WorkDir)
-		p.warn("the session is open in another process, so this one continues a copy of it")
+		l.warn("the session is open in another process, so this one continues a copy of it")
 		return forkSession(path, spec)
 	}
-	if !f.noSession && (errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)) {
+	if !l.flags.noSession && (errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)) {
 		err = fmt.Errorf("%w; add --no-session to go on without saving", err)
 	}
 	return s, err
 }
 
 // sessionToContinue returns "" if the flags name no stored session.
-func (p *process) sessionToContinue(ctx context.Context, f *flags, store session.Store) (string, error) {
+func (l launcher) sessionToContinue(ctx context.Context, store session.Store) (string, error) {
 	switch {
-	case f.session != "":
-		path, elsewhere, err := p.findSession(store, f.session)
+	case l.flags.session != "":
+		path, elsewhere, err := l.findSession(store, l.flags.session)
 		if _, gone := os.Stat(elsewhere); elsewhere != "" && gone != nil {
-			err = fmt.Errorf("%w: %s; continue it here with --fork %s", session.ErrNoWorkDir, elsewhere, f.session)
+			err = fmt.Errorf("%w: %s; continue it here with --fork %s", session.ErrNoWorkDir, elsewhere, l.flags.session)
 		} else if elsewhere != "" {
-			err = fmt.Errorf("that session belongs to %s: run it there, or copy it here with --fork %s", elsewhere, f.session)
+			err = fmt.Errorf("that session belongs to %s: run it there, or copy it here with --fork %s", elsewhere, l.flags.session)
 		}
 		return path, err
-	case f.resume && !p.interactive(f):
-		return tasks.Await(ctx, func() (string, error) { return p.pickSession(store) })
-	case f.continues || f.sessionID != "":
-		for file := range store.Recent(p.WorkDir) {
-			if f.continues || file.Header.ID == f.sessionID {
+	case l.flags.resume && !l.interactive():
+		return tasks.Await(ctx, func() (string, error) { return l.pickSession(store) })
+	case l.flags.continues || l.flags.sessionID != "":
+		for file := range store.Recent(l.WorkDir) {
+			if l.flags.continues || file.Header.ID == l.flags.sessionID {
 				return file.Path, nil
 			}
 		}
 	}
-	if f.continues {
-		p.pointToStranded(store)
+	if l.flags.continues {
+		l.pointToStranded(store)
 	}
 	return "", nil
 }

@@ -94,24 +94,24 @@ func (p *process) studioHome(engineName string, args []string) (home.Home, error
 		return home.Home{}, err
 	}
 	p.adopt(f)
-	opts, err := p.engineOptions(f)
-	services, h := p.services(p.plugins(f)), p.homeWithoutEngine(f)
+	opts, err := p.with(f).engineOptions()
+	services, h := p.services(p.with(f).plugins()), p.with(f).homeWithoutEngine()
 	services.SignIn = func(string) string { return "open Models in the settings, or use /login" }
 	opts.Store, opts.AsksTrust = new(h.Sessions), true
 	h.Start = func(s *session.Session) (home.Engine, error) {
 		services := services
-		services.Plugins = f.narrow(p.manifest(f))
+		services.Plugins = f.narrow(p.with(f).manifest())
 		conn, stop := startEngine(services, opts, s, true)
 		return home.Engine{Conn: conn, Close: stop}, nil
 	}
 	return h, err
 }
 
-func (p *process) homeWithoutEngine(f *flags) home.Home {
-	registry, store := p.Models(), p.store(f)
-	p.SweepLater(store)
+func (l launcher) homeWithoutEngine() home.Home {
+	registry, store := l.Models(), l.store()
+	l.SweepLater(store)
 	return home.Home{
-		Version: app.Version, Env: p.Env, AgentDir: p.AgentDir(), WorkDir: p.WorkDir, Models: registry, HTTP: p.HTTP(),
-		Plugins: p.manifest(f), Sessions: store,
+		Version: app.Version, Env: l.Env, AgentDir: l.AgentDir(), WorkDir: l.WorkDir, Models: registry, HTTP: l.HTTP(),
+		Plugins: l.manifest(), Sessions: store,
 	}
 }

@@ -13,37 +13,39 @@ import (
 	"archimedes/plugin"
 )
 
-func (p *process) interactive(f *flags) bool {
-	return f.mode == "text" && !f.print && isTerminal(p.stdin) && isTerminal(p.stdout)
+func (l launcher) interactive() bool {
+	return l.flags.mode == "text" && !l.flags.print && isTerminal(l.stdin) && isTerminal(l.stdout)
 }
 
 // runTerminal runs the terminal UI. After a tour it comes back to the session that it left.
-func (p *process) runTerminal(ctx context.Context, f *flags, args []string) error {
-	prompts, err := p.prompts(ctx, f, args)
+func (l launcher) runTerminal(ctx context.Context, args []string) error {
+	prompts, err := l.prompts(ctx, args)
 	if err != nil {
 		return err
 	}
-	opts := tui.Options{Prompts: prompts, Resume: f.resume}
+	opts := tui.Options{Prompts: prompts, Resume: l.flags.resume}
 	for {
-		exit, err := p.showAgent(ctx, f, p.plugins(f), opts)
+		exit, err := l.showAgent(ctx, l.plugins(), opts)
 		if err != nil || !exit.Tour {
 			return err
 		}
-		if err := p.runTour(ctx); err != nil || ctx.Err() != nil {
+		if err := l.runTour(ctx); err != nil || ctx.Err() != nil {
 			return err
 		}
-		f.session, f.sessionID, f.fork, f.continues, opts = exit.SessionFile, "", "", false, tui.Options{}
+		l.flags.session, l.flags.sessionID, l.flags.fork = exit.SessionFile, "", ""
+		l.flags.continues = false
+		opts = tui.Options{}
 	}
 }
 
-func (p *process) showAgent(ctx context.Context, f *flags, plugins plugin.Manifest, opts tui.Options) (tui.Exit, error) {
-	agent, err := p.startAgent(ctx, f, plugins)
+func (l launcher) showAgent(ctx context.Context, plugins plugin.Manifest, opts tui.Options) (tui.Exit, error) {
+	agent, err := l.startAgent(ctx, plugins)
 	if err != nil {
 		return tui.Exit{}, err
 	}
-	opts.Conn, opts.In, opts.Out, opts.Version, opts.Warnings = agent.conn, p.stdin, p.stdout, app.Version, p.warnings
-	opts.Theme, opts.Mode, opts.Verbose, opts.Lent = f.useTheme, f.tuiMode, f.verbose, p.lent
-	opts.Home = ui.Home{Env: p.Env, AgentDir: p.AgentDir(), Models: p.Models(), HTTP: p.HTTP(), Sessions: agent.store, Plugins: plugins}
+	opts.Conn, opts.In, opts.Out, opts.Version, opts.Warnings = agent.conn, l.stdin, l.stdout, app.Version, l.warnings
+	opts.Theme, opts.Mode, opts.Verbose, opts.Lent = l.flags.useTheme, l.flags.tuiMode, l.flags.verbose, l.lent
+	opts.Home = ui.Home{Env: l.Env, AgentDir: l.AgentDir(), Models: l.Models(), HTTP: l.HTTP(), Sessions: agent.store, Plugins: plugins}
 	exit, err := tui.Run(ctx, opts)
 	return exit, errors.Join(err, agent.close())
 }
@@ -72,9 +74,9 @@ func (p *process) runTour(ctx context.Context) (err error) {
 	}
 	defer guest.Close()
 	f := &flags{mode: "text", noSkills: true, noContextFiles: true, noMCP: true}
-	if !guest.interactive(f) {
+	if !guest.with(f).interactive() {
 		return errors.New("the tour needs a terminal")
 	}
-	_, err = guest.showAgent(ctx, f, append(guest.plugins(f), tour.Guide()), tui.Options{Transient: true})
+	_, err = guest.with(f).showAgent(ctx, append(guest.with(f).plugins(), tour.Guide()), tui.Options{Transient: true})
 	return err
 }

@@ -24,7 +24,7 @@ func TestThePackagesHaveTheProgramsVersion(t *testing.T) {
 func TestEachPluginHasAnEntryInThePiPackage(t *testing.T) {
 	p := &process{App: app.App{Env: []string{"HOME=" + t.TempDir()}}}
 	defer p.Close()
-	for _, known := range p.manifest(new(flags)) {
+	for _, known := range p.with(new(flags)).manifest() {
 		entry, err := os.ReadFile("../pi/extensions/" + known.ID + ".ts")
 		require.NoError(t, err)
 		assert.Contains(t, string(entry), `entry("`+known.ID+`")`)
