@@ -5,6 +5,8 @@ import (
 	"os"
 	"sync"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/client"
 	"archimedes/internal/agent/engine"
 	"archimedes/internal/agent/selection"
@@ -12,7 +14,6 @@ import (
 	"archimedes/internal/app"
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -97,7 +98,7 @@ func (r *Runtime) newEngine(opts AgentOptions) (*engine.Engine, error) {
 			return nil, err
 		}
 	}
-	plugins := plugin.Manifest(r.opts.Plugins)
+	plugins := manifest.List(r.opts.Plugins)
 	if !r.opts.OnlyOwnPlugins {
 		plugins = r.app.Manifest(app.Suite{Added: r.opts.Plugins})
 	}

@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"agent/loop", "agent/compaction", "agent/resources", "mcp", "store/export"},
 	{"client"},
 	{"plugin", "front/slash"},
-	{"agent/broker", "plugins"},
+	{"agent/broker", "agent/manifest", "plugins"},
 	{"agent", "front"},
 	{"bridge", "pi", "web"},
 	{"app"},

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/agent/engine"
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/selection"
@@ -19,7 +21,6 @@ import (
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -72,7 +73,7 @@ type agent struct {
 	close func() error
 }
 
-func (l launcher) startAgent(ctx context.Context, plugins plugin.Manifest) (*agent, error) {
+func (l launcher) startAgent(ctx context.Context, plugins manifest.List) (*agent, error) {
 	opts, err := l.engineOptions()
 	if err != nil {
 		return nil, err
@@ -106,7 +107,7 @@ func startEngine(services engine.Services, opts engine.Options, s *session.Sessi
 	return conn, e.Close
 }
 
-func (p *process) services(plugins plugin.Manifest) engine.Services {
+func (p *process) services(plugins manifest.List) engine.Services {
 	return p.Services(plugins, p.openLog())
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/agent/manifest"
+
 	"github.com/spf13/cobra"
 
 	"archimedes/cli/internal/commit"
@@ -60,7 +62,7 @@ func (p *process) writeCommitMessage(ctx context.Context, request commit.Request
 		models = host
 		return nil
 	}}
-	e := engine.New(p.services(plugin.Manifest{borrower}), engine.Options{}, session.New(session.Spec{WorkDir: p.WorkDir}))
+	e := engine.New(p.services(manifest.List{borrower}), engine.Options{}, session.New(session.Spec{WorkDir: p.WorkDir}))
 	defer e.Close()
 	e.Start()
 	message, err := commit.Write(ctx, models, request, changes)

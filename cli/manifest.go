@@ -4,20 +4,22 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/app"
 	"archimedes/internal/mcp/servers"
 	"archimedes/plugin"
 )
 
 // manifest is every plugin, for one tree of agents.
-func (l launcher) manifest(given ...*servers.Server) plugin.Manifest {
+func (l launcher) manifest(given ...*servers.Server) manifest.List {
 	return l.Manifest(app.Suite{
 		Added: l.added, Permission: l.flags.permission, GateSettings: l.editor.gateSettings(), Editor: l.editor.bridge, Servers: given,
 	})
 }
 
 // plugins applies --no-extensions and --extension, which are to our plugins what they are to Pi's built-in ones.
-func (l launcher) plugins() plugin.Manifest {
+func (l launcher) plugins() manifest.List {
 	all := l.manifest()
 	for _, extension := range l.flags.extensions {
 		id, builtin := strings.CutPrefix(extension, "builtin:")
@@ -28,7 +30,7 @@ func (l launcher) plugins() plugin.Manifest {
 	return l.flags.narrow(all)
 }
 
-func (f *flags) narrow(all plugin.Manifest) plugin.Manifest {
+func (f *flags) narrow(all manifest.List) manifest.List {
 	return slices.DeleteFunc(all, func(known plugin.Plugin) bool {
 		return f.noMCP && known.ID == "mcp" ||
 			f.noExtensions && !known.Required && !slices.Contains(f.extensions, "builtin:"+known.ID)

@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 
+	"archimedes/internal/agent/manifest"
+
 	"github.com/spf13/cobra"
 
 	"archimedes/cli/internal/tour"
 	"archimedes/internal/app"
 	"archimedes/internal/front/tui"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/plugin"
 )
 
 func (l launcher) interactive() bool {
@@ -38,7 +39,7 @@ func (l launcher) runTerminal(ctx context.Context, args []string) error {
 	}
 }
 
-func (l launcher) showAgent(ctx context.Context, plugins plugin.Manifest, opts tui.Options) (tui.Exit, error) {
+func (l launcher) showAgent(ctx context.Context, plugins manifest.List, opts tui.Options) (tui.Exit, error) {
 	agent, err := l.startAgent(ctx, plugins)
 	if err != nil {
 		return tui.Exit{}, err

@@ -76,13 +76,16 @@ type Command struct {
 	Run               func(ctx context.Context, arguments string) error
 }
 
+// Entry is one line of a session: a message, or something that was stored beside the messages.
+type Entry = session.Entry
+
 // Conversation is the session.
 type Conversation interface {
 	Info() Info
 	// Branch returns the active branch, from its root.
-	Branch() []*session.Entry
+	Branch() []*Entry
 	// BranchTo returns the branch that ends at an entry, or nil if there is no such entry.
-	BranchTo(entryID string) []*session.Entry
+	BranchTo(entryID string) []*Entry
 	// Store saves data on the active branch, where the model does not see it.
 	Store(customType string, data jsonx.Value) error
 	// SuggestName names the session, unless it has a name.

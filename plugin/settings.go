@@ -22,7 +22,7 @@ type Setting[T bool | int | string | []string] struct {
 	Pattern, Shape string
 }
 
-// Get returns the user's value if it is valid, and else the default. It takes a Host or a Terminal.
+// Get returns the user's value if it is valid, and else the default. It takes a Host or a view.Terminal.
 func (s Setting[T]) Get(from interface{ Settings() Values }) T {
 	if value, ok := from.Settings()[s.Key].(T); ok {
 		return value
@@ -62,7 +62,7 @@ type Field struct {
 }
 
 // Values holds a valid value for each field, by its key.
-type Values map[string]any
+type Values = map[string]any
 
 // Read returns the stored value, or the default and what is wrong.
 func (f Field) Read(stored jsonx.Value) (any, error) {

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"time"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/agent/engine"
 	"archimedes/internal/agent/tools"
 	"archimedes/internal/mcp/client"
@@ -16,7 +18,6 @@ import (
 	"archimedes/internal/provider/wire"
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/environ"
-	"archimedes/plugin"
 )
 
 // Version is also that of the packages in pi/ and vscode/.
@@ -79,7 +80,7 @@ func (a *App) MCP() *client.Pool {
 }
 
 // Services are for an engine with these plugins. The log may be nil.
-func (a *App) Services(plugins plugin.Manifest, log *slog.Logger) engine.Services {
+func (a *App) Services(plugins manifest.List, log *slog.Logger) engine.Services {
 	if a.files == nil {
 		a.files = tools.NewFiles()
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugins/ask"
@@ -42,13 +44,13 @@ type Suite struct {
 
 // Manifest is every plugin, in the order in which they are set up and asked. A plugin may keep state for its tree of
 // agents, so each tree needs a manifest of its own.
-func (a *App) Manifest(suite Suite) plugin.Manifest {
+func (a *App) Manifest(suite Suite) manifest.List {
 	gate := permission.New(suite.Permission)
 	gate.Imposed = suite.GateSettings
 	all := slices.Concat(
-		plugin.Manifest{core.New(), footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
+		manifest.List{core.New(), footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
 		suite.Added, // ahead of our guards, which then judge what is really done
-		plugin.Manifest{
+		manifest.List{
 			sudo.New(), // it and wait refuse before the gate asks
 			wait.New(),
 			gate,

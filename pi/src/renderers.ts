@@ -1,12 +1,12 @@
 import type { ExtensionAPI, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
-import type { llm, pi as wire, plugin } from "../../web/src/wire/types.gen";
+import type { llm, pi as wire, view } from "../../web/src/wire/types.gen";
 import { Lines } from "./lines.ts";
 import type { Suite } from "./suite.ts";
 
 interface Drawing {
   tools: string[];
-  thinking?: plugin.ThinkingStyle;
+  thinking?: view.ThinkingStyle;
   edition: number;
 }
 
@@ -98,7 +98,7 @@ function drawnByChild(suite: Suite, name: string): ToolRenderers {
   };
 }
 
-function styleThinking(markdown: string, { Label, LabelColor, Muted, Unindent }: plugin.ThinkingStyle): string {
+function styleThinking(markdown: string, { Label, LabelColor, Muted, Unindent }: view.ThinkingStyle): string {
   const body = markdown.replace(
     /^(```+)(.*)\n([^]*?)(?=^\1|(?![^]))/gm,
     (_, fence: string, language: string, code: string) => {

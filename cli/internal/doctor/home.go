@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/front/studio/preferences"
 	"archimedes/internal/provider/catalog"
@@ -19,7 +21,6 @@ import (
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 )
 
 // FixTheFile is the cure for a problem that names its place.
@@ -30,7 +31,7 @@ type Home struct {
 	Env               environ.Env
 	AgentDir, WorkDir string
 	Models            *models.Registry
-	Plugins           plugin.Manifest
+	Plugins           manifest.List
 }
 
 // Checks returns all but that of the MCP servers.

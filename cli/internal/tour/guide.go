@@ -5,6 +5,7 @@ import (
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
 	"archimedes/plugin"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
@@ -19,7 +20,7 @@ type guide struct {
 	sent, offered int
 }
 
-func (g *guide) view(terminal plugin.Terminal) {
+func (g *guide) view(terminal view.Terminal) {
 	var screen term.Screen
 	script := scenes()
 	draw := func() {

@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/agent/events"
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/runner"
@@ -28,7 +30,7 @@ type Services struct {
 	Models   *models.Registry
 	Client   llm.Client
 	Files    *tools.Files
-	Plugins  plugin.Manifest
+	Plugins  manifest.List
 	// SignIn, if set, says how to sign in to a provider in the front end at hand, as in "use /login openai".
 	SignIn func(provider string) string
 	// Log is nil unless the person asked for a debug log.

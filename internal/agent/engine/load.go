@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/agent"
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/agent/host"
@@ -94,7 +96,7 @@ func (e *Engine) load(j *journal.Journal, jobs *tasks.Group, how loadOptions) {
 	load.Tools = e.newToolbox(load.Parts)
 
 	settings := load.Workspace.Settings()
-	var enabled []plugin.Configured
+	var enabled []manifest.Configured
 	enabled, load.Problems.Plugins = e.services.Plugins.Enabled(settings)
 	load.Plugins = host.New(e.hostAgent(load), enabled)
 	load.Problems.Models = e.role.Models.Load(j, settings, how.keepModel)

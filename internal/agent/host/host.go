@@ -3,6 +3,8 @@ package host
 import (
 	"context"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/secret"
@@ -21,7 +23,7 @@ type scope struct {
 // host has a part for each of the larger interfaces that make up plugin.Host.
 type host struct {
 	scope
-	plugin plugin.Configured
+	plugin manifest.Configured
 
 	registry
 	conversation

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/agent"
 	"archimedes/internal/agent/broker"
 	"archimedes/internal/agent/hooks"
@@ -47,7 +49,7 @@ type Plugins struct {
 }
 
 // New makes a host for each plugin that needs one.
-func New(a Agent, enabled []plugin.Configured) *Plugins {
+func New(a Agent, enabled []manifest.Configured) *Plugins {
 	p := &Plugins{agent: &a}
 	for _, configured := range enabled {
 		if configured.Setup == nil {

@@ -5,13 +5,14 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"archimedes/plugin/view"
+
 	"github.com/charmbracelet/colorprofile"
 
 	"archimedes/internal/front/tui"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -57,7 +58,7 @@ func (t *terminal) show(scene tui.Scene) {
 
 func (t *terminal) draw(ctx context.Context, d Drawing) ([]string, error) {
 	drawn := make(chan []string, 1)
-	t.Draw(plugin.ToolView{
+	t.Draw(view.ToolView{
 		Name: d.Call.Name, Args: d.Call.Args, Result: d.Outcome.result(), Expanded: d.Expanded,
 		Running: !d.Outcome.Final, Failed: d.Outcome.Failed,
 	}, d.Width, func(lines []string) { drawn <- lines })

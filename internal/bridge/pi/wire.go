@@ -114,7 +114,7 @@ type Delivery struct {
 	As      protocol.Delivery `json:"as"`
 }
 
-// Attachment is as for plugin.Keyboard.
+// Attachment is as for view.Keyboard.
 type Attachment struct {
 	Image     llm.Block `json:"image"`
 	Replacing string    `json:"replacing"`

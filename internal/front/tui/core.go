@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"archimedes/plugin/view"
+
 	"github.com/charmbracelet/x/ansi"
 
 	"archimedes/client"
@@ -18,7 +20,6 @@ import (
 	"archimedes/internal/term"
 	"archimedes/internal/term/clipboard"
 	"archimedes/internal/term/keys"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -36,7 +37,7 @@ type window interface {
 	configure()
 	screen() term.Screen
 	// describe adds to the views' status what only the window knows.
-	describe(status *plugin.Status)
+	describe(status *view.Status)
 	scrollToEnd()
 	showFlash(text string)
 }
@@ -110,7 +111,7 @@ func (c *core) onRecord(record protocol.Record) {
 	c.follow(record)
 }
 
-// concernsViews picks what plugin.Notices promises. The rest reaches them as their status, or not at all.
+// concernsViews picks what view.Notices promises. The rest reaches them as their status, or not at all.
 func concernsViews(record protocol.Record) bool {
 	switch record := record.(type) {
 	case *protocol.Response:
@@ -147,9 +148,9 @@ func (c *core) updateViews() {
 	}
 }
 
-func (c *core) viewStatus() plugin.Status {
+func (c *core) viewStatus() view.Status {
 	s := &c.status
-	status := plugin.Status{
+	status := view.Status{
 		Version: c.opts.Version, WorkDir: s.Workspace.WorkDir, Loaded: s.Workspace.Loaded,
 		SessionName: s.State.SessionName, Model: s.State.Model, Thinking: s.State.ThinkingLevel, Running: s.Running,
 		Tokens: s.Stats.Tokens, Cost: s.Stats.Cost, Context: s.Stats.ContextUsage, Keys: map[keys.Action]string{},

@@ -6,12 +6,13 @@ import (
 	"reflect"
 	"slices"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/front/tui/dialogs"
 	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -114,7 +115,7 @@ type guestWindow struct {
 
 func (w *guestWindow) screen() term.Screen { return w.size }
 
-func (w *guestWindow) describe(status *plugin.Status) {
+func (w *guestWindow) describe(status *view.Status) {
 	status.Fresh = w.agent.State().MessageCount == 0
 	status.Quiet = cmp.Or(status.Quiet, "header") // the other program lists what it has loaded
 	status.Texts = statusTexts(w.texts)

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"strings"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 	"archimedes/protocol"
 	"archimedes/tool"
 )
@@ -28,8 +29,8 @@ type Scene struct {
 	Dialog *term.Frame `json:"dialog,omitzero"`
 	Asking bool        `json:"asking"`
 
-	Border   term.Border          `json:"border"`
-	Thinking plugin.ThinkingStyle `json:"thinking"`
+	Border   term.Border        `json:"border"`
+	Thinking view.ThinkingStyle `json:"thinking"`
 
 	Commands  []protocol.SlashCommand `json:"commands"`
 	Shortcuts []string                `json:"shortcuts"`
@@ -78,7 +79,7 @@ func guestDialog(c *core, screen term.Screen) (frame term.Frame) {
 }
 
 // Draw calls done with a call's lines, heading and all, for a box of the other program's.
-func (g *Guest) Draw(call plugin.ToolView, width int, done func([]string)) {
+func (g *Guest) Draw(call view.ToolView, width int, done func([]string)) {
 	c := g.core
 	c.Post(func() {
 		boxed := *c.screen().Theme
@@ -106,7 +107,7 @@ func (g *Guest) Draw(call plugin.ToolView, width int, done func([]string)) {
 	})
 }
 
-func callHeading(call plugin.ToolView, title string, s term.Screen) string {
+func callHeading(call view.ToolView, title string, s term.Screen) string {
 	line := theme.Bold(s.Theme.Fg(theme.ToolTitle, term.OneLine(cmp.Or(title, call.Name))))
 	if subject, _ := tool.Describe(call.Name, call.Args); title == "" {
 		line += " " + s.Theme.Fg(theme.Accent, term.OneLine(subject))
@@ -114,7 +115,7 @@ func callHeading(call plugin.ToolView, title string, s term.Screen) string {
 	return term.Truncate(line, s.Width)
 }
 
-func plainResult(call plugin.ToolView, s term.Screen) []string {
+func plainResult(call view.ToolView, s term.Screen) []string {
 	text, role := strings.TrimSpace(call.Result.Content.Text()), theme.ToolOutput
 	if text == "" {
 		return nil

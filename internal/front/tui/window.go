@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"archimedes/plugin/view"
+
 	tea "charm.land/bubbletea/v2"
 
 	"archimedes/internal/front/tui/composer"
@@ -18,7 +20,6 @@ import (
 	"archimedes/internal/term"
 	"archimedes/internal/term/complete"
 	"archimedes/llm"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -121,7 +122,7 @@ func (w *ownWindow) configure() {
 
 func (w *ownWindow) screen() term.Screen { return w.display.Screen }
 
-func (w *ownWindow) describe(status *plugin.Status) {
+func (w *ownWindow) describe(status *view.Status) {
 	status.Fresh = w.transcript.Fresh()
 	status.Texts = statusTexts(w.core.status.Texts)
 }

@@ -29,7 +29,7 @@ func New() plugin.Plugin {
 			host.AddTool(askTool(host))
 			return nil
 		},
-		View: view,
+		View: startView,
 	}
 }
 

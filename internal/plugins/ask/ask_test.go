@@ -4,13 +4,14 @@ import (
 	"strings"
 	"testing"
 
+	"archimedes/plugin/view"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 	"archimedes/tool"
 )
 
@@ -33,6 +34,6 @@ func TestLooseArgumentsAreRepairedAndUselessOnesRefused(t *testing.T) {
 
 func TestStudiosStoredCallsAreDrawn(t *testing.T) {
 	details := `{"questions":[{"id":"a","prompt":"Tabs?"},{"id":"b","prompt":"Width?"}],"answers":[{"id":"a","value":"y","label":"Yes"}]}`
-	lines := drawCall(plugin.ToolView{Result: tool.Result{Details: jsonx.Value(details)}}, term.Screen{Width: 40, Theme: &theme.Theme{}})
+	lines := drawCall(view.ToolView{Result: tool.Result{Details: jsonx.Value(details)}}, term.Screen{Width: 40, Theme: &theme.Theme{}})
 	assert.Equal(t, "Tabs?\n› Yes\nWidth?\n› Nothing chosen", strings.Join(lines, "\n"))
 }

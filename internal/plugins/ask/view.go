@@ -3,13 +3,14 @@ package ask
 import (
 	"slices"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 )
 
-func view(terminal plugin.Terminal) {
+func startView(terminal view.Terminal) {
 	for _, name := range []string{toolName, studioName} {
 		terminal.SetToolTitle(name, toolName)
 		terminal.RenderTool(name, drawCall)
@@ -46,7 +47,7 @@ func resultsOf(raw jsonx.Value) []Result {
 	return results
 }
 
-func drawCall(call plugin.ToolView, screen term.Screen) (lines []string) {
+func drawCall(call view.ToolView, screen term.Screen) (lines []string) {
 	t, inner := screen.Theme, screen.Narrower(2)
 	for _, r := range resultsOf(call.Result.Details) {
 		lines = append(lines, term.Paragraph(screen, theme.ToolOutput, r.Question)...)

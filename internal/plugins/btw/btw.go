@@ -31,7 +31,7 @@ var errNoQuestion = errors.New("/btw needs a question, as in: /btw what does tha
 
 // New returns the plugin.
 func New() plugin.Plugin {
-	return plugin.Plugin{ID: id, Key: "btw", Description: "Answers a side question, outside the conversation", Setup: setup, View: view}
+	return plugin.Plugin{ID: id, Key: "btw", Description: "Answers a side question, outside the conversation", Setup: setup, View: startView}
 }
 
 // State is the question on display. It has neither an answer nor an error while the model is asked.

@@ -4,30 +4,31 @@ import (
 	"fmt"
 	"slices"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 )
 
 // pager shows the question and its answer in place of the editor.
 type pager struct {
-	terminal plugin.Terminal
+	terminal view.Terminal
 	screen   term.Screen
 	state    State
 	// overlay is nil while there is no question.
-	overlay plugin.Overlay
+	overlay view.Overlay
 	lines   []string
 	top     int
 }
 
-func view(terminal plugin.Terminal) {
+func startView(terminal view.Terminal) {
 	p := &pager{terminal: terminal}
 	terminal.AddCommand(id, description, func(question string) { terminal.Act("ask", jsonx.MustMarshal(State{Question: question})) })
 	terminal.OnScreen(func(screen term.Screen) { p.screen = screen; p.layOut() })
-	plugin.OnState(terminal, id, func(s State) { p.state, p.top = s, 0; p.layOut() })
+	view.OnState(terminal, id, func(s State) { p.state, p.top = s, 0; p.layOut() })
 }
 
 func (p *pager) layOut() {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
 	"archimedes/plugin"
@@ -36,7 +38,7 @@ func New() plugin.Plugin {
 			{Key: "mutedTheme", Default: false, Help: "Subdue the colours in thinking blocks"},
 			{Key: "codeUnindent", Default: true, Help: "Remove the shared indentation of code in thinking blocks"},
 		},
-		View: func(terminal plugin.Terminal) {
+		View: func(terminal view.Terminal) {
 			terminal.SetEditorBorder(border(plugin.Lookup[string](terminal, "editorBorder")))
 			terminal.SetThinkingStyle(thinkingStyle(terminal))
 			animation := plugin.Lookup[string](terminal, "animationStyle")
@@ -66,11 +68,11 @@ func border(name string) term.Border {
 	return term.Rounded()
 }
 
-func thinkingStyle(terminal plugin.Terminal) plugin.ThinkingStyle {
+func thinkingStyle(terminal view.Terminal) view.ThinkingStyle {
 	var color theme.RGB
 	channels := strings.Join(strings.Fields(plugin.Lookup[string](terminal, "labelColor")), "")
 	_, _ = fmt.Sscanf(channels, "%d,%d,%d", &color[0], &color[1], &color[2]) // it has matched the pattern
-	return plugin.ThinkingStyle{
+	return view.ThinkingStyle{
 		Label: plugin.Lookup[string](terminal, "labelText"), LabelColor: color,
 		Muted: plugin.Lookup[bool](terminal, "mutedTheme"), Unindent: plugin.Lookup[bool](terminal, "codeUnindent"),
 	}

@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"archimedes/internal/agent/manifest"
+	"archimedes/plugin/view"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -22,27 +25,27 @@ import (
 
 // stage is a terminal whose clock a test runs.
 type stage struct {
-	plugin.Terminal
+	view.Terminal
 	values   plugin.Values
 	screen   term.Screen
-	status   plugin.Status
-	onStatus func(plugin.Status)
+	status   view.Status
+	onStatus func(view.Status)
 	timer    func()
 	elapsed  time.Duration
 
 	headers  []string
 	border   term.Border
-	thinking plugin.ThinkingStyle
+	thinking view.ThinkingStyle
 }
 
-func (s *stage) Settings() plugin.Values                     { return s.values }
-func (*stage) Env() environ.Env                              { return environ.Env{"HOME=/home", "USERPROFILE=/home"} }
-func (s *stage) OnScreen(do func(term.Screen))               { do(s.screen) }
-func (s *stage) SetHeader(lines []string)                    { s.headers = append(s.headers, strings.Join(lines, "\n")) }
-func (s *stage) SetEditorBorder(border term.Border)          { s.border = border }
-func (s *stage) SetThinkingStyle(style plugin.ThinkingStyle) { s.thinking = style }
+func (s *stage) Settings() plugin.Values                   { return s.values }
+func (*stage) Env() environ.Env                            { return environ.Env{"HOME=/home", "USERPROFILE=/home"} }
+func (s *stage) OnScreen(do func(term.Screen))             { do(s.screen) }
+func (s *stage) SetHeader(lines []string)                  { s.headers = append(s.headers, strings.Join(lines, "\n")) }
+func (s *stage) SetEditorBorder(border term.Border)        { s.border = border }
+func (s *stage) SetThinkingStyle(style view.ThinkingStyle) { s.thinking = style }
 
-func (s *stage) OnStatus(do func(plugin.Status)) {
+func (s *stage) OnStatus(do func(view.Status)) {
 	s.onStatus = do
 	do(s.status)
 }
@@ -63,11 +66,11 @@ func (s *stage) runClock() {
 func (s *stage) header() string { return s.headers[len(s.headers)-1] }
 
 func newStage(t *testing.T, key, settings string) *stage {
-	configured, problems := New().Configure(&config.Settings{Plugins: map[string]jsonx.Value{key: jsonx.Value(settings)}})
+	configured, problems := manifest.Configure(New(), &config.Settings{Plugins: map[string]jsonx.Value{key: jsonx.Value(settings)}})
 	require.Empty(t, problems)
 	return &stage{
 		values: configured.Values, screen: term.Screen{Width: 60, Height: 30, Theme: theme.Builtin(true)},
-		status: plugin.Status{Version: "1.2.3", WorkDir: "/home/app", Fresh: true, Keys: map[keys.Action]string{keys.ModelSelect: "f2"}},
+		status: view.Status{Version: "1.2.3", WorkDir: "/home/app", Fresh: true, Keys: map[keys.Action]string{keys.ModelSelect: "f2"}},
 	}
 }
 
@@ -135,14 +138,14 @@ func TestSettingsStyleTheFrameAndThinking(t *testing.T) {
 	s := newStage(t, "archimedes.core", "{}")
 	New().View(s)
 	assert.Equal(t, term.Rounded(), s.border)
-	assert.Equal(t, plugin.ThinkingStyle{Label: "Thinking...", LabelColor: theme.RGB{255, 215, 0}, Unindent: true}, s.thinking)
+	assert.Equal(t, view.ThinkingStyle{Label: "Thinking...", LabelColor: theme.RGB{255, 215, 0}, Unindent: true}, s.thinking)
 
 	s = newStage(t, "archimedes.ui",
 		`{"editorBorder": "double", "labelText": "Hm", "labelColor": " 1 , 020,255", "mutedTheme": true, "codeUnindent": false}`)
 	New().View(s)
 	assert.Equal(t, "╔", s.border.TopLeft)
-	assert.Equal(t, plugin.ThinkingStyle{Label: "Hm", LabelColor: theme.RGB{1, 20, 255}, Muted: true}, s.thinking)
+	assert.Equal(t, view.ThinkingStyle{Label: "Hm", LabelColor: theme.RGB{1, 20, 255}, Muted: true}, s.thinking)
 
-	_, problems := New().Configure(&config.Settings{Plugins: map[string]jsonx.Value{"archimedes.core": jsonx.Value(`{"labelColor": "256,0,0"}`)}})
+	_, problems := manifest.Configure(New(), &config.Settings{Plugins: map[string]jsonx.Value{"archimedes.core": jsonx.Value(`{"labelColor": "256,0,0"}`)}})
 	assert.Len(t, problems, 1)
 }

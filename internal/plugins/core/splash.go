@@ -7,10 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 )
 
 const (
@@ -22,17 +23,17 @@ const (
 
 // splash is the head of the transcript.
 type splash struct {
-	terminal  plugin.Terminal
+	terminal  view.Terminal
 	animation string
 	screen    term.Screen
-	status    plugin.Status
+	status    view.Status
 	frame     int
 	shown     []string
 }
 
-func showSplash(terminal plugin.Terminal, animation string) {
+func showSplash(terminal view.Terminal, animation string) {
 	s := &splash{terminal: terminal, animation: animation}
-	terminal.OnStatus(func(status plugin.Status) {
+	terminal.OnStatus(func(status view.Status) {
 		s.status = status
 		s.draw()
 	})

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/highlight"
@@ -30,7 +32,7 @@ func New() plugin.Plugin {
 			{Key: "diffSplitMinWidth", Default: 150, Min: 100, Help: "The fewest columns of a terminal that shows diffs side by side"},
 			{Key: "diffSplitMinCodeWidth", Default: 60, Min: 30, Help: "The fewest columns of code on each side"},
 		},
-		View: view,
+		View: startView,
 	}
 }
 
@@ -42,7 +44,7 @@ type renderer struct {
 	expandKey             string
 }
 
-func view(terminal plugin.Terminal) {
+func startView(terminal view.Terminal) {
 	r := &renderer{
 		style:      plugin.Lookup[string](terminal, "diffTheme"),
 		splitWidth: plugin.Lookup[int](terminal, "diffSplitMinWidth"),
@@ -54,7 +56,7 @@ func view(terminal plugin.Terminal) {
 		r.style = defaultStyle
 	}
 	terminal.OnScreen(func(screen term.Screen) { r.terminalWidth = screen.Width })
-	terminal.OnStatus(func(status plugin.Status) { r.expandKey = status.Keys[keys.ToolsExpand] })
+	terminal.OnStatus(func(status view.Status) { r.expandKey = status.Keys[keys.ToolsExpand] })
 	terminal.RenderTool("edit", r.edit)
 	terminal.RenderTool("write", r.write)
 }
@@ -68,12 +70,12 @@ func argument(args map[string]any, names ...string) (value string) {
 	return value
 }
 
-func arguments(call plugin.ToolView) (args map[string]any, language highlight.Language) {
+func arguments(call view.ToolView) (args map[string]any, language highlight.Language) {
 	_ = jsonx.Unmarshal(call.Args, &args) // without them there is no colour, or nothing to draw
 	return args, highlight.OfFile(argument(args, "path", "file_path", "file", "filename"))
 }
 
-func (r *renderer) edit(call plugin.ToolView, screen term.Screen) []string {
+func (r *renderer) edit(call view.ToolView, screen term.Screen) []string {
 	var details struct {
 		Diff string `json:"diff"`
 	}
@@ -94,7 +96,7 @@ func (r *renderer) edit(call plugin.ToolView, screen term.Screen) []string {
 }
 
 // write lists the new content. What the file held before is not on record.
-func (r *renderer) write(call plugin.ToolView, screen term.Screen) []string {
+func (r *renderer) write(call view.ToolView, screen term.Screen) []string {
 	args, language := arguments(call)
 	content := argument(args, "content", "contents", "text", "file_text")
 	if content == "" || screen.Width < minWidth {

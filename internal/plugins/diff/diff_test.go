@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"archimedes/plugin/view"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 	"archimedes/tool"
 )
 
@@ -21,8 +22,8 @@ func rendererAt(width int) (*renderer, term.Screen) {
 		term.Screen{Width: width, Theme: theme.Builtin(true)}
 }
 
-func editOf(diff string, expanded bool) plugin.ToolView {
-	return plugin.ToolView{
+func editOf(diff string, expanded bool) view.ToolView {
+	return view.ToolView{
 		Args: jsonx.Value(`{"file_path": "main.go"}`), Expanded: expanded,
 		Result: tool.Result{Details: jsonx.MustMarshal(map[string]string{"diff": diff})},
 	}
@@ -112,7 +113,7 @@ func TestABigChangeIsBounded(t *testing.T) {
 
 func TestAWrittenFileIsListed(t *testing.T) {
 	r, screen := rendererAt(50)
-	call := plugin.ToolView{Args: jsonx.MustMarshal(map[string]string{"path": "a.py", "content": "\ufeffif a:\r\n" + strings.Repeat("\tb\r\n", 8)})}
+	call := view.ToolView{Args: jsonx.MustMarshal(map[string]string{"path": "a.py", "content": "\ufeffif a:\r\n" + strings.Repeat("\tb\r\n", 8)})}
 	lines := r.write(call, screen)
 	assert.Equal(t, " 1   if a:\n 2       b", plain(lines[:2]))
 	assert.Equal(t, "9 lines · 1 more line · ctrl+o", plain(lines[8:]))
@@ -123,8 +124,8 @@ func TestWhatIsNoDiffIsLeftToTheTerminal(t *testing.T) {
 	for _, diff := range []string{"", "@@ -1 +1 @@\n-a\n+b", " 1 nothing changed"} {
 		assert.Nil(t, r.edit(editOf(diff, false), screen), diff)
 	}
-	assert.Nil(t, r.edit(plugin.ToolView{}, screen))
-	assert.Nil(t, r.write(plugin.ToolView{}, screen))
+	assert.Nil(t, r.edit(view.ToolView{}, screen))
+	assert.Nil(t, r.write(view.ToolView{}, screen))
 }
 
 func FuzzRowsFitAndHoldNoControls(f *testing.F) {

@@ -18,7 +18,7 @@ func New(bridge *Bridge) plugin.Plugin {
 			setup(&editor{bridge, host})
 			return nil
 		},
-		View: view,
+		View: startView,
 	}
 }
 

@@ -4,20 +4,21 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 )
 
 const foldedLines = 5
 
-func view(terminal plugin.Terminal) {
+func startView(terminal view.Terminal) {
 	terminal.SetToolTitle(toolName, "diagnostics")
 	terminal.RenderTool(toolName, drawDiagnostics)
 }
 
-func drawDiagnostics(call plugin.ToolView, s term.Screen) (lines []string) {
+func drawDiagnostics(call view.ToolView, s term.Screen) (lines []string) {
 	var files []struct {
 		FilePath    string `json:"filePath"`
 		Diagnostics []struct {

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
-	"archimedes/plugin"
 )
 
 // The icons are Nerd Font characters.
@@ -30,7 +31,7 @@ type bar struct {
 	splitBelow int
 	icons      bool
 	screen     term.Screen
-	status     plugin.Status
+	status     view.Status
 	repo       repo
 }
 

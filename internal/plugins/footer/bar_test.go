@@ -4,12 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"archimedes/plugin/view"
+
 	"github.com/stretchr/testify/assert"
 
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -17,7 +18,7 @@ func busyBar(width int, percent float64) bar {
 	return bar{
 		splitBelow: 150, screen: term.Screen{Width: width, Theme: theme.Builtin(true)},
 		repo: repo{branch: "main", counted: true, staged: 1, unstaged: 2, untracked: 3, ahead: 4, behind: 5},
-		status: plugin.Status{
+		status: view.Status{
 			WorkDir: "/src/app", Model: &llm.Model{ID: "sonnet"}, Thinking: llm.LevelHigh, Cost: 0.126,
 			Tokens:  protocol.Tokens{Input: 1234, Output: 999, CacheRead: 1_200_000},
 			Context: &protocol.ContextUsage{Tokens: new(int(percent * 2000)), ContextWindow: 200_000, Percent: &percent},
@@ -44,7 +45,7 @@ func TestSectionsWrapWhole(t *testing.T) {
 }
 
 func TestWhatIsZeroOrUnknownIsLeftOutOrMarked(t *testing.T) {
-	b := bar{screen: term.Screen{Width: 50, Theme: theme.Builtin(true)}, status: plugin.Status{WorkDir: "/app", Thinking: llm.LevelOff}}
+	b := bar{screen: term.Screen{Width: 50, Theme: theme.Builtin(true)}, status: view.Status{WorkDir: "/app", Thinking: llm.LevelOff}}
 	assert.Equal(t, " app · no model", b.text())
 	b.status.Context, b.repo.branch = &protocol.ContextUsage{ContextWindow: 8000}, "main"
 	assert.Equal(t, " app · main ? · no model · ?/8.0k · ━━━━━━━━━━━ ?", b.text())

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/term"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -24,23 +26,23 @@ func New() plugin.Plugin {
 			{Key: "splitThreshold", Default: 150, Help: "Below this many columns, usage takes a line of its own"},
 			{Key: "icons", Default: false, Help: "Show icons, which need a Nerd Font"},
 		},
-		View: view,
+		View: startView,
 	}
 }
 
 type footer struct {
-	terminal plugin.Terminal
+	terminal view.Terminal
 	bar
 	// reading is set while git runs, and stale if there has been a reason since to run it again.
 	reading, stale bool
 	readAt         time.Time
 }
 
-func view(terminal plugin.Terminal) {
+func startView(terminal view.Terminal) {
 	f := &footer{terminal: terminal, bar: bar{
 		splitBelow: plugin.Lookup[int](terminal, "splitThreshold"), icons: plugin.Lookup[bool](terminal, "icons"),
 	}}
-	terminal.OnStatus(func(status plugin.Status) {
+	terminal.OnStatus(func(status view.Status) {
 		moved := status.WorkDir != f.status.WorkDir
 		if f.status = status; moved {
 			f.repo = repo{}

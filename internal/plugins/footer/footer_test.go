@@ -6,6 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"archimedes/plugin/view"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -18,7 +20,7 @@ import (
 
 // stillTerminal keeps slow work until a test runs it.
 type stillTerminal struct {
-	plugin.Terminal
+	view.Terminal
 	dir    string
 	footer []string
 	work   []func(context.Context) func()
@@ -34,7 +36,7 @@ func (*stillTerminal) Env() environ.Env { return nil }
 func (*stillTerminal) OnScreen(do func(term.Screen)) {
 	do(term.Screen{Width: 80, Theme: &theme.Theme{}})
 }
-func (s *stillTerminal) OnStatus(do func(plugin.Status))      { do(plugin.Status{WorkDir: s.dir}) }
+func (s *stillTerminal) OnStatus(do func(view.Status))        { do(view.Status{WorkDir: s.dir}) }
 func (s *stillTerminal) OnEvent(do func(protocol.Record))     { s.event = do }
 func (s *stillTerminal) OnKey(do func())                      { s.key = do }
 func (s *stillTerminal) SetFooter(lines []string)             { s.footer = lines }
@@ -44,7 +46,7 @@ func TestGitIsAskedAfterTheFirstFooterAndThenOnlyWithAReason(t *testing.T) { syn
 
 func askGit(t *testing.T) {
 	terminal := &stillTerminal{dir: t.TempDir()}
-	view(terminal)
+	startView(terminal)
 	assert.Contains(t, terminal.footer[0], "no model")
 	for range 5 {
 		terminal.event(&protocol.ToolEnd{ToolName: "edit"})

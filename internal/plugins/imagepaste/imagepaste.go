@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/sys/images"
 	"archimedes/internal/term/clipboard"
 	"archimedes/internal/term/keys"
@@ -28,11 +30,11 @@ func New() plugin.Plugin {
 		ID:          "image-paste",
 		Key:         "imagePaste",
 		Description: "Attaches images from the clipboard and from dropped files",
-		View:        view,
+		View:        startView,
 	}
 }
 
-func view(terminal plugin.Terminal) {
+func startView(terminal view.Terminal) {
 	p := &paster{terminal: terminal}
 	binding := keys.Binding{Action: "app.clipboard.pasteImage", Keys: []string{"ctrl+v"}, Help: "Paste an image, or else text"}
 	if runtime.GOOS == "windows" || terminal.Env().Get("WSL_DISTRO_NAME") != "" {
@@ -40,11 +42,11 @@ func view(terminal plugin.Terminal) {
 	}
 	terminal.AddShortcut(binding, func() { terminal.Go(p.pasteClipboard) })
 	terminal.OnPaste(p.attachDropped)
-	terminal.OnStatus(func(status plugin.Status) { p.model = status.Model })
+	terminal.OnStatus(func(status view.Status) { p.model = status.Model })
 }
 
 type paster struct {
-	terminal plugin.Terminal
+	terminal view.Terminal
 	model    *llm.Model
 }
 

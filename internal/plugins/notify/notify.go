@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"archimedes/plugin/view"
+
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -24,9 +26,9 @@ func New() plugin.Plugin {
 			{Key: "notifyOnQuestion", Default: true, Help: "Notify when a question waits for you"},
 			{Key: "delayMs", Default: 30_000, Max: int(day.Milliseconds()), Help: "Milliseconds without a key before it is sent"},
 		},
-		View: func(terminal plugin.Terminal) {
+		View: func(terminal view.Terminal) {
 			w := &watch{terminal: terminal, cancel: func() {}}
-			terminal.OnStatus(func(status plugin.Status) { w.subject = cmp.Or(status.SessionName, filepath.Base(status.WorkDir)) })
+			terminal.OnStatus(func(status view.Status) { w.subject = cmp.Or(status.SessionName, filepath.Base(status.WorkDir)) })
 			terminal.OnEvent(w.onEvent)
 			terminal.OnKey(func() { w.cancel() })
 		},
@@ -35,7 +37,7 @@ func New() plugin.Plugin {
 
 // watch holds the one notification that may be waiting for its time.
 type watch struct {
-	terminal plugin.Terminal
+	terminal view.Terminal
 	// subject tells this terminal from the person's others.
 	subject string
 	failed  bool

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"archimedes/plugin/view"
+
 	"github.com/stretchr/testify/assert"
 
 	"archimedes/internal/sys/environ"
@@ -15,7 +17,7 @@ import (
 
 // stage is a terminal whose time passes only when told to.
 type stage struct {
-	plugin.Terminal
+	view.Terminal
 	env      environ.Env
 	settings plugin.Values
 	event    func(protocol.Record)
@@ -39,8 +41,8 @@ func (s *stage) OnEvent(do func(protocol.Record)) { s.event = do }
 func (s *stage) OnKey(do func())                  { s.key = do }
 func (s *stage) Signal(sequence string)           { s.signals += sequence }
 
-func (s *stage) OnStatus(do func(plugin.Status)) {
-	do(plugin.Status{WorkDir: "/src/app", SessionName: s.env.Get("NAME")})
+func (s *stage) OnStatus(do func(view.Status)) {
+	do(view.Status{WorkDir: "/src/app", SessionName: s.env.Get("NAME")})
 }
 
 func (s *stage) After(_ time.Duration, do func()) func() {

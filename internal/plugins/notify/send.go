@@ -8,11 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"archimedes/plugin/view"
+
 	"github.com/charmbracelet/x/ansi"
 
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/term"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -35,7 +36,7 @@ const toastScript = `$ErrorActionPreference = 'Stop'; ` +
 	`$manager::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe')` +
 	`.Show([Windows.UI.Notifications.ToastNotification]::new($xml))`
 
-func send(terminal plugin.Terminal, body string) {
+func send(terminal view.Terminal, body string) {
 	env := terminal.Env()
 	body = fmt.Sprintf("%.*s", maxBody, term.OneLine(body))
 	if env.Get("WT_SESSION") == "" {

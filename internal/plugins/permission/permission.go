@@ -58,7 +58,7 @@ func New(start Mode) plugin.Plugin {
 			setup(host, start)
 			return nil
 		},
-		View: view,
+		View: startView,
 	}
 }
 

@@ -6,10 +6,10 @@ import (
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
+	"archimedes/plugin/view"
 )
 
-func view(terminal plugin.Terminal) {
+func startView(terminal view.Terminal) {
 	binding := keys.Binding{
 		Action: "archimedes.plan.toggle", Keys: []string{"ctrl+alt+p"}, Help: "Enter or leave plan mode",
 	}
@@ -19,7 +19,7 @@ func view(terminal plugin.Terminal) {
 }
 
 // drawOffer folds a plan that was not approved, since another will follow.
-func drawOffer(call plugin.ToolView, s term.Screen) (lines []string) {
+func drawOffer(call view.ToolView, s term.Screen) (lines []string) {
 	var args planArgs
 	var details PlanDetails
 	if call.Result.IsError || jsonx.Unmarshal(call.Args, &args) != nil ||

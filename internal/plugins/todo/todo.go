@@ -32,7 +32,7 @@ func New() plugin.Plugin {
 			{Key: "autoClearDelaySeconds", Default: 10, Max: 3600, Help: "Seconds for which a finished list stays"},
 		},
 		Setup: setup,
-		View:  view,
+		View:  startView,
 	}
 }
 

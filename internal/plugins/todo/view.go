@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -18,12 +19,12 @@ const (
 	divider   = " │ "
 )
 
-func view(terminal plugin.Terminal) {
+func startView(terminal view.Terminal) {
 	var shown State
 	var screen term.Screen
 	redraw := func() { terminal.SetWidget(protocol.AboveEditor, shown.lines(screen)) }
 	terminal.OnScreen(func(s term.Screen) { screen = s; redraw() })
-	plugin.OnState(terminal, id, func(s State) { shown = s; redraw() })
+	view.OnState(terminal, id, func(s State) { shown = s; redraw() })
 	for _, name := range []string{toolName, studioName} {
 		terminal.SetToolTitle(name, "todo")
 		terminal.RenderTool(name, drawCall)
@@ -106,7 +107,7 @@ func (it Item) line(t *theme.Theme) string {
 }
 
 // drawCall is one line until it is expanded, since the widget has the list.
-func drawCall(call plugin.ToolView, screen term.Screen) (lines []string) {
+func drawCall(call view.ToolView, screen term.Screen) (lines []string) {
 	items, ok := readDetails(call.Result.Details)
 	if !ok || len(items) == 0 {
 		return nil

@@ -5,29 +5,30 @@ import (
 	"slices"
 	"time"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 )
 
 // panel is the list of waits and jobs.
 type panel struct {
-	terminal plugin.Terminal
+	terminal view.Terminal
 	screen   term.Screen
 	list     list.List[Entry]
 	// overlay is nil while the panel is closed.
-	overlay plugin.Overlay
+	overlay view.Overlay
 	untick  func()
 }
 
-func view(terminal plugin.Terminal) {
+func startView(terminal view.Terminal) {
 	p := &panel{terminal: terminal, untick: func() {}}
 	p.list.Describe, p.list.Empty = describe, nothing
 	terminal.OnScreen(func(screen term.Screen) { p.screen = screen; p.draw() })
-	plugin.OnState(terminal, id, func(s State) {
+	view.OnState(terminal, id, func(s State) {
 		selected, _ := p.list.Selected()
 		p.list.SetItems(s.Entries)
 		p.list.Select(selected.is)

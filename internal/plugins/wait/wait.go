@@ -24,7 +24,7 @@ const (
 
 // New returns the plugin.
 func New() plugin.Plugin {
-	return plugin.Plugin{ID: id, Key: "wait", Description: "Waits that you can interrupt, and background jobs", Setup: setup, View: view}
+	return plugin.Plugin{ID: id, Key: "wait", Description: "Waits that you can interrupt, and background jobs", Setup: setup, View: startView}
 }
 
 // agent is the plugin in one agent.

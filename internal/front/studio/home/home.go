@@ -4,10 +4,11 @@ package home
 import (
 	"net/http"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/environ"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -20,7 +21,7 @@ type Home struct {
 	WorkDir string
 	Models  *models.Registry
 	HTTP    *http.Client
-	Plugins plugin.Manifest
+	Plugins manifest.List
 
 	Sessions session.Store
 	// Start hands a session to a new engine, which closes it even if it cannot start.

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 	"archimedes/tool"
 )
 
@@ -40,8 +41,8 @@ type call struct {
 	whole     claimed
 }
 
-func (c *call) view(look Look) plugin.ToolView {
-	return plugin.ToolView{
+func (c *call) view(look Look) view.ToolView {
+	return view.ToolView{
 		Name: c.name, Args: c.args, Result: c.result, Expanded: look.Expanded, Running: c.state == pending,
 		Failed: c.state == failed,
 	}

@@ -6,12 +6,13 @@ import (
 	"math"
 	"slices"
 
+	"archimedes/plugin/view"
+
 	"archimedes/client"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/picture"
 	"archimedes/llm"
-	"archimedes/plugin"
 )
 
 // Look is everything but an item's own state that its lines depend on.
@@ -21,7 +22,7 @@ type Look struct {
 	// Pad is the blank columns at each side.
 	Pad int
 	Folding
-	Thinking plugin.ThinkingStyle
+	Thinking view.ThinkingStyle
 	// ImageColumns is 0 if images are not shown.
 	ImageColumns int
 	// ExpandKey is the label of the key that expands.
@@ -38,9 +39,9 @@ type Folding struct {
 // Helpers do the slow part of drawing elsewhere, and call done later on the UI's goroutine.
 type Helpers struct {
 	// RenderTool reports false, and never calls done, if no plugin draws the tool.
-	RenderTool func(view plugin.ToolView, screen term.Screen, done func(lines []string)) bool
+	RenderTool func(view view.ToolView, screen term.Screen, done func(lines []string)) bool
 	// RenderClaimed is RenderTool for a whole call, with its heading.
-	RenderClaimed func(view plugin.ToolView, screen term.Screen, done func(lines []string)) bool
+	RenderClaimed func(view view.ToolView, screen term.Screen, done func(lines []string)) bool
 	DecodeImage   func(image llm.Block, columns int, done func(*picture.Picture))
 	// ToolTitle, which is quick, returns "" unless a plugin has given the tool a title.
 	ToolTitle func(name string) string

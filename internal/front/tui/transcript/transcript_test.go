@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"archimedes/plugin/view"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -15,7 +17,6 @@ import (
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
-	"archimedes/plugin"
 	"archimedes/protocol"
 	"archimedes/tool"
 )
@@ -23,14 +24,14 @@ import (
 func lookOf(width int) Look {
 	return Look{
 		Screen: term.Screen{Width: width, Theme: theme.Builtin(true)}, Pad: 1, ExpandKey: "ctrl+o",
-		Thinking: plugin.ThinkingStyle{Label: "Thinking..."},
+		Thinking: view.ThinkingStyle{Label: "Thinking..."},
 	}
 }
 
 func newTranscript(look Look) *Transcript {
 	t := New(Helpers{
-		RenderTool:    func(plugin.ToolView, term.Screen, func([]string)) bool { return false },
-		RenderClaimed: func(plugin.ToolView, term.Screen, func([]string)) bool { return false },
+		RenderTool:    func(view.ToolView, term.Screen, func([]string)) bool { return false },
+		RenderClaimed: func(view.ToolView, term.Screen, func([]string)) bool { return false },
 		ToolTitle:     func(string) string { return "" },
 	})
 	t.SetLook(look)

@@ -6,6 +6,8 @@ import (
 	"context"
 	"net/http"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/client"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/config"
@@ -13,7 +15,6 @@ import (
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -24,7 +25,7 @@ type Home struct {
 	Models   *models.Registry
 	HTTP     *http.Client
 	Sessions session.Store
-	Plugins  plugin.Manifest
+	Plugins  manifest.List
 }
 
 // App is the terminal application, as a command or dialog sees it.

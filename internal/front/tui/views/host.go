@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/plugin/view"
+
 	"archimedes/client"
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/front/tui/ui"
@@ -17,14 +19,13 @@ import (
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
 // Surface is the transcript, the editor and the terminal that views and dialogs write to. Its methods never wait.
 type Surface interface {
 	Note(severity protocol.Severity, message string)
-	// The others are those of plugin.Terminal.
+	// The others are those of view.Terminal.
 	Signal(sequence string)
 	Insert(text string)
 	Attach(image llm.Block, replacing string)
@@ -46,11 +47,11 @@ type Options struct {
 // Host belongs to the UI's goroutine.
 type Host struct {
 	opts  Options
-	views []*view
+	views []*terminal
 	stop  context.CancelFunc
 	// screen and status are what the views were last told.
 	screen term.Screen
-	status plugin.Status
+	status view.Status
 
 	// Style is for others to read.
 	Style Style
@@ -60,7 +61,7 @@ type Host struct {
 type Style struct {
 	Header   []string
 	Border   term.Border
-	Thinking plugin.ThinkingStyle
+	Thinking view.ThinkingStyle
 	// Edition counts the changes of the tools' renderers.
 	Edition int
 }
@@ -69,7 +70,7 @@ type Style struct {
 func NewHost(opts Options) *Host { return &Host{opts: opts, stop: func() {}} }
 
 // Restart replaces the views by new ones, with the settings as they are now. They end with ctx.
-func (h *Host) Restart(ctx context.Context, screen term.Screen, status plugin.Status) {
+func (h *Host) Restart(ctx context.Context, screen term.Screen, status view.Status) {
 	h.stop()
 	for _, old := range h.views {
 		h.opts.Dialogs.Close(old.overlay)
@@ -79,7 +80,7 @@ func (h *Host) Restart(ctx context.Context, screen term.Screen, status plugin.St
 	h.screen, h.status = screen, status
 	h.Style = Style{
 		Border: term.Ruled(), Edition: h.Style.Edition + 1,
-		Thinking: plugin.ThinkingStyle{Label: "Thinking...", LabelColor: theme.RGB{255, 215, 0}},
+		Thinking: view.ThinkingStyle{Label: "Thinking...", LabelColor: theme.RGB{255, 215, 0}},
 	}
 	enabled, _ := h.opts.App.Home().Plugins.Enabled(h.opts.App.Settings()) // the engine reports their problems
 	for _, configured := range enabled {
@@ -91,7 +92,7 @@ func (h *Host) Restart(ctx context.Context, screen term.Screen, status plugin.St
 
 // Ready reports whether all that the views register at their start is in place.
 func (h *Host) Ready() bool {
-	return !slices.ContainsFunc(h.views, func(v *view) bool { return !v.ready })
+	return !slices.ContainsFunc(h.views, func(v *terminal) bool { return !v.ready })
 }
 
 // tell runs a job on every view's own goroutine.
@@ -110,7 +111,7 @@ func (h *Host) SetScreen(screen term.Screen) {
 }
 
 // SetStatus tells the views, if it has changed.
-func (h *Host) SetStatus(status plugin.Status) {
+func (h *Host) SetStatus(status view.Status) {
 	if !reflect.DeepEqual(status, h.status) {
 		h.status = status
 		h.tell(func(l *listeners) { l.setStatus(status) })
@@ -143,7 +144,7 @@ func (h *Host) Widgets(place protocol.Place) (lines []string) {
 	}
 	plain := h.opts.Agent.Widgets
 	for _, key := range slices.Sorted(maps.Keys(plain)) {
-		hasView := slices.ContainsFunc(h.views, func(v *view) bool { return v.plugin.ID == key })
+		hasView := slices.ContainsFunc(h.views, func(v *terminal) bool { return v.plugin.ID == key })
 		if hasView || (plain[key].Place == protocol.BelowEditor) != (place == protocol.BelowEditor) {
 			continue
 		}
@@ -204,7 +205,7 @@ func (h *Host) ToolTitle(name string) (title string) {
 }
 
 // RenderTool draws a call's result, and reports false if no view does. See transcript.Helpers.
-func (h *Host) RenderTool(call plugin.ToolView, screen term.Screen, done func([]string)) bool {
+func (h *Host) RenderTool(call view.ToolView, screen term.Screen, done func([]string)) bool {
 	for _, v := range h.views {
 		if draw := v.renderers[call.Name]; draw != nil {
 			v.render(func() []string { return draw(call, screen) }, done)
@@ -215,7 +216,7 @@ func (h *Host) RenderTool(call plugin.ToolView, screen term.Screen, done func([]
 }
 
 // RenderClaimed is RenderTool for a whole call, with its heading.
-func (h *Host) RenderClaimed(call plugin.ToolView, screen term.Screen, done func([]string)) bool {
+func (h *Host) RenderClaimed(call view.ToolView, screen term.Screen, done func([]string)) bool {
 	for _, v := range h.views {
 		if draw := v.drawClaim; v.claim.Covers(call) {
 			v.render(func() []string { return draw(call, screen) }, done)

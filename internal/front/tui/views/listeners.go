@@ -2,16 +2,16 @@ package views
 
 import (
 	"archimedes/internal/term"
-	"archimedes/plugin"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
-// listeners implements plugin.Notices. It belongs to the plugin's goroutine.
+// listeners implements view.Notices. It belongs to the plugin's goroutine.
 type listeners struct {
 	screen   term.Screen
-	status   plugin.Status
+	status   view.Status
 	screens  []func(term.Screen)
-	statuses []func(plugin.Status)
+	statuses []func(view.Status)
 	events   []func(protocol.Record)
 	keys     []func(struct{})
 	pastes   []func(string)
@@ -28,7 +28,7 @@ func (l *listeners) setScreen(screen term.Screen) {
 	notify(l.screens, screen)
 }
 
-func (l *listeners) setStatus(status plugin.Status) {
+func (l *listeners) setStatus(status view.Status) {
 	l.status = status
 	notify(l.statuses, status)
 }
@@ -38,7 +38,7 @@ func (l *listeners) OnScreen(listener func(term.Screen)) {
 	listener(l.screen)
 }
 
-func (l *listeners) OnStatus(listener func(plugin.Status)) {
+func (l *listeners) OnStatus(listener func(view.Status)) {
 	l.statuses = append(l.statuses, listener)
 	listener(l.status)
 }

@@ -3,23 +3,24 @@ package views
 import (
 	"strings"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
 // OpenOverlay replaces the view's earlier overlay, if that is still open.
-func (v *view) OpenOverlay(onKey func(keys.Key)) plugin.Overlay { return v.open(onKey) }
+func (v *terminal) OpenOverlay(onKey func(keys.Key)) view.Overlay { return v.open(onKey) }
 
-func (v *view) OpenReplay(onKey func(keys.Key)) plugin.Replay {
+func (v *terminal) OpenReplay(onKey func(keys.Key)) view.Replay {
 	opened := v.open(onKey)
 	opened.Clear()
 	return opened
 }
 
-func (v *view) open(onKey func(keys.Key)) *overlay {
+func (v *terminal) open(onKey func(keys.Key)) *overlay {
 	opened := &overlay{runner: v.runner, onKey: onKey}
 	v.onUI(func() {
 		v.host.opts.Dialogs.Close(v.overlay)

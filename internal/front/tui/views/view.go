@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"archimedes/internal/agent/manifest"
+	"archimedes/plugin/view"
+
 	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/sys/environ"
@@ -16,21 +19,21 @@ import (
 	"archimedes/protocol"
 )
 
-type renderer = func(plugin.ToolView, term.Screen) []string
+type renderer = func(view.ToolView, term.Screen) []string
 
-// view is the application as one plugin sees it. Every method hands a job to one of two goroutines, the plugin's or
+// terminal is the application as one plugin sees it. Every method hands a job to one of two goroutines, the plugin's or
 // the UI's, so neither waits for the other.
-type view struct {
+type terminal struct {
 	listeners
 	*runner
-	plugin plugin.Configured
+	plugin manifest.Configured
 
 	// The rest belongs to the UI's goroutine.
 	footer    []string
 	widgets   map[protocol.Place][]string
 	renderers map[string]renderer
 	titles    map[string]string
-	claim     plugin.Claim
+	claim     view.Claim
 	drawClaim renderer
 	shortcuts map[keys.Action]func()
 	commands  []ui.Command
@@ -39,10 +42,10 @@ type view struct {
 	ready bool
 }
 
-var _ plugin.Terminal = (*view)(nil)
+var _ view.Terminal = (*terminal)(nil)
 
-func startView(ctx context.Context, h *Host, configured plugin.Configured) *view {
-	v := &view{
+func startView(ctx context.Context, h *Host, configured manifest.Configured) *terminal {
+	v := &terminal{
 		listeners: listeners{screen: h.screen, status: h.status},
 		runner:    &runner{host: h, ctx: ctx, name: configured.ID, queue: jobs.NewQueue()},
 		plugin:    configured,
@@ -62,71 +65,73 @@ func startView(ctx context.Context, h *Host, configured plugin.Configured) *view
 	return v
 }
 
-func (v *view) Settings() plugin.Values { return v.plugin.Values }
+func (v *terminal) Settings() plugin.Values { return v.plugin.Values }
 
-func (v *view) Env() environ.Env { return v.host.opts.App.Home().Env }
+func (v *terminal) Env() environ.Env { return v.host.opts.App.Home().Env }
 
-func (v *view) Act(action string, data jsonx.Value) {
+func (v *terminal) Act(action string, data jsonx.Value) {
 	v.onUI(func() {
 		ui.Send(v.host.opts.App, &protocol.PluginAction{Plugin: v.plugin.ID, Action: action, Data: data}, nil)
 	})
 }
 
-func (v *view) SetHeader(lines []string) { v.onUI(func() { v.host.Style.Header = lines }) }
+func (v *terminal) SetHeader(lines []string) { v.onUI(func() { v.host.Style.Header = lines }) }
 
-func (v *view) SetFooter(lines []string) { v.onUI(func() { v.footer = lines }) }
+func (v *terminal) SetFooter(lines []string) { v.onUI(func() { v.footer = lines }) }
 
-func (v *view) SetWidget(place protocol.Place, lines []string) {
+func (v *terminal) SetWidget(place protocol.Place, lines []string) {
 	v.onUI(func() { v.widgets[place] = lines })
 }
 
-func (v *view) RenderTool(name string, render renderer) {
+func (v *terminal) RenderTool(name string, render renderer) {
 	v.onUI(func() {
 		v.renderers[name] = render
 		v.host.Style.Edition++
 	})
 }
 
-func (v *view) SetToolTitle(name, title string) {
+func (v *terminal) SetToolTitle(name, title string) {
 	v.onUI(func() {
 		v.titles[name] = title
 		v.host.Style.Edition++
 	})
 }
 
-func (v *view) ClaimCalls(claim plugin.Claim, render renderer) {
+func (v *terminal) ClaimCalls(claim view.Claim, render renderer) {
 	v.onUI(func() {
 		v.claim, v.drawClaim = claim, render
 		v.host.Style.Edition++
 	})
 }
 
-func (v *view) SetEditorBorder(border term.Border) { v.onUI(func() { v.host.Style.Border = border }) }
+func (v *terminal) SetEditorBorder(border term.Border) {
+	v.onUI(func() { v.host.Style.Border = border })
+}
 
-func (v *view) SetThinkingStyle(style plugin.ThinkingStyle) {
+func (v *terminal) SetThinkingStyle(style view.ThinkingStyle) {
 	v.onUI(func() { v.host.Style.Thinking = style })
 }
 
-func (v *view) Notify(severity protocol.Severity, message string) {
+func (v *terminal) Notify(severity protocol.Severity, message string) {
 	v.onUI(func() { v.host.opts.Surface.Note(severity, message) })
 }
 
-func (v *view) Signal(sequence string) { v.onUI(func() { v.host.opts.Surface.Signal(sequence) }) }
+func (v *terminal) Signal(sequence string) { v.onUI(func() { v.host.opts.Surface.Signal(sequence) }) }
 
-func (v *view) Insert(text string) { v.onUI(func() { v.host.opts.Surface.Insert(text) }) }
+func (v *terminal) Insert(text string) { v.onUI(func() { v.host.opts.Surface.Insert(text) }) }
 
-func (v *view) Attach(image llm.Block, replacing string) {
+func (v *terminal) Attach(image llm.Block, replacing string) {
 	v.onUI(func() { v.host.opts.Surface.Attach(image, replacing) })
 }
 
-func (v *view) AddShortcut(binding keys.Binding, do func()) {
+func (v *terminal) AddShortcut(binding keys.Binding, do func()) {
 	v.onUI(func() {
 		v.host.opts.App.Keys().Declare(binding)
 		v.shortcuts[binding.Action] = do
 	})
 }
 
-func (v *view) AddCommand(name, description string, run func(string)) {
+func (v *terminal) AddCommand(name, description string, run func(string)) {
 	command := ui.Command{Name: name, Description: description, Run: func(_ ui.App, arguments string) {
 		v.queue.Post(func() { run(arguments) })
 	}}

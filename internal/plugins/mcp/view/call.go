@@ -6,17 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/plugin/view"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"archimedes/internal/plugins/mcp/status"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 )
 
 // drawCall is a heading and the key argument. Progress, or the start of a failure, makes a third line.
-func drawCall(call plugin.ToolView, direct map[string]status.Target, expandKey string, s term.Screen) []string {
+func drawCall(call view.ToolView, direct map[string]status.Target, expandKey string, s term.Screen) []string {
 	t, inner := s.Theme, s.Narrower(2)
 	role, sign, outcome := theme.Success, "●", "done"
 	if call.Running {
@@ -59,7 +60,7 @@ func drawCall(call plugin.ToolView, direct map[string]status.Target, expandKey s
 }
 
 // subjectOf returns a server's tool with its arguments, or else what the gateway is asked to do, with its own.
-func subjectOf(call plugin.ToolView, direct map[string]status.Target) (target string, args jsonx.Value) {
+func subjectOf(call view.ToolView, direct map[string]status.Target) (target string, args jsonx.Value) {
 	var reached status.Target
 	_ = jsonx.Unmarshal(call.Result.Details, &reached) // a call may have none
 	name := func(otherwise status.Target) string {

@@ -12,7 +12,7 @@ import (
 
 // panel manages the servers.
 type panel struct {
-	*view
+	*display
 	tree   tree
 	notice notice
 	// tallest is the most rows that the list has had during a search, whose field should not jump about.
@@ -22,8 +22,8 @@ type panel struct {
 	listing, outdated bool
 }
 
-func (v *view) openPanel() {
-	p := &panel{view: v, tree: newTree()}
+func (v *display) openPanel() {
+	p := &panel{display: v, tree: newTree()}
 	p.tree.rows.Describe = p.describe
 	v.open(p)
 	p.follow(status.State{})

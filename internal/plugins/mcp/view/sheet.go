@@ -47,7 +47,7 @@ func (n notice) lines(s term.Screen) []string {
 	return signed(s, theme.Text, "· ", n.text, most)
 }
 
-func (v *view) progress(doing string, s term.Screen) string {
+func (v *display) progress(doing string, s term.Screen) string {
 	return s.Theme.Fg(theme.Accent, term.Spinner(time.Since(v.born))) + " " + term.OneLine(doing) + "…"
 }
 
@@ -115,7 +115,7 @@ func joined(between string, parts ...string) (whole string) {
 }
 
 // short shortens the path that a text starts with.
-func (v *view) short(text string) string {
+func (v *display) short(text string) string {
 	const separator = string(filepath.Separator)
 	if rest, inProject := strings.CutPrefix(text, v.agent.WorkDir+separator); inProject && v.agent.WorkDir != "" {
 		return rest
@@ -127,7 +127,7 @@ func (v *view) short(text string) string {
 }
 
 // problems names the files and entries that did not load, in at most so many lines.
-func (v *view) problems(s term.Screen, most int) (lines []string) {
+func (v *display) problems(s term.Screen, most int) (lines []string) {
 	all := v.state.Problems
 	for i, problem := range all {
 		room := most - len(lines)

@@ -7,26 +7,27 @@ import (
 	"strings"
 	"time"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/plugins/mcp/setup"
 	"archimedes/internal/plugins/mcp/status"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
-// view is the plugin in one terminal.
-type view struct {
-	terminal plugin.Terminal
+// display is the plugin in one terminal.
+type display struct {
+	terminal view.Terminal
 	keys     *keys.Map
 	screen   term.Screen
-	agent    plugin.Status
+	agent    view.Status
 	// state has nil Servers until the plugin has published it.
 	state status.State
 	// dialog and overlay are nil while nothing is open.
 	dialog  dialog
-	overlay plugin.Overlay
+	overlay view.Overlay
 	// jobs are the panel's actions that have yet to be answered. They outlast it.
 	jobs   []job
 	born   time.Time
@@ -44,12 +45,12 @@ type dialog interface {
 type job struct{ action, server, doing string }
 
 // Start sets the view up.
-func Start(terminal plugin.Terminal) {
-	v := &view{terminal: terminal, keys: keys.Default(false), born: time.Now(), untick: func() {}}
+func Start(terminal view.Terminal) {
+	v := &display{terminal: terminal, keys: keys.Default(false), born: time.Now(), untick: func() {}}
 	v.claimCalls()
 	terminal.OnScreen(func(screen term.Screen) { v.screen = screen; v.draw() })
-	terminal.OnStatus(func(agent plugin.Status) { v.agent = agent })
-	plugin.OnState(terminal, status.ID, v.takeState)
+	terminal.OnStatus(func(agent view.Status) { v.agent = agent })
+	view.OnState(terminal, status.ID, v.takeState)
 	terminal.OnEvent(func(event protocol.Record) {
 		if told, ok := event.(*protocol.PluginNews); ok && told.Plugin == status.ID {
 			v.takeNews(told.News)
@@ -59,16 +60,16 @@ func Start(terminal plugin.Terminal) {
 		"[setup|status|tools|prompts|reconnect|enable|disable|auth|logout] · Manage MCP servers", v.command)
 }
 
-func (v *view) claimCalls() {
-	claim := plugin.Claim{
+func (v *display) claimCalls() {
+	claim := view.Claim{
 		Tools: append(slices.Collect(maps.Keys(v.state.Direct)), status.ID), Details: []string{"server", "tool"},
 	}
-	v.terminal.ClaimCalls(claim, func(call plugin.ToolView, screen term.Screen) []string {
+	v.terminal.ClaimCalls(claim, func(call view.ToolView, screen term.Screen) []string {
 		return drawCall(call, v.state.Direct, v.agent.Keys[keys.ToolsExpand], screen)
 	})
 }
 
-func (v *view) command(arguments string) {
+func (v *display) command(arguments string) {
 	verb, name, _ := strings.Cut(strings.TrimSpace(arguments), " ")
 	verb, name = strings.ToLower(verb), strings.TrimSpace(name)
 	switch {
@@ -79,21 +80,21 @@ func (v *view) command(arguments string) {
 	default:
 		// The loader opens first, so that the form which follows lies above it.
 		if (verb == "auth" || verb == "login") && v.server(name).SignsIn {
-			v.open(&loader{view: v, name: name})
+			v.open(&loader{display: v, name: name})
 		}
 		v.terminal.Act(status.Command, jsonx.MustMarshal(arguments))
 	}
 	v.draw()
 }
 
-func (v *view) server(name string) status.Server {
+func (v *display) server(name string) status.Server {
 	if at := slices.IndexFunc(v.state.Servers, func(s status.Server) bool { return s.Name == name }); at >= 0 {
 		return v.state.Servers[at]
 	}
 	return status.Server{}
 }
 
-func (v *view) takeState(state status.State) {
+func (v *display) takeState(state status.State) {
 	before := v.state
 	v.state = state
 	if !maps.Equal(before.Direct, state.Direct) {
@@ -105,7 +106,7 @@ func (v *view) takeState(state status.State) {
 	v.draw()
 }
 
-func (v *view) takeNews(data jsonx.Value) {
+func (v *display) takeNews(data jsonx.Value) {
 	defer v.draw()
 	var ofSetup setup.News
 	if jsonx.Unmarshal(data, &ofSetup) == nil && ofSetup.Survey != nil {
@@ -133,7 +134,7 @@ func (v *view) takeNews(data jsonx.Value) {
 	}
 }
 
-func (v *view) notify(n notice) {
+func (v *display) notify(n notice) {
 	if n.failed {
 		v.terminal.Notify(protocol.SeverityError, n.text)
 	} else if n.text != "" {
@@ -141,7 +142,7 @@ func (v *view) notify(n notice) {
 	}
 }
 
-func (v *view) open(d dialog) {
+func (v *display) open(d dialog) {
 	v.dialog = d
 	if v.overlay != nil {
 		return
@@ -154,13 +155,13 @@ func (v *view) open(d dialog) {
 	})
 }
 
-func (v *view) close() {
+func (v *display) close() {
 	v.overlay.Close()
 	v.dialog, v.overlay = nil, nil
 }
 
 // draw comes again while there is a spinner or an age on screen.
-func (v *view) draw() {
+func (v *display) draw() {
 	v.untick()
 	if v.dialog == nil {
 		return
@@ -177,7 +178,7 @@ func (v *view) draw() {
 
 // loader stands for a typed sign-in while its form does not.
 type loader struct {
-	*view
+	*display
 	name string
 }
 

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"archimedes/plugin/view"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -17,7 +19,6 @@ import (
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 	"archimedes/protocol"
 	"archimedes/tool"
 )
@@ -26,15 +27,15 @@ const hostile = "漢字 \x1b]0;title\a\n\tmore "
 
 // terminal keeps the last frame, and the actions that have not been answered.
 type terminal struct {
-	plugin.Terminal
-	*view
+	view.Terminal
+	*display
 	onKey func(keys.Key)
 	frame term.Frame
 	sent  []string
 	data  jsonx.Value
 }
 
-func (t *terminal) OpenOverlay(onKey func(keys.Key)) plugin.Overlay { t.onKey = onKey; return t }
+func (t *terminal) OpenOverlay(onKey func(keys.Key)) view.Overlay { t.onKey = onKey; return t }
 func (t *terminal) Act(action string, data jsonx.Value) {
 	t.sent = append(t.sent, action)
 	t.data = data
@@ -45,11 +46,11 @@ func (t *terminal) Close()                             { t.frame = term.Frame{} 
 func (t *terminal) After(time.Duration, func()) func() { return func() {} }
 func (t *terminal) Notify(protocol.Severity, string)   {}
 
-func (t *terminal) ClaimCalls(plugin.Claim, func(plugin.ToolView, term.Screen) []string) {}
+func (t *terminal) ClaimCalls(view.Claim, func(view.ToolView, term.Screen) []string) {}
 
 func newTerminal(width, height int) *terminal {
 	t := new(terminal)
-	t.view = &view{
+	t.display = &display{
 		terminal: t, keys: keys.Default(false), untick: func() {}, screen: term.Screen{
 			Width: width, Height: height, Theme: theme.Builtin(true),
 		},
@@ -183,7 +184,7 @@ func TestEachUseOfTheGatewayHasItsTwoLines(t *testing.T) {
 		`{"tool": "rows", "table": "t"}`:                                         "rows|table: t",
 		`{"tool": "rows", "args": "{not JSON"}`:                                  "rows|done",
 	} {
-		lines := drawCall(plugin.ToolView{Name: "mcp", Args: jsonx.Value(args), Result: tool.Text("hidden")}, direct,
+		lines := drawCall(view.ToolView{Name: "mcp", Args: jsonx.Value(args), Result: tool.Text("hidden")}, direct,
 			"ctrl+o", term.Screen{Width: 60, Theme: theme.Builtin(true)})
 		target, summary, _ := strings.Cut(want, "|")
 		assert.Equal(t, "● mcp "+target+"\n  → "+summary+" (ctrl+o)", term.Unstyled(strings.Join(lines, "\n")))
@@ -193,7 +194,7 @@ func TestEachUseOfTheGatewayHasItsTwoLines(t *testing.T) {
 func TestACallFitsAndStaysText(t *testing.T) {
 	args := jsonx.MustMarshal(map[string]string{hostile: strings.Repeat(hostile, 30)})
 	rapid.Check(t, func(t *rapid.T) {
-		call := plugin.ToolView{
+		call := view.ToolView{
 			Name:   rapid.SampledFrom([]string{"mcp", hostile}).Draw(t, "name"),
 			Result: tool.Text(strings.Repeat(hostile, 30)),
 			Args: rapid.SampledFrom(

@@ -22,7 +22,7 @@ const (
 
 // wizard is the setup panel.
 type wizard struct {
-	*view
+	*display
 	step step
 	// survey is nil until the first news.
 	survey  *setup.Survey
@@ -39,8 +39,8 @@ type wizard struct {
 	written []string
 }
 
-func (v *view) openSetup() {
-	w := &wizard{view: v, step: inMenu, ticked: map[string]bool{}}
+func (v *display) openSetup() {
+	w := &wizard{display: v, step: inMenu, ticked: map[string]bool{}}
 	w.menu = list.List[step]{Describe: w.describeStep, Aligned: true, Empty: "Reading…"}
 	w.presets = list.List[setup.Preset]{Describe: describePreset, Aligned: true}
 	w.sources = list.List[setup.Source]{Describe: w.describeSource, Aligned: true}

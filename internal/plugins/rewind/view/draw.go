@@ -58,7 +58,7 @@ func describe(file changes.File, t *theme.Theme) list.Row {
 }
 
 // dialog keeps its height from file to file, so that the list does not jump.
-func (v *view) dialog() term.Frame {
+func (v *display) dialog() term.Frame {
 	s, t := v.screen, v.screen.Theme
 	inner, edge := s.Narrower(term.BoxMargin), s.Narrower(term.BoxMargin+2)
 	room := max(min(s.Height-outside, maxHeight)-2, 3)
@@ -97,7 +97,7 @@ func (v *view) dialog() term.Frame {
 }
 
 // diff is a rule, and a page of the preview.
-func (v *view) diff(s term.Screen) []string {
+func (v *display) diff(s term.Screen) []string {
 	t, rows := s.Theme, make([]string, v.page)
 	selected, _ := v.files.Selected()
 	lines, place := v.preview.Lines, ""

@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheDialogFitsAndScrollsAndObeysNoFile(t *testing.T) {
-	v := new(view)
+	v := new(display)
 	v.files.Describe = describe
 	for id := range 100 {
 		v.state.Files = append(v.state.Files, changes.File{ID: id, Path: "\x1b]0;title\a\n" + strings.Repeat("長", id), Conflict: true})

@@ -4,23 +4,24 @@ package view
 import (
 	"strconv"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
-type view struct {
-	terminal plugin.Terminal
+type display struct {
+	terminal view.Terminal
 	screen   term.Screen
 	state    changes.State
 	running  bool
 
 	// overlay is nil while the dialog is closed.
-	overlay plugin.Overlay
+	overlay view.Overlay
 	files   list.List[changes.File]
 	// preview may be that of another file, until the selected one's arrives. The dialog shows page lines from top.
 	preview   changes.Preview
@@ -28,14 +29,14 @@ type view struct {
 }
 
 // Show is the plugin's View.
-func Show(terminal plugin.Terminal) {
-	v := &view{terminal: terminal}
+func Show(terminal view.Terminal) {
+	v := &display{terminal: terminal}
 	v.files.Describe = describe
 	terminal.OnScreen(func(screen term.Screen) {
 		v.screen = screen
 		v.draw()
 	})
-	terminal.OnStatus(func(status plugin.Status) {
+	terminal.OnStatus(func(status view.Status) {
 		if v.running != status.Running {
 			v.running = status.Running
 			v.draw()
@@ -58,7 +59,7 @@ func Show(terminal plugin.Terminal) {
 	terminal.AddCommand("changes", "Review the files that the agent changed", v.open)
 }
 
-func (v *view) take(state changes.State) {
+func (v *display) take(state changes.State) {
 	selected, _ := v.files.Selected()
 	v.state = state
 	v.files.SetItems(state.Files)
@@ -77,7 +78,7 @@ func (v *view) take(state changes.State) {
 	v.draw()
 }
 
-func (v *view) open(string) {
+func (v *display) open(string) {
 	if len(v.state.Files) == 0 {
 		v.terminal.Act(changes.Tell, nil) // only the plugin knows whether a command or a job is changing any
 		return
@@ -89,14 +90,14 @@ func (v *view) open(string) {
 	v.draw()
 }
 
-func (v *view) close() {
+func (v *display) close() {
 	if v.overlay != nil {
 		v.overlay.Close()
 		v.overlay = nil
 	}
 }
 
-func (v *view) key(key keys.Key) {
+func (v *display) key(key keys.Key) {
 	if v.overlay == nil {
 		return
 	}
@@ -127,18 +128,18 @@ func (v *view) key(key keys.Key) {
 	v.draw()
 }
 
-func (v *view) move(rows int) {
+func (v *display) move(rows int) {
 	v.files.MoveTo((v.files.Cursor() + rows) % v.files.Len())
 	v.actOnSelected(changes.Diff)
 }
 
-func (v *view) actOnSelected(action string) {
+func (v *display) actOnSelected(action string) {
 	if file, ok := v.files.Selected(); ok {
 		v.terminal.Act(action, jsonx.MustMarshal(changes.Choice{File: strconv.Itoa(file.ID)}))
 	}
 }
 
-func (v *view) draw() {
+func (v *display) draw() {
 	switch {
 	case v.screen.Theme == nil:
 	case v.overlay != nil:

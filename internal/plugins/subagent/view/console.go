@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
@@ -18,11 +20,11 @@ import (
 // console is the panel that lists the runs, or the inspector of one. Both have the keys that direct a run.
 type console struct {
 	*display
-	overlay plugin.Overlay
+	overlay view.Overlay
 	keys    *keys.Map
 	list    list.List[row]
 	// replay is the overlay while the run with the number watched is inspected. fromPanel says where Esc leads then.
-	replay    plugin.Replay
+	replay    view.Replay
 	watched   int
 	fromPanel bool
 	// message is nil unless the person is writing one, to be sent to a run by an action.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"archimedes/plugin/view"
+
 	agents "archimedes/internal/plugins/subagent/manager/view"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/sys/jsonx"
@@ -18,7 +20,7 @@ import (
 
 // display is the plugin in one terminal.
 type display struct {
-	terminal plugin.Terminal
+	terminal view.Terminal
 	screen   term.Screen
 	// rows are the runs in the order of the tree.
 	rows []row
@@ -28,10 +30,10 @@ type display struct {
 }
 
 // Start sets the views up.
-func Start(terminal plugin.Terminal) {
+func Start(terminal view.Terminal) {
 	d := &display{terminal: terminal, untick: func() {}}
 	terminal.OnScreen(func(screen term.Screen) { d.screen = screen; d.draw() })
-	plugin.OnState(terminal, status.ID, func(state status.Fleet) { d.rows = treeOf(state.Runs); d.draw() })
+	view.OnState(terminal, status.ID, func(state status.Fleet) { d.rows = treeOf(state.Runs); d.draw() })
 	terminal.OnEvent(func(event protocol.Record) {
 		var feed plugin.Feed
 		if news, ok := event.(*protocol.PluginNews); ok && news.Plugin == status.ID && d.console != nil && jsonx.Unmarshal(news.News, &feed) == nil && feed.Number != 0 {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"archimedes/plugin/view"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -12,7 +14,6 @@ import (
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 	"archimedes/tool"
 )
 
@@ -20,7 +21,7 @@ func TestCallsThatOtherProgramsStoredAreDrawn(t *testing.T) {
 	details := `{"mode":"parallel","results":[
 		{"agent":"a","task":"One","exitCode":0,"usage":{"input":1200,"cost":0.5},"finalOutput":"Fine","progressSummary":{"toolCount":2,"durationMs":3000}},
 		{"agent":"b","agentSource":"user","task":"Two","exitCode":1,"messages":[],"usage":{"cost":0.25,"contextTokens":5}}]}`
-	lines := drawCall(plugin.ToolView{Result: tool.Result{Details: jsonx.Value(details)}}, term.Screen{Width: 50, Theme: &theme.Theme{}})
+	lines := drawCall(view.ToolView{Result: tool.Result{Details: jsonx.Value(details)}}, term.Screen{Width: 50, Theme: &theme.Theme{}})
 	assert.Equal(t, `✓ a  One                             2 tools ·  3s
   Fine
 ✗ b  Two                    failed · 0 tools ·  0s
@@ -42,7 +43,7 @@ func TestAnyFleetFitsAndStaysText(t *testing.T) {
 		screen, most := term.Screen{Width: rapid.IntRange(10, 200).Draw(t, "width"), Theme: theme.Builtin(true)}, rapid.IntRange(1, 20).Draw(t, "rows")
 		lines := widget(treeOf(runs), most, screen)
 		require.LessOrEqual(t, len(lines), most)
-		call := plugin.ToolView{Result: tool.Result{Details: jsonx.MustMarshal(status.Details{Results: runs})}, Expanded: rapid.Bool().Draw(t, "expanded")}
+		call := view.ToolView{Result: tool.Result{Details: jsonx.MustMarshal(status.Details{Results: runs})}, Expanded: rapid.Bool().Draw(t, "expanded")}
 		for _, line := range append(lines, drawCall(call, screen)...) {
 			require.LessOrEqual(t, term.Width(line), screen.Width, line)
 			require.NotContains(t, line, "\x1b]")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/store/config"
@@ -45,7 +47,7 @@ func (e editor) listPlugins(context.Context, calls.None) (Plugins, error) {
 	settings, _ := config.Load(e.AgentDir, "") // the form reports the other settings
 	all := Plugins{Path: e.path(), Values: map[string]plugin.Values{}}
 	for _, p := range e.Plugins {
-		configured, problems := p.Configure(settings)
+		configured, problems := manifest.Configure(p, settings)
 		configured.Values[switchKey] = configured.On
 		all.Values[p.ID], all.Problems = configured.Values, append(all.Problems, edit.Messages(problems...)...)
 		all.Plugins = append(all.Plugins, Plugin{p.ID, p.Description, p.Required, p.Settings})
@@ -83,7 +85,7 @@ func (e editor) store(doc *config.Document, p plugin.Plugin, field plugin.Field,
 	case err != nil:
 		return fmt.Errorf("%s: %s %w", p.ID, field.Key, err)
 	case field.Key != switchKey:
-		return p.Store(doc, field.Key, value)
+		return manifest.Store(p, doc, field.Key, value)
 	case p.Required:
 		return fmt.Errorf("%s cannot be switched off", p.ID)
 	}

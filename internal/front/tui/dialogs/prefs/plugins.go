@@ -4,6 +4,8 @@ import (
 	"errors"
 	"reflect"
 
+	"archimedes/internal/agent/manifest"
+
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/store/config"
@@ -16,28 +18,28 @@ import (
 
 // Plugins opens the switches. Each is saved, and takes effect, as it is flipped.
 func Plugins(app ui.App) {
-	manifest := app.Home().Plugins
-	p := &panel.Picker[*plugin.Configured]{App: app, Title: "Plugins", Verb: "switch", Rows: 16, AboutLines: 2}
+	plugins := app.Home().Plugins
+	p := &panel.Picker[*manifest.Configured]{App: app, Title: "Plugins", Verb: "switch", Rows: 16, AboutLines: 2}
 	p.List.Aligned, p.List.Empty, p.List.Describe = true, "No plugin is loaded.", describePlugin
-	p.About = func(c *plugin.Configured, s term.Screen) []string {
+	p.About = func(c *manifest.Configured, s term.Screen) []string {
 		return term.Paragraph(s, theme.Muted, c.Description)
 	}
 	read := func() {
-		var all []*plugin.Configured
-		for _, one := range manifest {
-			configured, _ := one.Configure(app.Settings()) // the engine reports its problems
+		var all []*manifest.Configured
+		for _, one := range plugins {
+			configured, _ := manifest.Configure(one, app.Settings()) // the engine reports its problems
 			all = append(all, &configured)
 		}
 		p.List.SetItems(all)
 	}
 	var saver panel.Saver
-	p.Choose = func(c *plugin.Configured) {
+	p.Choose = func(c *manifest.Configured) {
 		if c.Required {
 			p.Fail(errors.New(c.ID + " cannot be switched off"))
 			return
 		}
 		c.On = !c.On
-		saver.Save(app, manifest.Switching(c.Plugin, c.On), func(err error, latest bool) {
+		saver.Save(app, plugins.Switching(c.Plugin, c.On), func(err error, latest bool) {
 			if err != nil {
 				p.Fail(err)
 			}
@@ -54,7 +56,7 @@ func Plugins(app ui.App) {
 	p.Open()
 }
 
-func describePlugin(c *plugin.Configured, t *theme.Theme) list.Row {
+func describePlugin(c *manifest.Configured, t *theme.Theme) list.Row {
 	row := list.Row{Lead: panel.Tick(t, c.On), Label: c.ID, Value: t.Fg(theme.Text, "on") + "    ", Note: c.Description}
 	if c.Required {
 		row.Value = t.Fg(theme.Dim, "always")
@@ -67,12 +69,12 @@ func describePlugin(c *plugin.Configured, t *theme.Theme) list.Row {
 // pluginScreen keeps changes until they are saved.
 type pluginScreen struct {
 	*panel.Picker[*setting]
-	owners map[*setting]plugin.Configured
+	owners map[*setting]manifest.Configured
 }
 
 // PluginSettings opens the declared settings of the plugins that are on.
 func PluginSettings(app ui.App) {
-	screen := &pluginScreen{owners: map[*setting]plugin.Configured{}}
+	screen := &pluginScreen{owners: map[*setting]manifest.Configured{}}
 	screen.Picker = newPicker(app, "Plugin settings", screen.set)
 	var rows []*setting
 	enabled, _ := app.Home().Plugins.Enabled(app.Settings())

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"archimedes/internal/agent/manifest"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -53,7 +55,7 @@ func TestAListIsTypedAsItIsShown(t *testing.T) {
 }
 
 func TestASwitchChangesOnlyItsPluginAndKeepsWhatIsNotOurs(t *testing.T) {
-	manifest := plugin.Manifest{
+	plugins := manifest.List{
 		{ID: "image-paste", Key: "imagePaste"}, {ID: "diff", Key: "diff"}, {ID: "footer", Key: "footer"},
 	}
 	path := filepath.Join(t.TempDir(), "settings.json")
@@ -62,7 +64,7 @@ func TestASwitchChangesOnlyItsPluginAndKeepsWhatIsNotOurs(t *testing.T) {
 		"archimedes.diff": {"enabled": true},
 		"archimedes.footer": {"enabled": false, "splitThreshold": 90}
 	}`), 0o600))
-	require.NoError(t, config.EditJSON(t.Context(), path, 0o600, manifest.Switching(manifest[2], true)))
+	require.NoError(t, config.EditJSON(t.Context(), path, 0o600, plugins.Switching(plugins[2], true)))
 	after, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{

@@ -1,6 +1,7 @@
 package prefs
 
 import (
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/store/config"
 	"archimedes/plugin"
 )
@@ -14,7 +15,7 @@ type change struct {
 
 func store(doc *config.Document, changes []change) error {
 	for _, c := range changes {
-		if err := c.owner.Store(doc, c.key, c.value); err != nil {
+		if err := manifest.Store(c.owner, doc, c.key, c.value); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/plugin/view"
+
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/resources/agentstore"
 	"archimedes/internal/plugins/subagent/manager"
@@ -16,17 +18,16 @@ import (
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
 // dialog shows the menu if there is one, or else the form if there is one, or else the list.
 type dialog struct {
-	terminal plugin.Terminal
+	terminal view.Terminal
 	keys     *keys.Map
 	screen   term.Screen
 	// overlay is nil while the dialog is closed.
-	overlay plugin.Overlay
+	overlay view.Overlay
 	roster  agentstore.Roster
 	entries list.List[agentstore.Entry]
 	form    *form
@@ -36,7 +37,7 @@ type dialog struct {
 }
 
 // Start adds /agents.
-func Start(terminal plugin.Terminal) {
+func Start(terminal view.Terminal) {
 	d := &dialog{terminal: terminal}
 	terminal.OnScreen(func(screen term.Screen) { d.screen = screen; d.draw() })
 	terminal.OnEvent(func(event protocol.Record) {

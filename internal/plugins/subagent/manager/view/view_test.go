@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"archimedes/plugin/view"
+
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -15,23 +17,22 @@ import (
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
-	"archimedes/plugin"
 )
 
 const hostile = "漢字 \x1b]0;title\a\n\tmore "
 
 // terminal keeps the last frame and the last action's data.
 type terminal struct {
-	plugin.Terminal
+	view.Terminal
 	frame term.Frame
 	sent  jsonx.Value
 }
 
-func (t *terminal) OpenOverlay(func(keys.Key)) plugin.Overlay { return t }
-func (t *terminal) Act(_ string, data jsonx.Value)            { t.sent = data }
-func (t *terminal) Env() environ.Env                          { return environ.Env{"HOME=/home"} }
-func (t *terminal) Draw(frame term.Frame)                     { t.frame = frame }
-func (t *terminal) Close()                                    {}
+func (t *terminal) OpenOverlay(func(keys.Key)) view.Overlay { return t }
+func (t *terminal) Act(_ string, data jsonx.Value)          { t.sent = data }
+func (t *terminal) Env() environ.Env                        { return environ.Env{"HOME=/home"} }
+func (t *terminal) Draw(frame term.Frame)                   { t.frame = frame }
+func (t *terminal) Close()                                  {}
 
 func hostileRoster() *agentstore.Roster {
 	agent := resources.Agent{

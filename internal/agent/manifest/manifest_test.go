@@ -1,9 +1,11 @@
-package plugin_test
+package manifest_test
 
 import (
 	"context"
 	"errors"
 	"testing"
+
+	"archimedes/internal/agent/manifest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,14 +22,14 @@ func settings(t *testing.T, text string) *config.Settings {
 }
 
 func TestOnlyALiteralFalseSwitchesAPluginOff(t *testing.T) {
-	manifest := plugin.Manifest{
+	plugins := manifest.List{
 		{ID: "core", Key: "core", Required: true},
 		{ID: "off", Key: "off"},
 		{ID: "odd", Key: "odd"},
 		{ID: "old-off", Key: "oldOff"},
 		{ID: "back-on", Key: "backOn"},
 	}
-	enabled, problems := manifest.Enabled(settings(t, `{
+	enabled, problems := plugins.Enabled(settings(t, `{
 		"archimedes.core": {"enabled": false}, "archimedes.off": {"enabled": false}, "archimedes.odd": {"enabled": 0},
 		"archimedes.plugins": {"old-off": false, "back-on": false}, "archimedes.backOn": {"enabled": true}}`))
 	assert.Empty(t, problems)
@@ -39,14 +41,14 @@ func TestOnlyALiteralFalseSwitchesAPluginOff(t *testing.T) {
 }
 
 func TestABadSettingIsNamedAndTakesItsDefault(t *testing.T) {
-	manifest := plugin.Manifest{{ID: "p", Key: "p", Settings: []plugin.Field{
+	plugins := manifest.List{{ID: "p", Key: "p", Settings: []plugin.Field{
 		{Key: "rows", Default: 6, Min: 1, Max: 20},
 		{Key: "style", Default: "wave", Choices: []string{"wave", "flat"}},
 		{Key: "muted", Default: false},
 		{Key: "patterns", Default: []string{"a"}},
 		{Key: "label", Default: "x"},
 	}}}
-	enabled, problems := manifest.Enabled(settings(t, `{"archimedes.p": {"rows": 21, "style": "bumpy", "muted": true, "patterns": [], "label": null}}`))
+	enabled, problems := plugins.Enabled(settings(t, `{"archimedes.p": {"rows": 21, "style": "bumpy", "muted": true, "patterns": [], "label": null}}`))
 	assert.Equal(t, plugin.Values{"rows": 6, "style": "wave", "muted": true, "patterns": []string{}, "label": "x"}, enabled[0].Values)
 	assert.EqualError(t, errors.Join(problems...),
 		"settings.json: archimedes.p.rows must be a whole number from 1 to 20; it is ignored\n"+

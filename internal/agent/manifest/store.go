@@ -1,16 +1,17 @@
-package plugin
+package manifest
 
 import (
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 )
 
 // legacySwitches is where older versions of the suite kept every plugin's switch, by its id.
 const legacySwitches = config.PluginPrefix + "plugins"
 
 // Store writes a setting where settings.json has it now, so that the suite inside Pi sees the change too.
-func (p Plugin) Store(doc *config.Document, key string, value any) error {
-	object, other := config.PluginPrefix+p.key(), config.PluginPrefix+p.OtherKey
+func Store(p plugin.Plugin, doc *config.Document, key string, value any) error {
+	object, other := config.PluginPrefix+keyOf(p), config.PluginPrefix+p.OtherKey
 	if doc.Get(object, key) == nil && doc.Get(other, key) != nil {
 		object = other
 	}
@@ -18,31 +19,32 @@ func (p Plugin) Store(doc *config.Document, key string, value any) error {
 }
 
 // Switching is the edit that turns a plugin on or off. It first moves the legacy switches to their plugins' objects.
-func (m Manifest) Switching(flipped Plugin, on bool) func(*config.Document) error {
+func (m List) Switching(flipped plugin.Plugin, on bool) func(*config.Document) error {
 	return func(doc *config.Document) error {
 		for _, p := range m {
 			legacy := doc.Get(legacySwitches, p.ID)
 			if legacy == nil {
 				continue
 			}
-			if string(legacy) == "false" && doc.Get(config.PluginPrefix+p.key(), "enabled") == nil {
-				if err := doc.Set(false, config.PluginPrefix+p.key(), "enabled"); err != nil {
+			if string(legacy) == "false" && doc.Get(config.PluginPrefix+keyOf(p), "enabled") == nil {
+				if err := doc.Set(false, config.PluginPrefix+keyOf(p), "enabled"); err != nil {
 					return err
 				}
 			}
 			remove(doc, legacySwitches, p.ID)
 		}
 		if on {
-			remove(doc, config.PluginPrefix+flipped.key(), "enabled")
+			remove(doc, config.PluginPrefix+keyOf(flipped), "enabled")
 			return nil
 		}
-		return doc.Set(false, config.PluginPrefix+flipped.key(), "enabled")
+		return doc.Set(false, config.PluginPrefix+keyOf(flipped), "enabled")
 	}
 }
 
 // remove deletes a member, and its object if that is then empty.
 func remove(doc *config.Document, object, key string) {
-	if doc.Delete(object, key); jsonx.Same(doc.Get(object), jsonx.Value("{}")) {
+	doc.Delete(object, key)
+	if jsonx.Same(doc.Get(object), jsonx.Value("{}")) {
 		doc.Delete(object)
 	}
 }

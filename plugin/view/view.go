@@ -1,4 +1,6 @@
-package plugin
+// Package view is the half of a plugin that draws in a terminal, ours or Pi's. A plugin that only needs a widget, a
+// status line or a form can do without it: plugin.Host shows those in every front end.
+package view
 
 import (
 	"context"
@@ -15,6 +17,26 @@ import (
 	"archimedes/tool"
 )
 
+// These are from the terminal kit.
+type (
+	// Screen is the size and the theme to draw for.
+	Screen = term.Screen
+	// Theme colours text.
+	Theme = theme.Theme
+	// RGB is a colour.
+	RGB = theme.RGB
+	// Frame is the lines of an overlay, and where its cursor is.
+	Frame = term.Frame
+	// Border draws the editor's frame.
+	Border = term.Border
+	// Key is a key that was pressed, or a paste.
+	Key = keys.Key
+	// Binding is a KeyAction with its default keys.
+	Binding = keys.Binding
+	// KeyAction is the name by which keybindings.json knows what some keys do.
+	KeyAction = keys.Action
+)
+
 // Terminal is the half of the host that draws. A view pushes lines and the terminal keeps them, so no terminal waits
 // for a plugin. All of one plugin's callbacks run in order, on one goroutine of its own, so a view needs no lock.
 // The methods never wait. Those of Notices are for that goroutine; any may call the others.
@@ -24,7 +46,7 @@ type Terminal interface {
 	Keyboard
 
 	// Settings returns the plugin's own settings. After a change the view is set up anew.
-	Settings() Values
+	Settings() map[string]any
 	Env() environ.Env
 	// Go runs slow work off the plugin's goroutine, and then what it returns, unless that is nil, on it.
 	Go(work func(ctx context.Context) (then func()))
@@ -36,7 +58,7 @@ type Terminal interface {
 
 // Notices tell a view what goes on. OnScreen and OnStatus are called at once, and then on each change.
 type Notices interface {
-	OnScreen(func(term.Screen))
+	OnScreen(func(Screen))
 	OnStatus(func(Status))
 	// OnEvent gets the agent's events but for the pieces of replies and of output. They include PluginState,
 	// FormOpened and FormClosed, and the Response to each shell command of the user's.
@@ -78,7 +100,7 @@ type Status struct {
 	// Quiet is the quietStartup setting: "", "header" (no list of what is loaded) or "true" (no header).
 	Quiet string
 	// Keys gives the label of each of Pi's actions that has a key.
-	Keys map[keys.Action]string
+	Keys map[KeyAction]string
 }
 
 // Slots are the places that a view fills. Lines wider than the screen are cut; nil empties a slot.
@@ -88,18 +110,18 @@ type Slots interface {
 	SetFooter(lines []string)
 	SetWidget(place protocol.Place, lines []string)
 	// OpenOverlay puts a frame in place of the editor, and gives it the keys until it is closed.
-	OpenOverlay(onKey func(keys.Key)) Overlay
+	OpenOverlay(onKey func(Key)) Overlay
 	// OpenReplay is OpenOverlay with another conversation in place of the transcript. It keeps the keys that scroll
 	// and expand.
-	OpenReplay(onKey func(keys.Key)) Replay
+	OpenReplay(onKey func(Key)) Replay
 	// RenderTool draws the body of a tool's calls, below the line that names the call: those that succeeded, and any
 	// whose result has details. It is asked only for calls that are on screen. Returning nil leaves the call to the terminal.
-	RenderTool(name string, render func(ToolView, term.Screen) []string)
+	RenderTool(name string, render func(ToolView, Screen) []string)
 	// SetToolTitle heads a tool's calls with a title, in place of its name and arguments.
 	SetToolTitle(name, title string)
 	// ClaimCalls draws calls whole, with their heading and however they stand. It replaces the view's earlier claim.
-	ClaimCalls(claim Claim, render func(ToolView, term.Screen) []string)
-	SetEditorBorder(border term.Border)
+	ClaimCalls(claim Claim, render func(ToolView, Screen) []string)
+	SetEditorBorder(border Border)
 	SetThinkingStyle(style ThinkingStyle)
 	// Notify adds a line to the transcript.
 	Notify(severity protocol.Severity, message string)
@@ -109,7 +131,7 @@ type Slots interface {
 
 // Overlay is an open dialog of a plugin's.
 type Overlay interface {
-	Draw(frame term.Frame)
+	Draw(frame Frame)
 	Close()
 }
 
@@ -151,7 +173,7 @@ func (c Claim) Covers(call ToolView) bool {
 // ThinkingStyle is how thinking blocks are drawn.
 type ThinkingStyle struct {
 	Label      string
-	LabelColor theme.RGB
+	LabelColor RGB
 	// Muted draws all of a block, code included, in subdued colours.
 	Muted bool
 	// Unindent removes the indentation that all lines of a code block share.
@@ -159,17 +181,17 @@ type ThinkingStyle struct {
 }
 
 // ColorIn returns the label's colour in a theme. The usual gold is lost on white.
-func (s ThinkingStyle) ColorIn(t *theme.Theme) theme.RGB {
+func (s ThinkingStyle) ColorIn(t *Theme) RGB {
 	if t.Dark {
 		return s.LabelColor
 	}
-	return s.LabelColor.Mix(theme.RGB{}, 0.42)
+	return s.LabelColor.Mix(RGB{}, 0.42)
 }
 
 // Keyboard reaches the keys and the editor.
 type Keyboard interface {
 	// AddShortcut binds keys, which keybindings.json can change, while the editor has the keyboard.
-	AddShortcut(binding keys.Binding, do func())
+	AddShortcut(binding Binding, do func())
 	// AddCommand adds a slash command that only a terminal has. There it replaces the plugin's own of that name.
 	AddCommand(name, description string, run func(arguments string))
 	// Insert pastes text at the caret.
