@@ -23,6 +23,7 @@ import (
 	xterm "golang.org/x/term"
 
 	"archimedes/internal/provider/scripted"
+	"archimedes/internal/sys/tasks"
 )
 
 // screenPatience bounds the wait for something to be drawn.
@@ -85,13 +86,26 @@ func (w *world) emulate(cmd *exec.Cmd, columns, rows int) *screen {
 		close(s.exited)
 	}()
 	go func() { _, _ = io.Copy(s, s.pty) }()
-	go func() { _, _ = io.Copy(s.pty, s.emulator) }() // its answers to the program's queries
+	go s.answerQueries()
 	w.t.Cleanup(func() {
 		s.kill()
 		s.hangUp()
 		s.emulator.InputPipe().(io.Closer).Close()
 	})
 	return s
+}
+
+// answerQueries passes on the emulator's answers. Like a real terminal, it reads on while a long paste holds them up.
+func (s *screen) answerQueries() {
+	var answers tasks.Queue
+	for {
+		answer := make([]byte, 256)
+		n, err := s.emulator.Read(answer)
+		if err != nil {
+			return
+		}
+		answers.Add(func() { _, _ = s.pty.Write(answer[:n]) })
+	}
 }
 
 // Write takes the program's output.
