@@ -198,3 +198,12 @@ func TestUnderItselfItFallsBackOnComparing(t *testing.T) {
 	w.succeed("-p", "Work", "--permission", "full")
 	assert.Contains(t, w.read("../listed"), "made  +1  maybe yours")
 }
+
+func TestACallThatASignalInterruptsCanBeRunUnwatched(t *testing.T) {
+	w := newWorld(t)
+	w.write("storm.pl", `$SIG{USR1} = sub {}; $parent = $$; fork or do { 1 while kill USR1 => $parent; exit };
+		for (1..$ARGV[0]) { mkdir "d" or die "$!\n"; rmdir "d" }`)
+	c := w.rpc(archimedes, "--permission", "full")
+	assert.Contains(t, c.told(running("perl storm.pl 1000000")), "run it again with `# unwatched` as its first line")
+	assert.Equal(t, "done\n", c.told(running("# unwatched\nperl storm.pl 2000 && echo done")))
+}

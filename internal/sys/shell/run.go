@@ -157,8 +157,10 @@ func (j *job) wait(ctx context.Context) Result {
 	if j.process.nowhere != "" {
 		j.keep("\n" + goneNote(j.command.Dir))
 	}
-	if j.process.unwatch != nil && lackedPrivileges(j.tail.result().Output, exit.code) {
-		j.take("\n" + privilegeNote)
+	if j.process.unwatch != nil {
+		if note := watchNote(j.tail.result().Output, exit.code); note != "" {
+			j.take("\n" + note)
+		}
 	}
 	if pipeFree := discard(j.chunks); exit.killedFor == nil {
 		j.command.Leftovers.adopt(j.process.tree, pipeFree)

@@ -16,6 +16,8 @@ const (
 	unwatchedMark = "# unwatched"
 	privilegeNote = "Commands are watched so that the user can take their changes back, which keeps setuid programs such as sudo " +
 		"from gaining privileges. If that is what failed, run it again with `" + unwatchedMark + "` as its first line."
+	interruptNote = "Commands are watched so that the user can take their changes back, which lets a signal interrupt " +
+		"a call such as rename. If that is what failed, run it again with `" + unwatchedMark + "` as its first line."
 	// privileged are setuid, or start a helper that is.
 	privileged = "sudo sudoedit su doas pkexec snap flatpak podman buildah"
 	// privilegeComplaint matches what such programs say when they have gained nothing.
@@ -59,7 +61,17 @@ func needsPrivileges(command Command) bool {
 	})
 }
 
-// lackedPrivileges reports whether a watched command may have failed because it was watched.
+// watchNote tells the model how to go on if a command may have failed because it was watched. Otherwise it is "".
+func watchNote(output string, exitCode int) string {
+	switch {
+	case lackedPrivileges(output, exitCode):
+		return privilegeNote
+	case exitCode != 0 && regexp.MustCompile(`(?i)interrupted system call|\bEINTR\b`).MatchString(output):
+		return interruptNote
+	}
+	return ""
+}
+
 func lackedPrivileges(output string, exitCode int) bool {
 	return os.Geteuid() != 0 && (strings.Contains(output, `"no new privileges"`) ||
 		exitCode != 0 && regexp.MustCompile(privilegeComplaint).MatchString(output))

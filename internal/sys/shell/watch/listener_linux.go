@@ -4,11 +4,15 @@ package watch
 
 import (
 	"errors"
+	"sync"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
+
+// maxWaiting bounds the calls that are received and not yet answered. Each holds up a thread.
+const maxWaiting = 256
 
 // notification is struct seccomp_notif.
 type notification struct {
@@ -45,7 +49,17 @@ func (l *Listener) FD() int { return l.fd }
 
 // Serve lets each call go on once before has returned, until Stop or until no process has the filter. before may be nil.
 func (l *Listener) Serve(before func(Call)) {
-	known := signatures()
+	// A signal can interrupt a call until it is received, so receiving does not wait for before.
+	received := make(chan *notification, maxWaiting)
+	var answering sync.WaitGroup
+	defer answering.Wait()
+	defer close(received)
+	answering.Go(func() {
+		known := signatures()
+		for n := range received {
+			l.answer(n, known, before)
+		}
+	})
 	for {
 		fds := []unix.PollFd{{Fd: int32(l.fd), Events: unix.POLLIN}, {Fd: int32(l.stop), Events: unix.POLLIN}}
 		_, err := unix.Poll(fds, -1)
@@ -55,19 +69,19 @@ func (l *Listener) Serve(before func(Call)) {
 			_, _ = unix.Read(l.stop, make([]byte, 8))
 			return
 		case fds[0].Revents&unix.POLLIN != 0:
-			l.answer(known, before)
+			n := new(notification)
+			if l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(n)) { // unless the caller was interrupted or killed
+				received <- n
+			}
 		case err != nil || fds[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0:
 			return
 		}
 	}
 }
 
-func (l *Listener) answer(known []signature, before func(Call)) {
-	var n notification
-	if !l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) {
-		return // the caller was interrupted or killed
-	}
-	defer l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}))
+func (l *Listener) answer(n *notification, known []signature, before func(Call)) {
+	goOn := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+	defer l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&goOn))
 	if before == nil {
 		return
 	}
