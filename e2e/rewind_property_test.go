@@ -206,7 +206,8 @@ func (m *mixer) acceptOne() { m.keeps("/rewind-accept-file " + m.anyPath()) }
 // reverses checks that whatever a command replaces can be had back, to the byte.
 func (m *mixer) reverses(command, opposite string, again bool) {
 	before := m.disk()
-	if m.slash(command, overwrite); maps.Equal(before, m.disk()) {
+	m.slash(command, overwrite)
+	if maps.Equal(before, m.disk()) {
 		return
 	}
 	m.slash(opposite, overwrite)

@@ -16,7 +16,7 @@ type operation func(ctx context.Context, file string) (any, error)
 
 // commands offers the operations to people and to clients.
 type commands struct {
-	*books
+	*changeLog
 	// flush records what background jobs have done.
 	flush func(context.Context)
 }
@@ -24,13 +24,13 @@ type commands struct {
 // refresh comes before each operation.
 func (c commands) refresh(ctx context.Context) {
 	c.flush(ctx)
-	c.acceptCommitted(ctx)
+	commitFollower{c.changeLog}.acceptCommitted(ctx)
 }
 
-func (c commands) offer(l *listing) {
-	review, restore := reviewer{c.books}, restorer{c.books}
+func (c commands) register(l *listing) {
+	review, restore := reviewer{c.changeLog}, restorer{c.changeLog}
 	for name, do := range map[string]operation{
-		changes.List: l.list, changes.Tell: l.tellList, changes.Diff: l.diff, changes.Accept: review.accept, changes.Revert: review.revert,
+		changes.List: l.list, changes.Tell: l.notifyList, changes.Diff: l.diff, changes.Accept: review.accept, changes.Revert: review.revert,
 		changes.Undo: restore.undo, changes.Redo: restore.redo, changes.Unified: review.patch, changes.Baseline: review.baseline,
 	} {
 		c.host.AddAction(name, func(ctx context.Context, data jsonx.Value) (any, error) {
@@ -50,7 +50,7 @@ func (c commands) offer(l *listing) {
 			return do(ctx, choice.File)
 		})
 	}
-	c.addCommand("rewind-list", "List the files that the agent changed", l.tellList)
+	c.addCommand("rewind-list", "List the files that the agent changed", l.notifyList)
 	c.addCommand("rewind-accept", "Keep the agent's changes to all files", review.accept)
 	c.addCommand("rewind-accept-file", "Keep the changes to one file, by id or path", review.accept)
 	c.addCommand("rewind-revert", "Revert the agent's changes to all files", review.revert)

@@ -9,40 +9,43 @@ import (
 	"archimedes/internal/plugins/rewind/snapshot"
 )
 
+// commitFollower keeps the list of changed files in step with git.
+type commitFollower struct{ *changeLog }
+
 // acceptCommitted takes what has been committed off the list, whoever committed it. It must not have mu.
-func (b *books) acceptCommitted(ctx context.Context) {
-	b.mu.Lock()
-	pending := len(b.ledger().Pending())
-	b.mu.Unlock()
-	if pending == 0 || snapshot.Top(b.workDir) == "" {
+func (c commitFollower) acceptCommitted(ctx context.Context) {
+	c.mu.Lock()
+	pending := len(c.ledger().Pending())
+	c.mu.Unlock()
+	if pending == 0 || snapshot.Top(c.workDir) == "" {
 		return
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	ledger := b.ledger()
-	head := b.repo().Head(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ledger := c.ledger()
+	head := c.repo().Head(ctx)
 	byHead := map[string][]string{}
 	for _, change := range ledger.Pending() {
 		if since := ledger.Files[change.Path].Head; since != head {
-			byHead[since] = append(byHead[since], b.path(change.Path))
+			byHead[since] = append(byHead[since], c.path(change.Path))
 		}
 	}
 	for since, paths := range byHead {
-		if since != "" && !b.acceptCommittedSince(ctx, since, paths) {
+		if since != "" && !c.acceptCommittedSince(ctx, since, paths) {
 			break
 		}
 		for _, path := range paths {
-			ledger.Files[b.name(path)].Head = head
+			ledger.Files[c.name(path)].Head = head
 		}
 	}
 	if len(byHead) > 0 {
-		b.warn(b.save())
+		c.warn(c.save())
 	}
 }
 
 // acceptCommittedSince is for files whose baseline is from one head. It reports false if ctx ends. It needs mu.
-func (b *books) acceptCommittedSince(ctx context.Context, head string, paths []string) bool {
-	repo := b.repo()
+func (c commitFollower) acceptCommittedSince(ctx context.Context, head string, paths []string) bool {
+	repo := c.repo()
 	made, brought := repo.CommittedSince(ctx, head)
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !made[path] && !brought[path] })
 	if len(paths) == 0 {
@@ -57,24 +60,24 @@ func (b *books) acceptCommittedSince(ctx context.Context, head string, paths []s
 		return false
 	}
 	for _, path := range paths {
-		file := b.ledger().Files[b.name(path)]
+		file := c.ledger().Files[c.name(path)]
 		// What a switch wrote over must have been committed too, or a revert is the only way back to it.
 		old, known := former[path]
-		wasClean := known && file.Left.Edit <= file.Base.Edit && b.checkedOut(old, *file.Base).Same(file.Base.State)
+		wasClean := known && file.Left.Edit <= file.Base.Edit && c.checkedOut(old, *file.Base).Same(file.Base.State)
 		if made[path] || wasClean {
 			content, plain := contents[path]
-			b.rebase(b.name(path), content, plain, !made[path])
+			c.rebase(c.name(path), content, plain, !made[path])
 		}
 	}
 	return true
 }
 
 // checkedOut returns the state of a file with a commit's content, which is nil for one that it lacks.
-func (p *project) checkedOut(content []byte, like history.Version) snapshot.State {
+func (c commitFollower) checkedOut(content []byte, like history.Version) snapshot.State {
 	if content == nil {
 		return snapshot.State{Kind: snapshot.Absent}
 	}
-	return snapshot.FileWith(withLineEndingsOf(p.stored(like.State).Content, content), like.State)
+	return snapshot.FileWith(withLineEndingsOf(c.stored(like.State).Content, content), like.State)
 }
 
 func withLineEndingsOf(model, content []byte) []byte {
@@ -86,25 +89,25 @@ func withLineEndingsOf(model, content []byte) []byte {
 
 // rebase leaves to review only what the agent did to a file after its commit, whose content is nil if that deleted it.
 // wasClean says that the file held no uncommitted work of the person's.
-func (b *books) rebase(name string, content []byte, plain, wasClean bool) {
-	file := b.ledger().Files[name]
-	left := b.stored(file.Left.State)
+func (c commitFollower) rebase(name string, content []byte, plain, wasClean bool) {
+	file := c.ledger().Files[name]
+	left := c.stored(file.Left.State)
 	content = withLineEndingsOf(left.Content, content)
 	committed := snapshot.State{Kind: snapshot.Absent}
 	if content != nil {
 		committed = snapshot.FileWith(content, left.State, file.Base.State)
 	}
-	if !plain || committed.Same(left.State) || committed.Same(b.onDisk(name).State) {
+	if !plain || committed.Same(left.State) || committed.Same(c.onDisk(name).State) {
 		file.Base = nil
 		return
 	}
 	// A state that was never on disk after a step may lack what the person had left uncommitted.
-	sure := wasClean || content != nil && b.store.Has(committed)
+	sure := wasClean || content != nil && c.store.Has(committed)
 	if content != nil {
-		if _, err := b.store.Revise(committed, content); err != nil {
+		if _, err := c.store.Revise(committed, content); err != nil {
 			file.Base = nil
 			return
 		}
 	}
-	b.ledger().Commit(name, committed, sure)
+	c.ledger().Commit(name, committed, sure)
 }

@@ -17,12 +17,12 @@ type fallback struct {
 	*project
 
 	mu      sync.Mutex
-	watcher *snapshot.Watcher
+	scanner *snapshot.Scanner
 	calls   int
-	// last is the tree to compare with, or else blind says why there is none.
-	last  *snapshot.Tree
-	blind error
-	head  string
+	// last is the tree to compare with, or else scanErr says why there is none.
+	last    *snapshot.Tree
+	scanErr error
+	head    string
 	// recorded has what watched steps left in files, where that is later than last.
 	recorded map[string]snapshot.State
 }
@@ -30,15 +30,16 @@ type fallback struct {
 func (f *fallback) open(ctx context.Context) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.calls++; f.calls > 1 {
+	f.calls++
+	if f.calls > 1 {
 		return
 	}
-	if f.watcher == nil {
-		extent := f.extent()
-		f.watcher = snapshot.NewWatcher(extent.Root, f.repo(), f.store, extent.Own...)
+	if f.scanner == nil {
+		tracked := f.tracked()
+		f.scanner = snapshot.NewScanner(tracked.Root, f.repo(), f.store, tracked.Own...)
 	}
 	f.head, f.recorded = f.repo().Head(ctx), map[string]snapshot.State{}
-	f.last, f.blind = f.watcher.Look(ctx)
+	f.last, f.scanErr = f.scanner.Scan(ctx)
 }
 
 // compare returns the changes so far that no tracked step accounts for. closing says that one of its own calls ends.
@@ -54,7 +55,7 @@ func (f *fallback) compare(ctx context.Context, tracked track.Report, closing bo
 	changes, err := f.advance(ctx)
 	if err != nil {
 		found.Gaps = []string{history.Unseen(err.Error())}
-	} else if f.watcher.Skips(f.last) {
+	} else if f.scanner.Skips(f.last) {
 		found.Gaps = []string{gapSkipped}
 	}
 	found.Head = f.head
@@ -77,13 +78,14 @@ func (f *fallback) compare(ctx context.Context, tracked track.Report, closing bo
 }
 
 func (f *fallback) advance(ctx context.Context) ([]snapshot.Change, error) {
-	now, err := f.watcher.Look(ctx)
+	now, err := f.scanner.Scan(ctx)
 	if err != nil {
 		return nil, err
 	}
 	before := f.last
-	if f.last = now; before == nil {
-		return nil, f.blind
+	f.last = now
+	if before == nil {
+		return nil, f.scanErr
 	}
-	return f.watcher.Between(ctx, before, now)
+	return f.scanner.Between(ctx, before, now)
 }

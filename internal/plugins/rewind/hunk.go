@@ -61,7 +61,7 @@ func (v reviewer) hunk(choice changes.Choice) (review, changes.Hunk, error) {
 	hunks := changes.Hunks(r.base, r.present)
 	at := slices.IndexFunc(hunks, func(h changes.Hunk) bool { return h.ID == choice.Hunk })
 	if at < 0 || !changes.Divisible(r.base, r.present) {
-		v.expire()
+		v.invalidate()
 		return r, changes.Hunk{}, errStale
 	}
 	return r, hunks[at], nil
@@ -81,7 +81,9 @@ func (v reviewer) acceptHunk(choice changes.Choice) error {
 	}
 	file := v.ledger().Files[r.revert.Path]
 	baseline := *file.Base
-	if baseline.State, file.Base = base, &baseline; base.Same(r.present.State) || base.Same(file.Left.State) {
+	baseline.State = base
+	file.Base = &baseline
+	if base.Same(r.present.State) || base.Same(file.Left.State) {
 		file.Base = nil
 	}
 	return v.save()
@@ -96,7 +98,8 @@ func (v reviewer) revertHunk(ctx context.Context, choice changes.Choice) (any, e
 		return nil, err
 	}
 	wanted := changes.Side{Content: hunk.Reverted(r.base, r.present)}
-	if wanted.State, err = v.store.Revise(r.present.State, wanted.Content); err != nil {
+	wanted.State, err = v.store.Revise(r.present.State, wanted.Content)
+	if err != nil {
 		return nil, fmt.Errorf("no file was touched: %w", err)
 	}
 	s := step{Change: r.revert, present: r.present.State, conflict: conflictOf(r.revert, r.present.State), partial: !wanted.Same(r.base.State)}
@@ -105,5 +108,5 @@ func (v reviewer) revertHunk(ctx context.Context, choice changes.Choice) (any, e
 	}
 	s.After.State = wanted.State
 	s.difference, _ = changes.Compare(r.present, wanted)
-	return restorer(v).putBack(ctx, []step{s}, afresh)
+	return restorer(v).confirmAndRestore(ctx, []step{s}, restoring)
 }

@@ -15,9 +15,9 @@ import (
 
 // listing is the published list of changed files. It is worked out beside the agent, which never waits for a diff.
 type listing struct {
-	*books
+	*changeLog
 
-	// publishing is taken before the books' mu.
+	// publishing is taken before the change log's mu.
 	publishing sync.Mutex
 	state      changes.State
 	// differences has those of the last list, by the states that were compared.
@@ -28,7 +28,7 @@ type listing struct {
 func (l *listing) keepPublished(ctx context.Context) {
 	defer l.store.Close()
 	for ctx.Err() == nil {
-		l.acceptCommitted(ctx)
+		commitFollower{l.changeLog}.acceptCommitted(ctx)
 		_, _ = l.list(ctx, "") // fails only when ctx ends
 		select {
 		case <-l.stale:
@@ -124,7 +124,7 @@ func (l *listing) ids(plan []history.Change) (ids []int) {
 	return ids
 }
 
-func (l *listing) tellList(ctx context.Context, _ string) (any, error) {
+func (l *listing) notifyList(ctx context.Context, _ string) (any, error) {
 	listed, err := l.list(ctx, "")
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ const (
 
 // navigator keeps the files and the conversation in step.
 type navigator struct {
-	*books
+	*changeLog
 	// flush records what background jobs have done.
 	flush func(context.Context)
 	// rewound is set from a rewind until the move that it was for. It needs mu.
@@ -40,7 +40,7 @@ func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
 	n.mu.Unlock()
 	move := history.Between(n.host.Branch(), n.host.BranchTo(leafID))
 	crossed := slices.Concat(route.Back, route.Forward, move.Back, move.Forward)
-	steps := n.survey(ctx, plan)
+	steps := planner{n.changeLog}.check(ctx, plan)
 	uncovered := changes.Unrecorded(history.Gaps(crossed))
 	if len(steps) == 0 {
 		if len(uncovered) > 0 {
@@ -63,15 +63,15 @@ func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
 	}
 	ledger := n.ledger()
 	ledger.Follow(n.routeTo(leafID))
-	result, err := restorer{n.books}.restore(steps, chosen == withAllTheCode, afresh)
+	result, err := restorer{n.changeLog}.restore(steps, chosen == withAllTheCode, restoring)
 	if err != nil {
 		return err
 	}
 	// These files are now as the conversation has them.
-	ledger.Untold = slices.DeleteFunc(ledger.Untold, func(name string) bool { return ledger.Files[name].Strayed == nil })
+	ledger.Unreported = slices.DeleteFunc(ledger.Unreported, func(name string) bool { return ledger.Files[name].Diverged == nil })
 	n.rewound = true
 	n.warn(n.save())
-	n.report("Rewound", result, afresh)
+	n.report("Rewound", result, restoring)
 	return nil
 }
 
@@ -90,15 +90,15 @@ func (n *navigator) beforeRun(context.Context, *llm.Message) []*llm.Message {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	ledger := n.ledger()
-	untold := ledger.Untold
-	ledger.Untold, n.said = nil, nil
-	if len(ledger.Files) > 0 && n.catchUp() || len(untold) > 0 {
+	unreported := ledger.Unreported
+	ledger.Unreported, n.recordedGaps = nil, nil
+	if len(ledger.Files) > 0 && n.catchUp() || len(unreported) > 0 {
 		n.warn(n.save())
 	}
-	if len(untold) == 0 {
+	if len(unreported) == 0 {
 		return nil
 	}
 	text := "The user has put these files back to other versions, which may mean removed. Read them before relying on them:\n" +
-		strings.Join(firstOf(untold, maxTold), "\n")
+		strings.Join(firstOf(unreported, maxTold), "\n")
 	return []*llm.Message{{Role: llm.RoleCustom, CustomType: "rewind", Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now()}}
 }

@@ -48,8 +48,8 @@ func (p *project) repo() snapshot.Repo {
 	return snapshot.NewRepo(snapshot.Top(p.workDir), p.host.Shell("").Env)
 }
 
-// extent is the git work tree, or else the working directory.
-func (p *project) extent() track.Project {
+// tracked is the git work tree, or else the working directory.
+func (p *project) tracked() track.Project {
 	info, root := p.host.Info(), snapshot.Top(p.workDir)
 	if root == "" {
 		root = p.workDir
@@ -73,7 +73,8 @@ func (p *project) extent() track.Project {
 }
 
 func (p *project) onDisk(name string) (side changes.Side) {
-	if side.State, side.Content = snapshot.Read(p.path(name)); !side.Known() {
+	side.State, side.Content = snapshot.Read(p.path(name))
+	if !side.Known() {
 		side.Missing = errors.New("no copy can be made: " + side.Why)
 	}
 	return side

@@ -24,10 +24,10 @@ const (
 	gapKilled   = "what an unwatched command changed before Archimedes was killed"
 )
 
-// recorder finds what the calls of one session's agents do to files, and enters it in the books. The tracker's
-// lock comes before the fallback's, and that before the books'.
+// recorder finds what the calls of one session's agents do to files, and enters it in the change log. The tracker's
+// lock comes before the fallback's, and that before the change log's.
 type recorder struct {
-	*books
+	*changeLog
 	tracker  func() *track.Tracker
 	fallback fallback
 	pruning  sync.Once
@@ -37,20 +37,20 @@ type recorder struct {
 	successor *recorder
 }
 
-func newRecorder(b *books) *recorder {
+func newRecorder(log *changeLog) *recorder {
 	return &recorder{
-		books:    b,
-		tracker:  sync.OnceValue(func() *track.Tracker { return track.New(b.store, b.extent()) }),
-		fallback: fallback{project: b.project},
+		changeLog: log,
+		tracker:   sync.OnceValue(func() *track.Tracker { return track.New(log.store, log.tracked()) }),
+		fallback:  fallback{project: log.project},
 	}
 }
 
-// succeed takes over the jobs that ran through a reload. The earlier ledger would otherwise be saved over this one.
-func (r *recorder) succeed(earlier *recorder) {
+// takeOverFrom takes over the jobs that ran through a reload. The earlier ledger would otherwise be saved over this one.
+func (r *recorder) takeOverFrom(earlier *recorder) {
 	if earlier == nil || earlier.sessionID != r.sessionID || !earlier.begun.Load() {
 		return
 	}
-	earlier.tracker().HandOver(r.store, r.extent(), func() {
+	earlier.tracker().HandOver(r.store, r.tracked(), func() {
 		earlier.successor, r.tracker = r, earlier.tracker
 		r.begun.Store(true)
 	})
@@ -86,13 +86,13 @@ func (rec *recording) Begin(command shell.Command) { rec.step.Runs(command) }
 
 func (rec *recording) Before(call watch.Call) { rec.step.Before(call) }
 
-// Blind compares no files round a job: all that the person saves for hours would be in doubt.
-func (rec *recording) Blind(background bool) {
+// Unwatched compares no files round a job: all that the person saves for hours would be in doubt.
+func (rec *recording) Unwatched(background bool) {
 	if background {
-		rec.step.Miss(gapJob)
+		rec.step.AddGap(gapJob)
 		return
 	}
-	rec.step.MissIfKilled(gapKilled)
+	rec.step.AddGapIfKilled(gapKilled)
 	rec.compared = true
 	rec.recorder.fallback.open(rec.ctx)
 }
@@ -101,7 +101,7 @@ func (rec *recording) End(outlived bool) {
 	rec.ending.Do(func() {
 		r := rec.recorder
 		if outlived {
-			rec.step.Miss(gapOutlived)
+			rec.step.AddGap(gapOutlived)
 		}
 		// A command that was interrupted has still changed what it changed.
 		r.tracker().End(rec.step, func(report track.Report) {
@@ -136,7 +136,7 @@ func (r *recorder) record(ctx context.Context, report track.Report, compared boo
 			continue
 		}
 		r.catchUp()
-		if changes, gaps := r.enter(each), r.unsaid(each.Gaps); len(changes)+len(gaps) > 0 {
+		if changes, gaps := r.enter(each), r.newGaps(each.Gaps); len(changes)+len(gaps) > 0 {
 			r.append(changes, gaps)
 		}
 	}
@@ -146,27 +146,27 @@ func (r *recorder) record(ctx context.Context, report track.Report, compared boo
 }
 
 // enter notes a step in the ledger, and returns its changes. It needs mu.
-func (b *books) enter(report track.Report) []history.Change {
+func (log *changeLog) enter(report track.Report) []history.Change {
 	findings := make([]history.Finding, len(report.Changes))
-	sources := b.sourceListsOf(report)
+	sources := log.sourceListsOf(report)
 	for i, change := range report.Changes {
 		findings[i] = history.Finding{
-			Path: b.name(change.Path), Before: change.Before, After: change.After, Removed: change.Removed,
+			Path: log.name(change.Path), Before: change.Before, After: change.After, Removed: change.Removed,
 			Sources: sources.of(change),
-			Lost:    !b.store.Has(change.Before) && change.Before.Hash != change.After.Hash || !change.Before.Known(),
+			Lost:    !log.store.Has(change.Before) && change.Before.Hash != change.After.Hash || !change.Before.Known(),
 		}
 		if change.Shared {
 			findings[i].Doubt = history.Maybe
 		} else if change.Imported || report.Originals.MayLiveIn(change.Path) {
-			findings[i].Doubt = history.Heir
+			findings[i].Doubt = history.OnlyCopy
 		}
 	}
-	ledger := b.ledger()
+	ledger := log.ledger()
 	ledger.Gaps = history.WithGaps(ledger.Gaps, report.Gaps)
 	changes := ledger.Enter(findings, report.Destroyed, report.Head)
 	for _, revert := range ledger.Pending() {
-		if report.Originals.MayLiveIn(b.path(revert.Path)) {
-			ledger.MakeHeir(revert.Path)
+		if report.Originals.MayLiveIn(log.path(revert.Path)) {
+			ledger.MarkOnlyCopy(revert.Path)
 		}
 	}
 	return changes
@@ -190,7 +190,7 @@ func (c *callRecorder) beforeCall(ctx context.Context, call tool.Call) error {
 		return nil
 	}
 	if call.Writes == nil {
-		rec.Blind(false)
+		rec.Unwatched(false)
 	}
 	for _, path := range call.Writes {
 		rec.step.Declare(safefile.RealPath(path), func(before, after []byte) bool {

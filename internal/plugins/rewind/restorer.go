@@ -14,27 +14,27 @@ import (
 const withOverwrite = "Overwrite"
 
 var (
-	errWorking   = errors.New("the agent or a subagent is working: put files back when it has settled")
-	errMeanwhile = errors.New("it changed just now")
+	errWorking     = errors.New("the agent or a subagent is working: put files back when it has settled")
+	errJustChanged = errors.New("it changed just now")
 )
 
 // direction says what a restoration does to the history of them.
 type direction int
 
 const (
-	afresh direction = iota
+	restoring direction = iota
 	undoing
 	redoing
 )
 
 // restorer puts files back.
-type restorer struct{ *books }
+type restorer struct{ *changeLog }
 
-func (r restorer) undo(ctx context.Context, _ string) (any, error) { return r.retrace(ctx, undoing) }
+func (r restorer) undo(ctx context.Context, _ string) (any, error) { return r.undoOrRedo(ctx, undoing) }
 
-func (r restorer) redo(ctx context.Context, _ string) (any, error) { return r.retrace(ctx, redoing) }
+func (r restorer) redo(ctx context.Context, _ string) (any, error) { return r.undoOrRedo(ctx, redoing) }
 
-func (r restorer) retrace(ctx context.Context, way direction) (any, error) {
+func (r restorer) undoOrRedo(ctx context.Context, way direction) (any, error) {
 	r.mu.Lock()
 	stack, none := r.ledger().Undos, "there is no rewind or revert to undo"
 	if way == redoing {
@@ -45,11 +45,11 @@ func (r restorer) retrace(ctx context.Context, way direction) (any, error) {
 	if len(plan) == 0 {
 		return nil, errors.New(none)
 	}
-	return r.putBack(ctx, r.survey(ctx, plan), way)
+	return r.confirmAndRestore(ctx, planner{r.changeLog}.check(ctx, plan), way)
 }
 
-// putBack asks only about conflicts. With nobody there, it leaves those files alone.
-func (r restorer) putBack(ctx context.Context, steps []step, way direction) (any, error) {
+// confirmAndRestore asks only about conflicts. With nobody there, it leaves those files alone.
+func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direction) (any, error) {
 	if r.host.Info().Running {
 		return nil, errWorking
 	}
@@ -60,7 +60,8 @@ func (r restorer) putBack(ctx context.Context, steps []step, way direction) (any
 	chosen := ""
 	if conflicting := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.conflict == "" }); len(conflicting) > 0 {
 		var err error
-		if chosen, err = r.ask(ctx, title, conflictQuestion(conflicting, len(steps), way)); errors.Is(err, plugin.ErrDismissed) {
+		chosen, err = r.ask(ctx, title, conflictQuestion(conflicting, len(steps), way))
+		if errors.Is(err, plugin.ErrDismissed) {
 			return Outcome{Cancelled: true}, nil
 		} else if err != nil && !errors.Is(err, plugin.ErrNobody) {
 			return nil, err
@@ -88,11 +89,12 @@ func (r restorer) restore(steps []step, overwrite bool, way direction) (result O
 	ledger := r.ledger()
 	var planned []history.Change
 	var work []snapshot.Change
-	var spared []string
-	for _, s := range r.secure(steps, overwrite) {
+	var skipped []string
+	for _, s := range r.backUp(steps, overwrite) {
 		if s.refusal != nil {
-			if result.leave(s.Path, s.refusal); s.conflict != "" {
-				spared = append(spared, s.Path)
+			result.leave(s.Path, s.refusal)
+			if s.conflict != "" {
+				skipped = append(skipped, s.Path)
 			}
 			continue
 		}
@@ -113,23 +115,23 @@ func (r restorer) restore(steps []step, overwrite bool, way direction) (result O
 	for _, change := range planned {
 		if failure := failures[r.path(change.Path)]; failure != nil {
 			result.leave(change.Path, failure)
-			spared = append(spared, change.Path)
+			skipped = append(skipped, change.Path)
 		} else {
 			done, result.Restored = append(done, change), append(result.Restored, change.Path)
 		}
 	}
 	switch way {
 	case undoing:
-		ledger.Undos.Pop(spared)
+		ledger.Undos.Pop(skipped)
 	case redoing:
-		ledger.Redos.Pop(spared)
+		ledger.Redos.Pop(skipped)
 	}
 	ledger.Finish(done)
 	return result, nil
 }
 
-// secure keeps what each step will replace, and refuses the steps that are not to be taken.
-func (r restorer) secure(steps []step, overwrite bool) []step {
+// backUp keeps what each step will replace, and refuses the steps that are not to be taken.
+func (r restorer) backUp(steps []step, overwrite bool) []step {
 	steps = slices.Clone(steps)
 	failed := false
 	for i := range steps {
@@ -143,7 +145,7 @@ func (r restorer) secure(steps []step, overwrite bool) []step {
 		if present := r.store.KeepDurably(r.path(s.Path)); !present.Known() {
 			s.refusal = errors.New("no copy can be made: " + present.Why)
 		} else if !present.Same(s.present) {
-			s.refusal = errMeanwhile
+			s.refusal = errJustChanged
 		}
 		failed = failed || s.refusal != nil && s.present.Kind == snapshot.Absent
 	}

@@ -15,11 +15,11 @@ import (
 )
 
 // reviewer accepts or reverts what awaits review.
-type reviewer struct{ *books }
+type reviewer struct{ *changeLog }
 
 // chosen returns the changes that would revert a file and the other end of its move, or all files. It needs mu.
-func (b *books) chosen(file string) ([]history.Change, error) {
-	ledger := b.ledger()
+func (log *changeLog) chosen(file string) ([]history.Change, error) {
+	ledger := log.ledger()
 	pending := ledger.Pending()
 	if len(pending) == 0 {
 		return nil, errors.New(changes.State{Gaps: ledger.Gaps}.Empty())
@@ -27,11 +27,11 @@ func (b *books) chosen(file string) ([]history.Change, error) {
 	if file == "" {
 		return pending, nil
 	}
-	path := b.host.Shell("").Env.Abs(b.workDir, strings.Trim(strings.TrimPrefix(file, "@"), `"'`))
+	path := log.host.Shell("").Env.Abs(log.workDir, strings.Trim(strings.TrimPrefix(file, "@"), `"'`))
 	for _, matches := range []func(history.Change) bool{
 		func(change history.Change) bool { return strconv.Itoa(ledger.Files[change.Path].ID) == file },
-		func(change history.Change) bool { return change.Path == file || change.Path == b.name(path) },
-		func(change history.Change) bool { return change.Path == b.name(safefile.RealPath(path)) },
+		func(change history.Change) bool { return change.Path == file || change.Path == log.name(path) },
+		func(change history.Change) bool { return change.Path == log.name(safefile.RealPath(path)) },
 	} {
 		if at := slices.IndexFunc(pending, matches); at >= 0 {
 			return ledger.WithOtherEnd(pending[at]), nil
@@ -55,7 +55,8 @@ func (r reviewer) accept(_ context.Context, file string) (any, error) {
 	for _, change := range plan {
 		names = append(names, change.Path)
 	}
-	if r.ledger().Accept(names...); file == "" {
+	r.ledger().Accept(names...)
+	if file == "" {
 		r.ledger().Gaps = nil
 	}
 	if err := r.save(); err != nil {
@@ -72,5 +73,5 @@ func (r reviewer) revert(ctx context.Context, file string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return restorer(r).putBack(ctx, r.survey(ctx, plan), afresh)
+	return restorer(r).confirmAndRestore(ctx, planner{r.changeLog}.check(ctx, plan), restoring)
 }

@@ -28,17 +28,18 @@ type rootRecorder struct{ atomic.Pointer[recorder] }
 func setup(_ context.Context, host plugin.Host) error {
 	root := plugin.Shared[rootRecorder](host.Bus())
 	if host.Info().Depth == 0 {
-		b := newBooks(host)
-		r, l := newRecorder(b), &listing{books: b}
-		r.succeed(root.Load())
+		log := newChangeLog(host)
+		r := newRecorder(log)
+		l := &listing{changeLog: log}
+		r.takeOverFrom(root.Load())
 		root.Store(r)
 		host.Go(l.keepPublished)
-		n := &navigator{books: b, flush: r.flush}
+		n := &navigator{changeLog: log, flush: r.flush}
 		plugin.Append(plugin.BeforeRun, host, n.beforeRun)
 		plugin.BeforeNavigate.On(host, n.beforeNavigate)
 		plugin.On(host, n.navigated)
 		plugin.On(host, func(*protocol.AgentSettled) { r.flush(context.Background()) })
-		commands{b, r.flush}.offer(l)
+		commands{log, r.flush}.register(l)
 	}
 	// A child's changes go on the root's branch, unless it makes them in a copy of the project.
 	if r := root.Load(); r != nil && host.Info().Copy == "" {

@@ -22,12 +22,12 @@ type sourceLists struct {
 }
 
 // sourceListsOf must be called before the report is entered. It needs mu.
-func (b *books) sourceListsOf(report track.Report) sourceLists {
-	ledger, lists := b.ledger(), sourceLists{hashes: map[string]bool{}}
+func (log *changeLog) sourceListsOf(report track.Report) sourceLists {
+	ledger, lists := log.ledger(), sourceLists{hashes: map[string]bool{}}
 	rewritten := map[string]bool{}
 	for _, change := range report.Changes {
 		if change.Removed {
-			lists.inherited = append(lists.inherited, ledger.SourcesOf(b.name(change.Path))...)
+			lists.inherited = append(lists.inherited, ledger.SourcesOf(log.name(change.Path))...)
 		}
 		rewritten[change.Path] = change.Before.Kind != snapshot.Absent && change.After.Kind != snapshot.Absent
 	}
@@ -36,7 +36,7 @@ func (b *books) sourceListsOf(report track.Report) sourceLists {
 	for _, source := range named {
 		lists.hashes[source.Hash] = source.Hash != ""
 		if !rewritten[source.Path] || len(report.Changes) > 1 {
-			lists.inherited = append(lists.inherited, ledger.SourcesOf(b.name(source.Path))...)
+			lists.inherited = append(lists.inherited, ledger.SourcesOf(log.name(source.Path))...)
 		}
 		if !rewritten[source.Path] {
 			existing = append(existing, snapshot.Source{Path: source.Path, Commit: source.Commit})
@@ -44,13 +44,13 @@ func (b *books) sourceListsOf(report track.Report) sourceLists {
 	}
 	lazily := func(sources []snapshot.Source) func() string {
 		sources = slices.DeleteFunc(slices.Clone(sources), func(source snapshot.Source) bool {
-			return ledger.MadeByAgent(b.name(source.Path))
+			return ledger.MadeByAgent(log.name(source.Path))
 		})
 		return sync.OnceValue(func() string {
 			if len(sources) == 0 {
 				return ""
 			}
-			return b.store.PutSources(sources)
+			return log.store.PutSources(sources)
 		})
 	}
 	lists.existing = lazily(existing)

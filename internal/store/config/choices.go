@@ -37,7 +37,8 @@ func (d *TrustDefault) UnmarshalText(text []byte) error {
 func oneOf[T ~string](into *T, text []byte, choices ...T) error {
 	names := make([]string, len(choices))
 	for i, choice := range choices {
-		if names[i] = string(choice); strings.EqualFold(names[i], string(text)) {
+		names[i] = string(choice)
+		if strings.EqualFold(names[i], string(text)) {
 			*into = choice
 			return nil
 		}

@@ -51,12 +51,14 @@ func ParseDocument(path string, text []byte) (*Document, error) {
 		text = append(text, doc.newline...) // a closing // comment needs it
 	}
 	var err error
-	if doc.root, err = hujson.Parse(text); err != nil {
+	doc.root, err = hujson.Parse(text)
+	if err != nil {
 		// The text may be nothing but blank lines and comments.
 		var stillWrong error
-		if doc.root, stillWrong = hujson.Parse(slices.Concat(text, []byte("{}"+doc.newline))); stillWrong != nil ||
+		doc.root, stillWrong = hujson.Parse(slices.Concat(text, []byte("{}"+doc.newline)))
+		if stillWrong != nil ||
 			doc.root.StartOffset != len(text) {
-			return nil, fmt.Errorf("%s: %s", path, syntaxComplaint(err))
+			return nil, fmt.Errorf("%s: %s", path, describeSyntaxError(err))
 		}
 	}
 	object, ok := doc.root.Value.(*hujson.Object)
@@ -74,7 +76,7 @@ func (d *Document) Decode(v any) error {
 	text := standard.Pack()
 	err := jsonx.Unmarshal(text, v)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("%s: %s: %s %s", d.path, position(text, int(wrong.ByteOffset)), keyOf(wrong), complaint(wrong))
+		return fmt.Errorf("%s: %s: %s %s", d.path, position(text, int(wrong.ByteOffset)), keyOf(wrong), describeError(wrong))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", d.path, err)

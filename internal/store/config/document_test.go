@@ -146,7 +146,8 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		plain := doc.root.Clone()
-		if plain.Standardize(); !jsonx.Value(plain.Pack()).IsValid() {
+		plain.Standardize()
+		if !jsonx.Value(plain.Pack()).IsValid() {
 			return // a plain map is no model for repeated keys and broken Unicode
 		}
 		var value any

@@ -85,7 +85,8 @@ func (s *Settings) overlay(layer Layer) (problems []error) {
 	}
 	for key, value := range members {
 		if strings.HasPrefix(key, PluginPrefix) {
-			if delete(members, key); !layer.Project {
+			delete(members, key)
+			if !layer.Project {
 				s.Plugins[key] = value
 			}
 		}
@@ -102,7 +103,8 @@ func (s *Settings) overlay(layer Layer) (problems []error) {
 
 // readSettings tries again if it may have caught Pi, which empties the file and then fills it, half way.
 func readSettings(path string) (members map[string]jsonx.Value, err error) {
-	if err = ReadJSON(path, &members); err == nil && len(members) > 0 {
+	err = ReadJSON(path, &members)
+	if err == nil && len(members) > 0 {
 		return members, nil
 	}
 	safefile.AwaitUnlocked(path, piSaveTime)
@@ -128,7 +130,7 @@ func (f *settingsFile) set(keys []string, alone jsonx.Value) error {
 	case !isWrong:
 		return jsonx.Unmarshal(alone, f)
 	case !errors.Is(err, json.ErrUnknownName):
-		return fmt.Errorf("%s %s", keyOf(wrong), complaint(wrong))
+		return fmt.Errorf("%s %s", keyOf(wrong), describeError(wrong))
 	case try(true) == nil:
 		return fmt.Errorf("%s is not written in camelCase, as in defaultModel", strings.Join(keys, "."))
 	}
@@ -168,7 +170,8 @@ func renameLegacyKeys(members map[string]jsonx.Value) {
 	}
 	var skills map[string]jsonx.Value
 	if jsonx.Unmarshal(members["skills"], &skills) == nil {
-		if members["skills"] = skills["customDirectories"]; members["skills"] == nil {
+		members["skills"] = skills["customDirectories"]
+		if members["skills"] == nil {
 			delete(members, "skills")
 		}
 	}

@@ -81,7 +81,8 @@ func (p *page) printf(format string, texts ...string) {
 func (p *page) head(s *session.Session) {
 	var usage llm.Usage
 	for _, entry := range s.Entries() {
-		if usage.Add(entry.Usage); entry.Message != nil {
+		usage.Add(entry.Usage)
+		if entry.Message != nil {
 			usage.Add(entry.Message.Usage)
 		}
 	}

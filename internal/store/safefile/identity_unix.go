@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// mayHaveTwins reports whether a file has several names, or that cannot be told. It has none once another writer
+// mayHaveHardLinks reports whether a file has several names, or that cannot be told. It has none once another writer
 // has replaced it.
-func mayHaveTwins(file *os.File) bool {
+func mayHaveHardLinks(file *os.File) bool {
 	info, err := file.Stat()
 	return err != nil || info.Sys().(*syscall.Stat_t).Nlink > 1
 }

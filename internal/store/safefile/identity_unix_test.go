@@ -18,5 +18,5 @@ func TestAFileThatAnotherWriterJustReplacedIsNotTakenForAHardLink(t *testing.T) 
 	defer opened.Close()
 
 	require.NoError(t, Write(path, []byte("new content"), Options{}))
-	assert.False(t, mayHaveTwins(opened))
+	assert.False(t, mayHaveHardLinks(opened))
 }

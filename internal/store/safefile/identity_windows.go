@@ -6,9 +6,9 @@ import (
 	"syscall"
 )
 
-// mayHaveTwins reports whether a file has several names, or that cannot be told. It has none once another writer
+// mayHaveHardLinks reports whether a file has several names, or that cannot be told. It has none once another writer
 // has replaced it.
-func mayHaveTwins(file *os.File) bool {
+func mayHaveHardLinks(file *os.File) bool {
 	var info syscall.ByHandleFileInformation
 	err := syscall.GetFileInformationByHandle(syscall.Handle(file.Fd()), &info)
 	return err != nil || info.NumberOfLinks > 1

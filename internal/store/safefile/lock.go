@@ -12,14 +12,14 @@ import (
 
 const (
 	lockHeartbeat = 2 * time.Second
-	lockPatience  = 45 * time.Second
+	lockTimeout   = 45 * time.Second
 )
 
 // Lock takes Pi's lock on a file: the directory FILE.lock, whose holder keeps its modification time fresh.
 // A lock untouched for staleAfter belongs to a dead process and is taken over.
 func Lock(ctx context.Context, path string, staleAfter time.Duration) (unlock func(), err error) {
 	dir := path + ".lock"
-	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, errors.New("another process holds it"))
+	ctx, cancel := context.WithTimeoutCause(ctx, lockTimeout, errors.New("another process holds it"))
 	defer cancel()
 	for {
 		err := os.Mkdir(dir, 0o777)
@@ -38,9 +38,9 @@ func Lock(ctx context.Context, path string, staleAfter time.Duration) (unlock fu
 	}
 }
 
-// AwaitUnlocked waits while a file is locked, but no longer than patience. Unlike Lock, it needs no right to write.
-func AwaitUnlocked(path string, patience time.Duration) {
-	for start := time.Now(); !modified(path+".lock").IsZero() && time.Since(start) < patience; {
+// AwaitUnlocked waits while a file is locked, but no longer than timeout. Unlike Lock, it needs no right to write.
+func AwaitUnlocked(path string, timeout time.Duration) {
+	for start := time.Now(); !modified(path+".lock").IsZero() && time.Since(start) < timeout; {
 		time.Sleep(2 * time.Millisecond)
 	}
 }

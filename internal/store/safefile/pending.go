@@ -91,7 +91,8 @@ func (p *pending) recover() (notice string) {
 		_ = os.Remove(path)
 	case path != "":
 		mended, err := p.mend(path)
-		if keepBackup = err != nil; keepBackup {
+		keepBackup = err != nil
+		if keepBackup {
 			notice = fmt.Sprintf("a write to %s was cut off, and the file is left as it is: %v; what it held before is in %s",
 				path, err, p.stem+oldSuffix)
 		} else if mended {

@@ -49,11 +49,11 @@ func Write(path string, data []byte, opts Options) error {
 	if err != nil {
 		return err
 	}
-	twins := mayHaveTwins(file)
+	linked := mayHaveHardLinks(file)
 	if err := file.Close(); err != nil {
 		return err
 	}
-	if !twins {
+	if !linked {
 		err := replace(path, data, 0o600, old, opts.BackupDir)
 		if !errors.Is(err, errMustStay) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EBUSY) {
 			return err
@@ -90,7 +90,8 @@ func replace(path string, data []byte, mode fs.FileMode, old fs.FileInfo, backup
 	defer done()
 	err := create(temp, mode, data)
 	if err == nil && old != nil {
-		if err = copyOwner(temp, old); err == nil {
+		err = copyOwner(temp, old)
+		if err == nil {
 			err = os.Chmod(temp, old.Mode())
 		}
 	}
@@ -136,7 +137,8 @@ func overwrite(path string, data []byte, backupDir string) error {
 	}
 	err = fill(path, 0, 0, data)
 	torn := err != nil && fill(path, 0, 0, old) != nil
-	if record.end(torn); torn {
+	record.end(torn)
+	if torn {
 		return fmt.Errorf("%w; the old content is in %s", err, record.stem+oldSuffix)
 	}
 	return err

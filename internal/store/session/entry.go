@@ -112,7 +112,9 @@ func (e *Entry) Is(role llm.Role) bool {
 func (e *Entry) Parent() *Entry { return e.parent }
 
 func (e *Entry) follow(parent *Entry) {
-	if e.parent, e.ParentID = parent, nil; parent != nil {
+	e.parent = parent
+	e.ParentID = nil
+	if parent != nil {
 		e.ParentID = &parent.ID
 	}
 }

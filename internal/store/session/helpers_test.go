@@ -25,7 +25,8 @@ func say(t require.TestingT, s *session.Session, texts ...string) {
 
 // line is a user's message whose text is its id.
 func line(id, parent string) string {
-	if parent = `"` + parent + `"`; parent == `""` {
+	parent = `"` + parent + `"`
+	if parent == `""` {
 		parent = "null"
 	}
 	return fmt.Sprintf(`{"type":"message","id":%q,"parentId":%s,"timestamp":"2026-01-02T03:04:06.000Z",`+

@@ -75,7 +75,8 @@ func (j *journal) catchUp(header *Header, entries []*Entry, last []byte) error {
 		}
 		size, missing, text = 0, entries, append(jsonx.MustMarshal(header), '\n')
 	default:
-		if missing, err = j.lacking(header, entries); err != nil {
+		missing, err = j.lacking(header, entries)
+		if err != nil {
 			j.close()
 			return err
 		}
@@ -85,8 +86,11 @@ func (j *journal) catchUp(header *Header, entries []*Entry, last []byte) error {
 	}
 	if last != nil && len(missing) == 1 && missing[0] == entries[len(entries)-1] {
 		text = append(append(text, last...), '\n')
-	} else if text, err = appendEntries(text, missing); err != nil {
-		return err
+	} else {
+		text, err = appendEntries(text, missing)
+		if err != nil {
+			return err
+		}
 	}
 	if _, err := j.file.Write(text); err != nil {
 		j.size = 0
@@ -118,7 +122,8 @@ func (j *journal) endsLine(size int64) bool {
 
 func appendEntries(text []byte, entries []*Entry) (_ []byte, err error) {
 	for _, entry := range entries {
-		if text, err = jsonx.Append(text, entry); err != nil {
+		text, err = jsonx.Append(text, entry)
+		if err != nil {
 			return nil, err
 		}
 		text = append(text, '\n')

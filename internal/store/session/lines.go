@@ -92,7 +92,8 @@ func (r *lineReader) appendLine(text []byte, limit int) ([]byte, error) {
 	var parts [][]byte
 	for size := 0; ; {
 		part, err := r.text.ReadSlice('\n')
-		if size += len(part); size > limit {
+		size += len(part)
+		if size > limit {
 			return nil, fmt.Errorf("%s: %w of %d MB", r.file.Name(), errLongLine, limit>>20)
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
@@ -150,7 +151,8 @@ func (r *lineReader) decode() (batches []*batch, err error) {
 			buffers <- text
 		})
 	}
-	if decoders.Wait(); damaged.Load() > maxDamaged {
+	decoders.Wait()
+	if damaged.Load() > maxDamaged {
 		return nil, fmt.Errorf("%s has more than the limit of %d unreadable lines", r.file.Name(), maxDamaged)
 	}
 	if !errors.Is(err, io.EOF) {
@@ -161,7 +163,8 @@ func (r *lineReader) decode() (batches []*batch, err error) {
 
 func decodeLines(text []byte, haveIDs bool) (decoded batch) {
 	for line := range bytes.Lines(text) {
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
 		}
 		if entry := parseEntry(line); entry != nil && (entry.ID != "" || !haveIDs) {

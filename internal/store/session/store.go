@@ -94,7 +94,8 @@ func (st Store) Recent(workDir string) iter.Seq[File] {
 	return func(yield func(File) bool) {
 		for _, file := range st.List(workDir) {
 			var err error
-			if file.Header, err = ReadHeader(file.Path); err != nil {
+			file.Header, err = ReadHeader(file.Path)
+			if err != nil {
 				continue
 			}
 			if (workDir == "" || st.belongs(file.Header, workDir)) && !yield(file) {

@@ -37,7 +37,8 @@ func windowsPath(typed, temp string) string {
 	for _, mount := range []string{"/", "/mnt/", "/cygdrive/"} {
 		rest, mounted := strings.CutPrefix(clean, mount)
 		drive, rest, _ := strings.Cut(rest, "/")
-		if drive = strings.ToUpper(drive); mounted && len(drive) == 1 && drive >= "A" && drive <= "Z" {
+		drive = strings.ToUpper(drive)
+		if mounted && len(drive) == 1 && drive >= "A" && drive <= "Z" {
 			return drive + `:\` + strings.ReplaceAll(rest, "/", `\`)
 		}
 	}

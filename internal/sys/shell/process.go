@@ -59,7 +59,8 @@ func launch(command Command, watcher Watcher, stdout, stderr io.Writer) (_ *proc
 			p.tidy()
 		}
 	}()
-	if _, err = os.Stat(cmp.Or(command.Dir, ".")); errors.Is(err, os.ErrNotExist) {
+	_, err = os.Stat(cmp.Or(command.Dir, "."))
+	if errors.Is(err, os.ErrNotExist) {
 		p.nowhere, err = newNowhere(tempDir(command.Env))
 		command.Dir, script = string(p.nowhere), leaveNowhere+script
 	}
@@ -74,7 +75,8 @@ func launch(command Command, watcher Watcher, stdout, stderr io.Writer) (_ *proc
 	}
 	// Git Bash silently cuts an argument at 8 KB, and splits and globs it by rules of its own.
 	if msys || len(script) > maxArgumentBytes {
-		if p.scriptFile, err = saveScript(tempDir(command.Env), script); err != nil {
+		p.scriptFile, err = saveScript(tempDir(command.Env), script)
+		if err != nil {
 			return nil, fmt.Errorf("save the command for the shell: %w", err)
 		}
 		args = []string{shell, filepath.ToSlash(p.scriptFile)}
@@ -97,7 +99,7 @@ func (p *process) start(command Command, watcher Watcher) (err error) {
 				return err
 			}
 		}
-		watcher.Blind(command.Background)
+		watcher.Unwatched(command.Background)
 	}
 	p.tree, err = startTree(p.cmd)
 	return err

@@ -41,14 +41,16 @@ func (t *tail) write(chunk string) {
 
 func (t *tail) save() {
 	if t.file == nil {
-		if t.file, t.saveErr = os.CreateTemp(t.dir, "archimedes-bash-*.log"); t.saveErr != nil {
+		t.file, t.saveErr = os.CreateTemp(t.dir, "archimedes-bash-*.log")
+		if t.saveErr != nil {
 			return
 		}
 	}
 	unsaved := t.recent[len(t.recent)-(t.size-t.saved):]
 	n, err := t.file.Write(unsaved[:min(len(unsaved), MaxSavedBytes-t.saved)])
 	t.saved += n
-	if t.saveErr = err; err != nil {
+	t.saveErr = err
+	if err != nil {
 		t.close()
 	}
 }

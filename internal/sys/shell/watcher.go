@@ -20,8 +20,8 @@ const (
 		"a call such as rename. If that is what failed, run it again with `" + unwatchedMark + "` as its first line."
 	// privileged are setuid, or start a helper that is.
 	privileged = "sudo sudoedit su doas pkexec snap flatpak podman buildah"
-	// privilegeComplaint matches what such programs say when they have gained nothing.
-	privilegeComplaint = `(?i)no.new.priv|\bset-?[ug]id\b|\b(no)?suid\b|effective uid|new[ug]idmap|snap-confine|` +
+	// privilegeError matches what such programs say when they have gained nothing.
+	privilegeError = `(?i)no.new.priv|\bset-?[ug]id\b|\b(no)?suid\b|effective uid|new[ug]idmap|snap-confine|` +
 		`operation not permitted|authentication failure|(crontab|spool).*permission denied`
 )
 
@@ -31,8 +31,8 @@ type Watcher interface {
 	Begin(command Command)
 	// Before is told of each call that changes a file, which waits for it.
 	Before(call watch.Call)
-	// Blind is called before the command starts, if its calls cannot be watched.
-	Blind(background bool)
+	// Unwatched is called before the command starts, if its calls cannot be watched.
+	Unwatched(background bool)
 	// End is called last. outlived says that watched processes run on, of which no more is told.
 	End(outlived bool)
 }
@@ -74,5 +74,5 @@ func watchNote(output string, exitCode int) string {
 
 func lackedPrivileges(output string, exitCode int) bool {
 	return os.Geteuid() != 0 && (strings.Contains(output, `"no new privileges"`) ||
-		exitCode != 0 && regexp.MustCompile(privilegeComplaint).MatchString(output))
+		exitCode != 0 && regexp.MustCompile(privilegeError).MatchString(output))
 }

@@ -36,7 +36,8 @@ func Compare(before, after Side) (difference Difference, preview Preview) {
 	case after.Kind == snapshot.Absent:
 		difference.Status = Deleted
 	}
-	switch difference.Note = obstacle(before, after); {
+	difference.Note = obstacle(before, after)
+	switch {
 	case difference.Note != "":
 		return difference, preview
 	case before.Kind == snapshot.Link || after.Kind == snapshot.Link:

@@ -51,7 +51,8 @@ func Hunks(before, after Side) (hunks []Hunk) {
 			h.after.skip(line)
 			continue
 		}
-		if h.lines = append(h.lines, line); line.Sign != "+" {
+		h.lines = append(h.lines, line)
+		if line.Sign != "+" {
 			h.before.take(line)
 		}
 		if line.Sign != "-" {
@@ -91,7 +92,8 @@ func Unify(before, after Side) (patch Patch) {
 	for _, h := range Hunks(before, after) {
 		fmt.Fprintf(&text, "@@ -%s +%s @@\n", h.before.header(), h.after.header())
 		for _, line := range h.lines {
-			if text.WriteString(line.Sign + line.Text); !strings.HasSuffix(line.Text, "\n") {
+			text.WriteString(line.Sign + line.Text)
+			if !strings.HasSuffix(line.Text, "\n") {
 				text.WriteString("\n\\ No newline at end of file\n")
 			}
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 // Ledger is what a session has done to the disk. Unlike the conversation, the disk has no branches: its files are
-// those of the entry At, but for the ones that have Strayed.
+// those of the entry At, but for the ones that have Diverged.
 type Ledger struct {
 	Version int `json:"version"`
 	// At is "" for the start of the session.
@@ -32,8 +32,8 @@ type Ledger struct {
 	Redos Stack `json:"redos,omitzero"`
 	// Restored is version 1's only undo.
 	Restored []Change `json:"restored,omitzero"`
-	// Untold has the files that went back since the model last heard.
-	Untold []string `json:"untold,omitzero"`
+	// Unreported has the files that went back since the model last heard.
+	Unreported []string `json:"untold,omitzero"`
 }
 
 // File is one that the session has changed.
@@ -44,8 +44,8 @@ type File struct {
 	Left Version `json:"left"`
 	// Base is what a revert goes back to. It is nil if no change awaits review.
 	Base *Version `json:"base,omitzero"`
-	// Strayed, if set, is the version at the ledger's entry, where that is not Left.
-	Strayed *Version `json:"strayed,omitzero"`
+	// Diverged, if set, is the version at the ledger's entry, where that is not Left.
+	Diverged *Version `json:"strayed,omitzero"`
 	// Step is the same for files that the agent changed at once, and between which content may have moved.
 	Step int `json:"step,omitzero"`
 	// Gone says that the agent deleted Base, or moved it away.
@@ -65,7 +65,7 @@ func ParseLedger(text []byte) (*Ledger, error) {
 	}
 	if l.Version < version {
 		for _, file := range l.Files {
-			for _, target := range []*Version{file.Base, file.Strayed} {
+			for _, target := range []*Version{file.Base, file.Diverged} {
 				if target != nil {
 					target.Guessed = true
 				}
@@ -114,11 +114,11 @@ func (l *Ledger) edited(state snapshot.State, doubt Doubt) Version {
 	return Version{State: state, Edit: l.Edits, Doubt: doubt}
 }
 
-// Note enters a change that has happened on disk. It has strayed from the tree until Recorded says otherwise.
+// Note enters a change that has happened on disk. It has diverged from the tree until Recorded says otherwise.
 func (l *Ledger) Note(change Change) {
 	file := l.file(change.Path, change.Before)
-	if file.Strayed == nil {
-		file.Strayed = new(file.Left)
+	if file.Diverged == nil {
+		file.Diverged = new(file.Left)
 	}
 	if file.Base == nil {
 		file.Head, file.Gone, file.Step = "", false, 0
@@ -130,8 +130,8 @@ func (l *Ledger) Note(change Change) {
 	if file.Base.Same(file.Left.State) {
 		file.Base = nil
 	}
-	if file.Strayed.Same(file.Left.State) {
-		file.Strayed = nil
+	if file.Diverged.Same(file.Left.State) {
+		file.Diverged = nil
 	}
 }
 
@@ -158,8 +158,8 @@ func Between(from, to []*session.Entry) (route Route) {
 func (l *Ledger) Plan(route Route) (plan []Change) {
 	wanted := map[string]Version{}
 	for path, file := range l.Files {
-		if file.Strayed != nil {
-			wanted[path] = *file.Strayed
+		if file.Diverged != nil {
+			wanted[path] = *file.Diverged
 		}
 	}
 	for _, record := range slices.Backward(Records(route.Back)) {
@@ -187,7 +187,7 @@ func (l *Ledger) Follow(route Route) {
 	plan := l.Plan(route)
 	l.Recorded(route.To)
 	for _, change := range plan {
-		l.Files[change.Path].Strayed = &change.After
+		l.Files[change.Path].Diverged = &change.After
 	}
 }
 
@@ -195,7 +195,7 @@ func (l *Ledger) Follow(route Route) {
 func (l *Ledger) Recorded(entryID string) {
 	l.At = entryID
 	for _, file := range l.Files {
-		file.Strayed = nil
+		file.Diverged = nil
 	}
 }
 

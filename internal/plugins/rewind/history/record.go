@@ -21,8 +21,8 @@ type Doubt string
 const (
 	// Maybe is a change of which nothing tells who made it.
 	Maybe Doubt = "maybe"
-	// Heir is a file that may have come by content which is nowhere else.
-	Heir Doubt = "heir"
+	// OnlyCopy is a file that may have come by content which is nowhere else.
+	OnlyCopy Doubt = "heir"
 )
 
 // Version is a state of a file, with its ancestry.

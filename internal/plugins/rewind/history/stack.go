@@ -26,7 +26,8 @@ func (s Stack) Top() []Change {
 // the way of the others, and what they replaced can still be had.
 func (s *Stack) Pop(spared []string) {
 	rest := slices.DeleteFunc(slices.Clone(s.Top()), func(change Change) bool { return !slices.Contains(spared, change.Path) })
-	if *s = (*s)[:max(len(*s)-1, 0)]; len(rest) > 0 {
+	*s = (*s)[:max(len(*s)-1, 0)]
+	if len(rest) > 0 {
 		*s = slices.Insert(*s, 0, rest)
 	}
 }
@@ -35,12 +36,12 @@ func (s *Stack) Pop(spared []string) {
 func (l *Ledger) Finish(done []Change) {
 	for _, change := range done {
 		l.Note(change)
-		l.Untold = append(l.Untold, change.Path)
+		l.Unreported = append(l.Unreported, change.Path)
 	}
 	if l.Undoing {
 		l.Redos.Push(done)
 	} else {
 		l.Undos.Push(done)
 	}
-	l.Restoring, l.Undoing, l.Untold = nil, false, slices.Compact(slices.Sorted(slices.Values(l.Untold)))
+	l.Restoring, l.Undoing, l.Unreported = nil, false, slices.Compact(slices.Sorted(slices.Values(l.Unreported)))
 }

@@ -25,7 +25,7 @@ type Finding struct {
 // Enter notes a step, and returns its changes. destroyed says that it took away content of which it has no finding.
 //
 // Content moves between files in ways that cannot be followed, as in `gzip log`. So where a step takes away content
-// that a revert or rewind would not bring back, the files that it wrote become its heirs, and go only after a question.
+// that a revert or rewind would not bring back, the files that it wrote may be the only copy, and go only after a question.
 func (l *Ledger) Enter(findings []Finding, destroyed bool, head string) (changes []Change) {
 	l.Steps++
 	earlier := l.writtenBefore(findings)
@@ -33,32 +33,32 @@ func (l *Ledger) Enter(findings []Finding, destroyed bool, head string) (changes
 		before := l.Found(f.Path, f.Before)
 		changes = append(changes, Change{f.Path, before, before.With(f.After)})
 	}
-	e := estateOf(findings, changes, earlier, destroyed)
+	removed := removalsOf(findings, changes, earlier, destroyed)
 	for i, f := range findings {
 		change := &changes[i]
 		if f.Doubt != "" {
 			change.After = l.edited(f.After, f.Doubt)
 		} else if f.After.Kind != snapshot.Absent {
-			change.After = l.inherit(change.After, e)
+			change.After = l.markIfOnlyCopy(change.After, removed)
 		}
 		change.After.Sources = change.Before.With(f.After).Sources.with(f.Sources, l.Steps)
 		l.Note(*change)
 		file := l.Files[f.Path]
-		if len(e.taken) > 0 {
+		if len(removed.taken) > 0 {
 			l.join(file)
 		}
-		file.Gone = file.Base != nil && file.Base.Kind != snapshot.Absent && (file.Gone || e.taken[f.Path])
+		file.Gone = file.Base != nil && file.Base.Kind != snapshot.Absent && (file.Gone || removed.taken[f.Path])
 		file.Head = cmp.Or(file.Head, head)
 	}
 	// As after `cp a b` or `gzip -k a` in one step, and `rm a` in a later one.
 	for _, revert := range earlier {
 		file := l.Files[revert.Path]
-		isCopy := e.hashes[revert.Before.Hash] || e.taken[strings.TrimSuffix(revert.Path, path.Ext(revert.Path))]
+		isCopy := removed.hashes[revert.Before.Hash] || removed.taken[strings.TrimSuffix(revert.Path, path.Ext(revert.Path))]
 		if isCopy {
 			l.join(file)
 		}
-		if isCopy || e.deleted && revert.After.Kind == snapshot.Absent {
-			file.Left = l.inherit(file.Left, e)
+		if isCopy || removed.deleted && revert.After.Kind == snapshot.Absent {
+			file.Left = l.markIfOnlyCopy(file.Left, removed)
 		}
 	}
 	return changes
@@ -73,8 +73,8 @@ func (l *Ledger) writtenBefore(findings []Finding) []Change {
 	return slices.DeleteFunc(l.Pending(), func(revert Change) bool { return own[revert.Path] || !revert.Before.Filled() })
 }
 
-// estate is what a step took away.
-type estate struct {
+// removals are what a step took away.
+type removals struct {
 	// taken has the files whose content was deleted or moved, and hashes that content.
 	taken, hashes map[string]bool
 	// edits has the numbers of the person's edits in it, by its hash.
@@ -83,8 +83,8 @@ type estate struct {
 	destroyed, deleted bool
 }
 
-func estateOf(findings []Finding, changes, earlier []Change, destroyed bool) estate {
-	e := estate{taken: map[string]bool{}, hashes: map[string]bool{}, edits: map[string]int{}, destroyed: destroyed}
+func removalsOf(findings []Finding, changes, earlier []Change, destroyed bool) removals {
+	removed := removals{taken: map[string]bool{}, hashes: map[string]bool{}, edits: map[string]int{}, destroyed: destroyed}
 	written := map[string]bool{}
 	for _, f := range findings {
 		written[f.After.Hash] = true
@@ -100,14 +100,14 @@ func estateOf(findings []Finding, changes, earlier []Change, destroyed bool) est
 		if !moved && !f.Removed && !f.Lost && f.After.Kind != snapshot.Absent {
 			continue
 		}
-		e.taken[f.Path], e.hashes[f.Before.Hash] = true, true
-		e.destroyed = e.destroyed || f.Lost && !moved
-		e.deleted = e.deleted || !moved && (f.Lost || f.After.Kind == snapshot.Absent)
+		removed.taken[f.Path], removed.hashes[f.Before.Hash] = true, true
+		removed.destroyed = removed.destroyed || f.Lost && !moved
+		removed.deleted = removed.deleted || !moved && (f.Lost || f.After.Kind == snapshot.Absent)
 		if edit := changes[i].Before.Edit; edit > 0 {
-			e.edits[f.Before.Hash] = edit
+			removed.edits[f.Before.Hash] = edit
 		}
 	}
-	return e
+	return removed
 }
 
 // join counts a file to this step, with those of its last one, as after `mv a b` and then `mv b c`.
@@ -122,41 +122,41 @@ func (l *Ledger) join(file *File) {
 	file.Step = l.Steps
 }
 
-// inherit gives a version the number of the one edit that it may hold, so that it can go unasked whenever that comes
+// markIfOnlyCopy gives a version the number of the one edit that it may hold, so that it can go unasked whenever that comes
 // back elsewhere. Where that does not say it all, it gets a number that nothing else has.
-func (l *Ledger) inherit(v Version, e estate) Version {
-	edit, exact := e.edits[v.Hash]
-	if !exact && len(e.edits) == 1 {
-		edit = slices.Collect(maps.Values(e.edits))[0]
+func (l *Ledger) markIfOnlyCopy(v Version, removed removals) Version {
+	edit, exact := removed.edits[v.Hash]
+	if !exact && len(removed.edits) == 1 {
+		edit = slices.Collect(maps.Values(removed.edits))[0]
 	}
 	switch {
-	case !e.destroyed && (len(e.edits) == 0 || edit != 0 && edit == v.Edit):
+	case !removed.destroyed && (len(removed.edits) == 0 || edit != 0 && edit == v.Edit):
 		return v
-	case !e.destroyed && edit != 0 && v.Edit == 0:
-		return Version{State: v.State, Edit: edit, Doubt: Heir, Sources: v.Sources}
+	case !removed.destroyed && edit != 0 && v.Edit == 0:
+		return Version{State: v.State, Edit: edit, Doubt: OnlyCopy, Sources: v.Sources}
 	}
-	return l.edited(v.State, Heir)
+	return l.edited(v.State, OnlyCopy)
 }
 
-// Accept takes some files off the list. What was written as one of them was deleted becomes its heir.
+// Accept takes some files off the list. What was written as one of them was deleted may now be its only copy.
 func (l *Ledger) Accept(names ...string) {
-	bereft := map[int]bool{}
+	orphaned := map[int]bool{}
 	for _, name := range names {
 		file := l.Files[name]
-		bereft[file.Step] = bereft[file.Step] || file.Gone
+		orphaned[file.Step] = orphaned[file.Step] || file.Gone
 		file.Base, file.Gone = nil, false
 	}
 	for _, change := range l.Pending() {
-		if bereft[l.Files[change.Path].Step] {
-			l.MakeHeir(change.Path)
+		if orphaned[l.Files[change.Path].Step] {
+			l.MarkOnlyCopy(change.Path)
 		}
 	}
 }
 
-// MakeHeir has a file that awaits review go only after a question.
-func (l *Ledger) MakeHeir(name string) {
+// MarkOnlyCopy has a file that awaits review go only after a question.
+func (l *Ledger) MarkOnlyCopy(name string) {
 	if file := l.Files[name]; file.Left.Kind != snapshot.Absent && file.Left.Edit <= file.Base.Edit {
-		file.Left = l.edited(file.Left.State, Heir)
+		file.Left = l.edited(file.Left.State, OnlyCopy)
 	}
 }
 

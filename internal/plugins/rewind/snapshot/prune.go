@@ -25,7 +25,8 @@ func Prune(ctx context.Context, root string) {
 	if last, err := os.Stat(marker); err == nil && time.Since(last.ModTime()) < pruneEvery {
 		return
 	}
-	if prune(ctx, root, maxTotalBytes); ctx.Err() == nil {
+	prune(ctx, root, maxTotalBytes)
+	if ctx.Err() == nil {
 		_ = os.WriteFile(marker, []byte("\n"), 0o600)
 	}
 }
@@ -39,7 +40,8 @@ func prune(ctx context.Context, root string, room int64) {
 			return
 		}
 		dir := filepath.Join(root, store.Name())
-		if room -= sizeOf(dir); room < 0 && time.Since(store.ModTime()) > minAge || time.Since(store.ModTime()) > maxAge {
+		room -= sizeOf(dir)
+		if room < 0 && time.Since(store.ModTime()) > minAge || time.Since(store.ModTime()) > maxAge {
 			removeUnlessLive(dir)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 const (
 	maxFileBytes    = 16 << 20
 	maxCopiedBytes  = 512 << 20
-	maxLookBytes    = 128 << 20
-	maxLookFiles    = 5_000
+	maxScanBytes    = 128 << 20
+	maxScanFiles    = 5_000
 	maxTreeFiles    = 200_000
 	maxSessionBytes = 1 << 30
 	maxTotalBytes   = 2 << 30

@@ -87,7 +87,8 @@ func (s *Store) Open() error {
 func (s *Store) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed = true; s.lock != nil {
+	s.closed = true
+	if s.lock != nil {
 		_ = s.lock.Close()
 	}
 }

@@ -21,14 +21,14 @@ var errHugeTree = errors.New("the project has more than 200,000 files")
 
 // Tree is a work tree at one moment. Its paths are absolute, and it does not change once it is handed out.
 type Tree struct {
-	files map[string]*sighting
+	files map[string]*scannedFile
 	dirs  map[string]bool
 	// unseen has what was not looked at or into. Nothing is known of it, least of all that it is absent.
 	unseen map[string]bool
 }
 
-// sighting is a file in a tree. Trees share it for as long as the file stays the same.
-type sighting struct {
+// scannedFile is a file in a tree. Trees share it for as long as the file stays the same.
+type scannedFile struct {
 	stamp   stamp
 	settled bool
 	// Either git has the content as blob, or state says what was kept.
@@ -72,7 +72,7 @@ type walker struct {
 
 func walk(ctx context.Context, top string, skipped map[string]bool, last *Tree) (tree *Tree, fresh []string, err error) {
 	w := &walker{top: top, skipped: skipped, last: last, began: time.Now(), tree: &Tree{
-		files: make(map[string]*sighting, len(last.files)), dirs: map[string]bool{}, unseen: map[string]bool{},
+		files: make(map[string]*scannedFile, len(last.files)), dirs: map[string]bool{}, unseen: map[string]bool{},
 	}}
 	w.group, ctx = errgroup.WithContext(ctx)
 	w.group.SetLimit(runtime.GOMAXPROCS(0) + 1)
@@ -128,7 +128,7 @@ func (w *walker) note(path string, found stamp, seen bool) error {
 	case known != nil && known.settled && known.stamp == found:
 		w.tree.files[path] = known
 	default:
-		w.tree.files[path], w.fresh = &sighting{stamp: found, settled: found.settled(w.began)}, append(w.fresh, path)
+		w.tree.files[path], w.fresh = &scannedFile{stamp: found, settled: found.settled(w.began)}, append(w.fresh, path)
 	}
 	return nil
 }

@@ -15,18 +15,18 @@ func (s *Step) Before(call watch.Call) {
 	t := s.tracker
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.hear() // what the last call did is known before anyone can add to it
+	t.drainEvents() // what the last call did is known before anyone can add to it
 	switch call.Op {
 	case watch.Unreadable:
-		s.miss(gapUnreadable)
-		s.destroy()
+		s.addGap(gapUnreadable)
+		s.markDestroyed()
 	case watch.Mkdir:
 		if t.project.holds(call.Path) {
 			t.newDirs[call.Path] = true
 		}
 	case watch.Rename:
 		if s.dropsStash(call.Path) {
-			s.destroy()
+			s.markDestroyed()
 		}
 		s.move(call.From, call.Path)
 		s.scope.renamed(call.From, call.Path)
@@ -57,39 +57,40 @@ func (s *Step) change(op watch.Op, path string) {
 	e, existed := s.follow(path, op == watch.Remove || op != watch.Chmod && s.tracker.project.holds(path))
 	if e == nil {
 		if op == watch.Remove && strings.HasSuffix(path, "/.git/HEAD") && s.tracker.project.holds(path) {
-			s.miss(gapRepository)
+			s.addGap(gapRepository)
 		}
 		if op == watch.Chmod {
 			return
 		}
-		if info, _ := os.Lstat(path); s.predates(path, info) {
-			s.forgo(path)
-		} else if !s.isDisposable(path) {
+		if info, _ := os.Lstat(path); s.scope.holdsForeignContent(path, info) {
+			s.sampleOriginal(path)
+		} else if !s.scope.isDisposable(path) {
 			s.scope.unrecorded[path] = true
 		}
 		return
 	}
 	// A large file is kept if it is the one that was found here or moved here, and not each time that it grows.
-	if op == watch.Remove || op != watch.Chmod && e.awaited.closes == 0 && !e.written {
+	if op == watch.Remove || op != watch.Chmod && e.expected.closes == 0 && !e.written {
 		s.tracker.store.KeepLarge(path, op == watch.Remove)
 		e.written = op != watch.Remove
 	}
-	e.awaited.expect(op, existed)
+	e.expected.expect(op, existed)
 	if op == watch.Remove {
 		s.mark(path, e, &e.removed)
 	}
 }
 
-// follow returns the entry of a file that is to be on record, with an eye on its directory, or else nil.
+// follow returns the entry of a file that is to be on record, and monitors its directory, or else nil.
 func (s *Step) follow(path string, destructive bool) (e *entry, exists bool) {
 	t := s.tracker
 	info, _ := os.Lstat(path)
-	if t.entries[path] == nil && !s.covers(path, info, destructive) {
+	if t.entries[path] == nil && !s.scope.covers(path, info, destructive) {
 		return nil, info != nil
 	}
-	seen := t.observe(filepath.Dir(path), filepath.Dir(path))
-	t.hear()
-	if e = s.touch(path); !seen && !s.scope.moving {
+	seen := t.monitorDir(filepath.Dir(path), filepath.Dir(path))
+	t.drainEvents()
+	e = s.touch(path)
+	if !seen && !s.scope.moving {
 		s.mark(path, e, &e.shared)
 	}
 	return e, info != nil
@@ -111,30 +112,32 @@ func (s *Step) move(from, to string) {
 	case info.Mode().IsRegular() || info.Mode()&fs.ModeSymlink != 0:
 		source, target := s.moveFile(from, to, info)
 		if source != nil {
-			source.awaited.departures++
+			source.expected.departures++
 		}
 		if target != nil {
-			target.awaited.arrivals++
+			target.expected.arrivals++
 		}
 	}
 }
 
 // moveFile makes no copy of a large file: it lives on under its new name.
 func (s *Step) moveFile(from, to string, info fs.FileInfo) (source, target *entry) {
-	if source, _ = s.follow(from, false); source != nil {
+	source, _ = s.follow(from, false)
+	if source != nil {
 		s.mark(from, source, &source.removed)
 	}
-	if target, _ = s.follow(to, true); target == nil {
-		s.forgo(to)
+	target, _ = s.follow(to, true)
+	if target == nil {
+		s.sampleOriginal(to)
 		delete(s.scope.unrecorded, to)
-		if source != nil && !source.before.Filled() && !source.moved && !source.shared && !s.isDisposable(to) {
+		if source != nil && !source.before.Filled() && !source.moved && !source.shared && !s.scope.isDisposable(to) {
 			s.scope.unrecorded[to] = true
 		}
 		return source, nil
 	}
 	s.tracker.store.KeepLarge(to, true)
 	target.moved, target.written, target.mode = true, false, info.Mode().Perm()
-	if source == nil && s.predates(from, info) {
+	if source == nil && s.scope.holdsForeignContent(from, info) {
 		s.mark(to, target, &target.imported)
 	}
 	return source, target
@@ -143,7 +146,7 @@ func (s *Step) moveFile(from, to string, info fs.FileInfo) (source, target *entr
 // moveDir records all of a directory's files or none, so that a revert leaves it whole under one name.
 func (s *Step) moveDir(from, to string) {
 	t := s.tracker
-	if !s.coversDir(from) && !s.coversDir(to) {
+	if !s.scope.coversDir(from) && !s.scope.coversDir(to) {
 		return
 	}
 	var dirs []string
@@ -167,7 +170,7 @@ func (s *Step) moveDir(from, to string) {
 		return nil
 	})
 	if err != nil {
-		s.miss("the move of " + t.project.Name(from) + " to " + t.project.Name(to))
+		s.addGap("the move of " + t.project.Name(from) + " to " + t.project.Name(to))
 		return
 	}
 	s.scope.moving = true
@@ -176,7 +179,7 @@ func (s *Step) moveDir(from, to string) {
 	}
 	s.scope.moving = false
 	for _, name := range dirs {
-		t.observe(from+name, to+name)
+		t.monitorDir(from+name, to+name)
 		t.newDirs[to+name] = true
 	}
 }

@@ -11,7 +11,7 @@ import (
 type declaration struct {
 	observer *safefile.Observer
 	explains func(before, after []byte) bool
-	// monitored says that anyone's writes to the file are heard of.
+	// monitored says that anyone's writes to the file are reported.
 	monitored bool
 }
 
@@ -24,12 +24,12 @@ func (s *Step) Declare(path string, explains func(before, after []byte) bool) {
 	if _, known := s.declared[path]; known {
 		return
 	}
-	monitored := t.observe(filepath.Dir(path), filepath.Dir(path))
-	t.hear()
+	monitored := t.monitorDir(filepath.Dir(path), filepath.Dir(path))
+	t.drainEvents()
 	t.store.KeepLarge(path, false)
 	e := s.touch(path)
 	e.declared++
-	e.awaited.saves++
+	e.expected.saves++
 	s.declared[path] = declaration{safefile.Observe(path), explains, monitored}
 }
 
@@ -59,6 +59,6 @@ func (s *Step) endDeclarations() {
 		d.observer.Close()
 		e := s.tracker.entries[path]
 		e.declared--
-		e.awaited.saves = min(e.awaited.saves, e.declared)
+		e.expected.saves = min(e.expected.saves, e.declared)
 	}
 }

@@ -11,8 +11,8 @@ import (
 // The kernel tells that a file was written, but not by whom. Each watched call says which events it will cause, so
 // an event that none accounts for is someone else's.
 
-// hearingPause lets events gather, so that a command that writes without end costs little.
-const hearingPause = 5 * time.Millisecond
+// drainPause lets events gather, so that a command that writes without end costs little.
+const drainPause = 5 * time.Millisecond
 
 // maxSpareLines keeps a job that runs for hours from filling the disk with its journal.
 const maxSpareLines = 50_000
@@ -39,8 +39,8 @@ type event struct {
 	move uint32
 }
 
-// awaited counts the events that watched calls have yet to cause.
-type awaited struct {
+// expectedEvents counts the events that watched calls have yet to cause.
+type expectedEvents struct {
 	closes, truncations, creations, departures, arrivals int
 	// saves counts the writes that were declared, and dirty says that the file has been modified since it was last closed.
 	saves int
@@ -49,43 +49,43 @@ type awaited struct {
 }
 
 // explains reports whether an event is the agent's. declared says that a tool is writing the file, in a way of its own.
-func (a *awaited) explains(kind eventKind, declared bool) bool {
-	wasDirty := a.dirty
-	a.dirty = kind == modified || kind == created
-	if declared && kind == closed && !wasDirty || a.accounts(kind) {
+func (x *expectedEvents) explains(kind eventKind, declared bool) bool {
+	wasDirty := x.dirty
+	x.dirty = kind == modified || kind == created
+	if declared && kind == closed && !wasDirty || x.accounts(kind) {
 		return true
 	}
-	if !declared || kind == departed || !a.dirty && a.saves == 0 {
+	if !declared || kind == departed || !x.dirty && x.saves == 0 {
 		return false
 	}
-	if !a.dirty {
-		a.saves--
+	if !x.dirty {
+		x.saves--
 	}
 	return true
 }
 
-func (a *awaited) expect(op watch.Op, existed bool) {
+func (x *expectedEvents) expect(op watch.Op, existed bool) {
 	switch op {
 	case watch.Write:
-		a.closes++
+		x.closes++
 	case watch.Truncate:
-		a.truncations++
+		x.truncations++
 	case watch.Chmod:
-		a.chmod = true
+		x.chmod = true
 	case watch.Remove:
-		a.departures++
+		x.departures++
 	}
 	if !existed {
-		a.creations++
+		x.creations++
 	}
 }
 
-// accounts reports whether an event was awaited, and counts it off.
-func (a *awaited) accounts(kind eventKind) bool {
-	if a.closes > 0 && (kind == modified || kind == created && a.creations == 0) {
+// accounts reports whether an event was expected, and counts it off.
+func (x *expectedEvents) accounts(kind eventKind) bool {
+	if x.closes > 0 && (kind == modified || kind == created && x.creations == 0) {
 		return true
 	}
-	count := [...]*int{modified: &a.truncations, closed: &a.closes, created: &a.creations, departed: &a.departures, arrived: &a.arrivals}[kind]
+	count := [...]*int{modified: &x.truncations, closed: &x.closes, created: &x.creations, departed: &x.departures, arrived: &x.arrivals}[kind]
 	if *count == 0 {
 		return false
 	}
@@ -93,38 +93,39 @@ func (a *awaited) accounts(kind eventKind) bool {
 	return true
 }
 
-// observe reports whether the events of a directory will be heard, under the name that it has or is about to get.
-func (t *Tracker) observe(dir, name string) bool {
-	if t.witness == nil {
-		w := newWitness()
-		if w == nil {
+// monitorDir reports whether the events of a directory will be reported, under the name that it has or is about to get.
+func (t *Tracker) monitorDir(dir, name string) bool {
+	if t.monitor == nil {
+		m := newMonitor()
+		if m == nil {
 			return false
 		}
-		t.witness = w
+		t.monitor = m
 		go func() {
-			for w.wait() {
+			for m.wait() {
 				t.mu.Lock()
-				if t.hear(); t.journal.lines > maxSpareLines+len(t.entries) {
-					t.tidy()
+				t.drainEvents()
+				if t.journal.lines > maxSpareLines+len(t.entries) {
+					t.compact()
 				}
 				t.mu.Unlock()
-				time.Sleep(hearingPause)
+				time.Sleep(drainPause)
 			}
 		}()
 	}
-	return t.witness.add(dir, name)
+	return t.monitor.add(dir, name)
 }
 
-// hear takes the events so far, and journals how the steps have left each file. It needs mu.
-func (t *Tracker) hear() {
-	if t.witness == nil {
+// drainEvents takes the events so far, and journals how the steps have left each file. It needs mu.
+func (t *Tracker) drainEvents() {
+	if t.monitor == nil {
 		return
 	}
-	heard := map[string]*entry{}
-	for _, ev := range t.witness.events() {
+	changed := map[string]*entry{}
+	for _, ev := range t.monitor.events() {
 		if ev.kind == overflowed {
 			for path, e := range t.entries {
-				e.shared, heard[path] = true, e
+				e.shared, changed[path] = true, e
 			}
 		}
 		e := t.entries[ev.path]
@@ -133,16 +134,16 @@ func (t *Tracker) hear() {
 		}
 		foreign := e.isForeign(ev)
 		if ev.kind != modified || foreign && !e.shared {
-			e.shared, heard[ev.path] = e.shared || foreign, e
+			e.shared, changed[ev.path] = e.shared || foreign, e
 		}
 		// A file that is moved while it is open is closed under its new name.
 		if ev.kind == departed && ev.move != 0 {
-			t.inTransit, e.awaited.closes = transit{ev.move, e.awaited.closes}, 0
+			t.inTransit, e.expected.closes = transit{ev.move, e.expected.closes}, 0
 		} else if ev.kind == arrived && ev.move == t.inTransit.move {
-			e.awaited.closes += t.inTransit.closes
+			e.expected.closes += t.inTransit.closes
 		}
 	}
-	for path, e := range heard {
+	for path, e := range changed {
 		e.left = snapshot.Stamp(path)
 		t.journal.add(e.line(path))
 	}
@@ -150,7 +151,7 @@ func (t *Tracker) hear() {
 
 // isForeign reports whether an event is someone else's doing, and counts it off if not.
 func (e *entry) isForeign(ev event) bool {
-	if ev.kind != altered && !e.awaited.explains(ev.kind, e.declared > 0) {
+	if ev.kind != altered && !e.expected.explains(ev.kind, e.declared > 0) {
 		return true
 	}
 	if ev.kind != altered && ev.kind != created && ev.kind != arrived {
@@ -161,10 +162,10 @@ func (e *entry) isForeign(ev event) bool {
 		return false
 	}
 	// Times and owners are not restored, so only another mode counts.
-	foreign := ev.kind == altered && !e.awaited.chmod && info.Mode().Perm() != e.mode && info.Mode().IsRegular()
+	foreign := ev.kind == altered && !e.expected.chmod && info.Mode().Perm() != e.mode && info.Mode().IsRegular()
 	e.mode = info.Mode().Perm()
 	if ev.kind == altered {
-		e.awaited.chmod = false
+		e.expected.chmod = false
 	}
 	return foreign
 }

@@ -173,7 +173,7 @@ func (f *inputFinder) addDir(dir string) {
 		return
 	}
 	f.seen[dir] = true
-	for path, entry := range filesBelow(maxNamed-len(f.found.Within)-len(f.fresh.Within), f.step.isDisposable, dir) {
+	for path, entry := range filesBelow(maxNamed-len(f.found.Within)-len(f.fresh.Within), f.step.scope.isDisposable, dir) {
 		if !f.archiving {
 			f.fresh.Within = f.appendExisting(f.fresh.Within, path)
 		} else if info, err := entry.Info(); err == nil && f.isForeign(path, info) {
@@ -186,7 +186,7 @@ func (f *inputFinder) addNearby(dirs ...string) {
 	project := f.step.tracker.project
 	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !project.holds(dir) })
 	skip := func(path string) bool {
-		return f.step.isDisposable(path) || f.step.dir(filepath.Dir(path)).output != ""
+		return f.step.scope.isDisposable(path) || f.step.scope.dir(filepath.Dir(path)).output != ""
 	}
 	for path := range filesBelow(maxNearby, skip, dirs...) {
 		f.fresh.Nearby = f.appendExisting(f.fresh.Nearby, path)
@@ -202,7 +202,7 @@ func (f *inputFinder) appendExisting(sources []snapshot.Source, path string) []s
 
 // isForeign reports whether a file has content that is worth keeping, and that the command did not make.
 func (f *inputFinder) isForeign(path string, info fs.FileInfo) bool {
-	return info.Size() > 0 && !f.isOwn(path) && !f.step.isDisposable(path)
+	return info.Size() > 0 && !f.isOwn(path) && !f.step.scope.isDisposable(path)
 }
 
 func (f *inputFinder) isOwn(path string) bool {

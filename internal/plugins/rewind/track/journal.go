@@ -67,7 +67,8 @@ func (j *journal) add(lines ...line) {
 
 func (j *journal) replace(lines []line) {
 	old := *j
-	if *j = (journal{store: j.store}); len(lines) > 0 {
+	*j = journal{store: j.store}
+	if len(lines) > 0 {
 		j.add(lines...)
 	}
 	if old.file != nil {

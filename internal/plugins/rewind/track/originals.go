@@ -51,22 +51,19 @@ func isArchive(path string) bool {
 	return slices.Contains(strings.Fields(extensions), strings.ToLower(filepath.Ext(path)))
 }
 
-// forgo notes a file that is about to lose its content off the record.
-func (s *Step) forgo(path string) {
-	if s.scope.forgone[path] || s.isDisposable(path) {
+// sampleOriginal notes a file that is about to lose its content off the record.
+func (s *Step) sampleOriginal(path string) {
+	if s.scope.sampled[path] || s.scope.isDisposable(path) {
 		return
 	}
-	if info, _ := os.Lstat(path); !s.predates(path, info) {
+	if info, _ := os.Lstat(path); !s.scope.holdsForeignContent(path, info) {
 		return
 	}
 	original, ok := sampleOf(path)
 	if !ok {
 		return
 	}
-	if s.scope.forgone == nil {
-		s.scope.forgone = map[string]bool{}
-	}
-	s.scope.forgone[path] = true
+	s.scope.sampled[path] = true
 	if s.report.Originals == nil {
 		s.report.Originals = Originals{}
 		s.tracker.journal.add(line{Destroyed: true}) // the samples do not outlast a kill
@@ -75,8 +72,8 @@ func (s *Step) forgo(path string) {
 }
 
 // isDisposable reports whether a file lies where people put none, as they may in an ignored build or dist.
-func (s *Step) isDisposable(path string) bool {
-	project := s.tracker.project
+func (s *scope) isDisposable(path string) bool {
+	project := s.project()
 	if within(path, project.Own...) || strings.Contains(path, "/.git/") {
 		return true
 	}
@@ -94,5 +91,5 @@ func (s *Step) dropsStash(target string) bool {
 		return false
 	}
 	info, _ := os.Lstat(target)
-	return s.predates(target, info)
+	return s.scope.holdsForeignContent(target, info)
 }

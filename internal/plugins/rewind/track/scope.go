@@ -63,19 +63,26 @@ func within(path string, dirs ...string) bool {
 	})
 }
 
-// scope is what a step has learnt and spent.
+// scope decides which of a step's files go on record, and holds them to its bounds.
 type scope struct {
+	step *Step
 	// unrecorded has the files that it made off the record, but for those in disposable places.
 	unrecorded map[string]bool
 	// hardLinks has the names of the project's files that have several. It is nil until one of those is changed.
 	hardLinks map[fileID][]string
-	// forgone has the old files that it changed off the record.
-	forgone map[string]bool
+	// sampled has the old files that it changed off the record.
+	sampled map[string]bool
 	dirs    map[string]*directory
 	// moving lifts the bounds while a directory, which has its own, is moved.
 	moving                  bool
 	made, old, ignoredSpent int64
 }
+
+func newScope(step *Step) scope {
+	return scope{step: step, unrecorded: map[string]bool{}, sampled: map[string]bool{}, dirs: map[string]*directory{}}
+}
+
+func (s *scope) project() *Project { return &s.step.tracker.project }
 
 type directory struct {
 	// output is the directory of generated files that this one is, or lies in.
@@ -87,9 +94,10 @@ type directory struct {
 }
 
 // covers decides whether a file goes on record, and notes the gap if not. info is nil for a new one.
-func (s *Step) covers(path string, info fs.FileInfo, destructive bool) bool {
-	project := s.tracker.project
-	gap, precious := "", destructive && s.predates(path, info)
+func (s *scope) covers(path string, info fs.FileInfo, destructive bool) bool {
+	project := s.project()
+	gap := ""
+	precious := destructive && s.holdsForeignContent(path, info)
 	switch {
 	case within(path, project.Own...) || strings.Contains(path, "/.git/"):
 		return false
@@ -105,21 +113,22 @@ func (s *Step) covers(path string, info fs.FileInfo, destructive bool) bool {
 	case s.dir(filepath.Dir(path)).output != "":
 		gap, precious = "what commands changed in "+filepath.Base(s.dir(filepath.Dir(path)).output), false
 	default:
-		if gap = s.spend(path, info); gap == "" {
+		gap = s.charge(path, info)
+		if gap == "" {
 			return true
 		}
 	}
 	if gap != "" {
-		s.miss(gap)
+		s.step.addGap(gap)
 	}
 	if precious {
-		s.destroy()
+		s.step.markDestroyed()
 	}
 	return false
 }
 
-func (s *Step) coversDir(path string) bool {
-	project := s.tracker.project
+func (s *scope) coversDir(path string) bool {
+	project := s.project()
 	return project.holds(path) && !within(path, project.Own...) && !strings.Contains(path+"/", "/.git/") && s.dir(path).output == ""
 }
 
@@ -128,12 +137,12 @@ func isCache(path string) bool {
 		strings.Contains(path, "/.npm/")
 }
 
-// predates reports whether a file that is not on record holds anything that the step did not make.
-func (s *Step) predates(path string, info fs.FileInfo) bool {
-	if info == nil || info.Size() == 0 || s.scope.unrecorded[path] {
+// holdsForeignContent reports whether a file that is not on record holds anything that the step did not make.
+func (s *scope) holdsForeignContent(path string, info fs.FileInfo) bool {
+	if info == nil || info.Size() == 0 || s.unrecorded[path] {
 		return false
 	}
-	return !s.isDisposable(path) || info.ModTime().Before(s.began)
+	return !s.isDisposable(path) || info.ModTime().Before(s.step.began)
 }
 
 // renamed keeps up with a file or directory that is about to be moved.
@@ -150,9 +159,9 @@ func (s *scope) renamed(from, to string) {
 	}
 }
 
-// spend returns the gap that a file falls into, or "". A build's files have a budget of their own.
-func (s *Step) spend(path string, info fs.FileInfo) (gap string) {
-	if s.scope.moving {
+// charge returns the gap that a file falls into, or "". A build's files have a budget of their own.
+func (s *scope) charge(path string, info fs.FileInfo) (gap string) {
+	if s.moving {
 		return ""
 	}
 	weight := int64(1)
@@ -162,9 +171,10 @@ func (s *Step) spend(path string, info fs.FileInfo) (gap string) {
 	ignored := ""
 	for dir := s.dir(filepath.Dir(path)); dir.parent != nil; dir = dir.parent {
 		if dir.weight < busy && dir.weight+weight >= busy && !dir.parent.ignored {
-			dir.ignored = s.tracker.project.Repo().Ignored(s.ctx, dir.path)[dir.path]
+			dir.ignored = s.project().Repo().Ignored(s.step.ctx, dir.path)[dir.path]
 		}
-		if dir.weight += weight; dir.ignored {
+		dir.weight += weight
+		if dir.ignored {
 			ignored = dir.path
 		}
 	}
@@ -172,15 +182,18 @@ func (s *Step) spend(path string, info fs.FileInfo) (gap string) {
 	case ignored != "" && info == nil:
 		return gapOutputs
 	case ignored != "":
-		if s.scope.ignoredSpent += weight; s.scope.ignoredSpent > maxIgnoredWeight {
-			return "some of what commands changed in " + s.tracker.project.Name(ignored)
+		s.ignoredSpent += weight
+		if s.ignoredSpent > maxIgnoredWeight {
+			return "some of what commands changed in " + s.project().Name(ignored)
 		}
 	case info == nil:
-		if s.scope.made++; s.scope.made > maxFiles {
+		s.made++
+		if s.made > maxFiles {
 			return gapMany
 		}
 	default:
-		if s.scope.old++; s.scope.old > maxFiles {
+		s.old++
+		if s.old > maxFiles {
 			return gapMany
 		}
 	}
@@ -188,24 +201,22 @@ func (s *Step) spend(path string, info fs.FileInfo) (gap string) {
 }
 
 // dir needs a path in the project.
-func (s *Step) dir(path string) *directory {
-	if known := s.scope.dirs[path]; known != nil {
+func (s *scope) dir(path string) *directory {
+	if known := s.dirs[path]; known != nil {
 		return known
 	}
-	dir, project := &directory{path: path}, s.tracker.project
+	dir := &directory{path: path}
+	project := s.project()
 	if len(path) > len(project.Root) {
 		dir.parent = s.dir(filepath.Dir(path))
 		name := filepath.Base(path)
 		dir.output = dir.parent.output
 		if dir.output == "" && (snapshot.Generated(name) || isTaggedAsCache(path) ||
-			isOutput(name) && project.Repo().Ignored(s.ctx, path)[path]) {
+			isOutput(name) && project.Repo().Ignored(s.step.ctx, path)[path]) {
 			dir.output = path
 		}
 	}
-	if s.scope.dirs == nil {
-		s.scope.dirs = map[string]*directory{}
-	}
-	s.scope.dirs[path] = dir
+	s.dirs[path] = dir
 	return dir
 }
 

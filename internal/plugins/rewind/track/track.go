@@ -3,16 +3,11 @@
 package track
 
 import (
-	"context"
 	"io/fs"
 	"maps"
-	"path/filepath"
-	"slices"
 	"sync"
-	"time"
 
 	"archimedes/internal/plugins/rewind/snapshot"
-	"archimedes/internal/sys/shell"
 )
 
 // Change is what a step did to a file.
@@ -54,14 +49,14 @@ type entry struct {
 	shared, removed, imported bool
 	// moved says that another file was moved here, and written that a step has written the one that is here.
 	moved, written bool
-	// left is its stamp when it was last heard of.
+	// left is its stamp when it was last reported.
 	left string
 	// mode has its permissions as the steps left them.
 	mode  fs.FileMode
 	steps map[*Step]bool
 	// declared counts the steps that write it unwatched.
 	declared int
-	awaited  awaited
+	expected expectedEvents
 }
 
 // Tracker is that of one session's agents. It is safe for concurrent use.
@@ -74,9 +69,9 @@ type Tracker struct {
 	entries map[string]*entry
 	// newDirs has the directories that the running steps made.
 	newDirs map[string]bool
-	witness *witness
+	monitor *monitor
 	journal journal
-	// inTransit is the last file that was heard to be moved away.
+	// inTransit is the last file that was reported to be moved away.
 	inTransit transit
 }
 
@@ -99,95 +94,6 @@ func (t *Tracker) HandOver(store *snapshot.Store, project Project, taken func())
 	}
 }
 
-// Step is one command, or one call of a tool.
-type Step struct {
-	tracker *Tracker
-	ctx     context.Context
-	began   time.Time
-	// report has all but the changes.
-	report Report
-	// pending is a gap that holds only if the step never ends.
-	pending string
-	scope   scope
-	// inputs is for a command, and declared for a tool that says which files it writes.
-	inputs   inputFinder
-	declared map[string]declaration
-}
-
-// Begin starts a step, which must be passed to End.
-func (t *Tracker) Begin(ctx context.Context) *Step {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	s := &Step{tracker: t, ctx: context.WithoutCancel(ctx), began: time.Now(), declared: map[string]declaration{}}
-	s.scope.unrecorded = map[string]bool{}
-	t.steps[s] = true
-	return s
-}
-
-// Runs says that the step is a command.
-func (s *Step) Runs(command shell.Command) { s.inputs = inputFinder{step: s, command: command} }
-
-// Miss notes a gap.
-func (s *Step) Miss(gap string) {
-	s.tracker.mu.Lock()
-	defer s.tracker.mu.Unlock()
-	s.miss(gap)
-}
-
-// MissIfKilled notes a gap for the next start to find, if this process dies before the step ends.
-func (s *Step) MissIfKilled(gap string) {
-	t := s.tracker
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	s.pending = gap
-	t.journal.add(line{Gap: gap})
-}
-
-func (s *Step) miss(gap string) {
-	if !slices.Contains(s.report.Gaps, gap) {
-		s.report.Gaps = append(s.report.Gaps, gap)
-		s.tracker.journal.add(line{Gap: gap})
-	}
-}
-
-func (s *Step) destroy() {
-	if !s.report.Destroyed {
-		s.report.Destroyed = true
-		s.tracker.journal.add(line{Destroyed: true})
-	}
-}
-
-func (s *Step) noteHead() {
-	if s.report.Head == "" {
-		s.report.Head = s.tracker.project.Repo().Head(s.ctx)
-		s.tracker.journal.add(line{Head: s.report.Head})
-	}
-}
-
-// touch returns a file's entry, once what it holds is kept and journalled.
-func (s *Step) touch(path string) *entry {
-	t := s.tracker
-	s.noteHead()
-	e := t.entries[path]
-	if e == nil {
-		e = &entry{before: t.store.Keep(path), steps: map[*Step]bool{}}
-		e.mode = e.before.Mode
-		if e.before.Kind == snapshot.Absent {
-			dir := filepath.Dir(path)
-			for range e.before.NewDirs {
-				dir = filepath.Dir(dir)
-			}
-			for ; t.newDirs[dir]; dir = filepath.Dir(dir) {
-				e.before.NewDirs++
-			}
-		}
-		t.entries[path] = e
-		t.journal.add(e.line(path))
-	}
-	e.steps[s] = true
-	return e
-}
-
 // End has record store what a step did. Until that returns, the journal answers for it, and other steps wait.
 func (t *Tracker) End(s *Step, record func(Report)) {
 	t.mu.Lock()
@@ -202,7 +108,7 @@ func (t *Tracker) End(s *Step, record func(Report)) {
 	if len(t.steps) == 0 {
 		clear(t.newDirs)
 	}
-	t.tidy()
+	t.compact()
 }
 
 // Flush has record store what the running steps have done so far, as a background job needs.
@@ -213,46 +119,8 @@ func (t *Tracker) Flush(record func(Report)) {
 		record(s.collect())
 	}
 	// A file that nobody has open is the person's again.
-	maps.DeleteFunc(t.entries, func(_ string, e *entry) bool { return e.awaited.closes == 0 && e.declared == 0 })
-	t.tidy()
-}
-
-// collect reports the step's files, and starts them afresh for any step that goes on.
-func (s *Step) collect() Report {
-	t := s.tracker
-	report := s.report
-	report.Inputs = s.inputs.found
-	s.report = Report{}
-	var changes []Change
-	for path, e := range t.entries {
-		if e.steps[s] {
-			changes = append(changes, Change{Change: snapshot.Change{Path: path, Before: e.before}})
-		}
-	}
-	changes = s.withoutOutputs(changes, &report)
-	held := map[string]snapshot.State{}
-	report.Held = func(path string) (snapshot.State, bool) {
-		before, known := held[path]
-		if e := t.entries[path]; e != nil && !known {
-			return e.before, true
-		}
-		return before, known
-	}
-	for i := range changes {
-		changes[i].After = t.store.Keep(changes[i].Path)
-	}
-	t.hear() // after the reading, so that no save can slip in between
-	for _, change := range changes {
-		e := t.entries[change.Path]
-		held[change.Path] = e.before
-		change.Shared = e.shared || s.differsFromDeclared(change.Change)
-		change.Removed, change.Imported = e.removed, e.imported
-		e.before, e.shared, e.removed, e.imported, e.written = change.After, false, false, false, false
-		t.store.Unshare(change.Path, change.After)
-		report.add(change)
-	}
-	report.sort()
-	return report
+	maps.DeleteFunc(t.entries, func(_ string, e *entry) bool { return e.expected.closes == 0 && e.declared == 0 })
+	t.compact()
 }
 
 func (r *Report) add(change Change) {
@@ -264,11 +132,11 @@ func (r *Report) add(change Change) {
 	}
 }
 
-// tidy leaves the journal with what is still to be recorded.
-func (t *Tracker) tidy() {
-	if len(t.entries) == 0 && t.witness != nil {
-		t.witness.close()
-		t.witness = nil
+// compact leaves the journal with what is still to be recorded.
+func (t *Tracker) compact() {
+	if len(t.entries) == 0 && t.monitor != nil {
+		t.monitor.close()
+		t.monitor = nil
 	}
 	var lines []line
 	for s := range t.steps {

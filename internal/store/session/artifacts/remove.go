@@ -42,15 +42,16 @@ func Sweep(store session.Store) {
 	if len(gone) == 0 {
 		return
 	}
-	heirs := possibleHeirs(store, others, gone)
+	sharers := possibleSharers(store, others, gone)
 	for _, l := range gone {
 		path := listPath(store.AgentDir, l.Session)
 		lock := inUse(path)
 		if free, _ := lock.TryLock(); !free {
 			continue
 		}
-		err := l.settle(store.AgentDir, heirs)
-		if _ = lock.Close(); err == nil {
+		err := l.handOverOrRemove(store.AgentDir, sharers)
+		_ = lock.Close()
+		if err == nil {
 			_ = os.Remove(path)
 			_ = os.Remove(lock.Path())
 		}
@@ -71,9 +72,9 @@ func isDeleted(store session.Store, path string) bool {
 	return err == nil
 }
 
-// possibleHeirs returns the sessions that may share things with those that are gone: forks, and files that were copied
+// possibleSharers returns the sessions that may share things with those that are gone: forks, and files that were copied
 // or moved. It looks in the store, beside those that are gone, and at the others that have a list.
-func possibleHeirs(store session.Store, paths []string, gone []list) (heirs []session.File) {
+func possibleSharers(store session.Store, paths []string, gone []list) (sharers []session.File) {
 	stores := map[string]session.Store{"": {AgentDir: store.AgentDir}, store.Dir: store}
 	for _, l := range gone {
 		stores[filepath.Dir(l.Session)] = session.Store{Dir: filepath.Dir(l.Session)}
@@ -87,24 +88,24 @@ func possibleHeirs(store session.Store, paths []string, gone []list) (heirs []se
 	for _, path := range slices.Compact(paths) {
 		header, err := session.ReadHeader(path)
 		if err == nil && (header.ParentSession != "" || slices.ContainsFunc(gone, func(l list) bool { return l.ID == header.ID })) {
-			heirs = append(heirs, session.File{Path: path, Header: header})
+			sharers = append(sharers, session.File{Path: path, Header: header})
 		}
 	}
-	return heirs
+	return sharers
 }
 
-// settle hands each item to the sessions that use it, and removes those that none does.
-func (l list) settle(agentDir string, heirs []session.File) error {
+// handOverOrRemove hands each item to the sessions that use it, and removes those that none does.
+func (l list) handOverOrRemove(agentDir string, sharers []session.File) error {
 	items := append(slices.Clip(l.Items), item{Rewind: l.ID}) // it may have made copies since the list was updated
 	items = slices.DeleteFunc(items, func(it item) bool { return len(it.paths(agentDir)) == 0 })
 	if len(items) == 0 {
 		return nil
 	}
 	kept := map[item]bool{}
-	for _, heir := range heirs {
-		used, err := usedBy(heir, items)
+	for _, sharer := range sharers {
+		used, err := usedBy(sharer, items)
 		if err == nil && len(used) > 0 {
-			err = list{heir.Path, heir.Header.ID, used}.add(agentDir)
+			err = list{sharer.Path, sharer.Header.ID, used}.add(agentDir)
 		}
 		if err != nil {
 			return err
@@ -122,7 +123,7 @@ func (l list) settle(agentDir string, heirs []session.File) error {
 	return errors.Join(failures...)
 }
 
-func usedBy(heir session.File, items []item) ([]item, error) {
-	text, err := os.ReadFile(heir.Path)
+func usedBy(sharer session.File, items []item) ([]item, error) {
+	text, err := os.ReadFile(sharer.Path)
 	return slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !bytes.Contains(text, []byte(it.mention())) }), err
 }

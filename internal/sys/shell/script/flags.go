@@ -34,7 +34,8 @@ func readFlags(args []Word, valued string, leading bool) (flags Flags) {
 			flags.Operands = append(flags.Operands, args...)
 			return flags
 		case arg.Text == "-" || !strings.HasPrefix(arg.Prefix, "-"):
-			if flags.Operands = append(flags.Operands, arg); leading {
+			flags.Operands = append(flags.Operands, arg)
+			if leading {
 				flags.Operands = append(flags.Operands, args...)
 				return flags
 			}

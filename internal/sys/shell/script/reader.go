@@ -58,14 +58,16 @@ func (r *reader) stop(reason string, span Span) {
 
 // descend reports whether reading may go one level deeper.
 func (r *reader) descend(at *place, span Span) bool {
-	if at.depth++; at.depth > MaxDepth {
+	at.depth++
+	if at.depth > MaxDepth {
 		r.stop(tooMany(MaxDepth, "levels of nesting"), span)
 	}
 	return !r.stopped
 }
 
 func (r *reader) code(text string, at place, span Span) {
-	if r.bytes += len(text); r.bytes > MaxBytes {
+	r.bytes += len(text)
+	if r.bytes > MaxBytes {
 		r.stop(tooMany(MaxBytes, "bytes"), span)
 		return
 	}
@@ -73,7 +75,8 @@ func (r *reader) code(text string, at place, span Span) {
 	var statements []*syntax.Stmt
 	var failure error
 	for statement, err := range syntax.NewParser().StmtsSeq(shallow{strings.NewReader(text)}) {
-		if failure = cmp.Or(failure, err); failure == nil { // no break: the parser yields after an error even so
+		failure = cmp.Or(failure, err)
+		if failure == nil { // no break: the parser yields after an error even so
 			statements = append(statements, statement)
 		}
 	}

@@ -124,7 +124,8 @@ func (r *reader) unwrap(command *Command, w wrapper, at place) {
 			return
 		}
 	case "watch":
-		if at = at.aside(); !flags.Has("-x --exec") {
+		at = at.aside()
+		if !flags.Has("-x --exec") {
 			r.nested(command, joined(words), at.subshell())
 			return
 		}
@@ -198,7 +199,8 @@ func (r *reader) fdAction(args []Word, at place) {
 func (r *reader) eachSubmodule(git *Command, at place) {
 	words := git.Args
 	for _, name := range []string{"submodule", "foreach"} {
-		if words = LeadingFlags(words, "-C -c").Operands; len(words) == 0 || words[0].Text != name {
+		words = LeadingFlags(words, "-C -c").Operands
+		if len(words) == 0 || words[0].Text != name {
 			return
 		}
 		words = words[1:]

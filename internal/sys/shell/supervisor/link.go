@@ -17,8 +17,8 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// patience bounds the wait for a supervisor that has been stopped, and reads no more.
-const patience = time.Second
+// sendTimeout bounds the wait for a supervisor that has been stopped, and reads no more.
+const sendTimeout = time.Second
 
 // link is process-wide, since what it stands for is the life of the process.
 var link connection
@@ -69,7 +69,7 @@ func (c *connection) send(verb Verb, session int, rights []byte) *net.UnixConn {
 		if c.socket == nil {
 			break
 		}
-		_ = c.socket.SetWriteDeadline(time.Now().Add(patience))
+		_ = c.socket.SetWriteDeadline(time.Now().Add(sendTimeout))
 		_, _, err := c.socket.WriteMsgUnix(order, rights, nil)
 		if err == nil {
 			return c.socket

@@ -51,7 +51,7 @@ func Main(end func(session int, how Verb)) {
 }
 
 func serve(socket int, end func(session int, how Verb)) {
-	fates, held := map[int]Verb{}, map[int]*watch.Listener{}
+	onExit, held := map[int]Verb{}, map[int]*watch.Listener{}
 	var answering sync.WaitGroup
 	takeOver := func(session int) {
 		if listener := held[session]; listener != nil {
@@ -69,9 +69,9 @@ func serve(socket int, end func(session int, how Verb)) {
 		}
 		switch verb {
 		case Kill, HangUp:
-			fates[session] = verb
+			onExit[session] = verb
 		case Spare:
-			delete(fates, session)
+			delete(onExit, session)
 		case hold:
 			for _, fd := range fds {
 				held[session] = watch.Adopt(fd)
@@ -81,8 +81,8 @@ func serve(socket int, end func(session int, how Verb)) {
 		}
 	}
 	// The killing comes first, so that no command gets to make a change that nobody has recorded.
-	for session, fate := range fates {
-		end(session, fate)
+	for session, verb := range onExit {
+		end(session, verb)
 	}
 	for session := range held {
 		takeOver(session)

@@ -44,7 +44,7 @@ func (n *notification) decode(known []signature) (Call, bool) {
 	if err != nil {
 		return Call{Op: Unreadable}, errors.Is(err, errHidden)
 	}
-	return foresee(call, flags)
+	return checkAgainstDisk(call, flags)
 }
 
 func (n *notification) flags(s signature) (int, error) {
@@ -61,15 +61,16 @@ func (n *notification) flags(s signature) (int, error) {
 	return 0, nil
 }
 
-// foresee holds a call against the disk.
-func foresee(call Call, flags int) (Call, bool) {
+// checkAgainstDisk reports false for a call that is sure to fail, or to change no file.
+func checkAgainstDisk(call Call, flags int) (Call, bool) {
 	var target, source unix.Stat_t
 	exists := unix.Lstat(call.Path, &target) == nil
 	kind := target.Mode & unix.S_IFMT
 	switch call.Op {
 	case Write:
 		if flags&(unix.O_WRONLY|unix.O_RDWR) == 0 {
-			if call.Op = Create; exists {
+			call.Op = Create
+			if exists {
 				return Call{Op: Truncate, Path: call.Path}, kind == unix.S_IFREG && flags&unix.O_TRUNC != 0
 			}
 		}
@@ -132,7 +133,8 @@ func (n *notification) resolve(p place, follows bool) (string, error) {
 		path = process + "/root" + name
 	}
 	dir, base := filepath.Split(strings.TrimRight(path, "/"))
-	if dir, err = canonical(dir); err != nil {
+	dir, err = canonical(dir)
+	if err != nil {
 		return "", err
 	}
 	path = filepath.Join(dir, base)
@@ -172,7 +174,8 @@ func canonical(path string) (string, error) {
 		return "", err
 	}
 	defer unix.Close(fd)
-	if path, err = os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); err == nil && !filepath.IsAbs(path) {
+	path, err = os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
+	if err == nil && !filepath.IsAbs(path) {
 		err = errNoFile
 	}
 	return path, err
@@ -189,7 +192,8 @@ func (n *notification) text(address uint64) (string, error) {
 			return "", err
 		}
 		start, _, ended := bytes.Cut(piece[:size], []byte{0})
-		if text = append(text, start...); ended {
+		text = append(text, start...)
+		if ended {
 			return string(text), nil
 		}
 		address += uint64(size)

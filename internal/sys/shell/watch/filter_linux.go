@@ -102,7 +102,8 @@ func Start(fork func()) (listener *Listener, err error) {
 	}
 	onThrowawayThread(func() {
 		var fd int
-		if fd, err = install(); err == nil {
+		fd, err = install()
+		if err == nil {
 			listener = Adopt(fd)
 			fork()
 		}
@@ -150,7 +151,8 @@ func install() (fd int, err error) {
 		unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 	try := func() {
 		result, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&header)))
-		if fd, err = int(result), nil; errno != 0 {
+		fd, err = int(result), nil
+		if errno != 0 {
 			err = errno
 		}
 	}

@@ -79,7 +79,8 @@ func read(path string, found stamp) (State, []byte) {
 		err = errIrregular
 	case found.size > maxFileBytes:
 		var hash string
-		if hash, err = fingerprint(path); err == nil {
+		hash, err = fingerprint(path)
+		if err == nil {
 			return State{Kind: File, Hash: hash, Mode: found.mode.Perm()}, nil
 		}
 	default:

@@ -32,8 +32,8 @@ func CheckPlain(text []byte) error {
 	return nil
 }
 
-// syntaxComplaint leaves out the text that the parser quotes, which may be a secret.
-func syntaxComplaint(err error) string {
+// describeSyntaxError leaves out the text that the parser quotes, which may be a secret.
+func describeSyntaxError(err error) string {
 	message := strings.TrimPrefix(err.Error(), "hujson: ")
 	if place, _, quotes := strings.Cut(message, "invalid literal"); quotes {
 		return place + "not valid JSON: put text in double quotes, on one line, and write each backslash twice"
@@ -41,8 +41,8 @@ func syntaxComplaint(err error) string {
 	return message
 }
 
-// complaint says what a value should have been. It never quotes the value, which may be a secret.
-func complaint(wrong *json.SemanticError) string {
+// describeError says what a value should have been. It never quotes the value, which may be a secret.
+func describeError(wrong *json.SemanticError) string {
 	if reason, ok := errors.AsType[Invalid](wrong.Err); ok {
 		return string(reason)
 	}
@@ -74,7 +74,7 @@ func (reason Invalid) Error() string { return string(reason) }
 func DecodeValue(value jsonx.Value, v any) error {
 	err := jsonx.Unmarshal(value, v)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		return errors.New(keyOf(wrong) + " " + complaint(wrong))
+		return errors.New(keyOf(wrong) + " " + describeError(wrong))
 	}
 	return err
 }

@@ -53,13 +53,13 @@ func firstEntries(dir string, limit int) []fs.DirEntry {
 // followHardLinks puts a file's other names on record, since a change in place shows under all of them.
 func (s *Step) followHardLinks(op watch.Op, path string) {
 	id, links := linksOf(path)
-	if links < 2 || s.isDisposable(path) {
+	if links < 2 || s.scope.isDisposable(path) {
 		return
 	}
 	project := s.tracker.project
 	if s.scope.hardLinks == nil {
 		s.scope.hardLinks = map[fileID][]string{}
-		for name := range filesBelow(maxLinkSearch, s.isDisposable, filepath.Dir(path), project.Root) {
+		for name := range filesBelow(maxLinkSearch, s.scope.isDisposable, filepath.Dir(path), project.Root) {
 			if id, links := linksOf(name); links > 1 {
 				s.scope.hardLinks[id] = append(s.scope.hardLinks[id], name)
 			}
@@ -73,11 +73,11 @@ func (s *Step) followHardLinks(op watch.Op, path string) {
 		found++
 		if e, _ := s.follow(name, false); e != nil {
 			s.tracker.store.KeepLarge(name, false)
-			e.awaited.chmod = e.awaited.chmod || op == watch.Chmod
+			e.expected.chmod = e.expected.chmod || op == watch.Chmod
 		}
 	}
 	if found < links {
-		s.miss("what changed under the other names of hard-linked files")
+		s.addGap("what changed under the other names of hard-linked files")
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-const patience = 5 * time.Second
+const scanTimeout = 5 * time.Second
 
 var (
 	errSlow        = errors.New("looking through the project takes more than 5 s")
@@ -19,10 +19,10 @@ var (
 	errNotInGit    = errors.New("git does not have its former bytes")
 )
 
-// Watcher finds what changes in a project, by whomever, where a command's calls cannot be watched. It compares the
+// Scanner finds what changes in a project, by whomever, where a command's calls cannot be watched. It compares the
 // files' stamps, not git's opinion of them. Git, if the project has it, says which directories are ignored, and stands
-// in for the copies of the files that were clean at the first look. It is safe for concurrent use.
-type Watcher struct {
+// in for the copies of the files that were clean at the first scan. It is safe for concurrent use.
+type Scanner struct {
 	git   Repo
 	root  string
 	store *Store
@@ -34,56 +34,57 @@ type Watcher struct {
 	gaveUp error
 }
 
-// NewWatcher watches the project at root, but for the agent's own files and directories.
-func NewWatcher(root string, git Repo, store *Store, own ...string) *Watcher {
-	return &Watcher{git: git, root: root, store: store, own: own, last: &Tree{}}
+// NewScanner scans the project at root, but for the agent's own files and directories.
+func NewScanner(root string, git Repo, store *Store, own ...string) *Scanner {
+	return &Scanner{git: git, root: root, store: store, own: own, last: &Tree{}}
 }
 
-// Skips reports whether a look has left out any of the project.
-func (w *Watcher) Skips(tree *Tree) bool {
+// Skips reports whether a scan has left out any of the project.
+func (s *Scanner) Skips(tree *Tree) bool {
 	for path := range tree.unseen {
-		if !slices.Contains(w.own, path) {
+		if !slices.Contains(s.own, path) {
 			return true
 		}
 	}
 	return false
 }
 
-// Look returns the tree as it is, having copied the files that changed since the last look.
-func (w *Watcher) Look(ctx context.Context) (*Tree, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.gaveUp != nil {
-		return nil, w.gaveUp
+// Scan returns the tree as it is, having copied the files that changed since the last scan.
+func (s *Scanner) Scan(ctx context.Context) (*Tree, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.gaveUp != nil {
+		return nil, s.gaveUp
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, scanTimeout, errSlow)
 	defer cancel()
-	tree, err := w.look(ctx)
+	tree, err := s.scan(ctx)
 	if err == nil {
-		w.last = tree
+		s.last = tree
 		return tree, nil
 	}
-	if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, errSlow) || errors.Is(err, errHugeTree) {
-		w.gaveUp = err
+	err = cmp.Or(context.Cause(ctx), err)
+	if errors.Is(err, errSlow) || errors.Is(err, errHugeTree) {
+		s.gaveUp = err
 	}
 	return nil, err
 }
 
-func (w *Watcher) look(ctx context.Context) (*Tree, error) {
-	skipped, err := w.git.ignoredDirs(ctx)
+func (s *Scanner) scan(ctx context.Context) (*Tree, error) {
+	skipped, err := s.git.ignoredDirs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range w.own {
+	for _, path := range s.own {
 		skipped[path] = true
 	}
-	tree, fresh, err := walk(ctx, w.root, skipped, w.last)
+	tree, fresh, err := walk(ctx, s.root, skipped, s.last)
 	if err != nil {
 		return nil, err
 	}
-	if w.last.files != nil && slices.ContainsFunc(fresh, func(path string) bool { return w.last.files[path] == nil }) {
+	if s.last.files != nil && slices.ContainsFunc(fresh, func(path string) bool { return s.last.files[path] == nil }) {
 		// Another agent's build may have made ignored files since git was asked. They would never be seen again.
-		ignored, err := w.git.ignoredDirs(ctx)
+		ignored, err := s.git.ignoredDirs(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -91,8 +92,9 @@ func (w *Watcher) look(ctx context.Context) (*Tree, error) {
 	}
 	// Git is asked after the walk, so a file that changes in between has a stamp that is out of date.
 	var blobs map[string]string
-	if w.last.files == nil || len(fresh) > maxLookFiles {
-		if blobs, err = w.git.clean(ctx); err != nil {
+	if s.last.files == nil || len(fresh) > maxScanFiles {
+		blobs, err = s.git.clean(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -107,25 +109,25 @@ func (w *Watcher) look(ctx context.Context) (*Tree, error) {
 			file.state = unknown(err)
 		} else {
 			state, content := read(path, file.stamp)
-			file.state = kept(state, content, w.store.put)
+			file.state = kept(state, content, s.store.put)
 		}
 	}
 	return tree, nil
 }
 
-// Between returns the changes from one look to a later one, by path.
-func (w *Watcher) Between(ctx context.Context, before, after *Tree) ([]Change, error) {
+// Between returns the changes from one scan to a later one, by path.
+func (s *Scanner) Between(ctx context.Context, before, after *Tree) ([]Change, error) {
 	paths := differing(before, after)
-	if len(paths) > maxLookFiles {
+	if len(paths) > maxScanFiles {
 		return nil, errManyChanges
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
 	defer cancel()
-	was, is := w.states(ctx, before, paths), w.states(ctx, after, paths)
+	was, is := s.states(ctx, before, paths), s.states(ctx, after, paths)
 	var changes []Change
 	for i, path := range paths {
 		if after.files[path] == nil && after.hides(path) {
-			is[i] = w.store.Keep(path)
+			is[i] = s.store.Keep(path)
 		}
 		if !was[i].Same(is[i]) {
 			changes = append(changes, Change{path, was[i], is[i]})
@@ -146,7 +148,8 @@ func differing(before, after *Tree) (paths []string) {
 			}
 			continue
 		}
-		if remaining++; was.stamp != is.stamp || was.state.Known() && is.state.Known() && !was.state.Same(is.state) {
+		remaining++
+		if was.stamp != is.stamp || was.state.Known() && is.state.Known() && !was.state.Same(is.state) {
 			paths = append(paths, path)
 		}
 	}
@@ -161,13 +164,13 @@ func differing(before, after *Tree) (paths []string) {
 }
 
 // states returns what a tree had at some paths, with copies of what only git held.
-func (w *Watcher) states(ctx context.Context, tree *Tree, paths []string) []State {
+func (s *Scanner) states(ctx context.Context, tree *Tree, paths []string) []State {
 	states := make([]State, len(paths))
 	var ids []string
 	var spent budget
 	for i, path := range paths {
 		if file := tree.files[path]; file == nil {
-			states[i] = absent(path, func(dir string) bool { return dir == w.root || tree.dirs[dir] })
+			states[i] = absent(path, func(dir string) bool { return dir == s.root || tree.dirs[dir] })
 		} else if file.blob == "" {
 			states[i] = file.state
 		} else if err := spent.take(file.stamp.size); err != nil {
@@ -176,7 +179,7 @@ func (w *Watcher) states(ctx context.Context, tree *Tree, paths []string) []Stat
 			ids = append(ids, file.blob)
 		}
 	}
-	blobs := w.git.blobs(ctx, ids)
+	blobs := s.git.blobs(ctx, ids)
 	for i, path := range paths {
 		if states[i].Kind != "" {
 			continue
@@ -184,7 +187,7 @@ func (w *Watcher) states(ctx context.Context, tree *Tree, paths []string) []Stat
 		file := tree.files[path]
 		blob, found := blobs[file.blob]
 		if content, exact := checkedOut(blob, file.stamp.size); found && exact {
-			states[i] = kept(State{Kind: File, Hash: hashOf(content), Mode: file.stamp.mode.Perm()}, content, w.store.put)
+			states[i] = kept(State{Kind: File, Hash: hashOf(content), Mode: file.stamp.mode.Perm()}, content, s.store.put)
 		} else {
 			states[i] = unknown(errNotInGit)
 		}
@@ -192,14 +195,14 @@ func (w *Watcher) states(ctx context.Context, tree *Tree, paths []string) []Stat
 	return states
 }
 
-// budget bounds the copying that one look does.
+// budget bounds the copying that one scan does.
 type budget struct{ files, bytes int64 }
 
 func (b *budget) take(size int64) error {
 	switch {
 	case size > maxFileBytes:
 		return nil // it is not copied
-	case b.files == maxLookFiles || b.bytes+size > maxLookBytes:
+	case b.files == maxScanFiles || b.bytes+size > maxScanBytes:
 		return errOverBudget
 	}
 	b.files, b.bytes = b.files+1, b.bytes+size

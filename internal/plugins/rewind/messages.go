@@ -43,7 +43,7 @@ func (p *project) report(verb string, result Outcome, way direction) {
 	}
 	var lines []string
 	for _, file := range result.Left {
-		lines = append(lines, "Left "+spell(file.Path)+" alone: "+file.Reason+".")
+		lines = append(lines, "Left "+escapeName(file.Path)+" alone: "+file.Reason+".")
 	}
 	if len(lines) > 0 {
 		p.host.Notify(protocol.SeverityWarning, strings.Join(firstOf(lines, maxReported), "\n"))
@@ -144,23 +144,23 @@ func describeFile(name string, column int, difference changes.Difference) string
 }
 
 func nameCell(name string, column int) string {
-	name = spell(name)
+	name = escapeName(name)
 	return name + term.Spaces(column-term.Width(name)) + "  "
 }
 
 func nameColumn[T any](rows []T, name func(T) string) (column int) {
 	for _, row := range rows {
-		column = max(column, term.Width(spell(name(row))))
+		column = max(column, term.Width(escapeName(name(row))))
 	}
 	return min(column, maxNameColumn)
 }
 
-// spell keeps a name on its line.
-func spell(name string) string { return strings.ReplaceAll(term.Spelled(name), "\n", `\n`) }
+// escapeName keeps a name on its line.
+func escapeName(name string) string { return strings.ReplaceAll(term.Spelled(name), "\n", `\n`) }
 
 func nameOrCount(names []string) string {
 	if len(names) == 1 {
-		return spell(names[0])
+		return escapeName(names[0])
 	}
 	return changes.Files(len(names))
 }

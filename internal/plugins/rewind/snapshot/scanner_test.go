@@ -23,7 +23,7 @@ type project struct {
 	t   testing.TB
 	dir string
 	env environ.Env
-	*Watcher
+	*Scanner
 }
 
 // newProject runs a script in a new repository, in which "commit" commits everything.
@@ -37,7 +37,7 @@ func newProject(t testing.TB, script string) *project {
 	require.Eventually(t, func() bool { return last.settled(time.Now()) }, time.Minute, 5*time.Millisecond)
 	store := NewStore(t.TempDir(), "session")
 	t.Cleanup(store.Close)
-	p.Watcher = NewWatcher(p.dir, NewRepo(p.dir, p.env), store, filepath.Join(p.dir, "own"))
+	p.Scanner = NewScanner(p.dir, NewRepo(p.dir, p.env), store, filepath.Join(p.dir, "own"))
 	return p
 }
 
@@ -49,13 +49,13 @@ func (p *project) sh(script string) {
 }
 
 func (p *project) since(ctx context.Context, before *Tree) ([]Change, error) {
-	after, err := p.Look(ctx)
+	after, err := p.Scan(ctx)
 	require.NoError(p.t, err)
 	return p.Between(ctx, before, after)
 }
 
 func (p *project) changesOf(script string) (described []string) {
-	before, err := p.Look(p.t.Context())
+	before, err := p.Scan(p.t.Context())
 	require.NoError(p.t, err)
 	p.sh(script)
 	changes, err := p.since(p.t.Context(), before)
@@ -145,9 +145,9 @@ func TestBoundsGiveUnknownNotAbsent(t *testing.T) {
 	p.store.used = maxSessionBytes
 	assert.Equal(t, []string{"a: unknown → absent"}, p.changesOf("rm a"))
 
-	before, err := p.Look(t.Context())
+	before, err := p.Scan(t.Context())
 	require.NoError(t, err)
-	p.sh(fmt.Sprintf("seq %d | xargs touch", maxLookFiles+1))
+	p.sh(fmt.Sprintf("seq %d | xargs touch", maxScanFiles+1))
 	_, err = p.since(t.Context(), before)
 	assert.ErrorIs(t, err, errManyChanges)
 }
@@ -159,7 +159,8 @@ func TestPruningSparesTheLiveAndTheRecent(t *testing.T) {
 		store := NewStore(root, id)
 		require.NoError(t, store.put("copy", make([]byte, 100)))
 		require.NoError(t, os.Chtimes(store.dir, time.Time{}, time.Now().Add(-age)))
-		if t.Cleanup(store.Close); id != "live" {
+		t.Cleanup(store.Close)
+		if id != "live" {
 			store.Close()
 		}
 	}
@@ -185,7 +186,7 @@ func BenchmarkCommand(b *testing.B) {
 					if which == "first" {
 						p.last = &Tree{}
 					}
-					before, err := p.Look(b.Context())
+					before, err := p.Scan(b.Context())
 					require.NoError(b, err)
 					_, err = p.since(b.Context(), before)
 					require.NoError(b, err)

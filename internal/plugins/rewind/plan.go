@@ -45,7 +45,7 @@ func conflictOf(planned history.Change, present snapshot.State) conflict {
 	return ""
 }
 
-// step is a change that is planned, held against the disk.
+// step is a planned change, checked against the disk.
 type step struct {
 	history.Change
 	present    snapshot.State
@@ -59,19 +59,22 @@ type step struct {
 
 func (s step) clear() bool { return s.conflict == "" && s.refusal == nil }
 
-// survey leaves out the files that are as they should be already. It must not have mu.
-func (b *books) survey(ctx context.Context, plan []history.Change) (steps []step) {
+// planner checks what a revert, a rewind or an undo would do.
+type planner struct{ *changeLog }
+
+// check leaves out the files that are as they should be already. It must not have mu.
+func (p planner) check(ctx context.Context, plan []history.Change) (steps []step) {
 	spellings, leaving := map[string]string{}, map[string]bool{}
 	for _, change := range plan {
 		if change.After.Kind != snapshot.Absent {
 			spellings[strings.ToLower(change.Path)] = change.Path
 		}
-		if change.Before.Large() && b.onDisk(change.Path).Hash == change.Before.Hash {
+		if change.Before.Large() && p.onDisk(change.Path).Hash == change.Before.Hash {
 			leaving[change.Before.Hash] = true
 		}
 	}
 	for _, change := range plan {
-		present, wanted := b.onDisk(change.Path), b.stored(change.After.State)
+		present, wanted := p.onDisk(change.Path), p.stored(change.After.State)
 		if present.Same(wanted.State) {
 			continue
 		}
@@ -79,7 +82,7 @@ func (b *books) survey(ctx context.Context, plan []history.Change) (steps []step
 			wanted.Missing = nil // it is moved back
 		}
 		s := step{Change: change, present: present.State, refusal: cmp.Or(wanted.Missing, present.Missing)}
-		if wanted.Kind == snapshot.Absent && b.isRespelled(change.Path, spellings[strings.ToLower(change.Path)]) {
+		if wanted.Kind == snapshot.Absent && p.isRespelled(change.Path, spellings[strings.ToLower(change.Path)]) {
 			s.refusal = errRespelled
 		}
 		if s.refusal == nil {
@@ -88,15 +91,15 @@ func (b *books) survey(ctx context.Context, plan []history.Change) (steps []step
 		s.difference, _ = changes.Compare(present, wanted)
 		steps = append(steps, s)
 	}
-	releaseHeirs(steps)
-	b.holdCopiesOfLostSources(ctx, steps)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.holdLastCopies(steps)
+	releaseReturningEdits(steps)
+	p.holdCopiesOfLostSources(ctx, steps)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.holdLastCopies(steps)
 	return steps
 }
 
-func (p *project) holdCopiesOfLostSources(ctx context.Context, steps []step) {
+func (p planner) holdCopiesOfLostSources(ctx context.Context, steps []step) {
 	var unmarked []history.Change
 	for _, s := range steps {
 		if s.clear() {
@@ -111,8 +114,8 @@ func (p *project) holdCopiesOfLostSources(ctx context.Context, steps []step) {
 	}
 }
 
-// releaseHeirs lets a file go if the edit that it may hold comes back in another.
-func releaseHeirs(steps []step) {
+// releaseReturningEdits lets a file go if the edit that it may hold comes back in another.
+func releaseReturningEdits(steps []step) {
 	returning := map[int]bool{}
 	for _, s := range steps {
 		if s.clear() && s.After.Kind != snapshot.Absent {
@@ -127,18 +130,18 @@ func releaseHeirs(steps []step) {
 }
 
 // holdLastCopies keeps what the agent wrote as it deleted a file, if that file is not brought back. It needs mu.
-func (b *books) holdLastCopies(steps []step) {
-	ledger := b.ledger()
+func (p planner) holdLastCopies(steps []step) {
+	ledger := p.ledger()
 	back, content := map[string]bool{}, map[string]bool{}
 	for _, s := range steps {
 		if s.clear() && s.After.Kind != snapshot.Absent {
 			back[s.Path], content[s.After.Hash] = true, true
 		}
 	}
-	bereft := map[int]bool{}
+	orphaned := map[int]bool{}
 	for _, revert := range ledger.Pending() {
-		if file := ledger.Files[revert.Path]; file.Gone && file.Step != 0 && !back[revert.Path] && !b.onDisk(revert.Path).Same(revert.After.State) {
-			bereft[file.Step] = true
+		if file := ledger.Files[revert.Path]; file.Gone && file.Step != 0 && !back[revert.Path] && !p.onDisk(revert.Path).Same(revert.After.State) {
+			orphaned[file.Step] = true
 		}
 	}
 	lost := slices.ContainsFunc(steps, func(s step) bool { return s.refusal != nil && s.After.Kind != snapshot.Absent })
@@ -147,7 +150,7 @@ func (b *books) holdLastCopies(steps []step) {
 			continue
 		}
 		file := ledger.Files[s.Path]
-		if lost && s.After.Kind == snapshot.Absent || bereft[file.Step] && file.Base != nil && file.Base.Same(s.After.State) {
+		if lost && s.After.Kind == snapshot.Absent || orphaned[file.Step] && file.Base != nil && file.Base.Same(s.After.State) {
 			steps[i].conflict = onlyCopy
 		}
 	}
@@ -155,7 +158,7 @@ func (b *books) holdLastCopies(steps []step) {
 
 // isRespelled reports whether two names are one file, as they are after a change of letter case on macOS and Windows.
 // To remove it under its new name would remove it under the old one too.
-func (p *project) isRespelled(name, other string) bool {
+func (p planner) isRespelled(name, other string) bool {
 	if other == "" {
 		return false
 	}
