@@ -59,7 +59,8 @@ func forRootAndAnother(t *testing.T, test func(w *world, start func(args ...stri
 				if user == "root" {
 					return w.rpc(archimedes, args...)
 				}
-				return w.serve(w.asTester(noPassword, append(args, "--mode", "rpc", "--no-extensions", "-e", "builtin:rewind", "-e", "builtin:wait")...))
+				return w.serve(w.asTester(noPassword,
+					append(args, "--mode", "rpc", "--no-extensions", "-e", "builtin:rewind", "-e", "builtin:wait")...))
 			})
 		})
 	}
@@ -68,7 +69,8 @@ func forRootAndAnother(t *testing.T, test func(w *world, start func(args ...stri
 func TestARevertTakesBackWhatCommandsDidAndNothingElse(t *testing.T) {
 	forRootAndAnother(t, func(w *world, start func(...string) *client) {
 		t := w.t
-		w.sh(`printf 'data\n.env\n*.db\n' >.gitignore; echo old >notes; echo old >both; echo example >.env.example; echo key >.env
+		w.sh(`printf 'data\n.env\n*.db\n' >.gitignore; echo old >notes; echo old >both
+			echo example >.env.example; echo key >.env
 			mkdir data; echo rows | tee data/rows >dev.db; yes line | head -c 20000000 >run.log`)
 		sum := "cat .env dev.db data/rows run.log | cksum"
 		before := w.sh(sum)
@@ -95,7 +97,7 @@ func TestCommittedWorkIsAcceptedAndUndoHasAHistory(t *testing.T) {
 	w := newWorld(t)
 	w.sh("echo a >a; echo b >b; echo c >c")
 	commitAll(w)
-	w.model.Play(running("echo A >a; git -c user.name=T -c user.email=t@example.com commit -qam work; echo B >b; echo C >c"))
+	w.model.Play(running(withIdentity + "echo A >a; git commit -qam work; echo B >b; echo C >c"))
 	w.succeed("-p", "Work")
 	for _, step := range [][2]string{
 		{"revert-file b", "AbC"}, {"revert", "Abc"}, {"undo", "AbC"}, {"undo", "ABC"}, {"undo", "ABC"}, {"redo", "AbC"},
@@ -120,10 +122,12 @@ func TestAfterAKillAllEndsAndTheChangesAreStillListed(t *testing.T) {
 		t := w.t
 		w.sh("echo a >a; echo b >b; echo c >c")
 		w.model.Play(
-			running(`nohup sh -c 'until [ -e ../later ]; do sleep .01; done; echo alive >../daemon' >/dev/null 2>&1 & echo $! >../daemon.pid
+			running(`nohup sh -c 'until [ -e ../later ]; do sleep .01; done; echo alive >../daemon' >/dev/null 2>&1 &
+				echo $! >../daemon.pid
 				sleep 600 & echo $! >../leftover.pid`),
 			call("bash", object{"command": "echo job >j; echo $$ >../job.pid; exec sleep 600", "background": true}),
-			running(pausing("until [ -s ../job.pid ]; do sleep .01; done; echo $$ >../command.pid; rm a; echo agent | tee b >c; sleep .1", "")),
+			running(pausing("until [ -s ../job.pid ]; do sleep .01; done; echo $$ >../command.pid; "+
+				"rm a; echo agent | tee b >c; sleep .1", "")),
 		)
 		c := start()
 		c.do("prompt", "message", "Work")
@@ -131,7 +135,9 @@ func TestAfterAKillAllEndsAndTheChangesAreStillListed(t *testing.T) {
 		supervisor := supervisorOf(c.cmd.Process.Pid)
 		c.kill()
 		for _, name := range []string{"command", "job", "leftover"} {
-			assert.Eventually(t, func() bool { return !lives(w.read("../" + name + ".pid")) }, patience, time.Millisecond, name)
+			assert.Eventually(t, func() bool {
+				return !lives(w.read("../" + name + ".pid"))
+			}, patience, time.Millisecond, name)
 		}
 		assert.True(t, lives(supervisor), "it answers for the daemon")
 		w.write("../later", "")
@@ -163,7 +169,9 @@ func supervisorOf(agent int) string {
 func TestAServerThatIgnoresTheEndOfItsInputEndsWithAKilledAgent(t *testing.T) {
 	w := newWorld(t)
 	w.writeJSON(w.agentDir+"/mcp.json", object{"mcpServers": object{
-		"deaf": object{"command": "sh", "args": []string{"-c", "read request; echo $$ >../server.pid; touch ../paused; exec sleep 600"}},
+		"deaf": object{"command": "sh", "args": []string{
+			"-c", "read request; echo $$ >../server.pid; touch ../paused; exec sleep 600",
+		}},
 	}})
 	w.model.Play(call("mcp", object{"connect": "deaf"}))
 	c := w.rpc(archimedes)
@@ -193,7 +201,8 @@ func TestUnderItselfItFallsBackOnComparing(t *testing.T) {
 	w := newWorld(t)
 	inner := installed(t, string(archimedes))
 	w.model.Play(
-		running("mkdir ../inner; cd ../inner; "+inner+" -p Work; "+inner+" -c -p /rewind-list >../listed 2>&1"), running("echo agent >made"),
+		running("mkdir ../inner; cd ../inner; "+inner+" -p Work; "+inner+" -c -p /rewind-list >../listed 2>&1"),
+		running("echo agent >made"),
 	)
 	w.succeed("-p", "Work", "--permission", "full")
 	assert.Contains(t, w.read("../listed"), "made  +1  maybe yours")

@@ -48,7 +48,8 @@ func TestNothingOfThePersonsIsEverLost(t *testing.T) {
 			m.c = m.rpc(archimedes, "--permission", "full")
 			m.c.prompt("Hello")
 			deeds := []func(){
-				m.saveAny, m.saveAny, m.edit, m.command, m.command, m.command, m.command, m.saveDuringACommand, m.saveDuringACommand,
+				m.saveAny, m.saveAny, m.edit, m.command, m.command, m.command, m.command, m.saveDuringACommand,
+				m.saveDuringACommand,
 				m.deleteAny, m.deleteAny, m.saveOutsideDuringACommand, m.chmodDuringACommand,
 				m.killDuringACommand, m.revert, m.revert, m.revertOne, m.acceptOne, m.regret, m.undo,
 			}
@@ -85,7 +86,8 @@ func (m *mixer) save(path string) {
 	}
 	m.t.Log("the person saves", path, m.count)
 	require.NoError(m.t, os.MkdirAll(filepath.Dir(m.path(path)), 0o755))
-	if written := m.write(pick(m, path, path+"~"), fmt.Sprintf("%sperson %d.\n", old, m.count)); written != m.path(path) {
+	written := m.write(pick(m, path, path+"~"), fmt.Sprintf("%sperson %d.\n", old, m.count))
+	if written != m.path(path) {
 		require.NoError(m.t, os.Rename(written, m.path(path)))
 	}
 }
@@ -95,9 +97,11 @@ var personsLine = regexp.MustCompile(`person \d+\.`)
 func (m *mixer) script() string {
 	m.count++
 	return strings.NewReplacer("N", strconv.Itoa(m.count), "P", m.anyPath(), "O", m.anyPath()).Replace(pick(m,
-		"echo agent N >>P", "echo agent N >P", "sed -i '1i agent N' P", "rm P", "mv P O", "mv P O", "cp P O", "cat P >>O && rm P",
+		"echo agent N >>P", "echo agent N >P", "sed -i '1i agent N' P", "rm P", "mv P O", "mv P O", "cp P O",
+		"cat P >>O && rm P",
 		"gzip -f P", "gunzip -f P.gz", "mv -T data results", "mv -T results data", "rm -r data", "chmod 600 P",
-		"cp P O", "cp ../outside P", "cat a b >c", "gzip -kf P", "echo agent N 3<P >>/dev/fd/3", "ln P h && echo agent N >>h; rm h",
+		"cp P O", "cp ../outside P", "cat a b >c", "gzip -kf P", "echo agent N 3<P >>/dev/fd/3",
+		"ln P h && echo agent N >>h; rm h",
 		"git add -A && git -c user.name=T -c user.email=t@example.com commit -qm N",
 	))
 }
@@ -113,7 +117,9 @@ func (m *mixer) edit() {
 	m.count++
 	path := m.anyPath()
 	m.t.Log("the agent writes", path)
-	m.model.Play(call("read", object{"path": path}), call("write", object{"path": path, "content": fmt.Sprintln("agent", m.count)}))
+	m.model.Play(call("read", object{"path": path}), call("write", object{
+		"path": path, "content": fmt.Sprintln("agent", m.count),
+	}))
 	m.c.prompt("Work")
 }
 

@@ -21,13 +21,15 @@ const withIdentity = "git config --global user.name T; git config --global user.
 func rewindProject(t *testing.T) (*world, *client) {
 	w := newWorld(t)
 	w.sh(withIdentity + `echo alpha >a; echo beta >b; git init -qb main; git add .; git commit -qm start
-		git switch -qc o; echo branch work >w; echo changed >a; git rm -q b; git add .; git commit -qm o; git switch -q main
+		git switch -qc o; echo branch work >w; echo changed >a; git rm -q b
+		git add .; git commit -qm o; git switch -q main
 		mkdir data ../docs; echo rows >data/x; echo first draft >u; echo second draft >v; echo letter >../docs/outside
 		echo 'text=$(cat u); echo "$text" >kept' >copy.sh`)
 	return w, w.rpc(archimedes, "--permission", "full")
 }
 
-// play takes steps that are separated by " / ". Each is the agent's command, or else the person's if it starts with "!".
+// play takes steps that are separated by " / ". Each is the agent's command, or else the person's if it starts with
+// "!".
 func (w *world) play(c *client, steps string) {
 	for step := range strings.SplitSeq(steps, " / ") {
 		if script, byHand := strings.CutPrefix(step, "!"); byHand {
@@ -66,7 +68,8 @@ func TestACopyWhoseSourceIsGoneIsRevertedOnlyAfterAQuestion(t *testing.T) {
 			w.play(c, steps)
 			before := w.sh("cksum kept*")
 			name := strings.Fields(before)[2]
-			assert.Contains(t, c.slash("/rewind-revert-file "+name, leaveAlone), "Left "+name+" alone: it may hold the only copy")
+			assert.Contains(t, c.slash("/rewind-revert-file "+name, leaveAlone),
+				"Left "+name+" alone: it may hold the only copy")
 			assert.Equal(t, before, w.sh("cksum kept*"))
 			if !strings.HasSuffix(steps, "rm u v") { // those come back with the rest
 				assert.Regexp(t, name+" .*maybe the only copy", c.slash("/rewind-list", 0))
@@ -179,7 +182,8 @@ func TestWritesUnderAnotherNameAreReverted(t *testing.T) {
 	}
 	w, c := rewindProject(t)
 	w.play(c, "!ln u ../docs/h / echo x >>u")
-	assert.Contains(t, c.slash("/rewind-list", 0), "Not recorded: what changed under the other names of hard-linked files.")
+	assert.Contains(t, c.slash("/rewind-list", 0),
+		"Not recorded: what changed under the other names of hard-linked files.")
 }
 
 // No event tells of a save through a hard link elsewhere, just as none tells of any save off Linux.

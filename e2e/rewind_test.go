@@ -14,12 +14,14 @@ import (
 )
 
 const (
-	shortLever = "package lever\n\n// Lift returns the load that a force can raise.\nfunc Lift(force float64) float64 {\n\treturn force * 2\n}\n"
-	leverTask  = "Lengthen the lever"
+	shortLever = "package lever\n\n// Lift returns the load that a force can raise.\n" +
+		"func Lift(force float64) float64 {\n\treturn force * 2\n}\n"
+	leverTask = "Lengthen the lever"
 )
 
 func commitAll(w *world) {
-	git := exec.Command("sh", "-ec", "git init -qb main; git add .; git -c user.name=Test -c user.email=test@example.com commit -qm start")
+	git := exec.Command("sh", "-ec",
+		"git init -qb main; git add .; git -c user.name=Test -c user.email=test@example.com commit -qm start")
 	git.Dir, git.Env = w.project, w.env
 	require.NoError(w.t, git.Run())
 }
@@ -30,7 +32,9 @@ func scriptLeverWork(w *world) {
 	w.write("notes.txt", "too short\n")
 	commitAll(w)
 	w.model.Play(
-		call("edit", object{"path": "lever.go", "edits": []object{{"oldText": "\treturn force * 2", "newText": "\tconst arm = 40\n\treturn force * arm"}}}),
+		call("edit", object{"path": "lever.go", "edits": []object{
+			{"oldText": "\treturn force * 2", "newText": "\tconst arm = 40\n\treturn force * arm"},
+		}}),
 		call("write", object{"path": "docs/lever.md", "content": "# Lever\n\nIt moves the world.\n"}),
 		call("bash", object{"command": "rm notes.txt"}),
 	)
@@ -114,8 +118,11 @@ func TestWhatSubagentsChangeAtOnceIsRevertedWithoutConflict(t *testing.T) {
 	tasks := []string{"a", "b", "c", "d", "e", "f"}
 	parts := cast{"Share the work": {delegating(tasks...)}}
 	for _, task := range tasks {
-		busy := running("for i in 1 2 3 4 5; do echo $i >>log; mkdir -p dist; echo $$ >dist/$i; echo $$ >scratch; rm -f scratch; done")
-		parts[task] = []scripted.Step{busy, writing("new/shared"), busy, writing("new/" + task), running("echo $$ >>new/shared")}
+		busy := running("for i in 1 2 3 4 5; do echo $i >>log; mkdir -p dist; echo $$ >dist/$i; " +
+			"echo $$ >scratch; rm -f scratch; done")
+		parts[task] = []scripted.Step{
+			busy, writing("new/shared"), busy, writing("new/" + task), running("echo $$ >>new/shared"),
+		}
 	}
 	w.cast(parts)
 	w.succeed("-p", "Share the work")
@@ -181,7 +188,8 @@ func TestAPlainClientRevertsWhatAScriptedRunChanged(t *testing.T) {
 func TestTheListSaysWhatIsInDoubtAndWhatIsNotRecorded(t *testing.T) {
 	w := dialogWorld(t, nil)
 	w.write("lever.go", shortLever)
-	w.model.Play(running("mkdir node_modules; touch node_modules/x; rm lever.go"), running("# unwatched\necho made >made.txt"))
+	w.model.Play(running("mkdir node_modules; touch node_modules/x; rm lever.go"),
+		running("# unwatched\necho made >made.txt"))
 	s := w.terminal(100, 26)
 	s.submit("/changes")
 	s.await("There are no changed files.")

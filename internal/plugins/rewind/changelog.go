@@ -126,7 +126,9 @@ func (log *changeLog) append(changes []history.Change, gaps []string) bool {
 
 // newGaps returns the gaps that this run has not recorded yet, and takes them as recorded. It needs mu.
 func (log *changeLog) newGaps(gaps []string) []string {
-	gaps = slices.DeleteFunc(slices.Clone(gaps), func(gap string) bool { return slices.Contains(log.recordedGaps, gap) })
+	gaps = slices.DeleteFunc(slices.Clone(gaps), func(gap string) bool {
+		return slices.Contains(log.recordedGaps, gap)
+	})
 	log.recordedGaps = append(log.recordedGaps, gaps...)
 	return gaps
 }

@@ -30,8 +30,15 @@ func (c commands) refresh(ctx context.Context) {
 func (c commands) register(l *listing) {
 	review, restore := reviewer{c.changeLog}, restorer{c.changeLog}
 	for name, do := range map[string]operation{
-		changes.List: l.list, changes.Tell: l.notifyList, changes.Diff: l.diff, changes.Accept: review.accept, changes.Revert: review.revert,
-		changes.Undo: restore.undo, changes.Redo: restore.redo, changes.Unified: review.patch, changes.Baseline: review.baseline,
+		changes.List:     l.list,
+		changes.Tell:     l.notifyList,
+		changes.Diff:     l.diff,
+		changes.Accept:   review.accept,
+		changes.Revert:   review.revert,
+		changes.Undo:     restore.undo,
+		changes.Redo:     restore.redo,
+		changes.Unified:  review.patch,
+		changes.Baseline: review.baseline,
 	} {
 		c.host.AddAction(name, func(ctx context.Context, data jsonx.Value) (any, error) {
 			var choice changes.Choice
@@ -60,18 +67,21 @@ func (c commands) register(l *listing) {
 }
 
 func (c commands) addCommand(name, description string, do operation) {
-	c.host.AddCommand(plugin.Command{Name: name, Description: description, Run: func(ctx context.Context, arguments string) error {
-		var err error
-		switch file, takesFile := strings.TrimSpace(arguments), strings.HasSuffix(name, "-file"); {
-		case takesFile && file == "":
-			err = fmt.Errorf("/%s needs an id or a path; /rewind-list shows them", name)
-		case !takesFile && file != "":
-			err = fmt.Errorf("/%s takes no argument", name)
-		default:
-			c.refresh(ctx)
-			_, err = do(ctx, file)
-		}
-		c.warn(err)
-		return nil
-	}})
+	c.host.AddCommand(plugin.Command{
+		Name: name, Description: description,
+		Run: func(ctx context.Context, arguments string) error {
+			var err error
+			switch file, takesFile := strings.TrimSpace(arguments), strings.HasSuffix(name, "-file"); {
+			case takesFile && file == "":
+				err = fmt.Errorf("/%s needs an id or a path; /rewind-list shows them", name)
+			case !takesFile && file != "":
+				err = fmt.Errorf("/%s takes no argument", name)
+			default:
+				c.refresh(ctx)
+				_, err = do(ctx, file)
+			}
+			c.warn(err)
+			return nil
+		},
+	})
 }

@@ -38,15 +38,37 @@ func TestWhatIsSavedDuringACommandStays(t *testing.T) {
 		want              files
 		asks              bool
 	}{
-		"other files":      {"echo agent >a", "echo mine >b; echo mine >c", ":", files{"a": "644 a\n", "b": "644 mine\n", "c": "644 mine\n"}, false},
+		"other files": {"echo agent >a", "echo mine >b; echo mine >c", ":", files{
+			"a": "644 a\n", "b": "644 mine\n", "c": "644 mine\n",
+		}, false},
 		"before its touch": {":", "echo mine >a", "echo agent >>a", files{"a": "644 mine\n", "b": "644 b\n"}, false},
 		"after its touch":  {"echo agent >a", "echo mine >a", ":", files{"a": "644 mine\n", "b": "644 b\n"}, true},
-		"by a rename":      {"sed -i s/a/agent/ a", "echo mine >t; mv t a", ":", files{"a": "644 mine\n", "b": "644 b\n"}, true},
-		"between touches":  {"echo 1 >a", "echo mine >>a", "echo 2 >>a", files{"a": "644 1\nmine\n2\n", "b": "644 b\n"}, true},
-		"while it is open": {"exec 3>>a", "echo mine >>a", "echo agent >&3", files{"a": "644 a\nmine\nagent\n", "b": "644 b\n"}, true},
-		"what it deleted":  {"rm a", "echo mine >a", ":", files{"a": "644 mine\n", "b": "644 b\n"}, true},
-		"and then moved":   {"echo agent >c", "echo mine >c", "mv c d", files{"a": "644 a\n", "b": "644 b\n", "d": "644 mine\n"}, true},
-		"unwatched":        {"# unwatched\n:", "echo mine >c", ":", files{"a": "644 a\n", "b": "644 b\n", "c": "644 mine\n"}, true},
+		"by a rename": {
+			"sed -i s/a/agent/ a", "echo mine >t; mv t a", ":",
+			files{"a": "644 mine\n", "b": "644 b\n"},
+			true,
+		},
+		"between touches": {
+			"echo 1 >a", "echo mine >>a", "echo 2 >>a",
+			files{"a": "644 1\nmine\n2\n", "b": "644 b\n"},
+			true,
+		},
+		"while it is open": {
+			"exec 3>>a", "echo mine >>a", "echo agent >&3",
+			files{"a": "644 a\nmine\nagent\n", "b": "644 b\n"},
+			true,
+		},
+		"what it deleted": {"rm a", "echo mine >a", ":", files{"a": "644 mine\n", "b": "644 b\n"}, true},
+		"and then moved": {
+			"echo agent >c", "echo mine >c", "mv c d",
+			files{"a": "644 a\n", "b": "644 b\n", "d": "644 mine\n"},
+			true,
+		},
+		"unwatched": {
+			"# unwatched\n:", "echo mine >c", ":",
+			files{"a": "644 a\n", "b": "644 b\n", "c": "644 mine\n"},
+			true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, twoFiles)
@@ -73,10 +95,14 @@ func TestCommandsAreTakenBackUnasked(t *testing.T) {
 	const setup = `printf 'data\n.env\n*.db\n' >.gitignore; mkdir -p data/deep; echo 1 >data/one; echo 2 >data/deep/two
 		echo key >.env; echo example >.env.example; echo rows >dev.db; yes line | head -c 17000000 >big; ln -s a link; `
 	for _, script := range []string{
-		"gzip -1 big", "mv big huge", "mv big huge; echo more >>huge", "cat big >new; rm big", "echo small >big", "mv a big", "chmod 600 big",
-		"mv data results", "mv data results; echo more >>results/one", "rm -r data", "cp .env.example .env", "rm -f .env dev.db",
-		"mv a t; mv b a; mv t b", "sed -i s/a/x/ a", "echo x >link", "cd data; echo x >../a; ln ../b hard", "truncate -s 0 a",
-		"tar cf ../t.tar data; rm -r data; mkdir x; tar xf ../t.tar -C x", "echo x >../t; mv ../t a", "exec 3>t; mv t a; echo x >&3",
+		"gzip -1 big", "mv big huge", "mv big huge; echo more >>huge", "cat big >new; rm big", "echo small >big",
+		"mv a big", "chmod 600 big",
+		"mv data results", "mv data results; echo more >>results/one", "rm -r data", "cp .env.example .env",
+		"rm -f .env dev.db",
+		"mv a t; mv b a; mv t b", "sed -i s/a/x/ a", "echo x >link", "cd data; echo x >../a; ln ../b hard",
+		"truncate -s 0 a",
+		"tar cf ../t.tar data; rm -r data; mkdir x; tar xf ../t.tar -C x", "echo x >../t; mv ../t a",
+		"exec 3>t; mv t a; echo x >&3",
 		"cp -a data copy; touch a; install -m 700 a bin",
 	} {
 		t.Run(script, func(t *testing.T) {
@@ -105,8 +131,11 @@ func TestCommandsAreTakenBackUnasked(t *testing.T) {
 
 func TestTheLastCopyGoesOnlyAfterAQuestion(t *testing.T) {
 	for name, work := range map[string]func(r *rig) (revert string){
-		"moved in":  func(r *rig) string { r.turn(bash("mv ../outside kept")); return "/rewind-revert" },
-		"copied in": func(r *rig) string { r.turn(bash("cat ../outside >kept; rm ../outside")); return "/rewind-revert" },
+		"moved in": func(r *rig) string { r.turn(bash("mv ../outside kept")); return "/rewind-revert" },
+		"copied in": func(r *rig) string {
+			r.turn(bash("cat ../outside >kept; rm ../outside"))
+			return "/rewind-revert"
+		},
 		"one file of two": func(r *rig) string {
 			r.turn(bash("rev a b >kept; rm a"))
 			return "/rewind-revert-file kept"
@@ -148,7 +177,8 @@ func TestBothEndsOfAMoveGoTogether(t *testing.T) {
 
 func TestABuildFloodsNothing(t *testing.T) {
 	r := newRig(t, "printf 'target\\ngen\\n*.o\\n.env\\n' >.gitignore; echo key >.env; "+twoFiles)
-	r.turn(bash(`mkdir -p node_modules/x target gen; touch node_modules/x/{1..300} target/{1..300} gen/{1..300} {1..300}.o
+	r.turn(bash(`mkdir -p node_modules/x target gen
+		touch node_modules/x/{1..300} target/{1..300} gen/{1..300} {1..300}.o
 		rm .env; echo agent >a`))
 	assert.Equal(t, `2 files changed +1 -2
   1  deleted   .env  -1
@@ -160,7 +190,8 @@ Not recorded: the ignored files that a command made by the hundred.
 	assert.Len(t, history.Records(r.host.Branch())[0].Changes, 2)
 	r.command("/rewind-revert")
 	assert.Equal(t, "key\n", r.read(".env"))
-	assert.Contains(t, r.command("/rewind-revert"), "No change is on record.\nNot recorded: what commands changed in node_modules.")
+	assert.Contains(t, r.command("/rewind-revert"),
+		"No change is on record.\nNot recorded: what commands changed in node_modules.")
 	r.command("/rewind-accept")
 	assert.Equal(t, "There are no changed files.\n", r.command("/rewind-list"))
 }
@@ -204,7 +235,10 @@ func TestWhatACommandLeavesRunningGoesOnAndIsNamed(t *testing.T) {
 	r := newRig(t, twoFiles)
 	r.turn(bash("(until [ -e ../go ]; do sleep .01; done; echo late >a; touch ../done) &"))
 	r.write("../go", "")
-	require.Eventually(t, func() bool { _, err := os.Stat(r.project + "/../done"); return err == nil }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool {
+		_, err := os.Stat(r.project + "/../done")
+		return err == nil
+	}, time.Minute, time.Millisecond)
 	assert.Equal(t, "late\n", r.read("a"))
 	assert.Contains(t, r.command("/rewind-list"), "Not recorded: what a process changes that a command left running.")
 }

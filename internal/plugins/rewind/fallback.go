@@ -38,7 +38,8 @@ func (f *fallback) open(ctx context.Context) {
 		tracked := f.tracked()
 		f.scanner = snapshot.NewScanner(tracked.Root, f.repo(), f.store, tracked.Own...)
 	}
-	f.head, f.recorded = f.repo().Head(ctx), map[string]snapshot.State{}
+	f.head = f.repo().Head(ctx)
+	f.recorded = map[string]snapshot.State{}
 	f.last, f.scanErr = f.scanner.Scan(ctx)
 }
 

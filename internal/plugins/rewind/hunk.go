@@ -102,7 +102,10 @@ func (v reviewer) revertHunk(ctx context.Context, choice changes.Choice) (any, e
 	if err != nil {
 		return nil, fmt.Errorf("no file was touched: %w", err)
 	}
-	s := step{Change: r.revert, present: r.present.State, conflict: conflictOf(r.revert, r.present.State), partial: !wanted.Same(r.base.State)}
+	s := step{
+		Change: r.revert, present: r.present.State, conflict: conflictOf(r.revert, r.present.State),
+		partial: !wanted.Same(r.base.State),
+	}
 	if s.conflict == "" && v.lastCopies(ctx, []history.Change{r.revert})[r.revert.Path] {
 		s.conflict = onlyCopy
 	}

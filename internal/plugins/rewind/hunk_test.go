@@ -18,7 +18,9 @@ import (
 )
 
 func action(name, file, hunk string) *protocol.PluginAction {
-	return &protocol.PluginAction{Plugin: "rewind", Action: name, Data: jsonx.MustMarshal(changes.Choice{File: file, Hunk: hunk})}
+	return &protocol.PluginAction{
+		Plugin: "rewind", Action: name, Data: jsonx.MustMarshal(changes.Choice{File: file, Hunk: hunk}),
+	}
 }
 
 // hunks has those of the file f.
@@ -57,7 +59,8 @@ func TestRandomHunksAreAcceptedAndReverted(t *testing.T) {
 			hunks, places := r.hunks(), open()
 			require.Len(t, hunks, len(places))
 			at := rapid.IntRange(0, len(hunks)-1).Draw(t, "hunk")
-			switch i := places[at]; rapid.SampledFrom([]string{"accept", "revert", "regret", "restart"}).Draw(t, "deed") {
+			switch i := places[at]; rapid.SampledFrom([]string{"accept", "revert", "regret", "restart"}).Draw(t,
+				"deed") {
 			case "accept":
 				r.do(action(changes.Accept, "f", hunks[at]))
 				base[i] = disk[i]
@@ -92,7 +95,8 @@ func TestAHunkOfAFileThatWasEditedSince(t *testing.T) {
 	r.write("f", spaced("A", "B", "mine"))
 	for _, name := range []string{changes.Accept, changes.Revert} {
 		assert.Contains(t, r.try(action(name, "f", stale), overwrite).Error, "has changed since this diff was made")
-		assert.Contains(t, r.try(action(name, "", stale)).Error, "needs the id or path", "and is not taken to mean all files")
+		assert.Contains(t, r.try(action(name, "", stale)).Error, "needs the id or path",
+			"and is not taken to mean all files")
 	}
 
 	r.do(action(changes.Revert, "f", r.hunks()[0]), leave)

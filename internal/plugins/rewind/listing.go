@@ -45,7 +45,9 @@ func (l *listing) list(ctx context.Context, _ string) (any, error) {
 	ledger := l.ledger()
 	pending := ledger.Pending()
 	ids := l.ids(pending)
-	state := changes.State{Files: []changes.File{}, Gaps: slices.Clone(ledger.Gaps), Undos: len(ledger.Undos), Redos: len(ledger.Redos)}
+	state := changes.State{
+		Files: []changes.File{}, Gaps: slices.Clone(ledger.Gaps), Undos: len(ledger.Undos), Redos: len(ledger.Redos),
+	}
 	returning := map[int]bool{}
 	for _, revert := range pending {
 		returning[revert.After.Edit] = returning[revert.After.Edit] || revert.After.Kind != snapshot.Absent

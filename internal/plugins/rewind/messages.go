@@ -80,7 +80,9 @@ func moveQuestion(steps []step, uncovered []string) protocol.Question {
 		options = append(options, protocol.Option{Label: withCode, Description: "Restores " + changes.Files(plain)})
 	}
 	if conflicting > 0 {
-		options = append(options, protocol.Option{Label: withAllTheCode, Description: "Restores " + changes.Files(plain+conflicting)})
+		options = append(options, protocol.Option{
+			Label: withAllTheCode, Description: "Restores " + changes.Files(plain+conflicting),
+		})
 	}
 	return protocol.Question{
 		Kind: protocol.Select, Title: "Take the files to that point too?",
@@ -108,12 +110,16 @@ func describeSteps(steps []step) (spans []protocol.Span) {
 	var troubled, plain []protocol.Span
 	column := nameColumn(steps, func(s step) string { return s.Path })
 	for _, s := range steps {
-		verb := map[changes.Status]string{changes.Created: "create", changes.Modified: "change", changes.Deleted: "delete"}[s.difference.Status]
+		verb := map[changes.Status]string{
+			changes.Created: "create", changes.Modified: "change", changes.Deleted: "delete",
+		}[s.difference.Status]
 		switch row := "\n" + verb + "  " + describeFile(s.Path, column, s.difference); {
 		case s.refusal != nil:
-			troubled = append(troubled, protocol.Span{Text: "\nleave   " + nameCell(s.Path, column)}, protocol.Span{Text: s.refusal.Error(), Marked: true})
+			troubled = append(troubled, protocol.Span{Text: "\nleave   " + nameCell(s.Path, column)},
+				protocol.Span{Text: s.refusal.Error(), Marked: true})
 		case s.conflict != "":
-			troubled = append(troubled, protocol.Span{Text: row + "  "}, protocol.Span{Text: string(s.conflict), Marked: true})
+			troubled = append(troubled, protocol.Span{Text: row + "  "},
+				protocol.Span{Text: string(s.conflict), Marked: true})
 		default:
 			plain = append(plain, protocol.Span{Text: row})
 		}

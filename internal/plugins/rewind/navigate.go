@@ -68,7 +68,9 @@ func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
 		return err
 	}
 	// These files are now as the conversation has them.
-	ledger.Unreported = slices.DeleteFunc(ledger.Unreported, func(name string) bool { return ledger.Files[name].Diverged == nil })
+	ledger.Unreported = slices.DeleteFunc(ledger.Unreported, func(name string) bool {
+		return ledger.Files[name].Diverged == nil
+	})
 	n.rewound = true
 	n.warn(n.save())
 	n.report("Rewound", result, restoring)
@@ -79,10 +81,14 @@ func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
 func (n *navigator) navigated(*protocol.Navigated) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.rewound && (n.catchUp() || n.append(nil, nil)) {
-		n.warn(n.save())
+	if !n.rewound {
+		return
 	}
 	n.rewound = false
+	appended := n.catchUp() || n.append(nil, nil)
+	if appended {
+		n.warn(n.save())
+	}
 }
 
 // beforeRun tells the model, once, of the files that went back.
@@ -91,14 +97,19 @@ func (n *navigator) beforeRun(context.Context, *llm.Message) []*llm.Message {
 	defer n.mu.Unlock()
 	ledger := n.ledger()
 	unreported := ledger.Unreported
-	ledger.Unreported, n.recordedGaps = nil, nil
-	if len(ledger.Files) > 0 && n.catchUp() || len(unreported) > 0 {
+	ledger.Unreported = nil
+	n.recordedGaps = nil
+	appended := len(ledger.Files) > 0 && n.catchUp()
+	if appended || len(unreported) > 0 {
 		n.warn(n.save())
 	}
 	if len(unreported) == 0 {
 		return nil
 	}
-	text := "The user has put these files back to other versions, which may mean removed. Read them before relying on them:\n" +
+	text := "The user has put these files back to other versions, which may mean removed. " +
+		"Read them before relying on them:\n" +
 		strings.Join(firstOf(unreported, maxTold), "\n")
-	return []*llm.Message{{Role: llm.RoleCustom, CustomType: "rewind", Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now()}}
+	return []*llm.Message{
+		{Role: llm.RoleCustom, CustomType: "rewind", Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now()},
+	}
 }

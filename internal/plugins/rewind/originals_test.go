@@ -10,7 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-const withOriginals = twoFiles + `; echo build >.git/info/exclude; mkdir build; echo mine >build/notes; echo mine >../outside
+const withOriginals = twoFiles + `; echo build >.git/info/exclude
+	mkdir build; echo mine >build/notes; echo mine >../outside
 	touch -d yesterday build/notes ../outside`
 
 func TestACopyOfWhatWentOffTheRecordGoesOnlyAfterAQuestion(t *testing.T) {

@@ -22,7 +22,9 @@ func (r *rig) spawn() *rig {
 
 // pause has the agent run a command that stops between two scripts, until ../go exists.
 func (r *rig) pause(first, then string) {
-	r.model.Play(scripted.Step{Calls: []scripted.Call{bash(first + "; echo up; until [ -e ../go ]; do sleep .01; done; " + then)}})
+	r.model.Play(scripted.Step{
+		Calls: []scripted.Call{bash(first + "; echo up; until [ -e ../go ]; do sleep .01; done; " + then)},
+	})
 	r.do(&protocol.Prompt{Message: "Work"})
 	next[*protocol.ToolUpdate](r)
 }
@@ -70,7 +72,8 @@ func TestFilesStayWhileAnyAgentWorks(t *testing.T) {
 	r := newRig(t, twoFiles)
 	ids := r.turn(bash("echo root >a"))
 	r.spawn().pause(":", ":")
-	assert.Equal(t, "The agent or a subagent is working: put files back when it has settled.\n", r.command("/rewind-revert"))
+	assert.Equal(t, "The agent or a subagent is working: put files back when it has settled.\n",
+		r.command("/rewind-revert"))
 	assert.Contains(t, r.try(&protocol.NavigateTree{EntryID: ids.prompt}, withCode).Error, "working")
 	assert.Equal(t, "root\n", r.read("a"))
 }

@@ -140,7 +140,8 @@ func (p planner) holdLastCopies(steps []step) {
 	}
 	orphaned := map[int]bool{}
 	for _, revert := range ledger.Pending() {
-		if file := ledger.Files[revert.Path]; file.Gone && file.Step != 0 && !back[revert.Path] && !p.onDisk(revert.Path).Same(revert.After.State) {
+		file := ledger.Files[revert.Path]
+		if file.Gone && file.Step != 0 && !back[revert.Path] && !p.onDisk(revert.Path).Same(revert.After.State) {
 			orphaned[file.Step] = true
 		}
 	}
@@ -150,7 +151,8 @@ func (p planner) holdLastCopies(steps []step) {
 			continue
 		}
 		file := ledger.Files[s.Path]
-		if lost && s.After.Kind == snapshot.Absent || orphaned[file.Step] && file.Base != nil && file.Base.Same(s.After.State) {
+		if lost && s.After.Kind == snapshot.Absent ||
+			orphaned[file.Step] && file.Base != nil && file.Base.Same(s.After.State) {
 			steps[i].conflict = onlyCopy
 		}
 	}

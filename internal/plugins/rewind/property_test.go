@@ -46,7 +46,8 @@ func TestRandomWorkIsPutBackToTheByte(t *testing.T) {
 		p := &player{
 			rig: newRig(t, `git init -q --template=; echo a >a; echo run >run; chmod 755 run; echo ignored >.gitignore
 				git add .; git commit -qm start; echo secret >ignored; echo loose >loose; chmod 600 loose`),
-			paths: []string{"a", "run", "loose", "new", "dir/deep/new"}, pictures: map[string]files{}, touched: map[string]bool{}, mark: map[string]string{},
+			paths: []string{"a", "run", "loose", "new", "dir/deep/new"}, pictures: map[string]files{},
+			touched: map[string]bool{}, mark: map[string]string{},
 		}
 		p.accepted = p.disk()
 		p.work(t)
@@ -64,14 +65,16 @@ func (p *player) call(t *rapid.T) (call scripted.Call, usesGit bool) {
 	p.count++
 	path, other := rapid.SampledFrom(p.paths).Draw(t, "path"), rapid.SampledFrom(p.paths).Draw(t, "other")
 	script := rapid.SampledFrom([]string{
-		"write", "write", "echo N >>P", "rm -f P; printf 'N\\0\\r\\n' >P", "rm P", "mv P O", "chmod 640 P", "chmod 755 P", "rm -rf dir",
+		"write", "write", "echo N >>P", "rm -f P; printf 'N\\0\\r\\n' >P", "rm P", "mv P O", "chmod 640 P",
+		"chmod 755 P", "rm -rf dir",
 		"rm -f P; ln -s target P", "git stash -uq", "cp P O", "cat P O >all; mv all O", "echo N 3<P >>/dev/fd/3",
 		"[ -L P ] || { ln P hard && echo N >>hard; rm hard; }",
 	}).Draw(t, "script")
 	if script == "write" {
 		return write(path, fmt.Sprintln(p.count)), false
 	}
-	return bash("mkdir -p dir/deep; " + strings.NewReplacer("N", fmt.Sprint(p.count), "P", path, "O", other).Replace(script)), strings.Contains(script, "git")
+	return bash("mkdir -p dir/deep; " + strings.NewReplacer("N", fmt.Sprint(p.count), "P", path, "O",
+		other).Replace(script)), strings.Contains(script, "git")
 }
 
 func (p *player) work(t *rapid.T) {
@@ -149,7 +152,8 @@ func (p *player) accept(t *rapid.T) {
 
 func (p *player) revert(t *rapid.T) {
 	label, listed := rapid.SampledFrom([]string{leave, overwrite}).Draw(t, "answer"), p.changed()
-	require.Equal(t, differing(p.untouched(p.accepted), p.untouched(p.disk())), append([]string{}, slices.DeleteFunc(listed, func(path string) bool { return p.touched[path] })...))
+	require.Equal(t, differing(p.untouched(p.accepted), p.untouched(p.disk())),
+		append([]string{}, slices.DeleteFunc(listed, func(path string) bool { return p.touched[path] })...))
 	p.restoring(t, label == overwrite, func() { p.command("/rewind-revert", label) })
 	require.Equal(t, p.untouched(p.accepted), p.untouched(p.disk()))
 	if label == overwrite {

@@ -45,13 +45,15 @@ func newRecorder(log *changeLog) *recorder {
 	}
 }
 
-// takeOverFrom takes over the jobs that ran through a reload. The earlier ledger would otherwise be saved over this one.
+// takeOverFrom takes over the jobs that ran through a reload. The earlier ledger would otherwise be saved over this
+// one.
 func (r *recorder) takeOverFrom(earlier *recorder) {
 	if earlier == nil || earlier.sessionID != r.sessionID || !earlier.begun.Load() {
 		return
 	}
 	earlier.tracker().HandOver(r.store, r.tracked(), func() {
-		earlier.successor, r.tracker = r, earlier.tracker
+		earlier.successor = r
+		r.tracker = earlier.tracker
 		r.begun.Store(true)
 	})
 }
@@ -136,7 +138,9 @@ func (r *recorder) record(ctx context.Context, report track.Report, compared boo
 			continue
 		}
 		r.catchUp()
-		if changes, gaps := r.enter(each), r.newGaps(each.Gaps); len(changes)+len(gaps) > 0 {
+		changes := r.enter(each)
+		gaps := r.newGaps(each.Gaps)
+		if len(changes)+len(gaps) > 0 {
 			r.append(changes, gaps)
 		}
 	}

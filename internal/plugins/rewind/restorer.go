@@ -58,7 +58,8 @@ func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direc
 		verb = "Reverted a hunk of"
 	}
 	chosen := ""
-	if conflicting := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.conflict == "" }); len(conflicting) > 0 {
+	conflicting := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.conflict == "" })
+	if len(conflicting) > 0 {
 		var err error
 		chosen, err = r.ask(ctx, title, conflictQuestion(conflicting, len(steps), way))
 		if errors.Is(err, plugin.ErrDismissed) {
@@ -117,7 +118,8 @@ func (r restorer) restore(steps []step, overwrite bool, way direction) (result O
 			result.leave(change.Path, failure)
 			skipped = append(skipped, change.Path)
 		} else {
-			done, result.Restored = append(done, change), append(result.Restored, change.Path)
+			done = append(done, change)
+			result.Restored = append(result.Restored, change.Path)
 		}
 	}
 	switch way {

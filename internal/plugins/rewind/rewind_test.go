@@ -49,7 +49,8 @@ func TestThePersonsEditsAreNotTakenWithoutAsking(t *testing.T) {
 	first := r.turn(bash("echo agent >>a; echo agent >>b; echo agent >c"))
 	r.sh("echo mine >>a; echo mine >>b; echo mine >notes")
 	r.turn(bash("echo agent >>a"))
-	assert.Equal(t, "3 files changed +6\n  1  modified  a  +3  edited since\n  2  modified  b  +2  edited since\n  3  created   c  +1\n", r.command("/rewind-list"))
+	assert.Equal(t, "3 files changed +6\n  1  modified  a  +3  edited since\n"+
+		"  2  modified  b  +2  edited since\n  3  created   c  +1\n", r.command("/rewind-list"))
 
 	before := r.disk()
 	assert.Empty(t, r.command("/rewind-revert"), "dismissed")
@@ -85,7 +86,8 @@ func TestAFileWithoutACopyIsRefused(t *testing.T) {
 	copyOfA := history.Records(r.host.Branch())[0].Changes[0].Before.Hash
 	require.NoError(t, os.WriteFile(filepath.Join(r.store(), copyOfA), []byte("x\n"), 0o600))
 	r.move(ids.prompt, withCode)
-	assert.Equal(t, "leave   a    its copy is missing or damaged\ndelete  new  -1  maybe the only copy\nchange  b    +1 -1", r.shown())
+	assert.Equal(t, "leave   a    its copy is missing or damaged\n"+
+		"delete  new  -1  maybe the only copy\nchange  b    +1 -1", r.shown())
 	assert.Equal(t, files{"new": "644 a\n", "b": "644 b\n"}, r.disk())
 }
 
@@ -175,7 +177,8 @@ func TestAFileAndADirectoryTradePlaces(t *testing.T) {
 func TestTheWholeRepositoryIsCoveredFromBelowItsRoot(t *testing.T) {
 	r := newRig(t, "cd ..; echo up >up; git init -q; git add up")
 	r.turn(bash("echo agent >../up; echo agent >here"))
-	assert.Equal(t, []string{filepath.Join(r.project, "../up"), "here"}, r.changed(), "the agent's own files lie in it too")
+	assert.Equal(t, []string{filepath.Join(r.project, "../up"), "here"}, r.changed(),
+		"the agent's own files lie in it too")
 	r.command("/rewind-revert")
 	assert.Equal(t, "up\n", r.read("../up"))
 }
@@ -216,6 +219,7 @@ func TestTheStoredFormatLoads(t *testing.T) {
 	assert.Equal(t, []string{"a.txt", "b.txt"}, r.changed())
 	assert.Contains(t, r.command("/rewind-revert", leave), "Left a.txt alone: the change may not be the agent's.")
 	r.move("prompt", overwriting)
-	assert.Equal(t, "change  a.txt  +1 -1  maybe yours\ndelete  b.txt  -1  maybe yours\nNot recorded: what a damaged or newer record holds.", r.shown())
+	assert.Equal(t, "change  a.txt  +1 -1  maybe yours\ndelete  b.txt  -1  maybe yours\n"+
+		"Not recorded: what a damaged or newer record holds.", r.shown())
 	assert.Equal(t, files{"a.txt": "644 one\n"}, r.disk())
 }

@@ -64,7 +64,8 @@ func newRig(t enginetest.T, script string) *rig {
 	}}
 	r.world = enginetest.New(t, `{"compaction":{"keepRecentTokens":1}}`, probe, rewind.New())
 	r.project, r.agentDir, r.model = r.world.Project, r.world.AgentDir, r.world.Model
-	r.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n")
+	r.write("../.gitconfig",
+		"[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n")
 	r.sh(script)
 	r.start(r.world.Session())
 	return r
@@ -123,7 +124,8 @@ func (r *rig) try(command protocol.Record, labels ...string) *protocol.Response 
 	r.asked, r.told = nil, ""
 	r.answer = func(question protocol.Question) string {
 		for _, label := range labels {
-			if slices.ContainsFunc(question.Options, func(option protocol.Option) bool { return option.Label == label }) {
+			if slices.ContainsFunc(question.Options,
+				func(option protocol.Option) bool { return option.Label == label }) {
 				return label
 			}
 		}
@@ -186,7 +188,9 @@ func write(path, content string) scripted.Call {
 }
 
 func edit(path, from, to string) scripted.Call {
-	return scripted.Call{Name: "edit", Args: map[string]any{"path": path, "edits": []any{map[string]any{"oldText": from, "newText": to}}}}
+	return scripted.Call{Name: "edit", Args: map[string]any{
+		"path": path, "edits": []any{map[string]any{"oldText": from, "newText": to}},
+	}}
 }
 
 func (r *rig) changed() (paths []string) {

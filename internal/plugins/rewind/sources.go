@@ -15,7 +15,8 @@ import (
 type sourceLists struct {
 	// inherited has the lists of the files that it named or removed, whose content may have gone on into others.
 	inherited []string
-	// existing asks that the named files still exist, unchanged that they are as they were, and nearby is for new files.
+	// existing asks that the named files still exist, unchanged that they are as they were, and nearby is for new
+	// files.
 	existing, unchanged, nearby func() string
 	// hashes has the content of the named files.
 	hashes map[string]bool

@@ -76,7 +76,8 @@ func (d *Document) Decode(v any) error {
 	text := standard.Pack()
 	err := jsonx.Unmarshal(text, v)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("%s: %s: %s %s", d.path, position(text, int(wrong.ByteOffset)), keyOf(wrong), describeError(wrong))
+		return fmt.Errorf("%s: %s: %s %s", d.path, position(text, int(wrong.ByteOffset)), keyOf(wrong),
+			describeError(wrong))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", d.path, err)
@@ -180,7 +181,8 @@ func (d *Document) removeMember(object *hujson.Object, at int) {
 	object.Members = slices.Delete(object.Members, at, at+1)
 	if at < len(object.Members) {
 		next := &object.Members[at].Name
-		next.BeforeExtra = d.keepComments(gone.Name.BeforeExtra, d.keepComments(gone.Value.AfterExtra, next.BeforeExtra))
+		next.BeforeExtra = d.keepComments(gone.Name.BeforeExtra,
+			d.keepComments(gone.Value.AfterExtra, next.BeforeExtra))
 		return
 	}
 	object.AfterExtra = d.keepComments(gone.Name.BeforeExtra, d.keepComments(gone.Value.AfterExtra, object.AfterExtra))
@@ -220,7 +222,9 @@ func (d *Document) deepestObject(keys []string) (*hujson.Object, int) {
 // appendMember adds a member on a line of its own, after any comment that ends the object.
 func (d *Document) appendMember(object *hujson.Object, key string, value hujson.ValueTrimmed, indent string) {
 	object.Members = append(object.Members, hujson.ObjectMember{
-		Name:  hujson.Value{BeforeExtra: d.keepComments(object.AfterExtra, hujson.Extra(d.newline+indent)), Value: hujson.String(key)},
+		Name: hujson.Value{
+			BeforeExtra: d.keepComments(object.AfterExtra, hujson.Extra(d.newline+indent)), Value: hujson.String(key),
+		},
 		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
 	})
 	object.AfterExtra = hujson.Extra(d.newline + strings.TrimSuffix(indent, d.indent))

@@ -29,7 +29,10 @@ func TestEditsKeepTheLayout(t *testing.T) {
 		{"", "{\n  \"a\": {\n    \"b\": 1\n  }\n}\n", set(1, "a", "b")},
 		{"// none yet", "// none yet\n{\n  \"a\": 1\n}\n", set(1, "a")},
 		{"{ \"a\" : 1.50, \"b\" : 1 /* why */ }\n", "{ \"a\" : 1.50, \"b\" : 2 /* why */ }\n", set(2, "b")},
-		{"{\r\n\t\"a\": 1 // why\r\n}\r\n", "{\r\n\t\"a\": 1, // why\r\n\t\"b\": [\r\n\t\t2\r\n\t]\r\n}\r\n", set([]int{2}, "b")},
+		{
+			"{\r\n\t\"a\": 1 // why\r\n}\r\n", "{\r\n\t\"a\": 1, // why\r\n\t\"b\": [\r\n\t\t2\r\n\t]\r\n}\r\n",
+			set([]int{2}, "b"),
+		},
 		{"{\n  \"a\": 1, // why\n  \"b\": 2\n}\n", "{\n  \"a\": 1 // why\n}\n", remove("b")},
 		{"{ \"a\": 1\n, \"b\": 2\n}\n", "{ \"a\": 1\n}\n", remove("b")},
 		{"{\"a\": 1, \"b\": 2, \"a\": 3}\n", "{ \"b\": 2}\n", remove("a")},
@@ -74,7 +77,8 @@ func checkEdit(t require.TestingT, doc *Document, value any, keys []string) stri
 	require.NoError(t, err, "%s", after)
 	require.NoError(t, reread.Decode(&got))
 	require.Equal(t, want, got, "%s", after)
-	require.True(t, jsonx.Value(after).IsValid(jsonx.Options) || !jsonx.Value(before).IsValid(jsonx.Options), "no longer strict: %s", after)
+	require.True(t, jsonx.Value(after).IsValid(jsonx.Options) ||
+		!jsonx.Value(before).IsValid(jsonx.Options), "no longer strict: %s", after)
 	return string(after)
 }
 
@@ -128,7 +132,8 @@ func TestAnEditChangesOnlyItsValue(t *testing.T) {
 
 		after := checkEdit(t, doc, value, keys)
 		for n, inside := range w.comments {
-			if mark := fmt.Sprintf("#%d#", n); strings.Contains(before, mark) && !strings.HasPrefix(inside, strings.Join(keys, "/")+"/") {
+			mark := fmt.Sprintf("#%d#", n)
+			if strings.Contains(before, mark) && !strings.HasPrefix(inside, strings.Join(keys, "/")+"/") {
 				require.Contains(t, after, mark)
 			}
 		}

@@ -27,7 +27,8 @@ func position(text []byte, offset int) string {
 // CheckPlain says where a Document's text first departs from the plain JSON to which Pi holds settings.json.
 func CheckPlain(text []byte) error {
 	if wrong, ok := errors.AsType[*jsontext.SyntacticError](jsonx.Unmarshal(text, new(jsonx.Value))); ok {
-		return fmt.Errorf("%s: Pi reads only plain JSON here, without comments or trailing commas", position(text, int(wrong.ByteOffset)))
+		return fmt.Errorf("%s: Pi reads only plain JSON here, without comments or trailing commas",
+			position(text, int(wrong.ByteOffset)))
 	}
 	return nil
 }

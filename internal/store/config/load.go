@@ -122,7 +122,8 @@ type settingsFile struct {
 func (f *settingsFile) set(keys []string, alone jsonx.Value) error {
 	// A failed decode may leave half a value behind, so try it on a spare first.
 	try := func(loosely bool) error {
-		return json.Unmarshal(alone, new(settingsFile), jsonx.Options, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(loosely))
+		return json.Unmarshal(alone, new(settingsFile), jsonx.Options, json.RejectUnknownMembers(true),
+			json.MatchCaseInsensitiveNames(loosely))
 	}
 	err := try(false)
 	wrong, isWrong := errors.AsType[*json.SemanticError](err)
@@ -144,7 +145,8 @@ func eachLeaf(members map[string]jsonx.Value, parents []string, visit func(keys 
 		var children map[string]jsonx.Value
 		switch {
 		case value.Kind() == 'n':
-		case value.Kind() == '{' && len(keys) < settingsDepth && jsonx.Unmarshal(value, &children) == nil && len(children) > 0:
+		case value.Kind() == '{' && len(keys) < settingsDepth && jsonx.Unmarshal(value, &children) == nil &&
+			len(children) > 0:
 			eachLeaf(children, keys, visit)
 		default:
 			visit(keys, jsonx.MustMarshal(nest(value, keys)))

@@ -17,8 +17,10 @@ import (
 
 func TestAProjectOverridesValueByValue(t *testing.T) {
 	settings, problems := Load(withSettings(t, `{
-		"defaultModel": "user", "enabledModels": ["a", "b"], "skills": ["mine"], "theme": "dark", "terminal": {"images": false},
-		"retry": {"maxRetries": 7, "provider": {"maxRetries": 1}}, "defaultThinkingLevel": "HIGH", "httpIdleTimeoutMs": "disabled",
+		"defaultModel": "user", "enabledModels": ["a", "b"], "skills": ["mine"],
+		"theme": "dark", "terminal": {"images": false},
+		"retry": {"maxRetries": 7, "provider": {"maxRetries": 1}}, "defaultThinkingLevel": "HIGH",
+		"httpIdleTimeoutMs": "disabled",
 		"compaction": {"modelOverrides": {"p/m": {"reserveTokens": 0}}}, "archimedes.todo": {"on": true}
 	}`), withSettings(t, `{
 		"defaultModel": null, "enabledModels": ["c"], "skills": ["theirs"], "retry": {"enabled": false}, "images": {},
@@ -40,7 +42,8 @@ func TestAProjectOverridesValueByValue(t *testing.T) {
 
 func TestAProjectCannotSetWhatIsTheUsersAlone(t *testing.T) {
 	settings, _ := Load(t.TempDir(), withSettings(t,
-		`{"httpProxy": "p", "HTTPProxy": "p", "defaultProjectTrust": "always", "cacheWarming": "idle", "archimedes.gate": {}}`))
+		`{"httpProxy": "p", "HTTPProxy": "p", "defaultProjectTrust": "always", `+
+			`"cacheWarming": "idle", "archimedes.gate": {}}`))
 	settings.Layers = nil
 	assert.Equal(t, defaults(), settings)
 }
@@ -73,7 +76,8 @@ func TestABadValueIsNamedAndSpoilsNoOther(t *testing.T) {
 
 func TestKeysOfOlderVersionsOfPiStillWork(t *testing.T) {
 	settings, problems := Load(withSettings(t,
-		`{"queueMode": "all", "skills": {"customDirectories": ["dir"]}, "retry": {"maxDelayMs": 5, "provider": {"timeoutMs": 7}}}`), "")
+		`{"queueMode": "all", "skills": {"customDirectories": ["dir"]}, `+
+			`"retry": {"maxDelayMs": 5, "provider": {"timeoutMs": 7}}}`), "")
 	require.Empty(t, problems)
 	assert.Equal(t, AllAtOnce, settings.SteeringMode)
 	assert.Equal(t, []string{"dir"}, settings.Layers[0].Skills)

@@ -114,11 +114,13 @@ func (s *Settings) IdleTimeout() time.Duration {
 
 func defaults() *Settings {
 	s := &Settings{
-		UI:                  defaultUI(),
-		SteeringMode:        OneAtATime,
-		FollowUpMode:        OneAtATime,
-		Compaction:          Compaction{Enabled: true, ReserveTokens: 16384, KeepRecentTokens: 20000},
-		Retry:               Retry{Enabled: true, MaxRetries: 3, BaseDelay: Millis(2 * time.Second), MaxDelay: Millis(time.Minute)},
+		UI:           defaultUI(),
+		SteeringMode: OneAtATime,
+		FollowUpMode: OneAtATime,
+		Compaction:   Compaction{Enabled: true, ReserveTokens: 16384, KeepRecentTokens: 20000},
+		Retry: Retry{
+			Enabled: true, MaxRetries: 3, BaseDelay: Millis(2 * time.Second), MaxDelay: Millis(time.Minute),
+		},
 		HTTPIdleTimeout:     Millis(5 * time.Minute),
 		DefaultProjectTrust: "ask",
 		Plugins:             map[string]jsonx.Value{},

@@ -36,9 +36,11 @@ type UI struct {
 
 func defaultUI() UI {
 	ui := UI{
-		Theme: "system", TUIMode: Fullscreen, QuietStartup: "false", DoubleEscapeAction: "tree", TreeFilterMode: "default",
+		Theme: "system", TUIMode: Fullscreen, QuietStartup: "false", DoubleEscapeAction: "tree",
+		TreeFilterMode:         "default",
 		AutocompleteMaxVisible: 5, EnableSkillCommands: true, OutputPad: 1,
-		FullscreenExitOutput: "transcript", FullscreenScrollbar: "auto", FullscreenCopyOnSelect: true, FullscreenWheelScrollLines: "auto",
+		FullscreenExitOutput: "transcript", FullscreenScrollbar: "auto",
+		FullscreenCopyOnSelect: true, FullscreenWheelScrollLines: "auto",
 	}
 	ui.Terminal.ShowImages, ui.Terminal.ImageWidthCells = true, 60
 	ui.Terminal.Hyperlinks, ui.Terminal.TrueColor, ui.Terminal.Images = "auto", "auto", "auto"

@@ -117,7 +117,9 @@ func (d *Document) updateList(list *hujson.Array, wanted jsonx.Value, outer stri
 // or else had its place.
 func originsOf(elements []jsonx.Value, old []hujson.Value) []int {
 	origins, taken := slices.Repeat([]int{-1}, len(elements)), make([]bool, len(old))
-	for _, markOf := range []func(int, jsonx.Value) any{sameMark, idMark, func(at int, _ jsonx.Value) any { return at }} {
+	for _, markOf := range []func(int, jsonx.Value) any{
+		sameMark, idMark, func(at int, _ jsonx.Value) any { return at },
+	} {
 		free := map[any][]int{}
 		for at, element := range old {
 			if mark := markOf(at, plain(element)); !taken[at] && mark != "" {

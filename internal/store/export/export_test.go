@@ -55,7 +55,9 @@ func textOf(root *html.Node) string {
 func everywhere(t *testing.T, text string) *session.Session {
 	s := session.New(session.Spec{WorkDir: text})
 	content := llm.Content{llm.Text(text), llm.Image(text, text)}
-	object := jsonx.MustMarshal(map[string]any{text: []string{text}, "command": text, "diff": "+" + text + "\n-" + text + "\n " + text})
+	object := jsonx.MustMarshal(map[string]any{
+		text: []string{text}, "command": text, "diff": "+" + text + "\n-" + text + "\n " + text,
+	})
 	call := llm.Block{Type: llm.BlockToolCall, ID: "a", Name: text, Arguments: object}
 	add(t, s,
 		&llm.Message{Role: llm.RoleUser, Content: content},
@@ -68,8 +70,12 @@ func everywhere(t *testing.T, text string) *session.Session {
 		&llm.Message{Role: llm.RoleBashExecution, Command: text, Output: text},
 		&llm.Message{Role: llm.RoleCustom, CustomType: text, Content: content, Display: true},
 	)
-	for _, kind := range []session.Kind{session.KindCompaction, session.KindBranchSummary, session.KindLabel, session.KindInfo} {
-		require.NoError(t, s.Append(&session.Entry{Link: session.Link{Kind: kind}, Summary: text, Label: text, Name: text, TargetID: s.Leaf().ID}))
+	for _, kind := range []session.Kind{
+		session.KindCompaction, session.KindBranchSummary, session.KindLabel, session.KindInfo,
+	} {
+		require.NoError(t, s.Append(&session.Entry{
+			Link: session.Link{Kind: kind}, Summary: text, Label: text, Name: text, TargetID: s.Leaf().ID,
+		}))
 	}
 	return s
 }
@@ -81,7 +87,8 @@ func FuzzNothingBecomesMarkupAScriptOrARemoteLoad(f *testing.F) {
 		`" onload="alert(1)`,
 		"<iframe src=//example.com>\n\n<!-- open",
 		`![pixel](https://example.com/p.png "title") ![][r]` + "\n\n[r]: //example.com/q.png",
-		`[a](javascript:alert(1)) [b](JaVaScRiPt&colon;x) <javascript:x> [c](<java	script:x>) [d](&#1;javascript:x) [e](data:text/html,x)`,
+		`[a](javascript:alert(1)) [b](JaVaScRiPt&colon;x) <javascript:x> [c](<java	script:x>) ` +
+			`[d](&#1;javascript:x) [e](data:text/html,x)`,
 		"```\"><script>\n<b>\n```\n\n| <i> |\n|:-:|\n| %s %d |\n\n- [x] done",
 		"\x00\x1b[31m\xff",
 	} {
@@ -117,20 +124,27 @@ func FuzzNothingBecomesMarkupAScriptOrARemoteLoad(f *testing.F) {
 
 func TestHTMLAndImagesInMarkdownStayReadable(t *testing.T) {
 	s := session.New(session.Spec{})
-	add(t, s, &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{llm.Text("A Vec<T> ![chart](https://example.com/c.png)\n\n<div>\nblock\n</div>")}})
-	assert.Equal(t, "A Vec<T> chart (image: https://example.com/c.png) <div> block </div>", textOf(find(render(t, s), "main")[0]))
+	add(t, s, &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{
+		llm.Text("A Vec<T> ![chart](https://example.com/c.png)\n\n<div>\nblock\n</div>"),
+	}})
+	assert.Equal(t, "A Vec<T> chart (image: https://example.com/c.png) <div> block </div>",
+		textOf(find(render(t, s), "main")[0]))
 }
 
 func TestEveryCallAndBranchIsShownAndNothingHidden(t *testing.T) {
 	call := func(id string) llm.Block {
-		return llm.Block{Type: llm.BlockToolCall, ID: id, Name: "bash", Arguments: jsonx.Value(`{"command":"run\t` + id + `"}`)}
+		return llm.Block{
+			Type: llm.BlockToolCall, ID: id, Name: "bash", Arguments: jsonx.Value(`{"command":"run\t` + id + `"}`),
+		}
 	}
 	result := func(text string) *llm.Message {
 		return &llm.Message{Role: llm.RoleToolResult, ToolCallID: "a", Content: llm.Content{llm.Text(text)}}
 	}
 	s := session.New(session.Spec{})
 	add(t, s, &llm.Message{Role: llm.RoleCustom, Content: llm.Content{llm.Text("hidden")}},
-		&llm.Message{Role: llm.RoleAssistant, Content: llm.Content{call("a"), call("b")}, Usage: &llm.Usage{Input: 1_002_003}})
+		&llm.Message{
+			Role: llm.RoleAssistant, Content: llm.Content{call("a"), call("b")}, Usage: &llm.Usage{Input: 1_002_003},
+		})
 	fork := s.Leaf()
 	add(t, s, result("\x1b[1;31mactive\x1b[0m"))
 	leaf := s.Leaf()

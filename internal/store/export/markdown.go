@@ -18,7 +18,9 @@ type markdown struct {
 // newMarkdown shows HTML in a model's text as text, where the library would leave it out. An image would load from
 // elsewhere, so it becomes its caption and address.
 func newMarkdown() markdown {
-	asText := html.NodeRendererFunc(func(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (ast.WalkStatus, error) {
+	asText := html.NodeRendererFunc(func(
+		w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context,
+	) (ast.WalkStatus, error) {
 		var out page
 		switch node := node.(type) {
 		case *ast.HTMLBlock:
@@ -39,7 +41,8 @@ func newMarkdown() markdown {
 	})
 	return markdown{
 		parser: parser.New(parser.WithExtensions(extension.NewGFMParser())),
-		renderer: html.New(html.WithExtensions(extension.NewGFMHTMLRenderer()), html.WithNodeRenderer(ast.KindImage, asText),
+		renderer: html.New(html.WithExtensions(extension.NewGFMHTMLRenderer()),
+			html.WithNodeRenderer(ast.KindImage, asText),
 			html.WithNodeRenderer(ast.KindHTMLBlock, asText), html.WithNodeRenderer(ast.KindRawHTML, asText)),
 	}
 }

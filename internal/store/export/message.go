@@ -100,7 +100,8 @@ func (p *page) call(call llm.Block, result *llm.Message) {
 	}
 	_, _ = jsonx.Unmarshal(call.Arguments, &args), jsonx.Unmarshal(result.Details, &details)
 
-	p.openTool(call.Name, strings.Join(strings.Fields(args.Command+" "+args.Pattern+" "+args.Path), " "), result.IsError)
+	p.openTool(call.Name, strings.Join(strings.Fields(args.Command+" "+args.Pattern+" "+args.Path), " "),
+		result.IsError)
 	if details.Diff != "" {
 		p.diff(details.Diff)
 	} else {

@@ -93,7 +93,8 @@ func (p *pending) recover() (notice string) {
 		mended, err := p.mend(path)
 		keepBackup = err != nil
 		if keepBackup {
-			notice = fmt.Sprintf("a write to %s was cut off, and the file is left as it is: %v; what it held before is in %s",
+			notice = fmt.Sprintf("a write to %s was cut off, and the file is left as it is: %v; "+
+				"what it held before is in %s",
 				path, err, p.stem+oldSuffix)
 		} else if mended {
 			notice = fmt.Sprintf("a write to %s was cut off, and the file has its earlier content again", path)

@@ -14,5 +14,6 @@ func createUnnamed(dir string, mode fs.FileMode) (*os.File, error) {
 }
 
 func giveName(file *os.File, path string) error {
-	return unix.Linkat(unix.AT_FDCWD, "/proc/self/fd/"+strconv.Itoa(int(file.Fd())), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
+	return unix.Linkat(unix.AT_FDCWD, "/proc/self/fd/"+strconv.Itoa(int(file.Fd())), unix.AT_FDCWD, path,
+		unix.AT_SYMLINK_FOLLOW)
 }

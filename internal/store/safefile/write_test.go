@@ -74,7 +74,9 @@ func TestWriteThroughADanglingLinkCreatesItsTarget(t *testing.T) {
 
 func TestWriteRefusesLoopsAndWhatIsNoFile(t *testing.T) {
 	dir := t.TempDir()
-	for name, target := range map[string]string{"self": "self", "ping": "pong", "pong": "ping", "deeper": "deeper/deeper"} {
+	for name, target := range map[string]string{
+		"self": "self", "ping": "pong", "pong": "ping", "deeper": "deeper/deeper",
+	} {
 		require.NoError(t, os.Symlink(target, filepath.Join(dir, name)))
 	}
 	require.NoError(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))

@@ -39,7 +39,8 @@ func New(spec Spec) *Session {
 		spec.ID = uuid.Must(uuid.NewV7()).String()
 	}
 	s := newSession(Header{
-		Type: headerType, Version: Version, ID: spec.ID, Timestamp: now(), WorkDir: spec.WorkDir, ParentSession: spec.Parent,
+		Type: headerType, Version: Version, ID: spec.ID, Timestamp: now(), WorkDir: spec.WorkDir,
+		ParentSession: spec.Parent,
 	})
 	if spec.Dir != "" {
 		stamp := strings.NewReplacer(":", "-", ".", "-").Replace(s.header.Timestamp)

@@ -111,7 +111,9 @@ func (j *journal) lacking(header *Header, entries []*Entry) ([]*Entry, error) {
 	if stored.header.ID != header.ID || outdated {
 		return nil, fmt.Errorf("%s was replaced by another session or format: move it away", j.path)
 	}
-	return slices.DeleteFunc(slices.Clone(entries), func(entry *Entry) bool { return stored.byID[entry.ID] != nil }), nil
+	return slices.DeleteFunc(slices.Clone(entries), func(entry *Entry) bool {
+		return stored.byID[entry.ID] != nil
+	}), nil
 }
 
 func (j *journal) endsLine(size int64) bool {

@@ -69,7 +69,9 @@ func TestLinesOfAWriterThatTakesNoLockAreKept(t *testing.T) {
 
 func TestAnEntryWithNoJSONFormDoesNotBlockLaterOnes(t *testing.T) {
 	s := started(t, "a")
-	require.ErrorContains(t, s.Append(&session.Entry{Link: session.Link{Kind: session.KindCustom}, Data: jsonx.Value("{")}), "left out")
+	require.ErrorContains(t, s.Append(&session.Entry{
+		Link: session.Link{Kind: session.KindCustom}, Data: jsonx.Value("{"),
+	}), "left out")
 	say(t, s, "b")
 	assert.Equal(t, []string{"a", "b"}, spoken(read(t, s.Path())))
 }

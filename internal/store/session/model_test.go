@@ -86,7 +86,9 @@ func (m *machine) Omit(t *rapid.T) {
 func (m *machine) Compact(t *rapid.T) {
 	shown := m.points[m.leaf].shown
 	cut := rapid.IntRange(0, len(shown)).Draw(t, "cut")
-	entry := &session.Entry{Link: session.Link{Kind: session.KindCompaction}, Summary: fmt.Sprint("summary ", len(m.order))}
+	entry := &session.Entry{
+		Link: session.Link{Kind: session.KindCompaction}, Summary: fmt.Sprint("summary ", len(m.order)),
+	}
 	if cut < len(shown) {
 		entry.FirstKeptEntryID = shown[cut]
 	}

@@ -52,7 +52,8 @@ func TestFilesAsEditorsSaveThemLoadAndContinue(t *testing.T) {
 			say(t, open(t, path), "c")
 			assert.Equal(t, []string{"é", "b", "c"}, spoken(read(t, path)))
 			for stored := range strings.Lines(contentOf(t, path)) {
-				assert.True(t, strings.TrimSpace(stored) == "" || jsonx.Value(stored).IsValid(), "Pi cannot read %q", stored)
+				assert.True(t, strings.TrimSpace(stored) == "" ||
+					jsonx.Value(stored).IsValid(), "Pi cannot read %q", stored)
 			}
 		})
 	}
@@ -63,8 +64,9 @@ func TestVersion1IsMigratedWithItsCompactionAndDamagedLines(t *testing.T) {
 		return `{"type":"message","timestamp":"t","message":{"role":"user","content":"` + text + `"}}`
 	}
 	const torn = `{"type":"message","mess`
-	path := fileWith(t, lines(`{"type":"session","id":"s1","cwd":"/project","provider":"p"}`, user("a"), user("b"), torn, user("c"),
-		`{"type":"compaction","summary":"notes","firstKeptEntryIndex":2,"tokensBefore":9}`, user("d")))
+	path := fileWith(t,
+		lines(`{"type":"session","id":"s1","cwd":"/project","provider":"p"}`, user("a"), user("b"), torn, user("c"),
+			`{"type":"compaction","summary":"notes","firstKeptEntryIndex":2,"tokensBefore":9}`, user("d")))
 	s := open(t, path)
 	say(t, s, "e")
 
@@ -81,7 +83,8 @@ func TestVersion1IsMigratedWithItsCompactionAndDamagedLines(t *testing.T) {
 }
 
 func TestVersion2KeepsItsIDsAndRenamesHookMessages(t *testing.T) {
-	path := fileWith(t, lines(strings.Replace(header, ":3", ":2", 1), strings.Replace(line("a", ""), `"user"`, `"hookMessage"`, 1)))
+	path := fileWith(t,
+		lines(strings.Replace(header, ":3", ":2", 1), strings.Replace(line("a", ""), `"user"`, `"hookMessage"`, 1)))
 	open(t, path)
 	assert.NotContains(t, contentOf(t, path), "hookMessage")
 	assert.True(t, read(t, path).Leaf().Is(llm.RoleCustom))
@@ -91,14 +94,18 @@ func TestVersion2KeepsItsIDsAndRenamesHookMessages(t *testing.T) {
 func TestWhatWeDoNotUnderstandSurvivesAFork(t *testing.T) {
 	entries := []string{
 		`{"type":"message","id":"a","parentId":null,"timestamp":"t","x":[1],"message":{"role":"user",` +
-			`"content":[{"type":"text","text":"a","y":null},{"type":"audio","hz":1e3}],"timestamp":1,"z":{"big":12345678901234567890}}}`,
+			`"content":[{"type":"text","text":"a","y":null},{"type":"audio","hz":1e3}],` +
+			`"timestamp":1,"z":{"big":12345678901234567890}}}`,
 		`{"type":"future","id":"b","parentId":"a","timestamp":"t","name":"","content":"text","message":{"to":"you"}}`,
 		`{"type":"message","id":"c","parentId":"b","timestamp":1700000000,"message":{"role":"user","content":"c"}}`,
-		`{"type":"message","id":"d","parentId":"c","timestamp":"t","message":{"usage":{"input":1.5},"role":"assistant",` +
+		`{"type":"message","id":"d","parentId":"c","timestamp":"t",` +
+			`"message":{"usage":{"input":1.5},"role":"assistant",` +
 			`"content":[{"type":"text","textSignature":7,"text":"d"}],"timestamp":"soon"}}`,
-		`{"type":"compaction","id":"e","parentId":"d","timestamp":"t","summary":"","firstKeptEntryId":"a","tokensBefore":0,` +
+		`{"type":"compaction","id":"e","parentId":"d","timestamp":"t",` +
+			`"summary":"","firstKeptEntryId":"a","tokensBefore":0,` +
 			`"systemMessage":{"role":"system","content":""}}`,
-		`{"type":"custom_message","id":"f","parentId":"e","timestamp":"t","customType":"k","content":[],"display":false}`,
+		`{"type":"custom_message","id":"f","parentId":"e","timestamp":"t",` +
+			`"customType":"k","content":[],"display":false}`,
 	}
 	s := read(t, fileWith(t, lines(header, strings.Join(entries, "\n"))))
 	assert.Zero(t, s.Damaged())
@@ -116,7 +123,8 @@ func TestWhatWeDoNotUnderstandSurvivesAFork(t *testing.T) {
 }
 
 func TestADamagedLineDoesNotCutOffWhatCameBefore(t *testing.T) {
-	s := read(t, fileWith(t, lines(header, line("a", ""), line("b", "a")[:40], line("c", "b"), "null", header, `{"type":"label"}`)))
+	s := read(t, fileWith(t,
+		lines(header, line("a", ""), line("b", "a")[:40], line("c", "b"), "null", header, `{"type":"label"}`)))
 	assert.Equal(t, []string{"a", "c"}, spoken(s))
 	assert.Equal(t, 4, s.Damaged())
 }
@@ -157,9 +165,12 @@ func TestLongSessionsAndLongLinesKeepTheirOrder(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add(lines(line("a", ""), line("b", "a"), `{"type":"context_edit","id":"c","parentId":"b","targetId":"a","replacement":{"content":"x"}}`), 3)
-	f.Add(lines(line("a", "a"), line("a", "a"), `{"type":"compaction","id":"c","parentId":"a","firstKeptEntryIndex":1}`), 1)
-	f.Add(lines(`{"type":"message","id":"a","message":null}`, `{"type":"label","id":"b","targetId":"a","label":7}`, "{"), 2)
+	f.Add(lines(line("a", ""), line("b", "a"),
+		`{"type":"context_edit","id":"c","parentId":"b","targetId":"a","replacement":{"content":"x"}}`), 3)
+	f.Add(lines(line("a", "a"), line("a", "a"),
+		`{"type":"compaction","id":"c","parentId":"a","firstKeptEntryIndex":1}`), 1)
+	f.Add(lines(`{"type":"message","id":"a","message":null}`, `{"type":"label","id":"b","targetId":"a","label":7}`,
+		"{"), 2)
 	path := fileWith(f, "")
 	f.Fuzz(func(t *testing.T, body string, version int) {
 		text := fmt.Sprintf(`{"type":"session","version":%d,"id":"s"}`+"\n%s", version%4, body)
@@ -180,19 +191,22 @@ func FuzzRead(f *testing.F) {
 // BenchmarkRead loads 20,000 messages, 45 MB, as a long spell of reading code leaves them.
 func BenchmarkRead(b *testing.B) {
 	s := session.New(session.Spec{})
-	code := strings.Repeat("\tif err := run(ctx, \"step\"); err != nil {\n\t\treturn fmt.Errorf(\"run the step: %w\", err)\n\t}\n", 34)
+	code := strings.Repeat("\tif err := run(ctx, \"step\"); err != nil {\n"+
+		"\t\treturn fmt.Errorf(\"run the step: %w\", err)\n\t}\n", 34)
 	for i := range 10_000 {
 		id := fmt.Sprint("call_", i)
 		require.NoError(b, s.Append(session.MessageEntry(&llm.Message{
-			Role: llm.RoleAssistant, API: llm.AnthropicMessages, Provider: "anthropic", Model: "a-model", StopReason: llm.StopToolUse,
-			Usage: &llm.Usage{Input: i, Output: 80, Cost: llm.Cost{Total: 0.0123}}, Timestamp: llm.Now(),
+			Role: llm.RoleAssistant, API: llm.AnthropicMessages, Provider: "anthropic", Model: "a-model",
+			StopReason: llm.StopToolUse,
+			Usage:      &llm.Usage{Input: i, Output: 80, Cost: llm.Cost{Total: 0.0123}}, Timestamp: llm.Now(),
 			Content: llm.Content{
 				llm.Text(strings.Repeat("Next I read the file that calls it. ", 8)),
 				{Type: llm.BlockToolCall, ID: id, Name: "read", Arguments: jsonx.Value(`{"path":"internal/run.go"}`)},
 			},
 		})))
 		require.NoError(b, s.Append(session.MessageEntry(&llm.Message{
-			Role: llm.RoleToolResult, ToolCallID: id, ToolName: "read", Content: llm.Content{llm.Text(code)}, Timestamp: llm.Now(),
+			Role: llm.RoleToolResult, ToolCallID: id, ToolName: "read", Content: llm.Content{llm.Text(code)},
+			Timestamp: llm.Now(),
 		})))
 	}
 	s, err := s.Copy(session.Spec{Dir: b.TempDir()})
@@ -219,8 +233,10 @@ func BenchmarkRead(b *testing.B) {
 }
 
 func FuzzAMirrorLearnsEachEntryOnce(f *testing.F) {
-	f.Add(lines(line("a", ""), line("b", "a"), line("a", "b"), line("c", "c"), `{"type":"label","targetId":"a"}`, "null"))
-	f.Add(lines(`{"type":"compaction","id":"c","parentId":"x","firstKeptEntryId":"c"}`, `{"type":"message","id":"m","message":null}`))
+	f.Add(lines(line("a", ""), line("b", "a"), line("a", "b"), line("c", "c"), `{"type":"label","targetId":"a"}`,
+		"null"))
+	f.Add(lines(`{"type":"compaction","id":"c","parentId":"x","firstKeptEntryId":"c"}`,
+		`{"type":"message","id":"m","message":null}`))
 	f.Fuzz(func(t *testing.T, text string) {
 		s, err := session.Mirror(session.Header{ID: "s"}, "")
 		require.NoError(t, err)

@@ -19,7 +19,8 @@ import (
 func TestTreeNestsChildrenAtAnyDepth(t *testing.T) {
 	s := read(t, fileWith(t, lines(header, line("a", ""), line("b", "a"), line("c", "a"))))
 	leaf := func(id string) string { return `{"entry":` + line(id, "a") + `,"children":[]}` }
-	assert.JSONEq(t, `[{"entry":`+line("a", "")+`,"children":[`+leaf("b")+`,`+leaf("c")+`]}]`, string(s.Tree().AppendJSON(nil)))
+	assert.JSONEq(t, `[{"entry":`+line("a", "")+`,"children":[`+leaf("b")+`,`+leaf("c")+`]}]`,
+		string(s.Tree().AppendJSON(nil)))
 
 	const depth = 20_000
 	s = session.New(session.Spec{})
@@ -88,7 +89,9 @@ func TestStoreTellsProjectsApartAndListsTheLastWrittenFirst(t *testing.T) {
 	store, ours, theirs := session.Store{AgentDir: root}, filepath.Join(root, "a", "b"), filepath.Join(root, "a-b")
 	require.Equal(t, store.DirFor(ours), store.DirFor(theirs))
 	assert.Equal(t, "--home-me-x--", filepath.Base(store.DirFor("/home/me/x")))
-	for age, spec := range []session.Spec{{ID: "abx", WorkDir: theirs}, {ID: "abc1", WorkDir: ours}, {ID: "abc", WorkDir: ours}} {
+	for age, spec := range []session.Spec{
+		{ID: "abx", WorkDir: theirs}, {ID: "abc1", WorkDir: ours}, {ID: "abc", WorkDir: ours},
+	} {
 		require.NoError(t, os.MkdirAll(spec.WorkDir, 0o700))
 		spec.Dir = store.DirFor(spec.WorkDir)
 		s := session.New(spec)
@@ -125,6 +128,8 @@ func TestTitleIsTheLatestNameOrElseTheFirstPrompt(t *testing.T) {
 
 func TestAnOutlineHoldsOnlyTheStartOfLongPrompts(t *testing.T) {
 	long := strings.Repeat("x", 20<<10)
-	outline := session.File{Path: fileWith(t, lines(header, line("first", ""), line(long, "first"), line("third", long)))}.Outline()
+	outline := session.File{
+		Path: fileWith(t, lines(header, line("first", ""), line(long, "first"), line("third", long))),
+	}.Outline()
 	assert.Equal(t, session.Outline{Prompts: []string{"first", long[:8<<10-len("first")]}}, outline)
 }

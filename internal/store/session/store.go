@@ -139,7 +139,9 @@ func (st Store) List(workDir string) []File {
 			}
 		}
 	}
-	slices.SortFunc(files, func(a, b File) int { return cmp.Or(b.Modified.Compare(a.Modified), cmp.Compare(b.Path, a.Path)) })
+	slices.SortFunc(files, func(a, b File) int {
+		return cmp.Or(b.Modified.Compare(a.Modified), cmp.Compare(b.Path, a.Path))
+	})
 	return files
 }
 
@@ -201,7 +203,8 @@ func (f File) Outline() (outline Outline) {
 	room := outlineSize
 	for line := []byte(nil); err == nil; {
 		line, err = lines.appendEntry(line[:0])
-		if !bytes.Contains(line, []byte(KindInfo+`"`)) && (room == 0 || !bytes.Contains(line, []byte(llm.RoleUser+`"`))) {
+		if !bytes.Contains(line, []byte(KindInfo+`"`)) &&
+			(room == 0 || !bytes.Contains(line, []byte(llm.RoleUser+`"`))) {
 			continue
 		}
 		switch entry := parseEntry(line); {

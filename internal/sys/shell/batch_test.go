@@ -23,7 +23,9 @@ func TestABatchFileGetsItsArgumentsAsTheyAre(t *testing.T) {
 }
 
 func TestBatchFilesAreKnownByTheirNames(t *testing.T) {
-	for program, want := range map[string]bool{`C:\a\npm.CMD`: true, "x.bat": true, "x.bat. .": true, `C:\a.cmd\node.exe`: false, "cmd": false} {
+	for program, want := range map[string]bool{
+		`C:\a\npm.CMD`: true, "x.bat": true, "x.bat. .": true, `C:\a.cmd\node.exe`: false, "cmd": false,
+	} {
 		assert.Equal(t, want, isBatch(program), program)
 	}
 }

@@ -48,7 +48,9 @@ func windowsPath(typed, temp string) string {
 // findGitBash prefers Git's bin\bash.exe, which unlike its usr\bin\bash.exe puts ls and the rest on the PATH.
 func findGitBash(env environ.Env, exists func(path string) bool) (string, error) {
 	var candidates, others []string
-	for _, install := range [][2]string{{"ProgramFiles", `\Git`}, {"ProgramFiles(x86)", `\Git`}, {"LOCALAPPDATA", `\Programs\Git`}} {
+	for _, install := range [][2]string{
+		{"ProgramFiles", `\Git`}, {"ProgramFiles(x86)", `\Git`}, {"LOCALAPPDATA", `\Programs\Git`},
+	} {
 		if base := env.Get(install[0]); base != "" {
 			candidates = append(candidates, base+install[1]+`\bin\bash.exe`)
 		}

@@ -21,7 +21,9 @@ func TestGitBashsPathsBecomeThoseOfWindows(t *testing.T) {
 
 func TestFindsGitsOwnBashAndNeverTheWSLLauncher(t *testing.T) {
 	const launchers = `C:\Windows\System32;C:\Users\me\AppData\Local\Microsoft\WindowsApps\;.;`
-	decoys := []string{`C:\Windows\System32\bash.exe`, `C:\Users\me\AppData\Local\Microsoft\WindowsApps\bash.exe`, `.\bash.exe`}
+	decoys := []string{
+		`C:\Windows\System32\bash.exe`, `C:\Users\me\AppData\Local\Microsoft\WindowsApps\bash.exe`, `.\bash.exe`,
+	}
 	for _, c := range []struct{ path, git, want string }{
 		{"", "", `C:\Program Files\Git\bin\bash.exe`},
 		{`"D:\My Git\cmd"`, `D:\My Git\cmd\git.exe`, `D:\My Git\bin\bash.exe`},
@@ -31,7 +33,9 @@ func TestFindsGitsOwnBashAndNeverTheWSLLauncher(t *testing.T) {
 		{"", "", ""},
 	} {
 		env := environ.Env{`ProgramFiles=C:\Program Files`, "PATH=" + launchers + c.path}
-		found, err := findGitBash(env, func(path string) bool { return path == c.git || path == c.want || slices.Contains(decoys, path) })
+		found, err := findGitBash(env, func(path string) bool {
+			return path == c.git || path == c.want || slices.Contains(decoys, path)
+		})
 		assert.Equal(t, c.want, found)
 		assert.Equal(t, c.want == "", err != nil)
 	}

@@ -31,8 +31,9 @@ func locate(command Command) (string, error) {
 		return "", fmt.Errorf("shellPath in settings.json is %q, which is no program; correct or remove it", chosen)
 	}
 	if isWSLLauncher(path) {
-		return "", errors.New("shellPath in settings.json names the WSL launcher, whose paths differ from the file tools'; " +
-			"remove it to use Git Bash, or run Archimedes inside WSL")
+		return "",
+			errors.New("shellPath in settings.json names the WSL launcher, whose paths differ from the file tools'; " +
+				"remove it to use Git Bash, or run Archimedes inside WSL")
 	}
 	return path, nil
 }

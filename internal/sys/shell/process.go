@@ -47,7 +47,8 @@ func launch(command Command, watcher Watcher, stdout, stderr io.Writer) (_ *proc
 		script = command.Prefix + "\n" + script
 	}
 	if strings.ContainsRune(script, 0) {
-		return nil, errors.New(`a shell cannot run a command that holds a NUL byte; spell it as an escape, such as printf '\0'`)
+		return nil, errors.New("a shell cannot run a command that holds a NUL byte; " +
+			`spell it as an escape, such as printf '\0'`)
 	}
 	shell, err := locate(command)
 	if err != nil {

@@ -22,7 +22,9 @@ import (
 )
 
 func command(t *testing.T, script string) Command {
-	return Command{Script: script, Dir: t.TempDir(), Env: environ.Env{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir()}}
+	return Command{
+		Script: script, Dir: t.TempDir(), Env: environ.Env{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + t.TempDir()},
+	}
 }
 
 func run(t *testing.T, command Command) Result {
@@ -146,7 +148,8 @@ func TestTimeoutEndsEndlessOutput(t *testing.T) {
 }
 
 func TestBackgroundServerOutlivesItsCommandUntilReaped(t *testing.T) {
-	c := command(t, `(trap '' HUP; while :; do echo log; [ -e ping ] && echo log && touch pong; sleep .01; done) & echo $!`)
+	c := command(t,
+		`(trap '' HUP; while :; do echo log; [ -e ping ] && echo log && touch pong; sleep .01; done) & echo $!`)
 	c.Leftovers = new(Leftovers)
 	t.Cleanup(c.Leftovers.Reap)
 	server := pidsIn(t, run(t, c).Output)[0]

@@ -28,7 +28,9 @@ type Service struct {
 
 // StartService runs args, whose first is the path of a program, without a shell or a terminal.
 func StartService(args []string, dir string, env environ.Env, stderr io.Writer) (*Service, error) {
-	cmd := &exec.Cmd{Path: args[0], Args: args, Dir: dir, Env: env.With("PWD", dir), Stderr: stderr, WaitDelay: stopGrace / 2}
+	cmd := &exec.Cmd{
+		Path: args[0], Args: args, Dir: dir, Env: env.With("PWD", dir), Stderr: stderr, WaitDelay: stopGrace / 2,
+	}
 	// With a pipe of its own, Wait would close it before the last line is read.
 	output, childOutput, err := os.Pipe()
 	if err != nil {

@@ -37,7 +37,9 @@ func FuzzCleanerIgnoresWhereTheStreamIsCut(f *testing.F) {
 		}
 		require.Equal(t, whole, pieces.String()+c.clean(nil, true))
 		require.True(t, utf8.ValidString(whole))
-		require.False(t, strings.ContainsFunc(whole, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }))
+		require.False(t, strings.ContainsFunc(whole, func(r rune) bool {
+			return unicode.IsControl(r) && r != '\n' && r != '\t'
+		}))
 	})
 }
 
@@ -47,8 +49,11 @@ func TestTailIsABoundedEndOfWhatIsSaved(t *testing.T) {
 		kept := tail{dir: dir}
 		var written strings.Builder
 		for range rapid.IntRange(0, 5).Draw(t, "chunks") {
-			piece := rapid.SampledFrom([]string{"\n", "é", "x", "a line of some length, to fill bytes first\n"}).Draw(t, "piece")
-			chunk := strings.Repeat(piece, rapid.SampledFrom([]int{1, MaxLines, MaxBytes / 2, MaxBytes}).Draw(t, "times"))
+			piece := rapid.SampledFrom([]string{
+				"\n", "é", "x", "a line of some length, to fill bytes first\n",
+			}).Draw(t, "piece")
+			chunk := strings.Repeat(piece,
+				rapid.SampledFrom([]int{1, MaxLines, MaxBytes / 2, MaxBytes}).Draw(t, "times"))
 			kept.write(chunk)
 			written.WriteString(chunk)
 		}

@@ -54,7 +54,8 @@ func (t tree) admit(pid int) error {
 		return err
 	}
 	// os/exec does not keep the thread handle that ResumeThread needs.
-	if status, _, _ := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess").Call(uintptr(process)); status != 0 {
+	resume := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
+	if status, _, _ := resume.Call(uintptr(process)); status != 0 {
 		return windows.NTStatus(status)
 	}
 	return nil

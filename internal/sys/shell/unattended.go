@@ -9,7 +9,9 @@ import (
 // Unattended returns an environment in which programs wait for no person: an editor accepts the text as it is, a pager
 // prints, and a prompt for credentials fails. Having no terminal is not enough, since these may be windows.
 func Unattended(env environ.Env) environ.Env {
-	for _, name := range []string{"EDITOR", "VISUAL", "GIT_EDITOR", "GH_EDITOR", "HGEDITOR", "JJ_EDITOR", "SVN_EDITOR", "KUBE_EDITOR"} {
+	for _, name := range []string{
+		"EDITOR", "VISUAL", "GIT_EDITOR", "GH_EDITOR", "HGEDITOR", "JJ_EDITOR", "SVN_EDITOR", "KUBE_EDITOR",
+	} {
 		env = env.With(name, "true")
 	}
 	for _, name := range []string{"PAGER", "GIT_PAGER", "GH_PAGER", "MANPAGER"} {

@@ -13,11 +13,12 @@ import (
 
 const (
 	// unwatchedMark is the line with which a script asks to run unwatched.
-	unwatchedMark = "# unwatched"
-	privilegeNote = "Commands are watched so that the user can take their changes back, which keeps setuid programs such as sudo " +
-		"from gaining privileges. If that is what failed, run it again with `" + unwatchedMark + "` as its first line."
-	interruptNote = "Commands are watched so that the user can take their changes back, which lets a signal interrupt " +
-		"a call such as rename. If that is what failed, run it again with `" + unwatchedMark + "` as its first line."
+	unwatchedMark  = "# unwatched"
+	watchedBecause = "Commands are watched so that the user can take their changes back, "
+	retryUnwatched = " If that is what failed, run it again with `" + unwatchedMark + "` as its first line."
+	privilegeNote  = watchedBecause + "which keeps setuid programs such as sudo from gaining privileges." +
+		retryUnwatched
+	interruptNote = watchedBecause + "which lets a signal interrupt a call such as rename." + retryUnwatched
 	// privileged are setuid, or start a helper that is.
 	privileged = "sudo sudoedit su doas pkexec snap flatpak podman buildah"
 	// privilegeError matches what such programs say when they have gained nothing.
@@ -57,7 +58,8 @@ func needsPrivileges(command Command) bool {
 		}
 		target, _ := os.Readlink(path) // each program of a snap is a link to snap
 		names := strings.Fields(privileged)
-		return slices.Contains(names, c.Program) || slices.Contains(names, filepath.Base(target)) || gainsPrivileges(path)
+		return slices.Contains(names, c.Program) || slices.Contains(names, filepath.Base(target)) ||
+			gainsPrivileges(path)
 	})
 }
 

@@ -94,7 +94,8 @@ func (p *Preview) add(line Line, shown bool) {
 	case shown && n == maxPreviewLines:
 		p.More++
 	case shown:
-		line.Text = strings.ToValidUTF8(strings.TrimRight(line.Text[:min(len(line.Text), maxLineBytes)], "\r\n"), "\ufffd")
+		start := line.Text[:min(len(line.Text), maxLineBytes)]
+		line.Text = strings.ToValidUTF8(strings.TrimRight(start, "\r\n"), "\ufffd")
 		p.Lines = append(p.Lines, line)
 	case 0 < n && n < maxPreviewLines && p.Lines[n-1].Sign != "":
 		p.Lines = append(p.Lines, Line{})

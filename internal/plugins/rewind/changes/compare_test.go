@@ -43,7 +43,8 @@ func TestWhatLinesCannotShowIsNoted(t *testing.T) {
 	executable := file("a")
 	executable.Mode = 0o755
 	for note, after := range map[string]Side{
-		"binary": file("\x00"), "mode 644 → 755": executable, "too large to compare": file(numbers(200_000)), "no copy": {Missing: assert.AnError},
+		"binary": file("\x00"), "mode 644 → 755": executable, "too large to compare": file(numbers(200_000)),
+		"no copy": {Missing: assert.AnError},
 	} {
 		difference, preview := Compare(file("a"), after)
 		assert.Equal(t, Difference{Status: Modified, Note: note}, difference)

@@ -19,7 +19,8 @@ func drawEdits(t *rapid.T) (olds, news []string) {
 	lines := func(least, most int) (text string) {
 		for range rapid.IntRange(least, most).Draw(t, "lines") {
 			count++
-			text += fmt.Sprint(rapid.SampledFrom([]string{"", "\ufeff", "@@ -", "\\ ", "\xe9", "-"}).Draw(t, "start"), count, ending.Draw(t, "ending"))
+			text += fmt.Sprint(rapid.SampledFrom([]string{"", "\ufeff", "@@ -", "\\ ", "\xe9", "-"}).Draw(t, "start"),
+				count, ending.Draw(t, "ending"))
 		}
 		return text
 	}
@@ -33,7 +34,8 @@ func drawEdits(t *rapid.T) (olds, news []string) {
 		return append(olds, same), append(news, same)
 	}
 	for _, blocks := range [][]string{olds, news} {
-		blocks[len(blocks)-1] = strings.TrimSuffix(blocks[len(blocks)-1], rapid.SampledFrom([]string{"", "\n"}).Draw(t, "cut"))
+		blocks[len(blocks)-1] = strings.TrimSuffix(blocks[len(blocks)-1],
+			rapid.SampledFrom([]string{"", "\n"}).Draw(t, "cut"))
 	}
 	return olds, news
 }
@@ -52,7 +54,9 @@ func TestAHunkMovesItsOwnBytesAndNoOthers(t *testing.T) {
 }
 
 func TestHunksInAnyOrderMakeTheVersionsMeet(t *testing.T) {
-	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "a\n", "a\n", "a\n", "b\n", "a\r\n", "\n", "c"}), 0, 60), func(lines []string) Side {
+	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
+		"a\n", "a\n", "a\n", "a\n", "b\n", "a\r\n", "\n", "c",
+	}), 0, 60), func(lines []string) Side {
 		return file(strings.Join(lines, ""))
 	})
 	rapid.Check(t, func(t *rapid.T) {

@@ -12,7 +12,8 @@ import (
 // EntryType is the customType of the entries that hold a Record.
 const EntryType = "archimedes.rewind"
 
-// version is that of the records and ledgers that are written. In version 1, who made a change was guessed from its time.
+// version is that of the records and ledgers that are written. In version 1, who made a change was guessed from its
+// time.
 const version = 2
 
 // Doubt says that a version's Edit may not be anyone's edit of that file.

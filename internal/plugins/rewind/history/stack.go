@@ -25,7 +25,9 @@ func (s Stack) Top() []Change {
 // Pop removes the latest. Its changes to some files, which were not taken back, go to the bottom: so they are not in
 // the way of the others, and what they replaced can still be had.
 func (s *Stack) Pop(spared []string) {
-	rest := slices.DeleteFunc(slices.Clone(s.Top()), func(change Change) bool { return !slices.Contains(spared, change.Path) })
+	rest := slices.DeleteFunc(slices.Clone(s.Top()), func(change Change) bool {
+		return !slices.Contains(spared, change.Path)
+	})
 	*s = (*s)[:max(len(*s)-1, 0)]
 	if len(rest) > 0 {
 		*s = slices.Insert(*s, 0, rest)
@@ -43,5 +45,6 @@ func (l *Ledger) Finish(done []Change) {
 	} else {
 		l.Undos.Push(done)
 	}
-	l.Restoring, l.Undoing, l.Unreported = nil, false, slices.Compact(slices.Sorted(slices.Values(l.Unreported)))
+	l.Restoring, l.Undoing = nil, false
+	l.Unreported = slices.Compact(slices.Sorted(slices.Values(l.Unreported)))
 }

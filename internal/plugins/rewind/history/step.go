@@ -25,7 +25,8 @@ type Finding struct {
 // Enter notes a step, and returns its changes. destroyed says that it took away content of which it has no finding.
 //
 // Content moves between files in ways that cannot be followed, as in `gzip log`. So where a step takes away content
-// that a revert or rewind would not bring back, the files that it wrote may be the only copy, and go only after a question.
+// that a revert or rewind would not bring back, the files that it wrote may be the only copy, and go only after a
+// question.
 func (l *Ledger) Enter(findings []Finding, destroyed bool, head string) (changes []Change) {
 	l.Steps++
 	earlier := l.writtenBefore(findings)
@@ -53,7 +54,8 @@ func (l *Ledger) Enter(findings []Finding, destroyed bool, head string) (changes
 	// As after `cp a b` or `gzip -k a` in one step, and `rm a` in a later one.
 	for _, revert := range earlier {
 		file := l.Files[revert.Path]
-		isCopy := removed.hashes[revert.Before.Hash] || removed.taken[strings.TrimSuffix(revert.Path, path.Ext(revert.Path))]
+		isCopy := removed.hashes[revert.Before.Hash] ||
+			removed.taken[strings.TrimSuffix(revert.Path, path.Ext(revert.Path))]
 		if isCopy {
 			l.join(file)
 		}
@@ -70,7 +72,9 @@ func (l *Ledger) writtenBefore(findings []Finding) []Change {
 	for _, f := range findings {
 		own[f.Path] = true
 	}
-	return slices.DeleteFunc(l.Pending(), func(revert Change) bool { return own[revert.Path] || !revert.Before.Filled() })
+	return slices.DeleteFunc(l.Pending(), func(revert Change) bool {
+		return own[revert.Path] || !revert.Before.Filled()
+	})
 }
 
 // removals are what a step took away.
@@ -84,7 +88,9 @@ type removals struct {
 }
 
 func removalsOf(findings []Finding, changes, earlier []Change, destroyed bool) removals {
-	removed := removals{taken: map[string]bool{}, hashes: map[string]bool{}, edits: map[string]int{}, destroyed: destroyed}
+	removed := removals{
+		taken: map[string]bool{}, hashes: map[string]bool{}, edits: map[string]int{}, destroyed: destroyed,
+	}
 	written := map[string]bool{}
 	for _, f := range findings {
 		written[f.After.Hash] = true
@@ -122,8 +128,8 @@ func (l *Ledger) join(file *File) {
 	file.Step = l.Steps
 }
 
-// markIfOnlyCopy gives a version the number of the one edit that it may hold, so that it can go unasked whenever that comes
-// back elsewhere. Where that does not say it all, it gets a number that nothing else has.
+// markIfOnlyCopy gives a version the number of the one edit that it may hold, so that it can go unasked whenever that
+// comes back elsewhere. Where that does not say it all, it gets a number that nothing else has.
 func (l *Ledger) markIfOnlyCopy(v Version, removed removals) Version {
 	edit, exact := removed.edits[v.Hash]
 	if !exact && len(removed.edits) == 1 {

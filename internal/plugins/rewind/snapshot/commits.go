@@ -131,7 +131,8 @@ func (g Repo) Ignored(ctx context.Context, paths ...string) map[string]bool {
 			names.WriteString("./" + filepath.ToSlash(name) + "\x00")
 		}
 	}
-	_ = g.Run(ctx, strings.NewReader(names.String()), &out, "check-ignore", "-z", "--stdin") // it fails if there is none
+	// It fails if none is ignored.
+	_ = g.Run(ctx, strings.NewReader(names.String()), &out, "check-ignore", "-z", "--stdin")
 	return g.paths(out.String())
 }
 

@@ -70,11 +70,13 @@ func (g Repo) clean(ctx context.Context) (map[string]string, error) {
 	for _, record := range staged {
 		// Any tag but H marks a file that is in conflict, or that git has been told not to look at.
 		about, name, _ := strings.Cut(record, "\t")
-		if fields := strings.Fields(about); len(fields) == 4 && fields[0] == "H" && strings.HasPrefix(fields[1], "100") {
+		fields := strings.Fields(about)
+		if len(fields) == 4 && fields[0] == "H" && strings.HasPrefix(fields[1], "100") {
 			blobs[filepath.Join(g.top, name)] = fields[2]
 		}
 	}
-	differing, err := g.Records(ctx, "status", "-z", "--porcelain", "--untracked-files=no", "--no-renames", "--ignore-submodules", "--", unconverted)
+	differing, err := g.Records(ctx, "status", "-z", "--porcelain", "--untracked-files=no", "--no-renames",
+		"--ignore-submodules", "--", unconverted)
 	for _, record := range differing {
 		if len(record) > 3 && record[1] != ' ' {
 			delete(blobs, filepath.Join(g.top, record[3:]))

@@ -51,7 +51,8 @@ func fingerprint(path string) (string, error) {
 	sum := sha256.New()
 	fmt.Fprintln(sum, info.Size(), info.ModTime().UnixNano())
 	_, err = io.Copy(sum, io.MultiReader(
-		io.NewSectionReader(file, 0, sampleBytes), io.NewSectionReader(file, max(info.Size()-sampleBytes, 0), sampleBytes)))
+		io.NewSectionReader(file, 0, sampleBytes),
+		io.NewSectionReader(file, max(info.Size()-sampleBytes, 0), sampleBytes)))
 	return fmt.Sprintf("%s%x", largePrefix, sum.Sum(nil)), err
 }
 
@@ -96,7 +97,8 @@ func (s *Store) putLarge(path string, state State, leaving bool, mayCopy func() 
 	return nil
 }
 
-// Unshare drops the store's hard link to a file that has not left after all. Some programs refuse a file with two names.
+// Unshare drops the store's hard link to a file that has not left after all. Some programs refuse a file with two
+// names.
 func (s *Store) Unshare(path string, state State) {
 	if !state.Large() {
 		return

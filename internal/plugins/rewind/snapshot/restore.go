@@ -29,10 +29,12 @@ func (s *Store) Restore(changes []Change) map[string]error {
 			continue
 		}
 		err := s.write(change)
-		if err != nil && slices.ContainsFunc(removals, func(other Change) bool { return nested(change.Path, other.Path) }) {
+		inTheWay := func(other Change) bool { return nested(change.Path, other.Path) }
+		if err != nil && slices.ContainsFunc(removals, inTheWay) {
 			blocked = append(blocked, change)
 		} else if err != nil {
-			failures[change.Path], lacking = err, lacking || change.Before.Kind == Absent
+			failures[change.Path] = err
+			lacking = lacking || change.Before.Kind == Absent
 		}
 	}
 	if lacking {
@@ -65,8 +67,10 @@ func remove(changes []Change, failures map[string]error) {
 		if err := os.Remove(change.Path); err != nil {
 			failures[change.Path] = err
 		}
-		for dir, n := filepath.Dir(change.Path), change.After.NewDirs; n > 0 && !isRoot(dir); dir, n = filepath.Dir(dir), n-1 {
+		dir := filepath.Dir(change.Path)
+		for n := change.After.NewDirs; n > 0 && !isRoot(dir); n-- {
 			newDirs[dir] = true
+			dir = filepath.Dir(dir)
 		}
 	}
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(newDirs))) {

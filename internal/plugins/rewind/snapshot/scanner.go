@@ -99,11 +99,14 @@ func (s *Scanner) scan(ctx context.Context) (*Tree, error) {
 		}
 	}
 	// The small files come first, so that a few large ones cannot use up the budget.
-	slices.SortFunc(fresh, func(a, b string) int { return cmp.Compare(tree.files[a].stamp.size, tree.files[b].stamp.size) })
+	slices.SortFunc(fresh, func(a, b string) int {
+		return cmp.Compare(tree.files[a].stamp.size, tree.files[b].stamp.size)
+	})
 	var spent budget
 	for _, path := range fresh {
 		file := tree.files[path]
-		if blob := blobs[path]; blob != "" && file.stamp.size <= maxFileBytes && file.settled && file.stamp.mode.IsRegular() {
+		blob := blobs[path]
+		if blob != "" && file.stamp.size <= maxFileBytes && file.settled && file.stamp.mode.IsRegular() {
 			file.blob = blob
 		} else if err := spent.take(file.stamp.size); err != nil {
 			file.state = unknown(err)
@@ -187,7 +190,8 @@ func (s *Scanner) states(ctx context.Context, tree *Tree, paths []string) []Stat
 		file := tree.files[path]
 		blob, found := blobs[file.blob]
 		if content, exact := checkedOut(blob, file.stamp.size); found && exact {
-			states[i] = kept(State{Kind: File, Hash: hashOf(content), Mode: file.stamp.mode.Perm()}, content, s.store.put)
+			state := State{Kind: File, Hash: hashOf(content), Mode: file.stamp.mode.Perm()}
+			states[i] = kept(state, content, s.store.put)
 		} else {
 			states[i] = unknown(errNotInGit)
 		}

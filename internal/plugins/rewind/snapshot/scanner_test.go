@@ -28,8 +28,11 @@ type project struct {
 
 // newProject runs a script in a new repository, in which "commit" commits everything.
 func newProject(t testing.TB, script string) *project {
-	p := &project{t: t, dir: safefile.RealPath(t.TempDir()), env: environ.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1"}}
-	p.sh("git config --global user.name Test; git config --global user.email test@example.com; git config --global gc.auto 0; git init -q; " + script)
+	p := &project{t: t, dir: safefile.RealPath(t.TempDir()), env: environ.Env{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1",
+	}}
+	p.sh("git config --global user.name Test; git config --global user.email test@example.com; " +
+		"git config --global gc.auto 0; git init -q; " + script)
 	// Only files that have settled are left to git.
 	p.sh("touch .git/last")
 	last, err := stampOf(filepath.Join(p.dir, ".git", "last"))
@@ -61,7 +64,8 @@ func (p *project) changesOf(script string) (described []string) {
 	changes, err := p.since(p.t.Context(), before)
 	require.NoError(p.t, err)
 	for _, change := range changes {
-		described = append(described, fmt.Sprint(strings.TrimPrefix(change.Path, p.dir+"/"), ": ", p.describe(change.Before), " → ", p.describe(change.After)))
+		described = append(described, fmt.Sprint(strings.TrimPrefix(change.Path, p.dir+"/"), ": ",
+			p.describe(change.Before), " → ", p.describe(change.After)))
 	}
 	return described
 }
@@ -93,34 +97,71 @@ func TestWhatACommandChanged(t *testing.T) {
 		setup, command string
 		want           []string
 	}{
-		"no commit yet":         {"echo a >a; git add a; echo b >b", "rm a b", []string{"a: 644 a. → absent", "b: 644 b. → absent"}},
-		"staged and then dirty": {a + "echo b >a; git add a; echo c >a", "git reset -q --hard", []string{"a: 644 c. → 644 a."}},
-		"a commit alone":        {a + "echo b >a", "commit", nil},
-		"an edit and a commit":  {a, "echo b >a; commit", []string{"a: 644 a. → 644 b."}},
-		"a stash":               {a + "echo b >a; echo c >c", "git stash -uq", []string{"a: 644 b. → 644 a.", "c: 644 c. → absent"}},
-		"another branch":        {a + "git checkout -qb other; echo b >b; commit", "git checkout -q -", []string{"b: 644 b. → absent"}},
-		"a touch":               {a, "touch a", nil},
-		"size and time kept":    {"echo a >a; echo b >b; touch -r a b; commit", "cp -p b a", []string{"a: 644 a. → 644 b."}},
+		"no commit yet": {
+			"echo a >a; git add a; echo b >b", "rm a b",
+			[]string{"a: 644 a. → absent", "b: 644 b. → absent"},
+		},
+		"staged and then dirty": {
+			a + "echo b >a; git add a; echo c >a", "git reset -q --hard",
+			[]string{"a: 644 c. → 644 a."},
+		},
+		"a commit alone":       {a + "echo b >a", "commit", nil},
+		"an edit and a commit": {a, "echo b >a; commit", []string{"a: 644 a. → 644 b."}},
+		"a stash": {
+			a + "echo b >a; echo c >c", "git stash -uq",
+			[]string{"a: 644 b. → 644 a.", "c: 644 c. → absent"},
+		},
+		"another branch": {
+			a + "git checkout -qb other; echo b >b; commit", "git checkout -q -",
+			[]string{"b: 644 b. → absent"},
+		},
+		"a touch": {a, "touch a", nil},
+		"size and time kept": {
+			"echo a >a; echo b >b; touch -r a b; commit", "cp -p b a",
+			[]string{"a: 644 a. → 644 b."},
+		},
 		"a mode unknown to git": {a + "chmod 600 a", "chmod 640 a", []string{"a: 600 a. → 640 a."}},
 		"a link":                {"ln -s x l; commit", "ln -sf y l", []string{"l: 0 x → 0 y"}},
 		"odd names": {`echo a >"-é
 x y"; commit`, "rm ./-*", []string{"-é\nx y: 644 a. → absent"}},
 		"autocrlf": {
-			`git config core.autocrlf true; printf 'a\r\n' >crlf; echo a >lf; printf 'a\r\nb\n' >mixed; commit`, "rm crlf lf mixed",
+			`git config core.autocrlf true; printf 'a\r\n' >crlf; echo a >lf; printf 'a\r\nb\n' >mixed; commit`,
+			"rm crlf lf mixed",
 			[]string{"crlf: 644 a<CR>. → absent", "lf: 644 a. → absent", "mixed: unknown → absent"},
 		},
 		"a filter, which is not run": {
-			`git config filter.up.clean 'touch .git/ran; tr a-z A-Z'; echo 'a filter=up' >.gitattributes; ` + a + "rm .git/ran; touch -t 200101010000 a",
+			`git config filter.up.clean 'touch .git/ran; tr a-z A-Z'; echo 'a filter=up' >.gitattributes; ` + a +
+				"rm .git/ran; touch -t 200101010000 a",
 			"test ! -e .git/ran; rm a",
 			[]string{"a: 644 a. → absent"},
 		},
-		"assumed unchanged":  {a + "git update-index --assume-unchanged a; echo b >a", "rm a", []string{"a: 644 b. → absent"}},
+		"assumed unchanged": {
+			a + "git update-index --assume-unchanged a; echo b >a", "rm a",
+			[]string{"a: 644 b. → absent"},
+		},
 		"the objects pruned": {a, "rm -rf a .git/objects/??", []string{"a: unknown → absent"}},
-		"ignored":            {"echo 'out*' >.gitignore; mkdir out; echo a >out/a; echo own >own", "echo b >out/a; echo b >out2; echo b >own", []string{"out2: absent → 644 b."}},
-		"tracked in ignored": {"mkdir out; echo a >out/a; commit; echo out >.gitignore", "echo b >out/a", []string{"out/a: 644 a. → 644 b."}},
-		"no longer ignored":  {"echo 'e*' >.git/info/exclude; mkdir etc; echo a >env; echo a >etc/a", "rm .git/info/exclude; echo b >env", []string{"env: 644 a. → 644 b."}},
-		"newly ignored":      {"echo a >a; echo b >b", "echo '[ab]' >.git/info/exclude; echo c >b", []string{"b: 644 b. → 644 c."}},
-		"a submodule":        {"git init -q sub; cd sub; " + a + "cd ..; commit", "echo b >sub/a; rm -rf sub/.git", nil},
+		"ignored": {
+			"echo 'out*' >.gitignore; mkdir out; echo a >out/a; echo own >own",
+			"echo b >out/a; echo b >out2; echo b >own",
+			[]string{"out2: absent → 644 b."},
+		},
+		"tracked in ignored": {
+			"mkdir out; echo a >out/a; commit; echo out >.gitignore", "echo b >out/a",
+			[]string{"out/a: 644 a. → 644 b."},
+		},
+		"no longer ignored": {
+			"echo 'e*' >.git/info/exclude; mkdir etc; echo a >env; echo a >etc/a",
+			"rm .git/info/exclude; echo b >env",
+			[]string{"env: 644 a. → 644 b."},
+		},
+		"newly ignored": {
+			"echo a >a; echo b >b", "echo '[ab]' >.git/info/exclude; echo c >b",
+			[]string{"b: 644 b. → 644 c."},
+		},
+		"a submodule": {
+			"git init -q sub; cd sub; " + a + "cd ..; commit", "echo b >sub/a; rm -rf sub/.git",
+			nil,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -130,7 +171,8 @@ x y"; commit`, "rm ./-*", []string{"-é\nx y: 644 a. → absent"}},
 }
 
 func TestCleanFilesAreNotCopiedAndCopiesArePrivate(t *testing.T) {
-	p := newProject(t, "echo a >a; echo b >b; commit; echo dirty >b; touch -t 200101010000 a; cp .git/index .git/before")
+	p := newProject(t,
+		"echo a >a; echo b >b; commit; echo dirty >b; touch -t 200101010000 a; cp .git/index .git/before")
 	assert.Empty(t, p.changesOf("true"))
 	p.sh("cmp .git/index .git/before")
 	assert.NoFileExists(t, p.store.Path(hashOf([]byte("a\n"))))
@@ -179,7 +221,8 @@ func TestPruningSparesTheLiveAndTheRecent(t *testing.T) {
 // BenchmarkCommand is the cost round a command that changes nothing, the first time and from then on.
 func BenchmarkCommand(b *testing.B) {
 	for _, dirs := range []int{10, 1000} {
-		p := newProject(b, fmt.Sprintf("for d in $(seq %d); do mkdir $d; for f in $(seq 50); do echo $f >$d/$f; done; done; sleep 1; commit", dirs))
+		p := newProject(b, fmt.Sprintf("for d in $(seq %d); do mkdir $d; "+
+			"for f in $(seq 50); do echo $f >$d/$f; done; done; sleep 1; commit", dirs))
 		for _, which := range []string{"first", "later"} {
 			b.Run(fmt.Sprintf("%d files/%s", dirs*50, which), func(b *testing.B) {
 				for b.Loop() {

@@ -96,7 +96,8 @@ func (s *Store) Close() {
 // Adopt shares a copy that the store of another session has, as a fork needs. One that is gone stays missing.
 func (s *Store) Adopt(sessionID string, state State) {
 	if state.Hash != "" && s.Open() == nil {
-		_ = os.Link(filepath.Join(sessionDir(filepath.Dir(s.dir), sessionID), filepath.Base(state.Hash)), s.Path(state.Hash))
+		theirs := sessionDir(filepath.Dir(s.dir), sessionID)
+		_ = os.Link(filepath.Join(theirs, filepath.Base(state.Hash)), s.Path(state.Hash))
 	}
 }
 

@@ -70,7 +70,9 @@ type walker struct {
 	fresh []string
 }
 
-func walk(ctx context.Context, top string, skipped map[string]bool, last *Tree) (tree *Tree, fresh []string, err error) {
+func walk(
+	ctx context.Context, top string, skipped map[string]bool, last *Tree,
+) (tree *Tree, fresh []string, err error) {
 	w := &walker{top: top, skipped: skipped, last: last, began: time.Now(), tree: &Tree{
 		files: make(map[string]*scannedFile, len(last.files)), dirs: map[string]bool{}, unseen: map[string]bool{},
 	}}
@@ -128,7 +130,8 @@ func (w *walker) note(path string, found stamp, seen bool) error {
 	case known != nil && known.settled && known.stamp == found:
 		w.tree.files[path] = known
 	default:
-		w.tree.files[path], w.fresh = &scannedFile{stamp: found, settled: found.settled(w.began)}, append(w.fresh, path)
+		w.tree.files[path] = &scannedFile{stamp: found, settled: found.settled(w.began)}
+		w.fresh = append(w.fresh, path)
 	}
 	return nil
 }
@@ -136,8 +139,8 @@ func (w *walker) note(path string, found stamp, seen bool) error {
 // Generated reports whether a directory's name is that of one which holds only what a tool can make again.
 func Generated(name string) bool {
 	return slices.Contains([]string{
-		"node_modules", "__pycache__", ".venv", ".tox", ".gradle", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache",
-		".pytest_cache", ".mypy_cache", ".ruff_cache", ".dart_tool", ".zig-cache", ".cache", ".npm",
+		"node_modules", "__pycache__", ".venv", ".tox", ".gradle", ".next", ".nuxt", ".svelte-kit", ".turbo",
+		".parcel-cache", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".dart_tool", ".zig-cache", ".cache", ".npm",
 	}, name)
 }
 

@@ -136,7 +136,8 @@ func (s *Step) moveFile(from, to string, info fs.FileInfo) (source, target *entr
 		return source, nil
 	}
 	s.tracker.store.KeepLarge(to, true)
-	target.moved, target.written, target.mode = true, false, info.Mode().Perm()
+	target.moved, target.written = true, false
+	target.mode = info.Mode().Perm()
 	if source == nil && s.scope.holdsForeignContent(from, info) {
 		s.mark(to, target, &target.imported)
 	}
@@ -162,7 +163,8 @@ func (s *Step) moveDir(from, to string) {
 		case info.IsDir():
 			dirs = append(dirs, name)
 		default:
-			files[name], size = info, size+min(info.Size(), maxWeighedBytes)
+			files[name] = info
+			size += min(info.Size(), maxWeighedBytes)
 		}
 		if len(files) > maxMovedFiles || size > maxMovedBytes {
 			return errUnmovable

@@ -42,7 +42,8 @@ type event struct {
 // expectedEvents counts the events that watched calls have yet to cause.
 type expectedEvents struct {
 	closes, truncations, creations, departures, arrivals int
-	// saves counts the writes that were declared, and dirty says that the file has been modified since it was last closed.
+	// saves counts the writes that were declared, and dirty says that the file has been modified since it was last
+	// closed.
 	saves int
 	dirty bool
 	chmod bool
@@ -85,7 +86,10 @@ func (x *expectedEvents) accounts(kind eventKind) bool {
 	if x.closes > 0 && (kind == modified || kind == created && x.creations == 0) {
 		return true
 	}
-	count := [...]*int{modified: &x.truncations, closed: &x.closes, created: &x.creations, departed: &x.departures, arrived: &x.arrivals}[kind]
+	count := [...]*int{
+		modified: &x.truncations, closed: &x.closes, created: &x.creations, departed: &x.departures,
+		arrived: &x.arrivals,
+	}[kind]
 	if *count == 0 {
 		return false
 	}
@@ -125,7 +129,8 @@ func (t *Tracker) drainEvents() {
 	for _, ev := range t.monitor.events() {
 		if ev.kind == overflowed {
 			for path, e := range t.entries {
-				e.shared, changed[path] = true, e
+				e.shared = true
+				changed[path] = e
 			}
 		}
 		e := t.entries[ev.path]
@@ -134,11 +139,13 @@ func (t *Tracker) drainEvents() {
 		}
 		foreign := e.isForeign(ev)
 		if ev.kind != modified || foreign && !e.shared {
-			e.shared, changed[ev.path] = e.shared || foreign, e
+			e.shared = e.shared || foreign
+			changed[ev.path] = e
 		}
 		// A file that is moved while it is open is closed under its new name.
 		if ev.kind == departed && ev.move != 0 {
-			t.inTransit, e.expected.closes = transit{ev.move, e.expected.closes}, 0
+			t.inTransit = transit{ev.move, e.expected.closes}
+			e.expected.closes = 0
 		} else if ev.kind == arrived && ev.move == t.inTransit.move {
 			e.expected.closes += t.inTransit.closes
 		}

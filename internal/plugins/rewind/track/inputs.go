@@ -173,7 +173,8 @@ func (f *inputFinder) addDir(dir string) {
 		return
 	}
 	f.seen[dir] = true
-	for path, entry := range filesBelow(maxNamed-len(f.found.Within)-len(f.fresh.Within), f.step.scope.isDisposable, dir) {
+	room := maxNamed - len(f.found.Within) - len(f.fresh.Within)
+	for path, entry := range filesBelow(room, f.step.scope.isDisposable, dir) {
 		if !f.archiving {
 			f.fresh.Within = f.appendExisting(f.fresh.Within, path)
 		} else if info, err := entry.Info(); err == nil && f.isForeign(path, info) {

@@ -109,7 +109,8 @@ func replay(store *snapshot.Store, journal []byte) (report Report) {
 		if jsonx.Unmarshal(text, &l) != nil {
 			continue // the last one is torn, so its call never went on
 		}
-		report.Head, report.Destroyed = cmp.Or(report.Head, l.Head), report.Destroyed || l.Destroyed
+		report.Head = cmp.Or(report.Head, l.Head)
+		report.Destroyed = report.Destroyed || l.Destroyed
 		report.Inputs.merge(l.Inputs)
 		if l.Gap != "" && !slices.Contains(report.Gaps, l.Gap) {
 			report.Gaps = append(report.Gaps, l.Gap)

@@ -129,7 +129,8 @@ func (s *scope) covers(path string, info fs.FileInfo, destructive bool) bool {
 
 func (s *scope) coversDir(path string) bool {
 	project := s.project()
-	return project.holds(path) && !within(path, project.Own...) && !strings.Contains(path+"/", "/.git/") && s.dir(path).output == ""
+	return project.holds(path) && !within(path, project.Own...) && !strings.Contains(path+"/", "/.git/") &&
+		s.dir(path).output == ""
 }
 
 func isCache(path string) bool {

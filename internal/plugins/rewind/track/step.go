@@ -129,7 +129,8 @@ func (s *Step) collect() Report {
 		held[change.Path] = e.before
 		change.Shared = e.shared || s.differsFromDeclared(change.Change)
 		change.Removed, change.Imported = e.removed, e.imported
-		e.before, e.shared, e.removed, e.imported, e.written = change.After, false, false, false, false
+		e.before = change.After
+		e.shared, e.removed, e.imported, e.written = false, false, false, false
 		t.store.Unshare(change.Path, change.After)
 		report.add(change)
 	}

@@ -35,7 +35,8 @@ type Report struct {
 	Inputs    Inputs
 	// Head is the commit that was checked out before the changes.
 	Head string
-	// Held returns what a file held before this or a running step touched it, if one has. It is for use while recording.
+	// Held returns what a file held before this or a running step touched it, if one has. It is for use while
+	// recording.
 	Held func(path string) (snapshot.State, bool)
 }
 

@@ -44,7 +44,9 @@ func join(between string, parts ...string) string {
 }
 
 func describe(file changes.File, t *theme.Theme) list.Row {
-	row := list.Row{Lead: t.Fg(theme.Warning, "M "), Label: file.Path, Note: file.Note, Tail: counts(file.Difference, t)}
+	row := list.Row{
+		Lead: t.Fg(theme.Warning, "M "), Label: file.Path, Note: file.Note, Tail: counts(file.Difference, t),
+	}
 	switch file.Status {
 	case changes.Created:
 		row.Lead = t.Fg(theme.ToolDiffAdded, "A ")
@@ -91,7 +93,8 @@ func (v *display) dialog() term.Frame {
 	content.Lines = slices.Concat(content.Lines, v.diff(inner), below)
 	return term.Box{
 		Border: term.Rounded(), Color: theme.Border, Title: theme.Bold(t.Fg(theme.Accent, "Changes")),
-		Note: join(" ", t.Fg(theme.Dim, cmp.Or(v.files.Position(), changes.Files(v.files.Len()))), counts(v.state.Total(), t)),
+		Note: join(" ", t.Fg(theme.Dim, cmp.Or(v.files.Position(), changes.Files(v.files.Len()))),
+			counts(v.state.Total(), t)),
 		Foot: term.Hints(edge, all...),
 	}.Around(s, content)
 }
@@ -115,9 +118,12 @@ func (v *display) diff(s term.Screen) []string {
 		rows[i] = drawLine(line, digits, t)
 	}
 	if len(shown) < len(lines) {
-		place = " " + term.Hints(s, "pgdn", fmt.Sprintf("%d-%d of %d", v.top+1, v.top+len(shown), len(lines)+v.preview.More))
+		place = " " +
+			term.Hints(s, "pgdn", fmt.Sprintf("%d-%d of %d", v.top+1, v.top+len(shown), len(lines)+v.preview.More))
 	}
-	return append([]string{t.Fg(theme.BorderMuted, strings.Repeat("─", max(s.Width-term.Width(place), 0))) + place}, rows...)
+	return append([]string{
+		t.Fg(theme.BorderMuted, strings.Repeat("─", max(s.Width-term.Width(place), 0))) + place,
+	}, rows...)
 }
 
 func drawLine(line changes.Line, digits int, t *theme.Theme) string {
@@ -130,5 +136,6 @@ func drawLine(line changes.Line, digits int, t *theme.Theme) string {
 	case "-":
 		role = theme.ToolDiffRemoved
 	}
-	return t.Fg(theme.Dim, fmt.Sprintf("%*d ", digits, line.Number)) + t.Fg(role, line.Sign+" "+term.Clean(strings.TrimPrefix(line.Text, "\ufeff")))
+	return t.Fg(theme.Dim, fmt.Sprintf("%*d ", digits, line.Number)) +
+		t.Fg(role, line.Sign+" "+term.Clean(strings.TrimPrefix(line.Text, "\ufeff")))
 }

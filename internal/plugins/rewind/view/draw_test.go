@@ -15,7 +15,9 @@ func TestTheDialogFitsAndScrollsAndObeysNoFile(t *testing.T) {
 	v := new(display)
 	v.files.Describe = describe
 	for id := range 100 {
-		v.state.Files = append(v.state.Files, changes.File{ID: id, Path: "\x1b]0;title\a\n" + strings.Repeat("長", id), Conflict: true})
+		v.state.Files = append(v.state.Files, changes.File{
+			ID: id, Path: "\x1b]0;title\a\n" + strings.Repeat("長", id), Conflict: true,
+		})
 		v.preview.Lines = append(v.preview.Lines, changes.Line{Sign: "+", Number: id + 1, Text: "\x1b[2J\tcode"})
 	}
 	v.files.SetItems(v.state.Files)

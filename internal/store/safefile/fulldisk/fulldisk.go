@@ -20,7 +20,8 @@ func Isolate(t *testing.T) bool {
 	if flag.Arg(0) == marker {
 		return true
 	}
-	output, err := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$", marker).CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$",
+		marker).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	require.Contains(t, string(output), "--- PASS: "+t.Name())
 	return false

@@ -72,8 +72,8 @@ func isDeleted(store session.Store, path string) bool {
 	return err == nil
 }
 
-// possibleSharers returns the sessions that may share things with those that are gone: forks, and files that were copied
-// or moved. It looks in the store, beside those that are gone, and at the others that have a list.
+// possibleSharers returns the sessions that may share things with those that are gone: forks, and files that were
+// copied or moved. It looks in the store, beside those that are gone, and at the others that have a list.
 func possibleSharers(store session.Store, paths []string, gone []list) (sharers []session.File) {
 	stores := map[string]session.Store{"": {AgentDir: store.AgentDir}, store.Dir: store}
 	for _, l := range gone {
@@ -87,7 +87,8 @@ func possibleSharers(store session.Store, paths []string, gone []list) (sharers 
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
 		header, err := session.ReadHeader(path)
-		if err == nil && (header.ParentSession != "" || slices.ContainsFunc(gone, func(l list) bool { return l.ID == header.ID })) {
+		isCopy := slices.ContainsFunc(gone, func(l list) bool { return l.ID == header.ID })
+		if err == nil && (header.ParentSession != "" || isCopy) {
 			sharers = append(sharers, session.File{Path: path, Header: header})
 		}
 	}
@@ -125,5 +126,7 @@ func (l list) handOverOrRemove(agentDir string, sharers []session.File) error {
 
 func usedBy(sharer session.File, items []item) ([]item, error) {
 	text, err := os.ReadFile(sharer.Path)
-	return slices.DeleteFunc(slices.Clone(items), func(it item) bool { return !bytes.Contains(text, []byte(it.mention())) }), err
+	return slices.DeleteFunc(slices.Clone(items), func(it item) bool {
+		return !bytes.Contains(text, []byte(it.mention()))
+	}), err
 }

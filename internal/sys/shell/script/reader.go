@@ -144,7 +144,9 @@ func (r *reader) compound(command syntax.Command, at place) {
 		at.under = append(slices.Clip(at.under), "time")
 		r.statement(c.Stmt, at)
 	case *syntax.DeclClause:
-		r.add(&Command{Program: c.Variant.Value, Name: literal(c.Variant.Value), Assigns: r.assigns(c.Args, at), Span: at.span(c)}, at)
+		r.add(&Command{
+			Program: c.Variant.Value, Name: literal(c.Variant.Value), Assigns: r.assigns(c.Args, at), Span: at.span(c),
+		}, at)
 	case *syntax.ForClause:
 		r.loopHead(c.Loop, at.aside())
 		r.statements(c.Do, at.aside())
@@ -224,12 +226,15 @@ func (r *reader) redirects(all []*syntax.Redirect, at *place) (files []Redirect)
 			continue
 		}
 		target := r.word(redirect.Word, *at)
-		copies := redirect.Op == syntax.DplIn || redirect.Op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == ""
+		copies := redirect.Op == syntax.DplIn ||
+			redirect.Op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == ""
 		switch {
 		case isProcess(redirect.Word) && redirect.Op == syntax.RdrIn:
 			at.input, at.piped = &target, target.From
 		case !isProcess(redirect.Word) && !copies:
-			files = append(files, Redirect{Writes: redirect.Op != syntax.RdrIn, Target: target, Span: at.span(redirect)})
+			files = append(files, Redirect{
+				Writes: redirect.Op != syntax.RdrIn, Target: target, Span: at.span(redirect),
+			})
 		}
 	}
 	return files
@@ -274,6 +279,10 @@ func (r *reader) add(command *Command, at place) {
 		r.stop(tooMany(MaxCommands, "commands"), command.Span)
 		return
 	}
-	command.Under, command.Piped, command.Step, command.Function, command.Dir = at.under, at.piped, at.step, at.function, *at.dir
+	command.Under = at.under
+	command.Piped = at.piped
+	command.Step = at.step
+	command.Function = at.function
+	command.Dir = *at.dir
 	command.Input, r.Commands = at.input, append(r.Commands, command)
 }

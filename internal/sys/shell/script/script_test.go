@@ -123,7 +123,8 @@ func TestSpans(t *testing.T) {
 }
 
 func TestSurroundings(t *testing.T) {
-	steps := programs("a && b | c; (d); timeout 1 e; f & for x in 1; do g; done; if h; then i; fi; j() { k; }; sh -c l; m $(n); xargs o",
+	steps := programs("a && b | c; (d); timeout 1 e; f & for x in 1; do g; done; if h; then i; fi; "+
+		"j() { k; }; sh -c l; m $(n); xargs o",
 		func(c *Command) bool { return c.Step })
 	assert.Equal(t, "a b c d timeout e sh m xargs", steps)
 

@@ -77,7 +77,9 @@ func (r *reader) fed(command *Command, at place) {
 
 func (r *reader) nested(command *Command, code Word, at place) {
 	if !code.Known {
-		r.Gaps = append(r.Gaps, Gap{UnknownCode, "the code that it runs is not known until then", command.Span, command})
+		r.Gaps = append(r.Gaps, Gap{
+			UnknownCode, "the code that it runs is not known until then", command.Span, command,
+		})
 	}
 	if code.Text == Hole {
 		return

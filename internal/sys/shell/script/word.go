@@ -49,7 +49,8 @@ func (s *speller) word() Word {
 	word, bare := literal(s.text.String()), s.bare.String()
 	_, bracketed, _ := strings.Cut(bare, "[")
 	word.Pattern = strings.ContainsAny(bare, "*?") || strings.Contains(bracketed, "]")
-	if open, end := strings.Index(bare, "{"), strings.LastIndex(bare, "}"); 0 <= open && open < end && (s.known < 0 || open < s.known) {
+	open, end := strings.Index(bare, "{"), strings.LastIndex(bare, "}")
+	if 0 <= open && open < end && (s.known < 0 || open < s.known) {
 		if braced := bare[open:end]; strings.Contains(braced, ",") || strings.Contains(braced, "..") {
 			s.known = open
 		}
@@ -94,7 +95,8 @@ func (r *reader) parts(s *speller, parts []syntax.WordPart, escapable string, at
 
 func standIn(part syntax.WordPart) string {
 	p, ok := part.(*syntax.ParamExp)
-	if !ok || p.Param == nil || p.Excl || p.Length || p.Index != nil || p.Slice != nil || p.Repl != nil || p.Exp != nil {
+	if !ok || p.Param == nil || p.Excl || p.Length || p.Index != nil ||
+		p.Slice != nil || p.Repl != nil || p.Exp != nil {
 		return Hole
 	}
 	return "${" + p.Param.Value + "}"

@@ -52,7 +52,9 @@ func wrapperFor(program string) (wrapper, bool) {
 	case "watch":
 		return wrapper{valued: "-n --interval -q --equexit"}, true
 	case "xargs":
-		return wrapper{valued: "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars"}, true
+		return wrapper{
+			valued: "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars",
+		}, true
 	}
 	return wrapper{}, false
 }
@@ -222,7 +224,8 @@ func destination(cd *Command) Word {
 // Within returns a path as seen from a directory. It is not cleaned, since ".." may follow a link.
 func Within(dir, name Word) Word {
 	const longestPath = 4096
-	if dir.Text == "." || path.IsAbs(name.Text) || strings.HasPrefix(name.Text, "~") || !name.Known && name.Prefix == "" {
+	if dir.Text == "." || path.IsAbs(name.Text) || strings.HasPrefix(name.Text, "~") ||
+		!name.Known && name.Prefix == "" {
 		return name
 	}
 	if len(dir.Text) > longestPath {

@@ -40,7 +40,8 @@ func Ready() {
 // Tell gives an order.
 func Tell(verb Verb, session int) { link.send(verb, session, nil) }
 
-// Hold has the supervisor keep a tree's listener open. release hands it the answering too, and reports whether it took it.
+// Hold has the supervisor keep a tree's listener open. release hands it the answering too, and reports whether it took
+// it.
 func Hold(session int, listener *watch.Listener) (release func() bool) {
 	holder := link.send(hold, session, unix.UnixRights(listener.FD()))
 	return func() bool { return holder != nil && link.send(answer, session, nil) == holder }

@@ -1,8 +1,8 @@
 //go:build unix
 
-// Package supervisor is a second process that outlives the agent, however that ends. It then ends the process trees that
-// the agent left, and lets the watched daemons go on. The agent sends it orders over a socket, whose end is the news
-// of its death.
+// Package supervisor is a second process that outlives the agent, however that ends. It then ends the process trees
+// that the agent left, and lets the watched daemons go on. The agent sends it orders over a socket, whose end is the
+// news of its death.
 package supervisor
 
 import (
@@ -39,8 +39,8 @@ const (
 	answer
 )
 
-// Main is for the start of a program's main. In a supervisor it does the supervisor's work, and exits. Otherwise it lets the
-// program start itself as one: without that, as in most tests, orders go nowhere.
+// Main is for the start of a program's main. In a supervisor it does the supervisor's work, and exits. Otherwise it
+// lets the program start itself as one: without that, as in most tests, orders go nowhere.
 func Main(end func(session int, how Verb)) {
 	if len(os.Args) != 1 || os.Args[0] != name {
 		link.enable()

@@ -47,7 +47,8 @@ func Adopt(fd int) *Listener {
 // FD returns the descriptor, for another process to hold.
 func (l *Listener) FD() int { return l.fd }
 
-// Serve lets each call go on once before has returned, until Stop or until no process has the filter. before may be nil.
+// Serve lets each call go on once before has returned, until Stop or until no process has the filter. before may be
+// nil.
 func (l *Listener) Serve(before func(Call)) {
 	// A signal can interrupt a call until it is received, so receiving does not wait for before.
 	received := make(chan *notification, maxWaiting)
@@ -70,7 +71,8 @@ func (l *Listener) Serve(before func(Call)) {
 			return
 		case fds[0].Revents&unix.POLLIN != 0:
 			n := new(notification)
-			if l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(n)) { // unless the caller was interrupted or killed
+			// This fails if the caller was interrupted or killed.
+			if l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(n)) {
 				received <- n
 			}
 		case err != nil || fds[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0:

@@ -30,7 +30,8 @@ func callsOf(t *testing.T, dir string, work func()) (calls []string) {
 	listener := <-listeners
 	defer listener.Close()
 	listener.Serve(func(call Call) {
-		calls = append(calls, strings.Join(strings.Fields(strings.ReplaceAll(names[call.Op]+" "+call.From+" "+call.Path, dir+"/", "")), " "))
+		calls = append(calls, strings.Join(strings.Fields(strings.ReplaceAll(names[call.Op]+" "+call.From+" "+call.Path,
+			dir+"/", "")), " "))
 	})
 	assert.False(t, listener.InUse())
 	return calls
