@@ -22,9 +22,10 @@ type sourceLists struct {
 	hashes map[string]bool
 }
 
-// sourceListsOf must be called before the report is entered. It needs mu.
+// sourceListsOf returns lists that must be used before the report is entered. It needs mu.
 func (log *changeLog) sourceListsOf(report track.Report) sourceLists {
-	ledger, lists := log.ledger(), sourceLists{hashes: map[string]bool{}}
+	ledger := log.ledger()
+	lists := sourceLists{hashes: map[string]bool{}}
 	rewritten := map[string]bool{}
 	for _, change := range report.Changes {
 		if change.Removed {
@@ -44,10 +45,10 @@ func (log *changeLog) sourceListsOf(report track.Report) sourceLists {
 		}
 	}
 	lazily := func(sources []snapshot.Source) func() string {
-		sources = slices.DeleteFunc(slices.Clone(sources), func(source snapshot.Source) bool {
-			return ledger.MadeByAgent(log.name(source.Path))
-		})
 		return sync.OnceValue(func() string {
+			sources = slices.DeleteFunc(slices.Clone(sources), func(source snapshot.Source) bool {
+				return log.madeByAgent(source.Path, report)
+			})
 			if len(sources) == 0 {
 				return ""
 			}
@@ -58,6 +59,17 @@ func (log *changeLog) sourceListsOf(report track.Report) sourceLists {
 	lists.unchanged = lazily(named)
 	lists.nearby = lazily(report.Inputs.Nearby)
 	return lists
+}
+
+// madeByAgent reports whether a file held only the agent's work when a step began. It needs mu.
+func (log *changeLog) madeByAgent(path string, report track.Report) bool {
+	return log.ledger().MadeByAgent(log.name(path), func() snapshot.State {
+		if before, held := report.Held(path); held {
+			return before
+		}
+		state, _ := snapshot.Read(path)
+		return state
+	})
 }
 
 // of returns the ids of the lists for one file. A file that was only edited is held to less than a new one or a copy.

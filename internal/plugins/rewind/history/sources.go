@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -41,8 +42,13 @@ func (l *Ledger) SourcesOf(name string) []string {
 	return nil
 }
 
-// MadeByAgent reports whether a file is a new one that awaits review, and that nobody else is known to have written.
-func (l *Ledger) MadeByAgent(name string) bool {
+// MadeByAgent reports whether a file is a new one that awaits review or is gone again, and that nobody else has
+// written. current is asked for its state only if the ledger leaves that open.
+func (l *Ledger) MadeByAgent(name string, current func() snapshot.State) bool {
 	file := l.Files[name]
-	return file != nil && file.Base != nil && file.Base.Kind == snapshot.Absent && file.Left.Edit <= file.Base.Edit
+	if file == nil {
+		return false
+	}
+	base := cmp.Or(file.Base, &file.Left)
+	return base.Kind == snapshot.Absent && file.Left.Edit <= base.Edit && file.Left.Same(current())
 }

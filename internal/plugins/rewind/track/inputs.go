@@ -29,6 +29,9 @@ const (
 	maxLiteralBytes = 64 << 10
 )
 
+// nonReaders are programs that take no content from the files and directories that they are given.
+const nonReaders = "cd pushd mkdir rmdir rm touch chmod ls test ["
+
 // Inputs are what a command may have read.
 type Inputs struct {
 	Script string `json:"script,omitzero"`
@@ -112,7 +115,7 @@ func (f *inputFinder) readScript() {
 				names = append(names, name)
 			}
 		}
-		if c.Program != "cd" {
+		if !slices.Contains(strings.Fields(nonReaders), c.Program) {
 			f.addArguments(dir, names)
 		}
 		usesGit = usesGit || c.Program == "git"
@@ -208,7 +211,7 @@ func (f *inputFinder) isForeign(path string, info fs.FileInfo) bool {
 
 func (f *inputFinder) isOwn(path string) bool {
 	e := f.step.tracker.entries[path]
-	return f.step.scope.unrecorded[path] || e != nil && e.steps[f.step] && e.before.Kind == snapshot.Absent
+	return f.step.scope.unrecorded[path] || e != nil && e.before.Kind == snapshot.Absent && !e.shared
 }
 
 func (f *inputFinder) hashedSource(path string, info fs.FileInfo) snapshot.Source {

@@ -119,6 +119,10 @@ func replay(store *snapshot.Store, journal []byte) (report Report) {
 			latest[l.Path] = l
 		}
 	}
+	report.Held = func(path string) (snapshot.State, bool) {
+		l, held := latest[path]
+		return l.Before, held
+	}
 	for path, l := range latest {
 		after := store.Keep(path)
 		store.Unshare(path, after)
