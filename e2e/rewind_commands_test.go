@@ -210,7 +210,8 @@ func TestUnderItselfItFallsBackOnComparing(t *testing.T) {
 
 func TestACallThatASignalInterruptsCanBeRunUnwatched(t *testing.T) {
 	w := newWorld(t)
-	w.write("storm.pl", `$SIG{USR1} = sub {}; $parent = $$; fork or do { 1 while kill USR1 => $parent; exit };
+	w.write("storm.pl", `$SIG{USR1} = sub {}; $parent = $$;
+		fork or do { select undef, undef, undef, .0005 while kill USR1 => $parent; exit };
 		for (1..$ARGV[0]) { mkdir "d" or die "$!\n"; rmdir "d" }`)
 	c := w.rpc(archimedes, "--permission", "full")
 	assert.Contains(t, c.told(running("perl storm.pl 1000000")), "run it again with `# unwatched` as its first line")
