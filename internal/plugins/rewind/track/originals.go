@@ -56,7 +56,8 @@ func (s *Step) sampleOriginal(path string) {
 	if s.scope.sampled[path] || s.scope.isDisposable(path) {
 		return
 	}
-	if info, _ := os.Lstat(path); !s.scope.holdsForeignContent(path, info) {
+	// What is newer than the step is most likely the output of a build that runs beside it.
+	if info, _ := os.Lstat(path); !s.scope.holdsForeignContent(path, info) || info.ModTime().After(s.began) {
 		return
 	}
 	original, ok := sampleOf(path)
