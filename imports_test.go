@@ -17,7 +17,7 @@ import (
 // layers lists the directories from the bottom up, without "internal/". Each may import those of earlier rows, and
 // itself.
 var layers = [][]string{
-	{"sys/jsonx", "sys/environ", "sys/secret", "store/safefile"},
+	{"sys/jsonx", "sys/i18n", "sys/environ", "sys/secret", "store/safefile"},
 	{"llm"},
 	{"sys", "tool"},
 	{"store"},

@@ -8,7 +8,7 @@ import { expect } from "./world";
 test("settings.json is edited as a form and as text", async ({ world, page, settings }) => {
   world.settings({ mine: { b: 1, a: 2 } });
   await world.open("/settings/settings");
-  await settings.fill({ "Default model": "other", "Thinking level": "high" });
+  await settings.fill({ "Default model": "other", "Default thinking": "high" });
   await expect(settings.main.getByText("cacheWarming", { exact: true }).locator("..")).toContainText("Pi only");
   await inspect(page, "settings");
   await settings.field("JSON").click();
@@ -17,7 +17,7 @@ test("settings.json is edited as a form and as text", async ({ world, page, sett
   await settings.fill({ "Search settings": "terminal." });
   await expect(settings.field("Default model")).toBeHidden();
   await settings.fill({ "True colour": "Off" });
-  await settings.fill({ "Search settings": "wheel", "Lines per wheel step": "auto" });
+  await settings.fill({ "Search settings": "wheel", "Wheel lines": "auto" });
   await settings.fill({ "Search settings": "tools", "Default tools": "read\nls" });
 
   // Another key may change meanwhile.
@@ -47,7 +47,7 @@ test("settings.json is edited as a form and as text", async ({ world, page, sett
   expect(settings.read("settings.json")).toBe(broken.replace('"theme" ', '"theme": '));
 
   await settings.field("Form").click();
-  await settings.fill({ "Terminal theme": "light" });
+  await settings.fill({ Theme: "light" });
   await settings.save();
   expect(settings.read("settings.json")).toBe(broken.replace('"theme" "dark"', '"theme": "light"'));
   expect(settings.received).not.toContain("proxy-secret");

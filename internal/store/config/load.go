@@ -40,12 +40,12 @@ func ProjectDir(workDir string) string { return filepath.Join(workDir, ".pi") }
 // Load reads the user's settings and, unless projectDir is "", a project's. A bad value is reported by its key and
 // ignored, and so is a file that does not parse.
 func Load(agentDir, projectDir string) (*Settings, []error) {
-	s := defaults()
-	problems := s.overlay(Layer{Dir: agentDir})
+	l := newLoader()
+	problems := l.overlay(Layer{Dir: agentDir})
 	if projectDir != "" {
-		problems = append(problems, s.overlay(Layer{Dir: projectDir, Project: true})...)
+		problems = append(problems, l.overlay(Layer{Dir: projectDir, Project: true})...)
 	}
-	return s, problems
+	return l.settings, problems
 }
 
 // Save stores one of the user's settings.
@@ -61,50 +61,75 @@ func Check(settings jsonx.Value) (problems []error) {
 	if err := DecodeValue(settings, &members); err != nil {
 		return []error{err}
 	}
+	return newLoader().read(members, new(Layer))
+}
+
+// loader fills in settings, file by file.
+type loader struct {
+	settings *Settings
+	declared map[string]*Setting
+}
+
+// newLoader starts from the defaults.
+func newLoader() loader {
+	l := loader{&Settings{Plugins: map[string]jsonx.Value{}}, map[string]*Setting{}}
+	for _, section := range l.settings.Sections() {
+		for i := range section.Settings {
+			setting := &section.Settings[i]
+			setting.reset()
+			l.declared[setting.Key] = setting
+		}
+	}
+	return l
+}
+
+func (l loader) overlay(layer Layer) (problems []error) {
+	defer func() { l.settings.Layers = append(l.settings.Layers, layer) }()
+	path := filepath.Join(layer.Dir, "settings.json")
+	members, err := readSettings(path)
+	if err != nil {
+		return []error{fmt.Errorf("%w; the file is ignored", err)}
+	}
+	for key, value := range members {
+		if strings.HasPrefix(key, PluginPrefix) {
+			delete(members, key)
+			if !layer.Project {
+				l.settings.Plugins[key] = value
+			}
+		}
+	}
+	for _, err := range l.read(members, &layer) {
+		problems = append(problems, fmt.Errorf("%s: %w; it is ignored", path, err))
+	}
+	return problems
+}
+
+func (l loader) read(members map[string]jsonx.Value, layer *Layer) (problems []error) {
 	renameLegacyKeys(members)
-	eachLeaf(members, nil, func(keys []string, alone jsonx.Value) {
-		if err := (&settingsFile{defaults(), new(Layer)}).set(keys, alone); err != nil {
+	eachLeaf(members, nil, func(keys []string, value jsonx.Value) {
+		if layer.Project && l.isUserOnly(keys) {
+			return
+		}
+		if err := l.set(layer, keys, value); err != nil {
 			problems = append(problems, err)
 		}
 	})
 	return problems
 }
 
-func (s *Settings) overlay(layer Layer) (problems []error) {
-	defer func() { s.Layers = append(s.Layers, layer) }()
-	path := filepath.Join(layer.Dir, "settings.json")
-	members, err := readSettings(path)
-	if err != nil {
-		return []error{fmt.Errorf("%w; the file is ignored", err)}
-	}
-	if layer.Project {
-		delete(members, "cacheWarming")
-		delete(members, "httpProxy")
-		delete(members, "passKeys")
-		delete(members, "defaultProjectTrust")
-	}
-	for key, value := range members {
-		if strings.HasPrefix(key, PluginPrefix) {
-			delete(members, key)
-			if !layer.Project {
-				s.Plugins[key] = value
-			}
+// isUserOnly reports whether the keys lead to a setting that a project cannot set, or into one.
+func (l loader) isUserOnly(keys []string) bool {
+	for i := range keys {
+		if setting := l.declared[strings.Join(keys[:i+1], ".")]; setting != nil && setting.UserOnly {
+			return true
 		}
 	}
-	renameLegacyKeys(members)
-
-	eachLeaf(members, nil, func(keys []string, alone jsonx.Value) {
-		if err := (&settingsFile{s, &layer}).set(keys, alone); err != nil {
-			problems = append(problems, fmt.Errorf("%s: %w; it is ignored", path, err))
-		}
-	})
-	return problems
+	return false
 }
 
 // readSettings tries again if it may have caught Pi, which empties the file and then fills it, half way.
 func readSettings(path string) (members map[string]jsonx.Value, err error) {
-	err = ReadJSON(path, &members)
-	if err == nil && len(members) > 0 {
+	if err = ReadJSON(path, &members); err == nil && len(members) > 0 {
 		return members, nil
 	}
 	safefile.AwaitUnlocked(path, piSaveTime)
@@ -118,38 +143,42 @@ type settingsFile struct {
 	*Layer
 }
 
-// set stores a document with one value, or else changes nothing. Keys that only Pi knows are no fault.
-func (f *settingsFile) set(keys []string, alone jsonx.Value) error {
+// set stores one value, or else changes nothing. Keys that only Pi knows are no fault.
+func (l loader) set(layer *Layer, keys []string, value jsonx.Value) error {
+	key, alone := strings.Join(keys, "."), jsonx.MustMarshal(nest(value, keys))
 	// A failed decode may leave half a value behind, so try it on a spare first.
 	try := func(loosely bool) error {
-		return json.Unmarshal(alone, new(settingsFile), jsonx.Options, json.RejectUnknownMembers(true),
-			json.MatchCaseInsensitiveNames(loosely))
+		return json.Unmarshal(alone, new(settingsFile),
+			jsonx.Options, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(loosely))
 	}
 	err := try(false)
-	wrong, isWrong := errors.AsType[*json.SemanticError](err)
-	switch {
-	case !isWrong:
-		return jsonx.Unmarshal(alone, f)
-	case !errors.Is(err, json.ErrUnknownName):
-		return fmt.Errorf("%s %s", keyOf(wrong), describeError(wrong))
-	case try(true) == nil:
-		return fmt.Errorf("%s is not written in camelCase, as in defaultModel", strings.Join(keys, "."))
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		switch {
+		case !errors.Is(err, json.ErrUnknownName):
+			return fmt.Errorf("%s %s", keyOf(wrong), complaint(wrong))
+		case try(true) == nil:
+			return fmt.Errorf("%s is not written in camelCase, as in defaultModel", key)
+		}
+		return nil
 	}
-	return nil
+	if setting := l.declared[key]; setting != nil && setting.takesOneWord() {
+		return setting.choose(value)
+	}
+	return jsonx.Unmarshal(alone, &settingsFile{l.settings, layer})
 }
 
-// eachLeaf visits each value that is not null as a document of its own, such as {"retry":{"enabled":false}}.
-func eachLeaf(members map[string]jsonx.Value, parents []string, visit func(keys []string, alone jsonx.Value)) {
+// eachLeaf visits each value that is not null, and is no object with members.
+func eachLeaf(members map[string]jsonx.Value, parents []string, visit func(keys []string, value jsonx.Value)) {
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		keys, value := append(slices.Clip(parents), key), members[key]
 		var children map[string]jsonx.Value
-		switch {
-		case value.Kind() == 'n':
-		case value.Kind() == '{' && len(keys) < settingsDepth && jsonx.Unmarshal(value, &children) == nil &&
-			len(children) > 0:
+		if value.Kind() == '{' && len(keys) < settingsDepth {
+			_ = jsonx.Unmarshal(value, &children) // the file has been parsed
+		}
+		if len(children) > 0 {
 			eachLeaf(children, keys, visit)
-		default:
-			visit(keys, jsonx.MustMarshal(nest(value, keys)))
+		} else if value.Kind() != 'n' {
+			visit(keys, value)
 		}
 	}
 }
@@ -172,9 +201,9 @@ func renameLegacyKeys(members map[string]jsonx.Value) {
 	}
 	var skills map[string]jsonx.Value
 	if jsonx.Unmarshal(members["skills"], &skills) == nil {
-		members["skills"] = skills["customDirectories"]
-		if members["skills"] == nil {
-			delete(members, "skills")
+		delete(members, "skills")
+		if directories, ok := skills["customDirectories"]; ok {
+			members["skills"] = directories
 		}
 	}
 }

@@ -45,7 +45,7 @@ func TestAProjectCannotSetWhatIsTheUsersAlone(t *testing.T) {
 		`{"httpProxy": "p", "HTTPProxy": "p", "defaultProjectTrust": "always", `+
 			`"cacheWarming": "idle", "archimedes.gate": {}}`))
 	settings.Layers = nil
-	assert.Equal(t, defaults(), settings)
+	assert.Equal(t, newLoader().settings, settings)
 }
 
 func TestABadValueIsNamedAndSpoilsNoOther(t *testing.T) {
@@ -68,7 +68,7 @@ func TestABadValueIsNamedAndSpoilsNoOther(t *testing.T) {
 		settings, problems := Load(withSettings(t, `{`+member+`, "shellPath": "sh"}`), "")
 		require.Len(t, problems, 1, member)
 		assert.ErrorContains(t, problems[0], "settings.json: "+complaint)
-		want := defaults()
+		want := newLoader().settings
 		want.ShellPath, want.Layers = "sh", settings.Layers
 		assert.Equal(t, want, settings, member)
 	}

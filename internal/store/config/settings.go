@@ -1,16 +1,15 @@
 package config
 
 import (
-	"math"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 )
 
 // Settings are the user's settings.json with a trusted project's on top. They never change once loaded.
+// Each has a field here or in UI, and a declaration further down in the same file.
 type Settings struct {
 	UI
 
@@ -42,7 +41,6 @@ type Settings struct {
 	// CacheWarming is read only to say that it needs Pi.
 	CacheWarming string `json:"cacheWarming"`
 
-	// A project cannot set these.
 	HTTPProxy           string       `json:"httpProxy"`
 	DefaultProjectTrust TrustDefault `json:"defaultProjectTrust"`
 	// PassKeys names the variables with a provider's key that commands and MCP servers get all the same.
@@ -112,47 +110,176 @@ func (s *Settings) IdleTimeout() time.Duration {
 	return time.Duration(s.HTTPIdleTimeout)
 }
 
-func defaults() *Settings {
-	s := &Settings{
-		UI:           defaultUI(),
-		SteeringMode: OneAtATime,
-		FollowUpMode: OneAtATime,
-		Compaction:   Compaction{Enabled: true, ReserveTokens: 16384, KeepRecentTokens: 20000},
-		Retry: Retry{
-			Enabled: true, MaxRetries: 3, BaseDelay: Millis(2 * time.Second), MaxDelay: Millis(time.Minute),
+func (s *Settings) modelSection() Section {
+	levels := choicesOf(llm.Levels())
+	return Section{"Model & Thinking", []Setting{{
+		Key: "defaultProvider", Kind: Text, Unset: "Automatic",
+		Label: "Default provider", Help: "The provider of a new session. Without one, it is the first with credentials.",
+	}, {
+		Key: "defaultModel", Kind: Text, Unset: "Automatic",
+		Label: "Default model", Help: "The model of a new session.",
+	}, {
+		Key: "enabledModels", Kind: List,
+		Label: "Models to cycle through", Help: "Patterns, such as anthropic/* or sonnet:high.",
+	}, {
+		Key: "defaultThinkingLevel", field: &s.DefaultThinkingLevel, Kind: Choice, Default: "medium", Choices: levels,
+		Label: "Default thinking", Help: "The level of a new session.", Menu: AgentMenu,
+	}, {
+		Key: "modelThinkingLevels", Kind: Table, Choices: levels,
+		Label: "Thinking level by model", Help: "The level of each provider/model, in place of the default.",
+	},
+		budget("minimal", "Token budget at minimal"), budget("low", "Token budget at low"),
+		budget("medium", "Token budget at medium"), budget("high", "Token budget at high"),
+		{
+			Key: "cacheWarming", Kind: Choice, Default: "idle", Choices: []any{"off", "streaming", "idle"},
+			Label: "Cache warming", Help: "Keeps the provider's prompt cache alive.", PiOnly: true, UserOnly: true,
 		},
-		HTTPIdleTimeout:     Millis(5 * time.Minute),
-		DefaultProjectTrust: "ask",
-		Plugins:             map[string]jsonx.Value{},
-	}
-	s.Retry.Provider.MaxDelay = Millis(time.Minute)
-	s.Images.AutoResize = true
-	return s
+	}}
 }
 
-// Count is a whole number that is not negative.
-type Count int
-
-// UnmarshalJSON checks the range.
-func (c *Count) UnmarshalJSON(data []byte) error {
-	var n float64
-	if json.Unmarshal(data, &n) != nil || n < 0 || n > 1<<53 || n != math.Trunc(n) {
-		return Invalid("must be a whole number, 0 or more")
+func budget(level string, label i18n.ID) Setting {
+	return Setting{
+		Key: "thinkingBudgets." + level, Kind: Number,
+		Label: label, Help: "Tokens for thinking at this level, where the API counts them.",
 	}
-	*c = Count(n)
-	return nil
 }
 
-// Millis is a duration written in milliseconds, or as "disabled" for 0.
-type Millis time.Duration
+func (s *Settings) compactionSection() Section {
+	c := &s.Compaction
+	return Section{"Compaction", []Setting{{
+		Key: "compaction.enabled", field: &c.Enabled, Kind: Toggle, Default: true, Menu: AgentMenu,
+		Label: "Compact automatically", Help: "Summarise older messages when the context is nearly full.",
+	}, {
+		Key: "compaction.reserveTokens", field: &c.ReserveTokens, Kind: Number, Default: 16384, Menu: AgentMenu,
+		Label: "Compaction reserve", Help: "Compact when fewer tokens than this are free.",
+	}, {
+		Key: "compaction.keepRecentTokens", field: &c.KeepRecentTokens, Kind: Number, Default: 20000, Menu: AgentMenu,
+		Label: "Compaction keeps", Help: "About how many recent tokens stay as they are.",
+	}, {
+		Key: "compaction.modelOverrides", Kind: JSON, Example: `{ "provider/model": { "reserveTokens": 8000 } }`,
+		Label: "Compaction by model", Help: "reserveTokens and keepRecentTokens for each provider/model.",
+	}, {
+		Key: "branchSummary.skipPrompt", field: &s.BranchSummary.SkipPrompt, Kind: Toggle, Default: false,
+		Label: "Leave a branch without asking", Help: "No summary is made of the branch that you leave.",
+	}, {
+		Key: "branchSummary.reserveTokens", Kind: Number, Default: 16384, PiOnly: true,
+		Label: "Tokens reserved for a branch's summary",
+	}}}
+}
 
-// UnmarshalJSON checks the range.
-func (m *Millis) UnmarshalJSON(data []byte) error {
-	const year = 365 * 24 * 3600 * 1000
-	var n float64
-	if string(data) != `"disabled"` && (json.Unmarshal(data, &n) != nil || n < 0) {
-		return Invalid("must be a number of milliseconds, 0 or more")
-	}
-	*m = Millis(min(n, year) * float64(time.Millisecond))
-	return nil
+func (s *Settings) retrySection() Section {
+	r := &s.Retry
+	return Section{"Retry", []Setting{{
+		Key: "retry.enabled", field: &r.Enabled, Kind: Toggle, Default: true, Menu: AgentMenu,
+		Label: "Retry", Help: "Try again after a network fault, a server error or a rate limit.",
+	}, {
+		Key: "retry.maxRetries", field: &r.MaxRetries, Kind: Number, Default: 3, Menu: AgentMenu,
+		Label: "Retries", Help: "How many in a row.",
+	}, {
+		Key: "retry.baseDelayMs", field: &r.BaseDelay, Kind: Number, Default: 2000,
+		Label: "First delay", Help: "Milliseconds before the first retry. The delay then doubles.",
+	}, {
+		Key: "retry.maxAgentDelayMs", field: &r.MaxDelay, Kind: Number, Default: 60_000,
+		Label: "Longest delay", Help: "The most milliseconds between retries.",
+	}, {
+		Key: "retry.provider.timeoutMs", Kind: Number,
+		Label: "Request timeout", Help: "Milliseconds that take the place of httpIdleTimeoutMs.",
+	}, {
+		Key: "retry.provider.maxRetryDelayMs", field: &r.Provider.MaxDelay, Kind: Number, Default: 60_000,
+		Label: "Longest delay that a server may ask for", Help: "Milliseconds of Retry-After that are obeyed; 0 is any.",
+	}, {
+		Key: "retry.provider.maxRetries", Kind: Number, Default: 0, PiOnly: true,
+		Label: "Retries inside the provider's client",
+	}}}
+}
+
+func (s *Settings) networkSection() Section {
+	return Section{"Network", []Setting{{
+		Key: "httpProxy", Kind: Text, Example: "http://proxy:8080", UserOnly: true,
+		Label: "HTTP proxy", Help: "The proxy, where the environment names none. Read at the start.",
+	}, {
+		Key: "httpIdleTimeoutMs", field: &s.HTTPIdleTimeout, Kind: Number, Default: 300_000, Word: "disabled",
+		Label: "Reply timeout", Help: "Milliseconds for which a reply may make no progress; 0 is for ever.",
+		Menu: AgentMenu,
+	}, {
+		Key: "transport", Kind: Choice, Default: "auto", Choices: []any{"auto", "sse", "websocket", "websocket-cached"},
+		Label: "Transport", PiOnly: true,
+	}, {
+		Key: "websocketConnectTimeoutMs", Kind: Number, Default: 15_000, Word: "disabled", PiOnly: true,
+		Label: "WebSocket timeout (ms)",
+	}}}
+}
+
+func (s *Settings) deliverySection() Section {
+	modes := choicesOf(queueModes())
+	return Section{"Message Delivery", []Setting{{
+		Key: "steeringMode", field: &s.SteeringMode, Kind: Choice, Default: OneAtATime, Choices: modes,
+		Label: "Steering messages", Help: "How many queued ones a turn takes.", Menu: AgentMenu,
+	}, {
+		Key: "followUpMode", field: &s.FollowUpMode, Kind: Choice, Default: OneAtATime, Choices: modes,
+		Label: "Follow-up messages", Help: "How many queued ones a turn takes.", Menu: AgentMenu,
+	}}}
+}
+
+func (s *Settings) toolsSection() Section {
+	return Section{"Tools", []Setting{{
+		Key: "defaultTools", Kind: List,
+		Label: "Default tools", Help: "Plain names replace the defaults; +name adds a tool and -name removes one.",
+	}, {
+		Key: "codemode.mode", Kind: Choice, Default: "on", Choices: []any{"on", "only"}, PiOnly: true,
+		Label: "Codemode", Help: "With only, the model reaches other tools through scripts alone.",
+	}, {
+		Key: "codemode.inlineBudget", Kind: Number, Default: 0, PiOnly: true,
+		Label: "Codemode inline budget", Help: "Tokens that the prompt may spend on declaring tools.",
+	}, {
+		Key: "images.autoResize", field: &s.Images.AutoResize, Kind: Toggle, Default: true, Menu: AgentMenu,
+		Label: "Shrink images", Help: "Send images at no more than 2000 pixels.",
+	}, {
+		Key: "images.blockImages", field: &s.Images.BlockImages, Kind: Toggle, Default: false, Menu: AgentMenu,
+		Label: "Block images", Help: "Send no image to a model.",
+	}}}
+}
+
+func shellSection() Section {
+	return Section{"Shell", []Setting{{
+		Key: "shellPath", Kind: Text, Unset: "Automatic",
+		Label: "Shell program", Help: "The shell that runs commands.",
+	}, {
+		Key: "shellCommandPrefix", Kind: Code,
+		Label: "Run before each command", Help: "A line that the shell runs first.",
+	}, {
+		Key: "passKeys", Kind: List, UserOnly: true,
+		Label: "Keys to pass on", Help: "The variables with a provider's key that commands and MCP servers may see.",
+	}, {
+		Key: "npmCommand", Kind: List, Label: "npm command", PiOnly: true,
+	}, {
+		Key: "selfUpdateCommand", Kind: List, Label: "Update command", PiOnly: true,
+	}}}
+}
+
+func (s *Settings) sessionsSection() Section {
+	return Section{"Sessions", []Setting{{
+		Key: "sessionDir", Kind: Text, Unset: "Automatic",
+		Label: "Session directory", Help: "Where sessions are saved.",
+	}, {
+		Key: "defaultProjectTrust", field: &s.DefaultProjectTrust, Kind: Choice, UserOnly: true,
+		Default: "ask", Choices: []any{"ask", "always", "never"},
+		Label: "Trust new projects", Help: "For projects without a saved decision.", Menu: AgentMenu,
+	}, {
+		Key: "sessionShareDestination", Kind: Choice, Default: "auto", Choices: []any{"auto", "gist", "radius"},
+		Label: "Share sessions to", PiOnly: true,
+	}}}
+}
+
+func resourcesSection() Section {
+	return Section{"Resources", []Setting{
+		{
+			Key: "packages", Kind: JSON, Example: `["npm:some-package"]`,
+			Label: "Packages", Help: "Pi installs them. Archimedes loads their skills, prompts and themes.",
+		},
+		{Key: "extensions", Kind: List, Label: "Extension paths", PiOnly: true},
+		{Key: "skills", Kind: List, Label: "Skill paths", Help: "More files and folders with skills."},
+		{Key: "prompts", Kind: List, Label: "Template paths", Help: "More files and folders with prompt templates."},
+		{Key: "themes", Kind: List, Label: "Theme paths", Help: "More files and folders with themes."},
+	}}
 }

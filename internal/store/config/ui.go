@@ -1,6 +1,6 @@
 package config
 
-import "strings"
+import "archimedes/internal/sys/i18n"
 
 // UI holds the settings of the terminal UI.
 type UI struct {
@@ -9,17 +9,17 @@ type UI struct {
 	QuietStartup      Switch `json:"quietStartup"`
 	HideThinkingBlock bool   `json:"hideThinkingBlock"`
 
-	ExternalEditor         string       `json:"externalEditor"`
-	DoubleEscapeAction     EscapeAction `json:"doubleEscapeAction"`
-	TreeFilterMode         TreeFilter   `json:"treeFilterMode"`
-	AutocompleteMaxVisible Count        `json:"autocompleteMaxVisible"`
-	EnableSkillCommands    bool         `json:"enableSkillCommands"`
-	EditorPaddingX         Count        `json:"editorPaddingX"`
-	OutputPad              Count        `json:"outputPad"`
+	ExternalEditor         string     `json:"externalEditor"`
+	DoubleEscapeAction     string     `json:"doubleEscapeAction"`
+	TreeFilterMode         TreeFilter `json:"treeFilterMode"`
+	AutocompleteMaxVisible Count      `json:"autocompleteMaxVisible"`
+	EnableSkillCommands    bool       `json:"enableSkillCommands"`
+	EditorPaddingX         Count      `json:"editorPaddingX"`
+	OutputPad              Count      `json:"outputPad"`
 
-	FullscreenExitOutput   ExitOutput `json:"fullscreenExitOutput"`
-	FullscreenScrollbar    Scrollbar  `json:"fullscreenScrollbar"`
-	FullscreenCopyOnSelect bool       `json:"fullscreenCopyOnSelect"`
+	FullscreenExitOutput   string `json:"fullscreenExitOutput"`
+	FullscreenScrollbar    string `json:"fullscreenScrollbar"`
+	FullscreenCopyOnSelect bool   `json:"fullscreenCopyOnSelect"`
 	// FullscreenWheelScrollLines is "auto" or a number.
 	FullscreenWheelScrollLines Switch `json:"fullscreenWheelScrollLines"`
 
@@ -34,19 +34,6 @@ type UI struct {
 	} `json:"terminal"`
 }
 
-func defaultUI() UI {
-	ui := UI{
-		Theme: "system", TUIMode: Fullscreen, QuietStartup: "false", DoubleEscapeAction: "tree",
-		TreeFilterMode:         "default",
-		AutocompleteMaxVisible: 5, EnableSkillCommands: true, OutputPad: 1,
-		FullscreenExitOutput: "transcript", FullscreenScrollbar: "auto",
-		FullscreenCopyOnSelect: true, FullscreenWheelScrollLines: "auto",
-	}
-	ui.Terminal.ShowImages, ui.Terminal.ImageWidthCells = true, 60
-	ui.Terminal.Hyperlinks, ui.Terminal.TrueColor, ui.Terminal.Images = "auto", "auto", "auto"
-	return ui
-}
-
 // Mode says whether the UI takes the whole screen, or leaves the transcript to the terminal's scrollback.
 type Mode string
 
@@ -56,50 +43,117 @@ const (
 	Regular    Mode = "regular"
 )
 
-// UnmarshalText accepts a choice in any letter case.
-func (m *Mode) UnmarshalText(text []byte) error { return oneOf(m, text, Fullscreen, Regular) }
-
-// EscapeAction is what Esc does twice in an empty editor.
-type EscapeAction string
-
-// UnmarshalText accepts a choice in any letter case.
-func (a *EscapeAction) UnmarshalText(text []byte) error {
-	return oneOf(a, text, "tree", "fork", "none")
-}
-
-// TreeFilter is the entries that /tree shows at first.
+// TreeFilter is the entries that /tree shows.
 type TreeFilter string
 
-// UnmarshalText accepts a choice in any letter case.
-func (f *TreeFilter) UnmarshalText(text []byte) error {
-	return oneOf(f, text, "default", "no-tools", "user-only", "labeled-only", "all")
+// TreeFilters lists them all.
+func TreeFilters() []TreeFilter {
+	return []TreeFilter{"default", "no-tools", "user-only", "labeled-only", "all"}
 }
 
-// ExitOutput is what the full screen leaves behind.
-type ExitOutput string
-
-// UnmarshalText accepts a choice in any letter case.
-func (o *ExitOutput) UnmarshalText(text []byte) error {
-	return oneOf(o, text, "transcript", "resume-hint")
+func (ui *UI) displaySection() Section {
+	return Section{"UI & Display", []Setting{{
+		Key: "theme", field: &ui.Theme, Kind: Text, Default: "system", Menu: LookMenu,
+		Label: "Theme", Help: "The terminal's colours.",
+	}, {
+		Key: "tuiMode", field: &ui.TUIMode, Kind: Choice, Default: Fullscreen, Choices: []any{Fullscreen, Regular},
+		Label: "Screen mode", Help: "Take the whole screen, or use the terminal's own scrollback.", Menu: LookMenu,
+	}, {
+		Key: "hideThinkingBlock", field: &ui.HideThinkingBlock, Kind: Toggle, Default: false, Menu: LookMenu,
+		Label: "Fold thinking", Help: "Show only the label of a thinking block.",
+	}, {
+		Key: "quietStartup", field: &ui.QuietStartup, Kind: Choice, Menu: LookMenu,
+		Default: false, Choices: []any{false, "header", true},
+		Label: "Quiet start", Help: "header hides the list of what is loaded; true hides the splash too.",
+	}, {
+		Key: "outputPad", field: &ui.OutputPad, Kind: Number, Default: 1, Max: 1, Menu: LookMenu,
+		Label: "Transcript margin", Help: "Columns beside the transcript.",
+	}, {
+		Key: "editorPaddingX", field: &ui.EditorPaddingX, Kind: Number, Default: 0, Max: 3, Menu: LookMenu,
+		Label: "Editor margin", Help: "Columns inside the editor's frame.",
+	}, {
+		Key: "fullscreenScrollbar", field: &ui.FullscreenScrollbar, Kind: Choice, Menu: LookMenu,
+		Default: "auto", Choices: []any{"auto", "always", "hidden"},
+		Label: "Scrollbar", Help: "auto shows it while you are scrolled up.",
+	}, {
+		Key: "fullscreenExitOutput", field: &ui.FullscreenExitOutput, Kind: Choice, Menu: LookMenu,
+		Default: "transcript", Choices: []any{"transcript", "resume-hint"},
+		Label: "Left on exit", Help: "What stays in the terminal after the full screen.",
+	}}}
 }
 
-// Scrollbar says when the transcript has one.
-type Scrollbar string
-
-// UnmarshalText accepts a choice in any letter case.
-func (s *Scrollbar) UnmarshalText(text []byte) error {
-	return oneOf(s, text, "auto", "always", "hidden")
+func (ui *UI) inputSection() Section {
+	return Section{"Keys & Mouse", []Setting{{
+		Key: "doubleEscapeAction", field: &ui.DoubleEscapeAction, Kind: Choice, Menu: InputMenu,
+		Default: "tree", Choices: []any{"tree", "fork", "none"},
+		Label: "Esc twice", Help: "What it opens from an empty editor.",
+	}, {
+		Key: "treeFilterMode", field: &ui.TreeFilterMode, Kind: Choice, Menu: InputMenu,
+		Default: "default", Choices: choicesOf(TreeFilters()),
+		Label: "Tree filter", Help: "The entries that /tree shows at first.",
+	}, {
+		Key: "autocompleteMaxVisible", field: &ui.AutocompleteMaxVisible, Kind: Number, Default: 5, Min: 3, Max: 20,
+		Label: "Completions shown", Help: "Rows below the editor.", Menu: InputMenu,
+	}, {
+		Key: "enableSkillCommands", field: &ui.EnableSkillCommands, Kind: Toggle, Default: true, Menu: InputMenu,
+		Label: "Skill commands", Help: "Offer each skill as /skill:name.",
+	}, {
+		Key: "externalEditor", field: &ui.ExternalEditor, Kind: Text, Unset: "Automatic", Menu: InputMenu,
+		Label: "External editor", Help: "The command that edits a draft. Without one, $VISUAL or $EDITOR does.",
+	}, {
+		Key: "fullscreenCopyOnSelect", field: &ui.FullscreenCopyOnSelect, Kind: Toggle, Default: true, Menu: InputMenu,
+		Label: "Copy on select", Help: "Copy text as soon as the mouse has selected it.",
+	}, {
+		Key: "fullscreenWheelScrollLines", field: &ui.FullscreenWheelScrollLines, Kind: Number, Menu: InputMenu,
+		Default: "auto", Min: 1, Max: 100, Word: "auto", Choices: []any{"auto", 1, 2, 3, 5, 10},
+		Label: "Wheel lines", Help: "Lines for each step of the mouse wheel.",
+	}}}
 }
 
-// Switch is a setting that Pi writes as a boolean, a number or a word. It holds any of them as a word.
-type Switch string
+func (ui *UI) terminalSection() Section {
+	t := &ui.Terminal
+	detected := []any{"auto", true, false}
+	return Section{"Terminal", []Setting{{
+		Key: "terminal.showImages", field: &t.ShowImages, Kind: Toggle, Default: true, Menu: TerminalMenu,
+		Label: "Show images", Help: "Draw images in the transcript and above the editor.",
+	}, {
+		Key: "terminal.imageWidthCells", field: &t.ImageWidthCells, Kind: Number, Default: 60, Min: 1,
+		Label: "Image width", Help: "The most columns that an image takes.", Menu: TerminalMenu,
+	}, {
+		Key: "terminal.images", field: &t.Images, Kind: Choice, Menu: TerminalMenu,
+		Default: "auto", Choices: []any{"auto", "kitty", "iterm2", false},
+		Label: "Image protocol", Help: "How images reach the terminal.",
+	}, {
+		Key: "terminal.showTerminalProgress", field: &t.ShowTerminalProgress, Kind: Toggle, Default: false,
+		Label: "Progress in the tab", Help: "Tell the terminal while the agent works.", Menu: TerminalMenu,
+	}, {
+		Key: "terminal.hyperlinks", field: &t.Hyperlinks, Kind: Choice, Default: "auto", Choices: detected,
+		Label: "Links", Help: "Whether the terminal can follow links.", Menu: TerminalMenu,
+	}, {
+		Key: "terminal.trueColor", field: &t.TrueColor, Kind: Choice, Default: "auto", Choices: detected,
+		Label: "True colour", Help: "Whether the terminal has 24-bit colour. Read at the start.", Menu: TerminalMenu,
+	}}}
+}
 
-// UnmarshalJSON accepts the words that any such setting has.
-func (s *Switch) UnmarshalJSON(data []byte) error {
-	word := strings.Trim(string(data), `"`)
-	if word != "" && strings.Trim(word, "0123456789") == "" {
-		*s = Switch(word)
-		return nil
+// piSection has the rest of what only Pi reads.
+func piSection() Section {
+	toggle := func(key string, label i18n.ID, on bool) Setting {
+		return Setting{Key: key, Kind: Toggle, Default: on, Label: label, PiOnly: true}
 	}
-	return oneOf(s, []byte(word), "true", "false", "auto", "header", "kitty", "iterm2")
+	return Section{"More for Pi", []Setting{
+		toggle("showHardwareCursor", "Use the terminal's cursor", false),
+		toggle("terminal.clearOnShrink", "Clear emptied rows", false),
+		toggle("collapseChangelog", "Short changelog", false),
+		{Key: "markdown.codeBlockIndent", Kind: Code, Label: "Indent of code blocks", PiOnly: true},
+		{
+			Key: "markdown.mermaid", Kind: Choice, Default: "streaming", Choices: []any{"off", "final", "streaming"},
+			Label: "Diagrams in the terminal", PiOnly: true,
+		},
+		toggle("notices.cacheMisses", "Notify of cache misses", false),
+		toggle("notices.cacheWarming", "Notify of the cost of cache warming", false),
+		toggle("notices.compactionCosts", "Notify of the cost of summaries", false),
+		toggle("notices.reasoningDrops", "Notify of dropped reasoning", false),
+		toggle("warnings.anthropicExtraUsage", "Warn of paid extra usage at Anthropic", true),
+		toggle("enableAnalytics", "Share analytics", false),
+	}}
 }

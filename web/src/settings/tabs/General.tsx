@@ -5,14 +5,14 @@ import { useRef, useState } from "preact/hooks";
 import { t } from "../../i18n";
 import { Badge, Empty, IconButton, Notice } from "../../kit/controls";
 import { call } from "../../wire/client";
-import type { settingsGeneral as wire } from "../../wire/types.gen";
+import type { config, settingsGeneral as wire } from "../../wire/types.gen";
 import { at, hasInvalid, type Cell } from "../form/cells";
 import { hasEdits, pageForm } from "../form/drafts";
 import { Card, Row, Section, Segments } from "../form/fields";
 import { Prose } from "../form/inputs";
 import { discard, SaveBar } from "../form/SaveBar";
 import { Loaded, Page, Path, Problems } from "../Page";
-import { catalogue } from "./catalogue";
+import { Control, isWide } from "./controls";
 
 const view = signal<"form" | "text">("form");
 
@@ -78,7 +78,7 @@ function Views({ file, refresh }: Props): VNode {
           )}
         </div>
       ) : (
-        <Groups of={form.cell("values")} outranked={file.outranked} />
+        <Groups of={form.cell("values")} file={file} />
       )}
       <Path of={file.path} />
     </Page>
@@ -95,23 +95,25 @@ function placeCaret(area: HTMLTextAreaElement | null | undefined, message: strin
   area.focus();
 }
 
-function Groups({ of, outranked }: { of: Cell; outranked: string[] }): VNode {
+function Groups({ of, file: { sections, outranked } }: { of: Cell; file: wire.File }): VNode {
   const [query, setQuery] = useState("");
   const words = query.toLowerCase().split(/\s+/);
   const cellOf = (key: string): Cell => at(of, ...key.split("."));
-  const groups = catalogue()
+  const groups = sections
     .map(({ title, settings }) => ({
-      title,
-      settings: settings.filter(({ key, label, help = "" }) => {
-        const text = `${title} ${key} ${label} ${help}`.toLowerCase();
-        return words.every((word) => text.includes(word)) || hasInvalid(cellOf(key).value);
-      }),
+      title: t(title),
+      settings: settings
+        .map((setting) => ({ ...setting, label: t(setting.label), help: setting.help && t(setting.help) }))
+        .filter(({ key, label, help = "" }) => {
+          const text = `${t(title)} ${key} ${label} ${help}`.toLowerCase();
+          return words.every((word) => text.includes(word)) || hasInvalid(cellOf(key).value);
+        }),
     }))
     .filter(({ settings }) => settings.length > 0);
-  const notes = (key: string, label: string, pi?: boolean): ComponentChildren => (
+  const notes = ({ key, label, piOnly }: config.Setting): ComponentChildren => (
     <>
       <code class="settings-help">{key}</code>
-      {pi && <Badge>{t("Pi only")}</Badge>}
+      {piOnly && <Badge>{t("Pi only")}</Badge>}
       {outranked.includes(key) && <Badge tone="warning">{t("The project sets it too")}</Badge>}
       {cellOf(key).value !== undefined && (
         <IconButton
@@ -136,9 +138,15 @@ function Groups({ of, outranked }: { of: Cell; outranked: string[] }): VNode {
       {groups.map(({ title, settings }) => (
         <Section key={title} title={title}>
           <Card>
-            {settings.map(({ key, label, help, pi, control: { whole, draw } }) => (
-              <Row key={key} label={label} help={help} whole={whole} notes={notes(key, label, pi)}>
-                {draw(cellOf(key))}
+            {settings.map((setting) => (
+              <Row
+                key={setting.key}
+                label={setting.label}
+                help={setting.help}
+                whole={isWide(setting)}
+                notes={notes(setting)}
+              >
+                <Control setting={setting} of={cellOf(setting.key)} />
               </Row>
             ))}
           </Card>

@@ -1,43 +1,42 @@
 import type { VNode } from "preact";
 import { t } from "../../i18n";
-import type { Cell } from "../form/cells";
-import { Amount, Json, Lines, nameOf, Select, Text, Toggle, type Range } from "../form/inputs";
+import type { config } from "../../wire/types.gen";
+import { textOf, type Cell } from "../form/cells";
+import { Amount, Json, Lines, nameOf, Select, Text, Toggle } from "../form/inputs";
 import { Pairs } from "../form/Pairs";
 
-/** How a setting is edited. Each shows the default while nothing is set. */
-export interface Control {
-  whole?: boolean;
-  draw: (of: Cell) => VNode;
+/** Reports whether a setting's control needs the whole width of its row. */
+export function isWide({ kind, example }: config.Setting): boolean {
+  return example !== undefined || ["code", "list", "table"].includes(kind);
 }
 
-export const toggle = (fallback: boolean): Control => ({ draw: (of) => <Toggle of={of} fallback={fallback} /> });
-
-export const choice = (fallback: unknown, choices: unknown[]): Control => ({
-  draw: (of) => <Select of={of} choices={choices} placeholder={t("Default ({value})", { value: nameOf(fallback) })} />,
-});
-
-export const number = (fallback?: number | string, range?: Range): Control => ({
-  draw: (of) => <Amount of={of} {...range} placeholder={String(fallback ?? t("Default"))} />,
-});
-
-export const text = (fallback = ""): Control => ({ draw: (of) => <Text of={of} placeholder={fallback} /> });
-
-/** Text whose spaces count. */
-export const exact = (rows?: number): Control => ({
-  whole: rows !== undefined,
-  draw: (of) => <Text of={of} code rows={rows} parse={(typed) => typed || undefined} />,
-});
-
-export const lines: Control = { whole: true, draw: (of) => <Lines of={of} placeholder={t("One on each line.")} /> };
-
-export const json = (example: string): Control => ({
-  whole: true,
-  draw: (of) => <Json of={of} list={example.startsWith("[")} placeholder={example} />,
-});
-
-export const table = (label: string, choices: unknown[]): Control => ({
-  whole: true,
-  draw: (of) => (
-    <Pairs of={of} label={label} blank={choices[0]} control={(props) => <Select {...props} choices={choices} />} />
-  ),
-});
+/** Edits a setting as Go declares it, and shows the default while nothing is set. */
+export function Control({ setting, of }: { setting: config.Setting; of: Cell }): VNode {
+  const { kind, default: fallback, unset, example, choices = [], min, max, word } = setting;
+  const placeholder = example ?? (unset ? t(unset) : textOf(fallback));
+  switch (kind) {
+    case "toggle":
+      return <Toggle of={of} fallback={fallback === true} />;
+    case "choice":
+      return <Select of={of} choices={choices} placeholder={t("Default ({value})", { value: nameOf(fallback) })} />;
+    case "number":
+      return <Amount of={of} min={min} max={max} word={word} placeholder={placeholder || t("Default")} />;
+    case "text":
+      return <Text of={of} placeholder={placeholder} />;
+    case "code":
+      return <Text of={of} code rows={1} parse={(typed) => typed || undefined} />;
+    case "list":
+      return <Lines of={of} placeholder={t("One on each line.")} />;
+    case "json":
+      return <Json of={of} list={placeholder.startsWith("[")} placeholder={placeholder} />;
+    case "table":
+      return (
+        <Pairs
+          of={of}
+          label={t("As provider/model.")}
+          blank={choices[0]}
+          control={(props) => <Select {...props} choices={choices} />}
+        />
+      );
+  }
+}

@@ -39,6 +39,8 @@ type File struct {
 	Problems []string    `json:"problems"`
 	// Outranked names the settings that a trusted project has too.
 	Outranked []string `json:"outranked"`
+	// Sections declares what the form shows.
+	Sections []config.Section `json:"sections"`
 }
 
 // Change is the form's values, as they were read and as they should be.
@@ -53,16 +55,19 @@ func (e editor) read(context.Context, calls.None) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	file := File{Path: e.path(), Text: string(e.Secrets.Hide([]byte(text)))}
+	file := File{Path: e.path(), Text: string(e.Secrets.Hide([]byte(text))), Sections: config.Sections()}
 	// Parsing what is shown gives a mistake the column that it has on the page.
 	doc, err := config.ParseDocument(e.path(), []byte(file.Text))
 	if err == nil {
 		doc, err = config.ParseDocument(e.path(), []byte(text))
 	}
-	if file.Problems = edit.Messages(err); err == nil {
-		file.Values, file.Problems = e.Secrets.Hide(doc.Get()), edit.Messages(config.Check(doc.Get())...)
+	file.Problems = edit.Messages(err)
+	if err == nil {
+		file.Values = e.Secrets.Hide(doc.Get())
+		file.Problems = edit.Messages(config.Check(doc.Get())...)
 	}
-	if project, err := config.ReadDocument(filepath.Join(config.ProjectDir(e.WorkDir), "settings.json")); err == nil && e.Trusted() {
+	project, err := config.ReadDocument(filepath.Join(config.ProjectDir(e.WorkDir), "settings.json"))
+	if err == nil && e.Trusted() {
 		file.Outranked = keysIn(project.Get(), "", formDepth)
 	}
 	return file, nil
@@ -72,7 +77,8 @@ func (e editor) read(context.Context, calls.None) (File, error) {
 func keysIn(object jsonx.Value, prefix string, depth int) (keys []string) {
 	members, _ := jsonx.Members(object)
 	for _, member := range members {
-		if keys = append(keys, prefix+member.Name); depth > 1 {
+		keys = append(keys, prefix+member.Name)
+		if depth > 1 {
 			keys = append(keys, keysIn(member.Value, prefix+member.Name+".", depth-1)...)
 		}
 	}

@@ -2,12 +2,14 @@ package prefs
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 )
 
 // settingsScreen saves each change at once.
@@ -30,6 +32,30 @@ func Settings(app ui.App) {
 	}
 	screen.List.SetItems(settingsOf(app.Settings()))
 	screen.Open()
+}
+
+// settingsOf lists what /settings offers, with the values in force.
+func settingsOf(s *config.Settings) (rows []*setting) {
+	menus := map[config.Menu][]*setting{}
+	for _, section := range s.Sections() {
+		for _, declared := range section.Settings {
+			if declared.Menu != "" {
+				menus[declared.Menu] = append(menus[declared.Menu], rowOf(declared))
+			}
+		}
+	}
+	return slices.Concat(
+		menus[config.LookMenu], menus[config.AgentMenu], menus[config.InputMenu], menus[config.TerminalMenu])
+}
+
+func rowOf(d config.Setting) *setting {
+	row := &setting{label: d.Label, group: string(d.Menu), value: d.Value(), Field: plugin.Field{
+		Key: d.Key, Help: d.Help + " (" + d.Key + ")", Default: d.Default, Min: d.Min, Max: d.Max, Choices: d.Words(),
+	}}
+	if _, isWord := row.value.(string); isWord {
+		row.Default = "" // which removes the key
+	}
+	return row
 }
 
 func (screen *settingsScreen) set(s *setting, value any) {

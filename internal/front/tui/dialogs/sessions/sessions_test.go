@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
 	"archimedes/llm"
 	"archimedes/protocol"
@@ -46,7 +47,7 @@ func TestRowsAreThePassingEntriesOutsideFoldsEachBelowItsAncestors(t *testing.T)
 			parents[i] = i - 1 - rapid.IntRange(0, min(i, 4)).Draw(t, "back")
 		}
 		grown := newTree(treeOf(parents, rapid.SliceOf(rapid.IntRange(0, 60)).Draw(t, "quiet")...))
-		filter, all := rapid.SampledFrom(filters()).Draw(t, "filter"), grown.layOut("all")
+		filter, all := rapid.SampledFrom(config.TreeFilters()).Draw(t, "filter"), grown.layOut("all")
 		require.Len(t, all, len(parents))
 		folded := rapid.SampledFrom(all).Draw(t, "folded")
 		folded.folded = folded.passes(filter)

@@ -45,7 +45,7 @@ func Tree(app ui.App) {
 	p.List.Text = func(n *node) string { return n.Label + " " + n.who + " " + n.text[:min(len(n.text), searchedBytes)] }
 	p.Shortcuts = []panel.Shortcut{
 		{Action: keys.TreeFilterCycleForward, Hint: "filter", Do: func() { p.cycleFilter(1) }},
-		{Action: keys.TreeFilterCycleBackward, Do: func() { p.cycleFilter(len(filters()) - 1) }},
+		{Action: keys.TreeFilterCycleBackward, Do: func() { p.cycleFilter(len(config.TreeFilters()) - 1) }},
 		{Action: keys.TreeFoldOrUp, Hint: "fold", When: p.Unsearched, Do: p.OnSelected(p.foldOrUp)},
 		{Action: keys.TreeUnfoldOrDown, Hint: "unfold", When: p.Unsearched, Do: p.OnSelected(p.unfoldOrDown)},
 		{Action: keys.TreeEditLabel, Hint: "label", Do: p.OnSelected(p.editLabel)},
@@ -56,7 +56,7 @@ func Tree(app ui.App) {
 		keys.TreeFilterDefault, keys.TreeFilterNoTools, keys.TreeFilterUserOnly, keys.TreeFilterLabeledOnly,
 		keys.TreeFilterAll,
 	} {
-		p.Shortcuts = append(p.Shortcuts, panel.Shortcut{Action: action, Do: func() { p.toggleFilter(filters()[i]) }})
+		p.Shortcuts = append(p.Shortcuts, panel.Shortcut{Action: action, Do: func() { p.toggleFilter(config.TreeFilters()[i]) }})
 	}
 	p.Open()
 	ui.Call(app, &protocol.GetTree{}, func(stored protocol.Tree) {
@@ -119,7 +119,7 @@ func (p *treePicker) describe(n *node, t *theme.Theme) list.Row {
 }
 
 func (p *treePicker) cycleFilter(by int) {
-	all := filters()
+	all := config.TreeFilters()
 	p.setFilter(all[(slices.Index(all, p.filter)+by)%len(all)])
 }
 

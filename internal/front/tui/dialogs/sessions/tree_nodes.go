@@ -129,10 +129,6 @@ func subjectOf(arguments jsonx.Value) string {
 	return cmp.Or(args.Command, args.Pattern, args.Path, args.Query, args.Task)
 }
 
-func filters() []config.TreeFilter {
-	return []config.TreeFilter{"default", "no-tools", "user-only", "labeled-only", "all"}
-}
-
 func (n *node) passes(filter config.TreeFilter) bool {
 	switch filter {
 	case "all":
