@@ -28,6 +28,7 @@ func BenchmarkCommand(b *testing.B) {
 		for _, work := range [][2]string{
 			{"nothing", "true"},
 			{"one file", "echo $$ >a"},
+			{"a new file", "date >new$$"},
 			{"5000 outputs", "mkdir -p node_modules; for i in {1..5000}; do : >node_modules/$i; done"},
 		} {
 			for _, watching := range []string{"off", "on"} {

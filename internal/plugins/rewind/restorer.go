@@ -45,7 +45,7 @@ func (r restorer) undoOrRedo(ctx context.Context, way direction) (any, error) {
 	if len(plan) == 0 {
 		return nil, errors.New(none)
 	}
-	return r.confirmAndRestore(ctx, planner{r.changeLog}.check(ctx, plan), way)
+	return r.confirmAndRestore(ctx, planner(r).check(ctx, plan), way)
 }
 
 // confirmAndRestore asks only about conflicts. With nobody there, it leaves those files alone.

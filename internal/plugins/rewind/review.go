@@ -73,5 +73,5 @@ func (r reviewer) revert(ctx context.Context, file string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return restorer(r).confirmAndRestore(ctx, planner{r.changeLog}.check(ctx, plan), restoring)
+	return restorer(r).confirmAndRestore(ctx, planner(r).check(ctx, plan), restoring)
 }
