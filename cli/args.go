@@ -36,10 +36,12 @@ func normalizeArgs(root *cobra.Command, args []string) []string {
 			messages = append(messages, arg)
 		default:
 			agentFlags = agentFlags || !strings.HasPrefix(arg, "--agent-dir") && arg != "--offline"
-			if flags = append(flags, arg); !takesValue(root, arg) {
+			flags = append(flags, arg)
+			if !takesValue(root, arg) {
 				continue
 			}
-			if i++; i == len(args) {
+			i++
+			if i == len(args) {
 				return flags // for pflag to refuse
 			}
 			flags = append(flags, args[i])

@@ -86,7 +86,8 @@ func (c *console) nextPipedLine() (string, error) {
 		c.piped = new(string(text))
 	}
 	var line string
-	if line, *c.piped, _ = strings.Cut(strings.TrimSpace(*c.piped), "\n"); line == "" {
+	line, *c.piped, _ = strings.Cut(strings.TrimSpace(*c.piped), "\n")
+	if line == "" {
 		return "", io.EOF
 	}
 	return line, nil

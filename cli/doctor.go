@@ -24,7 +24,8 @@ func newDoctorCommand(p *process) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			home := doctor.Home{Env: p.Env, AgentDir: p.AgentDir(), WorkDir: p.WorkDir, Models: p.Models(), Plugins: p.with(new(flags)).manifest()}
 			report, faulty := doctor.Report(cmd.Context(), append(home.Checks(), doctor.Check{Name: "MCP", Run: p.examineServers}))
-			if fmt.Fprintf(p.stdout, "Archimedes %s\n\n%s", app.Version, report); faulty {
+			fmt.Fprintf(p.stdout, "Archimedes %s\n\n%s", app.Version, report)
+			if faulty {
 				return exitCode(1)
 			}
 			return nil

@@ -54,10 +54,12 @@ func (m *mcpCommands) addCommand() *cobra.Command {
 	f.StringVar(&e.Exposure, "exposure", "", "how tools are reached: `mode` is direct, deferred or hidden")
 	f.StringVar(&e.Description, "description", "", "`text` that tells the model what the server is for")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if e.Env, err = pairs("--env", *env); err != nil {
+		e.Env, err = pairs("--env", *env)
+		if err != nil {
 			return err
 		}
-		if e.Headers, err = pairs("--header", *headers); err != nil {
+		e.Headers, err = pairs("--header", *headers)
+		if err != nil {
 			return err
 		}
 		if *tokenEnv != "" {
@@ -117,7 +119,8 @@ func pairs(flag string, given []string) (map[string]string, error) {
 		if at <= 0 {
 			return nil, fmt.Errorf("%s takes NAME=VALUE", flag)
 		}
-		if values[pair[:at]] = pair[at+1:]; pair[at] == ':' {
+		values[pair[:at]] = pair[at+1:]
+		if pair[at] == ':' {
 			values[pair[:at]] = strings.TrimSpace(pair[at+1:])
 		}
 	}

@@ -49,7 +49,8 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 	}
 	f := &flags{noMCP: given("--no-mcp")}
 	if start.Permission != "" {
-		if f.permission, err = permission.ParseMode(start.Permission); err != nil {
+		f.permission, err = permission.ParseMode(start.Permission)
+		if err != nil {
 			return pi.Setup{}, fmt.Errorf("--permission %w", err)
 		}
 	}
@@ -85,10 +86,12 @@ func (p *process) studioOnPi(name string, args []string) (h home.Home, err error
 	if launch.Program == "" {
 		return h, fmt.Errorf("--engine: there is no program %s; install Pi, or give its path", name)
 	}
-	if launch.Binary, err = os.Executable(); err != nil {
+	launch.Binary, err = os.Executable()
+	if err != nil {
 		return h, err
 	}
-	if launch.Package, err = pi.Unpack(piPackage.Files, filepath.Join(p.AgentDir(), "archimedes", "pi")); err != nil {
+	launch.Package, err = pi.Unpack(piPackage.Files, filepath.Join(p.AgentDir(), "archimedes", "pi"))
+	if err != nil {
 		return h, fmt.Errorf("unpack the Pi package: %w", err)
 	}
 	h = p.with(new(flags)).homeWithoutEngine()

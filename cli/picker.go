@@ -21,7 +21,8 @@ func (p *process) pickSession(store session.Store) (string, error) {
 	for file := range store.Recent(p.WorkDir) {
 		title := strings.Join(strings.Fields(term.Plain(file.Title())), " ")
 		fmt.Fprintf(p.stderr, "%3d  %s  %.60s\n", len(paths)+1, file.Modified.Format("2006-01-02 15:04"), title)
-		if paths = append(paths, file.Path); len(paths) == shown {
+		paths = append(paths, file.Path)
+		if len(paths) == shown {
 			break
 		}
 	}

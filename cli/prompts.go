@@ -55,7 +55,8 @@ func (l launcher) prompts(ctx context.Context, args []string) ([]*protocol.Promp
 	if len(messages) > 0 {
 		parts, messages = append(parts, messages[0]), messages[1:]
 	}
-	if first.Message = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"); first.Message == "" {
+	first.Message = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+	if first.Message == "" {
 		return nil, nil
 	}
 	prompts := []*protocol.Prompt{first}

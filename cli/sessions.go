@@ -30,7 +30,8 @@ func (l launcher) openSession(ctx context.Context, store session.Store) (*sessio
 	case l.flags.fork != "" && path != "":
 		return nil, fmt.Errorf("a session with the id %s exists already", l.flags.sessionID)
 	case l.flags.fork != "":
-		if path, _, err = l.findSession(store, l.flags.fork); err != nil {
+		path, _, err = l.findSession(store, l.flags.fork)
+		if err != nil {
 			return nil, err
 		}
 		return forkSession(path, spec)

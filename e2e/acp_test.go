@@ -36,7 +36,8 @@ func (e *acpEditor) request(method string, params object) object {
 		require.NoError(e.t, err, e.stderr.String())
 		var message object
 		require.NoError(e.t, json.Unmarshal(line, &message))
-		if e.seen = append(e.seen, message); message["method"] == nil {
+		e.seen = append(e.seen, message)
+		if message["method"] == nil {
 			return message
 		}
 	}

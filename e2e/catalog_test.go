@@ -64,7 +64,8 @@ func (w *world) startRegistry(archive []byte) (url string, requests *atomic.Int3
 	requests = new(atomic.Int32)
 	digest := sha512.Sum512(archive)
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		switch requests.Add(1); r.URL.Path {
+		requests.Add(1)
+		switch r.URL.Path {
 		case "/release.tgz":
 			_, _ = out.Write(archive)
 		case "/" + catalog.PackageName:

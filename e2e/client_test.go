@@ -66,7 +66,8 @@ func (c *client) until(kind string) object {
 		}
 		var record object
 		require.NoError(c.t, json.Unmarshal(line, &record), "stdout is for records alone")
-		if c.seen = append(c.seen, record); record["type"] == kind || kind == "" {
+		c.seen = append(c.seen, record)
+		if record["type"] == kind || kind == "" {
 			return record
 		}
 	}

@@ -75,7 +75,8 @@ func (s *webServer) offer(t mcp.Tool, result *mcp.CallToolResult) {
 	s.AddTool(&t, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.calls = append(s.calls, t.Name); result != nil {
+		s.calls = append(s.calls, t.Name)
+		if result != nil {
 			return result, nil
 		}
 		return textResult("ran " + t.Name), nil

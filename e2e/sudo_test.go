@@ -130,7 +130,8 @@ func TestThePasswordGoesToSudoAlone(t *testing.T) {
 		assert.NotContains(t, string(request.Body), password)
 	}
 	require.NoError(t, filepath.WalkDir(w.home, func(path string, entry fs.DirEntry, err error) error {
-		if assert.NotContains(t, entry.Name(), "sudo-"); entry.Type().IsRegular() {
+		assert.NotContains(t, entry.Name(), "sudo-")
+		if entry.Type().IsRegular() {
 			assert.NotContains(t, w.read(path), password, path)
 		}
 		return err

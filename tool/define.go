@@ -47,7 +47,8 @@ func Define[Args any](base Tool, run func(ctx context.Context, call Call, args A
 		if err != nil {
 			return nil, fmt.Errorf("%w. Call %s again with %s", err, base.Name, shape.outline())
 		}
-		if _, err = decode(raw); err != nil {
+		_, err = decode(raw)
+		if err != nil {
 			return nil, err
 		}
 		return raw, nil

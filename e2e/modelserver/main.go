@@ -40,7 +40,8 @@ func main() {
 		waiting.Store(id, answers)
 		say(map[string]any{"id": id, "request": r})
 		first := <-answers
-		if first.Step.Pace = time.Duration(first.PaceMs * float64(time.Millisecond)); first.Held {
+		first.Step.Pace = time.Duration(first.PaceMs * float64(time.Millisecond))
+		if first.Held {
 			released := make(chan struct{})
 			first.Step.Hold = released
 			go func() { <-answers; close(released) }()

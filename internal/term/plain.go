@@ -29,10 +29,12 @@ func Clean(text string) string {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "\x1b[")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return strings.ReplaceAll(Plain(out.String()), "\t", "    ")
 		}
-		if text = strings.TrimLeft(after, "0123456789;:?"); text != "" && text[0] >= '@' && text[0] <= '~' {
+		text = strings.TrimLeft(after, "0123456789;:?")
+		if text != "" && text[0] >= '@' && text[0] <= '~' {
 			text = text[1:]
 		}
 	}

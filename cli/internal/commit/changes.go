@@ -37,7 +37,8 @@ func Changes(ctx context.Context, env environ.Env, dir string) (string, error) {
 	if err == nil && len(files) == 0 {
 		diff = diff[:len(diff)-1] // the index is HEAD then, also before the first commit
 		var untracked []string
-		if untracked, err = lines(ctx, g, "ls-files", "--others", "--exclude-standard"); err == nil {
+		untracked, err = lines(ctx, g, "ls-files", "--others", "--exclude-standard")
+		if err == nil {
 			files, err = lines(ctx, g, append(diff, "--name-status")...)
 		}
 		for _, name := range untracked {
@@ -74,7 +75,8 @@ func readPatches(diff io.Reader) (patches [][]byte) {
 		if last := &patches[len(patches)-1]; len(*last) <= budget {
 			*last = append(*last, piece...)
 		}
-		if whole = err == nil; !whole && !errors.Is(err, bufio.ErrBufferFull) {
+		whole = err == nil
+		if !whole && !errors.Is(err, bufio.ErrBufferFull) {
 			return patches
 		}
 	}
@@ -84,14 +86,16 @@ func readPatches(diff io.Reader) (patches [][]byte) {
 func share(patches [][]byte) string {
 	limit, left := budget, budget
 	for i, patch := range slices.SortedFunc(slices.Values(patches), func(a, b []byte) int { return len(a) - len(b) }) {
-		if limit = left / (len(patches) - i); len(patch) > limit {
+		limit = left / (len(patches) - i)
+		if len(patch) > limit {
 			break
 		}
 		left -= len(patch)
 	}
 	var text strings.Builder
 	for _, patch := range patches {
-		if text.Write(patch[:min(len(patch), limit)]); len(patch) > limit {
+		text.Write(patch[:min(len(patch), limit)])
+		if len(patch) > limit {
 			text.WriteString("\n[the rest of this file's diff is left out]\n")
 		}
 	}

@@ -52,7 +52,8 @@ func (h Home) Checks() []Check {
 func (h Home) settings() (settings *config.Settings, trusted bool, problems []error) {
 	settings, problems = config.Load(h.AgentDir, "")
 	trust, err := config.ProjectTrust(h.AgentDir, h.WorkDir, settings.DefaultProjectTrust)
-	if trusted = trust == config.Trusted; trusted {
+	trusted = trust == config.Trusted
+	if trusted {
 		settings, problems = config.Load(h.AgentDir, config.ProjectDir(h.WorkDir))
 	}
 	return settings, trusted, append(problems, err)

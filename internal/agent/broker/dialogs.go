@@ -19,7 +19,8 @@ func (c *Client) showDialogs(ctx context.Context, form protocol.Form) ([]protoco
 			question.Title = form.Asker.Agent + ": " + question.Title
 		}
 		var err error
-		if answers[i], err = c.askQuestion(ctx, question); err != nil {
+		answers[i], err = c.askQuestion(ctx, question)
+		if err != nil {
 			return nil, err
 		}
 		if !fits(question, answers[i]) {
@@ -58,7 +59,8 @@ func paragraphs(texts ...string) string {
 func (c *Client) askOptions(ctx context.Context, title string, question protocol.Question) (answer protocol.Answer, err error) {
 	rows := make([]string, len(question.Options))
 	for i, option := range question.Options {
-		if rows[i] = option.Label; option.Recommended {
+		rows[i] = option.Label
+		if option.Recommended {
 			rows[i] += " (recommended)"
 		}
 		if option.Description != "" {
@@ -77,7 +79,8 @@ func (c *Client) askOptions(ctx context.Context, title string, question protocol
 		if err != nil || !picked[i] {
 			continue
 		}
-		if answer.Chosen = append(answer.Chosen, option.Label); option.Blank != nil {
+		answer.Chosen = append(answer.Chosen, option.Label)
+		if option.Blank != nil {
 			if answer.Written == nil {
 				answer.Written = map[string]string{}
 			}

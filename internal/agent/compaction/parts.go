@@ -50,7 +50,8 @@ func (p *Parts) AddMessages(items []session.Item) {
 				}
 			}
 		case llm.RoleToolResult:
-			if name = m.ToolName + " results"; read[m.ToolCallID] != "" {
+			name = m.ToolName + " results"
+			if read[m.ToolCallID] != "" {
 				group, name = "files", read[m.ToolCallID]
 			}
 		}

@@ -45,12 +45,14 @@ type Plan struct {
 func Divide(items []session.Item, keepRecent int) (Plan, error) {
 	cut, kept, tokens, inBatch := 0, 0, 0, false
 	for at, item := range slices.Backward(items) {
-		if tokens += messageTokens(item.Message); tokens > keepRecent && kept > 0 {
+		tokens += messageTokens(item.Message)
+		if tokens > keepRecent && kept > 0 {
 			break
 		}
 		// A batch runs from a reply to its last result, and other messages may have landed inside it.
 		role := item.Message.Role
-		if inBatch = role == llm.RoleToolResult || inBatch && role != llm.RoleAssistant; !inBatch {
+		inBatch = role == llm.RoleToolResult || inBatch && role != llm.RoleAssistant
+		if !inBatch {
 			cut, kept = at, tokens
 		}
 	}

@@ -72,7 +72,8 @@ func (s Summarizer) Summarize(ctx context.Context, plan Plan) (string, *llm.Usag
 		case reply.StopReason == llm.StopLength:
 			return "", usage, errors.New("the summary was cut off at the model's output limit")
 		}
-		if notes, unread, begun = strings.TrimSpace(reply.Content.Text()), unread[len(part):], true; notes == "" {
+		notes, unread, begun = strings.TrimSpace(reply.Content.Text()), unread[len(part):], true
+		if notes == "" {
 			return "", usage, errors.New("the model returned an empty summary")
 		}
 	}

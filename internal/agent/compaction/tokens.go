@@ -36,7 +36,8 @@ func messageTokens(message *llm.Message) int {
 	bytes, images := len(message.Summary)+len(message.Command)+len(message.Output), 0
 	for i := range message.Content {
 		block := &message.Content[i]
-		if bytes += len(block.Text) + len(block.Thinking) + len(block.Name) + len(block.Arguments); block.Type == llm.BlockImage {
+		bytes += len(block.Text) + len(block.Thinking) + len(block.Name) + len(block.Arguments)
+		if block.Type == llm.BlockImage {
 			images++
 		}
 	}

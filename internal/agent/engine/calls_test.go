@@ -54,7 +54,8 @@ func TestAPanicFailsOneCallAndGuardsFailClosed(t *testing.T) {
 	r := newRig(t, func(host plugin.Host) {
 		for _, name := range []string{"broken", "refused", "badGuard", "badHook", "fine"} {
 			host.AddTool(newTool(name, tool.Mutates, func(context.Context, tool.Call) (tool.Result, error) {
-				if ran[name] = true; name == "broken" {
+				ran[name] = true
+				if name == "broken" {
 					panic("in the tool")
 				}
 				return tool.Text("secret"), nil

@@ -32,7 +32,8 @@ type rig struct {
 func newRig(t *testing.T, setup func(plugin.Host)) *rig {
 	r := &rig{hosts: make(chan plugin.Host, 1000)}
 	probe := plugin.Plugin{ID: "probe", Key: "probe", Setup: func(_ context.Context, host plugin.Host) error {
-		if r.hosts <- host; setup != nil {
+		r.hosts <- host
+		if setup != nil {
 			setup(host)
 		}
 		return nil

@@ -55,7 +55,8 @@ func TestRandomCommandsLoseNothing(t *testing.T) {
 				}
 				state := response.Data.(protocol.State)
 				// Sometimes the agent gets some way on before the next command.
-				if files[state.SessionFile] = true; state.IsStreaming && random.IntN(2) == 0 {
+				files[state.SessionFile] = true
+				if state.IsStreaming && random.IntN(2) == 0 {
 					r.seen, r.unread = append(append(r.seen, r.unread...), r.drain()...), nil
 				}
 			}

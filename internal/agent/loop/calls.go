@@ -96,7 +96,8 @@ func (l *Loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal 
 
 func (l *Loop) admit(ctx context.Context, t tool.Tool, call *tool.Call) (err error) {
 	if t.Prepare != nil {
-		if call.Args, err = t.Prepare(call.Args); err != nil {
+		call.Args, err = t.Prepare(call.Args)
+		if err != nil {
 			return err
 		}
 	}

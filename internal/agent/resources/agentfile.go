@@ -16,7 +16,8 @@ func readAgent(path string) (Agent, error) {
 		return Agent{}, err
 	}
 	agent, err := parseAgent(text)
-	if agent.Path = path; err != nil {
+	agent.Path = path
+	if err != nil {
 		return Agent{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return agent, nil
@@ -46,11 +47,13 @@ func parseAgent(text string) (Agent, error) {
 	if use := word("systemprompt"); use != "" && use != "append" && use != "replace" {
 		return Agent{}, errors.New("systemPrompt must be append or replace")
 	}
-	if agent.Tools, agent.Denied, err = parseToolLists(head, field); err != nil {
+	agent.Tools, agent.Denied, err = parseToolLists(head, field)
+	if err != nil {
 		return Agent{}, err
 	}
 	if level := word("thinking"); level != "" {
-		if agent.Thinking, err = llm.ParseLevel(level); err != nil {
+		agent.Thinking, err = llm.ParseLevel(level)
+		if err != nil {
 			return Agent{}, err
 		}
 	}
@@ -65,7 +68,8 @@ func parseAgent(text string) (Agent, error) {
 }
 
 func ownModel(model string) string {
-	if model = strings.TrimSpace(model); strings.EqualFold(model, "inherit") {
+	model = strings.TrimSpace(model)
+	if strings.EqualFold(model, "inherit") {
 		return ""
 	}
 	return model

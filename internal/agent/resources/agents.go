@@ -101,9 +101,11 @@ func LoadAgents(places []AgentPlace, agentDir string, trusted bool) (agents []Ag
 				continue
 			}
 			path := filepath.Join(place.Dir, file.Name())
-			if agent, err := readAgent(path); err != nil {
+			agent, err := readAgent(path)
+			if err != nil {
 				problems = append(problems, &AgentFileError{place.Scope, path, err})
-			} else if agent.Scope = place.Scope; agent.Name != "" {
+			} else if agent.Name != "" {
+				agent.Scope = place.Scope
 				agents = append(agents, agent)
 			}
 		}

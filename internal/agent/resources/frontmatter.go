@@ -45,7 +45,8 @@ func parseMarkdown(text string) (markdown, error) {
 			return markdown{}, wholeErr
 		}
 		misread := wholeErr != nil && parsed.addScalars(field) != nil
-		if value = strings.Join(strings.Fields(value), " "); misread || strings.IndexAny(value, "[{") == 0 {
+		value = strings.Join(strings.Fields(value), " ")
+		if misread || strings.IndexAny(value, "[{") == 0 {
 			parsed.fields[key] = value
 		}
 	}
@@ -92,7 +93,8 @@ func splitFields(head string) (fields []string) {
 	var lines [][]string
 	inComment := false
 	for line := range strings.Lines(head) {
-		switch inComment = line[0] == '#' || inComment && strings.HasPrefix(strings.TrimSpace(line), "#"); {
+		inComment = line[0] == '#' || inComment && strings.HasPrefix(strings.TrimSpace(line), "#")
+		switch {
 		case inComment:
 		case strings.IndexAny(line, " \t\n-") != 0:
 			lines = append(lines, []string{line})

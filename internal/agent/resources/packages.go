@@ -79,7 +79,8 @@ func (l *loader) declaredPackages() (declared []installedPackage) {
 					filepath.Join(layer.Dir, "settings.json")))
 				continue
 			}
-			if pkg.identity = installPath(pkg.Source); pkg.identity != "" {
+			pkg.identity = installPath(pkg.Source)
+			if pkg.identity != "" {
 				pkg.dir = filepath.Join(layer.Dir, pkg.identity)
 			} else {
 				pkg.dir = l.env.Abs(layer.Dir, pkg.Source)

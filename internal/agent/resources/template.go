@@ -71,14 +71,16 @@ func SplitArguments(text string) []string {
 func splitWithTails(text string) (arguments, tails []string) {
 	unclosed := map[byte]bool{} // spares a search to the end for each stray quote
 	for {
-		if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
+		text = strings.TrimLeftFunc(text, unicode.IsSpace)
+		if text == "" {
 			return arguments, tails
 		}
 		tails = append(tails, text)
 		quoted := ""
 		if quote := text[0]; (quote == '"' || quote == '\'') && !unclosed[quote] {
 			end := closingQuote(text)
-			if unclosed[quote] = end < 0; end > 0 {
+			unclosed[quote] = end < 0
+			if end > 0 {
 				quoted, text = strings.ReplaceAll(text[1:end], `\`+text[:1], text[:1]), text[end+1:]
 			}
 		}

@@ -25,7 +25,8 @@ func splitTyped(text string) (file typedFile, found bool) {
 		text = text[len(line):]
 		switch {
 		case file.newline == "":
-			if file.before += line; strings.TrimSpace(line) == "---" {
+			file.before += line
+			if strings.TrimSpace(line) == "---" {
 				file.newline = line[len(strings.TrimRight(line, "\r\n")):]
 			}
 		case strings.TrimRight(line, " \t\r\n") == "---":

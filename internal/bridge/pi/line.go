@@ -32,7 +32,8 @@ type outbox struct {
 func (o *outbox) add(line []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.due = append(append(o.due, bytes.TrimSuffix(line, []byte("\n"))...), '\n'); !o.writing {
+	o.due = append(append(o.due, bytes.TrimSuffix(line, []byte("\n"))...), '\n')
+	if !o.writing {
 		o.writing = true
 		go o.write()
 	}

@@ -46,7 +46,8 @@ func (p *peer) ask(id string, command protocol.Record, respond responder) {
 		p.waiting[id] = respond
 	}
 	p.mu.Unlock()
-	if p.send(id, command); !connected {
+	p.send(id, command)
+	if !connected {
 		respond(nil, p.absent)
 	}
 }

@@ -114,7 +114,8 @@ func start(launch Launch, s *session.Session, last protocol.State, r *Remote) (*
 		p.rpc.listen(stdout, r.fromPi)
 		_, _ = p.cmd.Wait(), listener.Close()
 		cleanUp()
-		if close(p.exited); !p.stopping.Load() {
+		close(p.exited)
+		if !p.stopping.Load() {
 			r.end()
 		}
 	}()

@@ -83,7 +83,8 @@ func (c *card) ask(ctx context.Context, data jsonx.Value) (any, error) {
 	shown := State{Question: asked.Question}
 	c.replace(shown, cancel)
 	var err error
-	if shown.Answer, err = answer(ctx, c.host, asked.Question); err != nil {
+	shown.Answer, err = answer(ctx, c.host, asked.Question)
+	if err != nil {
 		shown.Error = err.Error()
 	}
 
@@ -124,7 +125,8 @@ func excerpt(branch []*session.Entry) string {
 		}
 		letters := []rune(string(entry.Message.Role) + ": " + strings.TrimSpace(strings.Join(lines, "\n")) + "\n\n")
 		parts = append(parts, string(letters[max(len(letters)-room, 0):]))
-		if room -= len(letters); room <= 0 {
+		room -= len(letters)
+		if room <= 0 {
 			break
 		}
 	}

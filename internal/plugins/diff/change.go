@@ -106,14 +106,16 @@ func parseDiff(diff string, limits limits) (c change, ok bool) {
 			unchanged = append(unchanged, line{kind: same, before: n, after: n + c.added - c.removed, text: code})
 		default:
 			flush(min(c.added+c.removed, 1)*limits.context, limits.context)
-			if c.add(line{kind: sign, before: n, after: n, text: code}, limits); sign == added {
+			c.add(line{kind: sign, before: n, after: n, text: code}, limits)
+			if sign == added {
 				c.added++
 			} else {
 				c.removed++
 			}
 		}
 	}
-	if flush(limits.context, 0); len(c.lines) > 0 && c.lines[len(c.lines)-1].kind == gap {
+	flush(limits.context, 0)
+	if len(c.lines) > 0 && c.lines[len(c.lines)-1].kind == gap {
 		c.lines = c.lines[:len(c.lines)-1]
 	}
 	return c, c.added+c.removed > 0

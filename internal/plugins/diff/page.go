@@ -115,7 +115,8 @@ func (p page) rows(l *line, number, width int) (rows []string) {
 func (p page) emphasized(l *line, tint tint) (text rich.Text) {
 	at, changed := 0, l.changed
 	for _, span := range l.colored {
-		if span.Bg = tint.line; tint.line != "" {
+		span.Bg = tint.line
+		if tint.line != "" {
 			// The tint is made for a background that may be a guess, so the text cannot be left to the terminal.
 			span.Fg = cmp.Or(span.Fg, p.Theme.Colors[theme.Text].RGB.Color().Fg)
 		}

@@ -85,7 +85,8 @@ func call[Result any](ctx context.Context, b *Bridge, method string, given param
 		Result Result `json:"result"`
 		Error  string `json:"error"`
 	}
-	if body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReplySize)); err == nil {
+	body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReplySize))
+	if err == nil {
 		err = jsonx.Unmarshal(body, &reply)
 	}
 	if response.StatusCode != http.StatusOK {

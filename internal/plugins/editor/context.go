@@ -74,7 +74,8 @@ func (e *editor) sendDiagnostics(ctx context.Context, arguments string) error {
 		if err != nil {
 			return err
 		}
-		if path = now.FilePath; path == "" {
+		path = now.FilePath
+		if path == "" {
 			return errors.New("no file is open in VS Code: name one, as in /vscode-diagnostics src/main.ts")
 		}
 	}

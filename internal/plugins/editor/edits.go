@@ -80,7 +80,8 @@ func added(before, after []problem) (caused []problem) {
 	}
 	for _, p := range after {
 		key := problem{FilePath: p.FilePath, Message: p.Message}
-		if known[key]--; known[key] < 0 {
+		known[key]--
+		if known[key] < 0 {
 			caused = append(caused, p)
 		}
 	}

@@ -42,7 +42,8 @@ func (b bar) lines() []string {
 	room := 0
 	add := func(sections ...string) {
 		for _, section := range slices.DeleteFunc(sections, func(s string) bool { return s == "" }) {
-			if room -= term.Width(dot + section); room >= 0 {
+			room -= term.Width(dot + section)
+			if room >= 0 {
 				lines[len(lines)-1] += dot + section
 			} else {
 				lines, room = append(lines, term.Truncate(section, width)), width-term.Width(section)

@@ -44,10 +44,12 @@ func startView(terminal view.Terminal) {
 	}}
 	terminal.OnStatus(func(status view.Status) {
 		moved := status.WorkDir != f.status.WorkDir
-		if f.status = status; moved {
+		f.status = status
+		if moved {
 			f.repo = repo{}
 		}
-		if f.draw(); moved {
+		f.draw()
+		if moved {
 			f.readGit()
 		}
 	})
@@ -84,7 +86,8 @@ func (f *footer) draw() {
 }
 
 func (f *footer) readGit() {
-	if f.stale = f.reading; f.reading {
+	f.stale = f.reading
+	if f.reading {
 		return
 	}
 	f.reading = true

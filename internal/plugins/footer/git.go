@@ -98,7 +98,8 @@ func (r repo) withStatus(porcelain string) repo {
 			_, _ = fmt.Sscanf(value, "+%d -%d", &r.ahead, &r.behind)
 		}
 	}
-	if r.counted = true; r.branch == "(detached)" {
+	r.counted = true
+	if r.branch == "(detached)" {
 		r.branch = "@" + commit[:min(len(commit), 7)]
 	}
 	return r

@@ -64,7 +64,8 @@ func unquote(word string, windows bool) string {
 // absolute returns "" for what is no absolute path. A share on the network is none: to look at one, Windows signs in.
 func absolute(env environ.Env, name string, windows bool) string {
 	if address, err := url.Parse(name); err == nil && address.Scheme == "file" {
-		if name = address.Path; address.Host != "" && address.Host != "localhost" {
+		name = address.Path
+		if address.Host != "" && address.Host != "localhost" {
 			return ""
 		}
 		if windows {

@@ -99,7 +99,8 @@ func (p *paster) attach(image llm.Block, replacing string, err error) {
 		p.terminal.Notify(protocol.SeverityWarning, "nothing was attached: "+err.Error())
 		return
 	}
-	if p.terminal.Attach(image, replacing); p.model != nil && !p.model.SeesImages() {
+	p.terminal.Attach(image, replacing)
+	if p.model != nil && !p.model.SeesImages() {
 		p.terminal.Notify(protocol.SeverityWarning, p.model.ID+" does not take images; /model chooses another")
 	}
 }

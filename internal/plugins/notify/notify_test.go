@@ -87,7 +87,8 @@ func TestOnlyWhatStillNeedsThePersonIsSent(t *testing.T) {
 		{events: []protocol.Record{asked}, off: "notifyOnQuestion"},
 	} {
 		s := newStage("", "")
-		if s.settings[c.off] = false; c.want != "" {
+		s.settings[c.off] = false
+		if c.want != "" {
 			c.want = "\x1b]777;notify;Archimedes;" + c.want + " · app\a"
 		}
 		assert.Equal(t, c.want, s.play(c.events...), "case %d", i)

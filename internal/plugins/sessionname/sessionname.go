@@ -112,7 +112,8 @@ func tidy(reply string) string {
 // clip keeps the first characters of a text.
 func clip(text string, characters int) string {
 	for at := range text {
-		if characters--; characters < 0 {
+		characters--
+		if characters < 0 {
 			return text[:at]
 		}
 	}

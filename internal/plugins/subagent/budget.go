@@ -66,7 +66,8 @@ func (f *fleet) reserve(more int) (now budget, fits bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	b := &f.budget
-	if fits = b.spent < b.maxSpent && b.started+more <= b.maxStarted; fits {
+	fits = b.spent < b.maxSpent && b.started+more <= b.maxStarted
+	if fits {
 		b.started += more
 	}
 	return *b, fits

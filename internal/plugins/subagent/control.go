@@ -120,7 +120,8 @@ func (m *member) message(ctx context.Context, r *run, text string, delivery prot
 		if err != nil {
 			return "", err
 		}
-		if send(); restarts && !fromPerson {
+		send()
+		if restarts && !fromPerson {
 			return r.Name() + " is started again. " + m.howToHear(true), nil
 		}
 		return "Sent to " + r.Name() + ".", nil
@@ -147,7 +148,8 @@ func (m *member) serveClients() {
 func (m *member) command(ctx context.Context, arguments string) error {
 	action, rest, _ := strings.Cut(arguments, " ")
 	target, message, _ := strings.Cut(strings.TrimSpace(rest), " ")
-	switch action = strings.ToLower(action); action {
+	action = strings.ToLower(action)
+	switch action {
 	case "":
 		action = "list"
 	case "list", "steer", "follow_up", "stop", "result":

@@ -112,7 +112,8 @@ func (m *member) start(runs []*run, args delegation) (stints []*stint, err error
 		notice = m.newBatch()
 	}
 	for _, r := range runs {
-		if m.add(r); m.launch(r, r.Task, notice) != nil {
+		m.add(r)
+		if m.launch(r, r.Task, notice) != nil {
 			m.runs = m.runs[:len(m.runs)-1]
 			return nil, errOwnerIsGone // which stops those that did start
 		}

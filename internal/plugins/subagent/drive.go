@@ -111,7 +111,8 @@ func (f *fleet) converse(ctx context.Context, r *run, s *stint) error {
 func (f *fleet) takeInbox(s *stint, conn protocol.Conn) (prompts []*protocol.Prompt) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if prompts, s.inbox = s.inbox, nil; prompts == nil {
+	prompts, s.inbox = s.inbox, nil
+	if prompts == nil {
 		s.conn = conn
 	}
 	s.unanswered += len(prompts)
@@ -144,7 +145,8 @@ func (f *fleet) prepare(ctx context.Context, r *run) (child plugin.Child, err er
 	if first := r.stint.inbox[0]; len(history) == 0 && first.Message != r.Task {
 		first.Message = r.Task + "\n\n" + first.Message // it was stopped before it got its task
 	}
-	if r.transcript.resume(history); r.Saved {
+	r.transcript.resume(history)
+	if r.Saved {
 		child.SessionFile = f.transcriptPath(r)
 	}
 	if agent, _ := f.agent(r.Agent); agent.Replaces { // one that has since been deleted goes on without its body
@@ -166,7 +168,8 @@ func (f *fleet) follow(r *run, s *stint, events []protocol.Record) (done bool, e
 		if r.Kept && r.transcript.capture(event) {
 			f.wake()
 		}
-		if s.track(event); r.track(event) {
+		s.track(event)
+		if r.track(event) {
 			f.changed()
 		}
 	}
@@ -174,7 +177,8 @@ func (f *fleet) follow(r *run, s *stint, events []protocol.Record) (done bool, e
 		return false, nil
 	}
 	s.closing = true
-	if f.stopOwned(r, errAborted); s.failure != "" {
+	f.stopOwned(r, errAborted)
+	if s.failure != "" {
 		return true, errors.New(s.failure)
 	}
 	return true, nil
@@ -193,7 +197,8 @@ func (s *stint) track(event protocol.Record) {
 		s.busy = false
 	case *protocol.MessageEnd:
 		if reply := event.Message; reply.Role == llm.RoleAssistant {
-			if s.failure = ""; reply.Failed() {
+			s.failure = ""
+			if reply.Failed() {
 				s.failure = cmp.Or(reply.ErrorMessage, "its request failed")
 			} else if reply.StopReason == llm.StopLength {
 				s.failure = "its answer reached the model's output limit"

@@ -90,7 +90,8 @@ func (f *fleet) loadAgents() {
 func (f *fleet) agent(name string) (resources.Agent, error) {
 	var names []string
 	for _, agent := range f.agents {
-		if names = append(names, agent.Name); strings.EqualFold(agent.Name, strings.TrimSpace(name)) {
+		names = append(names, agent.Name)
+		if strings.EqualFold(agent.Name, strings.TrimSpace(name)) {
 			return agent, nil
 		}
 	}
@@ -99,7 +100,8 @@ func (f *fleet) agent(name string) (resources.Agent, error) {
 
 // add numbers a new run. It needs mu.
 func (f *fleet) add(r *run) {
-	if r.Number, r.ID = 1, strings.ToLower(rand.Text()[:idLength]); len(f.runs) > 0 {
+	r.Number, r.ID = 1, strings.ToLower(rand.Text()[:idLength])
+	if len(f.runs) > 0 {
 		r.Number = f.runs[len(f.runs)-1].Number + 1
 	}
 	f.runs = append(f.runs, r)

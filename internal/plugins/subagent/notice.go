@@ -44,7 +44,8 @@ func (b *batch) ended() {
 	if b == nil {
 		return
 	}
-	if b.live--; b.live > 0 || b.silent {
+	b.live--
+	if b.live > 0 || b.silent {
 		return
 	}
 	if b.abandoned() {
@@ -83,7 +84,8 @@ func (m *member) deliverToChild(text string) (send func()) {
 	if s.closing {
 		return func() {}
 	}
-	if s.awaited--; text != "" {
+	s.awaited--
+	if text != "" {
 		send, _ = m.tell(m.self, text, protocol.AsSteer, nil) // it is live and open
 		return send
 	}

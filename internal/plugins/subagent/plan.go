@@ -62,7 +62,8 @@ func (m *member) planTask(ctx context.Context, t task, agent resources.Agent) (r
 		Tools: tools.allowed, Denied: tools.denied,
 		Kept: plugin.Lookup[bool](m.root.host, "fleetInspector"),
 	}}
-	if r.Saved = r.Kept && m.root.host.Info().SessionFile != ""; m.self != nil {
+	r.Saved = r.Kept && m.root.host.Info().SessionFile != ""
+	if m.self != nil {
 		r.Parent, r.Depth, r.Tools = m.self.Number, m.self.Depth+1, within(r.Tools, m.self.Tools)
 		r.Denied = slices.Concat(r.Denied, m.self.Denied)
 	}
@@ -100,7 +101,8 @@ func (m *member) chooseModel(r *run, patterns ...string) (err error) {
 			pattern = word
 		}
 		r.Pattern = pattern
-		if r.Model, err = m.host.FindModel(pattern); err == nil || !isWish {
+		r.Model, err = m.host.FindModel(pattern)
+		if err == nil || !isWish {
 			break
 		}
 		wished = cmp.Or(wished, word)

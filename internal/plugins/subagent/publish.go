@@ -60,7 +60,8 @@ func (f *fleet) publish(ctx context.Context) {
 			if plugin.Lookup[bool](host, "fleetWidget") {
 				state.WidgetRows = f.setting("fleetWidgetMaxRows")
 			}
-			if host.Publish(jsonx.MustMarshal(state)); state.WidgetRows > 0 {
+			host.Publish(jsonx.MustMarshal(state))
+			if state.WidgetRows > 0 {
 				host.SetWidget(protocol.BelowEditor, plainWidget(state.Runs, state.WidgetRows))
 			}
 		}

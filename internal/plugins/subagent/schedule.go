@@ -93,7 +93,8 @@ func (f *fleet) conclude(r *run, phase status.Phase, failure string) {
 	if r.Phase == status.Running {
 		r.Summary.DurationMs += time.Now().UnixMilli() - r.Since
 	}
-	if r.Phase, r.Error, r.ExitCode = phase, failure, 1; phase == status.Completed {
+	r.Phase, r.Error, r.ExitCode = phase, failure, 1
+	if phase == status.Completed {
 		r.ExitCode = 0
 	}
 	r.Calls = slices.DeleteFunc(slices.Clone(r.Calls), func(call status.Call) bool { return call.Running })

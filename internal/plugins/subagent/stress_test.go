@@ -99,7 +99,8 @@ func (p *person) see(record protocol.Record) {
 			_ = jsonx.Unmarshal(record.State, &p.fleet)
 		}
 	case *protocol.Charged:
-		if p.meddles--; p.meddles >= 0 && p.dice.IntN(2) == 0 {
+		p.meddles--
+		if p.meddles >= 0 && p.dice.IntN(2) == 0 {
 			order := status.Order{Target: strconv.Itoa(1 + p.dice.IntN(len(p.fleet.Runs)+4)), Message: "Psst"}
 			action := []string{"steer", "follow_up", "stop", "watch", "unwatch"}[p.dice.IntN(5)]
 			p.Send("", &protocol.PluginAction{Plugin: status.ID, Action: action, Data: jsonx.MustMarshal(order)})

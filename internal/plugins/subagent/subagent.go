@@ -55,8 +55,11 @@ func setup(ctx context.Context, host plugin.Host) error {
 		m.serveClients()
 		manager.Serve(host, func() { m.loadAgents(); host.AddTool(m.delegateTool()) })
 		m.watchOverRuns()
-	} else if m.fleet = shared.Load(); m.fleet == nil || !m.join(info.Agent) {
-		return nil // another plugin's child
+	} else {
+		m.fleet = shared.Load()
+		if m.fleet == nil || !m.join(info.Agent) {
+			return nil // another plugin's child
+		}
 	}
 	host.AddTool(m.delegateTool())
 	host.AddTool(m.controlTool())
@@ -72,7 +75,8 @@ func setup(ctx context.Context, host plugin.Host) error {
 func (m *member) join(path string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.self = m.byPath[path]; m.self != nil {
+	m.self = m.byPath[path]
+	if m.self != nil {
 		m.stint = m.self.stint
 	}
 	return m.self != nil

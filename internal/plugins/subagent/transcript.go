@@ -46,7 +46,8 @@ func (t *transcript) capture(event protocol.Record) bool {
 func (t *transcript) resume(history []*llm.Message) { t.messages = slices.Clip(history) }
 
 func (t *transcript) release(saved bool) {
-	if t.growing = nil; saved {
+	t.growing = nil
+	if saved {
 		t.messages = nil
 	}
 }
@@ -66,7 +67,8 @@ func (t *transcript) watch(number int, stored []*llm.Message) {
 
 // unwatch leaves the feed to any other client that watches.
 func (t *transcript) unwatch() {
-	if t.watchers = max(t.watchers-1, 0); t.watchers == 0 {
+	t.watchers = max(t.watchers-1, 0)
+	if t.watchers == 0 {
 		t.feed = nil
 	}
 }

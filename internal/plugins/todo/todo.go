@@ -71,7 +71,8 @@ func (l *list) change(edit func([]Item) ([]Item, error)) ([]Item, error) {
 	if err != nil || slices.Equal(items, l.items) {
 		return items, err
 	}
-	if l.set(items); allDone(items) {
+	l.set(items)
+	if allDone(items) {
 		edition := l.edition
 		l.host.Go(func(ctx context.Context) { l.clearLater(ctx, edition) })
 	}

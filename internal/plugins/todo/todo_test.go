@@ -85,7 +85,8 @@ func TestTheWidgetFitsAndShowsTheFirstOpenStep(t *testing.T) {
 		for c := range rapid.IntRange(1, 6).Draw(t, "columns") {
 			items := make([]Item, 30)
 			for i := range items {
-				if items[i] = (Item{Content: fmt.Sprintf("<%d> 漢字\x1b]0;x\a and more", i), Status: pending}); i < finished {
+				items[i] = (Item{Content: fmt.Sprintf("<%d> 漢字\x1b]0;x\a and more", i), Status: pending})
+				if i < finished {
 					items[i].Status = completed
 				}
 			}

@@ -84,7 +84,8 @@ func normalize(raw jsonx.Value) (jsonx.Value, error) {
 	}
 	for _, name := range []string{"items", "todos", "todo_list", "todoList"} {
 		list := given[name]
-		if delete(given, name); list != nil && list.Kind() != 'n' {
+		delete(given, name)
+		if list != nil && list.Kind() != 'n' {
 			given["items"], implied = jsonx.MustMarshal(readItems(list)), "write"
 		}
 	}
@@ -97,9 +98,11 @@ func normalize(raw jsonx.Value) (jsonx.Value, error) {
 
 // apply returns the list after the call. It leaves the old one as it is.
 func (a arguments) apply(old []Item) (items []Item, err error) {
-	switch items = slices.Clone(old); cmp.Or(a.Action, a.Operation) {
+	items = slices.Clone(old)
+	switch cmp.Or(a.Action, a.Operation) {
 	case "write":
-		if items = a.TodoList; items == nil {
+		items = a.TodoList
+		if items == nil {
 			return nil, errors.New("todoList is missing: write takes the whole list, or [] to clear it")
 		}
 	case "clear":

@@ -58,7 +58,8 @@ func (s State) lines(screen term.Screen) (lines []string) {
 	for y := range height {
 		cells := make([]string, count)
 		for i, column := range drawn {
-			if cells[i] = term.Spaces(width); y < len(column) {
+			cells[i] = term.Spaces(width)
+			if y < len(column) {
 				cells[i] = term.Fit(column[y], width)
 			}
 		}
@@ -120,7 +121,8 @@ func drawCall(call view.ToolView, screen term.Screen) (lines []string) {
 		return []string{screen.Theme.Fg(theme.ToolOutput, term.Truncate(summary, screen.Width))}
 	}
 	for _, it := range items {
-		if lines = append(lines, term.Truncate(it.line(screen.Theme), screen.Width)); it.Description != "" {
+		lines = append(lines, term.Truncate(it.line(screen.Theme), screen.Width))
+		if it.Description != "" {
 			lines = append(lines, term.Indent("  ", term.Paragraph(screen.Narrower(2), theme.Dim, it.Description))...)
 		}
 	}

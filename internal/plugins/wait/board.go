@@ -54,7 +54,8 @@ type board struct {
 func (b *board) serve(root plugin.Host) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.root = root; b.last == nil {
+	b.root = root
+	if b.last == nil {
 		b.last = map[Kind]int{}
 	}
 	if len(b.entries) > 0 { // jobs from before a reload
@@ -90,7 +91,8 @@ func (b *board) change(edit func()) {
 	defer b.mu.Unlock()
 	before := b.status()
 	edit()
-	if b.root.Publish(jsonx.MustMarshal(State{b.entries})); b.status() != before {
+	b.root.Publish(jsonx.MustMarshal(State{b.entries}))
+	if b.status() != before {
 		b.root.SetStatus(b.status())
 	}
 }
@@ -131,7 +133,8 @@ func (b *board) choose(ctx context.Context, root plugin.Host) error {
 	}
 	labels := make([]string, len(entries))
 	for i, e := range entries {
-		if labels[i] = fmt.Sprintf("%s %d: %s", e.Kind, e.ID, e.Text); e.Agent != "" {
+		labels[i] = fmt.Sprintf("%s %d: %s", e.Kind, e.ID, e.Text)
+		if e.Agent != "" {
 			labels[i] += " (" + e.Agent + ")"
 		}
 	}

@@ -103,7 +103,8 @@ func ending(ctx context.Context, ran shell.Result, err error) string {
 func (a *agent) ended(j *job, how string, announce bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if j.end(how); !a.expects(j) {
+	j.end(how)
+	if !a.expects(j) {
 		if announce {
 			a.latest.Notify(protocol.SeverityInfo, j.status()+" It is from a branch that you left, so the agent is not told.")
 		}
@@ -114,7 +115,8 @@ func (a *agent) ended(j *job, how string, announce bool) {
 		}
 		return
 	}
-	if a.store(j.key, ""); !announce {
+	a.store(j.key, "")
+	if !announce {
 		return
 	}
 	report, heard := j.report(), false

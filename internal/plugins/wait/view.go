@@ -61,7 +61,8 @@ func (p *panel) close() {
 }
 
 func (p *panel) draw() {
-	if p.untick(); p.overlay == nil {
+	p.untick()
+	if p.overlay == nil {
 		return
 	}
 	hints := []string{"esc", "close"}

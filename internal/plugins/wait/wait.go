@@ -156,7 +156,8 @@ func (a *agent) begin(jobID int) (w *waiting, err error) {
 	defer a.mu.Unlock()
 	w = &waiting{over: make(chan struct{})}
 	if jobID != 0 {
-		if w.job, err = a.find(jobID); err != nil {
+		w.job, err = a.find(jobID)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -49,7 +49,8 @@ func Fit(block llm.Block, limit llm.ImageSize) (fitted llm.Block, note string, e
 	if err != nil {
 		return llm.Block{}, "", fmt.Errorf("the image is not valid base64: %w", err)
 	}
-	if block.MimeType = Sniff(data); block.MimeType == typePNG {
+	block.MimeType = Sniff(data)
+	if block.MimeType == typePNG {
 		data = withoutDamagedExtras(data)
 	}
 	picture, err := decode(block.MimeType, data)
@@ -150,7 +151,8 @@ func encode(picture *image.RGBA, photo bool, limit llm.ImageSize) (mimeType stri
 	draw.Draw(opaque, opaque.Rect, image.White, image.Point{}, draw.Src)
 	draw.Draw(opaque, opaque.Rect, picture, image.Point{}, draw.Over)
 	for _, quality := range []int{limit.JPEGQuality, lowQuality} {
-		if out.Reset(); fits(jpeg.Encode(&out, opaque, &jpeg.Options{Quality: quality})) {
+		out.Reset()
+		if fits(jpeg.Encode(&out, opaque, &jpeg.Options{Quality: quality})) {
 			return typeJPEG, out.Bytes()
 		}
 	}

@@ -123,7 +123,8 @@ func (w *walker) inherited(root string) *ignores {
 
 // slashed returns a directory with slashes, and one at its end.
 func slashed(dir string) string {
-	if dir = filepath.ToSlash(dir); dir[len(dir)-1] != '/' {
+	dir = filepath.ToSlash(dir)
+	if dir[len(dir)-1] != '/' {
 		return dir + "/"
 	}
 	return dir

@@ -84,7 +84,8 @@ type capped struct {
 }
 
 func (c *capped) Write(p []byte) (int, error) {
-	if c.overflowed = len(c.data)+len(p) > maxOutput; c.overflowed {
+	c.overflowed = len(c.data)+len(p) > maxOutput
+	if c.overflowed {
 		return 0, io.ErrShortWrite
 	}
 	c.data = append(c.data, p...)

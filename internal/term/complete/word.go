@@ -31,7 +31,8 @@ func lastWord(before string) word {
 			start, w.path, w.quoted = len(lead), line[quote+1:], true
 		}
 	}
-	if w.size, w.mention = len(line)-start, strings.HasPrefix(line[start:], "@"); w.mention && !w.quoted {
+	w.size, w.mention = len(line)-start, strings.HasPrefix(line[start:], "@")
+	if w.mention && !w.quoted {
 		w.path = w.path[1:]
 	}
 	w.path = filepath.ToSlash(w.path)

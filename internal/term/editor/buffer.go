@@ -70,7 +70,8 @@ func (b *buffer) nextRow(start int) (next int, more bool) {
 		if wide {
 			gap = at
 		}
-		if used += u.width; used > b.width && at > start {
+		used += u.width
+		if used > b.width && at > start {
 			if gap > start {
 				return gap, true
 			}
@@ -79,7 +80,8 @@ func (b *buffer) nextRow(start int) (next int, more bool) {
 		if u.kind == lineEnd {
 			return u.end, u.end > u.start
 		}
-		if at = u.end; wide || u.kind == space {
+		at = u.end
+		if wide || u.kind == space {
 			gap = at
 		}
 	}
@@ -98,7 +100,8 @@ func (b *buffer) row(row int) iter.Seq[unit] {
 	return func(yield func(unit) bool) {
 		for at := b.rows[row]; row+1 == len(b.rows) || at < b.rows[row+1]; {
 			u := readUnit(b.bytes, at)
-			if at = u.end; !yield(u) || u.kind == lineEnd {
+			at = u.end
+			if !yield(u) || u.kind == lineEnd {
 				return
 			}
 		}
@@ -153,7 +156,8 @@ func (b *buffer) columnOf(offset int) (column int) {
 // offsetOf returns the start of the unit at a column, or of the row's last.
 func (b *buffer) offsetOf(row, column int) (offset int) {
 	for u := range b.row(row) {
-		if offset, column = u.start, column-u.width; column < 0 {
+		offset, column = u.start, column-u.width
+		if column < 0 {
 			break
 		}
 	}

@@ -26,7 +26,8 @@ func (e *Editor) cut(to int) {
 }
 
 func (e *Editor) yank() {
-	if e.last = other; len(e.cuts) > 0 {
+	e.last = other
+	if len(e.cuts) > 0 {
 		e.edit(yanking, e.caret, e.caret, e.cuts[len(e.cuts)-1])
 	}
 }

@@ -140,7 +140,8 @@ func (e *Editor) Replace(old, replacement string) bool {
 		return false
 	}
 	caret := e.caret
-	if e.edit(other, start, start+len(old), replacement); caret <= start {
+	e.edit(other, start, start+len(old), replacement)
+	if caret <= start {
 		e.caret = caret
 	} else {
 		e.caret += max(caret-start-len(old), 0)

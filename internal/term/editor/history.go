@@ -25,7 +25,8 @@ func (e *Editor) Remember(text string) {
 	if own := e.text.String(); strings.Contains(own, pasteOpen) && strings.TrimSpace(e.Text()) == trimmed {
 		entry = own
 	}
-	if h.leave(); len(h.entries) == 0 || h.entries[len(h.entries)-1] != entry {
+	h.leave()
+	if len(h.entries) == 0 || h.entries[len(h.entries)-1] != entry {
 		h.entries = append(h.entries[max(len(h.entries)-maxHistory+1, 0):], entry)
 	}
 }
@@ -45,7 +46,8 @@ func (e *Editor) recall(back int) bool {
 	if !visited {
 		text = h.entries[len(h.entries)-depth]
 	}
-	if e.edit(recalling, 0, e.text.len(), text); back > 0 && len(e.text.rows) > 1 {
+	e.edit(recalling, 0, e.text.len(), text)
+	if back > 0 && len(e.text.rows) > 1 {
 		e.caret = 0 // so that the same key goes further back
 	}
 	return true

@@ -44,7 +44,8 @@ func (p *pastes) spellOut(text string) string {
 	var parts []string
 	for {
 		before, rest, found := strings.Cut(text, pasteOpen)
-		if parts = append(parts, before); !found {
+		parts = append(parts, before)
+		if !found {
 			return strings.Join(parts, "")
 		}
 		label, after, _ := strings.Cut(rest, pasteClose)

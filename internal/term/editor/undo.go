@@ -40,13 +40,15 @@ func (s *step) absorb(next step) bool {
 }
 
 func (e *Editor) undo() {
-	if e.last = other; len(e.steps) == 0 {
+	e.last = other
+	if len(e.steps) == 0 {
 		return
 	}
 	s := e.steps[len(e.steps)-1]
 	e.text.replace(s.start, s.end, s.removed)
 	e.edits++
-	if e.steps, e.caret = e.steps[:len(e.steps)-1], s.caret; s.gesture == recalling {
+	e.steps, e.caret = e.steps[:len(e.steps)-1], s.caret
+	if s.gesture == recalling {
 		e.history.leave()
 	}
 }

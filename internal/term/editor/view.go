@@ -62,10 +62,12 @@ func (e *Editor) lineView(screen term.Screen) term.Frame {
 	var line strings.Builder
 	used, column := 0, 0
 	for u := range e.text.forward(e.window.left) {
-		if used += e.widthOf(u); used > screen.Width && u.start > e.window.left {
+		used += e.widthOf(u)
+		if used > screen.Width && u.start > e.window.left {
 			break
 		}
-		if e.draw(&line, screen, u); u.end <= caret {
+		e.draw(&line, screen, u)
+		if u.end <= caret {
 			column = used
 		}
 	}
@@ -76,7 +78,8 @@ func (e *Editor) lineView(screen term.Screen) term.Frame {
 func (e *Editor) leftmost(offset, width int) int {
 	width -= e.widthOf(e.text.unitAt(offset))
 	for u := range e.text.backward(offset) {
-		if width -= e.widthOf(u); width < 0 {
+		width -= e.widthOf(u)
+		if width < 0 {
 			return u.end
 		}
 	}

@@ -157,7 +157,8 @@ func (h *Highlighter) lex(p piece) []rich.Text {
 			if len(*line) > 0 && strings.TrimLeft(text, " ") == "" {
 				style = (*line)[len(*line)-1].Style // a space has no colour, and needs no span of its own
 			}
-			if *line = line.Add(text, style); ends {
+			*line = line.Add(text, style)
+			if ends {
 				lines = append(lines, nil)
 			}
 		}
@@ -173,7 +174,8 @@ func spells(colored []rich.Text, lines []string) bool {
 	for i, line := range lines {
 		for _, span := range colored[i] {
 			var ok bool
-			if line, ok = strings.CutPrefix(line, span.Text); !ok {
+			line, ok = strings.CutPrefix(line, span.Text)
+			if !ok {
 				return false
 			}
 		}

@@ -35,7 +35,8 @@ func stillOpen(line, closer string) string {
 	for {
 		if closer != "" {
 			var closed bool
-			if _, line, closed = strings.Cut(line, closer); !closed {
+			_, line, closed = strings.Cut(line, closer)
+			if !closed {
 				return closer
 			}
 			closer = ""

@@ -115,7 +115,8 @@ func parseEntry(entry jsonx.Value) ([]string, error) {
 	}
 	for i, name := range names {
 		var ok bool
-		if names[i], ok = Canonical(name); !ok {
+		names[i], ok = Canonical(name)
+		if !ok {
 			return nil, fmt.Errorf("has the unknown key %q", name)
 		}
 	}

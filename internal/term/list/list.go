@@ -112,7 +112,8 @@ func (l *List[T]) edit(change func(*editor.Editor)) {
 		return
 	}
 	before := l.Query()
-	if change(l.searchField()); l.Query() != before {
+	change(l.searchField())
+	if l.Query() != before {
 		l.search()
 		l.at, l.top = 0, 0
 	}

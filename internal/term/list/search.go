@@ -39,7 +39,8 @@ func (l *List[T]) rank(words []string) {
 		matches := fuzzy.FindFromNoSort(word, candidates{l.texts, l.shown})
 		for row, match := range matches {
 			i := l.shown[match.Index]
-			if l.shown[row] = i; strings.Contains(match.Str, word) {
+			l.shown[row] = i
+			if strings.Contains(match.Str, word) {
 				scores[i] += wholeWordBonus - len(match.Str)
 			} else {
 				scores[i] += min(match.Score, wholeWordBonus/2)

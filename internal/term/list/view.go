@@ -109,7 +109,8 @@ func draw(row Row, s term.Screen, column int, selected bool) string {
 	if start := max(term.Width(line), column) + gap; row.Note != "" && room-start >= min(term.Width(plain(row.Note)), 8) {
 		line = term.Fit(line, start) + t.Fg(noteColor, plain(row.Note))
 	}
-	if line = term.Truncate(cursor+term.Fit(line, room)+tail, s.Width); selected {
+	line = term.Truncate(cursor+term.Fit(line, room)+tail, s.Width)
+	if selected {
 		return t.Bg(theme.SelectedBg, line)
 	}
 	return line

@@ -32,9 +32,12 @@ func (d *document) codeBlock(block *ast.CodeBlock, in area) {
 	settles := isOutermost(block) && block.CodeBlockKind == ast.CodeBlockKindFenced
 	if block == d.first {
 		drawn = d.from.count
-	} else if d.out = append(d.out, d.codeRule(name, in.width)); d.style.Unindent {
-		settles = settles && sharedIndent(lines[:finished]) == 0
-		unindent(lines)
+	} else {
+		d.out = append(d.out, d.codeRule(name, in.width))
+		if d.style.Unindent {
+			settles = settles && sharedIndent(lines[:finished]) == 0
+			unindent(lines)
+		}
 	}
 
 	for done := 0; done < len(lines); {

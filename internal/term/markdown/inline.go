@@ -55,7 +55,8 @@ func (p *phrase) children(parent ast.Node, style rich.Style) {
 	var plain strings.Builder
 	for node := range parent.Children() {
 		if text, ok := node.(*ast.Text); ok {
-			if plain.WriteString(text.Value.Value(p.source)); text.SoftLineBreak() || text.HardLineBreak() {
+			plain.WriteString(text.Value.Value(p.source))
+			if text.SoftLineBreak() || text.HardLineBreak() {
 				plain.WriteByte('\n')
 			}
 			continue
@@ -80,7 +81,8 @@ func (p *phrase) node(node ast.Node, style rich.Style) {
 		p.children(node, style)
 	case *ast.CodeSpan:
 		code := node.Value.Value(p.source)
-		if style.Fg = p.fg(theme.MarkdownCode); p.theme.Colorless {
+		style.Fg = p.fg(theme.MarkdownCode)
+		if p.theme.Colorless {
 			code = "`" + code + "`"
 		}
 		p.add(code, style)

@@ -34,7 +34,8 @@ func (d *document) paragraph(paragraph *ast.Paragraph, in area) {
 	for text := string(d.source[start:end]); ; {
 		n := stretchLength(text)
 		rows := d.inline(row, text[:n], in.text).Wrap(in.width)
-		if text = text[n:]; text == "" {
+		text = text[n:]
+		if text == "" {
 			d.out = append(d.out, d.lines(rows)...)
 			return
 		}

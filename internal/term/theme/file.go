@@ -76,7 +76,8 @@ func (f file) design() (*design, error) {
 			continue
 		}
 		var err error
-		if d.inks[s.role], err = f.ink(value); err != nil {
+		d.inks[s.role], err = f.ink(value)
+		if err != nil {
 			return nil, fmt.Errorf("colors.%s: %w", s.role, err)
 		}
 	}
@@ -110,7 +111,8 @@ func (f file) ink(value any) (ink, error) {
 		if rgb, ok := parseColor(text); ok {
 			return ink{fixed: &rgb}, nil
 		}
-		if value, ok = f.Vars[text]; !ok {
+		value, ok = f.Vars[text]
+		if !ok {
 			return ink{}, fmt.Errorf("%q is neither a colour nor one of vars", text)
 		}
 	}

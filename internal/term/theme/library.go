@@ -54,13 +54,15 @@ func (l *Library) Resolve(setting string, env environ.Env, terminal Terminal) (t
 	} else if isPair {
 		name = ifLight
 	}
-	switch name = l.spelling(strings.TrimSpace(name)); {
+	name = l.spelling(strings.TrimSpace(name))
+	switch {
 	case l.designs[name] != nil:
 		t = l.designs[name].theme(terminal, dark)
 	case name == "dark" || name == "light":
 		t = terminal.under(Builtin(name == "dark"))
 	default:
-		if t = terminal.system(dark, known); name != system && setting != "" {
+		t = terminal.system(dark, known)
+		if name != system && setting != "" {
 			err = fmt.Errorf("theme: there is none named %q, only %s; system is used", name, strings.Join(l.Names(), ", "))
 		}
 	}

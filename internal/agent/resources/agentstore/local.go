@@ -19,7 +19,8 @@ func (s Store) editLocal(ctx context.Context, edit func(*config.Document, resour
 		if err := doc.Decode(&entries); err != nil {
 			return err
 		}
-		if old, err = readIfThere(path); err != nil {
+		old, err = readIfThere(path)
+		if err != nil {
 			return err
 		}
 		return edit(doc, entries)

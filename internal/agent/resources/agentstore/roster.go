@@ -55,7 +55,8 @@ func entriesOf(agents []resources.Agent, problems []error) (entries []Entry, oth
 	winners := map[string]string{}
 	for _, agent := range slices.Backward(agents) {
 		name := strings.ToLower(agent.Name)
-		if entries = append(entries, Entry{Agent: agent, ShadowedBy: winners[name]}); winners[name] == "" {
+		entries = append(entries, Entry{Agent: agent, ShadowedBy: winners[name]})
+		if winners[name] == "" {
 			winners[name] = agent.Scope
 		}
 	}

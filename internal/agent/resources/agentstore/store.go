@@ -70,7 +70,8 @@ func (s Store) Save(ctx context.Context, change Change) error {
 		if err != nil && !change.Overwrite {
 			return err
 		}
-		if change.Was = nil; entry != nil {
+		change.Was = nil
+		if entry != nil {
 			change.Was = &entry.Agent
 		}
 	}
@@ -185,7 +186,8 @@ func (s Store) Delete(ctx context.Context, change Change) error {
 	}
 	undo := func() error { return nil }
 	if entry.Problem == "" && len(roster.namesakes(entry.Agent.Name, &entry.Agent)) == 0 {
-		if undo, err = s.deleteLocal(ctx, entry.Agent.Name); err != nil {
+		undo, err = s.deleteLocal(ctx, entry.Agent.Name)
+		if err != nil {
 			return err
 		}
 	}

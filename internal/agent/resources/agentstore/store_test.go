@@ -202,7 +202,8 @@ func TestNamesAreChecked(t *testing.T) {
 		{"explore", Global, "overrides the built-in"},
 	} {
 		said, err := h.Roster().Check(Change{Agent: resources.Agent{Name: c[0], Scope: c[1], Description: "d"}})
-		if assert.Equal(t, said == "", err != nil, c); err != nil {
+		assert.Equal(t, said == "", err != nil, c)
+		if err != nil {
 			said = err.Error()
 		}
 		assert.Contains(t, said, c[2])

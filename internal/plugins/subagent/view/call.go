@@ -26,7 +26,8 @@ func drawCall(call view.ToolView, screen term.Screen) (lines []string) {
 	for i, r := range details.Results {
 		// The suite in Pi, and Studio, stored an exit code alone.
 		r.Phase = cmp.Or(r.Phase, map[int]status.Phase{0: status.Completed, -1: status.Interrupted}[r.ExitCode], status.Failed)
-		switch rows[i].Run = r; {
+		rows[i].Run = r
+		switch {
 		case i >= collapsedRuns && !call.Expanded:
 		case details.Async:
 			rows[i].Phase = status.Queued

@@ -56,7 +56,8 @@ func (c *console) watch(number int) {
 	if c.watched != 0 {
 		c.act("unwatch", c.watched, "")
 	}
-	if c.watched, c.replay = number, nil; number == 0 {
+	c.watched, c.replay = number, nil
+	if number == 0 {
 		c.overlay = c.terminal.OpenOverlay(c.key)
 		return
 	}
@@ -90,7 +91,8 @@ func (c *console) key(key keys.Key) {
 	case (name == "escape" || name == "q" || name == "ctrl+c") && c.replay != nil && c.fromPanel:
 		c.watch(0)
 	case name == "escape" || name == "q" || name == "ctrl+c":
-		if c.overlay.Close(); c.watched != 0 {
+		c.overlay.Close()
+		if c.watched != 0 {
 			c.act("unwatch", c.watched, "")
 		}
 		c.console = nil
@@ -139,7 +141,8 @@ func (c *console) draw() {
 		content.Lines = []string{row{Run: selected.Run}.line(t.Fg(theme.Muted, term.OneLine(selected.Task)), inner)}
 	} else {
 		inner.Height = max(inner.Height/2-6, 1)
-		if content = c.list.View(inner); chosen {
+		content = c.list.View(inner)
+		if chosen {
 			box.Note = t.Fg(theme.Dim, totals(c.rows))
 			content.Lines = slices.Concat(content.Lines, []string{""}, lately(selected.Run, inner))
 		}
@@ -167,7 +170,8 @@ func lately(r status.Run, s term.Screen) []string {
 func (c *console) drawMessage(s term.Screen) term.Frame {
 	label := map[string]string{"steer": "Steer #", "follow_up": "Follow up #"}[c.action] + strconv.Itoa(c.to.Number) + " › "
 	field := c.message.View(term.Screen{Width: max(s.Width-term.Width(label), 1), Height: 1, Theme: s.Theme})
-	if field.Lines[0] = s.Theme.Fg(theme.Accent, label) + field.Lines[0]; field.Caret != nil {
+	field.Lines[0] = s.Theme.Fg(theme.Accent, label) + field.Lines[0]
+	if field.Caret != nil {
 		field.Caret.X += term.Width(label)
 	}
 	return field

@@ -37,7 +37,8 @@ func treeOf(runs []status.Run) (rows []row) {
 			} else if i == len(children[parent])-1 {
 				twig, below = "└ ", "  "
 			}
-			if rows = append(rows, row{Run: r, branches: stem + twig}); known[r.Number] {
+			rows = append(rows, row{Run: r, branches: stem + twig})
+			if known[r.Number] {
 				walk(r.Number, stem+below)
 			}
 		}
@@ -120,7 +121,8 @@ func totals(rows []row) string {
 	var cost float64
 	counts := map[status.Phase]int{}
 	for _, r := range rows {
-		if counts[r.Phase]++; r.branches == "" {
+		counts[r.Phase]++
+		if r.branches == "" {
 			tokens, cost = tokens+r.Usage.Tokens(), cost+r.Usage.Cost
 		}
 	}

@@ -70,7 +70,8 @@ func (d *display) inspect(target string) {
 
 // draw comes again each second while there is a clock on screen.
 func (d *display) draw() {
-	if d.untick(); slices.ContainsFunc(d.rows, func(r row) bool { return r.Phase == status.Running }) {
+	d.untick()
+	if slices.ContainsFunc(d.rows, func(r row) bool { return r.Phase == status.Running }) {
 		d.untick = d.terminal.After(time.Second, d.draw)
 	}
 	var lines []string

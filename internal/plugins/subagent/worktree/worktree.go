@@ -124,7 +124,8 @@ func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error
 	if _, err := g.run("show-ref", "--verify", "refs/heads/"+t.Branch); err != nil {
 		add = []string{"worktree", "add", "-b", t.Branch, "--", t.Dir, t.Base}
 	}
-	if _, err = g.run(add...); err != nil {
+	_, err = g.run(add...)
+	if err != nil {
 		return err
 	}
 	return os.MkdirAll(t.WorkDir(), 0o755)
@@ -165,7 +166,8 @@ func (t *Tree) findBase(g repo) error {
 	commit := []string{"commit-tree", files, "-m", "Uncommitted work"}
 	if head, err := g.run("show", "--no-patch", "--no-show-signature", "--format=%H %T", "HEAD"); err == nil {
 		id, committed, _ := strings.Cut(head, " ")
-		if commit = append(commit, "-p", id); committed == files {
+		commit = append(commit, "-p", id)
+		if committed == files {
 			t.Base = id
 			return nil
 		}
@@ -216,11 +218,13 @@ func (t *Tree) Close(ctx context.Context, env environ.Env, message string) (hand
 			return handed, err
 		}
 	}
-	if handed.Stat, err = g.run("diff", "--no-color", "--stat=100", "--stat-count="+maxStatLines, t.Base, "HEAD", "--"); err != nil {
+	handed.Stat, err = g.run("diff", "--no-color", "--stat=100", "--stat-count="+maxStatLines, t.Base, "HEAD", "--")
+	if err != nil {
 		return handed, err
 	}
 	left, err := g.run("status", "--porcelain", "--ignored", "--untracked-files=normal")
-	if handed.Kept = left != "" || err != nil || !t.remove(ctx, env); handed.Kept || handed.Stat != "" {
+	handed.Kept = left != "" || err != nil || !t.remove(ctx, env)
+	if handed.Kept || handed.Stat != "" {
 		return handed, nil
 	}
 	// This fails, as it should, if the branch has commits that undo each other.

@@ -53,7 +53,8 @@ func (d *dialog) menuKey(key keys.Key) {
 		d.menu = nil
 	case d.keys.Is(key, keys.SelectConfirm) || m.staysOpen && key.Name == "space":
 		if chosen, ok := m.options.Selected(); ok && chosen.pick != nil {
-			if chosen.pick(); !m.staysOpen {
+			chosen.pick()
+			if !m.staysOpen {
 				d.menu = nil
 			}
 		}

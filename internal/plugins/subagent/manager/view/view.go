@@ -68,7 +68,8 @@ func (d *dialog) take(news manager.News) {
 	d.roster = *news.Agents
 	d.entries.SetItems(d.roster.Entries)
 	if d.waiting && news.Outcome != "" {
-		switch d.waiting = false; {
+		d.waiting = false
+		switch {
 		case d.form == nil:
 		case news.Outcome == manager.Done:
 			selected.Agent, d.form = d.form.change().Agent, nil
@@ -179,8 +180,11 @@ func (d *dialog) listPanel(s term.Screen) panel {
 		role, about := theme.Muted, summary(entry.Agent)
 		if entry.Problem != "" {
 			role, about = theme.Error, entry.Problem
-		} else if shown.hints = []string{"enter", "edit"}; entry.ShadowedBy != "" {
-			role, about = theme.Warning, "Shadowed by the "+entry.ShadowedBy+" agent of this name. "+about
+		} else {
+			shown.hints = []string{"enter", "edit"}
+			if entry.ShadowedBy != "" {
+				role, about = theme.Warning, "Shadowed by the "+entry.ShadowedBy+" agent of this name. "+about
+			}
 		}
 		details[0] = s.Theme.Fg(theme.Dim, term.OneLine(cmp.Or(d.short(entry.Agent.Path), "Built in. Editing it saves an override.")))
 		copy(details[1:], term.Paragraph(s, role, term.OneLine(about)))
@@ -192,7 +196,8 @@ func (d *dialog) listPanel(s term.Screen) panel {
 	shown.content = d.entries.View(s)
 	shown.content.Lines = slices.Concat(shown.content.Lines, []string{""}, details)
 	shown.note = s.Theme.Fg(theme.Dim, d.entries.Position())
-	if shown.hints = append(shown.hints, "ctrl+n", "new"); entry.Agent.Path != "" {
+	shown.hints = append(shown.hints, "ctrl+n", "new")
+	if entry.Agent.Path != "" {
 		shown.hints = append(shown.hints, "ctrl+d", "delete")
 	}
 	shown.hints = append(shown.hints, "esc", "close")
