@@ -155,7 +155,7 @@ func (l loader) set(layer *Layer, keys []string, value jsonx.Value) error {
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		switch {
 		case !errors.Is(err, json.ErrUnknownName):
-			return fmt.Errorf("%s %s", keyOf(wrong), complaint(wrong))
+			return fmt.Errorf("%s %s", keyOf(wrong), describeError(wrong))
 		case try(true) == nil:
 			return fmt.Errorf("%s is not written in camelCase, as in defaultModel", key)
 		}
