@@ -48,6 +48,7 @@ func TestACopyWhoseSourceIsGoneIsRevertedOnlyAfterAQuestion(t *testing.T) {
 		"cp u kept / !echo other >u",
 		"cp u kept / !rm u / echo new >u",
 		"date >t / !echo mine >>t / cp t kept / !rm t",
+		"!echo old >kept / cat u v >kept / !echo other >u",
 		"cp u t / mv t kept / !rm u",
 		"cp u t / cat t v >kept; rm t / !rm u",
 		"cp u kept / echo more >>kept / !rm u",
@@ -127,6 +128,17 @@ func TestWhatThePersonDoesDuringACommandIsRevertedOnlyAfterAQuestion(t *testing.
 			assert.Equal(t, before, w.sh("stat -c %a kept; cat kept"))
 		})
 	}
+}
+
+func TestASourceThatIsSavedDuringTheCommandCounts(t *testing.T) {
+	w, c := rewindProject(t)
+	w.model.Play(running(pausing("echo x >first", "cat late u >kept")))
+	c.do("prompt", "message", "Work")
+	w.awaitPause()
+	w.sh("echo mine >late; touch ../go")
+	c.until("agent_settled")
+	w.sh("rm late")
+	assert.Contains(t, c.slash("/rewind-revert", leaveAlone), "Left kept alone")
 }
 
 func TestWhatASwitchOrAFastForwardBringsIsAccepted(t *testing.T) {

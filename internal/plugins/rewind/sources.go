@@ -1,6 +1,7 @@
 package rewind
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"slices"
@@ -20,7 +21,12 @@ type sourceLists struct {
 	existing, unchanged, nearby func() string
 	// hashes has the content of the named files.
 	hashes map[string]bool
+	// quotes reports whether a state has the whole of a named file in it, as after cat.
+	quotes func(snapshot.State) bool
 }
+
+// maxQuoted bounds the named files that are sought in each changed one.
+const maxQuoted = 20
 
 // sourceListsOf returns lists that must be used before the report is entered. It needs mu.
 func (log *changeLog) sourceListsOf(report track.Report) sourceLists {
@@ -55,6 +61,18 @@ func (log *changeLog) sourceListsOf(report track.Report) sourceLists {
 			return log.store.PutSources(sources)
 		})
 	}
+	contents := sync.OnceValue(func() (contents [][]byte) {
+		for _, source := range existing[:min(len(existing), maxQuoted)] {
+			if _, content := snapshot.Read(source.Path); len(content) > 0 {
+				contents = append(contents, content)
+			}
+		}
+		return contents
+	})
+	lists.quotes = func(state snapshot.State) bool {
+		whole := log.stored(state).Content
+		return slices.ContainsFunc(contents(), func(part []byte) bool { return bytes.Contains(whole, part) })
+	}
 	lists.existing = lazily(existing)
 	lists.unchanged = lazily(named)
 	lists.nearby = lazily(report.Inputs.Nearby)
@@ -80,7 +98,7 @@ func (l sourceLists) of(change track.Change) []string {
 		return nil
 	case change.Before.Kind == snapshot.Absent:
 		ids = append(ids, l.unchanged(), l.nearby())
-	case l.hashes[change.After.Hash]:
+	case l.hashes[change.After.Hash] || l.quotes(change.After):
 		ids = append(ids, l.unchanged())
 	default:
 		ids = append(ids, l.existing())

@@ -23,6 +23,7 @@ import (
 const (
 	maxNamed       = 5_000
 	maxNearby      = 2_000
+	maxMissing     = 100
 	maxHashedBytes = 32 << 20
 	// maxWords bounds the words of a script that are tried as names, and maxLiteralBytes a file that is sought in it.
 	maxWords        = 1_000
@@ -62,7 +63,9 @@ type inputFinder struct {
 	fresh     Inputs
 	seen      map[string]bool
 	processes map[watch.Process]bool
-	hashed    int64
+	// missing has the paths that the script names and that did not exist yet. Someone may save one meanwhile.
+	missing []string
+	hashed  int64
 	// archiving says that it makes an archive, and listedNearby that it has made any file.
 	archiving, listedNearby bool
 }
@@ -78,6 +81,9 @@ func (f *inputFinder) beforeWrite(process watch.Process, path string, isNew bool
 	if !f.processes[process] {
 		f.processes[process] = true
 		f.addArguments(process.Dir(), process.Args())
+		for _, path := range f.missing {
+			f.addFile(path)
+		}
 	}
 	for _, open := range process.Reading() {
 		f.addFile(open)
@@ -150,6 +156,8 @@ func (f *inputFinder) addArguments(dir string, names []string) {
 			f.addDir(safefile.RealPath(path))
 		} else if err == nil {
 			f.addFile(path)
+		} else if len(f.processes) == 0 && len(f.missing) < maxMissing {
+			f.missing = append(f.missing, f.command.Env.Abs(dir, name))
 		}
 	}
 }
@@ -158,11 +166,11 @@ func (f *inputFinder) addFile(path string) {
 	if f.seen[path] || len(f.found.Named)+len(f.fresh.Named) >= maxNamed {
 		return
 	}
-	f.seen[path] = true
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return
 	}
+	f.seen[path] = true
 	path = safefile.RealPath(path)
 	if f.isForeign(path, info) {
 		f.fresh.Named = append(f.fresh.Named, f.hashedSource(path, info))
