@@ -7,7 +7,7 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/node/bin:$(PATH)
 WEB := npm --silent run
 
-.PHONY: build pages binary vsix release run test race lint e2e e2e-full bench eval picture generate
+.PHONY: build pages binary example vsix release run test race lint e2e e2e-full bench eval picture generate
 
 build: pages
 	$(MAKE) --no-print-directory binary
@@ -19,6 +19,10 @@ pages:
 # This needs Go alone, and embeds the pages that were built last, if any.
 binary:
 	go build -ldflags '-s -w' -o bin/archimedes ./cmd/archimedes
+
+# The program as examples/plugin builds it, with a plugin that we know nothing of.
+example: pages
+	go -C examples/plugin build -ldflags '-s -w' -o $(CURDIR)/bin/example-plugin .
 
 vsix: build
 	scripts/vsix.sh bin/archimedes $$(go env GOOS) $$(go env GOARCH) bin/archimedes.vsix
@@ -55,7 +59,7 @@ SLOW := WhatIsReleased|CloneBuildsWithGoAlone|FiveThousandTurns|SignedThinkingPa
 e2e-full:
 	$(MAKE) --no-print-directory e2e SLOW=
 
-e2e: vsix
+e2e: vsix example
 	scripts/install.sh system pi mcp llama vscode
 	go test -tags e2e -count=1 -timeout 20m -skip '$(SLOW)' ./e2e/...
 	$(WEB) e2e

@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { llm } from "../../web/src/wire/types.gen";
 import { underStudio } from "./child.ts";
-import { joining, type Joining } from "./entry.ts";
 import { maskedShell } from "./masking.ts";
 import { complain } from "./orders.ts";
 import { decorate } from "./renderers.ts";
@@ -14,8 +13,15 @@ import { Suite } from "./suite.ts";
 const runPatienceMs = 60_000;
 const readers = ["read", "grep", "find", "ls"];
 
-/** Passes Pi's hooks and events to the child, which is started for each session. */
-export function adapt(first: Joining): void {
+/** An entry file's request to have its plugin loaded. */
+export interface Joining {
+  pi: ExtensionAPI;
+  plugin: string;
+  heard: boolean;
+}
+
+/** Passes Pi's hooks and events to the child, which is started for each session. Other plugins join on the channel. */
+export function adapt(first: Joining, channel: string): void {
   const { pi } = first;
   const plugins = new Set(["core"]);
   const suite = new Suite(pi, plugins);
@@ -31,7 +37,7 @@ export function adapt(first: Joining): void {
       suite.commands.register(asked.pi, { name: "mcp", description: "Manage MCP servers" });
   };
   admit(first);
-  pi.events.on(joining, (asked) => admit(asked as Joining));
+  pi.events.on(channel, (asked) => admit(asked as Joining));
 
   pi.on("session_start", async (_, ctx) => {
     if (hasOriginal(pi))
@@ -43,7 +49,7 @@ export function adapt(first: Joining): void {
   hookMoves(pi, suite);
   hookCalls(pi, suite);
   passEvents(pi, suite);
-  decorate(pi, suite);
+  decorate(pi, suite, () => suite.screen?.attachments);
   if (underStudio) serveStudio(pi);
 }
 

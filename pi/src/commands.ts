@@ -1,5 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Suite } from "./suite.ts";
+import type { Plugins } from "./plugins.ts";
 
 interface Named {
   name: string;
@@ -9,14 +9,14 @@ interface Named {
 /** The plugins' slash commands. Pi cannot take one back, so each looks up what it is now. */
 export class Commands {
   readonly #pi: ExtensionAPI;
-  readonly #suite: Suite;
+  readonly #plugins: Plugins;
   readonly #registered = new Set<string>();
   /** Those of the views, which outrank the engine's. */
   #onScreen: string[] = [];
 
-  constructor(pi: ExtensionAPI, suite: Suite) {
+  constructor(pi: ExtensionAPI, plugins: Plugins) {
     this.#pi = pi;
-    this.#suite = suite;
+    this.#plugins = plugins;
   }
 
   /** One whose name another extension has gets a prefix, or Pi would number both. */
@@ -36,8 +36,8 @@ export class Commands {
 
   async #run(name: string, typed: string): Promise<void> {
     const command = { name, arguments: typed };
-    this.#suite.tellChoices();
-    if (this.#onScreen.includes(name)) this.#suite.child().tell({ command });
-    else await this.#suite.call("command", command);
+    this.#plugins.tellChoices();
+    if (this.#onScreen.includes(name)) this.#plugins.child().tell({ command });
+    else await this.#plugins.call("command", command);
   }
 }

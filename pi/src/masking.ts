@@ -1,20 +1,20 @@
 import { createLocalBashOperations, type BashOperations } from "@earendil-works/pi-coding-agent";
 import { StringDecoder } from "node:string_decoder";
-import type { Suite } from "./suite.ts";
+import type { Plugins } from "./plugins.ts";
 
 const patienceMs = 60_000;
 const withheld = "\n[The rest of the output is withheld: Archimedes, which masks the secrets in it, has stopped.]\n";
 
 /** Pi's local shell, whose output the child masks before Pi shows, cuts or saves it. */
-export function maskedShell(suite: Suite, shellPath: string | undefined): BashOperations {
+export function maskedShell(plugins: Plugins, shellPath: string | undefined): BashOperations {
   const local = createLocalBashOperations({ shellPath });
   return {
     async exec(command, cwd, options) {
-      if (!suite.ready) return local.exec(command, cwd, options);
-      await suite.call("loadSecrets", command, options.signal).catch((error: unknown) => {
+      if (!plugins.ready) return local.exec(command, cwd, options);
+      await plugins.call("loadSecrets", command, options.signal).catch((error: unknown) => {
         if (!options.signal?.aborted) throw error; // the shell reports an abort in Pi's words
       });
-      const output = new MaskedOutput(suite, (text) => options.onData(Buffer.from(text)));
+      const output = new MaskedOutput(plugins, (text) => options.onData(Buffer.from(text)));
       try {
         return await local.exec(command, cwd, { ...options, onData: (data) => output.write(data) });
       } finally {
@@ -26,7 +26,7 @@ export function maskedShell(suite: Suite, shellPath: string | undefined): BashOp
 
 /** Has one piece with the child at a time, and gathers what comes meanwhile. */
 class MaskedOutput {
-  readonly #suite: Suite;
+  readonly #plugins: Plugins;
   readonly #show: (text: string) => void;
   readonly #decoder = new StringDecoder();
   #waiting: string[] = [];
@@ -35,8 +35,8 @@ class MaskedOutput {
   #work = Promise.resolve();
   #failed = false;
 
-  constructor(suite: Suite, show: (text: string) => void) {
-    this.#suite = suite;
+  constructor(plugins: Plugins, show: (text: string) => void) {
+    this.#plugins = plugins;
     this.#show = show;
   }
 
@@ -55,7 +55,7 @@ class MaskedOutput {
     this.#waiting = [];
     if (this.#failed || text === "") return;
     try {
-      const masked = await this.#suite.call("mask", { text, final }, AbortSignal.timeout(patienceMs));
+      const masked = await this.#plugins.call("mask", { text, final }, AbortSignal.timeout(patienceMs));
       this.#held = masked.held;
       if (masked.text) this.#show(masked.text);
     } catch {

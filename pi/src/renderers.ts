@@ -1,8 +1,9 @@
 import type { ExtensionAPI, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
 import type { llm, pi as wire, view } from "../../web/src/wire/types.gen";
+import type { Attachments } from "./attachments.ts";
 import { Lines } from "./lines.ts";
-import type { Suite } from "./suite.ts";
+import type { Plugins } from "./plugins.ts";
 
 interface Drawing {
   tools: string[];
@@ -21,7 +22,7 @@ type Asked = Omit<wire.Drawing, "width">;
 /** A call as the child draws it. The old lines stay until the new ones come. */
 class DrawnCall implements Component {
   readonly #lines = new Lines();
-  readonly #suite: Suite;
+  readonly #plugins: Plugins;
   #asked: Asked;
   #background = "";
   #redraw = (): void => undefined;
@@ -29,8 +30,8 @@ class DrawnCall implements Component {
   #drawnFor = "";
   #waiting = false;
 
-  constructor(suite: Suite, call: wire.Call, theme: Theme) {
-    this.#suite = suite;
+  constructor(plugins: Plugins, call: wire.Call, theme: Theme) {
+    this.#plugins = plugins;
     this.#asked = { call, outcome: { content: [], isError: false }, expanded: false };
     this.#lines.set([theme.bold(theme.fg("toolTitle", call.name))]);
   }
@@ -50,9 +51,9 @@ class DrawnCall implements Component {
 
   render(width: number): string[] {
     const wanted = `${width} ${drawing.edition}`;
-    if (wanted !== this.#drawnFor && !this.#waiting && this.#suite.ready) {
+    if (wanted !== this.#drawnFor && !this.#waiting && this.#plugins.ready) {
       [this.#drawnFor, this.#waiting] = [wanted, true];
-      this.#suite.call("draw", { ...this.#asked, width }).then(
+      this.#plugins.call("draw", { ...this.#asked, width }).then(
         (lines) => {
           // Pi's box has a colour, to which a line must come back after its own.
           this.#lines.set(
@@ -74,11 +75,11 @@ class DrawnCall implements Component {
   }
 }
 
-function drawnByChild(suite: Suite, name: string): ToolRenderers {
+function drawnByChild(plugins: Plugins, name: string): ToolRenderers {
   type Context = Parameters<NonNullable<ToolRenderers["renderCall"]>>[2];
   const update = (theme: Theme, context: Context, change: Partial<Asked>): DrawnCall => {
     const call = { id: context.toolCallId, name, args: context.args };
-    const drawn = ((context.state as { archimedes?: DrawnCall }).archimedes ??= new DrawnCall(suite, call, theme));
+    const drawn = ((context.state as { archimedes?: DrawnCall }).archimedes ??= new DrawnCall(plugins, call, theme));
     const box = context.isPartial ? "toolPendingBg" : context.isError ? "toolErrorBg" : "toolSuccessBg";
     drawn.update({ call, expanded: context.expanded, ...change }, theme.getBgAnsi(box), context.invalidate);
     return drawn;
@@ -113,8 +114,8 @@ function styleThinking(markdown: string, { Label, LabelColor, Muted, Unindent }:
 }
 
 /** Registers what Pi asks for only while it loads. */
-export function decorate(pi: ExtensionAPI, suite: Suite): void {
-  pi.registerToolRenderer((name, next) => (drawing.tools.includes(name) ? drawnByChild(suite, name) : next()));
+export function decorate(pi: ExtensionAPI, plugins: Plugins, attachments: () => Attachments | undefined): void {
+  pi.registerToolRenderer((name, next) => (drawing.tools.includes(name) ? drawnByChild(plugins, name) : next()));
   pi.registerMarkdownTransformer(
     (markdown) => (drawing.thinking ? styleThinking(markdown, drawing.thinking) : markdown),
     {
@@ -122,7 +123,7 @@ export function decorate(pi: ExtensionAPI, suite: Suite): void {
     },
   );
   pi.on("input", ({ text, images = [] }) => {
-    const attached = suite.screen?.attachments.imagesOf(text) ?? [];
+    const attached = attachments()?.imagesOf(text) ?? [];
     return attached.length > 0 ? { action: "transform", text, images: [...images, ...attached] } : undefined;
   });
 }

@@ -7,13 +7,13 @@ import { FramedEditor } from "./editor.ts";
 import { Lines } from "./lines.ts";
 import { lookOf } from "./look.ts";
 import { drawing } from "./renderers.ts";
-import type { Suite } from "./suite.ts";
+import type { Plugins } from "./plugins.ts";
 
 /** Puts the child's scene in Pi's terminal UI, and tells the child of the size, the theme and the keys. */
 export class Screen {
   readonly attachments: Attachments;
   readonly #ctx: ExtensionContext;
-  readonly #suite: Suite;
+  readonly #plugins: Plugins;
   readonly #slots = { header: new Lines(), above: new Lines(), below: new Lines(), footer: new Lines() };
   readonly #stopListening: () => void;
   #tui!: TUI;
@@ -23,9 +23,9 @@ export class Screen {
   #told = { size: "", theme: "", statuses: "" };
   #closed = false;
 
-  constructor(ctx: ExtensionContext, suite: Suite) {
+  constructor(ctx: ExtensionContext, plugins: Plugins) {
     this.#ctx = ctx;
-    this.#suite = suite;
+    this.#plugins = plugins;
     this.attachments = new Attachments(ctx.ui);
     ctx.ui.setWidget("archimedes.above", () => this.#slots.above);
     ctx.ui.setWidget("archimedes.images", () => this.attachments);
@@ -80,11 +80,11 @@ export class Screen {
     const { columns, rows } = this.#tui.terminal;
     if (told.size !== (told.size = `${columns}x${rows}`)) {
       const look = lookOf(this.#ctx.ui.theme, columns, rows);
-      this.#suite.tell({ look });
+      this.#plugins.tell({ look });
       if (told.theme !== (told.theme = JSON.stringify(look.theme))) this.redrawCalls();
     }
     const statuses = Object.fromEntries(this.#footerData?.getExtensionStatuses() ?? []);
-    if (told.statuses !== (told.statuses = JSON.stringify(statuses))) this.#suite.tell({ statuses });
+    if (told.statuses !== (told.statuses = JSON.stringify(statuses))) this.#plugins.tell({ statuses });
   }
 
   /** Reports whether the input is a shortcut of a view's. */
@@ -92,7 +92,7 @@ export class Screen {
     if (isKeyRelease(data)) return false;
     const editing = "getText" in Object((this.#tui as TUI & { getFocusedComponent(): unknown }).getFocusedComponent());
     const isShortcut = editing && Boolean(this.#scene?.shortcuts.some((key) => matchesKey(data, key as KeyId)));
-    this.#suite.tell({
+    this.#plugins.tell({
       typed: true,
       key: isShortcut ? keyOf(data) : undefined,
       paste: editing ? pasteOf(data) : undefined,
@@ -122,7 +122,7 @@ export class Screen {
     if (scene.edition !== last?.edition) this.redrawCalls();
 
     if (scene.dialog)
-      (this.#dialog ??= new Dialog(ui, scene.asking, (news) => this.#suite.tell(news))).show(scene.dialog);
+      (this.#dialog ??= new Dialog(ui, scene.asking, (news) => this.#plugins.tell(news))).show(scene.dialog);
     else this.#dialog?.close();
     if (!scene.dialog) this.#dialog = undefined;
     // A key's echo would otherwise wait for the next frame.

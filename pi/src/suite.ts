@@ -6,6 +6,7 @@ import { Loans } from "./loans.ts";
 import { Mirror } from "./mirror.ts";
 import { MoveNotices } from "./notices.ts";
 import { complain, deliver, display, keep } from "./orders.ts";
+import type { Plugins } from "./plugins.ts";
 import type { Screen } from "./screen.ts";
 import { Tools } from "./tools.ts";
 
@@ -30,7 +31,7 @@ interface Link {
 }
 
 /** The plugins during one session of Pi's: their child, and what it has registered. */
-export class Suite {
+export class Suite implements Plugins {
   readonly tools: Tools;
   readonly commands: Commands;
   readonly moveNotices = new MoveNotices();
@@ -77,7 +78,6 @@ export class Suite {
     this.#ctx = this.#link = undefined;
   }
 
-  /** Sends news, after any of the session's. */
   tell(news: wire.News): void {
     this.#link?.child.tell({ ...this.#link.mirror.session(), ...news });
   }
@@ -94,7 +94,6 @@ export class Suite {
     return Promise.resolve().then(() => this.child().call(method, params, abort));
   }
 
-  /** Returns the child, which knows the session as it is now. */
   child(): Child {
     if (!this.#link?.ready) throw new Error("Archimedes is not running");
     const news = this.#link.mirror.session();

@@ -7,7 +7,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { guest, pi as wire } from "../../web/src/wire/types.gen";
 import { maskedShell } from "./masking.ts";
-import type { Suite } from "./suite.ts";
+import type { Plugins } from "./plugins.ts";
 
 type Result = Awaited<ReturnType<ToolDefinition["execute"]>>;
 
@@ -17,14 +17,14 @@ const repairPatienceMs = 2000;
 /** The plugins' tools, which Pi declares and the child runs. */
 export class Tools {
   readonly #pi: ExtensionAPI;
-  readonly #suite: Suite;
+  readonly #plugins: Plugins;
   /** For the calls of the latest reply, by their tools and arguments. Pi wants them at once. */
   readonly #repairs = new Map<string, unknown>();
   #extended = false;
 
-  constructor(pi: ExtensionAPI, suite: Suite) {
+  constructor(pi: ExtensionAPI, plugins: Plugins) {
     this.#pi = pi;
-    this.#suite = suite;
+    this.#plugins = plugins;
   }
 
   /** Another extension's bash may run its commands on another machine, or in a sandbox. */
@@ -43,8 +43,7 @@ export class Tools {
     // Pi cannot take a tool back.
     for (const gone of last?.tools.filter(({ name }) => known.has(name)) ?? [])
       pi.registerTool({ ...this.#define(gone), exposure: "hidden" });
-    const forBash = (offer?: guest.Offer): string =>
-      JSON.stringify([offer?.variants ?? [], offer?.withheldKeys ?? []]);
+    const forBash = (offer?: guest.Offer): string => JSON.stringify([offer?.variants ?? [], offer?.withheldKeys ?? []]);
     if (!last || forBash(next) !== forBash(last)) this.#extendBash(next, ctx);
   }
 
@@ -52,9 +51,11 @@ export class Tools {
     this.#repairs.clear();
     const patience = AbortSignal.timeout(repairPatienceMs);
     for (const block of content) {
-      if (block.type !== "toolCall" || !this.#suite.offer?.tools.some(({ name }) => name === block.name)) continue;
+      if (block.type !== "toolCall" || !this.#plugins.offer?.tools.some(({ name }) => name === block.name)) continue;
       const { id, name, arguments: args } = block;
-      const outcome = await this.#suite.call("prepare", { id, name, args }, patience).catch((error: unknown) => error);
+      const outcome = await this.#plugins
+        .call("prepare", { id, name, args }, patience)
+        .catch((error: unknown) => error);
       if (!patience.aborted) this.#repairs.set(name + JSON.stringify(args), outcome);
     }
   }
@@ -86,7 +87,7 @@ export class Tools {
     const bash = createBashToolDefinition(cwd, {
       shellPath,
       commandPrefix,
-      operations: maskedShell(this.#suite, shellPath),
+      operations: maskedShell(this.#plugins, shellPath),
       spawnHook: (spawn) => ({
         ...spawn,
         env: Object.fromEntries(Object.entries(spawn.env).filter(([name]) => !withheldKeys.includes(name))),
@@ -112,7 +113,7 @@ export class Tools {
       result = outcome as Result;
       if (!final) onUpdate?.(result);
     };
-    await this.#suite.child().run(call, hear, signal);
+    await this.#plugins.child().run(call, hear, signal);
     return result;
   }
 }

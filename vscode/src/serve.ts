@@ -9,19 +9,19 @@ import type { Page, Serve } from "./page";
 import * as preferences from "./preferences";
 import { folderOf } from "./seats";
 import { onChange, setting } from "./settings";
-import type { Shell } from "./shell";
+import type { Parts } from "./parts";
 import { messageOf } from "./texts";
 import { Views } from "./views";
 
 type Served = EditorMethods &
   Pick<Methods, `preferences.${"about" | "save" | "background"}` | `sessions.${"close" | "delete"}`>;
-type Handlers = { [M in keyof Served]: (params: Served[M]["params"], page: Page, shell: Shell) => unknown };
+type Handlers = { [M in keyof Served]: (params: Served[M]["params"], page: Page, parts: Parts) => unknown };
 
 type Followed = EditorStreams & Pick<Streams, "preferences.watch">;
 type Watchers = {
   [S in keyof Followed]: {
-    now: (page: Page, shell: Shell) => Followed[S]["item"];
-    on: (hear: () => void, shell: Shell) => Disposable;
+    now: (page: Page, parts: Parts) => Followed[S]["item"];
+    on: (hear: () => void, parts: Parts) => Disposable;
   };
 };
 
@@ -36,7 +36,7 @@ const handlers: Handlers = {
   "sessions.delete": (ref, { backend }, { seats }) =>
     seats.vacate(ref.chat).then(() => backend.call("sessions.delete", ref)),
 
-  "editor.go": ({ route }, page, shell) => go(route, page, shell),
+  "editor.go": ({ route }, page, parts) => go(route, page, parts),
   "editor.entitle": ({ title }, { frame }) => frame.entitle?.(title),
   "editor.newSession": async (_, { place }, { seats }) => {
     await seats.create(place.folder);
@@ -51,7 +51,7 @@ const handlers: Handlers = {
   "editor.openExternal": ({ url }) => /^(https?|mailto):/i.test(url) && env.openExternal(url as unknown as Uri), // a Uri would decode the query
   "editor.readEdits": (_, { place }, { edits }) => edits.read(place.folder),
   "editor.keepEdits": ({ text }, { place }, { edits }) => edits.keep(place.folder, text),
-  "editor.overview": (_, page, shell) => overview(page, shell),
+  "editor.overview": (_, page, parts) => overview(page, parts),
   "editor.run": ({ shortcut }) =>
     shortcut === "editorSettings"
       ? commands.executeCommand("workbench.action.openSettings", `@ext:${manifest.publisher}.${manifest.name}`)
@@ -68,7 +68,7 @@ const watchers: Watchers = {
 };
 
 /** A chat goes to another session itself. Any other route belongs to some view or panel. */
-async function go(route: string, page: Page, { chats, seats, views }: Shell): Promise<void> {
+async function go(route: string, page: Page, { chats, seats, views }: Parts): Promise<void> {
   const place = { folder: page.place.folder, route };
   const [chat, id] = [chats.of(page), sessionOf(place)];
   if (route.startsWith("/settings/")) views.openSettings(place.folder, route.slice("/settings/".length));
@@ -77,7 +77,7 @@ async function go(route: string, page: Page, { chats, seats, views }: Shell): Pr
   else await seats.resume(place.folder, { id });
 }
 
-function surroundings({ place: { folder } }: Page, { seats, terminals }: Shell): Surroundings {
+function surroundings({ place: { folder } }: Page, { seats, terminals }: Parts): Surroundings {
   const open = terminals.all.flatMap(({ sessionId, status }) =>
     sessionId && (status === "idle" || status === "running") ? [[sessionId, status] as const] : [],
   );
@@ -89,7 +89,7 @@ function surroundings({ place: { folder } }: Page, { seats, terminals }: Shell):
   };
 }
 
-async function overview({ backend }: Page, { launcher, bridge }: Shell): Promise<Overview> {
+async function overview({ backend }: Page, { launcher, bridge }: Parts): Promise<Overview> {
   const { url, socket } = await bridge.address();
   const facts: Overview = {
     extension: manifest.version,
@@ -108,18 +108,18 @@ async function overview({ backend }: Page, { launcher, bridge }: Shell): Promise
 }
 
 /** Serves the calls that are about the editor. */
-export function serveWith(shell: () => Shell): Serve {
+export function serveWith(parts: () => Parts): Serve {
   return (page, method, params, hear) => {
     if (Object.hasOwn(watchers, method)) {
       const { now, on } = watchers[method as keyof Watchers];
-      const send = (): void => hear({ item: now(page, shell()) });
-      const watching = on(send, shell());
+      const send = (): void => hear({ item: now(page, parts()) });
+      const watching = on(send, parts());
       send();
       return () => void watching.dispose();
     }
     if (!Object.hasOwn(handlers, method)) return undefined;
     void Promise.resolve()
-      .then(() => handlers[method as keyof Handlers](params as never, page, shell()))
+      .then(() => handlers[method as keyof Handlers](params as never, page, parts()))
       .then(
         (result) => hear({ result }),
         (error: unknown) =>

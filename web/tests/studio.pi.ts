@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { call, gate } from "./model";
+import { inspect } from "./inspect";
+import { call, gate, todos } from "./model";
 import { expect, picture, test } from "./world";
 
 const piOf = (studio: number) => Number(execFileSync("pgrep", ["-P", String(studio)]));
@@ -17,6 +18,40 @@ test("Pi's own extensions ask in the chat, once the project is trusted", async (
   await world.send("/pick ");
   await world.button("Screw", world.form).click();
   await expect(world.transcript).toContainText("Picked Screw");
+});
+
+test("an extension's widgets and status lines are shown as text, and ours only once", async ({ world, page }) => {
+  world.write(
+    `${world.agentDir}/extensions/checks.ts`,
+    `export default (pi) => pi.registerCommand("checks", {
+      handler: async (off, { ui }) => {
+        const rows = Array.from({ length: 40 }, (_, i) => "\\x1b[32m✓\\x1b[0m suite " + i + "   0.4 s");
+        ui.setWidget("checks", off ? undefined : rows);
+        ui.setWidget("deploy", off ? undefined : ["staging  v2.4.1  healthy"], { placement: "belowEditor" });
+        ui.setStatus("ci", off ? undefined : "\\x1b[1m3 jobs\\x1b[0m are running on the branch with the long name");
+        ui.setStatus("quota", off ? undefined : "82% left");
+      },
+    });`,
+  );
+  await world.open();
+  world.model.play(todos({ "Run the checks": "in_progress" }));
+  await world.exchange("Check it", "Checking.");
+  await world.send("/checks ");
+  const status = page.getByRole("list", { name: "Plugins' status" });
+  await expect(status.getByRole("listitem")).toHaveText([/^ci 3 jobs are/, "quota 82% left"]);
+  await expect(page.locator(".widget strong")).toHaveText(["Todos", "checks", "deploy"]);
+  const [checks, composer, deploy] = await Promise.all(
+    [page.getByRole("region", { name: "checks" }), world.composer, page.getByRole("region", { name: "deploy" })].map(
+      async (part) => (await part.boundingBox())!,
+    ),
+  );
+  expect(checks.height).toBeLessThan(250);
+  expect(checks.y).toBeLessThan(composer.y);
+  expect(deploy.y).toBeGreaterThan(composer.y);
+  await inspect(page, "extension-widgets");
+  await world.send("/checks off");
+  await expect(page.locator(".widget strong")).toHaveText(["Todos"]);
+  await expect(status).toBeHidden();
 });
 
 test("a queued message comes back with its image, and the others stay", async ({ world, page }) => {

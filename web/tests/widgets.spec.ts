@@ -1,5 +1,6 @@
 import { inspect } from "./inspect";
 import { call, todos } from "./model";
+import { examplePlugin } from "./paths";
 import { storeSession } from "./stored";
 import { expect, test } from "./world";
 
@@ -9,6 +10,7 @@ test("todos fold and clear, and a side question leaves no trace", async ({ world
   await world.exchange("Fix the parser", "Working on it.");
   const list = page.getByRole("region", { name: "Todos" });
   await expect(list.getByRole("listitem")).toHaveText(["Read the parser", "Fix the count", "Add a test"]);
+  await expect(page.locator(".widget"), "its text widget is left out").toHaveCount(1);
 
   world.model.playSide({ text: "It counts **columns** from one." });
   await world.send("/btw what does it count?");
@@ -36,6 +38,7 @@ test("a wait is interrupted, and a job stopped", async ({ world, page }) => {
   await world.send("Deploy it");
   const waits = page.getByRole("region", { name: "Waits and jobs" });
   await expect(waits).toContainText("1 wait · 1 job");
+  await expect(page.getByRole("list", { name: "Plugins' status" }), "its status line is left out").toBeHidden();
   await inspect(page, "waits");
   await world.button("Interrupt").click();
   await expect(world.transcript).toContainText("Checking.");
@@ -46,6 +49,39 @@ test("a wait is interrupted, and a job stopped", async ({ world, page }) => {
   await expect(world.transcript).toContainText(/A job has ended.*Noted\./s);
   expect(world.model.heard?.Text).toContain("was stopped by the user");
   await expect(waits).toBeHidden();
+});
+
+test("a plugin of someone else's has its widget, setting and command", async ({ world, page }) => {
+  world.program = examplePlugin;
+  const note = (text: string) => call("note", { text });
+  world.model.play(note("The lexer is fine"), note("\x1b[31m<b>Columns</b>\x1b[0m count from one"), note("No test"));
+  await world.open();
+  await world.exchange("Take notes", "Noted.");
+  const widget = page.getByRole("region", { name: "notes" });
+  await expect(widget).toHaveText("notes• The lexer is fine\n• <b>Columns</b> count from one\n• No test");
+  await inspect(page, "plugin-widget");
+  await page.reload();
+  await widget.getByRole("button", { expanded: true }).click();
+  await expect(widget).toHaveText("notes• The lexer is fine");
+  await widget.getByRole("button", { expanded: false }).click();
+  await world.composer.fill("/notes");
+  await expect(page.getByRole("option", { name: /notes-clear/ })).toContainText("Clear the notes");
+  await world.send("/notes-clear ");
+  await expect(widget).toBeHidden();
+
+  await world.send("/plugins ");
+  const settings = page.getByRole("group", { name: "notes" });
+  await expect(settings).toContainText("Keeps the agent's notes in view");
+  await settings.getByText("Settings", { exact: true }).click();
+  await settings.getByLabel("How many of the latest notes are shown").fill("1");
+  await world.button("Save").click();
+  await expect
+    .poll(() => JSON.parse(world.read(`${world.agentDir}/settings.json`))["archimedes.notes"])
+    .toEqual({ shown: 1 });
+  await page.goBack();
+  world.model.play(note("First"), note("Second"));
+  await world.exchange("Again", "Noted again.");
+  await expect(widget).toHaveText("notes• Second");
 });
 
 test("the calls in Pi Agent Studio's sessions are drawn", async ({ world }) => {

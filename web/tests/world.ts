@@ -35,6 +35,7 @@ export class World {
   link = "";
   /** What the browser complained of. A test that expects a complaint takes it out. */
   complaints: string[] = [];
+  program = archimedes;
   /** Starts the command line, as for another user. */
   wrapper: string[] = [];
   /** Studio's own flags. */
@@ -84,7 +85,7 @@ export class World {
   }
 
   async start(...args: string[]) {
-    const [program, ...rest] = [...this.wrapper, archimedes, "studio", "--no-open", ...this.flags, ...args];
+    const [program, ...rest] = [...this.wrapper, this.program, "studio", "--no-open", ...this.flags, ...args];
     this.server = spawn(program, rest, { cwd: this.project, env: this.env, stdio: ["ignore", "pipe", "inherit"] });
     for await (const line of createInterface(this.server.stdout!)) {
       if ((this.link = line.match(/http:\S+/)?.[0] ?? "")) return;

@@ -23,6 +23,7 @@ func (r *Remote) fromPi(event protocol.Record) {
 			return
 		}
 		e.StatusKey = strings.TrimPrefix(e.StatusKey, "archimedes.")
+		e.WidgetKey = strings.TrimPrefix(e.WidgetKey, "archimedes.")
 		if form, isDialog := formOf(e); isDialog {
 			r.forms[e.ID], event = e.Method, &protocol.FormOpened{ID: e.ID, Form: form}
 		}

@@ -8,8 +8,8 @@ import { useKept } from "../kit/kept";
 import { attempt, messageOf } from "../kit/toasts";
 import { preferences } from "../preferences";
 import { FormCard } from "../suite/FormCard";
-import { McpButton } from "../suite/McpButton";
-import { Widgets } from "../suite/Widgets";
+import { Slot } from "../suite/slots";
+import { LowerWidgets, Widgets } from "../suite/Widgets";
 import { entitle, type CallError } from "../wire/client";
 import { clone, newChat, stop } from "./actions";
 import { Backdrop } from "./Backdrop";
@@ -55,7 +55,7 @@ export function ChatPage({ id, lead, tail }: Props): VNode {
         <header class="chat-header">
           {lead}
           {chat ? <Title /> : <span class="chat-title" />}
-          {chat && <McpButton />}
+          {chat && <Slot name="header" />}
           <IconButton icon={SquarePen} label={t("New session")} onClick={() => newChat()} />
           {tail}
         </header>
@@ -104,6 +104,7 @@ function Conversation(): VNode {
         <Widgets />
         {form && <FormCard key={form.id} form={form} />}
         <Composer show={setInfo} />
+        <LowerWidgets />
       </div>
       {info === "session" && <SessionInfo onClose={() => setInfo(undefined)} />}
       {info === "changelog" && <Changelog onClose={() => setInfo(undefined)} />}

@@ -6,6 +6,7 @@ import { Button, Notice, Spinner } from "../kit/controls";
 import { useNow } from "../kit/hooks";
 import { useKept } from "../kit/kept";
 import { attempt } from "../kit/toasts";
+import { delaysReload } from "../suite/slots";
 import { call, go } from "../wire/client";
 import type { chats } from "../wire/types.gen";
 import { useChat } from "./store";
@@ -67,7 +68,7 @@ function Clock({ status: { compacting, form, since, retry, retryAt = 0 } }: { st
 /** What the person must settle before the agent has all that it could have. */
 export function Needs(): VNode {
   const chat = useChat();
-  const { state, workspace, outdated, running, notes } = chat.status.value;
+  const { state, workspace, outdated, running } = chat.status.value;
   const [postponed, setPostponed] = useKept(`${chat.id}/trust`, false);
   const decide = (trusted: boolean, remember: boolean) => () =>
     attempt(call("chats.trust", { chat: chat.id, trusted, remember }));
@@ -102,7 +103,7 @@ export function Needs(): VNode {
           )}
         </Notice>
       )}
-      {outdated && (running || state.subagentCount !== undefined || "wait" in notes) && (
+      {outdated && (running || state.subagentCount !== undefined || delaysReload(chat.status.value)) && (
         <Notice>{t("Changed settings take effect here once the agent, its subagents and its jobs are done.")}</Notice>
       )}
     </>

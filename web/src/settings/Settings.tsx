@@ -5,7 +5,6 @@ import {
   GitCommitHorizontal,
   GraduationCap,
   Palette,
-  Plug,
   ScrollText,
   SlidersHorizontal,
   SquareSlash,
@@ -14,6 +13,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { t } from "../i18n";
 import { lazy } from "../kit/hooks";
+import { suiteTabs } from "../suite/settingsTabs";
 import { entitle, go } from "../wire/client";
 import { hasEdits } from "./form/drafts";
 import "./settings.css";
@@ -38,7 +38,7 @@ const tabs = [
     icon: GraduationCap,
     Body: lazy(async () => (await import("./tabs/Sheets")).Skills),
   },
-  { id: "mcp", name: () => t("MCP Servers"), icon: Plug, Body: lazy(async () => (await import("./tabs/Mcp")).Mcp) },
+  ...suiteTabs,
   {
     id: "commit",
     name: () => t("Commit Message"),

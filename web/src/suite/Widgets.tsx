@@ -1,11 +1,7 @@
 import type { VNode } from "preact";
 import { lazy } from "../kit/hooks";
-import { Btw } from "./Btw";
-import { ChangesWidget } from "./changes/ChangesWidget";
-import { FleetWidget } from "./fleet/FleetWidget";
 import { usePanel } from "./openPanel";
-import { Todos } from "./Todos";
-import { Waits } from "./Waits";
+import { Slot, StatusLines, TextWidgets } from "./slots";
 import "./suite.css";
 
 const ChangesPanel = lazy(async () => (await import("./changes/ChangesPanel")).ChangesPanel);
@@ -18,15 +14,24 @@ export function Widgets(): VNode {
   return (
     <>
       <div class="widgets glass">
-        <Btw />
-        <Todos />
-        <FleetWidget />
-        <Waits />
-        <ChangesWidget />
+        <Slot name="widget" />
+        <TextWidgets place="aboveEditor" />
       </div>
       {panel?.name === "changes" && <ChangesPanel selected={panel.selected} />}
       {panel?.name === "fleet" && <FleetPanel selected={panel.selected} />}
       {panel?.name === "mcp" && <McpPanel />}
+    </>
+  );
+}
+
+/** What plugins show below the composer. */
+export function LowerWidgets(): VNode {
+  return (
+    <>
+      <div class="widgets glass">
+        <TextWidgets place="belowEditor" />
+      </div>
+      <StatusLines />
     </>
   );
 }

@@ -31,8 +31,9 @@ type Status struct {
 	Shells  int               `json:"shells"`
 
 	Form *protocol.FormOpened `json:"form,omitzero"`
-	// Notes has the status line of each plugin that shows one.
-	Notes map[string]string `json:"notes"`
+	// Texts has the status line of each plugin that shows one, and Widgets its widget. Both are plain text.
+	Texts   map[string]string        `json:"texts"`
+	Widgets map[string]client.Widget `json:"widgets"`
 	// Outdated says that settings were saved, and wait for work to end.
 	Outdated bool `json:"outdated"`
 }
@@ -59,7 +60,8 @@ func (c *conversation) status() *Status {
 	s := &Status{
 		State: agent.State, Stats: agent.Stats, Workspace: agent.Workspace, Queues: agent.Queues,
 		Running: agent.Running, Compacting: agent.Compacting, Since: max(agent.Since.UnixMilli(), 0),
-		Retry: agent.Retry, Shells: c.transcript.Shells(), Notes: agent.Texts, Outdated: c.outdated,
+		Retry: agent.Retry, Shells: c.transcript.Shells(), Outdated: c.outdated,
+		Texts: plainTexts(agent.Texts), Widgets: plainWidgets(agent.Widgets),
 	}
 	if model := agent.State.Model; model != nil {
 		s.Levels = model.Levels()

@@ -6,7 +6,7 @@ import { IconButton } from "../../kit/controls";
 import { attempt, report } from "../../kit/toasts";
 import { preferences } from "../../preferences";
 import { suiteCommands } from "../../suite/commands";
-import { PermissionPicker } from "../../suite/PermissionPicker";
+import { Slot } from "../../suite/slots";
 import { call } from "../../wire/client";
 import type { drafts, protocol } from "../../wire/types.gen";
 import { queued, stop, takeBack } from "../actions";
@@ -68,7 +68,7 @@ export function Composer({ show }: { show: (page: InfoPage) => void }): VNode {
         <div class="composer-choices">
           <ModelPicker />
           <ThinkingPicker />
-          <PermissionPicker />
+          <Slot name="picker" />
         </div>
         <Meter onClick={() => show("session")} />
         <IconButton icon={ImagePlus} label={t("Attach images")} onClick={() => picker.current?.click()} />

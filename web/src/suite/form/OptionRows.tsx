@@ -4,8 +4,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../../i18n";
 import { Badge, IconButton } from "../../kit/controls";
 import { fromGo } from "../words";
-import { isComplete, lacks, optionsOf, type Entry } from "./draft";
-import type { QuestionProps } from "./Question";
+import { isComplete, lacks, optionsOf, type Entry, type QuestionProps } from "./draft";
 
 /** A click picks an option and goes on, or ticks it where several may be chosen. */
 export function OptionRows({

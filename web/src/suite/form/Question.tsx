@@ -8,19 +8,8 @@ import { openExternal } from "../../wire/client";
 import type { protocol } from "../../wire/types.gen";
 import { Spelled } from "../Spelled";
 import { fromGo } from "../words";
-import { isComplete, linkOf, optionsOf, type Entry } from "./draft";
+import { isComplete, linkOf, optionsOf, type Entry, type QuestionProps } from "./draft";
 import { OptionRows } from "./OptionRows";
-
-export interface QuestionProps {
-  question: protocol.Question;
-  entry: Entry;
-  /** Puts a text of the form into the person's language. */
-  say: (text: string) => string;
-  change: (entry: Entry) => void;
-  /** Changes the entry, and goes on. */
-  finish: (entry: Entry) => void;
-  armed: boolean;
-}
 
 export function Question(props: QuestionProps): VNode {
   const { question, say } = props;

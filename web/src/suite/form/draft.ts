@@ -8,6 +8,17 @@ export interface Entry {
   text: string;
 }
 
+export interface QuestionProps {
+  question: protocol.Question;
+  entry: Entry;
+  /** Puts a text of the form into the person's language. */
+  say: (text: string) => string;
+  change: (entry: Entry) => void;
+  /** Changes the entry, and goes on. */
+  finish: (entry: Entry) => void;
+  armed: boolean;
+}
+
 /** A confirmation is drawn as a choice between these. */
 const yesAndNo: protocol.Option[] = [{ label: "Yes" }, { label: "No" }];
 

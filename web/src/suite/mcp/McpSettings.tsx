@@ -4,13 +4,13 @@ import { t } from "../../i18n";
 import { Badge, Button, Notice } from "../../kit/controls";
 import { call } from "../../wire/client";
 import type { settingsMcp as wire } from "../../wire/types.gen";
-import { objectOf, textOf } from "../form/cells";
-import { editorForm } from "../form/drafts";
-import { Delete, Entry, List, ScopeBadge, scopeName, UntrustedBadge } from "../List";
-import { FileText, Loaded, Page, Path, Problems, Untrusted, type Refresh } from "../Page";
+import { objectOf, textOf } from "../../settings/form/cells";
+import { editorForm } from "../../settings/form/drafts";
+import { Delete, Entry, List, ScopeBadge, scopeName, UntrustedBadge } from "../../settings/List";
+import { FileText, Loaded, Page, Path, Problems, Untrusted, type Refresh } from "../../settings/Page";
 import { McpEditor, type ServerDraft } from "./McpEditor";
 
-export function Mcp(): VNode {
+export function McpSettings(): VNode {
   return (
     <Loaded load={() => call("mcp.list", {})}>{(list, refresh) => <Servers list={list} refresh={refresh} />}</Loaded>
   );

@@ -2,14 +2,14 @@ import type { VNode } from "preact";
 import { t } from "../../i18n";
 import { call } from "../../wire/client";
 import type { settingsEdit, settingsMcp as wire } from "../../wire/types.gen";
-import { at, objectOf, type Cell } from "../form/cells";
-import type { Form } from "../form/drafts";
-import { Card, Field, Fields, Row, Section, Segments } from "../form/fields";
-import { Amount, Json, Lines, Prose, Secret, Select, Text, Toggle } from "../form/inputs";
-import { Pairs } from "../form/Pairs";
-import { discard, SaveBar } from "../form/SaveBar";
-import { scopeName } from "../List";
-import { Page, Path, Untrusted } from "../Page";
+import { at, objectOf, type Cell } from "../../settings/form/cells";
+import type { Form } from "../../settings/form/drafts";
+import { Card, Field, Fields, Row, Section, Segments } from "../../settings/form/fields";
+import { Amount, Json, Lines, Prose, Secret, Select, Text, Toggle } from "../../settings/form/inputs";
+import { Pairs } from "../../settings/form/Pairs";
+import { discard, SaveBar } from "../../settings/form/SaveBar";
+import { scopeName } from "../../settings/List";
+import { Page, Path, Untrusted } from "../../settings/Page";
 
 export interface ServerDraft extends settingsEdit.Entry {
   was?: wire.Source;
