@@ -80,7 +80,7 @@ eval: binary
 
 picture: build
 	scripts/install.sh system
-	README_PICTURE=$(CURDIR)/docs/terminal.png go test -tags e2e -count=1 -run TestPictureOfTheTour ./e2e
+	README_PICTURE=$(CURDIR)/docs/images/terminal.png go test -tags e2e -count=1 -run TestPictureOfTheTour ./e2e
 	$(WEB) picture
 
 generate:

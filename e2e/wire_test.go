@@ -23,7 +23,7 @@ import (
 	"archimedes/llm"
 )
 
-// difference is a way in which our requests are meant to differ from Pi's. docs/wire-apis.md and clouds.md list them.
+// difference is a way in which our requests are meant to differ from Pi's. docs/reference/wire-apis.md lists them.
 type difference struct {
 	// providers is "" for all of them.
 	providers string

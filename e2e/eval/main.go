@@ -1,4 +1,5 @@
-// Command eval has agents do small tasks with a real model, and judges each by its outcome. See docs/eval.md.
+// Command eval has agents do small tasks with a real model, and judges each by its outcome.
+// See docs/internals/eval.md.
 package main
 
 import (

@@ -13,7 +13,8 @@ func backoff(attempt int) time.Duration {
 `;
 
 test("the pictures in the docs", async ({ world, page }) => {
-  const save = (name: string) => page.screenshot({ path: join(root, `docs/${name}.png`), animations: "disabled" });
+  const save = (name: string) =>
+    page.screenshot({ path: join(root, `docs/images/${name}.png`), animations: "disabled" });
   await page.setViewportSize({ width: 1180, height: 780 });
   await page.emulateMedia({ colorScheme: "dark" });
   for (const title of ["Explain the cache", "Why is the build slow?"]) storeSession(world, [title, "So."]);

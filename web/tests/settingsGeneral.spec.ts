@@ -77,7 +77,7 @@ test("plugins, commit messages and the appearance are saved", async ({ world, pa
   await settings.fill({ "Background image": settings.path("settings.json") });
   await settings.button("Apply").click();
   await expect(settings.main.getByRole("alert")).toContainText("is not a PNG");
-  const image = join(root, "docs/terminal.png");
+  const image = join(root, "docs/images/terminal.png");
   await settings.fill({ "Background image": image, "Background opacity": "40" });
   await settings.field("Background image").press("Enter");
   await expect(settings.button("Apply")).toBeDisabled();

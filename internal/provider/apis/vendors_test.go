@@ -13,7 +13,8 @@ import (
 	"archimedes/llm"
 )
 
-// The words in these tests are those that the vendors' Go SDKs declare; docs/wire-apis.md names the versions.
+// The words in these tests are those that the vendors' Go SDKs declare.
+// docs/reference/wire-apis.md names the versions.
 
 // The events that end a reply, with a place for the reason or the error's code.
 const (

@@ -13,7 +13,7 @@ import (
 	"archimedes/internal/plugins/rewind/snapshot"
 )
 
-// The bounds on one step. docs/rewind.md states them.
+// The bounds on one step. docs/guides/rewind.md states them.
 const (
 	// maxFiles bounds the new files, and apart from them the old ones.
 	maxFiles = 5_000
