@@ -199,11 +199,11 @@ func resultAs[R any](data any, failure error) (result R, err error) {
 	if failure != nil || data == nil {
 		return result, failure
 	}
-	switch data := data.(type) {
-	case R:
-		return data, nil
-	case jsonx.Value:
-		err = jsonx.Unmarshal(data, &result)
+	if typed, ok := data.(R); ok {
+		return typed, nil
+	}
+	if raw, ok := data.(jsonx.Value); ok {
+		err = jsonx.Unmarshal(raw, &result)
 		return result, err
 	}
 	return result, fmt.Errorf("the response holds a %T, not a %T", data, result)

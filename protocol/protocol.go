@@ -16,7 +16,7 @@ type Command[R any] interface {
 	ZeroResult() R
 }
 
-// Yields, embedded in a command, declares the type of its result. It takes no room, in memory or in JSON.
+// Yields is embedded in a command to declare the type of its result. It takes no room, in memory or in JSON.
 type Yields[R any] struct{}
 
 // ZeroResult implements Command.

@@ -45,7 +45,8 @@ func (ch choices) modes() *sdk.SessionModeState {
 // options has the mode too, since an editor that knows options ignores modes.
 func (ch choices) options() (options []sdk.SessionConfigOption) {
 	add := func(id, name string, category sdk.SessionConfigOptionCategory, current string,
-		values sdk.SessionConfigSelectOptionsUngrouped) {
+		values sdk.SessionConfigSelectOptionsUngrouped,
+	) {
 		if len(values) == 0 {
 			return
 		}

@@ -22,13 +22,15 @@ func newChats(t *testing.T) *Chats {
 	w := enginetest.New(t, `{"defaultProvider":"p","defaultModel":"m"}`)
 	w.Model.Respond(func(scripted.Request) scripted.Step { return scripted.Step{Text: "an answer", Chunk: 1} })
 	store := session.Store{AgentDir: w.AgentDir}
-	cs := New(home.Home{Env: w.Env, AgentDir: w.AgentDir, WorkDir: w.Project, Sessions: store,
+	cs := New(home.Home{
+		Env: w.Env, AgentDir: w.AgentDir, WorkDir: w.Project, Sessions: store,
 		Start: func(s *session.Session) (home.Engine, error) {
 			e := engine.New(w.Services, engine.Options{Store: &store}, s)
 			conn := e.Connect(true)
 			e.Start()
 			return home.Engine{Conn: conn, Close: e.Close}, nil
-		}})
+		},
+	})
 	t.Cleanup(func() { assert.NoError(t, cs.Close()) })
 	return cs
 }

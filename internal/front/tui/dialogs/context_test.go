@@ -14,10 +14,12 @@ import (
 
 func TestTheGridGivesEachShareItsCells(t *testing.T) {
 	grid := func(messages int) string {
-		return strings.Join(newChart(protocol.ContextParts{Window: 2000, CompactAbove: 1600,
+		return strings.Join(newChart(protocol.ContextParts{
+			Window: 2000, CompactAbove: 1600,
 			Parts: []protocol.ContextPart{
 				{Group: "prompt", Tokens: 1}, {Group: "files", Tokens: 499}, {Group: "messages", Tokens: messages},
-			}}).grid(&theme.Theme{}, 5), "|")
+			},
+		}).grid(&theme.Theme{}, 5), "|")
 	}
 	assert.Equal(t, "◆ ■ ■ ■ ■|● ● · · ·|· · · · ·|· × × × ×", grid(200))
 	assert.Equal(t, "◆ ■ ● ● ●|● ● ● ● ●|● ● ● ● ●|● ● ● ● ●", grid(4500), "a context may be overfull")

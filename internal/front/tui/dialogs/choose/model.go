@@ -77,13 +77,15 @@ func modelPicker(app ui.App) *panel.Picker[*llm.Model] {
 		p.Close()
 		use(app, model, nil)
 	}
-	p.Shortcuts = []panel.Shortcut{{Action: keys.ModelsSave, Hint: "make default",
+	p.Shortcuts = []panel.Shortcut{{
+		Action: keys.ModelsSave, Hint: "make default",
 		Do: p.OnSelected(func(model *llm.Model) {
 			p.Close()
 			use(app, model, func() {
 				panel.Save(app, AsDefault(model.Provider, model.ID), "New sessions start with it too.")
 			})
-		})}}
+		}),
+	}}
 	return p
 }
 

@@ -49,12 +49,14 @@ func pickLevel(app ui.App, model *llm.Model) {
 		p.Close()
 		think(app, level, nil)
 	}
-	p.Shortcuts = []panel.Shortcut{{Action: keys.ThinkingSave, Hint: "make default",
+	p.Shortcuts = []panel.Shortcut{{
+		Action: keys.ThinkingSave, Hint: "make default",
 		Do: p.OnSelected(func(level llm.Level) {
 			p.Close()
 			save := func(doc *config.Document) error { return doc.Set(level, "defaultThinkingLevel") }
 			think(app, level, func() { panel.Save(app, save, "New sessions start with it too.") })
-		})}}
+		}),
+	}}
 	p.List.SetItems(model.Levels())
 	p.List.Select(func(level llm.Level) bool { return level == app.State().ThinkingLevel })
 	p.Open()

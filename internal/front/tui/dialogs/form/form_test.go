@@ -64,8 +64,10 @@ func (d *desk) press(names string) {
 }
 
 func (d *desk) text(width, height int) string {
-	return term.Unstyled(strings.Join(d.View(term.Screen{Width: width, Height: height,
-		Theme: &theme.Theme{Colorless: true}}).Lines, "\n"))
+	return term.Unstyled(strings.Join(d.View(term.Screen{
+		Width: width, Height: height,
+		Theme: &theme.Theme{Colorless: true},
+	}).Lines, "\n"))
 }
 
 func everyKind() []protocol.Question {
@@ -79,8 +81,10 @@ func everyKind() []protocol.Question {
 			Options: protocol.Options(strings.Fields("a b c d e f g h i j k l")...),
 		},
 		{
-			Kind: protocol.Confirm, Title: "Sure?\x1b]0;x\a", Code: []protocol.Span{{Text: "a\x1b]0;x\a\n漢",
-				Marked: true}}, Detail: "It **moves** the\n\n- earth\n- moon",
+			Kind: protocol.Confirm, Title: "Sure?\x1b]0;x\a", Code: []protocol.Span{{
+				Text:   "a\x1b]0;x\a\n漢",
+				Marked: true,
+			}}, Detail: "It **moves** the\n\n- earth\n- moon",
 		},
 		{Kind: protocol.Input, Title: "Where?", Initial: "a place to stand"},
 		{Kind: protocol.Editor, Title: "Why?", Initial: "Because"},
@@ -99,8 +103,12 @@ func TestAFormTakesEveryKindOfAnswer(t *testing.T) {
 		require.Nil(t, d.answers)
 		d.press("enter")
 		assert.Equal(t, &protocol.Answers{Answers: []protocol.Answer{
-			{Chosen: []string{"lever"}}, {Chosen: []string{"a", "k"}}, {Confirmed: true}, {Text: "x"},
-			{Text: "Because\ny"}, {Text: "hunter2"},
+			{Chosen: []string{"lever"}},
+			{Chosen: []string{"a", "k"}},
+			{Confirmed: true},
+			{Text: "x"},
+			{Text: "Because\ny"},
+			{Text: "hunter2"},
 		}}, d.answers)
 	})
 }
@@ -189,8 +197,10 @@ func TestOptionsTakeNotesAndBlanks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := openForm(protocol.Question{Kind: protocol.MultiSelect, Options: options, Notes: true}).wait(time.Second)
 		d.press("tab n enter down x enter")
-		assert.Equal(t, []protocol.Answer{{Chosen: []string{"b", "Other"},
-			Written: map[string]string{"b": "n", "Other": "x"}}}, d.answers.Answers)
+		assert.Equal(t, []protocol.Answer{{
+			Chosen:  []string{"b", "Other"},
+			Written: map[string]string{"b": "n", "Other": "x"},
+		}}, d.answers.Answers)
 	})
 }
 

@@ -65,8 +65,14 @@ func TestRowsAreThePassingEntriesOutsideFoldsEachBelowItsAncestors(t *testing.T)
 
 func TestThreadsKeepEverySessionEvenInARing(t *testing.T) {
 	var sessions []*stored
-	for _, pair := range [][2]string{{"fork", "old"}, {"alone", "deleted"}, {"old", ""}, {"x", "y"}, {"y", "x"},
-		{"self", "self"}} {
+	for _, pair := range [][2]string{
+		{"fork", "old"},
+		{"alone", "deleted"},
+		{"old", ""},
+		{"x", "y"},
+		{"y", "x"},
+		{"self", "self"},
+	} {
 		sessions = append(sessions, &stored{
 			File: session.File{Path: pair[0], Header: session.Header{ParentSession: pair[1]}},
 		})

@@ -51,7 +51,8 @@ func newWays(app ui.App, title string) *ways {
 	w.About = func(w way, s term.Screen) []string { return term.Paragraph(s, theme.Muted, w.about) }
 	through := func(label, about string, methods ...models.Method) way {
 		return way{
-			list.Row{Label: label, Note: examples(providersWith(app, methods))}, about,
+			list.Row{Label: label, Note: examples(providersWith(app, methods))},
+			about,
 			func() { pickProvider(app, label, methods, w.Close) },
 		}
 	}
@@ -111,7 +112,8 @@ func (w *ways) list(otherwise string, servers []local.Server) {
 	for _, server := range servers {
 		if server.Problem != nil {
 			found = append(found, way{
-				list.Row{Lead: "  ", Label: server.Name, Note: "not ready", Color: theme.Muted}, server.Problem.Error(),
+				list.Row{Lead: "  ", Label: server.Name, Note: "not ready", Color: theme.Muted},
+				server.Problem.Error(),
 				w.search,
 			})
 		}
