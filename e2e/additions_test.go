@@ -93,3 +93,23 @@ func TestGetContextDividesTheProvidersCount(t *testing.T) {
 	assert.Positive(t, tokens["prompt system prompt"])
 	assert.Zero(t, c.quit())
 }
+
+func TestAFollowerIsToldOfChangesAheadOfTheResponse(t *testing.T) {
+	w := newWorld(t)
+	c := w.rpc(archimedes)
+	latest := func(kind string) any {
+		events := ofType(c.seen, kind)
+		require.NotEmpty(t, events, kind)
+		return events[len(events)-1]
+	}
+	c.do("hello", "follow", true)
+	pushed := at(latest("branch_loaded"), "entries")
+	assert.Equal(t, w.project, at(latest("workspace_changed"), "cwd"))
+	first := at(latest("state_changed"), "state.sessionId")
+	assert.Equal(t, at(c.do("get_branch"), "entries"), pushed)
+
+	c.do("new_session")
+	assert.Len(t, ofType(c.seen, "branch_loaded"), 2)
+	assert.NotEqual(t, first, at(latest("state_changed"), "state.sessionId"))
+	assert.Zero(t, c.quit())
+}
