@@ -8,7 +8,7 @@ export default defineConfig(
   ts.configs.recommended,
   {
     files: ["*/src/**/*.{ts,tsx}"],
-    ignores: ["**/*.test.ts"],
+    ignores: ["**/*.test.ts", "web/src/i18n/zh-cn/*"],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

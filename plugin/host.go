@@ -6,6 +6,7 @@ import (
 
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell"
@@ -72,8 +73,9 @@ type Registry interface {
 
 // Command is a slash command. It runs at once, even while the agent works.
 type Command struct {
-	Name, Description string
-	Run               func(ctx context.Context, arguments string) error
+	Name        string
+	Description i18n.ID
+	Run         func(ctx context.Context, arguments string) error
 }
 
 // Entry is one line of a session: a message, or something that was stored beside the messages.
@@ -212,7 +214,7 @@ type Display interface {
 	Publish(state jsonx.Value)
 	// Emit sends the plugin's views news that is not kept.
 	Emit(news jsonx.Value)
-	Notify(severity protocol.Severity, message string)
+	Notify(severity protocol.Severity, message i18n.ID)
 	// SetStatus and SetWidget remove what they showed when given nothing. A terminal that runs the plugin's view
 	// leaves the widget to that.
 	SetStatus(text string)

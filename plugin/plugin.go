@@ -5,6 +5,7 @@ package plugin
 import (
 	"context"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/plugin/view"
 
 	"archimedes/internal/sys/jsonx"
@@ -18,7 +19,7 @@ type Plugin struct {
 	Key string
 	// OtherKey, if set, names an object whose members count where the plugin's own has none.
 	OtherKey    string
-	Description string
+	Description i18n.ID
 	// Required plugins cannot be switched off.
 	Required bool
 	Settings []Field

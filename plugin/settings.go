@@ -7,14 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
 
 // Setting declares a setting once, for the plugin that reads it, validation, the settings screens and the docs.
 // It is a member of the plugin's object in settings.json.
 type Setting[T bool | int | string | []string] struct {
-	Key, Help string
-	Default   T
+	Key     string
+	Help    i18n.ID
+	Default T
 	// The rest is as in Field.
 	Min, Max       int
 	Clamps         bool
@@ -45,8 +47,8 @@ func Lookup[T bool | int | string | []string](host interface{ Settings() Values 
 
 // Field is a Setting of any type.
 type Field struct {
-	Key  string `json:"key"`
-	Help string `json:"help"`
+	Key  string  `json:"key"`
+	Help i18n.ID `json:"help"`
 	// Default is a bool, an int, a string or a []string, and gives the setting its type.
 	Default any `json:"default"`
 	// Min and Max bound an int. A Max of 0 is no bound.

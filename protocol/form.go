@@ -1,6 +1,10 @@
 package protocol
 
-import "strings"
+import (
+	"strings"
+
+	"archimedes/internal/sys/i18n"
+)
 
 // Form is one or more questions for the person.
 type Form struct {
@@ -9,10 +13,12 @@ type Form struct {
 	// TimeoutMs, if set, withdraws the form that long after it is shown.
 	TimeoutMs int64 `json:"timeoutMs,omitzero"`
 	// Title, if set, heads the form in place of the plugin's name.
-	Title string `json:"title,omitzero"`
+	Title i18n.ID `json:"title,omitzero"`
 	// Review shows the answers together before they are sent.
 	Review    bool       `json:"review,omitzero"`
 	Questions []Question `json:"questions"`
+	// Messages lets Studio translate those of its texts, or of their paragraphs, that have arguments.
+	Messages []i18n.Message `json:"messages,omitzero"`
 }
 
 // Asker is who puts a form. Agent is "" at the root.
@@ -37,12 +43,12 @@ const (
 // Question is one field of a form.
 type Question struct {
 	Kind  QuestionKind `json:"kind"`
-	Title string       `json:"title"`
+	Title i18n.ID      `json:"title"`
 	// Label names the question in a word or two, where a form has several.
 	Label string `json:"label,omitzero"`
 	// Code is shown whole and as it is, with what would be invisible spelled out. Detail follows it, and is Markdown.
 	Code    []Span   `json:"code,omitzero"`
-	Detail  string   `json:"detail,omitzero"`
+	Detail  i18n.ID  `json:"detail,omitzero"`
 	Options []Option `json:"options,omitzero"`
 	// Notes lets the person write a note on any option.
 	Notes bool `json:"notes,omitzero"`
@@ -58,9 +64,9 @@ type Span struct {
 
 // Option is one choice. Its label is unique in its question.
 type Option struct {
-	Label       string `json:"label"`
-	Description string `json:"description,omitzero"`
-	Recommended bool   `json:"recommended,omitzero"`
+	Label       i18n.ID `json:"label"`
+	Description i18n.ID `json:"description,omitzero"`
+	Recommended bool    `json:"recommended,omitzero"`
 	// Blank, if set, is a line that the person fills in to choose the option.
 	Blank *Blank `json:"blank,omitzero"`
 }
@@ -71,7 +77,7 @@ func (o Option) Takes(written string) bool {
 }
 
 // Options returns plain options.
-func Options(labels ...string) []Option {
+func Options(labels ...i18n.ID) []Option {
 	options := make([]Option, len(labels))
 	for i, label := range labels {
 		options[i].Label = label
@@ -82,9 +88,9 @@ func Options(labels ...string) []Option {
 // Blank is a line of text that goes with an option.
 type Blank struct {
 	// Text is what it starts with, and Placeholder what it says while empty.
-	Text        string `json:"text,omitzero"`
-	Placeholder string `json:"placeholder,omitzero"`
-	Required    bool   `json:"required,omitzero"`
+	Text        string  `json:"text,omitzero"`
+	Placeholder i18n.ID `json:"placeholder,omitzero"`
+	Required    bool    `json:"required,omitzero"`
 }
 
 // Answers are in the order of the questions, unless the form was dismissed.

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "./inspect";
 import { root } from "./paths";
@@ -103,21 +102,20 @@ test("the settings speak Chinese, also where Go has the words", async ({ world, 
   await settings.fill({ Language: "简体中文" });
   await settings.tab("插件");
   await expect(settings.field("todo")).toBeVisible();
+  await expect(settings.main).toContainText("显示智能体的步骤列表");
   await inspect(page, "plugins-chinese");
   await settings.tab("提交信息");
   await expect(settings.field("语言")).toContainText("日语");
+  await settings.fill({ 模型: "other" });
+  await settings.button("保存").click();
+  await expect(settings.main.getByRole("alert")).toContainText("必须写成 provider/model");
+  await settings.fill({ 模型: "" });
+  await settings.tab("设置");
+  await expect(settings.main).toContainText("新会话使用的模型。");
+  await inspect(page, "settings-chinese");
   await settings.tab("智能体");
   await settings.button("新建智能体").click();
   await settings.fill({ 名称: "critic" });
   await settings.button("保存").click();
   await expect(settings.main.getByRole("alert")).toContainText("需要填写描述");
-
-  const dictionary = JSON.parse(readFileSync(join(root, "web/src/i18n/zh-cn/settings.go.json"), "utf8"));
-  const results = settings.frames.map((frame) => JSON.parse(frame).result ?? {});
-  const fromGo = [
-    ...results.find(({ plugins }) => plugins).plugins.flatMap((p) => [p.description, ...p.fields.map((f) => f.help)]),
-    ...results.find(({ commitLanguages }) => commitLanguages).commitLanguages,
-    ...results.find(({ places }) => places).entries.map(({ agent }) => agent.description),
-  ];
-  expect(fromGo.filter((english) => !(english in dictionary))).toEqual([]);
 });

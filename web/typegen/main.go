@@ -26,6 +26,7 @@ func main() {
 	g := &generator{root: "..", declared: map[string]map[string]string{}}
 	tables := g.methods("", studio.New(home.Home{}).Methods) + g.methods("Pi", pi.Methods()) + g.commands() + g.plugins()
 	tables += fmt.Sprintf("\nexport const apis = %s;\n", jsonx.MustMarshal(apis.Names()))
+	tables += g.messageIDs()
 	g.typeOf(reflect.TypeFor[pi.Start]())
 	g.typeOf(reflect.TypeFor[pi.News]())
 	g.typeOf(reflect.TypeFor[pi.Order]())

@@ -12,13 +12,14 @@ import (
 
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/i18n"
 	"archimedes/llm"
 )
 
 // Agent defines a kind of subagent.
 type Agent struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
+	Name        string  `json:"name"`
+	Description i18n.ID `json:"description"`
 	// Tools is nil for all of the parent's. Model and Thinking are "" for the parent's.
 	Tools    []string  `json:"tools,omitzero"`
 	Model    string    `json:"model,omitzero"`

@@ -10,6 +10,7 @@ import (
 
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugins/mcp/status"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 )
@@ -21,15 +22,15 @@ type controls struct {
 }
 
 // operation is something that the person does to one server. It says what came of it.
-type operation func(ctx context.Context, server string) (string, error)
+type operation func(ctx context.Context, server string) (i18n.Message, error)
 
 func (c *controls) operations() map[string]operation {
 	return map[string]operation{
 		status.Reconnect: c.reconnect,
-		status.Enable: func(ctx context.Context, server string) (string, error) {
+		status.Enable: func(ctx context.Context, server string) (i18n.Message, error) {
 			return c.setDisabled(ctx, server, false)
 		},
-		status.Disable: func(ctx context.Context, server string) (string, error) {
+		status.Disable: func(ctx context.Context, server string) (i18n.Message, error) {
 			return c.setDisabled(ctx, server, true)
 		},
 		status.SignIn:  c.auth,
@@ -39,9 +40,9 @@ func (c *controls) operations() map[string]operation {
 
 func (c *controls) offerActions() {
 	for name, do := range c.operations() {
-		offer(c.root, name, func(ctx context.Context, server string) (news status.News, err error) {
-			news.Message, err = do(ctx, server)
-			return news, err
+		offer(c.root, name, func(ctx context.Context, server string) (status.News, error) {
+			outcome, err := do(ctx, server)
+			return status.News{Message: outcome.Text, Parts: outcome}, err
 		})
 	}
 	offer(c.root, status.CancelSignIn, func(_ context.Context, server string) (status.News, error) {
@@ -90,15 +91,15 @@ func (c *controls) listTools() map[string][]status.Tool {
 	return listed
 }
 
-func (c *controls) reconnect(ctx context.Context, server string) (string, error) {
+func (c *controls) reconnect(ctx context.Context, server string) (i18n.Message, error) {
 	m, err := c.servers.enabledMember(server)
 	if err != nil {
-		return "", err
+		return i18n.Message{}, err
 	}
 	if err := m.live.Reconnect(ctx); err != nil {
-		return "", errors.New(c.statusOf(m))
+		return i18n.Message{}, errors.New(c.statusOf(m))
 	}
-	return c.statusOf(m), nil
+	return i18n.Verbatim(c.statusOf(m)), nil
 }
 
 func (c *controls) statusOf(m member) string {
@@ -106,57 +107,57 @@ func (c *controls) statusOf(m member) string {
 	return statusLine(all[slices.IndexFunc(all, func(s status.Server) bool { return s.Name == m.Name })], time.Now())
 }
 
-func (c *controls) auth(ctx context.Context, server string) (string, error) {
+func (c *controls) auth(ctx context.Context, server string) (i18n.Message, error) {
 	m, err := c.servers.enabledMember(server)
 	if err != nil {
-		return "", err
+		return i18n.Message{}, err
 	}
 	switch err := c.servers.signIn(ctx, c.root, m); {
 	case errors.Is(err, errSignInCancelled):
-		return "The sign-in to " + m.Name + " was cancelled.", nil
+		return i18n.New("The sign-in to {server} was cancelled.", m.Name), nil
 	case err != nil:
-		return "", fmt.Errorf("%s: %w", m.Name, err)
+		return i18n.Message{}, fmt.Errorf("%s: %w", m.Name, err)
 	}
-	return "Signed in. " + c.statusOf(m), nil
+	return i18n.New("Signed in. {status}", c.statusOf(m)), nil
 }
 
-func (c *controls) logout(ctx context.Context, server string) (string, error) {
+func (c *controls) logout(ctx context.Context, server string) (i18n.Message, error) {
 	m, err := c.servers.member(server)
 	if err != nil {
-		return "", err
+		return i18n.Message{}, err
 	}
 	existed, err := c.servers.pool.SignOut(ctx, c.servers.spec(m.Server))
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("%s: %w", m.Name, err)
+		return i18n.Message{}, fmt.Errorf("%s: %w", m.Name, err)
 	case existed:
-		return "Signed out of " + m.Name + ".", nil
+		return i18n.New("Signed out of {server}.", m.Name), nil
 	}
-	return "There was no sign-in to " + m.Name + ".", nil
+	return i18n.New("There was no sign-in to {server}.", m.Name), nil
 }
 
-func (c *controls) setDisabled(ctx context.Context, server string, disabled bool) (string, error) {
+func (c *controls) setDisabled(ctx context.Context, server string, disabled bool) (i18n.Message, error) {
 	m, err := c.servers.member(server)
 	if err != nil {
-		return "", err
+		return i18n.Message{}, err
 	}
-	word := "enabled"
+	word := i18n.New("enabled")
 	if disabled {
-		word = "disabled"
+		word = i18n.New("disabled")
 	}
 	if m.Disabled == disabled {
-		return fmt.Sprintf("%s is %s already.", m.Name, word), nil
+		return i18n.New("{server} is {state} already.", m.Name, word), nil
 	}
 	if m.Given {
-		return "", givenError(m)
+		return i18n.Message{}, givenError(m)
 	}
 	changed, err := servers.SaveDisabled(ctx, c.servers.place, *m.Server, disabled)
 	if err != nil {
-		return "", err
+		return i18n.Message{}, err
 	}
 	c.servers.signIns.cancel(m.Name)
 	c.servers.replace(changed)
-	return fmt.Sprintf("%s is %s. %s", m.Name, word, c.saved()), nil
+	return i18n.New("{server} is {state}. {saved}", m.Name, word, i18n.New(c.saved())), nil
 }
 
 func (c *controls) setDirect(ctx context.Context, chosen map[string][]string) (status.News, error) {
@@ -185,7 +186,7 @@ func givenError(m member) error {
 	return fmt.Errorf("the MCP server %s comes from the editor: change it there", m.Name)
 }
 
-func (c *controls) saved() string {
+func (c *controls) saved() i18n.ID {
 	if c.servers.place.Trusted {
 		return "Saved in .pi/mcp.json."
 	}

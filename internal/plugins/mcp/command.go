@@ -62,7 +62,8 @@ func (c *controls) dispatch(ctx context.Context, verb, server string) (string, e
 		connecting.Wait()
 		return c.statusList(), nil
 	case do != nil && server != "":
-		return do(ctx, server)
+		outcome, err := do(ctx, server)
+		return outcome.Text, err
 	}
 	return "", fmt.Errorf("usage:\n%s", commandUsage)
 }

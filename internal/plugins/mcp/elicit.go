@@ -13,6 +13,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -45,11 +46,13 @@ func (q elicitor) ask(ctx context.Context, asked *sdk.ElicitParams) (*sdk.Elicit
 		len(schema.Properties) > maxFields {
 		return nil, fmt.Errorf("only forms of up to %d fields can be shown", maxFields)
 	}
-	title, message := "The MCP server "+q.server+" asks", fmt.Sprintf("%.*s", maxDescriptionRunes, asked.Message)
+	title := i18n.New("The MCP server {server} asks", q.server)
+	message := fmt.Sprintf("%.*s", maxDescriptionRunes, asked.Message)
 	pending, content := fieldsOf(&schema), map[string]any{}
 	if len(pending) == 0 {
 		answers, err := q.host.Ask(ctx, protocol.Form{
-			Title: title, Questions: []protocol.Question{{Kind: protocol.Confirm, Title: message}},
+			Title: title.Text, Messages: []i18n.Message{title},
+			Questions: []protocol.Question{{Kind: protocol.Confirm, Title: message}},
 		})
 		if err == nil && !answers[0].Confirmed {
 			return &sdk.ElicitResult{Action: "decline"}, nil
@@ -57,10 +60,11 @@ func (q elicitor) ask(ctx context.Context, asked *sdk.ElicitParams) (*sdk.Elicit
 		return outcome(content, err), nil
 	}
 	// What the server's schema refuses is asked again, with the reason.
-	for complaints := map[string]string{}; len(pending) > 0; {
-		form := protocol.Form{Title: title, Review: len(pending) > 1}
+	for complaints := map[string]i18n.Message{}; len(pending) > 0; {
+		form := protocol.Form{Title: title.Text, Messages: []i18n.Message{title}, Review: len(pending) > 1}
 		for _, f := range pending {
-			form.Questions = append(form.Questions, f.question(complaints[f.name]))
+			form.Questions = append(form.Questions, f.question(complaints[f.name].Text))
+			form.Messages = append(form.Messages, f.title(), complaints[f.name])
 		}
 		form.Questions[0].Title = strings.TrimSpace(message + "\n\n" + form.Questions[0].Title)
 		answers, err := q.host.Ask(ctx, form)
@@ -69,7 +73,7 @@ func (q elicitor) ask(ctx context.Context, asked *sdk.ElicitParams) (*sdk.Elicit
 		}
 		var wrong []field
 		for i, f := range pending {
-			if value, complaint := f.read(answers[i]); complaint != "" {
+			if value, complaint := f.read(answers[i]); complaint.Text != "" {
 				wrong = append(wrong, f)
 				complaints[f.name] = complaint
 			} else if value != nil {
@@ -103,7 +107,7 @@ func fieldsOf(schema *jsonschema.Schema) (fields []field) {
 }
 
 func (f *field) findChoices(schema *jsonschema.Schema) {
-	add := func(title string, value any) {
+	add := func(title i18n.ID, value any) {
 		label := cmp.Or(title, fmt.Sprint(value))
 		if slices.Contains(f.labels, label) || label == skip || label == "" {
 			label += fmt.Sprintf(" (%d)", len(f.labels)+1)
@@ -134,16 +138,21 @@ func (f field) fallback() (value any) {
 	return value
 }
 
+func (f field) label() string { return cmp.Or(f.schema.Title, f.name) }
+
+func (f field) title() i18n.Message {
+	if !f.required && f.fallback() == nil {
+		return i18n.New("{label} (optional)", f.label())
+	}
+	return i18n.Verbatim(f.label())
+}
+
 func (f field) question(complaint string) protocol.Question {
-	label := cmp.Or(f.schema.Title, f.name)
 	q := protocol.Question{
-		Kind: protocol.Input, Label: label, Title: label,
+		Kind: protocol.Input, Label: f.label(), Title: f.title().Text,
 		Detail: strings.TrimSpace(complaint + "\n\n" + f.schema.Description),
 	}
 	fallback := f.fallback()
-	if !f.required && fallback == nil {
-		q.Title += " (optional)"
-	}
 	if f.labels == nil {
 		if fallback != nil {
 			q.Initial = fmt.Sprint(fallback)
@@ -165,7 +174,7 @@ func (f field) question(complaint string) protocol.Question {
 }
 
 // read returns nil for a field that may stay empty, and has.
-func (f field) read(answer protocol.Answer) (value any, complaint string) {
+func (f field) read(answer protocol.Answer) (value any, complaint i18n.Message) {
 	var chosen []any
 	for _, label := range answer.Chosen {
 		if at := slices.Index(f.labels, label); at >= 0 {
@@ -180,22 +189,23 @@ func (f field) read(answer protocol.Answer) (value any, complaint string) {
 	case text == "":
 		value = f.fallback()
 		if value == nil && f.required {
-			return nil, "This needs an answer."
+			return nil, i18n.New("This needs an answer.")
 		}
-		return value, ""
+		return value, i18n.Message{}
 	case f.schema.Type == "number" || f.schema.Type == "integer":
 		number, err := strconv.ParseFloat(text, 64)
 		value = number
 		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-			return nil, "This must be a number."
+			return nil, i18n.New("This must be a number.")
 		}
 	default:
 		value = answer.Text
 	}
 	if resolved, unusable := f.schema.CloneSchemas().Resolve(nil); unusable == nil {
 		if err := resolved.Validate(value); err != nil {
-			return nil, "The server does not take that: " + strings.TrimPrefix(err.Error(), "validating root: ")
+			reason := strings.TrimPrefix(err.Error(), "validating root: ")
+			return nil, i18n.New("The server does not take that: {error}", reason)
 		}
 	}
-	return value, ""
+	return value, i18n.Message{}
 }

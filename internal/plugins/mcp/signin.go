@@ -8,6 +8,7 @@ import (
 
 	"archimedes/internal/mcp/signin"
 	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/i18n"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -106,10 +107,13 @@ func (v *prompter) ShowCode(address, code string) {
 }
 
 func (v *prompter) AskText(ctx context.Context, question string) (string, error) {
-	answers, err := v.host.Ask(ctx, protocol.Form{Title: "Sign in to " + v.server, Questions: []protocol.Question{{
-		Kind: protocol.Input, Title: "Waiting for your browser. If it did not open, go to:",
-		Code: []protocol.Span{{Text: v.address}}, Detail: question + ".",
-	}}})
+	title, detail := i18n.New("Sign in to {server}", v.server), i18n.New("{sentence}.", i18n.New(question))
+	answers, err := v.host.Ask(ctx, protocol.Form{
+		Title: title.Text, Messages: []i18n.Message{title, detail}, Questions: []protocol.Question{{
+			Kind: protocol.Input, Title: "Waiting for your browser. If it did not open, go to:",
+			Code: []protocol.Span{{Text: v.address}}, Detail: detail.Text,
+		}},
+	})
 	if errors.Is(err, plugin.ErrNobody) {
 		return "", io.EOF
 	} else if err != nil {

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/protocol"
 )
 
 func (r request) form(planning bool) protocol.Form {
-	title, options := "Permission", protocol.Options(allowOnce)
+	title, options := i18n.ID("Permission"), protocol.Options(allowOnce)
 	if planning {
 		title = "Plan mode"
-	} else if scopes := r.distinct(func(c concern) string { return c.scope }); !slices.Contains(scopes, "") &&
-		len(scopes) <= maxListed {
+	} else if scopes := r.scopes(); !slices.Contains(scopes, "") && len(scopes) <= maxListed {
 		options = append(options, protocol.Option{Label: allowSession, Blank: &protocol.Blank{
 			Text: strings.Join(scopes, "; "), Placeholder: "What to allow, with * for anything", Required: true,
 		}})
@@ -21,34 +21,41 @@ func (r request) form(planning bool) protocol.Form {
 	options = append(options, protocol.Option{
 		Label: refuse, Blank: &protocol.Blank{Placeholder: "A reason for the agent, if you like"},
 	})
-	return protocol.Form{Title: title, Questions: []protocol.Question{{
-		Kind: protocol.Select, Title: r.subject + " " + r.reasons() + ".", Code: r.marked(), Options: options,
+	question := i18n.New("{subject} {reasons}.", r.subject, r.reasons())
+	return protocol.Form{Title: title, Messages: []i18n.Message{question}, Questions: []protocol.Question{{
+		Kind: protocol.Select, Title: question.Text, Code: r.marked(), Options: options,
 	}}}
 }
 
 // maxListed bounds the reasons in a title, and the scopes on a line.
 const maxListed = 4
 
-// distinct stops at one more than can be listed.
-func (r request) distinct(of func(concern) string) (texts []string) {
+// scopes, like reasons, stops at one more than can be listed.
+func (r request) scopes() (scopes []string) {
 	for _, c := range r.concerns {
-		if text := of(c); len(texts) <= maxListed && !slices.Contains(texts, text) {
-			texts = append(texts, text)
+		if len(scopes) <= maxListed && !slices.Contains(scopes, c.scope) {
+			scopes = append(scopes, c.scope)
 		}
 	}
-	return texts
+	return scopes
 }
 
-func (r request) reasons() string {
-	reasons := r.distinct(func(c concern) string { return c.reason })
+func (r request) reasons() i18n.Message {
+	var reasons []i18n.Message
+	for _, c := range r.concerns {
+		same := func(listed i18n.Message) bool { return listed.Text == c.reason.Text }
+		if len(reasons) <= maxListed && !slices.ContainsFunc(reasons, same) {
+			reasons = append(reasons, c.reason)
+		}
+	}
 	last := len(reasons) - 1
 	if last == 0 {
 		return reasons[0]
 	}
 	if last == maxListed {
-		reasons[last] = "more"
+		reasons[last] = i18n.New("more")
 	}
-	return strings.Join(reasons[:last], ", ") + " and " + reasons[last]
+	return i18n.New("{others} and {last}", i18n.Join("{first}, {second}", reasons[:last]), reasons[last])
 }
 
 // marked splits the text into what the concerns are about, and the rest.

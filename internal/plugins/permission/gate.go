@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/shell/script"
 	"archimedes/plugin"
@@ -27,8 +28,9 @@ var errPlanning = errors.New("not run: plan mode is on, so no file may change. P
 // request is a call as the person is shown it, with the reasons to ask.
 type request struct {
 	// subject names what text is, as in "This command".
-	subject, text string
-	concerns      []concern
+	subject  i18n.Message
+	text     string
+	concerns []concern
 }
 
 func (g *gate) vet(ctx context.Context, call tool.Call) error {
@@ -78,14 +80,14 @@ func (g *gate) judge(now policyState, call tool.Call) (r request, err error) {
 		if err := jsonx.Unmarshal(call.Args, &args); err != nil {
 			return r, err
 		}
-		r = request{"This command", args.Command, now.judgeLine(args.Command, where)}
+		r = request{i18n.New("This command"), args.Command, now.judgeLine(args.Command, where)}
 	case now.planning && call.Writes != nil:
 		return r, errPlanning
 	case now.planning:
 		args := call.Args.Clone()
 		_ = args.Indent() // Prepare has checked them.
-		r = request{"This tool", call.Name + " " + string(args), []concern{{
-			reason: mayChange, span: script.Span{End: len(call.Name)},
+		r = request{i18n.New("This tool"), call.Name + " " + string(args), []concern{{
+			reason: i18n.New(mayChange), span: script.Span{End: len(call.Name)},
 		}}}
 	default:
 		r = judgeFiles(call, where)
@@ -121,7 +123,7 @@ func (r request) unanswered(now policyState, cause error) error {
 	if now.planning {
 		remedy = "--permission ask leaves plan mode"
 	}
-	why := strings.ToLower(r.subject) + " " + r.reasons() + ", and nobody is there to approve it"
+	why := strings.ToLower(r.subject.Text) + " " + r.reasons().Text + ", and nobody is there to approve it"
 	now.root.Notify(protocol.SeverityWarning, fmt.Sprintf("refused %.80q: %s; %s", r.text, why, remedy))
 	return fmt.Errorf("not run: %s.%s. Go on without it, or tell the user that %s", why, noDetour, remedy)
 }

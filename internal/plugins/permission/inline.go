@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/script"
 )
 
@@ -32,8 +33,8 @@ func (p *places) scripted(c *script.Command) (concerns []concern) {
 			continue
 		}
 		if found := p.plantedBy(c, script.Word{Text: name, Prefix: name, Known: true}); found != nil {
-			found[0].reason = "runs a script that may change " + p.short(found[0].file) +
-				", which can make code run later"
+			found[0].reason = i18n.New("runs a script that may change {path}, which can make code run later",
+				p.short(found[0].file))
 			concerns = append(concerns, found[0])
 		}
 	}

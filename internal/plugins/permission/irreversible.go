@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/script"
 )
 
@@ -14,7 +15,7 @@ const (
 )
 
 // finalVerbs returns a tool's subcommands that cannot be undone, with commas between them.
-func finalVerbs(program string) (verbs, reason string) {
+func finalVerbs(program string) (verbs string, reason i18n.ID) {
 	switch program {
 	case "terraform", "tofu", "terragrunt", "cdk", "cdktf", "vagrant", "pulumi":
 		return "destroy, down, state rm, stack rm, workspace delete, run-all destroy", tearsDown
@@ -81,7 +82,7 @@ func publishingVerbs(program string) string {
 }
 
 // irreversible knows the tools that change something beyond this machine's files, where rewind does not reach.
-func irreversible(c *script.Command) string {
+func irreversible(c *script.Command) i18n.ID {
 	program, args := c.Program, texts(c.Args)
 	if onlyRehearses(c) {
 		return ""
@@ -121,7 +122,7 @@ func onlyRehearses(c *script.Command) bool {
 }
 
 // remoteDeletion lets a DELETE through that goes to a server on this machine, which is likely one under development.
-func remoteDeletion(c *script.Command) string {
+func remoteDeletion(c *script.Command) i18n.ID {
 	if !oneOf(c.Program, "gh glab curl wget") {
 		return ""
 	}
@@ -150,7 +151,7 @@ func isLocal(address string) bool {
 		strings.HasPrefix(authority, "[::1]")
 }
 
-func finalUse(program string, args []string) string {
+func finalUse(program string, args []string) i18n.ID {
 	verbs, reason := finalVerbs(program)
 	runs := func(verbs string) bool { return invokes(args, verbs) }
 	if oneOf(program, "rails rake mvn mvnw gradle gradlew") { // any operand is a task
@@ -189,7 +190,7 @@ func finalUse(program string, args []string) string {
 }
 
 // finalUseInside finds a tool that is run in a container or a workspace, behind flags and names that only it can read.
-func finalUseInside(program string, args []string) string {
+func finalUseInside(program string, args []string) i18n.ID {
 	at := slices.IndexFunc(args, func(arg string) bool { return arg == "exec" || arg == "run" && program != "pnpm" })
 	if at < 0 || !oneOf(program, "docker docker-compose podman kubectl pnpm") {
 		return ""

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/script"
 	"archimedes/tool"
 )
@@ -14,7 +15,7 @@ const mayChange = "may change something"
 // concern is one reason to ask.
 type concern struct {
 	// reason follows "This command".
-	reason string
+	reason i18n.Message
 	span   script.Span
 	// A grant can cover a concern that has a command or a file. scope is the one that is proposed.
 	command *script.Command
@@ -45,7 +46,9 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 		before := len(concerns)
 		files := written(c)
 		if reason := cmp.Or(danger(c), where.dangerTo(c, files)); reason != "" {
-			concerns = append(concerns, concern{reason: reason, span: c.Span, command: c, scope: propose(c, where)})
+			concerns = append(concerns, concern{
+				reason: i18n.New(reason), span: c.Span, command: c, scope: propose(c, where),
+			})
 			files = nil
 		}
 		for _, file := range files {
@@ -67,7 +70,7 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 			concerns = append(concerns, where.changing(targets, redirect.Span)...)
 			if targets == nil {
 				concerns = append(concerns, concern{
-					reason: "writes to a file that is not known until it runs", span: redirect.Span,
+					reason: i18n.New("writes to a file that is not known until it runs"), span: redirect.Span,
 				})
 			}
 		}
@@ -76,7 +79,7 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 }
 
 // dangerTo is danger for what depends on the files that a command names.
-func (p *places) dangerTo(c *script.Command, written []script.Word) string {
+func (p *places) dangerTo(c *script.Command, written []script.Word) i18n.ID {
 	isUnknown := func(file script.Word) bool { return p.of(c.Dir, file) == nil }
 	if isRemover(c.Program) && slices.ContainsFunc(written, isUnknown) {
 		return "deletes files that are not known until it runs"
@@ -86,15 +89,15 @@ func (p *places) dangerTo(c *script.Command, written []script.Word) string {
 }
 
 func gapConcern(gap script.Gap) concern {
-	c := concern{reason: "cannot be checked, since " + gap.Reason, span: gap.Span}
+	c := concern{reason: i18n.New("cannot be checked, since {reason}", gap.Reason), span: gap.Span}
 	switch gap.Kind {
 	case script.UnknownProgram:
-		c.reason = "runs a program that is not known beforehand"
+		c.reason = i18n.New("runs a program that is not known beforehand")
 	case script.UnknownCode:
-		c.reason = "runs code that is not known beforehand"
+		c.reason = i18n.New("runs code that is not known beforehand")
 		if fetches(gap.Command.Piped) ||
 			slices.ContainsFunc(gap.Command.Args, func(arg script.Word) bool { return fetches(arg.From) }) {
-			c.reason = runsDownload
+			c.reason = i18n.New(runsDownload)
 		}
 	case script.BadSyntax, script.PastLimit:
 		c.span = script.Span{}
@@ -118,11 +121,11 @@ func changes(read script.Script, known []concern) (concerns []concern) {
 	}
 	for _, c := range read.Commands {
 		if !onlyReads(c) {
-			add(concern{reason: mayChange, span: c.Span})
+			add(concern{reason: i18n.New(mayChange), span: c.Span})
 		}
 		for _, redirect := range c.Redirects {
 			if redirect.Writes && !isStream(redirect.Target.Text) {
-				add(concern{reason: "writes to a file", span: redirect.Span})
+				add(concern{reason: i18n.New("writes to a file"), span: redirect.Span})
 			}
 		}
 	}
@@ -131,7 +134,7 @@ func changes(read script.Script, known []concern) (concerns []concern) {
 
 // judgeFiles is for any tool but bash. One that does not say which files it changes is only kept from planting code.
 func judgeFiles(call tool.Call, where *places) request {
-	r := request{subject: "This " + call.Name}
+	r := request{subject: subjectOf(call.Name)}
 	files := call.Writes
 	if files == nil {
 		for _, named := range namedPaths(call.Args) {
@@ -147,9 +150,9 @@ func judgeFiles(call tool.Call, where *places) request {
 			r.text += " → " + where.short(target)
 		}
 		for _, c := range where.changing([]string{target}, script.Span{Start: start, End: len(r.text)}) {
-			c.reason = "changes a file outside the project"
+			c.reason = i18n.New("changes a file outside the project")
 			if where.isConfiguration(target) {
-				c.reason = "changes a file that can make code run later"
+				c.reason = i18n.New("changes a file that can make code run later")
 			}
 			r.concerns = append(r.concerns, c)
 		}
@@ -157,4 +160,14 @@ func judgeFiles(call tool.Call, where *places) request {
 	}
 	r.text = strings.TrimSuffix(r.text, "\n")
 	return r
+}
+
+func subjectOf(toolName string) i18n.Message {
+	switch toolName {
+	case "edit":
+		return i18n.New("This edit")
+	case "write":
+		return i18n.New("This write")
+	}
+	return i18n.New("This {tool}", toolName)
 }

@@ -1,11 +1,11 @@
 package permission
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/script"
 )
 
@@ -42,7 +42,7 @@ func (all patterns) concerns(line string, read script.Script, where *places) (co
 	for _, p := range all {
 		if p.err != nil {
 			concerns = append(concerns, concern{
-				reason: fmt.Sprintf("cannot be checked until /%s/ in dangerousPatterns is mended (%v)",
+				reason: i18n.New("cannot be checked until /{pattern}/ in dangerousPatterns is mended ({error})",
 					p.source, p.err),
 			})
 			continue
@@ -50,10 +50,10 @@ func (all patterns) concerns(line string, read script.Script, where *places) (co
 		matches, err := p.regexp.FindAllStringIndex(line, maxMatches)
 		if err != nil {
 			concerns = append(concerns, concern{
-				reason: fmt.Sprintf("cannot be checked, since /%s/ in dangerousPatterns takes too long", p.source),
+				reason: i18n.New("cannot be checked, since /{pattern}/ in dangerousPatterns takes too long", p.source),
 			})
 		}
-		reason := fmt.Sprintf("matches your pattern /%s/", p.source)
+		reason := i18n.New("matches your pattern /{pattern}/", p.source)
 		if len(matches) == maxMatches {
 			matches = [][]int{{0, len(line)}}
 		}
@@ -65,7 +65,7 @@ func (all patterns) concerns(line string, read script.Script, where *places) (co
 }
 
 // matched has a concern for each command that holds the match, so that a grant must cover them all.
-func matched(reason string, span script.Span, read script.Script, where *places) (concerns []concern) {
+func matched(reason i18n.Message, span script.Span, read script.Script, where *places) (concerns []concern) {
 	for _, c := range read.Commands {
 		if c.Program != "" && c.Span.Start <= span.Start && span.End <= c.Span.End {
 			concerns = append(concerns, concern{reason: reason, span: span, command: c, scope: propose(c, where)})

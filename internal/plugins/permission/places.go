@@ -10,6 +10,7 @@ import (
 
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell"
 	"archimedes/internal/sys/shell/script"
 )
@@ -196,7 +197,7 @@ func (p *places) outside(paths []string, span script.Span) (concerns []concern) 
 		if dir := filepath.Dir(path); !within(dir, p.home) && !within(dir, p.project) && dir != "/dev" {
 			scope = quote(p.short(dir)) + "/*"
 		}
-		reason := "changes " + p.short(path) + " outside the project"
+		reason := i18n.New("changes {path} outside the project", p.short(path))
 		concerns = append(concerns, concern{reason: reason, span: span, file: path, scope: "> " + scope})
 	}
 	return concerns

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"archimedes/internal/store/session"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/plugin"
@@ -80,7 +81,7 @@ func (g *gate) planCommand(ctx context.Context, task string) error {
 }
 
 func (g *gate) switchPlanning(on bool) error {
-	news := "Plan mode is off."
+	news := i18n.ID("Plan mode is off.")
 	if on {
 		news = "Plan mode is on: the agent only reads, until you approve its plan."
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/shell/script"
 )
@@ -16,7 +17,7 @@ import (
 func (p *places) planted(paths []string, span script.Span) (concerns []concern) {
 	for _, file := range paths {
 		if p.isConfiguration(file) {
-			reason := "changes " + p.short(file) + ", which can make code run later"
+			reason := i18n.New("changes {path}, which can make code run later", p.short(file))
 			concerns = append(concerns, concern{
 				reason: reason, span: span, file: file, scope: "> " + quote(p.short(file)),
 			})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 )
@@ -111,13 +112,14 @@ func (s policyState) status() string {
 	return ""
 }
 
-func (s policyState) describe() string {
-	usual := "asks before what is dangerous."
-	if s.mode() == Full {
-		usual = "has full access, and does not ask."
+func (s policyState) describe() i18n.ID {
+	switch full := s.mode() == Full; {
+	case s.planning && full:
+		return "Plan mode is on. Once /plan ends it, the agent has full access, and does not ask."
+	case s.planning:
+		return "Plan mode is on. Once /plan ends it, the agent asks before what is dangerous."
+	case full:
+		return "The agent has full access, and does not ask."
 	}
-	if s.planning {
-		return "Plan mode is on. Once /plan ends it, the agent " + usual
-	}
-	return "The agent " + usual
+	return "The agent asks before what is dangerous."
 }

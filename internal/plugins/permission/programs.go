@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/script"
 )
 
@@ -89,7 +90,7 @@ func texts(words []script.Word) []string {
 	return all
 }
 
-func when(condition bool, reason string) string {
+func when(condition bool, reason i18n.ID) i18n.ID {
 	if condition {
 		return reason
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/script"
 )
 
@@ -23,8 +24,8 @@ const (
 )
 
 // danger says what is dangerous about a command, or returns "". What it wraps is judged as a command of its own.
-func danger(c *script.Command) string {
-	for _, rule := range []func(*script.Command) string{
+func danger(c *script.Command) i18n.ID {
+	for _, rule := range []func(*script.Command) i18n.ID{
 		destruction, systemChange, dataLoss, irreversible, remoteDeletion, hiddenCode, gitDanger, windowsDanger,
 	} {
 		if reason := rule(c); reason != "" {
@@ -34,7 +35,7 @@ func danger(c *script.Command) string {
 	return ""
 }
 
-func destruction(c *script.Command) string {
+func destruction(c *script.Command) i18n.ID {
 	switch program := c.Program; {
 	case program == "rm" && has(c, "-r -R --recursive"):
 		return deletesTrees
@@ -73,7 +74,7 @@ func emptiesDirectory(name script.Word) bool {
 	return name.Pattern && strings.Contains(base, "*") && strings.Trim(base, "*?.") == ""
 }
 
-func systemChange(c *script.Command) string {
+func systemChange(c *script.Command) i18n.ID {
 	switch program := c.Program; {
 	case isElevator(program), oneOf(program, "su runuser"):
 		return "runs as another user"
@@ -99,7 +100,7 @@ func systemChange(c *script.Command) string {
 const dateValued = "-d --date -f --file -r --reference -I -v"
 
 // dataLoss reads SQL only where a database's client is given it, also by way of a program such as docker.
-func dataLoss(c *script.Command) string {
+func dataLoss(c *script.Command) i18n.ID {
 	const clients = "psql mysql mariadb sqlite3 sqlite duckdb sqlcmd clickhouse clickhouse-client cockroach cqlsh " +
 		"mongo mongosh redis-cli valkey-cli"
 	switch {
@@ -160,7 +161,7 @@ func removesVolumes(c *script.Command) bool {
 }
 
 // hiddenCode finds the programs that run code which the shell's reading does not see.
-func hiddenCode(c *script.Command) string {
+func hiddenCode(c *script.Command) i18n.ID {
 	switch {
 	case isInterpreter(c.Program):
 		flags := script.LeadingFlags(c.Args, "-c -e -m")
@@ -179,7 +180,7 @@ func hiddenCode(c *script.Command) string {
 
 const gitValued = "-C -c --git-dir --work-tree --namespace --config-env"
 
-func gitDanger(c *script.Command) string {
+func gitDanger(c *script.Command) i18n.ID {
 	words := subcommand(c)
 	if c.Program != "git" || len(words) == 0 {
 		return ""
@@ -237,7 +238,7 @@ func checkedOut(c *script.Command) []script.Word {
 	return nil
 }
 
-func windowsDanger(c *script.Command) string {
+func windowsDanger(c *script.Command) i18n.ID {
 	switch c.Program {
 	case "cmd", "powershell", "pwsh":
 		return windowsCode(c)
@@ -270,7 +271,7 @@ func windowsDanger(c *script.Command) string {
 }
 
 // windowsCode splits the code of cmd or PowerShell at its punctuation, having no parser for either.
-func windowsCode(c *script.Command) string {
+func windowsCode(c *script.Command) i18n.ID {
 	start := slices.IndexFunc(c.Args, func(arg script.Word) bool {
 		return oneOf(strings.ToLower(arg.Text), "/c //c /k -c -command")
 	})

@@ -12,6 +12,7 @@ import (
 
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/script"
 	"archimedes/tool"
 )
@@ -37,7 +38,7 @@ func stateWith(sources ...string) policyState {
 }
 
 func judged(s policyState, line string, where *places) request {
-	return request{"This command", line, s.judgeLine(line, where)}
+	return request{i18n.New("This command"), line, s.judgeLine(line, where)}
 }
 
 // table reads a file of command lines, in which ⏎ stands for a line break.
@@ -59,7 +60,7 @@ func TestDangerousLinesAsk(t *testing.T) {
 	for _, line := range table(t, "dangerous.txt") {
 		r := judged(stateWith(), line, where())
 		if assert.NotEmpty(t, r.concerns, line) {
-			assert.NotContains(t, r.reasons(), "does not parse", line)
+			assert.NotContains(t, r.reasons().Text, "does not parse", line)
 		}
 	}
 }
@@ -217,8 +218,8 @@ func TestOwnPatternsReplaceTheRules(t *testing.T) {
 	where, own := newHome(t), stateWith(`terraform\s+(?!plan)\w+`)
 	assert.Equal(t, "é; «Terraform apply» x", shown(judged(own, "é; Terraform apply x", where())))
 	assert.Empty(t, judged(own, "terraform plan; rm -rf x", where()).concerns)
-	assert.Contains(t, judged(stateWith("fine", "(open"), "ls", where()).reasons(), "/(open/ in dangerousPatterns")
-	assert.Contains(t, judged(stateWith(`^(a|a?)+\1$`), strings.Repeat("a", 200)+"b", where()).reasons(),
+	assert.Contains(t, judged(stateWith("fine", "(open"), "ls", where()).reasons().Text, "/(open/ in dangerousPatterns")
+	assert.Contains(t, judged(stateWith(`^(a|a?)+\1$`), strings.Repeat("a", 200)+"b", where()).reasons().Text,
 		"takes too long")
 }
 

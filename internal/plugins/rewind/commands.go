@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"archimedes/internal/plugins/rewind/changes"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 )
@@ -66,7 +67,7 @@ func (c commands) register(l *listing) {
 	c.addCommand("rewind-redo", "Take back the last undo", restore.redo)
 }
 
-func (c commands) addCommand(name, description string, do operation) {
+func (c commands) addCommand(name string, description i18n.ID, do operation) {
 	c.host.AddCommand(plugin.Command{
 		Name: name, Description: description,
 		Run: func(ctx context.Context, arguments string) error {

@@ -7,9 +7,10 @@ import (
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
 	"archimedes/internal/plugins/rewind/track"
+	"archimedes/internal/sys/i18n"
 )
 
-const gapSkipped = "what unwatched commands changed in ignored folders and nested repositories"
+const gapSkipped i18n.ID = "what unwatched commands changed in ignored folders and nested repositories"
 
 // fallback compares the project before and after the calls that cannot be watched. It cannot tell who made a change.
 // Calls that overlap share one comparison.

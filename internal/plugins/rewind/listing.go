@@ -47,6 +47,7 @@ func (l *listing) list(ctx context.Context, _ string) (any, error) {
 	ids := l.ids(pending)
 	state := changes.State{
 		Files: []changes.File{}, Gaps: slices.Clone(ledger.Gaps), Undos: len(ledger.Undos), Redos: len(ledger.Redos),
+		Unrecorded: changes.DescribeGaps(ledger.Gaps),
 	}
 	returning := map[int]bool{}
 	for _, revert := range pending {
@@ -79,7 +80,7 @@ func (l *listing) list(ctx context.Context, _ string) (any, error) {
 		}
 		state.Files = append(state.Files, changes.File{
 			ID: ids[i], Path: revert.Path, Difference: difference, Conflict: mark != "", Caution: string(mark),
-			Edition: changes.Edition(base, present.State),
+			NoteParts: difference.DescribeNote(), Edition: changes.Edition(base, present.State),
 		})
 	}
 	lastCopies := l.lastCopies(ctx, unmarked)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"archimedes/internal/plugins/rewind/changes"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/term"
 	"archimedes/protocol"
 )
@@ -50,7 +51,7 @@ func (p *project) report(verb string, result Outcome, way direction) {
 	}
 }
 
-func wayBack(way direction) string {
+func wayBack(way direction) i18n.ID {
 	if way == undoing {
 		return "/rewind-redo takes that back"
 	}
@@ -58,15 +59,15 @@ func wayBack(way direction) string {
 }
 
 // ask returns the label of the option that was chosen.
-func (p *project) ask(ctx context.Context, title string, question protocol.Question) (string, error) {
-	answers, err := p.host.Ask(ctx, protocol.Form{Title: title, Questions: []protocol.Question{question}})
+func (p *project) ask(ctx context.Context, form protocol.Form) (string, error) {
+	answers, err := p.host.Ask(ctx, form)
 	if err != nil {
 		return "", err
 	}
 	return answers[0].Chosen[0], nil
 }
 
-func moveQuestion(steps []step, uncovered []string) protocol.Question {
+func moveForm(steps []step, uncovered i18n.Message) protocol.Form {
 	var plain, conflicting int
 	for _, s := range steps {
 		if s.conflict != "" {
@@ -75,34 +76,44 @@ func moveQuestion(steps []step, uncovered []string) protocol.Question {
 			plain++
 		}
 	}
+	form := protocol.Form{Title: "Rewind", Messages: []i18n.Message{uncovered}}
 	options := []protocol.Option{{Label: messageOnly, Description: "Leaves the files"}}
+	offer := func(label i18n.ID, files int) {
+		restores := i18n.New("Restores {files}", changes.Files(files))
+		options = append(options, protocol.Option{Label: label, Description: restores.Text})
+		form.Messages = append(form.Messages, restores)
+	}
 	if plain > 0 {
-		options = append(options, protocol.Option{Label: withCode, Description: "Restores " + changes.Files(plain)})
+		offer(withCode, plain)
 	}
 	if conflicting > 0 {
-		options = append(options, protocol.Option{
-			Label: withAllTheCode, Description: "Restores " + changes.Files(plain+conflicting),
-		})
+		offer(withAllTheCode, plain+conflicting)
 	}
-	return protocol.Question{
+	form.Questions = []protocol.Question{{
 		Kind: protocol.Select, Title: "Take the files to that point too?",
-		Code: describeSteps(steps), Detail: strings.Join(uncovered, " "), Options: options,
-	}
+		Code: describeSteps(steps), Detail: uncovered.Text, Options: options,
+	}}
+	return form
 }
 
-func conflictQuestion(conflicting []step, all int, way direction) protocol.Question {
-	title := "Overwrite changes that were made since?"
+func conflictForm(title i18n.ID, conflicting []step, all int, way direction) protocol.Form {
+	question := i18n.ID("Overwrite changes that were made since?")
 	if slices.ContainsFunc(conflicting, func(s step) bool { return s.conflict != editedSince }) {
-		title = "Overwrite what may not be the agent's work?"
+		question = "Overwrite what may not be the agent's work?"
 	}
-	leave := protocol.Option{Label: "Leave alone"}
-	if others := all - len(conflicting); others > 0 {
-		leave.Description = "Puts back only the other " + strings.TrimPrefix(changes.Files(others), "1 ")
+	var rest i18n.Message
+	switch others := all - len(conflicting); {
+	case others == 1:
+		rest = i18n.New("Puts back only the other file")
+	case others > 1:
+		rest = i18n.New("Puts back only the other {n} files", others)
 	}
-	return protocol.Question{
-		Kind: protocol.Select, Title: title, Code: describeSteps(conflicting),
-		Options: []protocol.Option{leave, {Label: withOverwrite, Description: wayBack(way)}},
-	}
+	return protocol.Form{Title: title, Messages: []i18n.Message{rest}, Questions: []protocol.Question{{
+		Kind: protocol.Select, Title: question, Code: describeSteps(conflicting),
+		Options: []protocol.Option{
+			{Label: "Leave alone", Description: rest.Text}, {Label: withOverwrite, Description: wayBack(way)},
+		},
+	}}}
 }
 
 // describeSteps has a line for each step, with those that need attention first.
@@ -133,7 +144,7 @@ func describeList(state changes.State) string {
 	if len(state.Files) == 0 {
 		return state.Empty()
 	}
-	lines := []string{strings.TrimSpace(changes.Files(len(state.Files)) + " changed " + state.Total().Counts())}
+	lines := []string{strings.TrimSpace(changes.Files(len(state.Files)).Text + " changed " + state.Total().Counts())}
 	column := nameColumn(state.Files, func(file changes.File) string { return file.Path })
 	for _, file := range state.Files {
 		line := fmt.Sprintf("%3d  %-8s  %s", file.ID, file.Status, describeFile(file.Path, column, file.Difference))
@@ -168,7 +179,7 @@ func nameOrCount(names []string) string {
 	if len(names) == 1 {
 		return escapeName(names[0])
 	}
-	return changes.Files(len(names))
+	return changes.Files(len(names)).Text
 }
 
 func firstOf(lines []string, most int) []string {

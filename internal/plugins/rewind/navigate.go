@@ -8,6 +8,7 @@ import (
 
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/history"
+	"archimedes/internal/sys/i18n"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -41,14 +42,14 @@ func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
 	move := history.Between(n.host.Branch(), n.host.BranchTo(leafID))
 	crossed := slices.Concat(route.Back, route.Forward, move.Back, move.Forward)
 	steps := planner{n.changeLog}.check(ctx, plan)
-	uncovered := changes.Unrecorded(history.Gaps(crossed))
+	uncovered := i18n.Join("{first} {second}", changes.DescribeGaps(history.Gaps(crossed)))
 	if len(steps) == 0 {
-		if len(uncovered) > 0 {
-			n.host.Notify(protocol.SeverityInfo, "The files stay as they are. "+strings.Join(uncovered, " "))
+		if uncovered.Text != "" {
+			n.host.Notify(protocol.SeverityInfo, "The files stay as they are. "+uncovered.Text)
 		}
 		return nil
 	}
-	chosen, err := n.ask(ctx, "Rewind", moveQuestion(steps, uncovered))
+	chosen, err := n.ask(ctx, moveForm(steps, uncovered))
 	if errors.Is(err, plugin.ErrNobody) || chosen == messageOnly {
 		return nil
 	}

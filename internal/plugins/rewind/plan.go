@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/sys/i18n"
 )
 
 var errRespelled = errors.New("only the case of its name has changed")
@@ -19,9 +20,9 @@ var errRespelled = errors.New("only the case of its name has changed")
 type conflict string
 
 const (
-	editedSince conflict = "edited since"
-	maybeYours  conflict = "maybe yours"
-	onlyCopy    conflict = "maybe the only copy"
+	editedSince = conflict(i18n.ID("edited since"))
+	maybeYours  = conflict(i18n.ID("maybe yours"))
+	onlyCopy    = conflict(i18n.ID("maybe the only copy"))
 )
 
 func (c conflict) reason() error {

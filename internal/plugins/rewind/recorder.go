@@ -10,6 +10,7 @@ import (
 	"archimedes/internal/plugins/rewind/snapshot"
 	"archimedes/internal/plugins/rewind/track"
 	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell"
 	"archimedes/internal/sys/shell/watch"
 	"archimedes/plugin"
@@ -19,9 +20,9 @@ import (
 const abortGrace = 200 * time.Millisecond
 
 const (
-	gapOutlived = "what a process changes that a command left running"
-	gapJob      = "what a background job changed"
-	gapKilled   = "what an unwatched command changed before Archimedes was killed"
+	gapOutlived i18n.ID = "what a process changes that a command left running"
+	gapJob      i18n.ID = "what a background job changed"
+	gapKilled   i18n.ID = "what an unwatched command changed before Archimedes was killed"
 )
 
 // recorder finds what the calls of one session's agents do to files, and enters it in the change log. The tracker's

@@ -8,13 +8,14 @@ import (
 
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/sys/i18n"
 	"archimedes/plugin"
 )
 
 const withOverwrite = "Overwrite"
 
 var (
-	errWorking     = errors.New("the agent or a subagent is working: put files back when it has settled")
+	errWorking     = i18n.NewError("the agent or a subagent is working: put files back when it has settled")
 	errJustChanged = errors.New("it changed just now")
 )
 
@@ -36,14 +37,14 @@ func (r restorer) redo(ctx context.Context, _ string) (any, error) { return r.un
 
 func (r restorer) undoOrRedo(ctx context.Context, way direction) (any, error) {
 	r.mu.Lock()
-	stack, none := r.ledger().Undos, "there is no rewind or revert to undo"
+	stack, none := r.ledger().Undos, i18n.ID("there is no rewind or revert to undo")
 	if way == redoing {
 		stack, none = r.ledger().Redos, "there is no undo to take back"
 	}
 	plan := history.Reversed(stack.Top())
 	r.mu.Unlock()
 	if len(plan) == 0 {
-		return nil, errors.New(none)
+		return nil, i18n.NewError(none)
 	}
 	return r.confirmAndRestore(ctx, planner(r).check(ctx, plan), way)
 }
@@ -53,7 +54,8 @@ func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direc
 	if r.host.Info().Running {
 		return nil, errWorking
 	}
-	title, verb := [...]string{"Revert", "Undo", "Redo"}[way], [...]string{"Reverted", "Brought back", "Reverted"}[way]
+	title := [...]i18n.ID{"Revert", "Undo", "Redo"}[way]
+	verb := [...]string{"Reverted", "Brought back", "Reverted"}[way]
 	if len(steps) == 1 && steps[0].partial {
 		verb = "Reverted a hunk of"
 	}
@@ -61,7 +63,7 @@ func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direc
 	conflicting := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.conflict == "" })
 	if len(conflicting) > 0 {
 		var err error
-		chosen, err = r.ask(ctx, title, conflictQuestion(conflicting, len(steps), way))
+		chosen, err = r.ask(ctx, conflictForm(title, conflicting, len(steps), way))
 		if errors.Is(err, plugin.ErrDismissed) {
 			return Outcome{Cancelled: true}, nil
 		} else if err != nil && !errors.Is(err, plugin.ErrNobody) {
@@ -145,7 +147,7 @@ func (r restorer) backUp(steps []step, overwrite bool) []step {
 			continue
 		}
 		if present := r.store.KeepDurably(r.path(s.Path)); !present.Known() {
-			s.refusal = errors.New("no copy can be made: " + present.Why)
+			s.refusal = i18n.NewError("no copy can be made: " + present.Why)
 		} else if !present.Same(s.present) {
 			s.refusal = errJustChanged
 		}

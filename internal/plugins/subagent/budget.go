@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/plugin"
 	"archimedes/tool"
 )
@@ -75,8 +76,9 @@ func (f *fleet) reserve(more int) (now budget, fits bool) {
 
 func (f *fleet) raiseCount(ctx context.Context, b budget, more int) error {
 	raised := b.started + max(more, f.setting("maxSubagents"))
-	detail := fmt.Sprintf("%d have been started, and %d more are asked for. The cap is %d.", b.started, more, b.maxStarted)
-	if agreed, _ := confirm(ctx, f.root.host, fmt.Sprintf("Allow %d subagents in all?", raised), detail); !agreed {
+	detail := i18n.New("{started} have been started, and {more} more are asked for. The cap is {cap}.",
+		b.started, more, b.maxStarted)
+	if agreed, _ := confirm(ctx, f.root.host, i18n.New("Allow {n} subagents in all?", raised), detail); !agreed {
 		return fmt.Errorf("nothing was started: %d more subagents are allowed (maxSubagents). Do the rest yourself", b.maxStarted-b.started)
 	}
 	f.mu.Lock()
@@ -88,8 +90,10 @@ func (f *fleet) raiseCount(ctx context.Context, b budget, more int) error {
 // raiseSpending stops the whole fleet unless the person agrees to more.
 func (f *fleet) raiseSpending(ctx context.Context, b budget) error {
 	step := f.setting("maxDollars")
-	question := fmt.Sprintf("Subagents have spent $%.2f. Let them spend $%d more?", b.spent, step)
-	agreed, err := confirm(ctx, f.root.host, question, "If not, they are all stopped. What they have done is kept.")
+	question := i18n.New("Subagents have spent ${spent}. Let them spend ${more} more?",
+		fmt.Sprintf("%.2f", b.spent), step)
+	agreed, err := confirm(ctx, f.root.host, question,
+		i18n.New("If not, they are all stopped. What they have done is kept."))
 	if err != nil && !errors.Is(err, plugin.ErrNobody) {
 		return err
 	}

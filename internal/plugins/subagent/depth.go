@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -65,7 +66,8 @@ func (m *member) grantTool() tool.Tool {
 			return tool.Result{}, fmt.Errorf("cap must be from 0 to %d", ceiling)
 		}
 		m.mu.Lock()
-		question := fmt.Sprintf("Let it and its subagents delegate down to depth %d, in place of %d?", args.Cap, m.capOf(m.self))
+		question := i18n.New("Let it and its subagents delegate down to depth {wanted}, in place of {cap}?",
+			args.Cap, m.capOf(m.self))
 		m.mu.Unlock()
 		return m.request(ctx, question, args.Reason, fmt.Sprintf("Granted: the cap is now %d.", args.Cap), func() { m.self.granted = &args.Cap })
 	})
@@ -80,14 +82,16 @@ func (m *member) exceptionTool() tool.Tool {
 		Tool:   llm.Tool{Name: exceptionName, Description: "You are too deep to delegate. Ask the user to let you call " + delegateName + " once."},
 		Effect: tool.Reads, Usable: func() bool { return m.overCap() && m.host.Info().Attended },
 	}, func(ctx context.Context, _ tool.Call, args exceptionRequest) (tool.Result, error) {
-		question := fmt.Sprintf("Let it delegate once from depth %d, which is past its cap?", m.self.Depth)
+		question := i18n.New("Let it delegate once from depth {depth}, which is past its cap?", m.self.Depth)
 		return m.request(ctx, question, args.Reason, "Granted: you may call "+delegateName+" once.", func() { m.self.excepted = true })
 	})
 }
 
 // request calls grant under mu if the person agrees.
-func (m *member) request(ctx context.Context, question, reason, granted string, grant func()) (tool.Result, error) {
-	agreed, err := confirm(ctx, m.host, question, reason)
+func (m *member) request(ctx context.Context, question i18n.Message, reason, granted string,
+	grant func(),
+) (tool.Result, error) {
+	agreed, err := confirm(ctx, m.host, question, i18n.Verbatim(reason))
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("not granted: %w", err)
 	}
@@ -101,8 +105,11 @@ func (m *member) request(ctx context.Context, question, reason, granted string, 
 }
 
 // confirm takes a dismissal for no.
-func confirm(ctx context.Context, host plugin.Host, question, detail string) (bool, error) {
-	answers, err := host.Ask(ctx, protocol.Form{Title: "Fleet", Questions: []protocol.Question{{Kind: protocol.Confirm, Title: question, Detail: detail}}})
+func confirm(ctx context.Context, host plugin.Host, question, detail i18n.Message) (bool, error) {
+	answers, err := host.Ask(ctx, protocol.Form{
+		Title: "Fleet", Messages: []i18n.Message{question, detail},
+		Questions: []protocol.Question{{Kind: protocol.Confirm, Title: question.Text, Detail: detail.Text}},
+	})
 	if errors.Is(err, plugin.ErrDismissed) {
 		return false, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -53,7 +54,7 @@ func (e *executor) command(_ context.Context, arguments string) error {
 	default:
 		return errors.New("/sudo says whether the password is kept, and /sudo forget drops it")
 	}
-	message := "No sudo password is kept."
+	message := i18n.ID("No sudo password is kept.")
 	if password, until := e.cache.get(); password != "" {
 		message = fmt.Sprintf("The sudo password is kept in memory until %s. /sudo forget drops it.",
 			until.Format("15:04"))

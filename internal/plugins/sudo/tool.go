@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/plugin"
@@ -83,10 +84,12 @@ func (e *executor) execute(ctx context.Context, args arguments, d *Details) erro
 	if err != nil {
 		return err
 	}
-	answers, err := e.host.Ask(ctx, protocol.Form{Title: "sudo", Questions: []protocol.Question{{
-		Kind: protocol.Confirm, Title: "Run this as " + asked.user + "?", Code: []protocol.Span{{Text: d.Command}},
-		Detail: args.Reason,
-	}}})
+	title := i18n.New("Run this as {user}?", asked.user)
+	answers, err := e.host.Ask(ctx, protocol.Form{
+		Title: "sudo", Messages: []i18n.Message{title}, Questions: []protocol.Question{{
+			Kind: protocol.Confirm, Title: title.Text, Code: []protocol.Span{{Text: d.Command}}, Detail: args.Reason,
+		}},
+	})
 	if errors.Is(err, plugin.ErrDismissed) || err == nil && !answers[0].Confirmed {
 		return errors.New("the user did not agree")
 	} else if err != nil {

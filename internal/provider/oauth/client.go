@@ -14,6 +14,8 @@ import (
 	"unicode"
 
 	"golang.org/x/oauth2"
+
+	"archimedes/internal/sys/i18n"
 )
 
 // Prompter is how a sign-in reaches the person.
@@ -23,7 +25,7 @@ type Prompter interface {
 	// ShowCode gives a web page and the code to enter there. It must not wait.
 	ShowCode(address, code string)
 	// AskText waits for a line until ctx ends. It returns io.EOF if nobody can type one.
-	AskText(ctx context.Context, question string) (string, error)
+	AskText(ctx context.Context, question i18n.ID) (string, error)
 }
 
 // Client is an application that is registered with a provider, as models.json describes it.

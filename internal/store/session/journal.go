@@ -1,17 +1,17 @@
 package session
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
 
 // ErrInUse means that another process, or another conversation of this one, has the session open.
-var ErrInUse = errors.New("the session is open in another process")
+var ErrInUse = i18n.NewError("the session is open in another process")
 
 // journal appends a session's entries to its file. Each save is one write, so a kill tears at most the last line.
 type journal struct {

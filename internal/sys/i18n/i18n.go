@@ -2,7 +2,6 @@
 package i18n
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 )
@@ -29,12 +28,11 @@ func New(id ID, args ...any) Message {
 	}
 	rest := id
 	for _, arg := range args {
-		before, blank, _ := strings.Cut(rest, "{")
-		name, after, _ := strings.Cut(blank, "}")
 		value, isMessage := arg.(Message)
 		if !isMessage {
 			value = Verbatim(fmt.Sprint(arg))
 		}
+		before, name, after := cutBlank(rest)
 		m.Args[name] = value
 		m.Text += before + value.Text
 		rest = after
@@ -43,10 +41,52 @@ func New(id ID, args ...any) Message {
 	return m
 }
 
+func cutBlank(id string) (before, name, after string) {
+	before, blank, _ := strings.Cut(id, "{")
+	name, after, _ = strings.Cut(blank, "}")
+	return before, name, after
+}
+
 // Verbatim is text that is the same in every language.
 func Verbatim(text string) Message { return Message{Text: text} }
 
+// Join strings messages together. The id of a pair is like "{first}, {second}".
+func Join(pair ID, messages []Message) (joined Message) {
+	for i, m := range messages {
+		if i > 0 {
+			m = New(pair, joined, m)
+		}
+		joined = m
+	}
+	return joined
+}
+
+// Recover is for a message of which only the English was stored. It was made from one of the ids, each of which ends
+// in an argument, or else it has no arguments.
+func Recover(text string, ids ...ID) Message {
+	for _, id := range ids {
+		before, _, after := cutBlank(id)
+		rest, matches := strings.CutPrefix(text, before)
+		var args []any
+		for matches && after != "" {
+			var arg string
+			before, _, after = cutBlank(after)
+			arg, rest, matches = strings.Cut(rest, before)
+			args = append(args, arg)
+		}
+		if matches {
+			return New(id, append(args, rest)...)
+		}
+	}
+	return New(text)
+}
+
 func (m Message) String() string { return m.Text }
 
-// Error is errors.New for a message that Studio translates.
-func Error(id ID) error { return errors.New(id) }
+// Error is a Message as an error.
+type Error struct{ Message }
+
+// NewError is New for an error.
+func NewError(id ID, args ...any) error { return &Error{New(id, args...)} }
+
+func (e *Error) Error() string { return e.Text }

@@ -18,3 +18,15 @@ func TestAMessageCarriesItsArgumentsBesideTheEnglish(t *testing.T) {
 		}
 	}`, string(jsonx.MustMarshal(message)))
 }
+
+func TestStoredEnglishIsRecovered(t *testing.T) {
+	const move, within = "the move of {from} to {to}", "what changed in {folder}"
+	for _, m := range []Message{New(move, "a b", "c to d"), New(within, "{x}"), New("the move of a repository")} {
+		assert.Equal(t, m, Recover(m.Text, move, within))
+	}
+}
+
+func TestMessagesAreJoinedInOrder(t *testing.T) {
+	assert.Equal(t, "a, b, c", Join("{first}, {second}", []Message{New("a"), New("b"), New("c")}).Text)
+	assert.Zero(t, Join("{first}, {second}", nil))
+}

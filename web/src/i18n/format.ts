@@ -1,4 +1,4 @@
-import { language, t } from ".";
+import { fromGo, language, t } from ".";
 
 /** 12,345 becomes 12.3K. */
 export function compact(n: number): string {
@@ -32,6 +32,6 @@ export function ago(ms: number): string {
 
 /** Go's errors start in lower case. */
 export function sentence(text: string): string {
-  const translated = t(text);
+  const translated = fromGo(text);
   return /^[a-z]+[ ,]/.test(translated) ? translated.charAt(0).toUpperCase() + translated.slice(1) : translated;
 }

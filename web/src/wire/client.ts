@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import type { EditorMethods, EditorStreams } from "../editor/protocol";
+import { fromGo, t } from "../i18n";
 import type { calls, Methods as GoMethods, Streams as GoStreams } from "./types.gen";
 
 type Methods = GoMethods & EditorMethods;
@@ -22,8 +23,8 @@ export interface Home {
 export class CallError extends Error {
   readonly code: string | undefined;
 
-  constructor({ message, code }: calls.Error) {
-    super(message);
+  constructor({ message, code, parts }: calls.Error) {
+    super(parts ? fromGo(parts) : message);
     this.code = code;
   }
 }
@@ -42,7 +43,7 @@ export const line = signal<LineState>("connecting");
 let home: Home;
 let lastId = 0;
 const open = new Map<number, OpenCall>();
-const lost: calls.Error = { code: "lost", message: "the connection to Archimedes is lost" };
+const lost = (): calls.Error => ({ code: "lost", message: t("the connection to Archimedes is lost") });
 
 export function settleIn(chosen: Home): void {
   home = chosen;
@@ -72,7 +73,7 @@ export function setLine(state: LineState): void {
   line.value = state;
   for (const [id, call] of begun) {
     if (state === "open") home.post(call.request);
-    else if (!call.lasting) receive({ id, error: lost });
+    else if (!call.lasting) receive({ id, error: lost() });
   }
 }
 
@@ -81,7 +82,7 @@ function begin(method: string, params: unknown, lasting: boolean, hear: OpenCall
   const request = { id: ++lastId, method, params };
   open.set(request.id, { request, lasting, hear });
   if (line.peek() === "open" || method.startsWith("editor.")) home.post(request);
-  else if (line.peek() !== "connecting" && !lasting) receive({ id: request.id, error: lost });
+  else if (line.peek() !== "connecting" && !lasting) receive({ id: request.id, error: lost() });
   return () => {
     if (open.delete(request.id) && line.peek() === "open") home.post({ id: request.id });
   };

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"archimedes/internal/agent/resources"
+	"archimedes/internal/sys/i18n"
 )
 
 // The scopes, from the lowest to the highest.
@@ -109,7 +110,7 @@ func (r Roster) Check(change Change) (warning string, err error) {
 		warning = collision(agent, rivals[0])
 	}
 	if strings.TrimSpace(agent.Description) == "" {
-		err = errors.New("a description is needed: the model picks an agent by it")
+		err = i18n.NewError("a description is needed: the model picks an agent by it")
 	}
 	return warning, err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
 
@@ -58,8 +59,10 @@ func add[P any](t Table, name string, m Method, run func(context.Context, P, fun
 
 // Error is a failure that a page tells from others by its code.
 type Error struct {
-	Code    string `json:"code,omitzero"`
-	Message string `json:"message"`
+	Code    string  `json:"code,omitzero"`
+	Message i18n.ID `json:"message"`
+	// Parts is set if the message has arguments.
+	Parts *i18n.Message `json:"parts,omitzero"`
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -39,7 +39,7 @@ func serve(t *testing.T) pipe {
 	table, p := Table{}, pipe{make(chan string), make(chan string)}
 	Handle(table, "invert", func(_ context.Context, n int) (int, error) { return 12 / n, nil })
 	Do(table, "refuse", func(context.Context, None) error {
-		return fmt.Errorf("saving: %w", &Error{"changed", "too late"})
+		return fmt.Errorf("saving: %w", &Error{Code: "changed", Message: "too late"})
 	})
 	Stream(table, "follow", func(ctx context.Context, _ None, send func(int) error) error {
 		defer func() { <-ctx.Done() }()

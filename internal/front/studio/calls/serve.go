@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
 
@@ -133,6 +134,10 @@ func describe(err error) *Error {
 	described := &Error{Message: err.Error()}
 	if coded, ok := errors.AsType[*Error](err); ok {
 		described.Code = coded.Code
+	}
+	// One that has been wrapped has other words round it.
+	if own, ok := errors.AsType[*i18n.Error](err); ok && len(own.Args) > 0 && own.Text == described.Message {
+		described.Parts = &own.Message
 	}
 	return described
 }

@@ -2,17 +2,17 @@ package chats
 
 import (
 	"context"
-	"errors"
 
 	"archimedes/client"
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/store/session"
+	"archimedes/internal/sys/i18n"
 	"archimedes/llm"
 	"archimedes/protocol"
 )
 
-var errMoved = errors.New("the conversation has changed meanwhile")
+var errMoved = i18n.NewError("the conversation has changed meanwhile")
 
 // RowRef names a row of a chat.
 type RowRef struct {
@@ -124,7 +124,7 @@ func (cs *Chats) clone(ctx context.Context, id string) (string, error) {
 func (cs *Chats) copy(id string, leafOf func(*session.Session) (*session.Entry, error)) (string, error) {
 	file, stored := cs.stored(id)
 	if !stored {
-		return "", errors.New("there is nothing to copy: the session has no message yet")
+		return "", i18n.NewError("there is nothing to copy: the session has no message yet")
 	}
 	source, err := session.Read(file.Path)
 	if err != nil {

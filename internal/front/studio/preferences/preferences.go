@@ -10,6 +10,7 @@ import (
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
 
@@ -67,7 +68,7 @@ func (s *Store) save(ctx context.Context, change Change) error {
 	}
 	value, err := read(change.Value)
 	if err != nil {
-		return fmt.Errorf("%s %w", change.Key, err)
+		return i18n.NewError("{key} {problem}", change.Key, i18n.New(err.Error()))
 	}
 	if change.Key == imageKey {
 		if _, err := s.readImage(value.(string)); err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 )
@@ -66,8 +67,8 @@ const (
 )
 
 // CommitLanguages are those in which a commit message can be asked for.
-func CommitLanguages() []string {
-	return []string{
+func CommitLanguages() []i18n.ID {
+	return []i18n.ID{
 		"English", "French", "Italian", "German", "Spanish", "Russian", "Chinese (Simplified)", "Chinese (Traditional)",
 		"Japanese", "Korean", "Czech", "Portuguese (Brazil)", "Turkish", "Polish",
 	}
@@ -87,7 +88,7 @@ func readers() map[string]reader {
 		opacityKey:            readOpacity,
 		"commitLanguage":      oneOf(CommitLanguages()...),
 		"commitMessagePrompt": plugin.Field{Default: ""}.Read,
-		"commitModel":         plugin.Field{Default: "", Pattern: `^$|^[^/\s][^/]*/.+$`, Shape: "written as provider/model"}.Read,
+		"commitModel":         readModel,
 	}
 }
 
@@ -98,6 +99,14 @@ func oneOf[T ~string](choices ...T) reader {
 		field.Choices = append(field.Choices, string(choice))
 	}
 	return field.Read
+}
+
+func readModel(stored jsonx.Value) (any, error) {
+	model, err := plugin.Field{Default: "", Pattern: `^$|^[^/\s][^/]*/.+$`}.Read(stored)
+	if err != nil {
+		return model, i18n.NewError("must be written as provider/model")
+	}
+	return model, nil
 }
 
 func readOpacity(stored jsonx.Value) (any, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"archimedes/client"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/protocol"
@@ -93,18 +94,20 @@ func noteOf(it *client.Item) Row {
 	case client.KindStopped:
 		return Row{Kind: Stopped}
 	case client.KindFailure:
-		return Row{Kind: Failure, Text: cmp.Or(it.Text, "the request failed")}
+		return Row{Kind: Failure, Text: cmp.Or(it.Text, i18n.ID("the request failed"))}
 	case client.KindOverflow:
-		return Row{
-			Kind: Note, Severity: protocol.SeverityWarning, Text: "the context is full: trying again with a summary",
-		}
+		return warning("the context is full: trying again with a summary")
 	case client.KindCutOff:
-		return Row{Kind: Note, Severity: protocol.SeverityWarning, Text: "the reply reached the model's output limit"}
+		return warning("the reply reached the model's output limit")
 	}
 	if it.Plugin != "" {
 		return Row{Kind: Note, Severity: it.Severity, Text: it.Plugin + ": " + it.Text}
 	}
 	return Row{Kind: Note, Severity: it.Severity, Text: it.Text}
+}
+
+func warning(text i18n.ID) Row {
+	return Row{Kind: Note, Severity: protocol.SeverityWarning, Text: text}
 }
 
 func imagesOf(it *client.Item) llm.Content {

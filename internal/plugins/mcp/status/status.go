@@ -1,7 +1,11 @@
 // Package status is what passes between the MCP plugin and its views.
 package status
 
-import "time"
+import (
+	"time"
+
+	"archimedes/internal/sys/i18n"
+)
 
 // ID is the plugin's, and the name of its gateway tool.
 const ID = "mcp"
@@ -78,6 +82,8 @@ type News struct {
 	// Message says in a sentence or two what was done or, if Failed, why not.
 	Message string `json:"message,omitzero"`
 	Failed  bool   `json:"failed,omitzero"`
+	// Parts is set if Message has arguments.
+	Parts i18n.Message `json:"parts,omitzero"`
 	// Tools answers ListTools, by server. It leaves out those that the configuration hides.
 	Tools map[string][]Tool `json:"tools,omitzero"`
 }

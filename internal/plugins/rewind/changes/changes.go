@@ -4,6 +4,8 @@ package changes
 import (
 	"fmt"
 	"strings"
+
+	"archimedes/internal/sys/i18n"
 )
 
 // The plugin's actions. Each takes a Choice.
@@ -35,6 +37,8 @@ type State struct {
 	Files []File `json:"files"`
 	// Gaps name the changes that are not on record, since all was last accepted.
 	Gaps []string `json:"gaps,omitzero"`
+	// Unrecorded has a sentence for each of the Gaps, which Studio can translate.
+	Unrecorded []i18n.Message `json:"unrecorded,omitzero"`
 	// Undos and Redos count the steps that can be taken each way.
 	Undos int `json:"undos,omitzero"`
 	Redos int `json:"redos,omitzero"`
@@ -50,6 +54,8 @@ type File struct {
 	// Conflict says that a revert would ask first, and Caution says why in a few words.
 	Conflict bool   `json:"conflict,omitzero"`
 	Caution  string `json:"caution,omitzero"`
+	// NoteParts is the Note as Studio can translate it.
+	NoteParts i18n.Message `json:"noteParts,omitzero"`
 	// Edition changes when the diff does.
 	Edition string `json:"edition"`
 }
@@ -70,7 +76,7 @@ type Difference struct {
 	Added   int    `json:"added"`
 	Removed int    `json:"removed"`
 	// Note says what the lines do not, such as "binary" or "mode 644 → 755".
-	Note string `json:"note,omitzero"`
+	Note i18n.ID `json:"note,omitzero"`
 }
 
 // Preview is the start of a file's diff.
@@ -111,20 +117,40 @@ func (s State) Total() (total Difference) {
 func (s State) IsZero() bool { return len(s.Files)+len(s.Gaps)+s.Undos+s.Redos == 0 }
 
 // Empty says why the list has no file.
-func (s State) Empty() string {
+func (s State) Empty() i18n.ID {
 	if len(s.Gaps) == 0 {
 		return "There are no changed files."
 	}
 	return "No change is on record.\n" + strings.Join(Unrecorded(s.Gaps), "\n")
 }
 
-// Unrecorded returns a sentence for each gap.
-func Unrecorded(gaps []string) (sentences []string) {
+// The gaps that have arguments. A session stores a gap in English.
+const (
+	GapWithin       i18n.ID = "what commands changed in {folder}"
+	GapPartlyWithin i18n.ID = "some of what commands changed in {folder}"
+	GapMove         i18n.ID = "the move of {from} to {to}"
+	GapUnseen       i18n.ID = "what a command changed, since {error}"
+)
+
+// DescribeGaps returns a sentence for each gap.
+func DescribeGaps(gaps []string) (sentences []i18n.Message) {
 	for _, gap := range gaps {
-		sentences = append(sentences, "Not recorded: "+gap+".")
+		what := i18n.Recover(gap, GapWithin, GapPartlyWithin, GapMove, GapUnseen)
+		sentences = append(sentences, i18n.New("Not recorded: {what}.", what))
 	}
 	return sentences
 }
+
+// Unrecorded is DescribeGaps in English.
+func Unrecorded(gaps []string) (sentences []string) {
+	for _, sentence := range DescribeGaps(gaps) {
+		sentences = append(sentences, sentence.Text)
+	}
+	return sentences
+}
+
+// DescribeNote returns the Note with its arguments.
+func (d Difference) DescribeNote() i18n.Message { return i18n.Recover(d.Note, modeChange) }
 
 // Counts returns "+12 -4", without a part that is 0.
 func (d Difference) Counts() string {
@@ -139,9 +165,9 @@ func (d Difference) Counts() string {
 }
 
 // Files returns "1 file" or "3 files".
-func Files(n int) string {
+func Files(n int) i18n.Message {
 	if n == 1 {
-		return "1 file"
+		return i18n.New("1 file")
 	}
-	return fmt.Sprint(n, " files")
+	return i18n.New("{n} files", n)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sergi/go-diff/diffmatchpatch"
 
 	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/sys/i18n"
 )
 
 const (
@@ -19,6 +20,8 @@ const (
 	maxPreviewLines  = 2000
 	maxLineBytes     = 1000
 )
+
+const modeChange = "mode {before} → {after}"
 
 // Side is one of two versions. Its content is a link's target, and Missing says why it is not at hand.
 type Side struct {
@@ -43,7 +46,7 @@ func Compare(before, after Side) (difference Difference, preview Preview) {
 	case before.Kind == snapshot.Link || after.Kind == snapshot.Link:
 		difference.Note = "link"
 	case difference.Status == Modified && before.Mode != after.Mode:
-		difference.Note = fmt.Sprintf("mode %o → %o", before.Mode, after.Mode)
+		difference.Note = i18n.New(modeChange, fmt.Sprintf("%o", before.Mode), fmt.Sprintf("%o", after.Mode)).Text
 	}
 	lines := compareLines(string(before.Content), string(after.Content))
 	for i, line := range lines {
@@ -70,7 +73,7 @@ func Before(before, after Side) *string {
 }
 
 // obstacle says why two versions cannot be compared by lines, if they cannot.
-func obstacle(before, after Side) string {
+func obstacle(before, after Side) i18n.ID {
 	switch {
 	case before.Large() || after.Large():
 		return "too large to compare"

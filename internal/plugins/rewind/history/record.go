@@ -4,8 +4,10 @@ package history
 import (
 	"slices"
 
+	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/snapshot"
 	"archimedes/internal/store/session"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
 
@@ -78,7 +80,7 @@ func Records(entries []*session.Entry) (records []Record) {
 		}
 		var record Record
 		if jsonx.Unmarshal(entry.Data, &record) != nil || record.Version < 1 || record.Version > version {
-			record = Record{Gaps: []string{"what a damaged or newer record holds"}}
+			record = Record{Gaps: []i18n.ID{"what a damaged or newer record holds"}}
 		}
 		if record.Version == 1 {
 			for i := range record.Changes {
@@ -113,4 +115,4 @@ func WithGaps(gaps, more []string) []string {
 }
 
 // Unseen is the gap of a command whose changes could not be found.
-func Unseen(reason string) string { return "what a command changed, since " + reason }
+func Unseen(reason string) string { return i18n.New(changes.GapUnseen, reason).Text }

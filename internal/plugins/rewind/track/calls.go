@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/watch"
 )
 
@@ -172,7 +174,7 @@ func (s *Step) moveDir(from, to string) {
 		return nil
 	})
 	if err != nil {
-		s.addGap("the move of " + t.project.Name(from) + " to " + t.project.Name(to))
+		s.addGap(i18n.New(changes.GapMove, t.project.Name(from), t.project.Name(to)).Text)
 		return
 	}
 	s.scope.moving = true

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/sys/i18n"
 )
 
 // The bounds on one step. docs/guides/rewind.md states them.
@@ -29,12 +31,12 @@ const (
 )
 
 const (
-	gapUnreadable = "what a program did whose calls cannot be read"
-	gapOutside    = "what commands changed outside the project"
-	gapMany       = "what one command changed after its first 5,000 files"
-	gapOutputs    = "the ignored files that a command made by the hundred"
-	gapRepository = "the removal of a git repository"
-	gapNames      = "files whose names are not UTF-8"
+	gapUnreadable i18n.ID = "what a program did whose calls cannot be read"
+	gapOutside    i18n.ID = "what commands changed outside the project"
+	gapMany       i18n.ID = "what one command changed after its first 5,000 files"
+	gapOutputs    i18n.ID = "the ignored files that a command made by the hundred"
+	gapRepository i18n.ID = "the removal of a git repository"
+	gapNames      i18n.ID = "files whose names are not UTF-8"
 )
 
 var errUnmovable = errors.New("too much is moved at once")
@@ -111,7 +113,8 @@ func (s *scope) covers(path string, info fs.FileInfo, destructive bool) bool {
 	case !utf8.ValidString(path):
 		gap = gapNames
 	case s.dir(filepath.Dir(path)).output != "":
-		gap, precious = "what commands changed in "+filepath.Base(s.dir(filepath.Dir(path)).output), false
+		gap = i18n.New(changes.GapWithin, filepath.Base(s.dir(filepath.Dir(path)).output)).Text
+		precious = false
 	default:
 		gap = s.charge(path, info)
 		if gap == "" {
@@ -185,7 +188,7 @@ func (s *scope) charge(path string, info fs.FileInfo) (gap string) {
 	case ignored != "":
 		s.ignoredSpent += weight
 		if s.ignoredSpent > maxIgnoredWeight {
-			return "some of what commands changed in " + s.project().Name(ignored)
+			return i18n.New(changes.GapPartlyWithin, s.project().Name(ignored)).Text
 		}
 	case info == nil:
 		s.made++

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"archimedes/internal/plugins/rewind/snapshot"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell"
 )
 
@@ -54,7 +55,7 @@ func (s *Step) AddGapIfKilled(gap string) {
 	t.journal.add(line{Gap: gap})
 }
 
-func (s *Step) addGap(gap string) {
+func (s *Step) addGap(gap i18n.ID) {
 	if !slices.Contains(s.report.Gaps, gap) {
 		s.report.Gaps = append(s.report.Gaps, gap)
 		s.tracker.journal.add(line{Gap: gap})

@@ -22,7 +22,7 @@ const (
 
 func widget(state changes.State, s term.Screen) string {
 	t := s.Theme
-	summary := join(" ", t.Fg(theme.Muted, changes.Files(len(state.Files))+" changed"), counts(state.Total(), t))
+	summary := join(" ", t.Fg(theme.Muted, changes.Files(len(state.Files)).Text+" changed"), counts(state.Total(), t))
 	return " " + summary + t.Fg(theme.Dim, " · /changes to review")
 }
 
@@ -93,7 +93,7 @@ func (v *display) dialog() term.Frame {
 	content.Lines = slices.Concat(content.Lines, v.diff(inner), below)
 	return term.Box{
 		Border: term.Rounded(), Color: theme.Border, Title: theme.Bold(t.Fg(theme.Accent, "Changes")),
-		Note: join(" ", t.Fg(theme.Dim, cmp.Or(v.files.Position(), changes.Files(v.files.Len()))),
+		Note: join(" ", t.Fg(theme.Dim, cmp.Or(v.files.Position(), changes.Files(v.files.Len()).Text)),
 			counts(v.state.Total(), t)),
 		Foot: term.Hints(edge, all...),
 	}.Around(s, content)

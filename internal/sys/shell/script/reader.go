@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"archimedes/internal/sys/i18n"
 )
 
 type reader struct {
@@ -50,7 +52,7 @@ func (at place) aside() place {
 	return at
 }
 
-func (r *reader) stop(reason string, span Span) {
+func (r *reader) stop(reason i18n.Message, span Span) {
 	if !r.stopped {
 		r.stopped, r.Gaps = true, append(r.Gaps, Gap{Kind: PastLimit, Reason: reason, Span: span})
 	}
@@ -84,7 +86,8 @@ func (r *reader) code(text string, at place, span Span) {
 	if errors.Is(failure, errDeep) {
 		r.stop(tooMany(MaxDepth, "levels of nesting"), span)
 	} else if failure != nil {
-		r.Gaps = append(r.Gaps, Gap{Kind: BadSyntax, Reason: "it does not parse (" + failure.Error() + ")", Span: span})
+		reason := i18n.New("it does not parse ({error})", failure)
+		r.Gaps = append(r.Gaps, Gap{Kind: BadSyntax, Reason: reason, Span: span})
 	}
 }
 

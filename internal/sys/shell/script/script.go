@@ -2,7 +2,9 @@
 // guards share. It runs nothing, and opens no file.
 package script
 
-import "fmt"
+import (
+	"archimedes/internal/sys/i18n"
+)
 
 // The limits past which a line, or the rest of it, is left unread.
 const (
@@ -89,7 +91,7 @@ type Redirect struct {
 type Gap struct {
 	Kind GapKind
 	// Reason is a clause for people, as in "its program is not known until it runs".
-	Reason string
+	Reason i18n.Message
 	Span   Span
 	// Command has the unknown program, or is given the unknown code. It is nil for the other kinds.
 	Command *Command
@@ -117,6 +119,6 @@ func Read(line string) Script {
 
 func literal(text string) Word { return Word{Text: text, Prefix: text, Known: true} }
 
-func tooMany(limit int, what string) string {
-	return fmt.Sprintf("it has more than %d %s", limit, what)
+func tooMany(limit int, what i18n.ID) i18n.Message {
+	return i18n.New("it has more than {limit} {things}", limit, i18n.New(what))
 }

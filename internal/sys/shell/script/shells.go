@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"archimedes/internal/sys/i18n"
 )
 
 // IsShell reports whether a program is a shell whose code is read.
@@ -78,7 +80,7 @@ func (r *reader) fed(command *Command, at place) {
 func (r *reader) nested(command *Command, code Word, at place) {
 	if !code.Known {
 		r.Gaps = append(r.Gaps, Gap{
-			UnknownCode, "the code that it runs is not known until then", command.Span, command,
+			UnknownCode, i18n.New("the code that it runs is not known until then"), command.Span, command,
 		})
 	}
 	if code.Text == Hole {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"archimedes/internal/sys/i18n"
 )
 
 // wrapper describes a program that runs its operands as a command.
@@ -79,7 +81,8 @@ func (r *reader) run(command *Command, words []Word, at place) {
 	case wraps:
 		r.unwrap(command, w, at)
 	case command.Program == "":
-		r.Gaps = append(r.Gaps, Gap{UnknownProgram, "its program is not known until it runs", command.Span, command})
+		reason := i18n.New("its program is not known until it runs")
+		r.Gaps = append(r.Gaps, Gap{UnknownProgram, reason, command.Span, command})
 	case command.Program == "find":
 		r.findActions(command.Args, at.subshell().aside())
 	case command.Program == "fd", command.Program == "fdfind":

@@ -1,7 +1,7 @@
 import { ArrowUp, CornerDownRight, ImagePlus, ListEnd, Pencil, Square, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { IconButton } from "../../kit/controls";
 import { attempt, report } from "../../kit/toasts";
 import { preferences } from "../../preferences";
@@ -28,7 +28,7 @@ export function Composer({ show }: { show: (page: InfoPage) => void }): VNode {
   const engines = chat.commands.value.filter(({ name }) => !own.some((command) => command.name === name));
   const offered = [
     ...own.filter(({ description }) => description),
-    ...engines.map(({ name, description = "" }) => ({ name, description: t(description) })),
+    ...engines.map(({ name, description = "" }) => ({ name, description: fromGo(description) })),
   ];
 
   const submit = (delivery: protocol.Delivery): void => {

@@ -1,7 +1,7 @@
 import { ExternalLink } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { Button, CopyButton, Notice, Spinner } from "../../kit/controls";
 import { Dialog } from "../../kit/Dialog";
 import { useLoad } from "../../kit/hooks";
@@ -88,7 +88,7 @@ export function SignIn({ account, method, refresh, close }: Props): VNode {
         )}
         {question && (
           <label class="settings-field">
-            <span>{question.secret ? t("API key") : t(question.text)}</span>
+            <span>{question.secret ? t("API key") : fromGo(question.text)}</span>
             <input
               ref={field}
               class="input"

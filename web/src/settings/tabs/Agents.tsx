@@ -1,6 +1,6 @@
 import { Bot, Plus } from "lucide-preact";
 import type { VNode } from "preact";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { sentence } from "../../i18n/format";
 import { Badge, Button, Notice } from "../../kit/controls";
 import { useLoad } from "../../kit/hooks";
@@ -78,7 +78,7 @@ function Roster({ roster, refresh }: { roster: wire.Roster; refresh: Refresh<wir
           <Entry
             key={agent.path ?? agent.name}
             name={agent.name}
-            about={problem ? agent.path : agent.scope === "builtin" ? t(agent.description) : agent.description}
+            about={problem ? agent.path : agent.scope === "builtin" ? fromGo(agent.description) : agent.description}
             problem={problem && sentence(problem)}
             open={problem ? undefined : () => edit(agent)}
             badges={

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { useLoad } from "../../kit/hooks";
 import { call } from "../../wire/client";
 import { pageForm } from "../form/drafts";
@@ -42,7 +42,11 @@ export function Commit(): VNode {
                 />
               </Field>
               <Field label={t("Language")}>
-                <Select of={form.cell("commitLanguage")} choices={about.commitLanguages} name={t} />
+                <Select
+                  of={form.cell("commitLanguage")}
+                  choices={about.commitLanguages}
+                  name={(language: string) => fromGo(language)}
+                />
               </Field>
               <Field
                 whole

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { SearchX, Undo2 } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { Badge, Empty, IconButton, Notice } from "../../kit/controls";
 import { call } from "../../wire/client";
 import type { config, settingsGeneral as wire } from "../../wire/types.gen";
@@ -101,11 +101,11 @@ function Groups({ of, file: { sections, outranked } }: { of: Cell; file: wire.Fi
   const cellOf = (key: string): Cell => at(of, ...key.split("."));
   const groups = sections
     .map(({ title, settings }) => ({
-      title: t(title),
+      title: fromGo(title),
       settings: settings
-        .map((setting) => ({ ...setting, label: t(setting.label), help: setting.help && t(setting.help) }))
+        .map((setting) => ({ ...setting, label: fromGo(setting.label), help: setting.help && fromGo(setting.help) }))
         .filter(({ key, label, help = "" }) => {
-          const text = `${t(title)} ${key} ${label} ${help}`.toLowerCase();
+          const text = `${fromGo(title)} ${key} ${label} ${help}`.toLowerCase();
           return words.every((word) => text.includes(word)) || hasInvalid(cellOf(key).value);
         }),
     }))

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { Badge } from "../../kit/controls";
 import { call } from "../../wire/client";
 import type { plugin, settingsGeneral as wire } from "../../wire/types.gen";
@@ -41,7 +41,7 @@ function Plugin({ plugin: { id, description, required, fields }, of }: { plugin:
   return (
     <div role="group" aria-label={id}>
       <Card>
-        <Row label={id} help={t(description)} notes={required && <Badge>{t("Always on")}</Badge>}>
+        <Row label={id} help={fromGo(description)} notes={required && <Badge>{t("Always on")}</Badge>}>
           <fieldset class="settings-switch" disabled={required}>
             <Toggle of={at(of, "enabled")} />
           </fieldset>
@@ -52,7 +52,7 @@ function Plugin({ plugin: { id, description, required, fields }, of }: { plugin:
               {fields.map((field) => (
                 <Row
                   key={field.key}
-                  label={t(field.help)}
+                  label={fromGo(field.help)}
                   notes={<code class="settings-help">{field.key}</code>}
                   whole={Array.isArray(field.default)}
                 >

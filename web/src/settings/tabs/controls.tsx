@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import type { config } from "../../wire/types.gen";
 import { textOf, type Cell } from "../form/cells";
 import { Amount, Json, Lines, nameOf, Select, Text, Toggle } from "../form/inputs";
@@ -13,7 +13,7 @@ export function isWide({ kind, example }: config.Setting): boolean {
 /** Edits a setting as Go declares it, and shows the default while nothing is set. */
 export function Control({ setting, of }: { setting: config.Setting; of: Cell }): VNode {
   const { kind, default: fallback, unset, example, choices = [], min, max, word } = setting;
-  const placeholder = example ?? (unset ? t(unset) : textOf(fallback));
+  const placeholder = example ?? (unset ? fromGo(unset) : textOf(fallback));
   switch (kind) {
     case "toggle":
       return <Toggle of={of} fallback={fallback === true} />;

@@ -2,7 +2,7 @@ import { Check, CircleCheck, FileQuestion, RotateCcw, RotateCw, Undo2 } from "lu
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useChat } from "../../chat/store";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { Badge, Button, Empty, IconButton, Notice } from "../../kit/controls";
 import { useLoad } from "../../kit/hooks";
 import { attempt, messageOf, report } from "../../kit/toasts";
@@ -12,21 +12,20 @@ import { Panel } from "../Panel";
 import { usePanel } from "../openPanel";
 import { Picklist } from "../Picklist";
 import { Spelled } from "../Spelled";
-import { fromGo } from "../words";
 import { FileActions, FileCells, useWorking } from "./parts";
 
 export function ChangesPanel({ selected }: { selected?: number }): VNode {
   const chat = useChat();
   const panel = usePanel();
   const working = useWorking();
-  const { files = [], gaps = [], undos, redos } = chat.plugin("rewind").value ?? {};
+  const { files = [], unrecorded: gaps = [], undos, redos } = chat.plugin("rewind").value ?? {};
   useEffect(() => attempt(chat.act("rewind.list", {})), [chat]);
   // When a file leaves the list, the one that takes its place is shown.
   const place = useRef(0);
   const found = files.findIndex(({ id }) => id === selected);
   place.current = found >= 0 ? found : Math.max(0, Math.min(place.current, files.length - 1));
   const file = files[place.current];
-  const unrecorded = gaps.length > 0 && gaps.map((gap) => <div key={gap}>{fromGo(`Not recorded: ${gap}.`)}</div>);
+  const unrecorded = gaps.length > 0 && gaps.map((gap) => <div key={gap.text}>{fromGo(gap)}</div>);
   return (
     <Panel
       title={t("Changes")}
@@ -80,7 +79,7 @@ export function ChangesPanel({ selected }: { selected?: number }): VNode {
               <h3 class="ellipsis grows" title={file.path}>
                 <Spelled text={file.path} />
               </h3>
-              {file.note && <Badge>{fromGo(file.note)}</Badge>}
+              {file.note && <Badge>{fromGo(file.note, [file.noteParts])}</Badge>}
               <FileActions file={file} />
             </header>
             <FileDiff key={file.id} file={file} />

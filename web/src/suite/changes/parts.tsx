@@ -1,13 +1,12 @@
 import { Check, Undo2 } from "lucide-preact";
 import type { VNode } from "preact";
 import { useChat } from "../../chat/store";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { Badge, IconButton } from "../../kit/controls";
 import { attempt } from "../../kit/toasts";
 import { LineCounts } from "../../markdown/Diff";
 import type { rewindChanges } from "../../wire/types.gen";
 import { Spelled } from "../Spelled";
-import { fromGo } from "../words";
 
 export function Counts({ files }: { files: rewindChanges.File[] }): VNode {
   const added = files.reduce((sum, file) => sum + file.added, 0);

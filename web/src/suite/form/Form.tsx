@@ -12,14 +12,13 @@ import {
 import type { VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useChat } from "../../chat/store";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { duration } from "../../i18n/format";
 import { Badge, Button, IconButton } from "../../kit/controls";
 import { useNow } from "../../kit/hooks";
 import { useKept } from "../../kit/kept";
 import { attempt } from "../../kit/toasts";
 import type { protocol } from "../../wire/types.gen";
-import { fromGo } from "../words";
 import { focusQuestion, isField, noteAnswer, useAttention } from "./attention";
 import { answerOf, emptyEntry, isComplete, isSecret, type Entry } from "./draft";
 import { Question, Review } from "./Question";
@@ -100,7 +99,13 @@ export function Form({ form }: { form: protocol.FormOpened }): VNode {
   const question = questions[at];
   const entry = entries[at];
   // The model's own words are not ours to translate.
-  const say = form.asker.plugin === "ask" ? (text: string) => text : fromGo;
+  const say = (text: string): string =>
+    form.asker.plugin === "ask"
+      ? text
+      : text
+          .split("\n\n")
+          .map((paragraph) => fromGo(paragraph, form.messages))
+          .join("\n\n");
   const Icon = form.title === "Plan mode" ? ClipboardList : (icons[form.asker.plugin] ?? MessageCircleQuestion);
   const picksAlone = questions.length === 1 && (question?.kind === "select" || question?.kind === "confirm");
   return (
@@ -115,7 +120,7 @@ export function Form({ form }: { form: protocol.FormOpened }): VNode {
       <header>
         <Icon />
         <h2 id={titleId} class="ellipsis" aria-live="polite">
-          {fromGo(form.title ?? form.asker.plugin)}
+          {fromGo(form.title ?? form.asker.plugin, form.messages)}
         </h2>
         {form.asker.agent && <span class="muted ellipsis">{t("from {agent}", { agent: form.asker.agent })}</span>}
         {form.timeoutMs && <Countdown until={draft.shownAt + form.timeoutMs} />}

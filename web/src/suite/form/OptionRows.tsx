@@ -1,9 +1,8 @@
 import { Check, PencilLine } from "lucide-preact";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { Badge, IconButton } from "../../kit/controls";
-import { fromGo } from "../words";
 import { isComplete, lacks, optionsOf, type Entry, type QuestionProps } from "./draft";
 
 /** A click picks an option and goes on, or ticks it where several may be chosen. */

@@ -1,13 +1,12 @@
 import { ExternalLink } from "lucide-preact";
 import type { VNode } from "preact";
 import { useId } from "preact/hooks";
-import { t } from "../../i18n";
+import { fromGo, t } from "../../i18n";
 import { Button, CopyButton } from "../../kit/controls";
 import { Markdown } from "../../markdown/Markdown";
 import { openExternal } from "../../wire/client";
 import type { protocol } from "../../wire/types.gen";
 import { Spelled } from "../Spelled";
-import { fromGo } from "../words";
 import { isComplete, linkOf, optionsOf, type Entry, type QuestionProps } from "./draft";
 import { OptionRows } from "./OptionRows";
 

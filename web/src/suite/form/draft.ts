@@ -1,4 +1,4 @@
-import type { protocol } from "../../wire/types.gen";
+import type { MessageId, protocol } from "../../wire/types.gen";
 
 /** What has been entered for one question. Options go by their place. */
 export interface Entry {
@@ -20,7 +20,7 @@ export interface QuestionProps {
 }
 
 /** A confirmation is drawn as a choice between these. */
-const yesAndNo: protocol.Option[] = [{ label: "Yes" }, { label: "No" }];
+const yesAndNo: { label: MessageId }[] = [{ label: "Yes" }, { label: "No" }];
 
 export function optionsOf(question: protocol.Question): protocol.Option[] {
   return question.kind === "confirm" ? yesAndNo : (question.options ?? []);

@@ -2,7 +2,7 @@ import { ChevronDown, ChevronRight, LogIn, LogOut, Plug, RefreshCw, Settings } f
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { useChat } from "../../chat/store";
-import { plural, t } from "../../i18n";
+import { fromGo, plural, t } from "../../i18n";
 import { Badge, Button, Empty, Notice, Spinner, Switch, type Tone } from "../../kit/controls";
 import { useLoad } from "../../kit/hooks";
 import { useKept } from "../../kit/kept";
@@ -11,7 +11,6 @@ import { go } from "../../wire/client";
 import type { mcpStatus } from "../../wire/types.gen";
 import { Panel } from "../Panel";
 import { usePanel } from "../openPanel";
-import { fromGo } from "../words";
 import "./mcp.css";
 
 export function McpPanel(): VNode {
@@ -89,7 +88,7 @@ function Server({ server }: { server: mcpStatus.Server }): VNode {
         <code>{server.address}</code> · {server.source}
       </p>
       {phase === "error" && server.error && <Notice tone="danger">{server.error}</Notice>}
-      {message && <Notice tone={news?.failed ? "danger" : "neutral"}>{fromGo(message)}</Notice>}
+      {message && <Notice tone={news?.failed ? "danger" : "neutral"}>{fromGo(message, [news?.parts])}</Notice>}
       {enabled && (
         <div class="mcp-actions">
           {hasTools && (

@@ -9,6 +9,7 @@ import (
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
 
@@ -132,7 +133,7 @@ func (e editor) saveText(ctx context.Context, change edit.TextChange) error {
 		return err
 	}
 	if _, err := config.ParseDocument("settings.json", text); err != nil {
-		return errors.New("a hidden value is not valid JSON: type it again in full")
+		return i18n.NewError("a hidden value is not valid JSON: type it again in full")
 	}
 	return e.Done(edit.WriteText(e.path(), string(text)))
 }

@@ -13,14 +13,18 @@ import (
 
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/front/studio/settings/edit"
+	"archimedes/internal/sys/i18n"
 )
 
 const maxDescription = 1024
 
 var (
-	errGone          = errors.New("the file is no longer there")
-	errNoDescription = errors.New("a description is needed: the model picks a skill by it")
-	errReadOnly      = errors.New("only the user's and the project's own files can be changed here")
+	errGone          = i18n.NewError("the file is no longer there")
+	errNoDescription = i18n.NewError("a description is needed: the model picks a skill by it")
+	errReadOnly      = i18n.NewError("only the user's and the project's own files can be changed here")
+	errName          = i18n.NewError("a name is 1 to 64 letters, digits, _ . or -, and starts with a letter or digit")
+	errSkillName     = i18n.NewError(
+		"a skill's name is 1 to 64 lower-case letters and digits, with single hyphens between them")
 )
 
 // SheetChange is for the Item at Path or, without one, for a new file in Scope.
@@ -75,7 +79,7 @@ func (e *editor) saveSheet(ctx context.Context, change SheetChange) error {
 			return err
 		}
 	} else if strings.TrimSpace(change.Sheet.Body) == "" {
-		return errors.New("a template needs a text")
+		return i18n.NewError("a template needs a text")
 	}
 	write := func(path string) error {
 		if err := e.Confine(change.Scope, path); err != nil {
@@ -140,12 +144,13 @@ func (e *editor) rename(change SheetChange, old Item, write func(path string) er
 }
 
 func (e *editor) checkName(ctx context.Context, change SheetChange) error {
-	pattern, shape := `^[\pL\pN][\pL\pN_.-]*$`, "a name is 1 to 64 letters, digits, _ . or -, and starts with a letter or digit"
+	pattern, wrong := `^[\pL\pN][\pL\pN_.-]*$`, errName
 	if change.Kind == Skills {
-		pattern, shape = `^[a-z0-9]+(-[a-z0-9]+)*$`, "a skill's name is 1 to 64 lower-case letters and digits, with single hyphens between them"
+		pattern, wrong = `^[a-z0-9]+(-[a-z0-9]+)*$`, errSkillName
 	}
-	if !regexp.MustCompile(pattern).MatchString(change.Name) || utf8.RuneCountInString(change.Name) > 64 || !filepath.IsLocal(change.Name) {
-		return errors.New(shape)
+	fits := regexp.MustCompile(pattern).MatchString(change.Name) && utf8.RuneCountInString(change.Name) <= 64
+	if !fits || !filepath.IsLocal(change.Name) {
+		return wrong
 	}
 	shelf, err := e.listSheets(ctx, change.Pick)
 	for _, item := range shelf.Items {
@@ -161,7 +166,7 @@ func checkDescription(description string) error {
 	case length == 0:
 		return errNoDescription
 	case length > maxDescription:
-		return fmt.Errorf("a skill's description has at most %d characters", maxDescription)
+		return i18n.NewError("a skill's description has at most {n} characters", maxDescription)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
 
@@ -156,7 +157,7 @@ func (e editor) save(ctx context.Context, change Change) error {
 				value = change.Transport.keepIn(value)
 			}
 			if transportOf(value) != change.Transport {
-				return nil, errors.New("a server needs a command or a URL")
+				return nil, i18n.NewError("a server needs a command or a URL")
 			}
 			return value, servers.Check(value, file.Scope == edit.Project)
 		})
@@ -169,7 +170,7 @@ func checkName(change Change, list servers.List) error {
 	}
 	name := change.Entry.Name
 	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !servers.IsNameRune(r) }) {
-		return errors.New("a server's name may hold only letters, digits, _ and -")
+		return i18n.NewError("a server's name may hold only letters, digits, _ and -")
 	}
 	for _, other := range list.Entries {
 		// Pi takes - and _ in a name for the same.

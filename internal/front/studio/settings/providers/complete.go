@@ -1,10 +1,10 @@
 package providers
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
 
@@ -22,7 +22,7 @@ func completeModels(provider jsonx.Value) (jsonx.Value, error) {
 		return changeMember(model, "cost", func(cost jsonx.Value) (jsonx.Value, error) {
 			return changeEach(withPrices(cost), "tiers", func(tier jsonx.Value) (jsonx.Value, error) {
 				if members, _ := jsonx.Members(tier); indexOf(members, "inputTokensAbove") < 0 {
-					return nil, errors.New("a tier needs the number of input tokens above which it applies")
+					return nil, i18n.NewError("a tier needs the number of input tokens above which it applies")
 				}
 				return withPrices(tier), nil
 			})

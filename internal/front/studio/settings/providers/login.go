@@ -3,9 +3,9 @@ package providers
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 
 	"archimedes/internal/provider/models"
+	"archimedes/internal/sys/i18n"
 )
 
 // Login begins a sign-in, or the entry of an API key.
@@ -46,7 +46,7 @@ func (e *editor) login(ctx context.Context, login Login, send func(Step) error) 
 func (e *editor) answer(_ context.Context, answer Answer) error {
 	waiting, open := e.questions.LoadAndDelete(answer.ID)
 	if !open {
-		return errors.New("the question is no longer open")
+		return i18n.NewError("the question is no longer open")
 	}
 	waiting.(chan string) <- answer.Text
 	return nil

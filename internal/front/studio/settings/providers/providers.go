@@ -16,6 +16,7 @@ import (
 	"archimedes/internal/provider/catalog"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
 
@@ -89,7 +90,7 @@ func (e *editor) list(context.Context, calls.None) (List, error) {
 
 func (e *editor) save(ctx context.Context, change edit.EntryChange) error {
 	if change.Renames() && (change.Entry.Name == "" || strings.ContainsFunc(change.Entry.Name, func(r rune) bool { return r == '/' || !unicode.IsGraphic(r) || unicode.IsSpace(r) })) {
-		return errors.New("a provider's id is one word, without a slash")
+		return i18n.NewError("a provider's id is one word, without a slash")
 	}
 	err := config.EditJSON(ctx, e.path(), 0o600, func(doc *config.Document) error {
 		return e.Apply(doc, e.path(), listKey, change, func(old, value jsonx.Value) (jsonx.Value, error) {

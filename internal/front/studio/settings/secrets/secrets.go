@@ -6,11 +6,12 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"sync"
+
+	"archimedes/internal/sys/i18n"
 )
 
 const markStart = "[hidden:"
@@ -61,13 +62,13 @@ func (k Keeper) Restore(text, stored []byte) ([]byte, error) {
 		return quoted
 	})
 	if strings.Count(restored, markStart) > strings.Count(string(stored), markStart) {
-		return nil, errors.New("a hidden value has been altered, or is no longer in the file: type it again in full")
+		return nil, i18n.NewError("a hidden value has been altered, or is no longer in the file: type it again in full")
 	}
 	again := hider{Keeper: k, found: map[string]string{}, count: map[string]int{}}
 	again.hide(restored)
 	for _, mark := range used {
 		if again.count[mark]--; again.count[mark] < 0 {
-			return nil, errors.New("a hidden value cannot move to a field that is shown: type it again in full")
+			return nil, i18n.NewError("a hidden value cannot move to a field that is shown: type it again in full")
 		}
 	}
 	return []byte(restored), nil
