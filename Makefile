@@ -85,4 +85,5 @@ picture: build
 
 generate:
 	go generate ./...
+	UPDATE=1 go test -count=1 -run TestGenerated ./internal/manual ./cli
 	for example in examples/*; do go -C $$example mod tidy || exit; done

@@ -32,6 +32,7 @@ var layers = [][]string{
 	{"app"},
 	{"cli", "archimedes"},
 	{"plugin/plugintest"},
+	{"manual"}, // last, so that only tests can import it
 }
 
 // barred lists what a directory must not import although it lies lower.

@@ -53,11 +53,7 @@ func writeFlags(out io.Writer, flags *pflag.FlagSet) {
 		if flag.Hidden {
 			return
 		}
-		heading := "Other"
-		if headings := flag.Annotations[groupKey]; len(headings) > 0 {
-			heading = headings[0]
-		}
-		if heading != last {
+		if heading := headingOf(flag); heading != last {
 			fmt.Fprintf(out, "\n%s:\n", heading)
 			last = heading
 		}
@@ -67,4 +63,11 @@ func writeFlags(out io.Writer, flags *pflag.FlagSet) {
 		value, usage := pflag.UnquoteUsage(flag)
 		fmt.Fprintf(out, "  %-5s --%-27s\t%s\n", shorts[flag.Name], flag.Name+" "+value, usage)
 	})
+}
+
+func headingOf(flag *pflag.Flag) string {
+	if headings := flag.Annotations[groupKey]; len(headings) > 0 {
+		return headings[0]
+	}
+	return "Other"
 }

@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// The bounds on what is kept. docs/guides/rewind.md states them.
+// The bounds on what is kept. docs/reference/rewind.md states them.
 const (
 	maxFileBytes    = 16 << 20
 	maxCopiedBytes  = 512 << 20

@@ -19,7 +19,7 @@ import (
 // files that it may have read are listed. If one of those is gone by the time of a revert, what the command wrote may
 // be its last copy.
 
-// The bounds on one command's inputs. docs/guides/rewind.md states them.
+// The bounds on one command's inputs. docs/reference/rewind.md states them.
 const (
 	maxNamed       = 5_000
 	maxNearby      = 2_000

@@ -15,7 +15,7 @@ import (
 	"archimedes/internal/sys/i18n"
 )
 
-// The bounds on one step. docs/guides/rewind.md states them.
+// The bounds on one step. docs/reference/rewind.md states them.
 const (
 	// maxFiles bounds the new files, and apart from them the old ones.
 	maxFiles = 5_000

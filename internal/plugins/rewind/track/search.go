@@ -11,7 +11,7 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// maxLinkSearch bounds the search for a file's other names. docs/guides/rewind.md states it.
+// maxLinkSearch bounds the search for a file's other names. docs/reference/rewind.md states it.
 const maxLinkSearch = 20_000
 
 // filesBelow yields the regular files below some directories, the nearest first, from at most limit entries. It does
