@@ -24,7 +24,8 @@ func main() {
 		log.Fatal("usage, in the directory web: typegen FILE")
 	}
 	g := &generator{root: "..", declared: map[string]map[string]string{}}
-	tables := g.methods("", studio.New(home.Home{}).Methods) + g.methods("Pi", pi.Methods()) + g.commands() + g.plugins()
+	tables := g.methods("", studio.New(home.Home{}).Methods) + g.methods("Pi", pi.Methods())
+	tables += g.commands() + g.plugins()
 	tables += fmt.Sprintf("\nexport const apis = %s;\n", jsonx.MustMarshal(apis.Names()))
 	tables += g.messageIDs()
 	g.typeOf(reflect.TypeFor[pi.Start]())

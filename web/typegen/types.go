@@ -110,7 +110,10 @@ func (g *generator) constantsOf(t reflect.Type) (literals []string) {
 
 // namespaceOf makes archimedes/internal/plugins/mcp/status into mcpStatus.
 func namespaceOf(pkg string) string {
-	for _, prefix := range []string{"archimedes/", "internal/", "plugins/", "front/studio/", "store/", "sys/", "agent/", "provider/", "bridge/", "plugin/", "pi/"} {
+	for _, prefix := range []string{
+		"archimedes/", "internal/", "plugins/", "front/studio/", "store/", "sys/",
+		"agent/", "provider/", "bridge/", "plugin/", "pi/",
+	} {
 		pkg = strings.TrimPrefix(pkg, prefix)
 	}
 	parts := strings.Split(pkg, "/")

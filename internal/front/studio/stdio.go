@@ -43,7 +43,8 @@ func (s *streams) scan(ctx context.Context, in io.Reader) {
 			return
 		}
 	}
-	if s.failure = lines.Err(); errors.Is(s.failure, bufio.ErrTooLong) {
+	s.failure = lines.Err()
+	if errors.Is(s.failure, bufio.ErrTooLong) {
 		s.failure = fmt.Errorf("a message is longer than the limit of %d MB", calls.MaxMessageSize>>20)
 	}
 }

@@ -129,7 +129,8 @@ func (l loader) isUserOnly(keys []string) bool {
 
 // readSettings tries again if it may have caught Pi, which empties the file and then fills it, half way.
 func readSettings(path string) (members map[string]jsonx.Value, err error) {
-	if err = ReadJSON(path, &members); err == nil && len(members) > 0 {
+	err = ReadJSON(path, &members)
+	if err == nil && len(members) > 0 {
 		return members, nil
 	}
 	safefile.AwaitUnlocked(path, piSaveTime)

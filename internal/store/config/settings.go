@@ -112,22 +112,28 @@ func (s *Settings) IdleTimeout() time.Duration {
 
 func (s *Settings) modelSection() Section {
 	levels := choicesOf(llm.Levels())
-	return Section{"Model & Thinking", []Setting{{
-		Key: "defaultProvider", Kind: Text, Unset: "Automatic",
-		Label: "Default provider", Help: "The provider of a new session. Without one, it is the first with credentials.",
-	}, {
-		Key: "defaultModel", Kind: Text, Unset: "Automatic",
-		Label: "Default model", Help: "The model of a new session.",
-	}, {
-		Key: "enabledModels", Kind: List,
-		Label: "Models to cycle through", Help: "Patterns, such as anthropic/* or sonnet:high.",
-	}, {
-		Key: "defaultThinkingLevel", field: &s.DefaultThinkingLevel, Kind: Choice, Default: "medium", Choices: levels,
-		Label: "Default thinking", Help: "The level of a new session.", Menu: AgentMenu,
-	}, {
-		Key: "modelThinkingLevels", Kind: Table, Choices: levels,
-		Label: "Thinking level by model", Help: "The level of each provider/model, in place of the default.",
-	},
+	return Section{"Model & Thinking", []Setting{
+		{
+			Key: "defaultProvider", Kind: Text, Unset: "Automatic",
+			Label: "Default provider",
+			Help:  "The provider of a new session. Without one, it is the first with credentials.",
+		},
+		{
+			Key: "defaultModel", Kind: Text, Unset: "Automatic",
+			Label: "Default model", Help: "The model of a new session.",
+		},
+		{
+			Key: "enabledModels", Kind: List,
+			Label: "Models to cycle through", Help: "Patterns, such as anthropic/* or sonnet:high.",
+		},
+		{
+			Key: "defaultThinkingLevel", field: &s.DefaultThinkingLevel, Kind: Choice, Default: "medium", Choices: levels,
+			Label: "Default thinking", Help: "The level of a new session.", Menu: AgentMenu,
+		},
+		{
+			Key: "modelThinkingLevels", Kind: Table, Choices: levels,
+			Label: "Thinking level by model", Help: "The level of each provider/model, in place of the default.",
+		},
 		budget("minimal", "Token budget at minimal"), budget("low", "Token budget at low"),
 		budget("medium", "Token budget at medium"), budget("high", "Token budget at high"),
 		{
@@ -186,7 +192,8 @@ func (s *Settings) retrySection() Section {
 		Label: "Request timeout", Help: "Milliseconds that take the place of httpIdleTimeoutMs.",
 	}, {
 		Key: "retry.provider.maxRetryDelayMs", field: &r.Provider.MaxDelay, Kind: Number, Default: 60_000,
-		Label: "Longest delay that a server may ask for", Help: "Milliseconds of Retry-After that are obeyed; 0 is any.",
+		Label: "Longest delay that a server may ask for",
+		Help:  "Milliseconds of Retry-After that are obeyed; 0 is any.",
 	}, {
 		Key: "retry.provider.maxRetries", Kind: Number, Default: 0, PiOnly: true,
 		Label: "Retries inside the provider's client",

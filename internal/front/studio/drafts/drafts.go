@@ -119,12 +119,15 @@ func (s *Store) SetQueued(id string, queued []string, images llm.Content) {
 
 // put needs mu.
 func (s *Store) put(id string, kept Kept) {
-	kept.Version, kept.WorkDir, kept.Modified = version, s.workDir, time.Now()
+	kept.Version = version
+	kept.WorkDir = s.workDir
+	kept.Modified = time.Now()
 	if !s.due {
 		s.due = true
 		time.AfterFunc(saveDelay, func() { _ = s.Save() })
 	}
-	s.kept[id], s.unsaved[id] = kept, true
+	s.kept[id] = kept
+	s.unsaved[id] = true
 }
 
 // LastEdit is the time of a draft's text, by the clock of the page that sent it, which may be another machine's.

@@ -33,7 +33,8 @@ func TestVersion1Opens(t *testing.T) {
 	s := New(t.TempDir(), "/here")
 	require.NoError(t, os.MkdirAll(s.dir, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(s.dir, "a.json"), []byte(`{"version":1,"cwd":"/here",
-		"modified":"2026-01-01T00:00:00Z","text":"hello","images":[{"type":"image","data":"AAAA","mimeType":"image/png"}]}`), 0o600))
+		"modified":"2026-01-01T00:00:00Z","text":"hello",
+		"images":[{"type":"image","data":"AAAA","mimeType":"image/png"}]}`), 0o600))
 	assert.Equal(t, "hello", s.All()["a"].Text)
 	assert.Len(t, s.All()["a"].Images, 1)
 }

@@ -85,7 +85,8 @@ func (s *Store) save(ctx context.Context, change Change) error {
 		if err := checkVersion(path, stored); err != nil {
 			return err
 		}
-		if now, _ := read(stored[change.Key]); change.Was != nil && now != value && !jsonx.Same(jsonx.MustMarshal(now), change.Was) {
+		now, _ := read(stored[change.Key])
+		if change.Was != nil && now != value && !jsonx.Same(jsonx.MustMarshal(now), change.Was) {
 			return edit.Changed(path)
 		}
 		if err := doc.Set(version, "version"); err != nil {

@@ -20,10 +20,12 @@ func storeWith(t *testing.T, text string) (*Store, string) {
 }
 
 func TestABadValueTakesItsDefaultAndIsReported(t *testing.T) {
-	_, dir := storeWith(t, "\ufeff{\r\n// mine\r\n\"chatFontSize\": 99, \"theme\": \"dark\", \"chatBackgroundOpacity\": 2}")
+	_, dir := storeWith(t,
+		"\ufeff{\r\n// mine\r\n\"chatFontSize\": 99, \"theme\": \"dark\", \"chatBackgroundOpacity\": 2}")
 	values, problems := Load(dir)
 	assert.Equal(t, Values{
-		Language: AutoLanguage, Theme: Dark, ChatFontSize: 13, ChatSendShortcut: Enter, ChatMermaidTheme: MermaidDefault,
+		Language: AutoLanguage, Theme: Dark, ChatFontSize: 13, ChatSendShortcut: Enter,
+		ChatMermaidTheme:      MermaidDefault,
 		ChatBackgroundOpacity: 1, CommitLanguage: "English",
 	}, values)
 	require.Len(t, problems, 2)
@@ -34,7 +36,9 @@ func TestASaveKeepsTheRestAndRefusesBadValues(t *testing.T) {
 	s, dir := storeWith(t, "{\n  // mine\n  \"other\": 1,\n  \"theme\": \"dark\"\n}\n")
 	require.NoError(t, s.save(t.Context(), Change{Key: "chatFontSize", Value: jsonx.Value("16")}))
 	require.NoError(t, s.save(t.Context(), Change{Key: "theme"}))
-	for key, value := range map[string]string{"version": "2", "language": `"fr"`, "commitModel": `"gpt"`, opacityKey: "-1"} {
+	for key, value := range map[string]string{
+		"version": "2", "language": `"fr"`, "commitModel": `"gpt"`, opacityKey: "-1",
+	} {
 		assert.ErrorContains(t, s.save(t.Context(), Change{Key: key, Value: jsonx.Value(value)}), key)
 	}
 	text, _ := os.ReadFile(fileIn(dir))
@@ -42,7 +46,9 @@ func TestASaveKeepsTheRestAndRefusesBadValues(t *testing.T) {
 }
 
 func TestANewerOrBrokenFileIsReportedAndLeftAlone(t *testing.T) {
-	for text, want := range map[string]string{`{"version":2,"theme":"dark"}`: "newer Archimedes", `{"theme":"dark"`: "line 2"} {
+	for text, want := range map[string]string{
+		`{"version":2,"theme":"dark"}`: "newer Archimedes", `{"theme":"dark"`: "line 2",
+	} {
 		s, dir := storeWith(t, text)
 		values, problems := Load(dir)
 		assert.Equal(t, AutoTheme, values.Theme)

@@ -111,7 +111,10 @@ func readModel(stored jsonx.Value) (any, error) {
 
 func readOpacity(stored jsonx.Value) (any, error) {
 	opacity := 1.0
-	if stored != nil && stored.Kind() != 'n' && (jsonx.Unmarshal(stored, &opacity) != nil || opacity < 0 || opacity > 1) {
+	if stored == nil || stored.Kind() == 'n' {
+		return opacity, nil
+	}
+	if err := jsonx.Unmarshal(stored, &opacity); err != nil || opacity < 0 || opacity > 1 {
 		return 1.0, errors.New("must be a number from 0 to 1")
 	}
 	return opacity, nil
@@ -127,7 +130,8 @@ func Load(agentDir string) (values Values, problems []error) {
 		err = checkVersion(path, stored)
 	}
 	if err != nil {
-		stored, problems = nil, []error{fmt.Errorf("%w; the file is ignored", err)}
+		stored = nil
+		problems = []error{fmt.Errorf("%w; the file is ignored", err)}
 	}
 	read, checked := readers(), map[string]any{}
 	keys := slices.Sorted(maps.Keys(read))
@@ -135,7 +139,8 @@ func Load(agentDir string) (values Values, problems []error) {
 		problems = append(problems, fmt.Errorf("%s: %w", path, err))
 	}
 	for _, key := range keys {
-		if checked[key], err = read[key](stored[key]); err != nil {
+		checked[key], err = read[key](stored[key])
+		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: %s %w; it is ignored", path, key, err))
 		}
 	}

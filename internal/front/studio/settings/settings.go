@@ -14,9 +14,9 @@ import (
 
 // Register adds the methods. They call saved after each write that engines should take up.
 func Register(t calls.Table, h home.Home, saved func()) {
-	desk := edit.Desk{Home: h, Secrets: secrets.NewKeeper(), Saved: saved}
-	providers.Register(t, desk)
-	library.Register(t, desk)
-	mcp.Register(t, desk)
-	general.Register(t, desk)
+	files := edit.Files{Home: h, Secrets: secrets.NewMasker(), Saved: saved}
+	providers.Register(t, files)
+	library.Register(t, files)
+	mcp.Register(t, files)
+	general.Register(t, files)
 }

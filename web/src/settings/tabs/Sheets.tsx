@@ -55,12 +55,20 @@ export function Templates(): VNode {
 function tab(look: Look): VNode {
   return (
     <Loaded load={() => call("sheets.list", { kind: look.kind })}>
-      {(shelf, refresh) => <Shelf look={look} shelf={shelf} refresh={refresh} />}
+      {(listing, refresh) => <Listing look={look} listing={listing} refresh={refresh} />}
     </Loaded>
   );
 }
 
-function Shelf({ look, shelf, refresh }: { look: Look; shelf: wire.Shelf; refresh: Refresh<wire.Shelf> }): VNode {
+function Listing({
+  look,
+  listing,
+  refresh,
+}: {
+  look: Look;
+  listing: wire.Listing;
+  refresh: Refresh<wire.Listing>;
+}): VNode {
   const { kind } = look;
   const { form, open } = editorForm<Draft>(`${kind}/editor`);
   const edit = async (path: string): Promise<void> => {
@@ -103,9 +111,9 @@ function Shelf({ look, shelf, refresh }: { look: Look; shelf: wire.Shelf; refres
         back={() => void discard(form)}
         bar={<SaveBar form={form} save={save} refresh={refresh} reopen={reopen} />}
       >
-        {scope === "project" && !shelf.trusted && <Untrusted />}
+        {scope === "project" && !listing.trusted && <Untrusted />}
         <SheetFields kind={kind} form={form} />
-        <Path of={opened?.path ?? shelf.dirs[scope] ?? ""} />
+        <Path of={opened?.path ?? listing.dirs[scope] ?? ""} />
       </Page>
     );
   }
@@ -120,9 +128,9 @@ function Shelf({ look, shelf, refresh }: { look: Look; shelf: wire.Shelf; refres
         </Button>
       }
     >
-      {shelf.items.some(({ untrusted }) => untrusted) && <Untrusted />}
+      {listing.items.some(({ untrusted }) => untrusted) && <Untrusted />}
       <List icon={look.icon} none={look.none}>
-        {shelf.items.map(({ path, name, scope, description, problem, ...item }) => (
+        {listing.items.map(({ path, name, scope, description, problem, ...item }) => (
           <Entry
             key={path}
             name={name}

@@ -27,7 +27,8 @@ func Merge(was, mine, theirs jsonx.Value) (merged jsonx.Value, clash bool) {
 		members, _ := jsonx.Members(side)
 		sides[i] = map[string]jsonx.Value{}
 		for _, member := range members {
-			if !slices.ContainsFunc(sides[:], func(seen map[string]jsonx.Value) bool { return seen[member.Name] != nil }) {
+			has := func(side map[string]jsonx.Value) bool { return side[member.Name] != nil }
+			if !slices.ContainsFunc(sides[:], has) {
 				names = append(names, member.Name)
 			}
 			sides[i][member.Name] = member.Value
@@ -36,7 +37,8 @@ func Merge(was, mine, theirs jsonx.Value) (merged jsonx.Value, clash bool) {
 	var members []jsonx.Member
 	for _, name := range names {
 		value, clashed := Merge(sides[2][name], sides[0][name], sides[1][name])
-		if clash = clash || clashed; value != nil {
+		clash = clash || clashed
+		if value != nil {
 			members = append(members, jsonx.Member{Name: name, Value: value})
 		}
 	}
@@ -62,10 +64,10 @@ type EntryChange struct {
 }
 
 // Entries hides the keys of a list's members. Of two with one name, the later counts.
-func (d Desk) Entries(members []jsonx.Member) (entries []Entry) {
+func (f Files) Entries(members []jsonx.Member) (entries []Entry) {
 	for i, member := range members {
 		if !slices.ContainsFunc(members[i+1:], func(later jsonx.Member) bool { return later.Name == member.Name }) {
-			entries = append(entries, Entry{member.Name, d.Secrets.Hide(member.Value)})
+			entries = append(entries, Entry{member.Name, f.Secrets.Hide(member.Value)})
 		}
 	}
 	return entries
@@ -73,10 +75,13 @@ func (d Desk) Entries(members []jsonx.Member) (entries []Entry) {
 
 // Apply makes a change in the object under a key. Finish gets the old value, if any, and the new one with its keys
 // restored, and returns the one to write.
-func (d Desk) Apply(doc *config.Document, path, key string, change EntryChange, finish func(old, value jsonx.Value) (jsonx.Value, error)) error {
+func (f Files) Apply(doc *config.Document, path, key string, change EntryChange,
+	finish func(old, value jsonx.Value) (jsonx.Value, error),
+) error {
 	var old jsonx.Value
 	if change.Was != nil {
-		if old = doc.Get(key, change.Was.Name); !change.Overwrite && !jsonx.Same(d.Secrets.Hide(old), change.Was.Value) {
+		old = doc.Get(key, change.Was.Name)
+		if !change.Overwrite && !jsonx.Same(f.Secrets.Hide(old), change.Was.Value) {
 			return Changed(path)
 		}
 	}
@@ -94,14 +99,15 @@ func (d Desk) Apply(doc *config.Document, path, key string, change EntryChange, 
 		return fmt.Errorf("%s has %q already", path, name)
 	}
 	if old != nil {
-		value, _ = Merge(change.Was.Value, value, d.Secrets.Hide(old))
+		value, _ = Merge(change.Was.Value, value, f.Secrets.Hide(old))
 		doc.Rename(change.Was.Name, name, key)
 	}
-	value, err := d.Secrets.Restore(value, old)
+	value, err := f.Secrets.Restore(value, old)
 	if err != nil {
 		return err
 	}
-	if value, err = finish(old, value); err != nil {
+	value, err = finish(old, value)
+	if err != nil {
 		return err
 	}
 	return doc.Update(value, key, name)

@@ -36,7 +36,8 @@ func TestAMergeKeepsBothSidesChangesAndReportsAClash(t *testing.T) {
 					continue
 				}
 				wantClash = wantClash || theirs[at] != was[at] && theirs[at] != mine[at]
-				if want[at] = mine[at]; mine[at] == 0 {
+				want[at] = mine[at]
+				if mine[at] == 0 {
 					delete(want, at)
 				}
 			}

@@ -16,11 +16,11 @@ import (
 // formDepth is the nesting of the form's deepest field, retry.provider.timeoutMs.
 const formDepth = 3
 
-type editor struct{ edit.Desk }
+type editor struct{ edit.Files }
 
 // Register adds the methods settings.* and plugins.*.
-func Register(t calls.Table, desk edit.Desk) {
-	e := editor{desk}
+func Register(t calls.Table, files edit.Files) {
+	e := editor{files}
 	calls.Handle(t, "settings.read", e.read)
 	calls.Do(t, "settings.save", e.save)
 	calls.Do(t, "settings.saveText", e.saveText)

@@ -49,7 +49,8 @@ func (e editor) listPlugins(context.Context, calls.None) (Plugins, error) {
 	for _, p := range e.Plugins {
 		configured, problems := manifest.Configure(p, settings)
 		configured.Values[switchKey] = configured.On
-		all.Values[p.ID], all.Problems = configured.Values, append(all.Problems, edit.Messages(problems...)...)
+		all.Values[p.ID] = configured.Values
+		all.Problems = append(all.Problems, edit.Messages(problems...)...)
 		all.Plugins = append(all.Plugins, Plugin{p.ID, p.Description, p.Required, p.Settings})
 	}
 	return all, nil
@@ -67,7 +68,8 @@ func (e editor) savePlugins(ctx context.Context, change PluginsChange) error {
 				if jsonx.Same(was, wanted) {
 					continue
 				}
-				if _, clash := edit.Merge(was, wanted, jsonx.MustMarshal(now.Values[p.ID][field.Key])); clash && !change.Overwrite {
+				_, clash := edit.Merge(was, wanted, jsonx.MustMarshal(now.Values[p.ID][field.Key]))
+				if clash && !change.Overwrite {
 					return edit.Changed(e.path())
 				}
 				if err := e.store(doc, p, field, wanted); err != nil {

@@ -13,7 +13,8 @@ import (
 
 // agents has a project's files whether or not they load, so that they can be read before the project is trusted.
 func (e *editor) agents() (store agentstore.Store, refused []error) {
-	places := slices.DeleteFunc(resources.AgentPlaces(e.Env, e.AgentDir, e.WorkDir), func(place resources.AgentPlace) bool {
+	places := resources.AgentPlaces(e.Env, e.AgentDir, e.WorkDir)
+	places = slices.DeleteFunc(places, func(place resources.AgentPlace) bool {
 		if place.Scope != agentstore.Project {
 			return place.NeedsTrust && !e.Trusted()
 		}
@@ -29,7 +30,8 @@ func (e *editor) listAgents(context.Context, calls.None) (agentstore.Roster, err
 	roster := store.Roster()
 	roster.Problems = append(roster.Problems, edit.Messages(refused...)...)
 	roster.Places = slices.DeleteFunc(roster.Places, func(place resources.AgentPlace) bool { return place.Dir == "" })
-	if roster.Trusted = e.Trusted(); !roster.Trusted {
+	roster.Trusted = e.Trusted()
+	if !roster.Trusted {
 		store.Trusted = false
 		for _, loaded := range store.Roster().Entries {
 			if at := slices.IndexFunc(roster.Entries, func(entry agentstore.Entry) bool {

@@ -10,14 +10,14 @@ import (
 )
 
 type editor struct {
-	edit.Desk
+	edit.Files
 	// writing gives the saves turns, since these files have no lock.
 	writing sync.Mutex
 }
 
 // Register adds the methods agents.*, sheets.* and systemPrompt.*.
-func Register(t calls.Table, desk edit.Desk) {
-	e := &editor{Desk: desk}
+func Register(t calls.Table, files edit.Files) {
+	e := &editor{Files: files}
 	calls.Handle(t, "agents.list", e.listAgents)
 	calls.Do(t, "agents.save", inTurn(e, e.saveAgent))
 	calls.Do(t, "agents.delete", inTurn(e, e.deleteAgent))

@@ -43,8 +43,9 @@ func (e *editor) promptFiles() (files []PromptFile) {
 		dir, _ := e.Dir(scope)
 		for _, name := range []string{"APPEND_SYSTEM.md", "SYSTEM.md"} {
 			file := PromptFile{Path: filepath.Join(dir, name), Scope: scope, Replaces: name == "SYSTEM.md"}
-			var err error
-			if file.Text, err = e.read(scope, file.Path); err != nil {
+			text, err := e.read(scope, file.Path)
+			file.Text = text
+			if err != nil {
 				file.Problem = err.Error()
 			}
 			files = append(files, file)

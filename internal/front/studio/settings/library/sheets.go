@@ -40,8 +40,8 @@ type Item struct {
 	owner edit.Scope
 }
 
-// Shelf is all files of a kind.
-type Shelf struct {
+// Listing is all files of a kind.
+type Listing struct {
 	Items []Item `json:"items"`
 	// Dirs has where each scope keeps a new one.
 	Dirs    map[edit.Scope]string `json:"dirs"`
@@ -66,7 +66,7 @@ type Opened struct {
 	Linked bool     `json:"linked"`
 }
 
-func (e *editor) listSheets(_ context.Context, pick Pick) (Shelf, error) {
+func (e *editor) listSheets(_ context.Context, pick Pick) (Listing, error) {
 	find := map[Kind]func([]config.Layer) []resources.Found{
 		Skills: func(layers []config.Layer) []resources.Found { return resources.FindSkills(e.Env, e.WorkDir, layers) },
 		Templates: func(layers []config.Layer) []resources.Found {
@@ -74,33 +74,36 @@ func (e *editor) listSheets(_ context.Context, pick Pick) (Shelf, error) {
 		},
 	}[pick.Kind]
 	if find == nil {
-		return Shelf{}, errors.New("the kind must be skills or prompts")
+		return Listing{}, errors.New("the kind must be skills or prompts")
 	}
 	project := config.ProjectDir(e.WorkDir)
-	shelf := Shelf{Trusted: e.Trusted(), Dirs: map[edit.Scope]string{
-		edit.User: filepath.Join(e.AgentDir, string(pick.Kind)), edit.Project: filepath.Join(project, string(pick.Kind)),
+	listing := Listing{Trusted: e.Trusted(), Dirs: map[edit.Scope]string{
+		edit.User:    filepath.Join(e.AgentDir, string(pick.Kind)),
+		edit.Project: filepath.Join(project, string(pick.Kind)),
 	}}
 	// Of a project that is not trusted, the directories are looked in but the settings are not followed.
-	settings, _ := config.Load(e.AgentDir, map[bool]string{true: project}[shelf.Trusted])
+	settings, _ := config.Load(e.AgentDir, map[bool]string{true: project}[listing.Trusted])
 	layers := settings.Layers
-	if !shelf.Trusted {
+	if !listing.Trusted {
 		layers = slices.Insert(layers, 0, config.Layer{Dir: project, Project: true})
 	}
 	claimed := map[string]bool{}
 	for _, found := range find(layers) {
-		item := e.itemOf(found)
-		opened := e.open(pick.Kind, item)
-		if item = opened.Item; pick.Kind == Skills && !resources.IsSkillFile(item.Path) && item.Description == "" {
+		item := e.open(pick.Kind, e.itemOf(found)).Item
+		if pick.Kind == Skills && !resources.IsSkillFile(item.Path) && item.Description == "" {
 			continue // a README, or the like
 		}
-		item.Untrusted = item.owner == edit.Project && !shelf.Trusted
+		item.Untrusted = item.owner == edit.Project && !listing.Trusted
 		if !item.Untrusted && !item.Excluded && item.Problem == "" {
-			item.Shadowed, claimed[item.Name] = claimed[item.Name], true
+			item.Shadowed = claimed[item.Name]
+			claimed[item.Name] = true
 		}
-		shelf.Items = append(shelf.Items, item)
+		listing.Items = append(listing.Items, item)
 	}
-	slices.SortStableFunc(shelf.Items, func(a, b Item) int { return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
-	return shelf, nil
+	slices.SortStableFunc(listing.Items, func(a, b Item) int {
+		return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
+	})
+	return listing, nil
 }
 
 func (e *editor) itemOf(found resources.Found) Item {
@@ -117,17 +120,20 @@ func (e *editor) itemOf(found resources.Found) Item {
 func (e *editor) open(kind Kind, item Item) Opened {
 	opened := Opened{Item: item}
 	text, err := e.read(item.owner, item.Path)
-	if opened.Text = text; err == nil {
+	opened.Text = text
+	if err == nil {
 		opened.Sheet, err = resources.ParseSheet(text)
 	}
 	opened.Editable = err == nil && (item.Scope == edit.User || item.Scope == edit.Project)
 	opened.Name, opened.Description = resources.TemplateName(item.Path), opened.Sheet.Description
 	if kind == Skills {
-		if opened.Name = resources.SkillName(item.Path, opened.Sheet.Name); opened.Description == "" {
+		opened.Name = resources.SkillName(item.Path, opened.Sheet.Name)
+		if opened.Description == "" {
 			err = cmp.Or(err, errNoDescription)
 		}
 	}
-	if opened.Problem = ""; err != nil {
+	opened.Problem = ""
+	if err != nil {
 		opened.Problem = err.Error()
 	}
 	return opened
@@ -135,15 +141,15 @@ func (e *editor) open(kind Kind, item Item) Opened {
 
 // openSheet is the only way from a page's path to a file.
 func (e *editor) openSheet(ctx context.Context, pick Pick) (Opened, error) {
-	shelf, err := e.listSheets(ctx, pick)
+	listing, err := e.listSheets(ctx, pick)
 	if err != nil {
 		return Opened{}, err
 	}
-	at := slices.IndexFunc(shelf.Items, func(item Item) bool { return item.Path == pick.Path })
+	at := slices.IndexFunc(listing.Items, func(item Item) bool { return item.Path == pick.Path })
 	if at < 0 {
 		return Opened{}, errGone
 	}
-	opened := e.open(pick.Kind, shelf.Items[at])
+	opened := e.open(pick.Kind, listing.Items[at])
 	if folder := e.folderOf(pick.Kind, opened.Item); folder != "" {
 		children, _ := os.ReadDir(folder)
 		for _, child := range children {
@@ -160,7 +166,8 @@ func (e *editor) openSheet(ctx context.Context, pick Pick) (Opened, error) {
 // folderOf returns the folder that belongs to a skill alone, or "".
 func (e *editor) folderOf(kind Kind, item Item) string {
 	dir, err := e.Dir(item.Scope)
-	if folder := filepath.Dir(item.Path); err == nil && kind == Skills && resources.IsSkillFile(item.Path) && folder != filepath.Join(dir, string(kind)) {
+	folder := filepath.Dir(item.Path)
+	if err == nil && kind == Skills && resources.IsSkillFile(item.Path) && folder != filepath.Join(dir, string(kind)) {
 		return folder
 	}
 	return ""

@@ -85,7 +85,9 @@ func (e *editor) saveSheet(ctx context.Context, change SheetChange) error {
 		if err := e.Confine(change.Scope, path); err != nil {
 			return err
 		}
-		return edit.Rewrite(path, func(content []byte) ([]byte, error) { return resources.EditSheet(content, change.Sheet) })
+		return edit.Rewrite(path, func(content []byte) ([]byte, error) {
+			return resources.EditSheet(content, change.Sheet)
+		})
 	}
 	switch {
 	case old == nil:
@@ -152,8 +154,8 @@ func (e *editor) checkName(ctx context.Context, change SheetChange) error {
 	if !fits || !filepath.IsLocal(change.Name) {
 		return wrong
 	}
-	shelf, err := e.listSheets(ctx, change.Pick)
-	for _, item := range shelf.Items {
+	listing, err := e.listSheets(ctx, change.Pick)
+	for _, item := range listing.Items {
 		if item.Scope == change.Scope && item.Path != change.Path && strings.EqualFold(item.Name, change.Name) {
 			return fmt.Errorf("%s has that name already", item.Path)
 		}

@@ -16,12 +16,12 @@ import (
 	"archimedes/internal/sys/jsonx"
 )
 
-type editor struct{ edit.Desk }
+type editor struct{ edit.Files }
 
 // Register adds the methods mcp.*.
-func Register(t calls.Table, desk edit.Desk) {
-	calls.Handle(t, "mcp.list", editor{desk}.list)
-	calls.Do(t, "mcp.save", editor{desk}.save)
+func Register(t calls.Table, files edit.Files) {
+	calls.Handle(t, "mcp.list", editor{files}.list)
+	calls.Do(t, "mcp.save", editor{files}.save)
 }
 
 // File is one in which servers are looked for.
@@ -113,7 +113,8 @@ func (e editor) list(context.Context, calls.None) (List, error) {
 		for _, entry := range e.Entries(found.Entries) {
 			at := slices.IndexFunc(list.Servers, func(s Server) bool { return s.Name == entry.Name })
 			if at < 0 {
-				at, list.Servers = len(list.Servers), append(list.Servers, summary(entry.Name, loaded))
+				at = len(list.Servers)
+				list.Servers = append(list.Servers, summary(entry.Name, loaded))
 			}
 			list.Servers[at].Sources = append(list.Servers[at].Sources, Source{file, entry, transportOf(entry.Value)})
 		}

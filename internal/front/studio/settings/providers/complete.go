@@ -8,7 +8,8 @@ import (
 	"archimedes/internal/sys/jsonx"
 )
 
-// completeModels gives each cost and tier of a provider's models all four prices. Pi ignores a whole file that lacks one.
+// completeModels gives each cost and tier of a provider's models all four prices.
+// Pi ignores a whole file that lacks one.
 func completeModels(provider jsonx.Value) (jsonx.Value, error) {
 	seen := map[string]bool{}
 	return changeEach(provider, "models", func(model jsonx.Value) (jsonx.Value, error) {
@@ -44,8 +45,10 @@ func indexOf(members []jsonx.Member, name string) int {
 	return slices.IndexFunc(members, func(m jsonx.Member) bool { return m.Name == name })
 }
 
+type changer func(jsonx.Value) (jsonx.Value, error)
+
 // changeMember leaves an object without that member as it is.
-func changeMember(object jsonx.Value, name string, change func(jsonx.Value) (jsonx.Value, error)) (_ jsonx.Value, err error) {
+func changeMember(object jsonx.Value, name string, change changer) (_ jsonx.Value, err error) {
 	members, _ := jsonx.Members(object)
 	at := indexOf(members, name)
 	if at < 0 {
@@ -56,14 +59,15 @@ func changeMember(object jsonx.Value, name string, change func(jsonx.Value) (jso
 }
 
 // changeEach is changeMember for each element of a list.
-func changeEach(object jsonx.Value, name string, change func(jsonx.Value) (jsonx.Value, error)) (jsonx.Value, error) {
+func changeEach(object jsonx.Value, name string, change changer) (jsonx.Value, error) {
 	return changeMember(object, name, func(list jsonx.Value) (_ jsonx.Value, err error) {
 		var elements []jsonx.Value
 		if jsonx.Unmarshal(list, &elements) != nil {
 			return nil, fmt.Errorf("%s must be a list", name)
 		}
 		for i := range elements {
-			if elements[i], err = change(elements[i]); err != nil {
+			elements[i], err = change(elements[i])
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -23,14 +23,14 @@ import (
 const listKey = "providers"
 
 type editor struct {
-	edit.Desk
+	edit.Files
 	// questions has the channel for the answer to each open question of a sign-in, by its id.
 	questions sync.Map
 }
 
 // Register adds the methods models.*.
-func Register(t calls.Table, desk edit.Desk) {
-	e := &editor{Desk: desk}
+func Register(t calls.Table, files edit.Files) {
+	e := &editor{Files: files}
 	calls.Handle(t, "models.list", e.list)
 	calls.Handle(t, "models.names", func(context.Context, calls.None) ([]string, error) { return e.names(), nil })
 	calls.Handle(t, "models.find", e.find)
@@ -89,7 +89,7 @@ func (e *editor) list(context.Context, calls.None) (List, error) {
 }
 
 func (e *editor) save(ctx context.Context, change edit.EntryChange) error {
-	if change.Renames() && (change.Entry.Name == "" || strings.ContainsFunc(change.Entry.Name, func(r rune) bool { return r == '/' || !unicode.IsGraphic(r) || unicode.IsSpace(r) })) {
+	if change.Renames() && !isValidID(change.Entry.Name) {
 		return i18n.NewError("a provider's id is one word, without a slash")
 	}
 	err := config.EditJSON(ctx, e.path(), 0o600, func(doc *config.Document) error {
@@ -115,8 +115,14 @@ func (e *editor) save(ctx context.Context, change edit.EntryChange) error {
 	return err
 }
 
+func isValidID(id string) bool {
+	isBarred := func(r rune) bool { return r == '/' || !unicode.IsGraphic(r) || unicode.IsSpace(r) }
+	return id != "" && !strings.ContainsFunc(id, isBarred)
+}
+
 func isBuiltIn(id string) bool {
-	return catalog.OnlyInPi(id) || slices.ContainsFunc(catalog.Providers(), func(p catalog.Provider) bool { return p.ID == id })
+	hasID := func(p catalog.Provider) bool { return p.ID == id }
+	return catalog.OnlyInPi(id) || slices.ContainsFunc(catalog.Providers(), hasID)
 }
 
 // follow takes the stored key and the default along with a renamed provider. A built-in one keeps what is its own.

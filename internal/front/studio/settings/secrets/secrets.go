@@ -23,33 +23,37 @@ var compiled = sync.OnceValue(func() expressions {
 	const names = `(?:key|secret|token|password|passwd|credentials?|authorization|signature|cookie)`
 	return expressions{
 		// A string may lack its closing quote, and a value its quotes, since a broken file is shown too.
-		token:     regexp.MustCompile(`"(?:[^"\\\r\n]|\\.)*"?|//.*|/\*(?s:.*?)\*/|[{}\[\],:]|[^\s{}\[\],:"](?:[^\s{}\[\],:"]|://[^\s",}\]]*)*`),
-		mark:      regexp.MustCompile(`"?\[hidden:[0-9a-f]{10}\]"?`),
-		name:      regexp.MustCompile(`(?i)` + names + `$`),
-		flag:      regexp.MustCompile(`(?i)^"--?[\w-]*` + names + `"$`),
-		reference: regexp.MustCompile(`^"(?:!.*|(?:(?:Bearer|Basic|Token) )?(?:\$[A-Z_][A-Z0-9_]*|\$\{(?:env:)?\w+\}))"$`),
+		token: regexp.MustCompile(`"(?:[^"\\\r\n]|\\.)*"?|//.*|/\*(?s:.*?)\*/|[{}\[\],:]|` +
+			`[^\s{}\[\],:"](?:[^\s{}\[\],:"]|://[^\s",}\]]*)*`),
+		mark: regexp.MustCompile(`"?\[hidden:[0-9a-f]{10}\]"?`),
+		name: regexp.MustCompile(`(?i)` + names + `$`),
+		flag: regexp.MustCompile(`(?i)^"--?[\w-]*` + names + `"$`),
+		reference: regexp.MustCompile(
+			`^"(?:!.*|(?:(?:Bearer|Basic|Token) )?(?:\$[A-Z_][A-Z0-9_]*|\$\{(?:env:)?\w+\}))"$`),
 		// The user of an address, NAME_KEY=value in a query or a command line, and a header.
 		inside: regexp.MustCompile(`(?i):(?:\\?/){2}([^\s"/]+)@|` +
-			names + `(?:=(?:\\"|')?|(?:\\")?: *(?:\\")?(?:(?:bearer|basic) )?)((?:[^\s"'&;\\$]|\\/)(?:[^\s"'&;\\]|\\/)*)`),
+			names + `(?:=(?:\\"|')?|(?:\\")?: *(?:\\")?(?:(?:bearer|basic) )?)` +
+			`((?:[^\s"'&;\\$]|\\/)(?:[^\s"'&;\\]|\\/)*)`),
 		proxy: regexp.MustCompile(`^"?(?:\w+:(?:\\?/){2})?(.+)@`),
 	}
 })
 
-// Keeper makes marks that say nothing of their keys, and that hold for as long as it lives.
-type Keeper struct{ salt string }
+// Masker makes marks that say nothing of their keys, and that hold for as long as it lives.
+type Masker struct{ salt string }
 
-// NewKeeper returns one whose marks no other has.
-func NewKeeper() Keeper { return Keeper{rand.Text()} }
+// NewMasker returns one whose marks no other has.
+func NewMasker() Masker { return Masker{rand.Text()} }
 
-// Hide returns JSON, which may have comments and mistakes, without its keys. References such as $NAME and !command stay.
-func (k Keeper) Hide(text []byte) []byte {
-	h := hider{Keeper: k, found: map[string]string{}}
+// Hide returns JSON, which may have comments and mistakes, without its keys.
+// References such as $NAME and !command stay.
+func (m Masker) Hide(text []byte) []byte {
+	h := hider{Masker: m, found: map[string]string{}}
 	return []byte(h.hide(string(text)))
 }
 
 // Restore puts the keys of stored back into text. It refuses a mark that has been moved to where its key would show.
-func (k Keeper) Restore(text, stored []byte) ([]byte, error) {
-	known := hider{Keeper: k, found: map[string]string{}}
+func (m Masker) Restore(text, stored []byte) ([]byte, error) {
+	known := hider{Masker: m, found: map[string]string{}}
 	known.hide(string(stored))
 	var used []string
 	restored := compiled().mark.ReplaceAllStringFunc(string(text), func(quoted string) string {
@@ -64,10 +68,11 @@ func (k Keeper) Restore(text, stored []byte) ([]byte, error) {
 	if strings.Count(restored, markStart) > strings.Count(string(stored), markStart) {
 		return nil, i18n.NewError("a hidden value has been altered, or is no longer in the file: type it again in full")
 	}
-	again := hider{Keeper: k, found: map[string]string{}, count: map[string]int{}}
+	again := hider{Masker: m, found: map[string]string{}, count: map[string]int{}}
 	again.hide(restored)
 	for _, mark := range used {
-		if again.count[mark]--; again.count[mark] < 0 {
+		again.count[mark]--
+		if again.count[mark] < 0 {
 			return nil, i18n.NewError("a hidden value cannot move to a field that is shown: type it again in full")
 		}
 	}
@@ -75,7 +80,7 @@ func (k Keeper) Restore(text, stored []byte) ([]byte, error) {
 }
 
 type hider struct {
-	Keeper
+	Masker
 	// found has what each mark stands for. One for a whole value has quotes, and stands for the value's too.
 	found map[string]string
 	// count, unless it is nil, says how often each mark is used.
@@ -104,7 +109,8 @@ func (h hider) hide(text string) string {
 			return h.inComment(token)
 		case top.list || top.inValue:
 			shown := h.value(token, open)
-			if top.inValue = false; top.list {
+			top.inValue = false
+			if top.list {
 				top.last = token
 			}
 			return shown
@@ -128,7 +134,8 @@ func (h hider) inComment(comment string) string {
 
 func (h hider) value(token string, open []level) string {
 	x, top, parent := compiled(), open[len(open)-1], open[max(0, len(open)-2)].last
-	expands := parent == "env" || parent == "headers" || !top.list && (top.last == "apikey" || parent == "oauth" && x.name.MatchString(top.last))
+	expands := parent == "env" || parent == "headers" ||
+		!top.list && (top.last == "apikey" || parent == "oauth" && x.name.MatchString(top.last))
 	named := !top.list && x.name.MatchString(top.last) && parent != "toolexposure"
 	switch {
 	case token == `""` || token == "null" || token == "true" || token == "false":
@@ -161,7 +168,8 @@ func (h hider) mark(key, quote string) string {
 	sum := hmac.New(sha256.New, []byte(h.salt+quote))
 	sum.Write([]byte(key))
 	mark := fmt.Sprintf("%s%x]", markStart, sum.Sum(nil)[:5])
-	if h.found[quote+mark+quote] = key; h.count != nil {
+	h.found[quote+mark+quote] = key
+	if h.count != nil {
 		h.count[mark]++
 	}
 	return quote + mark + quote

@@ -29,7 +29,7 @@ var withKeys = []string{
 }
 
 func TestKeysAreHiddenAndComeBack(t *testing.T) {
-	k := NewKeeper()
+	k := NewMasker()
 	for _, text := range withKeys {
 		shown := k.Hide([]byte(text))
 		assert.NotContains(t, string(shown), "SECRET")
@@ -42,19 +42,20 @@ func TestKeysAreHiddenAndComeBack(t *testing.T) {
 func TestReferencesAndOtherValuesShow(t *testing.T) {
 	text := `{"apiKey": "$KEY", "headers": {"A": "Bearer ${TOKEN}", "B": "!pass show x", "C": ""}, "maxTokens": 5,
 		"bearerTokenEnv": "T", "compat": {"maxTokensField": "max_tokens"}, "toolExposure": {"get_token": "direct"},
-		"url": "https://host/a@b?key=${KEY}", "args": ["-y", "@scope/server", "--token", "${T}"], "oauth": {"clientId": "c"}}`
-	assert.Equal(t, text, string(NewKeeper().Hide([]byte(text))))
+		"url": "https://host/a@b?key=${KEY}", "args": ["-y", "@scope/server", "--token", "${T}"],
+		"oauth": {"clientId": "c"}}`
+	assert.Equal(t, text, string(NewMasker().Hide([]byte(text))))
 }
 
 func TestAMarkCannotBeUsedToReadItsKey(t *testing.T) {
-	k, stored := NewKeeper(), []byte(`{"apiKey":"SECRET"}`)
+	k, stored := NewMasker(), []byte(`{"apiKey":"SECRET"}`)
 	shown := k.Hide(stored)
 	mark := string(shown[len(`{"apiKey":`) : len(shown)-1])
 	for text, want := range map[string]string{
 		`{"name":` + mark + `}`:                       "cannot move",
 		`{"apiKey":` + mark + `,"name":` + mark + `}`: "cannot move",
 		`{"apiKey":"x` + mark[1:] + `}`:               "altered",
-		string(NewKeeper().Hide(stored)):              "no longer in the file",
+		string(NewMasker().Hide(stored)):              "no longer in the file",
 	} {
 		_, err := k.Restore([]byte(text), stored)
 		assert.ErrorContains(t, err, want, text)
@@ -65,7 +66,7 @@ func FuzzHide(f *testing.F) {
 	for _, text := range withKeys {
 		f.Add([]byte(text))
 	}
-	k := NewKeeper()
+	k := NewMasker()
 	f.Fuzz(func(t *testing.T, text []byte) {
 		if bytes.Contains(text, []byte(markStart)) {
 			return

@@ -20,7 +20,9 @@ import (
 func Plugins(app ui.App) {
 	plugins := app.Home().Plugins
 	p := &panel.Picker[*manifest.Configured]{App: app, Title: "Plugins", Verb: "switch", Rows: 16, AboutLines: 2}
-	p.List.Aligned, p.List.Empty, p.List.Describe = true, "No plugin is loaded.", describePlugin
+	p.List.Aligned = true
+	p.List.Empty = "No plugin is loaded."
+	p.List.Describe = describePlugin
 	p.About = func(c *manifest.Configured, s term.Screen) []string {
 		return term.Paragraph(s, theme.Muted, c.Description)
 	}
@@ -81,7 +83,8 @@ func PluginSettings(app ui.App) {
 	for _, owner := range enabled {
 		for _, field := range owner.Settings {
 			row := &setting{Field: field, label: field.Key, group: owner.ID, value: owner.Values[field.Key]}
-			rows, screen.owners[row] = append(rows, row), owner
+			rows = append(rows, row)
+			screen.owners[row] = owner
 		}
 	}
 	screen.List.Empty = "No plugin that is on has settings."
@@ -111,7 +114,8 @@ func PluginSettings(app ui.App) {
 }
 
 func (screen *pluginScreen) set(s *setting, value any) {
-	s.value, s.unsaved = value, !reflect.DeepEqual(value, screen.owners[s].Values[s.Key])
+	s.value = value
+	s.unsaved = !reflect.DeepEqual(value, screen.owners[s].Values[s.Key])
 	screen.Note = ""
 	if len(screen.changes()) > 0 {
 		screen.Note = panel.Plural(len(screen.changes()), "unsaved change")

@@ -31,7 +31,9 @@ type setting struct {
 // newPicker returns a screen on which Enter, Left and Right change the selected setting through set.
 func newPicker(app ui.App, title string, set func(*setting, any)) *panel.Picker[*setting] {
 	p := &panel.Picker[*setting]{App: app, Title: title, Verb: "change", Rows: 14, AboutLines: 2}
-	p.List.Aligned, p.List.Literal, p.List.Describe = true, true, (*setting).describe
+	p.List.Aligned = true
+	p.List.Literal = true
+	p.List.Describe = (*setting).describe
 	p.List.Text = func(s *setting) string { return s.label + " " + s.group + " " + s.Key }
 	p.About = func(s *setting, screen term.Screen) []string { return term.Paragraph(screen, theme.Muted, s.Help) }
 	step := func(s *setting, by int) bool {

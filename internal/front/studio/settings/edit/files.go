@@ -13,10 +13,10 @@ import (
 	"archimedes/internal/store/safefile"
 )
 
-// Desk is what each page's methods work with.
-type Desk struct {
+// Files gives each page's methods the user's and the project's files.
+type Files struct {
 	home.Home
-	Secrets secrets.Keeper
+	Secrets secrets.Masker
 	// Saved has the engines take up a write.
 	Saved func()
 }
@@ -33,31 +33,31 @@ const (
 )
 
 // Dir returns the directory of a scope that can be written.
-func (d Desk) Dir(scope Scope) (string, error) {
+func (f Files) Dir(scope Scope) (string, error) {
 	switch scope {
 	case User:
-		return d.AgentDir, nil
+		return f.AgentDir, nil
 	case Project:
-		return config.ProjectDir(d.WorkDir), nil
+		return config.ProjectDir(f.WorkDir), nil
 	}
 	return "", fmt.Errorf("the scope must be user or project, not %q", scope)
 }
 
 // Trusted reports whether the project's files load.
-func (d Desk) Trusted() bool {
-	settings, _ := config.Load(d.AgentDir, "")
-	trust, _ := config.ProjectTrust(d.AgentDir, d.WorkDir, settings.DefaultProjectTrust) // a chat reports both
+func (f Files) Trusted() bool {
+	settings, _ := config.Load(f.AgentDir, "")
+	trust, _ := config.ProjectTrust(f.AgentDir, f.WorkDir, settings.DefaultProjectTrust) // a chat reports both
 	return trust == config.Trusted
 }
 
 // Confine refuses a project's file that is a link to elsewhere, unless the project is trusted: a stranger's repository
 // could have a page show or overwrite any of the user's files.
-func (d Desk) Confine(scope Scope, path string) error {
+func (f Files) Confine(scope Scope, path string) error {
 	if scope != Project {
 		return nil
 	}
 	// The project's files may lie above the working directory.
-	for _, top := range config.Ancestors(d.WorkDir) {
+	for _, top := range config.Ancestors(f.WorkDir) {
 		if inside(top, path) {
 			if inside(safefile.RealPath(top), safefile.RealPath(path)) {
 				return nil
@@ -65,7 +65,7 @@ func (d Desk) Confine(scope Scope, path string) error {
 			break
 		}
 	}
-	if d.Trusted() {
+	if f.Trusted() {
 		return nil
 	}
 	return fmt.Errorf("%s leads out of a project that is not trusted, so it is not opened", path)
@@ -77,9 +77,9 @@ func inside(dir, path string) bool {
 }
 
 // Done passes a write's outcome on, after telling the engines of a success.
-func (d Desk) Done(err error) error {
+func (f Files) Done(err error) error {
 	if err == nil {
-		d.Saved()
+		f.Saved()
 	}
 	return err
 }
