@@ -40,6 +40,7 @@ var barred = map[string][]string{
 	"agent/loop": {"term", "store", "store/safefile", "agent/tools", "provider"},
 	"agent":      {"term", "plugins"},
 	"plugins":    {"agent/loop", "provider", "agent/compaction", "agent/tools"},
+	"bridge":     {"plugins"},
 	"front":      {"agent/loop", "agent/tools", "agent/compaction", "agent/broker", "plugins"},
 }
 
@@ -87,5 +88,6 @@ func TestImportsPointDown(t *testing.T) {
 	}
 	assert.Greater(t, checked, 100)
 	assert.False(t, mayImport("plugins/todo", "plugins/ask"))
+	assert.False(t, mayImport("bridge/pi", "plugins/permission"))
 	assert.False(t, mayImport("front/rpc", "agent/engine"))
 }

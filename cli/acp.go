@@ -56,7 +56,7 @@ func (p *process) acpHome(args []string) (acp.Home, error) {
 			services.Plugins = f.narrow(p.with(f).manifest(given...))
 			opts.Store = new(storeOf(s.Header().WorkDir))
 			conn, stop := startEngine(services, opts, s, true)
-			return acp.Engine{Conn: conn, Close: stop}
+			return acp.Engine{Conn: conn, Close: stop, Plugins: services.Plugins}
 		},
 	}, err
 }

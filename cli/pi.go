@@ -95,6 +95,7 @@ func (p *process) studioOnPi(name string, args []string) (h home.Home, err error
 		return h, fmt.Errorf("unpack the Pi package: %w", err)
 	}
 	h = p.with(new(flags)).homeWithoutEngine()
+	launch.Plugins = h.Plugins
 	h.Start = func(s *session.Session) (home.Engine, error) {
 		remote, err := pi.Connect(launch, s)
 		return home.Engine{Conn: remote, Close: remote.Stop}, err

@@ -65,7 +65,7 @@ type Registry interface {
 	AddCommand(command Command)
 	// SetCommands replaces all of the plugin's commands, and tells clients so.
 	SetCommands(commands []Command)
-	// AddAction serves protocol.PluginAction.
+	// AddAction is for Action.Serve, which knows the types.
 	AddAction(name string, act func(ctx context.Context, data jsonx.Value) (any, error))
 	// SetInstructions is the plugin's section of the system prompt. Each change empties the provider's cache.
 	SetInstructions(text string)
@@ -210,9 +210,8 @@ var (
 
 // Display shows things. It never waits, and with no client it does nothing.
 type Display interface {
-	// Publish replaces the plugin's state, which views draw. A client that comes later gets the latest.
+	// Publish and Emit are for State.Publish and News.Emit, which know the types.
 	Publish(state jsonx.Value)
-	// Emit sends the plugin's views news that is not kept.
 	Emit(news jsonx.Value)
 	Notify(severity protocol.Severity, message i18n.ID)
 	// SetStatus and SetWidget remove what they showed when given nothing. A terminal that runs the plugin's view

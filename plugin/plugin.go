@@ -6,9 +6,8 @@ import (
 	"context"
 
 	"archimedes/internal/sys/i18n"
-	"archimedes/plugin/view"
-
 	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin/view"
 )
 
 // Plugin is one feature.
@@ -22,7 +21,12 @@ type Plugin struct {
 	Description i18n.ID
 	// Required plugins cannot be switched off.
 	Required bool
+	// Settings lists each Setting; see Fields.
 	Settings []Field
+	// Declares lists its State, News, Actions and Details. Studio's TypeScript types are generated from them.
+	Declares []Declaration
+	// Capabilities tell front ends what the state and the tools mean.
+	Capabilities Capabilities
 	// Imposed outranks settings.json, by a field's key.
 	Imposed map[string]jsonx.Value
 	// Setup runs for each agent whenever it opens a session or reloads, and must not wait. When the agent leaves the

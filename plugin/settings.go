@@ -40,9 +40,13 @@ func (s Setting[T]) Field() Field {
 	}
 }
 
-// Lookup returns the value of a field that the plugin declared with a default of type T.
-func Lookup[T bool | int | string | []string](host interface{ Settings() Values }, key string) T {
-	return host.Settings()[key].(T)
+// Fields lists settings for Plugin.Settings.
+func Fields(settings ...interface{ Field() Field }) []Field {
+	fields := make([]Field, len(settings))
+	for i, setting := range settings {
+		fields[i] = setting.Field()
+	}
+	return fields
 }
 
 // Field is a Setting of any type.

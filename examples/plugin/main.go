@@ -20,7 +20,7 @@ func main() { cli.Main(notes) }
 var notes = plugin.Plugin{
 	ID:          "notes",
 	Description: "Keeps the agent's notes in view",
-	Settings:    []plugin.Field{shown.Field()},
+	Settings:    plugin.Fields(shown),
 	Setup:       setup,
 }
 

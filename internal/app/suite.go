@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugins/ask"
@@ -69,13 +68,18 @@ func (a *App) Manifest(suite Suite) manifest.List {
 	)
 }
 
+// AllPlugins is a manifest to read declarations from, and not to run.
+func AllPlugins(added []plugin.Plugin) manifest.List {
+	return (&App{mcp: new(client.Pool)}).Manifest(Suite{Added: added, Editor: new(editor.Bridge)})
+}
+
 // CheckAdded refuses a program's plugins if one has no id, or shares it with another.
 func CheckAdded(added []plugin.Plugin) error {
 	if len(added) == 0 {
 		return nil
 	}
 	taken := map[string]bool{}
-	for _, p := range (&App{mcp: new(client.Pool)}).Manifest(Suite{Added: added, Editor: new(editor.Bridge)}) {
+	for _, p := range AllPlugins(added) {
 		switch {
 		case p.ID == "":
 			return errors.New("a plugin has no ID")

@@ -52,7 +52,7 @@ type Terminal interface {
 	Go(work func(ctx context.Context) (then func()))
 	// After calls do once the time has passed, unless cancel, called on the plugin's goroutine, comes first.
 	After(delay time.Duration, do func()) (cancel func())
-	// Act sends a protocol.PluginAction to the plugin's other half.
+	// Act is for plugin.Action.Send, which knows the types.
 	Act(action string, data jsonx.Value)
 }
 
@@ -67,17 +67,6 @@ type Notices interface {
 	OnKey(func())
 	// OnPaste gets text that was pasted or dropped into the editor, once it is there.
 	OnPaste(func(text string))
-}
-
-// OnState calls see with each state that the plugin of that id publishes, and with the zero value once it has none.
-func OnState[T any](notices Notices, id string, see func(T)) {
-	notices.OnEvent(func(event protocol.Record) {
-		if published, ok := event.(*protocol.PluginState); ok && published.Plugin == id {
-			var state T
-			_ = jsonx.Unmarshal(published.State, &state) // the plugin's other half wrote it
-			see(state)
-		}
-	})
 }
 
 // Status is the agent at a glance.

@@ -58,10 +58,7 @@ func (g *generator) commands() string {
 		if method, ok := reflect.TypeOf(command).MethodByName("ZeroResult"); ok {
 			result = method.Type.Out(0)
 		}
-		if result == reflect.TypeFor[protocol.None]() {
-			result = nil
-		}
-		commands[command.Type()] = g.signature(reflect.TypeOf(command), result)
+		commands[command.Type()] = g.signature(reflect.TypeOf(command), unlessNone(result))
 	}
 	return table("Commands", commands)
 }

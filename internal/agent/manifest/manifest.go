@@ -4,6 +4,7 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/jsonx"
@@ -12,6 +13,24 @@ import (
 
 // List is every plugin of a program, in the order in which they are set up and asked.
 type List []plugin.Plugin
+
+// Find returns the plugin with that ID, or the zero value.
+func (m List) Find(id string) plugin.Plugin {
+	if at := slices.IndexFunc(m, func(p plugin.Plugin) bool { return p.ID == id }); at >= 0 {
+		return m[at]
+	}
+	return plugin.Plugin{}
+}
+
+// Last returns the last plugin whose capabilities fit, or the zero value.
+func (m List) Last(fits func(plugin.Capabilities) bool) plugin.Plugin {
+	for _, p := range slices.Backward(m) {
+		if fits(p.Capabilities) {
+			return p
+		}
+	}
+	return plugin.Plugin{}
+}
 
 // Configured is a plugin with its switch and its checked settings.
 type Configured struct {

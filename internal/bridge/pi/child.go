@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"archimedes/internal/agent/engine"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/bridge/pi/guest"
 	"archimedes/internal/front/rpc"
 	"archimedes/internal/front/tui"
@@ -34,9 +35,10 @@ type Setup struct {
 // child is the adapter's other half.
 type child struct {
 	*line
-	mirror *session.Session
-	models borrower
-	guest  *guest.Guest
+	mirror  *session.Session
+	models  borrower
+	guest   *guest.Guest
+	plugins manifest.List
 	// conn has what plugins display. Where Pi is all that the person has, it has their questions too.
 	conn protocol.Conn
 	// terminal is nil unless Pi has one.
@@ -90,6 +92,7 @@ func (c *child) open(ctx context.Context, start Start, setup Setup) (err error) 
 		opts := tui.Options{Conn: c.guest.Connect(true), Home: setup.Home, Version: setup.Version}
 		c.terminal.Guest = tui.NewGuest(ctx, opts, c.terminal, c.terminal.show)
 	}
+	c.plugins = setup.Home.Plugins
 	if setup.Studio != "" {
 		c.studio, err = new(net.Dialer).DialContext(ctx, "unix", setup.Studio)
 		if err != nil {

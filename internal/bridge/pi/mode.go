@@ -4,50 +4,51 @@ import (
 	"cmp"
 
 	"archimedes/client"
-	"archimedes/internal/plugins/permission"
-	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
-// The gate holds the mode that a person chose in memory. It must not fall back to a laxer one with a new process.
+// A plugin holds the mode that a person chose in memory. It must not fall back to a laxer one with a new process.
 
-func gateState(record protocol.Record) (state permission.State, ok bool) {
+// readMode reports whether a record is the state of a plugin that has modes, and how they stand.
+func readMode(p plugin.Plugin, record protocol.Record) (state plugin.ModeState, ok bool) {
 	published, ok := record.(*protocol.PluginState)
-	if !ok || published.Plugin != "permission" || published.State.Kind() != '{' {
+	if !ok || published.Plugin != p.ID || p.Capabilities.Modes == nil || published.State.Kind() != '{' {
 		return state, false
 	}
-	err := jsonx.Unmarshal(published.State, &state)
-	return state, err == nil
+	return p.Capabilities.Modes.Read(published.State), true
 }
 
-// reportMode lets the adapter hand the mode to the next child.
+// reportMode lets the adapter hand the mode to the next child. It keeps one: that of the last plugin with modes.
 func (c *child) reportMode(conn protocol.Conn) {
-	gate := client.New(conn, client.Options{OnRecord: func(record protocol.Record) {
-		if state, _ := gateState(record); state.Chosen != "" {
+	owner := c.plugins.Last(func(has plugin.Capabilities) bool { return has.Modes != nil })
+	watcher := client.New(conn, client.Options{OnRecord: func(record protocol.Record) {
+		if state, _ := readMode(owner, record); state.Chosen != "" {
 			c.order(Order{Chosen: state.Chosen})
 		}
 	}})
-	client.Go(gate, &protocol.Hello{}, nil)
+	client.Go(watcher, &protocol.Hello{}, nil)
 }
 
 // noteMode needs mu.
-func (r *Remote) noteMode(event protocol.Record) {
-	if state, ok := gateState(event); ok {
-		r.gate.Chosen, r.gate.Plan = cmp.Or(state.Chosen, r.gate.Chosen), state.Plan
+func (r *Remote) noteMode(published *protocol.PluginState) {
+	p := r.launch.Plugins.Find(published.Plugin)
+	if state, ok := readMode(p, published); ok {
+		state.Chosen = cmp.Or(state.Chosen, r.modes[p.ID].Chosen)
+		r.modes[p.ID] = state
 	}
 }
 
-func (p *process) restoreMode(state permission.State) {
-	set := func(mode permission.Mode) {
-		// This fails only if the gate has been switched off.
-		_, _ = p.child.await(&protocol.PluginAction{
-			Plugin: "permission", Action: "mode", Data: jsonx.MustMarshal(mode),
-		})
+// modeCommands returns what brings a new process to the modes of the last. It needs mu.
+func (r *Remote) modeCommands() (commands []*protocol.PluginAction) {
+	for id, state := range r.modes {
+		set := r.launch.Plugins.Find(id).Capabilities.Modes.Set
+		if state.Chosen != "" {
+			commands = append(commands, set(state.Chosen))
+		}
+		if state.Temporary {
+			commands = append(commands, set(state.Current))
+		}
 	}
-	if state.Chosen != "" {
-		set(state.Chosen)
-	}
-	if state.Plan {
-		set(permission.Plan)
-	}
+	return commands
 }

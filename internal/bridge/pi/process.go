@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/shell"
@@ -39,6 +40,8 @@ type Launch struct {
 	Env     environ.Env
 	// Package is the directory of our package, and Binary the program that it is to start.
 	Package, Binary string
+	// Plugins are those that the program has.
+	Plugins manifest.List
 }
 
 // Unpack puts the package's files in a directory of dir, and returns that. The same files get the same one, for

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/plugins/permission"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -36,7 +36,8 @@ type Remote struct {
 	mu      sync.Mutex
 	process *process
 	state   protocol.State
-	gate    permission.State
+	// modes has how those of each plugin last stood, by its id.
+	modes map[string]plugin.ModeState
 	// shown has the plugins whose state, and forms those of the child's and the dialogs of Pi's, are on display.
 	shown map[string]bool
 	forms map[string]string
@@ -48,7 +49,7 @@ type Remote struct {
 // Connect starts Pi on a session, which stays locked against our other processes until Stop.
 func Connect(launch Launch, s *session.Session) (*Remote, error) {
 	r := &Remote{
-		launch: launch, session: s, inbox: newMailbox[protocol.Record](),
+		launch: launch, session: s, inbox: newMailbox[protocol.Record](), modes: map[string]plugin.ModeState{},
 		shown: map[string]bool{}, forms: map[string]string{}, queued: map[string]llm.Content{},
 	}
 	r.life, r.end = context.WithCancel(context.Background())
@@ -97,14 +98,16 @@ func (r *Remote) restart(flags ...string) error {
 	}
 	r.mu.Lock()
 	r.launch.Args = slices.Concat(r.launch.Args, flags)
-	launch, state, gate := r.launch, r.state, r.gate
+	launch, state, modes := r.launch, r.state, r.modeCommands()
 	r.mu.Unlock()
 	p, err := start(launch, r.session, state, r)
 	if err != nil {
 		r.end()
 		return err
 	}
-	p.restoreMode(gate)
+	for _, command := range modes {
+		_, _ = p.child.await(command) // this fails only if the plugin has been switched off
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.process = p

@@ -4,7 +4,6 @@ package pi
 import (
 	"archimedes/internal/bridge/pi/guest"
 	"archimedes/internal/front/tui"
-	"archimedes/internal/plugins/permission"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term/keys"
@@ -27,8 +26,8 @@ type Start struct {
 	// Mode is Pi's: tui, rpc, json or print.
 	Mode string `json:"mode"`
 	// Permission is the value of that flag for Pi's first child, and Chosen the last Order's for the others.
-	Permission string          `json:"permission"`
-	Chosen     permission.Mode `json:"chosen,omitzero"`
+	Permission string `json:"permission"`
+	Chosen     string `json:"chosen,omitzero"`
 	// Distrusted is Pi's refusal of the project. Its consent counts only with the flag --approve, or if it is saved.
 	Distrusted bool     `json:"distrusted"`
 	Flags      []string `json:"flags"`
@@ -97,8 +96,8 @@ type Order struct {
 	UI      *protocol.UIRequest `json:"ui,omitzero"`
 	Ask     *ModelRequest       `json:"ask,omitzero"`
 	// Abort is the id of an Ask.
-	Abort  int             `json:"abort,omitzero"`
-	Chosen permission.Mode `json:"chosen,omitzero"`
+	Abort  int    `json:"abort,omitzero"`
+	Chosen string `json:"chosen,omitzero"`
 	// Quit says that the Studio which started Pi is gone.
 	Quit bool `json:"quit,omitzero"`
 

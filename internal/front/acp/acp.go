@@ -13,6 +13,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"archimedes/client"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/session"
@@ -37,6 +38,8 @@ type Home struct {
 type Engine struct {
 	Conn  protocol.Conn
 	Close func() error
+	// Plugins are all that it may run.
+	Plugins manifest.List
 }
 
 // agent answers the editor's requests, each on its own goroutine.

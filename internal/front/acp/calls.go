@@ -12,6 +12,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"archimedes/client"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/term"
 	"archimedes/llm"
 )
@@ -19,6 +20,7 @@ import (
 // calls turns a session's tool calls into updates.
 type calls struct {
 	workDir string
+	plugins manifest.List
 	open    []*call
 	// uses counts each of the model's ids. Some servers repeat them, and an editor's must be unique.
 	uses map[string]int
@@ -51,7 +53,7 @@ type arguments struct {
 	} `json:"edits"`
 }
 
-func kindOf(tool string) sdk.ToolKind {
+func (cs *calls) kindOf(tool string) sdk.ToolKind {
 	switch tool {
 	case "read", "ls":
 		return sdk.ToolKindRead
@@ -59,12 +61,13 @@ func kindOf(tool string) sdk.ToolKind {
 		return sdk.ToolKindEdit
 	case "grep", "find":
 		return sdk.ToolKindSearch
-	case "bash", "sudo_exec":
+	case "bash":
 		return sdk.ToolKindExecute
-	case "manage_todo_list", "todo":
-		return sdk.ToolKindThink
-	case "offer_plan":
-		return sdk.ToolKindSwitchMode
+	}
+	for _, p := range cs.plugins {
+		if kind, ok := p.Capabilities.ToolKinds[tool]; ok {
+			return sdk.ToolKind(kind)
+		}
 	}
 	return sdk.ToolKindOther
 }
@@ -73,7 +76,7 @@ func (cs *calls) start(it *client.Item) sdk.SessionUpdate {
 	id, tool, input := it.Call.ID, it.Call.Name, it.Call.Args
 	var args arguments
 	_ = json.Unmarshal(input, &args) // it keeps the members that fit, and the tool complains of the others
-	c := &call{item: it, id: sdk.ToolCallId(id), kind: kindOf(tool), input: json.RawMessage(input)}
+	c := &call{item: it, id: sdk.ToolCallId(id), kind: cs.kindOf(tool), input: json.RawMessage(input)}
 	cs.uses[id]++
 	if cs.uses[id] > 1 {
 		c.id = sdk.ToolCallId(fmt.Sprintf("%s#%d", id, cs.uses[id]))

@@ -12,6 +12,7 @@ import (
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/session"
 	"archimedes/llm"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -35,10 +36,11 @@ type chat struct {
 	mu     sync.Mutex
 	status client.Status
 	feed   *feed
-	// mode is "" while the permission gate is off.
-	mode    string
-	models  []*llm.Model
-	plan    []todo
+	// modesOf is the plugin whose modes are offered, and mode the one in force. Both are "" while there is none.
+	modesOf, mode string
+	models        []*llm.Model
+	// plans has each plugin's part of the plan.
+	plans   map[string][]plugin.PlanEntry
 	endTurn context.CancelFunc
 	// forms has what withdraws each open one.
 	forms map[string]context.CancelFunc
@@ -48,8 +50,9 @@ func newChat(a *agent, header session.Header, engine Engine) *chat {
 	c := &chat{
 		agent: a, id: sdk.SessionId(header.ID), workDir: header.WorkDir, engine: engine,
 		listed: make(chan struct{}), endTurn: func() {}, forms: map[string]context.CancelFunc{},
+		plans: map[string][]plugin.PlanEntry{},
 	}
-	c.feed = newFeed(header.WorkDir, func(update sdk.SessionUpdate) {
+	c.feed = newFeed(header.WorkDir, engine.Plugins, func(update sdk.SessionUpdate) {
 		// It fails only when the editor has gone, and then the input ends too.
 		_ = a.editor.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: c.id, Update: update})
 	})

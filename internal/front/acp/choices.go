@@ -10,21 +10,21 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"archimedes/client"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
 const (
-	gatePlugin = "permission"
-
 	modeOption     = "mode"
 	modelOption    = "model"
 	thinkingOption = "thinking"
 )
 
-// choices are what the editor lets the person pick. mode is "" while the permission gate is off.
+// choices are what the editor lets the person pick.
 type choices struct {
+	// offered is nil while no plugin has modes.
+	offered     *plugin.Modes
 	mode, model string
 	level       llm.Level
 	models      []*llm.Model
@@ -32,14 +32,16 @@ type choices struct {
 }
 
 func (ch choices) modes() *sdk.SessionModeState {
-	if ch.mode == "" {
+	if ch.offered == nil {
 		return nil
 	}
-	return &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(ch.mode), AvailableModes: []sdk.SessionMode{
-		{Id: "ask", Name: "Ask", Description: new("Ask before what is dangerous")},
-		{Id: "full", Name: "Full", Description: new("Allow everything")},
-		{Id: "plan", Name: "Plan", Description: new("Only read, until you approve a plan")},
-	}}
+	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(ch.mode)}
+	for _, mode := range ch.offered.Choices {
+		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{
+			Id: sdk.SessionModeId(mode.ID), Name: mode.Name, Description: &mode.Description,
+		})
+	}
+	return state
 }
 
 // options has the mode too, since an editor that knows options ignores modes.
@@ -84,6 +86,7 @@ func (ch choices) options() (options []sdk.SessionConfigOption) {
 func (c *chat) choices() choices {
 	state := c.status.State
 	now := choices{mode: c.mode, level: state.ThinkingLevel, models: c.models}
+	now.offered = c.engine.Plugins.Find(c.modesOf).Capabilities.Modes
 	if state.Model != nil {
 		now.model, now.levels = state.Model.String(), state.Model.Levels()
 		if !slices.ContainsFunc(now.models, func(m *llm.Model) bool { return m.String() == now.model }) {
@@ -110,19 +113,7 @@ func (c *chat) readChoices(ctx context.Context) (choices, error) {
 	return c.choices(), nil
 }
 
-// followMode takes the gate's state. The caller holds mu.
-func (c *chat) followMode(published jsonx.Value) {
-	var state struct {
-		Mode string `json:"mode"`
-		Plan bool   `json:"plan"`
-	}
-	_ = jsonx.Unmarshal(published, &state) // the plugin is ours
-	mode := "ask"
-	if state.Plan {
-		mode = "plan"
-	} else if state.Mode == "FullAccess" {
-		mode = "full"
-	}
+func (c *chat) followMode(mode string) {
 	before := c.mode
 	c.mode = mode
 	if before != "" && before != mode {
@@ -162,7 +153,11 @@ func (a *agent) choose(ctx context.Context, id sdk.SessionId, option, value stri
 	var command protocol.Record
 	switch option {
 	case modeOption:
-		command = &protocol.PluginAction{Plugin: gatePlugin, Action: "mode", Data: jsonx.MustMarshal(value)}
+		offered := c.currentChoices().offered
+		if offered == nil {
+			return choices{}, refusal(codeInvalid, "no plugin that has modes is on")
+		}
+		command = offered.Set(value)
 	case modelOption:
 		provider, model, _ := strings.Cut(value, "/")
 		command = &protocol.SetModel{Provider: provider, ModelID: model}

@@ -7,6 +7,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"archimedes/client"
+	"archimedes/internal/agent/manifest"
 	"archimedes/llm"
 	"archimedes/protocol"
 )
@@ -27,8 +28,8 @@ type feed struct {
 	midText bool
 }
 
-func newFeed(workDir string, write func(sdk.SessionUpdate)) *feed {
-	f := &feed{write: write, calls: calls{workDir: workDir, uses: map[string]int{}}}
+func newFeed(workDir string, plugins manifest.List, write func(sdk.SessionUpdate)) *feed {
+	f := &feed{write: write, calls: calls{workDir: workDir, plugins: plugins, uses: map[string]int{}}}
 	f.transcript.OnChange = f.follow
 	return f
 }

@@ -7,46 +7,41 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
-// todo is an item in the todo plugin's state. Its statuses are those of a plan.
-type todo struct {
-	Content string              `json:"content"`
-	Status  sdk.PlanEntryStatus `json:"status"`
+// followPlugin needs mu, as do followPlan and followMode.
+func (c *chat) followPlugin(published *protocol.PluginState) {
+	has := c.engine.Plugins.Find(published.Plugin).Capabilities
+	if has.Modes != nil && c.position(published.Plugin) >= c.position(c.modesOf) {
+		c.modesOf = published.Plugin
+		c.followMode(has.Modes.Read(published.State).Current)
+	}
+	if has.Plan != nil {
+		c.followPlan(published.Plugin, has.Plan(published.State))
+	}
 }
 
-func (c *chat) followPlugin(published *protocol.PluginState) {
-	switch published.Plugin {
-	case gatePlugin:
-		c.followMode(published.State)
-	case "todo":
-		var state struct {
-			Columns []struct {
-				Agent string `json:"agent"`
-				Todos []todo `json:"todos"`
-			} `json:"columns"`
-		}
-		_ = jsonx.Unmarshal(published.State, &state) // the plugin is ours
-		var plan []todo
-		entries := []sdk.PlanEntry{}
-		for _, column := range state.Columns {
-			for _, item := range column.Todos {
-				if column.Agent != "" {
-					item.Content = column.Agent + ": " + item.Content
-				}
-				plan = append(plan, item)
-				entries = append(entries, sdk.PlanEntry{
-					Content: item.Content, Status: item.Status, Priority: sdk.PlanEntryPriorityMedium,
-				})
-			}
-		}
-		if !slices.Equal(plan, c.plan) {
-			c.plan = plan
-			c.feed.send(sdk.UpdatePlan(entries...))
+func (c *chat) position(id string) int {
+	return slices.IndexFunc(c.engine.Plugins, func(p plugin.Plugin) bool { return p.ID == id })
+}
+
+func (c *chat) followPlan(id string, plan []plugin.PlanEntry) {
+	if slices.Equal(plan, c.plans[id]) {
+		return
+	}
+	c.plans[id] = plan
+	entries := []sdk.PlanEntry{}
+	for _, p := range c.engine.Plugins {
+		for _, entry := range c.plans[p.ID] {
+			entries = append(entries, sdk.PlanEntry{
+				Content: entry.Content, Status: sdk.PlanEntryStatus(entry.Status),
+				Priority: sdk.PlanEntryPriorityMedium,
+			})
 		}
 	}
+	c.feed.send(sdk.UpdatePlan(entries...))
 }
 
 func commandsUpdate(listed []protocol.SlashCommand) sdk.SessionUpdate {

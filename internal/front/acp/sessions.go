@@ -96,7 +96,7 @@ func (a *agent) open(
 	definitions, problems := definitionsOf(given)
 	header := s.Header()
 	engine := a.home.Start(s, definitions)
-	c := newChat(a, header, Engine{Conn: engine.Conn, Close: func() error {
+	c := newChat(a, header, Engine{Conn: engine.Conn, Plugins: engine.Plugins, Close: func() error {
 		defer a.unsaved.settle(s)
 		return engine.Close()
 	}})

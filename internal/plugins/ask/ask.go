@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -19,12 +18,15 @@ const (
 	studioName = "questionnaire"
 )
 
+var callDetails = plugin.Details[Details]{Tool: toolName}
+
 // New returns the plugin.
 func New() plugin.Plugin {
 	return plugin.Plugin{
 		ID:          "ask",
 		Key:         "ask",
 		Description: "Lets the agent ask you to choose",
+		Declares:    []plugin.Declaration{callDetails},
 		Setup: func(_ context.Context, host plugin.Host) error {
 			host.AddTool(askTool(host))
 			return nil
@@ -102,6 +104,6 @@ func report(questions []question, answers []protocol.Answer) tool.Result {
 		lines = []string{"The user dismissed this without answering. Do not take any option as chosen."}
 	}
 	reported := tool.Text(strings.Join(lines, "\n"))
-	reported.Details = jsonx.MustMarshal(kept)
+	reported.Details = callDetails.Encode(kept)
 	return reported
 }

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"archimedes/internal/store/session"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -29,9 +28,23 @@ const (
 
 var errNoQuestion = errors.New("/btw needs a question, as in: /btw what does that flag do?")
 
+var (
+	published = plugin.State[State]{Plugin: id}
+	// askAction takes a State with only its Question.
+	askAction   = plugin.Action[State, plugin.None]{Plugin: id, Name: "ask"}
+	closeAction = plugin.Action[plugin.None, plugin.None]{Plugin: id, Name: "close"}
+)
+
 // New returns the plugin.
 func New() plugin.Plugin {
-	return plugin.Plugin{ID: id, Key: "btw", Description: "Answers a side question, outside the conversation", Setup: setup, View: startView}
+	return plugin.Plugin{
+		ID:          id,
+		Description: "Answers a side question, outside the conversation",
+		Key:         "btw",
+		Declares:    []plugin.Declaration{published, askAction, closeAction},
+		Setup:       setup,
+		View:        startView,
+	}
 }
 
 // State is the question on display. It has neither an answer nor an error while the model is asked.
@@ -43,10 +56,10 @@ type State struct {
 
 func setup(_ context.Context, host plugin.Host) error {
 	card := &card{host: host, cancel: func() {}}
-	host.AddAction("ask", card.ask)
-	host.AddAction("close", func(context.Context, jsonx.Value) (any, error) {
+	askAction.On(host, card.ask)
+	closeAction.On(host, func(context.Context, plugin.None) error {
 		card.replace(State{}, func() {})
-		return nil, nil
+		return nil
 	})
 	host.AddCommand(plugin.Command{Name: id, Description: description, Run: func(ctx context.Context, question string) error {
 		text, err := answer(ctx, host, question)
@@ -70,13 +83,12 @@ func (c *card) replace(next State, cancel context.CancelFunc) {
 	defer c.mu.Unlock()
 	c.cancel()
 	c.cancel = cancel
-	c.host.Publish(jsonx.MustMarshal(next))
+	published.Publish(c.host, next)
 }
 
-func (c *card) ask(ctx context.Context, data jsonx.Value) (any, error) {
-	var asked State
-	if jsonx.Unmarshal(data, &asked) != nil || strings.TrimSpace(asked.Question) == "" {
-		return nil, errNoQuestion
+func (c *card) ask(ctx context.Context, asked State) error {
+	if strings.TrimSpace(asked.Question) == "" {
+		return errNoQuestion
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -91,9 +103,9 @@ func (c *card) ask(ctx context.Context, data jsonx.Value) (any, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if ctx.Err() == nil {
-		c.host.Publish(jsonx.MustMarshal(shown))
+		published.Publish(c.host, shown)
 	}
-	return nil, nil
+	return nil
 }
 
 func answer(ctx context.Context, host plugin.Host, question string) (string, error) {

@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"archimedes/plugin/view"
-
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
+	"archimedes/plugin/view"
 )
 
 // pager shows the question and its answer in place of the editor.
@@ -26,9 +25,13 @@ type pager struct {
 
 func startView(terminal view.Terminal) {
 	p := &pager{terminal: terminal}
-	terminal.AddCommand(id, description, func(question string) { terminal.Act("ask", jsonx.MustMarshal(State{Question: question})) })
+	terminal.AddCommand(id, description, func(question string) { askAction.Send(terminal, State{Question: question}) })
 	terminal.OnScreen(func(screen term.Screen) { p.screen = screen; p.layOut() })
-	view.OnState(terminal, id, func(s State) { p.state, p.top = s, 0; p.layOut() })
+	published.Watch(terminal, func(s State) {
+		p.state = s
+		p.top = 0
+		p.layOut()
+	})
 }
 
 func (p *pager) layOut() {
@@ -77,10 +80,10 @@ func (p *pager) draw() {
 func (p *pager) key(key keys.Key) {
 	switch key.Name {
 	case "escape", "q", "ctrl+c":
-		p.terminal.Act("close", nil)
+		closeAction.Send(p.terminal, plugin.None{})
 	case "enter":
 		if !p.waiting() { // a second Enter after the command must not cancel it
-			p.terminal.Act("close", nil)
+			closeAction.Send(p.terminal, plugin.None{})
 		}
 	default:
 		p.top += map[string]int{

@@ -6,14 +6,39 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
 	"archimedes/plugin"
+	"archimedes/plugin/view"
 )
 
 const channel = `\s*(25[0-5]|2[0-4]\d|[01]?\d?\d)\s*`
+
+var (
+	animationStyle = plugin.Setting[string]{
+		Key: "animationStyle", Default: "vertical-up", Help: "How the splash lights up",
+		Choices: []string{
+			"vertical-up", "vertical", "horizontal", "diagonal", "top-right", "bottom-left", "bottom-right",
+			"center-out", "wave", still,
+		},
+	}
+	editorBorder = plugin.Setting[string]{
+		Key: "editorBorder", Default: "rounded", Help: "The editor's frame",
+		Choices: []string{"rounded", "square", "heavy", "double", "lines"},
+	}
+	labelText = plugin.Setting[string]{
+		Key: "labelText", Default: "Thinking...", Help: "The label above a thinking block",
+	}
+	labelColor = plugin.Setting[string]{
+		Key: "labelColor", Default: "255,215,0", Help: "The colour of that label",
+		Pattern: "^" + channel + "," + channel + "," + channel + "$",
+		Shape:   "three numbers from 0 to 255, as in 255,215,0",
+	}
+	mutedTheme   = plugin.Setting[bool]{Key: "mutedTheme", Help: "Subdue the colours in thinking blocks"}
+	codeUnindent = plugin.Setting[bool]{
+		Key: "codeUnindent", Default: true, Help: "Remove the shared indentation of code in thinking blocks",
+	}
+)
 
 // New returns the plugin.
 func New() plugin.Plugin {
@@ -25,23 +50,11 @@ func New() plugin.Plugin {
 		OtherKey:    "ui",
 		Description: "The splash, the editor's frame and the style of thinking",
 		Required:    true,
-		Settings: []plugin.Field{
-			{Key: "animationStyle", Default: "vertical-up", Help: "How the splash lights up", Choices: []string{
-				"vertical-up", "vertical", "horizontal", "diagonal", "top-right", "bottom-left", "bottom-right", "center-out", "wave", still,
-			}},
-			{Key: "editorBorder", Default: "rounded", Help: "The editor's frame", Choices: []string{"rounded", "square", "heavy", "double", "lines"}},
-			{Key: "labelText", Default: "Thinking...", Help: "The label above a thinking block"},
-			{
-				Key: "labelColor", Default: "255,215,0", Help: "The colour of that label",
-				Pattern: "^" + channel + "," + channel + "," + channel + "$", Shape: "three numbers from 0 to 255, as in 255,215,0",
-			},
-			{Key: "mutedTheme", Default: false, Help: "Subdue the colours in thinking blocks"},
-			{Key: "codeUnindent", Default: true, Help: "Remove the shared indentation of code in thinking blocks"},
-		},
+		Settings:    plugin.Fields(animationStyle, editorBorder, labelText, labelColor, mutedTheme, codeUnindent),
 		View: func(terminal view.Terminal) {
-			terminal.SetEditorBorder(border(plugin.Lookup[string](terminal, "editorBorder")))
+			terminal.SetEditorBorder(border(editorBorder.Get(terminal)))
 			terminal.SetThinkingStyle(thinkingStyle(terminal))
-			animation := plugin.Lookup[string](terminal, "animationStyle")
+			animation := animationStyle.Get(terminal)
 			if greeted.Swap(true) {
 				animation = still
 			}
@@ -70,10 +83,10 @@ func border(name string) term.Border {
 
 func thinkingStyle(terminal view.Terminal) view.ThinkingStyle {
 	var color theme.RGB
-	channels := strings.Join(strings.Fields(plugin.Lookup[string](terminal, "labelColor")), "")
+	channels := strings.Join(strings.Fields(labelColor.Get(terminal)), "")
 	_, _ = fmt.Sscanf(channels, "%d,%d,%d", &color[0], &color[1], &color[2]) // it has matched the pattern
 	return view.ThinkingStyle{
-		Label: plugin.Lookup[string](terminal, "labelText"), LabelColor: color,
-		Muted: plugin.Lookup[bool](terminal, "mutedTheme"), Unindent: plugin.Lookup[bool](terminal, "codeUnindent"),
+		Label: labelText.Get(terminal), LabelColor: color,
+		Muted: mutedTheme.Get(terminal), Unindent: codeUnindent.Get(terminal),
 	}
 }

@@ -5,13 +5,12 @@ import (
 	"cmp"
 	"fmt"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/highlight"
 	"archimedes/internal/term/keys"
 	"archimedes/plugin"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
@@ -21,18 +20,28 @@ const (
 	ownStyle = "theme"
 )
 
+var (
+	diffTheme = plugin.Setting[string]{
+		Key: "diffTheme", Default: defaultStyle,
+		Help: `The colours of code: a Shiki or Chroma style, or "theme" for the theme's own`,
+	}
+	splitMinWidth = plugin.Setting[int]{
+		Key: "diffSplitMinWidth", Default: 150, Min: 100,
+		Help: "The fewest columns of a terminal that shows diffs side by side",
+	}
+	splitMinCodeWidth = plugin.Setting[int]{
+		Key: "diffSplitMinCodeWidth", Default: 60, Min: 30, Help: "The fewest columns of code on each side",
+	}
+)
+
 // New returns the plugin.
 func New() plugin.Plugin {
 	return plugin.Plugin{
 		ID:          "diff",
 		Key:         "diff",
 		Description: "Draws edits as highlighted diffs, side by side where there is room",
-		Settings: []plugin.Field{
-			{Key: "diffTheme", Default: defaultStyle, Help: `The colours of code: a Shiki or Chroma style, or "theme" for the theme's own`},
-			{Key: "diffSplitMinWidth", Default: 150, Min: 100, Help: "The fewest columns of a terminal that shows diffs side by side"},
-			{Key: "diffSplitMinCodeWidth", Default: 60, Min: 30, Help: "The fewest columns of code on each side"},
-		},
-		View: startView,
+		Settings:    plugin.Fields(diffTheme, splitMinWidth, splitMinCodeWidth),
+		View:        startView,
 	}
 }
 
@@ -46,9 +55,9 @@ type renderer struct {
 
 func startView(terminal view.Terminal) {
 	r := &renderer{
-		style:      plugin.Lookup[string](terminal, "diffTheme"),
-		splitWidth: plugin.Lookup[int](terminal, "diffSplitMinWidth"),
-		splitCode:  plugin.Lookup[int](terminal, "diffSplitMinCodeWidth"),
+		style:      diffTheme.Get(terminal),
+		splitWidth: splitMinWidth.Get(terminal),
+		splitCode:  splitMinCodeWidth.Get(terminal),
 	}
 	if r.style != defaultStyle && r.style != ownStyle && !highlight.HasStyle(r.style) {
 		terminal.Notify(protocol.SeverityWarning,

@@ -6,15 +6,21 @@ import (
 	"slices"
 	"time"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/term"
 	"archimedes/plugin"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
 // freshFor is how long git's answer is trusted while the person types. They may have been in another window.
 const freshFor = 5 * time.Second
+
+var (
+	splitThreshold = plugin.Setting[int]{
+		Key: "splitThreshold", Default: 150, Help: "Below this many columns, usage takes a line of its own",
+	}
+	showIcons = plugin.Setting[bool]{Key: "icons", Help: "Show icons, which need a Nerd Font"}
+)
 
 // New returns the plugin.
 func New() plugin.Plugin {
@@ -22,11 +28,8 @@ func New() plugin.Plugin {
 		ID:          "footer",
 		Key:         "footer",
 		Description: "Shows the directory, git, the model, usage and context",
-		Settings: []plugin.Field{
-			{Key: "splitThreshold", Default: 150, Help: "Below this many columns, usage takes a line of its own"},
-			{Key: "icons", Default: false, Help: "Show icons, which need a Nerd Font"},
-		},
-		View: startView,
+		Settings:    plugin.Fields(splitThreshold, showIcons),
+		View:        startView,
 	}
 }
 
@@ -40,7 +43,7 @@ type footer struct {
 
 func startView(terminal view.Terminal) {
 	f := &footer{terminal: terminal, bar: bar{
-		splitBelow: plugin.Lookup[int](terminal, "splitThreshold"), icons: plugin.Lookup[bool](terminal, "icons"),
+		splitBelow: splitThreshold.Get(terminal), icons: showIcons.Get(terminal),
 	}}
 	terminal.OnStatus(func(status view.Status) {
 		moved := status.WorkDir != f.status.WorkDir

@@ -11,7 +11,6 @@ import (
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugins/mcp/status"
 	"archimedes/internal/sys/i18n"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 )
 
@@ -24,8 +23,8 @@ type controls struct {
 // operation is something that the person does to one server. It says what came of it.
 type operation func(ctx context.Context, server string) (i18n.Message, error)
 
-func (c *controls) operations() map[string]operation {
-	return map[string]operation{
+func (c *controls) operations() map[status.ServerAction]operation {
+	return map[status.ServerAction]operation{
 		status.Reconnect: c.reconnect,
 		status.Enable: func(ctx context.Context, server string) (i18n.Message, error) {
 			return c.setDisabled(ctx, server, false)
@@ -39,8 +38,8 @@ func (c *controls) operations() map[string]operation {
 }
 
 func (c *controls) offerActions() {
-	for name, do := range c.operations() {
-		offer(c.root, name, func(ctx context.Context, server string) (status.News, error) {
+	for action, do := range c.operations() {
+		offer(c.root, action, func(ctx context.Context, server string) (status.News, error) {
 			outcome, err := do(ctx, server)
 			return status.News{Message: outcome.Text, Parts: outcome}, err
 		})
@@ -55,26 +54,22 @@ func (c *controls) offerActions() {
 	offer(c.root, status.Command, func(ctx context.Context, arguments string) (status.News, error) {
 		return status.News{}, c.run(ctx, arguments)
 	})
-	offer(c.root, status.ListTools, func(context.Context, any) (status.News, error) {
+	offer(c.root, status.ListTools, func(context.Context, plugin.None) (status.News, error) {
 		return status.News{Tools: c.listTools()}, nil
 	})
 	offer(c.root, status.SetDirect, c.setDirect)
 }
 
-func offer[Data any](root plugin.Host, action string, do func(context.Context, Data) (status.News, error)) {
-	root.AddAction(action, func(ctx context.Context, raw jsonx.Value) (any, error) {
-		var data Data
-		if len(raw) > 0 {
-			if err := jsonx.Unmarshal(raw, &data); err != nil {
-				return nil, fmt.Errorf("the data of the action %s is not valid: %w", action, err)
-			}
-		}
-		news, err := do(ctx, data)
-		news.Action = action
+func offer[Params any](
+	root plugin.Host, action plugin.Action[Params, status.News], do func(context.Context, Params) (status.News, error),
+) {
+	action.Serve(root, func(ctx context.Context, params Params) (status.News, error) {
+		news, err := do(ctx, params)
+		news.Action = action.Name
 		if err != nil {
 			news.Message, news.Failed = err.Error(), true
 		}
-		root.Emit(jsonx.MustMarshal(news))
+		status.Outcomes.Emit(root, news)
 		return news, nil
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/signin"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/tool"
@@ -107,7 +106,7 @@ func (a *agent) call(ctx context.Context, call tool.Call, asked request) tool.Re
 	if err != nil {
 		result = tool.Failure(err)
 	}
-	result.Details = jsonx.MustMarshal(target)
+	result.Details = status.CallDetails.Encode(target)
 	return result
 }
 
@@ -122,7 +121,7 @@ func (a *agent) caller(m member, progress func(tool.Result)) client.Caller {
 // reach does work with a server, signs in for it if the settings say so, and words a failure for the model.
 func (a *agent) reach(ctx context.Context, m member, work func() error) error {
 	err := work()
-	if errors.Is(err, signin.ErrNeeded) && m.OAuth != nil && plugin.Lookup[bool](a.host, autoAuthKey) &&
+	if errors.Is(err, signin.ErrNeeded) && m.OAuth != nil && autoAuth.Get(a.host) &&
 		a.host.Info().Attended {
 		if err = a.servers.signIn(ctx, a.host, m); err == nil {
 			err = work()

@@ -43,9 +43,9 @@ func (c *controls) run(ctx context.Context, arguments string) error {
 
 func (c *controls) dispatch(ctx context.Context, verb, server string) (string, error) {
 	if verb == "login" { // Pi's word
-		verb = status.SignIn
+		verb = status.SignIn.Name
 	}
-	switch do := c.operations()[verb]; {
+	switch do := c.operations()[status.ServerAction{Plugin: status.ID, Name: verb}]; {
 	case verb == "" || verb == "status" || verb == "panel":
 		return c.statusList(), nil
 	case verb == "tools":
@@ -54,7 +54,7 @@ func (c *controls) dispatch(ctx context.Context, verb, server string) (string, e
 		return c.inventory(server, promptsOf)
 	case verb == "setup":
 		return "The setup panel needs the terminal UI. In a shell, try: archimedes mcp add --help", nil
-	case verb == status.Reconnect && server == "":
+	case verb == status.Reconnect.Name && server == "":
 		var connecting sync.WaitGroup
 		for _, s := range c.servers.currentDirectory().sources {
 			connecting.Go(func() { _ = s.live.Reconnect(ctx) }) // its status tells

@@ -158,7 +158,7 @@ func (a *agent) serve(ctx context.Context, call tool.Call) (tool.Result, error) 
 		text = a.overview()
 	}
 	return tool.Result{
-		Content: a.fit(llm.Content{llm.Text(text)}), Details: jsonx.MustMarshal(status.Target{Server: server}),
+		Content: a.fit(llm.Content{llm.Text(text)}), Details: status.CallDetails.Encode(status.Target{Server: server}),
 	}, err
 }
 

@@ -3,6 +3,7 @@ package mcp
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"archimedes/internal/mcp/client"
@@ -13,29 +14,29 @@ import (
 	"archimedes/plugin"
 )
 
-// The keys of the settings.
-const (
-	directKey    = "directTools"
-	prefixKey    = "toolPrefix"
-	idleKey      = "idleTimeout"
-	autoAuthKey  = "autoAuth"
-	warnLargeKey = "warnOnLargeDirectTools"
+var (
+	directTools = plugin.Setting[bool]{
+		Key: "directTools", Default: true, Help: "Declare each server's tools to the model, besides the gateway",
+	}
+	toolPrefix = plugin.Setting[string]{
+		Key: "toolPrefix", Default: servers.Prefixes()[0], Choices: servers.Prefixes(),
+		Help: "What a tool's name starts with",
+	}
+	idleTimeout = plugin.Setting[int]{
+		Key: "idleTimeout", Default: 10, Max: 525_600, Help: "Minutes until an unused connection closes; 0 is never",
+	}
+	autoAuth    = plugin.Setting[bool]{Key: "autoAuth", Help: "Start a sign-in when a call needs one"}
+	warnOnLarge = plugin.Setting[bool]{
+		Key: "warnOnLargeDirectTools", Default: true, Help: "Say so when direct tools make each request much larger",
+	}
 )
 
 // New returns the plugin. Its agents share the pool's connections. A given server replaces its namesake.
 func New(pool *client.Pool, given ...*servers.Server) plugin.Plugin {
 	return plugin.Plugin{
 		ID: status.ID, Key: "mcp", Description: "Tools, prompts and resources of MCP servers",
-		Settings: []plugin.Field{
-			{Key: directKey, Default: true, Help: "Declare each server's tools to the model, besides the gateway"},
-			{
-				Key: prefixKey, Default: servers.Prefixes()[0], Choices: servers.Prefixes(),
-				Help: "What a tool's name starts with",
-			},
-			{Key: idleKey, Default: 10, Max: 525_600, Help: "Minutes until an unused connection closes; 0 is never"},
-			{Key: autoAuthKey, Default: false, Help: "Start a sign-in when a call needs one"},
-			{Key: warnLargeKey, Default: true, Help: "Say so when direct tools make each request much larger"},
-		},
+		Settings: plugin.Fields(directTools, toolPrefix, idleTimeout, autoAuth, warnOnLarge),
+		Declares: slices.Concat(status.Declarations, setup.Declarations),
 		Setup: func(ctx context.Context, host plugin.Host) error {
 			shared := plugin.Shared[atomic.Pointer[serverSet]](host.Bus())
 			if host.Info().Depth == 0 {

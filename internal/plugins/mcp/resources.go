@@ -9,7 +9,6 @@ import (
 
 	"archimedes/internal/mcp/cache"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/tool"
 )
@@ -58,7 +57,7 @@ func (a *agent) read(ctx context.Context, server, uri string) (tool.Result, erro
 		}
 		return err
 	})
-	return tool.Result{Content: a.fit(content), Details: jsonx.MustMarshal(status.Target{Server: m.Name})}, err
+	return tool.Result{Content: a.fit(content), Details: status.CallDetails.Encode(status.Target{Server: m.Name})}, err
 }
 
 // publisher returns the server of that name or, for "", the only one that the URI can be meant for.

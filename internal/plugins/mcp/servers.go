@@ -13,7 +13,6 @@ import (
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/mcp/signin"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -121,7 +120,7 @@ func (r *serverSet) hold(definition *servers.Server, cached cache.Contents) memb
 
 func (r *serverSet) spec(definition *servers.Server) client.Spec {
 	return client.Spec{
-		Server: definition, Place: r.place, Idle: time.Duration(plugin.Lookup[int](r.root, idleKey)) * time.Minute,
+		Server: definition, Place: r.place, Idle: time.Duration(idleTimeout.Get(r.root)) * time.Minute,
 	}
 }
 
@@ -171,15 +170,15 @@ func (r *serverSet) refresh() {
 	if sources := sourcesOf(r.members); !slices.Equal(sources, r.directory.sources) {
 		before := r.directory
 		r.edition++
-		r.directory = newDirectory(sources, r.taken, plugin.Lookup[bool](r.root, directKey),
-			servers.Prefix(plugin.Lookup[string](r.root, prefixKey)))
+		r.directory = newDirectory(sources, r.taken, directTools.Get(r.root),
+			servers.Prefix(toolPrefix.Get(r.root)))
 		for a := range r.agents {
 			a.offer(r.directory)
 		}
 		if before.hasPrompts() || r.directory.hasPrompts() {
 			r.root.SetCommands(append(r.promptCommands(r.directory), r.command))
 		}
-		r.tell(r.directory.notices(plugin.Lookup[bool](r.root, warnLargeKey)))
+		r.tell(r.directory.notices(warnOnLarge.Get(r.root)))
 	}
 	r.publish()
 }
@@ -194,7 +193,7 @@ func (r *serverSet) tell(notices []notice) {
 	}
 }
 
-func (r *serverSet) publish() { r.root.Publish(jsonx.MustMarshal(r.state())) }
+func (r *serverSet) publish() { status.Published.Publish(r.root, r.state()) }
 
 // state is for a caller that holds mu.
 func (r *serverSet) state() status.State {

@@ -29,7 +29,7 @@ func (s *startup) connect(members []member) {
 		over := m.live.Start()
 		// One that failed last time is likely to again, and would hold up every start.
 		unknown := before.Catalog == nil && before.Outcome.Status != cache.Failed
-		if unknown && m.MayBeDirect(plugin.Lookup[bool](s.root, directKey)) {
+		if unknown && m.MayBeDirect(directTools.Get(s.root)) {
 			s.awaited = append(s.awaited, over)
 		}
 		s.reportStart(m, before.Outcome, over)

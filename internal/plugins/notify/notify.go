@@ -6,14 +6,24 @@ import (
 	"path/filepath"
 	"time"
 
-	"archimedes/plugin/view"
-
 	"archimedes/llm"
 	"archimedes/plugin"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
 const day = 24 * time.Hour
+
+var (
+	onAgentEnd = plugin.Setting[bool]{Key: "notifyOnAgentEnd", Default: true, Help: "Notify when the agent is done"}
+	onQuestion = plugin.Setting[bool]{
+		Key: "notifyOnQuestion", Default: true, Help: "Notify when a question waits for you",
+	}
+	delayMs = plugin.Setting[int]{
+		Key: "delayMs", Default: 30_000, Max: int(day.Milliseconds()),
+		Help: "Milliseconds without a key before it is sent",
+	}
+)
 
 // New returns the plugin.
 func New() plugin.Plugin {
@@ -21,11 +31,7 @@ func New() plugin.Plugin {
 		ID:          "notify",
 		Key:         "notify",
 		Description: "Sends a desktop notification when you have stepped away",
-		Settings: []plugin.Field{
-			{Key: "notifyOnAgentEnd", Default: true, Help: "Notify when the agent is done"},
-			{Key: "notifyOnQuestion", Default: true, Help: "Notify when a question waits for you"},
-			{Key: "delayMs", Default: 30_000, Max: int(day.Milliseconds()), Help: "Milliseconds without a key before it is sent"},
-		},
+		Settings:    plugin.Fields(onAgentEnd, onQuestion, delayMs),
 		View: func(terminal view.Terminal) {
 			w := &watch{terminal: terminal, cancel: func() {}}
 			terminal.OnStatus(func(status view.Status) { w.subject = cmp.Or(status.SessionName, filepath.Base(status.WorkDir)) })
@@ -54,7 +60,7 @@ func (w *watch) onEvent(event protocol.Record) {
 	case *protocol.MessageEnd:
 		w.failed = event.Message.StopReason == llm.StopError
 	case *protocol.AgentSettled:
-		if event.Aborted || !plugin.Lookup[bool](w.terminal, "notifyOnAgentEnd") {
+		if event.Aborted || !onAgentEnd.Get(w.terminal) {
 			return
 		}
 		if w.failed {
@@ -63,7 +69,7 @@ func (w *watch) onEvent(event protocol.Record) {
 			w.arm("Done", "")
 		}
 	case *protocol.FormOpened:
-		if plugin.Lookup[bool](w.terminal, "notifyOnQuestion") {
+		if onQuestion.Get(w.terminal) {
 			w.arm("Waiting for your answer", event.ID)
 		}
 	case *protocol.FormClosed:
@@ -76,6 +82,6 @@ func (w *watch) onEvent(event protocol.Record) {
 // arm names the subject only when the time comes: a session gets its name after its first run.
 func (w *watch) arm(news, form string) {
 	w.cancel()
-	delay := time.Duration(plugin.Lookup[int](w.terminal, "delayMs")) * time.Millisecond
+	delay := time.Duration(delayMs.Get(w.terminal)) * time.Millisecond
 	w.form, w.cancel = form, w.terminal.After(delay, func() { send(w.terminal, news+" · "+w.subject) })
 }

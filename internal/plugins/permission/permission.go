@@ -24,6 +24,12 @@ const (
 	Plan Mode = "Plan"
 )
 
+var modeChoices = []plugin.Mode{
+	{ID: "ask", Name: "Ask", Description: "Ask before what is dangerous"},
+	{ID: "full", Name: "Full", Description: "Allow everything"},
+	{ID: "plan", Name: "Plan", Description: "Only read, until you approve a plan"},
+}
+
 // ParseMode reads a mode as a person types it.
 func ParseMode(word string) (Mode, error) {
 	switch strings.ToLower(strings.TrimSpace(word)) {
@@ -37,6 +43,24 @@ func ParseMode(word string) (Mode, error) {
 	return "", fmt.Errorf("must be ask, full or plan, not %q", word)
 }
 
+var (
+	defaultMode = plugin.Setting[string]{
+		Key: "mode", Default: string(Ask), Choices: []string{string(Ask), string(Full)},
+		Help: "Whether to ask before what is dangerous",
+	}
+	dangerousPatterns = plugin.Setting[[]string]{
+		Key: "dangerousPatterns", Default: []string{},
+		Help: "Regular expressions that replace the built-in rules for commands",
+	}
+
+	published = plugin.State[State]{Plugin: id}
+	// modeAction takes anything that ParseMode does, and planAction enters or leaves plan mode.
+	modeAction   = plugin.Action[Mode, plugin.None]{Plugin: id, Name: "mode"}
+	planAction   = plugin.Action[plugin.None, plugin.None]{Plugin: id, Name: "plan"}
+	forgetAction = plugin.Action[plugin.None, plugin.None]{Plugin: id, Name: "forget"}
+	offerDetails = plugin.Details[PlanDetails]{Tool: planTool}
+)
+
 // New returns the plugin. A mode to start in, which may be "", outranks the settings and keeps the plugin on.
 func New(start Mode) plugin.Plugin {
 	return plugin.Plugin{
@@ -44,14 +68,14 @@ func New(start Mode) plugin.Plugin {
 		Key:         "permission",
 		Description: "Asks before dangerous commands, and has a plan mode",
 		Required:    start != "",
-		Settings: []plugin.Field{
-			{
-				Key: "mode", Default: string(Ask), Choices: []string{string(Ask), string(Full)},
-				Help: "Whether to ask before what is dangerous",
-			},
-			{
-				Key: "dangerousPatterns", Default: []string{},
-				Help: "Regular expressions that replace the built-in rules for commands",
+		Settings:    plugin.Fields(defaultMode, dangerousPatterns),
+		Declares:    []plugin.Declaration{published, modeAction, planAction, forgetAction, offerDetails},
+		Capabilities: plugin.Capabilities{
+			ToolKinds: map[string]plugin.ToolKind{planTool: plugin.KindSwitchMode},
+			Modes: &plugin.Modes{
+				Choices: modeChoices,
+				Read:    func(state jsonx.Value) plugin.ModeState { return published.Read(state).modeState() },
+				Set:     func(id string) *protocol.PluginAction { return modeAction.Command(Mode(id)) },
 			},
 		},
 		Setup: func(_ context.Context, host plugin.Host) error {
@@ -76,27 +100,25 @@ func setup(host plugin.Host, start Mode) {
 		return
 	}
 	g.policy.enter(host, start, sync.OnceValue(func() patterns {
-		return compile(plugin.Lookup[[]string](host, "dangerousPatterns"))
+		return compile(dangerousPatterns.Get(host))
 	}))
 	host.AddCommand(plugin.Command{
 		Name: "permission", Description: "[ask|full|plan|forget] · Choose what the agent asks about",
 		Run: g.permissionCommand,
 	})
-	host.AddAction("mode", g.setMode)
-	host.AddAction("forget", func(context.Context, jsonx.Value) (any, error) {
+	modeAction.On(host, g.setMode)
+	forgetAction.On(host, func(context.Context, plugin.None) error {
 		g.policy.forget()
-		return nil, nil
+		return nil
 	})
 	g.addPlanMode()
 }
 
 // setMode picks one of the three, so any other than Plan also ends plan mode.
-func (g *gate) setMode(_ context.Context, data jsonx.Value) (any, error) {
-	var word string
-	_ = jsonx.Unmarshal(data, &word) // what is no string is no mode
-	mode, err := ParseMode(word)
+func (g *gate) setMode(_ context.Context, word Mode) error {
+	mode, err := ParseMode(string(word))
 	if err != nil {
-		return nil, fmt.Errorf("the mode %w", err)
+		return fmt.Errorf("the mode %w", err)
 	}
 	// In one change: between two, a waiting call would be judged by a state that nobody chose.
 	g.policy.change(func(s *policyState) {
@@ -105,7 +127,7 @@ func (g *gate) setMode(_ context.Context, data jsonx.Value) (any, error) {
 			s.chosen = mode
 		}
 	})
-	return nil, g.storePlanning(g.host.Branch(), mode == Plan)
+	return g.storePlanning(g.host.Branch(), mode == Plan)
 }
 
 func (g *gate) permissionCommand(ctx context.Context, word string) error {
@@ -138,11 +160,10 @@ func (g *gate) pickMode(ctx context.Context) string {
 		g.host.Notify(protocol.SeverityInfo, now.describe())
 		return ""
 	}
-	question := protocol.Question{Kind: protocol.Select, Title: now.describe(), Options: []protocol.Option{
-		{Label: "Ask", Description: "Ask before what is dangerous"},
-		{Label: "Full", Description: "Allow everything"},
-		{Label: "Plan", Description: "Only read, until you approve a plan"},
-	}}
+	question := protocol.Question{Kind: protocol.Select, Title: now.describe()}
+	for _, mode := range modeChoices {
+		question.Options = append(question.Options, protocol.Option{Label: mode.Name, Description: mode.Description})
+	}
 	if len(now.grants) > 0 {
 		question.Code = []protocol.Span{{Text: "# Allowed for this session\n" + strings.Join(now.scopes(), "\n")}}
 		question.Options = append(question.Options, protocol.Option{

@@ -17,8 +17,7 @@ import (
 )
 
 const (
-	planTool   = "offer_plan"
-	planAction = "plan"
+	planTool = "offer_plan"
 	// planEntry is the type of the entries that store the mode, and of the messages that tell the model of it.
 	planEntry = "plan-mode"
 
@@ -56,8 +55,8 @@ func (g *gate) addPlanMode() {
 	g.host.AddCommand(plugin.Command{
 		Name: "plan", Description: "[task] · Have the agent plan before it changes anything", Run: g.planCommand,
 	})
-	g.host.AddAction(planAction, func(context.Context, jsonx.Value) (any, error) {
-		return nil, g.switchPlanning(!g.policy.now().planning)
+	planAction.On(g.host, func(context.Context, plugin.None) error {
+		return g.switchPlanning(!g.policy.now().planning)
 	})
 	// It counts as a change, so that the calls after it wait for the person's answer.
 	g.host.AddTool(tool.Define(tool.Tool{
@@ -181,6 +180,6 @@ func (g *gate) offerPlan(ctx context.Context, _ tool.Call, args planArgs) (tool.
 			details.Feedback)
 	}
 	result := tool.Text(text)
-	result.Details = jsonx.MustMarshal(details)
+	result.Details = offerDetails.Encode(details)
 	return result, nil
 }

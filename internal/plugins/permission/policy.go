@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"archimedes/internal/sys/i18n"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 )
 
@@ -44,6 +43,16 @@ type State struct {
 	Grants []string `json:"grants"`
 }
 
+func (s State) modeState() plugin.ModeState {
+	state := plugin.ModeState{Current: "ask", Chosen: string(s.Chosen), Temporary: s.Plan}
+	if s.Plan {
+		state.Current = "plan"
+	} else if s.Mode == Full {
+		state.Current = "full"
+	}
+	return state
+}
+
 // enter is for the root agent, as it opens a session or reloads.
 func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
 	session := root.Info().SessionID
@@ -62,7 +71,7 @@ func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
 		if session != p.session {
 			p.session, s.planning, s.grants = session, planning, nil
 		}
-		s.root, s.patterns, s.configured = root, patterns, Mode(plugin.Lookup[string](root, "mode"))
+		s.root, s.patterns, s.configured = root, patterns, Mode(defaultMode.Get(root))
 	})
 }
 
@@ -84,7 +93,7 @@ func (p *policy) change(edit func(*policyState)) {
 		p.outdate()
 	}
 	s.holds, p.outdate = context.WithCancel(context.Background())
-	s.root.Publish(jsonx.MustMarshal(State{Mode: s.mode(), Chosen: s.chosen, Plan: s.planning, Grants: s.scopes()}))
+	published.Publish(s.root, State{Mode: s.mode(), Chosen: s.chosen, Plan: s.planning, Grants: s.scopes()})
 	if status := s.status(); status != "" || before != "" {
 		s.root.SetStatus(status)
 	}

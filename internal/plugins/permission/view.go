@@ -6,6 +6,7 @@ import (
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin"
 	"archimedes/plugin/view"
 )
 
@@ -13,7 +14,7 @@ func startView(terminal view.Terminal) {
 	binding := keys.Binding{
 		Action: "archimedes.plan.toggle", Keys: []string{"ctrl+alt+p"}, Help: "Enter or leave plan mode",
 	}
-	terminal.AddShortcut(binding, func() { terminal.Act(planAction, nil) })
+	terminal.AddShortcut(binding, func() { planAction.Send(terminal, plugin.None{}) })
 	terminal.SetToolTitle(planTool, "Plan")
 	terminal.RenderTool(planTool, drawOffer)
 }
@@ -21,9 +22,8 @@ func startView(terminal view.Terminal) {
 // drawOffer folds a plan that was not approved, since another will follow.
 func drawOffer(call view.ToolView, s term.Screen) (lines []string) {
 	var args planArgs
-	var details PlanDetails
-	if call.Result.IsError || jsonx.Unmarshal(call.Args, &args) != nil ||
-		jsonx.Unmarshal(call.Result.Details, &details) != nil {
+	details, ok := offerDetails.Read(call.Result.Details)
+	if !ok || call.Result.IsError || jsonx.Unmarshal(call.Args, &args) != nil {
 		return nil
 	}
 	if details.Approved || call.Expanded || details.Feedback == "" {

@@ -2,18 +2,16 @@ package rewind
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/sys/i18n"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 )
 
-// operation works on the file that an id or a path names, or on all if there is none.
-type operation func(ctx context.Context, file string) (any, error)
+// operation works on the file that is chosen, or on all if none is.
+type operation[Result any] = func(context.Context, changes.Choice) (Result, error)
 
 // commands offers the operations to people and to clients.
 type commands struct {
@@ -22,52 +20,37 @@ type commands struct {
 	flush func(context.Context)
 }
 
-// refresh comes before each operation.
-func (c commands) refresh(ctx context.Context) {
-	c.flush(ctx)
-	commitFollower{c.changeLog}.acceptCommitted(ctx)
+// refreshed brings the record up to date before each use of an operation.
+func refreshed[Result any](c commands, do operation[Result]) operation[Result] {
+	return func(ctx context.Context, choice changes.Choice) (Result, error) {
+		c.flush(ctx)
+		commitFollower{c.changeLog}.acceptCommitted(ctx)
+		return do(ctx, choice)
+	}
 }
 
 func (c commands) register(l *listing) {
 	review, restore := reviewer{c.changeLog}, restorer{c.changeLog}
-	for name, do := range map[string]operation{
-		changes.List:     l.list,
-		changes.Tell:     l.notifyList,
-		changes.Diff:     l.diff,
-		changes.Accept:   review.accept,
-		changes.Revert:   review.revert,
-		changes.Undo:     restore.undo,
-		changes.Redo:     restore.redo,
-		changes.Unified:  review.patch,
-		changes.Baseline: review.baseline,
-	} {
-		c.host.AddAction(name, func(ctx context.Context, data jsonx.Value) (any, error) {
-			var choice changes.Choice
-			if data != nil && jsonx.Unmarshal(data, &choice) != nil {
-				return nil, errors.New(`data must be like {"file": "an id or a path"}`)
-			}
-			if name != changes.Diff && name != changes.Unified {
-				c.refresh(ctx)
-			}
-			switch {
-			case choice.Hunk != "" && name == changes.Accept:
-				return nil, review.acceptHunk(choice)
-			case choice.Hunk != "" && name == changes.Revert:
-				return review.revertHunk(ctx, choice)
-			}
-			return do(ctx, choice.File)
-		})
-	}
-	c.addCommand("rewind-list", "List the files that the agent changed", l.notifyList)
-	c.addCommand("rewind-accept", "Keep the agent's changes to all files", review.accept)
-	c.addCommand("rewind-accept-file", "Keep the changes to one file, by id or path", review.accept)
-	c.addCommand("rewind-revert", "Revert the agent's changes to all files", review.revert)
-	c.addCommand("rewind-revert-file", "Revert the changes to one file, by id or path", review.revert)
-	c.addCommand("rewind-undo", "Undo the last rewind or revert", restore.undo)
-	c.addCommand("rewind-redo", "Take back the last undo", restore.redo)
+	changes.Diff.Serve(c.host, l.diff)
+	changes.Unified.Serve(c.host, review.patch)
+	changes.List.Serve(c.host, refreshed(c, l.list))
+	changes.Tell.Serve(c.host, refreshed(c, l.notifyList))
+	changes.Accept.Serve(c.host, refreshed(c, review.accept))
+	changes.Revert.Serve(c.host, refreshed(c, review.revert))
+	changes.Undo.Serve(c.host, refreshed(c, restore.undo))
+	changes.Redo.Serve(c.host, refreshed(c, restore.redo))
+	changes.Baseline.Serve(c.host, refreshed(c, review.baseline))
+
+	addCommand(c, "rewind-list", "List the files that the agent changed", l.notifyList)
+	addCommand(c, "rewind-accept", "Keep the agent's changes to all files", review.accept)
+	addCommand(c, "rewind-accept-file", "Keep the changes to one file, by id or path", review.accept)
+	addCommand(c, "rewind-revert", "Revert the agent's changes to all files", review.revert)
+	addCommand(c, "rewind-revert-file", "Revert the changes to one file, by id or path", review.revert)
+	addCommand(c, "rewind-undo", "Undo the last rewind or revert", restore.undo)
+	addCommand(c, "rewind-redo", "Take back the last undo", restore.redo)
 }
 
-func (c commands) addCommand(name string, description i18n.ID, do operation) {
+func addCommand[Result any](c commands, name string, description i18n.ID, do operation[Result]) {
 	c.host.AddCommand(plugin.Command{
 		Name: name, Description: description,
 		Run: func(ctx context.Context, arguments string) error {
@@ -78,8 +61,7 @@ func (c commands) addCommand(name string, description i18n.ID, do operation) {
 			case !takesFile && file != "":
 				err = fmt.Errorf("/%s takes no argument", name)
 			default:
-				c.refresh(ctx)
-				_, err = do(ctx, file)
+				_, err = refreshed(c, do)(ctx, changes.Choice{File: file})
 			}
 			c.warn(err)
 			return nil

@@ -35,20 +35,20 @@ func (v reviewer) review(file string) (review, error) {
 }
 
 // patch is empty for a file that awaits no review, as diff is.
-func (v reviewer) patch(_ context.Context, file string) (any, error) {
+func (v reviewer) patch(_ context.Context, choice changes.Choice) (changes.Patch, error) {
 	v.mu.Lock()
-	r, err := v.review(file)
+	r, err := v.review(choice.File)
 	v.mu.Unlock()
 	if errors.Is(err, errWhichFile) {
-		return nil, err
+		return changes.Patch{}, err
 	}
 	return changes.Unify(r.base, r.present), nil
 }
 
-func (v reviewer) baseline(_ context.Context, file string) (any, error) {
+func (v reviewer) baseline(_ context.Context, choice changes.Choice) (*string, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	r, err := v.review(file)
+	r, err := v.review(choice.File)
 	return changes.Before(r.base, r.present), err
 }
 
@@ -90,17 +90,17 @@ func (v reviewer) acceptHunk(choice changes.Choice) error {
 }
 
 // revertHunk asks first if the file is in conflict: the hunk may hold what someone else wrote.
-func (v reviewer) revertHunk(ctx context.Context, choice changes.Choice) (any, error) {
+func (v reviewer) revertHunk(ctx context.Context, choice changes.Choice) (changes.Outcome, error) {
 	v.mu.Lock()
 	r, hunk, err := v.hunk(choice)
 	v.mu.Unlock()
 	if err != nil {
-		return nil, err
+		return changes.Outcome{}, err
 	}
 	wanted := changes.Side{Content: hunk.Reverted(r.base, r.present)}
 	wanted.State, err = v.store.Revise(r.present.State, wanted.Content)
 	if err != nil {
-		return nil, fmt.Errorf("no file was touched: %w", err)
+		return changes.Outcome{}, fmt.Errorf("no file was touched: %w", err)
 	}
 	s := step{
 		Change: r.revert, present: r.present.State, conflict: conflictOf(r.revert, r.present.State),

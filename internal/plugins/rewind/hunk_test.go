@@ -13,14 +13,16 @@ import (
 	"pgregory.net/rapid"
 
 	"archimedes/internal/plugins/rewind/changes"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/protocol"
 )
 
-func action(name, file, hunk string) *protocol.PluginAction {
-	return &protocol.PluginAction{
-		Plugin: "rewind", Action: name, Data: jsonx.MustMarshal(changes.Choice{File: file, Hunk: hunk}),
-	}
+// choosing is any of the plugin's actions.
+type choosing interface {
+	Command(changes.Choice) *protocol.PluginAction
+}
+
+func action(which choosing, file, hunk string) *protocol.PluginAction {
+	return which.Command(changes.Choice{File: file, Hunk: hunk})
 }
 
 // hunks has those of the file f.
@@ -93,7 +95,7 @@ func TestAHunkOfAFileThatWasEditedSince(t *testing.T) {
 	r.turn(write("f", spaced("A", "B", "c")))
 	stale := r.hunks()[0]
 	r.write("f", spaced("A", "B", "mine"))
-	for _, name := range []string{changes.Accept, changes.Revert} {
+	for _, name := range []choosing{changes.Accept, changes.Revert} {
 		assert.Contains(t, r.try(action(name, "f", stale), overwrite).Error, "has changed since this diff was made")
 		assert.Contains(t, r.try(action(name, "", stale)).Error, "needs the id or path",
 			"and is not taken to mean all files")

@@ -9,7 +9,7 @@ import (
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
-	"archimedes/internal/sys/jsonx"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -29,7 +29,7 @@ func (l *listing) keepPublished(ctx context.Context) {
 	defer l.store.Close()
 	for ctx.Err() == nil {
 		commitFollower{l.changeLog}.acceptCommitted(ctx)
-		_, _ = l.list(ctx, "") // fails only when ctx ends
+		_, _ = l.list(ctx, changes.Choice{}) // fails only when ctx ends
 		select {
 		case <-l.stale:
 		case <-ctx.Done():
@@ -38,7 +38,7 @@ func (l *listing) keepPublished(ctx context.Context) {
 }
 
 // list holds what awaits review against the disk, and publishes it.
-func (l *listing) list(ctx context.Context, _ string) (any, error) {
+func (l *listing) list(ctx context.Context, _ changes.Choice) (changes.State, error) {
 	l.publishing.Lock()
 	defer l.publishing.Unlock()
 	l.mu.Lock()
@@ -59,7 +59,7 @@ func (l *listing) list(ctx context.Context, _ string) (any, error) {
 	var unmarked []history.Change
 	for i, revert := range pending {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return changes.State{}, err
 		}
 		base, present := revert.After.State, l.onDisk(revert.Path)
 		if present.Same(base) {
@@ -91,21 +91,21 @@ func (l *listing) list(ctx context.Context, _ string) (any, error) {
 	}
 	// A session that changes no file publishes nothing.
 	if !state.IsZero() || !l.state.IsZero() {
-		l.host.Publish(jsonx.MustMarshal(state))
+		changes.Published.Publish(l.host, state)
 	}
 	l.state, l.differences = state, differences
 	return state, nil
 }
 
 // diff yields an empty preview for a file that awaits no review: a view may ask just as it is accepted.
-func (l *listing) diff(_ context.Context, file string) (any, error) {
-	if file == "" {
-		return nil, errors.New("a diff needs the id or path of a file")
+func (l *listing) diff(_ context.Context, choice changes.Choice) (changes.Preview, error) {
+	if choice.File == "" {
+		return changes.Preview{}, errors.New("a diff needs the id or path of a file")
 	}
 	l.publishing.Lock()
 	defer l.publishing.Unlock()
 	l.mu.Lock()
-	plan, _ := l.chosen(file)
+	plan, _ := l.chosen(choice.File)
 	ids := l.ids(plan)
 	l.mu.Unlock()
 	if len(plan) == 0 {
@@ -115,7 +115,7 @@ func (l *listing) diff(_ context.Context, file string) (any, error) {
 	preview.ID = ids[0]
 	state := l.state
 	state.Preview = &preview
-	l.host.Publish(jsonx.MustMarshal(state))
+	changes.Published.Publish(l.host, state)
 	return preview, nil
 }
 
@@ -127,15 +127,14 @@ func (l *listing) ids(plan []history.Change) (ids []int) {
 	return ids
 }
 
-func (l *listing) notifyList(ctx context.Context, _ string) (any, error) {
-	listed, err := l.list(ctx, "")
+func (l *listing) notifyList(ctx context.Context, all changes.Choice) (plugin.None, error) {
+	state, err := l.list(ctx, all)
 	if err != nil {
-		return nil, err
+		return plugin.None{}, err
 	}
-	state := listed.(changes.State)
 	if l.host.Info().Running {
 		state.Gaps = append(slices.Clip(state.Gaps), "what a command changes, until it ends")
 	}
 	l.host.Notify(protocol.SeverityInfo, describeList(state))
-	return nil, nil
+	return plugin.None{}, nil
 }

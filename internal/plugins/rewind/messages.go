@@ -19,24 +19,7 @@ const (
 	maxNameColumn = 32
 )
 
-// Outcome is what came of putting files back.
-type Outcome struct {
-	Restored  []string   `json:"restored"`
-	Left      []LeftFile `json:"left"`
-	Cancelled bool       `json:"cancelled,omitzero"`
-}
-
-// LeftFile is one that was not put back.
-type LeftFile struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
-}
-
-func (o *Outcome) leave(name string, reason error) {
-	o.Left = append(o.Left, LeftFile{name, reason.Error()})
-}
-
-func (p *project) report(verb string, result Outcome, way direction) {
+func (p *project) report(verb string, result changes.Outcome, way direction) {
 	if len(result.Restored) > 0 {
 		p.host.Notify(protocol.SeverityInfo, verb+" "+nameOrCount(result.Restored)+". "+wayBack(way)+".")
 	} else if len(result.Left) == 0 {

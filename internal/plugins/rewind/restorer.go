@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/plugins/rewind/snapshot"
 	"archimedes/internal/sys/i18n"
@@ -31,11 +32,15 @@ const (
 // restorer puts files back.
 type restorer struct{ *changeLog }
 
-func (r restorer) undo(ctx context.Context, _ string) (any, error) { return r.undoOrRedo(ctx, undoing) }
+func (r restorer) undo(ctx context.Context, _ changes.Choice) (changes.Outcome, error) {
+	return r.undoOrRedo(ctx, undoing)
+}
 
-func (r restorer) redo(ctx context.Context, _ string) (any, error) { return r.undoOrRedo(ctx, redoing) }
+func (r restorer) redo(ctx context.Context, _ changes.Choice) (changes.Outcome, error) {
+	return r.undoOrRedo(ctx, redoing)
+}
 
-func (r restorer) undoOrRedo(ctx context.Context, way direction) (any, error) {
+func (r restorer) undoOrRedo(ctx context.Context, way direction) (changes.Outcome, error) {
 	r.mu.Lock()
 	stack, none := r.ledger().Undos, i18n.ID("there is no rewind or revert to undo")
 	if way == redoing {
@@ -44,15 +49,15 @@ func (r restorer) undoOrRedo(ctx context.Context, way direction) (any, error) {
 	plan := history.Reversed(stack.Top())
 	r.mu.Unlock()
 	if len(plan) == 0 {
-		return nil, i18n.NewError(none)
+		return changes.Outcome{}, i18n.NewError(none)
 	}
 	return r.confirmAndRestore(ctx, planner(r).check(ctx, plan), way)
 }
 
 // confirmAndRestore asks only about conflicts. With nobody there, it leaves those files alone.
-func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direction) (any, error) {
+func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direction) (changes.Outcome, error) {
 	if r.host.Info().Running {
-		return nil, errWorking
+		return changes.Outcome{}, errWorking
 	}
 	title := [...]i18n.ID{"Revert", "Undo", "Redo"}[way]
 	verb := [...]string{"Reverted", "Brought back", "Reverted"}[way]
@@ -65,9 +70,9 @@ func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direc
 		var err error
 		chosen, err = r.ask(ctx, conflictForm(title, conflicting, len(steps), way))
 		if errors.Is(err, plugin.ErrDismissed) {
-			return Outcome{Cancelled: true}, nil
+			return changes.Outcome{Cancelled: true}, nil
 		} else if err != nil && !errors.Is(err, plugin.ErrNobody) {
-			return nil, err
+			return changes.Outcome{}, err
 		}
 	}
 
@@ -75,11 +80,11 @@ func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direc
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.host.Info().Running {
-		return nil, errWorking
+		return changes.Outcome{}, errWorking
 	}
 	result, err := r.restore(steps, chosen == withOverwrite, way)
 	if err != nil {
-		return nil, err
+		return changes.Outcome{}, err
 	}
 	r.warn(r.save())
 	r.report(verb, result, way)
@@ -88,14 +93,14 @@ func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direc
 
 // restore takes the steps, those in conflict only if it is to overwrite. It touches no file before all that it will
 // replace is safe on disk, and after an error it has touched none. It needs mu.
-func (r restorer) restore(steps []step, overwrite bool, way direction) (result Outcome, err error) {
+func (r restorer) restore(steps []step, overwrite bool, way direction) (result changes.Outcome, err error) {
 	ledger := r.ledger()
 	var planned []history.Change
 	var work []snapshot.Change
 	var skipped []string
 	for _, s := range r.backUp(steps, overwrite) {
 		if s.refusal != nil {
-			result.leave(s.Path, s.refusal)
+			result.Leave(s.Path, s.refusal)
 			if s.conflict != "" {
 				skipped = append(skipped, s.Path)
 			}
@@ -111,13 +116,13 @@ func (r restorer) restore(steps []step, overwrite bool, way direction) (result O
 	ledger.Restoring, ledger.Undoing = planned, way == undoing
 	if err := r.save(); err != nil {
 		ledger.Restoring, ledger.Undoing = nil, false
-		return Outcome{}, fmt.Errorf("no file was touched: %w", err)
+		return changes.Outcome{}, fmt.Errorf("no file was touched: %w", err)
 	}
 	failures := r.store.Restore(work)
 	var done []history.Change
 	for _, change := range planned {
 		if failure := failures[r.path(change.Path)]; failure != nil {
-			result.leave(change.Path, failure)
+			result.Leave(change.Path, failure)
 			skipped = append(skipped, change.Path)
 		} else {
 			done = append(done, change)

@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/store/safefile"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -40,16 +41,23 @@ func (log *changeLog) chosen(file string) ([]history.Change, error) {
 	return nil, fmt.Errorf("no changed file has the id or path %q; /rewind-list shows them", file)
 }
 
-func (r reviewer) accept(_ context.Context, file string) (any, error) {
+func (r reviewer) accept(_ context.Context, choice changes.Choice) (plugin.None, error) {
+	if choice.Hunk != "" {
+		return plugin.None{}, r.acceptHunk(choice)
+	}
+	return plugin.None{}, r.acceptFile(choice.File)
+}
+
+func (r reviewer) acceptFile(file string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	plan, err := r.chosen(file)
 	if ledger := r.ledger(); err != nil && file == "" && len(ledger.Gaps) > 0 {
 		ledger.Gaps = nil
 		r.host.Notify(protocol.SeverityInfo, "Accepted the files as they are.")
-		return nil, r.save()
+		return r.save()
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	var names []string
 	for _, change := range plan {
@@ -60,18 +68,21 @@ func (r reviewer) accept(_ context.Context, file string) (any, error) {
 		r.ledger().Gaps = nil
 	}
 	if err := r.save(); err != nil {
-		return nil, err
+		return err
 	}
 	r.host.Notify(protocol.SeverityInfo, "Accepted "+nameOrCount(names)+".")
-	return nil, nil
+	return nil
 }
 
-func (r reviewer) revert(ctx context.Context, file string) (any, error) {
+func (r reviewer) revert(ctx context.Context, choice changes.Choice) (changes.Outcome, error) {
+	if choice.Hunk != "" {
+		return r.revertHunk(ctx, choice)
+	}
 	r.mu.Lock()
-	plan, err := r.chosen(file)
+	plan, err := r.chosen(choice.File)
 	r.mu.Unlock()
 	if err != nil {
-		return nil, err
+		return changes.Outcome{}, err
 	}
 	return restorer(r).confirmAndRestore(ctx, planner(r).check(ctx, plan), restoring)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/view"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -14,9 +15,10 @@ import (
 // New returns the plugin.
 func New() plugin.Plugin {
 	return plugin.Plugin{
-		ID:          "rewind",
+		ID:          changes.ID,
 		Key:         "rewind",
 		Description: "Lists the files that the agent changed, and puts them back",
+		Declares:    changes.Declarations,
 		Setup:       setup,
 		View:        view.Show,
 	}

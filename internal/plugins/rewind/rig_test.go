@@ -194,7 +194,7 @@ func edit(path, from, to string) scripted.Call {
 }
 
 func (r *rig) changed() (paths []string) {
-	for _, file := range r.do(&protocol.PluginAction{Plugin: "rewind", Action: changes.List}).(changes.State).Files {
+	for _, file := range r.do(changes.List.Command(changes.Choice{})).(changes.State).Files {
 		paths = append(paths, file.Path)
 	}
 	return paths

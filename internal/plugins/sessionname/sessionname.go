@@ -27,16 +27,18 @@ const (
 	maxTries = 3
 )
 
+var titleModel = plugin.Setting[string]{
+	Key: "model", Help: "The model that writes titles, as for --model; empty for the current one",
+}
+
 // New returns the plugin.
 func New() plugin.Plugin {
 	return plugin.Plugin{
 		ID:          "session-name",
 		Key:         "sessionName",
 		Description: "Titles each session after its first exchange",
-		Settings: []plugin.Field{
-			{Key: "model", Default: "", Help: "The model that writes titles, as for --model; empty for the current one"},
-		},
-		Setup: setup,
+		Settings:    plugin.Fields(titleModel),
+		Setup:       setup,
 	}
 }
 
@@ -67,7 +69,7 @@ func name(ctx context.Context, host plugin.Host, exchange string) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	reply, err := host.Complete(ctx, plugin.Completion{
-		Model:     plugin.Lookup[string](host, "model"),
+		Model:     titleModel.Get(host),
 		System:    instructions,
 		Messages:  []*llm.Message{llm.UserMessage(llm.Text(exchange))},
 		MaxTokens: maxTokens,

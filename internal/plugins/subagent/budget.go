@@ -22,7 +22,7 @@ type budget struct {
 }
 
 func newBudget(host plugin.Host) budget {
-	b := budget{maxStarted: plugin.Lookup[int](host, "maxSubagents"), maxSpent: float64(plugin.Lookup[int](host, "maxDollars")), turn: make(chan struct{}, 1)}
+	b := budget{maxStarted: maxSubagents.Get(host), maxSpent: float64(maxDollars.Get(host)), turn: make(chan struct{}, 1)}
 	if b.maxSpent == 0 {
 		b.maxSpent = math.Inf(1)
 	}
@@ -75,7 +75,7 @@ func (f *fleet) reserve(more int) (now budget, fits bool) {
 }
 
 func (f *fleet) raiseCount(ctx context.Context, b budget, more int) error {
-	raised := b.started + max(more, f.setting("maxSubagents"))
+	raised := b.started + max(more, maxSubagents.Get(f.root.host))
 	detail := i18n.New("{started} have been started, and {more} more are asked for. The cap is {cap}.",
 		b.started, more, b.maxStarted)
 	if agreed, _ := confirm(ctx, f.root.host, i18n.New("Allow {n} subagents in all?", raised), detail); !agreed {
@@ -89,7 +89,7 @@ func (f *fleet) raiseCount(ctx context.Context, b budget, more int) error {
 
 // raiseSpending stops the whole fleet unless the person agrees to more.
 func (f *fleet) raiseSpending(ctx context.Context, b budget) error {
-	step := f.setting("maxDollars")
+	step := maxDollars.Get(f.root.host)
 	question := i18n.New("Subagents have spent ${spent}. Let them spend ${more} more?",
 		fmt.Sprintf("%.2f", b.spent), step)
 	agreed, err := confirm(ctx, f.root.host, question,

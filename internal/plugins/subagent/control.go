@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -130,18 +129,13 @@ func (m *member) message(ctx context.Context, r *run, text string, delivery prot
 
 // serveClients gives the person the fleet: by actions for a client that draws it, and by a command for any.
 func (m *member) serveClients() {
-	for _, action := range []string{"steer", "follow_up", "stop", "result", "watch", "unwatch"} {
-		m.host.AddAction(action, func(ctx context.Context, data jsonx.Value) (any, error) {
-			var order status.Order
-			if err := jsonx.Unmarshal(data, &order); err != nil {
-				return nil, err
-			}
-			if strings.HasSuffix(action, "watch") {
-				return nil, m.watch(order.Target, action == "watch")
-			}
-			return m.obey(ctx, control{Action: action, Target: order.Target, Message: order.Message}, true)
+	for _, action := range []status.RunAction{status.Steer, status.FollowUp, status.Stop, status.Result} {
+		action.Serve(m.host, func(ctx context.Context, order status.Order) (string, error) {
+			return m.obey(ctx, control{Action: action.Name, Target: order.Target, Message: order.Message}, true)
 		})
 	}
+	status.Watch.On(m.host, func(_ context.Context, order status.Order) error { return m.watch(order.Target, true) })
+	status.Unwatch.On(m.host, func(_ context.Context, order status.Order) error { return m.watch(order.Target, false) })
 	m.host.AddCommand(plugin.Command{Name: "fleet", Description: "[steer|follow_up|stop|result NUMBER [message]] · List or direct the subagents", Run: m.command})
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/tool"
 )
@@ -149,7 +148,7 @@ func (m *member) await(ctx context.Context, stints []*stint, show func()) {
 
 func (m *member) result(runs []*run, shown func(*run) status.Run, text string) tool.Result {
 	result := tool.Text(text)
-	result.Details = jsonx.MustMarshal(m.details(runs, shown))
+	result.Details = status.CallDetails.Encode(m.details(runs, shown))
 	return result
 }
 
@@ -174,7 +173,7 @@ func (m *member) started(runs []*run, args delegation) tool.Result {
 		lines = append(lines, fmt.Sprintf("Started %s, run %s.", r.Name(), r.ID))
 	}
 	result := tool.Text(strings.Join(append(lines, m.howToHear(args.Notify)), "\n"))
-	result.Details = jsonx.MustMarshal(details)
+	result.Details = status.CallDetails.Encode(details)
 	return result
 }
 

@@ -21,7 +21,7 @@ const (
 func (f *fleet) capOf(r *run) int {
 	switch {
 	case r == nil:
-		return f.setting("maxDelegationDepth")
+		return maxDelegationDepth.Get(f.root.host)
 	case r.granted != nil:
 		return *r.granted
 	}
@@ -62,7 +62,7 @@ func (m *member) grantTool() tool.Tool {
 		Tool:   llm.Tool{Name: grantName, Description: "Ask the user to change how deep you and your subagents may delegate."},
 		Effect: tool.Reads, Usable: func() bool { return m.self.Depth == 1 && m.host.Info().Attended },
 	}, func(ctx context.Context, _ tool.Call, args grantRequest) (tool.Result, error) {
-		if ceiling := m.setting("depthGrantCeiling"); args.Cap < 0 || args.Cap > ceiling {
+		if ceiling := depthGrantCeiling.Get(m.root.host); args.Cap < 0 || args.Cap > ceiling {
 			return tool.Result{}, fmt.Errorf("cap must be from 0 to %d", ceiling)
 		}
 		m.mu.Lock()

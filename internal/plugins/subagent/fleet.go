@@ -135,5 +135,3 @@ func (f *fleet) charge(cost plugin.Cost) {
 		f.budget.spent += cost.Usage.Cost.Total
 	}
 }
-
-func (f *fleet) setting(key string) int { return plugin.Lookup[int](f.root.host, key) }

@@ -11,7 +11,6 @@ import (
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/worktree"
-	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -60,7 +59,7 @@ func (m *member) planTask(ctx context.Context, t task, agent resources.Agent) (r
 		Run:     status.Run{Agent: agent.Name, Task: t.Task, Depth: 1},
 		WorkDir: env.Abs(info.WorkDir, t.WorkDir), Thinking: cmp.Or(agent.Thinking, info.Thinking),
 		Tools: tools.allowed, Denied: tools.denied,
-		Kept: plugin.Lookup[bool](m.root.host, "fleetInspector"),
+		Kept: status.Inspector.Get(m.root.host),
 	}}
 	r.Saved = r.Kept && m.root.host.Info().SessionFile != ""
 	if m.self != nil {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -57,16 +56,16 @@ func (f *fleet) publish(ctx context.Context) {
 		}
 		state, feeds, edition := f.gather()
 		if edition != published {
-			if plugin.Lookup[bool](host, "fleetWidget") {
-				state.WidgetRows = f.setting("fleetWidgetMaxRows")
+			if status.Widget.Get(host) {
+				state.WidgetRows = status.WidgetRows.Get(f.root.host)
 			}
-			host.Publish(jsonx.MustMarshal(state))
+			status.Published.Publish(host, state)
 			if state.WidgetRows > 0 {
 				host.SetWidget(protocol.BelowEditor, plainWidget(state.Runs, state.WidgetRows))
 			}
 		}
 		for _, feed := range feeds {
-			host.Emit(jsonx.MustMarshal(feed))
+			status.Feeds.Emit(host, feed)
 		}
 		published, pause = edition, pauseFor(len(state.Runs))
 	}

@@ -73,7 +73,7 @@ func (f *fleet) recount(r *run) {
 
 // admit fills the free slots with the deepest runs first, which are those that others wait for.
 func (f *fleet) admit() {
-	for len(f.queue) > 0 && f.working < f.setting("maxRunning") {
+	for len(f.queue) > 0 && f.working < maxRunning.Get(f.root.host) {
 		r := slices.MaxFunc(f.queue, func(a, b *run) int { return a.Depth - b.Depth })
 		f.dequeue(r)
 		r.Phase, r.Since = status.Running, time.Now().UnixMilli()

@@ -3,12 +3,33 @@ package subagent
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"archimedes/internal/plugins/subagent/manager"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/view"
 	"archimedes/plugin"
+	"archimedes/protocol"
+)
+
+var (
+	maxDelegationDepth = plugin.Setting[int]{
+		Key: "maxDelegationDepth", Default: 5, Max: 100,
+		Help: "The deepest subagent that may delegate; 0 leaves it to the root",
+	}
+	depthGrantCeiling = plugin.Setting[int]{
+		Key: "depthGrantCeiling", Default: 10, Max: 100, Help: "The highest such cap that you can be asked to grant",
+	}
+	maxRunning = plugin.Setting[int]{
+		Key: "maxRunning", Default: 8, Min: 1, Max: 10_000, Help: "Subagents that work at once; the rest queue",
+	}
+	maxSubagents = plugin.Setting[int]{
+		Key: "maxSubagents", Default: 100, Min: 1, Help: "Subagents that may start before you are asked",
+	}
+	maxDollars = plugin.Setting[int]{
+		Key: "maxDollars", Default: 20, Help: "Dollars that subagents may spend before you are asked; 0 is no cap",
+	}
 )
 
 // New returns the plugin.
@@ -17,16 +38,16 @@ func New() plugin.Plugin {
 		ID:          status.ID,
 		Key:         "subagent",
 		Description: "Delegates work to a fleet of other agents",
-		Settings: []plugin.Field{
-			{Key: "fleetInspector", Default: true, Help: "Keep subagents' transcripts, for /fleet-inspect and for follow-ups"},
-			{Key: "fleetWidget", Default: true, Help: "Show the subagents that are at work below the editor"},
-			{Key: "fleetWidgetMaxRows", Default: 6, Min: 1, Max: 20, Clamps: true, Help: "The most rows of that widget"},
-			{Key: "maxDelegationDepth", Default: 5, Max: 100, Help: "The deepest subagent that may delegate; 0 leaves it to the root"},
-			{Key: "depthGrantCeiling", Default: 10, Max: 100, Help: "The highest such cap that you can be asked to grant"},
-			{Key: "maxRunning", Default: 8, Min: 1, Max: 10_000, Help: "Subagents that work at once; the rest queue"},
-			{Key: "maxSubagents", Default: 100, Min: 1, Help: "Subagents that may start before you are asked"},
-			{Key: "maxDollars", Default: 20, Help: "Dollars that subagents may spend before you are asked; 0 is no cap"},
-		},
+		Settings: plugin.Fields(
+			status.Inspector, status.Widget, status.WidgetRows,
+			maxDelegationDepth, depthGrantCeiling, maxRunning, maxSubagents, maxDollars,
+		),
+		Declares: slices.Concat(status.Declarations, manager.Declarations),
+		Capabilities: plugin.Capabilities{Transcripts: &plugin.Transcripts{
+			Feeds:   status.Feeds,
+			Watch:   func(n int) *protocol.PluginAction { return status.Watch.Command(status.OrderFor(n)) },
+			Unwatch: func(n int) *protocol.PluginAction { return status.Unwatch.Command(status.OrderFor(n)) },
+		}},
 		Setup: setup,
 		View:  view.Start,
 	}

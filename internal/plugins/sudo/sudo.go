@@ -16,26 +16,33 @@ import (
 
 const day = 24 * time.Hour
 
+var (
+	ttlMs = plugin.Setting[int]{
+		Key: "ttlMs", Default: 900_000, Max: int(day.Milliseconds()),
+		Help: "Milliseconds for which the password is kept in memory",
+	}
+	defaultTimeoutMs = plugin.Setting[int]{
+		Key: "defaultTimeoutMs", Default: 120_000, Min: 1, Max: int(day.Milliseconds()),
+		Help: "Milliseconds that a command may take",
+	}
+	runDetails = plugin.Details[Details]{Tool: toolName}
+)
+
 // New returns the plugin.
 func New() plugin.Plugin {
 	return plugin.Plugin{
-		ID:          "sudo",
-		Key:         "sudo",
-		Description: "Runs commands as root, with your consent and a masked prompt",
-		Settings: []plugin.Field{
-			{Key: "ttlMs", Default: 900_000, Max: int(
-				day.Milliseconds(),
-			), Help: "Milliseconds for which the password is kept in memory"},
-			{Key: "defaultTimeoutMs", Default: 120_000, Min: 1, Max: int(
-				day.Milliseconds(),
-			), Help: "Milliseconds that a command may take"},
-		},
-		Setup: setup,
+		ID:           "sudo",
+		Key:          "sudo",
+		Description:  "Runs commands as root, with your consent and a masked prompt",
+		Settings:     plugin.Fields(ttlMs, defaultTimeoutMs),
+		Declares:     []plugin.Declaration{runDetails},
+		Capabilities: plugin.Capabilities{ToolKinds: map[string]plugin.ToolKind{toolName: plugin.KindExecute}},
+		Setup:        setup,
 	}
 }
 
 func setup(ctx context.Context, host plugin.Host) error {
-	e := &executor{host: host, cache: cache{ttl: time.Duration(plugin.Lookup[int](host, "ttlMs")) * time.Millisecond}}
+	e := &executor{host: host, cache: cache{ttl: time.Duration(ttlMs.Get(host)) * time.Millisecond}}
 	e.program = sync.OnceValue(func() string { return findSudo(host.Shell("").Env) })
 	context.AfterFunc(ctx, e.cache.forget)
 	host.AddTool(e.tool())

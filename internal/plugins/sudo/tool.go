@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"archimedes/internal/sys/i18n"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -74,7 +73,7 @@ func (e *executor) tool() tool.Tool {
 			parts = []string{"(no output)"}
 		}
 		result := tool.Text(strings.Join(parts, "\n"))
-		result.Details, result.IsError = jsonx.MustMarshal(d), d.Error != ""
+		result.Details, result.IsError = runDetails.Encode(d), d.Error != ""
 		return result, nil
 	})
 }
@@ -96,7 +95,7 @@ func (e *executor) execute(ctx context.Context, args arguments, d *Details) erro
 		return err
 	}
 	if args.TimeoutMs <= 0 {
-		args.TimeoutMs = plugin.Lookup[int](e.host, "defaultTimeoutMs")
+		args.TimeoutMs = defaultTimeoutMs.Get(e.host)
 	}
 	timeout := time.Duration(min(int64(args.TimeoutMs), day.Milliseconds())) * time.Millisecond
 	kept, _ := e.cache.get()

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -17,6 +16,18 @@ type State struct {
 	// Columns has each list that is not empty, the root's first.
 	Columns []Column `json:"columns"`
 	Hidden  bool     `json:"hidden,omitzero"`
+}
+
+func (s State) plan() (entries []plugin.PlanEntry) {
+	for _, column := range s.Columns {
+		for _, item := range column.Todos {
+			if column.Agent != "" {
+				item.Content = column.Agent + ": " + item.Content
+			}
+			entries = append(entries, plugin.PlanEntry{Content: item.Content, Status: string(item.Status)})
+		}
+	}
+	return entries
 }
 
 // Column is one agent's list.
@@ -84,7 +95,7 @@ func (b *board) filled() []Column {
 func (b *board) publish() {
 	columns := b.filled()
 	b.hidden = b.hidden && len(columns) > 0 // the next list is news
-	b.root.Publish(jsonx.MustMarshal(State{columns, b.hidden}))
+	published.Publish(b.root, State{columns, b.hidden})
 
 	var lines []string
 	for _, c := range columns {

@@ -22,14 +22,28 @@ const (
 	clearEntry = "todo-clear"
 )
 
+var (
+	autoClearDelay = plugin.Setting[int]{
+		Key: "autoClearDelaySeconds", Default: 10, Max: 3600, Help: "Seconds for which a finished list stays",
+	}
+	published = plugin.State[State]{Plugin: id}
+	// toggleAction yields false if there is nothing to show or hide.
+	toggleAction = plugin.Action[plugin.None, bool]{Plugin: id, Name: "toggle"}
+	clearAction  = plugin.Action[plugin.None, plugin.None]{Plugin: id, Name: "clear"}
+	listDetails  = plugin.Details[Details]{Tool: toolName}
+)
+
 // New returns the plugin.
 func New() plugin.Plugin {
 	return plugin.Plugin{
 		ID:          id,
 		Key:         "todo",
 		Description: "Shows the agent's list of steps",
-		Settings: []plugin.Field{
-			{Key: "autoClearDelaySeconds", Default: 10, Max: 3600, Help: "Seconds for which a finished list stays"},
+		Settings:    plugin.Fields(autoClearDelay),
+		Declares:    []plugin.Declaration{published, toggleAction, clearAction, listDetails},
+		Capabilities: plugin.Capabilities{
+			ToolKinds: map[string]plugin.ToolKind{toolName: plugin.KindThink, studioName: plugin.KindThink},
+			Plan:      func(state jsonx.Value) []plugin.PlanEntry { return published.Read(state).plan() },
 		},
 		Setup: setup,
 		View:  startView,
@@ -46,8 +60,8 @@ func setup(ctx context.Context, host plugin.Host) error {
 	host.AddCommand(plugin.Command{Name: "todo-clear", Description: "Clear the todo list", Run: func(context.Context, string) error {
 		return l.clear()
 	}})
-	host.AddAction("toggle", func(context.Context, jsonx.Value) (any, error) { return l.board.toggle(), nil })
-	host.AddAction("clear", func(context.Context, jsonx.Value) (any, error) { return nil, l.clear() })
+	toggleAction.Serve(host, func(context.Context, plugin.None) (bool, error) { return l.board.toggle(), nil })
+	clearAction.On(host, func(context.Context, plugin.None) error { return l.clear() })
 	return nil
 }
 
@@ -89,7 +103,7 @@ func (l *list) clearLater(ctx context.Context, edition int) {
 	select {
 	case <-ctx.Done():
 		return
-	case <-time.After(time.Duration(plugin.Lookup[int](l.host, "autoClearDelaySeconds")) * time.Second):
+	case <-time.After(time.Duration(autoClearDelay.Get(l.host)) * time.Second):
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

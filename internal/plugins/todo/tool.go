@@ -62,7 +62,7 @@ func (l *list) tool() tool.Tool {
 			return tool.Result{}, err
 		}
 		result := tool.Text(report(items, args.Operation == "read" || args.Action != ""))
-		result.Details = jsonx.MustMarshal(Details{args.Operation, items})
+		result.Details = listDetails.Encode(Details{args.Operation, items})
 		return result, nil
 	})
 }

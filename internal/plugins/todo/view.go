@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
@@ -24,7 +23,7 @@ func startView(terminal view.Terminal) {
 	var screen term.Screen
 	redraw := func() { terminal.SetWidget(protocol.AboveEditor, shown.lines(screen)) }
 	terminal.OnScreen(func(s term.Screen) { screen = s; redraw() })
-	view.OnState(terminal, id, func(s State) { shown = s; redraw() })
+	published.Watch(terminal, func(s State) { shown = s; redraw() })
 	for _, name := range []string{toolName, studioName} {
 		terminal.SetToolTitle(name, "todo")
 		terminal.RenderTool(name, drawCall)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -59,17 +58,11 @@ func (b *board) serve(root plugin.Host) {
 		b.last = map[Kind]int{}
 	}
 	if len(b.entries) > 0 { // jobs from before a reload
-		root.Publish(jsonx.MustMarshal(State{b.entries}))
+		published.Publish(root, State{b.entries})
 		root.SetStatus(b.status())
 	}
 	root.AddCommand(plugin.Command{Name: "waits", Description: description, Run: func(ctx context.Context, _ string) error { return b.choose(ctx, root) }})
-	root.AddAction("end", func(_ context.Context, data jsonx.Value) (any, error) {
-		var wanted Entry
-		if err := jsonx.Unmarshal(data, &wanted); err != nil {
-			return nil, err
-		}
-		return nil, b.end(wanted)
-	})
+	endAction.On(root, func(_ context.Context, wanted Entry) error { return b.end(wanted) })
 }
 
 func (b *board) next(k Kind) int {
@@ -91,7 +84,7 @@ func (b *board) change(edit func()) {
 	defer b.mu.Unlock()
 	before := b.status()
 	edit()
-	b.root.Publish(jsonx.MustMarshal(State{b.entries}))
+	published.Publish(b.root, State{b.entries})
 	if b.status() != before {
 		b.root.SetStatus(b.status())
 	}

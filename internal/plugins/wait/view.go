@@ -5,13 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"archimedes/plugin/view"
-
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 )
 
 // panel is the list of waits and jobs.
@@ -28,7 +26,7 @@ func startView(terminal view.Terminal) {
 	p := &panel{terminal: terminal, untick: func() {}}
 	p.list.Describe, p.list.Empty = describe, nothing
 	terminal.OnScreen(func(screen term.Screen) { p.screen = screen; p.draw() })
-	view.OnState(terminal, id, func(s State) {
+	published.Watch(terminal, func(s State) {
 		selected, _ := p.list.Selected()
 		p.list.SetItems(s.Entries)
 		p.list.Select(selected.is)
@@ -85,7 +83,7 @@ func (p *panel) key(key keys.Key) {
 		return
 	}
 	selected, _ := p.list.Selected()
-	end := func() { p.terminal.Act("end", jsonx.MustMarshal(Entry{Kind: selected.Kind, ID: selected.ID})) }
+	end := func() { endAction.Send(p.terminal, Entry{Kind: selected.Kind, ID: selected.ID}) }
 	switch name := key.Name; {
 	case name == "escape" || name == "q" || name == "ctrl+c":
 		p.close()

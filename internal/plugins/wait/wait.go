@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -22,9 +23,25 @@ const (
 	maxSeconds = 600
 )
 
+var (
+	published = plugin.State[State]{Plugin: id}
+	// endAction interrupts a wait or stops a job. It takes an Entry with only its Kind and ID.
+	endAction = plugin.Action[Entry, plugin.None]{Plugin: id, Name: "end"}
+)
+
 // New returns the plugin.
 func New() plugin.Plugin {
-	return plugin.Plugin{ID: id, Key: "wait", Description: "Waits that you can interrupt, and background jobs", Setup: setup, View: startView}
+	return plugin.Plugin{
+		ID:          id,
+		Key:         "wait",
+		Description: "Waits that you can interrupt, and background jobs",
+		Declares:    []plugin.Declaration{published, endAction},
+		Capabilities: plugin.Capabilities{Busy: func(state jsonx.Value) bool {
+			return slices.ContainsFunc(published.Read(state).Entries, func(e Entry) bool { return e.Kind == kindJob })
+		}},
+		Setup: setup,
+		View:  startView,
+	}
 }
 
 // agent is the plugin in one agent.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"archimedes/client"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/home"
@@ -16,10 +17,11 @@ import (
 
 // chat is an engine that stays in one session, a client of it, and the pages that watch it.
 type chat struct {
-	id     string
-	engine home.Engine
-	client *client.Client
-	drafts *drafts.Store
+	id      string
+	engine  home.Engine
+	plugins manifest.List
+	client  *client.Client
+	drafts  *drafts.Store
 	// changes wakes its pages, and listed those that list it.
 	changes calls.Changes
 	listed  *calls.Changes
@@ -39,9 +41,12 @@ type chat struct {
 }
 
 // newChat returns once a page would have all that its first frame needs.
-func newChat(id string, engine home.Engine, unsent *drafts.Store, listed *calls.Changes) *chat {
+func newChat(id string, engine home.Engine, plugins manifest.List, unsent *drafts.Store, listed *calls.Changes) *chat {
 	life, end := context.WithCancel(context.Background())
-	c := &chat{id: id, engine: engine, drafts: unsent, listed: listed, life: life, pages: pages{}, runs: runWatchers{}}
+	c := &chat{
+		id: id, engine: engine, plugins: plugins, drafts: unsent, listed: listed, life: life,
+		pages: pages{}, runs: runWatchers{},
+	}
 	c.client = client.New(engine.Conn, client.Options{OnRecord: c.onRecord, Dispatch: c.dispatch})
 	go func() {
 		<-c.client.Done()
@@ -84,8 +89,8 @@ func (c *chat) onRecord(record protocol.Record) {
 	case *protocol.QueueUpdate:
 		c.drafts.SetQueued(c.id, slices.Concat(r.Steering, r.FollowUp), r.Images)
 	case *protocol.PluginNews:
-		if r.Plugin == fleetPlugin {
-			c.runs.follow(r.News)
+		if feed, ok := c.feedIn(r); ok {
+			c.runs.follow(feed)
 		} else {
 			c.pages.addNews(r)
 		}

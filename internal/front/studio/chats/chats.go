@@ -4,6 +4,7 @@ package chats
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"archimedes/internal/store/session"
 	"archimedes/internal/store/session/artifacts"
 	"archimedes/internal/term/complete"
+	"archimedes/plugin"
 )
 
 // grace is how long a chat that was only looked at stays open, so that a page's reload does not load it again.
@@ -147,7 +149,7 @@ func (cs *Chats) start(s *session.Session) (*chat, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := newChat(s.Header().ID, engine, cs.drafts, &cs.listed)
+	c := newChat(s.Header().ID, engine, cs.home.Plugins, cs.drafts, &cs.listed)
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.open[c.id] = c
@@ -175,13 +177,13 @@ func (cs *Chats) close(id string) error {
 	return cs.end(id)
 }
 
-// jobsPlugin has a status line for as long as a background job runs, which closing the chat would kill.
-const jobsPlugin = "wait"
-
 func (c *chat) atRest() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.known.activity() == Idle && c.known.agent.Texts[jobsPlugin] == ""
+	busy := func(p plugin.Plugin) bool {
+		return p.Capabilities.Busy != nil && p.Capabilities.Busy(c.known.agent.Plugins[p.ID])
+	}
+	return c.known.activity() == Idle && !slices.ContainsFunc(c.plugins, busy)
 }
 
 // release closes a chat unless that would interrupt something.

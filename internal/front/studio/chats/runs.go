@@ -2,17 +2,12 @@ package chats
 
 import (
 	"context"
-	"strconv"
+	"errors"
 
-	"archimedes/client"
 	"archimedes/internal/front/studio/transcript"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
-
-// fleetPlugin has the subagents. Its news are the feeds of those that are watched.
-const fleetPlugin = "subagent"
 
 // RunRef names a subagent of a chat by its number.
 type RunRef struct {
@@ -29,8 +24,24 @@ type runWatcher struct {
 	sent int
 }
 
+// transcripts is nil if no plugin has any.
+func (c *chat) transcripts() *plugin.Transcripts {
+	return c.plugins.Last(func(has plugin.Capabilities) bool { return has.Transcripts != nil }).Capabilities.Transcripts
+}
+
+func (c *chat) feedIn(news *protocol.PluginNews) (feed plugin.Feed, ok bool) {
+	if source := c.transcripts(); source != nil {
+		return source.Feeds.Read(news)
+	}
+	return feed, false
+}
+
 // watchRun sends all the rows of a subagent, and then what changes.
 func (c *chat) watchRun(ctx context.Context, number int, send func(transcript.Patch) error) error {
+	source := c.transcripts()
+	if source == nil {
+		return errors.New("no plugin has subagents")
+	}
 	w := &runWatcher{number: number}
 	c.mu.Lock()
 	c.runs[w] = true
@@ -41,15 +52,10 @@ func (c *chat) watchRun(ctx context.Context, number int, send func(transcript.Pa
 		delete(c.runs, w)
 	}()
 
-	order := func(action string) error {
-		data := jsonx.MustMarshal(map[string]string{"target": strconv.Itoa(number)})
-		_, err := client.Call(c.life, c.client, &protocol.PluginAction{Plugin: fleetPlugin, Action: action, Data: data})
+	if _, err := c.client.Do(c.life, source.Watch(number)); err != nil {
 		return err
 	}
-	if err := order("watch"); err != nil {
-		return err
-	}
-	defer func() { _ = order("unwatch") }() // it fails only if the fleet is gone
+	defer func() { _, _ = c.client.Do(c.life, source.Unwatch(number)) }() // it fails only if the plugin is gone
 
 	return c.follow(ctx, func() error {
 		c.mu.Lock()
@@ -64,11 +70,7 @@ func (c *chat) watchRun(ctx context.Context, number int, send func(transcript.Pa
 
 type runWatchers map[*runWatcher]bool
 
-func (all runWatchers) follow(news jsonx.Value) {
-	var feed plugin.Feed
-	if jsonx.Unmarshal(news, &feed) != nil {
-		return
-	}
+func (all runWatchers) follow(feed plugin.Feed) {
 	for w := range all {
 		if w.number == feed.Number {
 			w.hear(feed)
@@ -84,10 +86,8 @@ func (w *runWatcher) hear(feed plugin.Feed) {
 		}
 		w.sent = 0
 	}
-	for _, piece := range feed.Pieces {
-		for _, event := range piece.Events() {
-			w.transcript.Apply(event)
-		}
+	for _, event := range feed.Events() {
+		w.transcript.Apply(event)
 	}
 }
 

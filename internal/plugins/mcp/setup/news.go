@@ -1,16 +1,24 @@
 package setup
 
-// The actions. Each answers with News, and emits the same for a terminal.
-const (
-	// Look and Scaffold take nothing.
-	Look     = "setup_look"
-	Scaffold = "setup_scaffold"
-	// AddPreset takes a preset's name, as a string.
-	AddPreset = "setup_preset"
-	// PreviewImport takes the paths of sources, as a list.
-	PreviewImport = "setup_preview"
+import (
+	"archimedes/internal/plugins/mcp/status"
+	"archimedes/plugin"
+)
+
+// What the setup declares. Each action answers with News, and emits the same for a terminal.
+var (
+	Outcomes = plugin.News[News]{Plugin: status.ID, Is: func(n News) bool { return n.Survey != nil }}
+
+	Look     = plugin.Action[plugin.None, News]{Plugin: status.ID, Name: "setup_look"}
+	Scaffold = plugin.Action[plugin.None, News]{Plugin: status.ID, Name: "setup_scaffold"}
+	// AddPreset takes a preset's name.
+	AddPreset = plugin.Action[string, News]{Plugin: status.ID, Name: "setup_preset"}
+	// PreviewImport takes the paths of sources.
+	PreviewImport = plugin.Action[[]string, News]{Plugin: status.ID, Name: "setup_preview"}
 	// Import takes the Preview that the person saw. It writes nothing if that no longer holds.
-	Import = "setup_import"
+	Import = plugin.Action[Preview, News]{Plugin: status.ID, Name: "setup_import"}
+
+	Declarations = []plugin.Declaration{Outcomes, Look, Scaffold, AddPreset, PreviewImport, Import}
 )
 
 // News is the outcome of an action.

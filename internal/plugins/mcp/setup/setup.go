@@ -19,23 +19,27 @@ type project struct{ servers.Place }
 
 // Offer adds the actions to the root agent.
 func Offer(host plugin.Host) {
-	for name, act := range map[string]func(project, context.Context, jsonx.Value) (News, error){
-		Look:     func(project, context.Context, jsonx.Value) (News, error) { return News{}, nil },
-		Scaffold: project.scaffold, AddPreset: project.addPreset, PreviewImport: project.preview,
-		Import: project.importServers,
-	} {
-		host.AddAction(name, func(ctx context.Context, data jsonx.Value) (any, error) {
-			info := host.Info()
-			p := project{servers.Place{Env: host.Env(), WorkDir: info.WorkDir, Trusted: info.Trusted}}
-			news, err := act(p, ctx, data)
-			if err != nil {
-				news.Failed, news.Message = true, "Nothing was written: "+err.Error()
-			}
-			news.Action, news.Survey = name, p.survey()
-			host.Emit(jsonx.MustMarshal(news))
-			return news, nil
-		})
-	}
+	offer(host, Look, func(project, context.Context, plugin.None) (News, error) { return News{}, nil })
+	offer(host, Scaffold, project.scaffold)
+	offer(host, AddPreset, project.addPreset)
+	offer(host, PreviewImport, project.preview)
+	offer(host, Import, project.importServers)
+}
+
+func offer[Params any](
+	host plugin.Host, action plugin.Action[Params, News], do func(project, context.Context, Params) (News, error),
+) {
+	action.Serve(host, func(ctx context.Context, params Params) (News, error) {
+		info := host.Info()
+		p := project{servers.Place{Env: host.Env(), WorkDir: info.WorkDir, Trusted: info.Trusted}}
+		news, err := do(p, ctx, params)
+		if err != nil {
+			news.Failed, news.Message = true, "Nothing was written: "+err.Error()
+		}
+		news.Action, news.Survey = action.Name, p.survey()
+		Outcomes.Emit(host, news)
+		return news, nil
+	})
 }
 
 func presets() []Preset {
@@ -76,18 +80,14 @@ func (p project) survey() *Survey {
 	return survey
 }
 
-func (p project) scaffold(ctx context.Context, _ jsonx.Value) (News, error) {
+func (p project) scaffold(ctx context.Context, _ plugin.None) (News, error) {
 	if created, err := p.createShared(ctx); err != nil || !created {
 		return News{Message: ".mcp.json exists already, and stays as it is."}, err
 	}
 	return p.wrote("Created .mcp.json."), nil
 }
 
-func (p project) addPreset(ctx context.Context, data jsonx.Value) (News, error) {
-	var name string
-	if err := jsonx.Unmarshal(data, &name); err != nil {
-		return News{}, errors.New("a preset's name is needed")
-	}
+func (p project) addPreset(ctx context.Context, name string) (News, error) {
 	at := slices.IndexFunc(presets(), func(preset Preset) bool { return preset.Name == name })
 	if at < 0 {
 		return News{}, fmt.Errorf("there is no preset %q", name)
@@ -109,11 +109,7 @@ func (p project) addPreset(ctx context.Context, data jsonx.Value) (News, error) 
 	return news, nil
 }
 
-func (p project) preview(_ context.Context, data jsonx.Value) (News, error) {
-	var paths []string
-	if err := jsonx.Unmarshal(data, &paths); err != nil {
-		return News{}, errors.New("a list of sources is needed")
-	}
+func (p project) preview(_ context.Context, paths []string) (News, error) {
 	own, err := servers.ReadList(p.SharedFile())
 	if err != nil {
 		return News{}, err
@@ -122,11 +118,7 @@ func (p project) preview(_ context.Context, data jsonx.Value) (News, error) {
 	return News{Preview: preview}, err
 }
 
-func (p project) importServers(ctx context.Context, data jsonx.Value) (News, error) {
-	var seen Preview
-	if err := jsonx.Unmarshal(data, &seen); err != nil {
-		return News{}, errors.New("a preview is needed")
-	}
+func (p project) importServers(ctx context.Context, seen Preview) (News, error) {
 	var news News
 	var names []string
 	err := p.addToShared(ctx, func(own servers.List) ([]jsonx.Member, error) {

@@ -43,8 +43,8 @@ func (h *host) Env() environ.Env {
 	return environ.Env{"HOME=" + h.home, "USERPROFILE=" + h.home}
 }
 
-func (h *host) act(action string, data any) News {
-	answer, err := h.actions[action](h.t.Context(), jsonx.MustMarshal(data))
+func (h *host) act(action plugin.Declaration, data any) News {
+	answer, err := h.actions[action.Signature().Name](h.t.Context(), jsonx.MustMarshal(data))
 	require.NoError(h.t, err)
 	require.Equal(h.t, jsonx.MustMarshal(answer), h.emitted)
 	return answer.(News)
@@ -97,10 +97,14 @@ func TestBadRequestsWriteNothing(t *testing.T) {
 	h := newHost(t)
 	other := []string{h.write(h.home, "other.json", `{"mcpServers": {"a": {"command": "a"}}}`)}
 	for _, news := range []News{
-		h.act(AddPreset, "nonesuch"), h.act(AddPreset, 1), h.act(PreviewImport, "all"), h.act(PreviewImport, other),
-		h.act(Import, Preview{Sources: other}), h.act(Import, 1),
+		h.act(AddPreset, "nonesuch"), h.act(PreviewImport, other),
+		h.act(Import, Preview{Sources: other}),
 	} {
 		assert.True(t, news.Failed, news.Action)
+	}
+	for _, name := range []string{AddPreset.Name, PreviewImport.Name, Import.Name} {
+		_, err := h.actions[name](t.Context(), jsonx.Value("1"))
+		assert.ErrorContains(t, err, "the data of the action "+name+" is not valid")
 	}
 	assert.NoFileExists(t, filepath.Join(h.project, ".mcp.json"))
 }

@@ -2,9 +2,11 @@
 package status
 
 import (
+	"strings"
 	"time"
 
 	"archimedes/internal/sys/i18n"
+	"archimedes/plugin"
 )
 
 // ID is the plugin's, and the name of its gateway tool.
@@ -58,22 +60,34 @@ type Server struct {
 	SignsIn bool `json:"signsIn"`
 }
 
-// The actions. Each answers with News, and emits the same for a terminal, whose actions have no answers.
-const (
-	// Command takes what follows /mcp, as a string.
-	Command = "command"
-	// ListTools takes nothing.
-	ListTools = "tools"
-	// SetDirect takes, by server, the names of all the tools that are to be direct.
-	SetDirect = "direct"
+// ServerAction is an action that takes a server's name.
+type ServerAction = plugin.Action[string, News]
 
-	// These take a server's name, as a string.
-	Reconnect    = "reconnect"
-	Enable       = "enable"
-	Disable      = "disable"
-	SignIn       = "auth"
-	CancelSignIn = "cancel_auth"
-	SignOut      = "logout"
+// What the plugin declares. Each action answers with News, and emits the same for a terminal, whose actions have no
+// answers.
+var (
+	Published = plugin.State[State]{Plugin: ID}
+	// Outcomes leaves out those of the setup panel's actions.
+	Outcomes    = plugin.News[News]{Plugin: ID, Is: func(n News) bool { return !strings.HasPrefix(n.Action, "setup_") }}
+	CallDetails = plugin.Details[Target]{Tool: ID}
+
+	// Command takes what follows /mcp.
+	Command   = plugin.Action[string, News]{Plugin: ID, Name: "command"}
+	ListTools = plugin.Action[plugin.None, News]{Plugin: ID, Name: "tools"}
+	// SetDirect takes, by server, the names of all the tools that are to be direct.
+	SetDirect = plugin.Action[map[string][]string, News]{Plugin: ID, Name: "direct"}
+
+	Reconnect    = ServerAction{Plugin: ID, Name: "reconnect"}
+	Enable       = ServerAction{Plugin: ID, Name: "enable"}
+	Disable      = ServerAction{Plugin: ID, Name: "disable"}
+	SignIn       = ServerAction{Plugin: ID, Name: "auth"}
+	CancelSignIn = ServerAction{Plugin: ID, Name: "cancel_auth"}
+	SignOut      = ServerAction{Plugin: ID, Name: "logout"}
+
+	Declarations = []plugin.Declaration{
+		Published, Outcomes, CallDetails, Command, ListTools, SetDirect,
+		Reconnect, Enable, Disable, SignIn, CancelSignIn, SignOut,
+	}
 )
 
 // News is the outcome of an action.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term/keys"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -50,21 +50,21 @@ func (p *panel) listTools() {
 	p.outdated = p.listing
 	if !p.listing {
 		p.listing = true
-		p.terminal.Act(status.ListTools, nil)
+		status.ListTools.Send(p.terminal, plugin.None{})
 	}
 }
 
 func (p *panel) take(news status.News) {
 	switch news.Action {
-	case status.Command:
+	case status.Command.Name:
 		return // its output is in the transcript
-	case status.ListTools:
+	case status.ListTools.Name:
 		p.tree.setTools(news.Tools)
 		p.listing = false
 		if p.outdated {
 			p.listTools()
 		}
-	case status.SetDirect:
+	case status.SetDirect.Name:
 		p.listTools()
 	}
 	if news.Message != "" {
@@ -78,7 +78,7 @@ func (p *panel) signIn() string {
 		func(s status.Server) bool { return s.Phase == status.SigningIn }); at >= 0 {
 		return p.state.Servers[at].Name
 	}
-	if at := slices.IndexFunc(p.jobs, func(j job) bool { return j.action == status.SignIn }); at >= 0 {
+	if at := slices.IndexFunc(p.jobs, func(j job) bool { return j.action == status.SignIn.Name }); at >= 0 {
 		return p.jobs[at].server
 	}
 	return ""
@@ -105,7 +105,7 @@ func (p *panel) key(key keys.Key) {
 func (p *panel) back(allTheWay bool) {
 	name := p.signIn()
 	if name != "" {
-		p.terminal.Act(status.CancelSignIn, jsonx.MustMarshal(name))
+		status.CancelSignIn.Send(p.terminal, name)
 	}
 	if allTheWay || name == "" && !p.tree.endSearch() {
 		p.close()
@@ -117,16 +117,16 @@ func (p *panel) rowKey(key keys.Key, selected row) {
 	switch name := server.Name; {
 	case key.Name == "a" || confirms && selected.tool == nil && server.Phase == status.NeedsAuth:
 		if p.signIn() == "" {
-			p.send(job{status.SignIn, name, signingIn(name)}, name)
+			p.send(status.SignIn, name, signingIn(name))
 		}
 	case key.Name == "l":
-		p.send(job{status.SignOut, name, "Signing out of " + name}, name)
+		p.send(status.SignOut, name, "Signing out of "+name)
 	case key.Name == "r":
-		p.send(job{status.Reconnect, name, "Connecting to " + name}, name)
+		p.send(status.Reconnect, name, "Connecting to "+name)
 	case key.Name == "e" && server.Phase == status.Disabled:
-		p.send(job{status.Enable, name, "Enabling " + name}, name)
+		p.send(status.Enable, name, "Enabling "+name)
 	case key.Name == "e":
-		p.send(job{status.Disable, name, "Disabling " + name}, name)
+		p.send(status.Disable, name, "Disabling "+name)
 	case confirms || key.Name == "space":
 		p.notice = (notice{})
 		switch {
@@ -154,16 +154,21 @@ func whyNoTools(server status.Server) string {
 
 func (p *panel) save() {
 	if changes := p.tree.changes(); len(changes) > 0 {
-		p.send(job{action: status.SetDirect, doing: "Saving"}, changes)
+		p.begin(job{action: status.SetDirect.Name, doing: "Saving"}, func() { status.SetDirect.Send(p.terminal, changes) })
 	} else {
 		p.notice = notice{text: "There is nothing to save."}
 	}
 }
 
-func (p *panel) send(j job, data any) {
+func (p *panel) send(action status.ServerAction, server, doing string) {
+	p.begin(job{action.Name, server, doing}, func() { action.Send(p.terminal, server) })
+}
+
+// begin sends a job unless it is under way already.
+func (p *panel) begin(j job, send func()) {
 	if !slices.Contains(p.jobs, j) {
 		p.notice = notice{}
 		p.jobs = append(p.jobs, j)
-		p.terminal.Act(j.action, jsonx.MustMarshal(data))
+		send()
 	}
 }

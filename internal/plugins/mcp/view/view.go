@@ -7,13 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/plugins/mcp/setup"
 	"archimedes/internal/plugins/mcp/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
@@ -50,12 +48,9 @@ func Start(terminal view.Terminal) {
 	v.claimCalls()
 	terminal.OnScreen(func(screen term.Screen) { v.screen = screen; v.draw() })
 	terminal.OnStatus(func(agent view.Status) { v.agent = agent })
-	view.OnState(terminal, status.ID, v.takeState)
-	terminal.OnEvent(func(event protocol.Record) {
-		if told, ok := event.(*protocol.PluginNews); ok && told.Plugin == status.ID {
-			v.takeNews(told.News)
-		}
-	})
+	status.Published.Watch(terminal, v.takeState)
+	status.Outcomes.Watch(terminal, v.takeNews)
+	setup.Outcomes.Watch(terminal, v.takeSetupNews)
 	terminal.AddCommand("mcp",
 		"[setup|status|tools|prompts|reconnect|enable|disable|auth|logout] · Manage MCP servers", v.command)
 }
@@ -82,7 +77,7 @@ func (v *display) command(arguments string) {
 		if (verb == "auth" || verb == "login") && v.server(name).SignsIn {
 			v.open(&loader{display: v, name: name})
 		}
-		v.terminal.Act(status.Command, jsonx.MustMarshal(arguments))
+		status.Command.Send(v.terminal, arguments)
 	}
 	v.draw()
 }
@@ -106,21 +101,17 @@ func (v *display) takeState(state status.State) {
 	v.draw()
 }
 
-func (v *display) takeNews(data jsonx.Value) {
+func (v *display) takeSetupNews(news setup.News) {
+	if w, ok := v.dialog.(*wizard); ok {
+		w.take(news)
+	} else {
+		v.notify(notice{news.Message, news.Failed})
+	}
+	v.draw()
+}
+
+func (v *display) takeNews(news status.News) {
 	defer v.draw()
-	var ofSetup setup.News
-	if jsonx.Unmarshal(data, &ofSetup) == nil && ofSetup.Survey != nil {
-		if w, ok := v.dialog.(*wizard); ok {
-			w.take(ofSetup)
-		} else {
-			v.notify(notice{ofSetup.Message, ofSetup.Failed})
-		}
-		return
-	}
-	var news status.News
-	if jsonx.Unmarshal(data, &news) != nil {
-		return
-	}
 	at := slices.IndexFunc(v.jobs, func(j job) bool { return j.action == news.Action })
 	if at >= 0 {
 		v.jobs = slices.Delete(v.jobs, at, at+1)
@@ -129,7 +120,7 @@ func (v *display) takeNews(data jsonx.Value) {
 		p.take(news)
 	} else if at >= 0 {
 		v.notify(notice{news.Message, news.Failed})
-	} else if _, loading := v.dialog.(*loader); loading && news.Action == status.Command {
+	} else if _, loading := v.dialog.(*loader); loading && news.Action == status.Command.Name {
 		v.close()
 	}
 }
@@ -184,7 +175,7 @@ type loader struct {
 
 func (l *loader) key(key keys.Key) {
 	if l.keys.Is(key, keys.SelectCancel) {
-		l.terminal.Act(status.CancelSignIn, jsonx.MustMarshal(l.name))
+		status.CancelSignIn.Send(l.terminal, l.name)
 		l.close()
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"archimedes/plugin/view"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -19,6 +17,7 @@ import (
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 	"archimedes/tool"
 )
@@ -74,7 +73,7 @@ func crowd(servers, tools int, suffix string) (state status.State, listed status
 	phases := []status.Phase{
 		status.Connected, status.NeedsAuth, status.Failed, status.Disabled, status.Idle, status.Connecting,
 	}
-	listed = status.News{Action: status.ListTools, Tools: map[string][]status.Tool{}}
+	listed = status.News{Action: status.ListTools.Name, Tools: map[string][]status.Tool{}}
 	for i := range servers {
 		name := fmt.Sprint("server", i, suffix)
 		state.Servers = append(state.Servers, status.Server{
@@ -128,17 +127,17 @@ func TestAnyKeysLeaveADialogThatFitsAndStaysText(t *testing.T) {
 			shown.press(name)
 			if len(shown.sent) > 0 && rapid.Bool().Draw(t, "answered") {
 				action, message, failed := shown.sent[0], strings.Repeat(hostile, 9), rapid.Bool().Draw(t, "failed")
-				var news any = status.News{Action: action, Message: message, Failed: failed}
 				shown.sent = shown.sent[1:]
 				switch action {
-				case status.ListTools:
-					news = listed
-				case setup.PreviewImport:
-					news = setup.News{Action: action, Survey: survey, Preview: preview}
-				case setup.Look, setup.Scaffold, setup.AddPreset, setup.Import:
-					news = setup.News{Action: action, Survey: survey, Message: message, Failed: failed}
+				case status.ListTools.Name:
+					shown.takeNews(listed)
+				case setup.PreviewImport.Name:
+					shown.takeSetupNews(setup.News{Action: action, Survey: survey, Preview: preview})
+				case setup.Look.Name, setup.Scaffold.Name, setup.AddPreset.Name, setup.Import.Name:
+					shown.takeSetupNews(setup.News{Action: action, Survey: survey, Message: message, Failed: failed})
+				default:
+					shown.takeNews(status.News{Action: action, Message: message, Failed: failed})
 				}
-				shown.takeNews(jsonx.MustMarshal(news))
 			}
 			require.LessOrEqual(t, len(shown.frame.Lines), shown.screen.Height-4, shown.text())
 			requireText(t, shown.frame.Lines, shown.screen.Width)
@@ -159,11 +158,11 @@ func TestUnsavedChoicesAndTheCursorOutliveANewListOfTools(t *testing.T) {
 	state, listed := crowd(2, 2, "")
 	shown.takeState(state)
 	shown.command("")
-	shown.takeNews(jsonx.MustMarshal(listed))
+	shown.takeNews(listed)
 	shown.press("enter", "down", "down", "space")
 
 	listed.Tools["server0"] = append([]status.Tool{{Name: "new", Direct: true}}, listed.Tools["server0"]...)
-	shown.takeNews(jsonx.MustMarshal(listed))
+	shown.takeNews(listed)
 	assert.Contains(t, shown.text(), "›   * [✓] tool1")
 	shown.press("ctrl+s")
 	assert.JSONEq(t, `{"server0": ["new", "tool1"]}`, string(shown.data))
@@ -216,7 +215,7 @@ func BenchmarkPanel(b *testing.B) {
 			state, listed := crowd(30, 34, "")
 			shown.takeState(state)
 			shown.command("")
-			shown.takeNews(jsonx.MustMarshal(listed))
+			shown.takeNews(listed)
 			shown.press("/", "t", "h", "i", "n", "g", "enter")
 			shown.press(presses[:len(presses)-2]...)
 			for b.Loop() {

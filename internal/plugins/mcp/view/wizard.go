@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"archimedes/internal/plugins/mcp/setup"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
+	"archimedes/plugin"
 )
 
 // step is a page of the setup panel. Each of the first three has a row in the menu.
@@ -45,12 +45,12 @@ func (v *display) openSetup() {
 	w.presets = list.List[setup.Preset]{Describe: describePreset, Aligned: true}
 	w.sources = list.List[setup.Source]{Describe: w.describeSource, Aligned: true}
 	v.open(w)
-	w.send(setup.Look, nil)
+	send(w, setup.Look, plugin.None{})
 }
 
-func (w *wizard) send(action string, data any) {
+func send[Params any](w *wizard, action plugin.Action[Params, setup.News], params Params) {
 	w.waiting, w.notice = true, notice{}
-	w.terminal.Act(action, jsonx.MustMarshal(data))
+	action.Send(w.terminal, params)
 }
 
 func (w *wizard) take(news setup.News) {
@@ -70,7 +70,7 @@ func (w *wizard) take(news setup.News) {
 	}
 	if news.Preview != nil {
 		w.step, w.preview, w.top = previewing, news.Preview, 0
-	} else if news.Action == setup.Import && !news.Failed {
+	} else if news.Action == setup.Import.Name && !news.Failed {
 		w.step = inMenu
 		clear(w.ticked)
 	}
@@ -110,23 +110,23 @@ func (w *wizard) confirm() {
 	switch w.step {
 	case inMenu:
 		if next, _ := w.menu.Selected(); next == scaffolding {
-			w.send(setup.Scaffold, nil)
+			send(w, setup.Scaffold, plugin.None{})
 		} else {
 			w.step, w.notice = next, notice{}
 		}
 	case choosingPreset:
 		preset, _ := w.presets.Selected()
-		w.send(setup.AddPreset, preset.Name)
+		send(w, setup.AddPreset, preset.Name)
 	case choosingSources:
 		if selected, _ := w.sources.Selected(); len(w.chosen()) == 0 {
 			w.ticked[selected.Path] = importable(selected)
 		}
 		if len(w.chosen()) > 0 {
-			w.send(setup.PreviewImport, w.chosen())
+			send(w, setup.PreviewImport, w.chosen())
 		}
 	case previewing:
 		if w.preview.Count(setup.Added) > 0 {
-			w.send(setup.Import, w.preview)
+			send(w, setup.Import, *w.preview)
 		}
 	}
 }

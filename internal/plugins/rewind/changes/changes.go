@@ -6,23 +6,30 @@ import (
 	"strings"
 
 	"archimedes/internal/sys/i18n"
+	"archimedes/plugin"
 )
 
-// The plugin's actions. Each takes a Choice.
-const (
+// ID is the plugin's.
+const ID = "rewind"
+
+// What the plugin declares.
+var (
+	Published = plugin.State[State]{Plugin: ID}
+
 	// List yields the State as it is on disk now, and Diff the Preview of a file. Both also publish what they find.
-	List   = "list"
-	Diff   = "diff"
-	Accept = "accept"
-	Revert = "revert"
-	Undo   = "undo"
-	Redo   = "redo"
+	List   = plugin.Action[Choice, State]{Plugin: ID, Name: "list"}
+	Diff   = plugin.Action[Choice, Preview]{Plugin: ID, Name: "diff"}
+	Accept = plugin.Action[Choice, plugin.None]{Plugin: ID, Name: "accept"}
+	Revert = plugin.Action[Choice, Outcome]{Plugin: ID, Name: "revert"}
+	Undo   = plugin.Action[Choice, Outcome]{Plugin: ID, Name: "undo"}
+	Redo   = plugin.Action[Choice, Outcome]{Plugin: ID, Name: "redo"}
 	// Tell puts the list in words, as a notification.
-	Tell = "tell"
-	// Unified yields the Patch of a file.
-	Unified = "patch"
+	Tell    = plugin.Action[Choice, plugin.None]{Plugin: ID, Name: "tell"}
+	Unified = plugin.Action[Choice, Patch]{Plugin: ID, Name: "patch"}
 	// Baseline yields a file's text from before the changes, or null if it has no lines to compare.
-	Baseline = "baseline"
+	Baseline = plugin.Action[Choice, *string]{Plugin: ID, Name: "baseline"}
+
+	Declarations = []plugin.Declaration{Published, List, Diff, Accept, Revert, Undo, Redo, Tell, Unified, Baseline}
 )
 
 // Choice names a file by its id or path. Where that makes sense, none means all.
@@ -103,6 +110,24 @@ type Patch struct {
 	// Hunks has an id for each of its hunks, which holds until the file or its baseline changes. A file that was
 	// created or deleted, or is a link, has none: it is accepted or reverted whole.
 	Hunks []string `json:"hunks"`
+}
+
+// Outcome is what came of putting files back.
+type Outcome struct {
+	Restored  []string   `json:"restored"`
+	Left      []LeftFile `json:"left"`
+	Cancelled bool       `json:"cancelled,omitzero"`
+}
+
+// LeftFile is one that was not put back.
+type LeftFile struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Leave adds a file to Left.
+func (o *Outcome) Leave(name string, reason error) {
+	o.Left = append(o.Left, LeftFile{name, reason.Error()})
 }
 
 // Total adds up the files' lines.

@@ -4,15 +4,16 @@ package view
 import (
 	"strconv"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/plugins/rewind/changes"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
+
+// all chooses every file.
+var all changes.Choice
 
 type display struct {
 	terminal view.Terminal
@@ -42,18 +43,10 @@ func Show(terminal view.Terminal) {
 			v.draw()
 		}
 	})
+	changes.Published.Watch(terminal, v.take)
 	terminal.OnEvent(func(event protocol.Record) {
-		switch event := event.(type) {
-		case *protocol.PluginState:
-			if event.Plugin == "rewind" {
-				var state changes.State
-				_ = jsonx.Unmarshal(event.State, &state) // what cannot be read is not drawn
-				v.take(state)
-			}
-		case *protocol.Response:
-			if len(v.state.Files) > 0 {
-				terminal.Act(changes.List, nil) // the person's shell command may have changed them
-			}
+		if _, ok := event.(*protocol.Response); ok && len(v.state.Files) > 0 {
+			changes.List.Send(terminal, all) // the person's shell command may have changed them
 		}
 	})
 	terminal.AddCommand("changes", "Review the files that the agent changed", v.open)
@@ -73,18 +66,18 @@ func (v *display) take(state changes.State) {
 		}
 		v.preview = *state.Preview
 	case v.overlay != nil:
-		v.actOnSelected(changes.Diff)
+		v.actOnSelected(changes.Diff.Send)
 	}
 	v.draw()
 }
 
 func (v *display) open(string) {
 	if len(v.state.Files) == 0 {
-		v.terminal.Act(changes.Tell, nil) // only the plugin knows whether a command or a job is changing any
+		changes.Tell.Send(v.terminal, all) // only the plugin knows whether a command or a job is changing any
 		return
 	}
 	// The files may have been edited since they were listed. The new list brings a preview after it.
-	v.terminal.Act(changes.List, nil)
+	changes.List.Send(v.terminal, all)
 	v.files.MoveTo(0)
 	v.overlay, v.preview = v.terminal.OpenOverlay(v.key), changes.Preview{}
 	v.draw()
@@ -113,29 +106,29 @@ func (v *display) key(key keys.Key) {
 	case "pagedown", "space":
 		v.top += v.page
 	case "a":
-		v.actOnSelected(changes.Accept)
+		v.actOnSelected(changes.Accept.Send)
 	case "r":
-		v.actOnSelected(changes.Revert)
+		v.actOnSelected(changes.Revert.Send)
 	case "shift+a":
-		v.terminal.Act(changes.Accept, nil)
+		changes.Accept.Send(v.terminal, all)
 	case "shift+r":
-		v.terminal.Act(changes.Revert, nil)
+		changes.Revert.Send(v.terminal, all)
 	case "u":
-		v.terminal.Act(changes.Undo, nil)
+		changes.Undo.Send(v.terminal, all)
 	case "shift+u":
-		v.terminal.Act(changes.Redo, nil)
+		changes.Redo.Send(v.terminal, all)
 	}
 	v.draw()
 }
 
 func (v *display) move(rows int) {
 	v.files.MoveTo((v.files.Cursor() + rows) % v.files.Len())
-	v.actOnSelected(changes.Diff)
+	v.actOnSelected(changes.Diff.Send)
 }
 
-func (v *display) actOnSelected(action string) {
+func (v *display) actOnSelected(send func(view.Terminal, changes.Choice)) {
 	if file, ok := v.files.Selected(); ok {
-		v.terminal.Act(action, jsonx.MustMarshal(changes.Choice{File: strconv.Itoa(file.ID)}))
+		send(v.terminal, changes.Choice{File: strconv.Itoa(file.ID)})
 	}
 }
 

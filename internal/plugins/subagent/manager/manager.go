@@ -11,16 +11,22 @@ import (
 
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/resources/agentstore"
-	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/plugins/subagent/status"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
-// The actions. Save and Delete take a Change. Each returns the Roster.
-const (
-	List   = "agents_list"
-	Save   = "agents_save"
-	Delete = "agents_delete"
+// ChangeAction changes the file of one agent.
+type ChangeAction = plugin.Action[agentstore.Change, agentstore.Roster]
+
+// What the manager declares.
+var (
+	List     = plugin.Action[plugin.None, agentstore.Roster]{Plugin: status.ID, Name: "agents_list"}
+	Save     = ChangeAction{Plugin: status.ID, Name: "agents_save"}
+	Delete   = ChangeAction{Plugin: status.ID, Name: "agents_delete"}
+	Outcomes = plugin.News[News]{Plugin: status.ID, Is: func(n News) bool { return n.Agents != nil }}
+
+	Declarations = []plugin.Declaration{List, Save, Delete, Outcomes}
 )
 
 // The outcomes of Save and Delete. A conflict is a failure that Overwrite gets past.
@@ -46,13 +52,13 @@ type manager struct {
 // Serve adds the actions and the command to the root agent. It calls changed after each save and delete.
 func Serve(host plugin.Host, changed func()) {
 	m := &manager{host: host, changed: changed}
-	host.AddAction(List, func(context.Context, jsonx.Value) (any, error) {
+	List.Serve(host, func(context.Context, plugin.None) (agentstore.Roster, error) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		return m.tell(""), nil
 	})
-	host.AddAction(Save, m.changing(agentstore.Store.Save))
-	host.AddAction(Delete, m.changing(agentstore.Store.Delete))
+	m.serve(Save, agentstore.Store.Save)
+	m.serve(Delete, agentstore.Store.Delete)
 	host.AddCommand(plugin.Command{Name: "agents", Description: "List the kinds of subagent", Run: func(context.Context, string) error {
 		host.Notify(protocol.SeverityInfo, listing(m.store().Roster()))
 		return nil
@@ -65,12 +71,8 @@ func (m *manager) store() agentstore.Store {
 	return agentstore.Store{Places: places, AgentDir: info.AgentDir, Trusted: info.Trusted}
 }
 
-func (m *manager) changing(apply func(agentstore.Store, context.Context, agentstore.Change) error) func(context.Context, jsonx.Value) (any, error) {
-	return func(ctx context.Context, data jsonx.Value) (any, error) {
-		var change agentstore.Change
-		if err := jsonx.Unmarshal(data, &change); err != nil {
-			return nil, err
-		}
+func (m *manager) serve(action ChangeAction, apply func(agentstore.Store, context.Context, agentstore.Change) error) {
+	action.Serve(m.host, func(ctx context.Context, change agentstore.Change) (agentstore.Roster, error) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		err := apply(m.store(), ctx, change)
@@ -81,13 +83,13 @@ func (m *manager) changing(apply func(agentstore.Store, context.Context, agentst
 		}
 		m.changed()
 		return m.tell(Done), nil
-	}
+	})
 }
 
 func (m *manager) tell(outcome string) agentstore.Roster {
 	roster := m.store().Roster()
 	roster.Models, roster.Tools = m.host.ModelNames(), m.host.ToolNames()
-	m.host.Emit(jsonx.MustMarshal(News{&roster, outcome}))
+	Outcomes.Emit(m.host, News{&roster, outcome})
 	return roster
 }
 

@@ -107,7 +107,7 @@ type Details struct {
 	Results []Run  `json:"results"`
 }
 
-// Order is the data of the actions steer, follow_up, stop, watch and unwatch.
+// Order is what the actions on a run take.
 type Order struct {
 	// Target is a number or a run's id.
 	Target  string `json:"target"`

@@ -5,21 +5,19 @@ import (
 	"fmt"
 	"strings"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 )
 
 // collapsedRuns is how many runs of a call show until it is expanded.
 const collapsedRuns = 8
 
 func drawCall(call view.ToolView, screen term.Screen) (lines []string) {
-	var details status.Details
-	if jsonx.Unmarshal(call.Result.Details, &details) != nil || len(details.Results) == 0 {
+	details, ok := status.CallDetails.Read(call.Result.Details)
+	if !ok || len(details.Results) == 0 {
 		return nil
 	}
 	t, rows := screen.Theme, make([]row, len(details.Results))

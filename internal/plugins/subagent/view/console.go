@@ -4,17 +4,14 @@ import (
 	"slices"
 	"strconv"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/editor"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
 	"archimedes/plugin"
-	"archimedes/protocol"
+	"archimedes/plugin/view"
 )
 
 // console is the panel that lists the runs, or the inspector of one. Both have the keys that direct a run.
@@ -29,7 +26,7 @@ type console struct {
 	fromPanel bool
 	// message is nil unless the person is writing one, to be sent to a run by an action.
 	message *editor.Editor
-	action  string
+	action  status.RunAction
 	to      row
 }
 
@@ -48,13 +45,9 @@ func (d *display) open(number int) {
 	d.draw()
 }
 
-func (c *console) act(action string, number int, message string) {
-	c.terminal.Act(action, jsonx.MustMarshal(status.Order{Target: strconv.Itoa(number), Message: message}))
-}
-
 func (c *console) watch(number int) {
 	if c.watched != 0 {
-		c.act("unwatch", c.watched, "")
+		status.Unwatch.Send(c.terminal, status.OrderFor(c.watched))
 	}
 	c.watched, c.replay = number, nil
 	if number == 0 {
@@ -63,7 +56,7 @@ func (c *console) watch(number int) {
 	}
 	c.replay = c.terminal.OpenReplay(c.key)
 	c.overlay = c.replay
-	c.act("watch", number, "")
+	status.Watch.Send(c.terminal, status.OrderFor(number))
 }
 
 func (c *console) feed(feed plugin.Feed) {
@@ -73,11 +66,7 @@ func (c *console) feed(feed plugin.Feed) {
 	if feed.Anew {
 		c.replay.Clear()
 	}
-	var events []protocol.Record
-	for _, piece := range feed.Pieces {
-		events = append(events, piece.Events()...)
-	}
-	c.replay.Show(events)
+	c.replay.Show(feed.Events())
 }
 
 func (c *console) key(key keys.Key) {
@@ -93,15 +82,16 @@ func (c *console) key(key keys.Key) {
 	case name == "escape" || name == "q" || name == "ctrl+c":
 		c.overlay.Close()
 		if c.watched != 0 {
-			c.act("unwatch", c.watched, "")
+			status.Unwatch.Send(c.terminal, status.OrderFor(c.watched))
 		}
 		c.console = nil
 	case !chosen:
-	case name == "s" || name == "f":
-		c.message, c.action, c.to = editor.New(), map[string]string{"s": "steer", "f": "follow_up"}[name], selected
-		c.message.SingleLine = true
+	case name == "s":
+		c.compose(status.Steer, selected)
+	case name == "f":
+		c.compose(status.FollowUp, selected)
 	case name == "x":
-		c.act("stop", selected.Number, "")
+		status.Stop.Send(c.terminal, status.OrderFor(selected.Number))
 	case c.replay != nil:
 	case (name == "enter" || name == "i") && c.inspects():
 		c.fromPanel = true
@@ -112,13 +102,19 @@ func (c *console) key(key keys.Key) {
 	c.display.draw()
 }
 
+func (c *console) compose(action status.RunAction, to row) {
+	c.action, c.to = action, to
+	c.message = editor.New()
+	c.message.SingleLine = true
+}
+
 func (c *console) write(key keys.Key) {
 	switch key.Name {
 	case "enter":
 		if c.message.Empty() {
 			return
 		}
-		c.act(c.action, c.to.Number, c.message.Text())
+		c.action.Send(c.terminal, status.Order{Target: strconv.Itoa(c.to.Number), Message: c.message.Text()})
 		c.message = nil
 	case "escape", "ctrl+c":
 		c.message = nil
@@ -168,7 +164,8 @@ func lately(r status.Run, s term.Screen) []string {
 }
 
 func (c *console) drawMessage(s term.Screen) term.Frame {
-	label := map[string]string{"steer": "Steer #", "follow_up": "Follow up #"}[c.action] + strconv.Itoa(c.to.Number) + " › "
+	verb := map[status.RunAction]string{status.Steer: "Steer", status.FollowUp: "Follow up"}[c.action]
+	label := verb + " #" + strconv.Itoa(c.to.Number) + " › "
 	field := c.message.View(term.Screen{Width: max(s.Width-term.Width(label), 1), Height: 1, Theme: s.Theme})
 	field.Lines[0] = s.Theme.Fg(theme.Accent, label) + field.Lines[0]
 	if field.Caret != nil {

@@ -7,14 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/plugin/view"
-
 	agents "archimedes/internal/plugins/subagent/manager/view"
 	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/plugin"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
@@ -33,10 +31,9 @@ type display struct {
 func Start(terminal view.Terminal) {
 	d := &display{terminal: terminal, untick: func() {}}
 	terminal.OnScreen(func(screen term.Screen) { d.screen = screen; d.draw() })
-	view.OnState(terminal, status.ID, func(state status.Fleet) { d.rows = treeOf(state.Runs); d.draw() })
-	terminal.OnEvent(func(event protocol.Record) {
-		var feed plugin.Feed
-		if news, ok := event.(*protocol.PluginNews); ok && news.Plugin == status.ID && d.console != nil && jsonx.Unmarshal(news.News, &feed) == nil && feed.Number != 0 {
+	status.Published.Watch(terminal, func(state status.Fleet) { d.rows = treeOf(state.Runs); d.draw() })
+	status.Feeds.Watch(terminal, func(feed plugin.Feed) {
+		if d.console != nil {
 			d.console.feed(feed)
 		}
 	})
@@ -52,7 +49,7 @@ func Start(terminal view.Terminal) {
 	}
 }
 
-func (d *display) inspects() bool { return plugin.Lookup[bool](d.terminal, "fleetInspector") }
+func (d *display) inspects() bool { return status.Inspector.Get(d.terminal) }
 
 // inspect opens the named run, or else the newest that is live, or else the newest.
 func (d *display) inspect(target string) {
@@ -77,8 +74,8 @@ func (d *display) draw() {
 	var lines []string
 	if d.console != nil {
 		d.console.draw()
-	} else if plugin.Lookup[bool](d.terminal, "fleetWidget") {
-		lines = widget(d.rows, plugin.Lookup[int](d.terminal, "fleetWidgetMaxRows"), d.screen)
+	} else if status.Widget.Get(d.terminal) {
+		lines = widget(d.rows, status.WidgetRows.Get(d.terminal), d.screen)
 	}
 	d.terminal.SetWidget(protocol.BelowEditor, lines)
 }

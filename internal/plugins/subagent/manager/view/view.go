@@ -7,18 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/resources/agentstore"
 	"archimedes/internal/plugins/subagent/manager"
-	"archimedes/internal/plugins/subagent/status"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
-	"archimedes/protocol"
+	"archimedes/plugin"
+	"archimedes/plugin/view"
 )
 
 // dialog shows the menu if there is one, or else the form if there is one, or else the list.
@@ -40,10 +37,8 @@ type dialog struct {
 func Start(terminal view.Terminal) {
 	d := &dialog{terminal: terminal}
 	terminal.OnScreen(func(screen term.Screen) { d.screen = screen; d.draw() })
-	terminal.OnEvent(func(event protocol.Record) {
-		var news manager.News
-		if told, ok := event.(*protocol.PluginNews); ok && told.Plugin == status.ID && d.overlay != nil &&
-			jsonx.Unmarshal(told.News, &news) == nil && news.Agents != nil {
+	manager.Outcomes.Watch(terminal, func(news manager.News) {
+		if d.overlay != nil {
 			d.take(news)
 		}
 	})
@@ -59,7 +54,7 @@ func (d *dialog) open(query string) {
 		},
 	}
 	d.entries.SetQuery(query)
-	d.terminal.Act(manager.List, nil)
+	manager.List.Send(d.terminal, plugin.None{})
 	d.draw()
 }
 
@@ -84,9 +79,9 @@ func (d *dialog) take(news manager.News) {
 	d.draw()
 }
 
-func (d *dialog) send(action string, change agentstore.Change) {
+func (d *dialog) send(action manager.ChangeAction, change agentstore.Change) {
 	d.waiting = true
-	d.terminal.Act(action, jsonx.MustMarshal(change))
+	action.Send(d.terminal, change)
 }
 
 func (d *dialog) key(key keys.Key) {
