@@ -35,15 +35,15 @@ func TestGeneratedSettings(t *testing.T) {
 				piOnly = append(piOnly, s.Key)
 				continue
 			}
-			meaning := string(cmp.Or(s.Help, s.Label))
+			meaning := cmp.Or(s.Help, s.Label)
 			if s.UserOnly {
 				meaning += " A project cannot set it."
 			}
-			fallback := cmp.Or(manual.Code(s.Default), string(s.Unset))
+			fallback := cmp.Or(manual.Code(s.Default), s.Unset)
 			rows.WriteString(manual.Row(manual.Code(s.Key), settingValues(&s), fallback, meaning))
 		}
 		if rows.Len() > 0 {
-			page.WriteString("\n### " + string(section.Title) + "\n")
+			page.WriteString("\n### " + section.Title + "\n")
 			page.WriteString(manual.Header("Key", "Values", "Default", "Meaning") + rows.String())
 		}
 	}
