@@ -74,12 +74,26 @@ func bareWorld(t testing.TB) *world {
 	nothing := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(nothing.Close)
 	w.env = append(w.env, "OLLAMA_HOST="+nothing.URL, "LLAMA_BASE_URL="+nothing.URL, "LMSTUDIO_BASE_URL="+nothing.URL)
+	w.failOnRaces()
 	w.model = scripted.Start()
 	t.Cleanup(func() {
 		w.model.Close()
 		assert.Empty(t, w.model.Rejections(), "a provider would have refused these requests")
 	})
 	return w
+}
+
+// failOnRaces is for a binary that was built with the race detector, whose reports a terminal would hide.
+func (w *world) failOnRaces() {
+	dir := w.t.TempDir()
+	require.NoError(w.t, os.Chmod(dir, 0o777)) // some agents run as another user
+	w.env = append(w.env, `GORACE=atexit_sleep_ms=0 log_path="`+filepath.Join(dir, "race")+`"`)
+	w.t.Cleanup(func() {
+		reports, _ := filepath.Glob(filepath.Join(dir, "race.*"))
+		for _, report := range reports {
+			w.t.Error(w.read(report))
+		}
+	})
 }
 
 func newWorld(t testing.TB) *world {
