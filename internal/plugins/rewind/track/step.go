@@ -37,7 +37,11 @@ func (t *Tracker) Begin(ctx context.Context) *Step {
 }
 
 // Runs says that the step is a command.
-func (s *Step) Runs(command shell.Command) { s.inputs = inputFinder{step: s, command: command} }
+func (s *Step) Runs(command shell.Command) {
+	s.tracker.mu.Lock()
+	defer s.tracker.mu.Unlock()
+	s.inputs = inputFinder{step: s, command: command}
+}
 
 // AddGap notes a gap.
 func (s *Step) AddGap(gap string) {
