@@ -39,13 +39,9 @@ func ask(question string) error {
 	defer runtime.Close()
 
 	agent, err := runtime.Start(archimedes.AgentOptions{
-		Tools:   []string{"read", "grep", "find", "ls"},
-		Unsaved: true,
-		OnRecord: func(record protocol.Record) {
-			if call, ok := record.(*protocol.ToolStart); ok {
-				fmt.Printf("%s %s\n", call.ToolName, call.Args)
-			}
-		},
+		Tools:    []string{"read", "grep", "find", "ls"},
+		Unsaved:  true,
+		OnRecord: printCall,
 	})
 	if err != nil {
 		return err
@@ -60,4 +56,10 @@ func ask(question string) error {
 	}
 	fmt.Printf("%s\n(tool calls: %d)\n", reply.Content.Text(), stats.ToolCalls)
 	return nil
+}
+
+func printCall(record protocol.Record) {
+	if call, ok := record.(*protocol.ToolStart); ok {
+		fmt.Printf("%s %s\n", call.ToolName, call.Args)
+	}
 }

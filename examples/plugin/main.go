@@ -25,7 +25,7 @@ var notes = plugin.Plugin{
 }
 
 // shown is "archimedes.notes": {"shown": 3} in settings.json, and a row in the settings screens.
-var shown = plugin.Setting[int]{Key: "shown", Default: 3, Min: 1, Max: 20, Help: "How many of the latest notes are shown"}
+var shown = plugin.Setting[int]{Key: "shown", Default: 3, Min: 1, Max: 20, Help: "How many notes are shown"}
 
 // noteArgs gives the tool its JSON Schema, and a call is checked against it.
 type noteArgs struct {

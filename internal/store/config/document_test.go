@@ -104,7 +104,8 @@ func (w *typist) object(path string) string {
 		own := path + key + "/"
 		value := rapid.SampledFrom([]string{"{", "1", "null", `"// text"`, "[1, {}]"}).Draw(w.t, "value")
 		if value == "{" {
-			if value = "{}"; len(own) < 6 {
+			value = "{}"
+			if len(own) < 6 {
 				value = w.object(own)
 			}
 		}
