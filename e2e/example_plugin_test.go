@@ -23,7 +23,7 @@ func TestAPluginOfSomeoneElsesHasItsWidgetSettingAndCommand(t *testing.T) {
 	s.submit("/archimedes")
 	s.await("Plugin settings")
 	s.typeText("notes")
-	s.await("How many of the latest notes are shown")
+	s.await("How many notes are shown")
 	s.press("enter")
 	s.await("│ › 3")
 	s.press("ctrl+u")

@@ -73,7 +73,7 @@ test("a plugin of someone else's has its widget, setting and command", async ({ 
   const settings = page.getByRole("group", { name: "notes" });
   await expect(settings).toContainText("Keeps the agent's notes in view");
   await settings.getByText("Settings", { exact: true }).click();
-  await settings.getByLabel("How many of the latest notes are shown").fill("1");
+  await settings.getByLabel("How many notes are shown").fill("1");
   await world.button("Save").click();
   await expect
     .poll(() => JSON.parse(world.read(`${world.agentDir}/settings.json`))["archimedes.notes"])
