@@ -1,10 +1,12 @@
 package subagent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	"archimedes/internal/sys/i18n"
 	"archimedes/plugin"
@@ -13,25 +15,39 @@ import (
 
 var errSpent = errors.New("the subagents have reached the cap on spending (maxDollars). Do the rest yourself")
 
-// budget counts from when the session was opened. The fleet's mu guards its figures.
+// budget caps how many subagents start, and what they spend. It counts from when the session was opened.
 type budget struct {
-	started, maxStarted int
-	spent, maxSpent     float64
+	root plugin.Host
+	// stopAll is called when the person will have no more spent.
+	stopAll func()
 	// turn is held by whoever asks the person, so that one answer serves all who have reached a cap.
 	turn chan struct{}
+
+	mu  sync.Mutex
+	now totals
 }
 
-func newBudget(host plugin.Host) budget {
-	b := budget{maxStarted: maxSubagents.Get(host), maxSpent: float64(maxDollars.Get(host)), turn: make(chan struct{}, 1)}
-	if b.maxSpent == 0 {
-		b.maxSpent = math.Inf(1)
+type totals struct {
+	started, maxStarted int
+	spent, maxSpent     float64
+}
+
+func newBudget(root plugin.Host, stopAll func()) *budget {
+	caps := totals{maxStarted: maxSubagents.Get(root), maxSpent: cmp.Or(float64(maxDollars.Get(root)), math.Inf(1))}
+	return &budget{root: root, stopAll: stopAll, turn: make(chan struct{}, 1), now: caps}
+}
+
+func (b *budget) charge(cost plugin.Cost) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if cost.Agent != "" {
+		b.now.spent += cost.Usage.Cost.Total
 	}
-	return b
 }
 
-// guardBudget holds a child at its next call. Without one it has made its last request anyway.
-func (m *member) guardBudget(ctx context.Context, _ tool.Call) error {
-	err := m.afford(ctx, 0)
+// guard holds a child at its next call. Without one it has made its last request anyway.
+func (b *budget) guard(ctx context.Context, _ tool.Call) error {
+	err := b.afford(ctx, 0)
 	if errors.Is(err, errSpent) {
 		<-ctx.Done() // its stop is on the way, and must come before it pays for another request
 	}
@@ -39,72 +55,74 @@ func (m *member) guardBudget(ctx context.Context, _ tool.Call) error {
 }
 
 // afford counts so many more runs as started, once the caps allow it.
-func (f *fleet) afford(ctx context.Context, more int) error {
-	if _, fits := f.reserve(more); fits {
+func (b *budget) afford(ctx context.Context, more int) error {
+	if _, fits := b.reserve(more); fits {
 		return nil
 	}
 	select {
-	case f.budget.turn <- struct{}{}:
-		defer func() { <-f.budget.turn }()
+	case b.turn <- struct{}{}:
+		defer func() { <-b.turn }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	for b, fits := f.reserve(more); !fits; b, fits = f.reserve(more) {
+	for {
 		var err error
-		if b.spent >= b.maxSpent {
-			err = f.raiseSpending(ctx, b)
-		} else {
-			err = f.raiseCount(ctx, b, more)
+		now, fits := b.reserve(more)
+		switch {
+		case fits:
+			return nil
+		case now.spent >= now.maxSpent:
+			err = b.raiseSpending(ctx, now.spent)
+		default:
+			err = b.raiseCount(ctx, now, more)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
-func (f *fleet) reserve(more int) (now budget, fits bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	b := &f.budget
-	fits = b.spent < b.maxSpent && b.started+more <= b.maxStarted
+func (b *budget) reserve(more int) (now totals, fits bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	fits = b.now.spent < b.now.maxSpent && b.now.started+more <= b.now.maxStarted
 	if fits {
-		b.started += more
+		b.now.started += more
 	}
-	return *b, fits
+	return b.now, fits
 }
 
-func (f *fleet) raiseCount(ctx context.Context, b budget, more int) error {
-	raised := b.started + max(more, maxSubagents.Get(f.root.host))
+func (b *budget) raiseCount(ctx context.Context, now totals, more int) error {
+	raised := now.started + max(more, maxSubagents.Get(b.root))
 	detail := i18n.New("{started} have been started, and {more} more are asked for. The cap is {cap}.",
-		b.started, more, b.maxStarted)
-	if agreed, _ := confirm(ctx, f.root.host, i18n.New("Allow {n} subagents in all?", raised), detail); !agreed {
-		return fmt.Errorf("nothing was started: %d more subagents are allowed (maxSubagents). Do the rest yourself", b.maxStarted-b.started)
+		now.started, more, now.maxStarted)
+	if agreed, _ := confirm(ctx, b.root, i18n.New("Allow {n} subagents in all?", raised), detail); !agreed {
+		left := now.maxStarted - now.started
+		return fmt.Errorf("nothing was started: %d more subagents are allowed (maxSubagents). Do the rest yourself",
+			left)
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.budget.maxStarted = raised
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.now.maxStarted = raised
 	return nil
 }
 
 // raiseSpending stops the whole fleet unless the person agrees to more.
-func (f *fleet) raiseSpending(ctx context.Context, b budget) error {
-	step := maxDollars.Get(f.root.host)
+func (b *budget) raiseSpending(ctx context.Context, spent float64) error {
+	step := maxDollars.Get(b.root)
 	question := i18n.New("Subagents have spent ${spent}. Let them spend ${more} more?",
-		fmt.Sprintf("%.2f", b.spent), step)
-	agreed, err := confirm(ctx, f.root.host, question,
+		fmt.Sprintf("%.2f", spent), step)
+	agreed, err := confirm(ctx, b.root, question,
 		i18n.New("If not, they are all stopped. What they have done is kept."))
 	if err != nil && !errors.Is(err, plugin.ErrNobody) {
 		return err
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if agreed {
-		f.budget.maxSpent = f.budget.spent + float64(step)
-		return nil
+	if !agreed {
+		b.stopAll()
+		return errSpent
 	}
-	for _, r := range f.byPath {
-		r.stint.stop(errOverBudget)
-	}
-	return errSpent
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.now.maxSpent = b.now.spent + float64(step)
+	return nil
 }

@@ -22,124 +22,118 @@ type control struct {
 	Wait    bool   `json:"wait,omitzero" jsonschema:"With result: until it has ended"`
 }
 
-func (m *member) controlTool() tool.Tool {
+// controller lists and directs the runs below an agent, for that agent or for the person.
+type controller struct{ *caller }
+
+func (c controller) tool() tool.Tool {
+	const description = "Manage your subagents. steer reaches one at its next step, follow_up when it is done; " +
+		"either restarts one that has ended."
 	return tool.Define(tool.Tool{
-		Tool: llm.Tool{
-			Name:        controlName,
-			Description: "Manage your subagents. steer reaches one at its next step, follow_up when it is done; either restarts one that has ended.",
-		},
-		Effect: tool.Delegates, Usable: m.hasFleet,
+		Tool: llm.Tool{Name: controlName, Description: description}, Effect: tool.Delegates, Usable: c.usable,
 	}, func(ctx context.Context, _ tool.Call, args control) (tool.Result, error) {
-		text, err := m.obey(ctx, args, false)
+		text, err := c.execute(ctx, args, false)
 		return tool.Text(text), err
 	})
 }
 
-func (m *member) hasFleet() bool {
-	if m.mayDelegate() {
-		return true
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return len(m.visible()) > 0
+func (c controller) usable() (usable bool) {
+	c.fleet.runs.locked(func() { usable = len(c.fleet.runs.below(c.self)) > 0 })
+	return usable || depthLimit(c).mayDelegate()
 }
 
-// obey carries out an order of the agent's, or of the person's, and says what came of it.
-func (m *member) obey(ctx context.Context, order control, fromPerson bool) (string, error) {
-	m.mu.Lock()
-	all := listing(m.visible())
-	r, err := m.find(order.Target)
-	m.mu.Unlock()
+// execute carries out an order of the agent's, or of the person's, and says what came of it.
+func (c controller) execute(ctx context.Context, order control, fromPerson bool) (text string, err error) {
+	runs := c.fleet.runs
+	if order.Action == "list" {
+		runs.locked(func() { text = listing(runs.below(c.self)) })
+		return text, nil
+	}
+	r, err := runs.find(c.self, order.Target)
 	switch {
-	case order.Action == "list":
-		return all, nil
 	case err != nil:
 		return "", err
 	case order.Action == "steer":
-		return m.message(ctx, r, order.Message, protocol.AsSteer, fromPerson)
+		return c.send(ctx, r, order.Message, protocol.AsSteer, fromPerson)
 	case order.Action == "follow_up":
-		return m.message(ctx, r, order.Message, protocol.AsFollowUp, fromPerson)
+		return c.send(ctx, r, order.Message, protocol.AsFollowUp, fromPerson)
+	case order.Action == "stop" && fromPerson:
+		err = c.await(ctx, r, errByPerson)
+	case order.Action == "stop":
+		err = c.await(ctx, r, errByAgent)
+	case order.Wait:
+		err = c.await(ctx, r, nil)
 	}
-
-	m.mu.Lock()
-	s := r.stint
-	m.mu.Unlock()
-	if s != nil && (order.Action == "stop" || order.Wait) {
-		if order.Action == "stop" {
-			s.stop(map[bool]error{true: errByPerson, false: errByAgent}[fromPerson])
-		}
-		defer m.lendSlot()()
-		select {
-		case <-s.ended:
-		case <-ctx.Done():
-			return "", errors.New("the wait was aborted")
-		}
+	if err != nil {
+		return "", err
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	// Its owner is still owed the news if someone else has read it.
-	if reported := r.reported; fromPerson || r.parent != m.self {
-		defer func() { r.reported = reported }()
-	}
-	return outcomes([]*run{r}), nil
+	return c.report(r, fromPerson), nil
 }
 
-// lendSlot is for an agent that waits for a run which someone else has started again, and which may be queued.
-func (m *member) lendSlot() (takeBack func()) {
-	lend := func(by int) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if m.self != nil {
-			m.stint.children += by
-			m.recount(m.self)
-			m.admit()
-		}
+// await returns when a run has ended. With a cause, it stops the run first.
+func (c controller) await(ctx context.Context, r *run, cause error) error {
+	var d *driver
+	c.fleet.runs.locked(func() { d = r.driver })
+	if d == nil {
+		return nil
 	}
-	lend(1)
-	return func() { lend(-1) }
+	if cause != nil {
+		d.stop(cause)
+	}
+	takeBack := c.fleet.lendSlot(c.slot())
+	defer takeBack()
+	select {
+	case <-d.ended:
+		return nil
+	case <-ctx.Done():
+		return errors.New("the wait was aborted")
+	}
 }
 
-func (m *member) message(ctx context.Context, r *run, text string, delivery protocol.Delivery, fromPerson bool) (string, error) {
+func (c controller) report(r *run, fromPerson bool) string {
+	c.fleet.runs.mu.Lock()
+	defer c.fleet.runs.mu.Unlock()
+	reported := r.reported
+	text := outcomes([]*run{r})
+	if fromPerson || r.parent != c.self {
+		r.reported = reported // its parent is still to be told
+	}
+	return text
+}
+
+func (c controller) send(
+	ctx context.Context, r *run, text string, delivery protocol.Delivery, fromPerson bool,
+) (string, error) {
 	var notice *batch
 	if !fromPerson {
-		notice = m.newBatch()
+		notice = c.notifier.newBatch()
 	}
-	for {
-		m.mu.Lock()
-		restarts := r.stint == nil
-		send, err := m.tell(r, text, delivery, notice)
-		m.mu.Unlock()
-		if closing, ok := errors.AsType[errClosing](err); ok {
-			select {
-			case <-closing.ended:
-				continue
-			case <-ctx.Done():
-			}
-		}
-		if err != nil {
-			return "", err
-		}
-		send()
-		if restarts && !fromPerson {
-			return r.Name() + " is started again. " + m.howToHear(true), nil
-		}
-		return "Sent to " + r.Name() + ".", nil
+	prompt := &protocol.Prompt{Message: text, StreamingBehavior: delivery}
+	restarted, err := c.fleet.send(ctx, c.caller, r, prompt, notice)
+	switch {
+	case err != nil:
+		return "", err
+	case restarted && !fromPerson:
+		return r.Name() + " is started again. " + c.howToHear(true), nil
 	}
+	return "Sent to " + r.Name() + ".", nil
 }
 
 // serveClients gives the person the fleet: by actions for a client that draws it, and by a command for any.
-func (m *member) serveClients() {
+func (c controller) serveClients() {
 	for _, action := range []status.RunAction{status.Steer, status.FollowUp, status.Stop, status.Result} {
-		action.Serve(m.host, func(ctx context.Context, order status.Order) (string, error) {
-			return m.obey(ctx, control{Action: action.Name, Target: order.Target, Message: order.Message}, true)
+		action.Serve(c.host, func(ctx context.Context, order status.Order) (string, error) {
+			return c.execute(ctx, control{Action: action.Name, Target: order.Target, Message: order.Message}, true)
 		})
 	}
-	status.Watch.On(m.host, func(_ context.Context, order status.Order) error { return m.watch(order.Target, true) })
-	status.Unwatch.On(m.host, func(_ context.Context, order status.Order) error { return m.watch(order.Target, false) })
-	m.host.AddCommand(plugin.Command{Name: "fleet", Description: "[steer|follow_up|stop|result NUMBER [message]] · List or direct the subagents", Run: m.command})
+	status.Watch.On(c.host, c.watch)
+	status.Unwatch.On(c.host, c.unwatch)
+	c.host.AddCommand(plugin.Command{
+		Name: "fleet", Description: "[steer|follow_up|stop|result NUMBER [message]] · List or direct the subagents",
+		Run: c.command,
+	})
 }
 
-func (m *member) command(ctx context.Context, arguments string) error {
+func (c controller) command(ctx context.Context, arguments string) error {
 	action, rest, _ := strings.Cut(arguments, " ")
 	target, message, _ := strings.Cut(strings.TrimSpace(rest), " ")
 	action = strings.ToLower(action)
@@ -150,34 +144,30 @@ func (m *member) command(ctx context.Context, arguments string) error {
 	default:
 		return fmt.Errorf("/fleet knows list, steer, follow_up, stop and result, not %q", action)
 	}
-	text, err := m.obey(ctx, control{Action: action, Target: target, Message: message}, true)
+	text, err := c.execute(ctx, control{Action: action, Target: target, Message: message}, true)
 	if err == nil {
-		m.host.Notify(protocol.SeverityInfo, text)
+		c.host.Notify(protocol.SeverityInfo, text)
 	}
 	return err
 }
 
-func (m *member) watch(target string, on bool) error {
-	m.mu.Lock()
-	r, err := m.find(target)
-	m.mu.Unlock()
+func (c controller) watch(_ context.Context, order status.Order) error {
+	r, err := c.fleet.runs.find(c.self, order.Target)
 	if err != nil {
 		return err
 	}
-	var stored []*llm.Message
-	if on {
-		stored = m.history(r)
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	switch {
-	case !on:
-		r.transcript.unwatch()
-	case !r.Kept:
+	if !r.Kept {
 		return fmt.Errorf("%s was started with fleetInspector off, so it has no transcript", r.Name())
-	default:
-		r.transcript.watch(r.Number, stored)
-		m.wake()
 	}
+	r.transcript.watch(r.Number)
+	c.fleet.runs.wake()
 	return nil
+}
+
+func (c controller) unwatch(_ context.Context, order status.Order) error {
+	r, err := c.fleet.runs.find(c.self, order.Target)
+	if err == nil {
+		r.transcript.unwatch()
+	}
+	return err
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/llm"
+	"archimedes/protocol"
 	"archimedes/tool"
 )
 
@@ -57,104 +59,99 @@ func (d delegation) Validate() error {
 	return nil
 }
 
-func (m *member) delegateTool() tool.Tool {
+// delegator is the tool that starts runs.
+type delegator struct{ *caller }
+
+func (d delegator) tool() tool.Tool {
 	lines := []string{"Give tasks to other agents, each with a fresh context, and get their answers. Agents:"}
-	m.mu.Lock()
-	for _, agent := range m.agents {
+	for _, agent := range d.fleet.catalog.all() {
 		if !agent.Hidden {
 			lines = append(lines, "- "+agent.Name+": "+clip(strings.Join(strings.Fields(agent.Description), " "), 400))
 		}
 	}
-	m.mu.Unlock()
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{Name: delegateName, Description: strings.Join(lines, "\n")}, Effect: tool.Delegates,
-		Usable: m.mayDelegate, Unusable: "you are past the cap on the depth of delegation. Do the work yourself",
-	}, m.delegate)
+		Usable: depthLimit(d).mayDelegate, Unusable: errTooDeep.Error(),
+	}, d.delegate)
 }
 
-func (m *member) delegate(ctx context.Context, call tool.Call, args delegation) (tool.Result, error) {
-	runs, err := m.plan(ctx, args)
+func (d delegator) delegate(ctx context.Context, call tool.Call, args delegation) (tool.Result, error) {
+	runs, err := planner(d).plan(ctx, args)
 	if err == nil {
-		err = m.afford(ctx, len(runs))
+		err = d.fleet.budget.afford(ctx, len(runs))
 	}
 	if err != nil {
 		return tool.Result{}, err
 	}
-	stints, err := m.start(runs, args)
+	drivers, err := d.start(runs, args)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	if args.Async {
-		return m.started(runs, args), nil
+		return d.started(runs, args), nil
 	}
-	m.await(ctx, stints, func() { call.Progress(m.result(runs, (*run).brief, "")) })
+	d.await(ctx, drivers, func() { call.Progress(resultOf("", d.details(runs, (*run).shortened))) })
 
-	m.mu.Lock()
-	text, completed := outcomes(runs), false
-	for _, r := range runs {
-		completed = completed || r.Phase == status.Completed
-	}
-	m.mu.Unlock()
-	result := m.result(runs, func(r *run) status.Run { return r.Run }, text)
-	result.IsError = !completed
+	var text string
+	d.fleet.runs.locked(func() { text = outcomes(runs) })
+	details := d.details(runs, func(r *run) status.Run { return r.Run })
+	result := resultOf(text, details)
+	completed := func(r status.Run) bool { return r.Phase == status.Completed }
+	result.IsError = !slices.ContainsFunc(details.Results, completed)
 	return result, nil
 }
 
-func (m *member) start(runs []*run, args delegation) (stints []*stint, err error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if err := m.useDepth(); err != nil {
+func (d delegator) start(planned []*run, args delegation) (drivers []*driver, err error) {
+	runs := d.fleet.runs
+	runs.mu.Lock()
+	defer runs.mu.Unlock()
+	if err := depthLimit(d).use(); err != nil {
 		return nil, err
 	}
 	var notice *batch
 	if args.Async && args.Notify {
-		notice = m.newBatch()
+		notice = d.notifier.newBatch()
 	}
-	for _, r := range runs {
-		m.add(r)
-		if m.launch(r, r.Task, notice) != nil {
-			m.runs = m.runs[:len(m.runs)-1]
-			return nil, errOwnerIsGone // which stops those that did start
+	for _, r := range planned {
+		runs.number(r)
+		runs.add(r)
+		first := &protocol.Prompt{Message: r.Task, StreamingBehavior: protocol.AsFollowUp}
+		if err := d.fleet.launch(d.caller, r, first, notice); err != nil {
+			runs.all = runs.all[:len(runs.all)-1]
+			return nil, err // the owner's end stops those that did start
 		}
-		stints = append(stints, r.stint)
+		drivers = append(drivers, r.driver)
 	}
-	return stints, nil
+	return drivers, nil
 }
 
 // await shows progress until all have ended. If ctx ends first, they are stopped.
-func (m *member) await(ctx context.Context, stints []*stint, show func()) {
+func (d delegator) await(ctx context.Context, drivers []*driver, show func()) {
 	defer context.AfterFunc(ctx, func() {
-		for _, s := range stints {
-			s.stop(errAborted)
+		for _, each := range drivers {
+			each.stop(errAborted)
 		}
 	})()
-	ticks, shown := time.NewTicker(2*pauseFor(len(stints))), 0
+	ticks := time.NewTicker(2 * pauseFor(len(drivers)))
 	defer ticks.Stop()
-	for left := stints; len(left) > 0; {
+	var version, shown int
+	for left := drivers; len(left) > 0; {
 		select {
 		case <-left[0].ended:
 			left = left[1:]
 		case <-ticks.C:
-			m.mu.Lock()
-			edition := m.edition
-			m.mu.Unlock()
-			if edition != shown {
-				shown = edition
+			d.fleet.runs.locked(func() { version = d.fleet.runs.version })
+			if version != shown {
+				shown = version
 				show()
 			}
 		}
 	}
 }
 
-func (m *member) result(runs []*run, shown func(*run) status.Run, text string) tool.Result {
-	result := tool.Text(text)
-	result.Details = status.CallDetails.Encode(m.details(runs, shown))
-	return result
-}
-
-func (m *member) details(runs []*run, shown func(*run) status.Run) status.Details {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+func (d delegator) details(runs []*run, shown func(*run) status.Run) status.Details {
+	d.fleet.runs.mu.Lock()
+	defer d.fleet.runs.mu.Unlock()
 	details := status.Details{Mode: "parallel"}
 	if len(runs) == 1 {
 		details.Mode = "single"
@@ -165,26 +162,18 @@ func (m *member) details(runs []*run, shown func(*run) status.Run) status.Detail
 	return details
 }
 
-func (m *member) started(runs []*run, args delegation) tool.Result {
-	details := m.details(runs, (*run).brief)
+func (d delegator) started(runs []*run, args delegation) tool.Result {
+	details := d.details(runs, (*run).shortened)
 	details.Async = true
 	var lines []string
 	for _, r := range details.Results {
 		lines = append(lines, fmt.Sprintf("Started %s, run %s.", r.Name(), r.ID))
 	}
-	result := tool.Text(strings.Join(append(lines, m.howToHear(args.Notify)), "\n"))
-	result.Details = status.CallDetails.Encode(details)
-	return result
+	return resultOf(strings.Join(append(lines, d.howToHear(args.Notify)), "\n"), details)
 }
 
-// howToHear tells an agent how it gets the results of runs that it does not wait for.
-func (m *member) howToHear(notified bool) string {
-	const fetch = "Get each result with " + controlName
-	switch {
-	case m.self == nil && !m.host.Info().Attended, m.self != nil && !notified:
-		return fetch + " before you finish: what is still running then is stopped."
-	case notified:
-		return "You will be sent the results. Do not poll."
-	}
-	return fetch + "."
+func resultOf(text string, details status.Details) tool.Result {
+	result := tool.Text(text)
+	result.Details = status.CallDetails.Encode(details)
+	return result
 }

@@ -17,38 +17,44 @@ const (
 	exceptionName = "request_depth_exception"
 )
 
-// capOf is the depth down to which a run and its descendants may delegate. It needs mu.
-func (f *fleet) capOf(r *run) int {
+var errTooDeep = errors.New("you are past the cap on the depth of delegation. Do the work yourself")
+
+// depthLimit says whether an agent may delegate, and lets it ask the person for more.
+type depthLimit struct{ *caller }
+
+// capOf is the depth down to which a run and its descendants may delegate. It needs the registry's mu.
+func (l depthLimit) capOf(r *run) int {
 	switch {
 	case r == nil:
-		return maxDelegationDepth.Get(f.root.host)
+		return maxDelegationDepth.Get(l.fleet.root)
 	case r.granted != nil:
 		return *r.granted
 	}
-	return *lowest(new(f.capOf(r.parent)), r.Cap)
+	return *lowest(new(l.capOf(r.parent)), r.Cap)
 }
 
-func (m *member) overCap() bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.self != nil && m.self.Depth > m.capOf(m.self)
+// exceeded needs the registry's mu.
+func (l depthLimit) exceeded() bool { return l.self != nil && l.self.Depth > l.capOf(l.self) }
+
+func (l depthLimit) mayDelegate() (may bool) {
+	l.fleet.runs.locked(func() { may = !l.exceeded() || l.self.excepted })
+	return may
 }
 
-func (m *member) mayDelegate() bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.self == nil || m.self.Depth <= m.capOf(m.self) || m.self.excepted
+func (l depthLimit) mayAskException() (may bool) {
+	l.fleet.runs.locked(func() { may = l.exceeded() })
+	return may && l.host.Info().Attended
 }
 
-// useDepth spends the exception, if the agent needs one. It needs mu.
-func (m *member) useDepth() error {
-	if m.self == nil || m.self.Depth <= m.capOf(m.self) {
+// use spends the exception, if the agent needs one. It needs the registry's mu.
+func (l depthLimit) use() error {
+	if !l.exceeded() {
 		return nil
 	}
-	if !m.self.excepted {
-		return errors.New("you are past the cap on the depth of delegation. Do the work yourself")
+	if !l.self.excepted {
+		return errTooDeep
 	}
-	m.self.excepted = false
+	l.self.excepted = false
 	return nil
 }
 
@@ -57,19 +63,21 @@ type grantRequest struct {
 	Reason string `json:"reason"`
 }
 
-func (m *member) grantTool() tool.Tool {
+func (l depthLimit) grantTool() tool.Tool {
+	const description = "Ask the user to change how deep you and your subagents may delegate."
 	return tool.Define(tool.Tool{
-		Tool:   llm.Tool{Name: grantName, Description: "Ask the user to change how deep you and your subagents may delegate."},
-		Effect: tool.Reads, Usable: func() bool { return m.self.Depth == 1 && m.host.Info().Attended },
+		Tool:   llm.Tool{Name: grantName, Description: description},
+		Effect: tool.Reads, Usable: func() bool { return l.self.Depth == 1 && l.host.Info().Attended },
 	}, func(ctx context.Context, _ tool.Call, args grantRequest) (tool.Result, error) {
-		if ceiling := depthGrantCeiling.Get(m.root.host); args.Cap < 0 || args.Cap > ceiling {
+		if ceiling := depthGrantCeiling.Get(l.fleet.root); args.Cap < 0 || args.Cap > ceiling {
 			return tool.Result{}, fmt.Errorf("cap must be from 0 to %d", ceiling)
 		}
-		m.mu.Lock()
+		var now int
+		l.fleet.runs.locked(func() { now = l.capOf(l.self) })
 		question := i18n.New("Let it and its subagents delegate down to depth {wanted}, in place of {cap}?",
-			args.Cap, m.capOf(m.self))
-		m.mu.Unlock()
-		return m.request(ctx, question, args.Reason, fmt.Sprintf("Granted: the cap is now %d.", args.Cap), func() { m.self.granted = &args.Cap })
+			args.Cap, now)
+		granted := fmt.Sprintf("Granted: the cap is now %d.", args.Cap)
+		return l.request(ctx, question, args.Reason, granted, func() { l.self.granted = &args.Cap })
 	})
 }
 
@@ -77,30 +85,29 @@ type exceptionRequest struct {
 	Reason string `json:"reason" jsonschema:"What you would delegate, and why"`
 }
 
-func (m *member) exceptionTool() tool.Tool {
+func (l depthLimit) exceptionTool() tool.Tool {
+	const description = "You are too deep to delegate. Ask the user to let you call " + delegateName + " once."
 	return tool.Define(tool.Tool{
-		Tool:   llm.Tool{Name: exceptionName, Description: "You are too deep to delegate. Ask the user to let you call " + delegateName + " once."},
-		Effect: tool.Reads, Usable: func() bool { return m.overCap() && m.host.Info().Attended },
+		Tool: llm.Tool{Name: exceptionName, Description: description}, Effect: tool.Reads, Usable: l.mayAskException,
 	}, func(ctx context.Context, _ tool.Call, args exceptionRequest) (tool.Result, error) {
-		question := i18n.New("Let it delegate once from depth {depth}, which is past its cap?", m.self.Depth)
-		return m.request(ctx, question, args.Reason, "Granted: you may call "+delegateName+" once.", func() { m.self.excepted = true })
+		question := i18n.New("Let it delegate once from depth {depth}, which is past its cap?", l.self.Depth)
+		const granted = "Granted: you may call " + delegateName + " once."
+		return l.request(ctx, question, args.Reason, granted, func() { l.self.excepted = true })
 	})
 }
 
-// request calls grant under mu if the person agrees.
-func (m *member) request(ctx context.Context, question i18n.Message, reason, granted string,
-	grant func(),
+// request calls grant under the registry's mu if the person agrees.
+func (l depthLimit) request(
+	ctx context.Context, question i18n.Message, reason, granted string, grant func(),
 ) (tool.Result, error) {
-	agreed, err := confirm(ctx, m.host, question, i18n.Verbatim(reason))
+	agreed, err := confirm(ctx, l.host, question, i18n.Verbatim(reason))
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("not granted: %w", err)
 	}
 	if !agreed {
 		return tool.Text("The user did not grant it."), nil
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	grant()
+	l.fleet.runs.locked(grant)
 	return tool.Text(granted), nil
 }
 

@@ -2,136 +2,171 @@ package subagent
 
 import (
 	"context"
-	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
-	"archimedes/internal/agent/resources"
+	"archimedes/internal/plugins/subagent/status"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
-// fleet is all the subagents of one session. It ends when the root agent leaves that.
-type fleet struct {
-	// announced holds the notes on agents that the person has been shown.
-	announced sync.Map
+// The causes of a stop. Each completes "It was stopped …".
+var (
+	errByPerson    = errors.New("by the user")
+	errByAgent     = errors.New("by an agent above it")
+	errAborted     = errors.New("with the agent that started it")
+	errEvicted     = errors.New("with the agent in whose worktree it worked")
+	errOverBudget  = errors.New("at the cap on spending")
+	errOwnerIsGone = errors.New("this agent is being stopped")
+)
 
+// fleet is all the subagents of one session: it starts and ends their runs. It ends when the root agent leaves that
+// session. Its fields do not change.
+type fleet struct {
 	ctx  context.Context
-	root *member
-	// dir holds transcripts and worktrees.
-	dir    string
-	budget budget
+	root plugin.Host
+
+	runs    *registry
+	slots   *scheduler
+	budget  *budget
+	catalog *catalog
+	trees   worktrees
 	// scratch returns the directory that holds each run's temporary files.
 	scratch func() (string, error)
-	// changes wakes the publisher.
-	changes chan struct{}
-
-	// mu guards the rest, and every run. A host may be called under it, but nothing waits.
-	mu     sync.Mutex
-	agents []resources.Agent
-	// runs are in the order of their numbers.
-	runs []*run
-	// byPath has the live runs under the names that their hosts give.
-	byPath map[string]*run
-	queue  []*run
-	// working counts the runs that take a slot.
-	working int
-	// edition counts the changes that views show.
-	edition int
 }
 
-func openFleet(ctx context.Context, root *member) *fleet {
-	host := root.host
+func openFleet(ctx context.Context, root plugin.Host) *fleet {
+	dir := filepath.Join(root.Info().AgentDir, "archimedes", "fleet")
+	runs := newRegistry(root, dir)
 	f := &fleet{
-		ctx: ctx, root: root, dir: filepath.Join(host.Info().AgentDir, "archimedes", "fleet"),
-		budget: newBudget(host), byPath: map[string]*run{}, changes: make(chan struct{}, 1),
+		ctx: ctx, root: root, runs: runs,
+		slots:   &scheduler{limit: maxRunning.Get(root)},
+		budget:  newBudget(root, func() { runs.stop(errOverBudget, func(*driver) bool { return true }) }),
+		catalog: &catalog{root: root},
+		trees:   worktrees{root: root, runs: runs, dir: filepath.Join(dir, "worktrees")},
 	}
 	f.scratch = sync.OnceValues(func() (string, error) {
-		dir, err := os.MkdirTemp(host.Shell("").Env.Get("TMPDIR"), "archimedes-fleet-")
+		dir, err := os.MkdirTemp(root.Shell("").Env.Get("TMPDIR"), "archimedes-fleet-")
 		if err == nil {
-			host.Go(func(ctx context.Context) { f.sweep(ctx, dir) })
+			root.Go(func(ctx context.Context) { f.sweep(ctx, dir) })
 		}
 		return dir, err
 	})
-	f.loadAgents()
-	f.restore(host.Branch())
-	plugin.Costs.Listen(ctx, host.Bus(), f.charge)
-	host.Go(f.publish)
+	f.catalog.load()
+	runs.restore(root.Branch())
+	plugin.Costs.Listen(ctx, root.Bus(), func(cost plugin.Cost) {
+		f.budget.charge(cost)
+		runs.charge(cost)
+	})
+	root.Go((&publisher{root: root, runs: runs}).run)
 	return f
 }
 
 // sweep removes the scratch directory once the session is over and no run can write to it.
 func (f *fleet) sweep(ctx context.Context, dir string) {
 	<-ctx.Done()
-	for _, ended := range f.stopAll(ctx.Err()) {
-		<-ended
-	}
+	f.runs.stopOwned(nil, ctx.Err()).wait()
 	_ = os.RemoveAll(dir)
 }
 
-func (f *fleet) loadAgents() {
-	host := f.root.host
-	info := host.Info()
-	agents, problems := resources.LoadAgents(resources.AgentPlaces(host.Shell("").Env, info.AgentDir, info.WorkDir), info.AgentDir, info.Trusted)
-	for _, problem := range problems {
-		host.Notify(protocol.SeverityWarning, problem.Error())
+// launch queues a run that is not live, under an owner, with its first prompt. It needs runs.mu.
+func (f *fleet) launch(owner *caller, r *run, first *protocol.Prompt, notice *batch) error {
+	if f.ctx.Err() != nil || owner.driver != nil && owner.driver.child.isClosed() {
+		return errOwnerIsGone
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.agents = resources.AgentsInForce(agents)
+	ctx, stop := context.WithCancelCause(f.ctx)
+	d := newDriver(owner, r, first, stop)
+	d.batch = notice
+	if !f.root.Go(func(context.Context) { d.drive(ctx) }) {
+		stop(nil)
+		return errOwnerIsGone
+	}
+	f.runs.live[d.path] = r
+	r.queue(d)
+	notice.add(r)
+	f.slots.lend(owner.slot(), 1)
+	f.slots.enqueue(d.slot)
+	f.runs.save(r)
+	f.admit()
+	return nil
 }
 
-// agent needs mu.
-func (f *fleet) agent(name string) (resources.Agent, error) {
-	var names []string
-	for _, agent := range f.agents {
-		names = append(names, agent.Name)
-		if strings.EqualFold(agent.Name, strings.TrimSpace(name)) {
-			return agent, nil
+// conclude makes a run's outcome final.
+func (f *fleet) conclude(d *driver, phase status.Phase, failure string) {
+	f.runs.mu.Lock()
+	defer f.runs.mu.Unlock()
+	delete(f.runs.live, d.path)
+	d.run.end(phase, failure)
+	f.slots.release(d.slot)
+	f.slots.lend(d.owner.slot(), -1)
+	if !d.batch.abandoned() {
+		f.runs.save(d.run)
+	}
+	d.batch.ended()
+	f.admit()
+	close(d.ended)
+}
+
+// admit needs runs.mu.
+func (f *fleet) admit() {
+	f.slots.admit()
+	f.runs.changed()
+}
+
+// lendSlot is for an agent that waits for a run which someone else has started again, and which may be queued.
+func (f *fleet) lendSlot(lender *slot) (takeBack func()) {
+	lend := func(by int) {
+		f.runs.mu.Lock()
+		defer f.runs.mu.Unlock()
+		f.slots.lend(lender, by)
+		f.admit()
+	}
+	if lender == nil {
+		return func() {}
+	}
+	lend(1)
+	return func() { lend(-1) }
+}
+
+// send gives a run a prompt. One that has ended, or is just ending, is started again under the sender.
+func (f *fleet) send(
+	ctx context.Context, sender *caller, r *run, prompt *protocol.Prompt, notice *batch,
+) (restarted bool, err error) {
+	if strings.TrimSpace(prompt.Message) == "" {
+		return false, errors.New("the message is empty")
+	}
+	for {
+		d, err := f.restartIfEnded(sender, r, prompt, notice)
+		if d == nil {
+			return err == nil, err
+		}
+		if d.child.send(prompt) {
+			return false, nil
+		}
+		select {
+		case <-d.ended:
+		case <-ctx.Done():
+			return false, errors.New("the subagent is ending")
 		}
 	}
-	return resources.Agent{}, fmt.Errorf("there is no agent %q. The agents are: %s", name, strings.Join(names, ", "))
 }
 
-// add numbers a new run. It needs mu.
-func (f *fleet) add(r *run) {
-	r.Number, r.ID = 1, strings.ToLower(rand.Text()[:idLength])
-	if len(f.runs) > 0 {
-		r.Number = f.runs[len(f.runs)-1].Number + 1
+// restartIfEnded returns the driver of a run that was live already.
+func (f *fleet) restartIfEnded(owner *caller, r *run, prompt *protocol.Prompt, notice *batch) (*driver, error) {
+	f.runs.mu.Lock()
+	defer f.runs.mu.Unlock()
+	switch holder := r.worktreeHolder(); {
+	case r.driver != nil:
+		return r.driver, nil
+	case !r.Kept:
+		return nil, fmt.Errorf("%s has ended, and with fleetInspector off its conversation was not kept", r.Name())
+	case holder != nil && (holder.driver == nil || holder.driver.child.isClosed()): // nobody would commit its work
+		return nil, fmt.Errorf("%s works in the worktree of %s, which has ended. Follow up on that one",
+			r.Name(), holder.Name())
 	}
-	f.runs = append(f.runs, r)
-}
-
-// visible returns the runs that an agent may address, which are its descendants. It needs mu.
-func (m *member) visible() []*run {
-	return slices.DeleteFunc(slices.Clone(m.runs), func(r *run) bool { return !r.descendsFrom(m.self) })
-}
-
-// find needs mu.
-func (m *member) find(target string) (*run, error) {
-	target = strings.ToLower(strings.TrimSpace(target))
-	if _, number, named := strings.Cut(target, "#"); named {
-		target = number
-	}
-	visible := m.visible()
-	if at := slices.IndexFunc(visible, func(r *run) bool { return r.ID == target || strconv.Itoa(r.Number) == target }); at >= 0 {
-		return visible[at], nil
-	}
-	return nil, fmt.Errorf("there is no subagent %q. %s", target, listing(visible))
-}
-
-func (f *fleet) charge(cost plugin.Cost) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for r := f.byPath[cost.Agent]; r != nil; r = r.parent {
-		r.Usage.Add(cost.Usage)
-	}
-	if cost.Agent != "" {
-		f.budget.spent += cost.Usage.Cost.Total
-	}
+	return nil, f.launch(owner, r, prompt, notice)
 }

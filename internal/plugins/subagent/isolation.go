@@ -8,84 +8,80 @@ import (
 	"path/filepath"
 
 	"archimedes/internal/plugins/subagent/worktree"
+	"archimedes/plugin"
 )
 
-// treeOf returns a copy of a run's worktree to work on without mu, or nil. Its place comes from the run's id alone.
-func (f *fleet) treeOf(r *run) *worktree.Tree {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+// worktrees opens and closes the git worktrees of the runs that work in isolation.
+type worktrees struct {
+	root plugin.Host
+	runs *registry
+	dir  string
+}
+
+// of returns a copy of a run's worktree to work on without a lock, or nil. Its place comes from the run's id alone.
+func (w worktrees) of(r *run) *worktree.Tree {
+	w.runs.mu.Lock()
+	defer w.runs.mu.Unlock()
 	if r.Tree == nil {
 		return nil
 	}
 	tree := *r.Tree
-	tree.Dir, tree.Branch = f.treeDir(r), "archimedes/"+r.ID
+	tree.Dir, tree.Branch = w.dirOf(r), "archimedes/"+r.ID
 	return &tree
 }
 
-func (f *fleet) treeDir(r *run) string { return filepath.Join(f.dir, "worktrees", r.ID) }
+func (w worktrees) dirOf(r *run) string { return filepath.Join(w.dir, r.ID) }
 
-// lodgesWith returns the nearest ancestor that has a worktree, or nil. It needs mu.
-func (f *fleet) lodgesWith(r *run) *run {
-	holder := r.parent
-	for holder != nil && holder.Tree == nil {
-		holder = holder.parent
+// place puts a run's child in its own worktree, or in that of an ancestor.
+func (w worktrees) place(r *run, child *plugin.Child) {
+	w.runs.mu.Lock()
+	defer w.runs.mu.Unlock()
+	if r.Tree != nil {
+		child.WorkDir, child.Copy, child.Original = r.Tree.WorkDir(), r.Tree.Dir, r.WorkDir
+	} else if holder := r.worktreeHolder(); holder != nil {
+		child.Copy = w.dirOf(holder)
 	}
-	return holder
 }
 
-// isHomeless reports whether a run's work would go to a worktree that nobody is left to commit. It needs mu.
-func (f *fleet) isHomeless(r *run) bool {
-	holder := f.lodgesWith(r)
-	return holder != nil && (holder.stint == nil || holder.stint.closing)
-}
-
-// stopLodgers stops the runs in one's worktree, whoever started them, and returns their ends. It needs mu.
-func (f *fleet) stopLodgers(holder *run) (ends []<-chan struct{}) {
-	for _, r := range f.byPath {
-		if f.lodgesWith(r) == holder {
-			r.stint.stop(errEvicted)
-			ends = append(ends, r.stint.ended)
-		}
-	}
-	return ends
-}
-
-func (f *fleet) openTree(ctx context.Context, r *run) error {
-	tree := f.treeOf(r)
+func (w worktrees) open(ctx context.Context, r *run) error {
+	tree := w.of(r)
 	if tree == nil {
 		return nil
 	}
-	if err := tree.Open(ctx, f.root.host.Shell("").Env, r.WorkDir); err != nil {
+	if err := tree.Open(ctx, w.root.Shell("").Env, r.WorkDir); err != nil {
 		return fmt.Errorf("make its worktree: %w", err)
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	w.runs.mu.Lock()
+	defer w.runs.mu.Unlock()
 	// If the session is left or the program dies now, this is how the work is found.
+	const where = "Its work is in the worktree %s or, if that is gone, on the branch %s. To take it from there: %s"
 	r.Tree, r.Branch = tree, tree.Branch
-	r.Changes = fmt.Sprintf("Its work is in the worktree %s or, if that is gone, on the branch %s. To take it from there: %s", tree.Dir, tree.Branch, tree.Take())
-	f.keep(r)
+	r.Changes = fmt.Sprintf(where, tree.Dir, tree.Branch, tree.Take())
+	w.runs.save(r)
 	return nil
 }
 
-// closeTree runs to its end even when the session is being left.
-func (f *fleet) closeTree(r *run) {
-	tree := f.treeOf(r)
+// close runs to its end even when the session is being left.
+func (w worktrees) close(r *run) {
+	tree := w.of(r)
 	if tree == nil || tree.Base == "" {
 		return
 	}
 	if _, err := os.Stat(tree.Dir); errors.Is(err, os.ErrNotExist) {
 		return // a follow-up that never began: the work is where it was
 	}
-	handed, err := tree.Close(context.Background(), f.root.host.Shell("").Env, r.Name()+": "+clip(firstLine(r.Task), 60))
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	subject := r.Name() + ": " + clip(firstLine(r.Task), 60)
+	handed, err := tree.Close(context.Background(), w.root.Shell("").Env, subject)
+	w.runs.mu.Lock()
+	defer w.runs.mu.Unlock()
 	switch {
 	case err != nil:
 		r.Changes = fmt.Sprintf("Its work is left as it is in the worktree %s: %v", tree.Dir, err)
 	case handed.Stat == "":
 		r.Branch, r.Changes = "", "It changed no file."
 	default:
-		r.Changes = fmt.Sprintf("Its work is on the branch %s. To take it: %s\n%s", tree.Branch, tree.Take(), handed.Stat)
+		r.Changes = fmt.Sprintf("Its work is on the branch %s. To take it: %s\n", tree.Branch, tree.Take())
+		r.Changes += handed.Stat
 	}
 	if err == nil && handed.Kept {
 		r.Changes += "\nThe worktree " + tree.Dir + " stays, since it holds files that git does not track."

@@ -11,62 +11,53 @@ import (
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/worktree"
-	"archimedes/protocol"
 )
 
 const defaultAgent = "general"
 
+// planner turns the tasks of a call into runs.
+type planner struct{ *caller }
+
 // plan checks every task before any starts, and returns their runs.
-func (m *member) plan(ctx context.Context, args delegation) (runs []*run, err error) {
+func (p planner) plan(ctx context.Context, args delegation) (runs []*run, err error) {
 	for _, t := range args.tasks() {
 		t = task{
 			Task: t.Task, Agent: cmp.Or(t.Agent, args.Agent, defaultAgent), Model: cmp.Or(t.Model, args.Model),
 			WorkDir: cmp.Or(t.WorkDir, args.WorkDir), Isolation: cmp.Or(t.Isolation, args.Isolation),
 		}
-		m.mu.Lock()
-		agent, err := m.agent(t.Agent)
-		m.mu.Unlock()
+		agent, err := p.fleet.catalog.find(t.Agent)
 		if err != nil {
 			return nil, err
 		}
-		r, err := m.planTask(ctx, t, agent)
+		r, err := p.planTask(ctx, t, agent)
 		if err != nil {
 			return nil, err
 		}
 		r.Cap = lowest(agent.MaxDepth, args.MaxDepth)
 		runs = append(runs, r)
 	}
-	m.announce(runs)
+	for _, r := range runs {
+		p.fleet.catalog.warn(r.Agent, r.notes)
+	}
 	return runs, nil
 }
 
-// announce shows the person each note once.
-func (f *fleet) announce(runs []*run) {
-	for _, r := range runs {
-		for _, note := range r.notes {
-			text := "The agent " + r.Agent + ": " + note
-			if _, told := f.announced.LoadOrStore(text, true); !told {
-				f.root.host.Notify(protocol.SeverityWarning, text)
-			}
-		}
-	}
-}
-
-func (m *member) planTask(ctx context.Context, t task, agent resources.Agent) (r *run, err error) {
-	info, env := m.host.Info(), m.host.Shell("").Env
-	tools := toolsOf(agent, m.host.ToolNames())
-	r = &run{parent: m.self, notes: tools.notes, record: record{
+func (p planner) planTask(ctx context.Context, t task, agent resources.Agent) (r *run, err error) {
+	info, env := p.host.Info(), p.host.Shell("").Env
+	tools := toolsOf(agent, p.host.ToolNames())
+	r = &run{parent: p.self, notes: tools.notes, record: record{
 		Run:     status.Run{Agent: agent.Name, Task: t.Task, Depth: 1},
 		WorkDir: env.Abs(info.WorkDir, t.WorkDir), Thinking: cmp.Or(agent.Thinking, info.Thinking),
 		Tools: tools.allowed, Denied: tools.denied,
-		Kept: status.Inspector.Get(m.root.host),
+		Kept: status.Inspector.Get(p.fleet.root),
 	}}
-	r.Saved = r.Kept && m.root.host.Info().SessionFile != ""
-	if m.self != nil {
-		r.Parent, r.Depth, r.Tools = m.self.Number, m.self.Depth+1, within(r.Tools, m.self.Tools)
-		r.Denied = slices.Concat(r.Denied, m.self.Denied)
+	r.Saved = r.Kept && p.fleet.root.Info().SessionFile != ""
+	if p.self != nil {
+		r.Parent, r.Depth = p.self.Number, p.self.Depth+1
+		r.Tools = within(r.Tools, p.self.Tools)
+		r.Denied = slices.Concat(r.Denied, p.self.Denied)
 	}
-	if err := m.chooseModel(r, agent.Model, t.Model); err != nil {
+	if err := p.chooseModel(r, agent.Model, t.Model); err != nil {
 		return nil, fmt.Errorf("for %s: %w", agent.Name, err)
 	}
 	if dir, err := os.Stat(r.WorkDir); err != nil || !dir.IsDir() {
@@ -83,14 +74,16 @@ func (m *member) planTask(ctx context.Context, t task, agent resources.Agent) (r
 
 // chooseModel takes the first of the patterns that says something, or else the parent's model. Claude Code's names
 // of models are only wishes: a file that has one is shared with people who use other providers.
-func (m *member) chooseModel(r *run, patterns ...string) (err error) {
-	wished, own := "", m.host.Info().Model.String()
+func (p planner) chooseModel(r *run, patterns ...string) (err error) {
+	var wished string
+	own := p.host.Info().Model.String()
 	for _, pattern := range append(patterns, own) {
 		word := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(pattern)), "[1m]")
 		if word == "opusplan" {
 			word = "opus"
 		}
-		isWish := slices.Contains([]string{"sonnet", "opus", "haiku", "fable"}, word) || strings.HasPrefix(word, "claude-")
+		isFamily := slices.Contains([]string{"sonnet", "opus", "haiku", "fable"}, word)
+		isWish := isFamily || strings.HasPrefix(word, "claude-")
 		switch {
 		case word == "":
 			continue
@@ -100,14 +93,15 @@ func (m *member) chooseModel(r *run, patterns ...string) (err error) {
 			pattern = word
 		}
 		r.Pattern = pattern
-		r.Model, err = m.host.FindModel(pattern)
+		r.Model, err = p.host.FindModel(pattern)
 		if err == nil || !isWish {
 			break
 		}
 		wished = cmp.Or(wished, word)
 	}
 	if wished != "" {
-		r.notes = append(r.notes, fmt.Sprintf("It runs on %s, since there are no credentials for %s.", r.Model, wished))
+		note := fmt.Sprintf("It runs on %s, since there are no credentials for %s.", r.Model, wished)
+		r.notes = append(r.notes, note)
 	}
 	return err
 }

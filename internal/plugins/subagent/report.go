@@ -9,7 +9,7 @@ import (
 	"archimedes/internal/plugins/subagent/status"
 )
 
-// Everything in this file that takes a run needs the fleet's mu.
+// Everything in this file that takes a run needs the registry's mu.
 
 // maxReport is the bytes of output that one report shares among its runs.
 const maxReport = 200 << 10
@@ -18,7 +18,7 @@ const maxReport = 200 << 10
 func outcomes(runs []*run) string {
 	parts := make([]string, len(runs))
 	for i, r := range runs {
-		r.reported = r.stint == nil
+		r.reported = r.driver == nil
 		output := clip(r.Output, max(maxReport/len(runs), 1<<10))
 		if output != r.Output {
 			output += fmt.Sprintf("\n(%s result %d has the rest.)", controlName, r.Number)
@@ -44,7 +44,8 @@ func heading(r *run) string {
 	if r.Phase == status.Running {
 		took += time.Since(time.UnixMilli(r.Since))
 	}
-	return fmt.Sprintf("[%s, run %s: %s; %d tool calls, %s, $%.2f]", r.Name(), r.ID, r.Phase, r.Summary.ToolCount, took.Round(time.Second), r.Usage.Cost)
+	figures := fmt.Sprintf("%d tool calls, %s, $%.2f", r.Summary.ToolCount, took.Round(time.Second), r.Usage.Cost)
+	return fmt.Sprintf("[%s, run %s: %s; %s]", r.Name(), r.ID, r.Phase, figures)
 }
 
 func listing(runs []*run) string {
@@ -54,7 +55,8 @@ func listing(runs []*run) string {
 	}
 	lines := []string{"The subagents are:"}
 	if len(runs) > most {
-		lines[0], runs = fmt.Sprintf("The last %d subagents are:", most), runs[len(runs)-most:]
+		lines[0] = fmt.Sprintf("The last %d subagents are:", most)
+		runs = runs[len(runs)-most:]
 	}
 	for _, r := range runs {
 		line := heading(r) + " " + clip(firstLine(r.Task), 80)

@@ -1,16 +1,16 @@
 package subagent
 
 import (
-	"context"
+	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/worktree"
-	"archimedes/internal/store/session"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 const (
@@ -18,6 +18,12 @@ const (
 	entryType     = "fleet-run"
 	recordVersion = 1
 	idLength      = 12
+
+	// maxOutput is the bytes that are kept of a run's last words.
+	maxOutput = 50 << 10
+	// shownLength is the bytes of a task, an error or an argument that views get while a run is live.
+	shownLength = 200
+	shownCalls  = 3
 )
 
 // record is what the session keeps of a run: enough to show it, and to start it again.
@@ -39,14 +45,14 @@ type record struct {
 	Saved bool `json:"saved,omitzero"`
 }
 
-// run is one subagent. The fleet's mu guards it.
+// run is one subagent. The registry's mu guards what changes of it, but for its transcript.
 type run struct {
 	record
 	parent *run
 	// notes say how it differs from what its agent's file asks for.
 	notes []string
-	// stint is nil unless the run is live.
-	stint *stint
+	// driver is nil unless the run is live.
+	driver *driver
 	// reported says that an agent has been given its latest outcome.
 	reported bool
 
@@ -57,32 +63,6 @@ type run struct {
 	transcript transcript
 }
 
-// stint is a run's time from being queued to its end.
-type stint struct {
-	// owner started it, and takes it down when it ends itself.
-	owner *member
-	path  string
-	stop  context.CancelCauseFunc
-	// admitted is closed when it gets a slot, and ended when its outcome is final.
-	admitted, ended chan struct{}
-	// batch is nil unless the owner is to be told of the end.
-	batch *batch
-
-	// conn is nil until the child has been given its inbox. Once it is closing, it takes no more messages.
-	conn    protocol.Conn
-	inbox   []*protocol.Prompt
-	closing bool
-	// unanswered counts the messages that the child has yet to accept, and busy says that it works on one.
-	unanswered int
-	busy       bool
-	// children counts the live stints that it owns or waits for, and awaited the batches of which it is yet to be told.
-	children, awaited int
-	// slotted says that it is counted as working.
-	slotted bool
-	// failure is that of its last reply.
-	failure string
-}
-
 // descendsFrom takes nil for the root.
 func (r *run) descendsFrom(ancestor *run) bool {
 	for ancestor != nil && r != nil && r.parent != ancestor {
@@ -91,39 +71,82 @@ func (r *run) descendsFrom(ancestor *run) bool {
 	return r != nil
 }
 
-// keep needs mu. It fails only once the session is left, and then the record before this one says "interrupted".
-func (f *fleet) keep(r *run) {
-	r.Version = recordVersion
-	_ = f.root.host.Store(entryType, jsonx.MustMarshal(r.record))
+// worktreeHolder returns the nearest ancestor that has a worktree, or nil.
+func (r *run) worktreeHolder() *run {
+	holder := r.parent
+	for holder != nil && holder.Tree == nil {
+		holder = holder.parent
+	}
+	return holder
 }
 
-// restore takes the last record of each run.
-func (f *fleet) restore(branch []*session.Entry) {
-	byID, byNumber := map[string]*run{}, map[int]*run{}
-	for _, entry := range branch {
-		var stored record
-		if entry.CustomType != entryType || jsonx.Unmarshal(entry.Data, &stored) != nil || !stored.valid() {
-			continue
-		}
-		if stored.Phase.Live() {
-			stored.Phase, stored.ExitCode, stored.Calls = status.Interrupted, 1, nil
-			stored.Error = "It ended when the session was left. A follow-up continues it."
-		}
-		if known := byID[stored.ID]; known != nil && known.Number == stored.Number {
-			known.record = stored
-		} else if known == nil && byNumber[stored.Number] == nil {
-			r := &run{record: stored, parent: byNumber[stored.Parent], reported: true}
-			byID[r.ID], byNumber[r.Number], f.runs = r, r, append(f.runs, r)
-		}
+func (r *run) queue(d *driver) {
+	r.driver = d
+	r.reported = false
+	r.Phase, r.ExitCode, r.Error = status.Queued, -1, ""
+}
+
+func (r *run) begin() {
+	r.Phase = status.Running
+	r.Since = time.Now().UnixMilli()
+}
+
+func (r *run) end(phase status.Phase, failure string) {
+	if r.Phase == status.Running {
+		r.Summary.DurationMs += time.Now().UnixMilli() - r.Since
 	}
-	slices.SortFunc(f.runs, func(a, b *run) int { return a.Number - b.Number })
-	if len(f.runs) > 0 {
-		f.changed()
+	r.Phase, r.ExitCode, r.Error = phase, 1, failure
+	if phase == status.Completed {
+		r.ExitCode = 0
 	}
+	r.Calls = slices.DeleteFunc(slices.Clone(r.Calls), func(call status.Call) bool { return call.Running })
+	r.driver = nil
+	r.transcript.release()
+}
+
+// track reports whether the event changes what views show. They share Calls, so it is replaced and never changed.
+func (r *run) track(event protocol.Record) bool {
+	switch event := event.(type) {
+	case *protocol.ToolStart:
+		subject, detail := tool.Describe(event.ToolName, event.Args)
+		preview := clip(cmp.Or(subject, detail), shownLength)
+		call := status.Call{ID: event.ToolCallID, Name: event.ToolName, Preview: preview, Running: true}
+		r.Calls = append(slices.Clone(r.Calls[max(len(r.Calls)+1-shownCalls, 0):]), call)
+		r.Summary.ToolCount++
+	case *protocol.ToolEnd:
+		isEnded := func(call status.Call) bool { return call.Running && call.ID == event.ToolCallID }
+		if at := slices.IndexFunc(r.Calls, isEnded); at >= 0 {
+			r.Calls = slices.Clone(r.Calls)
+			r.Calls[at].Running, r.Calls[at].Failed = false, event.IsError
+		}
+	case *protocol.MessageEnd:
+		if event.Message.Role != llm.RoleAssistant {
+			return false
+		}
+		r.Usage.Turns++
+		if text := event.Message.Content.Text(); strings.TrimSpace(text) != "" {
+			r.Output = clip(text, maxOutput)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// shortened is a run as views get it.
+func (r *run) shortened() status.Run {
+	short := r.Run
+	short.Task, short.Error = clip(r.Task, shownLength), clip(r.Error, shownLength)
+	short.Output, short.Changes = "", ""
+	if !r.Phase.Live() {
+		short.Output = clip(firstLine(r.Output), shownLength)
+	}
+	return short
 }
 
 // valid also keeps an imported session from naming a path, or a place in the tree that no run can have.
 func (r record) valid() bool {
-	return r.Version == recordVersion && len(r.ID) == idLength && strings.Trim(r.ID, "abcdefghijklmnopqrstuvwxyz234567") == "" &&
-		r.Depth > 0 && r.Parent >= 0 && r.Parent < r.Number && (r.Tree == nil || r.Tree.Valid())
+	plainID := len(r.ID) == idLength && strings.Trim(r.ID, "abcdefghijklmnopqrstuvwxyz234567") == ""
+	inTree := r.Depth > 0 && r.Parent >= 0 && r.Parent < r.Number
+	return r.Version == recordVersion && plainID && inTree && (r.Tree == nil || r.Tree.Valid())
 }

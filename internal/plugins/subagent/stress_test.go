@@ -102,8 +102,11 @@ func (p *person) see(record protocol.Record) {
 		p.meddles--
 		if p.meddles >= 0 && p.dice.IntN(2) == 0 {
 			order := status.Order{Target: strconv.Itoa(1 + p.dice.IntN(len(p.fleet.Runs)+4)), Message: "Psst"}
-			action := []string{"steer", "follow_up", "stop", "watch", "unwatch"}[p.dice.IntN(5)]
-			p.Send("", &protocol.PluginAction{Plugin: status.ID, Action: action, Data: jsonx.MustMarshal(order)})
+			action := []func(status.Order) *protocol.PluginAction{
+				status.Steer.Command, status.FollowUp.Command, status.Stop.Command,
+				status.Watch.Command, status.Unwatch.Command,
+			}[p.dice.IntN(5)]
+			p.Send("", action(order))
 		}
 	}
 }

@@ -56,49 +56,65 @@ func New() plugin.Plugin {
 // current holds the fleet of the session that the root agent is in.
 type current struct{ atomic.Pointer[fleet] }
 
-// member is the plugin in one agent of a fleet.
-type member struct {
-	*fleet
-	host plugin.Host
-	// self and its stint are nil at the root.
-	self  *run
-	stint *stint
-	// due holds the ended runs of which the agent is about to be told. The fleet's mu guards it.
-	due []*run
+// caller is an agent that has the fleet's tools: the root, or a subagent. Its fields do not change.
+type caller struct {
+	fleet *fleet
+	host  plugin.Host
+	// self and its driver are nil at the root.
+	self     *run
+	driver   *driver
+	notifier *notifier
 }
 
 func setup(ctx context.Context, host plugin.Host) error {
 	shared, info := plugin.Shared[current](host.Bus()), host.Info()
-	m := &member{host: host}
 	if info.Depth == 0 {
-		m.fleet = openFleet(ctx, m)
-		shared.Store(m.fleet)
-		m.serveClients()
-		manager.Serve(host, func() { m.loadAgents(); host.AddTool(m.delegateTool()) })
-		m.watchOverRuns()
+		shared.Store(openFleet(ctx, host))
+	}
+	c := &caller{fleet: shared.Load(), host: host}
+	c.notifier = &notifier{caller: c}
+	if info.Depth == 0 {
+		controller{c}.serveClients()
+		manager.Serve(host, func() {
+			c.fleet.catalog.load()
+			host.AddTool(delegator{c}.tool())
+		})
+		catchUp{c}.hook()
 	} else {
-		m.fleet = shared.Load()
-		if m.fleet == nil || !m.join(info.Agent) {
+		if c.fleet != nil {
+			c.driver = c.fleet.runs.driverAt(info.Agent)
+		}
+		if c.driver == nil {
 			return nil // another plugin's child
 		}
+		c.self = c.driver.run
 	}
-	host.AddTool(m.delegateTool())
-	host.AddTool(m.controlTool())
-	if m.self != nil {
-		host.AddTool(m.grantTool())
-		host.AddTool(m.exceptionTool())
-		plugin.BeforeCall.On(host, m.guardBudget)
+	host.AddTool(delegator{c}.tool())
+	host.AddTool(controller{c}.tool())
+	if c.self != nil {
+		host.AddTool(depthLimit{c}.grantTool())
+		host.AddTool(depthLimit{c}.exceptionTool())
+		plugin.BeforeCall.On(host, c.fleet.budget.guard)
 	}
 	return nil
 }
 
-// join ties a child's plugin to the run that started it.
-func (m *member) join(path string) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.self = m.byPath[path]
-	if m.self != nil {
-		m.stint = m.self.stint
+// slot is nil at the root.
+func (c *caller) slot() *slot {
+	if c.driver == nil {
+		return nil
 	}
-	return m.self != nil
+	return c.driver.slot
+}
+
+// howToHear tells the agent how it gets the results of runs that it does not wait for.
+func (c *caller) howToHear(notified bool) string {
+	const fetch = "Get each result with " + controlName
+	switch {
+	case c.self == nil && !c.host.Info().Attended, c.self != nil && !notified:
+		return fetch + " before you finish: what is still running then is stopped."
+	case notified:
+		return "You will be sent the results. Do not poll."
+	}
+	return fetch + "."
 }

@@ -23,7 +23,8 @@ func toolsOf(agent resources.Agent, known []string) (set toolset) {
 	}
 	for _, listed := range agent.Tools {
 		if name, _, ruled := strings.Cut(strings.TrimSuffix(listed, "(*)"), "("); ruled {
-			set.notes = append(set.notes, fmt.Sprintf("%s in its tools gives it nothing: a tool cannot be allowed in part.", listed))
+			note := listed + " in its tools gives it nothing: a tool cannot be allowed in part."
+			set.notes = append(set.notes, note)
 		} else {
 			set.allowed = append(set.allowed, ownNames(name, known)...)
 		}
@@ -31,7 +32,8 @@ func toolsOf(agent resources.Agent, known []string) (set toolset) {
 	for _, listed := range agent.Denied {
 		name, _, ruled := strings.Cut(strings.TrimSuffix(listed, "(*)"), "(")
 		if ruled {
-			set.notes = append(set.notes, fmt.Sprintf("%s denies it all of %s: a tool cannot be denied in part.", listed, name))
+			note := fmt.Sprintf("%s denies it all of %s: a tool cannot be denied in part.", listed, name)
+			set.notes = append(set.notes, note)
 		}
 		set.denied = append(set.denied, ownNames(name, known)...)
 	}
@@ -44,7 +46,8 @@ func toolsOf(agent resources.Agent, known []string) (set toolset) {
 // ownNames forgives letter case, knows Claude Code's names, and adds what goes with delegating.
 func ownNames(listed string, known []string) []string {
 	lower := strings.ToLower(listed)
-	if at := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, listed) }); at >= 0 && lower != delegateName {
+	at := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, listed) })
+	if at >= 0 && lower != delegateName {
 		return known[at : at+1]
 	}
 	switch lower {
@@ -63,7 +66,8 @@ func ownNames(listed string, known []string) []string {
 	case "bashoutput", "killbash", "killshell", "taskoutput", "taskstop":
 		return []string{"job"}
 	}
-	if server, ok := strings.CutPrefix(lower, "mcp__"); ok && !strings.Contains(server, "__") && !strings.HasSuffix(server, "*") {
+	server, isMCP := strings.CutPrefix(lower, "mcp__")
+	if isMCP && !strings.Contains(server, "__") && !strings.HasSuffix(server, "*") {
 		return []string{listed, listed + "__*"} // with the toolPrefix mcp, the first is one tool's name
 	}
 	return []string{listed}
@@ -80,7 +84,10 @@ func within(own, inherited []string) []string {
 	both := []string{}
 	for _, lists := range [][2][]string{{own, inherited}, {inherited, own}} {
 		for _, name := range lists[0] {
-			allowed := slices.ContainsFunc(lists[1], func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok })
+			allowed := slices.ContainsFunc(lists[1], func(pattern string) bool {
+				ok, _ := path.Match(pattern, name)
+				return ok
+			})
 			if allowed && !slices.Contains(both, name) {
 				both = append(both, name)
 			}

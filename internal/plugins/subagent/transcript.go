@@ -1,8 +1,8 @@
 package subagent
 
 import (
-	"path/filepath"
 	"slices"
+	"sync"
 
 	"archimedes/internal/store/session"
 	"archimedes/llm"
@@ -10,32 +10,34 @@ import (
 	"archimedes/protocol"
 )
 
-// transcript is a run's conversation, in memory while it is live or has no file.
+// transcript holds a run's messages, in memory while it is live or has no file, and the events that its watchers have
+// yet to be sent. They put those through client.Transcript.
 type transcript struct {
+	// file is "" if it is not saved.
+	file string
+
+	mu       sync.Mutex
 	messages []*llm.Message
 	// growing has the pieces of the reply that is streaming.
 	growing []plugin.Piece
-	// feed is nil unless a client watches. It holds what the clients have yet to be sent.
+	// feed is nil unless a client watches.
 	feed     *plugin.Feed
 	watchers int
 }
 
 // capture reports whether there is news for a watcher.
 func (t *transcript) capture(event protocol.Record) bool {
-	var piece plugin.Piece
-	switch event := event.(type) {
-	case *protocol.MessageUpdate:
-		piece.Delta = &event.Delta
-		t.growing = append(t.growing, piece)
-	case *protocol.MessageEnd:
-		piece.Message = event.Message
-		t.messages, t.growing = append(t.messages, event.Message), nil
-	case *protocol.ToolUpdate:
-		piece.Progress = event
-	case *protocol.ToolEnd:
-		piece.Result = event
-	default:
+	piece, ok := plugin.PieceOf(event)
+	if !ok {
 		return false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if piece.Delta != nil {
+		t.growing = append(t.growing, piece)
+	} else if piece.Message != nil {
+		t.messages = append(t.messages, piece.Message)
+		t.growing = nil
 	}
 	if t.feed != nil {
 		t.feed.Pieces = append(t.feed.Pieces, piece)
@@ -43,23 +45,35 @@ func (t *transcript) capture(event protocol.Record) bool {
 	return t.feed != nil
 }
 
-func (t *transcript) resume(history []*llm.Message) { t.messages = slices.Clip(history) }
+// resume brings the messages into memory until release, and returns them.
+func (t *transcript) resume() []*llm.Message {
+	history := t.history()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.messages = slices.Clip(history)
+	return history
+}
 
-func (t *transcript) release(saved bool) {
+func (t *transcript) release() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.growing = nil
-	if saved {
+	if t.file != "" {
 		t.messages = nil
 	}
 }
 
-// watch starts the feed over. stored stands in for messages that are not in memory.
-func (t *transcript) watch(number int, stored []*llm.Message) {
-	t.feed = &plugin.Feed{Number: number, Anew: true}
-	t.watchers++
-	if t.messages != nil {
-		stored = t.messages
+// watch starts the feed over.
+func (t *transcript) watch(number int) {
+	messages := t.history()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.messages != nil { // they may have grown meanwhile
+		messages = t.messages
 	}
-	for _, message := range stored {
+	t.watchers++
+	t.feed = &plugin.Feed{Number: number, Anew: true}
+	for _, message := range messages {
 		t.feed.Pieces = append(t.feed.Pieces, plugin.Piece{Message: message})
 	}
 	t.feed.Pieces = append(t.feed.Pieces, t.growing...)
@@ -67,23 +81,35 @@ func (t *transcript) watch(number int, stored []*llm.Message) {
 
 // unwatch leaves the feed to any other client that watches.
 func (t *transcript) unwatch() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.watchers = max(t.watchers-1, 0)
 	if t.watchers == 0 {
 		t.feed = nil
 	}
 }
 
-func (f *fleet) transcriptPath(r *run) string { return filepath.Join(f.dir, r.ID+".jsonl") }
+// takeFeed returns what the watchers have yet to be sent, if there is anything.
+func (t *transcript) takeFeed() (news plugin.Feed, ok bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.feed == nil || !t.feed.Anew && t.feed.Pieces == nil {
+		return news, false
+	}
+	news = *t.feed
+	t.feed = &plugin.Feed{Number: news.Number}
+	return news, true
+}
 
-// history returns a run's conversation so far, from its file if need be.
-func (f *fleet) history(r *run) (messages []*llm.Message) {
-	f.mu.Lock()
-	messages, saved := r.transcript.messages, r.Saved
-	f.mu.Unlock()
-	if messages != nil || !saved {
+// history returns the messages so far, from the file if need be.
+func (t *transcript) history() []*llm.Message {
+	t.mu.Lock()
+	messages := t.messages
+	t.mu.Unlock()
+	if messages != nil || t.file == "" {
 		return messages
 	}
-	stored, err := session.Read(f.transcriptPath(r))
+	stored, err := session.Read(t.file)
 	if err != nil {
 		return nil // it has not got as far as a message
 	}

@@ -77,8 +77,11 @@ type Usage struct {
 
 // Add counts a request in.
 func (u *Usage) Add(spent llm.Usage) {
-	u.Input, u.Output, u.Cost = u.Input+spent.Input, u.Output+spent.Output, u.Cost+spent.Cost.Total
-	u.CacheRead, u.CacheWrite = u.CacheRead+spent.CacheRead, u.CacheWrite+spent.CacheWrite
+	u.Input += spent.Input
+	u.Output += spent.Output
+	u.CacheRead += spent.CacheRead
+	u.CacheWrite += spent.CacheWrite
+	u.Cost += spent.Cost.Total
 }
 
 // Tokens is everything read and written.
