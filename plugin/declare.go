@@ -128,7 +128,8 @@ func (a Action[Params, Result]) Command(params Params) *protocol.PluginAction {
 // Call asks for the action, and waits for its result. It takes a client.Client or a Host.
 func (a Action[Params, Result]) Call(ctx context.Context, agent interface {
 	Do(ctx context.Context, command protocol.Record) (any, error)
-}, params Params) (result Result, err error) {
+}, params Params,
+) (result Result, err error) {
 	data, err := agent.Do(ctx, a.Command(params))
 	if err != nil || data == nil {
 		return result, err

@@ -104,7 +104,8 @@ type Slots interface {
 	// and expand.
 	OpenReplay(onKey func(Key)) Replay
 	// RenderTool draws the body of a tool's calls, below the line that names the call: those that succeeded, and any
-	// whose result has details. It is asked only for calls that are on screen. Returning nil leaves the call to the terminal.
+	// whose result has details. It is asked only for calls that are on screen. Returning nil leaves the call to the
+	// terminal.
 	RenderTool(name string, render func(ToolView, Screen) []string)
 	// SetToolTitle heads a tool's calls with a title, in place of its name and arguments.
 	SetToolTitle(name, title string)
@@ -155,7 +156,8 @@ func (c Claim) Covers(call ToolView) bool {
 		return true
 	}
 	var members map[string]jsonx.Value
-	return len(c.Details) > 0 && len(call.Result.Details) > 0 && jsonx.Unmarshal(call.Result.Details, &members) == nil &&
+	details := call.Result.Details
+	return len(c.Details) > 0 && len(details) > 0 && jsonx.Unmarshal(details, &members) == nil &&
 		!slices.ContainsFunc(c.Details, func(name string) bool { return members[name] == nil })
 }
 

@@ -57,14 +57,15 @@ func (a arguments) Validate() error {
 
 // field drops the options that a person could not tell apart, and the model's own Other, which has no blank.
 func (q question) field() protocol.Question {
-	field := protocol.Question{Kind: protocol.Select, Title: q.Question, Label: cmp.Or(q.Label, q.ID), Detail: q.Description, Notes: true}
+	tab := cmp.Or(q.Label, q.ID)
+	field := protocol.Question{Kind: protocol.Select, Title: q.Question, Label: tab, Detail: q.Description, Notes: true}
 	if q.Multi {
 		field.Kind = protocol.MultiSelect
 	}
 	allowOther := q.AllowOther == nil || *q.AllowOther
 	for i, o := range q.Options {
 		label := strings.TrimSpace(o.Label)
-		repeated := slices.ContainsFunc(field.Options, func(earlier protocol.Option) bool { return earlier.Label == label })
+		repeated := slices.ContainsFunc(field.Options, func(o protocol.Option) bool { return o.Label == label })
 		if label != "" && !repeated && label != otherLabel && (!allowOther || !strings.EqualFold(label, "other")) {
 			field.Options = append(field.Options, protocol.Option{
 				Label: label, Description: o.Description, Recommended: q.Recommended != nil && *q.Recommended == i,
@@ -72,13 +73,15 @@ func (q question) field() protocol.Question {
 		}
 	}
 	if allowOther {
-		field.Options = append(field.Options, protocol.Option{Label: otherLabel, Blank: &protocol.Blank{Placeholder: "Your answer", Required: true}})
+		blank := &protocol.Blank{Placeholder: "Your answer", Required: true}
+		field.Options = append(field.Options, protocol.Option{Label: otherLabel, Blank: blank})
 	}
 	return field
 }
 
 func (q question) result(index int, answer protocol.Answer) Result {
-	r := Result{ID: cmp.Or(q.ID, "q"+strconv.Itoa(index+1)), Question: q.Question, Description: q.Description, Multi: q.Multi}
+	id := cmp.Or(q.ID, "q"+strconv.Itoa(index+1))
+	r := Result{ID: id, Question: q.Question, Description: q.Description, Multi: q.Multi}
 	for _, o := range q.Options {
 		r.Options = append(r.Options, o.Label)
 	}

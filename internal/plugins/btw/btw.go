@@ -22,8 +22,9 @@ const (
 	// excerptLength is the characters of the conversation that go with a question.
 	excerptLength = 40_000
 
-	instructions = "The user is working with a coding agent, and has a question on the side. Answer it briefly, from the " +
-		"transcript and what you know. You have no tools, and the agent will not see your answer."
+	instructions = "The user is working with a coding agent, and has a question on the side. " +
+		"Answer it briefly, from the transcript and what you know. " +
+		"You have no tools, and the agent will not see your answer."
 )
 
 var errNoQuestion = errors.New("/btw needs a question, as in: /btw what does that flag do?")
@@ -61,13 +62,14 @@ func setup(_ context.Context, host plugin.Host) error {
 		card.replace(State{}, func() {})
 		return nil
 	})
-	host.AddCommand(plugin.Command{Name: id, Description: description, Run: func(ctx context.Context, question string) error {
+	notifyAnswer := func(ctx context.Context, question string) error {
 		text, err := answer(ctx, host, question)
 		if err == nil {
 			host.Notify(protocol.SeverityInfo, text)
 		}
 		return err
-	}})
+	}
+	host.AddCommand(plugin.Command{Name: id, Description: description, Run: notifyAnswer})
 	return nil
 }
 
@@ -113,7 +115,8 @@ func answer(ctx context.Context, host plugin.Host, question string) (string, err
 		return "", errNoQuestion
 	}
 	prompt := "<transcript>\n" + excerpt(host.Branch()) + "</transcript>\n\n" + question
-	reply, err := host.Complete(ctx, plugin.Completion{System: instructions, Messages: []*llm.Message{llm.UserMessage(llm.Text(prompt))}})
+	messages := []*llm.Message{llm.UserMessage(llm.Text(prompt))}
+	reply, err := host.Complete(ctx, plugin.Completion{System: instructions, Messages: messages})
 	if err != nil {
 		return "", err
 	}

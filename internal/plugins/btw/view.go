@@ -63,17 +63,21 @@ func (p *pager) page() int { return max(p.screen.Height*2/3-4, 1) }
 
 func (p *pager) draw() {
 	p.top = max(min(p.top, len(p.lines)-p.page()), 0)
-	t, end := p.screen.Theme, min(p.top+p.page(), len(p.lines))
-	hints, note := []string{"esc", "close"}, "not part of the conversation"
+	t := p.screen.Theme
+	end := min(p.top+p.page(), len(p.lines))
+	hints := []string{"esc", "close"}
+	note := "not part of the conversation"
 	if p.waiting() {
 		hints[1] = "cancel"
 	}
 	if len(p.lines) > p.page() {
-		hints, note = append([]string{"↑↓", "scroll"}, hints...), fmt.Sprintf("lines %d-%d of %d", p.top+1, end, len(p.lines))
+		hints = append([]string{"↑↓", "scroll"}, hints...)
+		note = fmt.Sprintf("lines %d-%d of %d", p.top+1, end, len(p.lines))
 	}
 	p.overlay.Draw(term.Box{
 		Border: term.Rounded(), Color: theme.Border,
-		Title: theme.Bold(t.Fg(theme.Accent, "By the way")), Note: t.Fg(theme.Dim, note), Foot: term.Hints(p.screen, hints...),
+		Title: theme.Bold(t.Fg(theme.Accent, "By the way")), Note: t.Fg(theme.Dim, note),
+		Foot: term.Hints(p.screen, hints...),
 	}.Around(p.screen, term.Frame{Lines: p.lines[p.top:end]}))
 }
 

@@ -66,7 +66,9 @@ func New() plugin.Plugin {
 func border(name string) term.Border {
 	drawn := func(characters string) term.Border {
 		c := strings.Split(characters, "")
-		return term.Border{TopLeft: c[0], TopRight: c[1], BottomLeft: c[2], BottomRight: c[3], Horizontal: c[4], Vertical: c[5]}
+		return term.Border{
+			TopLeft: c[0], TopRight: c[1], BottomLeft: c[2], BottomRight: c[3], Horizontal: c[4], Vertical: c[5],
+		}
 	}
 	switch name {
 	case "square":

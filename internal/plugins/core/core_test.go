@@ -7,12 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"archimedes/internal/agent/manifest"
-	"archimedes/plugin/view"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/jsonx"
@@ -20,6 +18,7 @@ import (
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
 	"archimedes/plugin"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
@@ -66,11 +65,14 @@ func (s *stage) runClock() {
 func (s *stage) header() string { return s.headers[len(s.headers)-1] }
 
 func newStage(t *testing.T, key, settings string) *stage {
-	configured, problems := manifest.Configure(New(), &config.Settings{Plugins: map[string]jsonx.Value{key: jsonx.Value(settings)}})
+	stored := &config.Settings{Plugins: map[string]jsonx.Value{key: jsonx.Value(settings)}}
+	configured, problems := manifest.Configure(New(), stored)
 	require.Empty(t, problems)
 	return &stage{
 		values: configured.Values, screen: term.Screen{Width: 60, Height: 30, Theme: theme.Builtin(true)},
-		status: view.Status{Version: "1.2.3", WorkDir: "/home/app", Fresh: true, Keys: map[keys.Action]string{keys.ModelSelect: "f2"}},
+		status: view.Status{
+			Version: "1.2.3", WorkDir: "/home/app", Fresh: true, Keys: map[keys.Action]string{keys.ModelSelect: "f2"},
+		},
 	}
 }
 
@@ -116,7 +118,8 @@ func TestTheSplashListsWhatIsLoadedUnlessItIsQuiet(t *testing.T) {
 		s := newStage(t, "archimedes.core", "{}")
 		s.screen.Width, s.status.Quiet, s.status.Loaded = width, quiet, protocol.Loaded{
 			Instructions: []string{"/home/AGENTS.md", "/home/app/AGENTS.md"},
-			Skills:       []string{"deploy\x1b[2J", "review", "translate", "benchmark", "triage"}, Templates: []string{"fix"},
+			Skills:       []string{"deploy\x1b[2J", "review", "translate", "benchmark", "triage"},
+			Templates:    []string{"fix"},
 		}
 		New().View(s)
 		return strings.Join(s.headers, "")
@@ -138,14 +141,17 @@ func TestSettingsStyleTheFrameAndThinking(t *testing.T) {
 	s := newStage(t, "archimedes.core", "{}")
 	New().View(s)
 	assert.Equal(t, term.Rounded(), s.border)
-	assert.Equal(t, view.ThinkingStyle{Label: "Thinking...", LabelColor: theme.RGB{255, 215, 0}, Unindent: true}, s.thinking)
+	usual := view.ThinkingStyle{Label: "Thinking...", LabelColor: theme.RGB{255, 215, 0}, Unindent: true}
+	assert.Equal(t, usual, s.thinking)
 
 	s = newStage(t, "archimedes.ui",
-		`{"editorBorder": "double", "labelText": "Hm", "labelColor": " 1 , 020,255", "mutedTheme": true, "codeUnindent": false}`)
+		`{"editorBorder": "double", "labelText": "Hm", "labelColor": " 1 , 020,255",
+		"mutedTheme": true, "codeUnindent": false}`)
 	New().View(s)
 	assert.Equal(t, "╔", s.border.TopLeft)
 	assert.Equal(t, view.ThinkingStyle{Label: "Hm", LabelColor: theme.RGB{1, 20, 255}, Muted: true}, s.thinking)
 
-	_, problems := manifest.Configure(New(), &config.Settings{Plugins: map[string]jsonx.Value{"archimedes.core": jsonx.Value(`{"labelColor": "256,0,0"}`)}})
+	bad := map[string]jsonx.Value{"archimedes.core": jsonx.Value(`{"labelColor": "256,0,0"}`)}
+	_, problems := manifest.Configure(New(), &config.Settings{Plugins: bad})
 	assert.Len(t, problems, 1)
 }

@@ -7,11 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 )
 
 const (
@@ -114,7 +113,8 @@ func (s *splash) loaded(screen term.Screen) (lines []string) {
 			line = longer
 		}
 		if line != "" {
-			lines = append(lines, screen.Theme.Fg(theme.Dim, term.Fit(label, labelWidth))+screen.Theme.Fg(theme.Muted, line))
+			heading := screen.Theme.Fg(theme.Dim, term.Fit(label, labelWidth))
+			lines = append(lines, heading+screen.Theme.Fg(theme.Muted, line))
 		}
 	}
 	list("context", s.status.Loaded.Instructions, s.shortPath)

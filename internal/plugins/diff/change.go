@@ -65,7 +65,8 @@ type change struct {
 
 func (c *change) add(l line, limits limits) {
 	if len(c.lines) < limits.lines {
-		l.text = strings.TrimSuffix(term.Clean(strings.TrimPrefix(l.text[:min(len(l.text), maxLineBytes)], "\ufeff")), "\n")
+		start := strings.TrimPrefix(l.text[:min(len(l.text), maxLineBytes)], "\ufeff")
+		l.text = strings.TrimSuffix(term.Clean(start), "\n")
 		c.lines = append(c.lines, &l)
 	} else if l.kind != gap {
 		c.hidden++

@@ -60,8 +60,8 @@ func startView(terminal view.Terminal) {
 		splitCode:  splitMinCodeWidth.Get(terminal),
 	}
 	if r.style != defaultStyle && r.style != ownStyle && !highlight.HasStyle(r.style) {
-		terminal.Notify(protocol.SeverityWarning,
-			fmt.Sprintf("settings.json: archimedes.diff.diffTheme: there is no style named %q; %s is used", r.style, defaultStyle))
+		const unknown = "settings.json: archimedes.diff.diffTheme: there is no style named %q; %s is used"
+		terminal.Notify(protocol.SeverityWarning, fmt.Sprintf(unknown, r.style, defaultStyle))
 		r.style = defaultStyle
 	}
 	terminal.OnScreen(func(screen term.Screen) { r.terminalWidth = screen.Width })
@@ -70,7 +70,8 @@ func startView(terminal view.Terminal) {
 	terminal.RenderTool("write", r.write)
 }
 
-// argument returns the first of some names that a call has a string for. Models misname arguments, and tools forgive it.
+// argument returns the first of some names that a call has a string for. Models misname arguments, and tools
+// forgive it.
 func argument(args map[string]any, names ...string) (value string) {
 	for _, name := range names {
 		text, _ := args[name].(string)

@@ -6,14 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"archimedes/plugin/view"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 	"archimedes/tool"
 )
 
@@ -113,7 +112,8 @@ func TestABigChangeIsBounded(t *testing.T) {
 
 func TestAWrittenFileIsListed(t *testing.T) {
 	r, screen := rendererAt(50)
-	call := view.ToolView{Args: jsonx.MustMarshal(map[string]string{"path": "a.py", "content": "\ufeffif a:\r\n" + strings.Repeat("\tb\r\n", 8)})}
+	content := "\ufeffif a:\r\n" + strings.Repeat("\tb\r\n", 8)
+	call := view.ToolView{Args: jsonx.MustMarshal(map[string]string{"path": "a.py", "content": content})}
 	lines := r.write(call, screen)
 	assert.Equal(t, " 1   if a:\n 2       b", plain(lines[:2]))
 	assert.Equal(t, "9 lines · 1 more line · ctrl+o", plain(lines[8:]))

@@ -34,7 +34,8 @@ type page struct {
 
 func (r *renderer) newPage(screen term.Screen, limits limits, c change, language highlight.Language) page {
 	t := screen.Theme
-	p := page{change: c, Screen: screen, limits: limits, expandKey: r.expandKey, tints: map[kind]tint{same: {sign: t.Colors[theme.Dim].Fg}}}
+	tints := map[kind]tint{same: {sign: t.Colors[theme.Dim].Fg}}
+	p := page{change: c, Screen: screen, limits: limits, expandKey: r.expandKey, tints: tints}
 	for _, l := range c.lines {
 		p.digits = max(p.digits, len(strconv.Itoa(max(l.before, l.after))))
 	}
@@ -44,7 +45,8 @@ func (r *renderer) newPage(screen term.Screen, limits limits, c change, language
 	} else {
 		for k, role := range map[kind]theme.Role{added: theme.ToolDiffAdded, removed: theme.ToolDiffRemoved} {
 			color := t.Colors[role]
-			p.tints[k] = tint{color.Fg, t.Background.Mix(color.RGB, lineTint).Color().Bg, t.Background.Mix(color.RGB, wordTint).Color().Bg}
+			line, word := t.Background.Mix(color.RGB, lineTint), t.Background.Mix(color.RGB, wordTint)
+			p.tints[k] = tint{color.Fg, line.Color().Bg, word.Color().Bg}
 		}
 		if named := highlight.Style(r.style, t.Dark); named != nil {
 			code.Palette = named

@@ -91,7 +91,8 @@ func extend(extents []extent, text string, next extent) []extent {
 // firstWord returns a name or a number, or else one grapheme.
 func firstWord(text string) string {
 	end := strings.IndexFunc(text, func(r rune) bool {
-		return r != '_' && (!unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana))
+		unspaced := unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+		return r != '_' && (unspaced || !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark))
 	})
 	switch {
 	case end < 0:

@@ -28,8 +28,8 @@ func (e *editor) diagnosticsTool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
 			Name: toolName,
-			Description: "Get the errors and warnings that VS Code's language servers and linters report for filePath, " +
-				"or without it for the workspace. Lines count from 0.",
+			Description: "Get the errors and warnings that VS Code's language servers and linters report " +
+				"for filePath, or without it for the workspace. Lines count from 0.",
 		},
 		Effect: tool.Reads,
 	}, func(ctx context.Context, _ tool.Call, args arguments) (tool.Result, error) {
@@ -52,7 +52,8 @@ func (e *editor) addCommands() {
 		Name: "vscode-selection", Description: "[intent] · Send the editor's selection", Run: e.sendSelection,
 	})
 	e.host.AddCommand(plugin.Command{
-		Name: "vscode-diagnostics", Description: "[file] [intent] · Send a file's errors and warnings", Run: e.sendDiagnostics,
+		Name: "vscode-diagnostics", Description: "[file] [intent] · Send a file's errors and warnings",
+		Run: e.sendDiagnostics,
 	})
 }
 

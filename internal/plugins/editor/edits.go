@@ -62,11 +62,14 @@ func (e *editor) saveFirst(ctx context.Context, c tool.Call) error {
 		if now, _ := call[document](ctx, e.bridge, "checkDocumentDirty", params{"filePath": path}); !now.IsDirty {
 			continue
 		}
-		if now, err := call[document](ctx, e.bridge, "saveDocument", params{"filePath": path}); err != nil || now.IsDirty {
-			return fmt.Errorf("%s has unsaved changes in VS Code, which could not be saved: ask the user to save or discard them", e.short(path))
+		now, err := call[document](ctx, e.bridge, "saveDocument", params{"filePath": path})
+		if err != nil || now.IsDirty {
+			const remedy = "ask the user to save or discard them"
+			return fmt.Errorf("%s has unsaved changes in VS Code, which could not be saved: %s", e.short(path), remedy)
 		}
 		if c.Name != "edit" { // which leaves the rest of a file as it is
-			return fmt.Errorf("%s had unsaved changes in VS Code, which are saved now: read it, and keep them", e.short(path))
+			const remedy = "read it, and keep them"
+			return fmt.Errorf("%s had unsaved changes in VS Code, which are saved now: %s", e.short(path), remedy)
 		}
 	}
 	return nil
@@ -92,7 +95,8 @@ func (e *editor) describe(caused []problem) string {
 	var text strings.Builder
 	text.WriteString("\nVS Code reports errors that it did not before this change:")
 	for _, p := range caused[:min(len(caused), maxErrorsTold)] {
-		fmt.Fprintf(&text, "\n%s:%d: %.*s", e.short(p.FilePath), p.Line+1, maxMessageSize, strings.Join(strings.Fields(p.Message), " "))
+		message := strings.Join(strings.Fields(p.Message), " ")
+		fmt.Fprintf(&text, "\n%s:%d: %.*s", e.short(p.FilePath), p.Line+1, maxMessageSize, message)
 	}
 	if more := len(caused) - maxErrorsTold; more > 0 {
 		fmt.Fprintf(&text, "\nand %d more", more)

@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 )
 
 const foldedLines = 5
@@ -36,7 +35,8 @@ func drawDiagnostics(call view.ToolView, s term.Screen) (lines []string) {
 			if d.Severity == 0 {
 				mark = s.Theme.Fg(theme.Error, "✗")
 			}
-			place := s.Theme.Fg(theme.Dim, fmt.Sprintf(" %s:%d ", term.OneLine(filepath.Base(file.FilePath)), d.Range.Start.Line+1))
+			name := term.OneLine(filepath.Base(file.FilePath))
+			place := s.Theme.Fg(theme.Dim, fmt.Sprintf(" %s:%d ", name, d.Range.Start.Line+1))
 			lines = append(lines, term.Truncate(mark+place+s.Theme.Fg(theme.Muted, term.OneLine(d.Message)), s.Width))
 		}
 	}

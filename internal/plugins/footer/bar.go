@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
+	"archimedes/plugin/view"
 )
 
 // The icons are Nerd Font characters.
@@ -192,5 +191,7 @@ func (b bar) gauge(width int) string {
 	icon := b.icon(contextIcon)
 	length := max(width-term.Width(icon+label)-1, 0)
 	filled := min(int(math.Ceil(percent*float64(length)/100)), length)
-	return b.fg(role, icon+strings.Repeat("━", filled)) + b.fg(theme.BorderMuted, strings.Repeat(track, length-filled)) + " " + b.fg(role, label)
+	used := b.fg(role, icon+strings.Repeat("━", filled))
+	free := b.fg(theme.BorderMuted, strings.Repeat(track, length-filled))
+	return used + free + " " + b.fg(role, label)
 }

@@ -4,13 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"archimedes/plugin/view"
-
 	"github.com/stretchr/testify/assert"
 
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
@@ -45,7 +44,8 @@ func TestSectionsWrapWhole(t *testing.T) {
 }
 
 func TestWhatIsZeroOrUnknownIsLeftOutOrMarked(t *testing.T) {
-	b := bar{screen: term.Screen{Width: 50, Theme: theme.Builtin(true)}, status: view.Status{WorkDir: "/app", Thinking: llm.LevelOff}}
+	status := view.Status{WorkDir: "/app", Thinking: llm.LevelOff}
+	b := bar{screen: term.Screen{Width: 50, Theme: theme.Builtin(true)}, status: status}
 	assert.Equal(t, " app · no model", b.text())
 	b.status.Context, b.repo.branch = &protocol.ContextUsage{ContextWindow: 8000}, "main"
 	assert.Equal(t, " app · main ? · no model · ?/8.0k · ━━━━━━━━━━━ ?", b.text())

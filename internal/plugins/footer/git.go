@@ -24,7 +24,8 @@ type repo struct {
 	staged, unstaged, untracked, ahead, behind int
 }
 
-// reader only looks. It runs in projects that nobody has trusted, so it starts no program that their configuration names.
+// reader only looks. It runs in projects that nobody has trusted, so it starts no program that their
+// configuration names.
 type reader struct {
 	dir string
 	env environ.Env

@@ -38,7 +38,8 @@ func TestChangesAndCommitsAreCounted(t *testing.T) {
 		git commit --allow-empty -m two; git commit --allow-empty -m three
 		echo 1 >> a; git add a; echo 2 >> a; echo 1 >> b; rm c; touch "new
 1 MM file"`)
-	assert.Equal(t, repo{branch: "main", counted: true, staged: 1, unstaged: 3, untracked: 1, ahead: 2, behind: 1}, g.read(t.Context()))
+	want := repo{branch: "main", counted: true, staged: 1, unstaged: 3, untracked: 1, ahead: 2, behind: 1}
+	assert.Equal(t, want, g.read(t.Context()))
 }
 
 func TestAWorktreeADetachedHeadAndNoRepositoryAreKnown(t *testing.T) {

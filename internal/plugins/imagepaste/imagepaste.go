@@ -12,13 +12,12 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/sys/images"
 	"archimedes/internal/term/clipboard"
 	"archimedes/internal/term/keys"
 	"archimedes/llm"
 	"archimedes/plugin"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
@@ -36,7 +35,9 @@ func New() plugin.Plugin {
 
 func startView(terminal view.Terminal) {
 	p := &paster{terminal: terminal}
-	binding := keys.Binding{Action: "app.clipboard.pasteImage", Keys: []string{"ctrl+v"}, Help: "Paste an image, or else text"}
+	binding := keys.Binding{
+		Action: "app.clipboard.pasteImage", Keys: []string{"ctrl+v"}, Help: "Paste an image, or else text",
+	}
 	if runtime.GOOS == "windows" || terminal.Env().Get("WSL_DISTRO_NAME") != "" {
 		binding.Keys = []string{"alt+v", "ctrl+v"} // Windows Terminal keeps Ctrl+V, unless told otherwise
 	}
@@ -131,7 +132,8 @@ func blockOf(data []byte) (llm.Block, error) {
 	if len(data) > maxBytes {
 		return llm.Block{}, fmt.Errorf("the image is over the limit of %d MiB; scale it down first", maxBytes>>20)
 	}
-	anySize := llm.ImageSize{MaxWidth: math.MaxInt, MaxHeight: math.MaxInt, MaxBytes: base64.StdEncoding.EncodedLen(maxBytes)}
+	encoded := base64.StdEncoding.EncodedLen(maxBytes)
+	anySize := llm.ImageSize{MaxWidth: math.MaxInt, MaxHeight: math.MaxInt, MaxBytes: encoded}
 	image, _, err := images.Fit(llm.Image("", base64.StdEncoding.EncodeToString(data)), anySize)
 	return image, err
 }

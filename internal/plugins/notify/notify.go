@@ -34,7 +34,9 @@ func New() plugin.Plugin {
 		Settings:    plugin.Fields(onAgentEnd, onQuestion, delayMs),
 		View: func(terminal view.Terminal) {
 			w := &watch{terminal: terminal, cancel: func() {}}
-			terminal.OnStatus(func(status view.Status) { w.subject = cmp.Or(status.SessionName, filepath.Base(status.WorkDir)) })
+			terminal.OnStatus(func(status view.Status) {
+				w.subject = cmp.Or(status.SessionName, filepath.Base(status.WorkDir))
+			})
 			terminal.OnEvent(w.onEvent)
 			terminal.OnKey(func() { w.cancel() })
 		},

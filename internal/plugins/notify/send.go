@@ -8,12 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"archimedes/plugin/view"
-
 	"github.com/charmbracelet/x/ansi"
 
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/term"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 
@@ -28,7 +27,8 @@ const (
 // application, and borrows PowerShell.
 const toastScript = `$ErrorActionPreference = 'Stop'; ` +
 	`$body = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String([Console]::In.ReadToEnd())); ` +
-	`$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ContentType = WindowsRuntime]; ` +
+	`$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ` +
+	`ContentType = WindowsRuntime]; ` +
 	`$xml = $manager::GetTemplateContent([Windows.UI.Notifications.ToastTemplateType]::ToastText02); ` +
 	`$lines = $xml.GetElementsByTagName('text'); ` +
 	`$null = $lines.Item(0).AppendChild($xml.CreateTextNode('` + title + `')); ` +
@@ -56,10 +56,11 @@ func send(terminal view.Terminal, body string) {
 // sequence takes a body without control characters. It must not start with a digit, which OSC 9 reads as a command.
 func sequence(env environ.Env, body string) string {
 	var commands []string
+	inITerm := env.Get("TERM_PROGRAM") == "iTerm.app" || env.Get("ITERM_SESSION_ID") != ""
 	switch {
 	case env.Get("KITTY_WINDOW_ID") != "" || env.Get("TERM") == "xterm-kitty":
 		commands = []string{"\x1b]99;i=1:d=0;" + title + "\x1b\\", "\x1b]99;i=1:p=body;" + body + "\x1b\\"}
-	case env.Get("TERM_PROGRAM") == "iTerm.app" || env.Get("ITERM_SESSION_ID") != "" || env.Get("LC_TERMINAL") == "iTerm2":
+	case inITerm || env.Get("LC_TERMINAL") == "iTerm2":
 		commands = []string{"\x1b]9;" + title + ": " + body + "\a"}
 	default:
 		commands = []string{"\x1b]777;notify;" + title + ";" + strings.ReplaceAll(body, ";", ",") + "\a"}

@@ -86,10 +86,11 @@ func name(ctx context.Context, host plugin.Host, exchange string) {
 func firstExchange(host plugin.Host) string {
 	prompt := ""
 	for _, entry := range host.Branch() {
+		isReply := entry.Is(llm.RoleAssistant) && !entry.Message.Failed()
 		switch {
 		case entry.Is(llm.RoleUser) && prompt == "":
 			prompt = entry.Message.Content.Text()
-		case entry.Is(llm.RoleAssistant) && prompt != "" && !entry.Message.Failed() && entry.Message.Content.Text() != "":
+		case isReply && prompt != "" && entry.Message.Content.Text() != "":
 			return "<user>\n" + clip(prompt, excerptLength) + "\n</user>\n<agent>\n" +
 				clip(entry.Message.Content.Text(), excerptLength) + "\n</agent>\n\nGive this conversation its title."
 		}

@@ -38,22 +38,28 @@ type object = map[string]any
 func improvise(seed uint64) func(scripted.Request) scripted.Step {
 	return func(request scripted.Request) scripted.Step {
 		task := request.Messages[0].Text
-		turn := len(slices.DeleteFunc(slices.Clone(request.Messages), func(m scripted.Message) bool { return m.Role != "assistant" }))
+		isOther := func(m scripted.Message) bool { return m.Role != "assistant" }
+		turn := len(slices.DeleteFunc(slices.Clone(request.Messages), isOther))
 		hash := fnv.New64()
 		fmt.Fprint(hash, task, turn)
 		dice := rand.New(rand.NewPCG(seed, hash.Sum64()))
 		step := scripted.Step{Text: "Working.", Usage: &scripted.Usage{Input: 1}}
-		call := func(name string, args object) { step.Calls = append(step.Calls, scripted.Call{Name: name, Args: args}) }
+		call := func(name string, args object) {
+			step.Calls = append(step.Calls, scripted.Call{Name: name, Args: args})
+		}
 		for n := 0; turn < 3 && n < 2; n++ {
 			switch roll := dice.IntN(12); {
 			case (roll < 4 || turn == 0 && n == 0) && strings.Count(task, ".") < 3:
 				tasks := []object{{"task": fmt.Sprint(task, ".a", turn, n)}, {"task": fmt.Sprint(task, ".b", turn, n)}}
-				call("subagent", object{"tasks": tasks[:1+dice.IntN(2)], "async": dice.IntN(3) == 0, "notifyOnComplete": dice.IntN(2) == 0})
+				tasks = tasks[:1+dice.IntN(2)]
+				async, notify := dice.IntN(3) == 0, dice.IntN(2) == 0
+				call("subagent", object{"tasks": tasks, "async": async, "notifyOnComplete": notify})
 			case roll == 4:
 				call("ask", object{"questions": []object{{"question": "Which?", "options": []string{"this", "that"}}}})
 			case roll < 8:
 				action := []string{"steer", "follow_up", "stop", "result"}[dice.IntN(4)]
-				call("subagent_fleet", object{"action": action, "target": strconv.Itoa(1 + dice.IntN(12)), "message": "More", "wait": true})
+				target := strconv.Itoa(1 + dice.IntN(12))
+				call("subagent_fleet", object{"action": action, "target": target, "message": "More", "wait": true})
 			case roll == 8:
 				call("manage_todo_list", object{"todoList": []string{task}})
 			case roll == 9:
@@ -69,7 +75,8 @@ func improvise(seed uint64) func(scripted.Request) scripted.Step {
 // bomb has a tool that panics.
 func bomb() plugin.Plugin {
 	return plugin.Plugin{ID: "bomb", Setup: func(_ context.Context, host plugin.Host) error {
-		host.AddTool(tool.Define(tool.Tool{Tool: llm.Tool{Name: "explode"}}, func(context.Context, tool.Call, struct{}) (tool.Result, error) {
+		explode := tool.Tool{Tool: llm.Tool{Name: "explode"}}
+		host.AddTool(tool.Define(explode, func(context.Context, tool.Call, struct{}) (tool.Result, error) {
 			panic("boom")
 		}))
 		return nil
@@ -88,7 +95,8 @@ type person struct {
 func (p *person) see(record protocol.Record) {
 	switch record := record.(type) {
 	case *protocol.FormOpened:
-		answers := protocol.Answers{Cancelled: p.dice.IntN(2) == 0, Answers: []protocol.Answer{{Chosen: []string{"this"}}}}
+		chosen := []protocol.Answer{{Chosen: []string{"this"}}}
+		answers := protocol.Answers{Cancelled: p.dice.IntN(2) == 0, Answers: chosen}
 		p.Send(record.ID, &protocol.FormResponse{Answers: answers})
 	case *protocol.AgentStart:
 		p.busy = true
@@ -120,7 +128,8 @@ func (p *person) until(done func() bool) {
 }
 
 func (p *person) quiet() bool {
-	return !p.busy && len(p.fleet.Runs) > 0 && !slices.ContainsFunc(p.fleet.Runs, func(r status.Run) bool { return r.Phase.Live() })
+	isLive := func(r status.Run) bool { return r.Phase.Live() }
+	return !p.busy && len(p.fleet.Runs) > 0 && !slices.ContainsFunc(p.fleet.Runs, isLive)
 }
 
 func TestRandomFleetsEndWithEveryRunFinalAndPaidForOnce(t *testing.T) {

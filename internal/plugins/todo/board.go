@@ -57,7 +57,9 @@ func (b *board) join(ctx context.Context, l *list) {
 	}
 	b.columns = append(b.columns, Column{Agent: l.agent, owner: l})
 	// Shorter first puts parents before their children, and #2 before #10.
-	slices.SortStableFunc(b.columns, func(x, y Column) int { return cmp.Or(len(x.Agent)-len(y.Agent), cmp.Compare(x.Agent, y.Agent)) })
+	slices.SortStableFunc(b.columns, func(x, y Column) int {
+		return cmp.Or(len(x.Agent)-len(y.Agent), cmp.Compare(x.Agent, y.Agent))
+	})
 	context.AfterFunc(ctx, func() {
 		b.show(l, nil)
 		b.mu.Lock()

@@ -56,10 +56,11 @@ func setup(ctx context.Context, host plugin.Host) error {
 	l.restore()
 	host.AddTool(l.tool())
 	plugin.On(host, func(*protocol.Navigated) { l.restore() })
-	host.AddCommand(plugin.Command{Name: "todos", Description: "[clear] · Show, hide or clear the todo list", Run: l.command})
-	host.AddCommand(plugin.Command{Name: "todo-clear", Description: "Clear the todo list", Run: func(context.Context, string) error {
-		return l.clear()
-	}})
+	host.AddCommand(plugin.Command{
+		Name: "todos", Description: "[clear] · Show, hide or clear the todo list", Run: l.command,
+	})
+	clearList := func(context.Context, string) error { return l.clear() }
+	host.AddCommand(plugin.Command{Name: "todo-clear", Description: "Clear the todo list", Run: clearList})
 	toggleAction.Serve(host, func(context.Context, plugin.None) (bool, error) { return l.board.toggle(), nil })
 	clearAction.On(host, func(context.Context, plugin.None) error { return l.clear() })
 	return nil

@@ -65,7 +65,8 @@ func TestABadCallSaysWhatIsWrong(t *testing.T) {
 
 func TestABranchLeavesItsLastList(t *testing.T) {
 	result := func(name, details string) *session.Entry {
-		return session.MessageEntry(&llm.Message{Role: llm.RoleToolResult, ToolName: name, Details: jsonx.Value(details)})
+		message := &llm.Message{Role: llm.RoleToolResult, ToolName: name, Details: jsonx.Value(details)}
+		return session.MessageEntry(message)
 	}
 	first := result(toolName, `{"todos":[{"id":1,"title":"a","status":"in-progress"}]}`)
 	for want, last := range map[string]*session.Entry{
@@ -75,7 +76,8 @@ func TestABranchLeavesItsLastList(t *testing.T) {
 	} {
 		assert.Equal(t, want, fmt.Sprint(listOf([]*session.Entry{first, last, result("read", `{"todos":["x"]}`)})))
 	}
-	assert.Empty(t, listOf([]*session.Entry{first, result(toolName, `{"todos":[{"content":"a","status":"completed"}]}`)}))
+	finished := result(toolName, `{"todos":[{"content":"a","status":"completed"}]}`)
+	assert.Empty(t, listOf([]*session.Entry{first, finished}))
 }
 
 func TestTheWidgetFitsAndShowsTheFirstOpenStep(t *testing.T) {
@@ -92,7 +94,8 @@ func TestTheWidgetFitsAndShowsTheFirstOpenStep(t *testing.T) {
 			}
 			s.Columns = append(s.Columns, Column{Agent: strings.Repeat("a", c), Todos: items})
 		}
-		screen := term.Screen{Width: rapid.IntRange(12, 220).Draw(t, "width"), Height: rapid.IntRange(9, 70).Draw(t, "height"), Theme: theme.Builtin(true)}
+		width, height := rapid.IntRange(12, 220).Draw(t, "width"), rapid.IntRange(9, 70).Draw(t, "height")
+		screen := term.Screen{Width: width, Height: height, Theme: theme.Builtin(true)}
 		lines := s.lines(screen)
 		require.LessOrEqual(t, len(lines), screen.Height/3+1)
 		require.Contains(t, strings.Join(lines, "\n"), fmt.Sprintf("<%d>", finished))

@@ -140,7 +140,8 @@ func report(items []Item, whole bool) string {
 	lines := []string{fmt.Sprintf("%d of %d done.", done(items), len(items))}
 	for i, it := range items {
 		if whole {
-			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%d. [%s] %s: %s", i+1, it.Status, it.Content, it.Description), ": "))
+			line := fmt.Sprintf("%d. [%s] %s: %s", i+1, it.Status, it.Content, it.Description)
+			lines = append(lines, strings.TrimSuffix(line, ": "))
 		}
 	}
 	return strings.Join(lines, "\n")

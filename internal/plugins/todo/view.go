@@ -69,7 +69,8 @@ func (s State) lines(screen term.Screen) (lines []string) {
 		others = append(others, c.title()+" "+c.progress())
 	}
 	if others != nil {
-		lines = append(lines, t.Fg(theme.Dim, term.Truncate("Also "+strings.Join(others, " · "), screen.Narrower(2).Width)))
+		also := term.Truncate("Also "+strings.Join(others, " · "), screen.Narrower(2).Width)
+		lines = append(lines, t.Fg(theme.Dim, also))
 	}
 	return term.Indent(" ", lines)
 }

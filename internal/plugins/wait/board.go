@@ -40,6 +40,15 @@ type Entry struct {
 	end func()
 }
 
+func countJobs(entries []Entry) (jobs int) {
+	for _, e := range entries {
+		if e.Kind == kindJob {
+			jobs++
+		}
+	}
+	return jobs
+}
+
 func (e Entry) is(other Entry) bool { return e.Kind == other.Kind && e.ID == other.ID }
 
 // board lists the waits and jobs of a tree of agents for the person.
@@ -61,7 +70,8 @@ func (b *board) serve(root plugin.Host) {
 		published.Publish(root, State{b.entries})
 		root.SetStatus(b.status())
 	}
-	root.AddCommand(plugin.Command{Name: "waits", Description: description, Run: func(ctx context.Context, _ string) error { return b.choose(ctx, root) }})
+	choose := func(ctx context.Context, _ string) error { return b.choose(ctx, root) }
+	root.AddCommand(plugin.Command{Name: "waits", Description: description, Run: choose})
 	endAction.On(root, func(_ context.Context, wanted Entry) error { return b.end(wanted) })
 }
 
@@ -91,7 +101,7 @@ func (b *board) change(edit func()) {
 }
 
 func (b *board) status() string {
-	switch jobs := len(slices.DeleteFunc(slices.Clone(b.entries), func(e Entry) bool { return e.Kind != kindJob })); jobs {
+	switch jobs := countJobs(b.entries); jobs {
 	case 0:
 		return ""
 	case 1:

@@ -20,16 +20,19 @@ func (a *agent) guard(_ context.Context, call tool.Call) error {
 	if call.Name != "bash" {
 		return nil
 	}
-	if err := jsonx.Unmarshal(call.Args, &args); err != nil || args.Background || !sleepsLong(args.Command) || !a.host.Offers(waitTool) {
+	err := jsonx.Unmarshal(call.Args, &args)
+	if err != nil || args.Background || !sleepsLong(args.Command) || !a.host.Offers(waitTool) {
 		return err
 	}
-	return errors.New("not run: the user cannot interrupt a sleep. Call wait, and run the rest after it; or set background, and be told when the command ends")
+	return errors.New("not run: the user cannot interrupt a sleep. Call wait, and run the rest after it; " +
+		"or set background, and be told when the command ends")
 }
 
 func sleepsLong(line string) bool {
-	return strings.Contains(line, "sleep") && slices.ContainsFunc(script.Read(line).Commands, func(command *script.Command) bool {
+	isLong := func(command *script.Command) bool {
 		return command.Program == "sleep" && command.Step && seconds(command.Args) >= longSleep
-	})
+	}
+	return strings.Contains(line, "sleep") && slices.ContainsFunc(script.Read(line).Commands, isLong)
 }
 
 // seconds adds up sleep's arguments. One that is not known until it runs counts for nothing.

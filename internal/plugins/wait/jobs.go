@@ -36,7 +36,8 @@ type bashArguments struct {
 func (a *agent) backgroundVariant() tool.Variant {
 	return tool.Variant{
 		Tool: "bash", Parameter: "background", Aliases: []string{"run_in_background", "is_background"},
-		Description: "Only for a server or a long job that should run on while you work. Returns a job's id, and you are told when it ends",
+		Description: "Only for a server or a long job that should run on while you work. " +
+			"Returns a job's id, and you are told when it ends",
 		Run: func(_ context.Context, call tool.Call) (tool.Result, error) {
 			var args bashArguments
 			if err := jsonx.Unmarshal(call.Args, &args); err != nil {
@@ -63,7 +64,8 @@ func (a *agent) start(args bashArguments) (*job, error) {
 	}
 	ctx, stop := context.WithCancelCause(context.Background())
 	j := &job{id: a.board.next(kindJob), key: rand.Text(), command: args.Command, stop: stop, over: make(chan struct{})}
-	remove := a.board.add(Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: time.Now().UnixMilli()}, func() { stop(errByPerson) })
+	shown := Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: time.Now().UnixMilli()}
+	remove := a.board.add(shown, func() { stop(errByPerson) })
 
 	command := a.host.Shell(args.Command)
 	command.Timeout, command.OnOutput = time.Duration(args.Timeout*float64(time.Second)), j.write
@@ -106,7 +108,8 @@ func (a *agent) ended(j *job, how string, announce bool) {
 	j.end(how)
 	if !a.expects(j) {
 		if announce {
-			a.latest.Notify(protocol.SeverityInfo, j.status()+" It is from a branch that you left, so the agent is not told.")
+			text := j.status() + " It is from a branch that you left, so the agent is not told."
+			a.latest.Notify(protocol.SeverityInfo, text)
 		}
 		for w := range a.waits {
 			if w.job == j {

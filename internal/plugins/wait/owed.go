@@ -73,5 +73,8 @@ func (a *agent) catchUp(context.Context, *llm.Message) []*llm.Message {
 }
 
 func endMessage(text string) *llm.Message {
-	return &llm.Message{Role: llm.RoleCustom, CustomType: "job-ended", Display: true, Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now()}
+	return &llm.Message{
+		Role: llm.RoleCustom, CustomType: "job-ended", Display: true, Content: llm.Content{llm.Text(text)},
+		Timestamp: llm.Now(),
+	}
 }

@@ -33,7 +33,8 @@ func startView(terminal view.Terminal) {
 		p.draw()
 	})
 	terminal.AddCommand("waits", description, func(string) { p.open() })
-	terminal.AddShortcut(keys.Binding{Action: "archimedes.wait.list", Keys: []string{"ctrl+alt+w"}, Help: description}, p.open)
+	binding := keys.Binding{Action: "archimedes.wait.list", Keys: []string{"ctrl+alt+w"}, Help: description}
+	terminal.AddShortcut(binding, p.open)
 }
 
 func describe(e Entry, t *theme.Theme) list.Row {
@@ -66,14 +67,17 @@ func (p *panel) draw() {
 	hints := []string{"esc", "close"}
 	if selected, ok := p.list.Selected(); ok {
 		p.untick = p.terminal.After(time.Second, p.draw)
-		hints = slices.Concat(map[Kind][]string{kindWait: {"enter", "interrupt"}, kindJob: {"x", "stop"}}[selected.Kind], hints)
+		byKind := map[Kind][]string{kindWait: {"enter", "interrupt"}, kindJob: {"x", "stop"}}
+		hints = slices.Concat(byKind[selected.Kind], hints)
 	}
-	t, inner := p.screen.Theme, p.screen.Narrower(term.BoxMargin)
+	t := p.screen.Theme
+	inner := p.screen.Narrower(term.BoxMargin)
 	inner.Height = max(inner.Height/2-2, 1)
 	rows := p.list.View(inner)
 	p.overlay.Draw(term.Box{
 		Border: term.Rounded(), Color: theme.Border,
-		Title: theme.Bold(t.Fg(theme.Accent, "Waits and jobs")), Note: t.Fg(theme.Dim, p.list.Position()), Foot: term.Hints(inner, hints...),
+		Title: theme.Bold(t.Fg(theme.Accent, "Waits and jobs")), Note: t.Fg(theme.Dim, p.list.Position()),
+		Foot: term.Hints(inner, hints...),
 	}.Around(p.screen, rows))
 }
 

@@ -37,7 +37,7 @@ func New() plugin.Plugin {
 		Description: "Waits that you can interrupt, and background jobs",
 		Declares:    []plugin.Declaration{published, endAction},
 		Capabilities: plugin.Capabilities{Busy: func(state jsonx.Value) bool {
-			return slices.ContainsFunc(published.Read(state).Entries, func(e Entry) bool { return e.Kind == kindJob })
+			return countJobs(published.Read(state).Entries) > 0
 		}},
 		Setup: setup,
 		View:  startView,
@@ -91,7 +91,8 @@ func setup(ctx context.Context, host plugin.Host) error {
 	}
 	a.enter(host)
 	host.AddTool(tool.Define(tool.Tool{Effect: tool.Reads, Tool: llm.Tool{
-		Name: waitTool, Description: "Pause for up to 600 seconds, in place of sleep. It ends early when a background job does.",
+		Name:        waitTool,
+		Description: "Pause for up to 600 seconds, in place of sleep. It ends early when a background job does.",
 	}}, a.wait))
 	host.AddTool(a.jobTool())
 	host.AddVariant(a.backgroundVariant())
@@ -129,7 +130,8 @@ func (w waitArguments) Validate() error {
 
 const (
 	steeredNote     = "The wait ended early, because a message has come."
-	interruptedNote = "The user interrupted the wait. Check now on what you were waiting for and go on, or say why you must wait again."
+	interruptedNote = "The user interrupted the wait. Check now on what you were waiting for and go on, " +
+		"or say why you must wait again."
 )
 
 func (a *agent) wait(ctx context.Context, call tool.Call, args waitArguments) (tool.Result, error) {
@@ -143,7 +145,8 @@ func (a *agent) wait(ctx context.Context, call tool.Call, args waitArguments) (t
 	} else if subject == "" {
 		subject = span.String()
 	}
-	shown := Entry{Kind: kindWait, ID: a.board.next(kindWait), Agent: a.name, Text: subject, Until: time.Now().Add(span).UnixMilli()}
+	until := time.Now().Add(span).UnixMilli()
+	shown := Entry{Kind: kindWait, ID: a.board.next(kindWait), Agent: a.name, Text: subject, Until: until}
 	defer a.board.add(shown, func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()

@@ -8,11 +8,16 @@ import (
 )
 
 func TestOnlyALongSleepAtTheTopLevelIsRefused(t *testing.T) {
-	for _, line := range []string{"sleep 2", "sleep 1m", "sleep 1 1.5s", "/bin/sleep infinity", "make; sleep 30 && curl x", "timeout 9 sleep 5", "ls\nsleep 5"} {
+	long := []string{
+		"sleep 2", "sleep 1m", "sleep 1 1.5s", "/bin/sleep infinity", "make; sleep 30 && curl x", "timeout 9 sleep 5",
+		"ls\nsleep 5",
+	}
+	for _, line := range long {
 		assert.True(t, sleepsLong(line), line)
 	}
 	for _, line := range []string{
-		"sleep 1.9", "sleep $n", "sleep 30 &", "until [ -e a ]; do sleep 5; done", "sh -c 'sleep 5'", "echo sleep 5", "ls # sleep 5",
+		"sleep 1.9", "sleep $n", "sleep 30 &", "until [ -e a ]; do sleep 5; done", "sh -c 'sleep 5'",
+		"echo sleep 5", "ls # sleep 5",
 		"cat >a.sh <<E\nsleep 5\nE", "./sleep.sh 5", "f() { sleep 5; }",
 	} {
 		assert.False(t, sleepsLong(line), line)
@@ -26,5 +31,6 @@ func TestAReportHasTheEndOfWhatIsNew(t *testing.T) {
 	assert.Equal(t, "Job 1 (make) is running. There is no new output.", j.report())
 	j.write("é" + strings.Repeat("x", maxUnread-1))
 	j.end("exited with code 0")
-	assert.Equal(t, "Job 1 (make) exited with code 0. The first 1 bytes of its new output are left out.\n"+strings.Repeat("x", maxUnread-1), j.report())
+	const heading = "Job 1 (make) exited with code 0. The first 1 bytes of its new output are left out.\n"
+	assert.Equal(t, heading+strings.Repeat("x", maxUnread-1), j.report())
 }

@@ -154,7 +154,8 @@ func whyNoTools(server status.Server) string {
 
 func (p *panel) save() {
 	if changes := p.tree.changes(); len(changes) > 0 {
-		p.begin(job{action: status.SetDirect.Name, doing: "Saving"}, func() { status.SetDirect.Send(p.terminal, changes) })
+		saving := job{action: status.SetDirect.Name, doing: "Saving"}
+		p.begin(saving, func() { status.SetDirect.Send(p.terminal, changes) })
 	} else {
 		p.notice = notice{text: "There is nothing to save."}
 	}

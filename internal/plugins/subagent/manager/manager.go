@@ -59,10 +59,12 @@ func Serve(host plugin.Host, changed func()) {
 	})
 	m.serve(Save, agentstore.Store.Save)
 	m.serve(Delete, agentstore.Store.Delete)
-	host.AddCommand(plugin.Command{Name: "agents", Description: "List the kinds of subagent", Run: func(context.Context, string) error {
-		host.Notify(protocol.SeverityInfo, listing(m.store().Roster()))
-		return nil
-	}})
+	host.AddCommand(plugin.Command{Name: "agents", Description: "List the kinds of subagent", Run: m.command})
+}
+
+func (m *manager) command(context.Context, string) error {
+	m.host.Notify(protocol.SeverityInfo, listing(m.store().Roster()))
+	return nil
 }
 
 func (m *manager) store() agentstore.Store {
@@ -106,7 +108,8 @@ func listing(roster agentstore.Roster) string {
 		} else if entry.Problem != "" {
 			facts += ", not loaded"
 		}
-		lines = append(lines, fmt.Sprintf("%s (%s): %s", agent.Name, facts, strings.Join(strings.Fields(cmp.Or(entry.Problem, agent.Description)), " ")))
+		about := strings.Join(strings.Fields(cmp.Or(entry.Problem, agent.Description)), " ")
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", agent.Name, facts, about))
 	}
 	return strings.Join(append(lines, roster.Problems...), "\n")
 }

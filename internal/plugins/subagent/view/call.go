@@ -20,16 +20,19 @@ func drawCall(call view.ToolView, screen term.Screen) (lines []string) {
 	if !ok || len(details.Results) == 0 {
 		return nil
 	}
-	t, rows := screen.Theme, make([]row, len(details.Results))
+	t := screen.Theme
+	rows := make([]row, len(details.Results))
 	for i, r := range details.Results {
 		// The suite in Pi, and Studio, stored an exit code alone.
-		r.Phase = cmp.Or(r.Phase, map[int]status.Phase{0: status.Completed, -1: status.Interrupted}[r.ExitCode], status.Failed)
+		byCode := map[int]status.Phase{0: status.Completed, -1: status.Interrupted}
+		r.Phase = cmp.Or(r.Phase, byCode[r.ExitCode], status.Failed)
 		rows[i].Run = r
 		switch {
 		case i >= collapsedRuns && !call.Expanded:
 		case details.Async:
 			rows[i].Phase = status.Queued
-			lines = append(lines, term.Truncate(rows[i].lead(t)+"  "+t.Fg(theme.Muted, term.OneLine(r.Task)), screen.Width))
+			task := t.Fg(theme.Muted, term.OneLine(r.Task))
+			lines = append(lines, term.Truncate(rows[i].lead(t)+"  "+task, screen.Width))
 		default:
 			rows[i].still = true
 			lines = append(lines, rows[i].line(t.Fg(theme.Muted, term.OneLine(r.Task)), screen))

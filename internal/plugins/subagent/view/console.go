@@ -36,7 +36,8 @@ func (d *display) open(number int) {
 	c := d.console
 	c.list.Empty = "No subagent has been started."
 	c.list.Describe = func(r row, t *theme.Theme) list.Row {
-		return list.Row{Lead: r.lead(t) + "  ", Label: r.Task, Color: theme.Muted, Tail: t.Fg(theme.Dim, r.figures(c.screen.Width))}
+		figures := t.Fg(theme.Dim, r.figures(c.screen.Width))
+		return list.Row{Lead: r.lead(t) + "  ", Label: r.Task, Color: theme.Muted, Tail: figures}
 	}
 	c.list.SetItems(d.rows)
 	c.list.MoveTo(len(d.rows))
@@ -49,7 +50,8 @@ func (c *console) watch(number int) {
 	if c.watched != 0 {
 		status.Unwatch.Send(c.terminal, status.OrderFor(c.watched))
 	}
-	c.watched, c.replay = number, nil
+	c.watched = number
+	c.replay = nil
 	if number == 0 {
 		c.overlay = c.terminal.OpenOverlay(c.key)
 		return
@@ -129,7 +131,8 @@ func (c *console) draw() {
 	c.list.Select(func(r row) bool { return r.Number == before.Number })
 	selected, chosen := c.list.Selected()
 
-	t, inner := c.screen.Theme, c.screen.Narrower(term.BoxMargin)
+	t := c.screen.Theme
+	inner := c.screen.Narrower(term.BoxMargin)
 	box := term.Box{Border: term.Rounded(), Color: theme.Border, Title: theme.Bold(t.Fg(theme.Accent, "Fleet"))}
 	var content term.Frame
 	if c.replay != nil {

@@ -79,7 +79,8 @@ func (r row) figures(width int) string {
 	if r.Phase == status.Running {
 		took += time.Since(time.UnixMilli(r.Since))
 	}
-	parts := []string{plural(r.Summary.ToolCount, "tool"), term.Count(r.Usage.Tokens()) + " tokens", fmt.Sprintf("%3s", took.Truncate(time.Second))}
+	clock := fmt.Sprintf("%3s", took.Truncate(time.Second))
+	parts := []string{plural(r.Summary.ToolCount, "tool"), term.Count(r.Usage.Tokens()) + " tokens", clock}
 	if r.still && r.Phase == status.Running {
 		parts = parts[:2]
 	}
@@ -127,7 +128,10 @@ func totals(rows []row) string {
 		}
 	}
 	var parts []string
-	for _, phase := range []status.Phase{status.Running, status.Queued, status.Completed, status.Failed, status.Stopped, status.Interrupted} {
+	phases := []status.Phase{
+		status.Running, status.Queued, status.Completed, status.Failed, status.Stopped, status.Interrupted,
+	}
+	for _, phase := range phases {
 		if counts[phase] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[phase], phase))
 		}

@@ -43,7 +43,8 @@ func Start(terminal view.Terminal) {
 
 	const help = "Watch, steer and stop the subagents"
 	terminal.AddCommand("fleet", help, func(string) { d.open(0) })
-	terminal.AddShortcut(keys.Binding{Action: "archimedes.subagent.fleet", Keys: []string{"ctrl+alt+f"}, Help: help}, func() { d.open(0) })
+	binding := keys.Binding{Action: "archimedes.subagent.fleet", Keys: []string{"ctrl+alt+f"}, Help: help}
+	terminal.AddShortcut(binding, func() { d.open(0) })
 	if d.inspects() {
 		terminal.AddCommand("fleet-inspect", "[number or run id] · Follow a subagent's transcript", d.inspect)
 	}
@@ -54,12 +55,14 @@ func (d *display) inspects() bool { return status.Inspector.Get(d.terminal) }
 // inspect opens the named run, or else the newest that is live, or else the newest.
 func (d *display) inspect(target string) {
 	target = strings.ToLower(strings.TrimPrefix(target, "#"))
-	named := slices.DeleteFunc(slices.Clone(d.rows), func(r row) bool { return target != "" && r.ID != target && strconv.Itoa(r.Number) != target })
+	isOther := func(r row) bool { return target != "" && r.ID != target && strconv.Itoa(r.Number) != target }
+	named := slices.DeleteFunc(slices.Clone(d.rows), isOther)
 	if live := slices.DeleteFunc(slices.Clone(named), func(r row) bool { return !r.Phase.Live() }); len(live) > 0 {
 		named = live
 	}
 	if len(named) == 0 {
-		d.terminal.Notify(protocol.SeverityInfo, strings.TrimSpace("There is no subagent "+target)+". /fleet lists them.")
+		missing := strings.TrimSpace("There is no subagent " + target)
+		d.terminal.Notify(protocol.SeverityInfo, missing+". /fleet lists them.")
 		return
 	}
 	d.open(slices.MaxFunc(named, func(a, b row) int { return a.Number - b.Number }).Number)

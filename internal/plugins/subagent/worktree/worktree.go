@@ -54,7 +54,8 @@ type repo struct {
 
 func repoAt(ctx context.Context, env environ.Env, dir string) repo {
 	return repo{git.In(dir, env).WithConfig(
-		"commit.gpgSign=false", "gc.auto=0", "maintenance.auto=false", "user.name=Archimedes", "user.email=archimedes@localhost",
+		"commit.gpgSign=false", "gc.auto=0", "maintenance.auto=false",
+		"user.name=Archimedes", "user.email=archimedes@localhost",
 	), ctx, dir, env}
 }
 

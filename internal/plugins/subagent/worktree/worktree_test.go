@@ -24,9 +24,11 @@ type project struct {
 // open runs a script in a new repository, and opens a worktree from its directory sub.
 func open(t *testing.T, script string) *project {
 	home := t.TempDir()
-	p := &project{T: t, dir: t.TempDir(), tree: Tree{Dir: filepath.Join(home, "trees", "one"), Branch: "archimedes/one"}}
+	tree := Tree{Dir: filepath.Join(home, "trees", "one"), Branch: "archimedes/one"}
+	p := &project{T: t, dir: t.TempDir(), tree: tree}
 	p.env = environ.Env{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
-	p.sh(p.dir, "git init -q; mkdir sub; commit() { git add -A; git -c user.name=T -c user.email=t@example.org commit -qm x; }; "+script)
+	const commit = "commit() { git add -A; git -c user.name=T -c user.email=t@example.org commit -qm x; }; "
+	p.sh(p.dir, "git init -q; mkdir sub; "+commit+script)
 	require.NoError(t, p.tree.Open(t.Context(), p.env, filepath.Join(p.dir, "sub")))
 	return p
 }
@@ -48,7 +50,8 @@ func (p *project) close() Handed {
 func TestTheProjectIsCopiedAsItIsAndLeftAlone(t *testing.T) {
 	for name, history := range map[string]string{"with a commit": "echo 0 >a; commit; ", "without": ""} {
 		t.Run(name, func(t *testing.T) {
-			p := open(t, history+"echo 1 >a; git add a; echo 2 >a; echo new >sub/b; printf '#!/bin/sh\nexit 1' >.git/hooks/pre-commit; chmod +x .git/hooks/*")
+			const failingHook = "printf '#!/bin/sh\nexit 1' >.git/hooks/pre-commit; chmod +x .git/hooks/*"
+			p := open(t, history+"echo 1 >a; git add a; echo 2 >a; echo new >sub/b; "+failingHook)
 			assert.Equal(t, "2\nnew\n", p.sh(p.tree.WorkDir(), "cat ../a b; rm b; echo 3 >c"))
 			assert.Regexp(t, `(?s)sub/b .*sub/c .*2 files changed`, p.close().Stat)
 			assert.NoDirExists(t, p.tree.Dir)

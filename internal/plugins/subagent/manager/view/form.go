@@ -57,24 +57,39 @@ func newForm(was *resources.Agent) *form {
 			e.Key(bindings, keys.Key{Name: "home"})
 			e.Key(bindings, keys.Key{Name: "left"})
 		}
-		return field{label: label, text: &text{e, of, e.Text()}, value: func(a resources.Agent) string { return *of(&a) }}
+		value := func(a resources.Agent) string { return *of(&a) }
+		return field{label: label, text: &text{e, of, e.Text()}, value: value}
 	}
+	description := func(a *resources.Agent) *string { return &a.Description }
+	model := func(a resources.Agent) string { return cmp.Or(a.Model, parents) }
+	thinking := func(a resources.Agent) string { return cmp.Or(string(a.Thinking), parents) }
+	tools := func(a resources.Agent) string { return toolsLabel(a.Tools) }
 	f.fields = []field{
 		typed("Name", "What the model calls it", true, func(a *resources.Agent) *string { return &a.Name }),
-		typed("Description", "When the model should pick it", true, func(a *resources.Agent) *string { return &a.Description }),
+		typed("Description", "When the model should pick it", true, description),
 		{label: "Scope", choose: (*dialog).pickScope, value: func(a resources.Agent) string { return a.Scope }},
-		{label: "Model", choose: (*dialog).pickModel, value: func(a resources.Agent) string { return cmp.Or(a.Model, parents) }},
-		{label: "Thinking", choose: (*dialog).pickThinking, value: func(a resources.Agent) string { return cmp.Or(string(a.Thinking), parents) }},
-		{label: "Tools", choose: (*dialog).pickTools, value: func(a resources.Agent) string { return toolsLabel(a.Tools) }},
-		{label: "Hidden", choose: func(*dialog) { f.agent.Hidden = !f.agent.Hidden }, value: func(a resources.Agent) string {
-			return map[bool]string{false: "no", true: "yes: the model is not told of it"}[a.Hidden]
-		}},
-		{label: "Prompt", choose: func(*dialog) { f.agent.Replaces = !f.agent.Replaces }, value: func(a resources.Agent) string {
-			return map[bool]string{false: "append the body to the system prompt", true: "replace the system prompt by the body"}[a.Replaces]
-		}},
+		{label: "Model", choose: (*dialog).pickModel, value: model},
+		{label: "Thinking", choose: (*dialog).pickThinking, value: thinking},
+		{label: "Tools", choose: (*dialog).pickTools, value: tools},
+		{label: "Hidden", choose: func(*dialog) { f.agent.Hidden = !f.agent.Hidden }, value: hiddenLabel},
+		{label: "Prompt", choose: func(*dialog) { f.agent.Replaces = !f.agent.Replaces }, value: promptLabel},
 		typed("Body", "Its instructions", false, func(a *resources.Agent) *string { return &a.Body }),
 	}
 	return f
+}
+
+func hiddenLabel(a resources.Agent) string {
+	if a.Hidden {
+		return "yes: the model is not told of it"
+	}
+	return "no"
+}
+
+func promptLabel(a resources.Agent) string {
+	if a.Replaces {
+		return "replace the system prompt by the body"
+	}
+	return "append the body to the system prompt"
 }
 
 func (f *form) change() agentstore.Change {
@@ -158,7 +173,8 @@ func (d *dialog) formPanel(s term.Screen) panel {
 	if rows.Caret != nil {
 		rows.Caret.Y -= top
 	}
-	shown.content = term.Frame{Lines: slices.Concat(rows.Lines[top:min(top+height, len(rows.Lines))], remark), Caret: rows.Caret}
+	visible := rows.Lines[top:min(top+height, len(rows.Lines))]
+	shown.content = term.Frame{Lines: slices.Concat(visible, remark), Caret: rows.Caret}
 	return shown
 }
 

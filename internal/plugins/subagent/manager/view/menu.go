@@ -135,7 +135,8 @@ func (d *dialog) pickTools() {
 	tools := &d.form.agent.Tools
 	// Ticking "all" and taking that back loses no ticks.
 	ticks := append([]string{}, *tools...)
-	options := []option{{label: "all", note: "Whatever its parent has", ticked: func() bool { return *tools == nil }, pick: func() {
+	hasAll := func() bool { return *tools == nil }
+	options := []option{{label: "all", note: "Whatever its parent has", ticked: hasAll, pick: func() {
 		if *tools == nil {
 			*tools = ticks
 		} else {

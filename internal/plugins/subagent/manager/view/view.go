@@ -46,7 +46,8 @@ func Start(terminal view.Terminal) {
 }
 
 func (d *dialog) open(query string) {
-	*d = dialog{terminal: d.terminal, screen: d.screen, keys: keys.Default(false), overlay: d.terminal.OpenOverlay(d.key)}
+	overlay := d.terminal.OpenOverlay(d.key)
+	*d = dialog{terminal: d.terminal, screen: d.screen, keys: keys.Default(false), overlay: overlay}
 	d.entries = list.List[agentstore.Entry]{
 		Describe: d.describe, Aligned: true, Literal: true, Empty: "Reading…",
 		Text: func(e agentstore.Entry) string {
@@ -113,7 +114,8 @@ func (d *dialog) listKey(key keys.Key) {
 		}
 	case key.Name == "ctrl+d":
 		if chosen && entry.Agent.Path != "" {
-			d.ask("Delete "+d.short(entry.Agent.Path)+"?", "Keep", "Delete", func() { d.send(manager.Delete, agentstore.Change{Was: &entry.Agent}) })
+			remove := func() { d.send(manager.Delete, agentstore.Change{Was: &entry.Agent}) }
+			d.ask("Delete "+d.short(entry.Agent.Path)+"?", "Keep", "Delete", remove)
 		}
 	default:
 		d.entries.Key(d.keys, key)
@@ -152,7 +154,8 @@ func (d *dialog) draw() {
 
 func (d *dialog) describe(entry agentstore.Entry, t *theme.Theme) list.Row {
 	agent := entry.Agent
-	row := list.Row{Label: agent.Name, Value: t.Fg(theme.Muted, term.Fit(agent.Scope, len(agentstore.Project))), Note: agent.Description}
+	scope := t.Fg(theme.Muted, term.Fit(agent.Scope, len(agentstore.Project)))
+	row := list.Row{Label: agent.Name, Value: scope, Note: agent.Description}
 	room, mark := d.screen.Width*2/5, ""
 	if entry.Problem != "" {
 		row.Color, row.Note, mark = theme.Error, entry.Problem, t.Fg(theme.Error, "not loaded")
@@ -181,7 +184,8 @@ func (d *dialog) listPanel(s term.Screen) panel {
 				role, about = theme.Warning, "Shadowed by the "+entry.ShadowedBy+" agent of this name. "+about
 			}
 		}
-		details[0] = s.Theme.Fg(theme.Dim, term.OneLine(cmp.Or(d.short(entry.Agent.Path), "Built in. Editing it saves an override.")))
+		source := cmp.Or(d.short(entry.Agent.Path), "Built in. Editing it saves an override.")
+		details[0] = s.Theme.Fg(theme.Dim, term.OneLine(source))
 		copy(details[1:], term.Paragraph(s, role, term.OneLine(about)))
 	}
 	for _, problem := range d.roster.Problems {

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"archimedes/plugin/view"
-
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -17,6 +15,7 @@ import (
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 )
 
 const hostile = "漢字 \x1b]0;title\a\n\tmore "
@@ -36,12 +35,17 @@ func (t *terminal) Close()                                  {}
 
 func hostileRoster() *agentstore.Roster {
 	agent := resources.Agent{
-		Name: hostile, Description: hostile, Model: hostile, Tools: []string{hostile}, Body: strings.Repeat(hostile, 40), Scope: agentstore.User, Path: hostile,
+		Name: hostile, Description: hostile, Model: hostile, Tools: []string{hostile},
+		Body: strings.Repeat(hostile, 40), Scope: agentstore.User, Path: hostile,
 	}
 	return &agentstore.Roster{
-		Entries: []agentstore.Entry{{Agent: agent}, {Agent: agent, ShadowedBy: agentstore.User}, {Agent: agent, Problem: hostile}},
-		Places:  []resources.AgentPlace{{Scope: agentstore.User, Dir: hostile}, {Scope: agentstore.Project, NeedsTrust: true}},
-		Models:  []string{hostile}, Tools: []string{"read"}, Problems: []string{hostile},
+		Entries: []agentstore.Entry{
+			{Agent: agent}, {Agent: agent, ShadowedBy: agentstore.User}, {Agent: agent, Problem: hostile},
+		},
+		Places: []resources.AgentPlace{
+			{Scope: agentstore.User, Dir: hostile}, {Scope: agentstore.Project, NeedsTrust: true},
+		},
+		Models: []string{hostile}, Tools: []string{"read"}, Problems: []string{hostile},
 	}
 }
 
@@ -67,13 +71,17 @@ func TestWhatWasNotEditedIsSentAsItCame(t *testing.T) {
 }
 
 func TestAnyKeysLeaveADialogThatFitsAndStaysText(t *testing.T) {
-	names := []string{"enter", "enter", "down", "down", "tab", "up", "shift+tab", "space", "escape", "ctrl+n", "ctrl+d", "ctrl+s", "backspace", ""}
+	names := []string{
+		"enter", "enter", "down", "down", "tab", "up", "shift+tab", "space", "escape",
+		"ctrl+n", "ctrl+d", "ctrl+s", "backspace", "",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		d, shown := opened(rapid.IntRange(40, 200).Draw(t, "width"), rapid.IntRange(14, 60).Draw(t, "height"))
 		for _, name := range rapid.SliceOfN(rapid.SampledFrom(names), 20, 60).Draw(t, "keys") {
 			d.key(keys.Key{Name: name, Text: map[string]string{"": hostile, "space": " "}[name]})
 			if d.waiting {
-				d.take(manager.News{Agents: hostileRoster(), Outcome: rapid.SampledFrom([]string{manager.Done, manager.Failed, manager.Conflict}).Draw(t, "outcome")})
+				outcomes := rapid.SampledFrom([]string{manager.Done, manager.Failed, manager.Conflict})
+				d.take(manager.News{Agents: hostileRoster(), Outcome: outcomes.Draw(t, "outcome")})
 			}
 			require.LessOrEqual(t, len(shown.frame.Lines), d.screen.Height)
 			if caret := shown.frame.Caret; caret != nil {
