@@ -63,9 +63,10 @@ func (a *agent) start(args bashArguments) (*job, error) {
 		a.jobs = slices.DeleteFunc(a.jobs, func(j *job) bool { return j == ended[0] })
 	}
 	ctx, stop := context.WithCancelCause(context.Background())
-	j := &job{id: a.board.next(kindJob), key: rand.Text(), command: args.Command, stop: stop, over: make(chan struct{})}
+	number := a.registry.next(kindJob)
+	j := &job{id: number, key: rand.Text(), command: args.Command, stop: stop, over: make(chan struct{})}
 	shown := Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: time.Now().UnixMilli()}
-	remove := a.board.add(shown, func() { stop(errByPerson) })
+	remove := a.registry.add(shown, func() { stop(errByPerson) })
 
 	command := a.host.Shell(args.Command)
 	command.Timeout, command.OnOutput = time.Duration(args.Timeout*float64(time.Second)), j.write

@@ -46,9 +46,9 @@ func New() plugin.Plugin {
 
 // agent is the plugin in one agent.
 type agent struct {
-	host  plugin.Host
-	name  string
-	board *board
+	host     plugin.Host
+	name     string
+	registry *registry
 	*work
 }
 
@@ -83,10 +83,11 @@ func (w *waiting) end(why string) {
 }
 
 func setup(ctx context.Context, host plugin.Host) error {
-	a := &agent{host: host, name: host.Info().Agent, board: plugin.Shared[board](host.Bus()), work: new(work)}
+	shared := plugin.Shared[registry](host.Bus())
+	a := &agent{host: host, name: host.Info().Agent, registry: shared, work: new(work)}
 	if a.name == "" {
 		a.work = plugin.Shared[work](host.Bus())
-		a.board.serve(host)
+		a.registry.serve(host)
 		plugin.Append(plugin.BeforeRun, host, a.catchUp)
 	}
 	a.enter(host)
@@ -146,8 +147,8 @@ func (a *agent) wait(ctx context.Context, call tool.Call, args waitArguments) (t
 		subject = span.String()
 	}
 	until := time.Now().Add(span).UnixMilli()
-	shown := Entry{Kind: kindWait, ID: a.board.next(kindWait), Agent: a.name, Text: subject, Until: until}
-	defer a.board.add(shown, func() {
+	shown := Entry{Kind: kindWait, ID: a.registry.next(kindWait), Agent: a.name, Text: subject, Until: until}
+	defer a.registry.add(shown, func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		w.end(interruptedNote)

@@ -51,57 +51,57 @@ func countJobs(entries []Entry) (jobs int) {
 
 func (e Entry) is(other Entry) bool { return e.Kind == other.Kind && e.ID == other.ID }
 
-// board lists the waits and jobs of a tree of agents for the person.
-type board struct {
+// registry lists the waits and jobs of a tree of agents for the person.
+type registry struct {
 	mu      sync.Mutex
 	root    plugin.Host
 	entries []Entry
 	last    map[Kind]int
 }
 
-func (b *board) serve(root plugin.Host) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.root = root
-	if b.last == nil {
-		b.last = map[Kind]int{}
+func (r *registry) serve(root plugin.Host) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.root = root
+	if r.last == nil {
+		r.last = map[Kind]int{}
 	}
-	if len(b.entries) > 0 { // jobs from before a reload
-		published.Publish(root, State{b.entries})
-		root.SetStatus(b.status())
+	if len(r.entries) > 0 { // jobs from before a reload
+		published.Publish(root, State{r.entries})
+		root.SetStatus(r.status())
 	}
-	choose := func(ctx context.Context, _ string) error { return b.choose(ctx, root) }
+	choose := func(ctx context.Context, _ string) error { return r.choose(ctx, root) }
 	root.AddCommand(plugin.Command{Name: "waits", Description: description, Run: choose})
-	endAction.On(root, func(_ context.Context, wanted Entry) error { return b.end(wanted) })
+	endAction.On(root, func(_ context.Context, wanted Entry) error { return r.end(wanted) })
 }
 
-func (b *board) next(k Kind) int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.last[k]++
-	return b.last[k]
+func (r *registry) next(k Kind) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.last[k]++
+	return r.last[k]
 }
 
 // add lists an entry, which the person ends with end, until remove is called.
-func (b *board) add(e Entry, end func()) (remove func()) {
+func (r *registry) add(e Entry, end func()) (remove func()) {
 	e.end = end
-	b.change(func() { b.entries = append(b.entries, e) })
-	return func() { b.change(func() { b.entries = slices.DeleteFunc(b.entries, e.is) }) }
+	r.change(func() { r.entries = append(r.entries, e) })
+	return func() { r.change(func() { r.entries = slices.DeleteFunc(r.entries, e.is) }) }
 }
 
-func (b *board) change(edit func()) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	before := b.status()
+func (r *registry) change(edit func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	before := r.status()
 	edit()
-	published.Publish(b.root, State{b.entries})
-	if b.status() != before {
-		b.root.SetStatus(b.status())
+	published.Publish(r.root, State{r.entries})
+	if r.status() != before {
+		r.root.SetStatus(r.status())
 	}
 }
 
-func (b *board) status() string {
-	switch jobs := countJobs(b.entries); jobs {
+func (r *registry) status() string {
+	switch jobs := countJobs(r.entries); jobs {
 	case 0:
 		return ""
 	case 1:
@@ -111,14 +111,14 @@ func (b *board) status() string {
 	}
 }
 
-func (b *board) listed() []Entry {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.Clone(b.entries)
+func (r *registry) listed() []Entry {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.entries)
 }
 
-func (b *board) end(wanted Entry) error {
-	entries := b.listed()
+func (r *registry) end(wanted Entry) error {
+	entries := r.listed()
 	at := slices.IndexFunc(entries, wanted.is)
 	if at < 0 {
 		return fmt.Errorf("%s %d is over already", wanted.Kind, wanted.ID)
@@ -128,8 +128,8 @@ func (b *board) end(wanted Entry) error {
 }
 
 // choose is /waits for a client that does not draw the list.
-func (b *board) choose(ctx context.Context, root plugin.Host) error {
-	entries := b.listed()
+func (r *registry) choose(ctx context.Context, root plugin.Host) error {
+	entries := r.listed()
 	if len(entries) == 0 {
 		root.Notify(protocol.SeverityInfo, nothing)
 		return nil
@@ -149,5 +149,5 @@ func (b *board) choose(ctx context.Context, root plugin.Host) error {
 	} else if err != nil {
 		return err
 	}
-	return b.end(entries[slices.Index(labels, answers[0].Chosen[0])])
+	return r.end(entries[slices.Index(labels, answers[0].Chosen[0])])
 }

@@ -15,7 +15,7 @@ import (
 const entryType = "job"
 
 // mark is stored at the start of a root agent's job, and again when the model has heard of its end. So a branch says
-// which news the model is owed, also after a rewind or in another process.
+// which news the model has yet to get, also after a rewind or in another process.
 type mark struct {
 	Version int    `json:"version"`
 	Key     string `json:"key"`
@@ -23,7 +23,7 @@ type mark struct {
 	Name string `json:"name,omitzero"`
 }
 
-func owed(branch []*session.Entry) (started []mark) {
+func unreported(branch []*session.Entry) (started []mark) {
 	for _, entry := range branch {
 		var m mark
 		if entry.CustomType != entryType || jsonx.Unmarshal(entry.Data, &m) != nil {
@@ -38,7 +38,7 @@ func owed(branch []*session.Entry) (started []mark) {
 	return started
 }
 
-// store needs mu. It fails once the session is left, and then the news is still owed.
+// store needs mu. It fails once the session is left, and then the news is still to be told.
 func (a *agent) store(key, name string) {
 	if a.name == "" {
 		_ = a.latest.Store(entryType, jsonx.MustMarshal(mark{1, key, name}))
@@ -47,7 +47,8 @@ func (a *agent) store(key, name string) {
 
 // expects reports whether the model, on the branch that it is on, knows of the job. It needs mu.
 func (a *agent) expects(j *job) bool {
-	return a.name != "" || slices.ContainsFunc(owed(a.latest.Branch()), func(m mark) bool { return m.Key == j.key })
+	isJob := func(m mark) bool { return m.Key == j.key }
+	return a.name != "" || slices.ContainsFunc(unreported(a.latest.Branch()), isJob)
 }
 
 // catchUp tells of the jobs that ended while the conversation was elsewhere.
@@ -55,7 +56,7 @@ func (a *agent) catchUp(context.Context, *llm.Message) []*llm.Message {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var news []string
-	for _, m := range owed(a.host.Branch()) {
+	for _, m := range unreported(a.host.Branch()) {
 		switch at := slices.IndexFunc(a.jobs, func(j *job) bool { return j.key == m.Key }); {
 		case at < 0:
 			news = append(news, fmt.Sprintf("%s is no longer running: jobs end when their session is left.", m.Name))
