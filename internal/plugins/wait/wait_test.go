@@ -34,3 +34,10 @@ func TestAReportHasTheEndOfWhatIsNew(t *testing.T) {
 	const heading = "Job 1 (make) exited with code 0. The first 1 bytes of its new output are left out.\n"
 	assert.Equal(t, heading+strings.Repeat("x", maxUnread-1), j.report())
 }
+
+func TestOnlyAJobKeepsASessionOpen(t *testing.T) {
+	busy := New().Capabilities.Busy
+	assert.False(t, busy(nil))
+	assert.False(t, busy([]byte(`{"entries": [{"kind": "wait", "id": 1}]}`)))
+	assert.True(t, busy([]byte(`{"entries": [{"kind": "wait", "id": 1}, {"kind": "job", "id": 1}]}`)))
+}
