@@ -110,7 +110,7 @@ func (c *Client) Do(ctx context.Context, command protocol.Record) (data any, err
 	}
 	answered := make(chan outcome, 1)
 	_, send := c.prepare(command, func(data any, err error) { answered <- outcome{data, err} })
-	send()
+	go send() // an agent in this process takes some commands, such as Abort, only when they are done
 	select {
 	case got := <-answered:
 		return got.data, got.err

@@ -195,3 +195,23 @@ func TestNoCallOutlastsItsContextOrTheConnection(t *testing.T) {
 	_, err = client.Call(t.Context(), silent, &protocol.GetState{})
 	assert.ErrorIs(t, err, client.ErrClosed)
 }
+
+// stalled is an agent that takes no command until it is closed.
+type stalled chan struct{}
+
+func (s stalled) Send(string, protocol.Record) { <-s }
+func (s stalled) Close()                       { close(s) }
+
+func (s stalled) Receive() []protocol.Record {
+	<-s
+	return nil
+}
+
+func TestACallEndsWithItsContextWhileTheAgentTakesNoCommand(t *testing.T) {
+	c := client.New(make(stalled), client.Options{})
+	defer c.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := client.Call(ctx, c, &protocol.Abort{})
+	assert.ErrorIs(t, err, context.Canceled)
+}

@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -11,18 +12,24 @@ import (
 	"archimedes/protocol"
 )
 
+var errUpgraded = errors.New("the client takes forms now")
+
 // Client is a connection with a person at it. Until Upgrade it gets forms as a series of Pi's dialogs.
 type Client struct {
-	broker       *Broker
-	send         func(protocol.Record)
-	forms, masks atomic.Bool
-	left         chan struct{}
-	waiting      sync.Map // id of the open record → chan protocol.Record
+	broker *Broker
+	send   func(protocol.Record)
+	// plain ends at Upgrade.
+	plain   context.Context
+	upgrade context.CancelFunc
+	masks   atomic.Bool
+	left    chan struct{}
+	waiting sync.Map // id of the open record → chan protocol.Record
 }
 
 // Connect adds a client, to which send delivers records without waiting.
 func (b *Broker) Connect(send func(protocol.Record)) *Client {
 	client := &Client{broker: b, send: send, left: make(chan struct{})}
+	client.plain, client.upgrade = context.WithCancel(context.Background())
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.clients = append(b.clients, client)
@@ -39,10 +46,11 @@ func (c *Client) Close() {
 	}
 }
 
-// Upgrade makes the client take whole forms and, if it masks, secrets.
+// Upgrade makes the client take whole forms and, if it masks, secrets. A dialog that is open is put again as a
+// form: a plugin may ask at its start, before a client that shows no dialogs has said hello.
 func (c *Client) Upgrade(masks bool) {
-	c.forms.Store(true)
 	c.masks.Store(masks)
+	c.upgrade()
 }
 
 // Answer takes a client's response. One to a record that is no longer open is dropped.
@@ -53,8 +61,13 @@ func (c *Client) Answer(id string, response protocol.Record) {
 }
 
 func (c *Client) show(ctx context.Context, form protocol.Form) ([]protocol.Answer, error) {
-	if !c.forms.Load() {
-		return c.showDialogs(ctx, form)
+	if c.plain.Err() == nil {
+		untilUpgrade, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		defer context.AfterFunc(c.plain, func() { stop(errUpgraded) })()
+		if answers, err := c.showDialogs(untilUpgrade, form); !errors.Is(err, errUpgraded) {
+			return answers, err
+		}
 	}
 	id := rand.Text()
 	defer c.send(&protocol.FormClosed{ID: id})

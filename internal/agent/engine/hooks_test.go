@@ -167,3 +167,69 @@ func TestAFollowingClientHearsOfAChangeAheadOfItsResponse(t *testing.T) {
 	assert.Equal(t, "other", seen[*protocol.StateChanged](&r.client)[0].State.Model.ID)
 	assert.Equal(t, "branch_loaded workspace_changed state_changed response", heard(&protocol.NewSession{}))
 }
+
+func TestAnAbortEndsThePromptsThatWaitForAHandler(t *testing.T) {
+	r := newRig(t, func(host plugin.Host) {
+		plugin.Input.Amend(host, func(ctx context.Context, _ protocol.Delivery, typed plugin.Typed) (plugin.Typed, error) {
+			if typed.Text == "first" {
+				_, _ = host.Ask(ctx, question("Well?"))
+			}
+			return typed, nil
+		})
+	})
+	r.Send("1", &protocol.Prompt{Message: "first"})
+	r.Send("2", &protocol.Prompt{Message: "second", StreamingBehavior: protocol.AsFollowUp})
+	asked := next[*protocol.UIRequest](&r.client)
+	r.Send("3", &protocol.Abort{})
+	r.Send(asked.ID, &protocol.UIResponse{Cancelled: true})
+	succeeded := map[string]bool{}
+	for range 3 {
+		response := next[*protocol.Response](&r.client)
+		succeeded[response.ID] = response.Success
+	}
+	require.Equal(t, map[string]bool{"1": false, "2": false, "3": true}, succeeded)
+	r.prompt("third")
+	assert.Equal(t, []string{"third"}, prompts(r))
+}
+
+func TestAnObserverThatSendsACommandDoesNotHoldUpAReload(t *testing.T) {
+	outcome := make(chan error, 1)
+	r := newRig(t, func(host plugin.Host) {
+		plugin.On(host, func(*protocol.SessionInfoChanged) {
+			_, err := host.Do(context.Background(), &protocol.Reload{})
+			outcome <- err
+		})
+	})
+	r.do(&protocol.SetSessionName{Name: "named"})
+	require.ErrorIs(t, <-outcome, plugin.ErrGone)
+	r.do(&protocol.GetState{})
+	assert.Len(t, r.hosts, 2, "the plugin was set up again")
+}
+
+func TestAnInputHandlerGetsTheOutcomeOfItsChangeOfSession(t *testing.T) {
+	r := newRig(t, func(host plugin.Host) {
+		plugin.Input.On(host, func(ctx context.Context, _ protocol.Delivery) error {
+			_, err := host.Do(ctx, &protocol.NewSession{})
+			return err
+		})
+	})
+	r.prompt("one")
+	r.prompt("two")
+	assert.Equal(t, []string{"two"}, prompts(r))
+	assert.Empty(t, seen[*protocol.PluginError](&r.client))
+}
+
+func TestAQuestionFromBeforeHelloIsPutAgainAsAForm(t *testing.T) {
+	answered := make(chan []protocol.Answer, 1)
+	r := newRig(t, func(host plugin.Host) {
+		host.Go(func(ctx context.Context) {
+			answers, _ := host.Ask(ctx, question("Who is there?"))
+			answered <- answers
+		})
+	})
+	next[*protocol.UIRequest](&r.client)
+	r.Send("", &protocol.Hello{})
+	answers := []protocol.Answer{{Text: "me"}}
+	r.Send(next[*protocol.FormOpened](&r.client).ID, &protocol.FormResponse{Answers: protocol.Answers{Answers: answers}})
+	assert.Equal(t, answers, <-answered)
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
+	"sync/atomic"
 
 	"archimedes/internal/sys/tasks"
 	"archimedes/plugin"
@@ -22,7 +23,14 @@ type call struct {
 	reply   reply
 	// from is the load whose plugin sent it, and nil for a client.
 	from *Load
+	// wanted, if set, ends at an Abort that overtakes the call.
+	wanted context.Context
 }
+
+var errAborted = errors.New("aborted before the plugins had let it through")
+
+// screeningKey marks the context of the handlers that screen a command. No reload or change of session waits for them.
+type screeningKey struct{}
 
 // route says how one type of command is served.
 type route struct {
@@ -47,6 +55,8 @@ type router struct {
 	screened tasks.Queue
 	life     context.Context
 	end      context.CancelFunc
+	// unaborted is cancelled and replaced at each client's Abort.
+	unaborted atomic.Pointer[tasks.Group]
 
 	mu     sync.Mutex
 	closed bool
@@ -54,7 +64,8 @@ type router struct {
 
 func newRouter(current func() *Load) *router {
 	r := &router{current: current, routes: map[reflect.Type]*route{}}
-	r.life, r.end = context.WithCancel(context.Background())
+	r.life, r.end = context.WithCancel(context.WithValue(context.Background(), screeningKey{}, true))
+	r.unaborted.Store(tasks.NewGroup())
 	handleLater(r, func(_ *Load, line *protocol.Unreadable, c call) { c.reply(nil, line.Reason) })
 	return r
 }
@@ -81,24 +92,40 @@ func perform[C protocol.Command[protocol.None]](r *router, serve func(*Load, C) 
 	return handleLater(r, func(load *Load, command C, c call) { c.reply(nil, serve(load, command)) })
 }
 
-// send takes a client's command. It waits for no handler that may wait.
+// send takes a client's command. It waits for no handler that may wait, and an Abort fails the commands that do.
 func (r *router) send(c call) {
+	if is[*protocol.Abort](c.command) {
+		r.unaborted.Swap(tasks.NewGroup()).Cancel() // or a prompt from before it would start a run after it
+	}
 	route, load := r.routes[reflect.TypeOf(c.command)], r.current()
-	if route != nil && route.screen != nil && (r.screened.Busy() || load != nil && load.Hooks.Has(route.waitsFor)) {
-		r.screened.Add(func() { r.run(r.life, c) })
+	waits := route != nil && route.screen != nil && (r.screened.Busy() || load != nil && load.Hooks.Has(route.waitsFor))
+	if !waits {
+		r.run(r.life, c)
 		return
 	}
-	r.run(r.life, c)
+	unaborted := r.unaborted.Load()
+	c.wanted = unaborted.Context()
+	r.screened.Add(func() {
+		ctx, cancel := unaborted.Bind(r.life)
+		defer cancel()
+		r.run(ctx, c)
+	})
 }
 
 // do carries out a plugin's command, and waits for its outcome. It passes the queue, in which the plugin's own handler
 // may be first.
 func (r *router) do(ctx context.Context, from *Load, command protocol.Record) (any, error) {
+	// Whoever unloads the plugin holds the lock and waits for its goroutines, whatever context they have passed.
+	gone := from.Tasks.Context().Done()
+	if ctx.Value(screeningKey{}) != nil {
+		gone = nil
+	}
 	if route := r.routes[reflect.TypeOf(command)]; route != nil && route.unloads {
 		// The command ends the task's context and waits for the task, which must then still get the outcome.
 		if reattach := tasks.Detach(ctx); reattach != nil {
 			defer reattach()
 			ctx = context.WithoutCancel(ctx)
+			gone = nil
 		}
 	}
 	type outcome struct {
@@ -106,12 +133,15 @@ func (r *router) do(ctx context.Context, from *Load, command protocol.Record) (a
 		err  error
 	}
 	outcomes := make(chan outcome, 1)
-	go r.run(r.life, call{command: command, from: from, reply: func(data any, err error) { outcomes <- outcome{data, err} }})
+	report := func(data any, err error) { outcomes <- outcome{data, err} }
+	go r.run(r.life, call{command: command, from: from, reply: report})
 	select {
 	case o := <-outcomes:
 		return o.data, o.err
 	case <-ctx.Done(): // the command may be waiting for the run that ctx belongs to
 		return nil, ctx.Err()
+	case <-gone:
+		return nil, plugin.ErrGone
 	}
 }
 
@@ -137,9 +167,12 @@ func (r *router) run(ctx context.Context, c call) {
 func (r *router) begin(c call, serve func(*Load, call)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if load := r.current(); r.closed || c.from != nil && c.from != load {
+	switch load := r.current(); {
+	case r.closed || c.from != nil && c.from != load:
 		c.reply(nil, plugin.ErrGone)
-	} else {
+	case c.wanted != nil && c.wanted.Err() != nil:
+		c.reply(nil, errAborted)
+	default:
 		serve(load, c)
 	}
 }
@@ -154,8 +187,8 @@ func (r *router) exclusively(work func()) {
 // close calls last in a command's place, if this is the first time, and returns once every command has been refused
 // that was waiting for a handler.
 func (r *router) close(last func()) {
-	r.end()
 	r.exclusively(func() {
+		r.end() // under the lock, so that no command which this releases from its handler can begin
 		if !r.closed {
 			r.closed = true
 			last()

@@ -111,6 +111,9 @@ func (c *chat) do(ctx context.Context, command protocol.Record) (any, error) {
 		return c.client.Do(ctx, command)
 	case *protocol.Bash:
 		return c.runShell(ctx, sent)
+	case *protocol.Reload, *protocol.SetTrust:
+		c.used.Store(true)
+		return c.reload(ctx, command)
 	case *protocol.Prompt:
 		c.reloadFor(sent.Message)
 	}

@@ -15,11 +15,12 @@ import (
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/provider/scripted"
 	"archimedes/internal/store/session"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
-func newChats(t *testing.T) *Chats {
-	w := enginetest.New(t, `{"defaultProvider":"p","defaultModel":"m"}`)
+func newChats(t *testing.T, plugins ...plugin.Plugin) *Chats {
+	w := enginetest.New(t, `{"defaultProvider":"p","defaultModel":"m"}`, plugins...)
 	w.Model.Respond(func(scripted.Request) scripted.Step { return scripted.Step{Text: "an answer", Chunk: 1} })
 	store := session.Store{AgentDir: w.AgentDir}
 	cs := New(home.Home{
@@ -78,6 +79,25 @@ func TestChatsRunTogetherWhileSettingsAreSavedAndTheListIsRead(t *testing.T) {
 	for file := range cs.home.Sessions.Recent(cs.home.WorkDir) {
 		assert.Len(t, file.Outline().Prompts, 3)
 	}
+}
+
+func TestASettingThatIsSavedDuringAReloadGetsAnother(t *testing.T) {
+	var cs *Chats
+	loads := 0
+	cs = newChats(t, plugin.Plugin{ID: "saver", Setup: func(context.Context, plugin.Host) error {
+		loads++
+		if loads == 2 {
+			cs.Reload()
+		}
+		return nil
+	}})
+	c, _, err := cs.visit("chat")
+	require.NoError(t, err)
+	cs.Reload()
+	for range 3 {
+		c.reloadFor("")
+	}
+	assert.Equal(t, 3, loads)
 }
 
 func TestARowOfABranchThatWasLeftIsRefused(t *testing.T) {

@@ -3,7 +3,6 @@ package chats
 import (
 	"context"
 
-	"archimedes/client"
 	"archimedes/internal/front/slash"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/protocol"
@@ -13,7 +12,7 @@ import (
 func (c *chat) outdate() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.known.outdated = true
+	c.known.outdated, c.known.savedAgain = true, true
 	c.changes.Announce()
 	c.reloadIfWatched()
 }
@@ -35,8 +34,16 @@ func (c *chat) reloadFor(prompt string) {
 	due := c.known.reloadDue()
 	c.mu.Unlock()
 	if due {
-		_, _ = client.Call(c.life, c.client, &protocol.Reload{}) // if it is refused, the chat stays outdated
+		_, _ = c.reload(c.life, &protocol.Reload{}) // if it is refused, the chat stays outdated
 	}
+}
+
+// reload sends a command that has the engine read the user's files again.
+func (c *chat) reload(ctx context.Context, command protocol.Record) (any, error) {
+	c.mu.Lock()
+	c.known.savedAgain = false
+	c.mu.Unlock()
+	return c.client.Do(ctx, command)
 }
 
 // Slashed is a message that starts with a slash, and the names of the commands that the page serves itself.

@@ -42,8 +42,9 @@ type Status struct {
 type conversation struct {
 	agent      client.Status
 	transcript transcript.Transcript
-	// outdated says that settings were saved since the engine last loaded them.
-	outdated bool
+	// outdated says that settings were saved since the engine last loaded them, and savedAgain since it was
+	// last told to: that reload may have read them already.
+	outdated, savedAgain bool
 }
 
 func (c *conversation) apply(record protocol.Record) {
@@ -51,7 +52,7 @@ func (c *conversation) apply(record protocol.Record) {
 	c.transcript.Apply(record)
 	if response, ok := record.(*protocol.Response); ok && response.Success {
 		reloaded := response.Command == new(protocol.Reload).Type() || response.Command == new(protocol.SetTrust).Type()
-		c.outdated = c.outdated && !reloaded
+		c.outdated = c.outdated && (!reloaded || c.savedAgain)
 	}
 }
 
