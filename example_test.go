@@ -32,3 +32,42 @@ func Example() {
 	fmt.Println(reply.Content.Text())
 	// Output: It is an empty project.
 }
+
+// The gate asks before this command, and the program allows it.
+func ExampleAgentOptions_attended() {
+	home := plugintest.NewHome(nil)
+	defer home.Close()
+	home.ReplyWithCall("bash", map[string]string{"command": "rm -rf drafts && echo removed"})
+	runtime, err := archimedes.Open(archimedes.Options{Env: home.Env})
+	if err != nil {
+		log.Panic(err)
+	}
+	defer runtime.Close()
+
+	forms := make(chan *protocol.FormOpened, 1)
+	follow := func(record protocol.Record) {
+		switch record := record.(type) {
+		case *protocol.FormOpened:
+			fmt.Println(record.Form.Title)
+			forms <- record
+		case *protocol.ToolEnd:
+			fmt.Println(record.Result.Content.Text())
+		}
+	}
+	agent, err := runtime.Start(archimedes.AgentOptions{WorkDir: home.Project, Attended: true, OnRecord: follow})
+	if err != nil {
+		log.Panic(err)
+	}
+	go func() {
+		for opened := range forms {
+			allow := protocol.Answer{Chosen: []string{"Allow once"}}
+			agent.Answer(opened.ID, protocol.Answers{Answers: []protocol.Answer{allow}})
+		}
+	}()
+	if _, err := agent.Prompt(context.Background(), &protocol.Prompt{Message: "Clean up."}); err != nil {
+		log.Panic(err)
+	}
+	// Output:
+	// Permission
+	// removed
+}

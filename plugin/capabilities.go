@@ -2,7 +2,6 @@ package plugin
 
 import (
 	"archimedes/internal/sys/i18n"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/protocol"
 )
 
@@ -12,9 +11,9 @@ type Capabilities struct {
 	// ToolKinds says what its tools do, by name, for an editor's icons.
 	ToolKinds map[string]ToolKind
 	// Plan returns the steps that an editor shows as the agent's plan.
-	Plan func(state jsonx.Value) []PlanEntry
+	Plan func(state JSON) []PlanEntry
 	// Busy reports work in the background, for which Studio keeps a session open that nobody looks at.
-	Busy        func(state jsonx.Value) bool
+	Busy        func(state JSON) bool
 	Modes       *Modes
 	Transcripts *Transcripts
 }
@@ -40,7 +39,7 @@ type PlanEntry struct {
 // that has modes and has published a state.
 type Modes struct {
 	Choices []Mode
-	Read    func(state jsonx.Value) ModeState
+	Read    func(state JSON) ModeState
 	// Set returns the command that picks a mode.
 	Set func(id string) *protocol.PluginAction
 }

@@ -41,7 +41,7 @@ func (s State[T]) Watch(terminal view.Notices, see func(T)) {
 }
 
 // Read decodes a published state, such as one in client.Status.Plugins. Without one it returns the zero value.
-func (State[T]) Read(published jsonx.Value) (state T) {
+func (State[T]) Read(published JSON) (state T) {
 	_ = jsonx.Unmarshal(published, &state) // Publish wrote it
 	return state
 }
@@ -91,7 +91,7 @@ type Action[Params, Result any] struct {
 // Serve carries the action out. Calls may overlap. Data that is left out gives the zero Params, and data of another
 // shape is refused.
 func (a Action[Params, Result]) Serve(host Registry, do func(ctx context.Context, params Params) (Result, error)) {
-	host.AddAction(a.Name, func(ctx context.Context, data jsonx.Value) (any, error) {
+	host.AddAction(a.Name, func(ctx context.Context, data JSON) (any, error) {
 		var params Params
 		if len(data) > 0 && !isNone[Params]() {
 			if err := jsonx.Unmarshal(data, &params); err != nil {
@@ -149,10 +149,10 @@ func isNone[T any]() bool { return reflect.TypeFor[T]() == reflect.TypeFor[None]
 type Details[T any] struct{ Tool string }
 
 // Encode returns the value for tool.Result.Details.
-func (Details[T]) Encode(details T) jsonx.Value { return jsonx.MustMarshal(details) }
+func (Details[T]) Encode(details T) JSON { return jsonx.MustMarshal(details) }
 
 // Read reports false for details that are missing or have another shape, as those of an old session may.
-func (Details[T]) Read(stored jsonx.Value) (details T, ok bool) {
+func (Details[T]) Read(stored JSON) (details T, ok bool) {
 	err := jsonx.Unmarshal(stored, &details)
 	return details, err == nil
 }

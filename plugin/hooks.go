@@ -12,7 +12,7 @@ import (
 // The hooks. To add one, declare it here and run it where its moment comes, with hooks.Run.
 var (
 	// Input sees each prompt and each message that a client queues, before templates and skills expand. Slash commands
-	// of plugins pass it by. Later prompts wait for it, in order.
+	// of plugins pass it by. Later prompts wait for it, in order, and a client's Abort fails them all.
 	Input = Hook[protocol.Delivery, Typed]{Name: "input"}
 
 	// BeforeRun sees the message that starts a run, before the model does. The result is the messages to follow it.
@@ -26,6 +26,7 @@ var (
 	AfterCall = Hook[tool.Call, tool.Result]{Name: "tool_result"}
 
 	// BeforeCommand comes as one of the agent's shell commands or jobs starts. The result watches it, and may be nil.
+	// That is rewind's, so other plugins use On.
 	BeforeCommand = Hook[None, shell.Watcher]{Name: "command_start"}
 
 	// BeforeNavigate sees a move in the session's tree: the id of the new leaf, which is "" for the start.

@@ -1,13 +1,13 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/i18n"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell"
 	"archimedes/llm"
@@ -27,7 +27,7 @@ type Host interface {
 
 	// Settings returns the plugin's own settings; see Setting.
 	Settings() Values
-	// Shell returns a command as the bash tool would run it: with its directory, environment and shell.
+	// Shell returns a command as the bash tool would run it: with its directory, environment and shell. Exec runs one.
 	Shell(script string) shell.Command
 	// Env is the environment of Shell, and the providers' keys as well. It is not for a program to inherit.
 	Env() environ.Env
@@ -43,6 +43,13 @@ type Host interface {
 	// Load is Go for the part of Setup that takes milliseconds. Start-up goes on, and whoever needs the tools or the
 	// commands waits. It is for Setup to call, and work must not ask for them itself.
 	Load(work func())
+}
+
+// Exec runs a script as the bash tool would, though no hook vets it, and returns the end of its output and its exit
+// code. An error means that it could not start, or that ctx has ended.
+func Exec(ctx context.Context, host Host, script string) (output string, exitCode int, err error) {
+	ran, err := shell.Run(ctx, host.Shell(script))
+	return ran.Output, ran.ExitCode, cmp.Or(err, ctx.Err())
 }
 
 // ErrGone means that the agent has left the session that the Host was made for.
@@ -66,7 +73,7 @@ type Registry interface {
 	// SetCommands replaces all of the plugin's commands, and tells clients so.
 	SetCommands(commands []Command)
 	// AddAction is for Action.Serve, which knows the types.
-	AddAction(name string, act func(ctx context.Context, data jsonx.Value) (any, error))
+	AddAction(name string, act func(ctx context.Context, data JSON) (any, error))
 	// SetInstructions is the plugin's section of the system prompt. Each change empties the provider's cache.
 	SetInstructions(text string)
 }
@@ -78,7 +85,8 @@ type Command struct {
 	Run         func(ctx context.Context, arguments string) error
 }
 
-// Entry is one line of a session: a message, or something that was stored beside the messages.
+// Entry is one line of a session: a message, or something that was stored beside the messages. One of
+// Conversation.Store has its CustomType and its Data.
 type Entry = session.Entry
 
 // Conversation is the session.
@@ -89,14 +97,15 @@ type Conversation interface {
 	// BranchTo returns the branch that ends at an entry, or nil if there is no such entry.
 	BranchTo(entryID string) []*Entry
 	// Store saves data on the active branch, where the model does not see it.
-	Store(customType string, data jsonx.Value) error
+	Store(customType string, data JSON) error
 	// SuggestName names the session, unless it has a name.
 	SuggestName(name string) error
 	// Send gives the model a user or custom message. During a run it is queued; otherwise it starts one.
 	Send(message *llm.Message, delivery protocol.Delivery) error
 	// Do carries out a command as a client's would be, and returns the data of its response. A slash command, an
 	// action or the work of Go may change the session or reload with the context that it was given: it gets the
-	// outcome, though its Host is gone by then. It must not be called from Setup or Load.
+	// outcome, though its Host is gone by then. A tool or a hook's handler passes its own context too, or an Abort
+	// could wait for it for ever. Do must not be called from Setup or Load.
 	Do(ctx context.Context, command protocol.Record) (any, error)
 }
 
@@ -211,8 +220,8 @@ var (
 // Display shows things. It never waits, and with no client it does nothing.
 type Display interface {
 	// Publish and Emit are for State.Publish and News.Emit, which know the types.
-	Publish(state jsonx.Value)
-	Emit(news jsonx.Value)
+	Publish(state JSON)
+	Emit(news JSON)
 	Notify(severity protocol.Severity, message i18n.ID)
 	// SetStatus and SetWidget remove what they showed when given nothing. A terminal that runs the plugin's view
 	// leaves the widget to that.

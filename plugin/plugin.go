@@ -1,14 +1,20 @@
 // Package plugin is all that a plugin may see. Behind a Host may be Pi, at the end of a pipe, so everything that is
 // passed to one, or comes from one, is plain data.
+//
+// An i18n.ID is a string. Any text will do, also one that is made at run time: Studio shows as it is what it has no
+// translation for.
 package plugin
 
 import (
 	"context"
 
 	"archimedes/internal/sys/i18n"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin/view"
+	"archimedes/tool"
 )
+
+// JSON is encoded JSON, as a []byte that json.Marshal gives and json.Unmarshal takes.
+type JSON = tool.JSON
 
 // Plugin is one feature.
 type Plugin struct {
@@ -28,7 +34,7 @@ type Plugin struct {
 	// Capabilities tell front ends what the state and the tools mean.
 	Capabilities Capabilities
 	// Imposed outranks settings.json, by a field's key.
-	Imposed map[string]jsonx.Value
+	Imposed map[string]JSON
 	// Setup runs for each agent whenever it opens a session or reloads, and must not wait. When the agent leaves the
 	// session, ctx ends and all that Setup registered is dropped. State that must outlive that goes in the session,
 	// with Host.Store, or in Shared.

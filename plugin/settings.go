@@ -71,7 +71,7 @@ type Field struct {
 type Values = map[string]any
 
 // Read returns the stored value, or the default and what is wrong.
-func (f Field) Read(stored jsonx.Value) (any, error) {
+func (f Field) Read(stored JSON) (any, error) {
 	if stored == nil || stored.Kind() == 'n' {
 		return f.Default, nil
 	}
@@ -102,7 +102,7 @@ func (f Field) Read(stored jsonx.Value) (any, error) {
 	}
 }
 
-func decode[T any](stored jsonx.Value, fallback T, want string, valid func(T) bool) (any, error) {
+func decode[T any](stored JSON, fallback T, want string, valid func(T) bool) (any, error) {
 	var value T
 	if jsonx.Unmarshal(stored, &value) != nil || valid != nil && !valid(value) {
 		return fallback, errors.New("must be " + want)

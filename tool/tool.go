@@ -20,12 +20,15 @@ const (
 	Delegates
 )
 
+// JSON is encoded JSON, as a []byte that json.Marshal gives and json.Unmarshal takes.
+type JSON = jsonx.Value
+
 // Tool is something that a model can call.
 type Tool struct {
 	llm.Tool
 	Effect Effect
 	// EffectOf, if set, replaces Effect for a tool that does several things. It gets the arguments unprepared.
-	EffectOf func(args jsonx.Value) Effect
+	EffectOf func(args JSON) Effect
 	// Instant says that Run waits for nothing. It ends before the next call starts, so such calls act in order.
 	Instant bool
 	// Aliases are other names that reach the tool, and that choices of tools know it by. They are not declared.
@@ -35,16 +38,16 @@ type Tool struct {
 	Usable   func() bool
 	Unusable string
 	// Writes, if set, returns the absolute paths of all files that a call with these prepared arguments would change.
-	Writes func(args jsonx.Value) []string
+	Writes func(args JSON) []string
 	// Watched says that it changes files only by a command that carries the agent's shell.Watcher.
 	Watched bool
 	// Guidance is a sentence or two for the system prompt while the tool is active. It may be empty.
 	Guidance string
 	// Prepare repairs and checks a call's arguments. Guards and Run see only what it returns. It may be nil.
-	Prepare func(args jsonx.Value) (jsonx.Value, error)
+	Prepare func(args JSON) (JSON, error)
 	// Rehearse, if set, is for a call that Pi runs with its own tool of this name. It refuses what Run would, and
 	// returns the prepared arguments with which Pi's tool does what Run would.
-	Rehearse func(ctx context.Context, args jsonx.Value) (jsonx.Value, error)
+	Rehearse func(ctx context.Context, args JSON) (JSON, error)
 	// Run does the work, and returns soon after ctx ends. An error becomes a failed result holding its text.
 	Run func(ctx context.Context, call Call) (Result, error)
 }
@@ -56,7 +59,7 @@ func (t Tool) Names() []string { return append([]string{t.Name}, t.Aliases...) }
 type Call struct {
 	ID   string
 	Name string
-	Args jsonx.Value
+	Args JSON
 	// Effect, Writes and Watched are what the tool says of this call. Writes is nil where the tool cannot tell.
 	Effect  Effect
 	Writes  []string
@@ -70,7 +73,7 @@ type Result struct {
 	// Content goes to the model.
 	Content llm.Content `json:"content"`
 	// Details are for display only.
-	Details jsonx.Value `json:"details,omitzero"`
+	Details JSON `json:"details,omitzero"`
 	// Usage is what the tool spent on models of its own.
 	Usage   *llm.Usage `json:"usage,omitzero"`
 	IsError bool       `json:"-"`
@@ -81,5 +84,5 @@ func Text(text string) Result { return Result{Content: llm.Content{llm.Text(text
 
 // Failure returns a failed result that holds the error's text.
 func Failure(err error) Result {
-	return Result{Content: llm.Content{llm.Text(err.Error())}, Details: jsonx.Value("{}"), IsError: true}
+	return Result{Content: llm.Content{llm.Text(err.Error())}, Details: JSON("{}"), IsError: true}
 }

@@ -19,19 +19,24 @@ import (
 
 // These are from the terminal kit.
 type (
-	// Screen is the size and the theme to draw for.
+	// Screen is what to draw for: its Width and Height in cells, and its Theme.
 	Screen = term.Screen
-	// Theme colours text.
+	// Theme colours text, as in Fg("accent", text) and Bg("selectedBg", text).
 	Theme = theme.Theme
+	// Role is a use of colour, by its name in a theme's file: "text", "muted", "success", "error" and so on.
+	Role = theme.Role
 	// RGB is a colour.
 	RGB = theme.RGB
-	// Frame is the lines of an overlay, and where its cursor is.
+	// Frame is the Lines of an overlay, and its Caret, which may be nil.
 	Frame = term.Frame
+	// Point is a column X and a line Y, from 0.
+	Point = term.Point
 	// Border draws the editor's frame.
 	Border = term.Border
-	// Key is a key that was pressed, or a paste.
+	// Key is a key that was pressed, or a paste. Its Name is like "escape" or "ctrl+shift+p", and its Text is what it
+	// types.
 	Key = keys.Key
-	// Binding is a KeyAction with its default keys.
+	// Binding is an Action with its default Keys, which are names of keys, and a line of Help.
 	Binding = keys.Binding
 	// KeyAction is the name by which keybindings.json knows what some keys do.
 	KeyAction = keys.Action
@@ -98,7 +103,7 @@ type Slots interface {
 	SetHeader(lines []string)
 	SetFooter(lines []string)
 	SetWidget(place protocol.Place, lines []string)
-	// OpenOverlay puts a frame in place of the editor, and gives it the keys until it is closed.
+	// OpenOverlay puts a frame in place of the editor, and gives it all keys, Escape too, until it is closed.
 	OpenOverlay(onKey func(Key)) Overlay
 	// OpenReplay is OpenOverlay with another conversation in place of the transcript. It keeps the keys that scroll
 	// and expand.
