@@ -5,10 +5,9 @@ import (
 	"os"
 	"sync"
 
-	"archimedes/internal/agent/manifest"
-
 	"archimedes/client"
 	"archimedes/internal/agent/engine"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/agent/selection"
 	"archimedes/internal/agent/toolbox"
 	"archimedes/internal/app"

@@ -35,7 +35,8 @@ func (p *process) signInForEditor(ctx context.Context) error {
 
 func (p *process) pickProvider(ctx context.Context, person *console) (models.Provider, error) {
 	registry := p.Models()
-	providers := slices.DeleteFunc(registry.Providers(), func(provider models.Provider) bool { return len(provider.Methods) == 0 })
+	hasNoLogin := func(provider models.Provider) bool { return len(provider.Methods) == 0 }
+	providers := slices.DeleteFunc(registry.Providers(), hasNoLogin)
 	// Two columns, numbered downwards, fit an editor's small terminal better.
 	rows := (len(providers) + 1) / 2
 	for row := range rows {

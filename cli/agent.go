@@ -9,9 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/agent/engine"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/selection"
 	"archimedes/internal/front/print"
@@ -59,7 +58,8 @@ func (l launcher) runAgent(ctx context.Context, args []string) error {
 		_, err = fmt.Fprintf(l.stdout, "%s\n", jsonx.MustMarshal(agent.header))
 		err = cmp.Or(err, (&print.Runner{Conn: agent.conn, Out: l.stdout, Errors: l.stderr, Events: true}).Run(prompts))
 	default:
-		err = (&print.Runner{Conn: agent.conn, Out: l.stdout, Errors: l.stderr, Terminal: isTerminal(l.stdout)}).Run(prompts)
+		runner := print.Runner{Conn: agent.conn, Out: l.stdout, Errors: l.stderr, Terminal: isTerminal(l.stdout)}
+		err = runner.Run(prompts)
 	}
 	return errors.Join(err, agent.close())
 }
@@ -100,7 +100,9 @@ func (l launcher) startAgent(ctx context.Context, plugins manifest.List) (*agent
 }
 
 // startEngine connects first, so that the client misses nothing.
-func startEngine(services engine.Services, opts engine.Options, s *session.Session, attended bool) (_ protocol.Conn, stop func() error) {
+func startEngine(
+	services engine.Services, opts engine.Options, s *session.Session, attended bool,
+) (_ protocol.Conn, stop func() error) {
 	e := engine.New(services, opts, s)
 	conn := e.Connect(attended)
 	e.Start()
@@ -121,14 +123,19 @@ func (l launcher) engineOptions() (opts engine.Options, err error) {
 	}
 	opts = engine.Options{
 		Models: selection.Options{
-			Model: picked.Model, Warning: picked.Warning, Thinking: cmp.Or(llm.Level(l.flags.thinking), picked.Thinking), Scope: l.flags.scope,
+			Model: picked.Model, Warning: picked.Warning, Scope: l.flags.scope,
+			Thinking: cmp.Or(llm.Level(l.flags.thinking), picked.Thinking),
 		},
-		Tools:     l.flags.tools,
-		Resources: resources.Options{NoSkills: l.flags.noSkills, NoTemplates: l.flags.noTemplates, NoInstructions: l.flags.noContextFiles, NoThemes: l.flags.noThemes},
+		Tools: l.flags.tools,
+		Resources: resources.Options{
+			Skills: l.absAll(l.flags.skills), NoSkills: l.flags.noSkills,
+			Templates: l.absAll(l.flags.templates), NoTemplates: l.flags.noTemplates,
+			Themes: l.absAll(l.flags.themes), NoThemes: l.flags.noThemes,
+			NoInstructions: l.flags.noContextFiles,
+		},
 		AsksTrust: l.interactive(), Trust: l.flags.trust(),
 	}
 	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, l.editor.disabledTools)
-	opts.Resources.Skills, opts.Resources.Templates, opts.Resources.Themes = l.absAll(l.flags.skills), l.absAll(l.flags.templates), l.absAll(l.flags.themes)
 	for _, value := range l.flags.appendSystemPrompt {
 		text, err := l.textOrFile(value)
 		if err != nil {

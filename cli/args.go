@@ -11,7 +11,8 @@ import (
 // longShorthands pairs Pi's short flags of several letters, which pflag would read one by one, with their names.
 func longShorthands() map[string]string {
 	return map[string]string{
-		"-xt": "exclude-tools", "-nbt": "no-builtin-tools", "-nt": "no-tools", "-ne": "no-extensions", "-ns": "no-skills",
+		"-xt": "exclude-tools", "-nbt": "no-builtin-tools", "-nt": "no-tools",
+		"-ne": "no-extensions", "-ns": "no-skills",
 		"-np": "no-prompt-templates", "-nc": "no-context-files", "-na": "no-approve",
 	}
 }

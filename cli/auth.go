@@ -18,7 +18,8 @@ func newAuthCommand(p *process) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newLoginCommand(p), newLogoutCommand(p), newCheckCommand(p), newPrintKeyCommand(p), newPrintTokenCommand(p))
+	cmd.AddCommand(newLoginCommand(p), newLogoutCommand(p), newCheckCommand(p))
+	cmd.AddCommand(newPrintKeyCommand(p), newPrintTokenCommand(p))
 	return cmd
 }
 
@@ -59,7 +60,8 @@ func newLoginCommand(p *process) *cobra.Command {
 		} else if method == models.ByAPIKey {
 			done = "Saved API key for"
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "%s %s. Credentials saved to %s\n", done, provider.Name, registry.CredentialsPath())
+		path := registry.CredentialsPath()
+		fmt.Fprintf(cmd.OutOrStdout(), "%s %s. Credentials saved to %s\n", done, provider.Name, path)
 		return nil
 	}
 	return cmd

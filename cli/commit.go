@@ -40,7 +40,8 @@ func newCommitCommand(p *process) *cobra.Command {
 	cmd.Flags().StringVar(&request.Language, "language", "", "write in this `language` instead of English")
 	cmd.Flags().StringVar(&request.Model, "model", "", "use the model that matches [provider/]`pattern`[:thinking]")
 	cmd.Flags().StringVar(&request.Prompt, "prompt", "", "replace the instructions by this `text`")
-	_ = cmd.RegisterFlagCompletionFunc("language", cobra.FixedCompletions(preferences.CommitLanguages(), cobra.ShellCompDirectiveNoFileComp))
+	languages := cobra.FixedCompletions(preferences.CommitLanguages(), cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("language", languages)
 	return cmd
 }
 
@@ -58,11 +59,12 @@ func (p *process) writeCommitMessage(ctx context.Context, request commit.Request
 
 	// An engine chooses the model and signs in as it would for a chat.
 	var models plugin.Models
-	borrower := plugin.Plugin{ID: "commit", Required: true, Setup: func(_ context.Context, host plugin.Host) error {
+	asker := plugin.Plugin{ID: "commit", Required: true, Setup: func(_ context.Context, host plugin.Host) error {
 		models = host
 		return nil
 	}}
-	e := engine.New(p.services(manifest.List{borrower}), engine.Options{}, session.New(session.Spec{WorkDir: p.WorkDir}))
+	unsaved := session.New(session.Spec{WorkDir: p.WorkDir})
+	e := engine.New(p.services(manifest.List{asker}), engine.Options{}, unsaved)
 	defer e.Close()
 	e.Start()
 	message, err := commit.Write(ctx, models, request, changes)

@@ -9,9 +9,10 @@ import (
 // offerCompletions tells shells the values that flags take.
 func offerCompletions(root *cobra.Command, p *process) {
 	offer := func(flag string, values func() []string) {
-		_ = root.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		complete := func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return values(), cobra.ShellCompDirectiveNoFileComp
-		})
+		}
+		_ = root.RegisterFlagCompletionFunc(flag, complete)
 	}
 	offer("mode", func() []string { return []string{"text", "json", "rpc"} })
 	offer("tui-mode", func() []string { return []string{"fullscreen", "regular"} })

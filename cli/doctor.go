@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,8 +21,12 @@ func newDoctorCommand(p *process) *cobra.Command {
 		Long:  "Check the set-up, and say how to fix each fault. It asks no model.\nThe exit status is 1 if there is a fault; what is marked ! only limits some feature.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			home := doctor.Home{Env: p.Env, AgentDir: p.AgentDir(), WorkDir: p.WorkDir, Models: p.Models(), Plugins: p.with(new(flags)).manifest()}
-			report, faulty := doctor.Report(cmd.Context(), append(home.Checks(), doctor.Check{Name: "MCP", Run: p.examineServers}))
+			home := doctor.Home{
+				Env: p.Env, AgentDir: p.AgentDir(), WorkDir: p.WorkDir,
+				Models: p.Models(), Plugins: p.with(new(flags)).manifest(),
+			}
+			checks := append(home.Checks(), doctor.Check{Name: "MCP", Run: p.examineServers})
+			report, faulty := doctor.Report(cmd.Context(), checks)
 			fmt.Fprintf(p.stdout, "Archimedes %s\n\n%s", app.Version, report)
 			if faulty {
 				return exitCode(1)
@@ -44,7 +47,7 @@ func (p *process) examineServers(ctx context.Context) []doctor.Finding {
 	for i, server := range all {
 		checking.Go(func() {
 			checked := checkServer(ctx, p.MCP(), client.Spec{Server: server, Place: place})
-			findings[i].Text = checked.Name + ": " + status.Server{Phase: checked.State, Tools: len(checked.Tools)}.Summary(time.Now())
+			findings[i].Text = checked.Name + ": " + checked.summary()
 			if checked.Error != "" {
 				fix := "correct its entry in " + checked.Source + ", or set disabled there"
 				if checked.State == status.NeedsAuth {

@@ -17,7 +17,10 @@ type fromEditor struct {
 
 func (p *process) meetEditor() {
 	p.editor.bridge, p.Env = editor.Find(p.Env)
-	for name, into := range map[string]any{"PI_VSCODE_DISABLED_TOOLS": &p.editor.disabledTools, "PI_VSCODE_PERMISSION": &p.editor.permission} {
+	variables := map[string]any{
+		"PI_VSCODE_DISABLED_TOOLS": &p.editor.disabledTools, "PI_VSCODE_PERMISSION": &p.editor.permission,
+	}
+	for name, into := range variables {
 		if text := p.Env.Get(name); text != "" && jsonx.Unmarshal([]byte(text), into) != nil {
 			p.warn(name + " has the wrong shape; it is ignored")
 		}

@@ -28,9 +28,9 @@ func (code exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c
 // gate. Each is set up for every agent of the process, so it keeps its state in what Setup makes, or in plugin.Shared.
 func Main(plugins ...plugin.Plugin) {
 	shell.Main()
-	lent := new(atomic.Int32)
-	ctx := untilSignal(lent)
-	err := run(ctx, lent, plugins)
+	handedOver := new(atomic.Int32)
+	ctx := untilSignal(handedOver)
+	err := run(ctx, handedOver, plugins)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -43,7 +43,7 @@ func Main(plugins ...plugin.Plugin) {
 	}
 }
 
-func run(ctx context.Context, lent *atomic.Int32, plugins []plugin.Plugin) error {
+func run(ctx context.Context, handedOver *atomic.Int32, plugins []plugin.Plugin) error {
 	if err := app.CheckAdded(plugins); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func run(ctx context.Context, lent *atomic.Int32, plugins []plugin.Plugin) error
 	}
 	p := &process{
 		App:   app.App{Env: env, WorkDir: workDir},
-		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, lent: lent, added: plugins,
+		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, handedOver: handedOver, added: plugins,
 	}
 	defer p.Close()
 	p.meetEditor()
@@ -67,8 +67,8 @@ func run(ctx context.Context, lent *atomic.Int32, plugins []plugin.Plugin) error
 }
 
 // untilSignal returns a context that the first signal ends, with the shell's code for it. A second exits at once.
-// An interrupt does not count while the terminal is lent to another program.
-func untilSignal(lent *atomic.Int32) context.Context {
+// An interrupt does not count while another program has the terminal.
+func untilSignal(handedOver *atomic.Int32) context.Context {
 	// A closed stdout must be an error to clean up after, not a death that leaves commands running.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
@@ -81,7 +81,7 @@ func untilSignal(lent *atomic.Int32) context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	go func() {
 		first := <-signals
-		for first == os.Interrupt && lent.Load() > 0 {
+		for first == os.Interrupt && handedOver.Load() > 0 {
 			first = <-signals
 		}
 		code := 128 + int(first.(syscall.Signal))

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/app"
 	"archimedes/internal/mcp/servers"
 	"archimedes/plugin"
@@ -14,7 +13,8 @@ import (
 // manifest is every plugin, for one tree of agents.
 func (l launcher) manifest(given ...*servers.Server) manifest.List {
 	return l.Manifest(app.Suite{
-		Added: l.added, Permission: l.flags.permission, GateSettings: l.editor.gateSettings(), Editor: l.editor.bridge, Servers: given,
+		Added: l.added, Servers: given, Editor: l.editor.bridge,
+		Permission: l.flags.permission, GateSettings: l.editor.gateSettings(),
 	})
 }
 

@@ -31,7 +31,8 @@ func newMCPCommand(p *process) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	add, remove, list, login, logout := m.addCommand(), m.removeCommand(), m.listCommand(), m.loginCommand(), m.logoutCommand()
+	add, remove, list := m.addCommand(), m.removeCommand(), m.listCommand()
+	login, logout := m.loginCommand(), m.logoutCommand()
 	for _, sub := range []*cobra.Command{add, remove, login, logout} {
 		sub.Flags().BoolVarP(&m.local, "local", "l", false, "use the project's .pi/mcp.json")
 	}
@@ -48,7 +49,8 @@ func (m *mcpCommands) place() servers.Place {
 	if err != nil {
 		m.warn(err.Error())
 	}
-	return servers.Place{Env: m.Env, AgentDir: m.AgentDir(), WorkDir: m.WorkDir, Trusted: m.approve || trust == config.Trusted}
+	trusted := m.approve || trust == config.Trusted
+	return servers.Place{Env: m.Env, AgentDir: m.AgentDir(), WorkDir: m.WorkDir, Trusted: trusted}
 }
 
 // file is the one that add and remove change.
@@ -77,7 +79,8 @@ func (m *mcpCommands) load() (specs []client.Spec, problems []error) {
 
 func (m *mcpCommands) find(name string) (client.Spec, error) {
 	specs, _ := m.load()
-	at := slices.IndexFunc(specs, func(spec client.Spec) bool { return spec.Name == name && (!m.local || spec.Source == m.file()) })
+	meant := func(spec client.Spec) bool { return spec.Name == name && (!m.local || spec.Source == m.file()) }
+	at := slices.IndexFunc(specs, meant)
 	if at < 0 {
 		return client.Spec{}, fmt.Errorf("there is no MCP server %q; see archimedes mcp list", name)
 	}
@@ -106,7 +109,8 @@ func (m *mcpCommands) loginCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ctx, cancel := context.WithTimeoutCause(cmd.Context(), time.Duration(*seconds)*time.Second, fmt.Errorf("nobody signed in within %d seconds", *seconds))
+		late := fmt.Errorf("nobody signed in within %d seconds", *seconds)
+		ctx, cancel := context.WithTimeoutCause(cmd.Context(), time.Duration(*seconds)*time.Second, late)
 		defer cancel()
 		person, holder := &console{in: m.stdin, out: m.stderr}, new(client.Holder)
 		if !*noBrowser {

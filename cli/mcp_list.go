@@ -97,8 +97,12 @@ func checkServer(ctx context.Context, pool *client.Pool, spec client.Spec) check
 	return checked
 }
 
+func (s checkedServer) summary() string {
+	return status.Server{Phase: s.State, Tools: len(s.Tools)}.Summary(time.Now())
+}
+
 func (s checkedServer) describe() string {
-	text := fmt.Sprintf("%s: %s\n  from %s\n", s.Name, status.Server{Phase: s.State, Tools: len(s.Tools)}.Summary(time.Now()), s.Source)
+	text := fmt.Sprintf("%s: %s\n  from %s\n", s.Name, s.summary(), s.Source)
 	if detail := s.Error + strings.Join(s.Tools, ", "); detail != "" {
 		text += "  " + strings.ReplaceAll(detail, "\n", "\n  ") + "\n"
 	}

@@ -18,11 +18,11 @@ type process struct {
 	stdin, stdout, stderr *os.File
 	// added are the plugins that Main was given.
 	added []plugin.Plugin
-	// lent counts the other programs that have the terminal.
-	lent   *atomic.Int32
-	editor fromEditor
-	debug  bool
-	log    *slog.Logger
+	// handedOver counts the other programs that have the terminal.
+	handedOver *atomic.Int32
+	editor     fromEditor
+	debug      bool
+	log        *slog.Logger
 	// warnings are repeated by a full-screen UI, which hides stderr.
 	warnings []string
 }

@@ -46,7 +46,8 @@ func (l launcher) prompts(ctx context.Context, args []string) ([]*protocol.Promp
 			messages = append(messages, arg)
 			continue
 		}
-		content, err := tasks.Await(ctx, func() (llm.Content, error) { return attach(tools.ResolvePath(l.Env, l.WorkDir, path)) })
+		resolved := tools.ResolvePath(l.Env, l.WorkDir, path)
+		content, err := tasks.Await(ctx, func() (llm.Content, error) { return attach(resolved) })
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", arg, err)
 		}
@@ -101,5 +102,6 @@ func attach(path string) (llm.Content, error) {
 	if err == nil && bytes.IndexByte(text, 0) >= 0 {
 		err = errors.New("it is neither text nor a PNG, JPEG, GIF, WebP or BMP image")
 	}
-	return llm.Content{llm.Text(fmt.Sprintf("<file name=\"%s\">\n%s\n</file>", path, bytes.TrimRight(text, "\r\n")))}, err
+	tagged := fmt.Sprintf("<file name=\"%s\">\n%s\n</file>", path, bytes.TrimRight(text, "\r\n"))
+	return llm.Content{llm.Text(tagged)}, err
 }

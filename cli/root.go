@@ -51,7 +51,8 @@ func newRootCommand(p *process) *cobra.Command {
 	offerCompletions(root, p)
 	groupHelp(root)
 	root.AddCommand(
-		newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newACPCommand(p), newCommitCommand(p), newDemoCommand(p),
+		newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newACPCommand(p),
+		newCommitCommand(p), newDemoCommand(p),
 		newModelsCommand(p), newDoctorCommand(p), newPackageCommand(), newInsidePiCommand(p),
 	)
 	return root

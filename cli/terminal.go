@@ -45,8 +45,11 @@ func (l launcher) showAgent(ctx context.Context, plugins manifest.List, opts tui
 		return tui.Exit{}, err
 	}
 	opts.Conn, opts.In, opts.Out, opts.Version, opts.Warnings = agent.conn, l.stdin, l.stdout, app.Version, l.warnings
-	opts.Theme, opts.Mode, opts.Verbose, opts.Lent = l.flags.useTheme, l.flags.tuiMode, l.flags.verbose, l.lent
-	opts.Home = ui.Home{Env: l.Env, AgentDir: l.AgentDir(), Models: l.Models(), HTTP: l.HTTP(), Sessions: agent.store, Plugins: plugins}
+	opts.Theme, opts.Mode, opts.Verbose = l.flags.useTheme, l.flags.tuiMode, l.flags.verbose
+	opts.HandedOver = l.handedOver
+	opts.Home = ui.Home{
+		Env: l.Env, AgentDir: l.AgentDir(), Models: l.Models(), HTTP: l.HTTP(), Sessions: agent.store, Plugins: plugins,
+	}
 	exit, err := tui.Run(ctx, opts)
 	return exit, errors.Join(err, agent.close())
 }
@@ -69,9 +72,10 @@ func (p *process) runTour(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, stage.Close()) }()
 	guest := &process{
 		App: app.App{
-			Env: p.Env.With("PI_CODING_AGENT_DIR", stage.AgentDir).Without("PI_CODING_AGENT_SESSION_DIR"), WorkDir: stage.WorkDir,
+			Env:     p.Env.With("PI_CODING_AGENT_DIR", stage.AgentDir).Without("PI_CODING_AGENT_SESSION_DIR"),
+			WorkDir: stage.WorkDir,
 		},
-		stdin: p.stdin, stdout: p.stdout, stderr: p.stderr, lent: p.lent,
+		stdin: p.stdin, stdout: p.stdout, stderr: p.stderr, handedOver: p.handedOver,
 	}
 	defer guest.Close()
 	f := &flags{mode: "text", noSkills: true, noContextFiles: true, noMCP: true}

@@ -23,8 +23,8 @@ func (w *world) glob(pattern ...string) []string {
 	return paths
 }
 
-// belongings counts the transcripts, the directories of rewind copies and the output logs.
-func (w *world) belongings() []int {
+// artifacts counts the transcripts, the directories of rewind copies and the output logs.
+func (w *world) artifacts() []int {
 	return []int{
 		len(w.glob(w.agentDir, "archimedes/fleet/*.jsonl")), len(w.glob(w.agentDir, "archimedes/rewind/v*", strings.Repeat("?", 32))),
 		len(w.glob(environ.Env(w.env).Get("TMPDIR"), "archimedes-bash-*")),
@@ -43,7 +43,7 @@ func TestDeletingASessionRemovesWhatOnlyItUses(t *testing.T) {
 	w := dialogWorld(t, nil)
 	w.busySession("Kept")
 	w.busySession("Doomed")
-	require.Equal(t, []int{2, 2, 2}, w.belongings())
+	require.Equal(t, []int{2, 2, 2}, w.artifacts())
 	require.NoError(t, os.RemoveAll(filepath.Join(w.agentDir, "archimedes", "belongings-v1")), "as if Pi had written them")
 
 	s := w.terminal(100, 24, "--resume")
@@ -51,7 +51,7 @@ func TestDeletingASessionRemovesWhatOnlyItUses(t *testing.T) {
 	s.press("ctrl+d")
 	s.pick("Delete it")
 	s.await("Deleted.")
-	assert.Equal(t, []int{1, 1, 1}, w.belongings())
+	assert.Equal(t, []int{1, 1, 1}, w.artifacts())
 }
 
 func TestASessionDeletedByHandIsSweptUpOnceNoForkUsesIt(t *testing.T) {
@@ -61,7 +61,7 @@ func TestASessionDeletedByHandIsSweptUpOnceNoForkUsesIt(t *testing.T) {
 	fork := w.sessions()[1]
 	nextStart := func() []int {
 		w.succeed("--no-session", "-p", "Hello")
-		return w.belongings()
+		return w.artifacts()
 	}
 	require.NoError(t, os.Remove(original))
 	assert.Equal(t, []int{1, 1, 1}, nextStart(), "the fork uses them")
@@ -257,9 +257,9 @@ func TestASessionOfTheFirstReleaseIsSweptUpWithoutBeingOpened(t *testing.T) {
 		require.NoError(t, os.RemoveAll(list), "that release kept none")
 	}
 	w.succeed("--no-session", "-p", "Hello")
-	require.Equal(t, []int{3, 3, 3}, w.belongings())
+	require.Equal(t, []int{3, 3, 3}, w.artifacts())
 
 	require.NoError(t, os.Remove(doomed))
 	w.succeed("--no-session", "-p", "Hello")
-	assert.Equal(t, []int{2, 2, 2}, w.belongings())
+	assert.Equal(t, []int{2, 2, 2}, w.artifacts())
 }

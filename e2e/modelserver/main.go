@@ -1,4 +1,4 @@
-// Command modelserver lends the scripted model to tests in another language. It prints its base URL, and then each
+// Command modelserver serves the scripted model to tests in another language. It prints its base URL, and then each
 // request as a line of JSON; a line on stdin answers one. When stdin ends, it prints the requests that it refused.
 package main
 

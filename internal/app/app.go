@@ -8,9 +8,8 @@ import (
 	"net/http"
 	"time"
 
-	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/agent/engine"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/agent/tools"
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/provider/apis"

@@ -64,7 +64,7 @@ func (a *App) Manifest(suite Suite) manifest.List {
 	}
 	return append(all,
 		mcp.New(a.MCP(), suite.Servers...), // after all that have tools, so that it knows which names are taken
-		rewind.New(),                       // last, so that it looks at the files after every guard has let a call through
+		rewind.New(),                       // last, so that it sees the files after every guard has let a call through
 	)
 }
 

@@ -45,8 +45,8 @@ export class Mirror {
     const flagged = providers.filter((provider) => modelRegistry.getProviderAuthStatus(provider).source === "runtime");
     const altered = [...modelRegistry.getRegisteredProviderIds(), ...flagged];
     if (this.#models !== (this.#models = JSON.stringify([providers, altered, models.length])))
-      news.loan = { models: models.flatMap((one) => describe(one) ?? []), altered };
-    if (this.#choice !== (this.#choice = JSON.stringify(choice)) || news.loan) news.choice = choice;
+      news.catalog = { models: models.flatMap((one) => describe(one) ?? []), altered };
+    if (this.#choice !== (this.#choice = JSON.stringify(choice)) || news.catalog) news.choice = choice;
     return news;
   }
 }

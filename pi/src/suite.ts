@@ -2,7 +2,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { guest, pi as wire, PiMethods } from "../../web/src/wire/types.gen";
 import { Child } from "./child.ts";
 import { Commands } from "./commands.ts";
-import { Loans } from "./loans.ts";
+import { ModelProxy } from "./proxy.ts";
 import { Mirror } from "./mirror.ts";
 import { MoveNotices } from "./notices.ts";
 import { complain, deliver, display, keep } from "./orders.ts";
@@ -26,7 +26,7 @@ const gate = ((globalThis as { archimedesGate?: { begun: boolean; chosen?: wire.
 interface Link {
   child: Child;
   mirror: Mirror;
-  loans: Loans;
+  proxy: ModelProxy;
   ready: boolean;
 }
 
@@ -70,7 +70,7 @@ export class Suite implements Plugins {
 
   async stop(): Promise<void> {
     const link = this.#link;
-    link?.loans.abortAll();
+    link?.proxy.abortAll();
     this.moveNotices.drop();
     this.screen?.close();
     this.screen = undefined;
@@ -128,7 +128,7 @@ export class Suite implements Plugins {
     const link: Link = (this.#link = {
       child,
       mirror: new Mirror(this.#pi, ctx),
-      loans: new Loans(ctx, child),
+      proxy: new ModelProxy(ctx, child),
       ready: false,
     });
     this.tellChoices();
@@ -151,8 +151,8 @@ export class Suite implements Plugins {
       if (order.deliver) deliver(this.#pi, order.deliver);
       if (order.ui) display(ctx, order.ui, (answer) => link.child.tell({ answer }));
       if (order.ui?.method === "notify") this.moveNotices.note(order.ui);
-      if (order.ask) link.loans.ask(order.ask);
-      if (order.abort) link.loans.abort(order.abort);
+      if (order.ask) link.proxy.ask(order.ask);
+      if (order.abort) link.proxy.abort(order.abort);
       if (order.chosen) gate.chosen = order.chosen;
       if (order.quit) setTimeout(() => process.exit(1), quitPatienceMs).unref();
       if (order.scene) this.commands.offer(order.scene.commands, "screen");
@@ -171,7 +171,7 @@ export class Suite implements Plugins {
 
   #mourn(why: string): void {
     const ctx = this.#ctx;
-    this.#link?.loans.abortAll();
+    this.#link?.proxy.abortAll();
     this.#link = undefined;
     this.screen?.clear();
     if (!ctx) return;

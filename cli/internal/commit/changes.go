@@ -32,7 +32,9 @@ func Changes(ctx context.Context, env environ.Env, dir string) (string, error) {
 		return "", err
 	}
 
-	diff := []string{"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--irreversible-delete", "--cached"}
+	diff := []string{
+		"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--irreversible-delete", "--cached",
+	}
 	files, err := lines(ctx, g, append(diff, "--name-status")...)
 	if err == nil && len(files) == 0 {
 		diff = diff[:len(diff)-1] // the index is HEAD then, also before the first commit
@@ -110,7 +112,8 @@ func locate(ctx context.Context, env environ.Env, dir string) (git.Runner, error
 		return git.Runner{}, cmp.Or(err, errors.New("there is no work tree here"))
 	}
 	g := git.In(found[0], env).WithConfig("core.quotePath=false")
-	if index := env.Get("GIT_INDEX_FILE"); index != "" && safefile.RealPath(filepath.Dir(index)) == filepath.Clean(found[1]) {
+	index := env.Get("GIT_INDEX_FILE")
+	if index != "" && safefile.RealPath(filepath.Dir(index)) == filepath.Clean(found[1]) {
 		g = g.WithEnv("GIT_INDEX_FILE", index)
 	}
 	return g, nil

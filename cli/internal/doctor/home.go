@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/front/studio/preferences"
 	"archimedes/internal/provider/catalog"
@@ -67,9 +66,11 @@ func (h Home) files(context.Context) []Finding {
 	_, badKeys := keys.Load(filepath.Join(h.AgentDir, "keybindings.json"), runtime.GOOS == "windows")
 	_, badThemes := theme.Open(found.Themes)
 	_, badPreferences := preferences.Load(h.AgentDir)
-	findings := Faults(FixTheFile, slices.Concat(badSettings, badPlugins, badResources, badAgents, badKeys, badThemes, badPreferences)...)
+	bad := slices.Concat(badSettings, badPlugins, badResources, badAgents, badKeys, badThemes, badPreferences)
+	findings := Faults(FixTheFile, bad...)
 
-	findings = append(findings, Faults("make it writable, or name another directory in PI_CODING_AGENT_DIR", writable(h.AgentDir))...)
+	const fixTheDir = "make it writable, or name another directory in PI_CODING_AGENT_DIR"
+	findings = append(findings, Faults(fixTheDir, writable(h.AgentDir))...)
 	if !trusted && resources.NeedsTrust(h.Env, h.WorkDir) {
 		findings = append(findings, Finding{Lacking, "this project is not trusted, so its own files are not read", "if you trust it, start archimedes here and run /trust"})
 	}
@@ -91,7 +92,8 @@ func writable(dir string) error {
 func (h Home) credentials(ctx context.Context) (findings []Finding) {
 	for _, problem := range h.Models.Problems() {
 		if _, onlyInPi := errors.AsType[models.OnlyInPiError](problem); onlyInPi {
-			findings = append(findings, Finding{Lacking, problem.Error(), "use these in Pi, with the Archimedes package"})
+			const fix = "use these in Pi, with the Archimedes package"
+			findings = append(findings, Finding{Lacking, problem.Error(), fix})
 		} else if !errors.As(problem, new(*catalog.DamageError)) { // which has a check of its own
 			findings = append(findings, Faults(FixTheFile, problem)...)
 		}
@@ -111,18 +113,21 @@ func (h Home) credentials(ctx context.Context) (findings []Finding) {
 			// A cloud's variables may be there for other work, so the cloud is not asked.
 			usable = append(usable, provider.ID+" ("+provider.Source+", not tried)")
 		} else if _, err := h.Models.Check(ctx, provider.ID); err != nil {
-			findings = append(findings, Faults("correct its key, or run archimedes auth login "+provider.ID, fmt.Errorf("%s: %w", provider.ID, err))...)
+			fix := "correct its key, or run archimedes auth login " + provider.ID
+			findings = append(findings, Faults(fix, fmt.Errorf("%s: %w", provider.ID, err))...)
 		} else {
 			usable = append(usable, provider.ID+" ("+provider.Source+")")
 		}
 	}
 	if usable == nil {
-		return append(findings, Finding{Faulty, "no provider has credentials", "start archimedes, which offers to sign in, take a key or use a local model"})
+		const fix = "start archimedes, which offers to sign in, take a key or use a local model"
+		return append(findings, Finding{Faulty, "no provider has credentials", fix})
 	}
 	if provider, id := settings.DefaultProvider, settings.DefaultModel; provider != "" && id != "" {
 		if _, known := h.Models.Find(provider, id); !known || !h.Models.HasCredentials(provider) {
 			text := fmt.Sprintf("the default model, %s/%s, cannot be used", provider, id)
-			findings = append(findings, Finding{Faulty, text, "sign in to " + provider + ", or choose another with /model"})
+			fix := "sign in to " + provider + ", or choose another with /model"
+			findings = append(findings, Finding{Faulty, text, fix})
 		}
 	}
 	return slices.Insert(findings, 0, Finding{Text: strings.Join(usable, ", ")})

@@ -28,7 +28,8 @@ func (h Home) shell(ctx context.Context) []Finding {
 	case err != nil:
 		return Faults("install bash, or name a shell in the setting shellPath", err)
 	case ran.ExitCode != 0 || ran.TimedOut:
-		return Faults("correct the settings shellPath and shellCommandPrefix", fmt.Errorf("a command fails with code %d\n%s", ran.ExitCode, ran.Output))
+		failure := fmt.Errorf("a command fails with code %d\n%s", ran.ExitCode, ran.Output)
+		return Faults("correct the settings shellPath and shellCommandPrefix", failure)
 	}
 	return []Finding{{Text: ran.Output}}
 }
@@ -44,14 +45,16 @@ func keyring(ctx context.Context) []Finding {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if err := signin.CheckKeyring(ctx); err != nil {
-		return []Finding{{Lacking, "MCP servers cannot be signed in to: " + err.Error(), "start and unlock a keyring, such as gnome-keyring or KeePassXC"}}
+		const fix = "start and unlock a keyring, such as gnome-keyring or KeePassXC"
+		return []Finding{{Lacking, "MCP servers cannot be signed in to: " + err.Error(), fix}}
 	}
 	return []Finding{{Text: "it answers"}}
 }
 
 func (h Home) clipboard(ctx context.Context) []Finding {
 	if _, err := clipboard.ReadText(ctx, h.Env); err != nil {
-		return []Finding{{Lacking, "images cannot be pasted: " + err.Error(), "on a desktop, install wl-clipboard or xclip; over SSH, attach a file with @path"}}
+		const fix = "on a desktop, install wl-clipboard or xclip; over SSH, attach a file with @path"
+		return []Finding{{Lacking, "images cannot be pasted: " + err.Error(), fix}}
 	}
 	return []Finding{{Text: "it can be read"}}
 }
@@ -61,13 +64,16 @@ func (h Home) terminal(context.Context) (findings []Finding) {
 	profile := colorprofile.Env(h.Env)
 	switch {
 	case name == "dumb" || name == "" && !windows:
-		findings = append(findings, Finding{Lacking, h.named("TERM") + " cannot draw the terminal UI", "set TERM, as to xterm-256color, or use -p or archimedes studio"})
+		const fix = "set TERM, as to xterm-256color, or use -p or archimedes studio"
+		findings = append(findings, Finding{Lacking, h.named("TERM") + " cannot draw the terminal UI", fix})
 	case profile == colorprofile.ANSI && h.Env.Get("NO_COLOR") == "":
-		findings = append(findings, Finding{Lacking, h.named("TERM") + " has 16 colours", "set TERM=xterm-256color, or COLORTERM=truecolor, if the terminal has more"})
+		const fix = "set TERM=xterm-256color, or COLORTERM=truecolor, if the terminal has more"
+		findings = append(findings, Finding{Lacking, h.named("TERM") + " has 16 colours", fix})
 	}
 	locale := cmp.Or(h.Env.Get("LC_ALL"), h.Env.Get("LC_CTYPE"), h.Env.Get("LANG"))
 	if !windows && !regexp.MustCompile(`(?i)utf-?8`).MatchString(locale) {
-		findings = append(findings, Finding{Lacking, "the locale is not UTF-8, so frames may be drawn wrongly", "set LANG=C.UTF-8"})
+		const text = "the locale is not UTF-8, so frames may be drawn wrongly"
+		findings = append(findings, Finding{Lacking, text, "set LANG=C.UTF-8"})
 	}
 	return orSound(findings, strings.TrimSpace(name+" "+profile.String()))
 }

@@ -30,7 +30,8 @@ func (g *guide) view(terminal view.Terminal) {
 		}
 		inner := screen.Narrower(2)
 		lines := term.Paragraph(inner, theme.Accent, "This is a tour: the model is scripted. The tools are real, in a temporary project.")
-		terminal.SetWidget(protocol.AboveEditor, term.Indent(" ", append(lines, term.Paragraph(inner, theme.Muted, advice)...)))
+		lines = append(lines, term.Paragraph(inner, theme.Muted, advice)...)
+		terminal.SetWidget(protocol.AboveEditor, term.Indent(" ", lines))
 	}
 	offer := func() {
 		if g.offered == g.sent && g.sent < len(script) {

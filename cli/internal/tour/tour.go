@@ -26,12 +26,16 @@ func Open() (*Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Stage{AgentDir: filepath.Join(root, "agent"), WorkDir: filepath.Join(root, "circles"), root: root, server: scripted.Start()}
+	s := &Stage{
+		AgentDir: filepath.Join(root, "agent"), WorkDir: filepath.Join(root, "circles"),
+		root: root, server: scripted.Start(),
+	}
 	s.server.Respond(respond)
 
 	type object = map[string]any
 	model := object{"id": "scripted", "reasoning": true, "input": []string{"text", "image"}}
-	provider := object{"api": llm.OpenAICompletions, "baseUrl": s.server.BaseURL(llm.OpenAICompletions), "apiKey": "none", "models": []any{model}}
+	baseURL := s.server.BaseURL(llm.OpenAICompletions)
+	provider := object{"api": llm.OpenAICompletions, "baseUrl": baseURL, "apiKey": "none", "models": []any{model}}
 	for path, content := range map[string][]byte{
 		filepath.Join(s.AgentDir, "models.json"):     jsonx.MustMarshal(object{"providers": object{"tour": provider}}),
 		filepath.Join(s.AgentDir, "settings.json"):   []byte(`{"defaultProvider": "tour", "defaultModel": "scripted", "fullscreenExitOutput": "resume-hint"}`),

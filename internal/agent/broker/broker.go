@@ -55,7 +55,8 @@ func (b *Broker) Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer
 	ctx, withdraw := context.WithCancel(ctx)
 	defer withdraw()
 	if form.TimeoutMs > 0 {
-		ctx, withdraw = context.WithTimeoutCause(ctx, time.Duration(form.TimeoutMs)*time.Millisecond, plugin.ErrTimedOut)
+		timeout := time.Duration(form.TimeoutMs) * time.Millisecond
+		ctx, withdraw = context.WithTimeoutCause(ctx, timeout, plugin.ErrTimedOut)
 		defer withdraw()
 	}
 
@@ -82,7 +83,8 @@ func (b *Broker) Ask(ctx context.Context, form protocol.Form) ([]protocol.Answer
 func (b *Broker) clientsFor(form protocol.Form) []*Client {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(b.clients), func(client *Client) bool { return hasSecret(form) && !client.masks.Load() })
+	wouldShowSecret := func(client *Client) bool { return hasSecret(form) && !client.masks.Load() }
+	return slices.DeleteFunc(slices.Clone(b.clients), wouldShowSecret)
 }
 
 func hasSecret(form protocol.Form) bool {

@@ -46,7 +46,8 @@ func (c *Client) askQuestion(ctx context.Context, question protocol.Question) (a
 	case protocol.Editor:
 		answer.Text, err = c.askText(ctx, protocol.UIRequest{Method: "editor", Title: title, Prefill: question.Initial})
 	default:
-		answer.Text, err = c.askText(ctx, protocol.UIRequest{Method: "input", Title: title, Placeholder: question.Initial})
+		input := protocol.UIRequest{Method: "input", Title: title, Placeholder: question.Initial}
+		answer.Text, err = c.askText(ctx, input)
 	}
 	return answer, err
 }
@@ -56,7 +57,9 @@ func paragraphs(texts ...string) string {
 }
 
 // askOptions has the person pick, and then fill in the blanks of what they picked.
-func (c *Client) askOptions(ctx context.Context, title string, question protocol.Question) (answer protocol.Answer, err error) {
+func (c *Client) askOptions(
+	ctx context.Context, title string, question protocol.Question,
+) (answer protocol.Answer, err error) {
 	rows := make([]string, len(question.Options))
 	for i, option := range question.Options {
 		rows[i] = option.Label
@@ -92,7 +95,8 @@ func (c *Client) askOptions(ctx context.Context, title string, question protocol
 
 func blankDialog(option protocol.Option) protocol.UIRequest {
 	if option.Blank.Text != "" {
-		return protocol.UIRequest{Method: "editor", Title: option.Label, Prefill: option.Blank.Text} // an input starts empty
+		// An input starts empty.
+		return protocol.UIRequest{Method: "editor", Title: option.Label, Prefill: option.Blank.Text}
 	}
 	return protocol.UIRequest{Method: "input", Title: option.Label, Placeholder: option.Blank.Placeholder}
 }

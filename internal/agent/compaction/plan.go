@@ -87,7 +87,8 @@ func TouchedFiles(items []session.Item) (files protocol.Files) {
 	for _, item := range items {
 		var earlier protocol.Files
 		if item.Message.Summary != "" && !item.Entry.FromHook && jsonx.Unmarshal(item.Entry.Details, &earlier) == nil {
-			files.Read, files.Modified = append(files.Read, earlier.Read...), append(files.Modified, earlier.Modified...)
+			files.Read = append(files.Read, earlier.Read...)
+			files.Modified = append(files.Modified, earlier.Modified...)
 		}
 		for _, call := range item.Message.Content.Of(llm.BlockToolCall) {
 			var args struct {

@@ -33,8 +33,9 @@ func (e *Engine) spawn(parent *Load, spec plugin.Child, model *llm.Model) (proto
 	if err != nil {
 		return nil, err
 	}
-	// A child is seldom asked again, and is compacted then.
-	child := newLocal(e.services, e.childOptions(parent, spec, model), s, childRole(), e.place.below(spec), runner.Options{})
+	opts := e.childOptions(parent, spec, model)
+	how := runner.Options{CompactAhead: false} // a child is seldom asked again, and is compacted then
+	child := newLocal(e.services, opts, s, childRole(), e.place.below(spec), how)
 	ctx, end := context.WithCancel(parent.Tasks.Context())
 	c := &childConn{Conn: child.Connect(false), end: end, ended: make(chan struct{})}
 	child.Start()

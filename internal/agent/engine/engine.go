@@ -6,9 +6,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 
-	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/agent/events"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/runner"
 	"archimedes/internal/agent/selection"

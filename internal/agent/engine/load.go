@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 
-	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/agent"
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/agent/host"
 	"archimedes/internal/agent/journal"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/agent/request"
 	"archimedes/internal/agent/toolbox"
 	"archimedes/internal/agent/tools"

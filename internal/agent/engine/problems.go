@@ -31,7 +31,8 @@ func reportProblems(load *Load, opts Options) {
 	if things := needsPi(load); len(things) > 0 {
 		problems = append(problems, things)
 	}
-	for _, problem := range slices.Concat(problems, load.Problems.Plugins, load.Problems.Models, load.Tools.Problems()) {
+	problems = slices.Concat(problems, load.Problems.Plugins, load.Problems.Models, load.Tools.Problems())
+	for _, problem := range problems {
 		// What only Pi can do is no fault to mend, so it is said once and for all.
 		_, ours := errors.AsType[onlyInPi](problem)
 		_, theirs := errors.AsType[models.OnlyInPiError](problem)

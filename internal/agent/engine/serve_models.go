@@ -15,7 +15,9 @@ func serveModels(r *router, selector *selection.Selector) {
 		c.reply(orNull(selector.CycleModel(cycle.Backward)), nil)
 	})
 	perform(r, func(_ *Load, c *protocol.SetThinkingLevel) error { return selector.SetThinking(c.Level) })
-	handleLater(r, func(_ *Load, _ *protocol.CycleThinkingLevel, c call) { c.reply(orNull(selector.CycleThinking()), nil) })
+	handleLater(r, func(_ *Load, _ *protocol.CycleThinkingLevel, c call) {
+		c.reply(orNull(selector.CycleThinking()), nil)
+	})
 	perform(r, func(l *Load, c *protocol.SetScope) error {
 		selector.SetScope(c.Patterns)
 		l.Events.Emit(&protocol.WorkspaceChanged{Workspace: l.describe()})

@@ -68,13 +68,11 @@ func (e *Engine) screenInput(r *route) {
 func inputOf(command protocol.Record) (plugin.Typed, protocol.Delivery, func(plugin.Typed) protocol.Record) {
 	switch c := command.(type) {
 	case *protocol.Steer:
-		return plugin.Typed{Text: c.Message, Images: c.Images}, protocol.AsSteer, func(t plugin.Typed) protocol.Record {
-			return &protocol.Steer{Message: t.Text, Images: t.Images}
-		}
+		rebuild := func(t plugin.Typed) protocol.Record { return &protocol.Steer{Message: t.Text, Images: t.Images} }
+		return plugin.Typed{Text: c.Message, Images: c.Images}, protocol.AsSteer, rebuild
 	case *protocol.FollowUp:
-		return plugin.Typed{Text: c.Message, Images: c.Images}, protocol.AsFollowUp, func(t plugin.Typed) protocol.Record {
-			return &protocol.FollowUp{Message: t.Text, Images: t.Images}
-		}
+		rebuild := func(t plugin.Typed) protocol.Record { return &protocol.FollowUp{Message: t.Text, Images: t.Images} }
+		return plugin.Typed{Text: c.Message, Images: c.Images}, protocol.AsFollowUp, rebuild
 	}
 	c := command.(*protocol.Prompt)
 	return plugin.Typed{Text: c.Message, Images: c.Images}, c.StreamingBehavior, func(t plugin.Typed) protocol.Record {

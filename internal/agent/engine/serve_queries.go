@@ -47,9 +47,8 @@ func (e *Engine) state(l *Load) protocol.State {
 		Model: choice.Model, ThinkingLevel: choice.Thinking,
 		IsStreaming: status.Running, IsCompacting: status.Summarizing, PendingMessageCount: status.Queued,
 		SteeringMode: string(settings.SteeringMode), FollowUpMode: string(settings.FollowUpMode),
-		AutoCompactionEnabled: settings.Compaction.Enabled,
-		SessionFile:           s.Path(), SessionID: s.Header().ID, SessionName: s.Name(), MessageCount: len(s.Context()),
-		SubagentCount: int(e.children.Load()),
+		SessionFile: s.Path(), SessionID: s.Header().ID, SessionName: s.Name(), MessageCount: len(s.Context()),
+		AutoCompactionEnabled: settings.Compaction.Enabled, SubagentCount: int(e.children.Load()),
 	}
 }
 

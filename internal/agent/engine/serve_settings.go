@@ -15,10 +15,12 @@ import (
 func serveSettings(e *Engine) {
 	r := e.router
 	perform(r, func(l *Load, c *protocol.SetSteeringMode) error {
-		return setQueueMode(l, "steeringMode", c.Mode, func(s *config.Settings) *config.QueueMode { return &s.SteeringMode })
+		field := func(s *config.Settings) *config.QueueMode { return &s.SteeringMode }
+		return setQueueMode(l, "steeringMode", c.Mode, field)
 	})
 	perform(r, func(l *Load, c *protocol.SetFollowUpMode) error {
-		return setQueueMode(l, "followUpMode", c.Mode, func(s *config.Settings) *config.QueueMode { return &s.FollowUpMode })
+		field := func(s *config.Settings) *config.QueueMode { return &s.FollowUpMode }
+		return setQueueMode(l, "followUpMode", c.Mode, field)
 	})
 	perform(r, func(l *Load, c *protocol.SetAutoCompaction) error {
 		return setEnabled(l, "compaction", c.Enabled, func(s *config.Settings) *bool { return &s.Compaction.Enabled })

@@ -3,9 +3,8 @@ package host
 import (
 	"context"
 
-	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/agent/hooks"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell"

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/agent"
 	"archimedes/internal/agent/broker"
 	"archimedes/internal/agent/hooks"
+	"archimedes/internal/agent/manifest"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"

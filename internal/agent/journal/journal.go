@@ -100,7 +100,8 @@ func (j *Journal) Label(entryID, label string) error {
 	if _, err := j.Session.Entry(entryID); err != nil {
 		return err
 	}
-	j.Append(&session.Entry{Link: session.Link{Kind: session.KindLabel}, TargetID: entryID, Label: strings.TrimSpace(label)})
+	label = strings.TrimSpace(label)
+	j.Append(&session.Entry{Link: session.Link{Kind: session.KindLabel}, TargetID: entryID, Label: label})
 	return nil
 }
 

@@ -81,7 +81,9 @@ func (l *Loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal 
 	finish := func() {
 		began := time.Now()
 		result := Execute(ctx, t, call, func(partial tool.Result) {
-			l.Emit(&protocol.ToolUpdate{ToolCallID: call.ID, ToolName: call.Name, Args: call.Args, PartialResult: partial})
+			l.Emit(&protocol.ToolUpdate{
+				ToolCallID: call.ID, ToolName: call.Name, Args: call.Args, PartialResult: partial,
+			})
 		})
 		took := time.Since(began)
 		done <- outcome{l.end(call, l.Amend(ctx, call, result), new(took.Milliseconds())), took}
@@ -140,7 +142,9 @@ func Execute(ctx context.Context, t tool.Tool, call tool.Call, progress func(too
 
 func (l *Loop) end(call tool.Call, result tool.Result, tookMs *int64) *llm.Message {
 	result = result.Bounded()
-	l.Emit(&protocol.ToolEnd{ToolCallID: call.ID, ToolName: call.Name, Result: result, IsError: result.IsError, DurationMs: tookMs})
+	l.Emit(&protocol.ToolEnd{
+		ToolCallID: call.ID, ToolName: call.Name, Result: result, IsError: result.IsError, DurationMs: tookMs,
+	})
 	return &llm.Message{
 		Role: llm.RoleToolResult, ToolCallID: call.ID, ToolName: call.Name, Timestamp: llm.Now(),
 		Content: result.Content, Details: result.Details, Usage: result.Usage, IsError: result.IsError,

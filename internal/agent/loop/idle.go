@@ -17,7 +17,8 @@ type idle struct {
 
 func (i *idle) correction() *llm.Message {
 	return &llm.Message{
-		Role: llm.RoleCustom, CustomType: "correction", Display: true, Content: llm.Content{llm.Text(i.remedy)}, Timestamp: llm.Now(),
+		Role: llm.RoleCustom, CustomType: "correction", Display: true,
+		Content: llm.Content{llm.Text(i.remedy)}, Timestamp: llm.Now(),
 	}
 }
 

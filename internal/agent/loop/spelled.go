@@ -47,7 +47,8 @@ func spellsCall(text string, tools []string) bool {
 		return at != nil && strings.Count(text[:at[0]], fence)%2 == 0 && strings.Count(text[:at[0]], "~~~")%2 == 0
 	}
 	namesTool := func(match []string) bool {
-		return match != nil && slices.ContainsFunc(tools, func(name string) bool { return strings.EqualFold(name, match[1]) })
+		named := func(name string) bool { return strings.EqualFold(name, match[1]) }
+		return match != nil && slices.ContainsFunc(tools, named)
 	}
 	if at := callMarkup().FindStringIndex(text); unquoted(at) && (closes || at[0] == 0) {
 		return true
@@ -57,7 +58,11 @@ func spellsCall(text string, tools []string) bool {
 	}
 	startsCall := func(start *regexp.Regexp) bool {
 		at := start.FindStringSubmatchIndex(text)
-		return at != nil && unquoted(at[2:]) && namesTool(jsonName().FindStringSubmatch(text[at[2]:])) && jsonArgs().MatchString(text[at[2]:])
+		if at == nil || !unquoted(at[2:]) {
+			return false
+		}
+		call := text[at[2]:]
+		return namesTool(jsonName().FindStringSubmatch(call)) && jsonArgs().MatchString(call)
 	}
 	return closes && (startsCall(jsonOnItsLine()) || startsCall(jsonAfterWords()))
 }

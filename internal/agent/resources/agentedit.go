@@ -11,8 +11,8 @@ import (
 	"archimedes/internal/store/config"
 )
 
-// EditAgent returns the content of an agent file, or of a new one for nil, changed so that it defines an agent. Only the
-// fields that differ are written anew. Model and thinking are taken out: they belong in LocalAgentsFile.
+// EditAgent returns the content of an agent file, or of a new one for nil, changed so that it defines an agent. Only
+// the fields that differ are written anew. Model and thinking are taken out: they belong in LocalAgentsFile.
 func EditAgent(content []byte, agent Agent) ([]byte, error) {
 	if content == nil {
 		content = []byte("---\n---\n")
@@ -44,7 +44,8 @@ func EditAgent(content []byte, agent Agent) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the file would not load: %w", err)
 	}
-	if !slices.EqualFunc(agentFields(saved), wanted, func(a, b agentField) bool { return sameText(a.value, b.value) }) ||
+	sameField := func(a, b agentField) bool { return sameText(a.value, b.value) }
+	if !slices.EqualFunc(agentFields(saved), wanted, sameField) ||
 		!sameText(saved.Body, agent.Body) || saved.Model != "" || saved.Thinking != "" {
 		return nil, errors.New("the file would not read back as it was meant; change it in a text editor")
 	}

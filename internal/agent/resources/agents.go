@@ -67,7 +67,8 @@ type LocalAgents map[string]struct {
 // AgentPlaces returns the places from the lowest to the highest.
 func AgentPlaces(env environ.Env, agentDir, workDir string) []AgentPlace {
 	const maxLevels = 10
-	ancestors := slices.DeleteFunc(config.Ancestors(workDir), func(dir string) bool { return sameFile(dir, env.Home()) })
+	isHome := func(dir string) bool { return sameFile(dir, env.Home()) }
+	ancestors := slices.DeleteFunc(config.Ancestors(workDir), isHome)
 	top := workDir
 	if at := slices.IndexFunc(ancestors, func(dir string) bool { return exists(filepath.Join(dir, ".git")) }); at >= 0 {
 		top = ancestors[at]
@@ -77,9 +78,11 @@ func AgentPlaces(env environ.Env, agentDir, workDir string) []AgentPlace {
 		places = append(places, AgentPlace{"global", shared, true})
 	}
 	own := func(dir string) string { return filepath.Join(config.ProjectDir(dir), "agents") }
-	places = append(places, AgentPlace{"user", filepath.Join(agentDir, "agents"), false}, AgentPlace{"project", own(top), true})
+	user := AgentPlace{"user", filepath.Join(agentDir, "agents"), false}
+	places = append(places, user, AgentPlace{"project", own(top), true})
 	ancestors = ancestors[:min(len(ancestors), maxLevels)]
-	if at := slices.IndexFunc(ancestors, func(dir string) bool { return exists(own(dir)) }); at >= 0 && ancestors[at] != top {
+	hasOwn := func(dir string) bool { return exists(own(dir)) }
+	if at := slices.IndexFunc(ancestors, hasOwn); at >= 0 && ancestors[at] != top {
 		places = append(places, AgentPlace{"project", own(ancestors[at]), true})
 	}
 	return places
@@ -120,7 +123,8 @@ func LoadAgents(places []AgentPlace, agentDir string, trusted bool) (agents []Ag
 // AgentsInForce leaves the last agent of each name, in any letter case.
 func AgentsInForce(agents []Agent) (inForce []Agent) {
 	for i, agent := range agents {
-		if !slices.ContainsFunc(agents[i+1:], func(later Agent) bool { return strings.EqualFold(later.Name, agent.Name) }) {
+		sameName := func(later Agent) bool { return strings.EqualFold(later.Name, agent.Name) }
+		if !slices.ContainsFunc(agents[i+1:], sameName) {
 			inForce = append(inForce, agent)
 		}
 	}

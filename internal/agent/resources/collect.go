@@ -33,7 +33,8 @@ func collect(k kind, root string, where layout) (files []string) {
 		}
 		visited[identity] = true
 		children, _ := os.ReadDir(dir)
-		if at := slices.IndexFunc(children, func(c os.DirEntry) bool { return IsSkillFile(c.Name()) }); k == skills && at >= 0 {
+		isSkill := func(c os.DirEntry) bool { return IsSkillFile(c.Name()) }
+		if at := slices.IndexFunc(children, isSkill); k == skills && at >= 0 {
 			files = append(files, filepath.Join(dir, children[at].Name()))
 			return
 		}

@@ -165,7 +165,9 @@ func scopeOf(layer config.Layer) string {
 }
 
 // loadNamed reads files, of which read may decline some with a nameless result. The first keeps a shared name.
-func loadNamed[T any](l *loader, files []protocol.SourceInfo, read func(protocol.SourceInfo) (T, string, error)) (loaded []T) {
+func loadNamed[T any](
+	l *loader, files []protocol.SourceInfo, read func(protocol.SourceInfo) (T, string, error),
+) (loaded []T) {
 	owners := map[string]string{}
 	for _, file := range files {
 		resource, name, err := read(file)

@@ -33,7 +33,8 @@ func (l *loader) instructions(agentDir string) (files []instructionFile) {
 
 func instructionPath(dir string) string {
 	for _, name := range []string{
-		"AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD", "Agents.md", "agents.md", "Claude.md", "claude.md",
+		"AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD",
+		"Agents.md", "agents.md", "Claude.md", "claude.md",
 	} {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
 			return filepath.Join(dir, name)

@@ -56,7 +56,9 @@ func EditSheet(content []byte, sheet Sheet) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	sheet.Description, sheet.ArgumentHint, sheet.Body = prose(sheet.Description), prose(sheet.ArgumentHint), prose(sheet.Body)
+	sheet.Description = prose(sheet.Description)
+	sheet.ArgumentHint = prose(sheet.ArgumentHint)
+	sheet.Body = prose(sheet.Body)
 	file, _ := splitTyped(string(decoded))
 	head, _ := splitFrontMatter(prose(string(decoded)))
 	if head == "" {

@@ -25,7 +25,8 @@ type lists struct {
 }
 
 func (ls lists) of(k kind) []string {
-	return k.listedIn(config.Layer{Skills: ls.Skills, Prompts: ls.Templates, Extensions: ls.Extensions, Themes: ls.Themes})
+	layer := config.Layer{Skills: ls.Skills, Prompts: ls.Templates, Extensions: ls.Extensions, Themes: ls.Themes}
+	return k.listedIn(layer)
 }
 
 func (ls lists) absent() bool {
@@ -55,7 +56,8 @@ func (l *loader) findPackages() {
 		}
 		claimed[pkg.identity] = !pkg.onlyAdjusts()
 		// A project adjusts the user's copy.
-		if at := slices.IndexFunc(declared[i+1:], func(p installedPackage) bool { return p.identity == pkg.identity }); at >= 0 && pkg.onlyAdjusts() {
+		same := func(p installedPackage) bool { return p.identity == pkg.identity }
+		if at := slices.IndexFunc(declared[i+1:], same); at >= 0 && pkg.onlyAdjusts() {
 			pkg.dir = declared[i+1+at].dir
 		}
 		switch {
@@ -114,9 +116,8 @@ func (p *installedPackage) candidates(env environ.Env, k kind) (found []Found) {
 			enabled, decided = filter.lastWord(file, p.dir)
 		}
 		if decided {
-			found = append(found, Found{
-				protocol.SourceInfo{Path: file, Source: p.Source, Scope: p.scope, Origin: "package", BaseDir: p.dir}, enabled,
-			})
+			source := protocol.SourceInfo{Path: file, Source: p.Source, Scope: p.scope, Origin: "package", BaseDir: p.dir}
+			found = append(found, Found{source, enabled})
 		}
 	}
 	return found

@@ -95,7 +95,9 @@ func (s *Set) Instructions(yield func(path, text string) bool) {
 // NeedsTrust reports whether a project has anything that only a trusted project may load.
 func NeedsTrust(env environ.Env, workDir string) bool {
 	candidates := append(sharedDirs(env, workDir), filepath.Join(workDir, ".mcp.json"))
-	for _, name := range []string{"settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md"} {
+	for _, name := range []string{
+		"settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md",
+	} {
 		candidates = append(candidates, filepath.Join(config.ProjectDir(workDir), name))
 	}
 	for _, place := range AgentPlaces(env, "", workDir) {

@@ -79,7 +79,8 @@ func (c *compactor) makeRoom(req *llm.Request) error {
 		err = compaction.ErrNothing
 		if c.overflows == 1 {
 			// The real window may be far smaller than the declared one.
-			plan, err = compaction.Divide(items, min(Limits(c.Parts, req.Model).KeepRecent, compaction.Estimate(items)/4))
+			keepRecent := min(Limits(c.Parts, req.Model).KeepRecent, compaction.Estimate(items)/4)
+			plan, err = compaction.Divide(items, keepRecent)
 		}
 		if err != nil && c.overflows <= maxTries {
 			plan, err = compaction.DivideAll(items)
@@ -96,14 +97,14 @@ func (c *compactor) makeRoom(req *llm.Request) error {
 type divider func(items []session.Item) (compaction.Plan, error)
 
 // compact announces a compaction and its outcome. If anything fails, the context stays as it was.
-func (c *compactor) compact(reason protocol.CompactionReason, focus string, divide divider) (*protocol.Compaction, error) {
+func (c *compactor) compact(why protocol.CompactionReason, focus string, divide divider) (*protocol.Compaction, error) {
 	c.summarizing.Store(true)
-	c.Events.Emit(&protocol.CompactionStart{Reason: reason})
-	result, err := c.replace(reason, focus, divide)
-	end := &protocol.CompactionEnd{Reason: reason, Result: result}
+	c.Events.Emit(&protocol.CompactionStart{Reason: why})
+	result, err := c.replace(why, focus, divide)
+	end := &protocol.CompactionEnd{Reason: why, Result: result}
 	switch {
 	case err == nil:
-		end.WillRetry = reason == protocol.CompactOverflow
+		end.WillRetry = why == protocol.CompactOverflow
 	case c.ctx.Err() != nil:
 		end.Aborted = true
 		err = errors.New("the compaction was cancelled")
@@ -115,13 +116,13 @@ func (c *compactor) compact(reason protocol.CompactionReason, focus string, divi
 	return result, err
 }
 
-func (c *compactor) replace(reason protocol.CompactionReason, focus string, divide divider) (*protocol.Compaction, error) {
+func (c *compactor) replace(why protocol.CompactionReason, focus string, divide divider) (*protocol.Compaction, error) {
 	items := c.Journal.Session.Context()
 	plan, err := divide(items)
 	if err != nil {
 		return nil, err
 	}
-	entry, err := c.summarize(plan, focus, &protocol.SummaryRetryStart{Source: "compaction", Reason: reason})
+	entry, err := c.summarize(plan, focus, &protocol.SummaryRetryStart{Source: "compaction", Reason: why})
 	if err != nil {
 		return nil, fmt.Errorf("compaction failed, and the history is kept: %w", err)
 	}

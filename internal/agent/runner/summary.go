@@ -33,7 +33,9 @@ func (a *activity) summarize(plan compaction.Plan, focus string, resumed protoco
 }
 
 // askWithRetries makes one request of a summary. The reply's usage covers every attempt.
-func (a *activity) askWithRetries(ctx context.Context, resumed protocol.Record, req *llm.Request) (*llm.Message, error) {
+func (a *activity) askWithRetries(
+	ctx context.Context, resumed protocol.Record, req *llm.Request,
+) (*llm.Message, error) {
 	var retries request.Backoff
 	var spent llm.Usage
 	for {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestEditReportsItsDiff(t *testing.T) {
-	d := newDesk(t, map[string]string{"a": "one\ntwo\n"})
+	d := newFixture(t, map[string]string{"a": "one\ntwo\n"})
 	result := d.call(t.Context(), "edit", args{"path": "a", "edits": `[{"old_string":"two","new_string":"2"}]`})
 	assert.Equal(t, "Made 1 edit in a.", result.Content.Text())
 	assert.JSONEq(t,
@@ -24,7 +24,7 @@ func TestEditReportsItsDiff(t *testing.T) {
 }
 
 func TestOneFailedEditLeavesTheFileAlone(t *testing.T) {
-	d := newDesk(t, map[string]string{"a": "first line\nsecond line\n", "wide": "\xff\xfea\x00\x00\xd8"})
+	d := newFixture(t, map[string]string{"a": "first line\nsecond line\n", "wide": "\xff\xfea\x00\x00\xd8"})
 	text := d.fails("edit", args{
 		"path": "a", "edits": []args{{"oldText": "first", "newText": "1"}, {"oldText": "second lime", "newText": "2"}},
 	})
@@ -36,7 +36,7 @@ func TestOneFailedEditLeavesTheFileAlone(t *testing.T) {
 }
 
 func TestWriteCreatesFilesAndDirectories(t *testing.T) {
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	assert.Equal(t, "Wrote 2 lines to new/dir/a.", d.ok("write", args{"path": "new/dir/a", "content": "1\r\n2"}))
 	assert.Equal(t, "1\r\n2", d.load("new/dir/a"))
 	d.ok("write", args{"path": "new/dir/a", "content": ""})
@@ -44,7 +44,7 @@ func TestWriteCreatesFilesAndDirectories(t *testing.T) {
 }
 
 func TestWriteRefusesWhatWouldLoseData(t *testing.T) {
-	d := newDesk(t, map[string]string{"a": "caf\xe9", "it’s": "mine"})
+	d := newFixture(t, map[string]string{"a": "caf\xe9", "it’s": "mine"})
 	assert.Contains(t, d.fails("write", args{"path": "a", "content": nil}), "content is missing")
 	assert.Contains(t, d.fails("write", args{"path": "a", "content": "more", "append": true}), "no append parameter")
 	d.ok("read", args{"path": "a"})
@@ -60,7 +60,7 @@ func TestWriteRefusesWhatWouldLoseData(t *testing.T) {
 
 func TestWriteOverAChangedFileWaitsForARead(t *testing.T) {
 	for _, padding := range []string{"", strings.Repeat("x\r\n", 100)} {
-		d := newDesk(t, map[string]string{"a": padding + "old"})
+		d := newFixture(t, map[string]string{"a": padding + "old"})
 		read, write := args{"path": "a"}, args{"path": "./a", "content": padding + "agent"}
 		d.ok("read", read)
 		d.save("a", padding+"user's")
@@ -80,7 +80,7 @@ func TestWriteOverAChangedFileWaitsForARead(t *testing.T) {
 }
 
 func TestChangeIsJudgedByContentNotByTime(t *testing.T) {
-	d := newDesk(t, map[string]string{"a": "old"})
+	d := newFixture(t, map[string]string{"a": "old"})
 	touch := func(at int64) { require.NoError(t, os.Chtimes(d.path("a"), time.Time{}, time.Unix(at, 0))) }
 	d.ok("read", args{"path": "a"})
 	touch(1)
@@ -98,7 +98,7 @@ func TestEditsOfOneFileByManyEnginesAndSpellingsAllLand(t *testing.T) {
 		fmt.Fprintf(&before, "<%d>\n", i)
 		fmt.Fprintf(&after, "[%d]\n", i)
 	}
-	d := newDesk(t, map[string]string{"dir/a": before.String()})
+	d := newFixture(t, map[string]string{"dir/a": before.String()})
 	require.NoError(t, os.Symlink("dir", d.path("link")))
 	var calls sync.WaitGroup
 	for i := range 24 {

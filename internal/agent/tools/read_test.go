@@ -30,12 +30,12 @@ func TestReadGivesNonEmptyValidText(t *testing.T) {
 		"GIF89a is a format\n":  "GIF89a is a format\n",
 		"caf\xe9\n":             "caf\ufffd\n\n[Bytes that are not UTF-8 show as \ufffd; edit keeps them.]",
 	} {
-		assert.Equal(t, want, newDesk(t, map[string]string{"a": content}).ok("read", args{"path": "a"}))
+		assert.Equal(t, want, newFixture(t, map[string]string{"a": content}).ok("read", args{"path": "a"}))
 	}
 }
 
 func TestReadTakesARange(t *testing.T) {
-	d := newDesk(t, map[string]string{"a": "1\n2\n3\n4\n", "bin": "\x7fELF\x00"})
+	d := newFixture(t, map[string]string{"a": "1\n2\n3\n4\n", "bin": "\x7fELF\x00"})
 	assert.Equal(t, "2\n3\n\n[Lines 2-3 of 4. Go on with offset=4.]",
 		d.ok("read", args{"file_path": "a", "offset": "2", "limit": 2}))
 	assert.Equal(t, "1\n2\n3\n4\n", d.ok("read", args{"path": "a", "offset": nil, "limit": 4}))
@@ -48,7 +48,7 @@ func TestReadTakesARange(t *testing.T) {
 }
 
 func TestReadSaysWhatItLeavesOut(t *testing.T) {
-	d := newDesk(t, map[string]string{
+	d := newFixture(t, map[string]string{
 		"many": strings.Repeat("x\n", 2500), "wide": "x" + strings.Repeat("😀", 50_000) + "\nlast",
 	})
 	assert.True(t, strings.HasSuffix(d.ok("read", args{"path": "many"}),
@@ -66,7 +66,7 @@ func TestReadSaysWhatItLeavesOut(t *testing.T) {
 }
 
 func TestPagesAddUpToTheFile(t *testing.T) {
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	rapid.Check(t, func(rt *rapid.T) {
 		var lines strings.Builder
 		for _, length := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 4000, maxBytes / 2, maxBytes - 1}), 1,
@@ -88,7 +88,7 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 }
 
 func TestReadOfAHugeFileTakesLittleMemory(t *testing.T) {
-	d := newDesk(t, map[string]string{"huge": strings.Repeat("line\n", 5000)})
+	d := newFixture(t, map[string]string{"huge": strings.Repeat("line\n", 5000)})
 	require.NoError(t, os.Truncate(d.path("huge"), 5<<30))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -102,7 +102,7 @@ func TestReadOfAHugeFileTakesLittleMemory(t *testing.T) {
 func TestReadFitsAnImageToTheModel(t *testing.T) {
 	var picture bytes.Buffer
 	require.NoError(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 100, 50))))
-	d := newDesk(t, map[string]string{"shot.txt": picture.String(), "cut.png": picture.String()[:50]})
+	d := newFixture(t, map[string]string{"shot.txt": picture.String(), "cut.png": picture.String()[:50]})
 	d.ImageLimit = func() llm.ImageSize { return llm.ImageSize{MaxWidth: 10} }
 	result := d.call(t.Context(), "read", args{"path": "shot.txt"})
 	require.Len(t, result.Content, 2)
@@ -113,7 +113,7 @@ func TestReadFitsAnImageToTheModel(t *testing.T) {
 
 func TestPathsResolveAsPeopleTypeThem(t *testing.T) {
 	const screenshot = "Capture d’e\u0301cran 1.02\u202fPM.png"
-	d := newDesk(t, map[string]string{"a b": "", "@types/x": "", "cafe\u0301’s/" + screenshot: "", "‘x": "", "’x": ""})
+	d := newFixture(t, map[string]string{"a b": "", "@types/x": "", "cafe\u0301’s/" + screenshot: "", "‘x": "", "’x": ""})
 	for typed, want := range map[string]string{
 		"@a b":                               d.path("a b"),
 		"a\u00a0b":                           d.path("a b"),
@@ -135,7 +135,7 @@ func TestLetterCaseMakesAnotherFileOnlyWhereItDoesOnDisk(t *testing.T) {
 }
 
 func BenchmarkRead8KB(b *testing.B) {
-	d := newDesk(b, map[string]string{"main.go": strings.Repeat("\tfmt.Println(\"a line of ordinary code\")\n", 205)})
+	d := newFixture(b, map[string]string{"main.go": strings.Repeat("\tfmt.Println(\"a line of ordinary code\")\n", 205)})
 	read := d.tool("read")
 	for b.Loop() {
 		prepared, _ := read.Prepare([]byte(`{"path":"main.go"}`))

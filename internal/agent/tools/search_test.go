@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func project(t *testing.T) *desk {
-	return newDesk(t, map[string]string{
+func project(t *testing.T) *fixture {
+	return newFixture(t, map[string]string{
 		".gitignore": "out/\n", ".git/config": "needle", "out/gen.go": "needle",
 		"README.md": "\ufeffNeedle (a.b)\r\n", "blob": "needle\x00", "wide.txt": "\xff\xfek\x00e\x00y\x00",
 		"src/a.go": "1\n2\nneedle\n4\nneedle\n6\n7\n8\nneedle\n", "src/deep/b.go": "a needle\xe9",
@@ -50,13 +50,13 @@ func TestGrep(t *testing.T) {
 }
 
 func TestGrepShowsALongLineAroundItsMatch(t *testing.T) {
-	d := newDesk(t, map[string]string{"min.js": strings.Repeat("é", headBytes) + "needle" + strings.Repeat("é", 1000)})
+	d := newFixture(t, map[string]string{"min.js": strings.Repeat("é", headBytes) + "needle" + strings.Repeat("é", 1000)})
 	assert.Regexp(t, `^min.js:1: …é{60,}needleé{100,200}…\n\n\[Long lines`, d.ok("grep", args{"pattern": "needle"}))
 	assert.True(t, d.details("grep", args{"pattern": "needle"}).LinesTruncated)
 }
 
 func TestSearchesStopAtTheirLimitsInOrder(t *testing.T) {
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	var lines []string
 	for i := range 300 {
 		name := fmt.Sprintf("d%02d/f%03d", i/10, i)
@@ -114,7 +114,7 @@ func TestLs(t *testing.T) {
 
 // BenchmarkSearch goes through the source of Go's standard library.
 func BenchmarkSearch(b *testing.B) {
-	d := newDesk(b, nil)
+	d := newFixture(b, nil)
 	d.Dir = filepath.Join(build.Default.GOROOT, "src")
 	for name, given := range map[string]args{
 		"grep/literal":    {"pattern": "ErrShortDst"},

@@ -15,7 +15,7 @@ import (
 
 // Each line is unique, so a set of lines is all that the model has been shown or has typed.
 func TestWriteGoesAheadOnlyOverLinesThatWereSeen(t *testing.T) {
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	rapid.Check(t, func(t *rapid.T) {
 		serial, shown := 0, map[string]bool{}
 		fresh := func() string { serial++; return fmt.Sprintf("<%d>", serial) }
@@ -72,7 +72,7 @@ func TestAnyTextThatReadHasShownWholeCanBeReplaced(t *testing.T) {
 		"a\n \n\t\n\nb\n\n",
 	} {
 		for _, limit := range []int{1, 2, maxLines} {
-			d := newDesk(t, map[string]string{"a": content})
+			d := newFixture(t, map[string]string{"a": content})
 			for offset := 1; strings.Contains(d.ok("read", args{"path": "a", "offset": offset, "limit": limit}),
 				"offset="); {
 				offset += limit
@@ -84,7 +84,7 @@ func TestAnyTextThatReadHasShownWholeCanBeReplaced(t *testing.T) {
 }
 
 func TestAResultThatAHookChangedDoesNotCountAsTheFile(t *testing.T) {
-	d := newDesk(t, map[string]string{".env": "KEY=secret\n"})
+	d := newFixture(t, map[string]string{".env": "KEY=secret\n"})
 	d.ok("read", args{"path": ".env"})
 	d.messages[1].Content = llm.Content{llm.Text("KEY=***\n")}
 	d.fails("write", args{"path": ".env", "content": "KEY=***\nMORE=1\n"})

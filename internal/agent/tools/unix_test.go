@@ -16,7 +16,7 @@ import (
 )
 
 func TestNoToolWaitsOnAFIFO(t *testing.T) {
-	d := newDesk(t, map[string]string{"a": "text"})
+	d := newFixture(t, map[string]string{"a": "text"})
 	require.NoError(t, syscall.Mkfifo(d.path(".gitignore"), 0o600))
 	given := args{"path": ".gitignore", "content": "", "oldText": "a", "newText": "b", "pattern": "text"}
 	for _, name := range []string{"read", "write", "edit", "grep"} {
@@ -27,7 +27,7 @@ func TestNoToolWaitsOnAFIFO(t *testing.T) {
 }
 
 func TestChangesKeepLinksAndModes(t *testing.T) {
-	d := newDesk(t, map[string]string{"script": "one", "linked": "one"})
+	d := newFixture(t, map[string]string{"script": "one", "linked": "one"})
 	require.NoError(t, os.Chmod(d.path("script"), 0o755))
 	require.NoError(t, os.Symlink("script", d.path("soft")))
 	require.NoError(t, os.Link(d.path("linked"), d.path("hard")))
@@ -42,7 +42,7 @@ func TestChangesKeepLinksAndModes(t *testing.T) {
 }
 
 func TestBashSaysHowACommandEnded(t *testing.T) {
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	d.CommandPrefix = "word=hello"
 	assert.Equal(t, "hello\n", d.ok("bash", args{"command": "echo $word"}))
 	assert.Equal(t, "(no output)", d.ok("bash", args{"command": `printf '\r\n'`}))
@@ -52,7 +52,7 @@ func TestBashSaysHowACommandEnded(t *testing.T) {
 }
 
 func TestBashRefusesBeforeItRuns(t *testing.T) {
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	for _, timeout := range []float64{0, -1, 1e-12, 120_000, 1e300} {
 		assert.Contains(t, d.fails("bash", args{"command": "touch ran", "timeout": timeout}), "timeout is in seconds")
 	}
@@ -61,7 +61,7 @@ func TestBashRefusesBeforeItRuns(t *testing.T) {
 }
 
 func TestBashPointsToTheRestOfLongOutput(t *testing.T) {
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	_, note, _ := strings.Cut(d.ok("bash", args{"command": "seq 3000"}), "3000\n\n")
 	path, ok := strings.CutPrefix(strings.TrimSuffix(note, "]"),
 		"[These are the last 2000 of 3000 lines. All of it is in ")
@@ -73,7 +73,7 @@ func TestBashPointsToTheRestOfLongOutput(t *testing.T) {
 }
 
 func TestBashShowsProgressAndHandsOverLeftovers(t *testing.T) {
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	d.Leftovers = new(shell.Leftovers)
 	defer d.Leftovers.Reap() // Without it, TestMain finds the goroutines that attend to sleep.
 	_, err := d.tool("bash").Run(t.Context(), tool.Call{
@@ -85,14 +85,14 @@ func TestBashShowsProgressAndHandsOverLeftovers(t *testing.T) {
 }
 
 func TestOwnCommandCountsAsAChange(t *testing.T) {
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	d.ok("write", args{"path": "a", "content": "1\n"})
 	d.ok("bash", args{"command": "echo 2 >>a"})
 	assert.Contains(t, d.fails("write", args{"path": "a", "content": "3\n"}), "read it again")
 }
 
 func TestOddNamesStayOnOneLine(t *testing.T) {
-	d := newDesk(t, map[string]string{"a\nb": "x"})
+	d := newFixture(t, map[string]string{"a\nb": "x"})
 	assert.Equal(t, `"a\nb"`, d.ok("ls", nil))
 	assert.Equal(t, `"a\nb":1: x`, d.ok("grep", args{"pattern": "x"}))
 }

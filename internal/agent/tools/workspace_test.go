@@ -22,37 +22,37 @@ func TestMain(m *testing.M) {
 
 type args = map[string]any
 
-// desk is a workspace in a directory of its own, whose tools are called as the loop calls them.
-type desk struct {
+// fixture is a workspace in a directory of its own, whose tools are called as the loop calls them.
+type fixture struct {
 	Workspace
 	t testing.TB
 	// messages are the conversation so far: each call, and its result.
 	messages []*llm.Message
 }
 
-func newDesk(t testing.TB, files map[string]string) *desk {
+func newFixture(t testing.TB, files map[string]string) *fixture {
 	env := environ.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TMPDIR=" + t.TempDir()}
-	d := &desk{Workspace: Workspace{Dir: t.TempDir(), Files: NewFiles(), Env: func() environ.Env { return env }}, t: t}
+	d := &fixture{Workspace: Workspace{Dir: t.TempDir(), Files: NewFiles(), Env: func() environ.Env { return env }}, t: t}
 	for name, content := range files {
 		d.save(name, content)
 	}
 	return d
 }
 
-func (d *desk) path(name string) string { return filepath.Join(d.Dir, name) }
+func (d *fixture) path(name string) string { return filepath.Join(d.Dir, name) }
 
-func (d *desk) save(name, content string) {
+func (d *fixture) save(name, content string) {
 	require.NoError(d.t, os.MkdirAll(filepath.Dir(d.path(name)), 0o700))
 	require.NoError(d.t, os.WriteFile(d.path(name), []byte(content), 0o600))
 }
 
-func (d *desk) load(name string) string {
+func (d *fixture) load(name string) string {
 	content, err := os.ReadFile(d.path(name))
 	require.NoError(d.t, err)
 	return string(content)
 }
 
-func (d *desk) tool(name string) tool.Tool {
+func (d *fixture) tool(name string) tool.Tool {
 	ws := d.Workspace
 	ws.Context = func() []*llm.Message { return d.messages }
 	for _, builtin := range Builtin(ws) {
@@ -63,7 +63,7 @@ func (d *desk) tool(name string) tool.Tool {
 	panic("no tool " + name)
 }
 
-func (d *desk) call(ctx context.Context, name string, given args) tool.Result {
+func (d *fixture) call(ctx context.Context, name string, given args) tool.Result {
 	call := llm.Block{Type: llm.BlockToolCall, ID: "call", Name: name, Arguments: jsonx.MustMarshal(given)}
 	d.messages = append(d.messages, &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{call}})
 	result := d.run(ctx, name, given)
@@ -73,7 +73,7 @@ func (d *desk) call(ctx context.Context, name string, given args) tool.Result {
 	return result
 }
 
-func (d *desk) run(ctx context.Context, name string, given args) tool.Result {
+func (d *fixture) run(ctx context.Context, name string, given args) tool.Result {
 	called := d.tool(name)
 	prepared, err := called.Prepare(jsonx.MustMarshal(given))
 	if err != nil {
@@ -86,21 +86,21 @@ func (d *desk) run(ctx context.Context, name string, given args) tool.Result {
 	return result
 }
 
-func (d *desk) ok(name string, given args) string {
+func (d *fixture) ok(name string, given args) string {
 	d.t.Helper()
 	result := d.call(d.t.Context(), name, given)
 	require.False(d.t, result.IsError, result.Content.Text())
 	return result.Content.Text()
 }
 
-func (d *desk) fails(name string, given args) string {
+func (d *fixture) fails(name string, given args) string {
 	d.t.Helper()
 	result := d.call(d.t.Context(), name, given)
 	require.True(d.t, result.IsError, result.Content.Text())
 	return result.Content.Text()
 }
 
-func (d *desk) details(name string, given args) (details limitDetails) {
+func (d *fixture) details(name string, given args) (details limitDetails) {
 	d.t.Helper()
 	require.NoError(d.t, jsonx.Unmarshal(d.call(d.t.Context(), name, given).Details, &details))
 	return details
@@ -125,7 +125,7 @@ func TestDeclarationsAreInOrderAndLean(t *testing.T) {
 }
 
 func TestAbortedCallsChangeNothing(t *testing.T) {
-	d := newDesk(t, map[string]string{"a": "old"})
+	d := newFixture(t, map[string]string{"a": "old"})
 	ctx, abort := context.WithCancel(t.Context())
 	abort()
 	given := args{"path": "a", "content": "new", "oldText": "old", "newText": "new", "command": "echo new >a"}

@@ -36,7 +36,7 @@ type Setup struct {
 type child struct {
 	*line
 	mirror  *session.Session
-	models  borrower
+	models  modelProxy
 	guest   *guest.Guest
 	plugins manifest.List
 	// conn has what plugins display. Where Pi is all that the person has, it has their questions too.
@@ -166,8 +166,8 @@ func (c *child) take(news News) {
 		c.mirror.MoveTo(leaf)
 	}
 	c.caughtUp.tell(news.CaughtUp, struct{}{})
-	if news.Loan != nil {
-		c.models.registry.Borrow(news.Loan.Models, news.Loan.Altered)
+	if news.Catalog != nil {
+		c.models.registry.SetProxy(news.Catalog.Models, news.Catalog.Altered)
 	}
 	if news.Choice != nil {
 		c.guest.Follow(news.Choice.Model, news.Choice.Thinking, news.Choice.Withheld)

@@ -31,22 +31,23 @@ type Streamed struct {
 	Retryable bool `json:"retryable,omitzero"`
 }
 
-// borrower is an llm.Client that goes through Pi for the models that only Pi can reach.
-type borrower struct {
+// modelProxy is an llm.Client that goes through Pi for the models that only Pi can reach.
+type modelProxy struct {
 	line     *line
 	registry *models.Registry
 	own      llm.Client
 	replies  waits[Streamed]
 }
 
-func (b *borrower) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
-	if !b.registry.Borrowed(req.Model.Provider) {
+func (b *modelProxy) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
+	if !b.registry.Proxied(req.Model.Provider) {
 		return b.own.Stream(ctx, req, emit)
 	}
 	id, replies := b.replies.open()
 	defer b.replies.close(id)
 	b.line.order(Order{Ask: &ModelRequest{
-		ID: id, Provider: req.Model.Provider, Model: req.Model.ID, System: req.System, Messages: req.Messages, Tools: req.Tools,
+		ID: id, Provider: req.Model.Provider, Model: req.Model.ID,
+		System: req.System, Messages: req.Messages, Tools: req.Tools,
 		Thinking: req.Thinking, MaxTokens: req.MaxTokens, SessionID: req.SessionID,
 	}})
 	for pieces := replies.next(ctx.Done()); pieces != nil; pieces = replies.next(ctx.Done()) {

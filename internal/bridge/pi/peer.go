@@ -119,10 +119,12 @@ func (p *peer) respond(line []byte) bool {
 // decodeResult gives the results that Go reads their types. Models lose their headers on the way, which may hold keys.
 func decodeResult(command string, data jsonx.Value) (any, error) {
 	decoder := map[string]func(jsonx.Value) (any, error){
-		"prompt": decode[protocol.Accepted], "get_state": decode[protocol.State], "get_session_stats": decode[protocol.Stats],
-		"get_workspace": decode[protocol.Workspace], "get_entries": decode[rawEntries], "get_commands": decode[protocol.SlashCommands],
-		"bash": decode[protocol.BashResult], "clear_queue": decode[protocol.Queues],
-		"get_available_models": decode[protocol.Models], "set_model": decode[*llm.Model], "cycle_model": decode[protocol.CycledModel],
+		"prompt": decode[protocol.Accepted], "bash": decode[protocol.BashResult],
+		"clear_queue": decode[protocol.Queues], "get_commands": decode[protocol.SlashCommands],
+		"get_state": decode[protocol.State], "get_session_stats": decode[protocol.Stats],
+		"get_workspace": decode[protocol.Workspace], "get_entries": decode[rawEntries],
+		"get_available_models": decode[protocol.Models],
+		"set_model":            decode[*llm.Model], "cycle_model": decode[protocol.CycledModel],
 	}[command]
 	switch {
 	case data == nil:

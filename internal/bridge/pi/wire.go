@@ -39,7 +39,7 @@ type News struct {
 	// Leaf is "" at the start of the session.
 	Leaf     *string     `json:"leaf,omitzero"`
 	CaughtUp int         `json:"caughtUp,omitzero"`
-	Loan     *Loan       `json:"loan,omitzero"`
+	Catalog  *Catalog    `json:"catalog,omitzero"`
 	Choice   *Choice     `json:"choice,omitzero"`
 	Event    jsonx.Value `json:"event,omitzero"`
 	Answer   *Answer     `json:"answer,omitzero"`
@@ -53,8 +53,8 @@ type News struct {
 	Command  *Command          `json:"command,omitzero"`
 }
 
-// Loan is the models that Pi can call, and the providers that its extensions or flags have changed.
-type Loan struct {
+// Catalog is the models that Pi can call, and the providers that its extensions or flags have changed.
+type Catalog struct {
 	Models  []*llm.Model `json:"models"`
 	Altered []string     `json:"altered"`
 }

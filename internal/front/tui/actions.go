@@ -180,7 +180,7 @@ func (a *actions) resume() {
 	a.window.display.Effect(a.window.display.Acquire())
 }
 
-// editOutside lends the terminal to the user's own editor.
+// editOutside hands the terminal over to the user's own editor.
 func (a *actions) editOutside() {
 	c, d := a.core, a.window.display
 	external, err := a.window.composer.EditOutside()
@@ -190,11 +190,11 @@ func (a *actions) editOutside() {
 	}
 	a.external = external
 	external.Command.Stdin = c.opts.In
-	c.opts.Lent.Add(1)
+	c.opts.HandedOver.Add(1)
 	d.Release()
 	d.Effect(tea.ExecProcess(external.Command, func(failure error) tea.Msg {
 		return jobs.Batch{func() {
-			time.AfterFunc(interruptLag, func() { c.opts.Lent.Add(-1) })
+			time.AfterFunc(interruptLag, func() { c.opts.HandedOver.Add(-1) })
 			d.Effect(d.Acquire())
 			if err := external.Finish(failure); err != nil {
 				c.Fail(err)

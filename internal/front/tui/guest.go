@@ -6,13 +6,12 @@ import (
 	"reflect"
 	"slices"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/front/tui/dialogs"
 	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 

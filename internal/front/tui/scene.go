@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 	"archimedes/tool"
 )

@@ -27,8 +27,8 @@ type Options struct {
 	Home    ui.Home
 	In, Out *os.File
 	Version string
-	// Lent is above zero while another program has the terminal, and so any Ctrl+C is meant for that.
-	Lent *atomic.Int32
+	// HandedOver is above zero while another program has the terminal, and so any Ctrl+C is meant for that.
+	HandedOver *atomic.Int32
 
 	// Prompts are sent as soon as no dialog is open.
 	Prompts []*protocol.Prompt

@@ -103,8 +103,9 @@ func (o *OAuth) checkAddresses() error {
 			return fmt.Errorf("%s must be https, or http on this machine", field[0])
 		}
 	}
-	if u, err := url.Parse(o.ClientMetadataURL); o.ClientMetadataURL != "" &&
-		(err != nil || u.Scheme != "https" || strings.Trim(u.Path, "/") == "") {
+	u, err := url.Parse(o.ClientMetadataURL)
+	isDocument := err == nil && u.Scheme == "https" && strings.Trim(u.Path, "/") != ""
+	if o.ClientMetadataURL != "" && !isDocument {
 		return errors.New("clientMetadataUrl must be an https address with a path")
 	}
 	return nil

@@ -179,20 +179,17 @@ func TestTheCallbackPortIsBoundOnlyDuringASignIn(t *testing.T) {
 	require.NoError(t, err)
 	number := taken.Addr().(*net.TCPAddr).Port
 	port := strconv.Itoa(number)
+	loopback := "http://127.0.0.1:" + port
+	onLocalhost := &servers.OAuth{CallbackURL: "http://localhost/back", CallbackPort: number}
+	registered := &servers.OAuth{ClientID: "mine", RedirectURI: loopback + "/x"}
 	pinned := map[*rig]string{
-		newRig(
-			t, &servers.OAuth{CallbackPort: number},
-		): "http://127.0.0.1:" + port + "/callback",
-		newRig(
-			t, &servers.OAuth{CallbackURL: "http://localhost/back", CallbackPort: number},
-		): "http://localhost:" + port + "/back",
-		newRig(
-			t, &servers.OAuth{ClientID: "mine", RedirectURI: "http://127.0.0.1:" + port + "/x"},
-		): "http://127.0.0.1:" + port + "/x",
+		newRig(t, &servers.OAuth{CallbackPort: number}): loopback + "/callback",
+		newRig(t, onLocalhost):                          "http://localhost:" + port + "/back",
+		newRig(t, registered):                           loopback + "/x",
 	}
 	byVariable := newRig(t, nil)
 	byVariable.env = environ.Env{"MCP_OAUTH_CALLBACK_PORT=" + port}
-	pinned[byVariable] = "http://127.0.0.1:" + port + "/callback"
+	pinned[byVariable] = loopback + "/callback"
 	for r := range pinned {
 		assert.ErrorIs(t, r.call(r.process(), "read"), ErrNeeded)
 		assert.ErrorContains(t, r.process().SignIn(t.Context(), r), "free the port")

@@ -79,8 +79,8 @@ func (g *grants) requestTokens(ctx context.Context, endpoint string, c client, f
 	}
 	t := tokens{Access: reply.Access, Refresh: reply.Refresh}
 	t.Scope, _ = reply.Scope.(string)
-	if seconds, _ := strconv.ParseFloat(strings.Trim(string(reply.ExpiresIn), `"`), 64); 0 < seconds &&
-		seconds < math.MaxInt32 {
+	seconds, _ := strconv.ParseFloat(strings.Trim(string(reply.ExpiresIn), `"`), 64)
+	if 0 < seconds && seconds < math.MaxInt32 {
 		t.ExpiresAt = float64(time.Now().Unix()) + seconds
 	}
 	return t, nil

@@ -3,11 +3,10 @@ package ask
 import (
 	"slices"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 )
 
 func startView(terminal view.Terminal) {

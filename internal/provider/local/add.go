@@ -121,10 +121,8 @@ func (s Server) Advice(model Model) string {
 		return fmt.Sprintf("models.json assumes a context of %d tokens, and the server may give less: %s.",
 			model.window(), s.product.widen)
 	case model.Window < min(assumedWindow, cmp.Or(model.Longest, assumedWindow)):
-		return fmt.Sprintf(
-			"Its context of %d tokens is small for an agent: %s, and raise contextWindow in models.json.", model.Window,
-			s.product.widen,
-		)
+		const advice = "Its context of %d tokens is small for an agent: %s, and raise contextWindow in models.json."
+		return fmt.Sprintf(advice, model.Window, s.product.widen)
 	}
 	return ""
 }

@@ -51,8 +51,8 @@ func showOllama(ctx context.Context, c client, model Model) Model {
 		Parameters   string                 `json:"parameters"`
 		Info         map[string]jsonx.Value `json:"model_info"`
 	}
-	if c.call(ctx, "/api/show", jsonx.MustMarshal(map[string]string{"model": model.ID}), &shown) != nil ||
-		shown.Capabilities == nil {
+	asked := jsonx.MustMarshal(map[string]string{"model": model.ID})
+	if err := c.call(ctx, "/api/show", asked, &shown); err != nil || shown.Capabilities == nil {
 		return model // a slow or old server
 	}
 	can := func(capability string) bool { return slices.Contains(shown.Capabilities, capability) }

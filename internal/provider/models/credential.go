@@ -53,7 +53,7 @@ func (c credential) ambient() bool { return c.keyless && !c.account.Chosen }
 // locate picks the credential that outranks the others, without running anything. Its error says how to get one.
 func (c *credentials) locate(p *provider, stored auth.Contents) (credential, error) {
 	account, entry := cloud.Account{Env: c.opts.Env, Custom: !p.builtIn}, stored.Entries[p.ID]
-	if p.borrowed {
+	if p.proxied {
 		return credential{source: "Pi", env: account.Env}, nil
 	}
 	if entry != nil {

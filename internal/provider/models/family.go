@@ -162,10 +162,10 @@ func penalties(model *llm.Model, typed string) []int {
 	spaced := func(text string) string { return " " + strings.Join(wordsOf(text), " ") + " " }
 	name := parseName(model.ID)
 	version := append(slices.Clone(name.version), 0, 0, 0)
+	// The mini in gemini is an accident.
+	spelled := strings.Contains(spaced(model.ID), spaced(typed)) || slices.Contains(name.words, strings.ToLower(typed))
 	return []int{
-		// The mini in gemini is an accident.
-		unless(strings.Contains(spaced(model.ID), spaced(typed)) ||
-			slices.Contains(name.words, strings.ToLower(typed))),
+		unless(spelled),
 		unless(isFirstHand(model)),
 		name.extras(typed),
 		// The versions of different makers do not compare.

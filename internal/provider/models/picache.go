@@ -33,8 +33,8 @@ func (c piCache) models(provider string, since time.Time) []*llm.Model {
 		LastModified *int64        `json:"lastModified"`
 		Models       []jsonx.Value `json:"models"`
 	}
-	if jsonx.Unmarshal(c[provider], &entry) != nil ||
-		*cmp.Or(entry.LastModified, &entry.CheckedAt) <= since.UnixMilli() {
+	unreadable := jsonx.Unmarshal(c[provider], &entry)
+	if unreadable != nil || *cmp.Or(entry.LastModified, &entry.CheckedAt) <= since.UnixMilli() {
 		return nil
 	}
 	var models []*llm.Model

@@ -16,8 +16,8 @@ import (
 type provider struct {
 	catalog.Provider
 	builtIn bool
-	// borrowed says that another program has its credentials, and makes its requests.
-	borrowed    bool
+	// proxied says that another program has its credentials, and makes its requests.
+	proxied     bool
 	entry       providerEntry
 	definitions []modelEntry
 	overrides   map[string]modelEntry

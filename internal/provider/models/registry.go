@@ -40,7 +40,7 @@ type Registry struct {
 	*credentials
 	*logins
 	*secretIndex
-	lent atomic.Pointer[lentModels]
+	proxy atomic.Pointer[proxyModels]
 }
 
 // Open reads models.json and the index of the catalogue: the rest is read when it is first needed.
@@ -57,7 +57,7 @@ func Open(opts Options) *Registry {
 // Reload reads the files again. Models handed out earlier stay usable. A change to auth.json needs no Reload.
 func (r *Registry) Reload() {
 	r.store.Forget()
-	r.current.Store(r.withLent(loadProviders(r.opts.AgentDir)))
+	r.current.Store(r.withProxied(loadProviders(r.opts.AgentDir)))
 }
 
 // Problems returns what is wrong with the files, and what in them works only inside Pi.

@@ -107,8 +107,8 @@ func (f *fetcher) renewThroughPi(ctx context.Context, p *provider, margin time.D
 	}
 	ctx = context.WithoutCancel(ctx) // killing Pi in mid-refresh could lose the token
 	env := f.opts.Env.With("PI_CODING_AGENT_DIR", f.opts.AgentDir).With(renewingVariable, "1")
-	if _, err := shell.Output(ctx, env, f.opts.AgentDir, "command -v pi"); err != nil ||
-		f.opts.Env.Get(renewingVariable) != "" {
+	_, noPi := shell.Output(ctx, env, f.opts.AgentDir, "command -v pi")
+	if noPi != nil || f.opts.Env.Get(renewingVariable) != "" {
 		return "", unauthorized(fmt.Errorf("the sign-in to %s has expired, and only Pi can renew it: "+
 			"put pi on PATH, or use %[1]s once in Pi", p.ID))
 	}

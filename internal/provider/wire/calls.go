@@ -60,8 +60,8 @@ func (p *Part) claimID() {
 func declaredName(name string, tools []llm.Tool) string {
 	bare, _, _ := strings.Cut(name, "<|")
 	bare = strings.TrimSpace(bare)
-	if namespace, rest, found := strings.Cut(bare, "."); found &&
-		(namespace == "functions" || namespace == "default_api") {
+	namespace, rest, found := strings.Cut(bare, ".")
+	if found && (namespace == "functions" || namespace == "default_api") {
 		bare = rest
 	}
 	var meant []string

@@ -37,7 +37,8 @@ func (f *Files) Complete(ctx context.Context, before string) Offer {
 	// A path that is typed in full may also lead to what the index leaves out.
 	if len(paths) == 0 || strings.Contains(w.path, "/") && !strings.HasPrefix(paths[0], w.path) {
 		listed := f.list(w.path)
-		paths = slices.Concat(listed, slices.DeleteFunc(paths, func(found string) bool { return slices.Contains(listed, found) }))
+		isListed := func(found string) bool { return slices.Contains(listed, found) }
+		paths = slices.Concat(listed, slices.DeleteFunc(paths, isListed))
 	}
 	if ctx.Err() != nil {
 		return Offer{}

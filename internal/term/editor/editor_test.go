@@ -14,15 +14,15 @@ import (
 
 const family = "👩‍👩‍👧"
 
-// desk is an editor with the default keys, and those for history that have none.
-type desk struct {
+// fixture is an editor with the default keys, and those for history that have none.
+type fixture struct {
 	*Editor
 	keys *keys.Map
 }
 
-// newDesk takes text with a | for the caret.
-func newDesk(text string) desk {
-	d := desk{New(), keys.Default(false)}
+// newFixture takes text with a | for the caret.
+func newFixture(text string) fixture {
+	d := fixture{New(), keys.Default(false)}
 	d.keys.Declare(keys.Binding{Action: keys.HistoryPrevious, Keys: []string{"ctrl+p"}})
 	d.keys.Declare(keys.Binding{Action: keys.HistoryNext, Keys: []string{"ctrl+n"}})
 	before, after, _ := strings.Cut(text, "|")
@@ -32,7 +32,7 @@ func newDesk(text string) desk {
 }
 
 // press takes names of keys. A name without ASCII, or of one letter, types itself.
-func (d desk) press(names string) (used bool) {
+func (d fixture) press(names string) (used bool) {
 	for name := range strings.FieldsSeq(names) {
 		key := keys.Key{Name: name}
 		if name == "space" {
@@ -45,9 +45,9 @@ func (d desk) press(names string) (used bool) {
 	return used
 }
 
-func (d desk) state() string { return d.Shown()[:d.caret] + "|" + d.Shown()[d.caret:] }
+func (d fixture) state() string { return d.Shown()[:d.caret] + "|" + d.Shown()[d.caret:] }
 
-func (d desk) view(width, height int) ([]string, term.Point) {
+func (d fixture) view(width, height int) ([]string, term.Point) {
 	frame := d.View(term.Screen{Width: width, Height: height, Theme: &theme.Theme{Colorless: true}})
 	return frame.Lines, *frame.Caret
 }
@@ -91,14 +91,14 @@ func TestKeysEditAsInAShell(t *testing.T) {
 		{"[Image #1],|", "ctrl+w", "[Image #1]|"},
 		{"[Image #x]|", "backspace", "[Image #x|"},
 	} {
-		d := newDesk(c.before)
+		d := newFixture(c.before)
 		assert.True(t, d.press(c.keys))
 		assert.Equal(t, c.after, d.state(), "%q after %s", c.before, c.keys)
 	}
 }
 
 func TestOtherKeysAreLeftToTheOwner(t *testing.T) {
-	d := newDesk("text|")
+	d := newFixture("text|")
 	for _, name := range []string{"enter", "escape", "tab", "ctrl+o", "ctrl+p"} {
 		assert.False(t, d.press(name), name)
 	}
@@ -110,18 +110,18 @@ func TestOtherKeysAreLeftToTheOwner(t *testing.T) {
 }
 
 func TestAPasteIsCleaned(t *testing.T) {
-	d := newDesk("")
+	d := newFixture("")
 	d.Paste("a\r\nb\rc\t\x1b[31mred\x1b[0m\x00\x07\u202e\xff")
 	assert.Equal(t, "a\nb\nc\tred\ufffd", d.Text())
 
-	d = newDesk("")
+	d = newFixture("")
 	d.SingleLine = true
 	d.Paste("\r\n" + longPaste("ab"))
 	assert.Equal(t, strings.TrimSpace(strings.Repeat("ab ", 12)), d.Shown())
 }
 
 func TestALongPasteIsOneMarkerThatAlwaysSpellsOut(t *testing.T) {
-	d, lines, line := newDesk("see |"), longPaste("line"), strings.Repeat("é", 1001)
+	d, lines, line := newFixture("see |"), longPaste("line"), strings.Repeat("é", 1001)
 	d.Paste(lines)
 	d.Paste(line)
 	assert.Equal(t, "see [paste #1 +12 lines][paste #2 1001 chars]|", d.state())
@@ -138,7 +138,7 @@ func TestALongPasteIsOneMarkerThatAlwaysSpellsOut(t *testing.T) {
 }
 
 func TestTextThatLooksLikeAMarkerStaysText(t *testing.T) {
-	d := newDesk("")
+	d := newFixture("")
 	d.Paste(longPaste("line"))
 	marker := d.Shown()
 	d.Paste(marker + "\x02paste #1 +12 lines\x03")
@@ -146,7 +146,7 @@ func TestTextThatLooksLikeAMarkerStaysText(t *testing.T) {
 }
 
 func TestNothingCutsIntoAMarker(t *testing.T) {
-	d := newDesk("")
+	d := newFixture("")
 	d.Paste(longPaste("line"))
 	assert.False(t, d.Replace("paste", "x"))
 	d.ReplaceBeforeCaret(len("lines]"), "x")
@@ -154,7 +154,7 @@ func TestNothingCutsIntoAMarker(t *testing.T) {
 }
 
 func TestStartsWithSeesIntoAPaste(t *testing.T) {
-	d := newDesk("!|")
+	d := newFixture("!|")
 	assert.False(t, d.StartsWith("!!"))
 	d.Paste(longPaste("!ls"))
 	assert.True(t, d.StartsWith("!!l"))
@@ -167,14 +167,14 @@ func TestReplaceKeepsTheCaretInItsText(t *testing.T) {
 		"he|re old":         "he|re newer",
 		"o|ld":              "newer|",
 	} {
-		d := newDesk(before)
+		d := newFixture(before)
 		assert.True(t, d.Replace("old", "newer"))
 		assert.Equal(t, after, d.state())
 	}
 }
 
 func TestHistoryKeepsTheDraftAndChanges(t *testing.T) {
-	d := newDesk("draft|")
+	d := newFixture("draft|")
 	for _, text := range []string{"first", "two\nlines", "last", "last", " "} {
 		d.Remember(text)
 	}
@@ -198,7 +198,7 @@ func TestHistoryKeepsTheDraftAndChanges(t *testing.T) {
 }
 
 func TestADraftThatAnOldPromptDisplacedCanBeUndoneBack(t *testing.T) {
-	d := newDesk("draft|")
+	d := newFixture("draft|")
 	d.Remember("old")
 	d.press("up")
 	d.Clear()
@@ -207,7 +207,7 @@ func TestADraftThatAnOldPromptDisplacedCanBeUndoneBack(t *testing.T) {
 }
 
 func TestAMaskedEditorGivesNothingAway(t *testing.T) {
-	d := newDesk("")
+	d := newFixture("")
 	d.Masked = true
 	d.Paste("pass 语 word\n")
 	lines, caret := d.view(20, 3)
@@ -237,14 +237,14 @@ func TestRowsBreakBetweenWordsAndKeepRoomForTheCaret(t *testing.T) {
 		{"語\t|a", 1, []string{"…", " ", "a", ""}, term.Point{Y: 2}},
 		{"a\u200b|b", 8, []string{"a◌b"}, term.Point{X: 2}},
 	} {
-		rows, caret := newDesk(c.text).view(c.width, 9)
+		rows, caret := newFixture(c.text).view(c.width, 9)
 		assert.Equal(t, c.rows, rows)
 		assert.Equal(t, c.caret, caret, c.text)
 	}
 }
 
 func TestTheViewScrollsOnlyToKeepTheCaret(t *testing.T) {
-	d := newDesk("0\n1\n2\n3\n4\n5\n6\n7|")
+	d := newFixture("0\n1\n2\n3\n4\n5\n6\n7|")
 	for _, step := range [][2]string{{"", "567 5 0"}, {"up up", "567 5 0"}, {"up", "456 4 1"}, {"pageup", "123 1 4"}, {"pagedown", "234 2 3"}} {
 		d.press(step[0])
 		rows, _ := d.view(10, 3)
@@ -254,7 +254,7 @@ func TestTheViewScrollsOnlyToKeepTheCaret(t *testing.T) {
 }
 
 func TestASingleLineScrollsSideways(t *testing.T) {
-	d := newDesk("abcdefgh|")
+	d := newFixture("abcdefgh|")
 	d.SingleLine = true
 	for _, step := range [][2]string{{"", "efgh 4"}, {"left left", "efgh 2"}, {"home", "abcde 0"}, {"end backspace backspace", "cdef 4"}} {
 		d.press(step[0])
@@ -269,7 +269,7 @@ func BenchmarkAKeyInAMegabyte(b *testing.B) {
 	} {
 		for _, place := range []string{"start", "end"} {
 			b.Run(name+" at the "+place, func(b *testing.B) {
-				d := newDesk(strings.Repeat(part, 1<<20/len(part)))
+				d := newFixture(strings.Repeat(part, 1<<20/len(part)))
 				if place == "start" {
 					d.caret = 0
 				}

@@ -39,7 +39,7 @@ func (m *model) moveTo(at int) {
 
 func TestEditsAgreeWithAListOfUnits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		d, m := newDesk(""), &model{}
+		d, m := newFixture(""), &model{}
 		key := func(name string, do func()) func(*rapid.T) {
 			return func(*rapid.T) {
 				d.press(name)
@@ -86,7 +86,7 @@ func TestEditsAgreeWithAListOfUnits(t *testing.T) {
 func TestAnyEditsKeepTheViewRightAndCanBeUndone(t *testing.T) {
 	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 25), func(list []string) string { return strings.Join(list, "") })
 	rapid.Check(t, func(t *rapid.T) {
-		d, width, height := newDesk(""), rapid.IntRange(1, 24).Draw(t, "width"), rapid.IntRange(1, 5).Draw(t, "height")
+		d, width, height := newFixture(""), rapid.IntRange(1, 24).Draw(t, "width"), rapid.IntRange(1, 5).Draw(t, "height")
 		d.SingleLine = rapid.IntRange(0, 3).Draw(t, "kind") == 3
 		t.Repeat(map[string]func(*rapid.T){
 			"keys": func(t *rapid.T) {

@@ -22,7 +22,8 @@ func roleOf(kind chroma.TokenType) theme.Role {
 	switch kind {
 	case chroma.KeywordType, chroma.NameClass, chroma.NameException, chroma.NameBuiltin, chroma.NameAttribute:
 		return theme.SyntaxType
-	case chroma.NameFunction, chroma.NameFunctionMagic, chroma.NameDecorator, chroma.NameTag, chroma.GenericHeading, chroma.GenericSubheading:
+	case chroma.NameFunction, chroma.NameFunctionMagic, chroma.NameDecorator, chroma.NameTag,
+		chroma.GenericHeading, chroma.GenericSubheading:
 		return theme.SyntaxFunction
 	case chroma.KeywordConstant, chroma.NameConstant:
 		return theme.SyntaxNumber

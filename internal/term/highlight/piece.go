@@ -30,7 +30,13 @@ func PieceLength(lines []string) int {
 // stillOpen returns what would close the comment or string that is open after a line, in most languages.
 func stillOpen(line, closer string) string {
 	pairs := [...][2]string{
-		{"/*", "*/"}, {`"""`, `"""`}, {"'''", "'''"}, {"`", "`"}, {"<!--", "-->"}, {"<script", "</script"}, {"<style", "</style"},
+		{"/*", "*/"},
+		{`"""`, `"""`},
+		{"'''", "'''"},
+		{"`", "`"},
+		{"<!--", "-->"},
+		{"<script", "</script"},
+		{"<style", "</style"},
 	}
 	for {
 		if closer != "" {
@@ -56,7 +62,8 @@ func stillOpen(line, closer string) string {
 			skip += strings.IndexByte(line[1:], line[0]) + 1
 		} else if rest, ok := strings.CutPrefix(line, "<<"); ok {
 			rest = strings.TrimLeft(rest, `-~'"`)
-			closer, skip = rest[:len(rest)-len(strings.TrimLeft(rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"))], len(line) // a here-document
+			afterName := strings.TrimLeft(rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") // a here-document
+			closer, skip = rest[:len(rest)-len(afterName)], len(line)
 		}
 		line = line[skip:]
 	}

@@ -128,7 +128,8 @@ func Canonical(name string) (string, bool) {
 	name = strings.ToLower(strings.Join(strings.Fields(name), ""))
 	at := strings.LastIndexByte(name[:max(len(name)-1, 0)], '+') + 1 // the key itself may be +
 	held, base := strings.Split(name[:at], "+"), name[at:]
-	if alias, ok := map[string]string{"esc": "escape", "return": "enter", "pgup": "pageup", "pgdown": "pagedown"}[base]; ok {
+	aliases := map[string]string{"esc": "escape", "return": "enter", "pgup": "pageup", "pgdown": "pagedown"}
+	if alias, ok := aliases[base]; ok {
 		base = alias
 	}
 	const named = "escape enter tab space backspace delete insert clear home end pageup pagedown up down left right " +

@@ -100,13 +100,15 @@ func draw(row Row, s term.Screen, column int, selected bool) string {
 	line := row.Lead + label
 	if row.Value != "" {
 		value := strings.TrimRight(row.Value, " ")
-		line = term.Fit(line, min(max(term.Width(line), column), room-gap-min(term.Width(value), room/2))) + term.Spaces(gap) + row.Value
+		labelWidth := min(max(term.Width(line), column), room-gap-min(term.Width(value), room/2))
+		line = term.Fit(line, labelWidth) + term.Spaces(gap) + row.Value
 		if term.Width(line) > room {
 			line = strings.TrimRight(line, " ")
 		}
 	}
 	// A note that would be cut to a few letters says nothing.
-	if start := max(term.Width(line), column) + gap; row.Note != "" && room-start >= min(term.Width(plain(row.Note)), 8) {
+	start := max(term.Width(line), column) + gap
+	if row.Note != "" && room-start >= min(term.Width(plain(row.Note)), 8) {
 		line = term.Fit(line, start) + t.Fg(noteColor, plain(row.Note))
 	}
 	line = term.Truncate(cursor+term.Fit(line, room)+tail, s.Width)

@@ -43,7 +43,8 @@ func (d *document) codeBlock(block *ast.CodeBlock, in area) {
 	for done := 0; done < len(lines); {
 		if settles && done > 0 && done < finished {
 			fence, _, _ := strings.Cut(string(d.source[d.startOf(block):d.lineStart(segments[0].Start)]), "\n")
-			d.settle(d.lineStart(segments[done].Start), checkpoint{inside: true, opener: fence + "\n", count: drawn + done})
+			inside := checkpoint{inside: true, opener: fence + "\n", count: drawn + done}
+			d.settle(d.lineStart(segments[done].Start), inside)
 		}
 		if drawn+done >= highlight.MaxLines {
 			language = highlight.Language{}

@@ -49,9 +49,11 @@ type area struct {
 
 // draw appends the lines of a text from a checkpoint on, and returns the last checkpoint that it passed.
 func (p *pen) draw(lines []string, text string, from checkpoint) ([]string, checkpoint) {
-	d := document{pen: p, source: append([]byte(from.opener), text[from.offset:]...), from: from, last: from, out: lines}
+	source := append([]byte(from.opener), text[from.offset:]...)
+	d := document{pen: p, source: source, from: from, last: from, out: lines}
 	d.finished = bytes.LastIndexByte(d.source, '\n') + 1
-	root, whole := blockParser().Parse(d.source), area{width: max(p.width, 1), text: rich.Style{Fg: p.fg(theme.Text), Italic: p.style.Italic}}
+	root := blockParser().Parse(d.source)
+	whole := area{width: max(p.width, 1), text: rich.Style{Fg: p.fg(theme.Text), Italic: p.style.Italic}}
 	if from.inside {
 		d.first = root.FirstChild()
 	}

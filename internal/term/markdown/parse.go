@@ -21,7 +21,8 @@ const (
 // blockParser leaves the text of paragraphs and cells for inlineParser, which is given a long one in stretches.
 // HTML blocks and link definitions are ordinary text: a definition would change lines that are long drawn.
 var blockParser = sync.OnceValue(func() parser.Parser {
-	return parser.New(parser.WithDefaultParsers(false), parser.WithExtensions(extension.NewTableParser()), parser.WithParagraphTransformers(
+	tables := parser.WithExtensions(extension.NewTableParser())
+	return parser.New(parser.WithDefaultParsers(false), tables, parser.WithParagraphTransformers(
 		util.Prioritized[parser.ParagraphTransformer](tableGuard{}, 100),
 	), parser.WithBlockParsers(
 		util.Prioritized[parser.BlockParser](guarded{parser.NewSetextHeadingParser(), underlinesTitle}, 100),
@@ -71,7 +72,7 @@ func isShallow(parent ast.Node, _ text.Reader) bool {
 	return depth <= maxDepth
 }
 
-// underlinesTitle refuses a lone dash, which in a stream is a list about to start, and a paragraph too long for a title.
+// underlinesTitle refuses a lone dash, which in a stream is a list about to start, and too long a paragraph.
 func underlinesTitle(parent ast.Node, reader text.Reader) bool {
 	line, at := reader.PeekLine()
 	above, ok := parent.LastChild().(*ast.Paragraph)

@@ -97,7 +97,8 @@ func (d *document) grid(rows [][]rich.Text, columns []column) {
 	for i, row := range rows {
 		drawn[i] = d.gridRow(row, columns)
 	}
-	tall, between := slices.ContainsFunc(drawn[1:], func(lines []string) bool { return len(lines) > 1 }), rule("├", "┼", "┤")
+	tall := slices.ContainsFunc(drawn[1:], func(lines []string) bool { return len(lines) > 1 })
+	between := rule("├", "┼", "┤")
 	d.out = append(d.out, rule("╭", "┬", "╮"))
 	for i, lines := range drawn {
 		if i == 1 || i > 1 && tall {

@@ -39,7 +39,8 @@ type Picture struct {
 // Decode fits an image into so many cells, upright and in proportion. It refuses what images.Fit does.
 func Decode(block llm.Block, maxColumns, maxRows int) (*Picture, error) {
 	maxColumns, maxRows = max(maxColumns, 1), max(maxRows, 1)
-	block, _, err := images.Fit(block, llm.ImageSize{MaxWidth: maxColumns * cellWidth * density, MaxHeight: maxRows * 2 * cellWidth * density})
+	limit := llm.ImageSize{MaxWidth: maxColumns * cellWidth * density, MaxHeight: maxRows * 2 * cellWidth * density}
+	block, _, err := images.Fit(block, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +57,8 @@ func Decode(block llm.Block, maxColumns, maxRows int) (*Picture, error) {
 		return nil, err
 	}
 	columns, rows := cells(opaque.Rect.Size(), maxColumns, maxRows)
-	return &Picture{columns, rows, halfBlocks(opaque, columns, rows), base64.StdEncoding.EncodeToString(encoded.Bytes())}, nil
+	data := base64.StdEncoding.EncodeToString(encoded.Bytes())
+	return &Picture{columns, rows, halfBlocks(opaque, columns, rows), data}, nil
 }
 
 // cells settles the rows first: they are the coarser, so the columns can make up for their rounding.

@@ -37,7 +37,8 @@ func Detect(env environ.Env, setting string) Protocol {
 		}
 	}
 	name := strings.ToLower(env.Get("TERM"))
-	if env.Get("TMUX")+env.Get("STY")+env.Get("ZELLIJ") != "" || strings.HasPrefix(name, "tmux") || strings.HasPrefix(name, "screen") {
+	multiplexed := env.Get("TMUX")+env.Get("STY")+env.Get("ZELLIJ") != ""
+	if multiplexed || strings.HasPrefix(name, "tmux") || strings.HasPrefix(name, "screen") {
 		return None // a multiplexer would not move or clip the image with its pane
 	}
 	// These two name the innermost terminal. Other variables are inherited by any that is started from it.

@@ -30,7 +30,8 @@ func (t Text) graphemes(yield func(at place, grapheme string, width int)) {
 	for i, span := range t {
 		for offset, text := 0, span.Text; offset < len(text); {
 			grapheme, width := text[offset:offset+1], 1
-			if text[offset] >= utf8.RuneSelf || offset+1 < len(text) && text[offset+1] >= utf8.RuneSelf && text[offset] > ' ' {
+			mayJoinNext := offset+1 < len(text) && text[offset+1] >= utf8.RuneSelf && text[offset] > ' '
+			if text[offset] >= utf8.RuneSelf || mayJoinNext {
 				grapheme, width = ansi.FirstGraphemeCluster(text[offset:], ansi.GraphemeWidth)
 			}
 			yield(place{i, offset}, grapheme, width)

@@ -31,7 +31,8 @@ type design struct {
 // standIn returns the role whose colour an optional role takes, or "" for a required one.
 func standIn(role Role) Role {
 	return map[Role]Role{
-		ScrollbarTrack: Muted, ScrollbarThumb: Text, SearchMatchBg: SelectedBg, SearchMatchText: Text, ThinkingMax: ThinkingXHigh,
+		ScrollbarTrack: Muted, ScrollbarThumb: Text, SearchMatchBg: SelectedBg, SearchMatchText: Text,
+		ThinkingMax: ThinkingXHigh,
 	}[role]
 }
 

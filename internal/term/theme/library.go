@@ -25,7 +25,9 @@ func Open(files []string) (*Library, []error) {
 		case err != nil:
 			problems = append(problems, fmt.Errorf("%w; the theme is not loaded", err))
 		case l.designs[d.name] != nil:
-			problems = append(problems, fmt.Errorf("%s: %s also has the name %q; the theme is not loaded", path, l.designs[d.name].path, d.name))
+			clash := fmt.Errorf("%s: %s also has the name %q; the theme is not loaded",
+				path, l.designs[d.name].path, d.name)
+			problems = append(problems, clash)
 		default:
 			l.designs[d.name] = d
 		}
@@ -75,7 +77,8 @@ func (l *Library) Resolve(setting string, env environ.Env, terminal Terminal) (t
 // spelling forgives a name's letter case.
 func (l *Library) spelling(typed string) string {
 	names := l.Names()
-	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, typed) }); i >= 0 && l.designs[typed] == nil {
+	alike := func(name string) bool { return strings.EqualFold(name, typed) }
+	if i := slices.IndexFunc(names, alike); i >= 0 && l.designs[typed] == nil {
 		return names[i]
 	}
 	return typed

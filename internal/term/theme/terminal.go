@@ -27,7 +27,8 @@ func (t Terminal) isDark(env environ.Env) (dark, known bool) {
 		return *t.Dark, true
 	}
 	pair := env.Get("COLORFGBG")
-	if index, err := strconv.ParseUint(strings.TrimSpace(pair[strings.LastIndexByte(pair, ';')+1:]), 10, 4); err == nil {
+	background := strings.TrimSpace(pair[strings.LastIndexByte(pair, ';')+1:])
+	if index, err := strconv.ParseUint(background, 10, 4); err == nil {
 		return index <= 6 || index == 8, true
 	}
 	return true, false
@@ -53,7 +54,8 @@ func (t Terminal) system(dark, known bool) *Theme {
 	designedFor := theme.Background
 	t.under(theme).Name = system
 	hues := map[RGB]int{}
-	for role, index := range map[Role]int{Error: 1, Success: 2, SyntaxString: 2, MarkdownLink: 4, SyntaxKeyword: 5, MarkdownCode: 6} {
+	indexes := map[Role]int{Error: 1, Success: 2, SyntaxString: 2, MarkdownLink: 4, SyntaxKeyword: 5, MarkdownCode: 6}
+	for role, index := range indexes {
 		hues[theme.Colors[role].RGB] = index
 	}
 	for role, color := range theme.Colors {
@@ -87,7 +89,7 @@ func (c RGB) shifted(from, to RGB) RGB {
 	return c
 }
 
-// withHueOf keeps the lightness, and gets little louder. Grey, as of a colour that was not reported, has no hue to give.
+// withHueOf keeps the lightness, and gets little louder. Grey, as of a colour that was not reported, has no hue.
 func (c RGB) withHueOf(other RGB) RGB {
 	own, given := c.lch(), other.lch()
 	if given.c < 0.03 {

@@ -51,10 +51,12 @@ func New(t T, settings string, plugins ...plugin.Plugin) *World {
 	require.NoError(t, os.Mkdir(w.Project, 0o755))
 	require.NoError(t, os.Mkdir(agentDir, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(agentDir, "settings.json"), []byte(settings), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(agentDir, "models.json"), w.Model.ModelsJSON("p", "m", "other"), 0o600))
+	declared := w.Model.ModelsJSON("p", "m", "other")
+	require.NoError(t, os.WriteFile(filepath.Join(agentDir, "models.json"), declared, 0o600))
 	env := environ.Env{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	w.Services = engine.Services{
-		Env: env, AgentDir: agentDir, Files: tools.NewFiles(), Client: apis.New(&http.Client{Transport: transport}, "test"),
+		Env: env, AgentDir: agentDir, Files: tools.NewFiles(),
+		Client: apis.New(&http.Client{Transport: transport}, "test"),
 		Models: models.Open(models.Options{AgentDir: agentDir, WorkDir: w.Project, Env: env}), Plugins: plugins,
 	}
 	return w

@@ -11,7 +11,9 @@ import (
 )
 
 // editLocal changes agents.local.json, in which all the definitions of a name share one entry.
-func (s Store) editLocal(ctx context.Context, edit func(*config.Document, resources.LocalAgents) error) (undo func() error, err error) {
+func (s Store) editLocal(
+	ctx context.Context, edit func(*config.Document, resources.LocalAgents) error,
+) (undo func() error, err error) {
 	path := filepath.Join(s.AgentDir, resources.LocalAgentsFile)
 	var old []byte
 	err = config.EditJSON(ctx, path, 0o644, func(doc *config.Document) (err error) {

@@ -103,7 +103,8 @@ func (r Roster) Check(change Change) (warning string, err error) {
 	for _, rival := range rivals {
 		// Two that were there already can still be edited.
 		if rival.Scope == agent.Scope && (!keepsName || was.Scope != agent.Scope) {
-			return "", fmt.Errorf("the %s scope has an agent %s already, in %s", rival.Scope, rival.Name, filepath.Base(rival.Path))
+			file := filepath.Base(rival.Path)
+			return "", fmt.Errorf("the %s scope has an agent %s already, in %s", rival.Scope, rival.Name, file)
 		}
 	}
 	if len(rivals) > 0 {

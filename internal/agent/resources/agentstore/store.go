@@ -47,13 +47,15 @@ func (s Store) Roster() Roster {
 // current returns what has become of a listed definition, which is nil if it is gone. It is the only way from a
 // client's path to a file.
 func (r Roster) current(was resources.Agent) (*Entry, error) {
-	at := slices.IndexFunc(r.Entries, func(e Entry) bool { return e.Agent.Path == was.Path && (was.Path != "" || e.Agent.Name == was.Name) })
+	same := func(e Entry) bool { return e.Agent.Path == was.Path && (was.Path != "" || e.Agent.Name == was.Name) }
+	at := slices.IndexFunc(r.Entries, same)
 	changed := fmt.Errorf("%s %w", cmp.Or(was.Path, was.Name), ErrChanged)
 	if at < 0 {
 		return nil, changed
 	}
 	// As JSON, since that is how the client had it.
-	if text := func(a resources.Agent) string { return string([]rune(string(jsonx.MustMarshal(a)))) }; text(r.Entries[at].Agent) != text(was) {
+	text := func(a resources.Agent) string { return string([]rune(string(jsonx.MustMarshal(a)))) }
+	if text(r.Entries[at].Agent) != text(was) {
 		return &r.Entries[at], changed
 	}
 	return &r.Entries[at], nil

@@ -47,7 +47,8 @@ func New(services engine.Services, opts engine.Options, mirror *session.Session,
 	g := &Guest{events: hub, runs: &runs{pi: pi, events: hub}, models: &piModels{registry: services.Models}}
 	open := engine.RootStore(services.AgentDir, hub)
 	g.Engine = engine.NewIn(engine.Role{
-		Events: hub, Runner: g.runs, Models: g.models, Undeclared: g.models.undeclaredTools, Command: engine.PluginCommand,
+		Events: hub, Runner: g.runs, Models: g.models,
+		Undeclared: g.models.undeclaredTools, Command: engine.PluginCommand,
 		Store: func(s *session.Session) journal.Store { return piStore{open(s), pi} },
 		Loaded: func(load *engine.Load) {
 			reportProblems(load, opts)

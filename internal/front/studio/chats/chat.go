@@ -25,9 +25,9 @@ type chat struct {
 	// changes wakes its pages, and listed those that list it.
 	changes calls.Changes
 	listed  *calls.Changes
-	// used is set once it has been given something to do. visitors is guarded by Chats.opening.
-	used     atomic.Bool
-	visitors int
+	// used is set once it has been given something to do. holders is guarded by Chats.opening.
+	used    atomic.Bool
+	holders int
 	// reloading keeps a second reload for the same change from ending the run that follows the first.
 	reloading sync.Mutex
 	// life ends when the engine has hung up.

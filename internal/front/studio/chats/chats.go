@@ -81,8 +81,8 @@ func (cs *Chats) running(id string) *chat {
 	return cs.open[id]
 }
 
-// visit opens a session if need be, and keeps it open until leave is called. An id that is not stored begins a session.
-func (cs *Chats) visit(id string) (c *chat, leave func(), err error) {
+// acquire opens a session if need be, and keeps it open until leave is called. An id that is not stored begins one.
+func (cs *Chats) acquire(id string) (c *chat, leave func(), err error) {
 	if err := session.CheckID(id); err != nil {
 		return nil, nil, err
 	}
@@ -104,7 +104,7 @@ func (cs *Chats) visit(id string) (c *chat, leave func(), err error) {
 			return nil, nil, err
 		}
 	}
-	c.visitors++
+	c.holders++
 	return c, func() { time.AfterFunc(grace, func() { cs.leave(c) }) }, nil
 }
 
@@ -112,8 +112,8 @@ func (cs *Chats) visit(id string) (c *chat, leave func(), err error) {
 func (cs *Chats) leave(c *chat) {
 	cs.opening.Lock()
 	defer cs.opening.Unlock()
-	c.visitors--
-	if c.visitors == 0 && !c.used.Load() && cs.running(c.id) == c {
+	c.holders--
+	if c.holders == 0 && !c.used.Load() && cs.running(c.id) == c {
 		_ = cs.end(c.id) // it has nothing to save
 	}
 }

@@ -54,7 +54,7 @@ func TestChatsRunTogetherWhileSettingsAreSavedAndTheListIsRead(t *testing.T) {
 	for n := range 4 {
 		pages.Go(func() {
 			for turn := range 3 {
-				c, leave, err := cs.visit(fmt.Sprint("chat", n))
+				c, leave, err := cs.acquire(fmt.Sprint("chat", n))
 				if !assert.NoError(t, err) {
 					return
 				}
@@ -91,7 +91,7 @@ func TestASettingThatIsSavedDuringAReloadGetsAnother(t *testing.T) {
 		}
 		return nil
 	}})
-	c, _, err := cs.visit("chat")
+	c, _, err := cs.acquire("chat")
 	require.NoError(t, err)
 	cs.Reload()
 	for range 3 {
@@ -102,7 +102,7 @@ func TestASettingThatIsSavedDuringAReloadGetsAnother(t *testing.T) {
 
 func TestARowOfABranchThatWasLeftIsRefused(t *testing.T) {
 	cs := newChats(t)
-	c, _, err := cs.visit("chat")
+	c, _, err := cs.acquire("chat")
 	require.NoError(t, err)
 	_, err = c.do(t.Context(), &protocol.Prompt{Message: "question"})
 	require.NoError(t, err)
@@ -117,7 +117,7 @@ func TestARowOfABranchThatWasLeftIsRefused(t *testing.T) {
 
 func TestAnIDCannotNameAPath(t *testing.T) {
 	cs := newChats(t)
-	_, _, err := cs.visit("../elsewhere")
+	_, _, err := cs.acquire("../elsewhere")
 	require.Error(t, err)
 	assert.Error(t, cs.editDraft(t.Context(), DraftEdit{
 		PageRef: PageRef{Ref: Ref{"../elsewhere"}}, Edit: drafts.Edit{Text: new("text")},

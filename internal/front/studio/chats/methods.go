@@ -32,7 +32,7 @@ type PageRef struct {
 // Register adds the methods chats.* and sessions.*.
 func (cs *Chats) Register(t calls.Table) {
 	calls.Stream(t, "chats.watch", func(ctx context.Context, ref PageRef, send func(Update) error) error {
-		c, leave, err := cs.visit(ref.Chat)
+		c, leave, err := cs.acquire(ref.Chat)
 		if err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ func (cs *Chats) Register(t calls.Table) {
 		return c.watch(ctx, ref.Page, cs.drafts.All()[c.id].Draft, send)
 	})
 	calls.Stream(t, "chats.watchRun", func(ctx context.Context, ref RunRef, send func(transcript.Patch) error) error {
-		c, leave, err := cs.visit(ref.Chat)
+		c, leave, err := cs.acquire(ref.Chat)
 		if err != nil {
 			return err
 		}

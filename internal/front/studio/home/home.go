@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/environ"

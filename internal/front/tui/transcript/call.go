@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
+	"archimedes/plugin/view"
 	"archimedes/tool"
 )
 

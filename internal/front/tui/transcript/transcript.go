@@ -6,13 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"archimedes/plugin/view"
-
 	"archimedes/client"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/picture"
 	"archimedes/llm"
+	"archimedes/plugin/view"
 )
 
 // Look is everything but an item's own state that its lines depend on.

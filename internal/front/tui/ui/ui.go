@@ -6,9 +6,8 @@ import (
 	"context"
 	"net/http"
 
-	"archimedes/internal/agent/manifest"
-
 	"archimedes/client"
+	"archimedes/internal/agent/manifest"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"

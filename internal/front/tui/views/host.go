@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/plugin/view"
-
 	"archimedes/client"
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/front/tui/ui"
@@ -19,6 +17,7 @@ import (
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 

@@ -3,11 +3,10 @@ package views
 import (
 	"strings"
 
-	"archimedes/plugin/view"
-
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 

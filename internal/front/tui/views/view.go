@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"archimedes/internal/agent/manifest"
-	"archimedes/plugin/view"
-
 	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/sys/environ"
@@ -16,6 +14,7 @@ import (
 	"archimedes/internal/term/keys"
 	"archimedes/llm"
 	"archimedes/plugin"
+	"archimedes/plugin/view"
 	"archimedes/protocol"
 )
 

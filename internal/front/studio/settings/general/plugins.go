@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/store/config"

@@ -17,8 +17,8 @@ import (
 	"archimedes/protocol"
 )
 
-// desk is as much of an application as a form uses, with one form open. It needs synctest's clock.
-type desk struct {
+// fixture is as much of an application as a form uses, with one form open. It needs synctest's clock.
+type fixture struct {
 	ui.App
 	ui.Dialog
 	jobs    chan func()
@@ -26,23 +26,23 @@ type desk struct {
 	answers *protocol.Answers
 }
 
-func openForm(questions ...protocol.Question) *desk {
-	d := &desk{jobs: make(chan func(), 1)}
+func openForm(questions ...protocol.Question) *fixture {
+	d := &fixture{jobs: make(chan func(), 1)}
 	asked := protocol.Form{Asker: protocol.Asker{Plugin: "sudo", Agent: "scout"}, Questions: questions}
 	d.Dialog = New(d, asked, time.Hour, func(answers protocol.Answers) { d.answers = &answers })
 	return d
 }
 
-func (d *desk) Keys() *keys.Map { return keys.Default(false) }
+func (d *fixture) Keys() *keys.Map { return keys.Default(false) }
 
-func (d *desk) SetDraft(text string) { d.draft += text }
+func (d *fixture) SetDraft(text string) { d.draft += text }
 
-func (d *desk) Go(work func(context.Context) func()) {
+func (d *fixture) Go(work func(context.Context) func()) {
 	go func() { d.jobs <- work(context.Background()) }()
 }
 
 // wait runs the jobs that come due.
-func (d *desk) wait(span time.Duration) *desk {
+func (d *fixture) wait(span time.Duration) *fixture {
 	for over := time.After(span); ; {
 		select {
 		case job := <-d.jobs:
@@ -53,7 +53,7 @@ func (d *desk) wait(span time.Duration) *desk {
 	}
 }
 
-func (d *desk) press(names string) {
+func (d *fixture) press(names string) {
 	for name := range strings.FieldsSeq(names) {
 		key := keys.Key{Name: name}
 		if len(name) == 1 {
@@ -63,7 +63,7 @@ func (d *desk) press(names string) {
 	}
 }
 
-func (d *desk) text(width, height int) string {
+func (d *fixture) text(width, height int) string {
 	return term.Unstyled(strings.Join(d.View(term.Screen{
 		Width: width, Height: height,
 		Theme: &theme.Theme{Colorless: true},

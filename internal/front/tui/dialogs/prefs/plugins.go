@@ -5,7 +5,6 @@ import (
 	"reflect"
 
 	"archimedes/internal/agent/manifest"
-
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/store/config"

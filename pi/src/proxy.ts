@@ -4,7 +4,7 @@ import type { llm, pi as wire } from "../../web/src/wire/types.gen";
 import type { Child } from "./child.ts";
 
 /** Calls the models that only Pi can reach, for one child. */
-export class Loans {
+export class ModelProxy {
   readonly #ctx: ExtensionContext;
   readonly #child: Child;
   readonly #running = new Map<number, AbortController>();
