@@ -48,7 +48,7 @@ func ExampleAgentOptions_attended() {
 	follow := func(record protocol.Record) {
 		switch record := record.(type) {
 		case *protocol.FormOpened:
-			fmt.Println(record.Form.Title)
+			fmt.Println(record.Title)
 			forms <- record
 		case *protocol.ToolEnd:
 			fmt.Println(record.Result.Content.Text())

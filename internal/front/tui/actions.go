@@ -164,7 +164,7 @@ func (a *actions) interrupt(armed keys.Action) {
 		w.viewport.ToEnd()
 	case w.composer.Editor.Empty():
 		a.onSecondPress(keys.Interrupt, armed, doubleEscTime, func() {
-			c.runCommand(string(c.settings.DoubleEscapeAction), "")
+			c.runCommand(c.settings.DoubleEscapeAction, "")
 		})
 	}
 }

@@ -41,8 +41,8 @@ func (r *Registry) withProxied(own *providerSet) *providerSet {
 		}
 		proxied := &provider{proxied: true, models: func() []*llm.Model { return models }}
 		proxied.ID, proxied.Name = model.Provider, model.Provider
-		others := slices.DeleteFunc(own.providers, func(other *provider) bool { return other == p })
-		own.providers = append(others, proxied)
+		own.providers = slices.DeleteFunc(own.providers, func(other *provider) bool { return other == p })
+		own.providers = append(own.providers, proxied)
 	}
 	return own
 }
