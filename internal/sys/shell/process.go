@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/shell/sandbox"
 )
 
 const (
@@ -33,6 +34,8 @@ type process struct {
 	nowhere nowhere
 	// unwatch is nil unless its calls are watched. It reports whether any process outlives the watching.
 	unwatch func() (outlived bool)
+	// box is nil unless it is confined.
+	box *sandbox.Box
 }
 
 type exit struct {
@@ -93,6 +96,9 @@ func launch(command Command, watcher Watcher, stdout, stderr io.Writer) (_ *proc
 }
 
 func (p *process) start(command Command, watcher Watcher) (err error) {
+	if command.policy != nil {
+		return p.startConfined(command, watcher)
+	}
 	if watcher != nil {
 		if !needsPrivileges(command) {
 			p.tree, p.unwatch, err = startWatched(p.cmd, watcher)
@@ -129,6 +135,9 @@ func (p *process) wait(ctx context.Context) exit {
 }
 
 func (p *process) tidy() {
+	if p.box != nil && p.box.Listener == nil {
+		p.box.Close()
+	}
 	if p.nowhere != "" {
 		p.nowhere.remove()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/secret"
+	"archimedes/internal/sys/shell/sandbox"
 )
 
 const (
@@ -43,8 +44,12 @@ type Command struct {
 	Leftovers *Leftovers
 	// Watch, if set, returns the watcher of one run, or nil.
 	Watch func(ctx context.Context) Watcher
+	// Confine, if set, returns the policy of the sandbox in which one run of the script goes, or nil.
+	Confine func(ctx context.Context, script string) (*sandbox.Policy, error)
 	// Background says that the agent goes on while it runs.
 	Background bool
+
+	policy *sandbox.Policy
 }
 
 // Result is how a command ended and what it printed to stdout and stderr.
@@ -74,6 +79,13 @@ func Run(ctx context.Context, command Command) (Result, error) {
 	command.Secrets.LoadFor(ctx, command.Script)
 	if ctx.Err() != nil {
 		return Result{Cancelled: true, ExitCode: killedCode}, nil
+	}
+	if command.Confine != nil {
+		policy, err := command.Confine(ctx, command.Script)
+		if err != nil {
+			return Result{}, err
+		}
+		command.policy = policy
 	}
 	var watcher Watcher
 	if command.Watch != nil {
@@ -157,10 +169,8 @@ func (j *job) wait(ctx context.Context) Result {
 	if j.process.nowhere != "" {
 		j.keep("\n" + goneNote(j.command.Dir))
 	}
-	if j.process.unwatch != nil {
-		if note := watchNote(j.tail.result().Output, exit.code); note != "" {
-			j.take("\n" + note)
-		}
+	if note := j.explain(exit); note != "" {
+		j.take("\n" + note)
 	}
 	if pipeFree := discard(j.chunks); exit.killedFor == nil {
 		j.command.Leftovers.adopt(j.process.tree, pipeFree)
@@ -174,6 +184,17 @@ func (j *job) wait(ctx context.Context) Result {
 	result.TimedOut = errors.Is(exit.killedFor, errTimedOut)
 	result.Cancelled = exit.killedFor != nil && !result.TimedOut
 	return result
+}
+
+// explain tells the model how to go on if the command may have failed for the way in which it was run.
+func (j *job) explain(ended exit) string {
+	switch {
+	case j.process.box != nil:
+		return sandboxNote(j.command, j.process.box.Refused(), j.tail.result().Output, ended.code)
+	case j.process.unwatch != nil:
+		return watchNote(j.tail.result().Output, ended.code)
+	}
+	return ""
 }
 
 // follow takes output until the shell exits.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/supervisor"
 )
 
@@ -32,6 +33,7 @@ func startSession(cmd *exec.Cmd) error {
 
 // Main is for the start of a program's main, so that what the program starts ends with it, even if it is killed.
 func Main() {
+	sandbox.Main()
 	supervisor.Main(func(session int, how supervisor.Verb) {
 		if how == supervisor.HangUp {
 			tree{session}.hangUp()

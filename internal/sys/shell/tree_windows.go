@@ -68,6 +68,8 @@ func startWatched(*exec.Cmd, Watcher) (tree, func() bool, error) {
 	return tree{}, nil, errors.ErrUnsupported
 }
 
+func (*process) startConfined(Command, Watcher) error { return errors.ErrUnsupported }
+
 func gainsPrivileges(string) bool { return false }
 
 func (tree) leave() {}

@@ -40,7 +40,7 @@ type Watcher interface {
 
 // needsPrivileges reports whether a command asks for a program that would not work under the filter.
 func needsPrivileges(command Command) bool {
-	if strings.HasPrefix(strings.TrimSpace(command.Script), unwatchedMark) {
+	if isMarked(command.Script, unwatchedMark) {
 		return true
 	}
 	if os.Geteuid() == 0 {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/supervisor"
 	"archimedes/internal/sys/shell/watch"
 )
@@ -26,26 +27,68 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 	}
 	t = tree{cmd.Process.Pid}
 	supervisor.Tell(supervisor.Kill, t.session)
-	handOver := supervisor.Hold(t.session, listener)
-	served := make(chan struct{})
-	go func() {
-		defer close(served)
-		listener.Serve(watcher.Before)
-	}()
+	handOver := supervisor.Hold(t.session, listener, nil)
+	stop := serve(listener, watch.Handler{Before: watcher.Before})
 	return t, func() bool {
-		listener.Stop()
-		<-served
-		outlived := listener.InUse()
+		outlived := stop()
 		if handOver() || !outlived {
 			listener.Close()
 			return outlived
 		}
 		go func() {
 			defer listener.Close()
-			listener.Serve(nil)
+			listener.Serve(watch.Handler{})
 		}()
 		return true
 	}, nil
+}
+
+// startConfined is startWatched in the sandbox. The watcher may be nil. The guard stays with what outlives the command.
+func (p *process) startConfined(command Command, watcher Watcher) (err error) {
+	supervisor.Ready()
+	p.box, err = sandbox.Start(p.cmd, command.policy)
+	if err != nil {
+		return err
+	}
+	p.tree = tree{p.cmd.Process.Pid}
+	supervisor.Tell(supervisor.Kill, p.tree.session)
+	listener, handler := p.box.Listener, watch.Handler{Guard: p.box}
+	if listener == nil {
+		if watcher != nil {
+			watcher.Unwatched(command.Background)
+		}
+		return nil
+	}
+	if watcher != nil {
+		handler.Before = watcher.Before
+	}
+	handOver := supervisor.Hold(p.tree.session, listener, command.policy)
+	stop := serve(listener, handler)
+	p.unwatch = func() bool {
+		outlived := stop()
+		go func() {
+			listener.Serve(watch.Handler{Guard: p.box})
+			handOver()
+			listener.Close()
+			p.box.Close()
+		}()
+		return outlived
+	}
+	return nil
+}
+
+// serve answers a tree's calls until stop, which reports whether any of its processes is left.
+func serve(listener *watch.Listener, handler watch.Handler) (stop func() (outlived bool)) {
+	served := make(chan struct{})
+	go func() {
+		defer close(served)
+		listener.Serve(handler)
+	}()
+	return func() bool {
+		listener.Stop()
+		<-served
+		return listener.InUse()
+	}
 }
 
 // gainsPrivileges reports whether a program is setuid or setgid, or has capabilities.

@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/watch"
 )
 
@@ -42,8 +44,13 @@ func Tell(verb Verb, session int) { link.send(verb, session, nil) }
 
 // Hold has the supervisor keep a tree's listener open. release hands it the answering too, and reports whether it took
 // it.
-func Hold(session int, listener *watch.Listener) (release func() bool) {
-	holder := link.send(hold, session, unix.UnixRights(listener.FD()))
+// The policy is nil for a tree that is not confined.
+func Hold(session int, listener *watch.Listener, policy *sandbox.Policy) (release func() bool) {
+	var payload []byte
+	if policy != nil {
+		payload = jsonx.MustMarshal(policy)
+	}
+	holder := link.send(hold, session, unix.UnixRights(listener.FD()), payload...)
 	return func() bool { return holder != nil && link.send(answer, session, nil) == holder }
 }
 
@@ -61,8 +68,8 @@ func (c *connection) connect() {
 }
 
 // send returns the socket that took the order, or nil. A supervisor that has died is replaced.
-func (c *connection) send(verb Verb, session int, rights []byte) *net.UnixConn {
-	order := binary.NativeEndian.AppendUint32(binary.NativeEndian.AppendUint32(nil, uint32(verb)), uint32(session))
+func (c *connection) send(verb Verb, session int, rights []byte, payload ...byte) *net.UnixConn {
+	order, _ := binary.Append(nil, binary.NativeEndian, header{verb, uint32(session), uint32(len(payload))})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for range 2 {
@@ -72,6 +79,9 @@ func (c *connection) send(verb Verb, session int, rights []byte) *net.UnixConn {
 		}
 		_ = c.socket.SetWriteDeadline(time.Now().Add(sendTimeout))
 		_, _, err := c.socket.WriteMsgUnix(order, rights, nil)
+		if err == nil {
+			_, err = c.socket.Write(payload)
+		}
 		if err == nil {
 			return c.socket
 		}

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/watch"
 )
 
@@ -21,9 +23,21 @@ const (
 	name = "archimedes-supervisor"
 	// socketFD is the first of exec.Cmd's ExtraFiles.
 	socketFD = 3
-	// An order is its verb and a tree's id, four bytes each.
-	orderSize = 8
 )
+
+// header starts an order, and a payload of Size bytes follows it.
+type header struct {
+	Verb          Verb
+	Session, Size uint32
+}
+
+// order is one that has been received.
+type order struct {
+	verb    Verb
+	session int
+	fds     []int
+	payload []byte
+}
 
 // Verb is an order about a process tree, which goes by the id of the session that it started in.
 type Verb uint32
@@ -34,7 +48,8 @@ const (
 	Kill Verb = iota
 	HangUp
 	Spare
-	// hold comes with the tree's listener. The agent answers its calls until answer, or its own end.
+	// hold comes with the tree's listener, and its policy if it is confined.
+	// The agent answers its calls until answer, or its own end.
 	hold
 	answer
 )
@@ -51,53 +66,70 @@ func Main(end func(session int, how Verb)) {
 }
 
 func serve(socket int, end func(session int, how Verb)) {
-	onExit, held := map[int]Verb{}, map[int]*watch.Listener{}
+	onExit, held := map[int]Verb{}, map[int]func(){}
 	var answering sync.WaitGroup
-	takeOver := func(session int) {
-		if listener := held[session]; listener != nil {
-			delete(held, session)
-			answering.Go(func() {
-				defer listener.Close()
-				listener.Serve(nil)
-			})
-		}
-	}
-	for {
-		verb, session, fds, open := receive(socket)
-		if !open {
-			break
-		}
-		switch verb {
+	for next, open := receive(socket); open; next, open = receive(socket) {
+		switch next.verb {
 		case Kill, HangUp:
-			onExit[session] = verb
+			onExit[next.session] = next.verb
 		case Spare:
-			delete(onExit, session)
+			delete(onExit, next.session)
 		case hold:
-			for _, fd := range fds {
-				held[session] = watch.Adopt(fd)
+			for _, fd := range next.fds {
+				held[next.session] = answerer(fd, next.payload)
 			}
 		case answer:
-			takeOver(session)
+			if takeOver := held[next.session]; takeOver != nil {
+				delete(held, next.session)
+				answering.Go(takeOver)
+			}
 		}
 	}
 	// The killing comes first, so that no command gets to make a change that nobody has recorded.
 	for session, verb := range onExit {
 		end(session, verb)
 	}
-	for session := range held {
-		takeOver(session)
+	for _, takeOver := range held {
+		answering.Go(takeOver)
 	}
 	answering.Wait()
 }
 
-func receive(socket int) (verb Verb, session int, fds []int, open bool) {
-	order, control := make([]byte, orderSize), make([]byte, unix.CmsgSpace(4))
-	size, controlSize, _, _, err := unix.Recvmsg(socket, order, control, unix.MSG_WAITALL)
+// answerer returns the work of answering a tree's calls until its last process is gone.
+func answerer(fd int, policy []byte) func() {
+	var handler watch.Handler
+	if len(policy) > 0 {
+		confined := new(sandbox.Policy)
+		_ = jsonx.Unmarshal(policy, confined) // an empty one allows nothing
+		handler.Guard = sandbox.Guard(confined)
+	}
+	return func() {
+		listener := watch.Adopt(fd)
+		defer listener.Close()
+		listener.Serve(handler)
+	}
+}
+
+func receive(socket int) (next order, open bool) {
+	var head header
+	raw, control := make([]byte, binary.Size(head)), make([]byte, unix.CmsgSpace(4))
+	size, controlSize, _, _, err := unix.Recvmsg(socket, raw, control, unix.MSG_WAITALL)
 	if errors.Is(err, unix.EINTR) {
 		return receive(socket)
 	}
-	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) > 0 {
-		fds, _ = unix.ParseUnixRights(&messages[0])
+	if _, err := binary.Decode(raw[:max(size, 0)], binary.NativeEndian, &head); err != nil {
+		return next, false
 	}
-	return Verb(binary.NativeEndian.Uint32(order)), int(binary.NativeEndian.Uint32(order[4:])), fds, size == orderSize
+	next = order{verb: head.Verb, session: int(head.Session), payload: make([]byte, head.Size)}
+	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) > 0 {
+		next.fds, _ = unix.ParseUnixRights(&messages[0])
+	}
+	for rest := next.payload; len(rest) > 0; {
+		size, err := unix.Read(socket, rest)
+		if size <= 0 && !errors.Is(err, unix.EINTR) {
+			return next, false
+		}
+		rest = rest[max(size, 0):]
+	}
+	return next, true
 }

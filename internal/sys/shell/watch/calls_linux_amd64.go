@@ -2,14 +2,12 @@ package watch
 
 import "golang.org/x/sys/unix"
 
-const nativeArch = unix.AUDIT_ARCH_X86_64
-
 // olderCalls are those that newer architectures have only in their "at" form.
 var olderCalls = []signature{
 	{number: unix.SYS_OPEN, op: Write, path: plain(0), flags: 1},
 	{number: unix.SYS_CREAT, op: Write, path: plain(0)},
 	{number: unix.SYS_CHMOD, op: Chmod, path: plain(0)},
-	{number: unix.SYS_LINK, op: Create, path: plain(1)},
+	{number: unix.SYS_LINK, op: Create, from: plain(0), path: plain(1)},
 	{number: unix.SYS_SYMLINK, op: Create, path: plain(1)},
 	{number: unix.SYS_MKDIR, op: Mkdir, path: plain(0)},
 	{number: unix.SYS_UNLINK, op: Remove, path: plain(0)},

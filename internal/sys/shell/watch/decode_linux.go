@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/shell/watch/bpf"
 )
 
 var (
@@ -25,7 +26,7 @@ var (
 // decode reports false for a call that will change no file.
 func (n *notification) decode(known []signature) (Call, bool) {
 	index := slices.IndexFunc(known, func(s signature) bool { return s.number == n.number })
-	if n.arch != nativeArch || index < 0 {
+	if n.arch != bpf.NativeArch() || index < 0 {
 		return Call{Op: Unreadable}, true
 	}
 	s := known[index]
@@ -38,12 +39,13 @@ func (n *notification) decode(known []signature) (Call, bool) {
 	if err == nil {
 		call.Path, err = n.resolve(s.path, follows)
 	}
-	if err == nil && s.op == Rename {
-		call.From, err = n.resolve(s.from, false)
+	if err == nil && s.from != (place{}) {
+		call.From, err = n.resolve(s.from, s.op == Create && n.arguments[4]&unix.AT_SYMLINK_FOLLOW != 0)
 	}
 	if err != nil {
 		return Call{Op: Unreadable}, errors.Is(err, errHidden)
 	}
+	call.Process = Process(n.pid)
 	return checkAgainstDisk(call, flags)
 }
 
@@ -71,7 +73,8 @@ func checkAgainstDisk(call Call, flags int) (Call, bool) {
 		if flags&(unix.O_WRONLY|unix.O_RDWR) == 0 {
 			call.Op = Create
 			if exists {
-				return Call{Op: Truncate, Path: call.Path}, kind == unix.S_IFREG && flags&unix.O_TRUNC != 0
+				call.Op = Truncate
+				return call, kind == unix.S_IFREG && flags&unix.O_TRUNC != 0
 			}
 		}
 		if !exists {
@@ -89,7 +92,7 @@ func checkAgainstDisk(call Call, flags int) (Call, bool) {
 	if unix.Lstat(call.From, &source) != nil || exists && source.Dev == target.Dev && source.Ino == target.Ino {
 		return call, false
 	}
-	if crossesMounts(call.From, call.Path) {
+	if crossesMounts(call.Process.entry("root"+call.From), call.Process.entry("root"+call.Path)) {
 		return call, false // mv then copies and removes, with calls of their own
 	}
 	if flags&unix.RENAME_EXCHANGE != 0 {
@@ -121,19 +124,25 @@ func (n *notification) resolve(p place, follows bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return n.locate(start, name, follows)
+}
+
+// locate finds a name from a directory of the caller's.
+func (n *notification) locate(start, name string, follows bool) (string, error) {
+	process := "/proc/" + strconv.Itoa(int(n.pid))
 	path := start + "/" + name
 	switch own, isOwn := withinProcess(name); {
 	case name == "":
 		return canonical(start)
 	case isOwn:
 		path = process + "/" + own
-	case strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/dev/shm/"):
+	case isDevice(name):
 		return "", errNoFile
 	case name[0] == '/':
 		path = process + "/root" + name
 	}
 	dir, base := filepath.Split(strings.TrimRight(path, "/"))
-	dir, err = canonical(dir)
+	dir, err := canonical(dir)
 	if err != nil {
 		return "", err
 	}
@@ -152,6 +161,10 @@ func (n *notification) resolve(p place, follows bool) (string, error) {
 		return canonical(path) // a descriptor may be that of a pipe
 	}
 	return safefile.RealPath(path), nil
+}
+
+func isDevice(name string) bool {
+	return strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/dev/shm/") && filepath.Clean(name) == name
 }
 
 // withinProcess returns the place in /proc/PID of a name that means something else to each process.

@@ -8,16 +8,13 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"archimedes/internal/sys/shell/watch/bpf"
 )
 
 const (
-	// Offsets in struct seccomp_data. An argument's low half comes first.
-	numberAt, archAt, argumentsAt = 0, 4, 16
-	// x32Bit marks the calls of amd64's second ABI.
-	x32Bit       = 0x40000000
 	changingOpen = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 	none         = -1
 )
@@ -50,7 +47,7 @@ func signatures() []signature {
 		{number: unix.SYS_SETXATTR, op: Chmod, path: plain(0)},
 		{number: unix.SYS_LSETXATTR, op: Chmod, path: plain(0)},
 		{number: unix.SYS_FSETXATTR, op: Chmod, path: place{0, none}},
-		{number: unix.SYS_LINKAT, op: Create, path: at(2)},
+		{number: unix.SYS_LINKAT, op: Create, from: at(0), path: at(2)},
 		{number: unix.SYS_SYMLINKAT, op: Create, path: at(1)},
 		{number: unix.SYS_MKDIRAT, op: Mkdir, path: at(0)},
 		{number: unix.SYS_UNLINKAT, op: Remove, path: at(0)},
@@ -59,50 +56,32 @@ func signatures() []signature {
 	})
 }
 
-func program() []unix.SockFilter {
-	load := func(offset int) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: uint32(offset)}
-	}
-	// when skips some instructions unless a test holds.
-	when := func(test uint16, value uint32, instructions uint8) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: instructions}
-	}
-	verdict := func(action uint32) unix.SockFilter {
-		return unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: action}
-	}
-	notify, allow := verdict(unix.SECCOMP_RET_USER_NOTIF), verdict(unix.SECCOMP_RET_ALLOW)
-
-	filter := []unix.SockFilter{
-		load(archAt),
-		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: nativeArch, Jt: 1},
-		notify,
-		load(numberAt), when(unix.BPF_JSET, x32Bit, 1), notify,
+func program(sockets bool) bpf.Program {
+	notify, allow := bpf.Return(unix.SECCOMP_RET_USER_NOTIF), bpf.Return(unix.SECCOMP_RET_ALLOW)
+	filter := bpf.Join(
+		bpf.LoadNativeCall(notify),
 		// A ring changes files without a call. Programs do without one, as they must in Docker.
-		when(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, 1), verdict(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)),
-	}
+		bpf.If(unix.SYS_IO_URING_SETUP, bpf.Fail(unix.ENOSYS)),
+	)
 	for _, s := range signatures() {
+		verdict := notify
 		if s.op == Write && s.flags != 0 {
-			filter = append(filter, when(unix.BPF_JEQ, s.number, 4),
-				load(argumentsAt+8*s.flags), when(unix.BPF_JSET, changingOpen, 1), notify, allow)
-		} else {
-			filter = append(filter, when(unix.BPF_JEQ, s.number, 1), notify)
+			verdict = bpf.Join(bpf.LoadArgument(s.flags), bpf.IfAny(changingOpen, notify), allow)
 		}
+		filter = append(filter, bpf.If(s.number, verdict)...)
 	}
-	return append(filter, allow)
+	if sockets {
+		filter = bpf.Join(filter, bpf.If(unix.SYS_CONNECT, notify), bpf.If(unix.SYS_LISTEN, notify))
+	}
+	return bpf.Join(filter, allow)
 }
 
 // Start calls fork on a thread that has the filter, which the processes that it starts inherit. They wait until
 // the listener is served. After an error, fork has not been called.
 func Start(fork func()) (listener *Listener, err error) {
-	if !kernelIsRecent() {
-		return nil, errors.New("the kernel is older than 5.9")
-	}
-	if !mayLookIntoChildren() {
-		return nil, errors.New("the memory of processes cannot be read")
-	}
 	onThrowawayThread(func() {
 		var fd int
-		fd, err = install()
+		fd, err = Install(false)
 		if err == nil {
 			listener = Adopt(fd)
 			fork()
@@ -143,27 +122,25 @@ func onThrowawayThread(work func()) {
 	<-done
 }
 
-// install gives up the right to gain privileges only where the kernel insists, which it does not for root.
-func install() (fd int, err error) {
-	filter := program()
-	header := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+// Install puts the filter on this thread, and returns the descriptor for Adopt. With sockets, connect and listen are
+// reported too. It gives up the right to gain privileges only where the kernel insists, which it does not for root.
+func Install(sockets bool) (fd int, err error) {
+	if !kernelIsRecent() {
+		return 0, errors.New("the kernel is older than 5.9")
+	}
+	if !mayLookIntoChildren() {
+		return 0, errors.New("the memory of processes cannot be read")
+	}
+	filter := program(sockets)
 	flags := uintptr(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW |
 		unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
-	try := func() {
-		result, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
-			uintptr(unsafe.Pointer(&header)))
-		fd, err = int(result), nil
-		if errno != 0 {
-			err = errno
-		}
-	}
-	try()
+	fd, err = filter.Install(flags)
 	if errors.Is(err, unix.EINVAL) { // before Linux 5.19
 		flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-		try()
+		fd, err = filter.Install(flags)
 	}
 	if errors.Is(err, unix.EACCES) && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil {
-		try()
+		return filter.Install(flags)
 	}
 	return fd, err
 }

@@ -25,8 +25,9 @@ type notification struct {
 
 // response is struct seccomp_notif_resp.
 type response struct {
-	id, _    uint64
-	_, flags uint32
+	id, _ uint64
+	errno int32
+	flags uint32
 }
 
 // Listener hears the calls of one process tree. Once its last descriptor is closed, those calls fail.
@@ -47,10 +48,9 @@ func Adopt(fd int) *Listener {
 // FD returns the descriptor, for another process to hold.
 func (l *Listener) FD() int { return l.fd }
 
-// Serve lets each call go on once before has returned, until Stop or until no process has the filter. before may be
-// nil.
-func (l *Listener) Serve(before func(Call)) {
-	// A signal can interrupt a call until it is received, so receiving does not wait for before.
+// Serve lets each call go on once the handler has seen it, until Stop or until no process has the filter.
+func (l *Listener) Serve(handler Handler) {
+	// A signal can interrupt a call until it is received, so receiving does not wait for the handler.
 	received := make(chan *notification, maxWaiting)
 	var answering sync.WaitGroup
 	defer answering.Wait()
@@ -58,7 +58,7 @@ func (l *Listener) Serve(before func(Call)) {
 	answering.Go(func() {
 		known := signatures()
 		for n := range received {
-			l.answer(n, known, before)
+			l.answer(n, known, handler)
 		}
 	})
 	for {
@@ -81,17 +81,40 @@ func (l *Listener) Serve(before func(Call)) {
 	}
 }
 
-func (l *Listener) answer(n *notification, known []signature, before func(Call)) {
-	goOn := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-	defer l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&goOn))
-	if before == nil {
+func (l *Listener) answer(n *notification, known []signature, handler Handler) {
+	if n.isSocketCall() {
+		l.answerSocket(n, handler.Guard)
 		return
 	}
-	// If the caller has died meanwhile, what was read may be another process's.
-	if call, changes := n.decode(known); changes && l.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&n.id)) {
-		call.Process = Process(n.pid)
-		before(call)
+	if handler.Before == nil && handler.Guard == nil {
+		l.goOn(n)
+		return
 	}
+	call, changes := n.decode(known)
+	// If the caller has died meanwhile, what was read may be another process's.
+	changes = changes && l.isWaiting(n)
+	if changes && handler.Guard != nil && !handler.Guard.AllowsChange(call) {
+		l.finish(n, unix.EROFS)
+		return
+	}
+	defer l.goOn(n)
+	if changes && handler.Before != nil {
+		handler.Before(call)
+	}
+}
+
+func (l *Listener) isWaiting(n *notification) bool {
+	return l.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&n.id))
+}
+
+// goOn lets the kernel make the call.
+func (l *Listener) goOn(n *notification) {
+	l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}))
+}
+
+// finish ends the call without making it. An errno of 0 is a success.
+func (l *Listener) finish(n *notification, errno unix.Errno) {
+	l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response{id: n.id, errno: -int32(errno)}))
 }
 
 func (l *Listener) ioctl(request uintptr, data unsafe.Pointer) bool {

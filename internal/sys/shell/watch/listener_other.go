@@ -17,7 +17,7 @@ func Adopt(int) *Listener { return nil }
 func (*Listener) FD() int { return -1 }
 
 // Serve has no use on this system.
-func (*Listener) Serve(func(Call)) {}
+func (*Listener) Serve(Handler) {}
 
 // Stop has no use on this system.
 func (*Listener) Stop() {}

@@ -1,7 +1,46 @@
 // Package watch stops a process tree at each system call that changes a file, and says which file, before the call
-// goes on. It uses seccomp's user notification, so it works on Linux alone. It is no guard: a program that means to
-// can get past it.
+// goes on. It uses seccomp's user notification, so it works on Linux alone. By itself it is no sandbox: a program
+// that means to can change a call's path once that has been looked at.
 package watch
+
+import (
+	"net/netip"
+	"os"
+)
+
+// Handler hears a tree's calls. The zero value lets all go on.
+type Handler struct {
+	// Guard, if set, may refuse a call, of which Before then does not hear.
+	Guard  Guard
+	Before func(Call)
+}
+
+// Guard decides on calls.
+type Guard interface {
+	AllowsChange(call Call) bool
+	// AllowsSocket is asked about the path of a Unix socket.
+	AllowsSocket(path string) bool
+	// Connects reports whether the listener makes the tree's TCP connections, which the kernel refuses the tree itself.
+	// If so, AllowsAddress is asked about each, and Listening is told of each server.
+	Connects() bool
+	AllowsAddress(address netip.AddrPort) bool
+	Listening(server Server)
+}
+
+// Server is a TCP socket on which a watched process listens.
+type Server struct {
+	Address netip.AddrPort
+	// AlsoIPv4 says that an IPv6 socket takes those connections too.
+	AlsoIPv4 bool
+	// link is its descriptor in /proc, and socket what that leads to.
+	link, socket string
+}
+
+// IsOpen reports whether the process still has the socket.
+func (s Server) IsOpen() bool {
+	socket, err := os.Readlink(s.link)
+	return err == nil && socket == s.socket
+}
 
 // Op is what a call does.
 type Op int
@@ -13,7 +52,7 @@ const (
 	Truncate
 	// Chmod may change permissions. Setting an extended attribute counts, since an ACL is one.
 	Chmod
-	// Create makes a link, or an empty file that it does not write.
+	// Create makes a link, or an empty file that it does not write. From is the source of a hard link.
 	Create
 	Mkdir
 	Remove

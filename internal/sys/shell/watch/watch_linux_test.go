@@ -22,7 +22,7 @@ func callsOf(t *testing.T, dir string, work func()) (calls []string) {
 	names := []string{"write", "truncate", "chmod", "create", "mkdir", "remove", "rename", "exchange", "unreadable"}
 	listeners := make(chan *Listener)
 	go onThrowawayThread(func() {
-		fd, err := install()
+		fd, err := Install(false)
 		assert.NoError(t, err)
 		listeners <- Adopt(fd)
 		work()

@@ -1,0 +1,76 @@
+package shell
+
+import (
+	"regexp"
+	"strings"
+
+	"archimedes/internal/sys/shell/sandbox"
+)
+
+// unsandboxedMark is the line with which a script asks to run outside the sandbox.
+const unsandboxedMark = "# unsandboxed"
+
+const (
+	retryOutside = " If the task needs that, run the command again by itself, with `" + unsandboxedMark +
+		"` as its first line: the user is then asked. Do not look for another way round."
+	// complaint matches what programs say of a refusal, which some then carry on from.
+	complaint = `(?i)read-only|denied|not permitted|forbidden|\berror\b|unable to|could not|cannot|failed`
+	// lookupError matches what they say when they have no name server.
+	lookupError = `(?i)resolve host|name resolution|name or service not known|EAI_AGAIN|ENOTFOUND|no such host|` +
+		`lookup .*:53|dns error|network is unreachable`
+)
+
+// AsksToLeave reports whether a script asks to run outside the sandbox. So does one that asks not to be watched.
+func AsksToLeave(script string) bool {
+	return isMarked(script, unsandboxedMark) || isMarked(script, unwatchedMark)
+}
+
+// isMarked looks among the comments with which a script starts.
+func isMarked(script, mark string) bool {
+	for line := range strings.Lines(strings.TrimSpace(script)) {
+		line = strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "#") || strings.HasPrefix(line, mark) {
+			return strings.HasPrefix(line, mark)
+		}
+	}
+	return false
+}
+
+// sandboxNote says plainly where the sandbox is, or may be, why a command failed. Otherwise it is "".
+func sandboxNote(command Command, refused []string, output string, exitCode int) string {
+	says := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(output) }
+	if len(refused) > 0 && (exitCode != 0 || says(complaint)) {
+		return "The sandbox refused this command: " + strings.Join(refused, "; ") + "." + retryOutside
+	}
+	if exitCode == 0 {
+		return ""
+	}
+	limit := ""
+	switch hidden := hiddenIn(command, output); {
+	case hidden != "":
+		limit = "hides " + hidden
+	case command.policy.Offline && says(lookupError):
+		limit = "has the network closed"
+	case says(`(?i)read-only file system|device or resource busy`):
+		limit = "lets it write only to the project, temporary folders and build caches"
+	case says(`(?i)permission denied \(publickey`):
+		limit = "keeps it from SSH's keys and agent"
+	case says(`(?i)no.new.priv|\bset-?uid\b|effective uid|operation not permitted`):
+		limit = "gives it no privileges"
+	case watchNote(output, exitCode) == interruptNote:
+		return interruptNote
+	default:
+		return ""
+	}
+	return "This command ran in a sandbox, which " + limit + "." + retryOutside
+}
+
+// hiddenIn returns a hidden path that the output names, or "".
+func hiddenIn(command Command, output string) string {
+	for _, word := range regexp.MustCompile(`/[^\s:'"]+`).FindAllString(output, 100) {
+		if command.policy.Access(word) == sandbox.Hidden {
+			return word
+		}
+	}
+	return ""
+}

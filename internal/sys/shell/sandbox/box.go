@@ -1,0 +1,99 @@
+package sandbox
+
+import (
+	"cmp"
+	"io/fs"
+	"net/netip"
+	"os"
+	"os/exec"
+	"time"
+
+	"archimedes/internal/sys/shell/watch"
+)
+
+// clockGrain is how far a file's time may lag behind the clock.
+const clockGrain = 10 * time.Millisecond
+
+// Box is one confined process tree. It is the watch.Guard of its listener.
+type Box struct {
+	// Listener is nil where there can be none. The tree's calls wait until it is served.
+	Listener *watch.Listener
+	refusals
+
+	policy  *Policy
+	servers *Servers
+	started time.Time
+	proxy   *proxy
+}
+
+func newBox(policy *Policy) *Box {
+	return &Box{policy: policy, servers: cmp.Or(policy.Servers, new(Servers)), started: time.Now().Add(-clockGrain)}
+}
+
+// openBox starts the proxy if the policy needs one, and tells the command of it.
+func openBox(cmd *exec.Cmd, policy *Policy) (box *Box, err error) {
+	box = newBox(policy)
+	if !policy.Offline || len(policy.Hosts) == 0 {
+		return box, nil
+	}
+	box.proxy, err = startProxy(policy.Hosts, cmd.Env, box.note)
+	if err != nil {
+		return nil, err
+	}
+	cmd.Env = box.proxy.announce(cmd.Env)
+	return box, nil
+}
+
+// Guard returns the guard for a tree that another process has started.
+func Guard(policy *Policy) watch.Guard { return newBox(policy) }
+
+// Close comes when no process of the tree is left.
+func (b *Box) Close() {
+	if b.proxy != nil {
+		b.proxy.close()
+	}
+}
+
+// AllowsChange implements watch.Guard.
+func (b *Box) AllowsChange(call watch.Call) bool {
+	if call.Op == watch.Unreadable {
+		b.note("a call from a process that cannot be looked into")
+		return false
+	}
+	for _, path := range []string{call.Path, call.From} {
+		mayReplaceDir := call.Op == watch.Rename || call.Op == watch.Exchange || call.Op == watch.Create
+		if path != "" && (b.policy.Access(path) != Write || mayReplaceDir && b.policy.holdsException(path)) {
+			if call.Op == watch.Create && path == call.From && !b.policy.isException(path) {
+				continue // the kernel refuses it as a link across devices, after which programs copy
+			}
+			b.note("writing " + path)
+			return false
+		}
+	}
+	return true
+}
+
+// AllowsSocket implements watch.Guard. A socket that is younger than the command is left to the kernel.
+func (b *Box) AllowsSocket(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode().Type() != fs.ModeSocket || info.ModTime().After(b.started) || b.policy.allowsSocket(path) {
+		return true
+	}
+	b.note("connecting to the socket " + path)
+	return false
+}
+
+// Connects implements watch.Guard.
+func (b *Box) Connects() bool { return b.policy.Offline }
+
+// AllowsAddress implements watch.Guard.
+func (b *Box) AllowsAddress(address netip.AddrPort) bool {
+	if b.proxy != nil && address == b.proxy.address || b.servers.has(address) || allowsAddress(b.policy.Hosts, address) {
+		return true
+	}
+	b.note("connecting to " + address.String())
+	return false
+}
+
+// Listening implements watch.Guard.
+func (b *Box) Listening(server watch.Server) { b.servers.add(server) }

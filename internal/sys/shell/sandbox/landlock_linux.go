@@ -1,0 +1,159 @@
+//go:build amd64 || arm64
+
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The versions of Landlock that added something.
+const (
+	// Before landlockRefer, of Linux 5.19, no file could be moved to another directory.
+	landlockRefer       = 2
+	landlockTruncate    = 3
+	landlockTCP         = 4
+	landlockScopes      = 6
+	landlockUnixSockets = 9
+)
+
+const (
+	fileWrites = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	dirWrites  = unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
+		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK |
+		unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_REFER
+	makeDevices = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+	readFiles   = unix.LANDLOCK_ACCESS_FS_READ_FILE
+	connectUnix = unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
+)
+
+// devices may be written: the streams, new terminals, and graphics cards for computing.
+func devices() []string {
+	cards, _ := filepath.Glob("/dev/nvidia*")
+	return append(cards, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx",
+		"/dev/pts", "/dev/dri", "/dev/kfd", "/dev/dxg")
+}
+
+func landlockVersion() int {
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 {
+		return 0
+	}
+	return int(version)
+}
+
+// ruleset collects what is granted.
+type ruleset struct {
+	fd      uintptr
+	handled uint64
+}
+
+// restrict confines this thread. A confined process can also neither mount, nor look into one that is not.
+func restrict(policy *Policy, mounted bool, version int) error {
+	handled := handledBy(version, policy.Offline)
+	if !mounted {
+		handled.Handled_access_fs |= readFiles
+	}
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&handled)),
+		unsafe.Sizeof(handled), 0)
+	if errno != 0 {
+		return fmt.Errorf("landlock: %w", errno)
+	}
+	set := ruleset{fd, handled.Handled_access_fs}
+	for _, device := range devices() {
+		set.grant(device, fileWrites)
+	}
+	for _, socket := range policy.Sockets {
+		set.grant(socket, connectUnix)
+	}
+	if mounted {
+		for _, rule := range policy.ordered() {
+			if rule.Access == Write {
+				set.grant(rule.Path, fileWrites|dirWrites)
+			}
+		}
+	} else {
+		set.grantWithoutMounts(policy)
+	}
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
+		return fmt.Errorf("landlock: %w", errno)
+	}
+	return nil
+}
+
+func handledBy(version int, offline bool) unix.LandlockRulesetAttr {
+	handled := unix.LandlockRulesetAttr{Handled_access_fs: fileWrites | dirWrites | makeDevices}
+	if version < landlockTruncate {
+		handled.Handled_access_fs &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	if version >= landlockTCP && offline {
+		handled.Handled_access_net = unix.LANDLOCK_ACCESS_NET_CONNECT_TCP // the listener makes the connections that are allowed
+	}
+	if version >= landlockScopes {
+		handled.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
+	}
+	if version >= landlockUnixSockets {
+		handled.Handled_access_fs |= connectUnix
+	}
+	return handled
+}
+
+// grantWithoutMounts hides files by granting all else, since Landlock knows no exceptions. Within a directory that can be
+// written it cannot, or new files there could not be read: there the listener alone refuses writes.
+func (set ruleset) grantWithoutMounts(policy *Policy) {
+	var hidden []string
+	for _, rule := range policy.ordered() {
+		switch rule.Access {
+		case Write:
+			set.grant(rule.Path, fileWrites|dirWrites|readFiles)
+		case Hidden:
+			hidden = append(hidden, rule.Path)
+		}
+	}
+	set.grantAround("/", hidden)
+	for _, rule := range policy.ordered() {
+		if rule.Access == Read && policy.Access(filepath.Dir(rule.Path)) == Hidden {
+			set.grantAround(rule.Path, slices.DeleteFunc(slices.Clone(hidden), func(path string) bool {
+				return !within(rule.Path, path)
+			}))
+		}
+	}
+}
+
+// grantAround lets all at and below a path be read, but for the hidden paths.
+func (set ruleset) grantAround(path string, hidden []string) {
+	if slices.Contains(hidden, path) {
+		return
+	}
+	if !slices.ContainsFunc(hidden, func(below string) bool { return within(path, below) }) {
+		set.grant(path, readFiles)
+		return
+	}
+	entries, _ := os.ReadDir(path) // what cannot be listed stays unreadable
+	for _, entry := range entries {
+		if entry.Type() != os.ModeSymlink {
+			set.grantAround(filepath.Join(path, entry.Name()), hidden)
+		}
+	}
+}
+
+// grant passes over a path that does not exist. What is not granted is refused, so a failure is safe.
+func (set ruleset) grant(path string, rights uint64) {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	defer unix.Close(fd)
+	var info unix.Stat_t
+	if unix.Fstat(fd, &info) != nil || info.Mode&unix.S_IFMT != unix.S_IFDIR {
+		rights &^= dirWrites
+	}
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & set.handled, Parent_fd: int32(fd)}
+	_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, set.fd, unix.LANDLOCK_RULE_PATH_BENEATH,
+		uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+}

@@ -1,0 +1,96 @@
+// Package sandbox confines a command and all that it starts, with what the operating system has built in.
+//
+// On Linux three things work together. Landlock decides where the command may write and connect. A mount namespace
+// makes the exceptions within those places read-only, and hides files. A seccomp listener refuses what neither can,
+// which is to make a file that does not exist yet, and tells what was refused.
+package sandbox
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Level is what confines commands on this machine.
+type Level int
+
+// The levels.
+const (
+	// None confines nothing.
+	None Level = iota
+	// Landlock is the level where namespaces are refused.
+	Landlock
+	// Namespaces adds a mount namespace to Landlock.
+	Namespaces
+	// Seatbelt is macOS's sandbox-exec.
+	Seatbelt
+)
+
+// Access is what a command may do with a file.
+type Access int
+
+// The kinds of access. Read is that of any path without a rule.
+const (
+	Read Access = iota
+	Write
+	Hidden
+)
+
+// Rule gives the access to a path and all below it. The path leads through no link, and need not exist.
+type Rule struct {
+	Path   string
+	Access Access
+}
+
+// Policy says what a command may do.
+type Policy struct {
+	// Rules apply from the longest path that matches. Of two for one path, the later one counts.
+	Rules []Rule
+	// Sockets are the Unix sockets, or directories of them, that it may reach besides those that it makes.
+	Sockets []string
+	// Offline closes the network, but for Hosts and for the servers that confined commands have started.
+	Offline bool
+	// Hosts are as in "example.com", "*.example.com" and "localhost:5432".
+	Hosts []string
+	// Servers is shared by the commands that may reach each other's. It may be nil.
+	Servers *Servers `json:"-"`
+}
+
+// Access returns what holds for a path that leads through no link.
+func (p *Policy) Access(path string) Access {
+	var best Rule
+	for _, rule := range p.Rules {
+		if len(rule.Path) >= len(best.Path) && within(rule.Path, path) {
+			best = rule
+		}
+	}
+	return best.Access
+}
+
+// holdsException reports whether a path lies above one that may not be written, which moving it would set free.
+func (p *Policy) holdsException(path string) bool {
+	return slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Access != Write && within(path, rule.Path) })
+}
+
+// isException reports whether a path that may not be written lies below one that may.
+func (p *Policy) isException(path string) bool {
+	return slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Access == Write && within(rule.Path, path) })
+}
+
+func (p *Policy) allowsSocket(path string) bool {
+	return slices.ContainsFunc(p.Sockets, func(allowed string) bool { return within(allowed, path) })
+}
+
+// ordered returns the rules that count, each after those above it.
+func (p *Policy) ordered() []Rule {
+	rules := slices.Clone(p.Rules)
+	slices.Reverse(rules)
+	slices.SortStableFunc(rules, func(a, b Rule) int { return cmp.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(rules, func(a, b Rule) bool { return a.Path == b.Path })
+}
+
+func within(dir, path string) bool {
+	rest, found := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
+	return found && (rest == "" || rest[0] == filepath.Separator)
+}

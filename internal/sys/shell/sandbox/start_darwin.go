@@ -1,0 +1,41 @@
+package sandbox
+
+import (
+	"net/netip"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+const sandboxExec = "/usr/bin/sandbox-exec"
+
+// Main has nothing to do here.
+func Main() {}
+
+// Available returns the level that holds here.
+func Available() Level {
+	if _, err := os.Stat(sandboxExec); err != nil {
+		return None
+	}
+	return Seatbelt
+}
+
+// Start starts a command in a session of its own. It changes cmd, which must then be waited for as usual.
+func Start(cmd *exec.Cmd, policy *Policy) (*Box, error) {
+	box, err := openBox(cmd, policy)
+	if err != nil {
+		return nil, err
+	}
+	var proxy netip.AddrPort
+	if box.proxy != nil {
+		proxy = box.proxy.address
+	}
+	cmd.Args = append([]string{sandboxExec, "-p", seatbeltProfile(policy, proxy), cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = sandboxExec
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		box.Close()
+		return nil, err
+	}
+	return box, nil
+}

@@ -1,0 +1,17 @@
+//go:build !darwin && (!linux || !(amd64 || arm64))
+
+package sandbox
+
+import (
+	"errors"
+	"os/exec"
+)
+
+// Main has nothing to do here.
+func Main() {}
+
+// Available returns the level that holds here.
+func Available() Level { return None }
+
+// Start starts nothing on this system.
+func Start(*exec.Cmd, *Policy) (*Box, error) { return nil, errors.ErrUnsupported }

@@ -1,0 +1,141 @@
+//go:build amd64 || arm64
+
+package watch
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"net/netip"
+	"os"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"archimedes/internal/sys/shell/watch/bpf"
+)
+
+func (n *notification) isSocketCall() bool {
+	return n.arch == bpf.NativeArch() && (n.number == unix.SYS_CONNECT || n.number == unix.SYS_LISTEN)
+}
+
+func (l *Listener) answerSocket(n *notification, guard Guard) {
+	switch {
+	case guard == nil:
+		l.goOn(n)
+	case n.number == unix.SYS_CONNECT:
+		l.answerConnect(n, guard)
+	case guard.Connects():
+		l.answerListen(n, guard)
+	default:
+		l.goOn(n)
+	}
+}
+
+func (l *Listener) answerConnect(n *notification, guard Guard) {
+	raw := make([]byte, min(max(uint32(n.arguments[2]), 2), unix.SizeofSockaddrAny))
+	if _, err := n.read(n.arguments[1], raw); err != nil {
+		l.goOn(n)
+		return
+	}
+	address, isIP := parseAddress(raw)
+	switch {
+	case binary.NativeEndian.Uint16(raw) == unix.AF_UNIX && !n.mayReach(raw[2:], guard):
+		l.finish(n, unix.EACCES)
+	case !isIP || !guard.Connects():
+		l.goOn(n)
+	case !guard.AllowsAddress(address):
+		l.finish(n, unix.EACCES)
+	default:
+		l.connectFor(n, raw)
+	}
+}
+
+// mayReach leaves an abstract name, and one that leads nowhere, to the kernel.
+func (n *notification) mayReach(name []byte, guard Guard) bool {
+	name, _, _ = bytes.Cut(name, []byte{0})
+	if len(name) == 0 {
+		return true
+	}
+	path, err := n.locate(Process(n.pid).entry("cwd"), string(name), true)
+	return err != nil || guard.AllowsSocket(path)
+}
+
+// connectFor connects the caller's socket to our copy of the address, which the caller can change no more.
+func (l *Listener) connectFor(n *notification, address []byte) {
+	socket, _, err := l.borrow(n)
+	if err != nil {
+		l.finish(n, unix.EACCES)
+		return
+	}
+	// A socket that blocks must not hold up other calls, nor outlive the listener's descriptor.
+	own := Listener{fd: -1}
+	own.fd, _ = unix.FcntlInt(uintptr(l.fd), unix.F_DUPFD_CLOEXEC, 0)
+	go func() {
+		defer unix.Close(own.fd)
+		_, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket), uintptr(unsafe.Pointer(&address[0])),
+			uintptr(len(address)))
+		_ = unix.Close(socket)
+		own.finish(n, errno)
+	}()
+}
+
+func (l *Listener) answerListen(n *notification, guard Guard) {
+	socket, process, err := l.borrow(n)
+	if err != nil {
+		l.goOn(n)
+		return
+	}
+	defer unix.Close(socket)
+	domain, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_DOMAIN)
+	// Listening a second time does no harm, and this first time gives the socket a port if it has none.
+	defer l.goOn(n)
+	if domain != unix.AF_INET && domain != unix.AF_INET6 || unix.Listen(socket, int(int32(n.arguments[1]))) != nil {
+		return
+	}
+	server := Server{link: process.entry("fd/" + strconv.Itoa(int(int32(n.arguments[0]))))}
+	server.socket, _ = os.Readlink("/proc/self/fd/" + strconv.Itoa(socket))
+	switch bound, _ := unix.Getsockname(socket); bound := bound.(type) {
+	case *unix.SockaddrInet4:
+		server.Address = netip.AddrPortFrom(netip.AddrFrom4(bound.Addr), uint16(bound.Port))
+	case *unix.SockaddrInet6:
+		server.Address = netip.AddrPortFrom(netip.AddrFrom16(bound.Addr).Unmap(), uint16(bound.Port))
+		only, _ := unix.GetsockoptInt(socket, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY)
+		server.AlsoIPv4 = only == 0
+	}
+	guard.Listening(server)
+}
+
+// borrow returns our own descriptor for the call's socket, and the process to which the calling thread belongs.
+func (l *Listener) borrow(n *notification) (socket int, process Process, err error) {
+	status, _ := os.ReadFile(Process(n.pid).entry("status"))
+	_, rest, _ := strings.Cut(string(status), "\nTgid:\t")
+	leader, _, _ := strings.Cut(rest, "\n")
+	pid, _ := strconv.Atoi(leader) // opening says what is wrong
+	pidFD, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer unix.Close(pidFD)
+	if !l.isWaiting(n) {
+		return 0, 0, errors.New("the caller has died")
+	}
+	socket, err = unix.PidfdGetfd(pidFD, int(int32(n.arguments[0])), 0)
+	return socket, Process(pid), err
+}
+
+// parseAddress reads a struct sockaddr_in or sockaddr_in6.
+func parseAddress(raw []byte) (address netip.AddrPort, ok bool) {
+	var ip netip.Addr
+	switch family := binary.NativeEndian.Uint16(raw); {
+	case family == unix.AF_INET && len(raw) >= 8:
+		ip = netip.AddrFrom4([4]byte(raw[4:]))
+	case family == unix.AF_INET6 && len(raw) >= 24:
+		ip = netip.AddrFrom16([16]byte(raw[8:])).Unmap()
+	default:
+		return address, false
+	}
+	return netip.AddrPortFrom(ip, binary.BigEndian.Uint16(raw[2:])), true
+}
