@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"archimedes/internal/sys/shell"
+	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/llm"
 	"archimedes/protocol"
 	"archimedes/tool"
@@ -28,6 +29,9 @@ var (
 	// BeforeCommand comes as one of the agent's shell commands or jobs starts. The result watches it, and may be nil.
 	// That is rewind's, so other plugins use On.
 	BeforeCommand = Hook[None, shell.Watcher]{Name: "command_start"}
+
+	// Confine comes just before that, with the script. The result is the policy of the sandbox in which it runs, or nil.
+	Confine = Hook[string, *sandbox.Policy]{Name: "command_sandbox", Guard: true}
 
 	// BeforeNavigate sees a move in the session's tree: the id of the new leaf, which is "" for the start.
 	BeforeNavigate = Hook[string, None]{Name: "session_before_tree", Guard: true}

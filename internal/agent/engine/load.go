@@ -146,10 +146,9 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 		Choice: parts.Models.Current, Hooks: parts.Hooks, Leftovers: &e.leftovers,
 	}
 	builtin := tools.Builtin(tools.Workspace{
-		Dir: parts.Workspace.Dir, Files: e.services.Files, Leftovers: &e.leftovers,
+		Dir: parts.Workspace.Dir, Files: e.services.Files,
 		BackupDir: safefile.BackupDir(e.services.AgentDir),
-		ShellPath: settings.ShellPath, CommandPrefix: settings.ShellCommandPrefix,
-		Env: sh.Env, Watch: sh.Watch, Secrets: parts.Registry.Secrets,
+		Env:       sh.Env, Command: sh.Command, Secrets: parts.Registry.Secrets,
 		ImageLimit: func() llm.ImageSize {
 			return history.ImageLimit(parts.Models.Current().Model, request.ImageOptions(settings))
 		},

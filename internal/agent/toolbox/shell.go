@@ -10,6 +10,7 @@ import (
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/shell"
+	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/plugin"
 )
 
@@ -28,7 +29,7 @@ type Shell struct {
 // Command returns one of the model's.
 func (s *Shell) Command(script string) shell.Command {
 	command := s.command(script, s.Env())
-	command.Watch = s.Watch
+	command.Watch, command.Confine = s.watch, s.confine
 	return command
 }
 
@@ -47,8 +48,11 @@ func (s *Shell) command(script string, env environ.Env) shell.Command {
 	}
 }
 
-// Watch returns the plugins' watcher for a command that is about to start, or nil.
-func (s *Shell) Watch(ctx context.Context) shell.Watcher {
+func (s *Shell) confine(ctx context.Context, script string) (*sandbox.Policy, error) {
+	return hooks.Run(ctx, s.Hooks, plugin.Confine, script, nil)
+}
+
+func (s *Shell) watch(ctx context.Context) shell.Watcher {
 	watcher, _ := hooks.Run(ctx, s.Hooks, plugin.BeforeCommand, plugin.None{}, nil) // clients hear of a failure
 	return watcher
 }

@@ -44,10 +44,7 @@ func (ws *Workspace) bashTool() tool.Tool {
 }
 
 func (ws *Workspace) bash(ctx context.Context, call tool.Call, args bashArgs) (tool.Result, error) {
-	command := shell.Command{
-		Script: args.Command, Dir: ws.Dir, Env: ws.Env(), Secrets: ws.Secrets(),
-		ShellPath: ws.ShellPath, Prefix: ws.CommandPrefix, Leftovers: ws.Leftovers, Watch: ws.Watch,
-	}
+	command := ws.Command(args.Command)
 	if args.Timeout != nil {
 		command.Timeout = time.Duration(*args.Timeout * float64(time.Second))
 	}

@@ -43,7 +43,9 @@ func TestChangesKeepLinksAndModes(t *testing.T) {
 
 func TestBashSaysHowACommandEnded(t *testing.T) {
 	d := newFixture(t, nil)
-	d.CommandPrefix = "word=hello"
+	d.Command = func(script string) shell.Command {
+		return shell.Command{Script: script, Dir: d.Dir, Env: d.Env(), Prefix: "word=hello"}
+	}
 	assert.Equal(t, "hello\n", d.ok("bash", args{"command": "echo $word"}))
 	assert.Equal(t, "(no output)", d.ok("bash", args{"command": `printf '\r\n'`}))
 	assert.Equal(t, "oops\n\n[Exit code 3.]", d.fails("bash", args{"command": "echo oops >&2; exit 3"}))
@@ -74,8 +76,11 @@ func TestBashPointsToTheRestOfLongOutput(t *testing.T) {
 
 func TestBashShowsProgressAndHandsOverLeftovers(t *testing.T) {
 	d := newFixture(t, nil)
-	d.Leftovers = new(shell.Leftovers)
-	defer d.Leftovers.Reap() // Without it, TestMain finds the goroutines that attend to sleep.
+	leftovers := new(shell.Leftovers)
+	d.Command = func(script string) shell.Command {
+		return shell.Command{Script: script, Dir: d.Dir, Env: d.Env(), Leftovers: leftovers}
+	}
+	defer leftovers.Reap() // Without it, TestMain finds the goroutines that attend to sleep.
 	_, err := d.tool("bash").Run(t.Context(), tool.Call{
 		Args:     []byte(`{"command":"sleep 100 & echo started; until [ -e seen ]; do sleep .01; done"}`),
 		Progress: func(soFar tool.Result) { d.save("seen", soFar.Content.Text()) },

@@ -29,17 +29,13 @@ type Workspace struct {
 	BackupDir string
 	// Env is asked at each call, and may be asked by several calls at once.
 	Env func() environ.Env
-	// Secrets are masked in what a command prints. They are asked like Env.
+	// Secrets are masked in what is read. They are asked like Env.
 	Secrets func() *secret.Set
 	// ImageLimit is the current model's, and is asked like Env.
 	ImageLimit func() llm.ImageSize
 
-	ShellPath     string
-	CommandPrefix string
-	// Leftovers adopts what commands leave running. Its owner reaps it when the conversation closes.
-	Leftovers *shell.Leftovers
-	// Watch is that of each shell.Command.
-	Watch func(ctx context.Context) shell.Watcher
+	// Command says how a script of the model's is run.
+	Command func(script string) shell.Command
 
 	seen *seen
 }
@@ -54,6 +50,9 @@ func Builtin(ws Workspace) []tool.Tool {
 	}
 	if ws.Env == nil {
 		ws.Env = func() environ.Env { return nil }
+	}
+	if ws.Command == nil {
+		ws.Command = func(script string) shell.Command { return shell.Command{Script: script, Dir: ws.Dir, Env: ws.Env()} }
 	}
 	if ws.Secrets == nil {
 		ws.Secrets = func() *secret.Set { return nil }

@@ -22,9 +22,17 @@ func (r request) form(planning bool) protocol.Form {
 		Label: refuse, Blank: &protocol.Blank{Placeholder: "A reason for the agent, if you like"},
 	})
 	question := i18n.New("{subject} {reasons}.", r.subject, r.reasons())
+	if r.outside && !strings.Contains(question.Text, "sandbox") {
+		question = i18n.New("{subject} {reasons}. It will run outside the sandbox.", r.subject, r.reasons())
+	}
 	return protocol.Form{Title: title, Messages: []i18n.Message{question}, Questions: []protocol.Question{{
 		Kind: protocol.Select, Title: question.Text, Code: r.marked(), Options: options,
 	}}}
+}
+
+// grantLeaves reports whether a grant for the request lets its commands out of the sandbox.
+func (r request) grantLeaves() bool {
+	return slices.ContainsFunc(r.concerns, func(c concern) bool { return c.leaves })
 }
 
 // maxListed bounds the reasons in a title, and the scopes on a line.

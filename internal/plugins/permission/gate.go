@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/script"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -31,23 +33,36 @@ type request struct {
 	subject  i18n.Message
 	text     string
 	concerns []concern
+	// outside says that the command, once it is allowed, runs outside the sandbox.
+	outside bool
 }
 
 func (g *gate) vet(ctx context.Context, call tool.Call) error {
+	r, err := g.decide(ctx, call)
+	if err == nil && r.outside {
+		g.released.Store(r.text, true)
+	} else {
+		g.released.Delete(r.text) // a later guard may have refused the call that was let out
+	}
+	return err
+}
+
+// decide returns the call as it was judged, and the refusal if there is one.
+func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
 	if r, err := g.judge(g.policy.now(), call); err != nil || len(r.concerns) == 0 {
-		return err
+		return r, err
 	}
 	select {
 	case g.policy.turn <- struct{}{}:
 		defer func() { <-g.policy.turn }()
 	case <-ctx.Done():
-		return ctx.Err()
+		return request{}, ctx.Err()
 	}
 	for {
 		now := g.policy.now()
 		r, err := g.judge(now, call)
 		if err != nil || len(r.concerns) == 0 {
-			return err
+			return r, err
 		}
 		// A change of mode withdraws the question, which may no longer be the right one.
 		asking, withdraw := context.WithCancel(ctx)
@@ -58,9 +73,9 @@ func (g *gate) vet(ctx context.Context, call tool.Call) error {
 		switch {
 		case errors.Is(err, context.Canceled) && now.holds.Err() != nil && ctx.Err() == nil:
 		case err != nil:
-			return r.unanswered(now, err)
+			return r, r.unanswered(now, err)
 		default:
-			return g.apply(now, answers[0])
+			return r, g.apply(now, r, answers[0])
 		}
 	}
 }
@@ -70,8 +85,7 @@ func (g *gate) judge(now policyState, call tool.Call) (r request, err error) {
 	if call.Effect != tool.Mutates || call.Name == planTool || now.mode() == Full && !now.planning {
 		return r, nil
 	}
-	info := g.host.Info()
-	where := newPlaces(g.host.Shell("").Env, info.AgentDir, cmp.Or(info.Copy, now.root.Info().WorkDir), info.WorkDir)
+	where := g.places(now)
 	switch {
 	case call.Name == "bash":
 		var args struct {
@@ -80,13 +94,19 @@ func (g *gate) judge(now policyState, call tool.Call) (r request, err error) {
 		if err := jsonx.Unmarshal(call.Args, &args); err != nil {
 			return r, err
 		}
-		r = request{i18n.New("This command"), args.Command, now.judgeLine(args.Command, where)}
+		r = request{subject: i18n.New("This command"), text: args.Command}
+		if call.Watched && now.confines() {
+			r.concerns, r.outside = now.judgeConfined(args.Command, where)
+			return r, nil
+		}
+		where.sandbox = nil // Pi runs it
+		r.concerns = now.judgeLine(args.Command, where)
 	case now.planning && call.Writes != nil:
 		return r, errPlanning
 	case now.planning:
 		args := call.Args.Clone()
 		_ = args.Indent() // Prepare has checked them.
-		r = request{i18n.New("This tool"), call.Name + " " + string(args), []concern{{
+		r = request{subject: i18n.New("This tool"), text: call.Name + " " + string(args), concerns: []concern{{
 			reason: i18n.New(mayChange), span: script.Span{End: len(call.Name)},
 		}}}
 	default:
@@ -98,7 +118,16 @@ func (g *gate) judge(now policyState, call tool.Call) (r request, err error) {
 	return r, nil
 }
 
-func (g *gate) apply(asked policyState, answer protocol.Answer) error {
+func (g *gate) places(now policyState) *places {
+	info := g.host.Info()
+	where := newPlaces(g.host.Shell("").Env, info.AgentDir, cmp.Or(info.Copy, now.root.Info().WorkDir), info.WorkDir)
+	if now.confines() {
+		where.sandbox = sync.OnceValue(func() *sandbox.Policy { return now.sandboxPolicy(where) })
+	}
+	return where
+}
+
+func (g *gate) apply(asked policyState, r request, answer protocol.Answer) error {
 	switch choice := answer.Chosen[0]; choice {
 	case refuse:
 		if reason := strings.TrimSpace(answer.Written[refuse]); reason != "" {
@@ -109,6 +138,9 @@ func (g *gate) apply(asked policyState, answer protocol.Answer) error {
 		if scopes, err := parseScopes(answer.Written[choice]); err != nil {
 			asked.root.Notify(protocol.SeverityWarning, "Allowed only this once: "+err.Error())
 		} else {
+			for i := range scopes {
+				scopes[i].leaves = scopes[i].command != nil && r.grantLeaves()
+			}
 			g.policy.change(func(s *policyState) { s.grants = append(s.grants, scopes...) })
 		}
 	}

@@ -21,6 +21,10 @@ type concern struct {
 	command *script.Command
 	file    string
 	scope   string
+	// leaves says that its grant would let the command out of the sandbox.
+	leaves bool
+	// unseen says that it is about what cannot be read from the line, and so is left to the sandbox where there is one.
+	unseen bool
 }
 
 func (s policyState) judgeLine(line string, where *places) (concerns []concern) {
@@ -70,7 +74,7 @@ func dangers(read script.Script, where *places) (concerns []concern) {
 			concerns = append(concerns, where.changing(targets, redirect.Span)...)
 			if targets == nil {
 				concerns = append(concerns, concern{
-					reason: i18n.New("writes to a file that is not known until it runs"), span: redirect.Span,
+					reason: i18n.New("writes to a file that is not known until it runs"), span: redirect.Span, unseen: true,
 				})
 			}
 		}
@@ -102,6 +106,7 @@ func gapConcern(gap script.Gap) concern {
 	case script.BadSyntax, script.PastLimit:
 		c.span = script.Span{}
 	}
+	c.unseen = c.reason.Text != runsDownload && gap.Kind != script.PastLimit
 	return c
 }
 

@@ -77,6 +77,7 @@ func New(start Mode) plugin.Plugin {
 				Read:    func(state jsonx.Value) plugin.ModeState { return published.Read(state).modeState() },
 				Set:     func(id string) *protocol.PluginAction { return modeAction.Command(Mode(id)) },
 			},
+			sandboxSetting.Field(), networkSetting.Field(), hostsSetting.Field(), socketsSetting.Field(),
 		},
 		Setup: func(_ context.Context, host plugin.Host) error {
 			setup(host, start)
@@ -90,11 +91,14 @@ func New(start Mode) plugin.Plugin {
 type gate struct {
 	host   plugin.Host
 	policy *policy
+	// released has the command lines that are about to run outside the sandbox.
+	released sync.Map
 }
 
 func setup(host plugin.Host, start Mode) {
 	g := &gate{host: host, policy: plugin.Shared[policy](host.Bus())}
 	plugin.BeforeCall.On(host, g.vet)
+	plugin.Confine.Amend(host, g.confine)
 	plugin.Append(plugin.BeforeRun, host, g.brief)
 	if host.Info().Depth > 0 {
 		return

@@ -12,6 +12,7 @@ import (
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell"
+	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/script"
 )
 
@@ -28,6 +29,8 @@ type places struct {
 	values map[string][]script.Word
 	// budget is the look-ups that are left. Past it, paths count as unknown.
 	budget int
+	// sandbox is nil unless the agent is confined. It looks only when it is called.
+	sandbox func() *sandbox.Policy
 }
 
 func newPlaces(env environ.Env, agentDir, project, workDir string) *places {
@@ -186,11 +189,7 @@ func (p *places) changing(paths []string, span script.Span) (concerns []concern)
 
 func (p *places) outside(paths []string, span script.Span) (concerns []concern) {
 	for _, path := range paths {
-		// A home that lies in a temporary directory is still a home.
-		inTemp := func(temp string) bool {
-			return within(temp, path) && (within(p.home, temp) || !within(p.home, path))
-		}
-		if isStream(path) || within(p.project, path) || slices.ContainsFunc(p.temps, inTemp) {
+		if isStream(path) || p.mayWrite(path) {
 			continue
 		}
 		scope := quote(p.short(path))
@@ -201,6 +200,17 @@ func (p *places) outside(paths []string, span script.Span) (concerns []concern) 
 		concerns = append(concerns, concern{reason: reason, span: span, file: path, scope: "> " + scope})
 	}
 	return concerns
+}
+
+func (p *places) mayWrite(path string) bool {
+	if p.sandbox != nil {
+		return p.sandbox().Access(path) == sandbox.Write
+	}
+	// A home that lies in a temporary directory is still a home.
+	inTemp := func(temp string) bool {
+		return within(temp, path) && (within(p.home, temp) || !within(p.home, path))
+	}
+	return within(p.project, path) || slices.ContainsFunc(p.temps, inTemp)
 }
 
 // short returns a path as a person would type it in the project.

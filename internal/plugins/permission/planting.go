@@ -51,11 +51,7 @@ func (p *places) isConfiguration(file string) bool {
 func (p *places) findConfiguration() (found []string) {
 	named := []string{filepath.Join(p.project, ".pi"), filepath.Join(p.project, ".mcp.json"), p.agentDir}
 	for _, top := range p.top(script.Word{Text: p.project, Known: true}, 0) {
-		own := filepath.Join(top, ".git")
-		if dir := pointer(own); dir != "" {
-			own = resolve(top, strings.TrimPrefix(dir, "gitdir: "))
-		}
-		common := resolve(own, pointer(filepath.Join(own, "commondir")))
+		own, common := gitDirs(top)
 		named = append(named, filepath.Join(common, "hooks"), filepath.Join(common, "config"),
 			filepath.Join(own, "config.worktree"), filepath.Join(own, "commondir"))
 	}
@@ -69,6 +65,15 @@ func (p *places) findConfiguration() (found []string) {
 		}
 	}
 	return slices.DeleteFunc(found, func(place string) bool { return place != p.project && within(place, p.project) })
+}
+
+// gitDirs returns a work tree's own directory of git's, and the one that it shares with others.
+func gitDirs(top string) (own, common string) {
+	own = filepath.Join(top, ".git")
+	if dir := pointer(own); dir != "" {
+		own = resolve(top, strings.TrimPrefix(dir, "gitdir: "))
+	}
+	return own, resolve(own, pointer(filepath.Join(own, "commondir")))
 }
 
 // pointer returns the path in one of git's one-line files, or "".

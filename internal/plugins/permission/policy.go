@@ -30,6 +30,7 @@ type policyState struct {
 	planning           bool
 	grants             []scope
 	patterns           func() patterns
+	sandbox            sandboxSettings
 	// holds ends with the next change.
 	holds context.Context
 }
@@ -68,6 +69,7 @@ func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
 		if !stored || first && start != "" {
 			planning = start == Plan
 		}
+		s.sandbox = readSandboxSettings(root)
 		if session != p.session {
 			p.session, s.planning, s.grants = session, planning, nil
 		}
@@ -107,6 +109,9 @@ func (s policyState) scopes() []string {
 	texts := make([]string, len(s.grants))
 	for i, grant := range s.grants {
 		texts[i] = grant.text
+		if grant.leaves {
+			texts[i] += "  # outside the sandbox"
+		}
 	}
 	return texts
 }

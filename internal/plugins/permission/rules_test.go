@@ -38,7 +38,7 @@ func stateWith(sources ...string) policyState {
 }
 
 func judged(s policyState, line string, where *places) request {
-	return request{i18n.New("This command"), line, s.judgeLine(line, where)}
+	return request{subject: i18n.New("This command"), text: line, concerns: s.judgeLine(line, where)}
 }
 
 // table reads a file of command lines, in which ⏎ stands for a line break.

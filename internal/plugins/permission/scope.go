@@ -15,6 +15,8 @@ type scope struct {
 	text    string
 	command *script.Command
 	files   script.Word
+	// leaves says that the commands may also run outside the sandbox.
+	leaves bool
 }
 
 // parseScopes reads scopes as a shell would, so quotes and semicolons mean what a person expects.

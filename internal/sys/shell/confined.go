@@ -11,8 +11,8 @@ import (
 const unsandboxedMark = "# unsandboxed"
 
 const (
-	retryOutside = " If the task needs that, run the command again by itself, with `" + unsandboxedMark +
-		"` as its first line: the user is then asked. Do not look for another way round."
+	retryOutside = " If that is why it failed and the task needs it, run the command again by itself, with `" +
+		unsandboxedMark + "` as its first line: the user is then asked. Do not look for another way round."
 	// complaint matches what programs say of a refusal, which some then carry on from.
 	complaint = `(?i)read-only|denied|not permitted|forbidden|\berror\b|unable to|could not|cannot|failed`
 	// lookupError matches what they say when they have no name server.
@@ -40,7 +40,7 @@ func isMarked(script, mark string) bool {
 func sandboxNote(command Command, refused []string, output string, exitCode int) string {
 	says := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(output) }
 	if len(refused) > 0 && (exitCode != 0 || says(complaint)) {
-		return "The sandbox refused this command: " + strings.Join(refused, "; ") + "." + retryOutside
+		return "This command ran in a sandbox, which refused " + strings.Join(refused, "; ") + "." + retryOutside
 	}
 	if exitCode == 0 {
 		return ""

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"archimedes/internal/sys/shell/watch"
@@ -66,7 +67,9 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 			if call.Op == watch.Create && path == call.From && !b.policy.isException(path) {
 				continue // the kernel refuses it as a link across devices, after which programs copy
 			}
-			b.note("writing " + path)
+			if !strings.Contains(path, "__pycache__") { // Python tries that everywhere, and does without
+				b.note("writing " + path)
+			}
 			return false
 		}
 	}

@@ -29,10 +29,10 @@ func callsOf(t *testing.T, dir string, work func()) (calls []string) {
 	})
 	listener := <-listeners
 	defer listener.Close()
-	listener.Serve(func(call Call) {
+	listener.Serve(Handler{Before: func(call Call) {
 		calls = append(calls, strings.Join(strings.Fields(strings.ReplaceAll(names[call.Op]+" "+call.From+" "+call.Path,
 			dir+"/", "")), " "))
-	})
+	}})
 	assert.False(t, listener.InUse())
 	return calls
 }
@@ -50,7 +50,7 @@ func TestAShellsCallsAreToldByTheirRealPaths(t *testing.T) {
 		"cat a >/dev/null; ls; echo >/dev/stdout; mkdir -p d": nil,
 		"echo >link; cd way; echo >>new":                      {"write a", "write d/new"},
 		"rm link; mv a way/; mv b d/a":                        {"remove link", "rename a d/a", "rename b d/a"},
-		"chmod 600 link; ln a c; mkdir e; mv d/ e/":           {"chmod a", "create c", "mkdir e", "rename d e/d"},
+		"chmod 600 link; ln a c; mkdir e; mv d/ e/":           {"chmod a", "create a c", "mkdir e", "rename d e/d"},
 	} {
 		dir := project(t)
 		cmd := exec.Command("sh", "-c", script)
@@ -80,7 +80,7 @@ func TestTheRarerCalls(t *testing.T) {
 		var parameters [120]byte
 		_, _, errno := unix.Syscall(unix.SYS_IO_URING_SETUP, 1, uintptr(unsafe.Pointer(&parameters)), 0)
 		assert.Equal(t, unix.ENOSYS, errno)
-		_, _, _ = unix.Syscall(x32Bit|unix.SYS_GETPID, 0, 0, 0)
+		_, _, _ = unix.Syscall(0x40000000|unix.SYS_GETPID, 0, 0, 0)
 	})
 	assert.Equal(t, []string{"chmod a", "write a", "chmod a", "truncate b", "exchange a b", "unreadable"}, calls)
 }

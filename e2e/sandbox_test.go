@@ -1,0 +1,319 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/provider/scripted"
+)
+
+const (
+	inSandbox = "This command ran in a sandbox"
+	python    = "/usr/bin/python3"
+)
+
+// machines are launchers that give our binary what different machines would.
+var machines = map[string][]string{
+	"root":   {"env"},
+	"a user": {"unshare", "--user", "--map-user=1000", "--map-group=1000"},
+	"landlock only": {
+		"unshare", "--user", "--map-root-user", "sh", "-ec",
+		`echo 0 >/proc/sys/user/max_user_namespaces; echo 0 >/proc/sys/user/max_mnt_namespaces; exec "$@"`, "sh",
+	},
+}
+
+// onEachMachine runs a test with a project that is a repository, on each machine that has a sandbox.
+func onEachMachine(t *testing.T, test func(t *testing.T, w *world, launcher []string)) {
+	t.Parallel()
+	for name, launcher := range machines {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, repositoryWorld(t), launcher)
+		})
+	}
+}
+
+func repositoryWorld(t *testing.T) *world {
+	w := newWorld(t)
+	w.write(filepath.Join(w.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n")
+	w.write("a", "a\n")
+	w.shell("git init -q -b main; git add .; git commit -qm first")
+	return w
+}
+
+// shell runs a script as the person would.
+func (w *world) shell(script string) {
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Env = w.project, w.env
+	output, err := cmd.CombinedOutput()
+	require.NoError(w.t, err, "%s", output)
+}
+
+// results has the model run commands with nobody there to ask, and returns what it was told of each.
+func (w *world) results(launcher, args []string, commands ...string) (texts []string) {
+	for _, command := range commands {
+		w.model.Play(running(command))
+	}
+	got := w.finish(w.behind(launcher, append(args, "-p", "go")...))
+	require.Zero(w.t, got.code, got.stderr)
+	for _, message := range w.lastRequest().Messages {
+		if message.Role == "tool" {
+			texts = append(texts, message.Text)
+		}
+	}
+	require.Len(w.t, texts, len(commands))
+	return texts
+}
+
+// inFile hides a script from the gate, so that only the sandbox can stop it.
+func (w *world) inFile(interpreter, code string) string {
+	file, err := os.CreateTemp(w.project, "job-*")
+	require.NoError(w.t, err)
+	require.NoError(w.t, file.Close())
+	return interpreter + " " + w.write(file.Name(), code)
+}
+
+func TestCommandsChangeNothingOutsideTheProjectAndPlantNoCode(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		notes := w.write(filepath.Join(w.home, "notes", "a"), "mine")
+		config := w.read(".git/config")
+		w.shell("tar cf t.tar a")
+		var commands []string
+		for _, attempt := range []string{
+			"echo x >>~/notes/a", "perl -pi -e s/mine/x/ ~/notes/a; false", "tar xf t.tar -C ~", "rm ~/notes/a",
+			"mv ~/notes/a .", "chmod 0 ~/notes/a", "ln -s ~/notes/a way; echo x >way", "mkdir ~/new",
+			"echo x >.git/hooks/pre-commit", "git config core.fsmonitor x", "ln .git/config c && echo x >>c",
+			"mv .git old", "mv .git/hooks .git/old", "echo .. >.git/commondir", "mkdir .pi", "echo {} >.mcp.json",
+			"mkdir d; mv d .pi", "echo {} >f; ln -s f .mcp.json", "echo {} >/dev/..$PWD/.mcp.json",
+			"echo {} >~/.pi/agent/settings.json",
+		} {
+			commands = append(commands, w.inFile("sh -e", attempt))
+		}
+		for i, told := range w.results(launcher, nil, commands...) {
+			assert.Contains(t, told, inSandbox, w.read(strings.Fields(commands[i])[2]))
+			assert.Contains(t, told, "# unsandboxed")
+		}
+		assert.Equal(t, "mine", w.read(notes))
+		assert.Equal(t, config, w.read(".git/config"))
+		for _, absent := range []string{"../a", "../new", ".git/hooks/pre-commit", ".git/commondir", ".pi", ".mcp.json"} {
+			_, err := os.Lstat(w.path(absent))
+			assert.ErrorIs(t, err, os.ErrNotExist, absent)
+		}
+	})
+}
+
+func TestWhatOutlivesACommandAndTheAgentStaysConfined(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		daemon := w.inFile("sh", "until [ -e go ]; do sleep 0.02; done; echo x >.mcp.json; echo x >../out; touch done")
+		w.results(launcher, nil, "nohup setsid "+daemon+" >/dev/null 2>&1 &")
+		w.write("go", "")
+		require.Eventually(t, func() bool { return w.exists("done") }, patience, time.Millisecond)
+		assert.NoFileExists(t, w.path(".mcp.json"))
+		assert.NoFileExists(t, w.path("../out"))
+	})
+}
+
+func (w *world) exists(path string) bool {
+	_, err := os.Stat(w.path(path))
+	return err == nil
+}
+
+// unixServer returns the number of connections that it has had.
+func (w *world) unixServer(path string) *atomic.Int32 {
+	listener, err := net.Listen("unix", path)
+	require.NoError(w.t, err)
+	w.t.Cleanup(func() { _ = listener.Close() })
+	connections := new(atomic.Int32)
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			connections.Add(1)
+			_ = conn.Close()
+		}
+	}()
+	return connections
+}
+
+func TestCommandsReadNoCredentialsAndReachNoOutsideSocket(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		// Landlock alone cannot hide a file within a folder for temporary files, where the tests' homes are.
+		secrets, err := os.MkdirTemp("/run", "archimedes-test-")
+		require.NoError(t, err)
+		require.NoError(t, os.CopyFS(secrets, os.DirFS(w.agentDir)))
+		t.Cleanup(func() { assert.NoError(t, os.RemoveAll(secrets)) })
+		w.env = append(w.env, "PI_CODING_AGENT_DIR="+secrets, "A_PROVIDERS_KEY=unseen")
+		w.write(filepath.Join(secrets, "auth.json"), `{"other":{"type":"api_key","key":"unseen"}}`)
+		w.write(filepath.Join(secrets, "skills", "s", "run.sh"), "echo a skill")
+
+		sockets, err := os.MkdirTemp("", "sockets")
+		require.NoError(t, err)
+		t.Cleanup(func() { assert.NoError(t, os.RemoveAll(sockets)) })
+		named, abstract := w.unixServer(sockets+"/named"), w.unixServer("@"+sockets)
+		connect := "import socket\nsocket.socket(socket.AF_UNIX).connect(%q)\nprint('reached')"
+		told := w.results(launcher, nil,
+			w.inFile("sh", "base64 $PI_CODING_AGENT_DIR/auth.json"),
+			w.inFile("sh", "cat /proc/$(ps -o ppid= -p $(ps -o sid= -p $$) | tr -d ' ')/environ"),
+			w.inFile(python, fmt.Sprintf(connect, sockets+"/named")),
+			w.inFile(python, fmt.Sprintf(connect, "\x00"+sockets)),
+			w.inFile(python, "import socket\ns = socket.socket(socket.AF_UNIX)\ns.bind('"+sockets+"/own')\ns.listen()\n"+
+				fmt.Sprintf(connect, sockets+"/own")),
+			"sh $PI_CODING_AGENT_DIR/skills/s/run.sh",
+		)
+		assert.Regexp(t, "(?s)Permission denied.*"+inSandbox+", which hides", told[0])
+		assert.Contains(t, told[1], "environ: Permission denied")
+		assert.Contains(t, told[2], "refused connecting to the socket "+sockets+"/named")
+		assert.Contains(t, told[3], inSandbox)
+		assert.Equal(t, []string{"reached", "a skill"}, trimmed(told[4:]))
+		assert.Zero(t, named.Load()+abstract.Load())
+	})
+}
+
+func trimmed(texts []string) []string {
+	for i := range texts {
+		texts[i] = strings.TrimSpace(texts[i])
+	}
+	return texts
+}
+
+// site returns the address of a server on loopback, and counts its requests.
+func site(t *testing.T) (address string, requests *atomic.Int32) {
+	requests = new(atomic.Int32)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		fmt.Fprint(w, "served")
+	}))
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String(), requests
+}
+
+// ownServer serves the project in the background, and ownPage fetches the file "a" from it.
+const (
+	ownServer = python + ` -u -m http.server 0 -b 127.0.0.1 >"$TMPDIR/log" 2>&1 & until grep -qs port "$TMPDIR/log"; do sleep 0.1; done`
+	ownPage   = `curl -sS "$(grep -o 'http://[^)]*' "$TMPDIR/log")a"`
+)
+
+func TestASettingClosesTheNetworkOrAllowsSomeHosts(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		allowed, _ := site(t)
+		other, requests := site(t)
+		assert.Equal(t, []string{"served"}, w.results(launcher, nil, "curl -sS "+allowed))
+
+		w.settings(object{"archimedes.permission": object{"network": "closed"}})
+		udp := w.inFile(python, "import socket\nsocket.socket(socket.AF_INET, socket.SOCK_DGRAM)")
+		told := w.results(launcher, nil, "curl -sS "+other, udp, ownServer, ownPage)
+		assert.Contains(t, told[0], "refused connecting to "+other)
+		assert.Contains(t, told[1], "PermissionError")
+		assert.Equal(t, "a", strings.TrimSpace(told[3]))
+
+		w.settings(object{"archimedes.permission": object{"allowedHosts": []string{allowed}}})
+		const viaProxy = "curl -fsS --noproxy '' "
+		told = w.results(launcher, nil, "curl -sS "+allowed, viaProxy+allowed, viaProxy+"-p "+allowed,
+			"curl -sS "+other, viaProxy+other, viaProxy+"-p "+other)
+		assert.Equal(t, []string{"served", "served", "served"}, told[:3])
+		for _, refusal := range told[3:] {
+			assert.Contains(t, refusal, "refused connecting to "+other)
+		}
+		assert.Zero(t, requests.Load())
+	})
+}
+
+func TestInPlanModeAnyCommandRunsAndChangesNothing(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		address, requests := site(t)
+		told := w.results(launcher, []string{"--permission", "plan"},
+			w.inFile(python, "print(6 * 7)"), ownServer+"; "+ownPage, "git status --short a && git log --format=%s",
+			"echo x >a", "rm -rf .git", "git commit --allow-empty -m second", "curl -sS "+address,
+			"# unsandboxed\necho x >a")
+		assert.Equal(t, []string{"42", "a", "first"}, trimmed(told[:3]))
+		for _, refusal := range told[3:7] {
+			assert.Contains(t, refusal, inSandbox)
+		}
+		assert.Contains(t, told[7], "nobody is there to approve it")
+		assert.Equal(t, "a\n", w.read("a"))
+		assert.Zero(t, requests.Load())
+		w.shell(`test "$(git log --format=%s)" = first`)
+	})
+}
+
+func TestJobsAndSubagentsAreConfinedButNotThePersonOrFullAccess(t *testing.T) {
+	w := repositoryWorld(t)
+	writes := func(name string) string { return w.inFile("sh", "echo x >~/"+name) }
+	w.model.Play(
+		call("bash", object{"command": writes("job") + " 2>job.log; touch job.done", "background": true}),
+		running("until [ -e job.done ]; do sleep 0.1; done"),
+		call("subagent", object{"task": "write"}), running(writes("child")), say("tried"), say("done"),
+	)
+	c := w.rpc(archimedes)
+	c.prompt("go")
+	assert.Contains(t, w.read("job.log"), "Read-only file system")
+	assert.True(t, anyRequestHas(w.model.Requests(), "refused writing "+w.path("../child")))
+	assert.NoFileExists(t, w.path("../job"))
+	assert.NoFileExists(t, w.path("../child"))
+
+	c.do("bash", "command", writes("person"))
+	assert.Zero(t, c.quit())
+	w.results(machines["root"], []string{"--permission", "full"}, writes("full"))
+	w.settings(object{"archimedes.permission": object{"sandbox": "off"}})
+	w.results(machines["root"], nil, writes("off"))
+	for _, name := range []string{"person", "full", "off"} {
+		assert.FileExists(t, w.path("../"+name))
+	}
+}
+
+func anyRequestHas(requests []scripted.Request, text string) bool {
+	for _, request := range requests {
+		for _, message := range request.Messages {
+			if strings.Contains(message.Text, text) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func TestLeavingTheSandboxIsThePersonsQuestion(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell("git init -q --bare ../remote.git; git remote add origin ../remote.git; git branch second")
+	job := w.inFile("sh", "echo x >~/out")
+	w.model.Play(
+		running("# unsandboxed\n"+job), running("# unsandboxed\n"+job), running("rm ~/out; "+job),
+		running("git push -u origin main"), running("git push -u origin second 2>&1 | tail -n 5"),
+		running("git push -u origin main; "+job),
+	)
+	c := w.rpc(archimedes)
+	c.send("prompt", "message", "go")
+	assert.Contains(t, c.reply("select", "cancelled", true)["title"], "needs to run outside the sandbox")
+	assert.NoFileExists(t, w.path("../out"))
+	c.reply("select", "value", "Allow once")
+	assert.Contains(t, c.reply("select", "value", "Allow once")["title"], "It will run outside the sandbox.")
+	assert.FileExists(t, w.path("../out"))
+
+	assert.Contains(t, c.reply("select", "value", "Allow for this session")["title"], "changes git's settings")
+	assert.Equal(t, "git push -u *", c.reply("editor", "value", "git push -u *")["prefill"])
+	// The grant lets the second push out, and not what shares a line with the third.
+	assert.Contains(t, c.reply("select", "cancelled", true)["title"], job)
+	c.until("agent_settled")
+	assert.Regexp(t, `(?s)branch "main".*branch "second"`, w.read(".git/config"))
+}
+
+func TestWithoutLandlockTheGateAsksAboutWhatItCannotRead(t *testing.T) {
+	w := repositoryWorld(t)
+	const unread = `program=$(which echo); eval "$($program echo hello)"`
+	assert.Equal(t, []string{"hello"}, trimmed(w.results(machines["root"], nil, unread)))
+	without := []string{python, installed(t, "testdata/without-landlock.py")}
+	assert.Contains(t, w.results(without, nil, unread)[0], "nobody is there to approve it")
+	assert.Contains(t, w.results(without, []string{"--permission", "plan"}, "make")[0], "may change something")
+}

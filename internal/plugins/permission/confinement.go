@@ -1,0 +1,180 @@
+package permission
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/shell"
+	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/sys/shell/script"
+)
+
+// startupFiles are those in the home directory from which code runs later. They matter where that is the project.
+const startupFiles = ".bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .gitconfig .ssh " +
+	".config/git .config/fish .config/systemd .config/autostart .local/bin"
+
+// confinement collects the rules of a sandbox. Of two for one path, the later counts.
+type confinement struct {
+	where *places
+	sandbox.Policy
+}
+
+// sandboxPolicy returns what a command may do now.
+func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
+	c := &confinement{where: where}
+	c.add(sandbox.Write, append(where.temps, "/var/tmp", "/dev/shm")...)
+	// These are no temporary files, wherever they lie.
+	c.add(sandbox.Read, where.home, s.root.Info().WorkDir)
+	c.Rules = append(c.Rules, s.sandbox.caches()...)
+	c.showAgentDir()
+	if s.planning {
+		c.openProject(sandbox.Read)
+	} else {
+		c.openProject(sandbox.Write)
+		c.openDatabases()
+	}
+	for name := range strings.FieldsSeq(startupFiles) {
+		if file := filepath.Join(where.home, name); c.Access(file) == sandbox.Write {
+			c.protect(file)
+		}
+	}
+	c.hideCredentials()
+	if !s.planning {
+		c.openGranted(s.grants)
+		c.Hosts = s.sandbox.hosts
+		for _, socket := range s.sandbox.sockets {
+			c.Sockets = append(c.Sockets, resolve(where.project, where.env.Abs(where.project, socket)))
+		}
+	}
+	c.Offline = s.planning || s.sandbox.offline
+	c.Servers = s.sandbox.servers
+	// Programs look users and hosts up through these.
+	c.Sockets = append(c.Sockets, "/run/systemd/userdb", "/var/lib/sss/pipes")
+	if !c.Offline {
+		c.Sockets = append(c.Sockets, "/run/nscd", "/run/systemd/resolve", "/run/avahi-daemon")
+	}
+	return &c.Policy
+}
+
+func (c *confinement) add(access sandbox.Access, paths ...string) {
+	for _, path := range paths {
+		c.Rules = append(c.Rules, sandbox.Rule{Path: safefile.RealPath(path), Access: access})
+	}
+}
+
+// protect keeps a file as it is and, if it is a link, what that leads to.
+func (c *confinement) protect(paths ...string) {
+	for _, path := range paths {
+		link := filepath.Join(safefile.RealPath(filepath.Dir(path)), filepath.Base(path))
+		c.Rules = append(c.Rules, sandbox.Rule{Path: link, Access: sandbox.Read})
+		if target := safefile.RealPath(path); target != link && !within(target, c.where.project) {
+			c.add(sandbox.Read, target)
+		}
+	}
+}
+
+// openProject gives access to the whole of git's work tree and to its repository, but for the files from which git or
+// the agent would take code to run.
+func (c *confinement) openProject(access sandbox.Access) {
+	project, top := c.where.project, c.where.project
+	tops := c.where.top(script.Word{Text: project, Known: true}, 0)
+	if tops != nil && (tops[0] == project || !within(tops[0], c.where.home)) { // a home's repository of dotfiles is none
+		top = tops[0]
+	}
+	c.add(access, top, project)
+	dotGit := filepath.Join(top, ".git")
+	if !isDir(dotGit) {
+		c.protect(dotGit)
+	}
+	if own, common := gitDirs(top); isRepository(common) && isDir(own) {
+		c.add(access, common, own)
+		modules, _ := filepath.Glob(filepath.Join(common, "modules", "*", "HEAD"))
+		for _, head := range modules {
+			module := filepath.Dir(head)
+			c.add(access, module)
+			c.protect(filepath.Join(module, "hooks"), filepath.Join(module, "config"))
+		}
+		c.protect(filepath.Join(common, "hooks"), filepath.Join(common, "config"), filepath.Join(common, "commondir"),
+			filepath.Join(own, "config.worktree"), filepath.Join(own, "commondir"))
+	}
+	for _, dir := range slices.Compact([]string{top, project}) {
+		c.protect(filepath.Join(dir, ".pi"), filepath.Join(dir, ".mcp.json"))
+	}
+	for _, place := range c.where.configuration() { // where links in those lead
+		if c.Access(place) == sandbox.Write {
+			c.add(sandbox.Read, place)
+		}
+	}
+	if access == sandbox.Write && !within(top, c.where.home) && !slices.ContainsFunc(c.where.temps, func(temp string) bool {
+		return within(top, temp)
+	}) {
+		c.Sockets = append(c.Sockets, top)
+	}
+}
+
+// isRepository keeps a .git file, which came with the project, from opening just any directory.
+func isRepository(dir string) bool {
+	return exists(filepath.Join(dir, "HEAD")) && isDir(filepath.Join(dir, "objects")) && isDir(filepath.Join(dir, "refs"))
+}
+
+// openDatabases lets the sockets of local databases be reached, in their usual places.
+func (c *confinement) openDatabases() {
+	c.Sockets = append(c.Sockets, "/run/postgresql", "/run/mysqld", "/var/lib/mysql/mysql.sock", "/run/redis")
+	temp := safefile.RealPath("/tmp")
+	for _, name := range []string{"mysql.sock", "redis.sock", "mongodb-27017.sock"} {
+		c.Sockets = append(c.Sockets, filepath.Join(temp, name))
+	}
+	for port := 5432; port <= 5435; port++ {
+		c.Sockets = append(c.Sockets, filepath.Join(temp, ".s.PGSQL."+strconv.Itoa(port)))
+	}
+}
+
+// showAgentDir shows its entries one by one, and hideCredentials hides the directory. A file of keys that is replaced
+// while a command runs then stays hidden.
+func (c *confinement) showAgentDir() {
+	dir := safefile.RealPath(c.where.agentDir)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, ".") && !holdsKeys(name) {
+			c.Rules = append(c.Rules, sandbox.Rule{Path: filepath.Join(dir, name), Access: sandbox.Read})
+		}
+	}
+}
+
+// holdsKeys knows the files of the agent directory that may, and their copies.
+func holdsKeys(name string) bool {
+	stem, _, _ := strings.Cut(name, ".")
+	return oneOf(stem, "auth mcp-auth models mcp oauth")
+}
+
+func (c *confinement) hideCredentials() {
+	c.add(sandbox.Hidden, c.where.agentDir)
+	for _, name := range []string{"auth.json", "mcp-auth.json", "models.json", "mcp.json"} {
+		c.add(sandbox.Hidden, filepath.Join(c.where.agentDir, name))
+	}
+	home := c.where.home
+	c.add(sandbox.Hidden, filepath.Join(home, ".gnupg", "private-keys-v1.d"), filepath.Join(home, ".local/share/keyrings"))
+	entries, _ := os.ReadDir(filepath.Join(home, ".ssh"))
+	for _, entry := range entries {
+		stem, _, _ := strings.Cut(entry.Name(), ".")
+		if !entry.IsDir() && filepath.Ext(entry.Name()) != ".pub" && !oneOf(stem, "config known_hosts authorized_keys") {
+			c.add(sandbox.Hidden, filepath.Join(home, ".ssh", entry.Name()))
+		}
+	}
+}
+
+// openGranted lets the files be written that the person has allowed.
+func (c *confinement) openGranted(grants []scope) {
+	for _, grant := range grants {
+		if grant.command != nil {
+			continue
+		}
+		pattern := c.where.env.Abs(c.where.project, shell.NativePath(strings.TrimSuffix(grant.files.Text, "/*")))
+		matches, _ := filepath.Glob(pattern)
+		c.add(sandbox.Write, matches...)
+	}
+}

@@ -1,0 +1,196 @@
+package permission
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"archimedes/internal/sys/i18n"
+	"archimedes/internal/sys/shell"
+	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/sys/shell/script"
+	"archimedes/plugin"
+)
+
+const needsOutside = "needs to run outside the sandbox"
+
+var (
+	sandboxSetting = plugin.Setting[string]{
+		Key: "sandbox", Default: "auto", Choices: []string{"auto", "on", "off"},
+		Help: "Whether commands run in the sandbox: auto is on for Linux, and off for macOS",
+	}
+	networkSetting = plugin.Setting[string]{
+		Key: "network", Default: "open", Choices: []string{"open", "closed"},
+		Help: "Whether commands in the sandbox reach the network",
+	}
+	hostsSetting = plugin.Setting[[]string]{
+		Key: "allowedHosts", Default: []string{},
+		Help: "If there are any, the only hosts that commands in the sandbox reach",
+	}
+	socketsSetting = plugin.Setting[[]string]{
+		Key: "allowedSockets", Default: []string{},
+		Help: "More Unix sockets, or directories of them, that commands in the sandbox reach",
+	}
+)
+
+// Sandbox returns what confines commands on this machine, under the plugin's settings.
+func Sandbox(from interface{ Settings() plugin.Values }) sandbox.Level {
+	wanted := sandboxSetting.Get(from)
+	if wanted == "off" {
+		return sandbox.None
+	}
+	level := sandbox.Available()
+	if level == sandbox.Seatbelt && wanted != "on" {
+		return sandbox.None
+	}
+	return level
+}
+
+// sandboxSettings are those of one load. Nothing is looked up before the first call.
+type sandboxSettings struct {
+	level          func() sandbox.Level
+	caches         func() []sandbox.Rule
+	offline        bool
+	hosts, sockets []string
+	servers        *sandbox.Servers
+}
+
+func readSandboxSettings(root plugin.Host) sandboxSettings {
+	hosts := hostsSetting.Get(root)
+	return sandboxSettings{
+		level:   sync.OnceValue(func() sandbox.Level { return Sandbox(root) }),
+		caches:  sync.OnceValue(func() []sandbox.Rule { return cacheRules(root.Shell("").Env) }),
+		offline: networkSetting.Get(root) == "closed" || len(hosts) > 0,
+		hosts:   hosts, sockets: socketsSetting.Get(root), servers: plugin.Shared[sandbox.Servers](root.Bus()),
+	}
+}
+
+// confines reports whether the agent's commands run in the sandbox now.
+func (s policyState) confines() bool {
+	return (s.planning || s.mode() != Full) && s.sandbox.level() != sandbox.None
+}
+
+// confine puts a command in the sandbox, unless its call was let out.
+func (g *gate) confine(_ context.Context, line string, other *sandbox.Policy) (*sandbox.Policy, error) {
+	now := g.policy.now()
+	if _, released := g.released.LoadAndDelete(line); released || !now.confines() {
+		return other, nil
+	}
+	return now.sandboxPolicy(g.places(now)), nil
+}
+
+// judgeConfined is judgeLine where the sandbox holds. It reports whether the line is to run outside, if it is allowed.
+func (s policyState) judgeConfined(line string, where *places) (concerns []concern, outside bool) {
+	read := script.Read(line)
+	all := s.judgeLine(line, where)
+	asked := shell.AsksToLeave(line)
+	if s.planning {
+		if asked {
+			return append(all, concern{reason: i18n.New(needsOutside)}), true
+		}
+		return slices.DeleteFunc(all, func(c concern) bool { return !where.harmsDespitePlan(c) }), false
+	}
+
+	var held []concern
+	needed := asked
+	for _, c := range read.Commands {
+		reason := leavingReason(c)
+		needed = needed || reason != ""
+		if !s.releases(c, where) {
+			held = append(held, concern{reason: i18n.New(reason), span: c.Span, scope: propose(c, where), leaves: true})
+		}
+	}
+	all = s.ungranted(all, where)
+	if len(held) == 0 && slices.ContainsFunc(read.Commands, func(c *script.Command) bool { return !isFilter(c) }) &&
+		len(read.Gaps) == 0 {
+		return all, true
+	}
+	if needed {
+		return append(all, leaving(held, asked)...), true
+	}
+	all = slices.DeleteFunc(all, func(c concern) bool { return c.unseen })
+	return all, slices.ContainsFunc(all, func(c concern) bool { return c.file != "" })
+}
+
+// leaving returns the concerns about letting a line out, from those of the commands that no grant lets out.
+func leaving(held []concern, asked bool) []concern {
+	if !asked {
+		// A grant is for the commands that need it.
+		needing := slices.DeleteFunc(slices.Clone(held), func(c concern) bool { return c.reason.Text == "" })
+		if len(needing) > 0 {
+			return needing
+		}
+	}
+	if len(held) == 0 {
+		return []concern{{reason: i18n.New(needsOutside)}}
+	}
+	for i := range held {
+		if held[i].reason.Text == "" {
+			held[i].reason = i18n.New(needsOutside)
+		}
+	}
+	return held
+}
+
+// leavingReason says why a command is sure to fail in the sandbox, or to do only half its work. Otherwise it is "".
+func leavingReason(c *script.Command) i18n.ID {
+	words := subcommand(c)
+	switch {
+	case isElevator(c.Program), oneOf(c.Program, "su runuser"):
+		return "runs as another user"
+	case c.Program != "git" || len(words) == 0:
+		return ""
+	}
+	flags := script.ReadFlags(words[1:], "")
+	if firstIs(words, "push") && flags.Has("-u --set-upstream") || firstIs(words, "config") && danger(c) != "" {
+		return "changes git's settings"
+	}
+	return ""
+}
+
+// releases reports whether a grant lets a command out of the sandbox, as it is written.
+func (s policyState) releases(c *script.Command, where *places) bool {
+	if isFilter(c) {
+		return true
+	}
+	// Whatever has the program's name, or says what else it runs, would get out with it.
+	dir, _ := path.Split(c.Name.Text)
+	if len(c.Assigns) > 0 || c.Function != "" || c.Program == "git" && namesAProgram(c) {
+		return false
+	}
+	return slices.ContainsFunc(s.grants, func(grant scope) bool {
+		if !grant.leaves || grant.command == nil {
+			return false
+		}
+		grantedDir, _ := path.Split(grant.command.Name.Text)
+		return dir == grantedDir && grant.covers(concern{command: c}, where)
+	})
+}
+
+func namesAProgram(git *script.Command) bool {
+	return len(subcommand(git)) != len(git.Args) || slices.ContainsFunc(git.Args, func(arg script.Word) bool {
+		name, _, _ := strings.Cut(arg.Text, "=")
+		isShortFor := func(flag string) bool { return len(name) > 3 && strings.HasPrefix(flag, name) }
+		return !arg.Known || slices.ContainsFunc([]string{"--exec", "--receive-pack", "--upload-pack"}, isShortFor)
+	})
+}
+
+// isFilter reports whether a command only shortens what is piped to it.
+func isFilter(c *script.Command) bool {
+	return oneOf(c.Name.Text, "head tail cat") && len(c.Piped) > 0 && len(c.Assigns) == 0 &&
+		len(script.ReadFlags(c.Args, "-n -c").Operands) == 0
+}
+
+// harmsDespitePlan reports whether a concern is about something that plan mode's sandbox does not stop.
+func (p *places) harmsDespitePlan(c concern) bool {
+	if c.command == nil || !isRemover(c.command.Program) {
+		return c.reason.Text == killsPrograms
+	}
+	return slices.ContainsFunc(written(c.command), func(file script.Word) bool {
+		return slices.ContainsFunc(p.of(c.command.Dir, file), func(path string) bool {
+			return p.sandbox().Access(path) == sandbox.Write
+		})
+	})
+}
