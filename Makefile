@@ -55,8 +55,9 @@ lint:
 	$(WEB) lint
 
 # These are slow, and test what rarely changes, so only e2e-full runs them.
-SLOW := WhatIsReleased|CloneBuildsWithGoAlone|FiveThousandTurns|SignedThinkingPasses
+SLOW := WhatIsReleased|CloneBuildsWithGoAlone|FiveThousandTurns|SignedThinkingPasses|BuildsAndTestsPass
 e2e-full:
+	scripts/install.sh toolchains
 	$(MAKE) --no-print-directory e2e SLOW=
 
 e2e: vsix example

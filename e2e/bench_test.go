@@ -89,6 +89,29 @@ func BenchmarkTwoHundredTurns(b *testing.B) {
 	})
 }
 
+// BenchmarkSandbox has the model run a command that does nothing, and reports the time of the call.
+func BenchmarkSandbox(b *testing.B) {
+	const commands = 100
+	for _, name := range []string{"off", "root", "a user", "landlock only"} {
+		b.Run(name, func(b *testing.B) {
+			w, launcher := newWorld(b), machines[name]
+			w.shell("git init -q")
+			if name == "off" {
+				w.settings(object{"archimedes.permission": object{"sandbox": "off"}})
+				launcher = machines["root"]
+			}
+			c := w.serve(w.behind(launcher, "--mode", "rpc"))
+			batch := scripted.Step{Calls: slices.Repeat(running("true").Calls, commands)}
+			for b.Loop() {
+				w.model.Play(batch)
+				require.Len(b, ofType(c.prompt("go"), "tool_execution_end"), commands)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*commands), "ms/command")
+		})
+	}
+}
+
 // lastWord is drawn nowhere else, so even a renderer that sends only changed cells sends it whole.
 const lastWord = "ЖЩЮ"
 

@@ -317,3 +317,20 @@ func TestWithoutLandlockTheGateAsksAboutWhatItCannotRead(t *testing.T) {
 	assert.Contains(t, w.results(without, nil, unread)[0], "nobody is there to approve it")
 	assert.Contains(t, w.results(without, []string{"--permission", "plan"}, "make")[0], "may change something")
 }
+
+func TestTheFooterAndTheDoctorSayWhichLevelHolds(t *testing.T) {
+	w := quietWorld(t, nil)
+	for _, machine := range []struct {
+		launcher       []string
+		footer, doctor string
+	}{
+		{machines["a user"], "medium · sandbox\n", "Landlock and namespaces confine commands"},
+		{machines["landlock only"], "· sandbox: Landlock only", "Landlock alone confines commands"},
+		{[]string{python, installed(t, "testdata/without-landlock.py")}, "· no sandbox", "commands are not confined"},
+	} {
+		s := w.emulate(w.behind(machine.launcher), 100, 24)
+		s.await(machine.footer)
+		s.kill()
+		assert.Contains(t, w.finish(w.behind(machine.launcher, "doctor")).stdout, machine.doctor)
+	}
+}

@@ -59,10 +59,16 @@ for name in "$@"; do
   vscode) conda vscode 'code-server=4.114' ;;
   llama) conda llama 'llama.cpp=*=cpu*' ;;
   system)
-    debian python3:python3 zip:zip procps:pgrep xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo iproute2:ip \
+    debian python3:/usr/bin/python3 curl:curl redis-server:redis-server \
+      zip:zip procps:pgrep xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo iproute2:ip \
       dbus:dbus-daemon gnome-keyring:gnome-keyring-daemon libsecret-tools:secret-tool \
       chromium:chromium fonts-inter:/usr/share/fonts/opentype/inter fonts-noto-cjk:/usr/share/fonts/opentype/noto \
       fonts-dejavu:/usr/share/fonts/truetype/dejavu/DejaVuSansMono-Oblique.ttf
+    ;;
+  toolchains)
+    conda rust rust
+    debian make:make gcc:gcc python3-venv:/usr/share/python-wheels python3-pytest:/usr/lib/python3/dist-packages/pytest \
+      python3-wheel:/usr/lib/python3/dist-packages/wheel
     ;;
   web) web_packages ;;
   pi) node_packages pi @earendil-works/pi-coding-agent@1.10.0 ;;
@@ -71,6 +77,6 @@ for name in "$@"; do
     conda crush 'crush=0.46'
     ;;
   mcp) node_packages mcp @modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/conformance@0.1.16 ;;
-  *) echo "usage: $0 [lint] [web] [pi] [mcp] [llama] [vscode] [peers] [system]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [lint] [web] [pi] [mcp] [llama] [vscode] [peers] [system] [toolchains]" >&2 && exit 2 ;;
   esac
 done

@@ -102,6 +102,8 @@ type Slots interface {
 	// SetHeader fills the start of the transcript.
 	SetHeader(lines []string)
 	SetFooter(lines []string)
+	// SetStatus adds a text to Status.Texts, in this terminal alone.
+	SetStatus(text string)
 	SetWidget(place protocol.Place, lines []string)
 	// OpenOverlay puts a frame in place of the editor, and gives it all keys, Escape too, until it is closed.
 	OpenOverlay(onKey func(Key)) Overlay

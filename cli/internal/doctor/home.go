@@ -40,6 +40,7 @@ func (h Home) Checks() []Check {
 		{"Credentials", h.credentials},
 		{"Models", h.models},
 		{"Shell", h.shell},
+		{"Sandbox", h.sandbox},
 		{"Git", h.git},
 		{"Keyring", keyring},
 		{"Clipboard", h.clipboard},

@@ -124,7 +124,7 @@ func (w *ownWindow) screen() term.Screen { return w.display.Screen }
 
 func (w *ownWindow) describe(status *view.Status) {
 	status.Fresh = w.transcript.Fresh()
-	status.Texts = statusTexts(w.core.status.Texts)
+	status.Texts = append(statusTexts(w.core.status.Texts), w.core.views.Texts()...)
 }
 
 func (w *ownWindow) scrollToEnd() { w.viewport.ToEnd() }

@@ -68,8 +68,10 @@ func New(start Mode) plugin.Plugin {
 		Key:         "permission",
 		Description: "Asks before dangerous commands, and has a plan mode",
 		Required:    start != "",
-		Settings:    plugin.Fields(defaultMode, dangerousPatterns),
-		Declares:    []plugin.Declaration{published, modeAction, planAction, forgetAction, offerDetails},
+		Settings: plugin.Fields(
+			defaultMode, dangerousPatterns, sandboxSetting, networkSetting, hostsSetting, socketsSetting,
+		),
+		Declares: []plugin.Declaration{published, modeAction, planAction, forgetAction, offerDetails},
 		Capabilities: plugin.Capabilities{
 			ToolKinds: map[string]plugin.ToolKind{planTool: plugin.KindSwitchMode},
 			Modes: &plugin.Modes{
@@ -77,7 +79,6 @@ func New(start Mode) plugin.Plugin {
 				Read:    func(state jsonx.Value) plugin.ModeState { return published.Read(state).modeState() },
 				Set:     func(id string) *protocol.PluginAction { return modeAction.Command(Mode(id)) },
 			},
-			sandboxSetting.Field(), networkSetting.Field(), hostsSetting.Field(), socketsSetting.Field(),
 		},
 		Setup: func(_ context.Context, host plugin.Host) error {
 			setup(host, start)

@@ -1,7 +1,10 @@
 package permission
 
 import (
+	"context"
+
 	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/markdown"
@@ -17,6 +20,34 @@ func startView(terminal view.Terminal) {
 	terminal.AddShortcut(binding, func() { planAction.Send(terminal, plugin.None{}) })
 	terminal.SetToolTitle(planTool, "Plan")
 	terminal.RenderTool(planTool, drawOffer)
+	showSandbox(terminal)
+}
+
+// showSandbox says in the footer what confines the agent's commands, unless it has full access.
+func showSandbox(terminal view.Terminal) {
+	var label string
+	var state State
+	show := func() {
+		if state.Mode == Full && !state.Plan || state.Mode == "" {
+			terminal.SetStatus("")
+		} else {
+			terminal.SetStatus(label)
+		}
+	}
+	published.Watch(terminal, func(latest State) {
+		state = latest
+		show()
+	})
+	terminal.Go(func(context.Context) func() {
+		level := Sandbox(terminal)
+		return func() {
+			label = map[sandbox.Level]string{
+				sandbox.None: "no sandbox", sandbox.Landlock: "sandbox: Landlock only",
+				sandbox.Namespaces: "sandbox", sandbox.Seatbelt: "sandbox: Seatbelt",
+			}[level]
+			show()
+		}
+	})
 }
 
 // drawOffer folds a plan that was not approved, since another will follow.

@@ -136,6 +136,16 @@ func (h *Host) Footer() (lines []string) {
 	return lines
 }
 
+// Texts returns the views' own status texts.
+func (h *Host) Texts() (texts []string) {
+	for _, v := range h.views {
+		if v.text != "" {
+			texts = append(texts, v.text)
+		}
+	}
+	return texts
+}
+
 // Widgets returns what the views have drawn for a place, and then the plain widgets of plugins that have no view.
 func (h *Host) Widgets(place protocol.Place) (lines []string) {
 	for _, v := range h.views {

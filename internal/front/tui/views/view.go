@@ -29,6 +29,7 @@ type terminal struct {
 
 	// The rest belongs to the UI's goroutine.
 	footer    []string
+	text      string
 	widgets   map[protocol.Place][]string
 	renderers map[string]renderer
 	titles    map[string]string
@@ -77,6 +78,8 @@ func (v *terminal) Act(action string, data jsonx.Value) {
 func (v *terminal) SetHeader(lines []string) { v.onUI(func() { v.host.Style.Header = lines }) }
 
 func (v *terminal) SetFooter(lines []string) { v.onUI(func() { v.footer = lines }) }
+
+func (v *terminal) SetStatus(text string) { v.onUI(func() { v.text = term.OneLine(text) }) }
 
 func (v *terminal) SetWidget(place protocol.Place, lines []string) {
 	v.onUI(func() { v.widgets[place] = lines })
