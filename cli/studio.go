@@ -76,7 +76,9 @@ func (p *process) serveBrowser(ctx context.Context, s *studio.Studio, port uint1
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(filepath.Dir(launcher))
+		remove := func() { _ = os.RemoveAll(filepath.Dir(launcher)) }
+		defer remove()
+		time.AfterFunc(2*time.Minute, remove)          // agents that are already running could read the token in it
 		go func() { _ = browser.OpenFile(launcher) }() // without a browser, there is the link
 	}
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -43,6 +43,7 @@ func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
 		}
 	}
 	c.hideCredentials()
+	c.add(sandbox.Hidden, s.sandbox.launchers()...)
 	if !s.planning {
 		c.openGranted(s.grants)
 		c.Hosts = s.sandbox.hosts
@@ -143,12 +144,13 @@ func (c *confinement) showAgentDir() {
 			c.Rules = append(c.Rules, sandbox.Rule{Path: filepath.Join(dir, name), Access: sandbox.Read})
 		}
 	}
+	c.add(sandbox.Read, filepath.Join(dir, "archimedes", "fleet")) // the model is told of subagents' transcripts
 }
 
-// holdsKeys knows the files of the agent directory that may, and their copies.
+// holdsKeys knows the entries of the agent directory that may, and their copies. sudo's password passes through ours.
 func holdsKeys(name string) bool {
 	stem, _, _ := strings.Cut(name, ".")
-	return oneOf(stem, "auth mcp-auth models mcp oauth")
+	return oneOf(stem, "auth mcp-auth models mcp oauth archimedes")
 }
 
 func (c *confinement) hideCredentials() {

@@ -2,7 +2,9 @@ package permission
 
 import (
 	"context"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -50,8 +52,10 @@ func Sandbox(from interface{ Settings() plugin.Values }) sandbox.Level {
 
 // sandboxSettings are those of one load. Nothing is looked up before the first call.
 type sandboxSettings struct {
-	level          func() sandbox.Level
-	caches         func() []sandbox.Rule
+	level  func() sandbox.Level
+	caches func() []sandbox.Rule
+	// launchers are the folders with the pages that open Studio, and so with its token.
+	launchers      func() []string
 	offline        bool
 	hosts, sockets []string
 	servers        *sandbox.Servers
@@ -60,8 +64,12 @@ type sandboxSettings struct {
 func readSandboxSettings(root plugin.Host) sandboxSettings {
 	hosts := hostsSetting.Get(root)
 	return sandboxSettings{
-		level:   sync.OnceValue(func() sandbox.Level { return Sandbox(root) }),
-		caches:  sync.OnceValue(func() []sandbox.Rule { return cacheRules(root.Shell("").Env) }),
+		level:  sync.OnceValue(func() sandbox.Level { return Sandbox(root) }),
+		caches: sync.OnceValue(func() []sandbox.Rule { return cacheRules(root.Shell("").Env) }),
+		launchers: sync.OnceValue(func() []string {
+			found, _ := filepath.Glob(filepath.Join(os.TempDir(), "archimedes-studio-*"))
+			return found
+		}),
 		offline: networkSetting.Get(root) == "closed" || len(hosts) > 0,
 		hosts:   hosts, sockets: socketsSetting.Get(root), servers: plugin.Shared[sandbox.Servers](root.Bus()),
 	}

@@ -78,12 +78,20 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 
 // AllowsSocket implements watch.Guard. A socket that is younger than the command is left to the kernel.
 func (b *Box) AllowsSocket(path string) bool {
-	info, err := os.Lstat(path)
-	if err != nil || info.Mode().Type() != fs.ModeSocket || info.ModTime().After(b.started) || b.policy.allowsSocket(path) {
+	if !b.isOutside(path) || b.policy.allowsSocket(path) {
 		return true
 	}
 	b.note("connecting to the socket " + path)
 	return false
+}
+
+func (b *Box) isOutside(socket string) bool {
+	if name, abstract := strings.CutPrefix(socket, "@"); abstract {
+		// Before Linux 6.12 the kernel refuses none of these, so the desktop's are known by name.
+		return strings.HasPrefix(name, "/tmp/.X11-unix/") || strings.HasPrefix(name, "/tmp/dbus-")
+	}
+	info, err := os.Lstat(socket)
+	return err == nil && info.Mode().Type() == fs.ModeSocket && info.ModTime().Before(b.started)
 }
 
 // Connects implements watch.Guard.

@@ -53,12 +53,12 @@ func (l *Listener) answerConnect(n *notification, guard Guard) {
 	}
 }
 
-// mayReach leaves an abstract name, and one that leads nowhere, to the kernel.
+// mayReach leaves a name that leads nowhere to the kernel.
 func (n *notification) mayReach(name []byte, guard Guard) bool {
-	name, _, _ = bytes.Cut(name, []byte{0})
-	if len(name) == 0 {
-		return true
+	if abstract, is := bytes.CutPrefix(name, []byte{0}); is {
+		return guard.AllowsSocket("@" + string(abstract))
 	}
+	name, _, _ = bytes.Cut(name, []byte{0})
 	path, err := n.locate(Process(n.pid).entry("cwd"), string(name), true)
 	return err != nil || guard.AllowsSocket(path)
 }

@@ -18,7 +18,7 @@ type Handler struct {
 // Guard decides on calls.
 type Guard interface {
 	AllowsChange(call Call) bool
-	// AllowsSocket is asked about the path of a Unix socket.
+	// AllowsSocket is asked about the path of a Unix socket, or about "@" and an abstract name.
 	AllowsSocket(path string) bool
 	// Connects reports whether the listener makes the tree's TCP connections, which the kernel refuses the tree itself.
 	// If so, AllowsAddress is asked about each, and Listening is told of each server.
