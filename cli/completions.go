@@ -16,7 +16,7 @@ func offerCompletions(root *cobra.Command, p *process) {
 	}
 	offer("mode", func() []string { return []string{"text", "json", "rpc"} })
 	offer("tui-mode", func() []string { return []string{"fullscreen", "regular"} })
-	offer("permission", func() []string { return []string{"ask", "full", "plan"} })
+	offer("permission", func() []string { return []string{"ask", "edits", "full", "plan"} })
 	offer("tools", func() []string { return []string{"read", "bash", "edit", "write", "grep", "find", "ls"} })
 	offer("thinking", func() (levels []string) {
 		for _, level := range llm.Levels() {

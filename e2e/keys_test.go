@@ -89,7 +89,7 @@ func TestKnownSecretsReachNoEventSessionLogOrRequest(t *testing.T) {
 		},
 		"child": {call("read", object{"path": filepath.Join(w.agentDir, "auth.json")})},
 	})
-	c := w.rpc(archimedes)
+	c := w.rpc(archimedes, "--permission", "full") // so that the masking alone keeps them
 	c.send("prompt", "message", "Go")
 	log := regexp.MustCompile(`All of it is in (\S+\.log)`).FindStringSubmatch(at(c.until("tool_execution_end"), "result.content.0.text").(string))
 	require.NotNil(t, log)
@@ -138,7 +138,7 @@ func TestInsidePiKeysAreWithheldAndMasked(t *testing.T) {
 	w := piWorld(t, nil)
 	w.addKeys()
 	w.model.Play(running(listKeys + "; cat ~/.pi/agent/auth.json"))
-	w.rpc(pi).prompt("Go")
+	w.rpc(pi, "--permission", "full").prompt("Go")
 	assert.Contains(t, w.lastResult(), "[   github]")
 	assert.Contains(t, w.lastResult(), "[hidden secret: auth.json]")
 	assert.NotContains(t, w.read(w.sessions()[0]), telltale)
@@ -155,7 +155,7 @@ func TestAKeyThatNoRequestHasUsedIsMasked(t *testing.T) {
 	w.writeJSON(filepath.Join(w.agentDir, "mcp-auth.json"), object{"docs": object{"tokens": object{"access_token": "pi-S3CRET-2"}}})
 	w.mcpServers(object{"docs": object{"command": "true", "env": object{"DOCS_TOKEN": "!cat ~/docs"}}})
 	w.write(filepath.Join(w.home, "docs"), "docs-S3CRET-3\n")
-	c := w.rpc(archimedes)
+	c := w.rpc(archimedes, "--permission", "full")
 	assert.Equal(t, "[hidden secret: auth.json]\n", c.told(readStep(w.write(filepath.Join(w.home, "xai"), "xai-S3CRET-4\n"))))
 	assert.Equal(t, 2, strings.Count(c.told(running("cat ~/docs ~/.pi/agent/mcp-auth.json")), "[hidden secret: MCP]"))
 	assert.NoFileExists(t, filepath.Join(w.home, "prompts"))
@@ -181,7 +181,7 @@ func TestInsidePiSecretsReachNoEventSessionLogOrRequest(t *testing.T) {
 	w.writeJSON(filepath.Join(w.agentDir, "auth.json"), object{"xai": object{"type": "api_key", "key": "xai-S3CRET-5"}})
 	w.write(".env", "KEY=xai-S3CRET-5\n")
 	w.model.Play(running("head -c 9 .env; " + untilGo + "; tail -c +10 .env; seq 3000; printf 'é xai'"))
-	c := w.rpc(pi)
+	c := w.rpc(pi, "--permission", "full")
 	c.send("prompt", "message", "Go")
 	var live any
 	for live == nil {

@@ -55,7 +55,7 @@ func TestTheGateAsksInATerminal(t *testing.T) {
 
 	s.awaitQuestion("outside the project")
 	assert.NoDirExists(t, w.path("build"), "the grant covered the second command")
-	s.press("down", "down")
+	s.press("down", "down", "down")
 	s.typeText("dist is the release")
 	s.await("✎ dist is the release")
 	s.snapshot("permission-refuse")
@@ -67,7 +67,7 @@ func TestTheGateAsksInATerminal(t *testing.T) {
 	s.submit("/permission")
 	s.awaitQuestion("rm -rfv build/*")
 	s.snapshot("permission-modes")
-	s.press("down", "enter")
+	s.press("down", "down", "enter")
 	s.await("has full access")
 	s.submit("/permission sometimes")
 	s.await(`not "sometimes"`)
@@ -98,7 +98,7 @@ func TestAPlanIsSentBackAndThenApproved(t *testing.T) {
 	s.awaitReply("done")
 	s.snapshot("plan-approved")
 	assert.Equal(t, "new", w.read("cache.go"))
-	assert.NotContains(t, w.lastRequest().Tools, "offer_plan")
+	assert.Equal(t, w.model.Requests()[0].Tools, w.lastRequest().Tools)
 }
 
 func TestGrantsOutliveAReloadButNotTheSession(t *testing.T) {
@@ -144,7 +144,7 @@ func TestPlanModeBeatsGrantsAndOutlivesTheProcess(t *testing.T) {
 	c.until("agent_settled")
 	assert.FileExists(t, w.path("build/x"))
 	assert.Equal(t, usual.System, w.lastRequest().System)
-	assert.Equal(t, append(usual.Tools, "offer_plan"), w.lastRequest().Tools)
+	assert.Equal(t, usual.Tools, w.lastRequest().Tools)
 	c.quit()
 
 	c = w.rpc(archimedes, "--continue", "-ne", "-e", "builtin:permission")
@@ -173,7 +173,7 @@ func TestAScriptIsToldHowToAllowWhatWasRefused(t *testing.T) {
 	w.model.Play(running("rm -r build"))
 	w.succeed("--no-approve", "--permission", "full", "-p", "Clean")
 	assert.NoDirExists(t, w.path("build"))
-	assert.Contains(t, w.run("--permission", "some", "-p", "Clean").stderr, "must be ask, full or plan")
+	assert.Contains(t, w.run("--permission", "some", "-p", "Clean").stderr, "must be ask, edits, full or plan")
 }
 
 func TestTheUsersSettingsRuleTheGate(t *testing.T) {

@@ -147,6 +147,8 @@ type Info struct {
 	Attended, Masks bool
 	// Running says that a run of the agent's is under way, or that it has a child.
 	Running bool
+	// Guest says that another program, such as Pi, runs the conversation and the built-in tools.
+	Guest bool
 
 	SessionID, SessionName string
 	// SessionFile is "" if the session is not saved.

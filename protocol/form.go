@@ -56,10 +56,12 @@ type Question struct {
 	Initial string `json:"initial,omitzero"`
 }
 
-// Span is a stretch of code. A marked one is what the question is about.
+// Span is a stretch of code. A marked one is what the question is about. Added and Removed are for lines of a diff.
 type Span struct {
-	Text   string `json:"text"`
-	Marked bool   `json:"marked,omitzero"`
+	Text    string `json:"text"`
+	Marked  bool   `json:"marked,omitzero"`
+	Added   bool   `json:"added,omitzero"`
+	Removed bool   `json:"removed,omitzero"`
 }
 
 // Option is one choice. Its label is unique in its question.

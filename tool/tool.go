@@ -39,6 +39,13 @@ type Tool struct {
 	Unusable string
 	// Writes, if set, returns the absolute paths of all files that a call with these prepared arguments would change.
 	Writes func(args JSON) []string
+	// Reads, if set, returns those of the files, or directories of them, whose content such a call would show.
+	Reads func(args JSON) []string
+	// Reaches, if set, names the tools of other programs that such a call may run, each as "server/tool".
+	Reaches func(args JSON) []string
+	// Preview, if set, returns the change that such a call would make, in lines that start with "+", "-" or a blank.
+	// It fails where Run would.
+	Preview func(ctx context.Context, args JSON) (diff string, err error)
 	// Watched says that it changes files only by a command that carries the agent's shell.Watcher.
 	Watched bool
 	// Guidance is a sentence or two for the system prompt while the tool is active. It may be empty.
@@ -55,14 +62,34 @@ type Tool struct {
 // Names returns the tool's name, and then its aliases.
 func (t Tool) Names() []string { return append([]string{t.Name}, t.Aliases...) }
 
+// Annotate adds to a call what the tool says of its prepared arguments.
+func (t Tool) Annotate(call *Call) {
+	args := call.Args
+	if t.Writes != nil {
+		call.Writes = t.Writes(args)
+	}
+	if t.Reads != nil {
+		call.Reads = t.Reads(args)
+	}
+	if t.Reaches != nil {
+		call.Reaches = t.Reaches(args)
+	}
+	if t.Preview != nil {
+		call.Preview = func(ctx context.Context) (string, error) { return t.Preview(ctx, args) }
+	}
+}
+
 // Call is one use of a tool.
 type Call struct {
 	ID   string
 	Name string
 	Args JSON
-	// Effect, Writes and Watched are what the tool says of this call. Writes is nil where the tool cannot tell.
+	// The fields from Effect to Watched are what the tool says of this call. Each is nil where the tool cannot tell.
 	Effect  Effect
 	Writes  []string
+	Reads   []string
+	Reaches []string
+	Preview func(ctx context.Context) (diff string, err error)
 	Watched bool
 	// Progress shows a partial result in place of the last one. It may be called from any goroutine.
 	Progress func(Result)

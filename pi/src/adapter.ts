@@ -30,7 +30,7 @@ export function adapt(first: Joining, channel: string): void {
     if (plugins.has(asked.plugin)) return;
     plugins.add(asked.plugin);
     if (asked.plugin === "permission")
-      pi.registerFlag("permission", { type: "string", description: "ask, full or plan" });
+      pi.registerFlag("permission", { type: "string", description: "ask, edits, full or plan" });
     // Pi leaves its own MCP support out for this command, and warns. That is worth it only where both would connect.
     const piHasServers = (): boolean => [getAgentDir(), ".pi"].some((dir) => existsSync(join(dir, "mcp.json")));
     if (asked.plugin === "mcp" && piHasServers())

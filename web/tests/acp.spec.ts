@@ -197,6 +197,7 @@ test("the gate asks about the call, and obeys", async ({ world }) => {
     options: [
       { kind: "allow_once" },
       { kind: "allow_always", name: expect.stringContaining("rm") },
+      { kind: "allow_always", name: expect.stringContaining("Always allow: rm") },
       { kind: "reject_once" },
     ],
   });
@@ -258,9 +259,11 @@ test("modes follow the editor, commands and an approved plan", async ({ world })
   const { sessionId, modes } = await editor.open();
   expect(modes).toMatchObject({
     currentModeId: "full",
-    availableModes: [{ id: "ask" }, { id: "full" }, { id: "plan" }],
+    availableModes: [{ id: "ask" }, { id: "edits" }, { id: "full" }, { id: "plan" }],
   });
-  await expect(editor.agent.request("session/set_mode", { sessionId, modeId: "wild" })).rejects.toThrow(/ask, full/);
+  await expect(editor.agent.request("session/set_mode", { sessionId, modeId: "wild" })).rejects.toThrow(
+    /ask, edits, full/,
+  );
   await editor.agent.request("session/set_mode", { sessionId, modeId: "plan" });
   editor.presses = ["Approve"];
   world.model.play(edit, call("offer_plan", { plan: "1. Use a digit" }), edit);
@@ -275,6 +278,20 @@ test("modes follow the editor, commands and an approved plan", async ({ world })
   const changes = ["plan", "full", "ask", "plan"];
   expect(editor.all("current_mode_update").map(({ currentModeId }) => currentModeId)).toEqual(changes);
   expect(editor.all("config_option_update").map(({ configOptions }) => configOptions[0].currentValue)).toEqual(changes);
+  await editor.quit();
+});
+
+test("a plan starts in a fresh context", async ({ world }) => {
+  const editor = await Editor.start(world, ["--permission", "plan"]);
+  await editor.open();
+  editor.presses = ["Start fresh"];
+  const write = call("write", { path: "notes.md", content: "Notes\n" });
+  world.model.play(call("offer_plan", { plan: "Write the notes" }), { text: "OK" }, write);
+  await editor.prompt("Think about notes");
+  await expect.poll(() => editor.text()).toMatch(/done$/);
+  expect(world.read("notes.md")).toBe("Notes\n");
+  expect(editor.calls.map(({ status }) => status)).toEqual(["completed", "completed"]);
+  expect(JSON.stringify(world.model.requests.at(-1))).not.toContain("Think about notes");
   await editor.quit();
 });
 

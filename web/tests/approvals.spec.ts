@@ -62,6 +62,55 @@ test("in plan mode the agent writes only once its plan is approved", async ({ wo
   await expect(world.button("Permissions: Ask")).toBeVisible();
 });
 
+test("a plan is edited, and started in a fresh context", async ({ world, page }) => {
+  const write = call("write", { path: "notes.md", content: "Notes\n" });
+  world.model.play(call("offer_plan", { plan: "Write nothing" }), { text: "OK" }, write);
+  await world.open();
+  await world.button("Permissions: Ask").click();
+  await page.getByRole("option", { name: "Only read" }).click();
+  await expect(world.button("Permissions: Plan")).toBeVisible();
+  await world.send("Think about notes");
+  await world.button(/^Edit the plan/, world.form).click();
+  await world.form.getByRole("textbox", { name: "Edit the plan" }).fill("1. Write the notes\n2. Stop");
+  await inspect(page, "plan-edit");
+  await world.button("Submit", world.form).click();
+  await expect(world.form.getByRole("listitem").first()).toHaveText("Write the notes");
+  await inspect(page, "plan-edited");
+  await world.button(/^Start fresh/, world.form).click();
+  await expect(world.transcript).toContainText("done");
+  await expect(world.transcript).toContainText("Carry out this plan");
+  await expect(world.transcript).not.toContainText("Think about notes");
+  expect(world.read("notes.md")).toBe("Notes\n");
+});
+
+test("an edit shows its diff, and the rule that it leaves is explained and removed", async ({ world, page }) => {
+  const rules = world.write(join(world.agentDir, "archimedes/permissions.json"), '{"deny": ["git push *"]}');
+  world.write("a.txt", "zero\none\n");
+  const edit = (oldText: string, newText: string) => call("edit", { path: "a.txt", edits: [{ oldText, newText }] });
+  world.model.play(edit("one", "<b>two</b>"), edit("two", "three"), call("bash", { command: "git push" }));
+  await world.open();
+  await world.button("Permissions: Ask").click();
+  await page.getByRole("option", { name: "Also ask before each edit" }).click();
+  await expect(world.button("Permissions: Edits")).toBeVisible();
+  await world.send("Count");
+  await expect(world.form.locator("del")).toHaveText("-2 one");
+  await expect(world.form.locator("ins")).toHaveText("+2 <b>two</b>");
+  await inspect(page, "edit-diff");
+  await world.button("Always allow", world.form).click();
+  await expect(world.transcript).toContainText("done");
+  expect(world.read("a.txt")).toContain("three");
+
+  await world.button("Permissions: Edits").click();
+  await page.getByRole("option", { name: "Rules and recent calls" }).click();
+  const calls = page.getByRole("list", { name: "Recent calls" });
+  await expect(calls).toContainText("Denied by the rule “git push *” (saved for all projects).");
+  await expect(calls).toContainText("Allowed by the rule “> a.txt” (saved for this project).");
+  await inspect(page, "rules");
+  await world.button("Remove > a.txt").click();
+  await expect(page.getByRole("list", { name: "Rules" }).getByRole("listitem")).toHaveCount(1);
+  expect(world.read(rules)).not.toContain("a.txt");
+});
+
 test("a password goes to the real sudo, and nowhere else", async ({ world, page }) => {
   const password = "lever-and-pulley";
   const account = world.write("../account", `tester:${password}\n`);

@@ -165,7 +165,7 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 
 func (e *Engine) hostAgent(load *Load) host.Agent {
 	return host.Agent{
-		Parts: load.Parts, Name: e.place.name, Depth: e.place.depth, Copy: e.place.copy,
+		Parts: load.Parts, Name: e.place.name, Depth: e.place.depth, Copy: e.place.copy, Guest: e.role.guest,
 		Bus: e.place.bus, Broker: e.place.broker, Undeclared: e.role.Undeclared, Send: e.role.Runner.Send,
 		Running: func() bool { return e.role.Runner.Status().Running || e.children.Load() > 0 },
 		Do: func(ctx context.Context, command protocol.Record) (any, error) {

@@ -27,6 +27,9 @@ type Role struct {
 	Undeclared func() []string
 	// Loaded is called when the plugins of a load have been set up.
 	Loaded func(*Load)
+
+	// guest is set by NewIn.
+	guest bool
 }
 
 // Runner runs the conversation. The methods are those of runner.Runner.

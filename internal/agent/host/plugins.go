@@ -19,9 +19,10 @@ import (
 // Agent is what the plugins of one load are given.
 type Agent struct {
 	*agent.Parts
-	// Name, Depth and Copy are as in plugin.Info.
+	// Name, Depth, Copy and Guest are as in plugin.Info.
 	Name, Copy string
 	Depth      int
+	Guest      bool
 	Bus        *plugin.Bus
 	Broker     *broker.Broker
 

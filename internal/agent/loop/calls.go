@@ -104,9 +104,7 @@ func (l *Loop) admit(ctx context.Context, t tool.Tool, call *tool.Call) (err err
 		}
 	}
 	call.Watched = t.Watched
-	if t.Writes != nil {
-		call.Writes = t.Writes(call.Args)
-	}
+	t.Annotate(call)
 	if ctx.Err() == nil {
 		err = l.Vet(ctx, *call)
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/text/encoding"
+
 	"archimedes/internal/agent/tools/textedit"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
@@ -44,6 +46,7 @@ func (ws *Workspace) editTool() tool.Tool {
 				"in the file as it was before the call, and they must not overlap. All edits apply, or none.",
 		},
 		Writes:   namedFile(ws.resolve),
+		Preview:  previewing(ws.previewEdit),
 		Guidance: "Change existing files with edit: one call for each file, and no more oldText than it takes to be unique.",
 	}, func(ctx context.Context, _ tool.Call, args editArgs) (tool.Result, error) {
 		result, err := ws.edit(ctx, args)
@@ -62,12 +65,7 @@ func (ws *Workspace) edit(ctx context.Context, args editArgs) (tool.Result, erro
 		return tool.Result{}, err
 	}
 	defer unlock()
-	file, err := open(ctx, path, nil)
-	if err != nil {
-		return tool.Result{}, err
-	}
-	before, err := file.editable()
-	file.close()
+	before, as, err := readEditable(ctx, path)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -75,7 +73,7 @@ func (ws *Workspace) edit(ctx context.Context, args editArgs) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if err := ws.save(path, change.After, file.encoding()); err != nil {
+	if err := ws.save(path, change.After, as); err != nil {
 		return tool.Result{}, err
 	}
 	text := fmt.Sprintf("Made %s in %s.", count(len(args.Edits), "edit"), args.Path)
@@ -87,6 +85,28 @@ func (ws *Workspace) edit(ctx context.Context, args editArgs) (tool.Result, erro
 	result := tool.Text(text)
 	result.Details = jsonx.MustMarshal(editDetails{diff.Display, diff.Patch, diff.FirstChangedLine})
 	return result, nil
+}
+
+func (ws *Workspace) previewEdit(ctx context.Context, args editArgs) (string, error) {
+	before, _, err := readEditable(ctx, ws.resolve(args.Path))
+	if err != nil {
+		return "", cannot(ctx, "edit", args.Path, err)
+	}
+	change, err := textedit.Apply(before, textEdits(args.Edits))
+	if err != nil {
+		return "", cannot(ctx, "edit", args.Path, err)
+	}
+	return change.Diff(listedName(args.Path)).Display, nil
+}
+
+func readEditable(ctx context.Context, path string) (string, encoding.Encoding, error) {
+	file, err := open(ctx, path, nil)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.close()
+	text, err := file.editable()
+	return text, file.encoding(), err
 }
 
 func textEdits(replacements []replacement) []textedit.Edit {

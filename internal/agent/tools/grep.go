@@ -36,6 +36,7 @@ func (ws *Workspace) grepTool() tool.Tool {
 			Name: "grep", Description: "Search the text of files, skipping binaries and what Git ignores. Returns path:line: text.",
 		},
 		Effect: tool.Reads,
+		Reads:  namedFile(ws.resolve),
 	}, ws.grep)
 }
 

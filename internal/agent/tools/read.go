@@ -44,6 +44,7 @@ func (ws *Workspace) readTool() tool.Tool {
 			Description: "Read the content of a text file or an image. A long text comes 2000 lines or 50 KB at a time; go on with offset.",
 		},
 		Effect:   tool.Reads,
+		Reads:    namedFile(ws.resolve),
 		Guidance: "Look at files with read, not with cat or sed.",
 	}, func(ctx context.Context, _ tool.Call, args readArgs) (tool.Result, error) {
 		result, err := ws.read(ctx, args)

@@ -96,7 +96,7 @@ func (ws *Workspace) resolveLiterally(path string) string {
 	return respell(absolute(ws.Env(), ws.Dir, path))
 }
 
-// namedFile returns the Writes of a tool that changes the file in its path argument.
+// namedFile returns the Writes or Reads of a tool that works on the file in its path argument.
 func namedFile(resolve func(path string) string) func(args jsonx.Value) []string {
 	return func(args jsonx.Value) []string {
 		var named struct {
@@ -104,6 +104,19 @@ func namedFile(resolve func(path string) string) func(args jsonx.Value) []string
 		}
 		_ = jsonx.Unmarshal(args, &named) // Prepare has checked them.
 		return []string{resolve(named.Path)}
+	}
+}
+
+// previewing returns the Preview of a tool whose prepared arguments are an Args.
+func previewing[Args any](
+	preview func(context.Context, Args) (string, error),
+) func(context.Context, jsonx.Value) (string, error) {
+	return func(ctx context.Context, prepared jsonx.Value) (string, error) {
+		var args Args
+		if err := jsonx.Unmarshal(prepared, &args); err != nil {
+			return "", err
+		}
+		return preview(ctx, args)
 	}
 }
 

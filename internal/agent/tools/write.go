@@ -37,6 +37,7 @@ func (ws *Workspace) writeTool() tool.Tool {
 			Name: "write", Description: "Create a file and its directories, or replace all of its content.",
 		},
 		Writes:   namedFile(ws.resolveLiterally),
+		Preview:  previewing(ws.previewWrite),
 		Rehearse: ws.rehearseWrite,
 		Prepare:  refusing("write replaces the whole file, so add to it with edit or with >> in bash", "append"),
 	}, func(ctx context.Context, _ tool.Call, args writeArgs) (tool.Result, error) {
@@ -81,6 +82,19 @@ func (ws *Workspace) rehearseWrite(ctx context.Context, prepared jsonx.Value) (j
 	}
 	args.Content = text
 	return jsonx.Marshal(args)
+}
+
+func (ws *Workspace) previewWrite(ctx context.Context, args writeArgs) (string, error) {
+	path := ws.resolveLiterally(args.Path)
+	after, _, err := ws.planWrite(ctx, path, args)
+	if err != nil {
+		return "", cannot(ctx, "write", args.Path, err)
+	}
+	before, _, err := readEditable(ctx, path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", cannot(ctx, "write", args.Path, err)
+	}
+	return textedit.Compare(listedName(args.Path), before, after).Display, nil
 }
 
 // planWrite returns the text in the form of the file that it replaces, or else why it must not be written.

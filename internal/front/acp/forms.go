@@ -199,7 +199,7 @@ func buttons(options []protocol.Option) (all []sdk.PermissionOption) {
 			button.Name += ": " + more
 		}
 		switch option.Label {
-		case "Allow for this session":
+		case "Allow for this session", "Always allow":
 			button.Kind = sdk.PermissionOptionKindAllowAlways
 		case "Refuse", "Keep planning", "Leave alone", "No":
 			button.Kind = sdk.PermissionOptionKindRejectOnce

@@ -8,6 +8,7 @@ import (
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/signin"
 	"archimedes/internal/plugins/mcp/status"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/tool"
@@ -51,6 +52,7 @@ func (a *agent) offer(d *directory) {
 				Parameters: t.parameters,
 			},
 			Aliases: t.aliases, Effect: effectOf(t),
+			Reaches: func(jsonx.Value) []string { return []string{t.source.Name + "/" + t.Name} },
 			Run: func(ctx context.Context, call tool.Call) (tool.Result, error) {
 				return a.call(ctx, call, request{Server: t.source.Name, Tool: t.Name, Args: call.Args}), nil
 			},

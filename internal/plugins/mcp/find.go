@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,9 +74,7 @@ func (a *agent) owner(ctx context.Context, asked request) (member, error) {
 		return t.source.member, nil
 	}
 	for _, s := range a.servers.currentDirectory().sources {
-		name := strings.TrimPrefix(asked.Tool, "mcp__")
-		if s.catalog == nil &&
-			strings.HasPrefix(strings.ReplaceAll(name, "-", "_"), strings.ReplaceAll(s.Name, "-", "_")+"_") {
+		if s.catalog == nil && s.prefixes(asked.Tool) {
 			return s.member, nil
 		}
 	}
@@ -85,6 +84,45 @@ func (a *agent) owner(ctx context.Context, asked request) (member, error) {
 		return member{}, fmt.Errorf("%w%s", err, unknown)
 	}
 	return t.source.member, nil
+}
+
+// prefixes reports whether the name of a tool starts with the server's.
+func (s source) prefixes(name string) bool {
+	name = strings.TrimPrefix(name, "mcp__")
+	return strings.HasPrefix(strings.ReplaceAll(name, "-", "_"), strings.ReplaceAll(s.Name, "-", "_")+"_")
+}
+
+// reaches returns the "server/tool" that a call of the gateway is for. While that is not known, it returns all that
+// the call may turn out to be for. A server's resources count as its tool "resources".
+func (a *agent) reaches(asked request) (names []string) {
+	sources := slices.Clone(a.servers.currentDirectory().sources)
+	if server := cmp.Or(asked.Server, asked.Resources); server != "" {
+		m, err := a.servers.enabledMember(server)
+		sources = slices.DeleteFunc(sources, func(s source) bool { return err != nil || s.Name != m.Name })
+	}
+	if asked.Tool == "" {
+		for _, s := range sources {
+			if asked.Read != "" || asked.Resources != "" {
+				names = append(names, s.Name+"/resources")
+			}
+		}
+		return names
+	}
+	if t, err := a.find(asked.Server, asked.Tool); err == nil {
+		return []string{t.source.Name + "/" + t.Name}
+	}
+	if asked.Server == "" {
+		sources = slices.DeleteFunc(sources, func(s source) bool { return s.catalog != nil })
+		if at := slices.IndexFunc(sources, func(s source) bool { return s.prefixes(asked.Tool) }); at >= 0 {
+			sources = sources[at : at+1]
+		}
+	}
+	for _, s := range sources {
+		for name, more := asked.Tool, true; more; _, name, more = strings.Cut(name, "_") { // less any prefix
+			names = append(names, s.Name+"/"+name)
+		}
+	}
+	return names
 }
 
 // learn waits a little for the servers, or the one, whose tools are not known. It returns a paragraph about those that

@@ -66,6 +66,10 @@ func (a *agent) gateway(d *directory) tool.Tool {
 			}
 			return tool.Mutates
 		},
+		Reaches: func(prepared jsonx.Value) []string {
+			asked, _ := readRequest(prepared) // Prepare has checked it.
+			return a.reaches(asked)
+		},
 		Run: a.serve,
 	}
 }

@@ -51,6 +51,7 @@ func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
 			c.Sockets = append(c.Sockets, resolve(where.project, where.env.Abs(where.project, socket)))
 		}
 	}
+	c.applyPathRules(s.grants, s.saved.deny)
 	c.Offline = s.planning || s.sandbox.offline
 	c.Servers = s.sandbox.servers
 	// Programs look users and hosts up through these.
@@ -172,7 +173,7 @@ func (c *confinement) hideCredentials() {
 // openGranted lets the files be written that the person has allowed.
 func (c *confinement) openGranted(grants []scope) {
 	for _, grant := range grants {
-		if grant.command != nil {
+		if grant.files.Text == "" {
 			continue
 		}
 		pattern := c.where.env.Abs(c.where.project, shell.NativePath(strings.TrimSuffix(grant.files.Text, "/*")))

@@ -14,9 +14,11 @@ func (r request) form(planning bool) protocol.Form {
 	if planning {
 		title = "Plan mode"
 	} else if scopes := r.scopes(); !slices.Contains(scopes, "") && len(scopes) <= maxListed {
-		options = append(options, protocol.Option{Label: allowSession, Blank: &protocol.Blank{
+		blank := &protocol.Blank{
 			Text: strings.Join(scopes, "; "), Placeholder: "What to allow, with * for anything", Required: true,
-		}})
+		}
+		options = append(options,
+			protocol.Option{Label: allowSession, Blank: blank}, protocol.Option{Label: allowAlways, Blank: blank})
 	}
 	options = append(options, protocol.Option{
 		Label: refuse, Blank: &protocol.Blank{Placeholder: "A reason for the agent, if you like"},
@@ -25,8 +27,12 @@ func (r request) form(planning bool) protocol.Form {
 	if r.outside && !strings.Contains(question.Text, "sandbox") {
 		question = i18n.New("{subject} {reasons}. It will run outside the sandbox.", r.subject, r.reasons())
 	}
+	code := r.marked()
+	if r.diff != "" {
+		code = append([]protocol.Span{{Text: r.text + "\n"}}, diffSpans(r.diff)...)
+	}
 	return protocol.Form{Title: title, Messages: []i18n.Message{question}, Questions: []protocol.Question{{
-		Kind: protocol.Select, Title: question.Text, Code: r.marked(), Options: options,
+		Kind: protocol.Select, Title: question.Text, Code: code, Options: options,
 	}}}
 }
 

@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
+	"archimedes/internal/plugins/permission/rulefile"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/shell/sandbox"
-	"archimedes/internal/sys/shell/script"
 	"archimedes/plugin"
 	"archimedes/protocol"
 	"archimedes/tool"
@@ -20,6 +21,7 @@ import (
 const (
 	allowOnce    = "Allow once"
 	allowSession = "Allow for this session"
+	allowAlways  = "Always allow"
 	refuse       = "Refuse"
 
 	noDetour = " Do not try another way to the same end"
@@ -35,10 +37,21 @@ type request struct {
 	concerns []concern
 	// outside says that the command, once it is allowed, runs outside the sandbox.
 	outside bool
+	// confined says that it is a command for the sandbox.
+	confined bool
+	// tool is set where the text does not say what is called.
+	tool string
+	// diff is the change that the call would make, where the person is to see it.
+	diff string
+	// why explains the verdict, once there is one.
+	why i18n.Message
 }
+
+func (r request) name() string { return r.tool + " " + r.text }
 
 func (g *gate) vet(ctx context.Context, call tool.Call) error {
 	r, err := g.decide(ctx, call)
+	g.record(r, err == nil)
 	if err == nil && r.outside {
 		g.released.Store(r.text, true)
 	} else {
@@ -49,7 +62,7 @@ func (g *gate) vet(ctx context.Context, call tool.Call) error {
 
 // decide returns the call as it was judged, and the refusal if there is one.
 func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
-	if r, err := g.judge(g.policy.now(), call); err != nil || len(r.concerns) == 0 {
+	if r, err := g.judge(g.policy.withRules(), call); err != nil || len(r.concerns) == 0 {
 		return r, err
 	}
 	select {
@@ -59,10 +72,17 @@ func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
 		return request{}, ctx.Err()
 	}
 	for {
-		now := g.policy.now()
+		now := g.policy.withRules()
 		r, err := g.judge(now, call)
 		if err != nil || len(r.concerns) == 0 {
 			return r, err
+		}
+		if now.mode() == Edits && call.Preview != nil {
+			diff, err := call.Preview(ctx)
+			if err != nil { // nobody need be asked about a call that would fail
+				return request{}, err
+			}
+			r.diff = g.host.Secrets().Mask(diff)
 		}
 		// A change of mode withdraws the question, which may no longer be the right one.
 		asking, withdraw := context.WithCancel(ctx)
@@ -73,49 +93,122 @@ func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
 		switch {
 		case errors.Is(err, context.Canceled) && now.holds.Err() != nil && ctx.Err() == nil:
 		case err != nil:
+			r.why = i18n.New("Asked because it {reasons}, and not answered.", r.reasons())
 			return r, r.unanswered(now, err)
 		default:
-			return r, g.apply(now, r, answers[0])
+			r.why = i18n.New("Asked because it {reasons}. Your answer: {answer}.", r.reasons(),
+				i18n.New(answers[0].Chosen[0]))
+			return r, g.apply(ctx, r, answers[0])
 		}
 	}
 }
 
 // judge returns what is to be asked about a call, or refuses it outright.
-func (g *gate) judge(now policyState, call tool.Call) (r request, err error) {
-	if call.Effect != tool.Mutates || call.Name == planTool || now.mode() == Full && !now.planning {
-		return r, nil
+func (g *gate) judge(now policyState, call tool.Call) (request, error) {
+	if call.Name == planTool {
+		return request{}, nil
 	}
 	where := g.places(now)
+	r, err := describeCall(call, where)
+	if err != nil {
+		return r, err
+	}
+	var uses []use
+	if len(now.saved.deny)+len(now.saved.ask) > 0 || now.mode() == Edits {
+		uses = usesOf(call, r.text, g.places(now)) // with look-ups of its own
+	}
+	for _, u := range uses {
+		if rule, denied := firstCatch(now.saved.deny, u, where); denied {
+			r.why = i18n.New("Denied by {rule}.", describeRule(rule))
+			return r, fmt.Errorf("not run: it is denied by %s.%s", describeRule(rule), noDetour)
+		}
+	}
+	if now.planning && call.Effect == tool.Mutates && call.Writes != nil {
+		r.why = i18n.New("Refused, since plan mode is on.")
+		return r, errPlanning
+	}
+	if now.asks() {
+		r = now.judgeChanges(r, call, where)
+		r = now.judgeReading(r, call, where)
+		if now.mode() == Edits && !now.planning {
+			r.concerns = append(r.concerns, now.ungranted(edited(call, uses, r.concerns, where), where)...)
+		}
+		r.concerns = append(r.concerns, now.askedByRule(uses, where)...)
+	}
+	if call.Effect != tool.Mutates && call.Reads == nil && call.Reaches == nil && len(r.concerns) == 0 {
+		return r, nil // such as a list of tasks, which is not worth a verdict
+	}
+	if now.saved.broken != nil {
+		reason := i18n.New("cannot be checked until your rules are mended ({error})", now.saved.broken)
+		r.concerns = append(r.concerns, concern{reason: reason})
+	}
+	if len(r.concerns) == 0 {
+		r.why = now.whyUnasked(r, where)
+	}
+	return r, nil
+}
+
+// describeCall returns a call as the person is shown it.
+func describeCall(call tool.Call, where *places) (request, error) {
 	switch {
-	case call.Name == "bash":
+	case runsLine(call):
 		var args struct {
 			Command string `json:"command"`
 		}
-		if err := jsonx.Unmarshal(call.Args, &args); err != nil {
-			return r, err
+		err := jsonx.Unmarshal(call.Args, &args)
+		return request{subject: i18n.New("This command"), text: args.Command}, err
+	case call.Writes != nil || call.Reads != nil:
+		var lines []string
+		for _, file := range slices.Concat(call.Writes, call.Reads) {
+			lines = append(lines, where.leadsTo(file))
 		}
-		r = request{subject: i18n.New("This command"), text: args.Command}
-		if call.Watched && now.confines() {
-			r.concerns, r.outside = now.judgeConfined(args.Command, where)
-			return r, nil
-		}
+		return request{subject: subjectOf(call.Name), tool: call.Name, text: strings.Join(lines, "\n")}, nil
+	}
+	args := call.Args.Clone()
+	_ = args.Indent() // Prepare has checked them.
+	return request{subject: i18n.New("This tool"), text: call.Name + " " + string(args)}, nil
+}
+
+// judgeChanges applies the built-in rules to a call that may change something.
+func (s policyState) judgeChanges(r request, call tool.Call, where *places) request {
+	switch {
+	case call.Effect != tool.Mutates:
+		return r
+	case call.Name == "bash" && call.Watched && s.confines():
+		r.concerns, r.outside = s.judgeConfined(r.text, where)
+		r.confined = true
+		return r
+	case call.Name == "bash":
 		where.sandbox = nil // Pi runs it
-		r.concerns = now.judgeLine(args.Command, where)
-	case now.planning && call.Writes != nil:
-		return r, errPlanning
-	case now.planning:
-		args := call.Args.Clone()
-		_ = args.Indent() // Prepare has checked them.
-		r = request{subject: i18n.New("This tool"), text: call.Name + " " + string(args), concerns: []concern{{
-			reason: i18n.New(mayChange), span: script.Span{End: len(call.Name)},
-		}}}
+		r.concerns = s.judgeLine(r.text, where)
+	case s.planning:
+		r.concerns = []concern{{reason: i18n.New(mayChange), span: nameSpan(call, r.text)}}
 	default:
-		r = judgeFiles(call, where)
+		r.concerns = judgeFiles(call, r.text, where)
 	}
-	if !now.planning {
-		r.concerns = now.ungranted(r.concerns, where)
+	if !s.planning {
+		r.concerns = s.ungranted(r.concerns, where)
 	}
-	return r, nil
+	return r
+}
+
+// judgeReading adds the concerns about secrets. A grant to read counts in plan mode too.
+func (s policyState) judgeReading(r request, call tool.Call, where *places) request {
+	for _, c := range s.ungranted(secretsShown(call, r.text, where), where) {
+		r.concerns = append(r.concerns, c)
+		r.outside = r.outside || r.confined && where.sandbox().Access(c.read) == sandbox.Hidden
+	}
+	return r
+}
+
+// askedByRule has a concern for each use that a rule asks about. No grant covers those.
+func (s policyState) askedByRule(uses []use, where *places) (concerns []concern) {
+	for _, u := range uses {
+		if rule, asks := firstCatch(s.saved.ask, u, where); asks {
+			concerns = append(concerns, concern{reason: i18n.New("matches {rule}", describeRule(rule)), span: u.span})
+		}
+	}
+	return concerns
 }
 
 func (g *gate) places(now policyState) *places {
@@ -127,21 +220,22 @@ func (g *gate) places(now policyState) *places {
 	return where
 }
 
-func (g *gate) apply(asked policyState, r request, answer protocol.Answer) error {
+func (g *gate) apply(ctx context.Context, r request, answer protocol.Answer) error {
 	switch choice := answer.Chosen[0]; choice {
 	case refuse:
 		if reason := strings.TrimSpace(answer.Written[refuse]); reason != "" {
 			return errors.New("not run: the user refused it, and says: " + reason)
 		}
 		return errors.New("not run: the user refused it." + noDetour)
-	case allowSession:
+	case allowSession, allowAlways:
+		source, root := rulefile.Session, g.policy.now().root
+		if choice == allowAlways {
+			source = rulefile.Project
+		}
 		if scopes, err := parseScopes(answer.Written[choice]); err != nil {
-			asked.root.Notify(protocol.SeverityWarning, "Allowed only this once: "+err.Error())
-		} else {
-			for i := range scopes {
-				scopes[i].leaves = scopes[i].command != nil && r.grantLeaves()
-			}
-			g.policy.change(func(s *policyState) { s.grants = append(s.grants, scopes...) })
+			root.Notify(protocol.SeverityWarning, "Allowed only this once: "+err.Error())
+		} else if err := g.policy.grant(ctx, scopes, r.grantLeaves(), source); err != nil {
+			root.Notify(protocol.SeverityWarning, "Allowed only for this session: "+err.Error())
 		}
 	}
 	return nil
@@ -152,7 +246,9 @@ func (r request) unanswered(now policyState, cause error) error {
 		return fmt.Errorf("not run: it needs the user's approval, and %w.%s. Ask them how to go on", cause, noDetour)
 	}
 	remedy := "--permission full allows it"
-	if now.planning {
+	if now.saved.broken != nil {
+		remedy = "the file of rules must be mended"
+	} else if now.planning {
 		remedy = "--permission ask leaves plan mode"
 	}
 	why := strings.ToLower(r.subject.Text) + " " + r.reasons().Text + ", and nobody is there to approve it"

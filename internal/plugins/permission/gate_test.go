@@ -115,7 +115,7 @@ func TestOneGrantAnswersAllTheChildrenThatWait(t *testing.T) {
 func TestAChildsDirectoryDoesNotWidenTheProject(t *testing.T) {
 	f := newFamily(t, "", map[string]scripted.Call{"note": bash("echo x > note")})
 	child := f.child(f.home, "note")
-	f.answer(next[*protocol.FormOpened](f.line), 2)
+	f.answer(next[*protocol.FormOpened](f.line), 3)
 	assert.Contains(t, child.result(), "the user refused")
 	assert.NoFileExists(t, filepath.Join(f.home, "note"))
 }
@@ -155,7 +155,7 @@ func TestAPickedModeEndsPlanMode(t *testing.T) {
 	}
 	child := f.child("", "clean")
 	assert.Equal(t, "Plan mode", next[*protocol.FormOpened](f.line).Title)
-	assert.Equal(t, `the mode must be ask, full or plan, not "all"`, pick("all").Error)
+	assert.Equal(t, `the mode must be ask, edits, full or plan, not "all"`, pick("all").Error)
 	assert.True(t, pick("FullAccess").Success)
 	assert.Contains(t, child.result(), "ran")
 }

@@ -17,9 +17,12 @@ type concern struct {
 	// reason follows "This command".
 	reason i18n.Message
 	span   script.Span
-	// A grant can cover a concern that has a command or a file. scope is the one that is proposed.
+	// A grant can cover a concern that has a command, a file that is written, one that is read, or the names of a
+	// tool. scope is the one that is proposed.
 	command *script.Command
 	file    string
+	read    string
+	tools   []string
 	scope   string
 	// leaves says that its grant would let the command out of the sandbox.
 	leaves bool
@@ -138,39 +141,55 @@ func changes(read script.Script, known []concern) (concerns []concern) {
 }
 
 // judgeFiles is for any tool but bash. One that does not say which files it changes is only kept from planting code.
-func judgeFiles(call tool.Call, where *places) request {
-	r := request{subject: subjectOf(call.Name)}
+func judgeFiles(call tool.Call, text string, where *places) (concerns []concern) {
 	files := call.Writes
 	if files == nil {
-		for _, named := range namedPaths(call.Args) {
-			if file := where.env.Abs(where.workDir, named); where.isConfiguration(resolve(where.workDir, file)) {
-				files = append(files, file)
-			}
-		}
+		files = slices.DeleteFunc(pathsIn(call, where), func(file string) bool {
+			return !where.isConfiguration(resolve(where.workDir, file))
+		})
 	}
 	for _, file := range files {
-		target, start := resolve(where.workDir, file), len(r.text)
-		r.text += where.short(file)
-		if target != file {
-			r.text += " → " + where.short(target)
-		}
-		for _, c := range where.changing([]string{target}, script.Span{Start: start, End: len(r.text)}) {
-			c.reason = i18n.New("changes a file outside the project")
-			if where.isConfiguration(target) {
+		target := resolve(where.workDir, file)
+		for _, c := range where.changing([]string{target}, script.Span{End: len(text)}) {
+			switch {
+			case call.Writes == nil:
+				c.span = nameSpan(call, text)
+			case where.isConfiguration(target):
 				c.reason = i18n.New("changes a file that can make code run later")
+			default:
+				c.reason = i18n.New("changes a file outside the project")
 			}
-			r.concerns = append(r.concerns, c)
+			c.tools = toolNames(call)
+			concerns = append(concerns, c)
 		}
-		r.text += "\n"
 	}
-	r.text = strings.TrimSuffix(r.text, "\n")
-	return r
+	return concerns
+}
+
+// nameSpan is where the text of a request names the tool, or else all of it.
+func nameSpan(call tool.Call, text string) script.Span {
+	if strings.HasPrefix(text, call.Name+" ") {
+		return script.Span{End: len(call.Name)}
+	}
+	return script.Span{End: len(text)}
+}
+
+// leadsTo names a file and, if it is behind a link, where it really is.
+func (p *places) leadsTo(file string) string {
+	if target := resolve(p.workDir, file); target != file {
+		return p.short(file) + " → " + p.short(target)
+	}
+	return p.short(file)
 }
 
 func subjectOf(toolName string) i18n.Message {
 	switch toolName {
 	case "edit":
 		return i18n.New("This edit")
+	case "read":
+		return i18n.New("This read")
+	case "grep":
+		return i18n.New("This search")
 	case "write":
 		return i18n.New("This write")
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"archimedes/internal/plugins/permission/rulefile"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -19,13 +20,15 @@ type Mode string
 
 // The modes. Plan lies over one of the others, which holds again when it ends.
 const (
-	Ask  Mode = "AskForApproval"
-	Full Mode = "FullAccess"
-	Plan Mode = "Plan"
+	Ask   Mode = "AskForApproval"
+	Edits Mode = "AskForEdits"
+	Full  Mode = "FullAccess"
+	Plan  Mode = "Plan"
 )
 
 var modeChoices = []plugin.Mode{
 	{ID: "ask", Name: "Ask", Description: "Ask before what is dangerous"},
+	{ID: "edits", Name: "Edits", Description: "Also ask before each edit, with its diff"},
 	{ID: "full", Name: "Full", Description: "Allow everything"},
 	{ID: "plan", Name: "Plan", Description: "Only read, until you approve a plan"},
 }
@@ -35,18 +38,20 @@ func ParseMode(word string) (Mode, error) {
 	switch strings.ToLower(strings.TrimSpace(word)) {
 	case "ask", "askforapproval":
 		return Ask, nil
+	case "edits", "askforedits":
+		return Edits, nil
 	case "full", "fullaccess":
 		return Full, nil
 	case "plan":
 		return Plan, nil
 	}
-	return "", fmt.Errorf("must be ask, full or plan, not %q", word)
+	return "", fmt.Errorf("must be ask, edits, full or plan, not %q", word)
 }
 
 var (
 	defaultMode = plugin.Setting[string]{
-		Key: "mode", Default: string(Ask), Choices: []string{string(Ask), string(Full)},
-		Help: "Whether to ask before what is dangerous",
+		Key: "mode", Default: string(Ask), Choices: []string{string(Ask), string(Edits), string(Full)},
+		Help: "Whether to ask before what is dangerous, also before each edit, or never",
 	}
 	dangerousPatterns = plugin.Setting[[]string]{
 		Key: "dangerousPatterns", Default: []string{},
@@ -58,6 +63,8 @@ var (
 	modeAction   = plugin.Action[Mode, plugin.None]{Plugin: id, Name: "mode"}
 	planAction   = plugin.Action[plugin.None, plugin.None]{Plugin: id, Name: "plan"}
 	forgetAction = plugin.Action[plugin.None, plugin.None]{Plugin: id, Name: "forget"}
+	reviewAction = plugin.Action[plugin.None, Review]{Plugin: id, Name: "review"}
+	removeAction = plugin.Action[rulefile.Rule, plugin.None]{Plugin: id, Name: "remove"}
 	offerDetails = plugin.Details[PlanDetails]{Tool: planTool}
 )
 
@@ -71,7 +78,9 @@ func New(start Mode) plugin.Plugin {
 		Settings: plugin.Fields(
 			defaultMode, dangerousPatterns, sandboxSetting, networkSetting, hostsSetting, socketsSetting,
 		),
-		Declares: []plugin.Declaration{published, modeAction, planAction, forgetAction, offerDetails},
+		Declares: []plugin.Declaration{
+			published, modeAction, planAction, forgetAction, reviewAction, removeAction, offerDetails,
+		},
 		Capabilities: plugin.Capabilities{
 			ToolKinds: map[string]plugin.ToolKind{planTool: plugin.KindSwitchMode},
 			Modes: &plugin.Modes{
@@ -94,11 +103,13 @@ type gate struct {
 	policy *policy
 	// released has the command lines that are about to run outside the sandbox.
 	released sync.Map
+	fresh    freshStart
 }
 
 func setup(host plugin.Host, start Mode) {
 	g := &gate{host: host, policy: plugin.Shared[policy](host.Bus())}
 	plugin.BeforeCall.On(host, g.vet)
+	plugin.AfterCall.Amend(host, g.screenSearch)
 	plugin.Confine.Amend(host, g.confine)
 	plugin.Append(plugin.BeforeRun, host, g.brief)
 	if host.Info().Depth > 0 {
@@ -108,7 +119,7 @@ func setup(host plugin.Host, start Mode) {
 		return compile(dangerousPatterns.Get(host))
 	}))
 	host.AddCommand(plugin.Command{
-		Name: "permission", Description: "[ask|full|plan|forget] · Choose what the agent asks about",
+		Name: "permission", Description: "[ask|edits|full|plan|rules|why|forget] · Choose what the agent asks about",
 		Run: g.permissionCommand,
 	})
 	modeAction.On(host, g.setMode)
@@ -116,10 +127,12 @@ func setup(host plugin.Host, start Mode) {
 		g.policy.forget()
 		return nil
 	})
+	reviewAction.Serve(host, func(context.Context, plugin.None) (Review, error) { return g.policy.review(), nil })
+	removeAction.On(host, g.policy.remove)
 	g.addPlanMode()
 }
 
-// setMode picks one of the three, so any other than Plan also ends plan mode.
+// setMode picks one of the modes, so any other than Plan also ends plan mode.
 func (g *gate) setMode(_ context.Context, word Mode) error {
 	mode, err := ParseMode(string(word))
 	if err != nil {
@@ -142,13 +155,19 @@ func (g *gate) permissionCommand(ctx context.Context, word string) error {
 			return nil
 		}
 	}
+	verb := strings.ToLower(strings.TrimSpace(word))
 	switch mode, err := ParseMode(word); {
-	case strings.EqualFold(strings.TrimSpace(word), "forget"):
+	case verb == "rules":
+		return g.manageRules(ctx)
+	case verb == "why":
+		g.explainCalls()
+		return nil
+	case verb == "forget":
 		g.policy.forget()
 		g.host.Notify(protocol.SeverityInfo, "What was allowed for this session is forgotten.")
 		return nil
 	case err != nil:
-		return fmt.Errorf("/permission takes ask, full, plan or forget, not %q", word)
+		return fmt.Errorf("/permission takes ask, edits, full, plan, rules, why or forget, not %q", word)
 	case mode == Plan:
 		return g.switchPlanning(true)
 	default:
@@ -169,6 +188,9 @@ func (g *gate) pickMode(ctx context.Context) string {
 	for _, mode := range modeChoices {
 		question.Options = append(question.Options, protocol.Option{Label: mode.Name, Description: mode.Description})
 	}
+	question.Options = append(question.Options,
+		protocol.Option{Label: "Rules", Description: "List and remove rules"},
+		protocol.Option{Label: "Why", Description: "See how the last calls were judged"})
 	if len(now.grants) > 0 {
 		question.Code = []protocol.Span{{Text: "# Allowed for this session\n" + strings.Join(now.scopes(), "\n")}}
 		question.Options = append(question.Options, protocol.Option{

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"archimedes/internal/plugins/permission/rulefile"
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/i18n"
@@ -31,6 +32,10 @@ type places struct {
 	budget int
 	// sandbox is nil unless the agent is confined. It looks only when it is called.
 	sandbox func() *sandbox.Policy
+	// credentials looks only when a call shows a file.
+	credentials func() *sandbox.Policy
+	// applied has the rules that have spared the call a question.
+	applied []rulefile.Rule
 }
 
 func newPlaces(env environ.Env, agentDir, project, workDir string) *places {
@@ -40,6 +45,7 @@ func newPlaces(env environ.Env, agentDir, project, workDir string) *places {
 		values: map[string][]script.Word{}, budget: lookUps, agentDir: agentDir,
 	}
 	p.configuration = sync.OnceValue(p.findConfiguration)
+	p.credentials = sync.OnceValue(p.findCredentials)
 	for _, dir := range []string{"/tmp", env.Get("TMPDIR"), env.Get("TEMP")} {
 		if dir != "" {
 			p.temps = append(p.temps, resolve(workDir, dir))

@@ -3,7 +3,6 @@ package permission
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -23,9 +22,13 @@ const (
 
 	approve      = "Approve"
 	keepPlanning = "Keep planning"
+	editPlan     = "Edit the plan"
+	startFresh   = "Start fresh"
 
 	planBegun = "Plan mode is on. Read and search, but change nothing: edits are refused, and so may be any command that " +
 		"is not plainly read-only. "
+	planBegunConfined = "Plan mode is on. Read and search, but change nothing: edits are refused. Any command may run, " +
+		"such as a test, but the project is read-only for it and it has no network. "
 	planEnded = "Plan mode is over. You may change files again."
 )
 
@@ -35,7 +38,7 @@ type storedPlan struct {
 }
 
 type planArgs struct {
-	Plan string `json:"plan" jsonschema:"The whole plan, in Markdown"`
+	Plan string `json:"plan" jsonschema:"Markdown"`
 }
 
 func (a planArgs) Validate() error {
@@ -49,6 +52,8 @@ func (a planArgs) Validate() error {
 type PlanDetails struct {
 	Approved bool   `json:"approved"`
 	Feedback string `json:"feedback,omitzero"`
+	// Edited is the plan as the person left it, if they changed it.
+	Edited string `json:"edited,omitzero"`
 }
 
 func (g *gate) addPlanMode() {
@@ -61,9 +66,10 @@ func (g *gate) addPlanMode() {
 	// It counts as a change, so that the calls after it wait for the person's answer.
 	g.host.AddTool(tool.Define(tool.Tool{
 		Tool: llm.Tool{
-			Name: planTool, Description: "Offer your finished plan to the user. Their approval ends plan mode.",
+			Name: planTool, Description: "Only in plan mode: offer your plan for approval.",
 		},
-		Usable: func() bool { return g.policy.now().planning && g.host.Info().Attended },
+		// Also outside plan mode, since a change in the list of tools would empty the provider's cache.
+		Usable: func() bool { return g.host.Info().Attended },
 		// What the person edits while they read the plan is not its doing.
 		Writes: func(jsonx.Value) []string { return []string{} },
 	}, g.offerPlan))
@@ -118,18 +124,22 @@ func (g *gate) brief(context.Context, *llm.Message) []*llm.Message {
 	planning, info, branch := g.policy.now().planning, g.host.Info(), g.host.Branch()
 	_ = g.storePlanning(branch, planning) // the flag, or a move in the tree, may have left the branch without it
 	var text string
+	begun := planBegun
+	if planning && !g.host.Info().Guest && g.policy.now().confines() {
+		begun = planBegunConfined
+	}
 	switch {
 	case !planning && !wasBriefed(branch):
 		return nil
 	case !planning:
 		text = planEnded
 	case info.Depth > 0:
-		text = planBegun + "Report what you find."
+		text = begun + "Report what you find."
 	case info.Attended:
-		text = planBegun + "Work out a concrete plan, then call " + planTool +
+		text = begun + "Work out a concrete plan, then call " + planTool +
 			" with it, or give it as your answer if you lack that tool."
 	default:
-		text = planBegun + "Work out a concrete plan, and give it as your answer."
+		text = begun + "Work out a concrete plan, and give it as your answer."
 	}
 	return []*llm.Message{{
 		Role: llm.RoleCustom, CustomType: planEntry, Content: llm.Content{llm.Text(text)}, Timestamp: llm.Now(),
@@ -149,37 +159,4 @@ func wasBriefed(branch []*session.Entry) bool {
 		}
 	}
 	return false
-}
-
-func (g *gate) offerPlan(ctx context.Context, _ tool.Call, args planArgs) (tool.Result, error) {
-	answers, err := g.host.Ask(ctx, protocol.Form{Title: "Plan mode", Questions: []protocol.Question{{
-		Kind: protocol.Select, Title: "Go ahead with this plan?", Detail: args.Plan,
-		Options: []protocol.Option{
-			{Label: approve, Description: "Leave plan mode and do it"},
-			{Label: keepPlanning, Description: "Say what should change", Blank: &protocol.Blank{
-				Placeholder: "Your feedback",
-			}},
-		},
-	}}})
-	var details PlanDetails
-	text := "The plan is not approved, and plan mode stays on. Stop, and wait for the user."
-	switch {
-	case errors.Is(err, plugin.ErrNobody):
-		text = "Nobody is there to approve the plan. Give it as your answer."
-	case errors.Is(err, plugin.ErrDismissed):
-	case err != nil:
-		return tool.Result{}, err
-	case answers[0].Chosen[0] == approve:
-		if err := g.setPlanning(false); err != nil {
-			return tool.Result{}, err
-		}
-		details.Approved, text = true, "The user approved the plan, and plan mode is over. Carry it out now."
-	case strings.TrimSpace(answers[0].Written[keepPlanning]) != "":
-		details.Feedback = answers[0].Written[keepPlanning]
-		text = fmt.Sprintf("Plan mode stays on. Revise the plan and offer it again. The user says: %s",
-			details.Feedback)
-	}
-	result := tool.Text(text)
-	result.Details = offerDetails.Encode(details)
-	return result, nil
 }

@@ -16,6 +16,9 @@ type policy struct {
 	// covers them spares the person the question.
 	turn chan struct{}
 
+	saved    savedRules
+	verdicts verdicts
+
 	mu      sync.Mutex
 	state   policyState
 	session string
@@ -31,6 +34,8 @@ type policyState struct {
 	grants             []scope
 	patterns           func() patterns
 	sandbox            sandboxSettings
+	// saved is empty but in what withRules returns, whose grants include those that are saved.
+	saved ruleSet
 	// holds ends with the next change.
 	holds context.Context
 }
@@ -46,9 +51,12 @@ type State struct {
 
 func (s State) modeState() plugin.ModeState {
 	state := plugin.ModeState{Current: "ask", Chosen: string(s.Chosen), Temporary: s.Plan}
-	if s.Plan {
+	switch {
+	case s.Plan:
 		state.Current = "plan"
-	} else if s.Mode == Full {
+	case s.Mode == Edits:
+		state.Current = "edits"
+	case s.Mode == Full:
 		state.Current = "full"
 	}
 	return state
@@ -72,6 +80,7 @@ func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
 		s.sandbox = readSandboxSettings(root)
 		if session != p.session {
 			p.session, s.planning, s.grants = session, planning, nil
+			p.verdicts.clear()
 		}
 		s.root, s.patterns, s.configured = root, patterns, Mode(defaultMode.Get(root))
 	})
@@ -105,6 +114,9 @@ func (p *policy) forget() { p.change(func(s *policyState) { s.grants = nil }) }
 
 func (s policyState) mode() Mode { return cmp.Or(s.chosen, s.configured) }
 
+// asks reports whether anything is asked about at all.
+func (s policyState) asks() bool { return s.planning || s.mode() != Full }
+
 func (s policyState) scopes() []string {
 	texts := make([]string, len(s.grants))
 	for i, grant := range s.grants {
@@ -122,12 +134,18 @@ func (s policyState) status() string {
 		return "plan mode"
 	case s.mode() == Full:
 		return "full access"
+	case s.mode() == Edits:
+		return "asks before edits"
 	}
 	return ""
 }
 
 func (s policyState) describe() i18n.ID {
-	switch full := s.mode() == Full; {
+	switch full, edits := s.mode() == Full, s.mode() == Edits; {
+	case s.planning && edits:
+		return "Plan mode is on. Once /plan ends it, the agent asks before each edit."
+	case edits:
+		return "The agent asks before each edit, and before what is dangerous."
 	case s.planning && full:
 		return "Plan mode is on. Once /plan ends it, the agent has full access, and does not ask."
 	case s.planning:

@@ -183,8 +183,11 @@ func TestFilesAreJudgedWhereTheyLead(t *testing.T) {
 		"src/new/a.go": "src/new/a.go", "near/a.go": "near/a.go → src/a.go", "../project2/a": "«~/project2/a»",
 		"away/a": "«away/a → ~/notes/a»", "dangling": "«dangling → ~/missing»",
 	} {
-		assert.Equal(t, want,
-			shown(judgeFiles(tool.Call{Name: "write", Writes: []string{filepath.Join(where.project, name)}}, where)))
+		call := tool.Call{Name: "write", Writes: []string{filepath.Join(where.project, name)}}
+		r, err := describeCall(call, where)
+		require.NoError(t, err)
+		r.concerns = judgeFiles(call, r.text, where)
+		assert.Equal(t, want, shown(r))
 	}
 }
 
@@ -208,9 +211,9 @@ func TestConfigurationIsFoundBehindLinksAndPointers(t *testing.T) {
 		".pi/a": true, "setup/a": true, "h/pre-commit": true, "store/config": true, "check.sh": true, ".git": true,
 		"agent/settings.json": true, ".MCP.json": true, "store/index": false, "src/config": false,
 	} {
-		assert.Equal(t, asks, judgeFiles(tool.Call{Writes: []string{in(name)}}, fresh()).concerns != nil, name)
+		assert.Equal(t, asks, judgeFiles(tool.Call{Writes: []string{in(name)}}, "", fresh()) != nil, name)
 		viaGateway := []byte(`{"tool": "write_file", "args": {"path": "` + name + `", "content": ".pi/a"}}`)
-		assert.Equal(t, asks, judgeFiles(tool.Call{Args: viaGateway}, fresh()).concerns != nil, name)
+		assert.Equal(t, asks, judgeFiles(tool.Call{Args: viaGateway}, "", fresh()) != nil, name)
 	}
 }
 

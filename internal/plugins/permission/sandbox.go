@@ -82,7 +82,7 @@ func (s policyState) confines() bool {
 
 // confine puts a command in the sandbox, unless its call was let out.
 func (g *gate) confine(_ context.Context, line string, other *sandbox.Policy) (*sandbox.Policy, error) {
-	now := g.policy.now()
+	now := g.policy.withRules()
 	if _, released := g.released.LoadAndDelete(line); released || !now.confines() {
 		return other, nil
 	}

@@ -6,49 +6,85 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
+	"archimedes/internal/plugins/permission/rulefile"
 	"archimedes/internal/sys/shell"
 	"archimedes/internal/sys/shell/script"
 )
 
-// scope is what a grant covers: simple commands, as in `git push --force *`, or files, as in `> ~/notes/*`.
+// scope is what a rule is about: simple commands, as in `git push --force *`, files to write, as in `> ~/notes/*`,
+// files to read, as in `< .env`, or tools, as in `tool github/*`.
 type scope struct {
 	text    string
 	command *script.Command
 	files   script.Word
+	reads   string
+	tool    string
 	// leaves says that the commands may also run outside the sandbox.
 	leaves bool
+	// rule is the one that it is a part of.
+	rule rulefile.Rule
 }
 
 // parseScopes reads scopes as a shell would, so quotes and semicolons mean what a person expects.
 func parseScopes(text string) (scopes []scope, err error) {
 	read := script.Read(text)
 	for _, c := range read.Commands {
-		if c.Program != "" && len(c.Under) == 0 {
-			scopes = append(scopes, scope{text: text[c.Span.Start:c.Span.End], command: c})
+		switch written := text[c.Span.Start:c.Span.End]; {
+		case c.Program == "" || len(c.Under) > 0:
+		case c.Name.Text == "tool" && len(c.Args) == 1:
+			scopes = append(scopes, scope{text: written, tool: c.Args[0].Text})
+		default:
+			scopes = append(scopes, scope{text: written, command: c})
 		}
 		for _, redirect := range c.Redirects {
-			scopes = append(scopes, scope{text: text[redirect.Span.Start:redirect.Span.End], files: redirect.Target})
+			written, target := text[redirect.Span.Start:redirect.Span.End], redirect.Target
+			if below, inHome := strings.CutPrefix(target.Text, "${HOME}/"); inHome {
+				target.Text = "~/" + below
+			}
+			switch {
+			case target.Text == "":
+			case redirect.Writes:
+				scopes = append(scopes, scope{text: written, files: target})
+			default:
+				scopes = append(scopes, scope{text: written, reads: target.Text})
+			}
 		}
 	}
 	if len(scopes) == 0 ||
 		slices.ContainsFunc(read.Gaps, func(gap script.Gap) bool { return gap.Kind == script.BadSyntax }) {
-		return nil, fmt.Errorf("%q is no scope. One starts with a program, as in git push *, or is like > ~/notes/*",
-			text)
+		return nil, fmt.Errorf(
+			"%q is no scope. One is like git push *, > ~/notes/*, < .env or tool github/*", text)
 	}
 	return scopes, nil
 }
 
 func (s policyState) ungranted(concerns []concern, where *places) []concern {
 	return slices.DeleteFunc(concerns, func(c concern) bool {
-		return slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.covers(c, where) })
+		at := slices.IndexFunc(s.grants, func(grant scope) bool { return grant.covers(c, where) })
+		if at >= 0 {
+			where.noteApplied(s.grants[at].rule)
+		}
+		return at >= 0
 	})
 }
 
-func (s scope) covers(c concern, where *places) bool {
-	if s.command == nil {
-		return c.file != "" && where.matches(s.files.Text, c.file)
+func (p *places) noteApplied(rule rulefile.Rule) {
+	if !slices.Contains(p.applied, rule) {
+		p.applied = append(p.applied, rule)
 	}
-	if c.command == nil || c.command.Program != s.command.Program {
+}
+
+func (s scope) covers(c concern, where *places) bool {
+	switch {
+	case s.tool != "":
+		return len(c.tools) > 0 && wildcard(s.tool, c.tools[0])
+	case s.reads != "":
+		return c.read != "" && where.matches(s.reads, c.read)
+	case s.command == nil:
+		return c.file != "" && where.matches(s.files.Text, c.file)
+	case c.command == nil || c.command.Program != s.command.Program:
 		return false
 	}
 	want, given := script.ReadFlags(s.command.Args, ""), script.ReadFlags(c.command.Args, "")
@@ -98,7 +134,7 @@ func (p *places) matches(pattern, file string) bool {
 		return within(resolve(p.project, p.env.Abs(p.project, shell.NativePath(dir+"/"))), file)
 	}
 	pattern = resolve(p.project, p.env.Abs(p.project, shell.NativePath(pattern)))
-	matched, _ := path.Match(pattern, file)
+	matched, _ := doublestar.PathMatch(pattern, file)
 	return matched || pattern == file
 }
 

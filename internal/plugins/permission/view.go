@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"context"
 
 	"archimedes/internal/sys/jsonx"
@@ -58,7 +59,7 @@ func drawOffer(call view.ToolView, s term.Screen) (lines []string) {
 		return nil
 	}
 	if details.Approved || call.Expanded || details.Feedback == "" {
-		lines = append(markdown.Render(args.Plan, s, markdown.Style{}), "")
+		lines = append(markdown.Render(cmp.Or(details.Edited, args.Plan), s, markdown.Style{}), "")
 	}
 	switch {
 	case details.Approved:

@@ -1,18 +1,27 @@
-import { ClipboardList, Eraser, ShieldCheck, ShieldOff } from "lucide-preact";
+import { ClipboardList, Eraser, FileDiff, ListChecks, ShieldCheck, ShieldOff } from "lucide-preact";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { useChat } from "../chat/store";
 import { t } from "../i18n";
 import { Choices, type Choice } from "../kit/Choices";
 import { Button } from "../kit/controls";
 import { Popover } from "../kit/Popover";
 import { attempt } from "../kit/toasts";
+import { PermissionReview } from "./PermissionReview";
 
 export function PermissionPicker(): VNode | null {
   const chat = useChat();
   const state = chat.plugin("permission").value;
+  const [reviewing, setReviewing] = useState(false);
   if (!state) return null;
   const modes = [
     { mode: "AskForApproval", icon: ShieldCheck, label: t("Ask"), description: t("Ask before what is dangerous") },
+    {
+      mode: "AskForEdits",
+      icon: FileDiff,
+      label: t("Edits"),
+      description: t("Also ask before each edit, with its diff"),
+    },
     { mode: "FullAccess", icon: ShieldOff, label: t("Full access"), description: t("Allow everything") },
     { mode: "Plan", icon: ClipboardList, label: t("Plan"), description: t("Only read, until you approve a plan") },
   ] as const;
@@ -22,6 +31,12 @@ export function PermissionPicker(): VNode | null {
     current: mode === current.mode,
     choose: () => attempt(chat.act("permission.mode", mode)),
   }));
+  choices.push({
+    icon: ListChecks,
+    label: t("Rules and recent calls"),
+    description: t("Remove a rule, or see why a call was judged as it was"),
+    choose: () => setReviewing(true),
+  });
   if (state.grants.length > 0) {
     choices.push({
       icon: Eraser,
@@ -31,23 +46,26 @@ export function PermissionPicker(): VNode | null {
     });
   }
   return (
-    <Popover
-      label={t("Permissions")}
-      opener={(opener) => (
-        <Button
-          {...opener}
-          kind="quiet"
-          icon={current.icon}
-          class="permission-picker"
-          data-mode={current.mode}
-          aria-label={t("Permissions: {mode}", { mode: current.label })}
-          title={current.description}
-        >
-          <span class="ellipsis">{current.label}</span>
-        </Button>
-      )}
-    >
-      {(close) => <Choices label={t("Permissions")} choices={choices} close={close} />}
-    </Popover>
+    <>
+      <Popover
+        label={t("Permissions")}
+        opener={(opener) => (
+          <Button
+            {...opener}
+            kind="quiet"
+            icon={current.icon}
+            class="permission-picker"
+            data-mode={current.mode}
+            aria-label={t("Permissions: {mode}", { mode: current.label })}
+            title={current.description}
+          >
+            <span class="ellipsis">{current.label}</span>
+          </Button>
+        )}
+      >
+        {(close) => <Choices label={t("Permissions")} choices={choices} close={close} />}
+      </Popover>
+      {reviewing && <PermissionReview close={() => setReviewing(false)} />}
+    </>
   );
 }

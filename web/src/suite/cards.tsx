@@ -124,7 +124,7 @@ function askCard(row: Row): Partial<Card> {
 function planCard(row: Row): Partial<Card> {
   const head = { icon: ClipboardList, title: t("Plan") };
   if (row.failed) return head;
-  const { approved, feedback } = Object(row.details) as Partial<permission.PlanDetails>;
+  const { approved, feedback, edited } = Object(row.details) as Partial<permission.PlanDetails>;
   return {
     ...head,
     framed: true,
@@ -132,7 +132,7 @@ function planCard(row: Row): Partial<Card> {
     note: !row.live && (approved ? t("Approved") : [t("Not approved"), feedback].filter(Boolean).join(" · ")),
     body: () => (
       <div class="plan">
-        <Markdown text={member(row.args, "plan")} />
+        <Markdown text={edited ?? member(row.args, "plan")} />
       </div>
     ),
   };

@@ -26,8 +26,17 @@ type Diff struct {
 }
 
 // Diff describes the change to the file of that name.
-func (c Change) Diff(name string) Diff {
-	hunks := c.hunks()
+func (c Change) Diff(name string) Diff { return c.describe(name, c.hunks()) }
+
+// Compare describes how two contents of a file differ. It is empty if they do not.
+func Compare(name, before, after string) Diff {
+	if before == after {
+		return Diff{}
+	}
+	return Change{Before: before, After: after}.describe(name, compare(linesOf(before), linesOf(after)))
+}
+
+func (c Change) describe(name string, hunks []hunk) Diff {
 	w := diffWriter{oldLines: linesOf(c.Before), newLines: linesOf(c.After)}
 	w.numberWidth = len(strconv.Itoa(max(len(w.oldLines), len(w.newLines))))
 	fmt.Fprintf(&w.patch, "--- %s\n+++ %s\n", name, name)

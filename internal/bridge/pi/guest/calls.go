@@ -65,9 +65,7 @@ func (c *Calls) Vet(ctx context.Context, call tool.Call, readOnly bool) (writes 
 	if prepared, err := c.Prepare(call.Name, call.Args); err == nil {
 		call.Args = prepared
 	}
-	if t.Writes != nil {
-		call.Writes = t.Writes(call.Args)
-	}
+	t.Annotate(&call)
 	lasting, end := context.WithCancel(c.runs.current())
 	defer context.AfterFunc(ctx, end)()
 	c.vetted.Store(call.ID, &vettedCall{call, end})

@@ -29,15 +29,14 @@ export function Question(props: QuestionProps): VNode {
         </p>
         {code && (
           <pre class="form-code">
-            {question.code?.map(({ text, marked }) =>
-              marked ? (
-                <mark>
+            {question.code?.map(({ text, marked, added, removed }) => {
+              const Tag = marked ? "mark" : added ? "ins" : removed ? "del" : "span";
+              return (
+                <Tag>
                   <Spelled text={text} />
-                </mark>
-              ) : (
-                <Spelled text={text} />
-              ),
-            )}
+                </Tag>
+              );
+            })}
           </pre>
         )}
         {link && (

@@ -83,6 +83,16 @@ func addressIn(code []protocol.Span) string {
 	return text
 }
 
+func roleOf(span protocol.Span) theme.Role {
+	switch {
+	case span.Added:
+		return theme.ToolDiffAdded
+	case span.Removed:
+		return theme.ToolDiffRemoved
+	}
+	return theme.Text
+}
+
 // drawCode breaks lines at the edge, not between words, so that no character goes unseen.
 func drawCode(spans []protocol.Span, s term.Screen) (lines []string, firstMarked int) {
 	lines, firstMarked = []string{""}, -1
@@ -94,7 +104,7 @@ func drawCode(spans []protocol.Span, s term.Screen) (lines []string, firstMarked
 			if i > 0 {
 				lines, column = append(lines, ""), 0
 			}
-			styled := s.Theme.Fg(theme.Text, part)
+			styled := s.Theme.Fg(roleOf(span), part)
 			if span.Marked && part != "" {
 				styled = theme.Bold(theme.Underline(s.Theme.Fg(theme.Error, part)))
 				if firstMarked < 0 {

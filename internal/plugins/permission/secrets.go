@@ -1,0 +1,203 @@
+package permission
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"archimedes/internal/sys/i18n"
+	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/sys/shell/script"
+	"archimedes/llm"
+	"archimedes/tool"
+)
+
+const (
+	// printers show the files that they are given. So do searchers, whose first operand is no file.
+	printers = "cat tac nl head tail less more bat batcat base64 base32 xxd od hexdump strings cut sort uniq rev tr " +
+		"paste column fold expand diff comm tee"
+	searchers = "grep egrep fgrep rg ag ack sed awk gawk jq yq"
+)
+
+// holdsSecrets judges a file by its real path, and by the name under which it was asked for.
+func (p *places) holdsSecrets(file, name string) bool {
+	if info, err := os.Stat(file); err != nil || info.IsDir() {
+		return false
+	}
+	return namesSecrets(filepath.Base(name), file) || namesSecrets(filepath.Base(file), file) ||
+		p.credentials().Access(file) == sandbox.Hidden
+}
+
+func namesSecrets(name, file string) bool {
+	name = strings.ToLower(name)
+	switch extension := filepath.Ext(name); {
+	case name == ".env" || strings.HasPrefix(name, ".env."):
+		return !oneOf(extension, ".example .sample .template")
+	case oneOf(strings.TrimSuffix(name, "_sk"), "id_rsa id_dsa id_ecdsa id_ed25519"):
+		return true
+	default:
+		return (oneOf(extension, ".pem .key") || strings.HasPrefix(name, "id_")) && isPrivateKey(file)
+	}
+}
+
+func isPrivateKey(path string) bool {
+	const longestBundle = 256 << 10
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // opening a pipe would wait
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, longestBundle))
+	return bytes.Contains(head, []byte("PRIVATE KEY"))
+}
+
+// findCredentials returns what every sandbox hides. It holds for the tools also where there is none.
+func (p *places) findCredentials() *sandbox.Policy {
+	c := &confinement{where: p}
+	c.showAgentDir()
+	c.hideCredentials()
+	return &c.Policy
+}
+
+// secretsShown has a concern for each file of secrets that a call would show the model.
+func secretsShown(call tool.Call, text string, where *places) (concerns []concern) {
+	add := func(file string, span script.Span) {
+		concerns = append(concerns, concern{
+			reason: i18n.New("shows {path}, which may hold secrets", where.short(file)),
+			span:   span, read: file, scope: "< " + quote(where.short(file)),
+		})
+	}
+	if call.Name != "bash" {
+		files := call.Reads
+		if call.Reaches != nil {
+			files = pathsIn(call, where)
+		}
+		for _, name := range files {
+			if file := resolve(where.workDir, name); where.holdsSecrets(file, name) {
+				add(file, script.Span{End: len(text)})
+			}
+		}
+		return concerns
+	}
+	read := script.Read(text)
+	where.learn(read)
+	for _, c := range read.Commands {
+		for _, word := range printed(c) {
+			for _, file := range where.files(c.Dir, word) {
+				if where.holdsSecrets(file, word.Text) && !feedsVariables(c, read) {
+					add(file, c.Span)
+				}
+			}
+		}
+	}
+	return concerns
+}
+
+// feedsVariables reports whether a command's output goes into variables, as in export $(cat .env).
+func feedsVariables(c *script.Command, read script.Script) bool {
+	isFed := func(word script.Word) bool { return slices.Contains(word.From, c) }
+	return slices.ContainsFunc(read.Commands, func(outer *script.Command) bool {
+		switch outer.Program {
+		case "export", "declare":
+			return outer.Span.Start < c.Span.Start && c.Span.End < outer.Span.End
+		case "env", "eval", "source", ".":
+			return slices.ContainsFunc(outer.Args, isFed)
+		}
+		return slices.ContainsFunc(outer.Assigns, func(assign script.Assign) bool { return isFed(assign.Value) })
+	})
+}
+
+// printed returns the files whose content a command shows.
+func printed(c *script.Command) (files []script.Word) {
+	switch {
+	case c.Program == "sed" && has(c, "-i --in-place"),
+		oneOf(c.Program, "grep egrep fgrep rg") && has(c, "-q --quiet -c --count -l --files-with-matches"):
+		return nil
+	case oneOf(c.Program, searchers):
+		files = searched(c)
+	case !oneOf(c.Program, printers):
+		return nil
+	case !oneOf(c.Program, "tee tr"):
+		files = script.ReadFlags(c.Args, "").Operands
+	}
+	for _, redirect := range c.Redirects {
+		if !redirect.Writes {
+			files = append(files, redirect.Target)
+		}
+	}
+	return files
+}
+
+func searched(c *script.Command) []script.Word {
+	const patterns = "-e --regexp --expression -f --file"
+	if oneOf(c.Program, "jq yq") { // whose -e and -C take no value
+		operands := script.ReadFlags(c.Args, "").Operands
+		return operands[min(1, len(operands)):]
+	}
+	flags := script.ReadFlags(c.Args, patterns+" -A -B -C -m -g --glob --include --exclude --exclude-dir")
+	if flags.Has(patterns) || len(flags.Operands) == 0 {
+		return flags.Operands
+	}
+	return flags.Operands[1:]
+}
+
+// lineNumber follows the file's name in each line of a search's result.
+var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\d+: |-\d+- `) })
+
+// screenSearch takes the lines out of a search over a directory that would not be shown of their file alone. It works
+// on the result, since inside Pi the search is not ours.
+func (g *gate) screenSearch(_ context.Context, call tool.Call, result tool.Result) (tool.Result, error) {
+	if call.Name != "grep" || len(call.Reads) != 1 || !isDir(call.Reads[0]) {
+		return result, nil
+	}
+	now := g.policy.withRules()
+	where := g.places(now)
+	guarded := map[string]bool{}
+	var kept, withheld []string
+	for line := range strings.SplitSeq(result.Content.Text(), "\n") {
+		isGuarded := func(number []int) bool {
+			name := line[:number[0]]
+			if unquoted, err := strconv.Unquote(name); err == nil {
+				name = unquoted
+			}
+			if _, known := guarded[name]; !known {
+				guarded[name] = now.guardsReading(filepath.Join(call.Reads[0], name), call.Reads[0], where)
+				if guarded[name] {
+					withheld = append(withheld, name)
+				}
+			}
+			return guarded[name]
+		}
+		if !slices.ContainsFunc(lineNumber().FindAllStringIndex(line, -1), isGuarded) {
+			kept = append(kept, line)
+		}
+	}
+	if withheld == nil {
+		return result, nil
+	}
+	note := fmt.Sprintf("[Lines of %s are left out: reading them is up to the user.]", strings.Join(withheld, ", "))
+	text := strings.TrimSpace(strings.Join(kept, "\n") + "\n\n" + note)
+	return tool.Result{Content: llm.Content{llm.Text(text)}, IsError: result.IsError}, nil
+}
+
+// guardsReading reports whether reading a file takes more than the search of a directory was allowed.
+func (s policyState) guardsReading(name, dir string, where *places) bool {
+	file := resolve(where.workDir, name)
+	if _, denied := firstCatch(s.saved.deny, use{named: file}, where); denied || !s.asks() {
+		return denied
+	}
+	_, asks := firstCatch(s.saved.ask, use{named: file}, where)
+	_, asked := firstCatch(s.saved.ask, use{named: resolve(where.workDir, dir)}, where)
+	return asks && !asked || where.holdsSecrets(file, name) && len(s.ungranted([]concern{{read: file}}, where)) > 0
+}

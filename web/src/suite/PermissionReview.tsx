@@ -1,0 +1,67 @@
+import { Trash2 } from "lucide-preact";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { useChat } from "../chat/store";
+import { fromGo, t } from "../i18n";
+import { Badge, IconButton, Notice, Spinner } from "../kit/controls";
+import { Dialog } from "../kit/Dialog";
+import { attempt } from "../kit/toasts";
+import type { permission } from "../wire/types.gen";
+import { Spelled } from "./Spelled";
+
+const tones = { deny: "danger", ask: "warning", allow: "success", unsandboxed: "neutral" } as const;
+
+/** The rules that hold, and how the latest calls were judged. */
+export function PermissionReview({ close }: { close: () => void }): VNode {
+  const chat = useChat();
+  const [review, setReview] = useState<permission.Review>();
+  const load = async (): Promise<void> => setReview(await chat.act("permission.review", null));
+  useEffect(() => attempt(load()), []);
+  return (
+    <Dialog title={t("Rules and recent calls")} size="drawer" onClose={close}>
+      {review ? (
+        <div class="permission-review">
+          {review.problem && <Notice tone="danger">{review.problem}</Notice>}
+          <h3>{t("Rules")}</h3>
+          <ul aria-label={t("Rules")}>
+            {review.rules.map(({ rule, from }) => (
+              <li>
+                <Badge tone={tones[rule.list]}>{rule.list}</Badge>
+                <Entry code={rule.text} note={fromGo(from)} />
+                <IconButton
+                  icon={Trash2}
+                  label={t("Remove {rule}", { rule: rule.text })}
+                  onClick={() => attempt(chat.act("permission.remove", rule).then(load))}
+                />
+              </li>
+            ))}
+          </ul>
+          <p class="muted">{t("Your rules are saved in {file}", { file: review.file })}</p>
+          <h3>{t("Recent calls")}</h3>
+          <ul aria-label={t("Recent calls")}>
+            {review.calls.toReversed().map(({ agent, call, allowed, why }) => (
+              <li>
+                <Badge tone={allowed ? "success" : "danger"}>{allowed ? t("Allowed") : t("Not run")}</Badge>
+                <Entry code={agent ? `${agent}: ${call}` : call} note={fromGo(why)} />
+              </li>
+            ))}
+          </ul>
+          {review.calls.length === 0 && <p class="muted">{t("No call has been judged yet.")}</p>}
+        </div>
+      ) : (
+        <Spinner />
+      )}
+    </Dialog>
+  );
+}
+
+function Entry({ code, note }: { code: string; note: string }): VNode {
+  return (
+    <div>
+      <code>
+        <Spelled text={code} />
+      </code>
+      <p class="muted">{note}</p>
+    </div>
+  );
+}
