@@ -76,7 +76,7 @@ func TestTheGateAsksInATerminal(t *testing.T) {
 
 func TestAPlanIsSentBackAndThenApproved(t *testing.T) {
 	w := quietWorld(t, nil)
-	w.model.Play(writing("cache.go"), running("ls && touch notes"), call("offer_plan", object{"plan": "Cache it."}),
+	w.model.Play(writing("cache.go"), running("# unsandboxed\nls && touch notes"), call("offer_plan", object{"plan": "Cache it."}),
 		call("offer_plan", object{"plan": cachePlan}), writing("cache.go"))
 	s := w.terminal(100, 32)
 	s.send("\x1b\x10") // Ctrl+Alt+P, as a terminal without the kitty protocol sends it
@@ -137,7 +137,7 @@ func TestPlanModeBeatsGrantsAndOutlivesTheProcess(t *testing.T) {
 	usual := w.lastRequest()
 
 	w.write("build/x", "old")
-	w.model.Play(running("rm -rf build"))
+	w.model.Play(running("# unsandboxed\nrm -rf build"))
 	c.do("prompt", "message", "/permission FULL")
 	c.send("prompt", "message", "/plan Clean again")
 	assert.Equal(t, []any{"Allow once", "Refuse"}, c.reply("select", "cancelled", true)["options"])

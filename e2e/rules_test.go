@@ -77,15 +77,16 @@ func TestPathRulesBindTheSandbox(t *testing.T) {
 		w.write("vault/a", "hush")
 		w.write("kept/a", "old")
 		note := w.write("../notes/a", "old")
-		w.writeJSON(w.rulesFile(), object{"allow": []string{"> ~/notes/*"}, "deny": []string{"< ~/vault", "< vault", "> kept/*"}})
+		w.writeJSON(w.rulesFile(), object{"allow": []string{"> ~/notes/*", "> a"}, "deny": []string{"< ~/vault", "< vault", "> kept/*"}})
 		told := w.results(launcher, nil,
 			w.inFile("sh", "cat ~/vault/a"), w.inFile("sh", "cat vault/a"), w.inFile("sh", "echo new >kept/a"),
-			w.inFile("sh", "echo new >~/notes/a"))
+			w.inFile("sh", "echo new >~/notes/a"), "sed -i s/a/b/ a")
 		if !strings.HasSuffix(t.Name(), "landlock_only") { // which hides nothing where it lets commands write
 			assert.NotContains(t, told[0]+told[1], "hush")
 		}
 		assert.Equal(t, "old", w.read("kept/a"))
 		assert.Equal(t, "new\n", w.read(note))
+		assert.Equal(t, "b\n", w.read("a"), "a file that is allowed can still be replaced")
 	})
 }
 

@@ -178,6 +178,8 @@ func (c *confinement) openGranted(grants []scope) {
 		}
 		pattern := c.where.env.Abs(c.where.project, shell.NativePath(strings.TrimSuffix(grant.files.Text, "/*")))
 		matches, _ := filepath.Glob(pattern)
-		c.add(sandbox.Write, matches...)
+		// A rule makes a mount point, which could be neither replaced nor moved.
+		isOpen := func(path string) bool { return c.Access(safefile.RealPath(path)) == sandbox.Write }
+		c.add(sandbox.Write, slices.DeleteFunc(matches, isOpen)...)
 	}
 }

@@ -19,6 +19,7 @@ func (g *gate) offerPlan(ctx context.Context, _ tool.Call, args planArgs) (tool.
 	if !g.policy.now().planning {
 		return tool.Result{}, errors.New("plan mode is off, so there is nothing to approve. Go on with the task")
 	}
+	g.fresh.plan.Store(nil) // this offer replaces any before it
 	plan, answer, err := g.discuss(ctx, args.Plan)
 	var details PlanDetails
 	text := "The plan is not approved, and plan mode stays on. Stop, and wait for the user."

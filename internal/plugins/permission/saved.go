@@ -39,7 +39,7 @@ type readRules struct {
 func ruleFiles(root plugin.Host) (user, project rulefile.File) {
 	info := root.Info()
 	dir := safefile.RealPath(info.WorkDir)
-	return rulefile.OfUser(info.AgentDir, root.Env().Home(), dir), rulefile.OfProject(dir)
+	return rulefile.OfUser(info.AgentDir, root.Shell("").Env.Home(), dir), rulefile.OfProject(dir)
 }
 
 func (s *savedRules) load(root plugin.Host) ruleSet {

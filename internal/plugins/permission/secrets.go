@@ -2,21 +2,15 @@ package permission
 
 import (
 	"bytes"
-	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/script"
-	"archimedes/llm"
 	"archimedes/tool"
 )
 
@@ -95,7 +89,7 @@ func secretsShown(call tool.Call, text string, where *places) (concerns []concer
 	for _, c := range read.Commands {
 		for _, word := range printed(c) {
 			for _, file := range where.files(c.Dir, word) {
-				if where.holdsSecrets(file, word.Text) && !feedsVariables(c, read) {
+				if where.holdsSecrets(file, word.Text) && !isConsumed(c, read) {
 					add(file, c.Span)
 				}
 			}
@@ -104,13 +98,15 @@ func secretsShown(call tool.Call, text string, where *places) (concerns []concer
 	return concerns
 }
 
-// feedsVariables reports whether a command's output goes into variables, as in export $(cat .env).
-func feedsVariables(c *script.Command, read script.Script) bool {
+// isConsumed reports whether a command's output goes into variables, as in export $(cat .env), or into a sum.
+func isConsumed(c *script.Command, read script.Script) bool {
 	isFed := func(word script.Word) bool { return slices.Contains(word.From, c) }
 	return slices.ContainsFunc(read.Commands, func(outer *script.Command) bool {
 		switch outer.Program {
 		case "export", "declare":
 			return outer.Span.Start < c.Span.Start && c.Span.End < outer.Span.End
+		case "wc", "cksum", "md5sum", "shasum", "sha1sum", "sha256sum":
+			return slices.Contains(outer.Piped, c)
 		case "env", "eval", "source", ".":
 			return slices.ContainsFunc(outer.Args, isFed)
 		}
@@ -150,54 +146,4 @@ func searched(c *script.Command) []script.Word {
 		return flags.Operands
 	}
 	return flags.Operands[1:]
-}
-
-// lineNumber follows the file's name in each line of a search's result.
-var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\d+: |-\d+- `) })
-
-// screenSearch takes the lines out of a search over a directory that would not be shown of their file alone. It works
-// on the result, since inside Pi the search is not ours.
-func (g *gate) screenSearch(_ context.Context, call tool.Call, result tool.Result) (tool.Result, error) {
-	if call.Name != "grep" || len(call.Reads) != 1 || !isDir(call.Reads[0]) {
-		return result, nil
-	}
-	now := g.policy.withRules()
-	where := g.places(now)
-	guarded := map[string]bool{}
-	var kept, withheld []string
-	for line := range strings.SplitSeq(result.Content.Text(), "\n") {
-		isGuarded := func(number []int) bool {
-			name := line[:number[0]]
-			if unquoted, err := strconv.Unquote(name); err == nil {
-				name = unquoted
-			}
-			if _, known := guarded[name]; !known {
-				guarded[name] = now.guardsReading(filepath.Join(call.Reads[0], name), call.Reads[0], where)
-				if guarded[name] {
-					withheld = append(withheld, name)
-				}
-			}
-			return guarded[name]
-		}
-		if !slices.ContainsFunc(lineNumber().FindAllStringIndex(line, -1), isGuarded) {
-			kept = append(kept, line)
-		}
-	}
-	if withheld == nil {
-		return result, nil
-	}
-	note := fmt.Sprintf("[Lines of %s are left out: reading them is up to the user.]", strings.Join(withheld, ", "))
-	text := strings.TrimSpace(strings.Join(kept, "\n") + "\n\n" + note)
-	return tool.Result{Content: llm.Content{llm.Text(text)}, IsError: result.IsError}, nil
-}
-
-// guardsReading reports whether reading a file takes more than the search of a directory was allowed.
-func (s policyState) guardsReading(name, dir string, where *places) bool {
-	file := resolve(where.workDir, name)
-	if _, denied := firstCatch(s.saved.deny, use{named: file}, where); denied || !s.asks() {
-		return denied
-	}
-	_, asks := firstCatch(s.saved.ask, use{named: file}, where)
-	_, asked := firstCatch(s.saved.ask, use{named: resolve(where.workDir, dir)}, where)
-	return asks && !asked || where.holdsSecrets(file, name) && len(s.ungranted([]concern{{read: file}}, where)) > 0
 }

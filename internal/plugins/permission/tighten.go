@@ -156,6 +156,9 @@ func (c *confinement) applyPathRules(grants, denied []scope) {
 					c.Rules[i].Access = sandbox.Read
 				}
 			}
+			if c.Access(file) == sandbox.Hidden {
+				c.add(sandbox.Read, file)
+			}
 		}
 	}
 	for _, rule := range denied {

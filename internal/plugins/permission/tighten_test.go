@@ -97,7 +97,7 @@ func TestOnlyWhatShowsSecretsAsks(t *testing.T) {
 		"source .env", "node --env-file .env a.js", "cp .env.example .env", "export $(grep -v '^#' .env | xargs)",
 		"env $(cat .env) make", "cat .env.example .env.prod.sample id_rsa.pub cert.pem talk.key", "grep .env .gitignore",
 		"grep -q KEY .env", "echo A=1 >>.env", "cat .env.missing", "cat src/*", "ls -l .env", "sed -i s/a/b/ .env",
-		"cat agent/settings.json ~/.ssh/config",
+		"cat agent/settings.json ~/.ssh/config", "cat .env | wc -l",
 	} {
 		assert.False(t, asks(line), line)
 	}
