@@ -16,7 +16,9 @@ import (
 
 const denied = "not run: it is denied by the rule"
 
-func (w *world) rulesFile() string { return filepath.Join(w.agentDir, "archimedes", "permissions.json") }
+func (w *world) rulesFile() string {
+	return filepath.Join(w.agentDir, "archimedes", "permissions.json")
+}
 
 // unattended has the model make one call with nobody there to ask, and returns what it was told.
 func (w *world) unattended(step scripted.Step, args ...string) string {
