@@ -74,7 +74,8 @@ func (f *flags) declare(root *cobra.Command) {
 		s.StringSliceVar(&f.tools.Exclude, "exclude-tools", nil, "withhold the tools that match these `patterns`")
 		s.BoolVar(&f.tools.NoBuiltin, "no-builtin-tools", false, "offer only the tools of plugins")
 		s.BoolVar(&f.tools.None, "no-tools", false, "offer no tools")
-		s.Func("permission", "what the agent asks about: `mode` is ask, edits, full or plan", func(word string) (err error) {
+		const modes = "what the agent asks about: `mode` is ask, edits, full or plan"
+		s.Func("permission", modes, func(word string) (err error) {
 			f.permission, err = permission.ParseMode(word)
 			return err
 		})

@@ -37,7 +37,8 @@ func (g *gate) offerPlan(ctx context.Context, _ tool.Call, args planArgs) (tool.
 	case answer.Chosen[0] == startFresh:
 		g.startOnceSettled(plan)
 		details.Approved = true
-		text = "The user approved the plan, which will be carried out in a fresh context. Call no tool, and just say OK."
+		text = "The user approved the plan, which will be carried out in a fresh context. " +
+			"Call no tool, and just say OK."
 	case strings.TrimSpace(answer.Written[keepPlanning]) != "":
 		details.Feedback = answer.Written[keepPlanning]
 		text = "Plan mode stays on. Revise the plan and offer it again. The user says: " + details.Feedback
@@ -62,11 +63,14 @@ func (g *gate) discuss(ctx context.Context, plan string) (string, protocol.Answe
 	}
 	options := []protocol.Option{
 		{Label: approve, Description: "Leave plan mode and do it"},
-		{Label: keepPlanning, Description: "Say what should change", Blank: &protocol.Blank{Placeholder: "Your feedback"}},
+		{Label: keepPlanning, Description: "Say what should change", Blank: &protocol.Blank{
+			Placeholder: "Your feedback",
+		}},
 		{Label: editPlan, Description: "Change its text yourself"},
 	}
 	if !g.host.Info().Guest {
-		options = append(options, protocol.Option{Label: startFresh, Description: "Do it with only the plan in the context"})
+		options = append(options,
+			protocol.Option{Label: startFresh, Description: "Do it with only the plan in the context"})
 	}
 	for {
 		answer, err := ask(protocol.Question{
@@ -119,9 +123,11 @@ func (g *gate) carryOut(ctx context.Context, plan string) error {
 		moved = err == nil && !switched.Cancelled
 	}
 	if moved {
-		g.host.Notify(protocol.SeverityInfo, "The plan starts in a fresh context. The earlier conversation is in /tree.")
+		g.host.Notify(protocol.SeverityInfo,
+			"The plan starts in a fresh context. The earlier conversation is in /tree.")
 	} else {
-		g.host.Notify(protocol.SeverityWarning, "No fresh context could be started, so the plan goes ahead in this one.")
+		g.host.Notify(protocol.SeverityWarning,
+			"No fresh context could be started, so the plan goes ahead in this one.")
 	}
 	if err := g.setPlanning(false); err != nil {
 		return err

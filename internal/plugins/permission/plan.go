@@ -25,10 +25,10 @@ const (
 	editPlan     = "Edit the plan"
 	startFresh   = "Start fresh"
 
-	planBegun = "Plan mode is on. Read and search, but change nothing: edits are refused, and so may be any command that " +
-		"is not plainly read-only. "
-	planBegunConfined = "Plan mode is on. Read and search, but change nothing: edits are refused. Any command may run, " +
-		"such as a test, but the project is read-only for it and it has no network. "
+	planBegun = "Plan mode is on. Read and search, but change nothing: edits are refused, and so may be any " +
+		"command that is not plainly read-only. "
+	planBegunConfined = "Plan mode is on. Read and search, but change nothing: edits are refused. " +
+		"Any command may run, such as a test, but the project is read-only for it and it has no network. "
 	planEnded = "Plan mode is over. You may change files again."
 )
 

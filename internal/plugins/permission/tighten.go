@@ -29,7 +29,9 @@ func firstCatch(rules []scope, u use, where *places) (rule rulefile.Rule, caught
 func (s scope) catches(u use, where *places) bool {
 	switch {
 	case s.tool != "":
-		return slices.ContainsFunc(u.tools, func(name string) bool { return wildcard(plainName(s.tool), plainName(name)) })
+		return slices.ContainsFunc(u.tools, func(name string) bool {
+			return wildcard(plainName(s.tool), plainName(name))
+		})
 	case s.command != nil && u.unread != "":
 		return spelledIn(s.command, u.unread)
 	case s.command != nil:
@@ -63,7 +65,7 @@ func spelledIn(rule *script.Command, line string) bool {
 	})
 }
 
-// resembles reports whether a command has a rule's program and flags, and its operands in their order, among any others.
+// resembles reports whether a command has a rule's program and flags, and its operands in order, among any others.
 func (p *places) resembles(c, rule *script.Command) bool {
 	if c.Program != rule.Program {
 		return false

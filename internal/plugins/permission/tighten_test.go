@@ -34,7 +34,8 @@ func TestADenyRuleMatchesGenerously(t *testing.T) {
 	for rule, test := range map[string]struct{ caught, free []string }{
 		"git push *": {
 			[]string{
-				"git push", "git -C src push -u origin x", "ls && env A=1 timeout 5 /usr/bin/git push", "sh -c 'git push'",
+				"git push", "git -C src push -u origin x", "ls && env A=1 timeout 5 /usr/bin/git push",
+				"sh -c 'git push'",
 				"echo $(git push)", "xargs git push", "git $verb", "x=git; $x push", "git push\n)",
 			},
 			[]string{"git pull", "git stash push", "git commit -m push", "echo git push", "$CC a.c"},
@@ -42,15 +43,23 @@ func TestADenyRuleMatchesGenerously(t *testing.T) {
 		"git push --force": {
 			[]string{"git push origin main --force", "git push -uf origin x"}, []string{"git push origin main"},
 		},
-		"rm -rf *":           {[]string{"rm -fr a", "rm --recursive -v --force a", "sudo rm -R -f a"}, []string{"rm -f a"}},
+		"rm -rf *": {
+			[]string{"rm -fr a", "rm --recursive -v --force a", "sudo rm -R -f a"}, []string{"rm -f a"},
+		},
 		"kubectl delete *":   {[]string{"kubectl -n prod delete pod a"}, []string{"kubectl get pods"}},
 		"curl *example.com*": {[]string{"curl -s https://example.com/a/b"}, []string{"curl localhost"}},
 		"> src/vault/*": {
-			[]string{"echo >src/vault/b", "cd near && touch vault/b", "rm -r src", "sed -i s/a/b/ src/v*/a", "cp x SRC/Vault"},
+			[]string{
+				"echo >src/vault/b", "cd near && touch vault/b", "rm -r src", "sed -i s/a/b/ src/v*/a",
+				"cp x SRC/Vault",
+			},
 			[]string{"cat src/vault/a", "touch src/vaults", "cp x src"},
 		},
 		"< src/vault": {
-			[]string{"cat near/vault/a", "wc <src/vault/a", "curl -d @src/vault/a x", "node --env-file=src/vault/a", ">src/vault/a"},
+			[]string{
+				"cat near/vault/a", "wc <src/vault/a", "curl -d @src/vault/a x", "node --env-file=src/vault/a",
+				">src/vault/a",
+			},
 			[]string{"ls src", "echo src/vault >>.gitignore", "grep src/vault .gitignore"},
 		},
 		"< **/*.pem":      {[]string{"cat a.pem", "cat src/*"}, []string{"cat a.pem.txt", "cat ../a.pem"}},
@@ -89,13 +98,15 @@ func TestOnlyWhatShowsSecretsAsks(t *testing.T) {
 	asks := func(line string) bool { return secretsShown(tool.Call{Name: "bash"}, line, fresh()) != nil }
 	for _, line := range []string{
 		"cat .env", "cd src; head -n 3 .env.local", "cat .env*", "grep KEY .env", "grep -e KEY .env", "base64 <id_rsa",
-		"less keys/*", "sh -c 'cat linked'", "echo $(cat .env)", "jq . agent/auth.json", "cat ~/.ssh/work", "sed -n 1p .env",
+		"less keys/*", "sh -c 'cat linked'", "echo $(cat .env)", "jq . agent/auth.json", "cat ~/.ssh/work",
+		"sed -n 1p .env",
 	} {
 		assert.True(t, asks(line), line)
 	}
 	for _, line := range []string{
 		"source .env", "node --env-file .env a.js", "cp .env.example .env", "export $(grep -v '^#' .env | xargs)",
-		"env $(cat .env) make", "cat .env.example .env.prod.sample id_rsa.pub cert.pem talk.key", "grep .env .gitignore",
+		"env $(cat .env) make", "cat .env.example .env.prod.sample id_rsa.pub cert.pem talk.key",
+		"grep .env .gitignore",
 		"grep -q KEY .env", "echo A=1 >>.env", "cat .env.missing", "cat src/*", "ls -l .env", "sed -i s/a/b/ .env",
 		"cat agent/settings.json ~/.ssh/config", "cat .env | wc -l",
 	} {
@@ -109,7 +120,8 @@ func TestDeniedPathsOutrankLongerRulesOfTheSandbox(t *testing.T) {
 	c := &confinement{where: where}
 	c.add(sandbox.Write, where.project, in("kept/open"), in("vault/open"))
 	c.add(sandbox.Hidden, in("kept/key"), in("granted"))
-	c.applyPathRules(ruleOf(t, rulefile.Allow, "< granted; < vault/open"), ruleOf(t, rulefile.Deny, "> kept/*; < vault"))
+	c.applyPathRules(ruleOf(t, rulefile.Allow, "< granted; < vault/open"),
+		ruleOf(t, rulefile.Deny, "> kept/*; < vault"))
 	for name, want := range map[string]sandbox.Access{
 		"a": sandbox.Write, "kept/open": sandbox.Read, "kept/key": sandbox.Hidden, "vault/open": sandbox.Hidden,
 		"granted": sandbox.Read,
