@@ -171,7 +171,7 @@ func TestASignInThatNoCallHasUsedIsMasked(t *testing.T) {
 	w.startKeyring()
 	w.logIn(server)
 	w.mcpServers(object{"docs": object{"url": server.URL + "/mcp", "disabled": true}})
-	told := w.rpc(archimedes).told(running("secret-tool search --all service " + keyringService))
+	told := w.rpc(archimedes, "--permission", "full").told(running("secret-tool search --all service " + keyringService))
 	assert.Contains(t, told, `"accessToken":"[hidden secret: MCP]","refreshToken":"[hidden secret: MCP]"`)
 	w.assertNoTokenIsWritten()
 }

@@ -157,7 +157,8 @@ func (m *mixer) chmodDuringACommand() {
 }
 
 func (m *mixer) killDuringACommand() {
-	m.start(pausing(m.script()+"; echo $$ >../pid", ""))
+	m.start(pausing(m.script()+"; echo $$ | tee ../pid", ""))
+	m.c.until("tool_execution_update") // by now the supervisor has been told of the command
 	m.awaitPause()
 	m.saveAny()
 	m.t.Log("kill -9")

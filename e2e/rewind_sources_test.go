@@ -15,7 +15,7 @@ import (
 	"archimedes/internal/sys/environ"
 )
 
-const withIdentity = "git config --global user.name T; git config --global user.email t@example.com; "
+const withIdentity = "export GIT_{AUTHOR,COMMITTER}_{NAME=T,EMAIL=t@example.com}; "
 
 // rewindProject has the committed files a and b, a branch o with the file w, and work that git does not have.
 func rewindProject(t *testing.T) (*world, *client) {

@@ -73,7 +73,8 @@ func newCore(ctx context.Context, opts Options, w window, builtins []ui.Command)
 		ctx: ctx, opts: opts, builtins: builtins, warned: map[string]bool{}, forms: map[string]ui.Dialog{},
 	}
 	c.views = views.NewHost(views.Options{
-		App: c, Surface: w, Dialogs: c.Stack, Agent: &c.status, Folding: &c.folding, Warn: c.warn,
+		TextsChanged: c.updateViews,
+		App:          c, Surface: w, Dialogs: c.Stack, Agent: &c.status, Folding: &c.folding, Warn: c.warn,
 	})
 	return c
 }

@@ -152,10 +152,18 @@ func leavingReason(c *script.Command) i18n.ID {
 		return ""
 	}
 	flags := script.ReadFlags(words[1:], "")
-	if firstIs(words, "push") && flags.Has("-u --set-upstream") || firstIs(words, "config") && danger(c) != "" {
-		return "changes git's settings"
+	var writesConfig bool
+	switch words[0].Text {
+	case "push", "branch":
+		writesConfig = flags.Has("-u --set-upstream --set-upstream-to")
+	case "remote":
+		writesConfig = firstIs(flags.Operands, "add remove rm rename set-url")
+	case "config":
+		writesConfig = len(flags.Operands) > 1 && !firstIs(flags.Operands, "get") && !flags.Has("--get --get-all -f --file")
 	}
-	return ""
+	// Elsewhere it may be a repository that the command has made itself.
+	inProject := c.Dir.Text == "." && len(words) == len(c.Args)
+	return when(writesConfig && inProject || firstIs(words, "config") && danger(c) != "", "changes git's settings")
 }
 
 // releases reports whether a grant lets a command out of the sandbox, as it is written.

@@ -41,6 +41,8 @@ type Options struct {
 	Folding *transcript.Folding
 	// Warn shows a problem, unless it has just done so.
 	Warn func(...error)
+	// TextsChanged says that Texts has another answer now.
+	TextsChanged func()
 }
 
 // Host belongs to the UI's goroutine.

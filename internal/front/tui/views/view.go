@@ -79,7 +79,12 @@ func (v *terminal) SetHeader(lines []string) { v.onUI(func() { v.host.Style.Head
 
 func (v *terminal) SetFooter(lines []string) { v.onUI(func() { v.footer = lines }) }
 
-func (v *terminal) SetStatus(text string) { v.onUI(func() { v.text = term.OneLine(text) }) }
+func (v *terminal) SetStatus(text string) {
+	v.onUI(func() {
+		v.text = term.OneLine(text)
+		v.host.opts.TextsChanged()
+	})
+}
 
 func (v *terminal) SetWidget(place protocol.Place, lines []string) {
 	v.onUI(func() { v.widgets[place] = lines })
