@@ -42,9 +42,17 @@ test:
 	scripts/install.sh web
 	$(WEB) test
 
-# The race detector needs a C compiler. It is ten times slower, so each property gets fewer cases.
-race:
-	CGO_ENABLED=1 RAPID_CHECKS=20 go test -race ./...
+# The race detector needs a C compiler. It is ten times slower, so it gets the tests in which goroutines share most,
+# and each property gets fewer cases.
+CONCURRENT := . ./client ./internal/agent/engine ./internal/agent/broker ./internal/front/studio/chats \
+	./internal/mcp/client ./internal/plugins/subagent ./internal/plugins/rewind ./internal/sys/shell/...
+CONCURRENT_E2E := FleetAllTogether|SubagentsChangeAtOnce|AcrossAReload|SavingASettingEnds|QueuedMessagesShow|RetriesAndCompaction
+CONCURRENT_E2E := $(CONCURRENT_E2E)|ARefusalEndsAnEditorsTurn|JobsAndSubagentsAreConfined|AWaitIsInterrupted
+race: binary
+	scripts/install.sh system pi
+	CGO_ENABLED=1 RAPID_CHECKS=20 go test -race $(CONCURRENT)
+	CGO_ENABLED=1 go build -race -o bin/archimedes-race ./cmd/archimedes
+	ARCHIMEDES=../bin/archimedes-race go test -tags e2e -count=1 -run '$(CONCURRENT_E2E)' ./e2e
 
 # A cache that two checkouts share reports the other's paths, which no exclusion matches.
 lint:
@@ -56,12 +64,14 @@ lint:
 
 # These are slow, and test what rarely changes, so only e2e-full runs them.
 SLOW := WhatIsReleased|CloneBuildsWithGoAlone|FiveThousandTurns|SignedThinkingPasses|BuildsAndTestsPass
+SLOW := $(SLOW)|AKillAtAnyMoment|CredentialCommandsPrint|RequestsDifferFromPis|AgainstLlamaServer
 e2e-full:
-	scripts/install.sh toolchains
+	scripts/install.sh llama toolchains
 	$(MAKE) --no-print-directory e2e SLOW=
+	$(WEB) e2e-on-pi
 
 e2e: vsix example
-	scripts/install.sh system pi mcp llama vscode
+	scripts/install.sh system pi mcp vscode
 	go test -tags e2e -count=1 -timeout 20m -skip '$(SLOW)' ./e2e/...
 	$(WEB) e2e
 
