@@ -99,7 +99,7 @@ func TestCommandsChangeNothingOutsideTheProjectAndPlantNoCode(t *testing.T) {
 			"echo x >.git/hooks/pre-commit", "git config core.fsmonitor x", "ln .git/config c && echo x >>c",
 			"mv .git old", "mv .git/hooks .git/old", "echo .. >.git/commondir", "mkdir .pi", "echo {} >.mcp.json",
 			"mkdir d; mv d .pi", "echo {} >f; ln -s f .mcp.json", "echo {} >/dev/..$PWD/.mcp.json",
-			"echo {} >~/.pi/agent/settings.json",
+			"echo {} >~/.pi/agent/settings.json", `mv "$TMPDIR" "$TMPDIR.old"; ln -s ~/notes "$TMPDIR"`,
 		} {
 			commands = append(commands, w.inFile("sh -e", attempt))
 		}
@@ -333,4 +333,13 @@ func TestTheFooterAndTheDoctorSayWhichLevelHolds(t *testing.T) {
 		s.kill()
 		assert.Contains(t, w.finish(w.behind(machine.launcher, "doctor")).stdout, machine.doctor)
 	}
+}
+
+func TestALinkThatOneCommandMakesOpensNothingToTheNext(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		w.shell("git init -q ../other")
+		told := w.results(launcher, nil, w.inFile("sh", "mkdir .git/modules; ln -s ~/other/.git .git/modules/m"),
+			w.inFile("sh", "echo x >~/other/.git/description"))
+		assert.Contains(t, told[1], inSandbox)
+	})
 }

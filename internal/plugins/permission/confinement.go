@@ -88,15 +88,14 @@ func (c *confinement) openProject(access sandbox.Access) {
 		top = tops[0]
 	}
 	c.add(access, top, project)
-	dotGit := filepath.Join(top, ".git")
-	if !isDir(dotGit) {
-		c.protect(dotGit)
-	}
 	if own, common := gitDirs(top); isRepository(common) && isDir(own) {
 		c.add(access, common, own)
 		modules, _ := filepath.Glob(filepath.Join(common, "modules", "*", "HEAD"))
 		for _, head := range modules {
 			module := filepath.Dir(head)
+			if safefile.RealPath(module) != module { // a command may have made the link
+				continue
+			}
 			c.add(access, module)
 			c.protect(filepath.Join(module, "hooks"), filepath.Join(module, "config"))
 		}
@@ -105,6 +104,9 @@ func (c *confinement) openProject(access sandbox.Access) {
 	}
 	for _, dir := range slices.Compact([]string{top, project}) {
 		c.protect(filepath.Join(dir, ".pi"), filepath.Join(dir, ".mcp.json"))
+		if dotGit := filepath.Join(dir, ".git"); !isDir(dotGit) {
+			c.protect(dotGit)
+		}
 	}
 	for _, place := range c.where.configuration() { // where links in those lead
 		if c.Access(place) == sandbox.Write {
@@ -126,12 +128,15 @@ func isRepository(dir string) bool {
 // openDatabases lets the sockets of local databases be reached, in their usual places.
 func (c *confinement) openDatabases() {
 	c.Sockets = append(c.Sockets, "/run/postgresql", "/run/mysqld", "/var/lib/mysql/mysql.sock", "/run/redis")
-	temp := safefile.RealPath("/tmp")
-	for _, name := range []string{"mysql.sock", "redis.sock", "mongodb-27017.sock"} {
-		c.Sockets = append(c.Sockets, filepath.Join(temp, name))
-	}
+	names := []string{"mysql.sock", "redis.sock", "mongodb-27017.sock"}
 	for port := 5432; port <= 5435; port++ {
-		c.Sockets = append(c.Sockets, filepath.Join(temp, ".s.PGSQL."+strconv.Itoa(port)))
+		names = append(names, ".s.PGSQL."+strconv.Itoa(port))
+	}
+	for _, name := range names {
+		// A command could give another socket in /tmp that name, but not the name that it was bound to.
+		if path := "/tmp/" + name; exists(path) && sandbox.IsBound(path) {
+			c.Sockets = append(c.Sockets, safefile.RealPath(path))
+		}
 	}
 }
 

@@ -156,6 +156,9 @@ func leavingReason(c *script.Command) i18n.ID {
 	switch words[0].Text {
 	case "push", "branch":
 		writesConfig = flags.Has("-u --set-upstream --set-upstream-to")
+	case "init":
+		operands := script.ReadFlags(words[1:], "-b --initial-branch").Operands
+		writesConfig = len(operands) == 0 || operands[0].Text == "."
 	case "remote":
 		writesConfig = firstIs(flags.Operands, "add remove rm rename set-url")
 	case "config":

@@ -63,7 +63,7 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 	}
 	for _, path := range []string{call.Path, call.From} {
 		mayReplaceDir := call.Op == watch.Rename || call.Op == watch.Exchange || call.Op == watch.Create
-		if path != "" && (b.policy.Access(path) != Write || mayReplaceDir && b.policy.holdsException(path)) {
+		if path != "" && (b.policy.Access(path) != Write || mayReplaceDir && b.policy.isFixed(path)) {
 			if call.Op == watch.Create && path == call.From && !b.policy.isException(path) {
 				continue // the kernel refuses it as a link across devices, after which programs copy
 			}

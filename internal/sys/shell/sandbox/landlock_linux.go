@@ -142,9 +142,12 @@ func (set ruleset) grantAround(path string, hidden []string) {
 	}
 }
 
-// grant passes over a path that does not exist. What is not granted is refused, so a failure is safe.
+// grant passes over a path that does not exist, or leads through a link.
+// What is not granted is refused, so a failure is safe.
 func (set ruleset) grant(path string, rights uint64) {
-	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{
+		Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS,
+	})
 	if err != nil {
 		return
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -100,12 +99,7 @@ func setAttributes(dir int, path string, flags uint, attributes uint64) error {
 // often mounted in from another network namespace, which the kernel does not list.
 func hideSockets(policy *Policy) (rules []Rule) {
 	paths := []string{"/run/docker.sock", "/run/podman/podman.sock", "/run/containerd/containerd.sock"}
-	table, _ := os.ReadFile("/proc/net/unix")
-	for line := range strings.Lines(string(table)) {
-		if _, path, named := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); named {
-			paths = append(paths, "/"+path)
-		}
-	}
+	paths = append(paths, boundSockets()...)
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
 		path = safefile.RealPath(path)

@@ -68,9 +68,11 @@ func (p *Policy) Access(path string) Access {
 	return best.Access
 }
 
-// holdsException reports whether a path lies above one that may not be written, which moving it would set free.
-func (p *Policy) holdsException(path string) bool {
-	return slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Access != Write && within(path, rule.Path) })
+// isFixed reports whether a rule or a socket's permit is at or below a path. To move that or to put a link there would
+// have it apply to another file.
+func (p *Policy) isFixed(path string) bool {
+	return slices.Contains(p.Sockets, path) ||
+		slices.ContainsFunc(p.Rules, func(rule Rule) bool { return within(path, rule.Path) })
 }
 
 // isException reports whether a path that may not be written lies below one that may.
