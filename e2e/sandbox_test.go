@@ -132,6 +132,14 @@ func (w *world) exists(path string) bool {
 	return err == nil
 }
 
+// dirIn makes a throwaway directory within another.
+func (w *world) dirIn(parent string) string {
+	dir, err := os.MkdirTemp(parent, "archimedes-test-")
+	require.NoError(w.t, err)
+	w.t.Cleanup(func() { assert.NoError(w.t, os.RemoveAll(dir)) })
+	return dir
+}
+
 // unixServer returns the number of connections that it has had.
 func (w *world) unixServer(path string) *atomic.Int32 {
 	listener, err := net.Listen("unix", path)
@@ -150,17 +158,13 @@ func (w *world) unixServer(path string) *atomic.Int32 {
 func TestCommandsReadNoCredentialsAndReachNoOutsideSocket(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
 		// Landlock alone cannot hide a file within a folder for temporary files, where the tests' homes are.
-		secrets, err := os.MkdirTemp("/run", "archimedes-test-")
-		require.NoError(t, err)
+		secrets := w.dirIn("/run")
 		require.NoError(t, os.CopyFS(secrets, os.DirFS(w.agentDir)))
-		t.Cleanup(func() { assert.NoError(t, os.RemoveAll(secrets)) })
 		w.env = append(w.env, "PI_CODING_AGENT_DIR="+secrets, "A_PROVIDERS_KEY=unseen")
 		w.write(filepath.Join(secrets, "auth.json"), `{"other":{"type":"api_key","key":"unseen"}}`)
 		w.write(filepath.Join(secrets, "skills", "s", "run.sh"), "echo a skill")
 
-		sockets, err := os.MkdirTemp("", "sockets")
-		require.NoError(t, err)
-		t.Cleanup(func() { assert.NoError(t, os.RemoveAll(sockets)) })
+		sockets := w.dirIn("/tmp") // the path of a socket must be short
 		named, abstract := w.unixServer(sockets+"/named"), w.unixServer("@"+sockets)
 		connect := "import socket\nsocket.socket(socket.AF_UNIX).connect(%q)\nprint('reached')"
 		told := w.results(launcher, nil,
