@@ -41,6 +41,69 @@ func TestGitsDailyWorkPassesWithNoQuestion(t *testing.T) {
 	})
 }
 
+func TestAProjectInAFolderOfARepositoryRenamesFilesAcrossIt(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		w.shell("mkdir sub")
+		w.project = w.path("sub")
+		w.passes(launcher, "git mv ../a a", "git mv a ../b", "echo x >/proc/self/fd/1")
+		told := w.results(launcher, nil, w.inFile("sh", "mkdir .pi"), w.inFile("sh", "mv ../sub ../old"))
+		assert.Contains(t, told[0], inSandbox)
+		assert.Contains(t, told[1], inSandbox)
+		assert.Contains(t, w.results(launcher, []string{"--permission", "plan"}, "echo x >c")[0], inSandbox)
+
+		w.shell("mkdir -p ../.pi/skills")
+		w.project = w.path("../.pi/skills")
+		w.passes(launcher, "echo x >c")
+	})
+}
+
+func TestSubmodulesAtAnyDepthTakeCommitsAndNoHooks(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		const add = "git -c protocol.file.allow=always submodule add -q ~/lib "
+		w.shell("git clone -q . ~/lib; " + add + "libs/one; cd libs/one; " + add + "inner")
+		w.passes(launcher, "cd libs/one/inner; git commit --allow-empty -qm second")
+		for _, module := range []string{".git/modules/libs/one", ".git/modules/libs/one/modules/inner"} {
+			told := w.results(launcher, nil, w.inFile("sh", "echo x >"+module+"/hooks/pre-commit"))
+			assert.Contains(t, told[0], "refused writing "+w.path(module))
+		}
+	})
+}
+
+func TestGitAsksBeforeItWouldDoHalfItsWork(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell("git init -q --bare ../remote.git; git remote add origin ../remote.git; git init -q nested")
+	push := "cd " + w.project + " && git push -u origin main"
+	for _, told := range w.results(machines["root"], nil, "git branch -m new", "git switch -c new --track main", push) {
+		assert.Contains(t, told, "changes git's settings")
+	}
+	w.passes(machines["root"], "git switch -ctopic", "git switch main", "git branch --sort -committerdate")
+
+	rules := object{"version": 1, "unsandboxed": []string{"git push -u *"}}
+	w.writeJSON(w.agentDir+"/archimedes/permissions.json", rules)
+	told := w.results(machines["root"], nil, push, "git push -u origin main; cd "+w.path("nested"))
+	assert.Contains(t, told[0], "set up to track")
+	assert.Contains(t, told[1], "nobody is there to approve it")
+}
+
+func TestTheSandboxIsBlamedOnlyForWhatItDid(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell("git branch old")
+	told := w.results(machines["a user"], nil,
+		w.inFile("sh", "{ echo name >/proc/self/comm; } 2>/dev/null; exit 1"),
+		w.inFile("sh", "touch ~/history 2>/dev/null; mkdir ~/cache 2>/dev/null; echo 3 passed, 0 failed"),
+		"git branch -d old",
+		w.inFile(python, "import os, tempfile\nos.rename(tempfile.mkstemp()[1], 'moved')"),
+	)
+	assert.NotContains(t, told[0], inSandbox)
+	assert.NotContains(t, told[1], inSandbox)
+	assert.Contains(t, told[2], "It carried on")
+	assert.Contains(t, told[3], "but not rename or link them")
+
+	told = w.results(machines["a user"], []string{"--permission", "plan"}, "git status; grep absent a", "git add .")
+	assert.NotContains(t, told[0], inSandbox)
+	assert.Contains(t, told[1], "refused writing "+w.path(".git/index.lock"))
+}
+
 func TestBuildsAndTestsPassWithNoQuestion(t *testing.T) {
 	w := repositoryWorld(t)
 	w.lifespan = 6 * patience

@@ -52,6 +52,7 @@ func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
 		}
 	}
 	c.applyPathRules(s.grants, s.saved.deny)
+	c.joinWorkTree()
 	c.Offline = s.planning || s.sandbox.offline
 	c.Servers = s.sandbox.servers
 	// Programs look users and hosts up through these.
@@ -82,20 +83,11 @@ func (c *confinement) protect(paths ...string) {
 // openProject gives access to the whole of git's work tree and to its repository, but for the files from which git or
 // the agent would take code to run.
 func (c *confinement) openProject(access sandbox.Access) {
-	project, top := c.where.project, c.where.project
-	tops := c.where.top(script.Word{Text: project, Known: true}, 0)
-	if tops != nil && (tops[0] == project || !within(tops[0], c.where.home)) { // a home's repository of dotfiles is none
-		top = tops[0]
-	}
+	project, top := c.where.project, c.workTree()
 	c.add(access, top, project)
 	if own, common := gitDirs(top); isRepository(common) && isDir(own) {
 		c.add(access, common, own)
-		modules, _ := filepath.Glob(filepath.Join(common, "modules", "*", "HEAD"))
-		for _, head := range modules {
-			module := filepath.Dir(head)
-			if safefile.RealPath(module) != module { // a command may have made the link
-				continue
-			}
+		for _, module := range submodules(filepath.Join(common, "modules")) {
 			c.add(access, module)
 			c.protect(filepath.Join(module, "hooks"), filepath.Join(module, "config"))
 		}
@@ -118,6 +110,44 @@ func (c *confinement) openProject(access sandbox.Access) {
 	}) {
 		c.Sockets = append(c.Sockets, top)
 	}
+}
+
+// workTree returns the root of the git work tree that holds the project, or else the project.
+func (c *confinement) workTree() string {
+	tops := c.where.top(script.Word{Text: c.where.project, Known: true}, 0)
+	if tops == nil || within(tops[0], c.where.home) { // a home's repository of dotfiles is none
+		return c.where.project
+	}
+	return tops[0]
+}
+
+// joinWorkTree drops the project's own rule where that of its work tree says the same. A rule makes a mount, out of
+// which no file could be renamed.
+func (c *confinement) joinWorkTree() {
+	project := c.where.project
+	if project != c.workTree() && c.Access(project) == c.Access(filepath.Dir(project)) {
+		c.Rules = slices.DeleteFunc(c.Rules, func(rule sandbox.Rule) bool { return rule.Path == project })
+	}
+}
+
+// submodules returns the repositories below a folder of them. Their names may have slashes, and they may nest.
+func submodules(dir string) (found []string) {
+	if safefile.RealPath(dir) != dir { // a command may have made the link
+		return nil
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		below := filepath.Join(dir, entry.Name())
+		if exists(filepath.Join(below, "HEAD")) {
+			found = append(found, below)
+			below = filepath.Join(below, "modules")
+		}
+		found = append(found, submodules(below)...)
+	}
+	return found
 }
 
 // isRepository keeps a .git file, which came with the project, from opening just any directory.

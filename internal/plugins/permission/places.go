@@ -172,6 +172,9 @@ func isRooted(name string) bool { return filepath.IsAbs(name) || strings.HasPref
 // isStream reports whether writing to a name changes no file.
 func isStream(name string) bool {
 	number, numbered := strings.CutPrefix(name, "/dev/fd/")
+	if !numbered {
+		number, numbered = strings.CutPrefix(name, "/proc/self/fd/")
+	}
 	return oneOf(name, "/dev/null /dev/stdout /dev/stderr /dev/tty") ||
 		numbered && strings.Trim(number, "0123456789") == ""
 }

@@ -104,15 +104,15 @@ func (s policyState) judgeConfined(line string, where *places) (concerns []conce
 	var held []concern
 	needed := asked
 	for _, c := range read.Commands {
-		reason := leavingReason(c)
+		reason := leavingReason(c, where)
 		needed = needed || reason != ""
 		if !s.releases(c, where) {
 			held = append(held, concern{reason: i18n.New(reason), span: c.Span, scope: propose(c, where), leaves: true})
 		}
 	}
 	all = s.ungranted(all, where)
-	if len(held) == 0 && slices.ContainsFunc(read.Commands, func(c *script.Command) bool { return !isFilter(c) }) &&
-		len(read.Gaps) == 0 {
+	doesWork := func(c *script.Command) bool { return !where.isIncidental(c) }
+	if len(held) == 0 && slices.ContainsFunc(read.Commands, doesWork) && len(read.Gaps) == 0 {
 		return all, true
 	}
 	if needed {
@@ -143,7 +143,7 @@ func leaving(held []concern, asked bool) []concern {
 }
 
 // leavingReason says why a command is sure to fail in the sandbox, or to do only half its work. Otherwise it is "".
-func leavingReason(c *script.Command) i18n.ID {
+func leavingReason(c *script.Command, where *places) i18n.ID {
 	words := subcommand(c)
 	switch {
 	case isElevator(c.Program), oneOf(c.Program, "su runuser"):
@@ -151,11 +151,15 @@ func leavingReason(c *script.Command) i18n.ID {
 	case c.Program != "git" || len(words) == 0:
 		return ""
 	}
-	flags := script.ReadFlags(words[1:], "")
+	flags := script.ReadFlags(words[1:], "--sort")
 	var writesConfig bool
 	switch words[0].Text {
-	case "push", "branch":
-		writesConfig = flags.Has("-u --set-upstream --set-upstream-to")
+	case "push":
+		writesConfig = flags.Has("-u --set-upstream")
+	case "branch":
+		writesConfig = flags.Has("-u --set-upstream-to --unset-upstream -t --track -m -M --move -c -C --copy")
+	case "switch", "checkout":
+		writesConfig = script.ReadFlags(words[1:], "-b -B -c -C").Has("-t --track")
 	case "init":
 		operands := script.ReadFlags(words[1:], "-b --initial-branch").Operands
 		writesConfig = len(operands) == 0 || operands[0].Text == "."
@@ -165,13 +169,14 @@ func leavingReason(c *script.Command) i18n.ID {
 		writesConfig = len(flags.Operands) > 1 && !firstIs(flags.Operands, "get") && !flags.Has("--get --get-all -f --file")
 	}
 	// Elsewhere it may be a repository that the command has made itself.
-	inProject := c.Dir.Text == "." && len(words) == len(c.Args)
+	dirs := where.of(c.Dir, script.Word{Text: ".", Known: true})
+	inProject := slices.Equal(dirs, []string{resolve(where.workDir, ".")}) && len(words) == len(c.Args)
 	return when(writesConfig && inProject || firstIs(words, "config") && danger(c) != "", "changes git's settings")
 }
 
 // releases reports whether a grant lets a command out of the sandbox, as it is written.
 func (s policyState) releases(c *script.Command, where *places) bool {
-	if isFilter(c) {
+	if where.isIncidental(c) {
 		return true
 	}
 	// Whatever has the program's name, or says what else it runs, would get out with it.
@@ -194,6 +199,14 @@ func namesAProgram(git *script.Command) bool {
 		isShortFor := func(flag string) bool { return len(name) > 3 && strings.HasPrefix(flag, name) }
 		return !arg.Known || slices.ContainsFunc([]string{"--exec", "--receive-pack", "--upload-pack"}, isShortFor)
 	})
+}
+
+// isIncidental reports whether a command may share a line with one that is let out.
+func (p *places) isIncidental(c *script.Command) bool {
+	// Anywhere else, git could find a repository whose hooks a confined command has written.
+	staysPut := c.Name.Text == "cd" && len(c.Assigns) == 0 && len(c.Args) == 1 && c.Args[0].Known &&
+		c.Args[0].Text == p.workDir
+	return staysPut || isFilter(c)
 }
 
 // isFilter reports whether a command only shortens what is piped to it.

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"archimedes/internal/sys/shell/sandbox"
@@ -13,8 +14,10 @@ const unsandboxedMark = "# unsandboxed"
 const (
 	retryOutside = " If that is why it failed and the task needs it, run the command again by itself, with `" +
 		unsandboxedMark + "` as its first line: the user is then asked. Do not look for another way round."
+	carriedOn = " It carried on, so the rest may be done. Only if the task needs what is missing, do that part " +
+		"with `" + unsandboxedMark + "` as the command's first line: the user is then asked."
 	// complaint matches what programs say of a refusal, which some then carry on from.
-	complaint = `(?i)read-only|denied|not permitted|forbidden|\berror\b|unable to|could not|cannot|failed`
+	complaint = `(?i)read-only|denied|not permitted|forbidden|\berror\b|unable to|could not|cannot|(^|[^ ]|[^0] )failed`
 	// lookupError matches what they say when they have no name server.
 	lookupError = `(?i)resolve host|name resolution|name or service not known|EAI_AGAIN|ENOTFOUND|no such host|` +
 		`lookup .*:53|dns error|network is unreachable`
@@ -39,8 +42,13 @@ func isMarked(script, mark string) bool {
 // sandboxNote says plainly where the sandbox is, or may be, why a command failed. Otherwise it is "".
 func sandboxNote(command Command, refused []string, output string, exitCode int) string {
 	says := func(pattern string) bool { return regexp.MustCompile(pattern).MatchString(output) }
+	refused = slices.DeleteFunc(refused, func(refusal string) bool { return isRoutine(refusal, output) })
 	if len(refused) > 0 && (exitCode != 0 || says(complaint)) {
-		return "This command ran in a sandbox, which refused " + strings.Join(refused, "; ") + "." + retryOutside
+		advice := retryOutside
+		if exitCode == 0 {
+			advice = carriedOn
+		}
+		return "This command ran in a sandbox, which refused " + strings.Join(refused, "; ") + "." + advice
 	}
 	if exitCode == 0 {
 		return ""
@@ -52,7 +60,9 @@ func sandboxNote(command Command, refused []string, output string, exitCode int)
 	case command.policy.Offline && says(lookupError):
 		limit = "has the network closed"
 	case says(`(?i)read-only file system|device or resource busy`):
-		limit = "lets it write only to the project, temporary folders and build caches"
+		limit = "lets it write only to temporary folders, build caches and, outside plan mode, the project"
+	case says(`(?i)cross-device link`):
+		limit = "lets it copy files between the project and other folders, as mv does, but not rename or link them"
 	case says(`(?i)permission denied \(publickey`):
 		limit = "keeps it from SSH's keys and agent"
 	case says(`(?i)no.new.priv|\bset-?uid\b|effective uid|operation not permitted`):
@@ -63,6 +73,14 @@ func sandboxNote(command Command, refused []string, output string, exitCode int)
 		return ""
 	}
 	return "This command ran in a sandbox, which " + limit + "." + retryOutside
+}
+
+// isRoutine knows the writes that programs try in passing and do without, unless the output speaks of them: git status
+// refreshes the index, and runtimes name their threads in /proc.
+func isRoutine(refusal, output string) bool {
+	return slices.ContainsFunc([]string{"/index.lock", "/proc/"}, func(part string) bool {
+		return strings.Contains(refusal, part) && !strings.Contains(output, part)
+	})
 }
 
 // hiddenIn returns a hidden path that the output names, or "".
