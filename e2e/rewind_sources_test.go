@@ -20,7 +20,8 @@ const withIdentity = "export GIT_{AUTHOR,COMMITTER}_{NAME=T,EMAIL=t@example.com}
 // rewindProject has the committed files a and b, a branch o with the file w, and work that git does not have.
 func rewindProject(t *testing.T) (*world, *client) {
 	w := newWorld(t)
-	w.sh(withIdentity + `echo alpha >a; echo beta >b; git init -qb main; git add .; git commit -qm start
+	w.write("../.gitconfig", "[user]\nname = T\nemail = t@example.com\n")
+	w.sh(`echo alpha >a; echo beta >b; git init -qb main; git add .; git commit -qm start
 		git switch -qc o; echo branch work >w; echo changed >a; git rm -q b
 		git add .; git commit -qm o; git switch -q main
 		mkdir data ../docs; echo rows >data/x; echo first draft >u; echo second draft >v; echo letter >../docs/outside

@@ -155,3 +155,18 @@ func TestServersAreReachedFromBothSides(t *testing.T) {
 	assert.True(t, strings.HasSuffix(strings.TrimSpace(w.lastResult()), "PONG"), w.lastResult())
 	assert.Zero(t, c.quit())
 }
+
+func TestGitIsAskedAboutBeforeItWouldMoveProtectedFilesHalfway(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell("git switch -qc servers; echo {} >.mcp.json; git add .; git commit -qm servers; git switch -q main")
+	w.write(".pi/notes.md", "mine")
+	w.model.Play(running("git stash -u"), running("git stash pop"), running("git switch servers"))
+	c := w.rpc(archimedes, "--no-approve")
+	c.send("prompt", "message", "go")
+	for range 3 {
+		assert.Contains(t, c.reply("select", "value", "Allow once")["title"], "can make code run later")
+	}
+	c.until("agent_settled")
+	assert.Equal(t, "mine", w.read(".pi/notes.md"))
+	w.shell(`test -e .mcp.json; test -z "$(git stash list)"`)
+}

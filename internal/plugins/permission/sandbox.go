@@ -142,38 +142,6 @@ func leaving(held []concern, asked bool) []concern {
 	return held
 }
 
-// leavingReason says why a command is sure to fail in the sandbox, or to do only half its work. Otherwise it is "".
-func leavingReason(c *script.Command, where *places) i18n.ID {
-	words := subcommand(c)
-	switch {
-	case isElevator(c.Program), oneOf(c.Program, "su runuser"):
-		return "runs as another user"
-	case c.Program != "git" || len(words) == 0:
-		return ""
-	}
-	flags := script.ReadFlags(words[1:], "--sort")
-	var writesConfig bool
-	switch words[0].Text {
-	case "push":
-		writesConfig = flags.Has("-u --set-upstream")
-	case "branch":
-		writesConfig = flags.Has("-u --set-upstream-to --unset-upstream -t --track -m -M --move -c -C --copy")
-	case "switch", "checkout":
-		writesConfig = script.ReadFlags(words[1:], "-b -B -c -C").Has("-t --track")
-	case "init":
-		operands := script.ReadFlags(words[1:], "-b --initial-branch").Operands
-		writesConfig = len(operands) == 0 || operands[0].Text == "."
-	case "remote":
-		writesConfig = firstIs(flags.Operands, "add remove rm rename set-url")
-	case "config":
-		writesConfig = len(flags.Operands) > 1 && !firstIs(flags.Operands, "get") && !flags.Has("--get --get-all -f --file")
-	}
-	// Elsewhere it may be a repository that the command has made itself.
-	dirs := where.of(c.Dir, script.Word{Text: ".", Known: true})
-	inProject := slices.Equal(dirs, []string{resolve(where.workDir, ".")}) && len(words) == len(c.Args)
-	return when(writesConfig && inProject || firstIs(words, "config") && danger(c) != "", "changes git's settings")
-}
-
 // releases reports whether a grant lets a command out of the sandbox, as it is written.
 func (s policyState) releases(c *script.Command, where *places) bool {
 	if where.isIncidental(c) {

@@ -1,0 +1,76 @@
+package permission
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"archimedes/internal/sys/git"
+	"archimedes/internal/sys/i18n"
+	"archimedes/internal/sys/shell/script"
+)
+
+// gitPatience bounds a question to git. Without an answer, the command runs in the sandbox.
+const gitPatience = 2 * time.Second
+
+// leavingReason says why a command is sure to fail in the sandbox, or to do only half its work. Otherwise it is "".
+func leavingReason(c *script.Command, where *places) i18n.ID {
+	words := subcommand(c)
+	switch {
+	case isElevator(c.Program), oneOf(c.Program, "su runuser"):
+		return "runs as another user"
+	case c.Program != "git" || len(words) == 0:
+		return ""
+	}
+	// Elsewhere it may be a repository that the command has made itself.
+	dirs := where.of(c.Dir, script.Word{Text: ".", Known: true})
+	inProject := slices.Equal(dirs, []string{resolve(where.workDir, ".")}) && len(words) == len(c.Args)
+	if inProject && writesGitConfig(words) || firstIs(words, "config") && danger(c) != "" {
+		return "changes git's settings"
+	}
+	return when(inProject && where.movesProtectedFiles(words), "changes a file that can make code run later")
+}
+
+// writesGitConfig takes git's subcommand and its arguments.
+func writesGitConfig(words []script.Word) bool {
+	flags := script.ReadFlags(words[1:], "--sort")
+	switch words[0].Text {
+	case "push":
+		return flags.Has("-u --set-upstream")
+	case "branch":
+		return flags.Has("-u --set-upstream-to --unset-upstream -t --track -m -M --move -c -C --copy")
+	case "switch", "checkout":
+		return script.ReadFlags(words[1:], "-b -B -c -C").Has("-t --track")
+	case "init":
+		operands := script.ReadFlags(words[1:], "-b --initial-branch").Operands
+		return len(operands) == 0 || operands[0].Text == "."
+	case "remote":
+		return firstIs(flags.Operands, "add remove rm rename set-url")
+	case "config":
+		return len(flags.Operands) > 1 && !firstIs(flags.Operands, "get") && !flags.Has("--get --get-all -f --file")
+	}
+	return false
+}
+
+// movesProtectedFiles asks git whether a subcommand would change .pi or .mcp.json in the work tree.
+func (p *places) movesProtectedFiles(words []script.Word) bool {
+	flags := script.ReadFlags(words[1:], "-b -B -c -C -m")
+	var query []string
+	switch verb := words[0].Text; {
+	case verb == "stash" && flags.Has("-u --include-untracked -a --all") && !firstIs(flags.Operands, "show"):
+		query = strings.Fields("ls-files --others --exclude-standard")
+	case verb == "stash" && firstIs(flags.Operands, "pop apply"):
+		query = strings.Fields("ls-tree -r --name-only refs/stash^3") // that parent has what was untracked
+	case oneOf(verb, "switch checkout") && len(flags.Operands) == 1 && isRevision(flags.Operands[0]):
+		query = []string{"diff-tree", "-r", "--name-only", "HEAD", flags.Operands[0].Text}
+	default:
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
+	defer cancel()
+	files, _ := git.In(p.workDir, p.env).Offline().Output(ctx, append(query, "--", ".pi", ".mcp.json")...)
+	return files != ""
+}
+
+func isRevision(word script.Word) bool { return word.Known && !strings.HasPrefix(word.Text, "-") }
