@@ -85,7 +85,10 @@ test("undo goes further back each time, and what is not on record is said", asyn
     call("bash", { command: "# unwatched\necho C >c.txt" }),
   );
   await world.open();
-  await world.exchange("Shout", "Shouted.");
+  await world.send("Shout");
+  await world.button("Allow once", world.form).click();
+  await expect(world.transcript).toContainText("done");
+  await world.settled();
   await world.button("Review").click();
   const panel = page.getByRole("dialog", { name: "Changes" });
   await expect(panel).toContainText("Not recorded: what commands changed in node_modules.");

@@ -46,7 +46,11 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 // startConfined is startWatched in the sandbox. The watcher may be nil. The guard stays with what outlives the command.
 func (p *process) startConfined(command Command, watcher Watcher) (err error) {
 	supervisor.Ready()
-	p.box, err = sandbox.Start(p.cmd, command.policy)
+	p.box, err = sandbox.Start(p.cmd, command.policy, func() {
+		if watcher != nil {
+			watcher.Unwatched(command.Background)
+		}
+	})
 	if err != nil {
 		return err
 	}
@@ -54,9 +58,6 @@ func (p *process) startConfined(command Command, watcher Watcher) (err error) {
 	supervisor.Tell(supervisor.Kill, p.tree.session)
 	listener, handler := p.box.Listener, watch.Handler{Guard: p.box}
 	if listener == nil {
-		if watcher != nil {
-			watcher.Unwatched(command.Background)
-		}
 		return nil
 	}
 	if watcher != nil {

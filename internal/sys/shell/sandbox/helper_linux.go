@@ -3,10 +3,10 @@
 package sandbox
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 
@@ -24,8 +24,8 @@ const (
 	socketFD = 3
 )
 
-// order is what the helper is sent. It answers with one byte, which carries the listener if there is one, and then
-// with any complaint.
+// order is the line that the helper is sent. It answers with one byte, which carries the listener if there is one.
+// Without one it waits for a byte in return, since nothing else would hold the command back. Any complaint follows.
 type order struct {
 	Policy   *Policy
 	Mounts   bool
@@ -47,7 +47,7 @@ func Main() {
 	unix.CloseOnExec(socketFD)
 	socket := os.NewFile(socketFD, helperName)
 	var given order
-	text, err := io.ReadAll(socket)
+	text, err := bufio.NewReader(socket).ReadBytes('\n')
 	if err == nil {
 		err = jsonx.Unmarshal(text, &given)
 	}
@@ -56,6 +56,9 @@ func Main() {
 		rights, err = confine(given)
 	}
 	_ = unix.Sendmsg(socketFD, []byte{0}, rights, nil, 0)
+	if err == nil && rights == nil {
+		_, err = socket.Read(make([]byte, 1))
+	}
 	if err == nil {
 		err = unix.Exec(string(given.Program), texts(given.Args), texts(given.Env))
 	}

@@ -21,7 +21,8 @@ func Available() Level {
 }
 
 // Start starts a command in a session of its own. It changes cmd, which must then be waited for as usual.
-func Start(cmd *exec.Cmd, policy *Policy) (*Box, error) {
+// There is no listener here, so unwatched is called before the command runs.
+func Start(cmd *exec.Cmd, policy *Policy, unwatched func()) (*Box, error) {
 	box, err := openBox(cmd, policy)
 	if err != nil {
 		return nil, err
@@ -33,6 +34,7 @@ func Start(cmd *exec.Cmd, policy *Policy) (*Box, error) {
 	cmd.Args = append([]string{sandboxExec, "-p", seatbeltProfile(policy, proxy), cmd.Path}, cmd.Args[1:]...)
 	cmd.Path = sandboxExec
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	unwatched()
 	if err := cmd.Start(); err != nil {
 		box.Close()
 		return nil, err

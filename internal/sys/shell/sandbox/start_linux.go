@@ -59,11 +59,14 @@ func findNamespaces() *syscall.SysProcAttr {
 }
 
 // Start starts a command in a session of its own. It changes cmd, which must then be waited for as usual.
-func Start(cmd *exec.Cmd, policy *Policy) (*Box, error) {
-	return start(cmd, policy, namespaces(), landlockVersion())
+// If the box will have no listener, unwatched is called before the command runs.
+func Start(cmd *exec.Cmd, policy *Policy, unwatched func()) (*Box, error) {
+	return start(cmd, policy, unwatched, namespaces(), landlockVersion())
 }
 
-func start(cmd *exec.Cmd, policy *Policy, isolation *syscall.SysProcAttr, landlock int) (_ *Box, err error) {
+func start(
+	cmd *exec.Cmd, policy *Policy, unwatched func(), isolation *syscall.SysProcAttr, landlock int,
+) (_ *Box, err error) {
 	box, err := openBox(cmd, policy)
 	if err != nil {
 		return nil, err
@@ -95,7 +98,7 @@ func start(cmd *exec.Cmd, policy *Policy, isolation *syscall.SysProcAttr, landlo
 	if err != nil {
 		return nil, err
 	}
-	box.Listener, err = instruct(ours, order)
+	box.Listener, err = instruct(ours, order, unwatched)
 	if err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -105,14 +108,11 @@ func start(cmd *exec.Cmd, policy *Policy, isolation *syscall.SysProcAttr, landlo
 }
 
 // instruct gives the helper its order, and returns once that has become the command. The listener may be nil.
-func instruct(helper *os.File, order []byte) (listener *watch.Listener, err error) {
-	if _, err := helper.Write(order); err != nil {
+func instruct(helper *os.File, order []byte, unwatched func()) (listener *watch.Listener, err error) {
+	if _, err := helper.Write(append(order, '\n')); err != nil {
 		return nil, err
 	}
 	socket := int(helper.Fd())
-	if err := unix.Shutdown(socket, unix.SHUT_WR); err != nil {
-		return nil, err
-	}
 	first, control := make([]byte, 1), make([]byte, unix.CmsgSpace(4))
 	var size, controlSize int
 	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
@@ -121,6 +121,10 @@ func instruct(helper *os.File, order []byte) (listener *watch.Listener, err erro
 	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) > 0 {
 		fds, _ := unix.ParseUnixRights(&messages[0])
 		listener = watch.Adopt(fds[0])
+	}
+	if listener == nil {
+		unwatched()
+		_, _ = helper.Write([]byte{0}) // A helper that has failed is gone, and has said why.
 	}
 	complaint, _ := io.ReadAll(helper)
 	if err == nil && (size < 1 || len(complaint) > 0) {

@@ -60,7 +60,7 @@ func TestTheKernelAloneRefusesWithEachVersionOfLandlock(t *testing.T) {
 		for attempt, allowed := range attempts {
 			cmd := exec.Command("/proc/self/exe")
 			cmd.Env = []string{"TRY=" + attempt, "GORACE=atexit_sleep_ms=0"}
-			box, err := start(cmd, &policy, namespaces(), min(version, landlockVersion()))
+			box, err := start(cmd, &policy, func() {}, namespaces(), min(version, landlockVersion()))
 			require.NoError(t, err)
 			served := make(chan struct{})
 			go func() {

@@ -14,4 +14,4 @@ func Main() {}
 func Available() Level { return None }
 
 // Start starts nothing on this system.
-func Start(*exec.Cmd, *Policy) (*Box, error) { return nil, errors.ErrUnsupported }
+func Start(*exec.Cmd, *Policy, func()) (*Box, error) { return nil, errors.ErrUnsupported }
