@@ -111,7 +111,10 @@ func assemble(services Services, opts Options, s *session.Session, role Role, at
 
 // Start loads the project, chooses a model and sets up the plugins.
 func (e *Engine) Start() {
-	e.router.exclusively(func() { e.enter(e.first, true) })
+	e.router.exclusively(func() {
+		e.enter(e.first, true)
+		e.first = nil // or it would stay in memory after a switch to another session
+	})
 }
 
 // Current returns the agent as it is loaded now, or nil before Start.
