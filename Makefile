@@ -64,7 +64,7 @@ lint:
 
 # These are slow, and test what rarely changes, so only e2e-full runs them.
 SLOW := WhatIsReleased|CloneBuildsWithGoAlone|FiveThousandTurns|SignedThinkingPasses|BuildsAndTestsPass
-SLOW := $(SLOW)|AKillAtAnyMoment|CredentialCommandsPrint|RequestsDifferFromPis|AgainstLlamaServer
+SLOW := $(SLOW)|AKillAtAnyMoment|CredentialCommandsPrint|RequestsDifferFromPis|LlamaServer
 e2e-full:
 	scripts/install.sh llama toolchains
 	$(MAKE) --no-print-directory e2e SLOW=
