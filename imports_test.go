@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"llm"},
 	{"sys", "tool"},
 	{"store"},
-	{"provider", "agent/tools", "protocol"},
+	{"provider", "agent/tools", "agent/packages", "protocol"},
 	{"term"},
 	{"agent/loop", "agent/compaction", "agent/resources", "mcp", "store/export"},
 	{"client"},

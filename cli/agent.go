@@ -131,6 +131,7 @@ func (l launcher) engineOptions() (opts engine.Options, err error) {
 			Skills: l.absAll(l.flags.skills), NoSkills: l.flags.noSkills,
 			Templates: l.absAll(l.flags.templates), NoTemplates: l.flags.noTemplates,
 			Themes: l.absAll(l.flags.themes), NoThemes: l.flags.noThemes,
+			Extensions: l.extensionSources(), NoExtensions: l.flags.noExtensions,
 			NoInstructions: l.flags.noContextFiles,
 		},
 		AsksTrust: l.interactive(), Trust: l.flags.trust(),

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"archimedes/internal/agent/manifest"
+	"archimedes/internal/agent/packages"
 	"archimedes/internal/app"
 	"archimedes/internal/mcp/servers"
 	"archimedes/plugin"
@@ -23,11 +24,25 @@ func (l launcher) plugins() manifest.List {
 	all := l.manifest()
 	for _, extension := range l.flags.extensions {
 		id, builtin := strings.CutPrefix(extension, "builtin:")
-		if !builtin || !slices.ContainsFunc(all, func(known plugin.Plugin) bool { return known.ID == id }) {
+		if builtin && !slices.ContainsFunc(all, func(known plugin.Plugin) bool { return known.ID == id }) {
 			l.warn("the extension " + extension + " is not loaded; it works inside Pi")
 		}
 	}
 	return l.flags.narrow(all)
+}
+
+// extensionSources returns what --extension names besides plugins. A path starts where the command was typed.
+func (l launcher) extensionSources() (sources []string) {
+	for _, text := range l.flags.extensions {
+		if strings.HasPrefix(text, "builtin:") {
+			continue
+		}
+		if source, err := packages.Parse(text); err == nil && source.Kind == packages.Local {
+			text = l.Abs(source.Name)
+		}
+		sources = append(sources, text)
+	}
+	return sources
 }
 
 func (f *flags) narrow(all manifest.List) manifest.List {

@@ -51,9 +51,6 @@ func (things onlyInPi) Error() string {
 
 func needsPi(load *Load) (things onlyInPi) {
 	settings := load.Workspace.Settings()
-	for _, extension := range load.Workspace.Resources.Extensions {
-		things = append(things, "the extension "+extension)
-	}
 	for _, name := range toolbox.PiOnly() {
 		if slices.ContainsFunc(settings.Layers, func(layer config.Layer) bool {
 			return slices.Contains(layer.DefaultTools, name) || slices.Contains(layer.DefaultTools, "+"+name)

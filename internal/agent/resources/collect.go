@@ -19,9 +19,12 @@ type layout struct {
 
 // collect returns the resources at a path: the file itself, or those in the directory.
 func collect(k kind, root string, where layout) (files []string) {
+	if k == extensions {
+		return collectExtensions(root)
+	}
 	if info, err := os.Stat(root); err != nil {
 		return nil
-	} else if !info.IsDir() && k.takes(root, false) || k == extensions && isExtensionDir(root) {
+	} else if !info.IsDir() && k.takes(root) {
 		return []string{root}
 	}
 	visited := map[string]bool{} // symlinks may form a loop
@@ -43,10 +46,10 @@ func collect(k kind, root string, where layout) (files []string) {
 			path := filepath.Join(dir, child.Name())
 			info, err := os.Stat(path)
 			switch {
-			case err != nil || strings.HasPrefix(child.Name(), ".") || child.Name() == "node_modules":
-			case takesLoose && k.takes(path, info.IsDir()):
+			case err != nil || isPassedOver(child.Name()):
+			case takesLoose && !info.IsDir() && k.takes(path):
 				files = append(files, path)
-			case info.IsDir() && !where.flat && k != extensions:
+			case info.IsDir() && !where.flat:
 				walk(path)
 			}
 		}
@@ -55,16 +58,11 @@ func collect(k kind, root string, where layout) (files []string) {
 	return files
 }
 
-// takes reports whether a path is a resource by itself.
-func (k kind) takes(path string, isDir bool) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	switch {
-	case isDir:
-		return k == extensions && (isExtensionDir(path) || exists(filepath.Join(path, "package.json")))
-	case k == extensions:
-		return extension == ".ts" || extension == ".js"
-	}
-	return extension == k.suffix()
+func isPassedOver(name string) bool { return strings.HasPrefix(name, ".") || name == "node_modules" }
+
+// takes reports whether a file has the name of a resource. An extension that is named may have any.
+func (k kind) takes(file string) bool {
+	return k == extensions || strings.ToLower(filepath.Ext(file)) == k.suffix()
 }
 
 func (k kind) suffix() string {
@@ -72,10 +70,6 @@ func (k kind) suffix() string {
 		return ".json"
 	}
 	return ".md"
-}
-
-func isExtensionDir(dir string) bool {
-	return exists(filepath.Join(dir, "index.ts")) || exists(filepath.Join(dir, "index.js"))
 }
 
 // IsSkillFile tells the SKILL.md of a folder from a loose file.

@@ -5,7 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"archimedes/internal/agent/packages"
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/environ"
@@ -65,6 +67,9 @@ func (l *loader) discover(k kind, explicit []string, onlyExplicit bool) (files [
 func (l *loader) find(k kind, explicit []string, onlyExplicit bool) (files []Found) {
 	cli := protocol.SourceInfo{Source: "cli", Scope: "temporary", Origin: "top-level"}
 	found := judge(l.listed(k, l.workDir, explicit), cli, nil, "")
+	for _, pkg := range l.explicit {
+		found = append(found, judge(pkg.offers(l.env, k), cli, nil, "")...)
+	}
 	if !onlyExplicit {
 		for _, layer := range l.layers {
 			found = append(found, l.inLayer(k, layer)...)
@@ -99,14 +104,14 @@ func (l *loader) inLayer(k kind, layer config.Layer) []Found {
 	for _, entry := range unsigned {
 		if isGlob(entry) {
 			narrowing = append(narrowing, parseRule(l.env, entry))
-		} else {
+		} else if !strings.HasPrefix(entry, "builtin:") {
 			paths = append(paths, entry)
 		}
 	}
-	if len(paths) == 0 && len(unsigned) > 0 {
+	if len(paths) == 0 && len(narrowing) > len(signed) {
 		l.report(fmt.Errorf("%s: %s only narrows the paths beside it, and there are none: list a directory", k, unsigned[0]))
 	}
-	from := protocol.SourceInfo{Source: "local", Scope: scopeOf(layer), Origin: "top-level"}
+	from := protocol.SourceInfo{Source: "local", Scope: string(packages.ScopeOf(layer)), Origin: "top-level"}
 	found := judge(l.listed(k, layer.Dir, paths), from, narrowing, layer.Dir)
 
 	addDir := func(base string, where layout) {
@@ -131,10 +136,9 @@ func (l *loader) listed(k kind, base string, paths []string) (files []string) {
 	for _, path := range paths {
 		path = l.env.Abs(base, path)
 		switch info, err := os.Stat(path); {
-		case k == extensions: // Pi's to judge
 		case err != nil:
 			l.report(fmt.Errorf("%s: %s does not exist", k, path))
-		case !info.IsDir() && !k.takes(path, false):
+		case !info.IsDir() && !k.takes(path):
 			l.report(fmt.Errorf("%s: %s is not loaded: its name does not end in %s", k, path, k.suffix()))
 		case !info.IsDir():
 			l.named[path] = true
@@ -155,13 +159,6 @@ func sharedDirs(env environ.Env, workDir string) (dirs []string) {
 		}
 	}
 	return dirs
-}
-
-func scopeOf(layer config.Layer) string {
-	if layer.Project {
-		return "project"
-	}
-	return "user"
 }
 
 // loadNamed reads files, of which read may decline some with a nameless result. The first keeps a shared name.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"archimedes/internal/agent/packages"
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/jsonx"
@@ -33,110 +34,150 @@ func (ls lists) absent() bool {
 	return ls.Skills == nil && ls.Templates == nil && ls.Extensions == nil && ls.Themes == nil
 }
 
-// installedPackage is an entry of the "packages" setting that Pi has installed. We install nothing.
-type installedPackage struct {
-	Source   string `json:"source"`
-	Autoload *bool  `json:"autoload"`
-	lists
-
-	// identity is the same for all spellings and versions of a source.
-	identity, dir, scope string
-	manifest             lists
+// manifest is a package.json.
+type manifest struct {
+	Name string `json:"name"`
+	Main string `json:"main"`
+	Pi   lists  `json:"pi"`
 }
 
-// onlyAdjusts reports whether the entry decides just about the files that it names.
-func (p *installedPackage) onlyAdjusts() bool { return p.Autoload != nil && !*p.Autoload }
+// readManifest takes a missing file for an empty one.
+func readManifest(dir string) (m manifest, err error) {
+	if path := filepath.Join(dir, "package.json"); exists(path) {
+		err = config.ReadJSON(path, &m)
+	}
+	return m, err
+}
+
+// installedPackage is an entry of the "packages" setting, or what --extension names.
+type installedPackage struct {
+	packages.Package
+	entry    packages.Entry
+	scope    packages.Scope
+	filters  lists
+	manifest manifest
+}
 
 func (l *loader) findPackages() {
 	declared := l.declaredPackages()
 	claimed := map[string]bool{}
 	for i, pkg := range declared {
-		if claimed[pkg.identity] {
+		if claimed[pkg.Identity()] {
 			continue
 		}
-		claimed[pkg.identity] = !pkg.onlyAdjusts()
+		claimed[pkg.Identity()] = !pkg.entry.Adjusts
 		// A project adjusts the user's copy.
-		same := func(p installedPackage) bool { return p.identity == pkg.identity }
-		if at := slices.IndexFunc(declared[i+1:], same); at >= 0 && pkg.onlyAdjusts() {
-			pkg.dir = declared[i+1+at].dir
+		same := func(p installedPackage) bool { return p.Identity() == pkg.Identity() }
+		if at := slices.IndexFunc(declared[i+1:], same); at >= 0 && pkg.entry.Adjusts {
+			pkg.Package = declared[i+1+at].Package
 		}
-		switch {
-		case exists(pkg.dir):
-			pkg.manifest = l.manifest(pkg.dir)
+		if l.open(&pkg, "packages") {
 			l.packages = append(l.packages, pkg)
-		case pkg.identity == pkg.dir:
-			l.report(fmt.Errorf("packages: %s does not exist", pkg.dir))
-		default:
-			l.report(fmt.Errorf("the package at %s is not installed; Pi installs it when it starts", pkg.dir))
 		}
 	}
 }
 
 func (l *loader) declaredPackages() (declared []installedPackage) {
 	for _, layer := range l.layers {
-		for _, entry := range layer.Packages {
-			pkg := installedPackage{scope: scopeOf(layer)}
-			if jsonx.Unmarshal(entry, &pkg.Source) != nil && jsonx.Unmarshal(entry, &pkg) != nil || pkg.Source == "" {
-				l.report(fmt.Errorf("%s: each of packages must be a source, or an object with a source and lists",
-					filepath.Join(layer.Dir, "settings.json")))
+		for _, value := range layer.Packages {
+			entry, err := packages.ParseEntry(value)
+			pkg := installedPackage{entry: entry, scope: packages.ScopeOf(layer)}
+			if entry.Filtered && jsonx.Unmarshal(value, &pkg.filters) != nil {
+				err = packages.ErrBadEntry
+			}
+			if err != nil {
+				l.report(fmt.Errorf("%s: %w", filepath.Join(layer.Dir, "settings.json"), err))
 				continue
 			}
-			pkg.identity = installPath(pkg.Source)
-			if pkg.identity != "" {
-				pkg.dir = filepath.Join(layer.Dir, pkg.identity)
-			} else {
-				pkg.dir = l.env.Abs(layer.Dir, pkg.Source)
-				pkg.identity = pkg.dir
-			}
+			pkg.Package = packages.Locate(l.env, entry.Source, pkg.scope, layer.Dir)
 			declared = append(declared, pkg)
 		}
 	}
 	return declared
 }
 
-func (l *loader) manifest(dir string) lists {
-	var file struct {
-		Pi lists `json:"pi"`
-	}
-	if path := filepath.Join(dir, "package.json"); exists(path) {
-		if err := config.ReadJSON(path, &file); err != nil {
-			l.report(err)
+// addExplicit takes in what --extension names, which may bring skills, templates and themes too.
+func (l *loader) addExplicit(agentDir string, sources []string) {
+	for _, text := range sources {
+		source, err := packages.Parse(text)
+		if err != nil {
+			l.report(fmt.Errorf("--extension: %w", err))
+			continue
+		}
+		pkg := installedPackage{Package: packages.Locate(l.env, source, packages.Temporary, agentDir)}
+		if l.open(&pkg, "--extension") {
+			l.explicit = append(l.explicit, pkg)
 		}
 	}
-	return file.Pi
+}
+
+// open reads the manifest of a package, and reports whether the package is there.
+func (l *loader) open(pkg *installedPackage, listedIn string) (ok bool) {
+	switch {
+	case exists(pkg.Dir):
+	case pkg.Kind == packages.Local:
+		l.report(fmt.Errorf("%s: %s does not exist", listedIn, pkg.Dir))
+		return false
+	default:
+		l.report(fmt.Errorf("the package at %s is not installed; Pi installs it when it starts", pkg.Dir))
+		return false
+	}
+	var err error
+	pkg.manifest, err = readManifest(pkg.Dir)
+	if err != nil {
+		l.report(err)
+	}
+	return true
 }
 
 // candidates returns what the package offers of one kind, with the settings' verdict on each.
 func (p *installedPackage) candidates(env environ.Env, k kind) (found []Found) {
-	filter := parseRules(env, p.of(k))
-	none := p.of(k) != nil && len(filter) == 0
-	for _, file := range p.offers(env, k) {
-		enabled, decided := !none && filter.allow(file, p.dir), true
-		if p.onlyAdjusts() {
-			enabled, decided = filter.lastWord(file, p.dir)
+	filter := parseRules(env, p.filters.of(k))
+	none := p.filters.of(k) != nil && len(filter) == 0
+	from := protocol.SourceInfo{Source: p.entry.Source.Text, Scope: string(p.scope), Origin: "package", BaseDir: p.Dir}
+	for _, from.Path = range p.offers(env, k) {
+		if from.Path == p.Dir {
+			from.BaseDir = filepath.Dir(p.Dir)
+		}
+		enabled, decided := !none && filter.allow(from.Path, from.BaseDir), true
+		if p.entry.Adjusts {
+			enabled, decided = filter.lastWord(from.Path, from.BaseDir)
 		}
 		if decided {
-			source := protocol.SourceInfo{Path: file, Source: p.Source, Scope: p.scope, Origin: "package", BaseDir: p.dir}
-			found = append(found, Found{source, enabled})
+			found = append(found, Found{from, enabled})
 		}
 	}
 	return found
 }
 
 func (p *installedPackage) offers(env environ.Env, k kind) (files []string) {
-	if p.manifest.absent() {
-		if k == extensions && (k.takes(p.dir, false) || isExtensionDir(p.dir)) {
-			return collect(k, p.dir, layout{})
-		}
-		return collect(k, filepath.Join(p.dir, string(k)), layout{})
+	if k == extensions && p.isBareExtension() {
+		return p.bareEntry()
 	}
-	entries, narrowing := splitRules(env, p.manifest.of(k))
+	if p.manifest.Pi.absent() {
+		return collect(k, filepath.Join(p.Dir, string(k)), layout{})
+	}
+	entries, narrowing := splitRules(env, p.manifest.Pi.of(k))
 	for _, entry := range entries {
-		for _, match := range glob(p.dir, entry) {
+		for _, match := range glob(p.Dir, entry) {
 			files = append(files, collect(k, match, layout{})...)
 		}
 	}
-	return slices.DeleteFunc(files, func(file string) bool { return !narrowing.allow(file, p.dir) })
+	return slices.DeleteFunc(files, func(file string) bool { return !narrowing.allow(file, p.Dir) })
+}
+
+// isBareExtension reports whether a local path has nothing of a package, and so is an extension itself.
+func (p *installedPackage) isBareExtension() bool {
+	has := func(k kind) bool { return exists(filepath.Join(p.Dir, string(k))) }
+	return p.Kind == packages.Local && p.manifest.Pi.absent() &&
+		!slices.ContainsFunc([]kind{extensions, skills, templates, themes}, has)
+}
+
+func (p *installedPackage) bareEntry() []string {
+	if main := filepath.Join(p.Dir, p.manifest.Main); main != p.Dir && indexOf(p.Dir) == nil && exists(main) {
+		return collectExtensions(main)
+	}
+	return collectExtensions(p.Dir)
 }
 
 // glob expands a manifest's entry. Its wildcards find nothing that is hidden, and dir is no part of the pattern.

@@ -1,5 +1,5 @@
-// Package resources finds what users and projects add to a conversation: instruction files, skills and prompt
-// templates. It also writes the system prompt that presents them.
+// Package resources finds what users and projects add to a conversation: instruction files, skills, prompt
+// templates and extensions. It also writes the system prompt that presents them.
 package resources
 
 import (
@@ -15,6 +15,9 @@ import (
 type Options struct {
 	Skills, Templates, Themes                       []string
 	NoSkills, NoTemplates, NoThemes, NoInstructions bool
+	// Extensions are paths and sources of packages. They load even with NoExtensions.
+	Extensions   []string
+	NoExtensions bool
 	// System replaces the built-in prompt and Append follows it, each in place of its file.
 	System string
 	Append []string
@@ -26,8 +29,8 @@ type Set struct {
 	Templates []Template
 	// Themes are the paths of theme files.
 	Themes []string
-	// Extensions names the TypeScript extensions that Pi would load here.
-	Extensions []string
+	// Extensions are in the order in which Pi loads them.
+	Extensions []Extension
 
 	workDir      string
 	system       string
@@ -40,6 +43,8 @@ type loader struct {
 	workDir  string
 	layers   []config.Layer
 	packages []installedPackage
+	// explicit holds what --extension names.
+	explicit []installedPackage
 	// named holds the files that a list or flag names one by one.
 	named    map[string]bool
 	problems []error
@@ -56,6 +61,7 @@ func newLoader(env environ.Env, workDir string, layers []config.Layer) *loader {
 // reported and left out.
 func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) (*Set, []error) {
 	l := newLoader(env, workDir, layers)
+	l.addExplicit(layers[0].Dir, opts.Extensions)
 	set := &Set{workDir: workDir, system: opts.System, appended: opts.Append}
 	if set.system == "" {
 		set.system = l.nearestText("SYSTEM.md")
@@ -71,15 +77,7 @@ func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) 
 	for _, file := range l.discover(themes, opts.Themes, opts.NoThemes) {
 		set.Themes = append(set.Themes, file.Path)
 	}
-	for _, extension := range l.discover(extensions, nil, false) {
-		name := extension.Source
-		if extension.Origin != "package" {
-			name = filepath.Base(extension.Path)
-		}
-		if !slices.Contains(set.Extensions, name) {
-			set.Extensions = append(set.Extensions, name)
-		}
-	}
+	set.Extensions = l.extensions(opts.NoExtensions)
 	return set, l.problems
 }
 
@@ -119,4 +117,9 @@ func sameFile(path, other string) bool {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

@@ -165,7 +165,7 @@ func TestDiscoveryTakesWhatPiTakes(t *testing.T) {
 	require.NoError(t, os.Symlink(h.path("agent/skills/group/deep"), h.path(".agents/skills/again")))
 	set := h.mustLoad()
 	assert.Equal(t, "Two-Words deep loose shared /a", commands(set))
-	assert.Equal(t, []string{"one.ts", "two"}, set.Extensions)
+	assert.Equal(t, "one two", extensionNames(set))
 
 	h.Options = Options{NoSkills: true, NoTemplates: true, Templates: []string{h.path("agent/prompts")}, Skills: []string{h.path("agent/skills")}}
 	assert.Equal(t, "Two-Words deep loose /a /c", commands(h.mustLoad()))
@@ -218,25 +218,6 @@ func TestThemesComeFromTheSamePlaces(t *testing.T) {
 		"agent/listed.json": "{}", "agent/themes/b.json": "{}", "agent/themes/README.md": "", "agent/kit/looks/c.json": "{}",
 	})
 	assert.Equal(t, []string{h.path("agent/listed.json"), h.path("agent/themes/b.json"), h.path("agent/kit/looks/c.json")}, h.mustLoad().Themes)
-}
-
-func TestSourcesLeadToWherePiInstallsThem(t *testing.T) {
-	for source, want := range map[string]string{
-		"npm:kit":                                  "npm/node_modules/kit",
-		"npm:@me/kit@npm:other@1":                  "npm/node_modules/@me/kit",
-		"git:github.com/me/kit@feature/x":          "git/github.com/me/kit",
-		"git:git@github.com:me/kit.git@v1":         "git/github.com/me/kit",
-		"https://github.com/me/kit/":               "git/github.com/me/kit",
-		"https://github.com/me/kit.git#main":       "git/github.com/me/kit",
-		"ssh://git@git.example.com:2222/a/b/c.git": "git/git.example.com/a/b/c",
-		"git:me/kit@a/b":                           "git/github.com/me/kit",
-		"git:github:me/kit":                        "git/github.com/me/kit",
-		"https://www.github.com/me/kit":            "git/github.com/me/kit",
-		"https://www.example.com/me/kit":           "git/www.example.com/me/kit",
-		"../kit@2":                                 "",
-	} {
-		assert.Equal(t, filepath.FromSlash(want), installPath(source), source)
-	}
 }
 
 func TestWhatCannotLoadIsNamedAndTheRestLoads(t *testing.T) {

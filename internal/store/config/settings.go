@@ -284,7 +284,7 @@ func resourcesSection() Section {
 			Key: "packages", Kind: JSON, Example: `["npm:some-package"]`,
 			Label: "Packages", Help: "Pi installs them. Archimedes loads their skills, prompts and themes.",
 		},
-		{Key: "extensions", Kind: List, Label: "Extension paths", PiOnly: true},
+		{Key: "extensions", Kind: List, Label: "Extension paths", Help: "More files and folders with extensions."},
 		{Key: "skills", Kind: List, Label: "Skill paths", Help: "More files and folders with skills."},
 		{Key: "prompts", Kind: List, Label: "Template paths", Help: "More files and folders with prompt templates."},
 		{Key: "themes", Kind: List, Label: "Theme paths", Help: "More files and folders with themes."},
