@@ -12,6 +12,13 @@ import (
 
 // The hooks. To add one, declare it here and run it where its moment comes, with hooks.Run.
 var (
+	// SessionStart comes when the plugins have been set up, at the start and after each change of session or reload.
+	// The screen is drawn meanwhile. Prompts, runs and the list of commands wait for it.
+	SessionStart = Hook[Transition, None]{Name: "session_start"}
+
+	// SessionEnd comes before the plugins end. Its handlers have ten seconds together, and cannot use Host.Do.
+	SessionEnd = Hook[Transition, None]{Name: "session_shutdown"}
+
 	// Input sees each prompt and each message that a client queues, before templates and skills expand. Slash commands
 	// of plugins pass it by. Later prompts wait for it, in order, and a client's Abort fails them all.
 	Input = Hook[protocol.Delivery, Typed]{Name: "input"}
@@ -19,7 +26,18 @@ var (
 	// BeforeRun sees the message that starts a run, before the model does. The result is the messages to follow it.
 	BeforeRun = Hook[*llm.Message, []*llm.Message]{Name: "before_agent_start"}
 
-	// BeforeCall sees each call with its repaired arguments. If it is refused, the model gets the error's text.
+	// BeforeSettle sees the last reply of a run that has nothing more to do and was not stopped. It may prolong the run.
+	BeforeSettle = Hook[*llm.Message, Continuation]{Name: "agent_before_settle"}
+
+	// BeforeCompact sees what a summary is about to replace. Its result, unless that is nil, is used as the summary.
+	// If it is refused with ErrDismissed, the client hears that the compaction was cancelled.
+	BeforeCompact = Hook[Compacting, *Summary]{Name: "session_before_compact", Guard: true}
+
+	// RewriteCall may change the arguments of a call, which are its result, or refuse it as BeforeCall would.
+	RewriteCall = Hook[tool.Call, JSON]{Name: "tool_arguments", Guard: true}
+
+	// BeforeCall sees each call with the arguments that it will run with. If it is refused, the model gets the error's
+	// text.
 	BeforeCall = Hook[tool.Call, None]{Name: "tool_call", Guard: true}
 
 	// AfterCall may change the result of a call that ran. Several may be in progress at once. If a handler fails, the
@@ -58,6 +76,41 @@ type Hook[Event, Result any] struct {
 
 // None is the event or the result of a hook that has none.
 type None = protocol.None
+
+// Transition is the passage from one set of plugins to the next.
+type Transition struct {
+	// Reason is "startup", "reload", "new", "resume", "fork" or "quit".
+	Reason string
+	// From and To are the files of the sessions, where there are any.
+	From, To string
+}
+
+// Continuation prolongs a run if it has messages for the model, or says Resume.
+type Continuation struct {
+	Messages []*llm.Message
+	// Resume asks the model again with the conversation as it is.
+	Resume bool
+}
+
+// Compacting is a compaction that is about to be made.
+type Compacting struct {
+	Reason protocol.CompactionReason
+	// Instructions are the person's, and Earlier is the summary of the last compaction. Either may be "".
+	Instructions, Earlier string
+	// Messages are those to be replaced, up to the entry FirstKeptID.
+	Messages     []*llm.Message
+	FirstKeptID  string
+	TokensBefore int
+}
+
+// Summary is a plugin's own summary of some messages.
+type Summary struct {
+	Text string
+	// FirstKeptID, if set, replaces that of Compacting.
+	FirstKeptID string
+	Details     JSON
+	Usage       *llm.Usage
+}
 
 // Typed is what a person typed.
 type Typed struct {

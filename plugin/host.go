@@ -83,6 +83,8 @@ type Command struct {
 	Name        string
 	Description i18n.ID
 	Run         func(ctx context.Context, arguments string) error
+	// Source, if set, says which file the command comes from.
+	Source protocol.SourceInfo
 }
 
 // Entry is one line of a session: a message, or something that was stored beside the messages. One of

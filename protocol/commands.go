@@ -147,7 +147,11 @@ type Fork struct {
 }
 
 // Clone starts a session from the active branch.
-type Clone struct{ Yields[Switched] }
+type Clone struct {
+	Yields[Switched]
+	// EntryID, which is ours, is the last entry to take, if that is not the leaf.
+	EntryID string `json:"entryId,omitzero"`
+}
 
 // GetForkMessages asks for the messages at which the session can be forked.
 type GetForkMessages struct{ Yields[ForkPoints] }

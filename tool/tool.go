@@ -104,6 +104,8 @@ type Result struct {
 	// Usage is what the tool spent on models of its own.
 	Usage   *llm.Usage `json:"usage,omitzero"`
 	IsError bool       `json:"-"`
+	// Terminate ends the run without another reply, if every result of the turn says so.
+	Terminate bool `json:"terminate,omitzero"`
 }
 
 // Text returns a result that is only text.

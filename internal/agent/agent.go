@@ -3,6 +3,8 @@
 package agent
 
 import (
+	"context"
+
 	"archimedes/internal/agent/events"
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/agent/journal"
@@ -34,6 +36,16 @@ type Parts struct {
 	Hooks     *hooks.Set
 	// Tasks are the plugins' other goroutines, the child agents and the user's shell commands.
 	Tasks *tasks.Group
+	// Started is closed when the handlers of plugin.SessionStart have returned.
+	Started chan struct{}
+}
+
+// AwaitStart waits for Started, until ctx ends.
+func (p *Parts) AwaitStart(ctx context.Context) {
+	select {
+	case <-p.Started:
+	case <-ctx.Done():
+	}
 }
 
 // Models knows an agent's model. It is a selection.Selector, unless another program chooses.

@@ -21,7 +21,7 @@ import (
 // childRole has no slash commands, since a model writes its prompts, and reports no problem, since the root has.
 func childRole() Role {
 	return Role{
-		Events: new(events.Hub), Store: journal.Plain, Loaded: func(*Load) {},
+		Events: new(events.Hub), Store: journal.Plain, Loaded: func(*Load) {}, Started: func(*Load) {},
 		Command: func(*host.Plugins, string) *host.Command { return nil },
 	}
 }

@@ -73,7 +73,7 @@ func New(services Services, opts Options, s *session.Session) *Engine {
 	hub := new(events.Hub)
 	role := Role{
 		Events: hub, Store: RootStore(services.AgentDir, hub), Command: PluginCommand,
-		Loaded: func(load *Load) { reportProblems(load, opts) },
+		Loaded: func(load *Load) { reportProblems(load, opts) }, Started: reportChoices,
 	}
 	return newLocal(services, opts, s, role, rootPlace(services.Env), runner.Options{CompactAhead: true})
 }
@@ -112,7 +112,7 @@ func assemble(services Services, opts Options, s *session.Session, role Role, at
 // Start loads the project, chooses a model and sets up the plugins.
 func (e *Engine) Start() {
 	e.router.exclusively(func() {
-		e.enter(e.first, true)
+		e.enter(e.first, loadOptions{why: plugin.Transition{Reason: "startup"}, freshRegistry: true})
 		e.first = nil // or it would stay in memory after a switch to another session
 	})
 }
@@ -133,7 +133,7 @@ func (e *Engine) Close() (err error) {
 		}
 		resume := e.role.Runner.Stop()
 		defer resume()
-		err = e.leave()
+		err = e.leave(plugin.Transition{Reason: "quit"})
 	})
 	e.role.Events.Close()
 	return err

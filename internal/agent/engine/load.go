@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"archimedes/internal/agent"
 	"archimedes/internal/agent/hooks"
@@ -29,6 +30,8 @@ type Load struct {
 	*agent.Parts
 	Plugins  *host.Plugins
 	Problems Problems
+
+	ending atomic.Bool
 }
 
 // Problems are what a load had to leave out.
@@ -40,19 +43,21 @@ type Problems struct {
 
 // loadOptions say how a load follows the one before.
 type loadOptions struct {
+	why                      plugin.Transition
 	keepModel, freshRegistry bool
 }
 
 // enter opens a session. It needs the router's lock.
-func (e *Engine) enter(s *session.Session, freshRegistry bool) {
+func (e *Engine) enter(s *session.Session, how loadOptions) {
 	j := journal.Open(s, e.role.Store(s), e.role.Events)
 	j.Announce()
-	e.load(j, tasks.NewGroup(), loadOptions{freshRegistry: freshRegistry})
+	e.load(j, tasks.NewGroup(), how)
 }
 
 // leave ends the session's work, and closes it. It needs the router's lock and a paused runner.
-func (e *Engine) leave() error {
+func (e *Engine) leave(why plugin.Transition) error {
 	old := e.Current()
+	old.end(why)
 	old.Jobs.Cancel()
 	old.Plugins.Close()
 	old.Jobs.Close()
@@ -68,7 +73,8 @@ func (e *Engine) reload(trust config.Trust) error {
 		return errBusyReload
 	}
 	defer resume()
-	old := e.Current()
+	old, why := e.Current(), plugin.Transition{Reason: "reload"}
+	old.end(why)
 	old.Plugins.Close()
 	if trust != config.Undecided {
 		e.decided[old.Workspace.Dir] = trust
@@ -76,7 +82,7 @@ func (e *Engine) reload(trust config.Trust) error {
 	e.services.Models.Reload()
 	// A project that is trusted before the first message has its say in the model.
 	keepModel := trust == config.Undecided || len(old.Journal.Session.Context()) > 0
-	e.load(old.Journal, old.Jobs, loadOptions{keepModel: keepModel, freshRegistry: true})
+	e.load(old.Journal, old.Jobs, loadOptions{why: why, keepModel: keepModel, freshRegistry: true})
 	return nil
 }
 
@@ -85,7 +91,7 @@ var errBusyReload = errors.New("the agent is working: reload when it has settled
 func (e *Engine) load(j *journal.Journal, jobs *tasks.Group, how loadOptions) {
 	load := &Load{Parts: &agent.Parts{
 		Events: e.role.Events, Registry: e.services.Models, Models: e.role.Models,
-		Journal: j, Jobs: jobs, Hooks: new(hooks.Set), Tasks: tasks.NewGroup(),
+		Journal: j, Jobs: jobs, Hooks: new(hooks.Set), Tasks: tasks.NewGroup(), Started: make(chan struct{}),
 	}}
 	if how.freshRegistry {
 		load.Problems.Registry = e.services.Models.Problems
@@ -97,13 +103,15 @@ func (e *Engine) load(j *journal.Journal, jobs *tasks.Group, how loadOptions) {
 	settings := load.Workspace.Settings()
 	var enabled []manifest.Configured
 	enabled, load.Problems.Plugins = e.services.Plugins.Enabled(settings)
-	load.Plugins = host.New(e.hostAgent(load), enabled)
-	load.Problems.Models = e.role.Models.Load(j, settings, how.keepModel)
+	chooseModel := func() { load.Problems.Models = e.role.Models.Load(j, settings, how.keepModel) }
+	load.Plugins = host.New(e.hostAgent(load, chooseModel), enabled)
+	chooseModel()
 
 	e.role.Runner.Attach(load.Parts)
 	e.current.Store(load)
 	load.Plugins.Setup()
 	e.role.Loaded(load)
+	load.start(how.why, e.role.Started)
 	load.announce(load.Events.Emit)
 }
 
@@ -132,6 +140,7 @@ func (e *Engine) newSender(parts *agent.Parts) *request.Sender {
 	sender := &request.Sender{
 		Client: e.services.Client, Registry: e.services.Models, SignIn: e.services.SignIn,
 		Workspace: parts.Workspace, SessionID: parts.Journal.Session.Header().ID, Meter: e.place.meter,
+		Hooks: parts.Hooks,
 	}
 	if log := e.services.Log; log != nil {
 		sender.Debug = log.With("session", sender.SessionID, "depth", e.place.depth)
@@ -163,11 +172,13 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 	}
 }
 
-func (e *Engine) hostAgent(load *Load) host.Agent {
+func (e *Engine) hostAgent(load *Load, chooseModel func()) host.Agent {
 	return host.Agent{
 		Parts: load.Parts, Name: e.place.name, Depth: e.place.depth, Copy: e.place.copy, Guest: e.role.guest,
 		Bus: e.place.bus, Broker: e.place.broker, Undeclared: e.role.Undeclared, Send: e.role.Runner.Send,
-		Running: func() bool { return e.role.Runner.Status().Running || e.children.Load() > 0 },
+		Record: e.role.Runner.Record, Status: e.role.Runner.Status, ChooseModel: chooseModel,
+		Announce: func() { load.announce(load.Events.Emit) },
+		Running:  func() bool { return e.role.Runner.Status().Running || e.children.Load() > 0 },
 		Do: func(ctx context.Context, command protocol.Record) (any, error) {
 			return e.router.do(ctx, load, command)
 		},

@@ -31,7 +31,15 @@ func reportProblems(load *Load, opts Options) {
 	if things := needsPi(load); len(things) > 0 {
 		problems = append(problems, things)
 	}
-	problems = slices.Concat(problems, load.Problems.Plugins, load.Problems.Models, load.Tools.Problems())
+	warnOf(load, append(problems, load.Problems.Plugins...))
+}
+
+// reportChoices warns of the models and tools that were asked for in vain. A plugin may add those as it starts.
+func reportChoices(load *Load) {
+	warnOf(load, slices.Concat(load.Problems.Models, load.Tools.Problems()))
+}
+
+func warnOf(load *Load, problems []error) {
 	for _, problem := range problems {
 		// What only Pi can do is no fault to mend, so it is said once and for all.
 		_, ours := errors.AsType[onlyInPi](problem)

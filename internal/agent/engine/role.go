@@ -25,8 +25,8 @@ type Role struct {
 	Command func(plugins *host.Plugins, name string) *host.Command
 	// Undeclared names active tools that the runner keeps from the model.
 	Undeclared func() []string
-	// Loaded is called when the plugins of a load have been set up.
-	Loaded func(*Load)
+	// Loaded is called when the plugins of a load have been set up, and Started when they have started too.
+	Loaded, Started func(*Load)
 
 	// guest is set by NewIn.
 	guest bool
@@ -38,6 +38,7 @@ type Runner interface {
 	Status() runner.Status
 	Prompt(message *llm.Message, delivery protocol.Delivery, accept func(protocol.Disposition)) error
 	Send(ctx context.Context, message *llm.Message, delivery protocol.Delivery) error
+	Record(message *llm.Message)
 	Pause() (resume func())
 	Stop() (resume func())
 	Drain()

@@ -41,6 +41,8 @@ type route struct {
 	screen func(context.Context, *Load, call) protocol.Record
 	// waitsFor names the hook of screen, if its handlers may wait.
 	waitsFor string
+	// needsPlugins says that a client's command waits until the plugins have started.
+	needsPlugins bool
 	// unloads says that the command ends the plugins.
 	unloads bool
 }
@@ -97,9 +99,7 @@ func (r *router) send(c call) {
 	if is[*protocol.Abort](c.command) {
 		r.unaborted.Swap(tasks.NewGroup()).Cancel() // or a prompt from before it would start a run after it
 	}
-	route, load := r.routes[reflect.TypeOf(c.command)], r.current()
-	waits := route != nil && route.screen != nil && (r.screened.Busy() || load != nil && load.Hooks.Has(route.waitsFor))
-	if !waits {
+	if !r.mustQueue(r.routes[reflect.TypeOf(c.command)]) {
 		r.run(r.life, c)
 		return
 	}
@@ -112,9 +112,21 @@ func (r *router) send(c call) {
 	})
 }
 
+func (r *router) mustQueue(route *route) bool {
+	load := r.current()
+	if route == nil || load == nil {
+		return false
+	}
+	return route.needsPlugins && load.starting() ||
+		route.screen != nil && (r.screened.Busy() || load.Hooks.Has(route.waitsFor))
+}
+
 // do carries out a plugin's command, and waits for its outcome. It passes the queue, in which the plugin's own handler
 // may be first.
 func (r *router) do(ctx context.Context, from *Load, command protocol.Record) (any, error) {
+	if from.ending.Load() {
+		return nil, plugin.ErrGone
+	}
 	// Whoever unloads the plugin holds the lock and waits for its goroutines, whatever context they have passed.
 	gone := from.Tasks.Context().Done()
 	if ctx.Value(screeningKey{}) != nil {
@@ -147,14 +159,18 @@ func (r *router) do(ctx context.Context, from *Load, command protocol.Record) (a
 
 func (r *router) run(ctx context.Context, c call) {
 	route := r.routes[reflect.TypeOf(c.command)]
-	switch load := r.current(); {
+	load := r.current()
+	switch {
 	case route == nil:
 		c.reply(nil, fmt.Errorf("%s is not a command", c.command.Type()))
 		return
 	case load == nil:
 		c.reply(nil, errors.New("the agent has not started"))
 		return
-	case route.screen != nil && (c.from == nil || c.from == load):
+	case route.needsPlugins && c.from == nil:
+		load.AwaitStart(ctx)
+	}
+	if route.screen != nil && (c.from == nil || c.from == load) {
 		c.command = route.screen(ctx, load, c)
 		if c.command == nil {
 			return

@@ -10,7 +10,7 @@ import (
 func serveModels(r *router, selector *selection.Selector) {
 	handle(r, func(_ *Load, c *protocol.SetModel) (*llm.Model, error) {
 		return selector.SetModel(c.Provider, c.ModelID)
-	})
+	}).needsPlugins = true
 	handleLater(r, func(_ *Load, cycle *protocol.CycleModel, c call) {
 		c.reply(orNull(selector.CycleModel(cycle.Backward)), nil)
 	})

@@ -45,7 +45,7 @@ func (e *Engine) prompt(l *Load, prompt *protocol.Prompt, c call) {
 
 // screenInput has the plugins see what a Prompt, a Steer or a FollowUp says.
 func (e *Engine) screenInput(r *route) {
-	r.waitsFor = plugin.Input.Name
+	r.waitsFor, r.needsPlugins = plugin.Input.Name, true
 	r.screen = func(ctx context.Context, l *Load, c call) protocol.Record {
 		if !l.Hooks.Has(plugin.Input.Name) {
 			return c.command

@@ -18,7 +18,9 @@ func serveQueries(e *Engine) {
 	answer(r, func(l *Load, _ *protocol.GetState) protocol.State { return e.state(l) })
 	answer(r, func(l *Load, _ *protocol.GetSessionStats) protocol.Stats { return l.stats() })
 	answer(r, func(l *Load, _ *protocol.GetWorkspace) protocol.Workspace { return l.describe() })
-	answer(r, func(l *Load, _ *protocol.GetCommands) protocol.SlashCommands { return l.Plugins.AllCommands() })
+	answer(r, func(l *Load, _ *protocol.GetCommands) protocol.SlashCommands {
+		return l.Plugins.AllCommands()
+	}).needsPlugins = true
 	answer(r, func(l *Load, _ *protocol.GetBranch) protocol.Entries { return l.Journal.Branch() })
 	answer(r, func(l *Load, _ *protocol.GetTree) protocol.Tree { return l.Journal.Tree() })
 	answer(r, func(l *Load, _ *protocol.GetForkMessages) protocol.ForkPoints { return l.Journal.ForkPoints() })
@@ -28,7 +30,7 @@ func serveQueries(e *Engine) {
 	})
 	answer(r, func(l *Load, _ *protocol.GetAvailableModels) protocol.Models {
 		return protocol.Models{Models: l.Registry.Available()}
-	})
+	}).needsPlugins = true
 	answer(r, func(l *Load, _ *protocol.GetAvailableThinkingLevels) protocol.Levels {
 		return protocol.Levels{Levels: l.Models.Current().Levels()}
 	})

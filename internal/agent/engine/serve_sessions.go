@@ -41,7 +41,7 @@ func screenSwitch(ctx context.Context, l *Load, c call) protocol.Record {
 type switcher struct{ engine *Engine }
 
 func (s switcher) create(l *Load, c *protocol.NewSession) (protocol.Switched, error) {
-	return s.switchTo(l, func() (*session.Session, error) { return session.New(s.spec(l, c.ParentSession)), nil })
+	return s.switchTo(l, "new", func() (*session.Session, error) { return session.New(s.spec(l, c.ParentSession)), nil })
 }
 
 func (s switcher) resume(l *Load, c *protocol.SwitchSession) (protocol.Switched, error) {
@@ -55,7 +55,7 @@ func (s switcher) resume(l *Load, c *protocol.SwitchSession) (protocol.Switched,
 	if _, err := os.Stat(path); err != nil {
 		return protocol.Switched{}, err
 	}
-	return s.switchTo(l, func() (*session.Session, error) {
+	return s.switchTo(l, "resume", func() (*session.Session, error) {
 		return session.Resume(path, l.Workspace.Dir, s.engine.opts.Store != nil)
 	})
 }
@@ -69,23 +69,33 @@ func (s switcher) fork(l *Load, c *protocol.Fork) (protocol.Switched, error) {
 	if !entry.Is(llm.RoleUser) {
 		return protocol.Switched{}, fmt.Errorf("entry %q is not a user message", c.EntryID)
 	}
-	switched, err := s.switchTo(l, func() (*session.Session, error) {
+	switched, err := s.switchTo(l, "fork", func() (*session.Session, error) {
 		return old.Fork(s.spec(l, old.Path()), entry.Parent())
 	})
 	switched.Text = new(entry.Message.Content.Text())
 	return switched, err
 }
 
-func (s switcher) clone(l *Load, _ *protocol.Clone) (protocol.Switched, error) {
+func (s switcher) clone(l *Load, c *protocol.Clone) (protocol.Switched, error) {
 	old := l.Journal.Session
 	if len(old.Context()) == 0 {
 		return protocol.Switched{}, errors.New("there is nothing to clone: the session has no message yet")
 	}
-	return s.switchTo(l, func() (*session.Session, error) { return old.Fork(s.spec(l, old.Path()), old.Leaf()) })
+	leaf := old.Leaf()
+	if c.EntryID != "" {
+		var err error
+		leaf, err = old.Entry(c.EntryID)
+		if err != nil {
+			return protocol.Switched{}, err
+		}
+	}
+	return s.switchTo(l, "fork", func() (*session.Session, error) {
+		return old.Fork(s.spec(l, old.Path()), leaf)
+	})
 }
 
 // switchTo stops all work and moves to the session that open returns. If open fails, the engine stays.
-func (s switcher) switchTo(l *Load, open func() (*session.Session, error)) (protocol.Switched, error) {
+func (s switcher) switchTo(l *Load, reason string, open func() (*session.Session, error)) (protocol.Switched, error) {
 	resume := s.engine.role.Runner.Stop()
 	defer resume()
 	next, err := open()
@@ -95,10 +105,11 @@ func (s switcher) switchTo(l *Load, open func() (*session.Session, error)) (prot
 	if work := s.backgroundWork(l); work != "" {
 		l.Events.Warn("the " + work + " of the session that you left are stopped")
 	}
-	if err := s.engine.leave(); err != nil {
+	why := plugin.Transition{Reason: reason, From: l.Journal.Session.Path(), To: next.Path()}
+	if err := s.engine.leave(why); err != nil {
 		l.Events.Warn(err.Error())
 	}
-	s.engine.enter(next, false)
+	s.engine.enter(next, loadOptions{why: why})
 	return protocol.Switched{}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"archimedes/internal/agent/hooks"
 	"archimedes/internal/sys/shell"
 	"archimedes/llm"
 	"archimedes/protocol"
@@ -48,21 +49,30 @@ func (u *userShell) run(ctx context.Context, l *Load, bash *protocol.Bash, id st
 		l.Events.Emit(&protocol.BashUpdate{ID: id, Delta: chunk})
 		l.Events.Pace(ctx)
 	}
-	ran, err := shell.Run(ctx, command)
+	l.AwaitStart(ctx)
+	result, err := hooks.Run(ctx, l.Hooks, hooks.UserShell, hooks.ShellRequest{Bash: bash, OnOutput: command.OnOutput}, nil)
+	if err == nil && result == nil {
+		result, err = runShell(ctx, command)
+	}
 	if err != nil {
 		return protocol.BashResult{}, err
-	}
-	result := protocol.BashResult{
-		Output: ran.Output, Cancelled: ran.Cancelled, Truncated: ran.Truncated,
-		FullOutputPath: ran.FullOutputPath, FullOutputError: ran.FullOutputError,
-	}
-	if !ran.Cancelled {
-		result.ExitCode = &ran.ExitCode
 	}
 	u.record(&llm.Message{
 		Role: llm.RoleBashExecution, Command: bash.Command, ExcludeFromContext: bash.ExcludeFromContext,
 		Output: result.Output, ExitCode: result.ExitCode, Cancelled: result.Cancelled, Truncated: result.Truncated,
 		FullOutputPath: result.FullOutputPath, FullOutputError: result.FullOutputError, Timestamp: llm.Now(),
 	})
-	return result, nil
+	return *result, nil
+}
+
+func runShell(ctx context.Context, command shell.Command) (*protocol.BashResult, error) {
+	ran, err := shell.Run(ctx, command)
+	result := &protocol.BashResult{
+		Output: ran.Output, Cancelled: ran.Cancelled, Truncated: ran.Truncated,
+		FullOutputPath: ran.FullOutputPath, FullOutputError: ran.FullOutputError,
+	}
+	if !ran.Cancelled {
+		result.ExitCode = &ran.ExitCode
+	}
+	return result, err
 }

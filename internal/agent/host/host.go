@@ -32,6 +32,13 @@ type host struct {
 
 var _ plugin.Host = (*host)(nil)
 
+// Inside opens the agent behind a Host to a plugin of our own that needs more than plugins are promised. The number is
+// the plugin's place in the order.
+func Inside(of plugin.Host) (*Agent, int) {
+	h := of.(*host)
+	return h.Agent, h.owner.Order
+}
+
 func (h *host) Settings() plugin.Values { return h.plugin.Values }
 
 func (h *host) Shell(script string) shell.Command { return h.Tools.Shell.Command(script) }

@@ -2,6 +2,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"archimedes/internal/agent/broker"
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/agent/manifest"
+	"archimedes/internal/agent/runner"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -32,6 +34,13 @@ type Agent struct {
 	Undeclared func() []string
 	// Send gives the model a message, unless ctx has ended.
 	Send func(ctx context.Context, message *llm.Message, delivery protocol.Delivery) error
+	// Record adds a message that asks for no reply.
+	Record func(message *llm.Message)
+	Status func() runner.Status
+	// ChooseModel chooses again, for a plugin that has added providers as it starts.
+	ChooseModel func()
+	// Announce tells following clients that the workspace has changed.
+	Announce func()
 	// Do carries out a command, unless the agent has been loaded again.
 	Do func(ctx context.Context, command protocol.Record) (any, error)
 	// Spawn starts a child, whose model has been resolved.
@@ -95,11 +104,13 @@ func (p *Plugins) Replay(subscribe func(), send func(protocol.Record)) {
 func (p *Plugins) Commands() (list []protocol.SlashCommand) {
 	p.agent.Tools.AwaitLoads()
 	for _, h := range p.hosts {
-		source := protocol.SourceInfo{Path: h.owner.Path(), Source: "builtin", Scope: "user", Origin: "top-level"}
+		own := protocol.SourceInfo{Path: h.owner.Path(), Source: "builtin", Scope: "user", Origin: "top-level"}
 		for _, c := range h.commandList() {
-			list = append(list, protocol.SlashCommand{
-				Name: c.Name, Description: c.Description, Source: "extension", SourceInfo: source,
-			})
+			if !slices.ContainsFunc(list, func(earlier protocol.SlashCommand) bool { return earlier.Name == c.Name }) {
+				list = append(list, protocol.SlashCommand{
+					Name: c.Name, Description: c.Description, Source: "extension", SourceInfo: cmp.Or(c.Source, own),
+				})
+			}
 		}
 	}
 	return list

@@ -19,15 +19,22 @@ var (
 	errAborted   = errors.New("not run: the user stopped the turn")
 )
 
+// FinalError is a refusal after which the model need not be asked again; see tool.Result.Terminate.
+type FinalError struct{ Reason string }
+
+func (e FinalError) Error() string { return e.Reason }
+
 // outcome is how a call ended, and how long it ran.
 type outcome struct {
-	result *llm.Message
-	took   time.Duration
+	result    *llm.Message
+	took      time.Duration
+	terminate bool
 }
 
 // runCalls gives each call of a reply exactly one result, in call order. Calls are vetted in that order too.
-// One that may change files runs alone; the others run beside their neighbours.
-func (l *Loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm.Message) {
+// One that may change files runs alone; the others run beside their neighbours. unanswered says that the model is to
+// see the results.
+func (l *Loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm.Message, unanswered bool) {
 	calls := reply.Content.Of(llm.BlockToolCall)
 	l.repeats.turn++
 	var running []<-chan outcome
@@ -38,8 +45,8 @@ func (l *Loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm
 			if notice := l.repeats.count(calls[len(results)], ended); notice != "" {
 				result.Content = append(slices.Clip(result.Content), llm.Text(notice))
 			}
-			l.announce(result)
-			results = append(results, result)
+			results = append(results, l.announce(result))
+			unanswered = unanswered || !ended.terminate
 		}
 		running = nil
 	}
@@ -63,7 +70,7 @@ func (l *Loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm
 		}
 	}
 	collect()
-	return results
+	return results, unanswered
 }
 
 // start vets a call, unless it is refused already, and sets it running.
@@ -75,7 +82,8 @@ func (l *Loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal 
 	}
 	done := make(chan outcome, 1)
 	if refusal != nil {
-		done <- outcome{result: l.end(call, tool.Failure(refusal), nil)}
+		_, final := errors.AsType[FinalError](refusal)
+		done <- outcome{result: l.end(call, tool.Failure(refusal), nil), terminate: final}
 		return done
 	}
 	finish := func() {
@@ -86,7 +94,8 @@ func (l *Loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal 
 			})
 		})
 		took := time.Since(began)
-		done <- outcome{l.end(call, l.Amend(ctx, call, result), new(took.Milliseconds())), took}
+		result = l.Amend(ctx, call, result)
+		done <- outcome{l.end(call, result, new(took.Milliseconds())), took, result.Terminate}
 	}
 	if t.Instant {
 		finish()
@@ -106,7 +115,7 @@ func (l *Loop) admit(ctx context.Context, t tool.Tool, call *tool.Call) (err err
 	call.Watched = t.Watched
 	t.Annotate(call)
 	if ctx.Err() == nil {
-		err = l.Vet(ctx, *call)
+		err = l.Vet(ctx, t, call)
 	}
 	if ctx.Err() != nil {
 		return errAborted

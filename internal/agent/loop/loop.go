@@ -15,8 +15,10 @@ import (
 type Conversation interface {
 	// Ask requests the next reply, emitting its start and its deltas. Like llm.Client, it always returns a message.
 	Ask(ctx context.Context) (*llm.Message, error)
-	// Keep stores a finished message.
-	Keep(message *llm.Message)
+	// Keep stores a finished message, or another in its place, and returns what it stored.
+	Keep(message *llm.Message) *llm.Message
+	// EndTurn announces the end of a turn, and reports whether there must be another.
+	EndTurn(end *protocol.TurnEnd) bool
 	// Steering and FollowUps take the messages that are due from their queues.
 	Steering() []*llm.Message
 	FollowUps() []*llm.Message
@@ -25,8 +27,8 @@ type Conversation interface {
 	ToolNames() []string
 	// Tool finds an active tool.
 	Tool(name string) (tool.Tool, error)
-	// Vet may refuse a call, with the reason for the model.
-	Vet(ctx context.Context, call tool.Call) error
+	// Vet may change a call, or refuse it with the reason for the model.
+	Vet(ctx context.Context, t tool.Tool, call *tool.Call) error
 	// Amend may change the result of a call that ran.
 	Amend(ctx context.Context, call tool.Call, result tool.Result) tool.Result
 
@@ -58,19 +60,20 @@ func (l *Loop) Run(ctx context.Context, opening []*llm.Message) ([]*llm.Message,
 			}
 		}
 		reply, correction, err := l.ask(ctx)
-		l.finish(reply)
+		reply = l.finish(reply)
 		var results []*llm.Message
+		var unanswered bool
 		if err == nil {
-			results = l.runCalls(ctx, reply)
+			results, unanswered = l.runCalls(ctx, reply)
 		}
-		l.Emit(&protocol.TurnEnd{Message: reply, ToolResults: results})
+		prolonged := l.EndTurn(&protocol.TurnEnd{Message: reply, ToolResults: results})
 		if err != nil {
 			l.repeats.stuck = nil
 			return l.added, err
 		}
 
 		inputs = slices.Concat(correction, l.Steering())
-		if len(results) == 0 && len(inputs) == 0 {
+		if !unanswered && !prolonged && len(inputs) == 0 {
 			inputs = l.FollowUps()
 			if len(inputs) == 0 {
 				return l.added, nil
@@ -115,13 +118,14 @@ func failed(reply *llm.Message, cause error) *llm.Message {
 }
 
 // announce adds a message that arrives whole.
-func (l *Loop) announce(message *llm.Message) {
+func (l *Loop) announce(message *llm.Message) *llm.Message {
 	l.Emit(&protocol.MessageStart{Message: message})
-	l.finish(message)
+	return l.finish(message)
 }
 
-func (l *Loop) finish(message *llm.Message) {
-	l.Keep(message)
+func (l *Loop) finish(message *llm.Message) *llm.Message {
+	message = l.Keep(message)
 	l.added = append(l.added, message)
 	l.Emit(&protocol.MessageEnd{Message: message})
+	return message
 }

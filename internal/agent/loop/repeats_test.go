@@ -23,7 +23,7 @@ func turnsUntilStopped(calls func(turn string) []attempt) (turns int, told []int
 	for r.turn = 1; r.turn <= 500; r.turn++ {
 		for _, a := range calls(strconv.Itoa(r.turn)) {
 			result := &llm.Message{IsError: a.fails, Content: llm.Content{llm.Text(a.words)}}
-			if r.count(llm.Block{Name: "bash", Arguments: jsonx.Value(a.args)}, outcome{result, a.took}) != "" {
+			if r.count(llm.Block{Name: "bash", Arguments: jsonx.Value(a.args)}, outcome{result: result, took: a.took}) != "" {
 				told = append(told, r.turn)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"archimedes/internal/agent/hooks"
 	"archimedes/internal/agent/workspace"
 	"archimedes/internal/provider/history"
 	"archimedes/internal/provider/models"
@@ -25,6 +26,7 @@ type Sender struct {
 	Workspace *workspace.Workspace
 	SessionID string
 	Meter     Meter
+	Hooks     *hooks.Set
 	// SignIn, if set, says how to sign in to a provider in the front end at hand, as in "use /login openai".
 	SignIn func(provider string) string
 	// Debug is nil unless the person asked for a debug log.
@@ -91,7 +93,8 @@ func (s *Sender) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		s.Log().Error("credentials", "model", req.Model.String(), "error", what)
 		return nil, err
 	}
-	reply, err = s.Client.Stream(ctx, req, emit)
+	client, _ := hooks.Run(ctx, s.Hooks, hooks.Client, plugin.None{}, s.Client) // clients hear of a failure
+	reply, err = client.Stream(ctx, req, emit)
 	if refused, ok := errors.AsType[*llm.Error](err); ok && refused.Fault == llm.Unauthorized && refused.Status != 0 {
 		refused.Message = strings.TrimSuffix(refused.Message, ".") + s.signInAdvice(provider)
 		reply.ErrorMessage = refused.Message

@@ -1,13 +1,16 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"archimedes/internal/agent"
 	"archimedes/internal/agent/compaction"
+	"archimedes/internal/agent/hooks"
 	"archimedes/internal/store/session"
 	"archimedes/llm"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -105,7 +108,7 @@ func (c *compactor) compact(why protocol.CompactionReason, focus string, divide 
 	switch {
 	case err == nil:
 		end.WillRetry = why == protocol.CompactOverflow
-	case c.ctx.Err() != nil:
+	case c.ctx.Err() != nil || errors.Is(err, plugin.ErrDismissed):
 		end.Aborted = true
 		err = errors.New("the compaction was cancelled")
 	default:
@@ -122,12 +125,21 @@ func (c *compactor) replace(why protocol.CompactionReason, focus string, divide 
 	if err != nil {
 		return nil, err
 	}
-	entry, err := c.summarize(plan, focus, &protocol.SummaryRetryStart{Source: "compaction", Reason: why})
+	about := plugin.Compacting{
+		Reason: why, Instructions: focus, Earlier: plan.Earlier,
+		Messages: session.Messages(plan.Old), FirstKeptID: plan.FirstKeptID,
+	}
+	about.TokensBefore, _ = compaction.Size(items, 0)
+	supplied, err := hooks.Run(c.ctx, c.Hooks, plugin.BeforeCompact, about, nil)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := c.summarize(plan, focus, supplied, &protocol.SummaryRetryStart{Source: "compaction", Reason: why})
 	if err != nil {
 		return nil, fmt.Errorf("compaction failed, and the history is kept: %w", err)
 	}
-	entry.Kind, entry.FirstKeptEntryID = session.KindCompaction, plan.FirstKeptID
-	entry.TokensBefore, _ = compaction.Size(items, 0)
+	entry.Kind, entry.TokensBefore = session.KindCompaction, about.TokensBefore
+	entry.FirstKeptEntryID = cmp.Or(entry.FirstKeptEntryID, plan.FirstKeptID)
 	c.Journal.Append(entry)
 	return &protocol.Compaction{
 		Summary: entry.Summary, FirstKeptEntryID: entry.FirstKeptEntryID, Usage: entry.Usage, Details: plan.Files,

@@ -34,7 +34,12 @@ func (r *Runner) Navigate(target *session.Entry, how *protocol.NavigateTree, rep
 
 func (a *activity) moveTo(leaf *session.Entry, how *protocol.NavigateTree) error {
 	from := a.Journal.Session.Leaf()
-	left := session.Items(session.Abandoned(from, leaf))
+	abandoned := session.Abandoned(from, leaf)
+	supplied, err := hooks.Run(a.ctx, a.Hooks, hooks.PrepareMove, hooks.Move{NavigateTree: how, Left: abandoned}, nil)
+	if err != nil {
+		return err
+	}
+	left := session.Items(abandoned)
 	var entries []*session.Entry
 
 	// The summary comes first: plugins may change files for the move, and then it must not fail.
@@ -42,7 +47,8 @@ func (a *activity) moveTo(leaf *session.Entry, how *protocol.NavigateTree) error
 		a.summarizing.Store(true)
 		defer a.summarizing.Store(false)
 		plan := compaction.Plan{Old: left, Files: compaction.TouchedFiles(left)}
-		summary, err := a.summarize(plan, how.CustomInstructions, &protocol.SummaryRetryStart{Source: "branchSummary"})
+		resumed := &protocol.SummaryRetryStart{Source: "branchSummary"}
+		summary, err := a.summarize(plan, how.CustomInstructions, supplied, resumed)
 		if err != nil {
 			return fmt.Errorf("the branch was not summarised, and not left: %w", err)
 		}

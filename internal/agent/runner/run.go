@@ -40,6 +40,7 @@ func newRun(runner *Runner, a *activity) *run {
 
 func (r *run) work(opening []*llm.Message) {
 	r.Tools.AwaitLoads()
+	r.AwaitStart(r.ctx)
 	added, _ := hooks.Run(r.ctx, r.Hooks, plugin.BeforeRun, opening[0], nil) // clients hear of a failure
 	opening = append(opening, added...)
 	for opening != nil {
@@ -47,9 +48,28 @@ func (r *run) work(opening []*llm.Message) {
 		if err == nil && r.runner.opts.CompactAhead {
 			r.compactor.compactIfFull(r.draft())
 		}
+		opening = r.prolong()
 		r.Journal.Sync()
-		opening = r.nextOrSettle()
+		if opening == nil {
+			opening = r.nextOrSettle()
+		}
 	}
+}
+
+// prolong asks the plugins whether a run that has nothing more to do is to go on. It returns nil if not.
+func (r *run) prolong() (opening []*llm.Message) {
+	if r.ctx.Err() == nil && r.runner.hasQueued() {
+		return nil
+	}
+	if r.ctx.Err() == nil && r.lastReply != nil {
+		// Clients hear of a failure.
+		next, _ := hooks.Run(r.ctx, r.Hooks, plugin.BeforeSettle, r.lastReply.Message, plugin.Continuation{})
+		if r.ctx.Err() == nil && (next.Resume || len(next.Messages) > 0) {
+			return append([]*llm.Message{}, next.Messages...)
+		}
+	}
+	r.observe(&protocol.AgentSettled{Aborted: r.ctx.Err() != nil})
+	return nil
 }
 
 // converse runs the loop, and again after each failure that a wait or a compaction can cure.
@@ -124,7 +144,10 @@ func (r *run) Ask(ctx context.Context) (*llm.Message, error) {
 	r.checkWorkDir()
 	settings, req := r.Workspace.Settings(), r.draft()
 	r.compactor.compactIfFull(req)
-	r.history.Fill(req, session.Messages(r.Journal.Session.Context()), request.ImageOptions(settings))
+	prompt := hooks.Prompt{System: req.System, Messages: session.Messages(r.Journal.Session.Context())}
+	prompt, _ = hooks.Run(ctx, r.Hooks, hooks.Context, plugin.None{}, prompt) // clients hear of a failure
+	req.System = prompt.System
+	r.history.Fill(req, prompt.Messages, request.ImageOptions(settings))
 
 	r.Emit(&protocol.MessageStart{Message: request.EmptyReply(req, llm.StopPending)})
 	reply, err := r.Requests.Stream(ctx, req, func(delta llm.Delta) {
@@ -159,12 +182,20 @@ func (r *run) checkWorkDir() {
 	r.workDirGone = gone
 }
 
-func (r *run) Keep(message *llm.Message) {
+func (r *run) Keep(message *llm.Message) *llm.Message {
+	message, _ = hooks.Run(r.ctx, r.Hooks, hooks.Message, plugin.None{}, message) // clients hear of a failure
 	entry := session.MessageEntry(message)
 	r.Journal.Append(entry)
 	if message.Role == llm.RoleAssistant {
 		r.lastReply = entry
 	}
+	return message
+}
+
+func (r *run) EndTurn(end *protocol.TurnEnd) bool {
+	prolonged, _ := hooks.Run(r.ctx, r.Hooks, hooks.TurnEnd, end, false) // clients hear of a failure
+	r.Emit(end)
+	return prolonged
 }
 
 func (r *run) Steering() []*llm.Message {
@@ -183,7 +214,9 @@ func (r *run) ToolNames() []string { return toolbox.Names(r.tools) }
 
 func (r *run) Tool(name string) (tool.Tool, error) { return r.Tools.Resolve(r.tools, name) }
 
-func (r *run) Vet(ctx context.Context, call tool.Call) error { return r.Tools.Vet(ctx, call) }
+func (r *run) Vet(ctx context.Context, t tool.Tool, call *tool.Call) error {
+	return r.Tools.Admit(ctx, t, call)
+}
 
 func (r *run) Amend(ctx context.Context, call tool.Call, result tool.Result) tool.Result {
 	return r.Tools.Amend(ctx, call, result)
@@ -193,9 +226,14 @@ func (r *run) Emit(event protocol.Record) {
 	if update, ok := event.(*protocol.ToolUpdate); ok {
 		update.PartialResult = r.Tools.Mask(update.PartialResult)
 	}
+	r.observe(event)
 	r.Events.Emit(event)
 	if end, ok := event.(*protocol.MessageEnd); ok && end.Message.Role == llm.RoleAssistant && !end.Message.Failed() {
 		r.endRetries(nil)
 	}
 	r.Events.Pace(r.ctx)
+}
+
+func (r *run) observe(event protocol.Record) {
+	_ = hooks.Check(r.ctx, r.Hooks, hooks.Event, event) // clients hear of a failure
 }

@@ -76,6 +76,12 @@ func (r *Runner) Status() Status {
 	return status
 }
 
+func (r *Runner) hasQueued() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.queues.steering)+len(r.queues.followUp) > 0
+}
+
 // Prompt gives the model a message now, or when it can take it. It calls accept ahead of a new run's first event.
 func (r *Runner) Prompt(message *llm.Message, delivery protocol.Delivery, accept func(protocol.Disposition)) error {
 	r.mu.Lock()
@@ -156,6 +162,10 @@ func (r *Runner) Drain() {
 func (r *Runner) saveHeld() {
 	for _, message := range r.held {
 		r.agent.Journal.Append(session.MessageEntry(message))
+		if message.Role == llm.RoleCustom {
+			r.events.Emit(&protocol.MessageStart{Message: message})
+			r.events.Emit(&protocol.MessageEnd{Message: message})
+		}
 	}
 	r.held = nil
 }

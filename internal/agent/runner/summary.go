@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"archimedes/internal/agent/compaction"
@@ -14,8 +15,17 @@ import (
 	"archimedes/protocol"
 )
 
-// summarize returns an entry that holds a summary and has no kind yet. resumed is emitted at each retry.
-func (a *activity) summarize(plan compaction.Plan, focus string, resumed protocol.Record) (*session.Entry, error) {
+// summarize returns an entry that has no kind yet, and holds the summary that a plugin supplied or else the model's.
+// resumed is emitted at each retry.
+func (a *activity) summarize(
+	plan compaction.Plan, focus string, supplied *plugin.Summary, resumed protocol.Record,
+) (*session.Entry, error) {
+	if supplied != nil && strings.TrimSpace(supplied.Text) != "" {
+		return &session.Entry{
+			Summary: supplied.Text, FirstKeptEntryID: supplied.FirstKeptID, Details: supplied.Details,
+			Usage: supplied.Usage, FromHook: true,
+		}, nil
+	}
 	model := a.Models.Current().Model
 	summarizer := compaction.Summarizer{
 		Window: model.ContextWindow, MaxTokens: model.MaxTokens, Focus: focus,

@@ -140,10 +140,13 @@ func (s *Selector) presetLevel(model *llm.Model) llm.Level {
 
 // set needs mu.
 func (s *Selector) set(next Choice) {
-	before := s.choice.Thinking
+	before := s.choice
 	s.choice = next
 	s.journal.RecordModel(next.Model, next.Thinking)
-	if next.Thinking != before {
+	if next.Model != before.Model {
+		s.events.Emit(new(protocol.StateChanged)) // a connection fills it in
+	}
+	if next.Thinking != before.Thinking {
 		s.events.Emit(&protocol.ThinkingLevelChanged{Level: next.Thinking})
 	}
 }

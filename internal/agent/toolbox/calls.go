@@ -1,6 +1,7 @@
 package toolbox
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +13,28 @@ import (
 	"archimedes/plugin"
 	"archimedes/tool"
 )
+
+// Admit lets the plugins rewrite a call that is prepared and annotated, and then vets it as they have left it.
+func (b *Toolbox) Admit(ctx context.Context, t tool.Tool, call *tool.Call) error {
+	args, err := hooks.Run(ctx, b.Hooks, plugin.RewriteCall, *call, call.Args)
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(args, call.Args) {
+		if t.Prepare != nil {
+			args, err = t.Prepare(args)
+			if err != nil {
+				return fmt.Errorf("the arguments were rewritten, and are no longer valid: %w", err)
+			}
+		}
+		if t.EffectOf != nil {
+			call.Effect = t.EffectOf(args)
+		}
+		call.Args = args
+		t.Annotate(call)
+	}
+	return b.Vet(ctx, *call)
+}
 
 // Vet may refuse a call, with the reason for the model.
 func (b *Toolbox) Vet(ctx context.Context, call tool.Call) error {

@@ -44,6 +44,13 @@ type Addition struct {
 	Tools        []tool.Tool
 	Variants     []tool.Variant
 	Instructions string
+
+	// Outranks puts its tools in the place of any others with their names, and offers them though those are off.
+	Outranks bool
+	// Switches turn tools on and off by name, within what the user allows.
+	Switches map[string]bool
+	// Prompt, if set, is the whole system prompt.
+	Prompt string
 }
 
 // Change edits the addition of the plugin at a place in the order.
@@ -87,9 +94,13 @@ func (b *Toolbox) AwaitLoads() {
 func (b *Toolbox) Known() []tool.Tool {
 	b.AwaitLoads()
 	known := slices.Clone(b.Builtin)
-	for _, added := range b.Additions() {
-		for _, t := range added.Tools {
-			known = Put(known, t)
+	for _, outranks := range []bool{false, true} {
+		for _, added := range b.Additions() {
+			for _, t := range added.Tools {
+				if added.Outranks == outranks {
+					known = Put(known, t)
+				}
+			}
 		}
 	}
 	return known
@@ -99,11 +110,21 @@ func (b *Toolbox) Known() []tool.Tool {
 func (b *Toolbox) Active() (active []tool.Tool) {
 	for at, t := range b.Known() {
 		barred := slices.ContainsFunc(b.Limits, func(limit []string) bool { return !matchesAny(limit, t.Names()) })
-		if !barred && b.Choice.allows(t, at < len(b.Builtin), b.Layers) && (t.Usable == nil || t.Usable()) {
+		if !barred && b.chosen(t, at < len(b.Builtin)) && (t.Usable == nil || t.Usable()) {
 			active = append(active, t)
 		}
 	}
 	return active
+}
+
+func (b *Toolbox) chosen(t tool.Tool, builtin bool) bool {
+	for _, added := range b.Additions() {
+		if on, switched := added.Switches[t.Name]; switched {
+			return on && b.Choice.allows(t, false, nil)
+		}
+		builtin = builtin && (!added.Outranks || Index(added.Tools, t.Name) < 0)
+	}
+	return b.Choice.allows(t, builtin, b.Layers)
 }
 
 // Resolve finds a tool among those that were declared, by its name or an alias. The error is for the model.
@@ -124,6 +145,16 @@ func (b *Toolbox) Resolve(declared []tool.Tool, name string) (tool.Tool, error) 
 
 // SystemPrompt goes with the tools that are declared.
 func (b *Toolbox) SystemPrompt(declared []tool.Tool) string {
+	for _, added := range b.Additions() {
+		if added.Prompt != "" {
+			return added.Prompt
+		}
+	}
+	return b.OwnPrompt(declared)
+}
+
+// OwnPrompt is SystemPrompt as it is unless a plugin replaces it.
+func (b *Toolbox) OwnPrompt(declared []tool.Tool) string {
 	sections := []string{b.Instructions}
 	for _, added := range b.Additions() {
 		sections = append(sections, added.Instructions)

@@ -74,9 +74,12 @@ func (s *Session) Append(entry *Entry) error {
 	return s.save(line)
 }
 
-// place completes a new entry as the leaf's child.
+// place completes a new entry as the leaf's child. It keeps an id that it has, if that is free.
 func (s *Session) place(entry *Entry) {
-	entry.ID, entry.Timestamp = s.freshID(), now()
+	if entry.ID == "" || s.byID[entry.ID] != nil {
+		entry.ID = s.freshID()
+	}
+	entry.Timestamp = now()
 	entry.follow(s.leaf)
 	if entry.Kind == KindCompaction && entry.FirstKeptEntryID == "" {
 		entry.FirstKeptEntryID = entry.ID // Pi's way to say that nothing is kept

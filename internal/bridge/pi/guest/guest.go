@@ -49,7 +49,8 @@ func New(services engine.Services, opts engine.Options, mirror *session.Session,
 	g.Engine = engine.NewIn(engine.Role{
 		Events: hub, Runner: g.runs, Models: g.models,
 		Undeclared: g.models.undeclaredTools, Command: engine.PluginCommand,
-		Store: func(s *session.Session) journal.Store { return piStore{open(s), pi} },
+		Store:   func(s *session.Session) journal.Store { return piStore{open(s), pi} },
+		Started: func(*engine.Load) {},
 		Loaded: func(load *engine.Load) {
 			reportProblems(load, opts)
 			pi.Changed()
@@ -114,6 +115,7 @@ func (g *Guest) Hear(event protocol.Record) {
 func (g *Guest) BeforeRun(ctx context.Context, prompt *llm.Message) []*llm.Message {
 	load := g.Current()
 	load.Tools.AwaitLoads()
+	load.AwaitStart(ctx)
 	added, _ := hooks.Run(ctx, load.Hooks, plugin.BeforeRun, prompt, nil) // clients hear of a failure
 	return added
 }

@@ -123,6 +123,8 @@ func (r *runs) Send(ctx context.Context, message *llm.Message, delivery protocol
 	return nil
 }
 
+func (r *runs) Record(message *llm.Message) { r.pi.Keep(session.MessageEntry(message)) }
+
 func (r *runs) Pause() (resume func()) {
 	r.paused.Lock()
 	if r.Status().Running {
