@@ -78,6 +78,9 @@ func (l launcher) startAgent(ctx context.Context, plugins manifest.List) (*agent
 	if err != nil {
 		return nil, err
 	}
+	if !l.interactive() {
+		opts.Installing, opts.Interrupt = engine.InstallFirst, ctx.Done()
+	}
 	store := l.store()
 	l.SweepLater(store)
 	if !l.flags.noSession {
@@ -134,7 +137,7 @@ func (l launcher) engineOptions() (opts engine.Options, err error) {
 			Extensions: l.extensionSources(), NoExtensions: l.flags.noExtensions,
 			NoInstructions: l.flags.noContextFiles,
 		},
-		AsksTrust: l.interactive(), Trust: l.flags.trust(),
+		AsksTrust: l.interactive(), Trust: l.flags.trust(), Installing: engine.InstallLater,
 	}
 	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, l.editor.disabledTools)
 	for _, value := range l.flags.appendSystemPrompt {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -61,7 +60,7 @@ func (p *process) fetchModels(ctx context.Context, source string) (*catalog.Pack
 	switch {
 	case source != "" && !strings.Contains(source, "://"):
 		return catalog.FromFile(p.Abs(source))
-	case slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(p.Env.Get("PI_OFFLINE"))):
+	case p.Env.Offline():
 		return nil, errors.New("--offline or PI_OFFLINE forbids a download; an archive on this machine can be named instead")
 	case source != "":
 		p.Models() // for its HTTP client

@@ -53,8 +53,9 @@ func newRootCommand(p *process) *cobra.Command {
 	root.AddCommand(
 		newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newACPCommand(p),
 		newCommitCommand(p), newDemoCommand(p),
-		newModelsCommand(p), newDoctorCommand(p), newPackageCommand(), newInsidePiCommand(p),
+		newModelsCommand(p), newDoctorCommand(p), newInsidePiCommand(p),
 	)
+	root.AddCommand(newPackageCommands(p)...)
 	return root
 }
 
@@ -66,18 +67,5 @@ func (p *process) adopt(f *flags) {
 	p.debug = p.debug || f.debug
 	if f.offline {
 		p.Env = p.Env.With("PI_OFFLINE", "1")
-	}
-}
-
-// newPackageCommand keeps a habit from Pi from being sent to a model as a prompt.
-func newPackageCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:                "install",
-		Aliases:            []string{"remove", "uninstall", "update", "list", "config"},
-		Hidden:             true,
-		DisableFlagParsing: true,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return fmt.Errorf(`packages are managed by Pi: run "pi %s", or pass -p to send this as a prompt`, cmd.CalledAs())
-		},
 	}
 }

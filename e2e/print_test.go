@@ -104,7 +104,7 @@ func TestFailuresExitNonZero(t *testing.T) {
 	w := newWorld(t)
 	w.model.Play(refused)
 	assert.Equal(t, 1, w.run("--mode", "json", "hi").code)
-	assert.Contains(t, w.run("install", "npm:x").stderr, "pi install")
+	assert.Contains(t, w.run("config").stderr, "/plugins")
 	assert.Len(t, w.model.Requests(), 1)
 }
 

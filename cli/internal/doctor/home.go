@@ -70,6 +70,9 @@ func (h Home) files(context.Context) []Finding {
 	bad := slices.Concat(badSettings, badPlugins, badResources, badAgents, badKeys, badThemes, badPreferences)
 	findings := Faults(FixTheFile, bad...)
 
+	for _, p := range found.Missing {
+		findings = append(findings, Finding{Lacking, p.Identity() + " is not installed", "run archimedes update"})
+	}
 	const fixTheDir = "make it writable, or name another directory in PI_CODING_AGENT_DIR"
 	findings = append(findings, Faults(fixTheDir, writable(h.AgentDir))...)
 	if !trusted && resources.NeedsTrust(h.Env, h.WorkDir) {

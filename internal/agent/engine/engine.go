@@ -44,6 +44,9 @@ type Options struct {
 	Trust     config.Trust
 	// AsksTrust says that the client puts the question of trust itself, and needs no warning about it.
 	AsksTrust bool
+	// Installing says when missing packages are installed. Closing Interrupt ends the wait of InstallFirst.
+	Installing Installing
+	Interrupt  <-chan struct{}
 	// Store is where new sessions go; nil keeps them in memory.
 	Store *session.Store
 }
@@ -60,6 +63,8 @@ type Engine struct {
 	current   atomic.Pointer[Load]
 	children  atomic.Int32
 	leftovers shell.Leftovers
+	// refreshed says that the packages of --extension have been updated.
+	refreshed atomic.Bool
 
 	// The router's lock guards the rest.
 	first *session.Session

@@ -96,7 +96,7 @@ func (e *Engine) load(j *journal.Journal, jobs *tasks.Group, how loadOptions) {
 	if how.freshRegistry {
 		load.Problems.Registry = e.services.Models.Problems
 	}
-	load.Workspace, load.Problems.Workspace = workspace.Load(e.workspaceSpec(j.Session.Header().WorkDir))
+	load.Workspace, load.Problems.Workspace = e.loadWorkspace(j.Session.Header().WorkDir)
 	load.Requests = e.newSender(load.Parts)
 	load.Tools = e.newToolbox(load.Parts)
 
@@ -113,6 +113,7 @@ func (e *Engine) load(j *journal.Journal, jobs *tasks.Group, how loadOptions) {
 	e.role.Loaded(load)
 	load.start(how.why, e.role.Started)
 	load.announce(load.Events.Emit)
+	e.installLater(load)
 }
 
 // announce sends a following client the workspace and the commands.

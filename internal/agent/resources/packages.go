@@ -114,12 +114,14 @@ func (l *loader) addExplicit(agentDir string, sources []string) {
 // open reads the manifest of a package, and reports whether the package is there.
 func (l *loader) open(pkg *installedPackage, listedIn string) (ok bool) {
 	switch {
-	case exists(pkg.Dir):
+	case pkg.Installed():
 	case pkg.Kind == packages.Local:
 		l.report(fmt.Errorf("%s: %s does not exist", listedIn, pkg.Dir))
 		return false
 	default:
-		l.report(fmt.Errorf("the package at %s is not installed; Pi installs it when it starts", pkg.Dir))
+		if !slices.Contains(l.missing, pkg.Package) {
+			l.missing = append(l.missing, pkg.Package)
+		}
 		return false
 	}
 	var err error

@@ -3,10 +3,12 @@
 package resources
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"archimedes/internal/agent/packages"
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/environ"
 )
@@ -31,6 +33,8 @@ type Set struct {
 	Themes []string
 	// Extensions are in the order in which Pi loads them.
 	Extensions []Extension
+	// Missing are the packages that are not installed. Temporary are those that were installed for --extension.
+	Missing, Temporary []packages.Package
 
 	workDir      string
 	system       string
@@ -45,6 +49,7 @@ type loader struct {
 	packages []installedPackage
 	// explicit holds what --extension names.
 	explicit []installedPackage
+	missing  []packages.Package
 	// named holds the files that a list or flag names one by one.
 	named    map[string]bool
 	problems []error
@@ -78,7 +83,25 @@ func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) 
 		set.Themes = append(set.Themes, file.Path)
 	}
 	set.Extensions = l.extensions(opts.NoExtensions)
+	set.Missing = l.missing
+	for _, pkg := range l.explicit {
+		if pkg.Kind != packages.Local {
+			set.Temporary = append(set.Temporary, pkg.Package)
+		}
+	}
 	return set, l.problems
+}
+
+// MissingErrors tells of the missing packages, for whoever does not install them.
+func (s *Set) MissingErrors() (problems []error) {
+	for _, p := range s.Missing {
+		advice := `run "archimedes update"`
+		if p.Scope == packages.Temporary {
+			advice = "start without --offline or PI_OFFLINE"
+		}
+		problems = append(problems, fmt.Errorf("the package %s is not installed: %s", p.Identity(), advice))
+	}
+	return problems
 }
 
 // Instructions yields the path and text of each instruction file.

@@ -52,7 +52,7 @@ func (h *home) load() (*Set, error) {
 	settings, problems := config.Load(h.path("agent"), project)
 	require.Empty(h.t, problems)
 	set, problems := Load(h.env(), h.path(h.work), settings.Layers, h.Options)
-	return set, errors.Join(problems...)
+	return set, errors.Join(append(problems, set.MissingErrors()...)...)
 }
 
 func (h *home) mustLoad() *Set {
@@ -204,9 +204,10 @@ func TestPackagesLoadWhatTheirManifestAndFiltersAllow(t *testing.T) {
 	} {
 		h := newHome(t, files{
 			"agent/settings.json": `{"packages":[` + c.user + `]}`, "repo/app/.pi/settings.json": `{"packages":[` + c.project + `]}`,
-			installed + "package.json": `{"pi":` + c.manifest + `}`, installed + "skills/a/SKILL.md": "", installed + "skills/b/SKILL.md": "",
+			installed + "package.json": `{"version": "1.2.0", "pi":` + c.manifest + `}`, installed + "skills/a/SKILL.md": "", installed + "skills/b/SKILL.md": "",
 			installed + "prompts/p.md": "", installed + "other/q.md": "", installed + "other/LICENSE": "", installed + "other/.draft.md": "",
 			"repo/app/.pi/npm/node_modules/@me/kit/skills/projects/SKILL.md": "",
+			"repo/app/.pi/npm/node_modules/@me/kit/package.json":             `{"version": "2.0.0"}`,
 		})
 		assert.Equal(t, c.want, commands(h.mustLoad()), c)
 	}

@@ -38,6 +38,8 @@ type Settings struct {
 	SessionDir         string `json:"sessionDir"`
 	ShellPath          string `json:"shellPath"`
 	ShellCommandPrefix string `json:"shellCommandPrefix"`
+	// NPMCommand is the program, with its first arguments, that installs packages.
+	NPMCommand []string `json:"npmCommand"`
 	// CacheWarming is read only to say that it needs Pi.
 	CacheWarming string `json:"cacheWarming"`
 
@@ -258,7 +260,8 @@ func shellSection() Section {
 		Key: "passKeys", Kind: List, UserOnly: true,
 		Label: "Keys to pass on", Help: "The variables with a provider's key that commands and MCP servers may see.",
 	}, {
-		Key: "npmCommand", Kind: List, Label: "npm command", PiOnly: true,
+		Key: "npmCommand", Kind: List,
+		Label: "npm command", Help: "The program that installs packages, and its first arguments.",
 	}, {
 		Key: "selfUpdateCommand", Kind: List, Label: "Update command", PiOnly: true,
 	}}}
@@ -282,7 +285,7 @@ func resourcesSection() Section {
 	return Section{"Resources", []Setting{
 		{
 			Key: "packages", Kind: JSON, Example: `["npm:some-package"]`,
-			Label: "Packages", Help: "Pi installs them. Archimedes loads their skills, prompts and themes.",
+			Label: "Packages", Help: "Sources of extensions, skills, prompts and themes. Missing ones are installed.",
 		},
 		{Key: "extensions", Kind: List, Label: "Extension paths", Help: "More files and folders with extensions."},
 		{Key: "skills", Kind: List, Label: "Skill paths", Help: "More files and folders with skills."},

@@ -19,7 +19,7 @@ const (
 // A lock untouched for staleAfter belongs to a dead process and is taken over.
 func Lock(ctx context.Context, path string, staleAfter time.Duration) (unlock func(), err error) {
 	dir := path + ".lock"
-	ctx, cancel := context.WithTimeoutCause(ctx, lockTimeout, errors.New("another process holds it"))
+	ctx, cancel := context.WithTimeoutCause(ctx, lockTimeout, ErrLocked)
 	defer cancel()
 	for {
 		err := os.Mkdir(dir, 0o777)
@@ -37,6 +37,9 @@ func Lock(ctx context.Context, path string, staleAfter time.Duration) (unlock fu
 		}
 	}
 }
+
+// ErrLocked is the error of a Lock that has waited in vain.
+var ErrLocked = errors.New("another process holds it")
 
 // AwaitUnlocked waits while a file is locked, but no longer than timeout. Unlike Lock, it needs no right to write.
 func AwaitUnlocked(path string, timeout time.Duration) {

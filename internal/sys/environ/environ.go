@@ -76,6 +76,11 @@ func (e Env) Abs(base, path string) string {
 	return filepath.Join(base, path)
 }
 
+// Offline reports whether PI_OFFLINE forbids the downloads that nobody has to make, such as those of packages.
+func (e Env) Offline() bool {
+	return slices.Contains([]string{"1", "true", "yes"}, strings.ToLower(e.Get("PI_OFFLINE")))
+}
+
 func valueOf(pair, name string) (string, bool) {
 	key, value, _ := strings.Cut(pair, "=")
 	return value, key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name)

@@ -170,8 +170,9 @@ export default {
   Packages: "软件包",
   "Patterns, such as anthropic/* or sonnet:high.": "匹配模式，如 anthropic/* 或 sonnet:high。",
   Permission: "权限",
-  "Pi installs them. Archimedes loads their skills, prompts and themes.":
-    "由 Pi 安装。Archimedes 会加载其中的技能、提示词和主题。",
+  "Sources of extensions, skills, prompts and themes. Missing ones are installed.":
+    "扩展、技能、提示词和主题的来源。缺少的会自动安装。",
+  "The program that installs packages, and its first arguments.": "用于安装软件包的程序及其前置参数。",
   "Pick the rules to remove.": "选择要移除的规则。",
   "Plain names replace the defaults; +name adds a tool and -name removes one.":
     "直接写名称会替换默认工具；+名称 添加工具，-名称 移除工具。",
