@@ -1,6 +1,12 @@
 package shell
 
-import "golang.org/x/sys/unix"
+import (
+	"bytes"
+
+	"golang.org/x/sys/unix"
+
+	"archimedes/internal/sys/shell/supervisor"
+)
 
 // zombie is SZOMB of sys/proc.h.
 const zombie = 5
@@ -24,4 +30,9 @@ func parentOf(pid int) (parent int, running bool) {
 		return 0, false
 	}
 	return int(process.Eproc.Ppid), process.Proc.P_stat != zombie
+}
+
+func hasMark(pid int, mark supervisor.Mark) bool {
+	argsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return bytes.Contains(argsAndEnvironment, []byte(mark.Variable+"\x00"))
 }

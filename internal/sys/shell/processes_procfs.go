@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+
+	"archimedes/internal/sys/shell/supervisor"
 )
 
 func processIDs() []int {
@@ -34,4 +36,14 @@ func parentOf(pid int) (parent int, running bool) {
 	}
 	parent, err := strconv.Atoi(string(fields[1]))
 	return parent, err == nil
+}
+
+func hasMark(pid int, mark supervisor.Mark) bool {
+	process := "/proc/" + strconv.Itoa(pid)
+	// The output comes first, since the environment is empty for a moment during an exec.
+	if output, _ := os.Readlink(process + "/fd/1"); output == "pipe:["+strconv.FormatUint(mark.Pipe, 10)+"]" {
+		return true
+	}
+	environment, _ := os.ReadFile(process + "/environ")
+	return bytes.Contains(environment, []byte(mark.Variable+"\x00"))
 }

@@ -18,11 +18,11 @@ import (
 type tree struct{ session int }
 
 func startTree(cmd *exec.Cmd) (tree, error) {
-	supervisor.Ready()
+	settle := supervisor.Expect(cmd)
+	defer settle()
 	if err := startSession(cmd); err != nil {
 		return tree{}, err
 	}
-	supervisor.Tell(supervisor.Kill, cmd.Process.Pid)
 	return tree{cmd.Process.Pid}, nil
 }
 
@@ -33,14 +33,23 @@ func startSession(cmd *exec.Cmd) error {
 
 // Main is for the start of a program's main, so that what the program starts ends with it, even if it is killed.
 func Main() {
-	sandbox.Main()
-	supervisor.Main(func(session int, how supervisor.Verb) {
+	sandbox.Main(func(session int) { tree{session}.kill() })
+	supervisor.Main(supervisor.Trees{Find: markedSessions, End: func(session int, how supervisor.Verb) {
 		if how == supervisor.HangUp {
 			tree{session}.hangUp()
 		} else {
 			tree{session}.kill()
 		}
-	})
+	}})
+}
+
+func markedSessions(mark supervisor.Mark) (sessions []int) {
+	for _, pid := range processIDs() {
+		if session, err := unix.Getsid(pid); err == nil && session > 0 && hasMark(pid, mark) {
+			sessions = append(sessions, session)
+		}
+	}
+	return sessions
 }
 
 // leave says that the shell has exited, so that the rest of the tree is only hung up on if we die.

@@ -16,8 +16,9 @@ import (
 
 // startWatched returns errors.ErrUnsupported, having started nothing, where no filter can be had.
 func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, err error) {
-	supervisor.Ready() // not on the filter's thread, or it would have the filter
+	settle := supervisor.Expect(cmd) // not on the filter's thread, or the supervisor would have the filter
 	listener, refusal := watch.Start(func() { err = startSession(cmd) })
+	settle()
 	if refusal != nil {
 		return t, nil, errors.ErrUnsupported
 	}
@@ -26,7 +27,6 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 		return t, nil, err
 	}
 	t = tree{cmd.Process.Pid}
-	supervisor.Tell(supervisor.Kill, t.session)
 	handOver := supervisor.Hold(t.session, listener, nil)
 	stop := serve(listener, watch.Handler{Before: watcher.Before})
 	return t, func() bool {
@@ -45,17 +45,20 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 
 // startConfined is startWatched in the sandbox. The watcher may be nil. The guard stays with what outlives the command.
 func (p *process) startConfined(command Command, watcher Watcher) (err error) {
-	supervisor.Ready()
-	p.box, err = sandbox.Start(p.cmd, command.policy, func() {
-		if watcher != nil {
-			watcher.Unwatched(command.Background)
-		}
+	settle := supervisor.Expect(p.cmd)
+	p.box, err = sandbox.Start(p.cmd, command.policy, sandbox.Hooks{
+		Unwatched: func() {
+			if watcher != nil {
+				watcher.Unwatched(command.Background)
+			}
+		},
+		Started: func(session int) { supervisor.Tell(supervisor.Kill, session) },
 	})
+	settle()
 	if err != nil {
 		return err
 	}
 	p.tree = tree{p.cmd.Process.Pid}
-	supervisor.Tell(supervisor.Kill, p.tree.session)
 	listener, handler := p.box.Listener, watch.Handler{Guard: p.box}
 	if listener == nil {
 		return nil

@@ -15,6 +15,14 @@ import (
 // clockGrain is how far a file's time may lag behind the clock.
 const clockGrain = 10 * time.Millisecond
 
+// Hooks are called while a command is started.
+type Hooks struct {
+	// Unwatched comes before the command runs, if its box will have no listener.
+	Unwatched func()
+	// Started is to see to it that the tree ends with the agent. On Linux, the keeper does until it has returned.
+	Started func(session int)
+}
+
 // Box is one confined process tree. It is the watch.Guard of its listener.
 type Box struct {
 	// Listener is nil where there can be none. The tree's calls wait until it is served.

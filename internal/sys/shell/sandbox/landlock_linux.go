@@ -64,6 +64,7 @@ func restrict(policy *Policy, mounted bool, version int) error {
 	if errno != 0 {
 		return fmt.Errorf("landlock: %w", errno)
 	}
+	defer unix.Close(int(fd))
 	set := ruleset{fd, handled.Handled_access_fs}
 	for _, device := range devices() {
 		set.grant(device, fileWrites)

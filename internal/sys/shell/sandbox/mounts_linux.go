@@ -22,20 +22,31 @@ type mount struct {
 	tree int
 }
 
-// mountAll makes everything read-only, and then mounts each rule's path over itself with its access. A mount point can
-// be neither replaced, moved nor linked to.
+// mountAll gives this thread mounts of its own. It makes everything read-only, and then mounts each rule's path over
+// itself with its access. A mount point can be neither replaced, moved nor linked to.
 func mountAll(policy *Policy) error {
-	var mounts []mount
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		return err
+	}
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return err
+	}
+	var mounts []*mount
+	defer func() {
+		for _, m := range mounts {
+			_ = unix.Close(m.tree)
+		}
+	}()
 	for _, rule := range policy.ordered() {
 		info, err := os.Lstat(rule.Path)
 		if err != nil || rule.Access == Read && policy.Access(filepath.Dir(rule.Path)) == Read {
 			continue
 		}
-		m := mount{Rule: rule, isDir: info.IsDir()}
+		m := &mount{Rule: rule, isDir: info.IsDir(), tree: -1}
+		mounts = append(mounts, m)
 		if err := m.prepare(); err != nil {
 			return fmt.Errorf("%s: %w", rule.Path, err)
 		}
-		mounts = append(mounts, m)
 	}
 	if policy.Access("/") != Write {
 		if err := setAttributes(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, unix.MOUNT_ATTR_RDONLY); err != nil {

@@ -10,7 +10,7 @@ import (
 const sandboxExec = "/usr/bin/sandbox-exec"
 
 // Main has nothing to do here.
-func Main() {}
+func Main(func(session int)) {}
 
 // Available returns the level that holds here.
 func Available() Level {
@@ -21,8 +21,8 @@ func Available() Level {
 }
 
 // Start starts a command in a session of its own. It changes cmd, which must then be waited for as usual.
-// There is no listener here, so unwatched is called before the command runs.
-func Start(cmd *exec.Cmd, policy *Policy, unwatched func()) (*Box, error) {
+// There is no listener here.
+func Start(cmd *exec.Cmd, policy *Policy, hooks Hooks) (*Box, error) {
 	box, err := openBox(cmd, policy)
 	if err != nil {
 		return nil, err
@@ -34,10 +34,11 @@ func Start(cmd *exec.Cmd, policy *Policy, unwatched func()) (*Box, error) {
 	cmd.Args = append([]string{sandboxExec, "-p", seatbeltProfile(policy, proxy), cmd.Path}, cmd.Args[1:]...)
 	cmd.Path = sandboxExec
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	unwatched()
+	hooks.Unwatched()
 	if err := cmd.Start(); err != nil {
 		box.Close()
 		return nil, err
 	}
+	hooks.Started(cmd.Process.Pid)
 	return box, nil
 }

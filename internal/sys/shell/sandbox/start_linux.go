@@ -3,25 +3,29 @@
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
-	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/shell/sidecar"
 	"archimedes/internal/sys/shell/watch"
 )
 
-// What is known of the kernel, and that the program can start itself, holds for the whole process.
+// keeperPatience bounds the wait for a keeper that has been stopped.
+const keeperPatience = 30 * time.Second
+
+// What is known of the kernel, that the program can start itself, and its keeper, hold for the whole process.
 var (
 	enabled atomic.Bool
+	keeper  keeperLink
 	// namespaces returns how a process gets a mount namespace that it may change, or nil.
 	namespaces = sync.OnceValue(findNamespaces)
 )
@@ -58,15 +62,13 @@ func findNamespaces() *syscall.SysProcAttr {
 	return nil
 }
 
-// Start starts a command in a session of its own. It changes cmd, which must then be waited for as usual.
-// If the box will have no listener, unwatched is called before the command runs.
-func Start(cmd *exec.Cmd, policy *Policy, unwatched func()) (*Box, error) {
-	return start(cmd, policy, unwatched, namespaces(), landlockVersion())
+// Start starts a command in a session of its own, with no input. Its stdout and stderr must be files. It sets
+// cmd.Process, and cmd must then be waited for as usual.
+func Start(cmd *exec.Cmd, policy *Policy, hooks Hooks) (*Box, error) {
+	return start(cmd, policy, hooks, landlockVersion())
 }
 
-func start(
-	cmd *exec.Cmd, policy *Policy, unwatched func(), isolation *syscall.SysProcAttr, landlock int,
-) (_ *Box, err error) {
+func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, err error) {
 	box, err := openBox(cmd, policy)
 	if err != nil {
 		return nil, err
@@ -76,73 +78,61 @@ func start(
 			box.Close()
 		}
 	}()
-	order := jsonx.MustMarshal(order{
-		Policy: policy, Mounts: isolation != nil, Landlock: landlock,
-		Program: []byte(cmd.Path), Dir: []byte(cmd.Dir), Args: raw(cmd.Args), Env: raw(cmd.Env),
-	})
-	ours, theirs, err := socketPair()
+	dir, err := filepath.Abs(cmd.Dir)
 	if err != nil {
 		return nil, err
 	}
-	defer ours.Close()
-
-	cmd.Path, cmd.Args, cmd.Env = "/proc/self/exe", []string{helperName}, []string{}
-	cmd.ExtraFiles = []*os.File{theirs}
-	cmd.SysProcAttr = new(syscall.SysProcAttr)
-	if isolation != nil {
-		*cmd.SysProcAttr = *isolation
+	stdout, _ := cmd.Stdout.(*os.File)
+	stderr, _ := cmd.Stderr.(*os.File)
+	line, err := keeper.dial()
+	if err != nil {
+		return nil, fmt.Errorf("start the sandbox: %w", err)
 	}
-	cmd.SysProcAttr.Setsid = true
-	err = cmd.Start()
-	_ = theirs.Close()
+	defer line.Close()
+	line.Limit(keeperPatience)
+	err = line.Send(order{
+		Policy: policy, Mounts: namespaces() != nil, Landlock: landlock,
+		Program: []byte(cmd.Path), Dir: []byte(dir), Args: raw(cmd.Args), Env: raw(cmd.Env),
+	}, int(stdout.Fd()), int(stderr.Fd()))
+	if err == nil {
+		cmd.Process, box.Listener, err = follow(line, hooks)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		keeper.kill()
+	}
 	if err != nil {
 		return nil, err
-	}
-	box.Listener, err = instruct(ours, order, unwatched)
-	if err != nil {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-		return nil, fmt.Errorf("set the sandbox up: %w", err)
 	}
 	return box, nil
 }
 
-// instruct gives the helper its order, and returns once that has become the command. The listener may be nil.
-func instruct(helper *os.File, order []byte, unwatched func()) (listener *watch.Listener, err error) {
-	if _, err := helper.Write(append(order, '\n')); err != nil {
-		return nil, err
+// follow acts on the keeper's reports until the command runs. The listener may be nil.
+func follow(line *sidecar.Conn, hooks Hooks) (_ *os.Process, listener *watch.Listener, _ error) {
+	for {
+		var news report
+		line.Limit(keeperPatience)
+		fds, err := line.Receive(&news)
+		switch {
+		case err != nil:
+			return nil, nil, fmt.Errorf("the sandbox does not answer: %w", err)
+		case news.Problem != "":
+			return nil, nil, errors.New(news.Problem)
+		case news.PID == 0:
+			hooks.Unwatched()
+		default:
+			hooks.Started(news.PID)
+		}
+		line.Limit(keeperPatience)
+		_ = line.Send(struct{}{}) // a command that runs needs the keeper no more
+		if news.PID == 0 {
+			continue
+		}
+		if len(fds) > 0 {
+			listener = watch.Adopt(fds[0])
+		}
+		process, err := os.FindProcess(news.PID)
+		return process, listener, err
 	}
-	socket := int(helper.Fd())
-	first, control := make([]byte, 1), make([]byte, unix.CmsgSpace(4))
-	var size, controlSize int
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		size, controlSize, _, _, err = unix.Recvmsg(socket, first, control, unix.MSG_CMSG_CLOEXEC)
-	}
-	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) > 0 {
-		fds, _ := unix.ParseUnixRights(&messages[0])
-		listener = watch.Adopt(fds[0])
-	}
-	if listener == nil {
-		unwatched()
-		_, _ = helper.Write([]byte{0}) // A helper that has failed is gone, and has said why.
-	}
-	complaint, _ := io.ReadAll(helper)
-	if err == nil && (size < 1 || len(complaint) > 0) {
-		err = errors.New(cmp.Or(string(complaint), "its helper has died"))
-	}
-	if err != nil && listener != nil {
-		listener.Close()
-		return nil, err
-	}
-	return listener, err
-}
-
-func socketPair() (ours, theirs *os.File, err error) {
-	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	return os.NewFile(uintptr(fds[0]), helperName), os.NewFile(uintptr(fds[1]), helperName), nil
 }
 
 func raw(texts []string) (all [][]byte) {

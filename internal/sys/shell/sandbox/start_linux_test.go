@@ -18,9 +18,9 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// TestMain lets the test's program be the helper, and the command, which tries one thing.
+// TestMain lets the test's program be the keeper, and the command, which tries one thing.
 func TestMain(m *testing.M) {
-	Main()
+	Main(func(int) {})
 	network, address, isCommand := strings.Cut(os.Getenv("TRY"), " ")
 	if !isCommand {
 		os.Exit(m.Run())
@@ -60,7 +60,8 @@ func TestTheKernelAloneRefusesWithEachVersionOfLandlock(t *testing.T) {
 		for attempt, allowed := range attempts {
 			cmd := exec.Command("/proc/self/exe")
 			cmd.Env = []string{"TRY=" + attempt, "GORACE=atexit_sleep_ms=0"}
-			box, err := start(cmd, &policy, func() {}, namespaces(), min(version, landlockVersion()))
+			cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+			box, err := start(cmd, &policy, Hooks{Started: func(int) {}}, min(version, landlockVersion()))
 			require.NoError(t, err)
 			served := make(chan struct{})
 			go func() {

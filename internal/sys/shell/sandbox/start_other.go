@@ -8,10 +8,10 @@ import (
 )
 
 // Main has nothing to do here.
-func Main() {}
+func Main(func(session int)) {}
 
 // Available returns the level that holds here.
 func Available() Level { return None }
 
 // Start starts nothing on this system.
-func Start(*exec.Cmd, *Policy, func()) (*Box, error) { return nil, errors.ErrUnsupported }
+func Start(*exec.Cmd, *Policy, Hooks) (*Box, error) { return nil, errors.ErrUnsupported }

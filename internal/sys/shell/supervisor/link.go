@@ -3,19 +3,16 @@
 package supervisor
 
 import (
-	"encoding/binary"
-	"net"
+	"crypto/rand"
 	"os"
 	"os/exec"
-	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/sys/shell/sidecar"
 	"archimedes/internal/sys/shell/watch"
 )
 
@@ -29,29 +26,35 @@ type connection struct {
 	mu      sync.Mutex
 	enabled bool
 	// socket is nil until the first order.
-	socket *net.UnixConn
+	socket *sidecar.Conn
 }
 
-// Ready starts the supervisor unless it runs. That comes before a tree is started, so that telling of it takes no time.
-func Ready() {
-	link.mu.Lock()
-	defer link.mu.Unlock()
-	link.connect()
+// Expect comes before a command is started, since the agent may die before it can tell the command's id. The command
+// is marked, so that it can be found then. settle has the tree killed when the agent is gone, if it has been started.
+func Expect(cmd *exec.Cmd) (settle func()) {
+	mark := Mark{Variable: markVariable + rand.Text()}
+	if output, isFile := cmd.Stdout.(*os.File); isFile {
+		mark.Pipe = pipeOf(output)
+	}
+	cmd.Env = append(slices.DeleteFunc(slices.Clone(cmd.Env), isMark), mark.Variable)
+	link.send(order{Verb: expect, Mark: mark})
+	return func() {
+		settled := order{Verb: Spare, Mark: mark}
+		if cmd.Process != nil {
+			settled = order{Verb: Kill, Session: cmd.Process.Pid, Mark: mark}
+		}
+		link.send(settled)
+	}
 }
 
 // Tell gives an order.
-func Tell(verb Verb, session int) { link.send(verb, session, nil) }
+func Tell(verb Verb, session int) { link.send(order{Verb: verb, Session: session}) }
 
 // Hold has the supervisor keep a tree's listener open. release hands it the answering too, and reports whether it took
-// it.
-// The policy is nil for a tree that is not confined.
+// it. The policy is nil for a tree that is not confined.
 func Hold(session int, listener *watch.Listener, policy *sandbox.Policy) (release func() bool) {
-	var payload []byte
-	if policy != nil {
-		payload = jsonx.MustMarshal(policy)
-	}
-	holder := link.send(hold, session, unix.UnixRights(listener.FD()), payload...)
-	return func() bool { return holder != nil && link.send(answer, session, nil) == holder }
+	holder := link.send(order{Verb: hold, Session: session, Policy: policy}, listener.FD())
+	return func() bool { return holder != nil && link.send(order{Verb: answer, Session: session}) == holder }
 }
 
 func (c *connection) enable() {
@@ -60,76 +63,27 @@ func (c *connection) enable() {
 	c.enabled = true
 }
 
-// connect needs mu.
-func (c *connection) connect() {
-	if c.enabled && c.socket == nil {
-		c.socket, _ = start() // commands run without a supervisor too
-	}
-}
-
 // send returns the socket that took the order, or nil. A supervisor that has died is replaced.
-func (c *connection) send(verb Verb, session int, rights []byte, payload ...byte) *net.UnixConn {
-	order, _ := binary.Append(nil, binary.NativeEndian, header{verb, uint32(session), uint32(len(payload))})
+func (c *connection) send(next order, fds ...int) *sidecar.Conn {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for range 2 {
-		c.connect()
+		if c.enabled && c.socket == nil {
+			c.socket, _, _ = sidecar.Start(name, syscall.SysProcAttr{}) // commands run without a supervisor too
+		}
 		if c.socket == nil {
 			break
 		}
-		_ = c.socket.SetWriteDeadline(time.Now().Add(sendTimeout))
-		_, _, err := c.socket.WriteMsgUnix(order, rights, nil)
-		if err == nil {
-			_, err = c.socket.Write(payload)
-		}
+		c.socket.Limit(sendTimeout)
+		err := c.socket.Send(next, fds...)
 		if err == nil {
 			return c.socket
 		}
 		if os.IsTimeout(err) {
 			break // to hang up would tell it that we are gone
 		}
-		_ = c.socket.Close()
+		c.socket.Close()
 		c.socket = nil
 	}
 	return nil
-}
-
-func start() (*net.UnixConn, error) {
-	program, err := os.Executable()
-	if runtime.GOOS == "linux" {
-		program = "/proc/self/exe" // still this version after an upgrade
-	} else if err != nil {
-		return nil, err
-	}
-	ours, theirs, err := socketPair()
-	if err != nil {
-		return nil, err
-	}
-	defer ours.Close()
-	defer theirs.Close()
-	// In a session of its own, it is spared what is sent to the agent's terminal or process group.
-	cmd := &exec.Cmd{
-		Path: program, Args: []string{name}, Dir: "/", Env: []string{},
-		ExtraFiles: []*os.File{theirs}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	go func() { _ = cmd.Wait() }()
-	conn, err := net.FileConn(ours)
-	socket, _ := conn.(*net.UnixConn)
-	return socket, err
-}
-
-func socketPair() (ours, theirs *os.File, err error) {
-	// macOS cannot make them close-on-exec at once.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	unix.CloseOnExec(fds[0])
-	unix.CloseOnExec(fds[1])
-	return os.NewFile(uintptr(fds[0]), name), os.NewFile(uintptr(fds[1]), name), nil
 }

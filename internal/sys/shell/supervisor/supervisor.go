@@ -6,37 +6,23 @@
 package supervisor
 
 import (
-	"encoding/binary"
-	"errors"
 	"os"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/sys/shell/sidecar"
 	"archimedes/internal/sys/shell/watch"
 )
 
-const (
-	// name is the supervisor's argv[0].
-	name = "archimedes-supervisor"
-	// socketFD is the first of exec.Cmd's ExtraFiles.
-	socketFD = 3
-)
+// name is the supervisor's argv[0].
+const name = "archimedes-supervisor"
 
-// header starts an order, and a payload of Size bytes follows it.
-type header struct {
-	Verb          Verb
-	Session, Size uint32
-}
-
-// order is one that has been received.
 type order struct {
-	verb    Verb
-	session int
-	fds     []int
-	payload []byte
+	Verb    Verb
+	Session int
+	// With any verb but expect, Mark is one that need no longer be looked for.
+	Mark   Mark            `json:",omitzero"`
+	Policy *sandbox.Policy `json:",omitzero"`
 }
 
 // Verb is an order about a process tree, which goes by the id of the session that it started in.
@@ -48,46 +34,70 @@ const (
 	Kill Verb = iota
 	HangUp
 	Spare
+	// expect comes with the mark of a tree that is about to be started.
+	expect
 	// hold comes with the tree's listener, and its policy if it is confined.
 	// The agent answers its calls until answer, or its own end.
 	hold
 	answer
 )
 
+// Trees is what the supervisor can do about processes.
+type Trees struct {
+	// Find returns the sessions of the processes that have a mark.
+	Find func(mark Mark) (sessions []int)
+	End  func(session int, how Verb)
+}
+
 // Main is for the start of a program's main. In a supervisor it does the supervisor's work, and exits. Otherwise it
 // lets the program start itself as one: without that, as in most tests, orders go nowhere.
-func Main(end func(session int, how Verb)) {
-	if len(os.Args) != 1 || os.Args[0] != name {
+func Main(trees Trees) {
+	agent, isSupervisor := sidecar.Inherited(name)
+	if !isSupervisor {
 		link.enable()
 		return
 	}
-	serve(socketFD, end)
+	serve(agent, trees)
 	os.Exit(0)
 }
 
-func serve(socket int, end func(session int, how Verb)) {
-	onExit, held := map[int]Verb{}, map[int]func(){}
+func serve(agent *sidecar.Conn, trees Trees) {
+	onExit, expected, held := map[int]Verb{}, map[Mark]bool{}, map[int]func(){}
 	var answering sync.WaitGroup
-	for next, open := receive(socket); open; next, open = receive(socket) {
-		switch next.verb {
+	for {
+		var next order
+		fds, err := agent.Receive(&next)
+		if err != nil {
+			break
+		}
+		delete(expected, next.Mark)
+		switch next.Verb {
 		case Kill, HangUp:
-			onExit[next.session] = next.verb
+			onExit[next.Session] = next.Verb
 		case Spare:
-			delete(onExit, next.session)
+			delete(onExit, next.Session)
+		case expect:
+			expected[next.Mark] = true
 		case hold:
-			for _, fd := range next.fds {
-				held[next.session] = answerer(fd, next.payload)
+			for _, fd := range fds {
+				held[next.Session] = answerer(fd, next.Policy)
 			}
 		case answer:
-			if takeOver := held[next.session]; takeOver != nil {
-				delete(held, next.session)
+			if takeOver := held[next.Session]; takeOver != nil {
+				delete(held, next.Session)
 				answering.Go(takeOver)
 			}
 		}
 	}
+	// A child has the agent's end of the socket until it has run its program, so by now it shows its mark.
+	for mark := range expected {
+		for _, session := range trees.Find(mark) {
+			onExit[session] = Kill
+		}
+	}
 	// The killing comes first, so that no command gets to make a change that nobody has recorded.
 	for session, verb := range onExit {
-		end(session, verb)
+		trees.End(session, verb)
 	}
 	for _, takeOver := range held {
 		answering.Go(takeOver)
@@ -96,40 +106,14 @@ func serve(socket int, end func(session int, how Verb)) {
 }
 
 // answerer returns the work of answering a tree's calls until its last process is gone.
-func answerer(fd int, policy []byte) func() {
+func answerer(fd int, policy *sandbox.Policy) func() {
 	var handler watch.Handler
-	if len(policy) > 0 {
-		confined := new(sandbox.Policy)
-		_ = jsonx.Unmarshal(policy, confined) // an empty one allows nothing
-		handler.Guard = sandbox.Guard(confined)
+	if policy != nil {
+		handler.Guard = sandbox.Guard(policy)
 	}
 	return func() {
 		listener := watch.Adopt(fd)
 		defer listener.Close()
 		listener.Serve(handler)
 	}
-}
-
-func receive(socket int) (next order, open bool) {
-	var head header
-	raw, control := make([]byte, binary.Size(head)), make([]byte, unix.CmsgSpace(4))
-	size, controlSize, _, _, err := unix.Recvmsg(socket, raw, control, unix.MSG_WAITALL)
-	if errors.Is(err, unix.EINTR) {
-		return receive(socket)
-	}
-	if _, err := binary.Decode(raw[:max(size, 0)], binary.NativeEndian, &head); err != nil {
-		return next, false
-	}
-	next = order{verb: head.Verb, session: int(head.Session), payload: make([]byte, head.Size)}
-	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) > 0 {
-		next.fds, _ = unix.ParseUnixRights(&messages[0])
-	}
-	for rest := next.payload; len(rest) > 0; {
-		size, err := unix.Read(socket, rest)
-		if size <= 0 && !errors.Is(err, unix.EINTR) {
-			return next, false
-		}
-		rest = rest[max(size, 0):]
-	}
-	return next, true
 }

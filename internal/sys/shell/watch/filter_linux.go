@@ -79,7 +79,7 @@ func program(sockets bool) bpf.Program {
 // Start calls fork on a thread that has the filter, which the processes that it starts inherit. They wait until
 // the listener is served. After an error, fork has not been called.
 func Start(fork func()) (listener *Listener, err error) {
-	onThrowawayThread(func() {
+	OnThrowawayThread(func() {
 		var fd int
 		fd, err = Install(false)
 		if err == nil {
@@ -105,8 +105,9 @@ func mayLookIntoChildren() bool {
 	return err == nil && (len(scope) == 0 || scope[0] < '2')
 }
 
-// onThrowawayThread relies on Go ending a thread whose goroutine ends while it is locked to it.
-func onThrowawayThread(work func()) {
+// OnThrowawayThread runs work that changes its thread for good. Go ends a thread whose goroutine ends while it is
+// locked to it, and starts no other from it.
+func OnThrowawayThread(work func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -117,7 +118,7 @@ func onThrowawayThread(work func()) {
 		}
 		// The main thread never ends. While it is held here, the next goroutine gets another.
 		defer runtime.UnlockOSThread()
-		onThrowawayThread(work)
+		OnThrowawayThread(work)
 	}()
 	<-done
 }

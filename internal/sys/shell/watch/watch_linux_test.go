@@ -21,7 +21,7 @@ import (
 func callsOf(t *testing.T, dir string, work func()) (calls []string) {
 	names := []string{"write", "truncate", "chmod", "create", "mkdir", "remove", "rename", "exchange", "unreadable"}
 	listeners := make(chan *Listener)
-	go onThrowawayThread(func() {
+	go OnThrowawayThread(func() {
 		fd, err := Install(false)
 		assert.NoError(t, err)
 		listeners <- Adopt(fd)
