@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,6 +101,7 @@ func BenchmarkSandbox(b *testing.B) {
 				w.settings(object{"archimedes.permission": object{"sandbox": "off"}})
 				launcher = machines["root"]
 			}
+			w.env = append(w.env, "HOME="+w.livedInHome())
 			c := w.serve(w.behind(launcher, "--mode", "rpc"))
 			batch := scripted.Step{Calls: slices.Repeat(running("true").Calls, commands)}
 			for b.Loop() {
@@ -110,6 +112,18 @@ func BenchmarkSandbox(b *testing.B) {
 			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*commands), "ms/command")
 		})
 	}
+}
+
+// livedInHome copies the home to where there are no temporary files, and fills it. Landlock alone hides a file by
+// granting each of its neighbours.
+func (w *world) livedInHome() string {
+	home := w.dirIn("/run")
+	require.NoError(w.t, os.CopyFS(filepath.Join(home, ".pi", "agent"), os.DirFS(w.agentDir)))
+	w.write(filepath.Join(home, ".ssh", "id_ed25519"), "")
+	for i := range 100 {
+		w.write(filepath.Join(home, strconv.Itoa(i)), "")
+	}
+	return home
 }
 
 // lastWord is drawn nowhere else, so even a renderer that sends only changed cells sends it whole.

@@ -10,6 +10,9 @@ const maxSymlinks = 40
 // RealPath resolves the symlinks in an absolute path, whose last elements need not exist. A dangling link
 // resolves to the file that writing through it would create.
 func RealPath(path string) string {
+	if hasNoLinks(path) {
+		return path
+	}
 	missing := ""
 	for links := 0; links < maxSymlinks; {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {

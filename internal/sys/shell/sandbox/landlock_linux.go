@@ -113,7 +113,9 @@ func (set ruleset) grantWithoutMounts(policy *Policy) {
 		case Write:
 			set.grant(rule.Path, fileWrites|dirWrites|readFiles)
 		case Hidden:
-			hidden = append(hidden, rule.Path)
+			if !policy.isException(rule.Path) {
+				hidden = append(hidden, rule.Path)
+			}
 		}
 	}
 	set.grantAround("/", hidden)
@@ -131,24 +133,35 @@ func (set ruleset) grantAround(path string, hidden []string) {
 	if slices.Contains(hidden, path) {
 		return
 	}
-	if !slices.ContainsFunc(hidden, func(below string) bool { return within(path, below) }) {
+	if !holdsAny(path, hidden) {
 		set.grant(path, readFiles)
 		return
 	}
-	entries, _ := os.ReadDir(path) // what cannot be listed stays unreadable
-	for _, entry := range entries {
-		if entry.Type() != os.ModeSymlink {
-			set.grantAround(filepath.Join(path, entry.Name()), hidden)
+	fd, err := openReal(unix.AT_FDCWD, path, unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
+		return // what cannot be listed stays unreadable
+	}
+	dir := os.NewFile(uintptr(fd), path)
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1)
+	for _, name := range names {
+		if below := filepath.Join(path, name); holdsAny(below, hidden) {
+			set.grantAround(below, hidden)
+		} else if entry, err := openReal(fd, name, unix.O_PATH); err == nil {
+			set.add(entry, readFiles)
+			_ = unix.Close(entry)
 		}
 	}
+}
+
+func holdsAny(dir string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return within(dir, path) })
 }
 
 // grant passes over a path that does not exist, or leads through a link.
 // What is not granted is refused, so a failure is safe.
 func (set ruleset) grant(path string, rights uint64) {
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{
-		Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS,
-	})
+	fd, err := openReal(unix.AT_FDCWD, path, unix.O_PATH)
 	if err != nil {
 		return
 	}
@@ -157,7 +170,16 @@ func (set ruleset) grant(path string, rights uint64) {
 	if unix.Fstat(fd, &info) != nil || info.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &^= dirWrites
 	}
+	set.add(fd, rights)
+}
+
+func (set ruleset) add(fd int, rights uint64) {
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & set.handled, Parent_fd: int32(fd)}
 	_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, set.fd, unix.LANDLOCK_RULE_PATH_BENEATH,
 		uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+}
+
+// openReal follows no link.
+func openReal(dir int, path string, flags uint64) (int, error) {
+	return unix.Openat2(dir, path, &unix.OpenHow{Flags: flags | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }
