@@ -6,8 +6,12 @@ export RAPID_SEED ?= 1
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/node/bin:$(PATH)
 WEB := npm --silent run
+# lint does that once for all.
+NO_VET := -vet=off
+# Most of these tests wait for a process or a screen, so more of them run at once than there are cores.
+E2E := go test $(NO_VET) -tags e2e -count=1 -timeout 30m -parallel $$((2 * $$(nproc)))
 
-.PHONY: build pages binary example vsix release run test race lint e2e e2e-full bench eval picture generate
+.PHONY: build pages binary example vsix release run test race-binary race lint e2e e2e-full bench eval picture generate
 
 build: pages
 	$(MAKE) --no-print-directory binary
@@ -37,8 +41,8 @@ run: binary
 	@bin/archimedes $(ARGS)
 
 test:
-	go test ./...
-	for example in examples/*; do go -C $$example test ./... || exit; done
+	go test $(NO_VET) ./...
+	for example in examples/*; do go -C $$example test $(NO_VET) ./... || exit; done
 	scripts/install.sh web
 	$(WEB) test
 
@@ -48,32 +52,36 @@ CONCURRENT := . ./client ./internal/agent/engine ./internal/agent/broker ./inter
 	./internal/mcp/client ./internal/plugins/subagent ./internal/plugins/rewind ./internal/sys/shell/...
 CONCURRENT_E2E := FleetAllTogether|SubagentsChangeAtOnce|AcrossAReload|SavingASettingEnds|QueuedMessagesShow|RetriesAndCompaction
 CONCURRENT_E2E := $(CONCURRENT_E2E)|ARefusalEndsAnEditorsTurn|JobsAndSubagentsAreConfined|AWaitIsInterrupted
-race: binary
-	scripts/install.sh system pi
-	CGO_ENABLED=1 RAPID_CHECKS=20 go test -race $(CONCURRENT)
+race: binary race-binary
+	scripts/install.sh pi
+	CGO_ENABLED=1 RAPID_CHECKS=20 go test $(NO_VET) -race $(CONCURRENT)
+	ARCHIMEDES=../bin/archimedes-race $(E2E) -short -run '$(CONCURRENT_E2E)' ./e2e
+
+race-binary:
+	scripts/install.sh system
 	CGO_ENABLED=1 go build -race -o bin/archimedes-race ./cmd/archimedes
-	ARCHIMEDES=../bin/archimedes-race go test -tags e2e -count=1 -run '$(CONCURRENT_E2E)' ./e2e
 
 # A cache that two checkouts share reports the other's paths, which no exclusion matches.
+GOLANGCI := GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache $(TOOLS)/lint/bin/golangci-lint
 lint:
 	scripts/install.sh lint web pi
-	GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache $(TOOLS)/lint/bin/golangci-lint run --build-tags e2e ./...
-	GOOS=darwin go vet ./...
-	GOOS=windows go vet ./...
+	for module in . examples/* scripts/vet; do (cd $$module && $(GOLANGCI) run --build-tags e2e ./...) || exit; done
+	go -C scripts/vet build -o $(CURDIR)/bin/vet .
+	GOOS=darwin bin/vet ./...
+	GOOS=windows bin/vet ./...
 	$(WEB) lint
 
-# These are slow, and test what rarely changes, so only e2e-full runs them.
-SLOW := WhatIsReleased|CloneBuildsWithGoAlone|FiveThousandTurns|SignedThinkingPasses|BuildsAndTestsPass
-SLOW := $(SLOW)|AKillAtAnyMoment|CredentialCommandsPrint|RequestsDifferFromPis|LlamaServer
-e2e-full:
-	scripts/install.sh llama toolchains
-	$(MAKE) --no-print-directory e2e SLOW=
-	$(WEB) e2e-on-pi
-
+# This leaves out the Go tests that call slow, Studio on Pi, and all but a smoke test of VS Code.
+SHORT := -short
 e2e: vsix example
 	scripts/install.sh system pi mcp vscode
-	go test -tags e2e -count=1 -timeout 20m -skip '$(SLOW)' ./e2e/...
+	$(E2E) $(SHORT) ./e2e/...
 	$(WEB) e2e
+
+e2e-full:
+	scripts/install.sh llama toolchains
+	$(MAKE) --no-print-directory e2e SHORT=
+	$(WEB) e2e-slow
 
 # Those that are run once take many samples themselves, or are large.
 MEASURE := go test -tags e2e -run '^$$' -timeout 40m -exec $(CURDIR)/e2e/testdata/loopback-only.sh ./e2e

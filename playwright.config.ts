@@ -1,6 +1,10 @@
 import { defineConfig } from "@playwright/test";
 import { execSync } from "node:child_process";
 
+const vscode = { testDir: "vscode/tests", fullyParallel: true, timeout: 240_000 };
+// The shell is Chromium without the browser round the page, and needs a quarter less of the processor.
+const chromium = "command -v chromium-headless-shell || command -v chromium";
+
 export default defineConfig({
   testDir: "web/tests",
   globalSetup: "./web/tests/setup.ts",
@@ -12,7 +16,8 @@ export default defineConfig({
       fullyParallel: true,
       use: { onPi: true },
     },
-    { name: "vscode", testDir: "vscode/tests", fullyParallel: true, timeout: 240_000 },
+    { name: "vscode-smoke", ...vscode, grep: /@smoke/ },
+    { name: "vscode", ...vscode, grepInvert: /@smoke/ },
     { name: "bench", testMatch: "*.bench.ts", workers: 1, timeout: 600_000 },
     { name: "pictures", testMatch: "*.picture.ts" },
   ],
@@ -26,7 +31,7 @@ export default defineConfig({
     viewport: { width: 1280, height: 800 },
     locale: "en-US",
     launchOptions: {
-      executablePath: process.env.CHROMIUM ?? execSync("command -v chromium").toString().trim(),
+      executablePath: process.env.CHROMIUM ?? execSync(chromium).toString().trim(),
       args: ["--disable-gpu", "--disable-quic"],
     },
   },

@@ -229,6 +229,7 @@ func TestPiRenewsItsChatGPTSignInForUs(t *testing.T) {
 }
 
 func TestCredentialCommandsPrintAndExitAsPiDoes(t *testing.T) {
+	slow(t)
 	w := bareWorld(t)
 	w.gateway()
 	w.env = append(w.env, "GROQ_API_KEY=from-env", "PART=part")

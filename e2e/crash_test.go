@@ -87,6 +87,7 @@ func (w *world) survivors(found map[string]int) (sessions []string) {
 }
 
 func TestAKillAtAnyMomentLeavesWholeFilesAndSessionsThatGoOn(t *testing.T) {
+	slow(t)
 	const kills = 300
 	w := newWorld(t)
 	w.lifespan = 5 * patience

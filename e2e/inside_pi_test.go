@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/provider/scripted"
+	"archimedes/internal/sys/environ"
 )
 
 const piExamples = "../.tools/pi/node_modules/@earendil-works/pi-coding-agent/examples/extensions/"
@@ -28,7 +29,10 @@ const piExamples = "../.tools/pi/node_modules/@earendil-works/pi-coding-agent/ex
 func piWorld(t testing.TB, settings object) *world {
 	all := object{"packages": []string{installed(t, "../pi")}, "lastChangelogVersion": "99.0.0"}
 	maps.Copy(all, settings)
-	return quietWorld(t, all)
+	w := quietWorld(t, all)
+	// This is where Pi keeps the extensions that it has compiled.
+	require.NoError(t, os.Symlink(sharedCache(t, "jiti"), filepath.Join(environ.Env(w.env).Get("TMPDIR"), "jiti")))
+	return w
 }
 
 // inPi starts Pi in a terminal, and returns once the plugins have framed its editor.

@@ -26,6 +26,7 @@ const (
 )
 
 func TestAgainstLlamaServer(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	address := startLlama(t, recitingModel(
 		recital{pieces: []string{"Hello", " from", " llama."}},

@@ -36,6 +36,7 @@ func (w *world) takesTheTour(agent program) {
 }
 
 func TestWhatIsReleasedRunsOutsideTheCheckout(t *testing.T) {
+	slow(t)
 	w, out := bareWorld(t), t.TempDir()
 	mustRun(t, "..", "scripts/release.sh", out, "linux/"+runtime.GOARCH)
 	mustRun(t, out, "sha256sum", "--check", "SHA256SUMS")
@@ -59,6 +60,7 @@ func TestWhatIsReleasedRunsOutsideTheCheckout(t *testing.T) {
 }
 
 func TestACloneBuildsWithGoAlone(t *testing.T) {
+	slow(t)
 	w, clone := bareWorld(t), t.TempDir()
 	mustRun(t, clone, "git", "clone", "--quiet", "file://"+installed(t, ".."), ".")
 	mustRun(t, clone, "make", "binary")

@@ -105,6 +105,7 @@ func TestTheSandboxIsBlamedOnlyForWhatItDid(t *testing.T) {
 }
 
 func TestBuildsAndTestsPassWithNoQuestion(t *testing.T) {
+	slow(t)
 	w := repositoryWorld(t)
 	w.lifespan = 6 * patience
 	w.env = append(w.env, "GOTOOLCHAIN=local", "GOPROXY=off", "CGO_ENABLED=0", "npm_config_update_notifier=false",

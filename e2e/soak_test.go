@@ -70,6 +70,7 @@ func (s soaked) end() (goroutines, descriptors int) {
 }
 
 func TestFiveThousandTurnsLeakNothing(t *testing.T) {
+	slow(t)
 	w := newWorld(t)
 	w.lifespan = 5 * patience
 	w.models(object{"contextWindow": 10_000})

@@ -74,6 +74,7 @@ func TestTheFirstScreenLeadsToALocalModelAndAFirstAnswer(t *testing.T) {
 }
 
 func TestTheFirstScreenFindsARealLlamaServer(t *testing.T) {
+	slow(t)
 	w := firstRunWorld(t)
 	address := startLlama(t, recitingModel(recital{pieces: []string{"Hello", " from", " llama."}}))
 	w.env = append(w.env, "LLAMA_BASE_URL="+address)

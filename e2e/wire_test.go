@@ -56,6 +56,7 @@ var intendedDifferences = []difference{
 }
 
 func TestRequestsDifferFromPisOnlyAsIntended(t *testing.T) {
+	slow(t)
 	onEach(t, wireProviders(), func(t *testing.T, provider string) {
 		theirs, ours := recordConversation(t, pi, provider), recordConversation(t, archimedes, provider)
 		var found []string
@@ -77,6 +78,7 @@ func TestRequestsDifferFromPisOnlyAsIntended(t *testing.T) {
 }
 
 func TestSignedThinkingPassesBetweenPiAndUs(t *testing.T) {
+	slow(t)
 	onEach(t, wireProviders(), func(t *testing.T, provider string) {
 		for _, agents := range [][2]program{{pi, archimedes}, {archimedes, pi}} {
 			w := newWireWorld(t)

@@ -75,12 +75,22 @@ func bareWorld(t testing.TB) *world {
 	t.Cleanup(nothing.Close)
 	w.env = append(w.env, "OLLAMA_HOST="+nothing.URL, "LLAMA_BASE_URL="+nothing.URL, "LMSTUDIO_BASE_URL="+nothing.URL)
 	w.failOnRaces()
+	if _, isTest := t.(*testing.T); isTest {
+		w.env = append(w.env, "NODE_COMPILE_CACHE="+sharedCache(t, "node"))
+	}
 	w.model = scripted.Start()
 	t.Cleanup(func() {
 		w.model.Close()
 		assert.Empty(t, w.model.Rejections(), "a provider would have refused these requests")
 	})
 	return w
+}
+
+// sharedCache is a directory in which Node keeps what it has compiled, so that not each test pays for that.
+func sharedCache(t testing.TB, name string) string {
+	dir := filepath.Join(installed(t, "../bin"), "cache", name)
+	require.NoError(t, os.MkdirAll(dir, 0o755))
+	return dir
 }
 
 // failOnRaces is for a binary that was built with the race detector, whose reports a terminal would hide.
@@ -220,7 +230,21 @@ func (w *world) succeed(args ...string) string {
 	return got.stdout
 }
 
+// slow leaves a test to "make e2e-full". It is for those that take long and test what rarely changes.
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip(`"make e2e-full" runs it`)
+	}
+}
+
+// quickTools are those in .tools that "make e2e" installs. Others may be there too, but not on a new machine.
+var quickTools = []string{"node", "pi", "mcp"}
+
 func installed(t testing.TB, path string) string {
+	if inTools, ok := strings.CutPrefix(path, "../.tools/"); ok && testing.Short() {
+		name, _, _ := strings.Cut(inTools, "/")
+		require.Contains(t, quickTools, name, `"make e2e" does not install it, so the test must call slow`)
+	}
 	path, err := filepath.Abs(path)
 	require.NoError(t, err)
 	_, err = os.Stat(path)

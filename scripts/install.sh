@@ -62,12 +62,13 @@ for name in "$@"; do
     debian python3:/usr/bin/python3 curl:curl redis-server:redis-server \
       zip:zip procps:pgrep xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo iproute2:ip \
       dbus:dbus-daemon gnome-keyring:gnome-keyring-daemon libsecret-tools:secret-tool \
-      chromium:chromium fonts-inter:/usr/share/fonts/opentype/inter fonts-noto-cjk:/usr/share/fonts/opentype/noto \
+      util-linux:unshare gcc:gcc chromium-headless-shell:chromium-headless-shell \
+      fonts-inter:/usr/share/fonts/opentype/inter fonts-noto-cjk:/usr/share/fonts/opentype/noto \
       fonts-dejavu:/usr/share/fonts/truetype/dejavu/DejaVuSansMono-Oblique.ttf
     ;;
   toolchains)
     conda rust rust
-    debian make:make gcc:gcc python3-venv:/usr/share/python-wheels python3-pytest:/usr/lib/python3/dist-packages/pytest \
+    debian make:make python3-venv:/usr/share/python-wheels python3-pytest:/usr/lib/python3/dist-packages/pytest \
       python3-wheel:/usr/lib/python3/dist-packages/wheel
     ;;
   web) web_packages ;;

@@ -103,6 +103,10 @@ func (o *options) follow(events io.Reader, transcript io.Writer, stop func()) (s
 			s.calls++
 		}
 	}
+	if err := lines.Err(); err != nil {
+		fmt.Fprintln(transcript, "the rest cannot be read:", err)
+		stop()
+	}
 	_, _ = io.Copy(io.Discard, events)
 	return s, last
 }

@@ -38,7 +38,7 @@ async function connect(editor: Editor) {
   return { env, post, ask };
 }
 
-test("the bridge serves each method on a socket, and refuses what it must", async ({ editor, world }) => {
+test("the bridge serves each method on a socket, and refuses what it must @smoke", async ({ editor, world }) => {
   const filePath = world.write("shape.ts", source);
   await editor.open({ "archimedes.bridgeSocket": "~/sockets/{windowId}.sock" });
   const { env, post, ask } = await connect(editor);

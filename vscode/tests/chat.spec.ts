@@ -6,7 +6,7 @@ const source = "export function area(r: number): number {\n  return 3 * r * r;\n
 const edit = (oldText: string, newText: string) =>
   call("edit", { path: "src/circle.ts", edits: [{ oldText, newText }] });
 
-test("a panel's edits meet the editor: new errors, unsaved text, diffs and links", async ({ editor, world, page }) => {
+test("a panel's edits meet the editor: errors, unsaved text, diffs, links @smoke", async ({ editor, world, page }) => {
   world.write("src/circle.ts", source);
   world.write("notes.txt", "First\n");
   await editor.open({ "archimedes.ui": "webview", "archimedes.errorsAfterEditWait": 30 }); // the report ends the wait

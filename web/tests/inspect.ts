@@ -1,5 +1,10 @@
-import AxeBuilder from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
+import type Axe from "axe-core";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+
+declare const axe: typeof Axe;
+const axeSource = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 
 const wide = { width: 1280, height: 800 };
 const narrow = { width: 300, height: 700 };
@@ -27,14 +32,19 @@ export async function inspect(page: Page, name: string) {
     if (process.env.PICTURES) await page.screenshot({ path: `${process.env.PICTURES}/${label}.png` });
     if (!("checked" in look)) continue;
 
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    const serious = violations
-      .filter(({ impact }) => impact === "serious" || impact === "critical")
-      .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 160)} ${node.failureSummary}`));
-    expect(serious, label).toEqual([]);
+    if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axeSource);
+    expect(await page.evaluate(seriousViolations), label).toEqual([]);
     expect(await page.evaluate(clippedControls), label).toEqual([]);
   }
   await page.setViewportSize(wide);
+}
+
+/** This runs in the page, since axe's whole report is slow to make and to send. */
+async function seriousViolations() {
+  const { violations } = await axe.run({ resultTypes: ["violations"] });
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 160)} ${node.failureSummary}`));
 }
 
 /** Controls that lie partly beside the window, in nothing that is meant to scroll sideways. */
