@@ -101,6 +101,7 @@ func (m *mixer) script() string {
 		"cat P >>O && rm P",
 		"gzip -f P", "gunzip -f P.gz", "mv -T data results", "mv -T results data", "rm -r data", "chmod 600 P",
 		"cp P O", "cp ../outside P", "cat a b >c", "gzip -kf P", "echo agent N 3<P >>/dev/fd/3",
+		"echo P >../list; xargs cat <../list | tac >>../part; cat ../part >>O; rm ../part",
 		"ln P h && echo agent N >>h; rm h",
 		"git add -A && git -c user.name=T -c user.email=t@example.com commit -qm N",
 	))
@@ -137,7 +138,7 @@ func (m *mixer) saveDuringACommand() {
 }
 
 func (m *mixer) saveOutsideDuringACommand() {
-	m.start(pausing(":", "mv ../outside "+m.anyPath()))
+	m.start(pausing(pick(m, ":", "[ -e ../outside ] || echo agent >../outside"), "mv ../outside "+m.anyPath()))
 	m.awaitPause()
 	m.save("../outside")
 	m.write("../go", "")

@@ -61,6 +61,12 @@ func TestACopyWhoseSourceIsGoneIsRevertedOnlyAfterAQuestion(t *testing.T) {
 		"tar czf kept.tgz -C .. docs / !rm -r ../docs",
 		"gzip -k u; mv u.gz kept.gz / !rm u",
 		"sh copy.sh / !rm u",
+		"!echo 'cat $(cat list) >>kept' >s; echo ../docs/outside >list / sh s / !rm ../docs/outside",
+		"!echo 'cat $(cat list) >>kept' >s; echo data/x >list; echo old >kept / sh s / !echo other >data/x",
+		"!mkdir -p z/z; mv u z/z; touch {1..5001}; sed -i 's|cat u|cat z/z/u|' copy.sh / sh copy.sh / !rm -r z",
+		"!mkdir -p z/z; mv u z/z; touch z/{1..5001} / tar cf - z | gzip >kept / !rm -r z/z",
+		"for f in $(find data -type f); do cat $f; done | gzip >kept / !echo other >data/x",
+		"!echo mine >>a / git diff >kept / !git checkout -q a",
 		"cat u v >kept / rm u v",
 		"git show o:w >kept; git branch -D o",
 		"git show o:w >kept / !git branch -D o",
@@ -95,7 +101,12 @@ func TestOrdinaryWorkIsRevertedWithoutAQuestion(t *testing.T) {
 		"mkdir -p data; wc u >>a / !rm data/x",
 		"date >t / sort t >new / rm t",
 		"git show o:w >new",
-		"git diff main >new; git status >>new / !git commit -q --amend -m other",
+		"!echo 'sed -i \"s/^/  /\" $(ls [uv])' >format / sh format",
+		"python3 -c \"open('new', 'w').write(open('u').read() + 'more')\"",
+		"date >../t; sort ../t >../s; mv ../s ../t; mv ../t new",
+		"t=$(mktemp); grep -v alpha $(ls u) >$t; echo more >>$t; mv $t u",
+		"mkdir ../d; date >../d/t; mv ../d ../e; date >>../e/t; cat ../e/t >new; rm -r ../e",
+		"git log main >new; git status >>new / !git commit -q --amend -m other",
 		"cp -a u new; touch a; chmod +x b new; install -m 700 a bin",
 	} {
 		t.Run(steps, func(t *testing.T) {
@@ -109,12 +120,17 @@ func TestOrdinaryWorkIsRevertedWithoutAQuestion(t *testing.T) {
 
 func TestWhatThePersonDoesDuringACommandIsRevertedOnlyAfterAQuestion(t *testing.T) {
 	for name, deeds := range map[string][3]string{
-		"a save that is moved in":  {":", "echo mine >../saved", "mv ../saved kept"},
-		"a save that is copied in": {":", "echo mine >../saved", "cat ../saved >kept; rm ../saved"},
-		"a deletion":               {"cp u kept", "rm u", ":"},
-		"a chmod":                  {"echo agent >>kept", "chmod 700 kept", ":"},
-		"a chmod after its own":    {"echo agent >>kept; chmod 600 kept", "chmod 700 kept", "echo more >>kept"},
-		"a chmod before sed":       {"echo agent >>kept", "chmod 700 kept", "sed -i s/a/A/ kept"},
+		"a save that is moved in":                  {":", "echo mine >../saved", "mv ../saved kept"},
+		"a save that is copied in":                 {":", "echo mine >../saved", "cat ../saved >kept; rm ../saved"},
+		"a save over its file, which is moved in":  {"date >../t", "echo mine >../t", "mv ../t kept"},
+		"a save over its file, which is copied in": {"date >../t", "echo mine >>../t", "cat ../t >kept; rm ../t"},
+		"a save by a rename over its file":         {"date >../t", "echo mine >../t~; mv ../t~ ../t", "mv ../t kept"},
+		"a save over its file that was moved":      {"date >../s; mv ../s ../t", "echo mine >../t", "mv ../t kept"},
+		"a save in its directory":                  {"mkdir ../d; date >../d/t; mv ../d ../e", "echo mine >../e/t", "mv ../e/t kept"},
+		"a deletion":                               {"cp u kept", "rm u", ":"},
+		"a chmod":                                  {"echo agent >>kept", "chmod 700 kept", ":"},
+		"a chmod after its own":                    {"echo agent >>kept; chmod 600 kept", "chmod 700 kept", "echo more >>kept"},
+		"a chmod before sed":                       {"echo agent >>kept", "chmod 700 kept", "sed -i s/a/A/ kept"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, c := rewindProject(t)
@@ -139,6 +155,17 @@ func TestASourceThatIsSavedDuringTheCommandCounts(t *testing.T) {
 	w.sh("echo mine >late; touch ../go")
 	c.until("agent_settled")
 	w.sh("rm late")
+	assert.Contains(t, c.slash("/rewind-revert", leaveAlone), "Left kept alone")
+}
+
+func TestASaveOverACommandsTemporaryFileCountsAsASource(t *testing.T) {
+	w, c := rewindProject(t)
+	w.model.Play(running(pausing("date >../t; date >first", "cat ../t >kept")))
+	c.do("prompt", "message", "Work")
+	w.awaitPause()
+	w.sh("echo mine >../t; touch ../go")
+	c.until("agent_settled")
+	w.sh("rm ../t")
 	assert.Contains(t, c.slash("/rewind-revert", leaveAlone), "Left kept alone")
 }
 
@@ -287,6 +314,8 @@ func TestGoBuildsAndTestsUnderTheWatcher(t *testing.T) {
 		go build && go test -count=1 -coverprofile=cover.out ./... && ./lever`))
 	require.Regexp(t, `ok\s+lever.*\slong`, told)
 	assert.Contains(t, c.slash("/rewind-list", 0), "4 files changed")
-	assert.Regexp(t, `^Reverted 4 files`, c.slash("/rewind-revert", leaveAlone))
+	assert.Regexp(t, `Reverted 2 files`, c.slash("/rewind-revert", leaveAlone))
+	assert.Equal(t, "?? cover.out\n?? lever\n", w.sh("git status --porcelain"), "the tests may have copied anything")
+	assert.Regexp(t, `Reverted 2 files`, c.slash("/rewind-revert", overwrite))
 	assert.Empty(t, w.sh("git status --porcelain"))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"archimedes/internal/plugins/rewind/history"
@@ -16,14 +17,18 @@ import (
 type sourceLists struct {
 	// inherited has the lists of the files that it named or removed, whose content may have gone on into others.
 	inherited []string
-	// existing asks that the named files still exist, unchanged that they are as they were, and nearby is for new
-	// files.
-	existing, unchanged, nearby func() string
+	// existing asks that the named files still exist, and unchanged that they are as they were.
+	existing, unchanged func() string
+	// traces reports whether it is known where all that a file holds has come from.
+	traces func(track.Change) bool
 	// hashes has the content of the named files.
 	hashes map[string]bool
 	// quotes reports whether a state has the whole of a named file in it, as after cat.
 	quotes func(snapshot.State) bool
 }
+
+// untraced stands among the ids of lists for sources that are not known, and so may be gone.
+const untraced = "untraced"
 
 // maxQuoted bounds the named files that are sought in each changed one.
 const maxQuoted = 20
@@ -75,8 +80,39 @@ func (log *changeLog) sourceListsOf(report track.Report) sourceLists {
 	}
 	lists.existing = lazily(existing)
 	lists.unchanged = lazily(named)
-	lists.nearby = lazily(report.Inputs.Nearby)
+	complete := sync.OnceValue(report.Inputs.Complete)
+	namedWords := sync.OnceValue(func() map[string]bool { return wordsOf(contents()...) })
+	lists.traces = func(change track.Change) bool {
+		return complete() || log.addsOnly(change, func(word string) bool {
+			return namedWords()[word] || strings.Contains(report.Inputs.Script, word)
+		})
+	}
 	return lists
+}
+
+// addsOnly reports whether each word that is new to a file is a known one. A formatter adds none.
+func (log *changeLog) addsOnly(change track.Change, known func(word string) bool) bool {
+	after := log.stored(change.After)
+	if len(after.Content) == 0 {
+		return false // it is too large to read
+	}
+	old := wordsOf(log.stored(change.Before).Content)
+	for word := range track.Words(after.Content) {
+		if !old[word] && !known(word) {
+			return false
+		}
+	}
+	return true
+}
+
+func wordsOf(texts ...[]byte) map[string]bool {
+	words := map[string]bool{}
+	for _, text := range texts {
+		for word := range track.Words(text) {
+			words[word] = true
+		}
+	}
+	return words
 }
 
 // madeByAgent reports whether a file held only the agent's work when a step began. It needs mu.
@@ -96,12 +132,13 @@ func (l sourceLists) of(change track.Change) []string {
 	switch {
 	case change.Literal || !change.After.Filled() || change.After.Hash == change.Before.Hash:
 		return nil
-	case change.Before.Kind == snapshot.Absent:
-		ids = append(ids, l.unchanged(), l.nearby())
-	case l.hashes[change.After.Hash] || l.quotes(change.After):
+	case change.Before.Kind == snapshot.Absent || l.hashes[change.After.Hash] || l.quotes(change.After):
 		ids = append(ids, l.unchanged())
 	default:
 		ids = append(ids, l.existing())
+	}
+	if !l.hashes[change.After.Hash] && !l.traces(change) {
+		ids = append(ids, untraced)
 	}
 	return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 }
@@ -144,7 +181,7 @@ type verdict struct {
 func newSourceCheck(ctx context.Context, p *project, plan []history.Change) *sourceCheck {
 	c := &sourceCheck{
 		ctx: ctx, project: p, restored: map[string]bool{}, returning: map[string]bool{},
-		verdicts: map[string]verdict{}, hashes: map[string]string{},
+		verdicts: map[string]verdict{untraced: {lost: true}}, hashes: map[string]string{},
 	}
 	for _, change := range plan {
 		if change.After.Filled() {

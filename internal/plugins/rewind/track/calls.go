@@ -31,7 +31,7 @@ func (s *Step) Before(call watch.Call) {
 			s.markDestroyed()
 		}
 		s.move(call.From, call.Path)
-		s.scope.renamed(call.From, call.Path)
+		s.scratch.renamed(call.From, call.Path)
 	case watch.Exchange:
 		s.move(call.From, call.Path)
 		s.move(call.Path, call.From)
@@ -43,10 +43,9 @@ func (s *Step) Before(call watch.Call) {
 		s.change(call.Op, call.Path)
 	case watch.Remove:
 		s.change(call.Op, call.Path)
-		delete(s.scope.unrecorded, call.Path)
 	}
 	if e := t.entries[call.Path]; e != nil && e.steps[s] && call.Op != watch.Remove && call.Op != watch.Chmod {
-		s.inputs.beforeWrite(call.Process, call.Path, e.before.Kind == snapshot.Absent)
+		s.inputs.beforeWrite(call.Process, call.Path)
 	}
 }
 
@@ -66,8 +65,10 @@ func (s *Step) change(op watch.Op, path string) {
 		}
 		if info, _ := os.Lstat(path); s.scope.holdsForeignContent(path, info) {
 			s.sampleOriginal(path)
-		} else if !s.scope.isDisposable(path) {
-			s.scope.unrecorded[path] = true
+		} else if op != watch.Remove && !s.scope.isDisposable(path) {
+			if expected := s.scratch.add(path, filepath.Dir(path)); expected != nil {
+				expected.expect(op, existed)
+			}
 		}
 		return
 	}
@@ -131,9 +132,9 @@ func (s *Step) moveFile(from, to string, info fs.FileInfo) (source, target *entr
 	target, _ = s.follow(to, true)
 	if target == nil {
 		s.sampleOriginal(to)
-		delete(s.scope.unrecorded, to)
+		delete(s.scratch.files, to)
 		if source != nil && !source.before.Filled() && !source.moved && !source.shared && !s.scope.isDisposable(to) {
-			s.scope.unrecorded[to] = true
+			s.scratch.movedHere(from, to, source.expected.closes)
 		}
 		return source, nil
 	}

@@ -133,6 +133,9 @@ func (t *Tracker) drainEvents() {
 				changed[path] = e
 			}
 		}
+		for s := range t.steps {
+			s.scratch.notice(ev)
+		}
 		e := t.entries[ev.path]
 		if e == nil {
 			continue

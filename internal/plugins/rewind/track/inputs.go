@@ -2,6 +2,7 @@ package track
 
 import (
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,12 +18,11 @@ import (
 
 // Reads are not watched, since stopping each would slow every search and build. Instead, once a command writes, the
 // files that it may have read are listed. If one of those is gone by the time of a revert, what the command wrote may
-// be its last copy.
+// be its last copy. So it may where the list is not known to be complete.
 
 // The bounds on one command's inputs. docs/reference/rewind.md states them.
 const (
 	maxNamed       = 5_000
-	maxNearby      = 2_000
 	maxMissing     = 100
 	maxHashedBytes = 32 << 20
 	// maxWords bounds the words of a script that are tried as names, and maxLiteralBytes a file that is sought in it.
@@ -30,28 +30,29 @@ const (
 	maxLiteralBytes = 64 << 10
 )
 
-// nonReaders are programs that take no content from the files and directories that they are given.
-const nonReaders = "cd pushd mkdir rmdir rm touch chmod ls test ["
-
 // Inputs are what a command may have read.
 type Inputs struct {
 	Script string `json:"script,omitzero"`
 	// Named are the files and commits that its script names, and that its writing processes name or have open.
 	Named []snapshot.Source `json:"named,omitzero"`
-	// Within has the files in the directories that are named, and Nearby those nearest to its first new file.
+	// Within has the files in the directories that are named.
 	Within []snapshot.Source `json:"within,omitzero"`
-	Nearby []snapshot.Source `json:"nearby,omitzero"`
+	// Cut says that the lists have reached a bound.
+	Cut bool `json:"cut,omitzero"`
 }
+
+// Complete reports whether the lists have all that the command may have copied. A tool that is none copies nothing.
+func (in *Inputs) Complete() bool { return !in.Cut && namesAllInputs(in.Script) }
 
 func (in *Inputs) merge(more Inputs) {
 	in.Script += more.Script
 	in.Named = append(in.Named, more.Named...)
 	in.Within = append(in.Within, more.Within...)
-	in.Nearby = append(in.Nearby, more.Nearby...)
+	in.Cut = in.Cut || more.Cut
 }
 
 func (in *Inputs) empty() bool {
-	return len(in.Script)+len(in.Named)+len(in.Within)+len(in.Nearby) == 0
+	return len(in.Script)+len(in.Named)+len(in.Within) == 0 && !in.Cut
 }
 
 // inputFinder lists one command's inputs as it writes.
@@ -66,12 +67,12 @@ type inputFinder struct {
 	// missing has the paths that the script names and that did not exist yet. Someone may save one meanwhile.
 	missing []string
 	hashed  int64
-	// archiving says that it makes an archive, and listedNearby that it has made any file.
-	archiving, listedNearby bool
+	// archiving says that it makes an archive.
+	archiving bool
 }
 
 // beforeWrite is called before a process writes a file that is on record.
-func (f *inputFinder) beforeWrite(process watch.Process, path string, isNew bool) {
+func (f *inputFinder) beforeWrite(process watch.Process, path string) {
 	f.archiving = f.archiving || isArchive(path)
 	if f.seen == nil {
 		f.seen = map[string]bool{}
@@ -88,10 +89,21 @@ func (f *inputFinder) beforeWrite(process watch.Process, path string, isNew bool
 	for _, open := range process.Reading() {
 		f.addFile(open)
 	}
-	if isNew && !f.listedNearby {
-		f.listedNearby = true
-		f.addNearby(filepath.Dir(path), process.Dir(), f.step.tracker.project.Root)
+	f.keepFresh()
+}
+
+// reconsider is for a file that the command made, and that someone else has written since.
+func (f *inputFinder) reconsider(path string) {
+	delete(f.seen, path)
+	if f.seen != nil { // or else readScript is yet to find it
+		f.addFile(path)
+		f.keepFresh()
 	}
+}
+
+func (f *inputFinder) noteCut() { f.fresh.Cut = !f.found.Cut }
+
+func (f *inputFinder) keepFresh() {
 	if !f.fresh.empty() {
 		f.step.tracker.journal.add(line{Inputs: f.fresh})
 		f.found.merge(f.fresh)
@@ -121,7 +133,7 @@ func (f *inputFinder) readScript() {
 				names = append(names, name)
 			}
 		}
-		if !slices.Contains(strings.Fields(nonReaders), c.Program) {
+		if !listed(nonReaders, c.Program) {
 			f.addArguments(dir, names)
 		}
 		usesGit = usesGit || c.Program == "git"
@@ -142,6 +154,9 @@ func (f *inputFinder) readScript() {
 
 // addArguments also looks for a name in the directory that the argument before it named, as `tar -C` does.
 func (f *inputFinder) addArguments(dir string, names []string) {
+	if len(names) > maxNamed {
+		f.noteCut()
+	}
 	previous := ""
 	for _, name := range names[:min(len(names), maxNamed)] {
 		if name == "" {
@@ -163,7 +178,11 @@ func (f *inputFinder) addArguments(dir string, names []string) {
 }
 
 func (f *inputFinder) addFile(path string) {
-	if f.seen[path] || len(f.found.Named)+len(f.fresh.Named) >= maxNamed {
+	if f.seen[path] {
+		return
+	}
+	if len(f.found.Named)+len(f.fresh.Named) >= maxNamed {
+		f.noteCut()
 		return
 	}
 	info, err := os.Stat(path)
@@ -179,29 +198,25 @@ func (f *inputFinder) addFile(path string) {
 
 // addDir leaves out the directories that others fill and clear all the time, such as /tmp and those above the project.
 func (f *inputFinder) addDir(dir string) {
-	project := f.step.tracker.project
-	if f.seen[dir] || slices.Contains(project.Temp, dir) || dir != project.Root && within(project.Root, dir) {
+	if f.seen[dir] {
 		return
 	}
 	f.seen[dir] = true
+	project := f.step.tracker.project
+	if slices.Contains(project.Temp, dir) || dir != project.Root && within(project.Root, dir) {
+		f.noteCut()
+		return
+	}
 	room := maxNamed - len(f.found.Within) - len(f.fresh.Within)
-	for path, entry := range filesBelow(room, f.step.scope.isDisposable, dir) {
+	complete := visitFiles(room, f.step.scope.isDisposable, []string{dir}, func(path string, entry fs.DirEntry) {
 		if !f.archiving {
 			f.fresh.Within = f.appendExisting(f.fresh.Within, path)
 		} else if info, err := entry.Info(); err == nil && f.isForeign(path, info) {
 			f.fresh.Within = append(f.fresh.Within, f.hashedSource(path, info))
 		}
-	}
-}
-
-func (f *inputFinder) addNearby(dirs ...string) {
-	project := f.step.tracker.project
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !project.holds(dir) })
-	skip := func(path string) bool {
-		return f.step.scope.isDisposable(path) || f.step.scope.dir(filepath.Dir(path)).output != ""
-	}
-	for path := range filesBelow(maxNearby, skip, dirs...) {
-		f.fresh.Nearby = f.appendExisting(f.fresh.Nearby, path)
+	})
+	if !complete {
+		f.noteCut()
 	}
 }
 
@@ -219,7 +234,7 @@ func (f *inputFinder) isForeign(path string, info fs.FileInfo) bool {
 
 func (f *inputFinder) isOwn(path string) bool {
 	e := f.step.tracker.entries[path]
-	return f.step.scope.unrecorded[path] || e != nil && e.before.Kind == snapshot.Absent && !e.shared
+	return f.step.scratch.holds(path) || e != nil && e.before.Kind == snapshot.Absent && !e.shared
 }
 
 func (f *inputFinder) hashedSource(path string, info fs.FileInfo) snapshot.Source {
@@ -228,6 +243,7 @@ func (f *inputFinder) hashedSource(path string, info fs.FileInfo) snapshot.Sourc
 	}
 	f.hashed += min(info.Size(), maxWeighedBytes)
 	if f.hashed > maxHashedBytes {
+		f.noteCut()
 		return snapshot.Source{Path: path}
 	}
 	state, _ := snapshot.Read(path)
@@ -246,12 +262,17 @@ func (in *Inputs) spellsOut(path string) bool {
 	if err != nil {
 		return false
 	}
-	for word := range strings.FieldsFuncSeq(string(content), func(r rune) bool { return !isWordRune(r) }) {
+	for word := range Words(content) {
 		if !strings.Contains(in.Script, word) {
 			return false
 		}
 	}
 	return true
+}
+
+// Words yields the runs of letters and digits in a text.
+func Words(text []byte) iter.Seq[string] {
+	return strings.FieldsFuncSeq(string(text), func(r rune) bool { return !isWordRune(r) })
 }
 
 func isWordRune(r rune) bool {

@@ -3,7 +3,6 @@ package track
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -68,8 +67,6 @@ func within(path string, dirs ...string) bool {
 // scope decides which of a step's files go on record, and holds them to its bounds.
 type scope struct {
 	step *Step
-	// unrecorded has the files that it made off the record, but for those in disposable places.
-	unrecorded map[string]bool
 	// hardLinks has the names of the project's files that have several. It is nil until one of those is changed.
 	hardLinks map[fileID][]string
 	// sampled has the old files that it changed off the record.
@@ -81,7 +78,7 @@ type scope struct {
 }
 
 func newScope(step *Step) scope {
-	return scope{step: step, unrecorded: map[string]bool{}, sampled: map[string]bool{}, dirs: map[string]*directory{}}
+	return scope{step: step, sampled: map[string]bool{}, dirs: map[string]*directory{}}
 }
 
 func (s *scope) project() *Project { return &s.step.tracker.project }
@@ -143,24 +140,10 @@ func isCache(path string) bool {
 
 // holdsForeignContent reports whether a file that is not on record holds anything that the step did not make.
 func (s *scope) holdsForeignContent(path string, info fs.FileInfo) bool {
-	if info == nil || info.Size() == 0 || s.unrecorded[path] {
+	if info == nil || info.Size() == 0 || s.step.scratch.holds(path) {
 		return false
 	}
 	return !s.isDisposable(path) || info.ModTime().Before(s.step.began)
-}
-
-// renamed keeps up with a file or directory that is about to be moved.
-func (s *scope) renamed(from, to string) {
-	if s.unrecorded[from] {
-		delete(s.unrecorded, from)
-		s.unrecorded[to] = true
-	} else if info, err := os.Lstat(from); err == nil && info.IsDir() {
-		for _, path := range slices.Collect(maps.Keys(s.unrecorded)) {
-			if within(path, from) {
-				s.renamed(path, to+strings.TrimPrefix(path, from))
-			}
-		}
-	}
 }
 
 // charge returns the gap that a file falls into, or "". A build's files have a budget of their own.

@@ -2,7 +2,6 @@ package track
 
 import (
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,29 +13,28 @@ import (
 // maxLinkSearch bounds the search for a file's other names. docs/reference/rewind.md states it.
 const maxLinkSearch = 20_000
 
-// filesBelow yields the regular files below some directories, the nearest first, from at most limit entries. It does
-// not enter a directory whose files are to be skipped.
-func filesBelow(limit int, skip func(path string) bool, dirs ...string) iter.Seq2[string, fs.DirEntry] {
-	return func(yield func(string, fs.DirEntry) bool) {
-		visited := map[string]bool{}
-		for queue := slices.Clone(dirs); len(queue) > 0 && limit > 0; queue = queue[1:] {
-			dir := queue[0]
-			if visited[dir] || skip(filepath.Join(dir, "file")) {
-				continue
-			}
-			visited[dir] = true
-			entries := firstEntries(dir, limit)
-			limit -= len(entries)
-			for _, entry := range entries {
-				path := filepath.Join(dir, entry.Name())
-				if entry.IsDir() {
-					queue = append(queue, path)
-				} else if entry.Type().IsRegular() && !yield(path, entry) {
-					return
-				}
+// visitFiles visits the regular files below some directories, the nearest first, and reports whether those had fewer
+// than limit entries. It does not enter a directory whose files are to be skipped.
+func visitFiles(limit int, skip func(path string) bool, dirs []string, visit func(string, fs.DirEntry)) bool {
+	visited := map[string]bool{}
+	for queue := slices.Clone(dirs); len(queue) > 0 && limit > 0; queue = queue[1:] {
+		dir := queue[0]
+		if visited[dir] || skip(filepath.Join(dir, "file")) {
+			continue
+		}
+		visited[dir] = true
+		entries := firstEntries(dir, limit)
+		limit -= len(entries)
+		for _, entry := range entries {
+			path := filepath.Join(dir, entry.Name())
+			if entry.IsDir() {
+				queue = append(queue, path)
+			} else if entry.Type().IsRegular() {
+				visit(path, entry)
 			}
 		}
 	}
+	return limit > 0
 }
 
 func firstEntries(dir string, limit int) []fs.DirEntry {
@@ -59,11 +57,12 @@ func (s *Step) followHardLinks(op watch.Op, path string) {
 	project := s.tracker.project
 	if s.scope.hardLinks == nil {
 		s.scope.hardLinks = map[fileID][]string{}
-		for name := range filesBelow(maxLinkSearch, s.scope.isDisposable, filepath.Dir(path), project.Root) {
+		dirs := []string{filepath.Dir(path), project.Root}
+		visitFiles(maxLinkSearch, s.scope.isDisposable, dirs, func(name string, _ fs.DirEntry) {
 			if id, links := linksOf(name); links > 1 {
 				s.scope.hardLinks[id] = append(s.scope.hardLinks[id], name)
 			}
-		}
+		})
 	}
 	found := 1
 	for _, name := range s.scope.hardLinks[id] {

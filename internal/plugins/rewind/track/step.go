@@ -21,6 +21,7 @@ type Step struct {
 	// pending is a gap that holds only if the step never ends.
 	pending string
 	scope   scope
+	scratch scratch
 	// inputs is for a command, and declared for a tool that says which files it writes.
 	inputs   inputFinder
 	declared map[string]declaration
@@ -32,6 +33,7 @@ func (t *Tracker) Begin(ctx context.Context) *Step {
 	defer t.mu.Unlock()
 	s := &Step{tracker: t, ctx: context.WithoutCancel(ctx), began: time.Now(), declared: map[string]declaration{}}
 	s.scope = newScope(s)
+	s.scratch = newScratch(s)
 	t.steps[s] = true
 	return s
 }
@@ -107,6 +109,7 @@ func (s *Step) touch(path string) *entry {
 // collect reports the step's files, and starts them afresh for any step that goes on.
 func (s *Step) collect() Report {
 	t := s.tracker
+	t.drainEvents() // which may add to the inputs
 	report := s.report
 	report.Inputs = s.inputs.found
 	s.report = Report{}

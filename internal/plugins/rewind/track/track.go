@@ -135,7 +135,11 @@ func (r *Report) add(change Change) {
 
 // compact leaves the journal with what is still to be recorded.
 func (t *Tracker) compact() {
-	if len(t.entries) == 0 && t.monitor != nil {
+	monitoring := len(t.entries) > 0
+	for s := range t.steps {
+		monitoring = monitoring || len(s.scratch.files) > 0
+	}
+	if !monitoring && t.monitor != nil {
 		t.monitor.close()
 		t.monitor = nil
 	}
