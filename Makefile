@@ -65,8 +65,8 @@ race-binary:
 GOLANGCI := GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache $(TOOLS)/lint/bin/golangci-lint
 lint:
 	scripts/install.sh lint web pi
-	for module in . examples/* scripts/vet; do (cd $$module && $(GOLANGCI) run --build-tags e2e ./...) || exit; done
-	go -C scripts/vet build -o $(CURDIR)/bin/vet .
+	for module in . examples/*; do (cd $$module && $(GOLANGCI) run --build-tags e2e ./...) || exit; done
+	go build -o bin/vet ./scripts/vet
 	GOOS=darwin bin/vet ./...
 	GOOS=windows bin/vet ./...
 	$(WEB) lint
