@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -132,6 +133,35 @@ func TestCommandsTakeEffectInTheOrderOfTheCalls(t *testing.T) {
 	}
 	assert.Equal(t, want, call(t, f, &protocol.ClearQueue{}).Steering)
 	assert.Zero(t, f.Pending())
+}
+
+func TestAPromptThatWaitsForACompactionReturnsItsReply(t *testing.T) {
+	f := follow(t)
+	for _, text := range []string{"one", "two"} {
+		_, err := f.Prompt(t.Context(), &protocol.Prompt{Message: text})
+		require.NoError(t, err)
+	}
+	summarize := make(chan struct{})
+	f.world.Model.Respond(func(request scripted.Request) scripted.Step {
+		if len(request.Tools) == 0 {
+			<-summarize
+			return scripted.Step{Text: "a summary"}
+		}
+		return scripted.Step{Text: "a later answer"}
+	})
+	client.Go(f.Client, &protocol.Compact{}, nil)
+	go func() {
+		defer close(summarize)
+		// The compaction and the wait for the reply are then all that is unanswered.
+		assert.Eventually(t, func() bool {
+			status, _ := f.shown()
+			return status.State.PendingMessageCount == 1 && f.Pending() == 2
+		}, time.Minute, time.Millisecond)
+	}()
+	reply, err := f.Prompt(t.Context(), &protocol.Prompt{Message: "three"})
+	require.NoError(t, err)
+	require.NotNil(t, reply)
+	assert.Equal(t, "a later answer", reply.Content.Text())
 }
 
 func TestAReplyThatFailedComesWithItsError(t *testing.T) {

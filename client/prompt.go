@@ -33,7 +33,7 @@ func (c *Client) Prompt(ctx context.Context, prompt *protocol.Prompt) (*llm.Mess
 	case settled != nil:
 		err = c.await(ctx, settled)
 	default:
-		err = c.Wait(ctx) // no record tells whether a slash command has started a run
+		err = c.Wait(ctx) // its run may follow a compaction, and a slash command may have started one
 	}
 
 	reply, _ := c.run()
@@ -46,18 +46,10 @@ func (c *Client) Prompt(ctx context.Context, prompt *protocol.Prompt) (*llm.Mess
 	return reply, nil
 }
 
-// Wait returns once no run is under way, which may be at once.
+// Wait returns once the agent is idle, which may be at once.
 func (c *Client) Wait(ctx context.Context) error {
-	for {
-		_, settled := c.run()
-		state, err := Call(ctx, c, &protocol.GetState{})
-		if err != nil || !state.IsStreaming {
-			return err
-		}
-		if err := c.await(ctx, settled); err != nil {
-			return err
-		}
-	}
+	_, err := Call(ctx, c, &protocol.WaitForIdle{})
+	return err
 }
 
 func (c *Client) await(ctx context.Context, settled <-chan struct{}) error {

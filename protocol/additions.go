@@ -60,6 +60,9 @@ type Unqueued struct {
 // Reload reads settings, models and resources again, and restarts the plugins.
 type Reload struct{ Yields[None] }
 
+// WaitForIdle is answered when no run, compaction or move in the tree is under way or about to follow.
+type WaitForIdle struct{ Yields[None] }
+
 // GetWorkspace asks where the agent works, and what it has loaded there.
 type GetWorkspace struct{ Yields[Workspace] }
 
@@ -152,6 +155,7 @@ func (*NavigateTree) Type() string    { return "navigate_tree" }
 func (*SetLabel) Type() string        { return "set_label" }
 func (*Unqueue) Type() string         { return "unqueue" }
 func (*Reload) Type() string          { return "reload" }
+func (*WaitForIdle) Type() string     { return "wait_for_idle" }
 func (*PluginAction) Type() string    { return "plugin_action" }
 func (*FormResponse) Type() string    { return "form_response" }
 func (*FormOpened) Type() string      { return "form_opened" }

@@ -64,6 +64,7 @@ func Commands() []Record {
 		new(ExportHTML), new(NewSession), new(SwitchSession), new(Fork), new(Clone), new(GetForkMessages),
 		new(GetEntries), new(GetTree), new(GetLastAssistantText), new(SetSessionName), new(GetCommands),
 		new(UIResponse), new(Hello), new(NavigateTree), new(SetLabel), new(Reload), new(PluginAction),
+		new(WaitForIdle),
 		new(FormResponse), new(Unqueue),
 		new(GetWorkspace), new(GetBranch), new(GetContext), new(SetScope), new(SetTrust), new(ExportJSONL),
 	}

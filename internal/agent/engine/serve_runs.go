@@ -42,6 +42,7 @@ func serveRuns(e *Engine, runs *runner.Runner) {
 		runs.AbortRetry()
 		return nil
 	})
+	handleLater(r, func(_ *Load, _ *protocol.WaitForIdle, c call) { runs.WhenIdle(func() { c.reply(nil, nil) }) })
 	handleLater(r, func(l *Load, compact *protocol.Compact, c call) {
 		if err := l.Models.Ready(); err != nil {
 			c.reply(nil, err)

@@ -55,6 +55,7 @@ func (r *Runner) finish() {
 			r.start(opening)
 		}
 	}
+	r.tellIfIdle()
 	a.stop()
 	close(a.done)
 }
@@ -79,6 +80,25 @@ func (r *Runner) Abort() {
 	if a != nil {
 		<-a.done
 	}
+}
+
+// WhenIdle calls idle under the runner's lock, as soon as there is no activity and none is about to follow.
+func (r *Runner) WhenIdle(idle func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.awaitingIdle = append(r.awaitingIdle, idle)
+	r.tellIfIdle()
+}
+
+// tellIfIdle needs mu.
+func (r *Runner) tellIfIdle() {
+	if r.busy != nil {
+		return
+	}
+	for _, idle := range r.awaitingIdle {
+		idle()
+	}
+	r.awaitingIdle = nil
 }
 
 // AbortRetry stops an activity that waits to retry.

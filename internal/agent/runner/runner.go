@@ -30,6 +30,8 @@ type Runner struct {
 	queues queues
 	// held are messages that came during an activity, and wait for a gap between its own.
 	held []*llm.Message
+	// awaitingIdle are the callbacks of WhenIdle.
+	awaitingIdle []func()
 }
 
 // Options tune a runner.
