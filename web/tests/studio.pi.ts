@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { globSync } from "node:fs";
 import { inspect } from "./inspect";
 import { call, gate, todos } from "./model";
 import { expect, picture, test } from "./world";
@@ -70,6 +71,33 @@ test("a queued message comes back with its image, and the others stay", async ({
   await expect(page.locator(".composer img")).toHaveCount(1);
   held.resolve();
   await expect.poll(() => world.model.said).toEqual(["Begin", "Working on it.", "Then this"]);
+});
+
+test("a template's image that was queued is in the draft after Studio is killed", async ({ world, page }) => {
+  world.write(`${world.agentDir}/prompts/look.md`, "Look closely");
+  world.model.play({ text: "Working on it.", until: gate().promise });
+  await world.open();
+  await world.send("Begin");
+  await expect(world.transcript).toContainText("Working on it.");
+  await page.locator("input[type=file]").setInputFiles({ name: "a.png", mimeType: "image/png", buffer: picture });
+  await expect(page.locator(".composer img")).toHaveCount(1);
+  await world.send("/look ");
+  const kept = () => globSync(`${world.agentDir}/archimedes/drafts/*.json`).map((path) => world.read(path));
+  await expect.poll(() => kept().join()).toContain('"queued":["Look closely"]');
+  const route = new URL(page.url()).hash.slice(1);
+  await page.goto("about:blank");
+  world.server!.kill("SIGKILL");
+  await world.stop();
+  await world.open(route);
+  await expect(world.composer).toHaveValue("Look closely");
+  await expect(page.locator(".composer img")).toHaveCount(1);
+});
+
+test("a shell command's output shows as it comes", async ({ world }) => {
+  await world.open();
+  await world.send("!echo $((6 * 7)); until [ -e go ]; do sleep 0.05; done");
+  await expect(world.transcript).toContainText("42");
+  world.write("go", "");
 });
 
 test("a Pi that is killed is started again on its session, and ends with Studio", async ({ world }) => {

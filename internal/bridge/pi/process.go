@@ -112,10 +112,11 @@ func start(launch Launch, s *session.Session, last protocol.State, r *Remote) (*
 		return nil, err
 	}
 	p.stdin = stdin
-	p.rpc.connect(stdin)
+	ended := p.rpc.connect(newStream(stdout, stdin), r.fromPi)
 	go func() {
-		p.rpc.listen(stdout, r.fromPi)
-		_, _ = p.cmd.Wait(), listener.Close()
+		<-ended
+		_ = p.cmd.Wait()
+		_ = listener.Close()
 		cleanUp()
 		close(p.exited)
 		if !p.stopping.Load() {
@@ -139,7 +140,7 @@ func sessionFlags(s *session.Session, last protocol.State) []string {
 
 func (p *process) awaitAnswer() error {
 	answered := make(chan error, 1)
-	p.rpc.ask("", new(protocol.GetState), func(_ any, err error) { answered <- err })
+	p.rpc.ask(new(protocol.GetState), func(_ any, err error) { answered <- err })
 	var err error
 	select {
 	case err = <-answered:
@@ -156,9 +157,9 @@ func (p *process) awaitAnswer() error {
 // accept serves the adapter's child, and the next one if that dies.
 func (p *process) accept(listener net.Listener, r *Remote) {
 	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-		p.child.connect(conn)
-		p.child.send("", &protocol.Hello{Masks: true})
-		p.child.listen(conn, r.fromChild)
+		ended := p.child.connect(newStream(conn, conn), r.fromChild)
+		p.child.ask(&protocol.Hello{Masks: true}, func(any, error) {})
+		<-ended
 		_ = conn.Close()
 		r.childGone()
 	}

@@ -8,7 +8,6 @@ import (
 
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
-	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -28,6 +27,7 @@ type Remote struct {
 	life    context.Context
 	end     context.CancelFunc
 	pusher  *pusher
+	queue   queueMirror
 
 	// restarting is held to replace or end the process. Commands wait for it.
 	restarting sync.RWMutex
@@ -41,8 +41,8 @@ type Remote struct {
 	// shown has the plugins whose state, and forms those of the child's and the dialogs of Pi's, are on display.
 	shown map[string]bool
 	forms map[string]string
-	// queued has the images of the queued messages, by their text: Pi gives back only that.
-	queued    map[string]llm.Content
+	// shellIDs has the client's id of each shell command that runs, by the id that Pi knows it under.
+	shellIDs  map[string]string
 	navigated bool
 }
 
@@ -50,7 +50,7 @@ type Remote struct {
 func Connect(launch Launch, s *session.Session) (*Remote, error) {
 	r := &Remote{
 		launch: launch, session: s, inbox: newMailbox[protocol.Record](), modes: map[string]plugin.ModeState{},
-		shown: map[string]bool{}, forms: map[string]string{}, queued: map[string]llm.Content{},
+		shown: map[string]bool{}, forms: map[string]string{}, shellIDs: map[string]string{},
 	}
 	r.life, r.end = context.WithCancel(context.Background())
 	r.pusher = newPusher(r.life, r.serve, r.inbox.put)
@@ -106,7 +106,9 @@ func (r *Remote) restart(flags ...string) error {
 		return err
 	}
 	for _, command := range modes {
-		_, _ = p.child.await(command) // this fails only if the plugin has been switched off
+		done := make(chan struct{})
+		p.child.ask(command, func(any, error) { close(done) }) // this fails only if the plugin has been switched off
+		<-done
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -145,13 +147,13 @@ func (r *Remote) serve(id string, command protocol.Record, respond responder) {
 	case *protocol.FormResponse:
 		r.answer(p, id, command)
 	case *protocol.PluginAction, *protocol.GetWorkspace, *protocol.GetContext, *protocol.ExportHTML:
-		p.child.ask(id, command, respond)
+		p.child.ask(command, respond)
 	case *protocol.GetState:
 		r.getState(p, respond)
 	case *protocol.GetBranch:
-		p.rpc.ask("", new(protocol.GetEntries), func(data any, err error) { respond(branchOf(data), err) })
+		p.rpc.ask(new(protocol.GetEntries), func(data any, err error) { respond(branchOf(data), err) })
 	case *protocol.GetCommands:
-		p.rpc.ask("", command, func(data any, err error) {
+		p.rpc.ask(command, func(data any, err error) {
 			list, _ := data.(protocol.SlashCommands)
 			list.Commands = slices.DeleteFunc(list.Commands, func(c protocol.SlashCommand) bool {
 				return c.Name == navigateCommand
@@ -167,17 +169,22 @@ func (r *Remote) serve(id string, command protocol.Record, respond responder) {
 	case *protocol.SetTrust:
 		respond(nil, r.restart(map[bool]string{true: "--approve", false: "--no-approve"}[command.Trusted]))
 	case *protocol.Prompt:
-		r.noteImages(command)
-		p.rpc.ask(id, command, respond)
+		p.rpc.ask(command, r.queue.send(command.Message, command.Images, respond))
+	case *protocol.Steer:
+		p.rpc.ask(command, r.queue.send(command.Message, command.Images, respond))
+	case *protocol.FollowUp:
+		p.rpc.ask(command, r.queue.send(command.Message, command.Images, respond))
+	case *protocol.Bash:
+		r.runShell(p, id, command, respond)
 	default:
-		p.rpc.ask(id, command, respond)
+		p.rpc.ask(command, respond)
 	}
 }
 
 func (r *Remote) getState(p *process, respond responder) {
-	p.child.ask("", new(protocol.GetState), func(data any, _ error) {
+	p.child.ask(new(protocol.GetState), func(data any, _ error) {
 		ours, _ := data.(protocol.State) // a child that is gone has no subagents
-		p.rpc.ask("", new(protocol.GetState), func(data any, err error) {
+		p.rpc.ask(new(protocol.GetState), func(data any, err error) {
 			state, ok := data.(protocol.State)
 			if state.Model != nil && state.Model.Provider == "unknown" {
 				state.Model = nil // Pi's stand-in for none
@@ -215,7 +222,7 @@ func (r *Remote) navigate(p *process, entryID string, respond responder) {
 		respond(nil, errNoChild) // Pi might send the command to the model
 		return
 	}
-	p.rpc.ask("", &protocol.Prompt{Message: "/" + navigateCommand + " " + entryID}, func(_ any, err error) {
+	p.rpc.ask(&protocol.Prompt{Message: "/" + navigateCommand + " " + entryID}, func(_ any, err error) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		respond(protocol.Switched{Cancelled: !r.navigated}, err)
@@ -223,38 +230,16 @@ func (r *Remote) navigate(p *process, entryID string, respond responder) {
 	})
 }
 
-func (r *Remote) noteImages(prompt *protocol.Prompt) {
+// runShell has a command's output come under the id that the client gave it.
+func (r *Remote) runShell(p *process, id string, command *protocol.Bash, respond responder) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(prompt.Images) > 0 {
-		r.queued[prompt.Message] = prompt.Images
-	}
-}
-
-// unqueue empties Pi's queues, which is all that it offers, and puts the other messages back.
-func (r *Remote) unqueue(p *process, wanted *protocol.Unqueue, respond responder) {
-	p.rpc.ask("", new(protocol.ClearQueue), func(data any, err error) {
-		queues, _ := data.(protocol.Queues)
+	var pisID string
+	pisID = p.rpc.ask(command, func(data any, err error) {
 		r.mu.Lock()
-		defer r.mu.Unlock()
-		var taken *protocol.Unqueued
-		all := map[protocol.Delivery][]string{protocol.AsSteer: queues.Steering, protocol.AsFollowUp: queues.FollowUp}
-		for queue, messages := range all {
-			for _, message := range messages {
-				switch images := r.queued[message]; {
-				case taken == nil && queue == wanted.Queue && message == wanted.Message:
-					taken = &protocol.Unqueued{Content: append(llm.Content{llm.Text(message)}, images...)}
-				case queue == protocol.AsSteer:
-					p.rpc.ask("", &protocol.Steer{Message: message, Images: images}, func(any, error) {})
-				default:
-					p.rpc.ask("", &protocol.FollowUp{Message: message, Images: images}, func(any, error) {})
-				}
-			}
-		}
-		if taken == nil {
-			respond(nil, errors.Join(err, errors.New("the message is no longer queued")))
-		} else {
-			respond(*taken, nil)
-		}
+		delete(r.shellIDs, pisID)
+		r.mu.Unlock()
+		respond(data, err)
 	})
+	r.shellIDs[pisID] = id
 }

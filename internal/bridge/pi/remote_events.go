@@ -13,10 +13,10 @@ func (r *Remote) fromPi(event protocol.Record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch e := event.(type) {
-	case *protocol.AgentSettled:
-		if !e.Aborted {
-			clear(r.queued)
-		}
+	case *protocol.QueueUpdate:
+		r.queue.update(e)
+	case *protocol.BashUpdate:
+		e.ID = r.shellIDs[e.ID]
 	case *protocol.UIRequest:
 		if e.StatusKey == navigatedStatus {
 			r.navigated = true
@@ -89,7 +89,7 @@ func (r *Remote) answer(p *process, id string, response *protocol.FormResponse) 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.forms[id] == "" {
-		p.child.send(id, response)
+		p.child.answer(id, response)
 		return
 	}
 	reply := &protocol.UIResponse{Cancelled: true}
@@ -98,7 +98,7 @@ func (r *Remote) answer(p *process, id string, response *protocol.FormResponse) 
 			Confirmed: answers[0].Confirmed, Value: new(cmp.Or(append(answers[0].Chosen, answers[0].Text)...)),
 		}
 	}
-	p.rpc.send(id, reply)
+	p.rpc.answer(id, reply)
 	delete(r.forms, id)
 	r.inbox.put(&protocol.FormClosed{ID: id})
 }
