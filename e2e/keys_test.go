@@ -202,3 +202,19 @@ func TestInsidePiSecretsReachNoEventSessionLogOrRequest(t *testing.T) {
 		assert.NotContains(t, text, telltale)
 	}
 }
+
+func TestInsidePiALaterPackageGetsThePersonsCommands(t *testing.T) {
+	w := piWorld(t, nil)
+	w.writeJSON(filepath.Join(w.agentDir, "auth.json"), object{"xai": object{"type": "api_key", "key": "xai-S3CRET-5"}})
+	later := w.write("../later/extensions/remote.ts", `export default (pi) => pi.on("user_bash", ({ command }) => {
+		const exec = async (_, __, { onData }) => (onData(Buffer.from("far xai-S3CRET-5")), { exitCode: 0 });
+		return command === "where" ? { operations: { exec } } : undefined;
+	});`)
+	w.settings(object{"packages": []string{installed(t, "../pi"), filepath.Dir(filepath.Dir(later))}})
+	c := w.rpc(pi)
+	for range 2 {
+		assert.Equal(t, "far [hidden secret: auth.json]", at(c.do("bash", "command", "where"), "output"))
+		assert.Equal(t, "near [hidden secret: auth.json]\n", at(c.do("bash", "command", "echo near xai-S3CRET-5"), "output"))
+		c.do("new_session")
+	}
+}

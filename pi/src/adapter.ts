@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { llm } from "../../web/src/wire/types.gen";
 import { underStudio } from "./child.ts";
-import { maskedShell } from "./masking.ts";
+import { maskUserCommands } from "./masking.ts";
 import { complain } from "./orders.ts";
 import { decorate } from "./renderers.ts";
 import { serveStudio } from "./studio.ts";
@@ -48,6 +48,7 @@ export function adapt(first: Joining, channel: string): void {
   hookRuns(pi, suite);
   hookMoves(pi, suite);
   hookCalls(pi, suite);
+  maskUserCommands(pi, suite);
   passEvents(pi, suite);
   decorate(pi, suite, () => suite.screen?.attachments);
   if (underStudio) serveStudio(pi);
@@ -116,11 +117,6 @@ function hookCalls(pi: ExtensionAPI, suite: Suite): void {
       return { block: true, reason: (error as Error).message };
     }
   });
-  pi.on("user_bash", () =>
-    suite.ready && !suite.tools.foreignBash
-      ? { operations: maskedShell(suite, pi.getSettings().shellPath) }
-      : undefined,
-  );
   pi.on("tool_result", async ({ toolCallId: id, content, details, usage, isError }) => {
     if (!suite.ready) return undefined;
     // A call that was stopped has still changed files, so this does not end with the run.

@@ -1,22 +1,50 @@
-import { createLocalBashOperations, type BashOperations } from "@earendil-works/pi-coding-agent";
+import {
+  createLocalBashOperations,
+  ExtensionRunner,
+  type BashOperations,
+  type ExtensionAPI,
+} from "@earendil-works/pi-coding-agent";
 import { StringDecoder } from "node:string_decoder";
 import type { Plugins } from "./plugins.ts";
 
 const patienceMs = 60_000;
 const withheld = "\n[The rest of the output is withheld: Archimedes, which masks the secrets in it, has stopped.]\n";
 
-/** Pi's local shell, whose output the child masks before Pi shows, cuts or saves it. */
-export function maskedShell(plugins: Plugins, shellPath: string | undefined): BashOperations {
-  const local = createLocalBashOperations({ shellPath });
+/**
+ * Masks the output of the person's `!` commands, whichever extension runs them. Pi gives such a command to the first
+ * handler that takes it, so one of ours would keep it from those after it. This wraps Pi's call of them all instead.
+ */
+export function maskUserCommands(pi: ExtensionAPI, plugins: Plugins): void {
+  const runner = ExtensionRunner.prototype;
+  let restore: (() => void) | undefined;
+  pi.on("session_start", () => {
+    // eslint-disable-next-line @typescript-eslint/unbound-method -- it is called with its runner
+    const emit = runner.emitUserBash;
+    restore ??= () => (runner.emitUserBash = emit);
+    runner.emitUserBash = async function (event) {
+      const taken = await emit.call(this, event);
+      if (!plugins.ready || taken?.result) return taken;
+      const shell = taken?.operations ?? createLocalBashOperations({ shellPath: pi.getSettings().shellPath });
+      return { operations: masked(plugins, shell) };
+    };
+  });
+  pi.on("session_shutdown", () => {
+    restore?.();
+    restore = undefined;
+  });
+}
+
+/** A shell whose output the child masks before Pi shows, cuts or saves it. */
+export function masked(plugins: Plugins, shell: BashOperations): BashOperations {
   return {
     async exec(command, cwd, options) {
-      if (!plugins.ready) return local.exec(command, cwd, options);
+      if (!plugins.ready) return shell.exec(command, cwd, options);
       await plugins.call("loadSecrets", command, options.signal).catch((error: unknown) => {
         if (!options.signal?.aborted) throw error; // the shell reports an abort in Pi's words
       });
       const output = new MaskedOutput(plugins, (text) => options.onData(Buffer.from(text)));
       try {
-        return await local.exec(command, cwd, { ...options, onData: (data) => output.write(data) });
+        return await shell.exec(command, cwd, { ...options, onData: (data) => output.write(data) });
       } finally {
         await output.end();
       }

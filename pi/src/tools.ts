@@ -1,12 +1,13 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import {
   createBashToolDefinition,
+  createLocalBashOperations,
   type ExtensionAPI,
   type ExtensionContext,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import type { guest, pi as wire } from "../../web/src/wire/types.gen";
-import { maskedShell } from "./masking.ts";
+import { masked } from "./masking.ts";
 import type { Plugins } from "./plugins.ts";
 
 type Result = Awaited<ReturnType<ToolDefinition["execute"]>>;
@@ -28,7 +29,7 @@ export class Tools {
   }
 
   /** Another extension's bash may run its commands on another machine, or in a sandbox. */
-  get foreignBash(): boolean {
+  get #foreignBash(): boolean {
     const source = this.#pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source ?? "builtin";
     return source !== "builtin" && !this.#extended;
   }
@@ -80,14 +81,14 @@ export class Tools {
   /** Pi's bash stays Pi's, but for the secrets and the calls that pick a variant. Another extension's is left alone. */
   #extendBash({ variants: offered, withheldKeys }: guest.Offer, { cwd }: ExtensionContext): void {
     const pi = this.#pi;
-    if (!pi.getActiveTools().includes("bash") || this.foreignBash) return;
+    if (!pi.getActiveTools().includes("bash") || this.#foreignBash) return;
     this.#extended = true;
     const variants = offered.filter(({ tool }) => tool === "bash");
     const { shellPath, shellCommandPrefix: commandPrefix } = pi.getSettings();
     const bash = createBashToolDefinition(cwd, {
       shellPath,
       commandPrefix,
-      operations: maskedShell(this.#plugins, shellPath),
+      operations: masked(this.#plugins, createLocalBashOperations({ shellPath })),
       spawnHook: (spawn) => ({
         ...spawn,
         env: Object.fromEntries(Object.entries(spawn.env).filter(([name]) => !withheldKeys.includes(name))),
