@@ -174,6 +174,44 @@ PATH=${PATH#*:} exec git "$@"`)
 	assert.Contains(t, w.rpc(archimedes).told(isolated, say("Helped."), say("Done.")), "Helped.")
 }
 
+func TestAKilledGitLeavesNoHalfOfAWorktree(t *testing.T) {
+	w := newWorld(t)
+	w.write("file", "text")
+	w.write(".gitattributes", "file filter=slow\n")
+	commitAll(w)
+	// This filter holds up the checkout, and names the two processes of git and itself.
+	w.write("../filter", `if [ -e ~/hold ]; then echo $(ps -o ppid= $PPID) $PPID $$ >~/p; mv ~/p ~/pids; exec sleep 60; fi; cat`)
+	w.sh(`git config filter.slow.smudge '. ~/filter'`)
+	awaitGit := func() {
+		require.Eventually(t, func() bool { return len(w.glob(w.home, "pids")) > 0 }, patience, time.Millisecond)
+	}
+	killGit := func() { w.sh("kill -9 $(cat ../pids); rm ../hold ../pids") }
+	isolated := call("subagent", object{"task": "Help", "isolation": "worktree"})
+	isTidy := func() {
+		assert.Equal(t, "1\n1\n", w.sh("git worktree list | wc -l; git branch | wc -l"))
+		assert.Len(t, w.glob(w.agentDir, "archimedes/fleet/worktrees/*"), 1, "the lock's file")
+	}
+
+	c := w.rpc(archimedes)
+	w.write("../hold", "")
+	w.model.Play(isolated)
+	c.do("prompt", "message", "Work")
+	awaitGit()
+	killGit()
+	c.until("agent_settled")
+	isTidy()
+
+	w.write("../hold", "")
+	w.model.Play(isolated)
+	c.do("prompt", "message", "Work")
+	awaitGit()
+	c.kill()
+	killGit()
+	require.Contains(t, w.sh("git worktree list"), "locked")
+	assert.Contains(t, w.rpc(archimedes).told(isolated, say("Helped."), say("Done.")), "Helped.")
+	isTidy()
+}
+
 func TestAKillDuringAWriteIsClearedUpAtTheNextStart(t *testing.T) {
 	filler := strings.Repeat("0123456789abcde\n", 1<<20)
 	before, after := "old\n"+filler, "newer\n"+filler

@@ -104,7 +104,7 @@ func (t *Tree) lock(ctx context.Context) (unlock func(), err error) {
 
 // Open makes the worktree from the project round dir, or brings it back as Close left it.
 func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error) {
-	if _, err := os.Stat(t.Dir); err == nil && t.Base != "" {
+	if exists(t.Dir) && !exists(t.Dir+unfinishedSuffix) && t.Base != "" {
 		return nil
 	}
 	err = t.locate(repoAt(ctx, env, dir))
@@ -119,14 +119,10 @@ func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error
 		return err
 	}
 	defer unlock()
-	// Half a worktree would look like one from which the agent had deleted files.
-	g := repoAt(context.WithoutCancel(ctx), env, t.Repo)
-	add := []string{"worktree", "add", "--force", t.Dir, t.Branch}
-	if _, err := g.run("show-ref", "--verify", "refs/heads/"+t.Branch); err != nil {
-		add = []string{"worktree", "add", "-b", t.Branch, "--", t.Dir, t.Base}
-	}
-	_, err = g.run(add...)
-	if err != nil {
+	ctx = context.WithoutCancel(ctx)
+	discardUnfinished(ctx, env, filepath.Dir(t.Dir))
+	if err := t.add(repoAt(ctx, env, t.Repo)); err != nil {
+		discardUnfinished(ctx, env, filepath.Dir(t.Dir))
 		return err
 	}
 	return os.MkdirAll(t.WorkDir(), 0o755)
