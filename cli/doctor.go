@@ -12,6 +12,7 @@ import (
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugins/mcp/status"
+	"archimedes/internal/store/config"
 )
 
 func newDoctorCommand(p *process) *cobra.Command {
@@ -24,6 +25,7 @@ func newDoctorCommand(p *process) *cobra.Command {
 			home := doctor.Home{
 				Env: p.Env, AgentDir: p.AgentDir(), WorkDir: p.WorkDir,
 				Models: p.Models(), Plugins: p.with(new(flags)).manifest(),
+				Sessions: p.Sessions(p.WorkDir, "", config.Undecided),
 			}
 			checks := append(home.Checks(), doctor.Check{Name: "MCP", Run: p.examineServers})
 			report, faulty := doctor.Report(cmd.Context(), checks)

@@ -300,4 +300,10 @@ func TestASessionOfTheFirstReleaseIsSweptUpWithoutBeingOpened(t *testing.T) {
 	require.NoError(t, os.Remove(doomed))
 	w.succeed("--no-session", "-p", "Hello")
 	assert.Equal(t, []int{2, 2, 2}, w.artifacts())
+
+	// Nothing tells this one from a session that was deleted before the upgrade.
+	unclaimed := regexp.MustCompile(`\S+/fleet/(\S+)\.jsonl`).FindAllStringSubmatch(w.run("doctor").stdout, -1)
+	require.Len(t, unclaimed, 1)
+	assert.FileExists(t, unclaimed[0][0])
+	assert.Contains(t, w.read(elsewhere), unclaimed[0][1])
 }

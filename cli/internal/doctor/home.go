@@ -17,6 +17,8 @@ import (
 	"archimedes/internal/provider/catalog"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/config"
+	"archimedes/internal/store/session"
+	"archimedes/internal/store/session/artifacts"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
@@ -31,12 +33,14 @@ type Home struct {
 	AgentDir, WorkDir string
 	Models            *models.Registry
 	Plugins           manifest.List
+	Sessions          session.Store
 }
 
 // Checks returns all but that of the MCP servers.
 func (h Home) Checks() []Check {
 	return []Check{
 		{"Files", h.files},
+		{"Sessions", h.unclaimedTranscripts},
 		{"Credentials", h.credentials},
 		{"Models", h.models},
 		{"Shell", h.shell},
@@ -139,4 +143,15 @@ func (h Home) credentials(ctx context.Context) (findings []Finding) {
 
 func (h Home) named(variable string) string {
 	return variable + "=" + cmp.Or(h.Env.Get(variable), "(not set)")
+}
+
+func (h Home) unclaimedTranscripts(context.Context) []Finding {
+	paths := artifacts.Unclaimed(h.Sessions)
+	if len(paths) == 0 {
+		return nil
+	}
+	return []Finding{{
+		Lacking, "no session is known to use these transcripts of subagents:\n" + strings.Join(paths, "\n"),
+		"delete them, unless you keep sessions of version 0.1.0 elsewhere, as with --session-dir",
+	}}
 }

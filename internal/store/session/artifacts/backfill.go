@@ -66,3 +66,36 @@ func updateList(agentDir, path string) {
 		Track(agentDir, s).Close()
 	}
 }
+
+// Unclaimed returns the subagents' transcripts that no session is known to use. They are of the first release, and
+// their session was deleted before it could be listed, or else lies where nobody has shown it to us. So they are the
+// person's to remove.
+func Unclaimed(store session.Store) (paths []string) {
+	listed := map[item]bool{}
+	for _, l := range allLists(store.AgentDir) {
+		for _, it := range l.Items {
+			listed[it] = true
+		}
+	}
+	var items []item
+	files, _ := os.ReadDir(filepath.Join(store.AgentDir, "archimedes", "fleet"))
+	for _, file := range files {
+		if id, ok := strings.CutSuffix(file.Name(), ".jsonl"); ok && !listed[item{Transcript: id}] {
+			items = append(items, item{Transcript: id})
+		}
+	}
+	if len(items) == 0 {
+		return nil
+	}
+	for _, file := range slices.Concat(store.List(""), session.Store{AgentDir: store.AgentDir}.List("")) {
+		used, err := usedBy(file, items)
+		if err != nil {
+			return nil
+		}
+		items = slices.DeleteFunc(items, func(it item) bool { return slices.Contains(used, it) })
+	}
+	for _, it := range items {
+		paths = append(paths, it.paths(store.AgentDir)...)
+	}
+	return paths
+}

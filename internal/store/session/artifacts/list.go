@@ -45,6 +45,16 @@ func readList(path string) (whole list) {
 	return whole
 }
 
+func allLists(agentDir string) (lists []list) {
+	entries, _ := os.ReadDir(listsDir(agentDir))
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == listSuffix {
+			lists = append(lists, readList(filepath.Join(listsDir(agentDir), entry.Name())))
+		}
+	}
+	return lists
+}
+
 // add appends, so that two processes lose nothing of each other's.
 func (l list) add(agentDir string) error {
 	if err := os.MkdirAll(listsDir(agentDir), 0o700); err != nil {

@@ -28,12 +28,8 @@ func Sweep(store session.Store) {
 	backfill(store)
 	var gone []list
 	var others []string
-	lists, _ := os.ReadDir(listsDir(store.AgentDir))
-	for _, entry := range lists {
-		if filepath.Ext(entry.Name()) != listSuffix {
-			continue
-		}
-		if l := readList(filepath.Join(listsDir(store.AgentDir), entry.Name())); isDeleted(store, l.Session) {
+	for _, l := range allLists(store.AgentDir) {
+		if isDeleted(store, l.Session) {
 			gone = append(gone, l)
 		} else if l.Session != "" {
 			others = append(others, l.Session)
