@@ -132,7 +132,7 @@ func TestAfterAKillAllEndsAndTheChangesAreStillListed(t *testing.T) {
 		c := start()
 		c.do("prompt", "message", "Work")
 		w.awaitPause()
-		supervisor := supervisorOf(c.cmd.Process.Pid)
+		supervisor := childNamed(c.cmd.Process.Pid, "archimedes-supervisor")
 		c.kill()
 		for _, name := range []string{"command", "job", "leftover"} {
 			assert.Eventually(t, func() bool {
@@ -152,13 +152,13 @@ func TestAfterAKillAllEndsAndTheChangesAreStillListed(t *testing.T) {
 	})
 }
 
-// supervisorOf returns the id of an agent's supervisor, or "".
-func supervisorOf(agent int) string {
+// childNamed returns the id of one of the copies that an agent has started of itself, or "".
+func childNamed(agent int, wanted string) string {
 	lists, _ := filepath.Glob("/proc/" + strconv.Itoa(agent) + "/task/*/children")
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			if name, _ := os.ReadFile("/proc/" + child + "/cmdline"); string(name) == "archimedes-supervisor\x00" {
+			if name, _ := os.ReadFile("/proc/" + child + "/cmdline"); string(name) == wanted+"\x00" {
 				return child
 			}
 		}
@@ -170,7 +170,7 @@ func TestAServerThatIgnoresTheEndOfItsInputEndsWithAKilledAgent(t *testing.T) {
 	w := newWorld(t)
 	w.writeJSON(w.agentDir+"/mcp.json", object{"mcpServers": object{
 		"deaf": object{"command": "sh", "args": []string{
-			"-c", "read request; echo $$ >../server.pid; touch ../paused; exec sleep 600",
+			"-c", "echo $$ >../server.pid; touch ../paused; exec sleep 600",
 		}},
 	}})
 	w.model.Play(call("mcp", object{"connect": "deaf"}))

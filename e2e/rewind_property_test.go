@@ -158,8 +158,7 @@ func (m *mixer) chmodDuringACommand() {
 }
 
 func (m *mixer) killDuringACommand() {
-	m.start(pausing(m.script()+"; echo $$ | tee ../pid", ""))
-	m.c.until("tool_execution_update") // by now the supervisor has been told of the command
+	m.start(pausing(m.script()+"; echo $$ >../pid", ""))
 	m.awaitPause()
 	m.saveAny()
 	m.t.Log("kill -9")

@@ -54,6 +54,7 @@ type Terminal interface {
 	Settings() map[string]any
 	Env() environ.Env
 	// Go runs slow work off the plugin's goroutine, and then what it returns, unless that is nil, on it.
+	// None starts before the first frame.
 	Go(work func(ctx context.Context) (then func()))
 	// After calls do once the time has passed, unless cancel, called on the plugin's goroutine, comes first.
 	After(delay time.Duration, do func()) (cancel func())

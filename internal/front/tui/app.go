@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -60,7 +61,11 @@ func (a *app) start() {
 	}
 }
 
-func (a *app) Init() tea.Cmd { return a.window.display.Acquire() }
+func (a *app) Init() tea.Cmd {
+	// Bubble Tea paints at the next tick of a clock that it starts now, and does not say when it has.
+	a.core.After(2*time.Second/framesPerSecond, a.core.views.Shown)
+	return a.window.display.Acquire()
+}
 
 func (a *app) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	w := a.window

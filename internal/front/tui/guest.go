@@ -53,6 +53,7 @@ func (g *Guest) Start() {
 		}
 		if first {
 			close(shown)
+			c.views.Shown()
 		}
 	})
 	select {

@@ -16,14 +16,14 @@ func (g *gate) judge(now policyState, call tool.Call) (request, error) {
 	if call.Name == planTool {
 		return request{}, nil
 	}
-	where := g.places(now)
+	where := g.placesFor(call, now)
 	r, err := describeCall(call, where)
 	if err != nil {
 		return r, err
 	}
 	var uses []use
 	if len(now.saved.deny)+len(now.saved.ask) > 0 || now.mode() == Edits {
-		uses = usesOf(call, r.text, g.places(now)) // with look-ups of its own
+		uses = usesOf(call, r.text, g.placesFor(call, now)) // with look-ups of its own
 	}
 	for _, u := range uses {
 		if rule, denied := firstCatch(now.saved.deny, u, where); denied {

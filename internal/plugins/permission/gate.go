@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"archimedes/internal/plugins/permission/rulefile"
+	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/plugin"
@@ -101,13 +102,26 @@ func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
 	}
 }
 
+// places is for a command, or for a call that may change files.
 func (g *gate) places(now policyState) *places {
-	info := g.host.Info()
-	where := newPlaces(g.host.Shell("").Env, info.AgentDir, cmp.Or(info.Copy, now.root.Info().WorkDir), info.WorkDir)
+	where := g.placesIn(g.host.Shell("").Env, now)
 	if now.confines() {
 		where.sandbox = sync.OnceValue(func() *sandbox.Policy { return now.sandboxPolicy(where) })
 	}
 	return where
+}
+
+// placesFor spares a call that only reads the cost of the commands' environment, and of their sandbox.
+func (g *gate) placesFor(call tool.Call, now policyState) *places {
+	if call.Effect == tool.Mutates || runsLine(call) {
+		return g.places(now)
+	}
+	return g.placesIn(g.env(), now)
+}
+
+func (g *gate) placesIn(env environ.Env, now policyState) *places {
+	info := g.host.Info()
+	return newPlaces(env, info.AgentDir, cmp.Or(info.Copy, now.root.Info().WorkDir), info.WorkDir)
 }
 
 func (g *gate) apply(ctx context.Context, r request, answer protocol.Answer) error {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"archimedes/internal/plugins/permission/rulefile"
+	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -101,13 +102,15 @@ func New(start Mode) plugin.Plugin {
 type gate struct {
 	host   plugin.Host
 	policy *policy
+	// env is as it was at the first call, which will do for finding the home.
+	env func() environ.Env
 	// released has the command lines that are about to run outside the sandbox.
 	released sync.Map
 	fresh    freshStart
 }
 
 func setup(host plugin.Host, start Mode) {
-	g := &gate{host: host, policy: plugin.Shared[policy](host.Bus())}
+	g := &gate{host: host, policy: plugin.Shared[policy](host.Bus()), env: sync.OnceValue(host.Env)}
 	plugin.BeforeCall.On(host, g.vet)
 	plugin.AfterCall.Amend(host, g.screenSearch)
 	plugin.Confine.Amend(host, g.confine)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"archimedes/internal/plugins/permission/rulefile"
 	"archimedes/internal/sys/i18n"
 	"archimedes/plugin"
 )
@@ -34,6 +35,7 @@ type policyState struct {
 	grants             []scope
 	patterns           func() patterns
 	sandbox            sandboxSettings
+	ruleFiles          func() (user, project rulefile.File)
 	// saved is empty but in what withRules returns, whose grants include those that are saved.
 	saved ruleSet
 	// holds ends with the next change.
@@ -78,6 +80,7 @@ func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
 			planning = start == Plan
 		}
 		s.sandbox = readSandboxSettings(root)
+		s.ruleFiles = findRuleFiles(root)
 		if session != p.session {
 			p.session, s.planning, s.grants = session, planning, nil
 			p.verdicts.clear()

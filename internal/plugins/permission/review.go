@@ -33,8 +33,8 @@ type ListedRule struct {
 
 func (p *policy) review() Review {
 	now := p.now()
-	saved := p.saved.load(now.root)
-	user, _ := ruleFiles(now.root)
+	user, project := now.ruleFiles()
+	saved := p.saved.load(now.root, user, project)
 	review := Review{File: user.Path, Calls: p.verdicts.oldestFirst()}
 	if saved.broken != nil {
 		review.Problem = saved.broken.Error()

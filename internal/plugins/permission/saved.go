@@ -36,14 +36,16 @@ type readRules struct {
 	info fs.FileInfo
 }
 
-func ruleFiles(root plugin.Host) (user, project rulefile.File) {
-	info := root.Info()
-	dir := safefile.RealPath(info.WorkDir)
-	return rulefile.OfUser(info.AgentDir, root.Shell("").Env.Home(), dir), rulefile.OfProject(dir)
+// findRuleFiles looks once for each load, and not before the first call.
+func findRuleFiles(root plugin.Host) func() (user, project rulefile.File) {
+	return sync.OnceValues(func() (user, project rulefile.File) {
+		info := root.Info()
+		dir := safefile.RealPath(info.WorkDir)
+		return rulefile.OfUser(info.AgentDir, root.Env().Home(), dir), rulefile.OfProject(dir)
+	})
 }
 
-func (s *savedRules) load(root plugin.Host) ruleSet {
-	userFile, projectFile := ruleFiles(root)
+func (s *savedRules) load(root plugin.Host, userFile, projectFile rulefile.File) ruleSet {
 	user, project := s.loadFile(root, userFile), s.loadFile(root, projectFile)
 	return ruleSet{
 		listed: slices.Concat(user.listed, project.listed), grants: user.grants,
@@ -119,14 +121,15 @@ func scopesOf(rule rulefile.Rule) ([]scope, error) {
 // withRules is now for judging a call: the saved rules count too.
 func (p *policy) withRules() policyState {
 	now := p.now()
-	now.saved = p.saved.load(now.root)
+	user, project := now.ruleFiles()
+	now.saved = p.saved.load(now.root, user, project)
 	now.grants = slices.Concat(now.grants, now.saved.grants)
 	return now
 }
 
 // grant allows scopes for the session or, in the user's file, for the project.
 func (p *policy) grant(ctx context.Context, scopes []scope, leaves bool, source rulefile.Source) (err error) {
-	user, _ := ruleFiles(p.now().root)
+	user, _ := p.now().ruleFiles()
 	var forSession []scope
 	for _, granted := range scopes {
 		granted.leaves = leaves && granted.command != nil
@@ -147,7 +150,7 @@ func (p *policy) grant(ctx context.Context, scopes []scope, leaves bool, source 
 
 // remove takes back a grant of the session, or a saved rule.
 func (p *policy) remove(ctx context.Context, rule rulefile.Rule) error {
-	user, project := ruleFiles(p.now().root)
+	user, project := p.now().ruleFiles()
 	switch rule.Source {
 	case rulefile.Session:
 		p.change(func(s *policyState) {

@@ -24,7 +24,7 @@ func (g *gate) screenSearch(_ context.Context, call tool.Call, result tool.Resul
 		return result, nil
 	}
 	now := g.policy.withRules()
-	where := g.places(now)
+	where := g.placesFor(call, now)
 	guarded := map[string]bool{}
 	var kept, withheld []string
 	for line := range strings.SplitSeq(result.Content.Text(), "\n") {

@@ -26,8 +26,7 @@ func (p *places) holdsSecrets(file, name string) bool {
 	if info, err := os.Stat(file); err != nil || info.IsDir() {
 		return false
 	}
-	return namesSecrets(filepath.Base(name), file) || namesSecrets(filepath.Base(file), file) ||
-		p.credentials().Access(file) == sandbox.Hidden
+	return namesSecrets(filepath.Base(name), file) || namesSecrets(filepath.Base(file), file) || p.isCredential(file)
 }
 
 func namesSecrets(name, file string) bool {
@@ -56,10 +55,21 @@ func isPrivateKey(path string) bool {
 	return bytes.Contains(head, []byte("PRIVATE KEY"))
 }
 
-// findCredentials returns what every sandbox hides. It holds for the tools also where there is none.
-func (p *places) findCredentials() *sandbox.Policy {
+// isCredential reports whether every sandbox hides a file. That holds for the tools also where there is none.
+func (p *places) isCredential(file string) bool {
+	hidden := p.credentials()
+	if hidden.Access(file) != sandbox.Hidden {
+		return false
+	}
 	c := &confinement{where: p}
 	c.showAgentDir()
+	c.Rules = append(c.Rules, hidden.Rules...)
+	return c.Access(file) == sandbox.Hidden
+}
+
+// findCredentials has all of the agent directory, of which isCredential takes some back.
+func (p *places) findCredentials() *sandbox.Policy {
+	c := &confinement{where: p}
 	c.hideCredentials()
 	return &c.Policy
 }

@@ -78,7 +78,17 @@ func EditJSON(ctx context.Context, path string, mode fs.FileMode, edit func(*Doc
 	if bytes.Equal(before, after) {
 		return nil
 	}
-	return safefile.Write(path, after, safefile.Options{Mode: mode})
+	return safefile.Write(path, append(byteOrderMark(path), after...), safefile.Options{Mode: mode})
+}
+
+// byteOrderMark returns that of UTF-8 if a file starts with it. A file in UTF-16 is saved as plain UTF-8, which Pi
+// can read.
+func byteOrderMark(path string) []byte {
+	const mark = "\ufeff"
+	if saved, _ := os.ReadFile(path); bytes.HasPrefix(saved, []byte(mark)) {
+		return []byte(mark)
+	}
+	return nil
 }
 
 // Lock takes Pi's lock on a settings file, whose directory it creates.

@@ -39,6 +39,7 @@ func TestSettingsLoadAndSaveAsWindowsWritesThem(t *testing.T) {
 		assert.Empty(t, problems)
 		assert.Equal(t, "p/é", settings.DefaultProvider+"/"+settings.DefaultModel)
 		assert.Contains(t, settingsIn(t, dir), "// why\r\n")
+		assert.Equal(t, strings.HasPrefix(saved, "\ufeff"), strings.HasPrefix(settingsIn(t, dir), "\ufeff"))
 	}
 }
 

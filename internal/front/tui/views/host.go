@@ -50,6 +50,8 @@ type Host struct {
 	opts  Options
 	views []*terminal
 	stop  context.CancelFunc
+	// shown is closed once the first frame is out.
+	shown chan struct{}
 	// screen and status are what the views were last told.
 	screen term.Screen
 	status view.Status
@@ -68,7 +70,12 @@ type Style struct {
 }
 
 // NewHost has no view until Restart.
-func NewHost(opts Options) *Host { return &Host{opts: opts, stop: func() {}} }
+func NewHost(opts Options) *Host {
+	return &Host{opts: opts, stop: func() {}, shown: make(chan struct{})}
+}
+
+// Shown says, once, that the first frame is out. The views' slow work waits for that.
+func (h *Host) Shown() { close(h.shown) }
 
 // Restart replaces the views by new ones, with the settings as they are now. They end with ctx.
 func (h *Host) Restart(ctx context.Context, screen term.Screen, status view.Status) {

@@ -190,6 +190,10 @@ func (r *runner) render(draw func() []string, done func([]string)) {
 
 func (r *runner) Go(work func(context.Context) func()) {
 	go r.guard(func() {
+		select {
+		case <-r.host.shown:
+		case <-r.ctx.Done():
+		}
 		if then := work(r.ctx); then != nil {
 			r.queue.Post(then)
 		}

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"sync"
 	"syscall"
@@ -49,6 +50,8 @@ func Main(end func(session int)) {
 	if unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) != nil {
 		os.Exit(1)
 	}
+	// What the agent has inherited, such as a socket, is not for commands.
+	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	var serving sync.WaitGroup
 	for {
 		fds, err := agent.Receive(new(struct{}))
