@@ -19,7 +19,7 @@ import (
 var layers = [][]string{
 	{"sys/jsonx", "sys/i18n", "sys/environ", "sys/secret", "store/safefile"},
 	{"llm"},
-	{"sys", "tool"},
+	{"sys", "tool", "agent/tools/textedit"},
 	{"store"},
 	{"provider", "agent/tools", "agent/packages", "protocol"},
 	{"term"},

@@ -33,6 +33,9 @@ var (
 	// If it is refused with ErrDismissed, the client hears that the compaction was cancelled.
 	BeforeCompact = Hook[Compacting, *Summary]{Name: "session_before_compact", Guard: true}
 
+	// AfterCompact sees a compaction that has been made. The result is the messages to follow it.
+	AfterCompact = Hook[Compacted, []*llm.Message]{Name: "session_compact"}
+
 	// RewriteCall may change the arguments of a call, which are its result, or refuse it as BeforeCall would.
 	RewriteCall = Hook[tool.Call, JSON]{Name: "tool_arguments", Guard: true}
 
@@ -101,6 +104,12 @@ type Compacting struct {
 	Messages     []*llm.Message
 	FirstKeptID  string
 	TokensBefore int
+}
+
+// Compacted is a compaction that has been made.
+type Compacted struct {
+	Reason  protocol.CompactionReason
+	Summary string
 }
 
 // Summary is a plugin's own summary of some messages.

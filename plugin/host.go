@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/i18n"
@@ -27,6 +28,8 @@ type Host interface {
 
 	// Settings returns the plugin's own settings; see Setting.
 	Settings() Values
+	// Layers returns the settings that add up: the user's, and then a trusted project's. The caller leaves them as they are.
+	Layers() []config.Layer
 	// Shell returns a command as the bash tool would run it: with its directory, environment and shell. Exec runs one.
 	Shell(script string) shell.Command
 	// Env is the environment of Shell, and the providers' keys as well. It is not for a program to inherit.
@@ -104,6 +107,8 @@ type Conversation interface {
 	SuggestName(name string) error
 	// Send gives the model a user or custom message. During a run it is queued; otherwise it starts one.
 	Send(message *llm.Message, delivery protocol.Delivery) error
+	// Record is Send for a custom message that starts no run. The model sees it with its next request.
+	Record(message *llm.Message) error
 	// Do carries out a command as a client's would be, and returns the data of its response. A slash command, an
 	// action or the work of Go may change the session or reload with the context that it was given: it gets the
 	// outcome, though its Host is gone by then. A tool or a hook's handler passes its own context too, or an Abort

@@ -59,7 +59,7 @@ for name in "$@"; do
   vscode) conda vscode 'code-server=4.114' ;;
   llama) conda llama 'llama.cpp=*=cpu*' ;;
   system)
-    debian python3:/usr/bin/python3 curl:curl redis-server:redis-server \
+    debian python3:/usr/bin/python3 curl:curl jq:jq redis-server:redis-server \
       zip:zip procps:pgrep xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo iproute2:ip \
       dbus:dbus-daemon gnome-keyring:gnome-keyring-daemon libsecret-tools:secret-tool \
       util-linux:unshare gcc:gcc chromium-headless-shell:chromium-headless-shell \

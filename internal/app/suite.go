@@ -14,6 +14,7 @@ import (
 	"archimedes/internal/plugins/diff"
 	"archimedes/internal/plugins/editor"
 	"archimedes/internal/plugins/footer"
+	"archimedes/internal/plugins/hooks"
 	"archimedes/internal/plugins/imagepaste"
 	"archimedes/internal/plugins/mcp"
 	"archimedes/internal/plugins/notify"
@@ -50,7 +51,8 @@ func (a *App) Manifest(suite Suite) manifest.List {
 		manifest.List{core.New(), footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
 		suite.Added, // ahead of our guards, which then judge what is really done
 		manifest.List{
-			sudo.New(), // it and wait refuse before the gate asks
+			hooks.New(), // the last to rewrite a call, so that what a hook allows is what runs
+			sudo.New(),  // it and wait refuse before the gate asks
 			wait.New(),
 			gate,
 			todo.New(),

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { llm } from "../../web/src/wire/types.gen";
 import { underStudio } from "./child.ts";
 import { maskUserCommands } from "./masking.ts";
+import { hookMoments } from "./moments.ts";
 import { complain } from "./orders.ts";
 import { decorate } from "./renderers.ts";
 import { serveStudio } from "./studio.ts";
@@ -39,12 +40,13 @@ export function adapt(first: Joining, channel: string): void {
   admit(first);
   pi.events.on(channel, (asked) => admit(asked as Joining));
 
-  pi.on("session_start", async (_, ctx) => {
+  pi.on("session_start", async ({ reason }, ctx) => {
     if (hasOriginal(pi))
       complain(ctx, "Archimedes is off, since pi-archimedes has the same tools. Remove one of the two with pi remove.");
-    else await suite.start(ctx);
+    else await suite.start(ctx, reason);
   });
-  pi.on("session_shutdown", () => suite.stop());
+  pi.on("session_shutdown", ({ reason }) => suite.stop(reason));
+  hookMoments(pi, suite);
   hookRuns(pi, suite);
   hookMoves(pi, suite);
   hookCalls(pi, suite);
@@ -107,7 +109,12 @@ function hookCalls(pi: ExtensionAPI, suite: Suite): void {
     if (!suite.ready) return undefined;
     suite.tellChoices();
     try {
-      const [vetted] = await suite.call("vet", { id, name, args, readOnly }, ctx.signal);
+      const { writes, args: rewritten } = await suite.call("vet", { id, name, args, readOnly }, ctx.signal);
+      const [vetted] = writes;
+      if (rewritten) {
+        for (const key of Object.keys(args)) Reflect.deleteProperty(args, key);
+        Object.assign(args, rewritten);
+      }
       if (name === "write" && arePisOwn(pi, ["read", "write"]))
         Object.assign(args, await suite.call("rehearse", { id, name, args }, ctx.signal));
       // Pi reads these spellings differently from the guards.

@@ -3,11 +3,12 @@ import type { pi as wire, protocol, session } from "../../web/src/wire/types.gen
 
 type Content = Parameters<ExtensionAPI["sendUserMessage"]>[0];
 
-export function keep(
-  pi: ExtensionAPI,
-  { type, customType = "", data, name, kind = "", provider = "", model = "", usage }: session.Entry,
-): void {
+export function keep(pi: ExtensionAPI, entry: session.Entry): void {
+  const { type, customType = "", data, name, kind = "", provider = "", model = "", usage } = entry;
+  const { content, display = false, details } = entry;
   if (type === "custom") pi.appendEntry(customType, data);
+  else if (type === "custom_message")
+    pi.sendMessage({ customType, content: content as Content, display, details }, { triggerTurn: false });
   else if (type === "session_info" && name) pi.setSessionName(name);
   else if (type === "usage" && usage) pi.appendUsage({ kind, provider, model, usage });
 }

@@ -60,16 +60,20 @@ export class Suite implements Plugins {
     return !this.ready && (this.offer?.guarded ?? (this.#link !== undefined || this.#askedMode() !== ""));
   }
 
-  async start(ctx: ExtensionContext): Promise<void> {
+  async start(ctx: ExtensionContext, reason: string): Promise<void> {
     this.#ctx = ctx;
     if (ctx.mode === "tui") this.screen = new (await import("./screen.ts")).Screen(ctx, this);
     let timer: NodeJS.Timeout | undefined;
-    await Promise.race([this.#launch(ctx), new Promise((resolve) => (timer = setTimeout(resolve, startPatienceMs)))]);
+    await Promise.race([
+      this.#launch(ctx, reason),
+      new Promise((resolve) => (timer = setTimeout(resolve, startPatienceMs))),
+    ]);
     clearTimeout(timer);
   }
 
-  async stop(): Promise<void> {
+  async stop(leaving: string): Promise<void> {
     const link = this.#link;
+    link?.child.tell({ leaving });
     link?.proxy.abortAll();
     this.moveNotices.drop();
     this.screen?.close();
@@ -105,7 +109,7 @@ export class Suite implements Plugins {
     return String(this.#pi.getFlag("permission") ?? "");
   }
 
-  async #launch(ctx: ExtensionContext): Promise<void> {
+  async #launch(ctx: ExtensionContext, reason: string): Promise<void> {
     const { sessionManager, cwd, mode } = ctx;
     const start: wire.Start = {
       plugins: [...this.#plugins],
@@ -118,6 +122,7 @@ export class Suite implements Plugins {
         cwd,
       },
       sessionFile: sessionManager.getSessionFile() ?? "",
+      reason,
       mode,
       permission: gate.begun ? "" : this.#askedMode(),
       chosen: gate.chosen,
@@ -183,7 +188,7 @@ export class Suite implements Plugins {
       complain(ctx, `Archimedes keeps stopping (${why}). What it guards is refused until /reload.`);
     } else {
       complain(ctx, `Archimedes stopped (${why}), and is started again. Its subagents and jobs have ended.`);
-      void this.#launch(ctx);
+      void this.#launch(ctx, "reload");
     }
   }
 }

@@ -113,3 +113,29 @@ test("the plugins speak Chinese, also where Go has the words", async ({ world, p
   expect((await world.form.innerText()).replace("rm -rf build", "")).not.toMatch(/[a-z]{3}/i);
   await inspect(page, "approval-chinese");
 });
+
+test("/hooks lists the hooks with their last results", async ({ world, page }) => {
+  const on = (matcher: string, command: string) => [{ matcher, hooks: [{ type: "command", command }] }];
+  world.settings({
+    hooks: {
+      PreToolUse: on("Bash", "echo '<b>Use trash</b> instead.' >&2; exit 2"),
+      PostToolUse: on("Edit|Write", 'gofmt -w "$(jq -r .tool_input.file_path)"'),
+      SessionStart: on("", "echo The branch is main."),
+      Stop: on("", "./check.sh"),
+      stop: on("", "true"),
+    },
+  });
+  world.model.play(call("bash", { command: "rm a" }));
+  await world.open();
+  await world.exchange("Remove it", "I may not.");
+  await world.send("/hooks ");
+  const panel = page.getByRole("dialog", { name: "Hooks" });
+  await expect(panel.getByRole("listitem")).toHaveText([
+    /SessionStart.*Added context/,
+    /PreToolUse.*Objected.*<b>Use trash<\/b> instead\.Run 1/,
+    /PostToolUse.*Has not run yet/,
+    /Stop.*Failed.*exited with 127/,
+  ]);
+  await expect(panel).toContainText("but there is Stop");
+  await inspect(page, "hooks");
+});

@@ -115,9 +115,12 @@ func assemble(services Services, opts Options, s *session.Session, role Role, at
 }
 
 // Start loads the project, chooses a model and sets up the plugins.
-func (e *Engine) Start() {
+func (e *Engine) Start() { e.StartFor("startup") }
+
+// StartFor is Start for a guest, whose sessions another program changes. The reason is that of a plugin.Transition.
+func (e *Engine) StartFor(reason string) {
 	e.router.exclusively(func() {
-		e.enter(e.first, loadOptions{why: plugin.Transition{Reason: "startup"}, freshRegistry: true})
+		e.enter(e.first, loadOptions{why: plugin.Transition{Reason: reason}, freshRegistry: true})
 		e.first = nil // or it would stay in memory after a switch to another session
 	})
 }
@@ -129,7 +132,10 @@ func (e *Engine) Current() *Load { return e.current.Load() }
 func (e *Engine) Bus() *plugin.Bus { return e.place.bus }
 
 // Close stops all work, saves what is unsaved, ends what the tools left running, and closes every connection.
-func (e *Engine) Close() (err error) {
+func (e *Engine) Close() error { return e.CloseFor("quit") }
+
+// CloseFor is to Close what StartFor is to Start.
+func (e *Engine) CloseFor(reason string) (err error) {
 	e.router.close(func() {
 		defer e.leftovers.Reap()
 		if e.Current() == nil {
@@ -138,7 +144,7 @@ func (e *Engine) Close() (err error) {
 		}
 		resume := e.role.Runner.Stop()
 		defer resume()
-		err = e.leave(plugin.Transition{Reason: "quit"})
+		err = e.leave(plugin.Transition{Reason: reason})
 	})
 	e.role.Events.Close()
 	return err

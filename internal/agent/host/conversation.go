@@ -59,6 +59,17 @@ func (c conversation) Send(message *llm.Message, delivery protocol.Delivery) err
 	return nil
 }
 
+func (c conversation) Record(message *llm.Message) error {
+	switch {
+	case message.Role != llm.RoleCustom:
+		return fmt.Errorf("a plugin cannot record a message as %s", message.Role)
+	case c.Jobs.Context().Err() != nil:
+		return plugin.ErrGone
+	}
+	c.Agent.Record(message)
+	return nil
+}
+
 func (c conversation) Do(ctx context.Context, command protocol.Record) (any, error) {
 	return c.Agent.Do(ctx, command)
 }

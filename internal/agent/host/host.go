@@ -5,6 +5,7 @@ import (
 
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/agent/manifest"
+	"archimedes/internal/store/config"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell"
@@ -40,6 +41,8 @@ func Inside(of plugin.Host) (*Agent, int) {
 }
 
 func (h *host) Settings() plugin.Values { return h.plugin.Values }
+
+func (h *host) Layers() []config.Layer { return h.Workspace.Settings().Layers }
 
 func (h *host) Shell(script string) shell.Command { return h.Tools.Shell.Command(script) }
 

@@ -141,6 +141,13 @@ func (c *compactor) replace(why protocol.CompactionReason, focus string, divide 
 	entry.Kind, entry.TokensBefore = session.KindCompaction, about.TokensBefore
 	entry.FirstKeptEntryID = cmp.Or(entry.FirstKeptEntryID, plan.FirstKeptID)
 	c.Journal.Append(entry)
+	made := plugin.Compacted{Reason: why, Summary: entry.Summary}
+	added, _ := hooks.Run(c.ctx, c.Hooks, plugin.AfterCompact, made, nil) // clients hear of a failure
+	for _, message := range added {
+		c.Journal.Append(session.MessageEntry(message))
+		c.Events.Emit(&protocol.MessageStart{Message: message})
+		c.Events.Emit(&protocol.MessageEnd{Message: message})
+	}
 	return &protocol.Compaction{
 		Summary: entry.Summary, FirstKeptEntryID: entry.FirstKeptEntryID, Usage: entry.Usage, Details: plan.Files,
 		TokensBefore: entry.TokensBefore, EstimatedTokensAfter: compaction.Estimate(c.Journal.Session.Context()),

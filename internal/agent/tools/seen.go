@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"archimedes/internal/agent/tools/textedit"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/tool"
@@ -90,17 +91,24 @@ func (ws *Workspace) observationsIn(message *llm.Message, call llm.Block) []obse
 	if prepared, err := prepare(call.Arguments); err != nil || jsonx.Unmarshal(prepared, &args) != nil {
 		return nil
 	}
+	// A hook may have changed the file again, and said how.
+	followed := func(p knownFile) knownFile {
+		for _, block := range message.Content[1:] {
+			p.lines = textedit.ApplyFollowUp(p.lines, block.Text)
+		}
+		return p
+	}
 	switch call.Name {
 	case "write":
 		return []observation{{
 			keyOf(ws.resolveLiterally(args.Path)), func(knownFile, string) knownFile {
-				return knownFileFrom(args.Content)
+				return followed(knownFileFrom(args.Content))
 			},
 		}}
 	case "edit":
 		return []observation{{
 			keyOf(ws.resolve(args.Path)), func(p knownFile, _ string) knownFile {
-				return p.edited(textEdits(args.Edits))
+				return followed(p.edited(textEdits(args.Edits)))
 			},
 		}}
 	}

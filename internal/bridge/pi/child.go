@@ -1,6 +1,7 @@
 package pi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net"
 	"reflect"
 	"sync"
+	"sync/atomic"
 
 	"archimedes/internal/agent/engine"
 	"archimedes/internal/agent/manifest"
@@ -46,6 +48,9 @@ type child struct {
 	// studio is nil unless Studio drives this Pi.
 	studio   net.Conn
 	caughtUp waits[struct{}]
+	// arriving and leaving are the reasons for the session's start and end.
+	arriving string
+	leaving  atomic.Pointer[string]
 
 	offering sync.Mutex
 	offered  guest.Offer
@@ -69,10 +74,11 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, prepare func(Start)
 	}
 	go func() { _ = c.methods().Serve(ctx, c.line) }() // it waits for calls that end only with the plugins
 	<-ctx.Done()
-	if cause := context.Cause(ctx); !errors.Is(cause, io.EOF) {
-		return errors.Join(cause, c.guest.Close())
+	cause := context.Cause(ctx)
+	if errors.Is(cause, io.EOF) {
+		cause = nil
 	}
-	return c.guest.Close()
+	return errors.Join(cause, c.guest.CloseFor(*cmp.Or(c.leaving.Load(), new("quit"))))
 }
 
 func (c *child) open(ctx context.Context, start Start, setup Setup) (err error) {
@@ -81,6 +87,7 @@ func (c *child) open(ctx context.Context, start Start, setup Setup) (err error) 
 		return err
 	}
 	c.hear = c.take
+	c.arriving = start.Reason
 	c.models.line, c.models.registry, c.models.own = c.line, setup.Services.Models, setup.Services.Client
 	setup.Services.Client = &c.models
 	c.guest = guest.New(setup.Services, setup.Options, c.mirror, c)
@@ -112,7 +119,7 @@ func (c *child) begin() {
 			c.order(Order{Quit: true})
 		}}
 	}
-	c.guest.Start()
+	c.guest.StartFor(c.arriving)
 	if studio != nil {
 		go func() { _ = studio.Serve() }() // it has called Quit if it fails
 	}
@@ -177,6 +184,9 @@ func (c *child) take(news News) {
 	}
 	if news.Answer != nil {
 		c.conn.Send(news.Answer.ID, &news.Answer.Response)
+	}
+	if news.Leaving != "" {
+		c.leaving.Store(&news.Leaving)
 	}
 	if news.Streamed != nil {
 		c.models.replies.tell(news.Streamed.ID, *news.Streamed)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 
+	"archimedes/internal/bridge/pi/guest"
 	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/secret"
@@ -88,11 +89,12 @@ func (c *child) methods() calls.Table {
 		}
 		return true, err
 	})
+	c.serveMoments(t)
 
 	calls.Handle(t, "prepare", func(_ context.Context, call Call) (jsonx.Value, error) {
 		return c.guest.Calls.Prepare(call.Name, call.Args)
 	})
-	calls.Handle(t, "vet", func(ctx context.Context, call Call) ([]string, error) {
+	calls.Handle(t, "vet", func(ctx context.Context, call Call) (guest.Vetted, error) {
 		return c.guest.Calls.Vet(ctx, tool.Call{ID: call.ID, Name: call.Name, Args: call.Args}, call.ReadOnly)
 	})
 	calls.Handle(t, "rehearse", func(ctx context.Context, call Call) (jsonx.Value, error) {

@@ -23,6 +23,8 @@ type Start struct {
 	Plugins     []string       `json:"plugins"`
 	Header      session.Header `json:"header"`
 	SessionFile string         `json:"sessionFile"`
+	// Reason is why Pi has started the session, as for plugin.Transition.
+	Reason string `json:"reason"`
 	// Mode is Pi's: tui, rpc, json or print.
 	Mode string `json:"mode"`
 	// Permission is the value of that flag for Pi's first child, and Chosen the last Order's for the others.
@@ -44,6 +46,8 @@ type News struct {
 	Event    jsonx.Value `json:"event,omitzero"`
 	Answer   *Answer     `json:"answer,omitzero"`
 	Streamed *Streamed   `json:"streamed,omitzero"`
+	// Leaving is why Pi is about to end the session, as for plugin.Transition.
+	Leaving string `json:"leaving,omitzero"`
 
 	Look     *Look             `json:"look,omitzero"`
 	Statuses map[string]string `json:"statuses,omitzero"`

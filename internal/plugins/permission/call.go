@@ -48,7 +48,7 @@ func (g *gate) judge(now policyState, call tool.Call) (request, error) {
 	}
 	if now.saved.broken != nil {
 		reason := i18n.New("cannot be checked until your rules are mended ({error})", now.saved.broken)
-		r.concerns = append(r.concerns, concern{reason: reason})
+		r.concerns = append(r.concerns, concern{reason: reason, firm: true})
 	}
 	if len(r.concerns) == 0 {
 		r.why = now.whyUnasked(r, where)
@@ -113,7 +113,9 @@ func (s policyState) judgeReading(r request, call tool.Call, where *places) requ
 func (s policyState) askedByRule(uses []use, where *places) (concerns []concern) {
 	for _, u := range uses {
 		if rule, asks := firstCatch(s.saved.ask, u, where); asks {
-			concerns = append(concerns, concern{reason: i18n.New("matches {rule}", describeRule(rule)), span: u.span})
+			concerns = append(concerns, concern{
+				reason: i18n.New("matches {rule}", describeRule(rule)), span: u.span, firm: true,
+			})
 		}
 	}
 	return concerns

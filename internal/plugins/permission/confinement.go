@@ -100,6 +100,11 @@ func (c *confinement) openProject(access sandbox.Access) {
 			c.protect(dotGit)
 		}
 	}
+	for _, file := range c.where.scripts {
+		if c.Access(safefile.RealPath(filepath.Dir(file))) == sandbox.Write {
+			c.protect(file)
+		}
+	}
 	for _, place := range c.where.configuration() { // where links in those lead
 		if c.Access(place) == sandbox.Write {
 			c.add(sandbox.Read, place)

@@ -38,6 +38,8 @@ type request struct {
 	outside bool
 	// confined says that it is a command for the sandbox.
 	confined bool
+	// hooked says that a hook of the user's wants the question, in any mode.
+	hooked bool
 	// tool is set where the text does not say what is called.
 	tool string
 	// diff is the change that the call would make, where the person is to see it.
@@ -61,8 +63,9 @@ func (g *gate) vet(ctx context.Context, call tool.Call) error {
 
 // decide returns the call as it was judged, and the refusal if there is one.
 func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
-	if r, err := g.judge(g.policy.withRules(), call); err != nil || len(r.concerns) == 0 {
-		return r, err
+	first, advice, err := g.consult(ctx, call)
+	if err != nil || len(first.concerns) == 0 {
+		return first, err
 	}
 	select {
 	case g.policy.turn <- struct{}{}:
@@ -72,7 +75,7 @@ func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
 	}
 	for {
 		now := g.policy.withRules()
-		r, err := g.judge(now, call)
+		r, err := g.advised(now, call, advice)
 		if err != nil || len(r.concerns) == 0 {
 			return r, err
 		}
@@ -105,6 +108,7 @@ func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
 // places is for a command, or for a call that may change files.
 func (g *gate) places(now policyState) *places {
 	where := g.placesIn(g.host.Shell("").Env, now)
+	where.scripts = plugin.TrustedScripts.Ask(context.Background(), g.host.Bus(), plugin.None{})
 	if now.confines() {
 		where.sandbox = sync.OnceValue(func() *sandbox.Policy { return now.sandboxPolicy(where) })
 	}
@@ -150,9 +154,12 @@ func (r request) unanswered(now policyState, cause error) error {
 		return fmt.Errorf("not run: it needs the user's approval, and %w.%s. Ask them how to go on", cause, noDetour)
 	}
 	remedy := "--permission full allows it"
-	if now.saved.broken != nil {
+	switch {
+	case now.saved.broken != nil:
 		remedy = "the file of rules must be mended"
-	} else if now.planning {
+	case r.hooked:
+		remedy = "the hook would have to allow it"
+	case now.planning:
 		remedy = "--permission ask leaves plan mode"
 	}
 	why := strings.ToLower(r.subject.Text) + " " + r.reasons().Text + ", and nobody is there to approve it"

@@ -28,6 +28,8 @@ type concern struct {
 	leaves bool
 	// unseen says that it is about what cannot be read from the line, and so is left to the sandbox where there is one.
 	unseen bool
+	// firm says that no hook can answer it in place of the person.
+	firm bool
 }
 
 func (s policyState) judgeLine(line string, where *places) (concerns []concern) {

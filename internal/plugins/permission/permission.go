@@ -90,8 +90,8 @@ func New(start Mode) plugin.Plugin {
 				Set:     func(id string) *protocol.PluginAction { return modeAction.Command(Mode(id)) },
 			},
 		},
-		Setup: func(_ context.Context, host plugin.Host) error {
-			setup(host, start)
+		Setup: func(ctx context.Context, host plugin.Host) error {
+			setup(ctx, host, start)
 			return nil
 		},
 		View: startView,
@@ -109,7 +109,7 @@ type gate struct {
 	fresh    freshStart
 }
 
-func setup(host plugin.Host, start Mode) {
+func setup(ctx context.Context, host plugin.Host, start Mode) {
 	g := &gate{host: host, policy: plugin.Shared[policy](host.Bus()), env: sync.OnceValue(host.Env)}
 	plugin.BeforeCall.On(host, g.vet)
 	plugin.AfterCall.Amend(host, g.screenSearch)
@@ -121,6 +121,10 @@ func setup(host plugin.Host, start Mode) {
 	g.policy.enter(host, start, sync.OnceValue(func() patterns {
 		return compile(dangerousPatterns.Get(host))
 	}))
+	plugin.GateMode.Serve(ctx, host.Bus(), func(context.Context, plugin.None) (string, bool) {
+		now := g.policy.now()
+		return State{Mode: now.mode(), Plan: now.planning}.modeState().Current, true
+	})
 	host.AddCommand(plugin.Command{
 		Name: "permission", Description: "[ask|edits|full|plan|rules|why|forget] · Choose what the agent asks about",
 		Run: g.permissionCommand,

@@ -24,6 +24,8 @@ type places struct {
 	project, workDir, home string
 	agentDir               string
 	temps                  []string
+	// scripts are those that the user's hooks run.
+	scripts []string
 	// configuration looks only when a call writes something.
 	configuration func() []string
 	// values has all that the line assigns to each variable.

@@ -19,7 +19,7 @@ func (p *places) planted(paths []string, span script.Span) (concerns []concern) 
 		if p.isConfiguration(file) {
 			reason := i18n.New("changes {path}, which can make code run later", p.short(file))
 			concerns = append(concerns, concern{
-				reason: reason, span: span, file: file, scope: "> " + quote(p.short(file)),
+				reason: reason, span: span, file: file, scope: "> " + quote(p.short(file)), firm: true,
 			})
 		}
 	}
@@ -50,6 +50,7 @@ func (p *places) isConfiguration(file string) bool {
 // findConfiguration returns where those files really are, which links and git's own pointers may hide.
 func (p *places) findConfiguration() (found []string) {
 	named := []string{filepath.Join(p.project, ".pi"), filepath.Join(p.project, ".mcp.json"), p.agentDir}
+	named = append(named, p.scripts...)
 	for _, top := range p.top(script.Word{Text: p.project, Known: true}, 0) {
 		own, common := gitDirs(top)
 		named = append(named, filepath.Join(common, "hooks"), filepath.Join(common, "config"),

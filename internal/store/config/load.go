@@ -90,6 +90,8 @@ func (l loader) overlay(layer Layer) (problems []error) {
 	if err != nil {
 		return []error{fmt.Errorf("%w; the file is ignored", err)}
 	}
+	layer.Hooks = members["hooks"]
+	delete(members, "hooks")
 	for key, value := range members {
 		if strings.HasPrefix(key, PluginPrefix) {
 			delete(members, key)

@@ -66,6 +66,8 @@ type Layer struct {
 	Skills       []string      `json:"skills"`
 	Prompts      []string      `json:"prompts"`
 	Themes       []string      `json:"themes"`
+	// Hooks are the user's hooks, which their plugin checks.
+	Hooks jsonx.Value `json:"hooks"`
 }
 
 // Compaction says when old messages give way to a summary.
@@ -259,6 +261,9 @@ func shellSection() Section {
 	}, {
 		Key: "passKeys", Kind: List, UserOnly: true,
 		Label: "Keys to pass on", Help: "The variables with a provider's key that commands and MCP servers may see.",
+	}, {
+		Key: "hooks", Kind: JSON, Example: `{ "Stop": [{ "hooks": [{ "type": "command", "command": "make test" }] }] }`,
+		Label: "Hooks", Help: "Your commands for each event, in the format of Claude Code. A project's run as well.",
 	}, {
 		Key: "npmCommand", Kind: List,
 		Label: "npm command", Help: "The program that installs packages, and its first arguments.",

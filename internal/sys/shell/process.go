@@ -87,7 +87,7 @@ func launch(command Command, watcher Watcher, stdout, stderr io.Writer) (_ *proc
 	}
 	p.cmd = &exec.Cmd{
 		Path: shell, Args: args, Dir: command.Dir, Env: command.Env.With("PWD", command.Dir),
-		Stdout: stdout, Stderr: stderr, WaitDelay: time.Second,
+		Stdin: command.stdin, Stdout: stdout, Stderr: stderr, WaitDelay: time.Second,
 	}
 	if err = p.start(command, watcher); err != nil {
 		return nil, fmt.Errorf("start the shell: %w", err)

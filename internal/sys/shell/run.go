@@ -4,6 +4,7 @@ package shell
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"time"
 
@@ -50,6 +51,7 @@ type Command struct {
 	Background bool
 
 	policy *sandbox.Policy
+	stdin  io.Reader
 }
 
 // Result is how a command ended and what it printed to stdout and stderr.

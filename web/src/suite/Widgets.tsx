@@ -6,6 +6,7 @@ import "./suite.css";
 
 const ChangesPanel = lazy(async () => (await import("./changes/ChangesPanel")).ChangesPanel);
 const FleetPanel = lazy(async () => (await import("./fleet/FleetPanel")).FleetPanel);
+const HooksPanel = lazy(async () => (await import("./HooksPanel")).HooksPanel);
 const McpPanel = lazy(async () => (await import("./mcp/McpPanel")).McpPanel);
 
 /** The stack above the composer, and whichever panel is open. */
@@ -19,6 +20,7 @@ export function Widgets(): VNode {
       </div>
       {panel?.name === "changes" && <ChangesPanel selected={panel.selected} />}
       {panel?.name === "fleet" && <FleetPanel selected={panel.selected} />}
+      {panel?.name === "hooks" && <HooksPanel />}
       {panel?.name === "mcp" && <McpPanel />}
     </>
   );

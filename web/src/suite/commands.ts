@@ -40,6 +40,11 @@ export function suiteCommands(chat: Chat): Command[] {
       description: t("Create, edit and delete the kinds of subagent"),
       run: () => go("/settings/agents"),
     }),
+    ...beside("hooks", {
+      name: "hooks",
+      description: t("List your hooks, with their last results"),
+      run: () => (panelOf(chat).value = { name: "hooks" }),
+    }),
     ...beside("mcp", {
       name: "mcp",
       description: t("[setup|status|tools|prompts|reconnect|enable|disable|auth|logout] · Manage MCP servers"),

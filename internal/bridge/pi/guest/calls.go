@@ -46,11 +46,18 @@ func (c *Calls) Prepare(name string, args jsonx.Value) (jsonx.Value, error) {
 	return args, nil
 }
 
-// Vet puts any call of Pi's to the guards, and returns the files that they took it to write. readOnly is what a tool
-// that we do not know says of itself.
-func (c *Calls) Vet(ctx context.Context, call tool.Call, readOnly bool) (writes []string, _ error) {
+// Vetted is a call that the guards have let through.
+type Vetted struct {
+	// Writes are the files that they took it to write.
+	Writes []string `json:"writes"`
+	// Args are set if a plugin has rewritten them.
+	Args jsonx.Value `json:"args,omitzero"`
+}
+
+// Vet puts any call of Pi's to the guards. readOnly is what a tool that we do not know says of itself.
+func (c *Calls) Vet(ctx context.Context, call tool.Call, readOnly bool) (vetted Vetted, _ error) {
 	if c.tools().Choice.Excludes(call.Name) {
-		return nil, fmt.Errorf("the user has switched %s off", call.Name)
+		return vetted, fmt.Errorf("the user has switched %s off", call.Name)
 	}
 	t := c.find(call.Name)
 	switch {
@@ -69,7 +76,14 @@ func (c *Calls) Vet(ctx context.Context, call tool.Call, readOnly bool) (writes 
 	lasting, end := context.WithCancel(c.runs.current())
 	defer context.AfterFunc(ctx, end)()
 	c.vetted.Store(call.ID, &vettedCall{call, end})
-	return call.Writes, c.tools().Vet(lasting, call)
+	given := call.Args
+	err := c.tools().Admit(lasting, t, &call)
+	if !jsonx.Same(given, call.Args) {
+		vetted.Args = call.Args
+		c.vetted.Store(call.ID, &vettedCall{call, end})
+	}
+	vetted.Writes = call.Writes
+	return vetted, err
 }
 
 // Rehearse returns the arguments with which one of Pi's own tools does what ours would, or ours' refusal.

@@ -18,6 +18,8 @@ type Offer struct {
 	WithheldKeys []string `json:"withheldKeys"`
 	// Guarded says that some plugin vets calls.
 	Guarded bool `json:"guarded"`
+	// Hooks are the names of Pi's events that are wanted besides those that always are.
+	Hooks []string `json:"hooks"`
 }
 
 // OfferedTool is a plugin's tool, which Pi declares and the guest runs.
@@ -52,6 +54,7 @@ func (g *Guest) Offer() (offer Offer) {
 	}
 	offer.Commands = load.Plugins.Commands()
 	offer.WithheldKeys = load.Tools.Shell.WithheldKeys()
-	offer.Guarded = load.Hooks.Has(plugin.BeforeCall.Name)
+	offer.Guarded = load.Hooks.Has(plugin.BeforeCall.Name) || load.Hooks.Has(plugin.RewriteCall.Name)
+	offer.Hooks = g.heard()
 	return offer
 }

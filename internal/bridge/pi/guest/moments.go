@@ -1,0 +1,45 @@
+package guest
+
+import (
+	"context"
+	"slices"
+
+	"archimedes/internal/agent/hooks"
+	"archimedes/llm"
+	"archimedes/plugin"
+	"archimedes/protocol"
+)
+
+// heard returns those of the hooks below that have a handler. Pi is spared the way here for the others.
+func (g *Guest) heard() []string {
+	names := []string{plugin.Input.Name, plugin.BeforeSettle.Name, plugin.BeforeCompact.Name, plugin.AfterCompact.Name}
+	return slices.DeleteFunc(names, func(name string) bool { return !g.Current().Hooks.Has(name) })
+}
+
+// Input returns what the person typed, as the plugins have left it.
+func (g *Guest) Input(ctx context.Context, delivery protocol.Delivery, typed plugin.Typed) plugin.Typed {
+	load := g.Current()
+	load.AwaitStart(ctx)
+	typed, _ = hooks.Run(ctx, load.Hooks, plugin.Input, delivery, typed) // clients hear of a failure
+	return typed
+}
+
+// BeforeSettle says how a run with this last reply is to go on.
+func (g *Guest) BeforeSettle(ctx context.Context, reply *llm.Message) plugin.Continuation {
+	next, _ := hooks.Run(ctx, g.Current().Hooks, plugin.BeforeSettle, reply, plugin.Continuation{}) // as above
+	return next
+}
+
+// BeforeCompact fails if the compaction is not to be made. Pi writes the summary in any case.
+func (g *Guest) BeforeCompact(ctx context.Context, about plugin.Compacting) error {
+	_, err := hooks.Run(ctx, g.Current().Hooks, plugin.BeforeCompact, about, nil)
+	return err
+}
+
+// AfterCompact has Pi add the messages that the plugins follow a summary with.
+func (g *Guest) AfterCompact(ctx context.Context, made plugin.Compacted) {
+	added, _ := hooks.Run(ctx, g.Current().Hooks, plugin.AfterCompact, made, nil) // clients hear of a failure
+	for _, message := range added {
+		g.runs.Record(message)
+	}
+}

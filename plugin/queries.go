@@ -1,0 +1,72 @@
+package plugin
+
+import (
+	"context"
+
+	"archimedes/tool"
+)
+
+// Query is something that one plugin asks over the Bus, and another may answer.
+type Query[Question, Answer any] string
+
+// The queries.
+const (
+	// CallAdvice is asked by the permission gate about each call, before it judges it. An answer must not wait.
+	CallAdvice Query[AgentCall, Advice] = "call advice"
+	// Approval is asked by the gate about a call that it is about to put to the person.
+	Approval Query[AgentCall, Advice] = "approval"
+	// TrustedScripts are files that a plugin runs outside the sandbox. The gate guards them as it does the settings.
+	TrustedScripts Query[None, []string] = "trusted scripts"
+	// GateMode is the ID of the gate's Mode. Without the gate, nobody answers.
+	GateMode Query[None, string] = "gate mode"
+)
+
+// AgentCall is a call of the agent with that name, which is "" for the root.
+type AgentCall struct {
+	Agent string
+	tool.Call
+}
+
+// Advice is another plugin's say about a call. Its zero value leaves the call to the gate.
+type Advice struct {
+	Verdict Verdict
+	Reason  string
+}
+
+// Verdict is what Advice says. A later one here outranks an earlier.
+type Verdict int
+
+const (
+	// Abstain has no say.
+	Abstain Verdict = iota
+	// Allow spares the person a question, unless a rule of theirs, plan mode or the sandbox raises it.
+	Allow
+	// Confirm has the person asked in any mode.
+	Confirm
+	// Deny refuses the call.
+	Deny
+)
+
+// Ask returns the first answer, or the zero value if nobody has one.
+func (q Query[Question, Answer]) Ask(ctx context.Context, bus *Bus, question Question) (answer Answer) {
+	answered := false
+	Topic[func(Answerer[Question, Answer])](q).Publish(bus, func(try Answerer[Question, Answer]) {
+		if answered {
+			return
+		}
+		if given, ok := try(ctx, question); ok {
+			answer, answered = given, true
+		}
+	})
+	return answer
+}
+
+// Answerer gets the context of whoever asks. It reports false to leave the question to others.
+type Answerer[Question, Answer any] = func(ctx context.Context, question Question) (Answer, bool)
+
+// Serve answers until ctx ends. Calls may overlap.
+func (q Query[Question, Answer]) Serve(ctx context.Context, bus *Bus, answer Answerer[Question, Answer]) {
+	Topic[func(Answerer[Question, Answer])](q).Listen(ctx, bus, func(offer func(Answerer[Question, Answer])) {
+		offer(answer)
+	})
+}
