@@ -337,11 +337,10 @@ func TestAnAsyncHookIsNotWaitedFor(t *testing.T) {
 
 func TestRewindTakesAFormattersChangeForTheAgents(t *testing.T) {
 	w := hookedWorld(t, object{"PostToolUse": on("Edit", formatter)})
-	w.write("a.py", "a=1\nb=2\n")
-	c := w.rpc(archimedes)
-	c.result(call("edit", object{"path": "a.py", "edits": []object{{"oldText": "2", "newText": "3"}}}))
-	assert.Contains(t, c.result(writing("a.py")), "read it", "the model has seen no more than the hook's lines")
-	assert.Equal(t, "# formatted\na = 1\nb = 3\n", w.read("a.py"))
-	c.notice("/rewind-revert-file a.py")
-	assert.Equal(t, "a=1\nb=2\n", w.read("a.py"))
+	w.write("a.py", "a=1\nunseen\nb=2\n")
+	w.unattended(call("edit", object{"path": "a.py", "edits": []object{{"oldText": "2", "newText": "3"}}}))
+	assert.Contains(t, w.unattended(writing("a.py"), "-c"), "cannot write", "the model has seen only the hook's lines")
+	assert.Equal(t, "# formatted\na = 1\nunseen\nb = 3\n", w.read("a.py"))
+	w.run("-c", "-p", "/rewind-revert-file a.py")
+	assert.Equal(t, "a=1\nunseen\nb=2\n", w.read("a.py"))
 }

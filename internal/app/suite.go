@@ -51,8 +51,7 @@ func (a *App) Manifest(suite Suite) manifest.List {
 		manifest.List{core.New(), footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
 		suite.Added, // ahead of our guards, which then judge what is really done
 		manifest.List{
-			hooks.New(), // the last to rewrite a call, so that what a hook allows is what runs
-			sudo.New(),  // it and wait refuse before the gate asks
+			sudo.New(), // it and wait refuse before the gate asks
 			wait.New(),
 			gate,
 			todo.New(),
@@ -66,7 +65,8 @@ func (a *App) Manifest(suite Suite) manifest.List {
 	}
 	return append(all,
 		mcp.New(a.MCP(), suite.Servers...), // after all that have tools, so that it knows which names are taken
-		rewind.New(),                       // last, so that it sees the files after every guard has let a call through
+		rewind.New(),                       // so that it sees the files after every guard has let a call through
+		hooks.New(),                        // the last to rewrite a call, and to run once rewind has recorded it
 	)
 }
 

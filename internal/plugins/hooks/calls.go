@@ -120,6 +120,9 @@ func (a *agent) afterCall(ctx context.Context, call tool.Call, result tool.Resul
 		if result.IsError {
 			o.fields = fields{"error": text, "is_interrupt": false}
 		}
+		if len(call.Writes) > 0 {
+			o.watch = a.host.Shell("").Watch
+		}
 		changes := watchFile(o.call, result)
 		said := a.runAll(ctx, hooks, o)
 		if said.output != nil {

@@ -29,7 +29,11 @@ type occasion struct {
 	fields fields
 	// call is nil unless the event is about one.
 	call *foreignCall
+	// watch is set where what the hooks do to files counts as the agent's work, which rewind can take back.
+	watch watch
 }
+
+type watch = func(context.Context) shell.Watcher
 
 // runner runs the hooks of one load of the root agent.
 type runner struct {
@@ -50,12 +54,14 @@ func (r *runner) command(h *hook) shell.Command {
 }
 
 // run keeps the result, and tells the person what is for them. A hook that is cancelled has no say.
-func (r *runner) run(ctx context.Context, h *hook, input []byte) reply {
+func (r *runner) run(ctx context.Context, h *hook, input []byte, watch watch) reply {
 	if !h.async {
 		defer r.status.show(h)()
 	}
 	began := time.Now()
-	ran, err := shell.Capture(ctx, r.command(h), input)
+	command := r.command(h)
+	command.Watch = watch
+	ran, err := shell.Capture(ctx, command, input)
 	if ctx.Err() != nil {
 		return reply{}
 	}
@@ -124,7 +130,7 @@ func (a *agent) runAll(ctx context.Context, hooks []*hook, o occasion) (together
 		if h.async && o.event != sessionEnd {
 			a.runner.root.Go(func(ctx context.Context) { a.runAside(ctx, h, input) })
 		} else {
-			running.Go(func() { replies[i] = a.runner.run(ctx, h, input) })
+			running.Go(func() { replies[i] = a.runner.run(ctx, h, input, o.watch) })
 		}
 	}
 	running.Wait()
@@ -140,7 +146,7 @@ func (a *agent) runAll(ctx context.Context, hooks []*hook, o occasion) (together
 // runAside passes on what comes too late to decide anything. The agent may be gone by then.
 func (a *agent) runAside(ctx context.Context, h *hook, input []byte) {
 	var late outcome
-	late.add(h.event, a.runner.run(ctx, h, input))
+	late.add(h.event, a.runner.run(ctx, h, input, nil))
 	for _, added := range hidden(late.contexts) {
 		_ = a.host.Record(added)
 	}

@@ -16,7 +16,7 @@ type Captured struct {
 	TimedOut       bool
 }
 
-// Capture runs a script of the user's own with some input, neither confined nor watched. What it leaves running lives
+// Capture runs a script of the user's own with some input, and never confines it. What it leaves running lives
 // on. An error means that it could not start, or that ctx has ended.
 func Capture(ctx context.Context, command Command, input []byte) (Captured, error) {
 	if err := ctx.Err(); err != nil {
@@ -26,9 +26,16 @@ func Capture(ctx context.Context, command Command, input []byte) (Captured, erro
 	defer cancel()
 	var stdout, stderr head
 	command.stdin = bytes.NewReader(input)
-	process, err := launch(command, nil, &stdout, &stderr)
+	watcher, outlived := command.beginWatch(ctx), false
+	if watcher != nil {
+		defer func() { watcher.End(outlived) }()
+	}
+	process, err := launch(command, watcher, &stdout, &stderr)
 	if err != nil {
 		return Captured{}, err
+	}
+	if process.unwatch != nil {
+		defer func() { outlived = process.unwatch() }()
 	}
 	exit := process.wait(limited)
 	process.tree.spare()

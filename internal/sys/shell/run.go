@@ -89,13 +89,8 @@ func Run(ctx context.Context, command Command) (Result, error) {
 		}
 		command.policy = policy
 	}
-	var watcher Watcher
-	if command.Watch != nil {
-		watcher = command.Watch(ctx)
-	}
-	outlived := false
+	watcher, outlived := command.beginWatch(ctx), false
 	if watcher != nil {
-		watcher.Begin(command)
 		defer func() { watcher.End(outlived) }()
 	}
 	job, err := start(command, watcher)
@@ -106,6 +101,17 @@ func Run(ctx context.Context, command Command) (Result, error) {
 		defer func() { outlived = unwatch() }()
 	}
 	return job.wait(ctx), nil
+}
+
+// beginWatch returns nil if nobody watches the command.
+func (c Command) beginWatch(ctx context.Context) (watcher Watcher) {
+	if c.Watch != nil {
+		watcher = c.Watch(ctx)
+	}
+	if watcher != nil {
+		watcher.Begin(c)
+	}
+	return watcher
 }
 
 // job is a started command. Its output backs up until wait is called.
