@@ -150,7 +150,7 @@ func TestReadingSecretsAsks(t *testing.T) {
 	w.write(".env.example", "WORD=yours\n")
 	search := func(path string) scripted.Step { return call("grep", object{"pattern": "WORD", "path": path}) }
 	tools := []string{"--tools", "read,bash,grep"}
-	for _, step := range []scripted.Step{readStep(".env"), search(".env"), running("head .env")} {
+	for _, step := range []scripted.Step{readStep(".env"), search(".env"), running("head .env"), running("grep -r WORD")} {
 		assert.Contains(t, w.unattended(step, tools...), "shows .env, which may hold secrets")
 	}
 	assert.Equal(t, ".env.example:1: WORD=yours\n\n[Lines of .env are left out: reading them is up to the user.]",

@@ -307,9 +307,9 @@ func TestLeavingTheSandboxIsThePersonsQuestion(t *testing.T) {
 
 	assert.Contains(t, c.reply("select", "value", "Allow for this session")["title"], "changes git's settings")
 	assert.Equal(t, "git push -u *", c.reply("editor", "value", "git push -u *")["prefill"])
-	// The grant lets the second push out, and not what shares a line with the third.
-	assert.Contains(t, c.reply("select", "cancelled", true)["title"], job)
+	// The grant lets the other pushes out, and not what shares a line with the last.
 	c.until("agent_settled")
+	assert.Contains(t, w.lastResult(), "refused writing "+w.path("../out"))
 	assert.Regexp(t, `(?s)branch "main".*branch "second"`, w.read(".git/config"))
 }
 

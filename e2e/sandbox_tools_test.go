@@ -73,7 +73,7 @@ func TestGitAsksBeforeItWouldDoHalfItsWork(t *testing.T) {
 	w := repositoryWorld(t)
 	w.shell("git init -q --bare ../remote.git; git remote add origin ../remote.git; git init -q nested")
 	push := "cd " + w.project + " && git push -u origin main"
-	for _, told := range w.results(machines["root"], nil, "git branch -m new", "git switch -c new --track main", push) {
+	for _, told := range w.results(machines["root"], nil, "git branch -m new", "git submodule update --init", push) {
 		assert.Contains(t, told, "changes git's settings")
 	}
 	w.passes(machines["root"], "git switch -ctopic", "git switch main", "git branch --sort -committerdate")
@@ -85,13 +85,72 @@ func TestGitAsksBeforeItWouldDoHalfItsWork(t *testing.T) {
 	assert.Contains(t, told[1], "nobody is there to approve it")
 }
 
+func TestGitRecordsAndForgetsUpstreamsInTheSandbox(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		w.shell("git clone -q . ~/lib; git -C ~/lib branch topic; git remote add origin ~/lib; git fetch -q origin")
+		w.shell("git -c protocol.file.allow=always submodule add -q ~/lib lib; git commit -qm lib; git branch old")
+		config := w.read(".git/config")
+		const upstream = "; git rev-parse --abbrev-ref @{u}"
+		told := w.results(launcher, nil,
+			"git submodule update; git branch -qd old; echo done",
+			"git switch -q topic 2>/dev/null"+upstream, "git switch -qc new --track origin/main"+upstream,
+			"git branch -q -u origin/topic"+upstream, "git switch -q main; git branch -qd topic new; echo done",
+			w.inFile("sh", "git config branch.main.remote ./planted"),
+			w.inFile("sh -e", "ln -s ~/lib/.git/config .git/config.lock; mv .git/config.lock .git/config"))
+		assert.Equal(t, []string{"done", "origin/topic", "origin/main", "origin/topic", "done"}, trimmed(told[:5]))
+		assert.Contains(t, told[5], inSandbox)
+		assert.Contains(t, told[6], inSandbox)
+		assert.Equal(t, config, w.read(".git/config"))
+
+		w.shell("rm .git/config.lock")
+		w.writeJSON(w.rulesFile(), object{"deny": []string{"> .git/config"}})
+		assert.Contains(t, w.results(launcher, nil, "git switch topic")[0], inSandbox)
+		assert.Equal(t, config, w.read(".git/config"))
+	})
+}
+
+func TestASavedRuleLetsAPushOutOfAChainAndNothingElse(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell("git init -q --bare ../remote.git; git remote add origin ../remote.git")
+	w.writeJSON(w.rulesFile(), object{"unsandboxed": []string{"git push -u *"}})
+	job := w.inFile("sh", "echo x >~/out")
+	told := w.results(machines["a user"], nil,
+		"git push --set-upstream origin main",
+		"git switch -qc topic && git add -A && git commit -qm \"$(cat <<'E'\nsecond\nE\n)\" && git push -u origin topic"+
+			" 2>&1 | tail -n 1 && git log -1 --format=%s origin/topic",
+		job+" && git push -u origin main:never", "git push -u origin main; "+job,
+		"ln -s ~/out log && git push -u origin main >log", "git push -u --force origin main")
+	assert.Contains(t, told[0], "set up to track 'origin/main'")
+	assert.Equal(t, "branch 'topic' set up to track 'origin/topic'.\nsecond\n", told[1])
+	assert.Contains(t, told[2], inSandbox)
+	assert.Regexp(t, "(?s)set up to track.*"+inSandbox, told[3])
+	assert.Contains(t, told[4], "nobody is there to approve it")
+	assert.Contains(t, told[5], "nobody is there to approve it")
+	assert.NoFileExists(t, w.path("../out"))
+	assert.NoFileExists(t, w.path("../remote.git/refs/heads/never"))
+}
+
+func TestAnAgentDirectoryInTheProjectLetsGitAddAllButItsKeys(t *testing.T) {
+	w := repositoryWorld(t)
+	require.NoError(t, os.CopyFS(w.path("agent"), os.DirFS(w.agentDir)))
+	w.env = append(w.env, "PI_CODING_AGENT_DIR="+w.path("agent"))
+	w.write("agent/auth.json", "{}")
+	w.write("b", "")
+	staged := w.results(machines["a user"], []string{"--no-session"}, "git add -A && git diff --cached --name-only")
+	assert.Equal(t, []string{"agent/settings.json", "b"}, strings.Fields(staged[0]))
+
+	// What is hidden is not taken for deleted.
+	w.shell("git add agent/models.json; git commit -qm models")
+	assert.Contains(t, w.results(machines["a user"], nil, "git add -A")[0], "which hides agent/models.json")
+	w.shell("git ls-files --error-unmatch agent/models.json")
+}
+
 func TestTheSandboxIsBlamedOnlyForWhatItDid(t *testing.T) {
 	w := repositoryWorld(t)
-	w.shell("git branch old")
 	told := w.results(machines["a user"], nil,
 		w.inFile("sh", "{ echo name >/proc/self/comm; } 2>/dev/null; exit 1"),
 		w.inFile("sh", "touch ~/history 2>/dev/null; mkdir ~/cache 2>/dev/null; echo 3 passed, 0 failed"),
-		"git branch -d old",
+		w.inFile("sh", "git config user.name Other; true"),
 		w.inFile(python, "import os, tempfile\nos.rename(tempfile.mkstemp()[1], 'moved')"),
 	)
 	assert.NotContains(t, told[0], inSandbox)

@@ -29,7 +29,8 @@ func (g *gate) advised(now policyState, call tool.Call, advice plugin.Advice) (r
 		r.hooked = true
 	case plugin.Allow:
 		isFirm := func(c concern) bool { return c.firm }
-		if len(r.concerns) > 0 && !now.planning && !r.outside && !slices.ContainsFunc(r.concerns, isFirm) {
+		staysInside := !r.outside && r.steps == nil
+		if len(r.concerns) > 0 && !now.planning && staysInside && !slices.ContainsFunc(r.concerns, isFirm) {
 			r.concerns, r.why = nil, i18n.New("Allowed by a hook.")
 		}
 	case plugin.Abstain:

@@ -83,7 +83,7 @@ func (s policyState) judgeChanges(r request, call tool.Call, where *places) requ
 	case call.Effect != tool.Mutates:
 		return r
 	case call.Name == "bash" && call.Watched && s.confines():
-		r.concerns, r.outside = s.judgeConfined(r.text, where)
+		r.concerns, r.release = s.judgeConfined(r.text, where)
 		r.confined = true
 		return r
 	case call.Name == "bash":

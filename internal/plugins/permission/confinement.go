@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/git"
 	"archimedes/internal/sys/shell"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/script"
@@ -43,6 +45,7 @@ func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
 		}
 	}
 	c.hideCredentials()
+	c.hideFromGit()
 	c.add(sandbox.Hidden, s.sandbox.launchers()...)
 	if !s.planning {
 		c.openGranted(s.grants)
@@ -53,6 +56,10 @@ func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
 	}
 	c.applyPathRules(s.grants, s.saved.deny)
 	c.joinWorkTree()
+	c.GitConfigs = slices.DeleteFunc(c.GitConfigs, func(config string) bool {
+		_, denied := firstCatch(s.saved.deny, use{written: config}, where)
+		return denied || c.Access(filepath.Dir(config)) != sandbox.Write
+	})
 	c.Offline = s.planning || s.sandbox.offline
 	c.Servers = s.sandbox.servers
 	// Programs look users and hosts up through these.
@@ -90,9 +97,11 @@ func (c *confinement) openProject(access sandbox.Access) {
 		for _, module := range submodules(filepath.Join(common, "modules")) {
 			c.add(access, module)
 			c.protect(filepath.Join(module, "hooks"), filepath.Join(module, "config"))
+			c.GitConfigs = append(c.GitConfigs, filepath.Join(module, "config"))
 		}
 		c.protect(filepath.Join(common, "hooks"), filepath.Join(common, "config"), filepath.Join(common, "commondir"),
 			filepath.Join(own, "config.worktree"), filepath.Join(own, "commondir"))
+		c.GitConfigs = append(c.GitConfigs, filepath.Join(common, "config"))
 	}
 	for _, dir := range slices.Compact([]string{top, project}) {
 		c.protect(filepath.Join(dir, ".pi"), filepath.Join(dir, ".mcp.json"))
@@ -206,6 +215,29 @@ func (c *confinement) hideCredentials() {
 		stem, _, _ := strings.Cut(entry.Name(), ".")
 		if !entry.IsDir() && filepath.Ext(entry.Name()) != ".pub" && !oneOf(stem, "config known_hosts authorized_keys") {
 			c.add(sandbox.Hidden, filepath.Join(home, ".ssh", entry.Name()))
+		}
+	}
+}
+
+// hideFromGit is for an agent directory in the work tree. A hidden file with a rule of its own is there and cannot be
+// opened, at which `git add -A` gives up, so it is left out. One that git tracks stays, or it would count as deleted.
+func (c *confinement) hideFromGit() {
+	dir, top := safefile.RealPath(c.where.agentDir), c.workTree()
+	if !within(top, dir) || !exists(filepath.Join(top, ".git")) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
+	defer cancel()
+	tracked, err := git.In(top, c.where.env).Offline().Records(ctx, "ls-files", "-z", "--", dir)
+	if err != nil {
+		return
+	}
+	c.Rules = slices.DeleteFunc(c.Rules, func(rule sandbox.Rule) bool {
+		return rule.Access == sandbox.Hidden && rule.Path != dir && within(dir, rule.Path)
+	})
+	for _, name := range tracked {
+		if file := filepath.Join(top, name); c.Access(file) == sandbox.Hidden {
+			c.Rules = append(c.Rules, sandbox.Rule{Path: file, Access: sandbox.Hidden})
 		}
 	}
 }

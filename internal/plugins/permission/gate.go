@@ -34,8 +34,7 @@ type request struct {
 	subject  i18n.Message
 	text     string
 	concerns []concern
-	// outside says that the command, once it is allowed, runs outside the sandbox.
-	outside bool
+	release
 	// confined says that it is a command for the sandbox.
 	confined bool
 	// hooked says that a hook of the user's wants the question, in any mode.
@@ -53,8 +52,8 @@ func (r request) name() string { return r.tool + " " + r.text }
 func (g *gate) vet(ctx context.Context, call tool.Call) error {
 	r, err := g.decide(ctx, call)
 	g.record(r, err == nil)
-	if err == nil && r.outside {
-		g.released.Store(r.text, true)
+	if err == nil && (r.outside || r.steps != nil) {
+		g.released.Store(r.text, r.release)
 	} else {
 		g.released.Delete(r.text) // a later guard may have refused the call that was let out
 	}

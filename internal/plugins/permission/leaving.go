@@ -32,16 +32,17 @@ func leavingReason(c *script.Command, where *places) i18n.ID {
 	return when(inProject && where.movesProtectedFiles(words), "changes a file that can make code run later")
 }
 
-// writesGitConfig takes git's subcommand and its arguments.
+// writesGitConfig takes git's subcommand and its arguments. To record an upstream needs no leave, but a push that
+// does is apt to need the person's keys.
 func writesGitConfig(words []script.Word) bool {
 	flags := script.ReadFlags(words[1:], "--sort")
 	switch words[0].Text {
 	case "push":
 		return flags.Has("-u --set-upstream")
 	case "branch":
-		return flags.Has("-u --set-upstream-to --unset-upstream -t --track -m -M --move -c -C --copy")
-	case "switch", "checkout":
-		return script.ReadFlags(words[1:], "-b -B -c -C").Has("-t --track")
+		return flags.Has("-m -M --move -c -C --copy")
+	case "submodule":
+		return firstIs(flags.Operands, "add init deinit sync set-url absorbgitdirs") || flags.Has("--init")
 	case "init":
 		operands := script.ReadFlags(words[1:], "-b --initial-branch").Operands
 		return len(operands) == 0 || operands[0].Text == "."

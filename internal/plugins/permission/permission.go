@@ -104,7 +104,7 @@ type gate struct {
 	policy *policy
 	// env is as it was at the first call, which will do for finding the home.
 	env func() environ.Env
-	// released has the command lines that are about to run outside the sandbox.
+	// released has a release for each command line that is about to leave the sandbox.
 	released sync.Map
 	fresh    freshStart
 }

@@ -80,46 +80,93 @@ func (s policyState) confines() bool {
 	return (s.planning || s.mode() != Full) && s.sandbox.level() != sandbox.None
 }
 
-// confine puts a command in the sandbox, unless its call was let out.
+// confine puts a command in the sandbox, but for what its call has been let out.
 func (g *gate) confine(_ context.Context, line string, other *sandbox.Policy) (*sandbox.Policy, error) {
 	now := g.policy.withRules()
-	if _, released := g.released.LoadAndDelete(line); released || !now.confines() {
+	stored, _ := g.released.LoadAndDelete(line)
+	released, _ := stored.(release)
+	if released.outside || !now.confines() {
 		return other, nil
 	}
-	return now.sandboxPolicy(g.places(now)), nil
+	policy := now.sandboxPolicy(g.places(now))
+	policy.Outside = released.steps
+	return policy, nil
 }
 
-// judgeConfined is judgeLine where the sandbox holds. It reports whether the line is to run outside, if it is allowed.
-func (s policyState) judgeConfined(line string, where *places) (concerns []concern, outside bool) {
+// release says how much of a command, once it is allowed, runs outside the sandbox.
+type release struct {
+	// outside is for all of it.
+	outside bool
+	steps   []string
+}
+
+// judgeConfined is judgeLine where the sandbox holds.
+func (s policyState) judgeConfined(line string, where *places) ([]concern, release) {
 	read := script.Read(line)
 	all := s.judgeLine(line, where)
 	asked := shell.AsksToLeave(line)
 	if s.planning {
 		if asked {
-			return append(all, concern{reason: i18n.New(needsOutside)}), true
+			return append(all, concern{reason: i18n.New(needsOutside)}), release{outside: true}
 		}
-		return slices.DeleteFunc(all, func(c concern) bool { return !where.harmsDespitePlan(c) }), false
+		return slices.DeleteFunc(all, func(c concern) bool { return !where.harmsDespitePlan(c) }), release{}
 	}
 
-	var held []concern
-	needed := asked
-	for _, c := range read.Commands {
-		reason := leavingReason(c, where)
-		needed = needed || reason != ""
-		if !s.releases(c, where) {
-			held = append(held, concern{reason: i18n.New(reason), span: c.Span, scope: propose(c, where), leaves: true})
-		}
-	}
 	all = s.ungranted(all, where)
-	doesWork := func(c *script.Command) bool { return !where.isIncidental(c) }
-	if len(held) == 0 && slices.ContainsFunc(read.Commands, doesWork) && len(read.Gaps) == 0 {
-		return all, true
+	if s.releasesAll(read, where) {
+		return all, release{outside: true}
 	}
+	steps, staying := s.takeApart(line, read, where)
+	needed := asked || slices.ContainsFunc(staying, func(c *script.Command) bool { return leavingReason(c, where) != "" })
 	if needed {
-		return append(all, leaving(held, asked)...), true
+		return append(all, leaving(s.held(read, where), asked)...), release{outside: true}
 	}
 	all = slices.DeleteFunc(all, func(c concern) bool { return c.unseen })
-	return all, slices.ContainsFunc(all, func(c concern) bool { return c.file != "" })
+	return all, release{outside: slices.ContainsFunc(all, func(c concern) bool { return c.file != "" }), steps: steps}
+}
+
+// held has a concern, which may lack a reason, for each command that no grant lets out.
+func (s policyState) held(read script.Script, where *places) (held []concern) {
+	for _, c := range read.Commands {
+		if !s.releases(c, where) {
+			reason := i18n.New(leavingReason(c, where))
+			held = append(held, concern{reason: reason, span: c.Span, scope: propose(c, where), leaves: true})
+		}
+	}
+	return held
+}
+
+func (s policyState) releasesAll(read script.Script, where *places) bool {
+	doesWork := func(c *script.Command) bool { return !where.isIncidental(c) }
+	isHeld := func(c *script.Command) bool { return !s.releases(c, where) }
+	return len(read.Gaps) == 0 && slices.ContainsFunc(read.Commands, doesWork) &&
+		!slices.ContainsFunc(read.Commands, isHeld)
+}
+
+// takeApart returns the steps of a chain that grants let out, as they would if each were a call of its own, and the
+// commands that stay in the sandbox.
+func (s policyState) takeApart(line string, read script.Script, where *places) (out []string, in []*script.Command) {
+	wanders := func(c *script.Command) bool { return c.Program == "cd" && !where.isIncidental(c) }
+	// An earlier step could make the file a link to anywhere.
+	redirects := func(c *script.Command) bool {
+		return slices.ContainsFunc(c.Redirects, func(r script.Redirect) bool { return !isStream(r.Target.Text) })
+	}
+	if !slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.leaves }) ||
+		slices.ContainsFunc(read.Commands, wanders) {
+		return nil, read.Commands
+	}
+	for _, step := range script.Steps(line) {
+		part := script.Read(step.Text)
+		if s.releasesAll(part, where) && !slices.ContainsFunc(part.Commands, redirects) {
+			out = append(out, step.Text)
+		} else {
+			in = append(in, part.Commands...)
+		}
+	}
+	if out == nil {
+		return nil, read.Commands
+	}
+	return out, in
 }
 
 // leaving returns the concerns about letting a line out, from those of the commands that no grant lets out.

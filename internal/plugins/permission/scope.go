@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -86,8 +87,13 @@ func (s scope) covers(c concern, where *places) bool {
 		return c.file != "" && where.matches(s.files.Text, c.file)
 	case c.command == nil || c.command.Program != s.command.Program:
 		return false
+	case s.leaves && c.reason.Text != "" && c.command.Program == "git" && danger(s.command) == "":
+		return false // leave to push from outside the sandbox is none to force it
 	}
 	want, given := script.ReadFlags(s.command.Args, ""), script.ReadFlags(c.command.Args, "")
+	if c.command.Program == "git" && firstIs(subcommand(c.command), "push") {
+		want, given = spellOutPush(want), spellOutPush(given)
+	}
 	fixed := slices.IndexFunc(want.Operands, func(word script.Word) bool { return strings.Contains(word.Text, "*") })
 	if fixed < 0 {
 		fixed = len(want.Operands)
@@ -103,6 +109,15 @@ func (s scope) covers(c concern, where *places) bool {
 		}
 	}
 	return true
+}
+
+// spellOutPush gives the flags of git push their long names.
+func spellOutPush(flags script.Flags) script.Flags {
+	long := map[string]string{"-u": "--set-upstream", "-f": "--force", "-d": "--delete"}
+	for i, flag := range flags.Given {
+		flags.Given[i].Name = cmp.Or(long[flag.Name], flag.Name)
+	}
+	return flags
 }
 
 func hasAll(flags, of script.Flags) bool {

@@ -19,6 +19,9 @@ const (
 	printers = "cat tac nl head tail less more bat batcat base64 base32 xxd od hexdump strings cut sort uniq rev tr " +
 		"paste column fold expand diff comm tee"
 	searchers = "grep egrep fgrep rg ag ack sed awk gawk jq yq"
+	// searchValued are the flags of searchers that take a value, and patternFlags those that give the pattern.
+	patternFlags = "-e --regexp --expression -f --file"
+	searchValued = patternFlags + " -A -B -C -m -g --glob --include --exclude --exclude-dir"
 )
 
 // holdsSecrets judges a file by its real path, and by the name under which it was asked for.
@@ -104,6 +107,11 @@ func secretsShown(call tool.Call, text string, where *places) (concerns []concer
 				}
 			}
 		}
+		for _, file := range where.swept(c, read) {
+			if !isConsumed(c, read) {
+				add(file, c.Span)
+			}
+		}
 	}
 	return concerns
 }
@@ -127,8 +135,7 @@ func isConsumed(c *script.Command, read script.Script) bool {
 // printed returns the files whose content a command shows.
 func printed(c *script.Command) (files []script.Word) {
 	switch {
-	case c.Program == "sed" && has(c, "-i --in-place"),
-		oneOf(c.Program, "grep egrep fgrep rg") && has(c, "-q --quiet -c --count -l --files-with-matches"):
+	case showsNoLines(c):
 		return nil
 	case oneOf(c.Program, searchers):
 		files = searched(c)
@@ -145,14 +152,19 @@ func printed(c *script.Command) (files []script.Word) {
 	return files
 }
 
+func showsNoLines(c *script.Command) bool {
+	const onlyNames = "-q --quiet -c --count -l --files-with-matches --files-without-match"
+	return c.Program == "sed" && has(c, "-i --in-place") || c.Program == "diff" && has(c, "-q --brief") ||
+		oneOf(c.Program, greps+" rg") && script.ReadFlags(c.Args, searchValued).Has(onlyNames)
+}
+
 func searched(c *script.Command) []script.Word {
-	const patterns = "-e --regexp --expression -f --file"
 	if oneOf(c.Program, "jq yq") { // whose -e and -C take no value
 		operands := script.ReadFlags(c.Args, "").Operands
 		return operands[min(1, len(operands)):]
 	}
-	flags := script.ReadFlags(c.Args, patterns+" -A -B -C -m -g --glob --include --exclude --exclude-dir")
-	if flags.Has(patterns) || len(flags.Operands) == 0 {
+	flags := script.ReadFlags(c.Args, searchValued)
+	if flags.Has(patternFlags) || len(flags.Operands) == 0 {
 		return flags.Operands
 	}
 	return flags.Operands[1:]

@@ -58,6 +58,8 @@ func (g *gate) record(r request, allowed bool) {
 	switch {
 	case allowed && r.outside:
 		why = i18n.New("{why} It ran outside the sandbox.", why)
+	case allowed && r.steps != nil:
+		why = i18n.New("{why} A part of it ran outside the sandbox.", why)
 	case allowed && r.confined:
 		why = i18n.New("{why} It ran in the sandbox.", why)
 	}
@@ -70,7 +72,7 @@ func (g *gate) record(r request, allowed bool) {
 
 // whyUnasked explains a call that raised no question.
 func (s policyState) whyUnasked(r request, where *places) i18n.Message {
-	if r.outside {
+	if r.outside || r.steps != nil {
 		for _, c := range script.Read(r.text).Commands {
 			lets := func(grant scope) bool { return grant.leaves && grant.covers(concern{command: c}, where) }
 			if at := slices.IndexFunc(s.grants, lets); at >= 0 {

@@ -50,6 +50,10 @@ func sandboxNote(command Command, refused []string, output string, exitCode int)
 		}
 		return "This command ran in a sandbox, which refused " + strings.Join(refused, "; ") + "." + advice
 	}
+	if exitCode == 0 && strings.Contains(output, "could not write config file") { // no listener has seen it
+		return "This command ran in a sandbox, which keeps git from saving its settings, such as a branch's upstream." +
+			carriedOn
+	}
 	if exitCode == 0 {
 		return ""
 	}
@@ -85,8 +89,8 @@ func isRoutine(refusal, output string) bool {
 
 // hiddenIn returns a hidden path that the output names, or "".
 func hiddenIn(command Command, output string) string {
-	for _, word := range regexp.MustCompile(`/[^\s:'"]+`).FindAllString(output, 100) {
-		if command.policy.Access(word) == sandbox.Hidden {
+	for _, word := range regexp.MustCompile(`[\w.-]*[/.][^\s:'"]+`).FindAllString(output, 100) {
+		if command.policy.Access(command.Env.Abs(command.Dir, word)) == sandbox.Hidden {
 			return word
 		}
 	}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/sys/shell/script"
 )
 
 const (
@@ -89,13 +91,56 @@ func Run(ctx context.Context, command Command) (Result, error) {
 		}
 		command.policy = policy
 	}
+	output := &tail{dir: tempDir(command.Env)}
+	ended, err := runSteps(ctx, command, output)
+	output.close()
+	if err != nil {
+		return Result{}, err
+	}
+	result := output.result()
+	result.ExitCode = ended.code
+	result.TimedOut = errors.Is(ended.killedFor, errTimedOut)
+	result.Cancelled = ended.killedFor != nil && !result.TimedOut
+	return result, nil
+}
+
+// runSteps gives each step a shell of its own if some are let out of the sandbox, which no process can leave.
+func runSteps(ctx context.Context, command Command, output *tail) (ended exit, err error) {
+	if command.policy == nil || len(command.policy.Outside) == 0 {
+		return runShell(ctx, command, output)
+	}
+	deadline := time.Now().Add(command.Timeout)
+	for _, step := range script.Steps(command.Script) {
+		if !step.Follows(ended.code) {
+			continue
+		}
+		part := command
+		part.Script = step.Text
+		if slices.Contains(command.policy.Outside, step.Text) {
+			part.policy = nil
+		}
+		if command.Timeout > 0 {
+			part.Timeout = max(time.Until(deadline), time.Nanosecond)
+		}
+		if ctx.Err() != nil {
+			return exit{code: killedCode, killedFor: context.Cause(ctx)}, nil
+		}
+		ended, err = runShell(ctx, part, output)
+		if err != nil || ended.killedFor != nil {
+			break
+		}
+	}
+	return ended, err
+}
+
+func runShell(ctx context.Context, command Command, output *tail) (exit, error) {
 	watcher, outlived := command.beginWatch(ctx), false
 	if watcher != nil {
 		defer func() { watcher.End(outlived) }()
 	}
-	job, err := start(command, watcher)
+	job, err := start(command, watcher, output)
 	if err != nil {
-		return Result{}, err
+		return exit{}, err
 	}
 	if unwatch := job.process.unwatch; unwatch != nil {
 		defer func() { outlived = unwatch() }()
@@ -114,17 +159,17 @@ func (c Command) beginWatch(ctx context.Context) (watcher Watcher) {
 	return watcher
 }
 
-// job is a started command. Its output backs up until wait is called.
+// job is a started shell. Its output backs up until wait is called.
 type job struct {
 	command Command
 	process *process
-	tail    tail
+	tail    *tail
 	masked  secret.Stream
 	// chunks carries cleaned output, and is closed when no process holds the pipe any more.
 	chunks chan string
 }
 
-func start(command Command, watcher Watcher) (*job, error) {
+func start(command Command, watcher Watcher, output *tail) (*job, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -138,7 +183,7 @@ func start(command Command, watcher Watcher) (*job, error) {
 		_ = reader.Close()
 		return nil, err
 	}
-	j := &job{command: command, process: process, tail: tail{dir: tempDir(command.Env)}, chunks: make(chan string)}
+	j := &job{command: command, process: process, tail: output, chunks: make(chan string)}
 	j.masked.Set = command.Secrets
 	go j.pump(reader)
 	return j, nil
@@ -160,7 +205,7 @@ func (j *job) pump(pipe *os.File) {
 	}
 }
 
-func (j *job) wait(ctx context.Context) Result {
+func (j *job) wait(ctx context.Context) exit {
 	// Cancelling on the way out also ends the command if a callback panics.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -185,13 +230,7 @@ func (j *job) wait(ctx context.Context) Result {
 	} else {
 		j.process.tree.release()
 	}
-
-	j.tail.close()
-	result := j.tail.result()
-	result.ExitCode = exit.code
-	result.TimedOut = errors.Is(exit.killedFor, errTimedOut)
-	result.Cancelled = exit.killedFor != nil && !result.TimedOut
-	return result
+	return exit
 }
 
 // explain tells the model how to go on if the command may have failed for the way in which it was run.

@@ -53,6 +53,10 @@ type Policy struct {
 	Offline bool
 	// Hosts are as in "example.com", "*.example.com" and "localhost:5432".
 	Hosts []string
+	// GitConfigs are the files, read-only by a rule, in which git may still record the upstreams of branches.
+	GitConfigs []string
+	// Outside are the steps of the script, as script.Steps words them, that are not confined.
+	Outside []string `json:"-"`
 	// Servers is shared by the commands that may reach each other's. It may be nil.
 	Servers *Servers `json:"-"`
 }

@@ -93,6 +93,10 @@ func (l *Listener) answer(n *notification, known []signature, handler Handler) {
 	call, changes := n.decode(known)
 	// If the caller has died meanwhile, what was read may be another process's.
 	changes = changes && l.isWaiting(n)
+	if changes && handler.Guard != nil && handler.Guard.Performs(call) {
+		l.finish(n, 0)
+		return
+	}
 	if changes && handler.Guard != nil && !handler.Guard.AllowsChange(call) {
 		l.finish(n, unix.EROFS)
 		return

@@ -17,6 +17,8 @@ type Handler struct {
 
 // Guard decides on calls.
 type Guard interface {
+	// Performs may make a change on the caller's behalf, whose call then succeeds without being made.
+	Performs(call Call) bool
 	AllowsChange(call Call) bool
 	// AllowsSocket is asked about the path of a Unix socket, or about "@" and an abstract name.
 	AllowsSocket(path string) bool

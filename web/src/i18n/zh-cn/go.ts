@@ -544,5 +544,6 @@ export default {
   "{subject} {reasons}.": "{subject}{reasons}。",
   "{subject} {reasons}. It will run outside the sandbox.": "{subject}{reasons}。它将在沙箱外运行。",
   "{why} It ran in the sandbox.": "{why}它在沙箱中运行。",
+  "{why} A part of it ran outside the sandbox.": "{why}其中一部分在沙箱外运行。",
   "{why} It ran outside the sandbox.": "{why}它在沙箱外运行。",
 } satisfies Record<MessageId, string>;
