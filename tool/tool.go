@@ -52,9 +52,9 @@ type Tool struct {
 	Guidance string
 	// Prepare repairs and checks a call's arguments. Guards and Run see only what it returns. It may be nil.
 	Prepare func(args JSON) (JSON, error)
-	// Rehearse, if set, is for a call that Pi runs with its own tool of this name. It refuses what Run would, and
+	// DryRun, if set, is for a call that Pi runs with its own tool of this name. It refuses what Run would, and
 	// returns the prepared arguments with which Pi's tool does what Run would.
-	Rehearse func(ctx context.Context, args JSON) (JSON, error)
+	DryRun func(ctx context.Context, args JSON) (JSON, error)
 	// Run does the work, and returns soon after ctx ends. An error becomes a failed result holding its text.
 	Run func(ctx context.Context, call Call) (Result, error)
 }

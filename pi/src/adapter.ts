@@ -116,7 +116,7 @@ function hookCalls(pi: ExtensionAPI, suite: Suite): void {
         Object.assign(args, rewritten);
       }
       if (name === "write" && arePisOwn(pi, ["read", "write"]))
-        Object.assign(args, await suite.call("rehearse", { id, name, args }, ctx.signal));
+        Object.assign(args, await suite.call("dryRun", { id, name, args }, ctx.signal));
       // Pi reads these spellings differently from the guards.
       if (vetted && "path" in args && /^(@|file:)/i.test(String(args.path))) args.path = vetted;
       return undefined;

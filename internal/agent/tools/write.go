@@ -38,7 +38,7 @@ func (ws *Workspace) writeTool() tool.Tool {
 		},
 		Writes:   namedFile(ws.resolveLiterally),
 		Preview:  previewing(ws.previewWrite),
-		Rehearse: ws.rehearseWrite,
+		DryRun: ws.dryRunWrite,
 		Prepare:  refusing("write replaces the whole file, so add to it with edit or with >> in bash", "append"),
 	}, func(ctx context.Context, _ tool.Call, args writeArgs) (tool.Result, error) {
 		note, err := ws.write(ctx, args)
@@ -70,7 +70,7 @@ func (ws *Workspace) write(ctx context.Context, args writeArgs) (note string, er
 	return note, ws.save(path, text, as)
 }
 
-func (ws *Workspace) rehearseWrite(ctx context.Context, prepared jsonx.Value) (jsonx.Value, error) {
+func (ws *Workspace) dryRunWrite(ctx context.Context, prepared jsonx.Value) (jsonx.Value, error) {
 	var args writeArgs
 	_ = jsonx.Unmarshal(prepared, &args) // Prepare has checked them.
 	text, as, err := ws.planWrite(ctx, ws.resolveLiterally(args.Path), args)

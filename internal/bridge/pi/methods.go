@@ -97,8 +97,8 @@ func (c *child) methods() calls.Table {
 	calls.Handle(t, "vet", func(ctx context.Context, call Call) (guest.Vetted, error) {
 		return c.guest.Calls.Vet(ctx, tool.Call{ID: call.ID, Name: call.Name, Args: call.Args}, call.ReadOnly)
 	})
-	calls.Handle(t, "rehearse", func(ctx context.Context, call Call) (jsonx.Value, error) {
-		return c.guest.Calls.Rehearse(ctx, call.Name, call.Args)
+	calls.Handle(t, "dryRun", func(ctx context.Context, call Call) (jsonx.Value, error) {
+		return c.guest.Calls.DryRun(ctx, call.Name, call.Args)
 	})
 	calls.Stream(t, "run", c.run)
 	calls.Handle(t, "amend", c.amend)

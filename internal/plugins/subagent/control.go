@@ -79,8 +79,8 @@ func (c controller) await(ctx context.Context, r *run, cause error) error {
 	if cause != nil {
 		d.stop(cause)
 	}
-	takeBack := c.fleet.lendSlot(c.slot())
-	defer takeBack()
+	reclaim := c.fleet.yieldSlot(c.slot())
+	defer reclaim()
 	select {
 	case <-d.ended:
 		return nil

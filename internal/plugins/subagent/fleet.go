@@ -88,7 +88,7 @@ func (f *fleet) launch(owner *caller, r *run, first *protocol.Prompt, notice *ba
 	f.runs.live[d.path] = r
 	r.queue(d)
 	notice.add(r)
-	f.slots.lend(owner.slot(), 1)
+	f.slots.await(owner.slot(), 1)
 	f.slots.enqueue(d.slot)
 	f.runs.save(r)
 	f.admit()
@@ -102,7 +102,7 @@ func (f *fleet) conclude(d *driver, phase status.Phase, failure string) {
 	delete(f.runs.live, d.path)
 	d.run.end(phase, failure)
 	f.slots.release(d.slot)
-	f.slots.lend(d.owner.slot(), -1)
+	f.slots.await(d.owner.slot(), -1)
 	if !d.batch.abandoned() {
 		f.runs.save(d.run)
 	}
@@ -117,19 +117,19 @@ func (f *fleet) admit() {
 	f.runs.changed()
 }
 
-// lendSlot is for an agent that waits for a run which someone else has started again, and which may be queued.
-func (f *fleet) lendSlot(lender *slot) (takeBack func()) {
-	lend := func(by int) {
+// yieldSlot is for an agent that waits for a run which someone else has started again, and which may be queued.
+func (f *fleet) yieldSlot(waiter *slot) (reclaim func()) {
+	await := func(by int) {
 		f.runs.mu.Lock()
 		defer f.runs.mu.Unlock()
-		f.slots.lend(lender, by)
+		f.slots.await(waiter, by)
 		f.admit()
 	}
-	if lender == nil {
+	if waiter == nil {
 		return func() {}
 	}
-	lend(1)
-	return func() { lend(-1) }
+	await(1)
+	return func() { await(-1) }
 }
 
 // send gives a run a prompt. One that has ended, or is just ending, is started again under the sender.

@@ -15,12 +15,12 @@ type slot struct {
 	// start is called when its turn comes.
 	start   func()
 	started bool
-	// loans counts the live runs that it waits for. With any it does not count as working, so that no parent can hold
+	// awaited counts the live runs that it waits for. With any it does not count as working, so that no parent can hold
 	// the slot that its child needs.
-	loans int
+	awaited int
 }
 
-func (s *slot) works() bool { return s.started && s.loans == 0 }
+func (s *slot) works() bool { return s.started && s.awaited == 0 }
 
 func (s *scheduler) enqueue(claim *slot) { s.queue = append(s.queue, claim) }
 
@@ -40,10 +40,10 @@ func (s *scheduler) release(claim *slot) {
 	s.change(claim, func() { claim.started = false })
 }
 
-// lend changes the count of a slot's loans. The root's slot is nil.
-func (s *scheduler) lend(claim *slot, by int) {
+// await changes the count of the runs that a slot waits for. The root's slot is nil.
+func (s *scheduler) await(claim *slot, by int) {
 	if claim != nil {
-		s.change(claim, func() { claim.loans += by })
+		s.change(claim, func() { claim.awaited += by })
 	}
 }
 

@@ -28,10 +28,10 @@ func TestTheSchedulerCountsWhoWorksAndLeavesNoSlotIdle(t *testing.T) {
 				live = append(live, claim)
 				s.enqueue(claim)
 			},
-			"lend": func(t *rapid.T) { s.lend(pick(t), 1) },
+			"await": func(t *rapid.T) { s.await(pick(t), 1) },
 			"take back": func(t *rapid.T) {
 				claim := pick(t)
-				s.lend(claim, -min(claim.loans, 1))
+				s.await(claim, -min(claim.awaited, 1))
 			},
 			"release": func(t *rapid.T) {
 				claim := pick(t)

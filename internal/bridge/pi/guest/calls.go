@@ -86,17 +86,17 @@ func (c *Calls) Vet(ctx context.Context, call tool.Call, readOnly bool) (vetted 
 	return vetted, err
 }
 
-// Rehearse returns the arguments with which one of Pi's own tools does what ours would, or ours' refusal.
-func (c *Calls) Rehearse(ctx context.Context, name string, args jsonx.Value) (jsonx.Value, error) {
+// DryRun returns the arguments with which one of Pi's own tools does what ours would, or ours' refusal.
+func (c *Calls) DryRun(ctx context.Context, name string, args jsonx.Value) (jsonx.Value, error) {
 	t := c.find(name)
-	if t.Rehearse == nil {
+	if t.DryRun == nil {
 		return args, nil
 	}
 	prepared, err := t.Prepare(args)
 	if err != nil {
 		return nil, err
 	}
-	return t.Rehearse(ctx, prepared)
+	return t.DryRun(ctx, prepared)
 }
 
 // Run runs an offered tool or variant, with the arguments as Pi's other guards have left them.
