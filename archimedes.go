@@ -28,7 +28,8 @@ var ErrClosed = errors.New("the runtime is closed")
 type Options struct {
 	// AgentDir has the settings, credentials and sessions. It defaults to $PI_CODING_AGENT_DIR, or ~/.pi/agent.
 	AgentDir string
-	// Env, unless it is nil, stands for os.Environ(). It has the providers' keys, and the agent's commands start from it.
+	// Env, unless it is nil, stands for os.Environ(). It has the providers' keys, and the agent's commands start from
+	// it.
 	Env []string
 	// Plugins join the built-in ones, ahead of the permission gate.
 	Plugins []plugin.Plugin

@@ -31,7 +31,8 @@ func newACPCommand(p *process) *cobra.Command {
 			return acp.Serve(cmd.Context(), home, p.stdin, p.stdout)
 		},
 	}
-	cmd.Flags().BoolVar(&login, "login", false, "sign in to a provider instead, as an editor has you do in its terminal")
+	cmd.Flags().BoolVar(&login, "login", false,
+		"sign in to a provider instead, as an editor has you do in its terminal")
 	return cmd
 }
 

@@ -33,7 +33,8 @@ func newCommitCommand(p *process) *cobra.Command {
 			if !cmd.Flags().Changed("prompt") {
 				request.Prompt = saved.CommitMessagePrompt
 			}
-			request.Language, request.Hint = cmp.Or(request.Language, saved.CommitLanguage), strings.Join(hint, " ")
+			request.Language = cmp.Or(request.Language, saved.CommitLanguage)
+			request.Hint = strings.Join(hint, " ")
 			return p.writeCommitMessage(cmd.Context(), request)
 		},
 	}

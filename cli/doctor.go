@@ -19,8 +19,9 @@ func newDoctorCommand(p *process) *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check your files, credentials, models, shell, keyring, clipboard, terminal and MCP servers",
-		Long:  "Check the set-up, and say how to fix each fault. It asks no model.\nThe exit status is 1 if there is a fault; what is marked ! only limits some feature.",
-		Args:  cobra.NoArgs,
+		Long: "Check the set-up, and say how to fix each fault. It asks no model.\n" +
+			"The exit status is 1 if there is a fault; what is marked ! only limits some feature.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			home := doctor.Home{
 				Env: p.Env, AgentDir: p.AgentDir(), WorkDir: p.WorkDir,

@@ -31,7 +31,8 @@ type checkedServer struct {
 func (m *mcpCommands) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list", Short: "Connect to each server, and show its state and tools", Args: cobra.NoArgs,
-		Long: "Connect to each enabled server, and show its state and tools.\nThe exit status is 1 if an entry is broken or a server does not connect.",
+		Long: "Connect to each enabled server, and show its state and tools.\n" +
+			"The exit status is 1 if an entry is broken or a server does not connect.",
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON object")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -31,7 +31,8 @@ func newModelsCommand(p *process) *cobra.Command {
 	cmd.AddCommand(&cobra.Command{
 		Use:   "update [FILE|URL]",
 		Short: "Fetch the latest models and prices",
-		Long: "Fetch the latest release of " + catalog.PackageName + " with npm, and take the models and prices from it.\n" +
+		Long: "Fetch the latest release of " + catalog.PackageName +
+			" with npm, and take the models and prices from it.\n" +
 			"Without npm, name that package's .tgz archive. None of its code is run.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -61,7 +62,8 @@ func (p *process) fetchModels(ctx context.Context, source string) (*catalog.Pack
 	case source != "" && !strings.Contains(source, "://"):
 		return catalog.FromFile(p.Abs(source))
 	case p.Env.Offline():
-		return nil, errors.New("--offline or PI_OFFLINE forbids a download; an archive on this machine can be named instead")
+		return nil, errors.New("--offline or PI_OFFLINE forbids a download; " +
+			"an archive on this machine can be named instead")
 	case source != "":
 		p.Models() // for its HTTP client
 		return catalog.FromURL(ctx, p.HTTP(), source)
@@ -71,7 +73,8 @@ func (p *process) fetchModels(ctx context.Context, source string) (*catalog.Pack
 	}
 	release, err := catalog.FromNPM(ctx, p.Env, "latest")
 	if errors.Is(err, catalog.ErrNoNPM) {
-		err = fmt.Errorf(`%w. Install it, or name the .tgz archive of the npm package %s: "archimedes models update FILE|URL"`,
+		err = fmt.Errorf(`%w. Install it, or name the .tgz archive of the npm package %s: `+
+			`"archimedes models update FILE|URL"`,
 			err, catalog.PackageName)
 	}
 	return release, err

@@ -32,7 +32,8 @@ func newInsidePiCommand(p *process) *cobra.Command {
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if packageVersion != app.Version {
-				return fmt.Errorf("the Pi package is version %s, but the program is %s: install both from one release", packageVersion, app.Version)
+				return fmt.Errorf("the Pi package is version %s, but the program is %s: install both from one release",
+					packageVersion, app.Version)
 			}
 			return pi.Serve(cmd.Context(), p.stdin, p.stdout, p.insidePi)
 		},

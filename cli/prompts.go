@@ -51,7 +51,8 @@ func (l launcher) prompts(ctx context.Context, args []string) ([]*protocol.Promp
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", arg, err)
 		}
-		parts, first.Images = append(parts, content.Text()), append(first.Images, content.Of(llm.BlockImage)...)
+		parts = append(parts, content.Text())
+		first.Images = append(first.Images, content.Of(llm.BlockImage)...)
 	}
 	if len(messages) > 0 {
 		parts, messages = append(parts, messages[0]), messages[1:]
@@ -73,7 +74,8 @@ func (p *process) pipedInput() (string, error) {
 	}
 	// A program that starts us and leaves stdin open would otherwise see a hang.
 	notice := time.AfterFunc(stdinPatience, func() {
-		term.Complain(p.stderr, "waiting for the end of stdin, which is part of the prompt; if there is none, close it or add < "+os.DevNull)
+		term.Complain(p.stderr, "waiting for the end of stdin, which is part of the prompt; if there is none, "+
+			"close it or add < "+os.DevNull)
 	})
 	defer notice.Stop()
 	text, err := config.ReadTextFrom(p.stdin, "the piped input")

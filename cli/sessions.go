@@ -59,9 +59,11 @@ func (l launcher) sessionToContinue(ctx context.Context, store session.Store) (s
 	case l.flags.session != "":
 		path, elsewhere, err := l.findSession(store, l.flags.session)
 		if _, gone := os.Stat(elsewhere); elsewhere != "" && gone != nil {
-			err = fmt.Errorf("%w: %s; continue it here with --fork %s", session.ErrNoWorkDir, elsewhere, l.flags.session)
+			err = fmt.Errorf("%w: %s; continue it here with --fork %s", session.ErrNoWorkDir, elsewhere,
+				l.flags.session)
 		} else if elsewhere != "" {
-			err = fmt.Errorf("that session belongs to %s: run it there, or copy it here with --fork %s", elsewhere, l.flags.session)
+			err = fmt.Errorf("that session belongs to %s: run it there, or copy it here with --fork %s", elsewhere,
+				l.flags.session)
 		}
 		return path, err
 	case l.flags.resume && !l.interactive():

@@ -70,7 +70,8 @@ func (p *process) serveBrowser(ctx context.Context, s *studio.Studio, port uint1
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 
 	link := fmt.Sprintf("http://%s/#token=%s", listener.Addr(), token)
-	fmt.Fprintf(p.stdout, "Studio is at %s\nWhoever has this link can run commands as you. Ctrl+C stops all its sessions.\n", link)
+	fmt.Fprintf(p.stdout, "Studio is at %s\nWhoever has this link can run commands as you. "+
+		"Ctrl+C stops all its sessions.\n", link)
 	if open {
 		launcher, err := studio.Launcher(link)
 		if err != nil {

@@ -44,7 +44,11 @@ func (l launcher) showAgent(ctx context.Context, plugins manifest.List, opts tui
 	if err != nil {
 		return tui.Exit{}, err
 	}
-	opts.Conn, opts.In, opts.Out, opts.Version, opts.Warnings = agent.conn, l.stdin, l.stdout, app.Version, l.warnings
+	opts.Conn = agent.conn
+	opts.In = l.stdin
+	opts.Out = l.stdout
+	opts.Version = app.Version
+	opts.Warnings = l.warnings
 	opts.Theme, opts.Mode, opts.Verbose = l.flags.useTheme, l.flags.tuiMode, l.flags.verbose
 	opts.HandedOver = l.handedOver
 	opts.Home = ui.Home{

@@ -26,14 +26,16 @@ func (w *world) glob(pattern ...string) []string {
 // artifacts counts the transcripts, the directories of rewind copies and the output logs.
 func (w *world) artifacts() []int {
 	return []int{
-		len(w.glob(w.agentDir, "archimedes/fleet/*.jsonl")), len(w.glob(w.agentDir, "archimedes/rewind/v*", strings.Repeat("?", 32))),
+		len(w.glob(w.agentDir, "archimedes/fleet/*.jsonl")),
+		len(w.glob(w.agentDir, "archimedes/rewind/v*", strings.Repeat("?", 32))),
 		len(w.glob(environ.Env(w.env).Get("TMPDIR"), "archimedes-bash-*")),
 	}
 }
 
 // busySession stores a session that has one of each, and returns its file.
 func (w *world) busySession(name string) string {
-	w.model.Play(writeStep(name, "text"), call("bash", object{"command": "seq 5000"}), delegating("Help"), say("Helped."), say("Done."))
+	w.model.Play(writeStep(name, "text"), call("bash", object{"command": "seq 5000"}), delegating("Help"),
+		say("Helped."), say("Done."))
 	w.succeed("-n", name, "-p", "Work")
 	sessions := w.sessions()
 	return sessions[len(sessions)-1]
@@ -44,7 +46,8 @@ func TestDeletingASessionRemovesWhatOnlyItUses(t *testing.T) {
 	w.busySession("Kept")
 	w.busySession("Doomed")
 	require.Equal(t, []int{2, 2, 2}, w.artifacts())
-	require.NoError(t, os.RemoveAll(filepath.Join(w.agentDir, "archimedes", "belongings-v1")), "as if Pi had written them")
+	require.NoError(t, os.RemoveAll(filepath.Join(w.agentDir, "archimedes", "belongings-v1")),
+		"as if Pi had written them")
 
 	s := w.terminal(100, 24, "--resume")
 	s.awaitSelection("Doomed")
@@ -88,7 +91,8 @@ func TestAProjectChoosesTheSessionDirectoryOnlyOnceItIsTrusted(t *testing.T) {
 		assert.NoDirExists(t, w.path("public"))
 	}
 	w.succeed("--approve", "-c", "-p", "Trusted")
-	assert.Equal(t, []string{"Undecided", "Refused", "Trusted"}, prompts(w.lastRequest()), "the earlier session is still found")
+	assert.Equal(t, []string{"Undecided", "Refused", "Trusted"}, prompts(w.lastRequest()),
+		"the earlier session is still found")
 
 	w.writeJSON(filepath.Join(w.agentDir, "trust.json"), object{w.project: true})
 	w.succeed("-p", "New")
@@ -97,7 +101,8 @@ func TestAProjectChoosesTheSessionDirectoryOnlyOnceItIsTrusted(t *testing.T) {
 
 func TestAnInstructionFileThatIsNotUTF8IsNamed(t *testing.T) {
 	w := newWorld(t)
-	latin1, unmarked := w.write("AGENTS.md", "Never push. Caf\xe9."), w.write(filepath.Join(w.home, "CLAUDE.md"), "H\x00i\x00")
+	latin1, unmarked := w.write("AGENTS.md", "Never push. Caf\xe9."),
+		w.write(filepath.Join(w.home, "CLAUDE.md"), "H\x00i\x00")
 	got := w.run("-p", "Hello")
 	assert.Contains(t, got.stderr, latin1+" is not UTF-8")
 	assert.Contains(t, got.stderr, unmarked+" is not UTF-8")
@@ -135,7 +140,8 @@ func TestARenamedProjectGivesAWayOn(t *testing.T) {
 	require.Zero(t, c.quit())
 	assert.Equal(t, 1, strings.Count(c.stderr.String(), "archimedes --fork "+id), c.stderr.String())
 
-	assert.Contains(t, w.run("--session", id, "-p", "After").stderr, "no longer exists: "+was+"; continue it here with --fork "+id)
+	assert.Contains(t, w.run("--session", id, "-p", "After").stderr,
+		"no longer exists: "+was+"; continue it here with --fork "+id)
 	advice := regexp.MustCompile(`--fork (\S+)`).FindStringSubmatch(w.run("-c", "-p", "After").stderr)
 	require.NotNil(t, advice)
 	w.succeed("--fork", advice[1], "-p", "After")

@@ -126,11 +126,15 @@ func TestWhatThePersonDoesDuringACommandIsRevertedOnlyAfterAQuestion(t *testing.
 		"a save over its file, which is copied in": {"date >../t", "echo mine >>../t", "cat ../t >kept; rm ../t"},
 		"a save by a rename over its file":         {"date >../t", "echo mine >../t~; mv ../t~ ../t", "mv ../t kept"},
 		"a save over its file that was moved":      {"date >../s; mv ../s ../t", "echo mine >../t", "mv ../t kept"},
-		"a save in its directory":                  {"mkdir ../d; date >../d/t; mv ../d ../e", "echo mine >../e/t", "mv ../e/t kept"},
-		"a deletion":                               {"cp u kept", "rm u", ":"},
-		"a chmod":                                  {"echo agent >>kept", "chmod 700 kept", ":"},
-		"a chmod after its own":                    {"echo agent >>kept; chmod 600 kept", "chmod 700 kept", "echo more >>kept"},
-		"a chmod before sed":                       {"echo agent >>kept", "chmod 700 kept", "sed -i s/a/A/ kept"},
+		"a save in its directory": {
+			"mkdir ../d; date >../d/t; mv ../d ../e", "echo mine >../e/t", "mv ../e/t kept",
+		},
+		"a deletion": {"cp u kept", "rm u", ":"},
+		"a chmod":    {"echo agent >>kept", "chmod 700 kept", ":"},
+		"a chmod after its own": {
+			"echo agent >>kept; chmod 600 kept", "chmod 700 kept", "echo more >>kept",
+		},
+		"a chmod before sed": {"echo agent >>kept", "chmod 700 kept", "sed -i s/a/A/ kept"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, c := rewindProject(t)

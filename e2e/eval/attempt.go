@@ -124,5 +124,6 @@ func (o *options) prepareHome(home string, seed int) error {
 		"api": llm.OpenAICompletions, "baseUrl": o.url, "apiKey": "$EVAL_KEY", "models": []object{model},
 		"compat": object{"maxTokensField": "max_tokens", "supportsStore": false},
 	}
-	return writeFile(filepath.Join(home, ".pi/agent/models.json"), jsonx.MustMarshal(object{"providers": object{"eval": provider}}))
+	return writeFile(filepath.Join(home, ".pi/agent/models.json"),
+		jsonx.MustMarshal(object{"providers": object{"eval": provider}}))
 }

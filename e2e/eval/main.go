@@ -59,7 +59,8 @@ func (o *options) run(agents []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	fmt.Printf("%-12s %-10s %7s %9s %8s %13s %6s\n", "agent", "task", "solved", "requests", "tokens", "failed calls", "time")
+	fmt.Printf("%-12s %-10s %7s %9s %8s %13s %6s\n", "agent", "task", "solved", "requests", "tokens",
+		"failed calls", "time")
 	totals := make([]score, len(agents))
 	for i, agent := range agents {
 		for _, t := range chosen {

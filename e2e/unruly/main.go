@@ -67,7 +67,10 @@ func main() {
 func answer(m message) object {
 	switch m.Method {
 	case "initialize":
-		return object{"protocolVersion": "2024-11-05", "capabilities": object{"tools": object{}}, "serverInfo": object{"name": "unruly", "version": "1"}}
+		return object{
+			"protocolVersion": "2024-11-05", "capabilities": object{"tools": object{}},
+			"serverInfo": object{"name": "unruly", "version": "1"},
+		}
 	case "tools/list":
 		var tools []object
 		for name := range strings.FieldsSeq("echo noisy hang plod die complain flood babble giant") {
@@ -76,7 +79,9 @@ func answer(m message) object {
 		return object{"tools": tools}
 	case "tools/call":
 		if m.Params.Name == "complain" {
-			return object{"isError": true, "content": []object{{"type": "text", "text": "bad key " + os.Getenv("API_KEY")}}}
+			return object{
+				"isError": true, "content": []object{{"type": "text", "text": "bad key " + os.Getenv("API_KEY")}},
+			}
 		}
 		if text := run(m); text != "" {
 			return object{"content": []object{{"type": "text", "text": text}}}
@@ -86,7 +91,11 @@ func answer(m message) object {
 }
 
 func run(m message) string {
-	progress := object{"method": "notifications/progress", "params": object{"progressToken": m.Params.Meta["progressToken"], "progress": 1}}
+	progress := object{
+		"method": "notifications/progress", "params": object{
+			"progressToken": m.Params.Meta["progressToken"], "progress": 1,
+		},
+	}
 	switch m.Params.Name {
 	case "hang":
 		return ""

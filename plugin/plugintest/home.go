@@ -30,9 +30,12 @@ func NewHome(settings map[string]any) *Home {
 		panic(err)
 	}
 	h := &Home{
-		AgentDir: filepath.Join(dir, "agent"), Project: filepath.Join(dir, "project"), dir: dir, model: scripted.Start(),
+		AgentDir: filepath.Join(dir, "agent"), Project: filepath.Join(dir, "project"), dir: dir,
+		model: scripted.Start(),
 	}
-	h.Env = []string{"HOME=" + dir, "USERPROFILE=" + dir, "PI_CODING_AGENT_DIR=" + h.AgentDir, "PATH=" + os.Getenv("PATH")}
+	h.Env = []string{
+		"HOME=" + dir, "USERPROFILE=" + dir, "PI_CODING_AGENT_DIR=" + h.AgentDir, "PATH=" + os.Getenv("PATH"),
+	}
 	err = errors.Join(
 		os.Mkdir(h.Project, 0o700), os.Mkdir(h.AgentDir, 0o700),
 		os.WriteFile(filepath.Join(h.AgentDir, "settings.json"), jsonx.MustMarshal(settings), 0o600),

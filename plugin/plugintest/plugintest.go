@@ -36,7 +36,9 @@ func Start(t testing.TB, p plugin.Plugin, settings map[string]any) *Agent {
 	t.Helper()
 	a := &Agent{t: t, Home: NewHome(map[string]any{config.PluginPrefix + cmp.Or(p.Key, p.ID): settings})}
 	t.Cleanup(func() { a.check(a.Home.Close()) })
-	runtime, err := archimedes.Open(archimedes.Options{Env: a.Home.Env, Plugins: []plugin.Plugin{p}, OnlyOwnPlugins: true})
+	runtime, err := archimedes.Open(archimedes.Options{
+		Env: a.Home.Env, Plugins: []plugin.Plugin{p}, OnlyOwnPlugins: true,
+	})
 	a.check(err)
 	t.Cleanup(func() { a.check(runtime.Close()) })
 

@@ -27,8 +27,9 @@ func Write(ctx context.Context, models plugin.Models, request Request, changes s
 		prompt += "The author's note on them:\n" + hint + "\n\n"
 	}
 	reply, err := models.Complete(ctx, plugin.Completion{
-		Model:    request.Model,
-		System:   cmp.Or(strings.TrimSpace(request.Prompt), instructions) + "\n\nWrite the message in " + request.Language + ".",
+		Model: request.Model,
+		System: cmp.Or(strings.TrimSpace(request.Prompt), instructions) + "\n\nWrite the message in " +
+			request.Language + ".",
 		Messages: []*llm.Message{llm.UserMessage(llm.Text(prompt + "Write the commit message."))},
 	})
 	if err != nil {

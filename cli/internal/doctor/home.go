@@ -80,7 +80,10 @@ func (h Home) files(context.Context) []Finding {
 	const fixTheDir = "make it writable, or name another directory in PI_CODING_AGENT_DIR"
 	findings = append(findings, Faults(fixTheDir, writable(h.AgentDir))...)
 	if !trusted && resources.NeedsTrust(h.Env, h.WorkDir) {
-		findings = append(findings, Finding{Lacking, "this project is not trusted, so its own files are not read", "if you trust it, start archimedes here and run /trust"})
+		findings = append(findings, Finding{
+			Lacking, "this project is not trusted, so its own files are not read",
+			"if you trust it, start archimedes here and run /trust",
+		})
 	}
 	return orSound(findings, h.AgentDir)
 }

@@ -32,7 +32,8 @@ func (h Home) models(context.Context) []Finding {
 	settings, _, _ := h.settings()
 	provider, id := settings.DefaultProvider, settings.DefaultModel
 	if _, found := h.Models.Find(provider, id); found && !h.Models.Listed(provider, id) {
-		text := fmt.Sprintf("the default model, %s/%s, is not listed, so its limits and prices are guesses", provider, id)
+		text := fmt.Sprintf("the default model, %s/%s, is not listed, so its limits and prices are guesses",
+			provider, id)
 		findings = append(findings, Finding{Lacking, text, updateModels + ", or choose another with /model"})
 	}
 	return append(findings, Faults(updateModels, known.Problem())...)

@@ -39,7 +39,9 @@ func (h Home) sandbox(context.Context) []Finding {
 			Lacking, unconfined + "and the gate asks instead", `set "sandbox" to "on" in archimedes.permission`,
 		}}
 	case runtime.GOOS == "linux":
-		return []Finding{{Lacking, unconfined + "and the gate asks instead", "use Linux 5.19 or later, with Landlock on"}}
+		return []Finding{
+			{Lacking, unconfined + "and the gate asks instead", "use Linux 5.19 or later, with Landlock on"},
+		}
 	}
 	return []Finding{{Lacking, unconfined + "and the gate asks instead", "for a sandbox, run Archimedes in WSL 2"}}
 }

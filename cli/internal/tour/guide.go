@@ -29,7 +29,8 @@ func (g *guide) view(terminal view.Terminal) {
 			advice = script[g.sent].advice
 		}
 		inner := screen.Narrower(2)
-		lines := term.Paragraph(inner, theme.Accent, "This is a tour: the model is scripted. The tools are real, in a temporary project.")
+		lines := term.Paragraph(inner, theme.Accent,
+			"This is a tour: the model is scripted. The tools are real, in a temporary project.")
 		lines = append(lines, term.Paragraph(inner, theme.Muted, advice)...)
 		terminal.SetWidget(protocol.AboveEditor, term.Indent(" ", lines))
 	}

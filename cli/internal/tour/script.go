@@ -22,12 +22,18 @@ func scenes() []scene {
 		prompt: "A test is failing. Find out why, and fix it.",
 		advice: "Press Enter to send this prompt, and watch the tools run.",
 		replies: []scripted.Step{
-			{Thinking: "I should see the failure before I read any code.", Calls: call("bash", map[string]any{"command": "sh test.sh"})},
+			{
+				Thinking: "I should see the failure before I read any code.",
+				Calls:    call("bash", map[string]any{"command": "sh test.sh"}),
+			},
 			{Calls: call("read", map[string]any{"path": "circle.sh"})},
 			{
-				Thinking: "A radius of 2 passes only because 2 × 2 and 2² agree. The radius is doubled where it should be squared.",
+				Thinking: "A radius of 2 passes only because 2 × 2 and 2² agree. " +
+					"The radius is doubled where it should be squared.",
 				Calls: call("edit", map[string]any{
-					"path": "circle.sh", "edits": []any{map[string]any{"oldText": "$1 * 2 * 22", "newText": "$1 * $1 * 22"}},
+					"path": "circle.sh", "edits": []any{
+						map[string]any{"oldText": "$1 * 2 * 22", "newText": "$1 * $1 * 22"},
+					},
 				}),
 			},
 			{Calls: call("bash", map[string]any{"command": "sh test.sh"})},
@@ -36,8 +42,10 @@ func scenes() []scene {
 	}, {
 		prompt: "How close is 22/7, really?",
 		advice: "Ctrl+O expands the tools' output, and Ctrl+T folds the thinking. Enter sends the next prompt.",
-		replies: []scripted.Step{{Text: "## Within 0.04%\n\nArchimedes squeezed a circle between two polygons, and doubled their sides:\n\n" +
-			"| Sides | Inside | Outside |\n|--:|--:|--:|\n| 6 | 3.0000 | 3.4641 |\n| 24 | 3.1326 | 3.1597 |\n| 96 | 3.1410 | 3.1427 |\n\n" +
+		replies: []scripted.Step{{Text: "## Within 0.04%\n\nArchimedes squeezed a circle between two polygons, " +
+			"and doubled their sides:\n\n" +
+			"| Sides | Inside | Outside |\n|--:|--:|--:|\n| 6 | 3.0000 | 3.4641 |\n| 24 | 3.1326 | 3.1597 |\n" +
+			"| 96 | 3.1410 | 3.1427 |\n\n" +
 			"That last upper bound is just under 22/7. In Go, his method is:\n\n" +
 			"```go\nfunc bounds(doublings int) (inside, outside float64) {\n\tinside, outside = 3, 2*math.Sqrt(3)\n" +
 			"\tfor range doublings {\n\t\toutside = 2 * outside * inside / (outside + inside)\n" +

@@ -23,7 +23,8 @@ func (p *Parts) Add(group, name string, tokens int) {
 		if p.index == nil {
 			p.index = map[[2]string]int{}
 		}
-		p.index[key], p.List = len(p.List), append(p.List, protocol.ContextPart{Group: group, Name: name})
+		p.index[key] = len(p.List)
+		p.List = append(p.List, protocol.ContextPart{Group: group, Name: name})
 	}
 	p.List[p.index[key]].Tokens += tokens
 }

@@ -14,7 +14,8 @@ import (
 )
 
 var (
-	errCutOff    = errors.New("not run: the reply reached the output limit, so the arguments may be incomplete; call again with less at a time")
+	errCutOff = errors.New("not run: the reply reached the output limit, so the arguments may be incomplete; " +
+		"call again with less at a time")
 	errMalformed = errors.New("not run: the arguments are not a complete JSON object")
 	errAborted   = errors.New("not run: the user stopped the turn")
 )

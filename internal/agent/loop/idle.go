@@ -38,7 +38,8 @@ func idleness(reply *llm.Message, tools []string) *idle {
 		return &idle{"sent an empty reply", "Try again, or use another model", "Your last reply was empty." + goOn}
 	case len(tools) > 0 && spellsCall(text, tools):
 		return &idle{
-			"wrote a tool call as text, so nothing ran", "Check that the server has tool calling turned on for this model",
+			"wrote a tool call as text, so nothing ran",
+			"Check that the server has tool calling turned on for this model",
 			"Your last reply spelled out a tool call as text, so nothing ran. " +
 				"Make the call again as a real tool call, in exactly the format that you were given for tools.",
 		}

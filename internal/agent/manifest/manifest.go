@@ -43,7 +43,8 @@ type Configured struct {
 func (m List) Enabled(settings *config.Settings) (enabled []Configured, problems []error) {
 	for _, p := range m {
 		if configured, bad := Configure(p, settings); configured.On {
-			enabled, problems = append(enabled, configured), append(problems, bad...)
+			enabled = append(enabled, configured)
+			problems = append(problems, bad...)
 		}
 	}
 	return enabled, problems

@@ -26,7 +26,8 @@ func EditAgent(content []byte, agent Agent) ([]byte, error) {
 		return nil, errors.New("the file has no front matter")
 	}
 	old, _ := parseAgent(prose(string(decoded))) // of a new file, every field differs
-	agent.Description, agent.Body = strings.TrimSpace(agent.Description), prose(agent.Body)
+	agent.Description = strings.TrimSpace(agent.Description)
+	agent.Body = prose(agent.Body)
 	had, wanted := agentFields(old), agentFields(agent)
 	for i, field := range wanted {
 		if !sameText(field.value, had[i].value) {

@@ -161,8 +161,8 @@ func builtinAgents() []Agent {
 		{
 			Name: "explore", Scope: "builtin", Description: "Finds and reads code, and reports. Changes nothing",
 			Tools: []string{"read", "grep", "find", "ls", "bash"},
-			Body: "Investigate, and change no file. Report the files that matter with their line ranges, the key code, " +
-				"how the parts fit together, and where to start.",
+			Body: "Investigate, and change no file. Report the files that matter with their line ranges, the key " +
+				"code, how the parts fit together, and where to start.",
 		},
 		{Name: "general", Scope: "builtin", Description: "Any task, with all tools"},
 	}

@@ -109,7 +109,8 @@ func (l *loader) inLayer(k kind, layer config.Layer) []Found {
 		}
 	}
 	if len(paths) == 0 && len(narrowing) > len(signed) {
-		l.report(fmt.Errorf("%s: %s only narrows the paths beside it, and there are none: list a directory", k, unsigned[0]))
+		l.report(fmt.Errorf("%s: %s only narrows the paths beside it, and there are none: list a directory", k,
+			unsigned[0]))
 	}
 	from := protocol.SourceInfo{Source: "local", Scope: string(packages.ScopeOf(layer)), Origin: "top-level"}
 	found := judge(l.listed(k, layer.Dir, paths), from, narrowing, layer.Dir)

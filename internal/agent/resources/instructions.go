@@ -85,7 +85,8 @@ func (l *loader) text(path string) string {
 		l.report(fmt.Errorf("%s is not UTF-8, and is not loaded; save it as UTF-8", path))
 		return ""
 	case !utf8.ValidString(text):
-		l.report(fmt.Errorf("%s is not UTF-8, so the model cannot read the characters in it that are not ASCII; save it as UTF-8", path))
+		l.report(fmt.Errorf("%s is not UTF-8, so the model cannot read the characters in it that are not ASCII; "+
+			"save it as UTF-8", path))
 	}
 	return strings.ToValidUTF8(text, "\ufffd")
 }

@@ -42,11 +42,13 @@ func (s *Set) skillList() string {
 	var list strings.Builder
 	for _, skill := range s.Skills {
 		if !skill.Manual {
-			fmt.Fprintf(&list, "\n- %s (%s): %s", skill.Name, skill.Source.Path, strings.Join(strings.Fields(skill.Description), " "))
+			fmt.Fprintf(&list, "\n- %s (%s): %s", skill.Name, skill.Source.Path,
+				strings.Join(strings.Fields(skill.Description), " "))
 		}
 	}
 	if list.Len() == 0 {
 		return ""
 	}
-	return "Skills. When one fits the task, read its file first; the relative paths in it start at its directory." + list.String()
+	return "Skills. When one fits the task, read its file first; the relative paths in it start at its directory." +
+		list.String()
 }

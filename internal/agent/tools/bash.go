@@ -34,9 +34,9 @@ func (ws *Workspace) bashTool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
 			Name: "bash",
-			Description: "Run a shell command: to list and search files (ls, grep, find), to move or delete them, and to run " +
-				"programs, builds, tests and git. Each call gets a new bash in the working directory, with no stdin or terminal. " +
-				"Returns the last 2000 lines or 50 KB of stdout and stderr.",
+			Description: "Run a shell command: to list and search files (ls, grep, find), to move or delete them, " +
+				"and to run programs, builds, tests and git. Each call gets a new bash in the working directory, " +
+				"with no stdin or terminal. Returns the last 2000 lines or 50 KB of stdout and stderr.",
 		},
 		Watched: true,
 		Prepare: refusing("start the command with cd", "cwd", "workdir", "directory", "working_directory"),

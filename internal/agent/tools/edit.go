@@ -42,12 +42,14 @@ func (ws *Workspace) editTool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
 			Name: "edit",
-			Description: "Change part of a file that you have read, by replacing exact text. Each oldText must occur exactly once " +
-				"in the file as it was before the call, and they must not overlap. All edits apply, or none.",
+			Description: "Change part of a file that you have read, by replacing exact text. Each oldText must " +
+				"occur exactly once in the file as it was before the call, and they must not overlap. All edits " +
+				"apply, or none.",
 		},
-		Writes:   namedFile(ws.resolve),
-		Preview:  previewing(ws.previewEdit),
-		Guidance: "Change existing files with edit: one call for each file, and no more oldText than it takes to be unique.",
+		Writes:  namedFile(ws.resolve),
+		Preview: previewing(ws.previewEdit),
+		Guidance: "Change existing files with edit: one call for each file, and no more oldText than it takes to be " +
+			"unique.",
 	}, func(ctx context.Context, _ tool.Call, args editArgs) (tool.Result, error) {
 		result, err := ws.edit(ctx, args)
 		if err != nil {

@@ -33,7 +33,8 @@ type grepArgs struct {
 func (ws *Workspace) grepTool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
-			Name: "grep", Description: "Search the text of files, skipping binaries and what Git ignores. Returns path:line: text.",
+			Name: "grep", Description: "Search the text of files, skipping binaries and what Git ignores. " +
+				"Returns path:line: text.",
 		},
 		Effect: tool.Reads,
 		Reads:  namedFile(ws.resolve),

@@ -40,8 +40,9 @@ func (a readArgs) Validate() error {
 func (ws *Workspace) readTool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
-			Name:        "read",
-			Description: "Read the content of a text file or an image. A long text comes 2000 lines or 50 KB at a time; go on with offset.",
+			Name: "read",
+			Description: "Read the content of a text file or an image. A long text comes 2000 lines or 50 KB at a " +
+				"time; go on with offset.",
 		},
 		Effect:   tool.Reads,
 		Reads:    namedFile(ws.resolve),

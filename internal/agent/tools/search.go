@@ -54,7 +54,8 @@ func (s *search) file(ctx context.Context, path, name string) fileHits {
 	}
 	lines := bufio.NewScanner(file.text())
 	lines.Buffer(memory.line, maxSearchedLineBytes)
-	hits.lines, hits.err = s.scan(lines, memory), lines.Err()
+	hits.lines = s.scan(lines, memory)
+	hits.err = lines.Err()
 	return hits
 }
 
@@ -69,7 +70,8 @@ func (s *search) scan(lines *bufio.Scanner, memory *scratch) []hitLine {
 		}
 		if len(text) > maxQuoteBytes { // a secret that is cut would no longer be found
 			if masked := s.secrets.Mask(string(text)); masked != string(text) {
-				at, text = len(s.secrets.Mask(string(text[:at]))), []byte(masked)
+				at = len(s.secrets.Mask(string(text[:at])))
+				text = []byte(masked)
 			}
 		}
 		before = append(before, hitLine{number, quote(text, at), matched, len(text) > maxQuoteBytes})

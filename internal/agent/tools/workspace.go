@@ -52,7 +52,9 @@ func Builtin(ws Workspace) []tool.Tool {
 		ws.Env = func() environ.Env { return nil }
 	}
 	if ws.Command == nil {
-		ws.Command = func(script string) shell.Command { return shell.Command{Script: script, Dir: ws.Dir, Env: ws.Env()} }
+		ws.Command = func(script string) shell.Command {
+			return shell.Command{Script: script, Dir: ws.Dir, Env: ws.Env()}
+		}
 	}
 	if ws.Secrets == nil {
 		ws.Secrets = func() *secret.Set { return nil }

@@ -36,10 +36,10 @@ func (ws *Workspace) writeTool() tool.Tool {
 		Tool: llm.Tool{
 			Name: "write", Description: "Create a file and its directories, or replace all of its content.",
 		},
-		Writes:   namedFile(ws.resolveLiterally),
-		Preview:  previewing(ws.previewWrite),
-		DryRun: ws.dryRunWrite,
-		Prepare:  refusing("write replaces the whole file, so add to it with edit or with >> in bash", "append"),
+		Writes:  namedFile(ws.resolveLiterally),
+		Preview: previewing(ws.previewWrite),
+		DryRun:  ws.dryRunWrite,
+		Prepare: refusing("write replaces the whole file, so add to it with edit or with >> in bash", "append"),
 	}, func(ctx context.Context, _ tool.Call, args writeArgs) (tool.Result, error) {
 		note, err := ws.write(ctx, args)
 		if err != nil {

@@ -88,7 +88,8 @@ func (c *chat) choices() choices {
 	now := choices{mode: c.mode, level: state.ThinkingLevel, models: c.models}
 	now.offered = c.engine.Plugins.Find(c.modesOf).Capabilities.Modes
 	if state.Model != nil {
-		now.model, now.levels = state.Model.String(), state.Model.Levels()
+		now.model = state.Model.String()
+		now.levels = state.Model.Levels()
 		if !slices.ContainsFunc(now.models, func(m *llm.Model) bool { return m.String() == now.model }) {
 			now.models = append(slices.Clip(now.models), state.Model)
 		}

@@ -153,7 +153,8 @@ func (a asking) subject(q protocol.Question) sdk.ToolCallUpdate {
 		subject.ToolCallId, subject.Kind = a.about.id, sdk.PatchSet(a.about.kind)
 		content = append(content, a.about.diffs...)
 		if q.Code != nil {
-			subject.Title, subject.RawInput = sdk.PatchSet(a.about.title), sdk.PatchSet(a.about.input)
+			subject.Title = sdk.PatchSet(a.about.title)
+			subject.RawInput = sdk.PatchSet(a.about.input)
 		}
 	}
 	subject.Content = sdk.PatchSet(content)

@@ -48,7 +48,10 @@ func entryOf(server sdk.McpServer) (name string, entry serverEntry) {
 	case server.Http != nil:
 		name, entry.URL, headers = server.Http.Name, server.Http.Url, server.Http.Headers
 	case server.Sse != nil:
-		name, entry.URL, headers, entry.Type = server.Sse.Name, server.Sse.Url, server.Sse.Headers, "sse"
+		name = server.Sse.Name
+		entry.URL = server.Sse.Url
+		headers = server.Sse.Headers
+		entry.Type = "sse"
 	}
 	for _, header := range headers {
 		entry.Headers[header.Name] = header.Value

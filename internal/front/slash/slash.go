@@ -58,7 +58,9 @@ func Ask(ctx context.Context, agent *client.Client, text string, own ...string) 
 }
 
 func nearest(typed string, names []string) (best string) {
-	elsewhere := map[string]string{"clear": "new", "reset": "new", "exit": "quit", "help": "hotkeys", "config": "settings", "cost": "session"}
+	elsewhere := map[string]string{
+		"clear": "new", "reset": "new", "exit": "quit", "help": "hotkeys", "config": "settings", "cost": "session",
+	}
 	if slices.Contains(names, elsewhere[typed]) {
 		return elsewhere[typed]
 	}

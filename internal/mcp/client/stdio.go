@@ -38,7 +38,8 @@ func (c *connection) dialStdio() (*mcp.ClientSession, error) {
 			return nil, fmt.Errorf("env.%s: %w", name, err)
 		}
 		c.server.pool.noteSecret(name, value)
-		env, own = env.With(name, value), own.With(name, value)
+		env = env.With(name, value)
+		own = own.With(name, value)
 	}
 	dir, err := c.expandWord(env, "cwd", spec.Dir)
 	if err != nil {

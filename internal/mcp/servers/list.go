@@ -84,7 +84,8 @@ func parseList(path string, top jsonx.Value) (List, error) {
 	if len(list.Entries) > MaxServers {
 		return List{}, fmt.Errorf("%s defines more than the limit of %d servers", path, MaxServers)
 	}
-	list.Key, list.vsCodeKey = cmp.Or(spelled[usualKey], usualKey), cmp.Or(spelled[vsCodeKey], vsCodeKey)
+	list.Key = cmp.Or(spelled[usualKey], usualKey)
+	list.vsCodeKey = cmp.Or(spelled[vsCodeKey], vsCodeKey)
 	return list, nil
 }
 

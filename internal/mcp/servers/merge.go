@@ -19,8 +19,9 @@ const (
 	secretKeys = "auth oauth headers bearerToken bearerTokenEnv"
 	// hashedKeys are those of the cache that the suite shares.
 	hashedKeys = stdioKeys + " url auth headers bearerTokenEnv"
-	otherKeys  = "url type description disabled enabled debug lifecycle idleTimeout timeout requestTimeoutMs protocol " +
-		"protocolVersion directTools includeTools excludeTools disabledTools exposure toolExposure toolPrefix exposeResources"
+	otherKeys  = "url type description disabled enabled debug lifecycle idleTimeout timeout requestTimeoutMs " +
+		"protocol protocolVersion directTools includeTools excludeTools disabledTools exposure toolExposure " +
+		"toolPrefix exposeResources"
 )
 
 func (f fields) drop(keys string) {

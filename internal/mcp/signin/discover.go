@@ -97,7 +97,8 @@ func (d *discovery) providerMetadata(ctx context.Context, issuer, site string) (
 	meta, err := firstDocument[oauthex.AuthServerMeta](ctx, d, host+"/.well-known/oauth-authorization-server"+path,
 		host+"/.well-known/openid-configuration"+path, host+path+"/.well-known/openid-configuration")
 	if meta != nil && !sameIssuer(meta.Issuer, expected) && (issuer != "" || origin(meta.Issuer) != site) {
-		return nil, fmt.Errorf("the metadata of %.200q names another issuer, %.200q; if you trust it, set authServerMetadataUrl",
+		return nil, fmt.Errorf("the metadata of %.200q names another issuer, %.200q; if you trust it, "+
+			"set authServerMetadataUrl",
 			expected, meta.Issuer)
 	}
 	return meta, err

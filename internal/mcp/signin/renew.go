@@ -79,6 +79,7 @@ func (g *grants) refresh(ctx context.Context, r record) (tokens, error) {
 	} else if err != nil {
 		return tokens{}, fmt.Errorf("refresh the token: %w", err)
 	}
-	renewed.Refresh, renewed.Scope = cmp.Or(renewed.Refresh, r.Tokens.Refresh), cmp.Or(renewed.Scope, r.Tokens.Scope)
+	renewed.Refresh = cmp.Or(renewed.Refresh, r.Tokens.Refresh)
+	renewed.Scope = cmp.Or(renewed.Scope, r.Tokens.Scope)
 	return renewed, nil
 }

@@ -141,7 +141,8 @@ func (c change) color(code *highlight.Highlighter, language highlight.Language) 
 		var texts []string
 		for i, l := range c.lines {
 			if l.kind != gap && l.kind != other {
-				hunk, texts = append(hunk, l), append(texts, l.text)
+				hunk = append(hunk, l)
+				texts = append(texts, l.text)
 			}
 			if l.kind == gap || i == len(c.lines)-1 {
 				for j, colored := range code.Lines(language, texts) {

@@ -84,7 +84,8 @@ func (p page) split() (rows []string) {
 				rights, after = p.rows(after[0], after[0].after, p.Width-left-1), after[1:]
 			}
 			height := max(len(lefts), len(rights))
-			lefts, rights = append(lefts, make([]string, height)...), append(rights, make([]string, height)...)
+			lefts = append(lefts, make([]string, height)...)
+			rights = append(rights, make([]string, height)...)
 			for y := range height {
 				rows = append(rows, term.Fit(lefts[y], left)+bar+rights[y])
 			}
@@ -108,7 +109,8 @@ func (p page) rows(l *line, number, width int) (rows []string) {
 		if tint.line != "" {
 			row = row.Add(term.Spaces(room-code.Width()), rich.Style{Bg: tint.line})
 		}
-		rows, gutter = append(rows, term.Truncate(row.Line(p.Theme), width)), term.Spaces(len(gutter))
+		rows = append(rows, term.Truncate(row.Line(p.Theme), width))
+		gutter = term.Spaces(len(gutter))
 	}
 	return rows
 }

@@ -31,7 +31,10 @@ func (c change) pair() {
 					continue
 				}
 				if cut, put, shared := compare(old.text, candidate.text); shared > most {
-					best, most, gone, come = i, shared, cut, put
+					best = i
+					most = shared
+					gone = cut
+					come = put
 				}
 			}
 			if best >= 0 {
@@ -52,7 +55,8 @@ func compare(before, after string) (gone, come []extent, shared float64) {
 		for text != "" {
 			word := firstWord(text)
 			if _, known := codes[word]; !known {
-				codes[word], vocabulary = rune(len(vocabulary)), append(vocabulary, word)
+				codes[word] = rune(len(vocabulary))
+				vocabulary = append(vocabulary, word)
 			}
 			encoded, text = append(encoded, codes[word]), text[len(word):]
 		}

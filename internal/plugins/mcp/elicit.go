@@ -112,7 +112,8 @@ func (f *field) findChoices(schema *jsonschema.Schema) {
 		if slices.Contains(f.labels, label) || label == skip || label == "" {
 			label += fmt.Sprintf(" (%d)", len(f.labels)+1)
 		}
-		f.labels, f.values = append(f.labels, label), append(f.values, value)
+		f.labels = append(f.labels, label)
+		f.values = append(f.values, value)
 	}
 	if schema.Type == "boolean" {
 		add("Yes", true)

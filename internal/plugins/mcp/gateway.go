@@ -78,7 +78,8 @@ func (a *agent) gateway(d *directory) tool.Tool {
 func roll(sources []source) string {
 	var names, described []string
 	for _, s := range sources {
-		names, described = append(names, s.Name), append(described, s.Name)
+		names = append(names, s.Name)
+		described = append(described, s.Name)
 		if s.Description != "" {
 			described[len(described)-1] += " (" + brief(s.Description, 100) + ")"
 		}

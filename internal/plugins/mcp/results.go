@@ -117,7 +117,8 @@ func (a *agent) fit(content llm.Content) llm.Content {
 		if block.Type == llm.BlockImage {
 			if len(shown) < maxImages {
 				if fitted, note, err := images.Fit(block, llm.ImageSize{}); err == nil {
-					shown, texts = append(shown, fitted), append(texts, note)
+					shown = append(shown, fitted)
+					texts = append(texts, note)
 					continue
 				}
 			}

@@ -136,7 +136,8 @@ func (r *run) track(event protocol.Record) bool {
 // shortened is a run as views get it.
 func (r *run) shortened() status.Run {
 	short := r.Run
-	short.Task, short.Error = clip(r.Task, shownLength), clip(r.Error, shownLength)
+	short.Task = clip(r.Task, shownLength)
+	short.Error = clip(r.Error, shownLength)
 	short.Output, short.Changes = "", ""
 	if !r.Phase.Live() {
 		short.Output = clip(firstLine(r.Output), shownLength)

@@ -76,6 +76,7 @@ func (a *askpass) requests() (asked <-chan struct{}, stop func()) {
 func (a *askpass) answer(password string) { _, _ = a.answers.WriteString(password + "\n") }
 
 func (a *askpass) close() {
-	_, _ = a.asks.Close(), a.answers.Close()
+	_ = a.asks.Close()
+	_ = a.answers.Close()
 	_ = os.RemoveAll(a.dir)
 }

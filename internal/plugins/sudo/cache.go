@@ -32,7 +32,9 @@ func (c *cache) keep(password string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.drop()
-	c.password, c.until, c.expiry = password, time.Now().Add(c.ttl).Round(0), time.AfterFunc(c.ttl, c.forget)
+	c.password = password
+	c.until = time.Now().Add(c.ttl).Round(0)
+	c.expiry = time.AfterFunc(c.ttl, c.forget)
 }
 
 func (c *cache) forget() {
@@ -45,7 +47,10 @@ func (c *cache) drop() {
 	if c.expiry != nil {
 		c.expiry.Stop()
 	}
-	c.password, c.until, c.expiry, c.doubts = "", time.Time{}, nil, 0
+	c.password = ""
+	c.until = time.Time{}
+	c.expiry = nil
+	c.doubts = 0
 }
 
 // judge takes what a run showed of the password, and returns what the model should know of it.
@@ -57,11 +62,13 @@ func (c *cache) judge(v verdict) (note string) {
 		c.doubts = 0
 	case rejected:
 		c.drop()
-		return "sudo rejected the password, so the command did not run. The password is forgotten; call again only if the user wants to retry."
+		return "sudo rejected the password, so the command did not run. The password is forgotten; " +
+			"call again only if the user wants to retry."
 	case doubtful:
 		c.doubts++
 		if c.doubts < 2 {
-			return "Either the command failed or sudo did not take the password. One more such failure drops the password."
+			return "Either the command failed or sudo did not take the password. " +
+				"One more such failure drops the password."
 		}
 		c.drop()
 		return "This is the second failure in a row that may have been the password's, so it is forgotten."

@@ -25,7 +25,8 @@ func (e *executor) guard(_ context.Context, call tool.Call) error {
 		return errors.New("not run: sudo cannot ask for a password in bash. Use " + toolName)
 	}
 	return errors.New(
-		"not run: nobody here can give sudo a password. Use sudo -n if none is needed, or leave the command to the user",
+		"not run: nobody here can give sudo a password. Use sudo -n if none is needed, " +
+			"or leave the command to the user",
 	)
 }
 

@@ -55,14 +55,16 @@ type Details struct {
 func (e *executor) tool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
-			Name:        toolName,
-			Description: "Run one program as root, without a shell or stdin, once the user has agreed. Never use sudo in bash.",
+			Name: toolName,
+			Description: "Run one program as root, without a shell or stdin, once the user has agreed. " +
+				"Never use sudo in bash.",
 		},
 		Usable: func() bool {
 			info := e.host.Info()
 			return info.Depth == 0 && info.Masks && e.program() != ""
 		},
-		Unusable: "it needs sudo, the root agent, and a person at a prompt that hides passwords. Leave the command to the user",
+		Unusable: "it needs sudo, the root agent, and a person at a prompt that hides passwords. " +
+			"Leave the command to the user",
 	}, func(ctx context.Context, _ tool.Call, args arguments) (tool.Result, error) {
 		d := Details{Command: strings.TrimSpace(args.Command), Reason: args.Reason, ExitCode: notRun}
 		if err := e.execute(ctx, args, &d); err != nil {
@@ -107,7 +109,9 @@ func (e *executor) execute(ctx context.Context, args arguments, d *Details) erro
 	if err != nil {
 		return err
 	}
-	d.ExitCode, d.Stdout, d.Stderr = out.code, out.stdout.scrubbed(kept, out.password), out.stderr.scrubbed(kept,
+	d.ExitCode = out.code
+	d.Stdout = out.stdout.scrubbed(kept, out.password)
+	d.Stderr = out.stderr.scrubbed(kept,
 		out.password)
 	d.Error = strings.TrimSpace(out.ending(timeout) + " " + e.cache.judge(out.verdict()))
 	return nil

@@ -92,6 +92,7 @@ type DamageError struct {
 }
 
 func (e *DamageError) Error() string {
-	return fmt.Sprintf(`%s cannot be read (%v), so built-in models stand in: run "archimedes models update", or delete it`,
+	return fmt.Sprintf(`%s cannot be read (%v), so built-in models stand in: `+
+		`run "archimedes models update", or delete it`,
 		e.Path, e.Cause)
 }

@@ -37,7 +37,10 @@ func FromNPM(ctx context.Context, env environ.Env, version string) (*Package, er
 	var complaints bytes.Buffer
 	cmd := shell.Exec(ctx, npm, "pack", PackageName+"@"+version, "--pack-destination=.", "--workspaces=false",
 		"--ignore-scripts", "--prefer-online", "--no-update-notifier", "--loglevel=error")
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, env, &complaints, time.Second
+	cmd.Dir = dir
+	cmd.Env = env
+	cmd.Stderr = &complaints
+	cmd.WaitDelay = time.Second
 	if err := cmd.Run(); err != nil {
 		return nil, fmt.Errorf("npm could not fetch %s: %w\n%.2000s", PackageName, err,
 			strings.TrimSpace(complaints.String()))

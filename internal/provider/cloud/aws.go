@@ -146,7 +146,10 @@ func (a Account) process(command string) aws.CredentialsProviderFunc {
 		build := func(ctx context.Context) (*exec.Cmd, error) {
 			cmd, err := processcreds.DefaultNewCommandBuilder{Args: []string{command}}.NewCommand(ctx)
 			if err == nil {
-				cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = a.Env, nil, &complaint, time.Second
+				cmd.Env = a.Env
+				cmd.Stdin = nil
+				cmd.Stderr = &complaint
+				cmd.WaitDelay = time.Second
 			}
 			return cmd, err
 		}

@@ -61,7 +61,8 @@ func (b *Builder) dropOldImages() {
 	}
 	roomy := imageTally{most.number - most.number/4, most.bytes - most.bytes/4}
 	// Earlier requests share the slice, and the encodings hold the images that go.
-	b.out, b.encodings = slices.Clone(b.out), new(llm.Encodings)
+	b.out = slices.Clone(b.out)
+	b.encodings = new(llm.Encodings)
 	for i, message := range b.out {
 		goal := roomy
 		if i == len(b.out)-1 {

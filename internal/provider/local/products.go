@@ -59,7 +59,9 @@ func showOllama(ctx context.Context, c client, model Model) Model {
 	if !can("completion") {
 		return Model{}
 	}
-	model.Thinks, model.Sees, model.NoTools = can("thinking"), can("vision"), !can("tools")
+	model.Thinks = can("thinking")
+	model.Sees = can("vision")
+	model.NoTools = !can("tools")
 	var architecture string
 	_ = jsonx.Unmarshal(shown.Info["general.architecture"], &architecture)
 	_ = jsonx.Unmarshal(shown.Info[architecture+".context_length"], &model.Longest)

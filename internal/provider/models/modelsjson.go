@@ -113,7 +113,10 @@ func (l *loader) addProvider(id string, raw jsonx.Value) error {
 	if err := cmp.Or(decode(raw, &entry), entry.validate()); err != nil {
 		return l.report(key, err)
 	}
-	p.entry, p.Name, p.definitions, p.overrides = entry, cmp.Or(entry.Name, p.Name), nil, map[string]modelEntry{}
+	p.entry = entry
+	p.Name = cmp.Or(entry.Name, p.Name)
+	p.definitions = nil
+	p.overrides = map[string]modelEntry{}
 	if entry.PiOAuth != "" {
 		return l.onlyInPi(id)
 	}

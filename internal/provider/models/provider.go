@@ -71,7 +71,8 @@ func (p *provider) build(definition modelEntry, others []*llm.Model) *llm.Model 
 	if p.builtIn && i >= 0 {
 		model.API, model.BaseURL = others[i].API, others[i].BaseURL
 	}
-	model.API, model.Compat = cmp.Or(api, model.API), mergeCompat(nil, p.entry.Compat)
+	model.API = cmp.Or(api, model.API)
+	model.Compat = mergeCompat(nil, p.entry.Compat)
 	model.BaseURL = cmp.Or(definition.BaseURL, p.entry.BaseURL, model.BaseURL)
 	definition.applyTo(model)
 	return model

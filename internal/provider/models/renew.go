@@ -120,7 +120,8 @@ func (f *fetcher) renewThroughPi(ctx context.Context, p *provider, margin time.D
 	if err == nil && token != "" && oneLine(token) == nil {
 		return token, nil
 	}
-	return "", unauthorized(fmt.Errorf("the sign-in to %s has expired, and Pi could not renew it (%w): check the network, or run %s",
+	return "", unauthorized(fmt.Errorf("the sign-in to %s has expired, and Pi could not renew it (%w): "+
+		"check the network, or run %s",
 		p.ID, cmp.Or(err, errors.New("it printed no token")), p.piLoginCommand()))
 }
 

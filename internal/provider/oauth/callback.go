@@ -82,7 +82,8 @@ func (c *Callback) Address() string { return c.address.String() }
 func (c *Callback) Authorize(
 	ctx context.Context, person Prompter, config *oauth2.Config, opts ...oauth2.AuthCodeOption,
 ) (code, verifier string, err error) {
-	verifier, config.RedirectURL = oauth2.GenerateVerifier(), c.Address()
+	verifier = oauth2.GenerateVerifier()
+	config.RedirectURL = c.Address()
 	person.ShowURL(config.AuthCodeURL(c.state, append(opts, oauth2.S256ChallengeOption(verifier))...))
 	code, err = c.wait(ctx, person)
 	return code, verifier, err

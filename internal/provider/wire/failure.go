@@ -75,7 +75,8 @@ func responseFailure(response *http.Response) *llm.Error {
 			". If you trust it, make it the baseUrl in models.json"
 	}
 	if strings.Contains(strings.ToLower(message), "copilot-integration-id") {
-		message += `. Set that header to an id that GitHub has given you, under "headers" of the provider in models.json`
+		message += `. Set that header to an id that GitHub has given you, ` +
+			`under "headers" of the provider in models.json`
 	}
 	return &llm.Error{
 		Fault: heedRetryAdvice(classify(status, body), response.Header), RetryAfter: retryAfter(response.Header, body),

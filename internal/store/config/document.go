@@ -143,7 +143,8 @@ func (d *Document) Append(value any, keys ...string) error {
 	}
 	list := member.Value.Value.(*hujson.Array)
 	element.BeforeExtra = d.keepComments(list.AfterExtra, hujson.Extra(d.newline+outer+d.indent))
-	list.Elements, list.AfterExtra = append(list.Elements, element), hujson.Extra(d.newline+outer)
+	list.Elements = append(list.Elements, element)
+	list.AfterExtra = hujson.Extra(d.newline + outer)
 	return nil
 }
 

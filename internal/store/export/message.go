@@ -98,7 +98,8 @@ func (p *page) call(call llm.Block, result *llm.Message) {
 	var details struct {
 		Diff string `json:"diff"`
 	}
-	_, _ = jsonx.Unmarshal(call.Arguments, &args), jsonx.Unmarshal(result.Details, &details)
+	_ = jsonx.Unmarshal(call.Arguments, &args)
+	_ = jsonx.Unmarshal(result.Details, &details)
 
 	p.openTool(call.Name, strings.Join(strings.Fields(args.Command+" "+args.Pattern+" "+args.Path), " "),
 		result.IsError)

@@ -43,7 +43,8 @@ func Fit(block llm.Block, limit llm.ImageSize) (fitted llm.Block, note string, e
 		JPEGQuality: cmp.Or(max(limit.JPEGQuality, 0), defaultQuality),
 	}
 	if len(block.Data) > base64.StdEncoding.EncodedLen(MaxFileBytes) {
-		return llm.Block{}, "", fmt.Errorf("the image is over the limit of %d MB; scale it down first", MaxFileBytes>>20)
+		return llm.Block{}, "", fmt.Errorf("the image is over the limit of %d MB; scale it down first",
+			MaxFileBytes>>20)
 	}
 	data, err := base64.StdEncoding.DecodeString(block.Data)
 	if err != nil {
@@ -108,7 +109,8 @@ func decode(mimeType string, data []byte) (image.Image, error) {
 		picture, err = read(bytes.NewReader(data))
 	}
 	// The GIF decoder stops after the first frame, so look for the file's trailer.
-	if err == nil && (picture.Bounds().Empty() || mimeType == typeGIF && !bytes.HasSuffix(bytes.TrimRight(data, "\x00\r\n"), []byte("\x00;"))) {
+	if err == nil && (picture.Bounds().Empty() || mimeType == typeGIF &&
+		!bytes.HasSuffix(bytes.TrimRight(data, "\x00\r\n"), []byte("\x00;"))) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {

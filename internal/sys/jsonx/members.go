@@ -55,5 +55,6 @@ func Same(a, b Value) bool {
 		return len(a) == len(b)
 	}
 	var first, second any
-	return bytes.Equal(a, b) || Unmarshal(a, &first) == nil && Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
+	return bytes.Equal(a, b) || Unmarshal(a, &first) == nil && Unmarshal(b, &second) == nil &&
+		reflect.DeepEqual(first, second)
 }

@@ -23,6 +23,7 @@ func quoteForBatch(cmd *exec.Cmd) {
 	}
 	line, lineErr := batchLine(filepath.FromSlash(program), cmd.Args[1:])
 	system, err := windows.GetSystemDirectory()
-	cmd.Path, cmd.Err = filepath.Join(system, "cmd.exe"), cmp.Or(lineErr, err)
+	cmd.Path = filepath.Join(system, "cmd.exe")
+	cmd.Err = cmp.Or(lineErr, err)
 	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: line}
 }

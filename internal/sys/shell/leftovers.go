@@ -46,7 +46,8 @@ func (l *Leftovers) adopt(t tree, pipeFree <-chan struct{}) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if l.reaping == nil {
-			l.reaping, l.watched = make(chan struct{}), new(sync.WaitGroup)
+			l.reaping = make(chan struct{})
+			l.watched = new(sync.WaitGroup)
 		}
 		reaping := l.reaping
 		l.watched.Go(func() { attend(t, pipeFree, reaping) })

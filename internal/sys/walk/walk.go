@@ -60,7 +60,9 @@ func (w *walker) visit(ctx context.Context, l listing) bool {
 		if entry.IsDir() {
 			inner, below[i] = below[i](), nil
 		}
-		found := Entry{Path: prefix + entry.Name(), IsDir: entry.IsDir(), Regular: entry.Type().IsRegular(), Err: inner.err}
+		found := Entry{
+			Path: prefix + entry.Name(), IsDir: entry.IsDir(), Regular: entry.Type().IsRegular(), Err: inner.err,
+		}
 		if ctx.Err() != nil || !w.yield(found) || entry.IsDir() && !w.visit(ctx, inner) {
 			return false
 		}

@@ -131,7 +131,8 @@ func (e *Editor) ReplaceBeforeCaret(bytes int, text string) {
 // Replace replaces the last occurrence of old before the caret, or else the last of all, and reports whether there
 // was one. The caret keeps its place in the text around.
 func (e *Editor) Replace(old, replacement string) bool {
-	old, replacement = e.admit(old), e.admit(replacement)
+	old = e.admit(old)
+	replacement = e.admit(replacement)
 	start := e.text.lastIndex(old, e.caret)
 	if start < 0 {
 		start = e.text.lastIndex(old, e.text.len())

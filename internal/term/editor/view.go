@@ -21,7 +21,8 @@ type window struct {
 
 // View draws the rows around the caret, no more than the screen is high, and at least one.
 func (e *Editor) View(screen term.Screen) term.Frame {
-	screen.Width, screen.Height = max(screen.Width, 1), max(screen.Height, 1)
+	screen.Width = max(screen.Width, 1)
+	screen.Height = max(screen.Height, 1)
 	switch {
 	case e.Empty():
 		e.window = window{height: screen.Height}

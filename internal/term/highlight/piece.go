@@ -19,7 +19,8 @@ func PieceLength(lines []string) int {
 	closer := ""
 	for i, line := range lines {
 		declares := line != "" && (unicode.IsLetter(rune(line[0])) || strings.ContainsRune("#/$.@", rune(line[0])))
-		if closer == "" && (i >= shortPiece && declares || i >= longPiece && lines[i-1] == "" || i >= maxPiece) || i >= maxEnclosed {
+		if closer == "" && (i >= shortPiece && declares || i >= longPiece && lines[i-1] == "" || i >= maxPiece) ||
+			i >= maxEnclosed {
 			return i
 		}
 		closer = stillOpen(line, closer)

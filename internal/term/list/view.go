@@ -91,7 +91,9 @@ func draw(row Row, s term.Screen, column int, selected bool) string {
 	t, room := s.Theme, s.Width-cursorWidth
 	cursor, label, noteColor := term.Spaces(cursorWidth), t.Fg(row.Color, plain(row.Label)), theme.Dim
 	if selected {
-		cursor, label, noteColor = t.Fg(theme.Accent, "› "), theme.Bold(label), theme.Muted
+		cursor = t.Fg(theme.Accent, "› ")
+		label = theme.Bold(label)
+		noteColor = theme.Muted
 	}
 	tail := ""
 	if width := term.Width(row.Tail); width > 0 && width <= room/2 {

@@ -29,7 +29,8 @@ func (d *document) paragraph(paragraph *ast.Paragraph, in area) {
 	var row rich.Text
 	start, end := lines[0].Start, lines[len(lines)-1].Stop
 	if paragraph == d.first {
-		start, row = min(len(d.from.opener), end), slices.Clone(d.from.row)
+		start = min(len(d.from.opener), end)
+		row = slices.Clone(d.from.row)
 	}
 	for text := string(d.source[start:end]); ; {
 		n := stretchLength(text)

@@ -38,7 +38,8 @@ type Picture struct {
 
 // Decode fits an image into so many cells, upright and in proportion. It refuses what images.Fit does.
 func Decode(block llm.Block, maxColumns, maxRows int) (*Picture, error) {
-	maxColumns, maxRows = max(maxColumns, 1), max(maxRows, 1)
+	maxColumns = max(maxColumns, 1)
+	maxRows = max(maxRows, 1)
 	limit := llm.ImageSize{MaxWidth: maxColumns * cellWidth * density, MaxHeight: maxRows * 2 * cellWidth * density}
 	block, _, err := images.Fit(block, limit)
 	if err != nil {

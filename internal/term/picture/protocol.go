@@ -68,7 +68,8 @@ func (p *Picture) Place(protocol Protocol, id int) string {
 		return out.String()
 	case ITerm2:
 		size := len(strings.TrimRight(p.png, "=")) * 3 / 4
-		return fmt.Sprintf("\x1b]1337;File=inline=1;size=%d;width=%d;height=%d;preserveAspectRatio=0:%s\a", size, p.Columns, p.Rows, p.png)
+		return fmt.Sprintf("\x1b]1337;File=inline=1;size=%d;width=%d;height=%d;preserveAspectRatio=0:%s\a", size,
+			p.Columns, p.Rows, p.png)
 	}
 	return ""
 }

@@ -65,7 +65,10 @@ func (t Text) Wrap(width int) (rows []Text) {
 		switch grapheme {
 		case "\n":
 			rows = append(rows, t.between(start, at))
-			start, used, beforeWord, columns = place{at.span, at.offset + 1}, 0, 0, 0
+			start = place{at.span, at.offset + 1}
+			used = 0
+			beforeWord = 0
+			columns = 0
 			gap = start
 		case " ":
 			if previous != " " {
@@ -78,7 +81,10 @@ func (t Text) Wrap(width int) (rows []Text) {
 				gap, word, beforeWord = at, at, used
 			}
 			if used+columns > width && beforeWord > 0 {
-				rows, start, used, beforeWord = append(rows, t.between(start, gap)), word, used-beforeWord, 0
+				rows = append(rows, t.between(start, gap))
+				start = word
+				used = used - beforeWord
+				beforeWord = 0
 			}
 			if used+columns > width && used > 0 {
 				rows, start, used = append(rows, t.between(start, at)), at, 0

@@ -74,7 +74,10 @@ func Builtin(dark bool) *Theme {
 	t := &Theme{Name: "light", Background: RGB{0xff, 0xff, 0xff}, Colors: map[Role]Color{}}
 	text := RGB{0x26, 0x24, 0x1f}
 	if dark {
-		t.Name, t.Dark, t.Background, text = "dark", true, RGB{0x16, 0x17, 0x1a}, RGB{0xde, 0xdc, 0xd6}
+		t.Name = "dark"
+		t.Dark = true
+		t.Background = RGB{0x16, 0x17, 0x1a}
+		text = RGB{0xde, 0xdc, 0xd6}
 	}
 	for _, s := range palette() {
 		hex := s.light

@@ -65,7 +65,8 @@ func (l *Library) Resolve(setting string, env environ.Env, terminal Terminal) (t
 	default:
 		t = terminal.system(dark, known)
 		if name != system && setting != "" {
-			err = fmt.Errorf("theme: there is none named %q, only %s; system is used", name, strings.Join(l.Names(), ", "))
+			err = fmt.Errorf("theme: there is none named %q, only %s; system is used", name,
+				strings.Join(l.Names(), ", "))
 		}
 	}
 	if env.Get("NO_COLOR") != "" {

@@ -17,7 +17,8 @@ func Replace(content, text string) (string, error) {
 	if !utf8.ValidString(body) && len(text) != utf8.RuneCountInString(text) {
 		return "",
 			errors.New("it is not UTF-8, so text that is not ASCII would mix two encodings, and each \ufffd would " +
-				"destroy the byte that it stands for; use edit, which keeps such bytes, or convert the file with iconv in bash")
+				"destroy the byte that it stands for; use edit, which keeps such bytes, or convert the file with " +
+				"iconv in bash")
 	}
 	plain := strings.ReplaceAll(text, "\r\n", "\n")
 	switch breaks, pairs := strings.Count(body, "\n"), strings.Count(body, "\r\n"); {

@@ -67,7 +67,8 @@ func (cs *Chats) unqueueAll(c *chat) {
 			taken, err := client.Call(c.life, c.client, &protocol.Unqueue{Queue: queue, Message: message})
 			if err == nil {
 				draft := draftOf(taken.Content)
-				texts, images = append(texts, draft.Text), append(images, draft.Images...)
+				texts = append(texts, draft.Text)
+				images = append(images, draft.Images...)
 			}
 		}
 	}

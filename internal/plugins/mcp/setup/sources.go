@@ -90,7 +90,10 @@ func (p project) plan(paths []string, own servers.List) (preview *Preview, added
 			case err != nil:
 				entry.Reason = err.Error()
 			default:
-				entry.Fate, entry.Address, entry.Notes, entry.Warnings = Added, addressOf(server), notes, warningsOf(
+				entry.Fate = Added
+				entry.Address = addressOf(server)
+				entry.Notes = notes
+				entry.Warnings = warningsOf(
 					server, value,
 				)
 				claimed[member.Name] = true

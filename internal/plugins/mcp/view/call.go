@@ -149,7 +149,8 @@ func argumentLines(args jsonx.Value, role theme.Role, all bool, s term.Screen) (
 			return []string{key + t.Fg(theme.ToolOutput, term.OneLine(start(value)))}
 		}
 		for _, line := range term.Paragraph(s.Narrower(term.Width(key)), theme.ToolOutput, value) {
-			lines, key = append(lines, key+line), term.Spaces(term.Width(key))
+			lines = append(lines, key+line)
+			key = term.Spaces(term.Width(key))
 		}
 		role = theme.Dim
 	}

@@ -66,7 +66,8 @@ func (v *display) claimCalls() {
 
 func (v *display) command(arguments string) {
 	verb, name, _ := strings.Cut(strings.TrimSpace(arguments), " ")
-	verb, name = strings.ToLower(verb), strings.TrimSpace(name)
+	verb = strings.ToLower(verb)
+	name = strings.TrimSpace(name)
 	switch {
 	case name == "" && (verb == "" || verb == "panel"):
 		v.openPanel()

@@ -100,7 +100,9 @@ func (w *wizard) describeSource(source setup.Source, t *theme.Theme) list.Row {
 	case !importable(source):
 		row.Tail = t.Fg(theme.Dim, "no servers")
 	default:
-		row.Lead, row.Color, row.Tail = checkbox(t, w.ticked[source.Path]), "", t.Fg(theme.Muted,
+		row.Lead = checkbox(t, w.ticked[source.Path])
+		row.Color = ""
+		row.Tail = t.Fg(theme.Muted,
 			counted(len(source.Names), "server"))
 	}
 	return row

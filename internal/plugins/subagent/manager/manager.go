@@ -90,7 +90,8 @@ func (m *manager) serve(action ChangeAction, apply func(agentstore.Store, contex
 
 func (m *manager) tell(outcome string) agentstore.Roster {
 	roster := m.store().Roster()
-	roster.Models, roster.Tools = m.host.ModelNames(), m.host.ToolNames()
+	roster.Models = m.host.ModelNames()
+	roster.Tools = m.host.ToolNames()
 	Outcomes.Emit(m.host, News{&roster, outcome})
 	return roster
 }

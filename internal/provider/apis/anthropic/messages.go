@@ -13,7 +13,8 @@ func (e *encoder) body() *wire.Body {
 		blocks, images = blocks[:0], images[:0]
 		for _, m := range turn {
 			own, apart := wire.Cached(e.req, m, e.message)
-			blocks, images = append(blocks, own), append(images, apart)
+			blocks = append(blocks, own)
+			images = append(images, apart)
 		}
 		role = "user"
 		if turn[0].Role == llm.RoleAssistant {

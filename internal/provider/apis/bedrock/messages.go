@@ -18,7 +18,8 @@ func (e *encoder) body(fields wire.Object) *wire.Body {
 		blocks, images = blocks[:0], images[:0]
 		for _, m := range turn {
 			own, apart := e.encode(m)
-			blocks, images = append(blocks, own), append(images, apart)
+			blocks = append(blocks, own)
+			images = append(images, apart)
 		}
 		blocks = append(blocks, images...)
 		role := "user"

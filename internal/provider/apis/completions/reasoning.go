@@ -69,8 +69,10 @@ func (r *reasoning) add(piece detail) {
 		r.prose.Reset()
 	}
 	d := &r.details[last]
-	d.Signature, d.ID = cmp.Or(d.Signature, piece.Signature), cmp.Or(d.ID, piece.ID)
-	d.Format, d.Index = cmp.Or(d.Format, piece.Format), cmp.Or(d.Index, piece.Index)
+	d.Signature = cmp.Or(d.Signature, piece.Signature)
+	d.ID = cmp.Or(d.ID, piece.ID)
+	d.Format = cmp.Or(d.Format, piece.Format)
+	d.Index = cmp.Or(d.Index, piece.Index)
 	r.prose.WriteString(*cmp.Or(piece.Text, piece.Summary, new("")))
 	switch d.Type {
 	case "reasoning.text":

@@ -67,7 +67,8 @@ func (r *reader) spell(word *syntax.Word, escapable string, at place) Word {
 	s, first := speller{known: -1}, len(r.Commands)
 	r.parts(&s, word.Parts, escapable, at)
 	spelled := s.word()
-	spelled.From, spelled.Span = slices.Clip(r.Commands[first:]), at.span(word)
+	spelled.From = slices.Clip(r.Commands[first:])
+	spelled.Span = at.span(word)
 	return spelled
 }
 

@@ -135,7 +135,8 @@ func (r *reader) unwrap(command *Command, w wrapper, at place) {
 			return
 		}
 	case "xargs":
-		at, words = at.aside(), withItems(words, flags)
+		at = at.aside()
+		words = withItems(words, flags)
 		at.input = nil
 	}
 	r.run(&Command{}, words, at)
