@@ -7,7 +7,7 @@ export default defineConfig(
   js.configs.recommended,
   ts.configs.recommended,
   {
-    files: ["*/src/**/*.{ts,tsx}"],
+    files: ["*/src/**/*.{ts,tsx}", "internal/**/src/**/*.ts"],
     ignores: ["**/*.test.ts", "web/src/i18n/zh-cn/*"],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },

@@ -13,6 +13,7 @@ import (
 	"archimedes/internal/agent/manifest"
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/selection"
+	"archimedes/internal/bridge/extensions"
 	"archimedes/internal/front/print"
 	"archimedes/internal/front/rpc"
 	"archimedes/internal/provider/models"
@@ -27,12 +28,23 @@ import (
 type launcher struct {
 	*process
 	flags *flags
+	// extensions is set for the one agent of the command line.
+	extensions *extensions.Host
 }
 
-func (p *process) with(f *flags) launcher { return launcher{p, f} }
+func (p *process) with(f *flags) launcher { return launcher{process: p, flags: f} }
 
 // runAgent starts an engine and serves it to the front end that the flags ask for.
 func (l launcher) runAgent(ctx context.Context, args []string) error {
+	l.extensions = l.newExtensions(l.mode())
+	defer l.extensions.Close()
+	args, err := l.preloadExtensions(ctx, args)
+	if err != nil {
+		return err
+	}
+	if l.flags.listModels {
+		return l.listModels(args)
+	}
 	if l.interactive() {
 		return l.runTerminal(ctx, args)
 	}
@@ -43,12 +55,15 @@ func (l launcher) runAgent(ctx context.Context, args []string) error {
 	if len(prompts) == 0 && l.flags.mode != "rpc" {
 		return errors.New(`there is no prompt: try archimedes -p "Explain this project", or see archimedes --help`)
 	}
+	ctx, quit := context.WithCancel(ctx)
+	defer quit()
+	if l.flags.mode == "rpc" {
+		l.extensions.Quit = quit
+	}
 	agent, err := l.startAgent(ctx, l.plugins())
 	if err != nil {
 		return err
 	}
-	ctx, quit := context.WithCancel(ctx)
-	defer quit()
 	context.AfterFunc(ctx, func() { _ = agent.close() })
 
 	switch l.flags.mode {
@@ -129,14 +144,8 @@ func (l launcher) engineOptions() (opts engine.Options, err error) {
 			Model: picked.Model, Warning: picked.Warning, Scope: l.flags.scope,
 			Thinking: cmp.Or(llm.Level(l.flags.thinking), picked.Thinking),
 		},
-		Tools: l.flags.tools,
-		Resources: resources.Options{
-			Skills: l.absAll(l.flags.skills), NoSkills: l.flags.noSkills,
-			Templates: l.absAll(l.flags.templates), NoTemplates: l.flags.noTemplates,
-			Themes: l.absAll(l.flags.themes), NoThemes: l.flags.noThemes,
-			Extensions: l.extensionSources(), NoExtensions: l.flags.noExtensions,
-			NoInstructions: l.flags.noContextFiles,
-		},
+		Tools:     l.flags.tools,
+		Resources: l.resourceOptions(),
 		AsksTrust: l.interactive(), Trust: l.flags.trust(), Installing: engine.InstallLater,
 	}
 	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, l.editor.disabledTools)
@@ -178,4 +187,14 @@ func (p *process) textOrFile(value string) (string, error) {
 		return resources.ReadText(p.Abs(value))
 	}
 	return value, nil
+}
+
+func (l launcher) resourceOptions() resources.Options {
+	return resources.Options{
+		Skills: l.absAll(l.flags.skills), NoSkills: l.flags.noSkills,
+		Templates: l.absAll(l.flags.templates), NoTemplates: l.flags.noTemplates,
+		Themes: l.absAll(l.flags.themes), NoThemes: l.flags.noThemes,
+		Extensions: l.extensionSources(), NoExtensions: l.flags.noExtensions,
+		NoInstructions: l.flags.noContextFiles,
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"archimedes/internal/bridge/extensions"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -18,8 +20,9 @@ func longShorthands() map[string]string {
 }
 
 // normalizeArgs spells out the long shorthands, and moves the messages behind "--", where none can be taken for a
-// flag or a command. A command's own line is left alone.
-func normalizeArgs(root *cobra.Command, args []string) []string {
+// flag or a command. A command's own line is left alone. Long flags that are not ours are set apart, since an extension
+// may declare them.
+func normalizeArgs(root *cobra.Command, args []string) (ours []string, foreign []extensions.Flag) {
 	var flags, messages []string
 	shorthands, agentFlags := longShorthands(), false
 	for i := 0; i < len(args); i++ {
@@ -29,12 +32,18 @@ func normalizeArgs(root *cobra.Command, args []string) []string {
 		}
 		switch {
 		case arg == "--":
-			return slices.Concat(flags, []string{"--"}, messages, args[i+1:])
+			return slices.Concat(flags, []string{"--"}, messages, args[i+1:]), foreign
 		case !looksLikeFlag(arg):
 			if len(messages) == 0 && !agentFlags && isCommand(root, arg) {
-				return args
+				return args, nil
 			}
 			messages = append(messages, arg)
+		case isForeign(root, arg):
+			flag := foreignFlag(arg, args[i+1:])
+			if flag.Apart {
+				i++
+			}
+			foreign, agentFlags = append(foreign, flag), true
 		default:
 			agentFlags = agentFlags || !strings.HasPrefix(arg, "--agent-dir") && arg != "--offline"
 			flags = append(flags, arg)
@@ -43,12 +52,12 @@ func normalizeArgs(root *cobra.Command, args []string) []string {
 			}
 			i++
 			if i == len(args) {
-				return flags // for pflag to refuse
+				return flags, foreign // for pflag to refuse
 			}
 			flags = append(flags, args[i])
 		}
 	}
-	return slices.Concat(flags, []string{"--"}, messages)
+	return slices.Concat(flags, []string{"--"}, messages), foreign
 }
 
 // looksLikeFlag passes over prompts that start with a list item or front matter.
@@ -76,4 +85,22 @@ func takesValue(root *cobra.Command, arg string) bool {
 		}
 	}
 	return false
+}
+
+func isForeign(root *cobra.Command, arg string) bool {
+	name, long := strings.CutPrefix(arg, "--")
+	name, _, _ = strings.Cut(name, "=")
+	return long && name != "help" && root.LocalFlags().Lookup(name) == nil
+}
+
+// foreignFlag takes the next argument for the flag's value, as Pi does, unless that is a flag or a file.
+func foreignFlag(arg string, rest []string) extensions.Flag {
+	name, value, joined := strings.Cut(arg[len("--"):], "=")
+	switch {
+	case joined:
+		return extensions.Flag{Name: name, Value: &value}
+	case len(rest) > 0 && !strings.HasPrefix(rest[0], "-") && !strings.HasPrefix(rest[0], "@"):
+		return extensions.Flag{Name: name, Value: &rest[0], Apart: true}
+	}
+	return extensions.Flag{Name: name}
 }

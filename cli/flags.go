@@ -164,7 +164,11 @@ func (f *flags) check(cmd *cobra.Command) error {
 func sessionFlags(command string, args []string) (*flags, error) {
 	f, cmd := new(flags), new(cobra.Command)
 	f.declare(cmd)
-	if err := cmd.ParseFlags(normalizeArgs(cmd, args)); err != nil {
+	args, foreign := normalizeArgs(cmd, args)
+	if len(foreign) > 0 {
+		return nil, fmt.Errorf("unknown flag: --%s", foreign[0].Name)
+	}
+	if err := cmd.ParseFlags(args); err != nil {
 		return nil, err
 	}
 	if words := cmd.Flags().Args(); len(words) > 0 {

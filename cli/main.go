@@ -62,7 +62,9 @@ func run(ctx context.Context, handedOver *atomic.Int32, plugins []plugin.Plugin)
 	defer p.Close()
 	p.meetEditor()
 	root := newRootCommand(p)
-	root.SetArgs(normalizeArgs(root, os.Args[1:]))
+	args, foreign := normalizeArgs(root, os.Args[1:])
+	root.SetArgs(args)
+	p.foreignFlags = foreign
 	return root.ExecuteContext(ctx)
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 // manifest is every plugin, for one tree of agents.
 func (l launcher) manifest(given ...*servers.Server) manifest.List {
 	return l.Manifest(app.Suite{
-		Added: l.added, Servers: given, Editor: l.editor.bridge,
+		Added: l.added, Servers: given, Editor: l.editor.bridge, Extensions: cmp.Or(l.extensions, l.newExtensions("")),
 		Permission: l.flags.permission, GateSettings: l.editor.gateSettings(),
 	})
 }

@@ -108,7 +108,11 @@ func checkCommandLine(words []*syntax.Word) error {
 	}
 	root := newRootCommand(new(process))
 	root.InitDefaultCompletionCmd("completion")
-	cmd, rest, err := root.Find(normalizeArgs(root, args))
+	ours, foreign := normalizeArgs(root, args)
+	if len(foreign) > 0 {
+		return fmt.Errorf("unknown flag: --%s", foreign[0].Name)
+	}
+	cmd, rest, err := root.Find(ours)
 	if err != nil {
 		return err
 	}
@@ -133,7 +137,7 @@ func checkCommandLine(words []*syntax.Word) error {
 	}
 	f, agent := new(flags), new(cobra.Command)
 	f.declare(agent)
-	if err := agent.ParseFlags(normalizeArgs(agent, args)); err != nil {
+	if err := agent.ParseFlags(ours); err != nil {
 		return err
 	}
 	return f.check(agent)

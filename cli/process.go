@@ -8,6 +8,7 @@ import (
 	xterm "golang.org/x/term"
 
 	"archimedes/internal/app"
+	"archimedes/internal/bridge/extensions"
 	"archimedes/internal/term"
 	"archimedes/plugin"
 )
@@ -25,6 +26,8 @@ type process struct {
 	log        *slog.Logger
 	// warnings are repeated by a full-screen UI, which hides stderr.
 	warnings []string
+	// foreignFlags are those that only an extension can have declared.
+	foreignFlags []extensions.Flag
 }
 
 func (p *process) absAll(paths []string) (all []string) {

@@ -33,8 +33,8 @@ func newRootCommand(p *process) *cobra.Command {
 			case f.version:
 				_, err := fmt.Fprintln(p.stdout, app.Version)
 				return err
-			case f.listModels:
-				return p.listModels(args)
+			case f.export != "" && len(p.foreignFlags) > 0:
+				return fmt.Errorf("unknown flag: --%s; see archimedes --help", p.foreignFlags[0].Name)
 			case f.export != "":
 				return p.export(f.export, args)
 			}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/protocol"
@@ -42,6 +43,9 @@ const (
 	KindStopped
 	// KindCutOff is a reply that reached the model's output limit.
 	KindCutOff
+
+	// KindEntry is something that a plugin has stored, and that the model does not see. See Transcript.WithEntries.
+	KindEntry
 )
 
 // Item is one block of a conversation. It belongs to its Transcript, which changes it in place.
@@ -63,6 +67,7 @@ type Item struct {
 	Call  *ToolCall
 	Shell *Shell
 	Retry *protocol.Backoff
+	Entry *session.Entry
 	// Severity is a note's, and Plugin names the plugin whose failure the note reports.
 	Severity protocol.Severity
 	Plugin   string

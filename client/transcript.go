@@ -21,6 +21,8 @@ const maxLiveOutput = 32 << 10
 type Transcript struct {
 	// OnChange, if set, is told of each change as it is made.
 	OnChange func(Change)
+	// WithEntries adds items of KindEntry.
+	WithEntries bool
 
 	items []*Item
 	// reply has the blocks of the reply that is streaming, by their place in its content.
@@ -60,6 +62,8 @@ func (t *Transcript) Apply(record protocol.Record) {
 		if !r.WillRetry && len(r.Messages) > 0 {
 			t.addEnding(r.Messages[len(r.Messages)-1])
 		}
+	case *protocol.EntryAppended:
+		t.addEntry(r.Entry)
 	case *protocol.BashUpdate:
 		t.growShell(r)
 	case *protocol.Response:
@@ -112,7 +116,7 @@ func (t *Transcript) load(branch []*session.Entry) {
 	if !t.loaded {
 		notes = slices.DeleteFunc(slices.Clone(t.items), func(it *Item) bool { return it.Kind != KindNote })
 	}
-	*t = Transcript{OnChange: t.OnChange, warned: t.warned, loaded: true}
+	*t = Transcript{OnChange: t.OnChange, WithEntries: t.WithEntries, warned: t.warned, loaded: true}
 	t.changed(Cleared, nil)
 	for _, entry := range branch {
 		if message := entry.AsMessage(); message != nil {
@@ -121,11 +125,19 @@ func (t *Transcript) load(branch []*session.Entry) {
 			t.newest = message
 		} else if left := branchLeftAt(entry); left != "" {
 			t.add(&Item{Kind: KindBranched, Text: left})
+		} else {
+			t.addEntry(entry)
 		}
 	}
 	t.interruptCalls() // they stay open, since a client that joins a run still gets their results
 	for _, note := range notes {
 		t.add(note)
+	}
+}
+
+func (t *Transcript) addEntry(entry *session.Entry) {
+	if t.WithEntries && entry.Kind == session.KindCustom {
+		t.add(&Item{Kind: KindEntry, Entry: entry})
 	}
 }
 

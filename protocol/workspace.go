@@ -10,7 +10,17 @@ type Workspace struct {
 	// Themes are the paths of theme files, the first of a name outranking the others.
 	Themes []string `json:"themes"`
 	// Scope has provider/id, and :level if one is set, for each model that CycleModel goes through; none means all.
-	Scope []string `json:"scope"`
+	Scope      []string    `json:"scope"`
+	Extensions []Extension `json:"extensions,omitzero"`
+}
+
+// Extension is one of Pi's TypeScript extensions.
+type Extension struct {
+	Name       string     `json:"name"`
+	SourceInfo SourceInfo `json:"sourceInfo"`
+	Enabled    bool       `json:"enabled"`
+	// Error says why it does not run, though it is enabled.
+	Error string `json:"error,omitzero"`
 }
 
 // Loaded has the paths of the instruction files, and the names of the skills and templates.

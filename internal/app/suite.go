@@ -1,11 +1,13 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"archimedes/internal/agent/manifest"
+	"archimedes/internal/bridge/extensions"
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugins/ask"
@@ -38,6 +40,8 @@ type Suite struct {
 	GateSettings map[string]jsonx.Value
 	// Editor is nil outside VS Code.
 	Editor *editor.Bridge
+	// Extensions defaults to a host for a program without a terminal.
+	Extensions *extensions.Host
 	// Servers are MCP servers beside those that are configured.
 	Servers []*servers.Server
 }
@@ -48,6 +52,7 @@ func (a *App) Manifest(suite Suite) manifest.List {
 	gate := permission.New(suite.Permission)
 	gate.Imposed = suite.GateSettings
 	all := slices.Concat(
+		manifest.List{cmp.Or(suite.Extensions, extensions.New(extensions.Options{})).Plugin()},
 		manifest.List{core.New(), footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
 		suite.Added, // ahead of our guards, which then judge what is really done
 		manifest.List{

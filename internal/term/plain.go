@@ -64,3 +64,44 @@ func Unstyled(line string) string { return ansi.Strip(line) }
 func Complain(stderr io.Writer, message string) {
 	fmt.Fprintln(stderr, "archimedes:", Plain(message))
 }
+
+// Styled is Clean for a line that another program has drawn. It keeps colours and links, and ends them.
+func Styled(line string) string {
+	var out strings.Builder
+	var coloured, linked bool
+	for state := byte(ansi.NormalState); line != ""; {
+		piece, _, size, next := ansi.DecodeSequence(line, state, nil)
+		line, state = line[max(size, 1):], next
+		switch {
+		case isColourCode(piece):
+			coloured = true
+			out.WriteString(piece)
+		case isLinkCode(piece):
+			linked = true
+			out.WriteString(piece)
+		case !strings.HasPrefix(piece, "\x1b") && piece != "\n":
+			out.WriteString(Clean(piece))
+		}
+	}
+	if linked {
+		out.WriteString(ansi.ResetHyperlink())
+	}
+	if coloured {
+		out.WriteString(ansi.ResetStyle)
+	}
+	return out.String()
+}
+
+func isColourCode(piece string) bool {
+	rest, ok := strings.CutPrefix(piece, "\x1b[")
+	return ok && strings.TrimLeft(rest, "0123456789;:") == "m"
+}
+
+func isLinkCode(piece string) bool {
+	body, ended := strings.CutSuffix(piece, "\a")
+	if !ended {
+		body, ended = strings.CutSuffix(piece, "\x1b\\")
+	}
+	address, ok := strings.CutPrefix(body, "\x1b]8;")
+	return ok && ended && !strings.ContainsFunc(address, unicode.IsControl)
+}

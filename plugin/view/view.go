@@ -143,7 +143,7 @@ type Replay interface {
 
 // ToolView is a call, with its result so far.
 type ToolView struct {
-	Name     string
+	ID, Name string
 	Args     jsonx.Value
 	Result   tool.Result
 	Expanded bool

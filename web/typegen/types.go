@@ -111,7 +111,7 @@ func (g *generator) constantsOf(t reflect.Type) (literals []string) {
 // namespaceOf makes archimedes/internal/plugins/mcp/status into mcpStatus.
 func namespaceOf(pkg string) string {
 	for _, prefix := range []string{
-		"archimedes/", "internal/", "plugins/", "front/studio/", "store/", "sys/",
+		"archimedes/", "internal/", "plugins/", "front/studio/", "front/tui/", "store/", "sys/",
 		"agent/", "provider/", "bridge/", "plugin/", "pi/",
 	} {
 		pkg = strings.TrimPrefix(pkg, prefix)

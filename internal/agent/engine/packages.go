@@ -32,7 +32,7 @@ const (
 )
 
 func (e *Engine) installing(w *workspace.Workspace) Installing {
-	wanted := len(w.Resources.Missing) > 0 || len(w.Resources.Temporary) > 0 && !e.refreshed.Load()
+	wanted := len(w.Resources().Missing) > 0 || len(w.Resources().Temporary) > 0 && !e.refreshed.Load()
 	if !wanted || e.place.depth > 0 || w.Env.Offline() {
 		return InstallNever
 	}
@@ -44,7 +44,7 @@ func (e *Engine) loadWorkspace(dir string) (*workspace.Workspace, []error) {
 	w, problems := workspace.Load(e.workspaceSpec(dir))
 	switch e.installing(w) {
 	case InstallNever:
-		return w, append(problems, w.Resources.MissingErrors()...)
+		return w, append(problems, w.Resources().MissingErrors()...)
 	case InstallFirst:
 		installed, failures := e.installUntil(e.opts.Interrupt, w)
 		if len(installed) > 0 {
@@ -84,7 +84,7 @@ func (e *Engine) installLater(load *Load) {
 			return
 		case <-time.After(installDelay):
 		}
-		for _, p := range load.Workspace.Resources.Missing {
+		for _, p := range load.Workspace.Resources().Missing {
 			inform("Installing " + p.Identity() + "…")
 		}
 		installed, failures := e.install(ctx, load.Workspace)
@@ -110,7 +110,7 @@ func (e *Engine) install(ctx context.Context, w *workspace.Workspace) (installed
 	ctx, cancel := context.WithTimeout(ctx, installTimeout)
 	defer cancel()
 	installer := packages.Installer{Env: w.Env, NPMCommand: w.Settings().NPMCommand}
-	for _, p := range w.Resources.Missing {
+	for _, p := range w.Resources().Missing {
 		if err := installer.InstallMissing(ctx, p); err != nil {
 			failures = append(failures, fmt.Errorf("the package %s is not installed: %w", p.Identity(), err))
 		} else {
@@ -120,7 +120,7 @@ func (e *Engine) install(ctx context.Context, w *workspace.Workspace) (installed
 	if e.refreshed.Swap(true) {
 		return installed, failures
 	}
-	for _, p := range w.Resources.Temporary {
+	for _, p := range w.Resources().Temporary {
 		// Without the network, the copy from last time will do.
 		if change, _ := installer.Update(ctx, p); change.From != change.To {
 			installed = append(installed, p.Identity())

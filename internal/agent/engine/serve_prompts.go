@@ -82,7 +82,7 @@ func inputOf(command protocol.Record) (plugin.Typed, protocol.Delivery, func(plu
 
 // compose makes the user's message, with a skill or template expanded.
 func compose(l *Load, text string, images llm.Content) (*llm.Message, error) {
-	text, err := l.Workspace.Resources.Expand(text)
+	text, err := l.Workspace.Resources().Expand(text)
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,7 @@ func contextParts(l *Load, _ *protocol.GetContext) (protocol.ContextParts, error
 	var parts compaction.Parts
 	tools := l.Tools.Active()
 	promptBytes := len(l.Tools.SystemPrompt(tools))
-	for path, text := range l.Workspace.Resources.Instructions {
+	for path, text := range l.Workspace.Resources().Instructions {
 		parts.Add("files", path, compaction.TextTokens(len(text)))
 		promptBytes -= len(text)
 	}

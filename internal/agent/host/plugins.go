@@ -39,6 +39,8 @@ type Agent struct {
 	Status func() runner.Status
 	// ChooseModel chooses again, for a plugin that has added providers as it starts.
 	ChooseModel func()
+	// Commands lists all slash commands.
+	Commands func() protocol.SlashCommands
 	// Announce tells following clients that the workspace has changed.
 	Announce func()
 	// Do carries out a command, unless the agent has been loaded again.

@@ -69,6 +69,22 @@ func (j *Journal) AppendCustom(ctx context.Context, customType string, data json
 	})
 }
 
+// Adopt appends an entry that a plugin has made itself, and tells clients of it.
+func (j *Journal) Adopt(entry *session.Entry) {
+	_ = j.change(func() {
+		j.append(entry)
+		switch message := entry.AsMessage(); {
+		case entry.Kind == session.KindInfo:
+			j.events.Emit(&protocol.SessionInfoChanged{Name: entry.Name})
+		case message != nil:
+			j.events.Emit(&protocol.MessageStart{Message: message})
+			j.events.Emit(&protocol.MessageEnd{Message: message})
+		default:
+			j.events.Emit(&protocol.EntryAppended{Entry: entry})
+		}
+	})
+}
+
 // Custom returns an entry that the model does not see.
 func Custom(customType string, data jsonx.Value) *session.Entry {
 	return &session.Entry{Link: session.Link{Kind: session.KindCustom}, CustomType: customType, Data: data}

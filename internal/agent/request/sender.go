@@ -79,7 +79,7 @@ func (s *Sender) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 		if reply == nil {
-			reply, err = failure(ctx, req, err)
+			reply, err = Failure(ctx, req, err)
 		}
 	}()
 	provider := req.Model.Provider
@@ -124,8 +124,8 @@ func (s *Sender) signInAdvice(id string) string {
 	return advice
 }
 
-// failure is the reply to a request that was not sent.
-func failure(ctx context.Context, req *llm.Request, err error) (*llm.Message, error) {
+// Failure is the reply to a request that was not sent.
+func Failure(ctx context.Context, req *llm.Request, err error) (*llm.Message, error) {
 	reply := EmptyReply(req, llm.StopError)
 	reply.ErrorMessage, reply.Fault = err.Error(), llm.FaultOf(err)
 	if ctx.Err() != nil {

@@ -159,7 +159,7 @@ func (b *Toolbox) OwnPrompt(declared []tool.Tool) string {
 	for _, added := range b.Additions() {
 		sections = append(sections, added.Instructions)
 	}
-	return b.Workspace.Resources.SystemPrompt(declared, sections)
+	return b.Workspace.Resources().SystemPrompt(declared, sections)
 }
 
 // Problems names the tools that the choice asks for in vain.

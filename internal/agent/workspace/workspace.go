@@ -2,8 +2,10 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"archimedes/internal/agent/resources"
@@ -21,21 +23,24 @@ type Spec struct {
 	Resources resources.Options
 }
 
-// Workspace is safe for concurrent use. Only its settings change.
+// Workspace is safe for concurrent use. Only its settings change, and what extensions say as they start.
 type Workspace struct {
 	Env           environ.Env
 	AgentDir, Dir string
 	Trusted       bool
 	// NeedsTrust says that the project has resources of its own, and that nobody has decided about them.
 	NeedsTrust bool
-	Resources  *resources.Set
 
-	settings atomic.Pointer[config.Settings]
+	wanted    resources.Options
+	resources atomic.Pointer[resources.Set]
+	settings  atomic.Pointer[config.Settings]
+	// extensionErrors is by the extensions' names.
+	extensionErrors atomic.Pointer[map[string]string]
 }
 
 // Load leaves out what it cannot read, and returns that as problems.
 func Load(spec Spec) (w *Workspace, problems []error) {
-	w = &Workspace{Env: spec.Env, AgentDir: spec.AgentDir, Dir: spec.Dir}
+	w = &Workspace{Env: spec.Env, AgentDir: spec.AgentDir, Dir: spec.Dir, wanted: spec.Resources}
 	settings, problems := config.Load(w.AgentDir, "")
 	trust := spec.Trust
 	if trust == config.Undecided {
@@ -52,10 +57,25 @@ func Load(spec Spec) (w *Workspace, problems []error) {
 	}
 	w.settings.Store(settings)
 
-	var unreadable []error
-	w.Resources, unreadable = resources.Load(w.Env, w.Dir, settings.Layers, spec.Resources)
-	return w, append(problems, unreadable...)
+	return w, append(problems, w.Extend(nil, nil, nil)...)
 }
+
+// Resources must not be changed.
+func (w *Workspace) Resources() *resources.Set { return w.resources.Load() }
+
+// Extend reads the resources again, with those at some more paths.
+func (w *Workspace) Extend(skills, templates, themes []string) (unreadable []error) {
+	wanted := w.wanted
+	wanted.Skills = slices.Concat(wanted.Skills, skills)
+	wanted.Templates = slices.Concat(wanted.Templates, templates)
+	wanted.Themes = slices.Concat(wanted.Themes, themes)
+	set, unreadable := resources.Load(w.Env, w.Dir, w.Settings().Layers, wanted)
+	w.resources.Store(set)
+	return unreadable
+}
+
+// SetExtensionErrors says why extensions do not run, by their names.
+func (w *Workspace) SetExtensionErrors(byName map[string]string) { w.extensionErrors.Store(&byName) }
 
 // Settings must not be changed.
 func (w *Workspace) Settings() *config.Settings { return w.settings.Load() }
@@ -75,16 +95,22 @@ func (w *Workspace) Prefer(ctx context.Context, apply func(*config.Settings), va
 // Describe leaves out the scope of models.
 func (w *Workspace) Describe() protocol.Workspace {
 	described := protocol.Workspace{
-		WorkDir: w.Dir, Trusted: w.Trusted, NeedsTrust: w.NeedsTrust, Themes: w.Resources.Themes,
+		WorkDir: w.Dir, Trusted: w.Trusted, NeedsTrust: w.NeedsTrust, Themes: w.Resources().Themes,
+	}
+	failed := cmp.Or(w.extensionErrors.Load(), new(map[string]string))
+	for _, e := range w.Resources().Extensions {
+		described.Extensions = append(described.Extensions, protocol.Extension{
+			Name: e.Name, SourceInfo: e.SourceInfo(), Enabled: e.Enabled, Error: (*failed)[e.Name],
+		})
 	}
 	loaded := &described.Loaded
-	for path := range w.Resources.Instructions {
+	for path := range w.Resources().Instructions {
 		loaded.Instructions = append(loaded.Instructions, path)
 	}
-	for _, skill := range w.Resources.Skills {
+	for _, skill := range w.Resources().Skills {
 		loaded.Skills = append(loaded.Skills, skill.Name)
 	}
-	for _, template := range w.Resources.Templates {
+	for _, template := range w.Resources().Templates {
 		loaded.Templates = append(loaded.Templates, template.Name)
 	}
 	return described
@@ -92,12 +118,12 @@ func (w *Workspace) Describe() protocol.Workspace {
 
 // Commands lists the templates and the skills.
 func (w *Workspace) Commands() (commands []protocol.SlashCommand) {
-	for _, t := range w.Resources.Templates {
+	for _, t := range w.Resources().Templates {
 		commands = append(commands, protocol.SlashCommand{
 			Name: t.Name, Description: t.Description, Source: "prompt", SourceInfo: t.Source,
 		})
 	}
-	for _, s := range w.Resources.Skills {
+	for _, s := range w.Resources().Skills {
 		commands = append(commands, protocol.SlashCommand{
 			Name: resources.SkillPrefix + s.Name, Description: s.Description, Source: "skill", SourceInfo: s.Source,
 		})

@@ -21,6 +21,15 @@ type ModelRequest struct {
 	SessionID string         `json:"sessionId"`
 }
 
+// NewModelRequest leaves out the credentials, which Pi's library finds itself.
+func NewModelRequest(req *llm.Request) *ModelRequest {
+	return &ModelRequest{
+		Provider: req.Model.Provider, Model: req.Model.ID,
+		System: req.System, Messages: req.Messages, Tools: req.Tools,
+		Thinking: req.Thinking, MaxTokens: req.MaxTokens, SessionID: req.SessionID,
+	}
+}
+
 // Streamed is a piece of a reply, or else all of it.
 type Streamed struct {
 	ID    int          `json:"id"`
@@ -45,16 +54,13 @@ func (b *modelProxy) Stream(ctx context.Context, req *llm.Request, emit func(llm
 	}
 	id, replies := b.replies.open()
 	defer b.replies.close(id)
-	b.line.order(Order{Ask: &ModelRequest{
-		ID: id, Provider: req.Model.Provider, Model: req.Model.ID,
-		System: req.System, Messages: req.Messages, Tools: req.Tools,
-		Thinking: req.Thinking, MaxTokens: req.MaxTokens, SessionID: req.SessionID,
-	}})
+	asked := NewModelRequest(req)
+	asked.ID = id
+	b.line.order(Order{Ask: asked})
 	for pieces := replies.next(ctx.Done()); pieces != nil; pieces = replies.next(ctx.Done()) {
 		for _, piece := range pieces {
 			if piece.Reply != nil {
-				piece.Reply.Usage = cmp.Or(piece.Reply.Usage, new(llm.Usage))
-				return piece.Reply, piece.failure()
+				return piece.Outcome()
 			} else if piece.Delta != nil {
 				emit(*piece.Delta)
 			}
@@ -67,9 +73,11 @@ func (b *modelProxy) Stream(ctx context.Context, req *llm.Request, emit func(llm
 	}, ctx.Err()
 }
 
-func (s Streamed) failure() error {
+// Outcome returns the whole reply, as an llm.Client would.
+func (s Streamed) Outcome() (*llm.Message, error) {
+	s.Reply.Usage = cmp.Or(s.Reply.Usage, new(llm.Usage))
 	if !s.Reply.Failed() {
-		return nil
+		return s.Reply, nil
 	}
 	fault := llm.Rejected
 	if s.Overflow {
@@ -77,5 +85,5 @@ func (s Streamed) failure() error {
 	} else if s.Retryable {
 		fault = llm.Transient
 	}
-	return &llm.Error{Fault: fault, Message: s.Reply.ErrorMessage}
+	return s.Reply, &llm.Error{Fault: fault, Message: s.Reply.ErrorMessage}
 }

@@ -36,6 +36,7 @@ func newApp(ctx context.Context, opts Options) *app {
 	a.sender = &sender{core: w.core, window: w, waiting: opts.Prompts}
 	a.actions = &actions{core: w.core, window: w, sender: a.sender}
 	a.input = &input{core: w.core, window: w, actions: a.actions}
+	w.core.remote.OnOrder = a.obey
 	return a
 }
 

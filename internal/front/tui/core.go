@@ -15,6 +15,7 @@ import (
 	"archimedes/client"
 	"archimedes/internal/front/tui/dialogs/form"
 	"archimedes/internal/front/tui/jobs"
+	"archimedes/internal/front/tui/remote"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/front/tui/views"
 	"archimedes/internal/term"
@@ -50,7 +51,8 @@ type core struct {
 	*preferences
 	*ui.Stack
 	window
-	views *views.Host
+	views  *views.Host
+	remote *remote.Layer
 
 	ctx  context.Context
 	opts Options
@@ -72,9 +74,10 @@ func newCore(ctx context.Context, opts Options, w window, builtins []ui.Command)
 		Queue: jobs.NewQueue(), agent: new(agent), preferences: new(preferences), Stack: new(ui.Stack), window: w,
 		ctx: ctx, opts: opts, builtins: builtins, warned: map[string]bool{}, forms: map[string]ui.Dialog{},
 	}
+	c.remote = &remote.Layer{Queue: c.Queue, Warn: c.warn}
 	c.views = views.NewHost(views.Options{
-		TextsChanged: c.updateViews,
-		App:          c, Surface: w, Dialogs: c.Stack, Agent: &c.status, Folding: &c.folding, Warn: c.warn,
+		TextsChanged: c.updateViews, Remote: c.remote,
+		App: c, Surface: w, Dialogs: c.Stack, Agent: &c.status, Folding: &c.folding, Warn: c.warn,
 	})
 	return c
 }

@@ -68,16 +68,24 @@ func thinkingColor(level llm.Level) theme.Role {
 // activity says what the agent is doing, and for how long.
 func (l *layout) activity(t *theme.Theme) string {
 	c := l.core
-	if !c.busy() {
+	working := c.remote.Scene().Working
+	if !c.busy() || working.Hidden {
 		return ""
 	}
 	doing, since := c.activity()
+	if c.status.Running && !c.status.Compacting {
+		doing = cmp.Or(working.Message, doing)
+	}
 	elapsed := time.Since(since)
 	doing += t.Fg(theme.Dim, " "+elapsed.Truncate(time.Second).String())
 	if wait := time.Until(c.status.RetryAt); c.status.Retry != nil && wait > 0 {
 		doing = t.Fg(theme.Warning, "Retrying in "+(wait+time.Second).Truncate(time.Second).String())
 	}
-	line := t.Fg(theme.Accent, term.Spinner(elapsed)) + " " + doing
+	spinner := t.Fg(theme.Accent, term.Spinner(elapsed))
+	if working.Frames != nil {
+		spinner, _ = working.Spinner(elapsed)
+	}
+	line := strings.TrimPrefix(spinner+" "+doing, " ")
 	if key := c.keys.Label(keys.Interrupt); key != "" {
 		line += t.Fg(theme.Dim, " · "+key+" stops")
 	}

@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"archimedes/internal/front/tui/remote"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 )
@@ -57,8 +58,8 @@ func (in *input) onKey(key keys.Key) {
 		in.endWait()
 		in.endWait = nil
 	}
-	pasted := pastedAs(key)
-	in.pasting = pasted != "" && w.editing() && (waiting || in.pasting && gap < pasteGap)
+	pasted, direct := pastedAs(key), w.editing() && in.core.remote.Scene().Editor == nil
+	in.pasting = pasted != "" && direct && (waiting || in.pasting && gap < pasteGap)
 	if key.Text != "" || in.pasting {
 		in.lastText = time.Now()
 	}
@@ -75,7 +76,7 @@ func (in *input) onKey(key keys.Key) {
 	case waiting:
 		in.route(previous)
 		in.route(key)
-	case (key.Name == "enter" || key.Name == "tab") && gap < burstGap && w.editing() &&
+	case (key.Name == "enter" || key.Name == "tab") && gap < burstGap && direct &&
 		!w.composer.Completion.Awaits(key):
 		in.endWait = in.core.After(burstWait, func() {
 			in.endWait = nil
@@ -103,10 +104,11 @@ func (in *input) route(key keys.Key) {
 		dialog.Key(key)
 		return
 	}
-	scrolled := w.display.Fullscreen() && w.viewport.Key(bound, key)
+	scrolls := w.display.Fullscreen() && !in.core.remote.Scene().Focused
+	scrolled := scrolls && w.viewport.Key(bound, key)
 	switch {
 	case scrolled:
-	case w.display.Fullscreen() && bound.Is(key, keys.Search):
+	case scrolls && bound.Is(key, keys.Search):
 		if w.finder == nil {
 			w.finder = newFinder(w.viewport)
 		}
@@ -115,7 +117,9 @@ func (in *input) route(key keys.Key) {
 			w.finder = nil
 		}
 	default:
-		in.actions.key(key)
+		if offered := in.offer(remote.Input{Key: key}); !offered {
+			in.actions.key(key)
+		}
 	}
 }
 
@@ -130,9 +134,15 @@ func (in *input) onPaste(text string) {
 	case in.window.finder != nil:
 		in.window.finder.paste(text)
 	default:
-		in.window.composer.Paste(text)
-		in.core.views.TellPaste(text)
+		if offered := in.offer(remote.Input{Paste: text}); !offered {
+			in.pasteInEditor(text)
+		}
 	}
+}
+
+func (in *input) pasteInEditor(text string) {
+	in.window.composer.Paste(text)
+	in.core.views.TellPaste(text)
 }
 
 func (in *input) onMouse(message tea.MouseMsg) {

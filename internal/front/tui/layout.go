@@ -1,10 +1,12 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/term"
+	"archimedes/internal/term/theme"
 	"archimedes/protocol"
 )
 
@@ -27,7 +29,7 @@ func (l *layout) update() {
 	screen, shown := w.screen(), w.shown()
 	views.SetScreen(screen)
 	look := views.Look()
-	w.transcript.SetHeader(views.Style.Header)
+	w.transcript.SetHeader(views.Header())
 	w.transcript.SetLook(look)
 	shown.Transcript().SetLook(look)
 	l.animate()
@@ -35,11 +37,16 @@ func (l *layout) update() {
 		// The frame keeps off the top row: when it is erased from there, tmux saves a copy in the scrollback.
 		screen.Height = max(screen.Height-1, 1)
 	}
+	l.core.remote.Follow(screen, look.Expanded, views.Ready(), l.core.describeLook, w.composer.Editor.Text)
 
 	dock, previews := l.dock(screen)
 	lines, pictures := l.conversation(shown, screen.Height-len(dock.Lines))
 	l.frame = term.Frame{Lines: lines}
 	l.frame.Add(dock)
+	if scene := l.core.remote.Scene(); len(scene.Overlays) > 0 && l.core.Top() == nil { // none may cover our questions
+		l.frame = scene.Float(l.frame, screen)
+		pictures, previews = nil, nil
+	}
 	w.display.PlacePictures(append(pictures, lowered(previews, len(lines))...), l.frame.Caret)
 }
 
@@ -54,14 +61,19 @@ func lowered(pictures []transcript.Placed, rows int) []transcript.Placed {
 func (l *layout) animate() {
 	l.stopSpinner()
 	if l.core.busy() && l.window.editing() {
-		l.stopSpinner = l.core.After(term.SpinnerStep, func() {})
+		step := term.SpinnerStep
+		if working := l.core.remote.Scene().Working; len(working.Frames) > 1 {
+			_, step = working.Spinner(0)
+		}
+		l.stopSpinner = l.core.After(step, func() {})
 	}
 }
 
 func (l *layout) conversation(shown *transcript.Viewport, room int) ([]string, []transcript.Placed) {
 	w := l.window
 	if !w.display.Fullscreen() && shown == w.viewport {
-		if l.core.views.Ready() { // a call may change until its plugin has claimed it
+		// A call may change until its plugin has claimed it.
+		if l.core.views.Ready() && !l.core.remote.Scene().Loading {
 			w.scrollback.Collect(room)
 		}
 		return w.scrollback.Unprinted(room), nil
@@ -112,6 +124,18 @@ func (l *layout) focus(screen term.Screen) term.Frame {
 	}
 	if l.window.finder != nil {
 		return l.window.finder.view(l.core.keys, screen)
+	}
+	switch scene := l.core.remote.Scene(); {
+	case scene.Dialog != nil:
+		return scene.Dialog.Frame(screen)
+	case scene.Editor != nil:
+		var frame term.Frame
+		if status := cmp.Or(l.activity(screen.Theme), screen.Theme.Fg(theme.Accent, l.window.flash)); term.Width(status) > 0 {
+			frame.Lines = []string{" " + status}
+			screen.Height--
+		}
+		frame.Add(scene.Editor.Frame(screen))
+		return frame
 	}
 	frame := l.editor(screen)
 	frame.Lines = append(frame.Lines, l.window.composer.Completion.View(screen, screen.Height-len(frame.Lines))...)

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+	"time"
 
 	"archimedes/client"
 	"archimedes/internal/front/slash"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/protocol"
 )
+
+// waitingDelay is how long a prompt may take to be accepted before the screen says so.
+const waitingDelay = 400 * time.Millisecond
 
 // sender moves messages between the editor and the engine.
 type sender struct {
@@ -56,7 +60,13 @@ func (s *sender) submit(delivery protocol.Delivery) {
 // prompt gives the text back if it is a mistyped command, or the engine does not take it.
 func (s *sender) prompt(prompt *protocol.Prompt) {
 	c := s.core
+	stopWaiting := func() {}
+	if name, _ := protocol.SplitCommand(prompt.Message); name == "" || c.status.Commands == nil || c.remote.Scene().Loading {
+		// Hooks and extensions may hold a prompt up, and the person must be able to take it back.
+		stopWaiting = c.After(waitingDelay, func() { stopWaiting = c.BeginTask("Waiting for the plugins") })
+	}
 	giveBack := func(_ protocol.Accepted, err error) {
+		stopWaiting()
 		if err != nil {
 			c.Fail(err)
 			s.window.composer.PutBack(prompt.Message)

@@ -59,7 +59,7 @@ func newOwnWindow(ctx context.Context, opts Options) *ownWindow {
 	w.transcript = w.core.views.NewTranscript()
 	w.viewport = transcript.NewViewport(w.transcript)
 	w.scrollback = display.NewScrollback(w.display, w.transcript)
-	w.composer = composer.New(w.core, func() []complete.Item { return slashItems(w.core) })
+	w.composer = composer.New(w.core, func() []complete.Item { return slashItems(w.core) }, w.core.remote.Complete)
 	return w
 }
 
@@ -130,7 +130,9 @@ func (w *ownWindow) describe(status *view.Status) {
 func (w *ownWindow) scrollToEnd() { w.viewport.ToEnd() }
 
 // editing reports whether the editor has the keyboard.
-func (w *ownWindow) editing() bool { return w.core.Top() == nil && w.finder == nil }
+func (w *ownWindow) editing() bool {
+	return w.core.Top() == nil && w.finder == nil && !w.core.remote.Scene().Focused
+}
 
 // shown returns the conversation on display, which is the agent's own unless a replay is open.
 func (w *ownWindow) shown() *transcript.Viewport { return cmp.Or(w.core.views.Replay(), w.viewport) }

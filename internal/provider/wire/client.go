@@ -105,6 +105,7 @@ func (c *Client) attempt(ctx context.Context, amended *amended, emit func(llm.De
 	if err == nil {
 		exchange.Body.omit(amended.omitted)
 		amended.sent = exchange.Body.fields
+		tapOf(ctx).apply(exchange)
 		err = c.exchange(watched, req, exchange, reply, idle, log)
 	}
 	switch {
@@ -135,6 +136,9 @@ func (c *Client) exchange(
 	}
 	defer response.Body.Close()
 	log.response(response)
+	if see := tapOf(ctx).Response; see != nil {
+		see(response)
+	}
 	if response.StatusCode/100 != 2 {
 		failure := responseFailure(response)
 		if exchange.Refine != nil {
@@ -183,6 +187,9 @@ func (c *Client) newPost(ctx context.Context, req *llm.Request, exchange *Exchan
 	post.ContentLength = exchange.Body.size()
 	post.GetBody = func() (io.ReadCloser, error) { return exchange.Body.open(), nil }
 	post.Header, err = headers(req, exchange, c.userAgent)
+	if edit := tapOf(ctx).Header; err == nil && edit != nil {
+		edit(post.Header)
+	}
 	if err == nil && req.Access.Sign != nil {
 		err = req.Access.Sign(post, exchange.Body.open())
 	}

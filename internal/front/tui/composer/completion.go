@@ -12,11 +12,15 @@ import (
 	"archimedes/internal/term/theme"
 )
 
+// Completer has completions of its own. It reports false, and never calls done, if it has none at all.
+type Completer func(before string, asked bool, done func(complete.Offer)) bool
+
 // Completion is the list of commands or files below the editor.
 type Completion struct {
 	app      ui.App
 	editor   *editor.Editor
 	commands func() []complete.Item
+	others   Completer
 	files    *complete.Files
 
 	offer          complete.Offer
@@ -58,10 +62,26 @@ func (c *Completion) Update(asked bool) {
 			return
 		}
 	}
-	if asked || complete.WantsFiles(before) {
-		c.findFiles(before, asked)
-	} else {
-		c.Close()
+	ownOffer := func() {
+		if asked || complete.WantsFiles(before) {
+			c.findFiles(before, asked)
+		} else {
+			c.Close()
+		}
+	}
+	search, cancel := context.WithCancel(context.Background())
+	c.cancel = cancel
+	askedOthers := c.others(before, asked, func(offer complete.Offer) {
+		switch {
+		case search.Err() != nil:
+		case len(offer.Items) == 0:
+			ownOffer()
+		default:
+			c.show(offer, before)
+		}
+	})
+	if !askedOthers {
+		ownOffer()
 	}
 }
 

@@ -42,11 +42,11 @@ type attachment struct {
 }
 
 // New takes a function that lists the slash commands to offer.
-func New(app ui.App, commands func() []complete.Item) *Composer {
+func New(app ui.App, commands func() []complete.Item, others Completer) *Composer {
 	text := editor.New()
 	return &Composer{
 		Editor: text, app: app,
-		Completion: &Completion{app: app, editor: text, commands: commands, cancel: func() {}},
+		Completion: &Completion{app: app, editor: text, commands: commands, others: others, cancel: func() {}},
 	}
 }
 

@@ -44,6 +44,8 @@ func (p prompt) draw(it *item, look Look) []string {
 	bar, text, panel := theme.Accent, theme.UserMessageText, theme.UserMessageBg
 	if p.fromPlugin {
 		bar, text, panel = theme.CustomMessageLabel, theme.CustomMessageText, theme.CustomMessageBg
+	} else {
+		p.text = it.transformed("user", p.text, look)
 	}
 	t, inner := look.Screen.Theme, look.Screen.Narrower(3)
 	lines, hidden := headLines(p.text, inner, text, it.rowLimit(look, promptRows))
@@ -61,6 +63,7 @@ type prose struct {
 	thinking bool
 	text     string
 	stream   *markdown.Stream
+	finished bool
 }
 
 func (p *prose) source() string {
@@ -72,7 +75,7 @@ func (p *prose) source() string {
 
 func (p *prose) draw(it *item, look Look) []string {
 	if !p.thinking {
-		return p.render(look.Screen, markdown.Style{})
+		return p.render(it, "assistant", look, markdown.Style{})
 	}
 	if look.HideThinking != it.toggled {
 		return nil
@@ -80,14 +83,20 @@ func (p *prose) draw(it *item, look Look) []string {
 	style := markdown.Style{
 		Text: theme.ThinkingText, Italic: true, Muted: look.Thinking.Muted, Unindent: look.Thinking.Unindent,
 	}
-	return p.render(look.Screen, style)
+	return p.render(it, "assistant-thinking", look, style)
 }
 
-func (p *prose) render(screen term.Screen, style markdown.Style) []string {
-	if p.stream != nil {
-		return p.stream.Lines(screen, style)
+func (p *prose) render(it *item, kind string, look Look, style markdown.Style) []string {
+	// What has gone to the scrollback cannot be shown in another way any more.
+	if p.finished && (p.stream == nil || p.stream.Sealed() == 0) {
+		if text := it.transformed(kind, p.source(), look); text != p.source() {
+			return markdown.Render(text, look.Screen, style)
+		}
 	}
-	return markdown.Render(p.text, screen, style)
+	if p.stream != nil {
+		return p.stream.Lines(look.Screen, style)
+	}
+	return markdown.Render(p.text, look.Screen, style)
 }
 
 // thinkingLabel heads a thinking block, and is all that shows of a folded one.

@@ -25,8 +25,8 @@ const (
 
 // call is a use of a tool, or a shell command of the user's, whose name is "!" or "!!".
 type call struct {
-	name string
-	args jsonx.Value
+	id, name string
+	args     jsonx.Value
 	// received counts the bytes of arguments that are still arriving.
 	received int
 	state    callState
@@ -42,8 +42,8 @@ type call struct {
 
 func (c *call) view(look Look) view.ToolView {
 	return view.ToolView{
-		Name: c.name, Args: c.args, Result: c.result, Expanded: look.Expanded, Running: c.state == pending,
-		Failed: c.state == failed,
+		ID: c.id, Name: c.name, Args: c.args, Result: c.result, Expanded: look.Expanded,
+		Running: c.state == pending, Failed: c.state == failed,
 	}
 }
 

@@ -145,12 +145,13 @@ func (it *item) update(source *client.Item) {
 		if b.source() != source.Text {
 			b.text, b.stream = source.Text, nil
 		}
+		b.finished = !source.Live
 	case *call:
 		b.update(source)
 	default:
 		it.block = staticBlock(source)
 	}
-	it.live = source.Live
+	it.live, it.remote = source.Live, remoteLines{}
 	it.changed()
 }
 
@@ -159,7 +160,7 @@ func (c *call) update(source *client.Item) {
 		c.result = tool.Text(shellOutput(source))
 	} else {
 		c.name, c.args, c.result = source.Call.Name, source.Call.Args, source.Call.Result
-		c.received = source.Call.Received
+		c.id, c.received = source.Call.ID, source.Call.Received
 	}
 	switch {
 	case source.Live && c.args == nil && source.Message == nil:
@@ -196,7 +197,9 @@ func shellOutput(source *client.Item) string {
 func staticBlock(source *client.Item) block {
 	switch source.Kind {
 	case client.KindCustom:
-		return prompt{text: source.Text, fromPlugin: true}
+		return customMessage{source.Message}
+	case client.KindEntry:
+		return customEntry{source.Entry}
 	case client.KindCompaction:
 		return summary{"Compacted from " + term.Count(source.Message.TokensBefore) + " tokens", source.Text}
 	case client.KindBranchSummary:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"archimedes/client"
+	"archimedes/internal/front/tui/remote"
 	"archimedes/internal/term"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/picture"
@@ -41,7 +42,9 @@ type Helpers struct {
 	RenderTool func(view view.ToolView, screen term.Screen, done func(lines []string)) bool
 	// RenderClaimed is RenderTool for a whole call, with its heading.
 	RenderClaimed func(view view.ToolView, screen term.Screen, done func(lines []string)) bool
-	DecodeImage   func(image llm.Block, columns int, done func(*picture.Picture))
+	// RenderRemote is RenderTool for an item that an extension may draw.
+	RenderRemote func(subject remote.Subject, done func(lines []string)) bool
+	DecodeImage  func(image llm.Block, columns int, done func(*picture.Picture))
 	// ToolTitle, which is quick, returns "" unless a plugin has given the tool a title.
 	ToolTitle func(name string) string
 }
@@ -64,6 +67,7 @@ type item struct {
 	lines []string
 	// drawnFor is the look that lines are for. Every change of the item clears it.
 	drawnFor *Look
+	remote   remoteLines
 }
 
 func (it *item) changed() { it.drawnFor = nil }
@@ -96,7 +100,7 @@ type Transcript struct {
 // New returns an empty transcript.
 func New(helpers Helpers) *Transcript {
 	t := &Transcript{helpers: helpers, look: new(Look), mark: unmarked}
-	t.source.OnChange = t.follow
+	t.source.OnChange, t.source.WithEntries = t.follow, true
 	t.add(header(nil)).tight = true
 	return t
 }
@@ -216,7 +220,7 @@ func (t *Transcript) Toggle(index int) {
 func (t *Transcript) RepeatLastCall() {
 	for _, it := range slices.Backward(t.items[:t.Printed]) {
 		if c, ok := it.block.(*call); ok {
-			t.add(&call{name: c.name, args: c.args, state: c.state, result: c.result})
+			t.add(&call{id: c.id, name: c.name, args: c.args, state: c.state, result: c.result})
 			return
 		}
 	}

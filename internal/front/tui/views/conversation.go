@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 
 	"archimedes/internal/front/tui/transcript"
@@ -15,6 +16,7 @@ const maxImageRows = 20
 func (h *Host) NewTranscript() *transcript.Transcript {
 	return transcript.New(transcript.Helpers{
 		RenderTool: h.RenderTool, RenderClaimed: h.RenderClaimed, ToolTitle: h.ToolTitle, DecodeImage: h.decodeImage,
+		RenderRemote: h.opts.Remote.Render,
 	})
 }
 
@@ -32,7 +34,11 @@ func (h *Host) Look() transcript.Look {
 	settings := h.opts.App.Settings()
 	look := transcript.Look{
 		Screen: h.screen, Pad: min(int(settings.OutputPad), 1), Folding: *h.opts.Folding,
-		ExpandKey: h.opts.App.Keys().Label(keys.ToolsExpand), Thinking: h.Style.Thinking, Edition: h.Style.Edition,
+		ExpandKey: h.opts.App.Keys().Label(keys.ToolsExpand), Thinking: h.Style.Thinking,
+		Edition: h.Style.Edition + h.opts.Remote.Edition(),
+	}
+	if look.HideThinking {
+		look.Thinking.Label = cmp.Or(h.opts.Remote.Scene().ThinkingLabel, look.Thinking.Label)
 	}
 	if settings.Terminal.ShowImages {
 		look.ImageColumns = int(settings.Terminal.ImageWidthCells)

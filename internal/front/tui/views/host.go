@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"archimedes/client"
+	"archimedes/internal/front/tui/remote"
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/term"
@@ -41,6 +42,8 @@ type Options struct {
 	Folding *transcript.Folding
 	// Warn shows a problem, unless it has just done so.
 	Warn func(...error)
+	// Remote is what Pi's extensions draw.
+	Remote *remote.Layer
 	// TextsChanged says that Texts has another answer now.
 	TextsChanged func()
 }
@@ -137,8 +140,19 @@ func (h *Host) TellKey() { h.tell(func(l *listeners) { notify(l.keys, struct{}{}
 // TellPaste passes on text that is in the editor by now.
 func (h *Host) TellPaste(text string) { h.tell(func(l *listeners) { notify(l.pastes, text) }) }
 
+// Header returns the lines at the start of the transcript.
+func (h *Host) Header() []string {
+	if header := h.opts.Remote.Scene().Header; header != nil {
+		return header.Lines
+	}
+	return h.Style.Header
+}
+
 // Footer returns the lines at the bottom of the screen.
 func (h *Host) Footer() (lines []string) {
+	if footer := h.opts.Remote.Scene().Footer; footer != nil {
+		return footer.Lines
+	}
 	for _, v := range h.views {
 		lines = append(lines, v.footer...)
 	}
@@ -160,6 +174,11 @@ func (h *Host) Widgets(place protocol.Place) (lines []string) {
 	for _, v := range h.views {
 		lines = append(lines, v.widgets[place]...)
 	}
+	if scene := h.opts.Remote.Scene(); place == protocol.BelowEditor {
+		lines = append(lines, scene.Below...)
+	} else {
+		lines = append(lines, scene.Above...)
+	}
 	plain := h.opts.Agent.Widgets
 	for _, key := range slices.Sorted(maps.Keys(plain)) {
 		hasView := slices.ContainsFunc(h.views, func(v *terminal) bool { return v.plugin.ID == key })
@@ -173,16 +192,24 @@ func (h *Host) Widgets(place protocol.Place) (lines []string) {
 	return lines
 }
 
-// Commands returns the views' slash commands.
+// Commands returns the views' slash commands, but for those whose names an extension has taken.
 func (h *Host) Commands() (commands []ui.Command) {
 	for _, v := range h.views {
 		commands = append(commands, v.commands...)
 	}
-	return commands
+	listed := cmp.Or(h.opts.Agent.Commands, new(protocol.SlashCommands)).Commands
+	return slices.DeleteFunc(commands, func(own ui.Command) bool {
+		return slices.ContainsFunc(listed, func(c protocol.SlashCommand) bool {
+			return c.Name == own.Name && c.Source == "extension" && c.SourceInfo.Source != "builtin"
+		})
+	})
 }
 
 // Shortcut reports whether a view has taken the key.
 func (h *Host) Shortcut(key keys.Key) bool {
+	if h.opts.Remote.Shortcut(key) {
+		return true
+	}
 	for _, v := range h.views {
 		for action, do := range v.shortcuts {
 			if h.opts.App.Keys().Is(key, action) {
@@ -235,6 +262,12 @@ func (h *Host) RenderTool(call view.ToolView, screen term.Screen, done func([]st
 
 // RenderClaimed is RenderTool for a whole call, with its heading.
 func (h *Host) RenderClaimed(call view.ToolView, screen term.Screen, done func([]string)) bool {
+	subject := remote.Subject{Width: screen.Width, Expanded: call.Expanded, Call: &remote.Call{
+		ID: call.ID, Name: call.Name, Args: call.Args, Result: call.Result, Running: call.Running, Failed: call.Failed,
+	}}
+	if h.opts.Remote.Render(subject, done) {
+		return true
+	}
 	for _, v := range h.views {
 		if draw := v.drawClaim; v.claim.Covers(call) {
 			v.render(func() []string { return draw(call, screen) }, done)

@@ -7,6 +7,7 @@ import (
 
 	"archimedes/internal/agent/manifest"
 	"archimedes/internal/front/tui/jobs"
+	"archimedes/internal/front/tui/remote"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/jsonx"
@@ -66,6 +67,11 @@ func startView(ctx context.Context, h *Host, configured manifest.Configured) *te
 }
 
 func (v *terminal) Settings() plugin.Values { return v.plugin.Values }
+
+// Connect implements remote.Terminal.
+func (v *terminal) Connect(program remote.Program) remote.Sink {
+	return v.host.opts.Remote.Connect(program)
+}
 
 func (v *terminal) Env() environ.Env { return v.host.opts.App.Home().Env }
 
