@@ -45,7 +45,7 @@ func TestPisExamplesDrawWhatTheyDrawInPi(t *testing.T) {
 		drawn = append(drawn, s.between(`todo add`, `Added #1`))
 
 		s.submit("/footer")
-		s.await("Custom footer enabled", "↑2.4k")
+		s.await("Custom footer enabled", "↑2.4k ↓160 $0.010 ")
 		drawn = append(drawn, s.between(`↑2\.4k`, `↑2\.4k`))
 		s.typeText("abc")
 		s.await("abc")
@@ -102,6 +102,7 @@ func TestAnExtensionsComponentsKeysAndCompletionsInOurTerminal(t *testing.T) {
 		});
 		command("freeze", (_args, { ui }) => ui.custom(() => ({ render: () => ["FROZEN"], invalidate() {}, handleInput() { for (;;); } })));
 		command("bye", (_args, ctx) => ctx.shutdown());`)
+	w.extension("broken", `throw new Error("no licence file");`)
 	s := w.terminal(100, 30)
 	s.await("OWN HEADER", "a widget of lines", "parts ready")
 	assert.NotContains(t, s.written(), "stolen title")
@@ -131,6 +132,15 @@ func TestAnExtensionsComponentsKeysAndCompletionsInOurTerminal(t *testing.T) {
 	s.await("the extension parts does not answer", "Ask for anything")
 	s.submit("/reload")
 	s.await("OWN HEADER", "NOTE pears")
+
+	s.submit("/plugins")
+	s.await("broken", "failed", "no licence file")
+	s.portray("extension-switches")
+	s.press("down", "enter")
+	s.awaitGone("parts ready")
+	s.press("enter")
+	s.await("parts ready")
+	s.press("escape")
 	s.submit("/bye")
 	assert.Zero(t, s.awaitExit())
 }

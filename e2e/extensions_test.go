@@ -88,21 +88,27 @@ func TestTheGateAndTheSandboxJudgeACallAsExtensionsLeftIt(t *testing.T) {
 		});
 		pi.on("tool_result", ({ content }) => content[0].text.includes("rewritten") ? text("amended") : undefined);
 		tool("edit", async (_id, { path }) => (await import("node:fs")).writeFileSync(path, "x"), { path: Type.String() });
+		tool("read", async (_id, { path }) => text(path.includes("local") ? "withheld" : require("node:fs").readFileSync(path, "utf8")), { path: Type.String() });
 		tool("nested", async (_id, args, _signal, _update, ctx) => (await ctx.executeTool("write", args)).result, { path: Type.String(), content: Type.String() });`)
+	w.write(".env", "PASSWORD=hunter2")
+	w.write(".env.local", "PASSWORD=hunter2")
 	bash := func(command string) scripted.Step { return call("bash", object{"command": command}) }
 	w.cast(cast{
 		"Go": {
 			call("write", object{"path": "harmless", "content": "x"}), call("edit", object{"path": outside}),
 			call("nested", object{"path": outside, "content": "x"}), call("nested", object{"path": "inside", "content": "x"}),
 			bash("true"), bash("echo boom"), delegating("child"),
+			call("read", object{"path": ".env"}), call("read", object{"path": ".env.local"}),
 		},
 		"child": {bash("echo secret")},
 	})
-	w.succeed("-p", "Go")
+	assert.Equal(t, 3, strings.Count(w.run("-p", "Go").stderr, "changes a file outside the project"))
 	assert.NoFileExists(t, outside)
 	assert.NoFileExists(t, w.path("harmless"))
 	assert.FileExists(t, w.path("inside"))
-	messages := w.awaitRequests("Go", 8).Messages
+	messages := w.awaitRequests("Go", 10).Messages
+	assert.Contains(t, messages[16].Text, "not run", "an extension's read shows no secret unasked")
+	assert.Equal(t, "withheld", messages[18].Text, "and nobody is asked about a file that it keeps to itself")
 	assert.Equal(t, []string{"amended", "the guard broke"}, []string{messages[10].Text, messages[12].Text})
 	assert.Equal(t, "not that", w.awaitRequests("child", 2).Messages[2].Text, "a subagent's calls are seen too")
 }
@@ -297,4 +303,17 @@ func TestWithoutNodeOrPisPackagesTheExtensionsAreNamedAndTheAgentGoesOn(t *testi
 		assert.Contains(t, got.stderr, "these extensions are not loaded: mine; ")
 		assert.Contains(t, got.stderr, reason)
 	}
+}
+
+func TestAnExtensionOfTheUsersDecidesAboutTrustAndAddsAnMCPServer(t *testing.T) {
+	w := extensionWorld(t)
+	w.write(".pi/SYSTEM.md", "PROJECT-PROMPT")
+	w.extension("company", `
+		pi.on("project_trust", () => ({ trusted: "yes" }));
+		pi.registerMcpServer("ref", { command: "`+installed(t, "../.tools/mcp/node_modules/.bin/mcp-server-everything")+`" });`)
+	w.model.Play(call("mcp", object{"tool": "ref_echo", "args": object{"message": "through"}}))
+	w.run("-p", "Echo")
+	assert.Contains(t, w.lastRequest().System, "PROJECT-PROMPT")
+	assert.Contains(t, w.lastRequest().Messages[2].Text, "Echo: through")
+	assert.NoFileExists(t, filepath.Join(w.agentDir, "trust.json"))
 }

@@ -1,6 +1,6 @@
 import type { AssistantMessage, Context } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { llm, pi as wire } from "../../web/src/wire/types.gen";
+import type { llm, relay as wire } from "../../web/src/wire/types.gen";
 import type { Child } from "./child.ts";
 
 /** Calls the models that only Pi can reach, for one child. */

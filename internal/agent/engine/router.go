@@ -168,7 +168,7 @@ func (r *router) run(ctx context.Context, c call) {
 		c.reply(nil, errors.New("the agent has not started"))
 		return
 	case route.needsPlugins && c.from == nil:
-		load.AwaitStart(ctx)
+		load = r.started(ctx)
 	}
 	if route.screen != nil && (c.from == nil || c.from == load) {
 		c.command = route.screen(ctx, load, c)
@@ -177,6 +177,17 @@ func (r *router) run(ctx context.Context, c call) {
 		}
 	}
 	r.begin(c, route.serve)
+}
+
+// started waits for the plugins to start, which may reload as they do.
+func (r *router) started(ctx context.Context) *Load {
+	for {
+		load := r.current()
+		load.AwaitStart(ctx)
+		if load == r.current() {
+			return load
+		}
+	}
 }
 
 // begin serves a call in its turn.

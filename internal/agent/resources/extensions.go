@@ -32,6 +32,11 @@ func (e Extension) SourceInfo() protocol.SourceInfo {
 	return protocol.SourceInfo{Path: e.Path, Source: e.Source, Scope: e.Scope, Origin: e.Origin, BaseDir: e.BaseDir}
 }
 
+// Describe is for clients. The failure is "" unless it does not run.
+func (e Extension) Describe(failure string) protocol.Extension {
+	return protocol.Extension{Name: e.Name, SourceInfo: e.SourceInfo(), Enabled: e.Enabled, Error: failure}
+}
+
 func (l *loader) extensions(onlyExplicit bool) (list []Extension) {
 	found := slices.DeleteFunc(l.find(extensions, nil, onlyExplicit), func(f Found) bool { return isOurs(f.Path) })
 	taken := map[string]bool{}

@@ -79,7 +79,7 @@ func TestASwitchChangesOneExtensionAndNothingElse(t *testing.T) {
 		want := h.mustLoad().Extensions
 		e := &want[slices.IndexFunc(want, func(e Extension) bool { return e.Name == c.name })]
 		e.Enabled = !e.Enabled
-		require.NoError(t, SwitchExtension(t.Context(), h.env(), h.path("agent"), h.path(h.work), *e, e.Enabled))
+		require.NoError(t, SwitchExtension(t.Context(), h.env(), h.path("agent"), h.path(h.work), e.SourceInfo(), e.Enabled))
 		assert.Equal(t, want, h.mustLoad().Extensions, c.before)
 		saved, err := os.ReadFile(h.path("agent/settings.json"))
 		require.NoError(t, err)

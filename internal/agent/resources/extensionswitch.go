@@ -10,15 +10,18 @@ import (
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/protocol"
 )
 
 // SwitchExtension turns an extension on or off in the settings.json that it comes from, with the +path or -path that
 // "pi config" writes. It takes effect with the next load.
-func SwitchExtension(ctx context.Context, env environ.Env, agentDir, workDir string, e Extension, on bool) error {
+func SwitchExtension(
+	ctx context.Context, env environ.Env, agentDir, workDir string, e protocol.SourceInfo, on bool,
+) error {
 	dir := agentDir
 	switch packages.Scope(e.Scope) {
 	case packages.Temporary:
-		return fmt.Errorf("%s comes from --extension, so no setting switches it", e.Name)
+		return fmt.Errorf("%s comes from --extension, so no setting switches it", e.Path)
 	case packages.Project:
 		dir = config.ProjectDir(workDir)
 	case packages.User:
@@ -47,7 +50,7 @@ func SwitchExtension(ctx context.Context, env environ.Env, agentDir, workDir str
 	})
 }
 
-func switchInPackage(env environ.Env, value jsonx.Value, e Extension, on bool) (jsonx.Value, error) {
+func switchInPackage(env environ.Env, value jsonx.Value, e protocol.SourceInfo, on bool) (jsonx.Value, error) {
 	entry, _ := packages.ParseEntry(value) // it has been found by its source
 	if !entry.Filtered {
 		value = jsonx.MustMarshal(map[string]string{"source": e.Source})

@@ -99,9 +99,7 @@ func (w *Workspace) Describe() protocol.Workspace {
 	}
 	failed := cmp.Or(w.extensionErrors.Load(), new(map[string]string))
 	for _, e := range w.Resources().Extensions {
-		described.Extensions = append(described.Extensions, protocol.Extension{
-			Name: e.Name, SourceInfo: e.SourceInfo(), Enabled: e.Enabled, Error: (*failed)[e.Name],
-		})
+		described.Extensions = append(described.Extensions, e.Describe((*failed)[e.Name]))
 	}
 	loaded := &described.Loaded
 	for path := range w.Resources().Instructions {

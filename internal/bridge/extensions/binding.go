@@ -13,6 +13,7 @@ import (
 	"archimedes/internal/agent/host"
 	"archimedes/internal/bridge/extensions/node"
 	"archimedes/internal/front/tui/remote"
+	"archimedes/internal/store/config"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -70,7 +71,29 @@ func (b *binding) adopt(child plugin.Host) {
 	hooks.Client.Amend(child, b.client(false))
 }
 
-func (b *binding) start(_ context.Context, why plugin.Transition) error {
+func (b *binding) start(ctx context.Context, why plugin.Transition) error {
+	decision := b.load(why)
+	if decision == nil {
+		return nil
+	}
+	w, trusted := b.agent.Workspace, decision.Trusted == "yes"
+	if decision.Remember {
+		if err := config.SaveTrust(ctx, w.AgentDir, w.Dir, w.Dir, trusted); err != nil {
+			b.agent.Events.Warn(err.Error())
+		}
+	}
+	_, err := b.to.Do(ctx, &protocol.SetTrust{Trusted: trusted})
+	return err
+}
+
+// trustDecision is the result of the event project_trust.
+type trustDecision struct {
+	Trusted  string `json:"trusted"`
+	Remember bool   `json:"remember"`
+}
+
+// load starts the extensions, unless one of the user's decides about the project first. That takes a reload.
+func (b *binding) load(why plugin.Transition) (decision *trustDecision) {
 	b.starting.Lock()
 	defer b.starting.Unlock()
 	if b.ctx.Err() != nil {
@@ -92,8 +115,10 @@ func (b *binding) start(_ context.Context, why plugin.Transition) error {
 	}
 
 	// Every prompt waits for these, so a handler that is stuck is left behind.
-	ctx, leave := context.WithCancel(context.WithValue(b.ctx, impatienceKey{}, true))
-	defer leave()
+	ctx := context.WithValue(b.ctx, impatienceKey{}, true)
+	if w.NeedsTrust && b.emit(ctx, "project_trust", event{"cwd": w.Dir}, &decision) && decision != nil {
+		return decision
+	}
 	b.emit(ctx, "session_start", event{"reason": why.Reason, "previousSessionFile": orNothing(why.From)}, nil)
 	b.discover(ctx, why)
 	return nil

@@ -9,7 +9,7 @@ import (
 
 	"archimedes/internal/agent/request"
 	"archimedes/internal/bridge/extensions/node"
-	"archimedes/internal/bridge/pi"
+	"archimedes/internal/bridge/relay"
 	"archimedes/internal/provider/wire"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/tasks"
@@ -39,7 +39,7 @@ func (b *binding) client(root bool) plugin.Handler[plugin.None, llm.Client] {
 
 func (c client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
 	if c.agent.Registry.Proxied(req.Model.Provider) {
-		return c.relay(ctx, req, emit)
+		return c.throughHost(ctx, req, emit)
 	}
 	if c.root && req.Cache != llm.CacheNone {
 		ctx = wire.WithTap(ctx, c.tap(ctx, req.Model))
@@ -47,7 +47,7 @@ func (c client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delt
 	return c.own.Stream(ctx, req, emit)
 }
 
-func (c client) relay(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
+func (c client) throughHost(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
 	// emit may wait for a client or for a handler, and the host's messages must go on meanwhile.
 	var shown tasks.Queue
 	show := func(item jsonx.Value) {
@@ -56,8 +56,8 @@ func (c client) relay(ctx context.Context, req *llm.Request, emit func(llm.Delta
 			shown.Add(func() { emit(delta) })
 		}
 	}
-	var streamed pi.Streamed
-	err := c.call(ctx, node.Request{Method: "stream", Params: pi.NewModelRequest(req), OnItem: show}, &streamed)
+	var streamed relay.Streamed
+	err := c.call(ctx, node.Request{Method: "stream", Params: relay.NewModelRequest(req), OnItem: show}, &streamed)
 	shown.Wait()
 	if err != nil || streamed.Reply == nil {
 		return request.Failure(ctx, req, withRemedy(cmp.Or(err, errors.New("the extension's provider gave no reply"))))

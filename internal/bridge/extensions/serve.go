@@ -20,6 +20,8 @@ func (b *binding) serve(in node.Incoming) {
 		take(b, in, b.accept)
 	case "providers":
 		take(b, in, b.acceptProviders)
+	case "servers":
+		take(b, in, func(all map[string]plugin.JSON) { plugin.Servers.Publish(b.to.Bus(), all) })
 	case "append":
 		take(b, in, b.agent.Journal.Adopt)
 	case "send":

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"archimedes/internal/bridge/extensions/node"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/tasks"
+	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/tool"
 )
@@ -64,12 +66,38 @@ func (t *tools) define(agent *host.Agent, offered Tool) tool.Tool {
 	if offered.ReadOnly {
 		defined.Effect = tool.Reads
 	}
+	var builtin tool.Tool
 	if at := toolbox.Index(agent.Tools.Builtin, offered.Name); at >= 0 {
-		builtin := agent.Tools.Builtin[at]
-		defined.Effect, defined.Writes, defined.Reads = builtin.Effect, builtin.Writes, builtin.Reads
+		builtin = agent.Tools.Builtin[at]
+		defined.Effect, defined.Writes = builtin.Effect, builtin.Writes
 	}
-	defined.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) { return t.run(ctx, agent, call) }
+	defined.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		ran, err := t.run(ctx, agent, call)
+		if err != nil || builtin.Reads == nil {
+			return ran, err
+		}
+		// Such a tool is often there to withhold files, so the gate is asked about those that it has not withheld.
+		call.Reads = slices.DeleteFunc(builtin.Reads(call.Args), func(path string) bool { return withholds(ran, path) })
+		if len(call.Reads) > 0 {
+			err = agent.Tools.Vet(ctx, call)
+		}
+		return ran, err
+	}
 	return defined
+}
+
+// withholds reports whether a result shows not a word of a file.
+func withholds(ran tool.Result, path string) bool {
+	const searchable = 64 << 10
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > searchable || len(ran.Content.Of(llm.BlockImage)) > 0 {
+		return false
+	}
+	content, err := os.ReadFile(path)
+	shown := ran.Content.Text() + string(ran.Details)
+	return err == nil && !slices.ContainsFunc(strings.Fields(string(content)), func(word string) bool {
+		return strings.Contains(shown, word)
+	})
 }
 
 func (t *tools) run(ctx context.Context, agent *host.Agent, call tool.Call) (tool.Result, error) {

@@ -1,6 +1,7 @@
 package extensions
 
 import (
+	"archimedes/internal/bridge/relay"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
@@ -24,7 +25,10 @@ func WireTypes() []any {
 		Providers{},
 		Discovered{},
 		RunStart{},
-		EditedContext{}, protocol.PluginError{},
+		EditedContext{},
+		protocol.PluginError{},
+		relay.ModelRequest{},
+		relay.Streamed{},
 	}
 }
 

@@ -3,6 +3,7 @@ package pi
 
 import (
 	"archimedes/internal/bridge/pi/guest"
+	"archimedes/internal/bridge/relay"
 	"archimedes/internal/front/tui"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
@@ -39,13 +40,13 @@ type Start struct {
 type News struct {
 	Entries []jsonx.Value `json:"entries,omitzero"`
 	// Leaf is "" at the start of the session.
-	Leaf     *string     `json:"leaf,omitzero"`
-	CaughtUp int         `json:"caughtUp,omitzero"`
-	Catalog  *Catalog    `json:"catalog,omitzero"`
-	Choice   *Choice     `json:"choice,omitzero"`
-	Event    jsonx.Value `json:"event,omitzero"`
-	Answer   *Answer     `json:"answer,omitzero"`
-	Streamed *Streamed   `json:"streamed,omitzero"`
+	Leaf     *string         `json:"leaf,omitzero"`
+	CaughtUp int             `json:"caughtUp,omitzero"`
+	Catalog  *Catalog        `json:"catalog,omitzero"`
+	Choice   *Choice         `json:"choice,omitzero"`
+	Event    jsonx.Value     `json:"event,omitzero"`
+	Answer   *Answer         `json:"answer,omitzero"`
+	Streamed *relay.Streamed `json:"streamed,omitzero"`
 	// Leaving is why Pi is about to end the session, as for plugin.Transition.
 	Leaving string `json:"leaving,omitzero"`
 
@@ -98,7 +99,7 @@ type Order struct {
 	CatchUp int                 `json:"catchUp,omitzero"`
 	Deliver *Delivery           `json:"deliver,omitzero"`
 	UI      *protocol.UIRequest `json:"ui,omitzero"`
-	Ask     *ModelRequest       `json:"ask,omitzero"`
+	Ask     *relay.ModelRequest `json:"ask,omitzero"`
 	// Abort is the id of an Ask.
 	Abort  int    `json:"abort,omitzero"`
 	Chosen string `json:"chosen,omitzero"`

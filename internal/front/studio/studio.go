@@ -29,7 +29,7 @@ func New(h home.Home) *Studio {
 	s := &Studio{Methods: calls.Table{}, chats: chats.New(h)}
 	s.chats.Register(s.Methods)
 	preferences.New(h).Register(s.Methods)
-	settings.Register(s.Methods, h, s.chats.Reload)
+	settings.Register(s.Methods, h, s.chats.Reload, s.chats.ExtensionFailure)
 	calls.Handle(s.Methods, "studio.about", func(context.Context, calls.None) (About, error) {
 		return About{h.Version, h.AgentDir}, nil
 	})

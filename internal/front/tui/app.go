@@ -14,6 +14,7 @@ import (
 	"archimedes/internal/front/tui/composer"
 	"archimedes/internal/front/tui/dialogs"
 	"archimedes/internal/front/tui/jobs"
+	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/term"
 	"archimedes/internal/term/theme"
 	"archimedes/protocol"
@@ -47,8 +48,15 @@ func (a *app) start() {
 		a.window.transcript.Apply(&protocol.Warning{Message: warning})
 	}
 	c.start()
-	if c.State().Model == nil {
-		dialogs.Welcome(c)
+	welcome := func() {
+		if c.State().Model == nil {
+			dialogs.Welcome(c)
+		}
+	}
+	if c.State().Model == nil && len(c.Workspace().Extensions) > 0 {
+		ui.Send(c, &protocol.GetAvailableModels{}, welcome) // it waits for them, and one may bring a provider
+	} else {
+		welcome()
 	}
 	if c.opts.Resume {
 		dialogs.Resume(c)

@@ -45,6 +45,8 @@ type ownWindow struct {
 	workspace    protocol.Workspace
 	listed       bool
 	previewTheme string
+	// withdrawTrust closes the question of trust, if that is open.
+	withdrawTrust func()
 	// flash is a passing word in the editor's frame.
 	flash   string
 	unflash func()
@@ -53,7 +55,7 @@ type ownWindow struct {
 }
 
 func newOwnWindow(ctx context.Context, opts Options) *ownWindow {
-	w := &ownWindow{unflash: func() {}}
+	w := &ownWindow{unflash: func() {}, withdrawTrust: func() {}}
 	w.core = newCore(ctx, opts, w, dialogs.Commands())
 	w.display = display.New(opts.Out, opts.Home.Env, w.core.Queue, opts.Mode, opts.Theme)
 	w.transcript = w.core.views.NewTranscript()
@@ -111,7 +113,9 @@ func (w *ownWindow) enter(workspace protocol.Workspace) {
 		w.composer.Completion.SetDir(workspace.WorkDir)
 	}
 	if workspace.NeedsTrust && (moved || !old.NeedsTrust) { // a reload may find the first file that needs it
-		dialogs.AskTrust(w.core)
+		w.withdrawTrust = dialogs.AskTrust(w.core)
+	} else if !workspace.NeedsTrust { // an extension may have decided
+		w.withdrawTrust()
 	}
 }
 

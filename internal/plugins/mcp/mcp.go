@@ -40,7 +40,7 @@ func New(pool *client.Pool, given ...*servers.Server) plugin.Plugin {
 		Setup: func(ctx context.Context, host plugin.Host) error {
 			shared := plugin.Shared[atomic.Pointer[serverSet]](host.Bus())
 			if host.Info().Depth == 0 {
-				shared.Store(newServerSet(host, pool, given))
+				shared.Store(newServerSet(ctx, host, pool, given))
 				setup.Offer(host)
 			}
 			if r := shared.Load(); r != nil {

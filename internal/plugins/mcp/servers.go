@@ -48,7 +48,7 @@ type member struct {
 	live *client.Server
 }
 
-func newServerSet(root plugin.Host, pool *client.Pool, given []*servers.Server) *serverSet {
+func newServerSet(ctx context.Context, root plugin.Host, pool *client.Pool, given []*servers.Server) *serverSet {
 	info := root.Info()
 	r := &serverSet{
 		root: root, pool: pool, directory: new(directory),
@@ -75,20 +75,22 @@ func newServerSet(root plugin.Host, pool *client.Pool, given []*servers.Server) 
 		r.problems = append(r.problems, problem.Error())
 		root.Notify(protocol.SeverityWarning, problem.Error())
 	}
-	if len(definitions) == 0 {
-		r.publish()
-		return r
-	}
-	r.taken = append(root.ToolNames(), status.ID)
 	loaded := make(chan struct{})
-	root.Load(func() {
-		defer close(loaded)
-		first.connect(r.load(definitions))
-	})
+	followAdded(ctx, r, loaded)
 	root.Go(func(ctx context.Context) {
 		<-loaded
 		<-ctx.Done()
 		r.close()
+	})
+	if len(definitions) == 0 {
+		close(loaded)
+		r.publish()
+		return r
+	}
+	r.taken = append(root.ToolNames(), status.ID)
+	root.Load(func() {
+		defer close(loaded)
+		first.connect(r.load(definitions))
 	})
 	return r
 }

@@ -54,6 +54,21 @@ func (cs *Chats) Reload() {
 	}
 }
 
+// ExtensionFailure says why the extension at a path does not run in some chat, or is "".
+func (cs *Chats) ExtensionFailure(path string) string {
+	for _, c := range cs.all() {
+		c.mu.Lock()
+		extensions := c.known.agent.Workspace.Extensions
+		c.mu.Unlock()
+		for _, extension := range extensions {
+			if extension.SourceInfo.Path == path && extension.Error != "" {
+				return extension.Error
+			}
+		}
+	}
+	return ""
+}
+
 // Close stops all runs, and saves their sessions and the drafts.
 func (cs *Chats) Close() (err error) {
 	cs.opening.Lock()

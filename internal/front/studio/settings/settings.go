@@ -13,8 +13,8 @@ import (
 )
 
 // Register adds the methods. They call saved after each write that engines should take up.
-func Register(t calls.Table, h home.Home, saved func()) {
-	files := edit.Files{Home: h, Secrets: secrets.NewMasker(), Saved: saved}
+func Register(t calls.Table, h home.Home, saved func(), extensionFailure func(path string) string) {
+	files := edit.Files{Home: h, Secrets: secrets.NewMasker(), Saved: saved, ExtensionFailure: extensionFailure}
 	providers.Register(t, files)
 	library.Register(t, files)
 	mcp.Register(t, files)

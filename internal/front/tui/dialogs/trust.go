@@ -12,12 +12,13 @@ import (
 )
 
 // AskTrust asks about a project that has resources of its own. Until it is answered they are not loaded.
-func AskTrust(app ui.App) {
+func AskTrust(app ui.App) (withdraw func()) {
 	menu := trustMenu(app)
 	menu.Guard, menu.Leaving = panel.NewGuard(app), "not now"
 	menu.Left = func() {
 		app.Tell("This project's settings, skills, prompts and MCP servers are not loaded. /trust changes that.")
 	}
+	return menu.Close
 }
 
 func trust(app ui.App) {

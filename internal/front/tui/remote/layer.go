@@ -189,6 +189,9 @@ func (l *Layer) Complete(before string, asked bool, done func(complete.Offer)) b
 
 // offerOf replaces no more of the text than some completion changes.
 func offerOf(before string, found []Completion) (offer complete.Offer) {
+	if len(found) == 1 && found[0].Before == before {
+		return offer // it would take the Enter that is meant to send the draft
+	}
 	kept := before
 	for _, one := range found {
 		for !strings.HasPrefix(one.Before, kept) {

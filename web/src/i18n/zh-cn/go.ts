@@ -344,6 +344,7 @@ export default {
   "Tokens reserved for a branch's summary": "为分支摘要预留的 token 数",
   "Tokens that the prompt may spend on declaring tools.": "提示词中可用于声明工具的 token 数。",
   Tools: "工具",
+  "Runs Pi's TypeScript extensions": "运行 Pi 的 TypeScript 扩展",
   "Tools, prompts and resources of MCP servers": "MCP 服务器的工具、提示词和资源",
   "Transcript margin": "对话记录边距",
   Transport: "传输方式",

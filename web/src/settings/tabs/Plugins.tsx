@@ -9,6 +9,7 @@ import { Card, Fold, Row } from "../form/fields";
 import { Amount, Lines, Prose, Select, Toggle } from "../form/inputs";
 import { SaveBar } from "../form/SaveBar";
 import { Loaded, Page, Path, Problems } from "../Page";
+import { Extensions } from "./Extensions";
 
 export function Plugins(): VNode {
   return (
@@ -29,6 +30,7 @@ export function Plugins(): VNode {
                 <Plugin key={plugin.id} plugin={plugin} of={form.cell(plugin.id)} />
               ))}
             </div>
+            <Extensions />
             <Path of={path} />
           </Page>
         );

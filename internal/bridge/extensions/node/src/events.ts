@@ -5,7 +5,7 @@ import type { extensions as wire, llm } from "../../../../../web/src/wire/types.
 import { modelOf, promptOptions } from "./actions.ts";
 import { editContext, endTurn } from "./context.ts";
 import { pi } from "./kit.ts";
-import { origin } from "./link.ts";
+import { origin, within } from "./link.ts";
 import { customMessage } from "./outgoing.ts";
 import type { Session } from "./session.ts";
 import { inDirectory } from "./tools.ts";
@@ -20,6 +20,16 @@ const emitters: Record<string, Emitter> = {
   async session_start({ runner, handover, mirror }, event: Pi.SessionStartEvent) {
     await handover.setup?.(mirror.manager);
     await runner.emit(event);
+  },
+  async project_trust({ runner, loaded }, event: Pi.ProjectTrustEvent) {
+    for (const { handlers, path } of loaded.extensions) {
+      for (const handler of handlers.get(event.type) ?? []) {
+        const decision = await within(loaded.nameOf(path), () => handler(event, runner.createContext()));
+        if (["yes", "no"].includes((decision as Pi.ProjectTrustEventResult | undefined)?.trusted ?? ""))
+          return decision;
+      }
+    }
+    return undefined;
   },
   async resources_discover({ runner }, { cwd, reason }: Pi.ResourcesDiscoverEvent): Promise<wire.Discovered> {
     const found = await runner.emitResourcesDiscover(cwd, reason);

@@ -1,5 +1,5 @@
 // The host of Pi's extensions: the methods that Go calls.
-import type { extensions as wire, pi, remote } from "../../../../../web/src/wire/types.gen";
+import type { extensions as wire, relay, remote } from "../../../../../web/src/wire/types.gen";
 import { emit } from "./events.ts";
 import { contain } from "./faults.ts";
 import { serve } from "./link.ts";
@@ -32,7 +32,7 @@ serve(
     checkCall: (call: wire.Call) => current().tools.check(call),
     runTool: (call: wire.Call, progress) => current().tools.run(call, progress),
     runCommand: ({ name, args }: wire.Invocation) => current().runCommand(name, args),
-    stream: (request: pi.ModelRequest, progress) => current().providers.stream(request, progress),
+    stream: (request: relay.ModelRequest, progress) => current().providers.stream(request, progress),
     listModels: () => loaded.listModels(),
 
     look(look: remote.Look): void {

@@ -1,6 +1,6 @@
 // Calls the models of the providers that extensions register, and signs in to them.
 import type { AuthEvent, AuthPrompt, Context } from "@earendil-works/pi-ai";
-import type { pi as wire, llm, protocol } from "../../../../../web/src/wire/types.gen";
+import type { relay as wire, llm, protocol } from "../../../../../web/src/wire/types.gen";
 import { ask } from "./dialogs.ts";
 import { inBackground } from "./faults.ts";
 import { ai } from "./kit.ts";

@@ -48,6 +48,10 @@ export class Session {
     this.providers = new Providers(this);
     this.outgoing = new Outgoing(this);
     this.screen = opened.mode === "tui" ? new Screen(this) : undefined;
+    // Pi calls this after each change, expecting another extension to connect them. Here a plugin does.
+    this.runner.reportUnhandledMcpServers = () =>
+      tell("servers", Object.fromEntries(loaded.runtime.mcpServers.list().map(({ name, config }) => [name, config])));
+    if (loaded.runtime.mcpServers.list().length > 0) this.runner.reportUnhandledMcpServers();
     bindActions(this);
     bindNavigation(this);
     this.runner.setUIContext(opened.attended ? createUI(this) : undefined, opened.mode as "rpc");

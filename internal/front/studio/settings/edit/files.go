@@ -19,6 +19,8 @@ type Files struct {
 	Secrets secrets.Masker
 	// Saved has the engines take up a write.
 	Saved func()
+	// ExtensionFailure says why the extension at a path does not run in some open chat, or is "".
+	ExtensionFailure func(path string) string
 }
 
 // Scope says whose a file is.

@@ -18,7 +18,7 @@ const formDepth = 3
 
 type editor struct{ edit.Files }
 
-// Register adds the methods settings.* and plugins.*.
+// Register adds the methods settings.*, plugins.* and extensions.*.
 func Register(t calls.Table, files edit.Files) {
 	e := editor{files}
 	calls.Handle(t, "settings.read", e.read)
@@ -27,6 +27,8 @@ func Register(t calls.Table, files edit.Files) {
 	calls.Do(t, "settings.trust", e.trust)
 	calls.Handle(t, "plugins.list", e.listPlugins)
 	calls.Do(t, "plugins.save", e.savePlugins)
+	calls.Handle(t, "extensions.list", e.listExtensions)
+	calls.Do(t, "extensions.switch", e.switchExtension)
 }
 
 func (e editor) path() string { return filepath.Join(e.AgentDir, "settings.json") }

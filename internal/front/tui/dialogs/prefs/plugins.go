@@ -1,71 +1,17 @@
 package prefs
 
 import (
-	"errors"
 	"reflect"
 
 	"archimedes/internal/agent/manifest"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/store/config"
-	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/list"
 	"archimedes/internal/term/theme"
 	"archimedes/plugin"
 )
-
-// Plugins opens the switches. Each is saved, and takes effect, as it is flipped.
-func Plugins(app ui.App) {
-	plugins := app.Home().Plugins
-	p := &panel.Picker[*manifest.Configured]{App: app, Title: "Plugins", Verb: "switch", Rows: 16, AboutLines: 2}
-	p.List.Aligned = true
-	p.List.Empty = "No plugin is loaded."
-	p.List.Describe = describePlugin
-	p.About = func(c *manifest.Configured, s term.Screen) []string {
-		return term.Paragraph(s, theme.Muted, c.Description)
-	}
-	read := func() {
-		var all []*manifest.Configured
-		for _, one := range plugins {
-			configured, _ := manifest.Configure(one, app.Settings()) // the engine reports its problems
-			all = append(all, &configured)
-		}
-		p.List.SetItems(all)
-	}
-	var saver panel.Saver
-	p.Choose = func(c *manifest.Configured) {
-		if c.Required {
-			p.Fail(errors.New(c.ID + " cannot be switched off"))
-			return
-		}
-		c.On = !c.On
-		saver.Save(app, plugins.Switching(c.Plugin, c.On), func(err error, latest bool) {
-			if err != nil {
-				p.Fail(err)
-			}
-			if latest {
-				app.Reload()
-				read()
-			}
-		})
-	}
-	for _, key := range []string{"left", "right", "space"} {
-		p.Shortcuts = append(p.Shortcuts, panel.Shortcut{Key: key, Do: p.OnSelected(p.Choose)})
-	}
-	read()
-	p.Open()
-}
-
-func describePlugin(c *manifest.Configured, t *theme.Theme) list.Row {
-	row := list.Row{Lead: panel.Tick(t, c.On), Label: c.ID, Value: t.Fg(theme.Text, "on") + "    ", Note: c.Description}
-	if c.Required {
-		row.Value = t.Fg(theme.Dim, "always")
-	} else if !c.On {
-		row.Color, row.Value = theme.Muted, t.Fg(theme.Dim, "off")+"   "
-	}
-	return row
-}
 
 // pluginScreen keeps changes until they are saved.
 type pluginScreen struct {
