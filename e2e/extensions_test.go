@@ -25,8 +25,8 @@ func extensionWorld(t testing.TB) *world {
 }
 
 // extension installs one for the user, given the body of its factory.
-func (w *world) extension(name, body string) string {
-	return w.write(filepath.Join(w.agentDir, "extensions", name+".ts"), factory(body))
+func (w *world) extension(name, body string) {
+	w.write(filepath.Join(w.agentDir, "extensions", name+".ts"), factory(body))
 }
 
 func factory(body string) string {

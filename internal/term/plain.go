@@ -69,7 +69,7 @@ func Complain(stderr io.Writer, message string) {
 func Styled(line string) string {
 	var out strings.Builder
 	var coloured, linked bool
-	for state := byte(ansi.NormalState); line != ""; {
+	for state := ansi.NormalState; line != ""; {
 		piece, _, size, next := ansi.DecodeSequence(line, state, nil)
 		line, state = line[max(size, 1):], next
 		switch {

@@ -25,7 +25,7 @@ func (b *binding) emit(ctx context.Context, eventType string, fields event, resu
 	if !b.handles(eventType) {
 		return false
 	}
-	err := b.ask(ctx, eventType, fields, result, nil)
+	err := b.ask(ctx, eventType, fields, result)
 	if _, ended := errors.AsType[*node.EndedError](err); err != nil && !ended && ctx.Err() == nil &&
 		!errors.Is(err, context.Canceled) {
 		b.agent.Events.Emit(&protocol.PluginError{Path: ID, Event: eventType, Error: err.Error()})
@@ -34,12 +34,12 @@ func (b *binding) emit(ctx context.Context, eventType string, fields event, resu
 }
 
 // ask is emit for an event whose failure the caller deals with.
-func (b *binding) ask(ctx context.Context, eventType string, fields event, result any, onItem func(jsonx.Value)) error {
+func (b *binding) ask(ctx context.Context, eventType string, fields event, result any) error {
 	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil })
 	fields["type"] = eventType
 	// The tools and the prompt are the larger part of the mirror, and seldom change within a turn.
 	b.sync(!strings.HasPrefix(eventType, "tool_") && !strings.HasPrefix(eventType, "message_"))
-	return b.await(ctx, eventType, node.Request{Method: "emit", Params: fields, OnItem: onItem}, result)
+	return b.await(ctx, eventType, node.Request{Method: "emit", Params: fields}, result)
 }
 
 // await is call for something that holds the agent up, and so names an extension that takes long.

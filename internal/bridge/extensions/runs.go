@@ -72,7 +72,7 @@ func (r *runs) before(ctx context.Context, opening *llm.Message) []*llm.Message 
 	fields["systemPrompt"] = box.OwnPrompt(box.Active())
 	var start RunStart
 	if process := r.process.Load(); process != nil && (r.handles("before_agent_start") || process.Usable()) {
-		_ = r.ask(ctx, "before_agent_start", fields, &start, nil) // the host reports what its handlers throw
+		_ = r.ask(ctx, "before_agent_start", fields, &start) // the host reports what its handlers throw
 	}
 	box.Change(r.order, func(added *toolbox.Addition) { added.Prompt = start.SystemPrompt })
 	return start.Messages
@@ -99,7 +99,7 @@ func (r *runs) observe(ctx context.Context, record protocol.Record) error {
 	case *protocol.MessageUpdate:
 		fields = event{"delta": record.Delta}
 	}
-	_ = r.ask(ctx, eventType, fields, nil, nil) // the host reports what its handlers throw
+	_ = r.ask(ctx, eventType, fields, nil) // the host reports what its handlers throw
 	return nil
 }
 
@@ -156,7 +156,7 @@ func (r *runs) editContext(ctx context.Context, _ plugin.None, prompt hooks.Prom
 		return prompt, nil
 	}
 	var edited *EditedContext
-	if err := r.ask(ctx, "context", event{"systemPrompt": prompt.System}, &edited, nil); err != nil || edited == nil {
+	if err := r.ask(ctx, "context", event{"systemPrompt": prompt.System}, &edited); err != nil || edited == nil {
 		return prompt, nil //nolint:nilerr // the host reports what its handlers throw, and its own end is reported too
 	}
 	stored := map[string]*llm.Message{}

@@ -77,9 +77,10 @@ func (r *runtime) load(
 		Params: Load{WorkDir: w.Dir, Extensions: enabledIn(w), Flags: r.host.opts.Flags, Afresh: afresh},
 		OnSlow: func(extension string) {
 			spells++
-			if spells == 1 {
+			switch spells {
+			case 1:
 				warn(whose(extension) + " is taking long to load")
-			} else if spells == loadLimit {
+			case loadLimit:
 				giveUp(errors.New(whose(extension) + " did not finish loading in a minute"))
 			}
 		},

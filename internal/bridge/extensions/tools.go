@@ -184,7 +184,7 @@ func (t *tools) amend(ctx context.Context, call Call, ran tool.Result) (tool.Res
 	fields["toolName"], fields["toolCallId"], fields["input"] = call.Name, call.ID, call.Args
 	fields["isError"], fields["cwd"] = ran.IsError, orNothing(call.WorkDir)
 	var amended *result
-	if err := t.ask(ctx, "tool_result", fields, &amended, nil); err != nil || amended == nil {
+	if err := t.ask(ctx, "tool_result", fields, &amended); err != nil || amended == nil {
 		return ran, withRemedy(err)
 	}
 	amended.Terminate = ran.Terminate

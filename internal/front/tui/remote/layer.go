@@ -8,7 +8,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
 	"archimedes/internal/term/complete"
@@ -21,7 +20,11 @@ const keyLimit = 2 * time.Second
 // Layer is the program's part of one terminal. It belongs to the UI's goroutine, and does nothing until there is a
 // scene.
 type Layer struct {
-	Queue *jobs.Queue
+	// Queue is that of the UI's goroutine.
+	Queue interface {
+		Post(job func())
+		After(delay time.Duration, job func()) (cancel func())
+	}
 	// OnOrder and Warn are called on the UI's goroutine.
 	OnOrder func(Order)
 	Warn    func(...error)

@@ -3,7 +3,6 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import type {
   BuildSystemPromptOptions,
   CompactionResult,
-  ContextUsage,
   ExtensionActions,
   ExtensionContextActions,
   SlashCommandInfo,
@@ -96,7 +95,7 @@ function contextActions(session: Session): ExtensionContextActions {
     abort: () => inBackground("abort", call("do", { type: "abort" })),
     hasPendingMessages: () => mirror.state.pending,
     shutdown: () => tell("quit"),
-    getContextUsage: () => mirror.state.usage as ContextUsage | undefined,
+    getContextUsage: () => mirror.state.usage,
     compact: ({ customInstructions, onComplete, onError } = {}) => {
       const compaction = call<CompactionResult>("do", { type: "compact", customInstructions });
       inBackground("compact", compaction.then(onComplete, onError ?? (() => undefined)));

@@ -48,7 +48,7 @@ export class Providers {
       const { partial, ...delta } = event;
       const block = partial.content[event.contentIndex];
       const call = event.type === "toolcall_start" && block?.type === "toolCall" ? block : undefined;
-      progress({ ...delta, id: call?.id, toolName: call?.name } as llm.Delta);
+      progress({ ...delta, id: call?.id, toolName: call?.name });
     }
     const reply = await events.result();
     const overflow = ai.isContextOverflow(reply, model.contextWindow);

@@ -16,10 +16,10 @@ export function currentTheme(): Theme {
 }
 
 /** Follows each change of theme, for a component that keeps it. */
-export const theme = new Proxy({} as Theme, { get: (_, key) => Reflect.get(currentTheme(), key) as unknown });
+export const theme = new Proxy(currentTheme(), { get: (_, key) => Reflect.get(currentTheme(), key) as unknown });
 
 export function keybindings(): KeybindingsManager {
-  return tui.getKeybindings() as KeybindingsManager;
+  return tui.getKeybindings() as never; // Pi does not export its subclass, so rememberLook adds what that has
 }
 
 export function rememberLook(next: remote.Look): void {
@@ -33,7 +33,7 @@ export function rememberLook(next: remote.Look): void {
 
 function themeOf({ Name, Dark, Colors }: termTheme.Theme): Theme {
   const values = Object.keys(currentTheme().colors).map((role) => {
-    const color = Colors[role] as termTheme.Color | undefined;
+    const color = Colors[role];
     return [role, valueOf(color?.Fg ?? "")];
   });
   const colors = Object.fromEntries(values) as never;

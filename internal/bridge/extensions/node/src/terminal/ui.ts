@@ -19,7 +19,7 @@ export function terminalUI(session: Session, screen: Screen, common: ExtensionUI
   };
   return {
     ...common,
-    custom: (factory, options) => custom(screen, factory, options),
+    custom: (factory, options) => custom(screen, factory, options) as never,
     setStatus(key, text) {
       change(() => (text === undefined ? statuses.delete(key) : statuses.set(key, text)));
       common.setStatus(key, text);
@@ -76,20 +76,19 @@ function textWidget(lines: string[]): Disposable {
   return widget;
 }
 
-function custom<Result>(
-  screen: Screen,
-  ...[factory, options = {}]: Parameters<typeof screenOf<Result>>
-): Promise<Result> {
-  const { promise, resolve, reject } = Promise.withResolvers<Result>();
+type Custom = Parameters<ExtensionUIContext["custom"]>;
+
+function custom(screen: Screen, factory: Custom[0], options: Custom[1] = {}): Promise<unknown> {
+  const { promise, resolve, reject } = Promise.withResolvers<unknown>();
   let open = true;
   let overlay: OverlayHandle | undefined;
-  const done = (result: Result): void => {
+  const done = (result: unknown): void => {
     open = false;
     overlay?.hide();
     screen.set(promise);
     resolve(result);
   };
-  const abandon = (): void => done(undefined as Result);
+  const abandon = (): void => done(undefined);
   origin().signal?.addEventListener("abort", abandon);
 
   (async () => {
@@ -103,8 +102,6 @@ function custom<Result>(
   })().catch(reject);
   return promise;
 }
-
-declare const screenOf: ExtensionUIContext["custom"];
 
 function footerData({ opened, loaded }: Session, statuses: Map<string, string>): ReadonlyFooterDataProvider {
   const freshFor = 2000;
