@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/app"
+	"archimedes/internal/bridge/extensions"
 	"archimedes/internal/store/config"
 )
 
@@ -25,6 +26,9 @@ func TestEachPluginHasAnEntryInThePiPackage(t *testing.T) {
 	p := &process{App: app.App{Env: []string{"HOME=" + t.TempDir()}}}
 	defer p.Close()
 	for _, known := range p.with(new(flags)).manifest() {
+		if known.ID == extensions.ID {
+			continue // Pi runs those itself
+		}
 		entry, err := os.ReadFile("../pi/extensions/" + known.ID + ".ts")
 		require.NoError(t, err)
 		assert.Contains(t, string(entry), `entry("`+known.ID+`")`)

@@ -52,8 +52,8 @@ func (a *App) Manifest(suite Suite) manifest.List {
 	gate := permission.New(suite.Permission)
 	gate.Imposed = suite.GateSettings
 	all := slices.Concat(
-		manifest.List{cmp.Or(suite.Extensions, extensions.New(extensions.Options{})).Plugin()},
-		manifest.List{core.New(), footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
+		manifest.List{core.New(), cmp.Or(suite.Extensions, extensions.New(extensions.Options{})).Plugin()},
+		manifest.List{footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
 		suite.Added, // ahead of our guards, which then judge what is really done
 		manifest.List{
 			sudo.New(), // it and wait refuse before the gate asks

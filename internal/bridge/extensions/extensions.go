@@ -54,7 +54,7 @@ func New(opts Options) *Host {
 	return h
 }
 
-// Plugin comes first in the manifest, so that an extension's command wins over a built-in plugin's.
+// Plugin comes early in the manifest, so that an extension's command wins over a built-in plugin's.
 func (h *Host) Plugin() plugin.Plugin {
 	return plugin.Plugin{
 		ID: ID, Description: "Runs Pi's TypeScript extensions", Required: true,

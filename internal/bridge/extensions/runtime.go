@@ -103,7 +103,7 @@ func (r *runtime) start(ctx context.Context, w *workspace.Workspace, warn func(s
 	if binary := r.host.opts.Binary; binary != "" {
 		env = env.With("ARCHIMEDES_BINARY", binary)
 	}
-	process, err := node.Start(args, w.Dir, env, r.host.opts.Stderr, r.host)
+	process, err := node.Start(append(args, r.host.opts.Mode), w.Dir, env, r.host.opts.Stderr, r.host)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.process = process

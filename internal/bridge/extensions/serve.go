@@ -2,6 +2,7 @@ package extensions
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -99,7 +100,11 @@ func (b *binding) accept(offer Offer) {
 func (b *binding) runCommand(ctx context.Context, name, arguments string) error {
 	tasks.Detach(ctx)
 	b.sync(true)
-	return b.call(context.Background(), node.Request{Method: "runCommand", Params: Invocation{name, arguments}}, nil)
+	err := b.call(context.Background(), node.Request{Method: "runCommand", Params: Invocation{name, arguments}}, nil)
+	if ended, ok := errors.AsType[*node.EndedError](err); ok && ended.Stopped {
+		return nil
+	}
+	return withRemedy(err)
 }
 
 func (b *binding) send(sent Sent) {

@@ -137,7 +137,7 @@ func callOf(agent *host.Agent, call tool.Call) Call {
 
 func withRemedy(err error) error {
 	if _, ended := errors.AsType[*node.EndedError](err); ended {
-		return fmt.Errorf("%w; the user can start it again with /reload", err)
+		return fmt.Errorf("%w; /reload starts it again", err)
 	}
 	return err
 }

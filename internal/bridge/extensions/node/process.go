@@ -61,10 +61,12 @@ type EndedError struct {
 	// Extension is the one that was running, or "".
 	Extension string
 	How       string
+	// Stopped says that we ended it.
+	Stopped bool
 }
 
 func (e *EndedError) Error() string {
-	if e.Extension == "" {
+	if e.Extension == "" || e.Stopped {
 		return "the extensions' process has ended (" + e.How + ")"
 	}
 	return "the extension " + e.Extension + " has ended the extensions' process (" + e.How + ")"

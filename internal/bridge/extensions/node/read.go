@@ -96,7 +96,7 @@ func (p *Process) progress(m message) {
 func (p *Process) end(readFailure error, listener Listener) {
 	p.service.Stop()
 	p.mu.Lock()
-	ended := &EndedError{Extension: p.culprit, How: p.service.Ending()}
+	ended := &EndedError{Extension: p.culprit, How: p.service.Ending(), Stopped: p.stopped.Load()}
 	if errors.Is(readFailure, bufio.ErrTooLong) {
 		ended.How = fmt.Sprintf("it sent more than %d MB at once", maxLineSize>>20)
 	}
@@ -110,7 +110,7 @@ func (p *Process) end(readFailure error, listener Listener) {
 	p.ended, p.waiting = ended, nil
 	p.mu.Unlock()
 
-	if !p.stopped.Load() {
+	if !ended.Stopped {
 		listener.Ended(ended)
 	}
 	for _, c := range waiting {

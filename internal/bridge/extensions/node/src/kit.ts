@@ -12,7 +12,11 @@ interface Loader {
   loadExtensionPaths(paths: string[], runtime?: Pi.ExtensionRuntime): Promise<Pi.LoadExtensionsResult>;
 }
 
-const [packageDir = ""] = process.argv.splice(2);
+const [packageDir = "", mode] = process.argv.splice(2);
+
+// Pi's styles look at stdout as they load, and would find a pipe. The programs that extensions run must not inherit this.
+const forcesStyles = mode === "tui" && process.env.FORCE_COLOR === undefined;
+if (forcesStyles) process.env.FORCE_COLOR = "3";
 
 export const pi = (await import(pathToFileURL(join(packageDir, "dist/bundle/index.js")).href)) as typeof Pi;
 
@@ -27,3 +31,5 @@ const { errors } = await newLoader(process.cwd()).loadExtensionPaths([join(impor
 if (errors[0]) throw new Error(errors[0].error);
 
 export const { ai, tui } = Reflect.get(globalThis, Symbol.for("archimedes:kit")) as { ai: typeof Ai; tui: typeof Tui };
+
+if (forcesStyles) delete process.env.FORCE_COLOR;

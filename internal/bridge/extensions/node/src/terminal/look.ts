@@ -24,6 +24,9 @@ export function keybindings(): KeybindingsManager {
 
 export function rememberLook(next: remote.Look): void {
   look = next;
+  Object.assign(process.stdout, { columns: next.width, rows: next.height });
+  // Only text and colours reach the terminal, so an image must draw its stand-in.
+  tui.setCapabilities({ images: null, trueColor: true, hyperlinks: next.theme?.Links ?? false });
   const bound = Object.entries(next.keys).map(([action, keys]) => [action, { defaultKeys: keys }]);
   const definitions = { ...tui.TUI_KEYBINDINGS, ...Object.fromEntries(bound) } as KeybindingDefinitions;
   const manager = new tui.KeybindingsManager(definitions);
