@@ -31,10 +31,10 @@ func (e *Encodings) Tools(req *Request, encode func() []byte) []byte {
 	}
 	last := &e.tools
 	if last.model != req.Model || last.cache != req.Cache || !slices.EqualFunc(last.declared, req.Tools, same) {
+		last.wire = encode()
 		last.model = req.Model
 		last.cache = req.Cache
 		last.declared = slices.Clone(req.Tools)
-		last.wire = encode()
 	}
 	return last.wire
 }

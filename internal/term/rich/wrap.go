@@ -83,7 +83,7 @@ func (t Text) Wrap(width int) (rows []Text) {
 			if used+columns > width && beforeWord > 0 {
 				rows = append(rows, t.between(start, gap))
 				start = word
-				used = used - beforeWord
+				used -= beforeWord
 				beforeWord = 0
 			}
 			if used+columns > width && used > 0 {
