@@ -86,8 +86,8 @@ func TestInsidePiPermissionAndRewind(t *testing.T) {
 	s.press("enter")
 	s.await("Summarize")
 	s.press("enter")
-	s.awaitQuestion("maybe yours") // Pi runs the command, so it is not watched
-	s.press("down", "down", "enter")
+	s.awaitQuestion("Restores 3 files") // the confined command is watched, so its change is known to be the agent's
+	s.press("down", "enter")
 	s.awaitGone("Cleaned.")
 	s.await("Rewound 3 files") // in the transcript that Pi has drawn anew
 	assert.Equal(t, []string{"old\n", "built\n"}, []string{w.read("a.txt"), w.read("build/a")})

@@ -275,7 +275,7 @@ func TestInsidePiRulesHoldAndNoFreshStartIsOffered(t *testing.T) {
 	w.writeJSON(w.rulesFile(), object{"deny": []string{"< .env"}})
 	c := w.rpc(pi, "--permission", "plan")
 	assert.Contains(t, c.told(readStep(".env")), denied)
-	assert.NotContains(t, string(w.lastRequest().Body), "Any command may run", "Pi's commands are not confined")
+	assert.Contains(t, string(w.lastRequest().Body), "Any command may run")
 	w.model.Play(call("offer_plan", object{"plan": "Cache it."}))
 	c.do("prompt", "message", "Plan")
 	options := c.reply("select", "cancelled", true)["options"]

@@ -347,3 +347,34 @@ func TestALinkThatOneCommandMakesOpensNothingToTheNext(t *testing.T) {
 		assert.Contains(t, told[1], inSandbox)
 	})
 }
+
+func TestInsidePiTheMainAgentsCommandsAreConfined(t *testing.T) {
+	w := piWorld(t, nil)
+	job := w.inFile("sh", "echo x >~/out")
+	w.model.Play(running(job), say("Refused."))
+	s := w.inPi(40)
+	s.await("· sandbox")
+	s.submit("Go")
+	s.awaitAnswer("Refused.")
+	s.portray("pi-sandbox")
+	assert.Contains(t, w.lastResult(), "refused writing "+w.path("../out"))
+	assert.NoFileExists(t, w.path("../out"))
+
+	w.model.Play(running("# unsandboxed\n"+job), say("Written."))
+	s.submit("Again")
+	s.awaitQuestion("needs to run outside the sandbox")
+	s.press("enter")
+	s.awaitAnswer("Written.")
+	assert.FileExists(t, w.path("../out"))
+}
+
+func TestInsidePiAnotherExtensionsShellIsJudgedAsWithoutASandbox(t *testing.T) {
+	w := piWorld(t, nil)
+	extension := w.write("../shell.ts", `import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
+export default (pi) => pi.registerTool(createBashToolDefinition(process.cwd()));`)
+	w.model.Play(running(`eval "$(cat script)"`))
+	s := w.inPi(40, "-e", extension)
+	s.await("· no sandbox")
+	s.submit("Go")
+	s.awaitQuestion("not known beforehand")
+}

@@ -156,6 +156,8 @@ type Info struct {
 	Running bool
 	// Guest says that another program, such as Pi, runs the conversation and the built-in tools.
 	Guest bool
+	// ForeignShell says that an extension of that program runs the model's commands, which cannot be confined then.
+	ForeignShell bool
 
 	SessionID, SessionName string
 	// SessionFile is "" if the session is not saved.

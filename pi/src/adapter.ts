@@ -109,8 +109,9 @@ function hookCalls(pi: ExtensionAPI, suite: Suite): void {
     if (!suite.ready) return undefined;
     suite.tellChoices();
     try {
-      const { writes, args: rewritten } = await suite.call("vet", { id, name, args, readOnly }, ctx.signal);
+      const { writes, confined, args: rewritten } = await suite.call("vet", { id, name, args, readOnly }, ctx.signal);
       const [vetted] = writes;
+      if (confined) suite.tools.confine(id);
       if (rewritten) {
         for (const key of Object.keys(args)) Reflect.deleteProperty(args, key);
         Object.assign(args, rewritten);

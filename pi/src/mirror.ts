@@ -33,12 +33,12 @@ export class Mirror {
   }
 
   /** What has changed of the models and the active tools. */
-  choices(offered: string[]): wire.News {
+  choices(offered: string[], foreignShell: boolean): wire.News {
     const { model, modelRegistry } = this.#ctx;
     const news: wire.News = {};
     const active = this.#pi.getActiveTools();
     const withheld = [...defaultTools, ...offered].filter((name) => !active.includes(name));
-    const choice = { model: describe(model), thinking: this.#pi.getThinkingLevel(), withheld };
+    const choice = { model: describe(model), thinking: this.#pi.getThinkingLevel(), withheld, foreignShell };
 
     const models = modelRegistry.getAvailable();
     const providers = [...new Set(models.map(({ provider }) => provider))];

@@ -87,7 +87,8 @@ export class Suite implements Plugins {
   }
 
   tellChoices(): void {
-    if (this.#link) this.tell(this.#link.mirror.choices(this.offer?.tools.map(({ name }) => name) ?? []));
+    const offered = this.offer?.tools.map(({ name }) => name) ?? [];
+    if (this.#link) this.tell(this.#link.mirror.choices(offered, this.tools.foreignShell));
   }
 
   call<M extends keyof PiMethods>(

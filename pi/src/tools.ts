@@ -21,17 +21,31 @@ export class Tools {
   readonly #plugins: Plugins;
   /** For the calls of the latest reply, by their tools and arguments. Pi wants them at once. */
   readonly #repairs = new Map<string, unknown>();
-  #extended = false;
+  /** The ids of the calls that were vetted for the sandbox. */
+  readonly #confined = new Set<string>();
+  /** The parameters of the bash that was registered here, by which it is known again. */
+  #ownParameters?: unknown;
+  #offered = false;
 
   constructor(pi: ExtensionAPI, plugins: Plugins) {
     this.#pi = pi;
     this.#plugins = plugins;
   }
 
-  /** Another extension's bash may run its commands on another machine, or in a sandbox. */
+  /** Another extension's bash may run its commands on another machine, or in a sandbox of its own. */
   get #foreignBash(): boolean {
-    const source = this.#pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source ?? "builtin";
-    return source !== "builtin" && !this.#extended;
+    const bash = this.#pi.getAllTools().find(({ name }) => name === "bash");
+    return bash !== undefined && bash.sourceInfo.source !== "builtin" && bash.parameters !== this.#ownParameters;
+  }
+
+  /** The model's commands cannot be handed to the child. */
+  get foreignShell(): boolean {
+    const missed = this.#offered && this.#ownParameters === undefined;
+    return this.#pi.getActiveTools().includes("bash") && (this.#foreignBash || missed);
+  }
+
+  confine(callId: string): void {
+    this.#confined.add(callId);
   }
 
   offer(next: guest.Offer, last: guest.Offer | undefined, ctx: ExtensionContext): void {
@@ -46,6 +60,7 @@ export class Tools {
       pi.registerTool({ ...this.#define(gone), exposure: "hidden" });
     const forBash = (offer?: guest.Offer): string => JSON.stringify([offer?.variants ?? [], offer?.withheldKeys ?? []]);
     if (!last || forBash(next) !== forBash(last)) this.#extendBash(next, ctx);
+    this.#offered = true;
   }
 
   async repair({ content }: AssistantMessage): Promise<void> {
@@ -78,11 +93,10 @@ export class Tools {
     };
   }
 
-  /** Pi's bash stays Pi's, but for the secrets and the calls that pick a variant. Another extension's is left alone. */
+  /** The child runs the calls for the sandbox, and those with a variant. Another extension's bash is left alone. */
   #extendBash({ variants: offered, withheldKeys }: guest.Offer, { cwd }: ExtensionContext): void {
     const pi = this.#pi;
     if (!pi.getActiveTools().includes("bash") || this.#foreignBash) return;
-    this.#extended = true;
     const variants = offered.filter(({ tool }) => tool === "bash");
     const { shellPath, shellCommandPrefix: commandPrefix } = pi.getSettings();
     const bash = createBashToolDefinition(cwd, {
@@ -97,15 +111,15 @@ export class Tools {
     const added = Object.fromEntries(
       variants.map(({ parameter, description }) => [parameter, { type: "boolean", description }]),
     );
-    const execute: typeof bash.execute = (id, args, signal, onUpdate, ctx) =>
-      variants.some(({ parameter }) => (args as Record<string, unknown>)[parameter] === true)
-        ? (this.#run({ id, name: "bash", args }, signal) as ReturnType<typeof bash.execute>)
-        : bash.execute(id, args, signal, onUpdate, ctx);
-    pi.registerTool({
-      ...bash,
-      parameters: { ...bash.parameters, properties: { ...bash.parameters.properties, ...added } },
-      execute,
-    });
+    const execute: typeof bash.execute = (id, args, signal, onUpdate, ctx) => {
+      const isVariant = variants.some(({ parameter }) => (args as Record<string, unknown>)[parameter] === true);
+      if (!this.#confined.delete(id) && !isVariant) return bash.execute(id, args, signal, onUpdate, ctx);
+      const result = this.#run({ id, name: "bash", args }, signal, onUpdate as (partial: Result) => void);
+      return result as ReturnType<typeof bash.execute>;
+    };
+    const parameters = { ...bash.parameters, properties: { ...bash.parameters.properties, ...added } };
+    this.#ownParameters = parameters;
+    pi.registerTool({ ...bash, parameters, execute });
   }
 
   async #run(call: wire.Call, signal?: AbortSignal, onUpdate?: (partial: Result) => void): Promise<Result> {

@@ -178,9 +178,10 @@ func (e *Engine) hostAgent(load *Load, chooseModel func()) host.Agent {
 		Parts: load.Parts, Name: e.place.name, Depth: e.place.depth, Copy: e.place.copy, Guest: e.role.guest,
 		Bus: e.place.bus, Broker: e.place.broker, Undeclared: e.role.Undeclared, Send: e.role.Runner.Send,
 		Record: e.role.Runner.Record, Status: e.role.Runner.Status, ChooseModel: chooseModel,
-		Commands: func() protocol.SlashCommands { return load.Plugins.AllCommands() },
-		Announce: func() { load.announce(load.Events.Emit) },
-		Running:  func() bool { return e.role.Runner.Status().Running || e.children.Load() > 0 },
+		Commands:     func() protocol.SlashCommands { return load.Plugins.AllCommands() },
+		ForeignShell: func() bool { return e.role.ForeignShell != nil && e.role.ForeignShell() },
+		Announce:     func() { load.announce(load.Events.Emit) },
+		Running:      func() bool { return e.role.Runner.Status().Running || e.children.Load() > 0 },
 		Do: func(ctx context.Context, command protocol.Record) (any, error) {
 			return e.router.do(ctx, load, command)
 		},

@@ -25,6 +25,8 @@ type Role struct {
 	Command func(plugins *host.Plugins, name string) *host.Command
 	// Undeclared names active tools that the runner keeps from the model.
 	Undeclared func() []string
+	// ForeignShell is as in plugin.Info, and may be nil.
+	ForeignShell func() bool
 	// Loaded is called when the plugins of a load have been set up, and Started when they have started too.
 	Loaded, Started func(*Load)
 

@@ -17,7 +17,7 @@ type conversation struct{ scope }
 func (c conversation) Info() plugin.Info {
 	s, choice := c.Journal.Session, c.Models.Current()
 	return plugin.Info{
-		Agent: c.Name, Depth: c.Depth, Running: c.Running(), Guest: c.Guest,
+		Agent: c.Name, Depth: c.Depth, Running: c.Running(), Guest: c.Guest, ForeignShell: c.ForeignShell(),
 		Attended: c.Broker.Attended(), Masks: c.Broker.Masks(),
 		WorkDir: c.Workspace.Dir, Copy: c.Copy, AgentDir: c.Workspace.AgentDir, Trusted: c.Workspace.Trusted,
 		SessionID: s.Header().ID, SessionName: s.Name(), SessionFile: s.Path(),

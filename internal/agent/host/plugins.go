@@ -28,8 +28,8 @@ type Agent struct {
 	Bus        *plugin.Bus
 	Broker     *broker.Broker
 
-	// Running is as in plugin.Info.
-	Running func() bool
+	// Running and ForeignShell are as in plugin.Info.
+	Running, ForeignShell func() bool
 	// Undeclared names active tools that the model is not told of.
 	Undeclared func() []string
 	// Send gives the model a message, unless ctx has ended.

@@ -178,6 +178,7 @@ func (c *child) take(news News) {
 	}
 	if news.Choice != nil {
 		c.guest.Follow(news.Choice.Model, news.Choice.Thinking, news.Choice.Withheld)
+		c.guest.Calls.SetForeignShell(news.Choice.ForeignShell)
 	}
 	if event := protocol.ParseEvent(news.Event); event != nil {
 		c.guest.Hear(event)

@@ -69,6 +69,8 @@ type Choice struct {
 	Model    *llm.Model `json:"model,omitzero"`
 	Thinking llm.Level  `json:"thinking"`
 	Withheld []string   `json:"withheld"`
+	// ForeignShell says that the adapter cannot hand over the calls of bash.
+	ForeignShell bool `json:"foreignShell,omitzero"`
 }
 
 // Answer answers a dialog of an Order's.

@@ -9,6 +9,7 @@ import (
 	"archimedes/internal/front/tui/dialogs"
 	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/ui"
+	"archimedes/internal/front/tui/views"
 	"archimedes/internal/term"
 	"archimedes/internal/term/keys"
 	"archimedes/plugin/view"
@@ -31,7 +32,7 @@ func NewGuest(ctx context.Context, opts Options, surface Surface, show func(Scen
 	})
 	w := &guestWindow{Surface: surface}
 	c := newCore(ctx, opts, w, aboutPlugins)
-	w.agent = c.agent
+	w.agent, w.views = c.agent, c.views
 	return &Guest{core: c, window: w, show: show}
 }
 
@@ -109,6 +110,7 @@ func (g *Guest) Command(name, arguments string) {
 type guestWindow struct {
 	Surface
 	agent *agent
+	views *views.Host
 	size  term.Screen
 	texts map[string]string
 }
@@ -118,7 +120,7 @@ func (w *guestWindow) screen() term.Screen { return w.size }
 func (w *guestWindow) describe(status *view.Status) {
 	status.Fresh = w.agent.State().MessageCount == 0
 	status.Quiet = cmp.Or(status.Quiet, "header") // the other program lists what it has loaded
-	status.Texts = statusTexts(w.texts)
+	status.Texts = append(statusTexts(w.texts), w.views.Texts()...)
 }
 
 func (*guestWindow) follow(protocol.Record)          {}

@@ -87,7 +87,7 @@ func (s policyState) judgeChanges(r request, call tool.Call, where *places) requ
 		r.confined = true
 		return r
 	case call.Name == "bash":
-		where.sandbox = nil // Pi runs it
+		where.sandbox = nil // no sandbox of ours holds for it
 		r.concerns = s.judgeLine(r.text, where)
 	case s.planning:
 		r.concerns = []concern{{reason: i18n.New(mayChange), span: nameSpan(call, r.text)}}

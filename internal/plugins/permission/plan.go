@@ -122,10 +122,13 @@ func storedPlanning(branch []*session.Entry) (on, found bool) {
 // it with word of its end. The system prompt stays as it is, and cached.
 func (g *gate) brief(context.Context, *llm.Message) []*llm.Message {
 	planning, info, branch := g.policy.now().planning, g.host.Info(), g.host.Branch()
-	_ = g.storePlanning(branch, planning) // the flag, or a move in the tree, may have left the branch without it
+	_ = g.storePlanning(branch, planning)                                    // the flag, or a move in the tree, may have left the branch without it
+	if info.Depth == 0 && info.ForeignShell != g.policy.now().foreignShell { // an extension may bring its shell late
+		g.policy.change(func(s *policyState) { s.foreignShell = info.ForeignShell })
+	}
 	var text string
 	begun := planBegun
-	if planning && !g.host.Info().Guest && g.policy.now().confines() {
+	if planning && !info.ForeignShell && g.policy.now().confines() {
 		begun = planBegunConfined
 	}
 	switch {

@@ -32,6 +32,7 @@ type policyState struct {
 	// chosen, from the flag or /permission, outranks configured.
 	chosen, configured Mode
 	planning           bool
+	foreignShell       bool
 	grants             []scope
 	patterns           func() patterns
 	sandbox            sandboxSettings
@@ -49,6 +50,8 @@ type State struct {
 	Chosen Mode     `json:"chosen,omitzero"`
 	Plan   bool     `json:"plan"`
 	Grants []string `json:"grants"`
+	// ForeignShell says that the root agent's commands are run by another program, and so in no sandbox of ours.
+	ForeignShell bool `json:"foreignShell,omitzero"`
 }
 
 func (s State) modeState() plugin.ModeState {
@@ -80,6 +83,7 @@ func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
 			planning = start == Plan
 		}
 		s.sandbox = readSandboxSettings(root)
+		s.foreignShell = root.Info().ForeignShell
 		s.ruleFiles = findRuleFiles(root)
 		if session != p.session {
 			p.session, s.planning, s.grants = session, planning, nil
@@ -107,7 +111,9 @@ func (p *policy) change(edit func(*policyState)) {
 		p.outdate()
 	}
 	s.holds, p.outdate = context.WithCancel(context.Background())
-	published.Publish(s.root, State{Mode: s.mode(), Chosen: s.chosen, Plan: s.planning, Grants: s.scopes()})
+	published.Publish(s.root, State{
+		Mode: s.mode(), Chosen: s.chosen, Plan: s.planning, Grants: s.scopes(), ForeignShell: s.foreignShell,
+	})
 	if status := s.status(); status != "" || before != "" {
 		s.root.SetStatus(status)
 	}

@@ -29,9 +29,12 @@ func showSandbox(terminal view.Terminal) {
 	var label string
 	var state State
 	show := func() {
-		if state.Mode == Full && !state.Plan || state.Mode == "" {
+		switch {
+		case state.Mode == Full && !state.Plan || state.Mode == "":
 			terminal.SetStatus("")
-		} else {
+		case state.ForeignShell:
+			terminal.SetStatus("no sandbox")
+		default:
 			terminal.SetStatus(label)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"archimedes/internal/agent/engine"
 	"archimedes/internal/agent/loop"
@@ -17,7 +18,8 @@ type Calls struct {
 	engine *engine.Engine
 	runs   *runs
 	// vetted has a *vettedCall, by its id, until the call ends.
-	vetted sync.Map
+	vetted       sync.Map
+	foreignShell atomic.Bool
 }
 
 type vettedCall struct {
@@ -46,12 +48,25 @@ func (c *Calls) Prepare(name string, args jsonx.Value) (jsonx.Value, error) {
 	return args, nil
 }
 
+// SetForeignShell says whether Pi's bash is another extension's, whose commands we cannot run in its place.
+func (c *Calls) SetForeignShell(is bool) { c.foreignShell.Store(is) }
+
+func (c *Calls) confines(ctx context.Context) bool {
+	if c.foreignShell.Load() {
+		return false
+	}
+	policy, err := c.tools().Shell.Command("").Confine(ctx, "")
+	return policy != nil || err != nil // Run then fails with it
+}
+
 // Vetted is a call that the guards have let through.
 type Vetted struct {
 	// Writes are the files that they took it to write.
 	Writes []string `json:"writes"`
 	// Args are set if a plugin has rewritten them.
 	Args jsonx.Value `json:"args,omitzero"`
+	// Confined says that it is a command for the sandbox, and so for Run.
+	Confined bool `json:"confined,omitzero"`
 }
 
 // Vet puts any call of Pi's to the guards. readOnly is what a tool that we do not know says of itself.
@@ -73,6 +88,8 @@ func (c *Calls) Vet(ctx context.Context, call tool.Call, readOnly bool) (vetted 
 		call.Args = prepared
 	}
 	t.Annotate(&call)
+	vetted.Confined = t.Watched && c.confines(ctx)
+	call.Watched = vetted.Confined
 	lasting, end := context.WithCancel(c.runs.current())
 	defer context.AfterFunc(ctx, end)()
 	c.vetted.Store(call.ID, &vettedCall{call, end})

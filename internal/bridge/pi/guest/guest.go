@@ -45,10 +45,11 @@ type Guest struct {
 func New(services engine.Services, opts engine.Options, mirror *session.Session, pi Pi) *Guest {
 	hub := new(events.Hub)
 	g := &Guest{events: hub, runs: &runs{pi: pi, events: hub}, models: &piModels{registry: services.Models}}
+	g.Calls = &Calls{runs: g.runs}
 	open := engine.RootStore(services.AgentDir, hub)
 	g.Engine = engine.NewIn(engine.Role{
 		Events: hub, Runner: g.runs, Models: g.models,
-		Undeclared: g.models.undeclaredTools, Command: engine.PluginCommand,
+		Undeclared: g.models.undeclaredTools, ForeignShell: g.Calls.foreignShell.Load, Command: engine.PluginCommand,
 		Store:   func(s *session.Session) journal.Store { return piStore{open(s), pi} },
 		Started: func(*engine.Load) {},
 		Loaded: func(load *engine.Load) {
@@ -56,7 +57,7 @@ func New(services engine.Services, opts engine.Options, mirror *session.Session,
 			pi.Changed()
 		},
 	}, services, opts, mirror)
-	g.Calls = &Calls{engine: g.Engine, runs: g.runs}
+	g.Calls.engine = g.Engine
 
 	changes := hub.Subscribe(new(protocol.CommandsChanged).Type())
 	go func() {
