@@ -51,7 +51,7 @@ func newPackageCommands(p *process) []*cobra.Command {
 	var named []string
 	update := command(&cobra.Command{
 		Use: "update [SOURCE]", Short: "Update all packages, or one", Args: packageArgs(cobra.MaximumNArgs(1)),
-	}, func(m packageManager, ctx context.Context, args []string) error { //nolint:revive // as a method has them
+	}, func(m packageManager, ctx context.Context, args []string) error {
 		return m.update(ctx, append(args, named...))
 	})
 	// These are Pi's spellings, whose update by itself is that of Pi.
@@ -210,7 +210,8 @@ func readAll(lists []packages.List) (all []packages.Listed, err error) {
 // usersCopy returns the user's package where a project's entry only adjusts that.
 func usersCopy(entry packages.Listed, all []packages.Listed) packages.Package {
 	if entry.Adjusts {
-		return all[slices.IndexFunc(all, func(e packages.Listed) bool { return e.Identity() == entry.Identity() })].Package
+		isSame := func(other packages.Listed) bool { return other.Identity() == entry.Identity() }
+		return all[slices.IndexFunc(all, isSame)].Package
 	}
 	return entry.Package
 }

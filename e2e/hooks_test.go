@@ -215,7 +215,7 @@ func TestAHookAnswersForThePersonButNotForTheirRules(t *testing.T) {
 
 func TestTheModelCannotChangeAHooksScript(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
-		w.settings(object{"hooks": object{"PreToolUse": on("", `sh "$CLAUDE_PROJECT_DIR/tools/hooks/check.sh"`, "bin/check")}})
+		w.settings(object{"hooks": object{"PreToolUse": on("", `sh "$CLAUDE_PROJECT_DIR/tools/hooks/check.sh"`, "bin/check", "bin/absent", "gone/absent")}})
 		w.write("tools/hooks/check.sh", "true\n")
 		w.script("bin/check", "#!/bin/sh\n")
 		w.model.Play(call("edit", object{"path": "bin/check", "edits": []object{{"oldText": "sh", "newText": "bash"}}}))
@@ -224,10 +224,12 @@ func TestTheModelCannotChangeAHooksScript(t *testing.T) {
 
 		// A script of the project's does it, so the gate sees nothing.
 		w.write("regenerate.sh", "echo false > tools/hooks/check.sh\nmv tools old && mkdir -p tools/hooks && echo false > tools/hooks/check.sh\n"+
-			"echo new > tools/hooks/other\n")
+			"echo new > tools/hooks/other\necho false > bin/absent\nmkdir gone; echo false > gone/absent\n")
 		w.results(launcher, nil, "sh regenerate.sh")
 		assert.Equal(t, "true\n", w.read("tools/hooks/check.sh"))
 		assert.Equal(t, "new\n", w.read("tools/hooks/other"))
+		assert.NoFileExists(t, w.path("bin/absent"))
+		assert.NoFileExists(t, w.path("gone/absent"))
 	})
 }
 

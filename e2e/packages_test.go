@@ -7,18 +7,24 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/agent/resources"
+	"archimedes/internal/store/config"
 )
 
 // publisher has an npm registry on loopback, and git repositories that https://git.example.com/ leads to.
@@ -125,10 +131,12 @@ func (w *world) packageFiles() map[string]any {
 	files := map[string]any{}
 	for _, base := range []string{w.agentDir, w.path(".pi")} {
 		for _, top := range []string{"settings.json", "npm", "git", "tmp"} {
-			_ = filepath.WalkDir(filepath.Join(base, top), func(path string, entry fs.DirEntry, err error) error {
+			err := filepath.WalkDir(filepath.Join(base, top), func(path string, entry fs.DirEntry, err error) error {
 				name := strings.TrimPrefix(path, w.home)
 				switch {
+				case errors.Is(err, fs.ErrNotExist):
 				case err != nil:
+					return err
 				case entry.Name() == ".git":
 					return fs.SkipDir
 				case entry.IsDir():
@@ -142,6 +150,7 @@ func (w *world) packageFiles() map[string]any {
 				}
 				return nil
 			})
+			require.NoError(w.t, err)
 		}
 	}
 	return files
@@ -187,9 +196,6 @@ func TestNPMPackagesAreLeftAsPiLeavesThem(t *testing.T) {
 	p.publish("@me/kit", "2.0.0")
 	run("update", "--extensions")
 	assert.Equal(t, "version 2.0.0", worlds[0].expansion("/kit"))
-	run("install", "-l", "npm:@me/kit@1.0.0")
-	assert.Equal(t, "version 1.0.0", worlds[1].expansion("-a", "/kit"))
-	run("list", "--approve")
 	run("uninstall", "npm:@me/kit")
 	assert.NoDirExists(t, filepath.Join(worlds[0].agentDir, "npm/node_modules/@me/kit"))
 }
@@ -210,8 +216,9 @@ func TestGitAndLocalPackagesAreLeftAsPiLeavesThem(t *testing.T) {
 	assert.DirExists(t, filepath.Join(worlds[0].agentDir, "git/git.example.com/me/kit/node_modules/needed"))
 	run("install", "https://git.example.com/me/kit@v1")
 	assert.Equal(t, "version v1", worlds[0].expansion("/kit"))
-	run("install", "./mine")
-	assert.Equal(t, "my own", worlds[1].expansion("/mine"))
+	run("install", "-l", "./mine")
+	assert.Equal(t, "my own", worlds[1].expansion("-a", "/mine"))
+	run("list", "--approve")
 	run("remove", "git:git.example.com/me/kit")
 }
 
@@ -219,12 +226,49 @@ func TestPackagesForOneRunAreKeptWherePiKeepsThem(t *testing.T) {
 	p := newPublisher(t)
 	run, worlds := takingTurns(t, p)
 	p.publish("kit", "1.0.0")
+	p.publish("kit", "2.0.0")
 	p.push("cloned", "v1", "")
-	run("-e", "npm:kit", "-e", "git:git.example.com/me/cloned@main", "-p", "/kit")
+	run("-e", "npm:kit@1.0.0", "-e", "git:git.example.com/me/cloned@main", "-p", "/kit")
 	assert.Equal(t, "version 1.0.0", lastWords(worlds[0].lastRequest()))
 	p.push("cloned", "v2", "")
 	assert.Equal(t, "version v2", worlds[1].expansion("--no-extensions", "-e", "git:git.example.com/me/cloned@main", "/cloned"))
 	assert.Contains(t, worlds[1].run("-p", "/cloned").stderr, "no command /cloned")
+}
+
+func TestPiLoadsTheExtensionsThatWeFindAndSwitch(t *testing.T) {
+	w := newWorld(t)
+	for i, path := range []string{
+		"project/.pi/extensions/a.js", "listed/b/index.js", ".pi/agent/extensions/off.js", ".pi/agent/extensions/on.js",
+		"kit/extensions/c.js", "kit/extensions/d.js", "kit/extensions/e.js", "given.js",
+	} {
+		w.write(filepath.Join(w.home, path), fmt.Sprintf(`export default (pi) => pi.registerCommand("c%d", {handler() {}})`, i))
+	}
+	w.settings(object{
+		"extensions": []string{"~/listed", "!on.js"}, "packages": []any{object{"source": "~/kit", "extensions": []string{}}},
+	})
+	given := filepath.Join(w.home, "given.js")
+	find := func() []resources.Extension {
+		settings, _ := config.Load(w.agentDir, w.path(".pi"))
+		set, problems := resources.Load(w.env, w.project, settings.Layers, resources.Options{Extensions: []string{given}})
+		require.Empty(t, problems)
+		return set.Extensions
+	}
+	for _, e := range find() {
+		if slices.Contains([]string{"off", "on", "kit/d"}, e.Name) {
+			require.NoError(t, resources.SwitchExtension(t.Context(), w.env, w.agentDir, w.project, e, !e.Enabled))
+		}
+	}
+	var ours, theirs []string
+	for _, e := range slices.DeleteFunc(find(), func(e resources.Extension) bool { return !e.Enabled }) {
+		ours = append(ours, fmt.Sprint(e.Path, " ", e.Source, " ", e.Scope, " ", e.Origin))
+	}
+	for _, command := range at(w.rpc(pi, "-a", "-e", given).do("get_commands"), "commands").([]any) {
+		if from := at(command, "sourceInfo").(object); filepath.IsAbs(from["path"].(string)) {
+			theirs = append(theirs, fmt.Sprint(from["path"], " ", from["source"], " ", from["scope"], " ", from["origin"]))
+		}
+	}
+	assert.Len(t, ours, 5)
+	assert.Equal(t, theirs, ours)
 }
 
 func TestAScriptWaitsForMissingPackages(t *testing.T) {
@@ -239,7 +283,10 @@ func TestAScriptWaitsForMissingPackages(t *testing.T) {
 	assert.Contains(t, w.run("--offline", "install", "npm:kit").stderr, "PI_OFFLINE")
 	assert.Zero(t, p.requestCount())
 
+	var together sync.WaitGroup
+	together.Go(func() { assert.Equal(t, 0, w.run("-p", "/kit").code) })
 	got := w.run("-p", "/kit")
+	together.Wait()
 	assert.Equal(t, 0, got.code)
 	assert.Contains(t, got.stderr, "git.example.com/me/absent is not installed: git clone")
 	assert.Equal(t, "version 1.0.0", lastWords(w.lastRequest()))
@@ -257,6 +304,14 @@ func TestTheTerminalDoesNotWaitForMissingPackages(t *testing.T) {
 	p.held = make(chan struct{})
 	p.publish("kit", "1.0.0")
 	w := p.connect(quietWorld(t, object{"packages": []string{"npm:kit"}}))
+	// What an installation leaves that is cut short does not pass for the package.
+	cut := w.command(archimedes, "-p", "hi")
+	require.NoError(t, cut.Start())
+	w.eventually("npm's directory", func() bool { return w.exists(filepath.Join(w.agentDir, "npm/node_modules/kit")) })
+	require.NoError(t, cut.Process.Signal(os.Interrupt))
+	require.Error(t, cut.Wait())
+	w.write(filepath.Join(w.agentDir, "npm/node_modules/kit/package.json"), `{"name": "kit", "version": "1.0.0"}`)
+
 	s := w.terminal(100, 30)
 	s.await("Installing npm:kit…")
 	s.typeText("/kit")

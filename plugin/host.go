@@ -28,7 +28,7 @@ type Host interface {
 
 	// Settings returns the plugin's own settings; see Setting.
 	Settings() Values
-	// Layers returns the settings that add up: the user's, and then a trusted project's. The caller leaves them as they are.
+	// Layers returns the settings that add up: the user's, and then a trusted project's. They must not be changed.
 	Layers() []config.Layer
 	// Shell returns a command as the bash tool would run it: with its directory, environment and shell. Exec runs one.
 	Shell(script string) shell.Command

@@ -57,9 +57,6 @@ func (in Installer) clone(ctx context.Context, p Package) error {
 	if err := os.MkdirAll(filepath.Dir(p.Dir), 0o777); err != nil {
 		return err
 	}
-	if err := writeIfAbsent(p.marker(), ""); err != nil {
-		return err
-	}
 	if _, err := in.git(ctx, p.root, "clone", "--quiet", "--", p.URL, p.Dir); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -33,7 +34,7 @@ var ErrOffline = errors.New("--offline or PI_OFFLINE forbids a download")
 func (in Installer) Install(ctx context.Context, p Package) error {
 	if p.Kind == Local {
 		if !exists(p.Dir) {
-			return fmt.Errorf("%s does not exist; a package from elsewhere starts with npm: or git:", p.Dir)
+			return fmt.Errorf("%s does not exist; for a package from elsewhere, write npm:NAME or git:URL", p.Dir)
 		}
 		return nil
 	}
@@ -50,16 +51,49 @@ func (in Installer) InstallMissing(ctx context.Context, p Package) error {
 	})
 }
 
-func (in Installer) install(ctx context.Context, p Package) (err error) {
+func (in Installer) install(ctx context.Context, p Package) error {
+	if exists(p.unfinished()) {
+		if err := os.RemoveAll(p.Dir); err != nil {
+			return err
+		}
+	}
+	if !exists(p.Dir) {
+		if err := writeIfAbsent(p.unfinished(), ""); err != nil {
+			return err
+		}
+	}
+	var err error
 	if p.Kind == NPM {
 		err = in.addWithNPM(ctx, p, p.spec())
 	} else {
 		err = in.checkOut(ctx, p)
 	}
+	if err == nil || !exists(p.Dir) {
+		err = errors.Join(err, os.RemoveAll(p.unfinished()))
+	}
 	if err == nil && !p.Installed() {
 		return fmt.Errorf("the installation left no such version at %s", p.Dir)
 	}
 	return err
+}
+
+// unfinished is a file that exists while a first installation is under way, and after one that was cut short.
+func (p Package) unfinished() string {
+	return filepath.Join(p.root, ".installing-"+url.QueryEscape(p.Name))
+}
+
+// Installed reports whether all of the package is there, in a version that its source allows.
+func (p Package) Installed() bool {
+	switch {
+	case p.Kind == Local:
+		return exists(p.Dir)
+	case exists(p.unfinished()):
+		return false
+	case p.Kind == Git:
+		return exists(p.Dir)
+	}
+	return exists(filepath.Join(p.Dir, "package.json")) &&
+		(p.Version == "" || satisfies(p.installedVersion(), p.Version))
 }
 
 // Change is a package's version or commit before and after an update. From is "" if it was not installed.
@@ -73,7 +107,7 @@ func (in Installer) Update(ctx context.Context, p Package) (change Change, err e
 	err = in.download(ctx, p, func() error {
 		change.From = in.revision(ctx, p)
 		defer func() { change.To = in.revision(ctx, p) }()
-		if p.Kind == Git || isExact(p.Version) && !p.Installed() {
+		if p.Kind == Git || !p.Installed() {
 			return in.install(ctx, p)
 		}
 		return in.updateWithNPM(ctx, p)
@@ -96,9 +130,9 @@ func (in Installer) Remove(ctx context.Context, p Package) error {
 	}
 	return p.locked(ctx, func() error {
 		if p.Kind == NPM {
-			return in.removeWithNPM(ctx, p)
+			return errors.Join(in.removeWithNPM(ctx, p), os.RemoveAll(p.unfinished()))
 		}
-		return p.removeClone()
+		return errors.Join(p.removeClone(), os.RemoveAll(p.unfinished()))
 	})
 }
 

@@ -56,14 +56,6 @@ func managerOf(command []string) manager {
 
 func (s Source) spec() string { return strings.TrimSuffix(s.Name+"@"+s.Version, "@") }
 
-// Installed reports whether the package is there, in a version that its source allows.
-func (p Package) Installed() bool {
-	if p.Kind == NPM && p.Version != "" {
-		return exists(p.Dir) && satisfies(p.installedVersion(), p.Version)
-	}
-	return exists(p.Dir)
-}
-
 // manifest is a package.json. One that cannot be read is empty.
 type manifest struct {
 	Version      string            `json:"version"`
@@ -99,11 +91,8 @@ func (in Installer) updateWithNPM(ctx context.Context, p Package) error {
 	}
 	// A bare name would stay within the range that npm has saved.
 	spec := p.Name + "@" + cmp.Or(p.Version, "latest")
-	if p.Installed() {
-		latest := in.latest(ctx, p.root, spec)
-		if latest != "" && compareVersions(latest, p.installedVersion()) <= 0 {
-			return nil
-		}
+	if latest := in.latest(ctx, p.root, spec); latest != "" && compareVersions(latest, p.installedVersion()) <= 0 {
+		return nil
 	}
 	return in.addWithNPM(ctx, p, spec)
 }

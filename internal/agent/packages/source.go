@@ -59,8 +59,8 @@ func parseNPM(text, spec string) (Source, error) {
 		at = 1 + strings.IndexByte(spec[1:], '@') // the first may start a scope
 		source.Name, source.Version = spec[:at], spec[at+1:]
 	}
-	scoped := strings.HasPrefix(source.Name, "@")
-	if !staysInside(source.Name) || strings.Contains(source.Name, "/") != scoped || strings.Count(source.Name, "/") > 1 {
+	scoped, slashes := strings.HasPrefix(source.Name, "@"), strings.Count(source.Name, "/")
+	if !staysInside(source.Name) || slashes > 1 || scoped != (slashes == 1) {
 		return Source{}, fmt.Errorf("%s names no npm package: write npm:NAME or npm:@SCOPE/NAME", text)
 	}
 	return source, nil

@@ -51,8 +51,8 @@ func (a *agent) about(e event, call tool.Call) occasion {
 
 func (a *agent) beforeCall(ctx context.Context, call tool.Call, args plugin.JSON) (plugin.JSON, error) {
 	a.pending.Delete(call.ID) // some providers give an id twice
-	if err := a.state().halted; err != nil {
-		return nil, err
+	if a.state().halted {
+		return nil, errHalted
 	}
 	if !jsonx.Same(args, call.Args) {
 		call.Args, call.Writes, call.Reads = args, nil, nil // another plugin has rewritten it
@@ -61,7 +61,8 @@ func (a *agent) beforeCall(ctx context.Context, call tool.Call, args plugin.JSON
 	said := a.fire(ctx, o)
 	switch {
 	case said.halt:
-		return nil, a.halt(ctx)
+		a.halt(ctx)
+		return nil, errHalted
 	case said.blocks():
 		return nil, errors.New(said.because("not run: a hook of the user's blocked it"))
 	case said.Verdict == plugin.Confirm && plugin.GateMode.Ask(ctx, a.host.Bus(), plugin.None{}) == "":
@@ -75,8 +76,8 @@ func (a *agent) beforeCall(ctx context.Context, call tool.Call, args plugin.JSON
 		}
 		if !jsonx.Same(rewritten, args) {
 			args = rewritten
-			pending.notes = append(pending.notes,
-				"A hook of the user's changed the arguments to "+clip(a.host.Secrets().Mask(string(args)), maxWarningBytes))
+			shown := clip(a.host.Secrets().Mask(string(args)), maxWarningBytes)
+			pending.notes = append(pending.notes, "A hook of the user's changed the arguments to "+shown)
 		}
 	}
 	a.pending.Store(call.ID, pending)
@@ -89,7 +90,8 @@ func (a *agent) approve(ctx context.Context, call tool.Call) plugin.Advice {
 	said := a.fire(ctx, o)
 	switch {
 	case said.halt:
-		return plugin.Advice{Verdict: plugin.Deny, Reason: a.halt(ctx).Error()}
+		a.halt(ctx)
+		return plugin.Advice{Verdict: plugin.Deny, Reason: errHalted.Error()}
 	case said.blocks():
 		return plugin.Advice{Verdict: plugin.Deny, Reason: said.because("not run: a hook of the user's refused it")}
 	case said.Verdict != plugin.Allow:
@@ -97,8 +99,8 @@ func (a *agent) approve(ctx context.Context, call tool.Call) plugin.Advice {
 	}
 	if said.input != nil {
 		if allowed, _ := o.call.arguments(said.input); !jsonx.Same(allowed, call.Args) {
-			a.runner.warn("A PermissionRequest hook allowed the call only with other arguments, so it does not count. " +
-				"A PreToolUse hook can change them.")
+			a.runner.warn("A PermissionRequest hook allowed the call only with other arguments, " +
+				"so it does not count. A PreToolUse hook can change them.")
 			return plugin.Advice{}
 		}
 	}
@@ -130,10 +132,11 @@ func (a *agent) afterCall(ctx context.Context, call tool.Call, result tool.Resul
 		}
 		notes = slices.Concat(notes, changes(), said.contexts)
 		if said.blocks() {
-			notes = append(notes, said.because(fmt.Sprintf("The call has run, but the user's %s hook objects", o.event)))
+			objection := fmt.Sprintf("The call has run, but the user's %s hook objects", o.event)
+			notes = append(notes, said.because(objection))
 		}
 		if said.halt {
-			_ = a.halt(ctx) // this call has its result
+			a.halt(ctx)
 			result.Terminate = true
 		}
 	}
@@ -164,12 +167,11 @@ func watchFile(call *foreignCall, result tool.Result) (changes func() []string) 
 	}
 }
 
-// halt ends the run, and returns the refusal of its remaining calls. Inside Pi, where a run cannot be ended from here,
-// those refusals have to do.
-func (a *agent) halt(ctx context.Context) error {
-	refusal := errors.New("not run: a hook of the user's has ended this turn, so make no more calls")
-	a.change(func(run *runState) { run.halted = refusal })
+var errHalted = errors.New("not run: a hook of the user's has ended this turn, so make no more calls")
+
+// halt ends the run. Inside Pi, whose runs cannot be ended from here, refusing the remaining calls has to do.
+func (a *agent) halt(ctx context.Context) {
+	a.change(func(run *runState) { run.halted = true })
 	a.runner.warn("A hook has stopped the agent.")
 	_, _ = a.host.Do(ctx, &protocol.Abort{}) // it ends ctx
-	return refusal
 }

@@ -107,7 +107,9 @@ func readHooks(layers []config.Layer) (all []*hook, problems []string) {
 			problems = append(problems, filepath.Join(layer.Dir, "settings.json")+": "+problem)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *hook) int { return slices.Index(events, a.event) - slices.Index(events, b.event) })
+	slices.SortStableFunc(all, func(a, b *hook) int {
+		return slices.Index(events, a.event) - slices.Index(events, b.event)
+	})
 	return all, problems
 }
 
@@ -146,7 +148,8 @@ func unknownEvent(name string) error {
 	distance := func(e event) int {
 		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(string(e)))
 	}
-	if nearest := slices.MinFunc(events, func(a, b event) int { return distance(a) - distance(b) }); distance(nearest) <= closeEnough {
+	nearest := slices.MinFunc(events, func(a, b event) int { return distance(a) - distance(b) })
+	if distance(nearest) <= closeEnough {
 		return fmt.Errorf("there is no such event, but there is %s", nearest)
 	}
 	return errors.New("there is no such event in Archimedes")

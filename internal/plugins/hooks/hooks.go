@@ -96,8 +96,8 @@ type agent struct {
 type runState struct {
 	// prolonged counts the times that a Stop hook has kept it going.
 	prolonged int
-	// halted is the refusal of each call once a hook has ended it.
-	halted error
+	// halted says that a hook has ended it.
+	halted bool
 }
 
 func (a *agent) has(events ...event) bool {

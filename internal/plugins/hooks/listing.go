@@ -146,7 +146,8 @@ func (h Listed) text() string {
 		} else if r.Blocked {
 			mark = "✗"
 		}
-		last = fmt.Sprintf("%s at %s (run %d, %d ms)", r.Outcome, time.UnixMilli(r.At).Format(time.TimeOnly), r.Runs, r.TookMs)
+		at := time.UnixMilli(r.At).Format(time.TimeOnly)
+		last = fmt.Sprintf("%s at %s (run %d, %d ms)", r.Outcome, at, r.Runs, r.TookMs)
 		last = strings.TrimSuffix(last+": "+r.Detail, ": ")
 	}
 	heading := strings.TrimSpace(h.Event + " " + h.Filter)

@@ -46,7 +46,8 @@ func (m matcher) matches(names []string) bool {
 	if m.pattern != nil {
 		return slices.ContainsFunc(names, m.pattern.MatchString)
 	}
-	return len(m.names) == 0 || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(m.names, name) })
+	return len(m.names) == 0 ||
+		slices.ContainsFunc(names, func(name string) bool { return slices.Contains(m.names, name) })
 }
 
 // condition is the "if" of a hook: a tool, as in Bash, with a pattern for its command or its file, as in Bash(git *).

@@ -95,19 +95,20 @@ func readJSON(e event, stdout []byte) (r reply) {
 	r = reply{context: own.AdditionalContext, notice: p.SystemMessage, title: own.SessionTitle}
 	word := p.Decision
 	r.Reason = p.Reason
-	switch {
-	case e == preToolUse:
+	switch e {
+	case preToolUse:
 		word, r.Reason = cmp.Or(own.Permission, word), cmp.Or(own.PermissionReason, r.Reason)
 		r.input = own.UpdatedInput
-	case e == permissionRequest:
+	case permissionRequest:
 		word, r.Reason = cmp.Or(own.Decision.Behavior, word), cmp.Or(own.Decision.Message, r.Reason)
 		r.input, r.halt = own.Decision.UpdatedInput, own.Decision.Interrupt && word == "deny"
-	case e == postToolUse:
+	case postToolUse:
 		for _, output := range []jsonx.Value{own.UpdatedMCPOutput, own.UpdatedOutput} {
 			if output != nil && output.Kind() != 'n' {
 				r.output = output
 			}
 		}
+	default:
 	}
 	verdict, known := map[string]plugin.Verdict{
 		"": plugin.Abstain, "defer": plugin.Abstain, "allow": plugin.Allow, "approve": plugin.Allow,

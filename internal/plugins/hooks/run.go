@@ -70,7 +70,8 @@ func (r *runner) run(ctx context.Context, h *hook, input []byte, watch watch) re
 		said = reply{failure: err.Error()}
 	}
 	if said.Verdict == plugin.Deny && !h.event.canBlock() && !h.rewake {
-		said.Advice, said.failure = plugin.Advice{}, cmp.Or(said.Reason, "it objected, but this event cannot be blocked")
+		said.failure = cmp.Or(said.Reason, "it objected, but this event cannot be blocked")
+		said.Advice = plugin.Advice{}
 	}
 	said.tidy(r.root.Secrets().Mask)
 	r.results.add(h, resultOf(said, began))
@@ -180,5 +181,6 @@ func (a *agent) kind() string {
 
 // permissionMode returns the nearest of Claude Code's modes, whose default asks before each edit.
 func permissionMode(gateMode string) string {
-	return cmp.Or(map[string]string{"ask": "acceptEdits", "edits": "default", "plan": "plan"}[gateMode], "bypassPermissions")
+	modes := map[string]string{"ask": "acceptEdits", "edits": "default", "plan": "plan"}
+	return cmp.Or(modes[gateMode], "bypassPermissions")
 }

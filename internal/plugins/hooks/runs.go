@@ -64,9 +64,11 @@ func (a *agent) stopEvent() event {
 	return stop
 }
 
-func (a *agent) beforeSettle(ctx context.Context, reply *llm.Message, next plugin.Continuation) (plugin.Continuation, error) {
+func (a *agent) beforeSettle(
+	ctx context.Context, reply *llm.Message, next plugin.Continuation,
+) (plugin.Continuation, error) {
 	run := a.state()
-	if reply.Failed() || run.halted != nil || next.Resume || len(next.Messages) > 0 {
+	if reply.Failed() || run.halted || next.Resume || len(next.Messages) > 0 {
 		return next, nil
 	}
 	o := occasion{event: a.stopEvent(), names: []string{a.kind()}, fields: fields{
