@@ -189,6 +189,7 @@ func takingTurns(t *testing.T, p *publisher) (run func(args ...string), worlds [
 }
 
 func TestNPMPackagesAreLeftAsPiLeavesThem(t *testing.T) {
+	slow(t)
 	p := newPublisher(t)
 	run, worlds := takingTurns(t, p)
 	p.publish("@me/kit", "1.0.0")
@@ -255,7 +256,7 @@ func TestPiLoadsTheExtensionsThatWeFindAndSwitch(t *testing.T) {
 	}
 	for _, e := range find() {
 		if slices.Contains([]string{"off", "on", "kit/d"}, e.Name) {
-			require.NoError(t, resources.SwitchExtension(t.Context(), w.env, w.agentDir, w.project, e, !e.Enabled))
+			require.NoError(t, resources.SwitchExtension(t.Context(), w.env, w.agentDir, w.project, e.SourceInfo(), !e.Enabled))
 		}
 	}
 	var ours, theirs []string
