@@ -31,7 +31,7 @@ func (s *Step) Before(call watch.Call) {
 			s.markDestroyed()
 		}
 		s.move(call.From, call.Path)
-		s.scratch.renamed(call.From, call.Path)
+		s.renameScratch(call.From, call.Path)
 	case watch.Exchange:
 		s.move(call.From, call.Path)
 		s.move(call.Path, call.From)
@@ -60,15 +60,8 @@ func (s *Step) change(op watch.Op, path string) {
 		if op == watch.Remove && strings.HasSuffix(path, "/.git/HEAD") && s.tracker.project.holds(path) {
 			s.addGap(gapRepository)
 		}
-		if op == watch.Chmod {
-			return
-		}
-		if info, _ := os.Lstat(path); s.scope.holdsForeignContent(path, info) {
-			s.sampleOriginal(path)
-		} else if op != watch.Remove && !s.scope.isDisposable(path) {
-			if expected := s.scratch.add(path, filepath.Dir(path)); expected != nil {
-				expected.expect(op, existed)
-			}
+		if op != watch.Chmod {
+			s.changeOffRecord(op, path)
 		}
 		return
 	}
@@ -80,6 +73,23 @@ func (s *Step) change(op watch.Op, path string) {
 	e.expected.expect(op, existed)
 	if op == watch.Remove {
 		s.mark(path, e, &e.removed)
+	}
+}
+
+func (s *Step) changeOffRecord(op watch.Op, path string) {
+	info, _ := os.Lstat(path)
+	foreign := s.scope.holdsForeignContent(path, info)
+	if foreign {
+		s.sampleOriginal(path)
+	}
+	if op == watch.Remove || s.scope.isDisposable(path) {
+		return
+	}
+	if file := s.followScratch(path, filepath.Dir(path)); file != nil {
+		file.expected.expect(op, info != nil)
+		if !foreign && !s.madeScratch(path) {
+			file.makers = append(file.makers, s)
+		}
 	}
 }
 
@@ -132,9 +142,9 @@ func (s *Step) moveFile(from, to string, info fs.FileInfo) (source, target *entr
 	target, _ = s.follow(to, true)
 	if target == nil {
 		s.sampleOriginal(to)
-		delete(s.scratch.files, to)
+		delete(s.tracker.scratch, to)
 		if source != nil && !source.before.Filled() && !source.moved && !source.shared && !s.scope.isDisposable(to) {
-			s.scratch.movedHere(from, to, source.expected.closes)
+			s.scratchArrives(from, to, source.expected.closes)
 		}
 		return source, nil
 	}

@@ -133,9 +133,7 @@ func (t *Tracker) drainEvents() {
 				changed[path] = e
 			}
 		}
-		for s := range t.steps {
-			s.scratch.notice(ev)
-		}
+		t.scratch.notice(ev)
 		e := t.entries[ev.path]
 		if e == nil {
 			continue

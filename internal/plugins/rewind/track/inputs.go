@@ -37,7 +37,7 @@ type Inputs struct {
 	Named []snapshot.Source `json:"named,omitzero"`
 	// Within has the files in the directories that are named.
 	Within []snapshot.Source `json:"within,omitzero"`
-	// Cut says that the lists have reached a bound.
+	// Cut says that the lists leave something out, as when they have reached a bound.
 	Cut bool `json:"cut,omitzero"`
 }
 
@@ -92,13 +92,11 @@ func (f *inputFinder) beforeWrite(process watch.Process, path string) {
 	f.keepFresh()
 }
 
-// reconsider is for a file that the command made, and that someone else has written since.
-func (f *inputFinder) reconsider(path string) {
-	delete(f.seen, path)
-	if f.seen != nil { // or else readScript is yet to find it
-		f.addFile(path)
-		f.keepFresh()
-	}
+// noteUnlisted is for content that the command may take from someone else, and that cannot be listed yet: the save
+// that brings it may still be under way.
+func (f *inputFinder) noteUnlisted() {
+	f.noteCut()
+	f.keepFresh()
 }
 
 func (f *inputFinder) noteCut() { f.fresh.Cut = !f.found.Cut }
@@ -234,7 +232,7 @@ func (f *inputFinder) isForeign(path string, info fs.FileInfo) bool {
 
 func (f *inputFinder) isOwn(path string) bool {
 	e := f.step.tracker.entries[path]
-	return f.step.scratch.holds(path) || e != nil && e.before.Kind == snapshot.Absent && !e.shared
+	return f.step.madeScratch(path) || e != nil && e.before.Kind == snapshot.Absent && !e.shared
 }
 
 func (f *inputFinder) hashedSource(path string, info fs.FileInfo) snapshot.Source {

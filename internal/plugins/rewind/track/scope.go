@@ -140,7 +140,7 @@ func isCache(path string) bool {
 
 // holdsForeignContent reports whether a file that is not on record holds anything that the step did not make.
 func (s *scope) holdsForeignContent(path string, info fs.FileInfo) bool {
-	if info == nil || info.Size() == 0 || s.step.scratch.holds(path) {
+	if info == nil || info.Size() == 0 || s.step.madeScratch(path) {
 		return false
 	}
 	return !s.isDisposable(path) || info.ModTime().Before(s.step.began)

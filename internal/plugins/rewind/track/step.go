@@ -21,7 +21,8 @@ type Step struct {
 	// pending is a gap that holds only if the step never ends.
 	pending string
 	scope   scope
-	scratch scratch
+	// scratchDirs has the directories in which it has written off the record.
+	scratchDirs map[string]bool
 	// inputs is for a command, and declared for a tool that says which files it writes.
 	inputs   inputFinder
 	declared map[string]declaration
@@ -33,7 +34,7 @@ func (t *Tracker) Begin(ctx context.Context) *Step {
 	defer t.mu.Unlock()
 	s := &Step{tracker: t, ctx: context.WithoutCancel(ctx), began: time.Now(), declared: map[string]declaration{}}
 	s.scope = newScope(s)
-	s.scratch = newScratch(s)
+	s.scratchDirs = map[string]bool{}
 	t.steps[s] = true
 	return s
 }

@@ -68,6 +68,7 @@ type Tracker struct {
 	mu      sync.Mutex
 	steps   map[*Step]bool
 	entries map[string]*entry
+	scratch scratchFiles
 	// newDirs has the directories that the running steps made.
 	newDirs map[string]bool
 	monitor *monitor
@@ -80,7 +81,7 @@ type Tracker struct {
 func New(store *snapshot.Store, project Project) *Tracker {
 	return &Tracker{
 		store: store, project: project, journal: journal{store: store},
-		steps: map[*Step]bool{}, entries: map[string]*entry{}, newDirs: map[string]bool{},
+		steps: map[*Step]bool{}, entries: map[string]*entry{}, scratch: scratchFiles{}, newDirs: map[string]bool{},
 	}
 }
 
@@ -106,8 +107,10 @@ func (t *Tracker) End(s *Step, record func(Report)) {
 		delete(e.steps, s)
 		return len(e.steps) == 0
 	})
+	t.scratch.leave(s)
 	if len(t.steps) == 0 {
 		clear(t.newDirs)
+		clear(t.scratch)
 	}
 	t.compact()
 }
@@ -135,11 +138,7 @@ func (r *Report) add(change Change) {
 
 // compact leaves the journal with what is still to be recorded.
 func (t *Tracker) compact() {
-	monitoring := len(t.entries) > 0
-	for s := range t.steps {
-		monitoring = monitoring || len(s.scratch.files) > 0
-	}
-	if !monitoring && t.monitor != nil {
+	if len(t.entries)+len(t.scratch) == 0 && t.monitor != nil {
 		t.monitor.close()
 		t.monitor = nil
 	}
