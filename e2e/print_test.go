@@ -184,7 +184,6 @@ func TestBadSettingsAreNamedAndTheRestApplies(t *testing.T) {
 
 func TestWhatNeedsPiIsSaidOnce(t *testing.T) {
 	w := newWorld(t)
-	w.write(filepath.Join(w.agentDir, "extensions", "review.ts"), "")
 	w.settings(object{"defaultTools": []string{"+codemode"}})
 	assert.Regexp(t, "inside Pi: the codemode tool", w.run("-p", "hi").stderr)
 	w.succeed("-p", "hi")
