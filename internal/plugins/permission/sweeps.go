@@ -33,6 +33,10 @@ type sweep struct {
 
 // swept returns the files of secrets of which a command would show lines as it goes through directories.
 func (p *places) swept(c *script.Command, read script.Script) []string {
+	if words := subcommand(c); c.Program == "git" && firstIs(words, "grep") && hasWord(c, "--no-index --untracked") {
+		recursive := script.Word{Text: "-r", Prefix: "-r", Known: true}
+		c = &script.Command{Program: "grep", Dir: c.Dir, Args: append([]script.Word{recursive}, words[1:]...)}
+	}
 	s, sweeps := sweepOf(c, read)
 	if !sweeps || showsNoLines(c) {
 		return nil
@@ -172,7 +176,7 @@ func goSyntax(program string, flags script.Flags, pattern string) string {
 	case program == "fgrep" || flags.Has("-F --fixed-strings -Q --literal"):
 		pattern = regexp.QuoteMeta(pattern)
 	case program == "grep" && !flags.Has("-E --extended-regexp -P --perl-regexp"):
-		for _, sign := range strings.Split("(){}|+?", "") { // which are special only after a backslash
+		for sign := range strings.FieldsSeq("( ) { } | + ?") { // which are special only after a backslash
 			edges = append(edges, `\`+sign, sign, sign, `\`+sign)
 		}
 		fallthrough

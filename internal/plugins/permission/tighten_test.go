@@ -126,7 +126,7 @@ func TestASearchOverDirectoriesAsksWhereItWouldShowSecrets(t *testing.T) {
 		"grep -rv none app", `grep -r "$x" .`, `grep -r '\<API' --include='.*'`, "grep -r -e none -e hush", "grep -r BEGIN",
 		"rg --hidden hush", "rg -uu hush", "rg -g .env hush", "rg BEGIN", "find . -name .env -exec cat {} +",
 		"find app -type f | xargs grep hush", "cat $(find . -name '.env*')", "diff -rN app lib",
-		"find . -name .git -prune -o -type f -exec head {} ';'",
+		"find . -name .git -prune -o -type f -exec head {} ';'", "git grep --no-index hush",
 	} {
 		assert.True(t, asks(line), line)
 	}
@@ -135,7 +135,7 @@ func TestASearchOverDirectoriesAsksWhereItWouldShowSecrets(t *testing.T) {
 		"grep -rl API_KEY", "grep -r API_KEY --include=*.go", "grep -r API_KEY --exclude='.env*'", "grep API_KEY app",
 		"grep -r API_KEY --exclude-dir app", "grep -r hush | wc -l", "rg API_KEY", "rg --hidden -g '!.env' hush",
 		"ls | rg BEGIN", "rg --files keys", "find . -name '*.go' | xargs cat", "find . -type f | xargs grep TODO",
-		"find . -name .env", "find . -type f | head", "diff -rq app lib",
+		"find . -name .env", "find . -type f | head", "diff -rq app lib", "git grep API_KEY",
 	} {
 		assert.False(t, asks(line), line)
 	}

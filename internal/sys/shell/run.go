@@ -122,8 +122,9 @@ func runSteps(ctx context.Context, command Command, output *tail) (ended exit, e
 		if command.Timeout > 0 {
 			part.Timeout = max(time.Until(deadline), time.Nanosecond)
 		}
-		if ctx.Err() != nil {
-			return exit{code: killedCode, killedFor: context.Cause(ctx)}, nil
+		if cause := context.Cause(ctx); cause != nil {
+			ended = exit{code: killedCode, killedFor: cause}
+			break
 		}
 		ended, err = runShell(ctx, part, output)
 		if err != nil || ended.killedFor != nil {

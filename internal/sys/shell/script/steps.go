@@ -21,7 +21,10 @@ type Step struct {
 
 // Follows reports whether the step runs after the last one that ran has ended so.
 func (s Step) Follows(exitCode int) bool {
-	return !(s.ifPassed && exitCode != 0) && !(s.ifFailed && exitCode == 0)
+	if exitCode == 0 {
+		return !s.ifFailed
+	}
+	return !s.ifPassed
 }
 
 // Steps takes a line apart, if each step does the same in a shell of its own. Otherwise it returns nil.

@@ -21,11 +21,12 @@ func TestStepsDoWhatTheirLineDoes(t *testing.T) {
 	require.NoError(t, err)
 	commands := []string{"true", "false", "echo 'a  b'", "echo c | tr c d", `echo "$(cat <<'E'` + "\n&& e\nE\n)\"", "ls /none"}
 	rapid.Check(t, func(t *rapid.T) {
-		line := rapid.SampledFrom(commands).Draw(t, "first")
+		parts := []string{rapid.SampledFrom(commands).Draw(t, "first")}
 		for range rapid.IntRange(1, 3).Draw(t, "more") {
-			line += rapid.SampledFrom([]string{" && ", " || ", "; ", "\n"}).Draw(t, "joint") +
-				rapid.SampledFrom(commands).Draw(t, "next")
+			parts = append(parts, rapid.SampledFrom([]string{" && ", " || ", "; ", "\n"}).Draw(t, "joint"),
+				rapid.SampledFrom(commands).Draw(t, "next"))
 		}
+		line := strings.Join(parts, "")
 		var all strings.Builder
 		var output string
 		var code int
