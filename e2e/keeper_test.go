@@ -28,14 +28,15 @@ func TestAKillAsACommandStartsLeavesNothingRunning(t *testing.T) {
 			// The file names the process, since a watched command could write none in time.
 			followed := w.write("followed", "")
 			for round := range 30 {
-				ending := []string{"exec env -i tail -f " + followed, "exec tail -f " + followed + " &>/dev/null"}[round%2]
+				ending := []string{"exec env -i", "exec &>/dev/null"}[round%2] + " tail -f " + followed
 				w.model.Play(running(start + "kill -9 $PPID; " + ending))
 				c := w.rpc(archimedes, "--permission", mode)
 				c.send("prompt", "message", "go")
 				said, _ := io.ReadAll(c.stdout)
 				require.NotContains(t, string(said), "agent_settled")
 				c.wait()
-				require.Eventually(t, func() bool { return !anyProcessHas(followed) }, patience, time.Millisecond, ending)
+				isGone := func() bool { return !anyProcessHas(followed) }
+				require.Eventually(t, isGone, patience, time.Millisecond, ending)
 			}
 		})
 	}

@@ -116,8 +116,8 @@ func TestASavedRuleLetsAPushOutOfAChainAndNothingElse(t *testing.T) {
 	job := w.inFile("sh", "echo x >~/out")
 	told := w.results(machines["a user"], nil,
 		"git push --set-upstream origin main",
-		"git switch -qc topic && git add -A && git commit -qm \"$(cat <<'E'\nsecond\nE\n)\" && git push -u origin topic"+
-			" 2>&1 | tail -n 1 && git log -1 --format=%s origin/topic",
+		"git switch -qc topic && git add -A && git commit -qm \"$(cat <<'E'\nsecond\nE\n)\" && "+
+			"git push -u origin topic 2>&1 | tail -n 1 && git log -1 --format=%s origin/topic",
 		job+" && git push -u origin main:never", "git push -u origin main; "+job,
 		"ln -s ~/out log && git push -u origin main >log", "git push -u --force origin main")
 	assert.Contains(t, told[0], "set up to track 'origin/main'")

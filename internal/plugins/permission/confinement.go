@@ -119,9 +119,8 @@ func (c *confinement) openProject(access sandbox.Access) {
 			c.add(sandbox.Read, place)
 		}
 	}
-	if access == sandbox.Write && !within(top, c.where.home) && !slices.ContainsFunc(c.where.temps, func(temp string) bool {
-		return within(top, temp)
-	}) {
+	holdsTemp := slices.ContainsFunc(c.where.temps, func(temp string) bool { return within(top, temp) })
+	if access == sandbox.Write && !within(top, c.where.home) && !holdsTemp {
 		c.Sockets = append(c.Sockets, top)
 	}
 }
@@ -166,7 +165,8 @@ func submodules(dir string) (found []string) {
 
 // isRepository keeps a .git file, which came with the project, from opening just any directory.
 func isRepository(dir string) bool {
-	return exists(filepath.Join(dir, "HEAD")) && isDir(filepath.Join(dir, "objects")) && isDir(filepath.Join(dir, "refs"))
+	return exists(filepath.Join(dir, "HEAD")) && isDir(filepath.Join(dir, "objects")) &&
+		isDir(filepath.Join(dir, "refs"))
 }
 
 // openDatabases lets the sockets of local databases be reached, in their usual places.
@@ -209,11 +209,13 @@ func (c *confinement) hideCredentials() {
 		c.add(sandbox.Hidden, filepath.Join(c.where.agentDir, name))
 	}
 	home := c.where.home
-	c.add(sandbox.Hidden, filepath.Join(home, ".gnupg", "private-keys-v1.d"), filepath.Join(home, ".local/share/keyrings"))
+	c.add(sandbox.Hidden, filepath.Join(home, ".gnupg", "private-keys-v1.d"),
+		filepath.Join(home, ".local/share/keyrings"))
 	entries, _ := os.ReadDir(filepath.Join(home, ".ssh"))
 	for _, entry := range entries {
 		stem, _, _ := strings.Cut(entry.Name(), ".")
-		if !entry.IsDir() && filepath.Ext(entry.Name()) != ".pub" && !oneOf(stem, "config known_hosts authorized_keys") {
+		if !entry.IsDir() && filepath.Ext(entry.Name()) != ".pub" &&
+			!oneOf(stem, "config known_hosts authorized_keys") {
 			c.add(sandbox.Hidden, filepath.Join(home, ".ssh", entry.Name()))
 		}
 	}

@@ -117,8 +117,8 @@ func (s policyState) judgeConfined(line string, where *places) ([]concern, relea
 		return all, release{outside: true}
 	}
 	steps, staying := s.takeApart(line, read, where)
-	needed := asked || slices.ContainsFunc(staying, func(c *script.Command) bool { return leavingReason(c, where) != "" })
-	if needed {
+	mustLeave := func(c *script.Command) bool { return leavingReason(c, where) != "" }
+	if asked || slices.ContainsFunc(staying, mustLeave) {
 		return append(all, leaving(s.held(read, where), asked)...), release{outside: true}
 	}
 	all = slices.DeleteFunc(all, func(c concern) bool { return c.unseen })

@@ -122,8 +122,10 @@ func TestASearchOverDirectoriesAsksWhereItWouldShowSecrets(t *testing.T) {
 	})
 	asks := func(line string) bool { return secretsShown(tool.Call{Name: "bash"}, line, fresh()) != nil }
 	for _, line := range []string{
-		"grep -r API_KEY .", "grep -rn KEY=", "cd app && grep -Rhi api_key", `grep -r 'none\|API' *`, "egrep -r 'x{9}|API'",
-		"grep -rv none app", `grep -r "$x" .`, `grep -r '\<API' --include='.*'`, "grep -r -e none -e hush", "grep -r BEGIN",
+		"grep -r API_KEY .", "grep -rn KEY=", "cd app && grep -Rhi api_key", `grep -r 'none\|API' *`,
+		"egrep -r 'x{9}|API'",
+		"grep -rv none app", `grep -r "$x" .`, `grep -r '\<API' --include='.*'`, "grep -r -e none -e hush",
+		"grep -r BEGIN",
 		"rg --hidden hush", "rg -uu hush", "rg -g .env hush", "rg BEGIN", "find . -name .env -exec cat {} +",
 		"find app -type f | xargs grep hush", "cat $(find . -name '.env*')", "diff -rN app lib",
 		"find . -name .git -prune -o -type f -exec head {} ';'", "git grep --no-index hush",
@@ -131,7 +133,8 @@ func TestASearchOverDirectoriesAsksWhereItWouldShowSecrets(t *testing.T) {
 		assert.True(t, asks(line), line)
 	}
 	for _, line := range []string{
-		"grep -r TODO .", "grep -r api_key .", "grep -r 'API|x' .", "grep -rF API.KEY", "grep -r API_KEY lib", "grep -r OTHER",
+		"grep -r TODO .", "grep -r api_key .", "grep -r 'API|x' .", "grep -rF API.KEY", "grep -r API_KEY lib",
+		"grep -r OTHER",
 		"grep -rl API_KEY", "grep -r API_KEY --include=*.go", "grep -r API_KEY --exclude='.env*'", "grep API_KEY app",
 		"grep -r API_KEY --exclude-dir app", "grep -r hush | wc -l", "rg API_KEY", "rg --hidden -g '!.env' hush",
 		"ls | rg BEGIN", "rg --files keys", "find . -name '*.go' | xargs cat", "find . -type f | xargs grep TODO",

@@ -107,7 +107,8 @@ func (b *Box) Connects() bool { return b.policy.Offline }
 
 // AllowsAddress implements watch.Guard.
 func (b *Box) AllowsAddress(address netip.AddrPort) bool {
-	if b.proxy != nil && address == b.proxy.address || b.servers.has(address) || allowsAddress(b.policy.Hosts, address) {
+	if b.proxy != nil && address == b.proxy.address || b.servers.has(address) ||
+		allowsAddress(b.policy.Hosts, address) {
 		return true
 	}
 	b.note("connecting to " + address.String())

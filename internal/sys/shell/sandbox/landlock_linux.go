@@ -93,7 +93,8 @@ func handledBy(version int, offline bool) unix.LandlockRulesetAttr {
 		handled.Handled_access_fs &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
 	if version >= landlockTCP && offline {
-		handled.Handled_access_net = unix.LANDLOCK_ACCESS_NET_CONNECT_TCP // the listener makes the connections that are allowed
+		// The listener makes the connections that are allowed.
+		handled.Handled_access_net = unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
 	}
 	if version >= landlockScopes {
 		handled.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
@@ -104,8 +105,8 @@ func handledBy(version int, offline bool) unix.LandlockRulesetAttr {
 	return handled
 }
 
-// grantWithoutMounts hides files by granting all else, since Landlock knows no exceptions. Within a directory that can be
-// written it cannot, or new files there could not be read: there the listener alone refuses writes.
+// grantWithoutMounts hides files by granting all else, since Landlock knows no exceptions. Within a directory that
+// can be written it cannot, or new files there could not be read: there the listener alone refuses writes.
 func (set ruleset) grantWithoutMounts(policy *Policy) {
 	var hidden []string
 	for _, rule := range policy.ordered() {

@@ -49,7 +49,8 @@ func TestTheKernelAloneRefusesWithEachVersionOfLandlock(t *testing.T) {
 		return network + " " + listener.Addr().String()
 	}
 	policy := Policy{
-		Rules: []Rule{{path("project"), Write}, {path("project/hooks"), Read}}, Sockets: []string{path("db")}, Offline: true,
+		Rules:   []Rule{{path("project"), Write}, {path("project/hooks"), Read}},
+		Sockets: []string{path("db")}, Offline: true,
 	}
 	attempts := map[string]bool{
 		"write " + path("project/a"): true, "write " + path("project/hooks/a"): false, "write " + path("a"): false,

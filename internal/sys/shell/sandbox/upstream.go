@@ -71,7 +71,8 @@ func changesOnlyUpstreams(before, after string) bool {
 	if before == after {
 		return true
 	}
-	if regexp.MustCompile(`\\\r?(\n|$)`).MatchString(before + "\n" + after) { // a line that goes on could swallow a heading
+	// A line that goes on could swallow a heading.
+	if regexp.MustCompile(`\\\r?(\n|$)`).MatchString(before + "\n" + after) {
 		return false
 	}
 	fixed, known := splitBranches(before)

@@ -9,8 +9,8 @@ import (
 
 // stateful are the builtins that change the shell for later commands, or look at what earlier ones have left there.
 const stateful = ". source eval exec exit return logout set shopt unset export declare typeset local readonly read " +
-	"readarray mapfile getopts let shift alias unalias hash enable trap umask ulimit pushd popd dirs wait jobs disown " +
-	"fg bg builtin command"
+	"readarray mapfile getopts let shift alias unalias hash enable trap umask ulimit pushd popd dirs wait jobs " +
+	"disown fg bg builtin command"
 
 // Step is one link of a chain such as `a && b | c; d`.
 type Step struct {

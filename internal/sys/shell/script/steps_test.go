@@ -19,7 +19,9 @@ func bash(line string) (output string, exitCode int) {
 func TestStepsDoWhatTheirLineDoes(t *testing.T) {
 	_, err := exec.LookPath("bash")
 	require.NoError(t, err)
-	commands := []string{"true", "false", "echo 'a  b'", "echo c | tr c d", `echo "$(cat <<'E'` + "\n&& e\nE\n)\"", "ls /none"}
+	commands := []string{
+		"true", "false", "echo 'a  b'", "echo c | tr c d", `echo "$(cat <<'E'` + "\n&& e\nE\n)\"", "ls /none",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		parts := []string{rapid.SampledFrom(commands).Draw(t, "first")}
 		for range rapid.IntRange(1, 3).Draw(t, "more") {
@@ -44,8 +46,8 @@ func TestStepsDoWhatTheirLineDoes(t *testing.T) {
 
 func TestALineWhoseStepsShareStateIsNotTakenApart(t *testing.T) {
 	for _, line := range []string{
-		"a=1; b", "export A=1 && b", "a; echo $?", "set -e; a; b", "a & b", "! a && b", "{ a; b; } && c", "f() { a; }; f",
-		"for i in 1; do a; done; b", "source x && b", "a && exit; b", "$(a) && b", "a && (",
+		"a=1; b", "export A=1 && b", "a; echo $?", "set -e; a; b", "a & b", "! a && b", "{ a; b; } && c",
+		"f() { a; }; f", "for i in 1; do a; done; b", "source x && b", "a && exit; b", "$(a) && b", "a && (",
 	} {
 		assert.Nil(t, Steps(line), line)
 	}

@@ -113,7 +113,8 @@ func (l *Listener) isWaiting(n *notification) bool {
 
 // goOn lets the kernel make the call.
 func (l *Listener) goOn(n *notification) {
-	l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}))
+	answer := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+	l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
 }
 
 // finish ends the call without making it. An errno of 0 is a success.
