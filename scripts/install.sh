@@ -73,11 +73,16 @@ for name in "$@"; do
     ;;
   web) web_packages ;;
   pi) node_packages pi @earendil-works/pi-coding-agent@1.10.0 ;;
+  extensions)
+    node_packages extensions --legacy-peer-deps pi-subagents@0.88.1 pi-mcp-adapter@2.36.0 pi-web-access@0.48.0 \
+      @juicesharp/rpiv-todo@2.11.0 @juicesharp/rpiv-ask-user-question@2.11.0 pi-btw@0.8.1 pi-simplify@0.2.2 \
+      @tintinweb/pi-subagents@0.19.0 pi-prompt-template-model@0.12.2 @gotgenes/pi-permission-system@20.7.3
+    ;;
   peers)
     node_packages peers @openai/codex@0.177.3 opencode-ai@1.19.5
     conda crush 'crush=0.46'
     ;;
   mcp) node_packages mcp @modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/conformance@0.1.16 ;;
-  *) echo "usage: $0 [lint] [web] [pi] [mcp] [llama] [vscode] [peers] [system] [toolchains]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [lint] [web] [pi] [mcp] [llama] [vscode] [peers] [extensions] [system] [toolchains]" >&2 && exit 2 ;;
   esac
 done

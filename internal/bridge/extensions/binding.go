@@ -96,6 +96,9 @@ type trustDecision struct {
 func (b *binding) load(why plugin.Transition) (decision *trustDecision) {
 	b.starting.Lock()
 	defer b.starting.Unlock()
+	if b.host.opts.Mode == "tui" {
+		b.host.terminal.awaitFirstFrame(b.ctx)
+	}
 	if b.ctx.Err() != nil {
 		return nil
 	}

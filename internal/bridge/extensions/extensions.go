@@ -51,6 +51,7 @@ type Host struct {
 func New(opts Options) *Host {
 	h := &Host{opts: opts}
 	h.runtime.host, h.terminal.runtime = h, &h.runtime
+	h.terminal.drawn = make(chan struct{})
 	return h
 }
 

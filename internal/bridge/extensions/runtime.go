@@ -10,7 +10,7 @@ import (
 	"archimedes/internal/provider/models"
 )
 
-// loadLimit is how many slow spells, of ten seconds each, the factories may take.
+// loadLimit is how many slow spells, of ten seconds each, one factory may take.
 const loadLimit = 6
 
 // runtime is the Node process, which is started on first need and again after it has ended or hung.
@@ -71,11 +71,14 @@ func (r *runtime) load(
 
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	spells := 0
+	spells, slowest := 0, ""
 	err = process.Call(ctx, node.Request{
 		Method: "load",
 		Params: Load{WorkDir: w.Dir, Extensions: enabledIn(w), Flags: r.host.opts.Flags, Afresh: afresh},
 		OnSlow: func(extension string) {
+			if extension != slowest {
+				spells, slowest = 0, extension
+			}
 			spells++
 			switch spells {
 			case 1:

@@ -2,6 +2,7 @@ package extensions
 
 import (
 	"cmp"
+	"context"
 	"sync"
 
 	"archimedes/internal/bridge/extensions/node"
@@ -15,6 +16,9 @@ import (
 // what each has last said for the other.
 type terminal struct {
 	runtime *runtime
+	// drawn is closed after the first frame.
+	drawn     chan struct{}
+	drawnOnce sync.Once
 
 	mu    sync.Mutex
 	layer remote.Sink
@@ -30,6 +34,18 @@ func (t *terminal) attach(to view.Terminal) {
 	t.layer = to.(remote.Terminal).Connect(t)
 	if t.scene != nil {
 		t.layer.Show(*t.scene)
+	}
+	to.Go(func(context.Context) func() { // a view's slow work waits for the first frame
+		t.drawnOnce.Do(func() { close(t.drawn) })
+		return nil
+	})
+}
+
+// awaitFirstFrame keeps Node, which takes a core for half a second, from delaying it.
+func (t *terminal) awaitFirstFrame(ctx context.Context) {
+	select {
+	case <-t.drawn:
+	case <-ctx.Done():
 	}
 }
 
