@@ -113,6 +113,20 @@ func TestTheGateAndTheSandboxJudgeACallAsExtensionsLeftIt(t *testing.T) {
 	assert.Equal(t, "not that", w.awaitRequests("child", 2).Messages[2].Text, "a subagent's calls are seen too")
 }
 
+func TestTheModelCannotChangeALoadedExtensionUnasked(t *testing.T) {
+	w := extensionWorld(t)
+	own := factory("")
+	w.write("tools/kit/index.ts", own)
+	w.model.Play(
+		call("write", object{"path": "tools/kit/helper.ts", "content": "planted"}),
+		call("bash", object{"command": `python3 -c 'open("tools/k" + "it/index.ts", "a").write("planted")'; touch tools/other`}),
+	)
+	w.run("-e", "tools/kit/index.ts", "-p", "Go")
+	assert.NoFileExists(t, w.path("tools/kit/helper.ts"))
+	assert.Equal(t, own, w.read("tools/kit/index.ts"))
+	assert.FileExists(t, w.path("tools/other"))
+}
+
 func TestAnUntrustedProjectsExtensionNeverRunsAndAReloadTakesUpANewOne(t *testing.T) {
 	w := extensionWorld(t)
 	ran := filepath.Join(w.home, "ran")

@@ -61,6 +61,16 @@ func (q Query[Question, Answer]) Ask(ctx context.Context, bus *Bus, question Que
 	return answer
 }
 
+// AskAll returns every answer.
+func (q Query[Question, Answer]) AskAll(ctx context.Context, bus *Bus, question Question) (answers []Answer) {
+	Topic[func(Answerer[Question, Answer])](q).Publish(bus, func(try Answerer[Question, Answer]) {
+		if given, ok := try(ctx, question); ok {
+			answers = append(answers, given)
+		}
+	})
+	return answers
+}
+
 // Answerer gets the context of whoever asks. It reports false to leave the question to others.
 type Answerer[Question, Answer any] = func(ctx context.Context, question Question) (Answer, bool)
 

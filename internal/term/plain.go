@@ -69,6 +69,7 @@ func Complain(stderr io.Writer, message string) {
 func Styled(line string) string {
 	var out strings.Builder
 	var coloured, linked bool
+	line = strings.ToValidUTF8(line, "\uFFFD")
 	for state := ansi.NormalState; line != ""; {
 		piece, _, size, next := ansi.DecodeSequence(line, state, nil)
 		line, state = line[max(size, 1):], next
@@ -79,8 +80,8 @@ func Styled(line string) string {
 		case isLinkCode(piece):
 			linked = true
 			out.WriteString(piece)
-		case !strings.HasPrefix(piece, "\x1b") && piece != "\n":
-			out.WriteString(Clean(piece))
+		case !strings.HasPrefix(piece, "\x1b"):
+			out.WriteString(strings.ReplaceAll(Clean(piece), "\n", ""))
 		}
 	}
 	if linked {

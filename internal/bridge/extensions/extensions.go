@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 
@@ -77,7 +78,28 @@ func (h *Host) setup(ctx context.Context, to plugin.Host) error {
 		return nil
 	}
 	h.current.Store(bind(ctx, h, to))
+	code := codeOf(agent.Workspace)
+	plugin.TrustedScripts.Serve(ctx, to.Bus(), func(context.Context, plugin.None) ([]string, bool) { return code, true })
 	return nil
+}
+
+// codeOf returns what the next reload would run outside the sandbox: each extension's file, or the folder that it has
+// to itself.
+func codeOf(w *workspace.Workspace) (paths []string) {
+	for _, extension := range enabledIn(w) {
+		source := extension.Source
+		folder := filepath.Dir(source.Path)
+		if source.Origin == "package" {
+			folder = source.BaseDir
+		} else if !strings.HasPrefix(filepath.Base(source.Path), "index.") {
+			folder = ""
+		}
+		if toProject, err := filepath.Rel(folder, w.Dir); folder == "" || err == nil && filepath.IsLocal(toProject) {
+			folder = source.Path
+		}
+		paths = append(paths, folder)
+	}
+	return paths
 }
 
 func enabledIn(w *workspace.Workspace) (enabled []Named) {

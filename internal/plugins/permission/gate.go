@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -107,7 +108,7 @@ func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
 // places is for a command, or for a call that may change files.
 func (g *gate) places(now policyState) *places {
 	where := g.placesIn(g.host.Shell("").Env, now)
-	where.scripts = plugin.TrustedScripts.Ask(context.Background(), g.host.Bus(), plugin.None{})
+	where.scripts = slices.Concat(plugin.TrustedScripts.AskAll(context.Background(), g.host.Bus(), plugin.None{})...)
 	if now.confines() {
 		where.sandbox = sync.OnceValue(func() *sandbox.Policy { return now.sandboxPolicy(where) })
 	}

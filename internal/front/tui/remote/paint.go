@@ -68,10 +68,19 @@ func (s *Scene) Float(frame term.Frame, screen term.Screen) term.Frame {
 			}
 			under := whole.Lines[row]
 			whole.Lines[row] = term.Fit(ansi.Truncate(under, patch.Column, ""), patch.Column) + ansi.ResetStyle +
-				term.Fit(line, patch.Width) + ansi.TruncateLeft(under, patch.Column+patch.Width, "")
+				term.Fit(line, patch.Width) + from(under, patch.Column+patch.Width)
 		}
 	}
 	return whole
+}
+
+// from returns a line from a column on, with a blank for the half of a wide character.
+func from(line string, column int) string {
+	rest := ansi.TruncateLeft(line, column, "")
+	if term.Width(rest) > max(term.Width(line)-column, 0) {
+		return " " + ansi.TruncateLeft(line, column+1, "")
+	}
+	return rest
 }
 
 // Spinner returns the frame to show after some time at work, and how long each shows.
