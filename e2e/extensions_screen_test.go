@@ -121,7 +121,7 @@ func TestAnExtensionsComponentsKeysAndCompletionsInOurTerminal(t *testing.T) {
 	s.press("enter")
 	s.await("NOTE pears")
 	s.submit("/seen")
-	s.await("Password?")
+	s.await("Password?", "enter answer")
 	s.portray("extension-dialog")
 	s.submit("hunter2")
 	s.await("length 7, overheard false")

@@ -28,16 +28,14 @@ test("an extension's dialogs, status and widget show, and it is listed with a sw
   await world.open();
   await world.send("/deploy");
   await expect(page.getByText("Where to?")).toBeVisible({ timeout: 30_000 });
-  await expect(
-    page.getByRole("list", { name: "Plugins' status" }).getByText("staging is green", { exact: true }),
-  ).toBeVisible();
+  await expect(page.getByRole("list", { name: "Plugins' status" })).toHaveText("deploy staging is green");
   await expect(page.locator(".widget")).toContainText("<b>3 deploys</b> today");
   await inspect(page, "extension");
   await page.getByText("production", { exact: true }).click();
   await expect(world.transcript).toContainText("Deployed to production");
 
   const other = await page.context().newPage();
-  await other.goto(new URL("/settings/plugins", page.url()).href);
+  await world.open("/settings/plugins", other);
   const broken = other.getByRole("group", { name: "broken" });
   await expect(broken).toContainText(/Failed.*no licence file/s);
   await broken.scrollIntoViewIfNeeded();

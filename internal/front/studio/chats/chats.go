@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"archimedes/internal/front/studio/calls"
@@ -15,6 +16,7 @@ import (
 	"archimedes/internal/store/session/artifacts"
 	"archimedes/internal/term/complete"
 	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // grace is how long a chat that was only looked at stays open, so that a page's reload does not load it again.
@@ -30,6 +32,8 @@ type Chats struct {
 	// listed is told of each change that the list of sessions shows.
 	listed   calls.Changes
 	outlines outlines
+	// lastExtensions are those of the chat that ended last. An unused one ends when the person goes to the settings.
+	lastExtensions atomic.Pointer[[]protocol.Extension]
 
 	// opening lets one session at a time be opened, closed, renamed on disk or removed. It is taken before mu.
 	opening sync.Mutex
@@ -54,19 +58,27 @@ func (cs *Chats) Reload() {
 	}
 }
 
-// ExtensionFailure says why the extension at a path does not run in some chat, or is "".
+// ExtensionFailure says why the extension at a path does not run in the open chats or, without any, did not in the last.
 func (cs *Chats) ExtensionFailure(path string) string {
+	var known []protocol.Extension
 	for _, c := range cs.all() {
-		c.mu.Lock()
-		extensions := c.known.agent.Workspace.Extensions
-		c.mu.Unlock()
-		for _, extension := range extensions {
-			if extension.SourceInfo.Path == path && extension.Error != "" {
-				return extension.Error
-			}
+		known = append(known, c.extensions()...)
+	}
+	if last := cs.lastExtensions.Load(); known == nil && last != nil {
+		known = *last
+	}
+	for _, extension := range known {
+		if extension.SourceInfo.Path == path && extension.Error != "" {
+			return extension.Error
 		}
 	}
 	return ""
+}
+
+func (c *chat) extensions() []protocol.Extension {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.known.agent.Workspace.Extensions
 }
 
 // Close stops all runs, and saves their sessions and the drafts.
@@ -183,6 +195,7 @@ func (cs *Chats) end(id string) error {
 	}
 	defer cs.listed.Announce()
 	cs.unqueueAll(c)
+	cs.lastExtensions.Store(new(c.extensions()))
 	return c.close()
 }
 
