@@ -122,8 +122,9 @@ func storedPlanning(branch []*session.Entry) (on, found bool) {
 // it with word of its end. The system prompt stays as it is, and cached.
 func (g *gate) brief(context.Context, *llm.Message) []*llm.Message {
 	planning, info, branch := g.policy.now().planning, g.host.Info(), g.host.Branch()
-	_ = g.storePlanning(branch, planning)                                    // the flag, or a move in the tree, may have left the branch without it
-	if info.Depth == 0 && info.ForeignShell != g.policy.now().foreignShell { // an extension may bring its shell late
+	_ = g.storePlanning(branch, planning) // the flag, or a move in the tree, may have left the branch without it
+	// An extension may bring its shell late.
+	if info.Depth == 0 && info.ForeignShell != g.policy.now().foreignShell {
 		g.policy.change(func(s *policyState) { s.foreignShell = info.ForeignShell })
 	}
 	var text string
