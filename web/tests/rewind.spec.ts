@@ -76,8 +76,7 @@ test("reverting a prompt takes the files back too", async ({ world, page }) => {
   expect([world.read("cmd/main.go"), world.read("README.md")]).toEqual([original, "Old\n"]);
 });
 
-test("undo goes further back each time, and what is not on record is said", async ({ world, page, onPi }) => {
-  test.skip(onPi, "Pi runs the commands itself, so none is watched");
+test("undo goes further back each time, and what is not on record is said", async ({ world, page }) => {
   world.write("a.txt", "a\n");
   world.write("b.txt", "b\n");
   world.model.play(

@@ -35,7 +35,7 @@ func (p *policy) review() Review {
 	now := p.now()
 	user, project := now.ruleFiles()
 	saved := p.saved.load(now.root, user, project)
-	review := Review{File: user.Path, Calls: p.verdicts.oldestFirst()}
+	review := Review{File: user.Path, Calls: p.verdicts.oldestFirst(now.root.Secrets())}
 	if saved.broken != nil {
 		review.Problem = saved.broken.Error()
 	}
@@ -93,7 +93,7 @@ func (g *gate) manageRules(ctx context.Context) error {
 }
 
 func (g *gate) explainCalls() {
-	calls := g.policy.verdicts.oldestFirst()
+	calls := g.policy.verdicts.oldestFirst(g.host.Secrets())
 	if len(calls) == 0 {
 		g.host.Notify(protocol.SeverityInfo, "No call has been judged yet.")
 		return

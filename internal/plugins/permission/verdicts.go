@@ -7,12 +7,13 @@ import (
 
 	"archimedes/internal/plugins/permission/rulefile"
 	"archimedes/internal/sys/i18n"
+	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell/script"
 )
 
 const (
 	keptVerdicts = 30
-	// maxCallRunes bounds what a verdict keeps of its call.
+	// maxCallRunes bounds what a verdict shows of its call.
 	maxCallRunes = 200
 )
 
@@ -43,10 +44,19 @@ func (v *verdicts) clear() {
 	v.list = nil
 }
 
-func (v *verdicts) oldestFirst() []Verdict {
+// oldestFirst masks and shortens the calls only now, since few are ever looked at.
+func (v *verdicts) oldestFirst(secrets *secret.Set) []Verdict {
 	v.mu.Lock()
-	defer v.mu.Unlock()
-	return slices.Clone(v.list)
+	list := slices.Clone(v.list)
+	v.mu.Unlock()
+	for i := range list {
+		call := []rune(strings.Join(strings.Fields(secrets.Mask(list[i].Call)), " "))
+		if len(call) > maxCallRunes {
+			call = append(call[:maxCallRunes], '…')
+		}
+		list[i].Call = string(call)
+	}
+	return list
 }
 
 // record keeps how a request ended.
@@ -63,11 +73,7 @@ func (g *gate) record(r request, allowed bool) {
 	case allowed && r.confined:
 		why = i18n.New("{why} It ran in the sandbox.", why)
 	}
-	call := []rune(strings.Join(strings.Fields(g.host.Secrets().Mask(r.name())), " "))
-	if len(call) > maxCallRunes {
-		call = append(call[:maxCallRunes], '…')
-	}
-	g.policy.verdicts.add(Verdict{Agent: g.host.Info().Agent, Call: string(call), Allowed: allowed, Why: why})
+	g.policy.verdicts.add(Verdict{Agent: g.host.Info().Agent, Call: r.name(), Allowed: allowed, Why: why})
 }
 
 // whyUnasked explains a call that raised no question.
