@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/jsonx"
@@ -38,6 +39,8 @@ type Workspace struct {
 	Command func(script string) shell.Command
 
 	seen *seen
+	// firstEnv will do for finding the home, and costs nothing after the first call.
+	firstEnv func() environ.Env
 }
 
 // Builtin returns read, bash, edit, write, grep, find and ls, in that order.
@@ -51,6 +54,7 @@ func Builtin(ws Workspace) []tool.Tool {
 	if ws.Env == nil {
 		ws.Env = func() environ.Env { return nil }
 	}
+	ws.firstEnv = sync.OnceValue(ws.Env)
 	if ws.Command == nil {
 		ws.Command = func(script string) shell.Command {
 			return shell.Command{Script: script, Dir: ws.Dir, Env: ws.Env()}
@@ -91,11 +95,11 @@ func (ws *Workspace) dirIsGone() bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func (ws *Workspace) resolve(path string) string { return ResolvePath(ws.Env(), ws.Dir, path) }
+func (ws *Workspace) resolve(path string) string { return ResolvePath(ws.firstEnv(), ws.Dir, path) }
 
 // resolveLiterally is for a file that need not exist, where nothing tells a mention from a new folder such as @types.
 func (ws *Workspace) resolveLiterally(path string) string {
-	return respell(absolute(ws.Env(), ws.Dir, path))
+	return respell(absolute(ws.firstEnv(), ws.Dir, path))
 }
 
 // namedFile returns the Writes or Reads of a tool that works on the file in its path argument.

@@ -28,7 +28,8 @@ type confinement struct {
 // sandboxPolicy returns what a command may do now.
 func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
 	c := &confinement{where: where}
-	c.add(sandbox.Write, append(where.temps, "/var/tmp", "/dev/shm")...)
+	c.add(sandbox.Write, where.temps()...)
+	c.add(sandbox.Write, "/var/tmp", "/dev/shm")
 	// These are no temporary files, wherever they lie.
 	c.add(sandbox.Read, where.home, s.root.Info().WorkDir)
 	c.Rules = append(c.Rules, s.sandbox.caches()...)
@@ -119,7 +120,7 @@ func (c *confinement) openProject(access sandbox.Access) {
 			c.add(sandbox.Read, place)
 		}
 	}
-	holdsTemp := slices.ContainsFunc(c.where.temps, func(temp string) bool { return within(top, temp) })
+	holdsTemp := slices.ContainsFunc(c.where.temps(), func(temp string) bool { return within(top, temp) })
 	if access == sandbox.Write && !within(top, c.where.home) && !holdsTemp {
 		c.Sockets = append(c.Sockets, top)
 	}

@@ -23,7 +23,8 @@ type places struct {
 	// project is the root agent's directory or a child's copy of it, whichever one the child was given to work in.
 	project, workDir, home string
 	agentDir               string
-	temps                  []string
+	// temps looks only when a call may write something.
+	temps func() []string
 	// scripts are those that the user's hooks run.
 	scripts []string
 	// configuration looks only when a call writes something.
@@ -48,12 +49,17 @@ func newPlaces(env environ.Env, agentDir, project, workDir string) *places {
 	}
 	p.configuration = sync.OnceValue(p.findConfiguration)
 	p.credentials = sync.OnceValue(p.findCredentials)
-	for _, dir := range []string{"/tmp", env.Get("TMPDIR"), env.Get("TEMP")} {
+	p.temps = sync.OnceValue(p.findTemps)
+	return p
+}
+
+func (p *places) findTemps() (dirs []string) {
+	for _, dir := range []string{"/tmp", p.env.Get("TMPDIR"), p.env.Get("TEMP")} {
 		if dir != "" {
-			p.temps = append(p.temps, resolve(workDir, dir))
+			dirs = append(dirs, resolve(p.workDir, dir))
 		}
 	}
-	return p
+	return dirs
 }
 
 func (p *places) learn(read script.Script) {
@@ -127,7 +133,7 @@ func (p *places) expand(word script.Word, depth int) (paths []string) {
 	}
 	switch {
 	case source == "mktemp":
-		return []string{p.temps[0] + "/new" + rest}
+		return []string{p.temps()[0] + "/new" + rest}
 	case source == "pwd", name == "PWD":
 		return []string{"." + rest}
 	case source == "git" && slices.Equal(texts(word.From[0].Args), []string{"rev-parse", "--show-toplevel"}):
@@ -221,7 +227,7 @@ func (p *places) mayWrite(path string) bool {
 	inTemp := func(temp string) bool {
 		return within(temp, path) && (within(p.home, temp) || !within(p.home, path))
 	}
-	return within(p.project, path) || slices.ContainsFunc(p.temps, inTemp)
+	return within(p.project, path) || slices.ContainsFunc(p.temps(), inTemp)
 }
 
 // short returns a path as a person would type it in the project.
