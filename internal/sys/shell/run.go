@@ -82,7 +82,7 @@ type Result struct {
 func Run(ctx context.Context, command Command) (Result, error) {
 	command.Secrets.LoadFor(ctx, command.Script)
 	if ctx.Err() != nil {
-		return Result{Cancelled: true, ExitCode: killedCode}, nil
+		return Result{Cancelled: true, ExitCode: killedCode}, nil //nolint:nilerr // the result says that it was cancelled
 	}
 	if command.Confine != nil {
 		policy, err := command.Confine(ctx, command.Script)
