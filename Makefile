@@ -71,7 +71,7 @@ lint:
 	GOOS=windows bin/vet ./...
 	$(WEB) lint
 
-# This leaves out the Go tests that call slow, Studio on Pi, and all but a smoke test of VS Code.
+# This leaves out the Go tests that call slow, and all but smoke tests of VS Code and of Studio on Pi.
 SHORT := -short
 e2e: vsix example
 	scripts/install.sh system pi mcp vscode

@@ -16,6 +16,7 @@ export default defineConfig({
       fullyParallel: true,
       use: { onPi: true },
     },
+    { name: "pi-smoke", testMatch: "studio.pi.ts", grep: /@smoke/, use: { onPi: true } },
     { name: "vscode-smoke", ...vscode, grep: /@smoke/ },
     { name: "vscode", ...vscode, grepInvert: /@smoke/ },
     { name: "bench", testMatch: "*.bench.ts", workers: 1, timeout: 600_000 },

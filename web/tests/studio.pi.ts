@@ -55,7 +55,7 @@ test("an extension's widgets and status lines are shown as text, and ours only o
   await expect(status).toBeHidden();
 });
 
-test("a queued message comes back with its image, and the others stay", async ({ world, page }) => {
+test("a queued message comes back with its image, and the others stay @smoke", async ({ world, page }) => {
   const held = gate();
   world.model.play({ text: "Working on it.", until: held.promise });
   await world.open();
