@@ -56,8 +56,8 @@ func (p *process) acpHome(args []string) (acp.Home, error) {
 			services, opts := services, opts
 			services.Plugins = f.narrow(p.with(f).manifest(given...))
 			opts.Store = new(storeOf(s.Header().WorkDir))
-			conn, stop := startEngine(services, opts, s, true)
-			return acp.Engine{Conn: conn, Close: stop, Plugins: services.Plugins}
+			conn, e := startEngine(services, opts, s, true)
+			return acp.Engine{Conn: conn, Close: e.Close, Plugins: services.Plugins}
 		},
 	}, err
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"archimedes/internal/agent/engine"
 	"archimedes/internal/agent/manifest"
@@ -68,7 +69,15 @@ func (l launcher) runAgent(ctx context.Context, args []string) error {
 
 	switch l.flags.mode {
 	case "rpc":
-		err = (&rpc.Server{Conn: agent.conn, In: l.stdin, Out: l.stdout, Errors: l.stderr, Quit: quit}).Serve()
+		// A script may pipe its commands in and be done before the extensions have loaded.
+		finish := func() {
+			time.AfterFunc(earlyCommandsLimit, quit)
+			go func() {
+				agent.awaitEarlyCommands()
+				quit()
+			}()
+		}
+		err = (&rpc.Server{Conn: agent.conn, In: l.stdin, Out: l.stdout, Errors: l.stderr, Quit: finish}).Serve()
 	case "json":
 		_, err = fmt.Fprintf(l.stdout, "%s\n", jsonx.MustMarshal(agent.header))
 		err = cmp.Or(err, (&print.Runner{Conn: agent.conn, Out: l.stdout, Errors: l.stderr, Events: true}).Run(prompts))
@@ -79,13 +88,17 @@ func (l launcher) runAgent(ctx context.Context, args []string) error {
 	return errors.Join(err, agent.close())
 }
 
+// earlyCommandsLimit is how long the end of RPC's input waits for commands that came before the plugins had started.
+const earlyCommandsLimit = 15 * time.Second
+
 // agent is a running engine, as the command line holds it.
 type agent struct {
 	conn   protocol.Conn
 	header session.Header
 	store  session.Store
 	// close may be called more than once.
-	close func() error
+	close              func() error
+	awaitEarlyCommands func()
 }
 
 func (l launcher) startAgent(ctx context.Context, plugins manifest.List) (*agent, error) {
@@ -113,18 +126,21 @@ func (l launcher) startAgent(ctx context.Context, plugins manifest.List) (*agent
 	if l.interactive() {
 		services.SignIn = bySlashCommand
 	}
-	conn, stop := startEngine(services, opts, s, l.flags.mode == "rpc" || l.interactive())
-	return &agent{conn: conn, header: s.Header(), store: store, close: sync.OnceValue(stop)}, nil
+	conn, e := startEngine(services, opts, s, l.flags.mode == "rpc" || l.interactive())
+	return &agent{
+		conn: conn, header: s.Header(), store: store,
+		close: sync.OnceValue(e.Close), awaitEarlyCommands: e.AwaitEarlyCommands,
+	}, nil
 }
 
 // startEngine connects first, so that the client misses nothing.
 func startEngine(
 	services engine.Services, opts engine.Options, s *session.Session, attended bool,
-) (_ protocol.Conn, stop func() error) {
+) (protocol.Conn, *engine.Engine) {
 	e := engine.New(services, opts, s)
 	conn := e.Connect(attended)
 	e.Start()
-	return conn, e.Close
+	return conn, e
 }
 
 func (p *process) services(plugins manifest.List) engine.Services {

@@ -104,8 +104,8 @@ func (p *process) studioHome(engineName string, args []string) (home.Home, error
 	h.Start = func(s *session.Session) (home.Engine, error) {
 		services := services
 		services.Plugins = f.narrow(p.with(f).manifest())
-		conn, stop := startEngine(services, opts, s, true)
-		return home.Engine{Conn: conn, Close: stop}, nil
+		conn, e := startEngine(services, opts, s, true)
+		return home.Engine{Conn: conn, Close: e.Close}, nil
 	}
 	return h, err
 }

@@ -45,6 +45,10 @@ func TestAnExtensionsToolsCommandsAndFlags(t *testing.T) {
 		pi.registerFlag("loud", { type: "boolean" });
 		pi.registerFlag("greeting", { type: "string", default: "Hello" });
 		tool("greet", async (_id, { name }) => text(pi.getFlag("greeting") + " " + name + (pi.getFlag("loud") ? "!" : "")), { name: Type.String() });
+		pi.registerTool({
+			name: "mend", description: "mend", parameters: Type.Object({ n: Type.Number() }),
+			prepareArguments: (args) => Object.assign(args, { n: args.n + 1 }), execute: async (_id, { n }) => text("n is " + n),
+		});
 		tool("grep", async () => text("the extension's grep"));
 		tool("finish", async () => ({ ...text("that is all"), terminate: true }));
 		command("todos", (_args, ctx) => ctx.ui.notify("the extension's list"));
@@ -52,13 +56,15 @@ func TestAnExtensionsToolsCommandsAndFlags(t *testing.T) {
 		command("twice", () => {});`)
 	w.extension("other", `command("twice", () => {});`)
 
-	w.model.Play(call("greet", object{"name": "Ada"}), call("greet", object{}), call("grep", object{}), say("Done."))
+	w.model.Play(call("greet", object{"name": "Ada"}), call("greet", object{}), call("grep", object{}),
+		call("mend", object{"n": 1}), say("Done."))
 	w.succeed("--greeting", "Hi", "-p", "--loud", "Greet her")
 	request := w.lastRequest()
 	assert.Equal(t, []string{"Greet her"}, prompts(request), "a flag without a value leaves the prompt alone")
 	assert.Equal(t, "Hi Ada!", request.Messages[2].Text)
 	assert.Contains(t, request.Messages[4].Text, "name", "the arguments are checked against the schema")
 	assert.Equal(t, "the extension's grep", request.Messages[6].Text, "it is offered though ours is off")
+	assert.Equal(t, "n is 2", request.Messages[8].Text, "arguments may be prepared in place")
 
 	mistyped := w.run("--luod", "-p", "Never sent")
 	assert.Equal(t, 1, mistyped.code)
@@ -165,6 +171,7 @@ func TestExtensionsReadAndChangeTheSession(t *testing.T) {
 			pi.sendMessage({ customType: "later", content: "FOR NEXT TIME", display: false }, { deliverAs: "nextTurn" });
 			ui.notify([id, sessions.getLabel(id), pi.getSessionName()].join(" "));
 		});
+		command("label", (id, ctx) => ctx.ui.notify(ctx.sessionManager.getLabel(id) ?? "none"));
 		command("other", async (_args, ctx) => {
 			await pi.setModel(ctx.modelRegistry.find("completions", "other"));
 			ctx.ui.notify(ctx.model.id);
@@ -178,6 +185,10 @@ func TestExtensionsReadAndChangeTheSession(t *testing.T) {
 	c := w.rpc(archimedes)
 	marked := strings.Fields(c.notice("/mark"))
 	assert.Equal(t, []string{"here", "Marked"}, marked[1:], "an extension sees its own writes at once")
+	for label, seen := range map[string]string{"there": "there", "": "none"} {
+		c.do("set_label", "entryId", marked[0], "label", label)
+		assert.Equal(t, seen, c.notice("/label "+marked[0]))
+	}
 	assert.Equal(t, "other", c.notice("/other"))
 	c.prompt("/hint tests")
 	assert.Equal(t, "other", w.lastRequest().Model)

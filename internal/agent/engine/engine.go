@@ -134,6 +134,9 @@ func (e *Engine) Bus() *plugin.Bus { return e.place.bus }
 // Close stops all work, saves what is unsaved, ends what the tools left running, and closes every connection.
 func (e *Engine) Close() error { return e.CloseFor("quit") }
 
+// AwaitEarlyCommands returns once the commands have been answered that had to wait for the plugins to start.
+func (e *Engine) AwaitEarlyCommands() { e.router.early.Wait() }
+
 // CloseFor is to Close what StartFor is to Start.
 func (e *Engine) CloseFor(reason string) (err error) {
 	e.router.close(func() {

@@ -59,6 +59,8 @@ type router struct {
 	end      context.CancelFunc
 	// unaborted is cancelled and replaced at each client's Abort.
 	unaborted atomic.Pointer[tasks.Group]
+	// early waits for the responses to the commands that came while the plugins were starting.
+	early tasks.Queue
 
 	mu     sync.Mutex
 	closed bool
@@ -102,6 +104,14 @@ func (r *router) send(c call) {
 	if !r.mustQueue(r.routes[reflect.TypeOf(c.command)]) {
 		r.run(r.life, c)
 		return
+	}
+	if r.current().starting() {
+		reply, answered := c.reply, make(chan struct{})
+		c.reply = func(data any, err error) {
+			reply(data, err)
+			close(answered)
+		}
+		r.early.Add(func() { <-answered })
 	}
 	unaborted := r.unaborted.Load()
 	c.wanted = unaborted.Context()

@@ -14,7 +14,9 @@ func serveModels(r *router, selector *selection.Selector) {
 	handleLater(r, func(_ *Load, cycle *protocol.CycleModel, c call) {
 		c.reply(orNull(selector.CycleModel(cycle.Backward)), nil)
 	})
-	perform(r, func(_ *Load, c *protocol.SetThinkingLevel) error { return selector.SetThinking(c.Level) })
+	perform(r, func(_ *Load, c *protocol.SetThinkingLevel) error {
+		return selector.SetThinking(c.Level)
+	}).needsPlugins = true // or it would overtake a SetModel
 	handleLater(r, func(_ *Load, _ *protocol.CycleThinkingLevel, c call) {
 		c.reply(orNull(selector.CycleThinking()), nil)
 	})

@@ -49,7 +49,7 @@ func serveRuns(e *Engine, runs *runner.Runner) {
 			return
 		}
 		runs.Compact(compact.CustomInstructions, func(result *protocol.Compaction, err error) { c.reply(result, err) })
-	})
+	}).needsPlugins = true
 	handleLater(r, func(l *Load, move *protocol.NavigateTree, c call) {
 		target, err := l.Journal.Session.Entry(move.EntryID)
 		if err == nil && move.Summarize {
@@ -60,7 +60,7 @@ func serveRuns(e *Engine, runs *runner.Runner) {
 			return
 		}
 		runs.Navigate(target, move, func(switched protocol.Switched, err error) { c.reply(switched, err) })
-	})
+	}).needsPlugins = true
 
 	sh := &userShell{record: runs.Record}
 	handleLater(r, sh.start)

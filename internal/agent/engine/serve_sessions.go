@@ -21,7 +21,8 @@ func serveSessions(e *Engine) {
 	perform(r, func(l *Load, c *protocol.SetSessionName) error { return l.Journal.Rename(c.Name) })
 	perform(r, func(l *Load, c *protocol.SetLabel) error { return l.Journal.Label(c.EntryID, c.Label) })
 	for _, route := range []*route{handle(r, s.create), handle(r, s.resume), handle(r, s.fork), handle(r, s.clone)} {
-		route.screen, route.waitsFor, route.unloads = screenSwitch, plugin.BeforeSwitch.Name, true
+		route.screen, route.waitsFor = screenSwitch, plugin.BeforeSwitch.Name
+		route.needsPlugins, route.unloads = true, true
 	}
 }
 

@@ -72,6 +72,11 @@ func (b *binding) adopt(child plugin.Host) {
 }
 
 func (b *binding) start(ctx context.Context, why plugin.Transition) error {
+	defer func() {
+		if b.ctx.Err() == nil { // or else another load follows
+			b.host.terminal.loaded()
+		}
+	}()
 	decision := b.load(why)
 	if decision == nil {
 		return nil
@@ -102,7 +107,6 @@ func (b *binding) load(why plugin.Transition) (decision *trustDecision) {
 	if b.ctx.Err() != nil {
 		return nil
 	}
-	defer b.host.terminal.loaded()
 	w := b.agent.Workspace
 	process, loaded, err := b.host.runtime.load(b.ctx, w, why.Reason == "reload", b.agent.Events.Warn)
 	if err == nil {
@@ -124,6 +128,10 @@ func (b *binding) load(why plugin.Transition) (decision *trustDecision) {
 	}
 	b.emit(ctx, "session_start", event{"reason": why.Reason, "previousSessionFile": orNothing(why.From)}, nil)
 	b.discover(ctx, why)
+	if b.host.opts.Mode == "tui" && process.Usable() {
+		// What goes to the scrollback stays as it is, so the terminal must know first what the extensions draw.
+		_ = b.await(ctx, "the first drawing", node.Request{Method: "paint"}, nil) // the host's end is reported
+	}
 	return nil
 }
 
@@ -215,7 +223,8 @@ func (b *binding) end(ctx context.Context, why plugin.Transition) error {
 		_ = process.Call(closing, node.Request{Method: "close"}, nil)
 	}
 	b.display.clear()
-	b.host.terminal.show(remote.Scene{})
+	// The next session is shown before its plugins are set up.
+	b.host.terminal.show(remote.Scene{Loading: why.Reason != "quit"})
 	if why.Reason == "quit" {
 		b.host.runtime.stop()
 	}

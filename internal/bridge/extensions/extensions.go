@@ -73,7 +73,9 @@ func (h *Host) setup(ctx context.Context, to plugin.Host) error {
 		return nil
 	}
 	if len(enabledIn(agent.Workspace)) == 0 {
-		h.current.Store(nil)
+		if h.current.Swap(nil) != nil {
+			h.terminal.show(remote.Scene{})
+		}
 		h.runtime.stop()
 		return nil
 	}

@@ -191,6 +191,9 @@ func (r *runs) userShell(
 		"type": "user_bash", "command": request.Command, "excludeFromContext": request.ExcludeFromContext,
 		"cwd": r.agent.Workspace.Dir,
 	}}, &ran)
+	if err != nil && ctx.Err() != nil {
+		return &protocol.BashResult{Cancelled: true}, nil
+	}
 	if ran != nil {
 		ran.Output = r.to.Secrets().Mask(ran.Output)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -101,7 +100,7 @@ func withholds(ran tool.Result, path string) bool {
 }
 
 func (t *tools) run(ctx context.Context, agent *host.Agent, call tool.Call) (tool.Result, error) {
-	t.callers.Store(call.ID, agent)
+	call.ID = t.enlist(call.ID, agent)
 	defer t.callers.Delete(call.ID)
 	// Progress may wait for a client or for a handler, and the host's messages must go on meanwhile.
 	var shown tasks.Queue
@@ -125,6 +124,16 @@ func (t *tools) run(ctx context.Context, agent *host.Agent, call tool.Call) (too
 		err = errors.New("stopped by the user; the extension did not react, and may still be at work")
 	}
 	return outcome.ours(), withRemedy(err)
+}
+
+// enlist returns an id that no other running call has. Some servers number the calls of each agent alike.
+func (t *tools) enlist(id string, caller *host.Agent) string {
+	for {
+		if _, taken := t.callers.LoadOrStore(id, caller); !taken {
+			return id
+		}
+		id += "+"
+	}
 }
 
 func callOf(agent *host.Agent, call tool.Call) Call {
@@ -193,7 +202,7 @@ func (t *tools) amend(ctx context.Context, call Call, ran tool.Result) (tool.Res
 
 // runNested runs a call that an extension's tool makes, as the loop of the calling agent would.
 func (t *tools) runNested(ctx context.Context, nested Call) (any, error) {
-	caller, _ := t.callers.Load(path.Dir(nested.ID))
+	caller, _ := t.callers.Load(nested.ID[:max(strings.LastIndexByte(nested.ID, '/'), 0)])
 	agent, running := caller.(*host.Agent)
 	if !running {
 		return nil, errors.New("ctx.executeTool works only while the tool runs")

@@ -36,6 +36,7 @@ type chat struct {
 	mu     sync.Mutex
 	status client.Status
 	feed   *feed
+	cards  cards
 	// modesOf is the plugin whose modes are offered, and mode the one in force. Both are "" while there is none.
 	modesOf, mode string
 	models        []*llm.Model
@@ -110,6 +111,8 @@ func (c *chat) onRecord(record protocol.Record) {
 		}
 	case *protocol.PluginState:
 		c.followPlugin(r)
+	case *protocol.UIRequest:
+		c.followDisplay(r)
 	case *protocol.CommandsListed:
 		if c.status.Commands == nil {
 			close(c.listed)

@@ -11,7 +11,7 @@ import (
 	"archimedes/protocol"
 )
 
-// followPlugin needs mu, as do followPlan and followMode.
+// followPlugin needs mu, as do followDisplay, followPlan and followMode.
 func (c *chat) followPlugin(published *protocol.PluginState) {
 	has := c.engine.Plugins.Find(published.Plugin).Capabilities
 	if has.Modes != nil && c.position(published.Plugin) >= c.position(c.modesOf) {
@@ -20,6 +20,16 @@ func (c *chat) followPlugin(published *protocol.PluginState) {
 	}
 	if has.Plan != nil {
 		c.followPlan(published.Plugin, has.Plan(published.State))
+	}
+}
+
+// followDisplay leaves out the plugins' own statuses and widgets, which repeat their plans, modes and calls.
+func (c *chat) followDisplay(request *protocol.UIRequest) {
+	if key := cmp.Or(request.StatusKey, request.WidgetKey); key == "" || c.position(key) >= 0 {
+		return
+	}
+	if update, changed := c.cards.update(request); changed {
+		c.feed.send(update)
 	}
 }
 

@@ -45,6 +45,7 @@ func (c *chat) takeTurn(ctx context.Context, prompt *protocol.Prompt) (sdk.StopR
 	c.locked(func() {
 		c.endTurn = end
 		c.feed.midText = false
+		c.cards.beginTurn()
 	})
 
 	reply, err := c.run(ctx, prompt)

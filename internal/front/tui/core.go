@@ -259,3 +259,11 @@ func (c *core) Reload() {
 		}
 	})
 }
+
+// BeginWait implements ui.App.
+func (c *core) BeginWait() (end func()) {
+	const delay = 400 * time.Millisecond
+	var stop func()
+	stop = c.After(delay, func() { stop = c.BeginTask("Waiting for the plugins") })
+	return func() { stop() }
+}

@@ -72,7 +72,7 @@ func (in *input) onKey(key keys.Key) {
 		if waiting {
 			pasted = pastedAs(previous) + pasted
 		}
-		w.composer.Insert(pasted)
+		in.core.remote.InTurn(func() { w.composer.Insert(pasted) })
 	case waiting:
 		in.route(previous)
 		in.route(key)

@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"strings"
-	"time"
 
 	"archimedes/client"
 	"archimedes/internal/front/slash"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/protocol"
 )
-
-// waitingDelay is how long a prompt may take to be accepted before the screen says so.
-const waitingDelay = 400 * time.Millisecond
 
 // sender moves messages between the editor and the engine.
 type sender struct {
@@ -62,8 +58,7 @@ func (s *sender) prompt(prompt *protocol.Prompt) {
 	c := s.core
 	stopWaiting := func() {}
 	if name, _ := protocol.SplitCommand(prompt.Message); name == "" || c.status.Commands == nil || c.remote.Scene().Loading {
-		// Hooks and extensions may hold a prompt up, and the person must be able to take it back.
-		stopWaiting = c.After(waitingDelay, func() { stopWaiting = c.BeginTask("Waiting for the plugins") })
+		stopWaiting = c.BeginWait()
 	}
 	giveBack := func(_ protocol.Accepted, err error) {
 		stopWaiting()

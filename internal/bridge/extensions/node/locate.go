@@ -31,7 +31,8 @@ const (
 //go:embed package.json src
 var scripts embed.FS
 
-// Command returns the command line of the host, to which Pi's word for the front end is added. It tells onInstall before it downloads Pi's packages.
+// Command returns the command line of the host, to which Pi's word for the front end is added. It tells onInstall
+// before it downloads Pi's packages.
 func Command(ctx context.Context, env environ.Env, agentDir string, onInstall func(dir string)) ([]string, error) {
 	node, err := findNode(ctx, env)
 	if err != nil {

@@ -125,9 +125,14 @@ func (p *Process) Stop() {
 
 // Usable reports whether the host runs and answers.
 func (p *Process) Usable() bool {
+	if p.stalled.Load() { // perhaps only that call hangs
+		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		defer cancel()
+		return p.Call(ctx, Request{Method: "ping"}, nil) == nil
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.ended == nil && !p.stalled.Load()
+	return p.ended == nil
 }
 
 func (p *Process) send(m message) {

@@ -110,6 +110,10 @@ func (l *Layer) WantsKeys() bool {
 
 // Send hands the program a key or a paste, and later calls then with what is left to do about it.
 func (l *Layer) Send(input Input, then func(Verdict)) {
+	if l.stalled {
+		l.InTurn(func() { then(Verdict{Pass: true}) })
+		return
+	}
 	// Nothing that was typed into an editor is lost if the program fails, but a dialog's keys mean nothing elsewhere.
 	fallback := Verdict{Pass: !l.Scene().Focused}
 	finish := &then
@@ -142,6 +146,20 @@ func (l *Layer) Send(input Input, then func(Verdict)) {
 			settle(verdict)
 		})
 	})
+}
+
+// InTurn does something about a key that the program is not to see, once those before it have been dealt with.
+func (l *Layer) InTurn(do func()) {
+	if len(l.unanswered) == 0 {
+		do()
+		return
+	}
+	last := l.unanswered[len(l.unanswered)-1]
+	earlier := *last
+	*last = func(verdict Verdict) {
+		earlier(verdict)
+		do()
+	}
 }
 
 // Shortcut reports whether the program has taken the key.

@@ -42,6 +42,9 @@ type App interface {
 	Client() *client.Client
 	// BeginTask shows that the engine is at some work of which no event tells, until end is called.
 	BeginTask(name string) (end func())
+	// BeginWait is BeginTask for a command that hooks or extensions may hold up. It shows only if they do, and then
+	// the person can stop the wait.
+	BeginWait() (end func())
 	// Go runs work on another goroutine, and then what it returns, unless that is nil, on the UI's.
 	// Its ctx ends when the App does.
 	Go(work func(ctx context.Context) (then func()))

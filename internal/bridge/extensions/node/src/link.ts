@@ -1,6 +1,5 @@
 // The line to Go: JSON, one message a line. Either side calls the other, and can cancel its call.
 import { AsyncLocalStorage } from "node:async_hooks";
-import { createInterface } from "node:readline";
 
 /** Starts each of our lines, since a program that an extension starts may print to the same pipe. */
 const mark = "\x1earchimedes\x1e";
@@ -93,13 +92,27 @@ export function serve(methods: Record<string, Method>, beforeReply: () => unknow
     }
   }
 
-  createInterface({ input: process.stdin })
-    .on("line", (line) => {
-      const message = JSON.parse(line) as Message;
-      if (message.cancel) served.get(message.cancel)?.abort();
-      else if (message.method) void answer(message);
-      else if (message.error) awaited.get(message.id ?? 0)?.reject(new Error(message.error));
-      else awaited.get(message.id ?? 0)?.resolve(message.result);
-    })
-    .on("close", () => process.exit()); // an extension's timers would keep Node alive
+  readLines((line) => {
+    const message = JSON.parse(line) as Message;
+    if (message.cancel) served.get(message.cancel)?.abort();
+    else if (message.method) void answer(message);
+    else if (message.error) awaited.get(message.id ?? 0)?.reject(new Error(message.error));
+    else awaited.get(message.id ?? 0)?.resolve(message.result);
+  });
+  process.stdin.on("close", () => process.exit()); // an extension's timers would keep Node alive
+}
+
+/** Splits at LF alone. The readline of newer Nodes also splits at U+2028 and U+2029, which JSON does not escape. */
+function readLines(onLine: (line: string) => void): void {
+  let begun = "";
+  process.stdin.setEncoding("utf8").on("data", (chunk: string) => {
+    const pieces = chunk.split("\n");
+    const rest = pieces.pop() ?? "";
+    for (const piece of pieces) {
+      const line = begun + piece;
+      begun = "";
+      onLine(line);
+    }
+    begun += rest;
+  });
 }

@@ -34,11 +34,13 @@ serve(
     runCommand: ({ name, args }: wire.Invocation) => current().runCommand(name, args),
     stream: (request: relay.ModelRequest, progress) => current().providers.stream(request, progress),
     listModels: () => loaded.listModels(),
+    ping: () => undefined,
 
     look(look: remote.Look): void {
       rememberLook(look);
       session?.screen?.restyle();
     },
+    paint: () => session?.screen?.paint(),
     draft: (text: string) => session?.screen?.editor.follow(text),
     input: (input: remote.Input) => session?.screen?.input(input) ?? { pass: true },
     shortcut: (key: string) => session?.screen?.shortcut(key),

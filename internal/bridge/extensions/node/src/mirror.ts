@@ -11,7 +11,8 @@ interface Internals {
   leafId: string | null;
   fileEntries: unknown[];
   byId: Map<string, SessionEntry>;
-  _buildIndex(): void;
+  labelsById: Map<string, string>;
+  labelTimestampsById: Map<string, string>;
 }
 
 export class Mirror {
@@ -44,9 +45,9 @@ export class Mirror {
       } else {
         internals.fileEntries.push(entry);
         internals.byId.set(entry.id, entry);
+        if (entry.type === "label") relabel(internals, entry);
       }
     }
-    if (entries.some((entry) => entry.type === "label")) internals._buildIndex();
     internals.leafId = leafId || null;
     for (const entry of this.#unconfirmed) {
       entry.parentId = internals.leafId;
@@ -55,5 +56,18 @@ export class Mirror {
     this.state = state ?? this.state;
     this.offering = offering ?? this.offering;
     this.onChange();
+  }
+}
+
+function relabel(
+  { labelsById, labelTimestampsById }: Internals,
+  { targetId, label, timestamp }: Extract<SessionEntry, { type: "label" }>,
+): void {
+  if (label) {
+    labelsById.set(targetId, label);
+    labelTimestampsById.set(targetId, timestamp);
+  } else {
+    labelsById.delete(targetId);
+    labelTimestampsById.delete(targetId);
   }
 }

@@ -83,6 +83,7 @@ export class Tools {
   check({ id, name, args, cwd, own }: wire.Call): Promise<wire.Checked> {
     return inDirectory(cwd, async () => {
       const definition = own ? this.#find(name)?.definition : undefined;
+      const before = JSON.stringify(args); // prepareArguments may change them in place
       let input = args;
       if (definition) {
         const prepared = (definition.prepareArguments?.(args) ?? args) as ToolCall["arguments"];
@@ -92,7 +93,6 @@ export class Tools {
           return { block: true, reason: (error as Error).message };
         }
       }
-      const before = JSON.stringify(args);
       const event = {
         type: "tool_call",
         toolName: name,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"archimedes/client"
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/term"
@@ -15,11 +16,25 @@ import (
 )
 
 // New starts a session.
-func New(app ui.App) { ui.Send(app, &protocol.NewSession{}, nil) }
+func New(app ui.App) { leave(app, &protocol.NewSession{}, nil) }
+
+// leave moves to another session, and then calls then, if that is set and no plugin has cancelled the move.
+func leave(app ui.App, command protocol.Command[protocol.Switched], then func()) {
+	stopWaiting := app.BeginWait()
+	client.Go(app.Client(), command, func(switched protocol.Switched, err error) {
+		stopWaiting()
+		switch {
+		case err != nil:
+			app.Fail(err)
+		case !switched.Cancelled && then != nil:
+			then()
+		}
+	})
+}
 
 // Clone continues in a copy of the active branch.
 func Clone(app ui.App) {
-	ui.Send(app, &protocol.Clone{}, func() { app.Tell("This is a copy. The original is in /resume.") })
+	leave(app, &protocol.Clone{}, func() { app.Tell("This is a copy. The original is in /resume.") })
 }
 
 // Name names the session, or tells its name.
@@ -42,7 +57,7 @@ func Fork(app ui.App) {
 	p.List.Describe = func(point protocol.ForkPoint, _ *theme.Theme) list.Row { return list.Row{Label: point.Text} }
 	p.Choose = func(point protocol.ForkPoint) {
 		p.Close()
-		ui.Send(app, &protocol.Fork{EntryID: point.EntryID}, func() {
+		leave(app, &protocol.Fork{EntryID: point.EntryID}, func() {
 			app.Tell("This is a fork. The original is in /resume.")
 			app.SetDraft(point.Text)
 		})

@@ -159,7 +159,7 @@ func (p *resumePicker) resume(s *stored) {
 	p.stop()
 	// The list stays until the switch is on its way, so that prompts from the command line wait for it.
 	inItsProject(p.App, s.Path, func(session.Header) {
-		ui.Send(p.App, &protocol.SwitchSession{SessionPath: s.Path}, nil)
+		leave(p.App, &protocol.SwitchSession{SessionPath: s.Path}, nil)
 	}, p.Close)
 }
 

@@ -100,7 +100,7 @@ func switchToCopy(app ui.App, message string, prepare func() (path string, err e
 		if err != nil {
 			return func() { app.Fail(err) }
 		}
-		return func() { ui.Send(app, &protocol.SwitchSession{SessionPath: path}, func() { app.Tell(message) }) }
+		return func() { leave(app, &protocol.SwitchSession{SessionPath: path}, func() { app.Tell(message) }) }
 	})
 }
 

@@ -227,9 +227,11 @@ func (p *treePicker) choose(n *node) {
 }
 
 func navigate(app ui.App, command *protocol.NavigateTree) {
-	end := func() {}
+	var end func()
 	if command.Summarize {
 		end = app.BeginTask("Summarising the branch")
+	} else {
+		end = app.BeginWait()
 	}
 	client.Go(app.Client(), command, func(switched protocol.Switched, err error) {
 		end()

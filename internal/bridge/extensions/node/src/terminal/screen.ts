@@ -41,7 +41,7 @@ export class Screen {
   constructor(session: Session) {
     this.#session = session;
     this.canvas = newCanvas(
-      () => this.#paint(),
+      () => this.paint(),
       (text) => this.printed(text),
     );
     this.completions = new Completions(session);
@@ -106,7 +106,7 @@ export class Screen {
         part?.abandon?.();
       }
     });
-    this.#paint(); // the next key may go by what this one has opened or closed
+    this.paint(); // the next key may go by what this one has opened or closed
     return verdict;
   }
 
@@ -154,7 +154,7 @@ export class Screen {
     }
   }
 
-  #paint(): void {
+  paint(): void {
     if (this.#session.closed) return;
     const lines = (place: Part["place"]): string[] => this.#in(place).flatMap((part) => this.#draw(part).lines);
     const last = (place: Part["place"]): remote.Drawing | undefined => {
