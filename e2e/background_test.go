@@ -36,7 +36,7 @@ func TestSavingASettingEndsNoJobAndNoSubagent(t *testing.T) {
 		s.submit("/plugins")
 		s.await("always")
 		before := w.read(w.agentDir + "/settings.json")
-		s.press("down", "down", "enter")
+		s.pick("image-paste")
 		w.eventually("the switch is saved", func() bool { return w.read(w.agentDir+"/settings.json") != before })
 		s.press("escape")
 		s.awaitGone("always")
