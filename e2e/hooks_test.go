@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -143,14 +144,20 @@ func TestHooksFollowTheSession(t *testing.T) {
 			t.Parallel()
 			w := piWorld(t, object{"hooks": hooks, "compaction": object{"keepRecentTokens": 10}})
 			c := w.rpc(agent)
-			assert.Contains(t, c.notice("My password is x"), "That is a secret.")
+			// Inside Pi, a notice may come after the response.
+			awaitSeen := func(text string) {
+				for !strings.Contains(fmt.Sprint(c.seen), text) {
+					c.until("")
+				}
+			}
+			c.do("prompt", "message", "My password is x")
+			awaitSeen("That is a secret.")
 			c.prompt(strings.Repeat("word ", 100))
 			c.prompt(strings.Repeat("more ", 100))
 			assert.Equal(t, 1, strings.Count(bodyOf(w.lastRequest()), "Begun by startup."))
 			assert.NotContains(t, bodyOf(w.lastRequest()), "My password")
 			c.refusal("compact", "customInstructions", "forget")
-			seen, _ := json.Marshal(c.seen)
-			assert.Contains(t, string(seen), "Keep it all.")
+			awaitSeen("Keep it all.")
 			c.do("compact")
 			c.prompt("Next")
 			assert.Contains(t, bodyOf(w.lastRequest()), "Begun by compact.")
