@@ -19,7 +19,7 @@ const clockGrain = 10 * time.Millisecond
 type Hooks struct {
 	// Unwatched comes before the command runs, if its box will have no listener.
 	Unwatched func()
-	// Started is to see to it that the tree ends with the agent. On Linux, the keeper does until it has returned.
+	// Started is to see to it that the tree ends with the agent. On Linux, the spawner does until it has returned.
 	Started func(session int)
 }
 

@@ -11,15 +11,15 @@ import (
 	"archimedes/internal/sys/shell/sidecar"
 )
 
-// keeperLink is the line to the keeper, which is started at the first command.
-type keeperLink struct {
+// spawnerLink is the line to the spawner, which is started at the first command.
+type spawnerLink struct {
 	mu      sync.Mutex
 	conn    *sidecar.Conn
 	process *os.Process
 }
 
-// dial returns a line for one order. A keeper that has died is replaced.
-func (k *keeperLink) dial() (*sidecar.Conn, error) {
+// dial returns a line for one order. A spawner that has died is replaced.
+func (k *spawnerLink) dial() (*sidecar.Conn, error) {
 	ours, theirs, err := sidecar.Pair()
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (k *keeperLink) dial() (*sidecar.Conn, error) {
 		if k.conn == nil {
 			attributes := *cmp.Or(namespaces(), new(syscall.SysProcAttr))
 			attributes.Unshareflags = 0 // each command copies the mounts as they are by then
-			k.conn, k.process, err = sidecar.Start(keeperName, attributes)
+			k.conn, k.process, err = sidecar.Start(spawnerName, attributes)
 			if err != nil {
 				break
 			}
@@ -46,8 +46,8 @@ func (k *keeperLink) dial() (*sidecar.Conn, error) {
 	return nil, err
 }
 
-// kill is for a keeper that hangs.
-func (k *keeperLink) kill() {
+// kill is for a spawner that hangs.
+func (k *spawnerLink) kill() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.conn != nil {

@@ -19,13 +19,13 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// keeperPatience bounds the wait for a keeper that has been stopped.
-const keeperPatience = 30 * time.Second
+// spawnerPatience bounds the wait for a spawner that has been stopped.
+const spawnerPatience = 30 * time.Second
 
-// What is known of the kernel, that the program can start itself, and its keeper, hold for the whole process.
+// What is known of the kernel, that the program can start itself, and its spawner, hold for the whole process.
 var (
 	enabled atomic.Bool
-	keeper  keeperLink
+	spawner spawnerLink
 	// namespaces returns how a process gets a mount namespace that it may change, or nil.
 	namespaces = sync.OnceValue(findNamespaces)
 )
@@ -84,12 +84,12 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	}
 	stdout, _ := cmd.Stdout.(*os.File)
 	stderr, _ := cmd.Stderr.(*os.File)
-	line, err := keeper.dial()
+	line, err := spawner.dial()
 	if err != nil {
 		return nil, fmt.Errorf("start the sandbox: %w", err)
 	}
 	defer line.Close()
-	line.Limit(keeperPatience)
+	line.Limit(spawnerPatience)
 	err = line.Send(order{
 		Policy: policy, Mounts: namespaces() != nil, Landlock: landlock,
 		Program: []byte(cmd.Path), Dir: []byte(dir), Args: raw(cmd.Args), Env: raw(cmd.Env),
@@ -98,7 +98,7 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 		cmd.Process, box.Listener, err = follow(line, hooks)
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		keeper.kill()
+		spawner.kill()
 	}
 	if err != nil {
 		return nil, err
@@ -106,11 +106,11 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	return box, nil
 }
 
-// follow acts on the keeper's reports until the command runs. The listener may be nil.
+// follow acts on the spawner's reports until the command runs. The listener may be nil.
 func follow(line *sidecar.Conn, hooks Hooks) (_ *os.Process, listener *watch.Listener, _ error) {
 	for {
 		var news report
-		line.Limit(keeperPatience)
+		line.Limit(spawnerPatience)
 		fds, err := line.Receive(&news)
 		switch {
 		case err != nil:
@@ -122,8 +122,8 @@ func follow(line *sidecar.Conn, hooks Hooks) (_ *os.Process, listener *watch.Lis
 		default:
 			hooks.Started(news.PID)
 		}
-		line.Limit(keeperPatience)
-		_ = line.Send(struct{}{}) // a command that runs needs the keeper no more
+		line.Limit(spawnerPatience)
+		_ = line.Send(struct{}{}) // a command that runs needs the spawner no more
 		if news.PID == 0 {
 			continue
 		}

@@ -18,7 +18,7 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// TestMain lets the test's program be the keeper, and the command, which tries one thing.
+// TestMain lets the test's program be the spawner, and the command, which tries one thing.
 func TestMain(m *testing.M) {
 	Main(func(int) {})
 	network, address, isCommand := strings.Cut(os.Getenv("TRY"), " ")

@@ -52,33 +52,33 @@ func anyProcessHas(argument string) bool {
 	return false
 }
 
-func TestTheKeeperIsOutOfReachKeepsNothingAndIsReplaced(t *testing.T) {
+func TestTheSpawnerIsOutOfReachKeepsNothingAndIsReplaced(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
 		c := w.serve(w.behind(launcher, "--mode", "rpc"))
 		assert.Empty(t, childNamed(c.cmd.Process.Pid, "archimedes-sandbox"), "nothing is started before it is needed")
 		c.told(running("true"))
-		keeper := childNamed(c.cmd.Process.Pid, "archimedes-sandbox")
-		require.NotEmpty(t, keeper)
+		spawner := childNamed(c.cmd.Process.Pid, "archimedes-sandbox")
+		require.NotEmpty(t, spawner)
 
 		// A command has the rights of the thread that forked it, for as long as that lasts.
-		peek := "for t in /proc/" + keeper + "/task/*; do : <$t/mem && echo opened; done 2>/dev/null; echo looked"
+		peek := "for t in /proc/" + spawner + "/task/*; do : <$t/mem && echo opened; done 2>/dev/null; echo looked"
 		for range 30 {
 			assert.Equal(t, "looked", strings.TrimSpace(c.told(running(peek))))
 		}
 		assert.Equal(t, "0 1 2 3", strings.TrimSpace(c.told(running("echo $(ls /proc/self/fd)"))), "3 is that of ls")
 		assert.Eventually(t, func() bool {
-			open, err := os.ReadDir("/proc/" + keeper + "/fd")
+			open, err := os.ReadDir("/proc/" + spawner + "/fd")
 			return err == nil && len(open) < 12
 		}, patience, time.Millisecond)
 
-		pid, _ := strconv.Atoi(keeper)
+		pid, _ := strconv.Atoi(spawner)
 		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 		awaitExitOf(t, pid)
 		assert.Contains(t, c.told(running(w.inFile("sh", "echo x >~/out"))), inSandbox)
 
-		keeper = childNamed(c.cmd.Process.Pid, "archimedes-sandbox")
-		require.True(t, lives(keeper))
+		spawner = childNamed(c.cmd.Process.Pid, "archimedes-sandbox")
+		require.True(t, lives(spawner))
 		assert.Zero(t, c.quit())
-		assert.Eventually(t, func() bool { return !lives(keeper) }, patience, time.Millisecond)
+		assert.Eventually(t, func() bool { return !lives(spawner) }, patience, time.Millisecond)
 	})
 }

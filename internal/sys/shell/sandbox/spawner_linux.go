@@ -15,9 +15,9 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// keeperName is the argv[0] with which the program starts itself as the keeper, which starts the confined commands.
+// spawnerName is the argv[0] with which the program starts itself as the spawner, which starts the confined commands.
 // The agent cannot: a process with threads enters no user namespace, and Go runs no code between fork and exec.
-const keeperName = "archimedes-sandbox"
+const spawnerName = "archimedes-sandbox"
 
 // order asks for one command. It is sent on a socket of its own, with the command's stdout and stderr.
 type order struct {
@@ -29,7 +29,7 @@ type order struct {
 	Args, Env    [][]byte
 }
 
-// report answers an order, and carries the listener if there is one. Unless it has a problem, the keeper then waits
+// report answers an order, and carries the listener if there is one. Unless it has a problem, the spawner then waits
 // for the agent's word.
 type report struct {
 	// PID is 0 in a first report that there will be no listener, and so nothing to hold the command back.
@@ -37,16 +37,16 @@ type report struct {
 	Problem string
 }
 
-// Main is for the start of a program's main. In the keeper it does not return, and end kills a tree that the agent did
+// Main is for the start of a program's main. In the spawner it does not return, and end kills a tree that the agent did
 // not live to hear of. Otherwise it lets the program start itself as one: without that, as in most tests, the level
 // is None.
 func Main(end func(session int)) {
-	agent, isKeeper := sidecar.Inherited(keeperName)
-	if !isKeeper {
+	agent, isSpawner := sidecar.Inherited(spawnerName)
+	if !isSpawner {
 		enabled.Store(true)
 		return
 	}
-	// For a moment a command has the same rights as the thread that forked it, whose memory is that of all the keeper.
+	// For a moment a command has the same rights as the thread that forked it, whose memory is that of all the spawner.
 	if unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) != nil {
 		os.Exit(1)
 	}
@@ -104,7 +104,7 @@ func launch(agent *sidecar.Conn, given order, streams []int) (pid int, listener 
 	for _, stream := range streams {
 		files = append(files, uintptr(stream))
 	}
-	// It is born as the agent's child, and so does not need the keeper again.
+	// It is born as the agent's child, and so does not need the spawner again.
 	pid, err = syscall.ForkExec(string(given.Program), texts(given.Args), &syscall.ProcAttr{
 		Dir: string(given.Dir), Env: texts(given.Env), Files: files,
 		Sys: &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_PARENT},
