@@ -277,7 +277,10 @@ func TestAnExtensionsProvidersAndTheirSignIn(t *testing.T) {
 func TestAnExtensionThatThrowsFloodsOrKillsNodeIsNamedAndCostsNothing(t *testing.T) {
 	w := extensionWorld(t)
 	w.write(filepath.Join(w.agentDir, "extensions", "broken.ts"), "export default (")
-	w.extension("guard", `pi.on("tool_call", () => {});`)
+	w.extension("guard", `
+		pi.on("tool_call", () => {});
+		command("inherit", (_args, ctx) => ctx.ui.notify("cat ended with " + require("node:child_process").spawnSync("cat", { stdio: "inherit" }).status));
+		pi.on("agent_start", (_event, { signal, ui }) => signal.addEventListener("abort", () => ui.notify("the run was stopped")));`)
 	w.extension("unruly", `
 		console.log("noise on stdout");
 		command("throw", () => { setTimeout(() => { throw new Error("from a timer"); }); });
@@ -297,6 +300,14 @@ func TestAnExtensionThatThrowsFloodsOrKillsNodeIsNamedAndCostsNothing(t *testing
 	c.response(flood)
 	assert.Less(t, len(ofType(c.seen, "extension_ui_request")), 1000)
 
+	assert.Equal(t, "cat ended with 0", c.notice("/inherit"), "a program gets none of the host's messages")
+	w.model.Play(scripted.Step{Text: "Never done", Stall: true})
+	c.do("prompt", "message", "Stall")
+	c.until("message_update")
+	c.send("abort")
+	c.awaitNotice("the run was stopped")
+	c.do("wait_for_idle")
+
 	assert.Contains(t, c.result(call("die", object{})), "the extension unruly has ended the extensions' process")
 	touch := call("bash", object{"command": "touch made"})
 	assert.Contains(t, c.result(touch), "/reload", "a guard that is dead lets nothing through")
@@ -311,7 +322,7 @@ func TestAnExtensionThatThrowsFloodsOrKillsNodeIsNamedAndCostsNothing(t *testing
 	c.do("reload")
 	c.result(touch)
 	assert.FileExists(t, w.path("made"))
-	assert.Len(t, prompts(w.lastRequest()), 4, "no message was lost")
+	assert.Len(t, prompts(w.lastRequest()), 5, "no message was lost")
 }
 
 func TestWithoutNodeOrPisPackagesTheExtensionsAreNamedAndTheAgentGoesOn(t *testing.T) {

@@ -18,7 +18,7 @@ test("an extension's dialogs, status and widget show, and it is listed with a sw
     `export default (pi) => {
       pi.on("session_start", (_event, { ui }) => {
         ui.setStatus("deploy", ui.theme.fg("accent", "staging is green"));
-        ui.setWidget("deploy", ["<b>3 deploys</b> today"]);
+        ui.setWidget("todo", ["<b>3 deploys</b> today"]);
       });
       pi.registerCommand("deploy", {
         handler: async (_args, { ui }) => ui.notify("Deployed to " + (await ui.select("Where to?", ["staging", "production"]))),

@@ -178,6 +178,7 @@ func (e *Engine) hostAgent(load *Load, chooseModel func()) host.Agent {
 		Parts: load.Parts, Name: e.place.name, Depth: e.place.depth, Copy: e.place.copy, Guest: e.role.guest,
 		Bus: e.place.bus, Broker: e.place.broker, Undeclared: e.role.Undeclared, Send: e.role.Runner.Send,
 		Record: e.role.Runner.Record, Status: e.role.Runner.Status, ChooseModel: chooseModel,
+		Manifest:     e.services.Plugins,
 		Commands:     func() protocol.SlashCommands { return load.Plugins.AllCommands() },
 		ForeignShell: func() bool { return e.role.ForeignShell != nil && e.role.ForeignShell() },
 		Announce:     func() { load.announce(load.Events.Emit) },

@@ -39,6 +39,8 @@ type Agent struct {
 	Status func() runner.Status
 	// ChooseModel chooses again, for a plugin that has added providers as it starts.
 	ChooseModel func()
+	// Manifest has all the plugins, whether or not they are on.
+	Manifest manifest.List
 	// Commands lists all slash commands.
 	Commands func() protocol.SlashCommands
 	// Announce tells following clients that the workspace has changed.

@@ -80,7 +80,11 @@ func (r *runs) before(ctx context.Context, opening *llm.Message) []*llm.Message 
 
 func (r *runs) observe(ctx context.Context, record protocol.Record) error {
 	eventType := record.Type()
-	switch record.(type) {
+	switch record := record.(type) {
+	case *protocol.AgentSettled:
+		if process := r.process.Load(); process != nil && record.Aborted {
+			process.Tell("runStopped", nil)
+		}
 	case *protocol.AgentStart:
 		r.turn.Store(0)
 	case *protocol.TurnEnd:

@@ -28,7 +28,7 @@ func (b *binding) serve(in node.Incoming) {
 	case "send":
 		take(b, in, b.send)
 	case "show":
-		take(b, in, b.display.show)
+		take(b, in, b.show)
 	case "failed":
 		take(b, in, b.failed)
 	case "scene":
@@ -113,6 +113,16 @@ func (b *binding) send(sent Sent) {
 	} else if err := b.to.Send(sent.Message, sent.Delivery); err != nil {
 		b.failed(protocol.PluginError{Path: ID, Event: "send_message", Error: err.Error()})
 	}
+}
+
+// show keeps an extension's key apart from a plugin's, whose text a front end may leave out for something richer.
+func (b *binding) show(request protocol.UIRequest) {
+	for _, key := range []*string{&request.StatusKey, &request.WidgetKey} {
+		if *key != "" && b.host.opts.Mode != "rpc" && b.agent.Manifest.Find(*key).ID != "" {
+			*key += " (extension)"
+		}
+	}
+	b.display.show(request)
 }
 
 // failed names the extension by its path for a client of Pi's RPC, and by its name for a person.

@@ -9,7 +9,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { inBackground } from "./faults.ts";
 import { pi } from "./kit.ts";
-import { call, origin, tell } from "./link.ts";
+import { call, tell } from "./link.ts";
 import type { Session } from "./session.ts";
 
 export function bindActions(session: Session): void {
@@ -91,7 +91,7 @@ function contextActions(session: Session): ExtensionContextActions {
     getScopedModels: () => mirror.offering.scope.flatMap((ours) => ({ model: modelOf(session, ours) as Model<Api> })),
     isIdle: () => mirror.state.idle,
     isProjectTrusted: () => opened.trusted,
-    getSignal: () => (mirror.state.idle ? undefined : origin().signal),
+    getSignal: () => session.signal(),
     abort: () => inBackground("abort", call("do", { type: "abort" })),
     hasPendingMessages: () => mirror.state.pending,
     shutdown: () => tell("quit"),

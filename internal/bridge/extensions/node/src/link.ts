@@ -1,5 +1,8 @@
 // The line to Go: JSON, one message a line. Either side calls the other, and can cancel its call.
 import { AsyncLocalStorage } from "node:async_hooks";
+import { closeSync, constants, openSync } from "node:fs";
+import { Socket } from "node:net";
+import type { Readable } from "node:stream";
 
 /** Starts each of our lines, since a program that an extension starts may print to the same pipe. */
 const mark = "\x1earchimedes\x1e";
@@ -92,20 +95,30 @@ export function serve(methods: Record<string, Method>, beforeReply: () => unknow
     }
   }
 
-  readLines((line) => {
+  const input = takeStdin();
+  readLines(input, (line) => {
     const message = JSON.parse(line) as Message;
     if (message.cancel) served.get(message.cancel)?.abort();
     else if (message.method) void answer(message);
     else if (message.error) awaited.get(message.id ?? 0)?.reject(new Error(message.error));
     else awaited.get(message.id ?? 0)?.resolve(message.result);
   });
-  process.stdin.on("close", () => process.exit()); // an extension's timers would keep Node alive
+  input.on("close", () => process.exit()); // an extension's timers would keep Node alive
+}
+
+/** Leaves an empty stdin behind, or a program that inherits it would swallow Go's messages. Windows has no way to. */
+function takeStdin(): Readable {
+  if (process.platform === "win32") return process.stdin;
+  const fd = openSync("/dev/fd/0", constants.O_RDONLY | constants.O_NONBLOCK);
+  closeSync(0);
+  openSync("/dev/null", "r"); // it gets the lowest free number
+  return new Socket({ fd, readable: true, writable: false });
 }
 
 /** Splits at LF alone. The readline of newer Nodes also splits at U+2028 and U+2029, which JSON does not escape. */
-function readLines(onLine: (line: string) => void): void {
+function readLines(input: Readable, onLine: (line: string) => void): void {
   let begun = "";
-  process.stdin.setEncoding("utf8").on("data", (chunk: string) => {
+  input.setEncoding("utf8").on("data", (chunk: string) => {
     const pieces = chunk.split("\n");
     const rest = pieces.pop() ?? "";
     for (const piece of pieces) {

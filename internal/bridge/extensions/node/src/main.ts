@@ -27,6 +27,7 @@ serve(
       await session.providers.announce();
     },
     update: (update: wire.Update) => session?.mirror.apply(update),
+    runStopped: () => session?.runStopped(),
     close: () => session?.close(),
     emit: (event: { type: string }, progress) => emit(current(), event, progress),
     checkCall: (call: wire.Call) => current().tools.check(call),

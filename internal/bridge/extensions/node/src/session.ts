@@ -31,6 +31,7 @@ export class Session {
   readonly outgoing: Outgoing;
   readonly screen: Screen | undefined;
   closed = false;
+  #run = new AbortController();
   #offerChanged = false;
 
   constructor(loaded: Loaded, opened: wire.Open, handover: Handover = {}) {
@@ -98,6 +99,17 @@ export class Session {
       switches: this.tools.switches(),
     } satisfies wire.Offer);
     this.screen?.requestRender();
+  }
+
+  /** Ends when the call in hand is cancelled, or else when the run has been stopped. */
+  signal(): AbortSignal | undefined {
+    const signals = [this.#run.signal, origin().signal].filter((one) => one !== undefined);
+    return this.mirror.state.idle ? undefined : AbortSignal.any(signals);
+  }
+
+  runStopped(): void {
+    this.#run.abort();
+    this.#run = new AbortController();
   }
 
   /** Returns once Go has been sent all that the extensions have asked for. */
