@@ -51,7 +51,7 @@ test:
 CONCURRENT := . ./client ./internal/agent/engine ./internal/agent/broker ./internal/front/studio/chats \
 	./internal/mcp/client ./internal/plugins/subagent ./internal/plugins/rewind ./internal/sys/shell/...
 CONCURRENT_E2E := FleetAllTogether|SubagentsChangeAtOnce|AcrossAReload|SavingASettingEnds|QueuedMessagesShow|RetriesAndCompaction
-CONCURRENT_E2E := $(CONCURRENT_E2E)|ARefusalEndsAnEditorsTurn|JobsAndSubagentsAreConfined|AWaitIsInterrupted
+CONCURRENT_E2E := $(CONCURRENT_E2E)|ARefusalEndsAnEditorsTurn|JobsAndSubagentsAreConfined|AWaitIsInterrupted|ExtensionsReadAndChange
 race: binary race-binary
 	scripts/install.sh pi
 	CGO_ENABLED=1 RAPID_CHECKS=20 go test $(NO_VET) -race $(CONCURRENT)

@@ -50,7 +50,8 @@ func (u *userShell) run(ctx context.Context, l *Load, bash *protocol.Bash, id st
 		l.Events.Pace(ctx)
 	}
 	l.AwaitStart(ctx)
-	result, err := hooks.Run(ctx, l.Hooks, hooks.UserShell, hooks.ShellRequest{Bash: bash, OnOutput: command.OnOutput}, nil)
+	asked := hooks.ShellRequest{Bash: bash, OnOutput: command.OnOutput}
+	result, err := hooks.Run(ctx, l.Hooks, hooks.UserShell, asked, nil)
 	if err == nil && result == nil {
 		result, err = runShell(ctx, command)
 	}

@@ -94,7 +94,8 @@ func (c client) tap(ctx context.Context, model *llm.Model) (tap wire.Tap) {
 		}
 	}
 	tap.Response = func(response *http.Response) {
-		c.emit(ctx, "after_provider_response", event{"status": response.StatusCode, "headers": flat(response.Header)}, nil)
+		fields := event{"status": response.StatusCode, "headers": flat(response.Header)}
+		c.emit(ctx, "after_provider_response", fields, nil)
 	}
 	if c.handles("provider_stream_event") {
 		tap.Event = func(data jsonx.Value) {

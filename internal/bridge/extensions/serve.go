@@ -51,7 +51,8 @@ func (b *binding) serve(in node.Incoming) {
 func take[T any](b *binding, in node.Incoming, use func(T)) {
 	var params T
 	if err := jsonx.Unmarshal(in.Params, &params); err != nil {
-		b.failed(protocol.PluginError{Path: ID, Event: in.Method, Error: "an argument has the wrong type: " + err.Error()})
+		reason := "an argument has the wrong type: " + err.Error()
+		b.failed(protocol.PluginError{Path: ID, Event: in.Method, Error: reason})
 		return
 	}
 	use(params)

@@ -36,7 +36,8 @@ func (c *core) describeLook(look *remote.Look) {
 		look.Keys[string(binding.Action)] = binding.Keys
 	}
 	for _, command := range c.ownCommands() {
-		look.Commands = append(look.Commands, protocol.SlashCommand{Name: command.Name, Description: command.Description})
+		look.Commands = append(look.Commands,
+			protocol.SlashCommand{Name: command.Name, Description: command.Description})
 	}
 }
 

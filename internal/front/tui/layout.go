@@ -130,7 +130,8 @@ func (l *layout) focus(screen term.Screen) term.Frame {
 		return scene.Dialog.Frame(screen)
 	case scene.Editor != nil:
 		var frame term.Frame
-		if status := cmp.Or(l.activity(screen.Theme), screen.Theme.Fg(theme.Accent, l.window.flash)); term.Width(status) > 0 {
+		status := cmp.Or(l.activity(screen.Theme), screen.Theme.Fg(theme.Accent, l.window.flash))
+		if term.Width(status) > 0 {
 			frame.Lines = []string{" " + status}
 			screen.Height--
 		}

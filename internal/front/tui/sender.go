@@ -57,7 +57,8 @@ func (s *sender) submit(delivery protocol.Delivery) {
 func (s *sender) prompt(prompt *protocol.Prompt) {
 	c := s.core
 	stopWaiting := func() {}
-	if name, _ := protocol.SplitCommand(prompt.Message); name == "" || c.status.Commands == nil || c.remote.Scene().Loading {
+	name, _ := protocol.SplitCommand(prompt.Message)
+	if name == "" || c.status.Commands == nil || c.remote.Scene().Loading {
 		stopWaiting = c.BeginWait()
 	}
 	giveBack := func(_ protocol.Accepted, err error) {

@@ -222,7 +222,8 @@ func offerOf(before string, found []Completion) (offer complete.Offer) {
 	}
 	offer.Replace = len(before) - len(kept)
 	for _, one := range found {
-		offer.Items = append(offer.Items, complete.Item{Label: one.Label, Detail: one.Detail, Insert: one.Before[len(kept):]})
+		item := complete.Item{Label: one.Label, Detail: one.Detail, Insert: one.Before[len(kept):]}
+		offer.Items = append(offer.Items, item)
 	}
 	return offer
 }

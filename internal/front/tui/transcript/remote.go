@@ -35,7 +35,8 @@ func (it *item) drawnRemotely(subject remote.Subject, look Look) []string {
 
 // transformed returns a finished text as the extensions would have it shown.
 func (it *item) transformed(kind, text string, look Look) string {
-	if lines := it.drawnRemotely(remote.Subject{Markdown: &remote.Markdown{Kind: kind, Text: text}}, look); len(lines) > 0 {
+	lines := it.drawnRemotely(remote.Subject{Markdown: &remote.Markdown{Kind: kind, Text: text}}, look)
+	if len(lines) > 0 {
 		return lines[0]
 	}
 	return text

@@ -14,7 +14,7 @@ interface Loader {
 
 const [packageDir = "", mode] = process.argv.splice(2);
 
-// Pi's styles look at stdout as they load, and would find a pipe. The programs that extensions run must not inherit this.
+// Pi's styles look at stdout as they load, and would find a pipe. What extensions run must not inherit this.
 const forcesStyles = mode === "tui" && process.env.FORCE_COLOR === undefined;
 if (forcesStyles) process.env.FORCE_COLOR = "3";
 

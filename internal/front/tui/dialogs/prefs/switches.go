@@ -91,7 +91,7 @@ func extensionToggles(app ui.App) (all []*toggle) {
 }
 
 func (t *toggle) describe(colors *theme.Theme) list.Row {
-	row := list.Row{Lead: panel.Tick(colors, t.on), Label: t.name, Value: colors.Fg(theme.Text, "on") + "    ", Note: t.about}
+	row := list.Row{Lead: panel.Tick(colors, t.on), Label: t.name, Note: t.about}
 	switch {
 	case t.required:
 		row.Value = colors.Fg(theme.Dim, "always")
@@ -99,6 +99,8 @@ func (t *toggle) describe(colors *theme.Theme) list.Row {
 		row.Color, row.Value = theme.Muted, colors.Fg(theme.Dim, "off")+"   "
 	case t.failed:
 		row.Value = colors.Fg(theme.Error, "failed")
+	default:
+		row.Value = colors.Fg(theme.Text, "on") + "    "
 	}
 	return row
 }
