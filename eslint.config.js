@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["**/build", "**/dist", ".tools", "test-results", "**/*.gen.ts"]),
+  globalIgnores(["**/build", "**/dist", ".tools", "bin", "test-results", "**/*.gen.ts"]),
   js.configs.recommended,
   ts.configs.recommended,
   {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -32,7 +33,21 @@ func piWorld(t testing.TB, settings object) *world {
 	w := quietWorld(t, all)
 	// This is where Pi keeps the extensions that it has compiled.
 	require.NoError(t, os.Symlink(sharedCache(t, "jiti"), filepath.Join(environ.Env(w.env).Get("TMPDIR"), "jiti")))
+	// When Pi is killed, our process saves what it has before it ends, and the home must outlast that.
+	t.Cleanup(func() { w.eventually("the end of our process", func() bool { return !w.runsInsidePi() }) })
 	return w
+}
+
+func (w *world) runsInsidePi() bool {
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	return slices.ContainsFunc(processes, func(dir string) bool {
+		// A process that has ended has neither.
+		if args, _ := os.ReadFile(dir + "/cmdline"); !strings.Contains(string(args), "\x00inside-pi") {
+			return false
+		}
+		env, _ := os.ReadFile(dir + "/environ")
+		return slices.Contains(strings.Split(string(env), "\x00"), "HOME="+w.home)
+	})
 }
 
 // inPi starts Pi in a terminal, and returns once the plugins have framed its editor.
