@@ -88,6 +88,8 @@ type Command struct {
 	Run         func(ctx context.Context, arguments string) error
 	// Source, if set, says which file the command comes from.
 	Source protocol.SourceInfo
+	// Fallback leaves the name to any template, skill or other command that has it.
+	Fallback bool
 }
 
 // Entry is one line of a session: a message, or something that was stored beside the messages. One of

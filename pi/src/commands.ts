@@ -19,11 +19,11 @@ export class Commands {
     this.#plugins = plugins;
   }
 
-  /** One whose name another extension has gets a prefix, or Pi would number both. */
+  /** One whose name a template or another extension has gets a prefix, or Pi would hide that or number both. */
   offer(commands: Named[], from: "screen" | "engine"): void {
     if (from === "screen") this.#onScreen = commands.map(({ name }) => name);
     const fresh = commands.filter(({ name }) => !this.#registered.has(name));
-    const taken = fresh.length > 0 ? this.#pi.getCommands().filter(({ source }) => source === "extension") : [];
+    const taken = fresh.length > 0 ? this.#pi.getCommands() : [];
     for (const command of fresh)
       this.register(this.#pi, command, taken.some(({ name }) => name === command.name) ? "archimedes-" : "");
   }

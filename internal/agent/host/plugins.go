@@ -104,18 +104,40 @@ func (p *Plugins) Replay(subscribe func(), send func(protocol.Record)) {
 	}
 }
 
-// Commands lists the plugins' slash commands, once they have loaded.
-func (p *Plugins) Commands() (list []protocol.SlashCommand) {
+// offered is a slash command that has its name to itself.
+type offered struct {
+	plugin.Command
+	host *host
+}
+
+// offered gives each name to the first plugin that wants it, once they have loaded. Fallbacks get what is left.
+func (p *Plugins) offered() []offered {
 	p.agent.Tools.AwaitLoads()
+	var firm, fallbacks []offered
 	for _, h := range p.hosts {
-		own := protocol.SourceInfo{Path: h.owner.Path(), Source: "builtin", Scope: "user", Origin: "top-level"}
 		for _, c := range h.commandList() {
-			if !slices.ContainsFunc(list, func(earlier protocol.SlashCommand) bool { return earlier.Name == c.Name }) {
-				list = append(list, protocol.SlashCommand{
-					Name: c.Name, Description: c.Description, Source: "extension", SourceInfo: cmp.Or(c.Source, own),
-				})
+			if !c.Fallback {
+				firm = append(firm, offered{c, h})
+			} else if !p.agent.Workspace.Resources().Expands(c.Name) {
+				fallbacks = append(fallbacks, offered{c, h})
 			}
 		}
+	}
+	taken := map[string]bool{}
+	return slices.DeleteFunc(append(firm, fallbacks...), func(c offered) bool {
+		repeated := taken[c.Name]
+		taken[c.Name] = true
+		return repeated
+	})
+}
+
+// Commands lists the plugins' slash commands.
+func (p *Plugins) Commands() (list []protocol.SlashCommand) {
+	for _, c := range p.offered() {
+		own := protocol.SourceInfo{Path: c.host.owner.Path(), Source: "builtin", Scope: "user", Origin: "top-level"}
+		list = append(list, protocol.SlashCommand{
+			Name: c.Name, Description: c.Description, Source: "extension", SourceInfo: cmp.Or(c.Source, own),
+		})
 	}
 	return list
 }
@@ -146,11 +168,9 @@ func (p *Plugins) Command(name string) *Command {
 	if name == "" {
 		return nil
 	}
-	p.agent.Tools.AwaitLoads()
-	for _, h := range p.hosts {
-		commands := h.commandList()
-		if at := slices.IndexFunc(commands, func(c plugin.Command) bool { return c.Name == name }); at >= 0 {
-			return &Command{h.scope, commands[at].Run}
+	for _, c := range p.offered() {
+		if c.Name == name {
+			return &Command{c.host.scope, c.Run}
 		}
 	}
 	return nil

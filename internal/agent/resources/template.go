@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,17 +38,23 @@ func readTemplate(source protocol.SourceInfo) (Template, string, error) {
 // Expand replaces the command of a skill or template by its text. Any other text comes back as it is.
 func (s *Set) Expand(text string) (string, error) {
 	name, arguments := protocol.SplitCommand(text)
-	for _, skill := range s.Skills {
-		if name == SkillPrefix+skill.Name {
-			return skill.invoke(arguments)
-		}
-	}
 	for _, template := range s.Templates {
 		if name == template.Name {
 			return substitute(template.body, indentation(text, name)+arguments), nil
 		}
 	}
+	for _, skill := range s.Skills {
+		if skill.Name == strings.TrimPrefix(name, SkillPrefix) {
+			return skill.invoke(arguments)
+		}
+	}
 	return text, nil
+}
+
+// Expands reports whether a template or a skill answers to a slash command.
+func (s *Set) Expands(name string) bool {
+	return slices.ContainsFunc(s.Templates, func(t Template) bool { return t.Name == name }) ||
+		slices.ContainsFunc(s.Skills, func(skill Skill) bool { return skill.Name == name })
 }
 
 // indentation returns that of a command's arguments, if they start on a line of their own.

@@ -28,6 +28,16 @@ func Meant(text string) bool {
 	return err != nil
 }
 
+// Find returns the command of the engine's that answers to a name. A skill does so with or without its prefix.
+func Find(name string, engines []protocol.SlashCommand) (command protocol.SlashCommand, found bool) {
+	for _, command := range engines {
+		if command.Name == name || command.Source == "skill" && command.Name == "skill:"+name {
+			return command, true
+		}
+	}
+	return command, false
+}
+
 // Check fails for a text that is meant as a command, and is neither the engine's nor one of the front end's own.
 func Check(text string, engines []protocol.SlashCommand, own ...string) error {
 	typed, _ := protocol.SplitCommand(text)
@@ -35,7 +45,7 @@ func Check(text string, engines []protocol.SlashCommand, own ...string) error {
 	for _, command := range engines {
 		names = append(names, command.Name)
 	}
-	if slices.Contains(names, typed) || !Meant(text) {
+	if _, found := Find(typed, engines); found || slices.Contains(own, typed) || !Meant(text) {
 		return nil
 	}
 	message := "There is no command /" + typed + "."

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"archimedes/plugin/view"
@@ -13,6 +14,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"archimedes/client"
+	"archimedes/internal/front/slash"
 	"archimedes/internal/front/tui/dialogs/form"
 	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/remote"
@@ -180,17 +182,42 @@ func statusTexts(byKey map[string]string) (texts []string) {
 }
 
 // ownCommands are the slash commands that never reach the engine. A view's outranks a builtin.
-func (c *core) ownCommands() []ui.Command { return append(c.views.Commands(), c.builtins...) }
+func (c *core) ownCommands() []ui.Command {
+	return slices.DeleteFunc(append(c.views.Commands(), c.builtins...), func(own ui.Command) bool {
+		_, taken := slash.Find(own.Name, c.commands())
+		return own.Fallback && taken
+	})
+}
 
 // runCommand reports whether there is an own command of that name.
 func (c *core) runCommand(name, arguments string) bool {
 	for _, command := range c.ownCommands() {
-		if command.Name == name {
-			command.Run(c, arguments)
-			return true
+		if command.Name != name {
+			continue
 		}
+		if command.Fallback && c.loading() {
+			c.runOnceLoaded(command, arguments)
+		} else {
+			command.Run(c, arguments)
+		}
+		return true
 	}
 	return false
+}
+
+// loading reports whether the engine's commands are still to be listed.
+func (c *core) loading() bool { return c.status.Commands == nil || c.remote.Scene().Loading }
+
+// runOnceLoaded runs a fallback, or the engine's command if there turns out to be one.
+func (c *core) runOnceLoaded(fallback ui.Command, arguments string) {
+	ui.Call(c, &protocol.GetCommands{}, func(list protocol.SlashCommands) {
+		if _, taken := slash.Find(fallback.Name, list.Commands); taken {
+			text := strings.TrimSpace("/" + fallback.Name + " " + arguments)
+			ui.Send(c, &protocol.Prompt{Message: text, StreamingBehavior: protocol.AsSteer}, nil)
+		} else {
+			fallback.Run(c, arguments)
+		}
+	})
 }
 
 func (c *core) warn(problems ...error) {

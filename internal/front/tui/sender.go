@@ -58,7 +58,7 @@ func (s *sender) prompt(prompt *protocol.Prompt) {
 	c := s.core
 	stopWaiting := func() {}
 	name, _ := protocol.SplitCommand(prompt.Message)
-	if name == "" || c.status.Commands == nil || c.remote.Scene().Loading {
+	if name == "" || c.loading() {
 		stopWaiting = c.BeginWait()
 	}
 	giveBack := func(_ protocol.Accepted, err error) {

@@ -113,4 +113,6 @@ type Command struct {
 	// Action, if set, is the key that runs it without arguments.
 	Action keys.Action
 	Run    func(app App, arguments string)
+	// Fallback leaves the name to any command of the engine's that has it, such as a template.
+	Fallback bool
 }

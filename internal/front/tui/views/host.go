@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"archimedes/client"
+	"archimedes/internal/front/slash"
 	"archimedes/internal/front/tui/remote"
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/front/tui/ui"
@@ -192,16 +193,15 @@ func (h *Host) Widgets(place protocol.Place) (lines []string) {
 	return lines
 }
 
-// Commands returns the views' slash commands, but for those whose names an extension has taken.
+// Commands returns the views' slash commands, but for those whose names the engine gives to one of the user's.
 func (h *Host) Commands() (commands []ui.Command) {
 	for _, v := range h.views {
 		commands = append(commands, v.commands...)
 	}
 	listed := cmp.Or(h.opts.Agent.Commands, new(protocol.SlashCommands)).Commands
 	return slices.DeleteFunc(commands, func(own ui.Command) bool {
-		return slices.ContainsFunc(listed, func(c protocol.SlashCommand) bool {
-			return c.Name == own.Name && c.Source == "extension" && c.SourceInfo.Source != "builtin"
-		})
+		engines, found := slash.Find(own.Name, listed)
+		return found && engines.SourceInfo.Source != "builtin"
 	})
 }
 
