@@ -116,6 +116,8 @@ type Conversation interface {
 	// outcome, though its Host is gone by then. A tool or a hook's handler passes its own context too, or an Abort
 	// could wait for it for ever. Do must not be called from Setup or Load.
 	Do(ctx context.Context, command protocol.Record) (any, error)
+	// Serves reports whether Do takes such a command. Inside Pi it takes none about runs, models or sessions.
+	Serves(command protocol.Record) bool
 }
 
 // Call is Host.Do with the type of the command's result.
@@ -156,9 +158,7 @@ type Info struct {
 	Attended, Masks bool
 	// Running says that a run of the agent's is under way, or that it has a child.
 	Running bool
-	// Guest says that another program, such as Pi, runs the conversation and the built-in tools.
-	Guest bool
-	// ForeignShell says that an extension of that program runs the model's commands, which cannot be confined then.
+	// ForeignShell says that an extension inside Pi runs the model's commands, which cannot be confined then.
 	ForeignShell bool
 
 	SessionID, SessionName string

@@ -64,6 +64,7 @@ func (e *Engine) childOptions(parent *Load, spec plugin.Child, model *llm.Model)
 	opts, undeclared := e.opts, e.role.Undeclared()
 	opts.Models = selection.Options{Model: model, Thinking: spec.Thinking, Scope: []string{}}
 	opts.Store = nil
+	opts.Installing = InstallNever
 	opts.Tools.Exclude = slices.Concat(opts.Tools.Exclude, undeclared, spec.Denied)
 	if !slices.Contains(undeclared, "read") && toolbox.Index(parent.Tools.Active(), "read") >= 0 {
 		opts.Tools = opts.Tools.WithLookups(spec.Tools)

@@ -85,7 +85,6 @@ func New(services Services, opts Options, s *session.Session) *Engine {
 
 // NewIn is New for an agent whose conversation another program runs. It serves only the commands that need no runner.
 func NewIn(role Role, services Services, opts Options, s *session.Session) *Engine {
-	role.guest = true
 	return assemble(services, opts, s, role, rootPlace(services.Env))
 }
 

@@ -175,7 +175,7 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 
 func (e *Engine) hostAgent(load *Load, chooseModel func()) host.Agent {
 	return host.Agent{
-		Parts: load.Parts, Name: e.place.name, Depth: e.place.depth, Copy: e.place.copy, Guest: e.role.guest,
+		Parts: load.Parts, Name: e.place.name, Depth: e.place.depth, Copy: e.place.copy, Serves: e.router.serves,
 		Bus: e.place.bus, Broker: e.place.broker, Undeclared: e.role.Undeclared, Send: e.role.Runner.Send,
 		Record: e.role.Runner.Record, Status: e.role.Runner.Status, ChooseModel: chooseModel,
 		Manifest:     e.services.Plugins,

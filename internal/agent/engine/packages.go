@@ -33,7 +33,7 @@ const (
 
 func (e *Engine) installing(w *workspace.Workspace) Installing {
 	wanted := len(w.Resources().Missing) > 0 || len(w.Resources().Temporary) > 0 && !e.refreshed.Load()
-	if !wanted || e.place.depth > 0 || w.Env.Offline() {
+	if !wanted || w.Env.Offline() {
 		return InstallNever
 	}
 	return e.opts.Installing

@@ -29,9 +29,6 @@ type Role struct {
 	ForeignShell func() bool
 	// Loaded is called when the plugins of a load have been set up, and Started when they have started too.
 	Loaded, Started func(*Load)
-
-	// guest is set by NewIn.
-	guest bool
 }
 
 // Runner runs the conversation. The methods are those of runner.Runner.

@@ -122,6 +122,10 @@ func (r *router) send(c call) {
 	})
 }
 
+func (r *router) serves(command protocol.Record) bool {
+	return r.routes[reflect.TypeOf(command)] != nil
+}
+
 func (r *router) mustQueue(route *route) bool {
 	load := r.current()
 	if route == nil || load == nil {

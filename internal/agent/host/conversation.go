@@ -17,7 +17,7 @@ type conversation struct{ scope }
 func (c conversation) Info() plugin.Info {
 	s, choice := c.Journal.Session, c.Models.Current()
 	return plugin.Info{
-		Agent: c.Name, Depth: c.Depth, Running: c.Running(), Guest: c.Guest, ForeignShell: c.ForeignShell(),
+		Agent: c.Name, Depth: c.Depth, Running: c.Running(), ForeignShell: c.ForeignShell(),
 		Attended: c.Broker.Attended(), Masks: c.Broker.Masks(),
 		WorkDir: c.Workspace.Dir, Copy: c.Copy, AgentDir: c.Workspace.AgentDir, Trusted: c.Workspace.Trusted,
 		SessionID: s.Header().ID, SessionName: s.Name(), SessionFile: s.Path(),
@@ -73,3 +73,5 @@ func (c conversation) Record(message *llm.Message) error {
 func (c conversation) Do(ctx context.Context, command protocol.Record) (any, error) {
 	return c.Agent.Do(ctx, command)
 }
+
+func (c conversation) Serves(command protocol.Record) bool { return c.Agent.Serves(command) }

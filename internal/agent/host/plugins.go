@@ -21,10 +21,9 @@ import (
 // Agent is what the plugins of one load are given.
 type Agent struct {
 	*agent.Parts
-	// Name, Depth, Copy and Guest are as in plugin.Info.
+	// Name, Depth and Copy are as in plugin.Info.
 	Name, Copy string
 	Depth      int
-	Guest      bool
 	Bus        *plugin.Bus
 	Broker     *broker.Broker
 
@@ -47,6 +46,8 @@ type Agent struct {
 	Announce func()
 	// Do carries out a command, unless the agent has been loaded again.
 	Do func(ctx context.Context, command protocol.Record) (any, error)
+	// Serves reports whether there is a route for a command.
+	Serves func(command protocol.Record) bool
 	// Spawn starts a child, whose model has been resolved.
 	Spawn func(child plugin.Child, model *llm.Model) (protocol.Conn, error)
 }

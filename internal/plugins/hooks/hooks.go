@@ -41,6 +41,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 	if info.Depth == 0 {
 		shared.runner.Store(setUpRoot(ctx, host, &shared.results))
 		opening = &shared.opening
+		opening.loads.Add(1)
 	}
 	r := shared.runner.Load()
 	if r == nil || len(r.hooks) == 0 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"archimedes/llm"
 	"archimedes/plugin"
@@ -14,6 +15,9 @@ import (
 
 // opening holds what the next run starts with. The root's outlives a reload, as when the project is trusted.
 type opening struct {
+	// loads counts those of the agent in this process.
+	loads atomic.Int32
+
 	mu sync.Mutex
 	// source is that of the session's start, and started has the keys of the hooks that have run for it.
 	source  string
@@ -99,8 +103,8 @@ func (a *agent) startSession(ctx context.Context, why plugin.Transition) error {
 	source := a.opening.enter(map[string]string{
 		"startup": first, "new": "clear", "resume": "resume", "fork": "fork",
 	}[why.Reason])
-	if source == "" && a.host.Info().Guest {
-		return nil // Pi's reload starts us anew, so what has run is not known
+	if source == "" && a.opening.loads.Load() == 1 {
+		return nil // the reload has started us anew, as Pi's does, so what has run is not known
 	}
 	o := a.sessionStart(cmp.Or(source, first))
 	hooks := slices.DeleteFunc(a.matching(o), a.opening.hasStarted)

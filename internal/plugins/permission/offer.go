@@ -68,7 +68,7 @@ func (g *gate) discuss(ctx context.Context, plan string) (string, protocol.Answe
 		}},
 		{Label: editPlan, Description: "Change its text yourself"},
 	}
-	if !g.host.Info().Guest {
+	if g.host.Serves(new(protocol.NavigateTree)) {
 		options = append(options,
 			protocol.Option{Label: startFresh, Description: "Do it with only the plan in the context"})
 	}
