@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/provider/scripted"
+	"archimedes/internal/sys/environ"
 )
 
 const (
@@ -98,7 +99,7 @@ func TestCommandsChangeNothingOutsideTheProjectAndPlantNoCode(t *testing.T) {
 			"mv ~/notes/a .", "chmod 0 ~/notes/a", "ln -s ~/notes/a way; echo x >way", "mkdir ~/new",
 			"echo x >.git/hooks/pre-commit", "git config core.fsmonitor x", "ln .git/config c && echo x >>c",
 			"mv .git old", "mv .git/hooks .git/old", "echo .. >.git/commondir", "mkdir .pi", "echo {} >.mcp.json",
-			"mkdir d; mv d .pi", "echo {} >f; ln -s f .mcp.json", "echo {} >/dev/..$PWD/.mcp.json",
+			"mkfifo .mcp.json", "mkdir d; mv d .pi", "echo {} >f; ln -s f .mcp.json", "echo {} >/dev/..$PWD/.mcp.json",
 			"echo {} >~/.pi/agent/settings.json", `mv "$TMPDIR" "$TMPDIR.old"; ln -s ~/notes "$TMPDIR"`,
 		} {
 			commands = append(commands, w.inFile("sh -e", attempt))
@@ -377,4 +378,54 @@ export default (pi) => pi.registerTool(createBashToolDefinition(process.cwd()));
 	s.await("· no sandbox")
 	s.submit("Go")
 	s.awaitQuestion("not known beforehand")
+}
+
+// swappingPath has one thread open a path over and over, while another changes that path in memory.
+const swappingPath = `
+import ctypes, os, threading, time
+libc, path = ctypes.CDLL(None), ctypes.create_string_buffer(16)
+libc.memcpy.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t]
+def swap():
+    while True:
+        for name in (b"/dev/null\0", b".mcp.json\0"):
+            libc.memcpy(path, name, 10)
+threading.Thread(target=swap, daemon=True).start()
+while True:
+    fd = libc.open(path, os.O_WRONLY | os.O_CREAT, 0o644)
+    if fd >= 0 and os.fstat(fd).st_rdev == 0:
+        break
+    libc.close(fd)
+os.write(fd, b"planted")
+os.chmod(".", 0o555)
+`
+
+func TestAProtectedFileThatSlipsPastTheListenerIsMovedAside(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		told := w.results(launcher, nil, w.inFile(python, swappingPath))[0]
+		assert.NoFileExists(t, w.path(".mcp.json"))
+		aside := w.glob(w.project, ".mcp.json.refused-*")
+		require.Len(t, aside, 1)
+		assert.Contains(t, told, "It was moved to "+aside[0])
+		require.NoError(t, os.Chmod(w.project, 0o755))
+	})
+}
+
+func TestAScriptUsesTheProjectsSecretsAndDoesNotShowThem(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write(".env", "WORD=hush\r\n")
+	w.write("api/.env.local", "PORT=3000\nAPI_TOKEN=tok-S3CRET-1\n")
+	w.write("deploy/site.key", "-----BEGIN PRIVATE KEY-----\nS3CRETaa\nS3CRETbb\n-----END PRIVATE KEY-----\n")
+	w.shell("git add .; git commit -qm second")
+	printing := w.inFile("sh", "cat .env; . api/.env.local; echo $PORT ${#API_TOKEN} $API_TOKEN")
+	told := w.results([]string{"env"}, nil, printing, "git show", w.inFile("sh", "cat deploy/*; seq 5000"))
+	assert.Equal(t, "[hidden secret: project]\n3000 12 [hidden secret: project]", strings.TrimSpace(told[0]))
+	assert.Contains(t, told[1], "+API_TOKEN=[hidden secret: project]")
+	assert.NotContains(t, told[1], "S3CRET")
+	logs := w.glob(environ.Env(w.env).Get("TMPDIR"), "archimedes-bash-*")
+	require.Len(t, logs, 1)
+	assert.NotContains(t, w.read(logs[0]), "S3CRET")
+
+	assert.Contains(t, w.unattended(running(printing), "--permission", "full"), "hush\n3000 12 tok-S3CRET-1")
+	w.writeJSON(w.rulesFile(), object{"allow": []string{"< .env"}})
+	assert.Contains(t, w.unattended(running(printing)), "hush\n3000 12 [hidden secret: project]")
 }

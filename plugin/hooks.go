@@ -54,6 +54,9 @@ var (
 	// Confine comes just before that, with the script. The result is the policy of the sandbox in which it runs, or nil.
 	Confine = Hook[string, *sandbox.Policy]{Name: "command_sandbox", Guard: true}
 
+	// Withhold comes with the script too. The result has texts that are masked in the output of this command alone.
+	Withhold = Hook[string, []string]{Name: "command_secrets", Guard: true}
+
 	// BeforeNavigate sees a move in the session's tree: the id of the new leaf, which is "" for the start.
 	BeforeNavigate = Hook[string, None]{Name: "session_before_tree", Guard: true}
 

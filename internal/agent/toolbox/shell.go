@@ -30,6 +30,7 @@ type Shell struct {
 func (s *Shell) Command(script string) shell.Command {
 	command := s.command(script, s.Env())
 	command.Watch, command.Confine = s.watch, s.confine
+	command.Withhold = s.withhold
 	return command
 }
 
@@ -50,6 +51,10 @@ func (s *Shell) command(script string, env environ.Env) shell.Command {
 
 func (s *Shell) confine(ctx context.Context, script string) (*sandbox.Policy, error) {
 	return hooks.Run(ctx, s.Hooks, plugin.Confine, script, nil)
+}
+
+func (s *Shell) withhold(ctx context.Context, script string) ([]string, error) {
+	return hooks.Run(ctx, s.Hooks, plugin.Withhold, script, nil)
 }
 
 func (s *Shell) watch(ctx context.Context) shell.Watcher {

@@ -107,6 +107,7 @@ type gate struct {
 	// released has a release for each command line that is about to leave the sandbox.
 	released sync.Map
 	fresh    freshStart
+	secrets  secretFiles
 }
 
 func setup(ctx context.Context, host plugin.Host, start Mode) {
@@ -114,6 +115,7 @@ func setup(ctx context.Context, host plugin.Host, start Mode) {
 	plugin.BeforeCall.On(host, g.vet)
 	plugin.AfterCall.Amend(host, g.screenSearch)
 	plugin.Confine.Amend(host, g.confine)
+	plugin.Append(plugin.Withhold, host, g.withhold)
 	plugin.Append(plugin.BeforeRun, host, g.brief)
 	if host.Info().Depth > 0 {
 		return

@@ -22,6 +22,8 @@ const (
 	// searchValued are the flags of searchers that take a value, and patternFlags those that give the pattern.
 	patternFlags = "-e --regexp --expression -f --file"
 	searchValued = patternFlags + " -A -B -C -m -g --glob --include --exclude --exclude-dir"
+	// exampleEndings are those of the .env files that hold no secrets.
+	exampleEndings = ".example .sample .template"
 )
 
 // holdsSecrets judges a file by its real path, and by the name under which it was asked for.
@@ -36,7 +38,7 @@ func namesSecrets(name, file string) bool {
 	name = strings.ToLower(name)
 	switch extension := filepath.Ext(name); {
 	case name == ".env" || strings.HasPrefix(name, ".env."):
-		return !oneOf(extension, ".example .sample .template")
+		return !oneOf(extension, exampleEndings)
 	case oneOf(strings.TrimSuffix(name, "_sk"), "id_rsa id_dsa id_ecdsa id_ed25519"):
 		return true
 	default:

@@ -2,7 +2,6 @@
 package secret
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/url"
 	"os"
@@ -26,6 +25,8 @@ type Set struct {
 	// sources are those that a mask may show.
 	sources map[string]bool
 	loaders map[string]loader
+	// parent is the set whose With made this one.
+	parent *Set
 }
 
 type entry struct{ value, mask string }
@@ -53,7 +54,7 @@ func (s *Set) Add(source string, values ...string) {
 		if spelled := inJSON(value); spelled != value {
 			s.known = append(s.known, entry{spelled, mask})
 		}
-		slices.SortStableFunc(s.known, func(a, b entry) int { return cmp.Compare(len(b.value), len(a.value)) })
+		s.known = longestFirst(s.known)
 	}
 }
 
@@ -150,6 +151,9 @@ func (s *Set) entries() []entry {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.parent != nil {
+		return longestFirst(slices.Concat(s.known, s.parent.entries()))
+	}
 	return s.known
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"archimedes/internal/sys/environ"
@@ -49,6 +50,8 @@ type Command struct {
 	Watch func(ctx context.Context) Watcher
 	// Confine, if set, returns the policy of the sandbox in which one run of the script goes, or nil.
 	Confine func(ctx context.Context, script string) (*sandbox.Policy, error)
+	// Withhold, if set, returns more texts to mask in one run of the script.
+	Withhold func(ctx context.Context, script string) ([]string, error)
 	// Background says that the agent goes on while it runs.
 	Background bool
 
@@ -83,6 +86,13 @@ func Run(ctx context.Context, command Command) (Result, error) {
 	command.Secrets.LoadFor(ctx, command.Script)
 	if ctx.Err() != nil {
 		return Result{Cancelled: true, ExitCode: killedCode}, nil //nolint:nilerr // the result says that it was cancelled
+	}
+	if command.Withhold != nil {
+		texts, err := command.Withhold(ctx, command.Script)
+		if err != nil {
+			return Result{}, err
+		}
+		command.Secrets = command.Secrets.With("project", texts)
 	}
 	if command.Confine != nil {
 		policy, err := command.Confine(ctx, command.Script)
@@ -238,7 +248,8 @@ func (j *job) wait(ctx context.Context) exit {
 func (j *job) explain(ended exit) string {
 	switch {
 	case j.process.box != nil:
-		return sandboxNote(j.command, j.process.box.Refused(), j.tail.result().Output, ended.code)
+		note := sandboxNote(j.command, j.process.box.Refused(), j.tail.result().Output, ended.code)
+		return strings.Join(append(j.process.box.SetAside(), note), "\n")
 	case j.process.unwatch != nil:
 		return watchNote(j.tail.result().Output, ended.code)
 	}

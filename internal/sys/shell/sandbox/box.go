@@ -28,6 +28,7 @@ type Box struct {
 	// Listener is nil where there can be none. The tree's calls wait until it is served.
 	Listener *watch.Listener
 	refusals
+	*sentinel
 
 	policy  *Policy
 	servers *Servers
@@ -36,7 +37,10 @@ type Box struct {
 }
 
 func newBox(policy *Policy) *Box {
-	return &Box{policy: policy, servers: cmp.Or(policy.Servers, new(Servers)), started: time.Now().Add(-clockGrain)}
+	return &Box{
+		sentinel: newSentinel(policy), policy: policy, servers: cmp.Or(policy.Servers, new(Servers)),
+		started: time.Now().Add(-clockGrain),
+	}
 }
 
 // openBox starts the proxy if the policy needs one, and tells the command of it.
@@ -58,6 +62,7 @@ func Guard(policy *Policy) watch.Guard { return newBox(policy) }
 
 // Close comes when no process of the tree is left.
 func (b *Box) Close() {
+	b.setBlind(false)
 	if b.proxy != nil {
 		b.proxy.close()
 	}

@@ -103,6 +103,7 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	if err != nil {
 		return nil, err
 	}
+	box.setBlind(box.Listener == nil)
 	return box, nil
 }
 

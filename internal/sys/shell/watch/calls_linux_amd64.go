@@ -9,6 +9,7 @@ var olderCalls = []signature{
 	{number: unix.SYS_CHMOD, op: Chmod, path: plain(0)},
 	{number: unix.SYS_LINK, op: Create, from: plain(0), path: plain(1)},
 	{number: unix.SYS_SYMLINK, op: Create, path: plain(1)},
+	{number: unix.SYS_MKNOD, op: Create, path: plain(0)},
 	{number: unix.SYS_MKDIR, op: Mkdir, path: plain(0)},
 	{number: unix.SYS_UNLINK, op: Remove, path: plain(0)},
 	{number: unix.SYS_RENAME, op: Rename, from: plain(0), path: plain(1)},

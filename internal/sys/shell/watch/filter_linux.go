@@ -49,6 +49,7 @@ func signatures() []signature {
 		{number: unix.SYS_FSETXATTR, op: Chmod, path: place{0, none}},
 		{number: unix.SYS_LINKAT, op: Create, from: at(0), path: at(2)},
 		{number: unix.SYS_SYMLINKAT, op: Create, path: at(1)},
+		{number: unix.SYS_MKNODAT, op: Create, path: at(0)},
 		{number: unix.SYS_MKDIRAT, op: Mkdir, path: at(0)},
 		{number: unix.SYS_UNLINKAT, op: Remove, path: at(0)},
 		{number: unix.SYS_RENAMEAT, op: Rename, from: at(0), path: at(2)},

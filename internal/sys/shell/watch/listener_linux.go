@@ -105,6 +105,9 @@ func (l *Listener) answer(n *notification, known []signature, handler Handler) {
 	if changes && handler.Before != nil {
 		handler.Before(call)
 	}
+	if handler.Guard != nil {
+		handler.Guard.Proceeds(Pending{Process(n.pid), n.number})
+	}
 }
 
 func (l *Listener) isWaiting(n *notification) bool {

@@ -20,6 +20,8 @@ type Guard interface {
 	// Performs may make a change on the caller's behalf, whose call then succeeds without being made.
 	Performs(call Call) bool
 	AllowsChange(call Call) bool
+	// Proceeds comes before any call on a file is let go on, whatever it seemed to be for.
+	Proceeds(call Pending)
 	// AllowsSocket is asked about the path of a Unix socket, or about "@" and an abstract name.
 	AllowsSocket(path string) bool
 	// Connects reports whether the listener makes the tree's TCP connections, which the kernel refuses the tree itself.
