@@ -13,10 +13,10 @@ import (
 	"archimedes/internal/bridge/extensions"
 	"archimedes/internal/bridge/pi"
 	"archimedes/internal/front/studio"
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/tui/remote"
 	"archimedes/internal/provider/apis"
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/protocol"
 )

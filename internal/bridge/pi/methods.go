@@ -6,7 +6,7 @@ import (
 	"reflect"
 
 	"archimedes/internal/bridge/pi/guest"
-	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/secret"
 	"archimedes/llm"

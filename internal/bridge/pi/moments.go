@@ -3,7 +3,7 @@ package pi
 import (
 	"context"
 
-	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/sys/calls"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"

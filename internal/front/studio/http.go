@@ -14,7 +14,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/sys/calls"
 )
 
 // A page offers two subprotocols, this and its token, since a browser sets no other header on a WebSocket.

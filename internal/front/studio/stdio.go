@@ -9,7 +9,7 @@ import (
 	"io"
 	"sync"
 
-	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/sys/calls"
 )
 
 // ServeStreams serves the methods to the program that started this one, a message a line, until in or ctx ends.

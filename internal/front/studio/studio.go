@@ -4,11 +4,11 @@ package studio
 import (
 	"context"
 
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/chats"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/preferences"
 	"archimedes/internal/front/studio/settings"
+	"archimedes/internal/sys/calls"
 )
 
 // Studio serves any number of pages.

@@ -9,9 +9,9 @@ import (
 
 	"archimedes/client"
 	"archimedes/internal/agent/manifest"
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/home"
+	"archimedes/internal/sys/calls"
 	"archimedes/protocol"
 )
 

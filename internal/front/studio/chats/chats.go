@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/store/session"
 	"archimedes/internal/store/session/artifacts"
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/term/complete"
 	"archimedes/plugin"
 	"archimedes/protocol"

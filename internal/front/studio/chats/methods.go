@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/transcript"
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term/complete"
 	"archimedes/llm"

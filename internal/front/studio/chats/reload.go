@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"archimedes/internal/front/slash"
-	"archimedes/internal/front/studio/calls"
+	"archimedes/internal/sys/calls"
 	"archimedes/protocol"
 )
 

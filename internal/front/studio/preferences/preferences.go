@@ -6,10 +6,10 @@ import (
 	"context"
 	"fmt"
 
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )

@@ -2,7 +2,6 @@
 package settings
 
 import (
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/front/studio/settings/general"
@@ -10,6 +9,7 @@ import (
 	"archimedes/internal/front/studio/settings/mcp"
 	"archimedes/internal/front/studio/settings/providers"
 	"archimedes/internal/front/studio/settings/secrets"
+	"archimedes/internal/sys/calls"
 )
 
 // Register adds the methods. They call saved after each write that engines should take up.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/front/studio/settings/secrets"
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/calls"
 )
 
 // Files gives each page's methods the user's and the project's files.

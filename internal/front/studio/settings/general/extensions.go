@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"archimedes/internal/agent/resources"
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/calls"
 	"archimedes/protocol"
 )
 

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"path/filepath"
 
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"archimedes/internal/agent/manifest"
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 )

@@ -7,8 +7,8 @@ import (
 
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/resources/agentstore"
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
+	"archimedes/internal/sys/calls"
 )
 
 // agents has a project's files whether or not they load, so that they can be read before the project is trusted.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"sync"
 
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
+	"archimedes/internal/sys/calls"
 )
 
 type editor struct {

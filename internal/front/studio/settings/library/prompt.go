@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
+	"archimedes/internal/sys/calls"
 )
 
 // PromptFile follows the system prompt, unless it Replaces it.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )

@@ -11,11 +11,11 @@ import (
 	"sync"
 	"unicode"
 
-	"archimedes/internal/front/studio/calls"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/provider/catalog"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
 )
