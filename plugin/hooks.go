@@ -47,6 +47,9 @@ var (
 	// result is withheld, since that handler may have been there to remove a secret.
 	AfterCall = Hook[tool.Call, tool.Result]{Name: "tool_result"}
 
+	// RunCommand sees each call of bash that is about to run its command. The result is the function that runs it.
+	RunCommand = Hook[tool.Call, shell.Runner]{Name: "command_run"}
+
 	// BeforeCommand comes as one of the agent's shell commands or jobs starts. The result watches it, and may be nil.
 	// That is rewind's, so other plugins use On.
 	BeforeCommand = Hook[None, shell.Watcher]{Name: "command_start"}

@@ -13,6 +13,8 @@ import { Suite } from "./suite.ts";
 /** How long a run waits for the plugins, such as for MCP servers, before it starts without them. */
 const runPatienceMs = 60_000;
 const readers = ["read", "grep", "find", "ls"];
+/** Pi's tools that are made to do what ours would. */
+const dryRunnable = ["read", "edit", "write"];
 
 /** An entry file's request to have its plugin loaded. */
 export interface Joining {
@@ -116,7 +118,7 @@ function hookCalls(pi: ExtensionAPI, suite: Suite): void {
         for (const key of Object.keys(args)) Reflect.deleteProperty(args, key);
         Object.assign(args, rewritten);
       }
-      if (name === "write" && arePisOwn(pi, ["read", "write"]))
+      if (dryRunnable.includes(name) && arePisOwn(pi, ["read", name]))
         Object.assign(args, await suite.call("dryRun", { id, name, args }, ctx.signal));
       // Pi reads these spellings differently from the guards.
       if (vetted && "path" in args && /^(@|file:)/i.test(String(args.path))) args.path = vetted;

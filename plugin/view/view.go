@@ -189,7 +189,8 @@ func (s ThinkingStyle) ColorIn(t *Theme) RGB {
 
 // Keyboard reaches the keys and the editor.
 type Keyboard interface {
-	// AddShortcut binds keys, which keybindings.json can change, while the editor has the keyboard.
+	// AddShortcut binds keys, which keybindings.json can change, while the editor has the keyboard. A nil do leaves
+	// the keys to others, until it is called again.
 	AddShortcut(binding Binding, do func())
 	// AddCommand adds a slash command that only a terminal has. There it replaces the plugin's own of that name.
 	AddCommand(name, description string, run func(arguments string))

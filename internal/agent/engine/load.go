@@ -158,7 +158,7 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 	builtin := tools.Builtin(tools.Workspace{
 		Dir: parts.Workspace.Dir, Files: e.services.Files,
 		BackupDir: safefile.BackupDir(e.services.AgentDir),
-		Env:       sh.Env, Command: sh.Command, Secrets: parts.Registry.Secrets,
+		Env:       sh.Env, Command: sh.Command, Runner: sh.Runner, Secrets: parts.Registry.Secrets,
 		ImageLimit: func() llm.ImageSize {
 			return history.ImageLimit(parts.Models.Current().Model, request.ImageOptions(settings))
 		},

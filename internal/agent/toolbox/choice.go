@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"archimedes/internal/store/config"
+	"archimedes/llm"
 	"archimedes/tool"
 )
 
@@ -32,7 +33,8 @@ func (c Choice) Check() error {
 }
 
 func (c Choice) allows(t tool.Tool, builtin bool, layers []config.Layer) bool {
-	on := !builtin || slices.Contains([]string{"read", "bash", "edit", "write"}, t.Name)
+	on := !builtin || slices.Contains([]string{"read", "bash", "edit", "write"}, t.Name) ||
+		t.Name == "grep" && c.allows(tool.Tool{Tool: llm.Tool{Name: "read"}}, true, layers) // it shows files too
 	for _, layer := range layers {
 		list := layer.DefaultTools
 		if builtin && list != nil && (len(list) == 0 || slices.ContainsFunc(list, isPlain)) {

@@ -12,6 +12,7 @@ import (
 	"archimedes/internal/sys/shell"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/plugin"
+	"archimedes/tool"
 )
 
 // Shell says how an agent's commands run.
@@ -60,6 +61,12 @@ func (s *Shell) withhold(ctx context.Context, script string) ([]string, error) {
 func (s *Shell) watch(ctx context.Context) shell.Watcher {
 	watcher, _ := hooks.Run(ctx, s.Hooks, plugin.BeforeCommand, plugin.None{}, nil) // clients hear of a failure
 	return watcher
+}
+
+// Runner returns what runs the command of a call.
+func (s *Shell) Runner(ctx context.Context, call tool.Call) shell.Runner {
+	runner, _ := hooks.Run(ctx, s.Hooks, plugin.RunCommand, call, shell.Run) // clients hear of a failure
+	return runner
 }
 
 // Env is the environment of the model's commands.

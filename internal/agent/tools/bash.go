@@ -16,7 +16,7 @@ const maxTimeoutSeconds = 24 * 60 * 60
 
 type bashArgs struct {
 	Command string   `json:"command" alias:"cmd,script"`
-	Timeout *float64 `json:"timeout,omitzero" alias:"timeout_seconds" jsonschema:"Seconds until it is killed; no limit if unset"`
+	Timeout *float64 `json:"timeout,omitzero" alias:"timeout_seconds" jsonschema:"Seconds until it is killed"`
 }
 
 func (a bashArgs) Validate() error {
@@ -34,9 +34,8 @@ func (ws *Workspace) bashTool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
 			Name: "bash",
-			Description: "Run a shell command: to list and search files (ls, grep, find), to move or delete them, " +
-				"and to run programs, builds, tests and git. Each call gets a new bash in the working directory, " +
-				"with no stdin or terminal. Returns the last 2000 lines or 50 KB of stdout and stderr.",
+			Description: "Run a shell command: to list, find, move or delete files, and for programs, builds, tests " +
+				"and git. Each call gets a new bash in the working directory, with no stdin or terminal.",
 		},
 		Watched: true,
 		Prepare: refusing("start the command with cd", "cwd", "workdir", "directory", "working_directory"),
@@ -51,9 +50,12 @@ func (ws *Workspace) bash(ctx context.Context, call tool.Call, args bashArgs) (t
 	if call.Progress != nil {
 		command.OnProgress = func(soFar shell.Result) { call.Progress(report(soFar.Output, "", outputDetails(soFar))) }
 	}
-	ran, err := shell.Run(ctx, command)
+	ran, err := ws.Runner(ctx, call)(ctx, command)
 	if err != nil {
 		return tool.Result{}, err
+	}
+	if ran.Detached != "" {
+		return report(ran.Output, "(no output yet)", limitDetails{}, ran.Detached), nil
 	}
 	var notes []string
 	if ran.Truncated {
@@ -63,7 +65,7 @@ func (ws *Workspace) bash(ctx context.Context, call tool.Call, args bashArgs) (t
 	if ending != "" {
 		notes = append(notes, ending)
 	}
-	result := report(ran.Output, "(no output)", outputDetails(ran), notes...)
+	result := report(ran.Abridged(), "(no output)", outputDetails(ran), notes...)
 	result.IsError = ending != ""
 	return result, nil
 }
@@ -78,11 +80,8 @@ func outputDetails(ran shell.Result) limitDetails {
 }
 
 func truncationNote(ran shell.Result) string {
-	shown := fmt.Sprintf("These are the last %d of %d lines.", countLines(ran.Output), ran.TotalLines)
-	if ran.MidLine {
-		shown = fmt.Sprintf("This is the last %s of %s.", sizeText(int64(len(ran.Output))),
-			sizeText(int64(ran.TotalBytes)))
-	}
+	shown := fmt.Sprintf("This is the start and the end of %s (%s).", count(ran.TotalLines, "line"),
+		sizeText(int64(ran.TotalBytes)))
 	switch {
 	case ran.FullOutputError != "":
 		return fmt.Sprintf("%s The rest could not be saved (%s).", shown, ran.FullOutputError)

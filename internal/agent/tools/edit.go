@@ -1,9 +1,12 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding"
 
@@ -18,12 +21,17 @@ const maxEditBytes = 64 << 20
 type editArgs struct {
 	Path  string        `json:"path" alias:"file_path,file,filename"`
 	Edits []replacement `json:"edits" alias:"replacements,changes"`
+	// All is handed down to the edits before anything else sees it.
+	All bool `json:"replaceAll,omitzero" alias:"all,global,allow_multiple" declared:"false"`
 }
 
 type replacement struct {
 	Old string `json:"oldText" alias:"old_string,old_str,old,search"`
 	New string `json:"newText" alias:"new_string,new_str,new,replace"`
+	All *bool  `json:"replaceAll,omitzero" alias:"all,global,allow_multiple"`
 }
+
+func (r replacement) all() bool { return r.All != nil && *r.All }
 
 func (a editArgs) Validate() error {
 	if len(a.Edits) == 0 {
@@ -39,24 +47,41 @@ type editDetails struct {
 }
 
 func (ws *Workspace) editTool() tool.Tool {
-	return tool.Define(tool.Tool{
+	return handingDownAll(tool.Define(tool.Tool{
 		Tool: llm.Tool{
 			Name: "edit",
-			Description: "Change part of a file that you have read, by replacing exact text. Each oldText must " +
-				"occur exactly once in the file as it was before the call, and they must not overlap. All edits " +
-				"apply, or none.",
+			Description: "Replace exact text in a file that you have read. Without replaceAll, each oldText must " +
+				"occur once in the file as it was. None may overlap.",
 		},
-		Writes:  namedFile(ws.resolve),
-		Preview: previewing(ws.previewEdit),
-		Guidance: "Change existing files with edit: one call for each file, and no more oldText than it takes to be " +
-			"unique.",
+		Writes:   namedFile(ws.resolve),
+		Preview:  previewing(ws.previewEdit),
+		DryRun:   ws.dryRunEdit,
+		Guidance: "Change existing files with edit: one call a file, and only enough oldText to be unique.",
 	}, func(ctx context.Context, _ tool.Call, args editArgs) (tool.Result, error) {
 		result, err := ws.edit(ctx, args)
 		if err != nil {
-			err = cannot(ctx, "edit", args.Path, err)
+			err = ws.cannotOpen(ctx, "edit", args.Path, err)
 		}
 		return result, err
-	})
+	}))
+}
+
+// handingDownAll leaves a call one way to ask for every occurrence, so that guards and hooks need know no other.
+func handingDownAll(edit tool.Tool) tool.Tool {
+	prepare := edit.Prepare
+	edit.Prepare = func(given jsonx.Value) (jsonx.Value, error) {
+		prepared, err := prepare(given)
+		var args editArgs
+		if err != nil || jsonx.Unmarshal(prepared, &args) != nil || !args.All {
+			return prepared, err
+		}
+		for i := range args.Edits {
+			args.Edits[i].All = cmp.Or(args.Edits[i].All, new(true))
+		}
+		args.All = false
+		return jsonx.Marshal(args)
+	}
+	return edit
 }
 
 func (ws *Workspace) edit(ctx context.Context, args editArgs) (tool.Result, error) {
@@ -79,6 +104,9 @@ func (ws *Workspace) edit(ctx context.Context, args editArgs) (tool.Result, erro
 		return tool.Result{}, err
 	}
 	text := fmt.Sprintf("Made %s in %s.", count(len(args.Edits), "edit"), args.Path)
+	if slices.ContainsFunc(args.Edits, replacement.all) {
+		text = fmt.Sprintf("Made %s in %s.", count(change.Replacements(), "replacement"), args.Path)
+	}
 	// An edit keeps what others changed, so it may go ahead. It does not show them, so a write still may not.
 	if ws.knownFileOf(key, before).compare(before).changed {
 		text += " The file has other changes since you last read it."
@@ -92,13 +120,38 @@ func (ws *Workspace) edit(ctx context.Context, args editArgs) (tool.Result, erro
 func (ws *Workspace) previewEdit(ctx context.Context, args editArgs) (string, error) {
 	before, _, err := readEditable(ctx, ws.resolve(args.Path))
 	if err != nil {
-		return "", cannot(ctx, "edit", args.Path, err)
+		return "", ws.cannotOpen(ctx, "edit", args.Path, err)
 	}
 	change, err := textedit.Apply(before, textEdits(args.Edits))
 	if err != nil {
 		return "", cannot(ctx, "edit", args.Path, err)
 	}
 	return change.Diff(listedName(args.Path)).Display, nil
+}
+
+// dryRunEdit turns a call with replaceAll, which Pi's edit lacks, into one replacement of the whole text.
+func (ws *Workspace) dryRunEdit(ctx context.Context, prepared jsonx.Value) (jsonx.Value, error) {
+	var args editArgs
+	_ = jsonx.Unmarshal(prepared, &args) // Prepare has checked them.
+	path := ws.resolve(args.Path)
+	if !slices.ContainsFunc(args.Edits, replacement.all) {
+		return prepared, ws.refuseMissing(ctx, "edit", args.Path)
+	}
+	before, as, err := readEditable(ctx, path)
+	if err == nil && (as != encoding.Nop || validText(before) != before) {
+		err = errors.New("it is not UTF-8; change it with a command in bash")
+	}
+	if err != nil {
+		return nil, ws.cannotOpen(ctx, "edit", args.Path, err)
+	}
+	change, err := textedit.Apply(before, textEdits(args.Edits))
+	if err != nil {
+		return nil, cannot(ctx, "edit", args.Path, err)
+	}
+	args.Edits = []replacement{{
+		Old: strings.TrimPrefix(before, byteOrderMark), New: strings.TrimPrefix(change.After, byteOrderMark),
+	}}
+	return jsonx.Marshal(args)
 }
 
 func readEditable(ctx context.Context, path string) (string, encoding.Encoding, error) {
@@ -114,7 +167,7 @@ func readEditable(ctx context.Context, path string) (string, encoding.Encoding, 
 func textEdits(replacements []replacement) []textedit.Edit {
 	edits := make([]textedit.Edit, len(replacements))
 	for i, edit := range replacements {
-		edits[i] = textedit.Edit(edit)
+		edits[i] = textedit.Edit{Old: edit.Old, New: edit.New, All: edit.all()}
 	}
 	return edits
 }

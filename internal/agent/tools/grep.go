@@ -21,21 +21,18 @@ const (
 )
 
 type grepArgs struct {
-	Pattern    string `json:"pattern" alias:"query,regex" jsonschema:"RE2 regular expression, matched within a line"`
-	Path       string `json:"path,omitzero" alias:"directory,dir,file,file_path" jsonschema:"File or directory. Default: the working directory"`
-	Glob       string `json:"glob,omitzero" alias:"include" jsonschema:"Only files like *.go or src/**/*.go; a leading ! excludes"`
+	Pattern    string `json:"pattern" alias:"query,regex" jsonschema:"RE2 regex"`
+	Path       string `json:"path,omitzero" alias:"directory,dir,file,file_path"`
+	Glob       string `json:"glob,omitzero" alias:"include"`
 	IgnoreCase bool   `json:"ignoreCase,omitzero" alias:"case_insensitive,-i"`
-	Literal    bool   `json:"literal,omitzero" alias:"fixed_strings" jsonschema:"Take pattern as plain text"`
-	Context    int    `json:"context,omitzero" alias:"context_lines,-C" jsonschema:"Lines to show around each match"`
-	Limit      int    `json:"limit,omitzero" alias:"max_results,head_limit" jsonschema:"Matches. Default 100"`
+	Literal    bool   `json:"literal,omitzero" alias:"fixed_strings" declared:"false"`
+	Context    int    `json:"context,omitzero" alias:"context_lines,-C"`
+	Limit      int    `json:"limit,omitzero" alias:"max_results,head_limit"`
 }
 
 func (ws *Workspace) grepTool() tool.Tool {
 	return tool.Define(tool.Tool{
-		Tool: llm.Tool{
-			Name: "grep", Description: "Search the text of files, skipping binaries and what Git ignores. " +
-				"Returns path:line: text.",
-		},
+		Tool:   llm.Tool{Name: "grep", Description: "Search the text of files that Git does not ignore."},
 		Effect: tool.Reads,
 		Reads:  namedFile(ws.resolve),
 	}, ws.grep)
@@ -55,7 +52,7 @@ func (ws *Workspace) grep(ctx context.Context, _ tool.Call, args grepArgs) (tool
 	if requireDir(root) != nil {
 		hits := s.file(ctx, root, filepath.Base(root))
 		if hits.err != nil {
-			return tool.Result{}, cannot(ctx, "search", root, hits.err)
+			return tool.Result{}, ws.cannotOpen(ctx, "search", root, hits.err)
 		}
 		if hits.binary {
 			out.note("The file is binary, and was not searched.")

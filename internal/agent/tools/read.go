@@ -3,6 +3,7 @@ package tools
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"archimedes/internal/sys/images"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/tool"
 )
@@ -26,8 +28,8 @@ const (
 
 type readArgs struct {
 	Path   string `json:"path" alias:"file_path,file,filename"`
-	Offset int    `json:"offset,omitzero" alias:"start_line" jsonschema:"First line, counted from 1"`
-	Limit  int    `json:"limit,omitzero" jsonschema:"Number of lines; leave both out unless the file is long"`
+	Offset int    `json:"offset,omitzero" alias:"start_line" jsonschema:"First line, from 1"`
+	Limit  int    `json:"limit,omitzero" jsonschema:"Lines; only for a long file"`
 }
 
 func (a readArgs) Validate() error {
@@ -40,17 +42,16 @@ func (a readArgs) Validate() error {
 func (ws *Workspace) readTool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
-			Name: "read",
-			Description: "Read the content of a text file or an image. A long text comes 2000 lines or 50 KB at a " +
-				"time; go on with offset.",
+			Name: "read", Description: "Read a text file, up to 2000 lines at a time, an image or a directory.",
 		},
 		Effect:   tool.Reads,
 		Reads:    namedFile(ws.resolve),
-		Guidance: "Look at files with read, not with cat or sed.",
+		DryRun:   ws.dryRunRead,
+		Guidance: "Look at files with read, not cat or sed.",
 	}, func(ctx context.Context, _ tool.Call, args readArgs) (tool.Result, error) {
 		result, err := ws.read(ctx, args)
 		if err != nil {
-			err = cannot(ctx, "read", args.Path, err)
+			err = ws.cannotOpen(ctx, "read", args.Path, err)
 		}
 		return result, err
 	})
@@ -58,6 +59,9 @@ func (ws *Workspace) readTool() tool.Tool {
 
 func (ws *Workspace) read(ctx context.Context, args readArgs) (result tool.Result, err error) {
 	path := ws.resolve(args.Path)
+	if requireDir(path) == nil {
+		return ws.readDir(ctx, args)
+	}
 	file, err := open(ctx, path, nil)
 	if err != nil {
 		return result, err
@@ -72,6 +76,25 @@ func (ws *Workspace) read(ctx context.Context, args readArgs) (result tool.Resul
 		result, err = readText(file, max(args.Offset, 1), args.Limit)
 	}
 	return result, err
+}
+
+func (ws *Workspace) readDir(ctx context.Context, args readArgs) (tool.Result, error) {
+	listed, err := ws.ls(ctx, tool.Call{}, lsArgs{Path: args.Path, Limit: args.Limit})
+	if err == nil {
+		listed.Content[0].Text = args.Path + " is a directory:\n" + listed.Content[0].Text
+	}
+	return listed, err
+}
+
+// dryRunRead answers in place of Pi's read where that would only fail.
+func (ws *Workspace) dryRunRead(ctx context.Context, prepared jsonx.Value) (jsonx.Value, error) {
+	var args readArgs
+	_ = jsonx.Unmarshal(prepared, &args) // Prepare has checked them.
+	if requireDir(ws.resolve(args.Path)) != nil {
+		return prepared, ws.refuseMissing(ctx, "read", args.Path)
+	}
+	listed, err := ws.readDir(ctx, args)
+	return nil, cmp.Or(err, errors.New(listed.Content.Text()))
 }
 
 func readImage(file *openFile, name string, limit llm.ImageSize) (tool.Result, error) {

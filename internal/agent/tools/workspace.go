@@ -37,6 +37,8 @@ type Workspace struct {
 
 	// Command says how a script of the model's is run.
 	Command func(script string) shell.Command
+	// Runner returns what runs the command of a call.
+	Runner func(ctx context.Context, call tool.Call) shell.Runner
 
 	seen *seen
 	// firstEnv will do for finding the home, and costs nothing after the first call.
@@ -59,6 +61,9 @@ func Builtin(ws Workspace) []tool.Tool {
 		ws.Command = func(script string) shell.Command {
 			return shell.Command{Script: script, Dir: ws.Dir, Env: ws.Env()}
 		}
+	}
+	if ws.Runner == nil {
+		ws.Runner = func(context.Context, tool.Call) shell.Runner { return shell.Run }
 	}
 	if ws.Secrets == nil {
 		ws.Secrets = func() *secret.Set { return nil }

@@ -109,10 +109,18 @@ func (f *foreignCall) spellEdits() {
 	var edits []object
 	_ = jsonx.Unmarshal(f.input["edits"], &edits) // another tool of this name may have none
 	var olds, news []string
+	all := false
 	for _, edit := range slices.DeleteFunc(slices.Clone(edits), func(edit object) bool { return edit == nil }) {
 		olds, news = append(olds, edit.text("oldText")), append(news, edit.text("newText"))
 		edit.set("old_string", edit.text("oldText"))
 		edit.set("new_string", edit.text("newText"))
+		if string(edit["replaceAll"]) == "true" {
+			all = true
+			edit.set("replace_all", true)
+		}
+	}
+	if all {
+		f.input.set("replace_all", true)
 	}
 	if len(olds) > 0 {
 		f.input.set("edits", edits)
@@ -158,16 +166,19 @@ func (f *foreignCall) readEdits(args object) error {
 	_ = jsonx.Unmarshal(f.input["edits"], &sent) // the tool checks what comes of it
 	_ = jsonx.Unmarshal(args["edits"], &edits)
 	changed := func(key string) bool { return args[key] != nil && !jsonx.Same(args[key], f.input[key]) }
+	isAll := func(o object) bool { return string(o["replace_all"]) == "true" }
+	allChanged := args["replace_all"] != nil && isAll(args) != isAll(f.input)
 	switch {
-	case changed("old_string") || changed("new_string"):
+	case changed("old_string") || changed("new_string") || allChanged:
 		if len(sent) > 1 {
 			return errSeveralEdits
 		}
 		edits = []object{{}}
-		for _, key := range []string{"old_string", "new_string"} {
-			edits[0][key] = f.input[key]
+		for _, key := range []string{"old_string", "new_string", "replace_all"} {
 			if args[key] != nil {
 				edits[0][key] = args[key]
+			} else if f.input[key] != nil {
+				edits[0][key] = f.input[key]
 			}
 		}
 	case args["edits"] == nil:
@@ -181,7 +192,9 @@ func (f *foreignCall) readEdits(args object) error {
 		edits[i] = maps.Clone(edits[i])
 		edits[i].adopt("old_string", "oldText", was)
 		edits[i].adopt("new_string", "newText", was)
+		edits[i].adopt("replace_all", "replaceAll", was)
 	}
+	delete(args, "replace_all")
 	delete(args, "old_string")
 	delete(args, "new_string")
 	args.set("edits", edits)

@@ -12,6 +12,7 @@ type writeArguments struct {
 	Edits   []struct {
 		Old string `json:"oldText"`
 		New string `json:"newText"`
+		All bool   `json:"replaceAll"`
 	} `json:"edits"`
 }
 
@@ -27,7 +28,11 @@ func explains(arguments jsonx.Value, before, after []byte) bool {
 	plain := strings.NewReplacer("\r\n", "\n").Replace
 	text := plain(string(before))
 	for _, edit := range args.Edits {
-		text = strings.Replace(text, plain(edit.Old), plain(edit.New), 1)
+		times := 1
+		if edit.All {
+			times = -1
+		}
+		text = strings.Replace(text, plain(edit.Old), plain(edit.New), times)
 	}
 	return text == plain(string(after))
 }

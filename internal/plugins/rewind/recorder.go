@@ -64,9 +64,11 @@ type recording struct {
 	recorder *recorder
 	ctx      context.Context
 	step     *track.Step
-	// compared says that it relies on the fallback.
-	compared bool
 	ending   sync.Once
+
+	mu sync.Mutex
+	// compared says that it relies on the fallback, and detached that it has become a job.
+	compared, detached bool
 }
 
 // begin returns nil if nobody could ever ask for the files back.
@@ -91,7 +93,9 @@ func (rec *recording) Before(call watch.Call) { rec.step.Before(call) }
 
 // Unwatched compares no files round a job: all that the person saves for hours would be in doubt.
 func (rec *recording) Unwatched(background bool) {
-	if background {
+	rec.mu.Lock()
+	defer rec.mu.Unlock()
+	if background || rec.detached {
 		rec.step.AddGap(gapJob)
 		return
 	}
@@ -100,11 +104,32 @@ func (rec *recording) Unwatched(background bool) {
 	rec.recorder.fallback.open(rec.ctx)
 }
 
+// Detach ends the comparison round a command that becomes a job. One that is watched is followed as before.
+func (rec *recording) Detach() {
+	rec.mu.Lock()
+	defer rec.mu.Unlock()
+	rec.detached = true
+	if rec.compared {
+		rec.end(gapJob)
+	}
+}
+
 func (rec *recording) End(outlived bool) {
+	rec.mu.Lock()
+	defer rec.mu.Unlock()
+	if outlived {
+		rec.end(gapOutlived)
+	} else {
+		rec.end()
+	}
+}
+
+// end needs mu.
+func (rec *recording) end(gaps ...i18n.ID) {
 	rec.ending.Do(func() {
 		r := rec.recorder
-		if outlived {
-			rec.step.AddGap(gapOutlived)
+		for _, gap := range gaps {
+			rec.step.AddGap(gap)
 		}
 		// A command that was interrupted has still changed what it changed.
 		r.tracker().End(rec.step, func(report track.Report) {

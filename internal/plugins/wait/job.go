@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"archimedes/internal/sys/shell"
 )
@@ -13,17 +15,28 @@ import (
 // maxUnread is the bytes of a job's output that are kept until the model reads them.
 const maxUnread = shell.MaxBytes
 
-// job is a command in the background.
+// outcome is how a command ended.
+type outcome struct {
+	ran shell.Result
+	err error
+}
+
+// job is a command in the background, or one that may go there.
 type job struct {
 	id int
 	// key tells it from the jobs of other processes.
 	key     string
 	command string
+	since   time.Time
 	stop    context.CancelCauseFunc
+	// outcome is for a call that still waits for the command. Otherwise adopted has what takes it off the list.
+	outcome chan outcome
+	adopted chan func()
 	// over is closed once ending is set.
 	over chan struct{}
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// unread lacks so many bytes as are dropped, after its first shell.HeadBytes.
 	unread  []byte
 	dropped int
 	// ending completes "Job 1 …", and is "" while it runs.
@@ -34,8 +47,23 @@ func (j *job) write(chunk string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.unread = append(j.unread, chunk...)
-	excess := max(len(j.unread)-maxUnread, 0)
-	j.unread, j.dropped = j.unread[excess:], j.dropped+excess
+	if excess := len(j.unread) - maxUnread; excess > 0 {
+		j.unread = slices.Delete(j.unread, shell.HeadBytes, shell.HeadBytes+excess)
+		j.dropped += excess
+	}
+}
+
+// read takes the output since the last read.
+func (j *job) read() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	output := string(j.unread)
+	if j.dropped > 0 {
+		gap := fmt.Sprintf("\n[… %d bytes are left out …]\n", j.dropped)
+		output = output[:shell.HeadBytes] + gap + output[shell.HeadBytes:]
+	}
+	j.unread, j.dropped = nil, 0
+	return strings.TrimRight(strings.ToValidUTF8(output, ""), "\n")
 }
 
 func (j *job) end(how string) {
@@ -65,15 +93,8 @@ func (j *job) name() string {
 // report is the status with the output since the last report.
 func (j *job) report() string {
 	status := j.status()
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	output, dropped := strings.TrimRight(strings.ToValidUTF8(string(j.unread), ""), "\n"), j.dropped
-	j.unread, j.dropped = nil, 0
-	switch {
-	case output == "":
-		return status + " There is no new output."
-	case dropped > 0:
-		return fmt.Sprintf("%s The first %d bytes of its new output are left out.\n%s", status, dropped, output)
+	if output := j.read(); output != "" {
+		return status + "\n" + output
 	}
-	return status + "\n" + output
+	return status + " There is no new output."
 }

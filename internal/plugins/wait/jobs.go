@@ -36,8 +36,7 @@ type bashArguments struct {
 func (a *agent) backgroundVariant() tool.Variant {
 	return tool.Variant{
 		Tool: "bash", Parameter: "background", Aliases: []string{"run_in_background", "is_background"},
-		Description: "Only for a server or a long job that should run on while you work. " +
-			"Returns a job's id, and you are told when it ends",
+		Description: "Only for a server or a long job. You are told when it ends",
 		Run: func(_ context.Context, call tool.Call) (tool.Result, error) {
 			var args bashArguments
 			if err := jsonx.Unmarshal(call.Args, &args); err != nil {
@@ -55,36 +54,60 @@ func (a *agent) backgroundVariant() tool.Variant {
 func (a *agent) start(args bashArguments) (*job, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	ended := slices.DeleteFunc(slices.Clone(a.jobs), (*job).running)
-	if len(a.jobs)-len(ended) >= maxRunning {
+	if len(a.jobs)-len(a.endedJobs()) >= maxRunning {
 		return nil, fmt.Errorf("%d jobs are running, which is the limit: stop one, or wait", maxRunning)
 	}
-	if len(ended) >= maxEnded {
-		a.jobs = slices.DeleteFunc(a.jobs, func(j *job) bool { return j == ended[0] })
-	}
-	ctx, stop := context.WithCancelCause(context.Background())
-	number := a.registry.next(kindJob)
-	j := &job{id: number, key: rand.Text(), command: args.Command, stop: stop, over: make(chan struct{})}
-	shown := Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: time.Now().UnixMilli()}
-	remove := a.registry.add(shown, func() { stop(errByPerson) })
-
 	command := a.host.Shell(args.Command)
-	command.Timeout, command.OnOutput = time.Duration(args.Timeout*float64(time.Second)), j.write
+	command.Timeout = time.Duration(args.Timeout * float64(time.Second))
 	command.Background = true
+	j, err := a.launch(context.Background(), command, shell.Run)
+	if err == nil {
+		a.adopt(j)
+	}
+	return j, err
+}
+
+// launch starts a command that may outlive its call. Its caller either takes its outcome, or adopts it.
+func (a *agent) launch(parent context.Context, command shell.Command, run shell.Runner) (*job, error) {
+	ctx, stop := context.WithCancelCause(context.WithoutCancel(parent))
+	j := &job{
+		key: rand.Text(), command: command.Script, since: time.Now(), stop: stop, over: make(chan struct{}),
+		outcome: make(chan outcome), adopted: make(chan func(), 1),
+	}
+	command.OnOutput = j.write
 	started := a.host.GoOn(func(session context.Context) {
 		defer context.AfterFunc(session, func() { stop(errByModel) })()
-		ran, err := shell.Run(ctx, command)
-		remove()
-		a.ended(j, ending(ctx, ran, err), !errors.Is(context.Cause(ctx), errByModel))
+		ended := outcome{err: errors.New("internal error")} // which stands after a panic
+		defer func() {
+			select {
+			case j.outcome <- ended:
+			case unlist := <-j.adopted:
+				unlist()
+				a.ended(j, ending(ctx, ended.ran, ended.err), !errors.Is(context.Cause(ctx), errByModel))
+			}
+		}()
+		ended.ran, ended.err = run(ctx, command)
 	})
 	if !started {
-		remove()
 		return nil, errors.New("the session is ending")
 	}
-	a.jobs = append(a.jobs, j)
-	a.store(j.key, j.name())
 	return j, nil
 }
+
+// adopt makes a command that was launched one of the agent's jobs. It needs mu.
+func (a *agent) adopt(j *job) {
+	if ended := a.endedJobs(); len(ended) >= maxEnded {
+		a.jobs = slices.DeleteFunc(a.jobs, func(j *job) bool { return j == ended[0] })
+	}
+	j.id = a.registry.next(kindJob)
+	a.jobs = append(a.jobs, j)
+	a.store(j.key, j.name())
+	shown := Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: j.since.UnixMilli()}
+	j.adopted <- a.registry.add(shown, func() { j.stop(errByPerson) })
+}
+
+// endedJobs needs mu.
+func (a *agent) endedJobs() []*job { return slices.DeleteFunc(slices.Clone(a.jobs), (*job).running) }
 
 func ending(ctx context.Context, ran shell.Result, err error) string {
 	how := fmt.Sprintf("exited with code %d", ran.ExitCode)
@@ -153,7 +176,7 @@ type jobArguments struct {
 
 func (a *agent) jobTool() tool.Tool {
 	return tool.Define(tool.Tool{Effect: tool.Reads, Tool: llm.Tool{
-		Name: "job", Description: "List your background jobs, read one's new output, or stop one.",
+		Name: "job", Description: "List background jobs, read one's new output, or stop one.",
 	}}, func(ctx context.Context, _ tool.Call, args jobArguments) (tool.Result, error) {
 		a.mu.Lock()
 		jobs := slices.Clone(a.jobs)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -25,6 +26,8 @@ const (
 // State is what the root agent publishes.
 type State struct {
 	Entries []Entry `json:"entries"`
+	// Foreground has the ids of the root agent's calls whose commands can be moved to the background.
+	Foreground []string `json:"foreground,omitempty"`
 }
 
 // Entry is a live wait or a running job. Times are in Unix milliseconds.
@@ -57,6 +60,8 @@ type registry struct {
 	root    plugin.Host
 	entries []Entry
 	last    map[Kind]int
+	// foreground has, by the id of each such call, what moves its command to the background.
+	foreground map[string]context.CancelFunc
 }
 
 func (r *registry) serve(root plugin.Host) {
@@ -65,14 +70,40 @@ func (r *registry) serve(root plugin.Host) {
 	r.root = root
 	if r.last == nil {
 		r.last = map[Kind]int{}
+		r.foreground = map[string]context.CancelFunc{}
 	}
 	if len(r.entries) > 0 { // jobs from before a reload
-		published.Publish(root, State{r.entries})
+		r.publish()
 		root.SetStatus(r.status())
 	}
 	choose := func(ctx context.Context, _ string) error { return r.choose(ctx, root) }
 	root.AddCommand(plugin.Command{Name: "waits", Description: description, Run: choose})
 	endAction.On(root, func(_ context.Context, wanted Entry) error { return r.end(wanted) })
+	backgroundAction.On(root, func(context.Context, plugin.None) error { return r.background() })
+}
+
+// publish needs mu.
+func (r *registry) publish() {
+	published.Publish(r.root, State{r.entries, slices.Sorted(maps.Keys(r.foreground))})
+}
+
+// offer lets the person ask that a call's command go to the background, until withdraw is called.
+func (r *registry) offer(callID string) (asked <-chan struct{}, withdraw func()) {
+	ctx, ask := context.WithCancel(context.Background())
+	r.change(func() { r.foreground[callID] = ask })
+	return ctx.Done(), func() { r.change(func() { delete(r.foreground, callID) }) }
+}
+
+func (r *registry) background() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.foreground) == 0 {
+		return errors.New("the agent is waiting for no command")
+	}
+	for _, ask := range r.foreground {
+		ask()
+	}
+	return nil
 }
 
 func (r *registry) next(k Kind) int {
@@ -94,7 +125,7 @@ func (r *registry) change(edit func()) {
 	defer r.mu.Unlock()
 	before := r.status()
 	edit()
-	published.Publish(r.root, State{r.entries})
+	r.publish()
 	if r.status() != before {
 		r.root.SetStatus(r.status())
 	}

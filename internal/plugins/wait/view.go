@@ -23,6 +23,7 @@ type panel struct {
 }
 
 func startView(terminal view.Terminal) {
+	startShortcut(terminal)
 	p := &panel{terminal: terminal, untick: func() {}}
 	p.list.Describe, p.list.Empty = describe, nothing
 	terminal.OnScreen(func(screen term.Screen) { p.screen = screen; p.draw() })

@@ -27,6 +27,13 @@ var (
 	published = plugin.State[State]{Plugin: id}
 	// endAction interrupts a wait or stops a job. It takes an Entry with only its Kind and ID.
 	endAction = plugin.Action[Entry, plugin.None]{Plugin: id, Name: "end"}
+	// backgroundAction makes a job of the command that the root agent is waiting for.
+	backgroundAction = plugin.Action[plugin.None, plugin.None]{Plugin: id, Name: "background"}
+
+	backgroundAfter = plugin.Setting[int]{
+		Key: "backgroundAfterSeconds", Default: 120, Max: 86_400,
+		Help: "Seconds after which a command without a timeout becomes a job; 0 is never",
+	}
 )
 
 // New returns the plugin.
@@ -35,7 +42,8 @@ func New() plugin.Plugin {
 		ID:          id,
 		Key:         "wait",
 		Description: "Waits that you can interrupt, and background jobs",
-		Declares:    []plugin.Declaration{published, endAction},
+		Settings:    plugin.Fields(backgroundAfter),
+		Declares:    []plugin.Declaration{published, endAction, backgroundAction},
 		Capabilities: plugin.Capabilities{Busy: func(state jsonx.Value) bool {
 			return countJobs(published.Read(state).Entries) > 0
 		}},
@@ -93,11 +101,12 @@ func setup(ctx context.Context, host plugin.Host) error {
 	a.enter(host)
 	host.AddTool(tool.Define(tool.Tool{Effect: tool.Reads, Tool: llm.Tool{
 		Name:        waitTool,
-		Description: "Pause for up to 600 seconds, in place of sleep. It ends early when a background job does.",
+		Description: "Pause in place of sleep, up to 600 s or until a job ends.",
 	}}, a.wait))
 	host.AddTool(a.jobTool())
 	host.AddVariant(a.backgroundVariant())
 	plugin.BeforeCall.On(host, a.guard)
+	plugin.RunCommand.Amend(host, a.takeCommand)
 	plugin.Mail.Listen(ctx, host.Bus(), func(name string) {
 		if name == a.name {
 			a.endWaits()
@@ -118,8 +127,8 @@ func (w *work) enter(host plugin.Host) {
 
 type waitArguments struct {
 	Seconds     float64 `json:"seconds" alias:"duration,timeout"`
-	Description string  `json:"description,omitzero" alias:"reason" jsonschema:"What you are waiting for"`
-	Job         int     `json:"job,omitzero" alias:"id,job_id" jsonschema:"Wait for this job alone"`
+	Description string  `json:"description,omitzero" alias:"reason" jsonschema:"What for"`
+	Job         int     `json:"job,omitzero" alias:"id,job_id"`
 }
 
 func (w waitArguments) Validate() error {

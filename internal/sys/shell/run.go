@@ -78,7 +78,14 @@ type Result struct {
 	// there is none.
 	FullOutputPath  string
 	FullOutputError string
+	// Detached is set by a Runner that has let the command go on in the background. It says so, for the model.
+	Detached string
+
+	head string
 }
+
+// Runner is Run, or a function that stands in for it.
+type Runner = func(ctx context.Context, command Command) (Result, error)
 
 // Run runs a command until its shell exits. The end of ctx or of the timeout kills the shell and all that it
 // started. An error means that the command could not start.

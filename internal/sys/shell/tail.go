@@ -2,6 +2,7 @@ package shell
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"strings"
 	"unicode/utf8"
@@ -12,11 +13,15 @@ const (
 	MaxLines      = 2000
 	MaxBytes      = 50 << 10
 	MaxSavedBytes = 128 << 20
+	// Of what is shown of cut output, this much is its start.
+	headLines = MaxLines / 10
+	HeadBytes = MaxBytes / 10
 )
 
-// tail keeps the end of a command's output. Once that is less than the whole, the whole goes to a file.
+// tail keeps the end of a command's output, and its head. Once that is less than the whole, the whole goes to a file.
 type tail struct {
-	dir string
+	dir  string
+	head []byte
 	// recent holds all of the output, or more than MaxBytes of its end.
 	recent     []byte
 	size       int
@@ -28,6 +33,7 @@ type tail struct {
 }
 
 func (t *tail) write(chunk string) {
+	t.head = append(t.head, chunk[:min(len(chunk), HeadBytes-len(t.head))]...)
 	t.recent = append(t.recent, chunk...)
 	t.size += len(chunk)
 	t.lineBreaks += strings.Count(chunk, "\n")
@@ -82,7 +88,8 @@ func (t *tail) result() Result {
 	result := Result{Truncated: t.truncated(), TotalLines: t.lines(), TotalBytes: t.size}
 	start := 0
 	if result.Truncated {
-		start = t.start()
+		start = startOfEnd(t.recent, MaxLines, MaxBytes)
+		result.head = string(t.head)
 		result.MidLine = t.recent[start-1] != '\n'
 	}
 	result.Output = string(t.recent[start:])
@@ -94,18 +101,52 @@ func (t *tail) result() Result {
 	return result
 }
 
-// start returns where the kept part of recent begins: at a line, unless that would waste most of the allowance.
-func (t *tail) start() int {
-	earliest := max(0, len(t.recent)-MaxBytes)
-	start := len(t.recent)
-	for range MaxLines {
-		previous := bytes.LastIndexByte(t.recent[:start-1], '\n') + 1
+// Abridged is Output, or the start and the end of all the output within the same limits, with a line for the gap.
+func (r Result) Abridged() string {
+	if !r.Truncated {
+		return r.Output
+	}
+	const gapLineBytes = 64
+	head := startOf(r.head)
+	end := r.Output[startOfEnd([]byte(r.Output), MaxLines-headLines-1, MaxBytes-HeadBytes-gapLineBytes):]
+	gap := fmt.Sprintf("[… %d bytes are left out …]", r.TotalBytes-len(head)-len(end))
+	if strings.HasSuffix(head, "\n") {
+		if whole := len(end) < len(r.Output) && r.Output[len(r.Output)-len(end)-1] == '\n'; whole {
+			shown := strings.Count(head, "\n") + strings.Count(strings.TrimSuffix(end, "\n"), "\n") + 1
+			gap = fmt.Sprintf("[… %d lines are left out …]", r.TotalLines-shown)
+		}
+	}
+	return strings.TrimSuffix(head, "\n") + "\n" + gap + "\n" + end
+}
+
+// startOf ends a head with a line, unless that would waste most of it.
+func startOf(head string) string {
+	end, lines := 0, 0
+	for line := range strings.Lines(head) {
+		if lines == headLines || !strings.HasSuffix(line, "\n") {
+			break
+		}
+		end += len(line)
+		lines++
+	}
+	if lines < headLines && end < len(head)/2 {
+		return strings.ToValidUTF8(head, "")
+	}
+	return head[:end]
+}
+
+// startOfEnd returns where the kept part of a text begins: at a line, unless that would waste most of the allowance.
+func startOfEnd(text []byte, maxLines, maxBytes int) int {
+	earliest := max(0, len(text)-maxBytes)
+	start := len(text)
+	for lines := 0; lines < maxLines && start > 0; lines++ {
+		previous := bytes.LastIndexByte(text[:start-1], '\n') + 1
 		if previous >= earliest {
 			start = previous
 			continue
 		}
-		if start-earliest > MaxBytes/2 {
-			for start = earliest; !utf8.RuneStart(t.recent[start]); {
+		if start-earliest > maxBytes/2 {
+			for start = earliest; !utf8.RuneStart(text[start]); {
 				start++
 			}
 		}

@@ -34,6 +34,8 @@ type Watcher interface {
 	Before(call watch.Call)
 	// Unwatched is called before the command starts, if its calls cannot be watched.
 	Unwatched(background bool)
+	// Detach says that the agent no longer waits for the command. It may come at any time, from another goroutine.
+	Detach()
 	// End is called last. outlived says that watched processes run on, of which no more is told.
 	End(outlived bool)
 }

@@ -45,3 +45,16 @@ function Entries({ entries }: { entries: wait.Entry[] }): VNode {
     </ul>
   );
 }
+
+/** Makes a job of the command that the agent is waiting for. */
+export function ToBackground({ callId }: { callId: string }): VNode | null {
+  const chat = useChat();
+  if (!chat.plugin("wait").value?.foreground?.includes(callId)) return null;
+  return (
+    <div class="card-actions">
+      <Button kind="quiet" onClick={() => attempt(chat.act("wait.background", {}))}>
+        {t("Move to the background")}
+      </Button>
+    </div>
+  );
+}

@@ -17,6 +17,7 @@ import { mcpCard } from "./cards/mcp";
 import { answersOf, todosOf } from "./cards/stored";
 import { subagentCard } from "./cards/subagent";
 import { progress, TodoList } from "./Todos";
+import { ToBackground } from "./Waits";
 import "./cards/cards.css";
 
 type Row = transcript.Row;
@@ -63,7 +64,7 @@ function callCard(row: Row): Partial<Card> | undefined {
         note: member(args, "reason"),
       };
     case "bash":
-      return args.background === true ? { title: t("Start a job") } : undefined;
+      return args.background === true ? { title: t("Start a job") } : runningCard(row);
     case "job":
       return { icon: SquareTerminal, title: t("Job"), subject: words(args.action, args.id) };
     case "wait": {
@@ -77,6 +78,10 @@ function callCard(row: Row): Partial<Card> | undefined {
     default:
       return mcpCard(row);
   }
+}
+
+function runningCard(row: Row): Partial<Card> | undefined {
+  return row.live ? { ...toolCard(row), actions: <ToBackground callId={row.id ?? ""} /> } : undefined;
 }
 
 function messageCard({ name, text }: Row): Card | undefined {

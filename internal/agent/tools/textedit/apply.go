@@ -21,14 +21,20 @@ const (
 	minTellingText = 8
 )
 
-// Edit replaces the one occurrence of Old.
-type Edit struct{ Old, New string }
+// Edit replaces the one occurrence of Old, or All of them.
+type Edit struct {
+	Old, New string
+	All      bool
+}
 
 // Change is content before and after some edits.
 type Change struct {
 	Before, After string
 	splices       []splice
 }
+
+// Replacements counts the passages that were replaced.
+func (c Change) Replacements() int { return len(c.splices) }
 
 // splice puts text in place of Before[start:end].
 type splice struct {
@@ -51,9 +57,9 @@ func Apply(content string, edits []Edit) (Change, error) {
 	var failures []error
 	for i, edit := range edits {
 		if mark > 0 && strings.HasPrefix(edit.Old, byteOrderMark) {
-			edit = Edit{edit.Old[mark:], strings.TrimPrefix(edit.New, byteOrderMark)}
+			edit = Edit{edit.Old[mark:], strings.TrimPrefix(edit.New, byteOrderMark), edit.All}
 		}
-		s, err := doc.splice(edit)
+		found, err := doc.splices(edit)
 		if err != nil && len(edits) > 1 {
 			err = fmt.Errorf("edits[%d]: %w", i, err)
 		}
@@ -63,7 +69,9 @@ func Apply(content string, edits []Edit) (Change, error) {
 				break
 			}
 		}
-		splices = append(splices, splice{start: s.start + mark, end: s.end + mark, text: s.text, edit: i})
+		for _, s := range found {
+			splices = append(splices, splice{start: s.start + mark, end: s.end + mark, text: s.text, edit: i})
+		}
 	}
 	if len(failures) > 0 {
 		if len(edits) > 1 {
@@ -102,37 +110,51 @@ type document struct {
 	loose  func() view
 }
 
-func (d *document) splice(edit Edit) (splice, error) {
+func (d *document) splices(edit Edit) ([]splice, error) {
 	// Both were copied from a CRLF file up to the middle of a line ending.
 	if strings.HasSuffix(edit.Old, "\r") && strings.HasSuffix(edit.New, "\r") {
-		edit = Edit{edit.Old[:len(edit.Old)-1], edit.New[:len(edit.New)-1]}
+		edit = Edit{edit.Old[:len(edit.Old)-1], edit.New[:len(edit.New)-1], edit.All}
 	}
 	if edit.Old == "" {
-		return splice{}, errors.New("oldText is empty; to insert, put a neighbouring line in both oldText and newText")
+		return nil, errors.New("oldText is empty; to insert, put a neighbouring line in both oldText and newText")
 	}
-	edit = Edit{exactView(edit.Old).text, exactView(edit.New).text}
-	places := d.exact.find(edit.Old, maxPlacesNamed+1)
+	edit = Edit{exactView(edit.Old).text, exactView(edit.New).text, edit.All}
+	places, err := d.locate(edit)
+	if err != nil {
+		return nil, err
+	}
+	for i, s := range places {
+		// In GBK, Big5 and Shift JIS, the second byte of a character can be an ASCII letter.
+		if !d.isUTF8 && s.start > 0 && d.text[s.start-1] >= utf8.RuneSelf && d.text[s.start] >= '@' {
+			return nil, errors.New(
+				"the file is not UTF-8, and oldText may begin inside a character; begin it earlier in the line",
+			)
+		}
+		places[i].text, err = d.rewrite(s, edit)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return places, nil
+}
+
+func (d *document) locate(edit Edit) ([]splice, error) {
+	find := func(v view, passage string) []splice { return v.find(passage, maxPlacesNamed+1) }
+	if edit.All {
+		find = view.findAll
+	}
+	places := find(d.exact, edit.Old)
 	if len(places) == 0 {
-		places = d.loose().find(looseView(edit.Old).text, maxPlacesNamed+1)
+		places = find(d.loose(), looseView(edit.Old).text)
 	}
-	if len(places) == 0 {
-		return splice{}, errors.New("oldText is not in the file" + d.missingHint(edit))
+	switch {
+	case len(places) == 0:
+		return nil, errors.New("oldText is not in the file" + d.missingHint(edit))
+	case len(places) > 1 && !edit.All:
+		return nil, fmt.Errorf("oldText occurs more than once, at lines %s; add neighbouring text until it is unique, "+
+			"or set replaceAll", d.lineList(places))
 	}
-	if len(places) > 1 {
-		return splice{}, fmt.Errorf(
-			"oldText occurs more than once, at lines %s; add neighbouring text until it is unique", d.lineList(places),
-		)
-	}
-	s := places[0]
-	// In GBK, Big5 and Shift JIS, the second byte of a character can be an ASCII letter.
-	if first := d.text[s.start]; !d.isUTF8 && s.start > 0 && d.text[s.start-1] >= utf8.RuneSelf && first >= '@' {
-		return splice{}, errors.New(
-			"the file is not UTF-8, and oldText may begin inside a character; begin it earlier in the line",
-		)
-	}
-	var err error
-	s.text, err = d.rewrite(s, edit)
-	return s, err
+	return places, nil
 }
 
 // missingHint also tells a model that repeats an edit that it has made it, or it would go on trying.
@@ -153,7 +175,10 @@ func (d *document) rewrite(place splice, edit Edit) (string, error) {
 	// No view adds or drops a line break, so found and oldLines go line for line.
 	found := strings.SplitAfter(d.text[place.start:place.end], "\n")
 	oldLines, newLines := strings.Split(edit.Old, "\n"), strings.Split(edit.New, "\n")
-	usual := lineEndingAt(d.text, place.start)
+	usual := ""
+	if len(newLines) > 1 { // the search would be made for each of many places in one long line
+		usual = lineEndingAt(d.text, place.start)
+	}
 	var text strings.Builder
 	// put writes a line with the ending of the found line that it stands for.
 	put := func(line string, oldIndex, newIndex int) {

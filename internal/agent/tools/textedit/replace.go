@@ -32,6 +32,6 @@ func Replace(content, text string) (string, error) {
 		return mark + strings.ReplaceAll(plain, "\n", "\r\n"), nil
 	}
 	doc := document{text: body, isUTF8: true}
-	text, err := doc.rewrite(splice{end: len(body)}, Edit{exactView(body).text, plain})
+	text, err := doc.rewrite(splice{end: len(body)}, Edit{Old: exactView(body).text, New: plain})
 	return mark + text, err
 }

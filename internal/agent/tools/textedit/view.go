@@ -110,6 +110,18 @@ func (v view) find(passage string, limit int) []splice {
 	return places
 }
 
+// findAll returns every span that has the passage, from the left and without overlaps.
+func (v view) findAll(passage string) (places []splice) {
+	for from := 0; ; from += len(passage) {
+		i := strings.Index(v.text[from:], passage)
+		if i < 0 {
+			return places
+		}
+		from += i
+		places = append(places, splice{start: v.source(from, true), end: v.source(from+len(passage), false)})
+	}
+}
+
 // source converts an offset. One at a gap has two answers, and a span takes those that leave the gap outside it.
 func (v view) source(offset int, pastGap bool) int {
 	i := sort.Search(len(v.anchors), func(i int) bool { return v.anchors[i].view > offset }) - 1

@@ -3,6 +3,7 @@ package guest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -10,6 +11,8 @@ import (
 	"archimedes/internal/agent/loop"
 	"archimedes/internal/agent/toolbox"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/llm"
+	"archimedes/plugin"
 	"archimedes/tool"
 )
 
@@ -51,9 +54,13 @@ func (c *Calls) Prepare(name string, args jsonx.Value) (jsonx.Value, error) {
 // SetForeignShell says whether Pi's bash is another extension's, whose commands we cannot run in its place.
 func (c *Calls) SetForeignShell(is bool) { c.foreignShell.Store(is) }
 
-func (c *Calls) confines(ctx context.Context) bool {
+// takesCommands reports whether a plugin has a say in how commands run, which Pi's bash would pass by.
+func (c *Calls) takesCommands(ctx context.Context) bool {
 	if c.foreignShell.Load() {
 		return false
+	}
+	if c.tools().Hooks.Has(plugin.RunCommand.Name) {
+		return true
 	}
 	policy, err := c.tools().Shell.Command("").Confine(ctx, "")
 	return policy != nil || err != nil // Run then fails with it
@@ -65,7 +72,7 @@ type Vetted struct {
 	Writes []string `json:"writes"`
 	// Args are set if a plugin has rewritten them.
 	Args jsonx.Value `json:"args,omitzero"`
-	// Confined says that it is a command for the sandbox, and so for Run.
+	// Confined says that it is a command for the sandbox, or one that may become a job, and so for Run.
 	Confined bool `json:"confined,omitzero"`
 }
 
@@ -88,7 +95,7 @@ func (c *Calls) Vet(ctx context.Context, call tool.Call, readOnly bool) (vetted 
 		call.Args = prepared
 	}
 	t.Annotate(&call)
-	vetted.Confined = t.Watched && c.confines(ctx)
+	vetted.Confined = t.Watched && c.takesCommands(ctx)
 	call.Watched = vetted.Confined
 	lasting, end := context.WithCancel(c.runs.current())
 	defer context.AfterFunc(ctx, end)()
@@ -131,9 +138,18 @@ func (c *Calls) Run(ctx context.Context, call tool.Call) tool.Result {
 // Amend shows the plugins the result of a call that they have vetted.
 func (c *Calls) Amend(ctx context.Context, id string, result tool.Result) tool.Result {
 	if vetted, ok := c.vetted.Load(id); ok {
-		return c.tools().Amend(ctx, vetted.(*vettedCall).Call, result)
+		call := vetted.(*vettedCall).Call
+		return c.tools().Amend(ctx, call, namingImage(call, result))
 	}
 	return c.tools().Mask(result)
+}
+
+// namingImage adds the file to what Pi's read says of an image, since several may reach the model together.
+func namingImage(call tool.Call, result tool.Result) tool.Result {
+	if call.Name == "read" && len(call.Reads) == 1 && len(result.Content.Of(llm.BlockImage)) > 0 {
+		result.Content = slices.Insert(slices.Clone(result.Content), 0, llm.Text(call.Reads[0]+":"))
+	}
+	return result
 }
 
 func (c *Calls) forget(id string) {

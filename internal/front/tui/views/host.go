@@ -212,7 +212,7 @@ func (h *Host) Shortcut(key keys.Key) bool {
 	}
 	for _, v := range h.views {
 		for action, do := range v.shortcuts {
-			if h.opts.App.Keys().Is(key, action) {
+			if do != nil && h.opts.App.Keys().Is(key, action) {
 				v.queue.Post(do)
 				return true
 			}

@@ -19,6 +19,8 @@ export interface Card {
   body?: () => ComponentChildren;
   /** Shown when it is not. */
   glimpse?: ComponentChildren;
+  /** Shown below either. */
+  actions?: ComponentChildren;
   /** Starts open. */
   open?: boolean;
   /** Is drawn in a box, as what changes things is. */
@@ -27,7 +29,7 @@ export interface Card {
 
 export function CardView({ row, card }: { row: transcript.Row; card: Card }): VNode {
   const [chosen, setOpen] = useState<boolean>();
-  const { icon: Icon, title, subject, file = "", note, body, glimpse, framed } = card;
+  const { icon: Icon, title, subject, file = "", note, body, glimpse, actions, framed } = card;
   const open = chosen ?? card.open ?? false;
   const content = open ? body?.() : glimpse;
   return (
@@ -58,6 +60,7 @@ export function CardView({ row, card }: { row: transcript.Row; card: Card }): VN
         {body && <ChevronRight class="card-chevron" />}
       </button>
       {content && <div class="card-body">{content}</div>}
+      {actions}
     </div>
   );
 }
