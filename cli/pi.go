@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"archimedes/internal/agent/engine"
+	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/toolbox"
 	"archimedes/internal/app"
 	"archimedes/internal/bridge/pi"
@@ -63,6 +64,10 @@ func (p *process) insidePi(start pi.Start) (_ pi.Setup, err error) {
 		return !added && known.ID != "editor" && !slices.Contains(start.Plugins, known.ID)
 	})
 	opts := engine.Options{Tools: toolbox.Choice{Exclude: p.editor.disabledTools}, AsksTrust: studio != ""}
+	opts.Resources = resources.Options{
+		NoInstructions: given("--no-context-files", "-nc"), NoSkills: given("--no-skills", "-ns"),
+		NoTemplates: given("--no-prompt-templates", "-np"),
+	}
 	// Under Studio, Pi distrusts a project only because it could not ask.
 	if given("--no-approve", "-na") || start.Distrusted && studio == "" {
 		opts.Trust = config.Distrusted

@@ -45,6 +45,9 @@ type Message struct {
 	Role    Role    `json:"role"`
 	Content Content `json:"content,omitzero"`
 
+	// Brief is what the model reads just before a user's message, and the user is not shown.
+	Brief string `json:"brief,omitzero"`
+
 	// Assistant messages.
 	API           API        `json:"api,omitzero"`
 	Provider      string     `json:"provider,omitzero"`

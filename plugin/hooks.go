@@ -26,6 +26,10 @@ var (
 	// BeforeRun sees the message that starts a run, before the model does. The result is the messages to follow it.
 	BeforeRun = Hook[*llm.Message, []*llm.Message]{Name: "before_agent_start"}
 
+	// Brief comes before the first request of a run, and the first after a compaction. The result is the paragraphs
+	// that the model reads then, and the person is not shown. They stay in the conversation, so none need come twice.
+	Brief = Hook[Briefing, []string]{Name: "brief"}
+
 	// BeforeSettle sees the last reply of a run that has nothing more to do and was not stopped. It may prolong the run.
 	BeforeSettle = Hook[*llm.Message, Continuation]{Name: "agent_before_settle"}
 
@@ -92,6 +96,14 @@ type Transition struct {
 	Reason string
 	// From and To are the files of the sessions, where there are any.
 	From, To string
+}
+
+// Briefing is an occasion to tell the model how things stand.
+type Briefing struct {
+	// Compacted says that a summary has replaced what it knew, and that it has not been briefed since.
+	Compacted bool
+	// Earlier are the briefs since the last compaction, the latest first.
+	Earlier []string
 }
 
 // Continuation prolongs a run if it has messages for the model, or says Resume.

@@ -37,6 +37,18 @@ type ContextParts struct {
 	CompactAbove int           `json:"compactAbove"`
 	Counted      bool          `json:"counted"`
 	Parts        []ContextPart `json:"parts"`
+	Sources      []Source      `json:"sources,omitempty"`
+}
+
+// Source is a file of instructions, or a directory from which skills, commands or agents were loaded.
+type Source struct {
+	// Kind is "instructions", "folder" for those that came with work in a folder, "skills", "commands" or "agents".
+	Kind string `json:"kind"`
+	Path string `json:"path"`
+	// ImportedBy is the path of the instruction file that imports it, if one does.
+	ImportedBy string `json:"importedBy,omitzero"`
+	// Names are what was loaded from a directory.
+	Names []string `json:"names,omitzero"`
 }
 
 // ContextPart is one thing in the context.

@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/mcp/client"
 	"archimedes/internal/mcp/servers"
 	"archimedes/internal/plugins/ask"
+	"archimedes/internal/plugins/brief"
 	"archimedes/internal/plugins/btw"
 	"archimedes/internal/plugins/core"
 	"archimedes/internal/plugins/diff"
@@ -54,6 +55,7 @@ func (a *App) Manifest(suite Suite) manifest.List {
 	all := slices.Concat(
 		manifest.List{core.New(), cmp.Or(suite.Extensions, extensions.New(extensions.Options{})).Plugin()},
 		manifest.List{footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
+		manifest.List{brief.New()}, // its facts open what the others add
 		suite.Added, // ahead of our guards, which then judge what is really done
 		manifest.List{
 			sudo.New(), // it and wait refuse before the gate asks

@@ -48,6 +48,7 @@ export function adapt(first: Joining, channel: string): void {
     else await suite.start(ctx, reason);
   });
   pi.on("session_shutdown", ({ reason }) => suite.stop(reason));
+  pi.on("resources_discover", () => ({ skillPaths: suite.offer?.skills, promptPaths: suite.offer?.prompts }));
   hookMoments(pi, suite);
   hookRuns(pi, suite);
   hookMoves(pi, suite);

@@ -17,7 +17,10 @@ const quitPatienceMs = 5000;
 /** A child that dies this often within a minute is left dead. */
 const maxDeaths = 3;
 /** Pi's flags that the plugins follow. */
-const followedFlags = ["--approve", "-a", "--no-approve", "-na", "--no-mcp"];
+const followedFlags = [
+  ...["--approve", "-a", "--no-approve", "-na", "--no-mcp"],
+  ...["--no-context-files", "-nc", "--no-skills", "-ns", "--no-prompt-templates", "-np"],
+];
 
 /** What outlasts a child and a session. Pi may run this file again. */
 const gate = ((globalThis as { archimedesGate?: { begun: boolean; chosen?: wire.Start["chosen"] } }).archimedesGate ??=

@@ -33,7 +33,7 @@ func messageTokens(message *llm.Message) int {
 	if !isSent(message) {
 		return 0
 	}
-	bytes, images := len(message.Summary)+len(message.Command)+len(message.Output), 0
+	bytes, images := len(message.Brief)+len(message.Summary)+len(message.Command)+len(message.Output), 0
 	for i := range message.Content {
 		block := &message.Content[i]
 		bytes += len(block.Text) + len(block.Thinking) + len(block.Name) + len(block.Arguments)

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"archimedes/internal/agent"
+	"archimedes/internal/agent/folders"
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/agent/host"
 	"archimedes/internal/agent/journal"
@@ -170,6 +171,7 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 		},
 		Builtin: builtin, Instructions: e.place.spec.Instructions,
 		Workspace: parts.Workspace, Hooks: parts.Hooks, Shell: sh,
+		Ran: (&folders.Guide{Parts: parts, Record: e.role.Runner.Record}).Visit,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"archimedes/internal/agent/compaction"
+	"archimedes/internal/agent/folders"
 	"archimedes/internal/agent/runner"
 	"archimedes/internal/provider/models"
 	"archimedes/internal/store/export"
@@ -64,22 +65,34 @@ func contextParts(l *Load, _ *protocol.GetContext) (protocol.ContextParts, error
 	var parts compaction.Parts
 	tools := l.Tools.Active()
 	promptBytes := len(l.Tools.SystemPrompt(tools))
-	for path, text := range l.Workspace.Resources().Instructions {
-		parts.Add("files", path, compaction.TextTokens(len(text)))
-		promptBytes -= len(text)
+	for _, file := range l.Workspace.Resources().Instructions {
+		parts.Add("files", file.Path, compaction.TextTokens(len(file.Text)))
+		promptBytes -= len(file.Text)
 	}
 	parts.Add("prompt", "system prompt", compaction.TextTokens(promptBytes))
 	for _, t := range tools {
 		parts.Add("tools", t.Name, compaction.TextTokens(len(t.Name)+len(t.Description)+len(t.Parameters)))
 	}
 	items := l.Journal.Session.Context()
-	parts.AddMessages(items)
+	sources := l.Workspace.Sources()
+	var others []session.Item
+	for _, item := range items {
+		files := folders.In(item.Message)
+		for _, file := range files {
+			parts.Add("files", file.Path, compaction.TextTokens(file.Bytes))
+			sources = append(sources, protocol.Source{Kind: "folder", Path: file.Path, ImportedBy: file.ImportedBy})
+		}
+		if files == nil {
+			others = append(others, item)
+		}
+	}
+	parts.AddMessages(others)
 
 	size, counted := compaction.Size(items, 0)
 	if counted {
 		parts.ScaleTo(size)
 	}
-	whole := protocol.ContextParts{Window: model.ContextWindow, Counted: counted, Parts: parts.List}
+	whole := protocol.ContextParts{Window: model.ContextWindow, Counted: counted, Parts: parts.List, Sources: sources}
 	if l.Workspace.Settings().Compaction.Enabled {
 		whole.CompactAbove = runner.Limits(l.Parts, model).Threshold
 	}

@@ -73,7 +73,8 @@ func AgentPlaces(env environ.Env, agentDir, workDir string) []AgentPlace {
 	if at := slices.IndexFunc(ancestors, func(dir string) bool { return exists(filepath.Join(dir, ".git")) }); at >= 0 {
 		top = ancestors[at]
 	}
-	places := []AgentPlace{{"global", filepath.Join(env.Home(), ".agents", "agents"), false}}
+	places := claudeAgentPlaces(env, workDir)
+	places = append(places, AgentPlace{"global", filepath.Join(env.Home(), ".agents", "agents"), false})
 	if shared := filepath.Join(top, ".agents", "agents"); exists(shared) && !sameFile(top, env.Home()) {
 		places = append(places, AgentPlace{"global", shared, true})
 	}
@@ -96,15 +97,11 @@ func LoadAgents(places []AgentPlace, agentDir string, trusted bool) (agents []Ag
 		if place.NeedsTrust && !trusted {
 			continue
 		}
-		files, err := os.ReadDir(place.Dir)
+		paths, err := place.files()
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			problems = append(problems, err)
 		}
-		for _, file := range files {
-			if !strings.EqualFold(filepath.Ext(file.Name()), ".md") || file.IsDir() {
-				continue
-			}
-			path := filepath.Join(place.Dir, file.Name())
+		for _, path := range paths {
 			agent, err := readAgent(path)
 			if err != nil {
 				problems = append(problems, &AgentFileError{place.Scope, path, err})
@@ -118,6 +115,20 @@ func LoadAgents(places []AgentPlace, agentDir string, trusted bool) (agents []Ag
 		problems = append(problems, err)
 	}
 	return agents, problems
+}
+
+// files looks into subdirectories only where Claude Code does.
+func (p AgentPlace) files() (paths []string, _ error) {
+	if filepath.Base(filepath.Dir(p.Dir)) == claudeDir {
+		return collect(templates, p.Dir, layout{}), nil
+	}
+	files, err := os.ReadDir(p.Dir)
+	for _, file := range files {
+		if strings.EqualFold(filepath.Ext(file.Name()), ".md") && !file.IsDir() {
+			paths = append(paths, filepath.Join(p.Dir, file.Name()))
+		}
+	}
+	return paths, err
 }
 
 // AgentsInForce leaves the last agent of each name, in any letter case.

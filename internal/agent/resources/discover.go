@@ -77,6 +77,9 @@ func (l *loader) find(k kind, explicit []string, onlyExplicit bool) (files []Fou
 		for _, pkg := range l.packages {
 			found = append(found, pkg.candidates(l.env, k)...)
 		}
+		for _, layer := range l.layers {
+			found = append(found, l.inClaudeDirs(k, layer)...)
+		}
 	}
 	seen := map[string]bool{}
 	for _, file := range found {
@@ -123,7 +126,7 @@ func (l *loader) inLayer(k kind, layer config.Layer) []Found {
 	switch {
 	case k != skills:
 	case layer.Project:
-		for _, dir := range sharedDirs(l.env, l.workDir) {
+		for _, dir := range projectDirs(l.env, l.workDir, ".agents", "skills") {
 			addDir(dir, layout{shared: true})
 		}
 	case l.env.Home() != "":
@@ -149,11 +152,11 @@ func (l *loader) listed(k kind, base string, paths []string) (files []string) {
 	return files
 }
 
-// sharedDirs returns a project's .agents directories that have skills, up to the root of its repository.
-func sharedDirs(env environ.Env, workDir string) (dirs []string) {
+// projectDirs returns a project's directories of a name that have a folder, up to the root of its repository.
+func projectDirs(env environ.Env, workDir, name, folder string) (dirs []string) {
 	for _, dir := range config.Ancestors(workDir) {
-		if exists(filepath.Join(dir, ".agents", "skills")) && !sameFile(dir, env.Home()) {
-			dirs = append(dirs, filepath.Join(dir, ".agents"))
+		if exists(filepath.Join(dir, name, folder)) && !sameFile(dir, env.Home()) {
+			dirs = append(dirs, filepath.Join(dir, name))
 		}
 		if exists(filepath.Join(dir, ".git")) {
 			break
@@ -172,6 +175,7 @@ func loadNamed[T any](
 		switch {
 		case err != nil:
 			l.report(err)
+		case owners[name] != "" && IsClaudes(file): // people keep a copy for each program
 		case owners[name] != "":
 			l.report(fmt.Errorf("%s is not loaded: %s has the name %q too", file.Path, owners[name], name))
 		case name != "":

@@ -3,6 +3,7 @@
 package resources
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -35,11 +36,16 @@ type Set struct {
 	Extensions []Extension
 	// Missing are the packages that are not installed. Temporary are those that were installed for --extension.
 	Missing, Temporary []packages.Package
+	// Instructions are those of the system prompt.
+	Instructions []InstructionFile
+	// Withheld says that an instruction file imports another which only a trusted project may.
+	Withheld bool
 
-	workDir      string
-	system       string
-	appended     []string
-	instructions []instructionFile
+	workDir  string
+	system   string
+	appended []string
+	// reader has read the Instructions. It is nil if none are wanted.
+	reader *instructionReader
 }
 
 type loader struct {
@@ -75,7 +81,12 @@ func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) 
 		set.appended = []string{l.nearestText("APPEND_SYSTEM.md")}
 	}
 	if !opts.NoInstructions {
-		set.instructions = l.instructions(layers[0].Dir)
+		r := &instructionReader{env: env, project: projectRoot(env, workDir), seen: map[string]bool{}}
+		r.trusted = slices.ContainsFunc(layers, func(layer config.Layer) bool { return layer.Project })
+		r.readAtStart(layers[0].Dir, workDir)
+		set.reader, set.Instructions = r, r.files
+		set.Withheld = errors.Is(errors.Join(r.problems...), errOutside)
+		l.problems = append(l.problems, r.problems...)
 	}
 	set.Skills = loadNamed(l, l.discover(skills, opts.Skills, opts.NoSkills), l.readSkill)
 	set.Templates = loadNamed(l, l.discover(templates, opts.Templates, opts.NoTemplates), readTemplate)
@@ -104,18 +115,12 @@ func (s *Set) MissingErrors() (problems []error) {
 	return problems
 }
 
-// Instructions yields the path and text of each instruction file.
-func (s *Set) Instructions(yield func(path, text string) bool) {
-	for _, file := range s.instructions {
-		if !yield(file.path, file.text) {
-			return
-		}
-	}
-}
-
 // NeedsTrust reports whether a project has anything that only a trusted project may load.
 func NeedsTrust(env environ.Env, workDir string) bool {
-	candidates := append(sharedDirs(env, workDir), filepath.Join(workDir, ".mcp.json"))
+	candidates := append(projectDirs(env, workDir, ".agents", "skills"), filepath.Join(workDir, ".mcp.json"))
+	for _, folder := range claudeFolders {
+		candidates = append(candidates, projectDirs(env, workDir, claudeDir, folder)...)
+	}
 	for _, name := range []string{
 		"settings.json", "mcp.json", "extensions", "skills", "prompts", "themes", "SYSTEM.md", "APPEND_SYSTEM.md",
 	} {

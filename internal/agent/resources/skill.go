@@ -33,6 +33,10 @@ func (l *loader) readSkill(source protocol.SourceInfo) (Skill, string, error) {
 		Name: SkillName(source.Path, file.fields["name"]), Description: file.fields["description"],
 		Source: source, Manual: file.manual(),
 	}
+	if skill.Description == "" && IsClaudes(source) {
+		paragraph, _, _ := strings.Cut(file.body, "\n\n")
+		skill.Description = fmt.Sprintf("%.250s", strings.TrimLeft(paragraph, "# "))
+	}
 	if skill.Description == "" {
 		return Skill{}, "", fmt.Errorf("%s is not loaded: its front matter has no description", source.Path)
 	}
@@ -48,7 +52,9 @@ func SkillName(path, declared string) string {
 }
 
 // TemplateName returns the command that a template's file gives.
-func TemplateName(path string) string { return commandName(stem(path)) }
+func TemplateName(path string) string {
+	return commandName(cmp.Or(claudeCommandName(path), stem(path)))
+}
 
 // invoke reads the skill anew, in the layout by which Pi recognises one in a session.
 func (s Skill) invoke(request string) (string, error) {

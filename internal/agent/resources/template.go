@@ -30,7 +30,7 @@ func readTemplate(source protocol.SourceInfo) (Template, string, error) {
 	}
 	template := Template{
 		Name: TemplateName(source.Path), Description: cmp.Or(file.fields["description"], firstLine),
-		ArgumentHint: file.fields["argument-hint"], Source: source, body: file.body,
+		ArgumentHint: file.fields["argument-hint"], Source: source, body: withOurPlaceholders(file.body),
 	}
 	return template, template.Name, err
 }

@@ -43,6 +43,8 @@ type compactor struct {
 	// futile counts the compactions in a row that failed or left the context too full, so that they are not paid
 	// for at every turn.
 	futile int
+	// unbriefed is set by a compaction, until the model has been told again how things stand.
+	unbriefed bool
 }
 
 // compactIfFull compacts ahead of a request that would leave less than the reserve free.
@@ -141,6 +143,7 @@ func (c *compactor) replace(why protocol.CompactionReason, focus string, divide 
 	entry.Kind, entry.TokensBefore = session.KindCompaction, about.TokensBefore
 	entry.FirstKeptEntryID = cmp.Or(entry.FirstKeptEntryID, plan.FirstKeptID)
 	c.Journal.Append(entry)
+	c.unbriefed = true
 	made := plugin.Compacted{Reason: why, Summary: entry.Summary}
 	added, _ := hooks.Run(c.ctx, c.Hooks, plugin.AfterCompact, made, nil) // clients hear of a failure
 	for _, message := range added {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 
+	"archimedes/internal/agent/briefs"
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/agent/loop"
 	"archimedes/internal/agent/request"
@@ -42,7 +43,7 @@ func (r *run) work(opening []*llm.Message) {
 	r.Tools.AwaitLoads()
 	r.AwaitStart(r.ctx)
 	added, _ := hooks.Run(r.ctx, r.Hooks, plugin.BeforeRun, opening[0], nil) // clients hear of a failure
-	opening = append(opening, added...)
+	opening = briefs.Attach(briefs.Gather(r.ctx, r.Parts), append(opening, added...))
 	for opening != nil {
 		err := r.converse(opening)
 		if err == nil && r.runner.opts.CompactAhead {
@@ -137,13 +138,11 @@ func (r *run) draft() *llm.Request {
 }
 
 func (r *run) Ask(ctx context.Context) (*llm.Message, error) {
-	r.runner.mu.Lock()
-	r.runner.saveHeld()
-	r.runner.mu.Unlock()
-
+	r.saveHeld()
 	r.checkWorkDir()
 	settings, req := r.Workspace.Settings(), r.draft()
 	r.compactor.compactIfFull(req)
+	r.briefIfCompacted()
 	prompt := hooks.Prompt{System: req.System, Messages: session.Messages(r.Journal.Session.Context())}
 	prompt, _ = hooks.Run(ctx, r.Hooks, hooks.Context, plugin.None{}, prompt) // clients hear of a failure
 	req.System = prompt.System
@@ -160,6 +159,24 @@ func (r *run) Ask(ctx context.Context) (*llm.Message, error) {
 		r.compactor.overflows = 0
 	}
 	return reply, err
+}
+
+// saveHeld saves the messages that have waited for a place between two others, and then some more.
+func (r *run) saveHeld(more ...*llm.Message) {
+	r.runner.mu.Lock()
+	defer r.runner.mu.Unlock()
+	r.runner.held = append(r.runner.held, more...)
+	r.runner.saveHeld()
+}
+
+func (r *run) briefIfCompacted() {
+	if !r.compactor.unbriefed {
+		return
+	}
+	r.compactor.unbriefed = false
+	if brief := briefs.Gather(r.ctx, r.Parts); brief != "" {
+		r.saveHeld(briefs.Message(brief))
+	}
 }
 
 // filledWindow reports whether a reply was cut short by the end of the window, not by the model's output limit.

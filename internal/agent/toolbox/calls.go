@@ -46,6 +46,7 @@ func (b *Toolbox) Vet(ctx context.Context, call tool.Call) error {
 
 // Amend makes the result of a call that ran ready for the model.
 func (b *Toolbox) Amend(ctx context.Context, call tool.Call, result tool.Result) tool.Result {
+	b.Ran(call)
 	result, err := hooks.Run(ctx, b.Hooks, plugin.AfterCall, call, result)
 	if err != nil {
 		result = tool.Failure(fmt.Errorf("the call ran, but its result is lost: %w", err))

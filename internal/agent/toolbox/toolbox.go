@@ -32,6 +32,8 @@ type Toolbox struct {
 	Workspace    *workspace.Workspace
 	Hooks        *hooks.Set
 	Shell        *Shell
+	// Ran is told of each call that has run.
+	Ran func(tool.Call)
 
 	mu sync.Mutex
 	// added is by the plugins' order. Its lists are replaced, never changed.

@@ -51,13 +51,14 @@ func Load(spec Spec) (w *Workspace, problems []error) {
 		trust = saved
 	}
 	w.Trusted = trust == config.Trusted
-	w.NeedsTrust = trust == config.Undecided && resources.NeedsTrust(w.Env, w.Dir)
 	if w.Trusted {
 		settings, problems = config.Load(w.AgentDir, config.ProjectDir(w.Dir))
 	}
 	w.settings.Store(settings)
 
-	return w, append(problems, w.Extend(nil, nil, nil)...)
+	problems = append(problems, w.Extend(nil, nil, nil)...)
+	w.NeedsTrust = trust == config.Undecided && (w.Resources().Withheld || resources.NeedsTrust(w.Env, w.Dir))
+	return w, problems
 }
 
 // Resources must not be changed.
@@ -102,8 +103,8 @@ func (w *Workspace) Describe() protocol.Workspace {
 		described.Extensions = append(described.Extensions, e.Describe((*failed)[e.Name]))
 	}
 	loaded := &described.Loaded
-	for path := range w.Resources().Instructions {
-		loaded.Instructions = append(loaded.Instructions, path)
+	for _, file := range w.Resources().Instructions {
+		loaded.Instructions = append(loaded.Instructions, file.Path)
 	}
 	for _, skill := range w.Resources().Skills {
 		loaded.Skills = append(loaded.Skills, skill.Name)

@@ -142,8 +142,8 @@ func (b *binding) open(process *node.Process) error {
 		Mode: cmp.Or(b.host.opts.Mode, "rpc"), Plain: b.host.opts.Mode == "",
 		Attended: info.Attended, Trusted: info.Trusted,
 	}
-	for path, text := range b.agent.Workspace.Resources().Instructions {
-		open.ContextFiles = append(open.ContextFiles, ContextFile{path, text})
+	for _, file := range b.agent.Workspace.Resources().Instructions {
+		open.ContextFiles = append(open.ContextFiles, ContextFile{file.Path, file.Text})
 	}
 	b.host.terminal.introduce(process)
 	if err := process.Call(b.ctx, node.Request{Method: "open", Params: open}, nil); err != nil {

@@ -58,8 +58,8 @@ func askTool(host plugin.Host) tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
 			Name: toolName,
-			Description: "Ask the user to decide what you cannot settle from the project. " +
-				"Put related questions in one call. They can always write their own answer, so offer no Other.",
+			Description: "Ask the user what you cannot settle from the project. They can write their own answer, " +
+				"so offer no Other.",
 		},
 		Aliases: []string{studioName}, Effect: tool.Reads,
 		Usable: func() bool { return host.Info().Attended }, Unusable: "nobody is there to answer",

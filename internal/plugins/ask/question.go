@@ -22,12 +22,12 @@ type arguments struct {
 }
 
 type question struct {
-	ID          string   `json:"id,omitzero" jsonschema:"A word that names it"`
+	ID          string   `json:"id,omitzero" jsonschema:"One word"`
 	Question    string   `json:"question" alias:"prompt"`
-	Description string   `json:"description,omitzero" jsonschema:"Context, in Markdown"`
+	Description string   `json:"description,omitzero" jsonschema:"Markdown"`
 	Options     []option `json:"options" alias:"choices"`
 	Multi       bool     `json:"multi,omitzero" alias:"multiSelect,multiple"`
-	Recommended *int     `json:"recommended" jsonschema:"Index of an option, from 0"`
+	Recommended *int     `json:"recommended" jsonschema:"Index, from 0"`
 
 	Label      string `json:"label,omitzero" alias:"header" declared:"false"`
 	AllowOther *bool  `json:"allowOther" declared:"false"`

@@ -44,34 +44,14 @@ func (g reader) read(ctx context.Context) (r repo) {
 	if filepath.Base(filepath.Dir(gitDir)) == "worktrees" && filepath.Base(gitDir) != ".git" {
 		r.worktree = filepath.Base(top)
 	}
-	if settings, ok := g.withoutFilters(limited); ok {
-		// A submodule has a configuration of its own, so its files are not looked at.
-		out, err := g.git().WithConfig(settings...).Output(limited,
-			"status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--ignore-submodules=dirty")
-		if err == nil {
-			return r.withStatus(out)
-		}
+	if out, err := g.git().Status(limited, "--porcelain=v2", "--branch", "-z"); err == nil {
+		return r.withStatus(out)
 	}
 	limited, cancel = context.WithTimeout(ctx, gitPatience)
 	defer cancel()
 	out, _ = g.git().Output(limited, "symbolic-ref", "--short", "HEAD")
 	r.branch = strings.TrimSpace(out)
 	return r
-}
-
-// withoutFilters returns the settings that switch off the filters through which status would pass a touched file.
-func (g reader) withoutFilters(ctx context.Context) (settings []string, ok bool) {
-	names, err := g.git().Output(ctx, "config", "--list", "--name-only", "-z")
-	for name := range strings.SplitSeq(names, "\x00") {
-		if !strings.HasPrefix(name, "filter.") {
-			continue
-		}
-		if strings.Contains(name, "=") {
-			return nil, false // -c cannot spell it
-		}
-		settings = append(settings, name+"=")
-	}
-	return settings, err == nil
 }
 
 func (r repo) withStatus(porcelain string) repo {

@@ -38,6 +38,7 @@ func setup(_ context.Context, host plugin.Host) error {
 		host.Go(l.keepPublished)
 		n := &navigator{changeLog: log, flush: r.flush}
 		plugin.Append(plugin.BeforeRun, host, n.beforeRun)
+		plugin.Append(plugin.Brief, host, log.brief)
 		plugin.BeforeNavigate.On(host, n.beforeNavigate)
 		plugin.On(host, n.navigated)
 		plugin.On(host, func(*protocol.AgentSettled) { r.flush(context.Background()) })

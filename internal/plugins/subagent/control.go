@@ -17,7 +17,7 @@ const controlName = "subagent_fleet"
 
 type control struct {
 	Action  string `json:"action" enum:"list,steer,follow_up,stop,result"`
-	Target  string `json:"target,omitzero" alias:"id,runId,number" jsonschema:"A number or a run id"`
+	Target  string `json:"target,omitzero" alias:"id,runId,number" jsonschema:"Its number"`
 	Message string `json:"message,omitzero"`
 	Wait    bool   `json:"wait,omitzero" jsonschema:"With result: until it has ended"`
 }
@@ -26,8 +26,7 @@ type control struct {
 type controller struct{ *caller }
 
 func (c controller) tool() tool.Tool {
-	const description = "Manage your subagents. steer reaches one at its next step, follow_up when it is done; " +
-		"either restarts one that has ended."
+	const description = "Manage your subagents. steer reaches one now, follow_up when it is done or has ended."
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{Name: controlName, Description: description}, Effect: tool.Delegates, Usable: c.usable,
 	}, func(ctx context.Context, _ tool.Call, args control) (tool.Result, error) {
@@ -92,10 +91,10 @@ func (c controller) await(ctx context.Context, r *run, cause error) error {
 func (c controller) report(r *run, fromPerson bool) string {
 	c.fleet.runs.mu.Lock()
 	defer c.fleet.runs.mu.Unlock()
-	reported := r.reported
+	reported, told := r.reported, r.directionsTold
 	text := outcomes([]*run{r})
 	if fromPerson || r.parent != c.self {
-		r.reported = reported // its parent is still to be told
+		r.reported, r.directionsTold = reported, told // its parent is still to be told
 	}
 	return text
 }
@@ -104,13 +103,17 @@ func (c controller) send(
 	ctx context.Context, r *run, text string, delivery protocol.Delivery, fromPerson bool,
 ) (string, error) {
 	var notice *batch
-	if !fromPerson {
+	forget := func() {}
+	if fromPerson {
+		forget = c.noteDirection(r, text)
+	} else {
 		notice = c.notifier.newBatch()
 	}
 	prompt := &protocol.Prompt{Message: text, StreamingBehavior: delivery}
 	restarted, err := c.fleet.send(ctx, c.caller, r, prompt, notice)
 	switch {
 	case err != nil:
+		forget()
 		return "", err
 	case restarted && !fromPerson:
 		return r.Name() + " is started again. " + c.howToHear(true), nil

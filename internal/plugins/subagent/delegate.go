@@ -29,15 +29,15 @@ type task struct {
 
 // delegation's own agent, model, cwd and isolation are also the defaults of its tasks.
 type delegation struct {
-	Task      string `json:"task,omitzero" alias:"prompt" jsonschema:"All that it needs to know: it sees none of this conversation"`
+	Task      string `json:"task,omitzero" alias:"prompt" jsonschema:"It sees nothing else of this conversation"`
 	Agent     string `json:"agent,omitzero" alias:"subagent_type"`
 	Model     string `json:"model,omitzero"`
 	WorkDir   string `json:"cwd,omitzero"`
-	Isolation string `json:"isolation,omitzero" enum:"worktree" jsonschema:"Work in a git worktree and hand back a branch"`
+	Isolation string `json:"isolation,omitzero" enum:"worktree" jsonschema:"Hands back a git branch"`
 	Tasks     []task `json:"tasks,omitzero" jsonschema:"Several, in parallel"`
 	Async     bool   `json:"async,omitzero" jsonschema:"Return at once"`
 	Notify    bool   `json:"notifyOnComplete,omitzero" jsonschema:"With async: be sent the results"`
-	MaxDepth  *int   `json:"maxDelegationDepth" jsonschema:"Lower the depth to which they may delegate; 0 forbids it"`
+	MaxDepth  *int   `json:"maxDelegationDepth" jsonschema:"0 forbids them to delegate"`
 }
 
 func (d delegation) tasks() []task {
@@ -63,7 +63,7 @@ func (d delegation) Validate() error {
 type delegator struct{ *caller }
 
 func (d delegator) tool() tool.Tool {
-	lines := []string{"Give tasks to other agents, each with a fresh context, and get their answers. Agents:"}
+	lines := []string{"Give tasks to other agents, and get their answers. Agents:"}
 	for _, agent := range d.fleet.catalog.all() {
 		if !agent.Hidden {
 			lines = append(lines, "- "+agent.Name+": "+clip(strings.Join(strings.Fields(agent.Description), " "), 400))

@@ -3,6 +3,7 @@ package subagent
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ const maxReport = 200 << 10
 func outcomes(runs []*run) string {
 	parts := make([]string, len(runs))
 	for i, r := range runs {
-		r.reported = r.driver == nil
+		r.reported, r.directionsTold = r.driver == nil, len(r.directions)
 		output := clip(r.Output, max(maxReport/len(runs), 1<<10))
 		if output != r.Output {
 			output += fmt.Sprintf("\n(%s result %d has the rest.)", controlName, r.Number)
@@ -29,7 +30,8 @@ func outcomes(runs []*run) string {
 			output = cmp.Or(output, "(It said nothing.)")
 		}
 		var lines []string
-		for _, line := range []string{heading(r), strings.Join(r.notes, "\n"), r.Error, output, r.Changes} {
+		for _, line := range slices.Concat([]string{heading(r)}, r.notes, r.directions,
+			[]string{r.Error, output, r.Changes}) {
 			if line != "" {
 				lines = append(lines, line)
 			}

@@ -51,6 +51,9 @@ type run struct {
 	parent *run
 	// notes say how it differs from what its agent's file asks for.
 	notes []string
+	// directions are the person's messages to it, and directionsTold how many of them its parent has heard of.
+	directions     []string
+	directionsTold int
 	// driver is nil unless the run is live.
 	driver *driver
 	// reported says that an agent has been given its latest outcome.

@@ -91,6 +91,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 	}
 	host.AddTool(delegator{c}.tool())
 	host.AddTool(controller{c}.tool())
+	plugin.Append(plugin.Brief, host, c.brief)
 	if c.self != nil {
 		host.AddTool(depthLimit{c}.grantTool())
 		host.AddTool(depthLimit{c}.exceptionTool())

@@ -57,6 +57,8 @@ func ownNames(listed string, known []string) []string {
 		return []string{"find"}
 	case "multiedit":
 		return []string{"edit"}
+	case "webfetch":
+		return []string{"web_fetch"}
 	case "notebookread":
 		return []string{"read"}
 	case "todowrite", "todoread", "taskcreate", "taskupdate", "tasklist", "taskget":

@@ -4,6 +4,7 @@ package todo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -55,6 +56,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 	l.board.join(ctx, l)
 	l.restore()
 	host.AddTool(l.tool())
+	plugin.Append(plugin.Brief, host, l.brief)
 	plugin.On(host, func(*protocol.Navigated) { l.restore() })
 	host.AddCommand(plugin.Command{
 		Name: "todos", Description: "[clear] · Show, hide or clear the todo list", Run: l.command,
@@ -117,6 +119,20 @@ func (l *list) restore() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.set(listOf(l.host.Branch()))
+}
+
+// brief hands the list back after a compaction. It is whole, since the model's next write replaces all of it.
+func (l *list) brief(_ context.Context, occasion plugin.Briefing) []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !occasion.Compacted || done(l.items) == len(l.items) {
+		return nil
+	}
+	lines := []string{"Your todo list is still open:"}
+	for i, it := range l.items {
+		lines = append(lines, fmt.Sprintf("%d. [%s] %.200s", i+1, it.Status, it.Content))
+	}
+	return []string{strings.Join(lines, "\n")}
 }
 
 // listOf returns the list as a branch leaves it. A finished one has had its time on screen.

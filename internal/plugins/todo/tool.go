@@ -52,8 +52,8 @@ func (l *list) tool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
 			Name: toolName,
-			Description: "Keep the list of steps that the user sees, for work of three steps or more. " +
-				"write replaces the whole list: send it again as each step starts or ends.",
+			Description: "Show the user your steps, if there are three or more. " +
+				"Write the whole list again as each starts or ends.",
 		},
 		Aliases: []string{studioName}, Effect: tool.Reads, Instant: true, Prepare: normalize,
 	}, func(_ context.Context, _ tool.Call, args arguments) (tool.Result, error) {

@@ -9,6 +9,7 @@ import (
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
+	"archimedes/plugin"
 )
 
 // entryType is that of the session entries that hold a mark.
@@ -71,6 +72,20 @@ func (a *agent) catchUp(context.Context, *llm.Message) []*llm.Message {
 		return nil
 	}
 	return []*llm.Message{endMessage(strings.Join(news, "\n\n"))}
+}
+
+// brief names the running jobs after a compaction.
+func (a *agent) brief(_ context.Context, occasion plugin.Briefing) []string {
+	if !occasion.Compacted {
+		return nil
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	running := slices.DeleteFunc(slices.Clone(a.jobs), func(j *job) bool { return !j.running() || !a.expects(j) })
+	if len(running) == 0 {
+		return nil
+	}
+	return []string{listing(running)}
 }
 
 func endMessage(text string) *llm.Message {

@@ -106,6 +106,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 	host.AddTool(a.jobTool())
 	host.AddVariant(a.backgroundVariant())
 	plugin.BeforeCall.On(host, a.guard)
+	plugin.Append(plugin.Brief, host, a.brief)
 	plugin.RunCommand.Amend(host, a.takeCommand)
 	plugin.Mail.Listen(ctx, host.Bus(), func(name string) {
 		if name == a.name {

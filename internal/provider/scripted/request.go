@@ -27,6 +27,8 @@ type Request struct {
 	// Tools are the names of the declared tools.
 	Tools    []string
 	Messages []Message
+	// Briefs are the <brief> elements in users' turns. Messages lack them, and so hold what people said.
+	Briefs []string
 
 	endpoint *endpoint
 	images   []picture
@@ -105,6 +107,29 @@ func (r *Request) checkCalls() error {
 		return fmt.Errorf("call %q is not followed at once by its result", open[0])
 	}
 	return nil
+}
+
+// setBriefsAside drops a turn that was only a brief.
+func (r *Request) setBriefsAside() {
+	const opening, closing = "<brief>\n", "\n</brief>"
+	var said []Message
+	for _, m := range r.Messages {
+		briefed := false
+		for m.Role == roleUser {
+			before, rest, opened := strings.Cut(m.Text, opening)
+			brief, after, closed := strings.Cut(rest, closing)
+			if !opened || !closed {
+				break
+			}
+			r.Briefs = append(r.Briefs, brief)
+			m.Text, briefed = strings.TrimSuffix(before, "\n"), true
+			addLine(&m.Text, strings.TrimPrefix(after, "\n"))
+		}
+		if !briefed || m.Text != "" || m.Images > 0 {
+			said = append(said, m)
+		}
+	}
+	r.Messages = said
 }
 
 func (r *Request) hasBearer() bool {

@@ -141,6 +141,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		fail(w, status, encode(speech.failure(status, err.Error())))
 		return
 	}
+	req.setBriefsAside()
 	step, serial := s.accept(req)
 	maps.Copy(w.Header(), step.Header)
 	switch {

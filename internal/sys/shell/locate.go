@@ -7,9 +7,19 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"archimedes/internal/sys/environ"
 )
+
+// ShellName is that of the shell which the command would run in, as in "bash", or "" if there is none.
+func (c Command) ShellName() string {
+	path, err := locate(c)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSuffix(filepath.Base(path), ".exe")
+}
 
 // locate returns the shell that a command runs in.
 func locate(command Command) (string, error) {

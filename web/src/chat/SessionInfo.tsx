@@ -50,6 +50,7 @@ export function SessionInfo({ onClose }: { onClose: () => void }): VNode {
     <Dialog title={t("Context and cost")} onClose={onClose} footer={footer}>
       <div class="session-info" aria-busy={!context.value && !context.error}>
         {context.value && <Context context={context.value} />}
+        {context.value?.sources && <Sources sources={context.value.sources} />}
         <dl>
           {totals.map(([name, value]) => (
             <div>
@@ -101,5 +102,29 @@ function Context({ context: { parts, contextWindow } }: { context: protocol.Cont
         ))}
       </dl>
     </section>
+  );
+}
+
+/** Where the instructions, skills, commands and agents come from. */
+function Sources({ sources }: { sources: protocol.Source[] }): VNode {
+  const { cwd } = useChat().status.value.workspace;
+  const short = (path: string): string =>
+    path.startsWith(cwd) && /[\\/]/.test(path.charAt(cwd.length)) ? path.slice(cwd.length + 1) : path;
+  const kinds: Record<string, string> = { skills: t("Skills"), commands: t("Commands"), agents: t("Agents") };
+  const note = ({ kind, importedBy, names }: protocol.Source): string | undefined => {
+    if (importedBy) return t("imported by {path}", { path: short(importedBy) });
+    return kind === "folder" ? t("for work in its folder") : names?.join(", ");
+  };
+  return (
+    <dl class="sources">
+      {sources.map((source) => (
+        <div>
+          <dt>{kinds[source.kind] ?? t("Instructions")}</dt>
+          <dd>
+            <code>{short(source.path)}</code> <span class="muted">{note(source)}</span>
+          </dd>
+        </div>
+      ))}
+    </dl>
   );
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,14 +40,37 @@ func TestApply(t *testing.T) {
 		"exact before loose":      {"“a” \"a\"", `"a"`, "b", "“a” b"},
 		"no substitutions":        {"a", "a", "$& $1 \\1", "$& $1 \\1"},
 	} {
-		change, err := Apply(c.content, []Edit{{c.old, c.new}})
+		change, err := Apply(c.content, edits(c.old, c.new))
 		require.NoError(t, err, name)
 		assert.Equal(t, c.want, change.After, name)
 	}
 }
 
+// edits takes old and new texts in turn.
+func edits(texts ...string) (list []Edit) {
+	for pair := range slices.Chunk(texts, 2) {
+		list = append(list, Edit{Old: pair[0], New: pair[1]})
+	}
+	return list
+}
+
+func TestReplacingAllIsWhatTheStandardLibraryDoes(t *testing.T) {
+	text := func(least, most int) *rapid.Generator[string] {
+		return rapid.StringOfN(rapid.RuneFrom([]rune("abé\n")), least, most, -1)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		old, replacement := text(1, 3).Draw(t, "old"), text(0, 3).Draw(t, "new")+"!"
+		content := "\n" + text(0, 20).Draw(t, "before") + old + text(0, 20).Draw(t, "after")
+		endings := strings.NewReplacer("\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending"))
+		change, err := Apply(endings.Replace(content), []Edit{{Old: old, New: replacement, All: true}})
+		require.NoError(t, err)
+		assert.Equal(t, endings.Replace(strings.ReplaceAll(content, old, replacement)), change.After)
+		assert.Equal(t, strings.Count(content, old), change.Replacements())
+	})
+}
+
 func TestEditsAllLookAtTheOriginal(t *testing.T) {
-	change, err := Apply("a b", []Edit{{"b", "a"}, {"a", "b"}})
+	change, err := Apply("a b", edits("b", "a", "a", "b"))
 	require.NoError(t, err)
 	assert.Equal(t, "b a", change.After)
 }
@@ -57,24 +81,24 @@ func TestApplyRefuses(t *testing.T) {
 		edits   []Edit
 		want    string
 	}{
-		{"x\ny\nx\n", []Edit{{"x", "z"}}, "more than once, at lines 1, 3;"},
-		{"aaa", []Edit{{"aa", "b"}}, "more than once"},
-		{"“a”\n„a”", []Edit{{`"a"`, "b"}}, "more than once, at lines 1, 2;"},
-		{strings.Repeat("x\n", 50), []Edit{{"x", "z"}}, "10, and more;"},
-		{"abc", []Edit{{"bc", "x"}, {"ab", "y"}}, "edits[1] and edits[0] overlap"},
-		{"abc", []Edit{{"", "x"}}, "oldText is empty"},
+		{"x\ny\nx\n", edits("x", "z"), "more than once, at lines 1, 3;"},
+		{"aaa", edits("aa", "b"), "more than once"},
+		{"“a”\n„a”", edits(`"a"`, "b"), "more than once, at lines 1, 2;"},
+		{strings.Repeat("x\n", 50), edits("x", "z"), "10, and more;"},
+		{"abc", edits("bc", "x", "ab", "y"), "edits[1] and edits[0] overlap"},
+		{"abc", edits("", "x"), "oldText is empty"},
 		{
 			"{\n\treturn a + b\n}",
-			[]Edit{{"return a - b", "return a + b"}},
+			edits("return a - b", "return a + b"),
 			"(newText is, at line 2, so this edit may have been made already)",
 		},
-		{"a\r\nb", []Edit{{"a\r\nb", "a\nb"}}, "nothing would change"},
-		{"abc", []Edit{
-			{"q", "x"}, {"a", "x"}, {"r", "x"},
-		}, "edits[2]: oldText is not in the file, nor is anything like it; read the file again\nnone of"},
-		{"caf\xe9 = 1", []Edit{{"caf\ufffd = 1", "caf\ufffd = 2"}}, "must be ASCII"},
-		{"caf\xe9 = 1", []Edit{{"1", "é"}}, "must be ASCII"},
-		{"\x81\x41", []Edit{{"A", "B"}}, "inside a character"},
+		{"a\r\nb", edits("a\r\nb", "a\nb"), "nothing would change"},
+		{"abc", edits(
+			"q", "x", "a", "x", "r", "x",
+		), "edits[2]: oldText is not in the file, nor is anything like it; read the file again\nnone of"},
+		{"caf\xe9 = 1", edits("caf\ufffd = 1", "caf\ufffd = 2"), "must be ASCII"},
+		{"caf\xe9 = 1", edits("1", "é"), "must be ASCII"},
+		{"\x81\x41", edits("A", "B"), "inside a character"},
 	} {
 		_, err := Apply(c.content, c.edits)
 		assert.ErrorContains(t, err, c.want)
@@ -83,15 +107,15 @@ func TestApplyRefuses(t *testing.T) {
 
 func TestFailedEditShowsTheNearestMatch(t *testing.T) {
 	const content = "package p\n\nfunc add(a, b int) int {\n\treturn a + b\n}\n\nfunc multiply(a, b int) int {\n\treturn a * b\n}\n"
-	_, err := Apply(content, []Edit{{"func multiply(x, y int) int {\n\treturn x * y\n", ""}})
+	_, err := Apply(content, edits("func multiply(x, y int) int {\n\treturn x * y\n", ""))
 	assert.EqualError(t, err,
 		"oldText is not in the file. The nearest match, from line 7:\nfunc multiply(a, b int) int {\n\treturn a * b")
-	_, err = Apply(content, []Edit{{"    return a + b\n}", ""}})
+	_, err = Apply(content, edits("    return a + b\n}", ""))
 	assert.EqualError(t, err,
 		"oldText is not in the file. The nearest match, which differs only in white space, from line 4:\n\treturn a + b\n}")
 
 	long := numbered(200)
-	_, err = Apply(long, []Edit{{strings.Replace(long, "line 150\n", "line 15O\n", 1), ""}})
+	_, err = Apply(long, edits(strings.Replace(long, "line 150\n", "line 15O\n", 1), ""))
 	assert.ErrorContains(t, err, "from line 146:\nline 146\n")
 }
 
@@ -104,7 +128,7 @@ func numbered(lines int) string {
 }
 
 func TestDiffShowsChangesWithContext(t *testing.T) {
-	change, err := Apply(numbered(30), []Edit{{"line 7\n", "seven\nmore\n"}, {"line 29\nline 30\n", "line 29"}})
+	change, err := Apply(numbered(30), edits("line 7\n", "seven\nmore\n", "line 29\nline 30\n", "line 29"))
 	require.NoError(t, err)
 	diff := change.Diff("f")
 	assert.Equal(t, 7, diff.FirstChangedLine)
@@ -145,7 +169,7 @@ func checkSpan(t require.TestingT, before, inside, after, replacement string) {
 	content := before + "<" + inside + ">" + after
 	// A model sees U+FFFD for a broken byte, and types plain quotes and LF.
 	typed := strings.Map(Plain, "<"+strings.ReplaceAll(inside, "\r\n", "\n")+">")
-	change, err := Apply(content, []Edit{{typed, "[" + replacement + "]"}})
+	change, err := Apply(content, edits(typed, "["+replacement+"]"))
 	require.NoError(t, err)
 	middle, ok := strings.CutPrefix(change.After, before+"[")
 	require.True(t, ok, "%q became %q", content, change.After)
@@ -176,7 +200,7 @@ func FuzzEditChangesNoByteOutsideItsSpan(f *testing.F) {
 func FuzzAnyEditIsRefusedOrDescribed(f *testing.F) {
 	f.Add("a  \r\n“b”\nc", "a\n\"b\"", "x\n", "c", "")
 	f.Fuzz(func(t *testing.T, content, old1, new1, old2, new2 string) {
-		change, err := Apply(content, []Edit{{old1, new1}, {old2, new2}})
+		change, err := Apply(content, edits(old1, new1, old2, new2))
 		if err != nil {
 			return
 		}
@@ -199,9 +223,9 @@ func TestGitAppliesThePatch(t *testing.T) {
 		text := func(n int) string { return awkwardText().Example(seed*10 + n) }
 		content := text(0) + "<1>" + text(1) + "<2>\n<3>" + text(2)
 		newText := rapid.StringMatching(`[ab\n]{0,6}`)
-		change, err := Apply(content, []Edit{
-			{"<1>", newText.Example(seed)}, {"<2>\n", newText.Example(seed + 1)}, {"<3>", ""},
-		})
+		change, err := Apply(content, edits(
+			"<1>", newText.Example(seed), "<2>\n", newText.Example(seed+1), "<3>", "",
+		))
 		require.NoError(t, err)
 		name := fmt.Sprint("f", seed)
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
@@ -225,7 +249,7 @@ func BenchmarkApply(b *testing.B) {
 	for name, old := range map[string]string{"found": "line 50000\n", "missed": "line 50000\nline 5OOO1\n"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if change, err := Apply(content, []Edit{{old, "x\n"}}); err == nil {
+				if change, err := Apply(content, edits(old, "x\n")); err == nil {
 					change.Diff("f")
 				}
 			}

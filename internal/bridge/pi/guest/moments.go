@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"archimedes/internal/agent/briefs"
 	"archimedes/internal/agent/hooks"
 	"archimedes/llm"
 	"archimedes/plugin"
@@ -13,7 +14,10 @@ import (
 // heard returns those of the hooks below that have a handler. Pi is spared the way here for the others.
 func (g *Guest) heard() []string {
 	names := []string{plugin.Input.Name, plugin.BeforeSettle.Name, plugin.BeforeCompact.Name, plugin.AfterCompact.Name}
-	return slices.DeleteFunc(names, func(name string) bool { return !g.Current().Hooks.Has(name) })
+	has := g.Current().Hooks.Has
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !has(name) && (name != plugin.AfterCompact.Name || !has(plugin.Brief.Name))
+	})
 }
 
 // Input returns what the person typed, as the plugins have left it.
@@ -41,5 +45,15 @@ func (g *Guest) AfterCompact(ctx context.Context, made plugin.Compacted) {
 	added, _ := hooks.Run(ctx, g.Current().Hooks, plugin.AfterCompact, made, nil) // clients hear of a failure
 	for _, message := range added {
 		g.runs.Record(message)
+	}
+	if g.runs.Status().Running { // otherwise the next prompt brings a fresher one
+		g.brief(ctx)
+	}
+}
+
+// brief has Pi add a message, since its prompts cannot carry one.
+func (g *Guest) brief(ctx context.Context) {
+	if brief := briefs.Gather(ctx, g.Current().Parts); brief != "" {
+		g.runs.Record(briefs.Message(brief))
 	}
 }

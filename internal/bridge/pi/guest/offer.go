@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/toolbox"
 	"archimedes/llm"
 	"archimedes/plugin"
@@ -14,6 +15,9 @@ type Offer struct {
 	Variants     []OfferedVariant        `json:"variants"`
 	Commands     []protocol.SlashCommand `json:"commands"`
 	Instructions []string                `json:"instructions"`
+	// Skills and Prompts are the files of Claude Code's that we would load.
+	Skills  []string `json:"skills"`
+	Prompts []string `json:"prompts"`
 	// WithheldKeys are the variables that the model's commands must not get.
 	WithheldKeys []string `json:"withheldKeys"`
 	// Guarded says that some plugin vets calls.
@@ -52,9 +56,29 @@ func (g *Guest) Offer() (offer Offer) {
 			offer.Instructions = append(offer.Instructions, added.Instructions)
 		}
 	}
+	offer.addResources(load.Workspace.Resources())
 	offer.Commands = load.Plugins.Commands()
 	offer.WithheldKeys = load.Tools.Shell.WithheldKeys()
 	offer.Guarded = load.Hooks.Has(plugin.BeforeCall.Name) || load.Hooks.Has(plugin.RewriteCall.Name)
 	offer.Hooks = g.heard()
 	return offer
+}
+
+// addResources adds those that Pi does not find by itself.
+func (o *Offer) addResources(set *resources.Set) {
+	for _, file := range set.Instructions {
+		if !file.KnownToPi {
+			o.Instructions = append(o.Instructions, file.String())
+		}
+	}
+	for _, skill := range set.Skills {
+		if resources.IsClaudes(skill.Source) {
+			o.Skills = append(o.Skills, skill.Source.Path)
+		}
+	}
+	for _, template := range set.Templates {
+		if resources.IsClaudes(template.Source) {
+			o.Prompts = append(o.Prompts, template.Source.Path)
+		}
+	}
 }

@@ -32,22 +32,28 @@ type chart struct {
 	window, used int
 	counted      bool
 	shares       []share
+	sources      []protocol.Source
 }
 
 func showContext(app ui.App) {
 	ui.Call(app, &protocol.GetContext{}, func(whole protocol.ContextParts) {
+		short := func(path string) string {
+			return panel.Tilde(app, strings.TrimPrefix(path, app.Workspace().WorkDir+string(filepath.Separator)))
+		}
 		for i, part := range whole.Parts {
 			if part.Group == "files" {
-				whole.Parts[i].Name = panel.Tilde(app,
-					strings.TrimPrefix(part.Name, app.Workspace().WorkDir+string(filepath.Separator)))
+				whole.Parts[i].Name = short(part.Name)
 			}
+		}
+		for i, source := range whole.Sources {
+			whole.Sources[i].Path, whole.Sources[i].ImportedBy = short(source.Path), short(source.ImportedBy)
 		}
 		app.Show(newChart(whole).draw)
 	})
 }
 
 func newChart(whole protocol.ContextParts) chart {
-	c := chart{window: whole.Window, counted: whole.Counted, shares: []share{
+	c := chart{window: whole.Window, counted: whole.Counted, sources: whole.Sources, shares: []share{
 		{name: "prompt", sign: "◆", color: theme.SyntaxKeyword},
 		{name: "tools", sign: "▲", color: theme.SyntaxFunction},
 		{name: "files", sign: "■", color: theme.Success},
@@ -111,6 +117,33 @@ func (c chart) draw(s term.Screen) []string {
 	}
 	for i, line := range lines {
 		lines[i] = term.Truncate(line, s.Width)
+	}
+	return append(lines, c.drawSources(s)...)
+}
+
+// drawSources wraps, since the end of a path or of a list matters as much as its start.
+func (c chart) drawSources(s term.Screen) (lines []string) {
+	const kindWidth = len("instructions") + 2
+	t := s.Theme
+	if len(c.sources) > 0 {
+		lines = []string{"", theme.Bold(t.Fg(theme.Accent, "Loaded from"))}
+	}
+	for _, source := range c.sources {
+		kind, note := source.Kind, strings.Join(source.Names, ", ")
+		if kind == "folder" {
+			kind, note = "instructions", "for work in its folder"
+		}
+		if source.ImportedBy != "" {
+			note = "imported by " + source.ImportedBy
+		}
+		text := term.OneLine(source.Path)
+		if note != "" {
+			text += t.Fg(theme.Dim, " · "+term.OneLine(note))
+		}
+		for _, line := range term.Wrap(text, max(s.Width-kindWidth, 1)) {
+			lines = append(lines, t.Fg(theme.Muted, term.Fit(kind, kindWidth))+line)
+			kind = ""
+		}
 	}
 	return lines
 }

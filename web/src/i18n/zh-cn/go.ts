@@ -105,6 +105,8 @@ export default {
   "Indent of code blocks": "代码块缩进",
   "Seconds after which a command without a timeout becomes a job; 0 is never":
     "未设超时的命令运行多少秒后转为后台作业；0 表示从不",
+  "Tells the model the date, the branch and your uncommitted files, and when you interrupted it":
+    "告知模型日期、分支、你未提交的文件，以及你何时打断了它",
   "Interrupt a wait, or stop a job": "中断等待或停止作业",
   "It goes to sudo alone. The model never sees it.": "密码只会交给 sudo，模型永远看不到。",
   Italian: "意大利语",

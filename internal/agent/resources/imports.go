@@ -1,0 +1,110 @@
+package resources
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	maxImportDepth = 5
+	maxImportBytes = 256 << 10
+	// anywhere bounds the user's own files, which may import what they like.
+	anywhere = ""
+)
+
+var errOutside = errors.New("it lies outside the project, which is not trusted")
+
+// check says why a file that an instruction file names, or is a link to, must not reach the model.
+func (r *instructionReader) check(file InstructionFile, real, text, bound string, depth int) error {
+	name := strings.ToLower(filepath.Base(real))
+	isProse := slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown"}, filepath.Ext(name))
+	isInstructions := file.ImportedBy == "" && (name == "agents.md" || name == "claude.md" || name == "claude.local.md")
+	switch {
+	case depth > maxImportDepth:
+		return fmt.Errorf("imports go only %d deep", maxImportDepth)
+	case depth > 0 && len(text) > maxImportBytes:
+		return fmt.Errorf("it is larger than %d KB", maxImportBytes>>10)
+	case bound == anywhere, isInstructions:
+		return nil
+	case !within(bound, real) && !isProse:
+		return errors.New("it lies outside the project, and is not Markdown")
+	case !within(bound, real) && !r.trusted:
+		return errOutside
+	case !isProse && mayHoldSecrets(strings.TrimPrefix(real, bound), text):
+		return errors.New("it may hold secrets")
+	}
+	return nil
+}
+
+// mayHoldSecrets takes the part of a path that is below the project. What is hidden there, such as .env, .npmrc or
+// .git/config, is the person's more often than the project's.
+func mayHoldSecrets(path, text string) bool {
+	path = "/" + strings.ToLower(filepath.ToSlash(path))
+	isRules := strings.HasSuffix(path, "rules") // .cursorrules and its kin
+	return strings.Contains(path, "/.") && !isRules || strings.HasSuffix(path, ".env") ||
+		strings.Contains(text, "PRIVATE KEY")
+}
+
+// importsOf returns the files that a text names after an @. What names none, such as @types/node, is only text.
+func (r *instructionReader) importsOf(dir, text string) (paths []string) {
+	for _, name := range mentions(text) {
+		name, _, _ = strings.Cut(name, "#")
+		for _, name := range []string{name, strings.TrimRight(name, `.,;:!?)]*_"'`)} {
+			path := r.env.Abs(dir, name)
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				paths = append(paths, path)
+				break
+			}
+		}
+	}
+	return paths
+}
+
+// mention needs the @ to start a word, so an e-mail address is none. Code spans and comments match too, and so hide
+// what is in them. A span ends with its paragraph at the latest.
+var mention = sync.OnceValue(func() *regexp.Regexp {
+	const paragraph = `(?:[^\n]|\n[^\n])+?`
+	return regexp.MustCompile("``" + paragraph + "``|`" + paragraph + "`|(?s:<!--.*?-->)|" +
+		`(?:^|\s)[(*_]*@((?:\\ |[^\s` + "`" + `])+)`)
+})
+
+// mentions returns the words after an @ in Markdown, but for those in code.
+func mentions(text string) (names []string) {
+	if !strings.Contains(text, "@") {
+		return nil
+	}
+	for _, match := range mention().FindAllStringSubmatch(withoutFences(text), -1) {
+		// A server's name, as in //host/share, would have Windows connect to it.
+		if name := match[1]; name != "" && strings.Trim(name[:min(len(name), 2)], `/\`) != "" {
+			names = append(names, strings.ReplaceAll(name, `\ `, " "))
+		}
+	}
+	return names
+}
+
+// withoutFences leaves a blank line for each block of code, also in a list or a quotation.
+func withoutFences(text string) string {
+	var prose strings.Builder
+	fence := ""
+	for line := range strings.Lines(text) {
+		start := strings.TrimSpace(strings.TrimLeft(line, " \t>-*+.0123456789"))
+		info := strings.TrimLeft(start, "`~")
+		marks := start[:len(start)-len(info)]
+		switch {
+		case fence == "" && len(marks) >= 3 && !strings.Contains(info, "`"):
+			fence = marks
+			prose.WriteString("\n")
+		case fence == "":
+			prose.WriteString(line)
+		case info == "" && strings.HasPrefix(marks, fence):
+			fence = ""
+		}
+	}
+	return prose.String()
+}
