@@ -51,6 +51,25 @@ test("a wait is interrupted, and a job stopped", async ({ world, page }) => {
   await expect(waits).toBeHidden();
 });
 
+test("a running command is moved to the background", async ({ world, page }) => {
+  world.write("AGENTS.md", "@docs/style.md");
+  world.write("docs/style.md", "Be brief.");
+  world.model.play(call("bash", { command: "echo port-$((8000+80)); tail -f /dev/null" }), { text: "It serves." });
+  await world.open();
+  await world.send("Serve it");
+  await expect(world.transcript).toContainText("port-8080");
+  await inspect(page, "running-command");
+  await world.button("Move to the background").click();
+  await expect(world.transcript).toContainText("It serves.");
+  expect(world.model.heard?.Text).toMatch(/^port-8080\n\n\[The user has moved the command to the background as job 1/);
+  await expect(page.getByRole("region", { name: "Waits and jobs" })).toContainText("1 job");
+  await expect(world.button("Move to the background")).toBeHidden();
+
+  await page.getByRole("button", { name: "Context and cost" }).click();
+  await expect(page.getByRole("dialog")).toContainText("docs/style.md imported by AGENTS.md");
+  await inspect(page, "context-sources");
+});
+
 test("a plugin of someone else's has its widget, setting and command", async ({ world, page }) => {
   world.program = examplePlugin;
   const note = (text: string) => call("note", { text });

@@ -18,37 +18,46 @@ const (
 	anywhere = ""
 )
 
-var errOutside = errors.New("it lies outside the project, which is not trusted")
+var (
+	errOutside = errors.New("it lies outside the project, which is not trusted")
+	errSecrets = errors.New("it may hold secrets")
+)
 
-// check says why a file that an instruction file names, or is a link to, must not reach the model.
-func (r *instructionReader) check(file InstructionFile, real, text, bound string, depth int) error {
+// load returns what the model may have of a file: one that an instruction file imports or is a link to could be any.
+// There may be text beside an error.
+func (r *instructionReader) load(file InstructionFile, real, bound string, depth int) (string, error) {
+	refuse := func(why error) (string, error) { return "", fmt.Errorf("%s is not loaded: %w", file.label(), why) }
 	name := strings.ToLower(filepath.Base(real))
-	isProse := slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown"}, filepath.Ext(name))
-	isInstructions := file.ImportedBy == "" && (name == "agents.md" || name == "claude.md" || name == "claude.local.md")
+	isMarkdown := slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown"}, filepath.Ext(name))
+	isInstructions := depth == 0 && slices.Contains([]string{"agents.md", "claude.md", "claude.local.md"}, name)
+	guarded := bound != anywhere && !isInstructions
 	switch {
 	case depth > maxImportDepth:
-		return fmt.Errorf("imports go only %d deep", maxImportDepth)
-	case depth > 0 && len(text) > maxImportBytes:
-		return fmt.Errorf("it is larger than %d KB", maxImportBytes>>10)
-	case bound == anywhere, isInstructions:
-		return nil
-	case !within(bound, real) && !isProse:
-		return errors.New("it lies outside the project, and is not Markdown")
+		return refuse(fmt.Errorf("imports go only %d deep", maxImportDepth))
+	case !guarded:
+	case !within(bound, real) && !isMarkdown:
+		return refuse(errors.New("it lies outside the project, and is not Markdown"))
 	case !within(bound, real) && !r.trusted:
-		return errOutside
-	case !isProse && mayHoldSecrets(strings.TrimPrefix(real, bound), text):
-		return errors.New("it may hold secrets")
+		return refuse(errOutside)
+	case !isMarkdown && isPrivate(strings.TrimPrefix(real, bound)):
+		return refuse(errSecrets)
 	}
-	return nil
+	text, err := readProse(file.Path)
+	switch {
+	case depth > 0 && len(text) > maxImportBytes:
+		return refuse(fmt.Errorf("it is larger than %d KB", maxImportBytes>>10))
+	case guarded && !isMarkdown && strings.Contains(text, "PRIVATE KEY"):
+		return refuse(errSecrets)
+	}
+	return text, err
 }
 
-// mayHoldSecrets takes the part of a path that is below the project. What is hidden there, such as .env, .npmrc or
+// isPrivate takes the part of a path that is below the project. What is hidden there, such as .env, .npmrc or
 // .git/config, is the person's more often than the project's.
-func mayHoldSecrets(path, text string) bool {
+func isPrivate(path string) bool {
 	path = "/" + strings.ToLower(filepath.ToSlash(path))
 	isRules := strings.HasSuffix(path, "rules") // .cursorrules and its kin
-	return strings.Contains(path, "/.") && !isRules || strings.HasSuffix(path, ".env") ||
-		strings.Contains(text, "PRIVATE KEY")
+	return strings.Contains(path, "/.") && !isRules || strings.HasSuffix(path, ".env")
 }
 
 // importsOf returns the files that a text names after an @. What names none, such as @types/node, is only text.
@@ -66,20 +75,23 @@ func (r *instructionReader) importsOf(dir, text string) (paths []string) {
 	return paths
 }
 
-// mention needs the @ to start a word, so an e-mail address is none. Code spans and comments match too, and so hide
-// what is in them. A span ends with its paragraph at the latest.
+// mention needs the @ to start a word, so an e-mail address is none. A code span matches too, and so hides what is
+// in it. It ends with its paragraph at the latest.
 var mention = sync.OnceValue(func() *regexp.Regexp {
 	const paragraph = `(?:[^\n]|\n[^\n])+?`
-	return regexp.MustCompile("``" + paragraph + "``|`" + paragraph + "`|(?s:<!--.*?-->)|" +
+	return regexp.MustCompile("``" + paragraph + "``|`" + paragraph + "`|" +
 		`(?:^|\s)[(*_]*@((?:\\ |[^\s` + "`" + `])+)`)
 })
 
-// mentions returns the words after an @ in Markdown, but for those in code.
+var comment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?-->`) })
+
+// mentions returns the words after an @ in Markdown, but for those in code and comments.
 func mentions(text string) (names []string) {
 	if !strings.Contains(text, "@") {
 		return nil
 	}
-	for _, match := range mention().FindAllStringSubmatch(withoutFences(text), -1) {
+	text = comment().ReplaceAllString(withoutFences(text), " ")
+	for _, match := range mention().FindAllStringSubmatch(text, -1) {
 		// A server's name, as in //host/share, would have Windows connect to it.
 		if name := match[1]; name != "" && strings.Trim(name[:min(len(name), 2)], `/\`) != "" {
 			names = append(names, strings.ReplaceAll(name, `\ `, " "))

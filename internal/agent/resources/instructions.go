@@ -74,18 +74,14 @@ func (r *instructionReader) read(file InstructionFile, bound string, depth int) 
 	if r.seen[real] {
 		return
 	}
-	text, err := readProse(file.Path)
-	if refusal := r.check(file, real, text, bound, depth); refusal != nil {
-		r.problems = append(r.problems, fmt.Errorf("%s is not loaded: %w", file.label(), refusal))
-		return
-	}
-	r.seen[real] = true
+	text, err := r.load(file, real, bound, depth)
 	if err != nil {
 		r.problems = append(r.problems, err)
 	}
 	if text == "" {
 		return
 	}
+	r.seen[real] = true
 	file.Text = text
 	r.files = append(r.files, file)
 	dir := filepath.Dir(file.Path)

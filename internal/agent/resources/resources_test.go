@@ -128,8 +128,8 @@ func TestOnlyAProjectsOwnFilesNeedTrust(t *testing.T) {
 }
 
 func (h *home) instructions() (texts []string) {
-	for _, file := range h.mustLoad().instructions {
-		texts = append(texts, file.text)
+	for _, file := range h.mustLoad().Instructions {
+		texts = append(texts, file.Text)
 	}
 	return texts
 }

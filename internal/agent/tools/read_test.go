@@ -42,7 +42,7 @@ func TestReadTakesARange(t *testing.T) {
 	assert.Equal(t, "cannot read a: offset 5 is past its end; it has 4 lines",
 		d.fails("read", args{"path": "a", "offset": 5}))
 	assert.Contains(t, d.fails("read", args{"path": "a", "offset": -1}), "negative")
-	assert.Contains(t, d.fails("read", args{"path": "."}), "directory")
+	assert.Equal(t, ". is a directory:\na\nbin", d.ok("read", args{"path": "."}))
 	assert.Contains(t, d.fails("read", args{"path": "gone"}), "cannot read gone: ")
 	assert.Contains(t, d.fails("read", args{"path": "bin"}), "binary file of 5 bytes")
 }

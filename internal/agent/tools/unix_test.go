@@ -66,7 +66,7 @@ func TestBashPointsToTheRestOfLongOutput(t *testing.T) {
 	d := newFixture(t, nil)
 	_, note, _ := strings.Cut(d.ok("bash", args{"command": "seq 3000"}), "3000\n\n")
 	path, ok := strings.CutPrefix(strings.TrimSuffix(note, "]"),
-		"[These are the last 2000 of 3000 lines. All of it is in ")
+		"[This is the start and the end of 3000 lines (13.6 KB). All of it is in ")
 	require.True(t, ok, note)
 	assert.Contains(t, d.ok("read", args{"path": path, "limit": 1}), "1\n\n[Lines 1-1 of 3000.")
 	details := d.details("bash", args{"command": "seq 3000"})

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"archimedes/internal/agent/resources"
 	"archimedes/llm"
 	"archimedes/plugin"
 )
@@ -27,9 +26,6 @@ func New() plugin.Plugin {
 		ID:          "brief",
 		Description: "Tells the model the date, the branch and your uncommitted files, and when you interrupted it",
 		Setup: func(_ context.Context, host plugin.Host) error {
-			if host.Info().Guest && host.Info().Depth == 0 {
-				host.SetInstructions(resources.Conduct) // our own system prompt has it
-			}
 			plugin.Append(plugin.Brief, host, (&briefer{host: host}).brief)
 			return nil
 		},

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"archimedes/internal/sys/shell"
 )
 
 func TestOnlyALongSleepAtTheTopLevelIsRefused(t *testing.T) {
@@ -24,15 +26,16 @@ func TestOnlyALongSleepAtTheTopLevelIsRefused(t *testing.T) {
 	}
 }
 
-func TestAReportHasTheEndOfWhatIsNew(t *testing.T) {
+func TestAReportHasTheStartAndTheEndOfWhatIsNew(t *testing.T) {
 	j := &job{id: 1, command: "make\nmore", over: make(chan struct{})}
 	j.write("one\n")
 	assert.Equal(t, "Job 1 (make) is running.\none", j.report())
 	assert.Equal(t, "Job 1 (make) is running. There is no new output.", j.report())
-	j.write("é" + strings.Repeat("x", maxUnread-1))
+	start, end := strings.Repeat("s", shell.HeadBytes-1), strings.Repeat("e", maxUnread-shell.HeadBytes)
+	j.write(start + "é12")
+	j.write(end)
 	j.end("exited with code 0")
-	const heading = "Job 1 (make) exited with code 0. The first 1 bytes of its new output are left out.\n"
-	assert.Equal(t, heading+strings.Repeat("x", maxUnread-1), j.report())
+	assert.Equal(t, "Job 1 (make) exited with code 0.\n"+start+"\n[… 3 bytes are left out …]\n"+end, j.report())
 }
 
 func TestOnlyAJobKeepsASessionOpen(t *testing.T) {

@@ -48,6 +48,9 @@ func (g *Guest) Offer() (offer Offer) {
 			offer.Tools = append(offer.Tools, OfferedTool{t.Tool, t.Guidance, t.Effect == tool.Mutates})
 		}
 	}
+	if load.Hooks.Has(plugin.Brief.Name) { // with plugins that only draw, Pi's prompt stays as it is
+		offer.Instructions = []string{resources.Conduct}
+	}
 	for _, added := range load.Tools.Additions() {
 		for _, v := range added.Variants {
 			offer.Variants = append(offer.Variants, OfferedVariant{v.Tool, v.Parameter, v.Description})
