@@ -105,11 +105,13 @@ func (w *world) writeClaudesFiles() {
 func TestClaudeCodesFilesLoadUnderOurTrustRules(t *testing.T) {
 	hereAndInPi(t, nil, func(t *testing.T, w *world, agent program) {
 		w.writeClaudesFiles()
-		w.pipe(agent, "", "-p", "/fix 12")
+		untrusted := w.rpc(agent)
+		untrusted.prompt("hi")
+		assert.NotContains(t, each(at(untrusted.do("get_commands"), "commands"), "name"), "fix")
 		for _, text := range []string{"IN-STYLE", "IN-LOCAL", "IN-HOME", "HOME-SKILL", "OUR-SKILL"} {
 			assert.Equal(t, 1, strings.Count(w.lastRequest().System, text), text)
 		}
-		assert.NotRegexp(t, `THEIR-SKILL|PROJECT-SKILL|critic|Fix 12`, bodyOf(w.lastRequest()))
+		assert.NotRegexp(t, `THEIR-SKILL|PROJECT-SKILL|critic`, bodyOf(w.lastRequest()))
 
 		c := w.rpc(agent, "--approve")
 		for typed, want := range map[string]string{"/fix issue 12": "Fix issue 12 now", "/same": "OURS"} {

@@ -102,7 +102,7 @@ type Transition struct {
 type Briefing struct {
 	// Compacted says that a summary has replaced what it knew, and that it has not been briefed since.
 	Compacted bool
-	// Earlier are the briefs since the last compaction, the latest first.
+	// Earlier are the paragraphs of the briefs since the last compaction, those of the latest first.
 	Earlier []string
 }
 

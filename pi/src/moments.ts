@@ -40,7 +40,7 @@ export function hookMoments(pi: ExtensionAPI, plugins: Plugins): void {
       return { cancel: true };
     }
   });
-  pi.on("session_compact", async ({ type, reason, compactionEntry }) => {
-    if (heard(type)) await plugins.call("afterCompact", { reason, text: compactionEntry.summary });
+  pi.on("session_compact", async ({ type, reason, compactionEntry, willRetry }) => {
+    if (heard(type)) await plugins.call("afterCompact", { reason, text: compactionEntry.summary, willRetry });
   });
 }

@@ -16,6 +16,12 @@ import (
 // customType is that of a brief which has no prompt to go with.
 const customType = "brief"
 
+const (
+	opening, closing = "<brief>\n", "\n</brief>"
+	// A brief quotes commands and the names of files, which must not end it.
+	endTag, escapedEndTag = "</brief", `<\/brief`
+)
+
 // Gather returns "" if there is nothing to tell.
 func Gather(ctx context.Context, parts *agent.Parts) string {
 	if !parts.Hooks.Has(plugin.Brief.Name) {
@@ -26,9 +32,13 @@ func Gather(ctx context.Context, parts *agent.Parts) string {
 	if len(paragraphs) == 0 {
 		return ""
 	}
-	// They quote the names of files, and commands.
-	text := strings.ReplaceAll(strings.Join(paragraphs, "\n\n"), "</brief", `<\/brief`)
-	return "<brief>\n" + parts.Registry.Secrets().Mask(text) + "\n</brief>"
+	text := strings.ReplaceAll(strings.Join(paragraphs, "\n\n"), endTag, escapedEndTag)
+	return opening + parts.Registry.Secrets().Mask(text) + closing
+}
+
+func paragraphsOf(brief string) []string {
+	text := strings.TrimSuffix(strings.TrimPrefix(brief, opening), closing)
+	return strings.Split(strings.ReplaceAll(text, escapedEndTag, endTag), "\n\n")
 }
 
 func occasionAt(branch []*session.Entry) (occasion plugin.Briefing) {
@@ -41,9 +51,9 @@ func occasionAt(branch []*session.Entry) (occasion plugin.Briefing) {
 		case entry.Is(llm.RoleAssistant):
 			answered = true
 		case entry.Is(llm.RoleUser) && entry.Message.Brief != "":
-			occasion.Earlier = append(occasion.Earlier, entry.Message.Brief)
+			occasion.Earlier = append(occasion.Earlier, paragraphsOf(entry.Message.Brief)...)
 		case entry.Kind == session.KindCustomMessage && entry.CustomType == customType:
-			occasion.Earlier = append(occasion.Earlier, entry.Content.Text())
+			occasion.Earlier = append(occasion.Earlier, paragraphsOf(entry.Content.Text())...)
 		}
 	}
 	return occasion
@@ -51,16 +61,16 @@ func occasionAt(branch []*session.Entry) (occasion plugin.Briefing) {
 
 // Attach returns the messages that open a run, with a brief. A prompt carries it, so that it adds no message for
 // clients to count, and leaves the branch when the prompt does.
-func Attach(brief string, opening []*llm.Message) []*llm.Message {
+func Attach(brief string, messages []*llm.Message) []*llm.Message {
 	switch {
 	case brief == "":
-		return opening
-	case opening[0].Role != llm.RoleUser:
-		return append([]*llm.Message{Message(brief)}, opening...)
+		return messages
+	case messages[0].Role != llm.RoleUser:
+		return append([]*llm.Message{Message(brief)}, messages...)
 	}
-	prompt := *opening[0]
+	prompt := *messages[0]
 	prompt.Brief = brief
-	return append([]*llm.Message{&prompt}, opening[1:]...)
+	return append([]*llm.Message{&prompt}, messages[1:]...)
 }
 
 // Message is a brief by itself.

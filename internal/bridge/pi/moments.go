@@ -24,8 +24,9 @@ type Continuation struct {
 
 // Compaction has the person's instructions before it is made, and its summary after.
 type Compaction struct {
-	Reason protocol.CompactionReason `json:"reason"`
-	Text   string                    `json:"text"`
+	Reason    protocol.CompactionReason `json:"reason"`
+	Text      string                    `json:"text"`
+	WillRetry bool                      `json:"willRetry,omitzero"`
 }
 
 // serveMoments serves the hooks that the adapter calls only if guest.Offer names them.
@@ -41,7 +42,7 @@ func (c *child) serveMoments(t calls.Table) {
 		return c.guest.BeforeCompact(ctx, plugin.Compacting{Reason: about.Reason, Instructions: about.Text})
 	})
 	calls.Do(t, "afterCompact", func(ctx context.Context, made Compaction) error {
-		c.guest.AfterCompact(ctx, plugin.Compacted{Reason: made.Reason, Summary: made.Text})
+		c.guest.AfterCompact(ctx, plugin.Compacted{Reason: made.Reason, Summary: made.Text}, made.WillRetry)
 		return nil
 	})
 }

@@ -79,12 +79,10 @@ func (b *briefer) news(ctx context.Context, told string) string {
 	return facts
 }
 
-// lastFacts takes briefs, the latest first.
-func lastFacts(briefs []string) string {
-	for _, brief := range briefs {
-		if _, rest, found := strings.Cut(brief, "\n"+opening); found {
-			facts, _, _ := strings.Cut(strings.TrimSuffix(rest, "\n</brief>"), "\n\n")
-			return opening + facts
+func lastFacts(paragraphs []string) string {
+	for _, paragraph := range paragraphs {
+		if strings.HasPrefix(paragraph, opening) {
+			return paragraph
 		}
 	}
 	return ""

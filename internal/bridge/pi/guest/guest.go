@@ -118,7 +118,7 @@ func (g *Guest) BeforeRun(ctx context.Context, prompt *llm.Message) []*llm.Messa
 	load.Tools.AwaitLoads()
 	load.AwaitStart(ctx)
 	added, _ := hooks.Run(ctx, load.Hooks, plugin.BeforeRun, prompt, nil) // clients hear of a failure
-	g.brief(ctx)
+	g.brief(ctx, g.runs.Record)
 	return added
 }
 

@@ -40,20 +40,24 @@ func (g *Guest) BeforeCompact(ctx context.Context, about plugin.Compacting) erro
 	return err
 }
 
-// AfterCompact has Pi add the messages that the plugins follow a summary with.
-func (g *Guest) AfterCompact(ctx context.Context, made plugin.Compacted) {
+// AfterCompact has Pi add the messages that the plugins follow a summary with. willRetry says that Pi is about to
+// ask the model again.
+func (g *Guest) AfterCompact(ctx context.Context, made plugin.Compacted, willRetry bool) {
 	added, _ := hooks.Run(ctx, g.Current().Hooks, plugin.AfterCompact, made, nil) // clients hear of a failure
 	for _, message := range added {
 		g.runs.Record(message)
 	}
-	if g.runs.Status().Running { // otherwise the next prompt brings a fresher one
-		g.brief(ctx)
+	// What is recorded during a run waits for the end of a turn, and between runs the next prompt brings a brief.
+	if willRetry {
+		g.brief(ctx, func(brief *llm.Message) { g.runs.pi.Deliver(brief, protocol.AsSteer) })
+	} else if g.runs.Status().Running {
+		g.brief(ctx, g.runs.Record)
 	}
 }
 
 // brief has Pi add a message, since its prompts cannot carry one.
-func (g *Guest) brief(ctx context.Context) {
+func (g *Guest) brief(ctx context.Context, add func(*llm.Message)) {
 	if brief := briefs.Gather(ctx, g.Current().Parts); brief != "" {
-		g.runs.Record(briefs.Message(brief))
+		add(briefs.Message(brief))
 	}
 }
