@@ -103,8 +103,6 @@ func TestTheFirstRequestStaysSmallInADirtyRepository(t *testing.T) {
 		for n := range 300 {
 			w.write(fmt.Sprintf("file-number-%d.txt", n), "")
 		}
-		w.script(w.home+"/bin/sudo", "#!/bin/sh\n") // a terminal then has one more tool
-		w.prependPath(w.home + "/bin")
 		w.model.Play(say("Hello."))
 		w.terminal(100, 30, "--approve", "--model", provider+"/m", "hi").awaitReply("Hello.")
 		assert.Subset(t, w.lastRequest().Tools, []string{"grep", "sudo_exec"})

@@ -34,8 +34,8 @@ func (ws *Workspace) bashTool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
 			Name: "bash",
-			Description: "Run a shell command: to list, find, move or delete files, and for programs, builds, tests " +
-				"and git. Each call gets a new bash in the working directory, with no stdin or terminal.",
+			Description: "Run a shell command: to find, move or delete files, and for builds, tests and git. " +
+				"Each call gets a new bash in the working directory, with no terminal.",
 		},
 		Watched: true,
 		Prepare: refusing("start the command with cd", "cwd", "workdir", "directory", "working_directory"),

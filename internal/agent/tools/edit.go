@@ -56,7 +56,7 @@ func (ws *Workspace) editTool() tool.Tool {
 		Writes:   namedFile(ws.resolve),
 		Preview:  previewing(ws.previewEdit),
 		DryRun:   ws.dryRunEdit,
-		Guidance: "Change existing files with edit: one call a file, and only enough oldText to be unique.",
+		Guidance: "Change existing files with edit: one call a file, with short oldText.",
 	}, func(ctx context.Context, _ tool.Call, args editArgs) (tool.Result, error) {
 		result, err := ws.edit(ctx, args)
 		if err != nil {

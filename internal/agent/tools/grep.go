@@ -21,7 +21,7 @@ const (
 )
 
 type grepArgs struct {
-	Pattern    string `json:"pattern" alias:"query,regex" jsonschema:"RE2 regex"`
+	Pattern    string `json:"pattern" alias:"query,regex"`
 	Path       string `json:"path,omitzero" alias:"directory,dir,file,file_path"`
 	Glob       string `json:"glob,omitzero" alias:"include"`
 	IgnoreCase bool   `json:"ignoreCase,omitzero" alias:"case_insensitive,-i"`
@@ -32,7 +32,7 @@ type grepArgs struct {
 
 func (ws *Workspace) grepTool() tool.Tool {
 	return tool.Define(tool.Tool{
-		Tool:   llm.Tool{Name: "grep", Description: "Search the text of files that Git does not ignore."},
+		Tool:   llm.Tool{Name: "grep", Description: "Search files by regex, but not what Git ignores."},
 		Effect: tool.Reads,
 		Reads:  namedFile(ws.resolve),
 	}, ws.grep)

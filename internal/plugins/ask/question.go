@@ -22,7 +22,7 @@ type arguments struct {
 }
 
 type question struct {
-	ID          string   `json:"id,omitzero" jsonschema:"One word"`
+	ID          string   `json:"id,omitzero"`
 	Question    string   `json:"question" alias:"prompt"`
 	Description string   `json:"description,omitzero" jsonschema:"Markdown"`
 	Options     []option `json:"options" alias:"choices"`

@@ -18,7 +18,7 @@ const (
 	// gitPatience is the longest that a repository holds up a request.
 	gitPatience = time.Second
 	// maxListBytes keeps the first request small, however many files have changed.
-	maxListBytes = 240
+	maxListBytes = 200
 )
 
 // repo is the repository round the working directory. It is nil if there is none.

@@ -38,7 +38,7 @@ type storedPlan struct {
 }
 
 type planArgs struct {
-	Plan string `json:"plan" jsonschema:"Markdown"`
+	Plan string `json:"plan"`
 }
 
 func (a planArgs) Validate() error {
@@ -66,7 +66,7 @@ func (g *gate) addPlanMode() {
 	// It counts as a change, so that the calls after it wait for the person's answer.
 	g.host.AddTool(tool.Define(tool.Tool{
 		Tool: llm.Tool{
-			Name: planTool, Description: "Only in plan mode: offer your plan for approval.",
+			Name: planTool, Description: "Only in plan mode: offer a Markdown plan for approval.",
 		},
 		// Also outside plan mode, since a change in the list of tools would empty the provider's cache.
 		Usable: func() bool { return g.host.Info().Attended },

@@ -17,9 +17,9 @@ const controlName = "subagent_fleet"
 
 type control struct {
 	Action  string `json:"action" enum:"list,steer,follow_up,stop,result"`
-	Target  string `json:"target,omitzero" alias:"id,runId,number" jsonschema:"Its number"`
+	Target  string `json:"target,omitzero" alias:"id,runId,number"`
 	Message string `json:"message,omitzero"`
-	Wait    bool   `json:"wait,omitzero" jsonschema:"With result: until it has ended"`
+	Wait    bool   `json:"wait,omitzero" jsonschema:"Until it has ended"`
 }
 
 // controller lists and directs the runs below an agent, for that agent or for the person.

@@ -34,9 +34,9 @@ type delegation struct {
 	Model     string `json:"model,omitzero"`
 	WorkDir   string `json:"cwd,omitzero"`
 	Isolation string `json:"isolation,omitzero" enum:"worktree" jsonschema:"Hands back a git branch"`
-	Tasks     []task `json:"tasks,omitzero" jsonschema:"Several, in parallel"`
+	Tasks     []task `json:"tasks,omitzero" jsonschema:"In parallel"`
 	Async     bool   `json:"async,omitzero" jsonschema:"Return at once"`
-	Notify    bool   `json:"notifyOnComplete,omitzero" jsonschema:"With async: be sent the results"`
+	Notify    bool   `json:"notifyOnComplete,omitzero" jsonschema:"Be sent async results"`
 	MaxDepth  *int   `json:"maxDelegationDepth" jsonschema:"0 forbids them to delegate"`
 }
 

@@ -56,8 +56,7 @@ func (e *executor) tool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
 			Name: toolName,
-			Description: "Run one program as root, without a shell or stdin, once the user has agreed. " +
-				"Never use sudo in bash.",
+			Description: "Run one program as root, without a shell or stdin. Never use sudo in bash.",
 		},
 		Usable: func() bool {
 			info := e.host.Info()

@@ -128,7 +128,7 @@ func (w *work) enter(host plugin.Host) {
 
 type waitArguments struct {
 	Seconds     float64 `json:"seconds" alias:"duration,timeout"`
-	Description string  `json:"description,omitzero" alias:"reason" jsonschema:"What for"`
+	Description string  `json:"description,omitzero" alias:"reason"`
 	Job         int     `json:"job,omitzero" alias:"id,job_id"`
 }
 
