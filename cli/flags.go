@@ -70,7 +70,7 @@ func (f *flags) declare(root *cobra.Command) {
 		s.StringVarP(&f.name, "name", "n", "", "give the session a `name`")
 	})
 	group(root, "Tools", func(s *pflag.FlagSet) {
-		s.StringSliceVarP(&f.tools.Names, "tools", "t", nil, "offer only these `tools`, or change the default ones as in +grep,-write")
+		s.StringSliceVarP(&f.tools.Names, "tools", "t", nil, "offer only these `tools`, or change the default ones as in +find,-write")
 		s.StringSliceVar(&f.tools.Exclude, "exclude-tools", nil, "withhold the tools that match these `patterns`")
 		s.BoolVar(&f.tools.NoBuiltin, "no-builtin-tools", false, "offer only the tools of plugins")
 		s.BoolVar(&f.tools.None, "no-tools", false, "offer no tools")

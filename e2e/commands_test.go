@@ -175,7 +175,7 @@ func TestContextPicturesWhatFillsTheWindow(t *testing.T) {
 	w.write("AGENTS.md", strings.Repeat("Be brief. ", 300))
 	w.write("lever.go", strings.Repeat("// a long lever\n", 1500))
 	w.model.Play(call("read", object{"path": "lever.go"}), scripted.Step{Text: "Read.", Usage: &scripted.Usage{Input: 31_990, Output: 10}})
-	s := w.terminal(100, 34)
+	s := w.terminal(100, 42)
 	s.submit("Read the lever")
 	s.awaitReply("Read.")
 	s.submit("/context")

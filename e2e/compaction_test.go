@@ -27,14 +27,15 @@ func bodyOf(request scripted.Request) string { return string(request.Body) }
 
 func TestAHugeResultIsCompactedAroundBeforeTheNextRequest(t *testing.T) {
 	c := crowded(t)
-	c.write("big.txt", strings.Repeat("0123456789012345678901234567890123456789\n", 1100))
-	c.model.Play(call("read", object{"path": "big.txt"}), say("read it"))
+	c.write("api/big.txt", strings.Repeat("0123456789012345678901234567890123456789\n", 1100))
+	c.write("api/AGENTS.md", "They follow the result, which is still the last thing said.")
+	c.model.Play(call("read", object{"path": "api/big.txt"}), say("read it"))
 	c.model.PlaySide(say("THE-SUMMARY"))
 	records := c.prompt("read the file")
 
 	assert.Equal(t, []string{"threshold"}, each(ofType(records, "compaction_end"), "reason"))
 	sent := c.lastRequest().Messages
-	require.Len(t, sent, 3)
+	require.Len(t, sent, 4)
 	assert.Contains(t, sent[0].Text, "THE-SUMMARY")
 	assert.Equal(t, sent[1].Calls[0].ID, sent[2].CallID)
 	assert.NotContains(t, bodyOf(c.lastRequest()), "OLD-PROMPT")

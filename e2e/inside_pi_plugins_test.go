@@ -46,7 +46,7 @@ func TestInsidePiSettingsAndSwitches(t *testing.T) {
 
 	s.submit("/plugins")
 	s.await("Plugins")
-	s.press(slices.Repeat([]string{"down"}, 9)...)
+	s.press(slices.Repeat([]string{"down"}, 10)...)
 	s.press("enter")
 	s.await("○ todo")
 	s.press("escape")

@@ -127,10 +127,10 @@ func TestToolFlagsAndSettings(t *testing.T) {
 		args    []string
 		want    []string
 	}{
-		{want: []string{"read", "bash", "edit", "write"}},
+		{want: []string{"read", "bash", "edit", "write", "grep"}},
 		{args: []string{"-t", "read, grep,f*"}, want: []string{"read", "grep", "find"}},
-		{args: []string{"--tools", "-write,+ls"}, want: []string{"read", "bash", "edit", "ls"}},
-		{args: []string{"-xt", "bash,e*"}, want: []string{"read", "write"}},
+		{args: []string{"--tools", "-write,+ls"}, want: []string{"read", "bash", "edit", "grep", "ls"}},
+		{args: []string{"-xt", "bash,e*"}, want: []string{"read", "write", "grep"}},
 		{args: []string{"-nt"}},
 		{args: []string{"-nbt"}},
 		{setting: []string{"read", "+ls"}, want: []string{"read", "ls"}},

@@ -132,7 +132,7 @@ func TestAFailedRequestSaysWhy(t *testing.T) {
 }
 
 func TestQueuedMessagesShowAndCanBeTakenBack(t *testing.T) {
-	w := quietWorld(t, nil)
+	w := quietWorld(t, object{"archimedes.brief": object{"enabled": false}}) // its size shows, and varies by the day
 	first, release := held(say("Working on it."))
 	w.model.Play(first, say("Steered."), say("Followed up."))
 	s := w.terminal(100, 22, "Start")

@@ -41,10 +41,11 @@ type Plan struct {
 }
 
 // Divide keeps about keepRecent tokens. A call stays with its results, and the last message, or the last call with
-// its results, is always kept.
+// its results, is always kept, with any hidden messages after it.
 func Divide(items []session.Item, keepRecent int) (Plan, error) {
-	cut, kept, tokens, inBatch := 0, 0, 0, false
-	for at, item := range slices.Backward(items) {
+	said := startOfHidden(items)
+	cut, kept, tokens, inBatch := 0, 0, Estimate(items[said:]), false
+	for at, item := range slices.Backward(items[:said]) {
 		tokens += messageTokens(item.Message)
 		if tokens > keepRecent && kept > 0 {
 			break
@@ -62,11 +63,27 @@ func Divide(items []session.Item, keepRecent int) (Plan, error) {
 // DivideAll keeps only the user's messages that have no reply yet. It is for results too large to send at all.
 func DivideAll(items []session.Item) (Plan, error) {
 	cut := len(items)
-	for cut > 0 && items[cut-1].Message.Role == llm.RoleUser {
-		cut--
+	for at, item := range slices.Backward(items) {
+		if item.Message.Role == llm.RoleUser {
+			cut = at
+		} else if !isHidden(item.Message) {
+			break
+		}
 	}
 	return divideAt(items, cut)
 }
+
+// startOfHidden returns where the hidden messages at the end begin.
+func startOfHidden(items []session.Item) int {
+	end := len(items)
+	for end > 0 && isHidden(items[end-1].Message) {
+		end--
+	}
+	return end
+}
+
+// isHidden knows what only accompanies a prompt or a result, such as a brief.
+func isHidden(m *llm.Message) bool { return m.Role == llm.RoleCustom && !m.Display }
 
 func divideAt(items []session.Item, cut int) (Plan, error) {
 	plan := Plan{Old: items[:cut], Files: TouchedFiles(items[:cut])}
