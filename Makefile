@@ -79,7 +79,7 @@ e2e: vsix example
 	$(WEB) e2e
 
 e2e-full:
-	scripts/install.sh llama toolchains extensions
+	scripts/install.sh llama toolchains extensions lsp
 	$(MAKE) --no-print-directory e2e SHORT=
 	$(WEB) e2e-slow
 

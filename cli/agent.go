@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"archimedes/internal/agent/manifest"
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/selection"
+	"archimedes/internal/agent/structured"
 	"archimedes/internal/bridge/extensions"
 	"archimedes/internal/front/print"
 	"archimedes/internal/front/rpc"
@@ -49,6 +51,10 @@ func (l launcher) runAgent(ctx context.Context, args []string) error {
 	if l.interactive() {
 		return l.runTerminal(ctx, args)
 	}
+	schema, err := l.outputSchema()
+	if err != nil {
+		return fmt.Errorf("--output-schema: %w", err)
+	}
 	prompts, err := l.prompts(ctx, args)
 	if err != nil {
 		return err
@@ -82,10 +88,41 @@ func (l launcher) runAgent(ctx context.Context, args []string) error {
 		_, err = fmt.Fprintf(l.stdout, "%s\n", jsonx.MustMarshal(agent.header))
 		err = cmp.Or(err, (&print.Runner{Conn: agent.conn, Out: l.stdout, Errors: l.stderr, Events: true}).Run(prompts))
 	default:
-		runner := print.Runner{Conn: agent.conn, Out: l.stdout, Errors: l.stderr, Terminal: isTerminal(l.stdout)}
+		runner := print.Runner{
+			Conn: agent.conn, Out: l.stdout, Errors: l.stderr, Terminal: isTerminal(l.stdout), Schema: schema,
+		}
 		err = runner.Run(prompts)
 	}
 	return errors.Join(err, agent.close())
+}
+
+// outputSchema returns nil if none is asked for.
+func (l launcher) outputSchema() (*structured.Schema, error) {
+	path := l.flags.outputSchema
+	if path == "" {
+		return nil, nil //nolint:nilnil // there is none
+	}
+	file, err := os.Open(l.Abs(path)) // it may be a pipe
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := config.ReadTextFrom(file, path)
+	if err != nil {
+		return nil, err
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, fmt.Errorf("%s is empty", path)
+	}
+	doc, err := config.ParseDocument(path, text)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := structured.Parse(doc.Get())
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be used: %w", path, err)
+	}
+	return schema, nil
 }
 
 // earlyCommandsLimit is how long the end of RPC's input waits for commands that came before the plugins had started.

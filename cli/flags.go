@@ -18,7 +18,7 @@ import (
 // flags are Pi's, by name and meaning, and a few of our own.
 type flags struct {
 	print, listModels, version bool
-	mode, export               string
+	mode, export, outputSchema string
 
 	provider, model, apiKey, thinking string
 	scope                             []string
@@ -49,6 +49,7 @@ func (f *flags) declare(root *cobra.Command) {
 	group(root, "Modes", func(s *pflag.FlagSet) {
 		s.BoolVarP(&f.print, "print", "p", false, "run the prompts, print the answer and exit")
 		s.StringVar(&f.mode, "mode", "text", "write `text`, json events, or serve rpc on stdin and stdout")
+		s.StringVar(&f.outputSchema, "output-schema", "", "print only JSON that fits the JSON Schema in `file`, or fail")
 		s.StringVar(&f.export, "export", "", "write a session `file` as HTML, to the path that follows if there is one")
 	})
 	group(root, "Models", func(s *pflag.FlagSet) {
@@ -135,6 +136,8 @@ func (f *flags) check(cmd *cobra.Command) error {
 	switch {
 	case f.mode != "text" && f.mode != "json" && f.mode != "rpc":
 		return fmt.Errorf("--mode must be text, json or rpc, not %q", f.mode)
+	case given("output-schema") && (f.outputSchema == "" || f.mode != "text"):
+		return errors.New("--output-schema needs a file, and cannot be used with --mode")
 	case given("tui-mode") && f.tuiMode != "fullscreen" && f.tuiMode != "regular":
 		return fmt.Errorf("--tui-mode must be fullscreen or regular, not %q", f.tuiMode)
 	case f.provider != "" && f.model == "":

@@ -52,7 +52,7 @@ func newRootCommand(p *process) *cobra.Command {
 	groupHelp(root)
 	root.AddCommand(
 		newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newACPCommand(p),
-		newCommitCommand(p), newDemoCommand(p),
+		newCommitCommand(p), newReviewCommand(p), newDemoCommand(p),
 		newModelsCommand(p), newDoctorCommand(p), newInsidePiCommand(p),
 	)
 	root.AddCommand(newPackageCommands(p)...)

@@ -15,7 +15,8 @@ import (
 )
 
 func (l launcher) interactive() bool {
-	return l.flags.mode == "text" && !l.flags.print && isTerminal(l.stdin) && isTerminal(l.stdout)
+	return l.flags.mode == "text" && !l.flags.print && l.flags.outputSchema == "" &&
+		isTerminal(l.stdin) && isTerminal(l.stdout)
 }
 
 // runTerminal runs the terminal UI. After a tour it comes back to the session that it left.

@@ -37,6 +37,8 @@ const (
 	Forms Topic[FormNews] = "forms"
 	// Mail has the name of each agent that a plugin has sent something that it may be waiting for.
 	Mail Topic[string] = "mail"
+	// Aborts has the name of each agent that is told to stop, also while it has no run.
+	Aborts Topic[string] = "aborts"
 	// Servers has all the MCP servers that extensions have added, by name, as mcp.json would describe them.
 	Servers Topic[map[string]JSON] = "servers"
 )

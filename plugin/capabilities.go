@@ -24,6 +24,8 @@ type ToolKind string
 // Some kinds of tool. A call of KindExecute is headed by its argument "command".
 const (
 	KindExecute    ToolKind = "execute"
+	KindFetch      ToolKind = "fetch"
+	KindSearch     ToolKind = "search"
 	KindThink      ToolKind = "think"
 	KindSwitchMode ToolKind = "switch_mode"
 )

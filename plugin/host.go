@@ -154,6 +154,8 @@ type Info struct {
 	Copy string
 	// Trusted says that the project's own configuration may be loaded.
 	Trusted bool
+	// Distrusted says that the person has refused that, or has yet to decide about files that need it.
+	Distrusted bool
 	// Attended says that a person can be asked, and Masks that they can be asked for a secret.
 	Attended, Masks bool
 	// Running says that a run of the agent's is under way, or that it has a child.

@@ -2,7 +2,9 @@ package plugin
 
 import (
 	"context"
+	"net/url"
 
+	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/tool"
 )
 
@@ -19,7 +21,24 @@ const (
 	TrustedScripts Query[None, []string] = "trusted scripts"
 	// GateMode is the ID of the gate's Mode. Without the gate, nobody answers.
 	GateMode Query[None, string] = "gate mode"
+	// MayVisit is asked before a tool sends a request to the web. The gate may ask the person, and says Allow or Deny.
+	MayVisit Query[Visit, Advice] = "may visit"
+	// Sandboxed says whether the gate has a sandbox, whatever its mode.
+	Sandboxed Query[None, bool] = "sandboxed"
+	// ReadOnlySandbox is the policy under which a program can only read the project of the agent with that name, and
+	// has no network. It is nil where there is no sandbox.
+	ReadOnlySandbox Query[string, *sandbox.Policy] = "read-only sandbox"
+	// Withheld tells which files the agent with that name may not be shown unasked. Without the gate it is nil.
+	Withheld Query[string, func(path string) bool] = "withheld"
 )
+
+// Visit is a request that a tool of an agent is about to send.
+type Visit struct {
+	Agent, Tool string
+	URL         *url.URL
+	// Private is the name or address by which the host is known not to be a public one, or "".
+	Private string
+}
 
 // AgentCall is a call of the agent with that name, which is "" for the root.
 type AgentCall struct {

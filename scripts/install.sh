@@ -71,6 +71,10 @@ for name in "$@"; do
     debian make:make python3-venv:/usr/share/python-wheels python3-pytest:/usr/lib/python3/dist-packages/pytest \
       python3-wheel:/usr/lib/python3/dist-packages/wheel
     ;;
+  lsp)
+    conda gopls 'gopls=0.20.0'
+    node_packages lsp pyright@1.1.414 typescript-language-server@6.1.0 typescript@6.0.3
+    ;;
   web) web_packages ;;
   pi) node_packages pi @earendil-works/pi-coding-agent@1.10.0 ;;
   extensions)
@@ -83,6 +87,6 @@ for name in "$@"; do
     conda crush 'crush=0.46'
     ;;
   mcp) node_packages mcp @modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/conformance@0.1.16 ;;
-  *) echo "usage: $0 [lint] [web] [pi] [mcp] [llama] [vscode] [peers] [extensions] [system] [toolchains]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [lint] [web] [pi] [mcp] [lsp] [llama] [vscode] [peers] [extensions] [system] [toolchains]" >&2 && exit 2 ;;
   esac
 done

@@ -19,15 +19,18 @@ import (
 	"archimedes/internal/plugins/footer"
 	"archimedes/internal/plugins/hooks"
 	"archimedes/internal/plugins/imagepaste"
+	"archimedes/internal/plugins/lsp"
 	"archimedes/internal/plugins/mcp"
 	"archimedes/internal/plugins/notify"
 	"archimedes/internal/plugins/permission"
+	"archimedes/internal/plugins/review"
 	"archimedes/internal/plugins/rewind"
 	"archimedes/internal/plugins/sessionname"
 	"archimedes/internal/plugins/subagent"
 	"archimedes/internal/plugins/sudo"
 	"archimedes/internal/plugins/todo"
 	"archimedes/internal/plugins/wait"
+	"archimedes/internal/plugins/webfetch"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 )
@@ -65,6 +68,8 @@ func (a *App) Manifest(suite Suite) manifest.List {
 			ask.New(),
 			btw.New(),
 			subagent.New(),
+			webfetch.New(),
+			review.New(),
 		},
 	)
 	if suite.Editor != nil {
@@ -74,6 +79,7 @@ func (a *App) Manifest(suite Suite) manifest.List {
 		mcp.New(a.MCP(), suite.Servers...), // after all that have tools, so that it knows which names are taken
 		rewind.New(),                       // so that it sees the files after every guard has let a call through
 		hooks.New(),                        // the last to rewrite a call, and to run once rewind has recorded it
+		lsp.New(),                          // so that it sees a file as the user's formatter has left it
 	)
 }
 

@@ -46,6 +46,7 @@ func (h Home) Checks() []Check {
 		{"Shell", h.shell},
 		{"Sandbox", h.sandbox},
 		{"Git", h.git},
+		{"Languages", h.languageServers},
 		{"Keyring", keyring},
 		{"Clipboard", h.clipboard},
 		{"Terminal", h.terminal},

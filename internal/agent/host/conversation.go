@@ -20,7 +20,8 @@ func (c conversation) Info() plugin.Info {
 		Agent: c.Name, Depth: c.Depth, Running: c.Running(), ForeignShell: c.ForeignShell(),
 		Attended: c.Broker.Attended(), Masks: c.Broker.Masks(),
 		WorkDir: c.Workspace.Dir, Copy: c.Copy, AgentDir: c.Workspace.AgentDir, Trusted: c.Workspace.Trusted,
-		SessionID: s.Header().ID, SessionName: s.Name(), SessionFile: s.Path(),
+		Distrusted: c.Workspace.Distrusted || c.Workspace.NeedsTrust,
+		SessionID:  s.Header().ID, SessionName: s.Name(), SessionFile: s.Path(),
 		Model: choice.Model, Thinking: choice.Thinking,
 	}
 }

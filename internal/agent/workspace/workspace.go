@@ -30,6 +30,8 @@ type Workspace struct {
 	Trusted       bool
 	// NeedsTrust says that the project has resources of its own, and that nobody has decided about them.
 	NeedsTrust bool
+	// Distrusted says that somebody has decided against it.
+	Distrusted bool
 
 	wanted    resources.Options
 	resources atomic.Pointer[resources.Set]
@@ -51,6 +53,7 @@ func Load(spec Spec) (w *Workspace, problems []error) {
 		trust = saved
 	}
 	w.Trusted = trust == config.Trusted
+	w.Distrusted = trust == config.Distrusted
 	if w.Trusted {
 		settings, problems = config.Load(w.AgentDir, config.ProjectDir(w.Dir))
 	}

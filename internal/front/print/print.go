@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"archimedes/client"
+	"archimedes/internal/agent/structured"
 	"archimedes/internal/front/slash"
 	"archimedes/internal/term"
 	"archimedes/llm"
@@ -25,6 +26,11 @@ type Runner struct {
 	Events bool
 	// Terminal says that Out would obey escape sequences.
 	Terminal bool
+	// Schema, if set, is what the last answer must fit.
+	Schema *structured.Schema
+
+	// shown is the last message of a plugin's that is meant for the person.
+	shown *llm.Message
 }
 
 // Run sends the prompts one after another, and stops at the first that fails.
@@ -37,35 +43,46 @@ func (r *Runner) Run(prompts []*protocol.Prompt) error {
 		}
 		deliver()
 	}})
-	reply, err := converse(ctx, agent, prompts)
+	reply, err := r.converse(ctx, agent, prompts)
 	agent.Close()
 	<-agent.Done()
 	if errors.Is(err, client.ErrClosed) {
 		err = errors.New("stopped")
 	}
+	reply = cmp.Or(reply, r.shown) // a command such as /review answers by itself
 	if err := cmp.Or(context.Cause(ctx), err); err != nil || reply == nil {
 		return err
 	}
 	return r.answer(reply)
 }
 
-func converse(ctx context.Context, agent *client.Client, prompts []*protocol.Prompt) (reply *llm.Message, err error) {
-	for _, prompt := range prompts {
+func (r *Runner) converse(
+	ctx context.Context, agent *client.Client, prompts []*protocol.Prompt,
+) (reply *llm.Message, err error) {
+	for i, prompt := range prompts {
 		if err := slash.Ask(ctx, agent, prompt.Message); err != nil {
 			return nil, err
+		}
+		// A command would take the request for its arguments. It then comes with the first repair.
+		if r.Schema != nil && i == len(prompts)-1 && !slash.Meant(prompt.Message) {
+			prompt.Message += "\n\n" + r.Schema.Request()
 		}
 		reply, err = agent.Prompt(ctx, prompt)
 		if err != nil {
 			return nil, err
 		}
 	}
-	return reply, nil
+	if r.Schema == nil {
+		return reply, nil
+	}
+	value, err := r.Schema.Obtain(ctx, agent, reply)
+	return &llm.Message{Content: llm.Content{llm.Text(string(value))}}, err
 }
 
 func (r *Runner) write(batch []protocol.Record) (err error) {
 	var lines []byte
 	for _, record := range batch {
-		if r.report(record) && r.Events && err == nil {
+		if r.Report(record) && r.Events && err == nil {
 			lines, err = protocol.AppendLine(lines, record)
 		}
 	}
@@ -76,8 +93,8 @@ func (r *Runner) write(batch []protocol.Record) (err error) {
 	return cmp.Or(err, failure)
 }
 
-// report tells the person what they should know of a record, and returns whether it belongs in the stream of events.
-func (r *Runner) report(record protocol.Record) bool {
+// Report tells the person what they should know of a record, and returns whether it belongs in the stream of events.
+func (r *Runner) Report(record protocol.Record) bool {
 	switch record := record.(type) {
 	case *protocol.Response:
 		return false
@@ -92,6 +109,10 @@ func (r *Runner) report(record protocol.Record) bool {
 			term.Complain(r.Errors, *record.Message)
 		}
 		return false
+	case *protocol.MessageEnd:
+		if record.Message.Role == llm.RoleCustom && record.Message.Display {
+			r.shown = record.Message
+		}
 	case *protocol.RetryStart:
 		r.explain(fmt.Sprintf("%s; retry %d of %d in %s", record.ErrorMessage, record.Attempt, record.MaxAttempts,
 			time.Duration(record.DelayMs)*time.Millisecond))

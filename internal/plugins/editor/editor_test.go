@@ -23,12 +23,6 @@ func TestAPathIsToldFromTheIntent(t *testing.T) {
 	}
 }
 
-func TestAnErrorThatOnlyMovedIsNotNew(t *testing.T) {
-	before := []problem{{"a", "unused", 1}, {"a", "fixed", 2}}
-	after := []problem{{"a", "unused", 5}, {"a", "unused", 9}, {"b", "fixed", 2}}
-	assert.Equal(t, after[1:], added(before, after))
-}
-
 func TestACappedResultIsJSONWithinTheLimit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		piece := rapid.SampledFrom([]string{"a", `"`, `\`, "界", "\n", "<"}).Draw(t, "piece")

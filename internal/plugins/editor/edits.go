@@ -3,30 +3,37 @@ package editor
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"strings"
 	"sync"
 
-	"archimedes/llm"
+	"archimedes/internal/agent/tools/problems"
+	"archimedes/internal/store/safefile"
 	"archimedes/plugin"
 	"archimedes/tool"
 )
 
-const (
-	maxErrorsTold  = 20
-	maxMessageSize = 400
-)
+// maxComparedBytes is the largest file whose lines are followed through an edit.
+const maxComparedBytes = 2 << 20
 
-// problem is an error that the editor shows. Its line counts from 0.
-type problem struct {
-	FilePath string `json:"filePath"`
-	Message  string `json:"message"`
-	Line     int    `json:"line"`
+// snapshot is how things stood before a call.
+type snapshot struct {
+	errors []problems.Problem
+	// texts are by path.
+	texts map[string]string
+}
+
+func readAll(paths []string) map[string]string {
+	texts := map[string]string{}
+	for _, path := range paths {
+		if data, err := safefile.Read(path, maxComparedBytes); err == nil {
+			texts[path] = string(data)
+		}
+	}
+	return texts
 }
 
 // watchEdits keeps an edit from clashing with unsaved changes, and tells the model of the errors that it causes.
 func (e *editor) watchEdits() {
-	var known sync.Map // a call's id → the errors before it
+	var known sync.Map // a call's id → its snapshot
 	plugin.BeforeCall.On(e.host, func(ctx context.Context, c tool.Call) error {
 		if len(c.Writes) == 0 {
 			return nil
@@ -34,20 +41,26 @@ func (e *editor) watchEdits() {
 		if err := e.saveFirst(ctx, c); err != nil {
 			return err
 		}
-		if before, err := call[[]problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes}); err == nil {
-			known.Store(c.ID, before)
+		before, err := call[[]problems.Problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes})
+		if err == nil {
+			known.Store(c.ID, snapshot{before, readAll(c.Writes)})
 			context.AfterFunc(ctx, func() { known.Delete(c.ID) }) // a later guard may refuse it
 		}
 		return nil
 	})
 	plugin.AfterCall.Amend(e.host, func(ctx context.Context, c tool.Call, result tool.Result) (tool.Result, error) {
-		before, watched := known.LoadAndDelete(c.ID)
+		stored, watched := known.LoadAndDelete(c.ID)
 		if !watched || result.IsError {
 			return result, nil
 		}
-		after, _ := call[[]problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes, "edited": true})
-		if caused := added(before.([]problem), after); len(caused) > 0 {
-			result.Content = append(result.Content, llm.Text(e.describe(caused)))
+		before, changes := stored.(snapshot), map[string]*problems.Change{}
+		for path, text := range readAll(c.Writes) {
+			changes[path] = problems.Compare(before.texts[path], text)
+		}
+		after, _ := call[[]problems.Problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes, "edited": true})
+		if caused := problems.Added(before.errors, after, changes); len(caused) > 0 {
+			const heading = "VS Code reports errors that it did not before this change:"
+			result = problems.Report(result, heading, e.host.Info().WorkDir, caused)
 		}
 		return result, nil
 	})
@@ -75,38 +88,4 @@ func (e *editor) saveFirst(ctx context.Context, c tool.Call) error {
 	return nil
 }
 
-// added compares without lines, since an edit moves the errors below it.
-func added(before, after []problem) (caused []problem) {
-	known := map[problem]int{}
-	for _, p := range before {
-		known[problem{FilePath: p.FilePath, Message: p.Message}]++
-	}
-	for _, p := range after {
-		key := problem{FilePath: p.FilePath, Message: p.Message}
-		known[key]--
-		if known[key] < 0 {
-			caused = append(caused, p)
-		}
-	}
-	return caused
-}
-
-func (e *editor) describe(caused []problem) string {
-	var text strings.Builder
-	text.WriteString("\nVS Code reports errors that it did not before this change:")
-	for _, p := range caused[:min(len(caused), maxErrorsTold)] {
-		message := strings.Join(strings.Fields(p.Message), " ")
-		fmt.Fprintf(&text, "\n%s:%d: %.*s", e.short(p.FilePath), p.Line+1, maxMessageSize, message)
-	}
-	if more := len(caused) - maxErrorsTold; more > 0 {
-		fmt.Fprintf(&text, "\nand %d more", more)
-	}
-	return text.String()
-}
-
-func (e *editor) short(path string) string {
-	if inside, err := filepath.Rel(e.host.Info().WorkDir, path); err == nil && filepath.IsLocal(inside) {
-		return inside
-	}
-	return path
-}
+func (e *editor) short(path string) string { return problems.Short(e.host.Info().WorkDir, path) }

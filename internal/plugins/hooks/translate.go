@@ -57,6 +57,7 @@ func dialectOf(toolName string) dialect {
 		"find":       {names: []string{"Glob"}},
 		"ls":         {names: []string{"LS"}},
 		"subagent":   {[]string{"Agent", "Task"}, map[string]string{"prompt": "task", "subagent_type": "agent"}},
+		"web_fetch":  {names: []string{"WebFetch"}},
 		"ask":        {names: []string{"AskUserQuestion"}},
 		"offer_plan": {names: []string{"ExitPlanMode"}},
 	}[toolName]

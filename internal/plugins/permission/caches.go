@@ -29,6 +29,7 @@ func buildCaches() []buildCache {
 		{program: "go", variable: "GOPATH", protected: "bin src"},
 		{program: "go", path: ".config/go/telemetry"},
 		{program: "golangci-lint", variable: "GOLANGCI_LINT_CACHE", path: "$golangci-lint"},
+		{program: "gopls", variable: "GOPLSCACHE", path: "$gopls"},
 		{program: "staticcheck", path: "$staticcheck"},
 		{program: "npm", variable: "npm_config_cache", path: ".npm"},
 		{program: "node", path: "$node"},

@@ -47,13 +47,17 @@ func (g *gate) judge(now policyState, call tool.Call) (request, error) {
 		return r, nil // such as a list of tasks, which is not worth a verdict
 	}
 	if now.saved.broken != nil {
-		reason := i18n.New("cannot be checked until your rules are mended ({error})", now.saved.broken)
-		r.concerns = append(r.concerns, concern{reason: reason, firm: true})
+		r.concerns = append(r.concerns, now.brokenRules())
 	}
 	if len(r.concerns) == 0 {
 		r.why = now.whyUnasked(r, where)
 	}
 	return r, nil
+}
+
+func (s policyState) brokenRules() concern {
+	reason := i18n.New("cannot be checked until your rules are mended ({error})", s.saved.broken)
+	return concern{reason: reason, firm: true}
 }
 
 // describeCall returns a call as the person is shown it.

@@ -67,6 +67,13 @@ func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
 	if err != nil || len(first.concerns) == 0 {
 		return first, err
 	}
+	return g.ask(ctx, func(now policyState) (request, error) { return g.advised(now, call, advice) }, call.Preview)
+}
+
+// ask waits for its turn, judges again, and puts what is left to the person. preview may be nil.
+func (g *gate) ask(
+	ctx context.Context, judge func(policyState) (request, error), preview func(context.Context) (string, error),
+) (request, error) {
 	select {
 	case g.policy.turn <- struct{}{}:
 		defer func() { <-g.policy.turn }()
@@ -75,12 +82,12 @@ func (g *gate) decide(ctx context.Context, call tool.Call) (request, error) {
 	}
 	for {
 		now := g.policy.withRules()
-		r, err := g.advised(now, call, advice)
+		r, err := judge(now)
 		if err != nil || len(r.concerns) == 0 {
 			return r, err
 		}
-		if now.mode() == Edits && call.Preview != nil {
-			diff, err := call.Preview(ctx)
+		if now.mode() == Edits && preview != nil {
+			diff, err := preview(ctx)
 			if err != nil { // nobody need be asked about a call that would fail
 				return request{}, err
 			}

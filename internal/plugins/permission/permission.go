@@ -117,6 +117,8 @@ func setup(ctx context.Context, host plugin.Host, start Mode) {
 	plugin.Confine.Amend(host, g.confine)
 	plugin.Append(plugin.Withhold, host, g.withhold)
 	plugin.Append(plugin.BeforeRun, host, g.brief)
+	plugin.MayVisit.Serve(ctx, host.Bus(), g.vetVisit)
+	g.serveReaders(ctx)
 	if host.Info().Depth > 0 {
 		return
 	}

@@ -92,6 +92,8 @@ func (l loader) overlay(layer Layer) (problems []error) {
 	}
 	layer.Hooks = members["hooks"]
 	delete(members, "hooks")
+	layer.LanguageServers = members["languageServers"]
+	delete(members, "languageServers")
 	for key, value := range members {
 		if strings.HasPrefix(key, PluginPrefix) {
 			delete(members, key)

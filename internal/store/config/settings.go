@@ -68,6 +68,8 @@ type Layer struct {
 	Themes       []string      `json:"themes"`
 	// Hooks are the user's hooks, which their plugin checks.
 	Hooks jsonx.Value `json:"hooks"`
+	// LanguageServers are the user's servers, which their plugin checks.
+	LanguageServers jsonx.Value `json:"languageServers"`
 }
 
 // Compaction says when old messages give way to a summary.
@@ -262,14 +264,18 @@ func shellSection() Section {
 		Key: "passKeys", Kind: List, UserOnly: true,
 		Label: "Keys to pass on", Help: "The variables with a provider's key that commands and MCP servers may see.",
 	}, {
-		Key: "hooks", Kind: JSON, Example: `{ "Stop": [{ "hooks": [{ "type": "command", "command": "make test" }] }] }`,
-		Label: "Hooks", Help: "Your commands for each event, in the format of Claude Code. A project's run as well.",
-	}, {
-		Key: "npmCommand", Kind: List,
-		Label: "npm command", Help: "The program that installs packages, and its first arguments.",
-	}, {
-		Key: "selfUpdateCommand", Kind: List, Label: "Update command", PiOnly: true,
-	}}}
+		Key: "languageServers", Kind: JSON, Example: `{ "zls": { "command": ["zls"], "extensions": [".zig"] } }`,
+		Label: "Language servers", Help: "More language servers, and changes to the built-in ones, by name.",
+	},
+		{
+			Key: "hooks", Kind: JSON, Example: `{ "Stop": [{ "hooks": [{ "type": "command", "command": "make test" }] }] }`,
+			Label: "Hooks", Help: "Your commands for each event, in the format of Claude Code. A project's run as well.",
+		}, {
+			Key: "npmCommand", Kind: List,
+			Label: "npm command", Help: "The program that installs packages, and its first arguments.",
+		}, {
+			Key: "selfUpdateCommand", Kind: List, Label: "Update command", PiOnly: true,
+		}}}
 }
 
 func (s *Settings) sessionsSection() Section {

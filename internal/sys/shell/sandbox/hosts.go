@@ -11,8 +11,8 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// allowsHost reports whether a list names a host, with this port or none.
-func allowsHost(hosts []string, host, port string) bool {
+// AllowsHost reports whether a list names a host, with this port or none.
+func AllowsHost(hosts []string, host, port string) bool {
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
 	return slices.ContainsFunc(hosts, func(entry string) bool {
 		entry = strings.ToLower(strings.TrimSpace(entry))
@@ -28,8 +28,8 @@ func allowsHost(hosts []string, host, port string) bool {
 // allowsAddress is for a connection that passes the proxy by, as a database's client does.
 func allowsAddress(hosts []string, address netip.AddrPort) bool {
 	port := strconv.Itoa(int(address.Port()))
-	return allowsHost(hosts, address.Addr().String(), port) ||
-		address.Addr().IsLoopback() && allowsHost(hosts, "localhost", port)
+	return AllowsHost(hosts, address.Addr().String(), port) ||
+		address.Addr().IsLoopback() && AllowsHost(hosts, "localhost", port)
 }
 
 // Servers are those that confined commands have started, which they may reach although the network is closed.

@@ -31,7 +31,7 @@ func TestHostsAreMatchedWholeAndByPort(t *testing.T) {
 		"localhost 5432": true, "localhost 22": false, "::1 80": true,
 	} {
 		host, port, _ := strings.Cut(address, " ")
-		assert.Equal(t, want, allowsHost(hosts, host, port), address)
+		assert.Equal(t, want, AllowsHost(hosts, host, port), address)
 	}
 	assert.True(t, allowsAddress(hosts, netip.MustParseAddrPort("127.0.0.1:5432")))
 	assert.False(t, allowsAddress(hosts, netip.MustParseAddrPort("192.0.2.1:5432")))

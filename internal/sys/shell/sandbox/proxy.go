@@ -71,7 +71,7 @@ func (p *proxy) announce(env environ.Env) environ.Env {
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	host, port := r.URL.Hostname(), cmp.Or(r.URL.Port(), "80")
 	switch {
-	case !allowsHost(p.hosts, host, port) || r.Method != http.MethodConnect && r.URL.Scheme != "http":
+	case !AllowsHost(p.hosts, host, port) || r.Method != http.MethodConnect && r.URL.Scheme != "http":
 		p.refused("connecting to " + net.JoinHostPort(host, port))
 		http.Error(w, "The sandbox does not allow "+host+".", http.StatusForbidden)
 	case r.Method == http.MethodConnect:

@@ -19,7 +19,7 @@ import (
 // The agent cannot: a process with threads enters no user namespace, and Go runs no code between fork and exec.
 const spawnerName = "archimedes-sandbox"
 
-// order asks for one command. It is sent on a socket of its own, with the command's stdout and stderr.
+// order asks for one command. It is sent on a socket of its own, with the command's stdout, stderr and any stdin.
 type order struct {
 	Policy   *Policy
 	Mounts   bool
@@ -100,9 +100,9 @@ func launch(agent *sidecar.Conn, given order, streams []int) (pid int, listener 
 	} else if err := tell(agent, report{}); err != nil {
 		return 0, nil, err
 	}
-	files := []uintptr{uintptr(unix.Stdin)} // which is /dev/null
-	for _, stream := range streams {
-		files = append(files, uintptr(stream))
+	files := []uintptr{uintptr(unix.Stdin), uintptr(streams[0]), uintptr(streams[1])} // our stdin is /dev/null
+	if len(streams) > 2 {
+		files[0] = uintptr(streams[2])
 	}
 	// It is born as the agent's child, and so does not need the spawner again.
 	pid, err = syscall.ForkExec(string(given.Program), texts(given.Args), &syscall.ProcAttr{

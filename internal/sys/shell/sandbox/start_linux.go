@@ -62,7 +62,7 @@ func findNamespaces() *syscall.SysProcAttr {
 	return nil
 }
 
-// Start starts a command in a session of its own, with no input. Its stdout and stderr must be files. It sets
+// Start starts a command in a session of its own. Its stdout, its stderr and any stdin must be files. It sets
 // cmd.Process, and cmd must then be waited for as usual.
 func Start(cmd *exec.Cmd, policy *Policy, hooks Hooks) (*Box, error) {
 	return start(cmd, policy, hooks, landlockVersion())
@@ -84,6 +84,10 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	}
 	stdout, _ := cmd.Stdout.(*os.File)
 	stderr, _ := cmd.Stderr.(*os.File)
+	streams := []int{int(stdout.Fd()), int(stderr.Fd())}
+	if stdin, given := cmd.Stdin.(*os.File); given {
+		streams = append(streams, int(stdin.Fd()))
+	}
 	line, err := spawner.dial()
 	if err != nil {
 		return nil, fmt.Errorf("start the sandbox: %w", err)
@@ -93,7 +97,7 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	err = line.Send(order{
 		Policy: policy, Mounts: namespaces() != nil, Landlock: landlock,
 		Program: []byte(cmd.Path), Dir: []byte(dir), Args: raw(cmd.Args), Env: raw(cmd.Env),
-	}, int(stdout.Fd()), int(stderr.Fd()))
+	}, streams...)
 	if err == nil {
 		cmd.Process, box.Listener, err = follow(line, hooks)
 	}

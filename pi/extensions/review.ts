@@ -1,0 +1,3 @@
+import { entry } from "../src/entry.ts";
+
+export default entry("review");
