@@ -79,7 +79,9 @@ func (w *world) outcomes(args []string, steps ...scripted.Step) (texts []string)
 func TestAPageIsFetchedAsMarkdown(t *testing.T) {
 	w := newWorld(t)
 	site, requests := webSite(t)
-	page := func(path string, n int) scripted.Step { return call("web_fetch", object{"url": site + path, "page": n}) }
+	page := func(path string, n int) scripted.Step {
+		return call("web_fetch", object{"url": site + path, "page": n})
+	}
 	got := w.outcomes([]string{"--permission", "full"},
 		fetching(site+"/go?to=/docs/guide/"), fetching(site+"/data"), fetching(site+"/main.ts"), fetching(site+"/paper"),
 		fetching(site+"/gone"), fetching(site+"/go?to=file:///etc/hosts"), fetching(site+"/long"), page("/long", 2),

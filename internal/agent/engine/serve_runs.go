@@ -5,6 +5,7 @@ import (
 
 	"archimedes/internal/agent/runner"
 	"archimedes/llm"
+	"archimedes/plugin"
 	"archimedes/protocol"
 )
 
@@ -35,6 +36,7 @@ func serveRuns(e *Engine, runs *runner.Runner) {
 		return protocol.Unqueued{Content: content}, err
 	})
 	perform(r, func(*Load, *protocol.Abort) error {
+		plugin.Aborts.Publish(e.Bus(), e.place.name)
 		runs.Abort()
 		return nil
 	})

@@ -66,8 +66,8 @@ func startView(terminal view.Terminal) {
 	}
 	terminal.OnScreen(func(screen term.Screen) { r.terminalWidth = screen.Width })
 	terminal.OnStatus(func(status view.Status) { r.expandKey = status.Keys[keys.ToolsExpand] })
-	terminal.RenderTool("edit", r.edit)
-	terminal.RenderTool("write", r.write)
+	terminal.RenderTool("edit", withProblems(r.edit))
+	terminal.RenderTool("write", withProblems(r.write))
 }
 
 // argument returns the first of some names that a call has a string for. Models misname arguments, and tools

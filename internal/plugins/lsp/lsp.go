@@ -63,7 +63,7 @@ func setup(ctx context.Context, host plugin.Host) error {
 	if a.info.Depth == 0 {
 		a.pool.top.Store(a)
 		for _, problem := range problems {
-			a.warn(problem.Error())
+			host.Notify(protocol.SeverityWarning, problem.Error())
 		}
 	}
 	a.top = cmp.Or(a.pool.top.Load(), a)

@@ -101,8 +101,11 @@ func (r repository) interpret(ctx context.Context, asked Request) Request {
 	asked.Target = ""
 	base, branch, isRange := strings.Cut(name, "..")
 	isWord := !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
+	isSentence := strings.Contains(name, " ") || isWord && asked.Focus != ""
 	switch {
 	case name == "":
+	case isSentence && r.commit(ctx, name) == "":
+		asked.Focus = strings.TrimSpace(name + " " + asked.Focus)
 	case isRange:
 		asked.Base, asked.Branch = cmp.Or(base, "HEAD"), cmp.Or(strings.TrimPrefix(branch, "."), "HEAD")
 	case r.isBranch(ctx, name):
@@ -113,8 +116,6 @@ func (r repository) interpret(ctx context.Context, asked Request) Request {
 		} else {
 			asked.Branch = name
 		}
-	case isWord && asked.Focus != "" && r.commit(ctx, name) == "":
-		asked.Focus = name + " " + asked.Focus // it starts a sentence
 	default:
 		asked.Commit = name
 	}

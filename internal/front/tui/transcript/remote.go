@@ -3,6 +3,9 @@ package transcript
 import (
 	"archimedes/internal/front/tui/remote"
 	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/term/markdown"
+	"archimedes/internal/term/theme"
 	"archimedes/llm"
 )
 
@@ -42,14 +45,26 @@ func (it *item) transformed(kind, text string, look Look) string {
 	return text
 }
 
-// customMessage is a plugin's or an extension's.
+// customMessage is a plugin's or an extension's. One whose details say "markdown" is drawn whole, as that.
 type customMessage struct{ message *llm.Message }
 
 func (c customMessage) draw(it *item, look Look) []string {
 	if lines := it.drawnRemotely(remote.Subject{Message: c.message}, look); lines != nil {
 		return lines
 	}
-	return prompt{text: c.message.Content.Text(), fromPlugin: true}.draw(it, look)
+	var details struct {
+		Markdown bool `json:"markdown"`
+	}
+	_ = jsonx.Unmarshal(c.message.Details, &details) // another shape asks for nothing
+	if !details.Markdown {
+		return prompt{text: c.message.Content.Text(), fromPlugin: true}.draw(it, look)
+	}
+	bar := look.Screen.Theme.Fg(theme.CustomMessageLabel, "▎") + " "
+	lines := markdown.Render(c.message.Content.Text(), look.Screen.Narrower(2), markdown.Style{})
+	for i, line := range lines {
+		lines[i] = bar + line
+	}
+	return lines
 }
 
 // customEntry shows only if an extension draws it.
