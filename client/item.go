@@ -116,3 +116,11 @@ type Change struct {
 	Item *Item
 	Text string
 }
+
+// IsMarkdown reports whether a plugin's message asks to be shown as Markdown, by "markdown": true in its details.
+func IsMarkdown(message *llm.Message) bool {
+	var details struct {
+		Markdown bool `json:"markdown"`
+	}
+	return jsonx.Unmarshal(message.Details, &details) == nil && details.Markdown
+}

@@ -21,7 +21,7 @@ func TestTheDoctorFindsASoundSetUpSound(t *testing.T) {
 	w.mcpServers(object{"all": everything(t)})
 	report := w.succeed("doctor")
 	report = regexp.MustCompile(`. Models .*\n.*\n`).ReplaceAllString(report, "") // whose grade goes by today's date
-	assert.Equal(t, 9, strings.Count(report, "\n✓ "), report)
+	assert.Equal(t, 10, strings.Count(report, "\n✓ "), report)
 	assert.NotContains(t, report, "Fix:")
 	assert.Contains(t, report, "all: connected")
 	assert.Empty(t, w.model.Requests())

@@ -19,12 +19,12 @@ func (w *world) agentFile(name, frontMatter string) {
 func TestAnAgentFileForClaudeCodeRunsWithNoMoreThanItLists(t *testing.T) {
 	w := newWorld(t)
 	w.knownServers(object{"docs": w.unruly("docs", object{"includeTools": []string{"echo"}}), "other": w.unruly("other", nil)})
-	w.agentFile("scout", "tools: Glob, LS, MultiEdit, TodoWrite, WebFetch, Bash(git * main), mcp__docs\nmodel: Opus")
+	w.agentFile("scout", "tools: Glob, LS, MultiEdit, TodoWrite, WebFetch, WebSearch, Bash(git * main), mcp__docs\nmodel: Opus")
 	w.cast(cast{"Go": {call("subagent", object{"agent": "scout", "task": "Look"})}})
 	got := w.run("-p", "--model", "completions/other", "Go")
 	require.Zero(t, got.code, got.stderr)
 	child := w.requestsOf("Look")[0]
-	assert.ElementsMatch(t, []string{"find", "ls", "edit", "manage_todo_list", "docs_echo"}, child.Tools)
+	assert.ElementsMatch(t, []string{"find", "ls", "edit", "manage_todo_list", "web_fetch", "docs_echo"}, child.Tools)
 	assert.Equal(t, "other", child.Model)
 	for _, told := range []string{w.lastResult(), got.stderr} {
 		assert.Contains(t, told, "Bash(git * main) in its tools gives it nothing")

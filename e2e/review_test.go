@@ -47,14 +47,14 @@ func TestAReviewOnlyReadsAndGivesPlaces(t *testing.T) {
 	w.write(".env", "WORD=hush\n")
 	w.write("logo.png", "\x00\x01")
 	w.model.Play(writing("cart.js"), running("touch planted"), readStep("sale.js"), say("It is wrong."), say(findings))
-	assert.Equal(t, `Review of the uncommitted work: 2 findings
+	assert.Equal(t, `## Review of the uncommitted work: 2 findings
 
 The discount is wrong for large orders.
 
-1. `+"`cart.js:2`"+` (high) The discount is added
+1. `+"`cart.js:2`"+` (high) **The discount is added**
    Any order over 100 costs more. Subtract `+"`discount`"+` instead.
 
-2. `+"`notes.txt:1`"+` (low) The note is out of date
+2. `+"`notes.txt:1`"+` (low) **The note is out of date**
    Say 10%.
 `, w.succeed("review"))
 	asked := w.lastRequest()
@@ -154,4 +154,30 @@ func TestAReviewInAScriptAndUnderATemplate(t *testing.T) {
 	w.write(filepath.Join(w.agentDir, "prompts", "review.md"), "Look it over, my way")
 	w.succeed("-p", "/review")
 	assert.Contains(t, string(w.lastRequest().Body), "Look it over, my way")
+}
+
+func TestAReviewInAnEditor(t *testing.T) {
+	w := reviewWorld(newWorld(t))
+	w.model.Play(say(findings))
+	e := w.acpEditor(object{})
+	id := at(e.open("session/new", ""), "result.sessionId")
+	e.request("session/prompt", object{"sessionId": id, "prompt": []object{{"type": "text", "text": "/review"}}})
+	assert.Contains(t, fmt.Sprint(e.seen), "`cart.js:2` (high)")
+	require.Len(t, w.sessions(), 1)
+	assert.Contains(t, w.read(w.sessions()[0]), "The discount is added")
+}
+
+func TestInsidePiThereAreReviewsErrorsAndPages(t *testing.T) {
+	w := reviewWorld(piWorld(t, object{"languageServers": toyServer(t, "pull")}))
+	w.write("a.toy", "fine\n")
+	site, _ := webSite(t)
+	w.writeJSON(w.rulesFile(), object{"allow": []string{"tool web_fetch/*"}})
+	w.model.Play(say(findings), replacing("a.toy", "fine", "bad"), fetching(site+"/docs/guide/"),
+		call("lsp", object{"action": "references", "path": "a.toy", "symbol": "bad"}))
+	c := w.rpc(pi)
+	c.do("prompt", "message", "/review")
+	c.prompt("Fix the first")
+	for _, told := range []string{"`cart.js:2` (high)", "a.toy:1: wrong", "Title: The guide", "a.toy:1: bad"} {
+		assert.Contains(t, string(w.lastRequest().Body), told)
+	}
 }

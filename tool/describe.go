@@ -29,6 +29,12 @@ func Describe(name string, raw jsonx.Value) (subject, detail string) {
 			subject += ":" + offset
 		}
 		return subject, ""
+	case "lsp":
+		place := strings.TrimSuffix(take("path")+":"+take("line"), ":")
+		if symbol := take("symbol"); symbol != "" {
+			return take("action") + " " + symbol, place
+		}
+		return take("action") + " " + place, ""
 	}
 	for _, key := range []string{"command", "pattern", "query", "task", "path", "url", "description"} {
 		if subject == "" {

@@ -68,7 +68,7 @@ func (f *feed) follow(change client.Change) {
 			f.send(sdk.UpdateAgentMessageText("\n\n"))
 		}
 		f.stream(it, it.Text)
-		f.aside(noticeOf(it))
+		f.insert(noticeOf(it))
 	case client.Grew:
 		f.stream(it, change.Text)
 	case client.Started:
@@ -93,25 +93,37 @@ func (f *feed) stream(it *client.Item, text string) {
 	}
 }
 
-// noticeOf returns what the person should read of an item beside the reply, or "".
+// noticeOf returns what the person should read of an item beside the reply, as Markdown, or "".
 func noticeOf(it *client.Item) string {
 	switch it.Kind {
 	case client.KindNote, client.KindCustom:
-		return it.Text
+		if it.Text == "" {
+			return ""
+		}
+		if it.Kind == client.KindCustom && client.IsMarkdown(it.Message) {
+			return it.Text + "\n\n"
+		}
+		return quoted(it.Text)
 	case client.KindRetry:
-		return fmt.Sprintf("Trying again (%d of %d): %s", it.Retry.Attempt, it.Retry.MaxAttempts, it.Text)
+		return quoted(fmt.Sprintf("Trying again (%d of %d): %s", it.Retry.Attempt, it.Retry.MaxAttempts, it.Text))
 	case client.KindCompaction:
-		return compacted
+		return quoted(compacted)
 	}
 	return ""
 }
 
 // aside puts a notice among the agent's text, where every editor shows it.
 func (f *feed) aside(text string) {
+	if text != "" {
+		f.insert(quoted(text))
+	}
+}
+
+// insert is aside for Markdown.
+func (f *feed) insert(text string) {
 	if text == "" {
 		return
 	}
-	text = quoted(text)
 	if f.midText {
 		text = "\n\n" + text
 	}
@@ -163,6 +175,6 @@ func (f *feed) replayItem(it *client.Item, id sdk.MessageId) {
 	case client.KindShell:
 		f.write(sdk.UpdateUserMessageText(fenced("!" + it.Shell.Command.Command + "\n" + it.Shell.Result.Output)))
 	case client.KindCompaction, client.KindCustom:
-		f.write(sdk.UpdateAgentMessageText("\n\n" + quoted(noticeOf(it))))
+		f.write(sdk.UpdateAgentMessageText("\n\n" + noticeOf(it)))
 	}
 }

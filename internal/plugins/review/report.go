@@ -34,14 +34,15 @@ func (r Report) String() string {
 	case 1:
 		count = "1 finding"
 	}
-	paragraphs := []string{"Review of " + r.Target + ": " + count}
+	paragraphs := []string{"## Review of " + r.Target + ": " + count}
 	if r.Summary != "" {
 		paragraphs = append(paragraphs, r.Summary)
 	}
 	for i, f := range r.Findings {
 		number := fmt.Sprintf("%d. ", i+1)
 		title := strings.Join(strings.Fields(f.Title), " ")
-		text := fmt.Sprintf("%s`%s:%d` (%s) %s\n%s", number, f.File, f.Line, f.Severity, title, strings.TrimSpace(f.Detail))
+		text := fmt.Sprintf("%s`%s:%d` (%s) **%s**\n", number, f.File, f.Line, f.Severity, title)
+		text += strings.TrimSpace(f.Detail)
 		indented := strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n"+strings.Repeat(" ", len(number)))
 		paragraphs = append(paragraphs, indented)
 	}

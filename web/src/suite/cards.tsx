@@ -13,6 +13,7 @@ import { t } from "../i18n";
 import { duration } from "../i18n/format";
 import { Markdown } from "../markdown/Markdown";
 import type { permission, transcript } from "../wire/types.gen";
+import { fetchCard, lateErrorsCard, lookupCard, reviewCard, withProblems } from "./cards/code";
 import { mcpCard } from "./cards/mcp";
 import { answersOf, todosOf } from "./cards/stored";
 import { subagentCard } from "./cards/subagent";
@@ -27,7 +28,7 @@ export function suiteCard(row: Row): Card | undefined {
   if (row.kind === "custom") return messageCard(row);
   if (row.kind !== "call") return undefined;
   const own = callCard(row);
-  if (!own) return undefined;
+  if (!own) return row.name === "edit" || row.name === "write" ? withProblems(row, toolCard(row)) : undefined;
   // As for any tool, what went wrong shows at once, and the rest on opening.
   return { ...toolCard(row), ...(row.text && { body: () => <Output text={row.text} /> }), ...own };
 }
@@ -63,6 +64,10 @@ function callCard(row: Row): Partial<Card> | undefined {
         icon: KeyRound,
         note: member(args, "reason"),
       };
+    case "lsp":
+      return lookupCard(row);
+    case "web_fetch":
+      return fetchCard(row);
     case "bash":
       return args.background === true ? { title: t("Start a job") } : runningCard(row);
     case "job":
@@ -84,7 +89,10 @@ function runningCard(row: Row): Partial<Card> | undefined {
   return row.live ? { ...toolCard(row), actions: <ToBackground callId={row.id ?? ""} /> } : undefined;
 }
 
-function messageCard({ name, text }: Row): Card | undefined {
+function messageCard(row: Row): Card | undefined {
+  const { name, text } = row;
+  if (name === "review") return reviewCard(row);
+  if (name === "new-errors") return lateErrorsCard(row);
   if (name === "subagent-result") {
     return { icon: Network, title: t("Subagents have reported"), body: () => <Markdown text={text} /> };
   }

@@ -1,9 +1,9 @@
 package transcript
 
 import (
+	"archimedes/client"
 	"archimedes/internal/front/tui/remote"
 	"archimedes/internal/store/session"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term/markdown"
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
@@ -45,18 +45,14 @@ func (it *item) transformed(kind, text string, look Look) string {
 	return text
 }
 
-// customMessage is a plugin's or an extension's. One whose details say "markdown" is drawn whole, as that.
+// customMessage is a plugin's or an extension's.
 type customMessage struct{ message *llm.Message }
 
 func (c customMessage) draw(it *item, look Look) []string {
 	if lines := it.drawnRemotely(remote.Subject{Message: c.message}, look); lines != nil {
 		return lines
 	}
-	var details struct {
-		Markdown bool `json:"markdown"`
-	}
-	_ = jsonx.Unmarshal(c.message.Details, &details) // another shape asks for nothing
-	if !details.Markdown {
+	if !client.IsMarkdown(c.message) {
 		return prompt{text: c.message.Content.Text(), fromPlugin: true}.draw(it, look)
 	}
 	bar := look.Screen.Theme.Fg(theme.CustomMessageLabel, "▎") + " "

@@ -89,6 +89,8 @@ export default {
   French: "法语",
   Full: "完全访问",
   German: "德语",
+  "Gives the model the errors, definitions and references of language servers":
+    "向模型提供语言服务器给出的错误、定义和引用",
   "Go ahead with this plan?": "按此计划执行？",
   "HTTP proxy": "HTTP 代理",
   Hooks: "钩子",
@@ -120,6 +122,7 @@ export default {
   "Keys & Mouse": "按键与鼠标",
   "Keys to pass on": "可传递的密钥",
   Korean: "韩语",
+  "Language servers": "语言服务器",
   "Leave a branch without asking": "离开分支时不询问",
   "Leave alone": "保持不变",
   "Leave plan mode and do it": "退出计划模式并执行",
@@ -129,6 +132,7 @@ export default {
     "允许它及其子智能体委派到第 {wanted} 层（当前为 {cap} 层）？",
   "Let it delegate once from depth {depth}, which is past its cap?": "允许它在第 {depth} 层（已超出上限）委派一次？",
   "Lets the agent ask you to choose": "让智能体请你做出选择",
+  "Lets the model read web pages": "让模型阅读网页",
   "Lines for each step of the mouse wheel.": "鼠标滚轮每格滚动的行数。",
   Links: "链接",
   "List and remove rules": "列出并移除规则",
@@ -162,9 +166,11 @@ export default {
   "More for Pi": "Pi 的其他设置",
   Network: "网络",
   No: "否",
+  "More language servers, and changes to the built-in ones, by name.": "按名称添加语言服务器，或修改内置的语言服务器。",
   "No call has been judged yet.": "尚未判定任何调用。",
   "No fresh context could be started, so the plan goes ahead in this one.":
     "无法开始新的上下文，计划将在当前上下文中执行。",
+  "No review is under way.": "当前没有进行中的审查。",
   "No sudo password is kept.": "没有保留 sudo 密码。",
   "No summary is made of the branch that you leave.": "不为离开的分支生成摘要。",
   "Not recorded: {what}.": "未记录：{what}。",
@@ -186,6 +192,8 @@ export default {
   Passed: "已通过",
   "Patterns, such as anthropic/* or sonnet:high.": "匹配模式，如 anthropic/* 或 sonnet:high。",
   Permission: "权限",
+  "Refused, since the network is closed to that host.": "已拒绝，因为网络对该主机关闭。",
+  "Reviews uncommitted work, a commit or a branch": "审查未提交的改动、某个提交或某个分支",
   "Sources of extensions, skills, prompts and themes. Missing ones are installed.":
     "扩展、技能、提示词和主题的来源。缺少的会自动安装。",
   "The program that installs packages, and its first arguments.": "用于安装软件包的程序及其前置参数。",
@@ -313,6 +321,7 @@ export default {
   "The provider of a new session. Without one, it is the first with credentials.":
     "新会话使用的提供商。未设置时，使用第一个有凭据的提供商。",
   "The proxy, where the environment names none. Read at the start.": "环境变量未指定时使用的代理。启动时读取。",
+  "The review was stopped.": "审查已停止。",
   "The server does not take that: {error}": "服务器不接受该值：{error}",
   "The shell that runs commands.": "用于运行命令的 Shell。",
   "The sign-in to {server} was cancelled.": "已取消登录 {server}。",
@@ -334,6 +343,7 @@ export default {
   "This must be a number.": "此项必须是数字。",
   "This needs an answer.": "此项必须回答。",
   "This read": "此次读取",
+  "This request": "此请求",
   "This search": "此次搜索",
   "This tool": "此工具",
   "This write": "此次写入",
@@ -391,6 +401,8 @@ export default {
   "[ask|edits|full|plan|rules|why|forget] · Choose what the agent asks about":
     "[ask|edits|full|plan|rules|why|forget] · 选择智能体需要询问的操作",
   "[clear] · Show, hide or clear the todo list": "[clear] · 显示、隐藏或清空待办列表",
+  "[commit|branch] [focus] · Review uncommitted work, a commit or a branch":
+    "[提交|分支] [关注点] · 审查未提交的改动、某个提交或某个分支",
   "[file] [intent] · Send a file's errors and warnings": "[文件] [意图] · 发送文件的错误和警告",
   "[forget] · Say whether the sudo password is kept, or forget it": "[forget] · 查看是否保留了 sudo 密码，或将其清除",
   "[intent] · Send the editor's selection": "[意图] · 发送编辑器中的选区",
@@ -459,6 +471,7 @@ export default {
   "files whose names are not UTF-8": "名称不是 UTF-8 的文件",
   "for this session": "仅限本次会话",
   "from .pi/permissions.json": "来自 .pi/permissions.json",
+  "goes to {address}, which is not a public address": "会访问 {address}，它不是公网地址",
   "header hides the list of what is loaded; true hides the splash too.":
     "header 隐藏已加载内容的列表；开启后还会隐藏启动画面。",
   "it does not parse ({error})": "无法解析（{error}）",
@@ -521,6 +534,7 @@ export default {
   "there is no undo to take back": "没有可重做的操作",
   "there is nothing to copy: the session has no message yet": "没有可复制的内容：此会话还没有消息",
   "too large to compare": "太大，无法比较",
+  "uses the network": "会使用网络",
   "what a background job changed": "后台任务所做的更改",
   "what a command changed, since {error}": "某条命令所做的更改（{error}）",
   "what a damaged or newer record holds": "已损坏或较新的记录中的内容",
