@@ -79,13 +79,13 @@ e2e: vsix example
 	$(WEB) e2e
 
 e2e-full:
-	scripts/install.sh llama toolchains extensions lsp
+	scripts/install.sh llama toolchains extensions lsp kubernetes
 	$(MAKE) --no-print-directory e2e SHORT=
 	$(WEB) e2e-slow
 
 # Those that are run once take many samples themselves, or are large.
 MEASURE := go test -tags e2e -run '^$$' -timeout 40m -exec $(CURDIR)/e2e/testdata/loopback-only.sh ./e2e
-ONCE := Scale|InsidePi|WithThePackage|FirstRequest
+ONCE := Scale|Workers|InsidePi|WithThePackage|FirstRequest
 bench: build
 	scripts/install.sh system pi
 	$(MEASURE) -bench . -benchtime 5x -skip '$(ONCE)'

@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"sys", "tool", "agent/tools/textedit"},
 	{"store", "agent/tools/problems"},
 	{"provider", "agent/tools", "agent/packages", "protocol"},
-	{"term"},
+	{"term", "worker"},
 	{"agent/loop", "agent/compaction", "agent/resources", "mcp", "store/export"},
 	{"client"},
 	{"plugin", "front/slash", "agent/structured"},

@@ -18,7 +18,7 @@ import (
 func newDoctorCommand(p *process) *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Check your files, credentials, models, shell, keyring, clipboard, terminal and MCP servers",
+		Short: "Check your files, credentials, models, shell, keyring, clipboard, terminal, MCP servers and workers",
 		Long: "Check the set-up, and say how to fix each fault. It asks no model.\n" +
 			"The exit status is 1 if there is a fault; what is marked ! only limits some feature.",
 		Args: cobra.NoArgs,
@@ -29,6 +29,7 @@ func newDoctorCommand(p *process) *cobra.Command {
 				Sessions: p.Sessions(p.WorkDir, "", config.Undecided),
 			}
 			checks := append(home.Checks(), doctor.Check{Name: "MCP", Run: p.examineServers})
+			checks = append(checks, p.workerChecks(home.Plugins)...)
 			report, faulty := doctor.Report(cmd.Context(), checks)
 			fmt.Fprintf(p.stdout, "Archimedes %s\n\n%s", app.Version, report)
 			if faulty {

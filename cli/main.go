@@ -56,7 +56,7 @@ func run(ctx context.Context, handedOver *atomic.Int32, plugins []plugin.Plugin)
 		return err
 	}
 	p := &process{
-		App:   app.App{Env: env, WorkDir: workDir},
+		App:   app.App{Env: env, WorkDir: workDir, Executable: os.Executable},
 		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, handedOver: handedOver, added: plugins,
 	}
 	defer p.Close()

@@ -53,7 +53,7 @@ func newRootCommand(p *process) *cobra.Command {
 	root.AddCommand(
 		newAuthCommand(p), newMCPCommand(p), newStudioCommand(p), newACPCommand(p),
 		newCommitCommand(p), newReviewCommand(p), newDemoCommand(p),
-		newModelsCommand(p), newDoctorCommand(p), newInsidePiCommand(p),
+		newModelsCommand(p), newDoctorCommand(p), newWorkerCommand(p), newInsidePiCommand(p),
 	)
 	root.AddCommand(newPackageCommands(p)...)
 	return root

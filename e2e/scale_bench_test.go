@@ -21,14 +21,18 @@ import (
 func tenfold(b *testing.B, size int, job func(b *testing.B, w *world, size int) (pid int)) {
 	for _, size := range []int{size, 10 * size} {
 		b.Run(strconv.Itoa(size), func(b *testing.B) {
-			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", job(b, quietWorld(b, nil), size)))
-			require.NoError(b, err)
-			peak, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-			require.NoError(b, err)
-			b.ReportMetric(peak/1024, "peak-MB")
+			b.ReportMetric(peakMB(b, job(b, quietWorld(b, nil), size)), "peak-MB")
 			b.ReportMetric(0, "ns/op")
 		})
 	}
+}
+
+func peakMB(b *testing.B, pid int) float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	require.NoError(b, err)
+	peak, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	require.NoError(b, err)
+	return peak / 1024
 }
 
 func timed(b *testing.B, name string, work func()) {

@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell"
+	"archimedes/internal/worker"
 	"archimedes/llm"
 	"archimedes/protocol"
 	"archimedes/tool"
@@ -152,6 +153,9 @@ type Info struct {
 	WorkDir, AgentDir string
 	// Copy is that of the nearest Child with one, or "".
 	Copy string
+	// Remote is nil unless its commands and its tools for files run on a worker. The paths of those calls are then that
+	// machine's, as Copy is, and name nothing here.
+	Remote *worker.Place
 	// Trusted says that the project's own configuration may be loaded.
 	Trusted bool
 	// Distrusted says that the person has refused that, or has yet to decide about files that need it.
@@ -202,6 +206,8 @@ type Child struct {
 	Copy string
 	// Original, if set, is the directory of which WorkDir is a copy. It is trusted as that one is.
 	Original string
+	// Worker, if set, runs the commands and the tools for files of the child and its descendants.
+	Worker *worker.Session
 	// TempDir is the child's own directory for temporary files.
 	TempDir string
 	// Model is a pattern, as for --model. A level in it outranks Thinking.

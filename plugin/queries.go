@@ -21,6 +21,8 @@ const (
 	TrustedScripts Query[None, []string] = "trusted scripts"
 	// GateMode is the ID of the gate's Mode. Without the gate, nobody answers.
 	GateMode Query[None, string] = "gate mode"
+	// GateTerms are what a worker needs to confine a command there as the gate would here.
+	GateTerms Query[None, JSON] = "gate terms"
 	// MayVisit is asked before a tool sends a request to the web. The gate may ask the person, and says Allow or Deny.
 	MayVisit Query[Visit, Advice] = "may visit"
 	// Sandboxed says whether the gate has a sandbox, whatever its mode.

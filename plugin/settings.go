@@ -13,7 +13,7 @@ import (
 
 // Setting declares a setting once, for the plugin that reads it, validation, the settings screens and the docs.
 // It is a member of the plugin's object in settings.json.
-type Setting[T bool | int | string | []string] struct {
+type Setting[T bool | int | string | []string | Object] struct {
 	Key     string
 	Help    i18n.ID
 	Default T
@@ -23,6 +23,9 @@ type Setting[T bool | int | string | []string] struct {
 	Choices        []string
 	Pattern, Shape string
 }
+
+// Object is the type of a setting whose members the user names, and the plugin checks. It is edited in the file alone.
+type Object = map[string]JSON
 
 // Get returns the user's value if it is valid, and else the default. It takes a Host or a view.Terminal.
 func (s Setting[T]) Get(from interface{ Settings() Values }) T {
@@ -53,7 +56,7 @@ func Fields(settings ...interface{ Field() Field }) []Field {
 type Field struct {
 	Key  string  `json:"key"`
 	Help i18n.ID `json:"help"`
-	// Default is a bool, an int, a string or a []string, and gives the setting its type.
+	// Default is a bool, an int, a string, a []string or an Object, and gives the setting its type.
 	Default any `json:"default"`
 	// Min and Max bound an int. A Max of 0 is no bound.
 	Min int `json:"min,omitzero"`
@@ -65,6 +68,14 @@ type Field struct {
 	// Pattern, if set, is a regular expression that a string must match, and Shape says so in words.
 	Pattern string `json:"pattern,omitzero"`
 	Shape   string `json:"shape,omitzero"`
+}
+
+// InForms leaves out the fields that a form cannot edit.
+func InForms(fields []Field) []Field {
+	return slices.DeleteFunc(slices.Clone(fields), func(f Field) bool {
+		_, isObject := f.Default.(Object)
+		return isObject
+	})
 }
 
 // Values holds a valid value for each field, by its key.
@@ -97,6 +108,8 @@ func (f Field) Read(stored JSON) (any, error) {
 		return decode(stored, fallback, "one of "+strings.Join(f.Choices, ", "), func(s string) bool {
 			return slices.Contains(f.Choices, s)
 		})
+	case Object:
+		return decode(stored, fallback, "an object", nil)
 	default:
 		return decode(stored, fallback.([]string), "a list of strings", nil)
 	}

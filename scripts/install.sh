@@ -58,11 +58,16 @@ for name in "$@"; do
   lint) conda lint 'golangci-lint=2.12' ;;
   vscode) conda vscode 'code-server=4.114' ;;
   llama) conda llama 'llama.cpp=*=cpu*' ;;
+  kubernetes)
+    conda kubernetes 'kubernetes-server=1.34'
+    conda kubectl 'kubernetes-client=1.34'
+    conda etcd etcd
+    ;;
   system)
     debian python3:/usr/bin/python3 curl:curl jq:jq redis-server:redis-server \
       zip:zip procps:pgrep xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo iproute2:ip \
       dbus:dbus-daemon gnome-keyring:gnome-keyring-daemon libsecret-tools:secret-tool \
-      util-linux:unshare gcc:gcc chromium-headless-shell:chromium-headless-shell \
+      util-linux:unshare openssh-server:/usr/sbin/sshd openssh-client:ssh gcc:gcc chromium-headless-shell:chromium-headless-shell \
       fonts-inter:/usr/share/fonts/opentype/inter fonts-noto-cjk:/usr/share/fonts/opentype/noto \
       fonts-dejavu:/usr/share/fonts/truetype/dejavu/DejaVuSansMono-Oblique.ttf
     ;;
@@ -87,6 +92,6 @@ for name in "$@"; do
     conda crush 'crush=0.46'
     ;;
   mcp) node_packages mcp @modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/conformance@0.1.16 ;;
-  *) echo "usage: $0 [lint] [web] [pi] [mcp] [lsp] [llama] [vscode] [peers] [extensions] [system] [toolchains]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [lint] [web] [pi] [mcp] [lsp] [llama] [vscode] [peers] [extensions] [system] [toolchains] [kubernetes]" >&2 && exit 2 ;;
   esac
 done

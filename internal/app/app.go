@@ -17,6 +17,7 @@ import (
 	"archimedes/internal/provider/wire"
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/environ"
+	"archimedes/internal/worker"
 )
 
 // Version is also that of the packages in pi/ and vscode/.
@@ -26,6 +27,8 @@ const Version = "0.1.0"
 type App struct {
 	Env     environ.Env
 	WorkDir string
+	// Executable finds the program's file. It is nil in one that has no worker command.
+	Executable func() (string, error)
 
 	http   *http.Client
 	models *models.Registry
@@ -37,6 +40,9 @@ type App struct {
 
 // AgentDir has the user's settings, credentials and sessions.
 func (a *App) AgentDir() string { return config.AgentDir(a.Env, a.WorkDir) }
+
+// Program is what its workers must run.
+func (a *App) Program() worker.Program { return worker.Program{Version: Version, Path: a.Executable} }
 
 // Abs resolves a path as the user typed it.
 func (a *App) Abs(path string) string { return a.Env.Abs(a.WorkDir, path) }

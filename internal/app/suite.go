@@ -59,7 +59,7 @@ func (a *App) Manifest(suite Suite) manifest.List {
 		manifest.List{core.New(), cmp.Or(suite.Extensions, extensions.New(extensions.Options{})).Plugin()},
 		manifest.List{footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
 		manifest.List{brief.New()}, // its facts open what the others add
-		suite.Added, // ahead of our guards, which then judge what is really done
+		suite.Added,                // ahead of our guards, which then judge what is really done
 		manifest.List{
 			sudo.New(), // it and wait refuse before the gate asks
 			wait.New(),
@@ -67,7 +67,7 @@ func (a *App) Manifest(suite Suite) manifest.List {
 			todo.New(),
 			ask.New(),
 			btw.New(),
-			subagent.New(),
+			subagent.New(a.Program()),
 			webfetch.New(),
 			review.New(),
 		},

@@ -108,6 +108,8 @@ func fieldValues(f plugin.Field) string {
 	switch f.Default.(type) {
 	case bool:
 		return "boolean"
+	case plugin.Object:
+		return "object"
 	case int:
 		return numbers(f.Min, f.Max)
 	case string:

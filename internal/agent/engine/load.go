@@ -24,6 +24,7 @@ import (
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
+	"archimedes/tool"
 )
 
 // Load is an agent in one session, with one reading of its settings, resources and plugins.
@@ -135,6 +136,9 @@ func (e *Engine) workspaceSpec(dir string) workspace.Spec {
 		Trust: cmp.Or(e.decided[dir], e.opts.Trust), Resources: e.opts.Resources,
 	}
 	spec.Resources.System = cmp.Or(e.place.spec.System, spec.Resources.System)
+	if remote := e.place.remote(); remote != nil {
+		spec.Resources.ShownDir, spec.Resources.Platform = remote.Dir, remote.OS
+	}
 	return spec
 }
 
@@ -156,7 +160,7 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 		BaseEnv: e.place.env, Workspace: parts.Workspace, Session: s, Registry: parts.Registry,
 		Choice: parts.Models.Current, Hooks: parts.Hooks, Leftovers: &e.leftovers,
 	}
-	builtin := tools.Builtin(tools.Workspace{
+	local := tools.Workspace{
 		Dir: parts.Workspace.Dir, Files: e.services.Files,
 		BackupDir: safefile.BackupDir(e.services.AgentDir),
 		Env:       sh.Env, Command: sh.Command, Runner: sh.Runner, Secrets: parts.Registry.Secrets,
@@ -164,14 +168,21 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 			return history.ImageLimit(parts.Models.Current().Model, request.ImageOptions(settings))
 		},
 		Context: func() []*llm.Message { return session.Messages(s.Context()) },
-	})
+	}
+	var builtin []tool.Tool
+	if e.place.worker == nil {
+		builtin = tools.Builtin(local)
+	} else {
+		sh.Worker = e.place.worker
+		builtin = relayedTools(e.place.worker, local, parts.Workspace)
+	}
 	return &toolbox.Toolbox{
 		Rules: toolbox.Rules{
 			Choice: e.opts.Tools, Layers: cmp.Or(e.place.toolSettings, settings).Layers, Limits: e.place.toolLimits,
 		},
 		Builtin: builtin, Instructions: e.place.spec.Instructions,
 		Workspace: parts.Workspace, Hooks: parts.Hooks, Shell: sh,
-		Ran: (&folders.Guide{Parts: parts, Record: e.role.Runner.Record}).Visit,
+		Ran: (&folders.Guide{Parts: parts, Record: e.role.Runner.Record, Remote: e.place.remote()}).Visit,
 	}
 }
 
@@ -181,6 +192,7 @@ func (e *Engine) hostAgent(load *Load, chooseModel func()) host.Agent {
 		Bus: e.place.bus, Broker: e.place.broker, Undeclared: e.role.Undeclared, Send: e.role.Runner.Send,
 		Record: e.role.Runner.Record, Status: e.role.Runner.Status, ChooseModel: chooseModel,
 		Manifest:     e.services.Plugins,
+		Remote:       e.place.remote(),
 		Commands:     func() protocol.SlashCommands { return load.Plugins.AllCommands() },
 		ForeignShell: func() bool { return e.role.ForeignShell != nil && e.role.ForeignShell() },
 		Announce:     func() { load.announce(load.Events.Emit) },

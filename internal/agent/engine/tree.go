@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/git"
+	"archimedes/internal/worker"
 	"archimedes/llm"
 	"archimedes/plugin"
 )
@@ -31,9 +32,10 @@ type place struct {
 	meter request.Meter
 	// env is where its commands start from.
 	env environ.Env
-	// spec is from its parent, and copy and toolLimits from any ancestor.
+	// spec is from its parent, and copy, worker and toolLimits from any ancestor.
 	spec       plugin.Child
 	copy       string
+	worker     *worker.Session
 	toolLimits [][]string
 	// toolSettings choose the tools in place of its own. A child has the root's, so that it sheds no limit by working
 	// in another directory.
@@ -52,6 +54,7 @@ func (p place) below(spec plugin.Child) place {
 	child := place{
 		tree: p.tree, name: strings.TrimPrefix(p.name+"/"+spec.Name, "/"), depth: p.depth + 1, env: root.Workspace.Env,
 		spec: spec, copy: cmp.Or(spec.Copy, p.copy), toolLimits: p.toolLimits, toolSettings: root.Workspace.Settings(),
+		worker: cmp.Or(spec.Worker, p.worker),
 	}
 	child.meter = childMeter{rootMeter{p.tree, child.name}, root.Journal}
 	if spec.Tools != nil {

@@ -10,6 +10,7 @@ import (
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/worker"
 	"archimedes/llm"
 	"archimedes/tool"
 )
@@ -40,6 +41,8 @@ type Guide struct {
 	Parts *agent.Parts
 	// Record adds a message after the results of the current reply, and so leaves the request's prefix as it is.
 	Record func(*llm.Message)
+	// Remote is set if the calls work in a copy of the project on another machine.
+	Remote *worker.Place
 
 	mu sync.Mutex
 	// pending are the files on their way into the context, for the calls of reply.
@@ -50,7 +53,7 @@ type Guide struct {
 
 // Visit takes a call that has run.
 func (g *Guide) Visit(call tool.Call) {
-	paths := touchedBy(call, g.Parts.Workspace.Env, g.Parts.Workspace.Dir)
+	paths := g.touched(call)
 	if len(paths) == 0 {
 		return
 	}

@@ -1,6 +1,7 @@
 package folders
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,6 +13,20 @@ import (
 
 // maxWords bounds the paths that are looked at for one command line.
 const maxWords = 100
+
+// touched returns the paths here, also for a call that works in a copy.
+func (g *Guide) touched(call tool.Call) (paths []string) {
+	w := g.Parts.Workspace
+	if g.Remote == nil {
+		return touchedBy(call, w.Env, w.Dir)
+	}
+	for _, path := range touchedBy(call, g.Remote.Env(), g.Remote.Dir) {
+		if below, err := filepath.Rel(g.Remote.Dir, path); err == nil && strings.HasPrefix(path, g.Remote.Top+"/") {
+			paths = append(paths, filepath.Join(w.Dir, below))
+		}
+	}
+	return paths
+}
 
 // touchedBy returns the paths that a call works on. For a command, those are where it runs and the words that could
 // be paths. A word that is none leads to no folder.

@@ -17,7 +17,7 @@ type conversation struct{ scope }
 func (c conversation) Info() plugin.Info {
 	s, choice := c.Journal.Session, c.Models.Current()
 	return plugin.Info{
-		Agent: c.Name, Depth: c.Depth, Running: c.Running(), ForeignShell: c.ForeignShell(),
+		Agent: c.Name, Depth: c.Depth, Remote: c.Remote, Running: c.Running(), ForeignShell: c.ForeignShell(),
 		Attended: c.Broker.Attended(), Masks: c.Broker.Masks(),
 		WorkDir: c.Workspace.Dir, Copy: c.Copy, AgentDir: c.Workspace.AgentDir, Trusted: c.Workspace.Trusted,
 		Distrusted: c.Workspace.Distrusted || c.Workspace.NeedsTrust,

@@ -13,6 +13,7 @@ import (
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/agent/manifest"
 	"archimedes/internal/agent/runner"
+	"archimedes/internal/worker"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -21,9 +22,10 @@ import (
 // Agent is what the plugins of one load are given.
 type Agent struct {
 	*agent.Parts
-	// Name, Depth and Copy are as in plugin.Info.
+	// Name, Depth, Copy and Remote are as in plugin.Info.
 	Name, Copy string
 	Depth      int
+	Remote     *worker.Place
 	Bus        *plugin.Bus
 	Broker     *broker.Broker
 

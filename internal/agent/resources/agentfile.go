@@ -38,8 +38,8 @@ func parseAgent(text string) (Agent, error) {
 	word := func(key string) string { return strings.ToLower(field[key]) }
 	agent := Agent{
 		Name: field["name"], Description: field["description"], Model: ownModel(field["model"]), Body: file.body,
-		Replaces: word("systemprompt") == "replace",
-		Hidden:   word("disable-model-invocation") == "true" || word("disable-model-invocation") == "yes",
+		Worker: field["worker"], Replaces: word("systemprompt") == "replace",
+		Hidden: word("disable-model-invocation") == "true" || word("disable-model-invocation") == "yes",
 	}
 	if agent.Name == "" || agent.Description == "" {
 		return Agent{}, errors.New("front matter needs a name and a description")

@@ -26,6 +26,8 @@ type Agent struct {
 	Thinking llm.Level `json:"thinking,omitzero"`
 	// Denied are tools that neither it nor its descendants get. EditAgent leaves them as the file has them.
 	Denied []string `json:"-"`
+	// Worker, if set, names the one on which its tools run. EditAgent leaves that too.
+	Worker string `json:"-"`
 	// Body follows the system prompt, unless it Replaces it.
 	Body     string `json:"body,omitzero"`
 	Replaces bool   `json:"replaces,omitzero"`

@@ -2,7 +2,6 @@ package resources
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func (s *Set) SystemPrompt(tools []tool.Tool, sections []string) string {
 	if slices.ContainsFunc(tools, func(t tool.Tool) bool { return t.Name == "read" || t.Name == "bash" }) {
 		parts = append(parts, s.skillList())
 	}
-	parts = append(parts, fmt.Sprintf("Working directory: %s\nPlatform: %s", s.workDir, runtime.GOOS))
+	parts = append(parts, s.place)
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 

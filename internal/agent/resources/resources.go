@@ -3,10 +3,12 @@
 package resources
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"archimedes/internal/agent/packages"
@@ -24,6 +26,8 @@ type Options struct {
 	// System replaces the built-in prompt and Append follows it, each in place of its file.
 	System string
 	Append []string
+	// ShownDir and Platform are what the model is told, if its tools work on another machine.
+	ShownDir, Platform string
 }
 
 // Set is everything that was found. It never changes.
@@ -41,7 +45,9 @@ type Set struct {
 	// Withheld says that an instruction file imports another which only a trusted project may.
 	Withheld bool
 
-	workDir  string
+	workDir string
+	// place says where the tools work.
+	place    string
 	system   string
 	appended []string
 	// reader has read the Instructions. It is nil if none are wanted.
@@ -74,6 +80,8 @@ func Load(env environ.Env, workDir string, layers []config.Layer, opts Options) 
 	l := newLoader(env, workDir, layers)
 	l.addExplicit(layers[0].Dir, opts.Extensions)
 	set := &Set{workDir: workDir, system: opts.System, appended: opts.Append}
+	set.place = fmt.Sprintf("Working directory: %s\nPlatform: %s", cmp.Or(opts.ShownDir, workDir),
+		cmp.Or(opts.Platform, runtime.GOOS))
 	if set.system == "" {
 		set.system = l.nearestText("SYSTEM.md")
 	}

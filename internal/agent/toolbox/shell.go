@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/shell"
 	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/worker"
 	"archimedes/plugin"
 	"archimedes/tool"
 )
@@ -25,13 +26,19 @@ type Shell struct {
 	Choice    func() selection.Choice
 	Hooks     *hooks.Set
 	Leftovers *shell.Leftovers
+	// Worker, if set, runs the model's commands.
+	Worker *worker.Session
 }
 
 // Command returns one of the model's.
 func (s *Shell) Command(script string) shell.Command {
 	command := s.command(script, s.Env())
 	command.Watch, command.Confine = s.watch, s.confine
-	command.Withhold = s.withhold
+	if s.Worker == nil {
+		command.Withhold = s.withhold
+	} else {
+		command.Elsewhere = s.Worker.Run
+	}
 	return command
 }
 

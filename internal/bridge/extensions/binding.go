@@ -66,7 +66,9 @@ func bind(ctx context.Context, h *Host, to plugin.Host) *binding {
 
 // adopt gives a subagent the extensions' tools and providers, and has their guards see its calls.
 func (b *binding) adopt(child plugin.Host) {
-	b.tools.give(child, false)
+	if child.Info().Remote == nil { // they would work on the person's own files
+		b.tools.give(child, false)
+	}
 	b.tools.guard(child)
 	hooks.Client.Amend(child, b.client(false))
 }

@@ -56,6 +56,9 @@ func (b *briefer) news(ctx context.Context, told string) string {
 	defer cancel()
 	shell := b.host.Shell("")
 	facts := opening + time.Now().Format("Monday 2006-01-02") + "."
+	if b.host.Info().Remote != nil { // the rest would be about this machine
+		return strings.TrimPrefix(facts, told)
+	}
 	if name := shell.ShellName(); name != "" && shell.Env.Program("rg") == "" {
 		facts += " Shell: " + name + ", without rg."
 	} else if name != "" {

@@ -58,6 +58,9 @@ type installed struct {
 }
 
 func setup(ctx context.Context, host plugin.Host) error {
+	if host.Info().Remote != nil { // a server here would see none of its files
+		return nil
+	}
 	a := &agent{host: host, info: host.Info(), pool: plugin.Shared[pool](host.Bus())}
 	specs, problems := Specs(host.Layers())
 	if a.info.Depth == 0 {

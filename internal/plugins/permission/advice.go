@@ -42,13 +42,13 @@ func (g *gate) advised(now policyState, call tool.Call, advice plugin.Advice) (r
 func (g *gate) consult(ctx context.Context, call tool.Call) (request, plugin.Advice, error) {
 	about, bus := plugin.AgentCall{Agent: g.host.Info().Agent, Call: call}, g.host.Bus()
 	advice := plugin.CallAdvice.Ask(ctx, bus, about)
-	r, err := g.advised(g.policy.withRules(), call, advice)
+	r, err := g.advised(g.rules(), call, advice)
 	if err != nil || len(r.concerns) == 0 {
 		return r, advice, err
 	}
 	if answer := plugin.Approval.Ask(ctx, bus, about); answer.Verdict > advice.Verdict {
 		advice = answer
-		r, err = g.advised(g.policy.withRules(), call, advice)
+		r, err = g.advised(g.rules(), call, advice)
 	}
 	return r, advice, err
 }

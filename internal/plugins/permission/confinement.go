@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -31,7 +32,7 @@ func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
 	c.add(sandbox.Write, where.temps()...)
 	c.add(sandbox.Write, "/var/tmp", "/dev/shm")
 	// These are no temporary files, wherever they lie.
-	c.add(sandbox.Read, where.home, s.root.Info().WorkDir)
+	c.add(sandbox.Read, where.home, cmp.Or(s.rootDir, where.project))
 	c.Rules = append(c.Rules, s.sandbox.caches()...)
 	c.showAgentDir()
 	if s.planning {
@@ -212,6 +213,9 @@ func (c *confinement) hideCredentials() {
 	home := c.where.home
 	c.add(sandbox.Hidden, filepath.Join(home, ".gnupg", "private-keys-v1.d"),
 		filepath.Join(home, ".local/share/keyrings"))
+	if c.where.unseen {
+		c.add(sandbox.Hidden, filepath.Join(home, ".ssh"))
+	}
 	entries, _ := os.ReadDir(filepath.Join(home, ".ssh"))
 	for _, entry := range entries {
 		stem, _, _ := strings.Cut(entry.Name(), ".")

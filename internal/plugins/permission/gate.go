@@ -81,7 +81,7 @@ func (g *gate) ask(
 		return request{}, ctx.Err()
 	}
 	for {
-		now := g.policy.withRules()
+		now := g.rules()
 		r, err := judge(now)
 		if err != nil || len(r.concerns) == 0 {
 			return r, err
@@ -116,14 +116,22 @@ func (g *gate) ask(
 func (g *gate) places(now policyState) *places {
 	where := g.placesIn(g.host.Shell("").Env, now)
 	where.scripts = slices.Concat(plugin.TrustedScripts.AskAll(context.Background(), g.host.Bus(), plugin.None{})...)
-	if now.confines() {
-		where.sandbox = sync.OnceValue(func() *sandbox.Policy { return now.sandboxPolicy(where) })
+	return now.confined(where)
+}
+
+// confined gives places their sandbox, if one holds.
+func (s policyState) confined(where *places) *places {
+	if s.confines() {
+		where.sandbox = sync.OnceValue(func() *sandbox.Policy { return s.sandboxPolicy(where) })
 	}
 	return where
 }
 
 // placesFor spares a call that only reads the cost of the commands' environment, and of their sandbox.
 func (g *gate) placesFor(call tool.Call, now policyState) *places {
+	if remote := g.host.Info().Remote; remote != nil && runsOnWorker(call) {
+		return now.confined(remotePlaces(remote))
+	}
 	if call.Effect == tool.Mutates || runsLine(call) {
 		return g.places(now)
 	}

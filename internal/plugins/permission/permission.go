@@ -125,6 +125,9 @@ func setup(ctx context.Context, host plugin.Host, start Mode) {
 	g.policy.enter(host, start, sync.OnceValue(func() patterns {
 		return compile(dangerousPatterns.Get(host))
 	}))
+	plugin.GateTerms.Serve(ctx, host.Bus(), func(context.Context, plugin.None) (plugin.JSON, bool) {
+		return jsonx.MustMarshal(g.policy.withRules().terms()), true
+	})
 	plugin.GateMode.Serve(ctx, host.Bus(), func(context.Context, plugin.None) (string, bool) {
 		now := g.policy.now()
 		return State{Mode: now.mode(), Plan: now.planning}.modeState().Current, true

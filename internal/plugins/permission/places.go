@@ -23,6 +23,8 @@ type places struct {
 	// project is the root agent's directory or a child's copy of it, whichever one the child was given to work in.
 	project, workDir, home string
 	agentDir               string
+	// unseen says that they are on another machine, so that a file is known by its name alone.
+	unseen bool
 	// temps looks only when a call may write something.
 	temps func() []string
 	// scripts are those that the user's hooks run.

@@ -29,6 +29,8 @@ type policy struct {
 // policyState is the policy at one moment.
 type policyState struct {
 	root plugin.Host
+	// rootDir is the root agent's working directory.
+	rootDir string
 	// chosen, from the flag or /permission, outranks configured.
 	chosen, configured Mode
 	planning           bool
@@ -85,6 +87,7 @@ func (p *policy) enter(root plugin.Host, start Mode, patterns func() patterns) {
 		s.sandbox = readSandboxSettings(root)
 		s.foreignShell = root.Info().ForeignShell
 		s.ruleFiles = findRuleFiles(root)
+		s.rootDir = root.Info().WorkDir
 		if session != p.session {
 			p.session, s.planning, s.grants = session, planning, nil
 			p.verdicts.clear()

@@ -64,15 +64,17 @@ type sandboxSettings struct {
 func readSandboxSettings(root plugin.Host) sandboxSettings {
 	hosts := hostsSetting.Get(root)
 	return sandboxSettings{
-		level:  sync.OnceValue(func() sandbox.Level { return Sandbox(root) }),
-		caches: sync.OnceValue(func() []sandbox.Rule { return cacheRules(root.Shell("").Env) }),
-		launchers: sync.OnceValue(func() []string {
-			found, _ := filepath.Glob(filepath.Join(os.TempDir(), "archimedes-studio-*"))
-			return found
-		}),
-		offline: networkSetting.Get(root) == "closed" || len(hosts) > 0,
-		hosts:   hosts, sockets: socketsSetting.Get(root), servers: plugin.Shared[sandbox.Servers](root.Bus()),
+		level:     sync.OnceValue(func() sandbox.Level { return Sandbox(root) }),
+		caches:    sync.OnceValue(func() []sandbox.Rule { return cacheRules(root.Shell("").Env) }),
+		launchers: sync.OnceValue(findLaunchers),
+		offline:   networkSetting.Get(root) == "closed" || len(hosts) > 0,
+		hosts:     hosts, sockets: socketsSetting.Get(root), servers: plugin.Shared[sandbox.Servers](root.Bus()),
 	}
+}
+
+func findLaunchers() []string {
+	found, _ := filepath.Glob(filepath.Join(os.TempDir(), "archimedes-studio-*"))
+	return found
 }
 
 // confines reports whether the agent's commands run in the sandbox now.
@@ -82,13 +84,16 @@ func (s policyState) confines() bool {
 
 // confine puts a command in the sandbox, but for what its call has been let out.
 func (g *gate) confine(_ context.Context, line string, other *sandbox.Policy) (*sandbox.Policy, error) {
-	now := g.policy.withRules()
+	now := g.rules()
 	stored, _ := g.released.LoadAndDelete(line)
 	released, _ := stored.(release)
 	if released.outside || !now.confines() {
 		return other, nil
 	}
-	policy := now.sandboxPolicy(g.places(now))
+	policy := new(sandbox.Policy) // a worker makes the rules for its own files
+	if g.host.Info().Remote == nil {
+		policy = now.sandboxPolicy(g.places(now))
+	}
 	policy.Outside = released.steps
 	return policy, nil
 }

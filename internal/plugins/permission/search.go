@@ -20,11 +20,14 @@ var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // screenSearch takes the lines out of a search over a directory that would not be shown of their file alone. It works
 // on the result, since inside Pi the search is not ours.
 func (g *gate) screenSearch(_ context.Context, call tool.Call, result tool.Result) (tool.Result, error) {
-	if call.Name != "grep" || len(call.Reads) != 1 || !isDir(call.Reads[0]) {
+	if call.Name != "grep" || len(call.Reads) != 1 {
 		return result, nil
 	}
-	now := g.policy.withRules()
+	now := g.rules()
 	where := g.placesFor(call, now)
+	if searched := call.Reads[0]; !isDir(searched) && (!where.unseen || where.holdsSecrets(searched, searched)) {
+		return result, nil
+	}
 	guarded := map[string]bool{}
 	var kept, withheld []string
 	for line := range strings.SplitSeq(result.Content.Text(), "\n") {

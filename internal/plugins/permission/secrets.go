@@ -24,11 +24,15 @@ const (
 	searchValued = patternFlags + " -A -B -C -m -g --glob --include --exclude --exclude-dir"
 	// exampleEndings are those of the .env files that hold no secrets.
 	exampleEndings = ".example .sample .template"
+	keyEndings     = ".pem .key"
 )
 
 // holdsSecrets judges a file by its real path, and by the name under which it was asked for.
 func (p *places) holdsSecrets(file, name string) bool {
-	if info, err := os.Stat(file); err != nil || info.IsDir() {
+	if p.unseen && oneOf(strings.ToLower(filepath.Ext(file)), keyEndings) {
+		return true
+	}
+	if info, err := os.Stat(file); !p.unseen && (err != nil || info.IsDir()) {
 		return false
 	}
 	return namesSecrets(filepath.Base(name), file) || namesSecrets(filepath.Base(file), file) || p.isCredential(file)
@@ -42,7 +46,7 @@ func namesSecrets(name, file string) bool {
 	case oneOf(strings.TrimSuffix(name, "_sk"), "id_rsa id_dsa id_ecdsa id_ed25519"):
 		return true
 	default:
-		return (oneOf(extension, ".pem .key") || strings.HasPrefix(name, "id_")) && isPrivateKey(file)
+		return (oneOf(extension, keyEndings) || strings.HasPrefix(name, "id_")) && isPrivateKey(file)
 	}
 }
 

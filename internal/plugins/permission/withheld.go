@@ -23,20 +23,23 @@ const (
 
 // withhold has the secrets that a program may read, as one that loads .env must, but may not show the model unasked.
 // A line that names such a file to print it has been asked about.
-func (g *gate) withhold(_ context.Context, line string) (texts []string) {
-	now := g.policy.withRules()
-	if !now.asks() {
+func (g *gate) withhold(_ context.Context, line string) []string {
+	now := g.rules()
+	return now.withheld(line, g.placesIn(g.env(), now), &g.secrets)
+}
+
+func (s policyState) withheld(line string, where *places, known *secretFiles) (texts []string) {
+	if !s.asks() {
 		return nil
 	}
-	where := g.placesIn(g.env(), now)
-	files := g.secrets.find(where)
+	files := known.find(where)
 	if len(files) == 0 {
 		return nil
 	}
 	named := secretsShown(tool.Call{Name: "bash"}, line, where)
 	for _, file := range files {
 		isNamed := slices.ContainsFunc(named, func(c concern) bool { return c.read == file })
-		if !isNamed && len(now.ungranted([]concern{{read: file}}, where)) > 0 {
+		if !isNamed && len(s.ungranted([]concern{{read: file}}, where)) > 0 {
 			texts = append(texts, secret.InFile(smallText(file), examplesBeside(file))...)
 		}
 	}
@@ -59,9 +62,9 @@ func (s *secretFiles) find(where *places) []string {
 		s.searched = time.Now()
 	}
 	near := where.secretsBelow([]string{where.workDir}, sweep{exceptDirs: []script.Word{{Text: "*"}}})
-	files := append(near, slices.DeleteFunc(slices.Clone(s.found), func(file string) bool {
+	files := slices.Concat(near, slices.DeleteFunc(slices.Clone(s.found), func(file string) bool {
 		return slices.Contains(near, file)
-	})...)
+	}))
 	return files[:min(len(files), maxMaskedFiles)]
 }
 

@@ -25,15 +25,17 @@ type task struct {
 	Model     string `json:"model,omitzero"`
 	WorkDir   string `json:"cwd,omitzero"`
 	Isolation string `json:"isolation,omitzero" enum:"worktree"`
+	Worker    string `json:"worker,omitzero"`
 }
 
-// delegation's own agent, model, cwd and isolation are also the defaults of its tasks.
+// delegation's own agent, model, cwd, isolation and worker are also the defaults of its tasks.
 type delegation struct {
 	Task      string `json:"task,omitzero" alias:"prompt" jsonschema:"It sees nothing else of this conversation"`
 	Agent     string `json:"agent,omitzero" alias:"subagent_type"`
 	Model     string `json:"model,omitzero"`
 	WorkDir   string `json:"cwd,omitzero"`
 	Isolation string `json:"isolation,omitzero" enum:"worktree" jsonschema:"Hands back a git branch"`
+	Worker    string `json:"worker,omitzero"`
 	Tasks     []task `json:"tasks,omitzero" jsonschema:"In parallel"`
 	Async     bool   `json:"async,omitzero" jsonschema:"Return at once"`
 	Notify    bool   `json:"notifyOnComplete,omitzero" jsonschema:"Be sent async results"`
@@ -69,10 +71,15 @@ func (d delegator) tool() tool.Tool {
 			lines = append(lines, "- "+agent.Name+": "+clip(strings.Join(strings.Fields(agent.Description), " "), 400))
 		}
 	}
-	return tool.Define(tool.Tool{
+	if len(d.fleet.sites) > 0 {
+		lines = append(lines, workerAdvice)
+	}
+	defined := tool.Define(tool.Tool{
 		Tool: llm.Tool{Name: delegateName, Description: strings.Join(lines, "\n")}, Effect: tool.Delegates,
 		Usable: depthLimit(d).mayDelegate, Unusable: errTooDeep.Error(),
 	}, d.delegate)
+	defined.Parameters = d.fleet.sites.declareIn(defined.Parameters)
+	return defined
 }
 
 func (d delegator) delegate(ctx context.Context, call tool.Call, args delegation) (tool.Result, error) {

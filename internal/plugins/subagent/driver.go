@@ -1,6 +1,7 @@
 package subagent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 
 	"archimedes/internal/plugins/subagent/status"
+	"archimedes/internal/worker"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -28,6 +30,8 @@ type driver struct {
 	slot  *slot
 	first *protocol.Prompt
 	child *conversation
+	// remote is the session of its own run or of an ancestor, once there is one.
+	remote *worker.Session
 
 	stop context.CancelCauseFunc
 	// admitted is closed when it gets a slot, and ended when its outcome is final.
@@ -42,7 +46,7 @@ func newDriver(owner *caller, r *run, first *protocol.Prompt, stop context.Cance
 	if owner.driver != nil {
 		d.path = owner.driver.path + "/" + r.Name()
 	}
-	d.slot = &slot{depth: r.Depth, start: func() {
+	d.slot = &slot{among: owner.fleet.slotsFor(r), depth: r.Depth, start: func() {
 		r.begin()
 		close(d.admitted)
 	}}
@@ -53,7 +57,9 @@ func newDriver(owner *caller, r *run, first *protocol.Prompt, stop context.Cance
 func (d *driver) drive(ctx context.Context) {
 	err := safely(func() error { return d.converse(ctx) })
 	phase, failure := d.outcome(ctx, err)
-	d.wrapUp()
+	if err := d.wrapUp(); err != nil && phase == status.Completed {
+		phase, failure = status.Failed, err.Error()
+	}
 	d.fleet.conclude(d, phase, failure)
 }
 
@@ -80,7 +86,7 @@ func (d *driver) outcome(ctx context.Context, err error) (phase status.Phase, fa
 }
 
 // wrapUp first ends the run's own children and all others in its worktree, since they may be writing to that.
-func (d *driver) wrapUp() {
+func (d *driver) wrapUp() error {
 	_ = d.child.close(errNoAnswer) // for one that never started
 	runs := d.fleet.runs
 	children := runs.stopOwned(d.run, errAborted)
@@ -88,7 +94,11 @@ func (d *driver) wrapUp() {
 	d.stop(nil)
 	children.wait()
 	guests.wait()
+	if d.remote != nil && d.run.Tree != nil {
+		return d.fleet.trees.closeRemote(d.run, d.remote)
+	}
 	d.fleet.trees.close(d.run)
+	return nil
 }
 
 // converse waits for a slot, and runs the child until it has nothing left to do, or is stopped.
@@ -110,12 +120,20 @@ func (d *driver) converse(ctx context.Context) error {
 		return err
 	}
 	agent := d.child.start(conn, d.observe)
+	var lost <-chan struct{}
+	if d.remote != nil {
+		lost = d.remote.Lost()
+	}
 	select {
 	case <-d.child.closed:
 	case <-agent.Done():
+	case <-lost:
 	case <-ctx.Done():
 	}
 	err = d.child.close(errNoAnswer)
+	if d.remote != nil {
+		err = cmp.Or(d.remote.Err(), err)
+	}
 	// Its children stop first, so that they take its closing for a stop and not for a failure.
 	d.fleet.runs.stopOwned(d.run, errAborted)
 	agent.Close()
@@ -128,7 +146,7 @@ func (d *driver) prepare(ctx context.Context) (child plugin.Child, err error) {
 	if _, err := os.Stat(r.WorkDir); err != nil {
 		return child, fmt.Errorf("its directory is gone: %w", err)
 	}
-	if err := f.trees.open(ctx, r); err != nil {
+	if err := d.open(ctx); err != nil {
 		return child, err
 	}
 	scratch, err := f.scratch()
@@ -144,7 +162,12 @@ func (d *driver) prepare(ctx context.Context) (child plugin.Child, err error) {
 		Model: r.Pattern, Thinking: r.Thinking, Tools: r.Tools, Denied: r.Denied,
 		SessionFile: r.transcript.file, History: history, Instructions: childInstructions,
 	}
-	f.trees.place(r, &child)
+	if d.remote == nil {
+		f.trees.place(r, &child)
+	} else {
+		child.Worker, child.Copy = d.remote, d.remote.Top
+		child.Instructions += " " + remoteInstructions
+	}
 	agent, _ := f.catalog.find(r.Agent) // one that has since been deleted goes on without its body
 	if agent.Replaces {
 		child.System = agent.Body
@@ -152,6 +175,32 @@ func (d *driver) prepare(ctx context.Context) (child plugin.Child, err error) {
 		child.Instructions += "\n\n" + agent.Body
 	}
 	return child, os.MkdirAll(child.TempDir, 0o700)
+}
+
+// open makes the place where the run works.
+func (d *driver) open(ctx context.Context) error {
+	f, r := d.fleet, d.run
+	if r.Worker == "" {
+		return f.trees.open(ctx, r)
+	}
+	if r.Tree == nil {
+		f.runs.locked(func() {
+			if holder := r.worktreeHolder(); holder != nil && holder.driver != nil {
+				d.remote = holder.driver.remote
+			}
+		})
+		if d.remote == nil {
+			return errEvicted
+		}
+		return nil
+	}
+	on, err := f.sites.find(r.Worker)
+	if err != nil {
+		return err
+	}
+	session, err := f.trees.openRemote(ctx, r, on.Worker)
+	f.runs.locked(func() { d.remote = session })
+	return err
 }
 
 // observe takes in the child's events.

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"archimedes/internal/plugins/subagent/status"
+	"archimedes/internal/worker"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -32,6 +33,7 @@ type fleet struct {
 
 	runs    *registry
 	slots   *scheduler
+	sites   sites
 	budget  *budget
 	catalog *catalog
 	trees   worktrees
@@ -39,12 +41,13 @@ type fleet struct {
 	scratch func() (string, error)
 }
 
-func openFleet(ctx context.Context, root plugin.Host) *fleet {
+func openFleet(ctx context.Context, root plugin.Host, program worker.Program) *fleet {
 	dir := filepath.Join(root.Info().AgentDir, "archimedes", "fleet")
 	runs := newRegistry(root, dir)
 	f := &fleet{
 		ctx: ctx, root: root, runs: runs,
 		slots:   &scheduler{limit: maxRunning.Get(root)},
+		sites:   loadSites(root, program),
 		budget:  newBudget(root, func() { runs.stop(errOverBudget, func(*driver) bool { return true }) }),
 		catalog: &catalog{root: root},
 		trees:   worktrees{root: root, runs: runs, dir: filepath.Join(dir, "worktrees")},
@@ -88,8 +91,8 @@ func (f *fleet) launch(owner *caller, r *run, first *protocol.Prompt, notice *ba
 	f.runs.live[d.path] = r
 	r.queue(d)
 	notice.add(r)
-	f.slots.await(owner.slot(), 1)
-	f.slots.enqueue(d.slot)
+	owner.slot().await(1)
+	d.slot.among.enqueue(d.slot)
 	f.runs.save(r)
 	f.admit()
 	return nil
@@ -101,8 +104,8 @@ func (f *fleet) conclude(d *driver, phase status.Phase, failure string) {
 	defer f.runs.mu.Unlock()
 	delete(f.runs.live, d.path)
 	d.run.end(phase, failure)
-	f.slots.release(d.slot)
-	f.slots.await(d.owner.slot(), -1)
+	d.slot.among.release(d.slot)
+	d.owner.slot().await(-1)
 	if !d.batch.abandoned() {
 		f.runs.save(d.run)
 	}
@@ -114,7 +117,18 @@ func (f *fleet) conclude(d *driver, phase status.Phase, failure string) {
 // admit needs runs.mu.
 func (f *fleet) admit() {
 	f.slots.admit()
+	for _, s := range f.sites {
+		s.slots.admit()
+	}
 	f.runs.changed()
+}
+
+// slotsFor gives a run whose worker is no longer in the settings our own, where it fails at its turn.
+func (f *fleet) slotsFor(r *run) *scheduler {
+	if on, err := f.sites.find(r.Worker); r.Worker != "" && err == nil {
+		return on.slots
+	}
+	return f.slots
 }
 
 // yieldSlot is for an agent that waits for a run which someone else has started again, and which may be queued.
@@ -122,7 +136,7 @@ func (f *fleet) yieldSlot(waiter *slot) (reclaim func()) {
 	await := func(by int) {
 		f.runs.mu.Lock()
 		defer f.runs.mu.Unlock()
-		f.slots.await(waiter, by)
+		waiter.await(by)
 		f.admit()
 	}
 	if waiter == nil {

@@ -51,14 +51,28 @@ func (w worktrees) open(ctx context.Context, r *run) error {
 	if err := tree.Open(ctx, w.root.Shell("").Env, r.WorkDir); err != nil {
 		return fmt.Errorf("make its worktree: %w", err)
 	}
+	const where = "Its work is in the worktree %s or, if that is gone, on the branch %s. To take it from there: %s"
+	w.opened(r, tree, fmt.Sprintf(where, tree.Dir, tree.Branch, tree.Take()))
+	return nil
+}
+
+// opened saves how the work is found, should the session be left or the program die now.
+func (w worktrees) opened(r *run, tree *worktree.Tree, where string) {
 	w.runs.mu.Lock()
 	defer w.runs.mu.Unlock()
-	// If the session is left or the program dies now, this is how the work is found.
-	const where = "Its work is in the worktree %s or, if that is gone, on the branch %s. To take it from there: %s"
-	r.Tree, r.Branch = tree, tree.Branch
-	r.Changes = fmt.Sprintf(where, tree.Dir, tree.Branch, tree.Take())
+	r.Tree, r.Branch, r.Changes = tree, tree.Branch, where
 	w.runs.save(r)
-	return nil
+}
+
+func subjectOf(r *run) string { return r.Name() + ": " + clip(firstLine(r.Task), 60) }
+
+// handOver needs the registry's mu.
+func (r *run) handOver(tree *worktree.Tree, stat string) {
+	if stat == "" {
+		r.Branch, r.Changes = "", "It changed no file."
+	} else {
+		r.Changes = fmt.Sprintf("Its work is on the branch %s. To take it: %s\n%s", tree.Branch, tree.Take(), stat)
+	}
 }
 
 // close runs to its end even when the session is being left.
@@ -70,20 +84,15 @@ func (w worktrees) close(r *run) {
 	if _, err := os.Stat(tree.Dir); errors.Is(err, os.ErrNotExist) {
 		return // a follow-up that never began: the work is where it was
 	}
-	subject := r.Name() + ": " + clip(firstLine(r.Task), 60)
-	handed, err := tree.Close(context.Background(), w.root.Shell("").Env, subject)
+	handed, err := tree.Close(context.Background(), w.root.Shell("").Env, subjectOf(r))
 	w.runs.mu.Lock()
 	defer w.runs.mu.Unlock()
-	switch {
-	case err != nil:
+	if err != nil {
 		r.Changes = fmt.Sprintf("Its work is left as it is in the worktree %s: %v", tree.Dir, err)
-	case handed.Stat == "":
-		r.Branch, r.Changes = "", "It changed no file."
-	default:
-		r.Changes = fmt.Sprintf("Its work is on the branch %s. To take it: %s\n", tree.Branch, tree.Take())
-		r.Changes += handed.Stat
+		return
 	}
-	if err == nil && handed.Kept {
+	r.handOver(tree, handed.Stat)
+	if handed.Kept {
 		r.Changes += "\nThe worktree " + tree.Dir + " stays, since it holds files that git does not track."
 	}
 }

@@ -3,6 +3,7 @@ package subagent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -24,6 +25,7 @@ func (p planner) plan(ctx context.Context, args delegation) (runs []*run, err er
 		t = task{
 			Task: t.Task, Agent: cmp.Or(t.Agent, args.Agent, defaultAgent), Model: cmp.Or(t.Model, args.Model),
 			WorkDir: cmp.Or(t.WorkDir, args.WorkDir), Isolation: cmp.Or(t.Isolation, args.Isolation),
+			Worker: cmp.Or(t.Worker, args.Worker),
 		}
 		agent, err := p.fleet.catalog.find(t.Agent)
 		if err != nil {
@@ -60,12 +62,26 @@ func (p planner) planTask(ctx context.Context, t task, agent resources.Agent) (r
 	if err := p.chooseModel(r, agent.Model, t.Model); err != nil {
 		return nil, fmt.Errorf("for %s: %w", agent.Name, err)
 	}
+	if p.self != nil && p.self.Worker != "" {
+		r.Worker = p.self.Worker
+		if t.Isolation != "" || r.WorkDir != info.WorkDir || t.Worker != "" && !strings.EqualFold(t.Worker, r.Worker) {
+			return nil, errors.New("your subagents share your copy of the project: leave out cwd, isolation and worker")
+		}
+		return r, nil
+	}
+	if name := cmp.Or(t.Worker, agent.Worker); name != "" {
+		on, err := p.fleet.sites.find(name)
+		if err != nil {
+			return nil, err
+		}
+		r.Worker = on.Name
+	}
 	if dir, err := os.Stat(r.WorkDir); err != nil || !dir.IsDir() {
 		return nil, fmt.Errorf("cwd: %s is not a directory", r.WorkDir)
 	}
-	if t.Isolation != "" {
+	if t.Isolation != "" || r.Worker != "" {
 		if err := worktree.Check(ctx, env, r.WorkDir); err != nil {
-			return nil, fmt.Errorf("a worktree needs a git project: %w", err)
+			return nil, fmt.Errorf("a worktree or a worker needs a git project: %w", err)
 		}
 		r.Tree = new(worktree.Tree)
 	}

@@ -47,6 +47,9 @@ func heading(r *run) string {
 		took += time.Since(time.UnixMilli(r.Since))
 	}
 	figures := fmt.Sprintf("%d tool calls, %s, $%.2f", r.Summary.ToolCount, took.Round(time.Second), r.Usage.Cost)
+	if r.Worker != "" {
+		figures += ", on " + r.Worker
+	}
 	return fmt.Sprintf("[%s, run %s: %s; %s]", r.Name(), r.ID, r.Phase, figures)
 }
 

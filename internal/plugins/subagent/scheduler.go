@@ -11,6 +11,8 @@ type scheduler struct {
 
 // slot is a live run's claim to work.
 type slot struct {
+	// among is the scheduler of the machine on which it works.
+	among *scheduler
 	depth int
 	// start is called when its turn comes.
 	start   func()
@@ -41,9 +43,9 @@ func (s *scheduler) release(claim *slot) {
 }
 
 // await changes the count of the runs that a slot waits for. The root's slot is nil.
-func (s *scheduler) await(claim *slot, by int) {
-	if claim != nil {
-		s.change(claim, func() { claim.awaited += by })
+func (s *slot) await(by int) {
+	if s != nil {
+		s.among.change(s, func() { s.awaited += by })
 	}
 }
 

@@ -20,7 +20,7 @@ func TestTheSchedulerCountsWhoWorksAndLeavesNoSlotIdle(t *testing.T) {
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"enqueue": func(t *rapid.T) {
-				claim := &slot{depth: rapid.IntRange(1, 3).Draw(t, "depth")}
+				claim := &slot{among: s, depth: rapid.IntRange(1, 3).Draw(t, "depth")}
 				claim.start = func() {
 					require.LessOrEqual(t, s.working, s.limit)
 					require.False(t, slices.ContainsFunc(s.queue, func(q *slot) bool { return q.depth > claim.depth }))
@@ -28,10 +28,10 @@ func TestTheSchedulerCountsWhoWorksAndLeavesNoSlotIdle(t *testing.T) {
 				live = append(live, claim)
 				s.enqueue(claim)
 			},
-			"await": func(t *rapid.T) { s.await(pick(t), 1) },
+			"await": func(t *rapid.T) { pick(t).await(1) },
 			"take back": func(t *rapid.T) {
 				claim := pick(t)
-				s.await(claim, -min(claim.awaited, 1))
+				claim.await(-min(claim.awaited, 1))
 			},
 			"release": func(t *rapid.T) {
 				claim := pick(t)

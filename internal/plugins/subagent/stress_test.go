@@ -24,6 +24,7 @@ import (
 	"archimedes/internal/provider/scripted"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/worker"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -137,7 +138,7 @@ func TestRandomFleetsEndWithEveryRunFinalAndPaidForOnce(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			settings := fmt.Sprintf(`{"archimedes.subagent": {"maxRunning": %d, "maxSubagents": 10000}}`, 1+seed%3*3)
-			w := enginetest.New(t, settings, subagent.New(), ask.New(), todo.New(), wait.New(), bomb())
+			w := enginetest.New(t, settings, subagent.New(worker.Program{}), ask.New(), todo.New(), wait.New(), bomb())
 			w.Model.Respond(improvise(seed))
 			s := w.Session()
 			e := w.Engine(s)

@@ -9,6 +9,7 @@ import (
 	"archimedes/internal/plugins/subagent/manager"
 	"archimedes/internal/plugins/subagent/status"
 	"archimedes/internal/plugins/subagent/view"
+	"archimedes/internal/worker"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -32,15 +33,15 @@ var (
 	}
 )
 
-// New returns the plugin.
-func New() plugin.Plugin {
+// New returns the plugin. Its workers must run the same program.
+func New(program worker.Program) plugin.Plugin {
 	return plugin.Plugin{
 		ID:          status.ID,
 		Key:         "subagent",
 		Description: "Delegates work to a fleet of other agents",
 		Settings: plugin.Fields(
 			status.Inspector, status.Widget, status.WidgetRows,
-			maxDelegationDepth, depthGrantCeiling, maxRunning, maxSubagents, maxDollars,
+			maxDelegationDepth, depthGrantCeiling, maxRunning, maxSubagents, maxDollars, workersSetting,
 		),
 		Declares: slices.Concat(status.Declarations, manager.Declarations),
 		Capabilities: plugin.Capabilities{Transcripts: &plugin.Transcripts{
@@ -48,7 +49,7 @@ func New() plugin.Plugin {
 			Watch:   func(n int) *protocol.PluginAction { return status.Watch.Command(status.OrderFor(n)) },
 			Unwatch: func(n int) *protocol.PluginAction { return status.Unwatch.Command(status.OrderFor(n)) },
 		}},
-		Setup: setup,
+		Setup: func(ctx context.Context, host plugin.Host) error { return setup(ctx, host, program) },
 		View:  view.Start,
 	}
 }
@@ -66,10 +67,10 @@ type caller struct {
 	notifier *notifier
 }
 
-func setup(ctx context.Context, host plugin.Host) error {
+func setup(ctx context.Context, host plugin.Host, program worker.Program) error {
 	shared, info := plugin.Shared[current](host.Bus()), host.Info()
 	if info.Depth == 0 {
-		shared.Store(openFleet(ctx, host))
+		shared.Store(openFleet(ctx, host, program))
 	}
 	c := &caller{fleet: shared.Load(), host: host}
 	c.notifier = &notifier{caller: c}

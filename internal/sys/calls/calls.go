@@ -1,5 +1,5 @@
-// Package calls lets a page call Go over any line that carries whole messages. A method has one result, or streams
-// values until it ends or the page cancels it. The page's types are generated from a Table.
+// Package calls lets a page, or another process, call Go over any line that carries whole messages. A method has one
+// result, or streams values until it ends or the caller cancels it. A page's types are generated from a Table.
 package calls
 
 import (

@@ -50,7 +50,7 @@ func inVariable(line string) (forms []string) {
 }
 
 func unquote(value string) string {
-	if value != "" && strings.Contains("\"'`", value[:1]) {
+	if value != "" && strings.ContainsAny(value[:1], "\"'`") {
 		inside, _, _ := strings.Cut(value[1:], value[:1])
 		return inside
 	}

@@ -15,6 +15,9 @@ const (
 // Leftovers are the processes that outlive their commands, as in `server &`. They keep running for later commands
 // to use until Reap. The zero value is ready, and safe for concurrent use.
 type Leftovers struct {
+	// SparesNone has Reap kill them all, as on a machine where nobody would find them.
+	SparesNone bool
+
 	mu      sync.Mutex
 	reaping chan struct{}
 	watched *sync.WaitGroup
@@ -42,7 +45,9 @@ func (l *Leftovers) adopt(t tree, pipeFree <-chan struct{}) {
 		t.spare()
 		go attend(t, pipeFree, nil)
 	default:
-		t.leave()
+		if !l.SparesNone {
+			t.leave()
+		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if l.reaping == nil {
@@ -50,6 +55,9 @@ func (l *Leftovers) adopt(t tree, pipeFree <-chan struct{}) {
 			l.watched = new(sync.WaitGroup)
 		}
 		reaping := l.reaping
+		if l.SparesNone {
+			pipeFree = nil
+		}
 		l.watched.Go(func() { attend(t, pipeFree, reaping) })
 	}
 }

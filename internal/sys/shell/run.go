@@ -23,6 +23,9 @@ const (
 	pipeCapacity   = 64 << 10
 )
 
+// WithheldSource is what the masks of Command.Withhold show.
+const WithheldSource = "project"
+
 var errTimedOut = errors.New("timed out")
 
 // Command is a script and the surroundings that it runs in. Its callbacks run on the goroutine that called Run.
@@ -52,6 +55,8 @@ type Command struct {
 	Confine func(ctx context.Context, script string) (*sandbox.Policy, error)
 	// Withhold, if set, returns more texts to mask in one run of the script.
 	Withhold func(ctx context.Context, script string) ([]string, error)
+	// Elsewhere, if set, runs it on another machine. Of the policy, only that there is one and its Outside count there.
+	Elsewhere func(ctx context.Context, command Command, policy *sandbox.Policy) (Result, error)
 	// Background says that the agent goes on while it runs.
 	Background bool
 
@@ -80,8 +85,8 @@ type Result struct {
 	FullOutputError string
 	// Detached is set by a Runner that has let the command go on in the background. It says so, for the model.
 	Detached string
-
-	head string
+	// Head is the start of truncated output.
+	Head string
 }
 
 // Runner is Run, or a function that stands in for it.
@@ -99,7 +104,7 @@ func Run(ctx context.Context, command Command) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		command.Secrets = command.Secrets.With("project", texts)
+		command.Secrets = command.Secrets.With(WithheldSource, texts)
 	}
 	if command.Confine != nil {
 		policy, err := command.Confine(ctx, command.Script)
@@ -107,6 +112,9 @@ func Run(ctx context.Context, command Command) (Result, error) {
 			return Result{}, err
 		}
 		command.policy = policy
+	}
+	if command.Elsewhere != nil {
+		return command.Elsewhere(ctx, command, command.policy)
 	}
 	output := &tail{dir: tempDir(command.Env)}
 	ended, err := runSteps(ctx, command, output)

@@ -89,7 +89,7 @@ func (t *tail) result() Result {
 	start := 0
 	if result.Truncated {
 		start = startOfEnd(t.recent, MaxLines, MaxBytes)
-		result.head = string(t.head)
+		result.Head = string(t.head)
 		result.MidLine = t.recent[start-1] != '\n'
 	}
 	result.Output = string(t.recent[start:])
@@ -107,7 +107,7 @@ func (r Result) Abridged() string {
 		return r.Output
 	}
 	const gapLineBytes = 64
-	head := startOf(r.head)
+	head := startOf(r.Head)
 	end := r.Output[startOfEnd([]byte(r.Output), MaxLines-headLines-1, MaxBytes-HeadBytes-gapLineBytes):]
 	gap := fmt.Sprintf("[… %d bytes are left out …]", r.TotalBytes-len(head)-len(end))
 	if strings.HasSuffix(head, "\n") {

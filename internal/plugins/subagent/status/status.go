@@ -45,6 +45,8 @@ type Run struct {
 	Agent  string `json:"agent"`
 	Task   string `json:"task"`
 	Model  string `json:"model,omitzero"`
+	// Worker is the one on which its tools run, or "".
+	Worker string `json:"worker,omitzero"`
 
 	Phase Phase `json:"status"`
 	// ExitCode is 0 once it has completed, 1 if it ended otherwise, and -1 while it is live.

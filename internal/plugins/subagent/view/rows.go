@@ -70,6 +70,9 @@ func (r row) lead(t *theme.Theme) string {
 	if r.Number > 0 {
 		name += t.Fg(theme.Dim, fmt.Sprintf(" #%d", r.Number))
 	}
+	if r.Worker != "" {
+		name += t.Fg(theme.Muted, " on "+term.OneLine(r.Worker))
+	}
 	return t.Fg(theme.BorderMuted, r.branches) + t.Fg(role, sign) + " " + name
 }
 

@@ -44,44 +44,17 @@ func (t *Tree) Take() string {
 	return fmt.Sprintf("git -C %s diff-tree --patch --binary %.12s %s | git -C %[1]s apply", repo, t.Base, t.Branch)
 }
 
-// repo makes commits that are ours, which must not fail for a missing identity or key.
+// repo makes commits that are ours.
 type repo struct {
 	git.Runner
 	ctx context.Context
-	dir string
-	env environ.Env
 }
 
 func repoAt(ctx context.Context, env environ.Env, dir string) repo {
-	return repo{git.In(dir, env).WithConfig(
-		"commit.gpgSign=false", "gc.auto=0", "maintenance.auto=false",
-		"user.name=Archimedes", "user.email=archimedes@localhost",
-	), ctx, dir, env}
+	return repo{git.In(dir, env).AsOurselves(), ctx}
 }
 
-func (g repo) run(args ...string) (string, error) {
-	out, err := g.Output(g.ctx, args...)
-	return strings.TrimRight(out, "\n"), err
-}
-
-// addAll leaves out each repository within that has no commit, over which git would add nothing.
-func (g repo) addAll() error {
-	untracked, err := g.Records(g.ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return err
-	}
-	add := []string{"add", "--all", "--", "."}
-	for _, name := range untracked {
-		if !strings.HasSuffix(name, "/") {
-			continue
-		}
-		if _, err := repoAt(g.ctx, g.env, filepath.Join(g.dir, name)).run("rev-parse", "--verify", "HEAD"); err != nil {
-			add = append(add, ":(exclude,literal)"+name)
-		}
-	}
-	_, err = g.run(add...)
-	return err
-}
+func (g repo) run(args ...string) (string, error) { return g.Line(g.ctx, args...) }
 
 // Check says why a directory can have no worktree.
 func Check(ctx context.Context, env environ.Env, dir string) error {
@@ -103,15 +76,11 @@ func (t *Tree) lock(ctx context.Context) (unlock func(), err error) {
 }
 
 // Open makes the worktree from the project round dir, or brings it back as Close left it.
-func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error) {
+func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) error {
 	if exists(t.Dir) && !exists(t.Dir+unfinishedSuffix) && t.Base != "" {
 		return nil
 	}
-	err = t.locate(repoAt(ctx, env, dir))
-	if err == nil && t.Base == "" {
-		err = t.findBase(repoAt(ctx, env, t.Repo))
-	}
-	if err != nil {
+	if err := t.Locate(ctx, env, dir); err != nil {
 		return err
 	}
 	unlock, err := t.lock(ctx)
@@ -128,65 +97,28 @@ func (t *Tree) Open(ctx context.Context, env environ.Env, dir string) (err error
 	return os.MkdirAll(t.WorkDir(), 0o755)
 }
 
-// locate asks git each time, so that no stored path decides which project is copied.
-func (t *Tree) locate(g repo) error {
-	out, err := g.run("rev-parse", "--show-toplevel", "--show-prefix")
-	if err == nil {
-		t.Repo, t.Prefix, _ = strings.Cut(out, "\n")
+// Locate sets Repo and Prefix, and Base if there is none yet. It asks git each time, so that no stored path decides
+// which project is copied.
+func (t *Tree) Locate(ctx context.Context, env environ.Env, dir string) error {
+	out, err := repoAt(ctx, env, dir).run("rev-parse", "--show-toplevel", "--show-prefix")
+	if err != nil {
+		return err
+	}
+	t.Repo, t.Prefix, _ = strings.Cut(out, "\n")
+	if t.Base == "" {
+		t.Base, err = repoAt(ctx, env, t.Repo).Snapshot(ctx, "Uncommitted work")
 	}
 	return err
 }
 
-// findBase commits the files as they are through a copy of the index, so the person's own index and HEAD stay put.
-func (t *Tree) findBase(g repo) error {
-	index, err := g.run("rev-parse", "--git-path", "index")
-	if err != nil {
-		return err
+// Stat sums up how the branch differs from Base. It is "" if it does not, or if there is no branch.
+func (t *Tree) Stat(ctx context.Context, env environ.Env) (string, error) {
+	g := repoAt(ctx, env, t.Repo)
+	tip := g.Tip(ctx, t.Branch)
+	if tip == "" {
+		return "", nil
 	}
-	scratch, err := os.MkdirTemp(g.env.Get("TMPDIR"), "archimedes-index-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	own := filepath.Join(scratch, "index")
-	if err := copyIndex(g.env.Abs(g.dir, index), own); err != nil {
-		return err
-	}
-	g.Runner = g.WithEnv("GIT_INDEX_FILE", own)
-	if err := g.addAll(); err != nil {
-		return err
-	}
-	files, err := g.run("write-tree")
-	if err != nil {
-		return err
-	}
-	commit := []string{"commit-tree", files, "-m", "Uncommitted work"}
-	if head, err := g.run("show", "--no-patch", "--no-show-signature", "--format=%H %T", "HEAD"); err == nil {
-		id, committed, _ := strings.Cut(head, " ")
-		commit = append(commit, "-p", id)
-		if committed == files {
-			t.Base = id
-			return nil
-		}
-	}
-	t.Base, err = g.run(commit...)
-	return err
-}
-
-// copyIndex keeps the time, by which git knows which entries are too young to be trusted.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	index, err := os.ReadFile(from)
-	if err == nil {
-		err = os.WriteFile(to, index, 0o600)
-	}
-	if err != nil {
-		return err
-	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
+	return g.run("diff", "--no-color", "--stat=100", "--stat-count="+maxStatLines, t.Base, tip, "--")
 }
 
 // Handed is what came of the work.
@@ -207,7 +139,7 @@ func (t *Tree) Close(ctx context.Context, env environ.Env, message string) (hand
 	if on, _ := g.run("symbolic-ref", "--short", "HEAD"); on != t.Branch {
 		return handed, errors.New("it has left its branch")
 	}
-	if err := g.addAll(); err != nil {
+	if err := g.AddAll(ctx); err != nil {
 		return handed, err
 	}
 	if _, err := g.run("diff", "--cached", "--quiet"); err != nil {
@@ -215,7 +147,7 @@ func (t *Tree) Close(ctx context.Context, env environ.Env, message string) (hand
 			return handed, err
 		}
 	}
-	handed.Stat, err = g.run("diff", "--no-color", "--stat=100", "--stat-count="+maxStatLines, t.Base, "HEAD", "--")
+	handed.Stat, err = t.Stat(ctx, env)
 	if err != nil {
 		return handed, err
 	}

@@ -282,6 +282,7 @@ export default {
   "Subagents have spent ${spent}. Let them spend ${more} more?": "子智能体已花费 ${spent}。允许再花费 ${more}？",
   "Subagents that may start before you are asked": "询问你之前可启动的子智能体数",
   "Subagents that work at once; the rest queue": "同时工作的子智能体数，其余排队",
+  "Other machines on which subagents' tools can run, by name": "可运行子智能体工具的其他机器，按名称列出",
   "Subdue the colours in thinking blocks": "淡化思考块中的颜色",
   "Summarise older messages when the context is nearly full.": "上下文将满时总结较早的消息。",
   "Take back the last undo": "重做上次撤销的操作",

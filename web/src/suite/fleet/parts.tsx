@@ -35,6 +35,7 @@ export function RunName({ run, depth = run.depth }: { run: Run; depth?: number }
       {Sign ? <Sign class={`tone-${tone ?? ""}`} role="img" aria-label={label} /> : <Spinner label={label} />}
       <span class="ellipsis">{run.agent}</span>
       {run.number > 0 && <span class="muted">#{run.number}</span>}
+      {run.worker && <span class="muted ellipsis">{t("on {worker}", { worker: run.worker })}</span>}
     </span>
   );
 }

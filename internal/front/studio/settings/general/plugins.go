@@ -3,7 +3,6 @@ package general
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"archimedes/internal/agent/manifest"
 	"archimedes/internal/front/studio/settings/edit"
@@ -50,7 +49,7 @@ func (e editor) listPlugins(context.Context, calls.None) (Plugins, error) {
 		configured.Values[switchKey] = configured.On
 		all.Values[p.ID] = configured.Values
 		all.Problems = append(all.Problems, edit.Messages(problems...)...)
-		all.Plugins = append(all.Plugins, Plugin{p.ID, p.Description, p.Required, p.Settings})
+		all.Plugins = append(all.Plugins, Plugin{p.ID, p.Description, p.Required, plugin.InForms(p.Settings)})
 	}
 	return all, nil
 }
@@ -62,7 +61,7 @@ func (e editor) savePlugins(ctx context.Context, change PluginsChange) error {
 			return err
 		}
 		for _, p := range e.Plugins {
-			for _, field := range append(slices.Clip(p.Settings), plugin.Field{Key: switchKey, Default: true}) {
+			for _, field := range append(plugin.InForms(p.Settings), plugin.Field{Key: switchKey, Default: true}) {
 				was, wanted := change.Was[p.ID][field.Key], change.Values[p.ID][field.Key]
 				if jsonx.Same(was, wanted) {
 					continue

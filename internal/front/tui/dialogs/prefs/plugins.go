@@ -26,7 +26,7 @@ func PluginSettings(app ui.App) {
 	var rows []*setting
 	enabled, _ := app.Home().Plugins.Enabled(app.Settings())
 	for _, owner := range enabled {
-		for _, field := range owner.Settings {
+		for _, field := range plugin.InForms(owner.Settings) {
 			row := &setting{Field: field, label: field.Key, group: owner.ID, value: owner.Values[field.Key]}
 			rows = append(rows, row)
 			screen.owners[row] = owner
