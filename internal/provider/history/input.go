@@ -13,8 +13,10 @@ func userContent(message *llm.Message) llm.Content {
 	var text string
 	switch message.Role {
 	case llm.RoleUser, llm.RoleCustom:
-		if message.Brief != "" { // as a message of its own, it would break the templates that want turns to alternate
-			return append(llm.Content{llm.Text(message.Brief)}, message.Content...)
+		if message.Brief != "" {
+			// As a message of its own, it would break the templates that want turns to alternate. Some servers join
+			// blocks with nothing between them.
+			return append(llm.Content{llm.Text(message.Brief + "\n")}, message.Content...)
 		}
 		return message.Content
 	case llm.RoleBashExecution:

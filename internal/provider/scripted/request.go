@@ -123,7 +123,7 @@ func (r *Request) setBriefsAside() {
 			}
 			r.Briefs = append(r.Briefs, brief)
 			m.Text, briefed = strings.TrimSuffix(before, "\n"), true
-			addLine(&m.Text, strings.TrimPrefix(after, "\n"))
+			addLine(&m.Text, strings.TrimPrefix(strings.TrimPrefix(after, "\n"), "\n")) // its own break, and addLine's
 		}
 		if !briefed || m.Text != "" || m.Images > 0 {
 			said = append(said, m)
