@@ -75,6 +75,7 @@ func TestTheToolsHelpAModelOn(t *testing.T) {
 		c := w.rpc(agent, "--permission", "full")
 		assert.Regexp(t, `(?s)No editor opens here.* -m.*empty commit message`, c.result(running("git commit -a")))
 		assert.Contains(t, c.result(running("git -p log")), "first")
+		assert.Contains(t, c.result(running("vim a")), "vim would wait for keys")
 		assert.Regexp(t, `(?s)^1\n2\n.*\n200\n\[… 3001 lines are left out …\]\n3202\n.*\n5000\n\n\[`, c.result(running("seq 5000")))
 		assert.Regexp(t, `^START0+\n\[… \d+ bytes are left out …\]\n0+END\n`, c.result(running("printf START%0200000dEND 0")))
 

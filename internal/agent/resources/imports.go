@@ -25,9 +25,9 @@ var (
 
 // load returns what the model may have of a file: one that an instruction file imports or is a link to could be any.
 // There may be text beside an error.
-func (r *instructionReader) load(file InstructionFile, real, bound string, depth int) (string, error) {
+func (r *instructionReader) load(file InstructionFile, target, bound string, depth int) (string, error) {
 	refuse := func(why error) (string, error) { return "", fmt.Errorf("%s is not loaded: %w", file.label(), why) }
-	name := strings.ToLower(filepath.Base(real))
+	name := strings.ToLower(filepath.Base(target))
 	isMarkdown := slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown"}, filepath.Ext(name))
 	isInstructions := depth == 0 && slices.Contains([]string{"agents.md", "claude.md", "claude.local.md"}, name)
 	guarded := bound != anywhere && !isInstructions
@@ -35,11 +35,11 @@ func (r *instructionReader) load(file InstructionFile, real, bound string, depth
 	case depth > maxImportDepth:
 		return refuse(fmt.Errorf("imports go only %d deep", maxImportDepth))
 	case !guarded:
-	case !within(bound, real) && !isMarkdown:
+	case !within(bound, target) && !isMarkdown:
 		return refuse(errors.New("it lies outside the project, and is not Markdown"))
-	case !within(bound, real) && !r.trusted:
+	case !within(bound, target) && !r.trusted:
 		return refuse(errOutside)
-	case !isMarkdown && isPrivate(strings.TrimPrefix(real, bound)):
+	case !isMarkdown && isPrivate(strings.TrimPrefix(target, bound)):
 		return refuse(errSecrets)
 	}
 	text, err := readProse(file.Path)

@@ -70,23 +70,23 @@ func (r *instructionReader) read(file InstructionFile, bound string, depth int) 
 	if file.Path == "" {
 		return
 	}
-	real := safefile.RealPath(file.Path)
-	if r.seen[real] {
+	target := safefile.RealPath(file.Path)
+	if r.seen[target] {
 		return
 	}
-	text, err := r.load(file, real, bound, depth)
+	text, err := r.load(file, target, bound, depth)
 	if err != nil {
 		r.problems = append(r.problems, err)
 	}
 	if text == "" {
 		return
 	}
-	r.seen[real] = true
+	r.seen[target] = true
 	file.Text = text
 	r.files = append(r.files, file)
 	dir := filepath.Dir(file.Path)
-	if real != filepath.Join(safefile.RealPath(dir), filepath.Base(file.Path)) { // a link's text was written there
-		dir = filepath.Dir(real)
+	if target != filepath.Join(safefile.RealPath(dir), filepath.Base(file.Path)) { // a link's text was written there
+		dir = filepath.Dir(target)
 	}
 	for _, path := range r.importsOf(dir, text) {
 		r.read(InstructionFile{Path: path, ImportedBy: file.Path}, bound, depth+1)

@@ -27,7 +27,7 @@ func (a bashArgs) Validate() error {
 		return fmt.Errorf("timeout is in seconds, above 0 and up to %d, not %g; leave it out for no limit",
 			maxTimeoutSeconds, *a.Timeout)
 	}
-	return nil
+	return refuseEditor(a.Command)
 }
 
 func (ws *Workspace) bashTool() tool.Tool {

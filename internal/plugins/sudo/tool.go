@@ -55,7 +55,7 @@ type Details struct {
 func (e *executor) tool() tool.Tool {
 	return tool.Define(tool.Tool{
 		Tool: llm.Tool{
-			Name: toolName,
+			Name:        toolName,
 			Description: "Run one program as root, without a shell or stdin. Never use sudo in bash.",
 		},
 		Usable: func() bool {
