@@ -110,7 +110,9 @@ func instructionPath(dir string) string {
 // spellings are the ways in which people write a name that is meant to be in capitals.
 func spellings(stem string) []string {
 	lower := strings.ToLower(stem)
-	return []string{stem + ".md", stem + ".MD", stem[:1] + lower[1:] + ".md", lower + ".md", strings.ToUpper(stem) + ".md"}
+	return []string{
+		stem + ".md", stem + ".MD", stem[:1] + lower[1:] + ".md", lower + ".md", strings.ToUpper(stem) + ".md",
+	}
 }
 
 func firstFile(dir string, names []string) string {

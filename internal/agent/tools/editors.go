@@ -23,7 +23,7 @@ func refuseEditor(line string) error {
 		scripted := c.Input != nil || slices.ContainsFunc(c.Args, isOption) || slices.ContainsFunc(c.Redirects, isInput)
 		// A path such as ./view is likelier to be the project's own program.
 		if slices.Contains(editors, c.Name.Text) && c.Step && !scripted {
-			return fmt.Errorf("not run: %s would wait for keys that nobody can press; use read, edit or write", c.Program)
+			return fmt.Errorf("not run: %s would wait for keys for ever; use read, edit or write", c.Program)
 		}
 	}
 	return nil
