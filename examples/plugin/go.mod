@@ -5,7 +5,6 @@ go 1.26.0
 require archimedes v0.0.0
 
 require (
-	charm.land/bubbletea/v2 v2.2.0 // indirect
 	cloud.google.com/go/compute/metadata v0.3.0 // indirect
 	github.com/JohannesKaufmann/dom v0.3.1 // indirect
 	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2 // indirect

@@ -1,13 +1,12 @@
 package tui
 
 import (
+	"os"
 	"runtime"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"archimedes/internal/front/tui/composer"
-	"archimedes/internal/front/tui/jobs"
+	"archimedes/internal/front/tui/display"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/term/keys"
 	"archimedes/protocol"
@@ -28,8 +27,6 @@ type actions struct {
 	// armed is the action whose key was the last pressed, at armedAt.
 	armed   keys.Action
 	armedAt time.Time
-	// suspended takes the frame off the screen.
-	suspended bool
 	// external is the last edit in the user's own editor, if there was one.
 	external *composer.External
 }
@@ -104,7 +101,7 @@ func (a *actions) appAction(is func(keys.Action) bool) bool {
 	case is(keys.ExternalEditor):
 		a.editOutside()
 	case is(keys.Suspend) && runtime.GOOS != "windows":
-		a.suspend()
+		w.display.Lend(display.Suspend)
 	default:
 		for _, command := range c.builtins {
 			if is(command.Action) {
@@ -169,17 +166,6 @@ func (a *actions) interrupt(armed keys.Action) {
 	}
 }
 
-func (a *actions) suspend() {
-	a.suspended = true
-	a.window.display.Release()
-	a.window.display.Effect(tea.Suspend)
-}
-
-func (a *actions) resume() {
-	a.suspended = false
-	a.window.display.Effect(a.window.display.Acquire())
-}
-
 // editOutside hands the terminal over to the user's own editor.
 func (a *actions) editOutside() {
 	c, d := a.core, a.window.display
@@ -189,16 +175,11 @@ func (a *actions) editOutside() {
 		return
 	}
 	a.external = external
-	external.Command.Stdin = c.opts.In
+	external.Command.Stdin, external.Command.Stdout, external.Command.Stderr = c.opts.In, c.opts.Out, os.Stderr
 	c.opts.HandedOver.Add(1)
-	d.Release()
-	d.Effect(tea.ExecProcess(external.Command, func(failure error) tea.Msg {
-		return jobs.Batch{func() {
-			time.AfterFunc(interruptLag, func() { c.opts.HandedOver.Add(-1) })
-			d.Effect(d.Acquire())
-			if err := external.Finish(failure); err != nil {
-				c.Fail(err)
-			}
-		}}
-	}))
+	d.Lend(func() { err = external.Command.Run() })
+	time.AfterFunc(interruptLag, func() { c.opts.HandedOver.Add(-1) })
+	if err := external.Finish(err); err != nil {
+		c.Fail(err)
+	}
 }

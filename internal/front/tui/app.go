@@ -3,16 +3,18 @@ package tui
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
-	"time"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 
 	"archimedes/internal/front/tui/composer"
 	"archimedes/internal/front/tui/dialogs"
+	"archimedes/internal/front/tui/display"
 	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/term"
@@ -20,7 +22,7 @@ import (
 	"archimedes/protocol"
 )
 
-// app is the tea.Model: it passes each message to the part that it is for, and then lays out a frame.
+// app passes each job and event to the part that it is for, and then lays out a frame and paints it.
 type app struct {
 	core     *core
 	window   *ownWindow
@@ -29,15 +31,19 @@ type app struct {
 	input    *input
 	layout   *layout
 	autosave *composer.Autosave
+	frames   frameRate
+	// laidOut says that nothing has happened since the frame was.
+	laidOut bool
 }
 
-func newApp(ctx context.Context, opts Options) *app {
-	w := newOwnWindow(ctx, opts)
+func newApp(ctx context.Context, quit context.CancelCauseFunc, opts Options) *app {
+	w := newOwnWindow(ctx, quit, opts)
 	a := &app{core: w.core, window: w, layout: newLayout(w)}
 	a.sender = &sender{core: w.core, window: w, waiting: opts.Prompts}
 	a.actions = &actions{core: w.core, window: w, sender: a.sender}
 	a.input = &input{core: w.core, window: w, actions: a.actions}
 	w.core.remote.OnOrder = a.obey
+	w.display.Listener = display.Listener{Event: a.onEvent, Failed: quit}
 	return a
 }
 
@@ -61,7 +67,6 @@ func (a *app) start() {
 	if c.opts.Resume {
 		dialogs.Resume(c)
 	}
-	a.layout.update()
 	if !a.window.display.Fullscreen() {
 		a.window.display.Write("\n") // off the top row, for the reason that layout gives
 	}
@@ -70,66 +75,92 @@ func (a *app) start() {
 	}
 }
 
-func (a *app) Init() tea.Cmd {
-	// Bubble Tea paints at the next tick of a clock that it starts now, and does not say when it has.
-	a.core.After(2*time.Second/framesPerSecond, a.core.views.Shown)
-	return a.window.display.Acquire()
+// serve has the terminal until ctx ends. A panic ends it too, so that the terminal and the draft are given back.
+func (a *app) serve(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v\n%s", errPanic, cause, debug.Stack())
+		}
+	}()
+	if err := a.window.display.Acquire(); err != nil {
+		return err
+	}
+	a.settle()
+	a.paint()
+	a.core.views.Shown()
+	a.core.Serve(ctx, func(batch jobs.Batch) {
+		for _, job := range batch {
+			if ctx.Err() != nil {
+				return
+			}
+			a.mark()
+			a.laidOut = false
+			job()
+		}
+		a.settle()
+		a.paint()
+	})
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	return nil
 }
 
-func (a *app) Update(message tea.Msg) (tea.Model, tea.Cmd) {
-	w := a.window
+var errPanic = errors.New("internal error")
+
+func (a *app) mark() {
 	if a.core.client.Pending() == 0 {
-		w.transcript.Mark() // no move to another branch is under way
+		a.window.transcript.Mark() // no move to another branch is under way
 	}
-	switch message := message.(type) {
-	case jobs.Batch:
-		message.Run()
-	case tea.KeyPressMsg:
-		a.input.onKey(keyOf(message))
-	case tea.PasteMsg:
-		a.input.onPaste(message.Content)
-	case tea.MouseMsg:
-		a.input.onMouse(message)
-	case tea.ResumeMsg:
-		a.actions.resume()
-	case tea.WindowSizeMsg:
-		w.display.Resize(message.Width, message.Height)
+}
+
+// onEvent settles after each, since a key acts on the screen as the last has left it.
+func (a *app) onEvent(event uv.Event) {
+	w := a.window
+	switch event := event.(type) {
+	case uv.KeyPressEvent:
+		a.input.onKey(keyOf(event))
+	case uv.PasteEvent:
+		a.input.onPaste(event.Content)
+	case uv.MouseEvent:
+		a.input.onMouse(event)
+	case uv.WindowSizeEvent:
+		w.display.Resized()
 		w.viewport.Deselect()
+	case uv.ModeReportEvent:
+		w.display.LearnMode(event)
+		return
 	default:
-		if learned := w.display.LearnColors(message); learned {
+		if learned := w.display.LearnColors(event); learned {
 			w.PreviewTheme(w.previewTheme)
 		}
+		return
 	}
-	a.sender.sendWaiting()
-	a.autosave.Check(a.core.status.Queues)
-	a.layout.update()
-	return a, w.display.TakeEffects()
+	a.settle()
 }
 
-func (a *app) View() tea.View {
-	c, frame := a.core, a.layout.frame
-	view := tea.View{AltScreen: a.window.display.Fullscreen()}
-	view.KeyboardEnhancements.ReportAlternateKeys = true
-	if a.window.quitting || a.actions.suspended {
-		return view
+func (a *app) settle() {
+	if !a.laidOut {
+		a.sender.sendWaiting()
+		a.autosave.Check(a.core.status.Queues)
+		a.layout.update()
+		a.laidOut = true
 	}
-	view.Content = strings.Join(frame.Lines, "\n")
-	if view.AltScreen {
-		view.MouseMode = tea.MouseModeCellMotion
-	}
-	// The terminal's own cursor marks the caret, so that an input method opens there.
-	if caret := frame.Caret; caret != nil && caret.Y < len(frame.Lines) {
-		view.Cursor = tea.NewCursor(caret.X, caret.Y)
+}
+
+func (a *app) paint() {
+	c, w := a.core, a.window
+	if !a.frames.allow(c.Queue) {
+		return
 	}
 	subject := cmp.Or(c.status.State.SessionName, filepath.Base(c.status.Workspace.WorkDir))
-	view.WindowTitle = term.OneLine(cmp.Or(c.status.Title, subject+" · Archimedes"))
-	if c.busy() && c.settings.Terminal.ShowTerminalProgress {
-		view.ProgressBar = tea.NewProgressBar(tea.ProgressBarIndeterminate, 0)
-	}
-	return view
+	w.display.Paint(w.scrollback.TakeDue(), a.layout.frame, display.Modes{
+		Title:    term.OneLine(cmp.Or(c.status.Title, subject+" · Archimedes")),
+		Progress: c.busy() && c.settings.Terminal.ShowTerminalProgress,
+	})
 }
 
-// finish gives the terminal back once Bubble Tea has ended, which may be because drawing failed.
+// finish gives the terminal back, also after drawing has failed.
 func (a *app) finish(failed bool) Exit {
 	w := a.window
 	a.autosave.Close()

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 
 	"archimedes/internal/front/tui/remote"
 	"archimedes/internal/term"
@@ -36,14 +36,14 @@ type input struct {
 	endWait func()
 }
 
-func keyOf(press tea.KeyPressMsg) keys.Key {
-	key := tea.Key(press)
-	key.Mod &^= tea.ModCapsLock | tea.ModNumLock | tea.ModScrollLock
+func keyOf(press uv.KeyPressEvent) keys.Key {
+	key := uv.Key(press)
+	key.Mod &^= uv.ModCapsLock | uv.ModNumLock | uv.ModScrollLock
 	if key.Code < 0x80 {
 		key.BaseCode = 0 // the place of a key counts only where its letter is not Latin
 	}
-	if key.Code == tea.KeyKpEnter {
-		key.Code = tea.KeyEnter
+	if key.Code == uv.KeyKpEnter {
+		key.Code = uv.KeyEnter
 	}
 	name, _ := keys.Canonical(key.Keystroke())
 	return keys.Key{Name: name, Text: key.Text}
@@ -145,21 +145,21 @@ func (in *input) pasteInEditor(text string) {
 	in.core.views.TellPaste(text)
 }
 
-func (in *input) onMouse(message tea.MouseMsg) {
+func (in *input) onMouse(message uv.MouseEvent) {
 	mouse := message.Mouse()
 	viewport := in.window.shown()
 	at := term.Point{X: mouse.X, Y: mouse.Y}
 	switch message.(type) {
-	case tea.MouseWheelMsg:
-		direction := map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[mouse.Button]
+	case uv.MouseWheelEvent:
+		direction := map[uv.MouseButton]int{uv.MouseWheelUp: -1, uv.MouseWheelDown: 1}[mouse.Button]
 		viewport.Scroll(in.wheelLines(mouse) * direction)
-	case tea.MouseClickMsg:
-		if mouse.Button == tea.MouseLeft {
+	case uv.MouseClickEvent:
+		if mouse.Button == uv.MouseLeft {
 			viewport.Press(at)
 		}
-	case tea.MouseMotionMsg:
+	case uv.MouseMotionEvent:
 		viewport.Drag(at)
-	case tea.MouseReleaseMsg:
+	case uv.MouseReleaseEvent:
 		viewport.Release()
 		selected := viewport.Selected()
 		if in.core.settings.FullscreenCopyOnSelect && strings.TrimSpace(selected) != "" {
@@ -168,7 +168,7 @@ func (in *input) onMouse(message tea.MouseMsg) {
 	}
 }
 
-func (in *input) wheelLines(mouse tea.Mouse) int {
+func (in *input) wheelLines(mouse uv.Mouse) int {
 	lines, err := strconv.Atoi(string(in.core.settings.FullscreenWheelScrollLines))
 	if err != nil {
 		lines = 3
@@ -176,7 +176,7 @@ func (in *input) wheelLines(mouse tea.Mouse) int {
 			lines = 1 // its terminals speed the wheel up themselves
 		}
 	}
-	if mouse.Mod.Contains(tea.ModAlt) {
+	if mouse.Mod.Contains(uv.ModAlt) {
 		lines *= 5
 	}
 	return min(max(lines, 1), 500)

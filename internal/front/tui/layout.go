@@ -76,7 +76,7 @@ func (l *layout) conversation(shown *transcript.Viewport, room int) ([]string, [
 		if l.core.views.Ready() && !l.core.remote.Scene().Loading {
 			w.scrollback.Collect(room)
 		}
-		return w.scrollback.Unprinted(room), nil
+		return w.transcript.Tail(w.transcript.Printed, room), nil
 	}
 	lines := shown.View(room)
 	if bar := l.core.settings.FullscreenScrollbar; bar == "always" || bar == "auto" && shown.Scrolled() {

@@ -57,3 +57,31 @@ func isWhole(record protocol.Record) bool {
 	}
 	return true
 }
+
+// frameRate lets a few frames through at once, so that a key never waits, and then one in each frameTime.
+type frameRate struct {
+	due     time.Time
+	waiting bool
+}
+
+const (
+	frameTime   = 12 * time.Millisecond
+	burstFrames = 8
+)
+
+// allow reports whether to paint now. If not, it wakes the queue when that is due.
+func (r *frameRate) allow(queue *jobs.Queue) bool {
+	now := time.Now()
+	if wait := r.due.Sub(now); wait > 0 {
+		if !r.waiting {
+			r.waiting = true
+			queue.After(wait, func() { r.waiting = false })
+		}
+		return false
+	}
+	if rested := now.Add(-burstFrames * frameTime); r.due.Before(rested) {
+		r.due = rested
+	}
+	r.due = r.due.Add(frameTime)
+	return true
+}

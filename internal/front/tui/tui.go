@@ -1,4 +1,4 @@
-// Package tui is the terminal application: a client of the protocol, drawn by Bubble Tea.
+// Package tui is the terminal application: a client of the protocol.
 //
 // One goroutine owns all its state. Everything else (the engine's events, plugins' views, timers, slow work) reaches
 // it as a job in one queue.
@@ -12,10 +12,6 @@ import (
 	"os"
 	"sync/atomic"
 
-	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
-
-	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/ui"
 	"archimedes/protocol"
 )
@@ -52,26 +48,17 @@ type Exit struct {
 	SessionFile string
 }
 
-// framesPerSecond is Bubble Tea's highest rate: a key's echo waits for the next frame. Frames without a change cost
-// nothing, and the ticker stops when the screen is still.
-const framesPerSecond = 120
-
 // Run returns when the person quits or ctx ends, with the terminal as it was found.
 func Run(ctx context.Context, opts Options) (Exit, error) {
 	defer opts.Conn.Close()
 	work, stop := context.WithCancel(ctx)
 	defer stop()
+	shown, quit := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer quit(nil)
+	context.AfterFunc(work, func() { quit(nil) })
 
-	go ansi.StringWidthWc("─") // builds a table of 2 MB now, or the first frame would wait for it
-	a := newApp(work, opts)
+	a := newApp(work, quit, opts)
 	a.start()
-	program := tea.NewProgram(a, tea.WithInput(&keyboard{File: opts.In}), tea.WithOutput(opts.Out),
-		tea.WithEnvironment(opts.Home.Env), tea.WithColorProfile(a.window.display.Profile),
-		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
-	go func() {
-		a.core.Serve(work, func(batch jobs.Batch) { program.Send(batch) })
-		program.Send(jobs.Batch{a.window.Quit})
-	}()
-	_, err := program.Run()
+	err := a.serve(shown)
 	return a.finish(err != nil), err
 }

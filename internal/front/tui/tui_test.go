@@ -1,3 +1,5 @@
+//go:build unix
+
 package tui
 
 import (
@@ -5,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	tea "charm.land/bubbletea/v2"
+	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -43,7 +45,7 @@ func (e brokenEngine) Close() { close(e.records) }
 
 func TestAPanicLeavesTheDraftBehind(t *testing.T) {
 	dir := t.TempDir()
-	in, keyboard, err := os.Pipe()
+	keyboard, in, err := pty.Open()
 	require.NoError(t, err)
 	defer in.Close()
 	defer keyboard.Close()
@@ -55,7 +57,7 @@ func TestAPanicLeavesTheDraftBehind(t *testing.T) {
 		Conn: brokenEngine{dir, make(chan []protocol.Record, 100)}, Home: ui.Home{AgentDir: dir}, In: in, Out: out,
 		Prompts: []*protocol.Prompt{{Message: "Start"}},
 	})
-	require.ErrorIs(t, err, tea.ErrProgramPanic)
+	require.ErrorIs(t, err, errPanic)
 	written, err := os.ReadFile(out.Name())
 	require.NoError(t, err)
 	assert.Regexp(t, `\nhalf a thought\n$`, string(written))

@@ -10,8 +10,6 @@ import (
 
 	"archimedes/plugin/view"
 
-	tea "charm.land/bubbletea/v2"
-
 	"archimedes/internal/front/tui/composer"
 	"archimedes/internal/front/tui/dialogs"
 	"archimedes/internal/front/tui/display"
@@ -50,14 +48,15 @@ type ownWindow struct {
 	// flash is a passing word in the editor's frame.
 	flash   string
 	unflash func()
-	// quitting takes the frame off the screen.
-	quitting, wantsTour bool
+	// quit ends the application, with an error if it has failed.
+	quit      context.CancelCauseFunc
+	wantsTour bool
 }
 
-func newOwnWindow(ctx context.Context, opts Options) *ownWindow {
-	w := &ownWindow{unflash: func() {}, withdrawTrust: func() {}}
+func newOwnWindow(ctx context.Context, quit context.CancelCauseFunc, opts Options) *ownWindow {
+	w := &ownWindow{quit: quit, unflash: func() {}, withdrawTrust: func() {}}
 	w.core = newCore(ctx, opts, w, dialogs.Commands())
-	w.display = display.New(opts.Out, opts.Home.Env, w.core.Queue, opts.Mode, opts.Theme)
+	w.display = display.New(opts.In, opts.Out, opts.Home.Env, w.core.Queue, opts.Mode, opts.Theme)
 	w.transcript = w.core.views.NewTranscript()
 	w.viewport = transcript.NewViewport(w.transcript)
 	w.scrollback = display.NewScrollback(w.display, w.transcript)
@@ -171,11 +170,7 @@ func (w *ownWindow) PreviewTheme(name string) {
 	w.core.warn(w.display.ChooseTheme(w.core.themes, name))
 }
 
-func (w *ownWindow) Quit() {
-	w.quitting = true
-	w.scrollback.Stop()
-	w.display.Effect(tea.Quit)
-}
+func (w *ownWindow) Quit() { w.quit(nil) }
 
 func (w *ownWindow) Tour() {
 	w.wantsTour = true

@@ -3,6 +3,7 @@
 package display
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"image/color"
@@ -10,11 +11,9 @@ import (
 	"os"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
-	xterm "golang.org/x/term"
 
 	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/store/config"
@@ -27,8 +26,10 @@ import (
 type Display struct {
 	Screen  term.Screen
 	Profile colorprofile.Profile
+	// Listener must be set before Acquire.
+	Listener Listener
 
-	out      *os.File
+	in, out  *os.File
 	env      environ.Env
 	queue    *jobs.Queue
 	settings *config.Settings
@@ -36,17 +37,19 @@ type Display struct {
 	mode, theme string
 	colors      theme.Terminal
 	pictures    pictures
-	effects     []tea.Cmd
+	// hold is nil while the application does not have the terminal.
+	hold *hold
 }
 
 // New takes the flags for the mode and the theme, which may be "". It is ready after Configure and ChooseTheme.
-func New(out *os.File, env environ.Env, queue *jobs.Queue, modeFlag, themeFlag string) *Display {
-	width, height, _ := xterm.GetSize(int(out.Fd()))
-	return &Display{
-		Screen: term.Screen{Width: cmp.Or(width, 80), Height: cmp.Or(height, 24)},
-		out:    out, env: env, queue: queue, mode: modeFlag, theme: themeFlag,
+func New(in, out *os.File, env environ.Env, queue *jobs.Queue, modeFlag, themeFlag string) *Display {
+	d := &Display{
+		Screen: term.Screen{Width: 80, Height: 24},
+		in:     in, out: out, env: env, queue: queue, mode: modeFlag, theme: themeFlag,
 		colors: theme.Terminal{Palette: map[int]theme.RGB{}},
 	}
+	d.measure()
+	return d
 }
 
 // Configure takes up settings that have been read anew.
@@ -82,63 +85,39 @@ func (d *Display) ChooseTheme(themes *theme.Library, preview string) error {
 // Write sends the terminal a sequence that draws nothing, and so need not wait for a frame.
 func (d *Display) Write(sequence string) { _, _ = io.WriteString(d.out, sequence) }
 
-// Effect has Bubble Tea do something after this update.
-func (d *Display) Effect(effect tea.Cmd) { d.effects = append(d.effects, effect) }
-
-// TakeEffects returns the effects since it was last called, to be run in order.
-func (d *Display) TakeEffects() tea.Cmd {
-	effects := d.effects
-	d.effects = nil
-	return tea.Sequence(effects...)
-}
-
-// Acquire sets the modes that Bubble Tea does not know of, each time that it gets the terminal.
-func (d *Display) Acquire() tea.Cmd {
-	d.Write(ansi.SetModeLightDark)
-	return d.askColors()
-}
-
-// Release undoes Acquire.
-func (d *Display) Release() {
-	d.hidePictures()
-	d.Write(ansi.ResetModeLightDark)
-}
-
-// Fit does for printed lines what the renderer does for a frame: it clips them and reduces their colours.
+// Fit does for printed lines what Paint does for a frame: it clips them and reduces their colours.
 func (d *Display) Fit(lines ...string) string {
-	var out strings.Builder
-	reduced := colorprofile.Writer{Forward: &out, Profile: d.Profile}
+	var out []byte
 	for _, line := range lines {
-		_, _ = reduced.WriteString(term.Truncate(line, d.Screen.Width) + "\n")
+		out = append(appendLine(out, term.Truncate(line, d.Screen.Width), d.Screen.Width), '\n')
 	}
-	return strings.TrimSuffix(out.String(), "\n")
+	return strings.TrimSuffix(string(d.reduced(out)), "\n")
 }
 
-func (d *Display) askColors() tea.Cmd {
+func (d *Display) colorQueries() string {
 	if d.Profile <= colorprofile.ASCII {
-		return nil
+		return ""
 	}
-	var palette strings.Builder
+	queries := bytes.NewBufferString(ansi.RequestBackgroundColor + ansi.RequestForegroundColor)
 	for index := 1; index <= 6; index++ {
-		fmt.Fprintf(&palette, "\x1b]4;%d;?\a", index)
+		fmt.Fprintf(queries, "\x1b]4;%d;?\a", index)
 	}
-	return tea.Batch(tea.RequestBackgroundColor, tea.RequestForegroundColor, tea.Raw(palette.String()))
+	return queries.String()
 }
-
-// Resize takes the terminal's new size.
-func (d *Display) Resize(width, height int) { d.Screen.Width, d.Screen.Height = width, height }
 
 // LearnColors reports whether a message tells of the terminal's colours, on which the theme may depend.
-func (d *Display) LearnColors(report tea.Msg) bool {
+func (d *Display) LearnColors(report uv.Event) bool {
 	switch report := report.(type) {
-	case tea.BackgroundColorMsg:
+	case uv.BackgroundColorEvent:
 		d.colors.Background = rgbOf(report.Color)
-	case tea.ForegroundColorMsg:
+	case uv.ForegroundColorEvent:
 		d.colors.Foreground = rgbOf(report.Color)
 	case uv.DarkColorSchemeEvent, uv.LightColorSchemeEvent:
 		_, dark := report.(uv.DarkColorSchemeEvent)
 		d.colors = theme.Terminal{Dark: &dark, Palette: d.colors.Palette}
-		d.Effect(d.askColors())
+		if d.hold != nil {
+			d.Write(d.hold.reader.ask(d.colorQueries()))
+		}
 	case uv.UnknownOscEvent:
 		var index int
 		var spec string

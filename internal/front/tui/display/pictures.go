@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"archimedes/internal/front/tui/transcript"
@@ -17,7 +16,7 @@ import (
 const stillTime = 120 * time.Millisecond
 
 // pictures are real images over the half-blocks that the frame holds, where the terminal can show them.
-// The renderer knows only cells, so they come off whenever their cells move.
+// The painter knows only text, so they come off whenever their cells move.
 type pictures struct {
 	wanted []transcript.Placed
 	// screen is what they were wanted on. A new one is repainted, which wipes them.
@@ -40,7 +39,7 @@ func (d *Display) PlacePictures(wanted []transcript.Placed, caret *term.Point) {
 		return
 	}
 	if p.laid && d.imageProtocol() == picture.ITerm2 {
-		d.Effect(tea.ClearScreen) // its images are cells, which only a repaint replaces
+		d.repaint() // its images are cells, which only a repaint replaces
 	}
 	d.hidePictures()
 	*p = pictures{wanted: wanted, screen: d.Screen, caret: caret}

@@ -1,11 +1,6 @@
 package display
 
 import (
-	"cmp"
-
-	tea "charm.land/bubbletea/v2"
-
-	"archimedes/internal/front/tui/jobs"
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/term/theme"
 )
@@ -18,8 +13,6 @@ type Scrollback struct {
 	display    *Display
 	transcript *transcript.Transcript
 	due        []string
-	printing   bool
-	stopped    bool
 }
 
 // NewScrollback has printed nothing yet.
@@ -27,7 +20,7 @@ func NewScrollback(d *Display, t *transcript.Transcript) *Scrollback {
 	return &Scrollback{display: d, transcript: t}
 }
 
-// Collect takes the items that will not change again, for Unprinted to print.
+// Collect takes the items that will not change again, for TakeDue.
 func (s *Scrollback) Collect(room int) {
 	t := s.transcript
 	// The header may move and change until there is something below it.
@@ -41,31 +34,12 @@ func (s *Scrollback) Collect(room int) {
 	s.due = append(s.due, t.PrintStart(room)...)
 }
 
-// Unprinted prints some of what is due, and returns the end of what is not.
-func (s *Scrollback) Unprinted(room int) []string {
-	s.printSome(room)
-	if len(s.due) > 0 {
-		return nil
+// TakeDue returns the lines to print above the next frame.
+func (s *Scrollback) TakeDue() (lines []string) {
+	if !s.display.Fullscreen() {
+		lines, s.due = s.due, nil
 	}
-	if s.printing {
-		room -= printRoom(room)
-	}
-	return s.transcript.Tail(s.transcript.Printed, room)
-}
-
-// printRoom is how much of the room above the dock a print may take. Bubble Tea makes room for it by scrolling, and any
-// part of the frame that left the screen would not come back.
-func printRoom(room int) int { return (room + 1) / 2 }
-
-func (s *Scrollback) printSome(room int) {
-	count := min(len(s.due), printRoom(room))
-	if count == 0 || s.printing || s.stopped {
-		return
-	}
-	s.display.Effect(tea.Println(cmp.Or(s.display.Fit(s.due[:count]...), " ")))
-	s.display.Effect(func() tea.Msg { return jobs.Batch{func() { s.printing = false }} })
-	s.due = s.due[count:]
-	s.printing = true
+	return lines
 }
 
 // Divide sets a branch that was just loaded apart from the one that stays in the scrollback above it.
@@ -93,10 +67,7 @@ func (s *Scrollback) remark(text string) {
 	s.due = append(s.due, "", s.display.Screen.Theme.Fg(theme.Dim, text))
 }
 
-// Stop leaves all further lines to Flush, since Bubble Tea is about to end.
-func (s *Scrollback) Stop() { s.stopped = true }
-
-// Flush prints what is due and, if asked, all the rest of the transcript. It is for when Bubble Tea has ended.
+// Flush prints what is due and, if asked, all the rest of the transcript. It comes after Release.
 func (s *Scrollback) Flush(rest bool) {
 	if t := s.transcript; rest && !t.Fresh() {
 		t.Printed = max(t.Printed, 1)

@@ -1,4 +1,4 @@
-package tui
+package display
 
 import (
 	"bytes"
@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// keyboard is the terminal's input, in pieces that never end within a character or a paste's closing mark. Bubble Tea
+// keyboard is the terminal's input, in pieces that never end within a character or a paste's closing mark. The parser
 // drops such a start if the rest is 50 ms late, as it is when a long paste crosses a slow network.
 type keyboard struct {
 	*os.File
