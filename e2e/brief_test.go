@@ -103,9 +103,13 @@ func TestTheFirstRequestStaysSmallInADirtyRepository(t *testing.T) {
 		for n := range 300 {
 			w.write(fmt.Sprintf("file-number-%d.txt", n), "")
 		}
+		w.write("go.mod", "module example\n")
+		w.write("main.go", "package main\n")
+		w.script(w.home+"/bin/gopls", "#!/bin/sh\n") // only its presence matters, since no file is read
+		w.prependPath(w.home + "/bin")
 		w.model.Play(say("Hello."))
 		w.terminal(100, 30, "--approve", "--model", provider+"/m", "hi").awaitReply("Hello.")
-		assert.Subset(t, w.lastRequest().Tools, []string{"grep", "sudo_exec"})
+		assert.Subset(t, w.lastRequest().Tools, []string{"grep", "sudo_exec", "web_fetch", "lsp"})
 		assert.Regexp(t, `\(2\d\d more\)$`, w.lastBrief())
 		size := len(strings.ReplaceAll(bodyOf(w.lastRequest()), w.project, "/home/someone/work/a-project"))
 		t.Log(size, w.lastRequest().Tools)
