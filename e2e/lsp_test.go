@@ -3,6 +3,10 @@
 package e2e
 
 import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strconv"
@@ -165,4 +169,35 @@ func TestLookupsAndErrorsInTheTerminal(t *testing.T) {
 	s.snapshot("lsp")
 	assert.Contains(t, string(w.lastRequest().Body), "cart.toy:10: add total")
 	assert.NotContains(t, string(w.lastRequest().Body), "hush")
+}
+
+func TestAWorktreeHasAServerOfItsOwn(t *testing.T) {
+	w := toyWorld(t, "push")
+	w.shell("git init -q; git add .; git -c user.name=T -c user.email=t@example.invalid commit -qm Start")
+	w.model.Play(creating("b.toy", "bad who\n"), call("subagent", object{"task": "Break it", "isolation": "worktree"}),
+		creating("c.toy", "bad who\n"), say("broken"), say("done"))
+	w.succeed("-p", "Go")
+	ids := map[string]bool{}
+	for _, request := range w.model.Requests() {
+		for _, match := range regexp.MustCompile(`\.toy:1: process (\d+)`).FindAllSubmatch(request.Body, -1) {
+			ids[string(match[1])] = true
+		}
+	}
+	assert.Len(t, ids, 2)
+}
+
+func TestWhatVSCodeHasToldIsNotToldAgain(t *testing.T) {
+	w := toyWorld(t, "pull")
+	bridge := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		var found []object
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), `"edited":true`) {
+			found = append(found, object{"filePath": w.path("a b.toy"), "line": 0, "message": "it is wrong"})
+		}
+		assert.NoError(t, json.NewEncoder(out).Encode(object{"result": found}))
+	}))
+	defer bridge.Close()
+	w.env = append(w.env, "PI_VSCODE_BRIDGE_URL="+bridge.URL, "PI_VSCODE_BRIDGE_TOKEN=token")
+	got := w.outcomes(nil, replacing("a b.toy", "one", "bad 1\nbad 2"))[0]
+	assert.Equal(t, 1, strings.Count(got, "a b.toy:1: "), got)
+	assert.Contains(t, got, "a b.toy:2: wrong")
 }

@@ -1,6 +1,8 @@
 package lsp
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -112,14 +114,19 @@ func closeAll(files ...*os.File) {
 	}
 }
 
-// ending reads a stream to its end, and returns that as one line.
+// ending reads a log to its end, and returns as one line the start of a Go panic, or else the last words.
 func ending(stream io.Reader) string {
 	var kept []byte
-	for buffer := make([]byte, 4096); ; {
-		n, err := stream.Read(buffer)
-		kept = append(kept, buffer[:n]...)
-		kept = kept[max(len(kept)-maxComplaintBytes, 0):]
-		if err != nil {
+	panicked := false
+	for lines := bufio.NewReader(stream); ; {
+		line, err := lines.ReadSlice('\n')
+		if !panicked && (bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: "))) {
+			kept, panicked = slices.Clone(line[:min(len(line), maxComplaintBytes)]), true
+		} else if !panicked {
+			kept = append(kept, line...)
+			kept = kept[max(len(kept)-maxComplaintBytes, 0):]
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return strings.Join(strings.Fields(shell.Clean(kept)), " ")
 		}
 	}

@@ -21,8 +21,8 @@ const (
 	maxFileBytes = 2 << 20
 	// maxOpen bounds the open files, of which maxUsers are opened for each one that is edited.
 	maxOpen, maxUsers = 60, 20
-	// scanPatience bounds a walk through the project, and a search in it.
-	scanPatience = time.Second
+	// The first walk through the project has longer than later ones, which only look for new files, and than a search.
+	firstScanPatience, scanPatience = 10 * time.Second, time.Second
 )
 
 // The kinds of change of a file.
@@ -139,11 +139,14 @@ func (d *documents) refresh(isEdited func(path string) bool) {
 
 // rescan tells the server of the files that others have changed, made or deleted.
 func (d *documents) rescan(ctx context.Context, isEdited func(path string) bool) {
-	ctx, cancel := context.WithTimeout(ctx, scanPatience)
+	isFirst, patience := d.stamps == nil, scanPatience
+	if isFirst {
+		patience = firstScanPatience
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	pool := walk.NewPool()
 	defer pool.Close()
-	isFirst := d.stamps == nil
 	stamps := merged(d.stamps, nil)
 	for entry := range walk.Tree(ctx, pool, d.env, d.root) {
 		if !entry.Regular || !d.follows(entry.Path) {

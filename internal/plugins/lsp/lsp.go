@@ -75,7 +75,11 @@ func setup(ctx context.Context, host plugin.Host) error {
 	a.installed = sync.OnceValue(func() []installed { return a.findPrograms(specs) })
 	a.languages = sync.OnceValue(a.survey)
 	a.mayStart = sync.OnceValue(func() bool {
-		return MayStart(a.info.Trusted, a.top.info.Distrusted, plugin.Sandboxed.Ask(ctx, host.Bus(), plugin.None{}))
+		info := a.owner().info
+		if info.Copy != "" { // the copy of a project that nobody decided about counts as distrusted
+			info.Distrusted = a.top.info.Distrusted
+		}
+		return MayStart(info.Trusted, info.Distrusted, plugin.Sandboxed.Ask(ctx, host.Bus(), plugin.None{}))
 	})
 	host.AddTool(a.tool())
 	watchEdits(a)
@@ -94,6 +98,14 @@ func (a *agent) findRoot() string {
 		return a.top.workDir()
 	}
 	return a.workDir()
+}
+
+// owner is the root agent if this one works in its project, and else this one.
+func (a *agent) owner() *agent {
+	if a.top.root() == a.root() {
+		return a.top
+	}
+	return a
 }
 
 func within(dir, path string) bool {
@@ -154,9 +166,7 @@ func (a *agent) serverOf(kind installed) (*server, error) {
 
 // launch confines a server wherever that can be done, whatever the mode: the model writes the code that it runs.
 func (a *agent) launch(ctx context.Context, s *server) (launch, error) {
-	if a.top.root() == s.root {
-		a = a.top // a subagent's temporary folder may go before the server does
-	}
+	a = a.owner() // a subagent's temporary folder may go before the server does
 	bus := a.host.Bus()
 	policy := plugin.ReadOnlySandbox.Ask(ctx, bus, a.info.Agent)
 	if policy == nil && (!a.info.Trusted || plugin.Sandboxed.Ask(ctx, bus, plugin.None{})) {

@@ -59,17 +59,12 @@ func (p *pool) join(a *agent) *project {
 	if home == nil {
 		home = &project{users: map[*agent]bool{}, servers: map[string]*server{}, running: tasks.NewGroup()}
 	}
-	users := []*agent{a}
-	if a.top != a && a.top.root() == a.root() {
-		users = append(users, a.top) // so that they outlast the subagent that started them
+	user := a.owner() // so that the servers outlast a subagent that started them
+	if !home.users[user] && !user.host.Go(func(ctx context.Context) { p.leaveAfter(ctx, user, home) }) {
+		return nil
 	}
-	for _, user := range users {
-		if !home.users[user] && !user.host.Go(func(ctx context.Context) { p.leaveAfter(ctx, user, home) }) {
-			return nil
-		}
-		home.users[user] = true
-		p.projects[a.root()] = home
-	}
+	home.users[user] = true
+	p.projects[a.root()] = home
 	return home
 }
 

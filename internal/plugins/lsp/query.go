@@ -190,10 +190,6 @@ func (q query) search(ctx context.Context, files *documents) (found []Place, err
 			found = append(found, Place{Path: path, Line: s.Location.Range.Start.Line + 1, Text: s.String()})
 		}
 	}
-	if len(found) == 0 && q.symbol != q.name() { // not every server says what a symbol is part of
-		q.symbol = q.name()
-		return q.search(ctx, files)
-	}
 	return sorted(found), err
 }
 

@@ -94,6 +94,10 @@ func (a *agent) lookUp(ctx context.Context, _ tool.Call, args arguments) (tool.R
 		q.path = ""
 	}
 	found, err := a.ask(ctx, q)
+	if err == nil && len(found) == 0 && q.path == "" && q.symbol != q.name() {
+		q.symbol = q.name() // not every server says what a symbol is part of
+		found, err = a.ask(ctx, q)
+	}
 	if err != nil {
 		return tool.Result{}, err
 	}
