@@ -80,6 +80,9 @@ func TestAServerThatFailsCostsNoEdit(t *testing.T) {
 	t.Parallel()
 	for manner, complaint := range map[string]string{"broken": "no such toolchain", "push": "I give up", "deaf": ""} {
 		t.Run(manner, func(t *testing.T) {
+			if manner == "deaf" {
+				slow(t)
+			}
 			t.Parallel()
 			w := toyWorld(t, manner)
 			w.model.Play(replacing("a b.toy", "one", "crash"), replacing("a b.toy", "three", "3"), say("done"))
@@ -200,4 +203,18 @@ func TestWhatVSCodeHasToldIsNotToldAgain(t *testing.T) {
 	got := w.outcomes(nil, replacing("a b.toy", "one", "bad 1\nbad 2"))[0]
 	assert.Equal(t, 1, strings.Count(got, "a b.toy:1: "), got)
 	assert.Contains(t, got, "a b.toy:2: wrong")
+}
+
+func TestTheAgentDoesNotFinishBeforeItHasHeardOfLateErrors(t *testing.T) {
+	slow(t)
+	w := toyWorld(t, "pull")
+	last, release := held(say("All is well."))
+	w.model.Play(replacing("a b.toy", "one", "slow bad"), last, say("Oh."))
+	c := w.rpc(archimedes)
+	c.send("prompt", "message", "Go")
+	c.until("tool_execution_end")
+	w.write("go", "")
+	release()
+	c.until("agent_settled")
+	assert.Contains(t, string(w.lastRequest().Body), `before an earlier edit:\na b.toy:1: wrong`)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/provider/scripted"
+	"archimedes/internal/sys/environ"
 )
 
 const (
@@ -179,5 +180,24 @@ func TestInsidePiThereAreReviewsErrorsAndPages(t *testing.T) {
 	c.prompt("Fix the first")
 	for _, told := range []string{"`cart.js:2` (high)", "a.toy:1: wrong", "Title: The guide", "a.toy:1: bad"} {
 		assert.Contains(t, string(w.lastRequest().Body), told)
+	}
+}
+
+func TestAnExtensionKeepsItsReviewAndItsFetch(t *testing.T) {
+	slow(t)
+	w := reviewWorld(piWorld(t, nil))
+	w.env = environ.Env(w.env).With("PATH", filepath.Dir(installed(t, string(pi)))+":"+environ.Env(w.env).Get("PATH"))
+	w.extension("own", `
+		command("review", (_, ctx) => ctx.ui.notify("my own review"));
+		pi.registerTool({name: "web_fetch", label: "", description: "Mine", parameters: {type: "object", properties: {}},
+			execute: async () => text("my own page")});`)
+	for _, agent := range []program{archimedes, pi} {
+		w.model.Play(call("web_fetch", object{"urls": []string{"a"}}), say("done"))
+		c := w.rpc(agent)
+		c.prompt("Go")
+		assert.Equal(t, "my own page", w.lastResult(), agent)
+		c.do("prompt", "message", "/review")
+		assert.Contains(t, each(ofType(c.seen, "extension_ui_request"), "message"), "my own review", agent)
+		c.quit()
 	}
 }

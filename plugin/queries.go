@@ -11,8 +11,8 @@ import (
 // Query is something that one plugin asks over the Bus, and another may answer.
 type Query[Question, Answer any] string
 
-// The queries.
-const (
+// The queries. They are variables, since gopls crashes on a constant whose type has a struct{} in it.
+var (
 	// CallAdvice is asked by the permission gate about each call, before it judges it. An answer must not wait.
 	CallAdvice Query[AgentCall, Advice] = "call advice"
 	// Approval is asked by the gate about a call that it is about to put to the person.

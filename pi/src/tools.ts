@@ -25,6 +25,7 @@ export class Tools {
   readonly #confined = new Set<string>();
   /** The parameters of the bash that was registered here, by which it is known again. */
   #ownParameters?: unknown;
+  readonly #registered = new Set<string>();
   #offered = false;
 
   constructor(pi: ExtensionAPI, plugins: Plugins) {
@@ -51,12 +52,16 @@ export class Tools {
   offer(next: guest.Offer, last: guest.Offer | undefined, ctx: ExtensionContext): void {
     const pi = this.#pi;
     const known = new Map(last?.tools.map((tool) => [tool.name, JSON.stringify(tool)]));
+    const taken = new Set(pi.getAllTools().map(({ name }) => name));
     for (const tool of next.tools) {
-      if (known.get(tool.name) !== JSON.stringify(tool)) pi.registerTool(this.#define(tool));
+      // Another extension's tool keeps its name, whichever was loaded first.
+      if (!taken.has(tool.name)) this.#registered.add(tool.name);
+      if (this.#registered.has(tool.name) && known.get(tool.name) !== JSON.stringify(tool))
+        pi.registerTool(this.#define(tool));
       known.delete(tool.name);
     }
     // Pi cannot take a tool back.
-    for (const gone of last?.tools.filter(({ name }) => known.has(name)) ?? [])
+    for (const gone of last?.tools.filter(({ name }) => known.has(name) && this.#registered.has(name)) ?? [])
       pi.registerTool({ ...this.#define(gone), exposure: "hidden" });
     const forBash = (offer?: guest.Offer): string => JSON.stringify([offer?.variants ?? [], offer?.withheldKeys ?? []]);
     if (!last || forBash(next) !== forBash(last)) this.#extendBash(next, ctx);

@@ -141,11 +141,13 @@ func (w *watcher) check(ctx context.Context, edits map[*edit]*server) (checked b
 	return checked
 }
 
+func (w *watcher) isOwnEdit(j *job) bool { return j.author == w.agent && j.edit != nil }
+
 // untold yields the agent's new errors by server. Those of a server that has yet to see an edit may be mended already.
 func (w *watcher) untold(ctx context.Context) iter.Seq2[string, []problems.Problem] {
 	return func(yield func(string, []problems.Problem) bool) {
 		for _, s := range w.pool.running(w.root()) {
-			if s.hasJob(func(j *job) bool { return j.author == w.agent && j.edit != nil }) {
+			if s.hasJob(w.isOwnEdit) {
 				continue
 			}
 			found := s.ledger.take(w.agent)
@@ -167,6 +169,16 @@ func (w *watcher) untold(ctx context.Context) iter.Seq2[string, []problems.Probl
 
 // settle keeps the model from finishing before it has heard of errors that came after its last call.
 func (w *watcher) settle(ctx context.Context, _ *llm.Message, next plugin.Continuation) (plugin.Continuation, error) {
+	waiting, cancel := context.WithTimeout(ctx, editPatience)
+	defer cancel()
+	for _, s := range w.pool.running(w.root()) {
+		if j := s.lastJob(w.isOwnEdit); j != nil {
+			select {
+			case <-j.done:
+			case <-waiting.Done():
+			}
+		}
+	}
 	for name, found := range w.untold(ctx) {
 		text := w.host.Secrets().Mask(problems.Describe(heading(name, "an earlier edit"), w.workDir(), found))
 		next.Messages = append(next.Messages, &llm.Message{

@@ -69,11 +69,19 @@ func (s *server) submit(j *job) *job {
 	return j
 }
 
-func (s *server) hasJob(fits func(*job) bool) bool {
+// lastJob returns the last of the unfinished jobs that fits, or nil.
+func (s *server) lastJob(fits func(*job) bool) *job {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.queue, fits)
+	for _, j := range slices.Backward(s.queue) {
+		if fits(j) {
+			return j
+		}
+	}
+	return nil
 }
+
+func (s *server) hasJob(fits func(*job) bool) bool { return s.lastJob(fits) != nil }
 
 func (s *server) isEdited(path string) bool {
 	return s.hasJob(func(j *job) bool { return j.edit != nil && j.edit.path == path })
