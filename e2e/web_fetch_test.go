@@ -150,7 +150,7 @@ func TestThePersonIsAskedAboutEachPrivateAddress(t *testing.T) {
 	s.snapshot("web-fetch-question")
 	s.press("down", "enter")
 	s.await("page 1 of 2")
-	s.awaitQuestion("tool web_fetch/"+strings.TrimPrefix(other, "http://"))
+	s.awaitQuestion("tool web_fetch/" + strings.TrimPrefix(other, "http://"))
 	s.press("escape")
 	s.awaitReply("done")
 	s.snapshot("web-fetch")

@@ -257,7 +257,9 @@ func (c *conn) Handle(ctx context.Context, rpc *jsonrpc2.Conn, request *jsonrpc2
 			c.feed.push(path, *cmp.Or(message.Version, new(unversioned)), errorsOf(path, message.Diagnostics))
 		}
 	case "$/progress":
-		c.feed.setWorking(fmt.Sprint(message.Token), message.Value.Kind != "end")
+		if token := fmt.Sprint(message.Token); token != "backgroundIndexProgress" { // clangd's, which errors do not need
+			c.feed.setWorking(token, message.Value.Kind != "end")
+		}
 	case "experimental/serverStatus": // rust-analyzer's word for whether it has loaded the project
 		c.feed.setWorking(request.Method, !message.Quiescent)
 	case "client/registerCapability":

@@ -14,8 +14,9 @@ const (
 	silence, unversionedSilence = 100 * time.Millisecond, 400 * time.Millisecond
 	// Some servers push nothing if nothing has changed. These are how long a file's push is waited for.
 	openPatience, changePatience = 10 * time.Second, 2 * time.Second
-	// workPatience bounds the wait for a server that says it is at work, perhaps on an index.
-	workPatience = time.Minute
+	// workPatience bounds the wait for a server that says it is at work. To give up on one that is still loading the
+	// project would make its old errors look new.
+	workPatience = 5 * time.Minute
 )
 
 // feed holds what a server says by itself: the errors that it pushes, and whether it is at work.

@@ -16,7 +16,7 @@ const (
 	// maxStarts is how often a server that crashes or hangs is started.
 	maxStarts = 3
 	// hangLimit is how long a server may take over one job before it is killed.
-	hangLimit = 3 * time.Minute
+	hangLimit = 2*workPatience + time.Minute
 )
 
 // job is work for a server: an edit to check, or else something to do with its files.
