@@ -1,6 +1,8 @@
 package client
 
 import (
+	"time"
+
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
@@ -59,6 +61,8 @@ type Item struct {
 
 	// Live says that it still grows or runs, and Failed that a call or a shell command did not succeed.
 	Live, Failed bool
+	// Since is when a call or a shell command began to run. It is zero unless the transcript saw that happen.
+	Since time.Time
 	// Final marks the text with which the model ended its turn.
 	Final bool
 	// Redacted marks thinking that the provider does not disclose.

@@ -3,6 +3,7 @@ package client
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"archimedes/llm"
 	"archimedes/tool"
@@ -136,6 +137,7 @@ func (t *Transcript) runningCall(id string) *Item { return t.findCall(id, awaits
 func (t *Transcript) startCall(id string) {
 	if it := t.findCall(id, func(it *Item) bool { return !it.Call.Started }); it != nil {
 		it.Call.Started = true
+		it.Since = time.Now()
 		t.changed(Started, it)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/store/session"
@@ -191,7 +192,7 @@ func (t *Transcript) addEnding(reply *llm.Message) {
 
 // StartShell adds a shell command that was sent with that id, which no event announces. Its response ends it.
 func (t *Transcript) StartShell(id string, command protocol.Bash) {
-	it := &Item{Kind: KindShell, Shell: &Shell{Command: command}, Live: true}
+	it := &Item{Kind: KindShell, Shell: &Shell{Command: command}, Live: true, Since: time.Now()}
 	put(&t.shells, id, it)
 	t.add(it)
 }

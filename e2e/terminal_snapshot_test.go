@@ -27,6 +27,7 @@ type mask struct {
 
 var (
 	spinnerMask = mask{regexp.MustCompile(`[◜◠◝◞◡◟] ([A-Z][a-z ]+) \d+s`), "◜ $1 0s"}
+	clockMask   = mask{regexp.MustCompile(`(○ \S+) (\d+m)?\d+s `), "$1 "}
 	filler      = regexp.MustCompile(`─{2,}| {2,}`)
 )
 
@@ -41,7 +42,7 @@ func (s *screen) masked() string {
 	lines := strings.Split(s.text(), "\n")
 	for i, line := range lines {
 		width := ansi.StringWidth(line)
-		for _, m := range slices.Concat(s.masks, []mask{spinnerMask, home}) {
+		for _, m := range slices.Concat(s.masks, []mask{spinnerMask, clockMask, home}) {
 			line = m.pattern.ReplaceAllString(line, m.with)
 		}
 		if gaps := filler.FindAllStringIndex(line, -1); len(gaps) > 0 && strings.ContainsAny(line, "│╮╯") {

@@ -108,13 +108,15 @@ type Slots interface {
 	SetWidget(place protocol.Place, lines []string)
 	// OpenOverlay puts a frame in place of the editor, and gives it all keys, Escape too, until it is closed.
 	OpenOverlay(onKey func(Key)) Overlay
-	// OpenReplay is OpenOverlay with another conversation in place of the transcript. It keeps the keys that scroll
+	// OpenReplay is OpenOverlay with another conversation on the rest of the screen. It keeps the keys that scroll
 	// and expand.
 	OpenReplay(onKey func(Key)) Replay
 	// RenderTool draws the body of a tool's calls, below the line that names the call: those that succeeded, and any
 	// whose result has details. It is asked only for calls that are on screen. Returning nil leaves the call to the
 	// terminal.
 	RenderTool(name string, render func(ToolView, Screen) []string)
+	// ExtendTool is RenderTool for lines that go below what the terminal shows of the result.
+	ExtendTool(name string, render func(ToolView, Screen) []string)
 	// SetToolTitle heads a tool's calls with a title, in place of its name and arguments.
 	SetToolTitle(name, title string)
 	// ClaimCalls draws calls whole, with their heading and however they stand. It replaces the view's earlier claim.

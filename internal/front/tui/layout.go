@@ -57,14 +57,17 @@ func lowered(pictures []transcript.Placed, rows int) []transcript.Placed {
 	return pictures
 }
 
-// animate wakes the UI for the spinner's next step, unless something else does first.
+// animate wakes the UI for the next step of the spinner or of a call's clock, unless something else does first.
 func (l *layout) animate() {
 	l.stopSpinner()
+	step := l.window.shown().Transcript().Tick()
 	if l.core.busy() && l.window.editing() {
-		step := term.SpinnerStep
+		step = term.SpinnerStep
 		if working := l.core.remote.Scene().Working; len(working.Frames) > 1 {
 			_, step = working.Spinner(0)
 		}
+	}
+	if step > 0 {
 		l.stopSpinner = l.core.After(step, func() {})
 	}
 }
@@ -88,6 +91,11 @@ func (l *layout) conversation(shown *transcript.Viewport, room int) ([]string, [
 // dock is everything below the transcript. What has the keyboard gets its room first.
 func (l *layout) dock(screen term.Screen) (dock term.Frame, previews []transcript.Placed) {
 	views := l.core.views
+	if views.Replay() != nil { // the footer and the widgets are about another conversation
+		dock = l.focus(screen)
+		dock.Lines = dock.Lines[:min(len(dock.Lines), screen.Height)]
+		return dock, nil
+	}
 	footer := views.Footer()
 	footer = footer[:min(len(footer), screen.Height/5)]
 	screen.Height -= len(footer)

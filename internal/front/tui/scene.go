@@ -36,6 +36,8 @@ type Scene struct {
 	// Tools are those whose calls Draw draws, and Edition changes when it would draw them differently.
 	Tools   []string `json:"tools"`
 	Edition int      `json:"edition"`
+	// Extended are those of the Tools for which Draw has only the lines that go below the other program's own.
+	Extended []string `json:"extended"`
 }
 
 func sceneOf(c *core) Scene {
@@ -45,6 +47,7 @@ func sceneOf(c *core) Scene {
 		Above: views.Widgets(protocol.AboveEditor), Below: views.Widgets(protocol.BelowEditor),
 		Asking: len(c.status.Forms) > 0, Border: views.Style.Border, Thinking: views.Style.Thinking,
 		Shortcuts: views.ShortcutKeys(), Tools: views.Tools(), Edition: views.Style.Edition,
+		Extended: views.Extended(),
 	}
 	s.Thinking.LabelColor = s.Thinking.ColorIn(screen.Theme)
 	s.Thinking.Label = term.OneLine(s.Thinking.Label)
@@ -52,6 +55,9 @@ func sceneOf(c *core) Scene {
 		s.Commands = append(s.Commands, protocol.SlashCommand{Name: command.Name, Description: command.Description})
 	}
 
+	if views.Replay() != nil { // it takes the whole screen
+		s.Above, s.Below, s.Footer = nil, nil, nil
+	}
 	// What has the keyboard gets its room first.
 	screen.Height = max(screen.Height-len(s.Footer)-guestMargin, 1)
 	spare := screen.Height - guestMargin
@@ -84,6 +90,10 @@ func (g *Guest) Draw(call view.ToolView, width int, done func([]string)) {
 		boxed := *c.screen().Theme
 		boxed.Background = boxed.Colors[theme.ToolSuccessBg].RGB
 		screen := term.Screen{Width: width, Height: c.screen().Height, Theme: &boxed}
+		if c.views.Extends(call.Name) {
+			c.views.RenderTool(call, screen, done)
+			return
+		}
 		headed := func(body []string) {
 			if body == nil {
 				body = plainResult(call, screen)

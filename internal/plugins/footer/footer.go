@@ -76,7 +76,9 @@ func mayChangeFiles(event protocol.Record) bool {
 	switch event := event.(type) {
 	case *protocol.ToolEnd:
 		return !slices.Contains([]string{"read", "grep", "find", "ls"}, event.ToolName)
-	case *protocol.Response, *protocol.AgentSettled:
+	case *protocol.UIRequest: // a plugin that changes files between runs, as a rewind does, says so
+		return event.Method == "notify"
+	case *protocol.Response, *protocol.AgentSettled, *protocol.Navigated:
 		return true
 	}
 	return false

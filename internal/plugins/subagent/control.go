@@ -117,6 +117,12 @@ func (c controller) send(
 		return "", err
 	case restarted && !fromPerson:
 		return r.Name() + " is started again. " + c.howToHear(true), nil
+	case restarted:
+		return "Sent to " + r.Name() + ", which starts again.", nil
+	case fromPerson && delivery == protocol.AsSteer:
+		return "Sent to " + r.Name() + ", which reads it at its next step.", nil
+	case fromPerson:
+		return "Sent to " + r.Name() + ", which reads it when it is done.", nil
 	}
 	return "Sent to " + r.Name() + ".", nil
 }
@@ -125,7 +131,12 @@ func (c controller) send(
 func (c controller) serveClients() {
 	for _, action := range []status.RunAction{status.Steer, status.FollowUp, status.Stop, status.Result} {
 		action.Serve(c.host, func(ctx context.Context, order status.Order) (string, error) {
-			return c.execute(ctx, control{Action: action.Name, Target: order.Target, Message: order.Message}, true)
+			asked := control{Action: action.Name, Target: order.Target, Message: order.Message}
+			text, err := c.execute(ctx, asked, true)
+			if err == nil && (action == status.Steer || action == status.FollowUp) {
+				status.Receipts.Emit(c.host, status.Receipt{Receipt: text})
+			}
+			return text, err
 		})
 	}
 	status.Watch.On(c.host, c.watch)

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/term"
+	"archimedes/internal/term/digest"
 	"archimedes/internal/term/theme"
 	"archimedes/plugin/view"
 	"archimedes/tool"
@@ -31,6 +33,8 @@ type call struct {
 	received int
 	state    callState
 	result   tool.Result
+	// elapsed is for how many whole seconds it has run.
+	elapsed time.Duration
 
 	// body is what a plugin drew, or is drawing, for bodyFor.
 	body    []string
@@ -60,6 +64,8 @@ func (c *call) draw(it *item, look Look) []string {
 	body := c.body
 	if body == nil || c.bodyFor != look || c.bodyStale {
 		body = c.output(look, inner)
+	} else if it.owner.helpers.Extends(c.name) {
+		body = append(c.output(look, inner), body...)
 	}
 	return slices.Concat(c.heading(look, it.owner.helpers.ToolTitle(c.name)), term.Indent("  ", body))
 }
@@ -101,7 +107,12 @@ func (c *call) heading(look Look, title string) []string {
 	case c.args == nil && c.received > 0:
 		detail = term.Count(c.received) + " bytes…"
 	case c.state == succeeded && c.isQuiet():
-		detail = strings.TrimSpace(detail + "  " + plural(countLines(c.result.Content.Text()), "line"))
+		if count, ok := digest.Lines(c.result.Content); ok {
+			detail = strings.TrimSpace(detail + "  " + plural(count, "line"))
+		}
+	}
+	if c.state == pending && c.elapsed > 0 {
+		head += t.Fg(theme.Accent, c.elapsed.String()) + " "
 	}
 
 	room, rows := look.Screen.Narrower(term.Width(head)), 2
@@ -145,9 +156,28 @@ func (c *call) output(look Look, inner term.Screen) []string {
 		}
 		return lines
 	}
+	if c.state == failed && !look.Expanded && countLines(text) > rows {
+		if reason := failureLines(text, look, inner); reason != nil {
+			return reason
+		}
+	}
 	lines, hidden := tailLines(text, inner, theme.ToolOutput, rows)
 	if hidden > 0 {
 		lines = slices.Insert(lines, 0, term.Truncate(more(look, hidden, "earlier"), inner.Width))
+	}
+	return lines
+}
+
+// failureLines returns nil unless some lines of a command's output explain more than its end does.
+func failureLines(output string, look Look, inner term.Screen) (lines []string) {
+	const rowsPerLine = 2
+	picked, omitted := digest.Failure(output)
+	if omitted > 0 {
+		lines = append(lines, term.Truncate(more(look, omitted, "other"), inner.Width))
+	}
+	for _, line := range picked {
+		rows, _ := headLines(line, inner, theme.ToolOutput, rowsPerLine)
+		lines = append(lines, rows...)
 	}
 	return lines
 }

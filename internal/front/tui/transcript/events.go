@@ -59,6 +59,7 @@ func (t *Transcript) follow(change client.Change) {
 	switch change.Op {
 	case client.Cleared:
 		t.items, t.bySource = []*item{t.items[0]}, nil
+		t.clocks = nil
 		t.Printed = min(t.Printed, 1)
 		t.mark = unmarked
 		t.hasMessage = false
@@ -73,6 +74,8 @@ func (t *Transcript) follow(change client.Change) {
 		}
 	case client.Updated:
 		t.bySource[source.Index].update(source)
+	case client.Started:
+		t.startClock(t.bySource[source.Index], source.Since)
 	case client.Stored:
 		t.addImages(source.Call.Result.Content)
 	}
@@ -94,6 +97,7 @@ func (t *Transcript) addFrom(source *client.Item) (it *item) {
 		it = t.addCall(source.Call.Name)
 	case client.KindShell:
 		it = t.add(shellCall(source.Shell.Command))
+		t.startClock(it, source.Since)
 	default:
 		it = t.add(nil)
 	}

@@ -47,6 +47,8 @@ type Helpers struct {
 	DecodeImage  func(image llm.Block, columns int, done func(*picture.Picture))
 	// ToolTitle, which is quick, returns "" unless a plugin has given the tool a title.
 	ToolTitle func(name string) string
+	// Extends, which is quick too, reports whether RenderTool's lines go below a tool's output, not in its place.
+	Extends func(name string) bool
 }
 
 // block is the content of an item. It draws itself for a look whose screen is already less the padding.
@@ -90,6 +92,7 @@ type Transcript struct {
 	// source is the conversation as plain data, and bySource has the item that draws each of its own.
 	source   client.Transcript
 	bySource []*item
+	clocks   []clock
 	// mark is the first item that may outlast a load.
 	mark       int
 	hasMessage bool

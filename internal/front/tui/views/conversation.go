@@ -16,7 +16,7 @@ const maxImageRows = 20
 func (h *Host) NewTranscript() *transcript.Transcript {
 	return transcript.New(transcript.Helpers{
 		RenderTool: h.RenderTool, RenderClaimed: h.RenderClaimed, ToolTitle: h.ToolTitle, DecodeImage: h.decodeImage,
-		RenderRemote: h.opts.Remote.Render,
+		RenderRemote: h.opts.Remote.Render, Extends: h.Extends,
 	})
 }
 

@@ -241,6 +241,21 @@ func (h *Host) Tools() (names []string) {
 	return names
 }
 
+// Extended returns those of the Tools to whose calls a view only adds lines.
+func (h *Host) Extended() (names []string) {
+	return slices.DeleteFunc(h.Tools(), func(name string) bool { return !h.Extends(name) })
+}
+
+// Extends reports whether a tool is among the Extended.
+func (h *Host) Extends(name string) bool {
+	for _, v := range h.views {
+		if v.renderers[name] != nil {
+			return slices.Contains(v.extended, name)
+		}
+	}
+	return false
+}
+
 // ToolTitle returns "" unless a view has given the tool a title.
 func (h *Host) ToolTitle(name string) (title string) {
 	for _, v := range h.views {

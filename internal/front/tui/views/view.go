@@ -33,6 +33,8 @@ type terminal struct {
 	text      string
 	widgets   map[protocol.Place][]string
 	renderers map[string]renderer
+	// extended has the tools whose renderers add to what the terminal draws.
+	extended  []string
 	titles    map[string]string
 	claim     view.Claim
 	drawClaim renderer
@@ -101,6 +103,11 @@ func (v *terminal) RenderTool(name string, render renderer) {
 		v.renderers[name] = render
 		v.host.Style.Edition++
 	})
+}
+
+func (v *terminal) ExtendTool(name string, render renderer) {
+	v.onUI(func() { v.extended = append(v.extended, name) })
+	v.RenderTool(name, render)
 }
 
 func (v *terminal) SetToolTitle(name, title string) {

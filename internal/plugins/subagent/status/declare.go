@@ -37,9 +37,18 @@ var (
 	Feeds   = plugin.News[plugin.Feed]{Plugin: ID, Is: func(feed plugin.Feed) bool { return feed.Number != 0 }}
 	Watch   = plugin.Action[Order, plugin.None]{Plugin: ID, Name: "watch"}
 	Unwatch = plugin.Action[Order, plugin.None]{Plugin: ID, Name: "unwatch"}
+	// Receipts follow each Steer and FollowUp that has reached its run.
+	Receipts = plugin.News[Receipt]{Plugin: ID, Is: func(receipt Receipt) bool { return receipt.Receipt != "" }}
 
-	Declarations = []plugin.Declaration{Published, CallDetails, Steer, FollowUp, Stop, Result, Feeds, Watch, Unwatch}
+	Declarations = []plugin.Declaration{
+		Published, CallDetails, Steer, FollowUp, Stop, Result, Feeds, Watch, Unwatch, Receipts,
+	}
 )
+
+// Receipt says what became of a message from the person.
+type Receipt struct {
+	Receipt string `json:"receipt"`
+}
 
 // OrderFor addresses a run by its number.
 func OrderFor(number int) Order { return Order{Target: strconv.Itoa(number)} }

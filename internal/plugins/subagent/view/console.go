@@ -28,6 +28,8 @@ type console struct {
 	message *editor.Editor
 	action  status.RunAction
 	to      row
+	// receipt says that the last message has arrived, until the next key.
+	receipt string
 }
 
 // open shows the inspector of a run, or for 0 the panel.
@@ -75,6 +77,7 @@ func (c *console) key(key keys.Key) {
 	if c.console != c {
 		return
 	}
+	c.receipt = ""
 	selected, chosen := c.list.Selected()
 	switch name := key.Name; {
 	case c.message != nil:
@@ -148,6 +151,8 @@ func (c *console) draw() {
 	}
 	if c.message != nil {
 		content.Add(c.drawMessage(inner))
+	} else if c.receipt != "" {
+		content.Lines = append(content.Lines, term.Paragraph(inner, theme.Success, "✓ "+c.receipt)...)
 	}
 	box.Foot = term.Hints(inner.Narrower(2), c.hints(selected, chosen)...)
 	c.overlay.Draw(box.Around(c.screen, content))

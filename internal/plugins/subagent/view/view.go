@@ -37,17 +37,40 @@ func Start(terminal view.Terminal) {
 			d.console.feed(feed)
 		}
 	})
+	status.Receipts.Watch(terminal, d.acknowledge)
 	agents.Start(terminal)
 	terminal.SetToolTitle("subagent", "subagent")
 	terminal.RenderTool("subagent", drawCall)
 
 	const help = "Watch, steer and stop the subagents"
-	terminal.AddCommand("fleet", help, func(string) { d.open(0) })
+	terminal.AddCommand("fleet", help, d.command)
 	binding := keys.Binding{Action: "archimedes.subagent.fleet", Keys: []string{"ctrl+alt+f"}, Help: help}
 	terminal.AddShortcut(binding, func() { d.open(0) })
 	if d.inspects() {
 		terminal.AddCommand("fleet-inspect", "[number or run id] · Follow a subagent's transcript", d.inspect)
 	}
+}
+
+// command opens the panel, unless it is given an order, as in "/fleet steer 1 Use the cache".
+func (d *display) command(arguments string) {
+	verb, rest, _ := strings.Cut(arguments, " ")
+	target, message, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	for _, action := range []status.RunAction{status.Steer, status.FollowUp, status.Stop} {
+		if strings.EqualFold(verb, action.Name) {
+			action.Send(d.terminal, status.Order{Target: target, Message: message})
+			return
+		}
+	}
+	d.open(0)
+}
+
+func (d *display) acknowledge(news status.Receipt) {
+	if d.console == nil {
+		d.terminal.Notify(protocol.SeverityInfo, news.Receipt)
+		return
+	}
+	d.console.receipt = news.Receipt
+	d.draw()
 }
 
 func (d *display) inspects() bool { return status.Inspector.Get(d.terminal) }
