@@ -117,7 +117,8 @@ type Conversation interface {
 	// outcome, though its Host is gone by then. A tool or a hook's handler passes its own context too, or an Abort
 	// could wait for it for ever. Do must not be called from Setup or Load.
 	Do(ctx context.Context, command protocol.Record) (any, error)
-	// Serves reports whether Do takes such a command. Inside Pi it takes none about runs, models or sessions.
+	// Serves reports whether Do takes such a command. Inside Pi it takes none about runs, models or sessions,
+	// though a slash command may move in the tree.
 	Serves(command protocol.Record) bool
 }
 

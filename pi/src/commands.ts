@@ -1,4 +1,6 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { pi as wire } from "../../web/src/wire/types.gen";
+import { underStudio } from "./child.ts";
 import type { Plugins } from "./plugins.ts";
 
 interface Named {
@@ -13,6 +15,8 @@ export class Commands {
   readonly #registered = new Set<string>();
   /** Those of the views, which outrank the engine's. */
   #onScreen: string[] = [];
+  /** That of the last command. No other context can move in the tree. */
+  #context?: ExtensionCommandContext;
 
   constructor(pi: ExtensionAPI, plugins: Plugins) {
     this.#pi = pi;
@@ -31,10 +35,26 @@ export class Commands {
   register(owner: ExtensionAPI, { name, description }: Named, prefix = ""): void {
     if (this.#registered.has(name)) return;
     this.#registered.add(name);
-    owner.registerCommand(prefix + name, { description, handler: (typed) => this.#run(name, typed.trim()) });
+    owner.registerCommand(prefix + name, { description, handler: (typed, ctx) => this.#run(name, typed.trim(), ctx) });
   }
 
-  async #run(name: string, typed: string): Promise<void> {
+  async move({ id, entryId }: wire.Move): Promise<wire.Moved> {
+    const ctx = this.#context;
+    if (!ctx) return { id, error: "inside Pi, only a slash command can move in the tree" };
+    try {
+      const from = ctx.sessionManager.getLeafId();
+      const { cancelled } = await ctx.navigateTree(entryId);
+      if (cancelled) return { id, cancelled };
+      this.#pi.appendEntry("archimedes.move", { version: 1, from });
+      if (underStudio) ctx.ui.setStatus("archimedes-moved", entryId);
+      return { id };
+    } catch (error) {
+      return { id, error: (error as Error).message };
+    }
+  }
+
+  async #run(name: string, typed: string, ctx: ExtensionCommandContext): Promise<void> {
+    this.#context = ctx;
     const command = { name, arguments: typed };
     this.#plugins.tellChoices();
     if (this.#onScreen.includes(name)) this.#plugins.child().tell({ command });

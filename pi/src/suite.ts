@@ -157,6 +157,7 @@ export class Suite implements Plugins {
       if (order.offer) this.#accept(order.offer, ctx);
       if (order.keep) keep(this.#pi, order.keep);
       if (order.keep ?? order.catchUp) this.tell({ caughtUp: order.catchUp });
+      if (order.move) void this.commands.move(order.move).then((moved) => this.tell({ moved }));
       if (order.deliver) deliver(this.#pi, order.deliver);
       if (order.ui) display(ctx, order.ui, (answer) => link.child.tell({ answer }));
       if (order.ui?.method === "notify") this.moveNotices.note(order.ui);

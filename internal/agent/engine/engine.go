@@ -85,7 +85,13 @@ func New(services Services, opts Options, s *session.Session) *Engine {
 
 // NewIn is New for an agent whose conversation another program runs. It serves only the commands that need no runner.
 func NewIn(role Role, services Services, opts Options, s *session.Session) *Engine {
-	return assemble(services, opts, s, role, rootPlace(services.Env))
+	e := assemble(services, opts, s, role, rootPlace(services.Env))
+	if role.Navigate != nil {
+		handleLater(e.router, func(l *Load, move *protocol.NavigateTree, c call) {
+			go func() { c.reply(role.Navigate(l.Tasks.Context(), move.EntryID)) }()
+		}).conditional = true
+	}
+	return e
 }
 
 // newLocal completes a role with a runner and a selector of our own, and serves their commands.

@@ -27,6 +27,8 @@ type Role struct {
 	Undeclared func() []string
 	// ForeignShell is as in plugin.Info, and may be nil.
 	ForeignShell func() bool
+	// Navigate, if set, has another program move in the tree, which it can do only for a slash command.
+	Navigate func(ctx context.Context, entryID string) (protocol.Switched, error)
 	// Loaded is called when the plugins of a load have been set up, and Started when they have started too.
 	Loaded, Started func(*Load)
 }

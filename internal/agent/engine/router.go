@@ -45,6 +45,8 @@ type route struct {
 	needsPlugins bool
 	// unloads says that the command ends the plugins.
 	unloads bool
+	// conditional says that it works only at some times, so that plugins are not promised it.
+	conditional bool
 }
 
 // router lets one command at a time begin, whichever client or plugin sent it.
@@ -123,7 +125,8 @@ func (r *router) send(c call) {
 }
 
 func (r *router) serves(command protocol.Record) bool {
-	return r.routes[reflect.TypeOf(command)] != nil
+	route := r.routes[reflect.TypeOf(command)]
+	return route != nil && !route.conditional
 }
 
 func (r *router) mustQueue(route *route) bool {

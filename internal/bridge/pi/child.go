@@ -48,6 +48,7 @@ type child struct {
 	// studio is nil unless Studio drives this Pi.
 	studio   net.Conn
 	caughtUp waits[struct{}]
+	moves    waits[Moved]
 	// arriving and leaving are the reasons for the session's start and end.
 	arriving string
 	leaving  atomic.Pointer[string]
@@ -183,6 +184,9 @@ func (c *child) take(news News) {
 	if event := protocol.ParseEvent(news.Event); event != nil {
 		c.guest.Hear(event)
 	}
+	if news.Moved != nil {
+		c.moves.tell(news.Moved.ID, *news.Moved)
+	}
 	if news.Answer != nil {
 		c.conn.Send(news.Answer.ID, &news.Answer.Response)
 	}
@@ -211,6 +215,21 @@ func (c *child) CatchUp(ctx context.Context) {
 	defer c.caughtUp.close(id)
 	c.order(Order{CatchUp: id})
 	w.next(ctx.Done())
+}
+
+// Navigate implements guest.Pi.
+func (c *child) Navigate(ctx context.Context, entryID string) (protocol.Switched, error) {
+	id, w := c.moves.open()
+	defer c.moves.close(id)
+	c.order(Order{Move: &Move{id, entryID}})
+	answers := w.next(ctx.Done())
+	switch {
+	case answers == nil:
+		return protocol.Switched{}, ctx.Err()
+	case answers[0].Error != "":
+		return protocol.Switched{}, errors.New(answers[0].Error)
+	}
+	return protocol.Switched{Cancelled: answers[0].Cancelled}, nil
 }
 
 // Changed implements guest.Pi.

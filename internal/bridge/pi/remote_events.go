@@ -8,6 +8,9 @@ import (
 	"archimedes/protocol"
 )
 
+// movedStatus is how the adapter says that a plugin has moved in the tree.
+const movedStatus = "archimedes-moved"
+
 // fromPi passes an event on. The dialogs of Pi's other extensions become forms.
 func (r *Remote) fromPi(event protocol.Record) {
 	r.mu.Lock()
@@ -20,6 +23,10 @@ func (r *Remote) fromPi(event protocol.Record) {
 	case *protocol.UIRequest:
 		if e.StatusKey == navigatedStatus {
 			r.navigated = true
+			return
+		}
+		if e.StatusKey == movedStatus {
+			r.pusher.followMove()
 			return
 		}
 		e.StatusKey = strings.TrimPrefix(e.StatusKey, "archimedes.")

@@ -92,6 +92,14 @@ func (p *pusher) notice(event protocol.Record) {
 	}
 }
 
+// followMove pushes the branch after a move that no client asked for. It does not wait.
+func (p *pusher) followMove() {
+	if p.follows.Load() {
+		go p.pushBranch(true)()
+	}
+	p.stateSoon()
+}
+
 func (p *pusher) stateSoon() {
 	if !p.follows.Load() {
 		return

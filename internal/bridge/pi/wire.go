@@ -45,6 +45,7 @@ type News struct {
 	Catalog  *Catalog        `json:"catalog,omitzero"`
 	Choice   *Choice         `json:"choice,omitzero"`
 	Event    jsonx.Value     `json:"event,omitzero"`
+	Moved    *Moved          `json:"moved,omitzero"`
 	Answer   *Answer         `json:"answer,omitzero"`
 	Streamed *relay.Streamed `json:"streamed,omitzero"`
 	// Leaving is why Pi is about to end the session, as for plugin.Transition.
@@ -79,6 +80,19 @@ type Answer struct {
 	Response protocol.UIResponse `json:"response"`
 }
 
+// Move asks for a move in the tree, and is answered by the Moved with its ID.
+type Move struct {
+	ID      int    `json:"id"`
+	EntryID string `json:"entryId"`
+}
+
+// Moved is what came of a Move.
+type Moved struct {
+	ID        int    `json:"id"`
+	Cancelled bool   `json:"cancelled,omitzero"`
+	Error     string `json:"error,omitzero"`
+}
+
 // Look is the terminal's size and Pi's theme.
 type Look struct {
 	Width     int         `json:"width"`
@@ -99,6 +113,7 @@ type Order struct {
 	Keep  *session.Entry `json:"keep,omitzero"`
 	// CatchUp is answered by News with this number.
 	CatchUp int                 `json:"catchUp,omitzero"`
+	Move    *Move               `json:"move,omitzero"`
 	Deliver *Delivery           `json:"deliver,omitzero"`
 	UI      *protocol.UIRequest `json:"ui,omitzero"`
 	Ask     *relay.ModelRequest `json:"ask,omitzero"`

@@ -161,7 +161,10 @@ func (a *actions) interrupt(armed keys.Action) {
 		w.viewport.ToEnd()
 	case w.composer.Editor.Empty():
 		a.onSecondPress(keys.Interrupt, armed, doubleEscTime, func() {
-			c.runCommand(c.settings.DoubleEscapeAction, "")
+			name := c.settings.DoubleEscapeAction
+			if ran := c.runCommand(name, ""); !ran && name != "none" {
+				c.runCommand("tree", "") // the command's plugin is off
+			}
 		})
 	}
 }

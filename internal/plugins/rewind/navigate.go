@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/history"
@@ -27,22 +28,19 @@ type navigator struct {
 	flush func(context.Context)
 	// rewound is set from a rewind until the move that it was for. It needs mu.
 	rewound bool
+	// trip is set while /rewind or /undo moves.
+	trip atomic.Pointer[trip]
 }
 
 // beforeNavigate offers to take the files along. A move without them changes nothing here: see catchUp.
 func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
+	if planned := n.trip.Load(); planned != nil && planned.leafID == leafID {
+		return n.follow(ctx, planned)
+	}
 	if !n.host.Info().Attended {
 		return nil
 	}
-	n.flush(ctx)
-	n.mu.Lock()
-	route := n.routeTo(leafID)
-	plan := n.ledger().Plan(route)
-	n.mu.Unlock()
-	move := history.Between(n.host.Branch(), n.host.BranchTo(leafID))
-	crossed := slices.Concat(route.Back, route.Forward, move.Back, move.Forward)
-	steps := planner{n.changeLog}.check(ctx, plan)
-	uncovered := i18n.Join("{first} {second}", changes.DescribeGaps(history.Gaps(crossed)))
+	steps, uncovered := n.stepsTo(ctx, leafID)
 	if len(steps) == 0 {
 		if uncovered.Text != "" {
 			n.host.Notify(protocol.SeverityInfo, "The files stay as they are. "+uncovered.Text)
@@ -56,17 +54,38 @@ func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
 	if err != nil {
 		return err
 	}
+	result, err := n.takeFiles(leafID, steps, chosen == withAllTheCode)
+	if err == nil {
+		n.report("Rewound", result, restoring)
+	}
+	return err
+}
 
+// stepsTo returns what takes the files to the end of a branch, and names the changes on the way that are not recorded.
+func (n *navigator) stepsTo(ctx context.Context, leafID string) (steps []step, uncovered i18n.Message) {
+	n.flush(ctx)
+	n.mu.Lock()
+	route := n.routeTo(leafID)
+	plan := n.ledger().Plan(route)
+	n.mu.Unlock()
+	move := history.Between(n.host.Branch(), n.host.BranchTo(leafID))
+	crossed := slices.Concat(route.Back, route.Forward, move.Back, move.Forward)
+	uncovered = i18n.Join("{first} {second}", changes.DescribeGaps(history.Gaps(crossed)))
+	return planner{n.changeLog}.check(ctx, plan), uncovered
+}
+
+// takeFiles takes the steps for a move that is about to be made.
+func (n *navigator) takeFiles(leafID string, steps []step, overwrite bool) (changes.Outcome, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.host.Info().Running { // a subagent
-		return errWorking
+		return changes.Outcome{}, errWorking
 	}
 	ledger := n.ledger()
 	ledger.Follow(n.routeTo(leafID))
-	result, err := restorer{n.changeLog}.restore(steps, chosen == withAllTheCode, restoring)
+	result, err := restorer{n.changeLog}.restore(steps, overwrite, restoring)
 	if err != nil {
-		return err
+		return result, err
 	}
 	// These files are now as the conversation has them.
 	ledger.Unreported = slices.DeleteFunc(ledger.Unreported, func(name string) bool {
@@ -74,8 +93,7 @@ func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
 	})
 	n.rewound = true
 	n.warn(n.save())
-	n.report("Rewound", result, restoring)
-	return nil
+	return result, nil
 }
 
 // navigated marks the place that a rewind led to. A session reopens at its last entry, which must go with its files.

@@ -64,16 +64,11 @@ func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direc
 	if len(steps) == 1 && steps[0].partial {
 		verb = "Reverted a hunk of"
 	}
-	chosen := ""
-	conflicting := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.conflict == "" })
-	if len(conflicting) > 0 {
-		var err error
-		chosen, err = r.ask(ctx, conflictForm(title, conflicting, len(steps), way))
-		if errors.Is(err, plugin.ErrDismissed) {
-			return changes.Outcome{Cancelled: true}, nil
-		} else if err != nil && !errors.Is(err, plugin.ErrNobody) {
-			return changes.Outcome{}, err
-		}
+	overwrite, err := r.confirm(ctx, title, steps, way)
+	if errors.Is(err, plugin.ErrDismissed) {
+		return changes.Outcome{Cancelled: true}, nil
+	} else if err != nil {
+		return changes.Outcome{}, err
 	}
 
 	// A run that starts after this check waits for the lock in beforeRun.
@@ -82,13 +77,26 @@ func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direc
 	if r.host.Info().Running {
 		return changes.Outcome{}, errWorking
 	}
-	result, err := r.restore(steps, chosen == withOverwrite, way)
+	result, err := r.restore(steps, overwrite, way)
 	if err != nil {
 		return changes.Outcome{}, err
 	}
 	r.warn(r.save())
 	r.report(verb, result, way)
 	return result, nil
+}
+
+// confirm reports whether the steps that are in conflict are to be taken too.
+func (r restorer) confirm(ctx context.Context, title i18n.ID, steps []step, way direction) (overwrite bool, err error) {
+	conflicting := slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.conflict == "" })
+	if len(conflicting) == 0 {
+		return false, nil
+	}
+	chosen, err := r.ask(ctx, conflictForm(title, conflicting, len(steps), way))
+	if errors.Is(err, plugin.ErrNobody) {
+		return false, nil
+	}
+	return chosen == withOverwrite, err
 }
 
 // restore takes the steps, those in conflict only if it is to overwrite. It touches no file before all that it will

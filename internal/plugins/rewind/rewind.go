@@ -43,6 +43,7 @@ func setup(_ context.Context, host plugin.Host) error {
 		plugin.On(host, n.navigated)
 		plugin.On(host, func(*protocol.AgentSettled) { r.flush(context.Background()) })
 		commands{log, r.flush}.register(l)
+		n.offerPrompts()
 	}
 	// A child's changes go on the root's branch, unless it makes them in a copy of the project.
 	if r := root.Load(); r != nil && host.Info().Copy == "" {

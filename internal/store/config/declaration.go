@@ -30,6 +30,8 @@ type Setting struct {
 	// PiOnly says that Archimedes does not act on it, and UserOnly that a project cannot set it.
 	PiOnly   bool `json:"piOnly,omitzero"`
 	UserOnly bool `json:"-"`
+	// Implied says that Pi does not know the Default, which is therefore saved as no value.
+	Implied bool `json:"-"`
 	// Menu is its group in the terminal's /settings, which leaves out a setting without one.
 	Menu Menu `json:"-"`
 

@@ -85,7 +85,7 @@ func (ui *UI) displaySection() Section {
 func (ui *UI) inputSection() Section {
 	return Section{"Keys & Mouse", []Setting{{
 		Key: "doubleEscapeAction", field: &ui.DoubleEscapeAction, Kind: Choice, Menu: InputMenu,
-		Default: "tree", Choices: []any{"tree", "fork", "none"},
+		Default: "rewind", Choices: []any{"rewind", "tree", "fork", "none"}, Implied: true,
 		Label: "Esc twice", Help: "What it opens from an empty editor.",
 	}, {
 		Key: "treeFilterMode", field: &ui.TreeFilterMode, Kind: Choice, Menu: InputMenu,

@@ -28,6 +28,8 @@ type Pi interface {
 	Changed()
 	// CatchUp waits until the mirror has all that was kept.
 	CatchUp(ctx context.Context)
+	// Navigate waits for a move in the tree.
+	Navigate(ctx context.Context, entryID string) (protocol.Switched, error)
 }
 
 // Guest is safe for concurrent use.
@@ -51,7 +53,7 @@ func New(services engine.Services, opts engine.Options, mirror *session.Session,
 		Events: hub, Runner: g.runs, Models: g.models,
 		Undeclared: g.models.undeclaredTools, ForeignShell: g.Calls.foreignShell.Load, Command: engine.PluginCommand,
 		Store:   func(s *session.Session) journal.Store { return piStore{open(s), pi} },
-		Started: func(*engine.Load) {},
+		Started: func(*engine.Load) {}, Navigate: pi.Navigate,
 		Loaded: func(load *engine.Load) {
 			reportProblems(load, opts)
 			pi.Changed()

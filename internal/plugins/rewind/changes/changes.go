@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"archimedes/internal/sys/filediff"
 	"archimedes/internal/sys/i18n"
 	"archimedes/plugin"
 )
@@ -29,7 +30,10 @@ var (
 	// Baseline yields a file's text from before the changes, or null if it has no lines to compare.
 	Baseline = plugin.Action[Choice, *string]{Plugin: ID, Name: "baseline"}
 
-	Declarations = []plugin.Declaration{Published, List, Diff, Accept, Revert, Undo, Redo, Tell, Unified, Baseline}
+	Declarations = []plugin.Declaration{
+		Published, List, Diff, Accept, Revert, Undo, Redo, Tell, Unified, Baseline, Offer, Offered, GoBack,
+		plugin.Details[filediff.Set]{Tool: "bash"},
+	}
 )
 
 // Choice names a file by its id or path. Where that makes sense, none means all.

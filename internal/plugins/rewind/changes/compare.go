@@ -32,13 +32,7 @@ type Side struct {
 
 // Compare returns how a file changed, in sum and line by line.
 func Compare(before, after Side) (difference Difference, preview Preview) {
-	difference.Status = Modified
-	switch {
-	case before.Kind == snapshot.Absent:
-		difference.Status = Created
-	case after.Kind == snapshot.Absent:
-		difference.Status = Deleted
-	}
+	difference.Status = StatusOf(before.State, after.State)
 	difference.Note = obstacle(before, after)
 	switch {
 	case difference.Note != "":
@@ -62,6 +56,17 @@ func Compare(before, after Side) (difference Difference, preview Preview) {
 		preview.Lines = preview.Lines[:last]
 	}
 	return difference, preview
+}
+
+// StatusOf says what has happened to a file between two states that differ.
+func StatusOf(before, after snapshot.State) Status {
+	switch {
+	case before.Kind == snapshot.Absent:
+		return Created
+	case after.Kind == snapshot.Absent:
+		return Deleted
+	}
+	return Modified
 }
 
 // Before returns the text of the first of two versions, or nil if they cannot be compared by lines.

@@ -2,6 +2,7 @@
 package history
 
 import (
+	"maps"
 	"slices"
 
 	"archimedes/internal/plugins/rewind/changes"
@@ -116,3 +117,20 @@ func WithGaps(gaps, more []string) []string {
 
 // Unseen is the gap of a command whose changes could not be found.
 func Unseen(reason string) string { return i18n.New(changes.GapUnseen, reason).Text }
+
+// Net returns what some changes, in their order, come to: one for each file that is not as it was, by path.
+func Net(changes []Change) (net []Change) {
+	byPath := map[string]Change{}
+	for _, change := range changes {
+		if first, ok := byPath[change.Path]; ok {
+			change.Before = first.Before
+		}
+		byPath[change.Path] = change
+	}
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		if change := byPath[path]; !change.Before.Same(change.After.State) {
+			net = append(net, change)
+		}
+	}
+	return net
+}

@@ -43,16 +43,18 @@ func join(between string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), between)
 }
 
-func describe(file changes.File, t *theme.Theme) list.Row {
-	row := list.Row{
-		Lead: t.Fg(theme.Warning, "M "), Label: file.Path, Note: file.Note, Tail: counts(file.Difference, t),
-	}
-	switch file.Status {
+func letter(status changes.Status, t *theme.Theme) string {
+	switch status {
 	case changes.Created:
-		row.Lead = t.Fg(theme.ToolDiffAdded, "A ")
+		return t.Fg(theme.ToolDiffAdded, "A ")
 	case changes.Deleted:
-		row.Lead = t.Fg(theme.ToolDiffRemoved, "D ")
+		return t.Fg(theme.ToolDiffRemoved, "D ")
 	}
+	return t.Fg(theme.Warning, "M ")
+}
+
+func describe(file changes.File, t *theme.Theme) list.Row {
+	row := list.Row{Lead: letter(file.Status, t), Label: file.Path, Note: file.Note, Tail: counts(file.Difference, t)}
 	if file.Conflict {
 		row.Tail = join("  ", t.Fg(theme.Warning, file.Caution), row.Tail)
 	}

@@ -49,6 +49,7 @@ func Show(terminal view.Terminal) {
 			changes.List.Send(terminal, all) // the person's shell command may have changed them
 		}
 	})
+	offerPrompts(terminal)
 	terminal.AddCommand("changes", "Review the files that the agent changed", v.open)
 }
 

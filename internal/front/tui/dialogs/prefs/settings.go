@@ -52,6 +52,9 @@ func rowOf(d config.Setting) *setting {
 	row := &setting{label: d.Label, group: string(d.Menu), value: d.Value(), Field: plugin.Field{
 		Key: d.Key, Help: d.Help + " (" + d.Key + ")", Default: d.Default, Min: d.Min, Max: d.Max, Choices: d.Words(),
 	}}
+	if d.Implied {
+		row.implied, _ = d.Default.(string)
+	}
 	if _, isWord := row.value.(string); isWord {
 		row.Default = "" // which removes the key
 	}
@@ -87,7 +90,7 @@ func (screen *settingsScreen) set(s *setting, value any) {
 func storedForm(s *setting) any {
 	word, isWord := s.value.(string)
 	switch {
-	case isWord && word == "":
+	case isWord && (word == "" || word == s.implied):
 		return nil
 	case isWord && len(s.Choices) > 0 && jsonx.Value(word).IsValid():
 		return jsonx.Value(word)
