@@ -56,7 +56,7 @@ func (a *App) Manifest(suite Suite) manifest.List {
 	gate := permission.New(suite.Permission)
 	gate.Imposed = suite.GateSettings
 	all := slices.Concat(
-		manifest.List{core.New(), cmp.Or(suite.Extensions, extensions.New(extensions.Options{})).Plugin()},
+		manifest.List{core.New(Version), cmp.Or(suite.Extensions, extensions.New(extensions.Options{})).Plugin()},
 		manifest.List{footer.New(), diff.New(), imagepaste.New(), notify.New(), sessionname.New()},
 		manifest.List{brief.New()}, // its facts open what the others add
 		suite.Added,                // ahead of our guards, which then judge what is really done

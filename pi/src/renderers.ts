@@ -7,6 +7,8 @@ import type { Plugins } from "./plugins.ts";
 
 interface Drawing {
   tools: string[];
+  /** Those of the tools that Pi draws, and to which the child only adds lines. */
+  extended: string[];
   thinking?: view.ThinkingStyle;
   edition: number;
 }
@@ -14,6 +16,7 @@ interface Drawing {
 /** What the last scene said. It outlives a session, since /reload redraws the transcript before the next starts. */
 export const drawing = ((globalThis as { archimedesDrawing?: Drawing }).archimedesDrawing ??= {
   tools: [],
+  extended: [],
   edition: 0,
 });
 
@@ -30,10 +33,10 @@ class DrawnCall implements Component {
   #drawnFor = "";
   #waiting = false;
 
-  constructor(plugins: Plugins, call: wire.Call, theme: Theme) {
+  constructor(plugins: Plugins, call: wire.Call, placeholder: string[]) {
     this.#plugins = plugins;
     this.#asked = { call, outcome: { content: [], isError: false }, expanded: false };
-    this.#lines.set([theme.bold(theme.fg("toolTitle", call.name))]);
+    this.#lines.set(placeholder);
   }
 
   update(change: Partial<Asked>, background: string, redraw: () => void): void {
@@ -75,28 +78,49 @@ class DrawnCall implements Component {
   }
 }
 
+type Context = Parameters<NonNullable<ToolRenderers["renderCall"]>>[2];
+type RenderResult = NonNullable<ToolRenderers["renderResult"]>;
+
+function update(plugins: Plugins, name: string, theme: Theme, context: Context, change: Partial<Asked>): DrawnCall {
+  const call = { id: context.toolCallId, name, args: context.args };
+  const placeholder = drawing.extended.includes(name) ? [] : [theme.bold(theme.fg("toolTitle", name))];
+  const drawn = ((context.state as { archimedes?: DrawnCall }).archimedes ??= new DrawnCall(plugins, call, placeholder));
+  const box = context.isPartial ? "toolPendingBg" : context.isError ? "toolErrorBg" : "toolSuccessBg";
+  drawn.update({ call, expanded: context.expanded, ...change }, theme.getBgAnsi(box), context.invalidate);
+  return drawn;
+}
+
+function outcomeOf(...[{ content, details }, { isPartial }, , { isError }]: Parameters<RenderResult>): wire.Outcome {
+  return { content: content as llm.Content, details: details as unknown, isError, final: !isPartial };
+}
+
 function drawnByChild(plugins: Plugins, name: string): ToolRenderers {
-  type Context = Parameters<NonNullable<ToolRenderers["renderCall"]>>[2];
-  const update = (theme: Theme, context: Context, change: Partial<Asked>): DrawnCall => {
-    const call = { id: context.toolCallId, name, args: context.args };
-    const drawn = ((context.state as { archimedes?: DrawnCall }).archimedes ??= new DrawnCall(plugins, call, theme));
-    const box = context.isPartial ? "toolPendingBg" : context.isError ? "toolErrorBg" : "toolSuccessBg";
-    drawn.update({ call, expanded: context.expanded, ...change }, theme.getBgAnsi(box), context.invalidate);
-    return drawn;
-  };
   return {
-    renderCall: (_args, theme, context) => update(theme, context, {}),
-    renderResult: ({ content, details }, { isPartial }, theme, context) => {
-      const outcome = {
-        content: content as llm.Content,
-        details: details as unknown,
-        isError: context.isError,
-        final: !isPartial,
-      };
-      update(theme, context, { outcome });
+    renderCall: (_args, theme, context) => update(plugins, name, theme, context, {}),
+    renderResult: (result, options, theme, context) => {
+      update(plugins, name, theme, context, { outcome: outcomeOf(result, options, theme, context) });
       return new Lines();
     },
   };
+}
+
+/** Pi's own drawing, with the child's lines below it once the call has ended. */
+function extendedByChild(plugins: Plugins, name: string, pis?: ToolRenderers): ToolRenderers | undefined {
+  const original = pis?.renderResult;
+  if (!original) return pis;
+  const renderResult: RenderResult = (result, options, theme, context) => {
+    // Pi's renderer expects to be given back what it returned.
+    const state = context.state as { archimedesAbove?: Component };
+    const above = original(result, options, theme, { ...context, lastComponent: state.archimedesAbove });
+    state.archimedesAbove = above;
+    if (options.isPartial || !result.details) return above;
+    const below = update(plugins, name, theme, context, { outcome: outcomeOf(result, options, theme, context) });
+    return {
+      render: (width) => [...above.render(width), ...below.render(width)],
+      invalidate: () => [above, below].forEach((part) => part.invalidate()),
+    };
+  };
+  return { ...pis, renderResult };
 }
 
 function styleThinking(markdown: string, { Label, LabelColor, Muted, Unindent }: view.ThinkingStyle): string {
@@ -115,7 +139,10 @@ function styleThinking(markdown: string, { Label, LabelColor, Muted, Unindent }:
 
 /** Registers what Pi asks for only while it loads. */
 export function decorate(pi: ExtensionAPI, plugins: Plugins, attachments: () => Attachments | undefined): void {
-  pi.registerToolRenderer((name, next) => (drawing.tools.includes(name) ? drawnByChild(plugins, name) : next()));
+  pi.registerToolRenderer((name, next) => {
+    if (drawing.extended.includes(name)) return extendedByChild(plugins, name, next());
+    return drawing.tools.includes(name) ? drawnByChild(plugins, name) : next();
+  });
   pi.registerMarkdownTransformer(
     (markdown) => (drawing.thinking ? styleThinking(markdown, drawing.thinking) : markdown),
     {

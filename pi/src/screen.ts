@@ -117,7 +117,7 @@ export class Screen {
     if (scene.thinking.Label !== last?.thinking.Label) ui.setHiddenThinkingLabel(scene.thinking.Label);
     // Pi has restyled the transcript for a new theme before the label's colour for it is here.
     const restyle = last && scene.thinking.LabelColor !== last.thinking.LabelColor;
-    Object.assign(drawing, { tools: scene.tools, thinking: scene.thinking });
+    Object.assign(drawing, { tools: scene.tools, extended: scene.extended, thinking: scene.thinking });
     if (restyle) this.#tui.invalidate();
     if (scene.edition !== last?.edition) this.redrawCalls();
 

@@ -20,6 +20,7 @@ import (
 	"archimedes/internal/sys/shell"
 	"archimedes/llm"
 	"archimedes/plugin"
+	"archimedes/protocol"
 )
 
 // Services are shared by all the engines of a process.

@@ -13,6 +13,7 @@ import (
 
 	"archimedes/client"
 	"archimedes/internal/agent/manifest"
+	"archimedes/internal/sys/filediff"
 	"archimedes/internal/term"
 	"archimedes/llm"
 )
@@ -133,17 +134,28 @@ func (cs *calls) update(it *client.Item) (_ sdk.SessionUpdate, ok bool) {
 		return sdk.UpdateToolCall(c.id, sdk.WithUpdateContent(content)), len(content) > 0
 	}
 	cs.open = slices.Delete(cs.open, at, at+1)
-	return c.end(), true
+	return c.end(cs.commandDiffs(it)), true
 }
 
-func (c *call) end() sdk.SessionUpdate {
+// commandDiffs returns what a command has changed.
+func (cs *calls) commandDiffs(it *client.Item) (diffs []sdk.ToolCallContent) {
+	for _, file := range filediff.In(it.Call.Result.Details).Files {
+		diffs = append(diffs, hunks(cs.absolute(file.Path), file.Patch)...)
+		if file.Patch == "" || file.Cut > 0 {
+			diffs = append(diffs, sdk.ToolContent(sdk.TextBlock(literal(file.Summary()))))
+		}
+	}
+	return diffs
+}
+
+func (c *call) end(changed []sdk.ToolCallContent) sdk.SessionUpdate {
 	result := c.item.Call.Result
 	if c.item.Call.Interrupted {
 		result.Content = llm.Content{llm.Text("It has no result.")}
 	}
 	update := &sdk.SessionToolCallUpdate{
 		ToolCallId: c.id, Status: sdk.PatchSet(sdk.ToolCallStatusCompleted),
-		Content: sdk.PatchSet(shown(result.Content)),
+		Content: sdk.PatchSet(append(shown(result.Content), changed...)),
 	}
 	if c.item.Failed {
 		update.Status = sdk.PatchSet(sdk.ToolCallStatusFailed)

@@ -7,6 +7,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"archimedes/internal/front/slash"
+	"archimedes/internal/term"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -54,18 +56,37 @@ func (c *chat) followPlan(id string, plan []plugin.PlanEntry) {
 	c.feed.send(sdk.UpdatePlan(entries...))
 }
 
-func commandsUpdate(listed []protocol.SlashCommand) sdk.SessionUpdate {
-	compact := protocol.SlashCommand{Name: compactCommand, Description: "[instructions] · Summarise older messages"}
-	var commands []sdk.AvailableCommand
-	others := slices.DeleteFunc(slices.Clone(listed), func(other protocol.SlashCommand) bool {
+// withOwnCommands adds those that are served here to the engine's, and puts the most used first.
+func withOwnCommands(listed []protocol.SlashCommand) []protocol.SlashCommand {
+	all := slices.DeleteFunc(slices.Clone(listed), func(other protocol.SlashCommand) bool {
 		return other.Name == compactCommand
 	})
-	for _, command := range append(others, compact) {
+	all = append(all, protocol.SlashCommand{
+		Name: compactCommand, Description: "[instructions] · Summarise older messages",
+	})
+	if _, taken := slash.Find(helpCommand, listed); !taken {
+		all = append(all, protocol.SlashCommand{Name: helpCommand, Description: "List the commands"})
+	}
+	slash.Sort(all)
+	return all
+}
+
+func helpText(listed []protocol.SlashCommand) string {
+	var lines []string
+	for _, command := range withOwnCommands(listed) {
+		lines = append(lines, "/"+command.Name+" "+term.OneLine(command.Description))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func commandsUpdate(listed []protocol.SlashCommand) sdk.SessionUpdate {
+	var commands []sdk.AvailableCommand
+	for _, command := range withOwnCommands(listed) {
 		offered := sdk.AvailableCommand{Name: command.Name, Description: cmp.Or(command.Description, command.Name)}
 		// A plugin describes a command that takes arguments as "[hint] · What it does".
 		if hint, description, ok := strings.Cut(command.Description, " · "); ok {
 			offered.Description, offered.Input = description, hinted(hint)
-		} else if command.Source != "extension" {
+		} else if command.Source == "prompt" || command.Source == "skill" {
 			offered.Input = hinted("[arguments]")
 		}
 		commands = append(commands, offered)

@@ -11,7 +11,8 @@ import (
 	"archimedes/protocol"
 )
 
-const compactCommand = "compact"
+// These commands are served here.
+const compactCommand, helpCommand = "compact", "help"
 
 // Prompt relies on the SDK to end ctx at a session/cancel, and at a newer prompt for the session.
 func (a *agent) Prompt(ctx context.Context, request sdk.PromptRequest) (sdk.PromptResponse, error) {
@@ -77,13 +78,23 @@ func (c *chat) run(ctx context.Context, prompt *protocol.Prompt) (*llm.Message, 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if name, instructions := protocol.SplitCommand(prompt.Message); name == compactCommand {
+	switch name, instructions := protocol.SplitCommand(prompt.Message); name {
+	case helpCommand:
+		list, err := client.Call(ctx, c.client, &protocol.GetCommands{})
+		if err != nil {
+			return nil, err
+		}
+		if _, taken := slash.Find(name, list.Commands); !taken {
+			c.note(helpText(list.Commands))
+			return nil, nil
+		}
+	case compactCommand:
 		if _, err := client.Call(ctx, c.client, &protocol.Compact{CustomInstructions: instructions}); err != nil {
 			return nil, err
 		}
 		return nil, c.client.Wait(ctx)
 	}
-	if err := slash.Ask(ctx, c.client, prompt.Message, compactCommand); err != nil {
+	if err := slash.Ask(ctx, c.client, prompt.Message, compactCommand, helpCommand); err != nil {
 		return nil, err
 	}
 	return c.client.Prompt(ctx, prompt)

@@ -38,6 +38,21 @@ func Find(name string, engines []protocol.SlashCommand) (command protocol.SlashC
 	return command, false
 }
 
+// Sort puts the commands that people use most first, and leaves the rest in their order.
+func Sort(commands []protocol.SlashCommand) {
+	first := strings.Fields("help model clear resume rewind diff undo review plan compact init context status cost")
+	rank := func(command protocol.SlashCommand) int {
+		if at := slices.Index(first, command.Name); at >= 0 {
+			return at
+		}
+		if command.Source != "" && command.SourceInfo.Source != "builtin" { // the user's own
+			return len(first)
+		}
+		return len(first) + 1
+	}
+	slices.SortStableFunc(commands, func(a, b protocol.SlashCommand) int { return rank(a) - rank(b) })
+}
+
 // Check fails for a text that is meant as a command, and is neither the engine's nor one of the front end's own.
 func Check(text string, engines []protocol.SlashCommand, own ...string) error {
 	typed, _ := protocol.SplitCommand(text)
@@ -68,9 +83,7 @@ func Ask(ctx context.Context, agent *client.Client, text string, own ...string) 
 }
 
 func nearest(typed string, names []string) (best string) {
-	elsewhere := map[string]string{
-		"clear": "new", "reset": "new", "exit": "quit", "help": "hotkeys", "config": "settings", "cost": "session",
-	}
+	elsewhere := map[string]string{"reset": "new", "config": "settings", "usage": "cost"}
 	if slices.Contains(names, elsewhere[typed]) {
 		return elsewhere[typed]
 	}

@@ -98,6 +98,8 @@ func (a *actions) appAction(is func(keys.Action) bool) bool {
 		a.core.Copy(w.viewport.Selected())
 	case is(keys.MessageCopy):
 		c.runCommand("copy", "")
+	case is(keys.HistorySearch):
+		w.composer.History.Search()
 	case is(keys.ExternalEditor):
 		a.editOutside()
 	case is(keys.Suspend) && runtime.GOOS != "windows":

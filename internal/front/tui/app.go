@@ -70,7 +70,7 @@ func (a *app) start() {
 	if !a.window.display.Fullscreen() {
 		a.window.display.Write("\n") // off the top row, for the reason that layout gives
 	}
-	if !c.opts.Transient && c.State().SessionFile != "" {
+	if c.keepsFiles() {
 		a.autosave = composer.StartAutosave(a.window.composer, c.Queue, c.warn)
 	}
 }
@@ -88,6 +88,7 @@ func (a *app) serve(ctx context.Context) (err error) {
 	a.settle()
 	a.paint()
 	a.core.views.Shown()
+	a.window.composer.History.Load()
 	a.core.Serve(ctx, func(batch jobs.Batch) {
 		for _, job := range batch {
 			if ctx.Err() != nil {
@@ -164,6 +165,7 @@ func (a *app) paint() {
 func (a *app) finish(failed bool) Exit {
 	w := a.window
 	a.autosave.Close()
+	w.composer.History.Close()
 	w.display.Release()
 	exit := Exit{Tour: w.wantsTour}
 	if _, err := os.Stat(a.core.State().SessionFile); err == nil {

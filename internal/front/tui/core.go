@@ -205,6 +205,9 @@ func (c *core) runCommand(name, arguments string) bool {
 	return false
 }
 
+// keepsFiles reports whether what the person types may be stored.
+func (c *core) keepsFiles() bool { return !c.opts.Transient && c.State().SessionFile != "" }
+
 // loading reports whether the engine's commands are still to be listed.
 func (c *core) loading() bool { return c.status.Commands == nil || c.remote.Scene().Loading }
 
@@ -231,6 +234,22 @@ func (c *core) warn(problems ...error) {
 
 // Home implements ui.App, as the rest of this file does.
 func (c *core) Home() ui.Home { return c.opts.Home }
+
+func (c *core) Commands() (all []protocol.SlashCommand) {
+	for _, own := range c.ownCommands() {
+		description := strings.TrimPrefix(own.Arguments+" · "+own.Description, " · ")
+		all = append(all, protocol.SlashCommand{Name: own.Name, Description: description})
+	}
+	ofViews := c.views.Commands()
+	for _, command := range c.commands() {
+		replaced := slices.ContainsFunc(ofViews, func(own ui.Command) bool { return own.Name == command.Name })
+		if !replaced && (command.Source != "skill" || c.settings.EnableSkillCommands) {
+			all = append(all, command)
+		}
+	}
+	slash.Sort(all)
+	return all
+}
 
 func (c *core) Go(work func(context.Context) func()) {
 	go func() {

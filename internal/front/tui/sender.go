@@ -31,7 +31,10 @@ func (s *sender) submit(delivery protocol.Delivery) {
 	if strings.Trim(text, "! \t\n") == "" {
 		return
 	}
-	draft.Remember(text)
+	draft.History.Remember(text)
+	if s.core.keepsFiles() {
+		draft.History.Save(text)
+	}
 	draft.Clear()
 	w.viewport.Deselect()
 	w.viewport.ToEnd()

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"runtime/debug"
-	"slices"
-	"strings"
 	"time"
 
 	"archimedes/plugin/view"
@@ -14,7 +12,6 @@ import (
 	"archimedes/internal/front/tui/dialogs"
 	"archimedes/internal/front/tui/display"
 	"archimedes/internal/front/tui/transcript"
-	"archimedes/internal/front/tui/ui"
 	"archimedes/internal/term"
 	"archimedes/internal/term/complete"
 	"archimedes/llm"
@@ -65,18 +62,9 @@ func newOwnWindow(ctx context.Context, quit context.CancelCauseFunc, opts Option
 }
 
 func slashItems(c *core) (items []complete.Item) {
-	add := func(name, description string) {
-		items = append(items, complete.Item{Label: "/" + name, Detail: description, Insert: "/" + name + " "})
-	}
-	for _, command := range c.ownCommands() {
-		add(command.Name, strings.TrimPrefix(command.Arguments+" · "+command.Description, " · "))
-	}
-	ofViews := c.views.Commands()
-	for _, command := range c.commands() {
-		replaced := slices.ContainsFunc(ofViews, func(own ui.Command) bool { return own.Name == command.Name })
-		if !replaced && (command.Source != "skill" || c.settings.EnableSkillCommands) {
-			add(command.Name, command.Description)
-		}
+	for _, command := range c.Commands() {
+		label := "/" + command.Name
+		items = append(items, complete.Item{Label: label, Detail: command.Description, Insert: label + " "})
 	}
 	return items
 }
@@ -87,7 +75,7 @@ func (w *ownWindow) follow(record protocol.Record) {
 	case *protocol.BranchLoaded:
 		w.viewport.Reset()
 		w.scrollback.Divide(record.Moved)
-		w.composer.Recall(record.Entries)
+		w.composer.History.Recall(record.Entries)
 		// Loading leaves garbage behind, which an idle program would hold for minutes.
 		time.AfterFunc(tidyDelay, debug.FreeOSMemory)
 	case *protocol.WorkspaceChanged:

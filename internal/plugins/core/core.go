@@ -1,7 +1,9 @@
-// Package core gives a terminal its splash, the frame of its editor and the style of thinking.
+// Package core gives a terminal its splash, the frame of its editor and the style of thinking, and every front
+// end /init, /cost and /status.
 package core
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -41,7 +43,7 @@ var (
 )
 
 // New returns the plugin.
-func New() plugin.Plugin {
+func New(version string) plugin.Plugin {
 	// The animation greets once, and not again when the view is set up anew.
 	var greeted atomic.Bool
 	return plugin.Plugin{
@@ -51,6 +53,10 @@ func New() plugin.Plugin {
 		Description: "The splash, the editor's frame and the style of thinking",
 		Required:    true,
 		Settings:    plugin.Fields(animationStyle, editorBorder, labelText, labelColor, mutedTheme, codeUnindent),
+		Setup: func(_ context.Context, host plugin.Host) error {
+			commands{host, version}.register()
+			return nil
+		},
 		View: func(terminal view.Terminal) {
 			terminal.SetEditorBorder(border(editorBorder.Get(terminal)))
 			terminal.SetThinkingStyle(thinkingStyle(terminal))

@@ -66,7 +66,7 @@ func (s *stage) header() string { return s.headers[len(s.headers)-1] }
 
 func newStage(t *testing.T, key, settings string) *stage {
 	stored := &config.Settings{Plugins: map[string]jsonx.Value{key: jsonx.Value(settings)}}
-	configured, problems := manifest.Configure(New(), stored)
+	configured, problems := manifest.Configure(New("test"), stored)
 	require.Empty(t, problems)
 	return &stage{
 		values: configured.Values, screen: term.Screen{Width: 60, Height: 30, Theme: theme.Builtin(true)},
@@ -78,13 +78,13 @@ func newStage(t *testing.T, key, settings string) *stage {
 
 func TestEachAnimationIsItsOwnIsShortAndEndsTheSame(t *testing.T) {
 	unmoved := newStage(t, "archimedes.core", `{"animationStyle": "none"}`)
-	New().View(unmoved)
+	New("test").View(unmoved)
 	require.Nil(t, unmoved.timer)
 
 	midways := map[string]bool{}
-	for _, name := range New().Settings[0].Choices[:9] {
+	for _, name := range New("test").Settings[0].Choices[:9] {
 		s := newStage(t, "archimedes.core", fmt.Sprintf(`{"animationStyle": %q}`, name))
-		New().View(s)
+		New("test").View(s)
 		s.runClock()
 		assert.Less(t, s.elapsed, 600*time.Millisecond, name)
 		assert.Equal(t, unmoved.header(), s.header(), name)
@@ -97,7 +97,7 @@ func TestEachAnimationIsItsOwnIsShortAndEndsTheSame(t *testing.T) {
 }
 
 func TestOnlyTheFirstSightOfAFreshSessionIsAnimated(t *testing.T) {
-	core, first, second := New(), newStage(t, "archimedes.core", "{}"), newStage(t, "archimedes.core", "{}")
+	core, first, second := New("test"), newStage(t, "archimedes.core", "{}"), newStage(t, "archimedes.core", "{}")
 	core.View(first)
 	core.View(second)
 	assert.NotNil(t, first.timer)
@@ -109,7 +109,7 @@ func TestOnlyTheFirstSightOfAFreshSessionIsAnimated(t *testing.T) {
 
 	resumed := newStage(t, "archimedes.core", "{}")
 	resumed.status.Fresh = false
-	New().View(resumed)
+	New("test").View(resumed)
 	assert.Nil(t, resumed.timer)
 }
 
@@ -121,7 +121,7 @@ func TestTheSplashListsWhatIsLoadedUnlessItIsQuiet(t *testing.T) {
 			Skills:       []string{"deploy\x1b[2J", "review", "translate", "benchmark", "triage"},
 			Templates:    []string{"fix"},
 		}
-		New().View(s)
+		New("test").View(s)
 		return strings.Join(s.headers, "")
 	}
 	const head = " Archimedes 1.2.3\n f2 model · /hotkeys all keys"
@@ -139,7 +139,7 @@ func TestTheSplashListsWhatIsLoadedUnlessItIsQuiet(t *testing.T) {
 
 func TestSettingsStyleTheFrameAndThinking(t *testing.T) {
 	s := newStage(t, "archimedes.core", "{}")
-	New().View(s)
+	New("test").View(s)
 	assert.Equal(t, term.Rounded(), s.border)
 	usual := view.ThinkingStyle{Label: "Thinking...", LabelColor: theme.RGB{255, 215, 0}, Unindent: true}
 	assert.Equal(t, usual, s.thinking)
@@ -147,11 +147,11 @@ func TestSettingsStyleTheFrameAndThinking(t *testing.T) {
 	s = newStage(t, "archimedes.ui",
 		`{"editorBorder": "double", "labelText": "Hm", "labelColor": " 1 , 020,255",
 		"mutedTheme": true, "codeUnindent": false}`)
-	New().View(s)
+	New("test").View(s)
 	assert.Equal(t, "╔", s.border.TopLeft)
 	assert.Equal(t, view.ThinkingStyle{Label: "Hm", LabelColor: theme.RGB{1, 20, 255}, Muted: true}, s.thinking)
 
 	bad := map[string]jsonx.Value{"archimedes.core": jsonx.Value(`{"labelColor": "256,0,0"}`)}
-	_, problems := manifest.Configure(New(), &config.Settings{Plugins: bad})
+	_, problems := manifest.Configure(New("test"), &config.Settings{Plugins: bad})
 	assert.Len(t, problems, 1)
 }

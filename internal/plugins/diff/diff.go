@@ -1,4 +1,4 @@
-// Package diff draws what the edit and write tools did to a file.
+// Package diff draws what edits, writes and commands did to files, and shows the uncommitted changes.
 package diff
 
 import (
@@ -15,6 +15,8 @@ import (
 )
 
 const (
+	id = "diff"
+
 	defaultStyle = "github-dark"
 	// ownStyle is the value of diffTheme for the syntax colours of the terminal's theme.
 	ownStyle = "theme"
@@ -37,10 +39,12 @@ var (
 // New returns the plugin.
 func New() plugin.Plugin {
 	return plugin.Plugin{
-		ID:          "diff",
+		ID:          id,
 		Key:         "diff",
 		Description: "Draws edits as highlighted diffs, side by side where there is room",
 		Settings:    plugin.Fields(diffTheme, splitMinWidth, splitMinCodeWidth),
+		Declares:    []plugin.Declaration{readAction, showAction, shown},
+		Setup:       setup,
 		View:        startView,
 	}
 }
@@ -68,6 +72,8 @@ func startView(terminal view.Terminal) {
 	terminal.OnStatus(func(status view.Status) { r.expandKey = status.Keys[keys.ToolsExpand] })
 	terminal.RenderTool("edit", withProblems(r.edit))
 	terminal.RenderTool("write", withProblems(r.write))
+	terminal.ExtendTool("bash", r.command)
+	offerPager(terminal, r)
 }
 
 // argument returns the first of some names that a call has a string for. Models misname arguments, and tools
@@ -99,10 +105,14 @@ func (r *renderer) edit(call view.ToolView, screen term.Screen) []string {
 	}
 	_, language := arguments(call)
 	p := r.newPage(screen, limits, c, language)
-	if c.added > 0 && c.removed > 0 && r.terminalWidth >= r.splitWidth && p.codeWidth(p.sideWidth()) >= r.splitCode {
-		return p.withSummary(p.split(), p.counts())
+	return p.withSummary(r.layOut(p), counts(p.Theme, c.added, c.removed))
+}
+
+func (r *renderer) layOut(p page) []string {
+	if p.added > 0 && p.removed > 0 && r.terminalWidth >= r.splitWidth && p.codeWidth(p.sideWidth()) >= r.splitCode {
+		return p.split()
 	}
-	return p.withSummary(p.unified(), p.counts())
+	return p.unified()
 }
 
 // write lists the new content. What the file held before is not on record.

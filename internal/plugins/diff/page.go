@@ -140,15 +140,15 @@ func (p page) emphasized(l *line, tint tint) (text rich.Text) {
 	return text
 }
 
-func (p page) counts() string {
-	var counts []string
-	if p.added > 0 {
-		counts = append(counts, p.Theme.Fg(theme.ToolDiffAdded, fmt.Sprint("+", p.added)))
+func counts(t *theme.Theme, added, removed int) string {
+	var parts []string
+	if added > 0 {
+		parts = append(parts, t.Fg(theme.ToolDiffAdded, fmt.Sprint("+", added)))
 	}
-	if p.removed > 0 {
-		counts = append(counts, p.Theme.Fg(theme.ToolDiffRemoved, fmt.Sprint("-", p.removed)))
+	if removed > 0 {
+		parts = append(parts, t.Fg(theme.ToolDiffRemoved, fmt.Sprint("-", removed)))
 	}
-	return strings.Join(counts, " ")
+	return strings.Join(parts, " ")
 }
 
 func (p page) length() string { return p.Theme.Fg(theme.Dim, lineCount(len(p.lines)+p.hidden, "")) }
@@ -156,15 +156,18 @@ func (p page) length() string { return p.Theme.Fg(theme.Dim, lineCount(len(p.lin
 // withSummary ends the rows with the size of the change, and what is not shown of it.
 func (p page) withSummary(rows []string, size string) []string {
 	if p.hidden > 0 {
-		rest := " · " + lineCount(p.hidden, "more ")
-		if p.limits.expanded {
-			rest += " not shown"
-		} else if p.expandKey != "" {
-			rest += " · " + p.expandKey
-		}
-		size += p.Theme.Fg(theme.Dim, rest)
+		size += p.Theme.Fg(theme.Dim, " · "+p.rest())
 	}
 	return append(rows, term.Truncate(size, p.Width))
+}
+
+// rest tells of the hidden lines.
+func (p page) rest() string {
+	rest := lineCount(p.hidden, "more ")
+	if p.limits.expanded {
+		return rest + " not shown"
+	}
+	return strings.TrimSuffix(rest+" · "+p.expandKey, " · ")
 }
 
 func lineCount(n int, which string) string {

@@ -64,7 +64,9 @@ type recording struct {
 	recorder *recorder
 	ctx      context.Context
 	step     *track.Step
-	ending   sync.Once
+	// changed is set when it ends.
+	changed atomic.Pointer[[]history.Change]
+	ending  sync.Once
 
 	mu sync.Mutex
 	// compared says that it relies on the fallback, and detached that it has become a job.
@@ -78,13 +80,6 @@ func (r *recorder) begin(ctx context.Context) *recording {
 	}
 	r.begun.Store(true)
 	return &recording{recorder: r, ctx: ctx, step: r.tracker().Begin(ctx)}
-}
-
-func (r *recorder) watchCommand(ctx context.Context, _ plugin.None, other shell.Watcher) (shell.Watcher, error) {
-	if rec := r.begin(ctx); rec != nil {
-		return rec, nil
-	}
-	return other, nil
 }
 
 func (rec *recording) Begin(command shell.Command) { rec.step.Runs(command) }
@@ -136,7 +131,7 @@ func (rec *recording) end(gaps ...i18n.ID) {
 			for r.successor != nil {
 				r = r.successor
 			}
-			r.record(context.WithoutCancel(rec.ctx), report, rec.compared)
+			rec.changed.Store(new(r.record(context.WithoutCancel(rec.ctx), report, rec.compared)))
 		})
 	})
 }
@@ -149,13 +144,13 @@ func (r *recorder) flush(ctx context.Context) {
 }
 
 // record enters first what the fallback finds, so that a file's records form one chain in whichever order calls end.
-func (r *recorder) record(ctx context.Context, report track.Report, compared bool) {
+func (r *recorder) record(ctx context.Context, report track.Report, compared bool) (all []history.Change) {
 	var guessed track.Report
 	if compared || len(report.Changes) > 0 {
 		guessed = r.fallback.compare(ctx, report, compared)
 	}
 	if !report.Matters() && !guessed.Matters() {
-		return
+		return nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -165,6 +160,7 @@ func (r *recorder) record(ctx context.Context, report track.Report, compared boo
 		}
 		r.catchUp()
 		changes := r.enter(each)
+		all = append(all, changes...)
 		gaps := r.newGaps(each.Gaps)
 		if len(changes)+len(gaps) > 0 {
 			r.append(changes, gaps)
@@ -173,6 +169,7 @@ func (r *recorder) record(ctx context.Context, report track.Report, compared boo
 	r.warn(r.save())
 	// Only now, so that a session which changes nothing pays nothing for it.
 	r.pruning.Do(func() { r.host.Go(func(ctx context.Context) { snapshot.Prune(ctx, r.storeRoot) }) })
+	return all
 }
 
 // enter notes a step in the ledger, and returns its changes. It needs mu.
@@ -206,12 +203,26 @@ func (log *changeLog) enter(report track.Report) []history.Change {
 // all vetted first, and then run together.
 type callRecorder struct {
 	recorder *recorder
-	// finishes has the function that ends each call in progress, by its id.
+	// finishes has the function that ends each call in progress, by its id. It returns the call's recording.
 	finishes sync.Map
+	// lastCommand is the one that began last. A call that may change files runs alone, so it is that call's.
+	lastCommand atomic.Pointer[recording]
+}
+
+func (c *callRecorder) watchCommand(ctx context.Context, _ plugin.None, other shell.Watcher) (shell.Watcher, error) {
+	rec := c.recorder.begin(ctx)
+	if rec == nil {
+		return other, nil
+	}
+	c.lastCommand.Store(rec)
+	return rec, nil
 }
 
 // beforeCall refuses nothing: what it fails to see is recorded as unknown.
 func (c *callRecorder) beforeCall(ctx context.Context, call tool.Call) error {
+	if call.Watched {
+		c.lastCommand.Store(nil)
+	}
 	if call.Effect != tool.Mutates || call.Watched || call.Writes != nil && len(call.Writes) == 0 {
 		return nil
 	}
@@ -229,16 +240,26 @@ func (c *callRecorder) beforeCall(ctx context.Context, call tool.Call) error {
 	}
 	// A call that is stopped before it runs gets no afterCall. One that is stopped as it runs needs a moment to end.
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(abortGrace, func() { rec.End(false) }) })
-	c.finishes.Store(call.ID, func() {
+	c.finishes.Store(call.ID, func() *recording {
 		stop()
 		rec.End(false)
+		return rec
 	})
 	return nil
 }
 
 func (c *callRecorder) afterCall(_ context.Context, call tool.Call, result tool.Result) (tool.Result, error) {
+	var rec *recording
 	if finish, ok := c.finishes.LoadAndDelete(call.ID); ok {
-		finish.(func())()
+		rec = finish.(func() *recording)()
+	} else if call.Watched {
+		rec = c.lastCommand.Swap(nil)
+	}
+	if rec == nil || call.Name != "bash" {
+		return result, nil
+	}
+	if changed := rec.changed.Load(); changed != nil { // a job has yet to end
+		result.Details = c.recorder.withDiffs(result.Details, history.Net(*changed))
 	}
 	return result, nil
 }

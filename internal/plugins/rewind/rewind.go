@@ -50,7 +50,7 @@ func setup(_ context.Context, host plugin.Host) error {
 		calls := &callRecorder{recorder: r}
 		plugin.BeforeCall.On(host, calls.beforeCall)
 		plugin.AfterCall.Amend(host, calls.afterCall)
-		plugin.BeforeCommand.Amend(host, r.watchCommand)
+		plugin.BeforeCommand.Amend(host, calls.watchCommand)
 	}
 	return nil
 }

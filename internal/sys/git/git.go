@@ -60,6 +60,21 @@ func (r Runner) WithConfig(settings ...string) Runner {
 // Offline keeps a partial clone from fetching what it lacks, by a transport of its own choice.
 func (r Runner) Offline() Runner { return r.WithEnv("GIT_ALLOW_PROTOCOL", "none") }
 
+// WithoutFilters switches off the programs through which status and diff would pass a touched file.
+func (r Runner) WithoutFilters(ctx context.Context) (Runner, error) {
+	names, err := r.Records(ctx, "config", "--list", "--name-only", "-z")
+	for _, name := range names {
+		switch {
+		case !strings.HasPrefix(name, "filter."):
+		case strings.Contains(name, "="): // -c cannot spell it
+			return r, fmt.Errorf("git's setting %s cannot be switched off", name)
+		default:
+			r = r.WithConfig(name + "=")
+		}
+	}
+	return r, err
+}
+
 // Output returns what a subcommand prints.
 func (r Runner) Output(ctx context.Context, args ...string) (string, error) {
 	var out strings.Builder

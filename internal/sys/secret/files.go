@@ -1,11 +1,19 @@
 package secret
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 )
+
+// IsFile reports whether a file with that name and content is of the kinds that InFile is for.
+func IsFile(name string, content []byte) bool {
+	name = strings.ToLower(name)
+	return strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") ||
+		bytes.Contains(content, []byte("PRIVATE KEY-----"))
+}
 
 // InFile returns the forms in which a program may print the secrets of a .env file or of a private key. Those that
 // public has too, such as the text of an example file, are none.

@@ -1,6 +1,9 @@
 package editor
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const maxHistory = 500
 
@@ -29,6 +32,18 @@ func (e *Editor) Remember(text string) {
 	if len(h.entries) == 0 || h.entries[len(h.entries)-1] != entry {
 		h.entries = append(h.entries[max(len(h.entries)-maxHistory+1, 0):], entry)
 	}
+}
+
+// RememberOlder puts texts, oldest first, before all that the history has.
+func (e *Editor) RememberOlder(texts []string) {
+	h := &e.history
+	var older []string
+	for _, text := range texts[max(len(texts)+len(h.entries)-maxHistory, 0):] {
+		if entry := e.admit(text); !slices.Contains(h.entries, entry) {
+			older = append(older, entry)
+		}
+	}
+	h.entries = append(older, h.entries...)
 }
 
 // recall goes back by one entry, or forward by -1, and reports whether there was one.

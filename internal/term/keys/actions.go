@@ -56,6 +56,7 @@ const (
 	Clear                    Action = "app.clear"
 	Exit                     Action = "app.exit"
 	Suspend                  Action = "app.suspend"
+	HistorySearch            Action = "app.history.search"
 	ExternalEditor           Action = "app.editor.external"
 	ModelSelect              Action = "app.model.select"
 	ModelCycleForward        Action = "app.model.cycleForward"

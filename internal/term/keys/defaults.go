@@ -59,6 +59,7 @@ var standards = [...]standard{
 	{Clear, "ctrl+c", "", "Clear the draft; twice to quit"},
 	{Exit, "ctrl+d", "", "Twice to quit, with no draft"},
 	{Suspend, "ctrl+z", "", "Suspend"},
+	{HistorySearch, "ctrl+r", "", "Search your earlier prompts"},
 	{ExternalEditor, "ctrl+g", "", "Edit the draft in your editor"},
 	{ModelSelect, "ctrl+l", "", "Choose a model"},
 	{ModelCycleForward, "ctrl+p", "", "Next model"},

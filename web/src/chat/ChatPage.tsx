@@ -22,6 +22,7 @@ import { Transcript } from "./Transcript";
 import "./chat.css";
 
 const SessionInfo = lazy(async () => (await import("./SessionInfo")).SessionInfo);
+const Help = lazy(async () => (await import("./Help")).Help);
 const Changelog = lazy(async () => (await import("./Changelog")).Changelog);
 
 interface Props {
@@ -107,6 +108,7 @@ function Conversation(): VNode {
         <LowerWidgets />
       </div>
       {info === "session" && <SessionInfo onClose={() => setInfo(undefined)} />}
+      {info === "help" && <Help onClose={() => setInfo(undefined)} />}
       {info === "changelog" && <Changelog onClose={() => setInfo(undefined)} />}
     </div>
   );

@@ -1,7 +1,9 @@
-import { t } from "../i18n";
+import { fromGo, t } from "../i18n";
 import { attempt, toast } from "../kit/toasts";
 import { call, go } from "../wire/client";
+import type { protocol } from "../wire/types.gen";
 import { clone, newChatWith } from "./actions";
+import type { Described } from "./composer/offers";
 import type { Chat } from "./store";
 
 /** A slash command that the page serves itself. It shadows the engine's of the same name. */
@@ -9,15 +11,18 @@ export interface Command {
   name: string;
   /** Without one it is not offered. */
   description?: string;
+  /** Leaves the name to a template, a skill or an extension that has it. */
+  fallback?: boolean;
   run(chat: Chat, argument: string): unknown;
 }
 
-export type InfoPage = "session" | "changelog";
+export type InfoPage = "session" | "changelog" | "help";
 
 export function builtIns(show: (page: InfoPage) => void): Command[] {
   return [
     { name: "new", description: t("Start a new session"), run: (_, text) => newChatWith(text) },
-    { name: "clear", description: t("Start a new session"), run: (_, text) => newChatWith(text) },
+    { name: "clear", description: t("Start a new session"), fallback: true, run: (_, text) => newChatWith(text) },
+    { name: "help", description: t("Show the main keys, and all commands"), fallback: true, run: () => show("help") },
     {
       name: "compact",
       description: t("Summarise older messages, with an optional focus"),
@@ -37,6 +42,27 @@ export function builtIns(show: (page: InfoPage) => void): Command[] {
     { name: "changelog", description: t("Show what is new"), run: () => show("changelog") },
     { name: "pi-vscode-tree", run: (chat, entryId) => call("chats.navigate", { chat: chat.id, entryId }) },
   ];
+}
+
+const mostUsed = "help model clear resume rewind diff undo review plan compact init context status cost".split(" ");
+
+function isUsers({ source, sourceInfo }: protocol.SlashCommand): boolean {
+  return source !== "extension" || sourceInfo.source !== "builtin";
+}
+
+/** Settles who has each name, and lists what is offered with the most used first. */
+export function commandsOf(chat: Chat, candidates: Command[]): { own: Command[]; offered: Described[] } {
+  const users = chat.commands.value.filter(isUsers).map(({ name }) => name);
+  const isUsed = (name: string): boolean => users.includes(name) || users.includes(`skill:${name}`);
+  const own = candidates.filter(({ name, fallback }) => !fallback || !isUsed(name));
+  const engines = chat.commands.value.filter(({ name }) => !own.some((command) => command.name === name));
+  const rank = ({ name }: Described): number =>
+    mostUsed.includes(name) ? mostUsed.indexOf(name) : mostUsed.length + (users.includes(name) ? 0 : 1);
+  const offered = [
+    ...own.filter(({ description }) => description),
+    ...engines.map(({ name, description = "" }) => ({ name, description: fromGo(description) })),
+  ];
+  return { own, offered: offered.sort((a, b) => rank(a) - rank(b)) };
 }
 
 async function autoCompact(chat: Chat, word: string): Promise<void> {

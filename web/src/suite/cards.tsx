@@ -60,7 +60,7 @@ function callCard(row: Row): Partial<Card> | undefined {
       return { icon: Network, title: t("Ask to delegate deeper"), note: member(args, "reason") };
     case "sudo_exec":
       return {
-        ...commandCard("sudo", member(args, "command"), row.text),
+        ...commandCard("sudo", member(args, "command"), row),
         icon: KeyRound,
         note: member(args, "reason"),
       };

@@ -26,6 +26,12 @@ export function suiteCommands(chat: Chat): Command[] {
       description: t("Review the files that the agent changed"),
       run: () => (panelOf(chat).value = { name: "changes" }),
     }),
+    ...beside("diff", {
+      name: "diff",
+      description: t("Show the uncommitted changes, with the untracked files"),
+      fallback: true,
+      run: () => (panelOf(chat).value = { name: "diff" }),
+    }),
     ...beside(
       "fleet",
       {

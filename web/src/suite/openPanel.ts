@@ -3,7 +3,7 @@ import { useChat, type Chat } from "../chat/store";
 
 /** One of the suite's dialogs, with the id of the file or the number of the run that it shows. */
 export interface OpenPanel {
-  name: "changes" | "fleet" | "hooks" | "mcp";
+  name: "changes" | "diff" | "fleet" | "hooks" | "mcp";
   selected?: number;
 }
 

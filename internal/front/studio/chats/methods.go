@@ -6,6 +6,7 @@ import (
 
 	"archimedes/internal/front/studio/transcript"
 	"archimedes/internal/store/config"
+	"archimedes/internal/store/prompts"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/jsonx"
@@ -37,7 +38,7 @@ func (cs *Chats) Register(t calls.Table) {
 			return err
 		}
 		defer leave()
-		return c.watch(ctx, ref.Page, cs.drafts.All()[c.id].Draft, send)
+		return c.watch(ctx, ref.Page, cs.drafts.All()[c.id].Draft, cs.history().Read(), send)
 	})
 	calls.Stream(t, "chats.watchRun", func(ctx context.Context, ref RunRef, send func(transcript.Patch) error) error {
 		c, leave, err := cs.acquire(ref.Chat)
@@ -47,7 +48,7 @@ func (cs *Chats) Register(t calls.Table) {
 		defer leave()
 		return forPage(c.watchRun(ctx, ref.Run, send))
 	})
-	handle(cs, t, "chats.send", sendCommand)
+	handle(cs, t, "chats.send", cs.sendCommand)
 	handle(cs, t, "chats.checkCommand", checkCommand)
 	handle(cs, t, "chats.answer", answer)
 	handle(cs, t, "chats.rows", rows)
@@ -114,8 +115,14 @@ type Command struct {
 	Command jsonx.Value `json:"command"`
 }
 
-func sendCommand(ctx context.Context, c *chat, p Command) (any, error) {
+func (cs *Chats) history() prompts.History { return prompts.In(cs.home.AgentDir, cs.home.WorkDir) }
+
+func (cs *Chats) sendCommand(ctx context.Context, c *chat, p Command) (any, error) {
 	_, command := protocol.ParseCommand(p.Command)
+	if prompt, ok := command.(*protocol.Prompt); ok {
+		// The session has the prompt too, so a failure here loses nothing.
+		defer func() { _ = cs.history().Add(c.life, prompt.Message, cs.home.Models.Secrets()) }()
+	}
 	return c.do(ctx, command)
 }
 

@@ -1,10 +1,10 @@
 package chats
 
 import (
-	"slices"
 	"strings"
 
 	"archimedes/client"
+	"archimedes/internal/front/slash"
 	"archimedes/internal/front/studio/transcript"
 	"archimedes/internal/store/session"
 	"archimedes/llm"
@@ -107,7 +107,9 @@ func (c *conversation) reloadDue() bool { return c.outdated && c.activity() == I
 func (c *conversation) lacksCommand(prompt string) bool {
 	word, _, _ := strings.Cut(prompt, " ")
 	name, slashed := strings.CutPrefix(word, "/")
-	named := func(known protocol.SlashCommand) bool { return known.Name == name }
-	return slashed && !strings.Contains(name, "/") && c.agent.Commands != nil &&
-		!slices.ContainsFunc(c.agent.Commands.Commands, named)
+	if !slashed || strings.Contains(name, "/") || c.agent.Commands == nil {
+		return false
+	}
+	_, found := slash.Find(name, c.agent.Commands.Commands)
+	return !found
 }

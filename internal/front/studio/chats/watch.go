@@ -9,6 +9,7 @@ import (
 
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/transcript"
+	"archimedes/internal/store/prompts"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/protocol"
 )
@@ -48,10 +49,11 @@ type page struct {
 	plugins  map[string]jsonx.Value
 }
 
-func newPage(name string, draft drafts.Draft, rows *transcript.Transcript) *page {
+// newPage takes the prompts of earlier sessions, which go before those of its own.
+func newPage(name string, draft drafts.Draft, earlier []string, rows *transcript.Transcript) *page {
 	p := &page{name: name, rows: rows.Follow(), pending: Update{Draft: &draft}}
-	prompts := slices.Collect(rows.Prompts)
-	for _, prompt := range prompts[max(len(prompts)-maxHistory, 0):] {
+	history := prompts.Join(earlier, slices.Collect(rows.Prompts))
+	for _, prompt := range history[max(len(history)-maxHistory, 0):] {
 		if len(prompt) <= maxRecalled {
 			p.pending.History = append(p.pending.History, prompt)
 		}
@@ -107,10 +109,12 @@ func (all pages) shareDraft(from string, draft drafts.Draft) {
 	}
 }
 
-func (c *chat) watch(ctx context.Context, name string, draft drafts.Draft, send func(Update) error) error {
+func (c *chat) watch(
+	ctx context.Context, name string, draft drafts.Draft, earlier []string, send func(Update) error,
+) error {
 	c.reloadFor("")
 	c.mu.Lock()
-	p := newPage(name, draft, &c.known.transcript)
+	p := newPage(name, draft, earlier, &c.known.transcript)
 	c.pages[p] = true
 	c.mu.Unlock()
 	defer func() {

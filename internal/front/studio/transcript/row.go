@@ -6,6 +6,7 @@ import (
 	"archimedes/client"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/term/digest"
 	"archimedes/llm"
 	"archimedes/protocol"
 )
@@ -49,6 +50,12 @@ type Row struct {
 	Name    string      `json:"name,omitzero"`
 	Args    jsonx.Value `json:"args,omitzero"`
 	Details jsonx.Value `json:"details,omitzero"`
+	// Since is when a call or a command that still runs began, in Unix milliseconds.
+	Since int64 `json:"since,omitzero"`
+	// Reason has the lines of a failure's Text that explain it, unless its end does.
+	Reason []string `json:"reason,omitzero"`
+	// Lines counts what a read has found.
+	Lines *int `json:"lines,omitzero"`
 
 	Severity protocol.Severity `json:"severity,omitzero"`
 	// Tokens is the size of the context before a compaction.
@@ -83,6 +90,16 @@ func rowOf(it *client.Item) Row {
 		row.Kind = BranchSummary
 	default:
 		return noteOf(it)
+	}
+	switch {
+	case it.Live:
+		row.Since = max(it.Since.UnixMilli(), 0)
+	case it.Failed:
+		row.Reason, _ = digest.Failure(row.Text)
+	case it.Call != nil && it.Call.Name == "read":
+		if count, ok := digest.Lines(it.Call.Result.Content); ok {
+			row.Lines = &count
+		}
 	}
 	return row
 }

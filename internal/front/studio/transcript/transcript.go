@@ -46,7 +46,7 @@ func (t *Transcript) follow(change client.Change) {
 		}
 	case client.Grew:
 		t.changed(t.indexOf(change.Item), len(change.Item.Text)-len(change.Text))
-	case client.Updated:
+	case client.Updated, client.Started:
 		// A page does not show the arguments of a call arriving.
 		if it := change.Item; it.Call == nil || it.Call.Args != nil || it.Message != nil || !it.Live {
 			t.changed(t.indexOf(it), whole)

@@ -5,12 +5,10 @@ package composer
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"archimedes/internal/front/tui/transcript"
 	"archimedes/internal/front/tui/ui"
-	"archimedes/internal/store/session"
 	"archimedes/internal/term"
 	"archimedes/internal/term/complete"
 	"archimedes/internal/term/editor"
@@ -18,19 +16,15 @@ import (
 	"archimedes/llm"
 )
 
-const (
-	previewColumns, previewRows = 32, 6
-	// maxRecalled is how many of a stored session's prompts the history starts with.
-	maxRecalled = 100
-)
+const previewColumns, previewRows = 32, 6
 
 // Composer is the draft.
 type Composer struct {
 	Editor     *editor.Editor
 	Completion *Completion
+	History    *History
 
-	app        ui.App
-	hasHistory bool
+	app ui.App
 	// attachments stay for good, since a queued or recalled prompt may bring its marker back.
 	attachments []*attachment
 }
@@ -45,30 +39,8 @@ type attachment struct {
 func New(app ui.App, commands func() []complete.Item, others Completer) *Composer {
 	text := editor.New()
 	return &Composer{
-		Editor: text, app: app,
+		Editor: text, app: app, History: &History{app: app, editor: text},
 		Completion: &Completion{app: app, editor: text, commands: commands, others: others, cancel: func() {}},
-	}
-}
-
-// Remember adds a prompt to the history.
-func (c *Composer) Remember(text string) {
-	c.Editor.Remember(text)
-	c.hasHistory = true
-}
-
-// Recall starts the history, if there is none yet, with a branch's prompts.
-func (c *Composer) Recall(branch []*session.Entry) {
-	var prompts []string
-	for _, entry := range slices.Backward(branch) {
-		if c.hasHistory || len(prompts) == maxRecalled {
-			break
-		}
-		if entry.Is(llm.RoleUser) {
-			prompts = append(prompts, entry.Message.Content.Text())
-		}
-	}
-	for _, prompt := range slices.Backward(prompts) {
-		c.Remember(prompt)
 	}
 }
 

@@ -56,6 +56,9 @@ func Commands() []ui.Command {
 		{Name: "hotkeys", Description: "List the keys", Run: bare(hotkeys)},
 		{Name: "tour", Description: "Take a tour, with a scripted model", Run: bare(tour)},
 		{Name: "quit", Description: "Quit", Run: bare(ui.App.Quit)},
+		{Name: "help", Description: "Show the main keys, and all commands", Run: bare(help), Fallback: true},
+		{Name: "clear", Description: "Start a new session, as /new does", Run: bare(sessions.New), Fallback: true},
+		{Name: "exit", Description: "Quit, as /quit does", Run: bare(ui.App.Quit), Fallback: true},
 	}
 }
 

@@ -37,6 +37,8 @@ type App interface {
 	Keys() *keys.Map
 	// Themes returns the names that the theme setting may have.
 	Themes() []string
+	// Commands lists all that the person may type, the most used first.
+	Commands() []protocol.SlashCommand
 
 	// Client has its callbacks run on the UI's goroutine, when State and Workspace are current. See Call and Send.
 	Client() *client.Client

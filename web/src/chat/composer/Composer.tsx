@@ -1,7 +1,7 @@
 import { ArrowUp, CornerDownRight, ImagePlus, ListEnd, Pencil, Square, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import { fromGo, t } from "../../i18n";
+import { t } from "../../i18n";
 import { IconButton } from "../../kit/controls";
 import { attempt, report } from "../../kit/toasts";
 import { preferences } from "../../preferences";
@@ -10,7 +10,7 @@ import { Slot } from "../../suite/slots";
 import { call } from "../../wire/client";
 import type { drafts, protocol } from "../../wire/types.gen";
 import { queued, stop, takeBack } from "../actions";
-import { builtIns, type Command, type InfoPage } from "../commands";
+import { builtIns, commandsOf, type Command, type InfoPage } from "../commands";
 import { Thumbnail } from "../rows/Images";
 import { useChat, type Chat } from "../store";
 import { attach, imageTypes } from "./attachments";
@@ -24,12 +24,7 @@ export function Composer({ show }: { show: (page: InfoPage) => void }): VNode {
   const picker = useRef<HTMLInputElement>(null);
   const { running, compacting, shells } = chat.status.value;
   const images = draft.images.value;
-  const own = [...builtIns(show), ...suiteCommands(chat)];
-  const engines = chat.commands.value.filter(({ name }) => !own.some((command) => command.name === name));
-  const offered = [
-    ...own.filter(({ description }) => description),
-    ...engines.map(({ name, description = "" }) => ({ name, description: fromGo(description) })),
-  ];
+  const { own, offered } = commandsOf(chat, [...builtIns(show), ...suiteCommands(chat)]);
 
   const submit = (delivery: protocol.Delivery): void => {
     const message = { text: draft.text.peek().trimEnd(), images: draft.images.peek() };

@@ -3,7 +3,9 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { FileName } from "../../editor/FileName";
 import { t } from "../../i18n";
+import { duration } from "../../i18n/format";
 import { Spinner } from "../../kit/controls";
+import { useNow } from "../../kit/hooks";
 import type { transcript } from "../../wire/types.gen";
 
 /** How to draw a call, or another row that is one line until it is opened. */
@@ -57,12 +59,18 @@ export function CardView({ row, card }: { row: transcript.Row; card: Card }): VN
           </code>
         )}
         {note && <span class="card-note ellipsis">{note}</span>}
+        {row.live && row.since && <Clock since={row.since} />}
         {body && <ChevronRight class="card-chevron" />}
       </button>
       {content && <div class="card-body">{content}</div>}
       {actions}
     </div>
   );
+}
+
+function Clock({ since }: { since: number }): VNode | null {
+  const elapsed = useNow(1000) - since;
+  return elapsed < 1000 ? null : <span class="card-note card-clock">{duration(elapsed)}</span>;
 }
 
 /** A tool's text, as it is. */

@@ -1,14 +1,16 @@
 import { FilePen, FilePlus, FileText, FolderOpen, FolderSearch, Search, SquareTerminal, Wrench } from "lucide-preact";
 import type { VNode } from "preact";
-import { t } from "../../i18n";
+import { plural, t } from "../../i18n";
 import { countChanges } from "../../markdown/changes";
 import { Code } from "../../markdown/Code";
 import { Diff, LineCounts, type DiffProps } from "../../markdown/Diff";
-import type { transcript } from "../../wire/types.gen";
+import type { filediff, transcript } from "../../wire/types.gen";
 import { member, Output, type Card } from "./CardView";
+import { FileDiffs } from "./FileDiffs";
 
 const glimpsedLines = 4;
 const foldAfter = 16;
+const openedDiffs = 3;
 
 export function toolCard(row: transcript.Row): Card {
   const path = member(row.args, "path", "file_path", "file", "filename");
@@ -16,7 +18,7 @@ export function toolCard(row: transcript.Row): Card {
     `${path}:${Number((Object(object) as Record<string, unknown>)[line]) || 1}`;
   const plain = {
     body: row.text ? () => <Output text={row.text} /> : undefined,
-    glimpse: row.failed && <Ending text={row.text} />,
+    glimpse: row.failed && <Ending row={row} />,
   };
   switch (row.name) {
     case "read": {
@@ -27,6 +29,7 @@ export function toolCard(row: transcript.Row): Card {
         title: t("Read"),
         subject: path,
         file: at(row.args, "offset"),
+        note: row.lines !== undefined && plural(row.lines, "{n} line", "{n} lines"),
         ...(row.text && !row.failed && { body: source }),
       };
     }
@@ -37,7 +40,7 @@ export function toolCard(row: transcript.Row): Card {
     case "ls":
       return { ...plain, icon: FolderOpen, title: t("List"), subject: path || "." };
     case "bash":
-      return commandCard(t("Run"), member(row.args, "command", "cmd"), row.text);
+      return commandCard(t("Run"), member(row.args, "command", "cmd"), row);
     case "edit": {
       const [patch, listing] = [member(row.details, "patch"), member(row.details, "diff")];
       const change = patch ? { patch } : listing ? { listing } : undefined;
@@ -68,16 +71,20 @@ export function toolCard(row: transcript.Row): Card {
   }
 }
 
-export function shellCard({ name = "", text, exitCode, live }: transcript.Row): Card {
+export function shellCard(row: transcript.Row): Card {
+  const { name = "", exitCode, live } = row;
   const note = exitCode ? t("exit code {code}", { code: exitCode }) : !live && exitCode === undefined && t("Stopped");
-  return { ...commandCard(t("You ran"), name, text), note, open: !live };
+  return { ...commandCard(t("You ran"), name, row), note, open: !live };
 }
 
-export function commandCard(title: string, command: string, output: string): Card {
+export function commandCard(title: string, command: string, row: transcript.Row): Card {
+  const set = Object(row.details) as filediff.Set;
+  const diffs = set.changedFiles && <FileDiffs set={set} opened={openedDiffs} foldAfter={foldAfter} />;
   const body = (): VNode => (
     <>
       <Code text={command} language="bash" />
-      {output && <Output text={output} />}
+      {row.text && <Output text={row.text} />}
+      {diffs}
     </>
   );
   return {
@@ -86,7 +93,7 @@ export function commandCard(title: string, command: string, output: string): Car
     subject: command,
     framed: true,
     body,
-    glimpse: output && <Ending text={output} />,
+    glimpse: (row.text || diffs) && (<><Ending row={row} />{diffs}</>),
   };
 }
 
@@ -95,8 +102,10 @@ function changed(path: string, change: DiffProps["change"]): Partial<Card> {
   return { open: true, note, body: () => <Diff path={path} change={change} foldAfter={foldAfter} /> };
 }
 
-function Ending({ text }: { text: string }): VNode {
-  return <pre class="output ending">{text.slice(-600).trim().split("\n").slice(-glimpsedLines).join("\n")}</pre>;
+/** The reason for a failure, or else the last lines. */
+function Ending({ row: { text, reason } }: { row: transcript.Row }): VNode {
+  const lines = reason ?? text.slice(-600).trim().split("\n").slice(-glimpsedLines);
+  return <pre class={`output ${reason ? "reason" : "ending"}`}>{lines.join("\n")}</pre>;
 }
 
 /** A call's arguments and its result. */

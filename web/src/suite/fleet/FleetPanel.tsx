@@ -61,7 +61,7 @@ function Inspector({ run }: { run: Run }): VNode {
     if (!message.trim()) return;
     setMessage("");
     chat.act(action, { target: run.runId, message }).then(
-      () => live && toast(t("Sent to {agent}", { agent: `${run.agent} #${run.number}` })),
+      () => toast(t("Sent to {agent}", { agent: `${run.agent} #${run.number}` })),
       (error: unknown) => {
         setMessage(message);
         report(error);
