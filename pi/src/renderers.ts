@@ -84,7 +84,11 @@ type RenderResult = NonNullable<ToolRenderers["renderResult"]>;
 function update(plugins: Plugins, name: string, theme: Theme, context: Context, change: Partial<Asked>): DrawnCall {
   const call = { id: context.toolCallId, name, args: context.args };
   const placeholder = drawing.extended.includes(name) ? [] : [theme.bold(theme.fg("toolTitle", name))];
-  const drawn = ((context.state as { archimedes?: DrawnCall }).archimedes ??= new DrawnCall(plugins, call, placeholder));
+  const drawn = ((context.state as { archimedes?: DrawnCall }).archimedes ??= new DrawnCall(
+    plugins,
+    call,
+    placeholder,
+  ));
   const box = context.isPartial ? "toolPendingBg" : context.isError ? "toolErrorBg" : "toolSuccessBg";
   drawn.update({ call, expanded: context.expanded, ...change }, theme.getBgAnsi(box), context.invalidate);
   return drawn;

@@ -8,6 +8,7 @@ const ChangesPanel = lazy(async () => (await import("./changes/ChangesPanel")).C
 const FleetPanel = lazy(async () => (await import("./fleet/FleetPanel")).FleetPanel);
 const HooksPanel = lazy(async () => (await import("./HooksPanel")).HooksPanel);
 const McpPanel = lazy(async () => (await import("./mcp/McpPanel")).McpPanel);
+const UncommittedPanel = lazy(async () => (await import("./UncommittedPanel")).UncommittedPanel);
 
 /** The stack above the composer, and whichever panel is open. */
 export function Widgets(): VNode {
@@ -19,6 +20,7 @@ export function Widgets(): VNode {
         <TextWidgets place="aboveEditor" />
       </div>
       {panel?.name === "changes" && <ChangesPanel selected={panel.selected} />}
+      {panel?.name === "diff" && <UncommittedPanel />}
       {panel?.name === "fleet" && <FleetPanel selected={panel.selected} />}
       {panel?.name === "hooks" && <HooksPanel />}
       {panel?.name === "mcp" && <McpPanel />}

@@ -40,7 +40,7 @@ func newChats(t *testing.T, plugins ...plugin.Plugin) *Chats {
 func awaitIdle(ctx context.Context, c *chat, messages int) error {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
-	return c.watch(ctx, "", drafts.Draft{}, func(update Update) error {
+	return c.watch(ctx, "", drafts.Draft{}, nil, func(update Update) error {
 		if s := update.Status; s != nil && !s.Running && s.State.MessageCount == messages {
 			leave()
 		}

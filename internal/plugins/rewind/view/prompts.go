@@ -45,7 +45,7 @@ func offerPrompts(terminal view.Terminal) {
 
 func (p *promptPicker) open(string) {
 	p.keys, p.scope = keys.Default(false), 0
-	p.points = list.List[changes.Point]{Describe: describePoint, Literal: true, Text: searchText}
+	p.points = list.List[changes.Point]{Describe: p.describe, Literal: true, Text: searchText}
 	p.overlay = p.terminal.OpenOverlay(p.key)
 	changes.Offer.Send(p.terminal, plugin.None{})
 	p.draw()
@@ -64,14 +64,17 @@ func searchText(point changes.Point) string {
 	return text
 }
 
-func describePoint(point changes.Point, t *theme.Theme) list.Row {
-	row := list.Row{Label: point.Prompt}
-	if point.Changed == 1 {
-		row.Tail = t.Fg(theme.Muted, term.Truncate(term.OneLine(point.Files[0].Path), 24))
-	} else if point.Changed > 1 {
-		row.Tail = t.Fg(theme.Muted, changes.Files(point.Changed).Text)
+// describe names a prompt's files if they fit beside it, and else counts them.
+func (p *promptPicker) describe(point changes.Point, t *theme.Theme) list.Row {
+	var names []string
+	for _, file := range point.Files {
+		names = append(names, term.OneLine(file.Path))
 	}
-	return row
+	files := join(", ", names...)
+	if len(names) < point.Changed || term.Width(files) > p.screen.Width*2/5 {
+		files = changes.Files(point.Changed).Text
+	}
+	return list.Row{Label: point.Prompt, Tail: colored(t, theme.Muted, files)}
 }
 
 func (p *promptPicker) key(key keys.Key) {

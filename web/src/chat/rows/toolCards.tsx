@@ -93,7 +93,12 @@ export function commandCard(title: string, command: string, row: transcript.Row)
     subject: command,
     framed: true,
     body,
-    glimpse: (row.text || diffs) && (<><Ending row={row} />{diffs}</>),
+    glimpse: (row.text || diffs) && (
+      <>
+        {row.text && <Ending row={row} />}
+        {diffs}
+      </>
+    ),
   };
 }
 
@@ -105,7 +110,7 @@ function changed(path: string, change: DiffProps["change"]): Partial<Card> {
 /** The reason for a failure, or else the last lines. */
 function Ending({ row: { text, reason } }: { row: transcript.Row }): VNode {
   const lines = reason ?? text.slice(-600).trim().split("\n").slice(-glimpsedLines);
-  return <pre class={`output ${reason ? "reason" : "ending"}`}>{lines.join("\n")}</pre>;
+  return <pre class="output ending">{lines.join("\n")}</pre>;
 }
 
 /** A call's arguments and its result. */

@@ -3,6 +3,8 @@ import type { MessageId } from "../../wire/types.gen";
 /** What Go says. An id that is missing here, or that Go no longer has, fails the type check. */
 export default {
   "(no answer)": "（不回答）",
+  "/diff needs a git repository. /changes shows what the agent has changed":
+    "/diff 需要 git 仓库。/changes 可查看智能体的改动",
   "/rewind-redo takes that back": "可用 /rewind-redo 重做",
   "/rewind-undo takes that back": "可用 /rewind-undo 撤销",
   "1 file": "1 个文件",
@@ -45,6 +47,7 @@ export default {
   "Clear emptied rows": "清除空出的行",
   "Clear the todo list": "清空待办列表",
   Codemode: "代码模式",
+  "Code only": "仅代码",
   "Codemode inline budget": "代码模式内联预算",
   "Columns beside the transcript.": "对话记录两侧的列数。",
   "Columns inside the editor's frame.": "编辑器边框内侧的列数。",
@@ -55,6 +58,8 @@ export default {
   "Compaction keeps": "压缩保留",
   "Compaction reserve": "压缩预留",
   "Completions shown": "显示的补全项数",
+  "Conversation and code": "对话和代码",
+  "Conversation only": "仅对话",
   "Copy on select": "选中即复制",
   "Copy text as soon as the mouse has selected it.": "鼠标选中文本后立即复制。",
   Czech: "捷克语",
@@ -92,6 +97,8 @@ export default {
   "Gives the model the errors, definitions and references of language servers":
     "向模型提供语言服务器给出的错误、定义和引用",
   "Go ahead with this plan?": "按此计划执行？",
+  "Go back to before a prompt: the conversation, the code or both": "回到某条提示之前：对话、代码或两者",
+  "Go back to before which prompt?": "回到哪条提示之前？",
   "HTTP proxy": "HTTP 代理",
   Hooks: "钩子",
   "How images reach the terminal.": "图片传给终端的方式。",
@@ -168,6 +175,7 @@ export default {
   No: "否",
   "More language servers, and changes to the built-in ones, by name.": "按名称添加语言服务器，或修改内置的语言服务器。",
   "No call has been judged yet.": "尚未判定任何调用。",
+  "No file changed": "没有文件改动",
   "No fresh context could be started, so the plan goes ahead in this one.":
     "无法开始新的上下文，计划将在当前上下文中执行。",
   "No review is under way.": "当前没有进行中的审查。",
@@ -194,8 +202,12 @@ export default {
   Permission: "权限",
   "Refused, since the network is closed to that host.": "已拒绝，因为网络对该主机关闭。",
   "Reviews uncommitted work, a commit or a branch": "审查未提交的改动、某个提交或某个分支",
+  "Show the model, the mode, the project and the context": "显示模型、模式、项目和上下文",
+  "Show the uncommitted changes, with the untracked files": "显示未提交的改动，包括未跟踪的文件",
+  "Show what this session has cost": "显示本次会话的费用",
   "Sources of extensions, skills, prompts and themes. Missing ones are installed.":
     "扩展、技能、提示词和主题的来源。缺少的会自动安装。",
+  "Take back the last prompt, with its changes to files": "撤回上一条提示及其文件改动",
   "The program that installs packages, and its first arguments.": "用于安装软件包的程序及其前置参数。",
   "Pick the rules to remove.": "选择要移除的规则。",
   "Plain names replace the defaults; +name adds a tool and -name removes one.":
@@ -337,6 +349,7 @@ export default {
   "Theme paths": "主题路径",
   "There are no changed files.": "没有已更改的文件。",
   "There are no todos.": "没有待办。",
+  "There are no uncommitted changes.": "没有未提交的改动。",
   "There was no sign-in to {server}.": "尚未登录 {server}。",
   "Thinking level by model": "各模型的思考级别",
   "This command": "此命令",
@@ -378,6 +391,7 @@ export default {
   "Warn of paid extra usage at Anthropic": "Anthropic 产生额外付费用量时警告",
   "WebSocket timeout (ms)": "WebSocket 超时（毫秒）",
   "What a tool's name starts with": "工具名称的前缀",
+  "What goes back?": "回退哪些内容？",
   "What it opens from an empty editor.": "编辑器为空时打开的内容。",
   "What stays in the terminal after the full screen.": "退出全屏后留在终端中的内容。",
   "What to allow, with * for anything": "要允许的内容，* 表示任意",
@@ -412,6 +426,7 @@ export default {
   "[steer|follow_up|stop|result NUMBER [message]] · List or direct the subagents":
     "[steer|follow_up|stop|result 编号 [消息]] · 列出或指挥子智能体",
   "[task] · Have the agent plan before it changes anything": "[任务] · 让智能体先规划再更改",
+  "[wishes] · Draft an AGENTS.md for this project, or improve it": "[要求] · 为此项目起草或改进 AGENTS.md",
   "a description is needed: the model picks a skill by it": "需要填写描述：模型据此选择技能",
   "a description is needed: the model picks an agent by it": "需要填写描述：模型据此选择智能体",
   "a hidden value cannot move to a field that is shown: type it again in full":
@@ -429,9 +444,11 @@ export default {
     "技能名称由 1 到 64 个小写字母和数字组成，中间可用单个连字符分隔",
   "a template needs a text": "模板内容不能为空",
   "a tier needs the number of input tokens above which it applies": "每个档位都需要填写输入 token 数的门槛",
+  "another rewind is under way": "另一次回退正在进行",
   "auto shows it while you are scrolled up.": "auto 表示向上滚动时显示。",
   binary: "二进制",
   bytes: "个字节",
+  "binary or large": "二进制或过大",
   "can delete infrastructure": "可能删除基础设施",
   "can overwrite a disk": "可能覆盖磁盘",
   "cannot be checked until /{pattern}/ in dangerousPatterns is mended ({error})":
@@ -481,11 +498,13 @@ export default {
   "kills processes": "会终止进程",
   "levels of nesting": "层嵌套",
   link: "链接",
+  "lines not shown": "不显示内容",
   "matches your pattern /{pattern}/": "匹配你的规则 /{pattern}/",
   "matches {rule}": "匹配{rule}",
   "may change something": "可能会做出更改",
   "maybe the only copy": "可能是唯一副本",
   "maybe yours": "可能是你的更改",
+  "mode changed": "权限已更改",
   "mode {before} → {after}": "权限 {before} → {after}",
   more: "还有其他风险",
   "must be written as provider/model": "必须写成 provider/model",
@@ -531,6 +550,7 @@ export default {
   "the rule “{rule}” ({source})": "规则“{rule}”（{source}）",
   "the session has been closed": "会话已关闭",
   "the session is open in another process": "此会话已在另一个进程中打开",
+  "there is no prompt to go back to yet": "还没有可以回退到的提示",
   "there is no rewind or revert to undo": "没有可撤销的回退或还原",
   "there is no undo to take back": "没有可重做的操作",
   "there is nothing to copy: the session has no message yet": "没有可复制的内容：此会话还没有消息",
