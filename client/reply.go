@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"archimedes/llm"
+	"archimedes/protocol"
 	"archimedes/tool"
 )
 
@@ -134,12 +135,17 @@ func awaitsResult(it *Item) bool { return it.Live || it.Call.Interrupted }
 
 func (t *Transcript) runningCall(id string) *Item { return t.findCall(id, awaitsResult) }
 
-func (t *Transcript) startCall(id string) {
-	if it := t.findCall(id, func(it *Item) bool { return !it.Call.Started }); it != nil {
-		it.Call.Started = true
-		it.Since = time.Now()
-		t.changed(Started, it)
+func (t *Transcript) startCall(start *protocol.ToolStart) {
+	it := t.findCall(start.ToolCallID, func(it *Item) bool { return !it.Call.Started })
+	if it == nil {
+		return
 	}
+	it.Call.Started = true
+	it.Since = time.Now()
+	if start.Since != 0 {
+		it.Since = time.UnixMilli(start.Since)
+	}
+	t.changed(Started, it)
 }
 
 func (t *Transcript) setResult(it *Item, result tool.Result, partial, failed bool) {

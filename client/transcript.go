@@ -53,7 +53,7 @@ func (t *Transcript) Apply(record protocol.Record) {
 			t.addMessage(r.Message)
 		}
 	case *protocol.ToolStart:
-		t.startCall(r.ToolCallID)
+		t.startCall(r)
 	case *protocol.ToolUpdate:
 		t.setResult(t.runningCall(r.ToolCallID), r.PartialResult, true, false)
 	case *protocol.ToolEnd:

@@ -3,6 +3,7 @@ package client_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,6 +23,7 @@ func plain(it *client.Item) client.Item {
 	if it.Call != nil {
 		copied.Call = new(*it.Call)
 		copied.Call.Started = false
+		copied.Since = time.Time{} // a stored branch has no clock
 	}
 	return copied
 }

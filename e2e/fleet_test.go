@@ -100,8 +100,11 @@ func TestTheFleetAllTogether(t *testing.T) {
 	s.typeText("Mind raw strings")
 	s.await("Steer #1 › Mind raw strings")
 	s.snapshot("fleet-panel")
-	s.press("enter", "up", "i")
+	s.press("enter")
+	s.await("✓ Sent to general #1, which reads it at its next step.")
+	s.press("up", "i")
 	s.await("▎ Run the fuzzer", "Fuzzing now.")
+	s.until("the call's time", func() bool { return clockMask.pattern.MatchString(s.text()) })
 	s.press("x")
 	s.await("The command was aborted")
 	s.await("■ general #3")
@@ -125,7 +128,10 @@ func TestTheFleetAllTogether(t *testing.T) {
 	s.await("▎ Pick a format", "› Markdown")
 	s.press("f")
 	s.submit("Why?")
-	s.await("▎ Why?", "done", "$0.42")
+	s.await("▎ Why?", "done")
+	assert.NotContains(t, s.text(), "$0.", "the inspector has the footer's place too")
+	s.press("escape")
+	s.await("$0.42")
 }
 
 func TestAgentFilesChooseThePromptToolsAndModel(t *testing.T) {

@@ -128,14 +128,14 @@ func TestCallsShowTheirTimeTheirReasonAndTheirChanges(t *testing.T) {
 		call("read", object{"path": "long.txt", "limit": 40}),
 		call("bash", object{"command": "cat failure.txt; exit 1"}),
 		call("bash", object{"command": "sed -i 's/2$/40/' lever.go; echo A=b >>.env; echo edited"}),
-		call("bash", object{"command": "until [ -e ../go ]; do sleep 0.05; done"}),
+		call("bash", object{"command": "until [ -e ../release ]; do sleep 0.05; done"}),
 		say("Done."),
 	)
 	s := w.terminal(100, 36)
 	s.submit("Work")
 	s.await("s until [")
 	assert.Regexp(t, `○ bash \d+s until`, s.text())
-	w.write("../go", "")
+	w.write("../release", "")
 	s.awaitReply("Done.")
 	s.await("40 lines", "Total() = 3, want 4", "+     return force * 40", "M .env  +1")
 	s.snapshot("commands")

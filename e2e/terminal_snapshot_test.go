@@ -27,7 +27,7 @@ type mask struct {
 
 var (
 	spinnerMask = mask{regexp.MustCompile(`[◜◠◝◞◡◟] ([A-Z][a-z ]+) \d+s`), "◜ $1 0s"}
-	clockMask   = mask{regexp.MustCompile(`(○ \S+) (\d+m)?\d+s `), "$1 "}
+	clockMask   = mask{regexp.MustCompile(`(○ \S+) (\d+m)?\d+s\b`), "$1"}
 	filler      = regexp.MustCompile(`─{2,}| {2,}`)
 )
 

@@ -12,7 +12,7 @@ import (
 
 // branchedScreen has asked for a lever, gone back, and asked for a pulley.
 func branchedScreen(t *testing.T) *screen {
-	w := dialogWorld(t, nil)
+	w := dialogWorld(t, object{"doubleEscapeAction": "tree"})
 	w.write("ship.txt", "heavy")
 	w.model.Play(call("read", object{"path": "ship.txt"}))
 	s := w.terminal(100, 26)

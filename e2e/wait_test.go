@@ -49,6 +49,23 @@ func TestAWaitIsInterruptedAndAJobStoppedFromTheList(t *testing.T) {
 	assert.Contains(t, string(w.lastRequest().Body), "was stopped by the user")
 }
 
+func TestAJobsOutputIsWatchedAndStillReachesTheModel(t *testing.T) {
+	w := dialogWorld(t, nil)
+	w.model.Play(inBackground("seq 100; "+untilGo+"; printf '50%%\\r\\033[31mlistening\\n'; tail -f /dev/null"), say("Started."))
+	s := w.terminal(100, 24, "Serve it")
+	s.awaitReply("Started.")
+	s.submit("/jobs")
+	s.await("│ 100 ")
+	w.write("go", "")
+	s.await("│ listening")
+	s.mask(` +for \d+s │`, "  time │")
+	s.snapshot("job-output")
+	s.press("pageup")
+	s.await("│ 85 ")
+	s.press("x")
+	s.until("the model to hear", func() bool { return strings.Contains(string(w.lastRequest().Body), `99\n100\n`) })
+}
+
 func TestAJobEndsAWaitOrElseWakesTheAgentOnce(t *testing.T) {
 	w := quietWorld(t, nil)
 	w.model.Play(

@@ -1,6 +1,8 @@
 package plugin
 
 import (
+	"time"
+
 	"archimedes/llm"
 	"archimedes/protocol"
 )
@@ -24,6 +26,7 @@ type Feed struct {
 type Piece struct {
 	Message  *llm.Message         `json:"message,omitzero"`
 	Delta    *llm.Delta           `json:"delta,omitzero"`
+	Start    *protocol.ToolStart  `json:"start,omitzero"`
 	Progress *protocol.ToolUpdate `json:"progress,omitzero"`
 	Result   *protocol.ToolEnd    `json:"result,omitzero"`
 }
@@ -35,6 +38,8 @@ func PieceOf(event protocol.Record) (piece Piece, ok bool) {
 		piece.Delta = &event.Delta
 	case *protocol.MessageEnd:
 		piece.Message = event.Message
+	case *protocol.ToolStart:
+		piece.Start = &protocol.ToolStart{ToolCallID: event.ToolCallID, Since: time.Now().UnixMilli()}
 	case *protocol.ToolUpdate:
 		piece.Progress = event
 	case *protocol.ToolEnd:
@@ -49,6 +54,8 @@ func (f Feed) Events() (events []protocol.Record) {
 		switch {
 		case p.Delta != nil:
 			events = append(events, &protocol.MessageUpdate{Delta: *p.Delta})
+		case p.Start != nil:
+			events = append(events, p.Start)
 		case p.Progress != nil:
 			events = append(events, p.Progress)
 		case p.Result != nil:

@@ -51,6 +51,8 @@ type ToolStart struct {
 	ToolCallID string      `json:"toolCallId"`
 	ToolName   string      `json:"toolName"`
 	Args       jsonx.Value `json:"args"`
+	// Since, in Unix milliseconds, is set where the event is passed on later than it happened.
+	Since int64 `json:"since,omitzero"`
 }
 
 // ToolUpdate replaces a call's partial result.

@@ -295,6 +295,27 @@ test("a plan starts in a fresh context", async ({ world }) => {
   await editor.quit();
 });
 
+test("a command's changes come as diffs, and /help and /rewind work", async ({ world }) => {
+  world.write("lever.txt", "short\n");
+  world.model.play(call("bash", { command: "sed -i s/short/long/ lever.txt" }));
+  const editor = await Editor.start(world);
+  await editor.open();
+  await editor.prompt("Lengthen it");
+  expect(editor.calls[0].content).toContainEqual({
+    type: "diff",
+    path: join(world.project, "lever.txt"),
+    oldText: "short\n",
+    newText: "long\n",
+  });
+  await editor.prompt("/help");
+  expect(editor.text()).toContain("/undo Take back");
+  editor.presses.push("1. Lengthen it", "Conversation and code");
+  await editor.prompt("/rewind");
+  expect(editor.text()).toContain("Rewound lever.txt.");
+  expect(world.read("lever.txt")).toBe("short\n");
+  await editor.quit();
+});
+
 test("commands are listed once the session is known, and run", async ({ world }) => {
   world.write(join(world.agentDir, "prompts/review.md"), "Review $1 with care");
   world.write("a.txt", "two\n");

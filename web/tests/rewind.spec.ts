@@ -110,3 +110,23 @@ test("undo goes further back each time, and what is not on record is said", asyn
   await expect(panel).toContainText("No change is on record");
   await inspect(page, "changes-none-recorded");
 });
+
+test("/rewind lists the prompts with their files in one form, and /undo takes the last back", async ({
+  world,
+  page,
+}) => {
+  await changeFiles(world);
+  await world.exchange("Why?", "For joy.");
+  await world.send("/undo");
+  await expect(world.composer).toHaveValue("Why?");
+  await expect(page.getByText("For joy.")).toBeHidden();
+
+  await world.send("/rewind");
+  await expect(world.form).toContainText("README.md, cmd/main.go, docs/leaps.md");
+  await inspect(page, "rewind-prompts");
+  await world.button(/^1\. Leap/, world.form).click();
+  await world.button(/^Conversation and code/, world.form).click();
+  await expect(world.composer).toHaveValue("Leap");
+  await expect(page.getByText("Leapt.")).toBeHidden();
+  expect([world.read("cmd/main.go"), world.read("README.md")]).toEqual([original, "Old\n"]);
+});

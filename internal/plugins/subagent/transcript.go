@@ -18,7 +18,7 @@ type transcript struct {
 
 	mu       sync.Mutex
 	messages []*llm.Message
-	// growing has the pieces of the reply that is streaming.
+	// growing has the pieces of the reply that is streaming, or the starts of the calls since the last message.
 	growing []plugin.Piece
 	// feed is nil unless a client watches.
 	feed     *plugin.Feed
@@ -33,7 +33,7 @@ func (t *transcript) capture(event protocol.Record) bool {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if piece.Delta != nil {
+	if piece.Delta != nil || piece.Start != nil {
 		t.growing = append(t.growing, piece)
 	} else if piece.Message != nil {
 		t.messages = append(t.messages, piece.Message)

@@ -15,6 +15,9 @@ import (
 // maxUnread is the bytes of a job's output that are kept until the model reads them.
 const maxUnread = shell.MaxBytes
 
+// maxRecent is the bytes of it that the person can see.
+const maxRecent = 16 << 10
+
 // outcome is how a command ended.
 type outcome struct {
 	ran shell.Result
@@ -39,6 +42,8 @@ type job struct {
 	// unread lacks so many bytes as are dropped, after its first shell.HeadBytes.
 	unread  []byte
 	dropped int
+	// recent ends with the latest output, for the person, whatever the model has read.
+	recent []byte
 	// ending completes "Job 1 …", and is "" while it runs.
 	ending string
 }
@@ -46,6 +51,10 @@ type job struct {
 func (j *job) write(chunk string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.recent = append(j.recent, chunk...)
+	if len(j.recent) > 2*maxRecent {
+		j.recent = slices.Delete(j.recent, 0, len(j.recent)-maxRecent)
+	}
 	j.unread = append(j.unread, chunk...)
 	if excess := len(j.unread) - maxUnread; excess > 0 {
 		j.unread = slices.Delete(j.unread, shell.HeadBytes, shell.HeadBytes+excess)
@@ -64,6 +73,17 @@ func (j *job) read() string {
 	}
 	j.unread, j.dropped = nil, 0
 	return strings.TrimRight(strings.ToValidUTF8(output, ""), "\n")
+}
+
+// latest returns the last lines of the output.
+func (j *job) latest() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	text := string(j.recent[max(len(j.recent)-maxRecent, 0):])
+	if _, whole, cut := strings.Cut(text, "\n"); len(j.recent) >= maxRecent && cut && whole != "" {
+		text = whole
+	}
+	return strings.ToValidUTF8(text, "")
 }
 
 func (j *job) end(how string) {

@@ -102,7 +102,7 @@ func (a *agent) adopt(j *job) {
 	j.id = a.registry.next(kindJob)
 	a.jobs = append(a.jobs, j)
 	a.store(j.key, j.name())
-	shown := Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: j.since.UnixMilli()}
+	shown := Entry{Kind: kindJob, ID: j.id, Agent: a.name, Text: j.command, Since: j.since.UnixMilli(), job: j}
 	j.adopted <- a.registry.add(shown, func() { j.stop(errByPerson) })
 }
 

@@ -41,6 +41,8 @@ type Entry struct {
 	Until int64  `json:"until,omitzero"`
 
 	end func()
+	// job is nil for a wait.
+	job *job
 }
 
 func countJobs(entries []Entry) (jobs int) {
@@ -79,6 +81,7 @@ func (r *registry) serve(root plugin.Host) {
 	choose := func(ctx context.Context, _ string) error { return r.choose(ctx, root) }
 	root.AddCommand(plugin.Command{Name: "waits", Description: description, Run: choose})
 	endAction.On(root, func(_ context.Context, wanted Entry) error { return r.end(wanted) })
+	r.serveOutput(root)
 	backgroundAction.On(root, func(context.Context, plugin.None) error { return r.background() })
 }
 

@@ -43,7 +43,7 @@ func New() plugin.Plugin {
 		Key:         "wait",
 		Description: "Waits that you can interrupt, and background jobs",
 		Settings:    plugin.Fields(backgroundAfter),
-		Declares:    []plugin.Declaration{published, endAction, backgroundAction},
+		Declares:    []plugin.Declaration{published, endAction, backgroundAction, outputAction, peekAction, peeked},
 		Capabilities: plugin.Capabilities{Busy: func(state jsonx.Value) bool {
 			return countJobs(published.Read(state).Entries) > 0
 		}},

@@ -1,14 +1,11 @@
 package git
 
-import (
-	"context"
-)
+import "context"
 
 // Status returns what git status prints with some flags. It is safe in a project that nobody has trusted, since it
 // starts no program that the project's configuration names.
 func (r Runner) Status(ctx context.Context, flags ...string) (string, error) {
-	r = r.Offline()
-	r, err := r.WithoutFilters(ctx)
+	r, err := r.Offline().WithoutFilters(ctx)
 	if err != nil {
 		return "", err
 	}

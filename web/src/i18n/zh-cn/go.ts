@@ -389,6 +389,7 @@ export default {
   "Waiting for your browser. If it did not open, go to:": "正在等待浏览器。如果没有打开，请访问：",
   "Waits that you can interrupt, and background jobs": "可中断的等待，以及后台任务",
   "Warn of paid extra usage at Anthropic": "Anthropic 产生额外付费用量时警告",
+  "Watch the output of the background jobs": "查看后台作业的输出",
   "WebSocket timeout (ms)": "WebSocket 超时（毫秒）",
   "What a tool's name starts with": "工具名称的前缀",
   "What goes back?": "回退哪些内容？",
