@@ -309,7 +309,7 @@ test("a command's changes come as diffs, and /help and /rewind work", async ({ w
   });
   await editor.prompt("/help");
   expect(editor.text()).toContain("/undo Take back");
-  editor.presses.push("1. Lengthen it", "Conversation and code");
+  editor.presses.push("Lengthen it", "Conversation and code");
   await editor.prompt("/rewind");
   expect(editor.text()).toContain("Rewound lever.txt.");
   expect(world.read("lever.txt")).toBe("short\n");

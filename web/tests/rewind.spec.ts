@@ -124,7 +124,7 @@ test("/rewind lists the prompts with their files in one form, and /undo takes th
   await world.send("/rewind");
   await expect(world.form).toContainText("README.md, cmd/main.go, docs/leaps.md");
   await inspect(page, "rewind-prompts");
-  await world.button(/^1\. Leap/, world.form).click();
+  await world.button(/^Leap/, world.form).click();
   await world.button(/^Conversation and code/, world.form).click();
   await expect(world.composer).toHaveValue("Leap");
   await expect(page.getByText("Leapt.")).toBeHidden();

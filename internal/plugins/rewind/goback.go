@@ -71,7 +71,10 @@ func (n *navigator) askWhere(ctx context.Context) error {
 	where := protocol.Question{Kind: protocol.Select, Label: "Prompt", Title: "Go back to before which prompt?"}
 	entryIDs := map[string]string{}
 	for at, point := range slices.Backward(points) {
-		label := fmt.Sprintf("%d. %s", at+1, excerpt(point.Prompt))
+		label := excerpt(point.Prompt)
+		if label == "" || entryIDs[label] != "" {
+			label = fmt.Sprintf("%s (prompt %d)", label, at+1)
+		}
 		entryIDs[label] = point.EntryID
 		where.Options = append(where.Options, protocol.Option{Label: label, Description: describeFiles(point)})
 	}
