@@ -85,6 +85,7 @@ func TestTheFleetAllTogether(t *testing.T) {
 	s.submit("Ship the parser")
 	s.mask(`(?m)· [ \d]\ds( │)?$`, "·  0s$1")
 	s.mask(`run [a-z2-7]{12}`, "run aaaaaaaaaaaa")
+	s.mask(`1 \+ \d+`, "1 + pid")
 	s.await("Todos 0/2", "general #1 1/2", "general #2 0/1", "└ ◉ general #4  ○ bash", "$0.24")
 	s.snapshot("fleet-working")
 

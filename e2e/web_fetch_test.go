@@ -146,6 +146,7 @@ func TestThePersonIsAskedAboutEachPrivateAddress(t *testing.T) {
 		fetching(site+"/go?to="+strings.TrimPrefix(other, "http:")))
 	s := w.terminal(100, 30, "Read the guide")
 	s.mask(`:\d{5}`, ":00000")
+	s.mask(`:\d+…`, ":00…")
 	s.awaitQuestion("which is not a public address")
 	s.snapshot("web-fetch-question")
 	s.press("down", "enter")
