@@ -122,8 +122,8 @@ func trackedChanges(ctx context.Context, repo git.Runner) ([]filediff.File, erro
 		return nil, err
 	}
 	repo = repo.WithConfig(fmt.Sprint("core.bigFileThreshold=", maxFileSize), "diff.suppressBlankEmpty=false")
-	patch, err := repo.Output(ctx, "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix",
-		"--ignore-submodules=dirty", "--submodule=short", "--unified=3", strings.TrimSpace(base), "--")
+	patch, err := repo.Output(ctx, "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames",
+		"--no-prefix", "--ignore-submodules=dirty", "--submodule=short", "--unified=3", strings.TrimSpace(base), "--")
 	return splitPatch(patch), err
 }
 
