@@ -32,7 +32,7 @@ type pager struct {
 
 func offerPager(terminal view.Terminal, r *renderer) {
 	p := &pager{renderer: r, terminal: terminal}
-	p.files.Describe = func(file filediff.File, t *theme.Theme) list.Row {
+	p.files.Describe = func(file filediff.File, _ *theme.Theme) list.Row {
 		return list.Row{Lead: fileHeading(file, p.screen.Narrower(term.BoxMargin+2))}
 	}
 	terminal.OnScreen(func(screen term.Screen) {

@@ -11,9 +11,10 @@ import (
 	"archimedes/protocol"
 )
 
+const jobsHelp i18n.ID = "Watch the output of the background jobs"
+
 const (
-	jobsHelp i18n.ID = "Watch the output of the background jobs"
-	noOutput         = "No output yet."
+	noOutput = "No output yet."
 	// toldLines is how many lines of each job /jobs gives a client that does not draw the list.
 	toldLines = 15
 )

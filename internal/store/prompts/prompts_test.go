@@ -43,11 +43,11 @@ func TestWritersAtOnceLoseNothing(t *testing.T) {
 func TestADamagedFileKeepsItsGoodLinesAndIsBounded(t *testing.T) {
 	h := In(t.TempDir(), "/project")
 	add(t, h, "first")
-	text := "\ufeff"
+	text := []byte("\ufeff")
 	for n := range maxPrompts {
-		text += fmt.Sprintf("{\"version\":1,\"text\":\"%d\"}\r\n", n)
+		text = fmt.Appendf(text, "{\"version\":1,\"text\":\"%d\"}\r\n", n)
 	}
-	require.NoError(t, os.WriteFile(h.path, []byte(text+"\x00\xff\n[]\n{\"text\":\"cut"), 0o600))
+	require.NoError(t, os.WriteFile(h.path, append(text, "\x00\xff\n[]\n{\"text\":\"cut"...), 0o600))
 	assert.Len(t, h.Read(), maxPrompts)
 	add(t, h, "7", "look at [Image #1] this", strings.Repeat("x", maxPromptBytes+1))
 	got := h.Read()

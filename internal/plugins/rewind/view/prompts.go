@@ -57,11 +57,11 @@ func (p *promptPicker) close() {
 }
 
 func searchText(point changes.Point) string {
-	text := point.Prompt
+	texts := []string{point.Prompt}
 	for _, file := range point.Files {
-		text += " " + file.Path
+		texts = append(texts, file.Path)
 	}
-	return text
+	return join(" ", texts...)
 }
 
 // describe names a prompt's files if they fit beside it, and else counts them.
