@@ -41,8 +41,11 @@ func mainKeys(bound *keys.Map) string {
 		action keys.Action
 		does   string
 	}{
-		{keys.Submit, "sends"}, {keys.NewLine, "starts a line"}, {keys.Interrupt, "stops the agent"},
-		{keys.HistorySearch, "finds an earlier prompt"}, {keys.ToolsExpand, "expands output"},
+		{keys.Submit, "sends"},
+		{keys.NewLine, "starts a line"},
+		{keys.Interrupt, "stops the agent"},
+		{keys.HistorySearch, "finds an earlier prompt"},
+		{keys.ToolsExpand, "expands output"},
 	} {
 		if label := bound.Label(key.action); label != "" {
 			hints = append(hints, label+" "+key.does)
