@@ -257,7 +257,8 @@ func (c *conn) Handle(ctx context.Context, rpc *jsonrpc2.Conn, request *jsonrpc2
 			c.feed.push(path, *cmp.Or(message.Version, new(unversioned)), errorsOf(path, message.Diagnostics))
 		}
 	case "$/progress":
-		if token := fmt.Sprint(message.Token); token != "backgroundIndexProgress" { // clangd's, which errors do not need
+		// Errors do not wait for clangd's index.
+		if token := fmt.Sprint(message.Token); token != "backgroundIndexProgress" {
 			c.feed.setWorking(token, message.Value.Kind != "end")
 		}
 	case "experimental/serverStatus": // rust-analyzer's word for whether it has loaded the project

@@ -61,8 +61,9 @@ func builtIn() []Spec {
 			manifests: "Cargo.toml Cargo.lock", seesProject: true,
 		},
 		{
-			Name: "clangd", Command: words("clangd --log=error"), Extensions: words(".c .h .cc .cpp .cxx .hh .hpp .hxx"),
-			manifests: "compile_commands.json compile_flags.txt",
+			Name: "clangd", Command: words("clangd --log=error"),
+			Extensions: words(".c .h .cc .cpp .cxx .hh .hpp .hxx"),
+			manifests:  "compile_commands.json compile_flags.txt",
 		},
 	}
 }

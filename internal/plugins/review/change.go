@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// The reviewer starts with briefBytes of diff, and with no more than partBytes of one file. It can ask for the rest.
+	// The reviewer starts with briefBytes of diff, and at most partBytes of one file. It can ask for the rest.
 	briefBytes, partBytes = 100 << 10, 25 << 10
 	maxListed             = 300
 	// maxFileBytes is the most that is read of one file or its diff.

@@ -112,7 +112,7 @@ func (c *change) tool(mask func(string) string) tool.Tool {
 		Part  int    `json:"part,omitzero"`
 	}
 	return tool.Define(tool.Tool{
-		Tool:   llm.Tool{Name: toolName, Description: "Show a file's diff, or its content in the version under review."},
+		Tool:   llm.Tool{Name: toolName, Description: "Show a file's diff, or its content as it is under review."},
 		Effect: tool.Reads,
 	}, func(ctx context.Context, _ tool.Call, args arguments) (_ tool.Result, err error) {
 		path, text := c.pathOf(args.Path), ""

@@ -53,7 +53,7 @@ func (r *response) read(ctx context.Context) (document, error) {
 	claimsText := strings.HasPrefix(kind, "text/") || strings.Contains(declared, "charset")
 	if strings.Contains(text[:min(len(text), sniffedBytes)], "\x00") ||
 		!claimsText && !strings.HasPrefix(sniffed, "text/") {
-		return document{}, fmt.Errorf("it is no text, but %.80s. If you need the file, download it with a command", kind)
+		return document{}, fmt.Errorf("it is no text, but %.80s. If you need it, download it with a command", kind)
 	}
 	doc := document{text: text}
 	if isHTML {
