@@ -47,7 +47,7 @@ func convert(ctx context.Context, page string, address *url.URL) (doc document, 
 	}()
 	root, err := html.Parse(strings.NewReader(page))
 	if err != nil { // it is nested too deeply
-		return document{text: bareText(page)}, nil //nolint:nilerr // its words can still be read
+		return document{text: bareText(page)}, nil
 	}
 	plain := *address
 	plain.User = nil

@@ -40,10 +40,10 @@ func TestOnlyAddressesOfTheInternetArePublic(t *testing.T) {
 
 func TestAnAddressIsReadAsABrowserWould(t *testing.T) {
 	for typed, want := range map[string]string{
-		" example.com/a?b=c:d ": "https://example.com/a?b=c:d", "localhost:3000/x": "http://localhost:3000/x",
+		"example.com/a?b=c:d": "https://example.com/a?b=c:d", "localhost:3000/x": "http://localhost:3000/x",
 		"HTTP://example.com": "http://example.com", "[::1]:80": "http://[::1]:80",
 	} {
-		got, err := parseURL(typed)
+		got, err := parseURL(" " + typed + "\n")
 		require.NoError(t, err, typed)
 		assert.Equal(t, want, got.String())
 	}

@@ -20,14 +20,14 @@ const (
 
 // Describe lists problems below a heading, with paths from dir.
 func Describe(heading, dir string, found []Problem) string {
-	text := heading
+	lines := []string{heading}
 	for _, p := range shown(dir, found) {
-		text += fmt.Sprintf("\n%s:%d: %s", p.Path, p.Line+1, p.Message)
+		lines = append(lines, fmt.Sprintf("%s:%d: %s", p.Path, p.Line+1, p.Message))
 	}
 	if more := len(found) - maxTold; more > 0 {
-		text += fmt.Sprintf("\nand %d more", more)
+		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 // Report adds Describe to a result, and the problems to its details.
