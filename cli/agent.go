@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -67,7 +68,7 @@ func (l launcher) runAgent(ctx context.Context, args []string) error {
 	if l.flags.mode == "rpc" {
 		l.extensions.Quit = quit
 	}
-	agent, err := l.startAgent(ctx, l.plugins())
+	agent, err := l.startAgent(ctx, l.plugins(), func(string) {})
 	if err != nil {
 		return err
 	}
@@ -138,7 +139,9 @@ type agent struct {
 	awaitEarlyCommands func()
 }
 
-func (l launcher) startAgent(ctx context.Context, plugins manifest.List) (*agent, error) {
+// startAgent tells opening of the stored session that it is about to read.
+func (l launcher) startAgent(ctx context.Context, plugins manifest.List, opening func(path string)) (*agent, error) {
+	defer collectLater()()
 	opts, err := l.engineOptions()
 	if err != nil {
 		return nil, err
@@ -151,7 +154,7 @@ func (l launcher) startAgent(ctx context.Context, plugins manifest.List) (*agent
 	if !l.flags.noSession {
 		opts.Store = &store
 	}
-	s, err := l.openSession(ctx, store)
+	s, err := l.openSession(ctx, store, opening)
 	if err != nil {
 		return nil, err
 	}
@@ -168,6 +171,18 @@ func (l launcher) startAgent(ctx context.Context, plugins manifest.List) (*agent
 		conn: conn, header: s.Header(), store: store,
 		close: sync.OnceValue(e.Close), awaitEarlyCommands: e.AwaitEarlyCommands,
 	}, nil
+}
+
+// collectLater puts garbage collection off until a moment after the start. Nearly all that is allocated by then, such
+// as a session or the tools of MCP's servers, stays in use.
+func collectLater() (started func()) {
+	const percent, moment = 800, 100 * time.Millisecond
+	usual := debug.SetGCPercent(percent)
+	return func() {
+		if usual != percent { // or an earlier start is about to put it back
+			time.AfterFunc(moment, func() { debug.SetGCPercent(usual) })
+		}
+	}
 }
 
 // startEngine connects first, so that the client misses nothing.

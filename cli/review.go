@@ -66,7 +66,7 @@ func newReviewCommand(p *process) *cobra.Command {
 func (l launcher) review(ctx context.Context, request review.Request) (review.Report, error) {
 	plugins := l.plugins()
 	plugins[slices.IndexFunc(plugins, func(p plugin.Plugin) bool { return p.ID == review.ID })].Required = true
-	agent, err := l.startAgent(ctx, plugins)
+	agent, err := l.startAgent(ctx, plugins, func(string) {})
 	if err != nil {
 		return review.Report{}, err
 	}

@@ -18,7 +18,9 @@ func (l launcher) store() session.Store {
 	return l.Sessions(l.WorkDir, l.flags.sessionDir, l.flags.trust())
 }
 
-func (l launcher) openSession(ctx context.Context, store session.Store) (*session.Session, error) {
+func (l launcher) openSession(
+	ctx context.Context, store session.Store, opening func(path string),
+) (*session.Session, error) {
 	spec := session.Spec{WorkDir: l.WorkDir, ID: l.flags.sessionID}
 	if !l.flags.noSession {
 		spec.Dir = store.DirFor(l.WorkDir)
@@ -39,6 +41,7 @@ func (l launcher) openSession(ctx context.Context, store session.Store) (*sessio
 		return session.New(spec), nil
 	}
 
+	opening(path)
 	s, err := session.Resume(path, l.WorkDir, !l.flags.noSession)
 	if errors.Is(err, session.ErrInUse) && l.flags.sessionID == "" {
 		header, _ := session.ReadHeader(path)

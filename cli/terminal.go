@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"archimedes/internal/agent/manifest"
+	"archimedes/internal/store/session"
 
 	"github.com/spf13/cobra"
 
@@ -41,20 +42,23 @@ func (l launcher) runTerminal(ctx context.Context, args []string) error {
 }
 
 func (l launcher) showAgent(ctx context.Context, plugins manifest.List, opts tui.Options) (tui.Exit, error) {
-	agent, err := l.startAgent(ctx, plugins)
-	if err != nil {
-		return tui.Exit{}, err
-	}
-	opts.Conn = agent.conn
 	opts.In = l.stdin
 	opts.Out = l.stdout
 	opts.Version = app.Version
-	opts.Warnings = l.warnings
 	opts.Theme, opts.Mode, opts.Verbose = l.flags.useTheme, l.flags.tuiMode, l.flags.verbose
 	opts.HandedOver = l.handedOver
-	opts.Home = ui.Home{
-		Env: l.Env, AgentDir: l.AgentDir(), Models: l.Models(), HTTP: l.HTTP(), Sessions: agent.store, Plugins: plugins,
+	opts.Home = ui.Home{Env: l.Env, AgentDir: l.AgentDir(), Models: l.Models(), HTTP: l.HTTP(), Plugins: plugins}
+	var glimpse *tui.Glimpse
+	agent, err := l.startAgent(ctx, plugins, func(path string) {
+		if ending := session.Ending(path); len(ending) > 0 {
+			glimpse = tui.ShowGlimpse(opts, ending)
+		}
+	})
+	if err != nil {
+		glimpse.Close()
+		return tui.Exit{}, err
 	}
+	opts.Conn, opts.Warnings, opts.Home.Sessions, opts.Glimpse = agent.conn, l.warnings, agent.store, glimpse
 	exit, err := tui.Run(ctx, opts)
 	return exit, errors.Join(err, agent.close())
 }

@@ -163,7 +163,16 @@ func BenchmarkStream(b *testing.B) {
 	fence := func(lines int) string {
 		return "```go\n" + numbered("total += weigh(items, \"kind\") // step", lines, "\n")
 	}
-	for _, reply := range [][2]string{{"prose", strings.Repeat(prose, 240)}, {"fence-1x", fence(450)}, {"fence-4x", fence(1800)}} {
+	table := func(rows int) string {
+		return "| File | Kind | Line |\n|---|---|--:|\n" + numbered("| `internal/a.go` | a **changed** file |", rows, " |\n") + "\n"
+	}
+	for _, reply := range [][2]string{
+		{"prose", strings.Repeat(prose, 240)},
+		{"fence-1x", fence(450)},
+		{"fence-4x", fence(1800)},
+		{"table-1x", table(200)},
+		{"table-10x", table(2000)},
+	} {
 		b.Run(reply[0], func(b *testing.B) {
 			sideBySide(b, func(b *testing.B, w *world, agent program) {
 				var cpu float64

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -281,4 +282,20 @@ func TestInsidePiRulesHoldAndNoFreshStartIsOffered(t *testing.T) {
 	options := c.reply("select", "cancelled", true)["options"]
 	assert.Contains(t, options, "Edit the plan: Change its text yourself")
 	assert.Len(t, options, 3)
+}
+
+func TestAnInstructionFileCannotImportWhatARuleDenies(t *testing.T) {
+	w := newWorld(t)
+	w.writeJSON(w.rulesFile(), object{"deny": []string{"< private/*"}})
+	w.write("private/a.md", "HUSH")
+	w.write("open.md", "SHOWN")
+	w.write("AGENTS.md", "@private/a.md @open.md")
+	w.write("private/b.md", "HUSH")
+	w.write("src/AGENTS.md", "NEARER @../private/b.md")
+	w.model.Play(readStep(w.write("src/a", "a")))
+	w.succeed("-p", "go")
+	sent := fmt.Sprint(w.lastRequest().System, w.lastRequest().Messages)
+	assert.Contains(t, sent, "SHOWN")
+	assert.Contains(t, sent, "NEARER")
+	assert.NotContains(t, sent, "HUSH")
 }

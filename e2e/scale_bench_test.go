@@ -53,12 +53,29 @@ func BenchmarkScaleSession(b *testing.B) {
 		info, err := os.Stat(path)
 		require.NoError(b, err)
 		b.ReportMetric(float64(info.Size())/1e6, "file-MB")
-		timed(b, "open", func() {
+		timed(b, "drawn", func() {
 			s = w.emulate(w.command(archimedes, "--session", path), 160, 50)
 			s.awaitLong(lastWord)
 		})
+		timed(b, "then-ready", func() { s.awaitLong("Ask for anything") })
 		s.awaitStill(3 * time.Second)
 		b.ReportMetric(s.medianEcho("αβγδεζηθι"), "echo-ms")
+		return s.cmd.Process.Pid
+	})
+}
+
+// BenchmarkScaleLine edits a word in a line of 1 and of 10 MB, as in a minified bundle.
+func BenchmarkScaleLine(b *testing.B) {
+	tenfold(b, 1_000_000, func(b *testing.B, w *world, size int) int {
+		half := strings.Repeat("var a=b+1;", size/20)
+		w.write("bundle.js", half+"before()"+half)
+		w.model.Play(call("edit", object{"path": "bundle.js", "edits": []object{{"oldText": "before", "newText": "after"}}}), say(lastWord))
+		s := onScreen(w, archimedes)
+		timed(b, "edit", func() {
+			s.submit("Edit")
+			s.awaitLong(lastWord)
+		})
+		require.Contains(b, w.read("bundle.js"), "after()")
 		return s.cmd.Process.Pid
 	})
 }

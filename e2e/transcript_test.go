@@ -272,3 +272,15 @@ func TestASessionFromPiIsDrawn(t *testing.T) {
 	s.press("up")
 	s.await("│ Change a.txt")
 }
+
+func TestTheEndOfALargeSessionShowsFirstAndWhatIsTypedMeanwhileIsKept(t *testing.T) {
+	w := quietWorld(t, nil)
+	s := w.emulate(w.command(archimedes, "--session", longSession(w, 2400)), 100, 30)
+	s.await(lastWord)
+	s.send("typed early")
+	s.await("│ typed early", lastWord)
+	assert.Less(t, strings.Index(s.written(), lastWord), strings.Index(s.written(), "Opening the session"))
+	assert.NotContains(t, s.text(), "Opening the session")
+	s.press("ctrl+c")
+	s.quit()
+}

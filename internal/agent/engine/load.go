@@ -176,13 +176,15 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 		sh.Worker = e.place.worker
 		builtin = relayedTools(e.place.worker, local, parts.Workspace)
 	}
+	screen := e.screenImports(parts)
+	guide := &folders.Guide{Parts: parts, Record: e.role.Runner.Record, Remote: e.place.remote(), Screen: screen}
 	return &toolbox.Toolbox{
 		Rules: toolbox.Rules{
 			Choice: e.opts.Tools, Layers: cmp.Or(e.place.toolSettings, settings).Layers, Limits: e.place.toolLimits,
 		},
 		Builtin: builtin, Instructions: e.place.spec.Instructions,
 		Workspace: parts.Workspace, Hooks: parts.Hooks, Shell: sh,
-		Ran: (&folders.Guide{Parts: parts, Record: e.role.Runner.Record, Remote: e.place.remote()}).Visit,
+		Ran: guide.Visit, Screen: screen,
 	}
 }
 

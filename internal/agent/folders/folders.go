@@ -41,6 +41,7 @@ type Guide struct {
 	Parts *agent.Parts
 	// Record adds a message after the results of the current reply, and so leaves the request's prefix as it is.
 	Record func(*llm.Message)
+	Screen resources.Screen
 	// Remote is set if the calls work in a copy of the project on another machine.
 	Remote *worker.Place
 
@@ -61,6 +62,7 @@ func (g *Guide) Visit(call tool.Call) {
 	defer g.mu.Unlock()
 	files, problems := g.Parts.Workspace.Resources().FolderInstructions(paths, g.known())
 	g.warn(problems)
+	files = g.Screen(files)
 	if len(files) == 0 {
 		return
 	}

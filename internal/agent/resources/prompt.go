@@ -20,7 +20,7 @@ const introduction = `You are Archimedes, a coding agent. Your tools act directl
 - Answer briefly. Name files by their paths, and say plainly what failed or is left.`
 
 // SystemPrompt is the same text for as long as the tools and the plugins' sections are, so providers can cache it.
-func (s *Set) SystemPrompt(tools []tool.Tool, sections []string) string {
+func (s *Set) SystemPrompt(tools []tool.Tool, sections []string, shown Screen) string {
 	parts := []string{s.system}
 	if s.system == "" {
 		parts[0] = introduction
@@ -31,7 +31,7 @@ func (s *Set) SystemPrompt(tools []tool.Tool, sections []string) string {
 		}
 	}
 	parts = append(append(parts, s.appended...), sections...)
-	for _, file := range s.Instructions {
+	for _, file := range shown(s.Instructions) {
 		parts = append(parts, file.String())
 	}
 	if slices.ContainsFunc(tools, func(t tool.Tool) bool { return t.Name == "read" || t.Name == "bash" }) {
@@ -55,3 +55,6 @@ func (s *Set) skillList() string {
 	return "Skills. When one fits the task, read its file first; the relative paths in it start at its directory." +
 		list.String()
 }
+
+// Screen returns those of some files that the model may be shown.
+type Screen func([]InstructionFile) []InstructionFile

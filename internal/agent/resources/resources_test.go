@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -104,14 +105,14 @@ func TestAnUntrustedProjectGivesOnlyItsInstructions(t *testing.T) {
 		"agent/SYSTEM.md": "user system", "agent/APPEND_SYSTEM.md": "user append",
 	})
 	assert.Equal(t, "a b /c", commands(h.mustLoad()))
-	assert.Regexp(t, `(?s)^project system\n\nproject append\n\n<instructions`, h.mustLoad().SystemPrompt(nil, nil))
+	assert.Regexp(t, `(?s)^project system\n\nproject append\n\n<instructions`, h.mustLoad().SystemPrompt(nil, nil, slices.Clone))
 
 	h.untrusted = true
 	assert.Empty(t, commands(h.mustLoad()))
-	assert.Regexp(t, `(?s)^user system\n\nuser append\n\n<instructions`, h.mustLoad().SystemPrompt(nil, nil))
+	assert.Regexp(t, `(?s)^user system\n\nuser append\n\n<instructions`, h.mustLoad().SystemPrompt(nil, nil, slices.Clone))
 
 	h.Options = Options{System: "flag system", Append: []string{"flag append"}, NoInstructions: true}
-	assert.Regexp(t, `(?s)^flag system\n\nflag append\n\nplugin\n\nWorking directory`, h.mustLoad().SystemPrompt(nil, []string{"", "plugin"}))
+	assert.Regexp(t, `(?s)^flag system\n\nflag append\n\nplugin\n\nWorking directory`, h.mustLoad().SystemPrompt(nil, []string{"", "plugin"}, slices.Clone))
 }
 
 func TestOnlyAProjectsOwnFilesNeedTrust(t *testing.T) {
@@ -244,10 +245,10 @@ func TestSkillsAreOfferedOnlyWhenTheModelCanAndMayReadThem(t *testing.T) {
 	set := h.mustLoad()
 	var read tool.Tool
 	read.Name = "read"
-	prompt := set.SystemPrompt([]tool.Tool{read}, nil)
+	prompt := set.SystemPrompt([]tool.Tool{read}, nil, slices.Clone)
 	assert.Contains(t, prompt, "- auto ("+h.path("agent/skills/auto/SKILL.md")+"): Two lines\n")
 	assert.NotRegexp(t, "Secret|The body", prompt)
-	assert.NotContains(t, set.SystemPrompt(nil, nil), "Two lines")
+	assert.NotContains(t, set.SystemPrompt(nil, nil, slices.Clone), "Two lines")
 
 	text, err := set.Expand("/skill:manual  do\nit")
 	require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"archimedes/internal/agent/hooks"
+	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/workspace"
 	"archimedes/internal/store/config"
 	"archimedes/tool"
@@ -32,6 +33,7 @@ type Toolbox struct {
 	Workspace    *workspace.Workspace
 	Hooks        *hooks.Set
 	Shell        *Shell
+	Screen       resources.Screen
 	// Ran is told of each call that has run.
 	Ran func(tool.Call)
 
@@ -161,7 +163,7 @@ func (b *Toolbox) OwnPrompt(declared []tool.Tool) string {
 	for _, added := range b.Additions() {
 		sections = append(sections, added.Instructions)
 	}
-	return b.Workspace.Resources().SystemPrompt(declared, sections)
+	return b.Workspace.Resources().SystemPrompt(declared, sections, b.Screen)
 }
 
 // Problems names the tools that the choice asks for in vain.

@@ -161,9 +161,9 @@ func checkOverwrite(known knownFile, old *openFile, text, typedPath string) erro
 }
 
 func (ws *Workspace) save(path, text string, as encoding.Encoding) error {
-	content, err := as.NewEncoder().Bytes([]byte(text))
+	text, err := as.NewEncoder().String(text) // which copies nothing that stays as it is
 	if err != nil {
 		return err
 	}
-	return safefile.Write(path, content, safefile.Options{BackupDir: ws.BackupDir})
+	return safefile.Write(path, []byte(text), safefile.Options{BackupDir: ws.BackupDir})
 }

@@ -82,7 +82,7 @@ func (a *app) serve(ctx context.Context) (err error) {
 			err = fmt.Errorf("%w: %v\n%s", errPanic, cause, debug.Stack())
 		}
 	}()
-	if err := a.window.display.Acquire(); err != nil {
+	if err := a.takeTerminal(ctx); err != nil {
 		return err
 	}
 	a.settle()

@@ -26,6 +26,9 @@ type Options struct {
 	// HandedOver is above zero while another program has the terminal, and so any Ctrl+C is meant for that.
 	HandedOver *atomic.Int32
 
+	// Glimpse, if set, has the terminal already.
+	Glimpse *Glimpse
+
 	// Prompts are sent as soon as no dialog is open.
 	Prompts []*protocol.Prompt
 	// Resume opens the list of sessions.

@@ -146,7 +146,7 @@ func (c *Client) exchange(
 		}
 		return failure
 	}
-	if err := decode(watched{response.Body, idle}, exchange, reply, log); err != nil {
+	if err := decode(&gathering{body: watched{response.Body, idle}}, exchange, reply, log); err != nil {
 		return err
 	}
 	if response.ProtoMajor == 1 {

@@ -27,7 +27,7 @@ type eventReader struct {
 
 func newEventReader(stream io.Reader) *eventReader {
 	r := &eventReader{lines: bufio.NewScanner(stream)}
-	r.lines.Buffer(nil, maxEventBytes)
+	r.lines.Buffer(make([]byte, gatherBuffer), maxEventBytes)
 	r.lines.Split(r.splitLine)
 	return r
 }

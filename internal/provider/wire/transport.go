@@ -42,6 +42,7 @@ func NewHTTPClient(env environ.Env, proxy string) *http.Client {
 			HTTP2:               &http.HTTP2Config{SendPingTimeout: time.Minute},
 			MaxIdleConnsPerHost: maxIdlePerHost,
 			IdleConnTimeout:     idleConnTimeout,
+			ReadBufferSize:      gatherBuffer,
 			WriteBufferSize:     writeBufferSize,
 		},
 	}

@@ -38,10 +38,18 @@ func (e *Entry) MarshalJSONTo(enc *jsontext.Encoder) error {
 	return json.MarshalEncode(enc, (*members)(e))
 }
 
+func optionsFor(line []byte) json.Options {
+	const longLine = 2 << 10
+	if len(line) < longLine {
+		return jsonx.Options
+	}
+	return jsonx.ForLongText()
+}
+
 // parseEntry returns nil for a line that is no entry. Of one with a misfit member it reads the other members.
 func parseEntry(line []byte) *Entry {
 	entry := new(Entry)
-	if jsonx.Unmarshal(line, entry) == nil && entry.Kind.known() {
+	if json.Unmarshal(line, entry, optionsFor(line)) == nil && entry.Kind.known() {
 		return entry
 	}
 	var whole placeAndRest

@@ -12,7 +12,7 @@ import (
 )
 
 // checkpoint is a place in a text, with all that it takes to draw on from there. Nothing after it changes the lines
-// before it. It lies between two blocks, or inside a list, fence or paragraph that no other block holds.
+// before it. It lies between two blocks, or inside a list, fence, table or paragraph that no other block holds.
 type checkpoint struct {
 	// offset counts the bytes before it, and rows their lines.
 	offset, rows int
@@ -23,6 +23,8 @@ type checkpoint struct {
 	count int
 	// row is the unfinished row of a paragraph.
 	row rich.Text
+	// table has the rows before it of the table that it is in. Their lines are not settled, since a later row may widen them.
+	table *table
 }
 
 // document is one pass over a text, from a checkpoint to its end.
@@ -35,8 +37,10 @@ type document struct {
 	// first is the block that from is inside, if it is inside one.
 	first ast.Node
 
-	out  []string
-	last checkpoint
+	out []string
+	// fitting counts the lines with which the pass starts that are known to fit.
+	fitting int
+	last    checkpoint
 }
 
 // area is where a block is drawn.
@@ -72,7 +76,7 @@ func (p *pen) draw(lines []string, text string, from checkpoint) ([]string, chec
 		d.block(block, whole)
 	}
 	// What cannot be wrapped, such as a wide character in one column, is cut.
-	for i := len(lines); i < len(d.out); i++ {
+	for i := len(lines) + d.fitting; i < len(d.out); i++ {
 		d.out[i] = term.Truncate(d.out[i], p.width)
 	}
 	return d.out, d.last

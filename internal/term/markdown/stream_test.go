@@ -94,6 +94,7 @@ var longReplies = []struct{ name, head, part string }{
 	{"fence", "```go\n", "func step%d(n int) error {\n\t// Try it twice.\n\treturn retry(2, \"step\", n)\n}\n\n"},
 	{"indented fence", "```json\n{\n", "  \"key%d\": [1, true, \"text\"],\n"},
 	{"list", "", "1. Item %d has **some** words and `code` in it\n"},
+	{"table", "| File | Line |\n|---|--:|\n", "| a **changed** `file.go` | %d |\n"},
 	{"paragraph", "", "Sentence %d has **some** words and `code` in it. "},
 }
 

@@ -26,7 +26,7 @@ import (
 type Display struct {
 	Screen  term.Screen
 	Profile colorprofile.Profile
-	// Listener must be set before Acquire.
+	// Listener must be set before the queue is served.
 	Listener Listener
 
 	in, out  *os.File

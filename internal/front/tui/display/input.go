@@ -39,7 +39,7 @@ type reader struct {
 	asked   time.Time
 }
 
-func startReader(in *os.File, env environ.Env, queue *jobs.Queue, to Listener) (*reader, error) {
+func startReader(in *os.File, env environ.Env, queue *jobs.Queue, to *Listener) (*reader, error) {
 	source, err := uv.NewCancelReader(&keyboard{File: in})
 	if err != nil {
 		return nil, err

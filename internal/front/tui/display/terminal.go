@@ -50,7 +50,7 @@ func (d *Display) Acquire() (err error) {
 	if _, err := h.console.MakeRaw(); err != nil {
 		return fmt.Errorf("take the terminal: %w", err)
 	}
-	h.reader, err = startReader(d.in, d.env, d.queue, d.Listener)
+	h.reader, err = startReader(d.in, d.env, d.queue, &d.Listener)
 	if err != nil {
 		return errors.Join(fmt.Errorf("read the terminal: %w", err), h.console.Restore())
 	}
@@ -88,6 +88,13 @@ func (d *Display) Release() {
 	h.reader.stop()
 	_ = h.console.Restore() // a terminal that refuses is gone
 	d.hold = nil
+}
+
+// TakeOver is Acquire for a terminal that another display has. What it sends still comes through that one's queue.
+func (d *Display) TakeOver(other *Display) {
+	d.hold, other.hold = other.hold, nil
+	other.Listener = d.Listener
+	d.Resized()
 }
 
 // Lend lets another program have the terminal while use runs.
