@@ -11,7 +11,7 @@ NO_VET := -vet=off
 # Most of these tests wait for a process or a screen, so more of them run at once than there are cores.
 E2E := go test $(NO_VET) -tags e2e -count=1 -timeout 30m -parallel $$((2 * $$(nproc)))
 
-.PHONY: build pages binary example vsix release run test race-binary race lint e2e e2e-full bench eval picture generate
+.PHONY: build pages binary install example vsix release run demo test kills race-binary race lint e2e e2e-full bench eval picture generate
 
 build: pages
 	$(MAKE) --no-print-directory binary
@@ -21,8 +21,13 @@ pages:
 	$(WEB) build
 
 # This needs Go alone, and embeds the pages that were built last, if any.
+OUT := bin/archimedes
 binary:
-	go build -ldflags '-s -w' -o bin/archimedes ./cmd/archimedes
+	go build -ldflags '-s -w' -o $(OUT) ./cmd/archimedes
+
+# This puts the whole program where go install would.
+install: pages
+	$(MAKE) --no-print-directory binary OUT=$(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)/
 
 # The program as examples/plugin builds it, with a plugin that we know nothing of.
 example: pages
@@ -37,13 +42,16 @@ release: pages
 	scripts/release.sh bin/release
 
 # make run ARGS='-p "Explain this project"'
-run: binary
+run: build
 	@bin/archimedes $(ARGS)
 
+demo:
+	@$(MAKE) --no-print-directory run ARGS=demo
+
 test:
+	scripts/install.sh web
 	go test $(NO_VET) ./...
 	for example in examples/*; do go -C $$example test $(NO_VET) ./... || exit; done
-	scripts/install.sh web
 	$(WEB) test
 
 # The race detector needs a C compiler. It is ten times slower, so it gets the tests in which goroutines share most,
@@ -82,6 +90,10 @@ e2e-full:
 	scripts/install.sh llama toolchains extensions lsp kubernetes
 	$(MAKE) --no-print-directory e2e SHORT=
 	$(WEB) e2e-slow
+
+kills: binary
+	scripts/install.sh pi
+	$(E2E) -timeout 3h -run AKillAtAnyMoment -v ./e2e -kills 10000
 
 # Those that are run once take many samples themselves, or are large.
 MEASURE := go test -tags e2e -run '^$$' -timeout 40m -exec $(CURDIR)/e2e/testdata/loopback-only.sh ./e2e

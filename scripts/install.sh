@@ -5,13 +5,15 @@ set -euo pipefail
 root="$(cd "$(dirname "$0")/.." && pwd)"
 tools="$root/.tools"
 
+need() {
+  echo "This needs $1. Install it from $2, and try again." >&2
+  exit 1
+}
+
 conda() {
   local dir="$tools/$1" spec="$2"
   [ "$(cat "$dir/.spec" 2>/dev/null)" = "$spec" ] && return
-  command -v micromamba >/dev/null || {
-    echo "installing $spec needs micromamba: https://mamba.readthedocs.io" >&2
-    exit 1
-  }
+  command -v micromamba >/dev/null || need "micromamba, which installs $spec" https://mamba.readthedocs.io
   rm -rf "$dir"
   micromamba create --quiet --yes --prefix "$dir" --channel conda-forge "$spec"
   echo "$spec" >"$dir/.spec"
@@ -29,7 +31,10 @@ node_packages() {
 # Any Node from 22 on will do for these.
 web_packages() {
   local PATH="$tools/node/bin:$PATH" installed="$root/node_modules/.lock"
-  node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || conda node 'nodejs=22'
+  node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || {
+    command -v micromamba >/dev/null || need "Node 22 or later" https://nodejs.org
+    conda node 'nodejs=22'
+  }
   cmp -s "$root/package-lock.json" "$installed" && return
   hash -r
   npm ci --silent --prefix "$root"
@@ -53,6 +58,7 @@ debian() {
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+command -v go >/dev/null || need Go https://go.dev/dl
 for name in "$@"; do
   case "$name" in
   lint) conda lint 'golangci-lint=2.12' ;;

@@ -13,7 +13,7 @@ deb() {
   local binary="$1" arch="$2" root="$stage/deb-$2"
   mkdir -p "$root"/{DEBIAN,usr/bin,usr/share/doc/archimedes}
   cp "$binary" "$root/usr/bin"
-  cp -R README.md NOTICE docs "$root/usr/share/doc/archimedes"
+  cp -R README.md docs "$(dirname "$binary")/NOTICE" "$root/usr/share/doc/archimedes"
   cat >"$root/DEBIAN/control" <<CONTROL
 Package: archimedes
 Version: $version
@@ -33,9 +33,10 @@ for target in "$@"; do
   os="${target%/*}" arch="${target#*/}"
   name="archimedes-$version-$os-$arch"
   mkdir "$stage/$name"
-  GOOS="$os" GOARCH="$arch" CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o "$stage/$name/" ./cmd/archimedes
+  GOOS="$os" GOARCH="$arch" make --silent binary OUT="$stage/$name/"
   binary="$(echo "$stage/$name"/archimedes*)"
-  cp -R README.md NOTICE docs "$stage/$name"
+  cp -R README.md docs "$stage/$name"
+  scripts/notices.sh "$os" >"$stage/$name/NOTICE"
   if [ "$os" = windows ]; then
     rm -f "$out/$name.zip"
     (cd "$stage" && zip -qr "$out/$name.zip" "$name")
@@ -44,7 +45,7 @@ for target in "$@"; do
   fi
   [ "$os" != linux ] || deb "$binary" "$arch"
   scripts/vsix.sh "$binary" "$os" "$arch" "$out/$name.vsix"
-  scripts/pi-package.sh "$binary" "$out/archimedes-pi-$version-$os-$arch.tgz"
+  scripts/pi-package.sh "$binary" "$out/archimedes-pi-$version-$os-$arch.tgz" "$os"
 done
 cd "$out"
 sha256sum archimedes* | tee SHA256SUMS

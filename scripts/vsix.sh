@@ -6,7 +6,8 @@ binary="$1" target="${2/windows/win32}-${3/amd64/x64}" out="$4"
 [[ "$out" == /* ]] || out="$PWD/$out"
 
 npx vite build vscode
-cp -R vscode/{package*.json,README.md,icons} NOTICE vscode/build
+cp -R vscode/{package*.json,README.md,icons} vscode/build
+scripts/notices.sh "$2" >vscode/build/NOTICE
 cp -R web/build vscode/build/pages
 mkdir vscode/build/{bin,pi}
 cp -R pi/{package.json,extensions,src} vscode/build/pi
