@@ -95,6 +95,7 @@ func TestEachCommandYieldsWhatItDeclares(t *testing.T) {
 	file, dir := call(t, f, &protocol.GetState{}).SessionFile, t.TempDir()
 	filled := []protocol.Record{
 		&protocol.Steer{Message: "a"}, &protocol.FollowUp{Message: "b"},
+		&protocol.EditQueued{Queue: protocol.AsFollowUp, ID: 2, Message: "c"},
 		&protocol.Unqueue{Queue: protocol.AsSteer, Message: "a"}, &protocol.ClearQueue{},
 		&protocol.SetModel{Provider: "p", ModelID: "m"}, &protocol.SetThinkingLevel{Level: "off"},
 		&protocol.SetSteeringMode{Mode: "all"}, &protocol.SetFollowUpMode{Mode: "all"},

@@ -32,7 +32,8 @@ const (
 	KindBranched
 	// KindNote is a notice from the agent or a plugin.
 	KindNote
-	// KindRetry is a request that failed, and will be sent again.
+	// KindRetry is a request that failed, and is sent again. Message is the failed reply, unless it was a summary.
+	// Of a stored one, Retry has only the Attempt.
 	KindRetry
 
 	// The rest end a reply that did not end well. Text is the provider's error, if there is one.
@@ -48,6 +49,8 @@ const (
 
 	// KindEntry is something that a plugin has stored, and that the model does not see. See Transcript.WithEntries.
 	KindEntry
+	// KindInterrupted stands for a reply that never came, as when the process was killed.
+	KindInterrupted
 )
 
 // Item is one block of a conversation. It belongs to its Transcript, which changes it in place.
@@ -61,7 +64,8 @@ type Item struct {
 
 	// Live says that it still grows or runs, and Failed that a call or a shell command did not succeed.
 	Live, Failed bool
-	// Since is when a call or a shell command began to run. It is zero unless the transcript saw that happen.
+	// Since is when a call or a shell command began to run. It is zero unless the transcript saw that happen,
+	// and while the call waits to be allowed.
 	Since time.Time
 	// Final marks the text with which the model ended its turn.
 	Final bool
@@ -83,6 +87,8 @@ type ToolCall struct {
 	// Args is nil until all the arguments have arrived. Received counts their bytes so far.
 	Args     jsonx.Value
 	Received int
+	// Path is the file that those so far name, if the tool changes one.
+	Path string
 	// Started says that the agent has begun to run it, and Interrupted that it will get no result.
 	Started, Interrupted bool
 	// Result is partial while the item is live.
@@ -108,7 +114,7 @@ const (
 	Grew
 	// Updated may have changed anything but the item's Index.
 	Updated
-	// Started says that a call has begun to run.
+	// Started says that a call has begun to run, or to wait until it is allowed.
 	Started
 	// Stored says that a call's result is in the session. Calls end in any order, but are stored in theirs.
 	Stored

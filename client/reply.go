@@ -1,10 +1,13 @@
 package client
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/protocol"
 	"archimedes/tool"
@@ -14,6 +17,26 @@ import (
 type streamed struct {
 	*Item
 	text strings.Builder
+	// unsearched is the end of a call's arguments, in which its path may have begun.
+	unsearched string
+}
+
+// pathMember cannot match inside a string, whose quotes are escaped.
+var pathMember = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:path|file_path|file|filename)"\s*:\s*("(?:[^"\\]|\\.)*")`)
+})
+
+// findPath looks for the file of an edit or a write in the next piece of its arguments.
+func (s *streamed) findPath(piece string) {
+	const maxMember = 1024
+	if s.Call.Path != "" || s.Call.Name != "edit" && s.Call.Name != "write" {
+		return
+	}
+	text := s.unsearched + piece
+	s.unsearched = text[max(len(text)-maxMember, 0):]
+	if found := pathMember().FindStringSubmatch(text); found != nil {
+		_ = jsonx.Unmarshal([]byte(found[1]), &s.Call.Path) // a malformed one names no file
+	}
 }
 
 func (t *Transcript) stream(delta llm.Delta) {
@@ -34,6 +57,7 @@ func (t *Transcript) stream(delta llm.Delta) {
 
 	if call := block.Call; call != nil {
 		call.Received += len(delta.Text)
+		block.findPath(delta.Text)
 		if delta.ToolCall != nil {
 			call.Args = delta.ToolCall.Arguments
 		}
@@ -141,11 +165,27 @@ func (t *Transcript) startCall(start *protocol.ToolStart) {
 		return
 	}
 	it.Call.Started = true
-	it.Since = time.Now()
-	if start.Since != 0 {
-		it.Since = time.UnixMilli(start.Since)
-	}
+	it.Since = timeOrNow(start.Since)
 	t.changed(Started, it)
+}
+
+func (t *Transcript) holdCall(hold *protocol.ToolHeld) {
+	it := t.runningCall(hold.ToolCallID)
+	if it == nil {
+		return
+	}
+	it.Since = time.Time{}
+	if !hold.Held {
+		it.Since = timeOrNow(hold.Since)
+	}
+	t.changed(Updated, it)
+}
+
+func timeOrNow(unixMs int64) time.Time {
+	if unixMs == 0 {
+		return time.Now()
+	}
+	return time.UnixMilli(unixMs)
 }
 
 func (t *Transcript) setResult(it *Item, result tool.Result, partial, failed bool) {

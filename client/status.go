@@ -19,7 +19,9 @@ type Status struct {
 	Workspace protocol.Workspace
 	Commands  *protocol.SlashCommands
 
+	// Queues has the texts that wait as the model will get them, and Queued, after Hello, as they were typed.
 	Queues protocol.Queues
+	Queued []protocol.QueuedMessage
 	// Running lasts from when a prompt starts a run until the agent settles.
 	Running    bool
 	Compacting bool
@@ -59,6 +61,8 @@ func (s *Status) Apply(record protocol.Record) {
 		s.Commands = &r.SlashCommands
 	case *protocol.QueueUpdate:
 		s.Queues = r.Queues
+	case *protocol.QueueChanged:
+		s.Queued = r.Messages
 	case *protocol.FormOpened:
 		s.Forms = append(slices.Clip(s.Forms), r)
 	case *protocol.FormClosed:

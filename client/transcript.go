@@ -36,6 +36,7 @@ type Transcript struct {
 	loaded bool
 	// newest is the last message that was loaded, whose event may still be on its way.
 	newest *llm.Message
+	turn   turn
 }
 
 // Items returns the items, oldest first. The caller must not change them.
@@ -45,7 +46,7 @@ func (t *Transcript) Items() []*Item { return t.items }
 func (t *Transcript) Apply(record protocol.Record) {
 	switch r := record.(type) {
 	case *protocol.BranchLoaded:
-		t.load(r.Entries)
+		t.load(r)
 	case *protocol.MessageUpdate:
 		t.stream(r.Delta)
 	case *protocol.MessageEnd:
@@ -54,6 +55,8 @@ func (t *Transcript) Apply(record protocol.Record) {
 		}
 	case *protocol.ToolStart:
 		t.startCall(r)
+	case *protocol.ToolHeld:
+		t.holdCall(r)
 	case *protocol.ToolUpdate:
 		t.setResult(t.runningCall(r.ToolCallID), r.PartialResult, true, false)
 	case *protocol.ToolEnd:
@@ -77,14 +80,13 @@ func (t *Transcript) Apply(record protocol.Record) {
 func (t *Transcript) applyNotice(record protocol.Record) {
 	switch r := record.(type) {
 	case *protocol.RetryStart:
-		t.add(&Item{Kind: KindRetry, Text: r.ErrorMessage, Retry: &r.Backoff})
+		t.turn.awaitsReply = true
+		t.add(&Item{Kind: KindRetry, Text: r.ErrorMessage, Retry: &r.Backoff, Message: t.turn.last})
 	case *protocol.SummaryRetryScheduled:
 		t.add(&Item{Kind: KindRetry, Text: r.ErrorMessage, Retry: &r.Backoff})
 	case *protocol.CompactionStart:
-		last := len(t.items) - 1
-		if r.Reason == protocol.CompactOverflow && last >= 0 && t.items[last].Kind == KindFailure {
-			t.items[last].Kind = KindOverflow
-			t.changed(Updated, t.items[last])
+		if r.Reason == protocol.CompactOverflow {
+			t.retryFailure(KindOverflow)
 		}
 	case *protocol.CompactionEnd:
 		if done := r.Result; done != nil {
@@ -101,6 +103,9 @@ func (t *Transcript) applyNotice(record protocol.Record) {
 		}
 	case *protocol.AgentSettled:
 		clear(t.warned)
+		if r.Aborted {
+			t.endTurn()
+		}
 	case *protocol.PluginError:
 		plugin := strings.TrimPrefix(r.Path, "builtin:")
 		t.add(&Item{Kind: KindNote, Severity: protocol.SeverityError, Plugin: plugin, Text: r.Error})
@@ -112,27 +117,50 @@ func (t *Transcript) applyNotice(record protocol.Record) {
 }
 
 // load keeps the notes from before the first branch, which are about the start.
-func (t *Transcript) load(branch []*session.Entry) {
+func (t *Transcript) load(branch *protocol.BranchLoaded) {
 	var notes []*Item
 	if !t.loaded {
 		notes = slices.DeleteFunc(slices.Clone(t.items), func(it *Item) bool { return it.Kind != KindNote })
 	}
 	*t = Transcript{OnChange: t.OnChange, WithEntries: t.WithEntries, warned: t.warned, loaded: true}
 	t.changed(Cleared, nil)
-	for _, entry := range branch {
+	for at, entry := range branch.Entries {
 		if message := entry.AsMessage(); message != nil {
 			t.addMessage(message)
 			t.addEnding(message)
-			t.newest = message
-		} else if left := branchLeftAt(entry); left != "" {
-			t.add(&Item{Kind: KindBranched, Text: left})
+			t.newest, t.turn.entryID = message, entry.ID
 		} else {
-			t.addEntry(entry)
+			t.loadEntry(entry, branch.Entries[at+1:])
 		}
+	}
+	if !branch.Running && !branch.Moved {
+		t.endTurn()
 	}
 	t.interruptCalls() // they stay open, since a client that joins a run still gets their results
 	for _, note := range notes {
 		t.add(note)
+	}
+}
+
+// loadEntry takes in one that holds no message.
+func (t *Transcript) loadEntry(entry *session.Entry, later []*session.Entry) {
+	switch {
+	case entry.Kind == session.KindContextEdit && t.omitsLastReply(entry):
+		if len(later) > 0 && later[0].Kind == session.KindCompaction {
+			t.retryFailure(KindOverflow)
+		} else {
+			t.retryFailure(KindRetry)
+		}
+	case entry.CustomType == protocol.InterruptedEntry:
+		t.endTurn()
+	case entry.CustomType == protocol.MoveEntry:
+		t.turn = turn{}
+		var move protocol.Move
+		if jsonx.Unmarshal(entry.Data, &move) == nil && move.From != "" {
+			t.add(&Item{Kind: KindBranched, Text: move.From})
+		}
+	default:
+		t.addEntry(entry)
 	}
 }
 
@@ -142,15 +170,8 @@ func (t *Transcript) addEntry(entry *session.Entry) {
 	}
 }
 
-func branchLeftAt(entry *session.Entry) (leafID string) {
-	var move protocol.Move
-	if entry.CustomType != protocol.MoveEntry || jsonx.Unmarshal(entry.Data, &move) != nil {
-		return ""
-	}
-	return move.From
-}
-
 func (t *Transcript) addMessage(m *llm.Message) {
+	t.turn.hear(m)
 	switch m.Role {
 	case llm.RoleUser:
 		t.add(&Item{Kind: KindPrompt, Text: resources.AsTyped(m.Content.Text()), Message: m})
@@ -176,17 +197,6 @@ func (t *Transcript) addMessage(m *llm.Message) {
 		t.add(&Item{Kind: KindCompaction, Text: m.Summary, Message: m})
 	case llm.RoleBranchSummary:
 		t.add(&Item{Kind: KindBranchSummary, Text: m.Summary, Message: m})
-	}
-}
-
-func (t *Transcript) addEnding(reply *llm.Message) {
-	switch reply.StopReason {
-	case llm.StopAborted:
-		t.add(&Item{Kind: KindStopped, Message: reply})
-	case llm.StopError:
-		t.add(&Item{Kind: KindFailure, Text: reply.ErrorMessage, Message: reply})
-	case llm.StopLength:
-		t.add(&Item{Kind: KindCutOff, Message: reply})
 	}
 }
 

@@ -186,3 +186,24 @@ func TestACopyOfAStatusIsASnapshot(t *testing.T) {
 	assert.Equal(t, client.Widget{Lines: []string{"line"}, Place: protocol.AboveEditor}, before.Widgets["k"])
 	assert.Equal(t, "f", before.Forms[0].ID)
 }
+
+func TestAStreamingEditNamesItsFile(t *testing.T) {
+	var transcript client.Transcript
+	stream := func(delta llm.Delta) { transcript.Apply(&protocol.MessageUpdate{Delta: delta}) }
+	stream(llm.Delta{Kind: llm.ToolCallStart, ToolName: "write"})
+	for _, r := range `{"content": "{\"path\": \"decoy\"}", "path": "src/a \"b\".go", "more` {
+		stream(llm.Delta{Text: string(r)})
+	}
+	assert.Equal(t, `src/a "b".go`, transcript.Items()[0].Call.Path)
+}
+
+func TestAWaitForApprovalIsNoPartOfACallsTime(t *testing.T) {
+	var transcript client.Transcript
+	reply := &llm.Message{Role: llm.RoleAssistant, Content: llm.Content{{Type: llm.BlockToolCall, ID: "1"}}}
+	transcript.Apply(&protocol.MessageEnd{Message: reply})
+	transcript.Apply(&protocol.ToolStart{ToolCallID: "1", Since: 1000})
+	transcript.Apply(&protocol.ToolHeld{ToolCallID: "1", Held: true})
+	assert.Zero(t, transcript.Items()[0].Since)
+	transcript.Apply(&protocol.ToolHeld{ToolCallID: "1", Since: 9000})
+	assert.Equal(t, time.UnixMilli(9000), transcript.Items()[0].Since)
+}

@@ -68,6 +68,8 @@ type Message struct {
 	ToolName   string      `json:"toolName,omitzero"`
 	IsError    bool        `json:"isError,omitzero"`
 	Details    jsonx.Value `json:"details,omitzero"`
+	// Terminate says that the result asks for no reply.
+	Terminate bool `json:"terminate,omitzero"`
 
 	// Commands that the user ran.
 	Command            string `json:"command,omitzero"`
@@ -137,4 +139,18 @@ func (m *Message) MarshalJSONTo(enc *jsontext.Encoder) error {
 		return json.MarshalEncode(enc, out.members)
 	}
 	return json.MarshalEncode(enc, &out)
+}
+
+// AwaitsReply reports whether a conversation that ends with the message is unfinished. ok is false for a message that
+// has no bearing on that, such as a plugin's.
+func (m *Message) AwaitsReply() (awaits, ok bool) {
+	switch m.Role {
+	case RoleUser:
+		return true, true
+	case RoleToolResult:
+		return !m.Terminate, true
+	case RoleAssistant:
+		return !m.Failed() && len(m.Content.Of(BlockToolCall)) > 0, true
+	}
+	return false, false
 }

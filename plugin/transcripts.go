@@ -27,6 +27,7 @@ type Piece struct {
 	Message  *llm.Message         `json:"message,omitzero"`
 	Delta    *llm.Delta           `json:"delta,omitzero"`
 	Start    *protocol.ToolStart  `json:"start,omitzero"`
+	Held     *protocol.ToolHeld   `json:"held,omitzero"`
 	Progress *protocol.ToolUpdate `json:"progress,omitzero"`
 	Result   *protocol.ToolEnd    `json:"result,omitzero"`
 }
@@ -40,6 +41,8 @@ func PieceOf(event protocol.Record) (piece Piece, ok bool) {
 		piece.Message = event.Message
 	case *protocol.ToolStart:
 		piece.Start = &protocol.ToolStart{ToolCallID: event.ToolCallID, Since: time.Now().UnixMilli()}
+	case *protocol.ToolHeld:
+		piece.Held = &protocol.ToolHeld{ToolCallID: event.ToolCallID, Held: event.Held, Since: time.Now().UnixMilli()}
 	case *protocol.ToolUpdate:
 		piece.Progress = event
 	case *protocol.ToolEnd:
@@ -56,6 +59,8 @@ func (f Feed) Events() (events []protocol.Record) {
 			events = append(events, &protocol.MessageUpdate{Delta: *p.Delta})
 		case p.Start != nil:
 			events = append(events, p.Start)
+		case p.Held != nil:
+			events = append(events, p.Held)
 		case p.Progress != nil:
 			events = append(events, p.Progress)
 		case p.Result != nil:

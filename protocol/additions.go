@@ -38,23 +38,14 @@ type Move struct {
 	From string `json:"from,omitzero"`
 }
 
+// InterruptedEntry is the custom type of an entry that says that the reply to the messages before it never came.
+const InterruptedEntry = "archimedes.interrupted"
+
 // SetLabel bookmarks an entry; an empty label removes the bookmark.
 type SetLabel struct {
 	Yields[None]
 	EntryID string `json:"entryId"`
 	Label   string `json:"label"`
-}
-
-// Unqueue takes back the first queued message with that text.
-type Unqueue struct {
-	Yields[Unqueued]
-	Queue   Delivery `json:"queue"`
-	Message string   `json:"message"`
-}
-
-// Unqueued is the whole of the message.
-type Unqueued struct {
-	Content llm.Content `json:"content"`
 }
 
 // Reload reads settings, models and resources again, and restarts the plugins.
@@ -131,6 +122,14 @@ type Charged struct {
 	Usage llm.Usage `json:"usage"`
 }
 
+// ToolHeld says that a call which has started waits to be allowed, and later that it no longer does.
+type ToolHeld struct {
+	ToolCallID string `json:"toolCallId"`
+	Held       bool   `json:"held"`
+	// Since is as in ToolStart.
+	Since int64 `json:"since,omitzero"`
+}
+
 // Navigated says that the active branch is another one now.
 type Navigated struct {
 	LeafID *string `json:"leafId"`
@@ -153,7 +152,7 @@ type Welcome struct {
 func (*Hello) Type() string           { return "hello" }
 func (*NavigateTree) Type() string    { return "navigate_tree" }
 func (*SetLabel) Type() string        { return "set_label" }
-func (*Unqueue) Type() string         { return "unqueue" }
+func (*ToolHeld) Type() string        { return "tool_execution_held" }
 func (*Reload) Type() string          { return "reload" }
 func (*WaitForIdle) Type() string     { return "wait_for_idle" }
 func (*PluginAction) Type() string    { return "plugin_action" }

@@ -92,6 +92,8 @@ type SetFollowUpMode struct {
 type Compact struct {
 	Yields[*Compaction]
 	CustomInstructions string `json:"customInstructions,omitzero"`
+	// KeepRunning is ours. It stops no run, but compacts ahead of its next request or at its end.
+	KeepRunning bool `json:"keepRunning,omitzero"`
 }
 
 // SetAutoCompaction is saved in the user's settings.

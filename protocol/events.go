@@ -75,8 +75,6 @@ type ToolEnd struct {
 // QueueUpdate holds both queues after a change.
 type QueueUpdate struct {
 	Queues
-	// Images are those of the queued messages. Only a client in the same process gets them.
-	Images llm.Content `json:"-"`
 }
 
 // EntryAppended holds an entry that a plugin stored.

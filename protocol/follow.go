@@ -6,7 +6,7 @@ import "archimedes/internal/store/session"
 // command causes come ahead of its Response.
 
 // StateChanged holds the agent's state and the session's totals after a change. Changes that come faster than the
-// client reads are merged.
+// client reads are merged. The context's usage is estimated where GetSessionStats has none.
 type StateChanged struct {
 	State State `json:"state"`
 	Stats Stats `json:"stats"`
@@ -22,6 +22,8 @@ type BranchLoaded struct {
 	Entries []*session.Entry `json:"entries"`
 	// Moved says that the session is the same, and the branch another.
 	Moved bool `json:"moved,omitzero"`
+	// Running says that a run is under way, so that more of the branch follows.
+	Running bool `json:"running,omitzero"`
 }
 
 // CommandsListed holds the slash commands, once the plugins have loaded and whenever they change.

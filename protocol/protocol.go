@@ -65,7 +65,7 @@ func Commands() []Record {
 		new(GetEntries), new(GetTree), new(GetLastAssistantText), new(SetSessionName), new(GetCommands),
 		new(UIResponse), new(Hello), new(NavigateTree), new(SetLabel), new(Reload), new(PluginAction),
 		new(WaitForIdle),
-		new(FormResponse), new(Unqueue),
+		new(FormResponse), new(Stop), new(TakeQueue), new(Unqueue), new(EditQueued),
 		new(GetWorkspace), new(GetBranch), new(GetContext), new(SetScope), new(SetTrust), new(ExportJSONL),
 	}
 }
@@ -80,7 +80,7 @@ func Events() []Record {
 		new(SummaryRetryScheduled), new(SummaryRetryStart), new(SummaryRetryFinished),
 		new(BashUpdate), new(PluginError), new(UIRequest),
 		new(FormOpened), new(FormClosed), new(PluginState), new(PluginNews), new(Charged), new(Navigated),
-		new(CommandsChanged), new(Warning),
+		new(CommandsChanged), new(Warning), new(QueueChanged), new(ToolHeld),
 		new(StateChanged), new(WorkspaceChanged), new(BranchLoaded), new(CommandsListed),
 	}
 }

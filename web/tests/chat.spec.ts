@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { inspect } from "./inspect";
-import { call, gate } from "./model";
+import { call, gate, untilFile } from "./model";
 import { expect, picture, test } from "./world";
 
 const cart =
@@ -210,4 +210,101 @@ test("without a model, a message stays in the composer", async ({ world, page })
   await expect(world.composer).toHaveValue("hello");
   await page.getByRole("button", { name: "Set up a model" }).click();
   await expect(page).toHaveURL(/#\/settings\/models$/);
+});
+
+test("a stop gives back what was typed, and /compact lets a run and its follow-ups go on", async ({ world, page }) => {
+  world.settings({ compaction: { keepRecentTokens: 1 } });
+  world.write(join(world.agentDir, "skills/tidy/SKILL.md"), "---\nname: tidy\ndescription: Tidies\n---\nTidy up.");
+  const queue = page.locator(".queue li");
+  await world.open();
+  world.model.play(call("bash", { command: `echo begun$((1)); ${untilFile("never")}` }));
+  await world.send("start");
+  await expect(world.transcript).toContainText("begun1");
+  await world.send("later", "Alt+Enter");
+  await world.send("/skill:tidy the cart");
+  await expect(queue).toHaveText(["Steer/skill:tidy the cart", "Follow uplater"]);
+  await world.composer.blur();
+  await page.keyboard.press("Escape");
+  await expect(world.composer).toHaveValue("/skill:tidy the cart\n\nlater");
+  await world.settled();
+  await expect(world.transcript.locator(".bubble")).toHaveCount(1);
+
+  const end = gate();
+  world.model.play({ text: "Going on.", until: end.promise }, { text: "Followed." });
+  await world.send("again");
+  await expect(world.transcript).toContainText("Going on.");
+  await world.send("afterwards", "Alt+Enter");
+  await queue.getByRole("button", { name: "Edit" }).click();
+  await world.rewrite.fill("at the end");
+  await world.rewrite.press("Enter");
+  await expect(queue).toHaveText(["Follow upat the end"]);
+  await world.send("/compact now");
+  await expect(page.locator(".toasts")).toContainText("after this step");
+  end.resolve();
+  await expect(world.transcript).toContainText("Followed.");
+  await expect(world.transcript).toContainText("Compacted from");
+  await expect(world.transcript.getByText("Stopped", { exact: true })).toHaveCount(1);
+  await expect(page.getByRole("button", { name: "Context and cost" })).toContainText(/\d%/);
+});
+
+test("a transcript with retries, a stop and a kill reads the same after a restart", async ({ world, page }) => {
+  const restart = async () => {
+    const route = new URL(page.url()).hash.slice(1);
+    await page.goto("about:blank");
+    world.server!.kill("SIGKILL");
+    await world.stop();
+    await world.open(route);
+  };
+  const rows = world.transcript.locator(".row:not(.activity)");
+  await world.open();
+  world.model.play({ status: 500, body: "overloaded" });
+  await world.exchange("one", "First answer.");
+  world.model.play({ text: "Half", until: gate().promise });
+  await world.send("two");
+  await expect(world.transcript).toContainText("Half");
+  world.settings({ retry: { baseDelayMs: 60_000 } });
+  await restart();
+  await expect(rows.last()).toContainText("Interrupted");
+
+  world.model.play({ status: 500, body: "overloaded" });
+  await world.send("three");
+  await expect(world.transcript).toContainText("Retry 1 of");
+  await world.button("Stop the agent").click();
+  await expect(rows.last()).toContainText("Stopped");
+  await inspect(page, "endings");
+  const live = await rows.allTextContents();
+  await restart();
+  await expect(rows).toHaveText(live);
+});
+
+test("reads fold, a write shows what it removed, and a message is edited in place", async ({ world, page }) => {
+  world.write("a.txt", "kept\ngone\n");
+  world.write("src/b.txt", "b\n");
+  await world.open();
+  const reads = [call("read", { path: "a.txt" }), call("read", { path: "src/b.txt" })];
+  world.model.play({ calls: reads.flatMap(({ calls }) => calls!) }, call("write", { path: "a.txt", content: "kept\nnew\n" }));
+  await world.exchange("one", "First answer.");
+  await expect(page.locator(".card", { hasText: "Write" })).toContainText(/kept.*gone.*new/s);
+  await expect(page.locator(".row-origin")).toHaveText(/^m · \d+:\d\d/);
+  await expect(world.button(/^Read src/)).toBeHidden();
+  await world.button("Read 2 files a.txt, b.txt").click();
+  await expect(world.button(/^Read src/)).toBeVisible();
+  await world.send("!!echo secret");
+  await expect(page.locator(".row-shell")).toContainText("not shown to the model");
+  await world.exchange("two", "Second answer.");
+
+  await world.button("Change the message").last().click();
+  await world.rewrite.fill("two, but better");
+  await inspect(page, "rewrite");
+  world.model.play({ text: "Better answer." });
+  await world.rewrite.press("Enter");
+  await expect(world.transcript).toContainText("Better answer.");
+  await expect(world.transcript).not.toContainText("Second answer.");
+  expect(world.model.said.slice(-2)).toEqual(["First answer.", "two, but better"]);
+  await expect(world.composer).toHaveValue("");
+  await world.settled();
+
+  await world.button("Fork from here").last().dblclick();
+  await expect(world.composer).toHaveValue("two, but better");
+  expect(world.sessions()).toHaveLength(2);
 });

@@ -93,8 +93,10 @@ test("Enter steers, Alt+Enter follows up, and the queue can be edited", async ({
 
   await queue.nth(1).getByRole("button", { name: "Remove" }).click();
   await queue.first().getByRole("button", { name: "Edit" }).click();
-  await expect(world.composer).toHaveValue("go left");
-  await world.send("go right");
+  await expect(world.rewrite).toHaveValue("go left");
+  await inspect(page, "queue-edit");
+  await world.rewrite.fill("go right");
+  await world.rewrite.press("Enter");
   await expect(queue).toHaveText(["Steergo right", "Follow upafterwards"]);
   first.resolve();
   await expect(world.transcript).toContainText("Followed.");
@@ -240,4 +242,30 @@ test("a queued message and its image are in the draft after Studio is killed", a
   await world.composer.press("Enter");
   await expect(world.transcript).toContainText("done");
   expect(world.model.heard).toMatchObject({ Text: "and then this", Images: 1 });
+});
+
+test("a draft keeps its model, no image vanishes unsaid, and Enter takes no guessed file", async ({ world, page }) => {
+  const models = JSON.parse(world.read(join(world.agentDir, "models.json")));
+  models.providers.scripted.models[1].input = ["text"];
+  world.write(join(world.agentDir, "models.json"), models);
+  world.write("scripts/params.txt", "");
+  await world.open();
+  await page.locator("input[type=file]").setInputFiles(world.write("bad.png", "no picture"));
+  await expect(page.locator(".toasts")).toContainText("bad.png is damaged");
+  await page.locator("input[type=file]").setInputFiles(world.write("shot.png", picture));
+  await world.button("Model: m").click();
+  await page.getByRole("option", { name: "other" }).click();
+  await expect(page.getByText("other takes only text")).toBeVisible();
+  const route = new URL(page.url()).hash.slice(1);
+  await page.goto("about:blank");
+  await world.stop();
+  await world.open(route);
+  await expect(world.button("Model: other")).toBeVisible();
+
+  await world.composer.fill("ask @sam");
+  await expect(page.getByRole("option", { name: "params.txt" })).toHaveAttribute("aria-selected", "false");
+  await inspect(page, "caveat");
+  await world.composer.press("Enter");
+  await expect(world.transcript).toContainText("An image is not sent to scripted/other: this model takes only text");
+  await expect(world.transcript.locator(".bubble")).toHaveText("You: ask @sam");
 });

@@ -55,7 +55,7 @@ test("an extension's widgets and status lines are shown as text, and ours only o
   await expect(status).toBeHidden();
 });
 
-test("a queued message comes back with its image, and the others stay @smoke", async ({ world, page }) => {
+test("a queued message is edited, and keeps its image and its place @smoke", async ({ world, page }) => {
   const held = gate();
   world.model.play({ text: "Working on it.", until: held.promise });
   await world.open();
@@ -67,10 +67,12 @@ test("a queued message comes back with its image, and the others stay @smoke", a
   await world.send("Then this", "Alt+Enter");
   await expect(world.button(/^Edit/)).toHaveCount(2);
   await world.button(/^Edit/).first().click();
-  await expect(world.composer).toHaveValue("Look");
-  await expect(page.locator(".composer img")).toHaveCount(1);
+  await world.rewrite.fill("Look again");
+  await world.rewrite.press("Enter");
+  await expect(page.locator(".queue li")).toHaveText(["SteerLook again", "Follow upThen this"]);
   held.resolve();
-  await expect.poll(() => world.model.said).toEqual(["Begin", "Working on it.", "Then this"]);
+  await expect.poll(() => world.model.said).toEqual(["Begin", "Working on it.", "Look again", "done", "Then this"]);
+  expect(world.model.requests.at(-1)!.Messages[2].Images).toBe(1);
 });
 
 test("a template's image that was queued is in the draft after Studio is killed", async ({ world, page }) => {
@@ -83,13 +85,13 @@ test("a template's image that was queued is in the draft after Studio is killed"
   await expect(page.locator(".composer img")).toHaveCount(1);
   await world.send("/look ");
   const kept = () => globSync(`${world.agentDir}/archimedes/drafts/*.json`).map((path) => world.read(path));
-  await expect.poll(() => kept().join()).toContain('"queued":["Look closely"]');
+  await expect.poll(() => kept().join()).toContain('"queued":["/look"]');
   const route = new URL(page.url()).hash.slice(1);
   await page.goto("about:blank");
   world.server!.kill("SIGKILL");
   await world.stop();
   await world.open(route);
-  await expect(world.composer).toHaveValue("Look closely");
+  await expect(world.composer).toHaveValue("/look");
   await expect(page.locator(".composer img")).toHaveCount(1);
 });
 

@@ -115,6 +115,11 @@ export class World {
     return this.view.getByRole("textbox", { name: "Message", exact: true });
   }
 
+  /** The field in which a sent or queued message is edited. */
+  get rewrite() {
+    return this.view.getByRole("textbox", { name: "Edited message" });
+  }
+
   get transcript() {
     return this.view.getByRole("log");
   }

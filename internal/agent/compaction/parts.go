@@ -70,3 +70,17 @@ func (p *Parts) ScaleTo(total int) {
 		p.List[i].Tokens = (p.List[i].Tokens*total + sum/2) / sum
 	}
 }
+
+// FillUsage gives a usage that is unknown, as it is after a compaction, the sum of the context's parts.
+func FillUsage(usage *protocol.ContextUsage, parts func() protocol.ContextParts) {
+	if usage == nil || usage.Tokens != nil {
+		return
+	}
+	tokens := 0
+	for _, part := range parts().Parts {
+		tokens += part.Tokens
+	}
+	if tokens > 0 {
+		usage.Tokens, usage.Percent = &tokens, new(100*float64(tokens)/float64(usage.ContextWindow))
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"archimedes/internal/agent/broker"
+	"archimedes/internal/agent/compaction"
 	"archimedes/internal/agent/events"
 	"archimedes/protocol"
 )
@@ -65,7 +66,8 @@ func (c *conn) greet(load *Load, sent call) {
 		wanted = following
 		c.follows.Store(true)
 		c.mailbox.SetFilter(upTo(wanted))
-		c.mailbox.Put(&protocol.BranchLoaded{Entries: load.Journal.Branch().Entries})
+		running := c.engine.role.Runner.Status().Running
+		c.mailbox.Put(&protocol.BranchLoaded{Entries: load.Journal.Branch().Entries, Running: running})
 		load.announce(c.mailbox.Put)
 	}
 	sent.reply(protocol.Welcome{Version: additionsVersion}, nil)
@@ -85,6 +87,10 @@ func (c *conn) Receive() []protocol.Record {
 	records = slices.DeleteFunc(records, is[*protocol.StateChanged])
 	load := c.engine.Current()
 	state := &protocol.StateChanged{State: c.engine.state(load), Stats: load.stats()}
+	compaction.FillUsage(state.Stats.ContextUsage, func() protocol.ContextParts {
+		parts, _ := contextParts(load, nil) // there is a usage, and so a model
+		return parts
+	})
 	if len(records) > 0 && reflect.DeepEqual(state, c.state) {
 		return records
 	}
@@ -119,7 +125,8 @@ func upTo(wanted tier) events.Filter {
 // tierOf passes warnings to all, since a front end has other places for them than the protocol.
 func tierOf(event protocol.Record) tier {
 	switch event.(type) {
-	case *protocol.PluginState, *protocol.PluginNews, *protocol.Navigated, *protocol.Charged, *protocol.CommandsChanged:
+	case *protocol.PluginState, *protocol.PluginNews, *protocol.Navigated, *protocol.Charged, *protocol.CommandsChanged,
+		*protocol.QueueChanged, *protocol.ToolHeld:
 		return additions
 	case *protocol.StateChanged, *protocol.WorkspaceChanged, *protocol.BranchLoaded, *protocol.CommandsListed:
 		return following

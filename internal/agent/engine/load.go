@@ -182,7 +182,7 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 		Rules: toolbox.Rules{
 			Choice: e.opts.Tools, Layers: cmp.Or(e.place.toolSettings, settings).Layers, Limits: e.place.toolLimits,
 		},
-		Builtin: builtin, Instructions: e.place.spec.Instructions,
+		Builtin: builtin, Instructions: e.place.spec.Instructions, Events: e.role.Events,
 		Workspace: parts.Workspace, Hooks: parts.Hooks, Shell: sh,
 		Ran: guide.Visit, Screen: screen,
 	}

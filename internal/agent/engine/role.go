@@ -37,7 +37,7 @@ type Role struct {
 type Runner interface {
 	Attach(parts *agent.Parts)
 	Status() runner.Status
-	Prompt(message *llm.Message, delivery protocol.Delivery, accept func(protocol.Disposition)) error
+	Prompt(input runner.Input, delivery protocol.Delivery, accept func(protocol.Disposition)) error
 	Send(ctx context.Context, message *llm.Message, delivery protocol.Delivery) error
 	Record(message *llm.Message)
 	Pause() (resume func())

@@ -21,6 +21,8 @@ type call struct {
 	id      string
 	command protocol.Record
 	reply   reply
+	// unscreened is the command as it was sent, if the plugins may have changed it.
+	unscreened protocol.Record
 	// from is the load whose plugin sent it, and nil for a client.
 	from *Load
 	// wanted, if set, ends at an Abort that overtakes the call.
@@ -100,7 +102,7 @@ func perform[C protocol.Command[protocol.None]](r *router, serve func(*Load, C) 
 
 // send takes a client's command. It waits for no handler that may wait, and an Abort fails the commands that do.
 func (r *router) send(c call) {
-	if is[*protocol.Abort](c.command) {
+	if is[*protocol.Abort](c.command) || is[*protocol.Stop](c.command) {
 		r.unaborted.Swap(tasks.NewGroup()).Cancel() // or a prompt from before it would start a run after it
 	}
 	if !r.mustQueue(r.routes[reflect.TypeOf(c.command)]) {
@@ -188,6 +190,7 @@ func (r *router) run(ctx context.Context, c call) {
 		load = r.started(ctx)
 	}
 	if route.screen != nil && (c.from == nil || c.from == load) {
+		c.unscreened = c.command
 		c.command = route.screen(ctx, load, c)
 		if c.command == nil {
 			return

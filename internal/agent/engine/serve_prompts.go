@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"archimedes/internal/agent/hooks"
+	"archimedes/internal/agent/runner"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
@@ -31,19 +33,19 @@ func (e *Engine) prompt(l *Load, prompt *protocol.Prompt, c call) {
 		c.reply(nil, fmt.Errorf(`streamingBehavior must be "steer" or "followUp", not %q`, delivery))
 		return
 	}
-	message, err := compose(l, prompt.Message, prompt.Images)
+	input, err := compose(l, c, nil)
 	if err == nil {
 		err = l.Models.Ready()
 	}
 	if err == nil {
-		err = e.role.Runner.Prompt(message, delivery, accept)
+		err = e.role.Runner.Prompt(input, delivery, accept)
 	}
 	if err != nil {
 		c.reply(nil, err)
 	}
 }
 
-// screenInput has the plugins see what a Prompt, a Steer or a FollowUp says.
+// screenInput has the plugins see what a Prompt, a Steer, a FollowUp or an EditQueued says.
 func (e *Engine) screenInput(r *route) {
 	r.waitsFor, r.needsPlugins = plugin.Input.Name, true
 	r.screen = func(ctx context.Context, l *Load, c call) protocol.Record {
@@ -73,6 +75,11 @@ func inputOf(command protocol.Record) (plugin.Typed, protocol.Delivery, func(plu
 	case *protocol.FollowUp:
 		rebuild := func(t plugin.Typed) protocol.Record { return &protocol.FollowUp{Message: t.Text, Images: t.Images} }
 		return plugin.Typed{Text: c.Message, Images: c.Images}, protocol.AsFollowUp, rebuild
+	case *protocol.EditQueued:
+		rebuild := func(t plugin.Typed) protocol.Record {
+			return &protocol.EditQueued{Queue: c.Queue, ID: c.ID, Message: t.Text, Images: t.Images}
+		}
+		return plugin.Typed{Text: c.Message, Images: c.Images}, c.Queue, rebuild
 	}
 	c := command.(*protocol.Prompt)
 	return plugin.Typed{Text: c.Message, Images: c.Images}, c.StreamingBehavior, func(t plugin.Typed) protocol.Record {
@@ -80,20 +87,30 @@ func inputOf(command protocol.Record) (plugin.Typed, protocol.Delivery, func(plu
 	}
 }
 
-// compose makes the user's message, with a skill or template expanded.
-func compose(l *Load, text string, images llm.Content) (*llm.Message, error) {
-	text, err := l.Workspace.Resources().Expand(text)
-	if err != nil {
-		return nil, err
+// compose makes the user's message of a call, with a skill or template expanded. It has the kept images unless the call
+// has its own.
+func compose(l *Load, c call, kept llm.Content) (runner.Input, error) {
+	screened, _, _ := inputOf(c.command)
+	typed, _, _ := inputOf(cmp.Or(c.unscreened, c.command))
+	if len(screened.Images) == 0 {
+		screened.Images = kept
 	}
-	if strings.TrimSpace(text) == "" && len(images) == 0 {
-		return nil, errors.New("the message is empty")
+	if len(typed.Images) == 0 {
+		typed.Images = kept
+	}
+	text, err := l.Workspace.Resources().Expand(screened.Text)
+	if err != nil {
+		return runner.Input{}, err
+	}
+	if strings.TrimSpace(text) == "" && len(screened.Images) == 0 {
+		return runner.Input{}, errors.New("the message is empty")
 	}
 	content := llm.Content{llm.Text(maskAttachments(l, text))}
-	for _, image := range images {
+	for _, image := range screened.Images {
 		content = append(content, llm.Image(image.MimeType, image.Data))
 	}
-	return llm.UserMessage(content...), nil
+	message := llm.UserMessage(content...)
+	return runner.Input{Message: message, Text: maskAttachments(l, typed.Text), Images: typed.Images}, nil
 }
 
 // maskAttachments treats an attached file as one that was read. A key that the person types is meant for the model.

@@ -1,10 +1,7 @@
 package engine
 
 import (
-	"fmt"
-
 	"archimedes/internal/agent/runner"
-	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -12,33 +9,18 @@ import (
 // serveRuns serves the commands that steer our own runner.
 func serveRuns(e *Engine, runs *runner.Runner) {
 	r := e.router
-	queue := func(l *Load, text string, images llm.Content, delivery protocol.Delivery) (protocol.Accepted, error) {
-		name, _ := protocol.SplitCommand(text)
-		if e.role.Command(l.Plugins, name) != nil {
-			return protocol.Accepted{}, fmt.Errorf("/%s cannot be queued: send it as a prompt", name)
-		}
-		message, err := compose(l, text, images)
-		if err != nil {
-			return protocol.Accepted{}, err
-		}
-		runs.Queue(message, delivery)
-		return protocol.Accepted{Disposition: protocol.Queued}, nil
-	}
-	e.screenInput(handle(r, func(l *Load, c *protocol.Steer) (protocol.Accepted, error) {
-		return queue(l, c.Message, c.Images, protocol.AsSteer)
-	}))
-	e.screenInput(handle(r, func(l *Load, c *protocol.FollowUp) (protocol.Accepted, error) {
-		return queue(l, c.Message, c.Images, protocol.AsFollowUp)
-	}))
-	answer(r, func(*Load, *protocol.ClearQueue) protocol.Queues { return runs.ClearQueues() })
-	handle(r, func(_ *Load, c *protocol.Unqueue) (protocol.Unqueued, error) {
-		content, err := runs.Unqueue(c.Message, c.Queue)
-		return protocol.Unqueued{Content: content}, err
-	})
-	perform(r, func(*Load, *protocol.Abort) error {
+	serveQueues(e, runs)
+	abort := func() {
 		plugin.Aborts.Publish(e.Bus(), e.place.name)
 		runs.Abort()
+	}
+	perform(r, func(*Load, *protocol.Abort) error {
+		abort()
 		return nil
+	})
+	answer(r, func(*Load, *protocol.Stop) protocol.QueuedMessages {
+		abort() // from here on the run takes nothing from the queues
+		return runs.TakeQueue()
 	})
 	perform(r, func(*Load, *protocol.AbortRetry) error {
 		runs.AbortRetry()
@@ -50,7 +32,11 @@ func serveRuns(e *Engine, runs *runner.Runner) {
 			c.reply(nil, err)
 			return
 		}
-		runs.Compact(compact.CustomInstructions, func(result *protocol.Compaction, err error) { c.reply(result, err) })
+		begin := runs.Compact
+		if compact.KeepRunning {
+			begin = runs.CompactSoon
+		}
+		begin(compact.CustomInstructions, func(result *protocol.Compaction, err error) { c.reply(result, err) })
 	}).needsPlugins = true
 	handleLater(r, func(l *Load, move *protocol.NavigateTree, c call) {
 		target, err := l.Journal.Session.Entry(move.EntryID)

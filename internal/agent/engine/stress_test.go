@@ -45,7 +45,8 @@ func TestRandomCommandsLoseNothing(t *testing.T) {
 					&protocol.Prompt{Message: text, StreamingBehavior: protocol.AsFollowUp}, &protocol.Steer{Message: text},
 					&protocol.FollowUp{Message: text}, &protocol.Abort{}, &protocol.AbortRetry{}, &protocol.ClearQueue{},
 					&protocol.Compact{}, &protocol.CycleModel{}, &protocol.Bash{Command: "echo y"}, &protocol.Clone{},
-					&protocol.NewSession{}, &protocol.Reload{}, &protocol.GetSessionStats{},
+					&protocol.NewSession{}, &protocol.Reload{}, &protocol.GetSessionStats{}, &protocol.Stop{},
+					&protocol.Compact{KeepRunning: true},
 				}
 				r.Send(text, choices[random.IntN(len(choices))])
 				r.Send("state", &protocol.GetState{})
@@ -68,7 +69,8 @@ func TestRandomCommandsLoseNothing(t *testing.T) {
 
 			kept, answered := storedPrompts(t, files), map[string]int{}
 			for _, response := range seen[*protocol.Response](&r.client) {
-				if cleared, ok := response.Data.(protocol.Queues); ok {
+				switch cleared := response.Data.(type) {
+				case protocol.Queues, protocol.QueuedMessages:
 					kept += fmt.Sprint(cleared)
 				}
 			}

@@ -27,9 +27,8 @@ func (e FinalError) Error() string { return e.Reason }
 
 // outcome is how a call ended, and how long it ran.
 type outcome struct {
-	result    *llm.Message
-	took      time.Duration
-	terminate bool
+	result *llm.Message
+	took   time.Duration
 }
 
 // runCalls gives each call of a reply exactly one result, in call order. Calls are vetted in that order too.
@@ -47,7 +46,7 @@ func (l *Loop) runCalls(ctx context.Context, reply *llm.Message) (results []*llm
 				result.Content = append(slices.Clip(result.Content), llm.Text(notice))
 			}
 			results = append(results, l.announce(result))
-			unanswered = unanswered || !ended.terminate
+			unanswered = unanswered || !result.Terminate
 		}
 		running = nil
 	}
@@ -83,8 +82,9 @@ func (l *Loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal 
 	}
 	done := make(chan outcome, 1)
 	if refusal != nil {
-		_, final := errors.AsType[FinalError](refusal)
-		done <- outcome{result: l.end(call, tool.Failure(refusal), nil), terminate: final}
+		result := l.end(call, tool.Failure(refusal), nil)
+		_, result.Terminate = errors.AsType[FinalError](refusal)
+		done <- outcome{result: result}
 		return done
 	}
 	finish := func() {
@@ -96,7 +96,7 @@ func (l *Loop) start(ctx context.Context, t tool.Tool, block llm.Block, refusal 
 		})
 		took := time.Since(began)
 		result = l.Amend(ctx, call, result)
-		done <- outcome{l.end(call, result, new(took.Milliseconds())), took, result.Terminate}
+		done <- outcome{l.end(call, result, new(took.Milliseconds())), took}
 	}
 	if t.Instant {
 		finish()
@@ -156,6 +156,7 @@ func (l *Loop) end(call tool.Call, result tool.Result, tookMs *int64) *llm.Messa
 	return &llm.Message{
 		Role: llm.RoleToolResult, ToolCallID: call.ID, ToolName: call.Name, Timestamp: llm.Now(),
 		Content: result.Content, Details: result.Details, Usage: result.Usage, IsError: result.IsError,
+		Terminate: result.Terminate,
 	}
 }
 

@@ -2,8 +2,10 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
+	"archimedes/internal/agent/journal"
 	"archimedes/llm"
 	"archimedes/protocol"
 )
@@ -23,6 +25,8 @@ type activity struct {
 	running bool
 	// prompted is set when a prompt arrived that is to start a run as soon as this is over.
 	prompted bool
+	// asked is a compaction that waits for a gap in the run.
+	asked *askedCompaction
 }
 
 // begin starts an activity on an idle runner. It needs mu.
@@ -37,9 +41,23 @@ func (r *Runner) begin() *activity {
 func (r *Runner) start(opening []*llm.Message) {
 	a := r.begin()
 	a.running = true
+	a.markInterruption()
 	choice := a.Models.Current()
 	a.Journal.RecordModel(choice.Model, choice.Thinking)
 	go newRun(r, a).work(opening)
+}
+
+// markInterruption notes that the last run was cut short, as by a crash. Once a prompt follows, nothing else tells that
+// from a run which was steered.
+func (a *activity) markInterruption() {
+	for _, item := range slices.Backward(a.Journal.Session.Context()) {
+		if awaits, ok := item.Message.AwaitsReply(); ok {
+			if awaits {
+				a.Journal.Append(journal.Custom(protocol.InterruptedEntry, nil))
+			}
+			return
+		}
+	}
 }
 
 // finish ends the activity. It needs mu.
@@ -50,7 +68,12 @@ func (r *Runner) finish() {
 		r.events.Emit(&protocol.AgentSettled{Aborted: a.ctx.Err() != nil})
 	}
 	r.busy = nil
-	if a.prompted && a.ctx.Err() == nil {
+	switch stopped := a.ctx.Err() != nil; {
+	case a.asked != nil && stopped:
+		a.asked.report(nil, ErrCompactionCancelled)
+	case a.asked != nil:
+		r.compactAlone(r.begin(), *a.asked)
+	case a.prompted && !stopped:
 		if opening := r.queues.takeNext(r.agent.Workspace.Settings()); opening != nil {
 			r.start(opening)
 		}

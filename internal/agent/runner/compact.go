@@ -17,15 +17,44 @@ import (
 // maxTries bounds the compactions in a row that do not make enough room.
 const maxTries = 2
 
+var (
+	// ErrCompactionCancelled is the outcome of one that was stopped.
+	ErrCompactionCancelled = errors.New("the compaction was cancelled")
+	// ErrCompactionDue refuses a second compaction.
+	ErrCompactionDue = errors.New("a summary is on its way already")
+)
+
+// askedCompaction is one that the person has asked for.
+type askedCompaction struct {
+	focus  string
+	report func(*protocol.Compaction, error)
+}
+
 // Compact aborts whatever is going on, and replaces the older messages by a summary. It reports from another goroutine.
 func (r *Runner) Compact(focus string, report func(*protocol.Compaction, error)) {
-	c := &compactor{activity: r.claim()}
-	c.summarizing.Store(true) // before the next command can ask
+	r.compactAlone(r.claim(), askedCompaction{focus, report})
+}
+
+// CompactSoon is Compact that lets a run go on: it comes ahead of the run's next request, or after its end.
+func (r *Runner) CompactSoon(focus string, report func(*protocol.Compaction, error)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch a := r.busy; {
+	case a == nil:
+		r.compactAlone(r.begin(), askedCompaction{focus, report})
+	case a.running && a.asked == nil:
+		a.asked = &askedCompaction{focus, report}
+	default:
+		report(nil, ErrCompactionDue)
+	}
+}
+
+// compactAlone makes a compaction the whole of an activity. It does not wait.
+func (r *Runner) compactAlone(a *activity, asked askedCompaction) {
+	a.summarizing.Store(true) // before the next command can ask
 	go func() {
-		result, err := c.compact(protocol.CompactManual, focus, func(items []session.Item) (compaction.Plan, error) {
-			return compaction.Divide(items, Limits(c.Parts, c.Models.Current().Model).KeepRecent)
-		})
-		r.release(func() { report(result, err) })
+		result, err := (&compactor{activity: a}).compactByHand(asked.focus)
+		r.release(func() { asked.report(result, err) })
 	}()
 }
 
@@ -45,6 +74,12 @@ type compactor struct {
 	futile int
 	// unbriefed is set by a compaction, until the model has been told again how things stand.
 	unbriefed bool
+}
+
+func (c *compactor) compactByHand(focus string) (*protocol.Compaction, error) {
+	return c.compact(protocol.CompactManual, focus, func(items []session.Item) (compaction.Plan, error) {
+		return compaction.Divide(items, Limits(c.Parts, c.Models.Current().Model).KeepRecent)
+	})
 }
 
 // compactIfFull compacts ahead of a request that would leave less than the reserve free.
@@ -112,7 +147,7 @@ func (c *compactor) compact(why protocol.CompactionReason, focus string, divide 
 		end.WillRetry = why == protocol.CompactOverflow
 	case c.ctx.Err() != nil || errors.Is(err, plugin.ErrDismissed):
 		end.Aborted = true
-		err = errors.New("the compaction was cancelled")
+		err = ErrCompactionCancelled
 	default:
 		end.ErrorMessage = err.Error()
 	}

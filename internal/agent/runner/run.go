@@ -12,6 +12,7 @@ import (
 	"archimedes/internal/agent/loop"
 	"archimedes/internal/agent/request"
 	"archimedes/internal/agent/toolbox"
+	"archimedes/internal/store/config"
 	"archimedes/internal/store/session"
 	"archimedes/llm"
 	"archimedes/plugin"
@@ -141,12 +142,16 @@ func (r *run) Ask(ctx context.Context) (*llm.Message, error) {
 	r.saveHeld()
 	r.checkWorkDir()
 	settings, req := r.Workspace.Settings(), r.draft()
+	r.compactIfAsked()
 	r.compactor.compactIfFull(req)
 	r.briefIfCompacted()
 	prompt := hooks.Prompt{System: req.System, Messages: session.Messages(r.Journal.Session.Context())}
 	prompt, _ = hooks.Run(ctx, r.Hooks, hooks.Context, plugin.None{}, prompt) // clients hear of a failure
 	req.System = prompt.System
 	r.history.Fill(req, prompt.Messages, request.ImageOptions(settings))
+	for _, reason := range r.history.TakeLeftOut() {
+		r.Events.Warn("an image is not sent to " + req.Model.String() + ": " + reason)
+	}
 
 	r.Emit(&protocol.MessageStart{Message: request.EmptyReply(req, llm.StopPending)})
 	reply, err := r.Requests.Stream(ctx, req, func(delta llm.Delta) {
@@ -167,6 +172,16 @@ func (r *run) saveHeld(more ...*llm.Message) {
 	defer r.runner.mu.Unlock()
 	r.runner.held = append(r.runner.held, more...)
 	r.runner.saveHeld()
+}
+
+func (r *run) compactIfAsked() {
+	r.runner.mu.Lock()
+	asked := r.asked
+	r.asked = nil
+	r.runner.mu.Unlock()
+	if asked != nil {
+		asked.report(r.compactor.compactByHand(asked.focus))
+	}
 }
 
 func (r *run) briefIfCompacted() {
@@ -216,15 +231,21 @@ func (r *run) EndTurn(end *protocol.TurnEnd) bool {
 }
 
 func (r *run) Steering() []*llm.Message {
-	r.runner.mu.Lock()
-	defer r.runner.mu.Unlock()
-	return r.runner.queues.take(protocol.AsSteer, r.Workspace.Settings().SteeringMode)
+	return r.take(protocol.AsSteer, r.Workspace.Settings().SteeringMode)
 }
 
 func (r *run) FollowUps() []*llm.Message {
+	return r.take(protocol.AsFollowUp, r.Workspace.Settings().FollowUpMode)
+}
+
+// take gives a run that was stopped nothing, so that what is queued stays the person's to take back.
+func (r *run) take(queue protocol.Delivery, mode config.QueueMode) []*llm.Message {
 	r.runner.mu.Lock()
 	defer r.runner.mu.Unlock()
-	return r.runner.queues.take(protocol.AsFollowUp, r.Workspace.Settings().FollowUpMode)
+	if r.ctx.Err() != nil {
+		return nil
+	}
+	return r.runner.queues.take(queue, mode)
 }
 
 func (r *run) ToolNames() []string { return toolbox.Names(r.tools) }

@@ -70,8 +70,7 @@ func (r *Runner) Attach(parts *agent.Parts) {
 func (r *Runner) Status() Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	queued := r.queues.texts()
-	status := Status{Queued: len(queued.Steering) + len(queued.FollowUp)}
+	status := Status{Queued: len(r.queues.typed().Messages)}
 	if r.busy != nil {
 		status.Running, status.Summarizing = r.busy.running, r.busy.summarizing.Load()
 	}
@@ -81,21 +80,21 @@ func (r *Runner) Status() Status {
 func (r *Runner) hasQueued() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.queues.steering)+len(r.queues.followUp) > 0
+	return len(r.queues.waiting) > 0
 }
 
 // Prompt gives the model a message now, or when it can take it. It calls accept ahead of a new run's first event.
-func (r *Runner) Prompt(message *llm.Message, delivery protocol.Delivery, accept func(protocol.Disposition)) error {
+func (r *Runner) Prompt(input Input, delivery protocol.Delivery, accept func(protocol.Disposition)) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
 	case r.busy == nil:
 		accept(protocol.Started)
-		r.deliver(message, delivery)
+		r.deliver(input, delivery)
 	case r.busy.running && delivery == "":
 		return ErrBusy
 	default:
-		r.deliver(message, delivery)
+		r.deliver(input, delivery)
 		accept(protocol.Queued)
 	}
 	return nil
@@ -106,40 +105,72 @@ func (r *Runner) Send(ctx context.Context, message *llm.Message, delivery protoc
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if ctx.Err() == nil {
-		r.deliver(message, delivery)
+		r.deliver(asTyped(message), delivery)
 	}
 	return ctx.Err()
 }
 
 // deliver starts a run with the message, or queues it for the run that is under way or next. It needs mu.
-func (r *Runner) deliver(message *llm.Message, delivery protocol.Delivery) {
+func (r *Runner) deliver(input Input, delivery protocol.Delivery) {
 	if r.busy == nil {
-		r.start([]*llm.Message{message})
+		r.start([]*llm.Message{input.Message})
 		return
 	}
 	r.busy.prompted = !r.busy.running
-	r.queues.add(message, delivery)
+	r.queues.add(input, delivery)
 }
 
 // Queue adds to a queue, and starts nothing.
-func (r *Runner) Queue(message *llm.Message, delivery protocol.Delivery) {
+func (r *Runner) Queue(input Input, delivery protocol.Delivery) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.queues.add(message, delivery)
+	r.queues.add(input, delivery)
 }
 
-// Unqueue takes back the user's first message with that text.
-func (r *Runner) Unqueue(text string, delivery protocol.Delivery) (llm.Content, error) {
+// Unqueue takes back one of the user's messages.
+func (r *Runner) Unqueue(which *protocol.Unqueue) (Input, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.queues.remove(text, delivery)
+	at, err := r.queues.find(which.Queue, which.ID, which.Message)
+	if err != nil {
+		return Input{}, err
+	}
+	input := r.queues.waiting[at].Input
+	r.queues.remove(at, at+1)
+	return input, nil
 }
 
-// ClearQueues takes back all of the user's messages.
+// EditQueued replaces one of the user's messages by what rewrite makes of it, under the runner's lock.
+func (r *Runner) EditQueued(queue protocol.Delivery, id int, rewrite func(Input) (Input, error)) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	at, err := r.queues.find(queue, id, "")
+	if err != nil {
+		return err
+	}
+	input, err := rewrite(r.queues.waiting[at].Input)
+	if err != nil {
+		return err
+	}
+	r.queues.waiting[at].Input = input
+	r.queues.announce()
+	return nil
+}
+
+// TakeQueue takes back all of the user's messages.
+func (r *Runner) TakeQueue() protocol.QueuedMessages {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.queues.takeBack()
+}
+
+// ClearQueues is TakeQueue in Pi's terms.
 func (r *Runner) ClearQueues() protocol.Queues {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.queues.clear()
+	cleared := r.queues.texts()
+	r.queues.takeBack()
+	return cleared
 }
 
 // Record adds a message that asks for no reply, as soon as it can stand between two others.

@@ -6,16 +6,22 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/plugin"
+	"archimedes/protocol"
 	"archimedes/tool"
 )
 
+// heldAfter is less than the second after which a front end shows a call's time.
+const heldAfter = 300 * time.Millisecond
+
 // Admit lets the plugins rewrite a call that is prepared and annotated, and then vets it as they have left it.
 func (b *Toolbox) Admit(ctx context.Context, t tool.Tool, call *tool.Call) error {
+	defer b.announceIfHeld(call.ID)()
 	args, err := hooks.Run(ctx, b.Hooks, plugin.RewriteCall, *call, call.Args)
 	if err != nil {
 		return err
@@ -34,6 +40,21 @@ func (b *Toolbox) Admit(ctx context.Context, t tool.Tool, call *tool.Call) error
 		t.Annotate(call)
 	}
 	return b.Vet(ctx, *call)
+}
+
+// announceIfHeld tells clients of a call that is not admitted at once, so that they do not count the wait as its time.
+func (b *Toolbox) announceIfHeld(id string) (release func()) {
+	announced := make(chan struct{})
+	timer := time.AfterFunc(heldAfter, func() {
+		b.Events.Emit(&protocol.ToolHeld{ToolCallID: id, Held: true})
+		close(announced)
+	})
+	return func() {
+		if !timer.Stop() {
+			<-announced
+			b.Events.Emit(&protocol.ToolHeld{ToolCallID: id})
+		}
+	}
 }
 
 // Vet may refuse a call, with the reason for the model.

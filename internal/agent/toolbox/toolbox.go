@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"archimedes/internal/agent/events"
 	"archimedes/internal/agent/hooks"
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/agent/workspace"
@@ -36,6 +37,8 @@ type Toolbox struct {
 	Screen       resources.Screen
 	// Ran is told of each call that has run.
 	Ran func(tool.Call)
+	// Events hears of a call that the guards hold up.
+	Events *events.Hub
 
 	mu sync.Mutex
 	// added is by the plugins' order. Its lists are replaced, never changed.

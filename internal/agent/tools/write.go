@@ -41,33 +41,39 @@ func (ws *Workspace) writeTool() tool.Tool {
 		DryRun:  ws.dryRunWrite,
 		Prepare: refusing("write replaces the whole file, so add to it with edit or with >> in bash", "append"),
 	}, func(ctx context.Context, _ tool.Call, args writeArgs) (tool.Result, error) {
-		note, err := ws.write(ctx, args)
+		note, diff, err := ws.write(ctx, args)
 		if err != nil {
 			return tool.Result{}, cannot(ctx, "write", args.Path, err)
 		}
-		return tool.Text(fmt.Sprintf("Wrote %s to %s.%s", count(countLines(args.Content), "line"), args.Path, note)),
-			nil
+		result := tool.Text(fmt.Sprintf("Wrote %s to %s.%s", count(countLines(args.Content), "line"), args.Path, note))
+		if diff.Display != "" {
+			result.Details = jsonx.MustMarshal(editDetails{diff.Display, diff.Patch, diff.FirstChangedLine})
+		}
+		return result, nil
 	})
 }
 
-// write returns a sentence about anything that the model may not expect.
-func (ws *Workspace) write(ctx context.Context, args writeArgs) (note string, err error) {
+// write returns a sentence about anything that the model may not expect, and the change to a file that was there.
+func (ws *Workspace) write(ctx context.Context, args writeArgs) (note string, diff textedit.Diff, err error) {
 	path := ws.resolveLiterally(args.Path)
 	unlock, err := ws.Files.lock(ctx, keyOf(path))
 	if err != nil {
-		return "", err
+		return "", diff, err
 	}
 	defer unlock()
 	text, as, err := ws.planWrite(ctx, path, args)
 	switch {
 	case err != nil:
-		return "", err
+		return "", diff, err
 	case ws.resolve(args.Path) != path:
 		note = " The @ is part of the new name; if you did not mean that, remove what it made and write without it."
 	case text != args.Content:
 		note = " It keeps its encoding and line endings; to change those, use bash."
 	}
-	return note, ws.save(path, text, as)
+	if before, _, err := readEditable(ctx, path); err == nil {
+		diff = textedit.Compare(listedName(args.Path), before, text)
+	}
+	return note, diff, ws.save(path, text, as)
 }
 
 func (ws *Workspace) dryRunWrite(ctx context.Context, prepared jsonx.Value) (jsonx.Value, error) {

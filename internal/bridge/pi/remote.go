@@ -21,13 +21,14 @@ const (
 // Remote is a protocol.Conn to a Pi with our package in it. Pi's RPC serves what it has, and the adapter's child,
 // over a socket, our additions.
 type Remote struct {
-	launch  Launch
-	session *session.Session
-	inbox   *mailbox[protocol.Record]
-	life    context.Context
-	end     context.CancelFunc
-	pusher  *pusher
-	queue   queueMirror
+	launch     Launch
+	session    *session.Session
+	inbox      *mailbox[protocol.Record]
+	life       context.Context
+	end        context.CancelFunc
+	pusher     *pusher
+	queue      queueMirror
+	compaction dueCompaction
 
 	// restarting is held to replace or end the process. Commands wait for it.
 	restarting sync.RWMutex
@@ -164,16 +165,20 @@ func (r *Remote) serve(id string, command protocol.Record, respond responder) {
 		r.navigate(p, command.EntryID, respond)
 	case *protocol.Unqueue:
 		r.unqueue(p, command, respond)
+	case *protocol.EditQueued:
+		r.editQueued(p, command, respond)
+	case *protocol.TakeQueue:
+		r.clearQueue(p, func(taken []*queuedMessage, err error) { respond(typedOf(taken), err) })
+	case *protocol.Stop:
+		r.stop(p, respond)
+	case *protocol.Compact:
+		r.compact(p, command, respond)
 	case *protocol.Reload:
 		respond(nil, r.restart())
 	case *protocol.SetTrust:
 		respond(nil, r.restart(map[bool]string{true: "--approve", false: "--no-approve"}[command.Trusted]))
-	case *protocol.Prompt:
-		p.rpc.ask(command, r.queue.send(command.Message, command.Images, respond))
-	case *protocol.Steer:
-		p.rpc.ask(command, r.queue.send(command.Message, command.Images, respond))
-	case *protocol.FollowUp:
-		p.rpc.ask(command, r.queue.send(command.Message, command.Images, respond))
+	case *protocol.Prompt, *protocol.Steer, *protocol.FollowUp:
+		r.sendTyped(p, command, respond)
 	case *protocol.Bash:
 		r.runShell(p, id, command, respond)
 	default:

@@ -17,7 +17,9 @@ func (r *Remote) fromPi(event protocol.Record) {
 	defer r.mu.Unlock()
 	switch e := event.(type) {
 	case *protocol.QueueUpdate:
-		r.queue.update(e)
+		if changed := r.queue.update(e); changed != nil {
+			defer r.inbox.put(changed)
+		}
 	case *protocol.BashUpdate:
 		e.ID = r.shellIDs[e.ID]
 	case *protocol.UIRequest:
@@ -37,6 +39,7 @@ func (r *Remote) fromPi(event protocol.Record) {
 	}
 	r.inbox.put(event)
 	r.pusher.notice(event)
+	r.compaction.notice(event)
 }
 
 // fromChild passes on our additions. The rest has come through Pi.
@@ -54,7 +57,7 @@ func (r *Remote) fromChild(event protocol.Record) {
 		r.forms[e.ID] = ""
 	case *protocol.FormClosed:
 		delete(r.forms, e.ID)
-	case *protocol.PluginNews, *protocol.Charged, *protocol.CommandsChanged:
+	case *protocol.PluginNews, *protocol.Charged, *protocol.CommandsChanged, *protocol.ToolHeld:
 	default:
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"archimedes/internal/agent/compaction"
 	"archimedes/protocol"
 )
 
@@ -118,6 +119,10 @@ func (p *pusher) pushState() {
 	if stats == nil {
 		return
 	}
+	compaction.FillUsage(stats.ContextUsage, func() (parts protocol.ContextParts) {
+		read(p, &protocol.GetContext{}, func(now protocol.ContextParts) { parts = now })
+		return parts
+	})
 	read(p, &protocol.GetState{}, func(state protocol.State) {
 		if now := (&protocol.StateChanged{State: state, Stats: *stats}); !reflect.DeepEqual(now, p.last) {
 			p.last = now

@@ -77,8 +77,8 @@ func decodeResult(command string, data jsonx.Value) (any, error) {
 		"clear_queue": decode[protocol.Queues], "get_commands": decode[protocol.SlashCommands],
 		"get_state": decode[protocol.State], "get_session_stats": decode[protocol.Stats],
 		"get_workspace": decode[protocol.Workspace], "get_entries": decode[rawEntries],
-		"get_available_models": decode[protocol.Models],
-		"set_model":            decode[*llm.Model], "cycle_model": decode[protocol.CycledModel],
+		"get_available_models": decode[protocol.Models], "get_context": decode[protocol.ContextParts],
+		"set_model": decode[*llm.Model], "cycle_model": decode[protocol.CycledModel],
 	}[command]
 	switch {
 	case data == nil:

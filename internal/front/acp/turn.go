@@ -104,10 +104,8 @@ func (c *chat) cancelTurn() { c.locked(func() { c.endTurn() }) }
 
 // stop ends the run first, so that the model does not go on from a dismissed question.
 func (c *chat) stop() {
-	// These fail only once the engine has closed.
-	_, _ = client.Call(context.Background(), c.client, &protocol.Abort{})
-	_, _ = client.Call(context.Background(), c.client, &protocol.ClearQueue{})
-	c.locked(c.withdrawForms) // a command's form outlasts the run
+	_, _ = client.Call(context.Background(), c.client, &protocol.Stop{}) // it fails only once the engine has closed
+	c.locked(c.withdrawForms)                                            // a command's form outlasts the run
 }
 
 // reportUsage needs mu.

@@ -93,7 +93,7 @@ func (a *actions) appAction(is func(keys.Action) bool) bool {
 	case is(keys.ModelCycleForward), is(keys.ModelCycleBackward):
 		a.cycleModel(is(keys.ModelCycleBackward))
 	case is(keys.MessageDequeue):
-		a.sender.takeBackQueue()
+		a.sender.takeBack(&protocol.TakeQueue{})
 	case is(keys.MessageCopy) && w.viewport.Selected() != "":
 		a.core.Copy(w.viewport.Selected())
 	case is(keys.MessageCopy):
@@ -156,8 +156,7 @@ func (a *actions) interrupt(armed keys.Action) {
 	case w.transcript.Shells() > 0:
 		ui.Send(c, &protocol.AbortBash{}, nil)
 	case c.busy():
-		a.sender.takeBackQueue()
-		ui.Send(c, &protocol.Abort{}, nil)
+		a.sender.takeBack(&protocol.Stop{})
 	case w.viewport.Scrolled() || w.viewport.Selected() != "":
 		w.viewport.Deselect()
 		w.viewport.ToEnd()

@@ -143,7 +143,8 @@ func (a *app) onEvent(event uv.Event) {
 func (a *app) settle() {
 	if !a.laidOut {
 		a.sender.sendWaiting()
-		a.autosave.Check(a.core.status.Queues)
+		a.sender.checkDraft()
+		a.autosave.Check(a.core.status.Queued)
 		a.layout.update()
 		a.laidOut = true
 	}

@@ -10,6 +10,7 @@ import (
 	"archimedes/internal/term/keys"
 	"archimedes/internal/term/theme"
 	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 const maxQueueRows = 4
@@ -79,7 +80,8 @@ func (l *layout) activity(t *theme.Theme) string {
 	elapsed := time.Since(since)
 	doing += t.Fg(theme.Dim, " "+elapsed.Truncate(time.Second).String())
 	if wait := time.Until(c.status.RetryAt); c.status.Retry != nil && wait > 0 {
-		doing = t.Fg(theme.Warning, "Retrying in "+(wait+time.Second).Truncate(time.Second).String())
+		doing = t.Fg(theme.Warning, fmt.Sprintf("Retrying in %s (%d of %d)", (wait+time.Second).Truncate(time.Second),
+			c.status.Retry.Attempt, c.status.Retry.MaxAttempts))
 	}
 	spinner := t.Fg(theme.Accent, term.Spinner(elapsed))
 	if working.Frames != nil {
@@ -94,15 +96,15 @@ func (l *layout) activity(t *theme.Theme) string {
 
 func (l *layout) queue(screen term.Screen) (lines []string) {
 	t := screen.Theme
-	add := func(kind string, texts []string) {
-		for _, text := range texts {
-			start := term.OneLine(text[:min(len(text), 8*screen.Width)])
-			line := " " + t.Fg(theme.Accent, "↳ "+kind) + " " + t.Fg(theme.Muted, start)
-			lines = append(lines, term.Truncate(line, screen.Width))
+	for _, queued := range l.core.status.Queued {
+		kind := "steer"
+		if queued.Queue == protocol.AsFollowUp {
+			kind = "then "
 		}
+		start := term.OneLine(queued.Text[:min(len(queued.Text), 8*screen.Width)])
+		line := " " + t.Fg(theme.Accent, "↳ "+kind) + " " + t.Fg(theme.Muted, start)
+		lines = append(lines, term.Truncate(line, screen.Width))
 	}
-	add("steer", l.core.status.Queues.Steering)
-	add("then ", l.core.status.Queues.FollowUp)
 	if len(lines) == 0 {
 		return nil
 	}

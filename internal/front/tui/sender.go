@@ -17,6 +17,8 @@ type sender struct {
 	window *ownWindow
 	// waiting are the prompts of the command line.
 	waiting []*protocol.Prompt
+	// editsFollowUp says that the draft was taken back from the follow-ups, to which it then returns.
+	editsFollowUp bool
 }
 
 // submit sends the draft: as a shell command, a slash command, or a prompt that waits its turn if it must.
@@ -30,6 +32,9 @@ func (s *sender) submit(delivery protocol.Delivery) {
 	text := strings.TrimRight(draft.Editor.Text(), " \t\n")
 	if strings.Trim(text, "! \t\n") == "" {
 		return
+	}
+	if s.editsFollowUp {
+		delivery, s.editsFollowUp = protocol.AsFollowUp, false
 	}
 	draft.History.Remember(text)
 	if s.core.keepsFiles() {
@@ -101,8 +106,22 @@ func (s *sender) sendWaiting() {
 	s.waiting = nil
 }
 
-func (s *sender) takeBackQueue() {
-	ui.Call(s.core, &protocol.ClearQueue{}, func(queues protocol.Queues) {
-		s.window.composer.PutBack(strings.Join(append(queues.Steering, queues.FollowUp...), "\n\n"))
+// takeBack puts the queued messages that a command yields into the editor, where their images' markers still hold.
+func (s *sender) takeBack(command protocol.Command[protocol.QueuedMessages]) {
+	ui.Call(s.core, command, func(queued protocol.QueuedMessages) {
+		var texts []string
+		for _, message := range queued.Messages {
+			texts = append(texts, message.Text)
+		}
+		// Steering comes first, so these are all follow-ups.
+		if len(texts) > 0 && queued.Messages[0].Queue == protocol.AsFollowUp && s.window.composer.Editor.Empty() {
+			s.editsFollowUp = true
+		}
+		s.window.composer.PutBack(strings.Join(texts, "\n\n"))
 	})
+}
+
+// checkDraft follows every update. A draft that has been emptied, or has outlasted the run, is no follow-up any more.
+func (s *sender) checkDraft() {
+	s.editsFollowUp = s.editsFollowUp && s.core.busy() && !s.window.composer.Editor.Empty()
 }

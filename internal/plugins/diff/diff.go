@@ -115,8 +115,11 @@ func (r *renderer) layOut(p page) []string {
 	return p.unified()
 }
 
-// write lists the new content. What the file held before is not on record.
+// write shows the change to a file that was there, and lists a new one.
 func (r *renderer) write(call view.ToolView, screen term.Screen) []string {
+	if change := r.edit(call, screen); change != nil {
+		return change
+	}
 	args, language := arguments(call)
 	content := argument(args, "content", "contents", "text", "file_text")
 	if content == "" || screen.Width < minWidth {

@@ -33,7 +33,7 @@ func (t *transcript) capture(event protocol.Record) bool {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if piece.Delta != nil || piece.Start != nil {
+	if piece.Delta != nil || piece.Start != nil || piece.Held != nil {
 		t.growing = append(t.growing, piece)
 	} else if piece.Message != nil {
 		t.messages = append(t.messages, piece.Message)

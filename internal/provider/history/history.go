@@ -32,6 +32,15 @@ type Builder struct {
 	callIDs, signatures map[string]bool
 	images              imageTally
 	encodings           *llm.Encodings
+	// leftOut has the reasons for which images are missing from out, until they are taken.
+	leftOut []string
+}
+
+// TakeLeftOut says why images were left out since it was last called, which the person should know.
+func (b *Builder) TakeLeftOut() []string {
+	reasons := b.leftOut
+	b.leftOut = nil
+	return reasons
 }
 
 // Fill sets the messages of a request whose model is chosen.

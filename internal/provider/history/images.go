@@ -31,20 +31,27 @@ func (b *Builder) image(block llm.Block, nth int) []llm.Block {
 	limits := b.model.InputLimits.Images
 	switch {
 	case b.options.BlockImages:
-		return []llm.Block{leftOut("the user's settings block images")}
+		return b.leaveOut("the user's settings block images")
 	case !b.model.SeesImages():
-		return []llm.Block{leftOut("this model takes only text")}
+		return b.leaveOut("this model takes only text")
 	case nth > cmp.Or(limits.MaxPerMessage, maxImages):
-		return []llm.Block{leftOut("the message has too many")}
+		return b.leaveOut("the message has too many")
 	}
 	fitted, note, err := images.Fit(block, ImageLimit(b.model, b.options))
 	if err != nil {
-		return []llm.Block{leftOut(err.Error())}
+		return b.leaveOut(err.Error())
 	}
 	if note != "" {
 		return []llm.Block{fitted, llm.Text(note)}
 	}
 	return []llm.Block{fitted}
+}
+
+func (b *Builder) leaveOut(reason string) []llm.Block {
+	if !slices.Contains(b.leftOut, reason) {
+		b.leftOut = append(b.leftOut, reason)
+	}
+	return []llm.Block{leftOut(reason)}
 }
 
 func leftOut(reason string) llm.Block { return llm.Text("(An image is left out: " + reason + ".)") }

@@ -66,3 +66,18 @@ func split(path string) (dir, name string) {
 	at := strings.LastIndexByte(strings.TrimSuffix(path, "/"), '/') + 1
 	return path[:at], path[at:]
 }
+
+// Continues reports whether an item has what was typed at the start of a word, and not just its letters somewhere.
+func (o Offer) Continues(before string, item int) bool {
+	typed := strings.TrimLeft(before[len(before)-min(o.Replace, len(before)):], `@"`)
+	insert := o.Items[item].Insert
+	previous := ' '
+	for at, r := range insert {
+		startsWord := !unicode.IsLetter(previous) || !unicode.IsLetter(r) || !unicode.IsLower(r)
+		if startsWord && strings.HasPrefix(strings.ToLower(insert[at:]), strings.ToLower(typed)) {
+			return true
+		}
+		previous = r
+	}
+	return false
+}

@@ -27,14 +27,38 @@ func (d *document) block(block ast.Node, in area) {
 	case *ast.List:
 		d.list(block, in)
 	case *ast.Blockquote:
-		in.text.Fg = d.fg(theme.MarkdownQuote)
-		bar := d.paint(theme.MarkdownQuoteBorder, "│") + " "
-		d.nested(block, in, bar, bar)
+		d.quote(block, in)
 	case *ast.ThematicBreak:
 		d.out = append(d.out, d.paint(theme.MarkdownRule, strings.Repeat("─", in.width)))
 	case *east.Table:
 		d.table(block, in)
 	}
+}
+
+// alerts are GitHub's, by the first line of their quote.
+var alerts = map[string]struct {
+	title string
+	role  theme.Role
+}{
+	"[!NOTE]": {"Note", theme.Accent}, "[!TIP]": {"Tip", theme.Success}, "[!IMPORTANT]": {"Important", theme.Accent},
+	"[!WARNING]": {"Warning", theme.Warning}, "[!CAUTION]": {"Caution", theme.Error},
+}
+
+func (d *document) quote(quote *ast.Blockquote, in area) {
+	if first, ok := quote.FirstChild().(*ast.Paragraph); ok && len(first.Source()) > 0 {
+		lines := first.Source()
+		if alert, ok := alerts[strings.ToUpper(string(bytes.TrimSpace(lines[0].Bytes(d.source))))]; ok {
+			bar := d.paint(alert.role, "│") + " "
+			title := rich.Text{}.Add(alert.title, rich.Style{Fg: d.fg(alert.role), Bold: true})
+			d.out = append(d.out, bar+title.Line(d.theme))
+			first.SetSource(lines[1:])
+			d.nested(quote, in, bar, bar)
+			return
+		}
+	}
+	in.text.Fg = d.fg(theme.MarkdownQuote)
+	bar := d.paint(theme.MarkdownQuoteBorder, "│") + " "
+	d.nested(quote, in, bar, bar)
 }
 
 // nested draws the blocks of a quote or an item, with one prefix on the first line and another on the rest.

@@ -2,8 +2,10 @@ package markdown
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/v2/ast"
 	east "github.com/yuin/goldmark/v2/extension/ast"
@@ -61,11 +63,28 @@ func (p *phrase) children(parent ast.Node, style rich.Style) {
 			}
 			continue
 		}
-		p.add(plain.String(), style)
+		p.add(raiseFootnotes(plain.String()), style)
 		plain.Reset()
 		p.node(node, style)
 	}
-	p.add(plain.String(), style)
+	p.add(raiseFootnotes(plain.String()), style)
+}
+
+// footnote is a numbered note's mark, at the start of the note or where it is cited. A named one stays as it is
+// written: until its note has come, nothing tells [^abc] from a regular expression.
+var footnote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\[\^[1-9]\d*\]:|\[\^[1-9]\d*\]`) })
+
+func raiseFootnotes(text string) string {
+	if !strings.Contains(text, "[^") {
+		return text
+	}
+	return footnote().ReplaceAllStringFunc(text, func(mark string) string {
+		raised := []rune(strings.Trim(mark, "[^]:"))
+		for i, digit := range raised {
+			raised[i] = []rune("⁰¹²³⁴⁵⁶⁷⁸⁹")[digit-'0']
+		}
+		return "⁽" + string(raised) + "⁾"
+	})
 }
 
 func (p *phrase) node(node ast.Node, style rich.Style) {

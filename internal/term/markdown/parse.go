@@ -40,14 +40,17 @@ var blockParser = sync.OnceValue(func() parser.Parser {
 var inlineParser = sync.OnceValue(func() parser.Parser {
 	return parser.New(
 		parser.WithDefaultParsers(false),
-		parser.WithExtensions(extension.NewLinkifyParser(), extension.NewStrikethroughParser()),
+		parser.WithExtensions(
+			extension.NewLinkifyParser(),
+			extension.NewStrikethroughParser(extension.WithParseDelimiterFunc(parseTildes)),
+		),
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1000)),
 		parser.WithInlineParsers(
 			util.Prioritized(parser.NewCodeSpanParser(), 100),
 			util.Prioritized(parser.NewLinkParser(), 200),
 			util.Prioritized(parser.NewAutoLinkParser(), 300),
 			util.Prioritized(parser.NewRawHTMLParser(), 400),
-			util.Prioritized(parser.NewEmphasisParser(), 500),
+			util.Prioritized(parser.NewEmphasisParser(parser.WithParseDelimiterFunc(parseDelimiter)), 500),
 		))
 })
 

@@ -64,7 +64,11 @@ export function ChatPage({ id, lead, tail }: Props): VNode {
       </ChatContext.Provider>
       {failure && (
         <Empty icon={CircleAlert} title={messageOf(failure)}>
-          <Button onClick={() => setRound(round + 1)}>{t("Open it again")}</Button>
+          {failure.code === "deleted" ? (
+            <Button onClick={() => newChat({ replace: true })}>{t("Start a new session")}</Button>
+          ) : (
+            <Button onClick={() => setRound(round + 1)}>{t("Open it again")}</Button>
+          )}
           {failure.code === "inUse" && <Button onClick={() => attempt(clone(id))}>{t("Continue in a copy")}</Button>}
         </Empty>
       )}
@@ -84,20 +88,30 @@ function Title(): VNode {
   return <h1 class="chat-title ellipsis">{shown}</h1>;
 }
 
+/** Escape stops the agent wherever the focus is, unless something else on the page has a use for the key. */
+function useEscapeToStop(chat: Chat): void {
+  useLayoutEffect(() => {
+    const press = ({ key, defaultPrevented, target }: KeyboardEvent): void => {
+      if (key !== "Escape" || defaultPrevented || !(chat.busy.peek() || chat.status.peek().shells > 0)) return;
+      const focused = target as Element;
+      const inOtherField = focused.matches("input, textarea, select") && !focused.closest(".conversation");
+      const inLayer =
+        focused.closest("dialog, [popover]") ??
+        document.querySelector("dialog[open], [popover]:popover-open:not(.toasts)");
+      if (!inOtherField && !inLayer) attempt(stop(chat));
+    };
+    addEventListener("keydown", press);
+    return () => removeEventListener("keydown", press);
+  }, [chat]);
+}
+
 function Conversation(): VNode {
   const chat = useChat();
   const [info, setInfo] = useKept<InfoPage | undefined>(`${chat.id}/info`, undefined);
   const form = chat.form.value;
-  const press = ({ key, defaultPrevented, target }: KeyboardEvent): void => {
-    if (
-      key === "Escape" &&
-      !defaultPrevented &&
-      !(target as Element).closest("dialog, [popover], [aria-expanded=true][aria-haspopup]")
-    )
-      attempt(stop(chat));
-  };
+  useEscapeToStop(chat);
   return (
-    <div class="conversation" onKeyDown={press} style={{ fontSize: `${preferences.value?.chatFontSize ?? 13}px` }}>
+    <div class="conversation" style={{ fontSize: `${preferences.value?.chatFontSize ?? 13}px` }}>
       <Backdrop />
       <Transcript key={chat.rows.generation.value} head={<Welcome />} foot={<Activity />} />
       <div class="dock column">

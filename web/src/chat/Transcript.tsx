@@ -4,6 +4,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
 import { IconButton } from "../kit/controls";
 import { attempt } from "../kit/toasts";
+import { isRead, Reads } from "./rows/Reads";
 import { RowView } from "./rows/RowView";
 import { useChat } from "./store";
 
@@ -19,12 +20,18 @@ export function Transcript({ head, foot }: { head: ComponentChildren; foot: Comp
   const count = chat.rows.count.value;
   const scroller = useRef<HTMLDivElement>(null);
   const [, redraw] = useState({});
-  const view = useRef({ from: Math.max(0, count - step), following: true, top: 0, sliding: false }).current;
+  const view = useRef({
+    from: Math.max(0, count - step),
+    most: mostRows,
+    following: true,
+    top: 0,
+    sliding: false,
+  }).current;
   /** A row that was in sight, and where, before the window slid. */
   const anchor = useRef<{ row: Element; top: number } | "start">(undefined);
 
-  if (view.following) view.from = Math.max(view.from, count - mostRows);
-  const [from, to] = [view.from, Math.min(count, view.from + mostRows)];
+  if (view.following) view.from = Math.max(view.from, count - view.most);
+  const [from, to] = [view.from, Math.min(count, view.from + view.most)];
 
   const jump = (start: number, following: boolean): void => {
     Object.assign(view, { from: Math.max(0, start), following });
@@ -32,11 +39,11 @@ export function Transcript({ head, foot }: { head: ComponentChildren; foot: Comp
   };
   const toEnd = (): void => {
     const last = chat.rows.count.peek();
-    jump(last - view.from <= mostRows ? view.from : last - step, true);
+    jump(last - view.from <= view.most ? view.from : last - step, true);
   };
 
   const toStart = async (): Promise<void> => {
-    await chat.rows.ensure(0, Math.min(mostRows, count));
+    await chat.rows.ensure(0, Math.min(view.most, count));
     anchor.current = "start";
     jump(0, false);
   };
@@ -45,12 +52,12 @@ export function Transcript({ head, foot }: { head: ComponentChildren; foot: Comp
     view.sliding = true;
     const before = view.from;
     try {
-      await chat.rows.ensure(start, Math.min(start + mostRows, chat.rows.count.peek()));
+      await chat.rows.ensure(start, Math.min(start + view.most, chat.rows.count.peek()));
     } finally {
       view.sliding = false;
     }
     if (view.from !== before) return;
-    const rows = [...(scroller.current?.querySelectorAll(".row") ?? [])];
+    const rows = [...(scroller.current?.querySelectorAll(".row:not(.row-reads, .reads *)") ?? [])];
     const row = rows.find((row) => row.getBoundingClientRect().bottom > 0);
     anchor.current = row && { row, top: row.getBoundingClientRect().top };
     jump(start, view.following);
@@ -61,7 +68,14 @@ export function Transcript({ head, foot }: { head: ComponentChildren; foot: Comp
     if (!element) return;
     if (view.following) element.scrollTop = element.scrollHeight;
     view.top = element.scrollTop;
-    const hiddenBelow = chat.rows.count.peek() - view.from - mostRows;
+    // Folded rows take no room, so a full window may be too short to scroll in.
+    const overflows = chat.rows.count.peek() > view.most;
+    const isFull = chat.rows.isLoaded(view.from, view.from + view.most);
+    if (overflows && isFull && element.scrollHeight < element.clientHeight + 2 * reach) {
+      view.most += step;
+      redraw({});
+    }
+    const hiddenBelow = chat.rows.count.peek() - view.from - view.most;
     const canRise = view.from > 0 && (!view.following || hiddenBelow + step <= 0);
     if (view.sliding) return;
     if (canRise && view.top < reach) attempt(slide(Math.max(0, view.from - step)));
@@ -123,7 +137,7 @@ export function Transcript({ head, foot }: { head: ComponentChildren; foot: Comp
         <div class="transcript-rows column">
           {from === 0 && head}
           {Array.from({ length: to - from }, (_, i) => (
-            <Slot key={from + i} index={from + i} last={from + i === count - 1} />
+            <Slot key={from + i} index={from + i} first={i === 0} last={from + i === count - 1} />
           ))}
           {to === count && foot}
         </div>
@@ -137,9 +151,29 @@ function below(element: Element): number {
   return element.scrollHeight - element.scrollTop - element.clientHeight;
 }
 
+interface SlotProps {
+  index: number;
+  /** Whether it is the first of the window, and the last of the session. */
+  first: boolean;
+  last: boolean;
+}
+
 // A component that reads a signal is drawn again only when that, or one of its props, changes.
-function Slot({ index, last }: { index: number; last: boolean }): VNode | null {
+function Slot({ index, first, last }: SlotProps): VNode | null {
   const { rows } = useChat();
   const row = rows.at(index).value;
-  return row ? <RowView row={row} at={rows.ref(index)} last={last} /> : null;
+  if (!row) return null;
+  const single = <RowView row={row} at={rows.ref(index)} last={last} />;
+  if (!isRead(row)) return single;
+  if (!first && isRead(rows.at(index - 1).value)) return null; // the first of a run draws it
+  const run = [row];
+  for (let next = rows.at(index + 1).value; isRead(next); next = rows.at(index + run.length).value) run.push(next);
+  if (run.length === 1) return single;
+  return (
+    <Reads rows={run}>
+      {run.map((read, i) => (
+        <RowView row={read} at={rows.ref(index + i)} />
+      ))}
+    </Reads>
+  );
 }

@@ -1,8 +1,8 @@
 import { t } from "../i18n";
-import { toast } from "../kit/toasts";
+import { attempt, toast } from "../kit/toasts";
 import { call, go } from "../wire/client";
-import type { chats, protocol } from "../wire/types.gen";
-import { draftOf, presetDraft } from "./draft";
+import type { chats } from "../wire/types.gen";
+import { presetDraft } from "./draft";
 import type { Chat } from "./store";
 
 export function openChat(id: string): void {
@@ -20,42 +20,43 @@ export async function newChatWith(text: string): Promise<void> {
   openChat(id);
 }
 
-export interface Queued {
-  queue: protocol.Delivery;
-  message: string;
-}
-
-export function queued({ steering, followUp }: protocol.Queues): Queued[] {
-  return [
-    ...steering.map((message) => ({ queue: "steer" as const, message })),
-    ...followUp.map((message) => ({ queue: "followUp" as const, message })),
-  ];
-}
-
-export async function takeBack(chat: Chat, message: Queued): Promise<void> {
-  chat.draft.putBack(draftOf((await chat.send("unqueue", message)).content));
+export async function unqueue(chat: Chat, { queue, id }: chats.Queued): Promise<void> {
+  await chat.send("unqueue", { queue, queuedId: id });
+  chat.draft.focus();
 }
 
 /** Stops what is going on. The queued messages come back to the composer. */
 export async function stop(chat: Chat): Promise<void> {
-  const { shells, running, compacting } = chat.status.peek();
   chat.draft.focus();
-  if (shells > 0) await chat.send("abort_bash", {});
-  if (!running && !compacting) return;
-  await chat.send("abort", {});
-  // One that the model has taken meanwhile is in the transcript.
-  for (const message of queued(chat.status.peek().queues).reverse()) await takeBack(chat, message).catch(() => null);
+  const stopping = chat.busy.peek() ? call("chats.stop", { chat: chat.id }) : undefined;
+  const shells = chat.status.peek().shells > 0 ? chat.send("abort_bash", {}) : undefined;
+  await Promise.all([shells, stopping?.then((queued) => chat.draft.putBack(queued))]);
 }
 
 export async function revert(chat: Chat, at: chats.RowRef): Promise<void> {
   const { cancelled, draft } = await call("chats.revert", at);
-  if (!cancelled) chat.draft.putBack(draft);
+  if (cancelled) return;
+  // It is there already if the person has gone back and forth.
+  if (chat.draft.startsWith(draft)) chat.draft.focus();
+  else chat.draft.putBack(draft);
 }
 
-export async function retry(chat: Chat, at: chats.RowRef): Promise<void> {
+/** Sends a prompt again, on a new branch, and reports whether the person went through with that. */
+export async function retry(chat: Chat, at: chats.RowRef, text?: string): Promise<boolean> {
   chat.sent.value++;
   chat.draft.focus();
-  await call("chats.retry", at);
+  return !(await call("chats.retry", { ...at, text })).cancelled;
+}
+
+const underWay = new WeakSet<Chat>();
+
+/** The handler of a click that changes the conversation. A double click, or an impatient second one, counts once. */
+export function once(chat: Chat, act: () => Promise<unknown>): (event: MouseEvent) => void {
+  return ({ detail }) => {
+    if (detail > 1 || underWay.has(chat)) return;
+    underWay.add(chat);
+    attempt(act().finally(() => underWay.delete(chat)));
+  };
 }
 
 export async function fork(at: chats.RowRef): Promise<void> {

@@ -26,8 +26,7 @@ export function builtIns(show: (page: InfoPage) => void): Command[] {
     {
       name: "compact",
       description: t("Summarise older messages, with an optional focus"),
-      // It does not come back to the composer if it fails, since the person may have stopped it.
-      run: (chat, customInstructions) => attempt(chat.send("compact", { customInstructions })),
+      run: compact,
     },
     { name: "autocompact", description: t("Switch automatic compaction: on, off or toggle"), run: autoCompact },
     { name: "name", description: t("Name this session"), run: rename },
@@ -63,6 +62,12 @@ export function commandsOf(chat: Chat, candidates: Command[]): { own: Command[];
     ...engines.map(({ name, description = "" }) => ({ name, description: fromGo(description) })),
   ];
   return { own, offered: offered.sort((a, b) => rank(a) - rank(b)) };
+}
+
+/** It does not come back to the composer if it fails, since the person may have stopped it. */
+function compact(chat: Chat, customInstructions: string): void {
+  if (chat.status.peek().running) toast(t("The conversation is compacted after this step"));
+  attempt(chat.send("compact", { customInstructions, keepRunning: true }));
 }
 
 async function autoCompact(chat: Chat, word: string): Promise<void> {

@@ -73,6 +73,12 @@ export class Draft {
     this.focus();
   }
 
+  startsWith({ text, images }: drafts.Draft): boolean {
+    const held = this.images.peek();
+    const hasText = !text || `${this.text.peek()}\n\n`.startsWith(`${text}\n\n`);
+    return hasText && images.every(({ data }, i) => held[i]?.data === data);
+  }
+
   remember(text: string): void {
     if (text && text !== this.history.at(-1)) this.history.push(text);
   }
@@ -81,11 +87,4 @@ export class Draft {
 /** Gives a chat that no page shows yet its draft. */
 export function presetDraft(chat: string, text: string): Promise<void> {
   return save(chat, { text }, { text, images: [] });
-}
-
-export function draftOf(content: llm.Content): drafts.Draft {
-  return {
-    text: content.flatMap(({ text }) => text ?? []).join("\n"),
-    images: content.filter(({ type }) => type === "image"),
-  };
 }

@@ -50,7 +50,7 @@ function Clock({ status: { compacting, form, since, retry, retryAt = 0 } }: { st
   const doing = form ? t("Waiting for you") : compacting ? t("Compacting") : t("Working");
   return (
     <div class="row activity">
-      {retry && <Notice tone="warning">{sentence(retry.errorMessage)}</Notice>}
+      {retry && compacting && <Notice tone="warning">{sentence(retry.errorMessage)}</Notice>}
       <p class="row-aside" aria-live="off">
         <Spinner />
         {retry

@@ -39,6 +39,11 @@ export class RowStore {
     }
   }
 
+  isLoaded(from: number, to: number): boolean {
+    while (from < to && this.#rows.get(from)?.peek()) from++;
+    return from >= to;
+  }
+
   /** Fetches those that are missing. What a patch has brought meanwhile is newer, and stays. */
   async ensure(from: number, to: number): Promise<void> {
     while (from < to && this.at(from).peek()) from++;

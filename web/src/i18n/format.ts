@@ -30,6 +30,13 @@ export function ago(ms: number): string {
   return format.format(-Math.floor(ms / 1000 / seconds), unit);
 }
 
+/** The time of day, with the date unless that is today's. */
+export function moment(unixMs: number): string {
+  const date = new Date(unixMs);
+  const today = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(language.value, { timeStyle: "short", dateStyle: today ? undefined : "medium" });
+}
+
 /** Go's errors start in lower case. */
 export function sentence(text: string): string {
   const translated = fromGo(text);

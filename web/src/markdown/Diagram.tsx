@@ -5,7 +5,7 @@ import { t } from "../i18n";
 import { CopyButton, IconButton, Notice, Spinner } from "../kit/controls";
 import { Dialog } from "../kit/Dialog";
 import { useLoad } from "../kit/hooks";
-import { preferences } from "../preferences";
+import { isDark, preferences } from "../preferences";
 import { Code } from "./Code";
 import type { Picture, Sketch } from "./diagram.worker";
 import { Offload } from "./offload";
@@ -19,7 +19,8 @@ const painter = new Offload<Sketch, Picture>(() => import("./diagram.worker?work
 });
 
 export function Diagram({ source }: { source: string }): VNode {
-  const theme = preferences.value?.chatMermaidTheme ?? "default";
+  const chosen = preferences.value?.chatMermaidTheme ?? "default";
+  const theme = chosen === "default" && isDark.value ? "dark" : chosen;
   const loaded = useLoad(async () => ({ theme, ...(await painter.run({ source, theme })) }), [source, theme]);
   const known = painter.known({ source, theme });
   const outcome = known ? { theme, ...known } : loaded.value;

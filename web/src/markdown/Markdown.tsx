@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { drawPiece } from "./blocks";
 import { Definitions } from "./inline";
-import { lexBlocks } from "./lex";
+import { lexBlocks, type Node } from "./lex";
 import { mend } from "./mend";
 import { Cutter, maxLength, type Piece } from "./pieces";
 import "./markdown.css";
@@ -28,6 +28,11 @@ export function Markdown({ text, growing = false }: { text: string; growing?: bo
   );
 }
 
+function definedBy(token: Node): [string, Links[string]][] {
+  if (token.type === "footnote") return [[`^${token.label.toLowerCase()}`, { href: "", title: token.text }]];
+  return token.type === "def" ? [[token.tag, { href: token.href, title: token.title }]] : [];
+}
+
 /** Hands out the same vnode for a finished piece each time, which Preact then skips. */
 export class Drawing {
   #cutter = new Cutter();
@@ -48,12 +53,8 @@ export class Drawing {
       if (known?.piece === piece) return known;
       const tokens = piece.kind === "prose" ? lexBlocks(piece.text) : undefined;
       const unfinished = (growing || behind) && index === pieces.length - 1;
-      const defines = (unfinished ? [] : (tokens ?? [])).filter((token) => token.type === "def");
-      return {
-        piece,
-        block: drawPiece(piece, tokens, unfinished),
-        defines: defines.map(({ tag, href, title }) => [tag, { href, title }]),
-      };
+      const defines = (unfinished ? [] : (tokens ?? [])).flatMap(definedBy);
+      return { piece, block: drawPiece(piece, tokens, unfinished), defines };
     });
     this.#collectLinks();
     return { blocks: this.#drawn.map(({ block }) => block), links: this.#links, behind };

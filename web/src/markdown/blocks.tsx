@@ -1,7 +1,17 @@
-import { Square, SquareCheck } from "lucide-preact";
+import {
+  Info,
+  Lightbulb,
+  MessageSquareWarning,
+  OctagonAlert,
+  Square,
+  SquareCheck,
+  TriangleAlert,
+  type LucideIcon,
+} from "lucide-preact";
 import type { Tokens } from "marked";
 import { h, type ComponentChild, type VNode } from "preact";
 import { t } from "../i18n";
+import type { Tone } from "../kit/controls";
 import { Plain } from "./Code";
 import { Diagram } from "./Diagram";
 import { Fence } from "./Fence";
@@ -48,7 +58,13 @@ function block(token: Node, unfinished: boolean, continues: Piece["continues"]):
     case "formula":
       return <Formula {...token} />;
     case "blockquote":
-      return <blockquote>{blocks(token.tokens as Node[], unfinished)}</blockquote>;
+      return quote(token.tokens as Node[], unfinished);
+    case "footnote":
+      return (
+        <p class="footnote">
+          <sup class="footnote-mark">{token.label}</sup> <Inline text={token.text} />
+        </p>
+      );
     case "list":
       return list(token, unfinished, continues);
     case "table":
@@ -56,9 +72,37 @@ function block(token: Node, unfinished: boolean, continues: Piece["continues"]):
     case "hr":
       return <hr />;
     default:
-      // A link's definition shows, or a footnote that looks like one would be lost.
+      // A link's definition shows, or prose that looks like one would be lost.
       return <p class="muted">{token.raw.trim()}</p>;
   }
+}
+
+/** GitHub's alerts, by the word that opens their quote. */
+function alertNamed(word: string): { icon: LucideIcon; title: string; tone: Tone } | undefined {
+  const alerts = {
+    NOTE: { icon: Info, title: t("Note"), tone: "accent" },
+    TIP: { icon: Lightbulb, title: t("Tip"), tone: "success" },
+    IMPORTANT: { icon: MessageSquareWarning, title: t("Important"), tone: "accent" },
+    WARNING: { icon: TriangleAlert, title: t("Warning"), tone: "warning" },
+    CAUTION: { icon: OctagonAlert, title: t("Caution"), tone: "danger" },
+  } as const;
+  return new Map(Object.entries(alerts)).get(word.toUpperCase());
+}
+
+function quote(tokens: Node[], unfinished: boolean): VNode {
+  const [first, ...rest] = tokens;
+  const [, word = "", text = ""] = (first?.type === "paragraph" && /^\[!(\w+)\](?:\s+|$)(.*)/s.exec(first.text)) || [];
+  const alert = word && alertNamed(word);
+  if (!alert) return <blockquote>{blocks(tokens, unfinished)}</blockquote>;
+  return (
+    <blockquote class={`markdown-alert tone-${alert.tone}`}>
+      <p class="markdown-alert-title">
+        <alert.icon />
+        {alert.title}
+      </p>
+      {blocks(text ? [{ type: "text", raw: text, text }, ...rest] : rest, unfinished)}
+    </blockquote>
+  );
 }
 
 function list({ ordered, start, items }: Tokens.List, unfinished: boolean, continues: Piece["continues"]): VNode {

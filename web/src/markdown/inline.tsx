@@ -47,6 +47,12 @@ export function drawInline(text: string, links: Links | undefined, inCell: boole
         );
       case "formula":
         return <Formula {...token} />;
+      case "citation":
+        return (
+          <sup class="footnote-mark" title={token.text}>
+            {token.label}
+          </sup>
+        );
       default:
         return token.raw;
     }

@@ -7,7 +7,15 @@ export interface FormulaToken {
   display: boolean;
 }
 
-export type Node = MarkedToken | FormulaToken;
+/** A note, or with the type "citation" the mark that leads to it. */
+export interface FootnoteToken {
+  type: "footnote" | "citation";
+  raw: string;
+  label: string;
+  text: string;
+}
+
+export type Node = MarkedToken | FormulaToken | FootnoteToken;
 
 // Past these a piece or a paragraph is plain text: the lexer's time can grow with the square of each.
 export const maxPieceLength = 50_000;
@@ -17,7 +25,7 @@ export const maxDepth = 20;
 
 // As in Pandoc, "$" opens before a non-space, and closes after a non-space and before no digit. That leaves most
 // prices and shell variables alone, and `notTex` has the rest.
-const dollars = /\$(?![\s$])((?:\\.|[^\\$\n`])+)(?<!\s)\$(?![\w{(])/;
+const dollars = /\$(?![\s$])((?:\\.|[^\\$\n`])+)(?<!\s)\$(?![\d_{(])/;
 const doubleDollars = /\$\$((?:\\[^]|[^\\$`])+)\$\$/;
 const parentheses = /\\\(((?:\\[^()]|[^\\`])+)\\\)/;
 const brackets = /\\\[((?:\\[^[\]]|[^\\`])+)\\\]/;
@@ -34,20 +42,67 @@ const notTex = [
 function formulaAt(source: string): FormulaToken | undefined {
   const [raw, dollar, double, round, square] = formulaAtStart.exec(source) ?? [];
   if (!raw || (dollar && notTex.some((pattern) => pattern.test(dollar)))) return undefined;
+  // "$a$b" is two variables, while "$n$th" and "$\mu$m" are formulas with an ending.
+  const ending = /^[a-z]+/i.exec(source.slice(raw.length))?.[0];
+  if (dollar && ending && !/^(th|st|nd|rd|s)$/.test(ending) && !/[\\^]/.test(dollar)) return undefined;
   // "\[1\]" and "\[a note\]" are how Markdown escapes brackets.
   if (square && /^\w[\w ]*$/.test(square)) return undefined;
   return { type: "formula", raw, tex: dollar ?? double ?? round ?? square ?? "", display: Boolean(double ?? square) };
 }
 
+const footnote = /^ {0,3}\[\^([^\s\]]+)\]:[ \t]*(.*(?:\n+(?: {2,}|\t)\S.*|\n(?![\s[>#*+|`-]|\d+\. ).+)*)/;
+
 class Blocks extends Tokenizer {
-  // HTML is text like any other, and formulas take its turn. A block extension would cost code in lists its tabs.
+  // A note may follow a paragraph without a blank line.
+  override paragraph(source: string): Tokens.Paragraph | undefined {
+    const whole = super.paragraph(source);
+    const note = whole?.raw.search(/\n {0,3}\[\^[^\s\]]+\]:/) ?? -1;
+    return note < 0 ? whole : super.paragraph(source.slice(0, note));
+  }
+
+  // HTML is text like any other, and formulas and notes take its turn. A block extension would cost code in lists its tabs.
   override html(source: string): Tokens.HTML | undefined {
+    const [note, label, text = ""] = footnote.exec(source) ?? [];
+    if (note)
+      return { type: "footnote", raw: note, label, text: text.replace(/^[ \t]+/gm, "") } as unknown as Tokens.HTML;
     const indent = /^ {0,3}/.exec(source)?.[0] ?? "";
     const formula = formulaAt(source.slice(indent.length));
     if (!formula?.display || /\n\s*\n/.test(formula.raw)) return undefined;
     const raw = indent + formula.raw;
     return /^[ \t]*(\n|$)/.test(source.slice(raw.length)) ? ({ ...formula, raw } as unknown as Tokens.HTML) : undefined;
   }
+}
+
+const cjk = String.raw`[\p{sc=Han}\p{sc=Hangul}\u3001-\u30ff\uff00-\uffef]`;
+const punctuation = String.raw`(?![*_~])[\p{P}\p{S}]`;
+const marks = String.raw`(?:\*+|~~)`;
+const endsInCjk = new RegExp(`${cjk}$`, "u");
+const marksBeforeCjk = new RegExp(`^${marks}${cjk}`, "u");
+/** Punctuation beside a run of marks, where Chinese, Japanese or Korean text is on either side of that. */
+const besideCjkMarks = new RegExp(
+  [
+    `${punctuation}(?=${marks}${cjk})`,
+    `(?=${cjk})${punctuation}(?=${marks}[^\\s*~])`,
+    `${punctuation}(?<=${cjk}${marks}.)`,
+  ].join("|"),
+  "gu",
+);
+
+/** Those scripts have no spaces to set emphasis off, so it may start and end at punctuation beside them. */
+class Inlines extends Tokenizer {
+  override emStrong(source: string, masked: string, before = ""): Tokens.Em | Tokens.Strong | undefined {
+    return super.emStrong(source, masked, source.startsWith("*") && opensBesideCjk(source, before) ? " " : before);
+  }
+
+  // One tilde is a range or a home directory.
+  override del(source: string, masked: string, before = ""): Tokens.Del | undefined {
+    if (!source.startsWith("~~")) return undefined;
+    return super.del(source, masked, opensBesideCjk(source, before) ? " " : before);
+  }
+}
+
+function opensBesideCjk(source: string, before: string): boolean {
+  return endsInCjk.test(before) || marksBeforeCjk.test(source);
 }
 
 /** Gives up on text that nests too deeply, or that has it read the same part again and again. */
@@ -92,22 +147,40 @@ export function lexBlocks(text: string): Node[] | undefined {
   return attempt(() => lexer.blockTokens(text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")));
 }
 
-const withFormulas = {
-  extensions: {
-    renderers: {},
-    childTokens: {},
-    inline: [formulaAt],
-    startInline: [(source: string) => source.indexOf("$")],
-  },
-  // The "*" and "_" of a formula are not emphasis.
-  hooks: { emStrongMask: (source: string) => source.replace(everyFormula, (found) => mask(found)) },
-} as unknown as MarkedOptions;
+/** `links` has each note under "^" and its label. A mark without a note may be a regular expression. */
+function citationAt(source: string, links: Links): FootnoteToken | undefined {
+  const [raw, label = ""] = /^\[\^([^\s\]]+)\]/.exec(source) ?? [];
+  const note = raw ? links[`^${label.toLowerCase()}`] : undefined;
+  return raw && note ? { type: "citation", raw, label, text: note.title ?? "" } : undefined;
+}
 
-const mask = (found: string): string => (formulaAt(found) ? `[${"a".repeat(found.length - 2)}]` : found);
+function inlineOptions(text: string, links?: Links): MarkedOptions {
+  const formulas = /\$|\\[([]/.test(text);
+  const inline = [
+    ...(formulas ? [formulaAt] : []),
+    ...(links && text.includes("[^") ? [(source: string) => citationAt(source, links)] : []),
+  ];
+  const startInline = formulas ? [(source: string) => source.indexOf("$")] : undefined;
+  // The "*" and "_" of a formula are not emphasis.
+  const emStrongMask = (source: string): string =>
+    (formulas ? source.replace(everyFormula, mask) : source).replace(besideCjkMarks, ({ length }) =>
+      "a".repeat(length),
+    );
+  return {
+    tokenizer: new Inlines(),
+    extensions: { renderers: {}, childTokens: {}, inline, startInline },
+    hooks: { emStrongMask },
+  } as unknown as MarkedOptions;
+}
+
+function mask(found: string, ...rest: unknown[]): string {
+  const [offset, source] = rest.slice(-2) as [number, string];
+  return formulaAt(source.slice(offset)) ? `[${"a".repeat(found.length - 2)}]` : found;
+}
 
 export function lexInline(text: string, links?: Links): Node[] | undefined {
   if (text.length > maxParagraphLength || (text.match(/[*_~`[$<\\]/g)?.length ?? 0) > maxMarks) return undefined;
-  const lexer = new BoundedLexer(text.length, /\$|\\[([]/.test(text) ? withFormulas : {});
+  const lexer = new BoundedLexer(text.length, inlineOptions(text, links));
   if (links) lexer.tokens.links = links;
   return attempt(() => lexer.inlineTokens(text));
 }

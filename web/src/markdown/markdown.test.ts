@@ -55,6 +55,20 @@ test.each([
   ["so\n$$\na\n=\n- b\n$$\nthen", "<p>so</p>{Formula \na\n=\n- b\n}<p>then</p>"],
   ["\\[ a^2 \\]", "{Formula  a^2 }"],
   ["see \\[1\\]", "<p>see [1]</p>"],
+  ["5~10 and 20~30, ~/a and ~/b, ~c~", "<p>5~10 and 20~30, ~/a and ~/b, ~c~</p>"],
+  ["**注意：**这个", "<p><strong>注意：</strong>这个</p>"],
+  ["**甲：**乙**丙**丁", "<p><strong>甲：</strong>乙<strong>丙</strong>丁</p>"],
+  ["这是**“引文”**吗，~~旧。~~新", "<p>这是<strong>“引文”</strong>吗，<del>旧。</del>新</p>"],
+  ["用**`a`**和*「b」*です", "<p>用<strong><code>a</code></strong>和<em>「b」</em>です</p>"],
+  ["**注意：**use **(a)**는", "<p><strong>注意：</strong>use <strong>(a)</strong>는</p>"],
+  ["甲，**乙**，**丙**。a**(b)**c", "<p>甲，<strong>乙</strong>，<strong>丙</strong>。a**(b)**c</p>"],
+  ["the $n$th, 5 $\\mu$m", "<p>the {Formula n}th, 5 {Formula \\mu}m</p>"],
+  ["> [!tip]\n> a\n>\n> b", "<blockquote><p>{ undefined}Tip</p><p>a</p><p>b</p></blockquote>"],
+  ["> [!other]\n> a", "<blockquote><p>[!other]\na</p></blockquote>"],
+  [
+    "a[^1] b[^N] [^a-z]\n[^1]: one\n[^n]: *two*\n  more",
+    "<p>a<sup>1</sup> b<sup>N</sup> [^a-z]</p><p><sup>1</sup> one</p><p><sup>n</sup> <em>two</em>\nmore</p>",
+  ],
 ])("draws %j", (text, expected) => expect(shown(text)).toBe(expected));
 
 test.each([
@@ -85,7 +99,7 @@ test.each([
 const lines = [
   ...["", "", "", "text", "more **text**", "# h", "---", "===", "> q", "> - q", "    code", "[a]", "[a]: http://b"],
   ...["- a", "* b", "1. c", "2. d", "  - e", "   f", "- [ ] g", "```", "```js", "  ```", "~~~", "````"],
-  ...["| a | b |", "|---|---|", "$$", "$x$", "\\[", "\\]", "<div>", "\tt", "-", "😀"],
+  ...["| a | b |", "|---|---|", "$$", "$x$", "\\[", "\\]", "<div>", "\tt", "-", "😀", "[^1]", "[^1]: n", "> [!NOTE]"],
 ];
 const texts = fc
   .tuple(fc.array(fc.constantFrom(...lines), { maxLength: 40, size: "max" }), fc.constantFrom("\n", "\r\n"))

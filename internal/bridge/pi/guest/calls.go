@@ -3,6 +3,7 @@ package guest
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,6 +29,8 @@ type Calls struct {
 type vettedCall struct {
 	tool.Call
 	end context.CancelFunc
+	// replaced is what a write changes in a file that is there, which Pi's tool does not report.
+	replaced string
 }
 
 func (c *Calls) tools() *toolbox.Toolbox { return c.engine.Current().Tools }
@@ -99,15 +102,27 @@ func (c *Calls) Vet(ctx context.Context, call tool.Call, readOnly bool) (vetted 
 	call.Watched = vetted.Confined
 	lasting, end := context.WithCancel(c.runs.current())
 	defer context.AfterFunc(ctx, end)()
-	c.vetted.Store(call.ID, &vettedCall{call, end})
+	c.vetted.Store(call.ID, &vettedCall{Call: call, end: end})
 	given := call.Args
 	err := c.tools().Admit(lasting, t, &call)
 	if !jsonx.Same(given, call.Args) {
 		vetted.Args = call.Args
-		c.vetted.Store(call.ID, &vettedCall{call, end})
+	}
+	if err == nil {
+		c.vetted.Store(call.ID, &vettedCall{Call: call, end: end, replaced: replacedBy(ctx, call)})
 	}
 	vetted.Writes = call.Writes
 	return vetted, err
+}
+
+func replacedBy(ctx context.Context, call tool.Call) (diff string) {
+	if call.Name != "write" || call.Preview == nil || len(call.Writes) != 1 {
+		return ""
+	}
+	if _, err := os.Stat(call.Writes[0]); err == nil {
+		diff, _ = call.Preview(ctx) // the write then fails too
+	}
+	return diff
 }
 
 // DryRun returns the arguments with which one of Pi's own tools does what ours would, or ours' refusal.
@@ -138,8 +153,11 @@ func (c *Calls) Run(ctx context.Context, call tool.Call) tool.Result {
 // Amend shows the plugins the result of a call that they have vetted.
 func (c *Calls) Amend(ctx context.Context, id string, result tool.Result) tool.Result {
 	if vetted, ok := c.vetted.Load(id); ok {
-		call := vetted.(*vettedCall).Call
-		return c.tools().Amend(ctx, call, namingImage(call, result))
+		call := vetted.(*vettedCall)
+		if call.replaced != "" && !result.IsError && len(result.Details) <= len("null") {
+			result.Details = jsonx.MustMarshal(map[string]string{"diff": call.replaced})
+		}
+		return c.tools().Amend(ctx, call.Call, namingImage(call.Call, result))
 	}
 	return c.tools().Mask(result)
 }

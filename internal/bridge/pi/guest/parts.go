@@ -102,7 +102,7 @@ func (r *runs) Status() runner.Status {
 	return runner.Status{Running: r.run != nil}
 }
 
-func (r *runs) Prompt(message *llm.Message, delivery protocol.Delivery, accept func(protocol.Disposition)) error {
+func (r *runs) Prompt(input runner.Input, delivery protocol.Delivery, accept func(protocol.Disposition)) error {
 	switch {
 	case !r.Status().Running:
 		accept(protocol.Started)
@@ -111,7 +111,7 @@ func (r *runs) Prompt(message *llm.Message, delivery protocol.Delivery, accept f
 	default:
 		accept(protocol.Queued)
 	}
-	r.pi.Deliver(message, delivery)
+	r.pi.Deliver(input.Message, delivery)
 	return nil
 }
 

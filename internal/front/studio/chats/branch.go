@@ -65,21 +65,30 @@ func (c *chat) revert(ctx context.Context, ref RowRef) (Moved, error) {
 	return Moved{Cancelled: cancelled, Draft: draftOf(prompt.Message.Content)}, err
 }
 
+// Retry names the prompt to send again, and perhaps another text for it.
+type Retry struct {
+	RowRef
+	Text *string `json:"text,omitzero"`
+}
+
 // retry sends a prompt again, on a new branch.
-func (c *chat) retry(ctx context.Context, ref RowRef) error {
-	prompt, leaf, err := c.promptAt(ctx, ref)
+func (c *chat) retry(ctx context.Context, p Retry) (cancelled bool, err error) {
+	prompt, leaf, err := c.promptAt(ctx, p.RowRef)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if cancelled, err := c.navigate(prompt.ID); cancelled {
-		return err
+		return true, err
 	}
 	again := draftOf(prompt.Message.Content)
+	if p.Text != nil {
+		again.Text = *p.Text
+	}
 	_, err = c.do(c.life, &protocol.Prompt{Message: again.Text, Images: again.Images})
 	if err != nil {
 		_, _ = c.navigate(leaf.ID) // or the prompt would be out of sight
 	}
-	return err
+	return false, err
 }
 
 func draftOf(content llm.Content) drafts.Draft {
@@ -102,6 +111,7 @@ func (cs *Chats) fork(ctx context.Context, c *chat, ref RowRef) (id string, err 
 	if err != nil {
 		return "", err
 	}
+	cs.drafts.SetChoice(id, choiceOf(c.state()))
 	cs.drafts.Set(id, draftOf(prompt.Message.Content))
 	return id, nil
 }

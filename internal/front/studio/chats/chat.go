@@ -28,6 +28,8 @@ type chat struct {
 	// used is set once it has been given something to do. holders is guarded by Chats.opening.
 	used    atomic.Bool
 	holders int
+	// deleted is set before the session is closed to be deleted.
+	deleted atomic.Bool
 	// reloading keeps a second reload for the same change from ending the run that follows the first.
 	reloading sync.Mutex
 	// life ends when the engine has hung up.
@@ -47,12 +49,14 @@ func newChat(id string, engine home.Engine, plugins manifest.List, unsent *draft
 		id: id, engine: engine, plugins: plugins, drafts: unsent, listed: listed, life: life,
 		pages: pages{}, runs: runWatchers{},
 	}
+	choice := unsent.All()[id].Choice // before the engine says which it has
 	c.client = client.New(engine.Conn, client.Options{OnRecord: c.onRecord, Dispatch: c.dispatch})
 	go func() {
 		<-c.client.Done()
 		end()
 	}()
 	_, _ = client.Call(life, c.client, &protocol.Hello{Masks: true, Follow: true}) // a page hears if it has hung up
+	c.restoreChoice(choice)
 	return c
 }
 
@@ -86,8 +90,12 @@ func (c *chat) onRecord(record protocol.Record) {
 	switch r := record.(type) {
 	case *protocol.AgentStart:
 		c.used.Store(true)
-	case *protocol.QueueUpdate:
-		c.drafts.SetQueued(c.id, slices.Concat(r.Steering, r.FollowUp), r.Images)
+	case *protocol.QueueChanged:
+		c.drafts.SetQueued(c.id, r.Messages)
+	case *protocol.StateChanged:
+		if r.State.MessageCount == 0 {
+			c.drafts.SetChoice(c.id, choiceOf(r.State))
+		}
 	case *protocol.PluginNews:
 		if feed, ok := c.feedIn(r); ok {
 			c.runs.follow(feed)

@@ -22,7 +22,10 @@ import (
 // grace is how long a chat that was only looked at stays open, so that a page's reload does not load it again.
 const grace = 10 * time.Second
 
-var errClosed = &calls.Error{Code: "closed", Message: "the session has been closed"}
+var (
+	errClosed  = &calls.Error{Code: "closed", Message: "the session has been closed"}
+	errDeleted = &calls.Error{Code: "deleted", Message: "the session has been deleted"}
+)
 
 // Chats is safe for concurrent use.
 type Chats struct {
@@ -226,6 +229,9 @@ func (cs *Chats) remove(id string) error {
 	cs.opening.Lock()
 	defer cs.opening.Unlock()
 	defer cs.listed.Announce()
+	if c := cs.running(id); c != nil {
+		c.deleted.Store(true)
+	}
 	_ = cs.end(id) // what it could not save is not wanted
 	if file, stored := cs.stored(id); stored {
 		if err := artifacts.Delete(cs.home.Sessions, file); err != nil {

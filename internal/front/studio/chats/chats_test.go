@@ -109,7 +109,8 @@ func TestARowOfABranchThatWasLeftIsRefused(t *testing.T) {
 	require.NoError(t, awaitIdle(t.Context(), c, 2))
 
 	answer := RowRef{Epoch: 1, Index: 1}
-	require.NoError(t, c.retry(t.Context(), answer))
+	_, err = c.retry(t.Context(), Retry{RowRef: answer})
+	require.NoError(t, err)
 	require.NoError(t, awaitIdle(t.Context(), c, 2))
 	_, err = c.revert(t.Context(), answer)
 	assert.ErrorIs(t, err, errMoved)

@@ -2,13 +2,11 @@ package chats
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"archimedes/client"
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/store/session"
-	"archimedes/llm"
 	"archimedes/protocol"
 )
 
@@ -55,30 +53,53 @@ func (c *chat) shareDraft(page string, draft drafts.Draft) {
 	}
 }
 
+// stop returns the queued messages for the page's composer. If the page has gone meanwhile, they join the draft.
+func (cs *Chats) stop(ctx context.Context, c *chat, _ Ref) (drafts.Draft, error) {
+	queued, err := client.Call(c.life, c.client, &protocol.Stop{})
+	draft := drafts.Of(queued.Messages)
+	if ctx.Err() != nil {
+		cs.putBack(c, draft)
+	}
+	return draft, err
+}
+
 // unqueueAll puts the queued messages before the draft. Left queued, they would be saved as if they had been sent.
 func (cs *Chats) unqueueAll(c *chat) {
-	c.mu.Lock()
-	queues := c.known.agent.Queues
-	c.mu.Unlock()
-	var texts []string
-	var images llm.Content
-	take := func(queue protocol.Delivery, messages []string) {
-		for _, message := range messages {
-			taken, err := client.Call(c.life, c.client, &protocol.Unqueue{Queue: queue, Message: message})
-			if err == nil {
-				draft := draftOf(taken.Content)
-				texts = append(texts, draft.Text)
-				images = append(images, draft.Images...)
-			}
-		}
+	queued, _ := client.Call(c.life, c.client, &protocol.TakeQueue{}) // an engine that is gone has none
+	cs.putBack(c, drafts.Of(queued.Messages))
+}
+
+func (cs *Chats) putBack(c *chat, message drafts.Draft) {
+	if !message.Empty() {
+		draft := message.Before(cs.drafts.All()[c.id].Draft)
+		cs.drafts.Set(c.id, draft)
+		c.shareDraft("", draft)
 	}
-	take(protocol.AsSteer, queues.Steering)
-	take(protocol.AsFollowUp, queues.FollowUp)
-	if texts != nil {
-		typed := cs.drafts.All()[c.id]
-		cs.drafts.Set(c.id, drafts.Draft{
-			Text:   strings.TrimSpace(strings.Join(append(texts, typed.Text), "\n\n")),
-			Images: slices.Concat(images, typed.Images),
-		})
+}
+
+func choiceOf(state protocol.State) drafts.Choice {
+	if state.Model == nil {
+		return drafts.Choice{}
+	}
+	return drafts.Choice{Provider: state.Model.Provider, Model: state.Model.ID, Thinking: state.ThinkingLevel}
+}
+
+func (c *chat) state() protocol.State {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.known.agent.State
+}
+
+// restoreChoice gives a session without messages the model of its draft, if that is still to be had.
+func (c *chat) restoreChoice(choice drafts.Choice) {
+	if state := c.state(); choice.Model == "" || state.MessageCount > 0 || choice == choiceOf(state) {
+		return
+	}
+	_, err := client.Call(c.life, c.client, &protocol.SetModel{Provider: choice.Provider, ModelID: choice.Model})
+	if err == nil {
+		_, err = client.Call(c.life, c.client, &protocol.SetThinkingLevel{Level: choice.Thinking})
+	}
+	if err != nil {
+		c.dispatch(nil, func() { c.known.apply(&protocol.Warning{Message: "the draft's model: " + err.Error()}) })
 	}
 }

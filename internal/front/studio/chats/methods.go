@@ -54,6 +54,7 @@ func (cs *Chats) Register(t calls.Table) {
 	handle(cs, t, "chats.rows", rows)
 	handle(cs, t, "chats.images", images)
 	handle(cs, t, "chats.trust", cs.trust)
+	handle(cs, t, "chats.stop", cs.stop)
 	calls.Do(t, "chats.draft", cs.editDraft)
 	calls.Do(t, "chats.insert", cs.insert)
 	calls.Handle(t, "chats.files", cs.completeFile)
@@ -61,8 +62,9 @@ func (cs *Chats) Register(t calls.Table) {
 	handle(cs, t, "chats.revert", func(ctx context.Context, c *chat, ref RowRef) (Moved, error) {
 		return c.revert(ctx, ref)
 	})
-	handle(cs, t, "chats.retry", func(ctx context.Context, c *chat, ref RowRef) (calls.None, error) {
-		return calls.None{}, c.retry(ctx, ref)
+	handle(cs, t, "chats.retry", func(ctx context.Context, c *chat, p Retry) (Moved, error) {
+		cancelled, err := c.retry(ctx, p)
+		return Moved{Cancelled: cancelled}, err
 	})
 	handle(cs, t, "chats.fork", func(ctx context.Context, c *chat, ref RowRef) (Ref, error) {
 		id, err := cs.fork(ctx, c, ref)

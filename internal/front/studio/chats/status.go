@@ -17,7 +17,7 @@ type Status struct {
 	Stats     protocol.Stats     `json:"stats"`
 	Workspace protocol.Workspace `json:"workspace"`
 	Levels    []llm.Level        `json:"levels"`
-	Queues    protocol.Queues    `json:"queues"`
+	Queued    []Queued           `json:"queued"`
 
 	// Title is the start of the first prompt.
 	Title string `json:"title"`
@@ -36,6 +36,14 @@ type Status struct {
 	Widgets map[string]client.Widget `json:"widgets"`
 	// Outdated says that settings were saved, and wait for work to end.
 	Outdated bool `json:"outdated"`
+}
+
+// Queued is a message that waits for the model. A page has no need of its images, which are only counted.
+type Queued struct {
+	ID     int               `json:"id"`
+	Queue  protocol.Delivery `json:"queue"`
+	Text   string            `json:"text"`
+	Images int               `json:"images"`
 }
 
 // conversation is what is known of a chat's engine. The chat's mu guards it.
@@ -59,10 +67,13 @@ func (c *conversation) apply(record protocol.Record) {
 func (c *conversation) status() *Status {
 	agent := &c.agent
 	s := &Status{
-		State: agent.State, Stats: agent.Stats, Workspace: agent.Workspace, Queues: agent.Queues,
+		State: agent.State, Stats: agent.Stats, Workspace: agent.Workspace,
 		Running: agent.Running, Compacting: agent.Compacting, Since: max(agent.Since.UnixMilli(), 0),
 		Retry: agent.Retry, Shells: c.transcript.Shells(), Outdated: c.outdated,
 		Texts: plainTexts(agent.Texts), Widgets: plainWidgets(agent.Widgets),
+	}
+	for _, message := range agent.Queued {
+		s.Queued = append(s.Queued, Queued{message.ID, message.Queue, message.Text, len(message.Images)})
 	}
 	if model := agent.State.Model; model != nil {
 		s.Levels = model.Levels()

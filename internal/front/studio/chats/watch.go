@@ -133,7 +133,10 @@ func (c *chat) watch(
 		}
 		return send(update)
 	})
-	if c.life.Err() != nil {
+	switch {
+	case c.deleted.Load():
+		return errDeleted
+	case c.life.Err() != nil:
 		return errClosed
 	}
 	return err

@@ -16,6 +16,7 @@ import (
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
+	"archimedes/protocol"
 )
 
 const (
@@ -46,8 +47,31 @@ type Kept struct {
 	// Queued are the messages that wait for the model. The next process finds them in the draft.
 	Queued       []string    `json:"queued,omitempty"`
 	QueuedImages llm.Content `json:"queuedImages,omitempty"`
+	// Choice is that of a session which has no message yet, and so no file to keep it in.
+	Choice Choice `json:"choice,omitzero"`
 
 	textAt, imagesAt float64
+}
+
+// Choice is the model that a draft is meant for.
+type Choice struct {
+	Provider string    `json:"provider"`
+	Model    string    `json:"model"`
+	Thinking llm.Level `json:"thinking"`
+}
+
+// Of joins queued messages into one draft.
+func Of(messages []protocol.QueuedMessage) (all Draft) {
+	for _, message := range slices.Backward(messages) {
+		all = Draft{message.Text, message.Images}.Before(all)
+	}
+	return all
+}
+
+// Before returns the draft with another after it.
+func (d Draft) Before(later Draft) Draft {
+	texts := slices.DeleteFunc([]string{d.Text, later.Text}, func(text string) bool { return text == "" })
+	return Draft{Text: strings.Join(texts, "\n\n"), Images: slices.Concat(d.Images, later.Images)}
 }
 
 // unqueued moves the queued messages to the start of the draft.
@@ -108,11 +132,32 @@ func (s *Store) Apply(id string, edit Edit) (Draft, error) {
 }
 
 // SetQueued notes what a session has queued.
-func (s *Store) SetQueued(id string, queued []string, images llm.Content) {
+func (s *Store) SetQueued(id string, messages []protocol.QueuedMessage) {
+	var queued []string
+	var images llm.Content
+	for _, message := range messages {
+		queued, images = append(queued, message.Text), append(images, message.Images...)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if kept := s.loaded()[id]; len(queued) > 0 || len(kept.Queued) > 0 {
 		kept.Queued, kept.QueuedImages = queued, images
+		s.put(id, kept)
+	}
+}
+
+// SetChoice notes the model of a session's draft. It is saved once the draft has something in it.
+func (s *Store) SetChoice(id string, choice Choice) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept := s.loaded()[id]
+	if kept.Choice == choice {
+		return
+	}
+	kept.Choice = choice
+	if kept.Empty() {
+		s.kept[id] = kept
+	} else {
 		s.put(id, kept)
 	}
 }

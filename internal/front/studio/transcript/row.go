@@ -30,6 +30,9 @@ const (
 	Note    Kind = "note"
 	Failure Kind = "failure"
 	Stopped Kind = "stopped"
+	// Retried is a failure after which the request was sent again, and Interrupted a reply that never came.
+	Retried     Kind = "retried"
+	Interrupted Kind = "interrupted"
 	// Branched has the leaf of a branch that was left here as its ID.
 	Branched Kind = "branched"
 )
@@ -43,8 +46,12 @@ type Row struct {
 	// Live says that it still grows or runs.
 	Live   bool `json:"live,omitzero"`
 	Failed bool `json:"failed,omitzero"`
-	// Final marks the text with which the model ended its turn.
-	Final bool `json:"final,omitzero"`
+	// Final marks the text with which the model ended its turn. It has its Model, and when it began in Unix milliseconds.
+	Final bool   `json:"final,omitzero"`
+	Model string `json:"model,omitzero"`
+	At    int64  `json:"at,omitzero"`
+	// Private marks a command of the user's that the model does not see.
+	Private bool `json:"private,omitzero"`
 
 	ID      string      `json:"id,omitzero"`
 	Name    string      `json:"name,omitzero"`
@@ -70,15 +77,21 @@ func rowOf(it *client.Item) Row {
 		row.Kind = Prompt
 	case client.KindText:
 		row.Kind = Text
+		if it.Final {
+			row.Model, row.At = it.Message.Model, it.Message.Timestamp
+		}
 	case client.KindThinking:
 		row.Kind = Thinking
 	case client.KindCall:
 		row.Kind = Call
 		row.ID, row.Name, row.Args = it.Call.ID, it.Call.Name, it.Call.Args
+		if row.Args == nil && it.Call.Path != "" {
+			row.Args = jsonx.MustMarshal(map[string]string{"path": it.Call.Path})
+		}
 		row.Text, row.Details = it.Call.Result.Content.Text(), it.Call.Result.Details
 	case client.KindShell:
 		row.Kind = Shell
-		row.Name = it.Shell.Command.Command
+		row.Name, row.Private = it.Shell.Command.Command, it.Shell.Command.ExcludeFromContext
 		row.Text, row.ExitCode = it.Shell.Result.Output, it.Shell.Result.ExitCode
 	case client.KindCustom:
 		row.Kind = Custom
@@ -110,6 +123,10 @@ func noteOf(it *client.Item) Row {
 		return Row{Kind: Branched, ID: it.Text}
 	case client.KindStopped:
 		return Row{Kind: Stopped}
+	case client.KindInterrupted:
+		return Row{Kind: Interrupted}
+	case client.KindRetry:
+		return Row{Kind: Retried, Text: it.Text}
 	case client.KindFailure:
 		return Row{Kind: Failure, Text: cmp.Or(it.Text, i18n.ID("the request failed"))}
 	case client.KindOverflow:

@@ -19,6 +19,8 @@ type Transcript struct {
 	followers map[*Follower]bool
 	// epoch counts the loads, since each gives the indexes a new meaning.
 	epoch int
+	// named is the last call whose row was given its path.
+	named *client.Item
 }
 
 // Apply follows a record of the engine's.
@@ -41,17 +43,29 @@ func (t *Transcript) follow(change client.Change) {
 		t.rows = nil
 		t.epoch++
 	case client.Added:
-		if change.Item.Kind != client.KindRetry { // a page counts down to that in its status
-			t.rows = append(t.rows, change.Item)
+		// The retry of a summary is not stored, and a page counts down to it in its status.
+		if it := change.Item; it.Kind != client.KindRetry || it.Message != nil {
+			t.rows = append(t.rows, it)
 		}
 	case client.Grew:
 		t.changed(t.indexOf(change.Item), len(change.Item.Text)-len(change.Text))
 	case client.Updated, client.Started:
-		// A page does not show the arguments of a call arriving.
-		if it := change.Item; it.Call == nil || it.Call.Args != nil || it.Message != nil || !it.Live {
+		if it := change.Item; !t.onlyArgumentsGrew(it) {
 			t.changed(t.indexOf(it), whole)
 		}
 	}
+}
+
+// onlyArgumentsGrew is true of a change that no row shows. Of arguments that are arriving, a row has just the path.
+func (t *Transcript) onlyArgumentsGrew(it *client.Item) bool {
+	if it.Call == nil || it.Call.Args != nil || it.Message != nil || !it.Live {
+		return false
+	}
+	if it.Call.Path == "" || it == t.named {
+		return true
+	}
+	t.named = it
+	return false
 }
 
 func (t *Transcript) indexOf(it *client.Item) int {

@@ -55,8 +55,11 @@ func (s *Autosave) restore(drafts []unsent.Draft) {
 }
 
 // Check follows every update, so it only compares.
-func (s *Autosave) Check(queues protocol.Queues) {
-	queued := slices.Concat(queues.Steering, queues.FollowUp)
+func (s *Autosave) Check(messages []protocol.QueuedMessage) {
+	var queued []string
+	for _, message := range messages {
+		queued = append(queued, message.Text)
+	}
 	switch {
 	case s == nil:
 	case !slices.Equal(queued, s.queued):

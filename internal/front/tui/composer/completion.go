@@ -138,7 +138,8 @@ func (c *Completion) Key(key keys.Key, submit func()) bool {
 	case bound.Is(key, keys.SelectConfirm) && c.offersCommands:
 		return c.confirmCommand(submit)
 	case bound.Is(key, keys.SelectConfirm):
-		return c.accept()
+		// Enter does not turn a word into a file that merely holds its letters.
+		return (c.chosen || c.offer.Continues(c.offerFor, c.selected)) && c.accept()
 	default:
 		return false
 	}

@@ -84,7 +84,12 @@ func copyAnswer(app ui.App) {
 }
 
 func compact(app ui.App, focus string) {
-	ui.Send(app, &protocol.Compact{CustomInstructions: focus}, nil)
+	ui.Call(app, &protocol.GetState{}, func(state protocol.State) {
+		if state.IsStreaming {
+			app.Tell("The conversation is compacted after this step.")
+		}
+	})
+	ui.Send(app, &protocol.Compact{CustomInstructions: focus, KeepRunning: true}, nil)
 }
 
 func reload(app ui.App) {

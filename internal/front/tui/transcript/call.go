@@ -29,8 +29,9 @@ const (
 type call struct {
 	id, name string
 	args     jsonx.Value
-	// received counts the bytes of arguments that are still arriving.
+	// received counts the bytes of arguments that are still arriving, and path is the file that they name.
 	received int
+	path     string
 	state    callState
 	result   tool.Result
 	// elapsed is for how many whole seconds it has run.
@@ -105,11 +106,14 @@ func (c *call) heading(look Look, title string) []string {
 	case title != "":
 		subject, detail = "", ""
 	case c.args == nil && c.received > 0:
-		detail = term.Count(c.received) + " bytes…"
+		subject, detail = c.path, term.Count(c.received)+" bytes…"
 	case c.state == succeeded && c.isQuiet():
 		if count, ok := digest.Lines(c.result.Content); ok {
 			detail = strings.TrimSpace(detail + "  " + plural(count, "line"))
 		}
+	}
+	if c.name == "!!" {
+		detail = "not shown to the model"
 	}
 	if c.state == pending && c.elapsed > 0 {
 		head += t.Fg(theme.Accent, c.elapsed.String()) + " "

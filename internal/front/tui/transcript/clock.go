@@ -3,18 +3,20 @@ package transcript
 import (
 	"slices"
 	"time"
+
+	"archimedes/client"
 )
 
 // clock is a running call, which shows its time.
 type clock struct {
-	item  *item
-	call  *call
-	since time.Time
+	item   *item
+	call   *call
+	source *client.Item
 }
 
-func (t *Transcript) startClock(it *item, since time.Time) {
-	if c, ok := it.block.(*call); ok && !since.IsZero() {
-		t.clocks = append(t.clocks, clock{it, c, since})
+func (t *Transcript) startClock(it *item, source *client.Item) {
+	if c, ok := it.block.(*call); ok && !source.Since.IsZero() {
+		t.clocks = append(t.clocks, clock{it, c, source})
 	}
 }
 
@@ -22,7 +24,10 @@ func (t *Transcript) startClock(it *item, since time.Time) {
 func (t *Transcript) Tick() (next time.Duration) {
 	t.clocks = slices.DeleteFunc(t.clocks, func(c clock) bool { return c.call.state != pending })
 	for _, c := range t.clocks {
-		elapsed := time.Since(c.since)
+		var elapsed time.Duration
+		if since := c.source.Since; !since.IsZero() {
+			elapsed = time.Since(since)
+		}
 		if shown := elapsed.Truncate(time.Second); shown != c.call.elapsed {
 			c.call.elapsed = shown
 			c.item.changed()

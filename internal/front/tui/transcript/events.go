@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"archimedes/client"
 	"archimedes/internal/sys/jsonx"
@@ -75,7 +74,7 @@ func (t *Transcript) follow(change client.Change) {
 	case client.Updated:
 		t.bySource[source.Index].update(source)
 	case client.Started:
-		t.startClock(t.bySource[source.Index], source.Since)
+		t.startClock(t.bySource[source.Index], source)
 	case client.Stored:
 		t.addImages(source.Call.Result.Content)
 	}
@@ -97,7 +96,7 @@ func (t *Transcript) addFrom(source *client.Item) (it *item) {
 		it = t.addCall(source.Call.Name)
 	case client.KindShell:
 		it = t.add(shellCall(source.Shell.Command))
-		t.startClock(it, source.Since)
+		t.startClock(it, source)
 	default:
 		it = t.add(nil)
 	}
@@ -164,7 +163,7 @@ func (c *call) update(source *client.Item) {
 		c.result = tool.Text(shellOutput(source))
 	} else {
 		c.name, c.args, c.result = source.Call.Name, source.Call.Args, source.Call.Result
-		c.id, c.received = source.Call.ID, source.Call.Received
+		c.id, c.received, c.path = source.Call.ID, source.Call.Received, source.Call.Path
 	}
 	switch {
 	case source.Live && c.args == nil && source.Message == nil:
@@ -209,15 +208,15 @@ func staticBlock(source *client.Item) block {
 	case client.KindBranchSummary:
 		return summary{"Notes on the branch that was left", source.Text}
 	case client.KindRetry:
-		wait := source.Retry
-		return note{theme.Warning, "↻", fmt.Sprintf("%s · retry %d of %d in %s",
-			source.Text, wait.Attempt, wait.MaxAttempts, time.Duration(wait.DelayMs)*time.Millisecond)}
+		return note{theme.Warning, "↻", fmt.Sprintf("%s · retry %d", source.Text, source.Retry.Attempt)}
 	case client.KindOverflow:
 		return note{theme.Warning, "↻", "The context is full · trying again with a summary"}
 	case client.KindFailure:
 		return noteOf(protocol.SeverityError, cmp.Or(source.Text, "The request failed"))
 	case client.KindStopped:
 		return note{theme.Muted, stopSign, "Stopped"}
+	case client.KindInterrupted:
+		return note{theme.Muted, stopSign, "Interrupted"}
 	case client.KindCutOff:
 		return noteOf(protocol.SeverityWarning, "The reply reached the model's output limit")
 	}

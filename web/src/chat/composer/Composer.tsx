@@ -1,4 +1,4 @@
-import { ArrowUp, CornerDownRight, ImagePlus, ListEnd, Pencil, Square, X } from "lucide-preact";
+import { ArrowUp, ImagePlus, Square, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { t } from "../../i18n";
@@ -9,13 +9,14 @@ import { suiteCommands } from "../../suite/commands";
 import { Slot } from "../../suite/slots";
 import { call } from "../../wire/client";
 import type { drafts, protocol } from "../../wire/types.gen";
-import { queued, stop, takeBack } from "../actions";
+import { stop } from "../actions";
 import { builtIns, commandsOf, type Command, type InfoPage } from "../commands";
 import { Thumbnail } from "../rows/Images";
 import { useChat, type Chat } from "../store";
 import { attach, imageTypes } from "./attachments";
 import { Editor } from "./Editor";
 import { Meter, ModelPicker, ThinkingPicker } from "./pickers";
+import { Queue } from "./Queue";
 import "./composer.css";
 
 export function Composer({ show }: { show: (page: InfoPage) => void }): VNode {
@@ -58,6 +59,7 @@ export function Composer({ show }: { show: (page: InfoPage) => void }): VNode {
           ))}
         </div>
       )}
+      <Caveat />
       <Editor commands={offered} placeholder={placeholder} submit={submit} />
       <div class="composer-bar">
         <div class="composer-choices">
@@ -126,25 +128,17 @@ function SendButton({ steers, onClick }: { steers: boolean; onClick: () => void 
   );
 }
 
-function Queue(): VNode | null {
+/** Says what is not obvious about how the draft will be taken. */
+function Caveat(): VNode | null {
   const chat = useChat();
-  const messages = queued(chat.status.value.queues);
-  if (messages.length === 0) return null;
+  const { model } = chat.status.value.state;
+  const bangs = /^!{0,2}/.exec(chat.draft.text.value)?.[0];
+  if (bangs === "!!") return <p class="composer-caveat">{t("Runs in the shell. The model sees none of it.")}</p>;
+  if (bangs) return <p class="composer-caveat">{t("Runs in the shell. The model sees the output.")}</p>;
+  if (!model || model.input.includes("image") || chat.draft.images.value.length === 0) return null;
   return (
-    <ul class="queue" aria-label={t("Queued messages")}>
-      {messages.map((waiting) => (
-        <li>
-          {waiting.queue === "steer" ? <CornerDownRight /> : <ListEnd />}
-          <span class="queue-kind">{waiting.queue === "steer" ? t("Steer") : t("Follow up")}</span>
-          <span class="queue-text ellipsis">{waiting.message.slice(0, 300) || t("Images")}</span>
-          <IconButton icon={Pencil} label={t("Edit")} onClick={() => attempt(takeBack(chat, waiting))} />
-          <IconButton
-            icon={X}
-            label={t("Remove")}
-            onClick={() => attempt(chat.send("unqueue", waiting).then(() => chat.draft.focus()))}
-          />
-        </li>
-      ))}
-    </ul>
+    <p class="composer-caveat warning" role="status">
+      {t("{model} takes only text, and will not see the images.", { model: model.name })}
+    </p>
   );
 }

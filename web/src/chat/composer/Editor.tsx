@@ -10,7 +10,7 @@ import type { protocol } from "../../wire/types.gen";
 import { useChat } from "../store";
 import { attach } from "./attachments";
 import { Chips, finishedChip } from "./chips";
-import { commandOffer, fileOffer, type Described } from "./offers";
+import { commandOffer, continues, fileOffer, type Described } from "./offers";
 
 interface EditorProps {
   commands: Described[];
@@ -39,29 +39,31 @@ export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
   useLayoutEffect(() => field.current?.focus(), []);
   useEffect(() => draft.summons.subscribe((summons) => summons && field.current?.focus()), []);
 
+  // Files that were found for less than has now been typed still stand for the whole word.
+  const offeredFor = before.startsWith("/") && !/\s/.test(before) ? before : (files?.before ?? "");
+  const start = offeredFor.length - (offer?.word.length ?? 0);
+  // Enter does not turn a word into one that merely holds its letters, unless the person has moved to that.
+  const [movedAt, setMovedAt] = useState<string>();
+  const guess = movedAt !== before && !continues(before.slice(start), items[at]?.insert ?? "");
+  const choose = (index: number): void => {
+    setMovedAt(before);
+    setActive(index);
+  };
+
   const complete = (insert: string): void => {
-    const element = field.current;
-    // Files that were found for less than has now been typed still stand for the whole word.
-    const start =
-      (before.startsWith("/") && !/\s/.test(before) ? before : (files?.before ?? "")).length -
-      (offer?.word.length ?? 0);
-    element?.setSelectionRange(start, before.length);
+    field.current?.setSelectionRange(start, before.length);
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else keeps the undo history
     document.execCommand("insertText", false, insert);
   };
 
-  const movedAt = useRef("");
   const pressInList = (event: KeyboardEvent): boolean => {
     const item = items[at];
     if (!item) return false;
-    const next = stepFor(event, at, items.length);
+    const next = stepFor(event, guess && event.key === "ArrowDown" ? -1 : at, items.length);
     const whole = item.insert.trim() === offer?.word && before.startsWith("/");
-    // Enter does not turn a command into one that merely holds its letters, unless the person moved to that.
-    const guess = /^\/\S*$/.test(before) && !item.insert.toLowerCase().startsWith(before.toLowerCase());
-    const completes = !whole && (!guess || movedAt.current === before);
+    const completes = !whole && !guess;
     if (next !== undefined) {
-      movedAt.current = before;
-      setActive(next);
+      choose(next);
     } else if (event.key === "Escape") setTyped(undefined);
     else if ((event.key === "Tab" && !event.shiftKey) || (event.key === "Enter" && completes)) complete(item.insert);
     else return false;
@@ -117,8 +119,8 @@ export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
             id={listId}
             label={t("Completions")}
             choices={items.map((item) => ({ ...item, choose: () => complete(item.insert) }))}
-            active={at}
-            setActive={setActive}
+            active={guess ? -1 : at}
+            setActive={choose}
           />
         </div>
       )}
@@ -134,7 +136,7 @@ export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
             aria-label={t("Message")}
             aria-autocomplete="list"
             aria-controls={items.length > 0 ? listId : undefined}
-            aria-activedescendant={items.length > 0 ? `${listId}-${at}` : undefined}
+            aria-activedescendant={items.length > 0 && !guess ? `${listId}-${at}` : undefined}
             placeholder={placeholder}
             value={text}
             onInput={({ currentTarget: { value, selectionStart } }) => {

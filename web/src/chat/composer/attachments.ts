@@ -16,9 +16,16 @@ export async function attach(draft: Draft, files: File[]): Promise<void> {
     if (held + file.size > mostMegabytes << 20) {
       throw new Error(t("The images of one message may take {n} MB in all", { n: mostMegabytes }));
     }
+    if (!(await isReadable(file))) throw new Error(t("{name} is damaged, and cannot be read", { name: file.name }));
     const image = await read(file);
     draft.edit({ images: [...draft.images.peek(), image] });
   }
+}
+
+async function isReadable(file: File): Promise<boolean> {
+  const picture = await createImageBitmap(file).catch(() => undefined);
+  picture?.close();
+  return picture !== undefined;
 }
 
 function read(file: File): Promise<llm.Block> {

@@ -39,3 +39,10 @@ export async function fileOffer(before: string, abort: AbortSignal): Promise<Off
     })),
   };
 }
+
+/** Reports whether a command starts with what was typed, or a path has that at the start of a word. */
+export function continues(typed: string, insert: string): boolean {
+  const starts = typed.startsWith("@") ? /(?<!\p{L}).|\P{Ll}/gu : /^./g;
+  const wanted = typed.replace(/^@"?/, "").toLowerCase();
+  return [...insert.matchAll(starts)].some(({ index }) => insert.slice(index).toLowerCase().startsWith(wanted));
+}

@@ -1,16 +1,17 @@
-import { Brain, FoldVertical, GitBranch, GitFork, Puzzle, RefreshCw, Square, Undo2 } from "lucide-preact";
+import { Brain, FoldVertical, GitBranch, GitFork, Pencil, Puzzle, RefreshCw, Square, Undo2 } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { t } from "../../i18n";
-import { compact, sentence } from "../../i18n/format";
+import { fromGo, language, t } from "../../i18n";
+import { compact, moment, sentence } from "../../i18n/format";
 import { Button, CopyButton, IconButton, Notice } from "../../kit/controls";
 import { attempt } from "../../kit/toasts";
 import { Markdown } from "../../markdown/Markdown";
 import { suiteCard } from "../../suite/cards";
 import { call } from "../../wire/client";
 import type { chats, transcript } from "../../wire/types.gen";
-import { fork, retry, revert } from "../actions";
+import { fork, once, retry, revert } from "../actions";
 import { Chips } from "../composer/chips";
+import { Rewrite } from "../Rewrite";
 import { useChat } from "../store";
 import { CardView, type Card } from "./CardView";
 import { RowImages } from "./Images";
@@ -50,8 +51,13 @@ function Body({ row, at, last }: RowProps): VNode {
                 icon={RefreshCw}
                 label={t("Retry")}
                 disabled={chat.busy.value}
-                onClick={() => attempt(retry(chat, at))}
+                onClick={once(chat, () => retry(chat, at))}
               />
+              {row.at && (
+                <span class="row-origin ellipsis">
+                  {row.model} · <time title={new Date(row.at).toLocaleString(language.value)}>{moment(row.at)}</time>
+                </span>
+              )}
             </div>
           )}
         </>
@@ -68,10 +74,18 @@ function Body({ row, at, last }: RowProps): VNode {
           {sentence(row.text)}
         </Notice>
       );
+    case "retried":
+      return (
+        <p class="row-aside row-retry">
+          <RefreshCw />
+          <span>{t("The request failed, and is sent again: {error}", { error: fromGo(row.text) })}</span>
+        </p>
+      );
     case "stopped":
+    case "interrupted":
       return (
         <p class="row-aside">
-          <Square /> {t("Stopped")} {last && at && <WaysOn at={at} />}
+          <Square /> {row.kind === "stopped" ? t("Stopped") : t("Interrupted")} {last && at && <WaysOn at={at} />}
         </p>
       );
     case "branched":
@@ -124,10 +138,10 @@ function WaysOn({ at }: { at: chats.RowRef }): VNode {
   const chat = useChat();
   return (
     <>
-      <Button kind="quiet" onClick={() => attempt(chat.prompt(t("Continue")))}>
+      <Button kind="quiet" onClick={once(chat, () => chat.prompt(t("Continue")))}>
         {t("Continue")}
       </Button>
-      <Button kind="quiet" icon={RefreshCw} onClick={() => attempt(retry(chat, at))}>
+      <Button kind="quiet" icon={RefreshCw} onClick={once(chat, () => retry(chat, at))}>
         {t("Retry")}
       </Button>
     </>
@@ -139,10 +153,27 @@ function opening(text: string): string {
   return text.slice(0, 1200).split("\n", 12).join("\n");
 }
 
-function Prompt({ row: { text }, at }: Omit<RowProps, "last">): VNode {
+function Prompt({ row: { text, images }, at }: Omit<RowProps, "last">): VNode {
   const chat = useChat();
   const [whole, setWhole] = useState(false);
+  const [editing, setEditing] = useState(false);
   const long = opening(text) !== text;
+  if (editing && at) {
+    const resend = async (edited: string): Promise<boolean> => {
+      await call("chats.checkCommand", { chat: chat.id, text: edited, own: [] });
+      return retry(chat, at, edited);
+    };
+    return (
+      <Rewrite
+        text={text}
+        mayBeEmpty={Boolean(images)}
+        action={t("Send again")}
+        disabled={chat.busy.value}
+        save={resend}
+        onClose={() => setEditing(false)}
+      />
+    );
+  }
   return (
     <>
       {text && (
@@ -159,12 +190,18 @@ function Prompt({ row: { text }, at }: Omit<RowProps, "last">): VNode {
       {at && (
         <div class="row-actions">
           <CopyButton text={text} label={t("Copy the message")} />
-          <IconButton icon={GitFork} label={t("Fork from here")} onClick={() => attempt(fork(at))} />
+          <IconButton
+            icon={Pencil}
+            label={t("Change the message")}
+            disabled={chat.busy.value}
+            onClick={() => setEditing(true)}
+          />
+          <IconButton icon={GitFork} label={t("Fork from here")} onClick={once(chat, () => fork(at))} />
           <IconButton
             icon={Undo2}
             label={t("Revert to here")}
             disabled={chat.busy.value}
-            onClick={() => attempt(revert(chat, at))}
+            onClick={once(chat, () => revert(chat, at))}
           />
         </div>
       )}

@@ -1,4 +1,14 @@
-import { FilePen, FilePlus, FileText, FolderOpen, FolderSearch, Search, SquareTerminal, Wrench } from "lucide-preact";
+import {
+  EyeOff,
+  FilePen,
+  FilePlus,
+  FileText,
+  FolderOpen,
+  FolderSearch,
+  Search,
+  SquareTerminal,
+  Wrench,
+} from "lucide-preact";
 import type { VNode } from "preact";
 import { plural, t } from "../../i18n";
 import { countChanges } from "../../markdown/changes";
@@ -42,8 +52,7 @@ export function toolCard(row: transcript.Row): Card {
     case "bash":
       return commandCard(t("Run"), member(row.args, "command", "cmd"), row);
     case "edit": {
-      const [patch, listing] = [member(row.details, "patch"), member(row.details, "diff")];
-      const change = patch ? { patch } : listing ? { listing } : undefined;
+      const change = changeIn(row);
       return {
         ...plain,
         icon: FilePen,
@@ -56,14 +65,15 @@ export function toolCard(row: transcript.Row): Card {
     }
     case "write": {
       const created = !row.failed && member(row.args, "content", "contents", "text", "file_text");
+      const change = changeIn(row) ?? (created && { created });
       return {
         ...plain,
         icon: FilePlus,
         title: t("Write"),
         subject: path,
-        file: `${path}:1`,
+        file: at(row.details, "firstChangedLine"),
         framed: true,
-        ...(created && changed(path, { created })),
+        ...(change && changed(path, change)),
       };
     }
     default:
@@ -74,7 +84,9 @@ export function toolCard(row: transcript.Row): Card {
 export function shellCard(row: transcript.Row): Card {
   const { name = "", exitCode, live } = row;
   const note = exitCode ? t("exit code {code}", { code: exitCode }) : !live && exitCode === undefined && t("Stopped");
-  return { ...commandCard(t("You ran"), name, row), note, open: !live };
+  const card = { ...commandCard(t("You ran"), name, row), note, open: !live };
+  if (!row.private) return card;
+  return { ...card, icon: EyeOff, title: t("You ran privately"), note: note || t("not shown to the model") };
 }
 
 export function commandCard(title: string, command: string, row: transcript.Row): Card {
@@ -100,6 +112,11 @@ export function commandCard(title: string, command: string, row: transcript.Row)
       </>
     ),
   };
+}
+
+function changeIn({ details }: transcript.Row): DiffProps["change"] | undefined {
+  const [patch, listing] = [member(details, "patch"), member(details, "diff")];
+  return patch ? { patch } : listing ? { listing } : undefined;
 }
 
 function changed(path: string, change: DiffProps["change"]): Partial<Card> {

@@ -550,6 +550,7 @@ export default {
   "the request failed": "请求失败",
   "the rule “{rule}” ({source})": "规则“{rule}”（{source}）",
   "the session has been closed": "会话已关闭",
+  "the session has been deleted": "会话已删除",
   "the session is open in another process": "此会话已在另一个进程中打开",
   "there is no prompt to go back to yet": "还没有可以回退到的提示",
   "there is no rewind or revert to undo": "没有可撤销的回退或还原",
