@@ -110,7 +110,7 @@ func TestEventsAndTheStoredBranchGiveTheSameTranscript(t *testing.T) {
 					branch = append(branch, session.MessageEntry(end.Message))
 					// The second client joins after a message is stored, and before its event.
 					if !end.Message.Failed() && rapid.IntRange(0, 5).Draw(t, "joins") == 0 {
-						joined.Apply(&protocol.BranchLoaded{Entries: branch})
+						joined.Apply(&protocol.BranchLoaded{Entries: branch, Running: true})
 					}
 				}
 				live.Apply(event)
@@ -119,7 +119,7 @@ func TestEventsAndTheStoredBranchGiveTheSameTranscript(t *testing.T) {
 			}
 		}
 		var stored client.Transcript
-		stored.Apply(&protocol.BranchLoaded{Entries: branch})
+		stored.Apply(&protocol.BranchLoaded{Entries: branch, Running: true}) // the last results may await a reply
 		require.Equal(t, plainItems(&stored), plainItems(&live))
 		require.Equal(t, plainItems(&stored), plainItems(&joined))
 		for _, it := range live.Items() {

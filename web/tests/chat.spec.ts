@@ -264,7 +264,7 @@ test("a transcript with retries, a stop and a kill reads the same after a restar
   await expect(world.transcript).toContainText("Half");
   world.settings({ retry: { baseDelayMs: 60_000 } });
   await restart();
-  await expect(rows.last()).toContainText("Interrupted");
+  await expect(rows.last()).toContainText("The reply was interrupted");
 
   world.model.play({ status: 500, body: "overloaded" });
   await world.send("three");
@@ -282,7 +282,10 @@ test("reads fold, a write shows what it removed, and a message is edited in plac
   world.write("src/b.txt", "b\n");
   await world.open();
   const reads = [call("read", { path: "a.txt" }), call("read", { path: "src/b.txt" })];
-  world.model.play({ calls: reads.flatMap(({ calls }) => calls!) }, call("write", { path: "a.txt", content: "kept\nnew\n" }));
+  world.model.play(
+    { calls: reads.flatMap(({ calls }) => calls!) },
+    call("write", { path: "a.txt", content: "kept\nnew\n" }),
+  );
   await world.exchange("one", "First answer.");
   await expect(page.locator(".card", { hasText: "Write" })).toContainText(/kept.*gone.*new/s);
   await expect(page.locator(".row-origin")).toHaveText(/^m · \d+:\d\d/);

@@ -120,6 +120,9 @@ test("a diagram zooms, pans and follows its theme, and a broken one shows why", 
   await press("Copy code");
   expect(await clipboard(world)).toBe(flowchart);
 
+  await page.emulateMedia({ colorScheme: "dark" });
+  await expect(diagram).toHaveAttribute("data-diagram-theme", "dark");
+  await page.emulateMedia({ colorScheme: "light" });
   const drawings = new Set();
   for (const chatMermaidTheme of ["neutral", "forest", "base", "default", "dark"]) {
     prefer("chatMermaidTheme", chatMermaidTheme);

@@ -57,6 +57,7 @@ test("a deleted session takes its rewind copies along", async ({ world, page }) 
   await page.getByRole("option", { name: "Delete", exact: true }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
   await expect.poll(copies).toHaveLength(0);
+  await expect(world.button("Open it again")).toBeHidden();
 });
 
 test("several sessions run at once, also without a page", async ({ world, page }) => {

@@ -6,14 +6,29 @@ import (
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/v2/ast"
+	east "github.com/yuin/goldmark/v2/extension/ast"
 	"github.com/yuin/goldmark/v2/parser"
 	"github.com/yuin/goldmark/v2/text"
 	"github.com/yuin/goldmark/v2/util"
 )
 
-// parseTildes strikes only with two, since one is a range or a home directory.
-func parseTildes(block text.Reader, _ int, marks parser.DelimiterProcessor, pc parser.Context) ast.Node {
-	return parseDelimiter(block, 2, marks, pc)
+// strikes parses strikethrough. Unlike the library's parser it takes only two tildes, since one is a range or a home
+// directory.
+type strikes struct{}
+
+func (strikes) Trigger() []byte         { return []byte{'~'} }
+func (strikes) IsDelimiter(b byte) bool { return b == '~' }
+func (strikes) CanOpenCloser(opener, closer *parser.Delimiter) bool {
+	return opener.Char == closer.Char
+}
+func (strikes) OnMatch(int) ast.Node { return east.NewStrikethrough() }
+
+func (s strikes) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	line, _ := block.PeekLine()
+	if block.PrecedingCharacter() == '~' || bytes.HasPrefix(line, []byte("~~~")) {
+		return nil
+	}
+	return parseDelimiter(block, 2, s, pc)
 }
 
 // parseDelimiter also lets emphasis start and end at punctuation beside Chinese, Japanese or Korean text, which has no
@@ -22,7 +37,7 @@ func parseDelimiter(block text.Reader, minimum int, marks parser.DelimiterProces
 	before := block.PrecedingCharacter()
 	line, segment := block.PeekLine()
 	// The parser's own function looks ahead for the closing run, and judges that by its rules.
-	if len(line) == 0 || line[0] == '_' || !isCJK(before) && !bytes.ContainsFunc(line, isCJK) {
+	if line[0] == '_' || line[0] == '*' && !isCJK(before) && !bytes.ContainsFunc(line, isCJK) {
 		return parser.ParseDelimiter(block, minimum, marks, pc)
 	}
 	rest := bytes.TrimLeft(line, string(line[:1]))

@@ -40,10 +40,7 @@ var blockParser = sync.OnceValue(func() parser.Parser {
 var inlineParser = sync.OnceValue(func() parser.Parser {
 	return parser.New(
 		parser.WithDefaultParsers(false),
-		parser.WithExtensions(
-			extension.NewLinkifyParser(),
-			extension.NewStrikethroughParser(extension.WithParseDelimiterFunc(parseTildes)),
-		),
+		parser.WithExtensions(extension.NewLinkifyParser()),
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1000)),
 		parser.WithInlineParsers(
 			util.Prioritized(parser.NewCodeSpanParser(), 100),
@@ -51,6 +48,7 @@ var inlineParser = sync.OnceValue(func() parser.Parser {
 			util.Prioritized(parser.NewAutoLinkParser(), 300),
 			util.Prioritized(parser.NewRawHTMLParser(), 400),
 			util.Prioritized(parser.NewEmphasisParser(parser.WithParseDelimiterFunc(parseDelimiter)), 500),
+			util.Prioritized[parser.InlineParser](strikes{}, 500),
 		))
 })
 

@@ -63,7 +63,7 @@ test.each([
   ["**注意：**use **(a)**는", "<p><strong>注意：</strong>use <strong>(a)</strong>는</p>"],
   ["甲，**乙**，**丙**。a**(b)**c", "<p>甲，<strong>乙</strong>，<strong>丙</strong>。a**(b)**c</p>"],
   ["the $n$th, 5 $\\mu$m", "<p>the {Formula n}th, 5 {Formula \\mu}m</p>"],
-  ["> [!tip]\n> a\n>\n> b", "<blockquote><p>{ undefined}Tip</p><p>a</p><p>b</p></blockquote>"],
+  ["> [!tip]\n> a\n>\n> b", "<blockquote><p>{Component undefined}Tip</p><p>a</p><p>b</p></blockquote>"],
   ["> [!other]\n> a", "<blockquote><p>[!other]\na</p></blockquote>"],
   [
     "a[^1] b[^N] [^a-z]\n[^1]: one\n[^n]: *two*\n  more",

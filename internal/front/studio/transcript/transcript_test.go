@@ -46,7 +46,7 @@ func turn(t *rapid.T, n int) []protocol.Record {
 	reply := &llm.Message{Role: llm.RoleAssistant}
 	var results []protocol.Record
 	if rapid.Bool().Draw(t, "retried") { // this is an item, but no row
-		events = append(events, &protocol.RetryStart{})
+		events = append(events, &protocol.SummaryRetryScheduled{})
 	}
 	for index := range rapid.IntRange(0, 4).Draw(t, "blocks") {
 		text, id := rapid.StringMatching(`[a-zé世]{1,6}`).Draw(t, "text"), fmt.Sprint(n, "-", index)
@@ -94,12 +94,12 @@ func TestPagesAgreeWithTheTranscriptWheneverTheyLook(t *testing.T) {
 				}
 			}
 			if rapid.IntRange(0, 9).Draw(t, "reload") == 9 {
-				live.Apply(&protocol.BranchLoaded{Entries: branch})
+				live.Apply(&protocol.BranchLoaded{Entries: branch, Running: true})
 			}
 		}
 
 		var stored Transcript
-		stored.Apply(&protocol.BranchLoaded{Entries: branch})
+		stored.Apply(&protocol.BranchLoaded{Entries: branch, Running: true})
 		want := stored.Rows(0, stored.Len())
 		require.Equal(t, want, live.Rows(0, live.Len()))
 		for _, p := range pages {
@@ -119,5 +119,6 @@ func TestACallThatACrashLeftOpenIsShownAsInterrupted(t *testing.T) {
 	shown.Apply(&protocol.BranchLoaded{Entries: []*session.Entry{session.MessageEntry(&llm.Message{
 		Role: llm.RoleAssistant, Content: llm.Content{{Type: llm.BlockToolCall, ID: "a", Name: "bash"}},
 	})}})
-	assert.Equal(t, []Row{{Kind: Call, ID: "a", Name: "bash", Text: "Interrupted", Failed: true}}, shown.Rows(-5, 5))
+	want := []Row{{Kind: Call, ID: "a", Name: "bash", Text: "Interrupted", Failed: true}, {Kind: Interrupted}}
+	assert.Equal(t, want, shown.Rows(-5, 5))
 }

@@ -216,7 +216,7 @@ func staticBlock(source *client.Item) block {
 	case client.KindStopped:
 		return note{theme.Muted, stopSign, "Stopped"}
 	case client.KindInterrupted:
-		return note{theme.Muted, stopSign, "Interrupted"}
+		return note{theme.Muted, stopSign, "The reply was interrupted"}
 	case client.KindCutOff:
 		return noteOf(protocol.SeverityWarning, "The reply reached the model's output limit")
 	}

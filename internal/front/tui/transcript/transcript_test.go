@@ -120,7 +120,7 @@ func TestAWatchedConversationEndsUpAsAStoredOneIsDrawn(t *testing.T) {
 			}
 		}
 		stored := newTranscript(look)
-		stored.Apply(&protocol.BranchLoaded{Entries: branch})
+		stored.Apply(&protocol.BranchLoaded{Entries: branch, Running: true})
 		require.Equal(t, stored.all(), watched.all())
 		require.Equal(t, watched.Len(), watched.Settled())
 	})
@@ -191,5 +191,5 @@ func TestACallThatNeverGotItsResultShowsAsInterrupted(t *testing.T) {
 		{Type: llm.BlockToolCall, ID: "1", Name: "bash", Arguments: jsonx.Value(`{"command":"make","timeout":60}`)},
 	}}
 	transcript.Apply(&protocol.BranchLoaded{Entries: []*session.Entry{session.MessageEntry(reply)}})
-	assert.Equal(t, "\n ✗ bash make  timeout: 60\n   Interrupted", term.Unstyled(strings.Join(transcript.all(), "\n")))
+	assert.Equal(t, "\n ✗ bash make  timeout: 60\n   Interrupted\n\n ■ The reply was interrupted", term.Unstyled(strings.Join(transcript.all(), "\n")))
 }
