@@ -26,7 +26,7 @@ func (l launcher) runTerminal(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	opts := tui.Options{Prompts: prompts, Resume: l.flags.resume}
+	opts := tui.Options{Prompts: prompts, Resume: l.flags.resume, OwnDrafts: l.flags.session+l.flags.sessionID != ""}
 	for {
 		exit, err := l.showAgent(ctx, l.plugins(), opts)
 		if err != nil || !exit.Tour {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 
+	"archimedes/internal/sys/buffers"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/tool"
 )
@@ -32,7 +33,17 @@ var (
 	ReadOnlySandbox Query[string, *sandbox.Policy] = "read-only sandbox"
 	// Withheld tells which files the agent with that name may not be shown unasked. Without the gate it is nil.
 	Withheld Query[string, func(path string) bool] = "withheld"
+	// OpenFiles is the editor in which the person has the project open. BuffersOf asks it.
+	OpenFiles Query[None, buffers.Editor] = "open files"
 )
+
+// BuffersOf returns the editor that a tree of agents runs in, or one without buffers.
+func BuffersOf(ctx context.Context, bus *Bus) buffers.Editor {
+	if editor := OpenFiles.Ask(ctx, bus, None{}); editor != nil {
+		return editor
+	}
+	return buffers.None{}
+}
 
 // Visit is a request that a tool of an agent is about to send.
 type Visit struct {

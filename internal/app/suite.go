@@ -73,7 +73,7 @@ func (a *App) Manifest(suite Suite) manifest.List {
 		},
 	)
 	if suite.Editor != nil {
-		all = append(all, editor.New(suite.Editor)) // what it saves for the person is not the agent's change
+		all = append(all, editor.New(suite.Editor)) // what it flushes for the person is not the agent's change
 	}
 	return append(all,
 		mcp.New(a.MCP(), suite.Servers...), // after all that have tools, so that it knows which names are taken

@@ -2,9 +2,9 @@ import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { EventEmitter, type OutputChannel } from "vscode";
 import type { calls, Methods } from "../../web/src/wire/types.gen";
-import type { Launcher } from "./launch";
+import { launchKeys, type Launcher } from "./launch";
 import { byLine } from "./lines";
-import { setting } from "./settings";
+import { fingerprint, setting } from "./settings";
 import { messageOf, t } from "./texts";
 
 export type Outcome = Omit<calls.Reply, "id">;
@@ -23,6 +23,8 @@ export class Backend {
   failure?: string;
   /** It has opened a chat since it started, which may be working. */
   hasChats = false;
+  /** The settings that it was last started with. */
+  launchedWith?: string;
   readonly #changes = new EventEmitter<{ unexpected: boolean }>();
   readonly onChange = this.#changes.event;
   readonly #launcher: Launcher;
@@ -62,6 +64,7 @@ export class Backend {
 
   start(): void {
     if (this.#child) return;
+    this.launchedWith = fingerprint(launchKeys, this.folder);
     this.#child = this.#spawn();
     if (this.failure === undefined) return;
     this.failure = undefined;
@@ -85,7 +88,7 @@ export class Backend {
   async #spawn(): Promise<ChildProcessWithoutNullStreams | undefined> {
     await Promise.resolve(); // an end must come after `start` has noted the beginning
     try {
-      const child = await this.#launcher.spawn(this.folder, this.#launcher.studio());
+      const child = await this.#launcher.spawn(this.folder, this.#launcher.studio(this.folder));
       await once(child, "spawn");
       let complaint = "";
       child.stdout.on("data", byLine(this.#receive.bind(this)));

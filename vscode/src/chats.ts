@@ -1,20 +1,12 @@
-import {
-  commands,
-  EventEmitter,
-  TabInputWebview,
-  window,
-  type Memento,
-  type Uri,
-  type WebviewPanel,
-  type WebviewView,
-} from "vscode";
+import { commands, EventEmitter, window, type Memento, type Uri, type WebviewPanel, type WebviewView } from "vscode";
 import type { Place } from "../../web/src/editor/protocol";
 import { columnFor } from "./columns";
+import { hiddenChat, isChatTab, panelType, type SavedPanel } from "./hidden";
 import { Page, type PageServices } from "./page";
 
-export const panelType = "archimedes.chat";
 export const sidebarId = "archimedes.chatSidebar";
 const stateKey = "sidebarChat";
+const panelsKey = "chatPanels";
 const maxTitle = 30;
 
 export const chatAt = (folder: string, id: string): Place => ({ folder, route: `/chat/${id}` });
@@ -39,11 +31,22 @@ export class Chats {
   readonly #panels = new Map<Page, Chat>();
   readonly #services: PageServices;
   readonly #icon: Uri;
+  readonly #state: Memento;
+  /** The panels, the one that was last in view last. */
+  readonly #titles = new Map<Chat, string>();
+  /** Those from before a reload that VS Code has yet to restore, as it does once they are in view. */
+  readonly #hidden = new Map<Chat, () => boolean>();
   #sidePage?: Page;
 
   constructor(services: PageServices, state: Memento, icon: Uri, folder: () => string) {
     this.#services = services;
     this.#icon = icon;
+    this.#state = state;
+    for (const saved of state.get<SavedPanel[]>(panelsKey, [])) {
+      const { chat, hasTab } = hiddenChat(saved);
+      this.#hidden.set(chat, hasTab);
+      this.#titles.set(chat, saved.title);
+    }
     const show = (place?: Place): void => {
       const left = this.sidebar.place;
       void state.update(stateKey, place);
@@ -65,7 +68,7 @@ export class Chats {
   }
 
   get panels(): Chat[] {
-    return [...this.#panels.values()];
+    return [...this.#titles.keys()].filter((chat) => this.#hidden.get(chat)?.() ?? true);
   }
 
   get all(): Chat[] {
@@ -77,16 +80,19 @@ export class Chats {
   }
 
   openPanel(place: Place): Chat {
-    const column = columnFor((input) => input instanceof TabInputWebview && input.viewType.endsWith(panelType));
+    const column = columnFor(isChatTab);
     const options = { retainContextWhenHidden: true, enableFindWidget: true };
     return this.fillPanel(window.createWebviewPanel(panelType, "Archimedes", column, options), place);
   }
 
   fillPanel(panel: WebviewPanel, place: Place): Chat {
+    for (const hidden of this.#hidden.keys()) if (hidden.place.route === place.route) this.#forget(hidden);
     panel.iconPath = this.#icon;
     const entitle = (title: string): void => {
       const letters = Array.from(title || "Archimedes");
       panel.title = letters.slice(0, maxTitle).join("") + (letters.length > maxTitle ? "…" : "");
+      this.#titles.set(chat, panel.title);
+      this.#save();
     };
     const page = new Page(this.#services, { webview: panel.webview, side: false, entitle }, place);
     const chat: Chat = {
@@ -105,14 +111,21 @@ export class Chats {
       },
       close: () => void panel.dispose(),
     };
-    panel.onDidChangeViewState(() => panel.active && this.#visits.fire(chat));
+    const visit = (): void => {
+      if (panel.active) this.#titles.delete(chat);
+      this.#titles.set(chat, panel.title);
+      this.#save();
+      if (panel.active) this.#visits.fire(chat);
+    };
+    panel.onDidChangeViewState(visit);
     panel.onDidDispose(() => {
       this.#panels.delete(page);
+      this.#forget(chat);
       page.dispose();
       this.#leave(page.place);
     });
     this.#panels.set(page, chat);
-    if (panel.active) this.#visits.fire(chat);
+    visit();
     return chat;
   }
 
@@ -129,11 +142,22 @@ export class Chats {
     });
   }
 
+  #forget(chat: Chat): void {
+    this.#hidden.delete(chat);
+    this.#titles.delete(chat);
+  }
+
+  #save(): void {
+    const saved = this.panels.map((chat): SavedPanel => ({ place: chat.place, title: this.#titles.get(chat) ?? "" }));
+    void this.#state.update(panelsKey, saved);
+  }
+
   /** Lets a terminal or another window have the session, unless it works. */
   #leave(place: Place): void {
     const [chat, backend] = [sessionOf(place), this.#services.backend(place.folder)];
     if (chat && backend.hasChats && !this.all.some((other) => sessionOf(other.place) === chat))
       void backend.call("sessions.release", { chat }).catch(() => undefined); // a backend reports its own end
+    this.#save();
     this.#changes.fire();
   }
 }

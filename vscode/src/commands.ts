@@ -49,7 +49,7 @@ export function commandsOf(shell: Shell): Record<string, (...args: never[]) => u
     openSettingsJson: () => openUserFile("settings.json", "{}\n"),
     openModelsJson: () => openUserFile("models.json", '{\n  "providers": {}\n}\n'),
     upgrade: async () => {
-      const { path, bundled, pi } = launcher.program();
+      const { path, bundled, pi } = launcher.program(here());
       if (pi) {
         await tasks.executeTask(updateOf(pi));
         return;

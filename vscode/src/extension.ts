@@ -9,8 +9,9 @@ import {
   type WebviewView,
 } from "vscode";
 import type { Place } from "../../web/src/editor/protocol";
-import { panelType, sidebarId } from "./chats";
+import { sidebarId } from "./chats";
 import { commandsOf } from "./commands";
+import { panelType } from "./hidden";
 import { attempt, complain } from "./notices";
 import { Shell } from "./shell";
 import { messageOf, t } from "./texts";

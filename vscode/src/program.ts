@@ -38,8 +38,8 @@ export function expand(typed: string): string {
 }
 
 /** Its error says what was tried. */
-export function locate(extensionDir: string): Program {
-  const named = expand(setting("path"));
+export function locate(extensionDir: string, folder: string): Program {
+  const named = expand(setting("path", folder));
   const bundled = join(extensionDir, "bin", fileName);
   const elsewhere = (name: string): string[] => searched().map((dir) => join(dir, name));
 

@@ -14,7 +14,7 @@ import { messageOf } from "./texts";
 import { Views } from "./views";
 
 type Served = EditorMethods &
-  Pick<Methods, `preferences.${"about" | "save" | "background"}` | `sessions.${"close" | "delete"}`>;
+  Pick<Methods, `preferences.${"about" | "save" | "background"}` | `sessions.${"close" | "delete" | "rename"}`>;
 type Handlers = { [M in keyof Served]: (params: Served[M]["params"], page: Page, parts: Parts) => unknown };
 
 type Followed = EditorStreams & Pick<Streams, "preferences.watch">;
@@ -35,6 +35,9 @@ const handlers: Handlers = {
     seats.vacate(ref.chat).then(() => backend.call("sessions.close", ref)),
   "sessions.delete": (ref, { backend }, { seats }) =>
     seats.vacate(ref.chat).then(() => backend.call("sessions.delete", ref)),
+  "sessions.rename": (naming, { backend }, { agents }) =>
+    agents.inSession(naming.chat)?.send({ type: "set_session_name", name: naming.name }) ??
+    backend.call("sessions.rename", naming),
 
   "editor.go": ({ route }, page, parts) => go(route, page, parts),
   "editor.entitle": ({ title }, { frame }) => frame.entitle?.(title),
@@ -79,7 +82,7 @@ async function go(route: string, page: Page, { chats, seats, views }: Parts): Pr
 
 function surroundings({ place: { folder } }: Page, { seats, terminals }: Parts): Surroundings {
   const open = terminals.all.flatMap(({ sessionId, status }) =>
-    sessionId && (status === "idle" || status === "running") ? [[sessionId, status] as const] : [],
+    sessionId && status !== "starting" && status !== "closed" ? [[sessionId, status] as const] : [],
   );
   return {
     folder,
@@ -89,7 +92,7 @@ function surroundings({ place: { folder } }: Page, { seats, terminals }: Parts):
   };
 }
 
-async function overview({ backend }: Page, { launcher, bridge }: Parts): Promise<Overview> {
+async function overview({ backend, place }: Page, { launcher, bridge }: Parts): Promise<Overview> {
   const { url, socket } = await bridge.address();
   const facts: Overview = {
     extension: manifest.version,
@@ -97,7 +100,7 @@ async function overview({ backend }: Page, { launcher, bridge }: Parts): Promise
     bridge: url ?? socket ?? "",
   };
   try {
-    const { path, pi } = launcher.program();
+    const { path, pi } = launcher.program(place.folder);
     facts.program = pi ?? path;
     facts.about = await backend.call("studio.about", {});
     facts.models = (await backend.call("models.names", {})).length;

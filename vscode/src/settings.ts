@@ -1,4 +1,4 @@
-import { ConfigurationTarget, workspace, type Disposable } from "vscode";
+import { ConfigurationTarget, Disposable, Uri, workspace } from "vscode";
 import { z } from "zod";
 import type { preferences } from "../../web/src/wire/types.gen";
 import manifest from "../package.json";
@@ -10,6 +10,7 @@ export interface Settings extends Omit<preferences.Values, "theme"> {
   bridgeSocket: string | number;
   ui: "terminal" | "webview" | "sidebar";
   statusBar: boolean;
+  inlineChanges: boolean;
   errorsAfterEdit: boolean;
   errorsAfterEditWait: number;
   disabledTools: string[];
@@ -36,28 +37,31 @@ export function isValid(key: Key, value: unknown): boolean {
 }
 
 /** An untrusted workspace sets nothing. VS Code would see to that for our settings, but not for Pi Agent Studio's. */
-function stored(section: string, key: Key): unknown {
-  const { globalValue, workspaceValue } = workspace.getConfiguration(section).inspect(key) ?? {};
-  return workspace.isTrusted ? (workspaceValue ?? globalValue) : globalValue;
+function stored(section: string, key: Key, folder?: string): unknown {
+  const configuration = workspace.getConfiguration(section, folder === undefined ? undefined : Uri.file(folder));
+  const { globalValue, workspaceValue, workspaceFolderValue } = configuration.inspect(key) ?? {};
+  return workspace.isTrusted ? (workspaceFolderValue ?? workspaceValue ?? globalValue) : globalValue;
 }
 
-function given(key: Key): unknown {
-  return stored(ours, key) ?? (key === "path" || key === "args" ? undefined : stored(theirs, key));
+function given(key: Key, folder?: string): unknown {
+  return stored(ours, key, folder) ?? (key === "path" || key === "args" ? undefined : stored(theirs, key, folder));
 }
 
 /** The person's own value, if it is a valid one. */
-export function chosen<K extends Key>(key: K): Settings[K] | undefined {
-  const value = given(key);
+export function chosen<K extends Key>(key: K, folder?: string): Settings[K] | undefined {
+  const value = given(key, folder);
   return value !== undefined && isValid(key, value) ? (value as Settings[K]) : undefined;
 }
 
-export function setting<K extends Key>(key: K): Settings[K] {
-  return chosen(key) ?? (declared[`${ours}.${key}`].default as Settings[K]);
+export function setting<K extends Key>(key: K, folder?: string): Settings[K] {
+  return chosen(key, folder) ?? (declared[`${ours}.${key}`].default as Settings[K]);
 }
 
 /** The full names of those that are set to something that they cannot be. */
-export function invalid(keys: readonly Key[]): string[] {
-  return keys.filter((key) => given(key) !== undefined && chosen(key) === undefined).map((key) => `${ours}.${key}`);
+export function invalid(keys: readonly Key[], folder?: string): string[] {
+  return keys
+    .filter((key) => given(key, folder) !== undefined && chosen(key, folder) === undefined)
+    .map((key) => `${ours}.${key}`);
 }
 
 /** Writes where the value in force is. Without a value, the default holds again. */
@@ -68,10 +72,19 @@ export async function save(key: Key, value: unknown): Promise<void> {
   await configuration.update(key, value ?? cleared, local ? ConfigurationTarget.Workspace : ConfigurationTarget.Global);
 }
 
+/** Differs whenever one of some settings does. */
+export function fingerprint(keys: readonly Key[], folder?: string): string {
+  return JSON.stringify(keys.map((key) => given(key, folder)));
+}
+
 export function onChange(keys: readonly Key[], hear: () => void): Disposable {
-  const now = (): string => JSON.stringify(keys.map(given));
+  const folders = (): string[] => workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
+  const now = (): string => [undefined, ...folders()].map((folder) => fingerprint(keys, folder)).join();
   let last = now();
-  return workspace.onDidChangeConfiguration(() => {
-    if (last !== (last = now())) hear();
-  });
+  const check = (): void => {
+    const was = last;
+    last = now();
+    if (last !== was) hear();
+  };
+  return Disposable.from(workspace.onDidChangeConfiguration(check), workspace.onDidGrantWorkspaceTrust(check));
 }

@@ -1,24 +1,30 @@
 import { Uri, window, type ExtensionContext } from "vscode";
 import { Backend } from "./backend";
 import { Activity } from "./bridge/activity";
+import { Agents, type Agent } from "./bridge/agents";
 import { bridgeMethods } from "./bridge/methods";
 import { BridgeServer } from "./bridge/server";
+import { Buffers } from "./buffers/buffers";
 import { Chats } from "./chats";
 import { CommitMessages } from "./commit";
 import { UnsavedEdits } from "./edits";
 import { Diffs } from "./files";
 import { Launcher, launchKeys } from "./launch";
+import { tightenModes } from "./modes";
 import { attempt, complain, inform } from "./notices";
+import { Review } from "./review/review";
 import { Seats } from "./seats";
 import { serveWith } from "./serve";
-import { onChange } from "./settings";
-import { Terminals } from "./terminals";
+import { fingerprint, onChange } from "./settings";
+import { Terminals, type Running } from "./terminals";
 import { t } from "./texts";
 import { folderFor, Views } from "./views";
 
 /** The parts of the extension in one window. Nothing starts until it is used. */
 export class Shell {
   readonly activity = new Activity();
+  readonly agents = new Agents();
+  readonly buffers = new Buffers();
   readonly diffs = new Diffs();
   readonly bridge: BridgeServer;
   readonly launcher: Launcher;
@@ -38,7 +44,7 @@ export class Shell {
       backend: this.backend,
       serve: serveWith(() => this),
     };
-    this.bridge = new BridgeServer(() => bridgeMethods(this.activity, this.terminals));
+    this.bridge = new BridgeServer(() => bridgeMethods(this));
     this.launcher = new Launcher(extensionUri.fsPath, this.bridge);
     this.terminals = new Terminals(this.launcher, workspaceState, icon);
     this.chats = new Chats(services, workspaceState, icon, folderFor);
@@ -49,6 +55,10 @@ export class Shell {
     subscriptions.push(
       this.#log,
       ...[this.activity, this.diffs, this.terminals, this.seats].map((part) => part.watch()),
+      new Review(this.agents, this.seats, this.diffs).watch(),
+      this.buffers.watch(() => this.agents.all.length > 0),
+      this.agents.onChange((agent) => this.#follow(agent)),
+      tightenModes(this.agents),
       onChange(launchKeys, () => this.#relaunch()),
     );
   }
@@ -73,16 +83,28 @@ export class Shell {
     await this.bridge.close();
   }
 
-  /** A restart would cut a run short, so one that has chats open waits for the person. */
+  /** Saving may format a file, so it waits until no agent has lines of it in mind. */
+  #follow({ standing }: Agent): void {
+    this.terminals.follow(standing);
+    if (this.agents.all.every(({ standing }) => standing.status === "idle")) attempt(this.buffers.settle([]));
+  }
+
+  /** A restart would cut a run short, so whatever has a session open waits for the person. */
   #relaunch(): void {
+    const isOutdated = ({ folder, launchedWith }: Backend | Running): boolean =>
+      launchedWith !== fingerprint(launchKeys, folder);
     const restart = (backends: Backend[]): void =>
       attempt(Promise.all(backends.map((backend) => backend.restart())).then(() => this.views.refresh()));
-    const all = [...this.#backends.values()];
+    const all = [...this.#backends.values()].filter(isOutdated);
     const inUse = all.filter(({ hasChats }) => hasChats);
+    const terminals = this.terminals.all.filter(isOutdated);
     restart(all.filter((backend) => !inUse.includes(backend)));
-    if (inUse.length > 0)
-      inform(t("Chats take the changed settings when Archimedes restarts, which stops what they are doing."), {
-        [t("Restart")]: () => restart(inUse),
-      });
+    if (inUse.length + terminals.length === 0) return;
+    inform(t("Sessions take the changed settings when Archimedes restarts, which stops what they are doing."), {
+      [t("Restart")]: async () => {
+        restart(inUse);
+        for (const running of terminals) await this.terminals.restart(running);
+      },
+    });
   }
 }

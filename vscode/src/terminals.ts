@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { setTimeout as delay } from "node:timers/promises";
 import {
   EventEmitter,
   TabInputTerminal,
@@ -11,10 +10,13 @@ import {
   type Terminal,
   type Uri,
 } from "vscode";
+import type { Standing } from "./bridge/agents";
 import { columnFor } from "./columns";
-import type { Launcher } from "./launch";
+import { launchKeys, type Launcher } from "./launch";
 import { complain } from "./notices";
+import { fingerprint, setting } from "./settings";
 import { t } from "./texts";
+import { until } from "./until";
 
 const stateKey = "terminalSessions";
 /** How long a program gets to start before text is pasted into it, or to end before its session is touched. */
@@ -23,13 +25,15 @@ const patienceMs = 5000;
 interface Saved {
   folder: string;
   sessionFile?: string;
+  sessionId?: string;
   pid?: number;
 }
 
 export interface Running extends Saved {
   terminal: Terminal;
-  sessionId?: string;
-  status: "starting" | "idle" | "running" | "closed";
+  /** The settings that it was started with. */
+  launchedWith: string;
+  status: "starting" | "idle" | "running" | "asking" | "closed";
 }
 
 /** The terminals that run the agent. Each ends with the window, and is opened again on its session. */
@@ -71,7 +75,7 @@ export class Terminals {
 
   async restore(): Promise<void> {
     const all = this.#state.get<Saved[]>(stateKey, []).filter(({ folder }) => existsSync(folder));
-    await until(() => !all.some(({ pid }) => isAlive(pid))); // or each would continue a copy of its session
+    await until(() => !all.some(({ pid }) => isAlive(pid)), patienceMs); // or each would continue a copy of its session
     for (const saved of all) await this.#resume(saved, true);
   }
 
@@ -83,23 +87,28 @@ export class Terminals {
 
   async open(folder: string, args: string[] = [], quietly = false): Promise<Running> {
     const id = randomUUID();
-    const [shellPath, ...flags] = this.#launcher.terminal();
+    const [shellPath, ...flags] = this.#launcher.terminal(folder);
     const terminal = window.createTerminal({
       // It has no name, so that its tab can follow the program's title.
       shellPath,
       shellArgs: [...flags, ...args],
-      env: await this.#launcher.env(id),
+      env: await this.#launcher.env(folder, id),
       cwd: folder,
       iconPath: this.#icon,
       isTransient: true, // one that outlived the window would have the old bridge
       location: { viewColumn: columnFor((input) => input instanceof TabInputTerminal), preserveFocus: quietly },
     });
-    const running: Running = { terminal, folder, status: "starting" };
+    const running: Running = { terminal, folder, launchedWith: fingerprint(launchKeys, folder), status: "starting" };
     this.#all.set(id, running);
     this.#changed();
     running.pid = await terminal.processId;
     this.#changed();
     return running;
+  }
+
+  /** Takes up how an agent stands, if it is in a terminal. */
+  follow({ terminalId, sessionId, sessionFile, status }: Standing): void {
+    if (this.#all.has(terminalId)) this.report(terminalId, { sessionId, sessionFile, status });
   }
 
   report(id: string, news: Partial<Running>): void {
@@ -109,29 +118,56 @@ export class Terminals {
     this.#changed();
   }
 
-  /** Returns once the program has let go of its session. */
-  async close({ terminal, pid }: Running): Promise<void> {
+  /** Returns once the program has let go of its session. VS Code would not end it for as long as it keeps drawing. */
+  async close(running: Running): Promise<void> {
+    const { terminal, pid } = running;
+    for (const [id, other] of this.#all) if (other === running) this.#all.delete(id);
+    this.#changed();
+    for (const signal of ["SIGTERM", "SIGKILL"]) {
+      if (pid && isAlive(pid)) process.kill(pid, signal);
+      await until(() => !isAlive(pid), patienceMs);
+    }
     terminal.dispose();
-    await until(() => !isAlive(pid));
+  }
+
+  async restart(running: Running): Promise<void> {
+    if (!this.all.includes(running)) return;
+    this.#launcher.program(running.folder); // one that could not start again stays
+    await this.close(running);
+    await this.#resume(running, true);
   }
 
   async paste(running: Running, text: string): Promise<void> {
-    await until(() => running.status !== "starting");
+    await until(() => running.status !== "starting", patienceMs);
     running.terminal.sendText(`\x1b[200~${text.replace(/[^\P{Cc}\n\t]/gu, "")}\x1b[201~`, false);
   }
 
-  async #resume({ folder, sessionFile }: Saved, quietly = false): Promise<void> {
-    const saved = sessionFile !== undefined && existsSync(sessionFile); // it is written with the first message
-    const running = await this.open(folder, saved ? ["--session", sessionFile] : [], quietly);
-    running.sessionFile ??= sessionFile;
+  async #resume(saved: Saved, quietly = false): Promise<void> {
+    const running = await this.open(saved.folder, flagsToResume(saved), quietly);
+    running.sessionFile ??= saved.sessionFile;
+    running.sessionId ??= saved.sessionId;
     this.#changed();
   }
 
   #changed(): void {
-    const saved: Saved[] = this.all.map(({ folder, sessionFile, pid }) => ({ folder, sessionFile, pid }));
+    const saved: Saved[] = this.all.map(({ folder, sessionFile, sessionId, pid }) => ({
+      folder,
+      sessionFile,
+      sessionId,
+      pid,
+    }));
     void this.#state.update(stateKey, saved);
     this.#changes.fire();
   }
+}
+
+/** A session is written with its first message. Until then its id alone finds its draft. */
+function flagsToResume({ folder, sessionFile, sessionId }: Saved): string[] {
+  if (sessionFile && existsSync(sessionFile)) return ["--session", sessionFile];
+  const picksOne = setting("args", folder).some((flag) =>
+    /^(-[cr]$|--(continue|resume|session(-id)?)(=|$))/.test(flag),
+  );
+  return sessionFile && sessionId && !picksOne ? ["--session-id", sessionId] : [];
 }
 
 function isAlive(pid?: number): boolean {
@@ -140,8 +176,4 @@ function isAlive(pid?: number): boolean {
   } catch {
     return false;
   }
-}
-
-async function until(holds: () => boolean): Promise<void> {
-  for (const end = Date.now() + patienceMs; !holds() && Date.now() < end;) await delay(25);
 }

@@ -26,7 +26,7 @@ test("a panel's edits meet the editor: errors, unsaved text, diffs, links @smoke
   await world.send("Use pi");
   await expect(world.transcript).toContainText("or this.");
   await world.settled();
-  expect(world.model.said).toContainEqual(expect.stringContaining("notes.txt had unsaved changes"));
+  expect(world.model.said).toContainEqual(expect.stringContaining("you have not seen its content"));
   expect(world.read("notes.txt")).toBe("Mine First\n");
   expect(world.model.heard!.Text).toContain("src/circle.ts:2: Cannot find name 'PI'.");
   expect(world.model.heard!.Text).not.toContain("not assignable");
@@ -94,6 +94,37 @@ test("a panel outlasts a reload and a crash, and draws as in a browser", async (
 
   await page.close();
   await expect.poll(() => editor.processes()).toEqual([]);
+});
+
+test("after a reload, Open finds a chat whose tab is hidden, and another opens in a new window", async ({
+  editor,
+  world,
+  page,
+}) => {
+  world.write("notes.txt", "First\n");
+  await editor.open({ "archimedes.ui": "webview" });
+  await editor.run("Archimedes: Open");
+  await editor.chat();
+  await world.exchange("Weigh the crown", "Eureka.");
+  await expect(editor.tab("Weigh the crown")).toBeVisible();
+  await editor.edit("notes.txt");
+  await editor.reload();
+  await expect(editor.text("notes.txt")).toContainText("First");
+  await editor.run("Archimedes: Open");
+  await editor.chat();
+  await expect(world.transcript).toContainText("Eureka.");
+  await expect(editor.tab(/./)).toHaveCount(2);
+
+  const opened = page.context().waitForEvent("page");
+  await editor.run("Archimedes: Open in New Window");
+  const home = editor.page;
+  editor.page = await opened;
+  await editor.chat();
+  await world.exchange("Move the world", "Give me a lever.");
+  await expect(editor.tab("Move the world")).toBeVisible();
+  editor.page = home;
+  await expect(editor.tab(/./)).toHaveCount(2);
+  expect(world.sessions()).toHaveLength(2);
 });
 
 test("the side bar's chat works on while it is hidden", async ({ editor, world }) => {

@@ -138,6 +138,11 @@ export class Editor {
     return this.page.locator(".tabs-container .tab").filter({ hasText: name });
   }
 
+  /** The lines of a file that are in view. */
+  text(file: string) {
+    return this.page.locator(`.monaco-editor[data-uri$="${file}"] .view-lines`);
+  }
+
   get terminal() {
     return this.page.locator(".xterm-rows:visible");
   }

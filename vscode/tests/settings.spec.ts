@@ -152,9 +152,28 @@ test("the settings reach the agent, but not those of an untrusted workspace", as
   expect(existsSync(join(world.project, "ran"))).toBe(false);
 
   editor.change({ "archimedes.permission.mode": "FullAccess" });
-  await world.button("Restart", editor.notice("Chats take the changed settings")).click();
+  await world.button("Restart", editor.notice("Sessions take the changed settings")).click();
   await expect(world.form).toBeHidden();
   await expect(chat.getByRole("alert")).toBeHidden();
   world.model.play(call("bash", { command: "echo deploy" }));
   await world.exchange("Now", "Shipped.");
+});
+
+test("each folder of a workspace starts its sessions with its own settings", async ({ editor, world, page }) => {
+  world.write("../other/.vscode/settings.json", {
+    "archimedes.env": { WHOSE: "the folder's" },
+    "archimedes.permission.mode": "FullAccess",
+  });
+  world.write("../other/b.txt", "");
+  const workspace = world.write("../both.code-workspace", {
+    folders: [{ path: "project" }, { path: "other" }],
+    settings: { "archimedes.env": { WHOSE: "the workspace's" } },
+  });
+  await editor.open({}, { workspace });
+  await page.keyboard.press("Alt+Shift+P");
+  await expect(editor.terminal).toContainText("project");
+  await editor.edit("b.txt");
+  await editor.run("Archimedes: Open");
+  const started = () => editor.processes().map(({ env }) => `${env.WHOSE} ${env.PI_VSCODE_PERMISSION}`);
+  await expect.poll(() => started().sort()).toEqual([`the folder's {"mode":"FullAccess"}`, "the workspace's {}"]);
 });

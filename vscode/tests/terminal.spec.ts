@@ -76,3 +76,96 @@ test("a terminal's session is listed, and outlasts a reload and a crash", async 
   await page.close();
   await expect.poll(() => editor.processes()).toEqual([]);
 });
+
+test("a terminal's session takes a stricter mode, asks, is renamed, and is deleted as it works", async ({
+  editor,
+  world,
+  page,
+}) => {
+  await editor.open({ "archimedes.permission.mode": "FullAccess" });
+  await editor.run("Archimedes: Open");
+  await expect(editor.terminal).toContainText(/full/i);
+  editor.change({ "archimedes.permission.mode": "AskForApproval" });
+  await expect(editor.notice("Sessions take the changed settings")).toBeVisible();
+  await expect(editor.terminal).not.toContainText(/full/i);
+  await editor.run("Notifications: Clear All Notifications");
+  await editor.type("/new");
+  world.model.play(call("bash", { command: "rm -rf ../scratch" }), { text: "Working on", until: gate().promise });
+  await editor.type("Tidy up");
+  await editor.activity("Archimedes");
+  const sessions = await editor.view(".sessions");
+  await expect(sessions.getByRole("img", { name: "Waiting for you" })).toBeVisible();
+
+  const choose = async (title: string, action: string) => {
+    await sessions.getByRole("listitem").hover();
+    await world.button(`Actions for ${title}`, sessions).click();
+    await sessions.getByText(action).click();
+  };
+  await choose("Tidy up", "Rename");
+  await sessions.getByLabel("Session name").fill("Spring clean");
+  await page.keyboard.press("Enter");
+  await expect(editor.terminal).toContainText("Spring clean");
+  await expect(sessions.getByRole("listitem")).toContainText("Spring clean");
+
+  await page.locator(".xterm:visible").click();
+  await page.keyboard.press("Enter");
+  await expect(sessions.getByRole("img", { name: "Running" })).toBeVisible();
+  await choose("Spring clean", "Delete");
+  await world.button("Delete", sessions.getByRole("dialog")).click();
+  await expect(sessions.getByText("No sessions yet")).toBeVisible();
+  expect(world.sessions()).toEqual([]);
+  await expect(editor.terminal).toBeHidden();
+  await expect(editor.notice("Archimedes has stopped")).toBeHidden();
+});
+
+test("each terminal keeps its draft, and a whole screen, through reloads, restarts and resizes", async ({
+  editor,
+  world,
+  page,
+}) => {
+  const draft = async (text: string) => {
+    await expect(editor.terminal).toContainText("Ask for anything");
+    await page.locator(".xterm:visible").click();
+    await page.keyboard.type(text);
+    await expect(editor.terminal).toContainText(text);
+  };
+  const tabs = editor.tab(/./);
+  const expectDrafts = async () => {
+    await expect(tabs).toHaveCount(2);
+    for (const [i, text] of ["first draft", "second draft"].entries()) {
+      await tabs.nth(i).click();
+      await expect(editor.terminal).toContainText(new RegExp(`│\\s${text.replace(" ", "\\s")}\\s+│`));
+      await expect(editor.terminal.getByText("draft")).toHaveCount(1);
+    }
+  };
+  await editor.open();
+  await editor.run("Archimedes: Open");
+  await expect(editor.terminal).toContainText("project");
+  world.model.play({ text: "Eureka." });
+  await editor.type("Weigh the crown");
+  await expect(editor.terminal).toContainText("Eureka.");
+  await draft("first draft");
+  await editor.activity("Archimedes");
+  await world.button("New session", await editor.view(".sessions")).click();
+  await draft("second draft");
+  await editor.reload();
+  await expectDrafts();
+
+  const inTerminals = () => editor.processes().filter(({ args }) => args[0] !== "studio");
+  editor.change({ "archimedes.env": { RESTARTED: "1" } });
+  await world.button("Restart", editor.notice("Sessions take the changed settings")).click();
+  await expect.poll(() => inTerminals().map(({ env }) => env.RESTARTED)).toEqual(["1", "1"]);
+  await expectDrafts();
+
+  // A program that is stopped stands for one on a busy machine, which hears of a size long after it has changed.
+  const rows = async () => (await editor.terminal.locator("> div").allTextContents()).map((row) => row.trimEnd());
+  const before = await rows();
+  for (const { pid } of inTerminals()) process.kill(pid, "SIGSTOP");
+  await page.setViewportSize({ width: 700, height: 400 });
+  await expect.poll(async () => (await rows()).length).toBeLessThan(before.length);
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await expect.poll(async () => (await rows()).length).toBe(before.length);
+  for (const { pid } of inTerminals()) process.kill(pid, "SIGCONT");
+  await expect.poll(rows).toEqual(before);
+  await editor.picture("restarted");
+});

@@ -20,6 +20,7 @@ import (
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/store/session"
+	"archimedes/internal/sys/buffers"
 	"archimedes/internal/sys/tasks"
 	"archimedes/llm"
 	"archimedes/plugin"
@@ -168,6 +169,11 @@ func (e *Engine) newToolbox(parts *agent.Parts) *toolbox.Toolbox {
 			return history.ImageLimit(parts.Models.Current().Model, request.ImageOptions(settings))
 		},
 		Context: func() []*llm.Message { return session.Messages(s.Context()) },
+	}
+	if e.place.copy == "" { // an editor shows the original
+		local.Unsaved = func(ctx context.Context) buffers.Unsaved {
+			return plugin.BuffersOf(ctx, e.place.bus).Unsaved(ctx)
+		}
 	}
 	var builtin []tool.Tool
 	if e.place.worker == nil {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"archimedes/internal/agent/tools/textedit"
+	"archimedes/internal/sys/buffers"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/tool"
@@ -92,7 +93,7 @@ func (ws *Workspace) edit(ctx context.Context, args editArgs) (tool.Result, erro
 		return tool.Result{}, err
 	}
 	defer unlock()
-	before, as, err := readEditable(ctx, path)
+	before, as, err := readEditable(ctx, nil, path)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -118,7 +119,7 @@ func (ws *Workspace) edit(ctx context.Context, args editArgs) (tool.Result, erro
 }
 
 func (ws *Workspace) previewEdit(ctx context.Context, args editArgs) (string, error) {
-	before, _, err := readEditable(ctx, ws.resolve(args.Path))
+	before, _, err := readEditable(ctx, ws.Unsaved(ctx), ws.resolve(args.Path))
 	if err != nil {
 		return "", ws.cannotOpen(ctx, "edit", args.Path, err)
 	}
@@ -137,7 +138,7 @@ func (ws *Workspace) dryRunEdit(ctx context.Context, prepared jsonx.Value) (json
 	if !slices.ContainsFunc(args.Edits, replacement.all) {
 		return prepared, ws.refuseMissing(ctx, "edit", args.Path)
 	}
-	before, as, err := readEditable(ctx, path)
+	before, as, err := readEditable(ctx, nil, path)
 	if err == nil && (as != encoding.Nop || validText(before) != before) {
 		err = errors.New("it is not UTF-8; change it with a command in bash")
 	}
@@ -154,8 +155,8 @@ func (ws *Workspace) dryRunEdit(ctx context.Context, prepared jsonx.Value) (json
 	return jsonx.Marshal(args)
 }
 
-func readEditable(ctx context.Context, path string) (string, encoding.Encoding, error) {
-	file, err := open(ctx, path, nil)
+func readEditable(ctx context.Context, unsaved buffers.Unsaved, path string) (string, encoding.Encoding, error) {
+	file, err := open(ctx, unsaved, path, nil)
 	if err != nil {
 		return "", nil, err
 	}

@@ -44,7 +44,7 @@ func (ws *Workspace) grep(ctx context.Context, _ tool.Call, args grepArgs) (tool
 		return tool.Result{}, err
 	}
 	s := &search{
-		pattern: pattern, secrets: ws.Secrets(),
+		pattern: pattern, secrets: ws.Secrets(), unsaved: ws.Unsaved(ctx),
 		context: min(max(args.Context, 0), maxGrepContext), limit: positiveOr(args.Limit, defaultGrepLimit),
 	}
 	out := grepReport{search: s}

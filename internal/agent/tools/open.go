@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"archimedes/internal/sys/buffers"
 )
 
 const (
@@ -18,10 +20,12 @@ const (
 	byteOrderMark    = "\ufeff"
 )
 
-// openFile is a regular file whose first headBytes have been read.
+// openFile is a regular file whose first headBytes have been read, or all of its unsaved content.
 type openFile struct {
 	info fs.FileInfo
 	head []byte
+	// more says that head may not be all.
+	more bool
 	// file is nil if there was no more to read.
 	file *os.File
 	// unwatch undoes the closing of file at the end of the context, which is what stops a long scan.
@@ -29,7 +33,7 @@ type openFile struct {
 }
 
 // open refuses FIFOs and devices, which could block for ever. It uses buffer for the head if that is big enough.
-func open(ctx context.Context, path string, buffer []byte) (*openFile, error) {
+func open(ctx context.Context, unsaved buffers.Unsaved, path string, buffer []byte) (*openFile, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -38,6 +42,9 @@ func open(ctx context.Context, path string, buffer []byte) (*openFile, error) {
 		return nil, errors.New("it is a directory")
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is a pipe, socket or device")
+	}
+	if content, found := unsaved.Of(path); found {
+		return &openFile{info: info, head: append(buffer[:0], content...)}, nil
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -48,6 +55,7 @@ func open(ctx context.Context, path string, buffer []byte) (*openFile, error) {
 	head.Grow(int(min(info.Size(), headBytes)) + bytes.MinRead)
 	_, err = head.ReadFrom(io.LimitReader(file, headBytes))
 	f.head = head.Bytes()
+	f.more = len(f.head) >= headBytes
 	if err != nil || f.whole() {
 		f.close()
 	}
@@ -62,7 +70,7 @@ func (f *openFile) close() {
 	}
 }
 
-func (f *openFile) whole() bool { return len(f.head) < headBytes }
+func (f *openFile) whole() bool { return !f.more }
 
 // from returns the file's bytes from an offset in its head on.
 func (f *openFile) from(offset int) io.Reader {

@@ -62,7 +62,7 @@ func (ws *Workspace) read(ctx context.Context, args readArgs) (result tool.Resul
 	if requireDir(path) == nil {
 		return ws.readDir(ctx, args)
 	}
-	file, err := open(ctx, path, nil)
+	file, err := open(ctx, ws.Unsaved(ctx), path, nil)
 	if err != nil {
 		return result, err
 	}

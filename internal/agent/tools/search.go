@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 
+	"archimedes/internal/sys/buffers"
 	"archimedes/internal/sys/secret"
 )
 
@@ -14,6 +15,7 @@ const maxSearchedLineBytes = 64 << 20
 type search struct {
 	pattern *pattern
 	secrets *secret.Set
+	unsaved buffers.Unsaved
 	// context is how many lines around a match are wanted, and limit how many matches.
 	context, limit int
 	scratches      sync.Pool
@@ -42,7 +44,7 @@ func (s *search) file(ctx context.Context, path, name string) fileHits {
 		memory = &scratch{line: make([]byte, bufio.MaxScanTokenSize)}
 	}
 	defer s.scratches.Put(memory)
-	file, err := open(ctx, path, memory.head)
+	file, err := open(ctx, s.unsaved, path, memory.head)
 	if err != nil {
 		return fileHits{err: err}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"archimedes/internal/sys/buffers"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/secret"
@@ -34,6 +35,9 @@ type Workspace struct {
 	Secrets func() *secret.Set
 	// ImageLimit is the current model's, and is asked like Env.
 	ImageLimit func() llm.ImageSize
+	// Unsaved is what an editor has in place of some files, and is asked like Env. Reads and previews show it. A change
+	// is made on disk, so the editor must be flushed before one.
+	Unsaved func(ctx context.Context) buffers.Unsaved
 
 	// Command says how a script of the model's is run.
 	Command func(script string) shell.Command
@@ -70,6 +74,9 @@ func Builtin(ws Workspace) []tool.Tool {
 	}
 	if ws.ImageLimit == nil {
 		ws.ImageLimit = func() llm.ImageSize { return llm.ImageSize{} }
+	}
+	if ws.Unsaved == nil {
+		ws.Unsaved = buffers.None{}.Unsaved
 	}
 	read, edit, write := ws.tellingIfGone(ws.readTool()), ws.tellingIfGone(ws.editTool()), ws.tellingIfGone(
 		ws.writeTool(),

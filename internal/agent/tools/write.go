@@ -13,6 +13,7 @@ import (
 
 	"archimedes/internal/agent/tools/textedit"
 	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/buffers"
 	"archimedes/internal/sys/images"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
@@ -61,7 +62,7 @@ func (ws *Workspace) write(ctx context.Context, args writeArgs) (note string, di
 		return "", diff, err
 	}
 	defer unlock()
-	text, as, err := ws.planWrite(ctx, path, args)
+	text, as, err := ws.planWrite(ctx, nil, path, args)
 	switch {
 	case err != nil:
 		return "", diff, err
@@ -79,7 +80,7 @@ func (ws *Workspace) write(ctx context.Context, args writeArgs) (note string, di
 func (ws *Workspace) dryRunWrite(ctx context.Context, prepared jsonx.Value) (jsonx.Value, error) {
 	var args writeArgs
 	_ = jsonx.Unmarshal(prepared, &args) // Prepare has checked them.
-	text, as, err := ws.planWrite(ctx, ws.resolveLiterally(args.Path), args)
+	text, as, err := ws.planWrite(ctx, nil, ws.resolveLiterally(args.Path), args)
 	if err == nil && as != encoding.Nop {
 		err = errors.New("it is UTF-16, and would be saved as UTF-8; change it with a command in bash")
 	}
@@ -92,11 +93,12 @@ func (ws *Workspace) dryRunWrite(ctx context.Context, prepared jsonx.Value) (jso
 
 func (ws *Workspace) previewWrite(ctx context.Context, args writeArgs) (string, error) {
 	path := ws.resolveLiterally(args.Path)
-	after, _, err := ws.planWrite(ctx, path, args)
+	unsaved := ws.Unsaved(ctx)
+	after, _, err := ws.planWrite(ctx, unsaved, path, args)
 	if err != nil {
 		return "", cannot(ctx, "write", args.Path, err)
 	}
-	before, _, err := readEditable(ctx, path)
+	before, _, err := readEditable(ctx, unsaved, path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", cannot(ctx, "write", args.Path, err)
 	}
@@ -105,9 +107,9 @@ func (ws *Workspace) previewWrite(ctx context.Context, args writeArgs) (string, 
 
 // planWrite returns the text in the form of the file that it replaces, or else why it must not be written.
 func (ws *Workspace) planWrite(
-	ctx context.Context, path string, args writeArgs,
+	ctx context.Context, unsaved buffers.Unsaved, path string, args writeArgs,
 ) (text string, _ encoding.Encoding, _ error) {
-	old, err := open(ctx, path, nil)
+	old, err := open(ctx, unsaved, path, nil)
 	if errors.Is(err, fs.ErrNotExist) {
 		if below, err := filepath.Rel(ws.Dir, path); err == nil && filepath.IsLocal(below) && ws.dirIsGone() {
 			return "", nil, errors.New("that would make the working directory anew, with this file alone in it")

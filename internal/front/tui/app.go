@@ -71,7 +71,7 @@ func (a *app) start() {
 		a.window.display.Write("\n") // off the top row, for the reason that layout gives
 	}
 	if c.keepsFiles() {
-		a.autosave = composer.StartAutosave(a.window.composer, c.Queue, c.warn)
+		a.autosave = composer.StartAutosave(a.window.composer, c.Queue, c.opts.OwnDrafts, c.warn)
 	}
 }
 

@@ -41,6 +41,8 @@ type Options struct {
 	Warnings []string
 	// Transient says that the session will not outlive the application.
 	Transient bool
+	// OwnDrafts says that of the unsent drafts only those of this session come back.
+	OwnDrafts bool
 }
 
 // Exit is how the application ended.

@@ -18,9 +18,9 @@ import (
 const (
 	tokenVariable = "PI_VSCODE_BRIDGE_TOKEN"
 	patience      = 10 * time.Second
-	// maxErrorsWait is the longest that the extension can be set to wait for language servers.
-	maxErrorsWait = 30 * time.Second
-	maxReplySize  = 64 << 20
+	// maxWait is the longest that the extension waits, for language servers or for a command to pass on.
+	maxWait      = 30 * time.Second
+	maxReplySize = 64 << 20
 )
 
 // Bridge is the line to the VS Code window that started the program.
@@ -60,11 +60,18 @@ func (b *Bridge) PassOn(env environ.Env) environ.Env {
 
 type params map[string]any
 
-func call[Result any](ctx context.Context, b *Bridge, method string, given params) (none Result, _ error) {
-	limit := patience
-	if method == "getErrors" {
-		limit += maxErrorsWait
-	}
+func call[Result any](ctx context.Context, b *Bridge, method string, given params) (Result, error) {
+	return callWithin[Result](ctx, patience, b, method, given)
+}
+
+// await is call for a method in which the extension waits itself.
+func await[Result any](ctx context.Context, b *Bridge, method string, given params) (Result, error) {
+	return callWithin[Result](ctx, patience+maxWait, b, method, given)
+}
+
+func callWithin[Result any](
+	ctx context.Context, limit time.Duration, b *Bridge, method string, given params,
+) (none Result, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 

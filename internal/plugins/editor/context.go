@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,10 +43,19 @@ func (e *editor) diagnosticsTool() tool.Tool {
 func (e *editor) diagnostics(ctx context.Context, path string) (string, error) {
 	given := params{}
 	if path != "" {
-		given["filePath"] = e.host.Shell("").Env.Abs(e.host.Info().WorkDir, strings.TrimPrefix(path, "@"))
+		given["filePath"] = e.resolve(path)
 	}
-	result, err := call[jsonx.Value](ctx, e.bridge, "getDiagnostics", given)
+	result, err := await[jsonx.Value](ctx, e.bridge, "getDiagnostics", given)
 	return capped(result), err
+}
+
+func (e *editor) resolve(path string) string {
+	return e.host.Shell("").Env.Abs(e.host.Info().WorkDir, strings.TrimPrefix(path, "@"))
+}
+
+func (e *editor) isFile(path string) bool {
+	info, err := os.Stat(e.resolve(path))
+	return err == nil && !info.IsDir()
 }
 
 func (e *editor) addCommands() {
@@ -69,7 +80,7 @@ func (e *editor) sendSelection(ctx context.Context, intent string) error {
 }
 
 func (e *editor) sendDiagnostics(ctx context.Context, arguments string) error {
-	path, intent := splitPath(arguments)
+	path, intent := splitPath(arguments, e.isFile)
 	if path == "" {
 		now, err := call[status](ctx, e.bridge, "getStatus", nil)
 		if err != nil {
@@ -87,11 +98,16 @@ func (e *editor) sendDiagnostics(ctx context.Context, arguments string) error {
 	return e.send(ctx, intent, "VS Code's diagnostics", text)
 }
 
-// splitPath takes the first word with a slash or a dot for a path. The full stop of a sentence does not count.
-func splitPath(arguments string) (path, intent string) {
+// splitPath takes the first word that names a file. So that a slip is not sent as the intent, a word that can only be
+// a path, with a slash and an extension, counts too. The punctuation of a sentence is no part of either.
+func splitPath(arguments string, isFile func(path string) bool) (path, intent string) {
 	words := strings.Fields(arguments)
-	bare := func(word string) string { return strings.TrimRight(word, ".,:?!") }
-	at := slices.IndexFunc(words, func(word string) bool { return strings.ContainsAny(bare(word), `/\.`) })
+	bare := func(word string) string { return strings.TrimLeft(strings.TrimRight(word, ".,:;?!)'\"`"), "('\"`") }
+	pathLike := regexp.MustCompile(`^[\w.~-]*([/\\][\w.-]+)+\.[a-z]{1,5}$`)
+	at := slices.IndexFunc(words, func(word string) bool { return isFile(bare(word)) })
+	if at < 0 {
+		at = slices.IndexFunc(words, func(word string) bool { return pathLike.MatchString(bare(word)) })
+	}
 	if at < 0 {
 		return "", arguments
 	}

@@ -4,6 +4,7 @@ package editor
 import (
 	"context"
 
+	"archimedes/internal/sys/buffers"
 	"archimedes/plugin"
 )
 
@@ -14,8 +15,8 @@ func New(bridge *Bridge) plugin.Plugin {
 		Key:         "editor",
 		Description: "Sees VS Code's selection, diagnostics and unsaved files",
 		Required:    true, // VS Code's settings switch its parts off
-		Setup: func(_ context.Context, host plugin.Host) error {
-			setup(&editor{bridge, host})
+		Setup: func(ctx context.Context, host plugin.Host) error {
+			setup(ctx, &editor{bridge, host})
 			return nil
 		},
 		View: startView,
@@ -28,7 +29,7 @@ type editor struct {
 	host   plugin.Host
 }
 
-func setup(e *editor) {
+func setup(ctx context.Context, e *editor) {
 	info := e.host.Info()
 	if info.Copy != "" {
 		return // the window shows the original
@@ -42,7 +43,8 @@ func setup(e *editor) {
 	if e.bridge.showsStatus {
 		e.host.Go(e.showStatus)
 	}
-	if e.bridge.terminal != "" {
-		e.reportSession()
-	}
+	plugin.OpenFiles.Serve(ctx, e.host.Bus(), func(context.Context, plugin.None) (buffers.Editor, bool) {
+		return e.bridge, true
+	})
+	e.link(ctx)
 }

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,13 +13,19 @@ import (
 
 func TestAPathIsToldFromTheIntent(t *testing.T) {
 	for arguments, want := range map[string][2]string{
-		"":                              {"", ""},
-		"fix these.":                    {"", "fix these."},
-		"src/a.ts why is this failing?": {"src/a.ts", "why is this failing?"},
-		`what is wrong in lib\b.go?`:    {`lib\b.go`, "what is wrong in"},
-		"a.ts against b.ts":             {"a.ts", "against b.ts"},
+		"":                                     {"", ""},
+		"fix these.":                           {"", "fix these."},
+		"src/a.ts why is this failing?":        {"src/a.ts", "why is this failing?"},
+		`what is wrong in lib\b.go?`:           {`lib\b.go`, "what is wrong in"},
+		"a.ts against b.ts":                    {"a.ts", "against b.ts"},
+		"why does Math.PI fail":                {"", "why does Math.PI fail"},
+		"is Math.PI/2 wrong in (a.ts)?":        {"a.ts", "is Math.PI/2 wrong in"},
+		"read and/or see https://x.org/a.html": {"", "read and/or see https://x.org/a.html"},
+		"Makefile fails":                       {"Makefile", "fails"},
 	} {
-		path, intent := splitPath(arguments)
+		path, intent := splitPath(arguments, func(path string) bool {
+			return slices.Contains([]string{"a.ts", "b.ts", "Makefile"}, path)
+		})
 		assert.Equal(t, want, [2]string{path, intent}, arguments)
 	}
 }

@@ -3,10 +3,13 @@ package editor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"archimedes/internal/agent/tools/problems"
 	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/buffers"
+	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/tool"
 )
@@ -21,71 +24,66 @@ type snapshot struct {
 	texts map[string]string
 }
 
-func readAll(paths []string) map[string]string {
+func readAll(unsaved buffers.Unsaved, paths []string) map[string]string {
 	texts := map[string]string{}
 	for _, path := range paths {
-		if data, err := safefile.Read(path, maxComparedBytes); err == nil {
+		if data, found := unsaved.Of(path); found {
+			texts[path] = string(data)
+		} else if data, err := safefile.Read(path, maxComparedBytes); err == nil {
 			texts[path] = string(data)
 		}
 	}
 	return texts
 }
 
-// watchEdits keeps an edit from clashing with unsaved changes, and tells the model of the errors that it causes.
+// watchEdits keeps the buffers and the files in step round each call that may change them, and tells the model of the
+// errors that an edit causes.
 func (e *editor) watchEdits() {
 	var known sync.Map // a call's id → its snapshot
 	plugin.BeforeCall.On(e.host, func(ctx context.Context, c tool.Call) error {
 		if len(c.Writes) == 0 {
 			return nil
 		}
-		if err := e.saveFirst(ctx, c); err != nil {
-			return err
-		}
-		before, err := call[[]problems.Problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes})
+		before, err := await[[]problems.Problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes})
+		e.bridge.Flush(ctx, c.Writes) // after the wait, in which the person may have typed
 		if err == nil {
-			known.Store(c.ID, snapshot{before, readAll(c.Writes)})
+			known.Store(c.ID, snapshot{before, readAll(nil, c.Writes)})
 			context.AfterFunc(ctx, func() { known.Delete(c.ID) }) // a later guard may refuse it
 		}
 		return nil
 	})
 	plugin.AfterCall.Amend(e.host, func(ctx context.Context, c tool.Call, result tool.Result) (tool.Result, error) {
-		stored, watched := known.LoadAndDelete(c.ID)
-		if !watched || result.IsError {
-			return result, nil
+		if c.Effect == tool.Mutates {
+			result = e.withClashes(result, e.bridge.Merge(context.WithoutCancel(ctx), c.Writes))
 		}
-		before, changes := stored.(snapshot), map[string]*problems.Change{}
-		for path, text := range readAll(c.Writes) {
-			changes[path] = problems.Compare(before.texts[path], text)
-		}
-		after, _ := call[[]problems.Problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes, "edited": true})
-		if caused := problems.Added(before.errors, after, changes); len(caused) > 0 {
-			const heading = "VS Code reports errors that it did not before this change:"
-			result = problems.Report(result, heading, e.host.Info().WorkDir, caused)
+		if before, watched := known.LoadAndDelete(c.ID); watched && !result.IsError {
+			result = e.withErrors(ctx, result, c.Writes, before.(snapshot))
 		}
 		return result, nil
 	})
 }
 
-// saveFirst lets the call go on if the editor does not answer: it has no unsaved changes once it is gone.
-func (e *editor) saveFirst(ctx context.Context, c tool.Call) error {
-	type document struct {
-		IsDirty bool `json:"isDirty"`
+func (e *editor) withClashes(result tool.Result, paths []string) tool.Result {
+	for _, path := range paths {
+		const note = "\nThe user has unsaved changes to lines of %s that this changed too. Their editor now has both " +
+			"versions between conflict markers, for them to choose. Read it before you change it again."
+		result.Content = append(slices.Clip(result.Content), llm.Text(fmt.Sprintf(note, e.short(path))))
 	}
-	for _, path := range c.Writes {
-		if now, _ := call[document](ctx, e.bridge, "checkDocumentDirty", params{"filePath": path}); !now.IsDirty {
-			continue
-		}
-		now, err := call[document](ctx, e.bridge, "saveDocument", params{"filePath": path})
-		if err != nil || now.IsDirty {
-			const remedy = "ask the user to save or discard them"
-			return fmt.Errorf("%s has unsaved changes in VS Code, which could not be saved: %s", e.short(path), remedy)
-		}
-		if c.Name != "edit" { // which leaves the rest of a file as it is
-			const remedy = "read it, and keep them"
-			return fmt.Errorf("%s had unsaved changes in VS Code, which are saved now: %s", e.short(path), remedy)
-		}
+	return result
+}
+
+func (e *editor) withErrors(ctx context.Context, result tool.Result, paths []string, before snapshot) tool.Result {
+	after, _ := await[[]problems.Problem](ctx, e.bridge, "getErrors", params{"filePaths": paths, "edited": true})
+	changes := map[string]*problems.Change{}
+	for path, text := range readAll(e.bridge.Unsaved(ctx), paths) {
+		changes[path] = problems.Compare(before.texts[path], text)
 	}
-	return nil
+	caused := problems.Added(before.errors, after, changes)
+	if len(caused) == 0 {
+		return result
+	}
+	const heading = "VS Code reports errors that it did not before this change:"
+	return problems.Report(result, heading, e.host.Info().WorkDir, caused)
 }
 
 func (e *editor) short(path string) string { return problems.Short(e.host.Info().WorkDir, path) }

@@ -6,19 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"archimedes/internal/sys/jsonx"
-	"archimedes/plugin"
-	"archimedes/protocol"
 )
 
-const (
-	statusEvery = 1500 * time.Millisecond
-	// restEvery is how often a running agent is looked at. No event says that its last subagent has ended.
-	restEvery = 250 * time.Millisecond
-	// farewell is how long the end of a session waits for the editor to hear of it.
-	farewell = time.Second
-)
+const statusEvery = 1500 * time.Millisecond
 
 // status is the file that the person last worked in.
 type status struct {
@@ -71,35 +61,6 @@ func (e *editor) showStatus(ctx context.Context) {
 		}
 		wait(ctx, time.After(statusEvery))
 	}
-}
-
-// reportSession lets the editor list the terminal's session, and open it again after a crash or a reload.
-func (e *editor) reportSession() {
-	report := func(ctx context.Context, method string, given params) {
-		given["terminalId"] = e.bridge.terminal
-		_, _ = call[jsonx.Value](ctx, e.bridge, method, given) // the agent works without it
-	}
-	started := make(chan struct{}, 1)
-	plugin.On(e.host, func(*protocol.AgentStart) {
-		select {
-		case started <- struct{}{}:
-		default:
-		}
-	})
-	e.host.Go(func(ctx context.Context) {
-		info := e.host.Info()
-		report(ctx, "reportTerminalSession", params{"sessionFile": info.SessionFile, "sessionId": info.SessionID})
-		for wait(ctx, started) {
-			report(ctx, "reportSessionStatus", params{"status": "running"})
-			for ctx.Err() == nil && e.host.Info().Running {
-				wait(ctx, time.After(restEvery))
-			}
-			report(ctx, "reportSessionStatus", params{"status": "idle"})
-		}
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
-		defer cancel()
-		report(last, "reportSessionStatus", params{"status": "closed"})
-	})
 }
 
 // wait reports false if ctx ends first.

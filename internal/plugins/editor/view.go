@@ -20,6 +20,7 @@ func startView(terminal view.Terminal) {
 func drawDiagnostics(call view.ToolView, s term.Screen) (lines []string) {
 	var files []struct {
 		FilePath    string `json:"filePath"`
+		Note        string `json:"note"`
 		Diagnostics []struct {
 			Severity int    `json:"severity"`
 			Message  string `json:"message"`
@@ -30,6 +31,9 @@ func drawDiagnostics(call view.ToolView, s term.Screen) (lines []string) {
 		return nil // it was cut
 	}
 	for _, file := range files {
+		if file.Note != "" {
+			lines = append(lines, term.Truncate(s.Theme.Fg(theme.Dim, term.OneLine(file.Note)), s.Width))
+		}
 		for _, d := range file.Diagnostics {
 			mark := s.Theme.Fg(theme.Warning, "△")
 			if d.Severity == 0 {

@@ -168,7 +168,7 @@ func (n *navigator) follow(ctx context.Context, planned *trip) error {
 		if err != nil {
 			return err
 		}
-		result, err := n.takeFiles(planned.leafID, steps, overwrite)
+		result, err := n.takeFiles(ctx, planned.leafID, steps, overwrite)
 		if err != nil {
 			return err
 		}

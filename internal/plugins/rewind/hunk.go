@@ -23,7 +23,7 @@ type review struct {
 }
 
 // review needs mu.
-func (v reviewer) review(file string) (review, error) {
+func (v reviewer) review(ctx context.Context, file string) (review, error) {
 	if file == "" {
 		return review{}, errWhichFile
 	}
@@ -31,30 +31,34 @@ func (v reviewer) review(file string) (review, error) {
 	if err != nil {
 		return review{}, err
 	}
-	return review{plan[0], v.stored(plan[0].After.State), v.onDisk(plan[0].Path)}, nil
+	return review{plan[0], v.stored(plan[0].After.State), v.present(ctx)(plan[0].Path)}, nil
 }
 
 // patch is empty for a file that awaits no review, as diff is.
-func (v reviewer) patch(_ context.Context, choice changes.Choice) (changes.Patch, error) {
+func (v reviewer) patch(ctx context.Context, choice changes.Choice) (changes.Patch, error) {
 	v.mu.Lock()
-	r, err := v.review(choice.File)
+	r, err := v.review(ctx, choice.File)
 	v.mu.Unlock()
 	if errors.Is(err, errWhichFile) {
 		return changes.Patch{}, err
 	}
-	return changes.Unify(r.base, r.present), nil
+	patch := changes.Unify(r.base, r.present)
+	if err == nil && !r.present.Same(r.revert.Before.State) {
+		patch.Others = changes.Apart(changes.Hunks(r.base, r.present), changes.Hunks(r.base, v.stored(r.revert.Before.State)))
+	}
+	return patch, nil
 }
 
-func (v reviewer) baseline(_ context.Context, choice changes.Choice) (*string, error) {
+func (v reviewer) baseline(ctx context.Context, choice changes.Choice) (*string, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	r, err := v.review(choice.File)
+	r, err := v.review(ctx, choice.File)
 	return changes.Before(r.base, r.present), err
 }
 
 // hunk finds a choice in the diff as it is now. It needs mu.
-func (v reviewer) hunk(choice changes.Choice) (review, changes.Hunk, error) {
-	r, err := v.review(choice.File)
+func (v reviewer) hunk(ctx context.Context, choice changes.Choice) (review, changes.Hunk, error) {
+	r, err := v.review(ctx, choice.File)
 	if err != nil {
 		return r, changes.Hunk{}, err
 	}
@@ -68,10 +72,10 @@ func (v reviewer) hunk(choice changes.Choice) (review, changes.Hunk, error) {
 }
 
 // acceptHunk moves the baseline, and touches no file of the project.
-func (v reviewer) acceptHunk(choice changes.Choice) error {
+func (v reviewer) acceptHunk(ctx context.Context, choice changes.Choice) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	r, hunk, err := v.hunk(choice)
+	r, hunk, err := v.hunk(ctx, choice)
 	if err != nil {
 		return err
 	}
@@ -92,7 +96,7 @@ func (v reviewer) acceptHunk(choice changes.Choice) error {
 // revertHunk asks first if the file is in conflict: the hunk may hold what someone else wrote.
 func (v reviewer) revertHunk(ctx context.Context, choice changes.Choice) (changes.Outcome, error) {
 	v.mu.Lock()
-	r, hunk, err := v.hunk(choice)
+	r, hunk, err := v.hunk(ctx, choice)
 	v.mu.Unlock()
 	if err != nil {
 		return changes.Outcome{}, err

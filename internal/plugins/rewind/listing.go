@@ -37,7 +37,7 @@ func (l *listing) keepPublished(ctx context.Context) {
 	}
 }
 
-// list holds what awaits review against the disk, and publishes it.
+// list holds what awaits review against the files as they are, and publishes it.
 func (l *listing) list(ctx context.Context, _ changes.Choice) (changes.State, error) {
 	l.publishing.Lock()
 	defer l.publishing.Unlock()
@@ -57,11 +57,12 @@ func (l *listing) list(ctx context.Context, _ changes.Choice) (changes.State, er
 
 	differences := map[[2]snapshot.State]changes.Difference{}
 	var unmarked []history.Change
+	now := l.present(ctx)
 	for i, revert := range pending {
 		if err := ctx.Err(); err != nil {
 			return changes.State{}, err
 		}
-		base, present := revert.After.State, l.onDisk(revert.Path)
+		base, present := revert.After.State, now(revert.Path)
 		if present.Same(base) {
 			continue
 		}
@@ -98,7 +99,7 @@ func (l *listing) list(ctx context.Context, _ changes.Choice) (changes.State, er
 }
 
 // diff yields an empty preview for a file that awaits no review: a view may ask just as it is accepted.
-func (l *listing) diff(_ context.Context, choice changes.Choice) (changes.Preview, error) {
+func (l *listing) diff(ctx context.Context, choice changes.Choice) (changes.Preview, error) {
 	if choice.File == "" {
 		return changes.Preview{}, errors.New("a diff needs the id or path of a file")
 	}
@@ -111,7 +112,7 @@ func (l *listing) diff(_ context.Context, choice changes.Choice) (changes.Previe
 	if len(plan) == 0 {
 		return changes.Preview{}, nil
 	}
-	_, preview := changes.Compare(l.stored(plan[0].After.State), l.onDisk(plan[0].Path))
+	_, preview := changes.Compare(l.stored(plan[0].After.State), l.present(ctx)(plan[0].Path))
 	preview.ID = ids[0]
 	state := l.state
 	state.Preview = &preview

@@ -54,7 +54,7 @@ func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
 	if err != nil {
 		return err
 	}
-	result, err := n.takeFiles(leafID, steps, chosen == withAllTheCode)
+	result, err := n.takeFiles(ctx, leafID, steps, chosen == withAllTheCode)
 	if err == nil {
 		n.report("Rewound", result, restoring)
 	}
@@ -75,7 +75,9 @@ func (n *navigator) stepsTo(ctx context.Context, leafID string) (steps []step, u
 }
 
 // takeFiles takes the steps for a move that is about to be made.
-func (n *navigator) takeFiles(leafID string, steps []step, overwrite bool) (changes.Outcome, error) {
+func (n *navigator) takeFiles(
+	ctx context.Context, leafID string, steps []step, overwrite bool,
+) (changes.Outcome, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.host.Info().Running { // a subagent
@@ -83,7 +85,7 @@ func (n *navigator) takeFiles(leafID string, steps []step, overwrite bool) (chan
 	}
 	ledger := n.ledger()
 	ledger.Follow(n.routeTo(leafID))
-	result, err := restorer{n.changeLog}.restore(steps, overwrite, restoring)
+	result, err := restorer{n.changeLog}.restore(ctx, steps, overwrite, restoring)
 	if err != nil {
 		return result, err
 	}

@@ -46,7 +46,7 @@ func conflictOf(planned history.Change, present snapshot.State) conflict {
 	return ""
 }
 
-// step is a planned change, checked against the disk.
+// step is a planned change, checked against the file as it is.
 type step struct {
 	history.Change
 	present    snapshot.State
@@ -74,8 +74,9 @@ func (p planner) check(ctx context.Context, plan []history.Change) (steps []step
 			leaving[change.Before.Hash] = true
 		}
 	}
+	now := p.present(ctx)
 	for _, change := range plan {
-		present, wanted := p.onDisk(change.Path), p.stored(change.After.State)
+		present, wanted := now(change.Path), p.stored(change.After.State)
 		if present.Same(wanted.State) {
 			continue
 		}

@@ -1,15 +1,18 @@
 package rewind
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/snapshot"
 	"archimedes/internal/plugins/rewind/track"
 	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/buffers"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -78,6 +81,20 @@ func (p *project) onDisk(name string) (side changes.Side) {
 		side.Missing = errors.New("no copy can be made: " + side.Why)
 	}
 	return side
+}
+
+// presentFiles gives a file by its name as the person sees it, with what they have not saved.
+type presentFiles func(name string) changes.Side
+
+func (p *project) present(ctx context.Context) presentFiles {
+	unsaved := sync.OnceValue(func() buffers.Unsaved { return plugin.BuffersOf(ctx, p.host.Bus()).Unsaved(ctx) })
+	return func(name string) changes.Side {
+		side := p.onDisk(name)
+		if content, found := unsaved().Of(p.path(name)); found && side.Kind == snapshot.File {
+			return changes.Side{State: snapshot.FileWith(content, side.State), Content: content}
+		}
+		return side
+	}
 }
 
 func (p *project) stored(state snapshot.State) changes.Side {

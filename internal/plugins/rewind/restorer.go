@@ -77,7 +77,7 @@ func (r restorer) confirmAndRestore(ctx context.Context, steps []step, way direc
 	if r.host.Info().Running {
 		return changes.Outcome{}, errWorking
 	}
-	result, err := r.restore(steps, overwrite, way)
+	result, err := r.restore(ctx, steps, overwrite, way)
 	if err != nil {
 		return changes.Outcome{}, err
 	}
@@ -101,7 +101,13 @@ func (r restorer) confirm(ctx context.Context, title i18n.ID, steps []step, way 
 
 // restore takes the steps, those in conflict only if it is to overwrite. It touches no file before all that it will
 // replace is safe on disk, and after an error it has touched none. It needs mu.
-func (r restorer) restore(steps []step, overwrite bool, way direction) (result changes.Outcome, err error) {
+func (r restorer) restore(
+	ctx context.Context, steps []step, overwrite bool, way direction,
+) (result changes.Outcome, err error) {
+	editor, paths := plugin.BuffersOf(ctx, r.host.Bus()), r.pathsToChange(steps, overwrite)
+	editor.Flush(ctx, paths)
+	defer editor.Settle(context.WithoutCancel(ctx), paths)
+
 	ledger := r.ledger()
 	var planned []history.Change
 	var work []snapshot.Change
@@ -145,6 +151,15 @@ func (r restorer) restore(steps []step, overwrite bool, way direction) (result c
 	}
 	ledger.Finish(done)
 	return result, nil
+}
+
+func (r restorer) pathsToChange(steps []step, overwrite bool) (paths []string) {
+	for _, s := range steps {
+		if s.refusal == nil && (s.conflict == "" || overwrite) {
+			paths = append(paths, r.path(s.Path))
+		}
+	}
+	return paths
 }
 
 // backUp keeps what each step will replace, and refuses the steps that are not to be taken.

@@ -41,9 +41,9 @@ func (log *changeLog) chosen(file string) ([]history.Change, error) {
 	return nil, fmt.Errorf("no changed file has the id or path %q; /rewind-list shows them", file)
 }
 
-func (r reviewer) accept(_ context.Context, choice changes.Choice) (plugin.None, error) {
+func (r reviewer) accept(ctx context.Context, choice changes.Choice) (plugin.None, error) {
 	if choice.Hunk != "" {
-		return plugin.None{}, r.acceptHunk(choice)
+		return plugin.None{}, r.acceptHunk(ctx, choice)
 	}
 	return plugin.None{}, r.acceptFile(choice.File)
 }

@@ -1,67 +1,140 @@
-import { DiagnosticSeverity, languages, workspace, type Diagnostic, type Uri } from "vscode";
+import { stat } from "node:fs/promises";
+import { setTimeout as delay } from "node:timers/promises";
+import {
+  commands,
+  DiagnosticSeverity,
+  languages,
+  TabInputText,
+  window,
+  workspace,
+  type Diagnostic,
+  type Tab,
+  type TextDocument,
+  type Uri,
+} from "vscode";
 import { z } from "zod";
+import type { Buffers } from "../buffers/buffers";
 import { setting } from "../settings";
 import type { Methods } from "./server";
 import { describeDiagnostic, describeFile, file, method } from "./shapes";
 
 /** One edit brings several reports: of syntax, of types, and of other files. */
 const quietMs = 400;
+/** The least that a closed file is given, since its language server may have to start. */
+const closedFileMs = 10_000;
+/** The most that a report on what was just typed is waited for. */
+const typingMs = 1500;
 
 export function count(diagnostics: Diagnostic[]): { errors: number; warnings: number } {
   const of = (wanted: DiagnosticSeverity): number => diagnostics.filter(({ severity }) => severity === wanted).length;
   return { errors: of(DiagnosticSeverity.Error), warnings: of(DiagnosticSeverity.Warning) };
 }
 
-/** A language server says nothing when it finds nothing, so an edit that changes no diagnostic uses up the patience. */
-function settled(patienceMs: number): Promise<void> {
+function errors(): { filePath: string; message: string; line: number }[] {
+  return languages
+    .getDiagnostics()
+    .flatMap(([uri, diagnostics]) =>
+      diagnostics
+        .filter(({ severity }) => severity === DiagnosticSeverity.Error && uri.scheme === "file")
+        .map(({ message, range }) => ({ filePath: uri.fsPath, message, line: range.start.line })),
+    );
+}
+
+/**
+ * Waits for a report that is news. Others say nothing of the change: they may be of an earlier text, or of a spelling
+ * checker. A language server that finds nothing is silent, so that uses up the patience.
+ */
+function reported(patienceMs: number, isNews: () => boolean): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
       [last, quiet].forEach(clearTimeout);
       listening.dispose();
       resolve();
     };
+    const hear = (): void => {
+      clearTimeout(quiet);
+      if (isNews()) quiet = setTimeout(end, quietMs);
+    };
     const last = setTimeout(end, patienceMs);
     let quiet: NodeJS.Timeout | undefined;
-    const listening = languages.onDidChangeDiagnostics(() => {
-      clearTimeout(quiet);
-      quiet = setTimeout(end, quietMs);
-    });
+    const listening = languages.onDidChangeDiagnostics(hear);
+    hear();
   });
 }
 
-/** Language servers look only at documents that are loaded. Reports whether one has yet to look at this one. */
-async function load(uri: Uri, edited: boolean): Promise<boolean> {
-  const loaded = workspace.textDocuments.some((document) => document.uri.fsPath === uri.fsPath);
-  const document = await workspace.openTextDocument(uri).then(undefined, () => undefined); // new, binary or huge
-  return document !== undefined && !/^(plaintext|markdown|ignore)$/.test(document.languageId) && (edited || !loaded);
+const isCode = (document?: TextDocument): boolean =>
+  document !== undefined && !/^(plaintext|markdown|ignore)$/.test(document.languageId);
+
+/** Language servers look only at documents that are loaded. One that is new, binary or huge cannot be. */
+async function load(uri: Uri): Promise<TextDocument | undefined> {
+  return workspace.openTextDocument(uri).then(undefined, () => undefined);
 }
 
-export const diagnosticMethods: Methods = {
-  getDiagnostics: method(z.object({ filePath: file.optional() }), ({ filePath }) => {
-    const all = filePath ? [[filePath, languages.getDiagnostics(filePath)] as const] : languages.getDiagnostics();
-    return all
-      .filter(([, diagnostics]) => filePath ?? diagnostics.length > 0)
-      .map(([uri, diagnostics]) => ({
-        filePath: describeFile(uri).filePath,
-        diagnostics: diagnostics.map(describeDiagnostic),
-      }));
-  }),
+function tabsOf(uri: Uri): Tab[] {
+  return window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter(({ input }) => input instanceof TabInputText && input.uri.fsPath === uri.fsPath);
+}
 
-  /** The workspace's errors, once those of some files are up to date. The agent asks before an edit, and after. */
-  getErrors: method(
-    z.object({ filePaths: z.array(file), edited: z.boolean().default(false) }),
-    async ({ filePaths, edited }) => {
-      if (!setting("errorsAfterEdit")) return [];
-      const due = await Promise.all(filePaths.map((uri) => load(uri, edited)));
-      const patienceMs = setting("errorsAfterEditWait") * 1000;
-      if (due.includes(true)) await settled(edited ? patienceMs : patienceMs / 2);
-      return languages
-        .getDiagnostics()
-        .flatMap(([uri, diagnostics]) =>
-          diagnostics
-            .filter(({ severity }) => severity === DiagnosticSeverity.Error && uri.scheme === "file")
-            .map(({ message, range }) => ({ filePath: uri.fsPath, message, line: range.start.line })),
+function describe(uri: Uri, diagnostics = languages.getDiagnostics(uri)): object {
+  return { filePath: describeFile(uri).filePath, diagnostics: diagnostics.map(describeDiagnostic) };
+}
+
+/** Some servers, such as TypeScript's, check only files that have a tab, so a closed file gets one for a moment. */
+async function check(uri: Uri): Promise<object> {
+  const hasReport = (): boolean => languages.getDiagnostics(uri).length > 0;
+  if (tabsOf(uri).length > 0 || hasReport()) return describe(uri);
+  if (!(await stat(uri.fsPath).catch(() => undefined))?.isFile()) throw new Error(`there is no file ${uri.fsPath}`);
+  if (!isCode(await load(uri))) return { ...describe(uri), note: "Not checked: the file is closed, and is not code." };
+  await commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: false });
+  const patienceMs = Math.max(closedFileMs, setting("errorsAfterEditWait") * 1000);
+  await reported(patienceMs, hasReport);
+  const note = hasReport() ? undefined : `The file was closed. No problem was reported in ${patienceMs / 1000} s.`;
+  const found = { ...describe(uri), note };
+  const unused = tabsOf(uri).filter(
+    ({ isDirty, isActive, group }) => !isDirty && (!isActive || group.tabs.length === 1),
+  );
+  await window.tabGroups.close(unused, true);
+  return found;
+}
+
+export function diagnosticMethods(buffers: Buffers): Methods {
+  const kinds = (): string =>
+    errors()
+      .map(({ filePath, message }) => filePath + message)
+      .sort()
+      .join("\n");
+  /** The errors before the latest edit, without their lines. */
+  let before = "";
+  /** What the person has just typed must not pass for the agent's mistake. */
+  const awaitTyping = async (uris: Uri[], patienceMs: number): Promise<void> => {
+    const typedAt = Math.max(0, ...(await buffers.of(uris)).map((f) => (f.document.isDirty ? f.changedAt : 0)));
+    await delay(Math.max(typedAt + Math.min(patienceMs, typingMs) - Date.now(), 0));
+  };
+  return {
+    getDiagnostics: method(z.object({ filePath: file.optional() }), async ({ filePath }) =>
+      filePath
+        ? [await check(filePath)]
+        : languages.getDiagnostics().flatMap(([uri, found]) => (found.length > 0 ? [describe(uri, found)] : [])),
+    ),
+
+    /** The workspace's errors, once those of some files are up to date. The agent asks before an edit, and after. */
+    getErrors: method(
+      z.object({ filePaths: z.array(file), edited: z.boolean().default(false) }),
+      async ({ filePaths, edited }) => {
+        if (!setting("errorsAfterEdit")) return [];
+        const loaded = new Set(workspace.textDocuments);
+        const code = (await Promise.all(filePaths.map(load))).flatMap((found) =>
+          found && isCode(found) ? [found] : [],
         );
-    },
-  ),
-};
+        const patienceMs = setting("errorsAfterEditWait") * 1000;
+        const known = edited ? before : kinds();
+        if (code.some((document) => edited || !loaded.has(document)))
+          await reported(edited ? patienceMs : patienceMs / 2, () => kinds() !== known);
+        else if (code.length > 0) await awaitTyping(filePaths, patienceMs);
+        before = kinds();
+        return errors();
+      },
+    ),
+  };
+}

@@ -1,9 +1,11 @@
 import { languages, TabInputText, window, workspace, WorkspaceEdit, type TextDocument, type Uri } from "vscode";
-import { realpath } from "node:fs/promises";
 import { z } from "zod";
+import type { Buffers } from "../buffers/buffers";
 import { complain, inform, warn } from "../notices";
+import type { Parts } from "../parts";
 import type { Terminals } from "../terminals";
 import type { Activity } from "./activity";
+import { standing, type Agents } from "./agents";
 import { count, diagnosticMethods } from "./diagnostics";
 import { languageMethods } from "./language";
 import type { Methods } from "./server";
@@ -17,18 +19,6 @@ import {
   method,
   range,
 } from "./shapes";
-
-/** The editor may have the file open by another path, through a link. */
-async function unsaved(uri: Uri): Promise<TextDocument[]> {
-  const real = ({ fsPath }: Uri): Promise<string> => realpath(fsPath).catch(() => fsPath);
-  const dirty = workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === "file");
-  const [wanted, ...paths] = await Promise.all([uri, ...dirty.map((document) => document.uri)].map(real));
-  return dirty.filter((_, i) => paths[i] === wanted);
-}
-
-async function dirtiness(uri: Uri): Promise<object> {
-  return { ...describeFile(uri), isDirty: (await unsaved(uri)).length > 0 };
-}
 
 function openEditors(): object[] {
   return window.tabGroups.all
@@ -47,11 +37,6 @@ function workspaceFolders(): object[] {
 const documentMethods: Methods = {
   getOpenEditors: openEditors,
   getWorkspaceFolders: workspaceFolders,
-  checkDocumentDirty: method(inFile, ({ filePath }) => dirtiness(filePath)),
-  saveDocument: method(inFile, async ({ filePath }) => {
-    for (const document of await unsaved(filePath)) await document.save();
-    return dirtiness(filePath);
-  }),
   openFile: method(
     inFile.extend({
       preview: z.boolean().optional(),
@@ -73,6 +58,27 @@ const documentMethods: Methods = {
     ({ message, type }) => ({ info: inform, warning: warn, error: complain })[type](message),
   ),
 };
+
+function bufferMethods(buffers: Buffers): Methods {
+  const inFiles = z.object({ filePaths: z.array(file) });
+  const unsaved = async (uri: Uri): Promise<TextDocument[]> =>
+    (await buffers.of([uri])).map(({ document }) => document).filter(({ isDirty }) => isDirty);
+  const dirtiness = async (uri: Uri): Promise<object> => ({
+    ...describeFile(uri),
+    isDirty: (await unsaved(uri)).length > 0,
+  });
+  return {
+    checkDocumentDirty: method(inFile, ({ filePath }) => dirtiness(filePath)),
+    saveDocument: method(inFile, async ({ filePath }) => {
+      for (const document of await unsaved(filePath)) await document.save();
+      return dirtiness(filePath);
+    }),
+    getUnsaved: () => buffers.unsaved(),
+    flushBuffers: method(inFiles, ({ filePaths }) => buffers.flush(filePaths)),
+    mergeBuffers: method(inFiles, ({ filePaths }) => buffers.merge(filePaths).then(() => buffers.takeClashes())),
+    settleBuffers: method(inFiles, ({ filePaths }) => buffers.settle(filePaths)),
+  };
+}
 
 function activityMethods(activity: Activity): Methods {
   const selection = (): object | undefined => activity.editor && describeSelection(activity.editor);
@@ -116,12 +122,26 @@ function terminalMethods(terminals: Terminals): Methods {
   };
 }
 
-export function bridgeMethods(activity: Activity, terminals: Terminals): Methods {
+function agentMethods(agents: Agents): Methods {
+  const agent = z.object({ agentId: z.string() });
+  return {
+    reportAgent: method(agent.extend({ standing }), ({ agentId, standing }) => agents.report(agentId, standing)),
+    takeCommands: method(agent, ({ agentId }, gone) => agents.takeCommands(agentId, gone)),
+    answerCommand: method(
+      agent.extend({ id: z.string(), data: z.unknown().optional(), error: z.string().optional() }),
+      ({ agentId, id, ...answer }) => agents.answer(agentId, id, answer),
+    ),
+  };
+}
+
+export function bridgeMethods({ activity, agents, buffers, terminals }: Parts): Methods {
   return {
     ...documentMethods,
-    ...diagnosticMethods,
+    ...bufferMethods(buffers),
+    ...diagnosticMethods(buffers),
     ...languageMethods,
     ...activityMethods(activity),
     ...terminalMethods(terminals),
+    ...agentMethods(agents),
   };
 }

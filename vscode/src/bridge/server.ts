@@ -13,7 +13,8 @@ import { messageOf, t } from "../texts";
 const maxRequestBytes = 4 << 20;
 const loopback = "127.0.0.1";
 
-export type Methods = Record<string, (params: unknown) => unknown>;
+/** `gone` says that the caller has hung up. */
+export type Methods = Record<string, (params: unknown, gone: AbortSignal) => unknown>;
 
 /** One of the two is set. */
 export interface Address {
@@ -35,12 +36,13 @@ const envelope = z.object({ method: z.string(), params: z.unknown().optional() }
 /** Serves the editor's state to the programs that this window starts. */
 export class BridgeServer {
   readonly token = randomUUID();
-  readonly #methods: () => Methods;
+  readonly #makeMethods: () => Methods;
+  #methods?: Methods;
   readonly #server = createServer((request, response) => void this.#answer(request, response));
   #address?: Promise<Address>;
 
   constructor(methods: () => Methods) {
-    this.#methods = methods;
+    this.#makeMethods = methods;
   }
 
   /** Starts it, if need be. */
@@ -58,10 +60,12 @@ export class BridgeServer {
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const line = new AbortController();
+    response.on("close", () => line.abort());
     let status = 200;
     let body: string;
     try {
-      body = JSON.stringify({ result: (await this.#run(request)) ?? null });
+      body = JSON.stringify({ result: (await this.#run(request, line.signal)) ?? null });
     } catch (error) {
       const bad = error instanceof z.ZodError;
       status = error instanceof Refusal ? error.status : bad ? 400 : 500;
@@ -70,7 +74,7 @@ export class BridgeServer {
     response.writeHead(status, { "content-type": "application/json" }).end(body);
   }
 
-  async #run(request: IncomingMessage): Promise<unknown> {
+  async #run(request: IncomingMessage, gone: AbortSignal): Promise<unknown> {
     const [offered, token] = [
       Buffer.from(String(request.headers["x-pi-vscode-authorization"])),
       Buffer.from(this.token),
@@ -79,9 +83,9 @@ export class BridgeServer {
       throw new Refusal(401, "the token is missing or wrong");
     if (request.method !== "POST" || request.url !== "/rpc") throw new Refusal(404, "there is only POST /rpc");
     const { method, params } = envelope.parse(await readJSON(request));
-    const methods = this.#methods();
+    const methods = (this.#methods ??= this.#makeMethods());
     if (!Object.hasOwn(methods, method)) throw new Refusal(400, `there is no method ${JSON.stringify(method)}`);
-    return methods[method]?.(params ?? {});
+    return methods[method]?.(params ?? {}, gone);
   }
 }
 

@@ -37,9 +37,9 @@ export const inRange = z.union([
 /** A method whose parameters are checked first. */
 export function method<Shape extends z.ZodType>(
   shape: Shape,
-  run: (params: z.output<Shape>) => unknown,
-): (params: unknown) => unknown {
-  return (params) => run(shape.parse(params));
+  run: (params: z.output<Shape>, gone: AbortSignal) => unknown,
+): (params: unknown, gone: AbortSignal) => unknown {
+  return (params, gone) => run(shape.parse(params), gone);
 }
 
 // What answers hold. VS Code's own classes turn into JSON of another shape.

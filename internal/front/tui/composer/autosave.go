@@ -29,12 +29,17 @@ type Autosave struct {
 	due    bool
 }
 
-// StartAutosave brings back what an earlier process left, without holding up the first frame.
-func StartAutosave(c *Composer, queue *jobs.Queue, warn func(...error)) *Autosave {
+// StartAutosave brings back what an earlier process left, without holding up the first frame. With own, it
+// leaves what was typed in other sessions.
+func StartAutosave(c *Composer, queue *jobs.Queue, own bool, warn func(...error)) *Autosave {
 	file := unsent.New(c.app.Home().AgentDir, c.app.Workspace().WorkDir)
 	s := &Autosave{composer: c, queue: queue, warn: warn, file: file}
+	session := ""
+	if own {
+		session = c.app.State().SessionID
+	}
 	go func() {
-		if drafts, forget := file.Orphans(); len(drafts) > 0 {
+		if drafts, forget := file.Orphans(session); len(drafts) > 0 {
 			queue.Post(func() {
 				s.restore(drafts)
 				s.save(forget)
@@ -97,6 +102,7 @@ func (s *Autosave) snapshot() (edition int, draft unsent.Draft) {
 	c := s.composer
 	s.edits = c.Editor.Edits()
 	s.edition++
+	draft.Session = c.app.State().SessionID
 	draft.Text = strings.TrimSuffix(strings.Join(append(slices.Clone(s.queued), c.Editor.Text()), "\n\n"), "\n\n")
 	for _, attached := range c.attachments {
 		if strings.Contains(draft.Text, attached.marker) {

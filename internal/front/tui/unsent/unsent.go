@@ -24,6 +24,7 @@ const version = 1
 // Draft is what has not reached the model.
 type Draft struct {
 	Version int     `json:"version"`
+	Session string  `json:"session,omitempty"`
 	Text    string  `json:"text"`
 	Images  []Image `json:"images,omitempty"`
 }
@@ -81,8 +82,9 @@ func (f *File) Save(edition int, draft Draft) error {
 	return safefile.Write(f.path, jsonx.MustMarshal(draft), safefile.Options{Mode: 0o600})
 }
 
-// Orphans returns the drafts of processes that have ended. Call forget once they are saved anew.
-func (f *File) Orphans() (drafts []Draft, forget func()) {
+// Orphans returns the drafts of processes that have ended: all, or those of one session. Call forget once they are
+// saved anew.
+func (f *File) Orphans(session string) (drafts []Draft, forget func()) {
 	held := map[string]*flock.Flock{}
 	entries, _ := os.ReadDir(f.dir) // without the directory there are none
 	for _, entry := range entries {
@@ -90,12 +92,16 @@ func (f *File) Orphans() (drafts []Draft, forget func()) {
 		if !strings.HasPrefix(entry.Name(), f.prefix) || filepath.Ext(path) != ".json" || path == f.path {
 			continue
 		}
+		// To hold the lock of another's draft, even for a moment, could keep it from its owner.
+		if _, wanted := read(path, session); !wanted {
+			continue
+		}
 		lock := flock.New(path + ".lock")
 		if free, err := lock.TryLock(); !free && err == nil {
 			continue
 		}
-		var draft Draft
-		if text, _ := os.ReadFile(path); jsonx.Unmarshal(text, &draft) != nil || draft.Version != version {
+		draft, wanted := read(path, session)
+		if !wanted {
 			_ = lock.Unlock()
 			continue
 		}
@@ -106,6 +112,12 @@ func (f *File) Orphans() (drafts []Draft, forget func()) {
 			_ = remove(path, lock) // at worst it is offered again
 		}
 	}
+}
+
+func read(path, session string) (draft Draft, wanted bool) {
+	text, _ := os.ReadFile(path)
+	known := jsonx.Unmarshal(text, &draft) == nil && draft.Version == version
+	return draft, known && (session == "" || draft.Session == "" || draft.Session == session)
 }
 
 func remove(path string, lock *flock.Flock) error {

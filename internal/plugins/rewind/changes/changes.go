@@ -114,6 +114,8 @@ type Patch struct {
 	// Hunks has an id for each of its hunks, which holds until the file or its baseline changes. A file that was
 	// created or deleted, or is a link, has none: it is accepted or reverted whole.
 	Hunks []string `json:"hunks"`
+	// Others are those of the Hunks that hold no change of the agent's.
+	Others []string `json:"others,omitzero"`
 }
 
 // Outcome is what came of putting files back.

@@ -81,6 +81,33 @@ func splice(into []byte, at extent, from []byte, part extent) []byte {
 	return slices.Concat(into[:at.offset], from[part.offset:part.offset+part.size], into[at.offset+at.size:])
 }
 
+// Apart returns the ids of those hunks that change no place which any of some others does. All have one earlier version.
+func Apart(hunks, others []Hunk) (ids []string) {
+	for _, h := range hunks {
+		first, last := h.changed()
+		touches := func(other Hunk) bool {
+			from, to := other.changed()
+			return from <= last && first <= to
+		}
+		if !slices.ContainsFunc(others, touches) {
+			ids = append(ids, h.ID)
+		}
+	}
+	return ids
+}
+
+// changed returns where the hunk starts and ends in the earlier version, without its context.
+func (h Hunk) changed() (start, end int) {
+	start, end = h.before.line, h.before.line+h.before.lines
+	for i := 0; h.lines[i].Sign == " "; i++ {
+		start++
+	}
+	for i := len(h.lines) - 1; h.lines[i].Sign == " "; i-- {
+		end--
+	}
+	return start, end
+}
+
 // Divisible reports whether the change between two versions can be taken a hunk at a time.
 func Divisible(before, after Side) bool {
 	return before.Kind == snapshot.File && after.Kind == snapshot.File

@@ -1,0 +1,69 @@
+// Package buffers is how the tools and rewind meet the files that a person has open in an editor.
+//
+// What only looks at a file takes its unsaved content. What changes one has that flushed to disk, changes it there, and
+// has the change merged back. So the disk has every version that was replaced, and the buffer all that was typed.
+package buffers
+
+import (
+	"context"
+	"io/fs"
+	"os"
+)
+
+// Editor holds buffers. One that does not answer has none.
+type Editor interface {
+	Unsaved(ctx context.Context) Unsaved
+	// Flush writes the unsaved content of some files to disk.
+	Flush(ctx context.Context, paths []string)
+	// Merge brings what has changed on disk into the buffers of some files, and into all that have unsaved content. It
+	// returns the files where that clashed with what was typed, whose buffers now have both between conflict markers.
+	Merge(ctx context.Context, paths []string) (clashes []string)
+	// Settle is Merge, and then saves the buffers that it or Flush has left equal to their files. That may format them.
+	Settle(ctx context.Context, paths []string)
+}
+
+// None is the Editor where there is none.
+type None struct{}
+
+// Unsaved implements Editor.
+func (None) Unsaved(context.Context) Unsaved { return nil }
+
+// Flush implements Editor.
+func (None) Flush(context.Context, []string) {}
+
+// Merge implements Editor.
+func (None) Merge(context.Context, []string) []string { return nil }
+
+// Settle implements Editor.
+func (None) Settle(context.Context, []string) {}
+
+// Unsaved is the buffers that differ from their files, at one moment.
+type Unsaved []buffer
+
+type buffer struct {
+	file    fs.FileInfo
+	content []byte
+}
+
+// With adds a buffer's content, as saving would write it. One without a file is left out.
+func (u Unsaved) With(path string, content []byte) Unsaved {
+	file, err := os.Stat(path)
+	if err != nil {
+		return u
+	}
+	return append(u, buffer{file, content})
+}
+
+// Of returns the unsaved content of a file, by whatever link or spelling the editor has opened it.
+func (u Unsaved) Of(path string) (content []byte, found bool) {
+	if len(u) == 0 {
+		return nil, false
+	}
+	file, _ := os.Stat(path) // nothing is the same as nil
+	for _, b := range u {
+		if os.SameFile(file, b.file) {
+			return b.content, true
+		}
+	}
+	return nil, false
+}

@@ -1,0 +1,76 @@
+import { realpath } from "node:fs/promises";
+import { Disposable, workspace, type TextDocument, type Uri } from "vscode";
+import { OpenFile } from "./file";
+
+export const realPath = (path: string): Promise<string> => realpath(path).catch(() => path);
+
+/** Keeps the open documents and the agents' changes to their files together. Go's side is the package buffers. */
+export class Buffers {
+  readonly #files = new Map<TextDocument, OpenFile>();
+
+  /** Without an agent, a save is left to VS Code. */
+  watch(hasAgents: () => boolean): Disposable {
+    const track = (document: TextDocument): void => {
+      // A change of language closes a document and opens it again.
+      if (document.uri.scheme === "file" && !this.#files.has(document))
+        this.#files.set(document, new OpenFile(document));
+    };
+    workspace.textDocuments.forEach(track);
+    return Disposable.from(
+      workspace.onDidOpenTextDocument(track),
+      workspace.onDidCloseTextDocument((document) => document.isClosed && this.#files.delete(document)),
+      workspace.onDidSaveTextDocument((document) => this.#files.get(document)?.noteFile()),
+      workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (contentChanges.length > 0) this.#files.get(document)?.noteChange();
+      }),
+      workspace.onWillSaveTextDocument((event) => {
+        const file = this.#files.get(event.document);
+        if (file && (file.ahead || hasAgents())) event.waitUntil(file.prepareSave());
+      }),
+    );
+  }
+
+  /** The editor may have a file open by another path, through a link. */
+  async of(uris: Uri[]): Promise<OpenFile[]> {
+    if (uris.length === 0) return [];
+    const files = [...this.#files.values()];
+    const wanted = new Set(await Promise.all(uris.map(({ fsPath }) => realPath(fsPath))));
+    const paths = await Promise.all(files.map(({ path }) => realPath(path)));
+    return files.filter((_, i) => wanted.has(paths[i] ?? ""));
+  }
+
+  unsaved(): Promise<{ filePath: string; content: string }[]> {
+    return Promise.all(
+      this.#dirty.map(async (file) => {
+        await file.merge();
+        return { filePath: file.path, content: (await file.content()).toString("base64") };
+      }),
+    );
+  }
+
+  async flush(uris: Uri[]): Promise<void> {
+    const dirty = (await this.of(uris)).filter(({ document }) => document.isDirty);
+    await Promise.all(dirty.map((file) => file.flush()));
+  }
+
+  async merge(uris: Uri[]): Promise<void> {
+    await Promise.all((await this.of(uris)).map((file) => file.reloaded()));
+    await Promise.all(this.#dirty.map((file) => file.merge()));
+  }
+
+  /** Returns each file with a clash once. */
+  takeClashes(): string[] {
+    const clashed = [...this.#files.values()].filter(({ clashed }) => clashed);
+    for (const file of clashed) file.clashed = false;
+    return clashed.filter(({ document }) => document.getText().includes("<<<<<<<")).map(({ path }) => path);
+  }
+
+  async settle(uris: Uri[]): Promise<void> {
+    await this.merge(uris);
+    await Promise.all(this.#dirty.map((file) => file.settle()));
+  }
+
+  get #dirty(): OpenFile[] {
+    return [...this.#files.values()].filter(({ document }) => document.isDirty);
+  }
+}

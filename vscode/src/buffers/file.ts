@@ -1,0 +1,147 @@
+import { readFileSync, statSync } from "node:fs";
+import { readFile, utimes, writeFile } from "node:fs/promises";
+import { basename } from "node:path";
+import { EndOfLine, Range, workspace, WorkspaceEdit, type TextDocument } from "vscode";
+import { warn } from "../notices";
+import { t } from "../texts";
+import { until } from "../until";
+import { editsBetween, merge } from "./merge";
+
+/** VS Code refuses an edit if a key came first. */
+const maxAttempts = 50;
+/** How long VS Code gets to reload a document that has nothing unsaved. */
+const reloadMs = 1500;
+
+/** An open document, and the version of its file that its text comes from. */
+export class OpenFile {
+  readonly document: TextDocument;
+  /** In Unix milliseconds. */
+  changedAt = 0;
+  /** The text has all that is on disk, but VS Code knows only an earlier file, and would refuse to save over this. */
+  ahead = false;
+  /** A merge has left conflict markers, and no agent has been told. */
+  clashed = false;
+  #base?: Buffer;
+  #knownTime = new Date();
+  #work: Promise<unknown> = Promise.resolve();
+
+  constructor(document: TextDocument) {
+    this.document = document;
+    this.noteFile();
+  }
+
+  get path(): string {
+    return this.document.uri.fsPath;
+  }
+
+  /** Comes when VS Code has opened or saved it. The text is no guide then: it may be restored, or typed on. */
+  noteFile(): void {
+    this.ahead = false;
+    try {
+      this.#knownTime = new Date(statSync(this.path).mtimeMs - 1);
+      this.#base = readFileSync(this.path);
+    } catch {
+      this.#base = undefined; // it has no file
+    }
+  }
+
+  /** Only the disk tells a reload from the first key, which VS Code also reports as leaving nothing unsaved. */
+  noteChange(): void {
+    this.changedAt = Date.now();
+    if (this.document.isDirty) return;
+    const text = this.document.getText();
+    void this.#inTurn(async () => {
+      const stored = await this.#read();
+      if (stored && (await this.#decode(stored)) === text) this.#base = stored;
+    });
+  }
+
+  /** What saving would write. */
+  async content(): Promise<Buffer> {
+    return Buffer.from(await workspace.encode(this.document.getText(), { encoding: this.document.encoding }));
+  }
+
+  /** Brings what has changed on disk into unsaved text, as an edit that Undo takes back. */
+  merge(): Promise<void> {
+    return this.#inTurn(() => this.#merge());
+  }
+
+  /** Waits for VS Code to take up a changed file, as it does unless the person types first. */
+  async reloaded(): Promise<void> {
+    const stored = this.document.isDirty ? undefined : await this.#read();
+    const text = stored && (await this.#decode(stored));
+    if (text !== undefined) await until(() => this.document.isDirty || this.document.getText() === text, reloadMs);
+  }
+
+  /** Writes the text to disk. A save would format it, and so change the lines that are about to be edited. */
+  flush(): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#merge();
+      const [stored, content] = [await this.#read(), await this.content()];
+      if (!this.document.isDirty || !stored || !this.#base?.equals(stored) || content.equals(stored)) return;
+      await writeFile(this.path, content);
+      this.#base = content;
+      this.ahead = true;
+    });
+  }
+
+  /** Saves it if the disk has all of it already. */
+  async settle(): Promise<void> {
+    if (!this.ahead || !this.document.isDirty) return;
+    const stored = await this.#read();
+    if (stored && (await this.#decode(stored)) === this.document.getText()) await this.document.save();
+  }
+
+  /** VS Code refuses to save over a newer file of another size, and overwrites one of the same size unasked. */
+  prepareSave(): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#merge();
+      const stored = this.ahead ? await this.#read() : undefined;
+      if (stored && this.#base?.equals(stored)) await utimes(this.path, new Date(), this.#knownTime);
+    });
+  }
+
+  async #merge(): Promise<void> {
+    const { document } = this;
+    const stored = document.isDirty ? await this.#read() : undefined;
+    if (!stored || !this.#base || stored.equals(this.#base)) return;
+    const [base, theirs] = await Promise.all([this.#decode(this.#base), this.#decode(stored)]);
+    if (base === undefined || theirs === undefined) return;
+    for (let attempt = 0; attempt < maxAttempts; attempt++) {
+      const mine = document.getText();
+      const { text, clashes } = merge(base, mine, theirs, this.#eol);
+      const edit = new WorkspaceEdit();
+      for (const { start, end, text: put } of editsBetween(mine, text))
+        edit.replace(document.uri, new Range(document.positionAt(start), document.positionAt(end)), put);
+      if (text !== mine && !(await workspace.applyEdit(edit))) continue;
+      this.#base = stored;
+      this.ahead = true;
+      const name = basename(this.path);
+      if (clashes) warn(t("{name} changed on disk where you have unsaved changes. The editor has both.", { name }));
+      this.clashed ||= clashes;
+      return;
+    }
+  }
+
+  get #eol(): string {
+    return this.document.eol === EndOfLine.CRLF ? "\r\n" : "\n";
+  }
+
+  #read(): Promise<Buffer | undefined> {
+    return readFile(this.path).catch(() => undefined);
+  }
+
+  /** As the document would hold it. A binary file has no text. */
+  async #decode(content: Buffer): Promise<string | undefined> {
+    return workspace.decode(content, { encoding: this.document.encoding }).then(
+      (text) => text.replace(/\r\n?|\n/g, this.#eol),
+      () => undefined,
+    );
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.#work.then(work);
+    this.#work = done.catch(() => undefined); // the caller hears of it
+    return done;
+  }
+}
