@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { call, gate } from "../../web/tests/model";
+import { call, gate, untilFile } from "../../web/tests/model";
 import { expect, test, type Editor } from "./editor";
 
 const edit = (path: string, ...pairs: [string, string][]) =>
@@ -89,7 +89,7 @@ test("changes that land while the person types or saves are merged", async ({ ed
 
   // VS Code itself would save over a file of the same size without a word.
   await typeAtEnd(editor, file, "!");
-  world.model.play(bash("sed -i s/third/THIRD/ notes.txt; touch changed; until [ -e saved ]; do sleep 0.1; done"), {
+  world.model.play(bash("sed -i s/third/THIRD/ notes.txt; touch changed; " + untilFile("saved")), {
     text: "Ran.",
   });
   await world.send("Run");

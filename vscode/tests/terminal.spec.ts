@@ -104,12 +104,12 @@ test("a terminal's session takes a stricter mode, asks, is renamed, and is delet
   await choose("Tidy up", "Rename");
   await sessions.getByLabel("Session name").fill("Spring clean");
   await page.keyboard.press("Enter");
-  await expect(editor.terminal).toContainText("Spring clean");
   await expect(sessions.getByRole("listitem")).toContainText("Spring clean");
 
   await page.locator(".xterm:visible").click();
   await page.keyboard.press("Enter");
   await expect(sessions.getByRole("img", { name: "Running" })).toBeVisible();
+  await expect(editor.terminal).toContainText("Spring clean");
   await choose("Spring clean", "Delete");
   await world.button("Delete", sessions.getByRole("dialog")).click();
   await expect(sessions.getByText("No sessions yet")).toBeVisible();

@@ -42,9 +42,10 @@ func (v reviewer) patch(ctx context.Context, choice changes.Choice) (changes.Pat
 	if errors.Is(err, errWhichFile) {
 		return changes.Patch{}, err
 	}
-	patch := changes.Unify(r.base, r.present)
+	patch := changes.Unify(r.base, r.present, choice.Context())
 	if err == nil && !r.present.Same(r.revert.Before.State) {
-		patch.Others = changes.Apart(changes.Hunks(r.base, r.present), changes.Hunks(r.base, v.stored(r.revert.Before.State)))
+		agents := changes.Hunks(r.base, v.stored(r.revert.Before.State), 0)
+		patch.Others = changes.Apart(changes.Hunks(r.base, r.present, choice.Context()), agents)
 	}
 	return patch, nil
 }
@@ -62,7 +63,7 @@ func (v reviewer) hunk(ctx context.Context, choice changes.Choice) (review, chan
 	if err != nil {
 		return r, changes.Hunk{}, err
 	}
-	hunks := changes.Hunks(r.base, r.present)
+	hunks := changes.Hunks(r.base, r.present, choice.Context())
 	at := slices.IndexFunc(hunks, func(h changes.Hunk) bool { return h.ID == choice.Hunk })
 	if at < 0 || !changes.Divisible(r.base, r.present) {
 		v.invalidate()

@@ -1,6 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { Disposable, workspace, type TextDocument, type Uri } from "vscode";
 import { OpenFile } from "./file";
+import { hasMarkers } from "./merge";
 
 export const realPath = (path: string): Promise<string> => realpath(path).catch(() => path);
 
@@ -62,7 +63,7 @@ export class Buffers {
   takeClashes(): string[] {
     const clashed = [...this.#files.values()].filter(({ clashed }) => clashed);
     for (const file of clashed) file.clashed = false;
-    return clashed.filter(({ document }) => document.getText().includes("<<<<<<<")).map(({ path }) => path);
+    return clashed.filter(({ document }) => hasMarkers(document.getText())).map(({ path }) => path);
   }
 
   async settle(uris: Uri[]): Promise<void> {

@@ -11,6 +11,8 @@ import { editsBetween, merge } from "./merge";
 const maxAttempts = 50;
 /** How long VS Code gets to reload a document that has nothing unsaved. */
 const reloadMs = 1500;
+/** How long a save may take. No event says that one has failed. */
+const saveMs = 5000;
 
 /** An open document, and the version of its file that its text comes from. */
 export class OpenFile {
@@ -23,6 +25,9 @@ export class OpenFile {
   clashed = false;
   #base?: Buffer;
   #knownTime = new Date();
+  /** While VS Code writes the file, what is on disk is neither the old version nor someone else's. */
+  #saving = false;
+  #settling = false;
   #work: Promise<unknown> = Promise.resolve();
 
   constructor(document: TextDocument) {
@@ -37,6 +42,7 @@ export class OpenFile {
   /** Comes when VS Code has opened or saved it. The text is no guide then: it may be restored, or typed on. */
   noteFile(): void {
     this.ahead = false;
+    this.#saving = false;
     try {
       this.#knownTime = new Date(statSync(this.path).mtimeMs - 1);
       this.#base = readFileSync(this.path);
@@ -87,27 +93,35 @@ export class OpenFile {
 
   /** Saves it if the disk has all of it already. */
   async settle(): Promise<void> {
-    if (!this.ahead || !this.document.isDirty) return;
-    const stored = await this.#read();
-    if (stored && (await this.#decode(stored)) === this.document.getText()) await this.document.save();
+    if (!this.ahead || this.#settling) return;
+    this.#settling = true;
+    try {
+      const stored = await this.#read();
+      if (stored && (await this.#decode(stored)) === this.document.getText()) await this.document.save();
+    } finally {
+      this.#settling = false;
+    }
   }
 
   /** VS Code refuses to save over a newer file of another size, and overwrites one of the same size unasked. */
   prepareSave(): Promise<void> {
+    this.#saving = false; // any earlier save has failed
     return this.#inTurn(async () => {
       await this.#merge();
       const stored = this.ahead ? await this.#read() : undefined;
       if (stored && this.#base?.equals(stored)) await utimes(this.path, new Date(), this.#knownTime);
+      this.#saving = true;
     });
   }
 
   async #merge(): Promise<void> {
     const { document } = this;
+    const known = this.#base;
     const stored = document.isDirty ? await this.#read() : undefined;
-    if (!stored || !this.#base || stored.equals(this.#base)) return;
-    const [base, theirs] = await Promise.all([this.#decode(this.#base), this.#decode(stored)]);
+    if (!stored || !known || stored.equals(known)) return;
+    const [base, theirs] = await Promise.all([this.#decode(known), this.#decode(stored)]);
     if (base === undefined || theirs === undefined) return;
-    for (let attempt = 0; attempt < maxAttempts; attempt++) {
+    for (let attempt = 0; attempt < maxAttempts && this.#base === known; attempt++) {
       const mine = document.getText();
       const { text, clashes } = merge(base, mine, theirs, this.#eol);
       const edit = new WorkspaceEdit();
@@ -140,7 +154,11 @@ export class OpenFile {
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#work.then(work);
+    const done = this.#work.then(async () => {
+      await until(() => !this.#saving, saveMs);
+      this.#saving = false;
+      return work();
+    });
     this.#work = done.catch(() => undefined); // the caller hears of it
     return done;
   }

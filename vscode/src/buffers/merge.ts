@@ -98,6 +98,8 @@ function combine(base: string[], mine: string[], theirs: string[], touchClashes:
   return apply(base, { start: 0, end: base.length }, merged);
 }
 
+export const hasMarkers = (text: string): boolean => /^<{7} Yours\r?$/m.test(text);
+
 /** Makes both sides' changes to a text. Where they change the same words, it keeps both between Git's markers. */
 export function merge(base: string, mine: string, theirs: string, eol = "\n"): { text: string; clashes: boolean } {
   let clashes = false;

@@ -19,10 +19,10 @@ export function hunksOf({ text, hunks: ids, others = [] }: rewindChanges.Patch):
   let line = 0;
   let block: Block | undefined;
   for (const row of text.split("\n")) {
-    const header = /^@@ \S+ \+(\d+)/.exec(row);
+    const header = /^@@ \S+ \+(\d+),(\d+)/.exec(row);
     if (header) {
       hunks.push({ id: ids[hunks.length], blocks: [] });
-      line = Math.max(Number(header[1]) - 1, 0);
+      line = Number(header[1]) - Math.min(Number(header[2]), 1); // an empty range names the line before it
       block = undefined;
     } else if (row.startsWith(" ")) {
       line++;

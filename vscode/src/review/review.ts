@@ -13,6 +13,7 @@ import {
 import type { rewindChanges } from "../../../web/src/wire/types.gen";
 import type { Agent, Agents } from "../bridge/agents";
 import { realPath } from "../buffers/buffers";
+import { hasMarkers } from "../buffers/merge";
 import type { Diffs } from "../files";
 import { attempt, warn } from "../notices";
 import type { Seats } from "../seats";
@@ -44,6 +45,8 @@ export class Review {
   readonly #marks = new Marks();
   readonly #lenses = new EventEmitter<void>();
   #shown = new Map<TextDocument, Shown[]>();
+  /** The agents that have listed each. One that Undo takes off a list is back on it after Redo. */
+  readonly #listers = new WeakMap<TextDocument, Agent[]>();
   /** The agents whose lists typing has outdated. */
   readonly #outdated = new Set<Agent>();
   #timer?: NodeJS.Timeout;
@@ -62,9 +65,9 @@ export class Review {
       onChange(["inlineChanges", "language"], () => this.#refreshSoon()),
       window.onDidChangeVisibleTextEditors(() => this.#refreshSoon()),
       workspace.onDidChangeTextDocument(({ document }) => {
-        const shown = this.#shown.get(document);
-        for (const { agent } of shown ?? []) this.#outdated.add(agent);
-        if (shown) this.#refreshSoon();
+        const agents = this.#listers.get(document);
+        agents?.forEach((agent) => this.#outdated.add(agent));
+        if (agents) this.#refreshSoon();
       }),
       commands.registerCommand(lensCommand, (run: () => Promise<void>) => attempt(run())),
       languages.registerCodeLensProvider(
@@ -90,7 +93,14 @@ export class Review {
     const shown = new Map<TextDocument, Shown[]>();
     for (const document of new Set(window.visibleTextEditors.map(({ document }) => document))) {
       const own = document.uri.scheme === "file" ? listed.get(await realPath(document.uri.fsPath)) : undefined;
-      if (own) shown.set(document, await Promise.all(own.map((each) => fetchHunks(document, each))));
+      if (!own) continue;
+      this.#listers.set(
+        document,
+        own.map(({ agent }) => agent),
+      );
+      // VS Code has its own colours and buttons for a conflict.
+      if (!hasMarkers(document.getText()))
+        shown.set(document, await Promise.all(own.map((each) => fetchHunks(document, each))));
     }
     if (round !== this.#round) return;
     if ([...shown].some(([document, all]) => all.some(({ version }) => version !== document.version))) {
@@ -126,7 +136,7 @@ export class Review {
   #lensesOf(document: TextDocument, shown: Shown): CodeLens[] {
     return shown.hunks.flatMap(({ id, blocks: [first] }) => {
       const line = Math.min(first?.line ?? 0, document.lineCount - 1);
-      const choice = { file: shown.file, hunk: id };
+      const choice = { file: shown.file, hunk: id, tight: true };
       const lens = (title: string, run: () => Promise<unknown>): CodeLens =>
         new CodeLens(new Range(line, 0, line, 0), { title, command: lensCommand, arguments: [run] });
       return [
@@ -153,6 +163,6 @@ export class Review {
 }
 
 async function fetchHunks({ version }: TextDocument, { agent, file }: Listed): Promise<Shown> {
-  const hunks = await agent.act("rewind.patch", { file }).then(hunksOf, () => []); // the session has closed
+  const hunks = await agent.act("rewind.patch", { file, tight: true }).then(hunksOf, () => []); // the session has closed
   return { agent, file, hunks, version };
 }

@@ -41,6 +41,16 @@ type Choice struct {
 	File string `json:"file,omitzero"`
 	// Hunk narrows Accept or Revert to one of the Hunks of the file's Patch.
 	Hunk string `json:"hunk,omitzero"`
+	// Tight leaves the unchanged lines out of that Patch, so that each run of changed lines is a hunk.
+	Tight bool `json:"tight,omitzero"`
+}
+
+// Context is how many unchanged lines a hunk has on each side.
+func (c Choice) Context() int {
+	if c.Tight {
+		return 0
+	}
+	return contextLines
 }
 
 // State is what awaits review.

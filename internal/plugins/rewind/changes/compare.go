@@ -50,7 +50,7 @@ func Compare(before, after Side) (difference Difference, preview Preview) {
 		case "-":
 			difference.Removed++
 		}
-		preview.add(line, nearChange(lines, i))
+		preview.add(line, nearChange(lines, i, contextLines))
 	}
 	if last := len(preview.Lines) - 1; last >= 0 && preview.Lines[last].Sign == "" {
 		preview.Lines = preview.Lines[:last]
@@ -92,8 +92,8 @@ func obstacle(before, after Side) i18n.ID {
 	return ""
 }
 
-func nearChange(lines []Line, at int) bool {
-	near := lines[max(at-contextLines, 0):min(at+contextLines+1, len(lines))]
+func nearChange(lines []Line, at, context int) bool {
+	near := lines[max(at-context, 0):min(at+context+1, len(lines))]
 	return slices.ContainsFunc(near, func(l Line) bool { return l.Sign != " " })
 }
 

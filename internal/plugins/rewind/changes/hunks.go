@@ -31,7 +31,7 @@ func digest(parts ...any) string {
 }
 
 // Hunks returns none for versions that cannot be compared by lines.
-func Hunks(before, after Side) (hunks []Hunk) {
+func Hunks(before, after Side, context int) (hunks []Hunk) {
 	if obstacle(before, after) != "" {
 		return nil
 	}
@@ -45,7 +45,7 @@ func Hunks(before, after Side) (hunks []Hunk) {
 		h = Hunk{before: h.before.next(), after: h.after.next()}
 	}
 	for i, line := range lines {
-		if !nearChange(lines, i) {
+		if !nearChange(lines, i, context) {
 			finish()
 			h.before.skip(line)
 			h.after.skip(line)
@@ -114,9 +114,9 @@ func Divisible(before, after Side) bool {
 }
 
 // Unify returns the diff as diff -u writes it, but for bytes that are not UTF-8.
-func Unify(before, after Side) (patch Patch) {
+func Unify(before, after Side, context int) (patch Patch) {
 	var text strings.Builder
-	for _, h := range Hunks(before, after) {
+	for _, h := range Hunks(before, after, context) {
 		fmt.Fprintf(&text, "@@ -%s +%s @@\n", h.before.header(), h.after.header())
 		for _, line := range h.lines {
 			text.WriteString(line.Sign + line.Text)

@@ -44,7 +44,7 @@ func TestAHunkMovesItsOwnBytesAndNoOthers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		olds, news := drawEdits(t)
 		before, after := file(strings.Join(olds, "")), file(strings.Join(news, ""))
-		hunks := Hunks(before, after)
+		hunks := Hunks(before, after, contextLines)
 		require.Len(t, hunks, len(olds)/2)
 		at := rapid.IntRange(0, len(hunks)-1).Draw(t, "hunk")
 		olds[2*at+1], news[2*at+1] = news[2*at+1], olds[2*at+1]
@@ -62,14 +62,15 @@ func TestHunksInAnyOrderMakeTheVersionsMeet(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := text.Draw(t, "before"), text.Draw(t, "after")
 		for round := 0; string(before.Content) != string(after.Content); round++ {
-			require.Less(t, round, 60)
-			if hunk := rapid.SampledFrom(Hunks(before, after)).Draw(t, "hunk"); rapid.Bool().Draw(t, "accept") {
+			require.Less(t, round, 120)
+			hunks := Hunks(before, after, Choice{Tight: rapid.Bool().Draw(t, "tight")}.Context())
+			if hunk := rapid.SampledFrom(hunks).Draw(t, "hunk"); rapid.Bool().Draw(t, "accept") {
 				before.Content = hunk.Accepted(before, after)
 			} else {
 				after.Content = hunk.Reverted(before, after)
 			}
 		}
-		require.Empty(t, Hunks(before, after))
+		require.Empty(t, Hunks(before, after, 0))
 	})
 }
 
@@ -84,11 +85,18 @@ func TestGitAppliesThePatch(t *testing.T) {
 		dir := t.TempDir()
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "f"), []byte(texts[0]), 0o644))
 		git := exec.Command("git", "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn")
-		git.Dir, git.Stdin = dir, strings.NewReader("--- a/f\n+++ b/f\n"+Unify(file(texts[0]), file(texts[1])).Text)
+		git.Dir, git.Stdin = dir, strings.NewReader("--- a/f\n+++ b/f\n"+Unify(file(texts[0]), file(texts[1]), contextLines).Text)
 		out, err := git.CombinedOutput()
 		require.NoError(t, err, string(out))
 		patched, err := os.ReadFile(filepath.Join(dir, "f"))
 		require.NoError(t, err)
 		require.Equal(t, texts[1], string(patched))
 	}
+}
+
+func TestTheHunksOfOthersAreToldFromTheAgents(t *testing.T) {
+	base, left := file("a\nb\nc\nd\ne\nf\n"), file("A\nb\nc\nd\nnew\ne\nf\n")
+	hunks := Hunks(base, file("A and more\nb\nmine\nd\nnew\ne\nf\nmine\n"), 0)
+	require.Len(t, hunks, 4)
+	require.Equal(t, []string{hunks[1].ID, hunks[3].ID}, Apart(hunks, Hunks(base, left, 0)))
 }
