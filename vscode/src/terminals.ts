@@ -123,11 +123,11 @@ export class Terminals {
     const { terminal, pid } = running;
     for (const [id, other] of this.#all) if (other === running) this.#all.delete(id);
     this.#changed();
+    terminal.dispose(); // first, or VS Code would complain of the exit code
     for (const signal of ["SIGTERM", "SIGKILL"]) {
       if (pid && isAlive(pid)) process.kill(pid, signal);
       await until(() => !isAlive(pid), patienceMs);
     }
-    terminal.dispose();
   }
 
   async restart(running: Running): Promise<void> {

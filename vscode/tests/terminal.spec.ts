@@ -115,7 +115,7 @@ test("a terminal's session takes a stricter mode, asks, is renamed, and is delet
   await expect(sessions.getByText("No sessions yet")).toBeVisible();
   expect(world.sessions()).toEqual([]);
   await expect(editor.terminal).toBeHidden();
-  await expect(editor.notice("Archimedes has stopped")).toBeHidden();
+  await expect(page.locator(".notification-toast")).toBeHidden();
 });
 
 test("each terminal keeps its draft, and a whole screen, through reloads, restarts and resizes", async ({
