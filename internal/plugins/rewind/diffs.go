@@ -47,6 +47,6 @@ func (p *project) diffOf(change history.Change) filediff.File {
 		file.Note = i18n.ID("lines not shown")
 		return file
 	}
-	file.SetPatch(p.host.Secrets().Mask(changes.Unify(before, after).Text), maxPatchBytes)
+	file.SetPatch(p.host.Secrets().Mask(changes.Unify(before, after, changes.Choice{}.Context()).Text), maxPatchBytes)
 	return file
 }
