@@ -32,8 +32,8 @@ test("a panel's edits meet the editor: errors, unsaved text, diffs, links @smoke
   expect(world.model.heard!.Text).not.toContain("not assignable");
   await expect(editor.tab("Use pi")).toBeVisible();
 
-  await expect(chat.getByRole("link")).toHaveText(["src/circle.ts:2:10"]);
-  await chat.getByRole("link").click();
+  await expect(chat.getByRole("link")).toHaveText(["src/circle.ts:2", "src/circle.ts:2:10"]);
+  await chat.getByRole("link").last().click();
   await expect(page.locator(".statusbar")).toContainText("Ln 2, Col 10");
 
   await world.button(/^2 files changed/).click();
