@@ -65,9 +65,11 @@ function reported(patienceMs: number, isNews: () => boolean): Promise<void> {
 const isCode = (document?: TextDocument): boolean =>
   document !== undefined && !/^(plaintext|markdown|ignore)$/.test(document.languageId);
 
+const isFile = async (uri: Uri): Promise<boolean> => (await stat(uri.fsPath).catch(() => undefined))?.isFile() ?? false;
+
 /** Language servers look only at documents that are loaded. One that is new, binary or huge cannot be. */
 async function load(uri: Uri): Promise<TextDocument | undefined> {
-  return workspace.openTextDocument(uri).then(undefined, () => undefined);
+  return (await isFile(uri)) ? workspace.openTextDocument(uri).then(undefined, () => undefined) : undefined;
 }
 
 function tabsOf(uri: Uri): Tab[] {
@@ -83,10 +85,13 @@ function describe(uri: Uri, diagnostics = languages.getDiagnostics(uri)): object
 /** Some servers, such as TypeScript's, check only files that have a tab, so a closed file gets one for a moment. */
 async function check(uri: Uri): Promise<object> {
   const hasReport = (): boolean => languages.getDiagnostics(uri).length > 0;
-  if (tabsOf(uri).length > 0 || hasReport()) return describe(uri);
-  if (!(await stat(uri.fsPath).catch(() => undefined))?.isFile()) throw new Error(`there is no file ${uri.fsPath}`);
+  const hadTab = tabsOf(uri).length > 0; // one that has not been in view since a reload has no document
+  const isLoaded = workspace.textDocuments.some((document) => document.uri.fsPath === uri.fsPath);
+  if ((hadTab && isLoaded) || hasReport()) return describe(uri);
+  if (!(await isFile(uri))) throw new Error(`there is no file ${uri.fsPath}`);
   if (!isCode(await load(uri))) return { ...describe(uri), note: "Not checked: the file is closed, and is not code." };
-  await commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: false });
+  if (!hadTab)
+    await commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: false });
   const patienceMs = Math.max(closedFileMs, setting("errorsAfterEditWait") * 1000);
   await reported(patienceMs, hasReport);
   const note = hasReport() ? undefined : `The file was closed. No problem was reported in ${patienceMs / 1000} s.`;
@@ -94,7 +99,7 @@ async function check(uri: Uri): Promise<object> {
   const unused = tabsOf(uri).filter(
     ({ isDirty, isActive, group }) => !isDirty && (!isActive || group.tabs.length === 1),
   );
-  await window.tabGroups.close(unused, true);
+  if (!hadTab) await window.tabGroups.close(unused, true);
   return found;
 }
 

@@ -50,12 +50,13 @@ export class Buffers {
   }
 
   async flush(uris: Uri[]): Promise<void> {
-    const dirty = (await this.of(uris)).filter(({ document }) => document.isDirty);
-    await Promise.all(dirty.map((file) => file.flush()));
+    await Promise.all((await this.of(uris)).map((file) => file.flush()));
   }
 
   async merge(uris: Uri[]): Promise<void> {
-    await Promise.all((await this.of(uris)).map((file) => file.reloaded()));
+    const changed = await this.of(uris);
+    for (const file of changed) file.release();
+    await Promise.all(changed.map((file) => file.reloaded()));
     await Promise.all(this.#dirty.map((file) => file.merge()));
   }
 

@@ -13,6 +13,8 @@ const maxAttempts = 50;
 const reloadMs = 1500;
 /** How long a save may take. No event says that one has failed. */
 const saveMs = 5000;
+/** How long a save waits for an edit. VS Code goes on without us after 1.5 s. */
+const holdMs = 800;
 
 /** An open document, and the version of its file that its text comes from. */
 export class OpenFile {
@@ -28,11 +30,18 @@ export class OpenFile {
   /** While VS Code writes the file, what is on disk is neither the old version nor someone else's. */
   #saving = false;
   #settling = false;
+  #heldUntil = 0;
+  /** It opened with unsaved text from an earlier window. Only VS Code knows whether the file has changed since. */
+  #restored = false;
   #work: Promise<unknown> = Promise.resolve();
 
   constructor(document: TextDocument) {
     this.document = document;
     this.noteFile();
+    const [stored, text] = [this.#base, document.getText()];
+    if (!stored || stored.toString() === text) return;
+    this.#restored = true;
+    this.#noteIfStored(text);
   }
 
   get path(): string {
@@ -43,6 +52,7 @@ export class OpenFile {
   noteFile(): void {
     this.ahead = false;
     this.#saving = false;
+    this.#restored = false;
     try {
       this.#knownTime = new Date(statSync(this.path).mtimeMs - 1);
       this.#base = readFileSync(this.path);
@@ -54,12 +64,7 @@ export class OpenFile {
   /** Only the disk tells a reload from the first key, which VS Code also reports as leaving nothing unsaved. */
   noteChange(): void {
     this.changedAt = Date.now();
-    if (this.document.isDirty) return;
-    const text = this.document.getText();
-    void this.#inTurn(async () => {
-      const stored = await this.#read();
-      if (stored && (await this.#decode(stored)) === text) this.#base = stored;
-    });
+    if (!this.document.isDirty) this.#noteIfStored(this.document.getText());
   }
 
   /** What saving would write. */
@@ -79,16 +84,21 @@ export class OpenFile {
     if (text !== undefined) await until(() => this.document.isDirty || this.document.getText() === text, reloadMs);
   }
 
-  /** Writes the text to disk. A save would format it, and so change the lines that are about to be edited. */
-  flush(): Promise<void> {
-    return this.#inTurn(async () => {
+  /**
+   * Writes the text to disk, and holds saves back until `release`. A save would format it, and so change the lines that
+   * are about to be edited.
+   */
+  async flush(): Promise<void> {
+    if (this.#restored && this.document.isDirty) await this.document.save();
+    await this.#inTurn(async () => {
       await this.#merge();
-      const [stored, content] = [await this.#read(), await this.content()];
-      if (!this.document.isDirty || !stored || !this.#base?.equals(stored) || content.equals(stored)) return;
-      await writeFile(this.path, content);
-      this.#base = content;
-      this.ahead = true;
+      if (this.document.isDirty && !this.#restored) await this.#write();
+      this.#heldUntil = Date.now() + holdMs;
     });
+  }
+
+  release(): void {
+    this.#heldUntil = 0;
   }
 
   /** Saves it if the disk has all of it already. */
@@ -107,11 +117,29 @@ export class OpenFile {
   prepareSave(): Promise<void> {
     this.#saving = false; // any earlier save has failed
     return this.#inTurn(async () => {
+      await until(() => Date.now() >= this.#heldUntil, holdMs);
       await this.#merge();
       const stored = this.ahead ? await this.#read() : undefined;
       if (stored && this.#base?.equals(stored)) await utimes(this.path, new Date(), this.#knownTime);
       this.#saving = true;
     });
+  }
+
+  #noteIfStored(text: string): void {
+    void this.#inTurn(async () => {
+      const stored = await this.#read();
+      if (!stored || (await this.#decode(stored)) !== text) return;
+      this.#base = stored;
+      this.#restored = false;
+    });
+  }
+
+  async #write(): Promise<void> {
+    const [content, stored] = [await this.content(), await this.#read()];
+    if (!stored || !this.#base?.equals(stored) || content.equals(stored)) return;
+    await writeFile(this.path, content);
+    this.#base = content;
+    this.ahead = true;
   }
 
   async #merge(): Promise<void> {
