@@ -71,7 +71,7 @@ func (ws *Workspace) write(ctx context.Context, args writeArgs) (note string, di
 	case text != args.Content:
 		note = " It keeps its encoding and line endings; to change those, use bash."
 	}
-	if before, _, err := readEditable(ctx, path); err == nil {
+	if before, _, err := readEditable(ctx, nil, path); err == nil {
 		diff = textedit.Compare(listedName(args.Path), before, text)
 	}
 	return note, diff, ws.save(path, text, as)
