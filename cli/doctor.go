@@ -53,7 +53,7 @@ func (p *process) examineServers(ctx context.Context) []doctor.Finding {
 			checked := checkServer(ctx, p.MCP(), client.Spec{Server: server, Place: place})
 			findings[i].Text = checked.Name + ": " + checked.summary()
 			if checked.Error != "" {
-				fix := "correct its entry in " + checked.Source + ", or set disabled there"
+				fix := "correct its entry in " + checked.Source + `, or set "enabled": false there`
 				if checked.State == status.NeedsAuth {
 					fix = "archimedes mcp login " + checked.Name
 				}

@@ -91,7 +91,7 @@ func (m *mcpCommands) removeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "remove SERVER", Short: "Remove a server from mcp.json; its sign-in stays", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := servers.Remove(cmd.Context(), m.file(), args[0]); err != nil {
+			if err := servers.Remove(cmd.Context(), m.place(), m.file(), args[0]); err != nil {
 				return err
 			}
 			_, err := fmt.Fprintf(m.stdout, "Removed %s from %s\n", args[0], m.file())

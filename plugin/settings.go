@@ -22,6 +22,7 @@ type Setting[T bool | int | string | []string | Object] struct {
 	Clamps         bool
 	Choices        []string
 	Pattern, Shape string
+	Check          func(T) error
 }
 
 // Object is the type of a setting whose members the user names, and the plugin checks. It is edited in the file alone.
@@ -37,10 +38,17 @@ func (s Setting[T]) Get(from interface{ Settings() Values }) T {
 
 // Field is the setting as Plugin.Settings lists it.
 func (s Setting[T]) Field() Field {
-	return Field{
+	field := Field{
 		Key: s.Key, Help: s.Help, Default: s.Default,
 		Min: s.Min, Max: s.Max, Clamps: s.Clamps, Choices: s.Choices, Pattern: s.Pattern, Shape: s.Shape,
 	}
+	if s.Check != nil {
+		field.Check = func(value any) error {
+			typed, _ := value.(T)
+			return s.Check(typed)
+		}
+	}
+	return field
 }
 
 // Fields lists settings for Plugin.Settings.
@@ -68,6 +76,8 @@ type Field struct {
 	// Pattern, if set, is a regular expression that a string must match, and Shape says so in words.
 	Pattern string `json:"pattern,omitzero"`
 	Shape   string `json:"shape,omitzero"`
+	// Check, if set, says why a settings screen must not save a value. A value in the file still reaches the plugin.
+	Check func(any) error `json:"-"`
 }
 
 // InForms leaves out the fields that a form cannot edit.

@@ -1,8 +1,9 @@
 package manifest
 
 import (
+	"fmt"
+
 	"archimedes/internal/store/config"
-	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
 )
 
@@ -11,6 +12,13 @@ const legacySwitches = config.PluginPrefix + "plugins"
 
 // Store writes a setting where settings.json has it now, so that the suite inside Pi sees the change too.
 func Store(p plugin.Plugin, doc *config.Document, key string, value any) error {
+	for _, field := range p.Settings {
+		if field.Key == key && field.Check != nil {
+			if err := field.Check(value); err != nil {
+				return fmt.Errorf("%s: %w", key, err)
+			}
+		}
+	}
 	object, other := config.PluginPrefix+keyOf(p), config.PluginPrefix+p.OtherKey
 	if doc.Get(object, key) == nil && doc.Get(other, key) != nil {
 		object = other
@@ -31,20 +39,12 @@ func (m List) Switching(flipped plugin.Plugin, on bool) func(*config.Document) e
 					return err
 				}
 			}
-			remove(doc, legacySwitches, p.ID)
+			doc.Unset(legacySwitches, p.ID)
 		}
 		if on {
-			remove(doc, config.PluginPrefix+keyOf(flipped), "enabled")
+			doc.Unset(config.PluginPrefix+keyOf(flipped), "enabled")
 			return nil
 		}
 		return doc.Set(false, config.PluginPrefix+keyOf(flipped), "enabled")
-	}
-}
-
-// remove deletes a member, and its object if that is then empty.
-func remove(doc *config.Document, object, key string) {
-	doc.Delete(object, key)
-	if jsonx.Same(doc.Get(object), jsonx.Value("{}")) {
-		doc.Delete(object)
 	}
 }

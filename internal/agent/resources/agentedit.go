@@ -12,7 +12,7 @@ import (
 )
 
 // EditAgent returns the content of an agent file, or of a new one for nil, changed so that it defines an agent. Only
-// the fields that differ are written anew. Model and thinking are taken out: they belong in LocalAgentsFile.
+// the fields that differ are written anew.
 func EditAgent(content []byte, agent Agent) ([]byte, error) {
 	if content == nil {
 		content = []byte("---\n---\n")
@@ -34,8 +34,6 @@ func EditAgent(content []byte, agent Agent) ([]byte, error) {
 			file.set(field.key, field.yaml())
 		}
 	}
-	file.set("model", "")
-	file.set("thinking", "")
 	if !sameText(old.Body, agent.Body) {
 		file.setBody(agent.Body)
 	}
@@ -46,8 +44,7 @@ func EditAgent(content []byte, agent Agent) ([]byte, error) {
 		return nil, fmt.Errorf("the file would not load: %w", err)
 	}
 	sameField := func(a, b agentField) bool { return sameText(a.value, b.value) }
-	if !slices.EqualFunc(agentFields(saved), wanted, sameField) ||
-		!sameText(saved.Body, agent.Body) || saved.Model != "" || saved.Thinking != "" {
+	if !slices.EqualFunc(agentFields(saved), wanted, sameField) || !sameText(saved.Body, agent.Body) {
 		return nil, errors.New("the file would not read back as it was meant; change it in a text editor")
 	}
 	return encodeLike(content, text)
@@ -71,6 +68,8 @@ func agentFields(agent Agent) []agentField {
 		{"name", agent.Name, true},
 		{"description", agent.Description, true},
 		{"tools", tools, len(agent.Tools) > 0},
+		{"model", agent.Model, true},
+		{"thinking", string(agent.Thinking), false},
 		{"systemPrompt", map[bool]string{true: "replace"}[agent.Replaces], false},
 		{"disable-model-invocation", map[bool]string{true: "true"}[agent.Hidden], false},
 		{"maxDelegationDepth", depth, false},

@@ -9,8 +9,8 @@ import (
 	"archimedes/llm"
 )
 
-// readAgent returns a nameless agent for a file without front matter, such as a README.
-func readAgent(path string) (Agent, error) {
+// ReadAgent returns what a file itself says. One without front matter, such as a README, gives a nameless agent.
+func ReadAgent(path string) (Agent, error) {
 	text, err := ReadText(path)
 	if err != nil {
 		return Agent{}, err

@@ -104,7 +104,7 @@ func LoadAgents(places []AgentPlace, agentDir string, trusted bool) (agents []Ag
 			problems = append(problems, err)
 		}
 		for _, path := range paths {
-			agent, err := readAgent(path)
+			agent, err := ReadAgent(path)
 			if err != nil {
 				problems = append(problems, &AgentFileError{place.Scope, path, err})
 			} else if agent.Name != "" {

@@ -109,7 +109,7 @@ func TestABadAgentFileIsReportedAndLeftOut(t *testing.T) {
 
 func TestEditingAnAgentChangesOnlyWhatDiffers(t *testing.T) {
 	const before = "\n---\n# Mine\nName: 'a'  # short\ntools:\n  - read # safe\n# - bash\n  - ls\n\ncolor: red\nmodel: big # dear\ndescription: >\n  Folded\n  text\n---\n\nOld\n\n"
-	const after = "\n---\n# Mine\nName: 'a'  # short\ntools: grep # safe\n# - bash\n\ncolor: red\n# dear\ndescription: >\n  Folded\n  text\nsystemPrompt: replace\n---\n\nNew\nbody\n\n"
+	const after = "\n---\n# Mine\nName: 'a'  # short\ntools: grep # safe\n# - bash\n\ncolor: red\nmodel: big # dear\ndescription: >\n  Folded\n  text\nsystemPrompt: replace\n---\n\nNew\nbody\n\n"
 	agent := Agent{Name: "a", Description: "Folded text", Tools: []string{"grep"}, Model: "big", Replaces: true, Body: "New\nbody"}
 	for _, mark := range []string{"", "\ufeff", "\xff\xfe", "\xfe\xff"} {
 		for _, newline := range []string{"\n", "\r\n", "\r"} {

@@ -34,13 +34,18 @@ func (l *loader) readSkill(source protocol.SourceInfo) (Skill, string, error) {
 		Source: source, Manual: file.manual(),
 	}
 	if skill.Description == "" && IsClaudes(source) {
-		paragraph, _, _ := strings.Cut(file.body, "\n\n")
-		skill.Description = fmt.Sprintf("%.250s", strings.TrimLeft(paragraph, "# "))
+		skill.Description = FirstParagraph(file.body)
 	}
 	if skill.Description == "" {
 		return Skill{}, "", fmt.Errorf("%s is not loaded: its front matter has no description", source.Path)
 	}
 	return skill, skill.Name, nil
+}
+
+// FirstParagraph stands in for the description that a skill of Claude Code may leave out.
+func FirstParagraph(body string) string {
+	paragraph, _, _ := strings.Cut(body, "\n\n")
+	return fmt.Sprintf("%.250s", strings.TrimLeft(paragraph, "# "))
 }
 
 // SkillName returns the name that a file's front matter declares, or else that of its folder or of the loose file.

@@ -38,6 +38,15 @@ func Find(name string, engines []protocol.SlashCommand) (command protocol.SlashC
 	return command, false
 }
 
+// Reserved reports whether a command of a front end or a built-in plugin has a name, and does not give way to a
+// template.
+func Reserved(name string) bool {
+	const names = "agents archimedes autocompact btw changelog changes clone compact context copy export fleet " +
+		"fleet-inspect fork hooks hotkeys import login logout mcp model name new permission plan plugins quit " +
+		"reload resume scoped-models session settings sudo thinking todo-clear todos tour tree trust waits"
+	return slices.Contains(strings.Fields(names), name)
+}
+
 // Sort puts the commands that people use most first, and leaves the rest in their order.
 func Sort(commands []protocol.SlashCommand) {
 	first := strings.Fields("help model clear resume rewind diff undo review plan compact init context status cost")

@@ -3,16 +3,14 @@ package servers
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"archimedes/internal/store/config"
 	"archimedes/internal/sys/jsonx"
 )
 
-// edit changes a file, which is made with that mode if there is none.
-func edit(ctx context.Context, path string, mode fs.FileMode, change func(*config.Document, List) error) error {
-	return config.EditJSON(ctx, path, mode, func(doc *config.Document) error {
+func edit(ctx context.Context, path string, change func(*config.Document, List) error) error {
+	return config.EditJSON(ctx, path, 0o600, func(doc *config.Document) error {
 		list, err := ListIn(path, doc)
 		if err != nil {
 			return err
@@ -26,7 +24,7 @@ func Put(ctx context.Context, path, name string, entry jsonx.Value) (replaced bo
 	if _, err := ParseShared(name, entry); err != nil {
 		return false, err
 	}
-	err = edit(ctx, path, 0o600, func(doc *config.Document, list List) error {
+	err = edit(ctx, path, func(doc *config.Document, list List) error {
 		replaced = list.Has(name)
 		doc.Delete(list.vsCodeKey, name)
 		return doc.Set(entry, list.Key, name)
@@ -34,69 +32,87 @@ func Put(ctx context.Context, path, name string, entry jsonx.Value) (replaced bo
 	return replaced, err
 }
 
-// Remove takes an entry out of a file.
-func Remove(ctx context.Context, path, name string) error {
+// Remove takes an entry out of a file, with the switches that are then left without a server. It turns no server on:
+// one that a lower file defines too stays off, and an entry that is there only to keep one off is refused.
+func Remove(ctx context.Context, place Place, path, name string) error {
 	if list, err := ReadList(path); err != nil {
 		return err
 	} else if !list.Has(name) {
 		return fmt.Errorf("%s has no MCP server %q", path, name)
 	}
-	return edit(ctx, path, 0o600, func(doc *config.Document, list List) error {
+	var above []origin
+	var gone origin
+	before := gather(place).layersOf(name)
+	if at := slices.IndexFunc(before.origins, func(o origin) bool { return o.path == path }); at >= 0 {
+		gone, above = before.origins[at], before.origins[at+1:]
+	}
+	remains := gone.below.defines() || slices.ContainsFunc(above, func(o origin) bool { return o.own.defines() })
+	keptOff := func(o origin) bool { return o.has(onOffKeys) }
+	turnsOn := remains && before.fields.disabled() && keptOff(gone) && !gone.below.disabled() &&
+		!slices.ContainsFunc(above, keptOff)
+	if turnsOn && !gone.own.defines() {
+		return fmt.Errorf("the entry in %s keeps %s off: enable the server, or remove it from %s",
+			path, name, before.source)
+	}
+	// Pi takes a switch in the project's file for a server of the user's, which other projects still use.
+	leavesSwitch := turnsOn && path == place.OverrideFile() &&
+		slices.ContainsFunc(before.origins, func(o origin) bool { return o.path == place.UserFile() })
+	err := edit(ctx, path, func(doc *config.Document, list List) error {
 		doc.Delete(list.Key, name)
 		doc.Delete(list.vsCodeKey, name)
+		if leavesSwitch {
+			return doc.Set(false, list.Key, name, "enabled")
+		}
 		return nil
 	})
-}
-
-// SaveDisabled switches a server off or on in the project's override, and returns it as it then is.
-func SaveDisabled(ctx context.Context, place Place, s Server, disabled bool) (*Server, error) {
-	s.Disabled = disabled
-	return &s, edit(ctx, place.OverrideFile(), 0o666, func(doc *config.Document, list List) error {
-		if slices.ContainsFunc(list.Entries, func(entry jsonx.Member) bool {
-			var own fields
-			return entry.Name == s.Name && jsonx.Unmarshal(entry.Value, &own) == nil && own["enabled"] != nil
-		}) {
-			doc.Delete(list.Key, s.Name, "disabled")
-			return doc.Set(!disabled, list.Key, s.Name, "enabled")
-		}
-		return doc.Set(disabled, list.Key, s.Name, "disabled")
-	})
-}
-
-// SaveDirect makes just the chosen ones of a server's visible tools direct, in the project's override, and returns
-// the server as it then is.
-func SaveDirect(ctx context.Context, place Place, s Server, visible, chosen []string) (*Server, error) {
-	chosen = slices.DeleteFunc(slices.Clone(visible), func(tool string) bool { return !slices.Contains(chosen, tool) })
-	return &s, edit(ctx, place.OverrideFile(), 0o666, func(doc *config.Document, list List) error {
-		if s.overall != "" || s.rules != nil {
-			return s.setRules(doc, list.Key, visible, chosen)
-		}
-		s.direct, s.directOnly = nil, chosen
-		if len(chosen) == 0 || len(chosen) == len(visible) {
-			s.direct, s.directOnly = new(len(chosen) > 0), nil
-			return doc.Set(*s.direct, list.Key, s.Name, "directTools")
-		}
-		return doc.Set(chosen, list.Key, s.Name, "directTools")
-	})
-}
-
-// setRules is for a server in Pi's dialect, which outranks directTools. The inherited rules are repeated, because
-// the override's replace them.
-func (s *Server) setRules(doc *config.Document, listKey string, visible, chosen []string) error {
-	for _, tool := range visible {
-		want := "deferred"
-		if slices.Contains(chosen, tool) {
-			want = "direct"
-		}
-		if now := s.exposureOf(tool); now == "" || (now == "direct") != (want == "direct") {
-			others := slices.DeleteFunc(slices.Clone(s.rules), func(r rule) bool { return r.pattern == tool })
-			s.rules = slices.Concat(others, []rule{newRule(tool, want)})
-		}
+	if err == nil && gone.switched != nil {
+		err = editSwitches(ctx, place, func(doc *config.Document) error {
+			doc.Unset("files", path, name)
+			return nil
+		})
 	}
-	for _, r := range s.rules {
-		if err := doc.Set(r.exposure, listKey, s.Name, "toolExposure", r.pattern); err != nil {
-			return err
+	switch {
+	case err != nil || leavesSwitch:
+	case turnsOn:
+		_, _, err = SaveDisabled(ctx, place, Server{Name: name}, true)
+	case !remains && len(above) > 0 && place.Edits(above[0].path):
+		err = Remove(ctx, place, above[0].path, above[0].name)
+	}
+	return err
+}
+
+// CheckRename says why a server cannot have another name in all of its files.
+func CheckRename(place Place, from, to string) error {
+	all := gather(place)
+	if rival := all.layersOf(to); len(rival.origins) > 0 {
+		return fmt.Errorf("%s has %q already", rival.origins[0].path, to)
+	}
+	for _, o := range all.layersOf(from).origins {
+		if !place.Edits(o.path) {
+			return fmt.Errorf("%q cannot be renamed here, because %s has it too", from, o.path)
 		}
 	}
 	return nil
+}
+
+// Rename changes a server's name in each entry that still has the old one, so that it keeps its switches.
+func Rename(ctx context.Context, place Place, from, to string) error {
+	for _, o := range gather(place).layersOf(from).origins {
+		err := edit(ctx, o.path, func(doc *config.Document, list List) error {
+			doc.Rename(o.name, to, list.KeyOf(doc, o.name))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	own, err := readSwitches(place)
+	if own.Files[place.SharedFile()][from] == nil || !place.Trusted {
+		return err
+	}
+	return editSwitches(ctx, place, func(doc *config.Document) error {
+		doc.Delete("files", place.SharedFile(), to)
+		doc.Rename(from, to, "files", place.SharedFile())
+		return nil
+	})
 }

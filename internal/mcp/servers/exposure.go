@@ -92,6 +92,54 @@ func (e Exposure) exposureOf(tool string) string {
 	return e.rules[at].exposure
 }
 
+// inPiDialect says the same without direct and directOnly.
+func (e Exposure) inPiDialect() Exposure {
+	e.rules = slices.Clone(e.rules)
+	if e.overall == "" && (e.direct != nil || e.directOnly != nil) {
+		for _, tool := range e.directOnly {
+			if e.exposureOf(tool) == "" {
+				e.rules = append(e.rules, newRule(tool, "direct"))
+			}
+		}
+		e.overall = exposureFor(e.direct != nil && *e.direct)
+	}
+	e.direct, e.directOnly = nil, nil
+	return e
+}
+
+// choosing makes just the chosen ones of the visible tools direct. Those that the server adds later are direct only if
+// all are chosen.
+func (e Exposure) choosing(visible, chosen []string) Exposure {
+	e = e.inPiDialect()
+	if e.overall != "hidden" {
+		all := !slices.ContainsFunc(visible, func(tool string) bool { return !slices.Contains(chosen, tool) })
+		if all || e.overall == "" || e.overall == "direct" {
+			e.overall = exposureFor(all)
+		}
+	}
+	for _, tool := range visible {
+		direct := slices.Contains(chosen, tool)
+		fits := func(x Exposure) bool {
+			return x.exposureOf(tool) != "hidden" && (x.exposureOf(tool) == "direct") == direct
+		}
+		if fits(e) {
+			continue
+		}
+		e.rules = slices.DeleteFunc(e.rules, func(r rule) bool { return r.pattern == tool })
+		if !fits(e) {
+			e.rules = append(e.rules, newRule(tool, exposureFor(direct)))
+		}
+	}
+	return e
+}
+
+func exposureFor(direct bool) string {
+	if direct {
+		return "direct"
+	}
+	return "deferred"
+}
+
 // MayBeDirect reports whether a tool that is not yet known could turn out to be direct.
 func (e Exposure) MayBeDirect(directByDefault bool) bool {
 	switch {

@@ -117,8 +117,8 @@ func TestEditsFollowTheFilesSpellingOfItsList(t *testing.T) {
 	for _, key := range []string{"McpServers", "mcp_servers", "Servers"} {
 		place := placeWith(t)
 		write(t, place.OverrideFile(), `{"`+key+`": {"s": {"command": "run", "debug": true}, "t": {"command": "run"}}}`)
-		require.NoError(t, Remove(t.Context(), place.OverrideFile(), "t"))
-		_, err := SaveDisabled(t.Context(), place, *only(t, place), true)
+		require.NoError(t, Remove(t.Context(), place, place.OverrideFile(), "t"))
+		_, _, err := SaveDisabled(t.Context(), place, *only(t, place), true)
 		require.NoError(t, err)
 		assert.True(t, only(t, place).Disabled, key)
 		replaced, err := Put(t.Context(), place.OverrideFile(), "s", jsonx.Value(`{"command":"run"}`))
@@ -215,9 +215,14 @@ func TestWhatIsSavedIsWhatLoadsNext(t *testing.T) {
 			`"toolExposure": {"get*": "direct", "dr*": "hidden"}`,
 		}).Draw(rt, "dialect")
 		override := rapid.SampledFrom(
-			[]string{"", `"s": {"enabled": true /* mine */}`, `"s": {"disabled": true /* mine */}`},
+			[]string{
+				"", `"s": {"enabled": true /* mine */}`, `"s": {"disabled": true /* mine */}`,
+				`"s": {"Disabled": true, /* mine */ "directTools": ["get_a"]}`,
+			},
 		).Draw(rt, "override")
-		place := placeWith(t, `"s": {"command": "run", "env": {"KEY": "secret"}, `+dialect+`}`, "", override)
+		lists := []string{"", "", "", override}
+		lists[rapid.IntRange(0, 2).Draw(rt, "file")] = `"s": {"command": "run", "env": {"KEY": "secret"}, ` + dialect + `}`
+		place := placeWith(t, lists...)
 		s := only(rt, place)
 		visible := slices.DeleteFunc(slices.Clone(tools), func(tool string) bool {
 			return s.Route(tool, true) == Hidden
@@ -226,9 +231,9 @@ func TestWhatIsSavedIsWhatLoadsNext(t *testing.T) {
 			chosen, disabled := rapid.SliceOf(rapid.SampledFrom(tools)).Draw(rt,
 				"chosen"), rapid.Bool().Draw(rt, "disabled")
 			var err error
-			s, err = SaveDirect(t.Context(), place, *s, visible, chosen)
+			s, _, err = SaveDirect(t.Context(), place, *s, visible, chosen)
 			require.NoError(rt, err)
-			s, err = SaveDisabled(t.Context(), place, *s, disabled)
+			s, _, err = SaveDisabled(t.Context(), place, *s, disabled)
 			require.NoError(rt, err)
 			for _, now := range []*Server{s, only(rt, place)} {
 				require.Equal(rt, disabled, now.Disabled)
@@ -240,10 +245,41 @@ func TestWhatIsSavedIsWhatLoadsNext(t *testing.T) {
 			}
 		}
 		text, err := os.ReadFile(place.OverrideFile())
-		require.NoError(rt, err)
+		require.Equal(rt, override == "", os.IsNotExist(err), "a project gets no file that would need trust")
 		require.NotContains(rt, string(text), "secret")
 		require.Equal(rt, override != "", strings.Contains(string(text), "/* mine */"))
 	})
+}
+
+func TestRemovingOrRenamingTurnsNoServerOn(t *testing.T) {
+	const on, off = `"s": {"command": "run"}`, `"s": {"command": "other", "enabled": false}`
+	const oldSwitch = `"s": {"disabled": true}`
+
+	place := placeWith(t, on, "", oldSwitch)
+	require.ErrorContains(t, Remove(t.Context(), place, place.OverrideFile(), "s"), "keeps s off")
+	require.NoError(t, CheckRename(place, "s", "t"))
+	require.NoError(t, Rename(t.Context(), place, "s", "t"))
+	assert.Equal(t, "t", only(t, place).Name)
+	assert.True(t, only(t, place).Disabled)
+	require.NoError(t, Remove(t.Context(), place, place.UserFile(), "t"))
+	assert.Empty(t, gather(place).order, "Pi would complain of a switch without a server")
+
+	for _, lists := range [][]string{{on, "", "", off}, {on, "", off}, {on, off}, {on, off, "", ""}, {off, on, ""}} {
+		place := placeWith(t, lists...)
+		require.NoError(t, Remove(t.Context(), place, place.Files()[6-len(lists)+slices.Index(lists, off)], "s"))
+		assert.True(t, only(t, place).Disabled, lists)
+		assert.Equal(t, "run", only(t, place).Command)
+	}
+
+	place = placeWith(t, on+`, "u": {"command": "run"}`, "")
+	_, inProject, err := SaveDisabled(t.Context(), place, Server{Name: "s"}, true)
+	require.NoError(t, err)
+	assert.True(t, inProject)
+	require.ErrorContains(t, CheckRename(place, "s", "u"), `has "u" already`)
+	require.NoError(t, Remove(t.Context(), place, place.SharedFile(), "u"))
+	require.NoError(t, Rename(t.Context(), place, "s", "t"))
+	assert.True(t, only(t, place).Disabled)
+	require.ErrorContains(t, CheckRename(placeWith(t, on, "", "", oldSwitch), "s", "t"), "has it too")
 }
 
 func FuzzAnEntryLoadsOrIsRefused(f *testing.F) {

@@ -146,16 +146,17 @@ func (c *controls) setDisabled(ctx context.Context, server string, disabled bool
 	if m.Given {
 		return i18n.Message{}, givenError(m)
 	}
-	changed, err := servers.SaveDisabled(ctx, c.servers.place, *m.Server, disabled)
+	changed, inProject, err := servers.SaveDisabled(ctx, c.servers.place, *m.Server, disabled)
 	if err != nil {
 		return i18n.Message{}, err
 	}
 	c.servers.signIns.cancel(m.Name)
 	c.servers.replace(changed)
-	return i18n.New("{server} is {state}. {saved}", m.Name, word, i18n.New(c.saved())), nil
+	return i18n.New("{server} is {state}. {saved}", m.Name, word, i18n.New(saved(inProject))), nil
 }
 
 func (c *controls) setDirect(ctx context.Context, chosen map[string][]string) (status.News, error) {
+	allInProject := true
 	for _, server := range slices.Sorted(maps.Keys(chosen)) {
 		m, err := c.servers.enabledMember(server)
 		if err != nil {
@@ -168,22 +169,23 @@ func (c *controls) setDirect(ctx context.Context, chosen map[string][]string) (s
 		for _, t := range c.servers.currentDirectory().byServer[m.Name] {
 			visible = append(visible, t.Name)
 		}
-		changed, err := servers.SaveDirect(ctx, c.servers.place, *m.Server, visible, chosen[server])
+		changed, inProject, err := servers.SaveDirect(ctx, c.servers.place, *m.Server, visible, chosen[server])
 		if err != nil {
 			return status.News{}, err
 		}
 		c.servers.replace(changed)
+		allInProject = allInProject && inProject
 	}
-	return status.News{Message: c.saved(), Tools: c.listTools()}, nil
+	return status.News{Message: saved(allInProject), Tools: c.listTools()}, nil
 }
 
 func givenError(m member) error {
 	return fmt.Errorf("the MCP server %s comes from the editor: change it there", m.Name)
 }
 
-func (c *controls) saved() i18n.ID {
-	if c.servers.place.Trusted {
-		return "Saved in .pi/mcp.json."
+func saved(inProject bool) i18n.ID {
+	if inProject {
+		return "Saved for this project."
 	}
-	return "Saved in .pi/mcp.json, which later sessions read only if you trust this project."
+	return "Saved for all projects."
 }

@@ -167,7 +167,7 @@ func (d *directory) hasPrompts() bool {
 type notice struct{ kind, text string }
 
 func (d *directory) notices(ofSize bool) (notices []notice) {
-	const remedy = "directTools in mcp.json, or /mcp, chooses which are direct."
+	const remedy = "toolExposure in mcp.json, or /mcp, chooses which are direct."
 	size := 0
 	for _, t := range d.direct {
 		size += len(t.name) + min(len(t.Description), maxDescriptionRunes) + len(t.parameters)

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
@@ -35,6 +36,15 @@ func compile(sources []string) patterns {
 		}
 	}
 	return all
+}
+
+func checkPatterns(sources []string) error {
+	for _, p := range compile(sources) {
+		if p.err != nil {
+			return fmt.Errorf("/%s/ is not a regular expression: %w", p.source, p.err)
+		}
+	}
+	return nil
 }
 
 // concerns has one for each pattern that is broken or too slow, whatever the line.

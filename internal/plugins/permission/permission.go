@@ -55,7 +55,7 @@ var (
 		Help: "Whether to ask before what is dangerous, also before each edit, or never",
 	}
 	dangerousPatterns = plugin.Setting[[]string]{
-		Key: "dangerousPatterns", Default: []string{},
+		Key: "dangerousPatterns", Default: []string{}, Check: checkPatterns,
 		Help: "Regular expressions that replace the built-in rules for commands",
 	}
 

@@ -28,6 +28,10 @@ func (c *credentials) access(ctx context.Context, model *llm.Model) (llm.Access,
 	if err != nil {
 		return llm.Access{}, err
 	}
+	address, err := p.addressOf(model)
+	if err != nil {
+		return llm.Access{}, unauthorized(err)
+	}
 	key, err := c.fetcher.secret(ctx, p, found, 0)
 	if err != nil {
 		return llm.Access{}, err
@@ -36,7 +40,7 @@ func (c *credentials) access(ctx context.Context, model *llm.Model) (llm.Access,
 		Key:     key,
 		Bearer:  found.signIn != nil || found.source == "ANTHROPIC_AUTH_TOKEN",
 		Headers: http.Header{},
-		BaseURL: fillPlaceholders(model.BaseURL, found.env),
+		BaseURL: fillPlaceholders(address, found.env),
 	}
 	p.addQuirks(&access, found.signIn)
 	for _, headers := range p.headers(model.ID) {
@@ -70,6 +74,20 @@ func (c *credentials) credentialOf(provider string) (*provider, credential, erro
 		return nil, credential{}, unauthorized(err)
 	}
 	return p, found, nil
+}
+
+// addressOf keeps the key that a provider has now from the address that it had when the model was handed out.
+func (p *provider) addressOf(model *llm.Model) (string, error) {
+	if p.proxied || p.builtIn && p.entry.BaseURL == "" {
+		return model.BaseURL, nil
+	}
+	if now := p.listed(model.ID); now != nil {
+		return now.BaseURL, nil
+	}
+	if p.guess(model.ID).BaseURL != model.BaseURL {
+		return "", fmt.Errorf("%s is now another server, which does not list %s: choose a model", p.ID, model.ID)
+	}
+	return model.BaseURL, nil
 }
 
 // headers returns the headers of models.json for a model, the weakest first.

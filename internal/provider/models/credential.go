@@ -160,7 +160,7 @@ func unauthorized(err error) *llm.Error {
 
 // HasCredentials reports whether a request to the provider could be tried. It runs no command.
 func (c *credentials) HasCredentials(provider string) bool {
-	p := c.current.Load().provider(provider)
+	p := c.current.Load().named(provider)
 	if p == nil {
 		return false
 	}
@@ -170,7 +170,7 @@ func (c *credentials) HasCredentials(provider string) bool {
 
 // UseKey gives a provider a key that outranks all others and is not saved.
 func (c *credentials) UseKey(provider, key string) {
-	if p := c.current.Load().provider(provider); p != nil {
+	if p := c.current.Load().named(provider); p != nil {
 		provider = p.ID
 	}
 	c.fetcher.secrets.Add(FromFlag, key)

@@ -94,6 +94,7 @@ func loadProviders(agentDir string) *providerSet {
 		}
 	}
 	cache := sync.OnceValue(func() piCache { return readPiCache(agentDir) })
+	l.renamed = sync.OnceValue(func() map[string]string { return readRenamings(agentDir) })
 	l.catalog = catalog.Open(agentDir)
 	for _, p := range l.providers {
 		p.models = sync.OnceValue(func() []*llm.Model { return p.compose(l.catalog, cache) })

@@ -20,6 +20,8 @@ type providerSet struct {
 	foreign []string
 	// leftOut says why an id that models.json has is not among the providers.
 	leftOut map[string]error
+	// renamed has the present id for each former one.
+	renamed func() map[string]string
 }
 
 // provider finds a provider by its id, in any letter case if it must.
@@ -36,12 +38,15 @@ func (ps *providerSet) provider(id string) *provider {
 	return similar
 }
 
+// named is provider for an id that may be a former one.
+func (ps *providerSet) named(id string) *provider { return ps.provider(ps.presentID(id)) }
+
 // ErrUnknownProvider is wrapped by the errors for a provider that is neither built in nor in models.json.
 var ErrUnknownProvider = errors.New("unknown provider")
 
 // require is provider with an error that says why there is none.
 func (ps *providerSet) require(id string) (*provider, error) {
-	if p := ps.provider(id); p != nil {
+	if p := ps.named(id); p != nil {
 		return p, nil
 	}
 	if err := ps.whyLeftOut(id); err != nil {

@@ -96,8 +96,9 @@ func (r *Registry) Catalog() *catalog.Catalog { return r.current.Load().catalog 
 // Find returns a model by its exact names, and the same pointer until Reload. A built-in provider may be ahead of
 // the catalogue, so there any id is found; a provider that models.json adds has only the models that it lists.
 func (r *Registry) Find(provider, id string) (*llm.Model, bool) {
-	p := r.current.Load().provider(provider)
-	if p == nil || p.ID != provider || id == "" {
+	set := r.current.Load()
+	p := set.named(provider)
+	if p == nil || p.ID != set.presentID(provider) || id == "" {
 		return nil, false
 	}
 	if model := p.listed(id); model != nil || !p.builtIn {
@@ -108,7 +109,7 @@ func (r *Registry) Find(provider, id string) (*llm.Model, bool) {
 
 // Listed reports whether a model is more than a guess.
 func (r *Registry) Listed(provider, id string) bool {
-	p := r.current.Load().provider(provider)
+	p := r.current.Load().named(provider)
 	return p != nil && p.listed(id) != nil
 }
 

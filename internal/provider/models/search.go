@@ -71,7 +71,7 @@ func detour(named *provider, text, gateway string) string {
 func (s search) cutProvider(text string) (named *provider, id string, err error) {
 	for slash := strings.LastIndexByte(text, '/'); slash > 0; slash = strings.LastIndexByte(text[:slash], '/') {
 		prefix, rest := strings.TrimSpace(text[:slash]), strings.TrimSpace(text[slash+1:])
-		switch p := s.provider(prefix); {
+		switch p := s.named(prefix); {
 		case p != nil && (s.only == nil || s.only == p):
 			return p, rest, nil
 		case p == nil && s.only == nil && s.whyLeftOut(prefix) != nil:

@@ -109,23 +109,25 @@ func (d *Document) member(keys []string) *hujson.ObjectMember {
 	return nil
 }
 
-// Set stores a value under a path of keys, creating the objects on the way.
+// Set stores a value under a path of keys, creating the objects on the way. What is the same in the value that was
+// there stays as it was typed, and so does every comment.
 func (d *Document) Set(value any, keys ...string) error {
 	object, depth := d.deepestObject(keys)
-	value = nest(value, keys[depth+1:])
-	indent := cmp.Or(memberIndent(object), strings.Repeat(d.indent, depth+1))
-	parsed, err := d.encode(value, indent)
+	old := findMember(object, keys[depth])
+	if old != nil && depth < len(keys)-1 && old.Value.Value.Kind() != 'n' {
+		return fmt.Errorf("%s: %s is not an object", d.path, strings.Join(keys[:depth+1], "."))
+	}
+	wanted, err := json.Marshal(nest(value, keys[depth+1:]), jsonx.Options)
 	if err != nil {
 		return err
 	}
-	if member := findMember(object, keys[depth]); member != nil {
-		if depth == len(keys)-1 || member.Value.Value.Kind() == 'n' {
-			member.Value.Value = parsed.Value
-			return nil
-		}
-		return fmt.Errorf("%s: %s is not an object", d.path, strings.Join(keys[:depth+1], "."))
+	indent := cmp.Or(memberIndent(object), strings.Repeat(d.indent, depth+1))
+	members := d.layoutOf(object)
+	member := jsonx.Member{Name: keys[depth], Value: wanted}
+	if err := d.setMember(members, member, len(members.items), indent); err != nil {
+		return err
 	}
-	d.appendMember(object, keys[depth], parsed.Value, indent)
+	members.storeIn(object)
 	return nil
 }
 
@@ -141,10 +143,9 @@ func (d *Document) Append(value any, keys ...string) error {
 	if err != nil {
 		return err
 	}
-	list := member.Value.Value.(*hujson.Array)
-	element.BeforeExtra = d.keepComments(list.AfterExtra, hujson.Extra(d.newline+outer+d.indent))
-	list.Elements = append(list.Elements, element)
-	list.AfterExtra = hujson.Extra(d.newline + outer)
+	list := d.layoutOf(member.Value.Value)
+	list.append(item{value: element}, outer+d.indent, outer)
+	list.storeIn(member.Value.Value)
 	return nil
 }
 
@@ -157,15 +158,22 @@ func (d *Document) encode(value any, indent string) (hujson.Value, error) {
 	return hujson.Parse(bytes.ReplaceAll(text, []byte("\n"), []byte(d.newline)))
 }
 
-// Delete removes the value under a path of keys, if there is one. Comments around it stay.
+// Delete removes the value under a path of keys, if there is one, with the comments inside it. Those around it stay.
 func (d *Document) Delete(keys ...string) {
-	object, depth := d.deepestObject(keys)
-	if depth < len(keys)-1 {
+	d.removeMember(keys, func(item) [][]byte { return nil })
+}
+
+// Unset is Delete for a setting that goes back to its default. Every comment stays, and each object on the way goes
+// too if it is left with neither a member nor a comment.
+func (d *Document) Unset(keys ...string) {
+	if d.member(keys) == nil {
 		return
 	}
-	for i, member := range slices.Backward(object.Members) {
-		if nameOf(member) == keys[depth] {
-			d.removeMember(object, i)
+	d.removeMember(keys, item.comments)
+	if parents := keys[:len(keys)-1]; len(parents) > 0 {
+		if object := d.member(parents).Value.Value.(*hujson.Object); len(object.Members) == 0 &&
+			commentsInside(object) == nil {
+			d.Unset(parents...)
 		}
 	}
 }
@@ -177,34 +185,18 @@ func (d *Document) Rename(key, to string, parents ...string) {
 	}
 }
 
-func (d *Document) removeMember(object *hujson.Object, at int) {
-	gone := object.Members[at]
-	object.Members = slices.Delete(object.Members, at, at+1)
-	if at < len(object.Members) {
-		next := &object.Members[at].Name
-		next.BeforeExtra = d.keepComments(gone.Name.BeforeExtra,
-			d.keepComments(gone.Value.AfterExtra, next.BeforeExtra))
+func (d *Document) removeMember(keys []string, keptComments func(item) [][]byte) {
+	if d.member(keys) == nil {
 		return
 	}
-	object.AfterExtra = d.keepComments(gone.Name.BeforeExtra, d.keepComments(gone.Value.AfterExtra, object.AfterExtra))
-	if at > 0 {
-		// Anything after the last value makes the library write a trailing comma, which Pi's parser refuses.
-		last := &object.Members[at-1].Value
-		object.AfterExtra, last.AfterExtra = d.keepComments(last.AfterExtra, object.AfterExtra), nil
+	object, depth := d.deepestObject(keys)
+	members := d.layoutOf(object)
+	for i, member := range slices.Backward(object.Members) {
+		if nameOf(member) == keys[depth] {
+			members.remove(i, keptComments(members.items[i]))
+		}
 	}
-}
-
-// keepComments puts the comments of a gap that is going away in front of the gap that follows.
-func (d *Document) keepComments(going, following hujson.Extra) hujson.Extra {
-	comments := bytes.TrimRight(going, whiteSpace)
-	if len(comments) == 0 {
-		return following
-	}
-	endsLine := bytes.Contains(going[len(comments):], []byte("\n"))
-	if endsLine && !bytes.HasPrefix(bytes.TrimLeft(following, " \t\r"), []byte("\n")) {
-		return slices.Concat(comments, []byte(d.newline), following)
-	}
-	return slices.Concat(comments, following)
+	members.storeIn(object)
 }
 
 // deepestObject follows all keys but the last for as long as they name objects, and says how many it followed.
@@ -218,17 +210,6 @@ func (d *Document) deepestObject(keys []string) (*hujson.Object, int) {
 		object = member.Value.Value.(*hujson.Object)
 	}
 	return object, len(keys) - 1
-}
-
-// appendMember adds a member on a line of its own, after any comment that ends the object.
-func (d *Document) appendMember(object *hujson.Object, key string, value hujson.ValueTrimmed, indent string) {
-	object.Members = append(object.Members, hujson.ObjectMember{
-		Name: hujson.Value{
-			BeforeExtra: d.keepComments(object.AfterExtra, hujson.Extra(d.newline+indent)), Value: hujson.String(key),
-		},
-		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
-	})
-	object.AfterExtra = hujson.Extra(d.newline + strings.TrimSuffix(indent, d.indent))
 }
 
 // findMember returns the last member of that name, which is the one that counts.

@@ -102,7 +102,14 @@ func (w *typist) object(path string) string {
 	var members []string
 	for _, key := range rapid.SliceOfNDistinct(anyKey(), 0, 3, rapid.ID).Draw(w.t, "keys") {
 		own := path + key + "/"
-		value := rapid.SampledFrom([]string{"{", "1", "null", `"// text"`, "[1, {}]"}).Draw(w.t, "value")
+		value := rapid.SampledFrom([]string{"{", "1", "null", `"// text"`, "[", "[1, {}]"}).Draw(w.t, "value")
+		if value == "[" {
+			var elements []string
+			for _, element := range rapid.SliceOfN(anyKey(), 0, 3).Draw(w.t, "elements") {
+				elements = append(elements, w.gap(own)+`"`+element+`"`+w.gap(own))
+			}
+			value += strings.Join(elements, ",") + w.gap(own) + "]"
+		}
 		if value == "{" {
 			value = "{}"
 			if len(own) < 6 {

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,33 +12,36 @@ import (
 	"archimedes/internal/sys/jsonx"
 )
 
-// Update is Set for a value that was read, changed and handed back: what is the same in it stays as it was typed,
-// with its comments. Without keys it updates the whole document.
+// Update is Set for a value that was read, changed and handed back. Without keys it updates the whole document.
 func (d *Document) Update(value jsonx.Value, keys ...string) error {
-	if len(keys) == 0 {
-		return d.update(&d.root, value, "")
-	}
-	member := d.member(keys)
-	if member == nil {
+	if len(keys) > 0 {
 		return d.Set(value, keys...)
 	}
-	return d.update(&member.Value, value, indentAfter(member.Name.BeforeExtra, strings.Repeat(d.indent, len(keys))))
+	if value.Kind() != '{' {
+		return fmt.Errorf("%s must hold an object", d.path)
+	}
+	return d.updateObject(d.root.Value.(*hujson.Object), value, d.indent)
 }
 
-// update is for a value that starts on a line with the indent.
-func (d *Document) update(old *hujson.Value, wanted jsonx.Value, indent string) error {
-	if jsonx.Same(plain(*old), wanted) {
+// update changes the value of an item that starts on a line with the indent.
+func (d *Document) update(in *layout, old *item, wanted jsonx.Value, indent string) error {
+	if old.value.Value != nil && jsonx.Same(plain(old.value), wanted) {
 		return nil
 	}
-	if object, ok := old.Value.(*hujson.Object); ok && wanted.Kind() == '{' {
-		return d.updateObject(object, wanted, cmp.Or(memberIndent(object), indent+d.indent))
-	}
-	if list, ok := old.Value.(*hujson.Array); ok && wanted.Kind() == '[' && len(list.Elements) > 0 {
-		return d.updateList(list, wanted, indent)
+	inside := commentsInside(old.value.Value)
+	switch value := old.value.Value.(type) {
+	case *hujson.Object:
+		if wanted.Kind() == '{' {
+			return d.updateObject(value, wanted, cmp.Or(memberIndent(value), indent+d.indent))
+		}
+	case *hujson.Array:
+		if wanted.Kind() == '[' && (inside != nil || len(value.Elements) > 0 && string(wanted) != "[]") {
+			return d.updateList(value, wanted, indent)
+		}
 	}
 	encoded, err := d.encode(wanted, indent)
 	if err == nil {
-		old.Value = encoded.Value
+		old.above, old.value.Value = in.addComments(old.above, inside), encoded.Value
 	}
 	return err
 }
@@ -48,68 +52,89 @@ func (d *Document) updateObject(object *hujson.Object, wanted jsonx.Value, inden
 	for i, member := range members {
 		places[member.Name] = i
 	}
-	for i, member := range slices.Backward(object.Members) {
-		if _, stays := places[nameOf(member)]; !stays {
-			d.removeMember(object, i)
+	l := d.layoutOf(object)
+	for i, old := range slices.Backward(object.Members) {
+		if _, stays := places[nameOf(old)]; !stays {
+			l.remove(i, l.items[i].comments())
 		}
 	}
 	for i, member := range members {
-		if old := findMember(object, member.Name); old != nil {
-			if err := d.update(&old.Value, member.Value, indent); err != nil {
-				return err
-			}
-			continue
+		// Order counts in some objects, such as one of patterns.
+		next := slices.IndexFunc(l.items, func(it item) bool { return places[it.key()] > i })
+		if next < 0 {
+			next = len(l.items)
 		}
-		encoded, err := d.encode(member.Value, indent)
-		if err != nil {
+		if err := d.setMember(l, member, next, indent); err != nil {
 			return err
 		}
-		// Order counts in some objects, such as one of patterns.
-		next := slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return places[nameOf(m)] > i })
-		if next < 0 {
-			d.appendMember(object, member.Name, encoded.Value, indent)
-			continue
+	}
+	l.storeIn(object)
+	return nil
+}
+
+// setMember updates the member that counts, or else inserts one at an index.
+func (d *Document) setMember(l *layout, member jsonx.Member, at int, indent string) error {
+	for i, old := range slices.Backward(l.items) {
+		if old.key() == member.Name {
+			return d.update(l, &l.items[i], member.Value, indentAfter(old.above, indent))
 		}
-		object.Members = slices.Insert(object.Members, next, hujson.ObjectMember{
-			Name:  hujson.Value{BeforeExtra: hujson.Extra(d.newline + indent), Value: hujson.String(member.Name)},
-			Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: encoded.Value},
-		})
+	}
+	added := item{
+		above: hujson.Extra(d.newline + indent), name: hujson.Value{Value: hujson.String(member.Name)},
+		value: hujson.Value{BeforeExtra: hujson.Extra(" ")},
+	}
+	if err := d.update(l, &added, member.Value, indent); err != nil {
+		return err
+	}
+	if at == len(l.items) {
+		l.append(added, indent, strings.TrimSuffix(indent, d.indent))
+	} else {
+		l.items = slices.Insert(l.items, at, added)
 	}
 	return nil
 }
+
+func (it item) key() string { return it.name.Value.(hujson.Literal).String() }
 
 func (d *Document) updateList(list *hujson.Array, wanted jsonx.Value, outer string) error {
 	var elements []jsonx.Value
 	if err := jsonx.Unmarshal(wanted, &elements); err != nil {
 		return err
 	}
-	old, origins := list.Elements, originsOf(elements, list.Elements)
-	indent := indentAfter(old[0].BeforeExtra, outer)
-	gap := hujson.Extra(" ")
-	if bytes.Contains(old[0].BeforeExtra, []byte("\n")) {
-		gap = hujson.Extra(d.newline + indent)
+	l, origins := d.layoutOf(list), originsOf(elements, list.Elements)
+	indent, first, between := outer+d.indent, hujson.Extra(nil), hujson.Extra(" ")
+	if len(l.items) > 0 {
+		indent = indentAfter(l.items[0].above, outer)
 	}
-	list.Elements = nil
-	for i, element := range elements {
-		kept := hujson.Value{BeforeExtra: gap, Value: hujson.Literal("null")}
-		if origins[i] >= 0 {
-			kept = old[origins[i]]
+	if len(l.items) == 0 || bytes.Contains(l.items[0].above, []byte("\n")) {
+		first = hujson.Extra(d.newline + indent)
+		between = first
+	}
+	survivors := slices.DeleteFunc(slices.Sorted(slices.Values(origins)), func(at int) bool { return at < 0 })
+	for i := range slices.Backward(list.Elements) {
+		if _, stays := slices.BinarySearch(survivors, i); !stays {
+			l.remove(i, l.items[i].comments())
 		}
-		if err := d.update(&kept, element, indent); err != nil {
+	}
+	items := make([]item, len(elements))
+	for i, element := range elements {
+		it := &items[i]
+		if at, stays := slices.BinarySearch(survivors, origins[i]); stays {
+			*it = l.items[at]
+		}
+		// Only the first element of a line has no space before it.
+		if moved := origins[i] < 0 || (origins[i] == 0) != (i == 0); moved && commentsIn(it.above) == nil {
+			it.above = between
+			if i == 0 {
+				it.above = first
+			}
+		}
+		if err := d.update(l, it, element, indent); err != nil {
 			return err
 		}
-		list.Elements = append(list.Elements, kept)
 	}
-	for i, gone := range slices.Backward(old) {
-		if !slices.Contains(origins, i) {
-			list.AfterExtra = d.keepComments(gone.BeforeExtra, d.keepComments(gone.AfterExtra, list.AfterExtra))
-		}
-	}
-	if len(elements) > 0 {
-		// Anything after the last value makes the library write a trailing comma.
-		last := &list.Elements[len(elements)-1]
-		list.AfterExtra, last.AfterExtra = d.keepComments(last.AfterExtra, list.AfterExtra), nil
-	}
+	l.items = items
+	l.storeIn(list)
 	return nil
 }
 
@@ -148,13 +173,4 @@ func idMark(_ int, element jsonx.Value) any {
 	}
 	_ = jsonx.Unmarshal(element, &object) // any other shape has no id
 	return object.ID
-}
-
-// indentAfter returns the indentation with which a gap ends, or the fallback if it ends no line.
-func indentAfter(gap hujson.Extra, fallback string) string {
-	at := bytes.LastIndexByte(gap, '\n')
-	if at < 0 || len(bytes.Trim(gap[at+1:], " \t")) > 0 {
-		return fallback
-	}
-	return string(gap[at+1:])
 }

@@ -1,7 +1,7 @@
 import { Trash2, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { t } from "../i18n";
-import { Badge, Empty, IconButton } from "../kit/controls";
+import { Badge, Empty, IconButton, Notice } from "../kit/controls";
 import { confirm } from "../kit/Dialog";
 import { report } from "../kit/toasts";
 
@@ -87,4 +87,18 @@ export function Delete({ name, prepare, refresh }: DeleteProps): VNode {
     if (await confirm({ title: label, text, action: t("Delete"), danger: true })) await remove().finally(refresh);
   };
   return <IconButton icon={Trash2} label={label} onClick={() => void ask().catch(report)} />;
+}
+
+/** Says before a save that others, in these scopes, have the name too. */
+export function Namesakes({ name, scopes }: { name: string; scopes: string[] }): VNode | null {
+  if (scopes.length === 0) return null;
+  const where = [...new Set(scopes)].map(scopeName).join(", ");
+  return (
+    <Notice tone="warning">
+      {t("There is a “{name}” already ({where}). Only one of them is used: a project's comes first, then your own.", {
+        name,
+        where,
+      })}
+    </Notice>
+  );
 }

@@ -88,15 +88,15 @@ func (s Store) Save(ctx context.Context, change Change) error {
 	if err != nil {
 		return err
 	}
-	content, err := resources.EditAgent(old, agent)
-	if err != nil {
-		return fmt.Errorf("%s: %w", cmp.Or(from, to), err)
-	}
-
-	// The model is in its new place before it leaves the old one.
-	undo, err := s.saveLocal(ctx, roster, change)
+	own, _ := resources.ReadAgent(from) // a new one has no file
+	undo, err := s.saveLocal(ctx, roster, change, &own)
 	if err != nil {
 		return err
+	}
+	agent.Model, agent.Thinking = own.Model, own.Thinking
+	content, err := resources.EditAgent(old, agent)
+	if err != nil {
+		return errors.Join(fmt.Errorf("%s: %w", cmp.Or(from, to), err), undo())
 	}
 	if err := rewrite(cmp.Or(from, to), to, old, content); err != nil {
 		return errors.Join(err, undo())

@@ -108,7 +108,6 @@ func TestWhatIsSavedLoadsAndTheRestStays(t *testing.T) {
 			rest, marked := strings.CutPrefix(h.read(strings.TrimPrefix(loaded.Path, dir)), mark+"---")
 			require.True(t, marked)
 			require.Equal(t, strings.Count(rest, "\n"), strings.Count(rest, newline))
-			require.NotContains(t, rest, "\nmodel:")
 			for _, field := range fields {
 				if strings.Contains(strings.Join(others, ""), field) {
 					_, rest, marked = strings.Cut(rest, strings.ReplaceAll(field, "\n", newline))
@@ -118,6 +117,28 @@ func TestWhatIsSavedLoadsAndTheRestStays(t *testing.T) {
 			require.Contains(t, h.read(local), `{"other": {"model": "x"}, "`+name+`": {/* why */ "extra": 1`)
 		}
 	})
+}
+
+func TestAModelChangesWhereItComesFromAndOnlyIfAsked(t *testing.T) {
+	const typed = "---\nname: scout\ndescription: Looks\nmodel: big # costly\nthinking: LOW\nworker: box\n---\nLook.\n"
+	const claudes = ".claude/agents/scout.md"
+	for _, path := range []string{userScout, claudes} {
+		h := newHome(t, t.TempDir(), map[string]string{path: typed})
+		require.NoError(t, h.edit("scout", func(a *resources.Agent) { a.Description = "Peeks" }))
+		described := strings.Replace(typed, "Looks", "Peeks", 1)
+		assert.Equal(t, described, h.read(path))
+		assert.NoFileExists(t, h.path(local))
+
+		for _, model := range []string{"small", ""} {
+			require.NoError(t, h.edit("scout", func(a *resources.Agent) { a.Model = model }))
+			assert.Equal(t, model, h.open("scout").Agent.Model)
+			if path == claudes {
+				assert.Equal(t, described, h.read(path), "Claude Code knows none of our models")
+			} else {
+				assert.NoFileExists(t, h.path(local))
+			}
+		}
+	}
 }
 
 func TestASymlinkStaysOne(t *testing.T) {
@@ -178,7 +199,7 @@ func TestNamesakesShareTheirEntry(t *testing.T) {
 	require.NoError(t, h.Delete(t.Context(), h.open("spy")))
 	assert.JSONEq(t, `{"Scout": {"model": "big"}}`, h.read(local))
 	require.NoError(t, h.edit("scout", func(a *resources.Agent) { a.Model = "" }))
-	assert.JSONEq(t, `{"Scout": {}}`, h.read(local))
+	assert.JSONEq(t, `{}`, h.read(local))
 }
 
 func TestBytesThatAreNotUTF8SurviveOtherChanges(t *testing.T) {

@@ -58,7 +58,7 @@ func (s *Store) Register(t calls.Table) {
 func (s *Store) about(context.Context, calls.None) (About, error) {
 	s.changes.Announce() // the file may have been edited by hand
 	values, problems := Load(s.home.AgentDir)
-	return About{fileIn(s.home.AgentDir), values, edit.Messages(problems...), CommitLanguages()}, nil
+	return About{File(s.home.AgentDir), values, edit.Messages(problems...), CommitLanguages()}, nil
 }
 
 func (s *Store) save(ctx context.Context, change Change) error {
@@ -76,7 +76,7 @@ func (s *Store) save(ctx context.Context, change Change) error {
 		}
 	}
 	defer s.changes.Announce()
-	path := fileIn(s.home.AgentDir)
+	path := File(s.home.AgentDir)
 	return config.EditJSON(ctx, path, 0o666, func(doc *config.Document) error {
 		var stored map[string]jsonx.Value
 		if err := doc.Decode(&stored); err != nil {
@@ -93,7 +93,7 @@ func (s *Store) save(ctx context.Context, change Change) error {
 			return err
 		}
 		if change.Value == nil {
-			doc.Delete(change.Key)
+			doc.Unset(change.Key)
 			return nil
 		}
 		return doc.Set(value, change.Key)

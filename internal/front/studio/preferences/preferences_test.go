@@ -15,7 +15,7 @@ import (
 func storeWith(t *testing.T, text string) (*Store, string) {
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "archimedes"), 0o700))
-	require.NoError(t, os.WriteFile(fileIn(dir), []byte(text), 0o600))
+	require.NoError(t, os.WriteFile(File(dir), []byte(text), 0o600))
 	return New(home.Home{AgentDir: dir}), dir
 }
 
@@ -41,7 +41,7 @@ func TestASaveKeepsTheRestAndRefusesBadValues(t *testing.T) {
 	} {
 		assert.ErrorContains(t, s.save(t.Context(), Change{Key: key, Value: jsonx.Value(value)}), key)
 	}
-	text, _ := os.ReadFile(fileIn(dir))
+	text, _ := os.ReadFile(File(dir))
 	assert.Equal(t, "{\n  // mine\n  \"other\": 1,\n  \"version\": 1,\n  \"chatFontSize\": 16\n}\n", string(text))
 }
 
@@ -55,7 +55,7 @@ func TestANewerOrBrokenFileIsReportedAndLeftAlone(t *testing.T) {
 		require.Len(t, problems, 1)
 		assert.ErrorContains(t, problems[0], want)
 		assert.ErrorContains(t, s.save(t.Context(), Change{Key: "theme", Value: jsonx.Value(`"light"`)}), want)
-		after, _ := os.ReadFile(fileIn(dir))
+		after, _ := os.ReadFile(File(dir))
 		assert.Equal(t, text, string(after))
 	}
 }

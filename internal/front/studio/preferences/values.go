@@ -123,7 +123,7 @@ func readOpacity(stored jsonx.Value) (any, error) {
 // Load reads the user's preferences. A bad value is reported and takes its default, as all do in a file that does not
 // parse or is of a newer version.
 func Load(agentDir string) (values Values, problems []error) {
-	path := fileIn(agentDir)
+	path := File(agentDir)
 	var stored map[string]jsonx.Value
 	err := config.ReadJSON(path, &stored)
 	if err == nil {
@@ -148,7 +148,8 @@ func Load(agentDir string) (values Values, problems []error) {
 	return values, problems
 }
 
-func fileIn(agentDir string) string { return filepath.Join(agentDir, "archimedes", "studio.json") }
+// File returns the path of the preferences.
+func File(agentDir string) string { return filepath.Join(agentDir, "archimedes", "studio.json") }
 
 func checkVersion(path string, stored map[string]jsonx.Value) error {
 	found, err := plugin.Field{Default: version, Min: 1}.Read(stored["version"])

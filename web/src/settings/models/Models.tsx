@@ -34,7 +34,9 @@ function Parts({ list, refresh }: { list: wire.List; refresh: Refresh<wire.List>
   if (form) {
     const reopen = async (): Promise<void> =>
       edit((await refresh()).entries.find(({ name }) => name === form.start.name));
-    return <ProviderEditor form={form} refresh={refresh} reopen={reopen} />;
+    const id = form.value.was?.name ?? form.value.name.trim();
+    const stored = list.accounts.some((account) => account.id === id && account.stored && account.source);
+    return <ProviderEditor form={form} stored={stored} refresh={refresh} reopen={reopen} />;
   }
 
   // Most people who have no model yet have a key to paste.
@@ -76,6 +78,10 @@ function Parts({ list, refresh }: { list: wire.List; refresh: Refresh<wire.List>
             const account = list.accounts.find(({ id }) => id === was.name);
             const count = listOf(models).length;
             const remove = (): Promise<unknown> => call("models.save", { was });
+            const text =
+              account?.stored && !account.builtIn
+                ? t("The entry is removed from {path}, and its stored key with it.", { path: list.path })
+                : t("The entry is removed from {path}.", { path: list.path });
             return (
               <Entry
                 key={was.name}
@@ -92,7 +98,7 @@ function Parts({ list, refresh }: { list: wire.List; refresh: Refresh<wire.List>
                 <Delete
                   name={was.name}
                   refresh={refresh}
-                  prepare={() => ({ text: t("The entry is removed from {path}.", { path: list.path }), remove })}
+                  prepare={() => ({ text, remove })}
                 />
               </Entry>
             );

@@ -11,13 +11,13 @@ import { Select } from "../form/inputs";
 const idOf = (model: unknown): string => textOf(objectOf(model).id);
 
 /** Asks a provider's server for its models, and adds those that the person picks. */
-export function Offered({ provider }: { provider: Cell }): VNode {
+export function Offered({ id, provider }: { id?: string; provider: Cell }): VNode {
   const [offer, setOffer] = useState<{ typed: string; baseUrl: string; models: unknown[] }>();
   const [asking, setAsking] = useState(false);
   const typed = textOf(at(provider, "baseUrl").value);
   const ask = async (): Promise<void> => {
     setAsking(true);
-    const address = { baseUrl: typed, apiKey: textOf(at(provider, "apiKey").value) };
+    const address = { provider: id, baseUrl: typed, apiKey: textOf(at(provider, "apiKey").value) };
     setOffer({ typed, ...(await call("models.find", address).finally(() => setAsking(false))) });
   };
   if (offer?.typed !== typed && offer?.baseUrl !== typed) {

@@ -1,7 +1,7 @@
 import { Plus, Trash2 } from "lucide-preact";
 import type { VNode } from "preact";
 import { t } from "../../i18n";
-import { Button, IconButton } from "../../kit/controls";
+import { Button, IconButton, Notice } from "../../kit/controls";
 import { call } from "../../wire/client";
 import { apis, type settingsEdit } from "../../wire/types.gen";
 import { at, elementsOf, listOf, objectOf, textOf } from "../form/cells";
@@ -20,11 +20,13 @@ export interface ProviderDraft extends settingsEdit.Entry {
 
 interface Props {
   form: Form<ProviderDraft>;
+  /** Whether auth.json has a credential for it. */
+  stored: boolean;
   refresh: () => Promise<unknown>;
   reopen: () => Promise<unknown>;
 }
 
-export function ProviderEditor({ form, refresh, reopen }: Props): VNode {
+export function ProviderEditor({ form, stored, refresh, reopen }: Props): VNode {
   const { was, name, value = {} } = form.value;
   const provider = form.cell("value");
   const list = at(provider, "models");
@@ -55,9 +57,13 @@ export function ProviderEditor({ form, refresh, reopen }: Props): VNode {
           <Select of={at(provider, "api")} choices={apis} placeholder={t("Default")} />
         </Field>
         <Field whole label={t("API key")} help={t("A key, $NAME for a variable, or !command for its output.")}>
-          <Secret of={at(provider, "apiKey")} placeholder={t("Any text, for a server that needs no key")} />
+          <Secret
+            of={at(provider, "apiKey")}
+            placeholder={stored ? t("Stored. Type to replace it") : t("Any text, for a server that needs no key")}
+          />
         </Field>
       </Fields>
+      {stored && <Notice>{t("A key or sign-in from auth.json is in use. A key that you type here replaces it.")}</Notice>}
       <Card>
         <Row label={t("Authorization header")} help={t("Also send the key as Authorization: Bearer.")}>
           <Toggle of={at(provider, "authHeader")} fallback={false} />
@@ -84,7 +90,7 @@ export function ProviderEditor({ form, refresh, reopen }: Props): VNode {
           </Button>
         }
       >
-        <Offered provider={provider} />
+        <Offered id={was?.name} provider={provider} />
         {models.length > 0 && (
           <Card>
             {models.map((model, index) => {

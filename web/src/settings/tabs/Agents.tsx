@@ -12,7 +12,7 @@ import { Card, Field, Fields, Row } from "../form/fields";
 import { Amount, Prose, Select, Text, Toggle } from "../form/inputs";
 import { discard, SaveBar } from "../form/SaveBar";
 import { levels } from "../levels";
-import { Delete, Entry, List, ScopeBadge, scopeName, UntrustedBadge } from "../List";
+import { Delete, Entry, List, Namesakes, ScopeBadge, scopeName, UntrustedBadge } from "../List";
 import { Loaded, Page, Path, Problems, Untrusted, type Refresh } from "../Page";
 
 const isOwn = ({ scope }: resources.Agent): boolean => scope === "user" || scope === "project";
@@ -47,6 +47,10 @@ function Roster({ roster, refresh }: { roster: wire.Roster; refresh: Refresh<wir
     const save = (overwrite: boolean): Promise<unknown> =>
       call("agents.save", { was, agent: { ...agent, name: agent.name.trim() }, overwrite });
     const place = was?.scope === agent.scope ? was.path : roster.places.find(({ scope }) => scope === agent.scope)?.dir;
+    const name = agent.name.trim();
+    const namesakes = roster.entries.filter(
+      (other) => other.agent.name.toLowerCase() === name.toLowerCase() && (!was || other.agent.path !== was.path),
+    );
     return (
       <Page
         key="editor"
@@ -55,6 +59,7 @@ function Roster({ roster, refresh }: { roster: wire.Roster; refresh: Refresh<wir
         bar={<SaveBar form={form} save={save} refresh={refresh} reopen={reopen} />}
       >
         {agent.scope === "project" && !roster.trusted && <Untrusted />}
+        <Namesakes name={name} scopes={namesakes.map((other) => other.agent.scope)} />
         <AgentFields form={form} />
         {place && <Path of={place} />}
       </Page>

@@ -10,7 +10,7 @@ import { editorForm, type Form } from "../form/drafts";
 import { Card, Field, Fields, Row } from "../form/fields";
 import { Prose, Select, Toggle } from "../form/inputs";
 import { discard, SaveBar } from "../form/SaveBar";
-import { Delete, Entry, List, ScopeBadge, scopeName, UntrustedBadge } from "../List";
+import { Delete, Entry, List, Namesakes, ScopeBadge, scopeName, UntrustedBadge } from "../List";
 import { FileText, Loaded, Page, Path, Problems, Untrusted, type Refresh } from "../Page";
 
 /** What differs between skills and prompt templates. */
@@ -104,6 +104,7 @@ function Listing({
       if (still) await edit(still.path);
       else form.drop();
     };
+    const namesakes = listing.items.filter((other) => other.name === name.trim() && other.path !== opened?.path);
     return (
       <Page
         key="editor"
@@ -112,6 +113,7 @@ function Listing({
         bar={<SaveBar form={form} save={save} refresh={refresh} reopen={reopen} />}
       >
         {scope === "project" && !listing.trusted && <Untrusted />}
+        <Namesakes name={name.trim()} scopes={namesakes.map((other) => other.scope)} />
         <SheetFields kind={kind} form={form} />
         <Path of={opened?.path ?? listing.dirs[scope] ?? ""} />
       </Page>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { t } from "../../i18n";
+import { Notice } from "../../kit/controls";
 import { call } from "../../wire/client";
 import type { settingsEdit, settingsMcp as wire } from "../../wire/types.gen";
 import { at, objectOf, type Cell } from "../../settings/form/cells";
@@ -51,6 +52,13 @@ export function McpEditor({ form, list, refresh, reopen }: Props): VNode {
       bar={<SaveBar form={form} save={save} refresh={refresh} reopen={reopen} />}
     >
       {inProject && !list.trusted && <Untrusted />}
+      {was === undefined && list.servers.some((other) => other.name === name.trim()) && (
+        <Notice tone="warning">
+          {t("There is a server “{name}” already. The two entries are merged, and a project's outranks your own.", {
+            name: name.trim(),
+          })}
+        </Notice>
+      )}
       <Fields>
         <Field label={t("Name")}>
           <Prose of={form.cell("name")} placeholder="github" />

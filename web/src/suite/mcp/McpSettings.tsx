@@ -61,6 +61,9 @@ function Servers({ list, refresh }: { list: wire.List; refresh: Refresh<wire.Lis
         {list.servers.map((server) => {
           const { name, sources, address, disabled } = server;
           const top = sources.at(-1);
+          // To delete a server is to delete what defines it. The switches above that go with it.
+          const own = sources.filter(({ scope }) => scope !== "external");
+          const doomed = own.findLast(({ transport }) => transport !== "inherited") ?? own.at(-1);
           const description = server.description || textOf(objectOf(top?.entry.value).description);
           return (
             <Entry
@@ -83,13 +86,13 @@ function Servers({ list, refresh }: { list: wire.List; refresh: Refresh<wire.Lis
                   {t("Open: {file}", { file: source.scope === "user" ? scopeName("user") : fileName(source.path) })}
                 </Button>
               ))}
-              {top && top.scope !== "external" && (
+              {doomed && (
                 <Delete
                   name={name}
                   refresh={refresh}
                   prepare={() => ({
-                    text: t("The entry is removed from {path}.", { path: top.path }),
-                    remove: () => call("mcp.save", { path: top.path, was: top.entry }),
+                    text: t("The entry is removed from {path}.", { path: doomed.path }),
+                    remove: () => call("mcp.save", { path: doomed.path, was: doomed.entry }),
                   })}
                 />
               )}

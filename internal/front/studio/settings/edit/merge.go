@@ -102,7 +102,7 @@ func (f Files) Apply(doc *config.Document, path, key string, change EntryChange,
 		value, _ = Merge(change.Was.Value, value, f.Secrets.Hide(old))
 		doc.Rename(change.Was.Name, name, key)
 	}
-	value, err := f.Secrets.Restore(value, old)
+	value, err := f.Restore(value, old)
 	if err != nil {
 		return err
 	}

@@ -106,7 +106,7 @@ func (e editor) save(ctx context.Context, change Change) error {
 		if err := edit.NewProblem(config.Check(old), config.Check(merged)); err != nil {
 			return err
 		}
-		return doc.Update(merged)
+		return doc.UpdateSettings(merged)
 	}))
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"archimedes/internal/agent/resources"
+	"archimedes/internal/front/slash"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/store/config"
 )
@@ -38,6 +39,8 @@ type Item struct {
 
 	// owner is the scope in whose settings or directories it was found.
 	owner edit.Scope
+	// claudes says that it is among the files of Claude Code, where a skill needs no description.
+	claudes bool
 }
 
 // Listing is all files of a kind.
@@ -95,7 +98,7 @@ func (e *editor) listSheets(_ context.Context, pick Pick) (Listing, error) {
 		}
 		item.Untrusted = item.owner == edit.Project && !listing.Trusted
 		if !item.Untrusted && !item.Excluded && item.Problem == "" {
-			item.Shadowed = claimed[item.Name]
+			item.Shadowed = claimed[item.Name] || pick.Kind == Templates && slash.Reserved(item.Name)
 			claimed[item.Name] = true
 		}
 		listing.Items = append(listing.Items, item)
@@ -108,6 +111,7 @@ func (e *editor) listSheets(_ context.Context, pick Pick) (Listing, error) {
 
 func (e *editor) itemOf(found resources.Found) Item {
 	item := Item{Path: found.Path, Scope: edit.External, Excluded: !found.Enabled, owner: edit.Scope(found.Scope)}
+	item.claudes = resources.IsClaudes(found.SourceInfo)
 	switch dir, _ := e.Dir(item.owner); {
 	case found.Origin == "package":
 		item.Scope = edit.Package
@@ -128,6 +132,9 @@ func (e *editor) open(kind Kind, item Item) Opened {
 	opened.Name, opened.Description = resources.TemplateName(item.Path), opened.Sheet.Description
 	if kind == Skills {
 		opened.Name = resources.SkillName(item.Path, opened.Sheet.Name)
+		if item.claudes {
+			opened.Description = cmp.Or(opened.Description, resources.FirstParagraph(opened.Sheet.Body))
+		}
 		if opened.Description == "" {
 			err = cmp.Or(err, errNoDescription)
 		}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"archimedes/internal/agent/resources"
+	"archimedes/internal/front/slash"
 	"archimedes/internal/front/studio/settings/edit"
 	"archimedes/internal/sys/i18n"
 )
@@ -153,6 +154,9 @@ func (e *editor) checkName(ctx context.Context, change SheetChange) error {
 	fits := regexp.MustCompile(pattern).MatchString(change.Name) && utf8.RuneCountInString(change.Name) <= 64
 	if !fits || !filepath.IsLocal(change.Name) {
 		return wrong
+	}
+	if change.Kind == Templates && slash.Reserved(change.Name) {
+		return i18n.NewError("/{name} is a built-in command, so the template would never run", change.Name)
 	}
 	listing, err := e.listSheets(ctx, change.Pick)
 	for _, item := range listing.Items {

@@ -141,7 +141,41 @@ func (e editor) save(ctx context.Context, change Change) error {
 	if err := e.Confine(file.Scope, file.Path); err != nil {
 		return err
 	}
-	return e.Done(config.EditJSON(ctx, file.Path, 0o600, func(doc *config.Document) error {
+	place := e.place(e.Trusted())
+	renames := change.Was != nil && change.Renames()
+	// The other files have nothing to do with one that does not load.
+	loads := slices.Contains(place.Files(), file.Path)
+	if renames && loads {
+		if err := servers.CheckRename(place, change.Was.Name, change.Entry.Name); err != nil {
+			return err
+		}
+	}
+	if change.Entry == nil && change.Was != nil {
+		return e.Done(e.remove(ctx, place, change))
+	}
+	err := e.write(ctx, file, change)
+	if err == nil && renames && loads {
+		err = servers.Rename(ctx, place, change.Was.Name, change.Entry.Name)
+	}
+	return e.Done(err)
+}
+
+func (e editor) remove(ctx context.Context, place servers.Place, change Change) error {
+	list, err := servers.ReadList(change.Path)
+	if err != nil {
+		return err
+	}
+	isAsListed := func(entry edit.Entry) bool {
+		return entry.Name == change.Was.Name && jsonx.Same(entry.Value, change.Was.Value)
+	}
+	if !change.Overwrite && !slices.ContainsFunc(e.Entries(list.Entries), isAsListed) {
+		return edit.Changed(change.Path)
+	}
+	return servers.Remove(ctx, place, change.Path, change.Was.Name)
+}
+
+func (e editor) write(ctx context.Context, file File, change Change) error {
+	return config.EditJSON(ctx, file.Path, 0o600, func(doc *config.Document) error {
 		list, err := servers.ListIn(file.Path, doc)
 		if err != nil {
 			return err
@@ -162,7 +196,7 @@ func (e editor) save(ctx context.Context, change Change) error {
 			}
 			return value, servers.Check(value, file.Scope == edit.Project)
 		})
-	}))
+	})
 }
 
 func checkName(change Change, list servers.List) error {

@@ -9,10 +9,12 @@ import (
 	"archimedes/internal/sys/jsonx"
 )
 
-// Address is a server as the form has it. The key may be a reference, or the mark of one in models.json.
+// Address is a server as the form has it. The key may be a reference, or the mark of the one that Provider has in
+// models.json.
 type Address struct {
-	BaseURL string `json:"baseUrl"`
-	APIKey  string `json:"apiKey"`
+	Provider string `json:"provider,omitzero"`
+	BaseURL  string `json:"baseUrl"`
+	APIKey   string `json:"apiKey"`
 }
 
 // Offer is what a server lists, as entries for models.json, and the base URL at which it did.
@@ -22,8 +24,11 @@ type Offer struct {
 }
 
 func (e *editor) find(ctx context.Context, address Address) (Offer, error) {
-	stored, _ := config.ReadText(e.path()) // without the file, a mark is refused
-	restored, err := e.Secrets.Restore(jsonx.MustMarshal(address), stored)
+	var stored jsonx.Value // without it, a mark is refused
+	if doc, err := config.ReadDocument(e.path()); err == nil {
+		stored = doc.Get(listKey, address.Provider)
+	}
+	restored, err := e.Restore(jsonx.MustMarshal(address), stored)
 	if err == nil {
 		err = jsonx.Unmarshal(restored, &address)
 	}

@@ -45,6 +45,8 @@ type Account struct {
 	models.Provider
 	// Stored says that auth.json has an entry for it.
 	Stored bool `json:"stored"`
+	// BuiltIn says that it outlasts its entry in models.json, and so does its credential.
+	BuiltIn bool `json:"builtIn"`
 }
 
 // List is what models.json and auth.json say.
@@ -79,11 +81,12 @@ func (e *editor) list(context.Context, calls.None) (List, error) {
 	}
 	stored := e.Models.Stored()
 	for _, provider := range e.Models.Providers() {
-		list.Accounts = append(list.Accounts, Account{provider, slices.Contains(stored, provider.ID)})
+		account := Account{provider, slices.Contains(stored, provider.ID), isBuiltIn(provider.ID)}
+		list.Accounts = append(list.Accounts, account)
 		stored = slices.DeleteFunc(stored, func(id string) bool { return id == provider.ID })
 	}
 	for _, id := range stored { // Pi's own providers, and deleted ones
-		list.Accounts = append(list.Accounts, Account{models.Provider{ID: id, Name: id}, true})
+		list.Accounts = append(list.Accounts, Account{models.Provider{ID: id, Name: id}, true, isBuiltIn(id)})
 	}
 	return list, nil
 }
@@ -92,8 +95,15 @@ func (e *editor) save(ctx context.Context, change edit.EntryChange) error {
 	if change.Renames() && !isValidID(change.Entry.Name) {
 		return i18n.NewError("a provider's id is one word, without a slash")
 	}
+	if change.Was != nil && change.Renames() && isBuiltIn(change.Entry.Name) {
+		return i18n.NewError("{id} is the ID of a built-in provider", change.Entry.Name)
+	}
+	var was, now version
 	err := config.EditJSON(ctx, e.path(), 0o600, func(doc *config.Document) error {
-		return e.Apply(doc, e.path(), listKey, change, func(old, value jsonx.Value) (jsonx.Value, error) {
+		if change.Was != nil {
+			was = version{change.Was.Name, doc.Get(listKey, change.Was.Name)}
+		}
+		err := e.Apply(doc, e.path(), listKey, change, func(old, value jsonx.Value) (jsonx.Value, error) {
 			var before []error
 			if old != nil && isBuiltIn(change.Was.Name) == isBuiltIn(change.Entry.Name) {
 				before = models.CheckProvider(change.Entry.Name, old)
@@ -103,12 +113,19 @@ func (e *editor) save(ctx context.Context, change edit.EntryChange) error {
 			}
 			return completeModels(value)
 		})
+		if err != nil {
+			return err
+		}
+		if change.Entry != nil {
+			now = version{change.Entry.Name, doc.Get(listKey, change.Entry.Name)}
+		}
+		return e.settleStored(ctx, was, now)
 	})
 	if err != nil {
 		return err
 	}
-	if change.Was != nil && change.Renames() {
-		err = e.follow(ctx, change.Was.Name, change.Entry.Name)
+	if was.isOwn() && was.id != now.id {
+		err = e.follow(ctx, was.id, now.id)
 	}
 	e.Models.Reload()
 	e.Saved()
@@ -125,27 +142,14 @@ func isBuiltIn(id string) bool {
 	return catalog.OnlyInPi(id) || slices.ContainsFunc(catalog.Providers(), hasID)
 }
 
-// follow takes the stored key and the default along with a renamed provider. A built-in one keeps what is its own.
+// follow takes whatever names a provider along to its new id. That is "" for one that is deleted.
 func (e *editor) follow(ctx context.Context, from, to string) error {
-	if isBuiltIn(from) || isBuiltIn(to) {
-		return nil
+	err := e.Models.NoteRenaming(ctx, from, to)
+	if to != "" {
+		err = errors.Join(err, renaming{e.Files, from, to}.apply(ctx))
 	}
-	err := errors.Join(
-		config.EditJSON(ctx, e.Models.CredentialsPath(), 0o600, func(doc *config.Document) error {
-			if doc.Get(from) != nil {
-				doc.Delete(to) // left by a deleted provider, and meant for another server
-				doc.Rename(from, to)
-			}
-			return nil
-		}),
-		config.EditJSON(ctx, filepath.Join(e.AgentDir, "settings.json"), 0o666, func(doc *config.Document) error {
-			if !jsonx.Same(doc.Get("defaultProvider"), jsonx.MustMarshal(from)) {
-				return nil
-			}
-			return doc.Set(to, "defaultProvider")
-		}))
 	if err != nil {
-		return fmt.Errorf("the provider is renamed, but its key or the default may still have the old name: %w", err)
+		return fmt.Errorf("the change is saved, but a file may still name %s: %w", from, err)
 	}
 	return nil
 }

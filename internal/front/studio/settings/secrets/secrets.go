@@ -79,6 +79,9 @@ func (m Masker) Restore(text, stored []byte) ([]byte, error) {
 	return []byte(restored), nil
 }
 
+// HasMark reports whether a text stands for any key.
+func HasMark(text []byte) bool { return compiled().mark.Match(text) }
+
 type hider struct {
 	Masker
 	// found has what each mark stands for. One for a whole value has quotes, and stands for the value's too.

@@ -143,7 +143,7 @@ func (p *scopePicker) save() {
 	patterns, registry := p.patterns(), p.App.Home().Models
 	p.saver.Save(p.App, func(doc *config.Document) error {
 		if len(patterns) == 0 {
-			doc.Delete("enabledModels")
+			doc.Unset("enabledModels")
 			return nil
 		}
 		var saved struct {

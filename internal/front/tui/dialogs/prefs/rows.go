@@ -24,8 +24,6 @@ type setting struct {
 	plugin.Field
 	label, group string
 	value        any
-	// implied, if set, is the value that is saved as none.
-	implied string
 	// unsaved marks a value that the file does not have yet.
 	unsaved bool
 }

@@ -3,7 +3,6 @@ package prefs
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"archimedes/internal/front/tui/dialogs/panel"
 	"archimedes/internal/front/tui/ui"
@@ -52,9 +51,6 @@ func rowOf(d config.Setting) *setting {
 	row := &setting{label: d.Label, group: string(d.Menu), value: d.Value(), Field: plugin.Field{
 		Key: d.Key, Help: d.Help + " (" + d.Key + ")", Default: d.Default, Min: d.Min, Max: d.Max, Choices: d.Words(),
 	}}
-	if d.Implied {
-		row.implied, _ = d.Default.(string)
-	}
 	if _, isWord := row.value.(string); isWord {
 		row.Default = "" // which removes the key
 	}
@@ -65,11 +61,7 @@ func (screen *settingsScreen) set(s *setting, value any) {
 	s.value = value
 	key, stored := s.Key, storedForm(s)
 	screen.saver.Save(screen.App, func(doc *config.Document) error {
-		if stored == nil {
-			doc.Delete(strings.Split(key, ".")...)
-			return nil
-		}
-		return doc.Set(stored, strings.Split(key, ".")...)
+		return doc.SetSetting(key, stored)
 	}, func(err error, latest bool) {
 		if latest {
 			screen.App.Reload()
@@ -90,7 +82,7 @@ func (screen *settingsScreen) set(s *setting, value any) {
 func storedForm(s *setting) any {
 	word, isWord := s.value.(string)
 	switch {
-	case isWord && (word == "" || word == s.implied):
+	case isWord && word == "":
 		return nil
 	case isWord && len(s.Choices) > 0 && jsonx.Value(word).IsValid():
 		return jsonx.Value(word)
