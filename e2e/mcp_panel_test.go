@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"path/filepath"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -85,11 +86,17 @@ func (w *world) panelTerminal(rows int, args ...string) *screen {
 	return s
 }
 
-func (s *screen) assertOverrides(want object) {
+// assertSwitches compares the switches that some of the user's servers have. The project gets no file.
+func (s *screen) assertSwitches(want map[string]object) {
 	s.t.Helper()
-	encoded, err := json.Marshal(object{"mcpServers": want})
-	require.NoError(s.t, err)
-	assert.JSONEq(s.t, string(encoded), s.read(".pi/mcp.json"))
+	var file struct{ MCPServers map[string]object }
+	require.NoError(s.t, json.Unmarshal([]byte(s.read(filepath.Join(s.agentDir, "mcp.json"))), &file))
+	for name, switches := range want {
+		for _, key := range []string{"disabled", "enabled", "directTools", "exposure", "toolExposure"} {
+			assert.Equal(s.t, switches[key], file.MCPServers[name][key], "%s of %s", key, name)
+		}
+	}
+	assert.NoFileExists(s.t, s.path(".pi/mcp.json"))
 }
 
 func TestTheMCPPanelShowsEachPhaseAndActsOnServers(t *testing.T) {
@@ -120,12 +127,12 @@ func TestTheMCPPanelShowsEachPhaseAndActsOnServers(t *testing.T) {
 	s.press("up", "e")
 	s.awaitGone("⊘ archive")
 	s.awaitGone("Enabling")
-	s.assertOverrides(object{"archive": object{"disabled": false}})
+	s.assertSwitches(map[string]object{"archive": {}})
 	s.press("down", "down", "r")
 	s.await("● cached")
 	s.press("down", "e")
 	s.await("⊘ db")
-	s.assertOverrides(object{"archive": object{"disabled": false}, "db": object{"disabled": true}})
+	s.assertSwitches(map[string]object{"archive": {}, "db": {"enabled": false}})
 	s.press("escape")
 	s.awaitGone("MCP servers")
 	s.exchange("Hello", "Hi")
@@ -146,7 +153,7 @@ func TestTheMCPPanelChoosesDirectTools(t *testing.T) {
 	s.await("* 0/4 direct", "* 4 unsaved")
 	s.press("escape")
 	s.awaitGone("MCP servers")
-	assert.NoFileExists(t, s.path(".pi/mcp.json"))
+	s.assertSwitches(map[string]object{"db": {}, "replica": {}})
 
 	s.submit("/mcp")
 	s.await("▸ ● db")
@@ -159,7 +166,10 @@ func TestTheMCPPanelChoosesDirectTools(t *testing.T) {
 	s.press("down", "space", "ctrl+s")
 	s.await("3/4 direct", "0/4 direct")
 	s.awaitGone("unsaved")
-	s.assertOverrides(object{"db": object{"directTools": []string{"chart", "describe", "migrate"}}, "replica": object{"directTools": false}})
+	s.assertSwitches(map[string]object{
+		"db":      {"exposure": "deferred", "toolExposure": object{"chart": "direct", "describe": "direct", "migrate": "direct"}},
+		"replica": {"exposure": "deferred"},
+	})
 
 	// The letters are the search's, and a tool that comes later is found too.
 	s.press("/")
@@ -171,7 +181,7 @@ func TestTheMCPPanelChoosesDirectTools(t *testing.T) {
 	s.await("[ ] vacuum")
 	s.snapshot("mcp-panel-search")
 	s.press("enter", "down", "space", "ctrl+s")
-	s.await("1/5 direct", "Saved in")
+	s.await("1/5 direct", "Saved for all projects")
 	s.awaitGone("unsaved")
 	s.press("escape")
 	s.await("● db")

@@ -183,17 +183,41 @@ func TestAClonedProjectStartsNoServerUntilItIsTrusted(t *testing.T) {
 	assert.NotContains(t, w.lastRequest().Tools, "mcp")
 }
 
+func TestADisabledServerStaysOffAfterARestartAndInPi(t *testing.T) {
+	w := newWorld(t)
+	w.knownServers(object{"mine": w.unruly("mine", nil), "old": w.unruly("old", nil)})
+	first := w.rpc(archimedes)
+	assert.Equal(t, "mine is disabled. Saved for all projects.", first.notice("/mcp disable mine"))
+	assert.NoDirExists(t, w.path(".pi"), "it would bring up the question of trust")
+	assert.Contains(t, w.rpc(archimedes).notice("/mcp"), "mine: disabled")
+
+	w.writeJSON(".pi/mcp.json", object{"mcpServers": object{"old": object{"disabled": false, "directTools": []string{"echo"}}}})
+	w.writeJSON(".mcp.json", object{"mcpServers": object{"ours": w.unruly("ours", nil)}})
+	w.writeJSON(filepath.Join(w.agentDir, "trust.json"), object{w.path("."): true})
+	committed, second := w.read(".mcp.json"), w.rpc(archimedes)
+	second.notice("/mcp disable old")
+	second.notice("/mcp disable ours")
+	assert.Equal(t, committed, w.read(".mcp.json"))
+	assert.Equal(t, 3, strings.Count(w.succeed("mcp", "list"), "disabled"))
+
+	inPi := w.pipe(pi, "", "mcp", "list")
+	assert.Empty(t, inPi.stderr)
+	assert.Regexp(t, `(?s)mine\W+disabled.*old\W+disabled`, inPi.stdout)
+	assert.Contains(t, inPi.stdout, filepath.Join(".pi", "mcp.json"))
+	assert.NotContains(t, inPi.stdout, "ours")
+}
+
 func TestDisablingAServerEndsItAndChangesOneField(t *testing.T) {
 	w := newWorld(t)
 	w.knownServers(object{"one": w.unruly("one", nil)})
-	const typed = "{\r\n\t// ours\r\n\t\"mcpServers\": {\r\n\t\t\"one\": {\r\n\t\t\t\"directTools\": [\"echo\"], // enough\r\n%s\t\t},\r\n\t},\r\n}\r\n"
-	w.write(".pi/mcp.json", strings.Replace(typed, "%s", "", 1))
+	const typed = "{\r\n\t// ours\r\n\t\"mcpServers\": {\r\n\t\t\"one\": {\r\n\t\t\t\"disabled\": false, // for now\r\n\t\t\t\"toolExposure\": {\"echo\": \"direct\", \"*\": \"deferred\"},\r\n\t\t},\r\n\t},\r\n}\r\n"
+	w.write(".pi/mcp.json", typed)
 	c := w.rpc(archimedes, "--approve")
 	c.result(call("one_echo", object{}))
 
-	assert.Equal(t, "one is disabled. Saved in .pi/mcp.json.", c.notice("/mcp disable one"))
+	assert.Equal(t, "one is disabled. Saved for this project.", c.notice("/mcp disable one"))
 	assert.False(t, isRunning(w.lastPID("one")))
-	assert.Equal(t, strings.Replace(typed, "%s", "\t\t\t\"disabled\": true\r\n", 1), w.read(".pi/mcp.json"))
+	assert.Equal(t, strings.Replace(typed, `"disabled"`, `"enabled"`, 1), w.read(".pi/mcp.json"))
 	c.do("reload")
 	assert.Equal(t, "one: disabled", c.notice("/mcp"))
 	assert.Contains(t, c.result(viaGateway("echo", nil)), `there is no tool "mcp"`)

@@ -71,3 +71,29 @@ test("subagents are watched, answered, steered, stopped and followed up", async 
   await world.button("Follow up").click();
   await expect(conversation).toContainText(/Why\?.*done/s);
 });
+
+test("todos, the fleet and changes can be read together", async ({ world, page }) => {
+  const steps = ["Read the grammar", "Write the lexer", "Write the parser", "Write the docs", "Run the fuzzer"];
+  const working = [call("bash", { command: untilFile("go") })];
+  world.model.cast({
+    "Ship it": [
+      todos(Object.fromEntries(steps.map((step, at) => [step, at === 3 ? "in_progress" : "pending"]))),
+      ...["lexer.go", "parser.go", "README.md"].map((path) => call("write", { path, content: "new\n" })),
+      delegating("Check the lexer", "Check the parser", "Check the docs"),
+    ],
+    "Check the lexer": [...working],
+    "Check the parser": [...working],
+    "Check the docs": [...working],
+  });
+  await world.open();
+  await world.send("Ship it");
+  const rows = (name: string) => page.getByRole("region", { name, exact: true }).getByRole("listitem");
+  await expect(rows("Subagents")).toHaveText([/until/, /until/, /until/]);
+  await world.button(/^3 files changed/).click();
+  await inspect(page, "together");
+  const all = page.locator(".widgets").getByRole("listitem");
+  await expect(all).toHaveCount(11);
+  for (const row of await all.all()) await expect(row).toBeInViewport({ ratio: 0.99 });
+  expect((await world.transcript.boundingBox())!.height).toBeGreaterThan(600);
+  world.write("go", "");
+});

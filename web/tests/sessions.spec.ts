@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { globSync } from "node:fs";
+import { globSync, utimesSync } from "node:fs";
 import { inspect } from "./inspect";
-import { call, gate } from "./model";
+import { call, gate, untilFile } from "./model";
 import { archimedes, pi } from "./paths";
 import { storeSession } from "./stored";
 import { expect, test } from "./world";
@@ -140,4 +140,33 @@ test("a new name is saved by a click elsewhere, and dropped by Escape", async ({
   await list(page).click({ position: { x: 100, y: 500 } });
   await expect(row(page, "Kept")).toBeVisible();
   expect(world.sessions().join()).not.toContain("Dropped");
+});
+
+test("sessions are listed by day, with unread work and forks marked", async ({ world, page }) => {
+  storeSession(world, ["Tidy the parser", "Done.", "and its grammar", "Done too."]);
+  const yesterday = new Date();
+  yesterday.setDate(yesterday.getDate() - 1);
+  utimesSync(globSync(`${world.sessionDir}/*.jsonl`)[0]!, yesterday, yesterday);
+  world.model.play(call("bash", { command: untilFile("go") }), { text: "Built." });
+  await world.open();
+  await world.send("Build it");
+  await expect(row(page, "Build it").getByRole("img", { name: "Running" })).toBeVisible();
+  await choose(page, "Tidy the parser", "Duplicate");
+  await expect(row(page, "Copy of “Tidy the parser”")).toBeVisible();
+  await expect(world.transcript).toContainText("Done too.");
+  world.write("go", "");
+  const unread = list(page).getByRole("img", { name: "Unread" });
+  await expect(row(page, "Build it").getByRole("img", { name: "Unread" })).toBeVisible();
+  await world.exchange("Try a table instead", "Tabled.");
+  await expect(list(page).getByRole("heading")).toHaveText(["Today", "Yesterday"]);
+  await expect(list(page).getByRole("listitem")).toHaveText([/^Tidy the parserTry a table/, /^Build it/, /^Tidy/]);
+  await expect(unread).toHaveCount(1);
+  await inspect(page, "sessions-by-day");
+
+  await world.stop();
+  await world.start();
+  await world.open();
+  await expect(unread).toHaveCount(1);
+  await open(page, "Build it");
+  await expect(unread).toHaveCount(0);
 });

@@ -149,10 +149,54 @@ test("MCP servers are saved as Pi reads them, without their keys being shown", a
       toolExposure: { "get-*": "hidden" },
     },
   });
+  expect(JSON.parse(world.read(".pi/mcp.json")).mcpServers).toHaveProperty("docs"); // it is not trusted
   expect(settings.received).not.toMatch(/(query|header|oauth|env)-secret/);
 
   await settings.pi("-p", "Hello");
   const tools = world.model.requests.at(-1)!.Tools!;
   expect(tools).toContain("mcp__everything__echo");
   expect(tools.filter((name) => name.includes("__get_"))).toEqual([]);
+});
+
+test("a disabled server stays off through a rename, and goes whole when deleted", async ({ world, settings }) => {
+  settings.write("trust.json", { [world.project]: true });
+  settings.write("mcp.json", { mcpServers: { notes: { command: "false" } } });
+  world.write(".pi/mcp.json", { mcpServers: { notes: { disabled: true } } });
+  await world.open("/settings/mcp");
+  await settings.button("notes").click();
+  await settings.fill({ Name: "memos" });
+  await settings.save();
+  await expect(settings.main.getByRole("listitem")).toHaveText([/^memos.*Off/]);
+  expect(await settings.pi("mcp", "list")).toMatch(/^memos\W+disabled/);
+  await settings.button("Delete memos").click();
+  await settings.confirm("Delete");
+  await expect(settings.main).toContainText("No servers yet");
+});
+
+test("a name that clashes and a pattern that is broken are not saved in silence", async ({ world, page, settings }) => {
+  const workers = { box: { command: ["ssh", "box"] } };
+  world.settings({ "archimedes.subagent": { workers, enabled: false } });
+  world.write(join(world.env.HOME!, ".claude/skills/tidy/SKILL.md"), "Tidies the code.\n");
+  await world.open("/settings/prompts");
+  await settings.button("New template").click();
+  await settings.fill({ Name: "new", Template: "Start over" });
+  await settings.refused("/new is a built-in command");
+  await settings.tab("Skills");
+  await expect(settings.entry("tidy")).toContainText("Tidies the code.");
+  await expect(settings.entry("tidy")).not.toContainText("description is needed");
+  await settings.tab("Agents");
+  await settings.button("New agent").click();
+  await settings.fill({ Name: "Explore" });
+  await expect(settings.main).toContainText("The name “Explore” is in use (Built in)");
+  await inspect(page, "namesake");
+
+  await settings.tab("Plugins");
+  await settings.field("subagent").click();
+  const gate = await settings.unfold("Settings", settings.main.getByRole("group", { name: "permission" }));
+  const patterns = "Regular expressions that replace the built-in rules for commands";
+  await settings.fill({ [patterns]: "rm (" }, gate);
+  await settings.refused("/rm (/ is not a regular expression");
+  await settings.fill({ [patterns]: "rm -r" }, gate);
+  await settings.save();
+  expect(settings.json("settings.json")["archimedes.subagent"]).toEqual({ workers });
 });

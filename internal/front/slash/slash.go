@@ -43,7 +43,8 @@ func Find(name string, engines []protocol.SlashCommand) (command protocol.SlashC
 func Reserved(name string) bool {
 	const names = "agents archimedes autocompact btw changelog changes clone compact context copy export fleet " +
 		"fleet-inspect fork hooks hotkeys import login logout mcp model name new permission plan plugins quit " +
-		"reload resume scoped-models session settings sudo thinking todo-clear todos tour tree trust waits"
+		"reload resume rewind-accept rewind-accept-file rewind-list rewind-redo rewind-revert rewind-revert-file " +
+		"rewind-undo scoped-models session settings sudo thinking todo-clear todos tour tree trust waits"
 	return slices.Contains(strings.Fields(names), name)
 }
 

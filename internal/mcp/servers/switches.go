@@ -167,3 +167,16 @@ func (e entryEditor) typed(keys string) (typed []string) {
 }
 
 func (e entryEditor) at(key string) []string { return append(slices.Clip(e.keys), key) }
+
+// WithPiSwitch returns an entry that says "enabled" where it said "disabled", which Pi does not know.
+func WithPiSwitch(entry jsonx.Value) jsonx.Value {
+	own, _ := fieldsOf(entry)
+	if own["disabled"] == nil {
+		return entry
+	}
+	members, _ := jsonx.Members(entry)
+	members = slices.DeleteFunc(members, func(m jsonx.Member) bool {
+		return sameKey("disabled", m.Name) || sameKey("enabled", m.Name)
+	})
+	return jsonx.Object(append(members, jsonx.Member{Name: "enabled", Value: jsonx.MustMarshal(!own.disabled())}))
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -137,11 +138,28 @@ func (s Spec) Program(env environ.Env, root string) string {
 		path := env.Abs(root, name)
 		return environ.Env{"PATH=" + filepath.Dir(path)}.Program(filepath.Base(path))
 	}
-	program := env.Program(s.Command[0])
-	for _, other := range s.others {
-		program = cmp.Or(program, env.Program(other))
+	for _, name := range append(s.Command[:1:1], s.others...) {
+		if program := env.Program(name); program != "" && !isRustupStub(env, program) {
+			return program
+		}
 	}
-	return program
+	return ""
+}
+
+// isRustupStub reports whether a program is one of rustup's links to itself, which it makes for every tool, and no
+// toolchain has that tool.
+func isRustupStub(env environ.Env, program string) bool {
+	link, _ := os.Stat(program)
+	rustup, err := os.Stat(filepath.Join(filepath.Dir(program), "rustup"+filepath.Ext(program)))
+	if err != nil || !os.SameFile(link, rustup) {
+		return false
+	}
+	toolchains := filepath.Join(cmp.Or(env.Get("RUSTUP_HOME"), filepath.Join(env.Home(), ".rustup")), "toolchains")
+	installed, _ := os.ReadDir(toolchains)
+	return !slices.ContainsFunc(installed, func(toolchain os.DirEntry) bool {
+		_, err := os.Stat(filepath.Join(toolchains, toolchain.Name(), "bin", filepath.Base(program)))
+		return err == nil
+	})
 }
 
 func (s Spec) handles(path string) bool {

@@ -42,6 +42,9 @@ func (c *credentials) access(ctx context.Context, model *llm.Model) (llm.Access,
 		Headers: http.Header{},
 		BaseURL: fillPlaceholders(address, found.env),
 	}
+	if address != model.BaseURL {
+		access.BaseURL = cmp.Or(access.BaseURL, address)
+	}
 	p.addQuirks(&access, found.signIn)
 	for _, headers := range p.headers(model.ID) {
 		for name, text := range headers {

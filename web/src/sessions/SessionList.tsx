@@ -2,6 +2,7 @@ import {
   CircleHelp,
   Copy,
   Ellipsis,
+  GitFork,
   MessagesSquare,
   Pencil,
   Power,
@@ -9,10 +10,10 @@ import {
   SquareTerminal,
   Trash,
 } from "lucide-preact";
-import type { VNode } from "preact";
+import { Fragment, type VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { clone } from "../chat/actions";
-import { t } from "../i18n";
+import { language, t } from "../i18n";
 import { ago } from "../i18n/format";
 import { Choices, type Choice } from "../kit/Choices";
 import { Button, Empty, IconButton, Spinner } from "../kit/controls";
@@ -22,6 +23,7 @@ import { Popover } from "../kit/Popover";
 import { attempt, report } from "../kit/toasts";
 import { call, line, watch } from "../wire/client";
 import type { chats } from "../wire/types.gen";
+import { byDay } from "./days";
 import "./sessions.css";
 
 const page = 50;
@@ -63,11 +65,16 @@ export function SessionList({ onWorkspace, ...props }: Props): VNode {
         />
       </label>
       <div class="sessions-list" aria-busy={!list && line.value === "open"}>
-        <ul>
-          {list?.sessions.map((session) => (
-            <Session key={session.id} session={session} now={now} {...props} />
-          ))}
-        </ul>
+        {byDay(list?.sessions ?? [], now, language.value).map(({ label, items }) => (
+          <Fragment key={label}>
+            <h2>{label}</h2>
+            <ul aria-label={label}>
+              {items.map((session) => (
+                <Session key={session.id} session={session} now={now} {...props} />
+              ))}
+            </ul>
+          </Fragment>
+        ))}
         {list?.sessions.length === 0 && (
           <Empty icon={MessagesSquare} title={search ? t("Nothing matches") : t("No sessions yet")} />
         )}
@@ -83,7 +90,7 @@ export function SessionList({ onWorkspace, ...props }: Props): VNode {
 
 function Session({ session, now, open, leave, ...around }: Props & { session: chats.Listed; now: number }): VNode {
   const [renaming, setRenaming] = useState(false);
-  const { id, unsent } = session;
+  const { id, unsent, unread, fork } = session;
   const inTerminal = around.elsewhere?.[id];
   const [activity, current] = [inTerminal ?? session.activity, id === around.current];
   const title = session.title || t("Untitled");
@@ -112,7 +119,7 @@ function Session({ session, now, open, leave, ...around }: Props & { session: ch
     );
   }
   return (
-    <li class="session">
+    <li class={unread ? "session unread" : "session"}>
       {renaming ? (
         <Renaming session={session} done={() => setRenaming(false)} />
       ) : (
@@ -123,8 +130,16 @@ function Session({ session, now, open, leave, ...around }: Props & { session: ch
           aria-current={current && "page"}
           onClick={() => open(session)}
         >
-          <Mark activity={activity} />
-          <span class="ellipsis">{title}</span>
+          <Mark activity={activity} unread={unread && !working} />
+          <span class="session-name">
+            <span class="ellipsis">{title}</span>
+            {fork && (
+              <span class="session-fork" title={t("Forked from “{title}”", { title: fork.of })}>
+                <GitFork role="img" aria-label={t("Fork")} />
+                <span class="ellipsis">{fork.turn || t("Copy of “{title}”", { title: fork.of })}</span>
+              </span>
+            )}
+          </span>
           {inTerminal && <SquareTerminal class="muted" role="img" aria-label={t("In a terminal")} />}
           <span class="session-age">{unsent ? t("Draft") : ago(now - session.modified)}</span>
         </button>
@@ -140,12 +155,13 @@ function Session({ session, now, open, leave, ...around }: Props & { session: ch
   );
 }
 
-function Mark({ activity }: { activity: chats.Activity }): VNode {
+function Mark({ activity, unread }: { activity: chats.Activity; unread?: boolean }): VNode {
   return (
     <span class="session-mark">
       {activity === "running" && <Spinner label={t("Running")} />}
       {activity === "asking" && <CircleHelp role="img" aria-label={t("Waiting for you")} />}
-      {activity === "idle" && <span class="session-idle" role="img" aria-label={t("Idle")} />}
+      {unread && <span class="session-unread" role="img" aria-label={t("Unread")} />}
+      {activity === "idle" && !unread && <span class="session-idle" role="img" aria-label={t("Idle")} />}
     </span>
   );
 }

@@ -95,7 +95,7 @@ export function Namesakes({ name, scopes }: { name: string; scopes: string[] }):
   const where = [...new Set(scopes)].map(scopeName).join(", ");
   return (
     <Notice tone="warning">
-      {t("There is a “{name}” already ({where}). Only one of them is used: a project's comes first, then your own.", {
+      {t("The name “{name}” is in use ({where}). Only one of them is used: a project's comes first, then your own.", {
         name,
         where,
       })}

@@ -10,12 +10,12 @@ const HooksPanel = lazy(async () => (await import("./HooksPanel")).HooksPanel);
 const McpPanel = lazy(async () => (await import("./mcp/McpPanel")).McpPanel);
 const UncommittedPanel = lazy(async () => (await import("./UncommittedPanel")).UncommittedPanel);
 
-/** The stack above the composer, and whichever panel is open. */
+/** The stack above the composer or beside the conversation, and whichever panel is open. */
 export function Widgets(): VNode {
   const panel = usePanel().value;
   return (
     <>
-      <div class="widgets glass">
+      <div class="widgets above glass">
         <Slot name="widget" />
         <TextWidgets place="aboveEditor" />
       </div>

@@ -25,6 +25,7 @@ type chat struct {
 	// changes wakes its pages, and listed those that list it.
 	changes calls.Changes
 	listed  *calls.Changes
+	unread  *unread
 	// used is set once it has been given something to do. holders is guarded by Chats.opening.
 	used    atomic.Bool
 	holders int
@@ -43,10 +44,12 @@ type chat struct {
 }
 
 // newChat returns once a page would have all that its first frame needs.
-func newChat(id string, engine home.Engine, plugins manifest.List, unsent *drafts.Store, listed *calls.Changes) *chat {
+func newChat(
+	id string, engine home.Engine, plugins manifest.List, unsent *drafts.Store, listed *calls.Changes, unread *unread,
+) *chat {
 	life, end := context.WithCancel(context.Background())
 	c := &chat{
-		id: id, engine: engine, plugins: plugins, drafts: unsent, listed: listed, life: life,
+		id: id, engine: engine, plugins: plugins, drafts: unsent, listed: listed, unread: unread, life: life,
 		pages: pages{}, runs: runWatchers{},
 	}
 	choice := unsent.All()[id].Choice // before the engine says which it has
@@ -73,6 +76,9 @@ func (c *chat) dispatch(batch []protocol.Record, deliver func()) {
 	deliver()
 	if c.known.listing() != before {
 		c.listed.Announce()
+	}
+	if before.activity != Idle && c.known.activity() == Idle && len(c.pages) == 0 && c.used.Load() {
+		c.unread.mark(c.id)
 	}
 	c.changes.Announce()
 	if slices.ContainsFunc(batch, isEvent) { // or the refusal of a reload would set off the next

@@ -35,6 +35,7 @@ type Chats struct {
 	// listed is told of each change that the list of sessions shows.
 	listed   calls.Changes
 	outlines outlines
+	unread *unread
 	// lastExtensions are those of the chat that ended last. An unused one ends when the person goes to the settings.
 	lastExtensions atomic.Pointer[[]protocol.Extension]
 
@@ -48,10 +49,12 @@ type Chats struct {
 
 // New starts nothing.
 func New(h home.Home) *Chats {
-	return &Chats{
+	cs := &Chats{
 		home: h, drafts: drafts.New(h.AgentDir, h.WorkDir), files: complete.NewFiles(h.Env, h.WorkDir),
 		open: map[string]*chat{},
 	}
+	cs.unread = newUnread(h.AgentDir, &cs.listed)
+	return cs
 }
 
 // Reload has each chat read the user's files again, once that would interrupt nothing.
@@ -92,6 +95,7 @@ func (cs *Chats) Close() (err error) {
 	for _, c := range cs.all() {
 		err = errors.Join(err, cs.end(c.id))
 	}
+	cs.unread.writes.Wait()
 	return errors.Join(err, cs.drafts.Save())
 }
 
@@ -179,7 +183,7 @@ func (cs *Chats) start(s *session.Session) (*chat, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := newChat(s.Header().ID, engine, cs.home.Plugins, cs.drafts, &cs.listed)
+	c := newChat(s.Header().ID, engine, cs.home.Plugins, cs.drafts, &cs.listed, cs.unread)
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.open[c.id] = c
@@ -239,5 +243,6 @@ func (cs *Chats) remove(id string) error {
 		}
 	}
 	cs.drafts.Set(id, drafts.Draft{})
+	cs.unread.clear(id)
 	return nil
 }

@@ -3,6 +3,7 @@ package chats
 import (
 	"cmp"
 	"context"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -53,6 +54,16 @@ type Listed struct {
 	Modified int64    `json:"modified"`
 	Activity Activity `json:"activity"`
 	Unsent   bool     `json:"unsent,omitzero"`
+	// Unread says that its work ended while no page showed it.
+	Unread bool  `json:"unread,omitzero"`
+	Fork   *Fork `json:"fork,omitzero"`
+}
+
+// Fork tells a copy from its original, whose title it shares at first.
+type Fork struct {
+	// Of is the original's title, and Turn the first prompt, sent or not, that only the copy has.
+	Of   string `json:"of"`
+	Turn string `json:"turn"`
 }
 
 // outline is from memory, since the file of a running session changes all the time.
@@ -85,8 +96,9 @@ func (cs *Chats) list(ctx context.Context, query Query) List {
 			list.Sessions = append(list.Sessions, entry)
 		}
 	}
-	unsent := cs.drafts.All()
+	unsent, unread := cs.drafts.All(), cs.unread.all()
 	for file := range cs.home.Sessions.Recent(cs.home.WorkDir) {
+		draft := unsent[file.Header.ID]
 		delete(unsent, file.Header.ID)
 		if ctx.Err() != nil || len(list.Sessions) > query.Limit && len(unsent) == 0 {
 			break
@@ -99,6 +111,8 @@ func (cs *Chats) list(ctx context.Context, query Query) List {
 			if len(outline.Prompts) == 0 {
 				outline = cs.outlines.of(file)
 			}
+			entry.Unread = unread[entry.ID]
+			entry.Fork = cs.outlines.forkOf(file, outline, draft.Text)
 			consider(entry, outline)
 		}
 	}
@@ -144,6 +158,24 @@ func (o *outlines) of(file session.File) session.Outline {
 	outline := file.Outline()
 	o.byPath.Store(file.Path, outlined{file.Modified, file.Size, outline})
 	return outline
+}
+
+// forkOf returns nil for a session that is no copy, or whose original is gone.
+func (o *outlines) forkOf(file session.File, own session.Outline, draft string) *Fork {
+	if file.Header.ParentSession == "" {
+		return nil
+	}
+	info, err := os.Stat(file.Header.ParentSession)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	original := o.of(session.File{Path: file.Header.ParentSession, Modified: info.ModTime(), Size: info.Size()})
+	turn := draft
+	isOwn := func(prompt string) bool { return !slices.Contains(original.Prompts, prompt) }
+	if at := slices.IndexFunc(own.Prompts, isOwn); at >= 0 {
+		turn = own.Prompts[at]
+	}
+	return &Fork{Of: title(original), Turn: title(session.Outline{Prompts: []string{turn}})}
 }
 
 func (cs *Chats) rename(ctx context.Context, id, name string) error {

@@ -116,6 +116,7 @@ func (c *chat) watch(
 	c.mu.Lock()
 	p := newPage(name, draft, earlier, &c.known.transcript)
 	c.pages[p] = true
+	c.unread.clear(c.id)
 	c.mu.Unlock()
 	defer func() {
 		c.mu.Lock()

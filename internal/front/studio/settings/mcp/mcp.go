@@ -194,7 +194,7 @@ func (e editor) write(ctx context.Context, file File, change Change) error {
 			if transportOf(value) != change.Transport {
 				return nil, i18n.NewError("a server needs a command or a URL")
 			}
-			return value, servers.Check(value, file.Scope == edit.Project)
+			return servers.WithPiSwitch(value), servers.Check(value, file.Scope == edit.Project)
 		})
 	})
 }
