@@ -92,7 +92,7 @@ func TestAgentsAreEditedAndDeletedWithoutLoss(t *testing.T) {
 	assert.Contains(t, w.read(".pi/agents/reviewer.md"), "Theirs.")
 	s.pick("Overwrite")
 	s.await("esc close", "Calm. Reads")
-	assert.Equal(t, strings.NewReplacer("Reads", "Calm. Reads", "model: completions/other\n", "").Replace(reviewerFile), w.read(".pi/agents/reviewer.md"))
+	assert.Equal(t, strings.Replace(reviewerFile, "Reads", "Calm. Reads", 1), w.read(".pi/agents/reviewer.md"))
 
 	s.press("ctrl+d")
 	s.await("Delete ~/project/.pi/agents/reviewer.md?")

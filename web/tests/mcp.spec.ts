@@ -34,7 +34,7 @@ test("the drawer shows how servers stand, and reconnects them", async ({ world, 
   await expect(late).toContainText("Disabled");
 
   await world.button(/tools$/, first).click();
-  const declared = first.getByRole("switch", { name: "Declare echo" });
+  const declared = first.getByRole("switch", { name: "Always show echo to the model" });
   const before = await declared.isChecked();
   await declared.click();
   await expect(declared).toBeChecked({ checked: !before });

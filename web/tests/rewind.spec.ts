@@ -52,10 +52,10 @@ test("single hunks are accepted and reverted", async ({ world, page }) => {
   await expect(panel).toContainText("leap(28)");
   await inspect(page, "changes");
 
-  await world.button("Revert hunk 2").click();
+  await world.button("Revert change 2").click();
   await expect(panel).not.toContainText("leap(15)");
   expect(world.read("cmd/main.go")).toBe(edit(2, 28));
-  await world.button("Accept hunk 1").click();
+  await world.button("Accept change 1").click();
   await expect(panel).not.toContainText("leap(2)");
   await page.reload();
   await world.button("Revert cmd/main.go", panel).click();
@@ -107,7 +107,7 @@ test("undo goes further back each time, and what is not on record is said", asyn
   }
   await expect(world.button("Redo", panel)).toBeDisabled();
   await world.button("Accept c.txt", panel).click();
-  await expect(panel).toContainText("No change is on record");
+  await expect(panel).toContainText("No changes were recorded");
   await inspect(page, "changes-none-recorded");
 });
 

@@ -161,13 +161,17 @@ test("MCP servers are saved as Pi reads them, without their keys being shown", a
 test("a disabled server stays off through a rename, and goes whole when deleted", async ({ world, settings }) => {
   settings.write("trust.json", { [world.project]: true });
   settings.write("mcp.json", { mcpServers: { notes: { command: "false" } } });
-  world.write(".pi/mcp.json", { mcpServers: { notes: { disabled: true } } });
+  world.write(".pi/mcp.json", { mcpServers: { notes: { disabled: true, directTools: false } } });
   await world.open("/settings/mcp");
   await settings.button("notes").click();
   await settings.fill({ Name: "memos" });
   await settings.save();
-  await expect(settings.main.getByRole("listitem")).toHaveText([/^memos.*Off/]);
+  await expect(settings.main.getByRole("listitem")).toHaveText([/^memos/]);
+  await expect(settings.field("Use memos")).not.toBeChecked();
   expect(await settings.pi("mcp", "list")).toMatch(/^memos\W+disabled/);
+  await settings.field("Use memos").click();
+  await expect(settings.field("Use memos")).toBeChecked();
+  await inspect(world.page, "mcp-switch");
   await settings.button("Delete memos").click();
   await settings.confirm("Delete");
   await expect(settings.main).toContainText("No servers yet");

@@ -180,3 +180,20 @@ func WithPiSwitch(entry jsonx.Value) jsonx.Value {
 	})
 	return jsonx.Object(append(members, jsonx.Member{Name: "enabled", Value: jsonx.MustMarshal(!own.disabled())}))
 }
+
+// RespellOverride rewrites the project's switches for a server in Pi's dialect, to the same effect.
+func RespellOverride(ctx context.Context, place Place, name string) error {
+	all := gather(place)
+	o, _ := all.deciding(name, exposureKeys)
+	if o.path != place.OverrideFile() || o.own.defines() || o.own["directTools"] == nil {
+		return nil
+	}
+	s, err := all.layersOf(name).server(name)
+	if err != nil {
+		return nil //nolint:nilerr // it does not load, and so has no effect to keep
+	}
+	_, err = saveSwitch(ctx, place, name, exposureKeys, func(e entryEditor) error {
+		return e.setExposure(s.inPiDialect())
+	})
+	return err
+}

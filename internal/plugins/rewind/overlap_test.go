@@ -72,7 +72,7 @@ func TestFilesStayWhileAnyAgentWorks(t *testing.T) {
 	r := newRig(t, twoFiles)
 	ids := r.turn(bash("echo root >a"))
 	r.spawn().pause(":", ":")
-	assert.Equal(t, "The agent or a subagent is working: put files back when it has settled.\n",
+	assert.Equal(t, "The agent or a subagent is working: put files back when it is done.\n",
 		r.command("/rewind-revert"))
 	assert.Contains(t, r.try(&protocol.NavigateTree{EntryID: ids.prompt}, withCode).Error, "working")
 	assert.Equal(t, "root\n", r.read("a"))

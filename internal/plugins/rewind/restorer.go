@@ -16,7 +16,7 @@ import (
 const withOverwrite = "Overwrite"
 
 var (
-	errWorking     = i18n.NewError("the agent or a subagent is working: put files back when it has settled")
+	errWorking     = i18n.NewError("the agent or a subagent is working: put files back when it is done")
 	errJustChanged = errors.New("it changed just now")
 )
 

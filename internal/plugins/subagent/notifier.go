@@ -98,7 +98,7 @@ func (b *batch) ended() {
 	}
 	if b.abandoned() {
 		b.owner.host.Notify(protocol.SeverityInfo,
-			"The subagents of a branch that you left have ended. The agent is not told; /fleet has their results.")
+			"The subagents of a version that you left have ended. The agent is not told; /fleet has their results.")
 		return
 	}
 	b.owner.due = append(b.owner.due, b.runs...)

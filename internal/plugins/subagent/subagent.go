@@ -17,7 +17,7 @@ import (
 var (
 	maxDelegationDepth = plugin.Setting[int]{
 		Key: "maxDelegationDepth", Default: 5, Max: 100,
-		Help: "The deepest subagent that may delegate; 0 leaves it to the root",
+		Help: "The deepest subagent that may delegate; 0 leaves it to the main agent",
 	}
 	depthGrantCeiling = plugin.Setting[int]{
 		Key: "depthGrantCeiling", Default: 10, Max: 100, Help: "The highest such cap that you can be asked to grant",

@@ -34,7 +34,7 @@ export function PermissionPicker(): VNode | null {
   choices.push({
     icon: ListChecks,
     label: t("Rules and recent calls"),
-    description: t("Remove a rule, or see why a call was judged as it was"),
+    description: t("Remove a rule, or see why a call was allowed or refused"),
     choose: () => setReviewing(true),
   });
   if (state.grants.length > 0) {

@@ -46,7 +46,7 @@ export function PermissionReview({ close }: { close: () => void }): VNode {
               </li>
             ))}
           </ul>
-          {review.calls.length === 0 && <p class="muted">{t("No call has been judged yet.")}</p>}
+          {review.calls.length === 0 && <p class="muted">{t("No tool call has been checked yet.")}</p>}
         </div>
       ) : (
         <Spinner />

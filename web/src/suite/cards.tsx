@@ -57,7 +57,7 @@ function callCard(row: Row): Partial<Card> | undefined {
       };
     case "request_depth_grant":
     case "request_depth_exception":
-      return { icon: Network, title: t("Ask to delegate deeper"), note: member(args, "reason") };
+      return { icon: Network, title: t("Ask to start more subagents"), note: member(args, "reason") };
     case "sudo_exec":
       return {
         ...commandCard("sudo", member(args, "command"), row),

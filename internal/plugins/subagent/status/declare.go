@@ -16,7 +16,7 @@ var (
 		Key: "fleetWidget", Default: true, Help: "Show the subagents that are at work below the editor",
 	}
 	WidgetRows = plugin.Setting[int]{
-		Key: "fleetWidgetMaxRows", Default: 6, Min: 1, Max: 20, Clamps: true, Help: "The most rows of that widget",
+		Key: "fleetWidgetMaxRows", Default: 6, Min: 1, Max: 20, Clamps: true, Help: "The most rows of that list",
 	}
 )
 

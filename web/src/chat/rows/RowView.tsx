@@ -91,7 +91,7 @@ function Body({ row, at, last }: RowProps): VNode {
     case "branched":
       return (
         <p class="row-aside">
-          <GitBranch /> {t("Left another branch")}
+          <GitBranch /> {t("Another version of the conversation continues from here")}
           <Button
             kind="quiet"
             disabled={chat.busy.value}
@@ -120,7 +120,7 @@ function cardOf(row: transcript.Row): Card {
         body,
       };
     case "branchSummary":
-      return { icon: GitBranch, title: t("Notes on the branch that was left"), body };
+      return { icon: GitBranch, title: t("Summary of another version of the conversation"), body };
     case "custom":
       return { icon: Puzzle, title: t("Message from a plugin"), note: row.text.slice(0, 200), body };
     case "shell":

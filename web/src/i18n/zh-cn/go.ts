@@ -63,7 +63,7 @@ export default {
   "Copy on select": "选中即复制",
   "Copy text as soon as the mouse has selected it.": "鼠标选中文本后立即复制。",
   Czech: "捷克语",
-  "Declare each server's tools to the model, besides the gateway": "除网关外，也向模型声明每个服务器的工具",
+  "Always show each server's tools to the model, so that it need not search": "除网关外，也向模型声明每个服务器的工具",
   "Default model": "默认模型",
   "Default provider": "默认提供商",
   "Default thinking": "默认思考级别",
@@ -316,7 +316,7 @@ export default {
     '代码配色：Shiki 或 Chroma 样式，或填 "theme" 使用主题自带的配色',
   "The command that edits a draft. Without one, $VISUAL or $EDITOR does.":
     "用于编辑草稿的命令。未设置时使用 $VISUAL 或 $EDITOR。",
-  "The deepest subagent that may delegate; 0 leaves it to the root":
+  "The deepest subagent that may delegate; 0 leaves it to the main agent":
     "允许继续委派的最深层级；0 表示只有根智能体可以委派",
   "The editor's frame": "编辑器边框",
   "The entries that /tree shows at first.": "/tree 最初显示的条目。",
@@ -332,7 +332,7 @@ export default {
     "生成标题的模型，写法同 --model；留空则使用当前模型",
   "The most columns that an image takes.": "图片最多占用的列数。",
   "The most milliseconds between retries.": "两次重试之间最多等待的毫秒数。",
-  "The most rows of that widget": "该小部件的最大行数",
+  "The most rows of that list": "该小部件的最大行数",
   "The plan starts in a fresh context. The earlier conversation is in /tree.":
     "计划将在新的上下文中开始。之前的对话可在 /tree 中找到。",
   "The provider of a new session. Without one, it is the first with credentials.":
@@ -344,7 +344,7 @@ export default {
   "The sign-in to {server} was cancelled.": "已取消登录 {server}。",
   "The splash, the editor's frame and the style of thinking": "启动画面、编辑器边框和思考内容的样式",
   "The subagents in the background go on. /fleet stops them.": "后台的子智能体仍在继续。可用 /fleet 停止它们。",
-  "The subagents of a branch that you left have ended. The agent is not told; /fleet has their results.":
+  "The subagents of a version that you left have ended. The agent is not told; /fleet has their results.":
     "你已离开的分支上的子智能体已结束。智能体不会收到通知；可在 /fleet 中查看结果。",
   "The terminal's colours.": "终端的配色。",
   "The variables with a provider's key that commands and MCP servers may see.":
@@ -540,7 +540,7 @@ export default {
   "starts processes without end": "会无休止地启动进程",
   "stops the machine": "会关闭机器",
   sudo: "sudo",
-  "the agent or a subagent is working: put files back when it has settled":
+  "the agent or a subagent is working: put files back when it is done":
     "智能体或子智能体正在工作：请等它结束后再还原文件",
   "the code that it runs is not known until then": "它运行的代码要到那时才能确定",
   "the context is full: trying again with a summary": "上下文已满：正在用摘要重试",

@@ -158,7 +158,7 @@ function AgentFields({ form }: { form: Form<wire.Change> }): VNode {
         <Row label={t("Hide from the model")} help={t("It is used only when you ask for it by name.")}>
           <Toggle of={form.cell("agent", "hidden")} fallback={false} />
         </Row>
-        <Row label={t("Delegation depth")} help={t("Lowers the cap on how deep it may delegate.")}>
+        <Row label={t("Delegation depth")} help={t("Limits how many levels of subagents it may start.")}>
           <Amount of={form.cell("agent", "maxDelegationDepth")} max={100} placeholder={t("Default")} />
         </Row>
       </Card>

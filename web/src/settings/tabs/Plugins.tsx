@@ -21,7 +21,7 @@ export function Plugins(): VNode {
         return (
           <Page
             title={t("Plugins")}
-            intro={t("The features of the suite. Each works without the others.")}
+            intro={t("The built-in features. Each works without the others.")}
             bar={<SaveBar form={form} save={save} refresh={refresh} />}
           >
             <Problems of={problems} />

@@ -89,7 +89,7 @@ export function ChangesPanel({ selected }: { selected?: number }): VNode {
       ) : (
         <Empty
           icon={unrecorded ? FileQuestion : CircleCheck}
-          title={unrecorded ? t("No change is on record") : t("No changes await review")}
+          title={unrecorded ? t("No changes were recorded") : t("No changes await review")}
         >
           {unrecorded}
         </Empty>
@@ -122,7 +122,7 @@ function FileDiff({ file }: { file: rewindChanges.File }): VNode {
         <Button
           kind="quiet"
           icon={Undo2}
-          aria-label={t("Revert hunk {n}", { n })}
+          aria-label={t("Revert change {n}", { n })}
           disabled={busy || working}
           onClick={(event) => act(event, "rewind.revert", hunk)}
         >
@@ -131,7 +131,7 @@ function FileDiff({ file }: { file: rewindChanges.File }): VNode {
         <Button
           kind="quiet"
           icon={Check}
-          aria-label={t("Accept hunk {n}", { n })}
+          aria-label={t("Accept change {n}", { n })}
           disabled={busy}
           onClick={(event) => act(event, "rewind.accept", hunk)}
         >

@@ -149,7 +149,7 @@ function Tools({ server, tell }: { server: mcpStatus.Server; tell: (news: mcpSta
   if (error) return <Notice tone="danger">{messageOf(error)}</Notice>;
   return (
     <div class="mcp-tools" aria-busy={!tools}>
-      <p class="muted">{t("A tool that is switched on is declared to the model. It finds the others by searching.")}</p>
+      <p class="muted">{t("The model always sees a tool that is switched on. It finds the others by searching.")}</p>
       <ul>
         {tools?.map((tool) => (
           <li key={tool.name}>
@@ -161,7 +161,7 @@ function Tools({ server, tell }: { server: mcpStatus.Server; tell: (news: mcpSta
             </div>
             <Switch
               checked={Boolean(tool.direct)}
-              aria-label={t("Declare {tool}", { tool: tool.name })}
+              aria-label={t("Always show {tool} to the model", { tool: tool.name })}
               onChange={(on) => attempt(setDirect(tool, on))}
             />
           </li>

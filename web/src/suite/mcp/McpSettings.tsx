@@ -1,7 +1,8 @@
 import { Plug, Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { t } from "../../i18n";
-import { Badge, Button, Notice } from "../../kit/controls";
+import { Button, Notice, Switch } from "../../kit/controls";
+import { attempt } from "../../kit/toasts";
 import { call } from "../../wire/client";
 import type { settingsMcp as wire } from "../../wire/types.gen";
 import { objectOf, textOf } from "../../settings/form/cells";
@@ -76,7 +77,6 @@ function Servers({ list, refresh }: { list: wire.List; refresh: Refresh<wire.Lis
                   {sources.map(({ path, scope }) => (
                     <ScopeBadge key={path} scope={scope} />
                   ))}
-                  {disabled && <Badge>{t("Off")}</Badge>}
                   {isUntrusted(server) && <UntrustedBadge />}
                 </>
               }
@@ -86,6 +86,13 @@ function Servers({ list, refresh }: { list: wire.List; refresh: Refresh<wire.Lis
                   {t("Open: {file}", { file: source.scope === "user" ? scopeName("user") : fileName(source.path) })}
                 </Button>
               ))}
+              {address && (
+                <Switch
+                  aria-label={t("Use {name}", { name })}
+                  checked={!disabled}
+                  onChange={(on) => attempt(call("mcp.switch", { name, on }).then(refresh))}
+                />
+              )}
               {doomed && (
                 <Delete
                   name={name}

@@ -22,6 +22,7 @@ type editor struct{ edit.Files }
 func Register(t calls.Table, files edit.Files) {
 	calls.Handle(t, "mcp.list", editor{files}.list)
 	calls.Do(t, "mcp.save", editor{files}.save)
+	calls.Do(t, "mcp.switch", editor{files}.flip)
 }
 
 // File is one in which servers are looked for.
@@ -157,6 +158,26 @@ func (e editor) save(ctx context.Context, change Change) error {
 	if err == nil && renames && loads {
 		err = servers.Rename(ctx, place, change.Was.Name, change.Entry.Name)
 	}
+	if err == nil && change.Entry != nil && file.Path == place.OverrideFile() {
+		err = servers.RespellOverride(ctx, place, change.Entry.Name)
+	}
+	return e.Done(err)
+}
+
+// Switch turns a server on or off, as /mcp does.
+type Switch struct {
+	Name string `json:"name"`
+	On   bool   `json:"on"`
+}
+
+func (e editor) flip(ctx context.Context, s Switch) error {
+	place := e.place(e.Trusted())
+	loaded, _ := servers.Load(place) // the list has the problems
+	at := slices.IndexFunc(loaded, func(server *servers.Server) bool { return server.Name == s.Name })
+	if at < 0 {
+		return fmt.Errorf("the MCP server %q does not load", s.Name)
+	}
+	_, _, err := servers.SaveDisabled(ctx, place, *loaded[at], !s.On)
 	return e.Done(err)
 }
 
