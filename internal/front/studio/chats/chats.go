@@ -35,7 +35,7 @@ type Chats struct {
 	// listed is told of each change that the list of sessions shows.
 	listed   calls.Changes
 	outlines outlines
-	unread *unread
+	unread   *unread
 	// lastExtensions are those of the chat that ended last. An unused one ends when the person goes to the settings.
 	lastExtensions atomic.Pointer[[]protocol.Extension]
 

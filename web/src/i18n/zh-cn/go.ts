@@ -254,9 +254,12 @@ export default {
   "Runs commands as root, with your consent and a masked prompt": "经你同意后以 root 身份运行命令，密码输入不可见",
   "Runs your own commands before and after what the agent does": "在智能体行动前后运行你自己的命令",
   Russian: "俄语",
-  "the stored key was given for another server: type a key for {host}": "已保存的密钥属于另一台服务器：请输入用于 {host} 的密钥",
-  "auth.json has a key for an earlier provider {id}: type a key, or choose another ID": "auth.json 中有先前的提供商 {id} 的密钥：请输入密钥，或换一个 ID",
-  "a hidden key or header was given for another server: type it again, or remove it": "隐藏的密钥或请求头属于另一台服务器：请重新输入，或将其移除",
+  "the stored key was given for another server: type a key for {host}":
+    "已保存的密钥属于另一台服务器：请输入用于 {host} 的密钥",
+  "auth.json has a key for an earlier provider {id}: type a key, or choose another ID":
+    "auth.json 中有先前的提供商 {id} 的密钥：请输入密钥，或换一个 ID",
+  "a hidden key or header was given for another server: type it again, or remove it":
+    "隐藏的密钥或请求头属于另一台服务器：请重新输入，或将其移除",
   "{id} is the ID of a built-in provider": "{id} 是内置提供商的 ID",
   "/{name} is a built-in command, so the template would never run": "/{name} 是内置命令，该模板永远不会运行",
   "Saved for all projects.": "已为所有项目保存。",

@@ -95,11 +95,7 @@ function Parts({ list, refresh }: { list: wire.List; refresh: Refresh<wire.List>
                   </>
                 }
               >
-                <Delete
-                  name={was.name}
-                  refresh={refresh}
-                  prepare={() => ({ text, remove })}
-                />
+                <Delete name={was.name} refresh={refresh} prepare={() => ({ text, remove })} />
               </Entry>
             );
           })}

@@ -63,7 +63,9 @@ export function ProviderEditor({ form, stored, refresh, reopen }: Props): VNode 
           />
         </Field>
       </Fields>
-      {stored && <Notice>{t("A key or sign-in from auth.json is in use. A key that you type here replaces it.")}</Notice>}
+      {stored && (
+        <Notice>{t("A key or sign-in from auth.json is in use. A key that you type here replaces it.")}</Notice>
+      )}
       <Card>
         <Row label={t("Authorization header")} help={t("Also send the key as Authorization: Bearer.")}>
           <Toggle of={at(provider, "authHeader")} fallback={false} />

@@ -172,7 +172,9 @@ function Use({ of, exposures, inherits }: { of: Cell; exposures: string[]; inher
       )}
       <Row
         label={t("Exposure")}
-        help={t("With direct the model always sees the tools, with hidden never, and with the others it searches for them.")}
+        help={t(
+          "With direct the model always sees the tools, with hidden never, and with the others it searches for them.",
+        )}
       >
         <Select of={at(of, "exposure")} choices={exposures} placeholder={t("Default")} />
       </Row>
