@@ -141,7 +141,7 @@ function Session({ session, now, open, leave, ...around }: Props & { session: ch
             )}
           </span>
           {inTerminal && <SquareTerminal class="muted" role="img" aria-label={t("In a terminal")} />}
-          <span class="session-age">{unsent ? t("Draft") : ago(now - session.modified)}</span>
+          <span class="session-age">{unsent ? t("Draft") : when(session.modified, now)}</span>
         </button>
       )}
       <Popover
@@ -153,6 +153,12 @@ function Session({ session, now, open, leave, ...around }: Props & { session: ch
       </Popover>
     </li>
   );
+}
+
+/** The heading has the day. */
+function when(time: number, now: number): string {
+  if (new Date(time).toDateString() === new Date(now).toDateString()) return ago(now - time);
+  return new Date(time).toLocaleTimeString(language.value, { timeStyle: "short" });
 }
 
 function Mark({ activity, unread }: { activity: chats.Activity; unread?: boolean }): VNode {

@@ -49,7 +49,7 @@ export function Entry({ name, badges, about, problem, open, children }: EntryPro
         {about && <p class="settings-help ellipsis">{about}</p>}
         {problem && <p class="settings-problem">{problem}</p>}
       </div>
-      {children}
+      <span class="settings-entry-actions">{children}</span>
     </li>
   );
 }
