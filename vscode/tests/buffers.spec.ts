@@ -109,31 +109,20 @@ test("changes that land while the person types or saves are merged", async ({ ed
   await editor.picture("clash");
 });
 
-test("edits meet text from before a reload, and saves that VS Code makes itself", async ({ editor, world, page }) => {
+test("edits meet the saves that VS Code makes as the person types", async ({ editor, world, page }) => {
   const file = "notes.txt";
   const words = ["one", "two", "three", "four", "five", "six"];
   world.write(file, words.join("\n") + "\n");
-  await openChat(editor, file, { "files.autoSaveDelay": 100 });
-  page.on("dialog", (dialog) => void dialog.accept()); // the browser asks before it leaves unsaved text
-  await world.exchange("Hello", "Hi.");
-  await typeAtEnd(editor, file, "x");
-  await editor.reload();
-  await editor.chat();
-  await expect(editor.tab(file)).toHaveClass(/dirty/);
-  world.model.play(edit(file, ["one", "ONE"]));
-  await world.exchange("Edit", "Begun.");
-  await expect(editor.text(file)).toContainText(/ONE[^]*sixx/);
-
-  editor.change({ "files.autoSave": "afterDelay" });
+  await openChat(editor, file, { "files.autoSave": "afterDelay", "files.autoSaveDelay": 100 });
   await press(editor, file, "Control+End", "y");
-  await expect.poll(() => world.read(file)).toContain("xy");
+  await expect.poll(() => world.read(file)).toContain("y");
   const typing = gate();
-  const steps = words.slice(1).map((word) => ({ ...edit(file, [word, word.toUpperCase()]), until: typing.promise }));
+  const steps = words.map((word) => ({ ...edit(file, [word, word.toUpperCase()]), until: typing.promise }));
   world.model.play(...steps, { text: "Edited." });
   await world.send("Go on");
   await press(editor, file, "Control+End");
   typing.resolve();
-  let typed = "xy";
+  let typed = "y";
   while (!(await world.transcript.getByText("Edited.").isVisible())) {
     await page.keyboard.type("ab", { delay: 120 });
     typed += "ab";

@@ -23,7 +23,7 @@ type review struct {
 }
 
 // review needs mu.
-func (v reviewer) review(ctx context.Context, file string) (review, error) {
+func (v reviewer) review(now presentFiles, file string) (review, error) {
 	if file == "" {
 		return review{}, errWhichFile
 	}
@@ -31,13 +31,14 @@ func (v reviewer) review(ctx context.Context, file string) (review, error) {
 	if err != nil {
 		return review{}, err
 	}
-	return review{plan[0], v.stored(plan[0].After.State), v.present(ctx)(plan[0].Path)}, nil
+	return review{plan[0], v.stored(plan[0].After.State), now(plan[0].Path)}, nil
 }
 
 // patch is empty for a file that awaits no review, as diff is.
 func (v reviewer) patch(ctx context.Context, choice changes.Choice) (changes.Patch, error) {
+	now := v.present(ctx)
 	v.mu.Lock()
-	r, err := v.review(ctx, choice.File)
+	r, err := v.review(now, choice.File)
 	v.mu.Unlock()
 	if errors.Is(err, errWhichFile) {
 		return changes.Patch{}, err
@@ -51,15 +52,16 @@ func (v reviewer) patch(ctx context.Context, choice changes.Choice) (changes.Pat
 }
 
 func (v reviewer) baseline(ctx context.Context, choice changes.Choice) (*string, error) {
+	now := v.present(ctx)
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	r, err := v.review(ctx, choice.File)
+	r, err := v.review(now, choice.File)
 	return changes.Before(r.base, r.present), err
 }
 
 // hunk finds a choice in the diff as it is now. It needs mu.
-func (v reviewer) hunk(ctx context.Context, choice changes.Choice) (review, changes.Hunk, error) {
-	r, err := v.review(ctx, choice.File)
+func (v reviewer) hunk(now presentFiles, choice changes.Choice) (review, changes.Hunk, error) {
+	r, err := v.review(now, choice.File)
 	if err != nil {
 		return r, changes.Hunk{}, err
 	}
@@ -74,9 +76,10 @@ func (v reviewer) hunk(ctx context.Context, choice changes.Choice) (review, chan
 
 // acceptHunk moves the baseline, and touches no file of the project.
 func (v reviewer) acceptHunk(ctx context.Context, choice changes.Choice) error {
+	now := v.present(ctx)
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	r, hunk, err := v.hunk(ctx, choice)
+	r, hunk, err := v.hunk(now, choice)
 	if err != nil {
 		return err
 	}
@@ -96,8 +99,9 @@ func (v reviewer) acceptHunk(ctx context.Context, choice changes.Choice) error {
 
 // revertHunk asks first if the file is in conflict: the hunk may hold what someone else wrote.
 func (v reviewer) revertHunk(ctx context.Context, choice changes.Choice) (changes.Outcome, error) {
+	now := v.present(ctx)
 	v.mu.Lock()
-	r, hunk, err := v.hunk(ctx, choice)
+	r, hunk, err := v.hunk(now, choice)
 	v.mu.Unlock()
 	if err != nil {
 		return changes.Outcome{}, err

@@ -6,13 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"archimedes/internal/plugins/rewind/changes"
 	"archimedes/internal/plugins/rewind/snapshot"
 	"archimedes/internal/plugins/rewind/track"
 	"archimedes/internal/store/safefile"
-	"archimedes/internal/sys/buffers"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -86,11 +84,12 @@ func (p *project) onDisk(name string) (side changes.Side) {
 // presentFiles gives a file by its name as the person sees it, with what they have not saved.
 type presentFiles func(name string) changes.Side
 
+// present waits for the editor, so it must not have mu, for which the agent's calls wait.
 func (p *project) present(ctx context.Context) presentFiles {
-	unsaved := sync.OnceValue(func() buffers.Unsaved { return plugin.BuffersOf(ctx, p.host.Bus()).Unsaved(ctx) })
+	unsaved := plugin.BuffersOf(ctx, p.host.Bus()).Unsaved(ctx)
 	return func(name string) changes.Side {
 		side := p.onDisk(name)
-		if content, found := unsaved().Of(p.path(name)); found && side.Kind == snapshot.File {
+		if content, found := unsaved.Of(p.path(name)); found && side.Kind == snapshot.File {
 			return changes.Side{State: snapshot.FileWith(content, side.State), Content: content}
 		}
 		return side

@@ -30,6 +30,8 @@ export class OpenFile {
   /** While VS Code writes the file, what is on disk is neither the old version nor someone else's. */
   #saving = false;
   #settling = false;
+  /** One that has yet to begin serves all who ask meanwhile. */
+  #nextMerge?: Promise<void>;
   #heldUntil = 0;
   /** It opened with unsaved text from an earlier window. Only VS Code knows whether the file has changed since. */
   #restored = false;
@@ -74,7 +76,11 @@ export class OpenFile {
 
   /** Brings what has changed on disk into unsaved text, as an edit that Undo takes back. */
   merge(): Promise<void> {
-    return this.#inTurn(() => this.#merge());
+    this.#nextMerge ??= this.#inTurn(() => {
+      this.#nextMerge = undefined;
+      return this.#merge();
+    });
+    return this.#nextMerge;
   }
 
   /** Waits for VS Code to take up a changed file, as it does unless the person types first. */

@@ -13,7 +13,7 @@ import type { Block } from "./hunks";
 
 const maxShown = 100;
 
-/** Colours the lines that an agent added. An extension cannot put rows between lines, so removed ones go beside them. */
+/** Colours the lines that an agent added. An extension cannot add rows, so removed lines go beside them. */
 export class Marks {
   readonly #added = window.createTextEditorDecorationType({
     isWholeLine: true,

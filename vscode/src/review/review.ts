@@ -163,6 +163,7 @@ export class Review {
 }
 
 async function fetchHunks({ version }: TextDocument, { agent, file }: Listed): Promise<Shown> {
-  const hunks = await agent.act("rewind.patch", { file, tight: true }).then(hunksOf, () => []); // the session has closed
+  const patch = agent.act("rewind.patch", { file, tight: true });
+  const hunks = await patch.then(hunksOf, () => []); // the session has closed
   return { agent, file, hunks, version };
 }

@@ -81,7 +81,7 @@ func splice(into []byte, at extent, from []byte, part extent) []byte {
 	return slices.Concat(into[:at.offset], from[part.offset:part.offset+part.size], into[at.offset+at.size:])
 }
 
-// Apart returns the ids of those hunks that change no place which any of some others does. All have one earlier version.
+// Apart returns the ids of those hunks that change no place which others do. All have one earlier version.
 func Apart(hunks, others []Hunk) (ids []string) {
 	for _, h := range hunks {
 		first, last := h.changed()
