@@ -156,6 +156,22 @@ func TestQueuedMessagesShowAndCanBeTakenBack(t *testing.T) {
 	assert.Equal(t, []string{"Start", "use spaces", "last of all"}, prompts(w.lastRequest()))
 }
 
+func TestAFollowUpThatIsEditedStaysOne(t *testing.T) {
+	w := quietWorld(t, nil)
+	first, release := held(say("Working on it."))
+	defer release()
+	w.model.Play(first)
+	s := w.terminal(100, 22, "Start")
+	s.await("Working on it.")
+	s.typeText("tidy up")
+	s.press("alt+enter")
+	s.await("↳ then  tidy up")
+	s.press("alt+up")
+	s.await("│ tidy up")
+	s.submit(" well")
+	s.await("↳ then  tidy up well")
+}
+
 func TestEscapeStopsTheRunAndReturnsWhatWasQueued(t *testing.T) {
 	w := quietWorld(t, nil)
 	w.model.Play(call("bash", object{"command": "echo started; tail -f /dev/null"}))

@@ -14,6 +14,8 @@ test("a dangerous command is refused, allowed for the session, and forgotten", a
   await expect(world.form.locator("mark")).toHaveText("rm -rf build");
   await expect(world.form).toContainText("<b>cleaning</b>");
   await inspect(page, "approval");
+  await expect(world.transcript).toContainText(/Waiting for you · (?![01]s)/);
+  await expect(page.locator(".card-clock")).toBeHidden();
   await world.composer.fill("a long draft\n".repeat(9));
   await page.setViewportSize({ width: 900, height: 420 });
   await expect(world.button("Refuse")).toBeInViewport({ ratio: 1 });

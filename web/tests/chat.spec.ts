@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { inspect } from "./inspect";
 import { call, gate, untilFile } from "./model";
-import { expect, picture, test } from "./world";
+import { expect, picture, piOf, test } from "./world";
 
 const cart =
   "package cart\n\nfunc Total(prices []int) int {\n\ttotal := 1\n\tfor _, p := range prices {\n\t\ttotal += p\n\t}\n\treturn total\n}\n";
@@ -247,10 +247,11 @@ test("a stop gives back what was typed, and /compact lets a run and its follow-u
   await expect(page.getByRole("button", { name: "Context and cost" })).toContainText(/\d%/);
 });
 
-test("a transcript with retries, a stop and a kill reads the same after a restart", async ({ world, page }) => {
+test("a transcript with retries, a stop and a kill reads the same after a restart", async ({ world, page, onPi }) => {
   const restart = async () => {
     const route = new URL(page.url()).hash.slice(1);
     await page.goto("about:blank");
+    if (onPi) process.kill(piOf(world.server!.pid!), "SIGKILL");
     world.server!.kill("SIGKILL");
     await world.stop();
     await world.open(route);

@@ -204,3 +204,13 @@ test("a reply that is huge or nests without end is shown to its last word", asyn
   await reply(world, { text: [...runs, code, "word ".repeat(200_000), "The end."].join("\n\n"), chunk: 100_000 });
   await expect(world.transcript.locator(".plain-text .chunk").last()).toContainText("The end.");
 });
+
+test("alerts and footnotes are drawn", async ({ world, page }) => {
+  await world.open();
+  const alerts = ["NOTE", "TIP", "WARNING", "CAUTION"].map((kind) => `> [!${kind}]\n> **注意：**这个, 5~10 and 20~30`);
+  world.model.play({ text: `${alerts.join("\n\n")}\n\nThe $n$th one[^1].\n\n[^1]: Counted from *zero*.` });
+  await world.send("go");
+  await expect(page.getByTitle("Counted from *zero*.")).toHaveText("1");
+  await expect(page.locator(".markdown-alert-title")).toHaveText(["Note", "Tip", "Warning", "Caution"]);
+  await inspect(page, "alerts");
+});

@@ -1,10 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { globSync } from "node:fs";
 import { inspect } from "./inspect";
 import { call, gate, todos } from "./model";
-import { expect, picture, test } from "./world";
-
-const piOf = (studio: number) => Number(execFileSync("pgrep", ["-P", String(studio)]));
+import { expect, picture, piOf, test } from "./world";
 
 test("Pi's own extensions ask in the chat, once the project is trusted", async ({ world }) => {
   world.write(

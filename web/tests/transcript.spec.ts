@@ -62,3 +62,16 @@ test("a streaming reply travels as deltas", async ({ world, page }) => {
   await world.settled();
   expect(words).toBeLessThan(3 * 500);
 });
+
+test("more folded reads than the window holds leave the start within reach", async ({ world, page }) => {
+  const calls = Array.from({ length: 130 }, (_, i) => ({
+    name: "read",
+    args: { path: world.write(`f${i}.txt`, "x") },
+  }));
+  world.model.play({ calls });
+  await world.open();
+  await world.exchange("Read them all", "All read.");
+  await page.reload();
+  await expect(world.button(/^Read 130 files/)).toBeVisible();
+  await expect(world.transcript).toContainText("Read them all");
+});

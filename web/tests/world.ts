@@ -1,5 +1,5 @@
 import { test as base, expect, type Frame, type Locator, type Page } from "@playwright/test";
-import { spawn, type ChildProcess } from "node:child_process";
+import { execFileSync, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { globSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -15,6 +15,9 @@ export const picture = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAIAAAACCAIAAAD91JpzAAAAF0lEQVR4nGOwybszLeAEg8aWVR+muQEALAAGh3JLmP4AAAAASUVORK5CYII=",
   "base64",
 );
+
+/** The id of the Pi that a Studio has started. */
+export const piOf = (studio: number) => Number(execFileSync("pgrep", ["-P", String(studio)]));
 
 /** A throwaway home with a project, a scripted model, and Studio once it is opened. */
 export class World {

@@ -4,6 +4,7 @@ package journal
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -137,6 +138,19 @@ func (j *Journal) RecordModel(model *llm.Model, thinking llm.Level) {
 			j.append(&session.Entry{Link: session.Link{Kind: session.KindThinkingLevel}, ThinkingLevel: thinking})
 		}
 	})
+}
+
+// MarkInterruption notes ahead of a run that the last one was cut short, as by a crash. Once a prompt follows, nothing
+// else tells that from a run which was steered.
+func (j *Journal) MarkInterruption() {
+	for _, item := range slices.Backward(j.Session.Context()) {
+		if awaits, ok := item.Message.AwaitsReply(); ok {
+			if awaits {
+				j.Append(Custom(protocol.InterruptedEntry, nil))
+			}
+			return
+		}
+	}
 }
 
 // Charge adds the cost of a reply that is no part of the conversation to the session's.

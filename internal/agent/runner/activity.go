@@ -2,10 +2,8 @@ package runner
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
-	"archimedes/internal/agent/journal"
 	"archimedes/llm"
 	"archimedes/protocol"
 )
@@ -41,23 +39,10 @@ func (r *Runner) begin() *activity {
 func (r *Runner) start(opening []*llm.Message) {
 	a := r.begin()
 	a.running = true
-	a.markInterruption()
+	a.Journal.MarkInterruption()
 	choice := a.Models.Current()
 	a.Journal.RecordModel(choice.Model, choice.Thinking)
 	go newRun(r, a).work(opening)
-}
-
-// markInterruption notes that the last run was cut short, as by a crash. Once a prompt follows, nothing else tells that
-// from a run which was steered.
-func (a *activity) markInterruption() {
-	for _, item := range slices.Backward(a.Journal.Session.Context()) {
-		if awaits, ok := item.Message.AwaitsReply(); ok {
-			if awaits {
-				a.Journal.Append(journal.Custom(protocol.InterruptedEntry, nil))
-			}
-			return
-		}
-	}
 }
 
 // finish ends the activity. It needs mu.

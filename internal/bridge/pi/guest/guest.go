@@ -119,6 +119,9 @@ func (g *Guest) BeforeRun(ctx context.Context, prompt *llm.Message) []*llm.Messa
 	load := g.Current()
 	load.Tools.AwaitLoads()
 	load.AwaitStart(ctx)
+	if !g.runs.Status().Running {
+		load.Journal.MarkInterruption()
+	}
 	added, _ := hooks.Run(ctx, load.Hooks, plugin.BeforeRun, prompt, nil) // clients hear of a failure
 	g.brief(ctx, g.runs.Record)
 	return added
