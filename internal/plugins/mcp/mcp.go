@@ -16,7 +16,8 @@ import (
 
 var (
 	directTools = plugin.Setting[bool]{
-		Key: "directTools", Default: true, Help: "Always show each server's tools to the model, so that it need not search",
+		Key: "directTools", Default: true,
+		Help: "Always show each server's tools to the model, so that it need not search",
 	}
 	toolPrefix = plugin.Setting[string]{
 		Key: "toolPrefix", Default: servers.Prefixes()[0], Choices: servers.Prefixes(),
