@@ -72,7 +72,9 @@ func (p *phrase) children(parent ast.Node, style rich.Style) {
 
 // footnote is a numbered note's mark, at the start of the note or where it is cited. A named one stays as it is
 // written: until its note has come, nothing tells [^abc] from a regular expression.
-var footnote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\[\^[1-9]\d*\]:|\[\^[1-9]\d*\]`) })
+var footnote = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\[\^[1-9]\d*\]:|\[\^[1-9]\d*\]`)
+})
 
 func raiseFootnotes(text string) string {
 	if !strings.Contains(text, "[^") {

@@ -46,7 +46,7 @@ type Row struct {
 	// Live says that it still grows or runs.
 	Live   bool `json:"live,omitzero"`
 	Failed bool `json:"failed,omitzero"`
-	// Final marks the text with which the model ended its turn. It has its Model, and when it began in Unix milliseconds.
+	// Final marks the text with which the model ended its turn. At is when that began, in Unix milliseconds.
 	Final bool   `json:"final,omitzero"`
 	Model string `json:"model,omitzero"`
 	At    int64  `json:"at,omitzero"`
