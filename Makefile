@@ -93,7 +93,7 @@ e2e-full:
 
 kills: binary
 	scripts/install.sh pi
-	$(E2E) -timeout 3h -run AKillAtAnyMoment -v ./e2e -kills 10000
+	for seed in $$(seq 10); do $(E2E) -run AKillAtAnyMoment ./e2e -kills 1000 -kill-seed $$seed || exit; done
 
 # Those that are run once take many samples themselves, or are large.
 MEASURE := go test -tags e2e -run '^$$' -timeout 40m -exec $(CURDIR)/e2e/testdata/loopback-only.sh ./e2e

@@ -92,7 +92,10 @@ func (w *world) survivors(found map[string]int) (sessions []string) {
 	return sessions
 }
 
-var kills = flag.Int("kills", 300, "the seeded kills that TestAKillAtAnyMomentLosesNothing makes")
+var (
+	kills    = flag.Int("kills", 300, "the kills that TestAKillAtAnyMomentLosesNothing makes")
+	killSeed = flag.Uint64("kill-seed", 0, "the seed of their moments")
+)
 
 // killer kills agents at seeded moments, each in a home of its own.
 type killer struct {
@@ -120,7 +123,7 @@ func newKiller(t *testing.T, w *world) *killer {
 		}
 		return say("done")
 	})
-	return &killer{w, rand.New(rand.NewPCG(1, 2)), map[string]int{}}
+	return &killer{w, rand.New(rand.NewPCG(*killSeed, 2)), map[string]int{}}
 }
 
 // repeat makes its share of the kills, in percent, and then checks that they left each of some states.
@@ -178,7 +181,10 @@ func TestAKillAtAnyMomentLosesNothing(t *testing.T) {
 			roles := k.killARun(victim, provider, lengths[provider], func(path string) {
 				copies = append(copies, victim.write(fmt.Sprint("for-pi-", len(copies)), victim.read(path)))
 			})
-			for i, path := range copies[:min(len(copies), max(0, 300-n))] { // Pi is slow, and gets those of the first
+			if n%4 != n/4%4 { // Pi is slow, so it gets a quarter of them, of each provider in turn
+				return
+			}
+			for i, path := range copies {
 				theirs.do("switch_session", "sessionPath", path)
 				require.Equal(t, roles[i], each(at(theirs.do("get_messages"), "messages"), "role"), path)
 			}

@@ -81,7 +81,7 @@ func (c commands) status(ctx context.Context, _ string) error {
 	if info.Model != nil {
 		model = info.Model.String() + " · thinking " + string(cmp.Or(info.Thinking, "off"))
 	}
-	if !info.Trusted {
+	if info.Distrusted {
 		project += " · not trusted"
 	}
 	if info.SessionFile == "" {

@@ -47,6 +47,11 @@ func TestAFailureIsExplainedByItsFirstMessage(t *testing.T) {
 	}
 }
 
+func TestTheShortestFailureOfGoTestIsExplainedToo(t *testing.T) {
+	picked, _ := Failure("--- FAIL: TestURL (0.00s)\n    a_test.go:13: wrong host\nFAIL\nFAIL\tshop\t0.025s\nFAIL\n\n[Exit code 1.]")
+	assert.Equal(t, []string{"--- FAIL: TestURL (0.00s)", "    a_test.go:13: wrong host", "[Exit code 1.]"}, picked)
+}
+
 func TestOutputThatIsShortOrNamesNoErrorIsLeftAsItIs(t *testing.T) {
 	for _, output := range []string{"", "error: one line", strings.Repeat("step\n", 20) + "sh: x: not found\n"} {
 		picked, _ := Failure(output + "\n[Exit code 1.]")

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// maxReason is how many lines may explain a failure, and shortOutput how many need no choosing.
-	maxReason, shortOutput = 5, 5
+	// maxReason is how many lines may explain a failure, and shortOutput how many a collapsed view shows anyway.
+	maxReason, shortOutput = 5, 3
 	// maxLineBytes is as much of a line as is looked at, and returned.
 	maxLineBytes = 400
 )

@@ -142,6 +142,9 @@ func (c *checkout) checkOut(ctx context.Context, asked wire.Checkout) error {
 		err = c.git().Run(ctx, nil, nil, "clean", "-ffdq")
 	}
 	c.ready = err == nil
+	if err != nil && ctx.Err() == nil { // as with a folder that cannot be cleared, which would fail each task in turn
+		_ = writeList(c.claimFile(), []string{"unusable"})
+	}
 	return cmp.Or(err, os.MkdirAll(c.workDir(), 0o755))
 }
 
