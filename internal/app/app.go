@@ -21,7 +21,7 @@ import (
 )
 
 // Version is also that of the packages in pi/ and vscode/.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // App opens each shared thing when it is first needed. That first call must not overlap another.
 type App struct {
