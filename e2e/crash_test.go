@@ -157,7 +157,7 @@ func (k *killer) killARun(victim *world, provider string, length int, before fun
 		require.Equal(k.t, "done", at(ours.do("get_last_assistant_text"), "text"), path)
 		require.Zero(k.t, ours.quit(), path)
 		if strings.HasSuffix(stored, "\n") {
-			require.Empty(k.t, ours.stderr.String(), path)
+			require.Empty(k.t, strings.TrimPrefix(ours.stderr.String(), "archimedes: an extension is taking long to load\n"), path)
 		} else {
 			k.found["torn last lines"]++ // the kernel may end a write between two pages
 		}

@@ -14,7 +14,7 @@ import (
 
 func TestTheCommandsOfOtherAgentsWork(t *testing.T) {
 	s := dialogWorld(t, nil).terminal(100, 28)
-	s.mask(`Archimedes: .*`, "Archimedes: 0")
+	s.mask(`Version: .*`, "Version: 0")
 	s.mask(`Session: .*`, "Session: id")
 	s.mask(`1/\d+`, "1/99")
 	s.exchange("/init in French", "Drafted.")

@@ -58,10 +58,10 @@ var (
 	// That is rewind's, so other plugins use On.
 	BeforeCommand = Hook[None, shell.Watcher]{Name: "command_start"}
 
-	// Confine comes just before that, with the script. The result is the policy of the sandbox in which it runs, or nil.
+	// Confine comes before a command, with its script. The result is the policy of the sandbox in which it runs, or nil.
 	Confine = Hook[string, *sandbox.Policy]{Name: "command_sandbox", Guard: true}
 
-	// Withhold comes with the script too. The result has texts that are masked in the output of this command alone.
+	// Withhold comes before a command, with its script. The result has texts that are masked in the output of this command alone.
 	Withhold = Hook[string, []string]{Name: "command_secrets", Guard: true}
 
 	// BeforeNavigate sees a move in the session's tree: the id of the new leaf, which is "" for the start.

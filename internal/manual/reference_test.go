@@ -97,7 +97,8 @@ func TestGeneratedPlugins(t *testing.T) {
 			settings.WriteString(manual.Header(manual.Code(settingsKey(p)), "Values", "Default", "Meaning"))
 		}
 		for _, f := range p.Settings {
-			settings.WriteString(manual.Row(manual.Code(f.Key), fieldValues(f), manual.Code(f.Default), f.Help))
+			fallback := strings.Replace(manual.Code(f.Default), "map[]", "{}", 1)
+			settings.WriteString(manual.Row(manual.Code(f.Key), fieldValues(f), fallback, f.Help))
 		}
 	}
 	manual.Generated(t, "docs/reference/plugins.md", "plugins", list.String())

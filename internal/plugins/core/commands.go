@@ -92,7 +92,7 @@ func (c commands) status(ctx context.Context, _ string) error {
 		instructions = append(instructions, c.shorten(path))
 	}
 	c.tell([][2]string{
-		{"Archimedes", c.version},
+		{"Version", c.version},
 		{"Model", model},
 		{"Permission", cmp.Or(plugin.GateMode.Ask(ctx, c.host.Bus(), plugin.None{}), "the gate is off")},
 		{"Project", project},

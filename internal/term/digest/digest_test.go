@@ -47,16 +47,24 @@ func TestAFailureIsExplainedByItsFirstMessage(t *testing.T) {
 	}
 }
 
-func TestTheShortestFailureOfGoTestIsExplainedToo(t *testing.T) {
-	picked, _ := Failure("--- FAIL: TestURL (0.00s)\n    a_test.go:13: wrong host\nFAIL\nFAIL\tshop\t0.025s\nFAIL\n\n[Exit code 1.]")
-	assert.Equal(t, []string{"--- FAIL: TestURL (0.00s)", "    a_test.go:13: wrong host", "[Exit code 1.]"}, picked)
+func TestShortOutputIsShownWhole(t *testing.T) {
+	output := "--- FAIL: TestURL (0.00s)\n    a_test.go:13: wrong host\nFAIL\nFAIL shop 0.025s\nFAIL\n"
+	picked, omitted := Failure(output + "\n[Exit code 1.]")
+	assert.Equal(t, strings.Split(output+"[Exit code 1.]", "\n"), picked)
+	assert.Zero(t, omitted)
 }
 
-func TestOutputThatIsShortOrNamesNoErrorIsLeftAsItIs(t *testing.T) {
-	for _, output := range []string{"", "error: one line", strings.Repeat("step\n", 20) + "sh: x: not found\n"} {
-		picked, _ := Failure(output + "\n[Exit code 1.]")
-		assert.Empty(t, picked)
+func TestAComplaintIsFoundAmidOtherOutput(t *testing.T) {
+	steps := strings.Repeat("step\n", 20)
+	for _, complaint := range []string{
+		"sh: 1: x: not found", "cp: a: No such file or directory", "[ERROR] A.java:[3,9] cannot find symbol",
+		"  3:7  error  x is never used",
+	} {
+		picked, _ := Failure(steps + complaint + "\n" + steps + "\n[Exit code 1.]")
+		assert.Equal(t, []string{complaint, "[Exit code 1.]"}, picked)
 	}
+	picked, _ := Failure(steps + "\n[Exit code 1.]")
+	assert.Empty(t, picked)
 }
 
 func TestLinesAreCountedWithoutRemarks(t *testing.T) {

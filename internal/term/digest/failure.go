@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// maxReason is how many lines may explain a failure, and shortOutput how many a collapsed view shows anyway.
-	maxReason, shortOutput = 5, 3
+	// maxReason is how many lines may explain a failure, and so how many need no choosing.
+	maxReason = 5
 	// maxLineBytes is as much of a line as is looked at, and returned.
 	maxLineBytes = 400
 )
@@ -42,6 +42,8 @@ var patterns = sync.OnceValue(func() []pattern {
 		{complaint, regexp.MustCompile(
 			`(?i)(error|exception|\bpanic|\bfatal)( ?\[\w+\]| [a-z]+\d+)?: +\S|\bpanicked at |^\S+ (error|err!) \S`)},
 		{complaint, regexp.MustCompile(`^E {2,}\S|^\s*(expect\(|Expected\b)`)},
+		{complaint, regexp.MustCompile(`^\[ERROR\] \S|^\s+\d+:\d+ +error +\S`)},
+		{complaint, regexp.MustCompile(`: (command )?not found$|: (No such file or directory|Permission denied)$`)},
 		{remark, regexp.MustCompile(`^\s*\S+\.\w+(:\d+(:\d+)?|\(\d+,\d+\)): +\S`)},
 	}
 })
@@ -61,7 +63,13 @@ func Failure(result string) (picked []string, omitted int) {
 	output, note := splitNote(result)
 	lines := parse(output)
 	at := firstMessage(lines)
-	if len(lines) <= shortOutput || at < 0 {
+	if len(lines) <= maxReason && strings.TrimSpace(output) != "" {
+		for _, l := range lines {
+			picked = append(picked, l.text)
+		}
+		return slices.DeleteFunc(append(picked, note), func(text string) bool { return text == "" }), 0
+	}
+	if at < 0 {
 		return nil, 0
 	}
 	for _, l := range slices.Backward(lines[:at]) {
