@@ -1,6 +1,11 @@
 export CGO_ENABLED := 0
 # With the same flags, tests and builds share what is compiled.
 export GOFLAGS += -trimpath
+# Inlining takes 2 MB of the binary, so it is kept for the libraries in which the time goes.
+INLINED := std github.com/go-json-experiment/... github.com/charmbracelet/... github.com/clipperhouse/...
+GOFLAGS += -gcflags=all=-l $(foreach packages,$(INLINED),-gcflags=$(packages)=)
+# These compile everything anew anyway.
+APART := GOFLAGS=-trimpath
 # Properties try the same cases each time. RAPID_SEED=0 tries new ones.
 export RAPID_SEED ?= 1
 TOOLS := $(CURDIR)/.tools
@@ -23,7 +28,7 @@ pages:
 # This needs Go alone, and embeds the pages that were built last, if any.
 OUT := bin/archimedes
 binary:
-	go build -ldflags '-s -w' -o $(OUT) ./cmd/archimedes
+	go build -ldflags '-s -w -funcalign=16' -o $(OUT) ./cmd/archimedes
 
 # This puts the whole program where go install would.
 install: pages
@@ -62,12 +67,12 @@ CONCURRENT_E2E := FleetAllTogether|SubagentsChangeAtOnce|AcrossAReload|SavingASe
 CONCURRENT_E2E := $(CONCURRENT_E2E)|ARefusalEndsAnEditorsTurn|JobsAndSubagentsAreConfined|AWaitIsInterrupted|ExtensionsReadAndChange
 race: binary race-binary
 	scripts/install.sh pi
-	CGO_ENABLED=1 RAPID_CHECKS=20 go test $(NO_VET) -race $(CONCURRENT)
+	$(APART) CGO_ENABLED=1 RAPID_CHECKS=20 go test $(NO_VET) -race $(CONCURRENT)
 	ARCHIMEDES=../bin/archimedes-race $(E2E) -short -run '$(CONCURRENT_E2E)' ./e2e
 
 race-binary:
 	scripts/install.sh system
-	CGO_ENABLED=1 go build -race -o bin/archimedes-race ./cmd/archimedes
+	$(APART) CGO_ENABLED=1 go build -race -o bin/archimedes-race ./cmd/archimedes
 
 # A cache that two checkouts share reports the other's paths, which no exclusion matches.
 GOLANGCI := GOLANGCI_LINT_CACHE=$(TOOLS)/lint-cache $(TOOLS)/lint/bin/golangci-lint
@@ -75,8 +80,8 @@ lint:
 	scripts/install.sh lint web pi
 	for module in . examples/*; do (cd $$module && $(GOLANGCI) run --build-tags e2e ./...) || exit; done
 	go build -o bin/vet ./scripts/vet
-	GOOS=darwin bin/vet ./...
-	GOOS=windows bin/vet ./...
+	$(APART) GOOS=darwin bin/vet ./...
+	$(APART) GOOS=windows bin/vet ./...
 	$(WEB) lint
 
 # This leaves out the Go tests that call slow, and all but smoke tests of VS Code and of Studio on Pi.

@@ -93,7 +93,8 @@ func (m *mount) attach() error {
 		if m.isDir {
 			_ = os.Mkdir(m.Path, 0o755)
 		} else {
-			_ = os.WriteFile(m.Path, nil, 0o600)
+			// Another command's fork would inherit an open file, and keep the mount from turning read-only.
+			_ = unix.Mknod(m.Path, unix.S_IFREG|0o600, 0)
 		}
 	}
 	if m.Access == Hidden && m.isDir {
