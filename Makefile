@@ -2,7 +2,7 @@ export CGO_ENABLED := 0
 # With the same flags, tests and builds share what is compiled.
 export GOFLAGS += -trimpath
 # Inlining takes 2 MB of the binary, so it is kept for the libraries in which the time goes.
-INLINED := std github.com/go-json-experiment/... github.com/charmbracelet/... github.com/clipperhouse/...
+INLINED := std github.com/go-json-experiment/... github.com/charmbracelet/x/ansi/... github.com/clipperhouse/...
 GOFLAGS += -gcflags=all=-l $(foreach packages,$(INLINED),-gcflags=$(packages)=)
 # These compile everything anew anyway.
 APART := GOFLAGS=-trimpath

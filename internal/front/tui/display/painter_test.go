@@ -25,6 +25,9 @@ func TestTheScreenHoldsWhatWasPrintedAndThenTheLastFrame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		screen, p := vt.NewEmulator(width, height), painter{width: width, whole: rapid.Bool().Draw(t, "whole")}
 		defer screen.Close()
+		if p.whole {
+			_, _ = screen.WriteString(ansi.SetModeAltScreenSaveCursor)
+		}
 		var printed []string
 		for range rapid.IntRange(1, 8).Draw(t, "frames") {
 			var above []string
