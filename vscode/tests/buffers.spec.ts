@@ -195,7 +195,7 @@ test("the agent's hunks show in the file, to accept or reject", async ({ editor,
   await expect(lens("Accept")).toHaveCount(1);
 
   await typeAtEnd(editor, file, "# mine");
-  await expect(editor.terminal).toContainText("edited since");
+  await expect(editor.terminal).toContainText("2 files changed +3 -1");
   await press(editor, file, "Control+Home");
   await expect(lens("Accept")).toHaveCount(1);
   await lens("Reject").click();
