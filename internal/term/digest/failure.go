@@ -63,7 +63,10 @@ func Failure(result string) (picked []string, omitted int) {
 	output, note := splitNote(result)
 	lines := parse(output)
 	at := firstMessage(lines)
-	if len(lines) <= maxReason && strings.TrimSpace(output) != "" {
+	if len(lines) <= 1 {
+		return nil, 0
+	}
+	if len(lines) <= maxReason {
 		for _, l := range lines {
 			picked = append(picked, l.text)
 		}
