@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -81,10 +82,7 @@ func TestUndoWorksFromTheShellAndLasts(t *testing.T) {
 	assert.Zero(t, w.run("-c", "-p", "/undo").code)
 	assert.NoFileExists(t, w.path("a.txt"))
 	w.succeed("-c", "-p", "Third")
-	var said string
-	for _, message := range w.lastRequest().Messages {
-		said += message.Text
-	}
+	said := fmt.Sprint(w.lastRequest().Messages)
 	assert.Contains(t, said, "First")
 	assert.NotContains(t, said, "Second")
 }

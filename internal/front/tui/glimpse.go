@@ -23,7 +23,7 @@ func ShowGlimpse(opts Options, ending []*session.Entry) *Glimpse {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	w := newOwnWindow(ctx, func(error) {}, opts)
-	w.display.Listener.Failed = func(error) {} // the application finds that out too
+	w.display.Listener.Failed = func(error) {}       // the application finds that out too
 	_ = w.core.load(opts.Home, protocol.Workspace{}) // the application reports what is wrong
 	w.configure()
 	if !w.display.Fullscreen() || w.display.Acquire() != nil {

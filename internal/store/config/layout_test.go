@@ -61,12 +61,12 @@ func TestACommentStaysWithItsLine(t *testing.T) {
 			open, shut, value = "{", "}", ": 1"
 			slices.Sort(wanted)
 		}
-		text := "{\n  \"k\": " + open + " // top\n"
+		text := []byte("{\n  \"k\": " + open + " // top\n")
 		for i, name := range old {
 			comma := map[bool]string{true: ","}[i < len(old)-1]
-			text += fmt.Sprintf("    // above %s\n    %q%s%s // beside %[1]s\n", name, name, value, comma)
+			text = fmt.Appendf(text, "    // above %s\n    %q%s%s // beside %[1]s\n", name, name, value, comma)
 		}
-		doc, err := ParseDocument("f", []byte(text+"  "+shut+"\n}\n"))
+		doc, err := ParseDocument("f", append(text, "  "+shut+"\n}\n"...))
 		require.NoError(t, err)
 		var items []string
 		for _, name := range wanted {

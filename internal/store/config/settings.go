@@ -254,28 +254,35 @@ func (s *Settings) toolsSection() Section {
 }
 
 func shellSection() Section {
-	return Section{"Shell", []Setting{{
-		Key: "shellPath", Kind: Text, Unset: "Automatic",
-		Label: "Shell program", Help: "The shell that runs commands.",
-	}, {
-		Key: "shellCommandPrefix", Kind: Code,
-		Label: "Run before each command", Help: "A line that the shell runs first.",
-	}, {
-		Key: "passKeys", Kind: List, UserOnly: true,
-		Label: "Keys to pass on", Help: "The variables with a provider's key that commands and MCP servers may see.",
-	}, {
-		Key: "languageServers", Kind: JSON, Example: `{ "zls": { "command": ["zls"], "extensions": [".zig"] } }`,
-		Label: "Language servers", Help: "More language servers, and changes to the built-in ones, by name.",
-	},
+	return Section{"Shell", []Setting{
+		{
+			Key: "shellPath", Kind: Text, Unset: "Automatic",
+			Label: "Shell program", Help: "The shell that runs commands.",
+		},
+		{
+			Key: "shellCommandPrefix", Kind: Code,
+			Label: "Run before each command", Help: "A line that the shell runs first.",
+		},
+		{
+			Key: "passKeys", Kind: List, UserOnly: true,
+			Label: "Keys to pass on", Help: "The variables with a provider's key that commands and MCP servers may see.",
+		},
+		{
+			Key: "languageServers", Kind: JSON, Example: `{ "zls": { "command": ["zls"], "extensions": [".zig"] } }`,
+			Label: "Language servers", Help: "More language servers, and changes to the built-in ones, by name.",
+		},
 		{
 			Key: "hooks", Kind: JSON, Example: `{ "Stop": [{ "hooks": [{ "type": "command", "command": "make test" }] }] }`,
 			Label: "Hooks", Help: "Your commands for each event, in the format of Claude Code. A project's run as well.",
-		}, {
+		},
+		{
 			Key: "npmCommand", Kind: List,
 			Label: "npm command", Help: "The program that installs packages, and its first arguments.",
-		}, {
+		},
+		{
 			Key: "selfUpdateCommand", Kind: List, Label: "Update command", PiOnly: true,
-		}}}
+		},
+	}}
 }
 
 func (s *Settings) sessionsSection() Section {

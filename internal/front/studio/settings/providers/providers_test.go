@@ -72,8 +72,8 @@ func (f form) sent(model *llm.Model) string {
 	return access.Key + " to " + cmp.Or(access.BaseURL, model.BaseURL)
 }
 
-func (f form) model(provider, id string) *llm.Model {
-	model, found := f.Models.Find(provider, id)
+func (f form) model(id string) *llm.Model {
+	model, found := f.Models.Find("work", id)
 	require.True(f.t, found)
 	return model
 }
@@ -83,26 +83,26 @@ func withKey(entry, key string) string { return `{"apiKey": "` + key + `", ` + e
 func TestATypedKeyIsTheOneThatIsSent(t *testing.T) {
 	f := newForm(t, map[string]string{})
 	require.NoError(t, f.put("work", "work", `{"name": "Work", `+atWork[1:]))
-	assert.Equal(t, "stored to http://work.test/v1", f.sent(f.model("work", "m")))
+	assert.Equal(t, "stored to http://work.test/v1", f.sent(f.model("m")))
 	require.NoError(t, f.put("work", "work", withKey(atWork, "typed")))
-	assert.Equal(t, "typed to http://work.test/v1", f.sent(f.model("work", "m")))
+	assert.Equal(t, "typed to http://work.test/v1", f.sent(f.model("m")))
 }
 
 func TestAKeyGoesOnlyToItsServer(t *testing.T) {
 	f := newForm(t, map[string]string{})
-	inOpenChat := f.model("work", "m")
+	inOpenChat := f.model("m")
 	require.ErrorContains(t, f.put("work", "work", elsewhere), "given for another server")
 	require.ErrorContains(t, f.put("work", "openai", atWork), "built-in")
 	require.NoError(t, f.put("work", "", ""))
 	require.NoError(t, f.put("", "work", elsewhere))
-	assert.Equal(t, "nothing", f.sent(f.model("work", "n")))
+	assert.Equal(t, "nothing", f.sent(f.model("n")))
 
 	require.NoError(t, f.put("work", "work", withKey(elsewhere, "typed")))
 	assert.Equal(t, "nothing", f.sent(inOpenChat))
 	shown := string(f.listed("work").Value)
 	require.ErrorContains(t, f.put("work", "work", strings.Replace(shown, "other.", "third.", 1)), "another server")
 	require.NoError(t, f.put("work", "work", strings.Replace(shown, "/v1", "/v2", 1)))
-	beforeTheMove := f.model("work", "n")
+	beforeTheMove := f.model("n")
 	mark := version{entry: jsonx.Value(shown)}.key()
 	_, err := f.find(t.Context(), Address{Provider: "work", BaseURL: "http://127.0.0.1:0", APIKey: mark})
 	require.ErrorContains(t, err, "another server")
@@ -113,7 +113,7 @@ func TestAKeyGoesOnlyToItsServer(t *testing.T) {
 	require.NoError(t, os.Remove(f.path())) // by hand, which leaves the key
 	require.ErrorContains(t, f.put("", "work", elsewhere), "an earlier provider")
 	require.NoError(t, f.put("", "work", withKey(elsewhere, "typed")))
-	assert.Equal(t, "typed to http://other.test/v1", f.sent(f.model("work", "n")))
+	assert.Equal(t, "typed to http://other.test/v1", f.sent(f.model("n")))
 }
 
 func TestANewIDReachesWhateverNamesTheProvider(t *testing.T) {
@@ -127,7 +127,7 @@ func TestANewIDReachesWhateverNamesTheProvider(t *testing.T) {
 		"mcp.json":               `{"mcpServers": {"s": {"url": "https://a.test", "auth": {"provider": "work"}}}}`,
 	}
 	f := newForm(t, files)
-	inOpenChat := f.model("work", "m")
+	inOpenChat := f.model("m")
 	require.NoError(t, f.put("work", "job", atWork))
 	require.NoError(t, f.put("job", "office", atWork))
 	for name, text := range files {
@@ -137,7 +137,7 @@ func TestANewIDReachesWhateverNamesTheProvider(t *testing.T) {
 		assert.Equal(t, strings.TrimSpace(want), strings.TrimSpace(string(saved)))
 	}
 	assert.Equal(t, "stored to http://work.test/v1", f.sent(inOpenChat))
-	assert.Equal(t, "office/m", f.model("work", "m").String(), "as a stored session names it")
+	assert.Equal(t, "office/m", f.model("m").String(), "as a stored session names it")
 	choice, err := f.Models.Resolve("", "job/m")
 	require.NoError(t, err)
 	assert.Equal(t, "office/m", choice.Model.String())

@@ -3,6 +3,7 @@ package providers
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,7 +58,7 @@ func (r renaming) apply(ctx context.Context) error {
 }
 
 func (r renaming) inFile(ctx context.Context, path string, mentions []mention) error {
-	if _, err := os.Stat(path); err != nil {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return config.EditJSON(ctx, path, 0o666, func(doc *config.Document) (err error) {
@@ -101,7 +102,8 @@ func (r renaming) inID(doc *config.Document, keys []string) error {
 
 func (r renaming) inModel(doc *config.Document, keys []string) error {
 	var name string
-	if jsonx.Unmarshal(doc.Get(keys...), &name) != nil || r.model(name) == name {
+	_ = jsonx.Unmarshal(doc.Get(keys...), &name) // what is no name stays as it is
+	if r.model(name) == name {
 		return nil
 	}
 	return doc.Set(r.model(name), keys...)
@@ -109,7 +111,7 @@ func (r renaming) inModel(doc *config.Document, keys []string) error {
 
 func (r renaming) inModels(doc *config.Document, keys []string) error {
 	var names []string
-	if jsonx.Unmarshal(doc.Get(keys...), &names) != nil || len(names) == 0 {
+	if isList := jsonx.Unmarshal(doc.Get(keys...), &names) == nil; !isList || len(names) == 0 {
 		return nil
 	}
 	for i, name := range names {
