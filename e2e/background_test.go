@@ -80,9 +80,9 @@ func TestWorkFromARewoundBranchWakesNobodyAndIsToldOnItsOwn(t *testing.T) {
 	left := at(c.do("get_branch"), "leafId")
 	c.do("navigate_tree", "entryId", at(c.do("get_fork_messages"), "messages.0.entryId"))
 	w.write("go", "")
-	c.awaitNotice("It is from a branch that you left")
+	c.awaitNotice("It is from a version that you left")
 	release()
-	c.awaitNotice("subagents of a branch that you left")
+	c.awaitNotice("subagents of a version that you left")
 	c.prompt("Other")
 	assert.Equal(t, []string{"Other"}, prompts(w.lastRequest()))
 

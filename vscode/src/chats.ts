@@ -1,6 +1,7 @@
 import { commands, EventEmitter, window, type Memento, type Uri, type WebviewPanel, type WebviewView } from "vscode";
 import type { Place } from "../../web/src/editor/protocol";
 import { columnFor } from "./columns";
+import type { Chat } from "./chat";
 import { hiddenChat, isChatTab, panelType, type SavedPanel } from "./hidden";
 import { Page, type PageServices } from "./page";
 
@@ -11,14 +12,6 @@ const maxTitle = 30;
 
 export const chatAt = (folder: string, id: string): Place => ({ folder, route: `/chat/${id}` });
 export const sessionOf = ({ route }: Place): string | undefined => /^\/chat\/(.+)/.exec(route)?.[1];
-
-/** A panel or the side bar, with a chat in it. */
-export interface Chat {
-  readonly place: Place;
-  reveal(): Promise<void>;
-  show(place: Place): void;
-  close(): void;
-}
 
 /** The chat panels, and the side bar's chat. A chat that works goes on without them. */
 export class Chats {

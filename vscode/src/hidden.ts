@@ -1,6 +1,6 @@
 import { commands, TabInputWebview, window, type Tab } from "vscode";
 import type { Place } from "../../web/src/editor/protocol";
-import type { Chat } from "./chats";
+import type { Chat } from "./chat";
 
 export const panelType = "archimedes.chat";
 const ordinals = ["First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth"];

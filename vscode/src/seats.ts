@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { commands, Disposable, EventEmitter, window } from "vscode";
 import type { chats as wire } from "../../web/src/wire/types.gen";
 import type { Backend } from "./backend";
-import { chatAt, sessionOf, type Chat, type Chats } from "./chats";
+import type { Chat } from "./chat";
+import { chatAt, sessionOf, type Chats } from "./chats";
 import { setting, type Settings } from "./settings";
 import type { Running, Terminals } from "./terminals";
 

@@ -132,7 +132,7 @@ func (a *agent) ended(j *job, how string, announce bool) {
 	j.end(how)
 	if !a.expects(j) {
 		if announce {
-			text := j.status() + " It is from a branch that you left, so the agent is not told."
+			text := j.status() + " It is from a version that you left, so the agent is not told."
 			a.latest.Notify(protocol.SeverityInfo, text)
 		}
 		for w := range a.waits {

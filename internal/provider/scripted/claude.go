@@ -29,7 +29,11 @@ func binding(req *Request) string {
 	if !isRecentClaude(req.Model) {
 		return ""
 	}
-	return "." + req.sign(encode([]any{req.System, req.Tools, req.Messages}))
+	messages := req.Messages
+	if req.asSent != nil {
+		messages = req.asSent
+	}
+	return "." + req.sign(encode([]any{req.System, req.Tools, messages}))
 }
 
 // unbind checks the thinking of a message against what came before, and takes the binding off its signatures.

@@ -29,6 +29,8 @@ type Request struct {
 	Messages []Message
 	// Briefs are the <brief> elements in users' turns. Messages lack them, and so hold what people said.
 	Briefs []string
+	// asSent are the messages with their briefs, once those have been set aside.
+	asSent []Message
 
 	endpoint *endpoint
 	images   []picture
@@ -129,7 +131,7 @@ func (r *Request) setBriefsAside() {
 			said = append(said, m)
 		}
 	}
-	r.Messages = said
+	r.asSent, r.Messages = r.Messages, said
 }
 
 func (r *Request) hasBearer() bool {
