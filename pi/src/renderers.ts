@@ -95,7 +95,7 @@ function update(plugins: Plugins, name: string, theme: Theme, context: Context, 
 }
 
 function outcomeOf(...[{ content, details }, { isPartial }, , { isError }]: Parameters<RenderResult>): wire.Outcome {
-  return { content: content as llm.Content, details: details as unknown, isError, final: !isPartial };
+  return { content: content as llm.Content, details, isError, final: !isPartial };
 }
 
 function drawnByChild(plugins: Plugins, name: string): ToolRenderers {

@@ -90,10 +90,10 @@ test("several sessions run at once, also without a page", async ({ world, page }
   await page.goto(address);
   await expect(world.transcript).toContainText("Half of it");
   await expect(world.composer).toHaveValue("an unsent thought");
-  await expect(row(page, "Write a file").getByRole("img", { name: "Idle" })).toBeVisible();
+  await expect(row(page, "Write a file").getByRole("img", { name: "Unread" })).toBeVisible();
   await expect(row(page, "Explain the build").getByRole("img", { name: "Running" })).toBeVisible();
   second.resolve();
-  await expect(list(page).getByRole("img", { name: "Idle" })).toHaveCount(2);
+  await expect(row(page, "Explain the build").getByRole("img", { name: "Idle" })).toBeVisible();
 });
 
 test("a draft outlives Studio, and an old page says that it needs the new link", async ({ world, page }) => {

@@ -46,15 +46,16 @@ type agent struct {
 	top *agent
 	// root is the real path of the directory whose servers it uses, and workDir that of its own.
 	root, workDir func() string
-	installed     func() []installed
+	kinds         []kind
 	mayStart      func() bool
 	// languages names the installed servers for which the project has files.
 	languages func() map[string]bool
 }
 
-type installed struct {
+// kind is a server that may be installed. The PATH is searched for it only when a file calls for it.
+type kind struct {
 	Spec
-	program string
+	program func() string
 }
 
 func setup(ctx context.Context, host plugin.Host) error {
@@ -72,7 +73,10 @@ func setup(ctx context.Context, host plugin.Host) error {
 	a.top = cmp.Or(a.pool.top.Load(), a)
 	a.workDir = sync.OnceValue(func() string { return safefile.RealPath(a.info.WorkDir) })
 	a.root = sync.OnceValue(a.findRoot)
-	a.installed = sync.OnceValue(func() []installed { return a.findPrograms(specs) })
+	for _, spec := range specs {
+		program := sync.OnceValue(func() string { return spec.Program(host.Env(), a.root()) })
+		a.kinds = append(a.kinds, kind{spec, program})
+	}
 	a.languages = sync.OnceValue(a.survey)
 	a.mayStart = sync.OnceValue(func() bool {
 		info := a.owner().info
@@ -113,29 +117,22 @@ func within(dir, path string) bool {
 	return err == nil && filepath.IsLocal(inside)
 }
 
-func (a *agent) findPrograms(specs []Spec) (found []installed) {
-	env := a.host.Env()
-	for _, spec := range specs {
-		if program := spec.Program(env, a.root()); program != "" {
-			found = append(found, installed{spec, program})
-		}
-	}
-	return found
-}
-
 // survey looks through the folders nearest to the top. A manifest stands for sources that lie deeper.
 func (a *agent) survey() map[string]bool {
+	if owner := a.owner(); owner != a {
+		return owner.languages()
+	}
 	found := map[string]bool{}
 	dirs := []string{a.root()}
-	for i := 0; i < min(len(dirs), maxSurveyed) && len(a.installed()) > 0; i++ {
+	for i := 0; i < min(len(dirs), maxSurveyed); i++ {
 		entries, _ := os.ReadDir(dirs[i])
 		for _, entry := range entries {
 			name := entry.Name()
 			if entry.IsDir() && !strings.HasPrefix(name, ".") && name != "node_modules" {
 				dirs = append(dirs, filepath.Join(dirs[i], name))
 			}
-			for _, server := range a.installed() {
-				if !entry.IsDir() && server.follows(name) {
+			for _, server := range a.kinds {
+				if !entry.IsDir() && !found[server.Name] && server.follows(name) && server.program() != "" {
 					found[server.Name] = true
 				}
 			}
@@ -146,14 +143,15 @@ func (a *agent) survey() map[string]bool {
 
 // serverFor returns the server for a file's language, which runs from its first job on.
 func (a *agent) serverFor(path string) (*server, error) {
-	at := slices.IndexFunc(a.installed(), func(server installed) bool { return server.handles(path) })
+	kinds := a.owner().kinds
+	at := slices.IndexFunc(kinds, func(server kind) bool { return server.handles(path) && server.program() != "" })
 	if at < 0 {
 		return nil, errors.New("no language server is installed for " + filepath.Base(path))
 	}
-	return a.serverOf(a.installed()[at])
+	return a.serverOf(kinds[at])
 }
 
-func (a *agent) serverOf(kind installed) (*server, error) {
+func (a *agent) serverOf(kind kind) (*server, error) {
 	if !a.mayStart() {
 		return nil, errUntrusted
 	}

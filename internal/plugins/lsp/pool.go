@@ -31,7 +31,7 @@ type project struct {
 }
 
 // server returns that of a kind for an agent's root, or nil if there are too many.
-func (p *pool) server(a *agent, found installed) *server {
+func (p *pool) server(a *agent, found kind) *server {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	home := p.join(a)
@@ -43,7 +43,7 @@ func (p *pool) server(a *agent, found installed) *server {
 		count += len(other.servers)
 	}
 	if home.servers[found.Name] == nil && (count < maxServers || a.info.Copy == "") {
-		s := &server{spec: found.Spec, program: found.program, root: a.root(), wake: make(chan struct{}, 1)}
+		s := &server{spec: found.Spec, program: found.program(), root: a.root(), wake: make(chan struct{}, 1)}
 		home.servers[found.Name] = s
 		home.running.Go(s.run)
 	}

@@ -114,7 +114,7 @@ func (a *agent) ask(ctx context.Context, q query) (found []Place, err error) {
 		return a.askServer(ctx, s, q)
 	}
 	var failures []error
-	for _, kind := range a.installed() {
+	for _, kind := range a.owner().kinds {
 		if !a.languages()[kind.Name] {
 			continue
 		}
