@@ -28,6 +28,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	w.mcpServers(object{"shop": object{"url": server.url}})
 	require.Zero(t, w.pipe(old, "", "mcp", "list").code)
 
+	mustRun(t, w.project, "git", "init", "-q") // that release recorded a command's changes only in a repository
 	w.write("a.txt", "first\n")
 	w.write("b.txt", "first\n")
 	w.cast(cast{
@@ -53,7 +54,6 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 
 	requests.Store(0)
 	c = w.rpc(archimedes, "-c")
-	c.do("hello")
 	assert.Equal(t, messages, c.do("get_messages"))
 	assert.Equal(t, cost, at(c.do("get_session_stats"), "cost"))
 	assert.Contains(t, c.result(call("manage_todo_list", object{"operation": "read"})), "Check")
