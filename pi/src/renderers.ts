@@ -1,6 +1,6 @@
 import type { ExtensionAPI, Theme, ToolRenderers } from "@earendil-works/pi-coding-agent";
 import type { Component } from "@earendil-works/pi-tui";
-import type { llm, pi as wire, view } from "../../web/src/wire/types.gen";
+import type { pi as wire, view } from "../../web/src/wire/types.gen";
 import type { Attachments } from "./attachments.ts";
 import { Lines } from "./lines.ts";
 import type { Plugins } from "./plugins.ts";
@@ -95,7 +95,7 @@ function update(plugins: Plugins, name: string, theme: Theme, context: Context, 
 }
 
 function outcomeOf(...[{ content, details }, { isPartial }, , { isError }]: Parameters<RenderResult>): wire.Outcome {
-  return { content: content as llm.Content, details, isError, final: !isPartial };
+  return { content, details: details as unknown, isError, final: !isPartial };
 }
 
 function drawnByChild(plugins: Plugins, name: string): ToolRenderers {
