@@ -85,7 +85,8 @@ function Body({ row, at, last }: RowProps): VNode {
     case "interrupted":
       return (
         <p class="row-aside">
-          <Square /> {row.kind === "stopped" ? t("Stopped") : t("The reply was interrupted")} {last && at && <WaysOn at={at} />}
+          <Square /> {row.kind === "stopped" ? t("Stopped") : t("The reply was interrupted")}{" "}
+          {last && at && <WaysOn at={at} />}
         </p>
       );
     case "branched":
