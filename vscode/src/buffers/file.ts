@@ -29,6 +29,8 @@ export class OpenFile {
   #knownTime = new Date();
   /** While VS Code writes the file, what is on disk is neither the old version nor someone else's. */
   #saving = false;
+  /** Counts the saves that begin or end. VS Code drops a save that we are preparing when another is asked for. */
+  #saveEvents = 0;
   #settling = false;
   /** One that has yet to begin serves all who ask meanwhile. */
   #nextMerge?: Promise<void>;
@@ -54,6 +56,7 @@ export class OpenFile {
   noteFile(): void {
     this.ahead = false;
     this.#saving = false;
+    this.#saveEvents++;
     this.#restored = false;
     try {
       this.#knownTime = new Date(statSync(this.path).mtimeMs - 1);
@@ -122,12 +125,15 @@ export class OpenFile {
   /** VS Code refuses to save over a newer file of another size, and overwrites one of the same size unasked. */
   prepareSave(): Promise<void> {
     this.#saving = false; // any earlier save has failed
+    const save = ++this.#saveEvents;
+    const isOver = (): boolean => save !== this.#saveEvents;
     return this.#inTurn(async () => {
-      await until(() => Date.now() >= this.#heldUntil, holdMs);
-      await this.#merge();
+      await until(() => isOver() || Date.now() >= this.#heldUntil, holdMs);
+      if (isOver()) return;
+      await this.#merge(true); // keys typed during the last save are unsaved, but isDirty does not say so
       const stored = this.ahead ? await this.#read() : undefined;
       if (stored && this.#base?.equals(stored)) await utimes(this.path, new Date(), this.#knownTime);
-      this.#saving = true;
+      this.#saving = !isOver();
     });
   }
 
@@ -148,10 +154,10 @@ export class OpenFile {
     this.ahead = true;
   }
 
-  async #merge(): Promise<void> {
+  async #merge(unsaved = this.document.isDirty): Promise<void> {
     const { document } = this;
     const known = this.#base;
-    const stored = document.isDirty ? await this.#read() : undefined;
+    const stored = unsaved ? await this.#read() : undefined;
     if (!stored || !known || stored.equals(known)) return;
     const [base, theirs] = await Promise.all([this.#decode(known), this.#decode(stored)]);
     if (base === undefined || theirs === undefined) return;
