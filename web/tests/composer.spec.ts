@@ -157,6 +157,8 @@ test("two pages share a draft, and closing a session puts its queue there", asyn
   await world.send("go");
   await expect(world.transcript).toContainText("Half");
   const second = await context.newPage();
+  // Its clock is ahead, as another machine's may be.
+  await second.addInitScript(() => Object.defineProperty(performance, "timeOrigin", { value: Date.now() + 3600_000 }));
   await world.open(new URL(page.url()).hash.slice(1), second);
   const other = second.getByRole("textbox", { name: "Message", exact: true });
   await expect(other).toBeVisible();
@@ -168,8 +170,11 @@ test("two pages share a draft, and closing a session puts its queue there", asyn
   await expect(world.composer).toHaveValue("typed");
   await second.close();
 
+  await world.button("New session").first().click();
+  await expect(world.composer).toHaveValue("");
   await world.button("Actions for go").click();
   await page.getByRole("option", { name: "Stop and close" }).click();
+  await expect(page.getByRole("img", { name: /Running|Idle|Unread/ })).toBeHidden();
   await world.button(/^go/).click();
   await expect(world.composer).toHaveValue("queued\n\ntyped");
   await expect(world.button("Continue")).toBeVisible();

@@ -11,7 +11,8 @@ import (
 	"archimedes/internal/sys/jsonx"
 )
 
-// Table holds methods by name. Each call runs on its own goroutine, so a page that needs an order waits for results.
+// Table holds methods by name. Each call runs on its own goroutine, so a page that needs an order waits for results,
+// unless the method is added by DoInOrder.
 type Table map[string]Method
 
 // Method is a handler with its signature. It has either a Result or an Item.
@@ -19,6 +20,8 @@ type Method struct {
 	Params, Result, Item reflect.Type
 
 	run func(ctx context.Context, params jsonx.Value, send func(any) error) (any, error)
+	// inOrder holds the page's later calls back until it has run.
+	inOrder bool
 }
 
 // None is the parameters or the result of a method that has none.
@@ -35,6 +38,14 @@ func Handle[P, R any](t Table, name string, handle func(context.Context, P) (R, 
 // Do adds a method without a result.
 func Do[P any](t Table, name string, do func(context.Context, P) error) {
 	Handle(t, name, func(ctx context.Context, params P) (None, error) { return None{}, do(ctx, params) })
+}
+
+// DoInOrder is Do for a method that waits for nothing. It has run before the page's next call begins.
+func DoInOrder[P any](t Table, name string, do func(context.Context, P) error) {
+	Do(t, name, do)
+	method := t[name]
+	method.inOrder = true
+	t[name] = method
 }
 
 // Stream adds a method that sends items. Any goroutine may call send, which waits for the page to take the item.

@@ -45,9 +45,26 @@ func serve(t *testing.T) pipe {
 		defer func() { <-ctx.Done() }()
 		return send(0)
 	})
+	var last int
+	DoInOrder(table, "set", func(_ context.Context, n int) error {
+		time.Sleep(time.Duration(n) * time.Second)
+		last = n
+		return nil
+	})
+	Handle(table, "get", func(context.Context, None) (int, error) { return last, nil })
 	go func() { _ = table.Serve(context.Background(), p) }()
 	t.Cleanup(func() { close(p.in) })
 	return p
+}
+
+func TestNothingOvertakesACallInOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := serve(t)
+		p.in <- `{"id":1,"method":"set","params":9}`
+		p.in <- `{"id":2,"method":"set","params":1}`
+		p.in <- `{"id":3,"method":"get"}`
+		assert.Contains(t, []string{<-p.out, <-p.out, <-p.out}, `{"id":3,"result":1}`)
+	})
 }
 
 func TestABadCallFailsAlone(t *testing.T) {

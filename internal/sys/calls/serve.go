@@ -55,6 +55,7 @@ func (t Table) Serve(ctx context.Context, line Line) error {
 		if err := p.begin(ctx, request); err != nil {
 			_ = p.send(ctx, Reply{ID: request.ID, Error: describe(err)})
 		}
+		p.inOrder.Wait()
 	}
 }
 
@@ -62,6 +63,8 @@ type page struct {
 	table Table
 	line  Line
 	calls sync.WaitGroup
+	// inOrder counts the call that later ones wait for.
+	inOrder sync.WaitGroup
 
 	mu   sync.Mutex
 	open map[int]context.CancelFunc
@@ -86,12 +89,18 @@ func (p *page) begin(ctx context.Context, request Request) error {
 	}
 	callCtx, cancel := context.WithCancel(ctx)
 	p.open[request.ID] = cancel
+	if method.inOrder {
+		p.inOrder.Add(1)
+	}
 	p.calls.Go(func() {
 		// Writes take the page's context: one that is broken off would take the line with it.
 		result, err := method.call(callCtx, request.Params, func(item any) error {
 			return p.send(ctx, Reply{ID: request.ID, Item: item})
 		})
 		p.end(request.ID)
+		if method.inOrder {
+			p.inOrder.Done()
+		}
 		if err == nil {
 			err = p.send(ctx, Reply{ID: request.ID, Result: result})
 		}

@@ -19,7 +19,7 @@ line.subscribe((state) => {
 
 async function save(chat: string, change: Partial<drafts.Draft>, whole: drafts.Draft): Promise<void> {
   try {
-    await call("chats.draft", { chat, page, ...change, at: performance.timeOrigin + performance.now() });
+    await call("chats.draft", { chat, page, ...change });
     unsaved.delete(chat);
   } catch (error) {
     if (error instanceof CallError && error.code === "lost") unsaved.set(chat, whole);

@@ -29,8 +29,8 @@ type chat struct {
 	// used is set once it has been given something to do. holders is guarded by Chats.opening.
 	used    atomic.Bool
 	holders int
-	// deleted is set before the session is closed to be deleted.
-	deleted atomic.Bool
+	// dismissed is set before the person closes the session, and deleted before it is closed to be deleted.
+	dismissed, deleted atomic.Bool
 	// reloading keeps a second reload for the same change from ending the run that follows the first.
 	reloading sync.Mutex
 	// life ends when the engine has hung up.
@@ -77,7 +77,8 @@ func (c *chat) dispatch(batch []protocol.Record, deliver func()) {
 	if c.known.listing() != before {
 		c.listed.Announce()
 	}
-	if before.activity != Idle && c.known.activity() == Idle && len(c.pages) == 0 && c.used.Load() {
+	workEnded := before.activity != Idle && c.known.activity() == Idle && c.used.Load()
+	if workEnded && len(c.pages) == 0 && !c.dismissed.Load() {
 		c.unread.mark(c.id)
 	}
 	c.changes.Announce()

@@ -209,6 +209,9 @@ func (cs *Chats) end(id string) error {
 func (cs *Chats) close(id string) error {
 	cs.opening.Lock()
 	defer cs.opening.Unlock()
+	if c := cs.running(id); c != nil {
+		c.dismissed.Store(true)
+	}
 	return cs.end(id)
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"archimedes/internal/agent/engine"
 	"archimedes/internal/agent/engine/enginetest"
-	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/front/studio/home"
 	"archimedes/internal/provider/scripted"
 	"archimedes/internal/store/session"
@@ -40,7 +39,7 @@ func newChats(t *testing.T, plugins ...plugin.Plugin) *Chats {
 func awaitIdle(ctx context.Context, c *chat, messages int) error {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
-	return c.watch(ctx, "", drafts.Draft{}, nil, func(update Update) error {
+	return c.watch(ctx, "", nil, func(update Update) error {
 		if s := update.Status; s != nil && !s.Running && s.State.MessageCount == messages {
 			leave()
 		}
@@ -121,6 +120,6 @@ func TestAnIDCannotNameAPath(t *testing.T) {
 	_, _, err := cs.acquire("../elsewhere")
 	require.Error(t, err)
 	assert.Error(t, cs.editDraft(t.Context(), DraftEdit{
-		PageRef: PageRef{Ref: Ref{"../elsewhere"}}, Edit: drafts.Edit{Text: new("text")},
+		PageRef: PageRef{Ref: Ref{"../elsewhere"}}, Text: new("text"),
 	}))
 }

@@ -7,24 +7,26 @@ import (
 	"archimedes/client"
 	"archimedes/internal/front/studio/drafts"
 	"archimedes/internal/store/session"
+	"archimedes/llm"
 	"archimedes/protocol"
 )
 
-// DraftEdit changes a chat's draft.
+// DraftEdit changes the parts of a chat's draft that it has.
 type DraftEdit struct {
 	PageRef
-	drafts.Edit
+	Text   *string      `json:"text,omitzero"`
+	Images *llm.Content `json:"images,omitzero"`
 }
 
 func (cs *Chats) editDraft(_ context.Context, p DraftEdit) error {
-	if err := session.CheckID(p.Chat); err != nil {
-		return err
-	}
-	draft, err := cs.drafts.Apply(p.Chat, p.Edit)
-	if c := cs.running(p.Chat); c != nil {
-		c.shareDraft(p.Page, draft)
-	}
-	return err
+	return cs.changeDraft(p.PageRef, func(draft *drafts.Draft) {
+		if p.Text != nil {
+			draft.Text = *p.Text
+		}
+		if p.Images != nil {
+			draft.Images = *p.Images
+		}
+	})
 }
 
 // Insertion adds text to the end of a chat's draft.
@@ -33,20 +35,30 @@ type Insertion struct {
 	Text string `json:"text"`
 }
 
-func (cs *Chats) insert(ctx context.Context, p Insertion) error {
-	text := cs.drafts.All()[p.Chat].Text
-	if strings.TrimRight(text, " \n") == text && text != "" {
-		text += " "
-	}
-	return cs.editDraft(ctx, DraftEdit{
-		PageRef{Ref: p.Ref}, drafts.Edit{Text: new(text + p.Text), At: cs.drafts.LastEdit(p.Chat)},
+func (cs *Chats) insert(_ context.Context, p Insertion) error {
+	return cs.changeDraft(PageRef{Ref: p.Ref}, func(draft *drafts.Draft) {
+		if strings.TrimRight(draft.Text, " \n") == draft.Text && draft.Text != "" {
+			draft.Text += " "
+		}
+		draft.Text += p.Text
 	})
 }
 
-func (c *chat) shareDraft(page string, draft drafts.Draft) {
+func (cs *Chats) changeDraft(from PageRef, change func(*drafts.Draft)) error {
+	if err := session.CheckID(from.Chat); err != nil {
+		return err
+	}
+	err := cs.drafts.Edit(from.Chat, change)
+	if c := cs.running(from.Chat); c != nil {
+		c.shareDraft(from.Page)
+	}
+	return err
+}
+
+func (c *chat) shareDraft(from string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.pages.shareDraft(page, draft)
+	c.pages.shareDraft(from)
 	c.changes.Announce()
 	if c.known.agent.State.MessageCount == 0 {
 		c.listed.Announce() // the draft stands for the session
@@ -71,9 +83,8 @@ func (cs *Chats) unqueueAll(c *chat) {
 
 func (cs *Chats) putBack(c *chat, message drafts.Draft) {
 	if !message.Empty() {
-		draft := message.Before(cs.drafts.All()[c.id].Draft)
-		cs.drafts.Set(c.id, draft)
-		c.shareDraft("", draft)
+		// A page hears of a failed save with its next edit.
+		_ = cs.changeDraft(PageRef{Ref: Ref{c.id}}, func(draft *drafts.Draft) { *draft = message.Before(*draft) })
 	}
 }
 

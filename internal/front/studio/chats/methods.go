@@ -38,7 +38,7 @@ func (cs *Chats) Register(t calls.Table) {
 			return err
 		}
 		defer leave()
-		return c.watch(ctx, ref.Page, cs.drafts.All()[c.id].Draft, cs.history().Read(), send)
+		return c.watch(ctx, ref.Page, cs.history().Read(), send)
 	})
 	calls.Stream(t, "chats.watchRun", func(ctx context.Context, ref RunRef, send func(transcript.Patch) error) error {
 		c, leave, err := cs.acquire(ref.Chat)
@@ -55,8 +55,8 @@ func (cs *Chats) Register(t calls.Table) {
 	handle(cs, t, "chats.images", images)
 	handle(cs, t, "chats.trust", cs.trust)
 	handle(cs, t, "chats.stop", cs.stop)
-	calls.Do(t, "chats.draft", cs.editDraft)
-	calls.Do(t, "chats.insert", cs.insert)
+	calls.DoInOrder(t, "chats.draft", cs.editDraft)
+	calls.DoInOrder(t, "chats.insert", cs.insert)
 	calls.Handle(t, "chats.files", cs.completeFile)
 
 	handle(cs, t, "chats.revert", func(ctx context.Context, c *chat, ref RowRef) (Moved, error) {

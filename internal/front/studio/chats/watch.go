@@ -47,6 +47,8 @@ type page struct {
 	status   *Status
 	commands *protocol.SlashCommands
 	plugins  map[string]jsonx.Value
+	// draftEdited says that someone else has changed the draft.
+	draftEdited bool
 }
 
 // newPage takes the prompts of earlier sessions, which go before those of its own.
@@ -62,9 +64,13 @@ func newPage(name string, draft drafts.Draft, earlier []string, rows *transcript
 }
 
 // take returns what the page has yet to be sent.
-func (p *page) take(known *conversation) Update {
+func (p *page) take(known *conversation, draft drafts.Draft) Update {
 	update := p.pending
 	p.pending = Update{}
+	if p.draftEdited {
+		update.Edited = &draft
+		p.draftEdited = false
+	}
 	update.Transcript = p.rows.Take()
 	if status := known.status(); !reflect.DeepEqual(status, p.status) {
 		p.status, update.Status = status, status
@@ -101,20 +107,18 @@ func (all pages) setEditorText(text *string) {
 }
 
 // shareDraft shows one page's draft in the others, which would otherwise overwrite it.
-func (all pages) shareDraft(from string, draft drafts.Draft) {
+func (all pages) shareDraft(from string) {
 	for p := range all {
 		if p.name != from {
-			p.pending.Edited = &draft
+			p.draftEdited = true
 		}
 	}
 }
 
-func (c *chat) watch(
-	ctx context.Context, name string, draft drafts.Draft, earlier []string, send func(Update) error,
-) error {
+func (c *chat) watch(ctx context.Context, name string, earlier []string, send func(Update) error) error {
 	c.reloadFor("")
 	c.mu.Lock()
-	p := newPage(name, draft, earlier, &c.known.transcript)
+	p := newPage(name, c.drafts.Get(c.id), earlier, &c.known.transcript)
 	c.pages[p] = true
 	c.unread.clear(c.id)
 	c.mu.Unlock()
@@ -127,7 +131,7 @@ func (c *chat) watch(
 
 	err := c.follow(ctx, func() error {
 		c.mu.Lock()
-		update := p.take(&c.known)
+		update := p.take(&c.known, c.drafts.Get(c.id))
 		c.mu.Unlock()
 		if reflect.ValueOf(update).IsZero() {
 			return nil

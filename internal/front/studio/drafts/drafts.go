@@ -30,14 +30,6 @@ type Draft struct {
 	Images llm.Content `json:"images"`
 }
 
-// Edit changes the parts of a draft that it has.
-type Edit struct {
-	Text   *string      `json:"text,omitzero"`
-	Images *llm.Content `json:"images,omitzero"`
-	// At is the page's clock, in milliseconds. Edits may overtake each other on their way.
-	At float64 `json:"at"`
-}
-
 // Kept is a draft as it is stored.
 type Kept struct {
 	Version  int       `json:"version"`
@@ -49,8 +41,6 @@ type Kept struct {
 	QueuedImages llm.Content `json:"queuedImages,omitempty"`
 	// Choice is that of a session which has no message yet, and so no file to keep it in.
 	Choice Choice `json:"choice,omitzero"`
-
-	textAt, imagesAt float64
 }
 
 // Choice is the model that a draft is meant for.
@@ -116,19 +106,22 @@ func (s *Store) All() map[string]Kept {
 	return all
 }
 
-// Apply takes an id that is fit to name a file. The edit holds even if it returns an error, which is an earlier save's.
-func (s *Store) Apply(id string, edit Edit) (Draft, error) {
+// Get returns a session's draft.
+func (s *Store) Get(id string) Draft {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.loaded()[id].Draft
+}
+
+// Edit takes an id that is fit to name a file. The change holds even if it returns an error, which is an earlier
+// save's.
+func (s *Store) Edit(id string, change func(*Draft)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kept := s.loaded()[id]
-	if edit.Text != nil && edit.At >= kept.textAt {
-		kept.Text, kept.textAt = *edit.Text, edit.At
-	}
-	if edit.Images != nil && edit.At >= kept.imagesAt {
-		kept.Images, kept.imagesAt = *edit.Images, edit.At
-	}
+	change(&kept.Draft)
 	s.put(id, kept)
-	return kept.Draft, s.failure
+	return s.failure
 }
 
 // SetQueued notes what a session has queued.
@@ -175,16 +168,9 @@ func (s *Store) put(id string, kept Kept) {
 	s.unsaved[id] = true
 }
 
-// LastEdit is the time of a draft's text, by the clock of the page that sent it, which may be another machine's.
-func (s *Store) LastEdit(id string) float64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.loaded()[id].textAt
-}
-
-// Set replaces a draft, and outranks any edit that is on its way. A page hears of a failed save with its next edit.
+// Set replaces a draft. A page hears of a failed save with its next edit.
 func (s *Store) Set(id string, draft Draft) {
-	_, _ = s.Apply(id, Edit{Text: &draft.Text, Images: &draft.Images, At: float64(llm.Now() + 1)})
+	_ = s.Edit(id, func(kept *Draft) { *kept = draft })
 }
 
 // Save writes what has changed.

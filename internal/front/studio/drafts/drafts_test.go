@@ -11,14 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func errorOf(_ Draft, err error) error { return err }
+func typing(text string) func(*Draft) { return func(d *Draft) { d.Text += text } }
 
 func TestTheLatestEditIsSavedForItsWorkspace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		s := New(dir, "/here")
-		require.NoError(t, errorOf(s.Apply("a", Edit{Text: new("newer"), At: 2})))
-		require.NoError(t, errorOf(s.Apply("a", Edit{Text: new("overtaken"), At: 1})))
+		require.NoError(t, s.Edit("a", typing("new")))
+		require.NoError(t, s.Edit("a", typing("er")))
 		time.Sleep(2 * saveDelay)
 		assert.Equal(t, "newer", New(dir, "/here").All()["a"].Text)
 		assert.Empty(t, New(dir, "/elsewhere").All())
@@ -45,9 +45,9 @@ func TestADraftThatCannotBeSavedIsKeptAndSaysSo(t *testing.T) {
 		obstacle := filepath.Join(dir, "archimedes")
 		require.NoError(t, os.WriteFile(obstacle, nil, 0o600))
 		s := New(dir, "/here")
-		require.NoError(t, errorOf(s.Apply("a", Edit{Text: new("one")})))
+		require.NoError(t, s.Edit("a", typing("one")))
 		time.Sleep(2 * saveDelay)
-		require.ErrorContains(t, errorOf(s.Apply("b", Edit{Text: new("two")})), "not saved")
+		require.ErrorContains(t, s.Edit("b", typing("two")), "not saved")
 		time.Sleep(2 * saveDelay)
 
 		require.NoError(t, os.Remove(obstacle))
