@@ -107,7 +107,10 @@ func (t *Transcript) applyNotice(record protocol.Record) {
 			t.endTurn()
 		}
 	case *protocol.PluginError:
-		plugin := strings.TrimPrefix(r.Path, "builtin:")
+		plugin, builtin := strings.CutPrefix(r.Path, "builtin:")
+		if builtin && r.Event == "command" { // the person knows what they typed
+			plugin = ""
+		}
 		t.add(&Item{Kind: KindNote, Severity: protocol.SeverityError, Plugin: plugin, Text: r.Error})
 	case *protocol.UIRequest:
 		if r.Method == "notify" && r.Message != nil {

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -72,6 +73,42 @@ func TestUndoAsksBeforeItLosesThePersonsWork(t *testing.T) {
 	s.press("ctrl+u")
 	s.submit("/undo")
 	s.await("There is no prompt to go back to yet.")
+}
+
+func TestUndoTakesBackAPromptWithItsSteering(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) *screen{
+		"terminal": func(t *testing.T) *screen { return quietWorld(t, nil).terminal(100, 44) },
+		"Pi":       func(t *testing.T) *screen { return piWorld(t, nil).inPi(44) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t)
+			s.model.Play(
+				call("write", object{"path": "a.txt", "content": "a"}),
+				call("bash", object{"command": "echo wait$((1+1)); until [ -e ../release ]; do sleep 0.05; done"}),
+				call("write", object{"path": "b.txt", "content": "b"}), say("Wrote both."),
+				call("write", object{"path": "c.txt", "content": "c"}), say("Wrote the third."),
+			)
+			s.submit("Write a file")
+			s.await("wait2")
+			s.submit("And another")
+			s.typeText("Then a third")
+			s.press("alt+enter")
+			s.until("the follow-up", func() bool {
+				return regexp.MustCompile(`(then|Follow-up:) +Then a third`).MatchString(s.text())
+			})
+			s.write("../release", "")
+			s.awaitAnswer("Wrote the third.")
+			s.submit("/rewind")
+			s.await("Restores 1 file.", "a.txt, b.txt")
+			s.press("enter")
+			s.await("Rewound c.txt.")
+			s.press("ctrl+u")
+			s.submit("/undo")
+			s.await("Rewound 2 files.", "│ Write a file")
+			assert.NoFileExists(t, s.path("a.txt"))
+			assert.NoFileExists(t, s.path("b.txt"))
+		})
+	}
 }
 
 func TestUndoWorksFromTheShellAndLasts(t *testing.T) {

@@ -41,6 +41,31 @@ func TestACommandRunsOnlyByItsNameOrByChoice(t *testing.T) {
 	s.awaitReply("Two.")
 }
 
+func TestACommandThatFailsOrNeedsAPersonFailsAScript(t *testing.T) {
+	w := quietWorld(t, nil)
+	w.model.Play(call("write", object{"path": "a.txt", "content": "a"}), say("Written."))
+	w.succeed("-p", "Write it")
+	w.write("a.txt", "mine")
+	for command, cause := range map[string]string{
+		"/rewind":        "/rewind needs a person",
+		"/rewind-redo":   "There is no undo to take back.",
+		"/rewind-revert": "Left a.txt alone",
+		"/diff":          "archimedes: /diff needs a git repository",
+		"/mcp setup":     "needs the terminal UI",
+		"/permission up": "/permission takes ask",
+		"/help":          "/help is not available here.",
+		"/model":         "/model is not available here.",
+	} {
+		for _, mode := range []string{"--mode=text", "--mode=json"} {
+			got := w.run("-c", "-p", mode, command, "This is never sent")
+			assert.Equal(t, 1, got.code, command)
+			assert.Contains(t, got.stderr, cause)
+		}
+	}
+	assert.Equal(t, []string{"Write it"}, prompts(w.lastRequest()))
+	assert.Zero(t, w.run("-c", "-p", "/status", "/rewind-list").code)
+}
+
 func TestAMistypedCommandFailsAScriptAndAnEditorsTurnButNotRPC(t *testing.T) {
 	w := quietWorld(t, nil)
 	w.write(filepath.Join(w.agentDir, "prompts", "review.md"), "Review it")

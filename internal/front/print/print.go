@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"archimedes/client"
@@ -31,6 +33,8 @@ type Runner struct {
 
 	// shown is the last message of a plugin's that is meant for the person.
 	shown *llm.Message
+	// failed says that an error was shown since the last prompt was sent.
+	failed atomic.Bool
 }
 
 // Run sends the prompts one after another, and stops at the first that fails.
@@ -67,7 +71,7 @@ func (r *Runner) converse(
 		if r.Schema != nil && i == len(prompts)-1 && !slash.Meant(prompt.Message) {
 			prompt.Message += "\n\n" + r.Schema.Request()
 		}
-		reply, err = agent.Prompt(ctx, prompt)
+		reply, err = r.send(ctx, agent, prompt)
 		if err != nil {
 			return nil, err
 		}
@@ -77,6 +81,16 @@ func (r *Runner) converse(
 	}
 	value, err := r.Schema.Obtain(ctx, agent, reply)
 	return &llm.Message{Content: llm.Content{llm.Text(string(value))}}, err
+}
+
+// send fails too for a slash command that shows an error and gets no reply, since the engine calls that one handled.
+func (r *Runner) send(ctx context.Context, agent *client.Client, prompt *protocol.Prompt) (*llm.Message, error) {
+	r.failed.Store(false)
+	reply, err := agent.Prompt(ctx, prompt)
+	if name, _ := protocol.SplitCommand(prompt.Message); err == nil && reply == nil && name != "" && r.failed.Load() {
+		return nil, errors.New("/" + name + " failed")
+	}
+	return reply, err
 }
 
 func (r *Runner) write(batch []protocol.Record) (err error) {
@@ -102,11 +116,17 @@ func (r *Runner) Report(record protocol.Record) bool {
 		term.Complain(r.Errors, record.Message)
 		return false
 	case *protocol.PluginError:
-		term.Complain(r.Errors, record.Path+": "+record.Error)
+		text, ofCommand := record.Error, record.Event == "command"
+		if !ofCommand || !strings.HasPrefix(record.Path, "builtin:") {
+			text = record.Path + ": " + text
+		}
+		term.Complain(r.Errors, text)
+		r.failed.CompareAndSwap(false, ofCommand)
 		return false
 	case *protocol.UIRequest:
 		if record.Method == "notify" {
 			term.Complain(r.Errors, *record.Message)
+			r.failed.CompareAndSwap(false, record.NotifyType == protocol.SeverityError)
 		}
 		return false
 	case *protocol.MessageEnd:

@@ -38,14 +38,20 @@ func Find(name string, engines []protocol.SlashCommand) (command protocol.SlashC
 	return command, false
 }
 
+// The commands that only some front ends have. The yielding ones give way to a template.
+const (
+	onScreen = "archimedes changes clone compact context copy export fleet-inspect fork hotkeys import login logout " +
+		"model name new plugins quit reload resume scoped-models session settings thinking tour tree trust"
+	yielding = "clear exit help"
+)
+
 // Reserved reports whether a command of a front end or a built-in plugin has a name, and does not give way to a
 // template.
 func Reserved(name string) bool {
-	const names = "agents archimedes autocompact btw changelog changes clone compact context copy export fleet " +
-		"fleet-inspect fork hooks hotkeys import login logout mcp model name new permission plan plugins quit " +
-		"reload resume rewind-accept rewind-accept-file rewind-list rewind-redo rewind-revert rewind-revert-file " +
-		"rewind-undo scoped-models session settings sudo thinking todo-clear todos tour tree trust waits"
-	return slices.Contains(strings.Fields(names), name)
+	const others = "agents autocompact btw changelog fleet hooks mcp permission plan rewind-accept " +
+		"rewind-accept-file rewind-list rewind-redo rewind-revert rewind-revert-file rewind-undo sudo todo-clear " +
+		"todos waits"
+	return slices.Contains(strings.Fields(onScreen+" "+others), name)
 }
 
 // Sort puts the commands that people use most first, and leaves the rest in their order.
@@ -74,7 +80,9 @@ func Check(text string, engines []protocol.SlashCommand, own ...string) error {
 		return nil
 	}
 	message := "There is no command /" + typed + "."
-	if near := nearest(strings.ToLower(typed), names); near != "" {
+	if slices.Contains(strings.Fields(onScreen+" "+yielding), typed) {
+		message = "/" + typed + " is not available here."
+	} else if near := nearest(strings.ToLower(typed), names); near != "" {
 		message += " Did you mean /" + near + "?"
 	}
 	return errors.New(message + " To send it as a message, start it with a space.")

@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -53,7 +54,7 @@ func (c *controls) dispatch(ctx context.Context, verb, server string) (string, e
 	case verb == "prompts":
 		return c.inventory(server, promptsOf)
 	case verb == "setup":
-		return "The setup panel needs the terminal UI. In a shell, try: archimedes mcp add --help", nil
+		return "", errors.New("/mcp setup needs the terminal UI. In a shell, try: archimedes mcp add --help")
 	case verb == status.Reconnect.Name && server == "":
 		var connecting sync.WaitGroup
 		for _, s := range c.servers.currentDirectory().sources {

@@ -63,7 +63,7 @@ func addCommand[Result any](c commands, name string, description i18n.ID, do ope
 			default:
 				_, err = refreshed(c, do)(ctx, changes.Choice{File: file})
 			}
-			c.warn(err)
+			c.fail(err)
 			return nil
 		},
 	})

@@ -11,6 +11,7 @@ import (
 	"archimedes/internal/plugins/rewind/history"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/term"
+	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/protocol"
 )
@@ -38,9 +39,9 @@ func (n *navigator) offerPrompts() {
 	add := func(name string, description i18n.ID, do func(context.Context) error) {
 		run := func(ctx context.Context, arguments string) error {
 			if arguments != "" {
-				n.warn(fmt.Errorf("/%s takes no argument", name))
+				n.fail(fmt.Errorf("/%s takes no argument", name))
 			} else {
-				n.warn(do(ctx))
+				n.fail(do(ctx))
 			}
 			return nil
 		}
@@ -51,8 +52,9 @@ func (n *navigator) offerPrompts() {
 }
 
 func (n *navigator) undoPrompt(ctx context.Context) error {
-	for _, entry := range slices.Backward(n.host.Branch()) {
-		if isPrompt(entry) {
+	branch := n.host.Branch()
+	for at, entry := range slices.Backward(branch) {
+		if isPrompt(branch, at) {
 			return n.goBack(ctx, changes.Destination{EntryID: entry.ID, Scope: changes.Both})
 		}
 	}
@@ -83,9 +85,12 @@ func (n *navigator) askWhere(ctx context.Context) error {
 		what.Options = append(what.Options, protocol.Option{Label: string(scope)})
 	}
 	answers, err := n.host.Ask(ctx, protocol.Form{Title: "Rewind", Questions: []protocol.Question{where, what}})
-	if errors.Is(err, plugin.ErrDismissed) {
+	switch {
+	case errors.Is(err, plugin.ErrDismissed):
 		return nil
-	} else if err != nil {
+	case errors.Is(err, plugin.ErrNobody):
+		return errors.New("/rewind needs a person to choose the prompt; /undo takes back the last one")
+	case err != nil:
 		return err
 	}
 	return n.goBack(ctx, changes.Destination{
@@ -112,9 +117,9 @@ func describeFiles(point changes.Point) i18n.ID {
 // goBack asks only about files that may hold the person's work.
 func (n *navigator) goBack(ctx context.Context, to changes.Destination) error {
 	branch := n.host.Branch()
-	at := slices.IndexFunc(branch, func(entry *plugin.Entry) bool { return entry.ID == to.EntryID && isPrompt(entry) })
+	at := slices.IndexFunc(branch, func(entry *plugin.Entry) bool { return entry.ID == to.EntryID })
 	switch {
-	case at < 0:
+	case at < 0 || !branch[at].Is(llm.RoleUser):
 		return i18n.NewError("the conversation has changed meanwhile")
 	case !slices.Contains(changes.Scopes(), to.Scope):
 		return fmt.Errorf("the scope must be one of %q", changes.Scopes())

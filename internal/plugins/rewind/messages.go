@@ -29,8 +29,12 @@ func (p *project) report(verb string, result changes.Outcome, way direction) {
 	for _, file := range result.Left {
 		lines = append(lines, "Left "+escapeName(file.Path)+" alone: "+file.Reason+".")
 	}
+	severity := protocol.SeverityWarning
+	if !p.host.Info().Attended { // nobody chose that
+		severity = protocol.SeverityError
+	}
 	if len(lines) > 0 {
-		p.host.Notify(protocol.SeverityWarning, strings.Join(firstOf(lines, maxReported), "\n"))
+		p.host.Notify(severity, strings.Join(firstOf(lines, maxReported), "\n"))
 	}
 }
 

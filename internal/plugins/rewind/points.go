@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"archimedes/internal/agent/resources"
 	"archimedes/internal/plugins/rewind/changes"
@@ -16,7 +17,24 @@ import (
 // maxPointFiles is how many of a prompt's files are named.
 const maxPointFiles = 8
 
-func isPrompt(entry *plugin.Entry) bool { return entry.Is(llm.RoleUser) }
+// isPrompt is false for a message that steered the agent, which was typed before the work in front of it was saved.
+// One that came only after the model's answer is a prompt. This reads Pi's sessions too, which mark neither.
+func isPrompt(branch []*plugin.Entry, at int) bool {
+	if !branch[at].Is(llm.RoleUser) {
+		return false
+	}
+	for _, before := range slices.Backward(branch[:at]) {
+		if before.Is(llm.RoleAssistant) {
+			return true
+		}
+		if before.Is(llm.RoleToolResult) || before.Is(llm.RoleUser) {
+			saved, err := time.Parse(time.RFC3339, before.Timestamp)
+			typed := branch[at].Message.Timestamp
+			return err != nil || typed == 0 || typed > saved.UnixMilli()
+		}
+	}
+	return true
+}
 
 func promptText(entry *plugin.Entry) string { return resources.AsTyped(entry.Message.Content.Text()) }
 
@@ -33,8 +51,8 @@ func (n *navigator) points(ctx context.Context) (points []changes.Point) {
 
 	branch := n.host.Branch()
 	end, incomplete := len(branch), false
-	for at, entry := range slices.Backward(branch) {
-		if !isPrompt(entry) {
+	for at := range slices.Backward(branch) {
+		if !isPrompt(branch, at) {
 			continue
 		}
 		turn := branch[at:end]

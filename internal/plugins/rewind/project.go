@@ -101,9 +101,14 @@ func (p *project) stored(state snapshot.State) changes.Side {
 	return changes.Side{State: state, Content: content, Missing: err}
 }
 
-func (p *project) warn(err error) {
+func (p *project) warn(err error) { p.notify(protocol.SeverityWarning, err) }
+
+// fail reports a command that did not do its work, which fails a script.
+func (p *project) fail(err error) { p.notify(protocol.SeverityError, err) }
+
+func (p *project) notify(severity protocol.Severity, err error) {
 	if err != nil {
 		text := err.Error()
-		p.host.Notify(protocol.SeverityWarning, strings.ToUpper(text[:1])+strings.TrimSuffix(text[1:], ".")+".")
+		p.host.Notify(severity, strings.ToUpper(text[:1])+strings.TrimSuffix(text[1:], ".")+".")
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -36,12 +35,12 @@ type record struct {
 }
 
 // History may be used by several goroutines and processes at once.
-type History struct{ path string }
+type History struct{ path, workDir string }
 
 // In touches nothing yet.
 func In(agentDir, workDir string) History {
 	name := fmt.Sprintf("%.8x.jsonl", sha256.Sum256([]byte(workDir)))
-	return History{filepath.Join(agentDir, "archimedes", "history", name)}
+	return History{filepath.Join(agentDir, "archimedes", "history", name), workDir}
 }
 
 // Read returns the prompts, oldest first. It skips the lines that are damaged.
@@ -64,12 +63,17 @@ func (h History) read() (prompts []string, err error) {
 	return prompts, err
 }
 
-// Add makes a prompt the newest, unless it is only the name of a command, is huge, or may hold a secret.
+// Add makes a prompt the newest, unless it is only the name of a command, is huge, or may hold a secret. It drops the
+// older ones that hold a secret too, since a key may be typed before it is stored.
 func (h History) Add(ctx context.Context, prompt string, known *secret.Set) error {
 	// Another session has other images under these numbers.
 	prompt = regexp.MustCompile(`\[Image #\d+\] ?`).ReplaceAllString(prompt, "")
 	trivial := regexp.MustCompile(`^\s*(/[\w:-]+)?\s*$`).MatchString(prompt)
-	if trivial || len(prompt) > maxPromptBytes || mayHoldSecret(prompt, known) {
+	if trivial || len(prompt) > maxPromptBytes {
+		return nil
+	}
+	secrets := newDetector(known, h.workDir)
+	if secrets.isIn(prompt) {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(h.path), 0o700); err != nil {
@@ -85,6 +89,7 @@ func (h History) Add(ctx context.Context, prompt string, known *secret.Set) erro
 	if err != nil {
 		return err
 	}
+	prompts = slices.DeleteFunc(prompts, secrets.isKnownIn)
 	var lines [][]byte
 	size := 0
 	for _, kept := range slices.Backward(Join(prompts, []string{prompt})) {
@@ -110,12 +115,4 @@ func Join(older, newer []string) (joined []string) {
 	}
 	slices.Reverse(joined)
 	return joined
-}
-
-// mayHoldSecret errs towards yes, which costs only a line of history. A command after "!!" is meant to be private.
-func mayHoldSecret(prompt string, known *secret.Set) bool {
-	shapes := regexp.MustCompile(`PRIVATE KEY-----|://[^\s/:@]+:[^\s/@]+@|(?i:\bbearer) [\w.~+/-]{16}|` +
-		`\b(sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|AKIA|AIza|eyJ)[\w-]{16}|` +
-		`(?i:password|passwd|passphrase|secret|token|api[_ -]?key|access_key)["']?( ?[=:] ?| is )["']?\S*[\d!@#$%]`)
-	return strings.HasPrefix(prompt, "!!") || known.Mask(prompt) != prompt || shapes.MatchString(prompt)
 }

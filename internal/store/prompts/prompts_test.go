@@ -3,6 +3,7 @@ package prompts
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -57,9 +58,28 @@ func TestADamagedFileKeepsItsGoodLinesAndIsBounded(t *testing.T) {
 
 func TestPromptsWithSecretsAreNotKept(t *testing.T) {
 	h := In(t.TempDir(), "/project")
-	plain := []string{"fix the token parser", "the password field is too short", "!git status"}
+	plain := []string{
+		"fix the token parser", "the password field is too short", "!git status", "/login anthropic",
+		"revert 979456a0c1e199243afdaab4c19dc697e3dea4e7", "run TestSHA256OfAnEmptyFileIsStable",
+	}
 	add(t, h, plain...)
 	add(t, h, "use a-stored-key-0123456789", "try sk-"+strings.Repeat("a1", 12), "!!cat notes", "DB_PASSWORD=hunter2",
-		"psql postgres://me:pw@db/shop", "my password is hunter2", "curl -H 'Authorization: Bearer abcdefghijklmnopq'")
+		"psql postgres://me:pw@db/shop", "my password is hunter2", "curl -H 'Authorization: Bearer abcdefghijklmnopq'",
+		"/login groq shortkey", "http://localhost:1455/auth/callback?code=ac_abcdefgh&state=x",
+		"Qm7xT2pLk9VbN4cRzW8yHs3D#state", "my Azure one: 0f3a9c1e7b2d4f6a8c0e1b3d5f7a9c2e", "!export SIGNING_KEY=abc1")
 	assert.Equal(t, plain, h.Read())
+}
+
+func TestTheProjectsSecretsAreNotKeptEvenIfTheyWereTypedFirst(t *testing.T) {
+	project := t.TempDir()
+	h := In(t.TempDir(), project)
+	add(t, h, "put correct-horse-battery in the settings", "listen on 8080")
+	require.NoError(t, os.Mkdir(filepath.Join(project, "api"), 0o700))
+	for name, text := range map[string]string{
+		".env": "PORT=8080\r\nDB_PASSWORD=hunter2hunter2\r\n", "api/.env.local": "TOKEN='correct-horse-battery'",
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(project, name), []byte(text), 0o600))
+	}
+	add(t, h, "log in with hunter2hunter2", "go on")
+	assert.Equal(t, []string{"listen on 8080", "go on"}, h.Read())
 }
