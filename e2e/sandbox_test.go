@@ -424,6 +424,8 @@ func TestAScriptUsesTheProjectsSecretsAndDoesNotShowThem(t *testing.T) {
 	logs := w.glob(environ.Env(w.env).Get("TMPDIR"), "archimedes-bash-*")
 	require.Len(t, logs, 1)
 	assert.NotContains(t, w.read(logs[0]), "S3CRET")
+	encoding := w.inFile("sh", `. api/.env.local; printf "me:$API_TOKEN" | base64`)
+	assert.Equal(t, "bWU6[hidden secret: project]", strings.TrimSpace(w.results([]string{"env"}, nil, encoding)[0]))
 
 	assert.Contains(t, w.unattended(running(printing), "--permission", "full"), "hush\n3000 12 tok-S3CRET-1")
 	w.writeJSON(w.rulesFile(), object{"allow": []string{"< .env"}})

@@ -21,7 +21,7 @@ func InFile(text, public string) (forms []string) {
 	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"))
 	privateKey := regexp.MustCompile(`PRIVATE KEY-----\n([^-]+)\n-----END`)
 	for _, key := range privateKey.FindAllStringSubmatch(text, -1) {
-		for _, lineStart := range []string{"\n", "\n+", "\n-", `\n`} { // also in a diff, and in JSON
+		for _, lineStart := range []string{"\n", "\n+", "\n-"} { // also in a diff
 			forms = append(forms, strings.ReplaceAll(key[1], "\n", lineStart))
 		}
 	}
@@ -49,7 +49,9 @@ func inVariable(line string) (forms []string) {
 		found.Add("", value)
 	}
 	for _, e := range found.known {
-		forms = append(forms, e.value)
+		if !e.encoded {
+			forms = append(forms, e.value)
+		}
 	}
 	if forms == nil && IsName(name) && !describesSecret(name) {
 		return []string{line} // the value alone is too ordinary to be masked

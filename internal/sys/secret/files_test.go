@@ -21,6 +21,8 @@ func TestTheSecretsOfAFileAreMaskedAndItsSettingsAreNot(t *testing.T) {
 		"sk_live_4eC39HqLyjWDarjtT1":          mask,
 		"+MIIEvQ\n+IBADAN==\n":                "+" + mask + "\n",
 		"NODE_ENV=development, change-me-now": "NODE_ENV=development, change-me-now",
+		`"MIIEvQ\nIBADAN=="`:                  `"` + mask + `"`,
+		"Basic bWU6cGFzcy13MHJk":              "Basic bWU6" + mask,
 		"added-later-1":                       "[hidden secret: later]",
 	} {
 		assert.Equal(t, shown, set.Mask(printed))

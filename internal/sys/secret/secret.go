@@ -2,7 +2,6 @@
 package secret
 
 import (
-	"encoding/json"
 	"net/url"
 	"os"
 	"slices"
@@ -14,6 +13,8 @@ import (
 const (
 	maskStart = "[hidden secret: "
 	maskEnd   = "]"
+	// shortest is the length below which a value turns up in ordinary text.
+	shortest = 8
 )
 
 // Set only grows, since a key that has been replaced may still work. It is safe for concurrent use. The zero value is
@@ -29,7 +30,11 @@ type Set struct {
 	parent *Set
 }
 
-type entry struct{ value, mask string }
+type entry struct {
+	value, mask string
+	// encoded says that the value is made from that of another entry.
+	encoded bool
+}
 
 // Add learns of secrets. source is one word, which their mask shows. Without values, it is one whose masks
 // an earlier process may have made.
@@ -49,12 +54,7 @@ func (s *Set) Add(source string, values ...string) {
 			isStandIn(value) {
 			continue
 		}
-		mask := maskStart + source + maskEnd
-		s.known = append(slices.Clone(s.known), entry{value, mask})
-		if spelled := inJSON(value); spelled != value {
-			s.known = append(s.known, entry{spelled, mask})
-		}
-		s.known = longestFirst(s.known)
+		s.known = longestFirst(slices.Concat(s.known, entriesFor(source, value)))
 	}
 }
 
@@ -117,8 +117,8 @@ func withoutScheme(value string) string {
 // isStandIn knows the "ollama" or "not-needed" of a server that wants no key. A mask for it would spoil ordinary text.
 func isStandIn(value string) bool {
 	const (
-		shortest, longestWord = 8, 12
-		fillers               = "sk no not key api required needed used none dummy fake test local your here 1234 " +
+		longestWord = 12
+		fillers     = "sk no not key api required needed used none dummy fake test local your here 1234 " +
 			"lm studio lmstudio llama cpp ollama vllm server model placeholder token"
 	)
 	only := func(is func(rune) bool) bool { return strings.TrimFunc(value, is) == "" }
@@ -132,14 +132,6 @@ func isStandIn(value string) bool {
 	return !slices.ContainsFunc(words(value), func(word string) bool {
 		return !slices.Contains(strings.Fields(fillers), word)
 	})
-}
-
-func inJSON(value string) string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // a string always can be
-	return quoted.String()[1 : quoted.Len()-len("\"\n")]
 }
 
 func (s *Set) entries() []entry {

@@ -1,6 +1,8 @@
 package secret
 
 import (
+	"encoding/base64"
+	"encoding/hex"
 	"strings"
 	"testing"
 
@@ -28,6 +30,21 @@ func TestOnlyWhatIsASecretIsMasked(t *testing.T) {
 	assert.Equal(t, `[hidden secret: b] "[hidden secret: b]" [hidden secret: c] me:[hidden secret: d]@db`, masked)
 	assert.Equal(t, "[hidden secret: b]", s.MaskIn("[hidden secret: x] "+masked))
 	assert.Empty(t, s.MaskIn("[hidden secret: "))
+}
+
+func TestAnEncodedSecretIsMasked(t *testing.T) {
+	const value = "p@ss w0rd/+é"
+	var s Set
+	s.Add("k", value)
+	assert.Equal(t, "?key=[hidden secret: k]&a", s.Mask("?key=p%40ss+w0rd%2F%2B%C3%A9&a"))
+	assert.Equal(t, "[hidden secret: k]0a", s.Mask(hex.EncodeToString([]byte(value+"\n"))))
+	rapid.Check(t, func(t *rapid.T) {
+		before, after := rapid.String().Draw(t, "before"), rapid.String().Draw(t, "after")
+		encoded := base64.StdEncoding.EncodeToString([]byte(before + value + after))
+		head, tail, found := strings.Cut(s.Mask(encoded), "[hidden secret: k]")
+		assert.True(t, found)
+		assert.GreaterOrEqual(t, len(encoded)-len(head)-len(tail), len(value)*4/3-1, "all but a byte at each end")
+	})
 }
 
 func TestAStreamIsMaskedHoweverItIsCut(t *testing.T) {

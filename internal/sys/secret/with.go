@@ -3,10 +3,9 @@ package secret
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
-// With returns a set that masks these values too, exactly as they are given, while s itself does not. The masks are
+// With returns a set that masks these values too, however ordinary they look, while s itself does not. The masks are
 // known to both, so that none is written over a secret.
 func (s *Set) With(source string, values []string) *Set {
 	if len(values) == 0 {
@@ -15,8 +14,7 @@ func (s *Set) With(source string, values []string) *Set {
 	s.Add(source)
 	more := &Set{parent: s}
 	for _, value := range values {
-		lineEnd := value[len(strings.TrimRight(value, "\n")):]
-		more.known = append(more.known, entry{value, maskStart + source + maskEnd + lineEnd})
+		more.known = append(more.known, entriesFor(source, value)...)
 	}
 	return more
 }
