@@ -10,6 +10,7 @@ import (
 
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/git"
 	"archimedes/internal/sys/environ"
 )
 
@@ -143,21 +144,18 @@ func within(dir, path string) bool {
 // mainCheckoutsCopy is for a linked worktree that lies inside its repository, where the same instructions would be
 // found twice. It returns the real path of the repository's copy, or "".
 func mainCheckoutsCopy(workDir string) string {
-	dirs := config.Ancestors(workDir)
-	at := slices.IndexFunc(dirs, func(dir string) bool { return exists(filepath.Join(dir, ".git")) })
-	if at < 0 {
+	top := git.Top(workDir)
+	if top == "" {
 		return ""
 	}
-	link, _ := ReadText(filepath.Join(dirs[at], ".git"))
-	main, _, linked := strings.Cut(strings.TrimPrefix(filepath.ToSlash(link), "gitdir: "), "/.git/worktrees/")
-	if !linked {
+	gitDir, common := git.Dirs(top)
+	isLinked := gitDir != common
+	common = filepath.Clean(common)
+	if !isLinked || filepath.Base(common) != ".git" {
 		return ""
 	}
-	if !filepath.IsAbs(main) {
-		main = filepath.Join(dirs[at], main)
-	}
-	own := instructionPath(dirs[at])
-	if twin := filepath.Join(main, filepath.Base(own)); own != "" && !sameFile(own, twin) {
+	own := instructionPath(top)
+	if twin := filepath.Join(filepath.Dir(common), filepath.Base(own)); own != "" && !sameFile(own, twin) {
 		return safefile.RealPath(twin)
 	}
 	return ""

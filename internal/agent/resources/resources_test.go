@@ -144,7 +144,9 @@ func TestInstructionsRunFromTheUserDownToTheWorkingDirectory(t *testing.T) {
 }
 
 func TestAWorktreeInsideItsRepositoryReadsOnlyItsOwnCopy(t *testing.T) {
-	h := newHome(t, files{"repo/AGENTS.md": "main", "repo/app/AGENTS.md": "worktree"})
+	h := newHome(t, files{
+		"repo/AGENTS.md": "main", "repo/app/AGENTS.md": "worktree", "repo/.git/worktrees/app/commondir": "../..\n",
+	})
 	for _, main := range []string{h.path("repo"), ".."} {
 		require.NoError(t, os.WriteFile(h.path("repo/app/.git"), []byte("gitdir: "+main+"/.git/worktrees/app\n"), 0o600))
 		assert.Equal(t, []string{"worktree"}, h.instructions())

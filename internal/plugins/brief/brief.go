@@ -74,7 +74,7 @@ func (b *briefer) news(ctx context.Context, told string) string {
 		return ""
 	}
 	if branch != "" {
-		facts += "\n" + repo.uncommitted(ctx)
+		facts += "\n" + plugin.Shared[surveys](b.host.Bus()).uncommitted(ctx, repo)
 	}
 	if facts == told {
 		return ""

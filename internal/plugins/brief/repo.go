@@ -3,13 +3,11 @@ package brief
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"archimedes/internal/store/config"
+	"golang.org/x/sync/singleflight"
+
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/git"
 )
@@ -22,18 +20,25 @@ const (
 )
 
 // repo is the repository round the working directory. It is nil if there is none.
-type repo struct{ git git.Runner }
+type repo struct {
+	dir string
+	git git.Runner
+}
 
 // findRepo starts no process.
 func findRepo(dir string, env environ.Env) *repo {
-	isTop := func(dir string) bool {
-		_, err := os.Lstat(filepath.Join(dir, ".git"))
-		return err == nil
-	}
-	if !slices.ContainsFunc(config.Ancestors(dir), isTop) {
+	if git.Top(dir) == "" {
 		return nil
 	}
-	return &repo{git.In(dir, env).Offline()}
+	return &repo{dir, git.In(dir, env).Offline()}
+}
+
+// surveys let subagents that start together share one run of git.
+type surveys struct{ running singleflight.Group }
+
+func (s *surveys) uncommitted(ctx context.Context, r *repo) string {
+	text, _, _ := s.running.Do(r.dir, func() (any, error) { return r.uncommitted(ctx), nil })
+	return text.(string)
 }
 
 // branch is "" if git cannot say.
@@ -41,11 +46,11 @@ func (r *repo) branch(ctx context.Context) string {
 	if r == nil {
 		return ""
 	}
-	name, err := r.git.Output(ctx, "branch", "--show-current")
-	if err == nil && strings.TrimSpace(name) == "" {
+	name, err := r.git.Branch(ctx)
+	if err == nil && name == "" {
 		return "none, HEAD is detached"
 	}
-	return fmt.Sprintf("%.100s", strings.ToValidUTF8(strings.TrimSpace(name), "?"))
+	return fmt.Sprintf("%.100s", strings.ToValidUTF8(name, "?"))
 }
 
 // uncommitted lists files in git's short form, which quotes odd names and has the untracked ones last.

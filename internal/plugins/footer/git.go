@@ -49,8 +49,7 @@ func (g reader) read(ctx context.Context) (r repo) {
 	}
 	limited, cancel = context.WithTimeout(ctx, gitPatience)
 	defer cancel()
-	out, _ = g.git().Output(limited, "symbolic-ref", "--short", "HEAD")
-	r.branch = strings.TrimSpace(out)
+	r.branch, _ = g.git().Branch(limited)
 	return r
 }
 

@@ -10,6 +10,7 @@ import (
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
+	"archimedes/internal/sys/git"
 	"archimedes/internal/sys/shell/script"
 )
 
@@ -68,22 +69,10 @@ func (p *places) findConfiguration() (found []string) {
 	return slices.DeleteFunc(found, func(place string) bool { return place != p.project && within(place, p.project) })
 }
 
-// gitDirs returns a work tree's own directory of git's, and the one that it shares with others.
+// gitDirs is git.Dirs, through any links.
 func gitDirs(top string) (own, common string) {
-	own = filepath.Join(top, ".git")
-	if dir := pointer(own); dir != "" {
-		own = resolve(top, strings.TrimPrefix(dir, "gitdir: "))
-	}
-	return own, resolve(own, pointer(filepath.Join(own, "commondir")))
-}
-
-// pointer returns the path in one of git's one-line files, or "".
-func pointer(file string) string {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
-		return ""
-	}
-	text, _ := os.ReadFile(file)
-	return strings.TrimSpace(string(text))
+	own, common = git.Dirs(top)
+	return resolve(top, own), resolve(top, common)
 }
 
 // touched returns the files that a command may make, change or open a way to, beyond those that written names.
