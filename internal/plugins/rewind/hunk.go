@@ -83,7 +83,12 @@ func (v reviewer) acceptHunk(ctx context.Context, choice changes.Choice) error {
 	if err != nil {
 		return err
 	}
-	base, err := v.store.Revise(r.base.State, hunk.Accepted(r.base, r.present))
+	return v.moveBaseline(r, hunk.Accepted(r.base, r.present))
+}
+
+// moveBaseline needs mu.
+func (v reviewer) moveBaseline(r review, content []byte) error {
+	base, err := v.store.Revise(r.base.State, content)
 	if err != nil {
 		return fmt.Errorf("the hunk was not accepted: %w", err)
 	}
@@ -120,5 +125,28 @@ func (v reviewer) revertHunk(ctx context.Context, choice changes.Choice) (change
 	}
 	s.After.State = wanted.State
 	s.difference, _ = changes.Compare(r.present, wanted)
-	return restorer(v).confirmAndRestore(ctx, []step{s}, restoring)
+	outcome, err := restorer(v).confirmAndRestore(ctx, []step{s}, restoring)
+	if len(outcome.Restored) > 0 && !r.present.Same(r.revert.Before.State) {
+		r.present = wanted
+		v.warn(v.acceptOthers(r))
+	}
+	return outcome, err
+}
+
+// acceptOthers takes what someone else changed, apart from the agent's lines, out of the review. Now that the session
+// has written the file again, that would pass for the agent's.
+func (v reviewer) acceptOthers(r review) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if base := v.ledger().Files[r.revert.Path].Base; base == nil || !base.Same(r.base.State) {
+		return nil
+	}
+	hunks, base := changes.Hunks(r.base, r.present, 0), r.base
+	others := changes.Apart(hunks, changes.Hunks(r.base, v.stored(r.revert.Before.State), 0))
+	for _, hunk := range slices.Backward(hunks) {
+		if slices.Contains(others, hunk.ID) {
+			base.Content = hunk.Accepted(base, r.present)
+		}
+	}
+	return v.moveBaseline(r, base.Content)
 }

@@ -92,7 +92,7 @@ func TestRandomHunksAreAcceptedAndReverted(t *testing.T) {
 func TestAHunkOfAFileThatWasEditedSince(t *testing.T) {
 	r := newRig(t, "true")
 	r.write("f", spaced("a", "b", "c"))
-	r.turn(write("f", spaced("A", "B", "c")))
+	r.turn(write("f", spaced("A", "B", "C")))
 	stale := r.hunks()[0]
 	r.write("f", spaced("A", "B", "mine"))
 	for _, name := range []choosing{changes.Accept, changes.Revert} {
@@ -115,6 +115,22 @@ func TestAHunkOfAFileThatWasEditedSince(t *testing.T) {
 	r.command("/rewind-undo")
 	r.command("/rewind-revert", leave)
 	assert.Equal(t, spaced("a", "B", "mine"), r.read("f"), "also after the last hunk has gone and come back")
+}
+
+func TestRevertingAHunkDoesNotMakeThePersonsLinesTheAgents(t *testing.T) {
+	r := newRig(t, "true")
+	r.write("f", spaced("a", "b", "c", "d"))
+	r.turn(write("f", spaced("A", "b", "C", "d")))
+	r.write("f", spaced("A", "mine\r\ntoo", "C", "also"))
+	r.do(action(changes.Revert, "f", r.hunks()[0]), overwrite)
+	require.Len(t, r.hunks(), 1)
+	r.do(action(changes.Revert, "f", r.hunks()[0]), overwrite)
+	assert.Equal(t, spaced("a", "mine\r\ntoo", "c", "also"), r.read("f"))
+	assert.Empty(t, r.changed())
+
+	r.command("/rewind-undo")
+	assert.Equal(t, spaced("a", "mine\r\ntoo", "C", "also"), r.read("f"))
+	assert.Len(t, r.hunks(), 1)
 }
 
 func TestARevertedHunkIsToldToTheModelAndKeptInTheTree(t *testing.T) {

@@ -10,6 +10,10 @@ export interface Block {
 export interface Hunk {
   /** A new file has none, and is accepted or rejected whole. */
   id?: string;
+  /** Where it starts in the earlier version and in the file. */
+  start: { before: number; now: number };
+  /** Its changed lines, as the patch has them. */
+  rows: string;
   blocks: Block[];
 }
 
@@ -19,22 +23,29 @@ export function hunksOf({ text, hunks: ids, others = [] }: rewindChanges.Patch):
   let line = 0;
   let block: Block | undefined;
   for (const row of text.split("\n")) {
-    const header = /^@@ \S+ \+(\d+),(\d+)/.exec(row);
+    const header = /^@@ -(\d+),\d+ \+(\d+),(\d+)/.exec(row);
+    const hunk = hunks.at(-1);
     if (header) {
-      hunks.push({ id: ids[hunks.length], blocks: [] });
-      line = Number(header[1]) - Math.min(Number(header[2]), 1); // an empty range names the line before it
+      line = Number(header[2]) - Math.min(Number(header[3]), 1); // an empty range names the line before it
+      hunks.push({ id: ids[hunks.length], start: { before: Number(header[1]), now: line }, rows: "", blocks: [] });
       block = undefined;
     } else if (row.startsWith(" ")) {
       line++;
       block = undefined;
-    } else if (/^[-+]/.test(row)) {
+    } else if (hunk && /^[-+]/.test(row)) {
+      hunk.rows += row + "\n";
       if (!block) {
         block = { line, added: 0, removed: [] };
-        hunks.at(-1)?.blocks.push(block);
+        hunk.blocks.push(block);
       }
       if (row.startsWith("-")) block.removed.push(row.slice(1).trimEnd());
       else line = block.line + ++block.added;
     }
   }
   return hunks.filter(({ id }) => id === undefined || !others.includes(id));
+}
+
+/** Finds a hunk in a later patch, where it has another id. Typing moves one of its starts, and Accept the other. */
+export function findAgain({ rows, start }: Hunk, later: Hunk[]): Hunk | undefined {
+  return later.find((it) => it.rows === rows && (it.start.before === start.before || it.start.now === start.now));
 }

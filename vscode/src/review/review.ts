@@ -19,7 +19,7 @@ import { attempt, warn } from "../notices";
 import type { Seats } from "../seats";
 import { onChange, setting } from "../settings";
 import { t } from "../texts";
-import { hunksOf, type Hunk } from "./hunks";
+import { findAgain, hunksOf, type Hunk } from "./hunks";
 import { Marks } from "./marks";
 
 /** How long typing must pause before the hunks are worked out again. */
@@ -134,14 +134,18 @@ export class Review {
   }
 
   #lensesOf(document: TextDocument, shown: Shown): CodeLens[] {
-    return shown.hunks.flatMap(({ id, blocks: [first] }) => {
-      const line = Math.min(first?.line ?? 0, document.lineCount - 1);
-      const choice = { file: shown.file, hunk: id, tight: true };
+    return shown.hunks.flatMap((hunk) => {
+      const line = Math.min(hunk.blocks[0]?.line ?? 0, document.lineCount - 1);
+      // A lens outlasts the patch that it was made from. Rewind refuses the old id of a hunk that has itself changed.
+      const choice = async (): Promise<rewindChanges.Choice> => {
+        const { hunks } = await fetchHunks(document, shown);
+        return { file: shown.file, hunk: (findAgain(hunk, hunks) ?? hunk).id, tight: true };
+      };
       const lens = (title: string, run: () => Promise<unknown>): CodeLens =>
         new CodeLens(new Range(line, 0, line, 0), { title, command: lensCommand, arguments: [run] });
       return [
-        lens(`$(check) ${t("Accept")}`, () => shown.agent.act("rewind.accept", choice)),
-        lens(`$(discard) ${t("Reject")}`, () => this.#reject(shown.agent, choice)),
+        lens(`$(check) ${t("Accept")}`, async () => shown.agent.act("rewind.accept", await choice())),
+        lens(`$(discard) ${t("Reject")}`, async () => this.#reject(shown.agent, await choice())),
         lens(t("Compare"), async () => {
           const before = await shown.agent.act("rewind.baseline", { file: shown.file });
           await this.#diffs.open(document.uri.fsPath, before);
