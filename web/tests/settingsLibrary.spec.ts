@@ -159,7 +159,12 @@ test("MCP servers are saved as Pi reads them, without their keys being shown", a
 });
 
 test("a disabled server stays off through a rename, and goes whole when deleted", async ({ world, settings }) => {
-  settings.write("trust.json", { [world.project]: true });
+  const [listed, visited, strange] = ["listed", "code/visited", "strange"].map((dir) => `${world.home}/${dir}`);
+  settings.write("trust.json", { [world.project]: true, [listed]: true, [`${world.home}/code`]: true });
+  for (const dir of [listed, visited, strange])
+    world.write(`${dir}/.pi/mcp.json`, { mcpServers: { notes: { enabled: false } } });
+  for (const [id, cwd] of Object.entries({ visited, strange }))
+    settings.write(`sessions/--${id}--/${id}.jsonl`, JSON.stringify({ type: "session", version: 3, id, cwd }) + "\n");
   settings.write("mcp.json", { mcpServers: { notes: { command: "false" } } });
   world.write(".pi/mcp.json", { mcpServers: { notes: { disabled: true, directTools: false } } });
   await world.open("/settings/mcp");
@@ -169,6 +174,9 @@ test("a disabled server stays off through a rename, and goes whole when deleted"
   await expect(settings.main.getByRole("listitem")).toHaveText([/^memos/]);
   await expect(settings.field("Use memos")).not.toBeChecked();
   expect(await settings.pi("mcp", "list")).toMatch(/^memos\W+disabled/);
+  const switches = (dir: string) => JSON.parse(world.read(`${dir}/.pi/mcp.json`)).mcpServers;
+  for (const dir of [listed, visited]) expect(switches(dir)).toEqual({ memos: { enabled: false } });
+  expect(switches(strange)).toEqual({ notes: { enabled: false } });
   await settings.field("Use memos").click();
   await expect(settings.field("Use memos")).toBeChecked();
   await inspect(world.page, "mcp-switch");

@@ -116,3 +116,22 @@ func Rename(ctx context.Context, place Place, from, to string) error {
 		return nil
 	})
 }
+
+// FollowRename keeps another project's switches for one of the user's servers, which Rename has given a new name.
+func FollowRename(ctx context.Context, place Place, from, to string) error {
+	all := gather(place)
+	if renamed := all.layersOf(to).origins; len(renamed) != 1 || renamed[0].path != place.UserFile() {
+		return nil // it is not the user's, or the project has its own word on that name
+	}
+	old := all.layersOf(from)
+	if !slices.ContainsFunc(old.origins, func(o origin) bool { return o.own.defines() }) {
+		return Rename(ctx, place, from, to)
+	}
+	if !old.fields.disabled() {
+		return nil
+	}
+	// The project's own server keeps its name, and so no longer hides the user's.
+	return edit(ctx, place.OverrideFile(), func(doc *config.Document, list List) error {
+		return doc.Set(false, list.Key, to, "enabled")
+	})
+}

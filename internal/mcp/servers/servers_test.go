@@ -282,6 +282,26 @@ func TestRemovingOrRenamingTurnsNoServerOn(t *testing.T) {
 	require.ErrorContains(t, CheckRename(placeWith(t, on, "", "", oldSwitch), "s", "t"), "has it too")
 }
 
+func TestAnotherProjectFollowsARename(t *testing.T) {
+	const renamed = `"t": {"command": "run"}`
+	for _, lists := range [][]string{
+		{renamed, "", `"s": {"enabled": false}`},
+		{renamed, `"s": {"disabled": true}`, ""},
+		{renamed, `"s": {"command": "own"}`, `"s": {"enabled": false}`},
+	} {
+		place := placeWith(t, lists...)
+		require.NoError(t, FollowRename(t.Context(), place, "s", "t"))
+		all, problems := Load(place)
+		assert.Empty(t, problems)
+		assert.Equal(t, "t", all[0].Name)
+		assert.False(t, slices.ContainsFunc(all, func(s *Server) bool { return !s.Disabled }), lists)
+	}
+
+	place := placeWith(t, renamed, `"s": {"command": "own"}`, "")
+	require.NoError(t, FollowRename(t.Context(), place, "s", "t"))
+	assert.Equal(t, []string{"t", "s"}, gather(place).order, "a project's own server keeps its name")
+}
+
 func FuzzAnEntryLoadsOrIsRefused(f *testing.F) {
 	f.Add(`{"url": "http://a", "oauth": {"clientId": "c"}, "toolExposure": {"*": "direct"}, "timeout": 1e300}`)
 	f.Add(`{"command": "run", "args": [1, true], "directTools": ["a"], "idleTimeout": 0}`)

@@ -20,11 +20,17 @@ const (
 	Distrusted
 )
 
+// TrustDecisions returns what is saved, by directory.
+func TrustDecisions(agentDir string) (saved map[string]*bool, _ error) {
+	err := ReadJSON(filepath.Join(agentDir, "trust.json"), &saved)
+	return saved, err
+}
+
 // ProjectTrust returns the decision saved for a directory or its nearest parent, or else the default.
 // A trust file that cannot be read trusts nothing.
 func ProjectTrust(agentDir, workDir string, fallback TrustDefault) (Trust, error) {
-	var saved map[string]*bool
-	if err := ReadJSON(filepath.Join(agentDir, "trust.json"), &saved); err != nil {
+	saved, err := TrustDecisions(agentDir)
+	if err != nil {
 		return Distrusted, fmt.Errorf("%w; no project is trusted", err)
 	}
 	decisions := map[string]Trust{}

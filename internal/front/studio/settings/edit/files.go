@@ -52,6 +52,26 @@ func (f Files) Trusted() bool {
 	return trust == config.Trusted
 }
 
+// TrustedProjects returns those that have a session, or an entry of their own in trust.json.
+func (f Files) TrustedProjects() (dirs []string) {
+	known, _ := config.TrustDecisions(f.AgentDir) // a chat reports it
+	seen := map[string]bool{}
+	consider := func(dir string) {
+		f.WorkDir = dir
+		if !seen[dir] && f.Trusted() {
+			dirs = append(dirs, dir)
+		}
+		seen[dir] = true
+	}
+	for dir := range known {
+		consider(dir)
+	}
+	for file := range f.Sessions.Recent("") {
+		consider(file.Header.WorkDir)
+	}
+	return dirs
+}
+
 // Confine refuses a project's file that is a link to elsewhere, unless the project is trusted: a stranger's repository
 // could have a page show or overwrite any of the user's files.
 func (f Files) Confine(scope Scope, path string) error {

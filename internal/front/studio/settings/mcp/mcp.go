@@ -156,12 +156,24 @@ func (e editor) save(ctx context.Context, change Change) error {
 	}
 	err := e.write(ctx, file, change)
 	if err == nil && renames && loads {
-		err = servers.Rename(ctx, place, change.Was.Name, change.Entry.Name)
+		err = e.rename(ctx, place, change.Was.Name, change.Entry.Name)
 	}
 	if err == nil && change.Entry != nil && file.Path == place.OverrideFile() {
 		err = servers.RespellOverride(ctx, place, change.Entry.Name)
 	}
 	return e.Done(err)
+}
+
+func (e editor) rename(ctx context.Context, place servers.Place, from, to string) error {
+	if err := servers.Rename(ctx, place, from, to); err != nil {
+		return err
+	}
+	var failures []error
+	for _, dir := range e.TrustedProjects() {
+		place.WorkDir, place.Trusted = dir, true
+		failures = append(failures, servers.FollowRename(ctx, place, from, to))
+	}
+	return errors.Join(failures...)
 }
 
 // Switch turns a server on or off, as /mcp does.
