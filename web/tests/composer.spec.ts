@@ -42,6 +42,36 @@ test("files and commands complete into chips, and arrows recall prompts", async 
   await expect(world.composer).toHaveValue("a draft");
 });
 
+test("Ctrl+R searches the prompts of earlier sessions, and loses no draft", async ({ world, page }) => {
+  await world.open();
+  await world.exchange("Fix the lexer,\nthen its tests", "One.");
+  await world.exchange("Write the docs", "Two.");
+  await world.send("/new");
+  await expect(world.transcript).not.toContainText("Two.");
+  world.model.play({ text: "Half", until: gate().promise });
+  await world.send("Fix the parser");
+  await expect(world.transcript).toContainText("Half");
+  await world.composer.fill("a draft");
+
+  const found = page.getByRole("option");
+  await page.keyboard.press("Control+r");
+  await expect(found).toHaveText([/parser/, /docs/, /lexer/]);
+  await page.keyboard.press("Escape");
+  await expect(world.composer).toBeFocused();
+  await expect(world.composer).toHaveValue("a draft");
+  await page.keyboard.press("Control+r");
+  await page.keyboard.type("fix");
+  await expect(found).toHaveText([/parser/, /lexer/]);
+  await page.keyboard.press("Control+r");
+  await inspect(page, "prompt-search");
+  await page.keyboard.press("Enter");
+  await expect(world.composer).toHaveValue("Fix the lexer,\nthen its tests");
+  await expect(found).toHaveCount(0);
+  await page.keyboard.press("Control+z");
+  await expect(world.composer).toHaveValue("a draft");
+  await expect(world.button("Stop the agent")).toBeVisible();
+});
+
 test("a pasted image survives a reload and reaches the model", async ({ world, page }) => {
   await world.open();
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);

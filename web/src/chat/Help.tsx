@@ -15,6 +15,7 @@ export function Help({ onClose }: { onClose: () => void }): VNode {
     ["Shift+Enter", t("Start a new line")],
     ["Esc", t("Stop the agent")],
     ["↑", t("Recall an earlier prompt")],
+    ["Ctrl+R", t("Search earlier prompts")],
     ["@", t("Name a file")],
     ["!", t("Run a shell command")],
   ];

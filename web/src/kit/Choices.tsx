@@ -58,8 +58,18 @@ export function Options({ id, label, choices, active, setActive }: OptionsProps)
 const searchableFrom = 9;
 const mostShown = 200;
 
-/** A list to pick from, for a Popover. A long one can be searched. */
-export function Choices({ label, choices, close }: { label: string; choices: Choice[]; close: () => void }): VNode {
+interface ChoicesProps {
+  label: string;
+  choices: Choice[];
+  close: () => void;
+  /** It is opened to be searched, however short it is. */
+  searchFirst?: boolean;
+  /** A key that moves on, as Down does. */
+  isNextKey?: (event: KeyboardEvent) => boolean;
+}
+
+/** A list to pick from, as in a Popover. A long one can be searched. */
+export function Choices({ label, choices, close, searchFirst = false, isNextKey }: ChoicesProps): VNode {
   const id = useId();
   const [query, setQuery] = useState("");
   const [active, setActive] = useState(() => choices.slice(0, mostShown).findIndex(({ current }) => current));
@@ -76,7 +86,7 @@ export function Choices({ label, choices, close }: { label: string; choices: Cho
     }));
   const at = Math.max(0, active);
   const press = (event: KeyboardEvent): void => {
-    setActive(stepFor(event, at, shown.length) ?? at);
+    setActive(isNextKey?.(event) ? (at + 1) % Math.max(shown.length, 1) : (stepFor(event, at, shown.length) ?? at));
     if (event.key !== "Enter") return;
     event.preventDefault();
     shown[at]?.choose();
@@ -84,7 +94,7 @@ export function Choices({ label, choices, close }: { label: string; choices: Cho
   // Choices that had to be loaded come too late for autofocus.
   const field = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => field.current?.focus({ preventScroll: true }), []);
-  const searchable = choices.length >= searchableFrom;
+  const searchable = searchFirst || choices.length >= searchableFrom;
   return (
     <>
       <input
@@ -95,7 +105,7 @@ export function Choices({ label, choices, close }: { label: string; choices: Cho
         aria-expanded
         aria-controls={id}
         aria-activedescendant={shown[at] && `${id}-${at}`}
-        placeholder={t("Search")}
+        placeholder={searchFirst ? label : t("Search")}
         autofocus
         readOnly={!searchable}
         value={query}

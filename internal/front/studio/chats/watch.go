@@ -17,7 +17,7 @@ import (
 const (
 	frameGap = 40 * time.Millisecond
 	// maxHistory and maxRecalled bound the prompts that a page starts with: their number, and the size of each.
-	maxHistory  = 100
+	maxHistory  = 500
 	maxRecalled = 32 << 10
 )
 

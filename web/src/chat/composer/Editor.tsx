@@ -11,6 +11,7 @@ import { useChat } from "../store";
 import { attach } from "./attachments";
 import { Chips, finishedChip } from "./chips";
 import { commandOffer, continues, fileOffer, type Described } from "./offers";
+import { isSearchKey, PromptSearch } from "./PromptSearch";
 
 interface EditorProps {
   commands: Described[];
@@ -50,11 +51,12 @@ export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
     setActive(index);
   };
 
-  const complete = (insert: string): void => {
-    field.current?.setSelectionRange(start, before.length);
+  const replace = (from: number, to: number, insert: string): void => {
+    field.current?.setSelectionRange(from, to);
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else keeps the undo history
     document.execCommand("insertText", false, insert);
   };
+  const complete = (insert: string): void => replace(start, before.length, insert);
 
   const pressInList = (event: KeyboardEvent): boolean => {
     const item = items[at];
@@ -83,7 +85,22 @@ export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
     return true;
   };
 
+  const [searching, setSearching] = useState(false);
+  const endSearch = (back: boolean): void => {
+    setSearching(false);
+    if (back) field.current?.focus();
+  };
+  const reuse = (prompt: string): void => {
+    replace(0, text.length, prompt);
+    setTyped(undefined);
+  };
+
   const press = (event: KeyboardEvent, { selectionStart, selectionEnd }: HTMLTextAreaElement): boolean => {
+    if (isSearchKey(event) && draft.history.length > 0) {
+      event.stopPropagation(); // VS Code has a use for the key too
+      setSearching(true);
+      return true;
+    }
     const withControl = event.ctrlKey || event.metaKey;
     const plain = !withControl && !event.altKey && !event.shiftKey;
     switch (event.key) {
@@ -124,6 +141,7 @@ export function Editor({ commands, placeholder, submit }: EditorProps): VNode {
           />
         </div>
       )}
+      {searching && <PromptSearch history={draft.history} choose={reuse} close={endSearch} />}
       <div class="editor">
         <div class="editor-layers">
           <div class="editor-copy" aria-hidden>
