@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"context"
+
 	"archimedes/internal/plugins/editor"
+	"archimedes/internal/sys/buffers"
 	"archimedes/internal/sys/jsonx"
 )
 
@@ -25,6 +28,13 @@ func (p *process) meetEditor() {
 			p.warn(name + " has the wrong shape; it is ignored")
 		}
 	}
+}
+
+func (e fromEditor) unsaved(ctx context.Context) buffers.Unsaved {
+	if e.bridge == nil {
+		return nil
+	}
+	return e.bridge.Unsaved(ctx)
 }
 
 // gateSettings are the editor's for the permission gate, which outrank settings.json.

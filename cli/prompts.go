@@ -14,6 +14,7 @@ import (
 
 	"archimedes/internal/agent/tools"
 	"archimedes/internal/store/config"
+	"archimedes/internal/sys/buffers"
 	"archimedes/internal/sys/images"
 	"archimedes/internal/sys/tasks"
 	"archimedes/internal/term"
@@ -47,7 +48,7 @@ func (l launcher) prompts(ctx context.Context, args []string) ([]*protocol.Promp
 			continue
 		}
 		resolved := tools.ResolvePath(l.Env, l.WorkDir, path)
-		content, err := tasks.Await(ctx, func() (llm.Content, error) { return attach(resolved) })
+		content, err := tasks.Await(ctx, func() (llm.Content, error) { return attach(resolved, l.editor.unsaved(ctx)) })
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", arg, err)
 		}
@@ -83,13 +84,8 @@ func (p *process) pipedInput() (string, error) {
 }
 
 // attach returns a file in the tags that Pi puts around one, and its image if it is one.
-func attach(path string) (llm.Content, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxAttachmentSize+1))
+func attach(path string, unsaved buffers.Unsaved) (llm.Content, error) {
+	data, err := readAttachment(path, unsaved)
 	if err != nil {
 		return nil, err
 	}
@@ -106,4 +102,16 @@ func attach(path string) (llm.Content, error) {
 	}
 	tagged := fmt.Sprintf("<file name=\"%s\">\n%s\n</file>", path, bytes.TrimRight(text, "\r\n"))
 	return llm.Content{llm.Text(tagged)}, err
+}
+
+func readAttachment(path string, unsaved buffers.Unsaved) ([]byte, error) {
+	if content, found := unsaved.Of(path); found {
+		return content, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxAttachmentSize+1))
 }

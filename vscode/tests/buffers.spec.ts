@@ -1,3 +1,4 @@
+import type { Page } from "@playwright/test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { call, gate, untilFile } from "../../web/tests/model";
@@ -37,6 +38,10 @@ test("unsaved text is read, edited, asked about and kept", async ({ editor, worl
   await world.exchange("Look", "Seen.");
   expect(world.model.said).toContainEqual(expect.stringContaining("three\r\nmine"));
   expect(world.model.heard!.Text).toContain("notes.txt:4: mine");
+  world.model.play(bash("cat notes.txt"), bash("echo again"));
+  await world.exchange("Run", "Ran.");
+  expect(world.model.said).toContainEqual(expect.stringMatching(/three\s+The user has unsaved changes to notes.txt/));
+  expect(world.model.heard!.Text).not.toContain("unsaved");
   expect(world.read(file)).not.toContain("mine");
 
   world.model.play(edit(file, ["one", "ONE"], ["mine", "mine, ours"]));
@@ -129,6 +134,75 @@ test("edits meet the saves that VS Code makes as the person types", async ({ edi
   }
   await expect.poll(() => world.read(file)).toBe(`${words.join("\n").toUpperCase()}\n${typed}`);
   await expect(editor.tab(file)).not.toHaveClass(/dirty/);
+});
+
+/** Returns what holds back all that the window sends to VS Code's server, from the first message that fits. */
+async function slowLine(page: Page) {
+  let fits: ((message: string) => boolean) | undefined;
+  let held: (() => void)[] | undefined;
+  await page.routeWebSocket(/./, (socket) => {
+    const server = socket.connectToServer();
+    socket.onMessage((message) => {
+      if (fits?.(message.toString())) held ??= [];
+      if (held) held.push(() => server.send(message));
+      else server.send(message);
+    });
+  });
+  return async (from: (message: string) => boolean, meanwhile: () => unknown) => {
+    fits = from;
+    await page.keyboard.press("Control+s");
+    await expect.poll(() => held).toBeDefined();
+    await meanwhile();
+    for (const send of held!) send();
+    [fits, held] = [undefined, undefined];
+  };
+}
+
+test("nothing is lost that is written or typed in the middle of a save", async ({ editor, world, page }) => {
+  const file = "notes.txt";
+  world.write(file, "one\ntwo\nsix\n");
+  const saveSlowly = await slowLine(page);
+  await openChat(editor, file);
+  await world.exchange("Hello", "Hi.");
+  const capitalize = (word: string) => world.write(file, world.read(file).replace(word, word.toUpperCase()));
+
+  await typeAtEnd(editor, file, "a ");
+  const isCheck = (message: string) => /remoteFilesystem..stat.*notes\.txt/s.test(message);
+  await saveSlowly(isCheck, () => capitalize("one"));
+  await expect.poll(() => world.read(file)).toBe("ONE\ntwo\nsix\na ");
+  await expect(editor.tab(file)).not.toHaveClass(/dirty/);
+
+  await typeAtEnd(editor, file, "b ");
+  await saveSlowly(
+    () => world.read(file).endsWith("b "),
+    async () => {
+      await page.keyboard.type("c ");
+      capitalize("two");
+    },
+  );
+  await expect(editor.text(file)).toContainText("TWO");
+  await page.keyboard.press("Control+s");
+  await expect.poll(() => world.read(file)).toBe("ONE\nTWO\nsix\na b c ");
+  await expect(editor.tab(file)).not.toHaveClass(/dirty/);
+
+  await typeAtEnd(editor, file, "d ");
+  await saveSlowly(
+    () => world.read(file).endsWith("d "),
+    () => page.keyboard.type("last"),
+  );
+  world.model.play(call("read", { path: file }), edit(file, ["last", "LAST"]));
+  await world.exchange("Edit", "Edited.");
+  expect(world.model.said).toContainEqual(expect.stringContaining("d last"));
+  await expect.poll(() => world.read(file)).toBe("ONE\nTWO\nsix\na b c d LAST");
+});
+
+test("a file on the command line is sent with its unsaved text", async ({ editor, world }) => {
+  world.write("notes.txt", "one\n");
+  await editor.open({ "archimedes.args": ["@notes.txt"] });
+  await editor.edit("notes.txt");
+  await typeAtEnd(editor, "notes.txt", "mine");
+  await editor.run("Archimedes: Open");
+  await expect.poll(() => world.model.heard?.Text).toContain("one\nmine");
 });
 
 test("each new error of an unsaved file is told, and format on save waits for the run's end", async ({

@@ -36,6 +36,7 @@ func setup(ctx context.Context, e *editor) {
 	}
 	e.host.AddTool(e.diagnosticsTool())
 	e.watchEdits()
+	e.watchCommands()
 	if info.Depth > 0 {
 		return
 	}

@@ -3,6 +3,7 @@ package editor
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -58,6 +59,23 @@ func (e *editor) watchEdits() {
 		}
 		if before, watched := known.LoadAndDelete(c.ID); watched && !result.IsError {
 			result = e.withErrors(ctx, result, c.Writes, before.(snapshot))
+		}
+		return result, nil
+	})
+}
+
+// watchCommands tells the model, once for each file of the project, that its commands do not see what it reads.
+func (e *editor) watchCommands() {
+	var told sync.Map // by path
+	plugin.AfterCall.Amend(e.host, func(ctx context.Context, c tool.Call, result tool.Result) (tool.Result, error) {
+		if c.Name != "bash" {
+			return result, nil
+		}
+		for _, path := range e.bridge.Unsaved(ctx).Paths() {
+			if _, again := told.LoadOrStore(path, true); !again && filepath.IsLocal(e.short(path)) {
+				const note = "\nThe user has unsaved changes to %s. read and grep show them, but commands do not."
+				result.Content = append(slices.Clip(result.Content), llm.Text(fmt.Sprintf(note, e.short(path))))
+			}
 		}
 		return result, nil
 	})

@@ -2,6 +2,7 @@
 //
 // What only looks at a file takes its unsaved content. What changes one has that flushed to disk, changes it there, and
 // has the change merged back. So the disk has every version that was replaced, and the buffer all that was typed.
+// A command names no files, and sees the disk: to flush for it would save all that the person has not.
 package buffers
 
 import (
@@ -41,6 +42,7 @@ func (None) Settle(context.Context, []string) {}
 type Unsaved []buffer
 
 type buffer struct {
+	path    string
 	file    fs.FileInfo
 	content []byte
 }
@@ -51,7 +53,15 @@ func (u Unsaved) With(path string, content []byte) Unsaved {
 	if err != nil {
 		return u
 	}
-	return append(u, buffer{file, content})
+	return append(u, buffer{path, file, content})
+}
+
+// Paths returns those of the files, as the editor has opened them.
+func (u Unsaved) Paths() (paths []string) {
+	for _, b := range u {
+		paths = append(paths, b.path)
+	}
+	return paths
 }
 
 // Of returns the unsaved content of a file, by whatever link or spelling the editor has opened it.

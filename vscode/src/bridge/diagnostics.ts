@@ -113,7 +113,7 @@ export function diagnosticMethods(buffers: Buffers): Methods {
   let before = "";
   /** What the person has just typed must not pass for the agent's mistake. */
   const awaitTyping = async (uris: Uri[], patienceMs: number): Promise<void> => {
-    const typedAt = Math.max(0, ...(await buffers.of(uris)).map((f) => (f.document.isDirty ? f.changedAt : 0)));
+    const typedAt = Math.max(0, ...(await buffers.of(uris)).map((f) => (f.unsaved ? f.changedAt : 0)));
     await delay(Math.max(typedAt + Math.min(patienceMs, typingMs) - Date.now(), 0));
   };
   return {

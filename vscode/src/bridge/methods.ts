@@ -62,7 +62,7 @@ const documentMethods: Methods = {
 function bufferMethods(buffers: Buffers): Methods {
   const inFiles = z.object({ filePaths: z.array(file) });
   const unsaved = async (uri: Uri): Promise<TextDocument[]> =>
-    (await buffers.of([uri])).map(({ document }) => document).filter(({ isDirty }) => isDirty);
+    (await buffers.of([uri])).filter((open) => open.unsaved).map(({ document }) => document);
   const dirtiness = async (uri: Uri): Promise<object> => ({
     ...describeFile(uri),
     isDirty: (await unsaved(uri)).length > 0,

@@ -1,5 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { Disposable, workspace, type TextDocument, type Uri } from "vscode";
+import { attempt } from "../notices";
 import { OpenFile } from "./file";
 import { hasMarkers } from "./merge";
 
@@ -20,7 +21,9 @@ export class Buffers {
     return Disposable.from(
       workspace.onDidOpenTextDocument(track),
       workspace.onDidCloseTextDocument((document) => document.isClosed && this.#files.delete(document)),
-      workspace.onDidSaveTextDocument((document) => this.#files.get(document)?.noteFile()),
+      workspace.onDidSaveTextDocument((document) =>
+        attempt(this.#files.get(document)?.noteSave() ?? Promise.resolve()),
+      ),
       workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
         if (contentChanges.length > 0) this.#files.get(document)?.noteChange();
       }),
@@ -73,6 +76,6 @@ export class Buffers {
   }
 
   get #dirty(): OpenFile[] {
-    return [...this.#files.values()].filter(({ document }) => document.isDirty);
+    return [...this.#files.values()].filter(({ unsaved }) => unsaved);
   }
 }

@@ -6,6 +6,7 @@ import { warn } from "../notices";
 import { t } from "../texts";
 import { until } from "../until";
 import { editsBetween, merge } from "./merge";
+import { Save } from "./save";
 
 /** VS Code refuses an edit if a key came first. */
 const maxAttempts = 50;
@@ -28,7 +29,11 @@ export class OpenFile {
   #base?: Buffer;
   #knownTime = new Date();
   /** While VS Code writes the file, what is on disk is neither the old version nor someone else's. */
-  #saving = false;
+  #saving?: Save;
+  /** A save that has ended, and is yet to be looked into, with how things stood before it. */
+  #saved?: { save: Save; base?: Buffer; knownTime: Date };
+  /** After a save, `isDirty` is false even if the person typed during it. */
+  #typedOn = false;
   /** Counts the saves that begin or end. VS Code drops a save that we are preparing when another is asked for. */
   #saveEvents = 0;
   #settling = false;
@@ -41,40 +46,41 @@ export class OpenFile {
 
   constructor(document: TextDocument) {
     this.document = document;
-    this.noteFile();
+    this.#noteFile();
     const [stored, text] = [this.#base, document.getText()];
     if (!stored || stored.toString() === text) return;
     this.#restored = true;
-    this.#noteIfStored(text);
+    void this.#noteIfStored(text);
   }
 
   get path(): string {
     return this.document.uri.fsPath;
   }
 
-  /** Comes when VS Code has opened or saved it. The text is no guide then: it may be restored, or typed on. */
-  noteFile(): void {
-    this.ahead = false;
-    this.#saving = false;
-    this.#saveEvents++;
-    this.#restored = false;
-    try {
-      this.#knownTime = new Date(statSync(this.path).mtimeMs - 1);
-      this.#base = readFileSync(this.path);
-    } catch {
-      this.#base = undefined; // it has no file
-    }
+  get unsaved(): boolean {
+    return this.document.isDirty || this.#typedOn;
+  }
+
+  async noteSave(): Promise<void> {
+    const saved = this.#saving && { save: this.#saving, base: this.#base, knownTime: this.#knownTime };
+    this.#endSave();
+    this.#noteFile();
+    this.#saved = saved;
+    this.#typedOn = true; // until the disk says otherwise
+    await this.#noteIfStored(this.document.getText());
+    await this.settle();
   }
 
   /** Only the disk tells a reload from the first key, which VS Code also reports as leaving nothing unsaved. */
   noteChange(): void {
     this.changedAt = Date.now();
-    if (!this.document.isDirty) this.#noteIfStored(this.document.getText());
+    this.#saving?.texts.push(this.document.getText());
+    if (!this.document.isDirty) void this.#noteIfStored(this.document.getText());
   }
 
   /** What saving would write. */
-  async content(): Promise<Buffer> {
-    return Buffer.from(await workspace.encode(this.document.getText(), { encoding: this.document.encoding }));
+  content(): Promise<Buffer> {
+    return this.#encode(this.document.getText());
   }
 
   /** Brings what has changed on disk into unsaved text, as an edit that Undo takes back. */
@@ -88,9 +94,9 @@ export class OpenFile {
 
   /** Waits for VS Code to take up a changed file, as it does unless the person types first. */
   async reloaded(): Promise<void> {
-    const stored = this.document.isDirty ? undefined : await this.#read();
+    const stored = this.unsaved ? undefined : await this.#read();
     const text = stored && (await this.#decode(stored));
-    if (text !== undefined) await until(() => this.document.isDirty || this.document.getText() === text, reloadMs);
+    if (text !== undefined) await until(() => this.unsaved || this.document.getText() === text, reloadMs);
   }
 
   /**
@@ -101,7 +107,7 @@ export class OpenFile {
     if (this.#restored && this.document.isDirty) await this.document.save();
     await this.#inTurn(async () => {
       await this.#merge();
-      if (this.document.isDirty && !this.#restored) await this.#write();
+      if (this.unsaved && !this.#restored) await this.#write();
       this.#heldUntil = Date.now() + holdMs;
     });
   }
@@ -124,25 +130,68 @@ export class OpenFile {
 
   /** VS Code refuses to save over a newer file of another size, and overwrites one of the same size unasked. */
   prepareSave(): Promise<void> {
-    this.#saving = false; // any earlier save has failed
+    this.#endSave(); // any earlier save has failed
     const save = ++this.#saveEvents;
     const isOver = (): boolean => save !== this.#saveEvents;
     return this.#inTurn(async () => {
       await until(() => isOver() || Date.now() >= this.#heldUntil, holdMs);
       if (isOver()) return;
-      await this.#merge(true); // keys typed during the last save are unsaved, but isDirty does not say so
+      await this.#merge(true);
       const stored = this.ahead ? await this.#read() : undefined;
       if (stored && this.#base?.equals(stored)) await utimes(this.path, new Date(), this.#knownTime);
-      this.#saving = !isOver();
+      if (isOver()) return;
+      const begun = new Save(this.path, this.document.getText());
+      this.#saving = begun;
+      setTimeout(() => this.#saving === begun && this.#endSave(), saveMs);
     });
   }
 
-  #noteIfStored(text: string): void {
-    void this.#inTurn(async () => {
+  /** Follows an opening or a save. The text is no guide then: it may be restored, or typed on. */
+  #noteFile(): void {
+    this.ahead = false;
+    this.#saveEvents++;
+    this.#restored = false;
+    try {
+      this.#knownTime = new Date(statSync(this.path).mtimeMs - 1);
+      this.#base = readFileSync(this.path);
+    } catch {
+      this.#base = undefined; // it has no file
+    }
+  }
+
+  #endSave(): void {
+    this.#saving?.end();
+    this.#saving = undefined;
+  }
+
+  /** Merges what someone else wrote during the last save, whether VS Code wrote over that or that came second. */
+  async #mendSave(): Promise<void> {
+    const [saved, stored] = [this.#saved, this.#base];
+    this.#saved = undefined;
+    if (!saved?.base || !stored) return;
+    const { save, base, knownTime } = saved;
+    const [before, now, ...passed] = await Promise.all([base, stored, ...save.contents].map((c) => this.#decode(c)));
+    if (before === undefined || now === undefined || this.#base !== stored) return;
+    if (save.texts.includes(now)) {
+      const lost = passed.findLast((text) => text !== undefined && text !== before && !save.wrote(text));
+      if (lost === undefined || !(await this.#bringIn(save.originOf(lost, before), lost))) return;
+    } else {
+      const origin = save.originOf(now, before);
+      this.#knownTime = knownTime;
+      this.#base = await this.#encode(origin);
+      this.#typedOn = origin !== this.document.getText();
+      await this.#merge();
+    }
+    if (this.unsaved) await this.#write();
+  }
+
+  #noteIfStored(text: string): Promise<void> {
+    return this.#inTurn(async () => {
       const stored = await this.#read();
       if (!stored || (await this.#decode(stored)) !== text) return;
       this.#base = stored;
       this.#restored = false;
+      if (text === this.document.getText()) this.#typedOn = false;
     });
   }
 
@@ -154,13 +203,20 @@ export class OpenFile {
     this.ahead = true;
   }
 
-  async #merge(unsaved = this.document.isDirty): Promise<void> {
-    const { document } = this;
+  async #merge(unsaved = this.unsaved): Promise<void> {
     const known = this.#base;
     const stored = unsaved ? await this.#read() : undefined;
     if (!stored || !known || stored.equals(known)) return;
     const [base, theirs] = await Promise.all([this.#decode(known), this.#decode(stored)]);
-    if (base === undefined || theirs === undefined) return;
+    if (base === undefined || theirs === undefined || this.#base !== known) return;
+    if (!(await this.#bringIn(base, theirs))) return;
+    this.#base = stored;
+    this.ahead = true;
+  }
+
+  /** Makes in the document the changes from base to theirs, and reports whether it could. */
+  async #bringIn(base: string, theirs: string): Promise<boolean> {
+    const [{ document }, known] = [this, this.#base];
     for (let attempt = 0; attempt < maxAttempts && this.#base === known; attempt++) {
       const mine = document.getText();
       const { text, clashes } = merge(base, mine, theirs, this.#eol);
@@ -168,13 +224,12 @@ export class OpenFile {
       for (const { start, end, text: put } of editsBetween(mine, text))
         edit.replace(document.uri, new Range(document.positionAt(start), document.positionAt(end)), put);
       if (text !== mine && !(await workspace.applyEdit(edit))) continue;
-      this.#base = stored;
-      this.ahead = true;
       const name = basename(this.path);
       if (clashes) warn(t("{name} changed on disk where you have unsaved changes. The editor has both.", { name }));
       this.clashed ||= clashes;
-      return;
+      return true;
     }
+    return false;
   }
 
   get #eol(): string {
@@ -183,6 +238,10 @@ export class OpenFile {
 
   #read(): Promise<Buffer | undefined> {
     return readFile(this.path).catch(() => undefined);
+  }
+
+  async #encode(text: string): Promise<Buffer> {
+    return Buffer.from(await workspace.encode(text, { encoding: this.document.encoding }));
   }
 
   /** As the document would hold it. A binary file has no text. */
@@ -196,7 +255,8 @@ export class OpenFile {
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const done = this.#work.then(async () => {
       await until(() => !this.#saving, saveMs);
-      this.#saving = false;
+      this.#endSave();
+      await this.#mendSave();
       return work();
     });
     this.#work = done.catch(() => undefined); // the caller hears of it
