@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { inspect } from "./inspect";
 import { call, todos, untilFile } from "./model";
 import { expect, test } from "./world";
@@ -70,6 +71,29 @@ test("subagents are watched, answered, steered, stopped and followed up", async 
   await panel.getByRole("textbox").fill("Why?");
   await world.button("Follow up").click();
   await expect(conversation).toContainText(/Why\?.*done/s);
+});
+
+test("a subagent on a worker says where it runs", async ({ world, page }) => {
+  world.write("main.go", "package main\n");
+  const commit = "git init -q; git add .; git -c user.name=T -c user.email=t@example.invalid commit -qm Start";
+  execSync(commit, { cwd: world.project, env: world.env });
+  world.settings({ "archimedes.subagent": { workers: { box: { command: [world.program, "worker"] } } } });
+  const working = call("bash", { command: untilFile(`${world.home}/finish`) });
+  world.model.cast({
+    "Ship it": [call("subagent", { tasks: [{ task: "Run the tests", worker: "box" }, { task: "Read the docs" }] })],
+    "Run the tests": [working],
+    "Read the docs": [working],
+  });
+  await world.open();
+  await world.send("Ship it");
+  const widget = page.getByRole("region", { name: "Subagents" });
+  await expect(widget.getByRole("listitem")).toHaveText([/#1.*on box.*until/, /#2(?!.*on box).*until/]);
+  await inspect(page, "fleet-worker");
+  await widget.getByRole("button", { name: "#1" }).first().click();
+  await expect(page.getByRole("dialog", { name: "Fleet" })).toContainText("on box");
+  await inspect(page, "fleet-worker-inspector");
+  world.write(`${world.home}/finish`, "");
+  await world.settled();
 });
 
 test("todos, the fleet and changes can be read together", async ({ world, page }) => {

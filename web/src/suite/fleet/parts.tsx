@@ -2,7 +2,7 @@ import { CircleCheck, CircleDashed, CircleStop, CircleX } from "lucide-preact";
 import type { VNode } from "preact";
 import { plural, t } from "../../i18n";
 import { compact, dollars, duration } from "../../i18n/format";
-import { Spinner } from "../../kit/controls";
+import { Badge, Spinner } from "../../kit/controls";
 import { useNow } from "../../kit/hooks";
 import type { subagentStatus } from "../../wire/types.gen";
 import { isLive, phases, type Run } from "./runs";
@@ -35,7 +35,7 @@ export function RunName({ run, depth = run.depth }: { run: Run; depth?: number }
       {Sign ? <Sign class={`tone-${tone ?? ""}`} role="img" aria-label={label} /> : <Spinner label={label} />}
       <span class="ellipsis">{run.agent}</span>
       {run.number > 0 && <span class="muted">#{run.number}</span>}
-      {run.worker && <span class="muted ellipsis">{t("on {worker}", { worker: run.worker })}</span>}
+      {run.worker && <Badge>{t("on {worker}", { worker: run.worker })}</Badge>}
     </span>
   );
 }
