@@ -58,6 +58,9 @@ func TestCtrlBMovesACommandToTheBackgroundAndElseTheCursor(t *testing.T) {
 		}
 		s.press("ctrl+b")
 		s.await("It runs.", "1 job")
+		if agent == archimedes {
+			s.await("background as job 1.]")
+		}
 		assert.Regexp(t, `^serving-42\n\n\[The user has moved the command to the background as job 1\.`, w.lastResult())
 		s.typeText("ac")
 		s.press("ctrl+b")

@@ -297,6 +297,5 @@ func TestTheEndOfALargeSessionShowsFirstAndWhatIsTypedMeanwhileIsKept(t *testing
 	s.await("│ typed early", lastWord)
 	assert.Less(t, strings.Index(s.written(), lastWord), strings.Index(s.written(), "Opening the session"))
 	assert.NotContains(t, s.text(), "Opening the session")
-	s.press("ctrl+c")
 	s.quit()
 }

@@ -29,6 +29,10 @@ func Describe(name string, raw jsonx.Value) (subject, detail string) {
 			subject += ":" + offset
 		}
 		return subject, ""
+	case "wait":
+		if len(args) == 1 && args["seconds"] != nil {
+			return "for " + take("seconds") + "s", ""
+		}
 	case "lsp":
 		place := strings.TrimSuffix(take("path")+":"+take("line"), ":")
 		if symbol := take("symbol"); symbol != "" {

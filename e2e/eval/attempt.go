@@ -124,6 +124,11 @@ func (o *options) prepareHome(home string, seed int) error {
 		"api": llm.OpenAICompletions, "baseUrl": o.url, "apiKey": "$EVAL_KEY", "models": []object{model},
 		"compat": object{"maxTokensField": "max_tokens", "supportsStore": false},
 	}
-	return writeFile(filepath.Join(home, ".pi/agent/models.json"),
-		jsonx.MustMarshal(object{"providers": object{"eval": provider}}))
+	// A model on a CPU may be silent for minutes, and a retry would count as one of its requests.
+	settings := object{"httpIdleTimeoutMs": 0}
+	return errors.Join(
+		writeFile(filepath.Join(home, ".pi/agent/settings.json"), jsonx.MustMarshal(settings)),
+		writeFile(filepath.Join(home, ".pi/agent/models.json"),
+			jsonx.MustMarshal(object{"providers": object{"eval": provider}})),
+	)
 }

@@ -52,7 +52,7 @@ func (p *Parts) AddMessages(items []session.Item) {
 			}
 		case llm.RoleToolResult:
 			name = m.ToolName + " results"
-			if read[m.ToolCallID] != "" {
+			if read[m.ToolCallID] != "" && !m.IsError {
 				group, name = "files", read[m.ToolCallID]
 			}
 		}

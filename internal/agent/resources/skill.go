@@ -79,12 +79,22 @@ func commandName(name string) string {
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
-// AsTyped turns a skill's expansion back into its command.
+// CommandPrompt is what a built-in command tells the model, in a form that AsTyped knows.
+func CommandPrompt(name, task, request string) string {
+	return strings.TrimSpace(fmt.Sprintf("<command name=%q>\n%s\n</command>\n\n%s", name, task, request))
+}
+
+// AsTyped turns a skill's expansion, or a CommandPrompt, back into its command.
 func AsTyped(text string) string {
-	rest, isSkill := strings.CutPrefix(text, `<skill name="`)
-	name, _, _ := strings.Cut(rest, `"`)
-	if _, request, closed := strings.Cut(rest, "\n</skill>"); isSkill && closed {
-		return strings.TrimSpace("/skill:" + name + " " + strings.TrimSpace(request))
+	for _, kind := range []struct{ tag, prefix string }{{"skill", "/skill:"}, {"command", "/"}} {
+		rest, opened := strings.CutPrefix(text, "<"+kind.tag+` name="`)
+		if !opened {
+			continue
+		}
+		name, _, _ := strings.Cut(rest, `"`)
+		if _, request, closed := strings.Cut(rest, "\n</"+kind.tag+">"); closed {
+			return strings.TrimSpace(kind.prefix + name + " " + strings.TrimSpace(request))
+		}
 	}
 	return text
 }

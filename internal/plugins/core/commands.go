@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"archimedes/internal/agent/resources"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/term"
 	"archimedes/llm"
@@ -49,7 +50,7 @@ func (c commands) draft(ctx context.Context, wishes string) error {
 			task = fmt.Sprintf(improveInstructions, entry.Name())
 		}
 	}
-	text := strings.TrimSpace(task + "\n\n" + goodInstructions + "\n\n" + wishes)
+	text := resources.CommandPrompt("init", task+"\n\n"+goodInstructions, wishes)
 	return plugin.Prompt(ctx, c.host, llm.UserMessage(llm.Text(text)))
 }
 

@@ -18,11 +18,17 @@ const collapsedFiles, collapsedFileLines = 3, 10
 func (r *renderer) command(call view.ToolView, screen term.Screen) (rows []string) {
 	set := filediff.In(call.Result.Details)
 	limits := limitsFor(call.Expanded, collapsedFileLines)
+	folded := false
 	for i, file := range set.Files {
 		rows = append(rows, fileHeading(file, screen))
 		if call.Expanded || i < collapsedFiles && file.Status != "deleted" {
 			rows = append(rows, r.fileRows(file, screen, limits)...)
+		} else if file.Patch != "" {
+			folded = true
 		}
+	}
+	if folded && r.expandKey != "" {
+		rows = append(rows, term.Truncate(screen.Theme.Fg(theme.Dim, "… "+r.expandKey+" shows all lines"), screen.Width))
 	}
 	if set.Unlisted > 0 {
 		rows = append(rows, screen.Theme.Fg(theme.Dim, moreFiles(set.Unlisted)))

@@ -163,7 +163,10 @@ func (a *agent) wait(ctx context.Context, call tool.Call, args waitArguments) (t
 		defer a.mu.Unlock()
 		w.end(interruptedNote)
 	})()
-	call.Progress(tool.Text(`Waiting for "` + subject + `"`))
+	if args.Description != "" {
+		subject = `"` + subject + `"`
+	}
+	call.Progress(tool.Text("Waiting for " + subject))
 
 	select {
 	case <-w.over:

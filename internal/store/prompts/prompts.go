@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -68,8 +69,7 @@ func (h History) read() (prompts []string, err error) {
 func (h History) Add(ctx context.Context, prompt string, known *secret.Set) error {
 	// Another session has other images under these numbers.
 	prompt = regexp.MustCompile(`\[Image #\d+\] ?`).ReplaceAllString(prompt, "")
-	trivial := regexp.MustCompile(`^\s*(/[\w:-]+)?\s*$`).MatchString(prompt)
-	if trivial || len(prompt) > maxPromptBytes {
+	if IsTrivial(prompt) || len(prompt) > maxPromptBytes {
 		return nil
 	}
 	secrets := newDetector(known, h.workDir)
@@ -102,6 +102,12 @@ func (h History) Add(ctx context.Context, prompt string, known *secret.Set) erro
 	}
 	slices.Reverse(lines)
 	return safefile.Write(h.path, slices.Concat(lines...), safefile.Options{Mode: 0o600})
+}
+
+// IsTrivial reports whether a prompt is empty, or only the name of a command.
+func IsTrivial(prompt string) bool {
+	words := strings.Fields(prompt)
+	return len(words) == 0 || len(words) == 1 && strings.LastIndex(words[0], "/") == 0
 }
 
 // Join returns the older prompts and then the newer, each in its last place only.

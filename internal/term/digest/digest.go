@@ -18,6 +18,16 @@ func splitNote(text string) (output, note string) {
 	return text[:at+1], text[at+2:]
 }
 
+// Finished parts the result of a command that did not fail into its output, and the first sentence of any remark.
+// The rest of that is advice for the model.
+func Finished(text string) (output, remark string) {
+	output, note := splitNote(text)
+	if first, _, isLonger := strings.Cut(note, ". "); isLonger {
+		return output, first + ".]"
+	}
+	return output, note
+}
+
 // Lines counts what a tool that reads, searches or lists has found, without the remarks that it or a plugin has added.
 // It reports false for a result that is not made of lines.
 func Lines(result llm.Content) (count int, ok bool) {
@@ -25,6 +35,9 @@ func Lines(result llm.Content) (count int, ok bool) {
 		return 0, false
 	}
 	text, _ := splitNote(result[0].Text)
+	if heading, listing, _ := strings.Cut(text, "\n"); strings.HasSuffix(heading, " is a directory:") {
+		text = listing
+	}
 	nothing := []string{"", "(empty file)", "(empty directory)", "(no matches)", "(nothing matches)"}
 	switch whole := strings.TrimSuffix(text, "\n"); {
 	case whole == "(only white space)":

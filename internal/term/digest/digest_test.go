@@ -75,6 +75,7 @@ func TestLinesAreCountedWithoutRemarks(t *testing.T) {
 		"a\n\n\n[Lines 1-2 of 90. Go on with offset=3.]":             2,
 		forty + "\n[50 more lines in file. Use offset=41 to go on.]": 40,
 		"a = 1\n\n[section]": 3, "(empty file)": 0, "(no matches)": 0,
+		"cmd is a directory:\na.go\nb.go": 2, "cmd is a directory:\n(empty directory)": 0,
 	} {
 		count, ok := Lines(llm.Content{llm.Text(text), llm.Text("A plugin adds\nthis.")})
 		assert.True(t, ok)

@@ -104,7 +104,7 @@ func (h *History) Search() {
 	older := func() { p.List.MoveTo(p.List.Cursor() + 1) }
 	p.Shortcuts = []panel.Shortcut{{Action: keys.HistorySearch, Hint: "older", Do: older}}
 	show := func(stored []string) {
-		all := prompts.Join(stored, h.own)
+		all := slices.DeleteFunc(prompts.Join(stored, h.own), prompts.IsTrivial)
 		slices.Reverse(all)
 		p.List.SetItems(all)
 	}

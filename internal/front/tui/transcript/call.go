@@ -165,11 +165,16 @@ func (c *call) output(look Look, inner term.Screen) []string {
 			return reason
 		}
 	}
+	var remark string
+	if c.state == succeeded && !look.Expanded {
+		text, remark = digest.Finished(text)
+	}
 	lines, hidden := tailLines(text, inner, theme.ToolOutput, rows)
 	if hidden > 0 {
 		lines = slices.Insert(lines, 0, term.Truncate(more(look, hidden, "earlier"), inner.Width))
 	}
-	return lines
+	below, _ := headLines(remark, inner, theme.Dim, outputRows)
+	return append(lines, below...)
 }
 
 // failureLines returns nil unless some lines of a command's output explain more than its end does.
