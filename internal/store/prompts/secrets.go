@@ -1,12 +1,13 @@
 package prompts
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/secret"
@@ -24,7 +25,7 @@ type detector struct {
 func newDetector(known *secret.Set, workDir string) detector {
 	d := detector{known: known}
 	for _, pattern := range []string{".env*", "*.env", "*/.env*"} {
-		names, _ := fs.Glob(os.DirFS(workDir), pattern) // the patterns are well formed
+		names, _ := doublestar.Glob(os.DirFS(workDir), pattern) // the patterns are well formed
 		for _, name := range names {
 			text, _ := safefile.Read(filepath.Join(workDir, name), maxEnvFileBytes) // it may be a folder
 			d.inProject = append(d.inProject, secret.InFile(string(text), "")...)
