@@ -120,6 +120,17 @@ func TestDiffShowsWhatIsNotCommitted(t *testing.T) {
 	assert.NoFileExists(t, w.path("ran"))
 }
 
+func TestACommandSaysThatSomeOfItsDiffsAreFolded(t *testing.T) {
+	w := dialogWorld(t, nil)
+	w.model.Play(running("for n in 1 2 3 4; do echo text$n > $n.txt; done"), say("Done."))
+	s := w.terminal(100, 30, "Work")
+	s.awaitReply("Done.")
+	s.await("+ text3", "A 4.txt", "… ctrl+o shows all lines")
+	s.press("ctrl+o")
+	s.await("+ text4")
+	s.awaitGone("shows all lines")
+}
+
 func TestCallsShowTheirTimeTheirReasonAndTheirChanges(t *testing.T) {
 	w := dialogWorld(t, nil)
 	w.write("lever.go", shortLever)

@@ -23,7 +23,7 @@ func (r *renderer) command(call view.ToolView, screen term.Screen) (rows []strin
 		rows = append(rows, fileHeading(file, screen))
 		if call.Expanded || i < collapsedFiles && file.Status != "deleted" {
 			rows = append(rows, r.fileRows(file, screen, limits)...)
-		} else if file.Patch != "" {
+		} else if file.Patch != "" && file.Status != "deleted" {
 			folded = true
 		}
 	}
