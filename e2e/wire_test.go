@@ -48,6 +48,7 @@ var intendedDifferences = []difference{
 	{"", `body\.\S+: "Read image file \[image/png\]" -> "\S+ is an image \(image/png\)\."`, "our own words"},
 	{"completions", `body\.\S+: "Attached image\(s\) from tool result:" -> "Images from the tool results above, in order:.+"`, "our own words"},
 	{"", `body\.(toolConfig\.)?tools\.\S+\.(offset|limit)\.type: ("number"|absent) -> "integer"`, "lines are counted in whole numbers"},
+	{"", `body\.(toolConfig\.)?tools\.\S+\.replaceAll: absent -> .*`, "our edit can replace every match"},
 	{"", `body\.\S+: ".*</file>\\nWhat is this\?" -> ".*</file>\\n\\nWhat is this\?"`, "a blank line sets an @file off from the message"},
 	{"responses", `body\.input\.0\.role: "developer" -> "system"`, "every server takes the system role"},
 	{"foundry", `body\.tools\.\S+\.(strict|additionalProperties|anyOf|required\.\d|timeout\.type): .*`, "we do not ask for strict sampling"},
@@ -186,9 +187,8 @@ func (w *world) thinkAndRead(agent program, provider string) {
 		scripted.Step{Thinking: "One is a picture.", Text: "It is a square."},
 		scripted.Step{Thinking: "They want brevity.", Text: "A square."},
 	)
-	// Without the plugins, both agents have the same tools.
-	answer := w.answerOf(agent, "--no-extensions", "--model", provider+"/m", "--thinking", "medium", "--session-id", "shapes",
-		"--name", "Shapes", "@square.png", "What is this?", "Shorter, please.")
+	answer := w.answerOf(agent, "--no-extensions", "--tools", "read,bash,edit,write", "--model", provider+"/m",
+		"--thinking", "medium", "--session-id", "shapes", "--name", "Shapes", "@square.png", "What is this?", "Shorter, please.")
 	require.Equal(w.t, "A square.\n", answer)
 }
 
