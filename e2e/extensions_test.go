@@ -39,6 +39,14 @@ const tool = (name: string, execute: any, fields = {}) =>
 ` + body + "\n}\n"
 }
 
+func TestAnExtensionsFailingCommandFailsAScript(t *testing.T) {
+	w := extensionWorld(t)
+	w.extension("mine", `command("throw", async () => { throw new Error("no lever"); });`)
+	got := w.run("-p", "/throw")
+	assert.Equal(t, 1, got.code)
+	assert.Contains(t, got.stderr, "mine: no lever")
+}
+
 func TestAnExtensionsToolsCommandsAndFlags(t *testing.T) {
 	w := extensionWorld(t)
 	w.extension("kit", `

@@ -10,8 +10,8 @@ import (
 
 	"archimedes/internal/store/config"
 	"archimedes/internal/store/safefile"
-	"archimedes/internal/sys/git"
 	"archimedes/internal/sys/environ"
+	"archimedes/internal/sys/git"
 )
 
 // InstructionFile is text that the model is to follow.
