@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 
@@ -66,7 +67,7 @@ func Sort(commands []protocol.SlashCommand) {
 		}
 		return len(first) + 1
 	}
-	slices.SortStableFunc(commands, func(a, b protocol.SlashCommand) int { return rank(a) - rank(b) })
+	sort.SliceStable(commands, func(i, j int) bool { return rank(commands[i]) < rank(commands[j]) })
 }
 
 // Check fails for a text that is meant as a command, and is neither the engine's nor one of the front end's own.
