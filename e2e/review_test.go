@@ -43,6 +43,14 @@ func (w *world) reviewBrief(args ...string) string {
 	return string(w.lastRequest().Body)
 }
 
+func TestAReviewRunsNoProgramThatTheRepositoryNames(t *testing.T) {
+	w := reviewWorld(newWorld(t))
+	w.write(".gitattributes", "*.js filter=mark diff=mark\n")
+	w.shell("git config filter.mark.clean 'touch ~/ran; cat'; git config diff.mark.textconv 'touch ~/ran; cat'")
+	assert.Contains(t, w.reviewBrief(), "total += discount")
+	assert.NoFileExists(t, w.home+"/ran")
+}
+
 func TestAReviewOnlyReadsAndGivesPlaces(t *testing.T) {
 	w := reviewWorld(newWorld(t))
 	w.write(".env", "WORD=hush\n")

@@ -41,7 +41,10 @@ type file struct {
 const untracked = "untracked"
 
 func (c *change) diffCommand(options ...string) []string {
-	args := []string{"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--submodule=short"}
+	args := []string{
+		"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--submodule=short",
+		"--ignore-submodules=dirty", // a submodule has filters of its own
+	}
 	return slices.DeleteFunc(slices.Concat(args, options, []string{c.from, c.to, "--"}), func(arg string) bool {
 		return arg == ""
 	})

@@ -149,7 +149,10 @@ func (r reviews) find(ctx context.Context, request Request) (_ *change, focus st
 		c.withheld = func(string) bool { return false }
 	}
 	c.top = filepath.Clean(strings.TrimSuffix(top, "\n"))
-	c.git = git.In(c.top, env).Offline().WithEnv("GIT_LITERAL_PATHSPECS", "1")
+	c.git, err = git.In(c.top, env).Offline().WithEnv("GIT_LITERAL_PATHSPECS", "1").WithoutFilters(ctx)
+	if err != nil {
+		return nil, "", err
+	}
 	request = c.interpret(ctx, request)
 	c.target, err = c.resolve(ctx, request)
 	if err != nil {
