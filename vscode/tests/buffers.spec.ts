@@ -274,7 +274,12 @@ test("the agent's hunks show in the file, to accept or reject", async ({ editor,
   await expect(lens("Accept")).toHaveCount(1);
   await lens("Reject").click();
   await expect(editor.terminal).toContainText("Overwrite changes that were made since?");
-  await page.keyboard.press("ArrowDown");
+  await expect(page.locator(".xterm.focus")).toBeVisible();
+  // A form takes no keys in its first moment.
+  await expect(async () => {
+    await page.keyboard.press("ArrowDown");
+    await expect(editor.terminal).toContainText("› Overwrite", { timeout: 2000 });
+  }).toPass({ timeout: 30_000 });
   await page.keyboard.press("Enter");
   await expect.poll(() => world.read(file)).toBe(source.replace("3 * r # area", "pi * r * r") + "# mine");
   await expect(lens("Accept")).toHaveCount(0);

@@ -61,8 +61,11 @@ const documentMethods: Methods = {
 
 function bufferMethods(buffers: Buffers): Methods {
   const inFiles = z.object({ filePaths: z.array(file) });
-  const unsaved = async (uri: Uri): Promise<TextDocument[]> =>
-    (await buffers.of([uri])).filter((open) => open.unsaved).map(({ document }) => document);
+  const unsaved = async (uri: Uri): Promise<TextDocument[]> => {
+    const documents = [];
+    for (const open of await buffers.of([uri])) if (await open.isSurelyUnsaved()) documents.push(open.document);
+    return documents;
+  };
   const dirtiness = async (uri: Uri): Promise<object> => ({
     ...describeFile(uri),
     isDirty: (await unsaved(uri)).length > 0,

@@ -1,6 +1,5 @@
 import { realpath } from "node:fs/promises";
 import { Disposable, workspace, type TextDocument, type Uri } from "vscode";
-import { attempt } from "../notices";
 import { OpenFile } from "./file";
 import { hasMarkers } from "./merge";
 
@@ -21,9 +20,7 @@ export class Buffers {
     return Disposable.from(
       workspace.onDidOpenTextDocument(track),
       workspace.onDidCloseTextDocument((document) => document.isClosed && this.#files.delete(document)),
-      workspace.onDidSaveTextDocument((document) =>
-        attempt(this.#files.get(document)?.noteSave() ?? Promise.resolve()),
-      ),
+      workspace.onDidSaveTextDocument((document) => this.#files.get(document)?.noteSave()),
       workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
         if (contentChanges.length > 0) this.#files.get(document)?.noteChange();
       }),

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { readFile, utimes, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { EndOfLine, Range, workspace, WorkspaceEdit, type TextDocument } from "vscode";
-import { warn } from "../notices";
+import { attempt, warn } from "../notices";
 import { t } from "../texts";
 import { until } from "../until";
 import { editsBetween, merge } from "./merge";
@@ -50,32 +50,37 @@ export class OpenFile {
     const [stored, text] = [this.#base, document.getText()];
     if (!stored || stored.toString() === text) return;
     this.#restored = true;
-    void this.#noteIfStored(text);
+    this.#noteIfStored(text);
   }
 
   get path(): string {
     return this.document.uri.fsPath;
   }
 
+  /** It errs towards yes for a moment after a save. */
   get unsaved(): boolean {
     return this.document.isDirty || this.#typedOn;
   }
 
-  async noteSave(): Promise<void> {
+  /** Waits for the end of that moment. */
+  isSurelyUnsaved(): Promise<boolean> {
+    return this.#inTurn(() => Promise.resolve(this.unsaved));
+  }
+
+  noteSave(): void {
     const saved = this.#saving && { save: this.#saving, base: this.#base, knownTime: this.#knownTime };
     this.#endSave();
     this.#noteFile();
     this.#saved = saved;
     this.#typedOn = true; // until the disk says otherwise
-    await this.#noteIfStored(this.document.getText());
-    await this.settle();
+    this.#noteIfStored(this.document.getText());
   }
 
   /** Only the disk tells a reload from the first key, which VS Code also reports as leaving nothing unsaved. */
   noteChange(): void {
     this.changedAt = Date.now();
     this.#saving?.texts.push(this.document.getText());
-    if (!this.document.isDirty) void this.#noteIfStored(this.document.getText());
+    if (!this.document.isDirty) this.#noteIfStored(this.document.getText());
   }
 
   /** What saving would write. */
@@ -136,7 +141,7 @@ export class OpenFile {
     return this.#inTurn(async () => {
       await until(() => isOver() || Date.now() >= this.#heldUntil, holdMs);
       if (isOver()) return;
-      await this.#merge(true);
+      await this.#merge(true); // VS Code also saves what has nothing unsaved
       const stored = this.ahead ? await this.#read() : undefined;
       if (stored && this.#base?.equals(stored)) await utimes(this.path, new Date(), this.#knownTime);
       if (isOver()) return;
@@ -182,11 +187,13 @@ export class OpenFile {
       this.#typedOn = origin !== this.document.getText();
       await this.#merge();
     }
-    if (this.unsaved) await this.#write();
+    if (!this.unsaved) return;
+    await this.#write();
+    attempt(this.settle()); // its save waits for this turn to end
   }
 
-  #noteIfStored(text: string): Promise<void> {
-    return this.#inTurn(async () => {
+  #noteIfStored(text: string): void {
+    void this.#inTurn(async () => {
       const stored = await this.#read();
       if (!stored || (await this.#decode(stored)) !== text) return;
       this.#base = stored;
@@ -217,7 +224,7 @@ export class OpenFile {
   /** Makes in the document the changes from base to theirs, and reports whether it could. */
   async #bringIn(base: string, theirs: string): Promise<boolean> {
     const [{ document }, known] = [this, this.#base];
-    for (let attempt = 0; attempt < maxAttempts && this.#base === known; attempt++) {
+    for (let tries = 0; tries < maxAttempts && this.#base === known; tries++) {
       const mine = document.getText();
       const { text, clashes } = merge(base, mine, theirs, this.#eol);
       const edit = new WorkspaceEdit();
