@@ -14,16 +14,18 @@ function pack() {
   }
 }
 
-// KaTeX lists each font in three formats, and Vite would ship them all.
-const woff2Only = {
-  name: "woff2-only",
+// KaTeX lists each font in three formats, and Vite would ship them all. No command selects the bold calligraphic or
+// Fraktur faces, and for a letter that is typed in those, the browser thickens the regular one.
+const needlessFonts = /, url\([^)]+\) format\([^)]+\)|@font-face \{[^}]*(Caligraphic|Fraktur)-Bold[^}]*\}/g;
+const fewerFonts = {
+  name: "fewer-fonts",
   enforce: "pre",
-  transform: (css, id) => (id.endsWith("/katex.css") ? css.replace(/, url\([^)]+\) format\([^)]+\)/g, "") : null),
+  transform: (css, id) => (id.endsWith("/katex.css") ? css.replace(needlessFonts, "") : null),
 };
 
 export default defineConfig({
   base: "./",
-  plugins: [woff2Only, { name: "pack", apply: "build", closeBundle: pack }],
+  plugins: [fewerFonts, { name: "pack", apply: "build", closeBundle: pack }],
   build: {
     outDir: "build",
     target: ["chrome128", "firefox130", "safari18"],
