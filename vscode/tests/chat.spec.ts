@@ -107,6 +107,11 @@ test("after a reload, Open finds a chat whose tab is hidden, and another opens i
   await editor.chat();
   await world.exchange("Weigh the crown", "Eureka.");
   await expect(editor.tab("Weigh the crown")).toBeVisible();
+  await page.keyboard.press("Control+r");
+  await expect(world.view.getByRole("option")).toHaveText(["Weigh the crown"]);
+  await page.keyboard.press("Enter");
+  await expect(world.composer).toHaveValue("Weigh the crown");
+  await expect(page.locator(".quick-input-widget")).toBeHidden();
   await editor.edit("notes.txt");
   await editor.reload();
   await expect(editor.text("notes.txt")).toContainText("First");

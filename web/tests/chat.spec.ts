@@ -12,15 +12,19 @@ test("a run shows thinking, calls, a diff and what it cost", async ({ world, pag
   await expect(world.composer).toBeFocused();
   await inspect(page, "welcome");
 
-  const end = gate();
+  const [edited, end] = [gate(), gate()];
+  const edit = call("edit", { path: "src/cart.go", edits: [{ oldText: "total := 1", newText: "total := 0" }] });
   world.model.play(
     { thinking: "The sum may start too high.", text: "I'll read the cart.", ...call("read", { path: "src/cart.go" }) },
-    call("edit", { path: "src/cart.go", edits: [{ oldText: "total := 1", newText: "total := 0" }] }),
+    { ...edit, until: edited.promise },
     call("read", { path: "missing.go" }),
     call("bash", { command: "seq 3 9" }),
     { text: "The sum started at **1**.", usage: { input: 20_000, output: 2000 }, until: end.promise },
   );
   await world.send("Why is the total in @src/cart.go off by one?");
+  await expect(page.locator(".card", { hasText: "Edit" })).toContainText("src/cart.go");
+  expect(world.read("src/cart.go")).toBe(cart);
+  edited.resolve();
   await expect(world.transcript.getByRole("strong")).toHaveText("1");
   await expect(world.transcript).toContainText("Working");
   await expect(page).toHaveTitle(/^● Why is the total/);

@@ -45,19 +45,23 @@ test("sessions are searched, restored, renamed and deleted, and Pi goes on with 
   await expect(world.transcript).toContainText("from Pi");
 });
 
-test("a deleted session takes its rewind copies along", async ({ world, page }) => {
+test("a deleted session takes its rewind copies along", async ({ world, page, context }) => {
   const copies = () => globSync(`archimedes/rewind/v*/${"?".repeat(32)}`, { cwd: world.agentDir });
   world.write("notes.txt", "old");
   world.model.play(call("edit", { path: "notes.txt", edits: [{ oldText: "old", newText: "new" }] }));
   await world.open();
   await world.exchange("Renew", "Renewed.");
   expect(copies()).toHaveLength(1);
+  const second = await context.newPage();
+  await world.open(new URL(page.url()).hash.slice(1), second);
+  await expect(second.getByRole("log")).toContainText("Renewed.");
 
   await page.getByRole("button", { name: /^Actions for / }).click();
   await page.getByRole("option", { name: "Delete", exact: true }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
   await expect.poll(copies).toHaveLength(0);
-  await expect(world.button("Open it again")).toBeHidden();
+  await expect(world.button("Start a new session", second)).toBeVisible();
+  await expect(world.button("Open it again", second)).toBeHidden();
 });
 
 test("several sessions run at once, also without a page", async ({ world, page }) => {

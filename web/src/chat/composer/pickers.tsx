@@ -77,8 +77,10 @@ export function Meter({ onClick }: { onClick: () => void }): VNode | null {
   const { contextUsage, cost, assistantMessages } = useChat().status.value.stats;
   if (assistantMessages === 0) return null;
   const percent = contextUsage?.percent ?? null;
-  const shown = percent === null ? "?" : Math.round(percent);
-  const label = t("Context {percent}% full, cost {cost}", { percent: shown, cost: dollars(cost) });
+  const label =
+    percent === null
+      ? t("Context and cost")
+      : t("Context {percent}% full, cost {cost}", { percent: Math.round(percent), cost: dollars(cost) });
   const tone = Number(percent) > 90 ? "danger" : Number(percent) > 70 ? "warning" : "accent";
   return (
     <Button kind="quiet" class={`meter tone-${tone}`} title={label} onClick={onClick}>
@@ -88,7 +90,8 @@ export function Meter({ onClick }: { onClick: () => void }): VNode | null {
         <circle cx="8" cy="8" r="6" pathLength="100" stroke-dasharray={`${percent ?? 0} 100`} />
       </svg>
       <span class="roomy">
-        {shown}% · {dollars(cost)}
+        {percent !== null && `${Math.round(percent)}% · `}
+        {dollars(cost)}
       </span>
     </Button>
   );
