@@ -85,11 +85,18 @@ export class Editor {
   }
 
   async #pick(typed: string, label: string) {
-    await this.page.locator(".command-center-center").click();
-    await this.page.locator(".quick-input-box input").fill(typed);
     const names = `[aria-label="${label}"], [aria-label^="${label},"]`;
     const row = typed.startsWith(">") ? `:is(${names})` : `[aria-label^="${label}"]`;
-    await this.page.locator(`.quick-input-list .monaco-list-row${row}`).first().click();
+    const found = this.page.locator(`.quick-input-list .monaco-list-row${row}`).first();
+    const field = this.page.locator(".quick-input-box input");
+    // VS Code may answer from the files that it listed when it was last opened.
+    await expect(async () => {
+      if (await field.isVisible()) await field.press("Escape");
+      await this.page.locator(".command-center-center").click();
+      await field.fill(typed);
+      await found.waitFor({ timeout: 10_000 });
+    }).toPass({ timeout: 60_000 });
+    await found.click();
   }
 
   async run(command: string) {
