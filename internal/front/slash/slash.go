@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"sort"
 	"strings"
 	"unicode"
 
@@ -67,7 +66,7 @@ func Sort(commands []protocol.SlashCommand) {
 		}
 		return len(first) + 1
 	}
-	sort.SliceStable(commands, func(i, j int) bool { return rank(commands[i]) < rank(commands[j]) })
+	slices.SortStableFunc(commands, func(a, b protocol.SlashCommand) int { return rank(a) - rank(b) })
 }
 
 // Check fails for a text that is meant as a command, and is neither the engine's nor one of the front end's own.

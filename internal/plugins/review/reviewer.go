@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 
 	"archimedes/client"
@@ -97,7 +96,7 @@ func (c *change) report(answer jsonx.Value) (Report, error) {
 		given.Findings[i].File = c.name(c.pathOf(finding.File))
 	}
 	rank := func(f Finding) int { return slices.Index([]string{"high", "medium", "low"}, f.Severity) }
-	sort.SliceStable(given.Findings, func(i, j int) bool { return rank(given.Findings[i]) < rank(given.Findings[j]) })
+	slices.SortStableFunc(given.Findings, func(a, b Finding) int { return rank(a) - rank(b) })
 	summary := strings.TrimSpace(given.Summary)
 	if more := len(c.files) - maxListed; more > 0 {
 		summary += fmt.Sprintf(" The change is too large: its last %d files were not reviewed.", more)

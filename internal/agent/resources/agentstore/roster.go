@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"sort"
 	"strings"
 	"unicode"
 
@@ -62,8 +61,8 @@ func entriesOf(agents []resources.Agent, problems []error) (entries []Entry, oth
 			winners[name] = agent.Scope
 		}
 	}
-	sort.SliceStable(entries, func(i, j int) bool {
-		return strings.ToLower(entries[i].Agent.Name) < strings.ToLower(entries[j].Agent.Name)
+	slices.SortStableFunc(entries, func(a, b Entry) int {
+		return strings.Compare(strings.ToLower(a.Agent.Name), strings.ToLower(b.Agent.Name))
 	})
 	for _, problem := range problems {
 		if file, ok := errors.AsType[*resources.AgentFileError](problem); ok {

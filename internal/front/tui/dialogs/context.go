@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"sort"
 	"strings"
 
 	"archimedes/internal/front/tui/dialogs/panel"
@@ -67,7 +66,7 @@ func newChart(whole protocol.ContextParts) chart {
 				s.parts, s.tokens = append(s.parts, part), s.tokens+part.Tokens
 			}
 		}
-		sort.SliceStable(s.parts, func(i, j int) bool { return s.parts[i].Tokens > s.parts[j].Tokens })
+		slices.SortStableFunc(s.parts, func(a, b protocol.ContextPart) int { return b.Tokens - a.Tokens })
 		c.used += s.tokens
 		switch {
 		case s.name == "prompt" && len(s.parts) == 1:

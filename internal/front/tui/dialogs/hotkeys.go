@@ -2,7 +2,7 @@ package dialogs
 
 import (
 	"cmp"
-	"sort"
+	"slices"
 	"strings"
 
 	"archimedes/internal/front/tui/dialogs/panel"
@@ -37,10 +37,10 @@ func hotkeys(app ui.App) {
 		app.Copy(string(b.Action))
 	}
 	bindings := app.Keys().Bindings()
-	sort.SliceStable(bindings, func(i, j int) bool {
-		first, _ := placeOf(bindings[i].Action)
-		second, _ := placeOf(bindings[j].Action)
-		return first < second
+	slices.SortStableFunc(bindings, func(a, b keys.Binding) int {
+		first, _ := placeOf(a.Action)
+		second, _ := placeOf(b.Action)
+		return first - second
 	})
 	p.List.SetItems(bindings)
 	p.Open()
