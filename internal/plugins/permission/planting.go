@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"archimedes/internal/store/safefile"
+	"archimedes/internal/sys/git"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
-	"archimedes/internal/sys/git"
 	"archimedes/internal/sys/shell/script"
 )
 
