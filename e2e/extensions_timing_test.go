@@ -120,7 +120,7 @@ func TestTheTerminalKeepsItsOrderAndItsWordWhileExtensionsTakeTheirTime(t *testi
 	w.model.Play(say("Noted."))
 	s.typeText("1st line\r2nd line") // a paste, in a terminal that does not mark those
 	s.await("1st line", "2nd line")
-	s.press("enter")
+	s.press("end", "enter") // an Enter that came at once would be part of the paste
 	s.await("Noted.")
 	assert.Contains(t, prompts(w.lastRequest())[len(prompts(w.lastRequest()))-1], "1st line\n2nd line")
 
