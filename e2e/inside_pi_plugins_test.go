@@ -181,3 +181,14 @@ func TestInsidePiSudo(t *testing.T) {
 	assert.Contains(t, lastWords(w.lastRequest()), "root")
 	assert.NotContains(t, s.written()+w.read(w.sessions()[0]), password)
 }
+
+func TestInsidePiInitShowsAsItWasTyped(t *testing.T) {
+	w := piWorld(t, nil)
+	w.model.Play(say("Drafted."))
+	s := w.inPi(60)
+	s.submit("/init in French")
+	s.awaitAnswer("Drafted.")
+	assert.Contains(t, s.text(), "/init in French")
+	assert.NotContains(t, s.text(), "<command")
+	assert.Contains(t, prompts(w.lastRequest())[0], "AGENTS.md", "the model gets the whole task")
+}

@@ -141,6 +141,11 @@ function styleThinking(markdown: string, { Label, LabelColor, Muted, Unindent }:
   return Label ? `\x1b[38;2;${color}m${Label}\x1b[39m\n\n${body}` : body;
 }
 
+/** Turns the prompt of a command such as /init back into that command. Go's resources.CommandPrompt writes it. */
+function asTyped(prompt: string): string {
+  return prompt.replace(/^<command name="([^"]+)">\n[^]*?\n<\/command>\s*/, "/$1 ");
+}
+
 /** Registers what Pi asks for only while it loads. */
 export function decorate(pi: ExtensionAPI, plugins: Plugins, attachments: () => Attachments | undefined): void {
   pi.registerToolRenderer((name, next) => {
@@ -148,10 +153,11 @@ export function decorate(pi: ExtensionAPI, plugins: Plugins, attachments: () => 
     return drawing.tools.includes(name) ? drawnByChild(plugins, name) : next();
   });
   pi.registerMarkdownTransformer(
-    (markdown) => (drawing.thinking ? styleThinking(markdown, drawing.thinking) : markdown),
-    {
-      messageTypes: ["assistant-thinking"],
+    (markdown, { messageType }) => {
+      if (messageType === "user") return asTyped(markdown);
+      return drawing.thinking ? styleThinking(markdown, drawing.thinking) : markdown;
     },
+    { messageTypes: ["user", "assistant-thinking"] },
   );
   pi.on("input", ({ text, images = [] }) => {
     const attached = attachments()?.imagesOf(text) ?? [];
