@@ -135,6 +135,23 @@ func TestTheFleetAllTogether(t *testing.T) {
 	s.await("$0.42")
 }
 
+func TestAnInspectorThatOpensDuringACallShowsItsOutputSoFar(t *testing.T) {
+	w := quietWorld(t, nil)
+	w.cast(cast{
+		"Delegate": {delegating("Count")},
+		"Count":    {call("bash", object{"command": "echo $((6 * 7)) so far; " + untilGo})},
+	})
+	s := w.terminal(100, 30)
+	s.submit("Delegate")
+	s.await("general #1")
+	for range 2 { // the second time, the output surely came before
+		s.submit("/fleet-inspect 1")
+		s.await("42 so far")
+		s.press("escape")
+		s.awaitGone("42 so far")
+	}
+}
+
 func TestAgentFilesChooseThePromptToolsAndModel(t *testing.T) {
 	w := quietWorld(t, nil)
 	w.write(filepath.Join(w.agentDir, "agents", "a.md"), "\ufeff---\r\nName: scout\r\ndescription: Looks\r\ntools:\r\n  - Read\r\n  - grep\r\nsystemPrompt: replace\r\n---\r\nONLY-THIS")

@@ -18,7 +18,7 @@ type transcript struct {
 
 	mu       sync.Mutex
 	messages []*llm.Message
-	// growing has the pieces of the reply that is streaming, or the starts of the calls since the last message.
+	// growing has the pieces of the reply that is streaming, or of the calls whose results are not saved yet.
 	growing []plugin.Piece
 	// feed is nil unless a client watches.
 	feed     *plugin.Feed
@@ -33,16 +33,46 @@ func (t *transcript) capture(event protocol.Record) bool {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if piece.Delta != nil || piece.Start != nil || piece.Held != nil {
-		t.growing = append(t.growing, piece)
-	} else if piece.Message != nil {
+	t.growing = withoutOutdated(t.growing, piece)
+	if piece.Message != nil {
 		t.messages = append(t.messages, piece.Message)
-		t.growing = nil
+	} else {
+		t.growing = append(t.growing, piece)
 	}
 	if t.feed != nil {
 		t.feed.Pieces = append(t.feed.Pieces, piece)
 	}
 	return t.feed != nil
+}
+
+// withoutOutdated drops the pieces whose place the next one takes.
+func withoutOutdated(pieces []plugin.Piece, next plugin.Piece) []plugin.Piece {
+	switch {
+	case next.Progress != nil || next.Result != nil:
+		return slices.DeleteFunc(pieces, func(p plugin.Piece) bool {
+			return p.Progress != nil && callOf(p) == callOf(next)
+		})
+	case next.Message == nil:
+		return pieces
+	case next.Message.Role == llm.RoleToolResult:
+		return slices.DeleteFunc(pieces, func(p plugin.Piece) bool { return callOf(p) == next.Message.ToolCallID })
+	}
+	return nil
+}
+
+// callOf returns the id of the call that a piece is a step of, or "".
+func callOf(piece plugin.Piece) string {
+	switch {
+	case piece.Start != nil:
+		return piece.Start.ToolCallID
+	case piece.Held != nil:
+		return piece.Held.ToolCallID
+	case piece.Progress != nil:
+		return piece.Progress.ToolCallID
+	case piece.Result != nil:
+		return piece.Result.ToolCallID
+	}
+	return ""
 }
 
 // resume brings the messages into memory until release, and returns them.
