@@ -116,3 +116,19 @@ func TestAnEditorCanLoadASessionThatHasNoMessageYet(t *testing.T) {
 	require.NoError(t, os.Remove(w.sessions()[0]))
 	assert.EqualValues(t, -32002, at(e.open("session/load", id), "error.code"), "a deleted session does not come back empty")
 }
+
+func TestAnEditorGetsTheUncommittedChangesAsAFencedDiff(t *testing.T) {
+	w := newWorld(t)
+	w.git("init", "--quiet")
+	w.write("a_b.md", "```\n\t*one*\n")
+	e := w.acpEditor(object{})
+	id := at(e.open("session/new", ""), "result.sessionId")
+	e.request("session/prompt", object{"sessionId": id, "prompt": []object{{"type": "text", "text": "/diff"}}})
+	var texts []any
+	for _, message := range e.seen {
+		if at(message, "params.update.sessionUpdate") == "agent_message_chunk" {
+			texts = append(texts, at(message, "params.update.content.text"))
+		}
+	}
+	assert.Equal(t, []any{"````diff\ncreated a_b.md +2 -0\n@@ -0,0 +1,2 @@\n+```\n+    *one*\n````\n\n"}, texts)
+}

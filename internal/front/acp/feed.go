@@ -103,7 +103,7 @@ func noticeOf(it *client.Item) string {
 		if it.Kind == client.KindCustom && client.IsMarkdown(it.Message) {
 			return it.Text + "\n\n"
 		}
-		return quoted(it.Text)
+		return quotedOrDiff(it.Text)
 	case client.KindRetry:
 		return quoted(fmt.Sprintf("Trying again (%d of %d): %s", it.Retry.Attempt, it.Retry.MaxAttempts, it.Text))
 	case client.KindCompaction:

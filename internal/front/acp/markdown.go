@@ -1,10 +1,22 @@
 package acp
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"archimedes/internal/term"
 )
+
+var hunkHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^@@ -[\d,]+ \+[\d,]+ @@`) })
+
+// quotedOrDiff quotes plain text. A unified diff is fenced instead, so that it keeps its indentation and gets colours.
+func quotedOrDiff(text string) string {
+	if hunkHeader().MatchString(text) {
+		return fencedAs("diff", term.Clean(text)) + "\n\n"
+	}
+	return quoted(text)
+}
 
 func quoted(text string) string {
 	return "> " + strings.ReplaceAll(literal(strings.TrimSpace(text)), "\n", "  \n> ") + "\n\n"
@@ -23,7 +35,9 @@ func literal(text string) string {
 }
 
 // fenced is a code block that nothing in the text can close.
-func fenced(text string) string {
+func fenced(text string) string { return fencedAs("", text) }
+
+func fencedAs(language, text string) string {
 	longest, run := 2, 0
 	for _, r := range text {
 		run++
@@ -33,5 +47,5 @@ func fenced(text string) string {
 		longest = max(longest, run)
 	}
 	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
+	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
 }
