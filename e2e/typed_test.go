@@ -41,6 +41,15 @@ func TestACommandRunsOnlyByItsNameOrByChoice(t *testing.T) {
 	s.awaitReply("Two.")
 }
 
+func TestACommandAfterAPromptLeavesAScriptItsAnswer(t *testing.T) {
+	objectOnce := object{"type": "command", "command": "[ -e told ] || { touch told; echo More >&2; exit 2; }"}
+	w := quietWorld(t, object{"hooks": object{"Stop": []object{{"hooks": []object{objectOnce}}}}})
+	w.model.Play(say("First."), say("Second."))
+	got := w.run("-p", "Go", "/cost")
+	assert.Equal(t, "Second.\n", got.stdout)
+	assert.Contains(t, got.stderr, "Cost: $")
+}
+
 func TestACommandThatFailsOrNeedsAPersonFailsAScript(t *testing.T) {
 	w := quietWorld(t, nil)
 	w.model.Play(call("write", object{"path": "a.txt", "content": "a"}), say("Written."))

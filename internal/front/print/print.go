@@ -31,8 +31,8 @@ type Runner struct {
 	// Schema, if set, is what the last answer must fit.
 	Schema *structured.Schema
 
-	// shown is the last message of a plugin's that is meant for the person.
-	shown *llm.Message
+	// latest is the last message that is meant for the person: the model's answer, or a plugin's.
+	latest *llm.Message
 	// failed says that an error was shown since the last prompt was sent.
 	failed atomic.Bool
 }
@@ -53,7 +53,10 @@ func (r *Runner) Run(prompts []*protocol.Prompt) error {
 	if errors.Is(err, client.ErrClosed) {
 		err = errors.New("stopped")
 	}
-	reply = cmp.Or(reply, r.shown) // a command such as /review answers by itself
+	if reply == nil {
+		// The last prompt was a command. One such as /review answers by itself, and any other leaves the answer.
+		reply = r.latest
+	}
 	if err := cmp.Or(context.Cause(ctx), err); err != nil || reply == nil {
 		return err
 	}
@@ -130,8 +133,8 @@ func (r *Runner) Report(record protocol.Record) bool {
 		}
 		return false
 	case *protocol.MessageEnd:
-		if record.Message.Role == llm.RoleCustom && record.Message.Display {
-			r.shown = record.Message
+		if m := record.Message; m.Role == llm.RoleAssistant || m.Role == llm.RoleCustom && m.Display {
+			r.latest = m
 		}
 	case *protocol.RetryStart:
 		r.explain(fmt.Sprintf("%s; retry %d of %d in %s", record.ErrorMessage, record.Attempt, record.MaxAttempts,
