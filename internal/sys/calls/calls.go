@@ -22,6 +22,8 @@ type Method struct {
 	run func(ctx context.Context, params jsonx.Value, send func(any) error) (any, error)
 	// inOrder holds the page's later calls back until it has run.
 	inOrder bool
+	// isNotification says that it has no reply.
+	isNotification bool
 }
 
 // None is the parameters or the result of a method that has none.
@@ -45,6 +47,17 @@ func DoInOrder[P any](t Table, name string, do func(context.Context, P) error) {
 	Do(t, name, do)
 	method := t[name]
 	method.inOrder = true
+	t[name] = method
+}
+
+// OnNotify adds a method for Notify. It has run before the next call begins, and has no reply.
+func OnNotify[P any](t Table, name string, take func(P)) {
+	Do(t, name, func(_ context.Context, params P) error {
+		take(params)
+		return nil
+	})
+	method := t[name]
+	method.isNotification = true
 	t[name] = method
 }
 

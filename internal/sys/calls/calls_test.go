@@ -51,6 +51,7 @@ func serve(t *testing.T) pipe {
 		last = n
 		return nil
 	})
+	OnNotify(table, "add", func(n int) { last += n })
 	Handle(table, "get", func(context.Context, None) (int, error) { return last, nil })
 	go func() { _ = table.Serve(context.Background(), p) }()
 	t.Cleanup(func() { close(p.in) })
@@ -64,6 +65,16 @@ func TestNothingOvertakesACallInOrder(t *testing.T) {
 		p.in <- `{"id":2,"method":"set","params":1}`
 		p.in <- `{"id":3,"method":"get"}`
 		assert.Contains(t, []string{<-p.out, <-p.out, <-p.out}, `{"id":3,"result":1}`)
+	})
+}
+
+func TestANotificationIsHeededAndNotAnswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := serve(t)
+		for _, n := range []int{2, 3} {
+			assert.NoError(t, Notify(pipe{out: p.in}, "add", n))
+		}
+		assert.JSONEq(t, `{"id":1,"result":5}`, p.ask(`{"id":1,"method":"get"}`))
 	})
 }
 

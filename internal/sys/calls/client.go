@@ -79,6 +79,15 @@ func Call[R any](ctx context.Context, c *Client, method string, params any) (res
 	return result, err
 }
 
+// Notify calls a method that has no reply, and returns once the line has taken the call.
+func Notify(line Line, method string, params any) error {
+	encoded, err := jsonx.Marshal(params)
+	if err != nil {
+		return err
+	}
+	return line.Write(context.Background(), jsonx.MustMarshal(Request{Method: method, Params: encoded}))
+}
+
 // Follow hands over the items of a stream, on the caller's goroutine, until it ends or each fails.
 func Follow[I any](ctx context.Context, c *Client, method string, params any, each func(I) error) error {
 	_, err := c.call(ctx, method, params, func(raw jsonx.Value) error {

@@ -52,7 +52,9 @@ func (t Table) Serve(ctx context.Context, line Line) error {
 		if jsonx.Unmarshal(message, &request) != nil {
 			return errors.New("a message is no request")
 		}
-		if err := p.begin(ctx, request); err != nil {
+		if method := t[request.Method]; method.isNotification {
+			_, _ = method.call(ctx, request.Params, nil) // nobody waits to hear of it
+		} else if err := p.begin(ctx, request); err != nil {
 			_ = p.send(ctx, Reply{ID: request.ID, Error: describe(err)})
 		}
 		p.inOrder.Wait()

@@ -1,14 +1,9 @@
 package wire
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"sync"
 	"time"
 
 	"archimedes/internal/sys/calls"
@@ -23,23 +18,22 @@ const (
 
 var errSilent = fmt.Errorf("nothing was heard for %s", Silence)
 
-// Line is a calls.Line on a pair of streams.
+// Line is calls.Lines over a network, where a read or a write may wait for ever.
 type Line struct {
+	lines    *calls.Lines
 	messages chan []byte
 	life     context.Context
 	end      context.CancelCauseFunc
-
-	writing sync.Mutex
-	out     io.Writer
 }
 
 // NewLine reads and keeps a pulse until either stream fails, or the other end falls silent.
 func NewLine(in io.Reader, out io.Writer) *Line {
-	l := &Line{messages: make(chan []byte), out: out}
+	l := &Line{messages: make(chan []byte)}
 	l.life, l.end = context.WithCancelCause(context.Background())
 	silent := time.AfterFunc(Silence, func() { l.end(errSilent) })
 	context.AfterFunc(l.life, func() { silent.Stop() })
-	go l.read(heard{in, silent})
+	l.lines = calls.NewLines(heard{in, silent}, out)
+	go l.read()
 	go l.keepPulse()
 	return l
 }
@@ -55,24 +49,19 @@ func (h heard) Read(into []byte) (int, error) {
 	return h.Reader.Read(into)
 }
 
-func (l *Line) read(in io.Reader) {
-	lines := bufio.NewScanner(in)
-	lines.Buffer(nil, calls.MaxMessageSize)
-	lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) }) // no half line
-	for lines.Scan() {
-		if len(lines.Bytes()) == 0 {
-			continue
+func (l *Line) read() {
+	for {
+		message, err := l.lines.Read(l.life)
+		if err != nil {
+			l.end(err)
+			return
 		}
 		select {
-		case l.messages <- bytes.Clone(lines.Bytes()):
+		case l.messages <- message:
 		case <-l.life.Done():
 			return
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		l.end(fmt.Errorf("a message is larger than %d MB", calls.MaxMessageSize>>20))
-	}
-	l.end(cmp.Or(lines.Err(), io.EOF))
 }
 
 func (l *Line) keepPulse() {
@@ -99,14 +88,9 @@ func (l *Line) Read(ctx context.Context) ([]byte, error) {
 }
 
 // Write implements calls.Line.
-func (l *Line) Write(_ context.Context, message []byte) error {
+func (l *Line) Write(ctx context.Context, message []byte) error {
 	failed := make(chan error, 1)
-	go func() {
-		l.writing.Lock()
-		defer l.writing.Unlock()
-		_, err := l.out.Write(append(message, '\n'))
-		failed <- err
-	}()
+	go func() { failed <- l.lines.Write(ctx, message) }()
 	select {
 	case err := <-failed:
 		return err

@@ -3,6 +3,8 @@
 package sandbox
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -11,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/shell/sidecar"
 	"archimedes/internal/sys/shell/watch"
 )
@@ -19,22 +22,35 @@ import (
 // The agent cannot: a process with threads enters no user namespace, and Go runs no code between fork and exec.
 const spawnerName = "archimedes-sandbox"
 
-// order asks for one command. It is sent on a socket of its own, with the command's stdout, stderr and any stdin.
+// The methods.
+const (
+	// spawn takes an order, and gives a child.
+	spawn = "spawn"
+	// adopt takes a child's PID, once the agent has seen to it that the tree ends when it does.
+	adopt = "adopt"
+)
+
+// errNoListener is the answer under another listener, as when the program runs itself.
+var errNoListener = &calls.Error{Code: "no_listener", Message: "the command cannot be watched"}
+
+// order asks for one command.
 type order struct {
 	Policy   *Policy
 	Mounts   bool
 	Landlock int
+	// Unwatched says that it may run without a listener, and so with nothing to hold it back.
+	Unwatched bool
+	// Streams are its stdout, stderr and any stdin.
+	Streams sidecar.Attachment
 	// These need not be UTF-8.
 	Program, Dir []byte
 	Args, Env    [][]byte
 }
 
-// report answers an order, and carries the listener if there is one. Unless it has a problem, the spawner then waits
-// for the agent's word.
-type report struct {
-	// PID is 0 in a first report that there will be no listener, and so nothing to hold the command back.
-	PID     int
-	Problem string
+// child is a command that has been started.
+type child struct {
+	PID      int
+	Listener sidecar.Attachment
 }
 
 // Main is for the start of a program's main. In the spawner it does not return, and end kills a tree that the agent did
@@ -52,76 +68,60 @@ func Main(end func(session int)) {
 	}
 	// What the agent has inherited, such as a socket, is not for commands.
 	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
-	var serving sync.WaitGroup
-	for {
-		fds, err := agent.Receive(new(struct{}))
-		if err != nil {
-			break
-		}
-		for _, fd := range fds {
-			serving.Go(func() { serve(fd, end) })
-		}
-	}
-	serving.Wait()
+	serve(agent, end)
 	os.Exit(0)
 }
 
-func serve(socket int, end func(session int)) {
-	agent, err := sidecar.Open(socket)
-	if err != nil {
-		return
-	}
-	defer agent.Close()
-	var given order
-	streams, err := agent.Receive(&given)
-	if err != nil {
-		return
-	}
-	var pid int
-	var listener []int
-	watch.OnThrowawayThread(func() { pid, listener, err = launch(agent, given, streams) })
-	sidecar.CloseAll(streams)
-	defer sidecar.CloseAll(listener)
-	if err != nil {
-		_ = agent.Send(report{Problem: err.Error()})
-	} else if tell(agent, report{PID: pid}, listener...) != nil {
+func serve(agent *sidecar.Conn, end func(session int)) {
+	var unadopted sync.Map
+	table := calls.Table{}
+	calls.Handle(table, spawn, func(_ context.Context, given order) (born child, err error) {
+		streams := agent.Take(given.Streams)
+		defer sidecar.CloseAll(streams)
+		if len(streams) < 2 {
+			return born, errors.New("the sandbox has too many files open")
+		}
+		watch.OnThrowawayThread(func() { born, err = launch(agent, given, streams) })
+		if err == nil {
+			unadopted.Store(born.PID, born)
+		}
+		return born, err
+	})
+	calls.OnNotify(table, adopt, func(pid int) { unadopted.Delete(pid) })
+	_ = table.Serve(context.Background(), agent) // however the line ends, the agent is gone
+	for key := range unadopted.Range {
+		pid, _ := key.(int)
 		end(pid)
 	}
 }
 
 // launch confines this thread, and forks the command from it.
-func launch(agent *sidecar.Conn, given order, streams []int) (pid int, listener []int, err error) {
+func launch(agent *sidecar.Conn, given order, streams []int) (born child, err error) {
 	if err := confine(given); err != nil {
-		return 0, nil, fmt.Errorf("set the sandbox up: %w", err)
+		return born, fmt.Errorf("set the sandbox up: %w", err)
 	}
-	// There is none under another listener, as when the program runs itself.
-	if fd, err := watch.Install(true); err == nil {
-		listener = []int{fd}
-	} else if err := tell(agent, report{}); err != nil {
-		return 0, nil, err
+	listener, refusal := watch.Install(true)
+	if refusal == nil {
+		defer unix.Close(listener)
+	} else if !given.Unwatched {
+		return born, errNoListener
 	}
 	files := []uintptr{uintptr(unix.Stdin), uintptr(streams[0]), uintptr(streams[1])} // our stdin is /dev/null
 	if len(streams) > 2 {
 		files[0] = uintptr(streams[2])
 	}
 	// It is born as the agent's child, and so does not need the spawner again.
-	pid, err = syscall.ForkExec(string(given.Program), texts(given.Args), &syscall.ProcAttr{
+	born.PID, err = syscall.ForkExec(string(given.Program), texts(given.Args), &syscall.ProcAttr{
 		Dir: string(given.Dir), Env: texts(given.Env), Files: files,
 		Sys: &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_PARENT},
 	})
 	if err != nil {
-		err = fmt.Errorf("%s: %w", given.Program, err)
+		return born, fmt.Errorf("%s: %w", given.Program, err)
 	}
-	return pid, listener, err
-}
-
-// tell returns once the agent has acted on a report.
-func tell(agent *sidecar.Conn, news report, fds ...int) error {
-	if err := agent.Send(news, fds...); err != nil {
-		return err
+	if refusal == nil {
+		born.Listener, _ = agent.Attach(listener) // if that fails, so does the reply
 	}
-	_, err := agent.Receive(new(struct{}))
-	return err
+	return born, nil
 }
 
 func texts(all [][]byte) (texts []string) {

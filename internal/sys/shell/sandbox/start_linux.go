@@ -4,23 +4,18 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
-	"archimedes/internal/sys/shell/sidecar"
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/shell/watch"
 )
-
-// spawnerPatience bounds the wait for a spawner that has been stopped.
-const spawnerPatience = 30 * time.Second
 
 // What is known of the kernel, that the program can start itself, and its spawner, hold for the whole process.
 var (
@@ -88,56 +83,28 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	if stdin, given := cmd.Stdin.(*os.File); given {
 		streams = append(streams, int(stdin.Fd()))
 	}
-	line, err := spawner.dial()
-	if err != nil {
-		return nil, fmt.Errorf("start the sandbox: %w", err)
-	}
-	defer line.Close()
-	line.Limit(spawnerPatience)
-	err = line.Send(order{
+	given := order{
 		Policy: policy, Mounts: namespaces() != nil, Landlock: landlock,
 		Program: []byte(cmd.Path), Dir: []byte(dir), Args: raw(cmd.Args), Env: raw(cmd.Env),
-	}, streams...)
-	if err == nil {
-		cmd.Process, box.Listener, err = follow(line, hooks)
 	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		spawner.kill()
+	line, born, err := spawner.spawn(given, streams)
+	if refusal, is := errors.AsType[*calls.Error](err); is && refusal.Code == errNoListener.Code {
+		hooks.Unwatched()
+		given.Unwatched = true
+		line, born, err = spawner.spawn(given, streams)
 	}
 	if err != nil {
 		return nil, err
 	}
-	box.setBlind(box.Listener == nil)
-	return box, nil
-}
-
-// follow acts on the spawner's reports until the command runs. The listener may be nil.
-func follow(line *sidecar.Conn, hooks Hooks) (_ *os.Process, listener *watch.Listener, _ error) {
-	for {
-		var news report
-		line.Limit(spawnerPatience)
-		fds, err := line.Receive(&news)
-		switch {
-		case err != nil:
-			return nil, nil, fmt.Errorf("the sandbox does not answer: %w", err)
-		case news.Problem != "":
-			return nil, nil, errors.New(news.Problem)
-		case news.PID == 0:
-			hooks.Unwatched()
-		default:
-			hooks.Started(news.PID)
-		}
-		line.Limit(spawnerPatience)
-		_ = line.Send(struct{}{}) // a command that runs needs the spawner no more
-		if news.PID == 0 {
-			continue
-		}
-		if len(fds) > 0 {
-			listener = watch.Adopt(fds[0])
-		}
-		process, err := os.FindProcess(news.PID)
-		return process, listener, err
+	hooks.Started(born.PID)
+	line.Limit(spawnerPatience)
+	_ = calls.Notify(line, adopt, born.PID) // a command that runs needs the spawner no more
+	for _, fd := range line.Take(born.Listener) {
+		box.Listener = watch.Adopt(fd)
 	}
+	box.setBlind(box.Listener == nil)
+	cmd.Process, err = os.FindProcess(born.PID)
+	return box, err
 }
 
 func raw(texts []string) (all [][]byte) {

@@ -1,33 +1,20 @@
 //go:build unix
 
-// Package sidecar starts the program a second time, and carries values and descriptors between the two.
+// Package sidecar starts the program a second time. The two make calls as an agent and a worker do, and can also pass
+// descriptors.
 package sidecar
 
 import (
-	"encoding/binary"
-	"io"
-	"net"
 	"os"
 	"os/exec"
 	"runtime"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
-
-	"archimedes/internal/sys/jsonx"
 )
 
-const (
-	// socketFD is the first of exec.Cmd's ExtraFiles.
-	socketFD = 3
-	// A message is its size, with which any descriptors travel, and then JSON.
-	sizeBytes      = 4
-	maxDescriptors = 4
-)
-
-// Conn is one end of a pair of sockets. One goroutine may send while another receives.
-type Conn struct{ socket *net.UnixConn }
+// socketFD is the first of exec.Cmd's ExtraFiles.
+const socketFD = 3
 
 // Start runs the program with a name as its only argument, by which Inherited knows it.
 func Start(name string, attributes syscall.SysProcAttr) (*Conn, *os.Process, error) {
@@ -37,7 +24,7 @@ func Start(name string, attributes syscall.SysProcAttr) (*Conn, *os.Process, err
 	} else if err != nil {
 		return nil, nil, err
 	}
-	ours, theirs, err := Pair()
+	ours, theirs, err := pair()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -61,15 +48,15 @@ func Inherited(name string) (parent *Conn, is bool) {
 	if len(os.Args) != 1 || os.Args[0] != name {
 		return nil, false
 	}
-	parent, err := Open(socketFD)
+	parent, err := open(socketFD)
 	if err != nil {
 		os.Exit(1)
 	}
 	return parent, true
 }
 
-// Pair returns a new line, and its other end for another process to Open.
-func Pair() (ours *Conn, theirs *os.File, err error) {
+// pair returns a new line, and its other end for another process.
+func pair() (ours *Conn, theirs *os.File, err error) {
 	// macOS cannot make them close-on-exec at once.
 	syscall.ForkLock.RLock()
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
@@ -81,82 +68,10 @@ func Pair() (ours *Conn, theirs *os.File, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	ours, err = Open(fds[0])
+	ours, err = open(fds[0])
 	if err != nil {
 		_ = unix.Close(fds[1])
 		return nil, nil, err
 	}
 	return ours, os.NewFile(uintptr(fds[1]), "socket"), nil
-}
-
-// Open takes over the descriptor of a socket.
-func Open(fd int) (*Conn, error) {
-	file := os.NewFile(uintptr(fd), "socket")
-	defer file.Close()
-	conn, err := net.FileConn(file)
-	if err != nil {
-		return nil, err
-	}
-	socket, _ := conn.(*net.UnixConn)
-	return &Conn{socket}, nil
-}
-
-// Send sends a value, and copies of some descriptors.
-func (c *Conn) Send(value any, fds ...int) error {
-	body, err := jsonx.Marshal(value)
-	if err != nil {
-		return err
-	}
-	message := append(binary.NativeEndian.AppendUint32(nil, uint32(len(body))), body...)
-	var rights []byte
-	if len(fds) > 0 {
-		rights = unix.UnixRights(fds...)
-	}
-	sent, _, err := c.socket.WriteMsgUnix(message, rights, nil)
-	if err == nil && sent < len(message) {
-		_, err = c.socket.Write(message[sent:])
-	}
-	return err
-}
-
-// Receive waits for the next value. The descriptors are the caller's to close, and are closed on exec.
-func (c *Conn) Receive(into any) (fds []int, err error) {
-	size, control := make([]byte, sizeBytes), make([]byte, unix.CmsgSpace(4*maxDescriptors))
-	got, controlSize, _, _, err := c.socket.ReadMsgUnix(size, control)
-	if err != nil {
-		return nil, err
-	}
-	if messages, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(messages) > 0 {
-		fds, _ = unix.ParseUnixRights(&messages[0])
-	}
-	if err = c.decode(size, got, into); err != nil {
-		CloseAll(fds)
-		return nil, err
-	}
-	return fds, nil
-}
-
-// decode reads the rest of a message, of whose size some bytes are there.
-func (c *Conn) decode(size []byte, got int, into any) error {
-	if _, err := io.ReadFull(c.socket, size[got:]); err != nil {
-		return err
-	}
-	body := make([]byte, binary.NativeEndian.Uint32(size))
-	if _, err := io.ReadFull(c.socket, body); err != nil {
-		return err
-	}
-	return jsonx.Unmarshal(body, into)
-}
-
-// Limit has sending and receiving time out after a while from now.
-func (c *Conn) Limit(patience time.Duration) { _ = c.socket.SetDeadline(time.Now().Add(patience)) }
-
-// Close hangs up.
-func (c *Conn) Close() { _ = c.socket.Close() }
-
-// CloseAll closes descriptors.
-func CloseAll(fds []int) {
-	for _, fd := range fds {
-		_ = unix.Close(fd)
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/sidecar"
 	"archimedes/internal/sys/shell/watch"
@@ -37,24 +38,30 @@ func Expect(cmd *exec.Cmd) (settle func()) {
 		mark.Pipe = pipeOf(output)
 	}
 	cmd.Env = append(slices.DeleteFunc(slices.Clone(cmd.Env), isMark), mark.Variable)
-	link.send(order{Verb: expect, Mark: mark})
+	link.notify(expect, mark)
 	return func() {
-		settled := order{Verb: Spare, Mark: mark}
+		settled := fate{Verb: Spare, Mark: mark}
 		if cmd.Process != nil {
-			settled = order{Verb: Kill, Session: cmd.Process.Pid, Mark: mark}
+			settled = fate{Verb: Kill, Session: cmd.Process.Pid, Mark: mark}
 		}
-		link.send(settled)
+		link.notify(decide, settled)
 	}
 }
 
-// Tell gives an order.
-func Tell(verb Verb, session int) { link.send(order{Verb: verb, Session: session}) }
+// Tell says what is to become of a tree.
+func Tell(verb Verb, session int) { link.notify(decide, fate{Verb: verb, Session: session}) }
 
 // Hold has the supervisor keep a tree's listener open. release hands it the answering too, and reports whether it took
 // it. The policy is nil for a tree that is not confined.
 func Hold(session int, listener *watch.Listener, policy *sandbox.Policy) (release func() bool) {
-	holder := link.send(order{Verb: hold, Session: session, Policy: policy}, listener.FD())
-	return func() bool { return holder != nil && link.send(order{Verb: answer, Session: session}) == holder }
+	holder := link.send(func(to *sidecar.Conn) error {
+		attached, err := to.Attach(listener.FD())
+		if err != nil {
+			return err
+		}
+		return calls.Notify(to, hold, holding{session, attached, policy})
+	})
+	return func() bool { return holder != nil && link.notify(answer, session) == holder }
 }
 
 func (c *connection) enable() {
@@ -63,8 +70,12 @@ func (c *connection) enable() {
 	c.enabled = true
 }
 
-// send returns the socket that took the order, or nil. A supervisor that has died is replaced.
-func (c *connection) send(next order, fds ...int) *sidecar.Conn {
+func (c *connection) notify(method string, params any) *sidecar.Conn {
+	return c.send(func(to *sidecar.Conn) error { return calls.Notify(to, method, params) })
+}
+
+// send returns the socket that took what was written, or nil. A supervisor that has died is replaced.
+func (c *connection) send(write func(to *sidecar.Conn) error) *sidecar.Conn {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for range 2 {
@@ -75,7 +86,7 @@ func (c *connection) send(next order, fds ...int) *sidecar.Conn {
 			break
 		}
 		c.socket.Limit(sendTimeout)
-		err := c.socket.Send(next, fds...)
+		err := write(c.socket)
 		if err == nil {
 			return c.socket
 		}

@@ -1,14 +1,16 @@
 //go:build unix
 
 // Package supervisor is a second process that outlives the agent, however that ends. It then ends the process trees
-// that the agent left, and lets the watched daemons go on. The agent sends it orders over a socket, whose end is the
+// that the agent left, and lets the watched daemons go on. The agent notifies it over a socket, whose end is the
 // news of its death.
 package supervisor
 
 import (
+	"context"
 	"os"
 	"sync"
 
+	"archimedes/internal/sys/calls"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/sidecar"
 	"archimedes/internal/sys/shell/watch"
@@ -17,29 +19,40 @@ import (
 // name is the supervisor's argv[0].
 const name = "archimedes-supervisor"
 
-type order struct {
+// The methods.
+const (
+	// expect takes the Mark of a tree that is about to be started.
+	expect = "expect"
+	// decide takes a fate.
+	decide = "decide"
+	// hold takes a holding. The agent answers the tree's calls until answer, which takes its session, or its own end.
+	hold   = "hold"
+	answer = "answer"
+)
+
+// fate is that of a process tree, which goes by the id of the session that it started in.
+type fate struct {
 	Verb    Verb
 	Session int
-	// With any verb but expect, Mark is one that need no longer be looked for.
-	Mark   Mark            `json:",omitzero"`
-	Policy *sandbox.Policy `json:",omitzero"`
+	// Mark is one that need no longer be looked for.
+	Mark Mark `json:",omitzero"`
 }
 
-// Verb is an order about a process tree, which goes by the id of the session that it started in.
+// holding is a tree's listener, and its policy if it is confined.
+type holding struct {
+	Session  int
+	Listener sidecar.Attachment
+	Policy   *sandbox.Policy `json:",omitzero"`
+}
+
+// Verb says what becomes of a tree when the agent is gone.
 type Verb uint32
 
-// The orders.
+// The verbs. Spare takes the others back.
 const (
-	// Kill and HangUp say what to do to the tree when the agent is gone, and Spare takes that back.
 	Kill Verb = iota
 	HangUp
 	Spare
-	// expect comes with the mark of a tree that is about to be started.
-	expect
-	// hold comes with the tree's listener, and its policy if it is confined.
-	// The agent answers its calls until answer, or its own end.
-	hold
-	answer
 )
 
 // Trees is what the supervisor can do about processes.
@@ -64,31 +77,27 @@ func Main(trees Trees) {
 func serve(agent *sidecar.Conn, trees Trees) {
 	onExit, expected, held := map[int]Verb{}, map[Mark]bool{}, map[int]func(){}
 	var answering sync.WaitGroup
-	for {
-		var next order
-		fds, err := agent.Receive(&next)
-		if err != nil {
-			break
-		}
+	table := calls.Table{}
+	calls.OnNotify(table, expect, func(mark Mark) { expected[mark] = true })
+	calls.OnNotify(table, decide, func(next fate) {
 		delete(expected, next.Mark)
-		switch next.Verb {
-		case Kill, HangUp:
-			onExit[next.Session] = next.Verb
-		case Spare:
+		onExit[next.Session] = next.Verb
+		if next.Verb == Spare {
 			delete(onExit, next.Session)
-		case expect:
-			expected[next.Mark] = true
-		case hold:
-			for _, fd := range fds {
-				held[next.Session] = answerer(fd, next.Policy)
-			}
-		case answer:
-			if takeOver := held[next.Session]; takeOver != nil {
-				delete(held, next.Session)
-				answering.Go(takeOver)
-			}
 		}
-	}
+	})
+	calls.OnNotify(table, hold, func(next holding) {
+		for _, fd := range agent.Take(next.Listener) {
+			held[next.Session] = answerer(fd, next.Policy)
+		}
+	})
+	calls.OnNotify(table, answer, func(session int) {
+		if takeOver := held[session]; takeOver != nil {
+			delete(held, session)
+			answering.Go(takeOver)
+		}
+	})
+	_ = table.Serve(context.Background(), agent) // however the line ends, the agent is gone
 	// A child has the agent's end of the socket until it has run its program, so by now it shows its mark.
 	for mark := range expected {
 		for _, session := range trees.Find(mark) {
