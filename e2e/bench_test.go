@@ -93,17 +93,21 @@ func BenchmarkTwoHundredTurns(b *testing.B) {
 // BenchmarkSandbox has the model run a command that does nothing, and reports the time of the call.
 func BenchmarkSandbox(b *testing.B) {
 	const commands = 100
-	for _, name := range []string{"off", "root", "a user", "landlock only"} {
+	for _, name := range []string{"off", "root", "a user", "landlock only", "a user, .env", "landlock only, .env"} {
 		b.Run(name, func(b *testing.B) {
-			w, launcher := newWorld(b), machines[name]
+			machine, hasSecrets := strings.CutSuffix(name, ", .env")
+			w, launcher := newWorld(b), machines[machine]
 			w.shell("git init -q")
+			if hasSecrets {
+				w.write(".env", projectSecrets)
+			}
 			if name == "off" {
 				w.settings(object{"archimedes.permission": object{"sandbox": "off"}})
 				launcher = machines["root"]
 			}
 			w.env = append(w.env, "HOME="+w.livedInHome())
 			c := w.serve(w.behind(launcher, "--mode", "rpc"))
-			batch := scripted.Step{Calls: slices.Repeat(running("true").Calls, commands)}
+			batch := scripted.Step{Calls: slices.Repeat(running("/bin/true").Calls, commands)}
 			for b.Loop() {
 				w.model.Play(batch)
 				require.Len(b, ofType(c.prompt("go"), "tool_execution_end"), commands)

@@ -19,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"archimedes/internal/provider/scripted"
-	"archimedes/internal/sys/environ"
 )
 
 const (
@@ -408,26 +407,4 @@ func TestAProtectedFileThatSlipsPastTheListenerIsMovedAside(t *testing.T) {
 		assert.Contains(t, told, "It was moved to "+aside[0])
 		require.NoError(t, os.Chmod(w.project, 0o755))
 	})
-}
-
-func TestAScriptUsesTheProjectsSecretsAndDoesNotShowThem(t *testing.T) {
-	w := repositoryWorld(t)
-	w.write(".env", "WORD=hush\r\n")
-	w.write("api/.env.local", "PORT=3000\nAPI_TOKEN=tok-S3CRET-1\n")
-	w.write("deploy/site.key", "-----BEGIN PRIVATE KEY-----\nS3CRETaa\nS3CRETbb\n-----END PRIVATE KEY-----\n")
-	w.shell("git add .; git commit -qm second")
-	printing := w.inFile("sh", "cat .env; . api/.env.local; echo $PORT ${#API_TOKEN} $API_TOKEN")
-	told := w.results([]string{"env"}, nil, printing, "git show", w.inFile("sh", "cat deploy/*; seq 5000"))
-	assert.Equal(t, "[hidden secret: project]\n3000 12 [hidden secret: project]", strings.TrimSpace(told[0]))
-	assert.Contains(t, told[1], "+API_TOKEN=[hidden secret: project]")
-	assert.NotContains(t, told[1], "S3CRET")
-	logs := w.glob(environ.Env(w.env).Get("TMPDIR"), "archimedes-bash-*")
-	require.Len(t, logs, 1)
-	assert.NotContains(t, w.read(logs[0]), "S3CRET")
-	encoding := w.inFile("sh", `. api/.env.local; printf "me:$API_TOKEN" | base64`)
-	assert.Equal(t, "bWU6[hidden secret: project]", strings.TrimSpace(w.results([]string{"env"}, nil, encoding)[0]))
-
-	assert.Contains(t, w.unattended(running(printing), "--permission", "full"), "hush\n3000 12 tok-S3CRET-1")
-	w.writeJSON(w.rulesFile(), object{"allow": []string{"< .env"}})
-	assert.Contains(t, w.unattended(running(printing)), "hush\n3000 12 [hidden secret: project]")
 }

@@ -121,6 +121,7 @@ func storedPlanning(branch []*session.Entry) (on, found bool) {
 // brief follows each prompt in plan mode with a reminder, which no compaction can then lose, and the first one after
 // it with word of its end. The system prompt stays as it is, and cached.
 func (g *gate) brief(context.Context, *llm.Message) []*llm.Message {
+	g.secrets.outdate() // the person may have saved one since the last run
 	planning, info, branch := g.policy.now().planning, g.host.Info(), g.host.Branch()
 	_ = g.storePlanning(branch, planning) // the flag, or a move in the tree, may have left the branch without it
 	// An extension may bring its shell late.

@@ -22,7 +22,10 @@ func (g *gate) serveReaders(ctx context.Context) {
 		if !now.confines() {
 			return nil, true
 		}
-		return now.sandboxPolicy(g.places(now)), true
+		where := g.places(now)
+		policy := now.sandboxPolicy(where)
+		policy.Redactions = now.ungrantedRedactions(where, &g.secrets)
+		return policy, true
 	})
 	plugin.Sandboxed.Serve(ctx, g.host.Bus(), func(context.Context, plugin.None) (bool, bool) {
 		return g.policy.now().sandbox.level() != sandbox.None, true

@@ -92,10 +92,17 @@ func (g *gate) confine(_ context.Context, line string, other *sandbox.Policy) (*
 	}
 	policy := new(sandbox.Policy) // a worker makes the rules for its own files
 	if g.host.Info().Remote == nil {
-		policy = now.sandboxPolicy(g.places(now))
+		policy = now.policyFor(line, g.places(now), &g.secrets)
 	}
 	policy.Outside = released.steps
 	return policy, nil
+}
+
+// policyFor is sandboxPolicy for one line.
+func (s policyState) policyFor(line string, where *places, known *secretFiles) *sandbox.Policy {
+	policy := s.sandboxPolicy(where)
+	policy.Redactions = s.redactionsFor(line, where, known)
+	return policy
 }
 
 // release says how much of a command, once it is allowed, runs outside the sandbox.

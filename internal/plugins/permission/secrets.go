@@ -122,15 +122,20 @@ func secretsShown(call tool.Call, text string, where *places) (concerns []concer
 	return concerns
 }
 
-// isConsumed reports whether a command's output goes into variables, as in export $(cat .env), or into a sum.
+// isConsumed reports whether a command's output goes into variables or into a sum.
 func isConsumed(c *script.Command, read script.Script) bool {
+	return isLoaded(c, read) || slices.ContainsFunc(read.Commands, func(outer *script.Command) bool {
+		return oneOf(outer.Program, "wc cksum md5sum shasum sha1sum sha256sum") && slices.Contains(outer.Piped, c)
+	})
+}
+
+// isLoaded reports whether a command's output goes into variables, as in export $(cat .env).
+func isLoaded(c *script.Command, read script.Script) bool {
 	isFed := func(word script.Word) bool { return slices.Contains(word.From, c) }
 	return slices.ContainsFunc(read.Commands, func(outer *script.Command) bool {
 		switch outer.Program {
 		case "export", "declare":
 			return outer.Span.Start < c.Span.Start && c.Span.End < outer.Span.End
-		case "wc", "cksum", "md5sum", "shasum", "sha1sum", "sha256sum":
-			return slices.Contains(outer.Piped, c)
 		case "env", "eval", "source", ".":
 			return slices.ContainsFunc(outer.Args, isFed)
 		}

@@ -8,8 +8,11 @@ import (
 	"archimedes/internal/sys/shell/sandbox"
 )
 
-// unsandboxedMark is the line with which a script asks to run outside the sandbox.
-const unsandboxedMark = "# unsandboxed"
+// The lines with which a script asks to run outside the sandbox, and for the project's secrets.
+const (
+	unsandboxedMark = "# unsandboxed"
+	secretsMark     = "# with-secrets"
+)
 
 const (
 	retryOutside = " If that is why it failed and the task needs it, run the command again by itself, with `" +
@@ -26,6 +29,18 @@ const (
 // AsksToLeave reports whether a script asks to run outside the sandbox. So does one that asks not to be watched.
 func AsksToLeave(script string) bool {
 	return isMarked(script, unsandboxedMark) || isMarked(script, unwatchedMark)
+}
+
+// AsksForSecrets reports whether a script asks to read files unredacted.
+func AsksForSecrets(script string) bool { return isMarked(script, secretsMark) }
+
+// redactionNote is "" for a command that has read no redacted file.
+func redactionNote(paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	return "The sandbox left the secrets out of " + strings.Join(paths, " and ") + ", which this command read. " +
+		"Only if the task needs them, run it again with `" + secretsMark + "` as its first line: the user is then asked."
 }
 
 // isMarked looks among the comments with which a script starts.

@@ -20,7 +20,9 @@ const (
 	// lingerTime is how long output is still taken after the shell's exit while something else holds the pipe.
 	lingerTime     = 100 * time.Millisecond
 	progressPeriod = 100 * time.Millisecond
-	pipeCapacity   = 64 << 10
+	// notePeriod is how often a job, which may never end, is checked for having read a redacted file.
+	notePeriod   = 500 * time.Millisecond
+	pipeCapacity = 64 << 10
 )
 
 // WithheldSource is what the masks of Command.Withhold show.
@@ -264,7 +266,8 @@ func (j *job) explain(ended exit) string {
 	switch {
 	case j.process.box != nil:
 		note := sandboxNote(j.command, j.process.box.Refused(), j.tail.result().Output, ended.code)
-		return strings.Join(append(j.process.box.SetAside(), note), "\n")
+		notes := append(j.process.box.SetAside(), redactionNote(j.process.box.ReadRedacted()), note)
+		return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "\n")
 	case j.process.unwatch != nil:
 		return watchNote(j.tail.result().Output, ended.code)
 	}
@@ -274,7 +277,10 @@ func (j *job) explain(ended exit) string {
 // follow takes output until the shell exits.
 func (j *job) follow(exited <-chan exit) exit {
 	chunks := j.chunks
-	var progressDue <-chan time.Time
+	var progressDue, noteDue <-chan time.Time
+	if j.command.Background && j.process.box != nil && len(j.command.policy.Redactions) > 0 {
+		noteDue = time.Tick(notePeriod)
+	}
 	for {
 		select {
 		case chunk, open := <-chunks:
@@ -289,6 +295,11 @@ func (j *job) follow(exited <-chan exit) exit {
 		case <-progressDue:
 			progressDue = nil
 			j.command.OnProgress(j.tail.result())
+		case <-noteDue:
+			if note := redactionNote(j.process.box.ReadRedacted()); note != "" {
+				noteDue = nil
+				j.take("\n" + note + "\n")
+			}
 		case exit := <-exited:
 			return exit
 		}

@@ -29,6 +29,7 @@ type Box struct {
 	Listener *watch.Listener
 	refusals
 	*sentinel
+	*copies
 
 	policy  *Policy
 	servers *Servers
@@ -39,7 +40,7 @@ type Box struct {
 func newBox(policy *Policy) *Box {
 	return &Box{
 		sentinel: newSentinel(policy), policy: policy, servers: cmp.Or(policy.Servers, new(Servers)),
-		started: time.Now().Add(-clockGrain),
+		copies: newCopies(policy), started: time.Now().Add(-clockGrain),
 	}
 }
 
@@ -63,6 +64,7 @@ func Guard(policy *Policy) watch.Guard { return newBox(policy) }
 // Close comes when no process of the tree is left.
 func (b *Box) Close() {
 	b.setBlind(false)
+	b.copies.close()
 	if b.proxy != nil {
 		b.proxy.close()
 	}
@@ -75,6 +77,10 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 		return false
 	}
 	for _, path := range []string{call.Path, call.From} {
+		if path != "" && b.policy.holdsRedacted(path) {
+			b.note("changing " + path + ", which holds secrets")
+			return false
+		}
 		mayReplaceDir := call.Op == watch.Rename || call.Op == watch.Exchange || call.Op == watch.Create
 		if path != "" && (b.policy.Access(path) != Write || mayReplaceDir && b.policy.isFixed(path)) {
 			if call.Op == watch.Create && path == call.From && !b.policy.isException(path) {

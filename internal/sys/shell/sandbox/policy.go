@@ -43,10 +43,20 @@ type Rule struct {
 	Access Access
 }
 
+// Redaction gives a command other content in place of a file's. It can neither change nor move that file.
+type Redaction struct {
+	Path    string
+	Content []byte
+	// Quiet says that the command's reading it is not worth telling.
+	Quiet bool
+}
+
 // Policy says what a command may do.
 type Policy struct {
 	// Rules apply from the longest path that matches. Of two for one path, the later one counts.
 	Rules []Rule
+	// Redactions are made on Linux alone.
+	Redactions []Redaction `json:",omitzero"`
 	// Sockets are the Unix sockets, or directories of them, that it may reach besides those that it makes.
 	Sockets []string
 	// Offline closes the network, but for Hosts and for the servers that confined commands have started.
@@ -77,6 +87,11 @@ func (p *Policy) Access(path string) Access {
 func (p *Policy) isFixed(path string) bool {
 	return slices.Contains(p.Sockets, path) ||
 		slices.ContainsFunc(p.Rules, func(rule Rule) bool { return within(path, rule.Path) })
+}
+
+// holdsRedacted reports whether a redacted file is at or below a path.
+func (p *Policy) holdsRedacted(path string) bool {
+	return slices.ContainsFunc(p.Redactions, func(r Redaction) bool { return within(path, r.Path) })
 }
 
 // isException reports whether a path that may not be written lies below one that may.

@@ -51,6 +51,8 @@ type order struct {
 type child struct {
 	PID      int
 	Listener sidecar.Attachment
+	// Copies is a copiesDir.
+	Copies sidecar.Attachment
 }
 
 // Main is for the start of a program's main. In the spawner it does not return, and end kills a tree that the agent did
@@ -97,10 +99,12 @@ func serve(agent *sidecar.Conn, end func(session int)) {
 
 // launch confines this thread, and forks the command from it.
 func launch(agent *sidecar.Conn, given order, streams []int) (born child, err error) {
-	if err := confine(given); err != nil {
+	copies := copiesDir(-1)
+	defer func() { copies.close() }()
+	if err := confine(given, func(dir copiesDir) { copies = dir }); err != nil {
 		return born, fmt.Errorf("set the sandbox up: %w", err)
 	}
-	listener, refusal := watch.Install(true)
+	listener, refusal := watch.Install(watch.Extras{Sockets: true, Reads: !given.Mounts && len(given.Policy.Redactions) > 0})
 	if refusal == nil {
 		defer unix.Close(listener)
 	} else if !given.Unwatched {
@@ -120,6 +124,9 @@ func launch(agent *sidecar.Conn, given order, streams []int) (born child, err er
 	}
 	if refusal == nil {
 		born.Listener, _ = agent.Attach(listener) // if that fails, so does the reply
+	}
+	if copies >= 0 {
+		born.Copies, _ = agent.Attach(int(copies))
 	}
 	return born, nil
 }

@@ -102,6 +102,9 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	for _, fd := range line.Take(born.Listener) {
 		box.Listener = watch.Adopt(fd)
 	}
+	for _, fd := range line.Take(born.Copies) {
+		box.mounted = copiesDir(fd)
+	}
 	box.setBlind(box.Listener == nil)
 	cmd.Process, err = os.FindProcess(born.PID)
 	return box, err

@@ -32,7 +32,7 @@ func (n *notification) decode(known []signature) (Call, bool) {
 	s := known[index]
 	call := Call{Op: s.op}
 	flags, err := n.flags(s)
-	if err == nil && s.op == Write && (flags&changingOpen == 0 || flags&(unix.O_DIRECTORY|unix.O_PATH) != 0) {
+	if err == nil && s.op == Write && (flags&changingOpen == 0 || flags&contentless != 0) {
 		return call, false
 	}
 	follows := s.op == Chmod || s.op == Truncate || s.op == Write && flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0

@@ -16,6 +16,7 @@ import (
 
 const (
 	changingOpen = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
+	contentless  = unix.O_DIRECTORY | unix.O_PATH
 	none         = -1
 )
 
@@ -57,7 +58,15 @@ func signatures() []signature {
 	})
 }
 
-func program(sockets bool) bpf.Program {
+// Extras are the calls that a filter reports besides those that change files.
+type Extras struct {
+	// Sockets are connect and listen.
+	Sockets bool
+	// Reads open a file for reading. Programs make many of those.
+	Reads bool
+}
+
+func program(extras Extras) bpf.Program {
 	notify, allow := bpf.Return(unix.SECCOMP_RET_USER_NOTIF), bpf.Return(unix.SECCOMP_RET_ALLOW)
 	filter := bpf.Join(
 		bpf.LoadNativeCall(notify),
@@ -66,12 +75,14 @@ func program(sockets bool) bpf.Program {
 	)
 	for _, s := range signatures() {
 		verdict := notify
-		if s.op == Write && s.flags != 0 {
+		if s.op == Write && s.flags != 0 && extras.Reads {
+			verdict = bpf.Join(bpf.LoadArgument(s.flags), bpf.IfAny(contentless, allow), notify)
+		} else if s.op == Write && s.flags != 0 {
 			verdict = bpf.Join(bpf.LoadArgument(s.flags), bpf.IfAny(changingOpen, notify), allow)
 		}
 		filter = append(filter, bpf.If(s.number, verdict)...)
 	}
-	if sockets {
+	if extras.Sockets {
 		filter = bpf.Join(filter, bpf.If(unix.SYS_CONNECT, notify), bpf.If(unix.SYS_LISTEN, notify))
 	}
 	return bpf.Join(filter, allow)
@@ -82,7 +93,7 @@ func program(sockets bool) bpf.Program {
 func Start(fork func()) (listener *Listener, err error) {
 	OnThrowawayThread(func() {
 		var fd int
-		fd, err = Install(false)
+		fd, err = Install(Extras{})
 		if err == nil {
 			listener = Adopt(fd)
 			fork()
@@ -124,16 +135,16 @@ func OnThrowawayThread(work func()) {
 	<-done
 }
 
-// Install puts the filter on this thread, and returns the descriptor for Adopt. With sockets, connect and listen are
-// reported too. It gives up the right to gain privileges only where the kernel insists, which it does not for root.
-func Install(sockets bool) (fd int, err error) {
+// Install puts the filter on this thread, and returns the descriptor for Adopt. It gives up the right to gain
+// privileges only where the kernel insists, which it does not for root.
+func Install(extras Extras) (fd int, err error) {
 	if !kernelIsRecent() {
 		return 0, errors.New("the kernel is older than 5.9")
 	}
 	if !mayLookIntoChildren() {
 		return 0, errors.New("the memory of processes cannot be read")
 	}
-	filter := program(sockets)
+	filter := program(extras)
 	flags := uintptr(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW |
 		unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 	fd, err = filter.Install(flags)

@@ -90,6 +90,9 @@ func (l *Listener) answer(n *notification, known []signature, handler Handler) {
 		l.goOn(n)
 		return
 	}
+	if handler.Guard != nil && l.answerRead(n, known, handler.Guard) {
+		return
+	}
 	call, changes := n.decode(known)
 	// If the caller has died meanwhile, what was read may be another process's.
 	changes = changes && l.isWaiting(n)

@@ -22,6 +22,8 @@ type Guard interface {
 	AllowsChange(call Call) bool
 	// Proceeds comes before any call on a file is let go on, whatever it seemed to be for.
 	Proceeds(call Pending)
+	// Substitute may give what a process is to read in place of a file that it opens.
+	Substitute(path string) (content []byte, substituted bool)
 	// AllowsSocket is asked about the path of a Unix socket, or about "@" and an abstract name.
 	AllowsSocket(path string) bool
 	// Connects reports whether the listener makes the tree's TCP connections, which the kernel refuses the tree itself.

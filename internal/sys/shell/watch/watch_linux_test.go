@@ -22,7 +22,7 @@ func callsOf(t *testing.T, dir string, work func()) (calls []string) {
 	names := []string{"write", "truncate", "chmod", "create", "mkdir", "remove", "rename", "exchange", "unreadable"}
 	listeners := make(chan *Listener)
 	go OnThrowawayThread(func() {
-		fd, err := Install(false)
+		fd, err := Install(Extras{})
 		assert.NoError(t, err)
 		listeners <- Adopt(fd)
 		work()

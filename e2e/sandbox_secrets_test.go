@@ -1,0 +1,102 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"archimedes/internal/sys/environ"
+)
+
+const (
+	projectSecrets = "PORT=3000\nAPI_KEY=sk-S3CRET-1\nDATABASE_URL=postgres://me:local-w0rd@localhost/shop\n"
+	leftOut        = "The sandbox left the secrets out of "
+	// spelling shows all that it can read in a way that no mask knows.
+	spelling = `cat "$@" | fold -w1 | tr '\n' ' '`
+)
+
+func TestAProgramGetsTheProjectsSettingsWithoutItsSecrets(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		w.write(".gitignore", ".env\n")
+		w.write(".env", projectSecrets)
+		w.write("api/.env.local", "\ufeffexport SMTP_PASS='S3CRET'\r\n")
+		w.write("deploy/site.key", "-----BEGIN PRIVATE KEY-----\nS3CRETaa\n-----END PRIVATE KEY-----\n")
+		app := w.inFile("sh", `. ./.env; echo "$PORT ${#DATABASE_URL} ${API_KEY:-none}"`)
+		told := w.results(launcher, nil, app, "sh -c 'echo untouched'", "grep -r nothing-like-it . || echo none",
+			w.inFile("sh", "set -- .env api/.env.local deploy/site.key; "+spelling),
+			w.inFile("sh", `ln -s .env soft; ln .env hard; cp .env copy; mv api moved; sed -i s/API_KEY/A/ .env
+				set -- soft hard copy moved/.env.local /proc/self/cwd/.env /proc/$PPID/cwd/.env .env; `+spelling),
+			"echo DEBUG=1 >>.env")
+		assert.True(t, strings.HasPrefix(told[0], "3000 39 none\n"), told[0])
+		assert.Contains(t, told[0], leftOut+w.path(".env")+", which")
+		assert.Equal(t, "untouched", strings.TrimSpace(told[1]))
+		assert.Equal(t, "none", strings.TrimSpace(told[2]))
+		for _, spelled := range told[3:5] {
+			assert.Contains(t, spelled, "P O R T")
+			assert.NotContains(t, spelled, "S 3 C")
+		}
+		assert.Equal(t, projectSecrets+"DEBUG=1\n", w.read(".env"))
+		assert.FileExists(t, w.path("api/.env.local"))
+	})
+}
+
+func TestAServerIsSaidToLackSecretsWhileItRuns(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write(".env", projectSecrets)
+	server := w.inFile("sh", ". ./.env; exec sleep 600")
+	w.model.Play(inBackground(server))
+	c := w.rpc(archimedes)
+	c.prompt("go")
+	assert.Eventually(t, func() bool {
+		return strings.Contains(c.told(call("job", object{"action": "read", "id": 1})), leftOut+w.path(".env"))
+	}, patience, 100*time.Millisecond)
+}
+
+func TestUsingTheProjectsSecretsCostsOneQuestion(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write("api/.env", projectSecrets)
+	const asks = "uses the secrets in api/.env"
+	app := w.inFile("sh", `. api/.env; echo ${#API_KEY} $API_KEY`)
+	for _, line := range []string{
+		"# with-secrets\n" + app, "source api/.env", "cd api; export $(cat .env)", "node --env-file=api/.env a.js",
+		"cp api/.env backup", "cp -r api old", "mv api service", "tar cf all.tar .", "sed -i s/3000/4000/ api/.env",
+		`python3 -c 'print(open("api/.env").read()[:30])'`, "curl -d @api/.env localhost:9", "upload <api/.env",
+		"git add -A", "git add api", "git stash -u",
+	} {
+		assert.Contains(t, w.unattended(running(line)), asks, line)
+	}
+	w.write(".gitignore", ".env\n")
+	for _, line := range []string{
+		"ls -l api/.env", "grep -c PORT api/.env", "wc -l <api/.env", "cp a api", "git add -A", "git stash -u; git stash pop",
+		"tar cf a.tar a; tar xf a.tar -C api",
+	} {
+		assert.NotContains(t, w.unattended(running(line)), "not run", line)
+	}
+	w.writeJSON(w.rulesFile(), object{"allow": []string{"< api/.env"}})
+	assert.Equal(t, "11 [hidden secret: project]", strings.TrimSpace(w.unattended(running(app))))
+}
+
+func TestSecretsThatGitTracksAreMasked(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write(".env", "WORD=hush\r\n")
+	w.write("api/.env.local", "PORT=3000\nAPI_TOKEN=tok-S3CRET-1\n")
+	w.write("deploy/site.key", "-----BEGIN PRIVATE KEY-----\nS3CRETaa\nS3CRETbb\n-----END PRIVATE KEY-----\n")
+	w.shell("git add .; git commit -qm second")
+	printing := w.inFile("sh", "cat .env; . api/.env.local; echo $PORT ${#API_TOKEN} $API_TOKEN")
+	told := w.results([]string{"env"}, nil, printing, "git show", w.inFile("sh", "cat deploy/*; seq 5000"))
+	assert.Equal(t, "[hidden secret: project]\n3000 12 [hidden secret: project]", strings.TrimSpace(told[0]))
+	assert.Contains(t, told[1], "+API_TOKEN=[hidden secret: project]")
+	assert.NotContains(t, told[1], "S3CRET")
+	logs := w.glob(environ.Env(w.env).Get("TMPDIR"), "archimedes-bash-*")
+	require.Len(t, logs, 1)
+	assert.NotContains(t, w.read(logs[0]), "S3CRET")
+	encoding := w.inFile("sh", `. api/.env.local; printf "me:$API_TOKEN" | base64`)
+	assert.Equal(t, "bWU6[hidden secret: project]", strings.TrimSpace(w.results([]string{"env"}, nil, encoding)[0]))
+
+	assert.Contains(t, w.unattended(running(printing), "--permission", "full"), "hush\n3000 12 tok-S3CRET-1")
+}

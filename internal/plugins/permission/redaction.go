@@ -1,0 +1,164 @@
+package permission
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"archimedes/internal/sys/i18n"
+	"archimedes/internal/sys/shell"
+	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/sys/shell/script"
+	"archimedes/tool"
+)
+
+const (
+	// blind programs pass on nothing of what is in a file, whatever they do to it.
+	blind = "echo printf rm rmdir unlink truncate touch chmod mkdir cd ls stat test [ true"
+	// measurers tell little of it.
+	measurers = "wc cksum md5sum shasum sha1sum sha256sum cmp du file find realpath readlink"
+	copiers   = "cp rsync scp install"
+)
+
+// redactionsFor returns the files whose secrets a line has not been given. It has been asked about any others.
+func (s policyState) redactionsFor(line string, where *places, known *secretFiles) []sandbox.Redaction {
+	all := s.ungrantedRedactions(where, known)
+	if len(all) == 0 {
+		return nil
+	}
+	read := script.Read(line)
+	if readsNoFile(read) {
+		return nil
+	}
+	asked := append(secretsShown(tool.Call{Name: "bash"}, line, where), secretsUsed(line, all, where)...)
+	onlyLooks := !slices.ContainsFunc(read.Commands, func(c *script.Command) bool { return !onlyReads(c) })
+	for i, r := range all {
+		all[i].Quiet = onlyLooks && !strings.Contains(line, filepath.Base(r.Path)) // as when grep -r passes by
+	}
+	return slices.DeleteFunc(all, func(r sandbox.Redaction) bool { return reads(asked, r.Path) })
+}
+
+func (s policyState) ungrantedRedactions(where *places, known *secretFiles) []sandbox.Redaction {
+	return slices.DeleteFunc(known.redactions(where, s.rootDir), func(r sandbox.Redaction) bool {
+		about := concern{read: r.Path}
+		return slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.covers(about, where) }) ||
+			slices.ContainsFunc(s.saved.deny, func(rule scope) bool { return rule.covers(about, where) })
+	})
+}
+
+// readsNoFile knows a line such as `echo PORT=1 >>.env`, which can have the file as it is.
+func readsNoFile(read script.Script) bool {
+	return len(read.Gaps) == 0 && !slices.ContainsFunc(read.Commands, func(c *script.Command) bool {
+		takesText := oneOf(c.Name.Text, "cat") && len(c.Args) == 0
+		return !oneOf(c.Name.Text, blind) && !takesText || len(c.Assigns) > 0 ||
+			slices.ContainsFunc(c.Args, func(arg script.Word) bool { return !arg.Known }) ||
+			slices.ContainsFunc(c.Redirects, func(r script.Redirect) bool { return !r.Writes })
+	})
+}
+
+// secretsUsed has a concern for each redacted file that a line asks for, or that it names to load, copy or change.
+// A copy without the secrets would be no good for that.
+func secretsUsed(line string, redactions []sandbox.Redaction, where *places) (concerns []concern) {
+	read := script.Read(line)
+	if len(redactions) == 0 || readsNoFile(read) {
+		return nil
+	}
+	where.learn(read)
+	for _, r := range redactions {
+		at := slices.IndexFunc(read.Commands, func(c *script.Command) bool { return where.uses(c, read, r.Path) })
+		if at < 0 && !shell.AsksForSecrets(line) {
+			continue
+		}
+		name := where.short(r.Path)
+		c := concern{reason: i18n.New("uses the secrets in {path}", name), read: r.Path, scope: "< " + quote(name)}
+		if at >= 0 {
+			c.span = read.Commands[at].Span
+		}
+		concerns = append(concerns, c)
+	}
+	return concerns
+}
+
+func (p *places) uses(c *script.Command, read script.Script, file string) bool {
+	is := func(name script.Word) bool { return slices.Contains(p.files(c.Dir, name), file) }
+	holds := func(name script.Word) bool {
+		return slices.ContainsFunc(p.files(c.Dir, name), func(path string) bool { return within(path, file) })
+	}
+	switch {
+	case slices.ContainsFunc(c.Redirects, func(r script.Redirect) bool { return is(r.Target) }):
+		return !oneOf(c.Program, measurers)
+	case c.Program == "git":
+		return p.gitTakes(c, file, holds)
+	case slices.ContainsFunc(takenWhole(c), holds):
+		return true
+	case oneOf(c.Program, "touch chmod"):
+		return slices.ContainsFunc(c.Args, is)
+	case oneOf(c.Program, blind+" "+measurers), showsNoLines(c) && c.Program != "sed":
+		return false
+	case oneOf(c.Program, printers+" "+searchers):
+		return slices.ContainsFunc(written(c), is) || slices.ContainsFunc(printed(c), is) && isLoaded(c, read)
+	}
+	return slices.ContainsFunc(mentioned(c), is)
+}
+
+// takenWhole returns the files and folders that a command copies, moves or changes.
+func takenWhole(c *script.Command) []script.Word {
+	operands := script.ReadFlags(c.Args, "-C --directory --exclude -x").Operands
+	switch {
+	case oneOf(c.Program, "tar zip rm unlink truncate"):
+		return operands
+	case oneOf(c.Program, copiers+" mv") && len(operands) > 1:
+		return operands[:len(operands)-1]
+	}
+	return nil
+}
+
+// mentioned returns what may name a file among a command's arguments, as in --env-file=.env, and in its inline code.
+func mentioned(c *script.Command) []script.Word {
+	names := slices.Clone(c.Args)
+	add := func(name string) { names = append(names, script.Word{Text: name, Prefix: name, Known: true}) }
+	for _, arg := range c.Args {
+		if at := strings.LastIndexAny(arg.Text, "=@"); at >= 0 && !strings.HasPrefix(arg.Text, "--exclude") {
+			add(arg.Text[at+1:])
+		}
+	}
+	for _, name := range pathLike().FindAllString(inlineCode(c), -1) {
+		add(name)
+	}
+	return names
+}
+
+// gitTakes reports whether git would add, stash or delete a file that it does not track.
+func (p *places) gitTakes(c *script.Command, file string, holds func(script.Word) bool) bool {
+	words := subcommand(c)
+	if !firstIs(words, "add stash clean") {
+		return false
+	}
+	flags := script.ReadFlags(words[1:], "-m --message -e --exclude")
+	paths, ignoredToo := flags.Operands, flags.Has("-x -X")
+	switch words[0].Text {
+	case "add":
+		ignoredToo = flags.Has("-f --force")
+		if flags.Has("-u --update -n --dry-run -p --patch") {
+			return false
+		}
+	case "stash":
+		paths, ignoredToo = nil, flags.Has("-a --all")
+		if !ignoredToo && !flags.Has("-u --include-untracked") || firstIs(flags.Operands, "show") {
+			return false
+		}
+	default:
+		if flags.Has("-n --dry-run") {
+			return false
+		}
+	}
+	tops := p.top(c.Dir, 0)
+	if len(tops) == 0 || !within(tops[0], file) || len(paths) > 0 && !slices.ContainsFunc(paths, holds) {
+		return false
+	}
+	if ignoredToo {
+		return true
+	}
+	unignored, _ := listFiles(tops[0], p, []string{"--others", "--exclude-standard"}, []string{file})
+	return len(unignored) > 0
+}
