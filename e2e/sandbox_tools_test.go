@@ -21,7 +21,7 @@ func (w *world) passes(launcher []string, commands ...string) {
 		commands[i] = "set -e; " + commands[i] + "; echo PASSED"
 	}
 	for i, told := range w.results(launcher, nil, commands...) {
-		assert.Regexp(w.t, `PASSED\s*$`, told, commands[i])
+		assert.Regexp(w.t, `(?m)^PASSED$`, told, commands[i])
 	}
 }
 
@@ -165,7 +165,10 @@ func TestTheSandboxIsBlamedOnlyForWhatItDid(t *testing.T) {
 
 func TestBuildsAndTestsPassWithNoQuestion(t *testing.T) {
 	slow(t)
-	w := repositoryWorld(t)
+	onEachMachine(t, buildAndTest)
+}
+
+func buildAndTest(t *testing.T, w *world, launcher []string) {
 	w.lifespan = 6 * patience
 	w.env = append(w.env, "GOTOOLCHAIN=local", "GOPROXY=off", "CGO_ENABLED=0", "npm_config_update_notifier=false",
 		"PATH="+installed(t, "../.tools/rust/bin")+":"+installed(t, "../.tools/node/bin")+":"+os.Getenv("PATH"))
@@ -182,11 +185,11 @@ func TestBuildsAndTestsPassWithNoQuestion(t *testing.T) {
 
 		"rs/Cargo.toml": "[package]\nname = \"rs\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", "rs/src/lib.rs": "#[test]\nfn passes() {}\n",
 
-		"Makefile": "out: a\n\tcp a $$(mktemp) && cp a out\n",
+		"Makefile": "include .env\nout: a\n\ttest $(PORT) && cp a $$(mktemp) && cp a out\n", ".env": projectSecrets,
 	} {
 		w.write(name, content)
 	}
-	w.passes(machines["a user"],
+	w.passes(launcher,
 		"cd go; go run .; test -d ~/.cache/go-build/00",
 		"cd js; npm pack -s ../dep; npm install --offline --no-audit dep-1.0.0.tgz; npm test; test -d ~/.npm/_cacache",
 		"cd py; "+python+" -m venv --system-site-packages .venv; .venv/bin/pip install -q --no-index --no-build-isolation .",

@@ -64,7 +64,7 @@ func Guard(policy *Policy) watch.Guard { return newBox(policy) }
 // Close comes when no process of the tree is left.
 func (b *Box) Close() {
 	b.setBlind(false)
-	b.copies.close()
+	b.release()
 	if b.proxy != nil {
 		b.proxy.close()
 	}

@@ -46,7 +46,7 @@ func (c *copies) ReadRedacted() (paths []string) {
 	return paths
 }
 
-func (c *copies) close() {
+func (c *copies) release() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.mounted == nil {
