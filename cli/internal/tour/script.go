@@ -64,7 +64,7 @@ func todos(statuses ...string) []scripted.Call {
 func questionScene() scene {
 	return scene{
 		prompt: "Add the volume of a sphere, and tidy up.",
-		advice: "Next the agent keeps a todo list, asks you a question, and needs your leave for a dangerous command.",
+		advice: "Next the agent keeps a todo list, asks you a question, and has you approve a dangerous command.",
 		replies: []scripted.Step{
 			{Calls: todos("in_progress", "pending", "pending")},
 			{Calls: call("ask", map[string]any{"questions": []any{map[string]any{
