@@ -42,7 +42,7 @@ type source struct {
 }
 
 type remoteTool struct {
-	cache.Tool
+	*cache.Tool
 	source *source
 	// name is the model's name for it, and aliases are Pi's.
 	name    string
@@ -57,7 +57,9 @@ func (t *remoteTool) target() status.Target {
 }
 
 // names are all by which a user may have meant it in a choice of tools.
-func (t *remoteTool) names() []string { return append(piNames(t.source.Name, t.Name), t.name) }
+func (t *remoteTool) names() []string {
+	return []string{qualified(t.source.Name, t.Name), piSpelling(t.source.Name, t.Name), t.name}
+}
 
 func sourcesOf(members []member) (sources []source) {
 	for _, m := range members {
@@ -72,11 +74,17 @@ func sourcesOf(members []member) (sources []source) {
 func (s *source) offered() *cache.Catalog { return cmp.Or(s.catalog, new(cache.Catalog)) }
 
 func newDirectory(sources []source, taken []string, directByDefault bool, prefix servers.Prefix) *directory {
-	d := &directory{sources: sources, byServer: map[string][]*remoteTool{}, byName: map[string]*remoteTool{}}
+	count := 0
+	for i := range sources {
+		count += len(sources[i].offered().Tools)
+	}
+	d := &directory{sources: sources, byServer: map[string][]*remoteTool{}, byName: make(map[string]*remoteTool, 3*count)}
 	var all, chosen, others []*remoteTool
 	for i := range sources {
-		s, seen := &sources[i], map[string]bool{}
-		for _, listed := range s.offered().Tools {
+		s, tools := &sources[i], sources[i].offered().Tools
+		seen := make(map[string]bool, len(tools))
+		for at := range tools {
+			listed := &tools[at]
 			route := s.Route(listed.Name, directByDefault)
 			if route == servers.Hidden || seen[listed.Name] {
 				continue
@@ -96,9 +104,9 @@ func newDirectory(sources []source, taken []string, directByDefault bool, prefix
 		}
 	}
 	// An exact spelling goes to its own tool before any looser one is given out.
-	for spelling := range 2 {
+	for _, spell := range []func(server, tool string) string{qualified, piSpelling} {
 		for _, t := range all {
-			if alias := piNames(t.source.Name, t.Name)[spelling]; d.byName[alias] == nil {
+			if alias := spell(t.source.Name, t.Name); d.byName[alias] == nil {
 				d.byName[alias] = t
 				t.aliases = append(t.aliases, alias)
 			}
@@ -138,10 +146,10 @@ func legal(name string) string {
 	return name
 }
 
-// piNames returns mcp__server__tool as it stands, and as Pi spells it.
-func piNames(server, tool string) []string {
-	name := "mcp__" + server + "__" + tool
-	return []string{name, strings.ReplaceAll(legal(name), "-", "_")}
+func qualified(server, tool string) string { return "mcp__" + server + "__" + tool }
+
+func piSpelling(server, tool string) string {
+	return strings.ReplaceAll(legal(qualified(server, tool)), "-", "_")
 }
 
 func (d *directory) declare(candidates []*remoteTool, room int) {
