@@ -45,6 +45,25 @@ func TestAProgramGetsTheProjectsSettingsWithoutItsSecrets(t *testing.T) {
 	})
 }
 
+func TestAScriptThatCommitsTheCopyGetsNoSecretsAndLosesNone(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write(".env", projectSecrets)
+	told := w.results(machines["a user"], nil, w.inFile("sh", "git add -A; git commit -qm release"),
+		w.inFile("sh", `export $(cat .env) && echo "$PORT ${#API_KEY}"`), w.inFile("sh", "cp a .env"))
+	assert.Contains(t, told[0], "out of any copy or commit")
+	assert.True(t, strings.HasPrefix(told[1], "3000 0\n"), told[1])
+	assert.Contains(t, told[2], "which holds secrets. Only if the task needs the secrets")
+	assert.Equal(t, projectSecrets, w.read(".env"))
+}
+
+func TestWhatTheModelPutsInAnEnvFileIsNoSecretFromIt(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write(".env", projectSecrets)
+	told := w.outcomes(nil, writeStep("api/.env", "JWT_SECRET=made-up-1\n"), running("echo OWN_KEY=made-up-2 >>.env"),
+		running(w.inFile("sh", `. ./.env; . api/.env; echo $JWT_SECRET $OWN_KEY ${API_KEY:-none}`)))
+	assert.True(t, strings.HasPrefix(told[2], "made-up-1 made-up-2 none\n"), told[2])
+}
+
 func TestAServerIsSaidToLackSecretsWhileItRuns(t *testing.T) {
 	w := repositoryWorld(t)
 	w.write(".env", projectSecrets)
@@ -66,14 +85,17 @@ func TestUsingTheProjectsSecretsCostsOneQuestion(t *testing.T) {
 		"# with-secrets\n" + app, "source api/.env", "cd api; export $(cat .env)", "node --env-file=api/.env a.js",
 		"cp api/.env backup", "cp -r api old", "mv api service", "tar cf all.tar .", "sed -i s/3000/4000/ api/.env",
 		`python3 -c 'print(open("api/.env").read()[:30])'`, "curl -d @api/.env localhost:9", "upload <api/.env",
-		"git add -A", "git add api", "git stash -u",
+		"git add -A", "git add api", "git stash -u", "git mv api service",
 	} {
 		assert.Contains(t, w.unattended(running(line)), asks, line)
+	}
+	for _, line := range []string{"cp a api/.env", "echo PORT=1 >api/.env", "cat >api/.env <<END\nPORT=1\nEND"} {
+		assert.Contains(t, w.unattended(running(line)), "replaces api/.env, which holds secrets", line)
 	}
 	w.write(".gitignore", ".env\n")
 	for _, line := range []string{
 		"ls -l api/.env", "grep -c PORT api/.env", "wc -l <api/.env", "cp a api", "git add -A", "git stash -u; git stash pop",
-		"tar cf a.tar a; tar xf a.tar -C api",
+		"tar cf a.tar a; tar xf a.tar -C api", "tar cf b.tar --exclude=.env api",
 	} {
 		assert.NotContains(t, w.unattended(running(line)), "not run", line)
 	}

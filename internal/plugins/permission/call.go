@@ -36,6 +36,7 @@ func (g *gate) judge(now policyState, call tool.Call) (request, error) {
 		return r, errPlanning
 	}
 	if now.asks() {
+		g.secrets.noteAuthored(call)
 		r = now.judgeChanges(r, call, where)
 		r = now.judgeReading(r, call, where)
 		if call.Name == "bash" && !where.unseen && !r.outside {

@@ -59,24 +59,37 @@ func readsNoFile(read script.Script) bool {
 // secretsUsed has a concern for each redacted file that a line asks for, or that it names to load, copy or change.
 // A copy without the secrets would be no good for that.
 func secretsUsed(line string, redactions []sandbox.Redaction, where *places) (concerns []concern) {
-	read := script.Read(line)
-	if len(redactions) == 0 || readsNoFile(read) {
+	if len(redactions) == 0 {
 		return nil
 	}
+	read := script.Read(line)
 	where.learn(read)
 	for _, r := range redactions {
-		at := slices.IndexFunc(read.Commands, func(c *script.Command) bool { return where.uses(c, read, r.Path) })
-		if at < 0 && !shell.AsksForSecrets(line) {
-			continue
-		}
 		name := where.short(r.Path)
-		c := concern{reason: i18n.New("uses the secrets in {path}", name), read: r.Path, scope: "< " + quote(name)}
+		c := concern{reason: i18n.New("replaces {path}, which holds secrets", name), read: r.Path, scope: "< " + quote(name)}
+		at := slices.IndexFunc(read.Commands, func(c *script.Command) bool { return where.replaces(c, r.Path) })
+		if at < 0 {
+			c.reason = i18n.New("uses the secrets in {path}", name)
+			at = slices.IndexFunc(read.Commands, func(c *script.Command) bool { return where.uses(c, read, r.Path) })
+			if readsNoFile(read) || at < 0 && !shell.AsksForSecrets(line) {
+				continue
+			}
+		}
 		if at >= 0 {
 			c.span = read.Commands[at].Span
 		}
 		concerns = append(concerns, c)
 	}
 	return concerns
+}
+
+// replaces knows a command such as cp .env.example .env.
+func (p *places) replaces(c *script.Command, file string) bool {
+	is := func(name script.Word) bool { return slices.Contains(p.files(c.Dir, name), file) }
+	if slices.ContainsFunc(c.Redirects, func(r script.Redirect) bool { return r.Writes && !r.Appends && is(r.Target) }) {
+		return true
+	}
+	return oneOf(c.Program, "cp mv") && !has(c, "-n --no-clobber") && len(c.Args) > 1 && is(c.Args[len(c.Args)-1])
 }
 
 func (p *places) uses(c *script.Command, read script.Script, file string) bool {
@@ -89,6 +102,8 @@ func (p *places) uses(c *script.Command, read script.Script, file string) bool {
 		return !oneOf(c.Program, measurers)
 	case c.Program == "git":
 		return p.gitTakes(c, file, holds)
+	case excludes(c, filepath.Base(file)):
+		return false
 	case slices.ContainsFunc(takenWhole(c), holds):
 		return true
 	case oneOf(c.Program, "touch chmod"):
@@ -113,6 +128,15 @@ func takenWhole(c *script.Command) []script.Word {
 	return nil
 }
 
+// excludes reports whether a command is told to pass over the files of a name.
+func excludes(c *script.Command, name string) bool {
+	flag := "--exclude"
+	if c.Program == "zip" {
+		flag += " -x"
+	}
+	return oneOf(c.Program, "tar zip rsync") && namedBy(script.ReadFlags(c.Args, flag).Values(flag), name)
+}
+
 // mentioned returns what may name a file among a command's arguments, as in --env-file=.env, and in its inline code.
 func mentioned(c *script.Command) []script.Word {
 	names := slices.Clone(c.Args)
@@ -128,9 +152,12 @@ func mentioned(c *script.Command) []script.Word {
 	return names
 }
 
-// gitTakes reports whether git would add, stash or delete a file that it does not track.
+// gitTakes reports whether git would add, stash, move or delete a file that it does not track.
 func (p *places) gitTakes(c *script.Command, file string, holds func(script.Word) bool) bool {
 	words := subcommand(c)
+	if firstIs(words, "mv") && len(words) > 2 {
+		return slices.ContainsFunc(words[1:len(words)-1], holds)
+	}
 	if !firstIs(words, "add stash clean") {
 		return false
 	}

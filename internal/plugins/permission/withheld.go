@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"archimedes/internal/sys/secret"
 	"archimedes/tool"
 )
 
@@ -32,8 +31,7 @@ func (s policyState) withheld(line string, where *places, known *secretFiles) (t
 	named := secretsShown(tool.Call{Name: "bash"}, line, where)
 	for _, file := range files[:min(len(files), maxMaskedFiles)] {
 		if !reads(named, file) {
-			text, examples := smallText(file), examplesBeside(file)
-			texts = slices.Concat(texts, secret.InFile(text, examples), secret.InFile(secret.Redact(text, examples), examples))
+			texts = append(texts, known.redact(file).forms...)
 		}
 	}
 	return texts
@@ -45,7 +43,7 @@ func reads(concerns []concern, file string) bool {
 
 func examplesBeside(file string) (text string) {
 	for ending := range strings.FieldsSeq(exampleEndings) {
-		text += smallText(filepath.Join(filepath.Dir(file), ".env"+ending))
+		text += smallText(filepath.Join(filepath.Dir(file), ".env"+ending)) + "\n"
 	}
 	return text
 }

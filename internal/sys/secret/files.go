@@ -45,7 +45,7 @@ func inVariable(line string) (forms []string) {
 	}
 	var found Set
 	found.AddNamed("", name, value)
-	if looksRandom(value) {
+	if looksRandom(value) || found.known == nil && (variables{}).isSecret(name, value) {
 		found.Add("", value)
 	}
 	for _, e := range found.known {

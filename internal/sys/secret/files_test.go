@@ -9,6 +9,7 @@ import (
 func TestTheSecretsOfAFileAreMaskedAndItsSettingsAreNot(t *testing.T) {
 	const file = "\ufeffexport API_KEY=\"sk-first-1\" # ours\r\n\r\n# OLD_TOKEN = old-one-22\r\nDB_PASSWORD=hunter2\r\n" +
 		"DB=postgres://me:pass-w0rd@db/shop\r\nSTRIPE=sk_live_4eC39HqLyjWDarjtT1\r\nNODE_ENV=development\r\n" +
+		"SMTP_PW=mail-w0rd\r\n" +
 		"SECRET_KEY=change-me-now\r\nKEY=\"-----BEGIN PRIVATE KEY-----\r\nMIIEvQ\r\nIBADAN==\r\n-----END PRIVATE KEY-----\""
 	var own Set
 	set := own.With("file", InFile(file, "SECRET_KEY=change-me-now\n"))
@@ -23,6 +24,7 @@ func TestTheSecretsOfAFileAreMaskedAndItsSettingsAreNot(t *testing.T) {
 		"NODE_ENV=development, change-me-now": "NODE_ENV=development, change-me-now",
 		`"MIIEvQ\nIBADAN=="`:                  `"` + mask + `"`,
 		"Basic bWU6cGFzcy13MHJk":              "Basic bWU6" + mask,
+		"mail-w0rd":                           mask,
 		"added-later-1":                       "[hidden secret: later]",
 	} {
 		assert.Equal(t, shown, set.Mask(printed))

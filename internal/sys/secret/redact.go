@@ -1,8 +1,7 @@
 package secret
 
 import (
-	"net/netip"
-	"net/url"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,15 +11,12 @@ import (
 const withheldLine = "# withheld: "
 
 var (
-	// entryPattern matches a variable, whose value may span lines if it is quoted, or else one line.
+	// entryPattern matches a variable, whose value may span lines if it is quoted or continued, or else one line.
 	entryPattern = compileLater(`(?m)^\x{feff}?[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*` +
-		`((?:"(?:\\(?s:.)|[^"\\])*"|'[^']*'|` + "`[^`]*`" + `)?.*)$|^.+$`)
-	// passwordName has the DB_ of DB_PASSWORD and of DB_ROOT_PASSWORD as its first group.
-	passwordName = compileLater(`^(.*?)(ROOT_)?(PASSWORD|PASSWD|PASSPHRASE|PWD|\bPASS|_PASS|MNEMONIC)$`)
-	// passwordInside finds one in a connection string.
-	passwordInside = compileLater(`(?i)(password|pwd)=[^;\s]|://[^/\s]*:[^/\s]+@`)
-	databaseName   = compileLater(`(^|_)(DB|DATABASE|PG|POSTGRES|POSTGRESQL|MYSQL|MARIADB|MONGO|MONGODB|REDIS)(_|$)`)
-	hostName       = compileLater(`^_?(HOST|HOSTNAME|SERVER|ADDR|ADDRESS)$`)
+		`((?:"(?:\\(?s:.)|[^"\\])*"|'[^']*'|` + "`[^`]*`" + `)?(?:.*\\\r?\n)*.*)$|^.+$`)
+	// publicName knows what is made to be sent to browsers.
+	publicName = compileLater(
+		`^((NEXT|NUXT|EXPO)_PUBLIC|VITE|REACT_APP|GATSBY)_|(PUBLIC|PUBLISHABLE|ANON)_?(KEY|TOKEN)$`)
 )
 
 func compileLater(pattern string) func() *regexp.Regexp {
@@ -31,15 +27,26 @@ func compileLater(pattern string) func() *regexp.Regexp {
 // program would store or upload a wrong value as readily as the right one. These stay: what public has too, what is
 // made to be sent to browsers, and the passwords of databases on this machine, which tests need.
 func Redact(text, public string) string {
+	if strings.HasPrefix(text, "\xff\xfe") { // UTF-16, as PowerShell saves it
+		narrow := strings.ReplaceAll(text[2:], "\x00", "")
+		if redacted := Redact(narrow, public); redacted != narrow {
+			return redacted
+		}
+		return text
+	}
 	entries := entryPattern().FindAllStringSubmatch(text, -1)
 	all := variables{}
 	for _, entry := range entries {
-		all[strings.ToUpper(entry[1])] = unquote(strings.TrimSpace(entry[2]))
+		all[strings.ToUpper(entry[1])] = valueOf(entry)
+	}
+	withheld := func(string) string { return "" } // a loader such as export $(cat .env) would trip over a comment
+	if strings.Contains("\n"+text, "\n#") {
+		withheld = func(name string) string { return withheldLine + name }
 	}
 	var redacted strings.Builder
-	rest, inKey := text, false
+	rest, inKey, inCertificate := text, false, false
 	for _, entry := range entries {
-		whole, name, value := entry[0], entry[1], unquote(strings.TrimSpace(entry[2]))
+		whole, name := entry[0], entry[1]
 		var gap string
 		gap, rest, _ = strings.Cut(rest, whole)
 		redacted.WriteString(gap)
@@ -47,81 +54,56 @@ func Redact(text, public string) string {
 		if strings.Contains(whole, "PRIVATE KEY") && strings.Contains(whole, "-----") {
 			isOfKey, inKey = true, !strings.Contains(whole, "-----END") && strings.Contains(rest, "-----END")
 		}
+		if strings.HasPrefix(whole, "-----") {
+			inCertificate = strings.HasPrefix(whole, "-----BEGIN")
+		}
 		switch {
 		case isOfKey && !strings.Contains(whole, "PRIVATE KEY"):
-		case isOfKey, name != "" && all.isSecret(name, value) && !isPublic(name, value, public):
-			redacted.WriteString(withheldLine + name)
-		case name == "" && strings.HasPrefix(strings.TrimSpace(whole), "#") && remarkHoldsSecret(whole, public):
-			redacted.WriteString(withheldLine)
-		default:
+		case isOfKey:
+			redacted.WriteString(withheld(name))
+		case inCertificate:
 			redacted.WriteString(whole)
+		default:
+			redacted.WriteString(cmp.Or(all.harmlessPart(entry, public), withheld(name)))
 		}
 	}
 	return redacted.String() + rest
 }
 
-// remarkHoldsSecret knows a key that is commented out.
-func remarkHoldsSecret(line, public string) bool {
-	line = strings.TrimPrefix(strings.TrimLeft(strings.TrimSpace(line), "# "), "export ")
-	name, value, _ := strings.Cut(line, "=")
-	name = strings.TrimSpace(name)
-	return !strings.Contains(public, line) && (looksRandom(line) ||
-		!strings.Contains(name, " ") && variables{}.isSecret(name, unquote(strings.TrimSpace(value))))
+// harmlessPart returns all of an entry, all but its comment, or nothing.
+func (v variables) harmlessPart(entry []string, public string) string {
+	whole, name, value := entry[0], entry[1], valueOf(entry)
+	if strings.HasPrefix(whole, withheldLine) || strings.Contains(public, strings.TrimSpace(whole)) {
+		return whole
+	}
+	if name != "" && !isPublic(name, value, public) && v.isSecret(name, value) {
+		return ""
+	}
+	// Beside the value is a comment, since old keys often still work, or what we cannot read.
+	end := 0
+	if name != "" {
+		end = len(whole) - len(entry[2]) + strings.Index(entry[2], value) + len(value)
+	}
+	beside := whole[end:]
+	if !v.holdsSecret(beside) {
+		return whole
+	}
+	if before, _, isRemark := strings.Cut(beside, " #"); name != "" && isRemark && len(strings.TrimSpace(before)) <= 1 {
+		return whole[:end] + before
+	}
+	return ""
+}
+
+func valueOf(entry []string) string {
+	if value := strings.TrimSpace(entry[2]); !strings.HasPrefix(value, "# ") {
+		return unquote(value)
+	}
+	return ""
 }
 
 func isPublic(name, value, public string) bool {
 	name = strings.ToUpper(name)
-	return strings.HasPrefix(name, "VITE_") || strings.HasPrefix(name, "REACT_APP_") ||
-		slices.Contains(words(name), "public") || slices.Contains(words(name), "publishable") ||
-		strings.Contains(public, value) && slices.ContainsFunc(entryPattern().FindAllStringSubmatch(public, -1), func(entry []string) bool {
-			return unquote(strings.TrimSpace(entry[2])) == value
-		})
-}
-
-// variables are those of one file, by their names in upper case.
-type variables map[string]string
-
-func (v variables) isSecret(name, value string) bool {
-	parts := words(name)
-	if value == "" || len(parts) == 0 || strings.HasPrefix(value, "${") {
-		return false
-	}
-	var found Set
-	found.AddNamed("", name, value)
-	if address, err := url.Parse(strings.TrimPrefix(value, "jdbc:")); err == nil && address.Host != "" {
-		found.AddNamed("", name, address.String())
-		_, hasPassword := address.User.Password()
-		return !isLocal(address.Hostname()) &&
-			(hasPassword || found.known != nil || looksRandom(address.User.String()+" "+address.RequestURI()))
-	}
-	if password := passwordName().FindStringSubmatch(strings.ToUpper(name)); password != nil {
-		return !v.isLocalDatabase(password[1], value)
-	}
-	isNamedSo := IsName(parts[len(parts)-1]) || slices.Contains(parts, "secret")
-	return isNamedSo && found.known != nil || looksRandom(value) || passwordInside().MatchString(value)
-}
-
-// isLocalDatabase reports whether a password is for one on this machine, where a client looks if it is given no host.
-func (v variables) isLocalDatabase(owner, password string) bool {
-	if !databaseName().MatchString(owner) {
-		return false
-	}
-	for name, value := range v {
-		aspect, isOwn := strings.CutPrefix(name, owner)
-		isHost := isOwn && hostName().MatchString(aspect)
-		host, _, _ := strings.Cut(value, ":")
-		if address, err := url.Parse(strings.TrimPrefix(value, "jdbc:")); err == nil && address.Host != "" {
-			isHost, host = isOwn || strings.Contains(value, ":"+password+"@"), address.Hostname()
-		}
-		if isHost && !isLocal(host) {
-			return false
-		}
-	}
-	return true
-}
-
-func isLocal(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "" || strings.EqualFold(host, "localhost") || strings.HasPrefix(host, "/") ||
-		err == nil && (ip.IsLoopback() || ip.IsUnspecified())
+	hasValue := func(entry []string) bool { return valueOf(entry) == value }
+	return publicName().MatchString(name) || strings.HasPrefix(name, "PUBLIC_") && !strings.Contains(name, "SECRET") ||
+		strings.Contains(public, value) && slices.ContainsFunc(entryPattern().FindAllStringSubmatch(public, -1), hasValue)
 }

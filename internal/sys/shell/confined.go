@@ -17,6 +17,8 @@ const (
 const (
 	retryOutside = " If that is why it failed and the task needs it, run the command again by itself, with `" +
 		unsandboxedMark + "` as its first line: the user is then asked. Do not look for another way round."
+	retryWithSecrets = " Only if the task needs the secrets, run it again with `" + secretsMark +
+		"` as its first line: the user is then asked."
 	carriedOn = " It carried on, so the rest may be done. Only if the task needs what is missing, do that part " +
 		"with `" + unsandboxedMark + "` as the command's first line: the user is then asked."
 	// complaint matches what programs say of a refusal, which some then carry on from.
@@ -39,8 +41,8 @@ func redactionNote(paths []string) string {
 	if len(paths) == 0 {
 		return ""
 	}
-	return "The sandbox left the secrets out of " + strings.Join(paths, " and ") + ", which this command read. " +
-		"Only if the task needs them, run it again with `" + secretsMark + "` as its first line: the user is then asked."
+	return "The sandbox left the secrets out of " + strings.Join(paths, " and ") + ", which this command read, " +
+		"and so out of any copy or commit that it made." + retryWithSecrets
 }
 
 // isMarked looks among the comments with which a script starts.
@@ -62,6 +64,9 @@ func sandboxNote(command Command, refused []string, output string, exitCode int)
 		advice := retryOutside
 		if exitCode == 0 {
 			advice = carriedOn
+		}
+		if !slices.ContainsFunc(refused, func(r string) bool { return !strings.HasSuffix(r, sandbox.HoldsSecrets) }) {
+			advice = retryWithSecrets
 		}
 		return "This command ran in a sandbox, which refused " + strings.Join(refused, "; ") + "." + advice
 	}

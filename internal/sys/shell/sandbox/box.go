@@ -15,6 +15,9 @@ import (
 // clockGrain is how far a file's time may lag behind the clock.
 const clockGrain = 10 * time.Millisecond
 
+// HoldsSecrets ends the refusals that are about a redacted file.
+const HoldsSecrets = ", which holds secrets"
+
 // Hooks are called while a command is started.
 type Hooks struct {
 	// Unwatched comes before the command runs, if its box will have no listener.
@@ -78,7 +81,7 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 	}
 	for _, path := range []string{call.Path, call.From} {
 		if path != "" && b.policy.holdsRedacted(path) {
-			b.note("changing " + path + ", which holds secrets")
+			b.note("changing " + path + HoldsSecrets)
 			return false
 		}
 		mayReplaceDir := call.Op == watch.Rename || call.Op == watch.Exchange || call.Op == watch.Create

@@ -237,6 +237,7 @@ func (r *reader) redirects(all []*syntax.Redirect, at *place) (files []Redirect)
 		case !isProcess(redirect.Word) && !copies:
 			files = append(files, Redirect{
 				Writes: redirect.Op != syntax.RdrIn, Target: target, Span: at.span(redirect),
+				Appends: redirect.Op == syntax.AppOut || redirect.Op == syntax.AppAll,
 			})
 		}
 	}

@@ -83,8 +83,10 @@ type Assign struct {
 // Redirect connects a command to a file. Heredocs, here-strings and copies such as 2>&1 are none.
 type Redirect struct {
 	Writes bool
-	Target Word
-	Span   Span
+	// Appends says that it writes after what is there.
+	Appends bool
+	Target  Word
+	Span    Span
 }
 
 // Gap is a part of the line that could not be read.
