@@ -131,6 +131,19 @@ func TestHooksAreToldWhatClaudeCodeTellsThem(t *testing.T) {
 	assert.Contains(t, at(log, "5.error"), "no")
 }
 
+func TestAPromptThatAHookBlocksFailsAScriptUnlikeOneThatAnExtensionHandles(t *testing.T) {
+	w := extensionWorld(t)
+	w.settings(object{"hooks": object{"UserPromptSubmit": on("", `! grep -q password || { echo Secret. >&2; exit 2; }`)}})
+	for _, mode := range []string{"text", "json"} {
+		got := w.run("--mode", mode, "-p", "My password is x", "Go on")
+		assert.Equal(t, 1, got.code)
+		assert.Contains(t, got.stderr, "Secret.")
+	}
+	w.extension("mine", `pi.on("input", (_: any, ctx: any) => (ctx.ui.notify("No", "error"), { action: "handled" }));`)
+	assert.Equal(t, outcome{}, w.run("-p", "Go"))
+	assert.Empty(t, w.model.Requests())
+}
+
 func TestHooksFollowTheSession(t *testing.T) {
 	all := on("", logging)
 	hooks := object{

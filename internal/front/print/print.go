@@ -86,14 +86,18 @@ func (r *Runner) converse(
 	return &llm.Message{Content: llm.Content{llm.Text(string(value))}}, err
 }
 
-// send fails too for a slash command that shows an error and gets no reply, since the engine calls that one handled.
+// send fails too for a prompt that gets an error and no reply, as from a slash command or a hook, since the engine calls
+// that one handled.
 func (r *Runner) send(ctx context.Context, agent *client.Client, prompt *protocol.Prompt) (*llm.Message, error) {
 	r.failed.Store(false)
 	reply, err := agent.Prompt(ctx, prompt)
-	if name, _ := protocol.SplitCommand(prompt.Message); err == nil && reply == nil && name != "" && r.failed.Load() {
+	if err != nil || reply != nil || !r.failed.Load() {
+		return reply, err
+	}
+	if name, _ := protocol.SplitCommand(prompt.Message); name != "" {
 		return nil, errors.New("/" + name + " failed")
 	}
-	return reply, err
+	return nil, errors.New("the prompt was not answered")
 }
 
 func (r *Runner) write(batch []protocol.Record) (err error) {

@@ -85,8 +85,10 @@ func (r *runner) run(ctx context.Context, h *hook, input []byte, watch watch) re
 	return said
 }
 
-func (r *runner) warn(text string) {
-	r.root.Notify(protocol.SeverityWarning, clip(text, maxWarningBytes))
+func (r *runner) warn(text string) { r.notify(protocol.SeverityWarning, text) }
+
+func (r *runner) notify(severity protocol.Severity, text string) {
+	r.root.Notify(severity, clip(text, maxWarningBytes))
 }
 
 const (

@@ -45,7 +45,7 @@ func (a *agent) screenPrompt(ctx context.Context, _ protocol.Delivery, typed plu
 	said := a.fire(ctx, occasion{event: userPromptSubmit, fields: fields{"prompt": typed.Text}})
 	switch {
 	case said.blocks() || said.halt:
-		a.runner.warn(said.because("A hook kept your message from the model"))
+		a.runner.notify(protocol.SeverityError, said.because("A hook kept your message from the model"))
 		typed.Handled = true
 	case a.host.Info().Running:
 		for _, added := range hidden(said.contexts) {
