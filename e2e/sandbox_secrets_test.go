@@ -33,7 +33,7 @@ func TestAProgramGetsTheProjectsSettingsWithoutItsSecrets(t *testing.T) {
 				set -- soft hard copy moved/.env.local /proc/self/cwd/.env /proc/$PPID/cwd/.env .env; `+spelling),
 			"echo DEBUG=1 >>.env")
 		assert.True(t, strings.HasPrefix(told[0], "3000 39 none\n"), told[0])
-		assert.Contains(t, told[0], leftOut+w.path(".env")+", which")
+		assert.Contains(t, told[0], leftOut+".env, which")
 		assert.Equal(t, "untouched", strings.TrimSpace(told[1]))
 		assert.Equal(t, "none", strings.TrimSpace(told[2]))
 		for _, spelled := range told[3:5] {
@@ -52,7 +52,7 @@ func TestAScriptThatCommitsTheCopyGetsNoSecretsAndLosesNone(t *testing.T) {
 		w.inFile("sh", `export $(cat .env) && echo "$PORT ${#API_KEY}"`), w.inFile("sh", "cp a .env"))
 	assert.Contains(t, told[0], "out of any copy or commit")
 	assert.True(t, strings.HasPrefix(told[1], "3000 0\n"), told[1])
-	assert.Contains(t, told[2], "which holds secrets. Only if the task needs the secrets")
+	assert.Contains(t, told[2], "which holds secrets. Only if the task needs them")
 	assert.Equal(t, projectSecrets, w.read(".env"))
 }
 
@@ -72,7 +72,7 @@ func TestAServerIsSaidToLackSecretsWhileItRuns(t *testing.T) {
 	c := w.rpc(archimedes)
 	c.prompt("go")
 	assert.Eventually(t, func() bool {
-		return strings.Contains(c.told(call("job", object{"action": "read", "id": 1})), leftOut+w.path(".env"))
+		return strings.Contains(c.told(call("job", object{"action": "read", "id": 1})), leftOut+".env")
 	}, patience, 100*time.Millisecond)
 }
 
@@ -101,6 +101,42 @@ func TestUsingTheProjectsSecretsCostsOneQuestion(t *testing.T) {
 	}
 	w.writeJSON(w.rulesFile(), object{"allow": []string{"< api/.env"}})
 	assert.Equal(t, "11 [hidden secret: project]", strings.TrimSpace(w.unattended(running(app))))
+}
+
+func TestTheMarkAsksForTheFilesThatItNames(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write(".env", projectSecrets)
+	w.write(".env.production", projectSecrets)
+	app := w.inFile("sh", `for file in .env .env.production; do (. ./$file; echo ${#API_KEY}); done`)
+	assert.Contains(t, w.unattended(running("# with-secrets\n"+app)), "uses the secrets in .env and .env.production,")
+	w.model.Play(running("# with-secrets .env\n" + app))
+	c := w.rpc(archimedes)
+	c.do("prompt", "message", "go")
+	assert.NotContains(t, c.reply("select", "value", "Allow once")["title"], "production")
+	c.until("agent_settled")
+	assert.Regexp(t, "^11\n0\n\n.*`# with-secrets .env.production`", w.lastResult())
+}
+
+func TestSecretsStayOutOfASnapshotAndAWorkersOwnCostAQuestion(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write(".gitignore", "/.env\n")
+	w.write("api/.env", projectSecrets)
+	w.write("web/.env", "PORT=3000\n")
+	w.write("app.sh", `. ./.env; echo ${#API_KEY}`)
+	w.workers(object{"box": w.box().installed().config(object{"setup": "echo API_KEY=sk-S3CRET-2 >.env"})})
+	_, told := w.delegateToBox(running("ls -A */.env"), running("source .env; echo ${#API_KEY}"),
+		running("grep -r API_KEY . | rev; cat .en? | rev"), running("# with-secrets\nsh app.sh"))
+	assert.Equal(t, "web/.env\n", told[0])
+	assert.True(t, strings.HasPrefix(told[1], "0\n"), told[1])
+	assert.NotContains(t, told[2], "TERC3S")
+	assert.Contains(t, told[3], "uses the secrets in .env")
+
+	w.cast(cast{"go": {onBox}, "task": {running("# with-secrets .env\nsh app.sh")}})
+	c := w.rpc(archimedes)
+	c.do("prompt", "message", "go")
+	c.reply("select", "value", "Allow once")
+	c.until("agent_settled")
+	assert.Equal(t, []string{"11\n"}, w.toldTo("task"))
 }
 
 func TestSecretsThatGitTracksAreMasked(t *testing.T) {

@@ -116,6 +116,7 @@ func TestATaskOverSSHStartsFromTheProjectAsItIsAndHandsBackABranch(t *testing.T)
 func TestOnAWorkerTheGateAsksHereAndTheSandboxHoldsThere(t *testing.T) {
 	w, b := boxWorld(t)
 	w.write(".env", "API_TOKEN=tok-S3CRET-1\n")
+	w.shell("git add .env")
 	notes := w.write(filepath.Join(b.home, "notes"), "mine")
 	w.write(filepath.Join(b.home, ".ssh/work"), "S3CRET")
 	w.write("job.sh", "cat .env ~/.ssh/work; ln -s ~/notes way; echo x >>~/notes")

@@ -39,9 +39,8 @@ func (g *gate) judge(now policyState, call tool.Call) (request, error) {
 		g.secrets.noteAuthored(call)
 		r = now.judgeChanges(r, call, where)
 		r = now.judgeReading(r, call, where)
-		if call.Name == "bash" && !where.unseen && !r.outside {
-			used := secretsUsed(r.text, now.ungrantedRedactions(where, &g.secrets), where)
-			r.concerns = append(r.concerns, slices.DeleteFunc(used, func(c concern) bool { return reads(r.concerns, c.read) })...)
+		if call.Name == "bash" && !r.outside {
+			r.concerns = append(r.concerns, now.judgeUsing(r, where, &g.secrets)...)
 		}
 		if now.mode() == Edits && !now.planning {
 			r.concerns = append(r.concerns, now.ungranted(edited(call, uses, r.concerns, where), where)...)

@@ -62,6 +62,16 @@ func (r request) reasons() i18n.Message {
 			reasons = append(reasons, c.reason)
 		}
 	}
+	if !slices.ContainsFunc(reasons, func(reason i18n.Message) bool { return reason.ID != usesSecrets }) {
+		for i, reason := range reasons {
+			reasons[i] = reason.Args["path"]
+		}
+		return i18n.New(usesSecrets, enumerate(reasons))
+	}
+	return enumerate(reasons)
+}
+
+func enumerate(reasons []i18n.Message) i18n.Message {
 	last := len(reasons) - 1
 	if last == 0 {
 		return reasons[0]

@@ -25,6 +25,8 @@ type places struct {
 	agentDir               string
 	// unseen says that they are on another machine, so that a file is known by its name alone.
 	unseen bool
+	// onWorker says that they are unseen to the gate, which has asked only about the files that a line names.
+	onWorker bool
 	// temps looks only when a call may write something.
 	temps func() []string
 	// scripts are those that the user's hooks run.

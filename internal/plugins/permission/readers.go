@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/plugin"
 )
@@ -53,7 +54,7 @@ func (g *gate) withheld() func(path string) bool {
 		if _, caught := firstCatch(rules, use{named: file}, where); caught {
 			return true
 		}
-		isSecret := where.holdsSecrets(file, path) || !exists(file) && namesSecrets(filepath.Base(file), file)
+		isSecret := where.holdsSecrets(file, path) || !exists(file) && secret.NamesFile(filepath.Base(file), file)
 		return now.asks() && isSecret && len(now.ungranted([]concern{{read: file}}, where)) > 0
 	}
 }

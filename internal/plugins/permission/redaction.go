@@ -12,6 +12,8 @@ import (
 	"archimedes/tool"
 )
 
+const usesSecrets = "uses the secrets in {path}"
+
 const (
 	// blind programs pass on nothing of what is in a file, whatever they do to it.
 	blind = "echo printf rm rmdir unlink truncate touch chmod mkdir cd ls stat test [ true"
@@ -19,6 +21,16 @@ const (
 	measurers = "wc cksum md5sum shasum sha1sum sha256sum cmp du file find realpath readlink"
 	copiers   = "cp rsync scp install"
 )
+
+// judgeUsing returns the further concerns about the secrets that a line would be given.
+func (s policyState) judgeUsing(r request, where *places, known *secretFiles) (used []concern) {
+	if where.unseen {
+		used = s.ungranted(secretsRequested(r.text, where), where)
+	} else {
+		used = secretsUsed(r.text, s.ungrantedRedactions(where, known), where)
+	}
+	return slices.DeleteFunc(used, func(c concern) bool { return reads(r.concerns, c.read) })
+}
 
 // redactionsFor returns the files whose secrets a line has not been given. It has been asked about any others.
 func (s policyState) redactionsFor(line string, where *places, known *secretFiles) []sandbox.Redaction {
@@ -30,7 +42,12 @@ func (s policyState) redactionsFor(line string, where *places, known *secretFile
 	if readsNoFile(read) {
 		return nil
 	}
-	asked := append(secretsShown(tool.Call{Name: "bash"}, line, where), secretsUsed(line, all, where)...)
+	asked := secretsShown(tool.Call{Name: "bash"}, line, where)
+	if where.onWorker {
+		asked = append(asked, secretsRequested(line, where)...)
+	} else {
+		asked = append(asked, secretsUsed(line, all, where)...)
+	}
 	onlyLooks := !slices.ContainsFunc(read.Commands, func(c *script.Command) bool { return !onlyReads(c) })
 	for i, r := range all {
 		all[i].Quiet = onlyLooks && !strings.Contains(line, filepath.Base(r.Path)) // as when grep -r passes by
@@ -64,14 +81,18 @@ func secretsUsed(line string, redactions []sandbox.Redaction, where *places) (co
 	}
 	read := script.Read(line)
 	where.learn(read)
+	requested := secretsRequested(line, where)
+	isRequested := func(r sandbox.Redaction) bool { return reads(requested, r.Path) }
+	names, isMarked := shell.AsksForSecrets(line)
+	wantsAll := isMarked && (len(names) == 0 || !slices.ContainsFunc(redactions, isRequested))
 	for _, r := range redactions {
-		name := where.short(r.Path)
-		c := concern{reason: i18n.New("replaces {path}, which holds secrets", name), read: r.Path, scope: "< " + quote(name)}
+		c := using(r.Path, where)
 		at := slices.IndexFunc(read.Commands, func(c *script.Command) bool { return where.replaces(c, r.Path) })
-		if at < 0 {
-			c.reason = i18n.New("uses the secrets in {path}", name)
+		if at >= 0 {
+			c.reason = i18n.New("replaces {path}, which holds secrets", where.short(r.Path))
+		} else {
 			at = slices.IndexFunc(read.Commands, func(c *script.Command) bool { return where.uses(c, read, r.Path) })
-			if readsNoFile(read) || at < 0 && !shell.AsksForSecrets(line) {
+			if readsNoFile(read) || at < 0 && !wantsAll && !isRequested(r) {
 				continue
 			}
 		}
@@ -81,6 +102,23 @@ func secretsUsed(line string, redactions []sandbox.Redaction, where *places) (co
 		concerns = append(concerns, c)
 	}
 	return concerns
+}
+
+// secretsRequested has a concern for each file that a line's mark names, or else for .env.
+func secretsRequested(line string, where *places) (concerns []concern) {
+	names, isMarked := shell.AsksForSecrets(line)
+	if isMarked && len(names) == 0 {
+		names = []string{".env"}
+	}
+	for _, name := range names {
+		concerns = append(concerns, using(resolve(where.workDir, name), where))
+	}
+	return concerns
+}
+
+func using(file string, where *places) concern {
+	name := where.short(file)
+	return concern{reason: i18n.New(usesSecrets, name), read: file, scope: "< " + quote(name)}
 }
 
 // replaces knows a command such as cp .env.example .env.

@@ -78,6 +78,7 @@ func WorkersGuard(env environ.Env, top, dir string) func(jsonx.Value, string) (f
 		s.sandbox.offline, s.sandbox.hosts, s.sandbox.sockets = given.Offline, given.Hosts, given.Sockets
 		s.grants, s.saved.deny = parseAll(given.Granted), parseAll(given.Denied)
 		where := newPlaces(env, config.AgentDir(env, dir), top, dir)
+		where.onWorker = true
 		return func() *sandbox.Policy { return s.policyFor(line, where, known) }, s.withheld(line, where, known), err
 	}
 }

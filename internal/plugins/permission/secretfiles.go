@@ -116,7 +116,7 @@ func (s *secretFiles) noteAuthored(call tool.Call) {
 func (s *secretFiles) redact(file string) redacted {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := redacted{text: smallText(file), public: examplesBeside(file) + s.authored}
+	now := redacted{text: secret.ReadFile(file), public: secret.ExamplesBeside(file) + s.authored}
 	if last, known := s.copies[file]; known && last.text == now.text && last.public == now.public {
 		return last
 	}

@@ -1,14 +1,12 @@
 package permission
 
 import (
-	"bytes"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"archimedes/internal/sys/i18n"
+	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/script"
 	"archimedes/tool"
@@ -22,46 +20,17 @@ const (
 	// searchValued are the flags of searchers that take a value, and patternFlags those that give the pattern.
 	patternFlags = "-e --regexp --expression -f --file"
 	searchValued = patternFlags + " -A -B -C -m -g --glob --include --exclude --exclude-dir"
-	// exampleEndings are those of the .env files that hold no secrets.
-	exampleEndings = ".example .sample .template"
-	keyEndings     = ".pem .key"
 )
 
 // holdsSecrets judges a file by its real path, and by the name under which it was asked for.
 func (p *places) holdsSecrets(file, name string) bool {
-	if p.unseen && oneOf(strings.ToLower(filepath.Ext(file)), keyEndings) {
+	if p.unseen && secret.HasKeyEnding(file) {
 		return true
 	}
 	if info, err := os.Stat(file); !p.unseen && (err != nil || info.IsDir()) {
 		return false
 	}
-	return namesSecrets(filepath.Base(name), file) || namesSecrets(filepath.Base(file), file) || p.isCredential(file)
-}
-
-func namesSecrets(name, file string) bool {
-	name = strings.ToLower(name)
-	switch extension := filepath.Ext(name); {
-	case name == ".env" || strings.HasPrefix(name, ".env."):
-		return !oneOf(extension, exampleEndings)
-	case oneOf(strings.TrimSuffix(name, "_sk"), "id_rsa id_dsa id_ecdsa id_ed25519"):
-		return true
-	default:
-		return (oneOf(extension, keyEndings) || strings.HasPrefix(name, "id_")) && isPrivateKey(file)
-	}
-}
-
-func isPrivateKey(path string) bool {
-	const longestBundle = 256 << 10
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // opening a pipe would wait
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, longestBundle))
-	return bytes.Contains(head, []byte("PRIVATE KEY"))
+	return secret.NamesFile(filepath.Base(name), file) || secret.NamesFile(filepath.Base(file), file) || p.isCredential(file)
 }
 
 // isCredential reports whether every sandbox hides a file. That holds for the tools also where there is none.
@@ -108,13 +77,14 @@ func secretsShown(call tool.Call, text string, where *places) (concerns []concer
 	for _, c := range read.Commands {
 		for _, word := range printed(c) {
 			for _, file := range where.files(c.Dir, word) {
-				if where.holdsSecrets(file, word.Text) && !isConsumed(c, read) {
+				byName := !word.Pattern && secret.NamesFile(filepath.Base(word.Text), file)
+				if where.holdsSecrets(file, word.Text) && !isConsumed(c, read) && (byName || !where.onWorker) {
 					add(file, c.Span)
 				}
 			}
 		}
 		for _, file := range where.swept(c, read) {
-			if !isConsumed(c, read) {
+			if !isConsumed(c, read) && !where.onWorker {
 				add(file, c.Span)
 			}
 		}

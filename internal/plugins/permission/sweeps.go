@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/script"
 )
@@ -17,8 +18,6 @@ const (
 	greps = "grep egrep fgrep"
 	// maxSwept bounds the entries that are looked at for one command. The nearest come first.
 	maxSwept = 20_000
-	// maxSecretsFile is the size beyond which a file is taken to match.
-	maxSecretsFile = 1 << 20
 )
 
 // sweep is how a command comes to files that it does not name.
@@ -133,7 +132,7 @@ func (p *places) secretsBelow(dirs []string, s sweep) (files []string) {
 					dirs = append(dirs, path)
 				}
 			case namedBy(s.except, name), len(s.only) > 0 && !namedBy(s.only, name):
-			case namesSecrets(name, path), p.credentials().Access(path) == sandbox.Hidden && p.isCredential(path):
+			case secret.NamesFile(name, path), p.credentials().Access(path) == sandbox.Hidden && p.isCredential(path):
 				files = append(files, resolve(p.workDir, path))
 			}
 		}
@@ -158,7 +157,7 @@ func mayMatch(c *script.Command, file string) bool {
 	if patterns == nil {
 		patterns = flags.Operands[:min(1, len(flags.Operands))]
 	}
-	if !oneOf(c.Program, greps+" rg ag ack") || info.Size() > maxSecretsFile ||
+	if !oneOf(c.Program, greps+" rg ag ack") || info.Size() > secret.MaxFileSize ||
 		flags.Has("-v --invert-match -f --file --passthru") {
 		return true
 	}

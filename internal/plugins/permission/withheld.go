@@ -2,10 +2,7 @@ package permission
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"archimedes/tool"
 )
@@ -39,20 +36,4 @@ func (s policyState) withheld(line string, where *places, known *secretFiles) (t
 
 func reads(concerns []concern, file string) bool {
 	return slices.ContainsFunc(concerns, func(c concern) bool { return c.read == file })
-}
-
-func examplesBeside(file string) (text string) {
-	for ending := range strings.FieldsSeq(exampleEndings) {
-		text += smallText(filepath.Join(filepath.Dir(file), ".env"+ending)) + "\n"
-	}
-	return text
-}
-
-// smallText returns "" for anything but a plain file of the size that secrets have.
-func smallText(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxSecretsFile {
-		return ""
-	}
-	text, _ := os.ReadFile(path) // nor can the command read it
-	return string(text)
 }

@@ -28,17 +28,22 @@ func (r Runner) Tip(ctx context.Context, branch string) string {
 
 // AddAll stages the whole work tree. It leaves out each repository within that has no commit, over which git would
 // add nothing.
-func (r Runner) AddAll(ctx context.Context) error {
+func (r Runner) AddAll(ctx context.Context) error { return r.addAllBut(ctx, nil) }
+
+func (r Runner) addAllBut(ctx context.Context, leaveOut func(untracked string) bool) error {
 	untracked, err := r.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
 		return err
 	}
 	add := []string{"add", "--all", "--", "."}
 	for _, name := range untracked {
-		if !strings.HasSuffix(name, "/") {
-			continue
+		path := filepath.Join(r.dir, name)
+		excluded := leaveOut != nil && leaveOut(path)
+		if strings.HasSuffix(name, "/") {
+			_, err := In(path, r.env).Output(ctx, "rev-parse", "--verify", "HEAD")
+			excluded = err != nil
 		}
-		if _, err := In(filepath.Join(r.dir, name), r.env).Output(ctx, "rev-parse", "--verify", "HEAD"); err != nil {
+		if excluded {
 			add = append(add, ":(exclude,literal)"+name)
 		}
 	}
@@ -46,8 +51,8 @@ func (r Runner) AddAll(ctx context.Context) error {
 }
 
 // Snapshot returns a commit of the files as they are: HEAD, or a child of it. It works on a copy of the index, so that
-// and all refs stay put.
-func (r Runner) Snapshot(ctx context.Context, message string) (string, error) {
+// and all refs stay put. leaveOut may be nil.
+func (r Runner) Snapshot(ctx context.Context, message string, leaveOut func(untracked string) bool) (string, error) {
 	index, err := r.Line(ctx, "rev-parse", "--git-path", "index")
 	if err != nil {
 		return "", err
@@ -62,7 +67,7 @@ func (r Runner) Snapshot(ctx context.Context, message string) (string, error) {
 		return "", err
 	}
 	r = r.WithEnv("GIT_INDEX_FILE", own)
-	if err := r.AddAll(ctx); err != nil {
+	if err := r.addAllBut(ctx, leaveOut); err != nil {
 		return "", err
 	}
 	files, err := r.Line(ctx, "write-tree")

@@ -17,8 +17,6 @@ const (
 const (
 	retryOutside = " If that is why it failed and the task needs it, run the command again by itself, with `" +
 		unsandboxedMark + "` as its first line: the user is then asked. Do not look for another way round."
-	retryWithSecrets = " Only if the task needs the secrets, run it again with `" + secretsMark +
-		"` as its first line: the user is then asked."
 	carriedOn = " It carried on, so the rest may be done. Only if the task needs what is missing, do that part " +
 		"with `" + unsandboxedMark + "` as the command's first line: the user is then asked."
 	// complaint matches what programs say of a refusal, which some then carry on from.
@@ -33,27 +31,47 @@ func AsksToLeave(script string) bool {
 	return isMarked(script, unsandboxedMark) || isMarked(script, unwatchedMark)
 }
 
-// AsksForSecrets reports whether a script asks to read files unredacted.
-func AsksForSecrets(script string) bool { return isMarked(script, secretsMark) }
+// AsksForSecrets reports whether a script asks to read files unredacted, and returns those that it names.
+func AsksForSecrets(script string) (names []string, asks bool) {
+	rest, asks := afterMark(script, secretsMark)
+	return strings.Fields(rest), asks
+}
 
 // redactionNote is "" for a command that has read no redacted file.
-func redactionNote(paths []string) string {
+func redactionNote(dir string, paths []string) string {
 	if len(paths) == 0 {
 		return ""
 	}
-	return "The sandbox left the secrets out of " + strings.Join(paths, " and ") + ", which this command read, " +
-		"and so out of any copy or commit that it made." + retryWithSecrets
+	var names []string
+	for _, path := range paths {
+		names = append(names, strings.TrimPrefix(path, dir+"/"))
+	}
+	return "The sandbox left the secrets out of " + strings.Join(names, " and ") + ", which this command read, " +
+		"and so out of any copy or commit." + retryWithSecrets(names...)
 }
 
-// isMarked looks among the comments with which a script starts.
+func retryWithSecrets(names ...string) string {
+	mark := strings.Join(append([]string{secretsMark}, names...), " ")
+	return " Only if the task needs them, run it again with `" + mark + "` as its first line: the user is then asked."
+}
+
 func isMarked(script, mark string) bool {
+	_, found := afterMark(script, mark)
+	return found
+}
+
+// afterMark looks among the comments with which a script starts, and returns the rest of the mark's line.
+func afterMark(script, mark string) (rest string, found bool) {
 	for line := range strings.Lines(strings.TrimSpace(script)) {
 		line = strings.TrimSpace(line)
-		if !strings.HasPrefix(line, "#") || strings.HasPrefix(line, mark) {
-			return strings.HasPrefix(line, mark)
+		if rest, found := strings.CutPrefix(line, mark); found {
+			return rest, true
+		}
+		if !strings.HasPrefix(line, "#") {
+			break
 		}
 	}
-	return false
+	return "", false
 }
 
 // sandboxNote says plainly where the sandbox is, or may be, why a command failed. Otherwise it is "".
@@ -66,7 +84,7 @@ func sandboxNote(command Command, refused []string, output string, exitCode int)
 			advice = carriedOn
 		}
 		if !slices.ContainsFunc(refused, func(r string) bool { return !strings.HasSuffix(r, sandbox.HoldsSecrets) }) {
-			advice = retryWithSecrets
+			advice = retryWithSecrets()
 		}
 		return "This command ran in a sandbox, which refused " + strings.Join(refused, "; ") + "." + advice
 	}

@@ -266,7 +266,7 @@ func (j *job) explain(ended exit) string {
 	switch {
 	case j.process.box != nil:
 		note := sandboxNote(j.command, j.process.box.Refused(), j.tail.result().Output, ended.code)
-		notes := append(j.process.box.SetAside(), redactionNote(j.process.box.ReadRedacted()), note)
+		notes := append(j.process.box.SetAside(), redactionNote(j.command.Dir, j.process.box.ReadRedacted()), note)
 		return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "\n")
 	case j.process.unwatch != nil:
 		return watchNote(j.tail.result().Output, ended.code)
@@ -296,7 +296,7 @@ func (j *job) follow(exited <-chan exit) exit {
 			progressDue = nil
 			j.command.OnProgress(j.tail.result())
 		case <-noteDue:
-			if note := redactionNote(j.process.box.ReadRedacted()); note != "" {
+			if note := redactionNote(j.command.Dir, j.process.box.ReadRedacted()); note != "" {
 				noteDue = nil
 				j.take("\n" + note + "\n")
 			}

@@ -210,7 +210,7 @@ func (c *checkout) snapshot(ctx context.Context, subject string) (string, error)
 	if !exists(filepath.Join(c.Top, ".git")) {
 		return "", errors.New("the checkout's repository has been deleted") // git would find one further up
 	}
-	commit, err := c.git().Snapshot(ctx, subject)
+	commit, err := c.git().Snapshot(ctx, subject, nil)
 	if err != nil {
 		return "", err
 	}

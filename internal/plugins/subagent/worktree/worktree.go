@@ -14,6 +14,7 @@ import (
 
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/git"
+	"archimedes/internal/sys/secret"
 )
 
 const maxStatLines = "40"
@@ -106,7 +107,8 @@ func (t *Tree) Locate(ctx context.Context, env environ.Env, dir string) error {
 	}
 	t.Repo, t.Prefix, _ = strings.Cut(out, "\n")
 	if t.Base == "" {
-		t.Base, err = repoAt(ctx, env, t.Repo).Snapshot(ctx, "Uncommitted work")
+		// Once committed, a file of secrets would count as a part of the source.
+		t.Base, err = repoAt(ctx, env, t.Repo).Snapshot(ctx, "Uncommitted work", secret.FileHasAny)
 	}
 	return err
 }

@@ -1,0 +1,57 @@
+package secret
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// MaxFileSize is more than a file of secrets has.
+const MaxFileSize = 1 << 20
+
+// exampleEndings are those of the .env files that hold no secrets.
+var exampleEndings = []string{".example", ".sample", ".template"}
+
+// NamesFile reports whether a name is that of a .env file or of a private key. Where it cannot tell, the file does.
+func NamesFile(name, path string) bool {
+	name = strings.ToLower(name)
+	switch {
+	case name == ".env" || strings.HasPrefix(name, ".env."):
+		return !slices.Contains(exampleEndings, filepath.Ext(name))
+	case slices.Contains([]string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}, strings.TrimSuffix(name, "_sk")):
+		return true
+	}
+	return (HasKeyEnding(name) || strings.HasPrefix(name, "id_")) && strings.Contains(ReadFile(path), "PRIVATE KEY")
+}
+
+// HasKeyEnding reports whether a file may be a private key.
+func HasKeyEnding(path string) bool {
+	return slices.Contains([]string{".pem", ".key"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// FileHasAny reports whether Redact would leave anything out of a file.
+func FileHasAny(path string) bool {
+	if !NamesFile(filepath.Base(path), path) {
+		return false
+	}
+	text := ReadFile(path)
+	return Redact(text, ExamplesBeside(path)) != text
+}
+
+// ExamplesBeside returns the text of the example files in the folder of a .env.
+func ExamplesBeside(path string) (text string) {
+	for _, ending := range exampleEndings {
+		text += ReadFile(filepath.Join(filepath.Dir(path), ".env"+ending)) + "\n"
+	}
+	return text
+}
+
+// ReadFile returns "" for anything but a plain file of the size that secrets have. Opening a pipe would wait.
+func ReadFile(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > MaxFileSize {
+		return ""
+	}
+	text, _ := os.ReadFile(path) // nor can a command read it
+	return string(text)
+}
