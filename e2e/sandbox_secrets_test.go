@@ -45,6 +45,21 @@ func TestAProgramGetsTheProjectsSettingsWithoutItsSecrets(t *testing.T) {
 	})
 }
 
+func TestARuleThatDeniesAnEnvFileHoldsForScriptsAtEachLevel(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		w.write(".env", projectSecrets)
+		for _, rule := range []string{"< .env", "< **/.env*", "< .ENV"} {
+			w.writeJSON(w.rulesFile(), object{"deny": []string{rule}})
+			app := w.inFile("sh", "set -- a .env; "+spelling)
+			for _, told := range w.results(launcher, nil, app, "# with-secrets\n"+app) {
+				assert.NotContains(t, told, "S 3 C", rule)
+			}
+		}
+		w.writeJSON(w.rulesFile(), object{"deny": []string{"> .env"}})
+		assert.Contains(t, w.results(launcher, nil, w.inFile("sh", ". ./.env; echo $PORT ${#API_KEY}"))[0], "3000 0\n")
+	})
+}
+
 func TestAScriptThatCommitsTheCopyGetsNoSecretsAndLosesNone(t *testing.T) {
 	w := repositoryWorld(t)
 	w.write(".env", projectSecrets)

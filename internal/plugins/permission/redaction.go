@@ -57,10 +57,25 @@ func (s policyState) redactionsFor(line string, where *places, known *secretFile
 
 func (s policyState) ungrantedRedactions(where *places, known *secretFiles) []sandbox.Redaction {
 	return slices.DeleteFunc(known.redactions(where, s.rootDir), func(r sandbox.Redaction) bool {
-		about := concern{read: r.Path}
-		return slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.covers(about, where) }) ||
-			slices.ContainsFunc(s.saved.deny, func(rule scope) bool { return rule.covers(about, where) })
+		return anyCovers(s.grants, r.Path, where) || anyCovers(s.saved.deny, r.Path, where)
 	})
+}
+
+// deniedRedactions empty the files of secrets that a rule denies, which Landlock alone cannot hide in the project.
+func (s policyState) deniedRedactions(where *places, known *secretFiles) (denied []sandbox.Redaction) {
+	if len(s.saved.deny) == 0 || sandbox.Available() != sandbox.Landlock {
+		return nil
+	}
+	for _, file := range known.find(where, s.rootDir) {
+		if anyCovers(s.saved.deny, file, where) {
+			denied = append(denied, sandbox.Redaction{Path: file, Quiet: true})
+		}
+	}
+	return denied
+}
+
+func anyCovers(scopes []scope, file string, where *places) bool {
+	return slices.ContainsFunc(scopes, func(each scope) bool { return each.covers(concern{read: file}, where) })
 }
 
 // readsNoFile knows a line such as `echo PORT=1 >>.env`, which can have the file as it is.
