@@ -56,6 +56,11 @@ func TestRedactLeavesOutSecretsAlone(t *testing.T) {
 	assert.Empty(t, Redact("\xff\xfeP\x00W\x00D\x00=\x00x\x00", ""))
 }
 
+func TestRedactReadsAValueOfManyPairsOnce(t *testing.T) {
+	text := strings.Repeat("a=", 20_000)
+	assert.Equal(t, text, Redact(text, ""))
+}
+
 func FuzzRedact(f *testing.F) {
 	f.Add("A_KEY='x\n#=\nB=\"\\")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -47,6 +47,11 @@ var (
 type variables map[string]string
 
 func (v variables) isSecret(name, value string) bool {
+	isLocalURL := location().MatchString(value) && isLocal(hostOf(v.expand(value)))
+	return v.isSecretAsAWhole(name, value) || v.hasSecretPair(value, isLocalURL)
+}
+
+func (v variables) isSecretAsAWhole(name, value string) bool {
 	name = strings.ToUpper(name)
 	if isNoSecret(value) || filePath().MatchString(value) {
 		return false
@@ -55,7 +60,7 @@ func (v variables) isSecret(name, value string) bool {
 		return !isLocal(v.expand(found[3])) && !isNoSecret(found[1]+found[2])
 	}
 	if found := location().FindStringSubmatch(value); found != nil {
-		return !isLocal(found[2]) && looksRandom(found[1]+" "+found[3]) || v.hasSecretPair(value, isLocal(found[2]))
+		return !isLocal(found[2]) && looksRandom(found[1]+" "+found[3])
 	}
 	if password := passwordName().FindStringSubmatch(name); password != nil {
 		return !v.isLocalDatabase(password[1], name)
@@ -64,7 +69,7 @@ func (v variables) isSecret(name, value string) bool {
 		return false
 	}
 	isNamedSo := secretName().MatchString(name) && !aspectName().MatchString(name)
-	return isNamedSo && !isStandIn(value) || looksRandom(value) || v.hasSecretPair(value, false)
+	return isNamedSo && !isStandIn(value) || looksRandom(value)
 }
 
 // isNoSecret knows what is empty, usual or made of other variables.
@@ -87,7 +92,7 @@ func (v variables) hasSecretPair(text string, local bool) bool {
 		return hostName().MatchString(strings.ToUpper(p[1])) && isLocal(hostOf(p[2]))
 	})
 	return slices.ContainsFunc(pairs, func(p []string) bool {
-		return (!local || !passwordName().MatchString(strings.ToUpper(p[1]))) && v.isSecret(p[1], p[2])
+		return (!local || !passwordName().MatchString(strings.ToUpper(p[1]))) && v.isSecretAsAWhole(p[1], p[2])
 	})
 }
 
