@@ -544,6 +544,7 @@ export default {
   "some of what commands changed in {folder}": "命令在 {folder} 中所做的部分更改",
   "starts processes without end": "会无休止地启动进程",
   "stops the machine": "会关闭机器",
+  "the command cannot be watched": "无法监视该命令",
   sudo: "sudo",
   "the agent or a subagent is working: put files back when it is done":
     "智能体或子智能体正在工作：请等它结束后再还原文件",
