@@ -91,6 +91,33 @@ func TestAServerIsSaidToLackSecretsWhileItRuns(t *testing.T) {
 	}, patience, 100*time.Millisecond)
 }
 
+func TestAJobKeepsItsCopyWhenAnEditorReplacesTheFile(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write(".env", projectSecrets)
+	w.model.Play(inBackground(w.inFile("sh", "touch started; until [ -e saved ]; do sleep 0.05; done; cat .env >seen")))
+	c := w.rpc(archimedes)
+	c.prompt("go")
+	w.shell("until [ -e started ]; do sleep 0.05; done; cp .env new; mv new .env; touch saved")
+	c.told(call("wait", object{"seconds": 60, "job": 1}))
+	assert.Contains(t, w.read("seen"), "PORT=3000")
+	assert.NotContains(t, w.read("seen"), "S3CRET")
+}
+
+func TestOtherFilesOfSecretsAreKnown(t *testing.T) {
+	w := repositoryWorld(t)
+	for name, content := range map[string]string{
+		"prod.env": projectSecrets, ".envrc": "use nix\nexport API_KEY=sk-S3CRET-1\n", "api/.dev.vars": projectSecrets,
+		"config/master.key": "0123456789abcdefS3CRET6789abcdef", ".env.hooks": "HOOK=https://example.com/1/aB3x-S3CRET_k9Zq-Xy7w_mN2p-T4vb\n",
+	} {
+		w.write(name, content)
+		assert.Contains(t, w.unattended(readStep(name)), "may hold secrets")
+		assert.NotContains(t, w.unattended(running(w.inFile("sh", "set -- "+name+"; "+spelling))), "S 3 C", name)
+	}
+	assert.Contains(t, w.unattended(editStep("prod.env", "3000", "4000")), "changes prod.env, which holds secrets")
+	w.write("sub/.envrc", "use nix\n")
+	assert.Contains(t, w.unattended(readStep("sub/.envrc")), "use nix")
+}
+
 func TestUsingTheProjectsSecretsCostsOneQuestion(t *testing.T) {
 	w := repositoryWorld(t)
 	w.write("api/.env", projectSecrets)

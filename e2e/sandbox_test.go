@@ -87,6 +87,19 @@ func (w *world) inFile(interpreter, code string) string {
 	return interpreter + " " + w.write(file.Name(), code)
 }
 
+func TestCommandsChangeNoTimesNorPermissionsOutside(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		w.shell("mkdir -m 755 ~/notes; touch -d 2020-02-02 ~/notes/a")
+		byDescriptor := "import os; os.utime(os.open(os.path.expanduser('~/notes/a'), os.O_RDONLY))"
+		for _, told := range w.results(launcher, nil,
+			w.inFile("sh", "touch -c ~/notes/a"), w.inFile(python, byDescriptor), w.inFile("sh", "chmod 700 ~/notes")) {
+			assert.Contains(t, told, inSandbox)
+		}
+		w.shell(`[ "$(date -r ~/notes/a +%F) $(stat -c %a ~/notes)" = "2020-02-02 755" ]`)
+		w.passes(launcher, "mkdir d; touch -d 2020-02-02 a d; chmod 700 d .; cp -a d a $TMPDIR; ln -s ~/notes l; touch -h l")
+	})
+}
+
 func TestCommandsChangeNothingOutsideTheProjectAndPlantNoCode(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
 		notes := w.write(filepath.Join(w.home, "notes", "a"), "mine")

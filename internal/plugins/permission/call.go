@@ -41,6 +41,8 @@ func (g *gate) judge(now policyState, call tool.Call) (request, error) {
 		r = now.judgeReading(r, call, where)
 		if call.Name == "bash" && !r.outside {
 			r.concerns = append(r.concerns, now.judgeUsing(r, where, &g.secrets)...)
+		} else if !where.unseen {
+			r.concerns = append(r.concerns, now.judgeRewriting(r, call, where, &g.secrets)...)
 		}
 		if now.mode() == Edits && !now.planning {
 			r.concerns = append(r.concerns, now.ungranted(edited(call, uses, r.concerns, where), where)...)

@@ -32,6 +32,22 @@ func (s policyState) judgeUsing(r request, where *places, known *secretFiles) (u
 	return slices.DeleteFunc(used, func(c concern) bool { return reads(r.concerns, c.read) })
 }
 
+// judgeRewriting has a concern for each redacted file that a tool would change. An edit tells whether a text is in the
+// file, and the commands that are running could read the file that it leaves.
+func (s policyState) judgeRewriting(r request, call tool.Call, where *places, known *secretFiles) (concerns []concern) {
+	for _, name := range call.Writes {
+		file := resolve(where.workDir, name)
+		is := func(r sandbox.Redaction) bool { return r.Path == file }
+		if where.holdsSecrets(file, name) && slices.ContainsFunc(s.ungrantedRedactions(where, known), is) {
+			c := using(file, where)
+			c.reason = i18n.New("changes {path}, which holds secrets", where.short(file))
+			c.span = script.Span{End: len(r.text)}
+			concerns = append(concerns, c)
+		}
+	}
+	return concerns
+}
+
 // redactionsFor returns the files whose secrets a line has not been given. It has been asked about any others.
 func (s policyState) redactionsFor(line string, where *places, known *secretFiles) []sandbox.Redaction {
 	all := s.ungrantedRedactions(where, known)

@@ -21,6 +21,11 @@ func NamesFile(name, path string) bool {
 		return !slices.Contains(exampleEndings, filepath.Ext(name))
 	case slices.Contains([]string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}, strings.TrimSuffix(name, "_sk")):
 		return true
+	case strings.HasSuffix(name, ".env") || name == ".envrc" || name == ".dev.vars": // most hold only settings
+		isExample := func(ending string) bool { return strings.Contains(name, ending[1:]) }
+		return !slices.ContainsFunc(exampleEndings, isExample) && hasAny(path)
+	case name == "master.key" || filepath.Base(filepath.Dir(path)) == "credentials" && HasKeyEnding(name): // Rails'
+		return true
 	}
 	return (HasKeyEnding(name) || strings.HasPrefix(name, "id_")) && strings.Contains(ReadFile(path), "PRIVATE KEY")
 }
@@ -31,10 +36,9 @@ func HasKeyEnding(path string) bool {
 }
 
 // FileHasAny reports whether Redact would leave anything out of a file.
-func FileHasAny(path string) bool {
-	if !NamesFile(filepath.Base(path), path) {
-		return false
-	}
+func FileHasAny(path string) bool { return NamesFile(filepath.Base(path), path) && hasAny(path) }
+
+func hasAny(path string) bool {
 	text := ReadFile(path)
 	return Redact(text, ExamplesBeside(path)) != text
 }

@@ -68,10 +68,13 @@ func unquote(value string) string {
 	return strings.TrimSpace(value)
 }
 
+// dashedToken knows the base64 of URLs by a long word that changes case and has digits throughout.
+var dashedToken = compileLater(`(?:[\w-]*?(?:[a-z][A-Z]+\d|[A-Z][a-z]?\d[a-zA-Z]|\d[a-z]+[A-Z])){4}`)
+
 // looksRandom knows a token by a long run of letters and digits.
 func looksRandom(value string) bool {
 	const shortestRun = 16
-	return slices.ContainsFunc(words(value), func(word string) bool {
+	return dashedToken().MatchString(value) || slices.ContainsFunc(words(value), func(word string) bool {
 		return len(word) >= shortestRun && strings.ContainsFunc(word, unicode.IsDigit) &&
 			strings.ContainsFunc(word, unicode.IsLetter)
 	})

@@ -114,6 +114,9 @@ func Run(ctx context.Context, command Command) (Result, error) {
 			return Result{}, err
 		}
 		command.policy = policy
+		if policy != nil {
+			policy.Lasting = command.Background
+		}
 	}
 	if command.Elsewhere != nil {
 		return command.Elsewhere(ctx, command, command.policy)

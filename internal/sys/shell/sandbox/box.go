@@ -80,7 +80,7 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 		return false
 	}
 	for _, path := range []string{call.Path, call.From} {
-		if path != "" && b.policy.holdsRedacted(path) {
+		if path != "" && call.Op != watch.Touch && b.policy.holdsRedacted(path) {
 			b.note("changing " + path + HoldsSecrets)
 			return false
 		}

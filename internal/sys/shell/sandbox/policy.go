@@ -57,6 +57,9 @@ type Policy struct {
 	Rules []Rule
 	// Redactions are made on Linux alone.
 	Redactions []Redaction `json:",omitzero"`
+	// Lasting says that the command is meant to run on while the person works. An editor that replaces a file removes
+	// the mount on it, so the listener hands out the redactions too.
+	Lasting bool `json:",omitzero"`
 	// Sockets are the Unix sockets, or directories of them, that it may reach besides those that it makes.
 	Sockets []string
 	// Offline closes the network, but for Hosts and for the servers that confined commands have started.

@@ -104,7 +104,10 @@ func launch(agent *sidecar.Conn, given order, streams []int) (born child, err er
 	if err := confine(given, func(dir copiesDir) { copies = dir }); err != nil {
 		return born, fmt.Errorf("set the sandbox up: %w", err)
 	}
-	listener, refusal := watch.Install(watch.Extras{Sockets: true, Reads: !given.Mounts && len(given.Policy.Redactions) > 0})
+	listener, refusal := watch.Install(watch.Extras{
+		Sockets: true, Attributes: !given.Mounts,
+		Reads: len(given.Policy.Redactions) > 0 && (!given.Mounts || given.Policy.Lasting),
+	})
 	if refusal == nil {
 		defer unix.Close(listener)
 	} else if !given.Unwatched {

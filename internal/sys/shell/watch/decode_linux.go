@@ -35,7 +35,8 @@ func (n *notification) decode(known []signature) (Call, bool) {
 	if err == nil && s.op == Write && (flags&changingOpen == 0 || flags&contentless != 0) {
 		return call, false
 	}
-	follows := s.op == Chmod || s.op == Truncate || s.op == Write && flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0
+	follows := s.op == Chmod || s.op == Truncate || s.op == Write && flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0 ||
+		s.op == Touch && flags&unix.AT_SYMLINK_NOFOLLOW == 0
 	if err == nil {
 		call.Path, err = n.resolve(s.path, follows)
 	}
@@ -82,8 +83,13 @@ func checkAgainstDisk(call Call, flags int) (Call, bool) {
 		}
 		exclusive := flags&unix.O_CREAT != 0 && flags&unix.O_EXCL != 0
 		return call, kind == unix.S_IFREG && !exclusive && !errors.Is(unix.Access(call.Path, unix.W_OK), unix.EACCES)
-	case Truncate, Chmod:
+	case Truncate:
 		return call, kind == unix.S_IFREG
+	case Chmod, Touch:
+		if kind == unix.S_IFDIR {
+			call.Op = Touch
+		}
+		return call, kind == unix.S_IFREG || kind == unix.S_IFDIR
 	case Create, Mkdir:
 		return call, !exists
 	case Remove:
@@ -117,7 +123,7 @@ func (n *notification) resolve(p place, follows bool) (string, error) {
 	if p.dir != none && int32(n.arguments[p.dir]) != unix.AT_FDCWD {
 		start = process + "/fd/" + strconv.Itoa(int(int32(n.arguments[p.dir])))
 	}
-	if p.name == none {
+	if p.name == none || p.dir != none && n.arguments[p.name] == 0 { // as futimens calls utimensat
 		return canonical(start)
 	}
 	name, err := n.text(n.arguments[p.name])

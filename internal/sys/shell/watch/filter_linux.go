@@ -48,6 +48,9 @@ func signatures() []signature {
 		{number: unix.SYS_SETXATTR, op: Chmod, path: plain(0)},
 		{number: unix.SYS_LSETXATTR, op: Chmod, path: plain(0)},
 		{number: unix.SYS_FSETXATTR, op: Chmod, path: place{0, none}},
+		{number: unix.SYS_UTIMENSAT, op: Touch, path: at(0), flags: 3},
+		{number: unix.SYS_FCHOWNAT, op: Touch, path: at(0), flags: 4},
+		{number: unix.SYS_FCHOWN, op: Touch, path: place{0, none}},
 		{number: unix.SYS_LINKAT, op: Create, from: at(0), path: at(2)},
 		{number: unix.SYS_SYMLINKAT, op: Create, path: at(1)},
 		{number: unix.SYS_MKNODAT, op: Create, path: at(0)},
@@ -62,6 +65,8 @@ func signatures() []signature {
 type Extras struct {
 	// Sockets are connect and listen.
 	Sockets bool
+	// Attributes are those that only Touch.
+	Attributes bool
 	// Reads open a file for reading. Programs make many of those.
 	Reads bool
 }
@@ -74,6 +79,9 @@ func program(extras Extras) bpf.Program {
 		bpf.If(unix.SYS_IO_URING_SETUP, bpf.Fail(unix.ENOSYS)),
 	)
 	for _, s := range signatures() {
+		if s.op == Touch && !extras.Attributes {
+			continue
+		}
 		verdict := notify
 		if s.op == Write && s.flags != 0 && extras.Reads {
 			verdict = bpf.Join(bpf.LoadArgument(s.flags), bpf.IfAny(contentless, allow), notify)

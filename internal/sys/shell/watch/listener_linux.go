@@ -105,7 +105,7 @@ func (l *Listener) answer(n *notification, known []signature, handler Handler) {
 		return
 	}
 	defer l.goOn(n)
-	if changes && handler.Before != nil {
+	if changes && call.Op != Touch && handler.Before != nil {
 		handler.Before(call)
 	}
 	if handler.Guard != nil {

@@ -67,6 +67,8 @@ const (
 	Exchange
 	// Unreadable may be any of these. Its process hides its memory, or is for another architecture.
 	Unreadable
+	// Touch changes the times or the owner of a file, or the permissions of a directory. Only a guard hears of it.
+	Touch
 )
 
 // Call is a system call that is about to be made. Its paths are absolute, and lead through no symbolic link.

@@ -540,6 +540,7 @@ export default {
   "sets the clock": "会设置时钟",
   "shows {path}, which may hold secrets": "会显示可能含有机密的 {path}",
   "replaces {path}, which holds secrets": "会替换含有机密的 {path}",
+  "changes {path}, which holds secrets": "会更改含有机密的 {path}",
   "uses the secrets in {path}": "会使用 {path} 中的机密",
   "some of what commands changed in {folder}": "命令在 {folder} 中所做的部分更改",
   "starts processes without end": "会无休止地启动进程",
