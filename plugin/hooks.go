@@ -55,7 +55,7 @@ var (
 	RunCommand = Hook[tool.Call, shell.Runner]{Name: "command_run"}
 
 	// BeforeCommand comes as one of the agent's shell commands or jobs starts. The result watches it, and may be nil.
-	// That is rewind's, so other plugins use On.
+	// That is for the built-in plugins, so others use On.
 	BeforeCommand = Hook[None, shell.Watcher]{Name: "command_start"}
 
 	// Confine comes before a command, with its script. The result is the policy of the sandbox in which it runs, or nil.

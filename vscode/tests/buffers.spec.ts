@@ -1,7 +1,7 @@
 import type { Page } from "@playwright/test";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { call, gate, untilFile } from "../../web/tests/model";
+import { call, gate, untilFile, type Step } from "../../web/tests/model";
 import { expect, test, type Editor } from "./editor";
 
 const edit = (path: string, ...pairs: [string, string][]) =>
@@ -158,6 +158,57 @@ async function slowLine(page: Page) {
   };
 }
 
+/** Is ready to write once it has made the file "ready", and then waits for "go". */
+const paused = `touch ready; ${untilFile("go")}`;
+const inPlace = `text=$(sed s/one/ONE/ notes.txt); ${paused}; echo "$text" >notes.txt; touch written`;
+
+/**
+ * Lets the agent's step go on when VS Code has checked the file and is about to write it. An extension that is frozen
+ * meanwhile cannot come by the agent's version through luck.
+ */
+async function crossSave(editor: Editor, step: Step, { frozen }: { frozen: boolean }) {
+  const { world, page } = editor;
+  const has = (name: string) => existsSync(join(world.project, name));
+  world.write("notes.txt", "one\ntwo\n");
+  const saveSlowly = await slowLine(page);
+  await openChat(editor, "notes.txt", { "archimedes.permission.mode": "FullAccess" });
+  world.model.play(step, { text: "Changed." });
+  await world.send("Change it");
+  await expect.poll(() => has("ready")).toBe(true);
+  await typeAtEnd(editor, "notes.txt", "mine");
+  const extensionHost = Number(readFileSync(`/proc/${editor.processes()[0].pid}/stat`, "utf8").split(" ")[3]);
+  await saveSlowly(
+    (message) => /remoteFilesystem.*(writeFile|open).*notes\.txt/s.test(message),
+    async () => {
+      if (frozen) process.kill(extensionHost, "SIGSTOP");
+      world.write("go", "");
+      // A write that waits for the save cannot be told from one that is late.
+      for (let tries = 0; tries < 20 && !has("written"); tries++) await page.waitForTimeout(50);
+    },
+  );
+  await expect.poll(() => world.read("notes.txt")).toContain("mine");
+  process.kill(extensionHost, "SIGCONT");
+  await expect(world.transcript).toContainText("Changed.");
+}
+
+for (const [name, command, frozen] of [
+  ["writes in place", inPlace, true],
+  ["renames", `sed s/one/ONE/ notes.txt >next; ${paused}; mv next notes.txt; touch written`, false],
+] as const) {
+  test(`a save and a command that ${name} at the same time both survive`, async ({ editor, world }) => {
+    await crossSave(editor, bash(command), { frozen });
+    await expect.poll(() => world.read("notes.txt")).toBe("ONE\ntwo\nmine");
+    await expect(editor.text("notes.txt")).toContainText(/ONE.*mine/);
+    await expect(editor.tab("notes.txt")).not.toHaveClass(/dirty/);
+  });
+}
+
+test("a save that may have erased an unwatched command's change is told of", async ({ editor, world }) => {
+  await crossSave(editor, bash(`# unwatched\n${inPlace}`), { frozen: true });
+  expect(world.model.heard!.Text).toContain("The user saved notes.txt while your call or job ran");
+  await expect(world.transcript).toContainText("The user saved notes.txt");
+});
+
 test("nothing is lost that is written or typed in the middle of a save", async ({ editor, world, page }) => {
   const file = "notes.txt";
   world.write(file, "one\ntwo\nsix\n");
@@ -165,12 +216,6 @@ test("nothing is lost that is written or typed in the middle of a save", async (
   await openChat(editor, file);
   await world.exchange("Hello", "Hi.");
   const capitalize = (word: string) => world.write(file, world.read(file).replace(word, word.toUpperCase()));
-
-  await typeAtEnd(editor, file, "a ");
-  const isCheck = (message: string) => /remoteFilesystem..stat.*notes\.txt/s.test(message);
-  await saveSlowly(isCheck, () => capitalize("one"));
-  await expect.poll(() => world.read(file)).toBe("ONE\ntwo\nsix\na ");
-  await expect(editor.tab(file)).not.toHaveClass(/dirty/);
 
   await typeAtEnd(editor, file, "b ");
   await saveSlowly(
@@ -182,7 +227,7 @@ test("nothing is lost that is written or typed in the middle of a save", async (
   );
   await expect(editor.text(file)).toContainText("TWO");
   await page.keyboard.press("Control+s");
-  await expect.poll(() => world.read(file)).toBe("ONE\nTWO\nsix\na b c ");
+  await expect.poll(() => world.read(file)).toBe("one\nTWO\nsix\nb c ");
   await expect(editor.tab(file)).not.toHaveClass(/dirty/);
 
   await typeAtEnd(editor, file, "d ");
@@ -193,7 +238,7 @@ test("nothing is lost that is written or typed in the middle of a save", async (
   world.model.play(call("read", { path: file }), edit(file, ["last", "LAST"]));
   await world.exchange("Edit", "Edited.");
   expect(world.model.said).toContainEqual(expect.stringContaining("d last"));
-  await expect.poll(() => world.read(file)).toBe("ONE\nTWO\nsix\na b c d LAST");
+  await expect.poll(() => world.read(file)).toBe("one\nTWO\nsix\nb c d LAST");
 });
 
 test("a file on the command line is sent with its unsaved text", async ({ editor, world }) => {

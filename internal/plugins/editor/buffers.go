@@ -22,18 +22,29 @@ func (b *Bridge) Unsaved(ctx context.Context) (unsaved buffers.Unsaved) {
 	return unsaved
 }
 
-// Flush implements buffers.Editor.
-func (b *Bridge) Flush(ctx context.Context, paths []string) {
-	_, _ = call[jsonx.Value](ctx, b, "flushBuffers", params{"filePaths": paths})
+// Change implements buffers.Editor.
+func (b *Bridge) Change(ctx context.Context, paths []string) (settle func()) {
+	w := b.flush(ctx, paths)
+	return func() {
+		w.End(false)
+		if crossed := w.takeCrossed(); len(crossed) > 0 {
+			_, _ = call[jsonx.Value](w.ctx, b, "warnOfSaves", params{"filePaths": crossed})
+		}
+		_, _ = call[jsonx.Value](w.ctx, b, "settleBuffers", params{"filePaths": paths})
+	}
 }
 
-// Merge implements buffers.Editor.
-func (b *Bridge) Merge(ctx context.Context, paths []string) (clashes []string) {
+// flush writes the unsaved content of some files to disk, and returns the writer that is to change them there.
+func (b *Bridge) flush(ctx context.Context, paths []string) *writer {
+	_, _ = call[jsonx.Value](ctx, b, "flushBuffers", params{"filePaths": paths})
+	w := newWriter(ctx, b)
+	w.declare(paths)
+	return w
+}
+
+// merge brings what has changed on disk into the buffers of some files, and into all that have unsaved content. It
+// returns the files where that clashed with what was typed, whose buffers now have both between conflict markers.
+func (b *Bridge) merge(ctx context.Context, paths []string) (clashes []string) {
 	clashes, _ = call[[]string](ctx, b, "mergeBuffers", params{"filePaths": paths})
 	return clashes
-}
-
-// Settle implements buffers.Editor.
-func (b *Bridge) Settle(ctx context.Context, paths []string) {
-	_, _ = call[jsonx.Value](ctx, b, "settleBuffers", params{"filePaths": paths})
 }

@@ -10,6 +10,7 @@ import (
 	"archimedes/internal/agent/tools/problems"
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/buffers"
+	"archimedes/internal/sys/shell"
 	"archimedes/llm"
 	"archimedes/plugin"
 	"archimedes/tool"
@@ -17,6 +18,14 @@ import (
 
 // maxComparedBytes is the largest file whose lines are followed through an edit.
 const maxComparedBytes = 2 << 20
+
+// What the model is told of a file.
+const (
+	unsavedNote = "\nThe user has unsaved changes to %s. read and grep show them, but commands do not."
+	clashNote   = "\nThe user has unsaved changes to lines of %s that this changed too. Their editor now has both " +
+		"versions between conflict markers, for them to choose. Read it before you change it again."
+	crossedNote = "\nThe user saved %s while your call or job ran. If that wrote to it, check that it has both changes."
+)
 
 // snapshot is how things stood before a call.
 type snapshot struct {
@@ -41,12 +50,20 @@ func readAll(unsaved buffers.Unsaved, paths []string) map[string]string {
 // errors that an edit causes.
 func (e *editor) watchEdits() {
 	var known sync.Map // a call's id → its snapshot
+	var writing writers
+	watchCommand := func(ctx context.Context, _ plugin.None, other shell.Watcher) (shell.Watcher, error) {
+		return shell.Both(other, writing.addCommand(newWriter(ctx, e.bridge))), nil
+	}
+	plugin.BeforeCommand.Amend(e.host, watchCommand)
 	plugin.BeforeCall.On(e.host, func(ctx context.Context, c tool.Call) error {
+		if c.Effect == tool.Mutates && !c.Watched && c.Writes == nil {
+			writing.addCall(ctx, c.ID, newWriter(ctx, e.bridge)).Unwatched(false)
+		}
 		if len(c.Writes) == 0 {
 			return nil
 		}
 		before, err := await[[]problems.Problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes})
-		e.bridge.Flush(ctx, c.Writes) // after the wait, in which the person may have typed
+		writing.addCall(ctx, c.ID, e.bridge.flush(ctx, c.Writes)) // after the wait, in which the person may have typed
 		if err == nil {
 			known.Store(c.ID, snapshot{before, readAll(nil, c.Writes)})
 			context.AfterFunc(ctx, func() { known.Delete(c.ID) }) // a later guard may refuse it
@@ -54,8 +71,9 @@ func (e *editor) watchEdits() {
 		return nil
 	})
 	plugin.AfterCall.Amend(e.host, func(ctx context.Context, c tool.Call, result tool.Result) (tool.Result, error) {
+		result = e.withNotes(result, crossedNote, writing.takeCrossed(c.ID))
 		if c.Effect == tool.Mutates {
-			result = e.withClashes(result, e.bridge.Merge(context.WithoutCancel(ctx), c.Writes))
+			result = e.withNotes(result, clashNote, e.bridge.merge(context.WithoutCancel(ctx), c.Writes))
 		}
 		if before, watched := known.LoadAndDelete(c.ID); watched && !result.IsError {
 			result = e.withErrors(ctx, result, c.Writes, before.(snapshot))
@@ -73,18 +91,15 @@ func (e *editor) watchCommands() {
 		}
 		for _, path := range e.bridge.Unsaved(ctx).Paths() {
 			if _, again := told.LoadOrStore(path, true); !again && filepath.IsLocal(e.short(path)) {
-				const note = "\nThe user has unsaved changes to %s. read and grep show them, but commands do not."
-				result.Content = append(slices.Clip(result.Content), llm.Text(fmt.Sprintf(note, e.short(path))))
+				result = e.withNotes(result, unsavedNote, []string{path})
 			}
 		}
 		return result, nil
 	})
 }
 
-func (e *editor) withClashes(result tool.Result, paths []string) tool.Result {
+func (e *editor) withNotes(result tool.Result, note string, paths []string) tool.Result {
 	for _, path := range paths {
-		const note = "\nThe user has unsaved changes to lines of %s that this changed too. Their editor now has both " +
-			"versions between conflict markers, for them to choose. Read it before you change it again."
 		result.Content = append(slices.Clip(result.Content), llm.Text(fmt.Sprintf(note, e.short(path))))
 	}
 	return result

@@ -215,7 +215,7 @@ func (c *callRecorder) watchCommand(ctx context.Context, _ plugin.None, other sh
 		return other, nil
 	}
 	c.lastCommand.Store(rec)
-	return rec, nil
+	return shell.Both(other, rec), nil
 }
 
 // beforeCall refuses nothing: what it fails to see is recorded as unknown.

@@ -104,9 +104,8 @@ func (r restorer) confirm(ctx context.Context, title i18n.ID, steps []step, way 
 func (r restorer) restore(
 	ctx context.Context, steps []step, overwrite bool, way direction,
 ) (result changes.Outcome, err error) {
-	editor, paths := plugin.BuffersOf(ctx, r.host.Bus()), r.pathsToChange(steps, overwrite)
-	editor.Flush(ctx, paths)
-	defer editor.Settle(context.WithoutCancel(ctx), paths)
+	settle := plugin.BuffersOf(ctx, r.host.Bus()).Change(ctx, r.pathsToChange(steps, overwrite))
+	defer settle()
 
 	ledger := r.ledger()
 	var planned []history.Change

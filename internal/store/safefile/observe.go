@@ -14,11 +14,15 @@ var observers sync.Map
 type Observer struct {
 	path string
 	hash atomic.Value
+	gate func()
 }
 
 // Observe follows the calls of Write for a path without symbolic links, until Close.
-func Observe(path string) *Observer {
-	o := &Observer{path: path}
+func Observe(path string) *Observer { return Gate(path, nil) }
+
+// Gate is Observe with a function that each Write waits for, in the last moment before the file changes.
+func Gate(path string, gate func()) *Observer {
+	o := &Observer{path: path, gate: gate}
 	observers.Store(o, nil)
 	return o
 }
@@ -31,6 +35,14 @@ func (o *Observer) LastHash() string {
 
 // Close ends the observation.
 func (o *Observer) Close() { observers.Delete(o) }
+
+func passGates(path string) {
+	for key := range observers.Range {
+		if o := key.(*Observer); o.path == path && o.gate != nil {
+			o.gate()
+		}
+	}
+}
 
 func notifyObservers(path string, data []byte) {
 	for key := range observers.Range {

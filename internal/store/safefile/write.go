@@ -96,6 +96,7 @@ func replace(path string, data []byte, mode fs.FileMode, old fs.FileInfo, backup
 		}
 	}
 	if err == nil {
+		passGates(path)
 		err = os.Rename(temp, path)
 	}
 	if err != nil {
@@ -135,6 +136,7 @@ func overwrite(path string, data []byte, backupDir string) error {
 			return fmt.Errorf("back up %s: %w", path, err)
 		}
 	}
+	passGates(path)
 	err = fill(path, 0, 0, data)
 	torn := err != nil && fill(path, 0, 0, old) != nil
 	record.end(torn)

@@ -14,13 +14,10 @@ import (
 // Editor holds buffers. One that does not answer has none.
 type Editor interface {
 	Unsaved(ctx context.Context) Unsaved
-	// Flush writes the unsaved content of some files to disk.
-	Flush(ctx context.Context, paths []string)
-	// Merge brings what has changed on disk into the buffers of some files, and into all that have unsaved content. It
-	// returns the files where that clashed with what was typed, whose buffers now have both between conflict markers.
-	Merge(ctx context.Context, paths []string) (clashes []string)
-	// Settle is Merge, and then saves the buffers that it or Flush has left equal to their files. That may format them.
-	Settle(ctx context.Context, paths []string)
+	// Change writes the unsaved content of some files to disk, where the caller is to change them, and keeps the
+	// editor's saves apart from that. settle merges the change back, and saves the buffers that are then equal to their
+	// files, which may format them.
+	Change(ctx context.Context, paths []string) (settle func())
 }
 
 // None is the Editor where there is none.
@@ -29,14 +26,8 @@ type None struct{}
 // Unsaved implements Editor.
 func (None) Unsaved(context.Context) Unsaved { return nil }
 
-// Flush implements Editor.
-func (None) Flush(context.Context, []string) {}
-
-// Merge implements Editor.
-func (None) Merge(context.Context, []string) []string { return nil }
-
-// Settle implements Editor.
-func (None) Settle(context.Context, []string) {}
+// Change implements Editor.
+func (None) Change(context.Context, []string) func() { return func() {} }
 
 // Unsaved is the buffers that differ from their files, at one moment.
 type Unsaved []buffer

@@ -77,6 +77,9 @@ function bufferMethods(buffers: Buffers): Methods {
       return dirtiness(filePath);
     }),
     getUnsaved: () => buffers.unsaved(),
+    getSaveTimes: () => buffers.saveTimes(),
+    holdSaves: method(inFiles.extend({ since: z.number() }), ({ filePaths, since }) => buffers.hold(filePaths, since)),
+    warnOfSaves: method(inFiles, ({ filePaths }) => buffers.warnOfSaves(filePaths)),
     flushBuffers: method(inFiles, ({ filePaths }) => buffers.flush(filePaths)),
     mergeBuffers: method(inFiles, ({ filePaths }) => buffers.merge(filePaths).then(() => buffers.takeClashes())),
     settleBuffers: method(inFiles, ({ filePaths }) => buffers.settle(filePaths)),

@@ -1,5 +1,8 @@
 import { realpath } from "node:fs/promises";
+import { basename } from "node:path";
 import { Disposable, workspace, type TextDocument, type Uri } from "vscode";
+import { warn } from "../notices";
+import { t } from "../texts";
 import { OpenFile } from "./file";
 import { hasMarkers } from "./merge";
 
@@ -47,6 +50,25 @@ export class Buffers {
         return { filePath: file.path, content: (await file.content()).toString("base64") };
       }),
     );
+  }
+
+  /** Returns the real paths of all the open files, so that the agent need not ask about others. */
+  async hold(uris: Uri[], since: number): Promise<string[]> {
+    await Promise.all((await this.of(uris)).map((file) => file.hold(since)));
+    return Promise.all([...this.#files.values()].map(({ path }) => realPath(path)));
+  }
+
+  /** When the editor last wrote each file, by its real path. */
+  async saveTimes(): Promise<Record<string, number>> {
+    const times: Record<string, number> = {};
+    for (const { path, savedAt } of this.#files.values()) if (savedAt) times[await realPath(path)] = savedAt;
+    return times;
+  }
+
+  /** Tells the person of saves that may have erased a revert. */
+  warnOfSaves(uris: Uri[]): void {
+    for (const name of uris.map(({ fsPath }) => basename(fsPath)))
+      warn(t("You saved {name} while it was being restored. Check that it has both changes.", { name }));
   }
 
   async flush(uris: Uri[]): Promise<void> {

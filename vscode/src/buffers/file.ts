@@ -5,8 +5,7 @@ import { EndOfLine, Range, workspace, WorkspaceEdit, type TextDocument } from "v
 import { attempt, warn } from "../notices";
 import { t } from "../texts";
 import { until } from "../until";
-import { editsBetween, merge } from "./merge";
-import { Save } from "./save";
+import { editsBetween, merge, nearest } from "./merge";
 
 /** VS Code refuses an edit if a key came first. */
 const maxAttempts = 50;
@@ -14,7 +13,7 @@ const maxAttempts = 50;
 const reloadMs = 1500;
 /** How long a save may take. No event says that one has failed. */
 const saveMs = 5000;
-/** How long a save waits for an edit. VS Code goes on without us after 1.5 s. */
+/** How long a save waits for an agent's write. VS Code goes on without us after 1.5 s. */
 const holdMs = 800;
 
 /** An open document, and the version of its file that its text comes from. */
@@ -26,12 +25,15 @@ export class OpenFile {
   ahead = false;
   /** A merge has left conflict markers, and no agent has been told. */
   clashed = false;
+  #savedAt = 0;
   #base?: Buffer;
+  /** What the latest saves have replaced, and when. */
+  #replaced: { at: number; content: Buffer }[] = [];
   #knownTime = new Date();
-  /** While VS Code writes the file, what is on disk is neither the old version nor someone else's. */
-  #saving?: Save;
+  /** The document's texts during a save, of which VS Code writes one. Meanwhile the disk may have half of that. */
+  #saving?: string[];
   /** A save that has ended, and is yet to be looked into, with how things stood before it. */
-  #saved?: { save: Save; base?: Buffer; knownTime: Date };
+  #saved?: { texts: string[]; base?: Buffer; knownTime: Date };
   /** After a save, `isDirty` is false even if the person typed during it. */
   #typedOn = false;
   /** Counts the saves that begin or end. VS Code drops a save that we are preparing when another is asked for. */
@@ -39,7 +41,8 @@ export class OpenFile {
   #settling = false;
   /** One that has yet to begin serves all who ask meanwhile. */
   #nextMerge?: Promise<void>;
-  #heldUntil = 0;
+  /** An agent's latest word that it is about to write, from what it has read since an earlier time. */
+  #hold = { at: 0, since: 0, released: true };
   /** It opened with unsaved text from an earlier window. Only VS Code knows whether the file has changed since. */
   #restored = false;
   #work: Promise<unknown> = Promise.resolve();
@@ -67,11 +70,16 @@ export class OpenFile {
     return this.#inTurn(() => Promise.resolve(this.unsaved));
   }
 
+  /** When the editor last wrote the file, or will have at the latest, in Unix milliseconds. It is 0 if it never has. */
+  get savedAt(): number {
+    return this.#saving ? Date.now() + saveMs : this.#savedAt;
+  }
+
   noteSave(): void {
-    const saved = this.#saving && { save: this.#saving, base: this.#base, knownTime: this.#knownTime };
-    this.#endSave();
+    this.#saved = this.#saving && { texts: this.#saving, base: this.#base, knownTime: this.#knownTime };
+    this.#saving = undefined;
+    this.#noteWrite();
     this.#noteFile();
-    this.#saved = saved;
     this.#typedOn = true; // until the disk says otherwise
     this.#noteIfStored(this.document.getText());
   }
@@ -79,7 +87,7 @@ export class OpenFile {
   /** Only the disk tells a reload from the first key, which VS Code also reports as leaving nothing unsaved. */
   noteChange(): void {
     this.changedAt = Date.now();
-    this.#saving?.texts.push(this.document.getText());
+    this.#saving?.push(this.document.getText());
     if (!this.document.isDirty) this.#noteIfStored(this.document.getText());
   }
 
@@ -104,21 +112,26 @@ export class OpenFile {
     if (text !== undefined) await until(() => this.unsaved || this.document.getText() === text, reloadMs);
   }
 
-  /**
-   * Writes the text to disk, and holds saves back until `release`. A save would format it, and so change the lines that
-   * are about to be edited.
-   */
+  /** Waits for the end of a save, which would erase what an agent wrote now, and holds the next back for a moment. */
+  hold(since: number): Promise<void> {
+    return this.#inTurn(() => {
+      this.#hold = { at: Date.now(), since, released: false };
+      return Promise.resolve();
+    });
+  }
+
+  /** Writes the text to disk, and holds saves back. One would format the lines that are about to be edited. */
   async flush(): Promise<void> {
     if (this.#restored && this.document.isDirty) await this.document.save();
     await this.#inTurn(async () => {
       await this.#merge();
       if (this.unsaved && !this.#restored) await this.#write();
-      this.#heldUntil = Date.now() + holdMs;
+      this.#hold = { at: Date.now(), since: Date.now(), released: false };
     });
   }
 
   release(): void {
-    this.#heldUntil = 0;
+    this.#hold.released = true;
   }
 
   /** Saves it if the disk has all of it already. */
@@ -135,19 +148,21 @@ export class OpenFile {
 
   /** VS Code refuses to save over a newer file of another size, and overwrites one of the same size unasked. */
   prepareSave(): Promise<void> {
-    this.#endSave(); // any earlier save has failed
+    this.#saving = undefined; // any earlier save has failed
     const save = ++this.#saveEvents;
     const isOver = (): boolean => save !== this.#saveEvents;
     return this.#inTurn(async () => {
-      await until(() => isOver() || Date.now() >= this.#heldUntil, holdMs);
+      await until(() => isOver() || this.#hold.released || Date.now() >= this.#hold.at + holdMs, holdMs);
       if (isOver()) return;
       await this.#merge(true); // VS Code also saves what has nothing unsaved
       const stored = this.ahead ? await this.#read() : undefined;
       if (stored && this.#base?.equals(stored)) await utimes(this.path, new Date(), this.#knownTime);
       if (isOver()) return;
-      const begun = new Save(this.path, this.document.getText());
-      this.#saving = begun;
-      setTimeout(() => this.#saving === begun && this.#endSave(), saveMs);
+      const texts = [this.document.getText()];
+      this.#saving = texts;
+      setTimeout(() => {
+        if (this.#saving === texts) this.#saving = undefined;
+      }, saveMs);
     });
   }
 
@@ -164,38 +179,46 @@ export class OpenFile {
     }
   }
 
-  #endSave(): void {
-    this.#saving?.end();
-    this.#saving = undefined;
+  /** Comes before the base moves on to what the editor has written. */
+  #noteWrite(): void {
+    const at = Date.now();
+    this.#savedAt = at;
+    this.#replaced = this.#replaced.filter((version) => version.at > at - saveMs);
+    if (this.#base) this.#replaced.push({ at, content: this.#base });
   }
 
-  /** Merges what someone else wrote during the last save, whether VS Code wrote over that or that came second. */
+  /** Merges what someone else wrote between the last save and the news of it. */
   async #mendSave(): Promise<void> {
     const [saved, stored] = [this.#saved, this.#base];
     this.#saved = undefined;
     if (!saved?.base || !stored) return;
-    const { save, base, knownTime } = saved;
-    const [before, now, ...passed] = await Promise.all([base, stored, ...save.contents].map((c) => this.#decode(c)));
-    if (before === undefined || now === undefined || this.#base !== stored) return;
-    if (save.texts.includes(now)) {
-      const lost = passed.findLast((text) => text !== undefined && text !== before && !save.wrote(text));
-      if (lost === undefined || !(await this.#bringIn(save.originOf(lost, before), lost))) return;
-    } else {
-      const origin = save.originOf(now, before);
-      this.#knownTime = knownTime;
-      this.#base = await this.#encode(origin);
-      this.#typedOn = origin !== this.document.getText();
-      await this.#merge();
-    }
-    if (!this.unsaved) return;
-    await this.#write();
-    attempt(this.settle()); // its save waits for this turn to end
+    const [before, now] = await Promise.all([this.#decode(saved.base), this.#decode(stored)]);
+    if (before === undefined || now === undefined || this.#base !== stored || saved.texts.includes(now)) return;
+    const origin = nearest(now, before, ...saved.texts);
+    this.#knownTime = saved.knownTime;
+    this.#base = await this.#encode(origin);
+    this.#replaced = [];
+    this.#typedOn = origin !== this.document.getText();
+    await this.#merge();
+    if (this.unsaved) attempt(this.document.save()); // it waits for this turn to end
+  }
+
+  /** An agent may have read the file before a save, and written it after. Returns its version with what was saved. */
+  async #withSaved(base: string, theirs: string): Promise<string> {
+    const { at, since } = this.#hold;
+    const read = this.#replaced.filter((version) => version.at > Math.max(since, at - saveMs));
+    if (read.length === 0 || Date.now() > at + saveMs) return theirs;
+    const texts = await Promise.all(read.map(({ content }) => this.#decode(content)));
+    const earlier = texts.filter((text) => text !== undefined);
+    // Nobody goes back to the very text of an earlier version by mistake.
+    return earlier.includes(theirs) ? theirs : this.#combine(nearest(theirs, base, ...earlier), base, theirs);
   }
 
   #noteIfStored(text: string): void {
     void this.#inTurn(async () => {
       const stored = await this.#read();
       if (!stored || (await this.#decode(stored)) !== text) return;
+      await this.#takeUp(stored, false);
       this.#base = stored;
       this.#restored = false;
       if (text === this.document.getText()) this.#typedOn = false;
@@ -206,37 +229,54 @@ export class OpenFile {
     const [content, stored] = [await this.content(), await this.#read()];
     if (!stored || !this.#base?.equals(stored) || content.equals(stored)) return;
     await writeFile(this.path, content);
+    this.#noteWrite();
     this.#base = content;
     this.ahead = true;
   }
 
   async #merge(unsaved = this.unsaved): Promise<void> {
-    const known = this.#base;
     const stored = unsaved ? await this.#read() : undefined;
-    if (!stored || !known || stored.equals(known)) return;
-    const [base, theirs] = await Promise.all([this.#decode(known), this.#decode(stored)]);
-    if (base === undefined || theirs === undefined || this.#base !== known) return;
-    if (!(await this.#bringIn(base, theirs))) return;
-    this.#base = stored;
-    this.ahead = true;
+    if (stored) await this.#takeUp(stored, true);
   }
 
-  /** Makes in the document the changes from base to theirs, and reports whether it could. */
-  async #bringIn(base: string, theirs: string): Promise<boolean> {
+  /** Brings a new version of the file into the document. `missing` says that VS Code has not been seen to load it. */
+  async #takeUp(stored: Buffer, missing: boolean): Promise<void> {
+    const known = this.#base;
+    if (!known || stored.equals(known)) return;
+    const [base, theirs] = await Promise.all([this.#decode(known), this.#decode(stored)]);
+    if (base === undefined || theirs === undefined || this.#base !== known) return;
+    const wanted = await this.#withSaved(base, theirs);
+    const erasedSave = wanted !== theirs;
+    this.#replaced = [];
+    if (!missing && !erasedSave) return;
+    // After a save, VS Code may load the new version at any moment.
+    if (!(await this.#bringIn(wanted, (mine) => (erasedSave ? nearest(mine, base, theirs) : base)))) return;
+    this.#base = stored;
+    this.ahead = true;
+    if (erasedSave) attempt(this.document.save()); // it waits for this turn to end
+  }
+
+  /** Makes in the document the changes from its text's origin to theirs, and reports whether it could. */
+  async #bringIn(theirs: string, originOf: (mine: string) => string): Promise<boolean> {
     const [{ document }, known] = [this, this.#base];
     for (let tries = 0; tries < maxAttempts && this.#base === known; tries++) {
       const mine = document.getText();
-      const { text, clashes } = merge(base, mine, theirs, this.#eol);
+      const text = this.#combine(originOf(mine), mine, theirs);
       const edit = new WorkspaceEdit();
       for (const { start, end, text: put } of editsBetween(mine, text))
         edit.replace(document.uri, new Range(document.positionAt(start), document.positionAt(end)), put);
-      if (text !== mine && !(await workspace.applyEdit(edit))) continue;
-      const name = basename(this.path);
-      if (clashes) warn(t("{name} changed on disk where you have unsaved changes. The editor has both.", { name }));
-      this.clashed ||= clashes;
-      return true;
+      if (text === mine || (await workspace.applyEdit(edit))) return true;
     }
     return false;
+  }
+
+  #combine(base: string, mine: string, theirs: string): string {
+    const { text, clashes } = merge(base, mine, theirs, this.#eol);
+    const name = basename(this.path);
+    // VS Code shows the same message once, however often an edit is tried.
+    if (clashes) warn(t("{name} changed on disk where you have unsaved changes. The editor has both.", { name }));
+    this.clashed ||= clashes;
+    return text;
   }
 
   get #eol(): string {
@@ -262,7 +302,7 @@ export class OpenFile {
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const done = this.#work.then(async () => {
       await until(() => !this.#saving, saveMs);
-      this.#endSave();
+      this.#saving = undefined;
       await this.#mendSave();
       return work();
     });

@@ -75,6 +75,14 @@ export function editsBetween(before: string, after: string): Change[] {
   });
 }
 
+/** Of some texts, the first that is most like one. */
+export function nearest(text: string, first: string, ...others: string[]): string {
+  const distance = (from: string): number =>
+    editsBetween(from, text).reduce((sum, { start, end, text }) => sum + end - start + text.length, 0);
+  const distances = [first, ...others].map(distance);
+  return others[distances.indexOf(Math.min(...distances)) - 1] ?? first;
+}
+
 type Resolve = (base: string, mine: string, theirs: string) => string;
 
 function combine(base: string[], mine: string[], theirs: string[], touchClashes: boolean, resolve: Resolve): string {
