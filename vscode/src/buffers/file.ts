@@ -80,8 +80,11 @@ export class OpenFile {
     this.#saving = undefined;
     this.#noteWrite();
     this.#noteFile();
-    this.#typedOn = true; // until the disk says otherwise
-    this.#noteIfStored(this.document.getText());
+    this.#typedOn = true; // until what was saved says otherwise
+    void this.#inTurn(async () => {
+      const saved = this.#base && (await this.#decode(this.#base));
+      if (saved === this.document.getText()) this.#typedOn = false;
+    });
   }
 
   /** Only the disk tells a reload from the first key, which VS Code also reports as leaving nothing unsaved. */
@@ -249,7 +252,7 @@ export class OpenFile {
     const erasedSave = wanted !== theirs;
     this.#replaced = [];
     if (!missing && !erasedSave) return;
-    // After a save, VS Code may load the new version at any moment.
+    // VS Code may have loaded the new version by now, and the person have typed on.
     if (!(await this.#bringIn(wanted, (mine) => (erasedSave ? nearest(mine, base, theirs) : base)))) return;
     this.#base = stored;
     this.ahead = true;
