@@ -221,6 +221,18 @@ test("Escape stops from anywhere in the chat, and a template is found once it is
   await world.settled();
   await expect(world.composer).toBeFocused();
 
+  // The search has a use for the key only while it has text.
+  world.model.play({ text: "Again", until: gate().promise });
+  await world.send("go on");
+  await expect(world.transcript).toContainText("Again");
+  const search = world.page.getByRole("searchbox");
+  await search.fill("go");
+  await search.press("Escape");
+  await expect(search).toHaveValue("");
+  await expect(search).toBeFocused();
+  await search.press("Escape");
+  await world.settled();
+
   world.write(`${world.agentDir}/prompts/late.md`, "Written by hand");
   await world.exchange("/late", "Read.");
   expect(world.model.heard?.Text).toBe("Written by hand");

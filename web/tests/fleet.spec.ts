@@ -121,3 +121,21 @@ test("todos, the fleet and changes can be read together", async ({ world, page }
   expect((await world.transcript.boundingBox())!.height).toBeGreaterThan(600);
   world.write("go", "");
 });
+
+test("a long list of todos leaves room for the fleet and the changes", async ({ world, page }) => {
+  const tasks = ["Lexer", "Docs", "Fuzzer", "Bench"];
+  const steps = Object.fromEntries(Array.from({ length: 40 }, (_, i) => [`Step ${i}`, "pending"]));
+  const writes = tasks.map((task) => call("write", { path: `${task}.txt`, content: task }));
+  world.model.cast({
+    Ship: [todos(steps), ...writes, delegating(...tasks)],
+    ...Object.fromEntries(tasks.map((task) => [task, [call("bash", { command: untilFile("go") })]])),
+  });
+  await world.open();
+  await world.send("Ship");
+  await world.button(/^4 files changed/).click();
+  const lastRun = page.getByRole("region", { name: "Subagents" }).getByRole("listitem").nth(3);
+  for (const shown of [page.getByText("Step 9", { exact: true }), lastRun, world.button("Accept Lexer.txt")])
+    await expect(shown).toBeInViewport({ ratio: 0.9 });
+  world.write("go", "");
+  await world.settled();
+});

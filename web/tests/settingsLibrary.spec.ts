@@ -211,4 +211,10 @@ test("a name that clashes and a pattern that is broken are not saved in silence"
   await settings.fill({ [patterns]: "rm -r" }, gate);
   await settings.save();
   expect(settings.json("settings.json")["archimedes.subagent"]).toEqual({ workers });
+
+  await settings.tab("Settings");
+  await settings.field("JSON").click();
+  const text = settings.field("settings.json");
+  await text.fill((await text.inputValue()).replace("rm -r", "rm ["));
+  await settings.refused("/rm [/ is not a regular expression");
 });

@@ -19,11 +19,31 @@ func Store(p plugin.Plugin, doc *config.Document, key string, value any) error {
 			}
 		}
 	}
-	object, other := config.PluginPrefix+keyOf(p), config.PluginPrefix+p.OtherKey
-	if doc.Get(object, key) == nil && doc.Get(other, key) != nil {
-		object = other
+	return doc.Set(value, objectWith(p, doc, key), key)
+}
+
+// Check returns what Store would refuse of the values in a settings.json.
+func (m List) Check(doc *config.Document) (problems []error) {
+	for _, p := range m {
+		for _, field := range p.Settings {
+			stored := doc.Get(objectWith(p, doc, field.Key), field.Key)
+			if value, err := field.Read(stored); stored != nil && err == nil && field.Check != nil {
+				if err := field.Check(value); err != nil {
+					problems = append(problems, fmt.Errorf("%s: %w", field.Key, err))
+				}
+			}
+		}
 	}
-	return doc.Set(value, object, key)
+	return problems
+}
+
+// objectWith returns the member of settings.json in which a plugin's setting stands, or else belongs.
+func objectWith(p plugin.Plugin, doc *config.Document, key string) string {
+	own, other := config.PluginPrefix+keyOf(p), config.PluginPrefix+p.OtherKey
+	if doc.Get(own, key) == nil && doc.Get(other, key) != nil {
+		return other
+	}
+	return own
 }
 
 // Switching is the edit that turns a plugin on or off. It first moves the legacy switches to their plugins' objects.

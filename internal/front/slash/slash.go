@@ -50,7 +50,7 @@ const (
 func Reserved(name string) bool {
 	const others = "agents autocompact btw changelog fleet hooks mcp permission plan rewind-accept " +
 		"rewind-accept-file rewind-list rewind-redo rewind-revert rewind-revert-file rewind-undo sudo todo-clear " +
-		"todos waits"
+		"todos vscode-diagnostics vscode-selection waits"
 	return slices.Contains(strings.Fields(onScreen+" "+others), name)
 }
 

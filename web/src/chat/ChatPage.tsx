@@ -94,11 +94,12 @@ function useEscapeToStop(chat: Chat): void {
     const press = ({ key, defaultPrevented, target }: KeyboardEvent): void => {
       if (key !== "Escape" || defaultPrevented || !(chat.busy.peek() || chat.status.peek().shells > 0)) return;
       const focused = target as Element;
+      const isEmptySearch = focused.matches("[type=search]:placeholder-shown");
       const inOtherField = focused.matches("input, textarea, select") && !focused.closest(".conversation");
       const inLayer =
         focused.closest("dialog, [popover]") ??
         document.querySelector("dialog[open], [popover]:popover-open:not(.toasts)");
-      if (!inOtherField && !inLayer) attempt(stop(chat));
+      if ((!inOtherField || isEmptySearch) && !inLayer) attempt(stop(chat));
     };
     addEventListener("keydown", press);
     return () => removeEventListener("keydown", press);

@@ -67,7 +67,7 @@ func (e editor) read(context.Context, calls.None) (File, error) {
 	file.Problems = edit.Messages(err)
 	if err == nil {
 		file.Values = e.Secrets.Hide(doc.Get())
-		file.Problems = edit.Messages(config.Check(doc.Get())...)
+		file.Problems = edit.Messages(append(config.Check(doc.Get()), e.Plugins.Check(doc)...)...)
 	}
 	project, err := config.ReadDocument(filepath.Join(config.ProjectDir(e.WorkDir), "settings.json"))
 	if err == nil && e.Trusted() {
@@ -134,8 +134,16 @@ func (e editor) saveText(ctx context.Context, change edit.TextChange) error {
 	if err != nil {
 		return err
 	}
-	if _, err := config.ParseDocument("settings.json", text); err != nil {
+	doc, err := config.ParseDocument("settings.json", text)
+	if err != nil {
 		return i18n.NewError("a hidden value is not valid JSON: type it again in full")
+	}
+	var known []error
+	if before, err := config.ParseDocument("settings.json", []byte(old)); err == nil {
+		known = e.Plugins.Check(before)
+	}
+	if err := edit.NewProblem(known, e.Plugins.Check(doc)); err != nil {
+		return err
 	}
 	return e.Done(edit.WriteText(e.path(), string(text)))
 }
