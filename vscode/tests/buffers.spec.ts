@@ -114,7 +114,7 @@ test("changes that land while the person types or saves are merged", async ({ ed
   await editor.picture("clash");
 });
 
-test("edits meet the saves that VS Code makes as the person types", async ({ editor, world, page }) => {
+test("edits and commands meet the saves that VS Code makes as the person types", async ({ editor, world, page }) => {
   const file = "notes.txt";
   const words = ["one", "two", "three", "four", "five", "six"];
   world.write(file, words.join("\n") + "\n");
@@ -122,7 +122,11 @@ test("edits meet the saves that VS Code makes as the person types", async ({ edi
   await press(editor, file, "Control+End", "y");
   await expect.poll(() => world.read(file)).toContain("y");
   const typing = gate();
-  const steps = words.map((word) => ({ ...edit(file, [word, word.toUpperCase()]), until: typing.promise }));
+  const steps = words.map((word, i) => {
+    const script = `s/${word}/${word.toUpperCase()}/`;
+    const commands = [`sed -i ${script} ${file}`, `text=$(sed ${script} ${file}); printf %s "$text" >${file}`];
+    return { ...[edit(file, [word, word.toUpperCase()]), ...commands.map(bash)][i % 3], until: typing.promise };
+  });
   world.model.play(...steps, { text: "Edited." });
   await world.send("Go on");
   await press(editor, file, "Control+End");
@@ -276,6 +280,7 @@ test("each new error of an unsaved file is told, and format on save waits for th
   await world.exchange("Check", "Checked.");
   expect(world.model.said).toContainEqual(expect.stringMatching(/there is no file .*missing\.ts/));
   expect(world.model.heard!.Text).toContain("Type 'number' is not assignable to type 'string'");
+  await expect(world.button("Look up problems closed.ts")).toBeVisible();
   await expect(editor.tab("closed.ts")).toBeHidden();
   await editor.edit(file);
   await world.send("/vscode-diagnostics why does Math.PI fail");

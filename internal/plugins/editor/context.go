@@ -99,10 +99,12 @@ func (e *editor) sendDiagnostics(ctx context.Context, arguments string) error {
 }
 
 // splitPath takes the first word that names a file. So that a slip is not sent as the intent, a word that can only be
-// a path, with a slash and an extension, counts too. The punctuation of a sentence is no part of either.
+// a path, with a slash and an extension, counts too. The punctuation of a sentence is no part of either,
+// nor is a line's number. Quotes make one word of several.
 func splitPath(arguments string, isFile func(path string) bool) (path, intent string) {
-	words := strings.Fields(arguments)
-	bare := func(word string) string { return strings.TrimLeft(strings.TrimRight(word, ".,:;?!)'\"`"), "('\"`") }
+	words := regexp.MustCompile(`@?"[^"]+"\S*|\S+`).FindAllString(arguments, -1)
+	around := regexp.MustCompile("^(@\"|[('\"`])+|(:\\d+)*[.,:;?!)'\"`]*$")
+	bare := func(word string) string { return around.ReplaceAllString(word, "") }
 	pathLike := regexp.MustCompile(`^[\w.~-]*([/\\][\w.-]+)+\.[a-z]{1,5}$`)
 	at := slices.IndexFunc(words, func(word string) bool { return isFile(bare(word)) })
 	if at < 0 {

@@ -21,10 +21,13 @@ func TestAPathIsToldFromTheIntent(t *testing.T) {
 		"why does Math.PI fail":                {"", "why does Math.PI fail"},
 		"is Math.PI/2 wrong in (a.ts)?":        {"a.ts", "is Math.PI/2 wrong in"},
 		"read and/or see https://x.org/a.html": {"", "read and/or see https://x.org/a.html"},
+		`why is "my dir/c d.ts" wrong`:         {"my dir/c d.ts", "why is wrong"},
+		`@"my dir/c d.ts" why`:                 {"my dir/c d.ts", "why"},
+		"why a.ts:3:14?":                       {"a.ts", "why"},
 		"Makefile fails":                       {"Makefile", "fails"},
 	} {
 		path, intent := splitPath(arguments, func(path string) bool {
-			return slices.Contains([]string{"a.ts", "b.ts", "Makefile"}, path)
+			return slices.Contains([]string{"a.ts", "b.ts", "Makefile", "my dir/c d.ts"}, path)
 		})
 		assert.Equal(t, want, [2]string{path, intent}, arguments)
 	}

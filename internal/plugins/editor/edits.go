@@ -71,9 +71,10 @@ func (e *editor) watchEdits() {
 		return nil
 	})
 	plugin.AfterCall.Amend(e.host, func(ctx context.Context, c tool.Call, result tool.Result) (tool.Result, error) {
-		result = e.withNotes(result, crossedNote, writing.takeCrossed(c.ID))
+		written, crossed := writing.collect(c.ID)
+		result = e.withNotes(result, crossedNote, crossed)
 		if c.Effect == tool.Mutates {
-			result = e.withNotes(result, clashNote, e.bridge.merge(context.WithoutCancel(ctx), c.Writes))
+			result = e.withNotes(result, clashNote, e.bridge.merge(context.WithoutCancel(ctx), written))
 		}
 		if before, watched := known.LoadAndDelete(c.ID); watched && !result.IsError {
 			result = e.withErrors(ctx, result, c.Writes, before.(snapshot))

@@ -104,10 +104,14 @@ func (w *writer) End(bool) {
 	}
 }
 
-func (w *writer) hasEnded() bool {
+// outcome returns the files whose saves it has held, if it has ended.
+func (w *writer) outcome() (written []string, ended bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.ended
+	if !w.ended {
+		return nil, false
+	}
+	return slices.Collect(maps.Keys(w.written)), true
 }
 
 // takeCrossed returns, once each, the files whose save may have erased its change.
@@ -145,18 +149,19 @@ func (all *writers) addCall(ctx context.Context, id string, w *writer) *writer {
 	return w
 }
 
-// takeCrossed comes after each call, and ends that one's writer.
-func (all *writers) takeCrossed(callID string) (crossed []string) {
+// collect comes after each call, and ends that one's writer. written has the files of those that have ended.
+func (all *writers) collect(callID string) (written, crossed []string) {
 	for key, id := range all.calls.Range {
 		w := key.(*writer)
 		if id == callID {
 			w.End(false)
 		}
-		if w.hasEnded() {
+		if paths, ended := w.outcome(); ended {
+			written = append(written, paths...)
 			all.calls.Delete(w)
 		}
 		crossed = append(crossed, w.takeCrossed()...)
 	}
 	slices.Sort(crossed)
-	return slices.Compact(crossed)
+	return written, slices.Compact(crossed)
 }

@@ -76,11 +76,15 @@ func TestAJobIsToldOnceOfEachSaveThatMayHaveCrossedIt(t *testing.T) {
 	})
 	var all writers
 	job := all.addCommand(newWriter(t.Context(), bridge))
-	assert.Empty(t, all.takeCrossed("1"))
 	job.Before(watch.Call{Op: watch.Write, Path: "/written"})
 	job.Before(watch.Call{Op: watch.Write, Path: "/saved before"})
-	assert.Equal(t, []string{"/written"}, all.takeCrossed("2"))
+	written, crossed := all.collect("1")
+	assert.Empty(t, written)
+	assert.Equal(t, []string{"/written"}, crossed)
+
 	job.Unwatched(true)
 	job.End(false)
-	assert.Equal(t, []string{"/spared"}, all.takeCrossed("3"))
+	written, crossed = all.collect("2")
+	assert.ElementsMatch(t, []string{"/written", "/saved before"}, written)
+	assert.Equal(t, []string{"/spared"}, crossed)
 }

@@ -1,10 +1,14 @@
 import { realpath } from "node:fs/promises";
 import { basename } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { Disposable, workspace, type TextDocument, type Uri } from "vscode";
 import { warn } from "../notices";
 import { t } from "../texts";
 import { OpenFile } from "./file";
 import { hasMarkers } from "./merge";
+
+/** VS Code waits 1.5 s for what comes before a save, and never again for an extension that has been late four times. */
+const prepareMs = 1400;
 
 export const realPath = (path: string): Promise<string> => realpath(path).catch(() => path);
 
@@ -29,7 +33,7 @@ export class Buffers {
       }),
       workspace.onWillSaveTextDocument((event) => {
         const file = this.#files.get(event.document);
-        if (file && (file.ahead || hasAgents())) event.waitUntil(file.prepareSave());
+        if (file && (file.ahead || hasAgents())) event.waitUntil(Promise.race([file.prepareSave(), delay(prepareMs)]));
       }),
     );
   }

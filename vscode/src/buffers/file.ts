@@ -15,6 +15,8 @@ const reloadMs = 1500;
 const saveMs = 5000;
 /** How long a save waits for an agent's write. VS Code goes on without us after 1.5 s. */
 const holdMs = 800;
+/** The least of that time that a write is left. */
+const writeMs = 300;
 
 /** An open document, and the version of its file that its text comes from. */
 export class OpenFile {
@@ -38,6 +40,7 @@ export class OpenFile {
   #typedOn = false;
   /** Counts the saves that begin or end. VS Code drops a save that we are preparing when another is asked for. */
   #saveEvents = 0;
+  #saveWaits = false;
   #settling = false;
   /** One that has yet to begin serves all who ask meanwhile. */
   #nextMerge?: Promise<void>;
@@ -110,17 +113,16 @@ export class OpenFile {
 
   /** Waits for VS Code to take up a changed file, as it does unless the person types first. */
   async reloaded(): Promise<void> {
-    const stored = this.unsaved ? undefined : await this.#read();
+    const stored = (await this.isSurelyUnsaved()) ? undefined : await this.#read();
     const text = stored && (await this.#decode(stored));
     if (text !== undefined) await until(() => this.unsaved || this.document.getText() === text, reloadMs);
   }
 
   /** Waits for the end of a save, which would erase what an agent wrote now, and holds the next back for a moment. */
-  hold(since: number): Promise<void> {
-    return this.#inTurn(() => {
-      this.#hold = { at: Date.now(), since, released: false };
-      return Promise.resolve();
-    });
+  async hold(since: number): Promise<void> {
+    // A save that waits for this very write has the turn.
+    if (this.#saveWaits && this.#heldFor > writeMs) return;
+    await this.#inTurn(() => this.#beginHold(since));
   }
 
   /** Writes the text to disk, and holds saves back. One would format the lines that are about to be edited. */
@@ -129,7 +131,7 @@ export class OpenFile {
     await this.#inTurn(async () => {
       await this.#merge();
       if (this.unsaved && !this.#restored) await this.#write();
-      this.#hold = { at: Date.now(), since: Date.now(), released: false };
+      await this.#beginHold(Date.now());
     });
   }
 
@@ -155,7 +157,9 @@ export class OpenFile {
     const save = ++this.#saveEvents;
     const isOver = (): boolean => save !== this.#saveEvents;
     return this.#inTurn(async () => {
-      await until(() => isOver() || this.#hold.released || Date.now() >= this.#hold.at + holdMs, holdMs);
+      this.#saveWaits = true;
+      await until(() => isOver() || this.#heldFor <= 0, holdMs);
+      this.#saveWaits = false;
       if (isOver()) return;
       await this.#merge(true); // VS Code also saves what has nothing unsaved
       const stored = this.ahead ? await this.#read() : undefined;
@@ -180,6 +184,17 @@ export class OpenFile {
     } catch {
       this.#base = undefined; // it has no file
     }
+  }
+
+  async #beginHold(since: number): Promise<void> {
+    const stored = await this.#read();
+    // An earlier write that has yet to be taken up may come from an earlier version.
+    const isTakenUp = !stored || this.#base?.equals(stored);
+    this.#hold = { at: Date.now(), since: isTakenUp ? since : this.#hold.since, released: false };
+  }
+
+  get #heldFor(): number {
+    return this.#hold.released ? 0 : this.#hold.at + holdMs - Date.now();
   }
 
   /** Comes before the base moves on to what the editor has written. */

@@ -6,6 +6,7 @@ import {
   MessageCircleQuestion,
   Network,
   SquareTerminal,
+  Stethoscope,
 } from "lucide-preact";
 import { member, Output, type Card } from "../chat/rows/CardView";
 import { commandCard, toolCard } from "../chat/rows/toolCards";
@@ -66,6 +67,8 @@ function callCard(row: Row): Partial<Card> | undefined {
       };
     case "lsp":
       return lookupCard(row);
+    case "vscode_get_diagnostics":
+      return { icon: Stethoscope, title: t("Look up problems"), subject: member(args, "filePath", "path") };
     case "web_fetch":
       return fetchCard(row);
     case "bash":
