@@ -15,7 +15,7 @@ const reloadMs = 1500;
 const saveMs = 5000;
 /** How long a save waits for an agent's write. VS Code goes on without us after 1.5 s. */
 const holdMs = 800;
-/** The least of that time that a write is left. */
+/** With less of that time left, the save goes first. */
 const writeMs = 300;
 
 /** An open document, and the version of its file that its text comes from. */
@@ -40,7 +40,8 @@ export class OpenFile {
   #typedOn = false;
   /** Counts the saves that begin or end. VS Code drops a save that we are preparing when another is asked for. */
   #saveEvents = 0;
-  #saveWaits = false;
+  /** When a save that is being held back must go on. */
+  #saveDue = Infinity;
   #settling = false;
   /** One that has yet to begin serves all who ask meanwhile. */
   #nextMerge?: Promise<void>;
@@ -119,20 +120,22 @@ export class OpenFile {
   }
 
   /** Waits for the end of a save, which would erase what an agent wrote now, and holds the next back for a moment. */
-  async hold(since: number): Promise<void> {
-    // A save that waits for this very write has the turn.
-    if (this.#saveWaits && this.#heldFor > writeMs) return;
-    await this.#inTurn(() => this.#beginHold(since));
+  hold(since: number): Promise<void> {
+    return this.#inTurnOnce(
+      () => this.#mayHold,
+      () => this.#beginHold(since),
+    );
   }
 
   /** Writes the text to disk, and holds saves back. One would format the lines that are about to be edited. */
   async flush(): Promise<void> {
     if (this.#restored && this.document.isDirty) await this.document.save();
-    await this.#inTurn(async () => {
+    const flush = async (): Promise<void> => {
       await this.#merge();
       if (this.unsaved && !this.#restored) await this.#write();
       await this.#beginHold(Date.now());
-    });
+    };
+    await this.#inTurnOnce(() => this.#mayHold, flush);
   }
 
   release(): void {
@@ -156,10 +159,11 @@ export class OpenFile {
     this.#saving = undefined; // any earlier save has failed
     const save = ++this.#saveEvents;
     const isOver = (): boolean => save !== this.#saveEvents;
-    return this.#inTurn(async () => {
-      this.#saveWaits = true;
-      await until(() => isOver() || this.#heldFor <= 0, holdMs);
-      this.#saveWaits = false;
+    const due = Date.now() + holdMs;
+    this.#saveDue = due;
+    const mayGo = (): boolean => isOver() || this.#hold.released || Date.now() >= Math.min(this.#hold.at + holdMs, due);
+    return this.#inTurnOnce(mayGo, async () => {
+      if (this.#saveDue === due) this.#saveDue = Infinity;
       if (isOver()) return;
       await this.#merge(true); // VS Code also saves what has nothing unsaved
       const stored = this.ahead ? await this.#read() : undefined;
@@ -193,8 +197,8 @@ export class OpenFile {
     this.#hold = { at: Date.now(), since: isTakenUp ? since : this.#hold.since, released: false };
   }
 
-  get #heldFor(): number {
-    return this.#hold.released ? 0 : this.#hold.at + holdMs - Date.now();
+  get #mayHold(): boolean {
+    return this.#saveDue > Date.now() + writeMs;
   }
 
   /** Comes before the base moves on to what the editor has written. */
@@ -315,6 +319,12 @@ export class OpenFile {
       (text) => text.replace(/\r\n?|\n/g, this.#eol),
       () => undefined,
     );
+  }
+
+  /** Waits for a condition outside the queue, since what it waits for may need a turn. */
+  async #inTurnOnce(isReady: () => boolean, work: () => Promise<void>): Promise<void> {
+    const tryWork = async (): Promise<boolean> => isReady() && work().then(() => true);
+    while (!(await this.#inTurn(tryWork))) await until(isReady, holdMs);
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
