@@ -207,6 +207,12 @@ for (const [name, command, frozen] of [
   });
 }
 
+test("a save survives a command that found the file empty in the middle of it", async ({ editor, world }) => {
+  await crossSave(editor, bash(`${paused}; sed s/one/ONE/ /dev/null >notes.txt; touch written`), { frozen: false });
+  await expect.poll(() => world.read("notes.txt")).toBe("one\ntwo\nmine");
+  expect(world.model.heard!.Text).toContain("The user saved notes.txt while your call or job ran");
+});
+
 test("a save that may have erased an unwatched command's change is told of", async ({ editor, world }) => {
   await crossSave(editor, bash(`# unwatched\n${inPlace}`), { frozen: true });
   expect(world.model.heard!.Text).toContain("The user saved notes.txt while your call or job ran");

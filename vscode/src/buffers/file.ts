@@ -107,7 +107,7 @@ export class OpenFile {
   merge(): Promise<void> {
     this.#nextMerge ??= this.#inTurn(() => {
       this.#nextMerge = undefined;
-      return this.#merge();
+      return this.#isHeld ? Promise.resolve() : this.#merge(); // it may be half written
     });
     return this.#nextMerge;
   }
@@ -161,7 +161,7 @@ export class OpenFile {
     const isOver = (): boolean => save !== this.#saveEvents;
     const due = Date.now() + holdMs;
     this.#saveDue = due;
-    const mayGo = (): boolean => isOver() || this.#hold.released || Date.now() >= Math.min(this.#hold.at + holdMs, due);
+    const mayGo = (): boolean => isOver() || !this.#isHeld || Date.now() >= due;
     return this.#inTurnOnce(mayGo, async () => {
       if (this.#saveDue === due) this.#saveDue = Infinity;
       if (isOver()) return;
@@ -195,6 +195,10 @@ export class OpenFile {
     // An earlier write that has yet to be taken up may come from an earlier version.
     const isTakenUp = !stored || this.#base?.equals(stored);
     this.#hold = { at: Date.now(), since: isTakenUp ? since : this.#hold.since, released: false };
+  }
+
+  get #isHeld(): boolean {
+    return !this.#hold.released && Date.now() < this.#hold.at + holdMs;
   }
 
   get #mayHold(): boolean {
@@ -233,7 +237,9 @@ export class OpenFile {
     const texts = await Promise.all(read.map(({ content }) => this.#decode(content)));
     const earlier = texts.filter((text) => text !== undefined);
     // Nobody goes back to the very text of an earlier version by mistake.
-    return earlier.includes(theirs) ? theirs : this.#combine(nearest(theirs, base, ...earlier), base, theirs);
+    if (earlier.includes(theirs)) return theirs;
+    // VS Code empties a file before it writes, and a command may have read it just then.
+    return this.#combine(nearest(theirs, base, ...earlier, ""), base, theirs);
   }
 
   #noteIfStored(text: string): void {
