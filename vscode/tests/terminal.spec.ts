@@ -43,7 +43,9 @@ test("the terminal sees the editor: its status, selection and diagnostics", asyn
 });
 
 test("a terminal's session is listed, and outlasts a reload and a crash", async ({ editor, world, page }) => {
+  world.write("notes.txt", "");
   await editor.open();
+  await editor.edit("notes.txt");
   await page.keyboard.press("Alt+Shift+P");
   await expect(editor.terminal).toContainText("project");
   const answer = gate();
@@ -58,8 +60,10 @@ test("a terminal's session is listed, and outlasts a reload and a crash", async 
   await expect(row.getByRole("img", { name: "Idle" })).toBeVisible();
 
   const inTerminal = () => editor.processes().filter(({ args }) => args[0] !== "studio");
+  await editor.tab("notes.txt").click();
   await editor.reload();
   await expect(editor.terminal).toContainText("Eureka.");
+  await expect(page.locator(".editor-group-container")).toHaveCount(2);
   await expect.poll(inTerminal).toHaveLength(1);
 
   process.kill(inTerminal()[0].pid, "SIGKILL");
