@@ -5,6 +5,7 @@ import { EndOfLine, Range, workspace, WorkspaceEdit, type TextDocument } from "v
 import { attempt, warn } from "../notices";
 import { t } from "../texts";
 import { until } from "../until";
+import { Holds } from "./holds";
 import { editsBetween, merge, nearest } from "./merge";
 
 /** VS Code refuses an edit if a key came first. */
@@ -13,10 +14,6 @@ const maxAttempts = 50;
 const reloadMs = 1500;
 /** How long a save may take. No event says that one has failed. */
 const saveMs = 5000;
-/** How long a save waits for an agent's write. VS Code goes on without us after 1.5 s. */
-const holdMs = 800;
-/** With less of that time left, the save goes first. */
-const writeMs = 300;
 
 /** An open document, and the version of its file that its text comes from. */
 export class OpenFile {
@@ -27,10 +24,8 @@ export class OpenFile {
   ahead = false;
   /** A merge has left conflict markers, and no agent has been told. */
   clashed = false;
-  #savedAt = 0;
+  readonly #holds = new Holds();
   #base?: Buffer;
-  /** What the latest saves have replaced, and when. */
-  #replaced: { at: number; content: Buffer }[] = [];
   #knownTime = new Date();
   /** The document's texts during a save, of which VS Code writes one. Meanwhile the disk may have half of that. */
   #saving?: string[];
@@ -40,13 +35,9 @@ export class OpenFile {
   #typedOn = false;
   /** Counts the saves that begin or end. VS Code drops a save that we are preparing when another is asked for. */
   #saveEvents = 0;
-  /** When a save that is being held back must go on. */
-  #saveDue = Infinity;
   #settling = false;
   /** One that has yet to begin serves all who ask meanwhile. */
   #nextMerge?: Promise<void>;
-  /** An agent's latest word that it is about to write, from what it has read since an earlier time. */
-  #hold = { at: 0, since: 0, released: true };
   /** It opened with unsaved text from an earlier window. Only VS Code knows whether the file has changed since. */
   #restored = false;
   #work: Promise<unknown> = Promise.resolve();
@@ -76,13 +67,13 @@ export class OpenFile {
 
   /** When the editor last wrote the file, or will have at the latest, in Unix milliseconds. It is 0 if it never has. */
   get savedAt(): number {
-    return this.#saving ? Date.now() + saveMs : this.#savedAt;
+    return this.#saving ? Date.now() + saveMs : this.#holds.savedAt;
   }
 
   noteSave(): void {
     this.#saved = this.#saving && { texts: this.#saving, base: this.#base, knownTime: this.#knownTime };
     this.#saving = undefined;
-    this.#noteWrite();
+    this.#holds.noteSave(this.#base);
     this.#noteFile();
     this.#typedOn = true; // until what was saved says otherwise
     void this.#inTurn(async () => {
@@ -107,7 +98,7 @@ export class OpenFile {
   merge(): Promise<void> {
     this.#nextMerge ??= this.#inTurn(() => {
       this.#nextMerge = undefined;
-      return this.#isHeld ? Promise.resolve() : this.#merge(); // it may be half written
+      return this.#holds.isHeld ? Promise.resolve() : this.#merge(); // it may be half written
     });
     return this.#nextMerge;
   }
@@ -122,7 +113,7 @@ export class OpenFile {
   /** Waits for the end of a save, which would erase what an agent wrote now, and holds the next back for a moment. */
   hold(since: number): Promise<void> {
     return this.#inTurnOnce(
-      () => this.#mayHold,
+      () => this.#holds.mayHold,
       () => this.#beginHold(since),
     );
   }
@@ -135,11 +126,11 @@ export class OpenFile {
       if (this.unsaved && !this.#restored) await this.#write();
       await this.#beginHold(Date.now());
     };
-    await this.#inTurnOnce(() => this.#mayHold, flush);
+    await this.#inTurnOnce(() => this.#holds.mayHold, flush);
   }
 
   release(): void {
-    this.#hold.released = true;
+    this.#holds.release();
   }
 
   /** Saves it if the disk has all of it already. */
@@ -159,11 +150,10 @@ export class OpenFile {
     this.#saving = undefined; // any earlier save has failed
     const save = ++this.#saveEvents;
     const isOver = (): boolean => save !== this.#saveEvents;
-    const due = Date.now() + holdMs;
-    this.#saveDue = due;
-    const mayGo = (): boolean => isOver() || !this.#isHeld || Date.now() >= due;
+    const dequeue = this.#holds.queueSave();
+    const mayGo = (): boolean => isOver() || this.#holds.maySave;
     return this.#inTurnOnce(mayGo, async () => {
-      if (this.#saveDue === due) this.#saveDue = Infinity;
+      dequeue();
       if (isOver()) return;
       await this.#merge(true); // VS Code also saves what has nothing unsaved
       const stored = this.ahead ? await this.#read() : undefined;
@@ -194,23 +184,7 @@ export class OpenFile {
     const stored = await this.#read();
     // An earlier write that has yet to be taken up may come from an earlier version.
     const isTakenUp = !stored || this.#base?.equals(stored);
-    this.#hold = { at: Date.now(), since: isTakenUp ? since : this.#hold.since, released: false };
-  }
-
-  get #isHeld(): boolean {
-    return !this.#hold.released && Date.now() < this.#hold.at + holdMs;
-  }
-
-  get #mayHold(): boolean {
-    return this.#saveDue > Date.now() + writeMs;
-  }
-
-  /** Comes before the base moves on to what the editor has written. */
-  #noteWrite(): void {
-    const at = Date.now();
-    this.#savedAt = at;
-    this.#replaced = this.#replaced.filter((version) => version.at > at - saveMs);
-    if (this.#base) this.#replaced.push({ at, content: this.#base });
+    this.#holds.hold(isTakenUp ? since : undefined);
   }
 
   /** Merges what someone else wrote between the last save and the news of it. */
@@ -223,7 +197,7 @@ export class OpenFile {
     const origin = nearest(now, before, ...saved.texts);
     this.#knownTime = saved.knownTime;
     this.#base = await this.#encode(origin);
-    this.#replaced = [];
+    this.#holds.takeReplaced(); // the origin is known
     this.#typedOn = origin !== this.document.getText();
     await this.#merge();
     if (this.unsaved) attempt(this.document.save()); // it waits for this turn to end
@@ -231,13 +205,10 @@ export class OpenFile {
 
   /** An agent may have read the file before a save, and written it after. Returns its version with what was saved. */
   async #withSaved(base: string, theirs: string): Promise<string> {
-    const { at, since } = this.#hold;
-    const read = this.#replaced.filter((version) => version.at > Math.max(since, at - saveMs));
-    if (read.length === 0 || Date.now() > at + saveMs) return theirs;
-    const texts = await Promise.all(read.map(({ content }) => this.#decode(content)));
+    const texts = await Promise.all(this.#holds.takeReplaced().map((content) => this.#decode(content)));
     const earlier = texts.filter((text) => text !== undefined);
     // Nobody goes back to the very text of an earlier version by mistake.
-    if (earlier.includes(theirs)) return theirs;
+    if (earlier.length === 0 || earlier.includes(theirs)) return theirs;
     // VS Code empties a file before it writes, and a command may have read it just then.
     return this.#combine(nearest(theirs, base, ...earlier, ""), base, theirs);
   }
@@ -257,7 +228,7 @@ export class OpenFile {
     const [content, stored] = [await this.content(), await this.#read()];
     if (!stored || !this.#base?.equals(stored) || content.equals(stored)) return;
     await writeFile(this.path, content);
-    this.#noteWrite();
+    this.#holds.noteSave(this.#base);
     this.#base = content;
     this.ahead = true;
   }
@@ -275,7 +246,6 @@ export class OpenFile {
     if (base === undefined || theirs === undefined || this.#base !== known) return;
     const wanted = await this.#withSaved(base, theirs);
     const erasedSave = wanted !== theirs;
-    this.#replaced = [];
     if (!missing && !erasedSave) return;
     // VS Code may have loaded the new version by now, and the person have typed on.
     if (!(await this.#bringIn(wanted, (mine) => (erasedSave ? nearest(mine, base, theirs) : base)))) return;
@@ -330,7 +300,7 @@ export class OpenFile {
   /** Waits for a condition outside the queue, since what it waits for may need a turn. */
   async #inTurnOnce(isReady: () => boolean, work: () => Promise<void>): Promise<void> {
     const tryWork = async (): Promise<boolean> => isReady() && work().then(() => true);
-    while (!(await this.#inTurn(tryWork))) await until(isReady, holdMs);
+    while (!(await this.#inTurn(tryWork))) await until(isReady, saveMs);
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
