@@ -162,6 +162,13 @@ async function slowLine(page: Page) {
   };
 }
 
+const isWrite = (message: string) => /remoteFilesystem.*(writeFile|open).*notes\.txt/s.test(message);
+
+/** A write that waits for the save cannot be told from one that is late. */
+async function atMostASecond(page: Page, isWritten: () => boolean) {
+  for (let tries = 0; tries < 20 && !isWritten(); tries++) await page.waitForTimeout(50);
+}
+
 /** Is ready to write once it has made the file "ready", and then waits for "go". */
 const paused = `touch ready; ${untilFile("go")}`;
 const inPlace = `text=$(sed s/one/ONE/ notes.txt); ${paused}; echo "$text" >notes.txt; touch written`;
@@ -181,15 +188,11 @@ async function crossSave(editor: Editor, step: Step, { frozen }: { frozen: boole
   await expect.poll(() => has("ready")).toBe(true);
   await typeAtEnd(editor, "notes.txt", "mine");
   const extensionHost = Number(readFileSync(`/proc/${editor.processes()[0].pid}/stat`, "utf8").split(" ")[3]);
-  await saveSlowly(
-    (message) => /remoteFilesystem.*(writeFile|open).*notes\.txt/s.test(message),
-    async () => {
-      if (frozen) process.kill(extensionHost, "SIGSTOP");
-      world.write("go", "");
-      // A write that waits for the save cannot be told from one that is late.
-      for (let tries = 0; tries < 20 && !has("written"); tries++) await page.waitForTimeout(50);
-    },
-  );
+  await saveSlowly(isWrite, async () => {
+    if (frozen) process.kill(extensionHost, "SIGSTOP");
+    world.write("go", "");
+    await atMostASecond(page, () => has("written"));
+  });
   await expect.poll(() => world.read("notes.txt")).toContain("mine");
   process.kill(extensionHost, "SIGCONT");
   await expect(world.transcript).toContainText("Changed.");
@@ -211,6 +214,25 @@ test("a save survives a command that found the file empty in the middle of it", 
   await crossSave(editor, bash(`${paused}; sed s/one/ONE/ /dev/null >notes.txt; touch written`), { frozen: false });
   await expect.poll(() => world.read("notes.txt")).toBe("one\ntwo\nmine");
   expect(world.model.heard!.Text).toContain("The user saved notes.txt while your call or job ran");
+});
+
+test("a command waits for a save that is under way, even unwatched", async ({ editor, world, page }) => {
+  world.write("notes.txt", "one\ntwo\n");
+  const saveSlowly = await slowLine(page);
+  await openChat(editor, "notes.txt", { "archimedes.permission.mode": "FullAccess" });
+  const saving = gate();
+  world.model.play(
+    { ...bash("# unwatched\nsed -i s/one/ONE/ notes.txt"), until: saving.promise },
+    { text: "Changed." },
+  );
+  await world.send("Change it");
+  await typeAtEnd(editor, "notes.txt", "mine");
+  await saveSlowly(isWrite, async () => {
+    saving.resolve();
+    await atMostASecond(page, () => world.read("notes.txt").includes("ONE"));
+  });
+  await expect(world.transcript).toContainText("Changed.");
+  expect(world.read("notes.txt")).toBe("ONE\ntwo\nmine");
 });
 
 test("a save that may have erased an unwatched command's change is told of", async ({ editor, world }) => {

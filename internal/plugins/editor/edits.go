@@ -57,7 +57,9 @@ func (e *editor) watchEdits() {
 	plugin.BeforeCommand.Amend(e.host, watchCommand)
 	plugin.BeforeCall.On(e.host, func(ctx context.Context, c tool.Call) error {
 		if c.Effect == tool.Mutates && !c.Watched && c.Writes == nil {
-			writing.addCall(ctx, c.ID, newWriter(ctx, e.bridge)).Unwatched(false)
+			w := writing.addCall(ctx, c.ID, newWriter(ctx, e.bridge))
+			w.Begin(shell.Command{})
+			w.Unwatched(false)
 		}
 		if len(c.Writes) == 0 {
 			return nil

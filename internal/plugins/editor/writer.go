@@ -22,10 +22,10 @@ const openFilesLast = 250 * time.Millisecond
 type writer struct {
 	ctx    context.Context
 	bridge *Bridge
-	// began is in Unix milliseconds, as all times here are.
-	began int64
 
 	mu sync.Mutex
+	// began is in Unix milliseconds, as all times here are.
+	began int64
 	// written has the time after which a save of a file is in doubt, by its real path. told has those that were.
 	written map[string]int64
 	told    map[string]bool
@@ -66,11 +66,25 @@ func (w *writer) hold(path string) bool {
 	if w.unwatched || time.Since(w.openAt) < openFilesLast && !slices.Contains(w.open, path) {
 		return false
 	}
-	open, err := call[[]string](w.ctx, w.bridge, "holdSaves", params{"filePaths": []string{path}, "since": w.began})
+	w.ask([]string{path})
+	return slices.Contains(w.open, path)
+}
+
+// ask has the saves of some files held, or without any those of all. It needs mu.
+func (w *writer) ask(paths []string) {
+	open, err := call[[]string](w.ctx, w.bridge, "holdSaves", params{"filePaths": paths, "since": w.began})
 	w.open = open
 	w.openAt = time.Now()
 	w.unwatched = err != nil // an editor that hangs delays only one write
-	return slices.Contains(open, path)
+}
+
+// Begin holds all saves, so that a short command meets none, even where it is not watched. VS Code empties a file to
+// save it, and nothing tells when a command reads one.
+func (w *writer) Begin(shell.Command) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.ask([]string{})
+	w.began = time.Now().UnixMilli()
 }
 
 // Before leaves all later saves in doubt, since nothing tells when a command has finished with a file.
@@ -90,8 +104,6 @@ func (w *writer) Unwatched(bool) {
 	defer w.mu.Unlock()
 	w.unwatched = true
 }
-
-func (*writer) Begin(shell.Command) {}
 
 func (*writer) Detach() {}
 

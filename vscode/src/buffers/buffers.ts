@@ -56,9 +56,11 @@ export class Buffers {
     );
   }
 
-  /** Returns the real paths of all the open files, so that the agent need not ask about others. */
+  /** Without files it is for a command, and holds all. Returns their real paths, so that the agent asks of no other. */
   async hold(uris: Uri[], since: number): Promise<string[]> {
-    await Promise.all((await this.of(uris)).map((file) => file.hold(since)));
+    const reason = uris.length > 0 ? "write" : "command";
+    const files = reason === "write" ? await this.of(uris) : [...this.#files.values()];
+    await Promise.all(files.map((file) => file.hold(reason, since)));
     return Promise.all([...this.#files.values()].map(({ path }) => realPath(path)));
   }
 
@@ -81,7 +83,7 @@ export class Buffers {
 
   async merge(uris: Uri[]): Promise<void> {
     const changed = await this.of(uris);
-    for (const file of changed) file.release();
+    for (const file of this.#files.values()) file.release(changed.includes(file) ? "write" : "command");
     await Promise.all(changed.map((file) => file.reloaded()));
     await Promise.all(this.#dirty.map((file) => file.merge()));
   }

@@ -5,7 +5,7 @@ import { EndOfLine, Range, workspace, WorkspaceEdit, type TextDocument } from "v
 import { attempt, warn } from "../notices";
 import { t } from "../texts";
 import { until } from "../until";
-import { Holds } from "./holds";
+import { Holds, type Reason } from "./holds";
 import { editsBetween, merge, nearest } from "./merge";
 
 /** VS Code refuses an edit if a key came first. */
@@ -111,10 +111,10 @@ export class OpenFile {
   }
 
   /** Waits for the end of a save, which would erase what an agent wrote now, and holds the next back for a moment. */
-  hold(since: number): Promise<void> {
+  hold(reason: Reason, since: number): Promise<void> {
     return this.#inTurnOnce(
       () => this.#holds.mayHold,
-      () => this.#beginHold(since),
+      () => this.#beginHold(reason, since),
     );
   }
 
@@ -124,13 +124,13 @@ export class OpenFile {
     const flush = async (): Promise<void> => {
       await this.#merge();
       if (this.unsaved && !this.#restored) await this.#write();
-      await this.#beginHold(Date.now());
+      await this.#beginHold("write", Date.now());
     };
     await this.#inTurnOnce(() => this.#holds.mayHold, flush);
   }
 
-  release(): void {
-    this.#holds.release();
+  release(reason: Reason): void {
+    this.#holds.release(reason);
   }
 
   /** Saves it if the disk has all of it already. */
@@ -180,11 +180,11 @@ export class OpenFile {
     }
   }
 
-  async #beginHold(since: number): Promise<void> {
+  async #beginHold(reason: Reason, since: number): Promise<void> {
     const stored = await this.#read();
     // An earlier write that has yet to be taken up may come from an earlier version.
     const isTakenUp = !stored || this.#base?.equals(stored);
-    this.#holds.hold(isTakenUp ? since : undefined);
+    this.#holds.hold(reason, isTakenUp ? since : undefined);
   }
 
   /** Merges what someone else wrote between the last save and the news of it. */

@@ -5,6 +5,9 @@ const writeMs = 300;
 /** How long before and after its hold a write is taken to have read and written the file. */
 const reachMs = 5000;
 
+/** A command that has begun may read or write any file. A write is known to be to this one. */
+export type Reason = "command" | "write";
+
 /** Says whether the editor or an agent is to write a file next. Its times are Unix milliseconds. */
 export class Holds {
   /** When the editor last wrote the file. */
@@ -12,14 +15,14 @@ export class Holds {
   /** When an agent last said that it is about to write, and the earliest that it may have read the file. */
   #heldAt = 0;
   #readAt = 0;
-  #released = true;
+  #reason?: Reason;
   /** When a save that is being held back must go on. */
   #saveDue = Infinity;
   /** What the latest saves have replaced. */
   #replaced: { at: number; content: Buffer }[] = [];
 
   get isHeld(): boolean {
-    return !this.#released && Date.now() < this.#heldAt + holdMs;
+    return this.#reason !== undefined && Date.now() < this.#heldAt + holdMs;
   }
 
   get mayHold(): boolean {
@@ -30,14 +33,15 @@ export class Holds {
     return !this.isHeld || Date.now() >= this.#saveDue;
   }
 
-  hold(readAt = this.#readAt): void {
+  hold(reason: Reason, readAt = this.#readAt): void {
+    if (reason === "write" || !this.isHeld) this.#reason = reason;
     this.#heldAt = Date.now();
     this.#readAt = readAt;
-    this.#released = false;
   }
 
-  release(): void {
-    this.#released = true;
+  /** The end of one agent's command says nothing of another's write. */
+  release(reason: Reason): void {
+    if (reason === "write" || this.#reason === reason) this.#reason = undefined;
   }
 
   /** Returns what to call when that save waits no longer. */
