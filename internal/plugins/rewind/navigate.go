@@ -26,14 +26,18 @@ type navigator struct {
 	*changeLog
 	// flush records what background jobs have done.
 	flush func(context.Context)
-	// rewound is set from a rewind until the move that it was for. It needs mu.
-	rewound bool
+	// rewoundFrom is the leaf at a rewind, until the move that it was for has been marked. It needs mu.
+	rewoundFrom *string
 	// trip is set while /rewind or /undo moves.
 	trip atomic.Pointer[trip]
 }
 
 // beforeNavigate offers to take the files along. A move without them changes nothing here: see catchUp.
 func (n *navigator) beforeNavigate(ctx context.Context, leafID string) error {
+	n.markRewind() // news of the last move may still be on its way, and must write nothing during this one
+	n.mu.Lock()
+	n.rewoundFrom = nil
+	n.mu.Unlock()
 	if planned := n.trip.Load(); planned != nil && planned.leafID == leafID {
 		return n.follow(ctx, planned)
 	}
@@ -93,19 +97,25 @@ func (n *navigator) takeFiles(
 	ledger.Unreported = slices.DeleteFunc(ledger.Unreported, func(name string) bool {
 		return ledger.Files[name].Diverged == nil
 	})
-	n.rewound = true
+	n.rewoundFrom = new(n.leafID())
 	n.warn(n.save())
 	return result, nil
 }
 
-// navigated marks the place that a rewind led to. A session reopens at its last entry, which must go with its files.
-func (n *navigator) navigated(*protocol.Navigated) {
+// markRewind marks the place that a rewind led to, once the conversation is there. A session reopens at its last
+// entry, which must go with its files.
+func (n *navigator) markRewind() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !n.rewound {
+	if n.rewoundFrom == nil {
 		return
 	}
-	n.rewound = false
+	route := n.routeTo(n.leafID())
+	isOldLeaf := func(entry *plugin.Entry) bool { return entry.ID == *n.rewoundFrom }
+	if len(route.Back) > 0 || slices.ContainsFunc(route.Forward, isOldLeaf) {
+		return
+	}
+	n.rewoundFrom = nil
 	appended := n.catchUp() || n.append(nil, nil)
 	if appended {
 		n.warn(n.save())

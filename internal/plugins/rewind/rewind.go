@@ -40,7 +40,7 @@ func setup(_ context.Context, host plugin.Host) error {
 		plugin.Append(plugin.BeforeRun, host, n.beforeRun)
 		plugin.Append(plugin.Brief, host, log.brief)
 		plugin.BeforeNavigate.On(host, n.beforeNavigate)
-		plugin.On(host, n.navigated)
+		plugin.On(host, func(*protocol.Navigated) { n.markRewind() })
 		plugin.On(host, func(*protocol.AgentSettled) { r.flush(context.Background()) })
 		commands{log, r.flush}.register(l)
 		n.offerPrompts()
