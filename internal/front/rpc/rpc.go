@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"sync/atomic"
 
 	"archimedes/internal/term"
@@ -92,6 +93,8 @@ func (s *Server) read() {
 		if err != nil {
 			return
 		}
+		// A read of stdin keeps its processor for some milliseconds, with the goroutines that the command has woken.
+		runtime.Gosched()
 	}
 }
 

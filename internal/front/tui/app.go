@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"sync"
+	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
 
@@ -21,6 +23,8 @@ import (
 	"archimedes/internal/term/theme"
 	"archimedes/protocol"
 )
+
+const viewPatience = 20 * time.Millisecond
 
 // app passes each job and event to the part that it is for, and then lays out a frame and paints it.
 type app struct {
@@ -85,10 +89,15 @@ func (a *app) serve(ctx context.Context) (err error) {
 	if err := a.takeTerminal(ctx); err != nil {
 		return err
 	}
-	a.settle()
-	a.paint()
-	a.core.views.Shown()
-	a.window.composer.History.Load()
+	// The first frame waits a moment for the views, so that it has its footer and nothing moves afterwards.
+	impatient := false
+	a.core.After(viewPatience, func() { impatient = true })
+	afterFirstFrame := sync.OnceFunc(func() {
+		impatient = true
+		a.core.views.Shown()
+		a.window.composer.History.Load()
+	})
+	a.core.Post(func() {})
 	a.core.Serve(ctx, func(batch jobs.Batch) {
 		for _, job := range batch {
 			if ctx.Err() != nil {
@@ -98,8 +107,11 @@ func (a *app) serve(ctx context.Context) (err error) {
 			a.laidOut = false
 			job()
 		}
-		a.settle()
-		a.paint()
+		if impatient || a.core.views.Ready() {
+			a.settle()
+			a.paint()
+			afterFirstFrame()
+		}
 	})
 	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
 		return cause

@@ -3,7 +3,9 @@ package display
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
+	"runtime"
 	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
@@ -49,7 +51,7 @@ func startReader(in *os.File, env environ.Env, queue *jobs.Queue, to *Listener) 
 	events := make(chan uv.Event)
 	go func() {
 		defer close(events)
-		if err := uv.NewTerminalReader(source, env.Get("TERM")).StreamEvents(context.Background(), events); err != nil {
+		if err := uv.NewTerminalReader(yielding{source}, env.Get("TERM")).StreamEvents(context.Background(), events); err != nil {
 			queue.Post(func() { to.Failed(fmt.Errorf("read the terminal: %w", err)) })
 		}
 	}()
@@ -65,6 +67,14 @@ func startReader(in *os.File, env environ.Env, queue *jobs.Queue, to *Listener) 
 		}
 	}()
 	return r, nil
+}
+
+// yielding lets other goroutines run before each read, which keeps its processor for some milliseconds.
+type yielding struct{ io.Reader }
+
+func (y yielding) Read(into []byte) (int, error) {
+	runtime.Gosched()
+	return y.Reader.Read(into)
 }
 
 // ask returns queries with one after them that every terminal answers, by which the end of the answers is known.

@@ -4,6 +4,7 @@ package watch
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 	"unsafe"
@@ -74,6 +75,7 @@ func (l *Listener) Serve(handler Handler) {
 			// This fails if the caller was interrupted or killed.
 			if l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(n)) {
 				received <- n
+				runtime.Gosched() // the answer is quickest on this thread, whose processor a poll would keep
 			}
 		case err != nil || fds[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0:
 			return
