@@ -29,8 +29,8 @@ func TestAProgramGetsTheProjectsSettingsWithoutItsSecrets(t *testing.T) {
 		app := w.inFile("sh", `. ./.env; echo "$PORT ${#DATABASE_URL} ${API_KEY:-none}"`)
 		told := w.results(launcher, nil, app, "sh -c 'echo untouched'", "grep -r nothing-like-it . || echo none",
 			w.inFile("sh", "set -- .env api/.env.local deploy/site.key; "+spelling),
-			w.inFile("sh", `ln -s .env soft; ln .env hard; cp .env copy; mv api moved; sed -i s/API_KEY/A/ .env
-				set -- soft hard copy moved/.env.local /proc/self/cwd/.env /proc/$PPID/cwd/.env .env; `+spelling),
+			w.inFile("sh", `ln -s .env soft; ln -s $PWD/soft absolute; ln .env hard; cp .env copy; mv api moved; sed -i s/API_KEY/A/ .env
+				set -- soft absolute hard copy moved/.env.local /proc/self/cwd/.env /proc/$PPID/cwd/.env .env; `+spelling),
 			"echo DEBUG=1 >>.env")
 		assert.True(t, strings.HasPrefix(told[0], "3000 39 none\n"), told[0])
 		assert.Contains(t, told[0], leftOut+".env, which")

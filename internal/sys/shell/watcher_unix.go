@@ -66,8 +66,8 @@ func (p *process) startConfined(command Command, watcher Watcher) (err error) {
 	if watcher != nil {
 		handler.Before = watcher.Before
 	}
-	handOver := supervisor.Hold(p.tree.session, listener, command.policy)
 	stop := serve(listener, handler)
+	handOver := supervisor.Hold(p.tree.session, listener, command.policy)
 	p.unwatch = func() bool {
 		outlived := stop()
 		go func() {

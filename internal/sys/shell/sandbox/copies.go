@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"path/filepath"
 	"slices"
 	"sync"
 )
@@ -20,6 +21,11 @@ type copies struct {
 
 func newCopies(policy *Policy) *copies {
 	return &copies{all: policy.Redactions, read: make([]bool, len(policy.Redactions))}
+}
+
+// MaySubstitute implements watch.Guard.
+func (c *copies) MaySubstitute(name string) bool {
+	return slices.ContainsFunc(c.all, func(r Redaction) bool { return filepath.Base(r.Path) == name })
 }
 
 // Substitute implements watch.Guard.

@@ -118,11 +118,7 @@ func crossesMounts(from, to string) bool {
 
 // resolve has the kernel find a path as the caller would.
 func (n *notification) resolve(p place, follows bool) (string, error) {
-	process := "/proc/" + strconv.Itoa(int(n.pid))
-	start := process + "/cwd"
-	if p.dir != none && int32(n.arguments[p.dir]) != unix.AT_FDCWD {
-		start = process + "/fd/" + strconv.Itoa(int(int32(n.arguments[p.dir])))
-	}
+	start := n.start(p)
 	if p.name == none || p.dir != none && n.arguments[p.name] == 0 { // as futimens calls utimensat
 		return canonical(start)
 	}
@@ -131,6 +127,14 @@ func (n *notification) resolve(p place, follows bool) (string, error) {
 		return "", err
 	}
 	return n.locate(start, name, follows)
+}
+
+// start returns the link to the directory from which a name is looked up.
+func (n *notification) start(p place) string {
+	if p.dir != none && int32(n.arguments[p.dir]) != unix.AT_FDCWD {
+		return Process(n.pid).entry("fd/" + strconv.Itoa(int(int32(n.arguments[p.dir]))))
+	}
+	return Process(n.pid).entry("cwd")
 }
 
 // locate finds a name from a directory of the caller's.

@@ -56,8 +56,8 @@ func (l *Listener) Serve(handler Handler) {
 	var answering sync.WaitGroup
 	defer answering.Wait()
 	defer close(received)
+	known := signatures()
 	answering.Go(func() {
-		known := signatures()
 		for n := range received {
 			l.answer(n, known, handler)
 		}
@@ -72,8 +72,11 @@ func (l *Listener) Serve(handler Handler) {
 			return
 		case fds[0].Revents&unix.POLLIN != 0:
 			n := new(notification)
-			// This fails if the caller was interrupted or killed.
-			if l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(n)) {
+			if !l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(n)) {
+				continue // the caller was interrupted or killed
+			}
+			// Reads are many, and wait for nothing.
+			if answered := handler.Guard != nil && l.answerRead(n, known, handler.Guard); !answered {
 				received <- n
 				runtime.Gosched() // the answer is quickest on this thread, whose processor a poll would keep
 			}
@@ -90,9 +93,6 @@ func (l *Listener) answer(n *notification, known []signature, handler Handler) {
 	}
 	if handler.Before == nil && handler.Guard == nil {
 		l.goOn(n)
-		return
-	}
-	if handler.Guard != nil && l.answerRead(n, known, handler.Guard) {
 		return
 	}
 	call, changes := n.decode(known)

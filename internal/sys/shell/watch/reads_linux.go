@@ -4,6 +4,7 @@ package watch
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 	"unsafe"
 
@@ -28,6 +29,11 @@ func (l *Listener) answerRead(n *notification, known []signature, guard Guard) b
 	if err != nil || flags&(changingOpen|contentless) != 0 {
 		return false
 	}
+	if name, err := n.text(n.arguments[known[index].path.name]); err == nil &&
+		!guard.MaySubstitute(filepath.Base(name)) && !n.mayBeLink(known[index].path, name) {
+		l.goOn(n)
+		return true
+	}
 	path, err := n.resolve(known[index].path, flags&unix.O_NOFOLLOW == 0)
 	content, substituted := guard.Substitute(path)
 	switch {
@@ -37,6 +43,19 @@ func (l *Listener) answerRead(n *notification, known []signature, guard Guard) b
 		l.goOn(n)
 	}
 	return true
+}
+
+// mayBeLink takes one call, where resolve takes five.
+func (n *notification) mayBeLink(p place, name string) bool {
+	if _, isOwn := withinProcess(name); isOwn {
+		return true
+	}
+	start := n.start(p)
+	if filepath.IsAbs(name) {
+		start = Process(n.pid).entry("root")
+	}
+	_, err := unix.Readlink(start+"/"+name, make([]byte, 1))
+	return !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT)
 }
 
 // give ends the call with the descriptor of a file in memory.

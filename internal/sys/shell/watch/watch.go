@@ -22,7 +22,9 @@ type Guard interface {
 	AllowsChange(call Call) bool
 	// Proceeds comes before any call on a file is let go on, whatever it seemed to be for.
 	Proceeds(call Pending)
-	// Substitute may give what a process is to read in place of a file that it opens.
+	// Substitute may give what a process is to read in place of a file that it opens. It is not asked about a file
+	// whose name, without the directory, MaySubstitute has ruled out.
+	MaySubstitute(name string) bool
 	Substitute(path string) (content []byte, substituted bool)
 	// AllowsSocket is asked about the path of a Unix socket, or about "@" and an abstract name.
 	AllowsSocket(path string) bool
