@@ -51,12 +51,12 @@ func TestInsidePiSettingsAndSwitches(t *testing.T) {
 	s.await("○ todo")
 	s.press("escape")
 	s.awaitGone("esc close")
+	s.submit("Hello") // by its answer the plugins have been loaded anew, which closes their dialogs
+	s.awaitAnswer("done")
 	s.submit("/agents")
 	s.await("explore", "general")
 	s.press("escape")
 	s.awaitGone("explore")
-	s.submit("Hello")
-	s.awaitAnswer("done")
 	assert.NotContains(t, w.lastRequest().Tools, "manage_todo_list")
 	assert.Contains(t, w.read(filepath.Join(w.agentDir, "settings.json")), `"enabled": false`)
 }

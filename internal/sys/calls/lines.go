@@ -36,7 +36,7 @@ func (l *Lines) Read(context.Context) ([]byte, error) {
 		}
 	}
 	if errors.Is(l.in.Err(), bufio.ErrTooLong) {
-		return nil, fmt.Errorf("a message is larger than %d MB", MaxMessageSize>>20)
+		return nil, fmt.Errorf("a message is larger than the limit of %d MB", MaxMessageSize>>20)
 	}
 	return nil, cmp.Or(l.in.Err(), io.EOF)
 }
