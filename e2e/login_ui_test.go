@@ -27,6 +27,7 @@ func TestTheFirstScreenSignsInThroughTheBrowser(t *testing.T) {
 	server, opened := w.gateway(), w.fakeBrowser()
 	s := w.terminal(100, 24)
 	s.pick("Sign in with an account")
+	s.awaitGone("LiteLLM, a gateway")
 	s.pick("gateway  ")
 	s.pick("with a browser")
 	page := s.browserPage(opened)
