@@ -91,16 +91,97 @@ func TestAServerIsSaidToLackSecretsWhileItRuns(t *testing.T) {
 	}, patience, 100*time.Millisecond)
 }
 
-func TestAJobKeepsItsCopyWhenAnEditorReplacesTheFile(t *testing.T) {
+// whileRunning has the person do something between two halves of a script, and returns what the model is told.
+func (w *world) whileRunning(launcher []string, first, person, second string) string {
+	w.model.Play(running(w.inFile("sh", first+"\ntouch started; until [ -e done ]; do sleep 0.05; done\n"+second)))
+	c := w.serve(w.behind(launcher, "--mode", "rpc"))
+	c.do("prompt", "message", "go")
+	w.shell("until [ -e started ]; do sleep 0.05; done; " + person + "; touch done")
+	c.until("agent_settled")
+	w.shell("rm started done")
+	return w.lastResult()
+}
+
+func TestWhatThePersonSavesWhileACommandRunsStaysSecret(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		w.write("saved", projectSecrets)
+		w.write(".env", projectSecrets)
+		w.write("plain/.env", "PORT=3000\n")
+		w.write("example", "PORT=3000\n")
+		told := w.whileRunning(launcher, "cp example .env.local",
+			"cp saved new; mv new .env; cp saved plain/.env; cp saved .env.new; cp saved .env.local; touch -d '1 minute' .env.local",
+			"set -- .env plain/.env .env.new .env.local; "+spelling)
+		assert.Equal(t, 4, strings.Count(told, "P O R T"), told)
+		assert.NotContains(t, told, "S 3 C")
+		assert.Contains(t, told, leftOut+".env and plain/.env and .env.new and .env.local")
+
+		w.writeJSON(w.rulesFile(), object{"deny": []string{"< **/.env*", "< private/*"}})
+		w.write("private/notes", projectSecrets)
+		told = w.whileRunning(launcher, "", "cp saved new; mv new .env; cp saved .env.later",
+			"set -- .env .env.later private/notes example; "+spelling)
+		assert.Equal(t, 1, strings.Count(told, "P O R T"), told)
+	})
+}
+
+func TestOtherProjectsKeepTheirSecrets(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		for _, other := range []string{w.dirIn("/run"), w.dirIn("/tmp")} {
+			w.write(other+"/.env", projectSecrets)
+			w.write(other+"/site.pem", "-----BEGIN PRIVATE KEY-----\nS3CRETaa\n-----END PRIVATE KEY-----\n")
+			w.write(other+"/values", projectSecrets)
+			w.shell("chmod -R a+rwX " + other + "; cd " + other + "; ln -s values .env.linked; ln -s .env settings")
+			told := w.results(launcher, nil,
+				w.inFile("sh", "cd "+other+"; set -- .env site.pem .env.linked settings; "+spelling),
+				w.inFile("sh", "cd "+other+"; fold -w1 <>.env; ln .env hard; mv .env moved; set -- hard moved; "+spelling),
+				w.inFile("sh", "cd "+other+"; sed -i s/3000/4000/ .env"))
+			assert.Equal(t, 3, strings.Count(told[0], "P O R T"), told[0])
+			assert.Contains(t, told[0], leftOut+other+"/.env and "+other+"/site.pem")
+			for _, spelled := range told {
+				assert.NotContains(t, strings.ReplaceAll(spelled, "\n", " "), "S 3 C")
+			}
+			assert.Equal(t, projectSecrets, w.read(other+"/.env"))
+		}
+	})
+}
+
+func TestUsingAnotherProjectsSecretsCostsOneQuestion(t *testing.T) {
 	w := repositoryWorld(t)
-	w.write(".env", projectSecrets)
-	w.model.Play(inBackground(w.inFile("sh", "touch started; until [ -e saved ]; do sleep 0.05; done; cat .env >seen")))
+	other := w.dirIn("/run")
+	w.write(other+"/.env", projectSecrets)
+	w.shell("chmod -R a+rX " + other)
+	app := w.inFile("sh", "cd "+other+`; . ./.env; echo ${#API_KEY} $API_KEY`)
+	marked := "# with-secrets " + other + "/.env\n" + app
+	for _, line := range []string{marked, "source " + other + "/.env", "cp -r " + other + " copy"} {
+		assert.Contains(t, w.unattended(running(line)), "uses the secrets in "+other+"/.env", line)
+	}
+	w.model.Play(running(marked))
 	c := w.rpc(archimedes)
-	c.prompt("go")
-	w.shell("until [ -e started ]; do sleep 0.05; done; cp .env new; mv new .env; touch saved")
-	c.told(call("wait", object{"seconds": 60, "job": 1}))
-	assert.Contains(t, w.read("seen"), "PORT=3000")
-	assert.NotContains(t, w.read("seen"), "S3CRET")
+	c.do("prompt", "message", "go")
+	c.reply("select", "value", "Allow once")
+	c.until("agent_settled")
+	assert.Equal(t, "11 [hidden secret: project]", strings.TrimSpace(w.lastResult()))
+
+	w.writeJSON(w.rulesFile(), object{"allow": []string{"< " + other + "/.env"}})
+	assert.True(t, strings.HasPrefix(w.unattended(running(app)), "11 "))
+}
+
+func TestKeysAndEnvFilesOfTestsAndDependenciesAreWhole(t *testing.T) {
+	const key = "-----BEGIN PRIVATE KEY-----\nS3CRETaa\n-----END PRIVATE KEY-----\n"
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		w.write("fixture", key)
+		w.write("values", projectSecrets)
+		w.write("src/test.key", strings.ReplaceAll(key, "aa", "bb"))
+		w.write("node_modules/server/dev.pem", key)
+		w.shell("git add src")
+		same := func(a, b string) string { return "cmp " + a + " " + b + " && " }
+		told := w.results(launcher, nil,
+			w.inFile("sh", `mkdir build target; cp fixture build/made.pem; cp values build/.env; mv build out
+				cp fixture $TMPDIR/made.key; cp src/test.key target; `+same("fixture", "out/made.pem")+
+				same("values", "out/.env")+same("fixture", "node_modules/server/dev.pem")+"rm -r out && echo whole"),
+			w.inFile("sh", same("fixture", "$TMPDIR/made.key")+same("src/test.key", "target/test.key")+
+				"cp src/test.key target && echo whole"))
+		assert.Equal(t, []string{"whole\n", "whole\n"}, told)
+	})
 }
 
 func TestOtherFilesOfSecretsAreKnown(t *testing.T) {

@@ -97,16 +97,23 @@ func (p *places) of(dir, name script.Word) (paths []string) {
 func (p *places) top(dir script.Word, depth int) []string {
 	tops := p.expand(dir, depth+1)
 	for i, start := range tops {
-		top := resolve(p.workDir, start)
-		for !exists(filepath.Join(top, ".git")) {
-			if top == filepath.Dir(top) {
-				return nil
-			}
-			top = filepath.Dir(top)
+		tops[i] = workTreeOf(resolve(p.workDir, start))
+		if tops[i] == "" {
+			return nil
 		}
-		tops[i] = top
 	}
 	return tops
+}
+
+// workTreeOf returns the root of the git work tree that holds a directory, or "".
+func workTreeOf(dir string) string {
+	for !exists(filepath.Join(dir, ".git")) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
 func exists(path string) bool {

@@ -25,7 +25,7 @@ func (g *gate) serveReaders(ctx context.Context) {
 		}
 		where := g.places(now)
 		policy := now.sandboxPolicy(where)
-		policy.Redactions = append(now.ungrantedRedactions(where, &g.secrets), now.deniedRedactions(where, &g.secrets)...)
+		now.redactIn(policy, "", where, &g.secrets)
 		return policy, true
 	})
 	plugin.Sandboxed.Serve(ctx, g.host.Bus(), func(context.Context, plugin.None) (bool, bool) {

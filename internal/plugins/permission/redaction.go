@@ -27,18 +27,17 @@ func (s policyState) judgeUsing(r request, where *places, known *secretFiles) (u
 	if where.unseen {
 		used = s.ungranted(secretsRequested(r.text, where), where)
 	} else {
-		used = secretsUsed(r.text, s.ungrantedRedactions(where, known), where)
+		used = secretsUsed(r.text, s.ungrantedRedactions(s.secretsFor(r.text, where, known), where, known), where)
 	}
 	return slices.DeleteFunc(used, func(c concern) bool { return reads(r.concerns, c.read) })
 }
 
 // judgeRewriting has a concern for each redacted file that a tool would change. An edit tells whether a text is in the
-// file, and the commands that are running could read the file that it leaves.
+// file.
 func (s policyState) judgeRewriting(r request, call tool.Call, where *places, known *secretFiles) (concerns []concern) {
 	for _, name := range call.Writes {
 		file := resolve(where.workDir, name)
-		is := func(r sandbox.Redaction) bool { return r.Path == file }
-		if where.holdsSecrets(file, name) && slices.ContainsFunc(s.ungrantedRedactions(where, known), is) {
+		if where.holdsSecrets(file, name) && len(s.ungrantedRedactions(s.personal([]string{file}, where), where, known)) > 0 {
 			c := using(file, where)
 			c.reason = i18n.New("changes {path}, which holds secrets", where.short(file))
 			c.span = script.Span{End: len(r.text)}
@@ -48,46 +47,39 @@ func (s policyState) judgeRewriting(r request, call tool.Call, where *places, kn
 	return concerns
 }
 
-// redactionsFor returns the files whose secrets a line has not been given. It has been asked about any others.
-func (s policyState) redactionsFor(line string, where *places, known *secretFiles) []sandbox.Redaction {
-	all := s.ungrantedRedactions(where, known)
-	if len(all) == 0 {
-		return nil
-	}
-	read := script.Read(line)
-	if readsNoFile(read) {
-		return nil
-	}
+// redactIn has a policy keep back the secrets that a line has not been given. It has been asked about any others.
+func (s policyState) redactIn(policy *sandbox.Policy, line string, where *places, known *secretFiles) {
+	foreseen := s.ungrantedRedactions(s.secretsFor(line, where, known), where, known)
 	asked := secretsShown(tool.Call{Name: "bash"}, line, where)
 	if where.onWorker {
 		asked = append(asked, secretsRequested(line, where)...)
 	} else {
-		asked = append(asked, secretsUsed(line, all, where)...)
+		asked = append(asked, secretsUsed(line, foreseen, where)...)
 	}
-	onlyLooks := !slices.ContainsFunc(read.Commands, func(c *script.Command) bool { return !onlyReads(c) })
-	for i, r := range all {
-		all[i].Quiet = onlyLooks && !strings.Contains(line, filepath.Base(r.Path)) // as when grep -r passes by
+	onlyLooks := !slices.ContainsFunc(script.Read(line).Commands, func(c *script.Command) bool { return !onlyReads(c) })
+	unasked := func(all []sandbox.Redaction) []sandbox.Redaction {
+		for i, r := range all {
+			all[i].Quiet = onlyLooks && !strings.Contains(line, filepath.Base(r.Path)) // as when grep -r passes by
+		}
+		return slices.DeleteFunc(all, func(r sandbox.Redaction) bool { return reads(asked, r.Path) })
 	}
-	return slices.DeleteFunc(all, func(r sandbox.Redaction) bool { return reads(asked, r.Path) })
+	policy.Redactions = unasked(foreseen)
+	policy.Redact = func(file string) (sandbox.Redaction, bool) {
+		if anyCovers(s.saved.deny, file, where) { // no rule hides one that is younger than the command
+			return sandbox.Redaction{Path: file, Quiet: true}, true
+		}
+		found := unasked(s.ungrantedRedactions(s.personal([]string{file}, where), where, known))
+		if len(found) == 0 {
+			return sandbox.Redaction{}, false
+		}
+		return found[0], true
+	}
 }
 
-func (s policyState) ungrantedRedactions(where *places, known *secretFiles) []sandbox.Redaction {
-	return slices.DeleteFunc(known.redactions(where, s.rootDir), func(r sandbox.Redaction) bool {
+func (s policyState) ungrantedRedactions(files []string, where *places, known *secretFiles) []sandbox.Redaction {
+	return slices.DeleteFunc(known.redactions(files, where), func(r sandbox.Redaction) bool {
 		return anyCovers(s.grants, r.Path, where) || anyCovers(s.saved.deny, r.Path, where)
 	})
-}
-
-// deniedRedactions empty the files of secrets that a rule denies, which Landlock alone cannot hide in the project.
-func (s policyState) deniedRedactions(where *places, known *secretFiles) (denied []sandbox.Redaction) {
-	if len(s.saved.deny) == 0 || sandbox.Available() != sandbox.Landlock {
-		return nil
-	}
-	for _, file := range known.find(where, s.rootDir) {
-		if anyCovers(s.saved.deny, file, where) {
-			denied = append(denied, sandbox.Redaction{Path: file, Quiet: true})
-		}
-	}
-	return denied
 }
 
 func anyCovers(scopes []scope, file string, where *places) bool {
@@ -255,6 +247,6 @@ func (p *places) gitTakes(c *script.Command, file string, holds func(script.Word
 	if ignoredToo {
 		return true
 	}
-	unignored, _ := listFiles(tops[0], p, []string{"--others", "--exclude-standard"}, []string{file})
+	unignored, _ := listFiles(tops[0], p, []string{"--others", "--exclude-standard"}, []string{":(literal)" + file})
 	return len(unignored) > 0
 }

@@ -101,7 +101,9 @@ func (g *gate) confine(_ context.Context, line string, other *sandbox.Policy) (*
 // policyFor is sandboxPolicy for one line.
 func (s policyState) policyFor(line string, where *places, known *secretFiles) *sandbox.Policy {
 	policy := s.sandboxPolicy(where)
-	policy.Redactions = append(s.redactionsFor(line, where, known), s.deniedRedactions(where, known)...)
+	if !readsNoFile(script.Read(line)) {
+		s.redactIn(policy, line, where, known)
+	}
 	return policy
 }
 

@@ -1,19 +1,12 @@
 package permission
 
 import (
-	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"archimedes/internal/sys/git"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell/sandbox"
@@ -29,8 +22,7 @@ type secretFiles struct {
 	mu       sync.Mutex
 	found    []string
 	searched time.Time
-	// tracking is what git has said, by the top of each work tree.
-	tracking map[string]tracking
+	tracked  trackedFiles
 	// copies spare each command the redacting, by the path of each file.
 	copies map[string]redacted
 	// authored is what the model has itself written to such files, and so is no secret from it.
@@ -39,18 +31,11 @@ type secretFiles struct {
 
 // redacted holds while a file has that text, and the same is public.
 type redacted struct {
+	path         string
 	text, public string
 	copy         string
 	// forms are those in which its secrets may be printed.
 	forms []string
-}
-
-// tracking holds while the index stays as it is.
-type tracking struct {
-	index fs.FileInfo
-	asked []string
-	// blobs are the ids of what is staged for those that it tracks.
-	blobs map[string]string
 }
 
 // outdate has the next command search again.
@@ -69,7 +54,8 @@ func (s *secretFiles) find(where *places, rootDir string) (files []string) {
 		if rootDir != "" && !slices.Contains(dirs, rootDir) {
 			dirs = append(dirs, rootDir)
 		}
-		s.found = where.secretsBelow(dirs, sweep{exceptDirs: []script.Word{{Text: "{site-packages,vendor}"}}})
+		dependencies := script.Word{Text: "{" + strings.ReplaceAll(dependencyDirs, " ", ",") + "}"}
+		s.found = where.secretsBelow(dirs, sweep{exceptDirs: []script.Word{dependencies}})
 		s.searched = time.Now()
 	}
 	near := where.secretsBelow([]string{where.workDir}, sweep{exceptDirs: []script.Word{{Text: "*"}}})
@@ -116,7 +102,7 @@ func (s *secretFiles) noteAuthored(call tool.Call) {
 func (s *secretFiles) redact(file string) redacted {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	now := redacted{text: secret.ReadFile(file), public: secret.ExamplesBeside(file) + s.authored}
+	now := redacted{path: file, text: secret.ReadFile(file), public: secret.ExamplesBeside(file) + s.authored}
 	if last, known := s.copies[file]; known && last.text == now.text && last.public == now.public {
 		return last
 	}
@@ -129,63 +115,16 @@ func (s *secretFiles) redact(file string) redacted {
 	return now
 }
 
-// redactions are for the files that have secrets in them and that git does not track. One that it does is in the
-// history, and would seem to have changed. That does not hold where a command has staged the copy.
-func (s *secretFiles) redactions(where *places, rootDir string) (all []sandbox.Redaction) {
-	byTop := map[string][]string{}
-	for _, file := range s.find(where, rootDir) {
+// redactions are for those of some files that have secrets in them, and are no part of the source.
+func (s *secretFiles) redactions(files []string, where *places) (all []sandbox.Redaction) {
+	var read []redacted
+	for _, file := range files {
 		if r := s.redact(file); r.copy != r.text && !where.isCredential(file) {
-			all = append(all, sandbox.Redaction{Path: file, Content: []byte(r.copy)})
-			for _, top := range where.top(script.Word{Text: filepath.Dir(file), Known: true}, 0) {
-				byTop[top] = append(byTop[top], file)
-			}
+			read = append(read, r)
 		}
 	}
-	for top, files := range byTop {
-		blobs := s.staged(top, files, where)
-		all = slices.DeleteFunc(all, func(r sandbox.Redaction) bool {
-			blob, isTracked := blobs[r.Path]
-			return isTracked && !isBlob(blob, r.Content)
-		})
+	for _, r := range s.tracked.without(read, where) {
+		all = append(all, sandbox.Redaction{Path: r.path, Content: []byte(r.copy)})
 	}
 	return all
-}
-
-func isBlob(id string, content []byte) bool {
-	object := fmt.Appendf(nil, "blob %d\x00%s", len(content), content)
-	return id == fmt.Sprintf("%x", sha1.Sum(object)) || id == fmt.Sprintf("%x", sha256.Sum256(object))
-}
-
-func (s *secretFiles) staged(top string, files []string, where *places) (blobs map[string]string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	own, _ := gitDirs(top)
-	index, _ := os.Stat(filepath.Join(own, "index")) // a new repository has none
-	if last, known := s.tracking[top]; known && unchanged(last.index, index) && slices.Equal(last.asked, files) {
-		return last.blobs
-	}
-	entries, err := listFiles(top, where, []string{"--stage"}, files)
-	if err != nil {
-		return nil
-	}
-	blobs = map[string]string{}
-	for _, entry := range entries {
-		_, entry, _ = strings.Cut(entry, " ") // MODE ID STAGE, a tab, and the name
-		blob, entry, _ := strings.Cut(entry, " ")
-		_, name, _ := strings.Cut(entry, "\t")
-		blobs[filepath.Join(top, name)] = blob
-	}
-	if s.tracking == nil {
-		s.tracking = map[string]tracking{}
-	}
-	s.tracking[top] = tracking{index, files, blobs}
-	return blobs
-}
-
-// listFiles returns what git ls-files says of some files.
-func listFiles(top string, where *places, flags, files []string) ([]string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
-	defer cancel()
-	args := slices.Concat(strings.Fields("--literal-pathspecs ls-files -z"), flags, []string{"--"}, files)
-	return git.In(top, where.env).Offline().Records(ctx, args...)
 }

@@ -21,7 +21,7 @@ func (s policyState) withheld(line string, where *places, known *secretFiles) (t
 	if !s.asks() {
 		return nil
 	}
-	files := known.find(where, s.rootDir)
+	files := s.secretsFor(line, where, known)
 	if len(files) == 0 {
 		return nil
 	}

@@ -13,6 +13,17 @@ const MaxFileSize = 1 << 20
 // exampleEndings are those of the .env files that hold no secrets.
 var exampleEndings = []string{".example", ".sample", ".template"}
 
+// MayNameFile reports false for a name of which NamesFile would, whatever is in the file.
+func MayNameFile(name string) bool {
+	return NamesVariables(name) || HasKeyEnding(name) || strings.HasPrefix(strings.ToLower(name), "id_")
+}
+
+// NamesVariables reports whether a name is that of a .env file, or of its kin.
+func NamesVariables(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasPrefix(name, ".env.") || strings.HasSuffix(name, ".env") || name == ".envrc" || name == ".dev.vars"
+}
+
 // NamesFile reports whether a name is that of a .env file or of a private key. Where it cannot tell, the file does.
 func NamesFile(name, path string) bool {
 	name = strings.ToLower(name)
@@ -21,7 +32,7 @@ func NamesFile(name, path string) bool {
 		return !slices.Contains(exampleEndings, filepath.Ext(name))
 	case slices.Contains([]string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}, strings.TrimSuffix(name, "_sk")):
 		return true
-	case strings.HasSuffix(name, ".env") || name == ".envrc" || name == ".dev.vars": // most hold only settings
+	case NamesVariables(name): // most hold only settings
 		isExample := func(ending string) bool { return strings.Contains(name, ending[1:]) }
 		return !slices.ContainsFunc(exampleEndings, isExample) && hasAny(path)
 	case name == "master.key" || filepath.Base(filepath.Dir(path)) == "credentials" && HasKeyEnding(name): // Rails'

@@ -42,8 +42,9 @@ func redactionNote(dir string, paths []string) string {
 	if len(paths) == 0 {
 		return ""
 	}
+	const maxNamed = 20
 	var names []string
-	for _, path := range paths {
+	for _, path := range paths[:min(len(paths), maxNamed)] {
 		names = append(names, strings.TrimPrefix(path, dir+"/"))
 	}
 	return "The sandbox left the secrets out of " + strings.Join(names, " and ") + ", which this command read, " +

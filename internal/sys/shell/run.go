@@ -114,9 +114,6 @@ func Run(ctx context.Context, command Command) (Result, error) {
 			return Result{}, err
 		}
 		command.policy = policy
-		if policy != nil {
-			policy.Lasting = command.Background
-		}
 	}
 	if command.Elsewhere != nil {
 		return command.Elsewhere(ctx, command, command.policy)
@@ -281,7 +278,7 @@ func (j *job) explain(ended exit) string {
 func (j *job) follow(exited <-chan exit) exit {
 	chunks := j.chunks
 	var progressDue, noteDue <-chan time.Time
-	if j.command.Background && j.process.box != nil && len(j.command.policy.Redactions) > 0 {
+	if j.command.Background && j.process.box != nil {
 		noteDue = time.Tick(notePeriod)
 	}
 	for {

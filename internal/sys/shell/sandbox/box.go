@@ -33,6 +33,7 @@ type Box struct {
 	refusals
 	*sentinel
 	*copies
+	withheldNames
 
 	policy  *Policy
 	servers *Servers
@@ -43,7 +44,7 @@ type Box struct {
 func newBox(policy *Policy) *Box {
 	return &Box{
 		sentinel: newSentinel(policy), policy: policy, servers: cmp.Or(policy.Servers, new(Servers)),
-		copies: newCopies(policy), started: time.Now().Add(-clockGrain),
+		copies: newCopies(policy), withheldNames: namesWithheldBy(policy), started: time.Now().Add(-clockGrain),
 	}
 }
 
@@ -67,7 +68,6 @@ func Guard(policy *Policy) watch.Guard { return newBox(policy) }
 // Close comes when no process of the tree is left.
 func (b *Box) Close() {
 	b.setBlind(false)
-	b.release()
 	if b.proxy != nil {
 		b.proxy.close()
 	}
@@ -79,11 +79,11 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 		b.note("a call from a process that cannot be looked into")
 		return false
 	}
+	if path := b.exposedBy(call); path != "" {
+		b.note("changing " + path + HoldsSecrets)
+		return false
+	}
 	for _, path := range []string{call.Path, call.From} {
-		if path != "" && call.Op != watch.Touch && b.policy.holdsRedacted(path) {
-			b.note("changing " + path + HoldsSecrets)
-			return false
-		}
 		mayReplaceDir := call.Op == watch.Rename || call.Op == watch.Exchange || call.Op == watch.Create
 		if path != "" && (b.policy.Access(path) != Write || mayReplaceDir && b.policy.isFixed(path)) {
 			if call.Op == watch.Create && path == call.From && !b.policy.isException(path) {
@@ -95,8 +95,12 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 			return false
 		}
 	}
+	b.noteWritten(call)
 	return true
 }
+
+// Hides implements watch.Guard. A mount that hides a file is gone once the person replaces that.
+func (b *Box) Hides(path string) bool { return b.policy.Access(path) == Hidden }
 
 // AllowsSocket implements watch.Guard. A socket that is younger than the command is left to the kernel.
 func (b *Box) AllowsSocket(path string) bool {

@@ -9,8 +9,8 @@ import (
 )
 
 // confine is for good. Mounts, the working directory, Landlock, seccomp and capabilities can all belong to one thread,
-// and a process inherits those of the thread that forks it. mountedCopies is called if any are made.
-func confine(given order, mountedCopies func(copiesDir)) error {
+// and a process inherits those of the thread that forks it.
+func confine(given order) error {
 	policy := given.Policy
 	if given.Mounts {
 		if given.Landlock < landlockUnixSockets {
@@ -21,11 +21,9 @@ func confine(given order, mountedCopies func(copiesDir)) error {
 		}
 	}
 	if given.Mounts && len(policy.Redactions) > 0 {
-		dir, err := mountCopies(policy.Redactions, given.Unwatched)
-		if err != nil {
+		if err := mountCopies(policy.Redactions); err != nil {
 			return err
 		}
-		mountedCopies(dir)
 	}
 	err := errors.Join(
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),

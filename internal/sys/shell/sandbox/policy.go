@@ -2,7 +2,8 @@
 //
 // On Linux three things work together. Landlock decides where the command may write and connect. A mount namespace
 // makes the exceptions within those places read-only, and hides files. A seccomp listener refuses what neither can,
-// which is to make a file that does not exist yet, and tells what was refused.
+// which is to make a file that does not exist yet, keeps the secrets of any file that is opened, and tells what was
+// refused.
 package sandbox
 
 import (
@@ -55,11 +56,11 @@ type Redaction struct {
 type Policy struct {
 	// Rules apply from the longest path that matches. Of two for one path, the later one counts.
 	Rules []Rule
-	// Redactions are made on Linux alone.
+	// Redactions are for the files that are known when the command starts. They are made on Linux alone.
 	Redactions []Redaction `json:",omitzero"`
-	// Lasting says that the command is meant to run on while the person works. An editor that replaces a file removes
-	// the mount on it, so the listener hands out the redactions too.
-	Lasting bool `json:",omitzero"`
+	// Redact, if set, has the listener hear of every file that is opened, and is asked about each other file of
+	// secrets. The calls come one at a time.
+	Redact func(path string) (r Redaction, redacted bool) `json:"-"`
 	// Sockets are the Unix sockets, or directories of them, that it may reach besides those that it makes.
 	Sockets []string
 	// Offline closes the network, but for Hosts and for the servers that confined commands have started.
@@ -90,11 +91,6 @@ func (p *Policy) Access(path string) Access {
 func (p *Policy) isFixed(path string) bool {
 	return slices.Contains(p.Sockets, path) ||
 		slices.ContainsFunc(p.Rules, func(rule Rule) bool { return within(path, rule.Path) })
-}
-
-// holdsRedacted reports whether a redacted file is at or below a path.
-func (p *Policy) holdsRedacted(path string) bool {
-	return slices.ContainsFunc(p.Redactions, func(r Redaction) bool { return within(path, r.Path) })
 }
 
 // isException reports whether a path that may not be written lies below one that may.

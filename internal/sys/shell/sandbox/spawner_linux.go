@@ -38,6 +38,8 @@ type order struct {
 	Policy   *Policy
 	Mounts   bool
 	Landlock int
+	// Redacts says that the listener is to hear of the files that it reads.
+	Redacts bool
 	// Unwatched says that it may run without a listener, and so with nothing to hold it back.
 	Unwatched bool
 	// Streams are its stdout, stderr and any stdin.
@@ -51,8 +53,6 @@ type order struct {
 type child struct {
 	PID      int
 	Listener sidecar.Attachment
-	// Copies is a copiesDir.
-	Copies sidecar.Attachment
 }
 
 // Main is for the start of a program's main. In the spawner it does not return, and end kills a tree that the agent did
@@ -99,15 +99,10 @@ func serve(agent *sidecar.Conn, end func(session int)) {
 
 // launch confines this thread, and forks the command from it.
 func launch(agent *sidecar.Conn, given order, streams []int) (born child, err error) {
-	copies := copiesDir(-1)
-	defer func() { copies.close() }()
-	if err := confine(given, func(dir copiesDir) { copies = dir }); err != nil {
+	if err := confine(given); err != nil {
 		return born, fmt.Errorf("set the sandbox up: %w", err)
 	}
-	listener, refusal := watch.Install(watch.Extras{
-		Sockets: true, Attributes: !given.Mounts,
-		Reads: len(given.Policy.Redactions) > 0 && (!given.Mounts || given.Policy.Lasting),
-	})
+	listener, refusal := watch.Install(watch.Extras{Sockets: true, Attributes: !given.Mounts, Reads: given.Redacts})
 	if refusal == nil {
 		defer unix.Close(listener)
 	} else if !given.Unwatched {
@@ -127,9 +122,6 @@ func launch(agent *sidecar.Conn, given order, streams []int) (born child, err er
 	}
 	if refusal == nil {
 		born.Listener, _ = agent.Attach(listener) // if that fails, so does the reply
-	}
-	if copies >= 0 {
-		born.Copies, _ = agent.Attach(int(copies))
 	}
 	return born, nil
 }

@@ -85,6 +85,7 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	}
 	given := order{
 		Policy: policy, Mounts: namespaces() != nil, Landlock: landlock,
+		Redacts: policy.Redact != nil,
 		Program: []byte(cmd.Path), Dir: []byte(dir), Args: raw(cmd.Args), Env: raw(cmd.Env),
 	}
 	line, born, err := spawner.spawn(given, streams)
@@ -101,9 +102,6 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	_ = calls.Notify(line, adopt, born.PID) // a command that runs needs the spawner no more
 	for _, fd := range line.Take(born.Listener) {
 		box.Listener = watch.Adopt(fd)
-	}
-	for _, fd := range line.Take(born.Copies) {
-		box.mounted = copiesDir(fd)
 	}
 	box.setBlind(box.Listener == nil)
 	cmd.Process, err = os.FindProcess(born.PID)

@@ -81,6 +81,7 @@ func checkAgainstDisk(call Call, flags int) (Call, bool) {
 		if !exists {
 			return call, flags&unix.O_CREAT != 0
 		}
+		call.Keeps = flags&unix.O_TRUNC == 0
 		exclusive := flags&unix.O_CREAT != 0 && flags&unix.O_EXCL != 0
 		return call, kind == unix.S_IFREG && !exclusive && !errors.Is(unix.Access(call.Path, unix.W_OK), unix.EACCES)
 	case Truncate:

@@ -52,14 +52,14 @@ func (l *Listener) FD() int { return l.fd }
 // Serve lets each call go on once the handler has seen it, until Stop or until no process has the filter.
 func (l *Listener) Serve(handler Handler) {
 	// A signal can interrupt a call until it is received, so receiving does not wait for the handler.
-	received := make(chan *notification, maxWaiting)
+	answers := make(chan func(), maxWaiting)
 	var answering sync.WaitGroup
 	defer answering.Wait()
-	defer close(received)
+	defer close(answers)
 	known := signatures()
 	answering.Go(func() {
-		for n := range received {
-			l.answer(n, known, handler)
+		for answer := range answers {
+			answer()
 		}
 	})
 	for {
@@ -75,11 +75,16 @@ func (l *Listener) Serve(handler Handler) {
 			if !l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(n)) {
 				continue // the caller was interrupted or killed
 			}
-			// Reads are many, and wait for nothing.
-			if answered := handler.Guard != nil && l.answerRead(n, known, handler.Guard); !answered {
-				received <- n
-				runtime.Gosched() // the answer is quickest on this thread, whose processor a poll would keep
+			switch o, isOpening := n.asOpening(known, handler.Guard); {
+			case !isOpening:
+				answers <- func() { l.answer(n, known, handler) }
+			case o.path != "":
+				answers <- func() { l.answerOpening(o, handler.Guard) }
+			default: // these are many, and wait for nothing
+				l.answerOpening(o, handler.Guard)
+				continue
 			}
+			runtime.Gosched() // the answer is quickest on this thread, whose processor a poll would keep
 		case err != nil || fds[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0:
 			return
 		}

@@ -3,9 +3,13 @@
 package watch
 
 import (
+	"bytes"
 	"errors"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -19,60 +23,113 @@ type addition struct {
 	flags, source, _, givenFlags uint32
 }
 
-// answerRead reports whether a call opens a file for reading alone, and if so has answered it.
-func (l *Listener) answerRead(n *notification, known []signature, guard Guard) bool {
+// opening is a call that opens a file for reading alone.
+type opening struct {
+	*notification
+	flags int
+	// name is the last part of what the caller gave. path is the real one, or "" if the guard has no use for it.
+	name, path string
+	// unreadable says that the caller cannot be looked into.
+	unreadable bool
+}
+
+// asOpening reports false for any other call.
+func (n *notification) asOpening(known []signature, guard Guard) (opening, bool) {
 	index := slices.IndexFunc(known, func(s signature) bool { return s.number == n.number })
-	if n.arch != bpf.NativeArch() || index < 0 || known[index].op != Write {
-		return false
+	if guard == nil || n.arch != bpf.NativeArch() || index < 0 || known[index].op != Write {
+		return opening{}, false
 	}
 	flags, err := n.flags(known[index])
 	if err != nil || flags&(changingOpen|contentless) != 0 {
-		return false
+		return opening{}, false
 	}
-	if name, err := n.text(n.arguments[known[index].path.name]); err == nil &&
-		!guard.MaySubstitute(filepath.Base(name)) && !n.mayBeLink(known[index].path, name) {
-		l.goOn(n)
-		return true
+	place, follows := known[index].path, flags&unix.O_NOFOLLOW == 0
+	given, err := n.text(n.arguments[place.name])
+	o := opening{notification: n, flags: flags, name: filepath.Base(given), unreadable: errors.Is(err, errHidden)}
+	isSuspect := guard.MayWithhold(o.name)
+	if err != nil || !isSuspect && (!follows || !n.mayBeLink(place, given)) {
+		return o, true
 	}
-	path, err := n.resolve(known[index].path, flags&unix.O_NOFOLLOW == 0)
-	content, substituted := guard.Substitute(path)
-	switch {
-	case errors.Is(err, errHidden), substituted && l.give(n, content, flags) != nil:
-		l.finish(n, unix.EACCES)
-	case !substituted:
-		l.goOn(n)
+	if path, err := n.locate(n.start(place), given, follows); err != nil {
+		o.unreadable = errors.Is(err, errHidden)
+	} else if isSuspect || guard.MayWithhold(filepath.Base(path)) {
+		o.path = path
 	}
-	return true
+	return o, true
 }
 
-// mayBeLink takes one call, where resolve takes five.
+// mayBeLink takes one call, where locate takes five.
 func (n *notification) mayBeLink(p place, name string) bool {
-	if _, isOwn := withinProcess(name); isOwn {
+	if strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/dev/") {
 		return true
 	}
-	start := n.start(p)
-	if filepath.IsAbs(name) {
-		start = Process(n.pid).entry("root")
+	if !filepath.IsAbs(name) {
+		name = n.start(p) + "/" + name
 	}
-	_, err := unix.Readlink(start+"/"+name, make([]byte, 1))
+	_, err := unix.Readlink(name, make([]byte, 1))
 	return !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT)
 }
 
-// give ends the call with the descriptor of a file in memory.
-func (l *Listener) give(n *notification, content []byte, flags int) error {
-	fd, err := unix.MemfdCreate("substitute", unix.MFD_CLOEXEC)
+func (l *Listener) answerOpening(o opening, guard Guard) {
+	switch {
+	case o.unreadable:
+		l.finish(o.notification, unix.EACCES)
+	case o.path == "":
+		l.goOn(o.notification)
+	case guard.Hides(o.path):
+		l.finish(o.notification, o.refusal())
+	default:
+		if content, substituted := guard.Substitute(o.path, o.name); !substituted {
+			l.goOn(o.notification)
+		} else if l.give(o, content) != nil {
+			l.finish(o.notification, unix.EACCES)
+		}
+	}
+}
+
+// seen is the file as the caller's mounts have it.
+func (o opening) seen() string { return Process(o.pid).entry("root" + o.path) }
+
+func (o opening) refusal() unix.Errno {
+	if _, err := os.Lstat(o.seen()); err != nil {
+		return unix.ENOENT
+	}
+	return unix.EACCES
+}
+
+// give ends the call with the descriptor of a file that has some content.
+func (l *Listener) give(o opening, content []byte) error {
+	file, err := fileWith(content, o.seen())
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd)
-	if _, err := unix.Pwrite(fd, content, 0); err != nil {
-		return err
-	}
+	defer file.Close()
 	added := addition{
-		id: n.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, source: uint32(fd), givenFlags: uint32(flags & unix.O_CLOEXEC),
+		id: o.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, source: uint32(file.Fd()),
+		givenFlags: uint32(o.flags & unix.O_CLOEXEC),
 	}
 	if !l.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&added)) {
 		return errors.New("the caller takes no descriptor")
 	}
 	return nil
+}
+
+// fileWith opens a path if that has the content, as a mounted copy does, and otherwise makes a file in memory.
+// Programs such as cp check that what they have opened is what they found at the path.
+func fileWith(content []byte, path string) (*os.File, error) {
+	if file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0); err == nil {
+		found, err := io.ReadAll(io.NewSectionReader(file, 0, int64(len(content))+1))
+		if err == nil && bytes.Equal(found, content) {
+			return file, nil
+		}
+		file.Close()
+	}
+	fd, err := unix.MemfdCreate("substitute", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := unix.Pwrite(fd, content, 0); err != nil {
+		return nil, errors.Join(err, unix.Close(fd))
+	}
+	return os.NewFile(uintptr(fd), path), nil
 }

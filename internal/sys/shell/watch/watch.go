@@ -22,10 +22,12 @@ type Guard interface {
 	AllowsChange(call Call) bool
 	// Proceeds comes before any call on a file is let go on, whatever it seemed to be for.
 	Proceeds(call Pending)
-	// Substitute may give what a process is to read in place of a file that it opens. It is not asked about a file
-	// whose name, without the directory, MaySubstitute has ruled out.
-	MaySubstitute(name string) bool
-	Substitute(path string) (content []byte, substituted bool)
+	// Hides may refuse a file that a process opens to read, and Substitute may give what it is to read in its place.
+	// name is what the process has called it, which may be a link. Neither is asked if MayWithhold, which must be quick,
+	// rules out both that name and the file's own.
+	MayWithhold(name string) bool
+	Hides(path string) bool
+	Substitute(path, name string) (content []byte, substituted bool)
 	// AllowsSocket is asked about the path of a Unix socket, or about "@" and an abstract name.
 	AllowsSocket(path string) bool
 	// Connects reports whether the listener makes the tree's TCP connections, which the kernel refuses the tree itself.
@@ -78,4 +80,6 @@ type Call struct {
 	Op         Op
 	Path, From string
 	Process    Process
+	// Keeps says that a Write leaves in the file what was there.
+	Keeps bool
 }
