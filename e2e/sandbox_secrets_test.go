@@ -109,7 +109,9 @@ func TestWhatThePersonSavesWhileACommandRunsStaysSecret(t *testing.T) {
 		w.write("plain/.env", "PORT=3000\n")
 		w.write("example", "PORT=3000\n")
 		told := w.whileRunning(launcher, "cp example .env.local",
-			"cp saved new; mv new .env; cp saved plain/.env; cp saved .env.new; cp saved .env.local; touch -d '1 minute' .env.local",
+			"cp saved new; mv new .env; cp saved plain/.env; cp saved .env.new\n"+
+				// What comes into a file at once may be from the command that made it.
+				"until [ $(($(date +%s) - $(stat -c %Z .env.local))) -gt 3 ]; do sleep 0.1; done; cp saved .env.local",
 			"set -- .env plain/.env .env.new .env.local; "+spelling)
 		assert.Equal(t, 4, strings.Count(told, "P O R T"), told)
 		assert.NotContains(t, told, "S 3 C")
@@ -176,12 +178,26 @@ func TestKeysAndEnvFilesOfTestsAndDependenciesAreWhole(t *testing.T) {
 		same := func(a, b string) string { return "cmp " + a + " " + b + " && " }
 		told := w.results(launcher, nil,
 			w.inFile("sh", `mkdir build target; cp fixture build/made.pem; cp values build/.env; mv build out
-				cp fixture $TMPDIR/made.key; cp src/test.key target; `+same("fixture", "out/made.pem")+
+				cp fixture $TMPDIR/made.key; cp fixture src/made.key; chmod 600 src/made.key; cp src/test.key target; `+same("fixture", "out/made.pem")+
 				same("values", "out/.env")+same("fixture", "node_modules/server/dev.pem")+"rm -r out && echo whole"),
-			w.inFile("sh", same("fixture", "$TMPDIR/made.key")+same("src/test.key", "target/test.key")+
+			w.inFile("sh", same("fixture", "$TMPDIR/made.key")+same("fixture", "src/made.key")+same("src/test.key", "target/test.key")+
 				"cp src/test.key target && echo whole"))
 		assert.Equal(t, []string{"whole\n", "whole\n"}, told)
+		assert.Contains(t, w.results(launcher, nil, w.inFile("sh", "cat src/*.key target/*.key"))[0], leftOut+"src/made.key, ")
 	})
+}
+
+func TestACopyOfAKeyThatWasAskedForIsNoKeyForTests(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write("site.key", "-----BEGIN PRIVATE KEY-----\nS3CRETaa\n-----END PRIVATE KEY-----\n")
+	w.model.Play(running("cp site.key copy.key"), running(w.inFile("sh", "set -- copy.key; "+spelling)))
+	c := w.rpc(archimedes)
+	c.do("prompt", "message", "go")
+	c.reply("select", "value", "Allow once")
+	c.until("agent_settled")
+	assert.Equal(t, w.read("site.key"), w.read("copy.key"))
+	assert.NotContains(t, w.lastResult(), "S 3 C")
+	assert.Contains(t, w.lastResult(), leftOut+"copy.key")
 }
 
 func TestOtherFilesOfSecretsAreKnown(t *testing.T) {

@@ -64,6 +64,9 @@ func (s policyState) redactIn(policy *sandbox.Policy, line string, where *places
 		return slices.DeleteFunc(all, func(r sandbox.Redaction) bool { return reads(asked, r.Path) })
 	}
 	policy.Redactions = unasked(foreseen)
+	if len(asked) == 0 && !slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.reads != "" }) {
+		policy.Written = &known.written
+	}
 	policy.Redact = func(file string) (sandbox.Redaction, bool) {
 		if anyCovers(s.saved.deny, file, where) { // no rule hides one that is younger than the command
 			return sandbox.Redaction{Path: file, Quiet: true}, true

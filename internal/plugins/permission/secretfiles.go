@@ -22,7 +22,9 @@ type secretFiles struct {
 	mu       sync.Mutex
 	found    []string
 	searched time.Time
-	tracked  trackedFiles
+	// written has what the commands that were given no secrets have written.
+	written sandbox.Written
+	tracked trackedFiles
 	// copies spare each command the redacting, by the path of each file.
 	copies map[string]redacted
 	// authored is what the model has itself written to such files, and so is no secret from it.
@@ -119,7 +121,9 @@ func (s *secretFiles) redact(file string) redacted {
 func (s *secretFiles) redactions(files []string, where *places) (all []sandbox.Redaction) {
 	var read []redacted
 	for _, file := range files {
-		if r := s.redact(file); r.copy != r.text && !where.isCredential(file) {
+		// Such a key is one for tests, whereas a .env may have been fetched from a vault.
+		isThrowaway := !secret.NamesVariables(filepath.Base(file)) && s.written.Has(file)
+		if r := s.redact(file); r.copy != r.text && !isThrowaway && !where.isCredential(file) {
 			read = append(read, r)
 		}
 	}

@@ -1,11 +1,9 @@
 package permission
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell/sandbox"
@@ -14,8 +12,6 @@ import (
 
 // dependencyDirs hold other people's code, whose keys are for its tests, and whose files are checked against sums.
 const dependencyDirs = "node_modules site-packages vendor"
-
-var processStart = time.Now()
 
 // secretsFor returns the files of secrets that a line is likely to meet: those that it names, and the project's.
 func (s policyState) secretsFor(line string, where *places, known *secretFiles) []string {
@@ -64,18 +60,6 @@ func (s policyState) personal(files []string, where *places) []string {
 		inCache := func(cache sandbox.Rule) bool { return within(cache.Path, file) }
 		isDependency := func(dir string) bool { return oneOf(dir, dependencyDirs) }
 		dirs := strings.Split(filepath.ToSlash(strings.TrimPrefix(file, where.project)), "/")
-		return slices.ContainsFunc(dirs, isDependency) || slices.ContainsFunc(s.sandbox.caches(), inCache) ||
-			where.isThrowawayKey(file)
+		return slices.ContainsFunc(dirs, isDependency) || slices.ContainsFunc(s.sandbox.caches(), inCache)
 	})
-}
-
-// isThrowawayKey knows a key that an earlier command is likely to have made for a test.
-func (p *places) isThrowawayKey(file string) bool {
-	holds := func(dir string) bool { return within(dir, file) }
-	if secret.NamesVariables(filepath.Base(file)) || holds(p.home) || holds(p.project) ||
-		!slices.ContainsFunc(p.temps(), holds) {
-		return false
-	}
-	info, err := os.Stat(file)
-	return err == nil && info.ModTime().After(processStart)
 }

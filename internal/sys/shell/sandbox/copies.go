@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -11,25 +10,23 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// writeTime is how long after a call what comes into its file counts as the caller's. Later, it may be what the person
-// has filled in.
-const writeTime = 2 * time.Second
+// saveTime is more than an editor takes from emptying a file to filling it.
+const saveTime = 50 * time.Millisecond
 
 // copies has the redactions of one tree: its policy's, and one for each other file of secrets that it has opened.
 // It is safe for concurrent use.
 type copies struct {
 	policy *Policy
+	own    Written
 
 	mu  sync.Mutex
 	all []Redaction
 	// read has the paths of those that the tree has read, but for the quiet ones.
 	read []string
-	// written has when the tree last began to write each file whose name may be that of secrets.
-	written map[string]time.Time
 }
 
 func newCopies(policy *Policy) *copies {
-	return &copies{policy: policy, all: slices.Clone(policy.Redactions), written: map[string]time.Time{}}
+	return &copies{policy: policy, all: slices.Clone(policy.Redactions)}
 }
 
 // Substitute implements watch.Guard.
@@ -48,8 +45,14 @@ func (c *copies) redaction(path, name string) (r Redaction, redacted bool) {
 	if index := slices.IndexFunc(c.all, func(r Redaction) bool { return r.Path == path }); index >= 0 {
 		return c.all[index], true
 	}
-	if c.policy.Redact == nil || c.isOwn(path) ||
-		!secret.NamesFile(name, path) && !secret.NamesFile(filepath.Base(path), path) {
+	names := []string{name, filepath.Base(path)}
+	if c.policy.Redact == nil || !slices.ContainsFunc(names, secret.MayNameFile) || c.own.Has(path) {
+		return r, false
+	}
+	if slices.ContainsFunc(names, secret.NamesVariables) { // a server reloads one as soon as a save begins
+		time.Sleep(saveTime - time.Since(changeTime(path)).Abs())
+	}
+	if !slices.ContainsFunc(names, func(name string) bool { return secret.NamesFile(name, path) }) {
 		return r, false
 	}
 	r, redacted = c.policy.Redact(path)
@@ -57,16 +60,6 @@ func (c *copies) redaction(path, name string) (r Redaction, redacted bool) {
 		c.all = append(c.all, r)
 	}
 	return r, redacted
-}
-
-// isOwn reports whether the tree has written a file itself. A key may take long to make, and nobody fills one in.
-func (c *copies) isOwn(path string) bool {
-	began, isWritten := c.written[path]
-	if !isWritten {
-		return false
-	}
-	info, err := os.Stat(path)
-	return err == nil && (!secret.NamesVariables(filepath.Base(path)) || info.ModTime().Sub(began) < writeTime)
 }
 
 // exposedBy returns the path with secrets that a call would lose or get at, or "" if the call may go on.
@@ -92,23 +85,9 @@ func (c *copies) exposedBy(call watch.Call) string {
 
 // noteWritten takes a call that is let go on.
 func (c *copies) noteWritten(call watch.Call) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	switch call.Op {
-	case watch.Remove:
-		delete(c.written, call.Path)
-	case watch.Rename:
-		for path, began := range c.written {
-			if within(call.From, path) {
-				delete(c.written, path)
-				c.written[call.Path+path[len(call.From):]] = began
-			}
-		}
-		fallthrough
-	case watch.Write, watch.Create:
-		if secret.MayNameFile(filepath.Base(call.Path)) {
-			c.written[call.Path] = time.Now()
-		}
+	c.own.note(call)
+	if c.policy.Written != nil {
+		c.policy.Written.note(call)
 	}
 }
 

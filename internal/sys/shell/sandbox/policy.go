@@ -61,6 +61,8 @@ type Policy struct {
 	// Redact, if set, has the listener hear of every file that is opened, and is asked about each other file of
 	// secrets. The calls come one at a time.
 	Redact func(path string) (r Redaction, redacted bool) `json:"-"`
+	// Written, if set, is told what the command writes.
+	Written *Written `json:"-"`
 	// Sockets are the Unix sockets, or directories of them, that it may reach besides those that it makes.
 	Sockets []string
 	// Offline closes the network, but for Hosts and for the servers that confined commands have started.
