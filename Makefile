@@ -25,10 +25,10 @@ pages:
 	scripts/install.sh web
 	$(WEB) build
 
-# This needs Go alone, and embeds the pages that were built last, if any. Less padding between functions saves 0.6 MB.
+# This needs Go alone, and embeds the pages that were built last, if any. No padding between functions saves 0.7 MB.
 OUT := bin/archimedes
 binary:
-	go build -ldflags '-s -w -funcalign=4' -o $(OUT) ./cmd/archimedes
+	go build -ldflags '-s -w -funcalign=1' -o $(OUT) ./cmd/archimedes
 
 # This puts the whole program where go install would.
 install: pages

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -162,6 +163,11 @@ func TestUsingAnotherProjectsSecretsCostsOneQuestion(t *testing.T) {
 	c.reply("select", "value", "Allow once")
 	c.until("agent_settled")
 	assert.Equal(t, "11 [hidden secret: project]", strings.TrimSpace(w.lastResult()))
+
+	w.write(filepath.Join(w.home, "my shop", ".env"), projectSecrets)
+	inHome := w.inFile("sh", `. ~/"my shop"/.env`)
+	assert.Contains(t, w.unattended(running(inHome)), "`# with-secrets '"+w.home+"/my shop/.env'`")
+	assert.Contains(t, w.unattended(running("# with-secrets ~/'my shop'/.env\n"+inHome)), "uses the secrets in ~/my shop/.env")
 
 	w.writeJSON(w.rulesFile(), object{"allow": []string{"< " + other + "/.env"}})
 	assert.True(t, strings.HasPrefix(w.unattended(running(app)), "11 "))

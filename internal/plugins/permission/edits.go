@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"archimedes/internal/sys/i18n"
+	"archimedes/internal/sys/shell/script"
 	"archimedes/protocol"
 	"archimedes/tool"
 )
@@ -20,7 +21,8 @@ func edited(call tool.Call, uses []use, known []concern, where *places) (concern
 		if call.Writes != nil || call.Name == "bash" && within(where.project, u.written) {
 			name := where.short(u.written)
 			concerns = append(concerns, concern{
-				reason: i18n.New("changes {path}", name), span: u.span, file: u.written, scope: "> " + quote(name),
+				reason: i18n.New("changes {path}", name), span: u.span, file: u.written,
+				scope: "> " + script.Quote(name),
 			})
 		}
 	}

@@ -220,9 +220,9 @@ func (p *places) outside(paths []string, span script.Span) (concerns []concern) 
 		if isStream(path) || p.mayWrite(path) {
 			continue
 		}
-		scope := quote(p.short(path))
+		scope := script.Quote(p.short(path))
 		if dir := filepath.Dir(path); !within(dir, p.home) && !within(dir, p.project) && dir != "/dev" {
-			scope = quote(p.short(dir)) + "/*"
+			scope = script.Quote(p.short(dir)) + "/*"
 		}
 		reason := i18n.New("changes {path} outside the project", p.short(path))
 		concerns = append(concerns, concern{reason: reason, span: span, file: path, scope: "> " + scope})

@@ -20,7 +20,7 @@ func (p *places) planted(paths []string, span script.Span) (concerns []concern) 
 		if p.isConfiguration(file) {
 			reason := i18n.New("changes {path}, which can make code run later", p.short(file))
 			concerns = append(concerns, concern{
-				reason: reason, span: span, file: file, scope: "> " + quote(p.short(file)), firm: true,
+				reason: reason, span: span, file: file, scope: "> " + script.Quote(p.short(file)), firm: true,
 			})
 		}
 	}

@@ -37,7 +37,10 @@ func (s policyState) judgeUsing(r request, where *places, known *secretFiles) (u
 func (s policyState) judgeRewriting(r request, call tool.Call, where *places, known *secretFiles) (concerns []concern) {
 	for _, name := range call.Writes {
 		file := resolve(where.workDir, name)
-		if where.holdsSecrets(file, name) && len(s.ungrantedRedactions(s.personal([]string{file}, where), where, known)) > 0 {
+		if !where.holdsSecrets(file, name) {
+			continue
+		}
+		if len(s.ungrantedRedactions(s.personal([]string{file}, where), where, known)) > 0 {
 			c := using(file, where)
 			c.reason = i18n.New("changes {path}, which holds secrets", where.short(file))
 			c.span = script.Span{End: len(r.text)}
@@ -137,14 +140,14 @@ func secretsRequested(line string, where *places) (concerns []concern) {
 		names = []string{".env"}
 	}
 	for _, name := range names {
-		concerns = append(concerns, using(resolve(where.workDir, name), where))
+		concerns = append(concerns, using(resolve(where.workDir, where.env.Abs(where.workDir, name)), where))
 	}
 	return concerns
 }
 
 func using(file string, where *places) concern {
 	name := where.short(file)
-	return concern{reason: i18n.New(usesSecrets, name), read: file, scope: "< " + quote(name)}
+	return concern{reason: i18n.New(usesSecrets, name), read: file, scope: "< " + script.Quote(name)}
 }
 
 // replaces knows a command such as cp .env.example .env.

@@ -165,13 +165,13 @@ func propose(c *script.Command, where *places) string {
 	case isElevator(c.Program):
 		return ""
 	}
-	words := []string{quote(c.Program)}
+	words := []string{script.Quote(c.Program)}
 	for i, arg := range c.Args {
 		if i < named && !arg.Known {
 			return ""
 		}
 		if i < named || arg.Known && strings.HasPrefix(arg.Text, "-") && strings.Trim(arg.Text, "-") != "" {
-			words = append(words, quote(arg.Text))
+			words = append(words, script.Quote(arg.Text))
 		}
 	}
 	if !isRemover(c.Program) {
@@ -182,7 +182,7 @@ func propose(c *script.Command, where *places) string {
 		if !operand.Known || len(paths) != 1 || within(paths[0], where.project) || within(paths[0], where.home) {
 			return ""
 		}
-		word := quote(where.short(paths[0]))
+		word := script.Quote(where.short(paths[0]))
 		if word == "*" { // in a scope, that is any path at all
 			return ""
 		}
@@ -205,11 +205,4 @@ func subcommand(c *script.Command) []script.Word {
 		return script.LeadingFlags(c.Args, "").Operands
 	}
 	return nil
-}
-
-func quote(text string) string {
-	if text != "" && !strings.ContainsAny(text, " \t\r\n'\"\\$`;&|<>(){}#") {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -57,7 +57,7 @@ func secretsShown(call tool.Call, text string, where *places) (concerns []concer
 	add := func(file string, span script.Span) {
 		concerns = append(concerns, concern{
 			reason: i18n.New("shows {path}, which may hold secrets", where.short(file)),
-			span:   span, read: file, scope: "< " + quote(where.short(file)),
+			span:   span, read: file, scope: "< " + script.Quote(where.short(file)),
 		})
 	}
 	if call.Name != "bash" {

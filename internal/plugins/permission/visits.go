@@ -51,7 +51,7 @@ func (s policyState) judgeVisit(visit plugin.Visit, where *places) (request, err
 		if visit.Private != "" && !sandbox.AllowsHost(s.sandbox.hosts, visit.Private, port) {
 			r.concerns = s.ungranted([]concern{{
 				reason: i18n.New("goes to {address}, which is not a public address", visit.Private),
-				span:   site.span, tools: site.tools, scope: "tool " + quote(site.tools[0]),
+				span:   site.span, tools: site.tools, scope: "tool " + script.Quote(site.tools[0]),
 			}}, where)
 		}
 		if s.planning {

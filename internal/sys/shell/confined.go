@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/sys/shell/script"
 )
 
 // The lines with which a script asks to run outside the sandbox, and for the project's secrets.
@@ -32,9 +33,17 @@ func AsksToLeave(script string) bool {
 }
 
 // AsksForSecrets reports whether a script asks to read files unredacted, and returns those that it names.
-func AsksForSecrets(script string) (names []string, asks bool) {
-	rest, asks := afterMark(script, secretsMark)
-	return strings.Fields(rest), asks
+func AsksForSecrets(line string) (names []string, asks bool) {
+	rest, asks := afterMark(line, secretsMark)
+	if !asks {
+		return nil, false
+	}
+	for _, command := range script.Read(": " + rest).Commands {
+		for _, word := range command.Args {
+			names = append(names, word.Text)
+		}
+	}
+	return names, true
 }
 
 // redactionNote is "" for a command that has read no redacted file.
@@ -42,18 +51,25 @@ func redactionNote(dir string, paths []string) string {
 	if len(paths) == 0 {
 		return ""
 	}
+	return "The sandbox left the secrets out of " + strings.Join(shortNames(dir, paths), " and ") +
+		", which this command read, and so out of any copy or commit." + retryWithSecrets(dir, paths)
+}
+
+func retryWithSecrets(dir string, paths []string) string {
+	words := []string{secretsMark}
+	for _, name := range shortNames(dir, paths) {
+		words = append(words, script.Quote(name))
+	}
+	mark := strings.Join(words, " ")
+	return " Only if the task needs them, run it again with `" + mark + "` as its first line: the user is then asked."
+}
+
+func shortNames(dir string, paths []string) (names []string) {
 	const maxNamed = 20
-	var names []string
 	for _, path := range paths[:min(len(paths), maxNamed)] {
 		names = append(names, strings.TrimPrefix(path, dir+"/"))
 	}
-	return "The sandbox left the secrets out of " + strings.Join(names, " and ") + ", which this command read, " +
-		"and so out of any copy or commit." + retryWithSecrets(names...)
-}
-
-func retryWithSecrets(names ...string) string {
-	mark := strings.Join(append([]string{secretsMark}, names...), " ")
-	return " Only if the task needs them, run it again with `" + mark + "` as its first line: the user is then asked."
+	return names
 }
 
 func isMarked(script, mark string) bool {
@@ -84,8 +100,8 @@ func sandboxNote(command Command, refused []string, output string, exitCode int)
 		if exitCode == 0 {
 			advice = carriedOn
 		}
-		if !slices.ContainsFunc(refused, func(r string) bool { return !strings.HasSuffix(r, sandbox.HoldsSecrets) }) {
-			advice = retryWithSecrets()
+		if files := sandbox.SecretsIn(refused); len(files) == len(refused) {
+			advice = retryWithSecrets(command.Dir, files)
 		}
 		return "This command ran in a sandbox, which refused " + strings.Join(refused, "; ") + "." + advice
 	}

@@ -16,9 +16,9 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// Reads are not watched, since stopping each would slow every search and build. Instead, once a command writes, the
-// files that it may have read are listed. If one of those is gone by the time of a revert, what the command wrote may
-// be its last copy. So it may where the list is not known to be complete.
+// Reads are not recorded, since looking into each would slow every search and build. Instead, once a command writes,
+// the files that it may have read are listed. If one of those is gone by the time of a revert, what the command wrote
+// may be its last copy. So it may where the list is not known to be complete.
 
 // The bounds on one command's inputs. docs/reference/rewind.md states them.
 const (

@@ -15,9 +15,6 @@ import (
 // clockGrain is how far a file's time may lag behind the clock.
 const clockGrain = 10 * time.Millisecond
 
-// HoldsSecrets ends the refusals that are about a redacted file.
-const HoldsSecrets = ", which holds secrets"
-
 // Hooks are called while a command is started.
 type Hooks struct {
 	// Unwatched comes before the command runs, if its box will have no listener.
@@ -80,7 +77,7 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 		return false
 	}
 	if path := b.exposedBy(call); path != "" {
-		b.note("changing " + path + HoldsSecrets)
+		b.note(changing + path + holdsSecrets)
 		return false
 	}
 	for _, path := range []string{call.Path, call.From} {

@@ -62,7 +62,7 @@ func (c *copies) redaction(path, name string) (r Redaction, redacted bool) {
 	return r, redacted
 }
 
-// exposedBy returns the path with secrets that a call would lose or get at, or "" if the call may go on.
+// exposedBy returns a file whose secrets a call would lose or get at, or "" if the call may go on.
 func (c *copies) exposedBy(call watch.Call) string {
 	if call.Op == watch.Touch {
 		return ""
@@ -75,9 +75,9 @@ func (c *copies) exposedBy(call watch.Call) string {
 	if call.Keeps || call.Op == watch.Exchange {
 		c.redaction(call.Path, "")
 	}
-	for _, path := range []string{call.Path, call.From} {
-		if path != "" && slices.ContainsFunc(c.all, func(r Redaction) bool { return within(path, r.Path) }) {
-			return path
+	for _, r := range c.all {
+		if within(call.Path, r.Path) || call.From != "" && within(call.From, r.Path) {
+			return r.Path
 		}
 	}
 	return ""

@@ -2,11 +2,15 @@ package sandbox
 
 import (
 	"slices"
+	"strings"
 	"sync"
 )
 
 // maxRefusals bounds those that are kept of one command.
 const maxRefusals = 5
+
+// These stand round the path in a refusal that is about a redacted file.
+const changing, holdsSecrets = "changing ", ", which holds secrets"
 
 // refusals are safe for concurrent use.
 type refusals struct {
@@ -29,4 +33,14 @@ func (r *refusals) Refused() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.list)
+}
+
+// SecretsIn returns the file of each refusal that is about a redacted one.
+func SecretsIn(refused []string) (paths []string) {
+	for _, refusal := range refused {
+		if start, is := strings.CutSuffix(refusal, holdsSecrets); is {
+			paths = append(paths, strings.TrimPrefix(start, changing))
+		}
+	}
+	return paths
 }

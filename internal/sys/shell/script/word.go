@@ -158,3 +158,11 @@ func (w Word) after(n int) Word {
 	w.Text, w.Prefix = w.Text[n:], w.Prefix[n:]
 	return w
 }
+
+// Quote returns a text as one word. It leaves tildes and wildcards to be expanded, where it can.
+func Quote(text string) string {
+	if text != "" && !strings.ContainsAny(text, " \t\r\n'\"\\$`;&|<>(){}#") {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
