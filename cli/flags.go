@@ -90,7 +90,7 @@ func (f *flags) declare(root *cobra.Command) {
 		s.BoolVar(&f.noContextFiles, "no-context-files", false, "read no AGENTS.md or CLAUDE.md")
 		s.BoolVar(&f.noSkills, "no-skills", false, "look for no skills")
 		s.BoolVar(&f.noTemplates, "no-prompt-templates", false, "look for no prompt templates")
-		s.BoolVar(&f.noExtensions, "no-extensions", false, "look for no extensions, and switch the optional plugins off")
+		s.BoolVar(&f.noExtensions, "no-extensions", false, "look for no extensions, and switch off the optional plugins and the sandbox")
 		s.BoolVar(&f.noMCP, "no-mcp", false, "use no MCP server")
 		s.BoolVarP(&f.approve, "approve", "a", false, "trust this project's settings and resources, this once")
 		s.BoolVar(&f.noApprove, "no-approve", false, "ignore this project's settings and resources, this once")

@@ -118,6 +118,27 @@ func BenchmarkSandbox(b *testing.B) {
 	}
 }
 
+// BenchmarkSandboxedReads has the model read many small files, each of which the listener hears of.
+func BenchmarkSandboxedReads(b *testing.B) {
+	const files = 10_000
+	for _, sandbox := range []string{"off", "on"} {
+		b.Run(sandbox, func(b *testing.B) {
+			w := newWorld(b)
+			w.settings(object{"archimedes.permission": object{"sandbox": sandbox}})
+			for i := range files {
+				w.write(filepath.Join("src", strconv.Itoa(i/100), strconv.Itoa(i)), "text\n")
+			}
+			reading := w.inFile("sh", "cat src/*/* | wc -l")
+			c := w.rpc(archimedes)
+			for b.Loop() {
+				w.model.Play(running(reading))
+				c.prompt("go")
+				require.Equal(b, strconv.Itoa(files), strings.TrimSpace(w.lastResult()))
+			}
+		})
+	}
+}
+
 // livedInHome copies the home to where there are no temporary files, and fills it. Landlock alone hides a file by
 // granting each of its neighbours.
 func (w *world) livedInHome() string {
