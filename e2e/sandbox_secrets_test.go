@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -204,6 +205,24 @@ func TestACopyOfAKeyThatWasAskedForIsNoKeyForTests(t *testing.T) {
 	assert.Equal(t, w.read("site.key"), w.read("copy.key"))
 	assert.NotContains(t, w.lastResult(), "S 3 C")
 	assert.Contains(t, w.lastResult(), leftOut+"copy.key")
+}
+
+func TestAProgramThatHidesItsMemoryReadsFilesButNoKnownSecrets(t *testing.T) {
+	w := repositoryWorld(t)
+	// As in Docker, the agent has no right to look into such a process.
+	launcher := slices.Concat(machines["landlock only"], []string{"setpriv", "--bounding-set", "-all"})
+	app := w.inFile(python, `import ctypes, glob
+ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)  # PR_SET_DUMPABLE
+for name in ["a"] + glob.glob(".env"): print(*open(name).read())`)
+	assert.Equal(t, "a", strings.TrimSpace(w.results(launcher, nil, app)[0]))
+
+	w.write(".env", projectSecrets)
+	for _, denied := range [][]string{{}, {"< .env"}} {
+		w.writeJSON(w.rulesFile(), object{"deny": denied})
+		told := w.results(launcher, nil, app)[0]
+		assert.NotContains(t, told, "S 3 C")
+		assert.Contains(t, told, "refused a call from a process that cannot be looked into")
+	}
 }
 
 func TestOtherFilesOfSecretsAreKnown(t *testing.T) {

@@ -73,7 +73,7 @@ func (b *Box) Close() {
 // AllowsChange implements watch.Guard.
 func (b *Box) AllowsChange(call watch.Call) bool {
 	if call.Op == watch.Unreadable {
-		b.note("a call from a process that cannot be looked into")
+		b.note(unseenCall)
 		return false
 	}
 	if path := b.exposedBy(call); path != "" {
@@ -98,6 +98,14 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 
 // Hides implements watch.Guard. A mount that hides a file is gone once the person replaces that.
 func (b *Box) Hides(path string) bool { return b.policy.Access(path) == Hidden }
+
+// AllowsUnseenRead implements watch.Guard. To refuse is to refuse every file, so that is only for known secrets.
+func (b *Box) AllowsUnseenRead() bool {
+	if b.unmounted {
+		b.note(unseenCall)
+	}
+	return !b.unmounted
+}
 
 // AllowsSocket implements watch.Guard. A socket that is younger than the command is left to the kernel.
 func (b *Box) AllowsSocket(path string) bool {

@@ -72,7 +72,7 @@ func (n *notification) mayBeLink(p place, name string) bool {
 
 func (l *Listener) answerOpening(o opening, guard Guard) {
 	switch {
-	case o.unreadable:
+	case o.unreadable && !guard.AllowsUnseenRead():
 		l.finish(o.notification, unix.EACCES)
 	case o.path == "":
 		l.goOn(o.notification)

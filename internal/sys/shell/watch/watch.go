@@ -28,6 +28,8 @@ type Guard interface {
 	MayWithhold(name string) bool
 	Hides(path string) bool
 	Substitute(path, name string) (content []byte, substituted bool)
+	// AllowsUnseenRead is asked in their place about a process that cannot be looked into. It too must be quick.
+	AllowsUnseenRead() bool
 	// AllowsSocket is asked about the path of a Unix socket, or about "@" and an abstract name.
 	AllowsSocket(path string) bool
 	// Connects reports whether the listener makes the tree's TCP connections, which the kernel refuses the tree itself.
