@@ -225,6 +225,26 @@ for name in ["a"] + glob.glob(".env"): print(*open(name).read())`)
 	}
 }
 
+func TestEachWayToOpenAFileForReadingGetsThePrivateCopy(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		other := w.dirIn("/tmp")
+		w.write(other+"/.env", projectSecrets)
+		w.writeJSON(w.rulesFile(), object{"deny": []string{"< **/.env.*"}})
+		told := w.results(launcher, nil, w.inFile(python, `import os
+file = os.open("`+other+`/.env", os.O_RDONLY | os.O_CREAT)
+print(oct(os.fstat(file).st_mode), *os.read(file, 99).decode())
+os.open("new.env", os.O_RDONLY | os.O_CREAT)
+try: open(".env.absent")
+except FileNotFoundError: print("absent")
+os.open(".mcp.json", os.O_RDONLY | os.O_CREAT)`))[0]
+		assert.Contains(t, told, "0o100600 P O R T")
+		assert.NotContains(t, told, "S 3 C")
+		assert.Regexp(t, "(?m)^absent$", told)
+		assert.FileExists(t, w.path("new.env"))
+		assert.Contains(t, told, "refused writing "+w.path(".mcp.json"))
+	})
+}
+
 func TestOtherFilesOfSecretsAreKnown(t *testing.T) {
 	w := repositoryWorld(t)
 	for name, content := range map[string]string{

@@ -72,7 +72,7 @@ func (s policyState) redactIn(policy *sandbox.Policy, line string, where *places
 	}
 	policy.Redact = func(file string) (sandbox.Redaction, bool) {
 		if anyCovers(s.saved.deny, file, where) { // no rule hides one that is younger than the command
-			return sandbox.Redaction{Path: file, Quiet: true}, true
+			return sandbox.Redaction{Path: file, Quiet: true}, exists(file)
 		}
 		found := unasked(s.ungrantedRedactions(s.personal([]string{file}, where), where, known))
 		if len(found) == 0 {

@@ -40,22 +40,28 @@ func (n *notification) asOpening(known []signature, guard Guard) (opening, bool)
 		return opening{}, false
 	}
 	flags, err := n.flags(known[index])
-	if err != nil || flags&(changingOpen|contentless) != 0 {
+	if err != nil || flags&^unix.O_CREAT&(changingOpen|contentless) != 0 {
 		return opening{}, false
 	}
-	place, follows := known[index].path, flags&unix.O_NOFOLLOW == 0
+	o := n.findOpening(known[index].path, flags, guard)
+	// To create a file that exists is only to read it.
+	return o, flags&unix.O_CREAT == 0 || flags&unix.O_EXCL == 0 && o.path != "" && o.exists()
+}
+
+func (n *notification) findOpening(place place, flags int, guard Guard) opening {
+	follows := flags&unix.O_NOFOLLOW == 0
 	given, err := n.text(n.arguments[place.name])
 	o := opening{notification: n, flags: flags, name: filepath.Base(given), unreadable: errors.Is(err, errHidden)}
 	isSuspect := guard.MayWithhold(o.name)
 	if err != nil || !isSuspect && (!follows || !n.mayBeLink(place, given)) {
-		return o, true
+		return o
 	}
 	if path, err := n.locate(n.start(place), given, follows); err != nil {
 		o.unreadable = errors.Is(err, errHidden)
 	} else if isSuspect || guard.MayWithhold(filepath.Base(path)) {
 		o.path = path
 	}
-	return o, true
+	return o
 }
 
 // mayBeLink takes one call, where locate takes five.
@@ -76,8 +82,10 @@ func (l *Listener) answerOpening(o opening, guard Guard) {
 		l.finish(o.notification, unix.EACCES)
 	case o.path == "":
 		l.goOn(o.notification)
+	case guard.Hides(o.path) && !o.exists():
+		l.finish(o.notification, unix.ENOENT)
 	case guard.Hides(o.path):
-		l.finish(o.notification, o.refusal())
+		l.finish(o.notification, unix.EACCES)
 	default:
 		if content, substituted := guard.Substitute(o.path, o.name); !substituted {
 			l.goOn(o.notification)
@@ -90,11 +98,9 @@ func (l *Listener) answerOpening(o opening, guard Guard) {
 // seen is the file as the caller's mounts have it.
 func (o opening) seen() string { return Process(o.pid).entry("root" + o.path) }
 
-func (o opening) refusal() unix.Errno {
-	if _, err := os.Lstat(o.seen()); err != nil {
-		return unix.ENOENT
-	}
-	return unix.EACCES
+func (o opening) exists() bool {
+	_, err := os.Lstat(o.seen())
+	return err == nil
 }
 
 // give ends the call with the descriptor of a file that has some content.
@@ -131,5 +137,6 @@ func fileWith(content []byte, path string) (*os.File, error) {
 	if _, err := unix.Pwrite(fd, content, 0); err != nil {
 		return nil, errors.Join(err, unix.Close(fd))
 	}
+	_ = unix.Fchmod(fd, 0o600) // a program that copies it gives the new file this mode, which would be 0777
 	return os.NewFile(uintptr(fd), path), nil
 }
