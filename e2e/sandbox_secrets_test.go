@@ -245,6 +245,34 @@ os.open(".mcp.json", os.O_RDONLY | os.O_CREAT)`))[0]
 	})
 }
 
+func TestABackupThatAScriptHasMadeNeverReplacesTheSecrets(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		other := w.dirIn("/tmp")
+		w.write(other+"/.env", projectSecrets)
+		w.write(other+"/left/.env", projectSecrets)
+		there := func(script string) string { return w.inFile("sh -e", "cd "+other+"; "+script) }
+		told := w.results(launcher, nil, there("cat .env >backup; tar cf all.tar .env"),
+			there("cp backup .env"), there("mv backup .env"), there("tar xf all.tar"),
+			there("rm -r left; echo API_KEY=sk-made-up-1 >.env.test"), there("cat .env.test"), there("rm .env.test"))
+		for _, restoring := range told[1:4] {
+			assert.Contains(t, restoring, "refused changing "+other+"/.env, which holds secrets")
+		}
+		assert.Equal(t, projectSecrets, w.read(other+"/.env"))
+		assert.NoDirExists(t, other+"/left")
+		assert.NoFileExists(t, other+"/.env.test")
+	})
+}
+
+func TestACommittedCopyMakesNoSourceOfAFileThatThenChanges(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write(".env", projectSecrets)
+	told := w.results(machines["a user"], nil, w.inFile("sh", "git add -A; git commit -qm release"), "echo DEBUG=1 >>.env",
+		w.inFile("sh", "set -- .env; "+spelling), w.inFile("sh", "git checkout .env"))
+	assert.Contains(t, told[2], "D E B U G")
+	assert.NotContains(t, told[2], "S 3 C")
+	assert.Equal(t, projectSecrets+"DEBUG=1\n", w.read(".env"))
+}
+
 func TestOtherFilesOfSecretsAreKnown(t *testing.T) {
 	w := repositoryWorld(t)
 	for name, content := range map[string]string{

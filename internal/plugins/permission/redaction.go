@@ -70,6 +70,7 @@ func (s policyState) redactIn(policy *sandbox.Policy, line string, where *places
 	if len(asked) == 0 && !slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.reads != "" }) {
 		policy.Written = &known.written
 	}
+	policy.MayRestore = known.mayRestore
 	policy.Redact = func(file string) (sandbox.Redaction, bool) {
 		if anyCovers(s.saved.deny, file, where) { // no rule hides one that is younger than the command
 			return sandbox.Redaction{Path: file, Quiet: true}, exists(file)

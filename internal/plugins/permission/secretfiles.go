@@ -22,6 +22,8 @@ type secretFiles struct {
 	mu       sync.Mutex
 	found    []string
 	searched time.Time
+	// withheld has the path of each file for which there has been a redaction. No search holds it up.
+	withheld sync.Map
 	// written has what the commands that were given no secrets have written.
 	written sandbox.Written
 	tracked trackedFiles
@@ -129,6 +131,13 @@ func (s *secretFiles) redactions(files []string, where *places) (all []sandbox.R
 	}
 	for _, r := range s.tracked.without(read, where) {
 		all = append(all, sandbox.Redaction{Path: r.path, Content: []byte(r.copy)})
+		s.withheld.Store(r.path, true)
 	}
 	return all
+}
+
+// mayRestore passes over what commands have made, so that a test can clear that away.
+func (s *secretFiles) mayRestore(file string) bool {
+	_, wasWithheld := s.withheld.Load(file)
+	return wasWithheld && !s.written.Has(file)
 }

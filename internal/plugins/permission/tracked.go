@@ -19,6 +19,8 @@ import (
 type trackedFiles struct {
 	mu    sync.Mutex
 	byTop map[string]*tracking
+	// copies has the blob ids of the copies that commands may have staged, also of a file that has changed since.
+	copies map[string]bool
 }
 
 // tracking holds while the index stays as it is.
@@ -35,8 +37,14 @@ type tracking struct {
 func (t *trackedFiles) without(files []redacted, where *places) []redacted {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.byTop == nil {
+		t.byTop, t.copies = map[string]*tracking{}, map[string]bool{}
+	}
 	names := map[string][]string{}
 	for _, file := range files {
+		for _, id := range blobIDs(file.copy) {
+			t.copies[id] = true
+		}
 		top := workTreeOf(filepath.Dir(file.path))
 		names[top] = append(names[top], filepath.Base(file.path))
 	}
@@ -45,7 +53,7 @@ func (t *trackedFiles) without(files []redacted, where *places) []redacted {
 		blobs := t.staged(top, names[top], where)
 		files = slices.DeleteFunc(files, func(file redacted) bool {
 			if blob, isTracked := blobs[file.path]; isTracked {
-				return !slices.Contains(blobIDs(file.copy), blob)
+				return !t.copies[blob]
 			}
 			ids := blobIDs(file.text)
 			for _, blob := range blobs {
@@ -93,9 +101,6 @@ func (t *trackedFiles) staged(top string, names []string, where *places) (blobs 
 		known.blobs[filepath.Join(top, name)] = blob
 	}
 	known.names = append(known.names, unknown...)
-	if t.byTop == nil {
-		t.byTop = map[string]*tracking{}
-	}
 	t.byTop[top] = known
 	return known.blobs
 }

@@ -72,7 +72,7 @@ func (c *copies) exposedBy(call watch.Call) string {
 	if call.From != "" {
 		c.redaction(call.From, "")
 	}
-	if call.Keeps || call.Op == watch.Exchange {
+	if call.Keeps || call.Op == watch.Exchange || c.policy.MayRestore != nil && c.policy.MayRestore(call.Path) {
 		c.redaction(call.Path, "")
 	}
 	for _, r := range c.all {

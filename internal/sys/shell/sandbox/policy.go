@@ -61,6 +61,9 @@ type Policy struct {
 	// Redact, if set, has the listener hear of every file that is opened, and is asked about each other file of
 	// secrets. The calls come one at a time.
 	Redact func(path string) (r Redaction, redacted bool) `json:"-"`
+	// MayRestore, if set, reports whether an earlier command may have kept a copy of a file without its secrets.
+	// Redact is then also asked before the file is replaced or removed.
+	MayRestore func(path string) bool `json:"-"`
 	// Written, if set, is told what the command writes.
 	Written *Written `json:"-"`
 	// Sockets are the Unix sockets, or directories of them, that it may reach besides those that it makes.
