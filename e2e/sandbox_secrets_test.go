@@ -79,6 +79,13 @@ func TestWhatTheModelPutsInAnEnvFileIsNoSecretFromIt(t *testing.T) {
 	told := w.outcomes(nil, writeStep("api/.env", "JWT_SECRET=made-up-1\n"), running("echo OWN_KEY=made-up-2 >>.env"),
 		running(w.inFile("sh", `. ./.env; . api/.env; echo $JWT_SECRET $OWN_KEY ${API_KEY:-none}`)))
 	assert.True(t, strings.HasPrefix(told[2], "made-up-1 made-up-2 none\n"), told[2])
+
+	key := func(body string) string { return "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----\n" }
+	w.write("own.key", key("S3CRETaa"))
+	told = w.outcomes(nil, writeStep("one.key", key("MADEaa")), running("cat >two.pem <<END\n"+key("MADEbb")+"END"),
+		writeStep("test.env", "JWT_SECRET=MADE-up-3\n"), running(w.inFile("sh", "set -- *.key *.pem test.env; "+spelling)))
+	assert.Equal(t, 3, strings.Count(told[3], "M A D E"), told[3])
+	assert.NotContains(t, told[3], "S 3 C")
 }
 
 func TestAServerIsSaidToLackSecretsWhileItRuns(t *testing.T) {

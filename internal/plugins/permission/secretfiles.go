@@ -75,7 +75,7 @@ func (s *secretFiles) find(where *places, rootDir string) (files []string) {
 
 // noteAuthored takes a call that has yet to be judged.
 func (s *secretFiles) noteAuthored(call tool.Call) {
-	isEnv := func(file string) bool { return strings.HasPrefix(filepath.Base(file), ".env") }
+	mayBeSecret := func(file string) bool { return secret.MayNameFile(filepath.Base(file)) }
 	var args struct {
 		Command string `json:"command"`
 		Content string `json:"content"`
@@ -83,11 +83,11 @@ func (s *secretFiles) noteAuthored(call tool.Call) {
 			NewText string `json:"newText"`
 		} `json:"edits"`
 	}
-	if !runsLine(call) && !slices.ContainsFunc(call.Writes, isEnv) || jsonx.Unmarshal(call.Args, &args) != nil {
+	if !runsLine(call) && !slices.ContainsFunc(call.Writes, mayBeSecret) || jsonx.Unmarshal(call.Args, &args) != nil {
 		return
 	}
 	texts := []string{args.Content}
-	if strings.Contains(args.Command, ".env") {
+	if strings.Contains(args.Command, ".env") || strings.Contains(args.Command, "PRIVATE KEY") {
 		texts = append(texts, args.Command)
 	}
 	for _, edit := range args.Edits {
@@ -110,7 +110,10 @@ func (s *secretFiles) redact(file string) redacted {
 	if last, known := s.copies[file]; known && last.text == now.text && last.public == now.public {
 		return last
 	}
-	now.copy = secret.Redact(now.text, now.public)
+	now.copy = now.text
+	if !strings.Contains(s.authored, strings.TrimSpace(now.text)) { // Redact keeps no key, however public
+		now.copy = secret.Redact(now.text, now.public)
+	}
 	now.forms = append(secret.InFile(now.text, now.public), secret.InFile(now.copy, now.public)...)
 	if s.copies == nil {
 		s.copies = map[string]redacted{}

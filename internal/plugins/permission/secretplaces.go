@@ -11,7 +11,7 @@ import (
 )
 
 // dependencyDirs hold other people's code, whose keys are for its tests, and whose files are checked against sums.
-const dependencyDirs = "node_modules site-packages vendor"
+const dependencyDirs = "node_modules site-packages dist-packages vendor"
 
 // secretsFor returns the files of secrets that a line is likely to meet: those that it names, and the project's.
 func (s policyState) secretsFor(line string, where *places, known *secretFiles) []string {
