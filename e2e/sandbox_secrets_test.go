@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"archimedes/internal/provider/scripted"
 	"archimedes/internal/sys/environ"
 )
 
@@ -80,7 +81,9 @@ func TestWhatTheModelPutsInAnEnvFileIsNoSecretFromIt(t *testing.T) {
 		running(w.inFile("sh", `. ./.env; . api/.env; echo $JWT_SECRET $OWN_KEY ${API_KEY:-none}`)))
 	assert.True(t, strings.HasPrefix(told[2], "made-up-1 made-up-2 none\n"), told[2])
 
-	key := func(body string) string { return "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----\n" }
+	key := func(body string) string {
+		return "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----\n"
+	}
 	w.write("own.key", key("S3CRETaa"))
 	told = w.outcomes(nil, writeStep("one.key", key("MADEaa")), running("cat >two.pem <<END\n"+key("MADEbb")+"END"),
 		writeStep("test.env", "JWT_SECRET=MADE-up-3\n"), running(w.inFile("sh", "set -- *.key *.pem test.env; "+spelling)))
@@ -278,6 +281,66 @@ func TestACommittedCopyMakesNoSourceOfAFileThatThenChanges(t *testing.T) {
 	assert.Contains(t, told[2], "D E B U G")
 	assert.NotContains(t, told[2], "S 3 C")
 	assert.Equal(t, projectSecrets+"DEBUG=1\n", w.read(".env"))
+}
+
+func TestADaemonGetsNoMoreSecretsOnceTheAgentHasEnded(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		other := w.dirIn("/run")
+		w.write(other+"/.env", projectSecrets)
+		w.write(other+"/site.pem", "-----BEGIN PRIVATE KEY-----\nS3CRETaa\n-----END PRIVATE KEY-----\n")
+		w.write(".env", "API_KEY=sk-allowed-1\n")
+		w.write("fixture", "-----BEGIN PRIVATE KEY-----\nMADEaa\n-----END PRIVATE KEY-----\n")
+		w.writeJSON(w.rulesFile(), object{"allow": []string{"< .env"}})
+		daemon := w.inFile("sh", "cp fixture own.key; touch started; until [ -e go ]; do sleep 0.02; done\n"+
+			"cat .env .env.later own.key "+other+"/.env "+other+"/site.pem >log; touch done")
+		w.results(launcher, nil, "nohup setsid "+daemon+" >/dev/null 2>&1 &\nuntil [ -e started ]; do sleep 0.02; done")
+		w.write(".env.later", projectSecrets)
+		w.write("go", "")
+		require.Eventually(t, func() bool { return w.exists("done") }, patience, time.Millisecond)
+		assert.Regexp(t, "(?s)sk-allowed-1.*PORT.*MADEaa.*PORT", w.read("log"))
+		assert.NotContains(t, w.read("log"), "S3CRET")
+	})
+}
+
+func TestOtherProjectsKeepTheirSecretsWhereverACommandRuns(t *testing.T) {
+	prepare := func(w *world) scripted.Step {
+		other := w.dirIn("/run")
+		w.write(other+"/.env", projectSecrets)
+		return running("sh " + w.write(other+"/job", "set -- "+other+"/.env; "+spelling))
+	}
+	for place, run := range map[string]func(*testing.T) string{
+		"plan mode": func(t *testing.T) string {
+			w := repositoryWorld(t)
+			return w.unattended(prepare(w), "--permission", "plan")
+		},
+		"a subagent": func(t *testing.T) string {
+			w := repositoryWorld(t)
+			w.cast(cast{"go": {call("subagent", object{"task": "task"})}, "task": {prepare(w)}})
+			w.run("-p", "go")
+			return w.toldTo("task")[0]
+		},
+		"a worker": func(t *testing.T) string {
+			w := repositoryWorld(t)
+			w.write("job.sh", "set -- ~/shop/.env; "+spelling)
+			setup := "mkdir ~/shop; printf '" + projectSecrets + "' >~/shop/.env"
+			w.workers(object{"box": w.box().installed().config(object{"setup": setup})})
+			_, told := w.delegateToBox(running("sh job.sh"))
+			return told[0]
+		},
+		"Pi": func(t *testing.T) string {
+			w := piWorld(t, nil)
+			w.model.Play(prepare(w))
+			w.finish(w.command(pi, "-p", "go"))
+			return w.lastResult()
+		},
+	} {
+		t.Run(place, func(t *testing.T) {
+			t.Parallel()
+			told := run(t)
+			assert.Contains(t, told, "P O R T")
+			assert.NotContains(t, told, "S 3 C")
+		})
+	}
 }
 
 func TestOtherFilesOfSecretsAreKnown(t *testing.T) {

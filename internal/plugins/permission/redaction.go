@@ -52,7 +52,8 @@ func (s policyState) judgeRewriting(r request, call tool.Call, where *places, kn
 
 // redactIn has a policy keep back the secrets that a line has not been given. It has been asked about any others.
 func (s policyState) redactIn(policy *sandbox.Policy, line string, where *places, known *secretFiles) {
-	foreseen := s.ungrantedRedactions(s.secretsFor(line, where, known), where, known)
+	files := s.secretsFor(line, where, known)
+	foreseen := s.ungrantedRedactions(files, where, known)
 	asked := secretsShown(tool.Call{Name: "bash"}, line, where)
 	if where.onWorker {
 		asked = append(asked, secretsRequested(line, where)...)
@@ -67,6 +68,9 @@ func (s policyState) redactIn(policy *sandbox.Policy, line string, where *places
 		return slices.DeleteFunc(all, func(r sandbox.Redaction) bool { return reads(asked, r.Path) })
 	}
 	policy.Redactions = unasked(foreseen)
+	policy.Given = slices.DeleteFunc(files, func(file string) bool {
+		return slices.ContainsFunc(policy.Redactions, func(r sandbox.Redaction) bool { return r.Path == file })
+	})
 	if len(asked) == 0 && !slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.reads != "" }) {
 		policy.Written = &known.written
 	}

@@ -18,7 +18,7 @@ const (
 	retryUnwatched = " If that is what failed, run it again with `" + unwatchedMark + "` as its first line."
 	privilegeNote  = watchedBecause + "which keeps setuid programs such as sudo from gaining privileges." +
 		retryUnwatched
-	interruptNote = watchedBecause + "which lets a signal interrupt a call such as rename." + retryUnwatched
+	interruptNote = watchedBecause + "which lets a signal interrupt a call such as open or rename." + retryUnwatched
 	// privileged are setuid, or start a helper that is.
 	privileged = "sudo sudoedit su doas pkexec snap flatpak podman buildah"
 	// privilegeError matches what such programs say when they have gained nothing.

@@ -60,7 +60,10 @@ func openBox(cmd *exec.Cmd, policy *Policy) (box *Box, err error) {
 }
 
 // Guard returns the guard for a tree that another process has started.
-func Guard(policy *Policy) watch.Guard { return newBox(policy) }
+func Guard(policy *Policy) watch.Guard {
+	policy.Redact = policy.redactAlone
+	return newBox(policy)
+}
 
 // Close comes when no process of the tree is left.
 func (b *Box) Close() {

@@ -61,6 +61,8 @@ type Policy struct {
 	// Redact, if set, has the listener hear of every file that is opened, and is asked about each other file of
 	// secrets. The calls come one at a time.
 	Redact func(path string) (r Redaction, redacted bool) `json:"-"`
+	// Given are the known files of secrets that the command may read whole. They count once Redact is out of reach.
+	Given []string `json:",omitzero"`
 	// MayRestore, if set, reports whether an earlier command may have kept a copy of a file without its secrets.
 	// Redact is then also asked before the file is replaced or removed.
 	MayRestore func(path string) bool `json:"-"`
