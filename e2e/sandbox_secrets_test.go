@@ -421,6 +421,27 @@ func TestSecretsStayOutOfASnapshotAndAWorkersOwnCostAQuestion(t *testing.T) {
 	assert.Equal(t, []string{"11\n"}, w.toldTo("task"))
 }
 
+func TestSecretsAddedToATrackedFileAreKeptBack(t *testing.T) {
+	w := repositoryWorld(t)
+	w.write(".env", "PORT=3000\nAPP_SECRET=for-every-checkout-1\n")
+	w.shell("git add .env; git commit -qm settings; echo API_KEY=sk-S3CRET-1 >>.env")
+	saved := w.read(".env")
+	app := w.inFile("sh", `. ./.env; echo $PORT ${#APP_SECRET} ${#API_KEY}`)
+	assert.True(t, strings.HasPrefix(w.unattended(running(app)), "3000 20 0\n"))
+	assert.NotContains(t, w.unattended(running("git diff | rev")), "TERC3S")
+	for _, line := range []string{"git add -u", "git add .", "git commit -am work", "git stash", "git checkout .", "git reset --hard"} {
+		assert.Contains(t, w.unattended(running(line)), "uses the secrets in .env", line)
+	}
+	for _, line := range []string{"echo b >a; git add a; git commit -qm work", "git switch -qc other; git checkout -q main", "git stash list"} {
+		assert.Contains(t, w.unattended(running("set -e; "+line+"; echo done")), "done\n", line)
+	}
+	assert.Equal(t, saved, w.read(".env"))
+
+	w.workers(object{"box": w.box().installed().config(nil)})
+	_, told := w.delegateToBox(running("git show HEAD:.env | wc -l; wc -l <.env"))
+	assert.Equal(t, "2\n2\n", told[0])
+}
+
 func TestSecretsThatGitTracksAreMasked(t *testing.T) {
 	w := repositoryWorld(t)
 	w.write(".env", "WORD=hush\r\n")

@@ -132,7 +132,7 @@ func (s *secretFiles) redactions(files []string, where *places) (all []sandbox.R
 			read = append(read, r)
 		}
 	}
-	for _, r := range s.tracked.without(read, where) {
+	for _, r := range s.tracked.unpublished(read, where) {
 		all = append(all, sandbox.Redaction{Path: r.path, Content: []byte(r.copy)})
 		s.withheld.Store(r.path, true)
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,14 +14,15 @@ import (
 	"sync"
 
 	"archimedes/internal/sys/git"
+	"archimedes/internal/sys/secret"
 )
 
 // trackedFiles remembers what git has said of the files of secrets in each work tree. The zero value is ready.
 type trackedFiles struct {
 	mu    sync.Mutex
 	byTop map[string]*tracking
-	// copies has the blob ids of the copies that commands may have staged, also of a file that has changed since.
-	copies map[string]bool
+	// texts are those of blobs, by id.
+	texts map[string]stagedText
 }
 
 // tracking holds while the index stays as it is.
@@ -32,39 +34,57 @@ type tracking struct {
 	blobs map[string]string
 }
 
-// without drops the files that git tracks: they are in the history, and their copies would seem to be changes. That
-// does not hold where a command has staged the copy. It also drops what a build has copied from such a file.
-func (t *trackedFiles) without(files []redacted, where *places) []redacted {
+type stagedText struct {
+	text string
+	// filtered says that git makes the file from it with a program, such as one that decrypts.
+	filtered bool
+}
+
+// unpublished drops the files whose secrets git has: those are in the history, and a copy without them would seem to
+// be a change. So it does what a build has copied from one. A tracked file that stays loses only its new secrets.
+func (t *trackedFiles) unpublished(files []redacted, where *places) (kept []redacted) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.byTop == nil {
-		t.byTop, t.copies = map[string]*tracking{}, map[string]bool{}
+		t.byTop, t.texts = map[string]*tracking{}, map[string]stagedText{}
 	}
-	names := map[string][]string{}
+	var names []string
 	for _, file := range files {
-		for _, id := range blobIDs(file.copy) {
-			t.copies[id] = true
-		}
+		names = append(names, filepath.Base(file.path))
+	}
+	for _, file := range files {
 		top := workTreeOf(filepath.Dir(file.path))
-		names[top] = append(names[top], filepath.Base(file.path))
-	}
-	delete(names, "")
-	for top := range names {
-		blobs := t.staged(top, names[top], where)
-		files = slices.DeleteFunc(files, func(file redacted) bool {
-			if blob, isTracked := blobs[file.path]; isTracked {
-				return !t.copies[blob]
+		blobs := t.staged(top, names, where)
+		isStaged := func(id string) bool { return slices.Contains(slices.Collect(maps.Values(blobs)), id) }
+		if slices.ContainsFunc(blobIDs(file.text), isStaged) {
+			continue
+		}
+		if blob, isTracked := blobs[file.path]; isTracked {
+			staged := t.read(top, file.path, blob, where)
+			if staged.filtered || strings.ReplaceAll(staged.text, "\r", "") == strings.ReplaceAll(file.text, "\r", "") {
+				continue
 			}
-			ids := blobIDs(file.text)
-			for _, blob := range blobs {
-				if slices.Contains(ids, blob) {
-					return true
-				}
-			}
-			return false
-		})
+			file.copy = secret.Redact(file.text, file.public+"\n"+staged.text)
+		}
+		if file.copy != file.text {
+			kept = append(kept, file)
+		}
 	}
-	return files
+	return kept
+}
+
+// read gives no text if git does not, so that all secrets count as new.
+func (t *trackedFiles) read(top, file, blob string, where *places) stagedText {
+	if staged, known := t.texts[blob]; known {
+		return staged
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
+	defer cancel()
+	repository := git.In(top, where.env).Offline()
+	text, _ := repository.Output(ctx, "cat-file", "blob", blob)
+	filter, _ := repository.Records(ctx, "check-attr", "-z", "filter", "--", file) // the path, the name and the value
+	t.texts[blob] = stagedText{text, len(filter) == 3 && !oneOf(filter[2], "unspecified unset")}
+	return t.texts[blob]
 }
 
 // blobIDs has one for each of git's hashes.
@@ -74,6 +94,9 @@ func blobIDs(content string) []string {
 }
 
 func (t *trackedFiles) staged(top string, names []string, where *places) (blobs map[string]string) {
+	if top == "" {
+		return nil
+	}
 	own, _ := gitDirs(top)
 	index, _ := os.Stat(filepath.Join(own, "index")) // a new repository has none
 	known := t.byTop[top]

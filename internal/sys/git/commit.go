@@ -30,17 +30,23 @@ func (r Runner) Tip(ctx context.Context, branch string) string {
 // add nothing.
 func (r Runner) AddAll(ctx context.Context) error { return r.addAllBut(ctx, nil) }
 
-func (r Runner) addAllBut(ctx context.Context, leaveOut func(untracked string) bool) error {
+func (r Runner) addAllBut(ctx context.Context, leaveOut func(name string) bool) error {
 	untracked, err := r.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
 		return err
 	}
+	var changed []string
+	if leaveOut != nil {
+		changed, err = r.Records(ctx, "diff-files", "-z", "-0", "--name-only", "--diff-filter=M", "--ignore-submodules")
+		if err != nil {
+			return err
+		}
+	}
 	add := []string{"add", "--all", "--", "."}
-	for _, name := range untracked {
-		path := filepath.Join(r.dir, name)
-		excluded := leaveOut != nil && leaveOut(path)
+	for _, name := range append(untracked, changed...) {
+		excluded := leaveOut != nil && leaveOut(name)
 		if strings.HasSuffix(name, "/") {
-			_, err := In(path, r.env).Output(ctx, "rev-parse", "--verify", "HEAD")
+			_, err := In(filepath.Join(r.dir, name), r.env).Output(ctx, "rev-parse", "--verify", "HEAD")
 			excluded = err != nil
 		}
 		if excluded {
@@ -51,8 +57,8 @@ func (r Runner) addAllBut(ctx context.Context, leaveOut func(untracked string) b
 }
 
 // Snapshot returns a commit of the files as they are: HEAD, or a child of it. It works on a copy of the index, so that
-// and all refs stay put. leaveOut may be nil.
-func (r Runner) Snapshot(ctx context.Context, message string, leaveOut func(untracked string) bool) (string, error) {
+// and all refs stay put. leaveOut, which may be nil, is asked about each file that is new or has changed.
+func (r Runner) Snapshot(ctx context.Context, message string, leaveOut func(name string) bool) (string, error) {
 	index, err := r.Line(ctx, "rev-parse", "--git-path", "index")
 	if err != nil {
 		return "", err

@@ -34,7 +34,7 @@ func NamesFile(name, path string) bool {
 		return true
 	case NamesVariables(name): // most hold only settings
 		isExample := func(ending string) bool { return strings.Contains(name, ending[1:]) }
-		return !slices.ContainsFunc(exampleEndings, isExample) && hasAny(path)
+		return !slices.ContainsFunc(exampleEndings, isExample) && FileHasAny(path, "")
 	case name == "master.key" || filepath.Base(filepath.Dir(path)) == "credentials" && HasKeyEnding(name): // Rails'
 		return true
 	}
@@ -46,12 +46,10 @@ func HasKeyEnding(path string) bool {
 	return slices.Contains([]string{".pem", ".key"}, strings.ToLower(filepath.Ext(path)))
 }
 
-// FileHasAny reports whether Redact would leave anything out of a file.
-func FileHasAny(path string) bool { return NamesFile(filepath.Base(path), path) && hasAny(path) }
-
-func hasAny(path string) bool {
+// FileHasAny reports whether Redact would leave anything out of a file. Its examples are public too.
+func FileHasAny(path, public string) bool {
 	text := ReadFile(path)
-	return Redact(text, ExamplesBeside(path)) != text
+	return Redact(text, ExamplesBeside(path)+public) != text
 }
 
 // ExamplesBeside returns the text of the example files in the folder of a .env.

@@ -107,8 +107,16 @@ func (t *Tree) Locate(ctx context.Context, env environ.Env, dir string) error {
 	}
 	t.Repo, t.Prefix, _ = strings.Cut(out, "\n")
 	if t.Base == "" {
-		// Once committed, a file of secrets would count as a part of the source.
-		t.Base, err = repoAt(ctx, env, t.Repo).Snapshot(ctx, "Uncommitted work", secret.FileHasAny)
+		g := repoAt(ctx, env, t.Repo)
+		// Once committed, secrets would count as a part of the source.
+		t.Base, err = g.Snapshot(ctx, "Uncommitted work", func(name string) bool {
+			path := filepath.Join(t.Repo, name)
+			if !secret.NamesFile(filepath.Base(name), path) {
+				return false
+			}
+			staged, _ := g.Output(ctx, "cat-file", "blob", ":0:"+name) // an untracked file has none
+			return secret.FileHasAny(path, staged)
+		})
 	}
 	return err
 }
