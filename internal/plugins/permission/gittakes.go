@@ -14,14 +14,16 @@ func (p *places) gitTakes(c *script.Command, file string, holds func(script.Word
 	}
 	paths, kinds := gitReach(words)
 	tops := p.top(c.Dir, 0)
-	if kinds == nil || len(tops) == 0 || !within(tops[0], file) || len(paths) > 0 && !slices.ContainsFunc(paths, holds) {
+	if kinds == nil || len(tops) == 0 || !within(tops[0], file) ||
+		len(paths) > 0 && !slices.ContainsFunc(paths, holds) {
 		return false
 	}
 	listed, _ := listFiles(tops[0], p, kinds, []string{":(literal)" + file})
 	return len(listed) > 0
 }
 
-// gitReach returns the paths to which a subcommand keeps, if any, and the flags with which ls-files lists what it takes.
+// gitReach returns the paths to which a subcommand keeps, if any, and the flags with which ls-files lists what it
+// would take.
 func gitReach(words []script.Word) (paths []script.Word, kinds []string) {
 	if len(words) == 0 {
 		return nil, nil
