@@ -24,14 +24,17 @@ export const maxMarks = 500;
 export const maxDepth = 20;
 
 // As in Pandoc, "$" opens before a non-space, and closes after a non-space and before no digit. That leaves most
-// prices and shell variables alone, and `notTex` has the rest.
-const dollars = /\$(?![\s$])((?:\\.|[^\\$\n`])+)(?<!\s)\$(?![\d_{(])/;
+// prices and shell variables alone, and `notTex` has the rest. No formula holds the marks of another.
+const dollars = /\$(?![\s$])((?:\\[^()[\]\n]|[^\\$\n`])+)(?<!\s)\$(?![\d_{(])/;
 const doubleDollars = /\$\$((?:\\[^]|[^\\$`])+)\$\$/;
 const parentheses = /\\\(((?:\\[^()]|[^\\`])+)\\\)/;
 const brackets = /\\\[((?:\\[^[\]]|[^\\`])+)\\\]/;
 const anyFormula = [dollars, doubleDollars, parentheses, brackets].map(({ source }) => source).join("|");
 const formulaAtStart = new RegExp(`^(?:${anyFormula})`);
-const everyFormula = new RegExp(anyFormula, "g");
+const everyOpening = /\$|\\[([]/g;
+
+const cjk = String.raw`[\p{sc=Han}\p{sc=Hangul}\u3001-\u30ff\uff00-\uffef]`;
+const endsInCjk = new RegExp(`${cjk}$`, "u");
 
 const notTex = [
   /(?<!\\)[-/:=,"]$/, // $dir/$@
@@ -42,6 +45,8 @@ const notTex = [
 function formulaAt(source: string): FormulaToken | undefined {
   const [raw, dollar, double, round, square] = formulaAtStart.exec(source) ?? [];
   if (!raw || (dollar && notTex.some((pattern) => pattern.test(dollar)))) return undefined;
+  // Those scripts put no space before a formula, so this "$" opens the next.
+  if (dollar && endsInCjk.test(dollar) && /^[\w\\][^$\n]*(?<!\s)\$/.test(source.slice(raw.length))) return undefined;
   // "$a$b" is two variables, while "$n$th" and "$\mu$m" are formulas with an ending.
   const ending = /^[a-z]+/i.exec(source.slice(raw.length))?.[0];
   if (dollar && ending && !/^(th|st|nd|rd|s)$/.test(ending) && !/[\\^]/.test(dollar)) return undefined;
@@ -73,10 +78,8 @@ class Blocks extends Tokenizer {
   }
 }
 
-const cjk = String.raw`[\p{sc=Han}\p{sc=Hangul}\u3001-\u30ff\uff00-\uffef]`;
 const punctuation = String.raw`(?![*_~])[\p{P}\p{S}]`;
 const marks = String.raw`(?:\*+|~~)`;
-const endsInCjk = new RegExp(`${cjk}$`, "u");
 const marksBeforeCjk = new RegExp(`^${marks}${cjk}`, "u");
 /** Punctuation beside a run of marks, where Chinese, Japanese or Korean text is on either side of that. */
 const besideCjkMarks = new RegExp(
@@ -163,9 +166,7 @@ function inlineOptions(text: string, links?: Links): MarkedOptions {
   const startInline = formulas ? [(source: string) => source.indexOf("$")] : undefined;
   // The "*" and "_" of a formula are not emphasis.
   const emStrongMask = (source: string): string =>
-    (formulas ? source.replace(everyFormula, mask) : source).replace(besideCjkMarks, ({ length }) =>
-      "a".repeat(length),
-    );
+    (formulas ? maskFormulas(source) : source).replace(besideCjkMarks, ({ length }) => "a".repeat(length));
   return {
     tokenizer: new Inlines(),
     extensions: { renderers: {}, childTokens: {}, inline, startInline },
@@ -173,9 +174,13 @@ function inlineOptions(text: string, links?: Links): MarkedOptions {
   } as unknown as MarkedOptions;
 }
 
-function mask(found: string, ...rest: unknown[]): string {
-  const [offset, source] = rest.slice(-2) as [number, string];
-  return formulaAt(source.slice(offset)) ? `[${"a".repeat(found.length - 2)}]` : found;
+function maskFormulas(source: string): string {
+  let masked = "";
+  for (const { index } of source.matchAll(everyOpening)) {
+    const raw = index < masked.length ? undefined : formulaAt(source.slice(index))?.raw;
+    if (raw) masked += `${source.slice(masked.length, index)}[${"a".repeat(raw.length - 2)}]`;
+  }
+  return masked + source.slice(masked.length);
 }
 
 export function lexInline(text: string, links?: Links): Node[] | undefined {

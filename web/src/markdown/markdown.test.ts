@@ -63,6 +63,10 @@ test.each([
   ["**注意：**use **(a)**는", "<p><strong>注意：</strong>use <strong>(a)</strong>는</p>"],
   ["甲，**乙**，**丙**。a**(b)**c", "<p>甲，<strong>乙</strong>，<strong>丙</strong>。a**(b)**c</p>"],
   ["the $n$th, 5 $\\mu$m", "<p>the {Formula n}th, 5 {Formula \\mu}m</p>"],
+  ["$USER, \\(a\\)b, 设$x$", "<p>$USER, {Formula a}b, 设{Formula x}</p>"],
+  ["$USER, \\(a\\)($x$)", "<p>$USER, {Formula a}({Formula x})</p>"],
+  ["$USER，设$\\pi$，$速度$和$a\\\\[1pt]b$", "<p>$USER，设{Formula \\pi}，{Formula 速度}和{Formula a\\\\[1pt]b}</p>"],
+  ["*$USER，设$a*b$*", "<p><em>$USER，设{Formula a*b}</em></p>"],
   ["> [!tip]\n> a\n>\n> b", "<blockquote><p>{Component undefined}Tip</p><p>a</p><p>b</p></blockquote>"],
   ["> [!other]\n> a", "<blockquote><p>[!other]\na</p></blockquote>"],
   [
