@@ -71,7 +71,7 @@ for name in "$@"; do
     ;;
   system)
     debian python3:/usr/bin/python3 curl:curl jq:jq redis-server:redis-server \
-      zip:zip procps:pgrep xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo iproute2:ip \
+      zip:zip lsof:lsof procps:pgrep xvfb:Xvfb xclip:xclip tmux:tmux git:git dash:dash sudo:sudo iproute2:ip \
       dbus:dbus-daemon gnome-keyring:gnome-keyring-daemon libsecret-tools:secret-tool \
       util-linux:unshare openssh-server:/usr/sbin/sshd openssh-client:ssh gcc:gcc chromium-headless-shell:chromium-headless-shell \
       fonts-inter:/usr/share/fonts/opentype/inter fonts-noto-cjk:/usr/share/fonts/opentype/noto \

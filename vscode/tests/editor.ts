@@ -208,10 +208,11 @@ export const test = base.extend<{ editor: Editor }, { installed: string }>({
   editor: async ({ world, installed }, use) => {
     const editor = new Editor(world, installed);
     await use(editor);
+    const complaints = [...world.complaints]; // closing the window cancels what it still loads, which it reports
     await world.page.close();
     await editor.close();
     // VS Code has complaints of its own, and loads our files from addresses that only look like another host's.
-    world.complaints = world.complaints.filter(
+    world.complaints = complaints.filter(
       (text) => !/^https?:/.test(text) && /pages\/assets|Content Security Policy/.test(text),
     );
   },

@@ -60,12 +60,14 @@ func (e *editor) watchEdits() {
 			w := writing.addCall(ctx, c.ID, newWriter(ctx, e.bridge))
 			w.Begin(shell.Command{})
 			w.Unwatched(false)
+			w.Started(nil)
 		}
 		if len(c.Writes) == 0 {
 			return nil
 		}
 		before, err := await[[]problems.Problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes})
-		writing.addCall(ctx, c.ID, e.bridge.flush(ctx, c.Writes)) // after the wait, in which the person may have typed
+		w := e.bridge.flush(ctx, c.Writes) // after the wait, in which the person may have typed
+		writing.addCall(ctx, c.ID, w).Started(nil)
 		if err == nil {
 			known.Store(c.ID, snapshot{before, readAll(nil, c.Writes)})
 			context.AfterFunc(ctx, func() { known.Delete(c.ID) }) // a later guard may refuse it

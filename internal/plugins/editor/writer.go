@@ -2,9 +2,11 @@ package editor
 
 import (
 	"context"
+	"crypto/rand"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"archimedes/internal/store/safefile"
@@ -12,16 +14,25 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// openFilesLast is how long the list of the editor's files is believed. Nobody opens, edits and saves one in less.
-const openFilesLast = 250 * time.Millisecond
+const (
+	// openFilesLast is how long the list of the editor's files is believed. Nobody opens, edits and saves one in less.
+	openFilesLast = 250 * time.Millisecond
+	// maxPause is how long a command stays paused for an editor that says no more.
+	maxPause = 8 * time.Second
+)
 
 // writer keeps the writes of one call, command or revert apart from the editor's saves. VS Code looks at a file before
-// it saves, but only at its size, and not in the same step. So each write waits for a save that is under way, and holds
-// the next back. That cannot be done for long, nor for a write that nobody announces, so the writer also finds the
+// it saves, but only at its size, and not in the same step. So each write that is announced waits for a save under
+// way, and holds the next back, and a command is paused for each save. Where neither can be done, the writer finds the
 // saves that may have crossed it. It is a shell.Watcher.
 type writer struct {
 	ctx    context.Context
 	bridge *Bridge
+	// running lasts until End.
+	running context.Context
+	end     context.CancelFunc
+	// unwatched says that it may write any file unannounced, and pauses that it has stopped whenever it was asked to.
+	unwatched, pauses atomic.Bool
 
 	mu sync.Mutex
 	// began is in Unix milliseconds, as all times here are.
@@ -33,15 +44,15 @@ type writer struct {
 	// open has the editor's files as of openAt.
 	open   []string
 	openAt time.Time
-	// unwatched says that it may write any file unannounced.
-	unwatched, ended bool
 }
 
 func newWriter(ctx context.Context, bridge *Bridge) *writer {
-	return &writer{
+	w := &writer{
 		ctx: context.WithoutCancel(ctx), bridge: bridge, began: time.Now().UnixMilli(),
 		written: map[string]int64{}, told: map[string]bool{},
 	}
+	w.running, w.end = context.WithCancel(w.ctx)
+	return w
 }
 
 // declare is for files that are each replaced in one step, by this process unless the tool is an extension's or Pi's.
@@ -63,7 +74,7 @@ func (w *writer) declare(paths []string) {
 
 // hold reports whether the editor has the file open, and is not saving it. It needs mu.
 func (w *writer) hold(path string) bool {
-	if w.unwatched || time.Since(w.openAt) < openFilesLast && !slices.Contains(w.open, path) {
+	if w.unwatched.Load() || time.Since(w.openAt) < openFilesLast && !slices.Contains(w.open, path) {
 		return false
 	}
 	w.ask([]string{path})
@@ -72,14 +83,14 @@ func (w *writer) hold(path string) bool {
 
 // ask has the saves of some files held, or without any those of all. It needs mu.
 func (w *writer) ask(paths []string) {
-	open, err := call[[]string](w.ctx, w.bridge, "holdSaves", params{"filePaths": paths, "since": w.began})
+	given := params{"filePaths": paths, "since": w.began, "pauses": w.pauses.Load()}
+	open, err := call[[]string](w.ctx, w.bridge, "holdSaves", given)
 	w.open = open
 	w.openAt = time.Now()
-	w.unwatched = err != nil // an editor that hangs delays only one write
+	w.unwatched.Store(err != nil) // an editor that hangs delays only one write
 }
 
-// Begin holds all saves, so that a short command meets none, even where it is not watched. VS Code empties a file to
-// save it, and nothing tells when a command reads one.
+// Begin holds all saves, so that none comes before the command can be paused.
 func (w *writer) Begin(shell.Command) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -91,7 +102,9 @@ func (w *writer) Begin(shell.Command) {
 func (w *writer) Before(call watch.Call) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.unwatched = w.unwatched || call.Op == watch.Unreadable
+	if call.Op == watch.Unreadable {
+		w.unwatched.Store(true)
+	}
 	for _, path := range []string{call.Path, call.From} {
 		if path != "" && w.hold(path) {
 			w.written[path] = w.began
@@ -99,10 +112,51 @@ func (w *writer) Before(call watch.Call) {
 	}
 }
 
-func (w *writer) Unwatched(bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.unwatched = true
+func (w *writer) Unwatched(bool) { w.unwatched.Store(true) }
+
+// Started takes nil for a tool, which cannot be paused.
+func (w *writer) Started(pause shell.Pause) {
+	w.pauses.Store(pause != nil)
+	go w.pauseForSaves(pause, w.began)
+}
+
+// pauseForSaves keeps a request open until End, by which the editor also knows that the writer runs. It does without
+// mu, which a write holds while it waits for a save.
+func (w *writer) pauseForSaves(pause shell.Pause, since int64) {
+	id := rand.Text()
+	ask := func(limit time.Duration, paused bool, pids []int) (bool, error) {
+		return callWithin[bool](w.running, limit, w.bridge, "shouldPause", params{
+			"id": id, "since": since, "unannounced": pause == nil || w.unwatched.Load(), "paused": paused, "pids": pids,
+		})
+	}
+	for {
+		wanted, err := ask(patience+maxWait, false, nil)
+		if err != nil {
+			w.lapse()
+			return
+		}
+		if !wanted {
+			continue
+		}
+		pids, resume := []int(nil), func() {}
+		if pause != nil {
+			pids, resume = pause()
+		}
+		if pids == nil {
+			w.lapse()
+		}
+		if _, err := ask(maxPause, true, pids); err != nil {
+			w.lapse()
+		}
+		resume()
+	}
+}
+
+// lapse notes that the writer may run during a save.
+func (w *writer) lapse() {
+	if w.running.Err() == nil {
+		w.pauses.Store(false)
+	}
 }
 
 func (*writer) Detach() {}
@@ -110,7 +164,7 @@ func (*writer) Detach() {}
 func (w *writer) End(bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.ended = true
+	w.end()
 	for _, gate := range w.gates {
 		gate.Close()
 	}
@@ -120,7 +174,7 @@ func (w *writer) End(bool) {
 func (w *writer) outcome() (written []string, ended bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.ended {
+	if w.running.Err() == nil {
 		return nil, false
 	}
 	return slices.Collect(maps.Keys(w.written)), true
@@ -130,13 +184,13 @@ func (w *writer) outcome() (written []string, ended bool) {
 func (w *writer) takeCrossed() (crossed []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.written) == 0 && !w.unwatched {
+	if len(w.written) == 0 && !w.unwatched.Load() {
 		return nil
 	}
-	saves, _ := call[map[string]int64](w.ctx, w.bridge, "getSaveTimes", nil)
+	saves, _ := call[map[string]int64](w.ctx, w.bridge, "getSaveTimes", params{"unguarded": w.pauses.Load()})
 	for _, path := range slices.Sorted(maps.Keys(saves)) {
 		since, written := w.written[path]
-		if (written || w.unwatched) && saves[path] > max(since, w.began) && !w.told[path] {
+		if (written || w.unwatched.Load()) && saves[path] > max(since, w.began) && !w.told[path] {
 			w.told[path] = true
 			crossed = append(crossed, path)
 		}

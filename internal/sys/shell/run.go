@@ -170,6 +170,9 @@ func runShell(ctx context.Context, command Command, output *tail) (exit, error) 
 	if err != nil {
 		return exit{}, err
 	}
+	if watcher != nil {
+		watcher.Started(job.process.tree.pause)
+	}
 	if unwatch := job.process.unwatch; unwatch != nil {
 		defer func() { outlived = unwatch() }()
 	}

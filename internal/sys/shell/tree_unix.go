@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"errors"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -62,6 +63,20 @@ func (t tree) kill() {
 		_ = unix.Kill(pid, unix.SIGKILL)
 	}
 	_ = unix.Kill(-t.session, unix.SIGKILL)
+}
+
+// pause wakes children first, so that no parent finds one stopped.
+func (t tree) pause() (stopped []int, resume func()) {
+	pids := parentsFirst(t.freeze())
+	if !slices.ContainsFunc(pids, func(pid int) bool { return errors.Is(unix.Kill(pid, 0), unix.EPERM) }) {
+		stopped = append([]int{}, pids...)
+	}
+	return stopped, func() {
+		for _, pid := range slices.Backward(pids) {
+			_ = unix.Kill(pid, unix.SIGCONT)
+		}
+		_ = unix.Kill(-t.session, unix.SIGCONT)
+	}
 }
 
 // freeze stops the tree's processes, and returns the parent of each.

@@ -74,6 +74,8 @@ func gainsPrivileges(string) bool { return false }
 
 func (tree) leave() {}
 
+func (tree) pause() ([]int, func()) { return nil, func() {} }
+
 func (tree) spare() {}
 
 func (t tree) kill() { _ = windows.TerminateJobObject(t.job, uint32(killedCode)) }

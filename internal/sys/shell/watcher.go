@@ -26,6 +26,9 @@ const (
 		`operation not permitted|authentication failure|(crontab|spool).*permission denied`
 )
 
+// Pause stops a command's processes until resume. pids is nil unless it could stop them all.
+type Pause func() (pids []int, resume func())
+
 // Watcher follows what one command does to files.
 type Watcher interface {
 	// Begin is called first.
@@ -34,6 +37,8 @@ type Watcher interface {
 	Before(call watch.Call)
 	// Unwatched is called before the command starts, if its calls cannot be watched.
 	Unwatched(background bool)
+	// Started is called once the command runs. pause may be used until End, from another goroutine.
+	Started(pause Pause)
 	// Detach says that the agent no longer waits for the command. It may come at any time, from another goroutine.
 	Detach()
 	// End is called last. outlived says that watched processes run on, of which no more is told.

@@ -1,6 +1,7 @@
 import { languages, TabInputText, window, workspace, WorkspaceEdit, type TextDocument, type Uri } from "vscode";
 import { z } from "zod";
 import type { Buffers } from "../buffers/buffers";
+import { writer } from "../buffers/writers";
 import { complain, inform, warn } from "../notices";
 import type { Parts } from "../parts";
 import type { Terminals } from "../terminals";
@@ -77,8 +78,11 @@ function bufferMethods(buffers: Buffers): Methods {
       return dirtiness(filePath);
     }),
     getUnsaved: () => buffers.unsaved(),
-    getSaveTimes: () => buffers.saveTimes(),
-    holdSaves: method(inFiles.extend({ since: z.number() }), ({ filePaths, since }) => buffers.hold(filePaths, since)),
+    getSaveTimes: method(z.object({ unguarded: z.boolean() }), ({ unguarded }) => buffers.saveTimes(unguarded)),
+    shouldPause: method(writer, (asker, gone) => buffers.writers.shouldPause(asker, gone)),
+    holdSaves: method(inFiles.extend({ since: z.number(), pauses: z.boolean() }), ({ filePaths, since, pauses }) =>
+      buffers.hold(filePaths, since, pauses),
+    ),
     warnOfSaves: method(inFiles, ({ filePaths }) => buffers.warnOfSaves(filePaths)),
     flushBuffers: method(inFiles, ({ filePaths }) => buffers.flush(filePaths)),
     mergeBuffers: method(inFiles, ({ filePaths }) => buffers.merge(filePaths).then(() => buffers.takeClashes())),

@@ -2,10 +2,11 @@ import { realpath } from "node:fs/promises";
 import { basename } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { Disposable, workspace, type TextDocument, type Uri } from "vscode";
-import { warn } from "../notices";
+import { attempt, warn } from "../notices";
 import { t } from "../texts";
 import { OpenFile } from "./file";
 import { hasMarkers } from "./merge";
+import { Writers } from "./writers";
 
 /** VS Code waits 1.5 s for what comes before a save, and never again for an extension that has been late four times. */
 const prepareMs = 1400;
@@ -14,6 +15,7 @@ export const realPath = (path: string): Promise<string> => realpath(path).catch(
 
 /** Keeps the open documents and the agents' changes to their files together. Go's side is the package buffers. */
 export class Buffers {
+  readonly writers = new Writers(() => this.#dirty.forEach((file) => attempt(file.merge())));
   readonly #files = new Map<TextDocument, OpenFile>();
 
   /** Without an agent, a save is left to VS Code. */
@@ -21,19 +23,18 @@ export class Buffers {
     const track = (document: TextDocument): void => {
       // A change of language closes a document and opens it again.
       if (document.uri.scheme === "file" && !this.#files.has(document))
-        this.#files.set(document, new OpenFile(document));
+        this.#files.set(document, new OpenFile(document, this.writers));
     };
     workspace.textDocuments.forEach(track);
     return Disposable.from(
       workspace.onDidOpenTextDocument(track),
       workspace.onDidCloseTextDocument((document) => document.isClosed && this.#files.delete(document)),
       workspace.onDidSaveTextDocument((document) => this.#files.get(document)?.noteSave()),
-      workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-        if (contentChanges.length > 0) this.#files.get(document)?.noteChange();
-      }),
+      workspace.onDidChangeTextDocument((event) => this.#files.get(event.document)?.noteChange(event)),
       workspace.onWillSaveTextDocument((event) => {
         const file = this.#files.get(event.document);
-        if (file && (file.ahead || hasAgents())) event.waitUntil(Promise.race([file.prepareSave(), delay(prepareMs)]));
+        if (file && (file.needsPreparing || hasAgents()))
+          event.waitUntil(Promise.race([file.prepareSave(), delay(prepareMs)]));
       }),
     );
   }
@@ -57,17 +58,20 @@ export class Buffers {
   }
 
   /** Without files it is for a command, and holds all. Returns their real paths, so that the agent asks of no other. */
-  async hold(uris: Uri[], since: number): Promise<string[]> {
-    const reason = uris.length > 0 ? "write" : "command";
-    const files = reason === "write" ? await this.of(uris) : [...this.#files.values()];
+  async hold(uris: Uri[], since: number, pauses: boolean): Promise<string[]> {
+    const reason = uris.length === 0 ? "command" : pauses ? "syscall" : "write";
+    const files = reason === "command" ? [...this.#files.values()] : await this.of(uris);
     await Promise.all(files.map((file) => file.hold(reason, since)));
     return Promise.all([...this.#files.values()].map(({ path }) => realPath(path)));
   }
 
-  /** When the editor last wrote each file, by its real path. */
-  async saveTimes(): Promise<Record<string, number>> {
+  /** When the editor last wrote each file, by its real path. `unguarded` leaves out saves that commands paused for. */
+  async saveTimes(unguarded: boolean): Promise<Record<string, number>> {
     const times: Record<string, number> = {};
-    for (const { path, savedAt } of this.#files.values()) if (savedAt) times[await realPath(path)] = savedAt;
+    for (const file of this.#files.values()) {
+      const at = unguarded ? file.unguardedAt : file.savedAt;
+      if (at) times[await realPath(file.path)] = at;
+    }
     return times;
   }
 
@@ -90,8 +94,8 @@ export class Buffers {
 
   /** Returns each file with a clash once. */
   takeClashes(): string[] {
-    const clashed = [...this.#files.values()].filter(({ clashed }) => clashed);
-    for (const file of clashed) file.clashed = false;
+    const clashed = [...this.#files.values()].filter(({ text }) => text.clashed);
+    for (const file of clashed) file.text.clashed = false;
     return clashed.filter(({ document }) => hasMarkers(document.getText())).map(({ path }) => path);
   }
 

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { editsBetween, merge } from "./merge";
+import { editsBetween, merge, nearest } from "./merge";
 
 const text = fc.string({ unit: fc.constantFrom("a", "b ", "\n", "\r\n", "😀", ";"), maxLength: 40, size: "max" });
 const edited = (before: string, after: string) =>
@@ -44,4 +44,13 @@ test.each([
     const [a, b, c, text] = [base, mine, theirs, want].map((each) => each.replaceAll("\n", eol));
     expect(merge(a, b, c, eol)).toEqual({ text, clashes: want.includes("<<<") });
   }
+});
+
+test.each([
+  ["a typed word", "a b\nc\nd\n", "a b e\nc\nd\n"],
+  ["swapped words", "a b\nc\nd\n", "b a\nc\nd\n"],
+  ["a moved line", "a b\nc\nd\n", "c\na b\nd\n"],
+])("an edit is traced to its origin among versions that differ by %s", (_, before, after) => {
+  expect(nearest(before.replace("d", "D"), after, before)).toBe(before);
+  expect(nearest(after.replace("d", "D"), before, after)).toBe(after);
 });

@@ -75,11 +75,26 @@ export function editsBetween(before: string, after: string): Change[] {
   });
 }
 
-/** Of some texts, the first that is most like one. */
+/** Counts the characters of words that follow another word in one text than in the other. That needs no diff. */
+function distance(a: string, b: string): number {
+  const surplus = new Map<string, number>();
+  const count = (text: string, sign: number): void =>
+    words(text).forEach((word, i, all) => {
+      const pair = `${all[i - 1] ?? ""}\0${word}`;
+      surplus.set(pair, (surplus.get(pair) ?? 0) + sign * word.length);
+    });
+  count(a, 1);
+  count(b, -1);
+  return [...surplus.values()].reduce((sum, n) => sum + Math.abs(n), 0);
+}
+
+/** Of some texts, the first that is most like one. A save waits for this, and there may be dozens. */
 export function nearest(text: string, first: string, ...others: string[]): string {
-  const distance = (from: string): number =>
-    editsBetween(from, text).reduce((sum, { start, end, text }) => sum + end - start + text.length, 0);
-  const distances = [first, ...others].map(distance);
+  const wanted = lines(text);
+  const distances = [first, ...others].map(lines).map((old) => {
+    const changes = diff(old, wanted);
+    return changes.reduce((sum, { start, end, text }) => sum + distance(old.slice(start, end).join(""), text), 0);
+  });
   return others[distances.indexOf(Math.min(...distances)) - 1] ?? first;
 }
 
