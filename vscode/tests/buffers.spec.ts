@@ -1,4 +1,5 @@
 import type { Page } from "@playwright/test";
+import { execSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { call, gate, untilFile, type Step } from "../../web/tests/model";
@@ -346,6 +347,34 @@ test("a save survives a command that writes back what it read, unchanged", async
   world.write("go", "");
   await expect(world.transcript).toContainText("Changed.");
   await expectSaved(editor, "one\ntwo\nmine");
+});
+
+test("the person's own git and restores stand while an unwatched command runs", async ({ editor, world, page }) => {
+  await startCommand(editor, `# unwatched\n${paused}`);
+  const git = (line: string) =>
+    execSync(`git -c user.name=T -c user.email=t@example.com ${line}`, { cwd: world.project, env: world.env });
+  const save = async (word: string) => {
+    await typeAtEnd(editor, "notes.txt", word);
+    await page.keyboard.press("Control+s");
+    await expect.poll(() => world.read("notes.txt")).toContain(word);
+  };
+  for (const line of ["init -q", "add notes.txt", "commit -qm first"]) git(line);
+  await save("my long line");
+  await save("!");
+  git("stash");
+  await expect(editor.text("notes.txt")).not.toContainText("my long line");
+  await expectSaved(editor, "one\ntwo\n");
+  git("stash pop");
+  await expect(editor.text("notes.txt")).toContainText("my long line!");
+  await expectSaved(editor, "one\ntwo\nmy long line!");
+
+  await save("?");
+  await page.waitForTimeout(2500); // the age of a save is what is tested
+  world.write("notes.txt", "one\ntwo\nmy long line!");
+  await expect(page.getByText("notes.txt went back to an earlier version").first()).toBeVisible();
+  await press(editor, "notes.txt", "Control+z");
+  await expect(editor.text("notes.txt")).toContainText("my long line!?");
+  world.write("go", "");
 });
 
 test("a write that cannot be paused survives a save, whether VS Code refuses that or not", async ({

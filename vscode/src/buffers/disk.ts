@@ -43,7 +43,8 @@ export class Disk {
     try {
       const { mtimeMs, ctimeMs, size } = statSync(this.#path);
       this.known = { time: new Date(mtimeMs - 1), size };
-      if (event === "save") this.#wholeAt = ctimeMs;
+      // Windows cannot tell a writer from a reader, who must not be in the way of saving an unchanged file.
+      if (event === "save" || process.platform === "win32") this.#wholeAt = ctimeMs;
       return readFileSync(this.#path);
     } catch {
       return undefined; // it has no file

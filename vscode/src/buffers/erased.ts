@@ -1,5 +1,6 @@
 import { warn } from "../notices";
 import { t } from "../texts";
+import { isFromGit } from "./git";
 import type { History } from "./history";
 import { nearest } from "./merge";
 import type { Save } from "./save";
@@ -14,12 +15,21 @@ export async function withErasedSaves(text: Text, history: History, base: string
   const versions = await Promise.all(inReach.map(({ content }) => text.decode(content)));
   const earlier = versions.filter((version) => version !== undefined).reverse();
   if (earlier.length === 0) return theirs;
+  // Nobody switches branches, or stashes their changes, by mistake.
+  if (!expectsWrite && (await isFromGit(text.path))) {
+    history.forget();
+    return theirs;
+  }
   // VS Code empties a file before it writes, and a tool may have read it just then.
   const origin = nearest(theirs, base, ...earlier, "");
-  const isGuess = !expectsWrite && (inReach[versions.lastIndexOf(origin)]?.at ?? 0) < Date.now() - crossMs;
-  // The person may be the writer, and nobody discards their changes or stashes them by mistake.
-  if (origin === base || (isGuess && origin === theirs)) return theirs;
+  if (origin === base) return theirs;
   const { name } = text;
+  const isGuess = !expectsWrite && (inReach[versions.lastIndexOf(origin)]?.at ?? 0) < Date.now() - crossMs;
+  // The person may have restored that version.
+  if (isGuess && origin === theirs) {
+    warn(t("{name} went back to an earlier version. Undo brings back what you had saved.", { name }));
+    return theirs;
+  }
   if (isGuess) warn(t("{name} was overwritten without changes that you had saved. They are back in it.", { name }));
   return text.combine(origin, base, theirs);
 }

@@ -49,6 +49,12 @@ export class History {
     this.#announced.pending = false;
   }
 
+  /** The file has been replaced on purpose, so what was saved before belongs in no later version. */
+  forget(): void {
+    this.#versions = [];
+    this.#crossed = [];
+  }
+
   add(content: Buffer): void {
     this.#crossed = [];
     const at = Date.now();

@@ -27,8 +27,12 @@ export class Text {
     this.#document = document;
   }
 
+  get path(): string {
+    return this.#document.uri.fsPath;
+  }
+
   get name(): string {
-    return basename(this.#document.uri.fsPath);
+    return basename(this.path);
   }
 
   /** The version of the file that VS Code has last loaded by itself. The disk may have moved on before we saw it. */
