@@ -93,7 +93,9 @@ func BenchmarkTwoHundredTurns(b *testing.B) {
 // BenchmarkSandbox has the model run a command that does nothing, and reports the time of the call.
 func BenchmarkSandbox(b *testing.B) {
 	const commands = 100
-	for _, name := range []string{"off", "root", "a user", "landlock only", "a user, .env", "landlock only, .env"} {
+	for _, name := range []string{
+		"off", "root", "a user", "landlock only", "off, .env", "root, .env", "a user, .env", "landlock only, .env",
+	} {
 		b.Run(name, func(b *testing.B) {
 			machine, hasSecrets := strings.CutSuffix(name, ", .env")
 			w, launcher := newWorld(b), machines[machine]
@@ -101,7 +103,7 @@ func BenchmarkSandbox(b *testing.B) {
 			if hasSecrets {
 				w.write(".env", projectSecrets)
 			}
-			if name == "off" {
+			if machine == "off" {
 				w.settings(object{"archimedes.permission": object{"sandbox": "off"}})
 				launcher = machines["root"]
 			}

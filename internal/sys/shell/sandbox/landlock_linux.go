@@ -34,7 +34,10 @@ const (
 
 // devices may be written: the streams, new terminals, and graphics cards for computing.
 func devices() []string {
-	cards, _ := filepath.Glob("/dev/nvidia*")
+	var cards []string
+	if exists("/dev/nvidiactl") { // which spares the others a listing of /dev
+		cards, _ = filepath.Glob("/dev/nvidia*")
+	}
 	return append(cards, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx",
 		"/dev/pts", "/dev/dri", "/dev/kfd", "/dev/dxg")
 }
