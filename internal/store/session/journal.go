@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/jsonx"
@@ -26,6 +27,17 @@ type journal struct {
 	unsynced, born bool
 }
 
+// lock waits a moment for another holder. A child that a killed process had just forked is one, until it execs.
+func lock(file *os.File) bool {
+	const patience, period = 200 * time.Millisecond, 5 * time.Millisecond
+	for end := time.Now().Add(patience); time.Now().Before(end); time.Sleep(period) {
+		if tryLock(file) {
+			return true
+		}
+	}
+	return tryLock(file)
+}
+
 func (j *journal) open() error {
 	if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {
 		return err
@@ -34,7 +46,7 @@ func (j *journal) open() error {
 	if err != nil {
 		return err
 	}
-	if !tryLock(file) {
+	if !lock(file) {
 		err = fmt.Errorf("%s: %w", j.path, ErrInUse)
 	} else {
 		j.identity, err = file.Stat()

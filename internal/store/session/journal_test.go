@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,6 +36,15 @@ func TestASecondOpenerIsRefusedUntilTheFirstCloses(t *testing.T) {
 		say(t, first, "late")
 		assert.Contains(t, spoken(open(t, path)), "late")
 	}
+}
+
+func TestAnOpenerWaitsForAHolderThatIsAboutToEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := fileWith(t, lines(header, line("a", "")))
+		first := open(t, path)
+		time.AfterFunc(50*time.Millisecond, func() { assert.NoError(t, first.Close()) })
+		assert.Len(t, open(t, path).Entries(), 1)
+	})
 }
 
 func TestTwoSessionsNeverShareANewFile(t *testing.T) {
