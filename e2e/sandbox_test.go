@@ -131,12 +131,17 @@ func TestCommandsChangeNothingOutsideTheProjectAndPlantNoCode(t *testing.T) {
 
 func TestWhatOutlivesACommandAndTheAgentStaysConfined(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
-		daemon := w.inFile("sh", "until [ -e go ]; do sleep 0.02; done; echo x >.mcp.json; echo x >../out; touch done")
-		w.results(launcher, nil, "nohup setsid "+daemon+" >/dev/null 2>&1 &")
-		w.write("go", "")
-		require.Eventually(t, func() bool { return w.exists("done") }, patience, time.Millisecond)
-		assert.NoFileExists(t, w.path(".mcp.json"))
-		assert.NoFileExists(t, w.path("../out"))
+		for _, network := range []string{"open", "closed"} {
+			w.settings(object{"archimedes.permission": object{"network": network}})
+			daemon := w.inFile("sh", "touch up; until [ -e go ]; do sleep 0.02; done; echo x >.mcp.json; echo x >../out; touch done")
+			// Until it is up, the agent's hang-up would end it.
+			w.results(launcher, nil, "nohup setsid "+daemon+" >/dev/null 2>&1 & until [ -e up ]; do sleep 0.01; done")
+			w.write("go", "")
+			require.Eventually(t, func() bool { return w.exists("done") }, patience, time.Millisecond)
+			assert.NoFileExists(t, w.path(".mcp.json"))
+			assert.NoFileExists(t, w.path("../out"))
+			w.shell("rm up go done")
+		}
 	})
 }
 

@@ -69,7 +69,9 @@ func (s policyState) redactIn(policy *sandbox.Policy, line string, where *places
 	}
 	policy.Redactions = unasked(foreseen)
 	policy.Given = slices.DeleteFunc(files, func(file string) bool {
-		return slices.ContainsFunc(policy.Redactions, func(r sandbox.Redaction) bool { return r.Path == file })
+		now := known.redact(file) // one without secrets may yet get some
+		return now.copy == now.text ||
+			slices.ContainsFunc(policy.Redactions, func(r sandbox.Redaction) bool { return r.Path == file })
 	})
 	if len(asked) == 0 && !slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.reads != "" }) {
 		policy.Written = &known.written

@@ -48,18 +48,27 @@ func (l *Leftovers) adopt(t tree, pipeFree <-chan struct{}) {
 		if !l.SparesNone {
 			t.leave()
 		}
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if l.reaping == nil {
-			l.reaping = make(chan struct{})
-			l.watched = new(sync.WaitGroup)
-		}
-		reaping := l.reaping
 		if l.SparesNone {
 			pipeFree = nil
 		}
-		l.watched.Go(func() { attend(t, pipeFree, reaping) })
+		l.follow(func(reaping <-chan struct{}) { attend(t, pipeFree, reaping) })
 	}
+}
+
+// follow starts work that Reap signals and waits for. l may be nil, and then no signal comes.
+func (l *Leftovers) follow(work func(reaping <-chan struct{})) {
+	if l == nil {
+		go work(nil)
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.reaping == nil {
+		l.reaping = make(chan struct{})
+		l.watched = new(sync.WaitGroup)
+	}
+	reaping := l.reaping
+	l.watched.Go(func() { work(reaping) })
 }
 
 func attend(t tree, pipeFree, reaping <-chan struct{}) {

@@ -70,12 +70,29 @@ func (p *process) startConfined(command Command, watcher Watcher) (err error) {
 	handOver := supervisor.Hold(p.tree.session, listener, command.policy)
 	p.unwatch = func() bool {
 		outlived := stop()
+		// A call that the agent has received when it ends is never answered, so it keeps only the trees whose
+		// connections it makes, and those only until they are reaped.
+		if !p.box.Connects() && handOver() {
+			listener.Close()
+			p.box.Close()
+			return outlived
+		}
+		served := make(chan struct{})
 		go func() {
+			defer close(served)
 			listener.Serve(watch.Handler{Guard: p.box})
+		}()
+		command.Leftovers.follow(func(reaping <-chan struct{}) {
+			select {
+			case <-served:
+			case <-reaping:
+				listener.Stop()
+				<-served
+			}
 			handOver()
 			listener.Close()
 			p.box.Close()
-		}()
+		})
 		return outlived
 	}
 	return nil

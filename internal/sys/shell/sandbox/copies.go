@@ -62,7 +62,7 @@ func (c *copies) redaction(path, name string) (r Redaction, redacted bool) {
 	return r, redacted
 }
 
-// redactAlone is Redact for when the agent has ended. A key where commands can write may be one that they have made.
+// redactAlone is Redact for a tree that outlives its command. A key where commands can write may be one that they have made.
 func (p *Policy) redactAlone(path string) (r Redaction, redacted bool) {
 	if slices.Contains(p.Given, path) || !secret.NamesVariables(filepath.Base(path)) && p.Access(path) == Write {
 		return r, false
