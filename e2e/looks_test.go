@@ -61,10 +61,11 @@ func TestAnEditIsUnifiedAndWithRoomSplit(t *testing.T) {
 	s := w.terminal(100, 40, "Add the tax")
 	s.awaitReply("done")
 	s.await("+3 -2")
-	_, line := s.colors("// total adds the prices,")
-	_, word := s.colors("with tax")
-	assert.NotEmpty(t, word)
-	assert.NotEqual(t, line, word, "changed words stand out")
+	s.until("changed words that stand out", func() bool {
+		_, line := s.colors("// total adds the prices,")
+		_, word := s.colors("with tax")
+		return word != "" && word != line
+	})
 	s.snapshot("diff")
 }
 
