@@ -81,11 +81,8 @@ func TestWhatTheModelPutsInAnEnvFileIsNoSecretFromIt(t *testing.T) {
 		running(w.inFile("sh", `. ./.env; . api/.env; echo $JWT_SECRET $OWN_KEY ${API_KEY:-none}`)))
 	assert.True(t, strings.HasPrefix(told[2], "made-up-1 made-up-2 none\n"), told[2])
 
-	key := func(body string) string {
-		return "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----\n"
-	}
-	w.write("own.key", key("S3CRETaa"))
-	told = w.outcomes(nil, writeStep("one.key", key("MADEaa")), running("cat >two.pem <<END\n"+key("MADEbb")+"END"),
+	w.write("own.key", privateKey("S3CRETaa"))
+	told = w.outcomes(nil, writeStep("one.key", privateKey("MADEaa")), running("cat >two.pem <<END\n"+privateKey("MADEbb")+"END"),
 		writeStep("test.env", "JWT_SECRET=MADE-up-3\n"), running(w.inFile("sh", "set -- *.key *.pem test.env; "+spelling)))
 	assert.Equal(t, 3, strings.Count(told[3], "M A D E"), told[3])
 	assert.NotContains(t, told[3], "S 3 C")
@@ -204,6 +201,16 @@ func TestKeysAndEnvFilesOfTestsAndDependenciesAreWhole(t *testing.T) {
 	})
 }
 
+func TestAKeyThatThePersonPastesIntoACommandsFileIsSecret(t *testing.T) {
+	w := repositoryWorld(t)
+	c := w.rpc(archimedes)
+	c.told(running(w.inFile("sh", ": >deploy.key")))
+	w.write("deploy.key", privateKey("S3CRETaa"))
+	told := c.told(running(w.inFile("sh", "set -- deploy.key; "+spelling)))
+	assert.NotContains(t, told, "S 3 C")
+	assert.Contains(t, told, leftOut+"deploy.key")
+}
+
 func TestACopyOfAKeyThatWasAskedForIsNoKeyForTests(t *testing.T) {
 	w := repositoryWorld(t)
 	w.write("site.key", "-----BEGIN PRIVATE KEY-----\nS3CRETaa\n-----END PRIVATE KEY-----\n")
@@ -283,21 +290,56 @@ func TestACommittedCopyMakesNoSourceOfAFileThatThenChanges(t *testing.T) {
 	assert.Equal(t, projectSecrets+"DEBUG=1\n", w.read(".env"))
 }
 
+func privateKey(body string) string {
+	return "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----\n"
+}
+
+// outliving starts a script that outlives its command, and goes on once there is a file "go". It then makes "done".
+func (w *world) outliving(first, later string) string {
+	script := w.inFile("sh", first+"\ntouch up; until [ -e go ]; do sleep 0.02; done\n"+later+"\ntouch done")
+	// Until it is up, the agent's hang-up would end it.
+	return "nohup setsid " + script + " >/dev/null 2>&1 &\nuntil [ -e up ]; do sleep 0.02; done"
+}
+
+func (w *world) awaitDaemon() {
+	w.write("go", "")
+	require.Eventually(w.t, func() bool { return w.exists("done") }, patience, time.Millisecond)
+	w.shell("rm up go done")
+}
+
 func TestADaemonGetsNoMoreSecretsOnceTheAgentHasEnded(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
 		other := w.dirIn("/run")
 		w.write(other+"/.env", projectSecrets)
-		w.write(other+"/site.pem", "-----BEGIN PRIVATE KEY-----\nS3CRETaa\n-----END PRIVATE KEY-----\n")
+		w.write(other+"/site.pem", privateKey("S3CRETaa"))
 		w.write(".env", "API_KEY=sk-allowed-1\n")
-		w.write("fixture", "-----BEGIN PRIVATE KEY-----\nMADEaa\n-----END PRIVATE KEY-----\n")
+		w.write("plain/.env", "DEBUG=1\n")
+		w.write("fixture", privateKey("MADEaa"))
+		w.write("node_modules/server/dev.pem", privateKey("MADEbb"))
 		w.writeJSON(w.rulesFile(), object{"allow": []string{"< .env"}})
-		daemon := w.inFile("sh", "cp fixture own.key; touch started; until [ -e go ]; do sleep 0.02; done\n"+
-			"cat .env .env.later own.key "+other+"/.env "+other+"/site.pem >log; touch done")
-		w.results(launcher, nil, "nohup setsid "+daemon+" >/dev/null 2>&1 &\nuntil [ -e started ]; do sleep 0.02; done")
+		w.results(launcher, nil, w.outliving("cp fixture own.key; cp fixture replaced.key",
+			"cp fixture later.key; cat .env .env.later plain/.env *.key node_modules/*/*.pem $TMPDIR/*.key "+
+				other+"/.env "+other+"/site.pem >log"))
 		w.write(".env.later", projectSecrets)
-		w.write("go", "")
-		require.Eventually(t, func() bool { return w.exists("done") }, patience, time.Millisecond)
-		assert.Regexp(t, "(?s)sk-allowed-1.*PORT.*MADEaa.*PORT", w.read("log"))
+		w.write("plain/.env", projectSecrets)
+		w.write("personal.key", privateKey("S3CRETbb"))
+		w.shell("cp personal.key $TMPDIR/personal.key; cp personal.key new; mv new replaced.key")
+		w.awaitDaemon()
+		assert.Regexp(t, "(?s)sk-allowed-1.*PORT.*PORT.*MADEaa.*MADEaa.*MADEbb.*PORT", w.read("log"))
+		assert.NotContains(t, w.read("log"), "S3CRET")
+	})
+}
+
+func TestADaemonGetsWhatLaterCommandsMakeButNotThePersonsKeys(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		w.write("fixture", privateKey("MADEaa"))
+		w.model.Play(running(w.outliving("", "cat .env *.key >log")), running("cp fixture test.key"),
+			writeStep(".env", "JWT_SECRET=MADE-up-1\n"))
+		c := w.serve(w.behind(launcher, "--mode", "rpc"))
+		c.prompt("go")
+		w.write("personal.key", privateKey("S3CRETaa"))
+		w.awaitDaemon()
+		assert.Regexp(t, "(?s)MADE-up-1.*MADEaa", w.read("log"))
 		assert.NotContains(t, w.read("log"), "S3CRET")
 	})
 }

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -133,16 +132,26 @@ func TestWhatOutlivesACommandAndTheAgentStaysConfined(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
 		for _, network := range []string{"open", "closed"} {
 			w.settings(object{"archimedes.permission": object{"network": network}})
-			daemon := w.inFile("sh", "touch up; until [ -e go ]; do sleep 0.02; done; echo x >.mcp.json; echo x >../out; touch done")
-			// Until it is up, the agent's hang-up would end it.
-			w.results(launcher, nil, "nohup setsid "+daemon+" >/dev/null 2>&1 & until [ -e up ]; do sleep 0.01; done")
-			w.write("go", "")
-			require.Eventually(t, func() bool { return w.exists("done") }, patience, time.Millisecond)
+			w.results(launcher, nil, w.outliving("", "echo x >.mcp.json; echo x >../out"))
+			w.awaitDaemon()
 			assert.NoFileExists(t, w.path(".mcp.json"))
 			assert.NoFileExists(t, w.path("../out"))
-			w.shell("rm up go done")
 		}
 	})
+}
+
+func TestABusyDaemonGoesOnWhenTheAgentIsKilled(t *testing.T) {
+	w := repositoryWorld(t)
+	// Some call of theirs is most likely being answered at any moment.
+	busy := "for n in 1 2 3 4; do (until [ -e go ]; do : >>busy$n; done) & done"
+	for _, network := range []string{"open", "closed", "closed"} {
+		w.settings(object{"archimedes.permission": object{"network": network}})
+		w.model.Play(running(w.outliving(busy, "wait")))
+		c := w.rpc(archimedes)
+		c.prompt("go")
+		c.kill()
+		w.awaitDaemon()
+	}
 }
 
 func (w *world) exists(path string) bool {

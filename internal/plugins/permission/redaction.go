@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell"
@@ -68,11 +69,7 @@ func (s policyState) redactIn(policy *sandbox.Policy, line string, where *places
 		return slices.DeleteFunc(all, func(r sandbox.Redaction) bool { return reads(asked, r.Path) })
 	}
 	policy.Redactions = unasked(foreseen)
-	policy.Given = slices.DeleteFunc(files, func(file string) bool {
-		now := known.redact(file) // one without secrets may yet get some
-		return now.copy == now.text ||
-			slices.ContainsFunc(policy.Redactions, func(r sandbox.Redaction) bool { return r.Path == file })
-	})
+	policy.Project, policy.Exemptions = where.project, s.exemptions(files, policy.Redactions, asked, where)
 	if len(asked) == 0 && !slices.ContainsFunc(s.grants, func(grant scope) bool { return grant.reads != "" }) {
 		policy.Written = &known.written
 	}
@@ -87,6 +84,25 @@ func (s policyState) redactIn(policy *sandbox.Policy, line string, where *places
 		}
 		return found[0], true
 	}
+}
+
+// exemptions are for the files that a line gets whole, and for the caches.
+func (s policyState) exemptions(
+	files []string, redactions []sandbox.Redaction, asked []concern, where *places,
+) (all []sandbox.Exemption) {
+	for _, cache := range s.sandbox.caches() {
+		all = append(all, sandbox.Exemption{Path: cache.Path})
+	}
+	for _, file := range files {
+		switch {
+		case anyCovers(s.saved.deny, file, where):
+		case reads(asked, file) || anyCovers(s.grants, file, where):
+			all = append(all, sandbox.Exemption{Path: file})
+		case !slices.ContainsFunc(redactions, func(r sandbox.Redaction) bool { return r.Path == file }):
+			all = append(all, sandbox.Exemption{Path: file, Until: time.Now()}) // it may yet get secrets
+		}
+	}
+	return all
 }
 
 func (s policyState) ungrantedRedactions(files []string, where *places, known *secretFiles) []sandbox.Redaction {

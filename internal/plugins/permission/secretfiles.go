@@ -58,7 +58,7 @@ func (s *secretFiles) find(where *places, rootDir string) (files []string) {
 		if rootDir != "" && !slices.Contains(dirs, rootDir) {
 			dirs = append(dirs, rootDir)
 		}
-		dependencies := script.Word{Text: "{" + strings.ReplaceAll(dependencyDirs, " ", ",") + "}"}
+		dependencies := script.Word{Text: "{" + strings.ReplaceAll(secret.DependencyDirs, " ", ",") + "}"}
 		s.found = where.secretsBelow(dirs, sweep{exceptDirs: []script.Word{dependencies}})
 		s.searched = time.Now()
 	}

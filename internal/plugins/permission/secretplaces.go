@@ -3,15 +3,11 @@ package permission
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"archimedes/internal/sys/secret"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/script"
 )
-
-// dependencyDirs hold other people's code, whose keys are for its tests, and whose files are checked against sums.
-const dependencyDirs = "node_modules site-packages dist-packages vendor"
 
 // secretsFor returns the files of secrets that a line is likely to meet: those that it names, and the project's.
 func (s policyState) secretsFor(line string, where *places, known *secretFiles) []string {
@@ -58,8 +54,6 @@ func secretsNamed(line string, where *places) (files []string) {
 func (s policyState) personal(files []string, where *places) []string {
 	return slices.DeleteFunc(files, func(file string) bool {
 		inCache := func(cache sandbox.Rule) bool { return within(cache.Path, file) }
-		isDependency := func(dir string) bool { return oneOf(dir, dependencyDirs) }
-		dirs := strings.Split(filepath.ToSlash(strings.TrimPrefix(file, where.project)), "/")
-		return slices.ContainsFunc(dirs, isDependency) || slices.ContainsFunc(s.sandbox.caches(), inCache)
+		return secret.IsOfDependency(where.project, file) || slices.ContainsFunc(s.sandbox.caches(), inCache)
 	})
 }

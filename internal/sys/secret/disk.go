@@ -10,6 +10,9 @@ import (
 // MaxFileSize is more than a file of secrets has.
 const MaxFileSize = 1 << 20
 
+// DependencyDirs hold other people's code, whose keys are for its tests, and whose files are checked against sums.
+const DependencyDirs = "node_modules site-packages dist-packages vendor"
+
 // exampleEndings are those of the .env files that hold no secrets.
 var exampleEndings = []string{".example", ".sample", ".template"}
 
@@ -39,6 +42,12 @@ func NamesFile(name, path string) bool {
 		return true
 	}
 	return (HasKeyEnding(name) || strings.HasPrefix(name, "id_")) && strings.Contains(ReadFile(path), "PRIVATE KEY")
+}
+
+// IsOfDependency reports whether a file lies in one of DependencyDirs. Those above the project do not count for it.
+func IsOfDependency(project, path string) bool {
+	dirs := strings.Split(filepath.ToSlash(strings.TrimPrefix(path, project)), "/")
+	return slices.ContainsFunc(strings.Fields(DependencyDirs), func(dir string) bool { return slices.Contains(dirs, dir) })
 }
 
 // HasKeyEnding reports whether a file may be a private key.

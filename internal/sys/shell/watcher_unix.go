@@ -27,19 +27,23 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 		return t, nil, err
 	}
 	t = tree{cmd.Process.Pid}
-	handOver := supervisor.Hold(t.session, listener, nil)
+	held := supervisor.Hold(t.session, listener, nil)
 	stop := serve(listener, watch.Handler{Before: watcher.Before})
 	return t, func() bool {
 		outlived := stop()
-		if handOver() || !outlived {
+		switch {
+		case !outlived:
+			held.Drop()
 			listener.Close()
-			return outlived
+		case held.HandOver(nil):
+			listener.Close()
+		default:
+			go func() {
+				defer listener.Close()
+				listener.Serve(watch.Handler{})
+			}()
 		}
-		go func() {
-			defer listener.Close()
-			listener.Serve(watch.Handler{})
-		}()
-		return true
+		return outlived
 	}, nil
 }
 
@@ -67,35 +71,39 @@ func (p *process) startConfined(command Command, watcher Watcher) (err error) {
 		handler.Before = watcher.Before
 	}
 	stop := serve(listener, handler)
-	handOver := supervisor.Hold(p.tree.session, listener, command.policy)
+	held := supervisor.Hold(p.tree.session, listener, command.policy)
 	p.unwatch = func() bool {
 		outlived := stop()
-		// A call that the agent has received when it ends is never answered, so it keeps only the trees whose
-		// connections it makes, and those only until they are reaped.
-		if !p.box.Connects() && handOver() {
-			listener.Close()
-			p.box.Close()
-			return outlived
-		}
-		served := make(chan struct{})
-		go func() {
-			defer close(served)
-			listener.Serve(watch.Handler{Guard: p.box})
-		}()
 		command.Leftovers.follow(func(reaping <-chan struct{}) {
-			select {
-			case <-served:
-			case <-reaping:
-				listener.Stop()
-				<-served
+			defer p.box.Close()
+			defer listener.Close()
+			if outlived && guardUntil(reaping, p.box) {
+				held.HandOver(p.box.Made())
+			} else {
+				held.Drop()
 			}
-			handOver()
-			listener.Close()
-			p.box.Close()
 		})
 		return outlived
 	}
 	return nil
+}
+
+// guardUntil answers the calls of what has outlived a command, and reports whether any of that is left. The agent does
+// so for as long as it can, since only it has the rules, and knows what later commands have made.
+func guardUntil(reaping <-chan struct{}, box *sandbox.Box) (left bool) {
+	served := make(chan struct{})
+	go func() {
+		defer close(served)
+		box.Listener.Serve(watch.Handler{Guard: box})
+	}()
+	select {
+	case <-served:
+		return false
+	case <-reaping:
+		box.Listener.Stop()
+		<-served
+		return true
+	}
 }
 
 // serve answers a tree's calls until stop, which reports whether any of its processes is left.

@@ -59,15 +59,12 @@ func openBox(cmd *exec.Cmd, policy *Policy) (box *Box, err error) {
 	return box, nil
 }
 
-// Guard returns the guard for a tree that another process has started.
-func Guard(policy *Policy) watch.Guard {
-	policy.Redact = policy.redactAlone
-	return newBox(policy)
-}
-
 // Close comes when no process of the tree is left.
 func (b *Box) Close() {
 	b.setBlind(false)
+	if b.policy.Written != nil {
+		b.policy.Written.end(&b.own)
+	}
 	if b.proxy != nil {
 		b.proxy.close()
 	}

@@ -62,16 +62,6 @@ func (c *copies) redaction(path, name string) (r Redaction, redacted bool) {
 	return r, redacted
 }
 
-// redactAlone is Redact for a tree that outlives its command. A key where commands can write may be one that they have made.
-func (p *Policy) redactAlone(path string) (r Redaction, redacted bool) {
-	if slices.Contains(p.Given, path) || !secret.NamesVariables(filepath.Base(path)) && p.Access(path) == Write {
-		return r, false
-	}
-	text := secret.ReadFile(path)
-	content := secret.Redact(text, secret.ExamplesBeside(path))
-	return Redaction{Path: path, Content: []byte(content)}, content != text
-}
-
 // exposedBy returns a file whose secrets a call would lose or get at, or "" if the call may go on.
 func (c *copies) exposedBy(call watch.Call) string {
 	if call.Op == watch.Touch {

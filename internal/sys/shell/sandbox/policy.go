@@ -61,8 +61,9 @@ type Policy struct {
 	// Redact, if set, has the listener hear of every file that is opened, and is asked about each other file of
 	// secrets. The calls come one at a time.
 	Redact func(path string) (r Redaction, redacted bool) `json:"-"`
-	// Given are the known files of secrets that the command may read whole. They count once Redact is out of reach.
-	Given []string `json:",omitzero"`
+	// Exemptions and Project, whose dependencies have no secrets, count once Redact is out of reach.
+	Exemptions []Exemption `json:",omitzero"`
+	Project    string      `json:",omitzero"`
 	// MayRestore, if set, reports whether an earlier command may have kept a copy of a file without its secrets.
 	// Redact is then also asked before the file is replaced or removed.
 	MayRestore func(path string) bool `json:"-"`

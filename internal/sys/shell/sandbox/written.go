@@ -2,7 +2,9 @@ package sandbox
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,6 +43,39 @@ func (w *Written) has(path string) bool {
 	}
 	changed := changeTime(path)
 	return changed.After(own.from) && changed.Before(own.until)
+}
+
+// exemptions end with what the files have now, but for those that are yet to be filled.
+func (w *Written) exemptions() (all []Exemption) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for path := range w.spans {
+		if info, err := os.Stat(path); err == nil && w.has(path) {
+			if info.Size() > 0 {
+				w.seal(path)
+			}
+			all = append(all, Exemption{path, w.spans[path].until})
+		}
+	}
+	return all
+}
+
+// end takes those of a tree that writes no more. What comes into its files from now on is the person's.
+func (w *Written) end(tree *Written) {
+	tree.mu.Lock()
+	paths := slices.Collect(maps.Keys(tree.spans))
+	tree.mu.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, path := range paths {
+		if w.has(path) {
+			w.seal(path)
+		}
+	}
+}
+
+func (w *Written) seal(path string) {
+	w.spans[path] = span{w.spans[path].from, changeTime(path).Add(time.Nanosecond)}
 }
 
 // note takes a call that is about to be let go on.

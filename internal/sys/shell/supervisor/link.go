@@ -51,18 +51,30 @@ func Expect(cmd *exec.Cmd) (settle func()) {
 // Tell says what is to become of a tree.
 func Tell(verb Verb, session int) { link.notify(decide, fate{Verb: verb, Session: session}) }
 
-// Hold has the supervisor keep a tree's listener open. release hands it the answering too, and reports whether it took
-// it. The policy is nil for a tree that is not confined.
-func Hold(session int, listener *watch.Listener, policy *sandbox.Policy) (release func() bool) {
-	holder := link.send(func(to *sidecar.Conn) error {
-		attached, err := to.Attach(listener.FD())
+// Held is a tree whose listener the supervisor keeps open. One of its methods must be called.
+type Held struct {
+	session int
+	holder  *sidecar.Conn
+}
+
+// Hold has the supervisor answer a tree's calls if the agent ends. The policy is nil for a tree that is not confined.
+func Hold(session int, listener *watch.Listener, policy *sandbox.Policy) Held {
+	return Held{session, link.send(func(to *sidecar.Conn) error {
+		attached, err := to.Attach(listener.FDs()...)
 		if err != nil {
 			return err
 		}
 		return calls.Notify(to, hold, holding{session, attached, policy})
-	})
-	return func() bool { return holder != nil && link.notify(answer, session) == holder }
+	})}
 }
+
+// HandOver has it answer them from now on, and reports whether it will. made is what commands have made meanwhile.
+func (h Held) HandOver(made []sandbox.Exemption) bool {
+	return h.holder != nil && link.notify(answer, handing{h.session, made}) == h.holder
+}
+
+// Drop is for a tree that is gone.
+func (h Held) Drop() { link.notify(drop, h.session) }
 
 func (c *connection) enable() {
 	c.mu.Lock()

@@ -25,9 +25,11 @@ const (
 	expect = "expect"
 	// decide takes a fate.
 	decide = "decide"
-	// hold takes a holding. The agent answers the tree's calls until answer, which takes its session, or its own end.
+	// hold takes a holding. The agent answers the tree's calls until answer, which takes a handing, or its own end.
 	hold   = "hold"
 	answer = "answer"
+	// drop takes the session of a held tree that is gone.
+	drop = "drop"
 )
 
 // fate is that of a process tree, which goes by the id of the session that it started in.
@@ -43,6 +45,11 @@ type holding struct {
 	Session  int
 	Listener sidecar.Attachment
 	Policy   *sandbox.Policy `json:",omitzero"`
+}
+
+type handing struct {
+	Session int
+	Made    []sandbox.Exemption `json:",omitzero"`
 }
 
 // Verb says what becomes of a tree when the agent is gone.
@@ -75,7 +82,7 @@ func Main(trees Trees) {
 }
 
 func serve(agent *sidecar.Conn, trees Trees) {
-	onExit, expected, held := map[int]Verb{}, map[Mark]bool{}, map[int]func(){}
+	onExit, expected, held := map[int]Verb{}, map[Mark]bool{}, map[int]heldTree{}
 	var answering sync.WaitGroup
 	table := calls.Table{}
 	calls.OnNotify(table, expect, func(mark Mark) { expected[mark] = true })
@@ -87,15 +94,19 @@ func serve(agent *sidecar.Conn, trees Trees) {
 		}
 	})
 	calls.OnNotify(table, hold, func(next holding) {
-		for _, fd := range agent.Take(next.Listener) {
-			held[next.Session] = answerer(fd, next.Policy)
+		if fds := agent.Take(next.Listener); len(fds) > 0 {
+			held[next.Session] = heldTree{fds, next.Policy}
 		}
 	})
-	calls.OnNotify(table, answer, func(session int) {
-		if takeOver := held[session]; takeOver != nil {
-			delete(held, session)
-			answering.Go(takeOver)
+	calls.OnNotify(table, answer, func(next handing) {
+		if tree, isHeld := held[next.Session]; isHeld {
+			delete(held, next.Session)
+			answering.Go(func() { tree.answer(next.Made) })
 		}
+	})
+	calls.OnNotify(table, drop, func(session int) {
+		sidecar.CloseAll(held[session].listener)
+		delete(held, session)
 	})
 	_ = table.Serve(context.Background(), agent) // however the line ends, the agent is gone
 	// A child has the agent's end of the socket until it has run its program, so by now it shows its mark.
@@ -108,21 +119,24 @@ func serve(agent *sidecar.Conn, trees Trees) {
 	for session, verb := range onExit {
 		trees.End(session, verb)
 	}
-	for _, takeOver := range held {
-		answering.Go(takeOver)
+	for _, tree := range held {
+		answering.Go(func() { tree.answer(nil) })
 	}
 	answering.Wait()
 }
 
-// answerer returns the work of answering a tree's calls until its last process is gone.
-func answerer(fd int, policy *sandbox.Policy) func() {
+type heldTree struct {
+	listener []int
+	policy   *sandbox.Policy
+}
+
+// answer returns when the tree's last process is gone.
+func (t heldTree) answer(made []sandbox.Exemption) {
 	var handler watch.Handler
-	if policy != nil {
-		handler.Guard = sandbox.Guard(policy)
+	if t.policy != nil {
+		handler.Guard = sandbox.Guard(t.policy, made)
 	}
-	return func() {
-		listener := watch.Adopt(fd)
-		defer listener.Close()
-		listener.Serve(handler)
-	}
+	listener := watch.Inherit(t.listener)
+	defer listener.Close()
+	listener.Serve(handler)
 }

@@ -35,19 +35,39 @@ type response struct {
 type Listener struct {
 	fd int
 	// stop is an eventfd.
-	stop int
+	stop    int
+	journal journal
+	// orphans are the calls that an earlier holder received and did not answer.
+	orphans []notification
 }
 
-// Adopt takes over a listener's descriptor.
-func Adopt(fd int) *Listener {
+// Adopt takes over the descriptor that Install has returned.
+func Adopt(fd int) *Listener { return adopt(fd, newJournal()) }
+
+// Inherit takes over the descriptors of a listener that another process serves no more, however that has ended.
+func Inherit(fds []int) *Listener {
+	if len(fds) == 1 {
+		return Adopt(fds[0])
+	}
+	l := adopt(fds[0], openJournal(fds[1]))
+	l.orphans = l.journal.unanswered(l.isWaiting)
+	return l
+}
+
+func adopt(fd int, journal journal) *Listener {
 	// From Linux 6.6 on, caller and listener then take turns on one processor, which is quicker.
 	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	stop, _ := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK) // without one, Serve ends with the last process
-	return &Listener{fd, stop}
+	return &Listener{fd: fd, stop: stop, journal: journal}
 }
 
-// FD returns the descriptor, for another process to hold.
-func (l *Listener) FD() int { return l.fd }
+// FDs returns the descriptors, for another process to hold and Inherit.
+func (l *Listener) FDs() []int {
+	if l.journal.fd == none {
+		return []int{l.fd}
+	}
+	return []int{l.fd, l.journal.fd}
+}
 
 // Serve lets each call go on once the handler has seen it, until Stop or until no process has the filter.
 func (l *Listener) Serve(handler Handler) {
@@ -62,31 +82,43 @@ func (l *Listener) Serve(handler Handler) {
 			answer()
 		}
 	})
+	for n := l.receive(); n != nil; n = l.receive() {
+		switch o, isOpening := n.asOpening(known, handler.Guard); {
+		case !isOpening:
+			answers <- func() { l.answer(n, known, handler) }
+		case o.path != "":
+			answers <- func() { l.answerOpening(o, handler.Guard) }
+		default: // these are many, and wait for nothing
+			l.answerOpening(o, handler.Guard)
+			l.journal.forgetLast()
+			continue
+		}
+		runtime.Gosched() // the answer is quickest on this thread, whose processor a poll would keep
+	}
+}
+
+// receive returns nil when there is to be no other call.
+func (l *Listener) receive() *notification {
+	if len(l.orphans) > 0 {
+		n := &l.orphans[0]
+		l.orphans = l.orphans[1:]
+		return n
+	}
 	for {
+		slot := l.journal.free(l.isWaiting)
 		fds := []unix.PollFd{{Fd: int32(l.fd), Events: unix.POLLIN}, {Fd: int32(l.stop), Events: unix.POLLIN}}
 		_, err := unix.Poll(fds, -1)
 		switch {
 		case errors.Is(err, unix.EINTR):
 		case fds[1].Revents != 0:
 			_, _ = unix.Read(l.stop, make([]byte, 8))
-			return
+			return nil
 		case fds[0].Revents&unix.POLLIN != 0:
-			n := new(notification)
-			if !l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(n)) {
-				continue // the caller was interrupted or killed
+			if l.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(slot)) { // or else the caller has been interrupted
+				return new(*slot)
 			}
-			switch o, isOpening := n.asOpening(known, handler.Guard); {
-			case !isOpening:
-				answers <- func() { l.answer(n, known, handler) }
-			case o.path != "":
-				answers <- func() { l.answerOpening(o, handler.Guard) }
-			default: // these are many, and wait for nothing
-				l.answerOpening(o, handler.Guard)
-				continue
-			}
-			runtime.Gosched() // the answer is quickest on this thread, whose processor a poll would keep
 		case err != nil || fds[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0:
-			return
+			return nil
 		}
 	}
 }
@@ -161,4 +193,5 @@ func (l *Listener) InUse() bool {
 func (l *Listener) Close() {
 	_ = unix.Close(l.fd)
 	_ = unix.Close(l.stop)
+	l.journal.close()
 }

@@ -10,11 +10,11 @@ type Listener struct{}
 // Start starts nothing on this system.
 func Start(func()) (*Listener, error) { return nil, errors.ErrUnsupported }
 
-// Adopt has no use on this system.
-func Adopt(int) *Listener { return nil }
+// Inherit has no use on this system.
+func Inherit([]int) *Listener { return nil }
 
-// FD has no use on this system.
-func (*Listener) FD() int { return -1 }
+// FDs has no use on this system.
+func (*Listener) FDs() []int { return nil }
 
 // Serve has no use on this system.
 func (*Listener) Serve(Handler) {}

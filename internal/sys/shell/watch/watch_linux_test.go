@@ -84,3 +84,38 @@ func TestTheRarerCalls(t *testing.T) {
 	})
 	assert.Equal(t, []string{"chmod a", "write a", "chmod a", "truncate b", "exchange a b", "unreadable"}, calls)
 }
+
+func TestAnHeirAnswersTheCallsThatAKilledHolderHadReceived(t *testing.T) {
+	dir, listeners, done := project(t), make(chan *Listener), make(chan error)
+	go OnThrowawayThread(func() {
+		fd, err := Install(Extras{})
+		assert.NoError(t, err)
+		listeners <- Adopt(fd)
+		cmd := exec.Command("sh", "-c", "mkdir one & mkdir two; wait")
+		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, new(strings.Builder), new(strings.Builder)
+		done <- cmd.Run()
+	})
+	killed := <-listeners
+	for received := 0; received < 2; {
+		if n := killed.receive(); n.number == unix.SYS_OPENAT {
+			killed.goOn(n)
+		} else {
+			received++
+		}
+	}
+	var fds []int
+	for _, fd := range killed.FDs() {
+		held, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+		require.NoError(t, err)
+		fds = append(fds, held)
+	}
+	killed.Close()
+
+	heir := Inherit(fds)
+	defer heir.Close()
+	var made []string
+	go func() { assert.NoError(t, <-done) }()
+	heir.Serve(Handler{Before: func(call Call) { made = append(made, filepath.Base(call.Path)) }})
+	assert.ElementsMatch(t, []string{"one", "two"}, made)
+	assert.DirExists(t, filepath.Join(dir, "two"))
+}
