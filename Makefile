@@ -4,6 +4,7 @@ export GOFLAGS += -trimpath
 # Inlining takes 2 MB of the binary, so it is kept for the libraries in which the time goes.
 INLINED := std github.com/go-json-experiment/... github.com/charmbracelet/x/ansi/... github.com/clipperhouse/...
 GOFLAGS += -gcflags=all=-l $(foreach packages,$(INLINED),-gcflags=$(packages)=)
+GOFLAGS += $(foreach packages,net/... encoding/gob encoding/xml text/template/...,-gcflags=$(packages)=-l)
 # These compile everything anew anyway.
 APART := GOFLAGS=-trimpath
 # Properties try the same cases each time. RAPID_SEED=0 tries new ones.
