@@ -36,6 +36,8 @@ type Box struct {
 	servers *Servers
 	started time.Time
 	proxy   *proxy
+	// release, if set, lets go of the tree's mounts.
+	release func()
 }
 
 func newBox(policy *Policy) *Box {
@@ -62,6 +64,9 @@ func openBox(cmd *exec.Cmd, policy *Policy) (box *Box, err error) {
 // Close comes when no process of the tree is left.
 func (b *Box) Close() {
 	b.setBlind(false)
+	if b.release != nil {
+		b.release()
+	}
 	if b.policy.Written != nil {
 		b.policy.Written.end(&b.own)
 	}

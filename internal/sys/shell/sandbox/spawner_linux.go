@@ -51,8 +51,9 @@ type order struct {
 
 // child is a command that has been started.
 type child struct {
-	PID      int
-	Listener sidecar.Attachment
+	PID int
+	// Held are its listener and its mount namespace, if it has them.
+	Held sidecar.Attachment
 }
 
 // Main is for the start of a program's main. In the spawner it does not return, and end kills a tree that the agent did
@@ -102,6 +103,11 @@ func launch(agent *sidecar.Conn, given order, streams []int) (born child, err er
 	if err := confine(given); err != nil {
 		return born, fmt.Errorf("set the sandbox up: %w", err)
 	}
+	// Whoever lets go of a namespace last waits for its end, which the command is spared.
+	mounts, unheld := unix.Open("/proc/thread-self/ns/mnt", unix.O_CLOEXEC, 0)
+	if unheld == nil {
+		defer unix.Close(mounts)
+	}
 	listener, refusal := watch.Install(watch.Extras{Sockets: true, Attributes: !given.Mounts, Reads: given.Redacts})
 	if refusal == nil {
 		defer unix.Close(listener)
@@ -121,7 +127,11 @@ func launch(agent *sidecar.Conn, given order, streams []int) (born child, err er
 		return born, fmt.Errorf("%s: %w", given.Program, err)
 	}
 	if refusal == nil {
-		born.Listener, _ = agent.Attach(listener) // if that fails, so does the reply
+		held := []int{listener}
+		if unheld == nil {
+			held = append(held, mounts)
+		}
+		born.Held, _ = agent.Attach(held...) // if that fails, so does the reply
 	}
 	return born, nil
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"archimedes/internal/sys/calls"
+	"archimedes/internal/sys/shell/sidecar"
 	"archimedes/internal/sys/shell/watch"
 )
 
@@ -83,8 +84,10 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	if stdin, given := cmd.Stdin.(*os.File); given {
 		streams = append(streams, int(stdin.Fd()))
 	}
+	ordered := *policy
+	ordered.Exemptions = nil // they are many, and for the supervisor
 	given := order{
-		Policy: policy, Mounts: namespaces() != nil, Landlock: landlock,
+		Policy: &ordered, Mounts: namespaces() != nil, Landlock: landlock,
 		Redacts: policy.Redact != nil,
 		Program: []byte(cmd.Path), Dir: []byte(dir), Args: raw(cmd.Args), Env: raw(cmd.Env),
 	}
@@ -100,8 +103,9 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	hooks.Started(born.PID)
 	line.Limit(spawnerPatience)
 	_ = calls.Notify(line, adopt, born.PID) // a command that runs needs the spawner no more
-	for _, fd := range line.Take(born.Listener) {
-		box.Listener = watch.Adopt(fd)
+	if held := line.Take(born.Held); len(held) > 0 {
+		box.Listener = watch.Adopt(held[0])
+		box.release = func() { sidecar.CloseAll(held[1:]) }
 	}
 	box.setBlind(box.Listener == nil)
 	cmd.Process, err = os.FindProcess(born.PID)

@@ -3,7 +3,6 @@ package script
 import (
 	"cmp"
 	"errors"
-	"io"
 	"runtime"
 	"slices"
 	"strings"
@@ -94,11 +93,12 @@ func (r *reader) code(text string, at place, span Span) {
 var errDeep = errors.New("nested too deeply")
 
 // shallow stops the parser, which has no limit of its own, before it can overflow the stack.
-type shallow struct{ io.Reader }
+type shallow struct{ *strings.Reader }
 
 func (s shallow) Read(p []byte) (int, error) {
 	const framesPerLevel = 100
-	if runtime.Callers(MaxDepth*framesPerLevel, make([]uintptr, 1)) > 0 {
+	isMidway := s.Len() > 0 && int64(s.Len()) < s.Size() // most lines fit one buffer, and are spared the walk
+	if isMidway && runtime.Callers(MaxDepth*framesPerLevel, make([]uintptr, 1)) > 0 {
 		return 0, errDeep
 	}
 	return s.Reader.Read(p)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"archimedes/internal/sys/calls"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/sidecar"
 	"archimedes/internal/sys/shell/watch"
@@ -59,12 +60,16 @@ type Held struct {
 
 // Hold has the supervisor answer a tree's calls if the agent ends. The policy is nil for a tree that is not confined.
 func Hold(session int, listener *watch.Listener, policy *sandbox.Policy) Held {
+	var encoded jsonx.Value
+	if policy != nil {
+		encoded = jsonx.MustMarshal(policy)
+	}
 	return Held{session, link.send(func(to *sidecar.Conn) error {
 		attached, err := to.Attach(listener.FDs()...)
 		if err != nil {
 			return err
 		}
-		return calls.Notify(to, hold, holding{session, attached, policy})
+		return calls.Notify(to, hold, holding{session, attached, encoded})
 	})}
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"archimedes/internal/sys/calls"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/sidecar"
 	"archimedes/internal/sys/shell/watch"
@@ -44,7 +45,8 @@ type fate struct {
 type holding struct {
 	Session  int
 	Listener sidecar.Attachment
-	Policy   *sandbox.Policy `json:",omitzero"`
+	// Policy is decoded only for the few trees that the supervisor gets to answer.
+	Policy jsonx.Value `json:",omitzero"`
 }
 
 type handing struct {
@@ -127,16 +129,20 @@ func serve(agent *sidecar.Conn, trees Trees) {
 
 type heldTree struct {
 	listener []int
-	policy   *sandbox.Policy
+	policy   jsonx.Value
 }
 
 // answer returns when the tree's last process is gone.
 func (t heldTree) answer(made []sandbox.Exemption) {
-	var handler watch.Handler
-	if t.policy != nil {
-		handler.Guard = sandbox.Guard(t.policy, made)
-	}
 	listener := watch.Inherit(t.listener)
 	defer listener.Close()
+	var handler watch.Handler
+	if t.policy != nil {
+		var policy sandbox.Policy
+		if jsonx.Unmarshal(t.policy, &policy) != nil {
+			return // the tree's calls fail, which is safe
+		}
+		handler.Guard = sandbox.Guard(&policy, made)
+	}
 	listener.Serve(handler)
 }

@@ -69,11 +69,21 @@ func (n *notification) mayBeLink(p place, name string) bool {
 	if strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/dev/") {
 		return true
 	}
+	if isOfSystem(name) {
+		return false
+	}
 	if !filepath.IsAbs(name) {
 		name = n.start(p) + "/" + name
 	}
 	_, err := unix.Readlink(name, make([]byte, 1))
 	return !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT)
+}
+
+// isOfSystem knows the libraries and locales that each program opens as it starts. Their links lead to their like.
+func isOfSystem(name string) bool {
+	isIn := func(dir string) bool { return strings.HasPrefix(name, dir) }
+	return slices.ContainsFunc([]string{"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/share/locale/"}, isIn) &&
+		!strings.Contains(name, "/../")
 }
 
 func (l *Listener) answerOpening(o opening, guard Guard) {
