@@ -97,7 +97,9 @@ for name in "$@"; do
     node_packages peers @openai/codex@0.177.3 opencode-ai@1.19.5
     conda crush 'crush=0.46'
     ;;
-  mcp) node_packages mcp @modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/conformance@0.1.16 ;;
+  mcp)
+    node_packages mcp @modelcontextprotocol/server-{everything,filesystem}@2026.8.31 @modelcontextprotocol/conformance@0.1.16
+    ;;
   *) echo "usage: $0 [lint] [web] [pi] [mcp] [lsp] [llama] [vscode] [peers] [extensions] [system] [toolchains] [kubernetes]" >&2 && exit 2 ;;
   esac
 done

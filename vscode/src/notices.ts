@@ -1,5 +1,5 @@
-import { window } from "vscode";
-import { inert, messageOf } from "./texts";
+import { commands, Uri, window } from "vscode";
+import { inert, messageOf, t } from "./texts";
 
 /** The buttons of a notification, by their labels. */
 type Actions = Record<string, () => unknown>;
@@ -18,8 +18,13 @@ export function inform(text: string, actions: Actions = {}): void {
   offer(window.showInformationMessage(inert(text), ...Object.keys(actions)), actions);
 }
 
-export function warn(text: string): void {
-  void window.showWarningMessage(inert(text));
+export function warn(text: string, actions: Actions = {}): void {
+  offer(window.showWarningMessage(inert(text), ...Object.keys(actions)), actions);
+}
+
+/** Without its button, VS Code would cut the text off after a line. */
+export function warnOfFile(path: string, text: string): void {
+  warn(text, { [t("Show the File")]: () => commands.executeCommand("vscode.open", Uri.file(path)) });
 }
 
 export function complain(text: string, actions: Actions = {}): void {

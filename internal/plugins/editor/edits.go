@@ -60,14 +60,14 @@ func (e *editor) watchEdits() {
 			w := writing.addCall(ctx, c.ID, newWriter(ctx, e.bridge))
 			w.Begin(shell.Command{})
 			w.Unwatched(false)
-			w.Started(nil)
+			w.toolStarted()
 		}
 		if len(c.Writes) == 0 {
 			return nil
 		}
 		before, err := await[[]problems.Problem](ctx, e.bridge, "getErrors", params{"filePaths": c.Writes})
 		w := e.bridge.flush(ctx, c.Writes) // after the wait, in which the person may have typed
-		writing.addCall(ctx, c.ID, w).Started(nil)
+		writing.addCall(ctx, c.ID, w).toolStarted()
 		if err == nil {
 			known.Store(c.ID, snapshot{before, readAll(nil, c.Writes)})
 			context.AfterFunc(ctx, func() { known.Delete(c.ID) }) // a later guard may refuse it

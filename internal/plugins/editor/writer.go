@@ -114,19 +114,21 @@ func (w *writer) Before(call watch.Call) {
 
 func (w *writer) Unwatched(bool) { w.unwatched.Store(true) }
 
-// Started takes nil for a tool, which cannot be paused.
 func (w *writer) Started(pause shell.Pause) {
-	w.pauses.Store(pause != nil)
-	go w.pauseForSaves(pause, w.began)
+	w.pauses.Store(true)
+	go w.pauseForSaves(pause, false, w.began)
 }
+
+// toolStarted pauses our servers and extensions for saves. Its work may be done elsewhere, so they stay in doubt.
+func (w *writer) toolStarted() { go w.pauseForSaves(shell.PauseServices, true, w.began) }
 
 // pauseForSaves keeps a request open until End, by which the editor also knows that the writer runs. It does without
 // mu, which a write holds while it waits for a save.
-func (w *writer) pauseForSaves(pause shell.Pause, since int64) {
+func (w *writer) pauseForSaves(pause shell.Pause, isTool bool, since int64) {
 	id := rand.Text()
 	ask := func(limit time.Duration, paused bool, pids []int) (bool, error) {
 		return callWithin[bool](w.running, limit, w.bridge, "shouldPause", params{
-			"id": id, "since": since, "unannounced": pause == nil || w.unwatched.Load(), "paused": paused, "pids": pids,
+			"id": id, "since": since, "unannounced": isTool || w.unwatched.Load(), "paused": paused, "pids": pids,
 		})
 	}
 	for {
@@ -138,10 +140,7 @@ func (w *writer) pauseForSaves(pause shell.Pause, since int64) {
 		if !wanted {
 			continue
 		}
-		pids, resume := []int(nil), func() {}
-		if pause != nil {
-			pids, resume = pause()
-		}
+		pids, resume := pause()
 		if pids == nil {
 			w.lapse()
 		}

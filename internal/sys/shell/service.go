@@ -13,6 +13,9 @@ import (
 // stopGrace is how long a service has to end by itself, and then again once it is told to.
 const stopGrace = 500 * time.Millisecond
 
+// services has the tree of each one that runs. It is process-wide, since any of them may work for any agent.
+var services sync.Map
+
 // Service is a program that is spoken to over its standard streams for as long as it runs.
 type Service struct {
 	// Input is its stdin, and Output its stdout.
@@ -47,9 +50,11 @@ func StartService(args []string, dir string, env environ.Env, stderr io.Writer) 
 		output.Close()
 		return nil, err
 	}
+	services.Store(cmd, t)
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
+		defer services.Delete(cmd)
 		_ = cmd.Wait() // ProcessState tells more than the error.
 	}()
 	stop := func() {
@@ -74,3 +79,17 @@ func StartService(args []string, dir string, env environ.Env, stderr io.Writer) 
 
 // Ending says how the program ended, once it has: "exit status 1", or "signal: killed".
 func (s *Service) Ending() string { return s.cmd.ProcessState.String() }
+
+// PauseServices is the Pause of all services, such as the servers that carry out the calls of tools.
+func PauseServices() (pids []int, resume func()) {
+	var resumes []func()
+	for _, t := range services.Range {
+		stopped, resume := t.(tree).pause()
+		pids, resumes = append(pids, stopped...), append(resumes, resume)
+	}
+	return pids, func() {
+		for _, resume := range resumes {
+			resume()
+		}
+	}
+}

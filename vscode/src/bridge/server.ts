@@ -4,6 +4,7 @@ import { chmod, lstat, mkdir, rm } from "node:fs/promises";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { connect, type AddressInfo } from "node:net";
 import { dirname, isAbsolute } from "node:path";
+import { commands } from "vscode";
 import { z } from "zod";
 import { warn } from "../notices";
 import { expand } from "../program";
@@ -49,7 +50,10 @@ export class BridgeServer {
   address(): Promise<Address> {
     const wanted = expand(String(setting("bridgeSocket"))).replaceAll("{windowId}", randomUUID().slice(0, 8));
     return (this.#address ??= listen(this.#server, wanted).catch((error: unknown) => {
-      warn(t("The bridge cannot listen on {wanted}, and takes a free port. {why}", { wanted, why: messageOf(error) }));
+      warn(t("The bridge cannot listen on {wanted}, and takes a free port. {why}", { wanted, why: messageOf(error) }), {
+        [t("Show the Setting")]: () =>
+          commands.executeCommand("workbench.action.openSettings", "archimedes.bridgeSocket"),
+      });
       return listen(this.#server, "");
     }));
   }

@@ -2,7 +2,7 @@ import { realpath } from "node:fs/promises";
 import { basename } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { Disposable, workspace, type TextDocument, type Uri } from "vscode";
-import { attempt, warn } from "../notices";
+import { attempt, warnOfFile } from "../notices";
 import { t } from "../texts";
 import { OpenFile } from "./file";
 import { hasMarkers } from "./merge";
@@ -29,12 +29,12 @@ export class Buffers {
     return Disposable.from(
       workspace.onDidOpenTextDocument(track),
       workspace.onDidCloseTextDocument((document) => document.isClosed && this.#files.delete(document)),
-      workspace.onDidSaveTextDocument((document) => this.#files.get(document)?.noteSave()),
+      workspace.onDidSaveTextDocument((document) => this.#files.get(document)?.saves.noteSave()),
       workspace.onDidChangeTextDocument((event) => this.#files.get(event.document)?.noteChange(event)),
       workspace.onWillSaveTextDocument((event) => {
         const file = this.#files.get(event.document);
         if (file && (file.needsPreparing || hasAgents()))
-          event.waitUntil(Promise.race([file.prepareSave(), delay(prepareMs)]));
+          event.waitUntil(Promise.race([file.saves.prepare(), delay(prepareMs)]));
       }),
     );
   }
@@ -69,7 +69,7 @@ export class Buffers {
   async saveTimes(unguarded: boolean): Promise<Record<string, number>> {
     const times: Record<string, number> = {};
     for (const file of this.#files.values()) {
-      const at = unguarded ? file.unguardedAt : file.savedAt;
+      const at = unguarded ? file.saves.unguardedAt : file.saves.savedAt;
       if (at) times[await realPath(file.path)] = at;
     }
     return times;
@@ -77,8 +77,10 @@ export class Buffers {
 
   /** Tells the person of saves that may have erased a revert. */
   warnOfSaves(uris: Uri[]): void {
-    for (const name of uris.map(({ fsPath }) => basename(fsPath)))
-      warn(t("You saved {name} while it was being restored. Check that it has both changes.", { name }));
+    for (const { fsPath } of uris) {
+      const name = basename(fsPath);
+      warnOfFile(fsPath, t("You saved {name} while it was being restored. Check that it has both changes.", { name }));
+    }
   }
 
   async flush(uris: Uri[]): Promise<void> {

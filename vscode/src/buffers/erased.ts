@@ -1,4 +1,4 @@
-import { warn } from "../notices";
+import { warnOfFile } from "../notices";
 import { t } from "../texts";
 import { isFromGit } from "./git";
 import type { History } from "./history";
@@ -23,14 +23,15 @@ export async function withErasedSaves(text: Text, history: History, base: string
   // VS Code empties a file before it writes, and a tool may have read it just then.
   const origin = nearest(theirs, base, ...earlier, "");
   if (origin === base) return theirs;
-  const { name } = text;
+  const { name, path } = text;
   const isGuess = !expectsWrite && (inReach[versions.lastIndexOf(origin)]?.at ?? 0) < Date.now() - crossMs;
   // The person may have restored that version.
   if (isGuess && origin === theirs) {
-    warn(t("{name} went back to an earlier version. Undo brings back what you had saved.", { name }));
+    warnOfFile(path, t("{name} went back to an earlier version. Undo brings back what you had saved.", { name }));
     return theirs;
   }
-  if (isGuess) warn(t("{name} was overwritten without changes that you had saved. They are back in it.", { name }));
+  if (isGuess)
+    warnOfFile(path, t("{name} was overwritten without changes that you had saved. They are back in it.", { name }));
   return text.combine(origin, base, theirs);
 }
 

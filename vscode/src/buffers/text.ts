@@ -1,14 +1,6 @@
 import { basename } from "node:path";
-import {
-  EndOfLine,
-  Range,
-  window,
-  workspace,
-  WorkspaceEdit,
-  type TextDocument,
-  type TextDocumentChangeEvent,
-} from "vscode";
-import { warn } from "../notices";
+import { EndOfLine, Range, workspace, WorkspaceEdit, type TextDocument, type TextDocumentChangeEvent } from "vscode";
+import { warnOfFile } from "../notices";
 import { t } from "../texts";
 import { editsBetween, merge, type Change } from "./merge";
 
@@ -82,26 +74,21 @@ export class Text {
 
   combine(base: string, mine: string, theirs: string): string {
     const { text, clashes } = merge(base, mine, theirs, this.#eol);
-    const { name } = this;
+    const { name, path } = this;
     // VS Code shows the same message once, however often an edit is tried.
-    if (clashes) warn(t("{name} changed on disk where you have unsaved changes. The editor has both.", { name }));
+    if (clashes)
+      warnOfFile(path, t("{name} changed on disk where you have unsaved changes. The editor has both.", { name }));
     this.clashed ||= clashes;
     return text;
   }
 
-  /** Only an editor checks the version in the same step as it edits. A hidden document gets no keys, but may reload. */
+  /** VS Code refuses the edit if the document has changed meanwhile. Without metadata it may forget to look. */
   async #edit(changes: Change[]): Promise<boolean> {
     const document = this.#document;
-    const { version } = document;
-    const rangeOf = ({ start, end }: Change): Range => new Range(document.positionAt(start), document.positionAt(end));
-    const editor = window.visibleTextEditors.find((visible) => visible.document === document);
-    if (editor) {
-      const edited = editor.edit((edit) => changes.forEach((change) => edit.replace(rangeOf(change), change.text)));
-      return edited.then(undefined, () => false); // it has just been closed
-    }
-    const edit = new WorkspaceEdit();
-    for (const change of changes) edit.replace(document.uri, rangeOf(change), change.text);
-    return (await workspace.applyEdit(edit)) && (this.#loads.at(-1)?.version ?? 0) <= version;
+    const [edit, metadata] = [new WorkspaceEdit(), { label: this.name, needsConfirmation: false }];
+    for (const { start, end, text } of changes)
+      edit.replace(document.uri, new Range(document.positionAt(start), document.positionAt(end)), text, metadata);
+    return workspace.applyEdit(edit);
   }
 
   get #eol(): string {

@@ -15,7 +15,7 @@ import type { Agent, Agents } from "../bridge/agents";
 import { realPath } from "../buffers/buffers";
 import { hasMarkers } from "../buffers/merge";
 import type { Diffs } from "../files";
-import { attempt, warn } from "../notices";
+import { attempt, warnOfFile } from "../notices";
 import type { Seats } from "../seats";
 import { onChange, setting } from "../settings";
 import { t } from "../texts";
@@ -162,7 +162,8 @@ export class Review {
         attempt(this.#seats.resume(workDir, { id: sessionId, activity: "asking" }));
     });
     const { left } = await agent.act("rewind.revert", choice).finally(() => void listening.dispose());
-    for (const { path, reason } of left) warn(t("{name} was left alone: {why}.", { name: path, why: reason }));
+    for (const { path, reason } of left)
+      warnOfFile(resolve(workDir, path), t("{name} was left alone: {why}.", { name: path, why: reason }));
   }
 }
 
