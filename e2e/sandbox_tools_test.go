@@ -233,3 +233,25 @@ func TestGitIsAskedAboutBeforeItWouldMoveProtectedFilesHalfway(t *testing.T) {
 	assert.Equal(t, "mine", w.read(".pi/notes.md"))
 	w.shell(`test -e .mcp.json; test -z "$(git stash list)"`)
 }
+
+// In the sandbox, git would make the branch without its worktree, or forget a worktree and leave its files.
+func TestAWorktreeBesideTheProjectCostsOneQuestion(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell("git worktree add -q ../old; git worktree add -q trees/inner; mkdir ../granted")
+	w.writeJSON(w.rulesFile(), object{"allow": []string{"> ~/granted/*"}})
+	for _, told := range w.results(machines["a user"], nil, "git worktree add -b fix ../fix main",
+		"git worktree remove ../old", "git worktree move trees/inner ~/inner") {
+		assert.Contains(t, told, "changes a file outside the project")
+	}
+	w.passes(machines["a user"], "git worktree add ~/granted/one", "git worktree lock ../old; git worktree unlock ../old")
+
+	w.model.Play(running("git worktree add ../fix"), running("git worktree remove ../old"))
+	c := w.rpc(archimedes)
+	c.send("prompt", "message", "go")
+	c.reply("select", "value", "Always allow")
+	assert.Equal(t, "git worktree *", c.reply("editor", "value", "git worktree *")["prefill"])
+	c.until("agent_settled")
+	assert.FileExists(t, w.path("../fix/a"))
+	assert.NoDirExists(t, w.path("../old"))
+	assert.Contains(t, w.results(machines["root"], nil, "git worktree remove -f ../fix")[0], "nobody is there")
+}

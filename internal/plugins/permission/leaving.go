@@ -29,6 +29,10 @@ func leavingReason(c *script.Command, where *places) i18n.ID {
 	if inProject && writesGitConfig(words) || firstIs(words, "config") && danger(c) != "" {
 		return "changes git's settings"
 	}
+	isOutside := func(path string) bool { return !where.mayWrite(path) }
+	if inProject && slices.ContainsFunc(where.worktreesChanged(c), isOutside) {
+		return "changes a file outside the project"
+	}
 	return when(inProject && where.movesProtectedFiles(words), "changes a file that can make code run later")
 }
 
@@ -52,6 +56,22 @@ func writesGitConfig(words []script.Word) bool {
 		return len(flags.Operands) > 1 && !firstIs(flags.Operands, "get") && !flags.Has("--get --get-all -f --file")
 	}
 	return false
+}
+
+// worktreesChanged returns the folders that git worktree would make, move or delete.
+func (p *places) worktreesChanged(git *script.Command) (paths []string) {
+	words := script.ReadFlags(subcommand(git), "-b -B --reason").Operands
+	if len(words) < 3 || words[0].Text != "worktree" || !oneOf(words[1].Text, "add move remove") {
+		return nil
+	}
+	folders := words[2:]
+	if words[1].Text == "add" {
+		folders = folders[:1] // then comes a commit
+	}
+	for _, folder := range folders {
+		paths = append(paths, p.of(git.Dir, folder)...)
+	}
+	return paths
 }
 
 // movesProtectedFiles asks git whether a subcommand would change .pi or .mcp.json in the work tree.
