@@ -154,6 +154,23 @@ func TestABusyDaemonGoesOnWhenTheAgentIsKilled(t *testing.T) {
 	}
 }
 
+func TestADaemonGoesOnAfterALaterCommandHasHadTheIDOfItsOwn(t *testing.T) {
+	w := repositoryWorld(t)
+	// In a namespace of its own, the next id can be set. Its first process stays, or the daemon would end with it.
+	launcher := []string{
+		"unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c",
+		`"$@"; touch go; until [ -e done ]; do sleep 0.02; done`, "sh",
+	}
+	c := w.serve(w.behind(launcher, "--mode", "rpc"))
+	id := c.result(running("echo $$; " + w.outliving("", "")))
+	for c.result(running("echo $$")) != id {
+		// Threads take ids too, and how many of those start first varies.
+		c.do("bash", "command", fmt.Sprintf("echo $((%s - 1 - RANDOM %% 3)) >/proc/sys/kernel/ns_last_pid", id))
+	}
+	require.NoError(t, c.stdin.Close())
+	w.eventually("the daemon has gone on", func() bool { return w.exists("done") })
+}
+
 func (w *world) exists(path string) bool {
 	_, err := os.Stat(w.path(path))
 	return err == nil

@@ -27,7 +27,7 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 		return t, nil, err
 	}
 	t = tree{cmd.Process.Pid}
-	held := supervisor.Hold(t.session, listener, nil)
+	held := supervisor.Hold(listener, nil)
 	stop := serve(listener, watch.Handler{Before: watcher.Before})
 	return t, func() bool {
 		outlived := stop()
@@ -71,7 +71,7 @@ func (p *process) startConfined(command Command, watcher Watcher) (err error) {
 		handler.Before = watcher.Before
 	}
 	stop := serve(listener, handler)
-	held := supervisor.Hold(p.tree.session, listener, command.policy)
+	held := supervisor.Hold(listener, command.policy)
 	p.unwatch = func() bool {
 		outlived := stop()
 		command.Leftovers.follow(func(reaping <-chan struct{}) {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -25,6 +26,8 @@ const sendTimeout = time.Second
 var link connection
 
 type connection struct {
+	holds atomic.Int64
+
 	mu      sync.Mutex
 	enabled bool
 	// socket is nil until the first order.
@@ -54,32 +57,33 @@ func Tell(verb Verb, session int) { link.notify(decide, fate{Verb: verb, Session
 
 // Held is a tree whose listener the supervisor keeps open. One of its methods must be called.
 type Held struct {
-	session int
-	holder  *sidecar.Conn
+	id     int64
+	holder *sidecar.Conn
 }
 
 // Hold has the supervisor answer a tree's calls if the agent ends. The policy is nil for a tree that is not confined.
-func Hold(session int, listener *watch.Listener, policy *sandbox.Policy) Held {
+func Hold(listener *watch.Listener, policy *sandbox.Policy) Held {
 	var encoded jsonx.Value
 	if policy != nil {
 		encoded = jsonx.MustMarshal(policy)
 	}
-	return Held{session, link.send(func(to *sidecar.Conn) error {
+	id := link.holds.Add(1)
+	return Held{id, link.send(func(to *sidecar.Conn) error {
 		attached, err := to.Attach(listener.FDs()...)
 		if err != nil {
 			return err
 		}
-		return calls.Notify(to, hold, holding{session, attached, encoded})
+		return calls.Notify(to, hold, holding{id, attached, encoded})
 	})}
 }
 
 // HandOver has it answer them from now on, and reports whether it will. made is what commands have made meanwhile.
 func (h Held) HandOver(made []sandbox.Exemption) bool {
-	return h.holder != nil && link.notify(answer, handing{h.session, made}) == h.holder
+	return h.holder != nil && link.notify(answer, handing{h.id, made}) == h.holder
 }
 
 // Drop is for a tree that is gone.
-func (h Held) Drop() { link.notify(drop, h.session) }
+func (h Held) Drop() { link.notify(drop, h.id) }
 
 func (c *connection) enable() {
 	c.mu.Lock()

@@ -29,7 +29,7 @@ const (
 	// hold takes a holding. The agent answers the tree's calls until answer, which takes a handing, or its own end.
 	hold   = "hold"
 	answer = "answer"
-	// drop takes the session of a held tree that is gone.
+	// drop takes the ID of a held tree that is gone.
 	drop = "drop"
 )
 
@@ -43,15 +43,16 @@ type fate struct {
 
 // holding is a tree's listener, and its policy if it is confined.
 type holding struct {
-	Session  int
+	// ID is not that of the session, which a daemon leaves, and which a later command may then get.
+	ID       int64
 	Listener sidecar.Attachment
 	// Policy is decoded only for the few trees that the supervisor gets to answer.
 	Policy jsonx.Value `json:",omitzero"`
 }
 
 type handing struct {
-	Session int
-	Made    []sandbox.Exemption `json:",omitzero"`
+	ID   int64
+	Made []sandbox.Exemption `json:",omitzero"`
 }
 
 // Verb says what becomes of a tree when the agent is gone.
@@ -84,7 +85,7 @@ func Main(trees Trees) {
 }
 
 func serve(agent *sidecar.Conn, trees Trees) {
-	onExit, expected, held := map[int]Verb{}, map[Mark]bool{}, map[int]heldTree{}
+	onExit, expected, held := map[int]Verb{}, map[Mark]bool{}, map[int64]heldTree{}
 	var answering sync.WaitGroup
 	table := calls.Table{}
 	calls.OnNotify(table, expect, func(mark Mark) { expected[mark] = true })
@@ -97,18 +98,18 @@ func serve(agent *sidecar.Conn, trees Trees) {
 	})
 	calls.OnNotify(table, hold, func(next holding) {
 		if fds := agent.Take(next.Listener); len(fds) > 0 {
-			held[next.Session] = heldTree{fds, next.Policy}
+			held[next.ID] = heldTree{fds, next.Policy}
 		}
 	})
 	calls.OnNotify(table, answer, func(next handing) {
-		if tree, isHeld := held[next.Session]; isHeld {
-			delete(held, next.Session)
+		if tree, isHeld := held[next.ID]; isHeld {
+			delete(held, next.ID)
 			answering.Go(func() { tree.answer(next.Made) })
 		}
 	})
-	calls.OnNotify(table, drop, func(session int) {
-		sidecar.CloseAll(held[session].listener)
-		delete(held, session)
+	calls.OnNotify(table, drop, func(id int64) {
+		sidecar.CloseAll(held[id].listener)
+		delete(held, id)
 	})
 	_ = table.Serve(context.Background(), agent) // however the line ends, the agent is gone
 	// A child has the agent's end of the socket until it has run its program, so by now it shows its mark.
