@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -254,4 +255,28 @@ func TestAWorktreeBesideTheProjectCostsOneQuestion(t *testing.T) {
 	assert.FileExists(t, w.path("../fix/a"))
 	assert.NoDirExists(t, w.path("../old"))
 	assert.Contains(t, w.results(machines["root"], nil, "git worktree remove -f ../fix")[0], "nobody is there")
+}
+
+func TestGitIsAskedAboutHoweverItWouldComeToATrackedProtectedFile(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell(`echo {} >.mcp.json; git add .; git commit -qm servers; git branch behind
+		git switch -qc other; echo "{ }" >.mcp.json; git commit -qam other; git switch -q main
+		git remote add origin .; git update-ref refs/remotes/origin/theirs other
+		echo "{  }" >.mcp.json; git stash -q; echo x >>a; git stash -q`)
+	asks := func(commands ...string) {
+		for i, told := range w.results(machines["a user"], nil, commands...) {
+			assert.Contains(t, told, "can make code run later", commands[i])
+		}
+	}
+	asks("git switch -", "git checkout theirs", "git rebase other", "git merge other", "git stash pop 1",
+		"git stash apply stash@{1}")
+	w.passes(machines["a user"], "git stash pop", "git stash", "git switch behind", "git switch -")
+
+	w.shell(`echo "{ }" >.mcp.json; echo y >>a`)
+	asks("git stash", "git stash push -m mine .", "git stash save mine")
+	w.passes(machines["a user"], "git stash list", "git stash push a", "git stash pop", "git commit -am mine",
+		"git merge behind")
+
+	w.project = filepath.Dir(w.write("service/main.go", ""))
+	asks("git switch behind")
 }

@@ -1,18 +1,11 @@
 package permission
 
 import (
-	"context"
 	"slices"
-	"strings"
-	"time"
 
-	"archimedes/internal/sys/git"
 	"archimedes/internal/sys/i18n"
 	"archimedes/internal/sys/shell/script"
 )
-
-// gitPatience bounds a question to git. Without an answer, the command runs in the sandbox.
-const gitPatience = 2 * time.Second
 
 // leavingReason says why a command is sure to fail in the sandbox, or to do only half its work. Otherwise it is "".
 func leavingReason(c *script.Command, where *places) i18n.ID {
@@ -24,7 +17,7 @@ func leavingReason(c *script.Command, where *places) i18n.ID {
 		return ""
 	}
 	// Elsewhere it may be a repository that the command has made itself.
-	dirs := where.of(c.Dir, script.Word{Text: ".", Known: true})
+	dirs := where.of(c.Dir, here)
 	inProject := slices.Equal(dirs, []string{resolve(where.workDir, ".")}) && len(words) == len(c.Args)
 	if inProject && writesGitConfig(words) || firstIs(words, "config") && danger(c) != "" {
 		return "changes git's settings"
@@ -73,25 +66,3 @@ func (p *places) worktreesChanged(git *script.Command) (paths []string) {
 	}
 	return paths
 }
-
-// movesProtectedFiles asks git whether a subcommand would change .pi or .mcp.json in the work tree.
-func (p *places) movesProtectedFiles(words []script.Word) bool {
-	flags := script.ReadFlags(words[1:], "-b -B -c -C -m")
-	var query []string
-	switch verb := words[0].Text; {
-	case verb == "stash" && flags.Has("-u --include-untracked -a --all") && !firstIs(flags.Operands, "show"):
-		query = strings.Fields("ls-files --others --exclude-standard")
-	case verb == "stash" && firstIs(flags.Operands, "pop apply"):
-		query = strings.Fields("ls-tree -r --name-only refs/stash^3") // that parent has what was untracked
-	case oneOf(verb, "switch checkout") && len(flags.Operands) == 1 && isRevision(flags.Operands[0]):
-		query = []string{"diff-tree", "-r", "--name-only", "HEAD", flags.Operands[0].Text}
-	default:
-		return false
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
-	defer cancel()
-	files, _ := git.In(p.workDir, p.env).Offline().Output(ctx, append(query, "--", ".pi", ".mcp.json")...)
-	return files != ""
-}
-
-func isRevision(word script.Word) bool { return word.Known && !strings.HasPrefix(word.Text, "-") }
