@@ -261,7 +261,7 @@ func TestGitIsAskedAboutHoweverItWouldComeToATrackedProtectedFile(t *testing.T) 
 	w := repositoryWorld(t)
 	w.shell(`echo {} >.mcp.json; git add .; git commit -qm servers; git branch behind
 		git switch -qc other; echo "{ }" >.mcp.json; git commit -qam other; git switch -q main
-		git remote add origin .; git update-ref refs/remotes/origin/theirs other
+		git remote add origin .; git update-ref refs/remotes/origin/theirs other; git branch -qu origin/theirs
 		echo "{  }" >.mcp.json; git stash -q; echo x >>a; git stash -q`)
 	asks := func(commands ...string) {
 		for i, told := range w.results(machines["a user"], nil, commands...) {
@@ -269,7 +269,7 @@ func TestGitIsAskedAboutHoweverItWouldComeToATrackedProtectedFile(t *testing.T) 
 		}
 	}
 	asks("git switch -", "git checkout theirs", "git rebase other", "git merge other", "git stash pop 1",
-		"git stash apply stash@{1}")
+		"git stash apply stash@{1}", "git pull --rebase", "git pull origin theirs")
 	w.passes(machines["a user"], "git stash pop", "git stash", "git switch behind", "git switch -")
 
 	w.shell(`echo "{ }" >.mcp.json; echo y >>a`)

@@ -31,6 +31,10 @@ func (p *places) movesProtectedFiles(words []script.Word) bool {
 		return protected.areInStash(operands[1:])
 	case verb == "stash":
 		return p.stashReaches(operands) && protected.areChanged(flags.Has("-u --include-untracked -a --all"))
+	case verb == "pull" && len(operands) == 2 && isRevision(operands[0]): // this sees only what has been fetched
+		return protected.differ("--merge-base", "HEAD", operands[0].Text+"/"+operands[1].Text)
+	case verb == "pull":
+		return protected.differ("--merge-base", "HEAD", "@{upstream}")
 	case !oneOf(verb, "switch checkout rebase merge") || len(operands) != 1 || !isRevision(operands[0]):
 		return false
 	case verb == "merge":
