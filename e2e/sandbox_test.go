@@ -219,12 +219,15 @@ func TestCommandsReadNoCredentialsAndReachNoOutsideSocket(t *testing.T) {
 			w.inFile(python, "import socket\ns = socket.socket(socket.AF_UNIX)\ns.bind('"+sockets+"/own')\ns.listen()\n"+
 				fmt.Sprintf(connect, sockets+"/own")),
 			"sh $PI_CODING_AGENT_DIR/skills/s/run.sh",
+			w.inFile("sh", "cd "+sockets+"; ln named linked || mv named moved"),
 		)
 		assert.Regexp(t, "(?s)Permission denied.*"+inSandbox+", which hides", told[0])
 		assert.Contains(t, told[1], "environ: Permission denied")
 		assert.Contains(t, told[2], "refused connecting to the socket "+sockets+"/named")
 		assert.Contains(t, told[3], inSandbox)
-		assert.Equal(t, []string{"reached", "a skill"}, trimmed(told[4:]))
+		assert.Equal(t, []string{"reached", "a skill"}, trimmed(told[4:6]))
+		assert.Contains(t, told[6], "refused moving the socket "+sockets+"/named")
+		assert.FileExists(t, sockets+"/named")
 		assert.Zero(t, named.Load()+abstract.Load())
 	})
 }

@@ -280,3 +280,29 @@ func TestGitIsAskedAboutHoweverItWouldComeToATrackedProtectedFile(t *testing.T) 
 	w.project = filepath.Dir(w.write("service/main.go", ""))
 	asks("git switch behind")
 }
+
+func TestAPullThatBringsAProtectedFileChangesNothing(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		theirs := w.dirIn("/tmp")
+		w.shell("git clone -q . " + theirs + "; git remote add origin " + theirs + "; git fetch -q; git branch -qu origin/main")
+		commit := func(change string) {
+			w.shell("cd " + theirs + "; " + change + "; git add .; git -c user.name=T -c user.email=t@example.com commit -qm more")
+		}
+		commit("echo one >>a")
+		w.passes(launcher, "git pull")
+		commit("echo two >>a; echo {} >.mcp.json")
+		pulls := func(lines ...string) {
+			for _, line := range lines {
+				told := w.results(launcher, nil, w.inFile("sh", line))[0]
+				assert.Contains(t, told, "that would change .pi or .mcp.json", line)
+				assert.NotContains(t, w.read("a"), "two", line)
+				assert.NoDirExists(t, w.path(".git/rebase-merge"), line)
+				assert.NoFileExists(t, w.path(".git/MERGE_HEAD"), line)
+				w.shell("git diff --quiet HEAD")
+			}
+		}
+		pulls("git pull", "git pull --rebase", "git fetch && git merge origin/main")
+		w.shell("echo mine >mine; git add mine; git commit -qm mine")
+		pulls("git pull --no-rebase --no-edit", "git pull --rebase")
+	})
+}

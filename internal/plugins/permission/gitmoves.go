@@ -25,7 +25,8 @@ func (p *places) movesProtectedFiles(words []script.Word) bool {
 	for _, dir := range append(p.top(here, 0), ".") {
 		protected.paths = append(protected.paths, filepath.Join(dir, ".pi"), filepath.Join(dir, ".mcp.json"))
 	}
-	flags := script.ReadFlags(words[1:], "-b -B -c -C -m --message -X")
+	flags := script.ReadFlags(words[1:], "-b -B -c -C -m --message -X --onto")
+	onto := flags.Values("--onto")
 	switch verb, operands := words[0].Text, flags.Operands; {
 	case verb == "stash" && firstIs(operands, "pop apply"):
 		return protected.areInStash(operands[1:])
@@ -35,6 +36,8 @@ func (p *places) movesProtectedFiles(words []script.Word) bool {
 		return protected.differ("--merge-base", "HEAD", operands[0].Text+"/"+operands[1].Text)
 	case verb == "pull":
 		return protected.differ("--merge-base", "HEAD", "@{upstream}")
+	case verb == "rebase" && len(onto) == 1 && isRevision(onto[0]):
+		return protected.differ("HEAD", onto[0].Text)
 	case !oneOf(verb, "switch checkout rebase merge") || len(operands) != 1 || !isRevision(operands[0]):
 		return false
 	case verb == "merge":
@@ -42,6 +45,18 @@ func (p *places) movesProtectedFiles(words []script.Word) bool {
 	default:
 		return protected.differ("HEAD", protected.revision(operands[0].Text))
 	}
+}
+
+// stopsGit is for the merge or rebase that ends a pull, whose commits were not known when the command was judged.
+func (p *places) stopsGit(dir string, args []string) (refusal string) {
+	var words []script.Word
+	for _, arg := range args {
+		words = append(words, script.Word{Text: arg, Prefix: arg, Known: true})
+	}
+	if firstIs(words, "merge rebase") && slices.Contains(p.top(here, 0), dir) && p.movesProtectedFiles(words) {
+		return "a " + args[0] + " that would change .pi or .mcp.json"
+	}
+	return ""
 }
 
 // stashReaches reports whether git stash would make an entry, and is not kept to other files.

@@ -101,6 +101,7 @@ func (g *gate) confine(_ context.Context, line string, other *sandbox.Policy) (*
 // policyFor is sandboxPolicy for one line.
 func (s policyState) policyFor(line string, where *places, known *secretFiles) *sandbox.Policy {
 	policy := s.sandboxPolicy(where)
+	policy.StopsGit = where.stopsGit
 	if !readsNoFile(script.Read(line)) {
 		s.redactIn(policy, line, where, known)
 	}

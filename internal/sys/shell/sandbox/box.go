@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -85,6 +86,16 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 		b.note(changing + path + holdsSecrets)
 		return false
 	}
+	if call.From != "" && b.isOutside(call.From) && !b.policy.allowsSocket(call.From) {
+		b.note("moving the socket " + call.From) // it might get the name of one that can be reached
+		return false
+	}
+	if b.policy.StopsGit != nil && isGitsFirstStep(call) {
+		if refusal := b.policy.StopsGit(call.Process.Dir(), call.Process.Args()); refusal != "" {
+			b.note(refusal)
+			return false
+		}
+	}
 	for _, path := range []string{call.Path, call.From} {
 		mayReplaceDir := call.Op == watch.Rename || call.Op == watch.Exchange || call.Op == watch.Create
 		if path != "" && (b.policy.Access(path) != Write || mayReplaceDir && b.policy.isFixed(path)) {
@@ -99,6 +110,12 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 	}
 	b.noteWritten(call)
 	return true
+}
+
+// isGitsFirstStep knows the calls at whose failure a merge or a rebase gives up with nothing changed.
+func isGitsFirstStep(call watch.Call) bool {
+	name := filepath.Base(call.Path)
+	return call.Op == watch.Write && name == "ORIG_HEAD.lock" || call.Op == watch.Mkdir && name == "rebase-merge"
 }
 
 // Hides implements watch.Guard. A mount that hides a file is gone once the person replaces that.

@@ -77,6 +77,8 @@ type Policy struct {
 	Hosts []string
 	// GitConfigs are the files, read-only by a rule, in which git may still record the upstreams of branches.
 	GitConfigs []string
+	// StopsGit, if set, is asked when git is about to change a work tree, and may say why it is not to begin.
+	StopsGit func(dir string, args []string) (refusal string) `json:"-"`
 	// Outside are the steps of the script, as script.Steps words them, that are not confined.
 	Outside []string `json:"-"`
 	// Servers is shared by the commands that may reach each other's. It may be nil.
