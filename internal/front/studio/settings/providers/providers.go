@@ -119,7 +119,7 @@ func (e *editor) save(ctx context.Context, change edit.EntryChange) error {
 		if change.Entry != nil {
 			now = version{change.Entry.Name, doc.Get(listKey, change.Entry.Name)}
 		}
-		return e.settleStored(ctx, was, now)
+		return e.settleStored(ctx, was, now, typesKey(change))
 	})
 	if err != nil {
 		return err

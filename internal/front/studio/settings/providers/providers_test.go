@@ -30,11 +30,13 @@ type form struct {
 	t *testing.T
 }
 
+const stored = `{"work": {"type": "api_key", "key": "stored"}}`
+
 // newForm has the provider "work", whose key is in auth.json.
 func newForm(t *testing.T, files map[string]string) form {
 	dir := t.TempDir()
 	files["models.json"] = `{"providers": {"work": ` + atWork + `}}`
-	files["auth.json"] = `{"work": {"type": "api_key", "key": "stored"}}`
+	files["auth.json"] = stored
 	for name, text := range files {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
@@ -83,6 +85,13 @@ func withKey(entry, key string) string { return `{"apiKey": "` + key + `", ` + e
 func TestATypedKeyIsTheOneThatIsSent(t *testing.T) {
 	f := newForm(t, map[string]string{})
 	require.NoError(t, f.put("work", "work", `{"name": "Work", `+atWork[1:]))
+	assert.Equal(t, "stored to http://work.test/v1", f.sent(f.model("m")))
+	require.NoError(t, f.put("work", "work", withKey(atWork, "typed")))
+	assert.Equal(t, "typed to http://work.test/v1", f.sent(f.model("m")))
+
+	// A later sign-in outranks the entry's key, until that is typed again.
+	require.NoError(t, os.WriteFile(f.Models.CredentialsPath(), []byte(stored), 0o600))
+	require.NoError(t, f.put("work", "work", `{"name": "Work", `+string(f.listed("work").Value[1:])))
 	assert.Equal(t, "stored to http://work.test/v1", f.sent(f.model("m")))
 	require.NoError(t, f.put("work", "work", withKey(atWork, "typed")))
 	assert.Equal(t, "typed to http://work.test/v1", f.sent(f.model("m")))

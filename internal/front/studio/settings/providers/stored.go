@@ -24,16 +24,26 @@ func (v version) key() string {
 	return entry.APIKey
 }
 
+// typesKey goes by the form, which shows a mark for a key, since the person may type the one that the entry has.
+func typesKey(change edit.EntryChange) bool {
+	keyOf := func(entry *edit.Entry) string {
+		if entry == nil {
+			return ""
+		}
+		return version{entry: entry.Value}.key()
+	}
+	return keyOf(change.Entry) != "" && keyOf(change.Entry) != keyOf(change.Was)
+}
+
 // isOwn reports whether the entry is all that there is to the provider.
 func (v version) isOwn() bool { return v.entry != nil && !isBuiltIn(v.id) }
 
 // settleStored keeps auth.json true to a change: a credential there outranks the entry's key, and goes to whichever
 // server has its id. It runs before the entry is saved, so that there is no moment at which a wrong server gets it.
-func (e *editor) settleStored(ctx context.Context, was, now version) error {
+func (e *editor) settleStored(ctx context.Context, was, now version, typed bool) error {
 	stored := e.Models.Stored()
 	hadOne := was.entry != nil && slices.Contains(stored, was.id) && (was.isOwn() || was.id == now.id)
 	finds := now.entry != nil && was.id != now.id && slices.Contains(stored, now.id)
-	typed := now.key() != "" && now.key() != was.key()
 	switch {
 	case !hadOne && !finds:
 		return nil
