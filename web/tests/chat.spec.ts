@@ -98,6 +98,8 @@ test("retry, revert and fork go back to a prompt", async ({ world, page }) => {
 
   await page.getByRole("button", { name: "Fork from here" }).last().click();
   await expect(world.composer).toHaveValue("two");
+  await expect(world.transcript).toContainText("First answer.");
+  await expect(world.button("Return to it")).toHaveCount(0); // the other versions stay in the original
   expect(page.url()).not.toContain(new URL(original).hash);
   await world.exchange("three", "Forked answer.");
   expect(world.model.said).toEqual(["one", "First answer.", "three"]);

@@ -6,14 +6,29 @@ import (
 
 	"archimedes/internal/agent/compaction"
 	"archimedes/internal/store/session"
+	"archimedes/internal/sys/jsonx"
 	"archimedes/llm"
 	"archimedes/protocol"
 )
 
 // Branch returns the active branch.
-func (j *Journal) Branch() protocol.Entries {
-	leaf := j.Session.Leaf()
-	return protocol.Entries{Entries: session.Branch(leaf), LeafID: idOf(leaf)}
+func (j *Journal) Branch() protocol.Entries { return BranchTo(j.Session, j.Session.Leaf()) }
+
+// BranchTo returns the branch that ends at a leaf. Its moves name only leaves that the session has: a fork lacks
+// the other branches of its original.
+func BranchTo(s *session.Session, leaf *session.Entry) protocol.Entries {
+	entries := session.Branch(leaf)
+	for i, entry := range entries {
+		var move protocol.Move
+		if entry.CustomType != protocol.MoveEntry || jsonx.Unmarshal(entry.Data, &move) != nil || move.From == "" {
+			continue
+		}
+		if _, err := s.Entry(move.From); err != nil {
+			entries[i] = new(*entry)
+			entries[i].Data = jsonx.MustMarshal(protocol.Move{Version: move.Version})
+		}
+	}
+	return protocol.Entries{Entries: entries, LeafID: idOf(leaf)}
 }
 
 // EntriesSince returns the entries that were appended after one, or all of them.

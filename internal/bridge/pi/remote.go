@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"archimedes/internal/agent/journal"
 	"archimedes/internal/store/session"
 	"archimedes/internal/sys/jsonx"
 	"archimedes/plugin"
@@ -219,7 +220,7 @@ func branchOf(data any) protocol.Entries {
 	tree := session.New(session.Spec{})
 	tree.Learn(all.Entries)
 	leaf, _ := tree.Entry(*all.LeafID) // Pi has it
-	return protocol.Entries{Entries: session.Branch(leaf), LeafID: all.LeafID}
+	return journal.BranchTo(tree, leaf)
 }
 
 func (r *Remote) navigate(p *process, entryID string, respond responder) {
