@@ -1,4 +1,5 @@
 import { Lexer, Tokenizer, type Links, type MarkedOptions, type MarkedToken, type Token, type Tokens } from "marked";
+import { cells } from "./pieces";
 
 export interface FormulaToken {
   type: "formula";
@@ -57,7 +58,24 @@ function formulaAt(source: string): FormulaToken | undefined {
 
 const footnote = /^ {0,3}\[\^([^\s\]]+)\]:[ \t]*(.*(?:\n+(?: {2,}|\t)\S.*|\n(?![\s[>#*+|`-]|\d+\. ).+)*)/;
 
+const codeOrFormula = new RegExp(`\`[^\`]+\`|${anyFormula}`, "g");
+
+/** GitHub drops the cells that a row has too many. Here a "|" in code or a formula is text, and so is any other left over. */
+function fitRow(row: string, columns: number): string {
+  if (cells(row).length <= columns) return row;
+  const all = cells(row.replace(codeOrFormula, (span) => span.replace(/(?<!\\)\|/g, "\\|")));
+  return `| ${[...all.slice(0, columns - 1), all.slice(columns - 1).join("\\|")].join(" | ")} |`;
+}
+
 class Blocks extends Tokenizer {
+  override table(source: string): Tokens.Table | undefined {
+    const table = super.table(source);
+    if (!table) return undefined;
+    const { raw, header } = table;
+    const fitted = raw.replace(/.+/g, (row) => fitRow(row, header.length));
+    return fitted === raw ? table : { ...table, ...super.table(fitted), raw };
+  }
+
   // A note may follow a paragraph without a blank line.
   override paragraph(source: string): Tokens.Paragraph | undefined {
     const whole = super.paragraph(source);

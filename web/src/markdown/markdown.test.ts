@@ -50,6 +50,11 @@ test.each([
     "a|\n-|\nb<br>c",
     "<div><table><thead><tr><th>a</th></tr></thead><tbody><tr><td>b<br></br>c</td></tr></tbody></table></div>",
   ],
+  [
+    "a|b\n-|-\n| `c || d` | $|e|$ |\n$5|$6|`f\\|g`",
+    "<div><table><thead><tr><th>a</th><th>b</th></tr></thead><tbody><tr><td><code>c || d</code></td><td>{Formula |e|}</td></tr>" +
+      "<tr><td>$5</td><td>$6|<code>f|g</code></td></tr></tbody></table></div>",
+  ],
   ["[a][1] [constructor]\n\n[1]: http://b", "<p>{Link http://b|a} [constructor]</p><p>[1]: http://b</p>"],
   ["$a_1$, \\(b\\) and *c $d*e$*", "<p>{Formula a_1}, {Formula b} and <em>c {Formula d*e}</em></p>"],
   ["so\n$$\na\n=\n- b\n$$\nthen", "<p>so</p>{Formula \na\n=\n- b\n}<p>then</p>"],

@@ -41,7 +41,7 @@ const fenceMark = /^ {0,3}(`{3,}(?!.*`)|~{3,})(.*)/s;
 const itemMark = /^ {0,3}(\d{1,9})?((?<=\d)[.)]|(?<!\d)[-+*])( {1,4}(?! )|[ \t]|$)/;
 const rule = /^ {0,3}([-*_])[ \t]*\1[ \t]*\1(?:\1|[ \t])*$/;
 const otherBlock = /^(?: {4}|\s*[>#<])/;
-const cells = (row: string): string[] =>
+export const cells = (row: string): string[] =>
   row
     .trim()
     .replace(/^\||(?<!\\)\|$/g, "")
