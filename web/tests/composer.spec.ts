@@ -297,9 +297,9 @@ test("a draft keeps its model, no image vanishes unsaid, and Enter takes no gues
   world.write(join(world.agentDir, "models.json"), models);
   world.write("scripts/params.txt", "");
   await world.open();
-  await page.locator("input[type=file]").setInputFiles(world.write("bad.png", "no picture"));
+  const files = [world.write("bad.png", "no picture"), world.write("shot.png", picture)];
+  await page.locator("input[type=file]").setInputFiles(files);
   await expect(page.locator(".toasts")).toContainText("bad.png is damaged");
-  await page.locator("input[type=file]").setInputFiles(world.write("shot.png", picture));
   await world.button("Model: m").click();
   await page.getByRole("option", { name: "other" }).click();
   await expect(page.getByText("other takes only text")).toBeVisible();
