@@ -1,18 +1,8 @@
 import { mkdir, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
-import {
-  commands,
-  Disposable,
-  Range,
-  RelativePattern,
-  Uri,
-  ViewColumn,
-  window,
-  workspace,
-  type TextDocumentShowOptions,
-  type TextEditor,
-} from "vscode";
+import { commands, Disposable, Range, RelativePattern, Uri, window, workspace, type TextEditor } from "vscode";
 import type { FileRef } from "../../web/src/editor/protocol";
+import { besideChat } from "./columns";
 import { expand } from "./program";
 import { t } from "./texts";
 
@@ -35,23 +25,18 @@ export async function findFile(folder: string, { name, line }: FileRef): Promise
   return found.length === 1 ? found[0]?.fsPath : undefined;
 }
 
-/** Beside the chat, where the person edits. */
-function shown(): TextDocumentShowOptions {
-  return { viewColumn: window.visibleTextEditors.find(({ viewColumn }) => viewColumn)?.viewColumn ?? ViewColumn.One };
-}
-
 export async function openFile(folder: string, file: FileRef): Promise<void> {
   const path = await findFile(folder, file);
   if (!path) throw new Error(t("There is no file {name}.", { name: file.name }));
   const [line, column] = [Math.max((file.line ?? 1) - 1, 0), Math.max((file.column ?? 1) - 1, 0)];
   const selection = file.line ? new Range(line, column, line, column) : undefined;
-  await commands.executeCommand("vscode.open", Uri.file(path), { ...shown(), selection });
+  await commands.executeCommand("vscode.open", Uri.file(path), { ...besideChat(), selection });
 }
 
 export async function openOrCreate(path: string, content: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   if (!(await isFile(path))) await writeFile(path, content, { flag: "wx", mode: 0o600 });
-  await window.showTextDocument(Uri.file(path), shown());
+  await window.showTextDocument(Uri.file(path), besideChat());
 }
 
 /** Shows changed files in VS Code's diff editor. */
@@ -73,7 +58,7 @@ export class Diffs {
     this.#texts.set(query, before);
     const after = (await isFile(path)) ? file : file.with({ scheme });
     const title = t("{name} (changes by Archimedes)", { name: basename(path) });
-    await commands.executeCommand("vscode.diff", file.with({ scheme, query }), after, title, shown());
+    await commands.executeCommand("vscode.diff", file.with({ scheme, query }), after, title, besideChat());
   }
 }
 

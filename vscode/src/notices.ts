@@ -1,4 +1,5 @@
 import { commands, Uri, window } from "vscode";
+import { besideChat } from "./columns";
 import { inert, messageOf, t } from "./texts";
 
 /** The buttons of a notification, by their labels. */
@@ -24,7 +25,7 @@ export function warn(text: string, actions: Actions = {}): void {
 
 /** Without its button, VS Code would cut the text off after a line. */
 export function warnOfFile(path: string, text: string): void {
-  warn(text, { [t("Show the File")]: () => commands.executeCommand("vscode.open", Uri.file(path)) });
+  warn(text, { [t("Show the File")]: () => commands.executeCommand("vscode.open", Uri.file(path), besideChat()) });
 }
 
 export function complain(text: string, actions: Actions = {}): void {

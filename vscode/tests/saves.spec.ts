@@ -248,8 +248,10 @@ test("a save is merged back into a file whose tab is hidden", async ({ editor, w
   const notice = editor.notice("notes.txt was overwritten without changes that you had saved");
   await expect(notice).toBeVisible();
   await expectSaved(editor, "ONE\ntwo\nmine");
+  await editor.tab("Change it").click();
   await notice.getByRole("button", { name: "Show the File" }).click();
   await expect(editor.text("notes.txt")).toContainText(/ONE.*mine/);
+  await expect(editor.tab("Change it")).toHaveAttribute("aria-selected", "true"); // the file does not cover the chat
 });
 
 test("a save survives a command that writes back what it read, unchanged", async ({ editor, world, page }) => {
