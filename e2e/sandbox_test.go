@@ -171,6 +171,15 @@ func TestADaemonGoesOnAfterALaterCommandHasHadTheIDOfItsOwn(t *testing.T) {
 	w.eventually("the daemon has gone on", func() bool { return w.exists("done") })
 }
 
+func TestTheModelIsToldOfAnInterruptedCallAlsoIfTheProgramCarriesOn(t *testing.T) {
+	w := repositoryWorld(t)
+	complaining := w.inFile("perl", `use POSIX; $! = EINTR; warn "open a: $!"`)
+	told := w.results(machines["a user"], nil, complaining, complaining+"; false", "echo EINTR")
+	assert.Contains(t, told[0], "lets a signal interrupt a call")
+	assert.Contains(t, told[1], "lets a signal interrupt a call")
+	assert.Equal(t, "EINTR\n", told[2])
+}
+
 func (w *world) exists(path string) bool {
 	_, err := os.Stat(w.path(path))
 	return err == nil

@@ -109,6 +109,9 @@ func sandboxNote(command Command, refused []string, output string, exitCode int)
 		return "This command ran in a sandbox, which keeps git from saving its settings, such as a branch's upstream." +
 			carriedOn
 	}
+	if wasInterrupted(output, exitCode) {
+		return interruptNote
+	}
 	if exitCode == 0 {
 		return ""
 	}
@@ -126,8 +129,6 @@ func sandboxNote(command Command, refused []string, output string, exitCode int)
 		limit = "keeps it from SSH's keys and agent"
 	case says(`(?i)no.new.priv|\bset-?uid\b|effective uid|operation not permitted`):
 		limit = "gives it no privileges"
-	case watchNote(output, exitCode) == interruptNote:
-		return interruptNote
 	default:
 		return ""
 	}

@@ -75,7 +75,7 @@ func watchNote(output string, exitCode int) string {
 	switch {
 	case lackedPrivileges(output, exitCode):
 		return privilegeNote
-	case exitCode != 0 && regexp.MustCompile(`(?i)interrupted system call|\bEINTR\b`).MatchString(output):
+	case wasInterrupted(output, exitCode):
 		return interruptNote
 	}
 	return ""
@@ -84,4 +84,10 @@ func watchNote(output string, exitCode int) string {
 func lackedPrivileges(output string, exitCode int) bool {
 	return os.Geteuid() != 0 && (strings.Contains(output, `"no new privileges"`) ||
 		exitCode != 0 && regexp.MustCompile(privilegeError).MatchString(output))
+}
+
+// wasInterrupted also knows a program that complains and carries on.
+func wasInterrupted(output string, exitCode int) bool {
+	return strings.Contains(output, ": Interrupted system call") ||
+		exitCode != 0 && regexp.MustCompile(`(?i)interrupted system call|\bEINTR\b`).MatchString(output)
 }
