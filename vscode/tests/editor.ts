@@ -50,7 +50,7 @@ export class Editor {
   }
 
   stored() {
-    return JSON.parse(this.world.read(this.settingsFile));
+    return JSON.parse(this.world.read(this.settingsFile) || "{}"); // VS Code empties the file before it writes
   }
 
   async open(settings = {}, { workspace = "", trusted = true } = {}) {

@@ -121,7 +121,8 @@ func (f protectedFiles) revision(name string) string {
 	}
 	found, _ := f.repo.Output(f.ctx, "for-each-ref", "--count=1", "--format=%(refname)",
 		"refs/heads/"+name, "refs/remotes/*/"+name)
-	if found = strings.TrimSpace(found); strings.HasSuffix(found, "/"+name) && name != "HEAD" {
+	found = strings.TrimSpace(found)
+	if strings.HasSuffix(found, "/"+name) && name != "HEAD" {
 		return found
 	}
 	return name
