@@ -47,6 +47,26 @@ test("unsaved text is read, edited, asked about and kept", async ({ editor, worl
   await expect(editor.text(file)).toContainText(/ours\slater/);
 });
 
+test("the model is told when it moves a file from under unsaved text", async ({ editor, world }) => {
+  const file = "notes.txt";
+  world.write(file, "one\n");
+  await openChat(editor, file);
+  await typeAtEnd(editor, file, "mine");
+  world.model.play(bash("true"), bash("mv notes.txt moved.txt"));
+  await world.exchange("Move", "Moved.");
+  expect(world.model.heard!.Text).toContain("notes.txt is gone from the disk, but the user has unsaved changes");
+  world.model.play(bash("true"));
+  await world.exchange("Again", "Ran.");
+  expect(world.model.heard!.Text).not.toContain("unsaved");
+
+  // It can follow the advice, and then both changes survive.
+  world.model.play(bash("sed s/one/ONE/ moved.txt > notes.txt"), call("read", { path: file }));
+  await world.exchange("Put it back", "Restored.");
+  expect(world.model.heard!.Text).toContain("ONE\nmine");
+  await press(editor, file, "Control+s");
+  await expect.poll(() => world.read(file)).toBe("ONE\nmine");
+});
+
 test("changes that land while the person types or saves are merged", async ({ editor, world, page }) => {
   const file = "notes.txt";
   world.write(file, "one\ntwo\nthree\n");

@@ -9,14 +9,20 @@ import (
 
 // These go on without an editor that does not answer. Nothing is lost by that: it merges a file before each save.
 
+type buffer struct {
+	FilePath string `json:"filePath"`
+	Content  []byte `json:"content"`
+}
+
+// dirty returns the buffers with unsaved content, also those whose file is gone.
+func (b *Bridge) dirty(ctx context.Context) []buffer {
+	all, _ := call[[]buffer](ctx, b, "getUnsaved", nil)
+	return all
+}
+
 // Unsaved implements buffers.Editor.
 func (b *Bridge) Unsaved(ctx context.Context) (unsaved buffers.Unsaved) {
-	type buffer struct {
-		FilePath string `json:"filePath"`
-		Content  []byte `json:"content"`
-	}
-	all, _ := call[[]buffer](ctx, b, "getUnsaved", nil)
-	for _, each := range all {
+	for _, each := range b.dirty(ctx) {
 		unsaved = unsaved.With(each.FilePath, each.Content)
 	}
 	return unsaved

@@ -36,7 +36,7 @@ func setup(ctx context.Context, e *editor) {
 	}
 	e.host.AddTool(e.diagnosticsTool())
 	e.watchEdits()
-	e.watchCommands()
+	e.watchUnsaved()
 	if info.Depth > 0 {
 		return
 	}

@@ -2,7 +2,10 @@ package editor
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -22,7 +25,9 @@ const maxComparedBytes = 2 << 20
 // What the model is told of a file.
 const (
 	unsavedNote = "\nThe user has unsaved changes to %s. read and grep show them, but commands do not."
-	clashNote   = "\nThe user has unsaved changes to lines of %s that this changed too. Their editor now has both " +
+	goneNote    = "\n%s is gone from the disk, but the user has unsaved changes to it, which no moved copy has. " +
+		"Their editor keeps them under that name, where read finds them once the file is back. Tell the user."
+	clashNote = "\nThe user has unsaved changes to lines of %s that this changed too. Their editor now has both " +
 		"versions between conflict markers, for them to choose. Read it before you change it again."
 	crossedNote = "\nThe user saved %s while your call or job ran. If that wrote to it, check that it has both changes."
 )
@@ -87,16 +92,24 @@ func (e *editor) watchEdits() {
 	})
 }
 
-// watchCommands tells the model, once for each file of the project, that its commands do not see what it reads.
-func (e *editor) watchCommands() {
-	var told sync.Map // by path
+// watchUnsaved tells the model, once for each file of the project, that its commands do not see what it reads, and
+// that a move or a removal has left the person's text behind.
+func (e *editor) watchUnsaved() {
+	var told sync.Map // a file's path → the last note on it
 	plugin.AfterCall.Amend(e.host, func(ctx context.Context, c tool.Call, result tool.Result) (tool.Result, error) {
-		if c.Name != "bash" {
+		isCommand := c.Name == "bash"
+		if !isCommand && c.Effect != tool.Mutates {
 			return result, nil
 		}
-		for _, path := range e.bridge.Unsaved(ctx).Paths() {
-			if _, again := told.LoadOrStore(path, true); !again && filepath.IsLocal(e.short(path)) {
-				result = e.withNotes(result, unsavedNote, []string{path})
+		for _, each := range e.bridge.dirty(ctx) {
+			path, note := each.FilePath, unsavedNote
+			if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+				note = goneNote
+			} else if !isCommand {
+				continue
+			}
+			if last, _ := told.Swap(path, note); last != note && filepath.IsLocal(e.short(path)) {
+				result = e.withNotes(result, note, []string{path})
 			}
 		}
 		return result, nil

@@ -33,7 +33,6 @@ func (None) Change(context.Context, []string) func() { return func() {} }
 type Unsaved []buffer
 
 type buffer struct {
-	path    string
 	file    fs.FileInfo
 	content []byte
 }
@@ -44,15 +43,7 @@ func (u Unsaved) With(path string, content []byte) Unsaved {
 	if err != nil {
 		return u
 	}
-	return append(u, buffer{path, file, content})
-}
-
-// Paths returns those of the files, as the editor has opened them.
-func (u Unsaved) Paths() (paths []string) {
-	for _, b := range u {
-		paths = append(paths, b.path)
-	}
-	return paths
+	return append(u, buffer{file, content})
 }
 
 // Of returns the unsaved content of a file, by whatever link or spelling the editor has opened it.
