@@ -1,7 +1,7 @@
 import { globSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "./inspect";
-import { call, gate } from "./model";
+import { call, gate, untilFile } from "./model";
 import { expect, picture, test } from "./world";
 
 test("files and commands complete into chips, and arrows recall prompts", async ({ world, page }) => {
@@ -271,9 +271,9 @@ test("a mistyped command stays in the composer, and a path is sent", async ({ wo
 
 test("a queued message and its image are in the draft after Studio is killed", async ({ world, page }) => {
   await world.open();
-  world.model.play(call("bash", { command: "echo started; until [ -e go ]; do sleep 0.05; done" }));
+  world.model.play(call("bash", { command: `echo started$((1)); ${untilFile("go")}` }));
   await world.send("Start");
-  await expect(world.transcript).toContainText("started");
+  await expect(world.transcript).toContainText("started1");
   await page.locator("input[type=file]").setInputFiles(world.write("shot.png", picture));
   await expect(page.getByRole("img", { name: "Image 1" })).toBeVisible();
   await world.send("and then this");
@@ -286,8 +286,9 @@ test("a queued message and its image are in the draft after Studio is killed", a
   await world.stop();
   await world.open(route);
   await expect(world.composer).toHaveValue("and then this");
+  world.model.play({ text: "Answered." });
   await world.composer.press("Enter");
-  await expect(world.transcript).toContainText("done");
+  await expect(world.transcript).toContainText("Answered.");
   expect(world.model.heard).toMatchObject({ Text: "and then this", Images: 1 });
 });
 
