@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -267,4 +268,31 @@ func TestAJobsChangesAreListedWhileItRuns(t *testing.T) {
 	r.write("a", "mine\n")
 	r.restart()
 	assert.Empty(t, r.changed())
+}
+
+func TestAListingMissesNoChangeThatAJobIsJustMaking(t *testing.T) {
+	const each = "for i in $(seq 100); do "
+	for name, change := range map[string]string{
+		"write": "echo job >$i/a", "removal": "rm $i/a", "move": "mv $i/a $i/b", "move of a directory": "mv $i $i.moved",
+		"mode": "chmod +x $i/a",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, each+"mkdir $i; echo mine $i >$i/a; done")
+			before := r.disk()
+			job := r.host.Shell(each + change + "; done")
+			job.Background = true
+			var ended atomic.Bool
+			r.host.Go(func(ctx context.Context) {
+				_, _ = shell.Run(ctx, job)
+				ended.Store(true)
+			})
+			for !ended.Load() {
+				r.changed()
+			}
+			require.NotEqual(t, before, r.disk())
+			r.command("/rewind-revert")
+			assert.Empty(t, r.asked)
+			assert.Equal(t, before, r.disk())
+		})
+	}
 }

@@ -190,7 +190,12 @@ func (s *Step) moveDir(from, to string) {
 	}
 	s.scope.moving = true
 	for name, info := range files {
-		s.moveFile(from+name, to+name, info)
+		source, target := s.moveFile(from+name, to+name, info)
+		for _, e := range []*entry{source, target} {
+			if e != nil {
+				e.leavingDir = from
+			}
+		}
 	}
 	s.scope.moving = false
 	for _, name := range dirs {

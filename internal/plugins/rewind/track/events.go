@@ -157,6 +157,18 @@ func (t *Tracker) drainEvents() {
 	}
 }
 
+// awaitsCall reports whether a call that was let through may have yet to change the file.
+func (e *entry) awaitsCall() bool {
+	if x := e.expected; x.truncations+x.creations+x.departures+x.arrivals > 0 || x.chmod {
+		return true
+	}
+	if e.leavingDir == "" {
+		return false
+	}
+	_, err := os.Lstat(e.leavingDir) // a file has no event for its directory's move
+	return err == nil
+}
+
 // isForeign reports whether an event is someone else's doing, and counts it off if not.
 func (e *entry) isForeign(ev event) bool {
 	if ev.kind != altered && !e.expected.explains(ev.kind, e.declared > 0) {

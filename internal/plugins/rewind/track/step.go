@@ -107,8 +107,9 @@ func (s *Step) touch(path string) *entry {
 	return e
 }
 
-// collect reports the step's files, and starts them afresh for any step that goes on.
-func (s *Step) collect() Report {
+// collect reports the step's files, and starts them afresh for any step that goes on. What is known of a call that
+// is awaited is kept for the report that will have its change.
+func (s *Step) collect(awaited map[*entry]bool) Report {
 	t := s.tracker
 	t.drainEvents() // which may add to the inputs
 	report := s.report
@@ -139,8 +140,10 @@ func (s *Step) collect() Report {
 		change.Shared = e.shared || s.differsFromDeclared(change.Change)
 		change.Removed, change.Imported = e.removed, e.imported
 		e.before = change.After
-		e.shared, e.removed, e.imported, e.written = false, false, false, false
-		t.store.Unshare(change.Path, change.After)
+		if !awaited[e] {
+			e.shared, e.removed, e.imported, e.written = false, false, false, false
+			t.store.Unshare(change.Path, change.After)
+		}
 		report.add(change)
 	}
 	report.sort()

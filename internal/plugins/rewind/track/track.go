@@ -50,6 +50,8 @@ type entry struct {
 	shared, removed, imported bool
 	// moved says that another file was moved here, and written that a step has written the one that is here.
 	moved, written bool
+	// leavingDir is the old name of the last directory that was to be moved with it.
+	leavingDir string
 	// left is its stamp when it was last reported.
 	left string
 	// mode has its permissions as the steps left them.
@@ -100,7 +102,7 @@ func (t *Tracker) HandOver(store *snapshot.Store, project Project, taken func())
 func (t *Tracker) End(s *Step, record func(Report)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	record(s.collect())
+	record(s.collect(nil))
 	s.endDeclarations()
 	delete(t.steps, s)
 	maps.DeleteFunc(t.entries, func(_ string, e *entry) bool {
@@ -119,11 +121,17 @@ func (t *Tracker) End(s *Step, record func(Report)) {
 func (t *Tracker) Flush(record func(Report)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for s := range t.steps {
-		record(s.collect())
+	// The steps run on, so what they have finished is settled before the files are read.
+	t.drainEvents()
+	awaited, finished := map[*entry]bool{}, map[*entry]bool{}
+	for _, e := range t.entries {
+		awaited[e] = e.awaitsCall()
+		finished[e] = !awaited[e] && e.expected.closes == 0 && e.declared == 0
 	}
-	// A file that nobody has open is the person's again.
-	maps.DeleteFunc(t.entries, func(_ string, e *entry) bool { return e.expected.closes == 0 && e.declared == 0 })
+	for s := range t.steps {
+		record(s.collect(awaited))
+	}
+	maps.DeleteFunc(t.entries, func(_ string, e *entry) bool { return finished[e] }) // they are the person's again
 	t.compact()
 }
 
