@@ -265,7 +265,7 @@ func (s *screen) quit() {
 	assert.Zero(s.t, s.awaitExit())
 }
 
-// awaitExit returns the exit code, and checks that the terminal is left as it was found.
+// awaitExit returns the exit code once all output is shown, and checks that the terminal is left as it was found.
 func (s *screen) awaitExit() int {
 	s.t.Helper()
 	s.until("the exit", func() bool {
@@ -276,6 +276,10 @@ func (s *screen) awaitExit() int {
 			return false
 		}
 	})
+	// Its last words may still be on the line. Terminals ignore the NUL that is sent after them.
+	_, err := s.tty.WriteString("\x00")
+	require.NoError(s.t, err)
+	s.awaitWritten("\x00")
 	s.awaitRestored()
 	return s.cmd.ProcessState.ExitCode()
 }
