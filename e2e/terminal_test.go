@@ -47,6 +47,8 @@ type screen struct {
 	drawn    chan struct{}
 	modes    map[ansi.Mode]bool
 	title    string
+	// heldBack is the start of a frame whose end has yet to come.
+	heldBack []byte
 }
 
 // terminal starts our binary, and returns once it has drawn a frame. Every reply then reports the same usage.
@@ -108,16 +110,23 @@ func (s *screen) answerQueries() {
 	}
 }
 
-// Write takes the program's output.
+// Write takes the program's output. Like a real terminal, it shows a synchronized frame whole or not at all.
 func (s *screen) Write(output []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.output.Write(output)
+	ready := slices.Concat(s.heldBack, output)
+	s.heldBack = nil
+	start := bytes.LastIndex(ready, []byte(ansi.SetModeSynchronizedOutput))
+	if start > bytes.LastIndex(ready, []byte(ansi.ResetModeSynchronizedOutput)) {
+		ready, s.heldBack = ready[:start], ready[start:]
+	}
+	s.output.Write(ready)
 	select {
 	case s.drawn <- struct{}{}:
 	default:
 	}
-	return s.emulator.Write(output)
+	_, err := s.emulator.Write(ready)
+	return len(output), err
 }
 
 // look runs a function while no output arrives.
