@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -58,8 +57,7 @@ type dialogue struct {
 
 func (w *world) converse(agent program, args ...string) *dialogue {
 	cmd := w.command(agent, args...)
-	tty, err := pty.Start(cmd)
-	require.NoError(w.t, err)
+	tty := startOnPTY(w.t, cmd)
 	w.t.Cleanup(func() { tty.Close() })
 	return &dialogue{t: w.t, cmd: cmd, tty: tty}
 }

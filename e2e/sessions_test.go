@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -70,8 +69,7 @@ func TestResumeOffersTheSessionsOnATerminal(t *testing.T) {
 	w.succeed("-p", "the older one")
 	w.succeed("-n", "Named", "-p", "the newer one")
 	cmd := w.command(archimedes, "-r", "-p", "again")
-	terminal, err := pty.Start(cmd)
-	require.NoError(t, err)
+	terminal := startOnPTY(t, cmd)
 	defer terminal.Close()
 	var screen []byte
 	for buffer := make([]byte, 512); !strings.Contains(string(screen), "(1-2)?"); {
@@ -80,7 +78,7 @@ func TestResumeOffersTheSessionsOnATerminal(t *testing.T) {
 		screen = append(screen, buffer[:n]...)
 	}
 	assert.Regexp(t, `(?s)1 .*Named.*2 .*the older one`, string(screen))
-	_, err = terminal.WriteString("2\n")
+	_, err := terminal.WriteString("2\n")
 	require.NoError(t, err)
 	require.NoError(t, cmd.Wait())
 	assert.Equal(t, []string{"the older one", "again"}, prompts(w.lastRequest()))

@@ -72,10 +72,9 @@ func (w *world) emulate(cmd *exec.Cmd, columns, rows int) *screen {
 		EnableMode:  func(mode ansi.Mode) { s.modes[mode] = true },
 		DisableMode: func(mode ansi.Mode) { delete(s.modes, mode) },
 	})
-	var err error
-	s.pty, s.tty, err = pty.Open()
-	require.NoError(w.t, err)
+	s.pty, s.tty = openPTY(w.t)
 	require.NoError(w.t, pty.Setsize(s.pty, &pty.Winsize{Cols: uint16(columns), Rows: uint16(rows)}))
+	var err error
 	s.cooked, err = xterm.GetState(int(s.tty.Fd()))
 	require.NoError(w.t, err)
 
