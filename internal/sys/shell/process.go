@@ -16,6 +16,7 @@ import (
 
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/sys/shell/watch"
 )
 
 const (
@@ -120,6 +121,9 @@ func (p *process) wait(ctx context.Context) exit {
 		p.tree.kill()
 		close(killed)
 	})
+	if p.unwatch != nil {
+		watch.AwaitExit(p.cmd.Process.Pid)
+	}
 	_ = p.cmd.Wait() // ProcessState tells more than the error.
 	result := exit{code: p.cmd.ProcessState.ExitCode()}
 	if p.cmd.ProcessState != nil {

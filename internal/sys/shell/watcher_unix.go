@@ -28,7 +28,7 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 	}
 	t = tree{cmd.Process.Pid}
 	held := supervisor.Hold(listener, nil)
-	stop := serve(listener, watch.Handler{Before: watcher.Before})
+	stop := serve(listener, watch.Handler{Before: watcher.Before, Child: t.session})
 	return t, func() bool {
 		outlived := stop()
 		switch {
@@ -63,7 +63,7 @@ func (p *process) startConfined(command Command, watcher Watcher) (err error) {
 		return err
 	}
 	p.tree = tree{p.cmd.Process.Pid}
-	listener, handler := p.box.Listener, watch.Handler{Guard: p.box}
+	listener, handler := p.box.Listener, watch.Handler{Guard: p.box, Child: p.tree.session}
 	if listener == nil {
 		return nil
 	}

@@ -18,6 +18,8 @@ const (
 	changingOpen = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 	contentless  = unix.O_DIRECTORY | unix.O_PATH
 	none         = -1
+	// restartBeforeRecv is SECCOMP_FILTER_FLAG_RESTART_BEFORE_RECV.
+	restartBeforeRecv = 1 << 6
 )
 
 // place says which arguments of a call hold a directory's descriptor and a name.
@@ -71,7 +73,7 @@ type Extras struct {
 	Reads bool
 }
 
-func program(extras Extras) bpf.Program {
+func program(extras Extras, kernelRestarts bool) bpf.Program {
 	notify, allow := bpf.Return(unix.SECCOMP_RET_USER_NOTIF), bpf.Return(unix.SECCOMP_RET_ALLOW)
 	filter := bpf.Join(
 		bpf.LoadNativeCall(notify),
@@ -92,6 +94,9 @@ func program(extras Extras) bpf.Program {
 	}
 	if extras.Sockets {
 		filter = bpf.Join(filter, bpf.If(unix.SYS_CONNECT, notify), bpf.If(unix.SYS_LISTEN, notify))
+	}
+	if !kernelRestarts {
+		filter = bpf.Join(filter, signalCalls(notify, allow))
 	}
 	return bpf.Join(filter, allow)
 }
@@ -152,16 +157,18 @@ func Install(extras Extras) (fd int, err error) {
 	if !mayLookIntoChildren() {
 		return 0, errors.New("the memory of processes cannot be read")
 	}
-	filter := program(extras)
-	flags := uintptr(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW |
-		unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
-	fd, err = filter.Install(flags)
-	if errors.Is(err, unix.EINVAL) { // before Linux 5.19
-		flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	// Each kernel takes the first of these that it knows: Linux 7.4, 5.19, and those before.
+	const killable = unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	for _, waiting := range []uintptr{killable | restartBeforeRecv, killable, 0} {
+		filter := program(extras, waiting&restartBeforeRecv != 0)
+		flags := unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW | waiting
 		fd, err = filter.Install(flags)
-	}
-	if errors.Is(err, unix.EACCES) && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil {
-		return filter.Install(flags)
+		if errors.Is(err, unix.EACCES) && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil {
+			fd, err = filter.Install(flags)
+		}
+		if !errors.Is(err, unix.EINVAL) {
+			break
+		}
 	}
 	return fd, err
 }

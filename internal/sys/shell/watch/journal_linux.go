@@ -17,8 +17,14 @@ type journal struct {
 	// fd is none if the memory is this process's alone.
 	fd     int
 	mapped []byte
-	slots  *[journalSlots]notification
-	next   int
+	*record
+	next int
+}
+
+// record is large, but takes memory only where it is used.
+type record struct {
+	slots [journalSlots]notification
+	marks marks
 }
 
 func newJournal() journal {
@@ -30,14 +36,14 @@ func newJournal() journal {
 }
 
 func openJournal(fd int) journal {
-	const size = int(unsafe.Sizeof([journalSlots]notification{}))
+	const size = int(unsafe.Sizeof(record{}))
 	if unix.Ftruncate(fd, int64(size)) == nil {
 		if mapped, err := unix.Mmap(fd, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED); err == nil {
-			return journal{fd: fd, mapped: mapped, slots: (*[journalSlots]notification)(unsafe.Pointer(&mapped[0]))}
+			return journal{fd: fd, mapped: mapped, record: (*record)(unsafe.Pointer(&mapped[0]))}
 		}
 	}
 	_ = unix.Close(fd)
-	return journal{fd: none, slots: new([journalSlots]notification)}
+	return journal{fd: none, record: new(record)}
 }
 
 // forgetLast spares free the question whether the last call still waits.

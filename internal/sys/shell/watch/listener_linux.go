@@ -39,6 +39,7 @@ type Listener struct {
 	journal journal
 	// orphans are the calls that an earlier holder received and did not answer.
 	orphans []notification
+	tracer  tracer
 }
 
 // Adopt takes over the descriptor that Install has returned.
@@ -58,7 +59,7 @@ func adopt(fd int, journal journal) *Listener {
 	// From Linux 6.6 on, caller and listener then take turns on one processor, which is quicker.
 	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	stop, _ := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK) // without one, Serve ends with the last process
-	return &Listener{fd: fd, stop: stop, journal: journal}
+	return &Listener{fd: fd, stop: stop, journal: journal, tracer: tracer{marks: &journal.marks, own: int32(unix.Getpid())}}
 }
 
 // FDs returns the descriptors, for another process to hold and Inherit.
@@ -77,12 +78,17 @@ func (l *Listener) Serve(handler Handler) {
 	defer answering.Wait()
 	defer close(answers)
 	known := signatures()
+	l.tracer.child.Store(int64(handler.Child))
 	answering.Go(func() {
 		for answer := range answers {
 			answer()
 		}
 	})
 	for n := l.receive(); n != nil; n = l.receive() {
+		if l.trace(n) {
+			l.journal.forgetLast()
+			continue
+		}
 		switch o, isOpening := n.asOpening(known, handler.Guard); {
 		case !isOpening:
 			answers <- func() { l.answer(n, known, handler) }
@@ -193,5 +199,9 @@ func (l *Listener) InUse() bool {
 func (l *Listener) Close() {
 	_ = unix.Close(l.fd)
 	_ = unix.Close(l.stop)
-	l.journal.close()
+	l.tracer.child.Store(0)
+	go func() {
+		l.tracer.families.Wait() // they stay traced when another process takes the listener over
+		l.journal.close()
+	}()
 }

@@ -13,6 +13,9 @@ func Start(func()) (*Listener, error) { return nil, errors.ErrUnsupported }
 // Inherit has no use on this system.
 func Inherit([]int) *Listener { return nil }
 
+// AwaitExit has no use on this system.
+func AwaitExit(int) {}
+
 // FDs has no use on this system.
 func (*Listener) FDs() []int { return nil }
 

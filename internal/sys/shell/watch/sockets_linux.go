@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"os"
 	"strconv"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -108,22 +107,25 @@ func (l *Listener) answerListen(n *notification, guard Guard) {
 	guard.Listening(server)
 }
 
-// borrow returns our own descriptor for the call's socket, and the process to which the calling thread belongs.
+// borrow is borrowSocket for a call that waits. If its caller has died, the socket may be another process's.
 func (l *Listener) borrow(n *notification) (socket int, process Process, err error) {
-	status, _ := os.ReadFile(Process(n.pid).entry("status"))
-	_, rest, _ := strings.Cut(string(status), "\nTgid:\t")
-	leader, _, _ := strings.Cut(rest, "\n")
-	pid, _ := strconv.Atoi(leader) // opening says what is wrong
-	pidFD, err := unix.PidfdOpen(pid, 0)
+	socket, process, err = n.borrowSocket()
+	if err == nil && !l.isWaiting(n) {
+		return 0, 0, errors.Join(errors.New("the caller has died"), unix.Close(socket))
+	}
+	return socket, process, err
+}
+
+// borrowSocket returns our own descriptor for the call's socket, and the process to which the calling thread belongs.
+func (n *notification) borrowSocket() (socket int, process Process, err error) {
+	process = Process(n.pid).leader()
+	pidFD, err := unix.PidfdOpen(int(process), 0)
 	if err != nil {
 		return 0, 0, err
 	}
 	defer unix.Close(pidFD)
-	if !l.isWaiting(n) {
-		return 0, 0, errors.New("the caller has died")
-	}
 	socket, err = unix.PidfdGetfd(pidFD, int(int32(n.arguments[0])), 0)
-	return socket, Process(pid), err
+	return socket, process, err
 }
 
 // parseAddress reads a struct sockaddr_in or sockaddr_in6.

@@ -13,6 +13,8 @@ type Handler struct {
 	// Guard, if set, may refuse a call, of which Before then does not hear.
 	Guard  Guard
 	Before func(Call)
+	// Child is the tree's first process, if this program has yet to wait for it. It must call AwaitExit first.
+	Child int
 }
 
 // Guard decides on calls.

@@ -53,7 +53,7 @@ func TestAShellsCallsAreToldByTheirRealPaths(t *testing.T) {
 		"chmod 600 link; ln a c; mkdir e; mv d/ e/":           {"chmod a", "create a c", "mkdir e", "rename d e/d"},
 	} {
 		dir := project(t)
-		cmd := exec.Command("sh", "-c", script)
+		cmd := exec.Command("bash", "-c", script)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, new(strings.Builder), new(strings.Builder)
 		started := make(chan error, 1)
 		go func() {
@@ -91,13 +91,13 @@ func TestAnHeirAnswersTheCallsThatAKilledHolderHadReceived(t *testing.T) {
 		fd, err := Install(Extras{})
 		assert.NoError(t, err)
 		listeners <- Adopt(fd)
-		cmd := exec.Command("sh", "-c", "mkdir one & mkdir two; wait")
+		cmd := exec.Command("bash", "-c", "mkdir one & mkdir two; wait")
 		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, new(strings.Builder), new(strings.Builder)
 		done <- cmd.Run()
 	})
 	killed := <-listeners
 	for received := 0; received < 2; {
-		if n := killed.receive(); n.number == unix.SYS_OPENAT {
+		if n := killed.receive(); n.number == unix.SYS_OPENAT || n.number == unix.SYS_RT_SIGACTION {
 			killed.goOn(n)
 		} else {
 			received++

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// Offsets in struct seccomp_data. An argument's low half comes first.
-	numberAt, archAt, argumentsAt = 0, 4, 16
+	// Offsets in struct seccomp_data. A value's low half comes first.
+	numberAt, archAt, callerAt, argumentsAt = 0, 4, 8, 16
 	// x32Bit marks the calls of amd64's second ABI.
 	x32Bit = 0x40000000
 )
@@ -39,6 +39,9 @@ func LoadNativeCall(foreign Program) Program {
 
 // LoadArgument loads the low half of an argument.
 func LoadArgument(index int) Program { return load(argumentsAt + 8*index) }
+
+// LoadCallerRegion loads the high half of the address from which the call is made.
+func LoadCallerRegion() Program { return load(callerAt + 4) }
 
 func load(offset int) Program {
 	return Program{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: uint32(offset)}}

@@ -1,0 +1,74 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// signalled copies a program of testdata/signals into the project, and returns the command that runs it.
+func (w *world) signalled(interpreter, name string) string {
+	code, err := os.ReadFile("testdata/signals/" + name)
+	require.NoError(w.t, err)
+	return w.inFile(interpreter, string(code))
+}
+
+func TestNoSignalFailsACallOnAFileOrASocket(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		busy := w.signalled(python, "busy.py")
+		told := w.results(launcher, nil, busy+" children", busy+" timer", busy+" sibling", busy+" thread", busy+" fork", busy+" paused")
+		told = append(told, w.results(launcher, []string{"--permission", "full"}, busy+" timer")...)
+		assert.Equal(t, slices.Repeat([]string{"0 failed"}, 7), trimmed(told))
+	})
+}
+
+func TestNoSignalFailsADaemonsCallsOnceTheAgentHasEnded(t *testing.T) {
+	w := repositoryWorld(t)
+	daemon := w.signalled(python, "busy.py") + " daemon >result"
+	w.results(machines["a user"], nil, "nohup setsid "+daemon+" 2>&1 &\nuntil [ -e up ]; do sleep 0.02; done")
+	w.awaitDaemon()
+	assert.Equal(t, "0 failed\n", w.read("result"))
+}
+
+func TestAnAlarmStillEndsAWait(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		assert.Equal(t, "read\nopen\nconnect\n", w.results(launcher, nil, w.signalled(python, "waits.py"))[0])
+	})
+}
+
+func TestAProgramGetsOnInAFloodOfSignals(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell(w.signalled("gcc -o flooded -x c", "flooded.c"))
+	assert.Equal(t, "0 failed, 0 blocked, 0 late\n", w.results(machines["a user"], nil, "./flooded")[0])
+}
+
+func TestACommandWithHandlersEndsStopsAndGoesOnAsAnyOther(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		perl := func(code string) string { return w.inFile("exec perl", `$| = 1; $SIG{USR1} = sub { print "caught\n" };`+code) }
+		told := w.results(launcher, nil,
+			perl(`kill USR1 => $$; select(undef, undef, undef, 0.05); print "on\n"; exit 3`),
+			perl(`kill KILL => $$`),
+			perl(`use POSIX; $child = fork or do { kill STOP => $$; print "second\n"; exit 7 };
+				waitpid $child, WUNTRACED; select(undef, undef, undef, 0.05); print "first\n";
+				kill CONT => $child; wait; print $? >> 8`),
+			perl(`exec "grep TracerPid /proc/self/status"`),
+		)
+		assert.Regexp(t, `^caught\non\s+.*code 3`, told[0])
+		assert.Contains(t, told[1], "code 137")
+		assert.Equal(t, []string{"first\nsecond\n7", "TracerPid:\t0"}, trimmed(told[2:]))
+	})
+}
+
+func TestDebuggersGetAProcessWithHandlers(t *testing.T) {
+	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
+		w.shell(w.signalled("gcc -o debugged -pthread -fsanitize=address -x c", "debugged.c"))
+		told := w.results(launcher, nil, "./debugged leak", "./debugged child", "./debugged stopped", "./debugged runner")
+		assert.Contains(t, told[0], "LeakSanitizer: detected memory leaks") // which attaches to each thread
+		assert.Equal(t, []string{"traced", "traced", "TracerPid:\t0"}, trimmed(told[1:]))
+	})
+}

@@ -1,0 +1,23 @@
+"""Names each call that waits for ever, once an alarm has ended it."""
+import os, signal, socket
+
+
+def give_up(*_):
+    raise TimeoutError
+
+
+def limit(name, call):
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    try:
+        call()
+    except TimeoutError:
+        print(name)
+
+
+signal.signal(signal.SIGALRM, give_up)
+limit("read", lambda: os.read(os.pipe()[0], 1))
+os.mkfifo("pipe")
+limit("open", lambda: open("pipe"))
+full = socket.create_server(("127.0.0.1", 0), backlog=0)
+first = socket.create_connection(full.getsockname())
+limit("connect", lambda: socket.create_connection(full.getsockname()))

@@ -1,0 +1,123 @@
+//go:build amd64 || arm64
+
+package watch
+
+import (
+	"encoding/binary"
+	"reflect"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"archimedes/internal/sys/shell/watch/bpf"
+)
+
+// Before Linux 7.4, a signal fails a call that waits for the listener with EINTR, unless its handler has SA_RESTART.
+// Programs do not expect that of open or rename. So the filter also reports new handlers, and a process that has such
+// a one is traced, by which its calls can be restarted.
+
+const (
+	saRestart = 0x10000000
+	// sigIgn is the last value of a handler that is no function.
+	sigIgn = 1
+	// The errors with which the kernel marks an interrupted call, which no program sees: ERESTARTSYS, ERESTARTNOINTR.
+	restartIfAsked, restartAlways = 512, 513
+)
+
+// faults come from what a thread itself does, and so never while it waits.
+func faults() []unix.Signal {
+	return []unix.Signal{
+		unix.SIGILL, unix.SIGTRAP, unix.SIGABRT, unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGPIPE, unix.SIGXFSZ, unix.SIGSYS,
+	}
+}
+
+// signalCalls is the part of the filter that reports new handlers, and debuggers that need a process for themselves.
+func signalCalls(notify, allow bpf.Program) bpf.Program {
+	handlers := bpf.Join(bpf.LoadArgument(1), bpf.If(0, allow), bpf.LoadArgument(0))
+	// Besides faults, those of a terminal are left out: commands have none, and every bash and Python handles SIGINT.
+	for _, signal := range append(faults(), unix.SIGINT, unix.SIGQUIT, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU) {
+		handlers = append(handlers, bpf.If(uint32(signal), allow)...)
+	}
+	// Go resets its handlers between vfork and execve, when nobody can answer. Those calls are known by their address.
+	const runtimeSize = 1 << 20
+	own := reflect.ValueOf(runtime.Gosched).Pointer()
+	return bpf.Join(
+		bpf.If(unix.SYS_RT_SIGACTION, bpf.Join(handlers, bpf.LoadCallerRegion(),
+			bpf.If(uint32((own-runtimeSize)>>32), allow), bpf.If(uint32((own+runtimeSize)>>32), allow), notify)),
+		bpf.If(unix.SYS_PTRACE, bpf.Join(bpf.LoadArgument(0),
+			bpf.If(unix.PTRACE_TRACEME, notify), bpf.If(unix.PTRACE_ATTACH, notify), bpf.If(unix.PTRACE_SEIZE, notify), allow)),
+	)
+}
+
+// trace starts or ends the tracing that a call needs. It answers one that is reported only for that.
+func (l *Listener) trace(n *notification) (answered bool) {
+	caller, isNative := Process(n.pid), n.arch == bpf.NativeArch()
+	if isNative && n.number == unix.SYS_PTRACE {
+		l.answerDebugger(n)
+		return true
+	}
+	isHandler := isNative && n.number == unix.SYS_RT_SIGACTION
+	if (l.tracer.hasLost(caller) || isHandler && n.setsInterruptingHandler()) && l.isWaiting(n) {
+		l.tracer.follow(caller)
+	}
+	if isHandler {
+		l.goOn(n)
+	}
+	return isHandler
+}
+
+// answerDebugger makes way, since a thread can have only one tracer.
+func (l *Listener) answerDebugger(n *notification) {
+	if n.arguments[0] != unix.PTRACE_TRACEME {
+		l.tracer.awaitFreedom(l.tracer.letGo(Process(int32(n.arguments[1]))))
+	} else if len(l.tracer.letGo(Process(n.pid))) > 0 {
+		l.finish(n, restartAlways) // it cannot be freed while it waits here
+		return
+	}
+	l.goOn(n)
+}
+
+func (n *notification) setsInterruptingHandler() bool {
+	var action [16]byte // struct sigaction starts with the handler and the flags
+	_, err := n.read(n.arguments[1], action[:])
+	if err != nil || binary.NativeEndian.Uint64(action[:]) <= sigIgn || binary.NativeEndian.Uint64(action[8:])&saRestart != 0 {
+		return false
+	}
+	// A test runner that reports crashes ends at SIGTERM. It may take a tracer for a debugger, and break into it.
+	return unix.Signal(n.arguments[0]) != unix.SIGTERM || !Process(n.pid).catches(unix.SIGILL)
+}
+
+// needsRestart reports whether an interrupted call was waiting for the listener. One that waits by nature stays
+// interrupted, since programs put a time limit on those with an alarm.
+func (n *notification) needsRestart() bool {
+	switch n.number {
+	case unix.SYS_RT_SIGACTION, unix.SYS_PTRACE, unix.SYS_LISTEN:
+		return true
+	case unix.SYS_CONNECT:
+		return n.isYetToConnect()
+	}
+	known := signatures()
+	index := slices.IndexFunc(known, func(s signature) bool { return s.number == n.number })
+	return index >= 0 && (known[index].op != Write || !n.awaitsPipe(known[index]))
+}
+
+// awaitsPipe reports whether a call opens one end of a named pipe, which waits for the other.
+func (n *notification) awaitsPipe(s signature) bool {
+	flags, _ := n.flags(s)
+	path, err := n.resolve(s.path, true)
+	var file unix.Stat_t
+	return flags&(unix.O_NONBLOCK|unix.O_RDWR) == 0 && err == nil && unix.Stat(path, &file) == nil &&
+		file.Mode&unix.S_IFMT == unix.S_IFIFO
+}
+
+// isYetToConnect is false once the kernel has begun a TCP connection. It is false too if that cannot be found out.
+func (n *notification) isYetToConnect() bool {
+	socket, _, err := n.borrowSocket()
+	if err != nil {
+		return false
+	}
+	defer unix.Close(socket)
+	info, err := unix.GetsockoptTCPInfo(socket, unix.IPPROTO_TCP, unix.TCP_INFO)
+	return err != nil || info.State == unix.BPF_TCP_CLOSE
+}
