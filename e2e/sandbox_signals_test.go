@@ -21,7 +21,7 @@ func (w *world) signalled(interpreter, name string) string {
 func TestNoSignalFailsACallOnAFileOrASocket(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
 		busy := w.signalled(python, "busy.py")
-		told := w.results(launcher, nil, busy+" children", busy+" timer", busy+" sibling", busy+" thread", busy+" fork", busy+" paused")
+		told := w.results(launcher, nil, busy+" children", busy+" timer", busy+" parent", busy+" thread", busy+" fork", busy+" paused")
 		told = append(told, w.results(launcher, []string{"--permission", "full"}, busy+" timer")...)
 		assert.Equal(t, slices.Repeat([]string{"0 failed"}, 7), trimmed(told))
 	})
@@ -37,7 +37,7 @@ func TestNoSignalFailsADaemonsCallsOnceTheAgentHasEnded(t *testing.T) {
 
 func TestAnAlarmStillEndsAWait(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
-		assert.Equal(t, "read\nopen\nconnect\n", w.results(launcher, nil, w.signalled(python, "waits.py"))[0])
+		assert.Equal(t, "read\nopen\nconnect\nconnect\n", w.results(launcher, nil, w.signalled(python, "waits.py"))[0])
 	})
 }
 
@@ -45,6 +45,31 @@ func TestAProgramGetsOnInAFloodOfSignals(t *testing.T) {
 	w := repositoryWorld(t)
 	w.shell(w.signalled("gcc -o flooded -x c", "flooded.c"))
 	assert.Equal(t, "0 failed, 0 blocked, 0 late\n", w.results(machines["a user"], nil, "./flooded")[0])
+}
+
+func TestAFloodedDaemonIsLeftWithNoSignalBlocked(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell(w.signalled("gcc -o flooded -x c", "flooded.c"))
+	w.results(machines["a user"], nil, "nohup setsid ./flooded daemon >result 2>&1 &\nuntil [ -e up ]; do sleep 0.02; done")
+	w.write("go", "")
+	w.eventually("the daemon has ended", func() bool { return w.read("result") != "" })
+	assert.Contains(t, w.read("result"), " 0 blocked")
+}
+
+func TestTheEndOfAChildThatIsIgnoredCutsNoWriteShort(t *testing.T) {
+	w := repositoryWorld(t)
+	var commands []string
+	for _, steps := range []string{"handle spawn", "handle fork", "spawn handle", "catch spawn uncatch"} {
+		commands = append(commands, w.signalled(python, "ignoring.py")+" "+steps+" | (head -c 1 >/dev/null; sleep 0.3; wc -c)")
+	}
+	assert.Equal(t, slices.Repeat([]string{"999999"}, 4), trimmed(w.results(machines["a user"], nil, commands...)))
+}
+
+func TestThreadsRunProgramsAndQueuedSignalsKeepTheirOrder(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell(w.signalled("gcc -o odd -pthread -x c", "odd.c"))
+	told := w.results(machines["a user"], nil, "./odd exec", "./odd queue", "for n in $(seq 300); do ./odd race $n; done; echo done")
+	assert.Equal(t, []string{"Linux", "20 in order", "done"}, trimmed(told))
 }
 
 func TestACommandWithHandlersEndsStopsAndGoesOnAsAnyOther(t *testing.T) {
@@ -67,8 +92,8 @@ func TestACommandWithHandlersEndsStopsAndGoesOnAsAnyOther(t *testing.T) {
 func TestDebuggersGetAProcessWithHandlers(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
 		w.shell(w.signalled("gcc -o debugged -pthread -fsanitize=address -x c", "debugged.c"))
-		told := w.results(launcher, nil, "./debugged leak", "./debugged child", "./debugged stopped", "./debugged runner")
+		told := w.results(launcher, nil, "./debugged leak", "./debugged child", "./debugged stopped", "./debugged new", "./debugged runner")
 		assert.Contains(t, told[0], "LeakSanitizer: detected memory leaks") // which attaches to each thread
-		assert.Equal(t, []string{"traced", "traced", "TracerPid:\t0"}, trimmed(told[1:]))
+		assert.Equal(t, []string{"traced", "traced", "traced", "TracerPid:\t0"}, trimmed(told[1:]))
 	})
 }

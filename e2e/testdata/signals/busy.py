@@ -52,18 +52,18 @@ if source == "thread":  # it is older than the handler
     begin = threading.Event()
     worker = threading.Thread(target=lambda: begin.wait() and work())
     worker.start()
-signal.signal({"children": signal.SIGCHLD, "sibling": signal.SIGTERM}.get(source, signal.SIGALRM), catch)
+signal.signal({"children": signal.SIGCHLD, "parent": signal.SIGTERM}.get(source, signal.SIGALRM), catch)
 
 if source == "children":
     work(start_child)
-elif source == "sibling":
-    target, sender = os.getpid(), os.fork()
-    while sender == 0:
+elif source == "parent":
+    target = os.fork()
+    while target != 0:
         os.kill(target, signal.SIGTERM)
         time.sleep(0.001)
+        if os.waitpid(target, os.WNOHANG)[0]:
+            os._exit(0)
     work()
-    os.kill(sender, signal.SIGKILL)
-    os.wait()
 elif source == "thread":
     timed(in_worker)
 elif source == "fork" and os.fork() != 0:

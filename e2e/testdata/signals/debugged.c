@@ -32,6 +32,15 @@ int main(int count, char **args) {
     for (int i = 0; i < 100; i++) args[0] = malloc(10);
     return 0;
   }
+  if (strcmp(args[1], "new") == 0) {
+    int failed = 0;
+    for (int i = 0; i < 20; i++) {
+      int child = fork();
+      if (child == 0) idle(NULL);
+      failed |= ptrace(PTRACE_SEIZE, child, 0, 0) | kill(child, SIGKILL);
+    }
+    return failed || puts("traced") < 0;
+  }
   int status, attaches = strcmp(args[1], "stopped") == 0, child = fork();
   if (child == 0) _exit((attaches ? raise(SIGSTOP) : ptrace(PTRACE_TRACEME, 0, 0, 0)) || raise(SIGUSR1));
   while (waitpid(child, &status, WUNTRACED) < 0) {}

@@ -8,13 +8,17 @@ static volatile sig_atomic_t caught;
 
 static void count(int signal) { caught++; }
 
-int main(void) {
+int main(int words, char **args) {
   int failed = 0, blocked = 0, late = 0;
   sigaction(SIGALRM, &(struct sigaction){.sa_handler = count}, NULL);
   for (int i = 1; i <= 100; i++) late += raise(SIGALRM) || caught != i;
 
   ualarm(20, 20);
   while (caught < 200) {}
+  if (words > 1) { // as a daemon
+    close(creat("up", 0600));
+    while (close(open("go", O_RDONLY)) < 0) {}
+  }
   for (int i = 0; i < 500; i++) {
     sigset_t mask;
     failed += close(open("a", O_RDONLY)) < 0;

@@ -3,9 +3,7 @@
 package watch
 
 import (
-	"errors"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,13 +14,17 @@ type family struct {
 	tracees map[Process]*tracee
 }
 
-func (f *family) seize(process Process) {
-	const options = unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACESYSGOOD
+func (f *family) seize(process Process, catchesChildren bool) {
+	const options = unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORKDONE |
+		unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACESYSGOOD
+	catchesChildren = catchesChildren || process.catches(unix.SIGCHLD)
 	for grew := true; grew; { // a thread may start another before it is traced
 		grew = false
 		for _, thread := range process.threads() {
-			if ptrace(unix.PTRACE_SEIZE, thread, options) == nil {
-				f.marks[thread].Store(f.own)
+			if !catchesChildren && thread.mayHaveChildren() {
+				f.threads[thread].mark.Store(parenting)
+			} else if ptrace(unix.PTRACE_SEIZE, thread, options) == nil {
+				f.member(thread)
 				grew = true
 			}
 		}
@@ -35,83 +37,89 @@ func (f *family) attend() {
 	const traced = unix.WCLONE | unix.WNOTHREAD
 	for {
 		// A stop that is not taken keeps its signal, which the thread then gets also if we are killed.
-		next, err := waitid(unix.P_ALL, 0, traced|unix.WNOWAIT)
-		switch thread := Process(next.thread); {
-		case err != nil:
-			return
-		case !next.isExit():
-			f.resume(thread, int(next.status>>8), unix.Signal(next.status&0xff))
-		case int64(thread) == f.child.Load():
-			f.forget(thread)
-			time.Sleep(moment) // its exit is for its waiter
-		default:
-			f.forget(thread)
-			_, _ = waitid(unix.P_PID, thread, traced|unix.WNOHANG) // only now does its parent hear of it
+		next, err := waitid(unix.P_ALL, 0, traced|unix.WEXITED|unix.WNOWAIT)
+		if err != nil {
+			break
 		}
+		thread := Process(next.thread)
+		if !next.isExit() {
+			f.resume(stop{thread, int(next.status >> 8), unix.Signal(next.status & 0xff)})
+			continue
+		}
+		f.forget(thread)
+		if int64(thread) == f.child.Load() {
+			time.Sleep(moment) // its exit is for its waiter
+		} else {
+			_, _ = waitid(unix.P_PID, thread, traced|unix.WEXITED|unix.WNOHANG) // only now does its parent hear of it
+		}
+	}
+	for thread := range f.tracees { // their ends were not told to us
+		f.forget(thread)
 	}
 }
 
 // resume ignores errors, since each means that the thread has been killed.
-func (f *family) resume(thread Process, cause int, signal unix.Signal) {
-	t := f.tracees[thread]
-	if t == nil {
-		t = &tracee{Process: thread}
-		f.tracees[thread] = t
+func (f *family) resume(s stop) {
+	if s.event == unix.PTRACE_EVENT_EXEC {
+		// A thread that has taken its leader's id obeys no order until its stop has been taken.
+		_, _ = waitid(unix.P_PID, s.thread, unix.WSTOPPED|unix.WNOHANG)
+		if former, _ := unix.PtraceGetEventMsg(int(s.thread)); Process(former) != s.thread {
+			f.forget(Process(former))
+			f.forget(s.thread)
+		}
 	}
-	if t.continuesRespite(signal) {
+	t := f.member(s.thread)
+	if t.continuesRespite(s.signal) {
 		return
 	}
-	mark := f.marks[thread].Load()
-	if mark != leaving {
-		f.marks[thread].CompareAndSwap(mark, f.own) // it may be new
+	mark, isDue := s.endsTracing()
+	if f.release(s, isDue, mark) {
+		return
 	}
-	switch {
-	case cause == unix.PTRACE_EVENT_STOP && signal != unix.SIGTRAP: // it stays stopped until SIGCONT
-		f.release(thread, paused)
-	case cause == unix.PTRACE_EVENT_EXEC && mark != leaving, // it has no handlers now
-		cause == 0 && mark == leaving && signal == unix.SIGSTOP:
-		f.release(thread, 0)
-	case cause == 0 && signal != atCall:
-		t.deliver(signal)
-	default:
-		_ = ptrace(unix.PTRACE_CONT, thread, 0)
+	if !s.isSignal() {
+		_ = ptrace(unix.PTRACE_CONT, s.thread, 0)
+	} else if !t.deliver(s.signal) && !f.release(s, true, paused) {
+		_ = ptrace(unix.PTRACE_CONT, s.thread, uintptr(s.signal))
 	}
 }
 
-func (f *family) release(thread Process, mark int32) {
-	_ = ptrace(unix.PTRACE_DETACH, thread, 0)
-	f.marks[thread].Store(mark)
-	delete(f.tracees, thread)
+func (f *family) member(thread Process) *tracee {
+	if f.tracees[thread] == nil {
+		f.tracees[thread] = &tracee{Process: thread, tracer: f.tracer}
+		f.threads[thread].mark.Store(f.own)
+	}
+	return f.tracees[thread]
+}
+
+// release lets go of a thread if that is due. One that has been asked to leave does so at its SIGSTOP, and only then.
+func (f *family) release(s stop, isDue bool, mark int32) bool {
+	leaving.mu.Lock()
+	defer leaving.mu.Unlock()
+	var passed unix.Signal
+	if asked, isAsked := leaving.marks[s.thread]; isAsked {
+		mark, isDue = asked, s.isPause() || s.isSignal() && s.signal == unix.SIGSTOP
+	} else if s.isSignal() {
+		passed = s.signal
+	}
+	if isDue {
+		f.drop(s.thread, mark)
+		_ = ptrace(unix.PTRACE_DETACH, s.thread, uintptr(passed))
+	}
+	return isDue
 }
 
 func (f *family) forget(thread Process) {
-	f.marks[thread].Store(0)
+	leaving.mu.Lock()
+	defer leaving.mu.Unlock()
+	f.drop(thread, 0)
+}
+
+// drop needs leaving.mu.
+func (f *family) drop(thread Process, mark int32) {
+	if t := f.tracees[thread]; t != nil && !t.respiteEnds.IsZero() {
+		f.respites.Add(-1)
+	}
+	f.threads[thread].mark.Store(mark)
 	delete(f.tracees, thread)
-}
-
-// event is siginfo_t, as waitid fills it in.
-type event struct {
-	_, _, code, _     int32
-	thread, _, status int32
-	_                 [100]byte
-}
-
-func (e event) isExit() bool {
-	const cldTrapped = 4
-	return e.code < cldTrapped
-}
-
-// waitid waits for an exit, or for the stop of a thread that is traced.
-func waitid(kind int, thread Process, options int) (next event, err error) {
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Waitid(kind, int(thread), (*unix.Siginfo)(unsafe.Pointer(&next)), unix.WEXITED|options, nil)
-	}
-	return next, err
-}
-
-func ptrace(request int, thread Process, data uintptr) error {
-	if _, _, errno := unix.Syscall6(unix.SYS_PTRACE, uintptr(request), uintptr(thread), 0, data, 0, 0); errno != 0 {
-		return errno
-	}
-	return nil
+	delete(leaving.marks, thread)
 }

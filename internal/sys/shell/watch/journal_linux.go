@@ -23,8 +23,8 @@ type journal struct {
 
 // record is large, but takes memory only where it is used.
 type record struct {
-	slots [journalSlots]notification
-	marks marks
+	slots   [journalSlots]notification
+	threads [maxThreads]threadNote
 }
 
 func newJournal() journal {

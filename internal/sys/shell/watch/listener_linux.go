@@ -59,7 +59,7 @@ func adopt(fd int, journal journal) *Listener {
 	// From Linux 6.6 on, caller and listener then take turns on one processor, which is quicker.
 	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	stop, _ := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK) // without one, Serve ends with the last process
-	return &Listener{fd: fd, stop: stop, journal: journal, tracer: tracer{marks: &journal.marks, own: int32(unix.Getpid())}}
+	return &Listener{fd: fd, stop: stop, journal: journal, tracer: tracer{threads: &journal.threads, own: int32(unix.Getpid())}}
 }
 
 // FDs returns the descriptors, for another process to hold and Inherit.
@@ -199,9 +199,9 @@ func (l *Listener) InUse() bool {
 func (l *Listener) Close() {
 	_ = unix.Close(l.fd)
 	_ = unix.Close(l.stop)
-	l.tracer.child.Store(0)
+	l.tracer.close()
 	go func() {
-		l.tracer.families.Wait() // they stay traced when another process takes the listener over
+		l.tracer.families.Wait()
 		l.journal.close()
 	}()
 }

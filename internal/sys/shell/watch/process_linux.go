@@ -28,15 +28,36 @@ func (s status) number(field string, base int) uint64 {
 
 func (p Process) leader() Process { return Process(p.status().number("Tgid", 10)) }
 
-func (p Process) isTraced() bool { return p.status().number("TracerPid", 10) != 0 }
-
-func (p Process) catches(signal unix.Signal) bool {
-	return p.status().number("SigCgt", 16)&(1<<(signal-1)) != 0
+func (p Process) isTracedByUs() bool {
+	tracer := p.status().number("TracerPid", 10)
+	return tracer != 0 && unix.Tgkill(unix.Getpid(), int(tracer), 0) == nil
 }
 
-func (p Process) hasSignalDue() bool {
+func (p Process) catches(signal unix.Signal) bool {
+	return p.status().number("SigCgt", 16)&maskOf(signal) != 0
+}
+
+// catchesAny reports whether it has a handler of those that the filter reports.
+func (p Process) catchesAny() bool {
+	return p.status().number("SigCgt", 16)&^maskOf(unreportedSignals()...) != 0
+}
+
+func (p Process) isDue(signal unix.Signal) bool {
 	s := p.status()
-	return (s.number("SigPnd", 16)|s.number("ShdPnd", 16))&^s.number("SigBlk", 16) != 0
+	return (s.number("SigPnd", 16)|s.number("ShdPnd", 16))&maskOf(signal) != 0
+}
+
+func maskOf(signals ...unix.Signal) (mask uint64) {
+	for _, signal := range signals {
+		mask |= 1 << (signal - 1)
+	}
+	return mask
+}
+
+// mayHaveChildren is also true where the kernel does not say.
+func (p Process) mayHaveChildren() bool {
+	children, err := os.ReadFile(p.entry("task/" + strconv.Itoa(int(p)) + "/children"))
+	return err != nil || len(children) > 0
 }
 
 func (p Process) threads() (threads []Process) {

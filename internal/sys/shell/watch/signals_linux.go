@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -32,11 +33,15 @@ func faults() []unix.Signal {
 	}
 }
 
+// unreportedSignals add those of a terminal, which commands do not have. Every bash and Python handles SIGINT.
+func unreportedSignals() []unix.Signal {
+	return append(faults(), unix.SIGINT, unix.SIGQUIT, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
+}
+
 // signalCalls is the part of the filter that reports new handlers, and debuggers that need a process for themselves.
 func signalCalls(notify, allow bpf.Program) bpf.Program {
 	handlers := bpf.Join(bpf.LoadArgument(1), bpf.If(0, allow), bpf.LoadArgument(0))
-	// Besides faults, those of a terminal are left out: commands have none, and every bash and Python handles SIGINT.
-	for _, signal := range append(faults(), unix.SIGINT, unix.SIGQUIT, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU) {
+	for _, signal := range unreportedSignals() {
 		handlers = append(handlers, bpf.If(uint32(signal), allow)...)
 	}
 	// Go resets its handlers between vfork and execve, when nobody can answer. Those calls are known by their address.
@@ -52,50 +57,67 @@ func signalCalls(notify, allow bpf.Program) bpf.Program {
 
 // trace starts or ends the tracing that a call needs. It answers one that is reported only for that.
 func (l *Listener) trace(n *notification) (answered bool) {
-	caller, isNative := Process(n.pid), n.arch == bpf.NativeArch()
-	if isNative && n.number == unix.SYS_PTRACE {
+	if n.arch != bpf.NativeArch() {
+		return false
+	}
+	if n.number == unix.SYS_PTRACE {
 		l.answerDebugger(n)
 		return true
 	}
-	isHandler := isNative && n.number == unix.SYS_RT_SIGACTION
-	if (l.tracer.hasLost(caller) || isHandler && n.setsInterruptingHandler()) && l.isWaiting(n) {
-		l.tracer.follow(caller)
+	caller := Process(n.pid)
+	if l.tracer.hasLost(caller) && l.isWaiting(n) {
+		l.tracer.follow(caller, false)
 	}
-	if isHandler {
-		l.goOn(n)
+	switch note := &l.tracer.threads[caller]; {
+	case n.number == unix.SYS_RT_SIGACTION:
+		l.answerHandler(n)
+		return true
+	case n.number == unix.SYS_CONNECT && note.mark.Load() > 0:
+		note.socket.Store(n.socketInode())
 	}
-	return isHandler
+	return false
 }
 
 // answerDebugger makes way, since a thread can have only one tracer.
 func (l *Listener) answerDebugger(n *notification) {
 	if n.arguments[0] != unix.PTRACE_TRACEME {
-		l.tracer.awaitFreedom(l.tracer.letGo(Process(int32(n.arguments[1]))))
-	} else if len(l.tracer.letGo(Process(n.pid))) > 0 {
+		leaving.free(Process(int32(n.arguments[1])))
+	} else if leaving.ask(Process(n.pid), 0) {
 		l.finish(n, restartAlways) // it cannot be freed while it waits here
 		return
 	}
 	l.goOn(n)
 }
 
-func (n *notification) setsInterruptingHandler() bool {
+func (l *Listener) answerHandler(n *notification) {
+	defer l.goOn(n)
+	caller, signal := Process(n.pid), unix.Signal(n.arguments[0])
 	var action [16]byte // struct sigaction starts with the handler and the flags
-	_, err := n.read(n.arguments[1], action[:])
-	if err != nil || binary.NativeEndian.Uint64(action[:]) <= sigIgn || binary.NativeEndian.Uint64(action[8:])&saRestart != 0 {
-		return false
+	if _, err := n.read(n.arguments[1], action[:]); err != nil {
+		return
 	}
-	// A test runner that reports crashes ends at SIGTERM. It may take a tracer for a debugger, and break into it.
-	return unix.Signal(n.arguments[0]) != unix.SIGTERM || !Process(n.pid).catches(unix.SIGILL)
+	switch handler, flags := binary.NativeEndian.Uint64(action[:]), binary.NativeEndian.Uint64(action[8:]); {
+	case handler <= sigIgn:
+		if signal == unix.SIGCHLD && l.tracer.threads[caller].mark.Load() > 0 && caller.mayHaveChildren() {
+			leaving.ask(caller, parenting)
+		}
+	case signal == unix.SIGTERM && caller.catches(unix.SIGILL):
+		// A test runner that reports crashes ends at SIGTERM. It may take a tracer for a debugger, and break into it.
+	case flags&saRestart == 0 || signal == unix.SIGCHLD && l.tracer.threads[caller].mark.Load() == parenting:
+		if l.isWaiting(n) {
+			l.tracer.follow(caller, signal == unix.SIGCHLD)
+		}
+	}
 }
 
 // needsRestart reports whether an interrupted call was waiting for the listener. One that waits by nature stays
 // interrupted, since programs put a time limit on those with an alarm.
-func (n *notification) needsRestart() bool {
+func (t *tracer) needsRestart(n *notification) bool {
 	switch n.number {
 	case unix.SYS_RT_SIGACTION, unix.SYS_PTRACE, unix.SYS_LISTEN:
 		return true
 	case unix.SYS_CONNECT:
-		return n.isYetToConnect()
+		return n.socketInode() != t.threads[n.pid].socket.Load()
 	}
 	known := signatures()
 	index := slices.IndexFunc(known, func(s signature) bool { return s.number == n.number })
@@ -111,13 +133,8 @@ func (n *notification) awaitsPipe(s signature) bool {
 		file.Mode&unix.S_IFMT == unix.S_IFIFO
 }
 
-// isYetToConnect is false once the kernel has begun a TCP connection. It is false too if that cannot be found out.
-func (n *notification) isYetToConnect() bool {
-	socket, _, err := n.borrowSocket()
-	if err != nil {
-		return false
-	}
-	defer unix.Close(socket)
-	info, err := unix.GetsockoptTCPInfo(socket, unix.IPPROTO_TCP, unix.TCP_INFO)
-	return err != nil || info.State == unix.BPF_TCP_CLOSE
+func (n *notification) socketInode() uint32 {
+	var socket unix.Stat_t
+	_ = unix.Stat(Process(n.pid).entry("fd/"+strconv.Itoa(int(int32(n.arguments[0])))), &socket)
+	return uint32(socket.Ino)
 }

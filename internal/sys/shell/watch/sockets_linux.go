@@ -107,23 +107,17 @@ func (l *Listener) answerListen(n *notification, guard Guard) {
 	guard.Listening(server)
 }
 
-// borrow is borrowSocket for a call that waits. If its caller has died, the socket may be another process's.
+// borrow returns our own descriptor for the call's socket, and the process to which the calling thread belongs.
 func (l *Listener) borrow(n *notification) (socket int, process Process, err error) {
-	socket, process, err = n.borrowSocket()
-	if err == nil && !l.isWaiting(n) {
-		return 0, 0, errors.Join(errors.New("the caller has died"), unix.Close(socket))
-	}
-	return socket, process, err
-}
-
-// borrowSocket returns our own descriptor for the call's socket, and the process to which the calling thread belongs.
-func (n *notification) borrowSocket() (socket int, process Process, err error) {
 	process = Process(n.pid).leader()
 	pidFD, err := unix.PidfdOpen(int(process), 0)
 	if err != nil {
 		return 0, 0, err
 	}
 	defer unix.Close(pidFD)
+	if !l.isWaiting(n) {
+		return 0, 0, errors.New("the caller has died")
+	}
 	socket, err = unix.PidfdGetfd(pidFD, int(int32(n.arguments[0])), 0)
 	return socket, process, err
 }

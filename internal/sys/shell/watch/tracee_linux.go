@@ -5,7 +5,6 @@ package watch
 import (
 	"slices"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,6 +21,7 @@ const (
 // tracee is a traced thread. Its methods are for when it has stopped.
 type tracee struct {
 	Process
+	tracer     *tracer
 	registers  registers
 	standstill int
 	// respiteEnds is zero unless we have blocked its signals, and blocked has those that it had blocked itself.
@@ -29,9 +29,10 @@ type tracee struct {
 	blocked     uint64
 }
 
-func (t *tracee) deliver(signal unix.Signal) {
+// deliver reports false, having done nothing, for a thread that needs a respite and can have none.
+func (t *tracee) deliver(signal unix.Signal) bool {
 	if t.finishRestart(signal) {
-		return
+		return true
 	}
 	last := t.registers.place()
 	_ = t.registers.load(t.Process)
@@ -40,25 +41,38 @@ func (t *tracee) deliver(signal unix.Signal) {
 		t.standstill = 1
 	}
 	switch {
-	case t.standstill == 0 && signal != unix.SIGSTOP && !slices.Contains(faults(), signal) && t.hasSignalDue():
-		t.beginRespite(signal)
-	case t.isInterrupted() && t.call().needsRestart():
+	case t.standstill == 0 && t.isFloodedBy(signal):
+		return t.beginRespite(signal)
+	case t.isInterrupted() && t.tracer.needsRestart(t.call()):
 		t.restartAfter(signal)
 	default:
 		_ = ptrace(unix.PTRACE_CONT, t.Process, uintptr(signal))
 	}
+	return true
 }
 
-// beginRespite blocks the thread's signals, at which the kernel puts this one back.
-func (t *tracee) beginRespite(signal unix.Signal) {
-	all := ^uint64(0)
-	for _, fault := range faults() {
-		all &^= 1 << (fault - 1)
+// isFloodedBy leaves out real-time signals that are merely queued, which must keep their order.
+func (t *tracee) isFloodedBy(signal unix.Signal) bool {
+	const firstRealTime, siTimer = 32, -2
+	var info unix.Siginfo
+	ptraceWith(unix.PTRACE_GETSIGINFO, t.Process, &info)
+	return (signal < firstRealTime || info.Code == siTimer) && signal != unix.SIGSTOP && !slices.Contains(faults(), signal) &&
+		t.isDue(signal)
+}
+
+// beginRespite blocks the thread's signals, at which the kernel puts this one back. A tracer that is closed gives
+// none, since it may end at any moment.
+func (t *tracee) beginRespite(signal unix.Signal) (begun bool) {
+	if t.tracer.respites.Add(1); t.tracer.closed.Load() {
+		t.tracer.respites.Add(-1)
+		return false
 	}
+	all := ^maskOf(faults()...)
 	t.respiteEnds = time.Now().Add(respiteTime)
-	t.mask(unix.PTRACE_GETSIGMASK, &t.blocked)
-	t.mask(unix.PTRACE_SETSIGMASK, &all)
+	ptraceWith(unix.PTRACE_GETSIGMASK, t.Process, &t.blocked)
+	ptraceWith(unix.PTRACE_SETSIGMASK, t.Process, &all)
 	t.runToCall(signal)
+	return true
 }
 
 // continuesRespite ends one before any call that could tell what is blocked. Otherwise it lets the thread go on.
@@ -66,37 +80,33 @@ func (t *tracee) continuesRespite(signal unix.Signal) bool {
 	if t.respiteEnds.IsZero() {
 		return false
 	}
-	if signal == atCall && time.Now().Before(t.respiteEnds) && t.registers.load(t.Process) == nil && t.call().isOnFiles() {
+	if signal == atCall && time.Now().Before(t.respiteEnds) && t.registers.load(t.Process) == nil && t.isOnFiles() {
 		t.runToCall(0)
 		return true
 	}
 	t.respiteEnds = time.Time{}
-	t.mask(unix.PTRACE_SETSIGMASK, &t.blocked)
+	ptraceWith(unix.PTRACE_SETSIGMASK, t.Process, &t.blocked)
+	t.tracer.respites.Add(-1)
 	return false
 }
 
-func (n *notification) isOnFiles() bool {
-	switch n.number {
+func (t *tracee) isOnFiles() bool {
+	switch t.call().number {
 	case unix.SYS_READ, unix.SYS_WRITE, unix.SYS_CLOSE, unix.SYS_LSEEK, unix.SYS_FSTAT, unix.SYS_NEWFSTATAT, unix.SYS_STATX,
 		unix.SYS_FCNTL, unix.SYS_IOCTL:
 		return true
 	}
-	return n.needsRestart()
+	return t.tracer.needsRestart(t.call())
 }
 
 // runToCall has the thread stop at its next call, or else at the end of its respite.
 func (t *tracee) runToCall(signal unix.Signal) {
 	_ = ptrace(unix.PTRACE_SYSCALL, t.Process, uintptr(signal))
 	for time.Now().Before(t.respiteEnds) {
-		if next, err := waitid(unix.P_PID, t.Process, unix.WNOWAIT|unix.WNOHANG); err != nil || next.thread != 0 {
+		if next, err := waitid(unix.P_PID, t.Process, unix.WEXITED|unix.WNOWAIT|unix.WNOHANG); err != nil || next.thread != 0 {
 			return
 		}
 		_, _, _ = unix.Syscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
 	}
 	_ = ptrace(unix.PTRACE_INTERRUPT, t.Process, 0)
-}
-
-func (t *tracee) mask(request uintptr, signals *uint64) {
-	_, _, _ = unix.Syscall6(unix.SYS_PTRACE, request, uintptr(t.Process), unsafe.Sizeof(*signals),
-		uintptr(unsafe.Pointer(signals)), 0, 0)
 }

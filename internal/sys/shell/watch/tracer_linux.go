@@ -5,7 +5,6 @@ package watch
 import (
 	"errors"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,77 +15,99 @@ import (
 const (
 	// maxThreads is the kernel's PID_MAX_LIMIT.
 	maxThreads = 1 << 22
-	// maxFamilies bounds those that are traced at once. Each takes a thread, of which Go allows 10,000.
-	maxFamilies = 1024
+	// maxFamilies bounds those that are traced at once, since each takes a thread.
+	maxFamilies = 128
 	// moment is the pause before another look at what the kernel gives no way to wait for.
 	moment = 200 * time.Microsecond
 )
 
-// The marks that are no process's id.
+// The marks of a thread that has been let go for a while.
 const (
-	// leaving is that of a thread that is to be let go at its next SIGSTOP, which is sent only for that.
-	leaving = -1
-	// paused is that of one that was let go when it stopped, since it could then be let go for a debugger no more.
-	paused = -2
+	// paused lasts until its next call.
+	paused = -1
+	// parenting lasts while it has children. To trace one that ignores SIGCHLD is to have that cut its writes short.
+	parenting = -2
 )
 
 var tracedFamilies atomic.Int32
 
-// marks has, for each traced thread of a tree, the id of the process that traces it.
-type marks [maxThreads]atomic.Int32
+// threadNote is what is known of a thread that needs tracing.
+type threadNote struct {
+	// mark is paused, parenting, or the id of the process that traces it.
+	mark atomic.Int32
+	// socket is the inode of the last one that it was let connect.
+	socket atomic.Uint32
+}
 
 // tracer traces the processes of a tree whose calls a signal might fail.
 type tracer struct {
-	marks *marks
-	own   int32
+	threads *[maxThreads]threadNote
+	own     int32
 	// child is Handler.Child.
 	child    atomic.Int64
 	families sync.WaitGroup
+	// respites counts the threads whose signals we have blocked. There are no new ones once it is closed.
+	respites atomic.Int32
+	closed   atomic.Bool
 }
 
 // hasLost reports whether a thread needs tracing again, as when the process that did that has ended.
 func (t *tracer) hasLost(thread Process) bool {
-	mark := t.marks[thread].Load()
-	return mark == paused || mark > 0 && mark != t.own && errors.Is(unix.Kill(int(mark), 0), unix.ESRCH)
+	switch mark := t.threads[thread].mark.Load(); {
+	case mark == 0, mark == t.own, mark == parenting && thread.mayHaveChildren(),
+		mark > 0 && !errors.Is(unix.Kill(int(mark), 0), unix.ESRCH):
+		return false
+	}
+	t.threads[thread].mark.Store(0) // one try is enough
+	return thread.catchesAny()      // it may run another program by now
 }
 
-// follow passes over a process that it may not trace, such as one under a debugger.
-func (t *tracer) follow(process Process) {
-	if t.marks[process].Load() == t.own || tracedFamilies.Load() >= maxFamilies {
+// follow traces a thread's process, unless it may not, as under a debugger.
+// catchesChildren says that the process is about to catch SIGCHLD.
+func (t *tracer) follow(thread Process, catchesChildren bool) {
+	if t.threads[thread].mark.Load() == t.own || tracedFamilies.Load() >= maxFamilies {
 		return
 	}
-	t.marks[process].Store(0) // one try is enough
-	seized := make(chan struct{})
+	process, seized := thread.leader(), make(chan struct{})
 	tracedFamilies.Add(1)
 	t.families.Go(func() {
 		defer tracedFamilies.Add(-1)
 		runtime.LockOSThread() // ptrace takes orders only from the thread that has attached
 		defer runtime.UnlockOSThread()
 		f := family{tracer: t, tracees: map[Process]*tracee{}}
-		f.seize(process)
+		f.seize(process, catchesChildren)
 		close(seized)
 		f.attend()
 	})
-	<-seized
-}
-
-// letGo has a process freed for a debugger, and returns the threads that are yet to be.
-func (t *tracer) letGo(process Process) (threads []Process) {
-	for _, thread := range process.threads() {
-		if mark := t.marks[thread].Load(); t.hasLost(thread) {
-			t.marks[thread].Store(0)
-		} else if mark > 0 && thread.isTraced() && t.marks[thread].CompareAndSwap(mark, leaving) {
-			_, _, _ = unix.Syscall(unix.SYS_TKILL, uintptr(thread), uintptr(unix.SIGSTOP), 0)
-			threads = append(threads, thread)
+	for {
+		select {
+		case <-seized:
+			return
+		case <-time.After(10 * time.Millisecond):
+			reapThreads(process)
 		}
 	}
-	return threads
 }
 
-// awaitFreedom gives up after a second, since a thread may be in a call that takes no signal.
-func (t *tracer) awaitFreedom(threads []Process) {
-	isHeld := func(thread Process) bool { return t.marks[thread].Load() == leaving }
-	for deadline := time.Now().Add(time.Second); slices.ContainsFunc(threads, isHeld) && time.Now().Before(deadline); {
+// reapThreads ends a deadlock: attaching waits for an execve, which waits for the threads that are already traced.
+func reapThreads(process Process) {
+	for _, thread := range process.threads() {
+		if next, _ := waitid(unix.P_PID, thread, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT); next.isExit() && thread != process {
+			_, _ = waitid(unix.P_PID, thread, unix.WEXITED|unix.WNOHANG)
+		}
+	}
+}
+
+// close leaves no thread with its signals blocked. They stay traced for as long as this program runs.
+func (t *tracer) close() {
+	t.child.Store(0)
+	t.closed.Store(true)
+	awaitBriefly(func() bool { return t.respites.Load() == 0 })
+}
+
+// awaitBriefly gives up after a second, since a thread may be in a call that takes no signal.
+func awaitBriefly(isDone func() bool) {
+	for deadline := time.Now().Add(time.Second); !isDone() && time.Now().Before(deadline); {
 		time.Sleep(moment)
 	}
 }
@@ -95,7 +116,7 @@ func (t *tracer) awaitFreedom(threads []Process) {
 // stop of a traced child for its end.
 func AwaitExit(child int) {
 	for {
-		if next, err := waitid(unix.P_PID, Process(child), unix.WNOWAIT); err != nil || next.isExit() {
+		if next, err := waitid(unix.P_PID, Process(child), unix.WEXITED|unix.WNOWAIT); err != nil || next.isExit() {
 			return
 		}
 		time.Sleep(moment)

@@ -1,0 +1,28 @@
+//go:build amd64 || arm64
+
+package watch
+
+import "golang.org/x/sys/unix"
+
+// stop is one of a traced thread. Its event is 0 for a signal, and at a call.
+type stop struct {
+	thread Process
+	event  int
+	signal unix.Signal
+}
+
+func (s stop) isSignal() bool { return s.event == 0 && s.signal != atCall }
+
+// isPause reports whether its process has been stopped until SIGCONT.
+func (s stop) isPause() bool { return s.event == unix.PTRACE_EVENT_STOP && s.signal != unix.SIGTRAP }
+
+// endsTracing returns the mark that the thread is to have then.
+func (s stop) endsTracing() (mark int32, ends bool) {
+	switch s.event {
+	case unix.PTRACE_EVENT_EXEC: // it has no handlers now
+		return 0, true
+	case unix.PTRACE_EVENT_FORK, unix.PTRACE_EVENT_VFORK_DONE:
+		return parenting, !s.thread.catches(unix.SIGCHLD)
+	}
+	return paused, s.isPause() // meanwhile it could not be let go for a debugger
+}
