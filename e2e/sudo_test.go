@@ -189,6 +189,16 @@ func TestATimeoutKillsAllThatRootStarted(t *testing.T) {
 	}, patience, time.Millisecond)
 }
 
+func TestTheGateDoesNotClaimToHaveLetACommandRunAsRoot(t *testing.T) {
+	s := quietWorld(t, nil).sudoer(noPassword)
+	s.model.Play(asRoot("id"), say("Refused."))
+	s.send("prompt", "message", "Go")
+	s.send("form_response", "id", s.until("form_opened")["id"], "answers", []object{{"confirmed": false}})
+	s.until("agent_settled")
+	s.send("prompt", "message", "/permission why")
+	assert.Contains(t, s.until("extension_ui_request")["message"], "Running it as root was then a separate question.")
+}
+
 func TestSudoIsRefusedInBashAndWhereNobodyMasks(t *testing.T) {
 	w := quietWorld(t, nil)
 	inBash := call("bash", object{"command": "echo $(sudo id)"})

@@ -111,6 +111,10 @@ test("an edit shows its diff, and the rule that it leaves is explained and remov
   await world.button("Remove > a.txt").click();
   await expect(page.getByRole("list", { name: "Rules" }).getByRole("listitem")).toHaveCount(1);
   expect(world.read(rules)).not.toContain("a.txt");
+  await world.button("Remove git push *").press("Enter");
+  await expect(page.getByText("No rule has been saved yet.")).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Rules", exact: true })).toBeFocused();
+  await inspect(page, "no-rules");
 });
 
 test("a password goes to the real sudo, and nowhere else", async ({ world, page }) => {

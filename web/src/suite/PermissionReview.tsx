@@ -1,12 +1,12 @@
 import { Trash2 } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { useChat } from "../chat/store";
 import { fromGo, t } from "../i18n";
 import { Badge, IconButton, Notice, Spinner } from "../kit/controls";
 import { Dialog } from "../kit/Dialog";
 import { attempt } from "../kit/toasts";
-import type { permission } from "../wire/types.gen";
+import type { permission, permissionRulefile } from "../wire/types.gen";
 import { Spelled } from "./Spelled";
 
 const tones = { deny: "danger", ask: "warning", allow: "success", unsandboxed: "neutral" } as const;
@@ -17,12 +17,20 @@ export function PermissionReview({ close }: { close: () => void }): VNode {
   const [review, setReview] = useState<permission.Review>();
   const load = async (): Promise<void> => setReview(await chat.act("permission.review", null));
   useEffect(() => attempt(load()), []);
+  const heading = useRef<HTMLHeadingElement>(null);
+  const remove = async (rule: permissionRulefile.Rule): Promise<void> => {
+    await chat.act("permission.remove", rule);
+    if (rule === review?.rules.at(-1)?.rule) heading.current?.focus(); // no row moves up to take the focus
+    await load();
+  };
   return (
     <Dialog title={t("Rules and recent calls")} size="drawer" onClose={close}>
       {review ? (
         <div class="permission-review">
           {review.problem && <Notice tone="danger">{review.problem}</Notice>}
-          <h3>{t("Rules")}</h3>
+          <h3 ref={heading} tabIndex={-1}>
+            {t("Rules")}
+          </h3>
           <ul aria-label={t("Rules")}>
             {review.rules.map(({ rule, from }) => (
               <li>
@@ -31,11 +39,12 @@ export function PermissionReview({ close }: { close: () => void }): VNode {
                 <IconButton
                   icon={Trash2}
                   label={t("Remove {rule}", { rule: rule.text })}
-                  onClick={() => attempt(chat.act("permission.remove", rule).then(load))}
+                  onClick={() => attempt(remove(rule))}
                 />
               </li>
             ))}
           </ul>
+          {review.rules.length === 0 && <p class="muted">{t("No rule has been saved yet.")}</p>}
           <p class="muted">{t("Your rules are saved in {file}", { file: review.file })}</p>
           <h3>{t("Recent calls")}</h3>
           <ul aria-label={t("Recent calls")}>

@@ -599,4 +599,5 @@ export default {
   "{why} It ran in the sandbox.": "{why}它在沙箱中运行。",
   "{why} A part of it ran outside the sandbox.": "{why}其中一部分在沙箱外运行。",
   "{why} It ran outside the sandbox.": "{why}它在沙箱外运行。",
+  "{why} Running it as root was then a separate question.": "{why}是否以 root 身份运行随后另行询问。",
 } satisfies Record<MessageId, string>;
