@@ -59,10 +59,29 @@ func TestAFloodedDaemonIsLeftWithNoSignalBlocked(t *testing.T) {
 func TestTheEndOfAChildThatIsIgnoredCutsNoWriteShort(t *testing.T) {
 	w := repositoryWorld(t)
 	var commands []string
-	for _, steps := range []string{"handle spawn", "handle fork", "spawn handle", "catch spawn uncatch"} {
+	for _, steps := range []string{"handle spawn", "handle fork", "handle thread", "spawn handle", "catch spawn uncatch"} {
 		commands = append(commands, w.signalled(python, "ignoring.py")+" "+steps+" | (head -c 1 >/dev/null; sleep 0.3; wc -c)")
 	}
-	assert.Equal(t, slices.Repeat([]string{"999999"}, 4), trimmed(w.results(machines["a user"], nil, commands...)))
+	assert.Equal(t, slices.Repeat([]string{"999999"}, 5), trimmed(w.results(machines["a user"], nil, commands...)))
+}
+
+func TestAProcessThatIsNotTracedSetsItsAlarmsHandlerWithoutFail(t *testing.T) {
+	w := repositoryWorld(t)
+	setting := w.inFile("perl", `$SIG{USR1} = sub { $caught++ }; $parent = $$;
+		fork or do { select(undef, undef, undef, 0.001) while kill USR1 => $parent; exit };
+		use POSIX; $failed += !sigaction(SIGALRM, POSIX::SigAction->new("IGNORE")) while $caught < 200; print $failed + 0`)
+	assert.Equal(t, "0", w.results(machines["a user"], nil, setting)[0])
+}
+
+func TestASanitizerGetsAProcessThatHasOutlivedItsCommand(t *testing.T) {
+	w := repositoryWorld(t)
+	w.shell(w.signalled("gcc -o debugged -pthread -fsanitize=address -x c", "debugged.c"))
+	for _, mode := range []string{"ask", "full"} {
+		told := w.results(machines["a user"], []string{"--permission", mode},
+			"rm -f up go done; (./debugged later >result 2>&1; touch done) & until [ -e up ]; do sleep 0.02; done",
+			"touch go; until [ -e done ]; do sleep 0.02; done; cat result")
+		assert.Contains(t, told[1], "LeakSanitizer: detected memory leaks", mode)
+	}
 }
 
 func TestThreadsRunProgramsAndQueuedSignalsKeepTheirOrder(t *testing.T) {
@@ -74,7 +93,7 @@ func TestThreadsRunProgramsAndQueuedSignalsKeepTheirOrder(t *testing.T) {
 
 func TestACommandWithHandlersEndsStopsAndGoesOnAsAnyOther(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
-		perl := func(code string) string { return w.inFile("exec perl", `$| = 1; $SIG{USR1} = sub { print "caught\n" };`+code) }
+		perl := func(code string) string { return w.inFile("exec perl", `$| = 1; $SIG{CHLD} = sub {}; $SIG{USR1} = sub { print "caught\n" };`+code) }
 		told := w.results(launcher, nil,
 			perl(`kill USR1 => $$; select(undef, undef, undef, 0.05); print "on\n"; exit 3`),
 			perl(`kill KILL => $$`),

@@ -52,14 +52,18 @@ if source == "thread":  # it is older than the handler
     begin = threading.Event()
     worker = threading.Thread(target=lambda: begin.wait() and work())
     worker.start()
-signal.signal({"children": signal.SIGCHLD, "parent": signal.SIGTERM}.get(source, signal.SIGALRM), catch)
+if source in ("thread", "fork", "paused", "daemon"):
+    signal.signal(signal.SIGCHLD, catch)
+signal.signal({"children": signal.SIGCHLD, "parent": signal.SIGUSR1}.get(source, signal.SIGALRM), catch)
+time.sleep(0.01)
+open("a", "a").close()  # its first call shows its handlers
 
 if source == "children":
     work(start_child)
 elif source == "parent":
     target = os.fork()
     while target != 0:
-        os.kill(target, signal.SIGTERM)
+        os.kill(target, signal.SIGUSR1)
         time.sleep(0.001)
         if os.waitpid(target, os.WNOHANG)[0]:
             os._exit(0)

@@ -21,12 +21,15 @@ int main(int count, char **args) {
     char line[256];
     handle(SIGILL);
     handle(SIGTERM);
+    usleep(10000);
     for (FILE *status = fopen("/proc/self/status", "r"); fgets(line, sizeof line, status);)
       if (strstr(line, "TracerPid")) puts(line);
     return 0;
   }
   handle(SIGCHLD);
-  if (strcmp(args[1], "leak") == 0) {
+  if (strcmp(args[1], "later") == 0)
+    for (fclose(fopen("up", "w")); access("go", F_OK) != 0;) usleep(10000);
+  if (strcmp(args[1], "leak") == 0 || strcmp(args[1], "later") == 0) {
     pthread_t thread;
     pthread_create(&thread, NULL, idle, NULL);
     for (int i = 0; i < 100; i++) args[0] = malloc(10);

@@ -10,7 +10,11 @@ static int next;
 
 static void count(int signal, siginfo_t *info, void *context) { next += info->si_value.sival_int == next; }
 
-static void handle(void) { sigaction(SIGRTMIN, &(struct sigaction){.sa_sigaction = count, .sa_flags = SA_SIGINFO}, NULL); }
+static void handle(void) {
+  struct sigaction counting = {.sa_sigaction = count, .sa_flags = SA_SIGINFO};
+  sigaction(SIGCHLD, &counting, NULL);
+  sigaction(SIGRTMIN, &counting, NULL);
+}
 
 static void *idle(void *handles) {
   if (handles) handle();

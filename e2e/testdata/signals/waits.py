@@ -15,6 +15,7 @@ def limit(name, call):
 
 
 signal.signal(signal.SIGALRM, give_up)
+signal.signal(signal.SIGCHLD, print)
 limit("read", lambda: os.read(os.pipe()[0], 1))
 os.mkfifo("pipe")
 limit("open", lambda: open("pipe"))

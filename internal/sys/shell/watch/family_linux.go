@@ -14,16 +14,13 @@ type family struct {
 	tracees map[Process]*tracee
 }
 
-func (f *family) seize(process Process, catchesChildren bool) {
+func (f *family) seize(process Process) {
 	const options = unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORKDONE |
 		unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACESYSGOOD
-	catchesChildren = catchesChildren || process.catches(unix.SIGCHLD)
 	for grew := true; grew; { // a thread may start another before it is traced
 		grew = false
 		for _, thread := range process.threads() {
-			if !catchesChildren && thread.mayHaveChildren() {
-				f.threads[thread].mark.Store(parenting)
-			} else if ptrace(unix.PTRACE_SEIZE, thread, options) == nil {
+			if ptrace(unix.PTRACE_SEIZE, thread, options) == nil {
 				f.member(thread)
 				grew = true
 			}
@@ -69,37 +66,42 @@ func (f *family) resume(s stop) {
 		}
 	}
 	t := f.member(s.thread)
-	if t.continuesRespite(s.signal) {
-		return
-	}
-	mark, isDue := s.endsTracing()
-	if f.release(s, isDue, mark) {
-		return
-	}
-	if !s.isSignal() {
+	switch {
+	case t.continuesRespite(s.signal), t.finishRestart(s.signal), f.releases(s):
+	case s.isSignal():
+		t.deliver(s.signal)
+	default:
 		_ = ptrace(unix.PTRACE_CONT, s.thread, 0)
-	} else if !t.deliver(s.signal) && !f.release(s, true, paused) {
-		_ = ptrace(unix.PTRACE_CONT, s.thread, uintptr(s.signal))
 	}
 }
 
 func (f *family) member(thread Process) *tracee {
 	if f.tracees[thread] == nil {
 		f.tracees[thread] = &tracee{Process: thread, tracer: f.tracer}
-		f.threads[thread].mark.Store(f.own)
+		f.notes.of(thread).mark.Store(f.own)
+		f.members.Store(thread, nil)
 	}
 	return f.tracees[thread]
 }
 
-// release lets go of a thread if that is due. One that has been asked to leave does so at its SIGSTOP, and only then.
-func (f *family) release(s stop, isDue bool, mark int32) bool {
+// releases lets go of a thread if this is the stop for that.
+func (f *family) releases(s stop) bool {
+	mark, isDue := s.endsTracing()
+	if !isDue && f.closed.Load() {
+		mark, isDue = paused, true
+	}
+	var passed unix.Signal
+	if s.isSignal() {
+		passed = s.signal
+	}
 	leaving.mu.Lock()
 	defer leaving.mu.Unlock()
-	var passed unix.Signal
 	if asked, isAsked := leaving.marks[s.thread]; isAsked {
-		mark, isDue = asked, s.isPause() || s.isSignal() && s.signal == unix.SIGSTOP
-	} else if s.isSignal() {
-		passed = s.signal
+		// A SIGCONT may have taken our SIGSTOP away.
+		mark, isDue = asked, s.isPause() || !s.thread.status().has("SigPnd", unix.SIGSTOP)
+		if passed == unix.SIGSTOP && signalCode(s.thread) == siTkill {
+			passed = 0
+		}
 	}
 	if isDue {
 		f.drop(s.thread, mark)
@@ -116,10 +118,8 @@ func (f *family) forget(thread Process) {
 
 // drop needs leaving.mu.
 func (f *family) drop(thread Process, mark int32) {
-	if t := f.tracees[thread]; t != nil && !t.respiteEnds.IsZero() {
-		f.respites.Add(-1)
-	}
-	f.threads[thread].mark.Store(mark)
+	f.members.Delete(thread)
+	f.notes.of(thread).mark.Store(mark)
 	delete(f.tracees, thread)
 	delete(leaving.marks, thread)
 }

@@ -18,8 +18,6 @@ const (
 	changingOpen = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 	contentless  = unix.O_DIRECTORY | unix.O_PATH
 	none         = -1
-	// restartBeforeRecv is SECCOMP_FILTER_FLAG_RESTART_BEFORE_RECV.
-	restartBeforeRecv = 1 << 6
 )
 
 // place says which arguments of a call hold a directory's descriptor and a name.
@@ -73,7 +71,7 @@ type Extras struct {
 	Reads bool
 }
 
-func program(extras Extras, kernelRestarts bool) bpf.Program {
+func program(extras Extras) bpf.Program {
 	notify, allow := bpf.Return(unix.SECCOMP_RET_USER_NOTIF), bpf.Return(unix.SECCOMP_RET_ALLOW)
 	filter := bpf.Join(
 		bpf.LoadNativeCall(notify),
@@ -95,7 +93,7 @@ func program(extras Extras, kernelRestarts bool) bpf.Program {
 	if extras.Sockets {
 		filter = bpf.Join(filter, bpf.If(unix.SYS_CONNECT, notify), bpf.If(unix.SYS_LISTEN, notify))
 	}
-	if !kernelRestarts {
+	if !kernelRestarts() {
 		filter = bpf.Join(filter, signalCalls(notify, allow))
 	}
 	return bpf.Join(filter, allow)
@@ -157,18 +155,19 @@ func Install(extras Extras) (fd int, err error) {
 	if !mayLookIntoChildren() {
 		return 0, errors.New("the memory of processes cannot be read")
 	}
-	// Each kernel takes the first of these that it knows: Linux 7.4, 5.19, and those before.
-	const killable = unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-	for _, waiting := range []uintptr{killable | restartBeforeRecv, killable, 0} {
-		filter := program(extras, waiting&restartBeforeRecv != 0)
-		flags := unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW | waiting
+	filter := program(extras)
+	flags := uintptr(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW |
+		unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if kernelRestarts() {
+		flags |= restartBeforeRecv
+	}
+	fd, err = filter.Install(flags)
+	if errors.Is(err, unix.EINVAL) { // before Linux 5.19
+		flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 		fd, err = filter.Install(flags)
-		if errors.Is(err, unix.EACCES) && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil {
-			fd, err = filter.Install(flags)
-		}
-		if !errors.Is(err, unix.EINVAL) {
-			break
-		}
+	}
+	if errors.Is(err, unix.EACCES) && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil {
+		return filter.Install(flags)
 	}
 	return fd, err
 }

@@ -21,10 +21,9 @@ type journal struct {
 	next int
 }
 
-// record is large, but takes memory only where it is used.
 type record struct {
-	slots   [journalSlots]notification
-	threads [maxThreads]threadNote
+	slots [journalSlots]notification
+	notes threadNotes
 }
 
 func newJournal() journal {

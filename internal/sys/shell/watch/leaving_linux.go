@@ -5,6 +5,7 @@ package watch
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,6 +19,8 @@ type departures struct {
 	mu sync.Mutex
 	// marks are those that they are to have then.
 	marks map[Process]int32
+	// yielded has the processes that a debugger has just asked for as its keys.
+	yielded sync.Map
 }
 
 // ask reports false for a thread that this program does not trace.
@@ -27,13 +30,26 @@ func (d *departures) ask(thread Process, mark int32) bool {
 	if !thread.isTracedByUs() {
 		return false
 	}
+	if _, isAsked := d.marks[thread]; !isAsked {
+		_, _, _ = unix.Syscall(unix.SYS_TKILL, uintptr(thread), uintptr(unix.SIGSTOP), 0)
+	}
 	d.marks[thread] = mark
-	_, _, _ = unix.Syscall(unix.SYS_TKILL, uintptr(thread), uintptr(unix.SIGSTOP), 0)
 	return true
 }
 
-// free lets go of all of a process's threads, and waits for that.
-func (d *departures) free(process Process) {
-	asked := slices.DeleteFunc(process.threads(), func(thread Process) bool { return !d.ask(thread, 0) })
+// free lets go of threads, and waits for that.
+func (d *departures) free(threads []Process, mark int32) {
+	asked := slices.DeleteFunc(threads, func(thread Process) bool { return !d.ask(thread, mark) })
 	awaitBriefly(func() bool { return !slices.ContainsFunc(asked, Process.isTracedByUs) })
+}
+
+// yield leaves a process alone for as long as a debugger takes to attach.
+func (d *departures) yield(process Process) {
+	d.yielded.Store(process, nil)
+	time.AfterFunc(time.Second, func() { d.yielded.Delete(process) })
+}
+
+func (d *departures) isYielded(process Process) bool {
+	_, is := d.yielded.Load(process)
+	return is
 }

@@ -59,7 +59,7 @@ func adopt(fd int, journal journal) *Listener {
 	// From Linux 6.6 on, caller and listener then take turns on one processor, which is quicker.
 	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	stop, _ := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK) // without one, Serve ends with the last process
-	return &Listener{fd: fd, stop: stop, journal: journal, tracer: tracer{threads: &journal.threads, own: int32(unix.Getpid())}}
+	return &Listener{fd: fd, stop: stop, journal: journal, tracer: tracer{notes: &journal.notes, own: int32(unix.Getpid())}}
 }
 
 // FDs returns the descriptors, for another process to hold and Inherit.

@@ -33,19 +33,12 @@ func (p Process) isTracedByUs() bool {
 	return tracer != 0 && unix.Tgkill(unix.Getpid(), int(tracer), 0) == nil
 }
 
-func (p Process) catches(signal unix.Signal) bool {
-	return p.status().number("SigCgt", 16)&maskOf(signal) != 0
+// has reports whether a field has any of the signals.
+func (s status) has(field string, signals ...unix.Signal) bool {
+	return s.number(field, 16)&maskOf(signals...) != 0
 }
 
-// catchesAny reports whether it has a handler of those that the filter reports.
-func (p Process) catchesAny() bool {
-	return p.status().number("SigCgt", 16)&^maskOf(unreportedSignals()...) != 0
-}
-
-func (p Process) isDue(signal unix.Signal) bool {
-	s := p.status()
-	return (s.number("SigPnd", 16)|s.number("ShdPnd", 16))&maskOf(signal) != 0
-}
+func (s status) catches(signals ...unix.Signal) bool { return s.has("SigCgt", signals...) }
 
 func maskOf(signals ...unix.Signal) (mask uint64) {
 	for _, signal := range signals {
@@ -54,10 +47,13 @@ func maskOf(signals ...unix.Signal) (mask uint64) {
 	return mask
 }
 
-// mayHaveChildren is also true where the kernel does not say.
-func (p Process) mayHaveChildren() bool {
+// isAlone reports whether it is known to have no other thread and no child.
+func (p Process) isAlone(s status) bool {
+	if s.number("Threads", 10) != 1 {
+		return false
+	}
 	children, err := os.ReadFile(p.entry("task/" + strconv.Itoa(int(p)) + "/children"))
-	return err != nil || len(children) > 0
+	return err == nil && len(children) == 0
 }
 
 func (p Process) threads() (threads []Process) {

@@ -41,3 +41,13 @@ func ptraceWith[T any](request int, thread Process, value *T) {
 	_, _, _ = unix.Syscall6(unix.SYS_PTRACE, uintptr(request), uintptr(thread), unsafe.Sizeof(*value),
 		uintptr(unsafe.Pointer(value)), 0, 0)
 }
+
+// The codes of a signal that comes from a timer, and of one that was sent to a thread.
+const siTimer, siTkill = -2, -6
+
+// signalCode returns that of the signal for which a thread has stopped.
+func signalCode(thread Process) int32 {
+	var info unix.Siginfo
+	ptraceWith(unix.PTRACE_GETSIGINFO, thread, &info)
+	return info.Code
+}

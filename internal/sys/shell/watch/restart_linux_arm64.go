@@ -43,7 +43,7 @@ func (t *tracee) call() *notification {
 // restartAfter delivers the signal, and has the call made again when its handler returns.
 func (t *tracee) restartAfter(signal unix.Signal) {
 	request := unix.PTRACE_CONT
-	if t.catches(signal) {
+	if t.status().catches(signal) {
 		request, t.registers.awaitFrame = unix.PTRACE_SINGLESTEP, true
 	}
 	_ = ptrace(request, t.Process, uintptr(signal))

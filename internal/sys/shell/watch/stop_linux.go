@@ -18,11 +18,14 @@ func (s stop) isPause() bool { return s.event == unix.PTRACE_EVENT_STOP && s.sig
 
 // endsTracing returns the mark that the thread is to have then.
 func (s stop) endsTracing() (mark int32, ends bool) {
-	switch s.event {
-	case unix.PTRACE_EVENT_EXEC: // it has no handlers now
+	switch {
+	case s.event == 0:
+		return 0, false
+	case s.event == unix.PTRACE_EVENT_EXEC: // it has no handlers now
 		return 0, true
-	case unix.PTRACE_EVENT_FORK, unix.PTRACE_EVENT_VFORK_DONE:
-		return parenting, !s.thread.catches(unix.SIGCHLD)
+	case s.isPause(): // meanwhile it could not be let go for a debugger
+		return paused, true
 	}
-	return paused, s.isPause() // meanwhile it could not be let go for a debugger
+	status := s.thread.status() // it may be new, or have a new child or thread
+	return 0, !status.catches(unix.SIGCHLD) && !s.thread.isAlone(status)
 }

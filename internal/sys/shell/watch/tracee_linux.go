@@ -29,11 +29,7 @@ type tracee struct {
 	blocked     uint64
 }
 
-// deliver reports false, having done nothing, for a thread that needs a respite and can have none.
-func (t *tracee) deliver(signal unix.Signal) bool {
-	if t.finishRestart(signal) {
-		return true
-	}
+func (t *tracee) deliver(signal unix.Signal) {
 	last := t.registers.place()
 	_ = t.registers.load(t.Process)
 	t.standstill = (t.standstill + 1) % maxStandstill
@@ -42,37 +38,29 @@ func (t *tracee) deliver(signal unix.Signal) bool {
 	}
 	switch {
 	case t.standstill == 0 && t.isFloodedBy(signal):
-		return t.beginRespite(signal)
+		t.beginRespite(signal)
 	case t.isInterrupted() && t.tracer.needsRestart(t.call()):
 		t.restartAfter(signal)
 	default:
 		_ = ptrace(unix.PTRACE_CONT, t.Process, uintptr(signal))
 	}
-	return true
 }
 
 // isFloodedBy leaves out real-time signals that are merely queued, which must keep their order.
 func (t *tracee) isFloodedBy(signal unix.Signal) bool {
-	const firstRealTime, siTimer = 32, -2
-	var info unix.Siginfo
-	ptraceWith(unix.PTRACE_GETSIGINFO, t.Process, &info)
-	return (signal < firstRealTime || info.Code == siTimer) && signal != unix.SIGSTOP && !slices.Contains(faults(), signal) &&
-		t.isDue(signal)
+	const firstRealTime = 32
+	status := t.status()
+	return (status.has("SigPnd", signal) || status.has("ShdPnd", signal)) && signal != unix.SIGSTOP &&
+		!slices.Contains(faults(), signal) && (signal < firstRealTime || signalCode(t.Process) == siTimer)
 }
 
-// beginRespite blocks the thread's signals, at which the kernel puts this one back. A tracer that is closed gives
-// none, since it may end at any moment.
-func (t *tracee) beginRespite(signal unix.Signal) (begun bool) {
-	if t.tracer.respites.Add(1); t.tracer.closed.Load() {
-		t.tracer.respites.Add(-1)
-		return false
-	}
+// beginRespite blocks the thread's signals, at which the kernel puts this one back.
+func (t *tracee) beginRespite(signal unix.Signal) {
 	all := ^maskOf(faults()...)
 	t.respiteEnds = time.Now().Add(respiteTime)
 	ptraceWith(unix.PTRACE_GETSIGMASK, t.Process, &t.blocked)
 	ptraceWith(unix.PTRACE_SETSIGMASK, t.Process, &all)
 	t.runToCall(signal)
-	return true
 }
 
 // continuesRespite ends one before any call that could tell what is blocked. Otherwise it lets the thread go on.
@@ -86,7 +74,6 @@ func (t *tracee) continuesRespite(signal unix.Signal) bool {
 	}
 	t.respiteEnds = time.Time{}
 	ptraceWith(unix.PTRACE_SETSIGMASK, t.Process, &t.blocked)
-	t.tracer.respites.Add(-1)
 	return false
 }
 

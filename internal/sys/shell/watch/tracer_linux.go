@@ -3,7 +3,6 @@
 package watch
 
 import (
-	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -13,69 +12,75 @@ import (
 )
 
 const (
-	// maxThreads is the kernel's PID_MAX_LIMIT.
-	maxThreads = 1 << 22
 	// maxFamilies bounds those that are traced at once, since each takes a thread.
 	maxFamilies = 128
 	// moment is the pause before another look at what the kernel gives no way to wait for.
 	moment = 200 * time.Microsecond
-)
-
-// The marks of a thread that has been let go for a while.
-const (
-	// paused lasts until its next call.
+	// paused marks a thread that has been let go until its next call.
 	paused = -1
-	// parenting lasts while it has children. To trace one that ignores SIGCHLD is to have that cut its writes short.
-	parenting = -2
 )
 
 var tracedFamilies atomic.Int32
 
-// threadNote is what is known of a thread that needs tracing.
+// threadNote is what is known of a thread.
 type threadNote struct {
-	// mark is paused, parenting, or the id of the process that traces it.
+	// mark is 0, paused, or the id of the process that traces it.
 	mark atomic.Int32
-	// socket is the inode of the last one that it was let connect.
+	// socket is the inode of the last one that it was let connect while it was traced.
 	socket atomic.Uint32
+	// nextLook is when its handlers are next looked at, in Unix nanoseconds.
+	nextLook atomic.Int64
 }
+
+// threadNotes go by the low bits of a thread's id. Two that share one are at worst not traced.
+type threadNotes [1 << 16]threadNote
+
+func (notes *threadNotes) of(thread Process) *threadNote { return &notes[uint16(thread)] }
 
 // tracer traces the processes of a tree whose calls a signal might fail.
 type tracer struct {
-	threads *[maxThreads]threadNote
-	own     int32
+	notes *threadNotes
+	own   int32
 	// child is Handler.Child.
 	child    atomic.Int64
 	families sync.WaitGroup
-	// respites counts the threads whose signals we have blocked. There are no new ones once it is closed.
-	respites atomic.Int32
-	closed   atomic.Bool
+	// members has the traced threads as its keys.
+	members sync.Map
+	closed  atomic.Bool
 }
 
-// hasLost reports whether a thread needs tracing again, as when the process that did that has ended.
-func (t *tracer) hasLost(thread Process) bool {
-	switch mark := t.threads[thread].mark.Load(); {
-	case mark == 0, mark == t.own, mark == parenting && thread.mayHaveChildren(),
-		mark > 0 && !errors.Is(unix.Kill(int(mark), 0), unix.ESRCH):
+// misses reports whether a thread that makes a call needs tracing, although it has not just set a handler for SIGCHLD.
+func (t *tracer) misses(thread Process) bool {
+	note, now := t.notes.of(thread), time.Now()
+	mark := note.mark.Load()
+	if mark == t.own || mark == 0 && now.UnixNano() < note.nextLook.Load() {
 		return false
 	}
-	t.threads[thread].mark.Store(0) // one try is enough
-	return thread.catchesAny()      // it may run another program by now
+	note.mark.Store(0) // whoever traced it has let go, or has been killed
+	note.nextLook.Store(now.Add(moment).UnixNano())
+	status := thread.status()
+	if status.catches(unix.SIGCHLD) {
+		return mark != 0
+	}
+	return status.catches(recurringSignals()...) && thread.isAlone(status)
 }
 
 // follow traces a thread's process, unless it may not, as under a debugger.
-// catchesChildren says that the process is about to catch SIGCHLD.
-func (t *tracer) follow(thread Process, catchesChildren bool) {
-	if t.threads[thread].mark.Load() == t.own || tracedFamilies.Load() >= maxFamilies {
+func (t *tracer) follow(thread Process) {
+	if t.notes.of(thread).mark.Load() == t.own || tracedFamilies.Load() >= maxFamilies {
 		return
 	}
 	process, seized := thread.leader(), make(chan struct{})
+	if leaving.isYielded(process) {
+		return
+	}
 	tracedFamilies.Add(1)
 	t.families.Go(func() {
 		defer tracedFamilies.Add(-1)
 		runtime.LockOSThread() // ptrace takes orders only from the thread that has attached
 		defer runtime.UnlockOSThread()
 		f := family{tracer: t, tracees: map[Process]*tracee{}}
-		f.seize(process, catchesChildren)
+		f.seize(process)
 		close(seized)
 		f.attend()
 	})
@@ -98,11 +103,15 @@ func reapThreads(process Process) {
 	}
 }
 
-// close leaves no thread with its signals blocked. They stay traced for as long as this program runs.
+// close lets go of all, for the next holder of the listener to trace.
 func (t *tracer) close() {
 	t.child.Store(0)
 	t.closed.Store(true)
-	awaitBriefly(func() bool { return t.respites.Load() == 0 })
+	var threads []Process
+	for thread := range t.members.Range {
+		threads = append(threads, thread.(Process))
+	}
+	leaving.free(threads, paused)
 }
 
 // awaitBriefly gives up after a second, since a thread may be in a call that takes no signal.

@@ -65,6 +65,11 @@ func TestAShellsCallsAreToldByTheirRealPaths(t *testing.T) {
 	}
 }
 
+func TestTheKernelSaysWhichFlagsItKnows(t *testing.T) {
+	assert.True(t, knowsFlag(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW))
+	assert.False(t, knowsFlag(1<<30))
+}
+
 func TestTheRarerCalls(t *testing.T) {
 	dir := project(t)
 	in := func(name string) string { return filepath.Join(dir, name) }

@@ -1,0 +1,39 @@
+//go:build amd64 || arm64
+
+package watch
+
+import (
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// needsRestart reports whether an interrupted call was waiting for the listener. One that waits by nature stays
+// interrupted, since programs put a time limit on those with an alarm.
+func (t *tracer) needsRestart(n *notification) bool {
+	switch n.number {
+	case unix.SYS_RT_SIGACTION, unix.SYS_PTRACE, unix.SYS_LISTEN:
+		return true
+	case unix.SYS_CONNECT:
+		return n.socketInode() != t.notes.of(Process(n.pid)).socket.Load()
+	}
+	known := signatures()
+	index := slices.IndexFunc(known, func(s signature) bool { return s.number == n.number })
+	return index >= 0 && (known[index].op != Write || !n.awaitsPipe(known[index]))
+}
+
+// awaitsPipe reports whether a call opens one end of a named pipe, which waits for the other.
+func (n *notification) awaitsPipe(s signature) bool {
+	flags, _ := n.flags(s)
+	path, err := n.resolve(s.path, true)
+	var file unix.Stat_t
+	return flags&(unix.O_NONBLOCK|unix.O_RDWR) == 0 && err == nil && unix.Stat(path, &file) == nil &&
+		file.Mode&unix.S_IFMT == unix.S_IFIFO
+}
+
+func (n *notification) socketInode() uint32 {
+	var socket unix.Stat_t
+	_ = unix.Stat(Process(n.pid).entry("fd/"+strconv.Itoa(int(int32(n.arguments[0])))), &socket)
+	return uint32(socket.Ino)
+}
