@@ -69,7 +69,8 @@ func TestAProcessThatIsNotTracedSetsItsAlarmsHandlerWithoutFail(t *testing.T) {
 	w := repositoryWorld(t)
 	setting := w.inFile("perl", `$SIG{USR1} = sub { $caught++ }; $parent = $$;
 		fork or do { select(undef, undef, undef, 0.001) while kill USR1 => $parent; exit };
-		use POSIX; $failed += !sigaction(SIGALRM, POSIX::SigAction->new("IGNORE")) while $caught < 200; print $failed + 0`)
+		use POSIX; $failed += !sigaction(SIGALRM, POSIX::SigAction->new("IGNORE")) while $caught < 200;
+		$SIG{USR1} = "IGNORE"; print $failed + 0`)
 	assert.Equal(t, "0", w.results(machines["a user"], nil, setting)[0])
 }
 
@@ -93,7 +94,8 @@ func TestThreadsRunProgramsAndQueuedSignalsKeepTheirOrder(t *testing.T) {
 
 func TestACommandWithHandlersEndsStopsAndGoesOnAsAnyOther(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
-		perl := func(code string) string { return w.inFile("exec perl", `$| = 1; $SIG{CHLD} = sub {}; $SIG{USR1} = sub { print "caught\n" };`+code) }
+		const handlers = `$| = 1; $SIG{CHLD} = sub {}; $SIG{USR1} = sub { print "caught\n" };`
+		perl := func(code string) string { return w.inFile("exec perl", handlers+code) }
 		told := w.results(launcher, nil,
 			perl(`kill USR1 => $$; select(undef, undef, undef, 0.05); print "on\n"; exit 3`),
 			perl(`kill KILL => $$`),
