@@ -65,6 +65,18 @@ func TestTheEndOfAChildThatIsIgnoredCutsNoWriteShort(t *testing.T) {
 	assert.Equal(t, slices.Repeat([]string{"999999"}, 5), trimmed(w.results(machines["a user"], nil, commands...)))
 }
 
+func TestNeitherItsCommandsEndNorTheAgentsCutsADaemonsWriteShort(t *testing.T) {
+	w := repositoryWorld(t)
+	writing := w.inFile("perl", `$SIG{CHLD} = sub {}; syswrite STDOUT, "x" x 1000000`)
+	for _, mode := range []string{"ask", "full"} {
+		daemon := w.inFile("sh", writing+" | (head -c 1; touch up; until [ -e go ]; do sleep 0.02; done; wc -c >count; touch done)")
+		w.results(machines["a user"], []string{"--permission", mode},
+			"nohup setsid "+daemon+" >/dev/null 2>&1 &\nuntil [ -e up ]; do sleep 0.02; done")
+		w.awaitDaemon()
+		assert.Equal(t, "999999\n", w.read("count"), mode)
+	}
+}
+
 func TestAProcessThatIsNotTracedSetsItsAlarmsHandlerWithoutFail(t *testing.T) {
 	w := repositoryWorld(t)
 	setting := w.inFile("perl", `$SIG{USR1} = sub { $caught++ }; $parent = $$;

@@ -102,7 +102,7 @@ func (p *process) start(command Command, watcher Watcher) (err error) {
 	}
 	if watcher != nil {
 		if !needsPrivileges(command) {
-			p.tree, p.unwatch, err = startWatched(p.cmd, watcher)
+			p.tree, p.unwatch, err = startWatched(p.cmd, watcher, command.Leftovers)
 			if !errors.Is(err, errors.ErrUnsupported) {
 				return err
 			}

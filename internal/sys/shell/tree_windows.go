@@ -64,7 +64,7 @@ func (t tree) admit(pid int) error {
 // Main has nothing to do here: a job ends with the process that holds it.
 func Main() {}
 
-func startWatched(*exec.Cmd, Watcher) (tree, func() bool, error) {
+func startWatched(*exec.Cmd, Watcher, *Leftovers) (tree, func() bool, error) {
 	return tree{}, nil, errors.ErrUnsupported
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // startWatched returns errors.ErrUnsupported, having started nothing, where no filter can be had.
-func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, err error) {
+func startWatched(cmd *exec.Cmd, watcher Watcher, leftovers *Leftovers) (t tree, unwatch func() bool, err error) {
 	settle := supervisor.Expect(cmd) // not on the filter's thread, or the supervisor would have the filter
 	listener, refusal := watch.Start(func() { err = startSession(cmd) })
 	settle()
@@ -29,8 +29,7 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 	t = tree{cmd.Process.Pid}
 	held := supervisor.Hold(listener, nil)
 	stop := serve(listener, watch.Handler{Before: watcher.Before, Child: t.session})
-	return t, func() bool {
-		outlived := stop()
+	handOver := func(outlived bool) {
 		switch {
 		case !outlived:
 			held.Drop()
@@ -42,6 +41,14 @@ func startWatched(cmd *exec.Cmd, watcher Watcher) (t tree, unwatch func() bool, 
 				defer listener.Close()
 				listener.Serve(watch.Handler{})
 			}()
+		}
+	}
+	return t, func() bool {
+		outlived := stop()
+		if outlived && listener.Traces() {
+			leftovers.follow(func(reaping <-chan struct{}) { handOver(serveUntil(reaping, listener, watch.Handler{})) })
+		} else {
+			handOver(outlived)
 		}
 		return outlived
 	}, nil
@@ -77,7 +84,8 @@ func (p *process) startConfined(command Command, watcher Watcher) (err error) {
 		command.Leftovers.follow(func(reaping <-chan struct{}) {
 			defer p.box.Close()
 			defer listener.Close()
-			if outlived && guardUntil(reaping, p.box) {
+			// The agent answers for as long as it can, since only it has the rules, and knows what later commands have made.
+			if outlived && serveUntil(reaping, listener, watch.Handler{Guard: p.box}) {
 				held.HandOver(p.box.Made())
 			} else {
 				held.Drop()
@@ -88,19 +96,18 @@ func (p *process) startConfined(command Command, watcher Watcher) (err error) {
 	return nil
 }
 
-// guardUntil answers the calls of what has outlived a command, and reports whether any of that is left. The agent does
-// so for as long as it can, since only it has the rules, and knows what later commands have made.
-func guardUntil(reaping <-chan struct{}, box *sandbox.Box) (left bool) {
+// serveUntil answers the calls of what has outlived a command, and reports whether any of that is left.
+func serveUntil(reaping <-chan struct{}, listener *watch.Listener, handler watch.Handler) (left bool) {
 	served := make(chan struct{})
 	go func() {
 		defer close(served)
-		box.Listener.Serve(watch.Handler{Guard: box})
+		listener.Serve(handler)
 	}()
 	select {
 	case <-served:
 		return false
 	case <-reaping:
-		box.Listener.Stop()
+		listener.Stop()
 		<-served
 		return true
 	}

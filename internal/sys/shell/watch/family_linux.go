@@ -79,7 +79,7 @@ func (f *family) member(thread Process) *tracee {
 	if f.tracees[thread] == nil {
 		f.tracees[thread] = &tracee{Process: thread, tracer: f.tracer}
 		f.notes.of(thread).mark.Store(f.own)
-		f.members.Store(thread, nil)
+		f.members.Add(1)
 	}
 	return f.tracees[thread]
 }
@@ -87,7 +87,7 @@ func (f *family) member(thread Process) *tracee {
 // releases lets go of a thread if this is the stop for that.
 func (f *family) releases(s stop) bool {
 	mark, isDue := s.endsTracing()
-	if !isDue && f.closed.Load() {
+	if !isDue && f.tracees[s.thread].isStuck {
 		mark, isDue = paused, true
 	}
 	var passed unix.Signal
@@ -96,9 +96,9 @@ func (f *family) releases(s stop) bool {
 	}
 	leaving.mu.Lock()
 	defer leaving.mu.Unlock()
-	if asked, isAsked := leaving.marks[s.thread]; isAsked {
+	if leaving.asked[s.thread] {
 		// A SIGCONT may have taken our SIGSTOP away.
-		mark, isDue = asked, s.isPause() || !s.thread.status().has("SigPnd", unix.SIGSTOP)
+		mark, isDue = 0, s.isPause() || !s.thread.status().has("SigPnd", unix.SIGSTOP)
 		if passed == unix.SIGSTOP && signalCode(s.thread) == siTkill {
 			passed = 0
 		}
@@ -118,8 +118,13 @@ func (f *family) forget(thread Process) {
 
 // drop needs leaving.mu.
 func (f *family) drop(thread Process, mark int32) {
-	f.members.Delete(thread)
+	if t := f.tracees[thread]; t != nil {
+		f.members.Add(-1)
+		if !t.respiteEnds.IsZero() {
+			f.respites.Add(-1)
+		}
+	}
 	f.notes.of(thread).mark.Store(mark)
 	delete(f.tracees, thread)
-	delete(leaving.marks, thread)
+	delete(leaving.asked, thread)
 }

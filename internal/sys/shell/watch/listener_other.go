@@ -25,6 +25,9 @@ func (*Listener) Serve(Handler) {}
 // Stop has no use on this system.
 func (*Listener) Stop() {}
 
+// Traces has no use on this system.
+func (*Listener) Traces() bool { return false }
+
 // InUse has no use on this system.
 func (*Listener) InUse() bool { return false }
 

@@ -91,10 +91,8 @@ func (l *Listener) trace(n *notification) (answered bool) {
 // answerDebugger makes way, since a thread can have only one tracer.
 func (l *Listener) answerDebugger(n *notification) {
 	if n.arguments[0] != unix.PTRACE_TRACEME {
-		target := Process(int32(n.arguments[1]))
-		leaving.yield(target.leader())
-		leaving.free(target.threads(), 0)
-	} else if leaving.ask(Process(n.pid), 0) {
+		leaving.yield(Process(int32(n.arguments[1])).leader())
+	} else if leaving.ask(Process(n.pid)) {
 		l.finish(n, restartAlways) // it cannot be freed while it waits here
 		return
 	}
@@ -114,7 +112,7 @@ func (l *Listener) answerHandler(n *notification) {
 		l.tracer.follow(caller)
 	case handler <= sigIgn && l.tracer.notes.of(caller).mark.Load() > 0 && !caller.isAlone(caller.status()):
 		for _, thread := range caller.threads() {
-			leaving.ask(thread, 0)
+			leaving.ask(thread)
 		}
 	}
 }

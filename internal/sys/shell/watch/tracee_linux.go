@@ -27,6 +27,8 @@ type tracee struct {
 	// respiteEnds is zero unless we have blocked its signals, and blocked has those that it had blocked itself.
 	respiteEnds time.Time
 	blocked     uint64
+	// isStuck says that it needs a respite and can have none, and so is to be let go.
+	isStuck bool
 }
 
 func (t *tracee) deliver(signal unix.Signal) {
@@ -54,8 +56,15 @@ func (t *tracee) isFloodedBy(signal unix.Signal) bool {
 		!slices.Contains(faults(), signal) && (signal < firstRealTime || signalCode(t.Process) == siTimer)
 }
 
-// beginRespite blocks the thread's signals, at which the kernel puts this one back.
+// beginRespite blocks the thread's signals, at which the kernel puts this one back. A tracer that is closed gives
+// none, since it may end at any moment.
 func (t *tracee) beginRespite(signal unix.Signal) {
+	if t.tracer.respites.Add(1); t.tracer.closed.Load() {
+		t.tracer.respites.Add(-1)
+		t.isStuck = true
+		_ = ptrace(unix.PTRACE_CONT, t.Process, uintptr(signal))
+		return
+	}
 	all := ^maskOf(faults()...)
 	t.respiteEnds = time.Now().Add(respiteTime)
 	ptraceWith(unix.PTRACE_GETSIGMASK, t.Process, &t.blocked)
@@ -74,6 +83,7 @@ func (t *tracee) continuesRespite(signal unix.Signal) bool {
 	}
 	t.respiteEnds = time.Time{}
 	ptraceWith(unix.PTRACE_SETSIGMASK, t.Process, &t.blocked)
+	t.tracer.respites.Add(-1)
 	return false
 }
 

@@ -44,19 +44,21 @@ type tracer struct {
 	// child is Handler.Child.
 	child    atomic.Int64
 	families sync.WaitGroup
-	// members has the traced threads as its keys.
-	members sync.Map
-	closed  atomic.Bool
+	// members counts the traced threads.
+	members atomic.Int32
+	// respites counts those whose signals we have blocked. There are no new ones once it is closed.
+	respites atomic.Int32
+	closed   atomic.Bool
 }
 
 // misses reports whether a thread that makes a call needs tracing, although it has not just set a handler for SIGCHLD.
 func (t *tracer) misses(thread Process) bool {
 	note, now := t.notes.of(thread), time.Now()
 	mark := note.mark.Load()
-	if mark == t.own || mark == 0 && now.UnixNano() < note.nextLook.Load() {
+	if mark == t.own || mark > 0 && unix.Kill(int(mark), 0) == nil || mark == 0 && now.UnixNano() < note.nextLook.Load() {
 		return false
 	}
-	note.mark.Store(0) // whoever traced it has let go, or has been killed
+	note.mark.Store(0) // whoever traced it has let go, or has ended
 	note.nextLook.Store(now.Add(moment).UnixNano())
 	status := thread.status()
 	if status.catches(unix.SIGCHLD) {
@@ -103,16 +105,16 @@ func reapThreads(process Process) {
 	}
 }
 
-// close lets go of all, for the next holder of the listener to trace.
+// close leaves no thread with its signals blocked. They stay traced until this program ends, since to let go of one
+// sooner is to interrupt its call.
 func (t *tracer) close() {
 	t.child.Store(0)
 	t.closed.Store(true)
-	var threads []Process
-	for thread := range t.members.Range {
-		threads = append(threads, thread.(Process))
-	}
-	leaving.free(threads, paused)
+	awaitBriefly(func() bool { return t.respites.Load() == 0 })
 }
+
+// Traces reports whether this program traces any process of the tree. No other holder could let go of that for a debugger.
+func (l *Listener) Traces() bool { return l.tracer.members.Load() > 0 }
 
 // awaitBriefly gives up after a second, since a thread may be in a call that takes no signal.
 func awaitBriefly(isDone func() bool) {
