@@ -59,7 +59,8 @@ func (t *tracee) isFloodedBy(signal unix.Signal) bool {
 // beginRespite blocks the thread's signals, at which the kernel puts this one back. A tracer that is closed gives
 // none, since it may end at any moment.
 func (t *tracee) beginRespite(signal unix.Signal) {
-	if t.tracer.respites.Add(1); t.tracer.closed.Load() {
+	t.tracer.respites.Add(1)
+	if t.tracer.closed.Load() {
 		t.tracer.respites.Add(-1)
 		t.isStuck = true
 		_ = ptrace(unix.PTRACE_CONT, t.Process, uintptr(signal))
