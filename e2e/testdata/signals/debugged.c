@@ -17,11 +17,13 @@ static void *idle(void *none) {
 }
 
 int main(int count, char **args) {
-  if (strcmp(args[1], "runner") == 0) { // as doctest does
+  if (strcmp(args[1], "runner") == 0) { // as doctest does, and then as Go's runtime does
     char line[256];
     handle(SIGILL);
     handle(SIGTERM);
+    signal(SIGUSR1, nothing);
     usleep(10000);
+    signal(SIGCHLD, nothing);
     for (FILE *status = fopen("/proc/self/status", "r"); fgets(line, sizeof line, status);)
       if (strstr(line, "TracerPid")) puts(line);
     return 0;

@@ -67,8 +67,9 @@ func TestTheKernelAloneRefusesWithEachVersionOfLandlock(t *testing.T) {
 			served := make(chan struct{})
 			go func() {
 				defer close(served)
-				box.Listener.Serve(watch.Handler{})
+				box.Listener.Serve(watch.Handler{Child: cmd.Process.Pid})
 			}()
+			watch.AwaitExit(cmd.Process.Pid)
 			assert.Equal(t, allowed, cmd.Wait() == nil, fmt.Sprint(attempt, " with version ", version))
 			<-served
 			box.Listener.Close()

@@ -70,19 +70,19 @@ func (l *Listener) trace(n *notification) (answered bool) {
 	if kernelRestarts() || n.arch != bpf.NativeArch() {
 		return false
 	}
-	if n.number == unix.SYS_PTRACE {
+	switch n.number {
+	case unix.SYS_PTRACE:
 		l.answerDebugger(n)
+		return true
+	case unix.SYS_RT_SIGACTION: // a runtime that is setting all of its handlers only seems to be of the second kind
+		l.answerHandler(n)
 		return true
 	}
 	caller := Process(n.pid)
 	if l.tracer.misses(caller) && l.isWaiting(n) {
 		l.tracer.follow(caller)
 	}
-	switch note := l.tracer.notes.of(caller); {
-	case n.number == unix.SYS_RT_SIGACTION:
-		l.answerHandler(n)
-		return true
-	case n.number == unix.SYS_CONNECT && note.mark.Load() > 0:
+	if note := l.tracer.notes.of(caller); n.number == unix.SYS_CONNECT && note.mark.Load() > 0 {
 		note.socket.Store(n.socketInode())
 	}
 	return false
