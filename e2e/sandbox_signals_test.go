@@ -50,10 +50,15 @@ func TestAProgramGetsOnInAFloodOfSignals(t *testing.T) {
 func TestAFloodedDaemonIsLeftWithNoSignalBlocked(t *testing.T) {
 	w := repositoryWorld(t)
 	w.shell(w.signalled("gcc -o flooded -x c", "flooded.c"))
-	w.results(machines["a user"], nil, "nohup setsid ./flooded daemon >result 2>&1 &\nuntil [ -e up ]; do sleep 0.02; done")
-	w.write("go", "")
-	w.eventually("the daemon has ended", func() bool { return w.read("result") != "" })
-	assert.Contains(t, w.read("result"), " 0 blocked")
+	for _, end := range []func(*client){func(c *client) { c.quit() }, (*client).kill, (*client).kill, (*client).kill} {
+		w.shell("rm -f up go result")
+		c := w.rpc(archimedes)
+		c.result(running("nohup setsid ./flooded daemon >result 2>&1 &\nuntil [ -e up ]; do sleep 0.02; done"))
+		end(c)
+		w.write("go", "")
+		w.eventually("the daemon has ended", func() bool { return w.read("result") != "" })
+		assert.Contains(t, w.read("result"), " 0 blocked")
+	}
 }
 
 func TestTheEndOfAChildThatIsIgnoredCutsNoWriteShort(t *testing.T) {
@@ -70,10 +75,12 @@ func TestNeitherItsCommandsEndNorTheAgentsCutsADaemonsWriteShort(t *testing.T) {
 	writing := w.inFile("perl", `$SIG{CHLD} = sub {}; syswrite STDOUT, "x" x 1000000`)
 	for _, mode := range []string{"ask", "full"} {
 		daemon := w.inFile("sh", writing+" | (head -c 1; touch up; until [ -e go ]; do sleep 0.02; done; wc -c >count; touch done)")
-		w.results(machines["a user"], []string{"--permission", mode},
-			"nohup setsid "+daemon+" >/dev/null 2>&1 &\nuntil [ -e up ]; do sleep 0.02; done")
-		w.awaitDaemon()
-		assert.Equal(t, "999999\n", w.read("count"), mode)
+		for _, start := range []string{"nohup setsid ", "nohup "} {
+			w.results(machines["a user"], []string{"--permission", mode},
+				start+daemon+" >/dev/null 2>&1 &\nuntil [ -e up ]; do sleep 0.02; done")
+			w.awaitDaemon()
+			assert.Equal(t, "999999\n", w.read("count"), "%s, %s", mode, start)
+		}
 	}
 }
 

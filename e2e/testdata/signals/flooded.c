@@ -20,7 +20,7 @@ int main(int words, char **args) {
   ualarm(20, 20);
   while (caught < 200) {}
   if (words > 1) { // as a daemon
-    close(creat("up", 0600));
+    while (close(creat("up", 0600)) < 0) {}
     while (close(open("go", O_RDONLY)) < 0) {}
   }
   for (int i = 0; i < 500; i++) {

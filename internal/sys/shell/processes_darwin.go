@@ -23,6 +23,9 @@ func processIDs() []int {
 	return pids
 }
 
+// sleepsThrough need not know, since nothing is traced here.
+func sleepsThrough(int, unix.Signal) bool { return false }
+
 // parentOf reports a zombie as not running.
 func parentOf(pid int) (parent int, running bool) {
 	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)

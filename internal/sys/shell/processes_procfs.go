@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+	"syscall"
 
 	"archimedes/internal/sys/shell/supervisor"
 )
@@ -26,11 +27,26 @@ func processIDs() []int {
 	return pids
 }
 
+// statOf returns the fields from the state on. They follow the program's name, which is in brackets and may hold anything.
+func statOf(pid int) [][]byte {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	return bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+}
+
+// sleepsThrough reports whether a process is asleep and ignores a signal. If it is traced, that would still cut its write short.
+func sleepsThrough(pid int, signal syscall.Signal) bool {
+	const sigignore = 30
+	fields := statOf(pid)
+	if len(fields) <= sigignore || string(fields[0]) != "S" {
+		return false
+	}
+	ignored, _ := strconv.ParseUint(string(fields[sigignore]), 10, 64)
+	return ignored&(1<<(signal-1)) != 0
+}
+
 // parentOf reports a zombie as not running.
 func parentOf(pid int) (parent int, running bool) {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	// The state and the parent follow the program's name, which is in brackets and may hold anything.
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	fields := statOf(pid)
 	if len(fields) < 2 || string(fields[0]) == "Z" {
 		return 0, false
 	}

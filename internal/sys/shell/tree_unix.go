@@ -120,8 +120,10 @@ func (t tree) terminate() { t.signal(unix.SIGTERM) }
 
 func (t tree) signal(signal unix.Signal) {
 	for _, pid := range t.members() {
-		_ = unix.Kill(pid, signal)
-		_ = unix.Kill(pid, unix.SIGCONT)
+		if !sleepsThrough(pid, signal) {
+			_ = unix.Kill(pid, signal)
+			_ = unix.Kill(pid, unix.SIGCONT)
+		}
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 type family struct {
 	*tracer
 	tracees map[Process]*tracee
+	// stoppedByUs says who has sent the last SIGSTOP. We continue at once what we stop, so that need not be let go.
+	stoppedByUs bool
 }
 
 func (f *family) seize(process Process) {
@@ -65,9 +67,16 @@ func (f *family) resume(s stop) {
 			f.forget(s.thread)
 		}
 	}
+	if s.isSignal() && s.signal == unix.SIGSTOP {
+		sent := signalOf(s.thread)
+		f.stoppedByUs = sent.thread == f.own && sent.code != siTkill
+	}
 	t := f.member(s.thread)
 	switch {
-	case t.continuesRespite(s.signal), t.finishRestart(s.signal), f.releases(s):
+	case t.continuesRespite(s.signal), t.finishRestart(s.signal):
+	case s.isPause() && s.signal == unix.SIGSTOP && f.stoppedByUs:
+		_ = ptrace(unix.PTRACE_LISTEN, s.thread, 0)
+	case f.releases(s):
 	case s.isSignal():
 		t.deliver(s.signal)
 	default:
@@ -99,7 +108,7 @@ func (f *family) releases(s stop) bool {
 	if leaving.asked[s.thread] {
 		// A SIGCONT may have taken our SIGSTOP away.
 		mark, isDue = 0, s.isPause() || !s.thread.status().has("SigPnd", unix.SIGSTOP)
-		if passed == unix.SIGSTOP && signalCode(s.thread) == siTkill {
+		if passed == unix.SIGSTOP && signalOf(s.thread).code == siTkill {
 			passed = 0
 		}
 	}
@@ -118,11 +127,8 @@ func (f *family) forget(thread Process) {
 
 // drop needs leaving.mu.
 func (f *family) drop(thread Process, mark int32) {
-	if t := f.tracees[thread]; t != nil {
+	if f.tracees[thread] != nil {
 		f.members.Add(-1)
-		if !t.respiteEnds.IsZero() {
-			f.respites.Add(-1)
-		}
 	}
 	f.notes.of(thread).mark.Store(mark)
 	delete(f.tracees, thread)

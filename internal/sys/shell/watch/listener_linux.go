@@ -51,7 +51,7 @@ func Inherit(fds []int) *Listener {
 		return Adopt(fds[0])
 	}
 	l := adopt(fds[0], openJournal(fds[1]))
-	l.orphans = l.journal.unanswered(l.isWaiting)
+	l.orphans, l.tracer.isHeir = l.journal.unanswered(l.isWaiting), true
 	return l
 }
 
@@ -195,11 +195,11 @@ func (l *Listener) InUse() bool {
 	return fds[0].Revents&unix.POLLHUP == 0
 }
 
-// Close must not be called during Serve.
+// Close must not be called during Serve. What is traced stays so, since to let go of it is to interrupt its call.
 func (l *Listener) Close() {
 	_ = unix.Close(l.fd)
 	_ = unix.Close(l.stop)
-	l.tracer.close()
+	l.tracer.child.Store(0)
 	go func() {
 		l.tracer.families.Wait()
 		l.journal.close()

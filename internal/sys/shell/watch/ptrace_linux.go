@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// event is siginfo_t, as waitid fills it in.
+// event is siginfo_t.
 type event struct {
 	_, _, code, _     int32
 	thread, _, status int32
@@ -45,9 +45,8 @@ func ptraceWith[T any](request int, thread Process, value *T) {
 // The codes of a signal that comes from a timer, and of one that was sent to a thread.
 const siTimer, siTkill = -2, -6
 
-// signalCode returns that of the signal for which a thread has stopped.
-func signalCode(thread Process) int32 {
-	var info unix.Siginfo
-	ptraceWith(unix.PTRACE_GETSIGINFO, thread, &info)
-	return info.Code
+// signalOf returns the signal for which a thread has stopped. Its thread is the sender.
+func signalOf(thread Process) (signal event) {
+	ptraceWith(unix.PTRACE_GETSIGINFO, thread, &signal)
+	return signal
 }

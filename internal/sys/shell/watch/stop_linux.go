@@ -23,7 +23,7 @@ func (s stop) endsTracing() (mark int32, ends bool) {
 		return 0, false
 	case s.event == unix.PTRACE_EVENT_EXEC: // it has no handlers now
 		return 0, true
-	case s.isPause(): // meanwhile it could not be let go for a debugger
+	case s.isPause(): // or else ps would not show it as stopped, nor could a debugger get it
 		return paused, true
 	}
 	status := s.thread.status() // it may be new, or have a new child or thread

@@ -27,7 +27,7 @@ type tracee struct {
 	// respiteEnds is zero unless we have blocked its signals, and blocked has those that it had blocked itself.
 	respiteEnds time.Time
 	blocked     uint64
-	// isStuck says that it needs a respite and can have none, and so is to be let go.
+	// isStuck says that it is to be let go in place of a respite, which would never end if we were killed.
 	isStuck bool
 }
 
@@ -38,8 +38,10 @@ func (t *tracee) deliver(signal unix.Signal) {
 	if t.registers.place() != last {
 		t.standstill = 1
 	}
+	isFlooded := t.standstill == 0 && t.isFloodedBy(signal)
+	t.isStuck = isFlooded && !t.tracer.outlives(t.Process)
 	switch {
-	case t.standstill == 0 && t.isFloodedBy(signal):
+	case isFlooded && !t.isStuck:
 		t.beginRespite(signal)
 	case t.isInterrupted() && t.tracer.needsRestart(t.call()):
 		t.restartAfter(signal)
@@ -53,19 +55,11 @@ func (t *tracee) isFloodedBy(signal unix.Signal) bool {
 	const firstRealTime = 32
 	status := t.status()
 	return (status.has("SigPnd", signal) || status.has("ShdPnd", signal)) && signal != unix.SIGSTOP &&
-		!slices.Contains(faults(), signal) && (signal < firstRealTime || signalCode(t.Process) == siTimer)
+		!slices.Contains(faults(), signal) && (signal < firstRealTime || signalOf(t.Process).code == siTimer)
 }
 
-// beginRespite blocks the thread's signals, at which the kernel puts this one back. A tracer that is closed gives
-// none, since it may end at any moment.
+// beginRespite blocks the thread's signals, at which the kernel puts this one back.
 func (t *tracee) beginRespite(signal unix.Signal) {
-	t.tracer.respites.Add(1)
-	if t.tracer.closed.Load() {
-		t.tracer.respites.Add(-1)
-		t.isStuck = true
-		_ = ptrace(unix.PTRACE_CONT, t.Process, uintptr(signal))
-		return
-	}
 	all := ^maskOf(faults()...)
 	t.respiteEnds = time.Now().Add(respiteTime)
 	ptraceWith(unix.PTRACE_GETSIGMASK, t.Process, &t.blocked)
@@ -84,7 +78,6 @@ func (t *tracee) continuesRespite(signal unix.Signal) bool {
 	}
 	t.respiteEnds = time.Time{}
 	ptraceWith(unix.PTRACE_SETSIGMASK, t.Process, &t.blocked)
-	t.tracer.respites.Add(-1)
 	return false
 }
 

@@ -46,9 +46,14 @@ type tracer struct {
 	families sync.WaitGroup
 	// members counts the traced threads.
 	members atomic.Int32
-	// respites counts those whose signals we have blocked. There are no new ones once it is closed.
-	respites atomic.Int32
-	closed   atomic.Bool
+	// isHeir says that this program stays until the tree is gone.
+	isHeir bool
+}
+
+// outlives reports whether a thread cannot go on without us. A running command's session is killed with this program.
+func (t *tracer) outlives(thread Process) bool {
+	session, _ := unix.Getsid(int(thread))
+	return t.isHeir || int64(session) == t.child.Load() && unix.Kill(session, 0) == nil
 }
 
 // misses reports whether a thread that makes a call needs tracing, although it has not just set a handler for SIGCHLD.
@@ -103,14 +108,6 @@ func reapThreads(process Process) {
 			_, _ = waitid(unix.P_PID, thread, unix.WEXITED|unix.WNOHANG)
 		}
 	}
-}
-
-// close leaves no thread with its signals blocked. They stay traced until this program ends, since to let go of one
-// sooner is to interrupt its call.
-func (t *tracer) close() {
-	t.child.Store(0)
-	t.closed.Store(true)
-	awaitBriefly(func() bool { return t.respites.Load() == 0 })
 }
 
 // Traces reports whether this program traces any process of the tree. No other holder could let go of that for a debugger.
