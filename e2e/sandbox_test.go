@@ -230,7 +230,7 @@ func TestCommandsReadNoCredentialsAndReachNoOutsideSocket(t *testing.T) {
 			"sh $PI_CODING_AGENT_DIR/skills/s/run.sh",
 			w.inFile("sh", "cd "+sockets+"; ln named linked || mv named moved"),
 		)
-		assert.Regexp(t, "(?s)Permission denied.*"+inSandbox+", which hides", told[0])
+		assert.Regexp(t, "(?s)Permission denied.*"+inSandbox+", which refused reading "+secrets+"/auth.json", told[0])
 		assert.Contains(t, told[1], "environ: Permission denied")
 		assert.Contains(t, told[2], "refused connecting to the socket "+sockets+"/named")
 		assert.Contains(t, told[3], inSandbox)
@@ -275,7 +275,7 @@ func TestASettingClosesTheNetworkOrAllowsSomeHosts(t *testing.T) {
 		udp := w.inFile(python, "import socket\nsocket.socket(socket.AF_INET, socket.SOCK_DGRAM)")
 		told := w.results(launcher, nil, "curl -sS "+other, udp, ownServer, ownPage)
 		assert.Contains(t, told[0], "refused connecting to "+other)
-		assert.Contains(t, told[1], "PermissionError")
+		assert.Contains(t, told[1], inSandbox+", which has the network closed")
 		assert.Equal(t, "a", strings.TrimSpace(told[3]))
 
 		w.settings(object{"archimedes.permission": object{"allowedHosts": []string{allowed}}})

@@ -82,6 +82,9 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 		b.note(unseenCall)
 		return false
 	}
+	if call.Op == watch.Write && isInMemory(call.Path) {
+		return true
+	}
 	if path := b.exposedBy(call); path != "" {
 		b.note(changing + path + holdsSecrets)
 		return false
@@ -97,8 +100,7 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 		}
 	}
 	for _, path := range []string{call.Path, call.From} {
-		mayReplaceDir := call.Op == watch.Rename || call.Op == watch.Exchange || call.Op == watch.Create
-		if path != "" && (b.policy.Access(path) != Write || mayReplaceDir && b.policy.isFixed(path)) {
+		if path != "" && !b.mayChange(path, call.Op) {
 			if call.Op == watch.Create && path == call.From && !b.policy.isException(path) {
 				continue // the kernel refuses it as a link across devices, after which programs copy
 			}
@@ -112,6 +114,25 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 	return true
 }
 
+func (b *Box) mayChange(path string, op watch.Op) bool {
+	if b.policy.Access(path) != Write {
+		return false
+	}
+	switch op {
+	case watch.Rename, watch.Exchange, watch.Create: // these may replace a directory
+		return !b.policy.isFixed(path)
+	case watch.Mkdir, watch.Remove:
+		return b.policy.Access(filepath.Dir(path)) == Write
+	default:
+		return true
+	}
+}
+
+// isInMemory knows the name that the kernel gives a file of memfd_create, which lies in no directory.
+func isInMemory(path string) bool {
+	return strings.HasPrefix(path, "/memfd:") && strings.HasSuffix(path, " (deleted)")
+}
+
 // isGitsFirstStep knows the calls at whose failure a merge or a rebase gives up with nothing changed.
 func isGitsFirstStep(call watch.Call) bool {
 	name := filepath.Base(call.Path)
@@ -119,7 +140,13 @@ func isGitsFirstStep(call watch.Call) bool {
 }
 
 // Hides implements watch.Guard. A mount that hides a file is gone once the person replaces that.
-func (b *Box) Hides(path string) bool { return b.policy.Access(path) == Hidden }
+func (b *Box) Hides(path string) bool {
+	hidden := b.policy.Access(path) == Hidden
+	if hidden && exists(path) {
+		b.note("reading " + path)
+	}
+	return hidden
+}
 
 // AllowsUnseenRead implements watch.Guard. To refuse is to refuse every file, so that is only for known secrets.
 func (b *Box) AllowsUnseenRead() bool {

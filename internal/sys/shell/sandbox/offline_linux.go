@@ -11,7 +11,8 @@ import (
 // closeNetwork refuses every way onto the network that Landlock does not govern. With tcp it leaves plain TCP sockets.
 func closeNetwork(tcp bool) error {
 	const typeMask = 0xf
-	allow, refuse := bpf.Return(unix.SECCOMP_RET_ALLOW), bpf.Fail(unix.EACCES)
+	// No listener hears of these calls, so the error itself has to say what is wrong.
+	allow, refuse := bpf.Return(unix.SECCOMP_RET_ALLOW), bpf.Fail(unix.ENETUNREACH)
 	stream := refuse
 	if tcp {
 		stream = bpf.Join(
