@@ -259,6 +259,10 @@ func TestRulesAreListedRemovedAndExplained(t *testing.T) {
 
 	s.submit("/permission rules")
 	s.awaitQuestion("Pick the rules to remove.")
+	s.press("down", "down", "enter")
+	s.awaitGone("Pick the rules to remove.")
+	s.submit("/permission rules") // Enter alone has removed nothing
+	s.awaitQuestion("Pick the rules to remove.")
 	s.press("space", "down", "down", "space")
 	s.snapshot("permission-rules")
 	s.press("enter")

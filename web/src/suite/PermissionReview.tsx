@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { useChat } from "../chat/store";
 import { fromGo, t } from "../i18n";
 import { Badge, IconButton, Notice, Spinner } from "../kit/controls";
-import { Dialog } from "../kit/Dialog";
+import { confirm, Dialog } from "../kit/Dialog";
 import { attempt } from "../kit/toasts";
 import type { permission, permissionRulefile } from "../wire/types.gen";
 import { Spelled } from "./Spelled";
@@ -19,6 +19,8 @@ export function PermissionReview({ close }: { close: () => void }): VNode {
   useEffect(() => attempt(load()), []);
   const heading = useRef<HTMLHeadingElement>(null);
   const remove = async (rule: permissionRulefile.Rule): Promise<void> => {
+    const text = consequence(rule);
+    if (!(await confirm({ title: t("Remove this rule?"), text, action: t("Remove"), danger: true }))) return;
     await chat.act("permission.remove", rule);
     if (rule === review?.rules.at(-1)?.rule) heading.current?.focus(); // no row moves up to take the focus
     await load();
@@ -62,6 +64,12 @@ export function PermissionReview({ close }: { close: () => void }): VNode {
       )}
     </Dialog>
   );
+}
+
+function consequence({ list, text: rule }: permissionRulefile.Rule): string {
+  if (list === "deny") return t("Calls that match “{rule}” will no longer be refused by it.", { rule });
+  if (list === "ask") return t("Calls that match “{rule}” may then run without a question.", { rule });
+  return t("Calls that match “{rule}” may then need your approval again.", { rule });
 }
 
 function Entry({ code, note }: { code: string; note: string }): VNode {
