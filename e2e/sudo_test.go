@@ -189,14 +189,23 @@ func TestATimeoutKillsAllThatRootStarted(t *testing.T) {
 	}, patience, time.Millisecond)
 }
 
-func TestTheGateDoesNotClaimToHaveLetACommandRunAsRoot(t *testing.T) {
-	s := quietWorld(t, nil).sudoer(noPassword)
-	s.model.Play(asRoot("id"), say("Refused."))
-	s.send("prompt", "message", "Go")
-	s.send("form_response", "id", s.until("form_opened")["id"], "answers", []object{{"confirmed": false}})
-	s.until("agent_settled")
-	s.send("prompt", "message", "/permission why")
-	assert.Contains(t, s.until("extension_ui_request")["message"], "Running it as root was then a separate question.")
+func TestTheGateSaysWhetherACommandWasLetRunAsRoot(t *testing.T) {
+	w := quietWorld(t, nil)
+	w.model.Play(asRoot("touch refused"), asRoot("touch mistyped"), asRoot("id -un"), say("Ran."))
+	s := w.emulate(w.asTester(withPassword, "Who is root?"), 100, 20)
+	s.awaitQuestion("touch refused")
+	s.press("enter")
+	for _, attempt := range [][2]string{{"touch mistyped", "wrong"}, {"id -un", password}} {
+		s.awaitQuestion("│ " + attempt[0])
+		s.press("up", "enter")
+		s.awaitQuestion("Your password")
+		s.typeText(attempt[1])
+		s.press("enter")
+	}
+	s.awaitReply("Ran.")
+	s.submit("/permission why")
+	s.await("✗ touch refused\n   Not run, since", "✗ touch mistyped\n   Not run, since", "✓ id -un")
+	s.portray("permission-why-sudo")
 }
 
 func TestSudoIsRefusedInBashAndWhereNobodyMasks(t *testing.T) {

@@ -38,8 +38,6 @@ type request struct {
 	release
 	// confined says that it is a command for the sandbox.
 	confined bool
-	// asRoot says that its tool has a question of its own to come.
-	asRoot bool
 	// hooked says that a hook of the user's wants the question, in any mode.
 	hooked bool
 	// tool is set where the text does not say what is called.
@@ -54,8 +52,11 @@ func (r request) name() string { return r.tool + " " + r.text }
 
 func (g *gate) vet(ctx context.Context, call tool.Call) error {
 	r, err := g.decide(ctx, call)
-	r.asRoot = call.Name == "sudo_exec"
-	g.record(r, err == nil)
+	if err == nil && call.Name == rootTool {
+		g.passedOn.Store(call.ID, r)
+	} else {
+		g.record(r, err == nil)
+	}
 	if err == nil && (r.outside || r.steps != nil) {
 		g.released.Store(r.text, r.release)
 	} else {

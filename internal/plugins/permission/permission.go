@@ -106,6 +106,8 @@ type gate struct {
 	env func() environ.Env
 	// released has a release for each command line that is about to leave the sandbox.
 	released sync.Map
+	// passedOn has the request of each call that still awaits sudo's questions, by its id.
+	passedOn sync.Map
 	fresh    freshStart
 	secrets  secretFiles
 }
@@ -114,6 +116,7 @@ func setup(ctx context.Context, host plugin.Host, start Mode) {
 	g := &gate{host: host, policy: plugin.Shared[policy](host.Bus()), env: sync.OnceValue(host.Env)}
 	plugin.BeforeCall.On(host, g.vet)
 	plugin.AfterCall.Amend(host, g.screenSearch)
+	plugin.AfterCall.Amend(host, g.recordRoot)
 	plugin.Confine.Amend(host, g.confine)
 	plugin.Append(plugin.Withhold, host, g.withhold)
 	plugin.Append(plugin.BeforeRun, host, g.brief)

@@ -66,8 +66,6 @@ func (g *gate) record(r request, allowed bool) {
 	}
 	why := r.why
 	switch {
-	case allowed && r.asRoot:
-		why = i18n.New("{why} Running it as root was then a separate question.", why)
 	case allowed && r.outside:
 		why = i18n.New("{why} It ran outside the sandbox.", why)
 	case allowed && r.steps != nil:

@@ -50,6 +50,8 @@ type Details struct {
 	Stdout   string `json:"stdout"`
 	Stderr   string `json:"stderr"`
 	Error    string `json:"error,omitzero"`
+	// Authorized says that the person agreed, and that sudo lacked no password. The permission gate reads it.
+	Authorized bool `json:"authorized,omitzero"`
 }
 
 func (e *executor) tool() tool.Tool {
@@ -108,7 +110,7 @@ func (e *executor) execute(ctx context.Context, args arguments, d *Details) erro
 	if err != nil {
 		return err
 	}
-	d.ExitCode = out.code
+	d.ExitCode, d.Authorized = out.code, out.verdict() != rejected
 	d.Stdout = out.stdout.scrubbed(kept, out.password)
 	d.Stderr = out.stderr.scrubbed(kept,
 		out.password)

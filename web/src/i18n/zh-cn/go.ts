@@ -182,6 +182,7 @@ export default {
   "No sudo password is kept.": "没有保留 sudo 密码。",
   "No summary is made of the branch that you leave.": "不为离开的分支生成摘要。",
   "Not recorded: {what}.": "未记录：{what}。",
+  "Not run, since sudo lacked your consent or the right password.": "未运行，因为 sudo 未得到你的同意或正确的密码。",
   "Nothing is waiting, and no job is running.": "没有等待，也没有正在运行的作业。",
   "Notify of cache misses": "提示缓存未命中",
   "Notify of dropped reasoning": "提示被丢弃的推理内容",
@@ -599,5 +600,5 @@ export default {
   "{why} It ran in the sandbox.": "{why}它在沙箱中运行。",
   "{why} A part of it ran outside the sandbox.": "{why}其中一部分在沙箱外运行。",
   "{why} It ran outside the sandbox.": "{why}它在沙箱外运行。",
-  "{why} Running it as root was then a separate question.": "{why}是否以 root 身份运行随后另行询问。",
+  "{why} You then agreed to run it with sudo.": "{why}随后你同意用 sudo 运行它。",
 } satisfies Record<MessageId, string>;
