@@ -208,6 +208,16 @@ func TestTheGateSaysWhetherACommandWasLetRunAsRoot(t *testing.T) {
 	s.portray("permission-why-sudo")
 }
 
+func TestARuleAboutSudoBindsItsTool(t *testing.T) {
+	w := quietWorld(t, nil)
+	w.writeJSON(w.rulesFile(), object{"deny": []string{"sudo touch *"}})
+	s := w.sudoer(noPassword)
+	question, _ := s.questioned(asRoot("touch made"), "Refuse")
+	assert.Empty(t, question)
+	assert.Contains(t, w.lastResult(), denied)
+	assert.Equal(t, "root", at(s.run(asRoot("id -un")), "details.stdout"))
+}
+
 func TestSudoIsRefusedInBashAndWhereNobodyMasks(t *testing.T) {
 	w := quietWorld(t, nil)
 	inBash := call("bash", object{"command": "echo $(sudo id)"})

@@ -255,7 +255,8 @@ func (c *confinement) openGranted(grants []scope) {
 		if grant.files.Text == "" {
 			continue
 		}
-		pattern := c.where.env.Abs(c.where.project, shell.NativePath(strings.TrimSuffix(grant.files.Text, "/*")))
+		tree := strings.TrimSuffix(strings.TrimSuffix(grant.files.Text, "/*"), "/**")
+		pattern := c.where.env.Abs(c.where.project, shell.NativePath(tree))
 		matches, _ := filepath.Glob(pattern)
 		// A rule makes a mount point, which could be neither replaced nor moved.
 		isOpen := func(path string) bool { return c.Access(safefile.RealPath(path)) == sandbox.Write }

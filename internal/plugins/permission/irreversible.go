@@ -238,6 +238,8 @@ func operandAt(args []string, word string) int {
 	return -1
 }
 
+const launchVerbs = "run exec dlx x"
+
 // launched returns the tool that a launcher such as npx, bundle exec or python -m runs, or "".
 func launched(program string, args []string) (string, []string) {
 	const launchers = "npx pnpx bunx uvx pipx npm pnpm yarn bun bundle uv poetry pipenv pdm"
@@ -245,7 +247,7 @@ func launched(program string, args []string) (string, []string) {
 		return "", nil
 	}
 	at := slices.IndexFunc(args, func(arg string) bool {
-		return !strings.HasPrefix(arg, "-") && !oneOf(arg, "run exec dlx x")
+		return !strings.HasPrefix(arg, "-") && !oneOf(arg, launchVerbs)
 	})
 	if at < 0 {
 		return "", nil

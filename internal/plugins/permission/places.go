@@ -245,6 +245,9 @@ func (p *places) mayWrite(path string) bool {
 func (p *places) short(path string) string {
 	if relative, _ := filepath.Rel(p.project, path); within(p.project, path) {
 		path = relative
+		if strings.HasPrefix(path, "~") { // in a scope, that would be the home
+			path = "./" + path
+		}
 	} else if relative, _ := filepath.Rel(p.home, path); within(p.home, path) {
 		path = filepath.Join("~", relative)
 	}

@@ -107,17 +107,19 @@ func (p *places) touched(c *script.Command) (files []script.Word) {
 		}
 	case "chmod", "touch", "patch", "ed", "ex", "sponge":
 		files = flags.Operands
-	case "perl", "ruby", "awk", "gawk", "yq":
-		if flags.Has("-i --inplace") {
-			files = flags.Operands
-		}
 	case "tar", "unzip":
 		if !flags.Has("-c --create") && !firstIs(c.Args, "cf czf") {
 			files = script.ReadFlags(c.Args, "-C --directory -d").Values("-C --directory -d")
 		}
+	default:
+		if oneOf(c.Program, inPlaceEditors) && flags.Has("-i --inplace") {
+			files = flags.Operands
+		}
 	}
 	return files
 }
+
+const inPlaceEditors = "perl ruby awk gawk yq"
 
 func isDir(path string) bool {
 	info, err := os.Stat(path)

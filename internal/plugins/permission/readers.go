@@ -41,7 +41,7 @@ func (g *gate) serveReaders(ctx context.Context) {
 
 // withheld knows the files whose reading would be refused or asked about now.
 func (g *gate) withheld() func(path string) bool {
-	now := g.policy.withRules()
+	now := g.rules()
 	where, rules := g.placesIn(g.env(), now), now.saved.deny
 	if now.asks() {
 		rules = slices.Concat(rules, now.saved.ask)

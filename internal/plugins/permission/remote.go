@@ -48,6 +48,9 @@ func (g *gate) rules() policyState {
 			}
 			return remote.Sandbox
 		}
+	} else if g.host.Info().Copy != "" {
+		now.saved.deny = forCopyAndOriginal(now.saved.deny, g.env(), now.rootDir)
+		now.saved.ask = forCopyAndOriginal(now.saved.ask, g.env(), now.rootDir)
 	}
 	return now
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"archimedes/internal/plugins/permission/rulefile"
@@ -90,8 +91,8 @@ func unchanged(before, now fs.FileInfo) bool {
 
 // parseRules has a warning for each rule that cannot be read and would only have allowed something.
 func parseRules(path string, rules []rulefile.Rule) (set ruleSet, warnings []string) {
-	set.listed = rules
-	for _, rule := range rules {
+	set.listed = slices.DeleteFunc(rules, isRemark)
+	for _, rule := range set.listed {
 		scopes, err := scopesOf(rule)
 		switch {
 		case err != nil && rule.List.Tightens():
@@ -107,6 +108,12 @@ func parseRules(path string, rules []rulefile.Rule) (set ruleSet, warnings []str
 		}
 	}
 	return set, warnings
+}
+
+// isRemark knows the entries with which people space and label a list.
+func isRemark(rule rulefile.Rule) bool {
+	text := strings.TrimSpace(rule.Text)
+	return text == "" || !strings.Contains(text, "\n") && (text[0] == '#' || strings.HasPrefix(text, "// "))
 }
 
 func scopesOf(rule rulefile.Rule) ([]scope, error) {

@@ -2,7 +2,6 @@ package permission
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -26,39 +25,6 @@ type scope struct {
 	leaves bool
 	// rule is the one that it is a part of.
 	rule rulefile.Rule
-}
-
-// parseScopes reads scopes as a shell would, so quotes and semicolons mean what a person expects.
-func parseScopes(text string) (scopes []scope, err error) {
-	read := script.Read(text)
-	for _, c := range read.Commands {
-		switch written := text[c.Span.Start:c.Span.End]; {
-		case c.Program == "" || len(c.Under) > 0:
-		case c.Name.Text == "tool" && len(c.Args) == 1:
-			scopes = append(scopes, scope{text: written, tool: c.Args[0].Text})
-		default:
-			scopes = append(scopes, scope{text: written, command: c})
-		}
-		for _, redirect := range c.Redirects {
-			written, target := text[redirect.Span.Start:redirect.Span.End], redirect.Target
-			if below, inHome := strings.CutPrefix(target.Text, "${HOME}/"); inHome {
-				target.Text = "~/" + below
-			}
-			switch {
-			case target.Text == "":
-			case redirect.Writes:
-				scopes = append(scopes, scope{text: written, files: target})
-			default:
-				scopes = append(scopes, scope{text: written, reads: target.Text})
-			}
-		}
-	}
-	if len(scopes) == 0 ||
-		slices.ContainsFunc(read.Gaps, func(gap script.Gap) bool { return gap.Kind == script.BadSyntax }) {
-		return nil, fmt.Errorf(
-			"%q is no scope. One is like git push *, > ~/notes/*, < .env or tool github/*", text)
-	}
-	return scopes, nil
 }
 
 func (s policyState) ungranted(concerns []concern, where *places) []concern {
@@ -87,11 +53,11 @@ func (s scope) covers(c concern, where *places) bool {
 		return c.file != "" && where.matches(s.files.Text, c.file)
 	case c.command == nil || c.command.Program != s.command.Program:
 		return false
-	case s.leaves && c.reason.Text != "" && c.command.Program == "git" && danger(s.command) == "":
-		return false // leave to push from outside the sandbox is none to force it
+	case s.leaves && c.reason.Text != "" && danger(s.command) == "":
+		return false // leave to run outside the sandbox is none to do harm there, as by forcing a push
 	}
 	want, given := script.ReadFlags(s.command.Args, ""), script.ReadFlags(c.command.Args, "")
-	if c.command.Program == "git" && firstIs(subcommand(c.command), "push") {
+	if isPush(c.command) {
 		want, given = spellOutPush(want), spellOutPush(given)
 	}
 	fixed := slices.IndexFunc(want.Operands, func(word script.Word) bool { return strings.Contains(word.Text, "*") })
@@ -111,11 +77,20 @@ func (s scope) covers(c concern, where *places) bool {
 	return true
 }
 
-// spellOutPush gives the flags of git push their long names.
+func isPush(c *script.Command) bool { return c.Program == "git" && firstIs(subcommand(c), "push") }
+
+// spellOutPush gives the flags of git push their long names, and adds those that +main and :main stand for.
 func spellOutPush(flags script.Flags) script.Flags {
 	long := map[string]string{"-u": "--set-upstream", "-f": "--force", "-d": "--delete"}
 	for i, flag := range flags.Given {
 		flags.Given[i].Name = cmp.Or(long[flag.Name], flag.Name)
+	}
+	for _, ref := range flags.Operands {
+		if strings.HasPrefix(ref.Text, "+") {
+			flags.Given = append(flags.Given, script.Flag{Name: "--force"})
+		} else if strings.HasPrefix(ref.Text, ":") {
+			flags.Given = append(flags.Given, script.Flag{Name: "--delete"})
+		}
 	}
 	return flags
 }
@@ -145,53 +120,15 @@ func (p *places) fits(pattern string, c *script.Command, operand script.Word) bo
 
 // matches takes "dir/*" for the directory and all below it. A relative pattern starts at the project.
 func (p *places) matches(pattern, file string) bool {
-	if dir, below := strings.CutSuffix(pattern, "/*"); below {
+	dir, below := strings.CutSuffix(pattern, "/*")
+	if below && !strings.Contains(dir, "*") {
 		return within(resolve(p.project, p.env.Abs(p.project, shell.NativePath(dir+"/"))), file)
+	} else if below {
+		pattern = strings.TrimSuffix(dir, "/**") + "/**"
 	}
 	pattern = resolve(p.project, p.env.Abs(p.project, shell.NativePath(pattern)))
 	matched, _ := doublestar.PathMatch(pattern, file)
 	return matched || pattern == file
-}
-
-// propose returns a scope for a command and its like: the same subcommand and flags, and for one that deletes, the
-// same directories. It is "" where that would be a grant of anything.
-func propose(c *script.Command, where *places) string {
-	named := 0
-	switch operands := subcommand(c); {
-	case isInterpreter(c.Program) || script.IsShell(c.Program) || oneOf(c.Program, "eval su cmd powershell pwsh"):
-		return ""
-	case len(operands) > 0:
-		named = len(c.Args) - len(operands) + 1
-	case isElevator(c.Program):
-		return ""
-	}
-	words := []string{script.Quote(c.Program)}
-	for i, arg := range c.Args {
-		if i < named && !arg.Known {
-			return ""
-		}
-		if i < named || arg.Known && strings.HasPrefix(arg.Text, "-") && strings.Trim(arg.Text, "-") != "" {
-			words = append(words, script.Quote(arg.Text))
-		}
-	}
-	if !isRemover(c.Program) {
-		return strings.Join(append(words, "*"), " ")
-	}
-	for _, operand := range script.ReadFlags(c.Args, "").Operands {
-		paths := where.of(c.Dir, operand)
-		if !operand.Known || len(paths) != 1 || within(paths[0], where.project) || within(paths[0], where.home) {
-			return ""
-		}
-		word := script.Quote(where.short(paths[0]))
-		if word == "*" { // in a scope, that is any path at all
-			return ""
-		}
-		if !operand.Pattern {
-			word += "/*"
-		}
-		words = append(words, word)
-	}
-	return strings.Join(words, " ")
 }
 
 // subcommand returns the arguments from the one that says what a program such as git or sudo is to do.

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"archimedes/internal/plugins/permission/rulefile"
+	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/shell"
 	"archimedes/internal/sys/shell/sandbox"
 	"archimedes/internal/sys/shell/script"
@@ -60,65 +61,31 @@ func spelledIn(rule *script.Command, line string) bool {
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|()`'\"=", r) })
 	return !slices.ContainsFunc(append(texts(rule.Args), rule.Program), func(wanted string) bool {
 		return !slices.ContainsFunc(words, func(word string) bool {
-			return wildcard(wanted, word) || wanted == path.Base(word)
+			return likeWord(wanted, word) || wanted == path.Base(word)
 		})
 	})
-}
-
-// resembles reports whether a command has a rule's program and flags, and its operands in order, among any others.
-func (p *places) resembles(c, rule *script.Command) bool {
-	if c.Program != rule.Program {
-		return false
-	}
-	want, given := script.ReadFlags(rule.Args, ""), script.ReadFlags(c.Args, "")
-	if slices.ContainsFunc(want.Given, func(flag script.Flag) bool { return !given.Has(spellings(flag.Name)) }) {
-		return false
-	}
-	wanted := slices.DeleteFunc(want.Operands, func(word script.Word) bool { return word.Text == "*" })
-	if len(wanted) == 0 {
-		return true
-	}
-	operands := given.Operands
-	if ours, theirs := subcommand(rule), subcommand(c); c.Program == "git" && len(ours) > 0 && len(theirs) > 0 {
-		if theirs[0].Known && !wildcard(ours[0].Text, theirs[0].Text) { // git stash push is no git push
-			return false
-		}
-		operands = script.ReadFlags(theirs, "").Operands
-	}
-	for i, operand := range operands {
-		fits := wildcard(wanted[0].Text, operand.Text) || p.fits(wanted[0].Text, c, operand)
-		if fits || i == 0 && !operand.Known {
-			wanted = wanted[1:]
-		}
-		if len(wanted) == 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// spellings returns the names that a flag has in most programs.
-func spellings(flag string) string {
-	for _, names := range []string{"-f --force", "-r -R --recursive"} {
-		if oneOf(flag, names) {
-			return names
-		}
-	}
-	return flag
 }
 
 // reaches reports whether a file is, or lies below, one that a pattern matches in any letter case. With whole, it may
 // also lie above.
 func (p *places) reaches(pattern, file string, whole bool) bool {
-	base, rest := p.splitPattern(pattern)
-	if whole && rest == "" && within(file, base) && exists(base) {
-		return true
-	}
-	below, err := filepath.Rel(strings.ToLower(base), strings.ToLower(file))
-	if err != nil || !filepath.IsLocal(below) {
-		return false
-	}
-	return rest == "" || doublestar.MatchUnvalidated(strings.ToLower(rest)+"/**", filepath.ToSlash(below))
+	return slices.ContainsFunc(readings(pattern), func(pattern string) bool {
+		base, rest := p.splitPattern(pattern)
+		if whole && rest == "" && within(file, base) && exists(base) {
+			return true
+		}
+		below, err := filepath.Rel(strings.ToLower(base), strings.ToLower(file))
+		if err != nil || !filepath.IsLocal(below) {
+			return false
+		}
+		return rest == "" || doublestar.MatchUnvalidated(strings.ToLower(rest)+"/**", filepath.ToSlash(below))
+	})
+}
+
+// readings returns a pattern and, since app/[id] is also a folder's name, the one that takes its brackets as they are.
+func readings(pattern string) []string {
+	literal := strings.NewReplacer("[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(pattern)
+	return slices.Compact([]string{pattern, literal})
 }
 
 // splitPattern returns the real path with which a pattern starts, and the part from its first wildcard on.
@@ -127,7 +94,7 @@ func (p *places) splitPattern(pattern string) (base, rest string) {
 	if dir, below := strings.CutSuffix(pattern, "/*"); below {
 		base = dir + "/"
 	}
-	if strings.ContainsAny(base, "*?[") {
+	if strings.ContainsAny(base, "*?[{") {
 		base, rest = doublestar.SplitPattern(strings.TrimSuffix(base, "/"))
 	}
 	return resolve(p.project, p.env.Abs(p.project, shell.NativePath(base))), rest
@@ -135,15 +102,39 @@ func (p *places) splitPattern(pattern string) (base, rest string) {
 
 // existing returns the real paths that a pattern stands for now. One without a wildcard need not exist.
 func (p *places) existing(pattern string) (paths []string) {
-	base, rest := p.splitPattern(pattern)
-	if rest == "" {
-		return []string{base}
-	}
-	matches, _ := doublestar.Glob(os.DirFS(base), rest, doublestar.WithNoFollow()) // a bad pattern matches nothing
-	for _, match := range matches {
-		paths = append(paths, resolve(base, match))
+	for _, pattern := range readings(pattern) {
+		base, rest := p.splitPattern(pattern)
+		if rest == "" {
+			return []string{base}
+		}
+		matches, _ := doublestar.Glob(os.DirFS(base), rest, doublestar.WithNoFollow()) // a bad pattern matches nothing
+		for _, match := range matches {
+			paths = append(paths, resolve(base, match))
+		}
 	}
 	return paths
+}
+
+// forCopyAndOriginal is for an agent whose project is a copy of git's work tree. It gives each rule about that tree's
+// files both ways: by their full path in the original, and from the top of the copy.
+func forCopyAndOriginal(rules []scope, env environ.Env, rootDir string) (both []scope) {
+	top := resolve(rootDir, cmp.Or(workTreeOf(resolve(rootDir, ".")), "."))
+	for _, rule := range rules {
+		pattern := &rule.reads
+		if rule.reads == "" {
+			pattern = &rule.files.Text
+		}
+		if *pattern != "" {
+			full := resolve(rootDir, env.Abs(rootDir, shell.NativePath(*pattern)))
+			if relative, _ := filepath.Rel(top, full); within(top, full) {
+				*pattern = "./" + filepath.ToSlash(relative)
+				both = append(both, rule)
+			}
+			*pattern = filepath.ToSlash(full)
+		}
+		both = append(both, rule)
+	}
+	return both
 }
 
 // applyPathRules shows the hidden files that may be read, and closes what is denied. It comes last, and wins.

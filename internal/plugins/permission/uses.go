@@ -18,6 +18,8 @@ type use struct {
 	// written is a real path. whole says that all below it goes with it.
 	written string
 	whole   bool
+	// guessed says that the word which is taken for a written file may be code, a mode or a pattern.
+	guessed bool
 	// named is the real path of a file that the call may read.
 	named string
 	// tools are the names that the tool goes by.
@@ -28,7 +30,13 @@ type use struct {
 func usesOf(call tool.Call, text string, where *places) []use {
 	all := script.Span{End: len(text)}
 	if runsLine(call) {
-		return append(usesOfLine(text, where), use{tools: []string{call.Name}})
+		uses := append(usesOfLine(text, where), use{tools: []string{call.Name}})
+		if call.Name == rootTool {
+			for _, c := range script.Read("sudo " + text).Commands {
+				uses = append(uses, use{span: all, command: c})
+			}
+		}
+		return uses
 	}
 	uses := []use{{span: nameSpan(call, text), tools: toolNames(call)}}
 	writes, reads := call.Writes, call.Reads
@@ -47,9 +55,17 @@ func usesOf(call tool.Call, text string, where *places) []use {
 	return uses
 }
 
-func runsLine(call tool.Call) bool { return oneOf(call.Name, "bash sudo_exec") }
+func runsLine(call tool.Call) bool { return call.Name == "bash" || call.Name == rootTool }
 
-func toolNames(call tool.Call) []string { return append(slices.Clip(call.Reaches), call.Name) }
+// toolNames starts with the name that a grant must have. The others are those by which a person may know an MCP tool.
+func toolNames(call tool.Call) []string {
+	names := append(slices.Clip(call.Reaches), call.Name)
+	for _, reached := range call.Reaches {
+		server, name, _ := strings.Cut(reached, "/")
+		names = append(names, server, server+"_"+name, "mcp__"+server, "mcp__"+server+"__"+name)
+	}
+	return names
+}
 
 // pathsIn guesses the files of a tool that does not say which it uses.
 func pathsIn(call tool.Call, where *places) (paths []string) {
@@ -67,9 +83,13 @@ func usesOfLine(line string, where *places) (uses []use) {
 	}
 	for _, c := range read.Commands {
 		uses = append(uses, use{span: c.Span, command: c})
+		if started := launchedBy(c); started != nil {
+			uses = append(uses, use{span: c.Span, command: started})
+		}
 		for _, word := range append(written(c), where.touched(c)...) {
+			guessed := word.Pattern || oneOf(c.Program, "chmod "+inPlaceEditors)
 			for _, file := range where.files(c.Dir, word) {
-				uses = append(uses, use{span: c.Span, written: file, whole: isRemover(c.Program)})
+				uses = append(uses, use{span: c.Span, written: file, whole: isRemover(c.Program), guessed: guessed})
 			}
 		}
 		for _, word := range mayBePaths(c) {

@@ -129,6 +129,10 @@ func (f File) sections(doc *config.Document) (sections []section, warnings []str
 				for _, project := range projects {
 					if f.isProject(project.Name) {
 						visit(project.Value, Project, member.Name, project.Name)
+					} else if !namesDirectory(f.expand(project.Name)) {
+						warnings = append(warnings, fmt.Sprintf(
+							"%s: %q is ignored, since a key of projects is the full path of one directory",
+							f.Path, project.Name))
 					}
 				}
 			default:
@@ -146,22 +150,34 @@ func (f File) sections(doc *config.Document) (sections []section, warnings []str
 }
 
 func (f File) isProject(key string) bool {
-	if below, inHome := strings.CutPrefix(key, "~/"); inHome {
-		key = filepath.Join(f.home, below)
-	}
+	key = f.expand(key)
 	return filepath.IsAbs(key) && safefile.RealPath(filepath.Clean(key)) == f.project
+}
+
+func (f File) expand(key string) string {
+	if first, below, _ := strings.Cut(key, "/"); first == "~" || first == "$HOME" || first == "${HOME}" {
+		return filepath.Join(f.home, below)
+	}
+	return key
+}
+
+// namesDirectory also takes the paths of another system, with which the file may be shared.
+func namesDirectory(path string) bool {
+	return (strings.IndexAny(path, `/\`) == 0 || strings.Index(path, ":") == 1) && !strings.Contains(path, "*")
 }
 
 // Add saves a rule for the project in the user's file.
 func (f File) Add(ctx context.Context, list List, text string) error {
 	return f.edit(ctx, func(doc *config.Document, sections []section) error {
-		keys := []string{"projects", f.project, string(list)}
+		keys, found := []string{"projects", f.project, string(list)}, false
 		for _, s := range sections {
 			if s.list == list && slices.Contains(s.texts, text) {
 				return nil
 			}
 			if s.list == list && s.source == Project {
-				keys = s.keys
+				keys, found = s.keys, true
+			} else if s.source == Project && !found {
+				copy(keys, s.keys[:2])
 			}
 		}
 		if doc.Get("version") == nil {
@@ -179,6 +195,13 @@ func (f File) Remove(ctx context.Context, rule Rule) error {
 		for _, s := range sections {
 			if s.list != rule.List || s.source != rule.Source || !slices.Contains(s.texts, rule.Text) {
 				continue
+			}
+			// Of two lists under the same keys, only the later can be written.
+			var stored []string
+			_ = jsonx.Unmarshal(doc.Get(s.keys...), &stored) // Decode has checked it.
+			if !slices.Equal(stored, s.texts) {
+				return fmt.Errorf("%s has %q twice. Merge the two, or remove the rule there", f.Path,
+					strings.Join(s.keys, "."))
 			}
 			left := slices.DeleteFunc(s.texts, func(text string) bool { return text == rule.Text })
 			if err := doc.Update(jsonx.MustMarshal(left), s.keys...); err != nil {

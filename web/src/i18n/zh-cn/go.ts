@@ -469,6 +469,7 @@ export default {
   "changes a file outside the project": "会更改项目之外的文件",
   "changes a file that can make code run later": "会更改一个可能导致日后运行代码的文件",
   "changes a setting of git's that can make code run later": "会更改一项可能导致日后运行代码的 git 设置",
+  "changes files that are not known until it runs": "会修改运行时才能确定的文件",
   "changes git's settings": "会更改 git 的设置",
   "changes or deletes every row of a table": "会更改或删除表中的所有行",
   "changes the system's settings": "会更改系统设置",
