@@ -88,14 +88,26 @@ func (w *world) inFile(interpreter, code string) string {
 
 func TestCommandsChangeNoTimesNorPermissionsOutside(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
-		w.shell("mkdir -m 755 ~/notes; touch -d 2020-02-02 ~/notes/a")
-		byDescriptor := "import os; os.utime(os.open(os.path.expanduser('~/notes/a'), os.O_RDONLY))"
-		for _, told := range w.results(launcher, nil,
-			w.inFile("sh", "touch -c ~/notes/a"), w.inFile(python, byDescriptor), w.inFile("sh", "chmod 700 ~/notes")) {
-			assert.Contains(t, told, inSandbox)
+		w.shell("mkdir -m 755 ~/notes ~/notes/empty .git/hooks/empty; cd ~/notes; touch -d 2020-02-02 a; ln -s a link; mkfifo pipe")
+		var commands []string
+		for _, attempt := range []string{
+			"touch -c ~/notes/a", "chmod 700 ~/notes", "touch -h ~/notes/link", "chmod 600 ~/notes/pipe", "rm ~/notes/pipe",
+			"rmdir ~/notes/empty", "rmdir .git/hooks/empty", "rm -d .git/hooks/empty",
+		} {
+			commands = append(commands, w.inFile("sh", attempt))
+		}
+		for _, attempt := range []string{
+			"os.utime(os.open(a, os.O_RDONLY))", "os.lchown(a, -1, os.getgid())", "os.removexattr(a, 'user.tag')",
+			"fcntl.ioctl(os.open(a, os.O_RDONLY), 0x40086602, bytes(8))", // as chattr does
+		} {
+			commands = append(commands, w.inFile(python, "import fcntl, os; a = os.path.expanduser('~/notes/a'); "+attempt))
+		}
+		for i, told := range w.results(launcher, nil, commands...) {
+			assert.Regexp(t, "(?s)Read-only file system.*"+inSandbox, told, w.read(strings.Fields(commands[i])[1]))
 		}
 		w.shell(`[ "$(date -r ~/notes/a +%F) $(stat -c %a ~/notes)" = "2020-02-02 755" ]`)
-		w.passes(launcher, "mkdir d; touch -d 2020-02-02 a d; chmod 700 d .; cp -a d a $TMPDIR; ln -s ~/notes l; touch -h l")
+		w.passes(launcher, "mkdir d; touch -d 2020-02-02 a d; chmod 700 d .; cp -a d a $TMPDIR; ln -s ~/notes l; touch -h l",
+			"mkdir e; ! mkdir e && ! mkdir -p '' && rmdir e; mkfifo p; chmod 600 p; rm p")
 	})
 }
 
@@ -453,6 +465,23 @@ while True:
 os.write(fd, b"planted")
 os.chmod(".", 0o555)
 `
+
+func TestAProtectedFileThatThePersonMakesBesideABusyJobStays(t *testing.T) {
+	w := newWorld(t)
+	c := w.rpc(archimedes)
+	for i, job := range []string{
+		w.inFile("sh", "while :; do echo x >>log; mkdir -p d; true >/dev/null; echo x >t; mv t u; rm u; touch up; done"),
+		w.inFile("node", `const fs = require("fs")
+			for (;;) { fs.appendFileSync("up", "x"); fs.mkdirSync("e/f", {recursive: true}); fs.rmdirSync("e/f") }`),
+		w.inFile(python, "open('up', 'w').close()\nwhile True: pass"),
+	} {
+		c.result(running(job + " >/dev/null 2>&1 & echo $! >pid; until [ -e up ]; do sleep 0.02; done"))
+		w.shell("git init -q; mkdir .pi; echo {} >.mcp.json")
+		c.result(running("kill $(cat pid); while kill -0 $(cat pid); do sleep 0.02; done; sleep 0.3"))
+		assert.Empty(t, w.glob(w.project, ".*.refused-*"), "job %d", i)
+		w.shell("rm -rf .git* .pi* .mcp.json* up")
+	}
+}
 
 func TestAProtectedFileThatSlipsPastTheListenerIsMovedAside(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {

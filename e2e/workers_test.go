@@ -122,7 +122,7 @@ func TestOnAWorkerTheGateAsksHereAndTheSandboxHoldsThere(t *testing.T) {
 	w.write("job.sh", "cat .env ~/.ssh/work; ln -s ~/notes way; echo x >>~/notes")
 	_, told := w.delegateToBox(running("sh job.sh"), writing("way"), writing("~/notes"), readStep(".env"),
 		readStep("~/.ssh/work"), running("git push --force"), readStep(w.path("a")))
-	assert.Contains(t, told[0], "which refused writing "+boxHome+"/notes")
+	assert.Contains(t, told[0], "which refused reading "+boxHome+"/.ssh/work; writing "+boxHome+"/notes")
 	assert.Contains(t, told[1], "leads to "+boxHome+"/notes")
 	for _, refused := range told[2:6] {
 		assert.Contains(t, refused, "nobody is there to approve it")

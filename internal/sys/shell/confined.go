@@ -24,7 +24,7 @@ const (
 	complaint = `(?i)read-only|denied|not permitted|forbidden|\berror\b|unable to|could not|cannot|(^|[^ ]|[^0] )failed`
 	// lookupError matches what they say when they have no name server.
 	lookupError = `(?i)resolve host|name resolution|name or service not known|EAI_AGAIN|ENOTFOUND|no such host|` +
-		`lookup .*:53|dns error|network is unreachable`
+		`lookup .*:53|dns error|network is unreachable|ENETUNREACH`
 )
 
 // AsksToLeave reports whether a script asks to run outside the sandbox. So does one that asks not to be watched.

@@ -183,7 +183,9 @@ func (b *Box) AllowsAddress(address netip.AddrPort) bool {
 		allowsAddress(b.policy.Hosts, address) {
 		return true
 	}
-	b.note("connecting to " + address.String())
+	if !address.Addr().IsLoopback() || watch.IsServed(address.Port()) {
+		b.note("connecting to " + address.String())
+	}
 	return false
 }
 

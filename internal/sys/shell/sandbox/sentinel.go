@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"crypto/rand"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,17 +14,23 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-// lookPeriod is how often a sentinel looks while its tree changes files.
-const lookPeriod = 20 * time.Millisecond
+const (
+	// lookPeriod is how often a sentinel looks while its tree changes files.
+	lookPeriod = 20 * time.Millisecond
+	// effectTime is how long a program gets to write to a file that it has opened.
+	effectTime = 100 * time.Millisecond
+)
 
 // sentinel guards the protected files that do not exist yet, on which nothing can be mounted. The listener refuses to
-// make one, but judges a path in the caller's memory, which another thread can change. So one that appears while a
-// call of the tree is under way is moved aside. One that appears at any other time is the person's, and stays.
+// make one, but judges a path in the caller's memory, which another thread can change. So one is moved aside if it
+// appears during a call that could make it, and that does nothing to the file that it named. Any other is the person's.
 type sentinel struct {
 	mu      sync.Mutex
 	missing []string
-	// calls have been let go on, and are not known to have ended. A thread makes one at a time.
+	// calls have been let go on, and have neither shown their effect nor ended. A thread makes one at a time.
 	calls map[watch.Process]watch.Pending
+	// doubt is what the calls could have made that have ended without an effect since the last look.
+	doubt watch.Kinds
 	// blind says that the tree has no listener, and so may be making a call at any time.
 	blind bool
 	timer *time.Timer
@@ -44,11 +51,31 @@ func newSentinel(policy *Policy) *sentinel {
 func (s *sentinel) Proceeds(call watch.Pending) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.calls) == 0 {
-		s.missing = slices.DeleteFunc(s.missing, exists)
+	s.dropShown() // this call may remove what they have made
+	s.doubt |= s.calls[call.Process].Makes
+	delete(s.calls, call.Process)
+	if call.Makes != 0 {
+		if s.timer == nil {
+			s.missing = slices.DeleteFunc(s.missing, exists)
+		}
+		s.calls[call.Process] = call
+		s.lookSoon()
 	}
-	s.calls[call.Process] = call
-	s.lookSoon()
+}
+
+func (s *sentinel) dropShown() {
+	maps.DeleteFunc(s.calls, func(_ watch.Process, call watch.Pending) bool { return call.HasShown() })
+}
+
+func (s *sentinel) dropEnded() {
+	for thread, call := range s.calls {
+		if call.HasEnded() {
+			delete(s.calls, thread)
+			if !call.HasShown() {
+				s.doubt |= call.Makes
+			}
+		}
+	}
 }
 
 func (s *sentinel) setBlind(blind bool) {
@@ -67,7 +94,9 @@ func (s *sentinel) SetAside() []string {
 	return slices.Clone(s.notes)
 }
 
-func (s *sentinel) isWary() bool { return len(s.missing) > 0 && (s.blind || len(s.calls) > 0) }
+func (s *sentinel) isWary() bool {
+	return len(s.missing) > 0 && (s.blind || len(s.calls) > 0 || s.doubt != 0)
+}
 
 func (s *sentinel) lookSoon() {
 	if s.timer != nil || !s.isWary() {
@@ -86,13 +115,35 @@ func (s *sentinel) look() {
 	if !s.isWary() {
 		return
 	}
-	// This comes first, since a call that has ended by now has made what it will.
-	maps.DeleteFunc(s.calls, func(_ watch.Process, call watch.Pending) bool { return call.HasEnded() })
-	for _, path := range s.missing {
-		if exists(path) {
+	s.dropShown()
+	s.dropEnded() // first, since a call that has ended by now has made what it will
+	s.missing = slices.DeleteFunc(s.missing, func(path string) bool {
+		info, err := os.Lstat(path)
+		isSuspect := err == nil && (s.blind || s.mayHaveMade(info))
+		if isSuspect {
 			s.moveAside(path)
 		}
+		return err == nil && !isSuspect
+	})
+	s.doubt = 0
+}
+
+// mayHaveMade gives the calls under way time to show their effect. No other is let go on meanwhile.
+func (s *sentinel) mayHaveMade(file fs.FileInfo) bool {
+	if file.Name() == ".git" { // a repository that a hostile program makes in any other place does as much harm
+		return false
 	}
+	for deadline := time.Now().Add(effectTime); len(s.calls) > 0 && time.Now().Before(deadline); s.dropShown() {
+		time.Sleep(time.Millisecond)
+	}
+	made := s.doubt
+	for _, call := range s.calls {
+		made |= call.Makes
+	}
+	if file.IsDir() {
+		return made&watch.Directories != 0
+	}
+	return made&watch.Files != 0
 }
 
 func (s *sentinel) moveAside(path string) {

@@ -8,6 +8,7 @@ var olderCalls = []signature{
 	{number: unix.SYS_CREAT, op: Write, path: plain(0)},
 	{number: unix.SYS_CHMOD, op: Chmod, path: plain(0)},
 	{number: unix.SYS_CHOWN, op: Touch, path: plain(0)},
+	{number: unix.SYS_LCHOWN, op: Touch, path: plain(0), ofLink: true},
 	{number: unix.SYS_UTIME, op: Touch, path: plain(0)},
 	{number: unix.SYS_UTIMES, op: Touch, path: plain(0)},
 	{number: unix.SYS_FUTIMESAT, op: Touch, path: at(0)},
@@ -16,5 +17,6 @@ var olderCalls = []signature{
 	{number: unix.SYS_MKNOD, op: Create, path: plain(0)},
 	{number: unix.SYS_MKDIR, op: Mkdir, path: plain(0)},
 	{number: unix.SYS_UNLINK, op: Remove, path: plain(0)},
+	{number: unix.SYS_RMDIR, op: Remove, path: plain(0)},
 	{number: unix.SYS_RENAME, op: Rename, from: plain(0), path: plain(1)},
 }

@@ -25,11 +25,10 @@ var (
 
 // decode reports false for a call that will change no file.
 func (n *notification) decode(known []signature) (Call, bool) {
-	index := slices.IndexFunc(known, func(s signature) bool { return s.number == n.number })
-	if n.arch != bpf.NativeArch() || index < 0 {
+	s, isKnown := n.signature(known)
+	if !isKnown {
 		return Call{Op: Unreadable}, true
 	}
-	s := known[index]
 	call := Call{Op: s.op}
 	flags, err := n.flags(s)
 	if err == nil && s.op == Write && (flags&changingOpen == 0 || flags&contentless != 0) {
@@ -38,7 +37,7 @@ func (n *notification) decode(known []signature) (Call, bool) {
 	follows := s.op == Chmod || s.op == Truncate || s.op == Write && flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0 ||
 		s.op == Touch && flags&unix.AT_SYMLINK_NOFOLLOW == 0
 	if err == nil {
-		call.Path, err = n.resolve(s.path, follows)
+		call.Path, err = n.resolve(s.path, follows && !s.ofLink)
 	}
 	if err == nil && s.from != (place{}) {
 		call.From, err = n.resolve(s.from, s.op == Create && n.arguments[4]&unix.AT_SYMLINK_FOLLOW != 0)
@@ -48,6 +47,14 @@ func (n *notification) decode(known []signature) (Call, bool) {
 	}
 	call.Process = Process(n.pid)
 	return checkAgainstDisk(call, flags)
+}
+
+func (n *notification) signature(known []signature) (s signature, isKnown bool) {
+	index := slices.IndexFunc(known, func(s signature) bool { return s.number == n.number })
+	if index < 0 || n.arch != bpf.NativeArch() {
+		return s, false
+	}
+	return known[index], true
 }
 
 func (n *notification) flags(s signature) (int, error) {
@@ -87,14 +94,17 @@ func checkAgainstDisk(call Call, flags int) (Call, bool) {
 	case Truncate:
 		return call, kind == unix.S_IFREG
 	case Chmod, Touch:
-		if kind == unix.S_IFDIR {
+		if kind != unix.S_IFREG {
 			call.Op = Touch
 		}
-		return call, kind == unix.S_IFREG || kind == unix.S_IFDIR
+		return call, exists && kind != unix.S_IFCHR // a program sets the owner and the mode of its terminal
 	case Create, Mkdir:
 		return call, !exists
 	case Remove:
-		return call, !exists || kind == unix.S_IFREG || kind == unix.S_IFLNK // another process may be making it
+		if exists && kind != unix.S_IFREG && kind != unix.S_IFLNK {
+			call.Op = Touch
+		}
+		return call, true // another process may be making it
 	}
 	if unix.Lstat(call.From, &source) != nil || exists && source.Dev == target.Dev && source.Ino == target.Ino {
 		return call, false

@@ -33,6 +33,8 @@ type signature struct {
 	op         Op
 	path, from place
 	flags      int
+	// ofLink says that it never follows a link at the end of its path.
+	ofLink bool
 }
 
 // signatures must not have what Go calls between vfork and execve: the thread that waits for that holds up the
@@ -46,8 +48,15 @@ func signatures() []signature {
 		{number: unix.SYS_FCHMODAT, op: Chmod, path: at(0)},
 		{number: unix.SYS_FCHMODAT2, op: Chmod, path: at(0)},
 		{number: unix.SYS_SETXATTR, op: Chmod, path: plain(0)},
-		{number: unix.SYS_LSETXATTR, op: Chmod, path: plain(0)},
+		{number: unix.SYS_LSETXATTR, op: Chmod, path: plain(0), ofLink: true},
 		{number: unix.SYS_FSETXATTR, op: Chmod, path: place{0, none}},
+		{number: unix.SYS_SETXATTRAT, op: Chmod, path: at(0)},
+		{number: unix.SYS_REMOVEXATTR, op: Touch, path: plain(0)},
+		{number: unix.SYS_LREMOVEXATTR, op: Touch, path: plain(0), ofLink: true},
+		{number: unix.SYS_FREMOVEXATTR, op: Touch, path: place{0, none}},
+		{number: unix.SYS_REMOVEXATTRAT, op: Touch, path: at(0), flags: 2},
+		{number: unix.SYS_FILE_SETATTR, op: Touch, path: at(0), flags: 4},
+		{number: unix.SYS_IOCTL, op: Touch, path: place{0, none}}, // only as chattr makes it
 		{number: unix.SYS_UTIMENSAT, op: Touch, path: at(0), flags: 3},
 		{number: unix.SYS_FCHOWNAT, op: Touch, path: at(0), flags: 4},
 		{number: unix.SYS_FCHOWN, op: Touch, path: place{0, none}},
@@ -83,9 +92,12 @@ func program(extras Extras) bpf.Program {
 			continue
 		}
 		verdict := notify
-		if s.op == Write && s.flags != 0 && extras.Reads {
+		switch {
+		case s.number == unix.SYS_IOCTL:
+			verdict = bpf.Join(bpf.LoadArgument(1), bpf.If(unix.FS_IOC_SETFLAGS, notify), allow)
+		case s.op == Write && s.flags != 0 && extras.Reads:
 			verdict = bpf.Join(bpf.LoadArgument(s.flags), bpf.IfAny(contentless, allow), notify)
-		} else if s.op == Write && s.flags != 0 {
+		case s.op == Write && s.flags != 0:
 			verdict = bpf.Join(bpf.LoadArgument(s.flags), bpf.IfAny(changingOpen, notify), allow)
 		}
 		filter = append(filter, bpf.If(s.number, verdict)...)

@@ -149,12 +149,13 @@ func (l *Listener) answer(n *notification, known []signature, handler Handler) {
 		l.finish(n, unix.EROFS)
 		return
 	}
-	defer l.goOn(n)
 	if changes && call.Op != Touch && handler.Before != nil {
 		handler.Before(call)
 	}
-	if handler.Guard != nil {
-		handler.Guard.Proceeds(Pending{Process(n.pid), n.number})
+	if s, isKnown := n.signature(known); isKnown && handler.Guard != nil {
+		l.letProceed(n, s, call, handler.Guard)
+	} else {
+		l.goOn(n)
 	}
 }
 

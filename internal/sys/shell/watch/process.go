@@ -1,8 +1,6 @@
 package watch
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"strconv"
 	"strings"
@@ -40,18 +38,7 @@ func (p Process) Reading() (paths []string) {
 	return paths
 }
 
-// Pending is a call that has been let go on.
-type Pending struct {
-	Process Process
-	number  uint32
-}
-
-// HasEnded reports whether its thread is gone, or waits somewhere else. Of one that runs, the kernel does not say.
-func (p Pending) HasEnded() bool {
-	state, err := os.ReadFile(p.Process.entry("syscall"))
-	if err != nil {
-		return !errors.Is(err, fs.ErrPermission)
-	}
-	now, _, _ := strings.Cut(strings.TrimSpace(string(state)), " ")
-	return now != "running" && now != strconv.Itoa(int(p.number))
+func (p Process) hasOtherThreads() bool {
+	threads, _ := os.ReadDir(p.entry("task"))
+	return len(threads) != 1
 }

@@ -13,8 +13,6 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"archimedes/internal/sys/shell/watch/bpf"
 )
 
 // addition is struct seccomp_notif_addfd.
@@ -35,15 +33,15 @@ type opening struct {
 
 // asOpening reports false for any other call.
 func (n *notification) asOpening(known []signature, guard Guard) (opening, bool) {
-	index := slices.IndexFunc(known, func(s signature) bool { return s.number == n.number })
-	if guard == nil || n.arch != bpf.NativeArch() || index < 0 || known[index].op != Write {
+	s, isKnown := n.signature(known)
+	if guard == nil || !isKnown || s.op != Write {
 		return opening{}, false
 	}
-	flags, err := n.flags(known[index])
+	flags, err := n.flags(s)
 	if err != nil || flags&^unix.O_CREAT&(changingOpen|contentless) != 0 {
 		return opening{}, false
 	}
-	o := n.findOpening(known[index].path, flags, guard)
+	o := n.findOpening(s.path, flags, guard)
 	// To create a file that exists is only to read it.
 	return o, flags&unix.O_CREAT == 0 || flags&unix.O_EXCL == 0 && o.path != "" && o.exists()
 }

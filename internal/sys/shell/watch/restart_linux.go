@@ -15,6 +15,8 @@ func (t *tracer) needsRestart(n *notification) bool {
 	switch n.number {
 	case unix.SYS_RT_SIGACTION, unix.SYS_PTRACE, unix.SYS_LISTEN:
 		return true
+	case unix.SYS_IOCTL:
+		return uint32(n.arguments[1]) == unix.FS_IOC_SETFLAGS
 	case unix.SYS_CONNECT:
 		return n.socketInode() != t.notes.of(Process(n.pid)).socket.Load()
 	}

@@ -45,10 +45,12 @@ func (l *Listener) answerConnect(n *notification, guard Guard) {
 		l.finish(n, unix.EACCES)
 	case !isIP || !guard.Connects():
 		l.goOn(n)
-	case !guard.AllowsAddress(address):
-		l.finish(n, unix.EACCES)
-	default:
+	case guard.AllowsAddress(address):
 		l.connectFor(n, raw)
+	case address.Addr().IsLoopback(): // a program that waits for its server tries again after this error alone
+		l.finish(n, unix.ECONNREFUSED)
+	default:
+		l.finish(n, unix.EACCES)
 	}
 }
 

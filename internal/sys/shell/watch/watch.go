@@ -6,6 +6,7 @@ package watch
 import (
 	"net/netip"
 	"os"
+	"slices"
 )
 
 // Handler hears a tree's calls. The zero value lets all go on.
@@ -50,10 +51,10 @@ type Server struct {
 	link, socket string
 }
 
-// IsOpen reports whether the process still has the socket.
+// IsOpen reports whether the process still has the socket, or another to which it has left it, as a daemon does.
 func (s Server) IsOpen() bool {
 	socket, err := os.Readlink(s.link)
-	return err == nil && socket == s.socket
+	return err == nil && socket == s.socket || slices.Contains(listeningOn(s.Address.Port()), s.socket)
 }
 
 // Op is what a call does.
@@ -75,7 +76,8 @@ const (
 	Exchange
 	// Unreadable may be any of these. Its process hides its memory, or is for another architecture.
 	Unreadable
-	// Touch changes the times or the owner of a file, or the permissions of a directory. Only a guard hears of it.
+	// Touch changes a file's times, owner or other attributes, or changes or removes one that has no content, such as an
+	// empty directory. Only a guard hears of it.
 	Touch
 )
 
