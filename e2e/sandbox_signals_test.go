@@ -72,7 +72,11 @@ func TestTheEndOfAChildThatIsIgnoredCutsNoWriteShort(t *testing.T) {
 
 func TestNeitherItsCommandsEndNorTheAgentsCutsADaemonsWriteShort(t *testing.T) {
 	w := repositoryWorld(t)
-	writing := w.inFile("perl", `$SIG{CHLD} = sub {}; syswrite STDOUT, "x" x 1000000`)
+	writing := w.inFile(python, `import os, signal, threading
+signal.signal(signal.SIGCHLD, lambda *_: None)
+writer = threading.Thread(target=os.write, args=(1, b"x" * 1000000))
+writer.start()
+while writer.is_alive(): pass`)
 	for _, mode := range []string{"ask", "full"} {
 		daemon := w.inFile("sh", writing+" | (head -c 1; touch up; until [ -e go ]; do sleep 0.02; done; wc -c >count; touch done)")
 		for _, start := range []string{"nohup setsid ", "nohup "} {

@@ -39,7 +39,7 @@ func TestACommandIsPausedForASaveUntilTheEditorIsLost(t *testing.T) {
 		case <-lost:
 			panic(http.ErrAbortHandler)
 		default:
-			answers := params{"holdSaves": []string{}, "shouldPause": true}
+			answers := params{"holdSaves": []string{}, "shouldPause": []string{"/notes.txt"}}
 			_, _ = w.Write(jsonx.MustMarshal(params{"result": answers[request.Method]}))
 		}
 	}))

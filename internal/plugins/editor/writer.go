@@ -114,6 +114,8 @@ func (w *writer) Before(call watch.Call) {
 
 func (w *writer) Unwatched(bool) { w.unwatched.Store(true) }
 
+func (*writer) Pauses() bool { return true }
+
 func (w *writer) Started(pause shell.Pause) {
 	w.pauses.Store(true)
 	go w.pauseForSaves(pause, false, w.began)
@@ -126,21 +128,21 @@ func (w *writer) toolStarted() { go w.pauseForSaves(shell.PauseServices, true, w
 // mu, which a write holds while it waits for a save.
 func (w *writer) pauseForSaves(pause shell.Pause, isTool bool, since int64) {
 	id := rand.Text()
-	ask := func(limit time.Duration, paused bool, pids []int) (bool, error) {
-		return callWithin[bool](w.running, limit, w.bridge, "shouldPause", params{
+	ask := func(limit time.Duration, paused bool, pids []int) ([]string, error) {
+		return callWithin[[]string](w.running, limit, w.bridge, "shouldPause", params{
 			"id": id, "since": since, "unannounced": isTool || w.unwatched.Load(), "paused": paused, "pids": pids,
 		})
 	}
 	for {
-		wanted, err := ask(patience+maxWait, false, nil)
+		files, err := ask(patience+maxWait, false, nil)
 		if err != nil {
 			w.lapse()
 			return
 		}
-		if !wanted {
+		if len(files) == 0 {
 			continue
 		}
-		pids, resume := pause()
+		pids, resume := pause(files)
 		if pids == nil {
 			w.lapse()
 		}

@@ -99,6 +99,8 @@ func (rec *recording) Unwatched(background bool) {
 	rec.recorder.fallback.open(rec.ctx)
 }
 
+func (*recording) Pauses() bool { return false }
+
 func (*recording) Started(shell.Pause) {}
 
 // Detach ends the comparison round a command that becomes a job. One that is watched is followed as before.

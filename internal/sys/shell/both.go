@@ -20,6 +20,7 @@ func (b both) each(tell func(Watcher)) {
 func (b both) Begin(command Command)     { b.each(func(w Watcher) { w.Begin(command) }) }
 func (b both) Before(call watch.Call)    { b.each(func(w Watcher) { w.Before(call) }) }
 func (b both) Unwatched(background bool) { b.each(func(w Watcher) { w.Unwatched(background) }) }
+func (b both) Pauses() bool              { return b[0].Pauses() || b[1].Pauses() }
 func (b both) Started(pause Pause)       { b.each(func(w Watcher) { w.Started(pause) }) }
 func (b both) Detach()                   { b.each(Watcher.Detach) }
 func (b both) End(outlived bool)         { b.each(func(w Watcher) { w.End(outlived) }) }

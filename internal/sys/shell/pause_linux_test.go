@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
+	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/shell/watch"
 )
 
@@ -22,27 +22,72 @@ func (pauser) Begin(Command)         {}
 func (pauser) Before(watch.Call)     {}
 func (pauser) Unwatched(bool)        {}
 func (p pauser) Started(pause Pause) { p <- pause }
+func (pauser) Pauses() bool          { return true }
 func (pauser) Detach()               {}
 func (pauser) End(bool)              {}
 
-func TestAPauseFailsNoCallOfACommand(t *testing.T) {
-	// Each child that is continued sends a SIGCHLD, just as its parent opens the file again.
-	busy := command(t, `perl -e '$SIG{CHLD} = sub {};
-		@children = map { fork or exec "sleep 600" } 1..12;
-		$failed += !open(my $file, ">", "up") until -e "go";
-		kill KILL => @children; print $failed + 0'`)
-	started := make(pauser, 1)
-	busy.Watch = func(context.Context) Watcher { return started }
+// whilePausing runs a script, and has meanwhile pause it for the file "notes" once it has made "up". It then makes "go".
+func whilePausing(t *testing.T, script string, meanwhile func(in func(name string) string, pause func() ([]int, func()))) string {
+	paused, started := command(t, script), make(pauser, 1)
+	paused.Watch = func(context.Context) Watcher { return started }
+	in := func(name string) string { return filepath.Join(safefile.RealPath(paused.Dir), name) }
 	go func() {
-		pause, up := <-started, filepath.Join(busy.Dir, "up")
-		isAwake := func(pid int) bool { return !strings.EqualFold(string(statOf(pid)[0]), "T") }
-		for range 200 {
-			assert.Eventually(t, func() bool { return os.Remove(up) == nil }, time.Minute, time.Millisecond)
-			pids, resume := pause()
-			assert.Eventually(t, func() bool { return !slices.ContainsFunc(pids, isAwake) }, time.Minute, time.Millisecond)
-			resume()
-		}
-		assert.NoError(t, os.WriteFile(filepath.Join(busy.Dir, "go"), nil, 0o600))
+		pause := <-started
+		meanwhile(in, func() ([]int, func()) {
+			assert.Eventually(t, func() bool { return os.Remove(in("up")) == nil }, time.Minute, time.Millisecond)
+			return pause([]string{in("notes")})
+		})
+		assert.NoError(t, os.WriteFile(in("go"), nil, 0o600))
 	}()
-	require.Equal(t, "0", run(t, busy).Output)
+	return run(t, paused).Output
+}
+
+func awaitStates(t *testing.T, pids []int, holds func(state string) bool) {
+	isElse := func(pid int) bool { fields := statOf(pid); return len(fields) > 0 && !holds(string(fields[0])) }
+	assert.Eventually(t, func() bool { return !slices.ContainsFunc(pids, isElse) }, time.Minute, time.Millisecond)
+}
+
+func TestAPauseStopsThoseThatHaveTheFileOpenAndFailsNoneOfTheirCalls(t *testing.T) {
+	// Each child that is continued sends a SIGCHLD, just as its parent opens a file again.
+	output := whilePausing(t, `exec perl -e '$SIG{CHLD} = sub {};
+		@children = map { fork or do { sleep 1 while 1 } } 1..12;
+		until (-e "go") { $failed += !open(my $file, ">", "up"); 1 for 1..1000 }
+		kill KILL => @children; print $failed + 0' 3>>notes`,
+		func(_ func(string) string, pause func() ([]int, func())) {
+			for range 200 {
+				pids, resume := pause()
+				assert.Len(t, pids, 13)
+				// The parent's call may have been held before it could stop.
+				awaitStates(t, pids[1:], func(state string) bool { return strings.EqualFold(state, "T") })
+				resume()
+			}
+		})
+	assert.Equal(t, "0", output)
+}
+
+func TestAPausedCommandReadsWhatIsSavedMeanwhile(t *testing.T) {
+	output := whilePausing(t, `echo old >notes; touch up; until [ -e read ]; do :; done; read text <notes; echo $text; mkdir done`,
+		func(in func(string) string, pause func() ([]int, func())) {
+			_, resume := pause()
+			defer resume()
+			assert.NoError(t, os.WriteFile(in("read"), nil, 0o600))
+			assert.Never(t, func() bool { return os.Remove(in("done")) == nil }, 200*time.Millisecond, time.Millisecond)
+			assert.NoError(t, os.WriteFile(in("notes"), []byte("new\n"), 0o600))
+		})
+	assert.Equal(t, "new\n", output)
+}
+
+func TestAPauseGoesUnnoticedByOtherProcesses(t *testing.T) {
+	const waits = `touch up; until [ -e go ]; do sleep 0.01; done`
+	for script, want := range map[string]string{
+		`perl -e 'syswrite STDOUT, "x" x 1000000' | (head -c 1 >/dev/null; ` + waits + `; wc -c)`:              "999999\n",
+		`sleep 600 3>notes & kill -STOP $!; ` + waits + `; cut -d" " -f3 /proc/$!/stat; disown; kill -KILL $!`: "T\n",
+	} {
+		output := whilePausing(t, script, func(_ func(string) string, pause func() ([]int, func())) {
+			pids, resume := pause()
+			awaitStates(t, pids, func(state string) bool { return state != "R" })
+			resume()
+		})
+		assert.Equal(t, want, output, script)
+	}
 }

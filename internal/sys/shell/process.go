@@ -33,8 +33,9 @@ type process struct {
 	scriptFile string
 	// nowhere is "" unless the working directory is gone.
 	nowhere nowhere
-	// unwatch is nil unless its calls are watched. It reports whether any process outlives the watching.
-	unwatch func() (outlived bool)
+	// listener and unwatch are nil unless its calls are watched. unwatch reports whether any process outlives the watching.
+	listener *watch.Listener
+	unwatch  func() (outlived bool)
 	// box is nil unless it is confined.
 	box *sandbox.Box
 }
@@ -102,8 +103,7 @@ func (p *process) start(command Command, watcher Watcher) (err error) {
 	}
 	if watcher != nil {
 		if !needsPrivileges(command) {
-			p.tree, p.unwatch, err = startWatched(p.cmd, watcher, command.Leftovers)
-			if !errors.Is(err, errors.ErrUnsupported) {
+			if err := p.startWatched(watcher, command.Leftovers); !errors.Is(err, errors.ErrUnsupported) {
 				return err
 			}
 		}

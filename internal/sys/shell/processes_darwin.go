@@ -23,8 +23,10 @@ func processIDs() []int {
 	return pids
 }
 
-// sleepsThrough need not know, since nothing is traced here.
-func sleepsThrough(int, unix.Signal) bool { return false }
+// These need not know, since nothing is watched here.
+func isStopped(int) bool            { return false }
+func ignores(int, unix.Signal) bool { return false }
+func hasOpen(int, []string) bool    { return true }
 
 // parentOf reports a zombie as not running.
 func parentOf(pid int) (parent int, running bool) {

@@ -4,7 +4,10 @@ package shell
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -33,15 +36,30 @@ func statOf(pid int) [][]byte {
 	return bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 }
 
-// sleepsThrough reports whether a process is asleep and ignores a signal. If it is traced, that would still cut its write short.
-func sleepsThrough(pid int, signal syscall.Signal) bool {
-	const sigignore = 30
+func isStopped(pid int) bool {
 	fields := statOf(pid)
-	if len(fields) <= sigignore || string(fields[0]) != "S" {
-		return false
+	return len(fields) > 0 && string(fields[0]) == "T"
+}
+
+// ignores reports whether a signal and SIGCONT mean nothing to a process. If it is traced, they would still cut its write short.
+func ignores(pid int, signal syscall.Signal) bool {
+	const blocked, ignored = 29, 30
+	fields := statOf(pid)
+	has := func(field int) bool {
+		mask, _ := strconv.ParseUint(string(fields[field]), 10, 64)
+		return mask&(1<<(signal-1)) != 0
 	}
-	ignored, _ := strconv.ParseUint(string(fields[sigignore]), 10, 64)
-	return ignored&(1<<(signal-1)) != 0
+	return len(fields) > ignored && has(ignored) && !has(blocked) && !isStopped(pid)
+}
+
+// hasOpen is also true of a process that cannot be looked into.
+func hasOpen(pid int, files []string) bool {
+	dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
+	descriptors, err := os.ReadDir(dir)
+	return errors.Is(err, fs.ErrPermission) || slices.ContainsFunc(descriptors, func(descriptor fs.DirEntry) bool {
+		file, _ := os.Readlink(dir + descriptor.Name())
+		return slices.Contains(files, file)
+	})
 }
 
 // parentOf reports a zombie as not running.

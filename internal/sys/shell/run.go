@@ -171,7 +171,7 @@ func runShell(ctx context.Context, command Command, output *tail) (exit, error) 
 		return exit{}, err
 	}
 	if watcher != nil {
-		watcher.Started(job.process.tree.pause)
+		watcher.Started(job.process.pause)
 	}
 	if unwatch := job.process.unwatch; unwatch != nil {
 		defer func() { outlived = unwatch() }()

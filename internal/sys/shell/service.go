@@ -81,7 +81,7 @@ func StartService(args []string, dir string, env environ.Env, stderr io.Writer) 
 func (s *Service) Ending() string { return s.cmd.ProcessState.String() }
 
 // PauseServices is the Pause of all services, such as the servers that carry out the calls of tools.
-func PauseServices() (pids []int, resume func()) {
+func PauseServices([]string) (pids []int, resume func()) {
 	var resumes []func()
 	for _, t := range services.Range {
 		stopped, resume := t.(tree).pause()

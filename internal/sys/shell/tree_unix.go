@@ -3,7 +3,6 @@
 package shell
 
 import (
-	"errors"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -65,32 +64,22 @@ func (t tree) kill() {
 	_ = unix.Kill(-t.session, unix.SIGKILL)
 }
 
-// pause wakes children first, so that no parent finds one stopped.
-func (t tree) pause() (stopped []int, resume func()) {
-	pids := parentsFirst(t.freeze())
-	if !slices.ContainsFunc(pids, func(pid int) bool { return errors.Is(unix.Kill(pid, 0), unix.EPERM) }) {
-		stopped = append([]int{}, pids...)
-	}
-	return stopped, func() {
-		for _, pid := range slices.Backward(pids) {
-			_ = unix.Kill(pid, unix.SIGCONT)
-		}
-		_ = unix.Kill(-t.session, unix.SIGCONT)
-	}
-}
-
 // freeze stops the tree's processes, and returns the parent of each.
 func (t tree) freeze() map[int]int {
 	_ = unix.Kill(-t.session, unix.SIGSTOP)
+	return t.walk(func(pid int) bool { _ = unix.Kill(pid, unix.SIGSTOP); return true })
+}
+
+// walk returns the parent of each of the tree's processes. Once stop has stopped one, it looks again for its new children.
+func (t tree) walk(stop func(pid int) (stopped bool)) map[int]int {
 	parents := map[int]int{}
-	frozen := func(pid int) bool { _, is := parents[pid]; return is }
-	// Those that belong to another user cannot be frozen, and might fork for ever.
-	for grew, rounds := true, 0; grew && rounds < 32; rounds++ {
-		grew = false
+	isKnown := func(pid int) bool { _, is := parents[pid]; return is }
+	// Those that belong to another user cannot be stopped, and might fork for ever.
+	for again, rounds := true, 0; again && rounds < 32; rounds++ {
+		again = rounds == 0 // a child may come before its parent
 		for _, pid := range processIDs() {
-			if parent, running := parentOf(pid); running && !frozen(pid) && (frozen(parent) || t.inSession(pid)) {
-				_ = unix.Kill(pid, unix.SIGSTOP)
-				parents[pid], grew = parent, true
+			if parent, running := parentOf(pid); running && !isKnown(pid) && (isKnown(parent) || t.inSession(pid)) {
+				parents[pid], again = parent, stop(pid) || again
 			}
 		}
 	}
@@ -120,7 +109,7 @@ func (t tree) terminate() { t.signal(unix.SIGTERM) }
 
 func (t tree) signal(signal unix.Signal) {
 	for _, pid := range t.members() {
-		if !sleepsThrough(pid, signal) {
+		if !ignores(pid, signal) {
 			_ = unix.Kill(pid, signal)
 			_ = unix.Kill(pid, unix.SIGCONT)
 		}

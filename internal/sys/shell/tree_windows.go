@@ -64,9 +64,7 @@ func (t tree) admit(pid int) error {
 // Main has nothing to do here: a job ends with the process that holds it.
 func Main() {}
 
-func startWatched(*exec.Cmd, Watcher, *Leftovers) (tree, func() bool, error) {
-	return tree{}, nil, errors.ErrUnsupported
-}
+func (*process) startWatched(Watcher, *Leftovers) error { return errors.ErrUnsupported }
 
 func (*process) startConfined(Command, Watcher) error { return errors.ErrUnsupported }
 
@@ -75,6 +73,8 @@ func gainsPrivileges(string) bool { return false }
 func (tree) leave() {}
 
 func (tree) pause() ([]int, func()) { return nil, func() {} }
+
+func (p *process) pause([]string) ([]int, func()) { return p.tree.pause() }
 
 func (tree) spare() {}
 

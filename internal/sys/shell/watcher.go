@@ -26,8 +26,9 @@ const (
 		`operation not permitted|authentication failure|(crontab|spool).*permission denied`
 )
 
-// Pause stops a command's processes until resume. pids is nil unless it could stop them all.
-type Pause func() (pids []int, resume func())
+// Pause keeps a command's processes from some files, given by their real paths, until resume. pids is nil unless it
+// could do so for them all.
+type Pause func(files []string) (pids []int, resume func())
 
 // Watcher follows what one command does to files.
 type Watcher interface {
@@ -37,6 +38,8 @@ type Watcher interface {
 	Before(call watch.Call)
 	// Unwatched is called before the command starts, if its calls cannot be watched.
 	Unwatched(background bool)
+	// Pauses reports whether it may use its Pause, for which a command's reads have to be watched too.
+	Pauses() bool
 	// Started is called once the command runs. pause may be used until End, from another goroutine.
 	Started(pause Pause)
 	// Detach says that the agent no longer waits for the command. It may come at any time, from another goroutine.

@@ -5,7 +5,6 @@ package shell
 import (
 	"errors"
 	"os"
-	"os/exec"
 
 	"golang.org/x/sys/unix"
 
@@ -15,20 +14,29 @@ import (
 )
 
 // startWatched returns errors.ErrUnsupported, having started nothing, where no filter can be had.
-func startWatched(cmd *exec.Cmd, watcher Watcher, leftovers *Leftovers) (t tree, unwatch func() bool, err error) {
-	settle := supervisor.Expect(cmd) // not on the filter's thread, or the supervisor would have the filter
-	listener, refusal := watch.Start(func() { err = startSession(cmd) })
+func (p *process) startWatched(watcher Watcher, leftovers *Leftovers) (err error) {
+	if p.cmd.Stdin == nil { // starting would open this, under the filter
+		null, err := os.Open(os.DevNull)
+		if err != nil {
+			return err
+		}
+		defer null.Close()
+		defer func() { p.cmd.Stdin = nil }()
+		p.cmd.Stdin = null
+	}
+	settle := supervisor.Expect(p.cmd) // not on the filter's thread, or the supervisor would have the filter
+	listener, refusal := watch.Start(watcher.Pauses(), func() { err = startSession(p.cmd) })
 	settle()
 	if refusal != nil {
-		return t, nil, errors.ErrUnsupported
+		return errors.ErrUnsupported
 	}
 	if err != nil {
 		listener.Close()
-		return t, nil, err
+		return err
 	}
-	t = tree{cmd.Process.Pid}
+	p.tree, p.listener = tree{p.cmd.Process.Pid}, listener
 	held := supervisor.Hold(listener, nil)
-	stop := serve(listener, watch.Handler{Before: watcher.Before, Child: t.session})
+	stop := serve(listener, watch.Handler{Before: watcher.Before, Child: p.tree.session})
 	handOver := func(outlived bool) {
 		switch {
 		case !outlived:
@@ -43,7 +51,7 @@ func startWatched(cmd *exec.Cmd, watcher Watcher, leftovers *Leftovers) (t tree,
 			}()
 		}
 	}
-	return t, func() bool {
+	p.unwatch = func() bool {
 		outlived := stop()
 		if outlived && listener.Traces() {
 			leftovers.follow(func(reaping <-chan struct{}) { handOver(serveUntil(reaping, listener, watch.Handler{})) })
@@ -51,7 +59,8 @@ func startWatched(cmd *exec.Cmd, watcher Watcher, leftovers *Leftovers) (t tree,
 			handOver(outlived)
 		}
 		return outlived
-	}, nil
+	}
+	return nil
 }
 
 // startConfined is startWatched in the sandbox. The watcher may be nil. The guard stays with what outlives the command.
@@ -77,6 +86,7 @@ func (p *process) startConfined(command Command, watcher Watcher) (err error) {
 	if watcher != nil {
 		handler.Before = watcher.Before
 	}
+	p.listener = listener
 	stop := serve(listener, handler)
 	held := supervisor.Hold(listener, command.policy)
 	p.unwatch = func() bool {

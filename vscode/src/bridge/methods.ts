@@ -79,7 +79,10 @@ function bufferMethods(buffers: Buffers): Methods {
     }),
     getUnsaved: () => buffers.unsaved(),
     getSaveTimes: method(z.object({ unguarded: z.boolean() }), ({ unguarded }) => buffers.saveTimes(unguarded)),
-    shouldPause: method(writer, (asker, gone) => buffers.writers.shouldPause(asker, gone)),
+    // The answer has the files to keep away from, or none.
+    shouldPause: method(writer, async (asker, gone) =>
+      (await buffers.writers.shouldPause(asker, gone)) ? buffers.realPaths() : [],
+    ),
     holdSaves: method(inFiles.extend({ since: z.number(), pauses: z.boolean() }), ({ filePaths, since, pauses }) =>
       buffers.hold(filePaths, since, pauses),
     ),

@@ -62,6 +62,10 @@ export class Buffers {
     const reason = uris.length === 0 ? "command" : pauses ? "syscall" : "write";
     const files = reason === "command" ? [...this.#files.values()] : await this.of(uris);
     await Promise.all(files.map((file) => file.hold(reason, since)));
+    return this.realPaths();
+  }
+
+  realPaths(): Promise<string[]> {
     return Promise.all([...this.#files.values()].map(({ path }) => realPath(path)));
   }
 

@@ -15,7 +15,7 @@ export const writer = z.object({
   /** It may write any file without a word. */
   unannounced: z.boolean(),
   paused: z.boolean(),
-  /** The processes that it has stopped. Those of a tool are the agent's servers. */
+  /** The processes that it has paused. Those of a tool are the agent's servers. */
   pids: z.array(z.number()).nullish(),
 });
 type Writer = z.output<typeof writer>;

@@ -11,24 +11,36 @@ import (
 	"archimedes/internal/sys/shell/watch"
 )
 
-func TestOnlyWhatAppearsDuringACallIsMovedAside(t *testing.T) {
+func TestOnlyWhatACallCouldHaveMadeIsMovedAside(t *testing.T) {
 	dir := t.TempDir()
-	early, during, late := filepath.Join(dir, "early"), filepath.Join(dir, "during"), filepath.Join(dir, "late")
-	s := newSentinel(&Policy{Rules: []Rule{{dir, Write}, {early, Read}, {during, Read}, {late, Read}}})
-	gone := watch.Pending{Process: -1}
+	early, during, file := filepath.Join(dir, "early"), filepath.Join(dir, "during"), filepath.Join(dir, "file")
+	s := newSentinel(&Policy{Rules: []Rule{{dir, Write}, {early, Read}, {during, Read}, {file, Read}}})
 
 	require.NoError(t, os.Mkdir(early, 0o700))
-	s.Proceeds(gone)
-	assert.Empty(t, s.SetAside())
+	s.Proceeds(watch.Pending{Process: -1, Makes: watch.Directories})
+	s.mu.Lock() // no look comes between the call and its effect
+	s.doubt = watch.Directories
+	require.NoError(t, os.Mkdir(during, 0o700))
+	require.NoError(t, os.WriteFile(file, nil, 0o600))
+	s.mu.Unlock()
+
+	assert.Len(t, s.SetAside(), 1)
+	assert.DirExists(t, early)
+	assert.NoDirExists(t, during)
+	assert.FileExists(t, file)
+}
+
+func TestWithoutAListenerAllThatAppearsDuringACommandIsMovedAside(t *testing.T) {
+	dir := t.TempDir()
+	during, late := filepath.Join(dir, "during"), filepath.Join(dir, "late")
+	s := newSentinel(&Policy{Rules: []Rule{{dir, Write}, {during, Read}, {late, Read}}})
 
 	s.setBlind(true)
 	require.NoError(t, os.Mkdir(during, 0o700))
 	s.setBlind(false)
 	require.NoError(t, os.Mkdir(late, 0o700))
-	s.Proceeds(gone)
 
 	assert.Len(t, s.SetAside(), 1)
-	assert.DirExists(t, early)
 	assert.NoDirExists(t, during)
 	assert.DirExists(t, late)
 }

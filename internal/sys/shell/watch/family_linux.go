@@ -12,7 +12,7 @@ import (
 type family struct {
 	*tracer
 	tracees map[Process]*tracee
-	// stoppedByUs says who has sent the last SIGSTOP. We continue at once what we stop, so that need not be let go.
+	// stoppedByUs says who has sent the last SIGSTOP. What we stop is soon continued, and so need not be let go.
 	stoppedByUs bool
 }
 
@@ -96,7 +96,7 @@ func (f *family) member(thread Process) *tracee {
 // releases lets go of a thread if this is the stop for that.
 func (f *family) releases(s stop) bool {
 	mark, isDue := s.endsTracing()
-	if !isDue && f.tracees[s.thread].isStuck {
+	if !isDue && f.tracees[s.thread].floods >= maxFloods {
 		mark, isDue = paused, true
 	}
 	var passed unix.Signal

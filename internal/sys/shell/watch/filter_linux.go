@@ -112,11 +112,11 @@ func program(extras Extras) bpf.Program {
 }
 
 // Start calls fork on a thread that has the filter, which the processes that it starts inherit. They wait until
-// the listener is served. After an error, fork has not been called.
-func Start(fork func()) (listener *Listener, err error) {
+// the listener is served, as fork would if it opened a file. After an error, fork has not been called.
+func Start(reads bool, fork func()) (listener *Listener, err error) {
 	OnThrowawayThread(func() {
 		var fd int
-		fd, err = Install(Extras{})
+		fd, err = Install(Extras{Reads: reads})
 		if err == nil {
 			listener = Adopt(fd)
 			fork()

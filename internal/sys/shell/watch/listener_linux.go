@@ -6,6 +6,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -40,6 +41,8 @@ type Listener struct {
 	// orphans are the calls that an earlier holder received and did not answer.
 	orphans []notification
 	tracer  tracer
+	// released is nil unless the calls are held.
+	released atomic.Pointer[chan struct{}]
 }
 
 // Adopt takes over the descriptor that Install has returned.
@@ -81,6 +84,9 @@ func (l *Listener) Serve(handler Handler) {
 	l.tracer.child.Store(int64(handler.Child))
 	answering.Go(func() {
 		for answer := range answers {
+			if released := l.released.Load(); released != nil {
+				<-*released
+			}
 			answer()
 		}
 	})
@@ -92,7 +98,7 @@ func (l *Listener) Serve(handler Handler) {
 		switch o, isOpening := n.asOpening(known, handler.Guard); {
 		case !isOpening:
 			answers <- func() { l.answer(n, known, handler) }
-		case o.path != "":
+		case o.path != "" || l.released.Load() != nil:
 			answers <- func() { l.answerOpening(o, handler.Guard) }
 		default: // these are many, and wait for nothing
 			l.answerOpening(o, handler.Guard)
@@ -100,6 +106,16 @@ func (l *Listener) Serve(handler Handler) {
 			continue
 		}
 		runtime.Gosched() // the answer is quickest on this thread, whose processor a poll would keep
+	}
+}
+
+// Hold has the calls wait until release, so that no process opens or replaces a file meanwhile.
+func (l *Listener) Hold() (release func()) {
+	released := make(chan struct{})
+	l.released.Store(&released)
+	return func() {
+		l.released.Store(nil)
+		close(released)
 	}
 }
 

@@ -8,7 +8,7 @@ import "errors"
 type Listener struct{}
 
 // Start starts nothing on this system.
-func Start(func()) (*Listener, error) { return nil, errors.ErrUnsupported }
+func Start(bool, func()) (*Listener, error) { return nil, errors.ErrUnsupported }
 
 // Inherit has no use on this system.
 func Inherit([]int) *Listener { return nil }
@@ -21,6 +21,9 @@ func (*Listener) FDs() []int { return nil }
 
 // Serve has no use on this system.
 func (*Listener) Serve(Handler) {}
+
+// Hold has no use on this system.
+func (*Listener) Hold() func() { return nil }
 
 // Stop has no use on this system.
 func (*Listener) Stop() {}

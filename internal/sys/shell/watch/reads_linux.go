@@ -34,12 +34,15 @@ type opening struct {
 // asOpening reports false for any other call.
 func (n *notification) asOpening(known []signature, guard Guard) (opening, bool) {
 	s, isKnown := n.signature(known)
-	if guard == nil || !isKnown || s.op != Write {
+	if !isKnown || s.op != Write {
 		return opening{}, false
 	}
 	flags, err := n.flags(s)
 	if err != nil || flags&^unix.O_CREAT&(changingOpen|contentless) != 0 {
 		return opening{}, false
+	}
+	if guard == nil {
+		return opening{notification: n}, flags&unix.O_CREAT == 0
 	}
 	o := n.findOpening(s.path, flags, guard)
 	// To create a file that exists is only to read it.

@@ -16,6 +16,9 @@ const (
 	// can be passed on. It then gets a respite from them, without which it would never get further.
 	maxStandstill = 4
 	respiteTime   = time.Millisecond
+	// maxFloods in a row tell a flood from a busy machine. A thread is let go then if it could outlive us, since its
+	// respite would never end if we were killed.
+	maxFloods = 32
 )
 
 // tracee is a traced thread. Its methods are for when it has stopped.
@@ -24,11 +27,10 @@ type tracee struct {
 	tracer     *tracer
 	registers  registers
 	standstill int
+	floods     int
 	// respiteEnds is zero unless we have blocked its signals, and blocked has those that it had blocked itself.
 	respiteEnds time.Time
 	blocked     uint64
-	// isStuck says that it is to be let go in place of a respite, which would never end if we were killed.
-	isStuck bool
 }
 
 func (t *tracee) deliver(signal unix.Signal) {
@@ -36,16 +38,21 @@ func (t *tracee) deliver(signal unix.Signal) {
 	_ = t.registers.load(t.Process)
 	t.standstill = (t.standstill + 1) % maxStandstill
 	if t.registers.place() != last {
-		t.standstill = 1
+		t.standstill, t.floods = 1, 0
 	}
-	isFlooded := t.standstill == 0 && t.isFloodedBy(signal)
-	t.isStuck = isFlooded && !t.tracer.outlives(t.Process)
 	switch {
-	case isFlooded && !t.isStuck:
+	case t.standstill != 0:
+	case !t.isFloodedBy(signal):
+		t.floods = 0
+	case t.tracer.endsWithUs(t.Process):
 		t.beginRespite(signal)
-	case t.isInterrupted() && t.tracer.needsRestart(t.call()):
-		t.restartAfter(signal)
+		return
 	default:
+		t.floods++
+	}
+	if t.isInterrupted() && t.tracer.needsRestart(t.call()) {
+		t.restartAfter(signal)
+	} else {
 		_ = ptrace(unix.PTRACE_CONT, t.Process, uintptr(signal))
 	}
 }

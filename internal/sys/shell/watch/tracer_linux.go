@@ -50,8 +50,8 @@ type tracer struct {
 	isHeir bool
 }
 
-// outlives reports whether a thread cannot go on without us. A running command's session is killed with this program.
-func (t *tracer) outlives(thread Process) bool {
+// endsWithUs reports whether a thread cannot outlive this program, with which a running command's session is killed.
+func (t *tracer) endsWithUs(thread Process) bool {
 	session, _ := unix.Getsid(int(thread))
 	return t.isHeir || int64(session) == t.child.Load() && unix.Kill(session, 0) == nil
 }
@@ -60,12 +60,15 @@ func (t *tracer) outlives(thread Process) bool {
 func (t *tracer) misses(thread Process) bool {
 	note, now := t.notes.of(thread), time.Now()
 	mark := note.mark.Load()
-	if mark == t.own || mark > 0 && unix.Kill(int(mark), 0) == nil || mark == 0 && now.UnixNano() < note.nextLook.Load() {
+	if mark == t.own || mark == 0 && now.UnixNano() < note.nextLook.Load() {
+		return false
+	}
+	status := thread.status()
+	if mark > 0 && status.number("TracerPid", 10) != 0 {
 		return false
 	}
 	note.mark.Store(0) // whoever traced it has let go, or has ended
 	note.nextLook.Store(now.Add(moment).UnixNano())
-	status := thread.status()
 	if status.catches(unix.SIGCHLD) {
 		return mark != 0
 	}
