@@ -294,7 +294,7 @@ func TestAPullThatBringsAProtectedFileChangesNothing(t *testing.T) {
 		pulls := func(lines ...string) {
 			for _, line := range lines {
 				told := w.results(launcher, nil, w.inFile("sh", line))[0]
-				assert.Contains(t, told, "that would change .pi or .mcp.json", line)
+				assert.Contains(t, told, "that would change .pi, .mcp.json", line)
 				assert.NotContains(t, w.read("a"), "two", line)
 				assert.NoDirExists(t, w.path(".git/rebase-merge"), line)
 				assert.NoFileExists(t, w.path(".git/MERGE_HEAD"), line)

@@ -5,11 +5,14 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
+	"sync"
 
 	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/environ"
 	"archimedes/internal/sys/shell/sandbox"
+	"archimedes/internal/sys/shell/script"
 )
 
 // buildCache is a directory in which a tool keeps what it has fetched or built.
@@ -57,34 +60,83 @@ func buildCaches() []buildCache {
 	}
 }
 
-// cacheRules opens the caches. It makes those of the installed tools that are missing, as a confined command could not.
-func cacheRules(env environ.Env) (rules []sandbox.Rule) {
-	caches := cmp.Or(env.Get("XDG_CACHE_HOME"), filepath.Join(env.Home(), ".cache"))
+// caches are those of this machine, whether they exist or not.
+type caches struct {
+	rules []sandbox.Rule
+	dirs  []cacheDir
+}
+
+type cacheDir struct {
+	path, program string
+	isInstalled   func() bool
+}
+
+func findCaches(env environ.Env) (found caches) {
+	common := cmp.Or(env.Get("XDG_CACHE_HOME"), filepath.Join(env.Home(), ".cache"))
 	if runtime.GOOS == "darwin" {
-		caches = filepath.Join(env.Home(), "Library", "Caches")
+		common = filepath.Join(env.Home(), "Library", "Caches")
 	}
+	saved := savedVariables(env)
 	for _, cache := range buildCaches() {
-		dir := env.Get(cache.variable)
-		switch name, inCaches := strings.CutPrefix(cache.path, "$"); {
+		dir := cmp.Or(env.Get(cache.variable), env.Get(strings.ToUpper(cache.variable)), saved[cache.variable])
+		switch name, inCommon := strings.CutPrefix(cache.path, "$"); {
 		case filepath.IsAbs(dir):
 		case name == "":
 			continue
-		case inCaches:
-			dir = filepath.Join(caches, name)
+		case inCommon:
+			dir = filepath.Join(common, name)
 		default:
 			dir = filepath.Join(env.Home(), name)
-		}
-		if !exists(dir) && (env.Program(cache.program) == "" || os.MkdirAll(dir, 0o755) != nil) {
-			continue
 		}
 		dir = safefile.RealPath(dir)
 		if within(dir, safefile.RealPath(env.Home())) { // as with GOPATH=$HOME
 			continue
 		}
-		rules = append(rules, sandbox.Rule{Path: dir, Access: sandbox.Write})
+		isInstalled := sync.OnceValue(func() bool { return env.Program(cache.program) != "" })
+		found.dirs = append(found.dirs, cacheDir{dir, cache.program, isInstalled})
+		found.rules = append(found.rules, sandbox.Rule{Path: dir, Access: sandbox.Write})
 		for name := range strings.FieldsSeq(cache.protected) {
-			rules = append(rules, sandbox.Rule{Path: filepath.Join(dir, name), Access: sandbox.Read})
+			found.rules = append(found.rules, sandbox.Rule{Path: filepath.Join(dir, name), Access: sandbox.Read})
 		}
 	}
-	return rules
+	return found
+}
+
+// savedVariables returns what go env -w and npm config set have saved, by the names of the variables.
+func savedVariables(env environ.Env) map[string]string {
+	settings := cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(env.Home(), ".config"))
+	if runtime.GOOS == "darwin" {
+		settings = filepath.Join(env.Home(), "Library", "Application Support")
+	}
+	saved := map[string]string{}
+	for prefix, file := range map[string]string{
+		"":            cmp.Or(env.Get("GOENV"), filepath.Join(settings, "go", "env")),
+		"npm_config_": filepath.Join(env.Home(), ".npmrc"),
+	} {
+		text, _ := safefile.Read(file, 1<<20)
+		for line := range strings.Lines(string(text)) {
+			name, value, _ := strings.Cut(line, "=")
+			if value = strings.Trim(value, "\"' \t\r\n"); strings.HasPrefix(value, "~/") {
+				value = env.Home() + value[1:]
+			}
+			saved[prefix+strings.Trim(name, "\ufeff \t")] = value
+		}
+	}
+	return saved
+}
+
+// makeFor makes the missing caches of the tools that are installed or that a script runs, as a confined command could not.
+func (c caches) makeFor(read script.Script) {
+	for _, dir := range c.dirs {
+		runsIt := func(command *script.Command) bool { return runsTool(command, dir.program) }
+		if dir.isInstalled() || slices.ContainsFunc(read.Commands, runsIt) {
+			_ = os.MkdirAll(dir.path, 0o755) // the tool will say what is wrong
+		}
+	}
+}
+
+func runsTool(c *script.Command, tool string) bool {
+	names := func(arg script.Word) bool { return strings.HasPrefix(arg.Text+"@", tool+"@") } // as in pnpm@9
+	return c.Program == tool || c.Program == tool+"x" ||
+		oneOf(c.Program, "npx corepack pipx python python3") && slices.ContainsFunc(c.Args, names)
 }

@@ -17,7 +17,8 @@ import (
 )
 
 // startupFiles are those in the home directory from which code runs later. They matter where that is the project.
-const startupFiles = ".bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .gitconfig .ssh " +
+const startupFiles = ".bashrc .bash_profile .bash_login .bash_aliases .bash_logout .profile " +
+	".zshrc .zshenv .zprofile .zlogin .zlogout .gitconfig .ssh " +
 	".config/git .config/fish .config/systemd .config/autostart .local/bin"
 
 // confinement collects the rules of a sandbox. Of two for one path, the later counts.
@@ -33,7 +34,7 @@ func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
 	c.add(sandbox.Write, "/var/tmp", "/dev/shm")
 	// These are no temporary files, wherever they lie.
 	c.add(sandbox.Read, where.home, cmp.Or(s.rootDir, where.project))
-	c.Rules = append(c.Rules, s.sandbox.caches()...)
+	c.Rules = append(c.Rules, s.sandbox.caches().rules...)
 	c.showAgentDir()
 	if s.planning {
 		c.openProject(sandbox.Read)
@@ -52,6 +53,7 @@ func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
 	if !s.planning {
 		c.openGranted(s.grants)
 		c.Hosts = s.sandbox.hosts
+		c.Sockets = append(c.Sockets, s.sandbox.servers.Sockets()...)
 		for _, socket := range s.sandbox.sockets {
 			c.Sockets = append(c.Sockets, resolve(where.project, where.env.Abs(where.project, socket)))
 		}
@@ -95,15 +97,7 @@ func (c *confinement) openProject(access sandbox.Access) {
 	project, top := c.where.project, c.workTree()
 	c.add(access, top, project)
 	if own, common := gitDirs(top); isRepository(common) && isDir(own) {
-		c.add(access, common, own)
-		for _, module := range submodules(filepath.Join(common, "modules")) {
-			c.add(access, module)
-			c.protect(filepath.Join(module, "hooks"), filepath.Join(module, "config"))
-			c.GitConfigs = append(c.GitConfigs, filepath.Join(module, "config"))
-		}
-		c.protect(filepath.Join(common, "hooks"), filepath.Join(common, "config"), filepath.Join(common, "commondir"),
-			filepath.Join(own, "config.worktree"), filepath.Join(own, "commondir"))
-		c.GitConfigs = append(c.GitConfigs, filepath.Join(common, "config"))
+		c.openRepository(access, own, common)
 	}
 	for _, dir := range slices.Compact([]string{top, project}) {
 		c.protect(filepath.Join(dir, ".pi"), filepath.Join(dir, ".mcp.json"))
@@ -143,32 +137,6 @@ func (c *confinement) joinWorkTree() {
 	if project != c.workTree() && c.Access(project) == c.Access(filepath.Dir(project)) {
 		c.Rules = slices.DeleteFunc(c.Rules, func(rule sandbox.Rule) bool { return rule.Path == project })
 	}
-}
-
-// submodules returns the repositories below a folder of them. Their names may have slashes, and they may nest.
-func submodules(dir string) (found []string) {
-	if safefile.RealPath(dir) != dir { // a command may have made the link
-		return nil
-	}
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
-		}
-		below := filepath.Join(dir, entry.Name())
-		if exists(filepath.Join(below, "HEAD")) {
-			found = append(found, below)
-			below = filepath.Join(below, "modules")
-		}
-		found = append(found, submodules(below)...)
-	}
-	return found
-}
-
-// isRepository keeps a .git file, which came with the project, from opening just any directory.
-func isRepository(dir string) bool {
-	return exists(filepath.Join(dir, "HEAD")) && isDir(filepath.Join(dir, "objects")) &&
-		isDir(filepath.Join(dir, "refs"))
 }
 
 // openDatabases lets the sockets of local databases be reached, in their usual places.

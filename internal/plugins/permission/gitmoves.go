@@ -17,13 +17,17 @@ const gitPatience = 2 * time.Second
 // here is the working directory.
 var here = script.Word{Text: ".", Known: true}
 
-// movesProtectedFiles asks git whether a subcommand would change .pi or .mcp.json in the work tree.
+// movesProtectedFiles asks git whether a subcommand would change .pi, .mcp.json or git's own hooks or settings in the work tree.
 func (p *places) movesProtectedFiles(words []script.Word) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
 	defer cancel()
 	protected := protectedFiles{ctx: ctx, repo: git.In(p.workDir, p.env).Offline()}
 	for _, dir := range append(p.top(here, 0), ".") {
 		protected.paths = append(protected.paths, filepath.Join(dir, ".pi"), filepath.Join(dir, ".mcp.json"))
+	}
+	for _, top := range p.top(here, 0) {
+		isOutside := func(path string) bool { return !within(top, path) }
+		protected.paths = append(protected.paths, slices.DeleteFunc(slices.Clone(p.gitsOtherFiles(top)), isOutside)...)
 	}
 	flags := script.ReadFlags(words[1:], "-b -B -c -C -m --message -X --onto")
 	onto := flags.Values("--onto")
@@ -54,7 +58,7 @@ func (p *places) stopsGit(dir string, args []string) (refusal string) {
 		words = append(words, script.Word{Text: arg, Prefix: arg, Known: true})
 	}
 	if firstIs(words, "merge rebase") && slices.Contains(p.top(here, 0), dir) && p.movesProtectedFiles(words) {
-		return "a " + args[0] + " that would change .pi or .mcp.json"
+		return "a " + args[0] + " that would change .pi, .mcp.json or git's hooks"
 	}
 	return ""
 }
@@ -77,7 +81,7 @@ func isRevision(word script.Word) bool {
 	return word.Known && (word.Text == "-" || !strings.HasPrefix(word.Text, "-"))
 }
 
-// protectedFiles puts questions about .pi and .mcp.json to a repository.
+// protectedFiles puts questions about some paths to a repository.
 type protectedFiles struct {
 	ctx   context.Context
 	repo  git.Runner

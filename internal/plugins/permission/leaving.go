@@ -43,6 +43,8 @@ func writesGitConfig(words []script.Word) bool {
 	case "init":
 		operands := script.ReadFlags(words[1:], "-b --initial-branch").Operands
 		return len(operands) == 0 || operands[0].Text == "."
+	case "clone":
+		return words[len(words)-1].Text == "."
 	case "remote":
 		return firstIs(flags.Operands, "add remove rm rename set-url")
 	case "config":

@@ -56,6 +56,7 @@ func (p *places) findConfiguration() (found []string) {
 		own, common := gitDirs(top)
 		named = append(named, filepath.Join(common, "hooks"), filepath.Join(common, "config"),
 			filepath.Join(own, "config.worktree"), filepath.Join(own, "commondir"))
+		named = append(named, p.gitsOtherFiles(top)...)
 	}
 	for _, place := range slices.DeleteFunc(named, func(place string) bool { return place == "" }) {
 		found = append(found, safefile.RealPath(place))

@@ -90,7 +90,7 @@ func (s policyState) redactIn(policy *sandbox.Policy, line string, where *places
 func (s policyState) exemptions(
 	files []string, redactions []sandbox.Redaction, asked []concern, where *places,
 ) (all []sandbox.Exemption) {
-	for _, cache := range s.sandbox.caches() {
+	for _, cache := range s.sandbox.caches().rules {
 		all = append(all, sandbox.Exemption{Path: cache.Path})
 	}
 	for _, file := range files {

@@ -41,7 +41,7 @@ func (g *gate) rules() policyState {
 	now := g.policy.withRules()
 	if remote := g.host.Info().Remote; remote != nil {
 		none := func() []string { return nil }
-		now.sandbox.caches, now.sandbox.launchers = func() []sandbox.Rule { return nil }, none
+		now.sandbox.caches, now.sandbox.launchers = func() caches { return caches{} }, none
 		now.sandbox.level = func() sandbox.Level {
 			if sandboxSetting.Get(now.root) == "off" {
 				return sandbox.None
@@ -69,7 +69,7 @@ func runsOnWorker(call tool.Call) bool { return oneOf(call.Name, "bash read edit
 func WorkersGuard(env environ.Env, top, dir string) func(jsonx.Value, string) (func() *sandbox.Policy, []string, error) {
 	known := new(secretFiles)
 	here := sandboxSettings{
-		caches:    sync.OnceValue(func() []sandbox.Rule { return cacheRules(env) }),
+		caches:    sync.OnceValue(func() caches { return findCaches(env) }),
 		launchers: sync.OnceValue(findLaunchers), servers: new(sandbox.Servers),
 	}
 	return func(encoded jsonx.Value, line string) (_ func() *sandbox.Policy, withheld []string, err error) {

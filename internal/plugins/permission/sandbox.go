@@ -53,7 +53,7 @@ func Sandbox(from interface{ Settings() plugin.Values }) sandbox.Level {
 // sandboxSettings are those of one load. Nothing is looked up before the first call.
 type sandboxSettings struct {
 	level  func() sandbox.Level
-	caches func() []sandbox.Rule
+	caches func() caches
 	// launchers are the folders with the pages that open Studio, and so with its token.
 	launchers      func() []string
 	offline        bool
@@ -65,7 +65,7 @@ func readSandboxSettings(root plugin.Host) sandboxSettings {
 	hosts := hostsSetting.Get(root)
 	return sandboxSettings{
 		level:     sync.OnceValue(func() sandbox.Level { return Sandbox(root) }),
-		caches:    sync.OnceValue(func() []sandbox.Rule { return cacheRules(root.Shell("").Env) }),
+		caches:    sync.OnceValue(func() caches { return findCaches(root.Shell("").Env) }),
 		launchers: sync.OnceValue(findLaunchers),
 		offline:   networkSetting.Get(root) == "closed" || len(hosts) > 0,
 		hosts:     hosts, sockets: socketsSetting.Get(root), servers: plugin.Shared[sandbox.Servers](root.Bus()),
@@ -100,9 +100,11 @@ func (g *gate) confine(_ context.Context, line string, other *sandbox.Policy) (*
 
 // policyFor is sandboxPolicy for one line.
 func (s policyState) policyFor(line string, where *places, known *secretFiles) *sandbox.Policy {
+	read := script.Read(line)
+	s.sandbox.caches().makeFor(read)
 	policy := s.sandboxPolicy(where)
 	policy.StopsGit = where.stopsGit
-	if !readsNoFile(script.Read(line)) {
+	if !readsNoFile(read) {
 		s.redactIn(policy, line, where, known)
 	}
 	return policy

@@ -54,6 +54,6 @@ func secretsNamed(line string, where *places) (files []string) {
 func (s policyState) personal(files []string, where *places) []string {
 	return slices.DeleteFunc(files, func(file string) bool {
 		inCache := func(cache sandbox.Rule) bool { return within(cache.Path, file) }
-		return secret.IsOfDependency(where.project, file) || slices.ContainsFunc(s.sandbox.caches(), inCache)
+		return secret.IsOfDependency(where.project, file) || slices.ContainsFunc(s.sandbox.caches().rules, inCache)
 	})
 }

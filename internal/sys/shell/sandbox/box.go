@@ -191,3 +191,10 @@ func (b *Box) AllowsAddress(address netip.AddrPort) bool {
 
 // Listening implements watch.Guard.
 func (b *Box) Listening(server watch.Server) { b.servers.add(server) }
+
+// ListeningAt implements watch.Guard. The path may by now lead to a socket from outside, which is older.
+func (b *Box) ListeningAt(path string) {
+	if born := birthTime(path); born.After(b.started) && b.policy.Access(path) == Write && !b.policy.allowsSocket(filepath.Dir(path)) {
+		b.servers.addSocket(path, born)
+	}
+}

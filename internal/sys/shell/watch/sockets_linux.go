@@ -26,10 +26,8 @@ func (l *Listener) answerSocket(n *notification, guard Guard) {
 		l.goOn(n)
 	case n.number == unix.SYS_CONNECT:
 		l.answerConnect(n, guard)
-	case guard.Connects():
-		l.answerListen(n, guard)
 	default:
-		l.goOn(n)
+		l.answerListen(n, guard)
 	}
 }
 
@@ -84,18 +82,26 @@ func (l *Listener) connectFor(n *notification, address []byte) {
 }
 
 func (l *Listener) answerListen(n *notification, guard Guard) {
+	defer l.goOn(n)
 	socket, process, err := l.borrow(n)
 	if err != nil {
-		l.goOn(n)
 		return
 	}
 	defer unix.Close(socket)
-	domain, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_DOMAIN)
-	// Listening a second time does no harm, and this first time gives the socket a port if it has none.
-	defer l.goOn(n)
-	if domain != unix.AF_INET && domain != unix.AF_INET6 || unix.Listen(socket, int(int32(n.arguments[1]))) != nil {
-		return
+	switch bound, _ := unix.Getsockname(socket); bound := bound.(type) {
+	case *unix.SockaddrUnix:
+		if path, err := n.locate(process.entry("cwd"), bound.Name, false); err == nil {
+			guard.ListeningAt(path)
+		}
+	case *unix.SockaddrInet4, *unix.SockaddrInet6:
+		// Listening a second time does no harm, and this first time gives the socket a port if it has none.
+		if guard.Connects() && unix.Listen(socket, int(int32(n.arguments[1]))) == nil {
+			guard.Listening(n.server(process, socket))
+		}
 	}
+}
+
+func (n *notification) server(process Process, socket int) Server {
 	server := Server{link: process.entry("fd/" + strconv.Itoa(int(int32(n.arguments[0]))))}
 	server.socket, _ = os.Readlink("/proc/self/fd/" + strconv.Itoa(socket))
 	switch bound, _ := unix.Getsockname(socket); bound := bound.(type) {
@@ -106,7 +112,7 @@ func (l *Listener) answerListen(n *notification, guard Guard) {
 		only, _ := unix.GetsockoptInt(socket, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY)
 		server.AlsoIPv4 = only == 0
 	}
-	guard.Listening(server)
+	return server
 }
 
 // borrow returns our own descriptor for the call's socket, and the process to which the calling thread belongs.

@@ -35,6 +35,8 @@ type Guard interface {
 	AllowsUnseenRead() bool
 	// AllowsSocket is asked about the path of a Unix socket, or about "@" and an abstract name.
 	AllowsSocket(path string) bool
+	// ListeningAt is told of each Unix socket with a path that the tree listens on.
+	ListeningAt(path string)
 	// Connects reports whether the listener makes the tree's TCP connections, which the kernel refuses the tree itself.
 	// If so, AllowsAddress is asked about each, and Listening is told of each server.
 	Connects() bool
