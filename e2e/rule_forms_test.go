@@ -228,3 +228,16 @@ func TestADeniedPathIsDeniedInAWorktreeAndInItsOriginal(t *testing.T) {
 	assert.NotContains(t, lastWords(requests[3]), "hush")
 	assert.Equal(t, "a", strings.TrimSpace(lastWords(requests[4])))
 }
+
+func TestTheRulesAtTheTopOfARepositoryHoldInItsFolders(t *testing.T) {
+	w := offlineWorld(t)
+	w.writeJSON(w.path(".pi/permissions.json"), object{"deny": []string{"< web/vault/*", "> *.lock", "npm ci"}})
+	w.write("web/vault/a", "hush")
+	w.project = w.path("web")
+	told := w.results(nil, nil, "cat vault/a", "echo >../deps.lock", "npm ci", w.inFile("sh", "cat vault/a"), "echo >own.lock")
+	for _, refused := range told[:3] {
+		assert.Contains(t, refused, denied)
+	}
+	assert.NotContains(t, told[3], "hush")
+	assert.FileExists(t, w.path("own.lock"))
+}

@@ -14,7 +14,9 @@ import (
 // writes, and each in the project that a command visibly does.
 func edited(call tool.Call, uses []use, known []concern, where *places) (concerns []concern) {
 	for _, u := range uses {
-		isKnown := func(c concern) bool { return c.file == u.written || c.span == u.span && c.command != nil }
+		isKnown := func(c concern) bool {
+			return c.file == u.written || c.read == u.written && call.Writes != nil || c.span == u.span && c.command != nil
+		}
 		if u.command != nil && call.Name == "bash" && where.changesUnknownFiles(u.command) &&
 			!slices.ContainsFunc(known, func(c concern) bool { return c.span == u.span }) {
 			concerns = append(concerns, concern{

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"archimedes/internal/plugins/permission/rulefile"
 	"archimedes/internal/sys/i18n"
 	"archimedes/plugin"
 )
@@ -38,7 +37,7 @@ type policyState struct {
 	grants             []scope
 	patterns           func() patterns
 	sandbox            sandboxSettings
-	ruleFiles          func() (user, project rulefile.File)
+	ruleFiles          func() ruleFiles
 	// saved is empty but in what withRules returns, whose grants include those that are saved.
 	saved ruleSet
 	// holds ends with the next change.

@@ -33,9 +33,8 @@ type ListedRule struct {
 
 func (p *policy) review() Review {
 	now := p.now()
-	user, project := now.ruleFiles()
-	saved := p.saved.load(now.root, user, project)
-	review := Review{File: user.Path, Calls: p.verdicts.oldestFirst(now.root.Secrets())}
+	saved := p.saved.load(now.root, now.ruleFiles())
+	review := Review{File: now.ruleFiles().user.Path, Calls: p.verdicts.oldestFirst(now.root.Secrets())}
 	if saved.broken != nil {
 		review.Problem = saved.broken.Error()
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -37,22 +38,56 @@ type readRules struct {
 	info fs.FileInfo
 }
 
+// ruleFiles are the user's, and those of the working directory and of the top of its work tree.
+type ruleFiles struct {
+	user     rulefile.File
+	projects []rulefile.File
+	// top is "" unless it lies above the working directory.
+	top string
+}
+
 // findRuleFiles looks once for each load, and not before the first call.
-func findRuleFiles(root plugin.Host) func() (user, project rulefile.File) {
-	return sync.OnceValues(func() (user, project rulefile.File) {
+func findRuleFiles(root plugin.Host) func() ruleFiles {
+	return sync.OnceValue(func() ruleFiles {
 		info := root.Info()
 		dir := safefile.RealPath(info.WorkDir)
-		return rulefile.OfUser(info.AgentDir, root.Env().Home(), dir), rulefile.OfProject(dir)
+		files := ruleFiles{
+			user: rulefile.OfUser(info.AgentDir, root.Env().Home(), dir), projects: []rulefile.File{rulefile.OfProject(dir)},
+		}
+		if top := workTreeOf(dir); top != "" && top != dir {
+			files.projects, files.top = append(files.projects, rulefile.OfProject(top)), top
+		}
+		return files
 	})
 }
 
-func (s *savedRules) load(root plugin.Host, userFile, projectFile rulefile.File) ruleSet {
-	user, project := s.loadFile(root, userFile), s.loadFile(root, projectFile)
-	return ruleSet{
-		listed: slices.Concat(user.listed, project.listed), grants: user.grants,
-		deny: slices.Concat(user.deny, project.deny), ask: slices.Concat(user.ask, project.ask),
-		broken: errors.Join(user.broken, project.broken),
+func (s *savedRules) load(root plugin.Host, files ruleFiles) ruleSet {
+	all := s.loadFile(root, files.user)
+	for i, file := range files.projects {
+		project := s.loadFile(root, file)
+		if i > 0 {
+			project.deny, project.ask = startingAt(files.top, project.deny), startingAt(files.top, project.ask)
+		}
+		all = ruleSet{
+			listed: slices.Concat(all.listed, project.listed), grants: all.grants,
+			deny: slices.Concat(all.deny, project.deny), ask: slices.Concat(all.ask, project.ask),
+			broken: errors.Join(all.broken, project.broken),
+		}
 	}
+	return all
+}
+
+// startingAt returns rules whose relative paths start at another directory than the project.
+func startingAt(dir string, rules []scope) []scope {
+	rules = slices.Clone(rules)
+	for i := range rules {
+		for _, pattern := range []*string{&rules[i].reads, &rules[i].files.Text} {
+			if *pattern != "" && !isRooted(*pattern) && *pattern != "~" && !strings.HasPrefix(*pattern, "~/") {
+				*pattern = filepath.ToSlash(dir) + "/" + *pattern
+			}
+		}
+	}
+	return rules
 }
 
 func (s *savedRules) loadFile(root plugin.Host, file rulefile.File) ruleSet {
@@ -128,15 +163,14 @@ func scopesOf(rule rulefile.Rule) ([]scope, error) {
 // withRules is now for judging a call: the saved rules count too.
 func (p *policy) withRules() policyState {
 	now := p.now()
-	user, project := now.ruleFiles()
-	now.saved = p.saved.load(now.root, user, project)
+	now.saved = p.saved.load(now.root, now.ruleFiles())
 	now.grants = slices.Concat(now.grants, now.saved.grants)
 	return now
 }
 
 // grant allows scopes for the session or, in the user's file, for the project.
 func (p *policy) grant(ctx context.Context, scopes []scope, leaves bool, source rulefile.Source) (err error) {
-	user, _ := p.now().ruleFiles()
+	user := p.now().ruleFiles().user
 	var forSession []scope
 	for _, granted := range scopes {
 		granted.leaves = leaves && granted.command != nil
@@ -157,7 +191,7 @@ func (p *policy) grant(ctx context.Context, scopes []scope, leaves bool, source 
 
 // remove takes back a grant of the session, or a saved rule.
 func (p *policy) remove(ctx context.Context, rule rulefile.Rule) error {
-	user, project := p.now().ruleFiles()
+	now := p.now()
 	switch rule.Source {
 	case rulefile.Session:
 		p.change(func(s *policyState) {
@@ -165,7 +199,13 @@ func (p *policy) remove(ctx context.Context, rule rulefile.Rule) error {
 		})
 		return nil
 	case rulefile.Repository:
-		return project.Remove(ctx, rule)
+		var err error
+		for _, file := range now.ruleFiles().projects {
+			if slices.Contains(p.saved.loadFile(now.root, file).listed, rule) {
+				err = errors.Join(err, file.Remove(ctx, rule))
+			}
+		}
+		return err
 	}
-	return user.Remove(ctx, rule)
+	return now.ruleFiles().user.Remove(ctx, rule)
 }
