@@ -24,40 +24,47 @@ func (c commitFollower) acceptCommitted(ctx context.Context) {
 	defer c.mu.Unlock()
 	ledger := c.ledger()
 	head := c.repo().Head(ctx)
+	if head == "" {
+		return
+	}
 	byHead := map[string][]string{}
 	for _, change := range ledger.Pending() {
 		if since := ledger.Files[change.Path].Head; since != head {
 			byHead[since] = append(byHead[since], c.path(change.Path))
 		}
 	}
+	followed := false
 	for since, paths := range byHead {
-		if since != "" && !c.acceptCommittedSince(ctx, since, paths) {
-			break
+		if since != "" && c.acceptCommittedSince(ctx, since, paths) != nil {
+			continue // they keep their head, so git is asked again
 		}
 		for _, path := range paths {
 			ledger.Files[c.name(path)].Head = head
 		}
+		followed = true
 	}
-	if len(byHead) > 0 {
+	if followed {
 		c.warn(c.save())
 	}
 }
 
-// acceptCommittedSince is for files whose baseline is from one head. It reports false if ctx ends. It needs mu.
-func (c commitFollower) acceptCommittedSince(ctx context.Context, head string, paths []string) bool {
+// acceptCommittedSince is for files whose baseline is from one head. After an error it has changed none. It needs mu.
+func (c commitFollower) acceptCommittedSince(ctx context.Context, head string, paths []string) error {
 	repo := c.repo()
-	made, brought := repo.CommittedSince(ctx, head)
+	made, brought, err := repo.CommittedSince(ctx, head)
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !made[path] && !brought[path] })
-	if len(paths) == 0 {
-		return ctx.Err() == nil
+	if err != nil || len(paths) == 0 {
+		return err
 	}
 	var former map[string][]byte
 	if len(brought) > 0 {
-		former = repo.InCommit(ctx, head, paths)
+		if former, err = repo.InCommit(ctx, head, paths); err != nil {
+			return err
+		}
 	}
-	contents := repo.InCommit(ctx, "HEAD", paths)
-	if ctx.Err() != nil {
-		return false
+	contents, err := repo.InCommit(ctx, "HEAD", paths)
+	if err != nil {
+		return err
 	}
 	for _, path := range paths {
 		file := c.ledger().Files[c.name(path)]
@@ -69,7 +76,7 @@ func (c commitFollower) acceptCommittedSince(ctx context.Context, head string, p
 			c.rebase(c.name(path), content, plain, !made[path])
 		}
 	}
-	return true
+	return nil
 }
 
 // checkedOut returns the state of a file with a commit's content, which is nil for one that it lacks.

@@ -107,7 +107,7 @@ func (r restorer) restore(
 	settle := plugin.BuffersOf(ctx, r.host.Bus()).Change(ctx, r.pathsToChange(steps, overwrite))
 	defer settle()
 
-	ledger := r.ledger()
+	ledger, head := r.ledger(), r.repo().Head(ctx)
 	var planned []history.Change
 	var work []snapshot.Change
 	var skipped []string
@@ -148,7 +148,7 @@ func (r restorer) restore(
 	case redoing:
 		ledger.Redos.Pop(skipped)
 	}
-	ledger.Finish(done)
+	ledger.Finish(done, head)
 	return result, nil
 }
 
@@ -212,6 +212,6 @@ func (r restorer) recover() {
 	if len(done) > 0 {
 		r.warn(fmt.Errorf("putting files back was cut short after %d of %d; %s", len(done), planned, advice))
 	}
-	ledger.Finish(done)
+	ledger.Finish(done, "")
 	r.warn(r.save())
 }

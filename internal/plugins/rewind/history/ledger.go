@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -114,8 +115,9 @@ func (l *Ledger) edited(state snapshot.State, doubt Doubt) Version {
 	return Version{State: state, Edit: l.Edits, Doubt: doubt}
 }
 
-// Note enters a change that has happened on disk. It has diverged from the tree until Recorded says otherwise.
-func (l *Ledger) Note(change Change) {
+// Note enters a change that has happened on disk, and the head before it. It has diverged from the tree until
+// Recorded says otherwise.
+func (l *Ledger) Note(change Change, head string) {
 	file := l.file(change.Path, change.Before)
 	if file.Diverged == nil {
 		file.Diverged = new(file.Left)
@@ -123,6 +125,7 @@ func (l *Ledger) Note(change Change) {
 	if file.Base == nil {
 		file.Head, file.Gone, file.Step = "", false, 0
 	}
+	file.Head = cmp.Or(file.Head, head)
 	if file.Base == nil || file.Base.Same(change.Before.State) {
 		file.Base = &change.Before
 	}

@@ -34,10 +34,10 @@ func (s *Stack) Pop(spared []string) {
 	}
 }
 
-// Finish enters what the restoration in progress got done.
-func (l *Ledger) Finish(done []Change) {
+// Finish enters what the restoration in progress got done, and the head before it.
+func (l *Ledger) Finish(done []Change, head string) {
 	for _, change := range done {
-		l.Note(change)
+		l.Note(change, head)
 		l.Unreported = append(l.Unreported, change.Path)
 	}
 	if l.Undoing {

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -43,13 +42,12 @@ func (l *Ledger) Enter(findings []Finding, destroyed bool, head string) (changes
 			change.After = l.markIfOnlyCopy(change.After, removed)
 		}
 		change.After.Sources = change.Before.With(f.After).Sources.with(f.Sources, l.Steps)
-		l.Note(*change)
+		l.Note(*change, head)
 		file := l.Files[f.Path]
 		if len(removed.taken) > 0 {
 			l.join(file)
 		}
 		file.Gone = file.Base != nil && file.Base.Kind != snapshot.Absent && (file.Gone || removed.taken[f.Path])
-		file.Head = cmp.Or(file.Head, head)
 	}
 	// As after `cp a b` or `gzip -k a` in one step, and `rm a` in a later one.
 	for _, revert := range earlier {

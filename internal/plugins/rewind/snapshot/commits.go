@@ -1,32 +1,36 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// unborn is the head of a repository without a commit, or one that git cannot read.
+// unborn is the head of a repository without a commit.
 const unborn = "none"
 
-// Head returns the id of the commit that is checked out.
+// Head returns the id of the commit that is checked out, or "" if git does not tell.
 func (g Repo) Head(ctx context.Context) string {
 	if g.top == "" {
 		return unborn
 	}
-	out, err := g.Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	out, err := g.Output(ctx, "rev-parse", "--revs-only", "HEAD") // which succeeds without a commit too
 	if err != nil {
-		return unborn
+		return ""
 	}
-	return strings.TrimSpace(out)
+	return cmp.Or(strings.TrimSpace(out), unborn)
 }
 
 // CommittedSince returns the files in the commits that were made here since a head, and those that a switch of
 // branches, a merge or a pull has brought. The reflog tells these from what a reset brought, which discards work.
-func (g Repo) CommittedSince(ctx context.Context, head string) (made, brought map[string]bool) {
-	reflog, _ := g.Records(ctx,
+func (g Repo) CommittedSince(ctx context.Context, head string) (made, brought map[string]bool, err error) {
+	reflog, err := g.Records(ctx,
 		"log", "--no-show-signature", "--walk-reflogs", "--max-count=500", "-z", "--format=%H %gs", "HEAD", "--")
+	if err != nil {
+		return nil, nil, err
+	}
 	var commits strings.Builder
 	switched, wasReset := false, false
 	for i, line := range reflog {
@@ -44,13 +48,14 @@ func (g Repo) CommittedSince(ctx context.Context, head string) (made, brought ma
 		}
 	}
 	if switched && !wasReset {
+		// It fails for good if the head is unborn or pruned, which must not hide the commits that were made.
 		names, _ := g.Output(ctx, "diff-tree", "-r", "-z", "--name-only", head, "HEAD", "--")
 		brought = g.paths(names)
 	}
 	var out strings.Builder
-	_ = g.Run(ctx, strings.NewReader(commits.String()), &out,
+	err = g.Run(ctx, strings.NewReader(commits.String()), &out,
 		"diff-tree", "--stdin", "-r", "-z", "--root", "--diff-merges=first-parent", "--no-commit-id", "--name-only")
-	return g.paths(out.String()), brought
+	return g.paths(out.String()), brought, err
 }
 
 // TipsNamedIn returns the commits of the branches, tags and stashes that a text names, but for the one checked out.
@@ -88,11 +93,11 @@ func (g Repo) Reaches(ctx context.Context, commits []string) bool {
 
 // InCommit returns the content that a commit has for some files: nil for one that it lacks. It leaves out those that
 // git does not store as they are.
-func (g Repo) InCommit(ctx context.Context, commit string, paths []string) map[string][]byte {
+func (g Repo) InCommit(ctx context.Context, commit string, paths []string) (map[string][]byte, error) {
 	listed, err := g.Records(ctx, "ls-tree", "-r", "-z", commit)
 	plain, plainErr := g.Output(ctx, "ls-files", "-z", "--with-tree="+commit, "--", unconverted)
-	if err != nil || plainErr != nil {
-		return nil
+	if err := cmp.Or(err, plainErr); err != nil {
+		return nil, err
 	}
 	isPlain, contents, blobOf := g.paths(plain), map[string][]byte{}, map[string]string{}
 	for _, path := range paths {
@@ -111,13 +116,13 @@ func (g Repo) InCommit(ctx context.Context, commit string, paths []string) map[s
 			ids = append(ids, blobOf[path])
 		}
 	}
-	blobs := g.blobs(ctx, ids)
+	blobs, err := g.blobs(ctx, ids)
 	for path, id := range blobOf {
 		if blob, found := blobs[id]; found && len(blob) <= maxFileBytes {
 			contents[path] = slices.Clip(blob)
 		}
 	}
-	return contents
+	return contents, err
 }
 
 // Ignored returns those of some paths that git ignores, and that neither are nor hold a tracked file.

@@ -86,13 +86,13 @@ func (g Repo) clean(ctx context.Context) (map[string]string, error) {
 }
 
 // blobs returns the content of those blobs that git still has.
-func (g Repo) blobs(ctx context.Context, ids []string) map[string][]byte {
+func (g Repo) blobs(ctx context.Context, ids []string) (map[string][]byte, error) {
 	found := map[string][]byte{}
 	if len(ids) == 0 {
-		return found
+		return found, nil
 	}
 	var batch bytes.Buffer
-	_ = g.Run(ctx, strings.NewReader(strings.Join(ids, "\n")+"\n"), &batch, "cat-file", "--batch", "--buffer")
+	err := g.Run(ctx, strings.NewReader(strings.Join(ids, "\n")+"\n"), &batch, "cat-file", "--batch", "--buffer")
 	for out := batch.Bytes(); len(out) > 0; {
 		var header []byte
 		header, out, _ = bytes.Cut(out, []byte("\n"))
@@ -101,7 +101,7 @@ func (g Repo) blobs(ctx context.Context, ids []string) map[string][]byte {
 			found[id], out = out[:size], out[size+1:]
 		}
 	}
-	return found
+	return found, err
 }
 
 // checkedOut returns the bytes that a clean file had. Its size tells whether its lines ended in CRLF.

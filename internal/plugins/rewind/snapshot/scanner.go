@@ -182,7 +182,7 @@ func (s *Scanner) states(ctx context.Context, tree *Tree, paths []string) []Stat
 			ids = append(ids, file.blob)
 		}
 	}
-	blobs := s.git.blobs(ctx, ids)
+	blobs, _ := s.git.blobs(ctx, ids) // those that are missing become unknown
 	for i, path := range paths {
 		if states[i].Kind != "" {
 			continue

@@ -18,6 +18,8 @@ type Step struct {
 	began   time.Time
 	// report has all but the changes.
 	report Report
+	// askedHead keeps a git that fails from being run again for each file.
+	askedHead bool
 	// pending is a gap that holds only if the step never ends.
 	pending string
 	scope   scope
@@ -77,7 +79,8 @@ func (s *Step) markDestroyed() {
 }
 
 func (s *Step) noteHead() {
-	if s.report.Head == "" {
+	if !s.askedHead {
+		s.askedHead = true
 		s.report.Head = s.tracker.project.Repo().Head(s.ctx)
 		s.tracker.journal.add(line{Head: s.report.Head})
 	}
@@ -114,7 +117,7 @@ func (s *Step) collect(awaited map[*entry]bool) Report {
 	t.drainEvents() // which may add to the inputs
 	report := s.report
 	report.Inputs = s.inputs.found
-	s.report = Report{}
+	s.report, s.askedHead = Report{}, false
 	var changes []Change
 	for path, e := range t.entries {
 		if e.steps[s] {

@@ -33,7 +33,7 @@ type Report struct {
 	// Originals may now live on only in what this step or an earlier one wrote.
 	Originals Originals
 	Inputs    Inputs
-	// Head is the commit that was checked out before the changes.
+	// Head is the commit that was checked out before the changes, or "" if that is not known.
 	Head string
 	// Held returns what a file held before this or a running step touched it, if one has. It is for use while
 	// recording.
