@@ -88,3 +88,11 @@ func TestTheFirstCommitCountsAsAccepted(t *testing.T) {
 	r.turn(bash("echo agent >a; echo agent >b; git add a; git commit -qm first"))
 	assert.Equal(t, []string{"b"}, r.changed())
 }
+
+func TestAmendingAcceptsOnlyWhatItAdds(t *testing.T) {
+	r := newRig(t, twoFiles+"; echo mine >>a")
+	r.turn(bash("echo agent >>a; echo agent >>b"))
+	r.sh("git commit -q --amend -m more b")
+	r.command("/rewind-revert", overwrite)
+	assert.Equal(t, files{"a": "644 a\nmine\n", "b": "644 b\nagent\n"}, r.disk())
+}

@@ -38,12 +38,18 @@ func (g Repo) CommittedSince(ctx context.Context, head string) (made, brought ma
 		if id == head {
 			break
 		}
+		previous := ""
+		if i+1 < len(reflog) {
+			previous, _, _ = strings.Cut(reflog[i+1], " ")
+		}
 		switch {
+		case strings.HasPrefix(action, "commit (amend)") && previous != "":
+			commits.WriteString(id + " " + previous + "\n") // what it took over from that one is not new
 		case strings.HasPrefix(action, "commit"):
 			commits.WriteString(id + "\n")
 		case !strings.HasPrefix(action, "reset"):
 			switched = true
-		case i+1 == len(reflog) || !strings.HasPrefix(reflog[i+1], id): // a stash resets too, but stays where it is
+		case previous != id: // a stash resets too, but stays where it is
 			wasReset = true
 		}
 	}
