@@ -96,3 +96,11 @@ func TestAmendingAcceptsOnlyWhatItAdds(t *testing.T) {
 	r.command("/rewind-revert", overwrite)
 	assert.Equal(t, files{"a": "644 a\nmine\n", "b": "644 b\nagent\n"}, r.disk())
 }
+
+func TestTheCommitsBeforeAnOrphanBranchAreNotNew(t *testing.T) {
+	r := newRig(t, twoFiles+"; git checkout -q --orphan fresh; git rm -q --cached a; echo mine >>a")
+	r.turn(bash("echo agent >>a; echo agent >>b; git commit -qam first"))
+	assert.Equal(t, []string{"a"}, r.changed())
+	r.command("/rewind-revert", overwrite)
+	assert.Equal(t, files{"a": "644 a\nmine\n", "b": "644 b\nagent\n"}, r.disk())
+}

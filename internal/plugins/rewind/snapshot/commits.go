@@ -3,9 +3,12 @@ package snapshot
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"archimedes/internal/sys/git"
 )
 
 // unborn is the head of a repository without a commit.
@@ -20,7 +23,22 @@ func (g Repo) Head(ctx context.Context) string {
 	if err != nil {
 		return ""
 	}
-	return cmp.Or(strings.TrimSpace(out), unborn)
+	if out == "" {
+		return cmp.Or(g.lastInReflog(), unborn)
+	}
+	return strings.TrimSpace(out)
+}
+
+// lastInReflog returns the commit that an orphan branch has left, or "". Git shows no reflog there.
+func (g Repo) lastInReflog() (id string) {
+	own, _ := git.Dirs(g.top)
+	log, _ := os.ReadFile(filepath.Join(own, "logs", "HEAD"))
+	for line := range strings.Lines(string(log)) {
+		if ids := strings.SplitN(line, " ", 3); len(ids) == 3 {
+			id = ids[1]
+		}
+	}
+	return id
 }
 
 // CommittedSince returns the files in the commits that were made here since a head, and those that a switch of
