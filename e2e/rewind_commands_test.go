@@ -212,7 +212,7 @@ func TestACallThatASignalInterruptsCanBeRunUnwatched(t *testing.T) {
 	w := newWorld(t)
 	w.write("storm.pl", `$SIG{USR1} = sub {}; $parent = $$;
 		fork or do { select undef, undef, undef, .0005 while kill USR1 => $parent; exit };
-		for (1..$ARGV[0]) { mkdir "d" or die "$!\n"; rmdir "d" } $SIG{USR1} = "IGNORE"`)
+		for (1..$ARGV[0]) { rename "a$_", "b" or $!{ENOENT} or die "$!\n" } $SIG{USR1} = "IGNORE"`)
 	c := w.rpc(archimedes, "--permission", "full")
 	assert.Contains(t, c.told(running("perl storm.pl 1000000")), "run it again with `# unwatched` as its first line")
 	assert.Equal(t, "done\n", c.told(running("# unwatched\nperl storm.pl 2000 && echo done")))

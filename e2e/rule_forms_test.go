@@ -234,7 +234,7 @@ func TestTheRulesAtTheTopOfARepositoryHoldInItsFolders(t *testing.T) {
 	w.writeJSON(w.path(".pi/permissions.json"), object{"deny": []string{"< web/vault/*", "> *.lock", "npm ci"}})
 	w.write("web/vault/a", "hush")
 	w.project = w.path("web")
-	told := w.results(nil, nil, "cat vault/a", "echo >../deps.lock", "npm ci", w.inFile("sh", "cat vault/a"), "echo >own.lock")
+	told := w.results(machines["a user"], nil, "cat vault/a", "echo >../deps.lock", "npm ci", w.inFile("sh", "cat vault/a"), "echo >own.lock")
 	for _, refused := range told[:3] {
 		assert.Contains(t, refused, denied)
 	}

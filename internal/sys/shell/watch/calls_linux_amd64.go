@@ -17,6 +17,6 @@ var olderCalls = []signature{
 	{number: unix.SYS_MKNOD, op: Create, path: plain(0)},
 	{number: unix.SYS_MKDIR, op: Mkdir, path: plain(0)},
 	{number: unix.SYS_UNLINK, op: Remove, path: plain(0)},
-	{number: unix.SYS_RMDIR, op: Remove, path: plain(0)},
+	{number: unix.SYS_RMDIR, op: Remove, path: plain(0), forGuard: true},
 	{number: unix.SYS_RENAME, op: Rename, from: plain(0), path: plain(1)},
 }

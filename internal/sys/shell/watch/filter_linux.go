@@ -35,6 +35,8 @@ type signature struct {
 	flags      int
 	// ofLink says that it never follows a link at the end of its path.
 	ofLink bool
+	// forGuard says that it changes no file's content.
+	forGuard bool
 }
 
 // signatures must not have what Go calls between vfork and execve: the thread that waits for that holds up the
@@ -72,8 +74,8 @@ func signatures() []signature {
 
 // Extras are the calls that a filter reports besides those that change files.
 type Extras struct {
-	// Sockets are connect and listen.
-	Sockets bool
+	// Guarded are those that any guard needs: connect, listen and rmdir.
+	Guarded bool
 	// Attributes are those that only Touch.
 	Attributes bool
 	// Reads open a file for reading. Programs make many of those.
@@ -88,7 +90,7 @@ func program(extras Extras) bpf.Program {
 		bpf.If(unix.SYS_IO_URING_SETUP, bpf.Fail(unix.ENOSYS)),
 	)
 	for _, s := range signatures() {
-		if s.op == Touch && !extras.Attributes {
+		if s.op == Touch && !extras.Attributes || s.forGuard && !extras.Guarded {
 			continue
 		}
 		verdict := notify
@@ -102,7 +104,7 @@ func program(extras Extras) bpf.Program {
 		}
 		filter = append(filter, bpf.If(s.number, verdict)...)
 	}
-	if extras.Sockets {
+	if extras.Guarded {
 		filter = bpf.Join(filter, bpf.If(unix.SYS_CONNECT, notify), bpf.If(unix.SYS_LISTEN, notify))
 	}
 	if !kernelRestarts() {

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -29,7 +30,7 @@ func listeningOn(port uint16) (sockets []string) {
 				sockets = append(sockets, "socket:["+fields[inode]+"]")
 			}
 		}
-		_ = file.Close()
+		_ = errors.Join(lines.Err(), file.Close()) // a server that is not found cannot be reached
 	}
 	return sockets
 }
