@@ -116,7 +116,8 @@ func savedVariables(env environ.Env) map[string]string {
 		text, _ := safefile.Read(file, 1<<20)
 		for line := range strings.Lines(string(text)) {
 			name, value, _ := strings.Cut(line, "=")
-			if value = strings.Trim(value, "\"' \t\r\n"); strings.HasPrefix(value, "~/") {
+			value = strings.Trim(value, "\"' \t\r\n")
+			if strings.HasPrefix(value, "~/") {
 				value = env.Home() + value[1:]
 			}
 			saved[prefix+strings.Trim(name, "\ufeff \t")] = value

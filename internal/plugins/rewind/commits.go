@@ -58,7 +58,8 @@ func (c commitFollower) acceptCommittedSince(ctx context.Context, head string, p
 	}
 	var former map[string][]byte
 	if len(brought) > 0 {
-		if former, err = repo.InCommit(ctx, head, paths); err != nil {
+		former, err = repo.InCommit(ctx, head, paths)
+		if err != nil {
 			return err
 		}
 	}
