@@ -22,14 +22,16 @@ func TestTheModelIsToldOfAHiddenFileThatTheOutputDoesNotName(t *testing.T) {
 	})
 }
 
-func TestTheModelIsToldThatAnOpenedPathCannotBeRemovedOrMadeAgain(t *testing.T) {
+func TestTheModelIsToldThatAnOpenedPathCannotBeRemovedOrMade(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
 		note := w.write(filepath.Join(w.home, "notes", "a"), "mine")
-		cache := filepath.Join(w.home, ".npm")
-		w.writeJSON(w.rulesFile(), object{"allow": []string{"> ~/notes/a"}, "unsandboxed": []string{"rmdir *"}})
-		told := w.results(launcher, nil, w.inFile("sh", "rm ~/notes/a"), "rmdir ~/.npm", w.inFile("sh", "mkdir ~/.npm"))
+		cache := filepath.Join(w.home, ".cache", "pre-commit") // whose tool is not on the PATH
+		w.env = append(w.env, "PATH=/usr/bin:/bin")
+		w.shell("mkdir -p ~/.cache")
+		w.writeJSON(w.rulesFile(), object{"allow": []string{"> ~/notes/a"}})
+		told := w.results(launcher, nil, w.inFile("sh", "rm ~/notes/a"), w.inFile("sh", "mkdir "+cache))
 		assert.Contains(t, told[0], "refused writing "+note)
-		assert.Contains(t, told[2], "refused writing "+cache)
+		assert.Contains(t, told[1], "refused writing "+cache)
 		assert.FileExists(t, note)
 	})
 }
