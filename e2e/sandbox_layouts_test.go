@@ -45,15 +45,17 @@ func TestHooksAndSettingsThatGitsSettingsNameAreProtected(t *testing.T) {
 
 		w.shell("git config core.hooksPath .husky/_")
 		w.passes(launcher, w.inFile("sh -e", "git config core.hooksPath .husky/_; mkdir -p .husky/_; echo >.husky/_/h"))
-		w.shell("git config core.hooksPath .")
-		w.passes(launcher, w.inFile("sh", "echo >>a"))
+		for _, hooks := range []string{".", "/dev/null", "node_modules/hooks"} {
+			w.shell("mkdir -p node_modules/hooks; git config core.hooksPath " + hooks)
+			w.passes(launcher, "ls >/dev/null; "+w.inFile("sh -e", "echo >>a; rmdir node_modules/hooks"))
+		}
 	})
 }
 
 func TestACacheIsMadeForAToolOffThePathAndWhereItsSettingsPutIt(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
-		w.write(filepath.Join(w.home, ".npmrc"), "; mine\r\ncache = ~/npm-cache\r\n")
-		w.shell("GOENV=~/.config/go/env go env -w GOCACHE=$HOME/go-cache")
+		w.write(filepath.Join(w.home, ".npmrc"), "; mine\r\ncache = ${HOME}/npm-cache\r\n")
+		w.shell("GOENV=~/.config/go/env go env -w GOCACHE=$HOME/go-cache GOPATH=$HOME/one:$HOME/two")
 		w.write("tools/deno", "#!/bin/sh\nmkdir ~/.cache/deno/deps\n")
 		c := w.serve(w.behind(launcher, "--mode", "rpc"))
 		for _, command := range []string{
@@ -63,5 +65,6 @@ func TestACacheIsMadeForAToolOffThePathAndWhereItsSettingsPutIt(t *testing.T) {
 			assert.Regexp(t, "(?m)^PASSED$", c.result(running(command+" && echo PASSED")), command)
 			w.shell("rm -rf ~/go-cache")
 		}
+		assert.Equal(t, []string{filepath.Join(w.home, "one")}, w.glob(w.home, "one*"))
 	})
 }

@@ -299,6 +299,16 @@ func TestASettingClosesTheNetworkOrAllowsSomeHosts(t *testing.T) {
 			assert.Contains(t, refusal, "refused connecting to "+other)
 		}
 		assert.Zero(t, requests.Load())
+
+		echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprint(w, r.URL.RawQuery, r.Header.Get("Accept-Encoding"))
+		}))
+		defer echo.Close()
+		w.settings(object{"archimedes.permission": object{"allowedHosts": []string{echo.Listener.Addr().String()}}})
+		told = w.results(launcher, nil, viaProxy+"'"+echo.URL+"?a=1;b=%zz'", "curl -s --noproxy '' -o page "+other)
+		assert.Equal(t, "a=1;b=%zz", told[0])
+		assert.Contains(t, told[1], "refused connecting to "+other)
+		assert.NoFileExists(t, w.path("page"))
 	})
 }
 
@@ -473,11 +483,16 @@ func TestAProtectedFileThatThePersonMakesBesideABusyJobStays(t *testing.T) {
 		w.inFile("sh", "while :; do echo x >>log; mkdir -p d; true >/dev/null; echo x >t; mv t u; rm u; touch up; done"),
 		w.inFile("node", `const fs = require("fs")
 			for (;;) { fs.appendFileSync("up", "x"); fs.mkdirSync("e/f", {recursive: true}); fs.rmdirSync("e/f") }`),
-		w.inFile(python, "open('up', 'w').close()\nwhile True: pass"),
+		w.inFile(python, "import os\nwhile True: os.close(os.open('up', os.O_CREAT | os.O_RDWR))"), // as with a lock
+		w.inFile("node", `const fs = require("fs")
+			require("child_process").spawn("sh", ["-c", "sleep 1; touch up"])
+			fs.openSync("log", "a")
+			for (;;) {}`),
 	} {
 		c.result(running(job + " >/dev/null 2>&1 & echo $! >pid; until [ -e up ]; do sleep 0.02; done"))
 		w.shell("git init -q; mkdir .pi; echo {} >.mcp.json")
-		c.result(running("kill $(cat pid); while kill -0 $(cat pid); do sleep 0.02; done; sleep 0.3"))
+		// The sentinel has then looked many times.
+		c.result(running("sleep 0.3; kill $(cat pid)"))
 		assert.Empty(t, w.glob(w.project, ".*.refused-*"), "job %d", i)
 		w.shell("rm -rf .git* .pi* .mcp.json* up")
 	}

@@ -79,6 +79,7 @@ func findCaches(env environ.Env) (found caches) {
 	saved := savedVariables(env)
 	for _, cache := range buildCaches() {
 		dir := cmp.Or(env.Get(cache.variable), env.Get(strings.ToUpper(cache.variable)), saved[cache.variable])
+		dir, _, _ = strings.Cut(dir, string(filepath.ListSeparator)) // of a GOPATH, the first counts
 		switch name, inCommon := strings.CutPrefix(cache.path, "$"); {
 		case filepath.IsAbs(dir):
 		case name == "":
@@ -116,7 +117,7 @@ func savedVariables(env environ.Env) map[string]string {
 		text, _ := safefile.Read(file, 1<<20)
 		for line := range strings.Lines(string(text)) {
 			name, value, _ := strings.Cut(line, "=")
-			value = strings.Trim(value, "\"' \t\r\n")
+			value = os.Expand(strings.Trim(value, "\"' \t\r\n"), env.Get)
 			if strings.HasPrefix(value, "~/") {
 				value = env.Home() + value[1:]
 			}

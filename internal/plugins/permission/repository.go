@@ -76,8 +76,8 @@ func isRepository(dir string) bool {
 // namedByGit has the answers of gitsOtherFiles, by the work tree and its settings.
 var namedByGit sync.Map
 
-// gitsOtherFiles returns the folder of hooks and the files of more settings that a repository's settings name. Husky's
-// folder is left out: each npm install writes it anew, and its hooks run the project's scripts anyway.
+// gitsOtherFiles returns the folder of hooks and the files of more settings that a repository's settings name. A folder
+// such as Husky's is left out: each npm install writes it anew, and its hooks run the project's scripts anyway.
 func (p *places) gitsOtherFiles(top string) (paths []string) {
 	own, common := gitDirs(top)
 	shared, _ := safefile.Read(filepath.Join(common, "config"), maxGitFile)
@@ -94,7 +94,7 @@ func (p *places) gitsOtherFiles(top string) (paths []string) {
 	defer cancel()
 	records, err := git.In(top, p.env).Records(ctx, "config", "-z", "--show-origin", "--type=path", "--get-regexp",
 		`^(core\.hookspath|include(if\..*)?\.path)$`)
-	isHuskys := regexp.MustCompile(`(^|/)\.husky(/|$)`).MatchString
+	isOfNPM := regexp.MustCompile(`(^|/)(\.husky|node_modules)(/|$)`).MatchString
 	for ; len(records) >= 2; records = records[2:] {
 		origin, inFile := strings.CutPrefix(records[0], "file:")
 		name, path, _ := strings.Cut(records[1], "\n")
@@ -102,7 +102,8 @@ func (p *places) gitsOtherFiles(top string) (paths []string) {
 		if name != "core.hookspath" {
 			from = filepath.Dir(resolve(top, origin))
 		}
-		if named := resolve(from, path); inFile && !isHuskys(path) && !within(named, top) {
+		// Git's manual has /dev/null for switching the hooks off.
+		if named := resolve(from, path); inFile && named != os.DevNull && !isOfNPM(path) && !within(named, top) {
 			paths = append(paths, named)
 		}
 	}

@@ -21,7 +21,7 @@ const (
 	carriedOn = " It carried on, so the rest may be done. Only if the task needs what is missing, do that part " +
 		"with `" + unsandboxedMark + "` as the command's first line: the user is then asked."
 	// complaint matches what programs say of a refusal, which some then carry on from.
-	complaint = `(?i)read-only|denied|not permitted|forbidden|\berror\b|unable to|could not|cannot|(^|[^ ]|[^0] )failed`
+	complaint = `(?i)read-only|denied|refused|not permitted|forbidden|\berror\b|unable to|could not|cannot|(^|[^ ]|[^0] )failed`
 	// lookupError matches what they say when they have no name server.
 	lookupError = `(?i)resolve host|name resolution|name or service not known|EAI_AGAIN|ENOTFOUND|no such host|` +
 		`lookup .*:53|dns error|network is unreachable|ENETUNREACH`

@@ -2,8 +2,10 @@ package shell
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -90,4 +92,22 @@ func TestAPauseGoesUnnoticedByOtherProcesses(t *testing.T) {
 		})
 		assert.Equal(t, want, output, script)
 	}
+}
+
+func TestNoProcessOfAPausedCommandReadsAFileThatIsHalfSaved(t *testing.T) {
+	// More processes than processors leave many waiting to run, in an open that has been let go on.
+	const read = `perl -e 'until (-e "go") { open my $file, "<", "notes"; print "torn" if <$file> ne "whole"; close $file; open $file, ">", "up" }'`
+	script := fmt.Sprintf(`printf whole >notes; for n in $(seq %d); do %s & (until [ -e go ]; do :; done) & done; wait`, runtime.NumCPU()+1, read)
+	output := whilePausing(t, script, func(in func(string) string, pause func() ([]int, func())) {
+		for range 100 {
+			pids, resume := pause()
+			if !slices.ContainsFunc(pids, func(pid int) bool { return hasOpen(pid, []string{in("notes")}) }) { // as the editor checks
+				assert.NoError(t, os.Truncate(in("notes"), 0))
+				time.Sleep(5 * time.Millisecond) // it is a slow save
+				assert.NoError(t, os.WriteFile(in("notes"), []byte("whole"), 0o600))
+			}
+			resume()
+		}
+	})
+	assert.Empty(t, output)
 }

@@ -5,9 +5,13 @@ package shell
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
+
+// settleTime is how long a command's processes get to finish the calls that they are making. Only a starved one needs more.
+const settleTime = 100 * time.Millisecond
 
 // pause stops as few processes as it can, since that cuts a write short, and a shell with job control takes it for the
 // end of its child. Where calls can be held, only those that have one of the files open need it.
@@ -17,8 +21,9 @@ func (p *process) pause(files []string) (pids []int, resume func()) {
 	}
 	release := p.listener.Hold()
 	var stopped []int
+	deadline := time.Now().Add(settleTime)
 	all := p.tree.walk(func(pid int) bool {
-		stops := hasOpen(pid, files) && !isStopped(pid)
+		stops := (!settles(pid, deadline) || hasOpen(pid, files)) && !isStopped(pid)
 		if stops {
 			_ = unix.Kill(pid, unix.SIGSTOP)
 			stopped = append(stopped, pid)

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"bytes"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,6 +26,7 @@ func processIDs() []int {
 
 // These need not know, since nothing is watched here.
 func isStopped(int) bool            { return false }
+func settles(int, time.Time) bool   { return false }
 func ignores(int, unix.Signal) bool { return false }
 func hasOpen(int, []string) bool    { return true }
 

@@ -6,12 +6,15 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"archimedes/internal/sys/shell/supervisor"
+	"archimedes/internal/sys/shell/watch"
 )
 
 func processIDs() []int {
@@ -36,9 +39,26 @@ func statOf(pid int) [][]byte {
 	return bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 }
 
-func isStopped(pid int) bool {
+func isIn(states string, pid int) bool {
 	fields := statOf(pid)
-	return len(fields) > 0 && string(fields[0]) == "T"
+	return len(fields) > 0 && bytes.ContainsAny(fields[0], states)
+}
+
+func isStopped(pid int) bool { return isIn("T", pid) }
+
+// settles waits until each thread of a process has slept or computed, and so has ended the call that it was making.
+func settles(pid int, deadline time.Time) bool {
+	busy := map[watch.Process]watch.Progress{}
+	for _, thread := range watch.Process(pid).Threads() {
+		if isIn("RD", int(thread)) {
+			busy[thread] = thread.Progress()
+		}
+	}
+	for len(busy) > 0 && time.Now().Before(deadline) {
+		time.Sleep(time.Millisecond)
+		maps.DeleteFunc(busy, func(thread watch.Process, p watch.Progress) bool { return !isIn("RD", int(thread)) || p.IsPast() })
+	}
+	return len(busy) == 0
 }
 
 // ignores reports whether a signal and SIGCONT mean nothing to a process. If it is traced, they would still cut its write short.

@@ -46,7 +46,9 @@ func startProxy(hosts []string, env environ.Env, refused func(what string)) (*pr
 		address: netip.MustParseAddrPort(listener.Addr().String()), hosts: hosts, refused: refused,
 		upstream: users.ProxyFunc(),
 	}
-	p.transport = &http.Transport{Proxy: func(r *http.Request) (*url.URL, error) { return p.upstream(r.URL) }}
+	p.transport = &http.Transport{
+		Proxy: func(r *http.Request) (*url.URL, error) { return p.upstream(r.URL) }, DisableCompression: true,
+	}
 	p.server = &http.Server{Handler: p, ReadHeaderTimeout: patience, ErrorLog: log.New(io.Discard, "", 0)}
 	go p.server.Serve(listener) //nolint:errcheck // It returns only when close ends it.
 	return p, nil
@@ -59,7 +61,7 @@ func (p *proxy) close() {
 
 // announce points a command's programs to the proxy.
 func (p *proxy) announce(env environ.Env) environ.Env {
-	const direct = "localhost,127.0.0.1,::1"
+	const direct = "localhost,127.0.0.1,::1,0.0.0.0"
 	address := "http://" + p.address.String()
 	for _, name := range []string{"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"} {
 		env = env.With(name, address)
@@ -73,13 +75,15 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !AllowsHost(p.hosts, host, port) || r.Method != http.MethodConnect && r.URL.Scheme != "http":
 		p.refused("connecting to " + net.JoinHostPort(host, port))
+		if r.Method != http.MethodConnect {
+			panic(http.ErrAbortHandler) // a program would take any response for the host's, and might save it
+		}
 		http.Error(w, "The sandbox does not allow "+host+".", http.StatusForbidden)
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r)
 	default:
-		forward := httputil.ReverseProxy{
-			Rewrite: func(*httputil.ProxyRequest) {}, Transport: p.transport, ErrorLog: p.server.ErrorLog,
-		}
+		keepQuery := func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery } // or it loses what Go cannot parse
+		forward := httputil.ReverseProxy{Rewrite: keepQuery, Transport: p.transport, ErrorLog: p.server.ErrorLog}
 		forward.ServeHTTP(w, r)
 	}
 }

@@ -17,20 +17,26 @@ import (
 const (
 	// lookPeriod is how often a sentinel looks while its tree changes files.
 	lookPeriod = 20 * time.Millisecond
+	// checkPeriod is how often at most it notes, before a call, what the person has made.
+	checkPeriod = time.Millisecond
 	// effectTime is how long a program gets to write to a file that it has opened.
 	effectTime = 100 * time.Millisecond
 )
 
 // sentinel guards the protected files that do not exist yet, on which nothing can be mounted. The listener refuses to
-// make one, but judges a path in the caller's memory, which another thread can change. So one is moved aside if it
-// appears during a call that could make it, and that does nothing to the file that it named. Any other is the person's.
+// make one, but judges a path in the caller's memory, which another thread or a new link can lead elsewhere. So one is
+// moved aside if it appears during a call that could be misled, and that does nothing to the file that it named. Any other
+// is the person's.
 type sentinel struct {
 	mu      sync.Mutex
 	missing []string
+	checked time.Time
 	// calls have been let go on, and have neither shown their effect nor ended. A thread makes one at a time.
-	calls map[watch.Process]watch.Pending
+	calls map[watch.Process]*watch.Pending
 	// doubt is what the calls could have made that have ended without an effect since the last look.
 	doubt watch.Kinds
+	// hasLinked says that the tree has made a link with which a path could lead to a missing file.
+	hasLinked bool
 	// blind says that the tree has no listener, and so may be making a call at any time.
 	blind bool
 	timer *time.Timer
@@ -38,7 +44,7 @@ type sentinel struct {
 }
 
 func newSentinel(policy *Policy) *sentinel {
-	s := &sentinel{calls: map[watch.Process]watch.Pending{}}
+	s := &sentinel{calls: map[watch.Process]*watch.Pending{}}
 	for _, rule := range policy.ordered() {
 		if rule.Access != Write && policy.Access(filepath.Dir(rule.Path)) == Write && !exists(rule.Path) {
 			s.missing = append(s.missing, rule.Path)
@@ -48,15 +54,16 @@ func newSentinel(policy *Policy) *sentinel {
 }
 
 // Proceeds implements watch.Guard.
-func (s *sentinel) Proceeds(call watch.Pending) {
+func (s *sentinel) Proceeds(call *watch.Pending) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.dropShown() // this call may remove what they have made
-	s.doubt |= s.calls[call.Process].Makes
-	delete(s.calls, call.Process)
-	if call.Makes != 0 {
-		if s.timer == nil {
-			s.missing = slices.DeleteFunc(s.missing, exists)
+	s.end(call.Process)
+	s.hasLinked = s.hasLinked || s.isNameOfMissing(call.LinksTo)
+	mayBeMisled := call.Name == "" || s.hasLinked || s.isNameOfMissing(call.Name)
+	if mayBeMisled && call.Makes != 0 && len(s.missing) > 0 {
+		if !s.isWary() && time.Since(s.checked) > checkPeriod {
+			s.missing, s.checked = slices.DeleteFunc(s.missing, exists), time.Now()
 		}
 		s.calls[call.Process] = call
 		s.lookSoon()
@@ -64,18 +71,19 @@ func (s *sentinel) Proceeds(call watch.Pending) {
 }
 
 func (s *sentinel) dropShown() {
-	maps.DeleteFunc(s.calls, func(_ watch.Process, call watch.Pending) bool { return call.HasShown() })
+	maps.DeleteFunc(s.calls, func(_ watch.Process, call *watch.Pending) bool { return call.HasShown() })
 }
 
-func (s *sentinel) dropEnded() {
-	for thread, call := range s.calls {
-		if call.HasEnded() {
-			delete(s.calls, thread)
-			if !call.HasShown() {
-				s.doubt |= call.Makes
-			}
-		}
+// end takes the last call of a thread, if that has shown no effect.
+func (s *sentinel) end(thread watch.Process) {
+	if call := s.calls[thread]; call != nil {
+		s.doubt |= call.Makes
+		delete(s.calls, thread)
 	}
+}
+
+func (s *sentinel) isNameOfMissing(name string) bool {
+	return slices.ContainsFunc(s.missing, func(path string) bool { return filepath.Base(path) == name })
 }
 
 func (s *sentinel) setBlind(blind bool) {
@@ -116,7 +124,8 @@ func (s *sentinel) look() {
 		return
 	}
 	s.dropShown()
-	s.dropEnded() // first, since a call that has ended by now has made what it will
+	// This comes first, since a call that has ended by now has made what it will.
+	ended := slices.DeleteFunc(slices.Collect(maps.Values(s.calls)), func(call *watch.Pending) bool { return !call.HasEnded() })
 	s.missing = slices.DeleteFunc(s.missing, func(path string) bool {
 		info, err := os.Lstat(path)
 		isSuspect := err == nil && (s.blind || s.mayHaveMade(info))
@@ -125,6 +134,9 @@ func (s *sentinel) look() {
 		}
 		return err == nil && !isSuspect
 	})
+	for _, call := range ended {
+		s.end(call.Process)
+	}
 	s.doubt = 0
 }
 

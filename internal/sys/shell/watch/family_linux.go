@@ -21,7 +21,7 @@ func (f *family) seize(process Process) {
 		unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACESYSGOOD
 	for grew := true; grew; { // a thread may start another before it is traced
 		grew = false
-		for _, thread := range process.threads() {
+		for _, thread := range process.Threads() {
 			if ptrace(unix.PTRACE_SEIZE, thread, options) == nil {
 				f.member(thread)
 				grew = true

@@ -40,7 +40,7 @@ func (d *departures) ask(thread Process) bool {
 func (d *departures) yield(process Process) {
 	d.yielded.Store(process, nil)
 	time.AfterFunc(time.Second, func() { d.yielded.Delete(process) })
-	asked := slices.DeleteFunc(process.threads(), func(thread Process) bool { return !d.ask(thread) })
+	asked := slices.DeleteFunc(process.Threads(), func(thread Process) bool { return !d.ask(thread) })
 	awaitBriefly(func() bool { return !slices.ContainsFunc(asked, Process.isTracedByUs) })
 }
 

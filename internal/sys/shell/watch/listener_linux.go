@@ -6,7 +6,6 @@ import (
 	"errors"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -41,8 +40,7 @@ type Listener struct {
 	// orphans are the calls that an earlier holder received and did not answer.
 	orphans []notification
 	tracer  tracer
-	// released is nil unless the calls are held.
-	released atomic.Pointer[chan struct{}]
+	hold    hold
 }
 
 // Adopt takes over the descriptor that Install has returned.
@@ -80,13 +78,12 @@ func (l *Listener) Serve(handler Handler) {
 	var answering sync.WaitGroup
 	defer answering.Wait()
 	defer close(answers)
+	served := make(chan struct{})
+	defer close(served)
 	known := signatures()
 	l.tracer.child.Store(int64(handler.Child))
 	answering.Go(func() {
 		for answer := range answers {
-			if released := l.released.Load(); released != nil {
-				<-*released
-			}
 			answer()
 		}
 	})
@@ -95,27 +92,18 @@ func (l *Listener) Serve(handler Handler) {
 			l.journal.forgetLast()
 			continue
 		}
-		switch o, isOpening := n.asOpening(known, handler.Guard); {
-		case !isOpening:
-			answers <- func() { l.answer(n, known, handler) }
-		case o.path != "" || l.released.Load() != nil:
-			answers <- func() { l.answerOpening(o, handler.Guard) }
-		default: // these are many, and wait for nothing
-			l.answerOpening(o, handler.Guard)
+		o, isOpening := n.asOpening(known, handler.Guard)
+		open := func() { l.answerOpening(o, handler.Guard) }
+		switch {
+		case !isOpening: // its handler may itself wait for whoever holds the calls
+			answers <- func() { l.hold.await(served, func() {}); l.answer(n, known, handler) }
+		case o.path == "" && l.hold.try(open) == nil: // these are many, and wait for nothing
 			l.journal.forgetLast()
 			continue
+		default:
+			answers <- func() { l.hold.await(served, open) }
 		}
 		runtime.Gosched() // the answer is quickest on this thread, whose processor a poll would keep
-	}
-}
-
-// Hold has the calls wait until release, so that no process opens or replaces a file meanwhile.
-func (l *Listener) Hold() (release func()) {
-	released := make(chan struct{})
-	l.released.Store(&released)
-	return func() {
-		l.released.Store(nil)
-		close(released)
 	}
 }
 

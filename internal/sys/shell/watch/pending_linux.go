@@ -4,6 +4,7 @@ package watch
 
 import (
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -11,19 +12,28 @@ import (
 // letProceed tells the guard of a call, and lets it go on. A mkdir that is sure to fail is ended here, since nothing would
 // show afterwards that it has made nothing.
 func (l *Listener) letProceed(n *notification, s signature, call Call, guard Guard) {
-	p := Pending{Process: Process(n.pid), Makes: n.makes(s), number: n.number, path: call.Path}
+	p := &Pending{Process: Process(n.pid), Makes: n.makes(s), number: n.number, path: call.Path}
 	if p.Makes != 0 {
 		p.before, _ = os.Lstat(p.path)
-	}
-	switch {
-	case call.Op == Mkdir && p.before != nil && n.name(s.path) != "":
-		l.finish(n, unix.EEXIST)
-		return
-	case p.Makes != 0 && p.path == "" && isDevice(n.name(s.path)) && !p.Process.hasOtherThreads():
-		p.Makes = 0 // as in >/dev/null
+		name := n.name(s.path)
+		if s.op == Mkdir && p.before != nil && name != "" {
+			l.finish(n, unix.EEXIST)
+			return
+		}
+		if p.Process.hasOneThread() {
+			p.Name = filepath.Base(name)
+		}
+		if s.op == Create && s.path.name > 0 && s.from == (place{}) { // for mknodat, that is no text
+			p.LinksTo = filepath.Base(n.name(plain(0)))
+		}
 	}
 	guard.Proceeds(p)
 	l.goOn(n)
+}
+
+func (p Process) hasOneThread() bool {
+	var threads unix.Stat_t
+	return unix.Stat(p.entry("task"), &threads) == nil && threads.Nlink == 3 // with . and ..
 }
 
 // makes goes by the call's registers, which cannot change.

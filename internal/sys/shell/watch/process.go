@@ -4,6 +4,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Process is the one that makes a call. It can be looked into while the call waits.
@@ -38,7 +39,34 @@ func (p Process) Reading() (paths []string) {
 	return paths
 }
 
-func (p Process) hasOtherThreads() bool {
-	threads, _ := os.ReadDir(p.entry("task"))
-	return len(threads) != 1
+// Threads returns none if it is gone.
+func (p Process) Threads() (threads []Process) {
+	entries, _ := os.ReadDir(p.entry("task"))
+	for _, entry := range entries {
+		id, _ := strconv.Atoi(entry.Name())
+		threads = append(threads, Process(id))
+	}
+	return threads
+}
+
+// callTime is more of a processor's time than a call on a file takes.
+const callTime = time.Millisecond
+
+// Progress tells when a thread that runs must have ended the call that it was making. The kernel does not say where it is.
+type Progress struct {
+	thread Process
+	since  time.Duration
+}
+
+// Progress starts now.
+func (p Process) Progress() Progress { return Progress{p, p.runTime()} }
+
+// IsPast reports whether the thread has run for longer than a call takes.
+func (p Progress) IsPast() bool { return p.thread.runTime() > p.since+callTime }
+
+func (p Process) runTime() time.Duration {
+	counts, _ := os.ReadFile(p.entry("schedstat"))
+	first, _, _ := strings.Cut(string(counts), " ")
+	nanoseconds, _ := strconv.ParseInt(first, 10, 64)
+	return time.Duration(nanoseconds)
 }

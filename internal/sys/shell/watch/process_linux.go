@@ -55,12 +55,3 @@ func (p Process) isAlone(s status) bool {
 	children, err := os.ReadFile(p.entry("task/" + strconv.Itoa(int(p)) + "/children"))
 	return err == nil && len(children) == 0
 }
-
-func (p Process) threads() (threads []Process) {
-	entries, _ := os.ReadDir(p.entry("task"))
-	for _, entry := range entries {
-		id, _ := strconv.Atoi(entry.Name())
-		threads = append(threads, Process(id))
-	}
-	return threads
-}

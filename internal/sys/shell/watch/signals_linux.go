@@ -111,7 +111,7 @@ func (l *Listener) answerHandler(n *notification) {
 	case handler > sigIgn && flags&saRestart == 0:
 		l.tracer.follow(caller)
 	case handler <= sigIgn && l.tracer.notes.of(caller).mark.Load() > 0 && !caller.isAlone(caller.status()):
-		for _, thread := range caller.threads() {
+		for _, thread := range caller.Threads() {
 			leaving.ask(thread)
 		}
 	}

@@ -106,7 +106,7 @@ func (t *tracer) follow(thread Process) {
 
 // reapThreads ends a deadlock: attaching waits for an execve, which waits for the threads that are already traced.
 func reapThreads(process Process) {
-	for _, thread := range process.threads() {
+	for _, thread := range process.Threads() {
 		if next, _ := waitid(unix.P_PID, thread, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT); next.isExit() && thread != process {
 			_, _ = waitid(unix.P_PID, thread, unix.WEXITED|unix.WNOHANG)
 		}

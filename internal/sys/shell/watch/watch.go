@@ -24,7 +24,7 @@ type Guard interface {
 	Performs(call Call) bool
 	AllowsChange(call Call) bool
 	// Proceeds comes before any call on a file is let go on, whatever it seemed to be for.
-	Proceeds(call Pending)
+	Proceeds(call *Pending)
 	// Hides may refuse a file that a process opens to read, and Substitute may give what it is to read in its place.
 	// name is what the process has called it, which may be a link. Neither is asked if MayWithhold, which must be quick,
 	// rules out both that name and the file's own.
