@@ -127,15 +127,26 @@ func savedVariables(env environ.Env) map[string]string {
 	return saved
 }
 
-// makeFor makes the missing caches of the tools that are installed or that a script runs, as a confined command could not.
+// open returns the rules, and makes the missing caches of the installed tools, as a confined process could not.
+func (c caches) open() []sandbox.Rule {
+	for _, dir := range c.dirs {
+		if dir.isInstalled() {
+			dir.make()
+		}
+	}
+	return c.rules
+}
+
+// makeFor is for the tools that a script takes from a virtual environment or from npx.
 func (c caches) makeFor(read script.Script) {
 	for _, dir := range c.dirs {
-		runsIt := func(command *script.Command) bool { return runsTool(command, dir.program) }
-		if dir.isInstalled() || slices.ContainsFunc(read.Commands, runsIt) {
-			_ = os.MkdirAll(dir.path, 0o755) // the tool will say what is wrong
+		if slices.ContainsFunc(read.Commands, func(command *script.Command) bool { return runsTool(command, dir.program) }) {
+			dir.make()
 		}
 	}
 }
+
+func (dir cacheDir) make() { _ = os.MkdirAll(dir.path, 0o755) } // the tool will say what is wrong
 
 func runsTool(c *script.Command, tool string) bool {
 	names := func(arg script.Word) bool { return strings.HasPrefix(arg.Text+"@", tool+"@") } // as in pnpm@9

@@ -34,7 +34,7 @@ func (s policyState) sandboxPolicy(where *places) *sandbox.Policy {
 	c.add(sandbox.Write, "/var/tmp", "/dev/shm")
 	// These are no temporary files, wherever they lie.
 	c.add(sandbox.Read, where.home, cmp.Or(s.rootDir, where.project))
-	c.Rules = append(c.Rules, s.sandbox.caches().rules...)
+	c.Rules = append(c.Rules, s.sandbox.caches().open()...)
 	c.showAgentDir()
 	if s.planning {
 		c.openProject(sandbox.Read)
