@@ -104,3 +104,14 @@ func TestTheCommitsBeforeAnOrphanBranchAreNotNew(t *testing.T) {
 	r.command("/rewind-revert", overwrite)
 	assert.Equal(t, files{"a": "644 a\nmine\n", "b": "644 b\nagent\n"}, r.disk())
 }
+
+func TestAStoredHeadThatMayComeFromAFailureAcceptsNothing(t *testing.T) {
+	r := newRig(t, twoFiles+"; echo mine >>a")
+	r.turn(bash("echo agent >>a"))
+	r.restart()
+	ledger := filepath.Join(r.store(), "ledger.json")
+	r.sh(`sed -i "s/$(git rev-parse HEAD)/none/" ` + ledger + `; grep -q '"none"' ` + ledger)
+	r.restart()
+	r.command("/rewind-revert", overwrite)
+	assert.Equal(t, "a\nmine\n", r.read("a"))
+}

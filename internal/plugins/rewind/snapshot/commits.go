@@ -11,8 +11,12 @@ import (
 	"archimedes/internal/sys/git"
 )
 
-// unborn is the head of a repository without a commit.
-const unborn = "none"
+const (
+	// unborn is the head of a repository without a commit.
+	unborn = "unborn"
+	// unsure is in older ledgers, where it stands for that or for a failure of git.
+	unsure = "none"
+)
 
 // Head returns the id of the commit that is checked out, or "" if git does not tell.
 func (g Repo) Head(ctx context.Context) string {
@@ -44,6 +48,9 @@ func (g Repo) lastInReflog() (id string) {
 // CommittedSince returns the files in the commits that were made here since a head, and those that a switch of
 // branches, a merge or a pull has brought. The reflog tells these from what a reset brought, which discards work.
 func (g Repo) CommittedSince(ctx context.Context, head string) (made, brought map[string]bool, err error) {
+	if head == unsure {
+		return nil, nil, nil
+	}
 	reflog, err := g.Records(ctx,
 		"log", "--no-show-signature", "--walk-reflogs", "--max-count=500", "-z", "--format=%H %gs", "HEAD", "--")
 	if err != nil {
