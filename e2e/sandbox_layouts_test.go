@@ -29,6 +29,9 @@ func TestGitsHooksAndSettingsAreProtectedForEachWorkTree(t *testing.T) {
 		w.cannotWrite(launcher, repository+"/config.worktree", repository+"/worktrees/two/modules/lib/hooks/pre-commit",
 			repository+"/worktrees/two/modules/lib/config", repository+"/worktrees/three/commondir",
 			repository+"/worktrees/three/config.worktree")
+		w.shell("cd ../three; echo staged >new; git add new")
+		w.results(launcher, nil, w.inFile("sh", "git worktree remove --force ../three"))
+		w.shell(`cd ../three; [ "$(git status --short)" = "A  new" ]; git reflog exists HEAD`)
 		w.passes(launcher, "git -C lib switch -qc topic; git commit -qm more --allow-empty; git gc -q", "git worktree add -q inner",
 			"git worktree remove inner; git worktree prune; [ $(git worktree list | wc -l) = 3 ]")
 	})

@@ -19,7 +19,8 @@ const maxGitFile = 1 << 20
 // openRepository gives access to git's directories, but for the files from which git takes code to run.
 func (c *confinement) openRepository(access sandbox.Access, own, common string) {
 	c.add(access, common, own)
-	workTrees := append(c.closedWorkTrees(common), own, common)
+	c.Kept = c.closedWorkTrees(common)
+	workTrees := slices.Concat(c.Kept, []string{own, common})
 	slices.Sort(workTrees)
 	repositories := []string{common}
 	for _, dir := range slices.Compact(workTrees) {

@@ -115,7 +115,7 @@ func (b *Box) AllowsChange(call watch.Call) bool {
 }
 
 func (b *Box) mayChange(path string, op watch.Op) bool {
-	if b.policy.Access(path) != Write {
+	if b.policy.Access(path) != Write || op == watch.Remove && b.policy.keeps(path) {
 		return false
 	}
 	switch op {

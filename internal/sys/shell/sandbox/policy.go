@@ -77,6 +77,8 @@ type Policy struct {
 	Hosts []string
 	// GitConfigs are the files, read-only by a rule, in which git may still record the upstreams of branches.
 	GitConfigs []string
+	// Kept are git's directories for work trees that it cannot remove. Git would go on to empty them all the same.
+	Kept []string `json:",omitzero"`
 	// StopsGit, if set, is asked when git is about to change a work tree, and may say why it is not to begin.
 	StopsGit func(dir string, args []string) (refusal string) `json:"-"`
 	// Outside are the steps of the script, as script.Steps words them, that are not confined.
@@ -106,6 +108,11 @@ func (p *Policy) isFixed(path string) bool {
 // isException reports whether a path that may not be written lies below one that may.
 func (p *Policy) isException(path string) bool {
 	return slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Access == Write && within(rule.Path, path) })
+}
+
+func (p *Policy) keeps(path string) bool {
+	isLock := filepath.Ext(path) == ".lock" || filepath.Base(path) == "locked"
+	return !isLock && slices.ContainsFunc(p.Kept, func(dir string) bool { return within(dir, path) })
 }
 
 func (p *Policy) allowsSocket(path string) bool {
