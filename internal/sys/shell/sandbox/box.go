@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"archimedes/internal/sys/shell/watch"
@@ -29,7 +30,7 @@ type Box struct {
 	// Listener is nil where there can be none. The tree's calls wait until it is served.
 	Listener *watch.Listener
 	refusals
-	*sentinel
+	sentinel
 	*copies
 	withheldNames
 
@@ -43,7 +44,7 @@ type Box struct {
 
 func newBox(policy *Policy) *Box {
 	return &Box{
-		sentinel: newSentinel(policy), policy: policy, servers: cmp.Or(policy.Servers, new(Servers)),
+		policy: policy, servers: cmp.Or(policy.Servers, new(Servers)),
 		copies: newCopies(policy), withheldNames: namesWithheldBy(policy), started: time.Now().Add(-clockGrain),
 	}
 }
@@ -64,7 +65,7 @@ func openBox(cmd *exec.Cmd, policy *Policy) (box *Box, err error) {
 
 // Close comes when no process of the tree is left.
 func (b *Box) Close() {
-	b.setBlind(false)
+	b.standDown()
 	if b.release != nil {
 		b.release()
 	}
@@ -76,42 +77,52 @@ func (b *Box) Close() {
 	}
 }
 
-// AllowsChange implements watch.Guard.
-func (b *Box) AllowsChange(call watch.Call) bool {
+// Refuses implements watch.Guard.
+func (b *Box) Refuses(call watch.Call) syscall.Errno {
+	objection := b.objection(call)
+	switch {
+	case objection == "":
+		b.noteWritten(call)
+		return 0
+	case objection == writing+call.From && call.Op == watch.Create && !b.policy.isException(call.From):
+		return syscall.EXDEV // after which programs copy what they meant to link to
+	case !strings.Contains(objection, "__pycache__"): // Python tries that everywhere, and does without
+		b.note(objection)
+	}
+	return syscall.EROFS
+}
+
+// Permits implements watch.Guard.
+func (b *Box) Permits(call watch.Call) bool { return b.objection(call) == "" }
+
+// Delegates implements watch.Guard.
+func (b *Box) Delegates(path string) bool { return b.policy.delegates(path) && !isInMemory(path) }
+
+// objection words what is wrong with a call, or is "".
+func (b *Box) objection(call watch.Call) string {
 	if call.Op == watch.Unreadable {
-		b.note(unseenCall)
-		return false
+		return unseenCall
 	}
 	if call.Op == watch.Write && isInMemory(call.Path) {
-		return true
+		return ""
 	}
 	if path := b.exposedBy(call); path != "" {
-		b.note(changing + path + holdsSecrets)
-		return false
+		return changing + path + holdsSecrets
 	}
 	if call.From != "" && b.isOutside(call.From) && !b.policy.allowsSocket(call.From) {
-		b.note("moving the socket " + call.From) // it might get the name of one that can be reached
-		return false
+		return "moving the socket " + call.From // it might get the name of one that can be reached
 	}
 	if b.policy.StopsGit != nil && isGitsFirstStep(call) {
 		if refusal := b.policy.StopsGit(call.Process.Dir(), call.Process.Args()); refusal != "" {
-			b.note(refusal)
-			return false
+			return refusal
 		}
 	}
 	for _, path := range []string{call.Path, call.From} {
 		if path != "" && !b.mayChange(path, call.Op) {
-			if call.Op == watch.Create && path == call.From && !b.policy.isException(path) {
-				continue // the kernel refuses it as a link across devices, after which programs copy
-			}
-			if !strings.Contains(path, "__pycache__") { // Python tries that everywhere, and does without
-				b.note("writing " + path)
-			}
-			return false
+			return writing + path
 		}
 	}
-	b.noteWritten(call)
-	return true
+	return ""
 }
 
 func (b *Box) mayChange(path string, op watch.Op) bool {

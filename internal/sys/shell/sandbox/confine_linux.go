@@ -27,7 +27,7 @@ func confine(given order) error {
 	}
 	err := errors.Join(
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
-		restrict(policy, given.Mounts, given.Landlock),
+		restrict(policy, given),
 		dropCapabilities(),
 	)
 	if err == nil && policy.Offline {

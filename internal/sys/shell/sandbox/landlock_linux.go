@@ -57,9 +57,9 @@ type ruleset struct {
 }
 
 // restrict confines this thread. A confined process can also neither mount, nor look into one that is not.
-func restrict(policy *Policy, mounted bool, version int) error {
-	handled := handledBy(version, policy.Offline)
-	if !mounted {
+func restrict(policy *Policy, given order) error {
+	handled := handledBy(given.Landlock, policy.Offline)
+	if !given.Mounts {
 		handled.Handled_access_fs |= readFiles
 	}
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&handled)),
@@ -75,14 +75,17 @@ func restrict(policy *Policy, mounted bool, version int) error {
 	for _, socket := range policy.Sockets {
 		set.grant(socket, connectUnix)
 	}
-	if mounted {
-		for _, rule := range policy.ordered() {
-			if rule.Access == Write {
-				set.grant(rule.Path, fileWrites|dirWrites)
-			}
+	for _, rule := range policy.ordered() {
+		switch {
+		case rule.Access != Write:
+		case policy.delegates(rule.Path) && !given.Unwatched: // a socket has no content, and knows who has bound it
+			set.grant(rule.Path, readFiles|unix.LANDLOCK_ACCESS_FS_MAKE_SOCK)
+		default:
+			set.grant(rule.Path, readFiles|fileWrites|dirWrites)
 		}
-	} else {
-		set.grantWithoutMounts(policy)
+	}
+	if !given.Mounts {
+		set.grantReads(policy)
 	}
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
 		return fmt.Errorf("landlock: %w", errno)
@@ -108,18 +111,13 @@ func handledBy(version int, offline bool) unix.LandlockRulesetAttr {
 	return handled
 }
 
-// grantWithoutMounts hides files by granting all else, since Landlock knows no exceptions. Within a directory that
-// can be written it cannot, or new files there could not be read: there the listener alone refuses writes.
-func (set ruleset) grantWithoutMounts(policy *Policy) {
+// grantReads hides files by granting all else, since Landlock knows no exceptions. Within a directory that can be
+// written it cannot, or new files there could not be read.
+func (set ruleset) grantReads(policy *Policy) {
 	var hidden []string
 	for _, rule := range policy.ordered() {
-		switch rule.Access {
-		case Write:
-			set.grant(rule.Path, fileWrites|dirWrites|readFiles)
-		case Hidden:
-			if !policy.isException(rule.Path) {
-				hidden = append(hidden, rule.Path)
-			}
+		if rule.Access == Hidden && !policy.isException(rule.Path) {
+			hidden = append(hidden, rule.Path)
 		}
 	}
 	set.grantAround("/", hidden)

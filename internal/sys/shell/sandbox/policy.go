@@ -1,9 +1,8 @@
 // Package sandbox confines a command and all that it starts, with what the operating system has built in.
 //
 // On Linux three things work together. Landlock decides where the command may write and connect. A mount namespace
-// makes the exceptions within those places read-only, and hides files. A seccomp listener refuses what neither can,
-// which is to make a file that does not exist yet, keeps the secrets of any file that is opened, and tells what was
-// refused.
+// makes the exceptions within those places read-only, and hides files. A seccomp listener makes the changes in the
+// places that have exceptions, keeps the secrets of any file that is opened, and tells what was refused.
 package sandbox
 
 import (
@@ -88,14 +87,24 @@ type Policy struct {
 }
 
 // Access returns what holds for a path that leads through no link.
-func (p *Policy) Access(path string) Access {
-	var best Rule
+func (p *Policy) Access(path string) Access { return p.ruleFor(path).Access }
+
+func (p *Policy) ruleFor(path string) (best Rule) {
 	for _, rule := range p.Rules {
 		if len(rule.Path) >= len(best.Path) && within(rule.Path, path) {
 			best = rule
 		}
 	}
-	return best.Access
+	return best
+}
+
+// delegates reports whether a path may be written by a rule that has exceptions. Landlock knows none, and nothing can be
+// mounted on a file that is missing. So the kernel refuses all changes there, and the listener makes those that it allows.
+func (p *Policy) delegates(path string) bool {
+	own := p.ruleFor(path)
+	return own.Access == Write && slices.ContainsFunc(p.Rules, func(rule Rule) bool {
+		return rule.Access != Write && rule.Path != own.Path && within(own.Path, rule.Path)
+	})
 }
 
 // isFixed reports whether a rule or a socket's permit is at or below a path. To move that or to put a link there would
@@ -108,6 +117,10 @@ func (p *Policy) isFixed(path string) bool {
 // isException reports whether a path that may not be written lies below one that may.
 func (p *Policy) isException(path string) bool {
 	return slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Access == Write && within(rule.Path, path) })
+}
+
+func (p *Policy) delegatesAny() bool {
+	return slices.ContainsFunc(p.Rules, func(rule Rule) bool { return rule.Access == Write && p.delegates(rule.Path) })
 }
 
 func (p *Policy) keeps(path string) bool {

@@ -12,7 +12,10 @@ const maxRefusals = 5
 // These stand round the path in a refusal that is about a redacted file.
 const changing, holdsSecrets = "changing ", ", which holds secrets"
 
-const unseenCall = "a call from a process that cannot be looked into"
+const (
+	writing    = "writing "
+	unseenCall = "a call from a process that cannot be looked into"
+)
 
 // refusals are safe for concurrent use.
 type refusals struct {

@@ -108,7 +108,9 @@ func launch(agent *sidecar.Conn, given order, streams []int) (born child, err er
 	if unheld == nil {
 		defer unix.Close(mounts)
 	}
-	listener, refusal := watch.Install(watch.Extras{Guarded: true, Attributes: !given.Mounts, Reads: given.Redacts})
+	listener, refusal := watch.Install(watch.Extras{
+		Guarded: true, Attributes: !given.Mounts, Deputized: given.Policy.delegatesAny(), Reads: given.Redacts,
+	})
 	if refusal == nil {
 		defer unix.Close(listener)
 	} else if !given.Unwatched {

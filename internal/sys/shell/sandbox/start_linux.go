@@ -94,6 +94,7 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 	line, born, err := spawner.spawn(given, streams)
 	if refusal, is := errors.AsType[*calls.Error](err); is && refusal.Code == errNoListener.Code {
 		hooks.Unwatched()
+		box.stand(policy)
 		given.Unwatched = true
 		line, born, err = spawner.spawn(given, streams)
 	}
@@ -107,7 +108,6 @@ func start(cmd *exec.Cmd, policy *Policy, hooks Hooks, landlock int) (_ *Box, er
 		box.Listener = watch.Adopt(held[0])
 		box.release = func() { sidecar.CloseAll(held[1:]) }
 	}
-	box.setBlind(box.Listener == nil)
 	cmd.Process, err = os.FindProcess(born.PID)
 	return box, err
 }

@@ -42,6 +42,7 @@ func TestTheKernelAloneRefusesWithEachVersionOfLandlock(t *testing.T) {
 	dir := safefile.RealPath(t.TempDir())
 	path := func(name string) string { return filepath.Join(dir, name) }
 	require.NoError(t, os.MkdirAll(path("project/hooks"), 0o755))
+	require.NoError(t, os.Mkdir(path("cache"), 0o755))
 	listen := func(network, address string) string {
 		listener, err := net.Listen(network, address)
 		require.NoError(t, err)
@@ -49,11 +50,12 @@ func TestTheKernelAloneRefusesWithEachVersionOfLandlock(t *testing.T) {
 		return network + " " + listener.Addr().String()
 	}
 	policy := Policy{
-		Rules:   []Rule{{path("project"), Write}, {path("project/hooks"), Read}},
+		Rules:   []Rule{{path("project"), Write}, {path("project/hooks"), Read}, {path("cache"), Write}},
 		Sockets: []string{path("db")}, Offline: true,
 	}
 	attempts := map[string]bool{
-		"write " + path("project/a"): true, "write " + path("project/hooks/a"): false, "write " + path("a"): false,
+		"write " + path("cache/a"): true, "write " + path("a"): false,
+		"write " + path("project/a"): false, "write " + path("project/hooks/a"): false,
 		listen("unix", path("db")): true, listen("unix", path("s")): false,
 		listen("tcp", "127.0.0.1:0"): false, "udp 127.0.0.1:9": false,
 	}

@@ -3,18 +3,14 @@
 package watch
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
-	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/shell/watch/bpf"
 )
 
@@ -23,30 +19,73 @@ var (
 	errNoFile = errors.New("the name is not that of a file")
 )
 
-// decode reports false for a call that will change no file.
-func (n *notification) decode(known []signature) (Call, bool) {
+// request is a call on a file. What it has in the caller's memory is read once, since another thread may change that.
+type request struct {
+	*notification
+	signature signature
+	call      Call
+	// changes is false for one that is sure to fail, or to change no file.
+	changes        bool
+	how            unix.OpenHow
+	target, source entry
+	ways           []way
+	linksTo        string
+}
+
+// way is a name as it was given, and the link to the directory from which that is looked up.
+type way struct{ start, name string }
+
+// decode fails for a call that leads to no file. The request must be closed in either case.
+func (n *notification) decode(known []signature) (r *request, err error) {
 	s, isKnown := n.signature(known)
+	r = &request{notification: n, signature: s}
 	if !isKnown {
-		return Call{Op: Unreadable}, true
+		return r, errHidden
 	}
-	call := Call{Op: s.op}
-	flags, err := n.flags(s)
-	if err == nil && s.op == Write && (flags&changingOpen == 0 || flags&contentless != 0) {
-		return call, false
+	r.how, err = n.how(s)
+	if err == nil && s.op == Write && !mayChange(r.flags()) {
+		return r, errNoFile
 	}
-	follows := s.op == Chmod || s.op == Truncate || s.op == Write && flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0 ||
-		s.op == Touch && flags&unix.AT_SYMLINK_NOFOLLOW == 0
-	if err == nil {
-		call.Path, err = n.resolve(s.path, follows && !s.ofLink)
+	if err == nil && s.makesLink {
+		r.linksTo, err = n.text(n.arguments[0])
 	}
 	if err == nil && s.from != (place{}) {
-		call.From, err = n.resolve(s.from, s.op == Create && n.arguments[4]&unix.AT_SYMLINK_FOLLOW != 0)
+		r.source, err = r.resolve(s.from, s.op == Create && r.has(unix.AT_SYMLINK_FOLLOW), s.op == Create && r.has(unix.AT_EMPTY_PATH))
 	}
-	if err != nil {
-		return Call{Op: Unreadable}, errors.Is(err, errHidden)
+	if err == nil {
+		r.target, err = r.resolve(s.path, r.follows(), s.op == Chmod || s.op == Touch)
 	}
-	call.Process = Process(n.pid)
-	return checkAgainstDisk(call, flags)
+	if err == nil {
+		r.call = Call{Op: s.op, Path: r.target.path, From: r.source.path, Process: Process(n.pid)}
+		r.changes = r.checkAgainstDisk()
+	}
+	return r, err
+}
+
+func (r *request) close() {
+	r.target.close()
+	r.source.close()
+}
+
+func (r *request) flags() int { return int(r.how.Flags) }
+
+func (r *request) has(flags int) bool { return r.flags()&flags == flags }
+
+func mayChange(openFlags int) bool {
+	return openFlags&changingOpen != 0 && (openFlags&contentless == 0 || openFlags&(nameless|unix.O_PATH) == nameless)
+}
+
+// follows reports whether a link at the end of its path is followed.
+func (r *request) follows() bool {
+	switch r.signature.op {
+	case Write:
+		return !r.has(unix.O_NOFOLLOW) && !r.has(unix.O_CREAT|unix.O_EXCL)
+	case Chmod, Truncate:
+		return !r.signature.ofLink
+	case Touch:
+		return !r.signature.ofLink && !r.has(unix.AT_SYMLINK_NOFOLLOW)
+	}
+	return false
 }
 
 func (n *notification) signature(known []signature) (s signature, isKnown bool) {
@@ -57,87 +96,93 @@ func (n *notification) signature(known []signature) (s signature, isKnown bool) 
 	return known[index], true
 }
 
-func (n *notification) flags(s signature) (int, error) {
-	switch {
-	case s.number == unix.SYS_OPENAT2:
-		how := make([]byte, 8)
-		_, err := n.read(n.arguments[2], how)
-		return int(binary.NativeEndian.Uint64(how)), err
-	case s.flags != 0:
-		return int(n.arguments[s.flags]), nil
-	case s.op == Write:
-		return unix.O_WRONLY | unix.O_CREAT | unix.O_TRUNC, nil
+// how returns any call's flags as openat2 takes them. Its mode is the argument after those, or else after the name.
+func (n *notification) how(s signature) (how unix.OpenHow, err error) {
+	if s.number == unix.SYS_OPENAT2 {
+		_, err = n.read(n.arguments[2], unsafe.Slice((*byte)(unsafe.Pointer(&how)), unix.SizeofOpenHow))
+		return how, err
 	}
-	return 0, nil
+	how = unix.OpenHow{Flags: uint64(s.implied), Mode: n.arguments[max(s.flags, s.path.name)+1]}
+	if s.flags != 0 {
+		how.Flags = uint64(uint32(n.arguments[s.flags]))
+	}
+	return how, nil
 }
 
-// checkAgainstDisk reports false for a call that is sure to fail, or to change no file.
-func checkAgainstDisk(call Call, flags int) (Call, bool) {
+// checkAgainstDisk finds out what the call comes to, and whether that is a change.
+func (r *request) checkAgainstDisk() bool {
+	call := &r.call
 	var target, source unix.Stat_t
 	exists := unix.Lstat(call.Path, &target) == nil
 	kind := target.Mode & unix.S_IFMT
 	switch call.Op {
 	case Write:
-		if flags&(unix.O_WRONLY|unix.O_RDWR) == 0 {
+		if r.has(nameless) {
+			call.Op = Touch
+			return true
+		}
+		if r.flags()&unix.O_ACCMODE == unix.O_RDONLY {
 			call.Op = Create
 			if exists {
 				call.Op = Truncate
-				return call, kind == unix.S_IFREG && flags&unix.O_TRUNC != 0
+				return kind == unix.S_IFREG && r.has(unix.O_TRUNC)
 			}
 		}
 		if !exists {
-			return call, flags&unix.O_CREAT != 0
+			return r.has(unix.O_CREAT)
 		}
-		call.Keeps = flags&unix.O_TRUNC == 0
-		exclusive := flags&unix.O_CREAT != 0 && flags&unix.O_EXCL != 0
-		return call, kind == unix.S_IFREG && !exclusive && !errors.Is(unix.Access(call.Path, unix.W_OK), unix.EACCES)
+		call.Keeps = !r.has(unix.O_TRUNC)
+		return kind == unix.S_IFREG && !r.has(unix.O_CREAT|unix.O_EXCL) && !errors.Is(unix.Access(call.Path, unix.W_OK), unix.EACCES)
 	case Truncate:
-		return call, kind == unix.S_IFREG
+		return kind == unix.S_IFREG
 	case Chmod, Touch:
 		if kind != unix.S_IFREG {
 			call.Op = Touch
 		}
-		return call, exists && kind != unix.S_IFCHR // a program sets the owner and the mode of its terminal
+		return exists && kind != unix.S_IFCHR // a program sets the owner and the mode of its terminal
 	case Create, Mkdir:
-		return call, !exists
+		return !exists && (call.From == "" || r.source.kind() != 0)
 	case Remove:
 		if exists && kind != unix.S_IFREG && kind != unix.S_IFLNK {
 			call.Op = Touch
 		}
-		return call, true // another process may be making it
+		return true // another process may be making it
+	}
+	if r.has(unix.RENAME_EXCHANGE) {
+		call.Op = Exchange
 	}
 	if unix.Lstat(call.From, &source) != nil || exists && source.Dev == target.Dev && source.Ino == target.Ino {
-		return call, false
+		return false
 	}
-	if crossesMounts(call.Process.entry("root"+call.From), call.Process.entry("root"+call.Path)) {
-		return call, false // mv then copies and removes, with calls of their own
+	if r.source.mount() != r.target.mount() {
+		return false // mv then copies and removes, with calls of their own
 	}
-	if flags&unix.RENAME_EXCHANGE != 0 {
-		call.Op = Exchange
-		return call, exists
+	if call.Op == Exchange {
+		return exists
 	}
 	mismatched := (kind == unix.S_IFDIR) != (source.Mode&unix.S_IFMT == unix.S_IFDIR)
-	return call, !exists || flags&unix.RENAME_NOREPLACE == 0 && !mismatched
+	return !exists || !r.has(unix.RENAME_NOREPLACE) && !mismatched
 }
 
-func crossesMounts(from, to string) bool {
-	var source, target unix.Statx_t
-	return unix.Statx(unix.AT_FDCWD, filepath.Dir(from), 0, unix.STATX_MNT_ID, &source) == nil &&
-		unix.Statx(unix.AT_FDCWD, filepath.Dir(to), 0, unix.STATX_MNT_ID, &target) == nil &&
-		source.Mnt_id != target.Mnt_id
-}
-
-// resolve has the kernel find a path as the caller would.
-func (n *notification) resolve(p place, follows bool) (string, error) {
-	start := n.start(p)
-	if p.name == none || p.dir != none && n.arguments[p.name] == 0 { // as futimens calls utimensat
-		return canonical(start)
+// resolve finds one of its paths. With mayBeEmpty, no name stands for the descriptor's own file.
+func (r *request) resolve(p place, follows, mayBeEmpty bool) (entry, error) {
+	var name string
+	var err error
+	if p.name != none && r.arguments[p.name] != 0 { // futimens gives utimensat none
+		name, err = r.text(r.arguments[p.name])
 	}
-	name, err := n.text(n.arguments[p.name])
-	if err != nil {
-		return "", err
+	switch {
+	case err != nil:
+		return entry{}, err
+	case name == "" && !mayBeEmpty, strings.HasSuffix(name, "/") && r.signature.op == Write && !r.has(nameless):
+		return entry{}, errNoFile
 	}
-	return n.locate(start, name, follows)
+	caller, start := Process(r.pid), r.start(p)
+	r.ways = append(r.ways, way{start, name})
+	if r.how.Resolve != 0 {
+		return caller.findWithin(start, name, follows, r.how.Resolve)
+	}
+	return caller.find(start, name, follows)
 }
 
 // start returns the link to the directory from which a name is looked up.
@@ -146,100 +191,4 @@ func (n *notification) start(p place) string {
 		return Process(n.pid).entry("fd/" + strconv.Itoa(int(int32(n.arguments[p.dir]))))
 	}
 	return Process(n.pid).entry("cwd")
-}
-
-// locate finds a name from a directory of the caller's.
-func (n *notification) locate(start, name string, follows bool) (string, error) {
-	process := "/proc/" + strconv.Itoa(int(n.pid))
-	path := start + "/" + name
-	switch own, isOwn := withinProcess(name); {
-	case name == "":
-		return canonical(start)
-	case isOwn:
-		path = process + "/" + own
-	case isDevice(name):
-		return "", errNoFile
-	case name[0] == '/':
-		path = process + "/root" + name
-	}
-	dir, base := filepath.Split(strings.TrimRight(path, "/"))
-	dir, err := canonical(dir)
-	if err != nil {
-		return "", err
-	}
-	path = filepath.Join(dir, base)
-	if !follows {
-		return path, nil
-	}
-	target, err := os.Readlink(path)
-	if err != nil {
-		return path, nil //nolint:nilerr // it is no link
-	}
-	if own, isOwn := withinProcess(target); isOwn {
-		return canonical(process + "/" + own)
-	}
-	if strings.HasPrefix(dir, "/proc/") {
-		return canonical(path) // a descriptor may be that of a pipe
-	}
-	return safefile.RealPath(path), nil
-}
-
-func isDevice(name string) bool {
-	return strings.HasPrefix(name, "/dev/") && !strings.HasPrefix(name, "/dev/shm/") && filepath.Clean(name) == name
-}
-
-// withinProcess returns the place in /proc/PID of a name that means something else to each process.
-func withinProcess(name string) (entry string, ok bool) {
-	if fd := slices.Index([]string{"/dev/stdin", "/dev/stdout", "/dev/stderr"}, name); fd >= 0 {
-		return "fd/" + strconv.Itoa(fd), true
-	}
-	if fd, ok := strings.CutPrefix(name, "/dev/fd/"); ok {
-		return "fd/" + fd, true
-	}
-	if entry, ok := strings.CutPrefix(name, "/proc/thread-self/"); ok {
-		return entry, true
-	}
-	return strings.CutPrefix(name, "/proc/self/")
-}
-
-func canonical(path string) (string, error) {
-	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return "", err
-	}
-	defer unix.Close(fd)
-	path, err = os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
-	if err == nil && !filepath.IsAbs(path) {
-		err = errNoFile
-	}
-	return path, err
-}
-
-// text reads a page at a time, since the next one may not be mapped.
-func (n *notification) text(address uint64) (string, error) {
-	const page = 4096
-	var text []byte
-	for len(text) < unix.PathMax {
-		piece := make([]byte, min(page-address%page, 512))
-		size, err := n.read(address, piece)
-		if err != nil {
-			return "", err
-		}
-		start, _, ended := bytes.Cut(piece[:size], []byte{0})
-		text = append(text, start...)
-		if ended {
-			return string(text), nil
-		}
-		address += uint64(size)
-	}
-	return "", errNoFile
-}
-
-func (n *notification) read(address uint64, into []byte) (int, error) {
-	local := []unix.Iovec{{Base: &into[0], Len: uint64(len(into))}}
-	size, err := unix.ProcessVMReadv(int(n.pid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(into)}}, 0)
-	if err != nil && !errors.Is(err, unix.EFAULT) {
-		err = errHidden
-	}
-	return size, err
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -17,7 +18,9 @@ import (
 const (
 	changingOpen = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 	contentless  = unix.O_DIRECTORY | unix.O_PATH
-	none         = -1
+	// nameless is O_TMPFILE without its O_DIRECTORY.
+	nameless = unix.O_TMPFILE &^ unix.O_DIRECTORY
+	none     = -1
 )
 
 // place says which arguments of a call hold a directory's descriptor and a name.
@@ -33,8 +36,12 @@ type signature struct {
 	op         Op
 	path, from place
 	flags      int
+	// implied are the flags of a call that has none.
+	implied int
 	// ofLink says that it never follows a link at the end of its path.
 	ofLink bool
+	// makesLink says that its first argument is the target of a new symbolic link.
+	makesLink bool
 	// forGuard says that it changes no file's content.
 	forGuard bool
 }
@@ -62,11 +69,11 @@ func signatures() []signature {
 		{number: unix.SYS_UTIMENSAT, op: Touch, path: at(0), flags: 3},
 		{number: unix.SYS_FCHOWNAT, op: Touch, path: at(0), flags: 4},
 		{number: unix.SYS_FCHOWN, op: Touch, path: place{0, none}},
-		{number: unix.SYS_LINKAT, op: Create, from: at(0), path: at(2)},
-		{number: unix.SYS_SYMLINKAT, op: Create, path: at(1)},
+		{number: unix.SYS_LINKAT, op: Create, from: at(0), path: at(2), flags: 4},
+		{number: unix.SYS_SYMLINKAT, op: Create, path: at(1), makesLink: true},
 		{number: unix.SYS_MKNODAT, op: Create, path: at(0)},
 		{number: unix.SYS_MKDIRAT, op: Mkdir, path: at(0)},
-		{number: unix.SYS_UNLINKAT, op: Remove, path: at(0)},
+		{number: unix.SYS_UNLINKAT, op: Remove, path: at(0), flags: 2},
 		{number: unix.SYS_RENAMEAT, op: Rename, from: at(0), path: at(2)},
 		{number: unix.SYS_RENAMEAT2, op: Rename, from: at(0), path: at(2), flags: 4},
 	})
@@ -78,6 +85,8 @@ type Extras struct {
 	Guarded bool
 	// Attributes are those that only Touch.
 	Attributes bool
+	// Deputized is for a tree whose guard delegates.
+	Deputized bool
 	// Reads open a file for reading. Programs make many of those.
 	Reads bool
 }
@@ -89,6 +98,9 @@ func program(extras Extras) bpf.Program {
 		// A ring changes files without a call. Programs do without one, as they must in Docker.
 		bpf.If(unix.SYS_IO_URING_SETUP, bpf.Fail(unix.ENOSYS)),
 	)
+	if extras.Deputized {
+		filter = bpf.Join(filter, deputyLimits())
+	}
 	for _, s := range signatures() {
 		if s.op == Touch && !extras.Attributes || s.forGuard && !extras.Guarded {
 			continue
@@ -98,7 +110,7 @@ func program(extras Extras) bpf.Program {
 		case s.number == unix.SYS_IOCTL:
 			verdict = bpf.Join(bpf.LoadArgument(1), bpf.If(unix.FS_IOC_SETFLAGS, notify), allow)
 		case s.op == Write && s.flags != 0 && extras.Reads:
-			verdict = bpf.Join(bpf.LoadArgument(s.flags), bpf.IfAny(contentless, allow), notify)
+			verdict = bpf.Join(bpf.LoadArgument(s.flags), bpf.IfAny(nameless, notify), bpf.IfAny(contentless, allow), notify)
 		case s.op == Write && s.flags != 0:
 			verdict = bpf.Join(bpf.LoadArgument(s.flags), bpf.IfAny(changingOpen, notify), allow)
 		}
@@ -127,19 +139,19 @@ func Start(reads bool, fork func()) (listener *Listener, err error) {
 	return listener, err
 }
 
-// kernelIsRecent reports whether a listener can let a call go on, and hears when the filter's last process is gone.
-func kernelIsRecent() bool {
+// kernelIsBefore goes by the version, for what the kernel cannot be asked.
+func kernelIsBefore(major, minor int) bool {
 	var system unix.Utsname
-	var major, minor int
+	running := make([]int, 2)
 	_ = unix.Uname(&system)
-	_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &major, &minor)
-	return major > 5 || major == 5 && minor >= 9
+	_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &running[0], &running[1])
+	return slices.Compare(running, []int{major, minor}) < 0
 }
 
 func mayLookIntoChildren() bool {
 	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
-	_, err := os.Stat("/proc/self/fd")
-	return err == nil && (len(scope) == 0 || scope[0] < '2')
+	own, _ := os.Readlink("/proc/self") // it may be missing, or that of another namespace
+	return own == strconv.Itoa(os.Getpid()) && (len(scope) == 0 || scope[0] < '2')
 }
 
 // OnThrowawayThread runs work that changes its thread for good. Go ends a thread whose goroutine ends while it is
@@ -163,7 +175,7 @@ func OnThrowawayThread(work func()) {
 // Install puts the filter on this thread, and returns the descriptor for Adopt. It gives up the right to gain
 // privileges only where the kernel insists, which it does not for root.
 func Install(extras Extras) (fd int, err error) {
-	if !kernelIsRecent() {
+	if kernelIsBefore(5, 9) { // from then on, a listener hears when the filter's last process is gone
 		return 0, errors.New("the kernel is older than 5.9")
 	}
 	if !mayLookIntoChildren() {

@@ -24,6 +24,8 @@ type journal struct {
 type record struct {
 	slots [journalSlots]notification
 	notes threadNotes
+	// begun is the id of the last call whose change a deputy has set about.
+	begun uint64
 }
 
 func newJournal() journal {

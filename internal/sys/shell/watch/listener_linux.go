@@ -26,9 +26,9 @@ type notification struct {
 
 // response is struct seccomp_notif_resp.
 type response struct {
-	id, _ uint64
-	errno int32
-	flags uint32
+	id, value uint64
+	errno     int32
+	flags     uint32
 }
 
 // Listener hears the calls of one process tree. Once its last descriptor is closed, those calls fail.
@@ -142,25 +142,47 @@ func (l *Listener) answer(n *notification, known []signature, handler Handler) {
 		l.goOn(n)
 		return
 	}
-	call, changes := n.decode(known)
-	// If the caller has died meanwhile, what was read may be another process's.
-	changes = changes && l.isWaiting(n)
-	if changes && handler.Guard != nil && handler.Guard.Performs(call) {
-		l.finish(n, 0)
+	r, err := n.decode(known)
+	defer r.close()
+	if errors.Is(err, errHidden) {
+		r.call, r.changes = Call{Op: Unreadable}, true
+	}
+	guard := handler.Guard
+	if !l.isWaiting(n) { // the caller has died, so what was read may be another process's
 		return
 	}
-	if changes && handler.Guard != nil && !handler.Guard.AllowsChange(call) {
-		l.finish(n, unix.EROFS)
-		return
+	if r.changes && guard != nil {
+		if guard.Performs(r.call) {
+			l.finish(n, 0)
+			return
+		}
+		if refusal := guard.Refuses(r.call); refusal != 0 {
+			l.finish(n, refusal)
+			return
+		}
 	}
-	if changes && call.Op != Touch && handler.Before != nil {
-		handler.Before(call)
+	if r.changes && r.call.Op != Touch && handler.Before != nil {
+		handler.Before(r.call)
 	}
-	if s, isKnown := n.signature(known); isKnown && handler.Guard != nil {
-		l.letProceed(n, s, call, handler.Guard)
-	} else {
+	switch {
+	case guard != nil && (errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR)):
+		// The kernel would look again, and refuse a delegated change if its directory has been made meanwhile.
+		l.finish(n, errnoOf(err))
+	case guard != nil && err == nil && r.isDelegatedBy(guard):
+		l.actFor(r)
+	default:
 		l.goOn(n)
 	}
+}
+
+// aside is for an answer that may have to wait. That must not hold up other calls, nor outlive the listener's descriptor.
+func (l *Listener) aside(answer func(own *Listener)) {
+	own := &Listener{}
+	own.fd, _ = unix.FcntlInt(uintptr(l.fd), unix.F_DUPFD_CLOEXEC, 0)
+	go func() {
+		defer unix.Close(own.fd)
+		answer(own)
+	}()
 }
 
 func (l *Listener) isWaiting(n *notification) bool {
@@ -179,11 +201,15 @@ func (l *Listener) finish(n *notification, errno unix.Errno) {
 }
 
 func (l *Listener) ioctl(request uintptr, data unsafe.Pointer) bool {
-	for {
-		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(l.fd), request, uintptr(data)); errno != unix.EINTR {
-			return errno == 0
-		}
+	_, errno := l.ask(request, data)
+	return errno == 0
+}
+
+func (l *Listener) ask(request uintptr, data unsafe.Pointer) (result uintptr, errno unix.Errno) {
+	for errno = unix.EINTR; errno == unix.EINTR; {
+		result, _, errno = unix.Syscall(unix.SYS_IOCTL, uintptr(l.fd), request, uintptr(data))
 	}
+	return result, errno
 }
 
 // Stop has Serve return between two calls.

@@ -18,11 +18,15 @@ func (p Process) status() status {
 	return status(text)
 }
 
-// number returns 0 for a field that is missing.
-func (s status) number(field string, base int) uint64 {
+func (s status) text(field string) string {
 	_, rest, _ := strings.Cut(string(s), "\n"+field+":\t")
 	value, _, _ := strings.Cut(rest, "\n")
-	number, _ := strconv.ParseUint(value, base, 64)
+	return value
+}
+
+// number returns 0 for a field that is missing.
+func (s status) number(field string, base int) uint64 {
+	number, _ := strconv.ParseUint(s.text(field), base, 64)
 	return number
 }
 
@@ -39,6 +43,9 @@ func (s status) has(field string, signals ...unix.Signal) bool {
 }
 
 func (s status) catches(signals ...unix.Signal) bool { return s.has("SigCgt", signals...) }
+
+// due returns the signals that wait in a field, and that the thread has not blocked.
+func (s status) due(field string) uint64 { return s.number(field, 16) &^ s.number("SigBlk", 16) }
 
 func maskOf(signals ...unix.Signal) (mask uint64) {
 	for _, signal := range signals {

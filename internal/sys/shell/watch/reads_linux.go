@@ -17,8 +17,8 @@ import (
 
 // addition is struct seccomp_notif_addfd.
 type addition struct {
-	id                           uint64
-	flags, source, _, givenFlags uint32
+	id                               uint64
+	flags, source, given, givenFlags uint32
 }
 
 // opening is a call that opens a file for reading alone.
@@ -37,7 +37,8 @@ func (n *notification) asOpening(known []signature, guard Guard) (opening, bool)
 	if !isKnown || s.op != Write {
 		return opening{}, false
 	}
-	flags, err := n.flags(s)
+	how, err := n.how(s)
+	flags := int(how.Flags)
 	if err != nil || flags&^unix.O_CREAT&(changingOpen|contentless) != 0 {
 		return opening{}, false
 	}
@@ -57,7 +58,7 @@ func (n *notification) findOpening(place place, flags int, guard Guard) opening 
 	if err != nil || !isSuspect && (!follows || !n.mayBeLink(place, given)) {
 		return o
 	}
-	if path, err := n.locate(n.start(place), given, follows); err != nil {
+	if path, err := Process(n.pid).locate(n.start(place), given, follows); err != nil {
 		o.unreadable = errors.Is(err, errHidden)
 	} else if isSuspect || guard.MayWithhold(filepath.Base(path)) {
 		o.path = path
@@ -65,7 +66,7 @@ func (n *notification) findOpening(place place, flags int, guard Guard) opening 
 	return o
 }
 
-// mayBeLink takes one call, where locate takes five.
+// mayBeLink takes one call, where locate takes several.
 func (n *notification) mayBeLink(p place, name string) bool {
 	if strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/dev/") {
 		return true

@@ -27,11 +27,11 @@ func (t *tracer) needsRestart(n *notification) bool {
 
 // awaitsPipe reports whether a call opens one end of a named pipe, which waits for the other.
 func (n *notification) awaitsPipe(s signature) bool {
-	flags, _ := n.flags(s)
-	path, err := n.resolve(s.path, true)
-	var file unix.Stat_t
-	return flags&(unix.O_NONBLOCK|unix.O_RDWR) == 0 && err == nil && unix.Stat(path, &file) == nil &&
-		file.Mode&unix.S_IFMT == unix.S_IFIFO
+	r := request{notification: n}
+	r.how, _ = n.how(s)
+	file, err := r.resolve(s.path, true, false)
+	defer file.close()
+	return r.flags()&(unix.O_NONBLOCK|unix.O_RDWR) == 0 && err == nil && file.kind() == unix.S_IFIFO
 }
 
 func (n *notification) socketInode() uint32 {

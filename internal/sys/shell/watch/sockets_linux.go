@@ -58,7 +58,7 @@ func (n *notification) mayReach(name []byte, guard Guard) bool {
 		return guard.AllowsSocket("@" + string(abstract))
 	}
 	name, _, _ = bytes.Cut(name, []byte{0})
-	path, err := n.locate(Process(n.pid).entry("cwd"), string(name), true)
+	path, err := Process(n.pid).locate(Process(n.pid).entry("cwd"), string(name), true)
 	return err != nil || guard.AllowsSocket(path)
 }
 
@@ -69,16 +69,12 @@ func (l *Listener) connectFor(n *notification, address []byte) {
 		l.finish(n, unix.EACCES)
 		return
 	}
-	// A socket that blocks must not hold up other calls, nor outlive the listener's descriptor.
-	own := Listener{fd: -1}
-	own.fd, _ = unix.FcntlInt(uintptr(l.fd), unix.F_DUPFD_CLOEXEC, 0)
-	go func() {
-		defer unix.Close(own.fd)
+	l.aside(func(own *Listener) {
 		_, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket), uintptr(unsafe.Pointer(&address[0])),
 			uintptr(len(address)))
 		_ = unix.Close(socket)
 		own.finish(n, errno)
-	}()
+	})
 }
 
 func (l *Listener) answerListen(n *notification, guard Guard) {
@@ -90,7 +86,7 @@ func (l *Listener) answerListen(n *notification, guard Guard) {
 	defer unix.Close(socket)
 	switch bound, _ := unix.Getsockname(socket); bound := bound.(type) {
 	case *unix.SockaddrUnix:
-		if path, err := n.locate(process.entry("cwd"), bound.Name, false); err == nil {
+		if path, err := process.locate(process.entry("cwd"), bound.Name, false); err == nil {
 			guard.ListeningAt(path)
 		}
 	case *unix.SockaddrInet4, *unix.SockaddrInet6:

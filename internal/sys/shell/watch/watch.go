@@ -1,12 +1,14 @@
 // Package watch stops a process tree at each system call that changes a file, and says which file, before the call
 // goes on. It uses seccomp's user notification, so it works on Linux alone. By itself it is no sandbox: a program
-// that means to can change a call's path once that has been looked at.
+// that means to can change a call's path once that has been looked at. So where a guard has the kernel refuse all
+// changes, the listener makes those that are allowed, as the caller's deputy.
 package watch
 
 import (
 	"net/netip"
 	"os"
 	"slices"
+	"syscall"
 )
 
 // Handler hears a tree's calls. The zero value lets all go on.
@@ -22,9 +24,12 @@ type Handler struct {
 type Guard interface {
 	// Performs may make a change on the caller's behalf, whose call then succeeds without being made.
 	Performs(call Call) bool
-	AllowsChange(call Call) bool
-	// Proceeds comes before any call on a file is let go on, whatever it seemed to be for.
-	Proceeds(call *Pending)
+	// Refuses returns the error with which a change is to fail, or 0 if it is about to be made.
+	Refuses(call Call) syscall.Errno
+	// Delegates reports whether the kernel refuses the tree every change at a path, so that the listener has to make it.
+	// If so, Permits is asked about a call that seems sure to fail or to change nothing.
+	Delegates(path string) bool
+	Permits(call Call) bool
 	// Hides may refuse a file that a process opens to read, and Substitute may give what it is to read in its place.
 	// name is what the process has called it, which may be a link. Neither is asked if MayWithhold, which must be quick,
 	// rules out both that name and the file's own.
