@@ -142,14 +142,14 @@ func (w *writer) pauseForSaves(pause shell.Pause, isTool bool, since int64) {
 		if len(files) == 0 {
 			continue
 		}
-		pids, resume := pause(files)
-		if pids == nil {
+		paused := pause(files)
+		if !paused.IsComplete {
 			w.lapse()
 		}
-		if _, err := ask(maxPause, true, pids); err != nil {
+		if _, err := ask(maxPause, true, paused.PIDs); err != nil {
 			w.lapse()
 		}
-		resume()
+		paused.Resume()
 	}
 }
 

@@ -37,7 +37,8 @@ func whilePausing(t *testing.T, script string, meanwhile func(in func(name strin
 		pause := <-started
 		meanwhile(in, func() ([]int, func()) {
 			assert.Eventually(t, func() bool { return os.Remove(in("up")) == nil }, time.Minute, time.Millisecond)
-			return pause([]string{in("notes")})
+			paused := pause([]string{in("notes")})
+			return paused.PIDs, paused.Resume
 		})
 		assert.NoError(t, os.WriteFile(in("go"), nil, 0o600))
 	}()
@@ -81,8 +82,11 @@ func TestAPausedCommandReadsWhatIsSavedMeanwhile(t *testing.T) {
 
 func TestAPauseGoesUnnoticedByOtherProcesses(t *testing.T) {
 	const waits = `touch up; until [ -e go ]; do sleep 0.01; done`
+	const writes = `perl -e 'syswrite STDOUT, "x" x 1000000' | (head -c 1 >/dev/null; ` + waits + `; wc -c)`
 	for script, want := range map[string]string{
-		`perl -e 'syswrite STDOUT, "x" x 1000000' | (head -c 1 >/dev/null; ` + waits + `; wc -c)`:              "999999\n",
+		writes:                   "999999\n",
+		"3>notes " + writes:      "999999\n",
+		"# unwatched\n" + writes: "999999\n",
 		`sleep 600 3>notes & kill -STOP $!; ` + waits + `; cut -d" " -f3 /proc/$!/stat; disown; kill -KILL $!`: "T\n",
 	} {
 		output := whilePausing(t, script, func(_ func(string) string, pause func() ([]int, func())) {

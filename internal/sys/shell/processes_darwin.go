@@ -24,11 +24,12 @@ func processIDs() []int {
 	return pids
 }
 
-// These need not know, since nothing is watched here.
-func isStopped(int) bool            { return false }
-func settles(int, time.Time) bool   { return false }
-func ignores(int, unix.Signal) bool { return false }
-func hasOpen(int, []string) bool    { return true }
+// These need not know, since nothing is watched here, or cannot.
+func isStopped(int) bool             { return false }
+func endsWrites(int, time.Time) bool { return true }
+func settles(int, time.Time) bool    { return false }
+func ignores(int, unix.Signal) bool  { return false }
+func hasOpen(int, []string) bool     { return true }
 
 // parentOf reports a zombie as not running.
 func parentOf(pid int) (parent int, running bool) {

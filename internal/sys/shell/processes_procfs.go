@@ -61,6 +61,17 @@ func settles(pid int, deadline time.Time) bool {
 	return len(busy) == 0
 }
 
+// endsWrites waits until no thread of a process is waiting to write the rest of something.
+func endsWrites(pid int, deadline time.Time) bool {
+	for slices.ContainsFunc(watch.Process(pid).Threads(), watch.Process.IsInWrite) {
+		if time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return true
+}
+
 // ignores reports whether a signal and SIGCONT mean nothing to a process. If it is traced, they would still cut its write short.
 func ignores(pid int, signal syscall.Signal) bool {
 	const blocked, ignored = 29, 30

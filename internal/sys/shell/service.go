@@ -81,15 +81,17 @@ func StartService(args []string, dir string, env environ.Env, stderr io.Writer) 
 func (s *Service) Ending() string { return s.cmd.ProcessState.String() }
 
 // PauseServices is the Pause of all services, such as the servers that carry out the calls of tools.
-func PauseServices([]string) (pids []int, resume func()) {
+func PauseServices([]string) Paused {
+	var all Paused // it is never complete, since a server may have its work done elsewhere
 	var resumes []func()
 	for _, t := range services.Range {
-		stopped, resume := t.(tree).pause()
-		pids, resumes = append(pids, stopped...), append(resumes, resume)
+		paused := t.(tree).pause()
+		all.PIDs, resumes = append(all.PIDs, paused.PIDs...), append(resumes, paused.Resume)
 	}
-	return pids, func() {
+	all.Resume = func() {
 		for _, resume := range resumes {
 			resume()
 		}
 	}
+	return all
 }

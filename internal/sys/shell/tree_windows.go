@@ -72,9 +72,9 @@ func gainsPrivileges(string) bool { return false }
 
 func (tree) leave() {}
 
-func (tree) pause() ([]int, func()) { return nil, func() {} }
+func (tree) pause() Paused { return Paused{Resume: func() {}} }
 
-func (p *process) pause([]string) ([]int, func()) { return p.tree.pause() }
+func (p *process) pause([]string) Paused { return p.tree.pause() }
 
 func (tree) spare() {}
 

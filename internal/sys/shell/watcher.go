@@ -26,9 +26,16 @@ const (
 		`operation not permitted|authentication failure|(crontab|spool).*permission denied`
 )
 
-// Pause keeps a command's processes from some files, given by their real paths, until resume. pids is nil unless it
-// could do so for them all.
-type Pause func(files []string) (pids []int, resume func())
+// Pause keeps a command's processes from some files, given by their real paths.
+type Pause func(files []string) Paused
+
+// Paused lasts until Resume.
+type Paused struct {
+	PIDs []int
+	// IsComplete is false if any of them could not be kept from the files.
+	IsComplete bool
+	Resume     func()
+}
 
 // Watcher follows what one command does to files.
 type Watcher interface {

@@ -16,6 +16,9 @@ func Inherit([]int) *Listener { return nil }
 // AwaitExit has no use on this system.
 func AwaitExit(int) {}
 
+// IsInWrite cannot be told on this system.
+func (Process) IsInWrite() bool { return false }
+
 // FDs has no use on this system.
 func (*Listener) FDs() []int { return nil }
 

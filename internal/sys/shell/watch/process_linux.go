@@ -4,6 +4,7 @@ package watch
 
 import (
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,6 +53,14 @@ func maskOf(signals ...unix.Signal) (mask uint64) {
 		mask |= 1 << (signal - 1)
 	}
 	return mask
+}
+
+// IsInWrite reports whether a thread sleeps in a write, as to a pipe that is full.
+func (p Process) IsInWrite() bool {
+	state, _ := os.ReadFile(p.entry("syscall"))
+	first, _, _ := strings.Cut(string(state), " ")
+	number, err := strconv.Atoi(first)
+	return err == nil && slices.Contains([]int{unix.SYS_WRITE, unix.SYS_WRITEV, unix.SYS_SENDTO, unix.SYS_SENDMSG}, number)
 }
 
 // isAlone reports whether it is known to have no other thread and no child.
