@@ -95,6 +95,16 @@ func (p *Policy) ruleFor(path string) (best Rule) {
 			best = rule
 		}
 	}
+	if best.Access != Write {
+		return best
+	}
+	// Some file systems take .MCP.json for .mcp.json.
+	for _, rule := range p.Rules {
+		start := path[:min(len(path), len(rule.Path))]
+		if rule.Access != Write && len(rule.Path) > len(best.Path) && strings.EqualFold(start, rule.Path) && within(start, path) {
+			best = rule
+		}
+	}
 	return best
 }
 

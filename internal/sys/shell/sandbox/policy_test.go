@@ -16,7 +16,7 @@ func TestTheLongestRuleCountsAndThenTheLatest(t *testing.T) {
 	}}
 	for path, want := range map[string]Access{
 		"/": Read, "/p": Write, "/p/a": Write, "/p2": Read, "/p/.git/hooks/x": Read, "/p/.git/hooks2": Write,
-		"/h/auth.json": Hidden, "/h/skills/a": Read,
+		"/h/auth.json": Hidden, "/h/skills/a": Read, "/p/.GIT/Hooks/x": Read, "/p/.GIT/Hooks2": Write, "/h/Skills": Hidden,
 	} {
 		assert.Equal(t, want, policy.Access(path), path)
 	}

@@ -14,9 +14,20 @@ import (
 // status is a thread's file of that name in /proc.
 type status string
 
+// status is read for most calls, and os.ReadFile would take twice as long.
 func (p Process) status() status {
-	text, _ := os.ReadFile(p.entry("status"))
-	return status(text)
+	fd, err := unix.Open(p.entry("status"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	var text status
+	var page [4096]byte
+	for size := len(page); size == len(page); {
+		size, _ = unix.Read(fd, page[:])
+		text += status(page[:max(size, 0)])
+	}
+	return text
 }
 
 func (s status) text(field string) string {
