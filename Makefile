@@ -3,8 +3,9 @@ export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 # Inlining takes 2 MB of the binary, so it is kept for the libraries in which the time goes.
 INLINED := std github.com/go-json-experiment/... github.com/charmbracelet/x/ansi/... github.com/clipperhouse/...
+NOT_INLINED := net/... encoding/gob encoding/xml encoding/asn1 text/... archive/... log/... mime/... flag crypto/tls crypto/x509
 GOFLAGS += -gcflags=all=-l $(foreach packages,$(INLINED),-gcflags=$(packages)=)
-GOFLAGS += $(foreach packages,net/... encoding/gob encoding/xml text/template/...,-gcflags=$(packages)=-l)
+GOFLAGS += $(foreach packages,$(NOT_INLINED),-gcflags=$(packages)=-l)
 # These compile everything anew anyway.
 APART := GOFLAGS=-trimpath
 # Properties try the same cases each time. RAPID_SEED=0 tries new ones.
