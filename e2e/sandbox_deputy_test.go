@@ -82,3 +82,11 @@ func TestAProgramInTheSandboxIsToldThatItCannotConfineItself(t *testing.T) {
 	w := repositoryWorld(t)
 	assert.Contains(t, w.results(machines["root"], nil, installed(t, string(archimedes))+" doctor")[0], "commands are not confined")
 }
+
+// Elsewhere, the user is root under another name, and so owns what /proc keeps for root.
+func TestTheRareCallsWorkForAUserWhoIsNotRoot(t *testing.T) {
+	w := repositoryWorld(t)
+	script := w.write("rare.py", w.read(installed(t, "testdata/files/rare-calls.py")))
+	c := w.sudoer("")
+	assert.Regexp(t, `Ran \d+ tests.*\s+OK\s*$`, c.result(running(python+" "+script)))
+}

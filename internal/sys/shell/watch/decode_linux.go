@@ -5,7 +5,6 @@ package watch
 import (
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"unsafe"
 
@@ -32,8 +31,11 @@ type request struct {
 	linksTo        string
 }
 
-// way is a name as it was given, and the link to the directory from which that is looked up.
-type way struct{ start, name string }
+// way is a name as it was given, and the caller's descriptor for the directory from which that is looked up.
+type way struct {
+	start int
+	name  string
+}
 
 // decode fails for a call that leads to no file. The request must be closed in either case.
 func (n *notification) decode(known []signature) (r *request, err error) {
@@ -185,10 +187,10 @@ func (r *request) resolve(p place, follows, mayBeEmpty bool) (entry, error) {
 	return caller.find(start, name, follows)
 }
 
-// start returns the link to the directory from which a name is looked up.
-func (n *notification) start(p place) string {
-	if p.dir != none && int32(n.arguments[p.dir]) != unix.AT_FDCWD {
-		return Process(n.pid).entry("fd/" + strconv.Itoa(int(int32(n.arguments[p.dir]))))
+// start returns the caller's descriptor for the directory from which a name is looked up.
+func (n *notification) start(p place) int {
+	if p.dir == none {
+		return unix.AT_FDCWD
 	}
-	return Process(n.pid).entry("cwd")
+	return int(int32(n.arguments[p.dir]))
 }

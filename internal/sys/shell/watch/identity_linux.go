@@ -57,7 +57,7 @@ func (r *request) asCaller(work func(caller identity) error) (err error) {
 	}
 	starts := make([]int, len(r.ways))
 	for i, way := range r.ways {
-		starts[i], _ = unix.Open(way.start, unix.O_PATH|unix.O_CLOEXEC, 0)
+		starts[i], _ = Process(r.pid).reach(way.start)
 		defer unix.Close(starts[i])
 	}
 	OnThrowawayThread(func() {

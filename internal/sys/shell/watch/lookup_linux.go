@@ -25,13 +25,16 @@ type lookup struct {
 	links int
 }
 
-// find looks a name up. start is the caller's link in /proc to the directory of a name that is not absolute.
-func (p Process) find(start, name string, follows bool) (entry, error) {
+// find looks a name up. start is the caller's descriptor for the directory of one that is not absolute, or AT_FDCWD.
+func (p Process) find(start int, name string, follows bool) (_ entry, err error) {
 	if isDevice(name) {
 		return entry{}, errNoFile
 	}
 	l := lookup{caller: p, dir: unix.AT_FDCWD, rest: name}
-	if !filepath.IsAbs(name) && l.enter(start, 0) != nil {
+	if !filepath.IsAbs(name) {
+		l.dir, err = p.reach(start)
+	}
+	if err != nil {
 		return entry{}, errNoFile
 	}
 	for {
@@ -45,7 +48,7 @@ func (p Process) find(start, name string, follows bool) (entry, error) {
 }
 
 // locate returns only the path.
-func (p Process) locate(start, name string, follows bool) (string, error) {
+func (p Process) locate(start int, name string, follows bool) (string, error) {
 	found, err := p.find(start, name, follows)
 	found.close()
 	return found.path, err
@@ -127,11 +130,13 @@ func (l *lookup) enter(name string, flags int) error {
 }
 
 // findWithin leaves it to the kernel to keep to the limits that a call of openat2 has set.
-func (p Process) findWithin(start, name string, follows bool, limits uint64) (entry, error) {
+func (p Process) findWithin(start int, name string, follows bool, limits uint64) (entry, error) {
+	from, err := p.reach(start)
 	if filepath.IsAbs(name) && limits&(unix.RESOLVE_BENEATH|unix.RESOLVE_IN_ROOT) == 0 {
-		start, name = p.entry("root"), "."+name
+		_ = unix.Close(from)
+		name = "." + name
+		from, err = unix.Open(p.entry("root"), unix.O_PATH|unix.O_CLOEXEC, 0)
 	}
-	from, err := unix.Open(start, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return entry{}, errNoFile
 	}

@@ -3,6 +3,7 @@
 package watch
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -47,6 +48,33 @@ func (p Process) leader() Process { return Process(p.status().number("Tgid", 10)
 func (p Process) isTracedByUs() bool {
 	tracer := p.status().number("TracerPid", 10)
 	return tracer != 0 && unix.Tgkill(unix.Getpid(), int(tracer), 0) == nil
+}
+
+// link returns the link in /proc for one of its descriptors, or for AT_FDCWD.
+func (p Process) link(fd int) string {
+	if fd == unix.AT_FDCWD {
+		return p.entry("cwd")
+	}
+	return p.entry("fd/" + strconv.Itoa(fd))
+}
+
+// reach returns a descriptor of ours for the file behind such a link.
+func (p Process) reach(fd int) (int, error) {
+	own, err := unix.Open(p.link(fd), unix.O_PATH|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.EACCES) { // the links of a process that hides its memory are root's
+		return p.borrow(fd)
+	}
+	return own, err
+}
+
+// borrow returns a copy of one of its descriptors.
+func (p Process) borrow(fd int) (int, error) {
+	process, err := unix.PidfdOpen(int(p.leader()), 0)
+	if err != nil {
+		return none, err
+	}
+	defer unix.Close(process)
+	return unix.PidfdGetfd(process, fd, 0)
 }
 
 // has reports whether a field has any of the signals.

@@ -75,7 +75,7 @@ func (n *notification) mayBeLink(p place, name string) bool {
 		return false
 	}
 	if !filepath.IsAbs(name) {
-		name = n.start(p) + "/" + name
+		name = Process(n.pid).link(n.start(p)) + "/" + name
 	}
 	_, err := unix.Readlink(name, make([]byte, 1))
 	return !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT)

@@ -4,7 +4,6 @@ package watch
 
 import (
 	"slices"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -36,6 +35,6 @@ func (n *notification) awaitsPipe(s signature) bool {
 
 func (n *notification) socketInode() uint32 {
 	var socket unix.Stat_t
-	_ = unix.Stat(Process(n.pid).entry("fd/"+strconv.Itoa(int(int32(n.arguments[0])))), &socket)
+	_ = unix.Stat(Process(n.pid).link(n.socket()), &socket)
 	return uint32(socket.Ino)
 }

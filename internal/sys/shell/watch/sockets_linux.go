@@ -5,10 +5,8 @@ package watch
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"net/netip"
 	"os"
-	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -58,13 +56,13 @@ func (n *notification) mayReach(name []byte, guard Guard) bool {
 		return guard.AllowsSocket("@" + string(abstract))
 	}
 	name, _, _ = bytes.Cut(name, []byte{0})
-	path, err := Process(n.pid).locate(Process(n.pid).entry("cwd"), string(name), true)
+	path, err := Process(n.pid).locate(unix.AT_FDCWD, string(name), true)
 	return err != nil || guard.AllowsSocket(path)
 }
 
 // connectFor connects the caller's socket to our copy of the address, which the caller can change no more.
 func (l *Listener) connectFor(n *notification, address []byte) {
-	socket, _, err := l.borrow(n)
+	socket, err := l.borrow(n)
 	if err != nil {
 		l.finish(n, unix.EACCES)
 		return
@@ -79,27 +77,27 @@ func (l *Listener) connectFor(n *notification, address []byte) {
 
 func (l *Listener) answerListen(n *notification, guard Guard) {
 	defer l.goOn(n)
-	socket, process, err := l.borrow(n)
+	socket, err := l.borrow(n)
 	if err != nil {
 		return
 	}
 	defer unix.Close(socket)
 	switch bound, _ := unix.Getsockname(socket); bound := bound.(type) {
 	case *unix.SockaddrUnix:
-		if path, err := process.locate(process.entry("cwd"), bound.Name, false); err == nil {
+		if path, err := Process(n.pid).locate(unix.AT_FDCWD, bound.Name, false); err == nil {
 			guard.ListeningAt(path)
 		}
 	case *unix.SockaddrInet4, *unix.SockaddrInet6:
 		// Listening a second time does no harm, and this first time gives the socket a port if it has none.
 		if guard.Connects() && unix.Listen(socket, int(int32(n.arguments[1]))) == nil {
-			guard.Listening(n.server(process, socket))
+			guard.Listening(n.server(socket))
 		}
 	}
 }
 
-func (n *notification) server(process Process, socket int) Server {
-	server := Server{link: process.entry("fd/" + strconv.Itoa(int(int32(n.arguments[0]))))}
-	server.socket, _ = os.Readlink("/proc/self/fd/" + strconv.Itoa(socket))
+func (n *notification) server(socket int) Server {
+	server := Server{link: Process(n.pid).leader().link(n.socket())}
+	server.socket, _ = os.Readlink(ownLink(socket))
 	switch bound, _ := unix.Getsockname(socket); bound := bound.(type) {
 	case *unix.SockaddrInet4:
 		server.Address = netip.AddrPortFrom(netip.AddrFrom4(bound.Addr), uint16(bound.Port))
@@ -111,20 +109,17 @@ func (n *notification) server(process Process, socket int) Server {
 	return server
 }
 
-// borrow returns our own descriptor for the call's socket, and the process to which the calling thread belongs.
-func (l *Listener) borrow(n *notification) (socket int, process Process, err error) {
-	process = Process(n.pid).leader()
-	pidFD, err := unix.PidfdOpen(int(process), 0)
-	if err != nil {
-		return 0, 0, err
+// borrow returns our own descriptor for the call's socket.
+func (l *Listener) borrow(n *notification) (socket int, err error) {
+	socket, err = Process(n.pid).borrow(n.socket())
+	if err == nil && !l.isWaiting(n) { // the caller has died, so it may be another process's
+		_ = unix.Close(socket)
+		return none, unix.ESRCH
 	}
-	defer unix.Close(pidFD)
-	if !l.isWaiting(n) {
-		return 0, 0, errors.New("the caller has died")
-	}
-	socket, err = unix.PidfdGetfd(pidFD, int(int32(n.arguments[0])), 0)
-	return socket, process, err
+	return socket, err
 }
+
+func (n *notification) socket() int { return int(int32(n.arguments[0])) }
 
 // parseAddress reads a struct sockaddr_in or sockaddr_in6.
 func parseAddress(raw []byte) (address netip.AddrPort, ok bool) {
