@@ -15,6 +15,11 @@ def write(name, text="", mode=0o644):
         file.write(text)
 
 
+def is_asleep(process):
+    with open(f"/proc/{process.pid}/stat") as stat:
+        return stat.read().split()[2] in "SD"
+
+
 class Calls(unittest.TestCase):
     def setUp(self):
         self.addCleanup(os.chdir, os.getcwd())
@@ -30,6 +35,21 @@ class Calls(unittest.TestCase):
         self.assertTrue(writer.is_alive())
         with open("pipe") as pipe:
             self.assertEqual(pipe.read(), "through")
+
+    def test_writers_that_wait_for_a_pipe_count_as_its_writers(self):
+        os.mkfifo("pipe")
+        writers = [subprocess.Popen(["sh", "-c", "echo up; echo line >pipe"], stdout=subprocess.PIPE) for _ in range(4)]
+        for writer in writers:
+            with writer.stdout:
+                writer.stdout.readline()
+            while not is_asleep(writer):
+                pass
+        for _ in range(200):
+            write("other")
+        with open("pipe") as pipe:
+            self.assertEqual(pipe.read(), "line\n" * 4)
+        for writer in writers:
+            writer.wait()
 
     def test_an_alarm_ends_the_wait_for_a_pipe(self):
         os.mkfifo("pipe")
@@ -91,6 +111,7 @@ class Calls(unittest.TestCase):
     def test_output_can_be_opened_again_by_each_of_its_names(self):
         script = "echo 1 >>/dev/stdout; (echo 2 >>/proc/$$/fd/1); ln -s /dev/fd/1 link; echo 3 >>link"
         with open("output", "w+") as output:
+            os.unlink("output")
             subprocess.run(script, shell=True, stdout=output, check=True)
             self.assertEqual(output.read().split(), ["1", "2", "3"])
 

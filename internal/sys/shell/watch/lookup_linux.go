@@ -5,6 +5,7 @@ package watch
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -107,7 +108,7 @@ func (l *lookup) follow(link, target string) error {
 		switch {
 		case link == "self" || link == "thread-self":
 			target = strconv.Itoa(int(l.caller))
-		case strings.HasPrefix(dir+"/", l.caller.entry("")): // such a link leads also to a file that has no name
+		case l.caller.sharesSessionWith(dir): // such a link leads also to a file that has no name
 			l.rest = strings.TrimLeft(l.rest, "/")
 			return l.enter(link, 0)
 		case !filepath.IsAbs(target) || strings.HasSuffix(target, " (deleted)"): // we may see more of another than it could
@@ -118,6 +119,15 @@ func (l *lookup) follow(link, target string) error {
 	}
 	l.rest = target + l.rest
 	return nil
+}
+
+// sharesSessionWith takes a directory in /proc. Only processes of the same command can be in the caller's session.
+func (p Process) sharesSessionWith(dir string) bool {
+	var other int
+	_, _ = fmt.Sscanf(dir, "/proc/%d", &other)
+	ours, _ := unix.Getsid(int(p))
+	theirs, err := unix.Getsid(other)
+	return other > 0 && err == nil && theirs == ours
 }
 
 func (l *lookup) enter(name string, flags int) error {
