@@ -324,6 +324,7 @@ func TestInPlanModeAnyCommandRunsAndChangesNothing(t *testing.T) {
 			assert.Contains(t, refusal, inSandbox)
 		}
 		assert.Contains(t, told[7], "nobody is there to approve it")
+		assert.NotContains(t, told[7], "outside the project")
 		assert.Equal(t, "a\n", w.read("a"))
 		assert.Zero(t, requests.Load())
 		w.shell(`test "$(git log --format=%s)" = first`)

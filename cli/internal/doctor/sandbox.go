@@ -31,7 +31,7 @@ func (h Home) sandbox(context.Context) []Finding {
 		return []Finding{{Text: "Seatbelt confines commands"}}
 	case level == sandbox.Landlock:
 		return []Finding{{
-			Lacking, "Landlock alone confines commands, so git's hooks and .pi are less well protected",
+			Lacking, "Landlock alone confines commands, so the secrets in a project's .env are less well protected",
 			"allow this program user namespaces: in AppArmor on Ubuntu, or in the container's seccomp profile",
 		}}
 	case sandbox.Available() != sandbox.None:

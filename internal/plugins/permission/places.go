@@ -225,6 +225,9 @@ func (p *places) outside(paths []string, span script.Span) (concerns []concern) 
 			scope = script.Quote(p.short(dir)) + "/*"
 		}
 		reason := i18n.New("changes {path} outside the project", p.short(path))
+		if within(p.project, path) { // as in plan mode
+			reason = i18n.New("changes {path}", p.short(path))
+		}
 		concerns = append(concerns, concern{reason: reason, span: span, file: path, scope: "> " + scope})
 	}
 	return concerns

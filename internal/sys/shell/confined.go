@@ -127,7 +127,7 @@ func sandboxNote(command Command, refused []string, output string, exitCode int)
 		limit = "lets it copy files between the project and other folders, as mv does, but not rename or link them"
 	case says(`(?i)permission denied \(publickey`):
 		limit = "keeps it from SSH's keys and agent"
-	case says(`(?i)no.new.priv|\bset-?uid\b|effective uid|operation not permitted`):
+	case says(`(?i)no.new.priv|\bset-?uid\b|effective uid|operation not permitted|ownership.*invalid argument`):
 		limit = "gives it no privileges"
 	default:
 		return ""

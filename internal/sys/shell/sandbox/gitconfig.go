@@ -4,18 +4,22 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
+	"archimedes/internal/store/safefile"
 	"archimedes/internal/sys/shell/watch"
 )
 
 const maxGitConfig = 1 << 20
 
 // Performs implements watch.Guard. Git saves its settings by renaming a lock over them. If that changes only which
-// branch follows which, the bytes that were judged are written for it, in place, so that the file keeps its mounts.
+// branch follows which, or where a submodule is checked out, the bytes that were judged are written for it, in place, so
+// that the file keeps its mounts.
 func (b *Box) Performs(call watch.Call) bool {
 	if call.Op != watch.Rename || call.From != call.Path+".lock" || !slices.Contains(b.policy.GitConfigs, call.Path) {
 		return false
@@ -30,7 +34,11 @@ func (b *Box) Performs(call watch.Call) bool {
 		return false
 	}
 	defer config.Close()
-	if !changesOnlyUpstreams(string(before), string(after)) {
+	mayWorkIn := func(relative string) bool {
+		dir := safefile.RealPath(filepath.Join(filepath.Dir(call.Path), relative))
+		return b.isOfSubmodule(call.Path) && b.policy.Access(dir) == Write && !b.policy.isFixed(dir)
+	}
+	if !isHarmless(string(before), string(after), mayWorkIn) {
 		return false
 	}
 	if !bytes.Equal(before, after) && overwrite(config, after) != nil {
@@ -39,6 +47,12 @@ func (b *Box) Performs(call watch.Call) bool {
 	}
 	_ = os.Remove(call.From)
 	return true
+}
+
+func (b *Box) isOfSubmodule(config string) bool {
+	return slices.ContainsFunc(b.policy.GitConfigs, func(outer string) bool {
+		return outer != config && within(filepath.Dir(outer), config)
+	})
 }
 
 // openConfig returns nil for anything but a small, plain file.
@@ -65,16 +79,35 @@ func overwrite(file *os.File, text []byte) error {
 	return file.Truncate(int64(len(text)))
 }
 
-// changesOnlyUpstreams lets the sections of branches lose any line, and gain those that name a known remote and its
-// branch. A remote that is a path or an address could make git run something.
-func changesOnlyUpstreams(before, after string) bool {
+func isHarmless(before, after string, mayWorkIn func(relative string) bool) bool {
 	if before == after {
 		return true
 	}
 	// A line that goes on could swallow a heading.
-	if regexp.MustCompile(`\\\r?(\n|$)`).MatchString(before + "\n" + after) {
-		return false
+	return !regexp.MustCompile(`\\\r?(\n|$)`).MatchString(before+"\n"+after) &&
+		changesOnlyUpstreams(withoutWorkTree(before, mayWorkIn), withoutWorkTree(after, mayWorkIn))
+}
+
+// withoutWorkTree leaves out core.worktree, as git writes it, if that names a directory in which git may work.
+func withoutWorkTree(config string, mayWorkIn func(relative string) bool) string {
+	setting := regexp.MustCompile(`^\tworktree = (\.\./[^"\\;#\x00-\x1f]*[^"\\;#\x00- ])\n$`)
+	var rest strings.Builder
+	inCore := false
+	for line := range strings.Lines(config) {
+		if strings.HasPrefix(strings.TrimSpace(line), "[") {
+			inCore = line == "[core]\n"
+		}
+		dir := setting.FindStringSubmatch(line)
+		if !inCore || dir == nil || path.Clean(dir[1]) != dir[1] || !mayWorkIn(dir[1]) {
+			rest.WriteString(line)
+		}
 	}
+	return rest.String()
+}
+
+// changesOnlyUpstreams lets the sections of branches lose any line, and gain those that name a known remote and its
+// branch. A remote that is a path or an address could make git run something.
+func changesOnlyUpstreams(before, after string) bool {
 	fixed, known := splitBranches(before)
 	stillFixed, wanted := splitBranches(after)
 	upstream := regexp.MustCompile(`^\t(merge = refs/[^\s"\\]+|merge = "refs/[^\s"\\]+"|rebase = true|remote = \.)$`)

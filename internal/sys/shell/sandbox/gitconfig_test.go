@@ -23,6 +23,7 @@ var configChanges = map[string]bool{
 	gitConfig: true, coreSection + remoteSection: true,
 	gitConfig + "[branch \"a/b\"]\n\tremote = origin\n\tmerge = refs/heads/a/b\n\trebase = true\n": true,
 	gitConfig + "[branch \"a#1\"]\n\tremote = .\n\tmerge = \"refs/heads/a#1\"\n":                   true,
+	coreSection + "\tworktree = ../../lib\n" + mainSection + remoteSection:                         true,
 
 	gitConfig + "[branch \"a\"]\n\tremote = ./planted\n":                        false,
 	gitConfig + "[branch \"a\"]\n\tpushRemote = ./planted\n":                    false,
@@ -33,12 +34,16 @@ var configChanges = map[string]bool{
 	strings.Replace(gitConfig, "\thooksPath", "[branch \"a\"]\n\thooksPath", 1): false,
 	strings.Replace(gitConfig, "[branch \"main\"]\n", "", 1):                    false,
 	strings.Replace(gitConfig, "heads/main\n", "heads/main\\\n", 1):             false,
+	coreSection + "\tworktree = ../../other\n" + mainSection + remoteSection:    false,
+	gitConfig + "\tworktree = ../../lib\n":                                      false,
 	coreSection + mainSection:                                                   false,
 }
 
-func TestGitMayChangeOnlyTheUpstreamsOfBranches(t *testing.T) {
+func isLib(dir string) bool { return dir == "../../lib" }
+
+func TestGitMayChangeOnlyUpstreamsAndWorkTrees(t *testing.T) {
 	for after, allowed := range configChanges {
-		assert.Equal(t, allowed, changesOnlyUpstreams(gitConfig, after), after)
+		assert.Equal(t, allowed, isHarmless(gitConfig, after, isLib), after)
 	}
 }
 
@@ -50,14 +55,14 @@ func FuzzAnAllowedChangeLeavesAllOtherSettings(f *testing.F) {
 		listed, err := exec.Command("git", "config", "--list", "--file", path).Output()
 		require.NoError(t, err, text)
 		return slices.DeleteFunc(strings.Split(string(listed), "\n"), func(line string) bool {
-			return strings.HasPrefix(line, "branch.")
+			return strings.HasPrefix(line, "branch.") || line == "core.worktree=../../lib"
 		})
 	}
 	for after := range configChanges {
 		f.Add(after)
 	}
 	f.Fuzz(func(t *testing.T, after string) {
-		if changesOnlyUpstreams(gitConfig, after) {
+		if isHarmless(gitConfig, after, isLib) {
 			assert.Equal(t, settings(t, gitConfig), settings(t, after))
 		}
 	})

@@ -74,7 +74,8 @@ type Policy struct {
 	Offline bool
 	// Hosts are as in "example.com", "*.example.com" and "localhost:5432".
 	Hosts []string
-	// GitConfigs are the files, read-only by a rule, in which git may still record the upstreams of branches.
+	// GitConfigs are the files, read-only by a rule, in which git may still record the upstreams of branches, and
+	// the work trees of submodules.
 	GitConfigs []string
 	// Kept are git's directories for work trees that it cannot remove. Git would go on to empty them all the same.
 	Kept []string `json:",omitzero"`
