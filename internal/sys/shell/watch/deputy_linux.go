@@ -9,21 +9,7 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"archimedes/internal/sys/shell/watch/bpf"
 )
-
-// deputyLimits is the part of the filter that takes away what could mislead a deputy.
-func deputyLimits() bpf.Program {
-	return bpf.Join(
-		// It could not keep to a program's own rules, so that is told that it can have none.
-		bpf.If(unix.SYS_LANDLOCK_CREATE_RULESET, bpf.Fail(unix.EOPNOTSUPP)),
-		// The files of a mount that is attached nowhere have false paths.
-		bpf.If(unix.SYS_OPEN_TREE, bpf.Fail(unix.EPERM)),
-		bpf.If(unix.SYS_OPEN_TREE_ATTR, bpf.Fail(unix.EPERM)),
-		bpf.If(unix.SYS_FSMOUNT, bpf.Fail(unix.EPERM)),
-	)
-}
 
 // isDelegatedBy is for a call that the guard has not refused.
 func (r *request) isDelegatedBy(guard Guard) bool {
@@ -36,14 +22,12 @@ func (r *request) isDelegatedBy(guard Guard) bool {
 
 // actFor makes a call, and ends it with the result.
 func (l *Listener) actFor(r *request) {
-	// A holder that was killed may have made it already.
-	again := l.journal.begun == r.id
-	if r.signature.op != Write && !l.holdStill(r.notification) {
+	if r.signature.op != Write && kernelDropsAnswers() && !l.holdStill(r.notification) {
 		return
 	}
-	kind := r.target.kind()
+	kind, again := r.target.kind(), l.unfinished.id == r.id
 	if r.changes && (kind != 0 || r.signature.op != Remove) {
-		l.journal.begun = r.id
+		l.journal.begun = attempt{r.id, r.source.inode()}
 	}
 	if r.signature.op == Write {
 		if again && r.has(unix.O_CREAT) {
@@ -52,10 +36,11 @@ func (l *Listener) actFor(r *request) {
 		l.openFor(r, kind)
 		return
 	}
-	var err error
-	if !again || r.call.Op != Exchange {
-		err = r.asCaller(r.change)
+	if again && r.signature.op == Rename && r.source.inode() != l.unfinished.source {
+		l.finish(r.notification, 0)
+		return
 	}
+	err := r.asCaller(r.change)
 	if again && (errors.Is(err, unix.EEXIST) || errors.Is(err, unix.ENOENT)) {
 		err = nil
 	}
@@ -65,12 +50,9 @@ func (l *Listener) actFor(r *request) {
 // Before Linux 6.18, a signal that comes just as a call is received can undo its answer, and have it made twice.
 var kernelDropsAnswers = sync.OnceValue(func() bool { return kernelIsBefore(6, 18) })
 
-// holdStill reports whether a call still waits, and sees to it that only its answer or death ends that. Where that is
-// not so anyway, it has the caller fail to take a descriptor, for which that has to wake up.
+// holdStill reports false if the caller is gone. It offers that a descriptor which it cannot take. The caller wakes up
+// to refuse, and then sleeps on in a way that no signal interrupts.
 func (l *Listener) holdStill(n *notification) bool {
-	if !kernelDropsAnswers() {
-		return true
-	}
 	impossible := addition{id: n.id, flags: unix.SECCOMP_ADDFD_FLAG_SETFD, source: uint32(l.stop), given: math.MaxInt32}
 	_, errno := l.ask(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&impossible))
 	return errno == unix.EBADF
@@ -81,7 +63,7 @@ func (r *request) change(caller identity) error {
 	from, to := r.source, r.target
 	switch op := r.signature.op; {
 	case op == Truncate:
-		return to.use(func(path string) error { return unix.Truncate(path, int64(r.how.Mode)) })
+		return to.use(func(path string) error { return unix.Truncate(path, int64(r.arguments[1])) })
 	case op == Remove:
 		return unix.Unlinkat(to.dir, to.name, r.flags())
 	case op == Rename:

@@ -14,7 +14,7 @@ import (
 const keptFlags = unix.O_ACCMODE | unix.O_CREAT | unix.O_EXCL | unix.O_TRUNC | unix.O_APPEND | unix.O_SYNC | unix.O_DIRECT |
 	unix.O_NOATIME | unix.O_TMPFILE
 
-// openFor is for a file of some kind, or of none if it is missing.
+// openFor takes the kind of the file, which is 0 for a missing one. It leaves devices to the kernel, which refuses them.
 func (l *Listener) openFor(r *request, kind uint32) {
 	isRead := r.flags()&unix.O_ACCMODE == unix.O_RDONLY
 	if kind == unix.S_IFCHR || kind == unix.S_IFBLK || kind == unix.S_IFIFO && isRead {

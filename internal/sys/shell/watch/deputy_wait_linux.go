@@ -52,7 +52,7 @@ func (l *Listener) awaitInterruption(n *notification, ended <-chan struct{}) uni
 			return 0
 		case <-time.After(signalPeriod):
 		}
-		// The kernel restarts a call only for a signal to that very thread, which one that no other takes is just likely to be.
+		// A restart is safe to ask for only if the signal is surely for this thread. One that no other thread takes gets EINTR.
 		switch s := Process(n.pid).status(); {
 		case s.due("SigPnd") != 0, s.due("ShdPnd") != 0 && s.number("Threads", 10) == 1:
 			return restartIfAsked

@@ -58,10 +58,15 @@ func (e entry) use(call func(path string) error) error {
 }
 
 // kind returns the S_IFMT bits of its mode, or 0 if it does not exist.
-func (e entry) kind() uint32 {
-	var file unix.Stat_t
-	_ = unix.Fstatat(e.dir, e.name, &file, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH)
-	return file.Mode & unix.S_IFMT
+func (e entry) kind() uint32 { return e.stat().Mode & unix.S_IFMT }
+
+func (e entry) inode() uint64 { return e.stat().Ino }
+
+func (e entry) stat() (file unix.Stat_t) {
+	if e.path != "" {
+		_ = unix.Fstatat(e.dir, e.name, &file, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH)
+	}
+	return file
 }
 
 func (e entry) mount() uint64 {
@@ -72,7 +77,7 @@ func (e entry) mount() uint64 {
 
 func ownLink(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
-// pathOf names a directory that lies deeper than the kernel can say after the last one above that it can.
+// pathOf writes "…" for the end of a path that is too long for the kernel to tell.
 func pathOf(fd int) (string, error) {
 	path, err := os.Readlink(ownLink(fd))
 	if errors.Is(err, unix.ENAMETOOLONG) {

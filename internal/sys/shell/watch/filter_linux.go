@@ -125,6 +125,18 @@ func program(extras Extras) bpf.Program {
 	return bpf.Join(filter, allow)
 }
 
+// deputyLimits is the part of the filter that takes away what could mislead a deputy.
+func deputyLimits() bpf.Program {
+	return bpf.Join(
+		// It could not keep to a program's own rules, so that is told that it can have none.
+		bpf.If(unix.SYS_LANDLOCK_CREATE_RULESET, bpf.Fail(unix.EOPNOTSUPP)),
+		// The files of a mount that is attached nowhere have false paths.
+		bpf.If(unix.SYS_OPEN_TREE, bpf.Fail(unix.EPERM)),
+		bpf.If(unix.SYS_OPEN_TREE_ATTR, bpf.Fail(unix.EPERM)),
+		bpf.If(unix.SYS_FSMOUNT, bpf.Fail(unix.EPERM)),
+	)
+}
+
 // Start calls fork on a thread that has the filter, which the processes that it starts inherit. They wait until
 // the listener is served, as fork would if it opened a file. After an error, fork has not been called.
 func Start(reads bool, fork func()) (listener *Listener, err error) {

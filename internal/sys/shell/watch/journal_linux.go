@@ -24,8 +24,15 @@ type journal struct {
 type record struct {
 	slots [journalSlots]notification
 	notes threadNotes
-	// begun is the id of the last call whose change a deputy has set about.
-	begun uint64
+	// begun is the last change that a deputy has set about, expecting it to succeed.
+	begun attempt
+}
+
+// attempt lets an heir tell whether a killed holder has made a call already.
+type attempt struct {
+	id uint64
+	// source is the inode of the file that it was to move.
+	source uint64
 }
 
 func newJournal() journal {

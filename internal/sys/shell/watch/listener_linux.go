@@ -39,8 +39,10 @@ type Listener struct {
 	journal journal
 	// orphans are the calls that an earlier holder received and did not answer.
 	orphans []notification
-	tracer  tracer
-	hold    hold
+	// unfinished is the last change that that holder had begun.
+	unfinished attempt
+	tracer     tracer
+	hold       hold
 }
 
 // Adopt takes over the descriptor that Install has returned.
@@ -52,7 +54,7 @@ func Inherit(fds []int) *Listener {
 		return Adopt(fds[0])
 	}
 	l := adopt(fds[0], openJournal(fds[1]))
-	l.orphans, l.tracer.isHeir = l.journal.unanswered(l.isWaiting), true
+	l.orphans, l.unfinished, l.tracer.isHeir = l.journal.unanswered(l.isWaiting), l.journal.begun, true
 	return l
 }
 

@@ -90,6 +90,19 @@ func TestTheRarerCalls(t *testing.T) {
 	assert.Equal(t, []string{"chmod a", "write a", "chmod a", "truncate b", "exchange a b", "unreadable"}, calls)
 }
 
+func heirOf(t *testing.T, killed *Listener) *Listener {
+	var fds []int
+	for _, fd := range killed.FDs() {
+		held, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+		require.NoError(t, err)
+		fds = append(fds, held)
+	}
+	killed.Close()
+	heir := Inherit(fds)
+	t.Cleanup(heir.Close)
+	return heir
+}
+
 func TestAnHeirAnswersTheCallsThatAKilledHolderHadReceived(t *testing.T) {
 	dir, listeners, done := project(t), make(chan *Listener), make(chan error)
 	go OnThrowawayThread(func() {
@@ -108,16 +121,7 @@ func TestAnHeirAnswersTheCallsThatAKilledHolderHadReceived(t *testing.T) {
 			received++
 		}
 	}
-	var fds []int
-	for _, fd := range killed.FDs() {
-		held, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
-		require.NoError(t, err)
-		fds = append(fds, held)
-	}
-	killed.Close()
-
-	heir := Inherit(fds)
-	defer heir.Close()
+	heir := heirOf(t, killed)
 	var made []string
 	go func() { assert.NoError(t, <-done) }()
 	heir.Serve(Handler{Before: func(call Call) { made = append(made, filepath.Base(call.Path)) }})
