@@ -22,7 +22,9 @@ func (delegating) Delegates(string) bool      { return true }
 func (delegating) Permits(Call) bool          { return true }
 
 func TestAChangeThatAKilledDeputyHadBegunIsMadeOnce(t *testing.T) {
-	exchange := func(a, b string) error { return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE) }
+	exchange := func(a, b string) error {
+		return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+	}
 	link := func(a, b string) error { return unix.Link(a, b+"2") }
 	for name, test := range map[string]struct {
 		call    func(a, b string) error
