@@ -74,10 +74,11 @@ func TestASubmoduleCanComeAndGoWithABranchAndBeMoved(t *testing.T) {
 	onEachMachine(t, func(t *testing.T, w *world, launcher []string) {
 		w.shell(`git clone -q . ~/lib; git branch before; git -c protocol.file.allow=always submodule add -q ~/lib lib
 			git commit -qm lib; git config submodule.recurse true; git switch -q before`)
-		w.passes(launcher, "git switch main; git switch before; git switch main; git mv lib moved; git -C moved status; test -f moved/a")
+		w.passes(launcher, "git switch main; git switch before; git switch main; git mv lib 'a#b'; git mv 'a#b' moved; git -C moved status; test -f moved/a")
 		for _, attempt := range []string{
 			"git config core.worktree ../project/moved", "git -C moved config core.worktree ../../hooks",
-			"git -C moved config core.worktree ../../..", "git -C moved config core.worktree ../../../..",
+			"git -C moved config core.worktree ../../../.GIT", "git -C moved config core.worktree ../../..",
+			"git -C moved config core.worktree ../../../..",
 		} {
 			assert.Contains(t, w.results(launcher, nil, w.inFile("sh", attempt))[0], inSandbox, attempt)
 		}

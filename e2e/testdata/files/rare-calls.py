@@ -1,5 +1,7 @@
 """Checks what random calls leave out: those that wait, meet a limit, or depend on when a file is closed."""
-import ctypes, errno, fcntl, os, resource, signal, socket, subprocess, threading, unittest
+import ctypes, errno, fcntl, os, resource, select, signal, socket, subprocess, sys, threading, unittest
+
+WRITES_A_LINE = ["sh", "-c", "echo; echo line >pipe"]
 
 
 class Alarm(Exception):
@@ -20,6 +22,18 @@ def is_asleep(process):
         return stat.read().split()[2] in "SD"
 
 
+def start_waiting(args):
+    """Takes a program that prints a line and then opens a pipe."""
+    process = subprocess.Popen(args, stdout=subprocess.PIPE)
+    with process.stdout:
+        process.stdout.readline()
+    while not is_asleep(process):
+        pass
+    for _ in range(50):  # these are answered after its call
+        write("other")
+    return process
+
+
 class Calls(unittest.TestCase):
     def setUp(self):
         self.addCleanup(os.chdir, os.getcwd())
@@ -38,14 +52,7 @@ class Calls(unittest.TestCase):
 
     def test_writers_that_wait_for_a_pipe_count_as_its_writers(self):
         os.mkfifo("pipe")
-        writers = [subprocess.Popen(["sh", "-c", "echo up; echo line >pipe"], stdout=subprocess.PIPE) for _ in range(4)]
-        for writer in writers:
-            with writer.stdout:
-                writer.stdout.readline()
-            while not is_asleep(writer):
-                pass
-        for _ in range(200):
-            write("other")
+        writers = [start_waiting(WRITES_A_LINE) for _ in range(4)]
         with open("pipe") as pipe:
             self.assertEqual(pipe.read(), "line\n" * 4)
         for writer in writers:
@@ -61,6 +68,27 @@ class Calls(unittest.TestCase):
                 signal.setitimer(signal.ITIMER_REAL, 0.05)
                 write("pipe")
             threading.Thread(target=done.wait).start()
+
+    def test_a_stop_beside_a_thread_does_not_end_the_wait_for_a_pipe(self):
+        os.mkfifo("pipe")
+        program = """if True:
+            import ctypes, os, threading, time
+            threading.Thread(target=time.sleep, args=(60,), daemon=True).start()
+            print(flush=True)
+            os.write(ctypes.CDLL(None).open(b"pipe", os.O_WRONLY), b"through")"""
+        with start_waiting([sys.executable, "-c", program]) as writer:
+            writer.send_signal(signal.SIGSTOP)
+            os.waitid(os.P_PID, writer.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            writer.send_signal(signal.SIGCONT)
+            self.assertEqual(subprocess.check_output(["timeout", "20", "cat", "pipe"]), b"through")
+
+    def test_a_writer_that_was_killed_waits_for_a_pipe_no_more(self):
+        os.mkfifo("pipe")
+        for _ in range(3):
+            with start_waiting(WRITES_A_LINE) as writer:
+                writer.kill()
+            with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+                self.assertEqual(select.select([pipe], [], [], 0.05)[0], [])
 
     def test_an_open_waits_for_the_end_of_a_lease(self):
         write("leased")

@@ -90,15 +90,15 @@ func isHarmless(before, after string, mayWorkIn func(relative string) bool) bool
 
 // withoutWorkTree leaves out core.worktree, as git writes it, if that names a directory in which git may work.
 func withoutWorkTree(config string, mayWorkIn func(relative string) bool) string {
-	setting := regexp.MustCompile(`^\tworktree = (\.\./[^"\\;#\x00-\x1f]*[^"\\;#\x00- ])\n$`)
+	setting := regexp.MustCompile(`^\tworktree = (\.\./[^"\\;#\x00-\x1f]*[^"\\;#\x00- ]|"\.\./[^"\\\x00-\x1f]*")\n$`)
 	var rest strings.Builder
 	inCore := false
 	for line := range strings.Lines(config) {
 		if strings.HasPrefix(strings.TrimSpace(line), "[") {
 			inCore = line == "[core]\n"
 		}
-		dir := setting.FindStringSubmatch(line)
-		if !inCore || dir == nil || path.Clean(dir[1]) != dir[1] || !mayWorkIn(dir[1]) {
+		dir := strings.Trim(strings.TrimPrefix(line, "\tworktree = "), "\"\n")
+		if !inCore || !setting.MatchString(line) || path.Clean(dir) != dir || !mayWorkIn(dir) {
 			rest.WriteString(line)
 		}
 	}

@@ -99,10 +99,8 @@ func (p *Policy) ruleFor(path string) (best Rule) {
 	if best.Access != Write {
 		return best
 	}
-	// Some file systems take .MCP.json for .mcp.json.
 	for _, rule := range p.Rules {
-		start := path[:min(len(path), len(rule.Path))]
-		if rule.Access != Write && len(rule.Path) > len(best.Path) && strings.EqualFold(start, rule.Path) && within(start, path) {
+		if rule.Access != Write && len(rule.Path) > len(best.Path) && withinAnyCase(rule.Path, path) {
 			best = rule
 		}
 	}
@@ -122,7 +120,7 @@ func (p *Policy) delegates(path string) bool {
 // have it apply to another file.
 func (p *Policy) isFixed(path string) bool {
 	return slices.Contains(p.Sockets, path) ||
-		slices.ContainsFunc(p.Rules, func(rule Rule) bool { return within(path, rule.Path) })
+		slices.ContainsFunc(p.Rules, func(rule Rule) bool { return withinAnyCase(path, rule.Path) })
 }
 
 // isException reports whether a path that may not be written lies below one that may.
@@ -149,6 +147,12 @@ func (p *Policy) ordered() []Rule {
 	slices.Reverse(rules)
 	slices.SortStableFunc(rules, func(a, b Rule) int { return cmp.Compare(a.Path, b.Path) })
 	return slices.CompactFunc(rules, func(a, b Rule) bool { return a.Path == b.Path })
+}
+
+// withinAnyCase is for the file systems that take .MCP.json for .mcp.json.
+func withinAnyCase(dir, path string) bool {
+	start := path[:min(len(path), len(dir))]
+	return strings.EqualFold(start, dir) && within(start, path)
 }
 
 func within(dir, path string) bool {

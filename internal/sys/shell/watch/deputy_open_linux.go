@@ -37,7 +37,9 @@ func (l *Listener) openFor(r *request, kind uint32) {
 		given, err := own.handOver(&waiting, kind, func(_ identity, flags int, _ uint32) (int, error) {
 			return own.openWaiting(&waiting, flags)
 		})
-		own.finishOpen(&waiting, given, err)
+		if !errors.Is(err, abandoned) {
+			own.finishOpen(&waiting, given, err)
+		}
 	})
 }
 

@@ -4,16 +4,32 @@ package watch
 
 import (
 	"runtime"
+	"strings"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// signalPeriod is how often a caller that waits is looked at, since nothing tells us of its signals or its end.
-const signalPeriod = 10 * time.Millisecond
+const (
+	// signalPeriod is how often a caller that waits is looked at, since nothing tells us of its signals or its end.
+	signalPeriod = 20 * time.Millisecond
+	// abandoned ends an open whose call is not ours to answer any more.
+	abandoned = unix.ESRCH
+)
 
-// openWaiting waits for a pipe's reader, or for the end of a lease, for as long as the caller would.
+// waitingOpen is one of ours that waits for a pipe's reader, or for the end of a lease.
+type waitingOpen struct {
+	call   *notification
+	path   []byte
+	thread int
+	ended  chan struct{}
+	// reason is the errno with which it has been interrupted, or 0.
+	reason atomic.Uint32
+}
+
+// openWaiting waits for as long as the caller would.
 func (l *Listener) openWaiting(r *request, flags int) (int, error) {
 	file, err := r.target.open(unix.O_PATH, 0)
 	if err != nil {
@@ -22,45 +38,50 @@ func (l *Listener) openWaiting(r *request, flags int) (int, error) {
 	defer unix.Close(file)
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	path, thread := append([]byte(ownLink(file)), 0), unix.Gettid()
-	ended, interrupted := make(chan struct{}), make(chan unix.Errno)
-	go func() {
-		errno := l.awaitInterruption(r.notification, ended)
-		if errno != 0 { // Go's handlers have a call made again, which then finds no name
-			path[0] = 0
-			_ = unix.Tgkill(unix.Getpid(), thread, unix.SIGURG)
-		}
-		interrupted <- errno
-	}()
-	flags = flags&^unix.O_CREAT | unix.O_CLOEXEC
-	fd, _, errno := unix.Syscall(unix.SYS_OPENAT, 0, uintptr(unsafe.Pointer(&path[0])), uintptr(flags))
-	close(ended)
-	switch interruption := <-interrupted; {
+	w := &waitingOpen{call: r.notification, path: append([]byte(ownLink(file)), 0), thread: unix.Gettid(), ended: make(chan struct{})}
+	l.waits.Store(w, nil)
+	defer l.waits.Delete(w)
+	go l.passSignals(w)
+	fd, _, errno := unix.Syscall(unix.SYS_OPENAT, 0, uintptr(unsafe.Pointer(&w.path[0])), uintptr(flags&^unix.O_CREAT|unix.O_CLOEXEC))
+	close(w.ended)
+	switch reason := unix.Errno(w.reason.Load()); {
 	case errno == 0:
 		return int(fd), nil
-	case interruption != 0:
-		return none, interruption
+	case reason != 0:
+		return none, reason
 	}
 	return none, errno
 }
 
-// awaitInterruption returns the error with which a call's wait is to end, or 0 if it has ended by itself.
-func (l *Listener) awaitInterruption(n *notification, ended <-chan struct{}) unix.Errno {
-	for unclaimed := uint64(0); l.isWaiting(n); {
+// interrupt returns once it has ended. Go's handlers have a call made again, which then finds no name.
+func (w *waitingOpen) interrupt(reason unix.Errno) {
+	if w.reason.CompareAndSwap(0, uint32(reason)) {
+		w.path[0] = 0
+		_ = unix.Tgkill(unix.Getpid(), w.thread, unix.SIGURG)
+	}
+	<-w.ended
+}
+
+func (l *Listener) passSignals(w *waitingOpen) {
+	for l.isWaiting(w.call) {
+		// A caller that a signal has woken sleeps on in this state.
+		if strings.HasPrefix(Process(w.call.pid).status().text("State"), "D") {
+			w.interrupt(restartIfAsked)
+		}
 		select {
-		case <-ended:
-			return 0
+		case <-w.ended:
+			return
 		case <-time.After(signalPeriod):
 		}
-		// A restart is safe to ask for only if the signal is surely for this thread. One that no other thread takes gets EINTR.
-		switch s := Process(n.pid).status(); {
-		case s.due("SigPnd") != 0, s.due("ShdPnd") != 0 && s.number("Threads", 10) == 1:
-			return restartIfAsked
-		case s.due("ShdPnd")&unclaimed != 0:
-			return unix.EINTR
-		default:
-			unclaimed = s.due("ShdPnd")
+	}
+	w.interrupt(abandoned)
+}
+
+// abandonWaits keeps those whose call is still ours. Any other would pass for a pipe's writer.
+func (l *Listener) abandonWaits(isOurs func(*notification) bool) {
+	for key := range l.waits.Range {
+		if w, _ := key.(*waitingOpen); !isOurs(w.call) {
+			w.interrupt(abandoned)
 		}
 	}
-	return unix.ESRCH
 }

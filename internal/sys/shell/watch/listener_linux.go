@@ -43,6 +43,8 @@ type Listener struct {
 	unfinished attempt
 	tracer     tracer
 	hold       hold
+	// waits has each waitingOpen as a key.
+	waits *sync.Map
 }
 
 // Adopt takes over the descriptor that Install has returned.
@@ -62,7 +64,10 @@ func adopt(fd int, journal journal) *Listener {
 	// From Linux 6.6 on, caller and listener then take turns on one processor, which is quicker.
 	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	stop, _ := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK) // without one, Serve ends with the last process
-	return &Listener{fd: fd, stop: stop, journal: journal, tracer: tracer{notes: &journal.notes, own: int32(unix.Getpid())}}
+	return &Listener{
+		fd: fd, stop: stop, journal: journal, waits: new(sync.Map),
+		tracer: tracer{notes: &journal.notes, own: int32(unix.Getpid())},
+	}
 }
 
 // FDs returns the descriptors, for another process to hold and Inherit.
@@ -90,6 +95,7 @@ func (l *Listener) Serve(handler Handler) {
 		}
 	})
 	for n := l.receive(); n != nil; n = l.receive() {
+		l.abandonWaits(l.isWaiting)
 		if l.trace(n) {
 			l.journal.forgetLast()
 			continue
@@ -179,7 +185,7 @@ func (l *Listener) answer(n *notification, known []signature, handler Handler) {
 
 // aside is for an answer that may have to wait. That must not hold up other calls, nor outlive the listener's descriptor.
 func (l *Listener) aside(answer func(own *Listener)) {
-	own := &Listener{}
+	own := &Listener{waits: l.waits}
 	own.fd, _ = unix.FcntlInt(uintptr(l.fd), unix.F_DUPFD_CLOEXEC, 0)
 	go func() {
 		defer unix.Close(own.fd)
@@ -230,6 +236,7 @@ func (l *Listener) InUse() bool {
 
 // Close must not be called during Serve. What is traced stays so, since to let go of it is to interrupt its call.
 func (l *Listener) Close() {
+	l.abandonWaits(func(*notification) bool { return false })
 	_ = unix.Close(l.fd)
 	_ = unix.Close(l.stop)
 	l.tracer.child.Store(0)

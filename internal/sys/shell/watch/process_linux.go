@@ -4,6 +4,7 @@ package watch
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -84,9 +85,6 @@ func (s status) has(field string, signals ...unix.Signal) bool {
 
 func (s status) catches(signals ...unix.Signal) bool { return s.has("SigCgt", signals...) }
 
-// due returns the signals that wait in a field, and that the thread has not blocked.
-func (s status) due(field string) uint64 { return s.number(field, 16) &^ s.number("SigBlk", 16) }
-
 func maskOf(signals ...unix.Signal) (mask uint64) {
 	for _, signal := range signals {
 		mask |= 1 << (signal - 1)
@@ -94,12 +92,19 @@ func maskOf(signals ...unix.Signal) (mask uint64) {
 	return mask
 }
 
-// IsInWrite reports whether a thread sleeps in a write, as to a pipe that is full.
+// IsInWrite reports whether a thread sleeps in a write that may be half done, as a long one to a full pipe.
 func (p Process) IsInWrite() bool {
 	state, _ := os.ReadFile(p.entry("syscall"))
-	first, _, _ := strings.Cut(string(state), " ")
-	number, err := strconv.Atoi(first)
-	return err == nil && slices.Contains([]int{unix.SYS_WRITE, unix.SYS_WRITEV, unix.SYS_SENDTO, unix.SYS_SENDMSG}, number)
+	var number int
+	var fd, data, size uint64
+	if _, err := fmt.Sscan(string(state), &number, &fd, &data, &size); err != nil {
+		return false
+	}
+	const atomicSize = 4096 // PIPE_BUF
+	if file, _ := os.Readlink(p.link(int(fd))); number == unix.SYS_WRITE && size <= atomicSize && strings.HasPrefix(file, "pipe:") {
+		return false
+	}
+	return slices.Contains([]int{unix.SYS_WRITE, unix.SYS_WRITEV, unix.SYS_SENDTO, unix.SYS_SENDMSG}, number)
 }
 
 // isAlone reports whether it is known to have no other thread and no child.
