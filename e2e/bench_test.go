@@ -141,6 +141,23 @@ func BenchmarkSandboxedReads(b *testing.B) {
 	}
 }
 
+// BenchmarkSandboxedWrites has rewind watch in both cases, as it does by default.
+func BenchmarkSandboxedWrites(b *testing.B) {
+	for _, sandbox := range []string{"off", "on"} {
+		b.Run(sandbox, func(b *testing.B) {
+			w := newWorld(b)
+			w.settings(object{"archimedes.permission": object{"sandbox": sandbox}})
+			writing := w.inFile("bash", "mkdir -p node_modules; cd $(mktemp -dp node_modules); for i in {1..10000}; do : >$i; done; ls | wc -l")
+			c := w.rpc(archimedes)
+			for b.Loop() {
+				w.model.Play(running(writing))
+				c.prompt("go")
+				require.Equal(b, "10000", strings.TrimSpace(w.lastResult()))
+			}
+		})
+	}
+}
+
 // livedInHome copies the home to where there are no temporary files, and fills it. Landlock alone hides a file by
 // granting each of its neighbours.
 func (w *world) livedInHome() string {
